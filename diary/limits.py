@@ -1,0 +1,46 @@
+"""The stated limits, and the checks that refuse input past them."""
+
+from diary.errors import BadInput
+
+TEXT_BYTES = 1_000_000
+QUERY_CHARS = 10_000
+TAGS = 100
+LABEL_CHARS = 100
+RESULTS = 200
+REPLY_CHARS = 20_000
+# Up to this length, a search result is shown whole.
+WHOLE_CHARS = 1_200
+
+
+def utf8(text: str, name: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise BadInput(f"The {name} is not valid UTF-8 at character {error.start + 1}.") from None
+
+
+def check_text(text: str, name: str = "content") -> None:
+    """For anything the owner writes: an entry, a plan, a summary."""
+    if len(text) > TEXT_BYTES or len(utf8(text, name)) > TEXT_BYTES:
+        raise BadInput(f"The {name} is over the limit of 1 MB ({TEXT_BYTES:,} bytes). Split it into parts.")
+    if not text.strip(" \t\r\n\0\u200b\ufeff").strip():
+        raise BadInput(f"The {name} is blank, so nothing was saved. Give the text to store.")
+
+
+def check_label(text: str, name: str) -> None:
+    if len(text) > LABEL_CHARS:
+        raise BadInput(f"A {name} is over the limit of {LABEL_CHARS} characters. Shorten it.")
+    utf8(text, name)
+
+
+def check_query(query: str) -> None:
+    if len(query) > QUERY_CHARS:
+        raise BadInput(f"The query is over the limit of {QUERY_CHARS:,} characters. Shorten it.")
+    utf8(query, "query")
+
+
+def check_page(limit: int, offset: int) -> None:
+    if not 1 <= limit <= RESULTS:
+        raise BadInput(f"limit must be from 1 to {RESULTS}. Use offset to get more.")
+    if offset < 0:
+        raise BadInput("offset cannot be negative.")

@@ -1,0 +1,32 @@
+"""Small helpers for comparing and wording text."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+_ACCENTS = re.compile("[\u0300-\u036f\ufe0e\ufe0f\u00ad]")
+_STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'"})
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, the same from any Unicode normal form."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_STROKES)
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 entry', '2 entries', '1,000 days'."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {re.sub('(?<![aeiou])y$', 'ie', noun)}s"
+
+
+def minute(moment: datetime) -> str:
+    return moment.replace(tzinfo=None).isoformat(" ", "minutes")
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text[: width * 20].split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
