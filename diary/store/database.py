@@ -1,0 +1,104 @@
+"""Transactions on one SQLite file that many processes share."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, func, select
+from sqlalchemy.exc import DBAPIError
+
+from diary.errors import StoreError
+
+BUSY_SECONDS = 120
+
+_REMEDIES = {
+    "SQLITE_FULL": "The disk is full. Free some space and try again",
+    "SQLITE_READONLY": "Make the file and its folder writable",
+    "SQLITE_CANTOPEN": "Check that its folder exists and is writable",
+    "SQLITE_IOERR": "Check the disk and its free space",
+    "SQLITE_CORRUPT": "The file is damaged. Keep a copy of it, then put a backup in its place",
+    "SQLITE_NOTADB": "Set RECALL_HOME or databasePath to another place",
+    "SQLITE_BUSY": f"Another program has held it for {BUSY_SECONDS} seconds. Close that program and try again",
+}
+
+
+class Database:
+    def __init__(self, path: Path, revision: str) -> None:
+        self.path = path
+        self._revision = revision
+        # Parameters are diary text, and must not reach a log through a traceback.
+        self._engine = create_engine(
+            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, hide_parameters=True
+        )
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view, which includes all that any process has committed."""
+        with self.unchecked("BEGIN") as conn:
+            self._check_revision(conn)
+            yield conn
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """Holds the write lock from the start, so keep it short: no model and no network inside."""
+        with self.unchecked("BEGIN IMMEDIATE") as conn:
+            self._check_revision(conn)
+            yield conn
+
+    @contextmanager
+    def unchecked(self, begin: str) -> Iterator[Connection]:
+        """A transaction on whatever schema the file has, for migrations."""
+        with explained(self.path), self._engine.connect() as conn:
+            conn.exec_driver_sql(begin)
+            yield conn
+            conn.commit()
+
+    def lock(self, job: str) -> FileLock:
+        return job_lock(self.path, job)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        conn = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216"):
+            conn.execute(f"PRAGMA {pragma}")
+        return conn
+
+    def _check_revision(self, conn: Connection) -> None:
+        if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:
+            raise StoreError("A newer Recall has upgraded the database. Nothing was changed: restart this server.")
+
+
+def job_lock(database: Path, job: str) -> FileLock:
+    """Lets one thread of one process at a time do `job`. The system frees it when its holder dies."""
+    return FileLock(database.with_name(f"{database.name}.{job}.lock"), mode=0o600)
+
+
+def driver(conn: Connection) -> sqlite3.Connection:
+    """The same transaction without SQLAlchemy's cost per statement and row, for the paths that run most."""
+    raw: Any = conn.connection.dbapi_connection
+    return raw  # type: ignore[no-any-return]
+
+
+def one_of(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
+    """`column IN values` for any number of values; SQLite limits how many parameters a statement has."""
+    each = func.json_each(json.dumps(list(values))).table_valued("value")
+    return column.in_(select(each.c.value))
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the failures that an owner can mend into messages for them."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+        if family not in _REMEDIES:
+            raise
+        raise StoreError(f"Cannot use {path}: {cause}. {_REMEDIES[family]}.") from None

@@ -1,0 +1,90 @@
+"""Open a database file: tell whose it is, back it up, and bring it to the newest schema."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from diary.errors import StoreError
+from diary.files import make_private
+from diary.store.backup import snapshot
+from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
+
+log = logging.getLogger(__name__)
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+# Read from the file names, because importing Alembic would slow every start.
+REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+APPLICATION_ID = int.from_bytes(b"Rcll")
+
+_EMPTY, _ORIGINAL = "empty", "original"
+_ORIGINAL_COLUMNS = {"id", "created_at", "content", "tags", "conversation_id", "source"}
+_NEWEST_ORIGINAL = 7
+
+
+def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
+    database = Database(path, REVISIONS[-1])
+    if _identify(path) != REVISIONS[-1]:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with job_lock(path, "migrate"):
+            found = _identify(path)
+            if found != REVISIONS[-1]:
+                zone = home_zone()
+                if found != _EMPTY:
+                    copy = backups / f"recall-{found}-{now:%Y%m%d-%H%M%S}.db"
+                    snapshot(path, copy)
+                    log.warning("Upgrading %s. A copy of it as it was is in %s.", path, copy)
+                _migrate(database, zone)
+    for suffix in ("", "-wal", "-shm"):
+        make_private(path.with_name(path.name + suffix))
+    return database
+
+
+def _identify(path: Path) -> str:
+    """Our revision, `_ORIGINAL` or `_EMPTY`. Any other file is refused, with every byte as it was."""
+    if not path.exists():
+        return _EMPTY
+    # Closing a writable connection would fold a leftover log into the file; a read-only one would leave a new log.
+    mode = "ro" if path.with_name(f"{path.name}-wal").exists() else "rw"
+    with (
+        explained(path),
+        closing(sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=BUSY_SECONDS)) as conn,
+    ):
+        conn.execute("BEGIN")
+        (application,) = conn.execute("PRAGMA application_id").fetchone()
+        if application == APPLICATION_ID:
+            revision: str = conn.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+            if revision not in REVISIONS:
+                raise StoreError(f"{path} was written by a newer Recall, and was left untouched. Upgrade Recall.")
+            return revision
+        (version,) = conn.execute("PRAGMA user_version").fetchone()
+        if not application and not version and not conn.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return _EMPTY
+        columns = {row[1] for row in conn.execute("PRAGMA table_info(entries)")}
+    if application or not columns >= _ORIGINAL_COLUMNS:
+        raise StoreError(
+            f"{path} belongs to another program, and was left untouched. Set RECALL_HOME to another folder."
+        )
+    if version > _NEWEST_ORIGINAL:
+        raise StoreError(
+            f"{path} has schema {version} of the original Recall, newer than the {_NEWEST_ORIGINAL} known here, "
+            "and was left untouched. Upgrade Recall, or set RECALL_HOME to another folder."
+        )
+    return _ORIGINAL
+
+
+def _migrate(database: Database, home_zone: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    if not database.path.exists():
+        database.path.touch(mode=0o600)
+    with explained(database.path), closing(sqlite3.connect(database.path, timeout=BUSY_SECONDS)) as raw:
+        raw.execute("PRAGMA journal_mode=WAL")
+    with database.unchecked("BEGIN IMMEDIATE") as conn:
+        config = Config(attributes={"connection": conn, "home_zone": home_zone})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+        conn.exec_driver_sql(f"PRAGMA application_id={APPLICATION_ID}")
