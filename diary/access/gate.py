@@ -1,0 +1,87 @@
+"""Turns a secret into a `Caller`."""
+
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
+
+from diary.access import hashes
+from diary.access.caller import CODING, OWNER, Caller, Level
+from diary.access.throttle import Throttle
+from diary.clock import Clock
+from diary.config import Config, ConfigFile
+from diary.errors import Refused, WrongSecret
+from diary.store import settings
+from diary.store.database import Database
+from diary.store.tables import scopes
+
+GUARDED = "guarded"
+
+
+class Gate:
+    def __init__(self, config_file: ConfigFile, db: Database, clock: Clock) -> None:
+        self._config_file = config_file
+        self._db = db
+        self._clock = clock
+        self._throttle = Throttle()
+        self._recorded: Config | None = None
+        # (SHA-256 of a right secret, its stored hash), so that only the first call pays for Argon2.
+        self._proven: set[tuple[str, str]] = set()
+
+    def identify(self, secret: str | None) -> Caller:
+        config = self.config()
+        if not self._guarded(config):
+            return OWNER
+        if not secret:
+            raise Refused(
+                "Access denied: this diary needs a secret. Pass the one from your instructions as `secret`. "
+                "The owner makes one with `recall secret set`."
+            )
+        caller = self._holder(secret, config)
+        if caller is None or (caller.scope and self._removed(caller.scope)):
+            raise WrongSecret(
+                "Access denied: the secret is wrong. Do not guess: ask the owner for the current one.",
+                delay=self._throttle.fail(self._clock()),
+            )
+        return caller
+
+    def config(self) -> Config:
+        """The current config, once the database has recorded that it has secrets, and which scopes it names."""
+        config = self._config_file.current()
+        if config is not self._recorded and config.secret_hashes:
+            names = {scope.name for scope in config.scopes}
+            with self._db.read() as conn:
+                recorded = settings.get(conn, GUARDED) and names <= set(conn.scalars(select(scopes.c.name)))
+            if not recorded:
+                self._record()
+            self._recorded = config
+        return config
+
+    def _record(self) -> None:
+        with self._db.write() as conn:
+            # Read again under the write lock, so as not to undo a `recall secret clear` that has just run.
+            config = self._config_file.current()
+            if config.secret_hashes:
+                settings.put(conn, GUARDED, "yes")
+            for scope in config.scopes:
+                conn.execute(insert(scopes).values(name=scope.name).on_conflict_do_nothing())
+
+    def _guarded(self, config: Config) -> bool:
+        if config.secret_hashes:
+            return True
+        with self._db.read() as conn:
+            return settings.get(conn, GUARDED) is not None
+
+    def _holder(self, secret: str, config: Config) -> Caller | None:
+        levels = [(config.guardian_secret_hash, OWNER), (config.coding_secret_hash, CODING)]
+        levels += [(scope.secret_hash, Caller(Level.SCOPED, scope.name)) for scope in config.scopes]
+        holders = {stored: caller for stored, caller in levels if stored}
+        digest = hashes.sha256(secret)
+        # The cheap checks come first, so that a right secret does not queue behind guesses for Argon2.
+        for stored in sorted(holders, key=lambda stored: ((digest, stored) not in self._proven, stored[0] == "$")):
+            if (digest, stored) in self._proven or hashes.matches(secret, stored):
+                self._proven.add((digest, stored))
+                return holders[stored]
+        return None
+
+    def _removed(self, scope: str) -> bool:
+        with self._db.read() as conn:
+            return conn.scalar(select(scopes.c.removed_at).where(scopes.c.name == scope)) is not None
