@@ -1,0 +1,75 @@
+"""One open home folder: what every feature needs, in one value."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection
+
+from diary.access.caller import Caller
+from diary.access.gate import Gate
+from diary.clock import Clock, machine_zone, zone_named
+from diary.config import Config, ConfigFile
+from diary.errors import StoreError
+from diary.files import make_private, private_folder
+from diary.search.service import Search
+from diary.store import settings
+from diary.store.database import Database
+from diary.store.opening import open_database
+
+
+@dataclass(frozen=True)
+class Home:
+    config_file: ConfigFile
+    db: Database
+    clock: Clock
+    gate: Gate
+    search: Search
+
+    @classmethod
+    def open(cls, folder: Path, clock: Clock) -> Self:
+        config_file = ConfigFile(folder)
+        config = config_file.current()
+        config_file.prompt()  # an unreadable prompt file should stop the start, not a later call
+        try:
+            database = config_file.resolve(config.database_path)
+            db = open_database(database, folder / "backups", lambda: config.timezone or machine_zone(), clock())
+            private_folder(folder)
+            make_private(config_file.path)
+        except OSError as error:
+            raise StoreError(f"Cannot use {error.filename or folder}: {error.strerror}.") from None
+        gate = Gate(config_file, db, clock)
+        gate.config()
+        return cls(config_file, db, clock, gate, Search(config_file, db))
+
+    @property
+    def config(self) -> Config:
+        return self.gate.config()
+
+    def now(self) -> datetime:
+        """The time where the owner is."""
+        home_zone = self.config.timezone
+        with self.db.read() as conn:
+            return self.clock().astimezone(zone_named(settings.get(conn, "travel_zone") or _or_first(conn, home_zone)))
+
+    def home_zone(self) -> ZoneInfo:
+        configured = self.config.timezone
+        with self.db.read() as conn:
+            return zone_named(_or_first(conn, configured))
+
+    def travel(self, caller: Caller, zone: str) -> None:
+        """Set the zone that new entries are dated in. Those already written keep their day and time."""
+        caller.require_privilege("set the time zone")
+        away = None if zone in ("home", self.home_zone().key) else zone_named(zone).key
+        with self.db.write() as conn:
+            settings.put(conn, "travel_zone", away)
+
+    def close(self) -> None:
+        self.search.stop()
+        self.db.close()
+
+
+def _or_first(conn: Connection, configured: str | None) -> str:
+    return configured or settings.get(conn, "home_zone") or "UTC"

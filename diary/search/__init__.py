@@ -1,0 +1,1 @@
+"""One index over documents of any kind, searched by keyword and by meaning."""

@@ -1,0 +1,100 @@
+"""Gives vectors to the documents that lack them. Progress is saved in small steps, so it resumes anywhere."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from diary.search import index
+from diary.search.embedder import Embedder, signs
+from diary.store.database import Database, driver
+
+STEP = 64
+
+# Two ranges, because SQLite would not use its index for "not equal". Removed documents have a null model.
+_WAITING = "FROM search_documents WHERE (model < :model OR model > :model)"
+_PASSAGES = (
+    "FROM search_passages p LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = :model "
+    "WHERE p.id >= :first AND p.id < :first + :count"
+)
+
+
+def size(db: Database, model: str, up_to: int = -1) -> int:
+    """How many passages the waiting documents have, counting no more than `up_to` documents."""
+    with db.read() as conn:
+        sql = f"SELECT total(n) FROM (SELECT length(sizes) AS n {_WAITING} LIMIT :most)"
+        return int(driver(conn).execute(sql, {"model": model, "most": up_to}).fetchone()[0])
+
+
+def work_off(db: Database, embedder: Embedder, threads: int = 1) -> Iterator[int]:
+    """Newest first, yielding the number of passages done at each step. The caller holds the `vectors` lock."""
+    other_models: set[str] = set()
+    with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
+        while True:
+            with db.read() as conn:
+                documents, texts = _next_step(driver(conn), embedder.id)
+            if not documents:
+                break
+            vectors = pool.map(lambda text: embedder.passage(text).packed(), texts.values())
+            rows = [(digest, embedder.id, *vector, digest) for digest, vector in zip(texts, vectors, strict=True)]
+            with db.write() as conn:
+                # An edit may have removed a passage while the model ran.
+                driver(conn).executemany(
+                    "INSERT OR IGNORE INTO search_vectors SELECT ?, ?, ?, ? "
+                    "WHERE EXISTS (SELECT 1 FROM search_passages WHERE digest = ?)",
+                    rows,
+                )
+                done = sum(_finish(driver(conn), embedder, number) for number in documents)
+            other_models.update(documents.values())
+            yield done
+    if other_models - {index.NO_MODEL}:
+        yield from _drop_other_models(db, embedder.id)
+
+
+def _next_step(db: sqlite3.Connection, model: str) -> tuple[dict[int, str], dict[bytes, str]]:
+    """Waiting documents with the model they had, and those of their texts that have no vector yet."""
+    documents: dict[int, str] = {}
+    texts: dict[bytes, str] = {}
+    newest = f"SELECT id {_WAITING} ORDER BY +id DESC LIMIT 256"
+    for number, had, first, count in db.execute(
+        f"SELECT id, model, first, length(sizes) FROM search_documents WHERE id IN ({newest}) ORDER BY id DESC",
+        {"model": model},
+    ).fetchall():
+        documents[number] = had
+        texts.update(
+            db.execute(
+                f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {STEP}",
+                {"model": model, "first": first, "count": count},
+            )
+        )
+        if len(texts) >= STEP:
+            break
+    return documents, texts
+
+
+def _finish(db: sqlite3.Connection, embedder: Embedder, document: int) -> int:
+    """Publish a document's vectors if it has them all, and return how many that is."""
+    found = db.execute("SELECT first, length(sizes) FROM search_documents WHERE id = ?", (document,)).fetchone()
+    if not found or not found[1]:
+        return 0
+    where = {"model": embedder.id, "first": found[0], "count": found[1]}
+    vectors = [vector for (vector,) in db.execute(f"SELECT v.vector {_PASSAGES} ORDER BY p.id", where)]
+    if None in vectors:
+        return 0
+    bits = signs(np.frombuffer(b"".join(vectors), np.int8).reshape(found[1], embedder.dimensions))
+    db.execute(
+        "UPDATE search_documents SET seq = ?, model = ?, signs = ? WHERE id = ?",
+        (index.next_seq(db), embedder.id, bits.tobytes(), document),
+    )
+    return len(vectors)
+
+
+def _drop_other_models(db: Database, model: str) -> Iterator[int]:
+    dropped = 1
+    while dropped:
+        with db.write() as conn:
+            stale = "SELECT rowid FROM search_vectors WHERE model != ? LIMIT 2000"
+            dropped = driver(conn).execute(f"DELETE FROM search_vectors WHERE rowid IN ({stale})", (model,)).rowcount
+        yield 0

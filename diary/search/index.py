@@ -1,0 +1,185 @@
+"""The index's tables, and keeping them in step with documents, inside the transaction that changes those.
+
+Everything here is derived, so it is outside the migrations: a change of layout or of how text is split raises
+`FORMAT`, and the next start builds the index anew. Ship an empty migration with it, to stop older processes.
+"""
+
+import hashlib
+import sqlite3
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from uuid import uuid4
+
+from sqlalchemy import Boolean, Connection, Integer, Text, column, table
+
+from diary.access.caller import Audience
+from diary.search import passages, terms
+from diary.store import settings
+from diary.store.database import driver
+
+FORMAT = "1"
+NO_MODEL = ""
+
+# A shelf holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
+# A document's `seq` rises with each change, and a removed one stays behind with shelf 0, so others can catch up.
+# Its passages have the ids from `first` on, one for each of `sizes`; `signs` has their vectors at a bit a dimension.
+# Vectors go by the hash of their text, so an edit costs only the passages that it changed.
+_TABLES = {
+    "search_shelves": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
+    "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
+    "shelf INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
+    "model TEXT, signs BLOB, UNIQUE (kind, ref))",
+    "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
+    "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
+    "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
+    "search_terms": "USING fts5(words, hidden, tokenize='porter ascii', columnsize=0)",
+}
+_INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
+
+shelves = table(
+    "search_shelves",
+    column("id", Integer),
+    column("kind", Text),
+    column("scope", Text),
+    column("restricted", Boolean),
+    column("trashed", Boolean),
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    kind: str
+    ref: int
+    text: str
+    day: date
+    audience: Audience
+    tags: Sequence[str] = ()
+    trashed: bool = False
+
+
+def intact(conn: Connection) -> bool:
+    names = {name for (name,) in driver(conn).execute("SELECT name FROM sqlite_master")}
+    return names >= set(_TABLES) and settings.get(conn, "index_format") == FORMAT
+
+
+def complete(conn: Connection) -> bool:
+    return intact(conn) and settings.get(conn, "index_filled") is not None
+
+
+def mark_complete(conn: Connection) -> None:
+    settings.put(conn, "index_filled", "yes")
+
+
+def epoch(conn: Connection) -> str | None:
+    """Changes when the index is built anew, which makes every id and sequence number held in memory void."""
+    return settings.get(conn, "index_epoch")
+
+
+def reset(conn: Connection) -> None:
+    for name, columns in _TABLES.items():
+        conn.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
+        conn.exec_driver_sql(f"CREATE {'VIRTUAL ' * columns.startswith('USING')}TABLE {name} {columns}")
+        for indexed in _INDEXES.get(name, ()):
+            conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
+    settings.put(conn, "index_format", FORMAT)
+    settings.put(conn, "index_epoch", uuid4().hex)
+    settings.put(conn, "index_filled", None)
+
+
+def put(conn: Connection, documents: Iterable[Document]) -> None:
+    """Add or update. A document whose text and tags are as before keeps its passages and vectors."""
+    db = driver(conn)
+    seq = next_seq(db)
+    vocabulary: set[str] = set()
+    for document in documents:
+        key = document.kind, document.ref
+        shelf, day = _shelf(db, document), document.day.toordinal()
+        digest = _digest("\0".join([document.text, *document.tags]))
+        old = db.execute(
+            "SELECT id, digest, shelf, day, first, length(sizes) FROM search_documents WHERE kind = ? AND ref = ?", key
+        ).fetchone()
+        if old and old[1] == digest:
+            if old[2:4] != (shelf, day):
+                db.execute(
+                    "UPDATE search_documents SET seq = ?, shelf = ?, day = ? WHERE kind = ? AND ref = ?",
+                    (seq, shelf, day, *key),
+                )
+            continue
+        first, sizes = _add_passages(db, document, vocabulary)
+        db.execute(
+            "REPLACE INTO search_documents (id, kind, ref, seq, shelf, day, digest, first, sizes, model) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (old[0] if old else None, *key, seq, shelf, day, digest, first, sizes, NO_MODEL),
+        )
+        if old:
+            _drop_passages(db, *old[4:])
+    db.executemany("INSERT OR IGNORE INTO search_words VALUES (?)", [(word,) for word in sorted(vocabulary)])
+
+
+def remove(conn: Connection, kind: str, ref: int) -> None:
+    db = driver(conn)
+    for number, first, count in db.execute(
+        "SELECT id, first, length(sizes) FROM search_documents WHERE kind = ? AND ref = ?", (kind, ref)
+    ).fetchall():
+        _drop_passages(db, first, count)
+        db.execute(
+            "UPDATE search_documents SET seq = ?, shelf = 0, digest = NULL, sizes = x'', model = NULL, signs = NULL "
+            "WHERE id = ?",
+            (next_seq(db), number),
+        )
+
+
+def extent(conn: Connection, passage: int) -> tuple[int, int]:
+    """Where a passage starts and stops in its document; at the top if an edit has just replaced it."""
+    row = driver(conn).execute("SELECT start, stop FROM search_passages WHERE id = ?", (passage,)).fetchone()
+    return (row[0], row[1]) if row else (0, 0)
+
+
+def next_seq(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(seq), 0) + 1 FROM search_documents").fetchone()[0])
+
+
+def _shelf(db: sqlite3.Connection, document: Document) -> int:
+    key = document.kind, document.audience.scope, document.audience.restricted, document.trashed
+    found = db.execute("SELECT id FROM search_shelves WHERE (kind, scope, restricted, trashed) IS (?, ?, ?, ?)", key)
+    row = found.fetchone()
+    return int(
+        row[0] if row else db.execute("INSERT INTO search_shelves VALUES (NULL, ?, ?, ?, ?)", key).lastrowid or 0
+    )
+
+
+def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes]:
+    """Returns the first passage's id, and each one's number of words, in a byte."""
+    ids: list[int] = []
+    sizes = array("B")
+    for start, stop in passages.split(document.text):
+        text = document.text[start:stop]
+        words = terms.words(text)
+        hidden = terms.hidden_words(text, words, () if ids else document.tags)
+        added = db.execute("INSERT INTO search_passages VALUES (NULL, ?, ?, ?, ?)", (start, stop, _digest(text), text))
+        db.execute(
+            "INSERT INTO search_terms (rowid, words, hidden) VALUES (?, ?, ?)",
+            (added.lastrowid, " ".join(words), " ".join(hidden)),
+        )
+        ids.append(added.lastrowid or 0)
+        sizes.append(min(len(words), 255))
+        vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
+    return ids[0], sizes.tobytes()
+
+
+def _drop_passages(db: sqlite3.Connection, first: int, count: int) -> None:
+    span = first, first + count - 1
+    digests = db.execute("SELECT digest FROM search_passages WHERE id BETWEEN ? AND ?", span).fetchall()
+    db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM search_terms WHERE rowid BETWEEN ? AND ?", span)
+    db.executemany(
+        "DELETE FROM search_vectors WHERE digest = ? AND NOT EXISTS "
+        "(SELECT 1 FROM search_passages WHERE digest = search_vectors.digest)",
+        digests,
+    )
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]

@@ -1,0 +1,112 @@
+"""What a search must scan in full, held in arrays: about 60 bytes a passage. It follows the change sequence."""
+
+import sqlite3
+from collections import OrderedDict
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.intp]
+_T = TypeVar("_T", bound=np.generic)
+
+REMEMBERED_POSTINGS = 4_000_000
+
+
+class Mirror:
+    """Arrays are indexed by id. Document 0 is on no shelf, and owns every passage that does not exist."""
+
+    def __init__(self, epoch: str | None, model: str | None, dimensions: int) -> None:
+        self.identity = epoch, model
+        self._seq = 0
+        self._last_passage = 0
+        self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
+        self._remembered = 0
+
+        self.shelf = np.zeros(1, np.intp)
+        self.ref = np.zeros(1, np.int64)
+        self.day = np.zeros(1, np.intp)
+        self.first = np.zeros(1, np.intp)
+        self.count = np.zeros(1, np.intp)
+        self.words = np.zeros(1, np.float32)
+        self.embedded = np.zeros(1, np.bool_)
+
+        self.owner = np.zeros(1, np.intp)
+        self.size = np.zeros(1, np.uint8)
+        # A row for each 64 dimensions, so that a scan runs along memory.
+        self.signs = np.zeros((-(-dimensions // 64), 1), np.uint64)
+
+    def catch_up(self, db: sqlite3.Connection) -> None:
+        changes = db.execute(
+            "SELECT id, seq, shelf, ref, day, first, sizes, iif(model = ?, signs, x'') "
+            "FROM search_documents WHERE seq > ? ORDER BY seq",
+            (self.identity[1], self._seq),
+        )
+        seq = self._seq
+        while rows := changes.fetchmany(20_000):
+            self._apply(*zip(*rows, strict=True))
+            seq = rows[-1][1]
+        self._seq = seq
+
+    def postings(self, db: sqlite3.Connection, expression: str) -> NDArray[np.int32]:
+        """The passages that match, ascending, including some that are gone.
+
+        Passages never change, so a list only grows. Common words, whose lists are slow to read, are read once.
+        """
+        upto, ids = self._postings.pop(expression, (0, np.empty(0, np.int32)))
+        self._remembered -= len(ids) + 100 if upto else 0
+        if upto < self._last_passage:
+            (new,) = db.execute(
+                "SELECT group_concat(rowid) FROM search_terms WHERE search_terms MATCH ? AND rowid > ?",
+                (expression, upto),
+            ).fetchone()
+            if new:
+                ids = np.concatenate([ids, np.fromstring(new, np.int32, sep=",")])
+        if self._last_passage:
+            self._postings[expression] = self._last_passage, ids
+            self._remembered += len(ids) + 100
+        while self._remembered > REMEMBERED_POSTINGS:
+            self._remembered -= len(self._postings.popitem(last=False)[1][1]) + 100
+        return ids
+
+    def passages_of(self, documents: Ints) -> Ints:
+        return _runs(self.first[documents], self.count[documents])
+
+    def _apply(self, *columns: tuple[Any, ...]) -> None:
+        ids, _, shelf, ref, day, first = (np.array(column, np.intp) for column in columns[:6])
+        sizes, signs = columns[6:]
+        count = np.fromiter(map(len, sizes), np.intp)
+        embedded = np.fromiter(map(bool, signs), np.bool_)
+        self._last_passage = max(self._last_passage, int((first + count).max()) - 1)
+        self._make_room(int(ids.max()) + 1, self._last_passage + 1)
+
+        self.owner[self.passages_of(ids)] = 0
+        self.shelf[ids], self.ref[ids], self.day[ids] = shelf, ref, day
+        self.first[ids], self.count[ids], self.embedded[ids] = first, count, embedded
+        passages = self.passages_of(ids)
+        self.owner[passages] = np.repeat(ids, count)
+        self.size[passages] = np.frombuffer(b"".join(sizes), np.uint8)
+        self.words[ids] = np.fromiter(map(sum, sizes), np.float32)
+        if embedded.any():
+            bits = np.frombuffer(b"".join(signs), np.uint64).reshape(-1, len(self.signs))
+            self.signs[:, self.passages_of(ids[embedded])] = bits.T
+
+    def _make_room(self, documents: int, passages: int) -> None:
+        if documents > len(self.shelf):
+            for name in ("shelf", "ref", "day", "first", "count", "words", "embedded"):
+                setattr(self, name, _widened(getattr(self, name), documents + 512))
+        if passages > len(self.owner):
+            for name in ("owner", "size", "signs"):
+                setattr(self, name, _widened(getattr(self, name), passages + 2048))
+
+
+def _widened(array: NDArray[_T], length: int) -> NDArray[_T]:
+    wider = np.zeros((*array.shape[:-1], length), array.dtype)
+    wider[..., : array.shape[-1]] = array
+    return wider
+
+
+def _runs(starts: Ints, lengths: Ints) -> Ints:
+    """start, start + 1, ... for each run, joined."""
+    runs: Ints = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    return runs

@@ -1,0 +1,42 @@
+"""What a feature asks of search, and what it gets back."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from diary.spans import Span
+
+
+@dataclass(frozen=True)
+class Among:
+    """Which documents of one kind to search."""
+
+    scope: str | None = None
+    """As `visible` takes it."""
+    refs: Collection[int] | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    kinds: Mapping[str, Among]
+    span: Span | None = None
+    """A time that the question names. It favours documents, where `since` and `until` exclude them."""
+    since: date | None = None
+    until: date | None = None
+    trashed: bool = False
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str
+    ref: int
+    passage: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    hits: list[Hit]
+    """The relevant documents, best first, up to the limit on results."""
+    reduced: str | None
+    """Why search was less than whole, in words that any caller may read."""

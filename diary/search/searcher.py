@@ -1,0 +1,76 @@
+"""Answers a request from what its caller may see."""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, and_, or_, select
+
+from diary.access.caller import Caller, visible
+from diary.search import index, ranking, terms
+from diary.search.embedder import Embedder
+from diary.search.index import shelves
+from diary.search.meaning import Meaning
+from diary.search.mirror import Mirror
+from diary.search.request import Hit, Request
+from diary.store.database import Database, driver
+
+
+class Searcher:
+    def __init__(self, db: Database) -> None:
+        self.depth = ranking.Depth()
+        self._db = db
+        self._mirror = Mirror(None, None, 0)
+        # Taken before the transaction begins, so that the mirror is never ahead of what a search reads.
+        self._lock = threading.Lock()
+
+    def warm_up(self, embedder: Embedder | None) -> None:
+        with self._lock, self._db.read() as conn:
+            self._catch_up(conn, embedder)
+
+    def search(
+        self, caller: Caller, request: Request, embedder: Embedder | None, min_similarity: float
+    ) -> tuple[list[Hit], int]:
+        """The hits, and how many of the documents searched still wait for their vectors."""
+        asked = terms.parse(request.question, request.span.phrase if request.span else "")
+        meaning = Meaning(embedder, request.question) if embedder and asked.words else None
+        with self._lock, self._db.read() as conn:
+            mirror = self._catch_up(conn, embedder)
+            kinds = _open_shelves(conn, caller, request)
+            allowed = _allowed(mirror, kinds, request)
+            if not allowed.any():
+                return [], 0
+            passages = ranking.rank(
+                driver(conn), mirror, allowed, asked, request.span, meaning, min_similarity, self.depth
+            )
+            owners = mirror.owner[passages]
+            found = zip(mirror.shelf[owners].tolist(), mirror.ref[owners].tolist(), passages.tolist(), strict=True)
+            hits = [Hit(kinds[shelf], ref, passage) for shelf, ref, passage in found]
+            return hits, int(np.count_nonzero(allowed & ~mirror.embedded))
+
+    def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:
+        identity = index.epoch(conn), embedder.id if embedder else None
+        if self._mirror.identity != identity:
+            self._mirror = Mirror(*identity, embedder.dimensions if embedder else 0)
+        self._mirror.catch_up(driver(conn))
+        return self._mirror
+
+
+def _open_shelves(conn: Connection, caller: Caller, request: Request) -> dict[int, str]:
+    wanted = (and_(shelves.c.kind == kind, visible(caller, shelves, of.scope)) for kind, of in request.kinds.items())
+    rows = conn.execute(select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == request.trashed))
+    return {shelf: kind for shelf, kind in rows}
+
+
+def _allowed(mirror: Mirror, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
+    allowed = np.zeros(len(mirror.shelf), np.bool_)
+    for shelf, kind in kinds.items():
+        here = mirror.shelf == shelf
+        if (refs := request.kinds[kind].refs) is not None:
+            here &= np.isin(mirror.ref, list(refs))
+        allowed |= here
+    if request.since:
+        allowed &= mirror.day >= request.since.toordinal()
+    if request.until:
+        allowed &= mirror.day <= request.until.toordinal()
+    return allowed

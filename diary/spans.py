@@ -1,0 +1,262 @@
+"""Finds the span of time that a question names, in English or Czech. A diary looks back, so doubt means the past."""
+
+import calendar
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from diary.dates import MONTH_NUMBERS, WEEKDAYS
+from diary.words import fold
+
+
+@dataclass(frozen=True)
+class Span:
+    first: date
+    last: date
+    phrase: str = ""
+    """The words that named it, folded."""
+    yearly: bool = False
+    """No year was named: this is the latest such span, and earlier years may be meant too."""
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+
+def _numbered(names: str, start: int) -> dict[str, int]:
+    return {form: n for n, forms in enumerate(names.split(), start) for form in forms.split("/")}
+
+
+_MONTHS = MONTH_NUMBERS | _numbered(
+    "leden/ledna/lednu unor/unora/unoru brezen/brezna/breznu duben/dubna/dubnu kveten/kvetna/kvetnu "
+    "cerven/cervna/cervnu cervenec/cervence/cervenci srpen/srpna/srpnu zari rijen/rijna/rijnu "
+    "listopad/listopadu prosinec/prosince/prosinci",
+    1,
+)
+_WEEKDAYS = _numbered(" ".join(WEEKDAYS), 0) | _numbered(
+    "pondeli utery streda/stredu ctvrtek patek sobota/sobotu nedele/nedeli", 0
+)
+# Seasons are the northern meteorological ones, by first month.
+_SEASONS = {
+    form: 3 * n
+    for form, n in _numbered("spring/jaro/jare summer/leto/lete autumn/fall/podzim winter/zima/zime/zimu", 1).items()
+}
+_COUNTS = _numbered(
+    "a/an/one/jednim two/couple/dvema/dva/dve three/few/tremi/tri/par four/ctyrmi/ctyri five/peti/pet six/sesti "
+    "seven/sedmi eight/osmi nine/deviti ten/deseti eleven twelve",
+    1,
+)
+_UNITS = {
+    form: forms.split("/")[0]
+    for forms in (
+        "day/days/dnem/dny/dni/dnu",
+        "week/weeks/tyden/tydnem/tydny/tydnu/tydne",
+        "weekend/weekends/vikend/vikendu",
+        "month/months/mesic/mesicem/mesici/mesice/mesicu",
+        "year/years/rok/rokem/roky/lety/roku/roce",
+    )
+    for form in forms.split("/")
+}
+_DAYS_FROM_TODAY = {
+    "day before yesterday": -2,
+    "predevcirem": -2,
+    "yesterday": -1,
+    "last night": -1,
+    "vcera": -1,
+    "today": 0,
+    "tonight": 0,
+    "this morning": 0,
+    "this afternoon": 0,
+    "this evening": 0,
+    "dnes": 0,
+    "dneska": 0,
+    "tomorrow": 1,
+    "zitra": 1,
+    "day after tomorrow": 2,
+    "pozitri": 2,
+}
+_YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1, "predloni": 2}
+
+_Parts = dict[str, str]
+_Rule = Callable[[_Parts, date], Span]
+_RULES: list[tuple[str, _Rule]] = []
+
+
+def find_span(question: str, today: date) -> Span | None:
+    """The longest phrase that names a time wins. Words in quotation marks are text to find, not times."""
+    text = " ".join(re.sub(r'"[^"]*"', " | ", fold(question)).split())
+    best = None
+    for pattern, rule in _RULES:
+        for match in re.finditer(pattern, text):
+            if best is None or len(match[0]) > len(best.phrase):
+                try:
+                    span = rule({name: part for name, part in match.groupdict().items() if part}, today)
+                except (ValueError, OverflowError):  # 30 February, or 9999 years ago: not a time, so only words
+                    continue
+                best = Span(span.first, span.last, match[0], span.yearly)
+    return best
+
+
+def _rule(*patterns: str) -> Callable[[_Rule], _Rule]:
+    def one_of(name: str, words: Iterable[str]) -> str:
+        return f"(?P<{name}>{'|'.join(sorted(words, key=len, reverse=True))})"
+
+    parts = {
+        "month": one_of("month", _MONTHS),
+        "weekday": one_of("weekday", _WEEKDAYS),
+        "season": one_of("season", _SEASONS),
+        "unit": one_of("unit", _UNITS),
+        "near": one_of("near", _DAYS_FROM_TODAY),
+        "back": one_of("back", _YEARS_BACK),
+        "count": rf"(?P<count>[0-9]{{1,4}}|{'|'.join(_COUNTS)})(?: of)?",
+        "year": "(?P<year>(?:19|20)[0-9][0-9])",
+        "day": "(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?",
+        "which": "(?P<which>last|previous|this|next|minul[a-z]+|lonsk[a-z]+|tento|tenhle|tuto|tomto|pristi)",
+        "in": "(?:in|during|over|of|from|early|late|mid|v|ve|na|behem|koncem|zacatkem)[ -](?:the )?",
+    }
+
+    def register(rule: _Rule) -> _Rule:
+        _RULES.extend((rf"(?<!\w){pattern.format_map(parts)}(?!\w)", rule) for pattern in patterns)
+        return rule
+
+    return register
+
+
+@_rule("{near}")
+def _near_day(parts: _Parts, today: date) -> Span:
+    return _period("day", _DAYS_FROM_TODAY[parts["near"]], today)
+
+
+@_rule(
+    "{year}-(?P<month>[0-9][0-9])-(?P<day>[0-9][0-9])",
+    r"{day}\. ?(?P<month>[01]?[0-9])\. ?{year}",
+    r"(?<!\.){day}\. ?(?P<month>[01]?[0-9])\.(?! ?[0-9])",
+    r"{month}\.? (?:the )?{day}(?:,? {year})?",
+    r"{day}\.? (?:of )?{month}(?:,? {year})?",
+)
+def _one_date(parts: _Parts, today: date) -> Span:
+    def in_year(year: int) -> Span:
+        day = date(year, _month_number(parts), int(parts["day"]))
+        return Span(day, day)
+
+    return _in_some_year(in_year, parts, today)
+
+
+# Alone, "may", "march" and "April" are as often a verb or a name, so a month needs a word beside it.
+@_rule(
+    "(?:{in})?{month},? (?:of |roku )?{year}",
+    "{year}-(?P<month>[01][0-9])(?!-)",
+    "{back},? (?:{in})?{month}",
+    "(?:{in})?{month} (?:of )?{back}",
+    "{which} {month}",
+    "{in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
+)
+def _one_month(parts: _Parts, today: date) -> Span:
+    return _in_some_year(lambda year: _months(year, _month_number(parts), 1), parts, today)
+
+
+@_rule(
+    "(?:{in})?{season},? (?:of |roku )?{year}",
+    "{back},? (?:{in})?{season}",
+    "(?:{in})?{season} (?:of )?{back}",
+    "{which} {season}",
+    "{count} {season}s? ago",
+    "{in}{season}",
+)
+def _one_season(parts: _Parts, today: date) -> Span:
+    return _in_some_year(lambda year: _months(year, _SEASONS[parts["season"]], 3), parts, today)
+
+
+@_rule("(?:in|during|of|from|year|v roce|roku|rok) {year}(?![-.][0-9])", "{back}")
+def _one_year(parts: _Parts, today: date) -> Span:
+    return _in_some_year(lambda year: _months(year, 1, 12), parts, today)
+
+
+@_rule("{which} {weekday}", "(?:on|v|ve) {weekday}")
+def _one_weekday(parts: _Parts, today: date) -> Span:
+    ahead = _WEEKDAYS[parts["weekday"]] - today.weekday()
+    if "which" not in parts:
+        ahead = -(-ahead % 7)
+    elif step := _step(parts):
+        ahead = step * (step * ahead % 7 or 7)
+    return _period("day", ahead, today)
+
+
+@_rule("{which} {unit}(?! of)")
+def _one_period(parts: _Parts, today: date) -> Span:
+    if _UNITS[parts["unit"]] == "day":
+        raise ValueError("'the next day' and 'my last day' are not counted from today")
+    return _period(_UNITS[parts["unit"]], _step(parts), today)
+
+
+@_rule("(?:over|at|on|during) the weekend", "o vikendu")
+def _the_weekend(parts: _Parts, today: date) -> Span:
+    return _period("weekend", 0 if today.weekday() >= 5 else -1, today)
+
+
+@_rule("{count} {unit} ago", "pred (?:{count} )?{unit}")
+def _periods_ago(parts: _Parts, today: date) -> Span:
+    span = _period(_UNITS[parts["unit"]], -_count(parts), today)
+    if parts.get("count") in ("few", "couple", "par"):
+        unit = _UNITS[parts["unit"]]
+        return Span(_period(unit, -_count(parts) - 2, today).first, _period(unit, -2, today).last)
+    return span
+
+
+@_rule("(?:last|past|posledni(?:ch)?) {count} {unit}", "(?:past|in the last|posledni) {unit}(?! of)")
+def _until_today(parts: _Parts, today: date) -> Span:
+    days = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}[_UNITS[parts["unit"]]]
+    return Span(today - timedelta(days * _count(parts)), today)
+
+
+def _in_some_year(in_year: Callable[[int], Span], parts: _Parts, today: date) -> Span:
+    if "year" in parts:
+        return in_year(int(parts["year"]))
+    if "back" in parts:
+        return in_year(today.year - _YEARS_BACK[parts["back"]])
+    if parts.get("which", "").startswith("lonsk"):
+        return in_year(today.year - 1)
+    # A winter that began last year may still be running.
+    spans = [in_year(year) for year in range(today.year - 2, today.year + 2)]
+    if "count" in parts or ("which" in parts and _step(parts) < 0):
+        ended = [span for span in spans if span.last < today][-1]
+        return in_year(ended.first.year - _count(parts) + 1)
+    if "which" in parts and _step(parts) > 0:
+        return next(span for span in spans if span.first > today)
+    begun = [span for span in spans if span.first <= today][-1]
+    if "which" in parts:
+        return begun if begun.last >= today else in_year(today.year)
+    return Span(begun.first, begun.last, yearly=True)
+
+
+def _period(unit: str, step: int, today: date) -> Span:
+    """The calendar day, week, weekend, month or year that is `step` of them from today's."""
+    if unit == "year":
+        return _months(today.year + step, 1, 12)
+    if unit == "month":
+        year, month = divmod(today.year * 12 + today.month - 1 + step, 12)
+        return _months(year, month + 1, 1)
+    if unit == "day":
+        return Span(today + timedelta(step), today + timedelta(step))
+    monday = today + timedelta(7 * step - today.weekday())
+    return Span(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(6))
+
+
+def _months(year: int, month: int, length: int) -> Span:
+    end_year, end_month = divmod(year * 12 + month + length - 2, 12)
+    return Span(date(year, month, 1), date(end_year, end_month + 1, calendar.monthrange(end_year, end_month + 1)[1]))
+
+
+def _month_number(parts: _Parts) -> int:
+    return _MONTHS.get(parts["month"]) or int(parts["month"])
+
+
+def _count(parts: _Parts) -> int:
+    count = parts.get("count", "one")
+    return _COUNTS.get(count) or int(count)
+
+
+def _step(parts: _Parts) -> int:
+    if parts["which"] in ("next", "pristi"):
+        return 1
+    return 0 if parts["which"].startswith("t") else -1
