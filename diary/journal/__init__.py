@@ -1,0 +1,1 @@
+"""Entries, their revisions and ages, and the calendar."""

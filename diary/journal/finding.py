@@ -1,0 +1,83 @@
+"""Asks search for entries, plans and summaries, and loads what it finds under the visibility rule once more."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.errors import BadInput
+from diary.home import Home
+from diary.journal import calendar, entry, listing
+from diary.journal.aging import Tier
+from diary.journal.calendar import Note
+from diary.journal.entry import Entry
+from diary.search import index
+from diary.search.request import Among, Hit, Request
+from diary.spans import Span, find_span
+from diary.store.database import one_of
+from diary.store.tables import day_notes, entries
+
+
+@dataclass(frozen=True)
+class Match:
+    item: Entry | Note
+    passage: tuple[int, int]
+    """Where in its text it matches best."""
+
+
+@dataclass(frozen=True)
+class Found:
+    matches: list[Match]
+    total: int
+    span: Span | None
+    reduced: str | None
+
+
+def find(
+    home: Home,
+    caller: Caller,
+    question: str,
+    selection: listing.Selection,
+    limit: int,
+    offset: int = 0,
+    *,
+    leave_out: Collection[int] = (),
+) -> Found:
+    """A time named in the question lifts the selection's limit on tiers. `leave_out` holds ids of entries."""
+    limits.check_query(question)
+    limits.check_page(limit, offset)
+    if not question.strip():
+        raise BadInput("The query is blank. Say what to look for, or list entries instead.")
+    listing.check_scope(home, caller, selection.scope)
+    span = find_span(question, home.now().date())
+    if span or selection.dated:
+        selection = replace(selection, oldest_tier=Tier.COLD)
+
+    chosen = listing.condition(home, caller, selection)
+    kinds = {entry.KIND: Among(selection.scope), calendar.KIND: Among(caller.reach(selection.scope))}
+    if selection.tags.strip() or selection.oldest_tier is not Tier.COLD:
+        with home.db.read() as conn:
+            kinds = {entry.KIND: Among(selection.scope, conn.scalars(select(entries.c.id).where(chosen)).all())}
+    request = Request(question, kinds, span, selection.since, selection.until, selection.trashed)
+    ranking = home.search.find(caller, request)
+    hits = [hit for hit in ranking.hits if hit.kind != entry.KIND or hit.ref not in leave_out]
+    matches = _load(home, caller, selection, hits[offset : offset + limit])
+    return Found(matches, len(hits), span, ranking.reduced)
+
+
+def _load(home: Home, caller: Caller, selection: listing.Selection, hits: list[Hit]) -> list[Match]:
+    items: dict[tuple[str, int], Entry | Note] = {}
+    if note_ids := [hit.ref for hit in hits if hit.kind == calendar.KIND]:
+        notes = calendar.matching(home, caller, selection.scope, one_of(day_notes.c.id, note_ids) & calendar.CURRENT)
+        items.update({(calendar.KIND, note.id): note for note in notes})
+    ids = [hit.ref for hit in hits if hit.kind == entry.KIND]
+    chosen = listing.condition(home, caller, listing.Selection(selection.scope, trashed=selection.trashed, ids=ids))
+    with home.db.read() as conn:
+        items.update({(entry.KIND, row.id): Entry.from_row(row) for row in conn.execute(select(entries).where(chosen))})
+        return [
+            Match(items[hit.kind, hit.ref], index.extent(conn, hit.passage))
+            for hit in hits
+            if (hit.kind, hit.ref) in items
+        ]

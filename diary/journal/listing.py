@@ -1,0 +1,137 @@
+"""Entries chosen by date, tag, tier or scope."""
+
+from calendar import isleap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, func, select, true
+
+from diary import limits
+from diary.access import scopes
+from diary.access.caller import ALL_SCOPES, Caller, visible
+from diary.home import Home
+from diary.journal import tags as tagging
+from diary.journal.aging import Ages, Tier
+from diary.journal.entry import Entry
+from diary.store.database import one_of
+from diary.store.tables import entries, entry_tags
+
+
+@dataclass(frozen=True)
+class Selection:
+    scope: str | None = None
+    since: date | None = None
+    until: date | None = None
+    tags: str = ""
+    """An entry must have them all."""
+    trashed: bool = False
+    oldest_tier: Tier = Tier.COLD
+    ids: Sequence[int] | None = None
+
+    @property
+    def dated(self) -> bool:
+        return bool(self.since or self.until)
+
+
+@dataclass(frozen=True)
+class Page:
+    entries: list[Entry]
+    total: int
+
+
+def condition(home: Home, caller: Caller, selection: Selection) -> ColumnElement[bool]:
+    parts = [
+        visible(caller, entries, selection.scope),
+        entries.c.trashed_at.is_not(None) if selection.trashed else entries.c.trashed_at.is_(None),
+    ]
+    if selection.since:
+        parts.append(entries.c.day >= selection.since)
+    if selection.until:
+        parts.append(entries.c.day <= selection.until)
+    if selection.ids is not None:
+        parts.append(one_of(entries.c.id, selection.ids))
+    if selection.oldest_tier is not Tier.COLD:
+        parts.append(Ages.at_present(home).no_older_than(selection.oldest_tier))
+    for key in sorted(tagging.keys(tagging.checked(selection.tags))):
+        parts.append(entries.c.id.in_(select(entry_tags.c.entry_id).where(entry_tags.c.tag == key)))
+    return and_(*parts)
+
+
+def check_scope(home: Home, caller: Caller, scope: str | None) -> None:
+    """So that a mistyped scope is an error, and not an empty answer."""
+    caller.require_own(scope)
+    if scope and scope != ALL_SCOPES:
+        with home.db.read() as conn:
+            scopes.require_known(conn, scope)
+
+
+def page(
+    home: Home, caller: Caller, selection: Selection, limit: int, offset: int = 0, *, newest_first: bool = True
+) -> Page:
+    limits.check_page(limit, offset)
+    check_scope(home, caller, selection.scope)
+    order = [entries.c.day, entries.c.at, entries.c.id]
+    where = condition(home, caller, selection)
+    with home.db.read() as conn:
+        return _page(conn, where, [part.desc() for part in order] if newest_first else order, limit, offset)
+
+
+def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int) -> Page:
+    """The same date in earlier years, latest first. In a common year, 28 February stands in for the 29th too."""
+    limits.check_page(limit, offset)
+    check_scope(home, caller, scope)
+    where = and_(condition(home, caller, Selection(scope)), entries.c.day.in_(anniversaries(day)))
+    with home.db.read() as conn:
+        return _page(conn, where, [entries.c.day.desc(), entries.c.at, entries.c.id], limit, offset)
+
+
+def anniversaries(day: date) -> list[date]:
+    stands_in = (day.month, day.day) == (2, 28) and not isleap(day.year)
+    return [
+        date(year, day.month, number)
+        for year in range(day.year - 1, max(day.year - 150, 0), -1)
+        for number in ([28, 29] if stands_in else [day.day])
+        if (day.month, number) != (2, 29) or isleap(year)
+    ]
+
+
+def foundational(home: Home, caller: Caller, scope: str | None) -> list[Entry]:
+    caller.require_privilege("see the foundational index")
+    where = and_(
+        condition(home, caller, Selection(scope)), entries.c.pinned_tier >= 0, entries.c.foundational == true()
+    )
+    with home.db.read() as conn:
+        return sorted(map(Entry.from_row, conn.execute(select(entries).where(where))), key=lambda entry: entry.id)
+
+
+def count(home: Home, caller: Caller, selection: Selection) -> int:
+    return sum(_count_by(home, caller, selection, entries.c.restricted).values())
+
+
+def count_by_tier(home: Home, caller: Caller, scope: str | None) -> dict[Tier, int]:
+    counts = _count_by(home, caller, Selection(scope), Ages.at_present(home).tier_column())
+    return {tier: counts.get(tier, 0) for tier in Tier}
+
+
+def count_by_day(home: Home, caller: Caller, selection: Selection) -> dict[date, int]:
+    return _count_by(home, caller, selection, entries.c.day)
+
+
+def count_by_scope(home: Home, caller: Caller) -> dict[str | None, int]:
+    return _count_by(home, caller, Selection(caller.reach()), entries.c.scope)
+
+
+def _count_by(home: Home, caller: Caller, selection: Selection, key: ColumnElement[Any]) -> dict[Any, int]:
+    query = select(key, func.count()).where(condition(home, caller, selection)).group_by(key)
+    with home.db.read() as conn:
+        return {value: number for value, number in conn.execute(query)}
+
+
+def _page(conn: Connection, where: ColumnElement[bool], order: Sequence[Any], limit: int, offset: int) -> Page:
+    # Ids first, so that sorting does not read the text of entries that are left out.
+    ids = select(entries.c.id).where(where).order_by(*order).limit(limit).offset(offset).correlate(None)
+    rows = conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order))
+    found = [Entry.from_row(row) for row in rows]
+    return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())

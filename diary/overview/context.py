@@ -1,0 +1,50 @@
+"""What a model should know at the start of a conversation."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.home import Home
+from diary.journal import calendar, finding, listing
+from diary.journal.aging import Tier
+from diary.journal.entry import Entry
+
+RECENT = 3
+
+
+@dataclass(frozen=True)
+class Context:
+    prompt: str | None
+    now: datetime
+    conversation_id: str
+    counts: dict[Tier, int]
+    foundational: list[Entry]
+    plans: list[calendar.Note]
+    recent: list[Entry]
+    found: finding.Found | None
+
+
+def gather(home: Home, caller: Caller, topic: str, selection: listing.Selection, limit: int | None) -> Context:
+    """The selection's scope holds for everything; its dates and tags narrow the matches alone."""
+    limits.check_query(topic)
+    limits.check_page(limit or 1, 0)
+    limit = limit or home.config.auto_context_limit
+    now, scope = home.now(), selection.scope
+    recent = listing.page(home, caller, listing.Selection(scope, oldest_tier=Tier.HOT), RECENT).entries
+    found = None
+    if topic.strip() and limit:
+        shown = {entry.id for entry in recent if len(entry.content) <= limits.WHOLE_CHARS}
+        found = finding.find(home, caller, topic, replace(selection, oldest_tier=Tier.WARM), limit, leave_out=shown)
+    notes = calendar.between(home, caller, now.date(), now.date() + timedelta(1), scope)
+    return Context(
+        prompt=home.config_file.prompt() if caller.privileged else None,
+        now=now,
+        conversation_id=uuid4().hex[:12],
+        counts=listing.count_by_tier(home, caller, scope),
+        foundational=listing.foundational(home, caller, scope) if caller.privileged else [],
+        plans=[note for note in notes if note.kind == "plan"],
+        recent=recent,
+        found=found,
+    )

@@ -1,0 +1,63 @@
+"""Fills the keyword index from every feature's documents: after an upgrade, after damage, or when asked."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, Table, func, select, true
+
+from diary.home import Home
+from diary.journal import calendar
+from diary.journal.bulk import BATCH, TURN_SECONDS
+from diary.journal.entry import Entry
+from diary.search import index
+from diary.store.tables import day_notes, entries
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    where: ColumnElement[bool]
+    document: Callable[[Row[Any]], index.Document]
+
+
+SOURCES = [
+    Source(entries, true(), lambda row: Entry.from_row(row).document()),
+    Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
+]
+
+
+def needed(home: Home) -> bool:
+    with home.db.read() as conn:
+        return not index.complete(conn)
+
+
+def total(home: Home) -> int:
+    with home.db.read() as conn:
+        return sum(
+            conn.execute(select(func.count()).select_from(source.table).where(source.where)).scalar_one()
+            for source in SOURCES
+        )
+
+
+def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
+    """Yields the documents done at each step. Those already indexed cost little, so an interrupted run resumes."""
+    with home.db.lock("keywords"):
+        with home.db.write() as conn:
+            if from_scratch or not index.intact(conn):
+                index.reset(conn)
+        for source in SOURCES:
+            ids, after = source.table.c.id, 0
+            while True:
+                with home.db.write() as conn:
+                    batch = select(source.table).where(source.where, ids > after).order_by(ids).limit(BATCH)
+                    rows = conn.execute(batch).all()
+                    index.put(conn, map(source.document, rows))
+                yield len(rows)
+                if len(rows) < BATCH:
+                    break
+                after = rows[-1].id
+                time.sleep(TURN_SECONDS)
+        with home.db.write() as conn:
+            index.mark_complete(conn)

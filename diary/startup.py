@@ -1,0 +1,23 @@
+"""How every door opens the diary."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from diary.clock import Clock, system_clock
+from diary.config import home_folder
+from diary.home import Home
+from diary.overview import indexing
+
+Progress = Callable[[str, int, Iterable[int]], object]
+"""Runs long work: takes its title, its size, and the steps it is done in."""
+
+
+def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
+    """Migrated, and searchable by keyword."""
+    home = Home.open(folder or home_folder(), clock)
+    if indexing.needed(home):
+        if progress:
+            progress("Indexing words", indexing.total(home), indexing.fill(home))
+        else:
+            sum(indexing.fill(home))
+    return home
