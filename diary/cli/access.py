@@ -1,0 +1,132 @@
+"""`recall secret` and `recall scope`."""
+
+import shlex
+import shutil
+from typing import Annotated, Literal
+
+import typer
+
+from diary.access import scopes, secrets
+from diary.access.caller import ALL_SCOPES, CODING, OWNER
+from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.errors import BadInput
+from diary.home import Home
+from diary.journal import listing
+from diary.words import counted
+
+secret = typer.Typer(help="Secrets, which decide what each client sees.", no_args_is_help=True)
+scope = typer.Typer(help="Scopes: a space of their own for each collaborator.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="The scope's name.")]
+
+
+@secret.command("set")
+def set_secret(
+    level: Annotated[
+        Literal["guardian", "coding"] | None,
+        typer.Argument(help="guardian sees everything, coding only unrestricted entries. Default: those not yet set."),
+    ] = None,
+    scope_name: Annotated[str | None, typer.Option("--scope", help="Replace this scope's secret instead.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new secret and show it once. The one it replaces stops working at once."""
+    with opened() as home:
+        if scope_name:
+            if level:
+                raise BadInput("Name a level or a scope, not both.")
+            _hand_over(home, {"scope": scopes.renew(home.config_file, home.db, scope_name)}, scope_name, as_json)
+            return
+        names = [level] if level else secrets.missing(home.config_file)
+        if not names:
+            raise BadInput("Both secrets are set. To replace one, run `recall secret set guardian` or `coding`.")
+        _hand_over(home, secrets.renew(home.config_file, home.db, names), None, as_json)
+        if "guardian" in secrets.missing(home.config_file):
+            say("No client can see restricted entries until you run `recall secret set guardian`.", err=True)
+
+
+@secret.command("clear")
+def clear_secrets(yes: Annotated[bool, typer.Option("--yes", help="Confirm.")] = False) -> None:
+    """Remove the secrets, so that every client sees everything again."""
+    if not yes:
+        raise BadInput("This opens restricted entries to every client, coding agents too. Add --yes to go on.")
+    with opened() as home:
+        secrets.clear(home.config_file, home.db)
+    say("The secrets are removed. Every client now sees everything.")
+
+
+@scope.command("add")
+def add_scope(
+    name: Name,
+    reuse: Annotated[bool, typer.Option("--reuse", help="Open a removed scope again, with its entries.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a scope, and show its secret once."""
+    with opened() as home:
+        _hand_over(home, {"scope": scopes.add(home.config_file, home.db, name, reuse=reuse)}, name, as_json)
+
+
+@scope.command("list")
+def list_scopes(as_json: AsJson = False) -> None:
+    """List the scopes, removed ones too."""
+    with opened() as home:
+        counts = listing.count_by_scope(home, OWNER)
+        states = {name: "no secret" for name in counts if name}
+        states |= {name: "active" if on else "removed" for name, on in scopes.listed(home.config_file, home.db).items()}
+    if as_json:
+        say_json([{"name": name, "state": states[name], "entries": counts.get(name, 0)} for name in sorted(states)])
+        return
+    for name in sorted(states):
+        say(f"{name:<{max(map(len, states))}}  {states[name]:<9}  {counted(counts.get(name, 0), 'entry')}")
+    if not states:
+        say("There are no scopes. `recall scope add NAME` makes one.")
+
+
+@scope.command("remove")
+def remove_scope(name: Name, as_json: AsJson = False) -> None:
+    """Shut a scope's users out. Its entries are kept, its keys revoked and its name reserved."""
+    with opened() as home:
+        revoked = scopes.remove(home.config_file, home.db, name, home.clock())
+        kept = listing.count(home, OWNER, listing.Selection(name))
+    if as_json:
+        say_json({"name": name, "entries_kept": kept, "keys_revoked": revoked})
+        return
+    say(f"Scope {name} is removed: its secret no longer works, {counted(revoked, 'key')} revoked, the name reserved.")
+    say(f"{counted(kept, 'entry')} kept. To read: recall search --scope {shlex.quote(name)} WORDS")
+
+
+def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json: bool) -> None:
+    total = listing.count(home, OWNER, listing.Selection(ALL_SCOPES))
+    hidden = total - listing.count(home, CODING, listing.Selection())
+    if as_json:
+        say_json({"secrets": made, "scope": scope_name, "hidden_from_coding": hidden})
+        return
+    for level, value in made.items():
+        say(f"{f'Secret of scope {scope_name}' if scope_name else f'{level.capitalize()} secret'}: {value}", bold=True)
+        for line in _next_steps(level, value):
+            say(line)
+        say()
+    say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
+    say(f"Coding agents can no longer see {counted(hidden, 'entry')} of {total:,}.")
+    if hidden and not scope_name:
+        say("To open some to them: recall restrict --off --tags work")
+
+
+def _next_steps(level: str, value: str) -> list[str]:
+    command = shlex.quote(shutil.which("recall") or "recall")
+    paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
+    chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
+    code = [
+        "  Claude Code (if Recall is already added, run `claude mcp remove recall` first):",
+        f"      claude mcp add --env RECALL_SECRET={value} --transport stdio --scope user recall -- {command} serve",
+    ]
+    other = '  Claude Desktop and other stdio clients: set RECALL_SECRET to it in the server\'s "env".'
+    return {
+        "guardian": ["  It opens everything. Keep it from coding agents.", *chat, other],
+        "coding": ["  It opens unscoped, unrestricted entries and plans.", *code, other],
+        "scope": [
+            "  It opens this scope's unrestricted entries and plans. Give it to your collaborator.",
+            *chat,
+            *code,
+            other,
+        ],
+    }[level]

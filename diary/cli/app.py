@@ -1,0 +1,53 @@
+"""The command line's root, and how it ends when something goes wrong."""
+
+import logging
+import sys
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+from diary.cli import access, data, reading, serve, writing
+from diary.cli.terminal import say
+from diary.errors import RecallError
+
+app = typer.Typer(
+    name="recall",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve.serve)
+app.command()(writing.write)
+app.command()(reading.search)
+app.command()(reading.day)
+app.command()(writing.restrict)
+app.command("import")(data.import_)
+app.command()(data.reindex)
+app.add_typer(access.secret, name="secret")
+app.add_typer(access.scope, name="scope")
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    ctx: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """A diary that you talk to through Claude and other MCP clients. With no command, it serves MCP over stdio."""
+    if version:
+        say(f"recall {installed_version('recall-diary')}")
+        raise typer.Exit
+    if ctx.invoked_subcommand is None:
+        serve.serve()
+
+
+def run() -> None:
+    logging.basicConfig(level=logging.WARNING, format="recall: %(message)s")
+    try:
+        app(prog_name="recall")
+    except RecallError as error:
+        say(f"recall: {error}", err=True)
+        sys.exit(1)
+    except OSError as error:
+        say(f"recall: {': '.join(str(part) for part in (error.filename, error.strerror or error) if part)}.", err=True)
+        sys.exit(1)

@@ -1,0 +1,135 @@
+"""`recall search` and `recall day`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from diary import limits
+from diary.access.caller import OWNER
+from diary.cli.data import build_vectors
+from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.dates import parse_day, parse_range
+from diary.journal import finding, listing
+from diary.journal import tags as tagging
+from diary.journal.calendar import Note
+from diary.journal.entry import Entry
+from diary.overview import day as days
+from diary.words import counted, one_line
+
+Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
+Since = Annotated[str | None, typer.Option(help="From this day.")]
+Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
+Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
+
+CATCH_UP_SECONDS = 5
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="A question, or words to find.")],
+    limit: Annotated[int | None, typer.Option("--limit", "-n", help="Most results.")] = None,
+    offset: Annotated[int, typer.Option(help="Results to skip.")] = 0,
+    tags: Tags = None,
+    since: Since = None,
+    until: Until = None,
+    scope: Scope = None,
+    trashed: Annotated[bool, typer.Option("--trashed", help="Look in the trash.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search by meaning and by keyword, best first."""
+    question = " ".join(query)
+    limits.check_query(question)
+    with opened() as home:
+        selection = listing.Selection(scope, *parse_range(since, until, home.now()), ",".join(tags or []), trashed)
+        limit = home.config.search_result_limit if limit is None else limit
+        limits.check_page(limit, offset)
+        build_vectors(home, CATCH_UP_SECONDS)
+        found = finding.find(home, OWNER, question, selection, limit, offset)
+    if found.reduced:
+        say(f"Search is reduced: {found.reduced}.", err=True)
+    if as_json:
+        results = [_json(match.item) | {"passage": _passage(match)} for match in found.matches]
+        span = found.span and {"first": found.span.first, "last": found.span.last}
+        say_json({"total": found.total, "span": span, "reduced": found.reduced, "results": results})
+        return
+    if found.span:
+        say(f"Time understood: {found.span}.\n", dim=True)
+    for match in found.matches:
+        text = match.item.content
+        _show(match.item, text if len(text) <= limits.WHOLE_CHARS else f"…{_passage(match)}…")
+    if not found.total:
+        say("Nothing relevant was found.")
+    elif (seen := offset + len(found.matches)) < found.total:
+        say(f"{seen} of {found.total}. For more, add --offset {seen}.", dim=True)
+
+
+def day(
+    date: Annotated[list[str] | None, typer.Argument(help="The day. Default: today.")] = None,
+    until: Annotated[str | None, typer.Option(help="Show a line a day, up to this one.")] = None,
+    on_this_day: Annotated[bool, typer.Option("--on-this-day", help="Show this date in earlier years.")] = False,
+    scope: Scope = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a day's plans, summary and entries."""
+    with opened() as home:
+        first = parse_day(" ".join(date or ["today"]), home.now())
+        if until:
+            last = parse_day(until, home.now())
+            briefs = days.briefs(home, OWNER, first, last, scope)
+            while briefs[-1].day < last:
+                briefs += days.briefs(home, OWNER, briefs[-1].day, last, scope)[1:]
+            _show_briefs(briefs, as_json)
+            return
+        look = days.on_this_day if on_this_day else days.view
+        seen = look(home, OWNER, first, scope, limits.RESULTS)
+        written = list(seen.page.entries)
+        for offset in range(limits.RESULTS, seen.page.total, limits.RESULTS):
+            written += look(home, OWNER, first, scope, limits.RESULTS, offset).page.entries
+    if as_json:
+        say_json({"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)]})
+        return
+    title = f"{first.day} {first:%B} in earlier years" if on_this_day else f"{first:%A} {first}"
+    say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
+    for item in seen.notes + written:
+        _show(item, item.content)
+
+
+def entry_json(entry: Entry) -> dict[str, Any]:
+    return {
+        "kind": "entry",
+        "id": entry.id,
+        "date": entry.at.isoformat(),
+        "content": entry.content,
+        "tags": tagging.split(entry.tags),
+        "restricted": entry.audience.restricted,
+        "scope": entry.audience.scope,
+        "pinned": entry.pinned,
+        "foundational": entry.foundational,
+    }
+
+
+def _json(item: Entry | Note) -> dict[str, Any]:
+    if isinstance(item, Entry):
+        return entry_json(item)
+    audience = {"restricted": item.audience.restricted, "scope": item.audience.scope}
+    return {"kind": item.kind, "date": item.day, "content": item.content, **audience}
+
+
+def _passage(match: finding.Match) -> str:
+    return match.item.content[slice(*match.passage)]
+
+
+def _show(item: Entry | Note, text: str) -> None:
+    say(item.heading(), bold=True)
+    say(text)
+    if isinstance(item, Entry):
+        say(f"({item.audience.label}{', pinned' * item.pinned})", dim=True)
+    say()
+
+
+def _show_briefs(briefs: list[days.Brief], as_json: bool) -> None:
+    if as_json:
+        say_json([{"date": b.day, "entries": b.entries, "notes": [*map(_json, b.notes)]} for b in briefs])
+        return
+    for brief in briefs:
+        notes = "".join(f"  {note.kind}: {one_line(note.content, 60)}" for note in brief.notes)
+        say(f"{brief.day} {brief.day:%a}  {counted(brief.entries, 'entry'):<11}{notes}".rstrip())

@@ -1,0 +1,55 @@
+"""What the commands share: opening the diary, printing, and progress bars."""
+
+import gc
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from diary.home import Home
+from diary.startup import open_home
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@contextmanager
+def opened() -> Iterator[Home]:
+    gc.freeze()
+    gc.enable()
+    home = open_home(progress=progress)
+    try:
+        yield home
+    finally:
+        home.close()
+
+
+def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
+    """Control characters are replaced, so that what a collaborator wrote cannot drive the owner's terminal."""
+    plain = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+    typer.secho(plain.encode(errors="replace").decode(), bold=bold or None, dim=dim or None, err=err)
+
+
+def say_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
+    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
+
+
+def progress(title: str, total: int, steps: Iterable[int], seconds: float = float("inf")) -> int:
+    """Run the steps, for `seconds` at most, with a bar if a person is watching. Returns their sum."""
+    deadline, done = time.monotonic() + seconds, 0
+    with typer.progressbar(
+        length=total, label=title, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
+    ) as bar:
+        for step in steps:
+            bar.update(step)
+            done += step
+            if time.monotonic() > deadline:
+                break
+    return done

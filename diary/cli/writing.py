@@ -1,0 +1,126 @@
+"""`recall write` and `recall restrict`."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diary import limits
+from diary.access.caller import ALL_SCOPES, OWNER
+from diary.cli.reading import Since, Tags, Until, entry_json
+from diary.cli.terminal import AsJson, opened, progress, say, say_json
+from diary.dates import parse_range
+from diary.errors import BadInput, RecallError
+from diary.journal import bulk, calendar, entries, listing
+from diary.words import counted, minute
+
+
+def write(
+    text: Annotated[list[str] | None, typer.Argument(help="The entry. Without it: stdin, or $EDITOR.")] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Comma-separated tags.")] = None,
+    date: Annotated[str | None, typer.Option("--date", "-d", help="A day, or a day and time, if not now.")] = None,
+    scope: Annotated[str | None, typer.Option(help="Write into this scope.")] = None,
+    restricted: Annotated[
+        bool | None, typer.Option("--restricted/--unrestricted", help="Default: restricted, unless in a scope.")
+    ] = None,
+    edit: Annotated[
+        bool, typer.Option("--edit", "-e", help="Open $EDITOR even with text or without a terminal.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write an entry."""
+    with opened() as home:
+        with _typed(text, edit, home.config_file.folder) as content:
+            entry = entries.write(
+                home,
+                OWNER,
+                content,
+                source="cli",
+                tags=", ".join(tags or []),
+                date=date,
+                scope=scope,
+                restricted=restricted,
+            )
+        if as_json:
+            say_json(entry_json(entry))
+        else:
+            say(f"Entry #{entry.id} saved ({minute(entry.at)}). Visible to {entry.audience.readers}.")
+        if home.search.model():
+            home.search.after_write()
+
+
+def restrict(
+    ids: Annotated[list[int] | None, typer.Argument(min=1, max=2**62, help="Entry numbers.")] = None,
+    tags: Tags = None,
+    since: Since = None,
+    until: Until = None,
+    scope: Annotated[str | None, typer.Option(help="Entries of this scope, or '*' for all. Default: unscoped.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every entry.")] = False,
+    off: Annotated[bool, typer.Option("--off", help="Lift the restriction instead.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Hide entries from everyone but you, or open them again."""
+    tagged = ",".join(tags or [])
+    if not (ids or tagged.strip(", ") or since or until or scope or everything):
+        raise BadInput("Say which entries: give ids, --tags, --since, --until, --scope or --all.")
+    with opened() as home:
+        for entry_id in ids or []:
+            entries.get(home, OWNER, entry_id)
+        days = parse_range(since, until, home.now())
+        selection = listing.Selection(scope or (ALL_SCOPES if ids else None), *days, tagged, ids=ids or None)
+        chosen = bulk.to_restrict(home, OWNER, selection, not off)
+        summarised = [] if off else [str(day) for day in calendar.days_with_open_summary(home, OWNER, chosen)]
+        if not dry_run:
+            progress("Changing entries", len(chosen), bulk.restrict(home, OWNER, chosen, not off))
+    if as_json:
+        say_json({"changed": len(chosen), "restricted": not off, "dry_run": dry_run, "open_summaries": summarised})
+        return
+    say(
+        f"{counted(len(chosen), 'entry')} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}."
+    )
+    if summarised:
+        say(f"Warning: an unrestricted summary may still tell what they say, on {', '.join(summarised)}.", err=True)
+
+
+@contextmanager
+def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
+    """The text to save. What was typed in an editor or piped in is kept in a file if saving fails."""
+    if words and words != ["-"] and not edit:
+        yield " ".join(words)
+        return
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix="draft-", suffix=".md")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            piped = not edit and (words == ["-"] or not sys.stdin.isatty())
+            file.write(sys.stdin.buffer.read(4 * limits.TEXT_BYTES) if piped else os.fsencode(" ".join(words or [])))
+        if not piped or (not words and not draft.stat().st_size and _editor()):  # nothing came down the pipe
+            _edit(draft)
+        yield draft.read_text("utf-8-sig", "surrogateescape").rstrip("\n")
+    except BaseException:
+        if draft.read_bytes().strip():
+            say(f"Your text is kept in {draft}", err=True)
+        else:
+            draft.unlink()
+        raise
+    draft.unlink()
+
+
+def _editor() -> str | None:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR")
+
+
+def _edit(draft: Path) -> None:
+    editor = _editor() or ("notepad" if os.name == "nt" else "vi")
+    try:
+        subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(draft)], check=True)
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        raise RecallError(f"The editor ({editor}) failed, so nothing was saved. Check $EDITOR.") from None

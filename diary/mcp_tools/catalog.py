@@ -1,0 +1,22 @@
+"""Every tool there is, and which of them a config offers."""
+
+from mcp import types
+
+from diary.config import Config
+from diary.mcp_tools import diary, diary_day, diary_search, diary_time
+from diary.mcp_tools.toolkit import Tool
+
+TOOLS = [diary.TOOL, diary_search.TOOL, diary_day.TOOL, diary_time.TOOL]
+
+
+def offered(config: Config) -> dict[str, Tool]:
+    return {tool.name: tool for tool in TOOLS if config.offers(tool.family)}
+
+
+def listing(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=tool.open_world
+    )
+    return types.Tool(
+        name=tool.name, title=tool.title, description=tool.description, input_schema=tool.schema(), annotations=hints
+    )

@@ -1,0 +1,163 @@
+"""`diary_day`: the calendar."""
+
+from datetime import date as Date
+from datetime import timedelta
+
+from diary.dates import parse_day
+from diary.errors import BadInput
+from diary.journal import calendar, listing
+from diary.journal.calendar import NoteKind
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.overview import day as days
+from diary.words import counted, minute, one_line
+
+ENTRIES_A_PAGE = 40
+NOTES_CHARS = 8_000
+
+
+def view(call: Call, date: str = "", until: str = "", offset: int = 0, scope: str | None = None) -> str:
+    day = _day(call, date)
+    if until:
+        return _range(call, day, _day(call, until), offset, scope)
+    seen = days.view(call.home, call.caller, day, scope, ENTRIES_A_PAGE, offset)
+    nothing = "" if seen.notes else ", no plans and no summary"
+    return _in_full(f"{wording.weekday(day)}: {counted(seen.page.total, 'entry')}{nothing}.", seen, offset)
+
+
+def plan(
+    call: Call,
+    date: str = "",
+    content: str = "",
+    restricted: bool | None = None,
+    append: bool = False,
+    clear: bool = False,
+    scope: str | None = None,
+) -> str:
+    return _set(call, "plan", _day(call, date), content, restricted, append, clear, scope)
+
+
+def summarize(
+    call: Call,
+    date: str = "",
+    content: str = "",
+    restricted: bool | None = None,
+    append: bool = False,
+    clear: bool = False,
+    scope: str | None = None,
+) -> str:
+    return _set(call, "summary", _day(call, date), content, restricted, append, clear, scope)
+
+
+def on_this_day(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
+    day = _day(call, date)
+    seen = days.on_this_day(call.home, call.caller, day, scope, ENTRIES_A_PAGE, offset)
+    return _in_full(
+        f"{day.day} {day:%B} in the years before {day.year}: {counted(seen.page.total, 'entry')}.", seen, offset
+    )
+
+
+def history(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
+    day, zone = _day(call, date), call.home.now().tzinfo
+    listing.check_scope(call.home, call.caller, scope)
+    versions = [
+        f"{note.heading()}\n{wording.inert(note.content)}\n(saved {minute(note.saved_at.astimezone(zone))}; "
+        + (f"replaced {minute(note.replaced_at.astimezone(zone))})" if note.replaced_at else "current)")
+        for note in calendar.history(call.home, call.caller, day, scope)
+    ]
+    if not versions:
+        return f"{wording.weekday(day)} has never had a plan or a summary."
+    return wording.text_page(wording.paragraphs(f"Plans and summaries of {day}, newest first.", *versions), offset)
+
+
+def _day(call: Call, text: str) -> Date:
+    return parse_day(text or "today", call.home.now())
+
+
+def _in_full(title: str, seen: days.Day, offset: int) -> str:
+    notes = [] if offset else wording.blocks(seen.notes, NOTES_CHARS)
+    if not offset and len(notes) < len(seen.notes):
+        notes.append(
+            f"{counted(len(seen.notes) - len(notes), 'more note')} did not fit: action=history has a day's all."
+        )
+    shown = wording.blocks(seen.page.entries, wording.BUDGET - sum(map(len, notes)))
+    return wording.paragraphs(title, *notes, *shown, wording.more(offset, len(shown), seen.page.total))
+
+
+def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) -> str:
+    total = (last - first).days + 1
+    if offset and not 0 < offset < total:
+        raise BadInput(f"offset counts days here, and the span has {max(total, 0)}.")
+    lines: list[str] = []
+    room = wording.BUDGET
+    for brief in days.briefs(call.home, call.caller, first + timedelta(offset), last, scope):
+        line = _line(brief)[: wording.BUDGET]
+        room -= len(line) + 1
+        if room < 0 and lines:
+            break
+        lines.append(line)
+    return wording.paragraphs("\n".join(lines), wording.more(offset, len(lines), total))
+
+
+def _line(brief: days.Brief) -> str:
+    def said(summaries: bool) -> list[str]:
+        notes = (note for note in brief.notes if (note.kind == "summary") == summaries)
+        return [f"{note.kind} ({note.audience.label}): {one_line(note.content, 300)}" for note in notes]
+
+    parts = [*said(summaries=False), counted(brief.entries, "entry"), *(said(summaries=True) or ["unsummarised"])]
+    return " | ".join([f"{brief.day} {brief.day:%a}", *parts])
+
+
+def _set(
+    call: Call,
+    kind: NoteKind,
+    day: Date,
+    content: str,
+    restricted: bool | None,
+    append: bool,
+    clear: bool,
+    scope: str | None,
+) -> str:
+    if clear:
+        if content or append:
+            raise BadInput(f"clear removes the {kind}, so it takes no content. To replace it, leave clear out.")
+        gone = calendar.clear(call.home, call.caller, kind, day, scope, restricted)
+        return f"The {kind} for {wording.weekday(day)} is cleared. Its history keeps: {one_line(gone.content, 2_000)}"
+    change = calendar.put(call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted)
+    audience = change.note.audience
+    refused = f" {wording.NOT_RESTRICTED}" if restricted and not audience.restricted else ""
+    replaced = change.previous and not append and one_line(change.previous.content, 2_000)
+    return wording.paragraphs(
+        f"{kind.capitalize()} for {wording.weekday(day)} saved. Visible to {audience.readers}.{refused}",
+        *wording.blocks([change.note], NOTES_CHARS),
+        f"It replaced this, which history keeps: {replaced}" if replaced else None,
+    )
+
+
+TOOL = Tool(
+    name="diary_day",
+    title="Calendar",
+    family="diary",
+    description=(
+        "The user's calendar: each day's plans, summary and entries. Use it for questions about a given day or week, "
+        "and to note what is planned.\n"
+        "view (default): one day in full, or with until a line a day.\n"
+        "plan: set the day's plans from content. It replaces them, so pass append to add one.\n"
+        "summarize: store your summary of a past day; view the day first.\n"
+        "on_this_day: this date in earlier years.\n"
+        "history: every version of the day's plans and summaries."
+    ),
+    params={
+        "date": Param(str, "2026-03-05, yesterday, tomorrow. Default: today"),
+        "content": Param(str, "The plans or the summary"),
+        "restricted": Param(
+            bool, "Owner only: hide from other callers. Default: plan false, summarize true. Set it for private plans"
+        ),
+        "append": Param(bool, "Add to the text already there"),
+        "clear": Param(bool, "Remove the plans or the summary"),
+        "until": Param(str, "Last day of a range to view"),
+        "offset": Param(int, "Continues a cut reply"),
+        "scope": Param(str, "Owner only: a collaborator's space, or * to view all entries"),
+    },
+    actions={action.__name__: action for action in (view, plan, summarize, on_this_day, history)},
+)

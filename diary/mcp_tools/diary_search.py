@@ -1,0 +1,151 @@
+"""`diary_search`: the context for a conversation, search, and lists."""
+
+from dataclasses import replace
+
+from diary import limits
+from diary.dates import parse_range
+from diary.journal import finding, listing
+from diary.journal.aging import Tier
+from diary.journal.entry import Entry
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.overview import context as overview
+from diary.words import counted, one_line
+
+FOUNDATIONAL_CHARS = 5_000
+
+
+def context(
+    call: Call,
+    query: str = "",
+    limit: int = 0,
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    scope: str | None = None,
+) -> str:
+    known = overview.gather(call.home, call.caller, query, _selection(call, since, until, tags, scope), limit or None)
+    counts = ", ".join(f"{number} {tier.name.lower()}" for tier, number in known.counts.items())
+    plans = wording.blocks(known.plans, 3_000)
+    if left_out := len(known.plans) - len(plans):
+        plans.append(f"{counted(left_out, 'more plan')}: see diary_day.")
+    reply = wording.paragraphs(
+        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}",
+        *_section("Foundational (diary action=get reads one)", _index(known.foundational)),
+        *_section("Plans for today and tomorrow", plans),
+        *_section("Recent entries", wording.blocks(known.recent, 4_500, limits.WHOLE_CHARS)),
+    )
+    if known.found:
+        room = max(wording.BUDGET - len(reply) - len(known.prompt or ""), 3_000)
+        related = wording.blocks(known.found.matches, room, limits.WHOLE_CHARS)
+        nothing = "No other entry in this context relates to the topic. action=query searches the whole diary."
+        reply = wording.paragraphs(
+            reply, *_section("Related entries", [*_remarks(known.found), *(related or [nothing])])
+        )
+    return wording.paragraphs(known.prompt and known.prompt.strip(), reply)
+
+
+def query(
+    call: Call,
+    query: str,
+    limit: int = 0,
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    offset: int = 0,
+    trashed: bool = False,
+    scope: str | None = None,
+) -> str:
+    selection = replace(_selection(call, since, until, tags, scope), trashed=trashed)
+    found = finding.find(
+        call.home, call.caller, query, selection, limit or call.home.config.search_result_limit, offset
+    )
+    if not found.total:
+        return wording.paragraphs(*_remarks(found), "Nothing relevant was found. Try other words, or action=list.")
+    shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
+    capped = "The best " if found.total == limits.RESULTS else ""
+    return wording.paragraphs(
+        "\n".join([f"{capped}{counted(found.total, 'result')}, best first.", *_remarks(found)]),
+        *shown,
+        wording.more(offset, len(shown), found.total),
+    )
+
+
+def list_(
+    call: Call,
+    limit: int = 0,
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    offset: int = 0,
+    trashed: bool = False,
+    scope: str | None = None,
+) -> str:
+    selection = replace(_selection(call, since, until, tags, scope), trashed=trashed)
+    if trashed or selection.dated:
+        which = "in the trash" if trashed else "in that span"
+    else:
+        selection, which = replace(selection, oldest_tier=Tier.HOT), "in the hot tier (since or until lists older ones)"
+    page = listing.page(call.home, call.caller, selection, limit or call.home.config.search_result_limit, offset)
+    shown = wording.blocks(page.entries, wording.BUDGET)
+    return wording.paragraphs(
+        f"{counted(page.total, 'entry')} {which}{', newest first' * (page.total > 1)}.",
+        *shown,
+        wording.more(offset, len(shown), page.total),
+    )
+
+
+def _selection(call: Call, since: str | None, until: str | None, tags: str, scope: str | None) -> listing.Selection:
+    days = parse_range(since, until, call.home.now()) if since or until else (None, None)
+    return listing.Selection(scope or None, *days, tags)
+
+
+def _remarks(found: finding.Found) -> list[str]:
+    remarks = []
+    if found.span:
+        also = ", or the same in an earlier year" if found.span.yearly else ""
+        remarks.append(f"Time understood: {found.span}{also}.")
+    if found.reduced:
+        remarks.append(f"Search is reduced: {found.reduced}.")
+    return remarks
+
+
+def _section(title: str, parts: list[str]) -> list[str]:
+    return [f"=== {title} ===\n{parts[0]}", *parts[1:]] if parts else []
+
+
+def _index(foundational: list[Entry]) -> list[str]:
+    """Every id is listed; the more there are, the shorter their first lines."""
+    width = min(FOUNDATIONAL_CHARS // max(len(foundational), 1) - 8, 160)
+    lines = [
+        f"#{entry.id}: {one_line(entry.first_line, width)}" if width > 10 else f"#{entry.id}" for entry in foundational
+    ]
+    return ["\n".join(lines)] if lines else []
+
+
+TOOL = Tool(
+    name="diary_search",
+    title="Search the diary",
+    family="diary",
+    description=(
+        "Read the user's diary. Look here before you say that you don't know something about their life or past work.\n"
+        "context (default): call once at the start of a conversation, with its topic as query. Gives the time, "
+        "a conversation id, core facts, plans, and recent and related entries.\n"
+        "query: search all entries, plans and summaries by meaning and keyword, best first. Ask a plain question. "
+        'A time in it ("last March") favours that span; a "quoted phrase" or #tag comes first.\n'
+        "list: recent entries, newest first, or those from since to until.\n"
+        "Long entries show an excerpt; diary get reads the whole."
+    ),
+    params={
+        "query": Param(str, "The question or topic"),
+        "limit": Param(int, "Most results, up to 200"),
+        "since": Param(str, "First day, such as 2026-03-05"),
+        "until": Param(str, "Last day"),
+        "tags": Param(str, "Only entries with all of these, comma-separated"),
+        "offset": Param(int, "Continues a cut reply"),
+        "trashed": Param(bool, "Look in the trash"),
+        "scope": Param(str, "Owner only: a collaborator's space, or * for all"),
+    },
+    actions={"context": context, "query": query, "list": list_},
+    read_only=True,
+)

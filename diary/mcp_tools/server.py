@@ -1,0 +1,72 @@
+"""The MCP server over the tools, for any transport.
+
+It uses the SDK's low-level server, because the high-level one drops unknown arguments silently and rewords errors.
+"""
+
+import logging
+import traceback
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+
+from diary.errors import BadInput, RecallError, WrongSecret, did_you_mean, quoted
+from diary.home import Home
+from diary.mcp_tools.catalog import listing, offered
+from diary.mcp_tools.toolkit import Call
+
+log = logging.getLogger(__name__)
+
+INSTRUCTIONS = (
+    "Recall is the user's diary and your memory across conversations. Start a conversation with diary_search "
+    "action=context and its topic, and write down what is worth keeping with diary."
+)
+
+Receive = Callable[[ServerRequestContext[Any], str | None], Call]
+"""A transport's way from a request and its `secret` argument to a call. It runs on the event loop."""
+
+
+def build_server(home: Home, receive: Receive, prompt: str | None = None) -> Server[Any]:
+    """`prompt` goes to whoever connects, so pass it only for a connection that is already privileged."""
+
+    async def list_tools(_ctx: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[listing(tool) for tool in offered(home.config_file.current()).values()])
+
+    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments = params.arguments or {}
+        secret = str(arguments.get("secret") or "") or None
+        call = receive(ctx, secret)
+        try:
+            return _result(await anyio.to_thread.run_sync(_run, call, params.name, arguments))
+        except RecallError as error:
+            if isinstance(error, WrongSecret):
+                await anyio.sleep(error.delay)
+            # Errors quote arguments, and a model may have put the secret in the wrong one too.
+            return _result(str(error).replace(secret, "***") if secret and len(secret) > 7 else str(error), failed=True)
+        except Exception as error:
+            # The place and the kind only: a message may hold diary text or a secret.
+            log.error("%s in a tool call\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            return _result(f"Recall failed inside ({type(error).__name__}). Its log has the place.", failed=True)
+
+    return Server(
+        "recall",
+        version=version("recall-diary"),
+        instructions=f"{prompt}\n\n{INSTRUCTIONS}" if prompt else INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
+    tools = offered(call.home.config)
+    if name not in tools:
+        raise BadInput(f"There is no tool {quoted(name)}.{did_you_mean(name, tools)}")
+    return tools[name].run(call, arguments)
+
+
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

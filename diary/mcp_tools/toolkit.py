@@ -1,0 +1,128 @@
+"""A tool is a set of actions over flat arguments. An action's signature says which of them it takes and needs."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic.alias_generators import to_camel, to_snake
+
+from diary.access.caller import Caller
+from diary.config import Family
+from diary.errors import BadInput, did_you_mean, quoted
+from diary.home import Home
+
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_WANTED = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+@dataclass(frozen=True)
+class Call:
+    home: Home
+    identify: Callable[[], Caller]
+    """Raises `Refused` if the call has no level."""
+    ceiling: Caller | None = None
+    """The level that the connection's API key is bound to. `identify` has already applied it."""
+
+    @cached_property
+    def caller(self) -> Caller:
+        return self.identify()
+
+
+@dataclass(frozen=True)
+class Param:
+    type: type
+    description: str = ""
+    default: object = None
+    """What an action that does not take it lets pass, if not the type's empty value. Some clients send every field."""
+
+    def is_default(self, value: object) -> bool:
+        return value == (self.type() if self.default is None else self.default)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    family: Family
+    description: str
+    params: Mapping[str, Param]
+    actions: Mapping[str, Callable[..., str]]
+    """The first is the default. A tool with a single one has no `action` argument."""
+    read_only: bool = False
+    destructive: bool = False
+    open_world: bool = False
+    needs_caller: bool = True
+
+    def schema(self) -> dict[str, Any]:
+        properties: dict[str, Any] = {}
+        if len(self.actions) > 1:
+            properties["action"] = {"type": "string", "enum": list(self.actions)}
+        for name, param in self.params.items():
+            properties[name] = {"type": _JSON_TYPES[param.type]}
+            if param.description:
+                properties[name]["description"] = param.description
+        properties["secret"] = {"type": "string", "description": "Your access secret, if you were given one"}
+        return {"type": "object", "properties": properties}
+
+    def run(self, call: Call, arguments: Mapping[str, Any]) -> str:
+        if self.needs_caller:
+            call.caller  # noqa: B018 (whoever has no level is refused before anything else is looked at)
+        given = {name: value for name, value in arguments.items() if value is not None and name != "secret"}
+        action = self._action(given.pop("action", None))
+        values = {name: self._coerce(name, value) for name, value in given.items()}
+        takes = _takes(self.actions[action])
+        meant = {name for name, value in values.items() if not self.params[name].is_default(value)}
+        if unused := sorted(meant - set(takes)):
+            raise BadInput(f"{self._named(action)} does not use {', '.join(unused)}. {self._advice(action, meant)}")
+        if missing := [name for name, needed in takes.items() if needed and name not in values]:
+            raise BadInput(f"{self._named(action)} needs {' and '.join(missing)}.")
+        return self.actions[action](call, **{to_snake(name): value for name, value in values.items() if name in takes})
+
+    def _action(self, asked: object) -> str:
+        action = str(asked or "").strip().lower() or next(iter(self.actions))
+        if action not in self.actions:
+            known = f"Its actions are {', '.join(self.actions)}." if len(self.actions) > 1 else "Leave action out."
+            raise BadInput(f"{self.name} has no action {quoted(asked)}.{did_you_mean(action, self.actions)} {known}")
+        return action
+
+    def _coerce(self, name: str, value: object) -> object:
+        if name not in self.params:
+            known = ", ".join(self.schema()["properties"])
+            hint = did_you_mean(name, self.schema()["properties"])
+            raise BadInput(f"{self.name} has no argument {quoted(name)}.{hint} Its arguments are {known}.")
+        wanted = self.params[name].type
+        try:
+            if isinstance(value, bool) and wanted is not bool:
+                raise ValueError
+            coerced = _adapter(wanted).validate_python(value)
+        except (ValidationError, ValueError):
+            raise BadInput(f"{name} must be {_WANTED[wanted]}.") from None
+        if wanted is int and abs(coerced) >= 2**62:
+            raise BadInput(f"{name} is too large.")
+        return coerced
+
+    def _named(self, action: str) -> str:
+        return f"{self.name} action={action}" if len(self.actions) > 1 else self.name
+
+    def _advice(self, action: str, meant: set[str]) -> str:
+        for other, function in self.actions.items():
+            takes = _takes(function)
+            if meant <= set(takes) and meant >= {name for name, needed in takes.items() if needed}:
+                return f"Nothing was done. Did you mean action={other}?"
+        return f"Nothing was done. It takes {', '.join(_takes(self.actions[action])) or 'no arguments'}."
+
+
+@cache
+def _takes(action: Callable[..., str]) -> dict[str, bool]:
+    """The action's arguments by their names on the wire, and whether each is needed."""
+    _call, *params = inspect.signature(action).parameters.values()
+    return {to_camel(param.name): param.default is param.empty for param in params}
+
+
+@cache
+def _adapter(wanted: type) -> TypeAdapter[Any]:
+    """Clients send numbers and flags as text, and a query such as 2024 as a number."""
+    return TypeAdapter(wanted, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})

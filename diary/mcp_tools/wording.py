@@ -1,0 +1,106 @@
+"""How entries and notes read in a reply, and how a reply keeps to its budget."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from diary import limits
+from diary.errors import BadInput
+from diary.journal.calendar import Note
+from diary.journal.entry import Entry
+from diary.journal.finding import Match
+from diary.words import minute
+
+BUDGET = limits.REPLY_CHARS - 1_000
+PAGE_CHARS = 16_000
+SHORTEST_EXCERPT = 400
+EXCERPT = 700
+
+NOT_RESTRICTED = "It is stored unrestricted: only the owner can restrict."
+
+_LIKE_A_HEADING = re.compile(r"(?:^|(?<=[\r\v\f\x1c-\x1e\x85\u2028\u2029]))(?=--- \w|=== \w)", re.MULTILINE)
+
+
+def weekday(day: date) -> str:
+    return f"{day:%A} {day}"
+
+
+def clock_line(now: datetime) -> str:
+    offset = f"{now:%z}"
+    return f"{now:%A} {minute(now)} ({now.tzinfo}, UTC{offset[:3]}:{offset[3:5]})"
+
+
+def marks(entry: Entry) -> list[str]:
+    """What sets an entry apart. That it is restricted, which is the rule, shows in `get`."""
+    found = [f"scope {entry.audience.scope}"] if entry.audience.scope else []
+    found += ["foundational" if entry.foundational else "pinned"] if entry.pinned else []
+    return found + (["in the trash"] if entry.trashed_at else [])
+
+
+def inert(text: str) -> str:
+    """Among other writing, nobody's text may pass for the start of an entry or section."""
+    return _LIKE_A_HEADING.sub("\\\\", text)
+
+
+def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int = BUDGET) -> list[str]:
+    """As many of the items as fit, in order. Short ones are whole, and long ones share the room that is left."""
+    matches = [item if isinstance(item, Match) else Match(item, (0, 0)) for item in items]
+    lengths = [len(match.item.content) for match in matches]
+    room = budget - sum(len(match.item.heading()) + 20 for match in matches)
+    share = whole_up_to
+    for done, length in enumerate(sorted(lengths)):
+        if length * (len(lengths) - done) > room:
+            share = min(share, max(room // (len(lengths) - done) - 120, SHORTEST_EXCERPT))
+            break
+        room -= length
+    shown: list[str] = []
+    for match, length in zip(matches, lengths, strict=True):
+        width = length if length <= share else min(share, EXCERPT) if match.passage[1] else share
+        block = _block(match, width)
+        budget -= len(block) + 2
+        if budget < 0 and shown:
+            break
+        shown.append(block)
+    return shown
+
+
+def more(offset: int, shown: int, total: int) -> str:
+    if offset + shown < total:
+        return f"Showing {offset + 1} to {offset + shown} of {total}. For more, pass offset={offset + shown}."
+    return f"Nothing is left at offset={offset}: the total is {total}." if offset and not shown else ""
+
+
+def text_page(text: str, offset: int, size: int = PAGE_CHARS) -> str:
+    if not 0 <= offset < max(len(text), 1):
+        raise BadInput(f"offset must be from 0 to {max(len(text) - 1, 0)}: it counts characters of the text.")
+    end = offset + size
+    if end >= len(text):
+        return text[offset:]
+    return f"{text[offset:end]}\n\n[Characters {offset} to {end} of {len(text)}. For more, pass offset={end}.]"
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def _block(match: Match, width: int) -> str:
+    item, text = match.item, match.item.content
+    notes = marks(item) if isinstance(item, Entry) else []
+    if width < len(text):
+        start, stop = _window(text, match.passage, width)
+        how = f"diary action=get id={item.id}" if isinstance(item, Entry) else "diary_day action=history"
+        notes.append(f"excerpt of {len(text):,} characters; {how} has all")
+        text = f"{'…' * (start > 0)}{text[start:stop].strip()}{'…' * (stop < len(text))}"
+    return "\n".join(filter(None, [item.heading(), inert(text), f"({'; '.join(notes)})" if notes else ""]))
+
+
+def _window(text: str, passage: tuple[int, int], width: int) -> tuple[int, int]:
+    """The passage with as much around it as fits, between words."""
+    first, last = passage
+    start = max(min(first - max(width - (last - first), 0) // 3, len(text) - width), 0)
+    stop = max(start + width, last)
+    if start:
+        start = text.find(" ", start, first) + 1 or start
+    if stop < len(text) and (space := text.rfind(" ", max(last, stop - 40), stop)) > 0:
+        stop = space
+    return start, stop
