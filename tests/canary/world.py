@@ -1,0 +1,56 @@
+"""A diary with marked text in every private field, and the check that none of it reached a lesser caller.
+
+A mark is `canary`, the name of those who may read it, and the field. The owner reads all; `owner` marks nobody else.
+"""
+
+import re
+
+from tests.support import CODING, MEADOW, ORCHARD, OWNER
+
+TODAY, LAST_YEAR = "2026-03-05", "2025-03-05"
+PROMPT = "canaryownerprompt"
+
+# Each lesser caller's secret, and whose marks they may read.
+LESSER = {CODING: "coding", ORCHARD: "orchard", MEADOW: "meadow", "wrong-secret": None, None: None}
+AUDIENCES = [
+    ("owner", {"restricted": True}),
+    ("owner", {"restricted": True, "scope": "orchard"}),
+    ("coding", {"restricted": False}),
+    ("orchard", {"restricted": False, "scope": "orchard"}),
+    ("meadow", {"restricted": False, "scope": "meadow"}),
+]
+FIELDS = "content tag conversation revision trash foundational plan summary oldplan oldsummary".split()
+
+
+def plant(session):
+    """Returns the highest entry id."""
+
+    def call(tool, **arguments):
+        return session.call(tool, secret=OWNER, **arguments)
+
+    for reader, audience in AUDIENCES:
+        mark = {field: f"canary{reader}{field} walnut" for field in FIELDS}
+        extras = {"tags": f"walnut,{mark['tag']}", "conversationId": mark["conversation"], "secret": OWNER}
+        for date in (TODAY, LAST_YEAR):
+            entry = session.write(mark["revision"], date=date, **extras, **audience)
+            call("diary", action="update", id=entry, content=mark["content"])
+            for action, kind in (("plan", "plan"), ("summarize", "summary")):
+                for field in (f"old{kind}", kind):
+                    call("diary_day", action=action, date=date, content=mark[field], **audience)
+        call("diary", action="delete", id=session.write(mark["trash"], **extras, **audience))
+        call("diary", action="pin", id=session.write(mark["foundational"], **extras, **audience), foundational=True)
+
+        # Once the owner's alone, then rewritten and handed over; and once theirs, then rewritten and taken back.
+        entry = session.write("canaryownerbefore walnut", tags="canaryowneroldtag", secret=OWNER)
+        call("diary", action="update", id=entry, content=mark["content"], tags="", **audience)
+        entry = session.write(mark["content"], **extras, **audience)
+        call("diary", action="update", id=entry, content="canaryownerafter walnut", restricted=True)
+    return entry
+
+
+def marks(text):
+    return set(re.findall(r"canary[a-z]+", text))
+
+
+def leaked(text, reader):
+    return {mark for mark in marks(text) if not (reader and mark.startswith(f"canary{reader}"))}

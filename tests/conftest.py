@@ -1,0 +1,73 @@
+import os
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+REAL_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("RECALL_")}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The Recall home of this test, in a scratch HOME, on a machine in Prague that cannot download the model."""
+    for name in ("RECALL_SECRET", "ROHLIK_TOTP_SECRET", "EDITOR", "VISUAL", "HF_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RECALL_HOME", str(tmp_path / "recall"))
+    monkeypatch.setenv("TZ", "Europe/Prague")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return tmp_path / "recall"
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real model, which Recall itself downloads into the checkout the first time."""
+    cached = ROOT / ".cache" / "all-MiniLM-L6-v2"
+    with tempfile.TemporaryDirectory() as scratch:
+        configure(ROOT / scratch, modelPath=str(cached), timezone="UTC")
+        subprocess.run(
+            [RECALL, "reindex"], env=REAL_ENVIRONMENT | {"HOME": scratch, "RECALL_HOME": scratch}, check=True
+        )
+    return cached
+
+
+@pytest.fixture
+def with_model(folder, model_folder):
+    """Ask for this before `diary` or `guarded` to search by meaning too."""
+    configure(folder, modelPath=str(model_folder))
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def diary(folder, clock):
+    """A client of a diary without secrets."""
+    with in_process(folder, clock) as session:
+        session.home.search.model()
+        yield session
+
+
+@pytest.fixture
+def guarded(folder, diary):
+    """The same, with the secrets OWNER, CODING, ORCHARD and MEADOW."""
+    configure(folder, **GUARDED)
+    return diary
+
+
+@pytest.fixture
+def original(folder):
+    """A home folder of the original Recall, not yet opened."""
+    shutil.copytree(ROOT / "tests/fixtures/original", folder, ignore=shutil.ignore_patterns("*.md"))
+    return folder
