@@ -1,0 +1,67 @@
+"""What the benchmarks share: a scratch home, and the installed command behind a real MCP client."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp import Client, StdioServerParameters
+
+RECALL = str(Path(sys.executable).with_name("recall"))
+# Kept between runs, so that the model is downloaded once.
+MODEL = Path(__file__).parent.parent / ".cache" / "all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Scratch:
+    folder: Path
+
+    @property
+    def env(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("RECALL_")}
+        return inherited | {"HOME": str(self.folder), "RECALL_HOME": str(self.folder), "TZ": "UTC"}
+
+    def run(self, *arguments: str) -> str:
+        return subprocess.run([RECALL, *arguments], env=self.env, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def load(self, lines: Iterable[dict[str, Any]]) -> None:
+        file = self.folder / "entries.jsonl"
+        file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        self.run("import", str(file))
+        self.run("reindex")
+
+    def client(self) -> Client:
+        return Client(StdioServerParameters(command=RECALL, env=self.env))
+
+
+@contextmanager
+def scratch() -> Iterator[Scratch]:
+    with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as name:
+        Path(name, "config.json").write_text(json.dumps({"modelPath": str(MODEL)}))
+        yield Scratch(Path(name))
+
+
+def diaries(folder: Path) -> dict[str, Any]:
+    found = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
+    if not found:
+        sys.exit(f"{folder} has no diaries (*.json).")
+    return found
+
+
+async def call(client: Client, tool: str, **arguments: Any) -> str:
+    result = await client.call_tool(tool, arguments)
+    text: str = result.content[0].text
+    if result.is_error:
+        raise RuntimeError(text)
+    return text
+
+
+def entry_ids(reply: str) -> list[int]:
+    return [int(number) for number in re.findall(r"^--- Entry #(\d+) ", reply, re.MULTILINE)]
