@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection
-
 from diary.access.caller import Caller
 from diary.access.gate import Gate
 from diary.clock import Clock, machine_zone, zone_named
@@ -50,14 +48,11 @@ class Home:
 
     def now(self) -> datetime:
         """The time where the owner is."""
-        home_zone = self.config.timezone
-        with self.db.read() as conn:
-            return self.clock().astimezone(zone_named(settings.get(conn, "travel_zone") or _or_first(conn, home_zone)))
+        away = settings.get(self.db, "travel_zone")
+        return self.clock().astimezone(zone_named(away) if away else self.home_zone())
 
     def home_zone(self) -> ZoneInfo:
-        configured = self.config.timezone
-        with self.db.read() as conn:
-            return zone_named(_or_first(conn, configured))
+        return zone_named(self.config.timezone or settings.get(self.db, "home_zone") or "UTC")
 
     def travel(self, caller: Caller, zone: str) -> None:
         """Set the zone that new entries are dated in. Those already written keep their day and time."""
@@ -69,7 +64,3 @@ class Home:
     def close(self) -> None:
         self.search.stop()
         self.db.close()
-
-
-def _or_first(conn: Connection, configured: str | None) -> str:
-    return configured or settings.get(conn, "home_zone") or "UTC"

@@ -3,8 +3,10 @@
 import calendar
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 
 from diary.dates import MONTH_NUMBERS, WEEKDAYS
 from diary.words import fold
@@ -85,16 +87,34 @@ _RULES: list[tuple[str, _Rule]] = []
 def find_span(question: str, today: date) -> Span | None:
     """The longest phrase that names a time wins. Words in quotation marks are text to find, not times."""
     text = " ".join(re.sub(r'"[^"]*"', " | ", fold(question)).split())
+    if not _hints().search(text):
+        return None
     best = None
-    for pattern, rule in _RULES:
-        for match in re.finditer(pattern, text):
+    for pattern, rule in _compiled():
+        for match in pattern.finditer(text):
             if best is None or len(match[0]) > len(best.phrase):
                 try:
                     span = rule({name: part for name, part in match.groupdict().items() if part}, today)
-                except (ValueError, OverflowError):  # 30 February, or 9999 years ago: not a time, so only words
+                except (
+                    ValueError,
+                    OverflowError,
+                    IndexError,
+                ):  # 30 February, or 9999 years ago: not a time, so only words
                     continue
                 best = Span(span.first, span.last, match[0], span.yearly)
     return best
+
+
+@cache
+def _compiled() -> list[tuple[re.Pattern[str], _Rule]]:
+    return [(re.compile(pattern), rule) for pattern, rule in _RULES]
+
+
+@cache
+def _hints() -> re.Pattern[str]:
+    """Every rule needs a digit or one of these words. Most questions have none, and skip the rules."""
+    names = [*_MONTHS, *_WEEKDAYS, *_SEASONS, *_UNITS, *_DAYS_FROM_TODAY, *_YEARS_BACK]
+    return re.compile(rf"[0-9]|\b(?:{'|'.join(names)})s?\b")
 
 
 def _rule(*patterns: str) -> Callable[[_Rule], _Rule]:
@@ -149,7 +169,7 @@ def _one_date(parts: _Parts, today: date) -> Span:
     "{back},? (?:{in})?{month}",
     "(?:{in})?{month} (?:of )?{back}",
     "{which} {month}",
-    "{in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
+    "(?!(?:from|of|over) (?:april|may|june|august|jan)(?![a-z])){in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
 )
 def _one_month(parts: _Parts, today: date) -> Span:
     return _in_some_year(lambda year: _months(year, _month_number(parts), 1), parts, today)
@@ -216,13 +236,16 @@ def _in_some_year(in_year: Callable[[int], Span], parts: _Parts, today: date) ->
         return in_year(today.year - _YEARS_BACK[parts["back"]])
     if parts.get("which", "").startswith("lonsk"):
         return in_year(today.year - 1)
-    # A winter that began last year may still be running.
-    spans = [in_year(year) for year in range(today.year - 2, today.year + 2)]
+    # From far enough back for a winter that began last year, and for 29 February.
+    spans = []
+    for year in range(today.year - 8, today.year + 2):
+        with suppress(ValueError):
+            spans.append(in_year(year))
     if "count" in parts or ("which" in parts and _step(parts) < 0):
         ended = [span for span in spans if span.last < today][-1]
         return in_year(ended.first.year - _count(parts) + 1)
     if "which" in parts and _step(parts) > 0:
-        return next(span for span in spans if span.first > today)
+        return min((span for span in spans if span.first > today), key=lambda span: span.first)
     begun = [span for span in spans if span.first <= today][-1]
     if "which" in parts:
         return begun if begun.last >= today else in_year(today.year)

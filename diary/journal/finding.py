@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import Executable, bindparam, select
 
 from diary import limits
-from diary.access.caller import Caller
+from diary.access.caller import Caller, visible
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import calendar, entry, listing
@@ -44,6 +45,7 @@ def find(
     offset: int = 0,
     *,
     leave_out: Collection[int] = (),
+    choosy: bool = False,
 ) -> Found:
     """A time named in the question lifts the selection's limit on tiers. `leave_out` holds ids of entries."""
     limits.check_query(question)
@@ -55,12 +57,12 @@ def find(
     if span or selection.dated:
         selection = replace(selection, oldest_tier=Tier.COLD)
 
-    chosen = listing.condition(home, caller, selection)
     kinds = {entry.KIND: Among(selection.scope), calendar.KIND: Among(caller.reach(selection.scope))}
     if selection.tags.strip() or selection.oldest_tier is not Tier.COLD:
+        chosen = listing.condition(home, caller, selection)
         with home.db.read() as conn:
             kinds = {entry.KIND: Among(selection.scope, conn.scalars(select(entries.c.id).where(chosen)).all())}
-    request = Request(question, kinds, span, selection.since, selection.until, selection.trashed)
+    request = Request(question, kinds, span, selection.since, selection.until, selection.trashed, choosy)
     ranking = home.search.find(caller, request)
     hits = [hit for hit in ranking.hits if hit.kind != entry.KIND or hit.ref not in leave_out]
     matches = _load(home, caller, selection, hits[offset : offset + limit])
@@ -73,11 +75,17 @@ def _load(home: Home, caller: Caller, selection: listing.Selection, hits: list[H
         notes = calendar.matching(home, caller, selection.scope, one_of(day_notes.c.id, note_ids) & calendar.CURRENT)
         items.update({(calendar.KIND, note.id): note for note in notes})
     ids = [hit.ref for hit in hits if hit.kind == entry.KIND]
-    chosen = listing.condition(home, caller, listing.Selection(selection.scope, trashed=selection.trashed, ids=ids))
     with home.db.read() as conn:
-        items.update({(entry.KIND, row.id): Entry.from_row(row) for row in conn.execute(select(entries).where(chosen))})
+        rows = conn.execute(_visible_by_id(caller, selection.scope, selection.trashed), {"ids": ids})
+        items.update({(entry.KIND, row.id): Entry.from_row(row) for row in rows})
         return [
             Match(items[hit.kind, hit.ref], index.extent(conn, hit.passage))
             for hit in hits
             if (hit.kind, hit.ref) in items
         ]
+
+
+@lru_cache(maxsize=64)  # building a statement takes longer than running it
+def _visible_by_id(caller: Caller, scope: str | None, trashed: bool) -> Executable:
+    in_place = entries.c.trashed_at.is_not(None) == trashed
+    return select(entries).where(entries.c.id.in_(bindparam("ids")), visible(caller, entries, scope), in_place)

@@ -132,8 +132,8 @@ TOOL = Tool(
         "one topic an entry, with names and specifics, so that it stands alone later. "
         "To find entries use diary_search; for a day's plans use diary_day.\n"
         "write (default): a new entry from content.\n"
-        "update: change entry id. Fields left out stay; content replaces the whole text, so get it first.\n"
         "get: read entry id in full.\n"
+        "update: change entry id. Fields left out stay; content replaces the whole text, so get it first.\n"
         "pin (owner): stop it aging and lock it against other callers.\n"
         "delete: move it to the trash.\n"
         "restore: take it out of the trash, or with revision bring an earlier text back.\n"
@@ -152,5 +152,5 @@ TOOL = Tool(
         "offset": Param(int, "Continues a cut reply"),
         "revision": Param(int, "From history, for get or restore"),
     },
-    actions={action.__name__: action for action in (write, update, get, pin, delete, restore, history)},
+    actions={action.__name__: action for action in (write, get, update, pin, delete, restore, history)},
 )

@@ -36,7 +36,8 @@ def gather(home: Home, caller: Caller, topic: str, selection: listing.Selection,
     found = None
     if topic.strip() and limit:
         shown = {entry.id for entry in recent if len(entry.content) <= limits.WHOLE_CHARS}
-        found = finding.find(home, caller, topic, replace(selection, oldest_tier=Tier.WARM), limit, leave_out=shown)
+        lately = replace(selection, oldest_tier=Tier.WARM)
+        found = finding.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True)
     notes = calendar.between(home, caller, now.date(), now.date() + timedelta(1), scope)
     return Context(
         prompt=home.config_file.prompt() if caller.privileged else None,

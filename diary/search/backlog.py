@@ -23,9 +23,8 @@ _PASSAGES = (
 
 def size(db: Database, model: str, up_to: int = -1) -> int:
     """How many passages the waiting documents have, counting no more than `up_to` documents."""
-    with db.read() as conn:
-        sql = f"SELECT total(n) FROM (SELECT length(sizes) AS n {_WAITING} LIMIT :most)"
-        return int(driver(conn).execute(sql, {"model": model, "most": up_to}).fetchone()[0])
+    sql = f"SELECT total(n) FROM (SELECT length(sizes) AS n {_WAITING} LIMIT :most)"
+    return int(db.peek(sql, {"model": model, "most": up_to}))
 
 
 def work_off(db: Database, embedder: Embedder, threads: int = 1) -> Iterator[int]:

@@ -53,7 +53,10 @@ class Embedder:
         tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
         self._spec = spec
+        self.pooling = spec.pooling
         self.id = _identity(spec)
+        # Multilingual vocabularies have over 100,000 tokens.
+        self.english_only = self._tokenizer.get_vocab_size() < 60_000 and self.knows("yesterday")
         self.dimensions = len(self.passage("ready").vector)
 
     def passage(self, text: str) -> Embedding:
@@ -61,6 +64,10 @@ class Embedder:
 
     def question(self, text: str) -> Embedding:
         return self._embed(self._spec.query_prefix + text)
+
+    def knows(self, word: str) -> bool:
+        """Whether it is a whole word of the model's vocabulary, and so no slip of the finger."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
 
     def positions(self, word: str, within: Embedding) -> range:
         """The rows of `within.tokens` that spell `word`; empty if the text was cut before it."""
@@ -76,7 +83,7 @@ class Embedder:
         tokens = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
         if tokens.ndim != 2:
             raise ValueError("its first output must be a vector for each token")
-        pooled = tokens[0] if self._spec.pooling == "cls" else tokens.mean(axis=0)
+        pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)
         return Embedding(pooled / np.linalg.norm(pooled), tokens, ids)
 
 

@@ -15,12 +15,14 @@ from uuid import uuid4
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
-from diary.search import passages, terms
+from diary.search import languages, passages, terms
 from diary.store import settings
 from diary.store.database import driver
 
 FORMAT = "1"
 NO_MODEL = ""
+# A passage's byte in `sizes` is its number of words, plus this if it is not in English.
+FOREIGN = 128
 
 # A shelf holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
 # A document's `seq` rises with each change, and a removed one stays behind with shelf 0, so others can catch up.
@@ -151,7 +153,7 @@ def _shelf(db: sqlite3.Connection, document: Document) -> int:
 
 
 def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes]:
-    """Returns the first passage's id, and each one's number of words, in a byte."""
+    """Returns the first passage's id, and the document's `sizes`."""
     ids: list[int] = []
     sizes = array("B")
     for start, stop in passages.split(document.text):
@@ -164,7 +166,7 @@ def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[st
             (added.lastrowid, " ".join(words), " ".join(hidden)),
         )
         ids.append(added.lastrowid or 0)
-        sizes.append(min(len(words), 255))
+        sizes.append(min(len(words), FOREIGN - 1) + FOREIGN * languages.is_foreign(text, words))
         vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
     return ids[0], sizes.tobytes()
 

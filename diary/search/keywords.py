@@ -7,34 +7,42 @@ Here every statistic comes from what the caller may see. Scores are shares of wh
 import json
 import math
 import sqlite3
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diary.search import terms
+from diary.search import languages, terms
 from diary.search.embedder import Floats
 from diary.search.mirror import Ints, Mirror
 
 K1 = 1.2
 DOCUMENT_B = 0.75
 PASSAGE_B = 0.3
-INFLECTED = 0.8
+NEAR_MATCH = 0.8
 MOST_TYPOS = 4
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scores:
     passage: Floats
     document: Floats
-    phrases: Floats
-    """For each passage, how many of the question's phrases it has."""
-    compounds: Floats
-    rarity: dict[terms.Term, float] = field(default_factory=dict)
+    phrases: list[Ints]
+    """For each of the question's phrases, the passages that have it."""
+    compounds: Ints
+    specific: NDArray[np.bool_]
+    """The passages that have a name, number, phrase or tag from the question."""
+    rarity: dict[terms.Term, float]
 
 
 def score(
-    db: sqlite3.Connection, mirror: Mirror, allowed: NDArray[np.bool_], live: NDArray[np.bool_], asked: terms.Terms
+    db: sqlite3.Connection,
+    mirror: Mirror,
+    allowed: NDArray[np.bool_],
+    live: NDArray[np.bool_],
+    asked: terms.Terms,
+    is_word: Callable[[str], bool],
 ) -> Scores:
     """`allowed` marks the documents to search, and `live` their passages."""
 
@@ -43,45 +51,54 @@ def score(
         return ids[live[ids]]
 
     per_passage, per_document = np.zeros(len(live), np.float32), np.zeros(len(allowed), np.float32)
-    scores = Scores(per_passage, per_document, np.zeros_like(per_passage), np.zeros_like(per_passage))
+    specific = np.zeros(len(live), np.bool_)
     passages, documents = int(np.count_nonzero(live)), int(np.count_nonzero(allowed))
-    words = max(float((mirror.words * allowed).sum()), 1.0)
-    passage_total = document_total = 0.0
-    typos_left = MOST_TYPOS
+    words = max(float((mirror.words * allowed).sum(dtype=np.float64)), 1.0)
+    by_size = ((K1 + 1) / (1 + K1 * _length(np.arange(256), PASSAGE_B, words / passages))).astype(np.float32)
+    rarity: dict[terms.Term, float] = {}
+    document_total, typos_left = 0.0, MOST_TYPOS
 
     for term in asked.words:
         exact, near = matches(term.exact), matches(term.inflected)
-        if not len(exact) and not len(near) and typos_left and 4 <= len(term.word) <= 30 and term.word.isalpha():
+        if not len(exact) and not len(near) and typos_left and _may_be_a_typo(term, is_word):
             typos_left -= 1
             near = matches(terms.any_of(_spellings_in_use(db, term.word)))
         ids, weights = _merged(exact, near)
-        scores.rarity[term] = rarity = _idf(len(ids), passages)
-        if not len(ids):
-            continue
-        length = mirror.size[ids] * np.float32(PASSAGE_B * passages / words) + np.float32(1 - PASSAGE_B)
-        per_passage[ids] += rarity * weights * (K1 + 1) / (1 + K1 * length)
-        passage_total += rarity
+        rarity[term] = _idf(len(ids), passages)
+        per_passage[ids] += rarity[term] * weights * by_size.take(mirror.size[ids])
+        if term.specific:
+            specific[ids] = True
 
         # A document's passages have consecutive ids, so its matches are one run.
         owners = mirror.owner[ids]
-        starts = np.flatnonzero(np.diff(owners, prepend=0))
+        starts = np.flatnonzero(_starts_a_run(owners))
         owners, often = owners[starts], np.add.reduceat(weights, starts)
-        length = mirror.words[owners] * np.float32(DOCUMENT_B * documents / words) + np.float32(1 - DOCUMENT_B)
+        length = _length(mirror.words[owners], DOCUMENT_B, words / documents)
         per_document[owners] += _idf(len(owners), documents) * often / (often + K1 * length)
         document_total += _idf(len(owners), documents)
 
-    if passage_total:
-        per_passage /= passage_total
+    if rarity:
+        per_passage /= sum(rarity.values())
         per_document /= document_total
-    for expression in asked.phrases:
-        scores.phrases[matches(expression)] += 1
-    for expression in asked.compounds:
-        scores.compounds[matches(expression)] = 1
-    return scores
+    phrases, compounds = [*map(matches, asked.phrases)], matches(" OR ".join(asked.compounds))
+    specific[np.concatenate([*phrases, compounds])] = True
+    return Scores(per_passage, per_document, phrases, compounds, specific, rarity)
 
 
 def _idf(matching: int, among: int) -> float:
+    """A word that the diary lacks counts as its rarest: the rest of the question then says less."""
+    matching = max(matching, 1)
     return math.log(1 + (among - matching + 0.5) / (matching + 0.5))
+
+
+def _length(words: Floats | Ints, b: float, average: float) -> Floats:
+    return words * (b / average) + (1 - b)
+
+
+def _starts_a_run(values: Ints) -> NDArray[np.bool_]:
+    starts = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
 
 
 def _merged(exact: Ints, near: Ints) -> tuple[Ints, Floats]:
@@ -89,13 +106,20 @@ def _merged(exact: Ints, near: Ints) -> tuple[Ints, Floats]:
         return exact, np.ones(len(exact), np.float32)
     # The lowest bit marks a near match, which then sorts after an exact one in the same passage.
     marked = np.sort(np.concatenate([exact * 2, near * 2 + 1]), kind="stable")
-    marked = marked[np.diff(marked >> 1, prepend=0) > 0]
-    return marked >> 1, np.where(marked & 1, np.float32(INFLECTED), np.float32(1))
+    marked = marked[_starts_a_run(marked >> 1)]
+    return marked >> 1, np.where(marked & 1, np.float32(NEAR_MATCH), np.float32(1))
+
+
+def _may_be_a_typo(term: terms.Term, is_word: Callable[[str], bool]) -> bool:
+    """Not a real word, or "loan" would find "load". A long name may still be spelt two ways."""
+    if not (4 <= len(term.word) <= 30 and term.word.isalpha()):
+        return False
+    return not is_word(term.typed) or (term.specific and len(term.word) >= 6)
 
 
 def _spellings_in_use(db: sqlite3.Connection, word: str) -> list[str]:
     rows = db.execute(
-        "SELECT DISTINCT word FROM json_each(?) JOIN search_words ON word = value ORDER BY word",
+        "SELECT DISTINCT word FROM json_each(?) CROSS JOIN search_words ON word = value ORDER BY word",
         (json.dumps(list(terms.typos(word))),),
     )
-    return [found for (found,) in rows]
+    return [found for (found,) in rows if found not in languages.STOP_WORDS]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 _ENGLISH_STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could d did
@@ -56,6 +57,14 @@ _HARD = {"c": "k", "z": "h"}
 
 def is_english(text: str, words: Sequence[str]) -> bool:
     return not _ONLY_ENGLISH.isdisjoint(words) and (text.isascii() or not _CZECH_LETTER.search(text))
+
+
+def is_foreign(text: str, words: Sequence[str]) -> bool:
+    """Plainly in another language. A short note can be neither this nor plainly English."""
+    if 10 * sum(word in _ONLY_ENGLISH for word in words) > len(words):
+        return False
+    letters = sum(letter.isalpha() and not letter.isascii() for letter in normalize("NFC", text))
+    return letters + sum(len(word) > 1 and word in _CZECH_STOP_WORDS for word in words) >= 2
 
 
 @lru_cache(maxsize=20_000)

@@ -11,46 +11,46 @@ from diary.search.terms import Term
 
 
 class Meaning:
-    def __init__(self, embedder: Embedder, question: str) -> None:
+    def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float]) -> None:
+        """Words that are rare in this diary say most about what is wanted, so their tokens weigh most."""
         self.embedder = embedder
-        self._question: Embedding = embedder.question(question)
+        weights = np.zeros(len(question.ids), np.float32)
+        for term, weight in rarity.items():
+            if positions := embedder.positions(term.typed, question):
+                weights[positions] = weight / len(positions)
+        rows = np.flatnonzero(weights)
+        self._weights = weights[rows] / weights.sum()
+        self._tokens = _unit(question.tokens[rows])
+        self._vector = question.vector
+        if len(rows) and embedder.pooling == "mean":
+            self._vector = _unit(question.vector + _unit(self._weights @ question.tokens[rows]))
 
     def rough_cosines(self, mirror: Mirror) -> Floats:
         """For every passage, from the share of its signs that differ from the question's."""
         differing = np.zeros(mirror.signs.shape[1], np.uint16)
-        for row, word in zip(mirror.signs, signs(self._question.vector).view(np.uint64), strict=True):
+        for row, word in zip(mirror.signs, signs(self._vector).view(np.uint64), strict=True):
             differing += np.bitwise_count(row ^ word)
-        angles = np.arange(64 * len(mirror.signs) + 1, dtype=np.float32) * (np.pi / self.embedder.dimensions)
-        cosines: Floats = np.cos(angles).take(differing)
+        cosines: Floats = np.cos(differing * np.float32(np.pi / self.embedder.dimensions))
         return cosines
 
     def closer_cosines(self, mirror: Mirror, passages: Ints) -> Floats:
         """From the passages' signs and the question's whole vector, which halves the error."""
         packed = np.ascontiguousarray(mirror.signs[:, passages].T).view(np.uint8)
-        return self._against_signs(packed, self._question.vector)
+        return self._against_signs(packed, self._vector)
 
     def cosines(self, db: sqlite3.Connection, passages: Ints) -> Floats:
         stored = np.frombuffer(b"".join(self._stored(db, "vector", passages)), np.int8)
         vectors = stored.reshape(len(passages), self.embedder.dimensions).astype(np.float32)
-        cosines: Floats = vectors @ self._question.vector / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        cosines: Floats = np.einsum("ij,j->i", vectors, self._vector) / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         return cosines
 
-    def token_scores(self, db: sqlite3.Connection, passages: Ints, rarity: dict[Term, float]) -> Floats | None:
-        """Each token of the question finds its nearest in the passage; rare words weigh more."""
-        weights = np.zeros(len(self._question.ids), np.float32)
-        for term, weight in rarity.items():
-            if positions := self.embedder.positions(term.typed, self._question):
-                weights[positions] = weight / len(positions)
-        rows = np.flatnonzero(weights)
-        if not len(rows) or not len(passages):
-            return None
-        tokens = self._question.tokens[rows]
-        tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
+    def token_scores(self, db: sqlite3.Connection, passages: Ints) -> Floats:
+        """Each token of the question finds its nearest in the passage."""
         width = -(-self.embedder.dimensions // 64) * 8
         blobs = [blob or bytes(width) for blob in self._stored(db, "tokens", passages)]
-        similar = self._against_signs(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), tokens.T)
+        similar = self._against_signs(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
         starts = np.cumsum([0, *(len(blob) // width for blob in blobs[:-1])])
-        scores: Floats = np.maximum.reduceat(similar, starts) @ (weights[rows] / weights.sum())
+        scores: Floats = np.maximum.reduceat(similar, starts) @ self._weights
         return scores
 
     def _against_signs(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
@@ -66,3 +66,8 @@ class Meaning:
             (json.dumps(passages.tolist()), self.embedder.id),
         )
         return [blob for (blob,) in rows]
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units

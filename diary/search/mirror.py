@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from diary.search.index import FOREIGN
+
 Ints = NDArray[np.intp]
 _T = TypeVar("_T", bound=np.generic)
 
@@ -33,6 +35,7 @@ class Mirror:
 
         self.owner = np.zeros(1, np.intp)
         self.size = np.zeros(1, np.uint8)
+        self.foreign = np.zeros(1, np.bool_)
         # A row for each 64 dimensions, so that a scan runs along memory.
         self.signs = np.zeros((-(-dimensions // 64), 1), np.uint64)
 
@@ -85,8 +88,9 @@ class Mirror:
         self.first[ids], self.count[ids], self.embedded[ids] = first, count, embedded
         passages = self.passages_of(ids)
         self.owner[passages] = np.repeat(ids, count)
-        self.size[passages] = np.frombuffer(b"".join(sizes), np.uint8)
-        self.words[ids] = np.fromiter(map(sum, sizes), np.float32)
+        foreign, size = np.divmod(np.frombuffer(b"".join(sizes), np.uint8), FOREIGN)
+        self.foreign[passages], self.size[passages] = foreign, size
+        self.words[ids] = np.bincount(np.repeat(np.arange(len(ids)), count), size, len(ids))
         if embedded.any():
             bits = np.frombuffer(b"".join(signs), np.uint64).reshape(-1, len(self.signs))
             self.signs[:, self.passages_of(ids[embedded])] = bits.T
@@ -96,7 +100,7 @@ class Mirror:
             for name in ("shelf", "ref", "day", "first", "count", "words", "embedded"):
                 setattr(self, name, _widened(getattr(self, name), documents + 512))
         if passages > len(self.owner):
-            for name in ("owner", "size", "signs"):
+            for name in ("owner", "size", "foreign", "signs"):
                 setattr(self, name, _widened(getattr(self, name), passages + 2048))
 
 

@@ -61,7 +61,8 @@ def download(config_file: ConfigFile) -> None:
                 _fetch(config.model_name, (config.model_file,) if config.model_file else _ON_HUB, place)
                 shutil.rmtree(place / ".download")
     except Exception as error:  # the hub client lets several unrelated kinds through
-        raise ModelError(f"{config.model_name} could not be downloaded ({one_line(str(error), 160)})") from None
+        cause = one_line(str(error.__cause__ or error), 160)
+        raise ModelError(f"{config.model_name} could not be downloaded ({cause})") from None
 
 
 def _fetch(name: str, choices: tuple[str, ...], place: Path) -> None:

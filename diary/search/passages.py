@@ -6,20 +6,25 @@ from collections.abc import Iterator
 # In bytes of UTF-8, which follow a model's tokens across scripts better than characters or words do.
 PASSAGE_SIZE = 330
 PIECE_SIZE = 240
+PARAGRAPH_SIZE = 120
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？]\s*")
 
 
 def split(text: str) -> list[tuple[int, int]]:
-    """Start and end of each passage: whole lines where they are short, each passage sharing a piece with the next."""
+    """Start and end of each passage: whole lines where they are short, sharing a piece with the next in a paragraph."""
     pieces = [piece for line in _LINE.finditer(text) for piece in _pieces(text, *line.span())]
     passages = []
     first = size = 0
     for last, (start, end) in enumerate(pieces):
         piece_size = len(text[start:end].encode()) + 1
         size += piece_size
-        if (size >= PASSAGE_SIZE and last > first) or last == len(pieces) - 1:
+        # A new paragraph is often a new subject, which a vector of both would blur.
+        if last == len(pieces) - 1 or (size >= PARAGRAPH_SIZE and text.count("\n", end, pieces[last + 1][0]) > 1):
+            passages.append((pieces[first][0], end))
+            first, size = last + 1, 0
+        elif size >= PASSAGE_SIZE and last > first:
             passages.append((pieces[first][0], end))
             first, size = last, piece_size
     return passages or [(0, 0)]

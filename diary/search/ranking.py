@@ -4,84 +4,136 @@ Every signal has a fixed scale, so the weights hold for a diary of any size. Eac
 passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
 """
 
+import math
 import sqlite3
 from dataclasses import dataclass
-from functools import partial
+from datetime import timedelta
 
 import numpy as np
 from numpy.typing import NDArray
 
 from diary import limits
 from diary.search import keywords, terms
-from diary.search.embedder import Floats
+from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
 from diary.search.mirror import Ints, Mirror
+from diary.search.request import Request
 from diary.spans import Span
 
-PASSAGE_WORDS = 0.6
-DOCUMENT_WORDS = 1.0
-COSINE = 1.0
-TOKENS = 2.0
-IN_SPAN = 0.6
+PASSAGE_WORDS = 0.5
+DOCUMENT_WORDS = 0.7
+COSINE = 1.5
+TOKENS = 2.5
+IN_SPAN = 0.8
 COMPOUND = 0.3
 PHRASE = 10.0
 
 # People write about a day afterwards, and a month without a year may be any year's.
 WEEK_AFTER = 0.6
 OTHER_YEARS = 0.7
+# To an English model, all text in one other language looks alike.
+FOREIGN_NEARNESS = 0.4
+# A passage with this share of the question's words is relevant whatever the model says.
+ENOUGH_WORDS = 0.4
+# By about this much, unrelated texts are nearer token by token than as a whole.
+TOKEN_MARGIN = 0.08
+NEAR_MISS = 0.04
+NEARLY_THE_BEST = 0.6
 
 
 @dataclass(frozen=True)
 class Depth:
     """How many passages each step keeps."""
 
-    rough: int = 2000
-    closer: int = 300
-    tokens: int = 40
+    rough: int = 1000
+    closer: int = 100
+    tokens: int = 30
+
+
+@dataclass(frozen=True)
+class Model:
+    embedder: Embedder
+    question: Embedding
+    min_similarity: float
 
 
 def rank(
     db: sqlite3.Connection,
     mirror: Mirror,
     allowed: NDArray[np.bool_],
+    request: Request,
     asked: terms.Terms,
-    span: Span | None,
-    meaning: Meaning | None,
-    min_similarity: float,
+    model: Model | None,
     depth: Depth,
 ) -> Ints:
     """The best passage of each relevant document among the `allowed`, best first."""
-    live = allowed[mirror.owner]
-    words = keywords.score(db, mirror, allowed, live, asked)
-    timely = _timeliness(mirror.day, span) if span else np.zeros(len(allowed), np.float32)
-    if span and asked.about_nothing and not asked.phrases:
+    timely = _timeliness(mirror.day, request.span) if request.span else np.zeros(len(allowed), np.float32)
+    if request.span and asked.about_nothing and not asked.phrases:
         return _in_order_of_days(mirror, np.flatnonzero(allowed & (timely == 1)))
 
-    known = (DOCUMENT_WORDS * words.document + IN_SPAN * timely)[mirror.owner]
-    known += PASSAGE_WORDS * words.passage + COMPOUND * words.compounds + PHRASE * words.phrases
-    worded = (words.passage + words.compounds + words.phrases) > 0
-    if meaning is None:
-        passages = _shortlist(mirror, np.flatnonzero(worded), known[worded], depth.closer)
-        return _best_of_each(mirror, passages, known[passages])
+    live = allowed[mirror.owner]
+    words = keywords.score(db, mirror, allowed, live, asked, model.embedder.knows if model else lambda _: False)
+    scores = (DOCUMENT_WORDS * words.document + IN_SPAN * timely)[mirror.owner] + PASSAGE_WORDS * words.passage
+    scores[words.compounds] += COMPOUND
+    for having in words.phrases:
+        scores[having] += PHRASE
 
-    # A passage that waits for its vector is taken to be as near as its words suggest.
+    if model:
+        passages, scores = _with_meaning(db, mirror, live, words, scores, model, depth)
+    else:
+        passages = np.flatnonzero((words.passage > 0) | words.specific)
+        passages = _shortlist(mirror, passages, scores[passages], depth.rough)
+        scores = scores[passages]
+    if request.choosy and len(scores):
+        near_the_best = scores >= NEARLY_THE_BEST * scores.max()
+        passages, scores = passages[near_the_best], scores[near_the_best]
+    return _best_of_each(mirror, passages, scores)
+
+
+def _with_meaning(
+    db: sqlite3.Connection,
+    mirror: Mirror,
+    live: NDArray[np.bool_],
+    words: keywords.Scores,
+    so_far: Floats,
+    model: Model,
+    depth: Depth,
+) -> tuple[Ints, Floats]:
+    """The relevant passages, and their final scores."""
+    meaning = Meaning(model.embedder, model.question, words.rarity)
+    cosines = meaning.rough_cosines(mirror)
     embedded = mirror.embedded[mirror.owner]
-    passages = np.flatnonzero(live & (embedded | worded))
-    cosines = np.where(embedded, meaning.rough_cosines(mirror), words.passage / 2)
-    steps = (depth.rough, partial(meaning.closer_cosines, mirror)), (depth.closer, partial(meaning.cosines, db))
-    for keep, look_closer in steps:
-        passages = _shortlist(mirror, passages, known[passages] + COSINE * cosines[passages], keep)
-        these = passages[embedded[passages]]
-        cosines[these] = look_closer(these)
+    # A passage that waits for its vector is taken to be as near as its words suggest.
+    waiting = np.flatnonzero(live & ~embedded)
+    cosines[waiting] = words.passage[waiting] / 2
 
-    passages = passages[worded[passages] | (cosines[passages] >= min_similarity)]
-    scores = known[passages] + COSINE * cosines[passages]
+    passages = np.flatnonzero(live)
+    passages = _shortlist(mirror, passages, (so_far + COSINE * cosines)[live], depth.rough)
+    these = passages[embedded[passages]]
+    cosines[these] = meaning.closer_cosines(mirror, these)
+    these = these[_highest(so_far[these] + COSINE * cosines[these], depth.closer)]
+    cosines[these] = meaning.cosines(db, these)
+
+    share = words.passage[passages]
+    nearness = cosines[passages] + share / 6
+    scores = so_far[passages] + COSINE * cosines[passages]
     best = _highest(scores, depth.tokens)
     best = best[embedded[passages[best]]]
-    by_token = meaning.token_scores(db, passages[best], words.rarity)
-    if by_token is not None:
+    if len(best):
+        by_token = meaning.token_scores(db, passages[best])
         scores[best] += TOKENS * (by_token - by_token.min())
-    return _best_of_each(mirror, passages, scores)
+        # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
+        nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
+
+    foreign = mirror.foreign[passages] & model.embedder.english_only
+    nearness[foreign] *= FOREIGN_NEARNESS
+    understood = embedded[passages] & ~foreign
+    nearness[words.specific[passages] | (share > np.where(understood, ENOUGH_WORDS, 0))] = np.inf
+    # The more passages there are, the nearer one of them comes by chance.
+    bar = model.min_similarity + min(max(0.03 * math.log10(np.count_nonzero(live) / 300), -0.04), 0.04)
+    # If the diary has anything on the subject, a near miss may be the answer.
+    relevant = nearness >= (bar - NEAR_MISS if nearness.max() >= bar else bar)
+    return passages[relevant], scores[relevant]
 
 
 def _shortlist(mirror: Mirror, passages: Ints, scores: Floats, keep: int) -> Ints:
@@ -89,7 +141,7 @@ def _shortlist(mirror: Mirror, passages: Ints, scores: Floats, keep: int) -> Int
     if len(passages) <= keep:
         return passages
     kept = _highest(scores, keep)
-    if len(np.unique(mirror.owner[passages[kept]])) < limits.RESULTS:
+    if len(set(mirror.owner[passages[kept]].tolist())) < limits.RESULTS:
         owners = mirror.owner[passages]
         best = np.full(len(mirror.shelf), -np.inf, np.float32)
         np.maximum.at(best, owners, scores)
@@ -126,7 +178,10 @@ def _timeliness(days: Ints, span: Span) -> Floats:
     starts = [(span.first, 1.0)]
     if span.yearly:
         years = range(span.first.year - 100, span.first.year)
-        starts = [*((span.first.replace(year), OTHER_YEARS) for year in years), *starts]
+        starts = [
+            *((span.first.replace(year, day=1) + timedelta(span.first.day - 1), OTHER_YEARS) for year in years),
+            *starts,
+        ]
     for first, weight in starts:
         start = first.toordinal()
         by_day[start : start + length] = weight

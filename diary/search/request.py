@@ -25,6 +25,8 @@ class Request:
     since: date | None = None
     until: date | None = None
     trashed: bool = False
+    choosy: bool = False
+    """Keep only what is nearly as relevant as the best, for when nobody asked to search."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """Answers a request from what its caller may see."""
 
 import threading
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, and_, or_, select
+from sqlalchemy import Connection, Executable, and_, or_, select
 
 from diary.access.caller import Caller, visible
 from diary.search import index, ranking, terms
 from diary.search.embedder import Embedder
 from diary.search.index import shelves
-from diary.search.meaning import Meaning
 from diary.search.mirror import Mirror
 from diary.search.request import Hit, Request
 from diary.store.database import Database, driver
@@ -33,16 +33,16 @@ class Searcher:
     ) -> tuple[list[Hit], int]:
         """The hits, and how many of the documents searched still wait for their vectors."""
         asked = terms.parse(request.question, request.span.phrase if request.span else "")
-        meaning = Meaning(embedder, request.question) if embedder and asked.words else None
+        model = None
+        if embedder and asked.words:
+            model = ranking.Model(embedder, embedder.question(request.question), min_similarity)
         with self._lock, self._db.read() as conn:
             mirror = self._catch_up(conn, embedder)
             kinds = _open_shelves(conn, caller, request)
             allowed = _allowed(mirror, kinds, request)
             if not allowed.any():
                 return [], 0
-            passages = ranking.rank(
-                driver(conn), mirror, allowed, asked, request.span, meaning, min_similarity, self.depth
-            )
+            passages = ranking.rank(driver(conn), mirror, allowed, request, asked, model, self.depth)
             owners = mirror.owner[passages]
             found = zip(mirror.shelf[owners].tolist(), mirror.ref[owners].tolist(), passages.tolist(), strict=True)
             hits = [Hit(kinds[shelf], ref, passage) for shelf, ref, passage in found]
@@ -57,9 +57,14 @@ class Searcher:
 
 
 def _open_shelves(conn: Connection, caller: Caller, request: Request) -> dict[int, str]:
-    wanted = (and_(shelves.c.kind == kind, visible(caller, shelves, of.scope)) for kind, of in request.kinds.items())
-    rows = conn.execute(select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == request.trashed))
-    return {shelf: kind for shelf, kind in rows}
+    scopes = tuple((kind, among.scope) for kind, among in request.kinds.items())
+    return {shelf: kind for shelf, kind in conn.execute(_shelves_query(caller, scopes, request.trashed))}
+
+
+@lru_cache(maxsize=64)  # building a statement takes longer than running it
+def _shelves_query(caller: Caller, scopes: tuple[tuple[str, str | None], ...], trashed: bool) -> Executable:
+    wanted = (and_(shelves.c.kind == kind, visible(caller, shelves, scope)) for kind, scope in scopes)
+    return select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == trashed)
 
 
 def _allowed(mirror: Mirror, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:

@@ -50,6 +50,8 @@ class Term:
     word: str = ""
     """The folded word, if it is a single one."""
     typed: str = ""
+    specific: bool = False
+    """A name or a number, which makes any passage that has it relevant."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,9 @@ def parse(question: str, time_phrase: str = "") -> Terms:
             if _UNSPACED_WORD.match(word) or word in time_words:
                 continue
             # "Will" and "US" inside a question are names.
-            named = position > 0 and len(word) > 1 and typed[0].isupper()
-            (filler if word in languages.STOP_WORDS and not named else telling).append(_term(word, typed))
+            named = (position > 0 or len(typed_words) == 1) and len(word) > 1 and typed[0].isupper()
+            term = _term(word, typed, specific=named or (len(word) > 2 and not word.isalpha()))
+            (filler if word in languages.STOP_WORDS and not named else telling).append(term)
     telling += _unspaced_terms(question)
     chosen = list({term.exact: term for term in telling or ([] if time_phrase else filler)}.values())[:MOST_TERMS]
 
@@ -107,10 +110,10 @@ def typos(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
-def _term(word: str, typed: str) -> Term:
+def _term(word: str, typed: str, specific: bool) -> Term:
     stem = languages.czech_stem(word)
     forms = [*([_STEM + stem] if stem else []), *languages.IRREGULAR_FORMS.get(word, ())]
-    return Term(_phrase([word]), any_of(forms), word, typed)
+    return Term(_phrase([word]), any_of(forms), word, typed, specific)
 
 
 def _unspaced_terms(question: str) -> Iterator[Term]:

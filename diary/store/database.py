@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,12 @@ class Database:
             conn.exec_driver_sql(begin)
             yield conn
             conn.commit()
+
+    def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
+        """One value by one statement, at a tenth of the cost of `read`: for bookkeeping that every call looks at."""
+        with explained(self.path), closing(self._engine.raw_connection()) as conn:
+            rows = conn.execute(sql, parameters).fetchall()
+        return rows[0][0] if rows else None
 
     def lock(self, job: str) -> FileLock:
         return job_lock(self.path, job)

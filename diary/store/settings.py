@@ -1,15 +1,19 @@
 """Single facts that the database remembers."""
 
-from sqlalchemy import Connection, bindparam, delete, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, delete, insert
 
+from diary.store.database import Database, driver
 from diary.store.tables import settings
 
-_GET = select(settings.c.value).where(settings.c.key == bindparam("key"))
+_GET = "SELECT value FROM settings WHERE key = :key"
 
 
-def get(conn: Connection, key: str) -> str | None:
-    value: str | None = conn.scalar(_GET, {"key": key})
+def get(source: Connection | Database, key: str) -> str | None:
+    value: str | None
+    if isinstance(source, Database):
+        value = source.peek(_GET, {"key": key})
+    else:
+        (value,) = driver(source).execute(_GET, {"key": key}).fetchone() or (None,)
     return value
 
 

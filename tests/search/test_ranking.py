@@ -1,0 +1,160 @@
+"""What a question finds, through `diary_search action=query` with the real model."""
+
+import unicodedata
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.search.diaries import BY_MEANING, CZECH, ENGLISH, IN_CZECH, UNRELATED
+from tests.support import CODING, ORCHARD, OWNER, ids
+
+pytestmark = pytest.mark.usefixtures("with_model")
+
+
+def written(diary, texts, **arguments):
+    return {diary.write(text, date="2026-01-20", **arguments): key for key, text in texts.items()}
+
+
+def firsts(diary, keys, questions):
+    return {question: keys.get(next(iter(diary.find(question)), None)) for question in questions}
+
+
+def test_entries_are_found_by_meaning(diary):
+    assert firsts(diary, written(diary, ENGLISH), BY_MEANING) == BY_MEANING
+
+
+def test_czech_is_found_in_any_case_and_without_accents(diary):
+    keys = written(diary, CZECH | ENGLISH)
+    assert firsts(diary, keys, IN_CZECH) == IN_CZECH
+    assert [keys[id] for id in diary.find("Kateřina")] == ["oběd"]
+
+
+def test_names_numbers_and_typos_are_found(diary):
+    wanted = {
+        "Mourek": "cat",
+        "8400": "dentist",
+        "INV-2026-0417": "loan",
+        "what was the weather like for Bartholomew's wedding speech": "concert",
+        "Bartholomwe": "concert",
+        "bartolomew": "concert",
+        "Mourrek": "cat",
+        "Lisbin": "trip",
+    }
+    assert firsts(diary, written(diary, ENGLISH), wanted) == wanted
+
+
+def test_a_real_word_is_not_taken_for_a_typo(diary):
+    mortgage, _ = diary.write("Signed the mortgage at the bank."), diary.write("Put a load of washing on.")
+    assert diary.find("loan") == [mortgage]
+
+
+def test_nothing_relevant_is_said_and_context_adds_no_filler(diary):
+    keys = written(diary, ENGLISH | CZECH)
+    for question in UNRELATED:
+        assert diary.query(question).startswith("Nothing relevant"), question
+        assert ids(diary.call("diary_search", query=question)) == [], question
+    assert [keys[id] for id in ids(diary.call("diary_search", query="I have a toothache again"))] == ["dentist"]
+
+
+def test_the_end_of_a_long_entry_is_found_by_meaning_and_shown(diary):
+    """The original embedded only the first 256 tokens."""
+    written(diary, {key: text for key, text in ENGLISH.items() if key != "dentist"})
+    minutes = " ".join(f"Item {n} of the agenda was read out and approved by the committee." for n in range(300))
+    long = diary.write(f"{minutes} {ENGLISH['dentist']}")
+    sum(diary.home.search.build())
+    reply = diary.query("tooth trouble")
+    assert ids(reply)[0] == long
+    assert "cracked molar" in reply and len(reply) < 3_000
+
+
+def test_a_word_inside_a_tag_gives_no_lead(diary):
+    """The original put an entry first if "a" or "in" was part of one of its tags."""
+    diary.write("Bought flour and yeast.", tags="baking,cooking,a,in")
+    trip = diary.write(ENGLISH["trip"])
+    assert diary.find("a day in Lisbon") == [trip]
+
+
+def test_a_tag_and_a_quoted_phrase_come_first(diary):
+    tagged = diary.write("Went through the numbers again.", tags="Deep Work, q3-review")
+    loose = diary.write("The fox was brown, and quick, and a fox.")
+    exact = diary.write("Long day. Meetings, shopping, laundry, and a quick brown fox by the bins.")
+    assert diary.find("deep work")[0] == diary.find("q3-review")[0] == diary.find("fox #q3-review")[0] == tagged
+    assert diary.find('"quick brown fox"')[:2] == diary.find("„quick brown fox“")[:2] == [exact, loose]
+
+
+@pytest.mark.parametrize("stored", ["NFC", "NFD"])
+def test_any_normal_form_and_script_is_found(diary, stored):
+    texts = {
+        "žluťoučký": "Příliš žluťoučký kůň",
+        "北京": "我们明天去北京看长城。",
+        "학교": "오늘 학교에 갔다",
+        "🐝": "Swarm 🐝",
+    }
+    keys = written(diary, {key: unicodedata.normalize(stored, text) for key, text in texts.items()})
+    diary.write("京都在北方。")
+    for form in ("NFC", "NFD", "NFKC"):
+        assert list(firsts(diary, keys, [unicodedata.normalize(form, key) for key in texts]).values()) == list(texts)
+
+
+@pytest.mark.parametrize(
+    ("question", "day", "span"),
+    [
+        ("swimming last Tuesday", "2026-03-03", "2026-03-03"),
+        ("swimming in November", "2025-11-12", "2025-11-01 to 2025-11-30"),
+        ("swimming two summers ago", "2024-07-20", "2024-06-01 to 2024-08-31"),
+        ("swimming loni v létě", "2025-07-20", "2025-06-01 to 2025-08-31"),
+        ("swimming on 10. 11. 2025", "2025-11-12", "2025-11-10"),
+        ("swimming in April", "2023-04-02", "2025-04-01 to 2025-04-30, or the same in an earlier year"),
+    ],
+)
+def test_a_time_in_the_question_counts_and_is_said(diary, question, day, span):
+    days = ["2023-04-02", "2024-07-20", "2025-07-20", "2025-11-12", "2026-03-03", "2026-03-05"]
+    keys = {diary.write("Went swimming at the lake.", date=each): each for each in days}
+    reply = diary.query(question)
+    assert keys[ids(reply)[0]] == day
+    assert f"Time understood: {span}" in reply
+
+
+def test_a_time_alone_finds_what_was_written_then(diary):
+    diary.write("Yesterday something happened.", date="2026-01-01")
+    then = diary.write(ENGLISH["soup"], date="yesterday")
+    assert diary.find("what happened yesterday?") == diary.find("co jsem dělala včera") == [then]
+
+
+def test_plans_and_summaries_are_found_by_those_who_may_read_them(guarded):
+    guarded.call("diary_day", action="summarize", date="2026-01-02", content=ENGLISH["dentist"], secret=OWNER)
+    assert "--- Summary for 2026-01-02 (restricted) ---" in guarded.query("tooth trouble", secret=OWNER)
+    assert "Nothing relevant" in guarded.query("tooth trouble", secret=CODING)
+
+
+def test_a_small_scope_is_not_crowded_out(guarded):
+    guarded.home.search.searcher.depth = type(guarded.home.search.searcher.depth)(rough=8, closer=4, tokens=2)
+    for _ in range(30):
+        guarded.write("pear", secret=OWNER)
+    theirs = [guarded.write(f"Note {n}: a long day of pruning, and one pear", secret=ORCHARD) for n in range(3)]
+    assert sorted(guarded.find("pear", secret=ORCHARD)) == theirs
+
+
+def test_one_long_entry_does_not_crowd_out_the_others(diary):
+    short = diary.write("After the long meeting and the shopping I ate one pear on the train home.")
+    long = diary.write("Pear, pear and pear.\n" * 10_000)
+    sum(diary.home.search.build())
+    assert set(diary.find("pear")) == {long, short}
+
+
+@pytest.mark.parametrize(
+    "query",
+    ['"molar', "molar AND NOT", "NEAR(molar", "molar*", "^molar -x", "words: molar", "molar\0", "🦷 molar'; --"],
+)
+def test_operators_in_a_query_are_just_text(diary, query):
+    id = diary.write(ENGLISH["dentist"])
+    assert diary.find(query) == [id]
+
+
+@settings(suppress_health_check=list(HealthCheck))
+@given(st.text(min_size=1) | st.text("\"'*^:()#-§¬\0 aé北🐝\u0301½ﷺ[SEP]", min_size=1))
+def test_any_text_can_be_written_and_asked_for(diary, text):
+    id = diary.write(f"{text} x")
+    assert id in diary.find(f"{text} x", limit=200)
+    diary.call("diary", action="delete", id=id)

@@ -1,0 +1,129 @@
+"""The model's comings and goings, and an index that can always be built again."""
+
+import json
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+
+from tests.search.diaries import ENGLISH
+from tests.standins.hub import hub
+from tests.support import RECALL, configure, eventually, ids, in_process, jsonl, over_stdio, recall, recall_json
+
+DENTIST = ENGLISH["dentist"]
+
+
+def scalar(folder, sql):
+    with closing(sqlite3.connect(folder / "recall.db")) as db, db:
+        return (db.execute(sql).fetchone() or [None])[0]
+
+
+def test_the_server_works_while_the_model_downloads_and_fills_vectors_in_after(folder, model_folder, tmp_path):
+    with hub(model_folder) as source, over_stdio(HF_TOKEN="my-token", **source.env) as server:
+        id = server.write(DENTIST)
+        eventually(lambda: source.requests)
+        reply = server.query("molar")
+        assert (ids(reply), "Search is reduced" in reply) == ([id], True)
+        assert "Search is reduced" in server.call("diary_search", query="molar")
+        assert server.find("tooth trouble") == []
+        source.open.set()
+        eventually(lambda: server.find("tooth trouble") == [id])
+        assert "reduced" not in server.query("tooth trouble")
+    assert "my-token" not in str(source.requests)
+    assert [path.name for path in tmp_path.iterdir()] == ["recall"]
+
+
+def test_a_failed_download_is_tried_again(folder, model_folder, tmp_path):
+    log = tmp_path / "server.log"
+    with hub(model_folder) as source, over_stdio(log, **source.env) as server:
+        source.down = True
+        source.open.set()
+        id = server.write(DENTIST)
+        eventually(lambda: "could not be downloaded" in log.read_text())
+        source.down = False
+        eventually(lambda: server.find("tooth trouble") == [id])
+
+
+def test_a_server_finds_by_meaning_what_another_process_wrote_changed_and_deleted(with_model, diary):
+    with over_stdio() as other:
+        assert other.find("tooth trouble") == []
+        id = diary.write(DENTIST)
+        assert other.find("tooth trouble") == [id]
+        diary.call("diary", action="update", id=id, content=ENGLISH["car"])
+        assert (other.find("tooth trouble"), other.find("vehicle breakdown")) == ([], [id])
+        recall("reindex", "--rebuild")
+        assert other.find("vehicle breakdown") == [id]
+        diary.call("diary", action="delete", id=id)
+        assert other.find("alternator") == []
+
+
+def test_a_corrupt_model_costs_no_write(folder, model_folder):
+    place = shutil.copytree(model_folder, folder / "models/all-MiniLM-L6-v2")
+    (place / "onnx/model_quantized.onnx").write_bytes(b"not a model")
+    with in_process(folder) as diary:
+        id = diary.write(DENTIST)
+        reply = diary.query("molar")
+    assert (ids(reply), "cannot be loaded" in reply) == ([id], True)
+    assert "delete the folder" in recall("reindex", fails=True).stderr
+
+
+def test_the_originals_model_folder_is_used_as_it_is(folder, model_folder):
+    place = folder / "models/all-MiniLM-L6-v2"
+    place.mkdir(parents=True)
+    shutil.copy(model_folder / "onnx/model_quantized.onnx", place / "model.onnx")
+    vocabulary = json.loads((model_folder / "tokenizer.json").read_text())["model"]["vocab"]
+    (place / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)) + "\n")
+    text = "Crème brûlée, 北京 and the Dentist's bill!"
+    with in_process(folder) as diary:
+        theirs = diary.home.search.require_model().passage(text)
+        configure(folder, modelPath=str(model_folder))
+        assert theirs.ids == diary.home.search.require_model().passage(text).ids
+
+
+def test_another_model_is_fetched_by_name_and_never_mixed_with_the_last(folder, model_folder):
+    shutil.copytree(model_folder, folder / "models/all-MiniLM-L6-v2")
+    with in_process(folder) as diary, hub(model_folder) as source:
+        diary.home.search.require_model()
+        id = diary.write(DENTIST)
+        first = scalar(folder, "SELECT model FROM search_vectors")
+        configure(folder, modelPooling="cls", modelQueryPrefix="query: ", modelPassagePrefix="passage: ")
+        reply = diary.query("tooth trouble")
+        assert (ids(reply), "1 item still being indexed" in reply) == ([], True)
+
+        configure(folder, modelName="someone/other-model")
+        source.open.set()
+        with over_stdio(**source.env) as server:
+            eventually(lambda: server.find("tooth trouble") == [id])
+            eventually(lambda: scalar(folder, "SELECT count(DISTINCT model) FROM search_vectors") == 1)
+        assert source.requests[0][0].startswith("/someone/other-model/resolve/main/")
+        assert scalar(folder, "SELECT model FROM search_vectors") != first
+
+
+def test_an_import_is_searchable_at_once_and_indexing_resumes_after_a_kill(folder, model_folder, tmp_path):
+    lines = [{"date": "2020-01-01", "content": f"Day {n} was number{n}."} for n in range(600)]
+    recall("import", jsonl(tmp_path / "a.jsonl", [{"date": "2019-01-01", "content": DENTIST}, *lines]))
+    assert recall_json("search", "number77")["results"][0]["content"] == "Day 77 was number77."
+
+    configure(folder, modelPath=str(model_folder))
+    with subprocess.Popen([RECALL, "reindex"]) as running:
+        eventually(lambda: scalar(folder, "SELECT count(*) FROM search_vectors"))
+        running.send_signal(signal.SIGKILL)
+    done = scalar(folder, "SELECT count(*) FROM search_vectors")
+    assert recall_json("reindex") == {"documents": 601, "passages_embedded": 601 - done}
+    found = recall_json("search", "tooth trouble")
+    assert (found["results"][0]["content"], found["reduced"]) == (DENTIST, None)
+
+
+def test_a_deleted_index_is_built_again(folder):
+    recall("write", DENTIST)
+    scalar(folder, "DROP TABLE search_terms")
+    with in_process(folder) as diary:
+        assert diary.find("molar") == [1]
+
+
+def test_replaced_text_leaves_the_index(folder, with_model, diary):
+    id = diary.write(DENTIST)
+    diary.call("diary", action="update", id=id, content="Nothing much.")
+    tables = "search_passages", "search_vectors", "search_terms"
+    assert [scalar(folder, f"SELECT count(*) FROM {table}") for table in tables] == [1, 1, 1]

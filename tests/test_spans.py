@@ -1,0 +1,74 @@
+from datetime import date
+
+import pytest
+
+from diary.spans import find_span
+
+THURSDAY = date(2026, 3, 5)
+
+
+@pytest.mark.parametrize(
+    ("question", "span"),
+    [
+        ("what did I eat yesterday", "2026-03-04"),
+        ("the day before yesterday", "2026-03-03"),
+        ("who called last Tuesday?", "2026-03-03"),
+        ("last Thursday", "2026-02-26"),
+        ("next Monday", "2026-03-09"),
+        ("on Friday", "2026-02-27"),
+        ("last week", "2026-02-23 to 2026-03-01"),
+        ("last weekend", "2026-02-28 to 2026-03-01"),
+        ("last month", "2026-02-01 to 2026-02-28"),
+        ("3 days ago", "2026-03-02"),
+        ("a few days ago", "2026-02-28 to 2026-03-03"),
+        ("in the last two weeks", "2026-02-19 to 2026-03-05"),
+        ("in March", "2026-03-01 to 2026-03-31"),
+        ("last March", "2025-03-01 to 2025-03-31"),
+        ("in November", "2025-11-01 to 2025-11-30"),
+        ("in June last year", "2025-06-01 to 2025-06-30"),
+        ("May 2023", "2023-05-01 to 2023-05-31"),
+        ("the last week of May 2023", "2023-05-01 to 2023-05-31"),
+        ("in 2019", "2019-01-01 to 2019-12-31"),
+        ("last summer", "2025-06-01 to 2025-08-31"),
+        ("two summers ago", "2024-06-01 to 2024-08-31"),
+        ("last winter", "2025-12-01 to 2026-02-28"),
+        ("summer of 2021", "2021-06-01 to 2021-08-31"),
+        ("on 5. 3. 2026", "2026-03-05"),
+        ("on 2024-02-29", "2024-02-29"),
+        ("on February 29", "2024-02-29"),
+        ("on October 13, 2023", "2023-10-13"),
+        ("the 3rd of June 2023", "2023-06-03"),
+        ("co bylo včera", "2026-03-04"),
+        ("v listopadu", "2025-11-01 to 2025-11-30"),
+        ("loni v létě", "2025-06-01 to 2025-08-31"),
+        ("loni v listopadu", "2025-11-01 to 2025-11-30"),
+        ("předloni", "2024-01-01 to 2024-12-31"),
+        ("minulý týden", "2026-02-23 to 2026-03-01"),
+        ("minulé úterý", "2026-03-03"),
+        ("před třemi dny", "2026-03-02"),
+        ("5. března 2025", "2025-03-05"),
+        ("o víkendu", "2026-02-28 to 2026-03-01"),
+    ],
+)
+def test_a_named_time(question, span):
+    assert str(find_span(question, THURSDAY)) == span
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "may I march with April",
+        "the long march",
+        "what did I hear from April",
+        "a letter from May",
+        "room 2019",
+        "version 3.11.7",
+        "my last day at work",
+        'the song "Yesterday"',
+        "on 30. 2. 2026",
+        "9999 years ago",
+        "the fall of Rome",
+    ],
+)
+def test_words_that_only_look_like_a_time(question):
+    assert find_span(question, THURSDAY) is None
