@@ -1,0 +1,116 @@
+"""No sequence of calls reveals or changes what a caller may not see.
+
+Two diaries get the same calls, but only one has the hidden writing. A lesser caller must get the very same replies from
+both, down to counts, order and errors, and must leave the hidden rows as they were.
+"""
+
+import re
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, in_process
+
+texts = st.lists(st.sampled_from(["apple", "pear", "dentist", "aple", "Kateřinou", "hive"]), min_size=1, max_size=4)
+texts = texts.map(" ".join)
+entry_ids = st.integers(1, 6)
+days = st.sampled_from(["today", "yesterday", "2025-03-05"])
+tags = st.sampled_from(["", "apple", "work,hive"])
+scopes = st.sampled_from([None, None, None, None, "", "orchard", "meadow", "*"])
+
+
+def calls(tool, actions, optional, **needed):
+    arguments = st.fixed_dictionaries({"action": st.sampled_from(actions), **needed}, optional=optional)
+    return st.tuples(st.just("call"), st.just(tool), arguments)
+
+
+writing = {"tags": tags, "date": days, "scope": scopes, "restricted": st.booleans()}
+looking = {"tags": tags, "since": days, "scope": scopes, "trashed": st.booleans(), "limit": st.integers(1, 3)}
+steps = st.one_of(
+    calls("diary", ["write"], writing, content=texts),
+    calls("diary", ["update"], writing | {"content": texts}, id=entry_ids),
+    calls("diary", ["get", "history", "restore"], {"revision": st.integers(1, 3)}, id=entry_ids),
+    calls("diary", ["delete", "pin"], {}, id=entry_ids),
+    calls("diary_search", ["query", "context"], {}, query=texts),
+    calls("diary_search", ["query"], looking, query=texts),
+    calls("diary_search", ["list"], looking),
+    calls("diary_day", ["plan", "summarize"], {"append": st.booleans(), "restricted": st.booleans()}, content=texts),
+    calls("diary_day", ["plan", "summarize"], {"restricted": st.booleans(), "scope": scopes}, clear=st.just(True)),
+    calls("diary_day", ["view", "history", "on_this_day"], {"scope": scopes}),
+    calls("diary_day", ["view"], {}, date=days, until=st.just("today")),
+    st.tuples(
+        st.just("hidden entry"),
+        st.integers(0, 3),
+        st.fixed_dictionaries({"content": texts, "tags": tags, "date": days}),
+    ),
+    st.tuples(
+        st.just("hidden note"),
+        st.integers(0, 3),
+        st.fixed_dictionaries({"content": texts, "action": st.sampled_from(["plan", "summarize"])}),
+    ),
+    st.tuples(
+        st.just("hidden change"),
+        entry_ids,
+        st.sampled_from(
+            [{"action": "delete"}, {"action": "pin", "foundational": True}, {"action": "update", "content": "pear"}]
+        ),
+    ),
+    st.tuples(st.just("edit in private"), entry_ids, texts),
+)
+
+
+def rows(session, sql, *parameters):
+    with closing(sqlite3.connect(session.home.db.path)) as db, db:
+        return db.execute(sql, parameters).fetchall()
+
+
+def hidden_rows(session, scope):
+    tables = ("entries", "entry_revisions", "day_notes")
+    return [rows(session, f"SELECT * FROM {table} WHERE restricted OR scope IS NOT ?", scope) for table in tables]
+
+
+def play(full, bare, secret, scope, step):
+    kind, target, detail = step
+    elsewhere = [{"scope": scope, "restricted": True}, {"restricted": True}, {"scope": "meadow"}]
+    elsewhere.append({"restricted": False, "scope": None if scope else "orchard"})
+    if kind == "call":
+        before = hidden_rows(full, scope)
+        replies = [session.attempt(target, secret=secret, **detail) for session in (full, bare)]
+        first, second = ((ok, re.sub(r"Conversation ID: \w+", "", reply)) for ok, reply in replies)
+        assert first == second
+        assert hidden_rows(full, scope) == before
+    elif kind == "hidden entry":
+        taken = full.write(secret=OWNER, **detail, **elsewhere[target])
+        # Ids are one sequence, so a gap in them is the one thing that does show.
+        rows(bare, "DELETE FROM sqlite_sequence WHERE name = 'entries'")
+        rows(bare, "INSERT INTO sqlite_sequence VALUES ('entries', ?)", taken)
+    elif kind == "hidden note":
+        full.call("diary_day", secret=OWNER, **detail, **elsewhere[target])
+    elif kind == "hidden change":
+        if not rows(bare, "SELECT 1 FROM entries WHERE id = ?", target):
+            full.attempt("diary", id=target, secret=OWNER, **detail)
+    elif rows(bare, "SELECT 1 FROM entries WHERE id = ?", target):
+        for session, drafts in ((full, [detail, f"{detail} dentist"]), (bare, [])):
+            changes = [{"restricted": True}, *({"content": draft} for draft in drafts)]
+            for change in [*changes, {"content": "hive", "restricted": False}]:
+                session.attempt("diary", action="update", id=target, secret=OWNER, **change)
+
+
+def test_hidden_writing_makes_no_difference_to_a_lesser_caller(model_folder):
+    @settings(max_examples=10)
+    @given(st.sampled_from([(CODING, None), (ORCHARD, "orchard")]), st.lists(steps, min_size=40, max_size=60))
+    def check(caller, sequence):
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in ("full", "bare"):
+                configure(Path(scratch, name), modelPath=str(model_folder), timezone="Europe/Prague", **GUARDED)
+            with in_process(Path(scratch, "full")) as full, in_process(Path(scratch, "bare")) as bare:
+                full.home.search.require_model()
+                bare.home.search.require_model()
+                for step in sequence:
+                    play(full, bare, *caller, step)
+
+    check()

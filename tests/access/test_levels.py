@@ -1,0 +1,173 @@
+"""Every level against every action, as one table."""
+
+import pytest
+
+from diary.mcp_tools.catalog import TOOLS
+from tests.support import CODING, ORCHARD, OWNER, ids
+
+SECRETS = {"owner": OWNER, "coding": CODING, "orchard": ORCHARD, "none": None, "wrong": "not-a-secret"}
+PLACES = {
+    "open": {"restricted": False},
+    "restricted": {"restricted": True},
+    "orchard": {"scope": "orchard"},
+    "orchard restricted": {"scope": "orchard", "restricted": True},
+    "meadow": {"scope": "meadow"},
+}
+ALL = set(PLACES)
+UNSCOPED = {"open", "restricted"}
+
+# What each action reaches for the owner, coding and the scope orchard. The other two levels are refused.
+BY_ID = {
+    "get": ({}, ALL, {"open"}, {"orchard"}),
+    "history": ({}, ALL, {"open"}, {"orchard"}),
+    "update": ({"content": "changed"}, ALL, {"open"}, {"orchard"}),
+    "delete": ({}, ALL, {"open"}, {"orchard"}),
+    "restore": ({}, ALL, {"open"}, {"orchard"}),
+    "pin": ({}, ALL, set(), set()),
+}
+ENTRY_LISTS = {
+    ("diary_search", "context"): {"query": "apple"},
+    ("diary_search", "query"): {"query": "apple"},
+    ("diary_search", "list"): {},
+    ("diary_day", "view"): {},
+    ("diary_day", "on_this_day"): {"date": "2027-03-05"},
+}
+NOTE_LISTS = {
+    ("diary_day", "view"): {},
+    ("diary_day", "history"): {},
+    ("diary_search", "context"): {},
+    ("diary_search", "query"): {"query": "pear"},
+}
+# Where a write lands with no arguments, and with restricted=true.
+WRITES = {
+    ("diary", "write"): ("the owner only", "the owner only"),
+    ("diary_day", "plan"): ("the owner and coding agents", "the owner only"),
+    ("diary_day", "summarize"): ("the owner only", "the owner only"),
+}
+LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
+
+each_level = pytest.mark.parametrize("level", SECRETS)
+
+
+@pytest.fixture
+def placed(guarded, monkeypatch):
+    monkeypatch.setattr("diary.access.throttle.LONGEST_DELAY", 0)
+    for place, audience in PLACES.items():
+        guarded.call("diary_day", action="plan", content=f"pear <{place}>", secret=OWNER, **audience)
+    return {place: guarded.write("apple", secret=OWNER, **audience) for place, audience in PLACES.items()}
+
+
+def expected(level, owner, coding, orchard):
+    return {"owner": owner, "coding": coding, "orchard": orchard}.get(level, set())
+
+
+def test_the_table_has_every_action():
+    covered = {("diary", action) for action in BY_ID} | {*ENTRY_LISTS, *NOTE_LISTS, *WRITES, ("diary_time", "now")}
+    assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
+
+
+@each_level
+@pytest.mark.parametrize("action", BY_ID)
+def test_an_action_by_id_reaches_only_its_own(guarded, placed, level, action):
+    arguments, *reach = BY_ID[action]
+    reached = set()
+    for place, id in placed.items():
+        if action == "restore":
+            guarded.call("diary", action="delete", id=id, secret=OWNER)
+        before = guarded.get(id, secret=OWNER)
+        accepted, reply = guarded.attempt("diary", action=action, id=id, secret=SECRETS[level], **arguments)
+        if accepted:
+            reached.add(place)
+        else:
+            assert guarded.get(id, secret=OWNER) == before
+            absent = guarded.refusal("diary", action=action, id=999, secret=SECRETS[level], **arguments)
+            assert reply == absent.replace("999", str(id))
+    assert reached == expected(level, *reach)
+
+
+@each_level
+@pytest.mark.parametrize(("tool", "action"), ENTRY_LISTS)
+def test_a_list_of_entries_holds_only_its_own(guarded, placed, level, tool, action):
+    def seen(**more):
+        accepted, reply = guarded.attempt(
+            tool, action=action, secret=SECRETS[level], **ENTRY_LISTS[tool, action], **more
+        )
+        return {place for place, id in placed.items() if id in ids(reply)} if accepted else None
+
+    rows = {
+        "owner": [UNSCOPED, {"orchard", "orchard restricted"}, {"meadow"}, ALL],
+        "coding": [{"open"}, None, None, None],
+        "orchard": [{"orchard"}, {"orchard"}, None, None],
+    }
+    assert [seen(), seen(scope="orchard"), seen(scope="meadow"), seen(scope="*")] == rows.get(level, [None] * 4)
+
+
+@each_level
+@pytest.mark.parametrize(("tool", "action"), NOTE_LISTS)
+def test_the_calendar_shows_only_its_own_rows(guarded, placed, level, tool, action):
+    accepted, reply = guarded.attempt(tool, action=action, secret=SECRETS[level], **NOTE_LISTS[tool, action])
+    assert accepted == (level not in ("none", "wrong"))
+    assert {place for place in PLACES if f"<{place}>" in reply} == expected(level, ALL, {"open"}, {"orchard"})
+
+
+@each_level
+@pytest.mark.parametrize(("tool", "action"), WRITES)
+def test_a_write_lands_where_its_level_allows(guarded, placed, level, tool, action):
+    def write(**more):
+        accepted, reply = guarded.attempt(tool, action=action, content="new", secret=SECRETS[level], **more)
+        return reply.partition("Visible to ")[2].partition(".")[0] if accepted else None
+
+    landed = [write(), write(restricted=True), write(scope="orchard"), write(scope="meadow")]
+    rows = {
+        "owner": [*WRITES[tool, action], LESSER_READERS["orchard"], "the owner and scope meadow"],
+        "coding": [LESSER_READERS["coding"]] * 2 + [None, None],
+        "orchard": [LESSER_READERS["orchard"]] * 3 + [None],
+    }
+    assert landed == rows.get(level, [None] * 4)
+
+
+@each_level
+def test_anyone_reads_the_time_and_only_the_owner_sets_the_zone(guarded, level):
+    assert "Europe/Prague" in guarded.call("diary_time", secret=SECRETS[level])
+    assert guarded.attempt("diary_time", timezone="Asia/Tokyo", secret=SECRETS[level])[0] == (level == "owner")
+    assert ("Asia/Tokyo" in guarded.call("diary_time")) == (level == "owner")
+
+
+def test_coding_cannot_get_or_update_a_scoped_entry_by_id(guarded, placed):
+    """A fault of the original."""
+    assert "not found" in guarded.refusal("diary", action="get", id=placed["orchard"], secret=CODING)
+    assert "not found" in guarded.refusal("diary", action="update", id=placed["orchard"], content="x", secret=CODING)
+    assert "apple" in guarded.get(placed["orchard"], secret=ORCHARD)
+
+
+@pytest.mark.parametrize(("secret", "place"), [(CODING, "open"), (ORCHARD, "orchard")])
+def test_a_lesser_caller_cannot_restrict_move_or_touch_a_pinned_entry(guarded, placed, secret, place):
+    mine = {"id": placed[place], "secret": secret}
+    assert "stored unrestricted" in guarded.call("diary", content="x", restricted=True, secret=secret)
+    assert "stored unrestricted" in guarded.call("diary", action="update", restricted=True, **mine)
+    assert "not yours" in guarded.refusal("diary", action="update", scope="meadow", **mine)
+    assert "unchanged" in guarded.call("diary", action="update", scope="", **mine)
+    guarded.call("diary", action="pin", id=placed[place], secret=OWNER)
+    for arguments in ({"action": "update", "content": "x"}, {"action": "delete"}, {"action": "restore", "revision": 1}):
+        assert "pinned" in guarded.refusal("diary", **arguments, **mine)
+
+
+def test_a_refusal_does_not_tell_whether_a_scope_exists(guarded):
+    refusals = {guarded.refusal("diary_search", scope=scope, secret=CODING) for scope in ("meadow", "meadwo", "zzz")}
+    assert len(refusals) == 1
+
+
+def test_revisions_from_when_an_entry_was_hidden_are_neither_shown_nor_counted(guarded):
+    id = guarded.write("first, private", secret=OWNER)
+    guarded.call("diary", action="update", id=id, content="second, open", restricted=False, secret=OWNER)
+    guarded.call("diary", action="update", id=id, content="third, open", secret=CODING)
+    assert "has 2 revisions" in guarded.call("diary", action="history", id=id, secret=CODING)
+    assert "second, open" in guarded.get(id, revision=1, secret=CODING)
+    assert "first, private" in guarded.get(id, revision=1, secret=OWNER)
+
+
+def test_restoring_private_words_restricts_the_entry_again(guarded):
+    id = guarded.write("private", secret=OWNER)
+    guarded.call("diary", action="update", id=id, content="tidied", restricted=False, secret=OWNER)
+    assert "the owner only" in guarded.call("diary", action="restore", id=id, revision=1, secret=OWNER)
+    assert "not found" in guarded.refusal("diary", action="get", id=id, secret=CODING)
