@@ -1,0 +1,54 @@
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import CODING, OWNER, ids, recall, recall_json
+
+
+def editor(tmp_path, code):
+    script = tmp_path / "my editor.py"
+    script.write_text(f"import sys, pathlib\ndraft = pathlib.Path(sys.argv[1])\n{code}")
+    return f'"{sys.executable}" "{script}"'
+
+
+def test_an_entry_comes_from_the_argument_stdin_or_the_editor(folder, tmp_path):
+    assert recall("write", "From", "words", "-t", "a", "--tags", "b,c").stdout.startswith("Entry #1 saved")
+    recall("write", stdin="From a pipe\nin two lines 🐝\n")
+    recall("write", EDITOR=editor(tmp_path, "draft.write_text('From the editor\\n')"))
+    written = recall_json("day")["entries"]
+    assert [entry["content"] for entry in written] == ["From words", "From a pipe\nin two lines 🐝", "From the editor"]
+    assert (written[0]["tags"], written[0]["restricted"]) == (["a", "b", "c"], True)
+    assert list(folder.glob("draft-*")) == []
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--date", "2026-02-30"], ""), ([], "; sys.exit(1)")])
+def test_what_was_typed_is_kept_when_saving_fails(tmp_path, arguments, code):
+    typing = editor(tmp_path, f"draft.write_text('An hour of writing'){code}")
+    errors = recall("write", "--edit", *arguments, EDITOR=typing, fails=True).stderr
+    assert Path(re.search(r"kept in (.*)", errors)[1]).read_text() == "An hour of writing"
+
+
+@pytest.mark.parametrize(("stdin", "named"), [(" \n", "blank"), ("x" * 1_000_001, "1 MB")], ids=["blank", "long"])
+def test_bad_text_is_refused(stdin, named):
+    done = recall("write", stdin=stdin, fails=True)
+    assert (named in done.stderr, done.stdout) == (True, "")
+
+
+def test_restrict_works_in_bulk_either_way(guarded):
+    work = [guarded.write("pear", tags="work", date=day, secret=OWNER) for day in ("2026-01-01", "2026-02-01")]
+    guarded.write("pear", secret=OWNER)
+    assert "Say which" in recall("restrict", "--off", "--tags", "", fails=True).stderr
+    assert recall_json("restrict", "--off", "--tags", "work", "--dry-run")["changed"] == 2
+    assert guarded.find("pear", secret=CODING) == []
+    recall("restrict", "--off", "--tags", "work")
+    assert sorted(guarded.find("pear", secret=CODING)) == work
+
+    guarded.call("diary_day", action="summarize", date="2026-01-01", content="A good day", secret=CODING)
+    assert "2026-01-01" in recall("restrict", "--until", "2026-01-15").stderr
+    assert guarded.find("pear", secret=CODING) == work[1:]
+    assert "#99 was not found" in recall("restrict", work[1], 99, fails=True).stderr
+    guarded.call("diary", action="delete", id=work[1], secret=OWNER)
+    assert recall("restrict", "--all").stdout == "1 entry now restricted.\n"
+    assert ids(guarded.call("diary_search", action="list", trashed=True, secret=CODING)) == []
