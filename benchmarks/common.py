@@ -28,8 +28,8 @@ class Scratch:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("RECALL_")}
         return inherited | {"HOME": str(self.folder), "RECALL_HOME": str(self.folder), "TZ": "UTC"}
 
-    def run(self, *arguments: str) -> str:
-        return subprocess.run([RECALL, *arguments], env=self.env, check=True, stdout=subprocess.PIPE, text=True).stdout
+    def run(self, *arguments: str, **env: str) -> None:
+        subprocess.run([RECALL, *arguments], env=self.env | env, check=True, stdout=subprocess.DEVNULL)
 
     def load(self, lines: Iterable[dict[str, Any]]) -> None:
         file = self.folder / "entries.jsonl"
@@ -42,10 +42,12 @@ class Scratch:
 
 
 @contextmanager
-def scratch() -> Iterator[Scratch]:
+def scratch(keep: Path | None = None) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as name:
-        Path(name, "config.json").write_text(json.dumps({"modelPath": str(MODEL)}))
-        yield Scratch(Path(name))
+        folder = (keep or Path(name)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "config.json").write_text(json.dumps({"modelPath": str(MODEL)}))
+        yield Scratch(folder)
 
 
 def diaries(folder: Path) -> dict[str, Any]:
