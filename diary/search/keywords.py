@@ -7,7 +7,7 @@ Here every statistic comes from what the caller may see. Scores are shares of wh
 import json
 import math
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +62,7 @@ def score(
         exact, near = matches(term.exact), matches(term.inflected)
         if not len(exact) and not len(near) and typos_left and _may_be_a_typo(term, is_word):
             typos_left -= 1
-            near = matches(terms.any_of(_spellings_in_use(db, term.word)))
+            near = matches(terms.any_of(_spellings_in_use(db, term.word, matches)))
         ids, weights = _merged(exact, near)
         rarity[term] = _idf(len(ids), passages)
         per_passage[ids] += rarity[term] * weights * by_size.take(mirror.size[ids])
@@ -117,9 +117,18 @@ def _may_be_a_typo(term: terms.Term, is_word: Callable[[str], bool]) -> bool:
     return not is_word(term.typed) or (term.specific and len(term.word) >= 6)
 
 
-def _spellings_in_use(db: sqlite3.Connection, word: str) -> list[str]:
+def _spellings_in_use(db: sqlite3.Connection, word: str, matches: Callable[[str], Ints]) -> Iterator[str]:
+    """The vocabulary has hidden documents' words too, and FTS5 matches by stem: so each must be seen as it is spelt."""
     rows = db.execute(
         "SELECT DISTINCT word FROM json_each(?) CROSS JOIN search_words ON word = value ORDER BY word",
         (json.dumps(list(terms.typos(word))),),
     )
-    return [found for (found,) in rows if found not in languages.STOP_WORDS]
+    for (found,) in rows.fetchall():
+        if found not in languages.STOP_WORDS:
+            seen = db.execute(
+                "SELECT 1 FROM json_each(?) CROSS JOIN search_terms ON search_terms.rowid = value "
+                "WHERE instr(' ' || words || ' ', ?) LIMIT 1",
+                (json.dumps(matches(terms.any_of([found]))[-100:].tolist()), f" {found} "),
+            )
+            if seen.fetchall():
+                yield found

@@ -4,7 +4,7 @@ Both are folded and split here, so FTS5 sees only plain words between spaces, an
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -94,7 +94,7 @@ def parse(question: str, time_phrase: str = "") -> Terms:
     )
 
 
-def any_of(alternatives: Sequence[str]) -> str:
+def any_of(alternatives: Iterable[str]) -> str:
     return " OR ".join(f'"{word}"' for word in alternatives)
 
 

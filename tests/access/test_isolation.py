@@ -8,16 +8,17 @@ import re
 import sqlite3
 import tempfile
 from contextlib import closing
+from itertools import combinations
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, in_process
 
-texts = st.lists(st.sampled_from(["apple", "pear", "dentist", "aple", "Kateřinou", "hive"]), min_size=1, max_size=4)
-texts = texts.map(" ".join)
-entry_ids = st.integers(1, 6)
+WORDS = ["apple", "pear", "dentist", "aple", "Kateřinou", "hive"]
+texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
+entry_ids = st.integers(1, 9)
 days = st.sampled_from(["today", "yesterday", "2025-03-05"])
 tags = st.sampled_from(["", "apple", "work,hive"])
 scopes = st.sampled_from([None, None, None, None, "", "orchard", "meadow", "*"])
@@ -63,6 +64,19 @@ steps = st.one_of(
 )
 
 
+# Every sequence starts on a diary that has something to give away, and ends by looking at all of it.
+OPENING = [
+    *(("call", "diary", {"content": f"{word} today"}) for word in ("apple", "pear", "dentist")),
+    *(("hidden entry", place, {"content": "pear"}) for place in range(4)),
+    ("edit in private", 3, "pear"),
+]
+CLOSING = [
+    *(("call", "diary", {"action": "history", "id": id}) for id in range(1, 10)),
+    *(("call", "diary_search", {"action": "query", "query": " ".join(pair)}) for pair in combinations(WORDS, 2)),
+    ("call", "diary_search", {}),
+]
+
+
 def rows(session, sql, *parameters):
     with closing(sqlite3.connect(session.home.db.path)) as db, db:
         return db.execute(sql, parameters).fetchall()
@@ -101,8 +115,8 @@ def play(full, bare, secret, scope, step):
 
 
 def test_hidden_writing_makes_no_difference_to_a_lesser_caller(model_folder):
-    @settings(max_examples=10)
-    @given(st.sampled_from([(CODING, None), (ORCHARD, "orchard")]), st.lists(steps, min_size=40, max_size=60))
+    @settings(max_examples=8, phases=[Phase.generate])  # shrinking a sequence this long takes minutes
+    @given(st.sampled_from([(CODING, None), (ORCHARD, "orchard")]), st.lists(steps, min_size=25, max_size=40))
     def check(caller, sequence):
         with tempfile.TemporaryDirectory() as scratch:
             for name in ("full", "bare"):
@@ -110,7 +124,15 @@ def test_hidden_writing_makes_no_difference_to_a_lesser_caller(model_folder):
             with in_process(Path(scratch, "full")) as full, in_process(Path(scratch, "bare")) as bare:
                 full.home.search.require_model()
                 bare.home.search.require_model()
-                for step in sequence:
+                for step in [*OPENING, *sequence, *CLOSING]:
                     play(full, bare, *caller, step)
 
     check()
+
+
+def test_typos_are_mended_only_with_words_that_the_caller_can_see(guarded):
+    id = guarded.write("divorce", secret=CODING)
+    before = guarded.query("xdivorcing", secret=CODING)
+    guarded.write("divorcing", secret=OWNER)
+    assert guarded.query("xdivorcing", secret=CODING) == before
+    assert guarded.find("xdivorce", secret=CODING) == [id]
