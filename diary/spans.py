@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
 
@@ -22,6 +22,8 @@ class Span:
     """No year was named: this is the latest such span, and earlier years may be meant too."""
 
     def __str__(self) -> str:
+        if self.first == date.min:
+            return f"up to {self.last}"
         return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
 
 
@@ -79,30 +81,75 @@ _DAYS_FROM_TODAY = {
 }
 _YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1, "predloni": 2}
 
+_FROM_TO = re.compile(r"\b(?:between|from|od|mezi) (?P<start>.{1,40}?) (?:and|to|until|till|through|do|a) ")
+_OPEN_ENDED = re.compile(r"\b(?:(?P<near>[a-z]*day|week|weekend|night|month) )?(?P<side>before|after|since|od|pred) ")
+_AHEAD = re.compile(r"\b(?:planned|plans|scheduled|upcoming|will|plany|planu|budu|budeme|ceka)\b")
+_BEHIND = re.compile(r"\b(?:did|was|were|had|byl[aoy]?)\b")
+# Alone, these are as often a verb or a name, so they need a word beside them.
+_NOT_ONLY_MONTHS = "march|april|may|june|august|zari|[a-z]{{3}}|sept"
+
 _Parts = dict[str, str]
 _Rule = Callable[[_Parts, date], Span]
 _RULES: list[tuple[str, _Rule]] = []
 
 
 def find_span(question: str, today: date) -> Span | None:
-    """The longest phrase that names a time wins. Words in quotation marks are text to find, not times."""
+    """Words in quotation marks are text to find, not times."""
     text = " ".join(re.sub(r'"[^"]*"', " | ", fold(question)).split())
     if not _hints().search(text):
         return None
+    ahead = {"ahead": "yes"} if _AHEAD.search(text) and not _BEHIND.search(text) else {}
+    return _from_to(text, today) or _open_ended(text, today) or _longest(text, today, ahead)
+
+
+def _longest(text: str, today: date, context: _Parts, *, at_start: bool = False) -> Span | None:
     best = None
     for pattern, rule in _compiled():
-        for match in pattern.finditer(text):
+        for match in filter(None, [pattern.match(text)]) if at_start else pattern.finditer(text):
             if best is None or len(match[0]) > len(best.phrase):
-                try:
-                    span = rule({name: part for name, part in match.groupdict().items() if part}, today)
-                except (
-                    ValueError,
-                    OverflowError,
-                    IndexError,
-                ):  # 30 February, or 9999 years ago: not a time, so only words
-                    continue
-                best = Span(span.first, span.last, match[0], span.yearly)
+                # 30 February, or 9999 years ago: not a time, so only words.
+                with suppress(ValueError, OverflowError, IndexError):
+                    parts = {name: part for name, part in match.groupdict().items() if part}
+                    best = replace(rule(parts | context, today), phrase=match[0])
     return best
+
+
+def _leading(text: str, today: date) -> Span | None:
+    """The time that the text starts with. After a word such as "since", a bare month or year is one."""
+    if span := _longest(text[:80], today, {}, at_start=True):
+        return span
+    span = _longest(f"in {text[:80]}", today, {}, at_start=True)
+    return span and replace(span, phrase=span.phrase.removeprefix("in "))
+
+
+def _from_to(text: str, today: date) -> Span | None:
+    for match in _FROM_TO.finditer(text):
+        end = _leading(text[match.end() :], today)
+        start = end and _leading(match["start"], today)
+        if end and start and start.yearly:  # "from March to May 2023" starts in that year
+            start = _leading(match["start"], end.last)
+        if end and start and start.phrase == match["start"] and start.first <= end.last:
+            return Span(start.first, end.last, match[0] + end.phrase)
+    return None
+
+
+def _open_ended(text: str, today: date) -> Span | None:
+    for match in _OPEN_ENDED.finditer(text):
+        edge = _leading(text[match.end() :], today)
+        if match["near"] == "day" and edge and edge.phrase in ("yesterday", "tomorrow"):
+            continue
+        if edge and date.min.year < edge.first.year < date.max.year - 1:
+            # "The Friday before" and "the week after" stay close to the date; a bare "before" has no end.
+            near = timedelta(31 if match["near"] == "month" else 7) if match["near"] else None
+            day_before, day_after = edge.first - timedelta(1), edge.last + timedelta(1)
+            if match["side"] in ("before", "pred"):
+                first, last = edge.first - near if near else date.min, day_before
+            elif match["side"] == "after":
+                first, last = day_after, edge.last + near if near else max(today, day_after)
+            else:
+                first, last = edge.first, max(today, edge.last)
+            return Span(first, last, match[0] + edge.phrase)
+    return None
 
 
 @cache
@@ -162,8 +209,8 @@ def _one_date(parts: _Parts, today: date) -> Span:
     return _in_some_year(in_year, parts, today)
 
 
-# Alone, "may", "march" and "April" are as often a verb or a name, so a month needs a word beside it.
 @_rule(
+    f"(?!(?:{_NOT_ONLY_MONTHS})(?![a-z])){{month}}",
     "(?:{in})?{month},? (?:of |roku )?{year}",
     "{year}-(?P<month>[01][0-9])(?!-)",
     "{back},? (?:{in})?{month}",
@@ -196,7 +243,7 @@ def _one_year(parts: _Parts, today: date) -> Span:
 def _one_weekday(parts: _Parts, today: date) -> Span:
     ahead = _WEEKDAYS[parts["weekday"]] - today.weekday()
     if "which" not in parts:
-        ahead = -(-ahead % 7)
+        ahead = ahead % 7 if "ahead" in parts else -(-ahead % 7)
     elif step := _step(parts):
         ahead = step * (step * ahead % 7 or 7)
     return _period("day", ahead, today)
@@ -246,6 +293,8 @@ def _in_some_year(in_year: Callable[[int], Span], parts: _Parts, today: date) ->
         return in_year(ended.first.year - _count(parts) + 1)
     if "which" in parts and _step(parts) > 0:
         return min((span for span in spans if span.first > today), key=lambda span: span.first)
+    if "ahead" in parts:
+        return min((span for span in spans if span.last >= today), key=lambda span: span.first)
     begun = [span for span in spans if span.first <= today][-1]
     if "which" in parts:
         return begun if begun.last >= today else in_year(today.year)

@@ -1,6 +1,6 @@
 """Asks search for entries, plans and summaries, and loads what it finds under the visibility rule once more."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -11,7 +11,7 @@ from diary.access.caller import Caller, visible
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import calendar, entry, listing
-from diary.journal.aging import Tier
+from diary.journal.aging import Ages, Tier
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.search import index
@@ -19,6 +19,8 @@ from diary.search.request import Among, Hit, Request
 from diary.spans import Span, find_span
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
+
+NEAREST = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Found:
     total: int
     span: Span | None
     reduced: str | None
+    only_timely: bool = False
+    """Nothing matches the question's words: these are from the time that it names."""
+    nearest: Sequence[int] = ()
+    """When nothing is relevant, the ids of entries that came close."""
 
 
 def find(
@@ -44,10 +50,10 @@ def find(
     limit: int,
     offset: int = 0,
     *,
-    leave_out: Collection[int] = (),
+    leave_out: Sequence[Entry | Note] = (),
     choosy: bool = False,
 ) -> Found:
-    """A time named in the question lifts the selection's limit on tiers. `leave_out` holds ids of entries."""
+    """A time named in the question lifts the selection's limit on tiers."""
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():
@@ -57,16 +63,29 @@ def find(
     if span or selection.dated:
         selection = replace(selection, oldest_tier=Tier.COLD)
 
-    kinds = {entry.KIND: Among(selection.scope), calendar.KIND: Among(caller.reach(selection.scope))}
-    if selection.tags.strip() or selection.oldest_tier is not Tier.COLD:
-        chosen = listing.condition(home, caller, selection)
-        with home.db.read() as conn:
-            kinds = {entry.KIND: Among(selection.scope, conn.scalars(select(entries.c.id).where(chosen)).all())}
-    request = Request(question, kinds, span, selection.since, selection.until, selection.trashed, choosy)
+    request = Request(
+        question, _kinds(home, caller, selection), span, selection.since, selection.until, selection.trashed, choosy
+    )
     ranking = home.search.find(caller, request)
-    hits = [hit for hit in ranking.hits if hit.kind != entry.KIND or hit.ref not in leave_out]
+    shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}
+    hits = [hit for hit in ranking.hits if (hit.kind, hit.ref) not in shown]
+    if ranking.verdict == "unrelated":
+        nearest = _load(home, caller, selection, [hit for hit in hits if hit.kind == entry.KIND][:NEAREST])
+        return Found([], 0, span, ranking.reduced, nearest=[match.item.id for match in nearest])
     matches = _load(home, caller, selection, hits[offset : offset + limit])
-    return Found(matches, len(hits), span, ranking.reduced)
+    return Found(matches, len(hits), span, ranking.reduced, only_timely=ranking.verdict == "timely")
+
+
+def _kinds(home: Home, caller: Caller, selection: listing.Selection) -> dict[str, Among]:
+    entries_among, notes_among = Among(selection.scope), Among(caller.reach(selection.scope))
+    tagged = bool(selection.tags.strip())
+    if tagged or selection.oldest_tier is not Tier.COLD:
+        chosen = select(entries.c.id).where(listing.condition(home, caller, selection))
+        lately = select(day_notes.c.id).where(day_notes.c.day >= Ages.at_present(home).cold_before.date())
+        with home.db.read() as conn:
+            entries_among = replace(entries_among, refs=conn.scalars(chosen).all())
+            notes_among = replace(notes_among, refs=() if tagged else conn.scalars(lately).all())
+    return {entry.KIND: entries_among, calendar.KIND: notes_among}
 
 
 def _load(home: Home, caller: Caller, selection: listing.Selection, hits: list[Hit]) -> list[Match]:

@@ -61,7 +61,12 @@ def query(
         call.home, call.caller, query, selection, limit or call.home.config.search_result_limit, offset
     )
     if not found.total:
-        return wording.paragraphs(*_remarks(found), "Nothing relevant was found. Try other words, or action=list.")
+        nothing = "Nothing relevant was found. Try other words, or action=list."
+        if found.nearest:
+            nothing += f" The nearest, probably unrelated, have the ids {', '.join(map(str, found.nearest))}."
+        if call.caller.privileged and not scope and call.home.config.scopes:
+            nothing += " Collaborators' entries are searched only with scope=*."
+        return wording.paragraphs(*_remarks(found), nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
     capped = "The best " if found.total == limits.RESULTS else ""
     return wording.paragraphs(
@@ -105,6 +110,8 @@ def _remarks(found: finding.Found) -> list[str]:
     if found.span:
         also = ", or the same in an earlier year" if found.span.yearly else ""
         remarks.append(f"Time understood: {found.span}{also}.")
+    if found.only_timely:
+        remarks.append("Nothing matches closely; this is what was written then.")
     if found.reduced:
         remarks.append(f"Search is reduced: {found.reduced}.")
     return remarks

@@ -32,20 +32,23 @@ def gather(home: Home, caller: Caller, topic: str, selection: listing.Selection,
     limits.check_page(limit or 1, 0)
     limit = limit or home.config.auto_context_limit
     now, scope = home.now(), selection.scope
-    recent = listing.page(home, caller, listing.Selection(scope, oldest_tier=Tier.HOT), RECENT).entries
+    recent = listing.page(
+        home, caller, listing.Selection(scope, until=now.date(), oldest_tier=Tier.HOT), RECENT
+    ).entries
+    notes = calendar.between(home, caller, now.date(), now.date() + timedelta(1), scope)
+    plans = [note for note in notes if note.kind == "plan"]
     found = None
     if topic.strip() and limit:
-        shown = {entry.id for entry in recent if len(entry.content) <= limits.WHOLE_CHARS}
+        shown = [item for item in recent + plans if len(item.content) <= limits.WHOLE_CHARS]
         lately = replace(selection, oldest_tier=Tier.WARM)
         found = finding.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True)
-    notes = calendar.between(home, caller, now.date(), now.date() + timedelta(1), scope)
     return Context(
         prompt=home.config_file.prompt() if caller.privileged else None,
         now=now,
         conversation_id=uuid4().hex[:12],
         counts=listing.count_by_tier(home, caller, scope),
         foundational=listing.foundational(home, caller, scope) if caller.privileged else [],
-        plans=[note for note in notes if note.kind == "plan"],
+        plans=plans,
         recent=recent,
         found=found,
     )

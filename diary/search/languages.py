@@ -23,8 +23,11 @@ STOP_WORDS = _ENGLISH_STOP_WORDS | _CZECH_STOP_WORDS
 
 # Beside a time, these ask for whatever was written then: "what happened yesterday?"
 VAGUE_WORDS = frozenset(
-    """anything diary entries entry everything go going happen happened happening like notes plan planned plans show
-    tell went write written wrote delal delala delali delo plany psal psala stalo""".split()
+    """anything day days diary done entries entry event events everything feel feeling felt get go going got happen
+    happened happening highlights important interesting life like list mood news notes overview plan planned plans
+    recap remind review said say show summarise summarize summary tell things up went write written wrote
+    citil citila delal delala delali delo den dulezite mela nalada noveho plany psal psala shrn shrnuti stalo
+    ukaz vsechno zazil zazila""".split()
 )
 
 _IRREGULAR = """become became,begin began begun,bite bit bitten,blow blew blown,break broke broken,bring brought,

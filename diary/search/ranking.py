@@ -4,7 +4,6 @@ Every signal has a fixed scale, so the weights hold for a diary of any size. Eac
 passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
 """
 
-import math
 import sqlite3
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary import limits
-from diary.search import keywords, terms
+from diary.search import keywords, relevance, terms
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
 from diary.search.mirror import Ints, Mirror
-from diary.search.request import Request
+from diary.search.request import Request, Verdict
 from diary.spans import Span
 
 PASSAGE_WORDS = 0.5
@@ -31,14 +30,8 @@ PHRASE = 10.0
 # People write about a day afterwards, and a month without a year may be any year's.
 WEEK_AFTER = 0.6
 OTHER_YEARS = 0.7
-# To an English model, all text in one other language looks alike.
-FOREIGN_NEARNESS = 0.4
-# A passage with this share of the question's words is relevant whatever the model says.
-ENOUGH_WORDS = 0.4
 # By about this much, unrelated texts are nearer token by token than as a whole.
 TOKEN_MARGIN = 0.08
-NEAR_MISS = 0.04
-NEARLY_THE_BEST = 0.6
 
 
 @dataclass(frozen=True)
@@ -65,11 +58,11 @@ def rank(
     asked: terms.Terms,
     model: Model | None,
     depth: Depth,
-) -> Ints:
-    """The best passage of each relevant document among the `allowed`, best first."""
+) -> tuple[Ints, Verdict]:
+    """The best passage of each document worth showing among the `allowed`, best first."""
     timely = _timeliness(mirror.day, request.span) if request.span else np.zeros(len(allowed), np.float32)
     if request.span and asked.about_nothing and not asked.phrases:
-        return _in_order_of_days(mirror, np.flatnonzero(allowed & (timely == 1)))
+        return _in_order_of_days(mirror, np.flatnonzero(allowed & (timely == 1))), "relevant"
 
     live = allowed[mirror.owner]
     words = keywords.score(db, mirror, allowed, live, asked, model.embedder.knows if model else lambda _: False)
@@ -79,15 +72,17 @@ def rank(
         scores[having] += PHRASE
 
     if model:
-        passages, scores = _with_meaning(db, mirror, live, words, scores, model, depth)
+        passages, scores, nearness = _with_meaning(db, mirror, live, words, scores, model, depth)
     else:
-        passages = np.flatnonzero((words.passage > 0) | words.specific)
+        passages = np.flatnonzero(live & (scores > 0))
         passages = _shortlist(mirror, passages, scores[passages], depth.rough)
-        scores = scores[passages]
-    if request.choosy and len(scores):
-        near_the_best = scores >= NEARLY_THE_BEST * scores.max()
-        passages, scores = passages[near_the_best], scores[near_the_best]
-    return _best_of_each(mirror, passages, scores)
+        scores, nearness = scores[passages], np.full(len(passages), np.nan)
+
+    foreign = mirror.foreign[passages] & bool(model and model.embedder.english_only)
+    bar, among = model.min_similarity if model else 0, int(np.count_nonzero(live))
+    margin = relevance.margins(nearness, words.passage[passages], words.specific[passages], foreign, bar, among)
+    chosen, verdict = relevance.choose(scores, margin, timely[mirror.owner[passages]] == 1, choosy=request.choosy)
+    return _best_of_each(mirror, passages[chosen], scores[chosen]), verdict
 
 
 def _with_meaning(
@@ -98,8 +93,8 @@ def _with_meaning(
     so_far: Floats,
     model: Model,
     depth: Depth,
-) -> tuple[Ints, Floats]:
-    """The relevant passages, and their final scores."""
+) -> tuple[Ints, Floats, Floats]:
+    """The shortlist, its final scores, and how near each passage is to the question."""
     meaning = Meaning(model.embedder, model.question, words.rarity)
     cosines = meaning.rough_cosines(mirror)
     embedded = mirror.embedded[mirror.owner]
@@ -114,8 +109,7 @@ def _with_meaning(
     these = these[_highest(so_far[these] + COSINE * cosines[these], depth.closer)]
     cosines[these] = meaning.cosines(db, these)
 
-    share = words.passage[passages]
-    nearness = cosines[passages] + share / 6
+    nearness = cosines[passages] + words.passage[passages] / 6
     scores = so_far[passages] + COSINE * cosines[passages]
     best = _highest(scores, depth.tokens)
     best = best[embedded[passages[best]]]
@@ -124,16 +118,7 @@ def _with_meaning(
         scores[best] += TOKENS * (by_token - by_token.min())
         # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
         nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
-
-    foreign = mirror.foreign[passages] & model.embedder.english_only
-    nearness[foreign] *= FOREIGN_NEARNESS
-    understood = embedded[passages] & ~foreign
-    nearness[words.specific[passages] | (share > np.where(understood, ENOUGH_WORDS, 0))] = np.inf
-    # The more passages there are, the nearer one of them comes by chance.
-    bar = model.min_similarity + min(max(0.03 * math.log10(np.count_nonzero(live) / 300), -0.04), 0.04)
-    # If the diary has anything on the subject, a near miss may be the answer.
-    relevant = nearness >= (bar - NEAR_MISS if nearness.max() >= bar else bar)
-    return passages[relevant], scores[relevant]
+    return passages, scores, np.where(embedded[passages], nearness, np.nan)
 
 
 def _shortlist(mirror: Mirror, passages: Ints, scores: Floats, keep: int) -> Ints:

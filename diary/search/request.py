@@ -3,8 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from diary.spans import Span
+
+Verdict = Literal["relevant", "timely", "unrelated"]
+"""What the hits are: answers; merely from the time that the question names; or only the nearest of unrelated ones."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Hit:
 @dataclass(frozen=True)
 class Ranking:
     hits: list[Hit]
-    """The relevant documents, best first, up to the limit on results."""
+    """Best first, up to the limit on results."""
+    verdict: Verdict
     reduced: str | None
     """Why search was less than whole, in words that any caller may read."""

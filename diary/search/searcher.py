@@ -12,7 +12,7 @@ from diary.search import index, ranking, terms
 from diary.search.embedder import Embedder
 from diary.search.index import shelves
 from diary.search.mirror import Mirror
-from diary.search.request import Hit, Request
+from diary.search.request import Hit, Request, Verdict
 from diary.store.database import Database, driver
 
 
@@ -30,8 +30,8 @@ class Searcher:
 
     def search(
         self, caller: Caller, request: Request, embedder: Embedder | None, min_similarity: float
-    ) -> tuple[list[Hit], int]:
-        """The hits, and how many of the documents searched still wait for their vectors."""
+    ) -> tuple[list[Hit], Verdict, int]:
+        """The hits, what they are, and how many of the documents searched still wait for their vectors."""
         asked = terms.parse(request.question, request.span.phrase if request.span else "")
         model = None
         if embedder and asked.words:
@@ -41,12 +41,12 @@ class Searcher:
             kinds = _open_shelves(conn, caller, request)
             allowed = _allowed(mirror, kinds, request)
             if not allowed.any():
-                return [], 0
-            passages = ranking.rank(driver(conn), mirror, allowed, request, asked, model, self.depth)
+                return [], "unrelated", 0
+            passages, verdict = ranking.rank(driver(conn), mirror, allowed, request, asked, model, self.depth)
             owners = mirror.owner[passages]
             found = zip(mirror.shelf[owners].tolist(), mirror.ref[owners].tolist(), passages.tolist(), strict=True)
             hits = [Hit(kinds[shelf], ref, passage) for shelf, ref, passage in found]
-            return hits, int(np.count_nonzero(allowed & ~mirror.embedded))
+            return hits, verdict, int(np.count_nonzero(allowed & ~mirror.embedded))
 
     def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:
         identity = index.epoch(conn), embedder.id if embedder else None

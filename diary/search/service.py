@@ -62,12 +62,13 @@ class Search:
         if embedder and self._worker:
             self._await_vectors(embedder)
         floor = self._config_file.current().model_min_similarity
-        hits, waiting = self.searcher.search(caller, request, embedder, floor)
+        hits, verdict, waiting = self.searcher.search(caller, request, embedder, floor)
         if embedder is None:
             self._wake.set()
             state = "cannot be loaded (`recall reindex` says why)" if self._spec else "has not been downloaded yet"
-            return Ranking(hits, f"keywords only, because the search model {state}")
-        return Ranking(hits, f"keywords only for {counted(waiting, 'item')} still being indexed" if waiting else None)
+            return Ranking(hits, verdict, f"keywords only, because the search model {state}")
+        reduced = f"keywords only for {counted(waiting, 'item')} still being indexed" if waiting else None
+        return Ranking(hits, verdict, reduced)
 
     def model(self) -> Embedder | None:
         """The model that the config names now, loaded if its files are there and sound."""

@@ -21,6 +21,7 @@ _WORD = re.compile(rf"[{_UNSPACED}{_EMOJI}]|(?:[^\W_{_UNSPACED}{_EMOJI}]|[{_MARK
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _UNSPACED_WORD = re.compile(rf"[{_UNSPACED}]")
 _QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”]+)[”“]')
+_GROUPED_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3})+(?![0-9])")
 _COMPOUND = re.compile(r"\w+(?:[-_./:@]\w+)+")
 
 # No word starts with these, so they keep stems and tags apart from the words themselves.
@@ -32,9 +33,10 @@ def words(text: str) -> list[str]:
 
 
 def hidden_words(text: str, its_words: Sequence[str], tags: Sequence[str]) -> list[str]:
-    """What else a passage is found by: Czech stems unless it is plainly English, and its document's tags."""
+    """What else a passage is found by: its document's tags, whole numbers, and Czech stems unless it is English."""
     tag_words = [words(tag) for tag in tags]
     extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
+    extra += _whole_numbers(text)
     if not languages.is_english(text, its_words):
         extra += [_STEM + stem for stem in dict.fromkeys(map(languages.czech_stem, its_words)) if stem]
     return extra
@@ -79,6 +81,7 @@ def parse(question: str, time_phrase: str = "") -> Terms:
             term = _term(word, typed, specific=named or (len(word) > 2 and not word.isalpha()))
             (filler if word in languages.STOP_WORDS and not named else telling).append(term)
     telling += _unspaced_terms(question)
+    telling += [_term(number, number, specific=True) for number in _whole_numbers(question)]
     chosen = list({term.exact: term for term in telling or ([] if time_phrase else filler)}.values())[:MOST_TERMS]
 
     phrases = [_phrase(words("".join(groups))) for groups in _QUOTED.findall(question)]
@@ -114,6 +117,11 @@ def _term(word: str, typed: str, specific: bool) -> Term:
     stem = languages.czech_stem(word)
     forms = [*([_STEM + stem] if stem else []), *languages.IRREGULAR_FORMS.get(word, ())]
     return Term(_phrase([word]), any_of(forms), word, typed, specific)
+
+
+def _whole_numbers(text: str) -> list[str]:
+    """12500 for "12,500" and for "12 500"."""
+    return [re.sub("[^0-9]", "", number) for number in _GROUPED_DIGITS.findall(text)]
 
 
 def _unspaced_terms(question: str) -> Iterator[Term]:

@@ -78,3 +78,18 @@ def test_query_keeps_to_the_configured_limit_and_the_filters(folder, diary):
     assert diary.find("walnut") == [4, 3]
     assert diary.find("walnut", tags="odd") == [3, 1]
     assert diary.find("walnut", since="2026-01-02", until="2026-01-02") == [2]
+
+
+def test_context_matches_summaries_that_are_not_cold(diary):
+    for day in ("2026-03-01", "2025-03-01"):
+        diary.call("diary_day", action="summarize", date=day, content="Saw the lawyer")
+    diary.call("diary_day", action="plan", content="Call the lawyer")
+    assert re.findall(r"--- (\w+ for \S+)", diary.call("diary_search", query="lawyer")) == [
+        "Plan for 2026-03-05",
+        "Summary for 2026-03-01",
+    ]
+
+
+def test_an_entry_dated_ahead_is_remarked_on_and_is_not_recent(diary):
+    assert "in the future" in diary.call("diary", content="x", date="2062-03-05")
+    assert ids(diary.call("diary_search")) == []

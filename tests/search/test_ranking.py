@@ -158,3 +158,19 @@ def test_any_text_can_be_written_and_asked_for(diary, text):
     id = diary.write(f"{text} x")
     assert id in diary.find(f"{text} x", limit=200)
     diary.call("diary", action="delete", id=id)
+
+
+@pytest.mark.parametrize(
+    "question", ["how did I feel in January", "what was I busy with in January", "jak jsem trávila leden"]
+)
+def test_a_question_about_a_time_gets_that_time_though_no_word_matches(diary, question):
+    diary.write(ENGLISH["book"], date="2025-10-01")
+    then = written(diary, {key: ENGLISH[key] for key in ("soup", "car")})
+    assert set(diary.find(question)[:2]) == set(then)
+
+
+def test_a_number_is_found_however_its_digits_are_grouped(diary):
+    amounts = {
+        diary.write(f"Paid {amount} for it."): amount for amount in ("12,500", "4200", "7 300", "12,600", "4300")
+    }
+    assert [amounts[diary.find(asked)[0]] for asked in ("12500", "4,200", "7300")] == ["12,500", "4200", "7 300"]
