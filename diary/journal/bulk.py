@@ -9,7 +9,7 @@ from sqlalchemy import insert, select, update
 
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.journal import listing
+from diary.journal import listing, revisions, tags
 from diary.journal.entry import Entry, derive
 from diary.store.database import one_of
 from diary.store.tables import entries
@@ -28,8 +28,8 @@ def add_new(home: Home, caller: Caller, batch: Sequence[Entry], source: str) -> 
     with home.db.write() as conn:
         known = set(conn.scalars(select(entries.c.import_key).where(entries.c.import_key.in_(by_key))))
         same_time = entries.c.at.in_({entry.at for entry in batch}) & entries.c.import_key.is_(None)
-        known.update(_fingerprint(Entry.from_row(row)) for row in conn.execute(select(entries).where(same_time)))
-        new = {key: entry for key, entry in by_key.items() if key not in known}
+        written = {_identity(Entry.from_row(row)) for row in conn.execute(select(entries).where(same_time))}
+        new = {key: entry for key, entry in by_key.items() if key not in known and _identity(entry) not in written}
         if new:
             rows = [{**entry.columns(), "source": source, "import_key": key} for key, entry in new.items()]
             added = conn.execute(insert(entries).returning(entries.c.import_key, entries.c.id), rows)
@@ -58,11 +58,16 @@ def restrict(home: Home, caller: Caller, ids: Sequence[int], restricted: bool) -
             rows = conn.execute(update(entries).where(chosen).values(restricted=restricted).returning(entries))
             changed = [Entry.from_row(row) for row in rows]
             derive(conn, changed)
+            if restricted:
+                revisions.withdraw(conn, (entry.id for entry in changed))
         yield len(changed)
         time.sleep(TURN_SECONDS)
 
 
-def _fingerprint(entry: Entry) -> bytes:
+def _identity(entry: Entry) -> tuple[str, ...]:
     """By the time on the writer's clock, which is the same whatever zone the file is imported in."""
-    parts = entry.at.replace(tzinfo=None).isoformat(), entry.audience.scope or "", entry.content
-    return hashlib.sha256("\0".join(parts).encode()).digest()[:16]
+    return entry.at.replace(tzinfo=None).isoformat(), entry.audience.scope or "", entry.content
+
+
+def _fingerprint(entry: Entry) -> bytes:
+    return hashlib.sha256("\0".join([*_identity(entry), *sorted(tags.keys(entry.tags))]).encode()).digest()[:16]

@@ -1,7 +1,7 @@
 """Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any, Literal, Self, get_args
 
@@ -51,6 +51,8 @@ class Note:
 class Change:
     note: Note
     previous: Note | None
+    still_open: bool
+    """It is restricted, and the day also has one of its kind that others can read."""
 
 
 def put(
@@ -68,6 +70,11 @@ def put(
     limits.check_text(text)
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
+        private = replace(audience, restricted=True)
+        # An addition is as private as the only text there is to add to.
+        if append and caller.privileged and restricted is None and not has(conn, kind, day, audience):
+            audience = private if has(conn, kind, day, private) else audience
+        still_open = audience.restricted and has(conn, kind, day, replace(audience, restricted=False))
         previous = _retire(conn, kind, day, audience, home.clock())
         if append and previous:
             text = f"{previous.content}\n{text}"
@@ -77,13 +84,16 @@ def put(
         note = Note.from_row(row)
         index.put(conn, [note.document()])
     home.search.after_write()
-    return Change(note, previous)
+    return Change(note, previous, still_open)
 
 
 def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool | None) -> Note:
+    """What the owner clears is taken back: its history becomes theirs alone."""
     audience = _audience(caller, kind, scope, restricted)
     with home.db.write() as conn:
         previous = _retire(conn, kind, day, audience, home.clock())
+        if previous and caller.privileged:
+            conn.execute(update(day_notes).where(_versions(kind, day, audience)).values(restricted=True))
     if previous is None:
         raise NotFound(f"{day} has no {kind} that is {audience.label}. View the day to see which it has.")
     return previous
@@ -109,8 +119,8 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
         return [Note.from_row(row) for row in conn.execute(query)]
 
 
-def has_summary(conn: Connection, day: date, audience: Audience) -> bool:
-    return conn.scalar(select(day_notes.c.id).where(_current("summary", day, audience))) is not None
+def has(conn: Connection, kind: NoteKind, day: date, audience: Audience) -> bool:
+    return conn.scalar(select(day_notes.c.id).where(_versions(kind, day, audience), CURRENT)) is not None
 
 
 def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int]) -> list[date]:
@@ -128,13 +138,13 @@ def _audience(caller: Caller, kind: NoteKind, scope: str | None, restricted: boo
     return audience_of_new(caller, scope, restricted, private=kind != "plan")
 
 
-def _current(kind: NoteKind, day: date, audience: Audience) -> ColumnElement[bool]:
+def _versions(kind: NoteKind, day: date, audience: Audience) -> ColumnElement[bool]:
     same_audience = day_notes.c.scope == audience.scope, day_notes.c.restricted == audience.restricted
-    return and_(day_notes.c.day == day, day_notes.c.kind == kind, *same_audience, CURRENT)
+    return and_(day_notes.c.day == day, day_notes.c.kind == kind, *same_audience)
 
 
 def _retire(conn: Connection, kind: NoteKind, day: date, audience: Audience, now: datetime) -> Note | None:
-    retire = update(day_notes).where(_current(kind, day, audience)).values(replaced_at=now)
+    retire = update(day_notes).where(_versions(kind, day, audience), CURRENT).values(replaced_at=now)
     row = conn.execute(retire.returning(day_notes)).one_or_none()
     if row is None:
         return None

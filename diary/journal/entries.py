@@ -80,13 +80,15 @@ def update(
     tags = None if tags is None else tagging.checked(tags)
     now = home.now()
     with home.db.write() as conn:
-        old = _editable(conn, caller, entry_id)
+        # An entry in the trash can still be read, so it can still be hidden.
+        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and (content, tags, date) == (None,) * 3)
         audience = old.audience
         if caller.privileged:
             scopes.require_known(conn, scope)
+            # What leaves a scope was never meant for coding agents.
+            by_default = audience.restricted or (scope == "" and audience.scope is not None)
             audience = Audience(
-                audience.scope if scope is None else scope or None,
-                audience.restricted if restricted is None else restricted,
+                audience.scope if scope is None else scope or None, by_default if restricted is None else restricted
             )
         at = parse_moment(date, now, old.at.time()) if date else old.at
         new = replace(old, content=content or old.content, tags=old.tags if tags is None else tags, at=at)
@@ -152,4 +154,6 @@ def _replace(conn: Connection, home: Home, old: Entry, new: Entry) -> Edit:
     new = replace(new, saved_at=home.clock())
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
-    return Edit(new, True, hidden and calendar.has_summary(conn, old.at.date(), old.audience))
+    if hidden:
+        revisions.withdraw(conn, [old.id])
+    return Edit(new, True, hidden and calendar.has(conn, "summary", old.at.date(), old.audience))

@@ -32,7 +32,12 @@ def write(
         restricted=restricted,
         conversation_id=conversation_id,
     )
-    return _saved(entry, "saved", restricted)
+    ahead = (
+        " Its date is in the future; diary_day action=plan is for plans."
+        if entry.at.date() > entry.saved_at.date()
+        else ""
+    )
+    return _saved(entry, "saved", restricted) + ahead
 
 
 def update(
@@ -117,7 +122,7 @@ def _edited(edit: entries.Edit, verb: str, asked_restricted: bool | None) -> str
     if edit.open_summary:
         reply += (
             " Warning: that day has an open (unrestricted) summary, which may still tell what this entry says. "
-            "Check it with diary_day."
+            "To take it back: diary_day action=summarize clear=true restricted=false."
         )
     return reply
 
@@ -148,7 +153,9 @@ TOOL = Tool(
         "pin": Param(bool, "false unpins", default=True),
         "foundational": Param(bool, "With pin: a core fact about the user, listed in every context"),
         "date": Param(str, "When it happened, if not now: 2026-03-05, 2026-03-05 14:07, yesterday"),
-        "scope": Param(str, "Owner only: a collaborator's space to write or move it to; empty moves it out"),
+        "scope": Param(
+            str, "Owner only: a collaborator's space to write or move it to; empty moves it out, restricted"
+        ),
         "offset": Param(int, "Continues a cut reply"),
         "revision": Param(int, "From history, for get or restore"),
     },

@@ -85,7 +85,7 @@ entry_tags = Table(
     sqlite_with_rowid=False,
 )
 
-# Earlier versions of entries, each with the audience it had when it was replaced.
+# Earlier versions of entries, each with the audience it had; restricted for good once the entry is hidden.
 entry_revisions = Table(
     "entry_revisions",
     metadata,

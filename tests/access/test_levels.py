@@ -3,7 +3,7 @@
 import pytest
 
 from diary.mcp_tools.catalog import TOOLS
-from tests.support import CODING, ORCHARD, OWNER, ids
+from tests.support import CODING, ORCHARD, OWNER, ids, recall
 
 SECRETS = {"owner": OWNER, "coding": CODING, "orchard": ORCHARD, "none": None, "wrong": "not-a-secret"}
 PLACES = {
@@ -171,3 +171,43 @@ def test_restoring_private_words_restricts_the_entry_again(guarded):
     guarded.call("diary", action="update", id=id, content="tidied", restricted=False, secret=OWNER)
     assert "the owner only" in guarded.call("diary", action="restore", id=id, revision=1, secret=OWNER)
     assert "not found" in guarded.refusal("diary", action="get", id=id, secret=CODING)
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_an_entry_can_be_hidden_tidied_and_opened_again(guarded, by_command):
+    id = guarded.write("Standup. Diagnosis.", secret=CODING)
+    owner = {"action": "update", "id": id, "secret": OWNER}
+    guarded.call("diary", content="Standup. The diagnosis.", **owner)
+    if by_command:
+        recall("restrict", id)
+    else:
+        guarded.call("diary", restricted=True, **owner)
+    guarded.call("diary", content="Standup.", restricted=False, **owner)
+    assert "iagnosis" not in guarded.call("diary", action="history", id=id, secret=CODING)
+    assert "iagnosis" in guarded.get(id, revision=1, secret=OWNER)
+
+
+def test_an_entry_that_leaves_a_scope_is_not_handed_to_coding_agents(guarded, placed):
+    assert "the owner only" in guarded.call("diary", action="update", id=placed["orchard"], scope="", secret=OWNER)
+    assert "coding agents" in guarded.call("diary", action="update", id=placed["open"], scope="", secret=OWNER)
+
+
+def test_an_entry_in_the_trash_can_be_restricted(guarded, placed):
+    guarded.call("diary", action="delete", id=placed["open"], secret=OWNER)
+    guarded.call("diary", action="update", id=placed["open"], restricted=True, secret=OWNER)
+    assert "not found" in guarded.refusal("diary", action="get", id=placed["open"], secret=CODING)
+
+
+def test_an_addition_to_a_private_plan_stays_private(guarded):
+    guarded.call("diary_day", action="plan", content="Oncologist", restricted=True, secret=OWNER)
+    assert "Oncologist\nBiopsy" in guarded.call("diary_day", action="plan", content="Biopsy", append=True, secret=OWNER)
+    assert "---\nLunch" in guarded.call("diary_day", action="plan", content="Lunch", append=True, secret=CODING)
+    assert "Biopsy" not in guarded.call("diary_day", secret=CODING)
+
+
+def test_the_owner_can_take_an_open_plan_back(guarded):
+    for content in ("Oncologist", "Oncologist at nine"):
+        guarded.call("diary_day", action="plan", content=content, secret=OWNER)
+    guarded.call("diary_day", action="plan", clear=True, secret=OWNER)
+    assert "Oncologist" not in guarded.call("diary_day", action="history", secret=CODING)
+    assert guarded.call("diary_day", action="history", secret=OWNER).count("Oncologist") == 2

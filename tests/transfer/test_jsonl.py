@@ -79,3 +79,10 @@ def test_a_file_that_cannot_be_read_fails_with_the_cause(tmp_path):
     assert "No such file" in recall("import", tmp_path / "none.jsonl", fails=True).stderr
     (tmp_path / "wide.jsonl").write_text(json.dumps(LINES[0]), encoding="utf-16")
     assert "Save the file as UTF-8" in recall("import", tmp_path / "wide.jsonl", fails=True).stdout
+
+
+def test_lines_that_differ_only_in_their_tags_are_both_kept(tmp_path):
+    lines = [
+        {"date": "2026-03-05", "content": "Took the pill", "tags": [tag]} for tag in ("morning", "evening", "Evening")
+    ]
+    assert counts(recall_json("import", jsonl(tmp_path / "a.jsonl", lines))) == (2, 1, 0)
