@@ -9,7 +9,7 @@ MONTHS = "january february march april may june july august september october no
 MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
-_FORMS = "Use 2026-03-05, 5. 3. 2026, March 5, 2026, today, yesterday or tomorrow."
+_FORMS = "Use 2026-03-05, 5. 3. 2026, March 5, 2026, today, yesterday or tomorrow; a time such as 14:07 may follow."
 _RELATIVE = {"today": 0, "yesterday": -1, "tomorrow": 1}
 _WEEKDAY = re.compile(rf"^(?:{'|'.join(WEEKDAYS + [name[:3] for name in WEEKDAYS])}),? ")
 _DAY_FORMS = [
@@ -24,7 +24,7 @@ _DAY_FORMS = [
 ]
 _EITHER_WAY = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})", re.ASCII)
 _TIME = re.compile(
-    r"(?:t|,? (?:at )?)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)"
+    r"(?:t|,? (?:at )?)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?|(?= ?[ap]m))"
     r" ?(?P<half>[ap]m)? ?(?P<offset>z|utc|[+-]\d\d(?::?\d\d)?)?$",
     re.ASCII,
 )
@@ -97,4 +97,4 @@ def _time(match: re.Match[str]) -> time:
     if match["half"] and hour <= 12:
         hour = hour % 12 + (12 if match["half"] == "pm" else 0)
     offset = "Z" if match["offset"] in ("z", "utc") else match["offset"] or ""
-    return time.fromisoformat(f"{hour:02}{match['rest']}{offset}")
+    return time.fromisoformat(f"{hour:02}{match['rest'] or ':00'}{offset}")

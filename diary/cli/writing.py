@@ -21,9 +21,14 @@ from diary.errors import BadInput, RecallError
 from diary.journal import bulk, calendar, entries, listing
 from diary.words import counted, minute
 
+LONGEST_DRAFT = 16 * limits.TEXT_BYTES
+
 
 def write(
-    text: Annotated[list[str] | None, typer.Argument(help="The entry. Without it: stdin, or $EDITOR.")] = None,
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(help="The entry; put -- before text that starts with a dash. Without it: stdin, or $EDITOR."),
+    ] = None,
     tags: Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Comma-separated tags.")] = None,
     date: Annotated[str | None, typer.Option("--date", "-d", help="A day, or a day and time, if not now.")] = None,
     scope: Annotated[str | None, typer.Option(help="Write into this scope.")] = None,
@@ -51,7 +56,8 @@ def write(
         if as_json:
             say_json(entry_json(entry))
         else:
-            say(f"Entry #{entry.id} saved ({minute(entry.at)}). Visible to {entry.audience.readers}.")
+            tagged = f" [{entry.tags}]" if entry.tags else ""
+            say(f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}.")
         if home.search.model():
             home.search.after_write()
 
@@ -101,10 +107,10 @@ def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
     try:
         with os.fdopen(descriptor, "wb") as file:
             piped = not edit and (words == ["-"] or not sys.stdin.isatty())
-            file.write(sys.stdin.buffer.read(4 * limits.TEXT_BYTES) if piped else os.fsencode(" ".join(words or [])))
+            file.write(_piped() if piped else os.fsencode(" ".join(words or [])))
         if not piped or (not words and not draft.stat().st_size and _editor()):  # nothing came down the pipe
             _edit(draft)
-        yield draft.read_text("utf-8-sig", "surrogateescape").rstrip("\n")
+        yield draft.read_bytes().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     except BaseException:
         if draft.read_bytes().strip():
             say(f"Your text is kept in {draft}", err=True)
@@ -112,6 +118,14 @@ def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
             draft.unlink()
         raise
     draft.unlink()
+
+
+def _piped() -> bytes:
+    """A pipe may have no end, so reading stops well past the limit."""
+    data = sys.stdin.buffer.read(LONGEST_DRAFT)
+    if len(data) == LONGEST_DRAFT:
+        raise BadInput("The input is far over the limit of 1 MB, and none of it was saved. Split it into parts.")
+    return data
 
 
 def _editor() -> str | None:

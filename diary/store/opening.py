@@ -32,11 +32,10 @@ def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: 
             found = _identify(path)
             if found != REVISIONS[-1]:
                 zone = home_zone()
-                if found != _EMPTY:
-                    copy = backups / f"recall-{found}-{now:%Y%m%d-%H%M%S}.db"
-                    snapshot(path, copy)
-                    log.warning("Upgrading %s. A copy of it as it was is in %s.", path, copy)
-                _migrate(database, zone)
+                if found == _EMPTY:
+                    _migrate(database, zone)
+                else:
+                    _upgrade(database, zone, backups / f"recall-{found}-{now:%Y%m%d-%H%M%S}.db")
     for suffix in ("", "-wal", "-shm"):
         make_private(path.with_name(path.name + suffix))
     return database
@@ -73,6 +72,17 @@ def _identify(path: Path) -> str:
             "and was left untouched. Upgrade Recall, or set RECALL_HOME to another folder."
         )
     return _ORIGINAL
+
+
+def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
+    snapshot(database.path, copy)
+    try:
+        _migrate(database, home_zone)
+    except StoreError:
+        # Nothing has changed, and every client that starts would add another copy.
+        copy.unlink()
+        raise
+    log.warning("Upgraded %s. A copy of it as it was is in %s.", database.path, copy)
 
 
 def _migrate(database: Database, home_zone: str) -> None:

@@ -89,7 +89,11 @@ def _fields(line: str, report: Report) -> dict[str, Any]:
     try:
         data = json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
-        cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too complex"
+        cause = (
+            f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else "too complex"
+        )
         raise BadInput(f"Not valid JSON ({cause}). Each line must be one whole object.") from None
     if not isinstance(data, dict):
         raise BadInput("Not a JSON object. Each line must be one entry, with no list around them.")

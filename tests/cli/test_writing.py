@@ -52,3 +52,9 @@ def test_restrict_works_in_bulk_either_way(guarded):
     guarded.call("diary", action="delete", id=work[1], secret=OWNER)
     assert recall("restrict", "--all").stdout == "1 entry now restricted.\n"
     assert ids(guarded.call("diary_search", action="list", trashed=True, secret=CODING)) == []
+
+
+def test_a_draft_is_whole_or_not_claimed(folder):
+    assert "kept in" in recall("write", stdin="x" * 5_000_000, fails=True).stderr
+    assert "kept in" not in recall("write", stdin="x" * 17_000_000, fails=True).stderr
+    assert [draft.stat().st_size for draft in folder.glob("draft-*")] == [5_000_000]

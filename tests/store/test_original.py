@@ -135,6 +135,13 @@ def test_a_failure_half_way_leaves_the_original_as_it_was(original):
         open_home(original)
     assert dump(original / "recall.db") == before
     assert rows(original / "recall.db", "PRAGMA user_version") == [(7,)]
+    assert list((original / "backups").iterdir()) == []
+
+
+def test_an_empty_scope_is_the_owners_alone(original):
+    change(original, "UPDATE entries SET scope = '' WHERE id = 2")
+    with in_process(original) as diary:
+        assert (diary.find("hive", secret=OWNER), diary.find("hive", secret=CODING)) == ([2], [])
 
 
 @pytest.mark.parametrize(

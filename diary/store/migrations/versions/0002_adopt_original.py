@@ -52,6 +52,7 @@ def _entries(conn: sa.Connection, zone: ZoneInfo) -> None:
         local = _moment(row["created_at"]).astimezone(zone)
         pinned = row.get("pinned") or row.get("foundational")
         tags = row["tags"] or ""
+        scope, restricted = _audience(row)
         _insert(
             conn,
             "entries",
@@ -59,8 +60,8 @@ def _entries(conn: sa.Connection, zone: ZoneInfo) -> None:
             at=_instant(row["created_at"]),
             utc_offset=(local.utcoffset() or timedelta()) // timedelta(seconds=1),
             day=local.date().isoformat(),
-            scope=row.get("scope"),
-            restricted=bool(row.get("restricted")),
+            scope=scope,
+            restricted=restricted,
             pinned_tier=min(max(row.get("tier") or 0, 0), 2) if pinned else None,
             foundational=bool(row.get("foundational")),
             saved_at=_instant(row["created_at"]),
@@ -83,7 +84,7 @@ def _calendar(conn: sa.Connection, zone: ZoneInfo) -> None:
 
     for row in _rows(conn, "original_calendar"):
         day, saved_at = date.fromisoformat(row["date"]).isoformat(), _instant(row["updated_at"])
-        audience = row["scope"], bool(row["restricted"])
+        audience = _audience(row)
         plans = row["plans"] or ""
         # Its forecast wrote the risk and the cycle day into plans that coding agents read.
         if risks := RISK_LINE.findall(plans):
@@ -107,6 +108,11 @@ def _api_keys(conn: sa.Connection, zone: ZoneInfo) -> None:
             last_used=_instant(row["last_used"]) if row["last_used"] else None,
             revoked=bool(row["revoked"]),
         )
+
+
+def _audience(row: dict[str, Any]) -> tuple[str | None, bool]:
+    """An empty scope is no scope, but coding agents never saw such a row."""
+    return row.get("scope") or None, bool(row.get("restricted")) or row.get("scope") == ""
 
 
 def _carry_next_id(conn: sa.Connection, table: str) -> None:
