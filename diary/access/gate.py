@@ -13,20 +13,33 @@ from diary.store import settings
 from diary.store.database import Database
 from diary.store.tables import scopes
 
+# What the database remembers, so that taking a line out of the config opens nothing.
 GUARDED = "guarded"
+AUTH_CONFIGURED = "auth_configured"
 
 
 class Gate:
     def __init__(self, config_file: ConfigFile, db: Database, clock: Clock) -> None:
-        self._config_file = config_file
-        self._db = db
-        self._clock = clock
+        self.config_file = config_file
+        self.db = db
+        self.clock = clock
         self._throttle = Throttle()
         self._recorded: Config | None = None
         # (SHA-256 of a right secret, its stored hash), so that only the first call pays for Argon2.
         self._proven: set[tuple[str, str]] = set()
 
-    def identify(self, secret: str | None) -> Caller:
+    def identify(self, secret: str | None, ceiling: Caller | None = None) -> Caller:
+        """`ceiling` is what an API key is bound to: the level without a secret, and the most that one can give."""
+        if ceiling is None:
+            return self._identify(secret)
+        named = self._identify(secret) if secret else ceiling
+        if named.privileged:
+            return ceiling
+        if named != ceiling and not ceiling.privileged:
+            raise Refused("Access denied: the secret and the API key are for different spaces. Leave the secret out.")
+        return named
+
+    def _identify(self, secret: str | None) -> Caller:
         config = self.config()
         if not self._guarded(config):
             return OWNER
@@ -39,35 +52,36 @@ class Gate:
         if caller is None or (caller.scope and self._removed(caller.scope)):
             raise WrongSecret(
                 "Access denied: the secret is wrong. Do not guess: ask the owner for the current one.",
-                delay=self._throttle.fail(self._clock()),
+                delay=self._throttle.fail(self.clock()),
             )
         return caller
 
     def config(self) -> Config:
-        """The current config, once the database has recorded that it has secrets, and which scopes it names."""
-        config = self._config_file.current()
-        if config is not self._recorded and config.secret_hashes:
+        """The current config, once the database has recorded that it has secrets or a passphrase, and its scopes."""
+        config = self.config_file.current()
+        if config is not self._recorded and (facts := _facts(config)):
             names = {scope.name for scope in config.scopes}
-            with self._db.read() as conn:
-                recorded = settings.get(conn, GUARDED) and names <= set(conn.scalars(select(scopes.c.name)))
+            with self.db.read() as conn:
+                known = set(conn.scalars(select(scopes.c.name)))
+                recorded = names <= known and all(settings.get(conn, fact) for fact in facts)
             if not recorded:
                 self._record()
             self._recorded = config
         return config
 
     def _record(self) -> None:
-        with self._db.write() as conn:
+        with self.db.write() as conn:
             # Read again under the write lock, so as not to undo a `recall secret clear` that has just run.
-            config = self._config_file.current()
-            if config.secret_hashes:
-                settings.put(conn, GUARDED, "yes")
+            config = self.config_file.current()
+            for fact in _facts(config):
+                settings.put(conn, fact, "yes")
             for scope in config.scopes:
                 conn.execute(insert(scopes).values(name=scope.name).on_conflict_do_nothing())
 
     def _guarded(self, config: Config) -> bool:
         if config.secret_hashes:
             return True
-        with self._db.read() as conn:
+        with self.db.read() as conn:
             return settings.get(conn, GUARDED) is not None
 
     def _holder(self, secret: str, config: Config) -> Caller | None:
@@ -83,5 +97,10 @@ class Gate:
         return None
 
     def _removed(self, scope: str) -> bool:
-        with self._db.read() as conn:
+        with self.db.read() as conn:
             return conn.scalar(select(scopes.c.removed_at).where(scopes.c.name == scope)) is not None
+
+
+def _facts(config: Config) -> list[str]:
+    holds = {GUARDED: config.secret_hashes, AUTH_CONFIGURED: config.o_auth_passphrase_hash}
+    return [fact for fact, value in holds.items() if value]

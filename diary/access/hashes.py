@@ -18,6 +18,13 @@ def sha256(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
+def argon2(passphrase: str) -> str:
+    """For what a person chose, which could be guessed from a fast hash."""
+    from argon2 import PasswordHasher
+
+    return PasswordHasher().hash(passphrase.encode(errors="surrogatepass"))
+
+
 def matches(secret: str, stored: str) -> bool:
     if not stored.startswith("$argon2"):
         return hmac.compare_digest(sha256(secret), stored)

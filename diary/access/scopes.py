@@ -49,7 +49,7 @@ def add(config_file: ConfigFile, db: Database, name: str, *, reuse: bool = False
 def renew(config_file: ConfigFile, db: Database, name: str) -> str:
     secret = hashes.new_secret("scope")
     with config_file.edit() as data:
-        _require_among(name, [other for other, active in listed(config_file, db).items() if active])
+        require_active(config_file, db, name)
         for scope in data[spelling(data, "scopes")]:
             if scope[spelling(scope, "name")] == name:
                 scope[spelling(scope, "secretHash")] = hashes.sha256(secret)
@@ -72,6 +72,10 @@ def remove(config_file: ConfigFile, db: Database, name: str, now: datetime) -> i
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise BadInput(f"{quoted(name)} cannot name a scope. Use up to 64 letters, digits, dots, - and _.")
+
+
+def require_active(config_file: ConfigFile, db: Database, name: str) -> None:
+    _require_among(name, [other for other, active in listed(config_file, db).items() if active])
 
 
 def require_known(conn: Connection, scope: str | None) -> None:

@@ -1,0 +1,58 @@
+"""Who may pass the HTTP transport. Passing it gives no level: `Gate.identify` does that, within the key's ceiling."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from diary.access import endpoints, grants, keys
+from diary.access.caller import OWNER, Caller, Level
+from diary.access.gate import AUTH_CONFIGURED, Gate
+from diary.errors import Refused
+from diary.store import settings
+from diary.store.tables import api_keys
+
+
+class NotAdmitted(Refused):
+    """There is no credential that is good here, and logging in again may help."""
+
+
+@dataclass(frozen=True)
+class Admission:
+    holder: str
+    """Tells credentials apart, and stays the same when a token is refreshed."""
+    ceiling: Caller | None = None
+
+
+ANYONE = Admission("anyone")
+
+
+def is_open(gate: Gate) -> bool:
+    """True until the first key or passphrase, and never again."""
+    gate.config()
+    with gate.db.read() as conn:
+        return settings.get(conn, AUTH_CONFIGURED) is None and not conn.scalar(select(api_keys.c.id).limit(1))
+
+
+def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
+    if not token:
+        raise NotAdmitted("This server needs a login or an API key, sent as `Authorization: Bearer`.")
+    if key := keys.use(gate, token):
+        return Admission(f"key {key.id}", _ceiling(gate, key, endpoint))
+    if grant_id := grants.use(gate, token, endpoint):
+        return Admission(f"grant {grant_id}")
+    raise NotAdmitted("The token is unknown, expired, revoked or for another endpoint. Log in again, or get a new key.")
+
+
+def _ceiling(gate: Gate, key: keys.Key, endpoint: str) -> Caller | None:
+    if key.level == keys.SYNC:
+        if endpoint != endpoints.SYNC:
+            raise Refused("This key is for health sync only. Ask the owner for another.")
+        return OWNER
+    ceiling = Caller(Level(key.level), key.scope) if key.level else None
+    if (
+        ceiling != OWNER
+        and endpoints.is_gateway(endpoint)
+        and (ceiling or endpoints.owner_only(gate.config(), endpoint))
+    ):
+        raise Refused("This key does not pass the gateway. That needs one made with `--level privileged`.")
+    return ceiling

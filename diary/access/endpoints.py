@@ -1,0 +1,37 @@
+"""What a credential can be good for. An OAuth grant stores one of these names as its audience."""
+
+from diary.config import Config
+
+MCP = "mcp"
+SSE = "sse"
+API = "api"
+SYNC = "sync"
+"""The health-sync routes, which are all that a key of level `sync` reaches."""
+
+RECALL = "recall"
+"""The audience of a client that named no resource: Recall's own endpoints, and nothing behind the gateway."""
+EVERY = "*"
+"""The audience of a login adopted from the original."""
+
+_GATEWAY = "gateway:"
+
+
+def gateway(prefix: str) -> str:
+    return _GATEWAY + prefix
+
+
+def is_gateway(endpoint: str) -> bool:
+    return endpoint.startswith(_GATEWAY)
+
+
+def covers(audience: str, endpoint: str) -> bool:
+    return audience in (endpoint, EVERY) or (audience == RECALL and not is_gateway(endpoint))
+
+
+def owner_only(config: Config, endpoint: str) -> bool:
+    """A server behind the gateway knows no levels, so once others share the login, passing it is not enough."""
+    return is_gateway(endpoint) and bool(config.scopes)
+
+
+def label(audience: str) -> str:
+    return {RECALL: "the diary", EVERY: "every endpoint"}.get(audience, f"/{audience.removeprefix(_GATEWAY)}")

@@ -1,0 +1,80 @@
+"""API keys. Only hashes are stored, and each key is returned once. A revoked key keeps its row."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Row, false, insert, select, update
+
+from diary import limits
+from diary.access import hashes, scopes, usage
+from diary.access.caller import Level
+from diary.access.gate import Gate
+from diary.errors import BadInput, NotFound
+from diary.store.tables import api_keys
+
+KeyLevel = Literal["privileged", "coding", "sync"]
+SYNC = "sync"
+
+
+@dataclass(frozen=True)
+class Key:
+    id: int
+    name: str
+    level: str | None
+    """A `KeyLevel`, `scoped`, or None for a key that only opens the transport."""
+    scope: str | None
+    created_at: datetime
+    last_used: datetime | None
+    revoked: bool
+
+
+def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | None = None) -> tuple[Key, str]:
+    limits.check_label(name, "key's name")
+    if not name.strip() or not name.isprintable():
+        raise BadInput("A key needs a name on one line. Name it after who will hold it, such as laptop.")
+    if scope is not None:
+        if level:
+            raise BadInput("A key is bound to a level or to a scope, not both.")
+        scopes.require_active(gate.config_file, gate.db, scope)
+    # The original's form, which people's secret scanners may know.
+    token = f"recall_{secrets.token_hex(32)}"
+    new = insert(api_keys).values(
+        name=name,
+        key_hash=hashes.sha256(token),
+        level=Level.SCOPED.value if scope else level,
+        scope=scope,
+        created_at=gate.clock(),
+        revoked=False,
+    )
+    with gate.db.write() as conn:
+        return _key(conn.execute(new.returning(api_keys)).one()), token
+
+
+def listed(gate: Gate) -> list[Key]:
+    with gate.db.read() as conn:
+        return [_key(row) for row in conn.execute(select(api_keys).order_by(api_keys.c.id))]
+
+
+def revoke(gate: Gate, key_id: int) -> Key:
+    if key_id not in {key.id for key in listed(gate)}:
+        raise NotFound(f"There is no key {key_id}. See `recall key list`.")
+    with gate.db.write() as conn:
+        change = update(api_keys).where(api_keys.c.id == key_id).values(revoked=True)
+        return _key(conn.execute(change.returning(api_keys)).one())
+
+
+def use(gate: Gate, token: str) -> Key | None:
+    """The live key that `token` is. A scope's key dies with the scope, even one taken out of the config by hand."""
+    with gate.db.read() as conn:
+        live = (api_keys.c.key_hash == hashes.sha256(token)) & (api_keys.c.revoked == false())
+        row = conn.execute(select(api_keys).where(live)).first()
+    if not row or (row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope)):
+        return None
+    usage.note(gate.db, api_keys, row, gate.clock())
+    return _key(row)
+
+
+def _key(row: Row[*tuple[Any, ...]]) -> Key:
+    return Key(row.id, row.name, row.level, row.scope, row.created_at, row.last_used, row.revoked)

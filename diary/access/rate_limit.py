@@ -1,0 +1,49 @@
+"""Caps attempts by strangers, for each address and for all together, in bounded memory."""
+
+import ipaddress
+import math
+import threading
+from datetime import datetime, timedelta
+
+from diary.errors import Refused
+from diary.words import counted
+
+WINDOW = timedelta(minutes=15)
+
+
+class TooMany(Refused):
+    def __init__(self, wait: timedelta) -> None:
+        self.seconds = math.ceil(wait.total_seconds())
+        super().__init__(f"Too many attempts. Try again in {counted(math.ceil(self.seconds / 60), 'minute')}.")
+
+
+class RateLimit:
+    def __init__(self, each: int, together: int) -> None:
+        self._each, self._together = each, together
+        self._attempts: list[tuple[str, datetime]] = []
+        self._lock = threading.Lock()
+
+    def take(self, address: str, now: datetime) -> None:
+        """Call it before the attempt, so that parallel ones cannot slip past the count."""
+        source = _network(address)
+        with self._lock:
+            self._attempts = [(by, at) for by, at in self._attempts if now - at < WINDOW]
+            own = [attempt for attempt in self._attempts if attempt[0] == source]
+            for attempts, most in ((own, self._each), (self._attempts, self._together)):
+                if len(attempts) >= most:
+                    raise TooMany(attempts[0][1] + WINDOW - now)
+            self._attempts.append((source, now))
+
+    def refund(self, address: str, taken_at: datetime) -> None:
+        with self._lock:
+            if (attempt := (_network(address), taken_at)) in self._attempts:
+                self._attempts.remove(attempt)
+
+
+def _network(address: str) -> str:
+    """One IPv6 subscriber has a whole /64."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))
