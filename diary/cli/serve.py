@@ -2,15 +2,44 @@
 
 import os
 import sys
+from typing import Annotated
+
+import typer
 
 from diary.cli.terminal import opened, say
+from diary.errors import BadInput
+
+HOST, PORT = "127.0.0.1", 3000
+
+Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
+Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
+Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Default: {PORT}. 0 picks a free one.")]
+RequireAuth = Annotated[
+    bool, typer.Option("--require-auth", help="Refuse to run without a key or OAuth. Use it behind any proxy.")
+]
 
 
-def serve() -> None:
-    """Serve MCP over stdio. A call without a secret uses $RECALL_SECRET."""
+def serve(http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False) -> None:
+    """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
+    if http:
+        _http(host or HOST, PORT if port is None else port, require_auth)
+    elif require_auth or (host, port) != (None, None):
+        raise BadInput("--host, --port and --require-auth are for the HTTP server. Add --http.")
+    else:
+        _stdio()
+
+
+def _stdio() -> None:
     from diary.mcp_tools import stdio
 
     with opened() as home:
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-D stops; `recall --help` lists the commands.", err=True)
         stdio.serve(home, os.environ.get("RECALL_SECRET", "").strip() or None)
+
+
+def _http(host: str, port: int, require_auth: bool) -> None:
+    from diary.server import running
+
+    with opened() as home:
+        running.serve(home, host, port, require_auth=require_auth)

@@ -6,6 +6,7 @@ It uses the SDK's low-level server, because the high-level one drops unknown arg
 import logging
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -14,12 +15,15 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from diary.errors import BadInput, RecallError, WrongSecret, did_you_mean, quoted
+from diary.access.caller import Caller
+from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
 from diary.mcp_tools.catalog import listing, offered
 from diary.mcp_tools.toolkit import Call
 
 log = logging.getLogger(__name__)
+
+_VERSION = version("recall-diary")
 
 INSTRUCTIONS = (
     "Recall is the user's diary and your memory across conversations. Start a conversation with diary_search "
@@ -28,6 +32,21 @@ INSTRUCTIONS = (
 
 Receive = Callable[[ServerRequestContext[Any], str | None], Call]
 """A transport's way from a request and its `secret` argument to a call. It runs on the event loop."""
+
+
+def server_for(home: Home, own_secret: str | None = None, ceiling: Caller | None = None) -> Server[Any]:
+    """The server for one connection, whose API key is bound to `ceiling`.
+
+    `own_secret` stands in where a call has no `secret` argument, and never for a wrong one.
+    """
+
+    def receive(_ctx: ServerRequestContext[Any], secret: str | None) -> Call:
+        return Call(home, lambda: home.gate.identify(secret or own_secret, ceiling), ceiling)
+
+    prompt = None
+    with suppress(Refused):
+        prompt = home.config_file.prompt() if home.gate.identify(own_secret, ceiling).privileged else None
+    return build_server(home, receive, prompt)
 
 
 def build_server(home: Home, receive: Receive, prompt: str | None = None) -> Server[Any]:
@@ -54,7 +73,7 @@ def build_server(home: Home, receive: Receive, prompt: str | None = None) -> Ser
 
     return Server(
         "recall",
-        version=version("recall-diary"),
+        version=_VERSION,
         instructions=f"{prompt}\n\n{INSTRUCTIONS}" if prompt else INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

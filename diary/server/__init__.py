@@ -1,0 +1,1 @@
+"""The HTTP door: MCP, OAuth and the gateway on one Starlette app."""

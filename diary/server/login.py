@@ -1,0 +1,126 @@
+"""The login page, where the owner lets a client in. The request travels in the form, so showing it stores nothing."""
+
+import logging
+import re
+import secrets
+from collections.abc import Mapping
+from functools import partial
+from urllib.parse import urlencode, urlsplit
+
+from anyio import to_thread
+from jinja2 import Environment, PackageLoader
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from diary import addresses
+from diary.access import clients, endpoints, passphrase
+from diary.access.clients import OAuthError
+from diary.access.grants import Wish
+from diary.access.rate_limit import RateLimit, TooMany
+from diary.errors import Refused
+from diary.server import site
+from diary.server.oauth import form_of, spellings
+
+log = logging.getLogger(__name__)
+
+FAILURES_EACH, FAILURES_TOGETHER = 10, 100
+
+_CARRIED = (
+    "response_type",
+    "client_id",
+    "redirect_uri",
+    "state",
+    "code_challenge",
+    "code_challenge_method",
+    "resource",
+)
+_TEMPLATES = Environment(loader=PackageLoader("diary.server"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
+
+def routes() -> list[Route]:
+    handler = partial(authorize, RateLimit(FAILURES_EACH, FAILURES_TOGETHER))
+    return [Route(path, handler, methods=["GET", "POST"]) for path in spellings("authorize")]
+
+
+async def authorize(limit: RateLimit, request: Request) -> Response:
+    site.require_oauth(request)
+    form = await form_of(request) if request.method == "POST" else None
+    return await to_thread.run_sync(_answer, limit, request, form)
+
+
+def _answer(limit: RateLimit, request: Request, form: Mapping[str, str] | None) -> Response:
+    asked = {name: value for name, value in {**request.query_params, **(form or {})}.items() if name in _CARRIED}
+    try:
+        wish = _wish(request, asked)
+    except OAuthError as error:
+        # Not sent back to the client: anyone can register one, and would have a redirect from this host to anywhere.
+        return _page(400, problem=str(error), code=error.code)
+    if form is None:
+        return _ask(request, wish, asked)
+    if "cancel" in form:
+        return _send_back(request, wish, asked, error="access_denied")
+    gate, address = site.home_of(request).gate, site.address_of(request)
+    try:
+        limit.take(address, now := gate.clock())
+        code = passphrase.log_in(gate, wish, form.get("passphrase", ""), form.get("secret", "").strip())
+    except TooMany as error:
+        page = _ask(request, wish, asked, 429, str(error))
+        page.headers["Retry-After"] = str(error.seconds)
+        return page
+    except Refused as error:
+        log.warning("A login from %r failed.", address)
+        return _ask(request, wish, asked, 403, str(error))
+    limit.refund(address, now)
+    return _send_back(request, wish, asked, code=code)
+
+
+def _wish(request: Request, asked: Mapping[str, str]) -> Wish:
+    client = clients.find(site.home_of(request).gate, asked.get("client_id", ""))
+    redirect_uri = client.redirect(asked.get("redirect_uri"))
+    if asked.get("response_type") != "code":
+        raise OAuthError("unsupported_response_type", "The app must ask with response_type=code.")
+    challenge = asked.get("code_challenge", "")
+    if asked.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
+        raise OAuthError("invalid_request", "The app must protect the login with a PKCE challenge of method S256.")
+    return Wish(
+        client, redirect_uri, challenge, site.endpoint_named(request, asked.get("resource")) or endpoints.RECALL
+    )
+
+
+def _send_back(request: Request, wish: Wish, asked: Mapping[str, str], **outcome: str) -> Response:
+    state = {"state": asked["state"]} if "state" in asked else {}
+    query = urlencode(outcome | state | {"iss": site.base_url(request)})
+    # 303, since after a 307 the browser would post the passphrase to the client.
+    url = f"{wish.redirect_uri}{'&' if '?' in wish.redirect_uri else '?'}{query}"
+    return RedirectResponse(url, 303, {"Cache-Control": "no-store"})
+
+
+def _ask(request: Request, wish: Wish, asked: Mapping[str, str], status: int = 200, problem: str = "") -> Response:
+    destination = urlsplit(wish.redirect_uri)
+    on_web = destination.scheme == "https" and not addresses.is_loopback(destination.hostname)
+    return _page(
+        status,
+        problem=problem,
+        wish=wish,
+        site=site.base_url(request).partition("://")[2],
+        behind_gateway=endpoints.is_gateway(wish.audience) and endpoints.label(wish.audience),
+        needs_guardian=endpoints.owner_only(site.config_of(request), wish.audience),
+        destination=destination.netloc if on_web else "An app on this device",
+        action=request.scope["path"],
+        carried=asked,
+    )
+
+
+def _page(status: int, **values: object) -> Response:
+    nonce = secrets.token_urlsafe(16)
+    # No form-action: browsers apply it to the redirect to the client too.
+    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    headers = {
+        "Content-Security-Policy": policy,
+        "X-Frame-Options": "DENY",
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "same-origin",
+        "Cache-Control": "no-store",
+    }
+    return HTMLResponse(_TEMPLATES.get_template("login.html").render(values, nonce=nonce), status, headers)

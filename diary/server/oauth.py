@@ -1,0 +1,143 @@
+"""The OAuth routes that programs call: registration, tokens and revocation.
+
+They are not the SDK's, which need client secrets in the clear, drop `resource` at /token and keep their own clock.
+"""
+
+import base64
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Literal, get_args
+from urllib.parse import unquote
+
+from anyio import to_thread
+from pydantic import BaseModel, Field, ValidationError
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from diary.access import clients, grants
+from diary.access.clients import Client, OAuthError
+from diary.access.rate_limit import RateLimit
+from diary.server import site
+
+AuthMethod = Literal["client_secret_post", "client_secret_basic", "none"]
+AUTH_METHODS = get_args(AuthMethod)
+GRANT_TYPES = ("authorization_code", "refresh_token")
+
+REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER = 20, 200
+FIELD_BYTES = 16_384
+
+_NO_STORE = {"Cache-Control": "no-store"}
+
+
+class Registration(BaseModel):
+    """What we use of RFC 7591's metadata. The rest is ignored, as it says."""
+
+    redirect_uris: list[str] = Field(fail_fast=True)
+    client_name: str | None = None
+    token_endpoint_auth_method: AuthMethod | None = None
+
+
+def routes() -> list[Route]:
+    limit = RateLimit(REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER)
+    handlers: dict[str, Callable[[Request], object]] = {
+        "register": partial(register, limit),
+        "token": token,
+        "revoke": revoke,
+    }
+    return [public_route(path, handler, "POST") for name, handler in handlers.items() for path in spellings(name)]
+
+
+def spellings(name: str) -> tuple[str, str]:
+    """The original's path, and the one that a client guesses when discovery fails."""
+    return f"/oauth/{name}", f"/{name}"
+
+
+def public_route(path: str, handler: Callable[[Request], object], method: str) -> Route:
+    """Open to clients that run in a web page. No cookie is involved, so a page gains nothing by calling it."""
+    cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
+    return Route(path, handler, methods=[method, "OPTIONS"], middleware=[cors])
+
+
+async def form_of(request: Request) -> dict[str, str]:
+    async with request.form(max_files=0, max_fields=32, max_part_size=FIELD_BYTES) as form:
+        return {name: str(value) for name, value in form.items()}
+
+
+async def register(limit: RateLimit, request: Request) -> Response:
+    site.require_oauth(request)
+    gate = site.home_of(request).gate
+    limit.take(site.address_of(request), gate.clock())
+    try:
+        asked = Registration.model_validate_json(await request.body())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = problem["loc"][0] if problem["loc"] else "body"
+        raise OAuthError("invalid_client_metadata", f"{place}: {problem['msg']}.") from None
+    method = asked.token_endpoint_auth_method or "none"
+    client, secret = await to_thread.run_sync(
+        partial(clients.register, gate, asked.client_name or "", asked.redirect_uris, with_secret=method != "none")
+    )
+    record = {
+        "client_id": client.id,
+        "client_id_issued_at": int(gate.clock().timestamp()),
+        "client_name": client.name,
+        "redirect_uris": client.redirect_uris,
+        "token_endpoint_auth_method": method,
+        "grant_types": GRANT_TYPES,
+        "response_types": ["code"],
+        "scope": site.OAUTH_SCOPE,
+    }
+    credentials = {"client_secret": secret, "client_secret_expires_at": 0} if secret else {}
+    return JSONResponse(record | credentials, 201, _NO_STORE)
+
+
+async def token(request: Request) -> Response:
+    site.require_oauth(request)
+    tokens = await to_thread.run_sync(_exchange, request, await form_of(request))
+    body = {
+        "access_token": tokens.access,
+        "token_type": "Bearer",
+        "expires_in": int(grants.ACCESS_LIFE.total_seconds()),
+        "refresh_token": tokens.refresh,
+        "scope": site.OAUTH_SCOPE,
+    }
+    return JSONResponse(body, headers=_NO_STORE)
+
+
+async def revoke(request: Request) -> Response:
+    site.require_oauth(request)
+    form = await form_of(request)
+    client = await to_thread.run_sync(_client, request, form)
+    await to_thread.run_sync(grants.surrender, site.home_of(request).gate, client, _needed(form, "token"))
+    return Response(headers=_NO_STORE)
+
+
+def _exchange(request: Request, form: Mapping[str, str]) -> grants.Tokens:
+    if _needed(form, "grant_type") not in GRANT_TYPES:
+        raise OAuthError("unsupported_grant_type", f"grant_type must be {' or '.join(GRANT_TYPES)}.")
+    gate, client = site.home_of(request).gate, _client(request, form)
+    endpoint = site.endpoint_named(request, form.get("resource"))
+    if form["grant_type"] == "refresh_token":
+        return grants.refresh(gate, client, _needed(form, "refresh_token"), endpoint)
+    code, verifier = _needed(form, "code"), _needed(form, "code_verifier")
+    return grants.redeem(gate, client, code, verifier, form.get("redirect_uri", ""), endpoint)
+
+
+def _client(request: Request, form: Mapping[str, str]) -> Client:
+    client_id, secret = form.get("client_id", ""), form.get("client_secret", "")
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            client_id, secret = map(unquote, base64.b64decode(encoded).decode().split(":", 1))
+        except ValueError:
+            raise OAuthError("invalid_client", "The Basic credentials cannot be read.") from None
+    return clients.authenticate(site.home_of(request).gate, client_id, secret)
+
+
+def _needed(form: Mapping[str, str], name: str) -> str:
+    if not form.get(name):
+        raise OAuthError("invalid_request", f"{name} is missing. Send it form-encoded.")
+    return form[name]

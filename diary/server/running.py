@@ -1,0 +1,75 @@
+"""Runs the app on a socket, until a signal stops it."""
+
+import logging
+import socket
+import traceback
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from diary import addresses
+from diary.access import admission
+from diary.errors import BadInput, quoted
+from diary.home import Home
+from diary.server.app import build_app
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN_SECONDS = 5
+
+_SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
+
+
+class DiscreetFormatter(logging.Formatter):
+    """Gives an exception's kind and place only. Libraries put the request into the message, secrets and all."""
+
+    def formatException(self, ei: Any) -> str:
+        kind, _, trace = ei
+        return "".join(traceback.format_tb(trace)) + getattr(kind, "__name__", "")
+
+
+def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
+    public = not addresses.is_loopback(host)
+    is_open = admission.is_open(home.gate)
+    if is_open and require_auth:
+        raise BadInput(f"--require-auth is set, and no auth is configured. {_SET_UP}")
+    if is_open and public:
+        raise BadInput(f"With no auth, listening on {quoted(host)} would open the diary to the network. {_SET_UP}")
+    for handler in logging.getLogger().handlers:
+        handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
+    log.setLevel(logging.INFO)
+    with listen(host, port) as listener:
+        if is_open:
+            log.warning(
+                "Warning: no auth is configured, so any program or user on this machine can connect. "
+                "Put no proxy in front of it. `recall key create NAME` or `recall oauth setup` closes it."
+            )
+        log.info("Serving MCP at http://%s:%d/mcp", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        home.search.start()
+        # A server that starts closed stays closed, even if its database is swapped for one that never had auth.
+        server_of(build_app(home, require_auth=not is_open)).run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise BadInput(f"Cannot listen on {quoted(host)}, port {port}: {cause}. Change --host or --port.") from None
+    # asyncio sets this only on sockets that it made. Without it, each reply waits for a delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def server_of(app: ASGIApp) -> uvicorn.Server:
+    # No access log: a URL can hold a login's state, or a key that someone pasted into it.
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)

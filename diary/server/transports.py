@@ -1,0 +1,83 @@
+"""MCP over Streamable HTTP, and over the SSE transport that came before it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from anyio import to_thread
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from mcp.server.lowlevel import Server
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from diary.access import endpoints
+from diary.access.admission import Admission
+from diary.mcp_tools.server import server_for
+from diary.server.callers import admitted
+from diary.server.site import home_of
+
+
+def routes() -> list[Route]:
+    sse = SseServerTransport("/message")
+    apps: dict[str, ASGIApp] = {"/mcp": Streamable(), "/sse": SseStream(sse), "/message": SseMessage(sse)}
+    return [Route("/", Streamable()), *(Route(path + end, app) for path, app in apps.items() for end in ("", "/"))]
+
+
+class Streamable:
+    """Stateless: each request has a server of its own, made for its credential, and a restart loses no session."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        server = await _server(request, await admitted(request, endpoints.MCP))
+        replay = await _buffered(request)
+        manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        async with manager.run():
+            await manager.handle_request(scope, replay, send)
+
+
+@dataclass(frozen=True)
+class SseStream:
+    transport: SseServerTransport
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        server = await _server(request, await _session_owner(request))
+        if request.method != "GET":
+            raise HTTPException(405, "Open /sse with GET, or use /mcp.", {"Allow": "GET"})
+        async with self.transport.connect_sse(scope, receive, send) as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+
+@dataclass(frozen=True)
+class SseMessage:
+    transport: SseServerTransport
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        await _session_owner(request)
+        await self.transport.handle_post_message(scope, await _buffered(request), send)
+
+
+async def _server(request: Request, admission: Admission) -> Server[Any]:
+    return await to_thread.run_sync(server_for, home_of(request), None, admission.ceiling)
+
+
+async def _session_owner(request: Request) -> Admission:
+    """The SDK takes a message only from the user who opened its stream, whose ceiling the stream's server has."""
+    admission = await admitted(request, endpoints.SSE)
+    request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=admission.holder, scopes=[]))
+    return admission
+
+
+async def _buffered(request: Request) -> Receive:
+    """Read the body here, so that one past the limit is refused in our words, outside the SDK's task groups."""
+    unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await request.receive()
+
+    return replay

@@ -1,0 +1,27 @@
+import pytest
+
+from diary.access import throttle
+from tests.support import GUARDED, configure
+from tests.support.http import OAUTH, serving
+
+
+@pytest.fixture
+def site(folder, clock, monkeypatch):
+    """A server with no auth and no secrets. It follows its config, so a test can add them."""
+    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
+    with serving(folder, clock) as site:
+        yield site
+
+
+@pytest.fixture
+def oauth(folder, site):
+    """The same with a passphrase."""
+    configure(folder, **OAUTH)
+    return site
+
+
+@pytest.fixture
+def shared(folder, oauth):
+    """The same with secrets and scopes."""
+    configure(folder, **GUARDED)
+    return oauth

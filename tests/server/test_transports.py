@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from diary.server.front import BODY_BYTES
+from tests.support import CODING, OWNER, configure
+from tests.support.http import PING, bearer
+
+WAYS = [("/mcp", "legacy"), ("/mcp", "auto"), ("", "legacy"), ("/", "auto"), ("/mcp/", "legacy"), ("/sse", "legacy")]
+
+
+@pytest.mark.parametrize(
+    ("base", "arriving"),
+    [(None, ""), ("https://example.com/recall/", "/recall"), ("https://example.com/recall", "")],
+    ids=["root", "prefix kept", "prefix stripped"],
+)
+def test_every_transport_writes_and_reads_without_a_redirect(folder, site, base, arriving):
+    configure(folder, oAuthBaseUrl=base)
+    key = site.key()
+    for path, mode in WAYS:
+        with site.mcp(key, arriving + path, mode) as session:
+            assert f"over {path}." in session.get(session.write(f"Written over {path}."))
+    for path in ("", "/", "/mcp", "/mcp/"):
+        assert site.ping(key, arriving + path).json()["result"] == {}
+        assert site.status("GET", arriving + path, key) == 405
+    assert [site.status("GET", arriving + path, key) for path in ("/sse", "/sse/", "/health")] == [200] * 3
+    assert [site.ping(key, arriving + path).status_code for path in ("/message", "/message/")] == [400] * 2
+    assert site.get("/recallx/mcp").status_code == 404
+
+
+def events(stream):
+    return (line.removeprefix("data: ") for line in stream.iter_lines() if line.startswith("data: "))
+
+
+def test_a_stream_takes_messages_only_from_the_live_credential_that_opened_it(folder, shared):
+    configure(folder, oAuthBaseUrl=f"{shared.url}/recall")
+    login, other = shared.log_in(None), shared.key("coding")
+    with shared.stream("GET", "/sse", headers=bearer(login.access)) as stream:
+        replies = events(stream)
+        path = next(replies)
+        assert path.startswith("/recall/message?")
+        assert shared.ping(other, path).status_code == 404
+        refreshed = login.refresh().json()
+        assert shared.ping(refreshed["access_token"], path).status_code == 202
+        assert json.loads(next(replies))["result"] == {}
+        login.revoke(refreshed["refresh_token"])
+        assert shared.ping(refreshed["access_token"], path).status_code == 401
+
+
+def test_a_token_confers_no_level_and_the_servers_own_secret_is_not_lent(shared, monkeypatch):
+    monkeypatch.setenv("RECALL_SECRET", OWNER)
+    with shared.mcp(shared.log_in().access) as session:
+        assert "needs a secret" in session.refusal("diary_search", action="list")
+        entry = session.write("Private.", secret=OWNER)
+        assert "Private." not in session.refusal("diary", action="get", id=entry, secret=CODING)
+
+
+def test_a_body_past_the_limit_is_refused_by_name_even_if_its_length_is_not_declared(oauth):
+    headers = bearer(oauth.key()) | {"Content-Type": "application/json"}
+    exact = json.dumps(PING).encode().ljust(BODY_BYTES)
+    assert oauth.post("/mcp", content=exact, headers=headers).status_code == 200
+    for path in ("/mcp", "/message", "/oauth/register"):
+        for content in (exact + b" ", iter([exact, b" "])):
+            response = oauth.post(path, content=content, headers=headers)
+            assert (response.status_code, "4 MiB" in response.text) == (413, True)
+
+
+def test_a_broken_config_shuts_every_route_and_names_no_file(folder, site, caplog):
+    assert site.get("/health").json() == {"status": "ok"}
+    (folder / "config.json").write_text("{")
+    for response in (site.ping(), site.get("/health"), site.get("/oauth/authorize")):
+        assert (response.status_code, "config.json" in response.text) == (503, False)
+    assert "config.json is not valid JSON" in caplog.text
+    (folder / "config.json").write_text("{}")
+    assert site.ping().status_code == 200
