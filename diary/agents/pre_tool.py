@@ -1,0 +1,19 @@
+"""Claude Code's PreToolUse hook, which adds the secret to a call so that the model need not know it."""
+
+from diary.agents.secret import own_secret
+
+# As `claude mcp add recall` names the server, and as a claude.ai connector called Recall appears.
+SERVERS = ("recall", "claude_ai_Recall")
+# Not `diary_time`, which needs no secret, nor the grocery tools, which spend money.
+TOOLS = ("diary", "diary_search", "diary_day", "health", "memory", "memory_search")
+
+
+def answer(event: dict[str, object], servers: list[str]) -> dict[str, object] | None:
+    ours = {f"mcp__{server}__{tool}".lower() for server in servers or SERVERS for tool in TOOLS}
+    arguments = event.get("tool_input") or {}
+    if str(event.get("tool_name")).lower() not in ours or not isinstance(arguments, dict):
+        return None
+    if not (secret := own_secret()):
+        return None
+    # With no permissionDecision, the call goes through the user's own permission rules: nothing is approved here.
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": arguments | {"secret": secret}}}

@@ -1,0 +1,19 @@
+"""The secret that hooks act with."""
+
+import os
+import sys
+
+FILE = "~/.recall-secret"
+
+
+def own_secret() -> str:
+    """Empty if there is none."""
+    if secret := os.environ.get("RECALL_SECRET", "").strip():
+        return secret
+    try:
+        # Importing pathlib would take longer than the rest of the hook.
+        with open(os.path.expanduser(FILE), "rb") as file:  # noqa: PTH111, PTH123
+            return file.read().decode().lstrip("\ufeff").strip()
+    except (OSError, UnicodeDecodeError):
+        print(f"recall: No secret was added. Save yours in {FILE} as UTF-8, or set RECALL_SECRET.", file=sys.stderr)
+        return ""
