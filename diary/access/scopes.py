@@ -41,6 +41,8 @@ def add(config_file: ConfigFile, db: Database, name: str, *, reuse: bool = False
                     f"The name {other} is reserved: it belonged to a removed scope, whose entries are kept. "
                     f"Choose another, or open those entries to the new secret with `recall scope add {other} --reuse`."
                 )
+        # A scope that was taken out of the config by hand has left keys, which must not come back to life.
+        _revoke_keys(db, name)
         data[spelling(data, "scopes")] = [*_without(data, name), {"name": name, "secretHash": hashes.sha256(secret)}]
     _record(db, name, removed_at=None)
     return secret
@@ -62,9 +64,7 @@ def remove(config_file: ConfigFile, db: Database, name: str, now: datetime) -> i
         _require_among(name, list(listed(config_file, db)))
         # The database first: from here on the secret is dead, even if the config cannot be saved.
         _record(db, name, removed_at=now)
-        with db.write() as conn:
-            live = (api_keys.c.scope == name) & (api_keys.c.revoked == false())
-            revoked = conn.execute(update(api_keys).where(live).values(revoked=True)).rowcount
+        revoked = _revoke_keys(db, name)
         data[spelling(data, "scopes")] = _without(data, name)
     return revoked
 
@@ -98,6 +98,12 @@ def _require_among(name: str, known: list[str]) -> None:
 
 def _without(data: dict[str, Any], name: str) -> list[dict[str, Any]]:
     return [scope for scope in data.get(spelling(data, "scopes")) or [] if scope[spelling(scope, "name")] != name]
+
+
+def _revoke_keys(db: Database, name: str) -> int:
+    live = (api_keys.c.scope == name) & (api_keys.c.revoked == false())
+    with db.write() as conn:
+        return conn.execute(update(api_keys).where(live).values(revoked=True)).rowcount
 
 
 def _record(db: Database, name: str, removed_at: datetime | None) -> None:

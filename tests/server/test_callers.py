@@ -38,7 +38,8 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     """The original answered 403 to an expired token, on which no client refreshes."""
     proxies = [{"prefix": prefix, "target": "http://127.0.0.1:9"} for prefix in ("one", "two")]
     configure(folder, mcpProxies=proxies)
-    paths = [route.path for route in oauth.app.routes if route.path not in PUBLIC and ".well-known" not in route.path]
+    private = [route for route in oauth.app.routes if route.path not in PUBLIC and ".well-known" not in route.path]
+    paths = {route.path: route.methods for route in private} | dict.fromkeys(["/one", "/one/mcp"])
     assert {"/", "/mcp", "/sse", "/message"} < set(paths)
     expired = [oauth.log_in(path).access for path in (None, "/one/mcp")]
     clock.advance(days=1)
@@ -48,9 +49,9 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     keys.revoke(oauth.home.gate, 1)
     foreign, live = oauth.log_in("/two/mcp").access, oauth.log_in(None)
     wrong_kind = [live.tokens["refresh_token"], live.code()]
-    for path in [*paths, "/one", "/one/mcp"]:
+    for path, methods in paths.items():
         for token in (None, "nonsense", *expired, *revoked, foreign, *wrong_kind):
-            for method in ("GET",) if path.startswith("/api") else ("GET", "POST", "DELETE"):
+            for method in methods or ("GET", "POST"):
                 response = oauth.request(method, path, json=PING, headers=bearer(token))
                 assert response.status_code == 401, (method, path, token)
                 challenge = response.headers["www-authenticate"]
@@ -104,6 +105,9 @@ def test_changed_secrets_and_scopes_take_effect_without_a_restart(folder, shared
     scopes.remove(shared.home.config_file, shared.home.db, "orchard", shared.home.clock())
     assert (who(shared, plain, OWNER), who(shared, orchard), who(shared, meadow)) == (403, 401, 401)
     assert who(shared, plain, "nové tajemství") == "privileged"
+    for name in ("orchard", "meadow"):
+        scopes.add(shared.home.config_file, shared.home.db, name, reuse=True)
+    assert (who(shared, orchard), who(shared, meadow)) == (401, 401)
 
 
 def test_an_open_server_answers_only_its_own_machine(site):
