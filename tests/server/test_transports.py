@@ -1,7 +1,10 @@
+import http.client
 import json
+import socket
 
 import pytest
 
+from diary.server import front
 from diary.server.front import BODY_BYTES
 from tests.support import CODING, OWNER, configure
 from tests.support.http import PING, bearer
@@ -63,6 +66,18 @@ def test_a_body_past_the_limit_is_refused_by_name_even_if_its_length_is_not_decl
         for content in (exact + b" ", iter([exact, b" "])):
             response = oauth.post(path, content=content, headers=headers)
             assert (response.status_code, "4 MiB" in response.text) == (413, True)
+
+
+@pytest.mark.parametrize(("size", "status"), [(BODY_BYTES, 401), (BODY_BYTES + 1, 413)])
+def test_a_refusal_comes_at_once_and_does_not_cut_off_a_proxy_that_is_still_sending(oauth, monkeypatch, size, status):
+    monkeypatch.setattr(front, "LINGER_SECONDS", 600)
+    with socket.create_connection((oauth.base_url.host, oauth.base_url.port), timeout=60) as proxy:
+        proxy.sendall(b"POST /mcp HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % size)
+        with http.client.HTTPResponse(proxy) as response:
+            response.begin()
+            assert (response.status, "error" in json.load(response)) == (status, True)
+        proxy.sendall(b" " * size)
+        assert proxy.recv(1) == b""
 
 
 def test_a_broken_config_shuts_every_route_and_names_no_file(folder, site, caplog):
