@@ -63,9 +63,11 @@ async def forward(scope: Scope, receive: Receive, send: Send) -> None:
     await admitted(request, endpoints.gateway(proxy.prefix))
     answer = await _ask(request, proxy)
     try:
-        await StreamingResponse(_body(request, proxy, answer), answer.status_code, _headers(request, proxy, answer))(
-            scope, receive, send
-        )
+        headers = _headers(request, proxy, answer)
+        await StreamingResponse(_body(request, proxy, answer), answer.status_code, headers)(scope, receive, send)
+    except httpx2.HTTPError:
+        # The status has gone out. Left unfinished, the connection is cut, so half a reply cannot pass for a whole one.
+        log.warning("The server behind /%s broke off its reply.", proxy.prefix)
     finally:
         with anyio.CancelScope(shield=True):
             await answer.aclose()
@@ -104,8 +106,8 @@ def _headers(request: Request, proxy: Proxy, answer: httpx2.Response) -> Mapping
 async def _body(request: Request, proxy: Proxy, answer: httpx2.Response) -> AsyncIterator[bytes]:
     chunks = answer.aiter_bytes()
     is_stream = answer.headers.get("content-type", "").startswith("text/event-stream")
-    # The status has gone out, so all that a backend's death or a revocation can do now is end the reply.
-    with suppress(httpx2.HTTPError, HTTPException, RecallError):
+    # A stream can outlive its credential. It then ends, and the client's next request gets the refusal.
+    with suppress(HTTPException, RecallError):
         if is_stream and request.method == "GET":
             yield _rerouted(request, proxy, answer, await _first_event(chunks))
         async for chunk in chunks:
