@@ -5,10 +5,10 @@ It uses the SDK's low-level server, because the high-level one drops unknown arg
 
 import logging
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from mcp import types
@@ -30,6 +30,7 @@ INSTRUCTIONS = (
     "action=context and its topic, and write down what is worth keeping with diary."
 )
 
+Listing = TypeVar("Listing")
 Receive = Callable[[ServerRequestContext[Any], str | None], Call]
 """A transport's way from a request and its `secret` argument to a call. It runs on the event loop."""
 
@@ -77,7 +78,19 @@ def build_server(home: Home, receive: Receive, prompt: str | None = None) -> Ser
         instructions=f"{prompt}\n\n{INSTRUCTIONS}" if prompt else INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=_always(types.ListResourcesResult(resources=[])),
+        on_list_resource_templates=_always(types.ListResourceTemplatesResult(resource_templates=[])),
+        on_list_prompts=_always(types.ListPromptsResult(prompts=[])),
     )
+
+
+def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
+    """Recall has only tools. A client that asks for the other lists anyway gets an empty one, not an error."""
+
+    async def answer(_ctx: object, _params: object) -> Listing:
+        return nothing
+
+    return answer
 
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
