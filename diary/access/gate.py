@@ -41,7 +41,7 @@ class Gate:
 
     def _identify(self, secret: str | None) -> Caller:
         config = self.config()
-        if not self._guarded(config):
+        if not self.guarded(config):
             return OWNER
         if not secret:
             raise Refused(
@@ -78,7 +78,8 @@ class Gate:
             for scope in config.scopes:
                 conn.execute(insert(scopes).values(name=scope.name).on_conflict_do_nothing())
 
-    def _guarded(self, config: Config) -> bool:
+    def guarded(self, config: Config) -> bool:
+        """Whether a call needs a secret to have a level."""
         if config.secret_hashes:
             return True
         with self.db.read() as conn:

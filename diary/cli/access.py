@@ -102,7 +102,7 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
         return
     for level, value in made.items():
         say(f"{f'Secret of scope {scope_name}' if scope_name else f'{level.capitalize()} secret'}: {value}", bold=True)
-        for line in _next_steps(level, value):
+        for line in _next_steps(level, value, scope_name):
             say(line)
         say()
     say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
@@ -111,7 +111,7 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
         say("To open some to them: recall restrict --off --tags work")
 
 
-def _next_steps(level: str, value: str) -> list[str]:
+def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
     command = shlex.quote(shutil.which("recall") or "recall")
     paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
     chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
@@ -128,5 +128,7 @@ def _next_steps(level: str, value: str) -> list[str]:
             *chat,
             *code,
             other,
+            "  Over HTTP, a key needs no secret (see ONBOARDING.md):",
+            "      recall key create {0} --scope {0}".format(shlex.quote(scope_name or "")),
         ],
     }[level]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from diary.access import admission, keys
+from diary.access import keys
 from diary.cli.serve import HOST, PORT
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
@@ -29,17 +29,20 @@ def create_key(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and show it once. From the first one on, the HTTP server lets nobody in without a credential."""
+    from diary.access import admission
+
     with opened() as home:
         was_open = admission.is_open(home.gate)
         made, token = keys.create(home.gate, name, level, scope)
         config = home.config
+        guarded = home.gate.guarded(config)
     if as_json:
         say_json(stamped(asdict(made)) | {"key": token})
         return
     say(f"Key {made.id} for {made.name}: {token}", bold=True)
     say(f"  {_OPENS[made.level]}")
-    if not made.level and not config.secret_hashes:
-        say("  No secrets are set. Unless some were before, it sees everything: `recall secret set` changes that.")
+    if not made.level and not guarded:
+        say("  No secrets are set, so it sees everything. `recall secret set` changes that.")
     if made.level != keys.SYNC:
         url = f"{config.o_auth_base_url or f'http://{HOST}:{PORT}'}/mcp"
         say("  Claude Code:")

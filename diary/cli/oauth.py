@@ -1,4 +1,4 @@
-"""`recall oauth`."""
+"""`recall oauth`. Each command imports what it needs, so that a stdio server does not wait for it."""
 
 import sys
 from dataclasses import asdict
@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from diary import addresses
-from diary.access import endpoints, grants, passphrase
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
@@ -23,6 +22,8 @@ def set_up(
     ] = None,
 ) -> None:
     """Set or change the passphrase. It is asked for, or read from the first line of stdin."""
+    from diary.access import grants, passphrase
+
     with opened() as home:
         if sys.stdin.isatty() and not base_url and not home.config.o_auth_base_url:
             base_url = typer.prompt("Public address, such as https://diary.example.com", "", show_default=False)
@@ -43,6 +44,8 @@ def set_up(
 @oauth.command("list")
 def list_grants(as_json: AsJson = False) -> None:
     """List the grants: the clients that are logged in."""
+    from diary.access import endpoints, grants
+
     with opened() as home:
         found, zone = grants.listed(home.gate), home.now().tzinfo
     if as_json:
@@ -71,6 +74,8 @@ def revoke_grant(
     as_json: AsJson = False,
 ) -> None:
     """Log a client out, at once. It needs the passphrase to come back."""
+    from diary.access import grants
+
     if everything == (id is not None):
         raise BadInput("Give either a grant's id from `recall oauth list`, or --all.")
     with opened() as home:

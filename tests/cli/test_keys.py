@@ -18,12 +18,3 @@ def test_a_key_is_made_listed_and_revoked_under_a_running_server(folder):
     assert re.search(r"^1 +Alena's laptop +scope orchard .* 2026-03-05 14:07 +revoked$", listing, re.MULTILINE)
     assert key not in listing
     assert key.encode() not in b"".join(path.read_bytes() for path in folder.glob("recall.db*"))
-
-
-def test_a_key_that_cannot_be_made_leaves_no_trace(folder):
-    configure(folder, **GUARDED)
-    assert "Did you mean 'orchard'" in recall("key", "create", "a", "--scope", "orchad", fails=True).stderr
-    assert "no scope ''" in recall("key", "create", "a", "--scope", "", fails=True).stderr
-    assert "not both" in recall("key", "create", "a", "--scope", "orchard", "--level", "coding", fails=True).stderr
-    assert "no key" in recall("key", "revoke", 2**70, fails=True).stderr
-    assert recall_json("key", "list") == []

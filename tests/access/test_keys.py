@@ -1,0 +1,26 @@
+import pytest
+
+from diary.access import admission, grants, keys
+from diary.errors import BadInput, NotFound
+
+
+def test_a_key_that_cannot_be_made_leaves_the_server_as_it_was(guarded):
+    gate = guarded.home.gate
+    for name, level, scope, words in [
+        ("a", None, "orchad", "Did you mean 'orchard'"),
+        ("a", None, "", "no scope ''"),
+        ("a", "coding", "orchard", "not both"),
+        (" ", None, None, "needs a name"),
+        ("a\nb", None, None, "on one line"),
+        ("a" * 101, None, None, "limit of 100"),
+    ]:
+        with pytest.raises((BadInput, NotFound), match=words):
+            keys.create(gate, name, level, scope)
+    assert (keys.listed(gate), admission.is_open(gate)) == ([], True)
+
+
+@pytest.mark.parametrize("revoke", [keys.revoke, grants.revoke])
+def test_revoking_what_does_not_exist_says_where_to_look(diary, revoke):
+    for number in (0, 1, 2**70):
+        with pytest.raises(NotFound, match=r"See `recall \w+ list`"):
+            revoke(diary.home.gate, number)
