@@ -21,21 +21,23 @@ CREATE TABLE oauth_clients (
 
 CREATE TABLE oauth_grants (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    client_id TEXT NOT NULL REFERENCES oauth_clients (id) ON DELETE CASCADE,
+    client_id TEXT NOT NULL,
     audience TEXT NOT NULL,
     redirect_uri TEXT NOT NULL,
     code_challenge TEXT,
     guardian_hash TEXT,
     created_at TEXT NOT NULL,
-    last_used TEXT
+    last_used TEXT,
+    FOREIGN KEY (client_id) REFERENCES oauth_clients (id) ON DELETE CASCADE
 );
 
 CREATE TABLE oauth_tokens (
     id INTEGER NOT NULL PRIMARY KEY,
     token_hash TEXT NOT NULL UNIQUE,
-    grant_id INTEGER NOT NULL REFERENCES oauth_grants (id) ON DELETE CASCADE,
+    grant_id INTEGER NOT NULL,
     kind TEXT NOT NULL,
-    expires_at TEXT NOT NULL
+    expires_at TEXT NOT NULL,
+    FOREIGN KEY (grant_id) REFERENCES oauth_grants (id) ON DELETE CASCADE
 );
 CREATE INDEX oauth_tokens_by_grant ON oauth_tokens (grant_id)
 """
