@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from diary import limits
+from diary import addresses, limits
 from diary.clock import zone_named
 from diary.errors import BadInput, ConfigError, did_you_mean, quoted
 from diary.files import private_folder, replace_text
@@ -79,8 +79,8 @@ class Scope(Section):
 
 
 class Proxy(Section):
-    prefix: str
-    target: str
+    prefix: Annotated[str, AfterValidator(addresses.proxy_prefix)]
+    target: Annotated[str, AfterValidator(addresses.proxy_target)] = Field(repr=False)
 
 
 class Location(Section):
@@ -122,9 +122,13 @@ class Config(Section):
     timezone: Annotated[str, AfterValidator(_zone)] | None = Field(
         None, description="The home zone. Without it: the machine's zone at first run, recorded in the database."
     )
-    o_auth_passphrase_hash: Hash | None = Field(None, repr=False)
-    o_auth_base_url: str | None = None
-    mcp_proxies: list[Proxy] = []
+    o_auth_passphrase_hash: Hash | None = Field(
+        None, repr=False, description="Hash of the OAuth passphrase; see `recall oauth setup`. Without it OAuth is off."
+    )
+    o_auth_base_url: Annotated[str, AfterValidator(addresses.base_url)] | None = Field(
+        None, description="The HTTP server's public address, with any path prefix. Without it: each request's own host."
+    )
+    mcp_proxies: list[Proxy] = Field([], description="`{prefix, target}` for each MCP server behind the gateway.")
     rohlik_username: str | None = None
     rohlik_password: str | None = Field(None, repr=False)
     rohlik_base_url: str = "https://www.rohlik.cz"
@@ -142,6 +146,7 @@ class Config(Section):
             raise ValueError("two scopes have the same name")
         if len(set(self.secret_hashes)) < len(self.secret_hashes):
             raise ValueError("two of guardianSecretHash, codingSecretHash and the scopes' secretHash are the same")
+        addresses.check_prefixes([proxy.prefix for proxy in self.mcp_proxies], self.o_auth_base_url)
         return self
 
     @property

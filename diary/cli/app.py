@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from diary.cli import access, data, reading, serve, writing
+from diary.cli import access, data, hook, keys, oauth, reading, serve, writing
 from diary.cli.terminal import say
-from diary.errors import RecallError
+from diary.errors import BadInput, RecallError
 
 app = typer.Typer(
     name="recall",
@@ -27,18 +27,28 @@ app.command("import")(data.import_)
 app.command()(data.reindex)
 app.add_typer(access.secret, name="secret")
 app.add_typer(access.scope, name="scope")
+app.add_typer(keys.key, name="key")
+app.add_typer(oauth.oauth, name="oauth")
+app.add_typer(hook.hook, name="hook")
 
 
 @app.callback(invoke_without_command=True)
 def root(
-    ctx: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+    ctx: typer.Context,
+    http: serve.Http = False,
+    host: serve.Host = None,
+    port: serve.Port = None,
+    require_auth: serve.RequireAuth = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """A diary that you talk to through Claude and other MCP clients. With no command, it serves MCP over stdio."""
     if version:
         say(f"recall {installed_version('recall-diary')}")
         raise typer.Exit
     if ctx.invoked_subcommand is None:
-        serve.serve()
+        serve.serve(http, host, port, require_auth)
+    elif http or require_auth or (host, port) != (None, None):
+        raise BadInput("The server's options go after `recall serve`, or with no command.")
 
 
 def run() -> None:

@@ -104,10 +104,8 @@ def test_keys_survive(original):
     ]
 
 
-@pytest.mark.parametrize("table", ["health_data", "cycle_starts", "migraine_log", "oauth_clients", "oauth_tokens"])
+@pytest.mark.parametrize("table", ["health_data", "cycle_starts", "migraine_log"])
 def test_rows_that_nothing_reads_yet_are_kept_whole(original, table):
-    change(original, "INSERT INTO oauth_clients VALUES ('c', 'Claude', '[]', '2026-03-06T08:00:00+00:00')")
-    change(original, "INSERT INTO oauth_tokens VALUES ('h', 'c', 'refresh', 's', '2030-01-01', 0, '2026-03-06')")
     before = rows(original / "recall.db", f"SELECT * FROM {table}")
     open_home(original).close()
     assert rows(original / "recall.db", f"SELECT * FROM original_{table}") == before != []
