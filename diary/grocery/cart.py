@@ -1,0 +1,100 @@
+"""Changes to the cart. The shop's reply to one proves nothing, so each ends by reading the cart again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from diary.errors import BadInput, NotFound, quoted
+from diary.grocery.visit import GroceryError
+from diary.home import Home
+from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
+
+if TYPE_CHECKING:
+    from integrations.rohlik.cart import Cart
+    from integrations.rohlik.products import Card
+    from integrations.rohlik.shop import Shop
+
+
+@dataclass(frozen=True)
+class Change:
+    cart: Cart
+    product_id: int
+    before: int
+    wanted: int
+    """Like `before`, the pieces of the product in the whole cart."""
+    complaint: str
+    """What went wrong with the request, if anything did."""
+    sale: Card | None = None
+
+    @property
+    def now(self) -> int:
+        return self.cart.quantity(self.product_id)
+
+
+def held_still(home: Home) -> FileLock:
+    """While checkout holds this, no Recall process changes the cart or the slot under it."""
+    return home.db.lock("cart")
+
+
+def add(home: Home, shop: Shop, product_id: int, quantity: int, *, full_price: bool) -> Change:
+    if product_id < 1:
+        raise BadInput("productId must be an id from rohlik_search.")
+    if quantity < 1:
+        raise BadInput("quantity must be at least 1. To lower it, use action=update.")
+    with held_still(home):
+        before = shop.cart().quantity(product_id)
+        card = None if full_price else _last_minute_card(shop, product_id)
+        sale_id = card.sale_id if card else None
+        cart, complaint = _attempt(shop, lambda: shop.add(product_id, quantity, sale_id))
+    return Change(cart, product_id, before, before + quantity, complaint, None if sale_id is None else card)
+
+
+def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity: int) -> Change:
+    """Either id names the line. A quantity of 0 removes it."""
+    if quantity < 0:
+        raise BadInput("quantity cannot be negative. It is the line's new total, and 0 removes the line.")
+    if not (line_id or product_id):
+        raise BadInput("Name the line by orderFieldId or productId. action=view shows both.")
+    with held_still(home):
+        old = shop.cart()
+        for line in old.lines:
+            if line_id in ("", line.order_field_id) and product_id in (0, line.product_id):
+                break
+        else:
+            named = f"orderFieldId {quoted(line_id)}" if line_id else ""
+            named = " and ".join(filter(None, [named, f"productId {product_id}" if product_id else ""]))
+            raise NotFound(f"The cart has no line with {named}. action=view shows what it holds.")
+        cart, complaint = _attempt(
+            shop, lambda: shop.update(line.order_field_id, quantity) if quantity else shop.remove(line.order_field_id)
+        )
+    before = old.quantity(line.product_id)
+    return Change(cart, line.product_id, before, before - line.quantity + quantity, complaint)
+
+
+def _last_minute_card(shop: Shop, product_id: int) -> Card | None:
+    """Without the sale's id from it, the shop charges the full price."""
+    try:
+        return shop.cards([product_id], last_minute=True).get(product_id)
+    except (Rejected, NoAnswer) as error:
+        raise GroceryError(
+            f"Nothing was added, because the sale price could not be looked up. {error} Try again, or pass fullPrice."
+        ) from None
+
+
+def _attempt(shop: Shop, change: Callable[[], None]) -> tuple[Cart, str]:
+    complaint = ""
+    try:
+        change()
+    except (Rejected, NoAnswer) as error:
+        complaint = f"{error} "
+    try:
+        return shop.cart(), complaint.strip()
+    except ShopError as error:
+        raise GroceryError(
+            f"{complaint}The change was sent, but the cart could not be read afterwards, so its effect is unknown. "
+            f"View the cart before repeating it. {error}"
+        ) from None

@@ -1,0 +1,269 @@
+"""Submit and pay. Either may spend money, so each is sent at most once, and only for what a code approved."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import TYPE_CHECKING, Literal
+
+from filelock import Timeout
+
+from diary.errors import BadInput, RecallError, Refused, StoreError
+from diary.grocery import codes, deliveries, quote, records, slots
+from diary.grocery.cart import held_still
+from diary.grocery.quote import Quote, Terms
+from diary.grocery.records import Card, Submitted
+from diary.home import Home
+from integrations.rohlik.errors import NoAnswer, ShopError
+
+if TYPE_CHECKING:
+    from integrations.rohlik.delivery import Slot
+    from integrations.rohlik.orders import Order
+    from integrations.rohlik.shop import Shop
+
+log = logging.getLogger(__name__)
+
+APPROVAL = timedelta(minutes=5)
+# How long a shown order binds the next code, and a submitted one can be paid with a new code. Slots are held as long.
+MEMORY = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Preview:
+    quote: Quote
+    obstacles: list[str]
+    changed: list[str] = field(default_factory=list)
+    """What differs from the order that the owner saw before giving a code."""
+    unsettled: Submitted | None = None
+    """A recent checkout that may have placed an order already."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Literal["awaiting payment", "placed", "paid", "declined", "rejected", "unknown"]
+    said: str
+    """The shop's status, or how the request failed."""
+    record: Submitted
+    upcoming: list[Order] | None = None
+    """None if they could not be read, or there was no cause to."""
+
+    @property
+    def new_orders(self) -> list[Order]:
+        earlier = self.record.earlier_orders
+        return [] if earlier is None else [order for order in self.upcoming or [] if order.id not in earlier]
+
+
+def preview(home: Home, shop: Shop, *, suborder: bool) -> Preview:
+    codes.require_key(home.config)
+    with _alone(home):
+        return _show(home, quote.take(shop, suborder=suborder))
+
+
+def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Outcome:
+    """A `Preview` means that nothing was submitted."""
+    with _alone(home):
+        with _before_sending("Nothing was ordered."):
+            codes.spend(home, code)
+            ready = _prepare(home, shop, suborder)
+            if isinstance(ready, Preview):
+                return ready
+            final, slot = ready
+            earlier = _upcoming(home, shop)
+            record = Submitted(
+                stage="unknown",
+                at=home.clock(),
+                terms=final.terms,
+                suborder=suborder,
+                total=final.total,
+                slot=final.slot,
+                since=slot.since if slot else None,
+                till=slot.till if slot else None,
+                earlier_orders=None if earlier is None else [order.id for order in earlier],
+                cards=[],
+            )
+            records.set_shown(home, None)
+            records.set_submitted(home, record)
+        try:
+            reply = shop.submit()
+        except ShopError as error:
+            return _failed(home, shop, record, error, "closed")
+        if not reply.awaits_card:
+            said = f"The shop's status is {reply.status or 'missing'}."
+            outcome = Outcome("unknown", said, record, _upcoming(home, shop))
+            if not outcome.new_orders:
+                return outcome
+            _remember(home, replace(record, stage="closed"))
+            return replace(outcome, result="placed")
+        cards = [Card(card.id, card.brand, card.holder_name, card.last_four) for card in reply.cards]
+        record = replace(record, stage="awaiting payment", terms=_terms_to_pay(shop, final), cards=cards)
+        _remember(home, record)
+        return Outcome("awaiting payment", reply.status, record, _upcoming(home, shop))
+
+
+def pay(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
+    codes.require_key(home.config)
+    with _alone(home):
+        with _before_sending("No payment was sent."):
+            record = _payable(home)
+            card = _card(record.cards, asked)
+            _approve(home, record, code)
+            now = quote.take(shop, suborder=record.suborder)
+            if changed := quote.differences(record.terms, now.terms):
+                records.set_submitted(home, replace(record, stage="closed"))
+                raise Refused(
+                    f"The order changed after it was approved ({', '.join(changed)}). "
+                    "Show it again with action=submit, and ask the owner for a new code."
+                )
+            if now.cart.lines and (over := quote.over_cap(now, home.config.rohlik_spending_cap)):
+                raise Refused(over[0])
+            records.set_submitted(home, replace(record, stage="unknown"))
+        try:
+            reply = shop.pay(card.id, card.brand, card.holder)
+        except ShopError as error:
+            return _failed(home, shop, record, error, "declined")
+        said = f"The shop's status is {reply.status or 'missing'}, and the card's result {reply.result or 'missing'}."
+        if reply.paid:
+            return _paid(home, shop, record, said)
+        if reply.declined:
+            _remember(home, replace(record, stage="declined"))
+        return Outcome("declined" if reply.declined else "unknown", said, record, _upcoming(home, shop))
+
+
+@contextmanager
+def _alone(home: Home) -> Iterator[None]:
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(home.db.lock("checkout").acquire(blocking=False))
+        except Timeout:
+            raise Refused(
+                "Another checkout call is in progress, so this one did nothing. "
+                "Wait for its reply, or look at rohlik_orders action=upcoming."
+            ) from None
+        with held_still(home):
+            yield
+
+
+@contextmanager
+def _before_sending(assurance: str) -> Iterator[None]:
+    """Whatever fails in here, the owner learns that no money moved."""
+    try:
+        yield
+    except (RecallError, ShopError) as error:
+        raise Refused(f"{assurance} {error}") from None
+
+
+def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared: bool = False) -> Preview:
+    obstacles = quote.obstacles(now, home.config.rohlik_spending_cap, prepared=prepared)
+    records.set_shown(home, None if obstacles else now.terms)
+    last = records.submitted(home)
+    unsettled = last if last and last.stage != "closed" and home.clock() - last.at < MEMORY else None
+    return Preview(now, obstacles, changed or [], unsettled)
+
+
+def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | tuple[Quote, Slot | None]:
+    """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
+    cap, last = home.config.rohlik_spending_cap, records.shown(home)
+    seen = last[1] if last and home.clock() - last[0] < MEMORY else None
+    first = quote.take(shop, suborder=suborder)
+    changed = quote.differences(seen, first.terms) if seen else []
+    if changed or quote.obstacles(first, cap):
+        return _show(home, first, changed)
+    slot = None
+    if suborder:
+        shop.join_open_order()
+    elif first.hold:
+        slot = slots.find(shop.timetable(slots.total_of(first.cart)).slots, first.hold.slot_id, first.hold.slot_type)
+        if slot:
+            shop.select(slot)
+    final = quote.take(shop, suborder=suborder)
+    changed = quote.differences(first.terms, final.terms)
+    # Completing the form may lower the price, or fill in the address, without a new approval.
+    cheaper = first.amount is not None and final.amount is not None and final.amount <= first.amount
+    harmless = {"total": cheaper, "address": not first.address}
+    changed = [name for name in changed if not harmless.get(name)]
+    if changed or quote.obstacles(final, cap, prepared=True):
+        return _show(home, final, changed, prepared=True)
+    return final, slot
+
+
+def _terms_to_pay(shop: Shop, approved: Quote) -> Terms:
+    """Nobody knows whether submitting uses up the cart or the slot's hold. If it just did, pay expects that."""
+    with suppress(ShopError):
+        after = quote.take(shop, suborder=approved.suborder)
+        used_up = (set() if after.hold else {"slot"}) | (set() if after.cart.lines else {"cart", "total", "address"})
+        if used_up.issuperset(quote.differences(approved.terms, after.terms)):
+            return after.terms
+    return approved.terms
+
+
+def _payable(home: Home) -> Submitted:
+    record = records.submitted(home)
+    if record is None or record.stage == "closed" or not timedelta(0) <= home.clock() - record.at < MEMORY:
+        raise Refused("No submitted order is waiting for payment. Use action=submit with the owner's code first.")
+    if record.stage == "unknown":
+        raise Refused(
+            "The outcome of the last checkout is unknown, and paying now could pay twice. "
+            "Look at rohlik_orders action=upcoming, or the shop's website."
+        )
+    return record
+
+
+def _approve(home: Home, record: Submitted, code: str) -> None:
+    covered = record.stage == "awaiting payment" and home.clock() - record.at < APPROVAL
+    if code:
+        try:
+            codes.spend(home, code)
+        except Refused as error:
+            hint = " The code given to submit still covers pay without confirmationCode." if covered else ""
+            raise Refused(f"{error}{hint}") from None
+    elif not covered:
+        why = "was used by the first attempt" if record.stage == "declined" else "has expired"
+        raise Refused(f"The approval {why}. Ask the owner for a new code, and pass it as confirmationCode.")
+
+
+def _card(stored: list[Card], asked: Card) -> Card:
+    if not stored:
+        if not asked.id:
+            raise BadInput("The account has no stored card. Pay on the shop's website.")
+        return asked
+    matching = [card for card in stored if asked.id in ("", card.id)]
+    if len(matching) != 1:
+        raise BadInput(f"storedPaymentMethodId must be one of {', '.join(card.id for card in stored)}.")
+    (card,) = matching
+    return replace(card, brand=card.brand or asked.brand, holder=card.holder or asked.holder)
+
+
+def _paid(home: Home, shop: Shop, record: Submitted, said: str) -> Outcome:
+    _remember(home, replace(record, stage="closed"))
+    outcome = Outcome("paid", said, record, _upcoming(home, shop))
+    listed = any(order.since for order in outcome.new_orders) or any(
+        order.since == record.since for order in outcome.upcoming or []
+    )
+    if record.since and not listed:
+        deliveries.expect(home, record.since, record.till, record.total)
+    return outcome
+
+
+def _failed(home: Home, shop: Shop, record: Submitted, error: ShopError, if_rejected: records.Stage) -> Outcome:
+    outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
+    if isinstance(error, NoAnswer):
+        return outcome
+    _remember(home, replace(record, stage=if_rejected))
+    return replace(outcome, result="rejected")
+
+
+def _upcoming(home: Home, shop: Shop) -> list[Order] | None:
+    with suppress(ShopError, StoreError):
+        return deliveries.upcoming(home, shop)
+    return None
+
+
+def _remember(home: Home, record: Submitted) -> None:
+    """The shop has answered, and the owner must hear that answer. Left at unknown, the record allows nothing."""
+    try:
+        records.set_submitted(home, record)
+    except StoreError as error:
+        log.warning("The outcome of a checkout was not saved. %s", error)

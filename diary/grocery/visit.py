@@ -1,0 +1,38 @@
+"""The only way to the shop, and so the place that decides who gets there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from diary.access.caller import Caller
+from diary.errors import ConfigError, RecallError, Refused
+from diary.home import Home
+from integrations.rohlik.errors import ShopError
+from integrations.rohlik.login import SHARED, Credentials
+
+if TYPE_CHECKING:
+    from integrations.rohlik.shop import Shop
+
+
+class GroceryError(RecallError):
+    """The shop failed, or did not do what was asked."""
+
+
+@contextmanager
+def visit(home: Home, identify: Callable[[], Caller], ceiling: Caller | None) -> Iterator[Shop]:
+    """`identify` is called only where a secret is needed. `ceiling` is the level of a bound API key."""
+    config = home.config
+    if ceiling and not ceiling.privileged:
+        raise Refused("Only the owner can use the grocery tools, and this connection's key is bound to a lower level.")
+    if config.scopes and config.rohlik_access != "open":
+        identify().require_privilege("use the grocery tools")
+    if not (config.rohlik_username and config.rohlik_password):
+        raise ConfigError("Set rohlikUsername and rohlikPassword in config.json to use the grocery tools.")
+    try:
+        yield SHARED.shop(
+            Credentials(config.rohlik_base_url.rstrip("/"), config.rohlik_username, config.rohlik_password)
+        )
+    except ShopError as error:
+        raise GroceryError(str(error)) from None
