@@ -55,6 +55,13 @@ class Tool:
     destructive: bool = False
     open_world: bool = False
     needs_caller: bool = True
+    ask_each_time: bool = False
+    """Asks clients to get the user's consent for every call, whatever they have allowed before."""
+    secret_hint: str = "Your access secret, if you were given one"
+
+    @property
+    def meta(self) -> dict[str, Any] | None:
+        return {"anthropic/requiresUserInteraction": True} if self.ask_each_time else None
 
     def schema(self) -> dict[str, Any]:
         properties: dict[str, Any] = {}
@@ -64,7 +71,7 @@ class Tool:
             properties[name] = {"type": _JSON_TYPES[param.type]}
             if param.description:
                 properties[name]["description"] = param.description
-        properties["secret"] = {"type": "string", "description": "Your access secret, if you were given one"}
+        properties["secret"] = {"type": "string", "description": self.secret_hint}
         return {"type": "object", "properties": properties}
 
     def run(self, call: Call, arguments: Mapping[str, Any]) -> str:

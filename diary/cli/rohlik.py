@@ -1,0 +1,43 @@
+"""`recall rohlik`."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from diary.cli.terminal import opened, say
+from diary.grocery import codes
+from integrations.rohlik.login import SHARED
+
+rohlik = typer.Typer(help="Groceries from Rohlik and its sibling shops.", no_args_is_help=True)
+totp = typer.Typer(help="The authenticator whose codes approve a checkout.", no_args_is_help=True)
+rohlik.add_typer(totp, name="totp")
+
+
+@totp.command("setup")
+def setup(
+    replace: Annotated[bool, typer.Option("--replace", help="Take the place of the enrolled authenticator.")] = False,
+) -> None:
+    """Enrol an authenticator app by QR code. Without one, checkout is refused."""
+    import segno
+
+    with opened() as home:
+        enrolment = codes.enrol(home.config_file, replace=replace)
+        offered = home.config.offers("rohlik")
+    say("Scan this with an authenticator app. Keep it out of chats: whoever has it can approve orders.\n")
+    segno.make_qr(enrolment.uri).terminal(compact=True)
+    say(f"\nOr enter this key by hand: {enrolment.key}", bold=True)
+    say(enrolment.uri, dim=True)
+    say(f"\nIt is saved as {codes.CONFIG_KEY} in config.json, and wins over ${codes.VARIABLE}.")
+    say("Running servers need no restart.")
+    if not offered:
+        say("The grocery tools are off: set rohlikUsername and rohlikPassword, and name rohlik in any tools list.")
+
+
+def log_out_and_end(number: int, _frame: object) -> None:
+    """A signal handler. Leaving by an exception would not do: a stdio server would wait for its input to end."""
+    signal.signal(number, signal.SIG_DFL)
+    try:
+        SHARED.close()
+    finally:
+        signal.raise_signal(number)
