@@ -1,0 +1,36 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.grocery.shopping import TOOLS
+from tests.support import configure
+
+
+def offered(client):
+    return [tool for tool in client.tools() if tool.name.startswith("rohlik")]
+
+
+@pytest.mark.parametrize("keys", [{"rohlikUsername": None}, {"rohlikPassword": ""}, {"tools": ["diary"]}])
+def test_the_tools_exist_only_with_credentials(client, folder, keys):
+    assert [tool.name for tool in offered(client)] == TOOLS
+    configure(folder, **keys)
+    assert offered(client) == []
+    assert "There is no tool" in client.refusal("rohlik_cart")
+
+
+def test_the_listing_is_small_and_checkout_asks_each_time(client):
+    listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in offered(client)]
+    assert len(json.dumps(listed)) < 5_000
+    *others, checkout = listed
+    assert checkout["_meta"] == {"anthropic/requiresUserInteraction": True}
+    assert checkout["annotations"] == {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
+    assert not any("_meta" in tool for tool in others)
+
+
+def test_starting_does_not_load_the_shops_libraries():
+    script = "import sys, diary.cli.app, diary.mcp_tools.stdio; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "diary.grocery.checkout" in loaded
+    assert not {"requests", "pyotp", "segno", "integrations.rohlik.shapes"} & set(loaded)
