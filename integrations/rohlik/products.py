@@ -15,12 +15,15 @@ class Sale(Shape):
     price: Price = None
 
 
-class Product(Shape):
+class Goods(Shape):
     product_id: int
-    product_name: Text = ""
     brand: Text = ""
     textual_amount: Text = ""
     unit: Text = ""
+
+
+class Product(Goods):
+    product_name: Text = ""
     price: Price = None
     price_per_unit: Price = None
     in_stock: bool | None = None
@@ -42,12 +45,8 @@ class Listing(Shape):
     ids: list[int] = at("productIds", [])
 
 
-class Card(Shape):
-    product_id: int
+class Card(Goods):
     name: Text = ""
-    brand: Text = ""
-    textual_amount: Text = ""
-    unit: Text = ""
     original_price: Price = at("prices.originalPrice")
     sale_price: Price = at("prices.salePrice")
     sale_id: int | str | None = at("prices.saleId")
