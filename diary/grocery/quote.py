@@ -44,8 +44,8 @@ class Quote:
     def slot(self) -> str:
         if self.suborder:
             return "with the open order"
-        held = self.hold and (self.hold.window or f"slot {self.hold.slot_id}")
-        return held or (self.form.summary("timeslot") if self.form else "")
+        in_form = self.form.summary("timeslot") if self.form else ""
+        return (self.hold.window or in_form or "in the reserved slot") if self.hold else in_form
 
     @property
     def address(self) -> str:

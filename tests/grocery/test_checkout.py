@@ -59,6 +59,11 @@ def test_submit_without_a_code_only_reads(ready, shop):
     assert {seen.method for seen in shop.seen} == {"GET"}
 
 
+def test_a_hold_without_details_shows_the_forms_slot(ready, shop):
+    shop.next("/timeslot-reservation", wrapped({"active": True, "reservationDetail": None}))
+    assert "Delivery: Zítra | Dlouhá 1 Praha" in ready.call(TOOL)
+
+
 def test_pay_needs_a_submit_even_with_a_right_code(ready, shop, clock):
     assert "No submitted order" in ready.refusal(TOOL, action="pay", confirmationCode=code(clock))
     assert shop.spending() == (0, 0)
