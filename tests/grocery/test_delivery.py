@@ -7,6 +7,11 @@ from tests.standins.rohlik import refusal, wrapped
 from tests.standins.rohlik_stock import FULL, NINE, NINE_FIFTEEN
 
 
+@pytest.fixture(autouse=True)
+def four_whole_days(shop):
+    shop.slots = stock.slots(range(6, 10), range(6, 22))
+
+
 def test_slots_are_by_day_and_red_is_not_full(client):
     reply = client.call("rohlik_delivery", action="slots")
     assert [line for line in reply.splitlines() if "2026" in line] == [

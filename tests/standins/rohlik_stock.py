@@ -99,10 +99,10 @@ def slot(since, minutes, kind):
     }
 
 
-def slots():
-    hours = [datetime(2026, 3, day, hour) for day in range(6, 10) for hour in range(6, 22)]
-    every = [slot(hour + timedelta(minutes=past), 15, "ON_TIME") for hour in hours for past in (0, 15, 30, 45)]
-    return {(one["slotId"], one["type"]): one for one in every + [slot(hour, 60, "VIRTUAL") for hour in hours]}
+def slots(days=(6, 7), hours=(9, 10, 11, 18)):
+    starts = [datetime(2026, 3, day, hour) for day in days for hour in hours]
+    every = [slot(hour + timedelta(minutes=past), 15, "ON_TIME") for hour in starts for past in (0, 15, 30, 45)]
+    return {(one["slotId"], one["type"]): one for one in every + [slot(hour, 60, "VIRTUAL") for hour in starts]}
 
 
 def timetable(slots, currency):
