@@ -37,8 +37,15 @@ class Preview:
     obstacles: list[str]
     changed: list[str] = field(default_factory=list)
     """What differs from the order that the owner saw before giving a code."""
-    unsettled: Submitted | None = None
-    """A recent checkout that may have placed an order already."""
+    warning: str = ""
+    """About a recent checkout that may have placed an order already."""
+
+
+@dataclass(frozen=True)
+class Ready:
+    quote: Quote
+    slot: Slot | None
+    earlier_orders: list[Order] | None
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,12 @@ def preview(home: Home, shop: Shop, *, suborder: bool) -> Preview:
 def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Outcome:
     """A `Preview` means that nothing was submitted."""
     with _alone(home):
-        with _before_sending("Nothing was ordered."):
+        with _before_sending("Nothing was ordered by this call.", _warning(home)):
             codes.spend(home, code)
             ready = _prepare(home, shop, suborder)
             if isinstance(ready, Preview):
                 return ready
-            final, slot = ready
-            earlier = _upcoming(home, shop)
+            final, slot, earlier = ready.quote, ready.slot, ready.earlier_orders
             record = Submitted(
                 stage="unknown",
                 at=home.clock(),
@@ -84,12 +90,12 @@ def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Ou
                 earlier_orders=None if earlier is None else [order.id for order in earlier],
                 cards=[],
             )
-            records.set_shown(home, None)
-            records.set_submitted(home, record)
+            _about_to_send(home, record)
         try:
             reply = shop.submit()
         except ShopError as error:
-            return _failed(home, shop, record, error, "closed")
+            outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
+            return outcome if isinstance(error, NoAnswer) or outcome.new_orders else _rejected(home, outcome, "closed")
         if not reply.awaits_card:
             said = f"The shop's status is {reply.status or 'missing'}."
             outcome = Outcome("unknown", said, record, _upcoming(home, shop))
@@ -119,11 +125,12 @@ def pay(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
                 )
             if now.cart.lines and (over := quote.over_cap(now, home.config.rohlik_spending_cap)):
                 raise Refused(over[0])
-            records.set_submitted(home, replace(record, stage="unknown"))
+            _about_to_send(home, record)
         try:
             reply = shop.pay(card.id, card.brand, card.holder)
         except ShopError as error:
-            return _failed(home, shop, record, error, "declined")
+            outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
+            return outcome if isinstance(error, NoAnswer) else _rejected(home, outcome, "declined")
         said = f"The shop's status is {reply.status or 'missing'}, and the card's result {reply.result or 'missing'}."
         if reply.paid:
             return _paid(home, shop, record, said)
@@ -147,30 +154,53 @@ def _alone(home: Home) -> Iterator[None]:
 
 
 @contextmanager
-def _before_sending(assurance: str) -> Iterator[None]:
+def _before_sending(assurance: str, warning: str = "") -> Iterator[None]:
     """Whatever fails in here, the owner learns that no money moved."""
     try:
         yield
     except (RecallError, ShopError) as error:
-        raise Refused(f"{assurance} {error}") from None
+        raise Refused(f"{assurance} {error}\n{warning}".strip()) from None
+
+
+def _about_to_send(home: Home, record: Submitted) -> None:
+    records.set_shown(home, None)
+    records.set_submitted(home, replace(record, stage="unknown"))
+
+
+def _unsettled(home: Home) -> Submitted | None:
+    last = records.submitted(home)
+    return last if last and last.stage != "closed" and home.clock() - last.at < MEMORY else None
+
+
+def _warning(home: Home) -> str:
+    if not (last := _unsettled(home)):
+        return ""
+    return (
+        f"Warning: an order of {last.total} was submitted within the last hour (state: {last.stage}). "
+        "Check rohlik_orders action=upcoming, so as not to order twice."
+    )
 
 
 def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared: bool = False) -> Preview:
     obstacles = quote.obstacles(now, home.config.rohlik_spending_cap, prepared=prepared)
-    records.set_shown(home, None if obstacles else now.terms)
-    last = records.submitted(home)
-    unsettled = last if last and last.stage != "closed" and home.clock() - last.at < MEMORY else None
-    return Preview(now, obstacles, changed or [], unsettled)
+    # No code is asked for an order that is not ready, so the one shown before it still binds.
+    if not obstacles:
+        records.set_shown(home, now.terms)
+    return Preview(now, obstacles, changed or [], _warning(home))
 
 
-def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | tuple[Quote, Slot | None]:
+def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Ready:
     """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
     cap, last = home.config.rohlik_spending_cap, records.shown(home)
     seen = last[1] if last and home.clock() - last[0] < MEMORY else None
     first = quote.take(shop, suborder=suborder)
     changed = quote.differences(seen, first.terms) if seen else []
-    if changed or quote.obstacles(first, cap):
+    # The order may exist already, so a code counts only once the owner has been shown that warning.
+    unwarned = not seen and (unsettled := _unsettled(home)) and unsettled.stage == "unknown"
+    if changed or unwarned or quote.obstacles(first, cap):
         return _show(home, first, changed)
+    # After the cart, which finds a lapsed login, and before the last look at it, which nothing slow may follow.
+    earlier = _upcoming(home, shop)
     slot = None
     if suborder:
         shop.join_open_order()
@@ -186,7 +216,7 @@ def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | tuple[Quote, S
     changed = [name for name in changed if not harmless.get(name)]
     if changed or quote.obstacles(final, cap, prepared=True):
         return _show(home, final, changed, prepared=True)
-    return final, slot
+    return Ready(final, slot, earlier)
 
 
 def _terms_to_pay(shop: Shop, approved: Quote) -> Terms:
@@ -247,11 +277,8 @@ def _paid(home: Home, shop: Shop, record: Submitted, said: str) -> Outcome:
     return outcome
 
 
-def _failed(home: Home, shop: Shop, record: Submitted, error: ShopError, if_rejected: records.Stage) -> Outcome:
-    outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
-    if isinstance(error, NoAnswer):
-        return outcome
-    _remember(home, replace(record, stage=if_rejected))
+def _rejected(home: Home, outcome: Outcome, stage: records.Stage) -> Outcome:
+    _remember(home, replace(outcome.record, stage=stage))
     return replace(outcome, result="rejected")
 
 

@@ -49,7 +49,7 @@ def require_key(config: Config) -> str:
     key = re.sub(r"[\s=-]", "", _stored(config)).upper()
     if not _stored(config):
         raise Refused(
-            "Checkout is off, because no authenticator is enrolled. Nothing was ordered. "
+            "Checkout is off, because no authenticator is enrolled. "
             f"The owner runs `recall rohlik totp setup` or sets ${VARIABLE}; or finishes on the shop's website."
         )
     try:

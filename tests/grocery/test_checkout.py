@@ -374,3 +374,48 @@ def test_the_calendar_follows_the_upcoming_orders(submitted, shop, clock):
     assert synced() == [first]
     assert "order 7" not in submitted.call("diary_day", date="2026-03-07")
     assert "Bake bread" in calendar(submitted)
+
+
+@pytest.mark.parametrize("lost", [SUBMIT, PAY])
+def test_after_an_unknown_outcome_a_new_code_alone_does_not_order_again(ready, shop, clock, lost):
+    shop.next(lost, None)
+    ready.attempt(TOOL, confirmationCode=code(clock, -1))
+    if lost == PAY:
+        ready.call(TOOL)
+        ready.refusal(TOOL, action="pay")
+    assert "so as not to order twice" in ready.refusal(TOOL, confirmationCode=code(clock))
+    assert shop.spending()[0] == 1
+    ready.call(TOOL, confirmationCode=code(clock, 1))
+    assert shop.spending()[0] == 2
+
+
+@pytest.mark.parametrize(("reply", "state"), [(None, "unknown"), (lambda usual: usual(), "awaiting payment")])
+def test_a_repeated_call_is_told_what_the_first_one_did(ready, shop, clock, reply, state):
+    shop.next(SUBMIT, reply)
+    ready.attempt(TOOL, confirmationCode=code(clock))
+    again = ready.refusal(TOOL, confirmationCode=code(clock))
+    assert again.startswith("Nothing was ordered by this call.")
+    assert f"899,00 Kč was submitted within the last hour (state: {state})" in again
+
+
+def test_showing_an_order_that_is_not_ready_does_not_free_the_code(ready, shop, clock):
+    ready.call(TOOL)
+    shop.lines[WINE]["quantity"] = 1
+    assert "Not ready" in ready.call(TOOL)
+    shop.lines[WINE]["quantity"] = 20
+    assert "The order has changed" in ready.refusal(TOOL, confirmationCode=code(clock))
+    assert shop.spending() == (0, 0)
+
+
+def test_the_cart_is_checked_after_the_slow_read_of_orders(ready, shop, clock, folder):
+    configure(folder, rohlikSpendingCap=1000)
+    shop.next("/upcoming", lambda usual: (shop.lines[WINE].update(quantity=20), usual())[1])
+    assert "spending cap" in ready.refusal(TOOL, confirmationCode=code(clock))
+    assert shop.spending() == (0, 0)
+
+
+def test_a_refused_submit_that_placed_an_order_all_the_same_is_unknown(ready, shop, clock):
+    shop.submit_does = "places"
+    shop.next(SUBMIT, lambda usual: (usual(), refusal(409))[1])
+    reply = ready.refusal(TOOL, confirmationCode=code(clock))
+    assert "is unknown" in reply and "Order 1100000100" in reply and "Another attempt" not in reply

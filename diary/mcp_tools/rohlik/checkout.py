@@ -14,11 +14,13 @@ from diary.mcp_tools.toolkit import Call, Param
 def submit(call: Call, is_suborder: bool = False, confirmation_code: str = "") -> str:
     with shopping(call) as shop:
         if not confirmation_code.strip():
-            return _preview("Nothing was ordered.", checkout.preview(call.home, shop, suborder=is_suborder))
+            shown = checkout.preview(call.home, shop, suborder=is_suborder)
+            return _preview("Nothing was ordered by this call.", shown)
         result = checkout.submit(call.home, shop, confirmation_code, suborder=is_suborder)
     if isinstance(result, Preview):
         changed = result.changed and f"The order has changed ({', '.join(result.changed)})."
-        raise GroceryError(_preview(row("Nothing was ordered, and that code is spent.", changed, between=" "), result))
+        title = row("Nothing was ordered by this call, and its code is spent.", changed, between=" ")
+        raise GroceryError(_preview(title, result))
     return _outcome("order", result, shop.currency)
 
 
@@ -42,11 +44,7 @@ def _preview(title: str, preview: Preview) -> str:
         f"Delivery: {row(quote.slot or 'no slot', quote.address)}",
         form.summary("payment") and f"Payment: {form.summary('payment')}",
         quote.merging and "Warning: the shop may add this cart to the open order. Check that on its website.",
-        preview.unsettled
-        and (
-            f"Warning: an order of {preview.unsettled.total} was submitted within the last hour "
-            f"(state: {preview.unsettled.stage}). Check rohlik_orders action=upcoming, so as not to order twice."
-        ),
+        preview.warning,
         fitted((f"Not ready: {obstacle}" for obstacle in preview.obstacles), 2_500)
         or "Show this to the owner. To order it, ask for their authenticator code and submit with confirmationCode.",
     )
