@@ -102,7 +102,7 @@ def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Ou
             if not outcome.new_orders:
                 return outcome
             _remember(home, replace(record, stage="closed"))
-            return replace(outcome, result="placed")
+            return _in_calendar(home, replace(outcome, result="placed"))
         cards = [Card(card.id, card.brand, card.holder_name, card.last_four) for card in reply.cards]
         record = replace(record, stage="awaiting payment", terms=_terms_to_pay(shop, final), cards=cards)
         _remember(home, record)
@@ -133,7 +133,8 @@ def pay(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
             return outcome if isinstance(error, NoAnswer) else _rejected(home, outcome, "declined")
         said = f"The shop's status is {reply.status or 'missing'}, and the card's result {reply.result or 'missing'}."
         if reply.paid:
-            return _paid(home, shop, record, said)
+            _remember(home, replace(record, stage="closed"))
+            return _in_calendar(home, Outcome("paid", said, record, _upcoming(home, shop)))
         if reply.declined:
             _remember(home, replace(record, stage="declined"))
         return Outcome("declined" if reply.declined else "unknown", said, record, _upcoming(home, shop))
@@ -266,9 +267,9 @@ def _card(stored: list[Card], asked: Card) -> Card:
     return replace(card, brand=card.brand or asked.brand, holder=card.holder or asked.holder)
 
 
-def _paid(home: Home, shop: Shop, record: Submitted, said: str) -> Outcome:
-    _remember(home, replace(record, stage="closed"))
-    outcome = Outcome("paid", said, record, _upcoming(home, shop))
+def _in_calendar(home: Home, outcome: Outcome) -> Outcome:
+    """Reading the upcoming orders has noted the delivery, unless the shop does not list it with its slot yet."""
+    record = outcome.record
     listed = any(order.since for order in outcome.new_orders) or any(
         order.since == record.since for order in outcome.upcoming or []
     )

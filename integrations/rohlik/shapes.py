@@ -115,12 +115,17 @@ def _or_none(value: object, validate: Callable[[object], object]) -> object:
     return None
 
 
+def _whole_minute(moment: datetime | None) -> datetime | None:
+    """The slot from 18:00 is, in an order, the one from 18:00:01."""
+    return moment.replace(second=0, microsecond=0) if moment else None
+
+
 def _values(value: object) -> object:
     return list(value.values()) if isinstance(value, dict) else value
 
 
 Price = Annotated[Money | None, BeforeValidator(_money)]
-Moment = Annotated[datetime | None, WrapValidator(_or_none)]
+Moment = Annotated[datetime | None, WrapValidator(_or_none), AfterValidator(_whole_minute)]
 KEYED = BeforeValidator(_values)
 """For a list that arrives as an object, keyed by something that its members repeat."""
 

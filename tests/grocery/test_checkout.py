@@ -419,3 +419,12 @@ def test_a_refused_submit_that_placed_an_order_all_the_same_is_unknown(ready, sh
     shop.next(SUBMIT, lambda usual: (usual(), refusal(409))[1])
     reply = ready.refusal(TOOL, confirmationCode=code(clock))
     assert "is unknown" in reply and "Order 1100000100" in reply and "Another attempt" not in reply
+
+
+@pytest.mark.parametrize("habit", ["waits", "places"])
+def test_an_order_listed_without_its_slot_is_in_the_calendar(ready, shop, clock, habit):
+    shop.submit_does = habit
+    shop.next("/upcoming", lambda usual: [order | {"deliverySlot": None} for order in usual()], times=3)
+    ready.call(TOOL, confirmationCode=code(clock))
+    ready.attempt(TOOL, action="pay")
+    assert "Groceries 09:00–10:00, 899,00 Kč" in calendar(ready)

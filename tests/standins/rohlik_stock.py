@@ -124,7 +124,9 @@ def timetable(slots, currency):
 
 
 def order(id, total, currency, slot=None):
-    times = slot and {end: f"{slot['interval'][end][:19]}.000+0100" for end in ("since", "till")}
+    # An order's window opens a second after its slot's.
+    times = slot and {"since": f"{slot['since']}:01.000+0100", "till": f"{slot['till']}:00.000+0100"}
+    times = times and {end: time.replace(" ", "T") for end, time in times.items()}
     return {
         "id": id,
         "itemsCount": 2,
