@@ -17,7 +17,7 @@ from diary.grocery.cart import held_still
 from diary.grocery.quote import Quote, Terms
 from diary.grocery.records import Card, Submitted
 from diary.home import Home
-from integrations.rohlik.errors import NoAnswer, ShopError
+from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
 
 if TYPE_CHECKING:
     from integrations.rohlik.delivery import Slot
@@ -208,7 +208,12 @@ def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Ready:
     elif first.hold:
         slot = slots.find(shop.timetable(slots.total_of(first.cart)).slots, first.hold.slot_id, first.hold.slot_type)
         if slot:
-            shop.select(slot)
+            try:
+                shop.select(slot)
+            except Rejected:
+                # The reservation alone may have put it into the form.
+                if not (first.hold.window and first.form and first.hold.window in first.form.summary("timeslot")):
+                    raise
     final = quote.take(shop, suborder=suborder)
     changed = quote.differences(first.terms, final.terms)
     # Completing the form may lower the price, or fill in the address, without a new approval.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from integrations.rohlik.account import Login
-from integrations.rohlik.errors import Rejected, ShopError, TurnedAway
+from integrations.rohlik.errors import NoAnswer, Rejected, ShopError, TurnedAway
 from integrations.rohlik.login import Credentials
 from integrations.rohlik.shapes import unreadable
 from integrations.rohlik.wire import FS, Request, Wire
@@ -45,19 +45,32 @@ class Session:
         with self._lock:
             self.login()
             try:
-                return self._wire.send(request).data
+                reply = self._wire.send(request)
             except Rejected as error:
                 if error.status in LAPSED:
                     self._drop(still_valid=error.status != 401)
                 raise
+        if request.method == "GET" and reply.status == 202 and reply.data is None:
+            raise NoAnswer("The shop sent no data (status 202). Look for an e-mail from it to confirm, then try again.")
+        return reply.data
 
     def renew_if_lapsed(self) -> bool:
         """For replies that a visitor would get too. Says whether the login is a new one."""
         with self._lock:
             before = self.login()
-            if Login.read(self.send(Request("GET", f"{FS}/user"))).user_id is None:
+            now = self.user()
+            if now and now.user_id is None:
                 self._drop(still_valid=False)
             return self.login() is not before
+
+    def user(self) -> Login | None:
+        """Whom the shop takes us for now. None if it has no such request."""
+        try:
+            return Login.read(self.send(Request("GET", f"{FS}/user")))
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            return None
 
     def close(self) -> None:
         if self._lock.acquire(timeout=LOGOUT_SECONDS):

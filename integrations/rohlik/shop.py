@@ -129,7 +129,8 @@ class Shop:
         return ListPreview.read_all(self._get("/api/v1/shopping-lists/preview"))
 
     def shopping_list(self, list_id: str) -> ShoppingList | None:
-        data = self._find(f"/api/v2/shopping-lists/id/{_segment(list_id)}")
+        path = f"shopping-lists/id/{_segment(list_id)}"
+        data = self._find(f"/api/v2/{path}") or self._find(f"/api/v1/{path}")
         return None if data is None else ShoppingList.read(data)
 
     def form(self) -> Form:

@@ -53,7 +53,10 @@ class Wire:
             body = without_nulls(response.json()) if response.content.strip() else None
         except (ValueError, RecursionError):
             self._check(response, response.status_code, None)
-            raise unreadable("it is not JSON") from None
+            if _is_page(response):
+                raise unreadable("it is not JSON") from None
+            # A change may be answered with a bare word. Whoever needs more than that fails to read it.
+            return Reply(response.status_code, response.text)
         inner = body.get("status") if isinstance(body, dict) else None
         # Only an integer is a status code, and it can be an error inside an HTTP 200.
         status = inner if type(inner) is int and inner >= 200 and response.status_code < 300 else response.status_code
@@ -99,8 +102,7 @@ class Wire:
             pause = min(int(asked), LONGEST_PAUSE) if asked.isdecimal() else 0
             self._paused_until = time.monotonic() + pause
             raise _too_many(pause or 30)
-        is_page = response.content.lstrip().startswith(b"<")
-        if response.headers.get("cf-mitigated") == "challenge" or (status == 403 and is_page):
+        if response.headers.get("cf-mitigated") == "challenge" or (status == 403 and _is_page(response)):
             raise TurnedAway(
                 "Cloudflare, which guards the shop, answered with a browser challenge. Your login details are not "
                 "the cause: it does this to rented servers. Try later, or run Recall on a home connection."
@@ -119,6 +121,10 @@ class Wire:
             return ""
         said = " ".join(str(message.get("content", "")) for message in messages if isinstance(message, dict))
         return plain(said.replace(self._credentials.password, "***")).rstrip(".")
+
+
+def _is_page(response: requests.Response) -> bool:
+    return response.content.lstrip().startswith(b"<")
 
 
 def _too_many(seconds: float) -> TurnedAway:

@@ -33,7 +33,8 @@ def test_account(client, arguments, expected):
 @pytest.mark.parametrize("id", ["42", "..", "../preview", "41?x=1"])
 def test_a_list_id_stays_one_part_of_the_path(client, shop, id):
     assert "no shopping list" in client.refusal("rohlik_account", action="shopping_list", shoppingListId=id)
-    assert shop.seen[-1].path.rpartition("/")[0] == "/api/v2/shopping-lists/id"
+    folders = [seen.path.rpartition("/")[0] for seen in shop.seen[1:]]
+    assert folders == ["/api/v2/shopping-lists/id", "/api/v1/shopping-lists/id"]
 
 
 @pytest.mark.parametrize("amount", [12, {"amount": 12}, {"full": 12, "currency": None}])
@@ -91,3 +92,8 @@ def test_a_known_shop_has_a_currency_for_bare_amounts():
 )
 def test_prices_written_for_people(text, amount):
     assert amount_in(text) == (amount and Decimal(amount))
+
+
+def test_a_list_is_found_under_either_version(client, shop):
+    shop.next("/api/v1/shopping-lists/id/42", {"name": "Oslava", "products": []})
+    assert client.call("rohlik_account", action="shopping_list", shoppingListId=42) == "Oslava: 0 products."

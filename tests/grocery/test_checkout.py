@@ -428,3 +428,21 @@ def test_an_order_listed_without_its_slot_is_in_the_calendar(ready, shop, clock,
     ready.call(TOOL, confirmationCode=code(clock))
     ready.attempt(TOOL, action="pay")
     assert "Groceries 09:00–10:00, 899,00 Kč" in calendar(ready)
+
+
+def test_checkout_does_not_depend_on_the_reply_to_selecting_a_slot(ready, shop, clock):
+    shop.next("/checkout/timeslot", lambda usual: (usual(), Reply(b"OK"))[1])
+    assert "waiting for payment" in ready.call(TOOL, confirmationCode=code(clock))
+
+
+@pytest.mark.parametrize(("in_form", "submits"), [("Zítra 9:00–10:00", 1), ("Dnes 9:00–10:00", 0)])
+def test_a_refusal_to_select_matters_unless_the_form_has_the_reserved_slot(ready, shop, clock, in_form, submits):
+    def with_slot(usual):
+        form = usual()
+        form["checkout"]["formSections"]["timeslotSection"]["data"]["summary"] = in_form
+        return form
+
+    shop.next("/api/v2/checkout", with_slot, times=2)
+    shop.next("/checkout/timeslot", refusal(404))
+    ready.attempt(TOOL, confirmationCode=code(clock))
+    assert shop.spending() == (submits, 0)

@@ -94,6 +94,8 @@ def test_each_failed_login_has_its_own_message_and_is_tried_once(client, shop, r
         (Reply(CHALLENGE, 403), "Cloudflare"),
         (Reply(b"<html>Bad gateway", 502), "server error (status 502)"),
         (Reply(b"<html>Maintenance"), "not JSON"),
+        (Reply(b'{"data": {"produ'), "cannot be read"),
+        (Reply(PENDING), "status 202"),
         (Reply(wrapped({"productList": "many"})), "cannot be read (hits.productList)"),
         (None, "connection"),
     ],
@@ -147,3 +149,9 @@ def test_a_shop_that_is_down(client, folder):
         closed.bind(("127.0.0.1", 0))
         configure(folder, rohlikBaseUrl=f"http://127.0.0.1:{closed.getsockname()[1]}/")
         assert "Check the network and rohlikBaseUrl" in client.refusal("rohlik_cart")
+
+
+def test_a_cart_without_a_minimum_is_read_from_a_shop_that_does_not_name_the_user(client, shop):
+    shop.minimum = 0
+    shop.next("/user", refusal(404))
+    assert client.call("rohlik_cart") == "The cart is empty."
