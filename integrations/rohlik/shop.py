@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from integrations.rohlik.account import Address, Announcement, Bags, ListPreview, News, Premium, ShoppingList
+from integrations.rohlik.account import Address, Announcement, Bags, ListPreview, Login, News, Premium, ShoppingList
 from integrations.rohlik.cart import Cart
 from integrations.rohlik.checkout import Form, OpenOrder, Payment, Submission
 from integrations.rohlik.delivery import FirstDelivery, Hold, Slot, Timetable
@@ -117,6 +117,11 @@ class Shop:
 
     def premium(self) -> Premium:
         return Premium.read(self._find(f"{FS}/premium/profile"))
+
+    def membership(self) -> Login:
+        """The login's reply is sure to hold it, but can be weeks old."""
+        now = self.session.user()
+        return now if now and now.premium is not None else self.session.login()
 
     def announcements(self) -> list[Announcement]:
         replies = self._find(f"{FS}/announcements/delivery"), self._get(f"{FS}/announcements/top")

@@ -97,3 +97,11 @@ def test_prices_written_for_people(text, amount):
 def test_a_list_is_found_under_either_version(client, shop):
     shop.next("/api/v1/shopping-lists/id/42", {"name": "Oslava", "products": []})
     assert client.call("rohlik_account", action="shopping_list", shoppingListId=42) == "Oslava: 0 products."
+
+
+def test_membership_is_as_of_now_if_the_shop_says_it_and_else_as_of_the_login(client, shop):
+    client.call("rohlik_cart")
+    shop.next("/user", wrapped({"user": {"id": 501, "premium": {"active": True, "remainingDays": 3}}}))
+    assert "active, 3 days left" in client.call("rohlik_account")
+    shop.next("/user", wrapped({"user": {"id": 501}}))
+    assert "active, 20 days left" in client.call("rohlik_account")

@@ -54,7 +54,9 @@ def test_a_sold_out_product_that_the_shop_silently_skips_is_an_error(client):
 
 
 def test_fewer_than_asked_for_is_said(client):
-    assert "holds 4 of product 1002, not the 9 asked for" in add(client, YOGHURT, 9)[1]
+    reply = add(client, YOGHURT, 9)[1]
+    assert "holds 4 of product 1002, not the 9 asked for" in reply and "fullPrice" in reply
+    assert "fullPrice" not in add(client, MILK, 99)[1]
 
 
 def test_the_shops_reason_for_refusing_is_passed_on(client):

@@ -42,7 +42,7 @@ def test_an_active_sale_shows_and_what_is_missing_is_not_zero(client, shop):
 
 def test_last_minute_goods_show_sale_price_stock_and_expiry(client):
     assert client.call("rohlik_search", action="last_minute", categoryId=DAIRY).splitlines()[1:] == [
-        "1002 | Jogurt bílý | 500 ml | 11.90 CZK, was 19.90 CZK | 23.80 CZK/unit | 4 in stock | Spotřeba zítra"
+        "1002 | Jogurt bílý | 500 ml | 11.90 CZK, was 19.90 CZK | unit price 23.80 CZK | 4 in stock | Spotřeba zítra"
     ]
     assert "No last-minute goods in category 7" in client.call("rohlik_search", action="last_minute", categoryId=7)
 

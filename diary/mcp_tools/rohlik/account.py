@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def premium(call: Call) -> str:
     with shopping(call) as shop:
-        profile, login = shop.premium(), shop.session.login()
+        profile, login = shop.premium(), shop.membership()
     state = {True: "active", False: "not active", None: "not stated"}[login.premium]
     days = login.premium and login.premium_days is not None and f"{counted(login.premium_days, 'day')} left"
     return lines(

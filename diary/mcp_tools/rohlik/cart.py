@@ -87,6 +87,8 @@ def _changed(change: carts.Change, currency: str) -> str:
         verdict = f"The cart holds {change.now} of product {change.product_id}, not the {change.wanted} asked for."
         if change.now < change.wanted and not change.complaint:
             verdict += " It may be sold out, limited or unknown to the shop."
+        if change.now < change.wanted and change.sale:
+            verdict += " That was at the sale price; with fullPrice there may be more."
     reply = lines(
         change.complaint,
         verdict,

@@ -42,7 +42,10 @@ def _name(name: str, brand: str) -> str:
 
 
 def _per_unit(price: Money | None, unit: str, currency: str) -> str:
-    return f"{money(price, currency)}/{unit or 'unit'}" if price else ""
+    if not price:
+        return ""
+    # Cards do not say whether it is by the kilo, litre or piece.
+    return f"{money(price, currency)}/{unit}" if unit else f"unit price {money(price, currency)}"
 
 
 def _product(product: Product, currency: str) -> str:
