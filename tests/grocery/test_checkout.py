@@ -446,3 +446,11 @@ def test_a_refusal_to_select_matters_unless_the_form_has_the_reserved_slot(ready
     shop.next("/checkout/timeslot", refusal(404))
     ready.attempt(TOOL, confirmationCode=code(clock))
     assert shop.spending() == (submits, 0)
+
+
+def test_a_cart_emptied_by_an_unanswered_submit_comes_with_the_warning(ready, shop, clock):
+    shop.submit_does = "places"
+    shop.next(SUBMIT, lambda usual: usual() and None)
+    ready.refusal(TOOL, confirmationCode=code(clock))
+    reply = ready.call(TOOL)
+    assert "cart is empty" in reply and "so as not to order twice" in reply

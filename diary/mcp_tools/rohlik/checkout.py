@@ -35,7 +35,7 @@ def pay(
 def _preview(title: str, preview: Preview) -> str:
     quote, form = preview.quote, preview.quote.form
     if form is None:
-        return lines(title, *preview.obstacles)
+        return lines(title, preview.warning, *preview.obstacles)
     return lines(
         title,
         cart.in_full(quote.cart, quote.currency),
