@@ -129,10 +129,20 @@ class Config(Section):
         None, description="The HTTP server's public address, with any path prefix. Without it: each request's own host."
     )
     mcp_proxies: list[Proxy] = Field([], description="`{prefix, target}` for each MCP server behind the gateway.")
-    rohlik_username: str | None = None
-    rohlik_password: str | None = Field(None, repr=False)
-    rohlik_base_url: str = "https://www.rohlik.cz"
-    rohlik_access: Literal["open"] | None = None
+    rohlik_username: str | None = Field(None, description="The e-mail of the grocery account.")
+    rohlik_password: str | None = Field(None, repr=False, description="Its password. The grocery tools need both.")
+    rohlik_base_url: str = Field(
+        "https://www.rohlik.cz", pattern=r"^https?://[^\s/?#@]+[^\s?#]*$", description="The shop: Rohlik or a sibling."
+    )
+    rohlik_access: Literal["open"] | None = Field(
+        None, description="`open` keeps the grocery tools free of secrets after scopes are added."
+    )
+    rohlik_totp_secret: str | None = Field(
+        None, repr=False, description="The key of checkout codes, written by `recall rohlik totp setup`."
+    )
+    rohlik_spending_cap: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description="The most that one checkout may cost, in the shop's currency."
+    )
     location: Location | None = None
     weather_base_url: str | None = None
     google_health_base_url: str | None = None
@@ -155,6 +165,8 @@ class Config(Section):
         return [value for value in hashes if value]
 
     def offers(self, family: Family) -> bool:
+        if family == "rohlik" and not (self.rohlik_username and self.rohlik_password):
+            return False
         return not self.tools or family in self.tools
 
 

@@ -16,6 +16,7 @@ from diary.search.service import Search
 from diary.store import settings
 from diary.store.database import Database
 from diary.store.opening import open_database
+from integrations.rohlik import login as rohlik_login
 
 
 @dataclass(frozen=True)
@@ -62,5 +63,6 @@ class Home:
             settings.put(conn, "travel_zone", away)
 
     def close(self) -> None:
+        rohlik_login.SHARED.close()
         self.search.stop()
         self.db.close()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from diary.cli import access, data, hook, keys, oauth, reading, serve, writing
+from diary.cli import access, data, hook, keys, oauth, reading, rohlik, serve, writing
 from diary.cli.terminal import say
 from diary.errors import BadInput, RecallError
 
@@ -30,6 +30,7 @@ app.add_typer(access.scope, name="scope")
 app.add_typer(keys.key, name="key")
 app.add_typer(oauth.oauth, name="oauth")
 app.add_typer(hook.hook, name="hook")
+app.add_typer(rohlik.rohlik, name="rohlik")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,11 +1,13 @@
 """`recall serve`."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
+from diary.cli.rohlik import log_out_and_end
 from diary.cli.terminal import opened, say
 from diary.errors import BadInput
 
@@ -21,6 +23,10 @@ RequireAuth = Annotated[
 
 def serve(http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
+    # Ctrl-C too: a stdio server would otherwise wait for its input to end. uvicorn passes signals on once it has stopped.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, log_out_and_end)
     if http:
         _http(host or HOST, PORT if port is None else port, require_auth)
     elif require_auth or (host, port) != (None, None):
@@ -34,7 +40,7 @@ def _stdio() -> None:
 
     with opened() as home:
         if sys.stdin.isatty():
-            say("Waiting for an MCP client on stdin. Ctrl-D stops; `recall --help` lists the commands.", err=True)
+            say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
         stdio.serve(home, os.environ.get("RECALL_SECRET", "").strip() or None)
 
 

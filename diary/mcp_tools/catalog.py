@@ -3,10 +3,10 @@
 from mcp import types
 
 from diary.config import Config
-from diary.mcp_tools import diary, diary_day, diary_search, diary_time
+from diary.mcp_tools import diary, diary_day, diary_search, diary_time, rohlik
 from diary.mcp_tools.toolkit import Tool
 
-TOOLS = [diary.TOOL, diary_search.TOOL, diary_day.TOOL, diary_time.TOOL]
+TOOLS = [diary.TOOL, diary_search.TOOL, diary_day.TOOL, diary_time.TOOL, *rohlik.TOOLS]
 
 
 def offered(config: Config) -> dict[str, Tool]:
@@ -18,5 +18,10 @@ def listing(tool: Tool) -> types.Tool:
         read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=tool.open_world
     )
     return types.Tool(
-        name=tool.name, title=tool.title, description=tool.description, input_schema=tool.schema(), annotations=hints
+        name=tool.name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=tool.schema(),
+        annotations=hints,
+        _meta=tool.meta,
     )

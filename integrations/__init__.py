@@ -1,0 +1,1 @@
+"""Clients of the outside world. Nothing here imports from `diary`."""
