@@ -1,7 +1,8 @@
 """`recall secret` and `recall scope`."""
 
 import shlex
-import shutil
+import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -106,13 +107,13 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
             say(line)
         say()
     say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
-    say(f"Coding agents can no longer see {counted(hidden, 'entry')} of {total:,}.")
+    say(f"Coding agents can no longer see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
     if hidden and not scope_name:
         say("To open some to them: recall restrict --off --tags work")
 
 
 def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
-    command = shlex.quote(shutil.which("recall") or "recall")
+    command = shlex.quote(str(Path(sys.argv[0]).absolute()))
     paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
     chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
     code = [

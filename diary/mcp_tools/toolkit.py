@@ -80,6 +80,7 @@ class Tool:
         given = {name: value for name, value in arguments.items() if value is not None and name != "secret"}
         action = self._action(given.pop("action", None))
         values = {name: self._coerce(name, value) for name, value in given.items()}
+        _keep_secret_out(str(arguments.get("secret") or ""), values)
         takes = _takes(self.actions[action])
         meant = {name for name, value in values.items() if not self.params[name].is_default(value)}
         if unused := sorted(meant - set(takes)):
@@ -115,11 +116,21 @@ class Tool:
         return f"{self.name} action={action}" if len(self.actions) > 1 else self.name
 
     def _advice(self, action: str, meant: set[str]) -> str:
-        for other, function in self.actions.items():
-            takes = _takes(function)
-            if meant <= set(takes) and meant >= {name for name, needed in takes.items() if needed}:
-                return f"Nothing was done. Did you mean action={other}?"
-        return f"Nothing was done. It takes {', '.join(_takes(self.actions[action])) or 'no arguments'}."
+        needs = {other: {name for name, needed in _takes(run).items() if needed} for other, run in self.actions.items()}
+        fitting = [other for other, run in self.actions.items() if needs[other] <= meant <= set(_takes(run))]
+        if fitting:
+            return f"Nothing was done. Did you mean action={max(fitting, key=lambda other: len(needs[other]))}?"
+        takes = _takes(self.actions[action])
+        owners = [other for other, run in self.actions.items() if meant - set(takes) <= set(_takes(run))]
+        instead = f" That is for action={owners[0]}." if owners else ""
+        return f"Nothing was done.{instead} This action takes {', '.join(takes) or 'no arguments'}."
+
+
+def _keep_secret_out(secret: str, values: Mapping[str, object]) -> None:
+    """Stored, it would come back in replies, perhaps to a lesser caller. A short one may be an ordinary word."""
+    for name, value in values.items():
+        if len(secret) >= 12 and isinstance(value, str) and secret in value:
+            raise BadInput(f"{name} contains your access secret, so nothing was done. Send it again without that.")
 
 
 @cache

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 
 import pytest
@@ -35,3 +36,16 @@ def test_the_inspector_finds_the_schemas_portable(folder):
     assert done.returncode == 0, done.stderr
     assert "diary_day" in [tool["name"] for tool in json.loads(done.stdout)["tools"]]
     assert "warning" not in done.stderr.lower()
+
+
+def test_ctrl_c_stops_a_server_whose_input_is_open():
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([RECALL], preexec_fn=as_in_a_terminal, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT
