@@ -39,7 +39,7 @@ def marks(entry: Entry) -> list[str]:
 
 def inert(text: str) -> str:
     """Among other writing, nobody's text may pass for the start of an entry or section."""
-    return _LIKE_A_HEADING.sub("\\\\", text)
+    return _LIKE_A_HEADING.sub("\\\\", text) if "--- " in text or "=== " in text else text
 
 
 def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int = BUDGET) -> list[str]:

@@ -5,6 +5,7 @@ passages: all by their signs, a shortlist by their stored vectors, the best of t
 """
 
 import sqlite3
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -46,7 +47,7 @@ class Depth:
 @dataclass(frozen=True)
 class Model:
     embedder: Embedder
-    question: Embedding
+    question: Future[Embedding]
     min_similarity: float
 
 
@@ -95,7 +96,7 @@ def _with_meaning(
     depth: Depth,
 ) -> tuple[Ints, Floats, Floats]:
     """The shortlist, its final scores, and how near each passage is to the question."""
-    meaning = Meaning(model.embedder, model.question, words.rarity)
+    meaning = Meaning(model.embedder, model.question.result(), words.rarity)
     cosines = meaning.rough_cosines(mirror)
     embedded = mirror.embedded[mirror.owner]
     # A passage that waits for its vector is taken to be as near as its words suggest.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from diary.spans import Span
 
@@ -33,8 +33,7 @@ class Request:
     """Keep only what is nearly as relevant as the best, for when nobody asked to search."""
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     kind: str
     ref: int
     passage: int

@@ -1,6 +1,7 @@
 """Answers a request from what its caller may see."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -23,6 +24,8 @@ class Searcher:
         self._mirror = Mirror(None, None, 0)
         # Taken before the transaction begins, so that the mirror is never ahead of what a search reads.
         self._lock = threading.Lock()
+        # The model reads the question while the keywords are scored.
+        self._threads = ThreadPoolExecutor(2, "recall-question")
 
     def warm_up(self, embedder: Embedder | None) -> None:
         with self._lock, self._db.read() as conn:
@@ -35,7 +38,7 @@ class Searcher:
         asked = terms.parse(request.question, request.span.phrase if request.span else "")
         model = None
         if embedder and asked.words:
-            model = ranking.Model(embedder, embedder.question(request.question), min_similarity)
+            model = ranking.Model(embedder, self._threads.submit(embedder.question, request.question), min_similarity)
         with self._lock, self._db.read() as conn:
             mirror = self._catch_up(conn, embedder)
             kinds = _open_shelves(conn, caller, request)
