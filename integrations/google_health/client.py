@@ -1,0 +1,99 @@
+"""Requests to the Health API: tokens, pages, ranges and pace."""
+
+import time
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any
+
+import requests
+
+from integrations import retrying
+from integrations.google_health import oauth
+from integrations.google_health.errors import GoogleError, refusal, unreachable
+
+# Google's rate for unverified apps, kept to from the first time that it asks to slow down.
+PACE_SECONDS = 0.4
+
+Point = dict[str, Any]
+
+_DAY = timedelta(1)
+
+
+class Client:
+    def __init__(self, grant: oauth.Grant, base_url: str | None = None) -> None:
+        self._grant = grant
+        self._base_url = base_url
+        self._session = retrying.session()
+        self._token: str | None = None
+        self._pause = 0.0
+
+    def check_identity(self) -> None:
+        """Consent succeeds for any Google account, with health data or without."""
+        self._call("GET", "identity")
+
+    def reconciled(self, kind: str, field: str, first: date, last: date) -> Iterator[Point]:
+        """All sources merged, so that a phone's and a watch's records are not counted twice."""
+        member = f"{kind.replace('-', '_')}.{field}"
+        query = {"filter": f'{member} >= "{first}" AND {member} < "{last + _DAY}"'}
+        return self._pages("GET", f"dataTypes/{kind}/dataPoints:reconcile", query, "dataPoints")
+
+    def newest_first(self, kind: str) -> Iterator[Point]:
+        return self._pages("GET", f"dataTypes/{kind}/dataPoints", {}, "dataPoints")
+
+    def rolled_up(self, kind: str, first: date, last: date, most_days: int) -> Iterator[Point]:
+        while last >= first:
+            start = max(first, last - timedelta(most_days - 1))
+            body = {"range": {"start": _civil(start), "end": _civil(last + _DAY)}, "windowSizeDays": 1}
+            try:
+                yield from self._pages("POST", f"dataTypes/{kind}/dataPoints:dailyRollUp", body, "rollupDataPoints")
+            except GoogleError as error:
+                if not error.most_days or error.most_days >= most_days:
+                    raise
+                most_days = error.most_days
+            else:
+                last = start - _DAY
+
+    def _pages(self, method: str, path: str, request: dict[str, Any], key: str) -> Iterator[Point]:
+        seen = set()
+        while True:
+            reply = self._call(method, path, request)
+            yield from reply.get(key) or []
+            if not (token := reply.get("nextPageToken")):
+                return
+            if token in seen:
+                raise GoogleError("Google sends the same page over and over")
+            seen.add(token)
+            request = request | {"pageToken": token}
+
+    def _call(self, method: str, path: str, request: dict[str, Any] | None = None) -> dict[str, Any]:
+        response = self._send(method, path, request)
+        if response.status_code == 401:
+            self._token = None
+            response = self._send(method, path, request)
+        if not response.ok:
+            raise refusal(response)
+        if (reply := retrying.json_object(response)) is None:
+            raise GoogleError("Google's reply is not JSON; the next sync tries again")
+        return reply
+
+    def _send(self, method: str, path: str, request: dict[str, Any] | None) -> requests.Response:
+        self._token = self._token or oauth.access_token(self._grant, self._base_url)
+        time.sleep(self._pause)
+        try:
+            response = self._session.request(
+                method,
+                f"{(self._base_url or 'https://health.googleapis.com').rstrip('/')}/v4/users/me/{path}",
+                params=request if method == "GET" else None,
+                json=request if method == "POST" else None,
+                headers={"Authorization": f"Bearer {self._token}"},
+                timeout=retrying.TIMEOUT,
+            )
+        except requests.RequestException as error:
+            raise unreachable(error) from None
+        if response.raw.retries and any(attempt.status == 429 for attempt in response.raw.retries.history):
+            self._pause = PACE_SECONDS
+        return response
+
+
+def _civil(day: date) -> dict[str, Any]:
+    return {"date": {"year": day.year, "month": day.month, "day": day.day}}
