@@ -1,0 +1,1 @@
+"""Daily metrics, cycles, migraines, the forecast and insights. All of it is for the owner alone."""

@@ -1,0 +1,103 @@
+"""Migraine attacks, put together from the log, and the three ways to count them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from sqlalchemy import Connection
+
+from diary.health import logs
+from diary.health.logs import Log
+
+_NO_DOSE = {"", "-", "no", "none", "nothing", "n/a"}
+
+
+@dataclass(frozen=True)
+class Attack:
+    rows: Sequence[Log]
+    """The first log, then its additions. The latest word on the end and the severity stands."""
+
+    @property
+    def id(self) -> int:
+        return self.rows[0].id
+
+    @property
+    def first(self) -> date:
+        return self.rows[0].day
+
+    @property
+    def last(self) -> date:
+        return next((row.until for row in reversed(self.rows) if row.until), self.first)
+
+    @property
+    def days(self) -> list[date]:
+        return logs.days_from(self.first, self.last)
+
+    @property
+    def rated(self) -> Log | None:
+        """The row whose value is the severity."""
+        return next((row for row in reversed(self.rows) if row.value is not None), None)
+
+    @property
+    def doses(self) -> list[Log]:
+        taken = (row for row in self.rows if (row.medication or "").strip().lower() not in _NO_DOSE)
+        return sorted(taken, key=lambda row: (row.day, row.time or ""))
+
+    @property
+    def notes(self) -> list[str]:
+        return [row.notes for row in self.rows if row.notes]
+
+    @property
+    def touched(self) -> set[date]:
+        """A dose may be taken after the attack's last day."""
+        return {*self.days, *(dose.day for dose in self.doses)}
+
+
+@dataclass(frozen=True)
+class Counts:
+    attacks: int
+    migraine_days: int
+    medication_days: int
+
+
+def load(conn: Connection) -> list[Attack]:
+    """Oldest first."""
+    rows = logs.live(conn, "migraine", "addition")
+    additions = defaultdict(list)
+    for row in rows:
+        additions[row.attack].append(row)
+    found = [Attack([row, *additions[row.uid]]) for row in rows if row.kind == "migraine"]
+    return sorted(found, key=lambda attack: attack.first)
+
+
+def onsets(attacks: Iterable[Attack]) -> list[date]:
+    """Two logs that share a day, as from two machines, are one attack."""
+    starts, reached = [], date.min
+    for attack in attacks:
+        if attack.first > reached:
+            starts.append(attack.first)
+        reached = max(reached, attack.last)
+    return starts
+
+
+def count(attacks: Sequence[Attack], first: date, last: date) -> Counts:
+    def within(days: Iterable[date]) -> int:
+        return len({day for day in days if first <= day <= last})
+
+    return Counts(
+        within(onsets(attacks)),
+        within(day for attack in attacks for day in attack.days),
+        within(dose.day for attack in attacks for dose in attack.doses),
+    )
+
+
+def known_days(conn: Connection, last: date) -> dict[date, bool]:
+    """Whether each day up to `last` had a migraine, oldest first.
+
+    People log only attacks. So from the first log on, a day is free unless it is marked unknown.
+    """
+    ill = {day for attack in load(conn) for day in attack.days}
+    marks = {day: row.kind for row in logs.live(conn, "unknown", "free") for day in row.days}
+    began = min(ill | {day for day, mark in marks.items() if mark == "free"}, default=date.max)
+    return {day: day in ill for day in logs.days_from(began, last) if day in ill or marks.get(day) != "unknown"}

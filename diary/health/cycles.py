@@ -1,0 +1,176 @@
+"""Where a day stands in the menstrual cycle, and when the next period is due."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from diary.access.caller import Caller
+from diary.health import cycle_length, logs
+from diary.health.cycle_length import Length, cycles_in, rounded
+from diary.home import Home
+
+Phase = Literal["menstrual", "follicular", "ovulatory", "luteal"]
+
+MENSTRUAL_DAYS = 5
+LUTEAL_DAYS = 13
+# A start this soon after another is the same period, logged again.
+SHORTEST_CYCLE = 11
+# Past these, a guess at the phase would be noise: the log may have stopped, or the periods.
+MOST_UNLOGGED = 2
+MOST_DAYS_LATE = 7
+
+
+@dataclass(frozen=True)
+class Position:
+    day: int
+    """1 on the first day of bleeding."""
+    phase: Phase
+    estimated: bool
+    """Counted from a start that was predicted or inferred, not logged."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    next_start: date
+    window_start: date
+    window_end: date
+    days_late: int = 0
+    unlogged: int = 0
+    """Periods assumed to have come since the last logged one."""
+
+
+@dataclass(frozen=True)
+class Cycles:
+    starts: list[date]
+    today: date
+
+    @classmethod
+    def of(cls, logged: Iterable[date], today: date) -> "Cycles":
+        starts: list[date] = []
+        for day in sorted(logged):
+            if day <= today and (not starts or (day - starts[-1]).days >= SHORTEST_CYCLE):
+                starts.append(day)
+        return cls(starts, today)
+
+    @cached_property
+    def gaps(self) -> list[int]:
+        return [(later - earlier).days for earlier, later in pairwise(self.starts)]
+
+    @cached_property
+    def length(self) -> Length:
+        return cycle_length.estimate(self.gaps)
+
+    def hidden_in(self, gap: int) -> int:
+        """How many periods probably went unlogged in a gap."""
+        return cycles_in(gap, self.length.reference) - 1
+
+    @cached_property
+    def expected(self) -> Expected | None:
+        if not self.starts:
+            return None
+        last, length = self.starts[-1], self.length
+        passed, unlogged, late = self._passed, 0, 0
+        if passed > cycle_length.MISSED_FROM * length.days:
+            unlogged = max(math.floor(passed / length.days - (cycle_length.MISSED_FROM - 1) / 2), 1)
+        window = length.window(unlogged + 1)
+        if passed > window[1]:
+            late = passed - window[1]
+            chances = length.chances(passed, unlogged + 1)
+            below = list(accumulate(chances.values()))
+            low, middle, high = (passed + bisect_right(below, share) for share in (0.1, 0.5, 0.9))
+            window = low, middle, high
+        earliest, likeliest, latest = (last + timedelta(days) for days in window)
+        return Expected(likeliest, earliest, latest, late, unlogged)
+
+    def position(self, day: date) -> Position | None:
+        """None before the first log, and wherever too little is known."""
+        index = bisect_right(self.starts, day) - 1
+        if index < 0 or not self.expected:
+            return None
+        since, usual = (day - self.starts[index]).days, self.length.days
+        if index < len(self.gaps):
+            span, unlogged = self.gaps[index], self.hidden_in(self.gaps[index])
+        else:
+            span, unlogged = (self.expected.next_start - self.starts[index]).days, self.expected.unlogged
+            if day > self.today and not self._can_look_ahead:
+                return None
+            if since >= span and day > self.today:
+                return _position(since - span, usual, True) if since - span < usual else None
+            if self.expected.days_late:
+                # Ovulation must not drift along with each day of waiting.
+                span = self.length.window(unlogged + 1)[1]
+        if unlogged > MOST_UNLOGGED:
+            return _position(since, usual, False) if since < usual else None
+        begins = [rounded(span * n / (unlogged + 1)) for n in range(unlogged + 1)]
+        passed = bisect_right(begins, since) - 1
+        return _position(since - begins[passed], rounded(span / (unlogged + 1)), passed > 0)
+
+    def window_chances(self, day: date) -> tuple[float, float] | None:
+        """The chances that `day` is one of the two days before a period, and one of its first three."""
+        index = bisect_right(self.starts, day) - 1
+        following = self.starts[index + 1 : index + 2]
+        if index >= 0 and (day - self.starts[index]).days < 3:
+            return 0.0, 1.0
+        if following and (following[0] - day).days <= 2:
+            return 1.0, 0.0
+        if index < 0 or not self.expected:
+            return None
+        since = (day - self.starts[index]).days
+        if following:
+            unsure = self.hidden_in(self.gaps[index]) and since >= self.length.window()[0] - 2
+            return None if unsure else (0.0, 0.0)
+        if not self._can_look_ahead or (self.expected.unlogged and day < self.today):
+            return None
+        chance = self._next_start_chances.get
+        return sum(chance(since + n, 0.0) for n in (1, 2)), sum(chance(since - n, 0.0) for n in (0, 1, 2))
+
+    def in_window(self, day: date) -> bool | None:
+        """Whether a day was within days -2 to +3 of a logged start. None if the log cannot tell."""
+        chances = self.window_chances(day)
+        return None if chances is None or 0.01 < sum(chances) < 1 else sum(chances) == 1
+
+    @property
+    def _passed(self) -> int:
+        return (self.today - self.starts[-1]).days
+
+    @property
+    def _can_look_ahead(self) -> bool:
+        expected = self.expected
+        return bool(expected and expected.unlogged <= MOST_UNLOGGED and expected.days_late <= MOST_DAYS_LATE)
+
+    @cached_property
+    def _next_start_chances(self) -> dict[int, float]:
+        return self.length.chances(self._passed, 1 + (self.expected.unlogged if self.expected else 0))
+
+
+def load(conn: Connection, today: date) -> Cycles:
+    return Cycles.of((log.day for log in logs.live(conn, "period")), today)
+
+
+def as_of(home: Home, caller: Caller, today: date) -> Cycles:
+    caller.require_privilege("see cycles")
+    with home.db.read() as conn:
+        return load(conn, today)
+
+
+def history(home: Home, caller: Caller) -> list[logs.Log]:
+    """Every logged start, oldest first."""
+    caller.require_privilege("see cycles")
+    with home.db.read() as conn:
+        return sorted(logs.live(conn, "period"), key=lambda log: log.day)
+
+
+def _position(since: int, length: int, estimated: bool) -> Position:
+    day, ovulation = since + 1, length - LUTEAL_DAYS
+    if day <= MENSTRUAL_DAYS:
+        return Position(day, "menstrual", estimated)
+    if abs(day - ovulation) <= 1:
+        return Position(day, "ovulatory", estimated)
+    return Position(day, "follicular" if day < ovulation else "luteal", estimated)

@@ -1,0 +1,138 @@
+"""All that is known about the owner's health on a day, and over a span of days."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.errors import BadInput
+from diary.health import attacks, baseline, cycles, logs, metrics, values
+from diary.health.attacks import Attack
+from diary.health.logs import Log
+from diary.home import Home
+from diary.store.health_tables import health_days
+
+SHORT_NIGHT_MINUTES = 360
+
+
+@dataclass(frozen=True)
+class HealthDay:
+    day: date
+    values: dict[str, float]
+    usual: dict[str, baseline.Usual]
+    details: dict[str, Any]
+    cycle: cycles.Position | None
+    attacks: list[Attack]
+    logs: list[Log]
+    """Periods, the owner's own metrics, and marks."""
+
+    @property
+    def personal(self) -> bool:
+        """Whether it has more than weather and a place in the cycle."""
+        return bool(self.values.keys() - metrics.WEATHER or self.details or self.attacks or self.logs)
+
+    def side(self, name: str) -> int:
+        return self.usual[name].side(self.values[name]) if name in self.usual else 0
+
+
+@dataclass(frozen=True)
+class Figure:
+    metric: str
+    days: int
+    mean: float
+    lowest: float
+    highest: float
+    usual: float | None
+    """In the days before the span."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    first: date
+    last: date
+    days: list[HealthDay]
+    figures: list[Figure]
+    counts: attacks.Counts | None
+    """None if the migraine log does not reach these days."""
+
+
+def load(conn: Connection, wanted: Collection[date], today: date, *, compared: bool = True) -> list[HealthDay]:
+    """The days in the order given, with nothing in those that have nothing."""
+    if not wanted:
+        return []
+    first, last = min(wanted), max(wanted)
+    series = values.between(conn, _lead_in(first) if compared else first, last)
+    details, cycle = values.details(conn, first, last), cycles.load(conn, today)
+    attacks_on, logs_on = defaultdict(list), defaultdict(list)
+    for attack in attacks.load(conn):
+        for day in attack.touched:
+            attacks_on[day].append(attack)
+    for log in logs.live(conn, "metric", "period", "unknown", "free", first=first, last=last):
+        for day in log.days:
+            logs_on[day].append(log)
+
+    def one(day: date) -> HealthDay:
+        known = series.get(day, {})
+        finished = [name for name in known if compared and (day < today or not metrics.still_counting(name))]
+        usual = {name: found for name in finished if (found := baseline.before(series, name, day))}
+        return HealthDay(day, known, usual, details.get(day, {}), cycle.position(day), attacks_on[day], logs_on[day])
+
+    return [one(day) for day in wanted]
+
+
+def on(home: Home, caller: Caller, wanted: Sequence[date]) -> list[HealthDay]:
+    caller.require_privilege("see health")
+    today = home.now().date()
+    with home.db.read() as conn:
+        return load(conn, wanted, today)
+
+
+def recent(home: Home, caller: Caller, limit: int) -> list[HealthDay]:
+    """The latest days that have something, newest first. Without a wearable or a log, that is the weather."""
+    caller.require_privilege("see health")
+    check_limit(limit)
+    today = home.now().date()
+    with home.db.read() as conn:
+        worded = select(health_days.c.id).where(health_days.c.id <= today.toordinal())
+        ordinals = conn.scalars(worded.order_by(health_days.c.id.desc()).limit(limit))
+        wanted = [date.fromordinal(ordinal) for ordinal in ordinals]
+        weather_only = values.between(conn, today - timedelta(limit - 1), today).keys() - wanted
+        wanted += sorted(weather_only, reverse=True)[: limit - len(wanted)]
+        return load(conn, sorted(wanted, reverse=True), today)
+
+
+def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
+    caller.require_privilege("see health")
+    today = home.now().date()
+    with home.db.read() as conn:
+        series, known = values.between(conn, _lead_in(first), last), attacks.known_days(conn, min(last, today))
+        worded = conn.scalars(
+            select(health_days.c.id).where(health_days.c.id.between(first.toordinal(), last.toordinal()))
+        )
+        days = load(conn, sorted({*map(date.fromordinal, worded), *(day for day in series if day >= first)}), today)
+        counts = attacks.count(attacks.load(conn), first, last) if any(day >= first for day in known) else None
+    measured = defaultdict(list)
+    for day in days:
+        for name, value in day.values.items():
+            if day.day < today or not metrics.still_counting(name):
+                measured[name].append(value)
+    figures = []
+    for name, found in measured.items():
+        usual = baseline.before(series, name, first) if first > logs.EARLIEST else None
+        figures.append(Figure(name, len(found), fmean(found), min(found), max(found), usual.value if usual else None))
+    return Stretch(first, last, days, figures, counts)
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= limits.RESULTS:
+        raise BadInput(f"limit must be from 1 to {limits.RESULTS}. For more, ask for a span of days.")
+
+
+def _lead_in(first: date) -> date:
+    return max(first, logs.EARLIEST) - timedelta(baseline.DAYS)

@@ -1,0 +1,141 @@
+"""What a syncing machine and its server say to each other, and how each takes in the other's part.
+
+A sync key acts as the owner here and nowhere else, so what these functions give out and change is all that it can:
+it reads period and migraine logs, and writes those and measured values.
+"""
+
+from dataclasses import asdict, replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from sqlalchemy import update
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.errors import BadInput
+from diary.health import documents, forecast, logbook, logs, recording, status
+from diary.health.logs import Log
+from diary.health.values import DayValues
+from diary.home import Home
+from diary.store.health_tables import health_logs
+
+PATH = "/api/v1/health/sync"
+SHARED_KINDS = ("period", "migraine", "addition", "unknown", "free")
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.LABEL_CHARS, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]+$")]
+Line = Annotated[str, Field(max_length=2_000, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]*$")]
+Day = Annotated[date, Field(ge=logs.EARLIEST, le=date(2999, 12, 31))]
+Moment = Annotated[AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(2999, 12, 31, tzinfo=UTC))]
+Number = Annotated[float, Field(gt=-logbook.LARGEST_VALUE, lt=logbook.LARGEST_VALUE)]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class WireDay(Wire):
+    day: Day
+    source: Name
+    values: dict[Name, Number | None] = {}
+    details: dict[Name, JsonValue] = {}
+
+    @model_validator(mode="after")
+    def _measured(self) -> Self:
+        if self.source == "owner":
+            raise ValueError("a machine cannot write the owner's own values")
+        return self
+
+
+class WireLog(Wire):
+    uid: Name
+    kind: Literal["period", "migraine", "addition", "unknown", "free"]
+    day: Day
+    saved_at: Moment
+    until: Day | None = None
+    time: Annotated[str, Field(pattern=r"^\d\d:\d\d$")] | None = None
+    attack: Name | None = None
+    value: Number | None = None
+    scale: Annotated[int, Field(ge=1, le=100)] | None = None
+    medication: str | None = None
+    notes: str | None = None
+    source: Name = "owner"
+    removed_at: Moment | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.until and abs((self.until - self.day).days) >= logs.LONGEST_DAYS:
+            raise ValueError(f"a log spans at most {logs.LONGEST_DAYS} days")
+        if self.until and self.until < self.day and self.kind != "addition":
+            raise ValueError("a log cannot end before it starts")
+        if (self.kind == "addition") != bool(self.attack):
+            raise ValueError("an addition names its attack, and no other log does")
+        return self
+
+
+class WireStatus(Wire):
+    service: Literal["Fitbit", "Weather"]
+    tried_at: Moment
+    synced_at: Moment | None = None
+    problem: Line | None = None
+    warning: Line | None = None
+
+
+class Parcel(Wire):
+    days: list[WireDay] = []
+    logs: list[WireLog] = []
+    syncs: list[WireStatus] = []
+
+
+def unpack(body: bytes) -> Parcel:
+    try:
+        return Parcel.model_validate_json(body)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(str(part)[:50] for part in problem["loc"]) or "body"
+        raise BadInput(f"Nothing was stored. {place}: {problem['msg']}.") from None
+
+
+def shared_logs(home: Home, caller: Caller) -> list[WireLog]:
+    """With the removed ones, so that the other side removes them too. Those go without their words."""
+    caller.require_privilege("sync health data")
+    with home.db.read() as conn:
+        found = logs.where(conn, health_logs.c.kind.in_(SHARED_KINDS))
+    bare = (replace(log, medication=None, notes=None) if log.removed_at else log for log in found)
+    return [WireLog.model_validate(asdict(log), extra="ignore") for log in bare]
+
+
+def receive(home: Home, caller: Caller, body: bytes) -> int:
+    """On the server. Returns how many days and logs were new or changed. The forecast follows them."""
+    caller.require_privilege("sync health data")
+    parcel = unpack(body)
+    changed = merge(home, caller, parcel.logs)
+    changed += len(recording.save(home, caller, [DayValues(**dict(day)) for day in parcel.days]))
+    with home.db.write() as conn:
+        for sync in parcel.syncs:
+            # A clock that runs ahead must not make its report outrank all later ones.
+            status.put(conn, replace(status.Status(**dict(sync)), tried_at=min(sync.tried_at, home.clock())))
+    forecast.issue(home, caller)
+    return changed
+
+
+def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
+    """The union of both logs. A removal on either side holds, and nothing else about a known row changes."""
+    caller.require_privilege("sync health data")
+    today, changed = home.now().date(), list[Log]()
+    with home.db.write() as conn:
+        ours = {log.uid: log for log in logs.where(conn)}
+        touched = logbook.days_reached(conn, [ours[log.uid] for log in theirs if log.uid in ours and log.removed_at])
+        for log in theirs:
+            known = ours.get(log.uid)
+            if known is None:
+                if max(log.day, log.until or log.day) > today + timedelta(2):
+                    raise BadInput(f"A log is dated {log.day}, in the future. Check both machines' clocks.")
+                ours[log.uid] = logs.add(conn, Log(**dict(log)))
+            elif log.removed_at and not known.removed_at and known.kind in SHARED_KINDS:
+                conn.execute(update(health_logs).where(health_logs.c.id == known.id).values(removed_at=log.removed_at))
+            else:
+                continue
+            changed.append(ours[log.uid])
+        documents.refresh(conn, touched | logbook.days_reached(conn, changed), today)
+    return len(changed)

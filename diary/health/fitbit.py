@@ -1,0 +1,99 @@
+"""Signing in to Google Health, and syncing a Fitbit's days from it."""
+
+from collections import defaultdict
+from datetime import timedelta
+from pathlib import Path
+
+from diary.access.caller import Caller
+from diary.errors import BadInput, ConfigError
+from diary.health import recording, status, syncing, tokens
+from diary.health.values import DayValues
+from diary.home import Home
+from integrations.google_health import oauth
+from integrations.google_health.client import Client
+from integrations.google_health.datatypes import DATA_TYPES
+from integrations.google_health.errors import GoogleError, Unavailable
+
+SOURCE = "google_health"
+
+
+def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
+    """From the file, or else the client of the last sign-in."""
+    caller.require_privilege("sign in to Google")
+    try:
+        return oauth.read_app(client_file.read_bytes()) if client_file else tokens.load(home.config_file).grant.app
+    except GoogleError as error:
+        raise BadInput(f"{client_file}: {error}.") from None
+    except ConfigError:
+        raise BadInput(
+            "Give the JSON file of your Google Cloud OAuth client, of type Desktop app: `recall fitbit auth FILE`. "
+            "docs/health-sync.md says how to make one."
+        ) from None
+
+
+def sign_in(home: Home, caller: Caller, consent: oauth.Consent, answer: str) -> str | None:
+    """Returns a warning, if there is one. A sign-in that does not work leaves the earlier one in place."""
+    caller.require_privilege("sign in to Google")
+    try:
+        grant = consent.finish(answer)
+        Client(grant, consent.base_url).check_identity()
+    except GoogleError as error:
+        raise BadInput(f"Not signed in: {error}.") from None
+    signed = tokens.SignIn(
+        grant, home.clock() + timedelta(seconds=grant.lasts_seconds) if grant.lasts_seconds else None
+    )
+    tokens.save(home.config_file, signed)
+    return _warning(signed)
+
+
+def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> syncing.Outcome:
+    """Each data type succeeds or fails by itself, and what was read before a failure is kept."""
+    caller.require_privilege("sync health data")
+    today = home.now().date()
+    wanted = syncing.first_day(today, days)
+    try:
+        signed = tokens.load(home.config_file)
+    except ConfigError as error:
+        if tokens.exist(home.config_file):
+            status.record(home, caller, status.FITBIT, str(error))
+        return syncing.Outcome(wanted, today, problem=str(error))
+    client = Client(signed.grant, home.config.google_health_base_url)
+    failed, changed, problem = defaultdict(list), set(), None
+    with home.db.lock("fitbit"):
+        granted = [kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes]
+        owed = [(kind, syncing.begin(home, f"{SOURCE}:{kind.label}", wanted)) for kind in granted]
+        for kind, first in owed:
+            read, finished = [], False
+            try:
+                for reading in kind.fetch(client, first, today):
+                    read.append(DayValues(reading.day, SOURCE, reading.values, reading.details))
+                finished = True
+            except Unavailable as error:
+                problem = str(error)
+            except GoogleError as error:
+                failed[str(error)].append(kind.label)
+            changed |= recording.save(home, caller, read)
+            if finished:
+                syncing.finish(home, f"{SOURCE}:{kind.label}", first, today)
+            if problem:
+                break
+    problem = problem or "; ".join(
+        cause if len(labels) == len(granted) > 1 else f"{', '.join(labels)} failed: {cause}"
+        for cause, labels in failed.items()
+    )
+    warning = _warning(signed)
+    status.record(home, caller, status.FITBIT, problem or None, warning)
+    return syncing.Outcome(min(first for _, first in owed), today, changed, problem or None, warning)
+
+
+def _warning(signed: tokens.SignIn) -> str | None:
+    warnings = []
+    if signed.expires_at:
+        days = round((signed.grant.lasts_seconds or 0) / 86_400)
+        warnings.append(
+            f"this sign-in lasts only {days} days, until {signed.expires_at:%Y-%m-%d}, as when the Cloud app is in "
+            "Testing; publish the app, then run `recall fitbit auth` again"
+        )
+    if unticked := [label for scope, label in oauth.SCOPES.items() if scope not in signed.grant.scopes]:
+        warnings.append(f"{' and '.join(unticked)} not granted, so not synced")
+    return "; ".join(warnings) or None

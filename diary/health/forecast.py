@@ -1,0 +1,161 @@
+"""The week's migraine outlook, issuing it into the calendar, and how past ones turned out."""
+
+import json
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from statistics import fmean
+
+from sqlalchemy import Connection, func, insert, select
+
+from diary.access.caller import Caller
+from diary.errors import BadInput
+from diary.health import attacks, cycles, logs, probability, triggers, values
+from diary.health.summary import WEATHER_CREDIT
+from diary.home import Home
+from diary.journal import calendar
+from diary.store.health_tables import health_forecasts
+from diary.store.tables import day_notes
+
+DAYS_AHEAD = 7
+NOTE_KIND = "forecast"
+# With fewer days scored, a comparison with the base rate is mostly luck.
+ENOUGH_SCORED = 30
+
+
+@dataclass(frozen=True)
+class Risk:
+    day: date
+    level: triggers.Level
+    probability: float
+    reasons: list[str]
+    has_weather: bool
+
+    @property
+    def text(self) -> str:
+        reasons = "; ".join([*self.reasons, *([] if self.has_weather else ["no weather data"])])
+        return f"{self.level}, {self.probability:.0%} chance" + (f" ({reasons})" if reasons else "")
+
+
+@dataclass(frozen=True)
+class Outlook:
+    today: Risk
+    ahead: list[Risk]
+    base_rate: float
+    days_known: int
+    migraine_days: int
+
+
+@dataclass(frozen=True)
+class Record:
+    """How the forecasts made some days ahead have fared. Brier scores are mean squared errors: lower is better."""
+
+    ahead: str
+    days: int
+    migraine_days: int
+    brier: float
+    base_brier: float
+    by_level: dict[str, tuple[int, int]]
+    """Forecasts at each level, and how many of them met a migraine."""
+
+
+def outlook(home: Home, caller: Caller, today: date) -> Outlook:
+    """From the logs up to `today`. Nothing is stored."""
+    caller.require_privilege("see the forecast")
+    if not logs.EARLIEST <= today <= date(9000, 1, 1):
+        raise BadInput(f"Cannot forecast from {today}. Check the year.")
+    with home.db.read() as conn:
+        known, cycle = attacks.known_days(conn, today), cycles.load(conn, today)
+        series = values.between(conn, today - timedelta(probability.MEMORY_DAYS + 1), today + timedelta(DAYS_AHEAD))
+
+    def exposure(day: date) -> dict[str, float]:
+        found = triggers.exposure(series.get(day, {}), cycle.window_chances(day))
+        # Looking back from a later date, nights are stored that could not have been known.
+        return {name: value for name, value in found.items() if day <= today or name != "short_sleep"}
+
+    def risk(day: date, model: probability.Model) -> Risk:
+        weather = series.get(day, {})
+        found = triggers.score(weather, cycle.position(day))
+        chance = round(model.probability(day, exposure(day)), 3)
+        return Risk(day, found.level, chance, found.reasons, "pressure_change" in weather)
+
+    model = probability.fit(known, today, exposure)
+    return Outlook(
+        today=risk(today, probability.fit(known, today - timedelta(1), exposure)),
+        ahead=[risk(today + timedelta(n), model) for n in range(1, DAYS_AHEAD + 1)],
+        base_rate=model.history.rate,
+        days_known=model.history.days,
+        migraine_days=model.history.ill,
+    )
+
+
+def issue(home: Home, caller: Caller) -> Outlook:
+    """Today's outlook, kept for the track record and put in the calendar beside the plans."""
+    now = home.now()
+    found = outlook(home, caller, now.date())
+    with home.db.write() as conn:
+        for risk in (found.today, *found.ahead):
+            _keep(conn, risk, found.base_rate, now)
+            _post(conn, risk, now)
+    return found
+
+
+def keep_current(home: Home, caller: Caller) -> None:
+    """Issue anew if the calendar holds a forecast that a new log may have overtaken."""
+    coming = select(health_forecasts.c.id).where(health_forecasts.c.day >= home.now().date()).limit(1)
+    with home.db.read() as conn:
+        issued = conn.scalar(coming)
+    if issued:
+        issue(home, caller)
+
+
+def track_record(home: Home, caller: Caller, today: date) -> list[Record]:
+    """Scores the last forecast of each day of issue, for days that are over."""
+    caller.require_privilege("see the forecast")
+    table = health_forecasts.c
+    last_of_day = select(func.max(table.id)).where(table.day > table.issued_on).group_by(table.day, table.issued_on)
+    with home.db.read() as conn:
+        known = attacks.known_days(conn, today - timedelta(1))
+        rows = [
+            row for row in conn.execute(select(health_forecasts).where(table.id.in_(last_of_day))) if row.day in known
+        ]
+    records = []
+    for ahead, next_day in (("next day", True), (f"days 2 to {DAYS_AHEAD}", False)):
+        if scored := [row for row in rows if ((row.day - row.issued_on).days == 1) == next_day]:
+            days = {row.day for row in scored}
+            outcomes = {
+                level: [known[row.day] for row in scored if row.level == level] for level in ("HIGH", "MODERATE", "LOW")
+            }
+            record = Record(
+                ahead,
+                len(days),
+                sum(known[day] for day in days),
+                fmean((row.probability - known[row.day]) ** 2 for row in scored),
+                fmean((row.base_rate - known[row.day]) ** 2 for row in scored),
+                {level: (len(met), sum(met)) for level, met in outcomes.items() if met},
+            )
+            records.append(record)
+    return records
+
+
+def note_text(risk: Risk) -> str:
+    return f"Migraine risk: {risk.text}" + (f"\n{WEATHER_CREDIT}" if risk.has_weather else "")
+
+
+def _keep(conn: Connection, risk: Risk, base_rate: float, now: datetime) -> None:
+    row = {"level": risk.level, "probability": risk.probability, "reasons": json.dumps(risk.reasons)}
+    table = health_forecasts.c
+    same_issue = select(*(table[name] for name in row)).where(table.day == risk.day, table.issued_on == now.date())
+    if conn.execute(same_issue.order_by(table.id.desc()).limit(1)).first() != tuple(row.values()):
+        when = {"day": risk.day, "issued_on": now.date(), "issued_at": now}
+        conn.execute(insert(health_forecasts).values(**row, **when, base_rate=base_rate))
+
+
+def _post(conn: Connection, risk: Risk, now: datetime) -> None:
+    """In place: hourly versions would bury the owner's own in the day's history, and `_keep` has them all."""
+    text = note_text(risk)
+    ours = (day_notes.c.day == risk.day) & (day_notes.c.kind == NOTE_KIND) & calendar.CURRENT
+    before = conn.scalar(select(day_notes.c.text).where(ours))
+    if before is None:
+        conn.execute(insert(day_notes).values(day=risk.day, kind=NOTE_KIND, restricted=True, saved_at=now, text=text))
+    elif before != text:
+        conn.execute(day_notes.update().where(ours).values(text=text, saved_at=now))

@@ -1,0 +1,60 @@
+"""A row of the owner's log, and its way to and from the table."""
+
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, datetime, timedelta
+from typing import Literal
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select
+
+from diary.store.health_tables import health_logs
+
+Kind = Literal["metric", "period", "migraine", "addition", "unknown", "free"]
+"""An addition is later news of a migraine. Unknown and free mark days for the migraine forecast."""
+
+LIVE = health_logs.c.removed_at.is_(None)
+EARLIEST = date(1900, 1, 1)
+LONGEST_DAYS = 366
+
+
+@dataclass(frozen=True)
+class Log:
+    kind: Kind
+    day: date
+    saved_at: datetime
+    until: date | None = None
+    time: str | None = None
+    attack: str | None = None
+    metric: str | None = None
+    value: float | None = None
+    scale: int | None = None
+    medication: str | None = None
+    notes: str | None = None
+    source: str = "owner"
+    removed_at: datetime | None = None
+    uid: str = field(default_factory=lambda: uuid4().hex)
+    id: int = 0
+
+    @property
+    def days(self) -> list[date]:
+        return days_from(self.day, self.until or self.day)
+
+
+def days_from(first: date, last: date) -> list[date]:
+    return [first + timedelta(n) for n in range((last - first).days + 1)]
+
+
+def add(conn: Connection, log: Log) -> Log:
+    added = conn.execute(insert(health_logs).returning(health_logs.c.id), asdict(log) | {"id": None})
+    return replace(log, id=added.scalar_one())
+
+
+def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Log]:
+    """In the order they were written, removed ones included."""
+    query = select(health_logs).where(*conditions).order_by(health_logs.c.saved_at, health_logs.c.id)
+    return [Log(**row) for row in conn.execute(query).mappings()]
+
+
+def live(conn: Connection, *kinds: Kind, first: date = date.min, last: date = date.max) -> list[Log]:
+    table = health_logs.c
+    return where(conn, LIVE, table.kind.in_(kinds), table.day <= last, func.coalesce(table.until, table.day) >= first)

@@ -1,0 +1,96 @@
+"""The metrics that Recall knows by name. Any other name is one of the owner's own."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+from diary import limits
+from diary.errors import BadInput, quoted
+
+Group = Literal["Sleep", "Heart", "Activity", "Body", "Weather", "Logged"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    group: Group
+    unit: str = ""
+    digits: int = 0
+    notable: float | None = None
+    """The least distance from the baseline that is worth a remark. Without it, the metric gets none."""
+
+    def shown(self, value: float) -> str:
+        if self.unit == "duration":
+            hours, minutes = divmod(round(value), 60)
+            return f"{hours}h {minutes:02}m" if hours else f"{minutes}m"
+        text = f"{round(value, self.digits) + 0.0:,.{self.digits}f}"
+        return (text.rstrip("0").rstrip(".") if self.group == "Logged" else text) + self.unit
+
+
+KNOWN = {
+    "sleep": Metric("asleep", "Sleep", "duration", notable=45),
+    "sleep_in_bed": Metric("in bed", "Sleep", "duration"),
+    "sleep_deep": Metric("deep", "Sleep", "duration"),
+    "sleep_light": Metric("light", "Sleep", "duration"),
+    "sleep_rem": Metric("REM", "Sleep", "duration"),
+    "sleep_awake": Metric("awake", "Sleep", "duration", notable=25),
+    "sleep_efficiency": Metric("efficiency", "Sleep", "%"),
+    "sleep_score": Metric("score", "Sleep"),
+    "nap": Metric("naps", "Sleep", "duration"),
+    "resting_hr": Metric("resting heart rate", "Heart", " bpm", notable=3),
+    "hrv": Metric("HRV", "Heart", " ms", notable=6),
+    "hrv_deep": Metric("HRV in deep sleep", "Heart", " ms"),
+    **{
+        f"zone_{zone}{suffix}": Metric(f"{zone} zone{words}", "Heart", unit)
+        for zone in ("light", "moderate", "vigorous", "peak")
+        for suffix, words, unit in (("", "", "duration"), ("_from", " from", " bpm"))
+    },
+    "steps": Metric("steps", "Activity", notable=2500),
+    "distance": Metric("distance", "Activity", " km", 1),
+    "floors": Metric("floors", "Activity"),
+    "active_minutes": Metric("active", "Activity", " min"),
+    "active_zone_minutes": Metric("zone minutes", "Activity"),
+    "calories": Metric("energy", "Activity", " kcal"),
+    "spo2": Metric("SpO2", "Body", "%", 1, notable=1.5),
+    "spo2_min": Metric("SpO2 low", "Body", "%", 1),
+    "spo2_max": Metric("SpO2 high", "Body", "%", 1),
+    "breathing_rate": Metric("breathing", "Body", "/min", 1, notable=1.5),
+    "skin_temp": Metric("skin temperature", "Body", " °C", 1, notable=0.7),
+    "skin_temp_change": Metric("skin against the tracker's baseline", "Body", " °C", 1),
+    "temperature_min": Metric("low", "Weather", " °C", 1),
+    "temperature_max": Metric("high", "Weather", " °C", 1),
+    "precipitation": Metric("precipitation", "Weather", " mm", 1),
+    "humidity": Metric("humidity", "Weather", "%"),
+    "pressure": Metric("pressure", "Weather", " hPa", 1),
+    "pressure_change": Metric("pressure change", "Weather", " hPa", 1),
+    "ground_pressure": Metric("ground-level pressure", "Weather", " hPa", 1),
+    "weather_code": Metric("weather code", "Weather"),
+}
+# The figures that sum a day up. The others show when one day is asked for.
+HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo2")
+WEATHER = frozenset(name for name, metric in KNOWN.items() if metric.group == "Weather")
+# Where sources disagree the first wins, and imports rank at `None`. They are never added together.
+_PRECEDENCE = ("owner", "google_health", "open_meteo", None, "original")
+
+
+def describe(name: str) -> Metric:
+    return KNOWN.get(name) or Metric(name.replace("_", " "), "Logged", digits=2, notable=0)
+
+
+def rank(source: str) -> tuple[int, str]:
+    return _PRECEDENCE.index(source if source in _PRECEDENCE else None), source
+
+
+def still_counting(name: str) -> bool:
+    """Whether today's value is only the part so far."""
+    return describe(name).group == "Activity" or name.startswith("zone_")
+
+
+def canonical(typed: str) -> str:
+    """So that 'Back pain' and 'back_pain' are one metric."""
+    limits.check_label(typed, "metric name")
+    name = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", typed).casefold()).strip("_")
+    if not name or not name.isprintable():
+        raise BadInput(f"{quoted(typed)} cannot be a metric's name. Use a word such as mood or coffee.")
+    return name

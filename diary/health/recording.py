@@ -1,0 +1,29 @@
+"""Storing what machines measured: a sync, a push from another machine, an import."""
+
+import time
+from collections.abc import Sequence
+from datetime import date
+
+from diary.access.caller import Caller
+from diary.health import documents, values
+from diary.health.values import DayValues
+from diary.home import Home
+from diary.journal.bulk import TURN_SECONDS
+
+DAYS_A_TRANSACTION = 60
+
+
+def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]:
+    """Returns the days that changed. Saving the same again changes none."""
+    caller.require_privilege("store health data")
+    today, changed = home.now().date(), set[date]()
+    ordered = sorted(measured, key=lambda item: item.day)
+    for start in range(0, len(ordered), DAYS_A_TRANSACTION):
+        time.sleep(TURN_SECONDS if start else 0)
+        with home.db.write() as conn:
+            days = values.put(conn, ordered[start : start + DAYS_A_TRANSACTION], home.clock())
+            documents.refresh(conn, days, today)
+        changed |= days
+    if changed:
+        home.search.after_write()
+    return changed

@@ -1,0 +1,109 @@
+"""The syncing machine's side: pushing health days to its server, and exchanging logs with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+import requests
+
+from diary.access.caller import Caller
+from diary.errors import ConfigError, RecallError
+from diary.health import exchange, status, values
+from diary.health.exchange import Parcel, Wire, WireDay, WireStatus
+from diary.home import Home
+from diary.store import settings
+from diary.words import counted, one_line
+from integrations import retrying
+
+# Well under the server's limit on a body.
+PARCEL_BYTES = 500_000
+# A value is stamped before its transaction commits, so one just older than the last push may have missed it.
+OVERLAP = timedelta(minutes=5)
+
+Item = TypeVar("Item", bound=Wire)
+
+
+@dataclass(frozen=True)
+class Pushed:
+    days: int
+    logs_sent: int
+    logs_received: int
+
+    def __str__(self) -> str:
+        sent = f"{counted(self.days, 'day')} and {counted(self.logs_sent, 'log')} sent"
+        return f"{sent}, {counted(self.logs_received, 'log')} received"
+
+
+def push(home: Home, caller: Caller, *, everything: bool = False) -> Pushed:
+    """What fails to arrive is sent again the next time."""
+    caller.require_privilege("push health data")
+    address, key = home.config.sync_server_url, home.config.sync_key
+    if not address or not key:
+        raise ConfigError(
+            "Set syncServerUrl and syncKey in config.json. "
+            "On the server, `recall key create NAME --level sync` makes the key."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise ConfigError("syncKey is not an API key. Copy it again: it starts with recall_.")
+    try:
+        with retrying.session() as session:
+            session.headers.update({"Authorization": f"Bearer {key}", "Content-Type": "application/json"})
+            pushed = _exchange(home, caller, session, address.rstrip("/") + exchange.PATH, everything)
+    except RecallError as error:
+        status.record(home, caller, status.SERVER, str(error).rstrip("."))
+        raise
+    status.record(home, caller, status.SERVER, None)
+    return pushed
+
+
+def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, everything: bool) -> Pushed:
+    began, mark = home.clock(), f"health_pushed:{url}"
+    with home.db.read() as conn:
+        last = None if everything else settings.get(conn, mark)
+        days = values.changed_since(conn, datetime.fromisoformat(last) - OVERLAP if last else None)
+        syncs = [WireStatus(**vars(sync)) for sync in status.load(conn) if sync.service != status.SERVER]
+    theirs = exchange.unpack(_send(session, url, None)).logs
+    received = exchange.merge(home, caller, theirs)
+    removed_there = {log.uid: bool(log.removed_at) for log in theirs}
+    news = [log for log in exchange.shared_logs(home, caller) if removed_there.get(log.uid) != bool(log.removed_at)]
+    for some_logs in _batches(news):
+        _send(session, url, Parcel(logs=some_logs))
+    for some_days in _batches([WireDay(**vars(day)) for day in days]):
+        _send(session, url, Parcel(days=some_days))
+    # Last, so that the server says "synced" only of data that it has.
+    _send(session, url, Parcel(syncs=syncs))
+    with home.db.write() as conn:
+        settings.put(conn, mark, began.isoformat())
+    return Pushed(len({day.day for day in days}), len(news), received)
+
+
+def _batches(items: Sequence[Item]) -> Iterator[list[Item]]:
+    batch, size = list[Item](), 0
+    for item in items:
+        batch.append(item)
+        size += len(item.model_dump_json().encode())
+        if size > PARCEL_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _send(session: requests.Session, url: str, parcel: Parcel | None) -> bytes:
+    body = parcel.model_dump_json().encode() if parcel else None
+    try:
+        response = session.request(
+            "POST" if parcel else "GET", url, data=body, timeout=retrying.TIMEOUT, allow_redirects=False
+        )
+    except requests.RequestException as error:
+        raise RecallError(f"Cannot reach the server ({type(error).__name__}). Check syncServerUrl.") from None
+    reply = retrying.json_object(response)
+    if response.status_code in (401, 403):
+        raise RecallError("The server refuses syncKey. Make one there with `recall key create NAME --level sync`.")
+    if response.status_code != 200 or reply is None:
+        cause = one_line(
+            str((reply or {}).get("error_description") or "Check that syncServerUrl is Recall's address."), 300
+        )
+        raise RecallError(f"The server answered {response.status_code}. {cause}")
+    return response.content

@@ -1,0 +1,64 @@
+"""How each sync last went, so that a failure shows wherever its data would have."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from diary.access.caller import Caller
+from diary.home import Home
+from diary.store.health_tables import health_syncs
+from diary.words import counted, one_line
+
+FITBIT, WEATHER, SERVER = "Fitbit", "Weather", "Server"
+STALE = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Status:
+    service: str
+    tried_at: datetime
+    synced_at: datetime | None
+    problem: str | None
+    warning: str | None
+
+    def notice(self, now: datetime) -> str | None:
+        """None while all is well."""
+        stale = self.synced_at is not None and now - self.synced_at >= STALE
+        trouble = self.problem or ("no sync has run since, so check the hourly job" if stale else self.warning)
+        if not trouble:
+            return None
+        when = f"last synced {_ago(now - self.synced_at)}" if self.synced_at else "has never synced in full"
+        return f"{self.service} {when}: {trouble}."
+
+
+def record(home: Home, caller: Caller, service: str, problem: str | None, warning: str | None = None) -> None:
+    caller.require_privilege("sync health data")
+    now = home.clock()
+    with home.db.write() as conn:
+        put(conn, Status(service, now, None if problem else now, problem and one_line(problem, 1_000), warning))
+
+
+def put(conn: Connection, status: Status) -> None:
+    new = insert(health_syncs).values(vars(status))
+    changes: dict[str, object] = {name: new.excluded[name] for name in ("tried_at", "problem", "warning")}
+    changes["synced_at"] = func.coalesce(new.excluded.synced_at, health_syncs.c.synced_at)
+    conn.execute(new.on_conflict_do_update(set_=changes, where=new.excluded.tried_at >= health_syncs.c.tried_at))
+
+
+def load(conn: Connection) -> list[Status]:
+    return [Status(*row) for row in conn.execute(select(health_syncs).order_by(health_syncs.c.service))]
+
+
+def notices(home: Home, caller: Caller) -> list[str]:
+    caller.require_privilege("see health")
+    with home.db.read() as conn:
+        return [notice for status in load(conn) if (notice := status.notice(home.clock()))]
+
+
+def _ago(passed: timedelta) -> str:
+    if passed.days > 0:
+        return f"{counted(passed.days, 'day')} ago"
+    hours = passed // timedelta(hours=1)
+    return f"{counted(hours, 'hour')} ago" if hours > 0 else "within the hour"

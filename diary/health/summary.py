@@ -1,0 +1,166 @@
+"""A day in words. The doors show these lines, and the search index holds them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from diary.health import metrics
+from diary.health.attacks import Attack
+from diary.health.cycles import Position
+from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
+from diary.health.logs import Log
+from diary.words import one_line
+
+WEATHER_CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/)"
+NOTES_CHARS = 5_000
+BRIEF_NOTES_CHARS = 200
+
+# The first WMO code of each kind.
+_SKIES = {
+    **{0: "clear", 1: "mostly clear", 2: "partly cloudy", 3: "overcast", 4: "", 45: "fog", 49: ""},
+    **{51: "drizzle", 56: "freezing drizzle", 61: "rain", 66: "freezing rain", 71: "snow"},
+    **{80: "rain showers", 85: "snow showers", 95: "thunderstorm", 100: ""},
+}
+
+
+def lines(day: HealthDay) -> list[str]:
+    """Everything, a line for each subject."""
+    said = []
+    for group in ("Sleep", "Heart", "Activity", "Body"):
+        names = [name for name in ordered(day.values) if metrics.describe(name).group == group]
+        parts = [figure(day, name) for name in names if not name.endswith("_from")]
+        if parts := (_hours(day.details.get("sleep")) if group == "Sleep" else []) + parts:
+            said.append(f"{group}: {', '.join(parts)}")
+    if imported := _imported(day):
+        said.append(f"Other: {', '.join(figure(day, name) for name in imported)}")
+    if sky := weather(day.values):
+        said.append(f"Weather: {sky}")
+    if day.cycle:
+        said.append(f"Cycle: {position(day.cycle)}")
+    said += [attack_line(attack, NOTES_CHARS) for attack in day.attacks]
+    said += [log_line(log, NOTES_CHARS) + _standing(day, log) for log in day.logs]
+    if original := _original(day):
+        said.append(f"The original Recall's summary: {one_line(original, NOTES_CHARS)}")
+    return said
+
+
+def brief(day: HealthDay) -> str:
+    """The main figures and whatever stands out, on one line."""
+    main = [*metrics.HEADLINE, *([] if "sleep" in day.values else ["sleep_in_bed"])]
+    names = [name for name in ordered(day.values) if name in main or name not in metrics.KNOWN or day.side(name)]
+    parts = [", ".join(figure(day, name) for name in names) or one_line(_original(day), BRIEF_NOTES_CHARS)]
+    parts += [attack_line(attack, BRIEF_NOTES_CHARS) for attack in day.attacks]
+    parts += [log_line(log, BRIEF_NOTES_CHARS) for log in day.logs if log.kind != "metric" or log.notes]
+    parts += [f"cycle {position(day.cycle)}" if day.cycle else "", weather(day.values, briefly=True)]
+    return " | ".join(filter(None, parts))
+
+
+def searchable(day: HealthDay) -> str:
+    """What sets the day apart. Words that every day has would match every question."""
+    parts = [attack_line(attack, NOTES_CHARS) for attack in day.attacks]
+    parts += [log_line(log, NOTES_CHARS) for log in day.logs]
+    parts += [figure(day, name) for name in _imported(day)]
+    parts += [_original(day), weather(day.values, briefly=True)]
+    if day.values.get("sleep", SHORT_NIGHT_MINUTES) < SHORT_NIGHT_MINUTES:
+        parts.append("A short night with little sleep")
+    return "\n".join(filter(None, parts)) or "Measured"
+
+
+def ordered(names: Iterable[str]) -> list[str]:
+    present = set(names)
+    return [name for name in metrics.KNOWN if name in present] + sorted(present - metrics.KNOWN.keys())
+
+
+def figure(day: HealthDay, name: str) -> str:
+    metric, value, side = metrics.describe(name), day.values[name], day.side(name)
+    remarks = ["a short night"] if name == "sleep" and value < SHORT_NIGHT_MINUTES else []
+    if side:
+        remarks.append(f"{'above' if side > 0 else 'below'} your usual {metric.shown(day.usual[name].value)}")
+    return f"{metric.label} {metric.shown(value)}" + (f" ({', '.join(remarks)})" if remarks else "")
+
+
+def weather(values: dict[str, float], *, briefly: bool = False) -> str:
+    parts = []
+    if (code := values.get("weather_code")) is not None:
+        parts.append(_SKIES[max((first for first in _SKIES if first <= code), default=100)])
+    if "temperature_min" in values and "temperature_max" in values:
+        parts.append(f"{round(values['temperature_min'])} to {round(values['temperature_max'])} °C")
+    for name in () if briefly else ("precipitation", "humidity", "pressure", "ground_pressure"):
+        if name in values:
+            parts.append(f"{metrics.KNOWN[name].label} {metrics.KNOWN[name].shown(values[name])}")
+    if (change := values.get("pressure_change")) is not None and abs(change) >= (3 if briefly else 0.1):
+        parts.append(f"pressure {'down' if change < 0 else 'up'} {abs(change):.1f} hPa")
+    return ", ".join(filter(None, parts))
+
+
+def position(cycle: Position) -> str:
+    return f"day {cycle.day}, {cycle.phase}{' (estimated)' * cycle.estimated}"
+
+
+def attack_line(attack: Attack, notes_chars: int) -> str:
+    days = len(attack.days)
+    parts = [f"Migraine #{attack.id}" + (f", {attack.first} to {attack.last} ({days} days)" if days > 1 else "")]
+    if attack.rated:
+        parts.append(severity(attack.rated))
+    if attack.doses:
+        parts.append(f"took {', '.join(_dose(dose, attack) for dose in attack.doses)}")
+    if attack.notes:
+        parts.append(one_line("; ".join(attack.notes), notes_chars))
+    if attack.rows[0].source.startswith("entry "):
+        parts.append(f"from {attack.rows[0].source}")
+    return "; ".join(parts)
+
+
+def severity(log: Log) -> str:
+    return f"severity {log.value:g}" + (f"/{log.scale}" if log.scale else " (scale unknown)")
+
+
+def log_line(log: Log, notes_chars: int) -> str:
+    span = f" from {log.day} to {log.until}" if log.until and log.until != log.day else ""
+    if log.metric and log.value is not None:
+        metric = metrics.describe(log.metric)
+        what = f"{metric.label} {metric.shown(log.value)}"
+    elif log.kind in ("migraine", "addition"):
+        said = [
+            severity(log) if log.value else "",
+            one_line(log.medication or "", 200),
+            f"until {log.until}" if log.until else "",
+        ]
+        what = ", ".join(["migraine" if log.kind == "migraine" else "added to a migraine", *filter(None, said)])
+    else:
+        what = {"period": "period started", "unknown": "migraines unknown"}.get(log.kind, "free of migraine") + span
+    return f"Log #{log.id}: {what}" + (f"; {one_line(log.notes, notes_chars)}" if log.notes else "")
+
+
+def _imported(day: HealthDay) -> list[str]:
+    """Metrics of the owner's own that no log stands behind."""
+    return sorted(day.values.keys() - metrics.KNOWN.keys() - {log.metric or "" for log in day.logs})
+
+
+def _standing(day: HealthDay, log: Log) -> str:
+    if not log.metric:
+        return ""
+    if log != [other for other in day.logs if other.metric == log.metric][-1]:
+        return " (a later log stands)"
+    usual = day.usual.get(log.metric)
+    return f" (usually {metrics.describe(log.metric).shown(usual.value)})" if usual and day.side(log.metric) else ""
+
+
+def _dose(dose: Log, attack: Attack) -> str:
+    when = [f"on {dose.day}"] if len(attack.touched) > 1 else []
+    when += [f"at {dose.time}"] if dose.time else []
+    when += [f"(log #{dose.id})"] if dose.kind == "addition" else []
+    return " ".join([one_line(dose.medication or "", 200), *when])
+
+
+def _hours(night: Any) -> list[str]:
+    """Details come from other programs too, so one of another form is passed over."""
+    with suppress(KeyError, TypeError, ValueError):
+        return [" to ".join(f"{datetime.fromisoformat(night[edge]):%H:%M}" for edge in ("start", "end"))]
+    return []
+
+
+def _original(day: HealthDay) -> str:
+    row = day.details.get("original")
+    return str(row.get("summary") or "") if isinstance(row, dict) else ""

@@ -1,0 +1,92 @@
+"""Numbers by day, metric and source, and the details that go with them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Table, select
+from sqlalchemy.dialects.sqlite import insert
+
+from diary.health import metrics
+from diary.store.health_tables import health_details, health_values
+
+Series = dict[date, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class DayValues:
+    """What one source says about one day. What it leaves out stays as it is; None withdraws."""
+
+    day: date
+    source: str
+    values: Mapping[str, float | None]
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date]:
+    """Returns the days that changed."""
+    changed = set()
+    for item in batch:
+        bodies = {kind: None if body is None else json.dumps(body) for kind, body in item.details.items()}
+        if _put(conn, health_values, item, item.values, now) + _put(conn, health_details, item, bodies, now):
+            changed.add(item.day)
+    return changed
+
+
+def between(conn: Connection, first: date, last: date) -> Series:
+    """One value for each day and metric, from the source that ranks first."""
+    table = health_values.c
+    query = select(table.day, table.metric, table.source, table.value)
+    rows = conn.execute(query.where(table.day.between(first, last), table.value.is_not(None)))
+    series: Series = defaultdict(dict)
+    for day, metric, _source, value in sorted(rows, key=lambda row: metrics.rank(row.source)):
+        series[day].setdefault(metric, value)
+    return dict(series)
+
+
+def details(conn: Connection, first: date, last: date) -> dict[date, dict[str, Any]]:
+    table = health_details.c
+    rows = conn.execute(select(health_details).where(table.day.between(first, last), table.body.is_not(None)))
+    found: dict[date, dict[str, Any]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: metrics.rank(row.source)):
+        found[row.day].setdefault(row.kind, json.loads(row.body))
+    return dict(found)
+
+
+def names(conn: Connection) -> set[str]:
+    return set(conn.scalars(select(health_values.c.metric).where(health_values.c.value.is_not(None)).distinct()))
+
+
+def changed_since(conn: Connection, moment: datetime | None) -> list[DayValues]:
+    """What machines wrote, withdrawals included."""
+
+    def rows(table: Table) -> Iterable[Any]:
+        query = select(table).where(table.c.source != "owner")
+        return conn.execute(query.where(table.c.saved_at >= moment) if moment else query)
+
+    found: dict[tuple[date, str], tuple[dict[str, float | None], dict[str, Any]]] = defaultdict(lambda: ({}, {}))
+    for row in rows(health_values):
+        found[row.day, row.source][0][row.metric] = row.value
+    for row in rows(health_details):
+        found[row.day, row.source][1][row.kind] = row.body and json.loads(row.body)
+    return [DayValues(*key, *found[key]) for key in sorted(found)]
+
+
+def _put(conn: Connection, table: Table, item: DayValues, wanted: Mapping[str, object], now: datetime) -> int:
+    if not wanted:
+        return 0
+    day, name, source, content, _saved_at = table.c
+    stored = {
+        key: value for key, value in conn.execute(select(name, content).where(day == item.day, source == item.source))
+    }
+    rows = [
+        {"day": item.day, name.key: key, "source": item.source, content.key: value, "saved_at": now}
+        for key, value in wanted.items()
+        if stored.get(key) != value
+    ]
+    if rows:
+        conn.execute(insert(table).prefix_with("OR REPLACE"), rows)
+    return len(rows)

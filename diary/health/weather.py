@@ -1,0 +1,92 @@
+"""The owner's place, and syncing its weather."""
+
+import json
+import re
+from datetime import date, timedelta
+
+from pydantic import ValidationError
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.config import Location, spelling
+from diary.errors import BadInput, ConfigError, quoted
+from diary.health import attacks, forecast, recording, status, syncing
+from diary.health.values import DayValues
+from diary.home import Home
+from integrations.open_meteo import OpenMeteo, Place, WeatherError
+
+SOURCE = "open_meteo"
+FIRST_SYNC_DAYS = 30
+
+_COORDINATES = re.compile(r"([-+]?\d+(?:\.\d+)?)\s*(?:[,; ])\s*([-+]?\d+(?:\.\d+)?)")
+
+
+def place(home: Home, caller: Caller) -> Place | None:
+    """From the config, or else from the original's `fitbit.json`."""
+    caller.require_privilege("see the owner's place")
+    location, original = home.config.location, home.config_file.folder / "fitbit.json"
+    if location is None and original.exists():
+        try:
+            if theirs := json.loads(original.read_bytes()).get("weather_location"):
+                location = Location(latitude=float(theirs["lat"]), longitude=float(theirs["lon"]))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise ConfigError(
+                f"Cannot read weather_location in {original}. Set the place with `recall weather sync --place NAME`."
+            ) from None
+    return Place("home", location.latitude, location.longitude) if location else None
+
+
+def set_place(home: Home, caller: Caller, typed: str) -> list[Place]:
+    """By name or coordinates. Returns the place that was saved, then others of that name."""
+    caller.require_privilege("set the owner's place")
+    limits.check_label(typed, "place")
+    if match := _COORDINATES.fullmatch(typed.strip()):
+        found = [Place(f"{match[1]}, {match[2]}", float(match[1]), float(match[2]))]
+    elif re.fullmatch(r"[-+\d\s.;]*,[-+\d\s.,;]*", typed):
+        raise BadInput(f"Cannot read {quoted(typed)} as coordinates. Use decimal points, as in 50.08,14.42.")
+    else:
+        try:
+            found = OpenMeteo(home.config.weather_base_url).places(typed.strip())
+        except WeatherError as error:
+            raise BadInput(f"Cannot look the place up: {error}.") from None
+    if not found:
+        raise BadInput(f"No place is named {quoted(typed)}. Try a nearby town, or coordinates such as 50.08,14.42.")
+    try:
+        location = Location(latitude=round(found[0].latitude, 2), longitude=round(found[0].longitude, 2))
+    except ValidationError:
+        raise BadInput("Give the latitude (-90 to 90) first, then the longitude (-180 to 180).") from None
+    with home.config_file.edit() as config:
+        config[spelling(config, "location")] = location.model_dump()
+    return found
+
+
+def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome:
+    """Without `days`, the first sync reaches back to the first migraine, so that the forecast can learn from it."""
+    where, now = place(home, caller), home.now()
+    if where is None:
+        raise BadInput("No place is set. Run `recall weather sync --place NAME`, or give coordinates as the name.")
+    today, changed, problem = now.date(), set[date](), None
+    last = today + timedelta(forecast.DAYS_AHEAD)
+    with home.db.lock("weather"):
+        first = syncing.begin(
+            home, SOURCE, syncing.first_day(today, _days_wanted(home, today) if days is None else days)
+        )
+        try:
+            for reply in OpenMeteo(home.config.weather_base_url).days(where, home.home_zone(), first, last, today):
+                changed |= recording.save(home, caller, [DayValues(day, SOURCE, found) for day, found in reply.items()])
+                if not reply:
+                    problem = "Open-Meteo sent no values; the next sync tries again"
+        except WeatherError as error:
+            problem = str(error)
+        if not problem:
+            syncing.finish(home, SOURCE, first, today)
+    status.record(home, caller, status.WEATHER, problem)
+    return syncing.Outcome(first, last, changed, problem)
+
+
+def _days_wanted(home: Home, today: date) -> int:
+    with home.db.read() as conn:
+        if any(known.service == status.WEATHER for known in status.load(conn)):
+            return syncing.UNSETTLED_DAYS
+        began = min(attacks.known_days(conn, today), default=today)
+    return min(max((today - began).days + 1, FIRST_SYNC_DAYS), syncing.MOST_DAYS)
