@@ -7,12 +7,14 @@ import typer
 from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.data import build_vectors
+from diary.cli.health import ROOM, day_json
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
+from diary.mcp_tools import health_wording
 from diary.overview import day as days
 from diary.words import counted, one_line
 
@@ -69,7 +71,7 @@ def day(
     scope: Scope = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a day's plans, summary and entries."""
+    """Show a day's plans, summary, health and entries."""
     with opened() as home:
         first = parse_day(" ".join(date or ["today"]), home.now())
         if until:
@@ -85,12 +87,19 @@ def day(
         for offset in range(limits.RESULTS, seen.page.total, limits.RESULTS):
             written += look(home, OWNER, first, scope, limits.RESULTS, offset).page.entries
     if as_json:
-        say_json({"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)]})
+        health = (
+            {"health": day_json(seen.health.day)} if seen.health and health_wording.day_block(seen.health.day) else {}
+        )
+        say_json({"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)], **health})
         return
     title = f"{first.day} {first:%B} in earlier years" if on_this_day else f"{first:%A} {first}"
     say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
-    for item in seen.notes + written:
-        _show(item, item.content)
+    for note in seen.notes:
+        _show(note, note.content)
+    if seen.health and (block := health_wording.in_day_view(seen.health, ROOM)):
+        say(f"{block}\n")
+    for entry in written:
+        _show(entry, entry.content)
 
 
 def entry_json(entry: Entry) -> dict[str, Any]:

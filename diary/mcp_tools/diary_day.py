@@ -2,18 +2,21 @@
 
 from datetime import date as Date
 from datetime import timedelta
+from typing import get_args
 
 from diary.dates import parse_day
 from diary.errors import BadInput
+from diary.health import summary
 from diary.journal import calendar, listing
 from diary.journal.calendar import NoteKind
-from diary.mcp_tools import wording
+from diary.mcp_tools import health_wording, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import day as days
 from diary.words import counted, minute, one_line
 
 ENTRIES_A_PAGE = 40
 NOTES_CHARS = 8_000
+HEALTH_CHARS = 3_000
 
 
 def view(call: Call, date: str = "", until: str = "", offset: int = 0, scope: str | None = None) -> str:
@@ -21,7 +24,7 @@ def view(call: Call, date: str = "", until: str = "", offset: int = 0, scope: st
     if until:
         return _range(call, day, _day(call, until), offset, scope)
     seen = days.view(call.home, call.caller, day, scope, ENTRIES_A_PAGE, offset)
-    nothing = "" if seen.notes else ", no plans and no summary"
+    nothing = "" if any(note.kind in get_args(NoteKind) for note in seen.notes) else ", no plans and no summary"
     return _in_full(f"{wording.weekday(day)}: {counted(seen.page.total, 'entry')}{nothing}.", seen, offset)
 
 
@@ -80,6 +83,8 @@ def _in_full(title: str, seen: days.Day, offset: int) -> str:
         notes.append(
             f"{counted(len(seen.notes) - len(notes), 'more note')} did not fit: action=history has a day's all."
         )
+    if seen.health:
+        notes.append(health_wording.in_day_view(seen.health, HEALTH_CHARS))
     shown = wording.blocks(seen.page.entries, wording.BUDGET - sum(map(len, notes)))
     return wording.paragraphs(title, *notes, *shown, wording.more(offset, len(shown), seen.page.total))
 
@@ -90,22 +95,31 @@ def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) 
         raise BadInput(f"offset counts days here, and the span has {max(total, 0)}.")
     lines: list[str] = []
     room = wording.BUDGET
-    for brief in days.briefs(call.home, call.caller, first + timedelta(offset), last, scope):
+    briefs = days.briefs(call.home, call.caller, first + timedelta(offset), last, scope)
+    for brief in briefs:
         line = _line(brief)[: wording.BUDGET]
         room -= len(line) + 1
         if room < 0 and lines:
             break
         lines.append(line)
-    return wording.paragraphs("\n".join(lines), wording.more(offset, len(lines), total))
+    credit = health_wording.credit(brief.health for brief in briefs[: len(lines)] if brief.health)
+    return wording.paragraphs("\n".join(lines), *credit, wording.more(offset, len(lines), total))
 
 
 def _line(brief: days.Brief) -> str:
     def said(summaries: bool) -> list[str]:
         notes = (note for note in brief.notes if (note.kind == "summary") == summaries)
-        return [f"{note.kind} ({note.audience.label}): {one_line(note.content, 300)}" for note in notes]
+        return [f"{note.kind} ({note.audience.label}): {one_line(_gist(note), 300)}" for note in notes]
 
     parts = [*said(summaries=False), counted(brief.entries, "entry"), *(said(summaries=True) or ["unsummarised"])]
+    if brief.health and (health := summary.brief(brief.health)):
+        parts.append(f"health: {one_line(health, 400)}")
     return " | ".join([f"{brief.day} {brief.day:%a}", *parts])
+
+
+def _gist(note: calendar.Note) -> str:
+    """A range gives the weather's credit once, at its end."""
+    return note.content.removesuffix(summary.WEATHER_CREDIT)
 
 
 def _set(

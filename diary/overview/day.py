@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from diary.access.caller import Caller
+from diary.access.caller import ALL_SCOPES, Caller
 from diary.errors import BadInput
+from diary.health import days as health_days
+from diary.health import forecast, status
 from diary.home import Home
 from diary.journal import calendar, listing
 from diary.journal.calendar import Note
@@ -14,10 +16,19 @@ MOST_DAYS = 366
 
 
 @dataclass(frozen=True)
+class Health:
+    day: health_days.HealthDay
+    risk: forecast.Risk | None
+    """For a coming day that no issued forecast has reached."""
+    notices: list[str]
+
+
+@dataclass(frozen=True)
 class Day:
     day: date
     notes: list[Note]
     page: listing.Page
+    health: Health | None = None
 
 
 @dataclass(frozen=True)
@@ -25,11 +36,15 @@ class Brief:
     day: date
     notes: list[Note]
     entries: int
+    health: health_days.HealthDay | None
 
 
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
     page = listing.page(home, caller, listing.Selection(scope, day, day), limit, offset, newest_first=False)
-    return Day(day, calendar.between(home, caller, day, day, scope), page)
+    notes = calendar.between(home, caller, day, day, scope)
+    return Day(
+        day, notes, page, _health(home, caller, day, notes) if _with_health(caller, scope) and not offset else None
+    )
 
 
 def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
@@ -47,4 +62,20 @@ def briefs(home: Home, caller: Caller, first: date, last: date, scope: str | Non
     notes = defaultdict(list)
     for note in calendar.between(home, caller, first, days[-1], scope):
         notes[note.day].append(note)
-    return [Brief(day, notes[day], counts.get(day, 0)) for day in days]
+    health = {found.day: found for found in health_days.on(home, caller, days)} if _with_health(caller, scope) else {}
+    return [Brief(day, notes[day], counts.get(day, 0), health.get(day)) for day in days]
+
+
+def _with_health(caller: Caller, scope: str | None) -> bool:
+    return caller.privileged and (not scope or scope == ALL_SCOPES)
+
+
+def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
+    (found,) = health_days.on(home, caller, [day])
+    today, risk = home.now().date(), None
+    ahead = (day - today).days
+    if 0 <= ahead <= forecast.DAYS_AHEAD and not any(note.kind == forecast.NOTE_KIND for note in notes):
+        outlook = forecast.outlook(home, caller, today)
+        # Somebody who has never logged a migraine did not ask for their risk.
+        risk = [outlook.today, *outlook.ahead][ahead] if outlook.migraine_days else None
+    return Health(found, risk, status.notices(home, caller))

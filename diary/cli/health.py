@@ -1,0 +1,118 @@
+"""`recall health`, and what the health commands share."""
+
+from dataclasses import asdict
+from datetime import date
+from typing import Annotated, Any
+
+import typer
+
+from diary import limits
+from diary.access.caller import OWNER
+from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.dates import parse_day, parse_range
+from diary.health import days, finding, logbook, status, summary
+from diary.health import insights as links
+from diary.home import Home
+from diary.mcp_tools import health_wording
+
+app = typer.Typer(help="Daily figures, your own metrics, insights and the hourly job.", no_args_is_help=True)
+
+AsOf = Annotated[str | None, typer.Option(help="Take this day as today.")]
+Since = Annotated[str | None, typer.Option(help="From this day.")]
+Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
+Notes = Annotated[str | None, typer.Option("--notes", "-n", help="Anything worth remembering about it.")]
+
+# A terminal scrolls, so nothing is cut.
+ROOM = 100 * limits.TEXT_BYTES
+
+
+@app.command()
+def show(
+    query: Annotated[
+        list[str] | None, typer.Argument(help="A date, a span or words. Default: the latest days.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", help="Most recent or matching days.")] = 7,
+    as_json: AsJson = False,
+) -> None:
+    """Show a day, a span such as "last week" with its figures, or the days that match words such as "bad sleep"."""
+    with opened() as home:
+        say_notices(home)
+        if query or since or until:
+            found = finding.answer(home, OWNER, " ".join(query or []), *parse_range(since, until, home.now()), limit)
+            listed = found.matches or found.stretch
+            shown, text = (
+                listed.days if listed else [found.day] if found.day else [],
+                health_wording.answer(found, ROOM),
+            )
+        else:
+            shown = days.recent(home, OWNER, limit)
+            text = health_wording.recent(shown, ROOM)
+    if as_json:
+        say_json([*map(day_json, shown)])
+    else:
+        say(text)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # so that a value can be negative
+def log(
+    metric: Annotated[str, typer.Argument(help="Any name, such as mood or coffee.")],
+    value: Annotated[float, typer.Argument(help="The day's figure.")],
+    day: Annotated[str | None, typer.Option("--date", help="Default: today.")] = None,
+    notes: Notes = None,
+) -> None:
+    """Log a metric of your own."""
+    with opened() as home:
+        say(health_wording.logged_metric(logbook.metric(home, OWNER, metric, value, day_or_today(home, day), notes)))
+
+
+@app.command()
+def remove(log_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The number after #.")]) -> None:
+    """Remove a wrong log: a migraine, a dose, a period, a mark or a metric."""
+    with opened() as home:
+        say(health_wording.removed(logbook.remove(home, OWNER, log_id)))
+
+
+@app.command()
+def insights(
+    metric: Annotated[str | None, typer.Argument(help="Default: migraine, mood and sleep.")] = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what goes with migraines, mood or sleep for you."""
+    with opened() as home:
+        say_notices(home)
+        found = links.find(home, OWNER, metric, *parse_range(since, until, home.now()))
+    if as_json:
+        say_json([asdict(insight) | {"links": [*map(_link_json, insight.links)]} for insight in found])
+    else:
+        say(health_wording.insights(found))
+
+
+def day_or_today(home: Home, typed: str | None) -> date:
+    return parse_day(typed or "today", home.now())
+
+
+def say_notices(home: Home) -> None:
+    for notice in status.notices(home, OWNER):
+        say(notice, err=True)
+
+
+def day_json(day: days.HealthDay) -> dict[str, Any]:
+    return {
+        "date": day.day,
+        "values": day.values,
+        "usual": {name: usual.value for name, usual in day.usual.items()},
+        "sleep": day.details.get("sleep"),
+        "cycle": day.cycle and asdict(day.cycle),
+        "migraines": [attack.id for attack in day.attacks],
+        "summary": summary.lines(day),
+    }
+
+
+def _link_json(link: links.Link) -> dict[str, Any]:
+    seen = link.comparison
+    sides = {name: getattr(seen, name) for name in ("mean_with", "mean_without", "days_with", "days_without")}
+    return {"factor": link.factor, "finding": link.found, "effect": seen.effect, "interval": seen.interval(), **sides}

@@ -1,0 +1,168 @@
+"""`recall migraine`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from diary.access.caller import OWNER
+from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices
+from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.files import replace_text
+from diary.health import forecast, logbook, metrics, summary
+from diary.health import history as past
+from diary.health.attacks import Attack
+from diary.health.days import HealthDay
+from diary.mcp_tools import health_wording
+from diary.words import counted
+
+app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)
+
+First = Annotated[list[str] | None, typer.Argument(help="The first day. Default: today.")]
+Last = Annotated[str | None, typer.Option(help="The last day.")]
+
+
+@app.command()
+def log(
+    date: Annotated[list[str] | None, typer.Argument(help="The day, with a time for a dose. Default: today.")] = None,
+    severity: Annotated[int | None, typer.Option("--severity", "-s", help="From 1 to 10.")] = None,
+    medication: Annotated[str | None, typer.Option("--medication", "-m", help="One dose.")] = None,
+    notes: Notes = None,
+    until: Last = None,
+    attack_id: Annotated[int | None, typer.Option("--id", help="Add to this attack.")] = None,
+) -> None:
+    """Log an attack, or add a dose, its end or notes to one."""
+    with opened() as home:
+        done = logbook.migraine(
+            home,
+            OWNER,
+            when=" ".join(date or []),
+            until=until,
+            severity=severity,
+            medication=medication,
+            notes=notes,
+            attack_id=attack_id,
+        )
+    say(health_wording.logged_migraine(*done))
+
+
+@app.command()
+def mark(
+    date: First = None,
+    until: Last = None,
+    free: Annotated[bool, typer.Option("--free", help="Mark them as free of migraine instead.")] = False,
+    notes: Notes = None,
+) -> None:
+    """Mark days when you kept no track as unknown, so that they do not count as free of migraine."""
+    with opened() as home:
+        first = day_or_today(home, " ".join(date or []))
+        last = day_or_today(home, until) if until else first
+        say(health_wording.logged_mark(logbook.mark(home, OWNER, "free" if free else "unknown", first, last, notes)))
+
+
+@app.command()
+def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
+    """List attacks with the weather and cycle day they began on, and count them by month."""
+    with opened() as home:
+        found = past.between(home, OWNER, day_or_today(home, since) if since else None, day_or_today(home, as_of))
+    if as_json:
+        say_json(_history_json(found))
+        return
+    if not found.attacks:
+        say("No migraine is logged in that time. Log one with `recall migraine log`.")
+        return
+    for attack, day in found.attacks:
+        say(f"{attack.first} {attack.first:%a}  {summary.attack_line(attack, summary.NOTES_CHARS)}")
+        if context := [
+            part for part in (day.cycle and f"cycle {summary.position(day.cycle)}", summary.weather(day.values)) if part
+        ]:
+            say(f"{'':16}{'; '.join(context)}", dim=True)
+    say()
+    for month in found.months:
+        counts = health_wording.counts(month.counts) if month.days_known else "unknown"
+        say(
+            f"{month.first:%Y-%m}  {counts}" + f" ({month.days_known} days known)" * (0 < month.days_known < month.days)
+        )
+    say(f"In all   {health_wording.counts(found.counts)}", bold=True)
+    for line in health_wording.credit(day for _, day in found.attacks):
+        say(line, dim=True)
+
+
+@app.command()
+def sync(as_json: AsJson = False) -> None:
+    """Log a migraine for each day with an entry of yours tagged `migraine`. None is replaced."""
+    with opened() as home:
+        added = logbook.from_entries(home, OWNER)
+    if as_json:
+        say_json({"added": len(added), "dates": [log.day for log in added]})
+        return
+    say(f"{counted(len(added), 'migraine')} added.")
+    for log in added:
+        say(f"{log.day}  #{log.id}, from {log.source}")
+
+
+@app.command()
+def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
+    """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
+    with opened() as home:
+        found = forecast.outlook(home, OWNER, day_or_today(home, as_of)) if as_of else forecast.issue(home, OWNER)
+        records = forecast.track_record(home, OWNER, found.today.day)
+        say_notices(home)
+    if not as_json:
+        say(health_wording.outlook(found, records))
+        return
+    say_json(
+        [{"date": r.day, "level": r.level, "probability": r.probability, "reasons": r.reasons} for r in found.ahead]
+    )
+    if without := sum(not risk.has_weather for risk in found.ahead):
+        say(f"The forecast is without weather for {counted(without, 'day')}: run `recall weather sync`.", err=True)
+
+
+@app.command()
+def report(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The HTML file, or - for stdout. Default: a dated name.")
+    ] = None,
+    months: Annotated[int, typer.Option(help="Calendar months to cover, up to 12.")] = 6,
+    as_of: AsOf = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write one printable page for a doctor."""
+    from diary.health import report as reporting
+
+    with opened() as home:
+        found = reporting.gather(home, OWNER, day_or_today(home, as_of), months)
+    if as_json:
+        say_json(_history_json(found))
+    elif output == Path("-"):
+        say(reporting.page(found))
+    else:
+        path = output or Path(f"migraine-report-{found.last}.html")
+        replace_text(path, reporting.page(found))
+        say(f"Wrote {path.absolute()}. Open it in a browser to print it.")
+
+
+def _history_json(found: past.History) -> dict[str, Any]:
+    return {
+        "first": found.first,
+        "last": found.last,
+        "counts": asdict(found.counts),
+        "months": [{"month": f"{m.first:%Y-%m}", **asdict(m.counts), "days_known": m.days_known} for m in found.months],
+        "menstrual_window": found.window and asdict(found.window),
+        "attacks": [_attack_json(attack, day) for attack, day in found.attacks],
+    }
+
+
+def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
+    return {
+        "id": attack.id,
+        "date": attack.first,
+        "until": attack.last,
+        "severity": attack.rated and attack.rated.value,
+        "severity_scale": attack.rated and attack.rated.scale,
+        "doses": [{"date": dose.day, "time": dose.time, "medication": dose.medication} for dose in attack.doses],
+        "notes": attack.notes,
+        "cycle": day.cycle and asdict(day.cycle),
+        "weather": {name: value for name, value in day.values.items() if name in metrics.WEATHER},
+    }

@@ -1,0 +1,244 @@
+"""How health answers read, in a tool's reply and in the terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from diary.health import metrics, summary
+from diary.health.attacks import Attack, Counts
+from diary.health.cycles import MOST_UNLOGGED, Cycles
+from diary.health.days import Figure, HealthDay, Stretch
+from diary.health.finding import Answer, Matches
+from diary.health.forecast import ENOUGH_SCORED, Outlook, Record
+from diary.health.insights import Insight, Link
+from diary.health.logbook import Logged
+from diary.health.logs import EARLIEST, Log
+from diary.mcp_tools import wording
+from diary.mcp_tools.wording import paragraphs
+from diary.overview.day import Health
+from diary.words import counted
+
+# Leaves room for a span's figures and the sync notices.
+LINES_CHARS = 12_000
+LINKS_SHOWN = 15
+UNCLEAR_SHOWN = 3
+
+
+def day_block(day: HealthDay, room: int = LINES_CHARS) -> str:
+    """Empty if the day has nothing."""
+    said = _fitting(summary.lines(day), room, "`recall health show` has the whole day")
+    return "\n".join([f"--- Health for {wording.weekday(day.day)} ---", *said, *credit([day])]) if said else ""
+
+
+def in_day_view(health: Health, room: int = LINES_CHARS) -> str:
+    risk = f"Migraine risk: {health.risk.text}" if health.risk else ""
+    return "\n".join(filter(None, [day_block(health.day, room), risk, *health.notices]))
+
+
+def day_lines(days: Sequence[HealthDay], room: int = LINES_CHARS) -> str:
+    said = (f"{day.day} {day.day:%a}: {summary.brief(day) or 'no main figures'}" for day in days)
+    return "\n".join([*_fitting(said, room, "ask for fewer days with since and until"), *credit(days)])
+
+
+def credit(days: Iterable[HealthDay]) -> list[str]:
+    return [summary.WEATHER_CREDIT] if any(day.values.keys() & metrics.WEATHER for day in days) else []
+
+
+def recent(days: Sequence[HealthDay], room: int = LINES_CHARS) -> str:
+    return day_lines(days, room) or (
+        "No health data yet. Log a migraine, a period or a metric, or set up `recall fitbit auth` or "
+        "`recall weather sync --place NAME`."
+    )
+
+
+def answer(found: Answer, room: int = LINES_CHARS) -> str:
+    if found.day:
+        return day_block(found.day, room) or f"Nothing is stored for {wording.weekday(found.day.day)}."
+    if found.matches:
+        return paragraphs(_figures(found.stretch) if found.stretch else "", _matches(found.matches, room))
+    return paragraphs(_figures(found.stretch), day_lines(found.stretch.days[::-1], room)) if found.stretch else ""
+
+
+def counts(found: Counts) -> str:
+    nouns = (found.attacks, "attack"), (found.migraine_days, "migraine day"), (found.medication_days, "medication day")
+    return ", ".join(counted(*noun) for noun in nouns)
+
+
+def logged_migraine(attack: Attack, logged: Logged) -> str:
+    line = summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)
+    if not logged.new:
+        return f"{wording.weekday(logged.log.day)} already has a migraine, so nothing was added.\n{line}"
+    if logged.log.kind == "migraine":
+        return f"Logged for {wording.weekday(attack.first)}.\n{line}\nAdd doses or its last day with id {attack.id}."
+    outside = logged.log.day not in attack.days
+    hint = f"\n{logged.log.day} is not a migraine day. If the attack lasted that long, give until." * outside
+    return f"Added as log #{logged.log.id}.\n{line}{hint}"
+
+
+def logged_period(logged: Logged, cycles: Cycles) -> str:
+    log = logged.log
+    done = "Logged" if logged.new else "Already logged"
+    again = "" if log.day in cycles.starts else "\nIt is so soon after another start that both count as one period."
+    return f"{done}: a period started on {wording.weekday(log.day)} (log #{log.id}).{again}\n{cycle(cycles)}"
+
+
+def logged_metric(logged: Logged) -> str:
+    said = logged_mark(logged.log)
+    if logged.earlier:
+        said += (
+            f"\nIt is now the day's figure, and not added to the earlier one. {summary.log_line(logged.earlier, 200)}"
+        )
+    return said
+
+
+def logged_mark(log: Log) -> str:
+    return f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
+
+
+def removed(logs: Sequence[Log]) -> str:
+    said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in logs)
+    return "\n".join(["Removed:", *_fitting(said, LINES_CHARS, "they are removed too")])
+
+
+def cycle(cycles: Cycles) -> str:
+    expected = cycles.expected
+    if not expected:
+        return f"No period is logged up to {cycles.today}."
+    last, position = cycles.starts[-1], cycles.position(cycles.today)
+    said = [f"Cycle {summary.position(position)}." if position else "", f"The last logged period started on {last}."]
+    if expected.unlogged > MOST_UNLOGGED:
+        said.append("That is too long ago to tell the phase, and the next date is only a guess.")
+    elif expected.unlogged:
+        said.append(f"This assumes that {counted(expected.unlogged, 'period')} since then went unlogged.")
+    if expected.days_late:
+        said.append(f"The next is {counted(expected.days_late, 'day')} late; if it has come, log it.")
+    said.append(
+        f"Next start: about {expected.next_start} (80% window {expected.window_start} to {expected.window_end}), "
+        + (
+            f"from {counted(len(cycles.gaps), 'logged cycle')}."
+            if cycles.gaps
+            else "from a typical cycle, until you log more."
+        )
+    )
+    if hidden := sum(map(cycles.hidden_in, cycles.gaps)):
+        said.append(f"Long gaps in the log are read as hiding {counted(hidden, 'unlogged period')}.")
+    return " ".join(filter(None, said))
+
+
+def outlook(found: Outlook, records: Sequence[Record]) -> str:
+    days = [f"Today: {found.today.text}", *(f"{risk.day} {risk.day:%a}: {risk.text}" for risk in found.ahead)]
+    basis = (
+        f"The chance is learned from your log: {counted(found.migraine_days, 'migraine day')} in "
+        f"{counted(found.days_known, 'day')}, for a base rate of {found.base_rate:.0%}."
+        if found.days_known
+        else f"No migraine is logged yet, so the chance starts from a typical rate of {found.base_rate:.0%} of days."
+    )
+    with_weather = any(risk.has_weather for risk in (found.today, *found.ahead))
+    notes = [
+        f"The level counts triggers by fixed rules. {basis} Single days are hard to forecast for anyone.",
+        summary.WEATHER_CREDIT if with_weather else "This forecast is without weather: run `recall weather sync`.",
+    ]
+    track = [_record(record) for record in records] or ["Track record: no forecast has been scored yet."]
+    return paragraphs("\n".join(["Migraine risk", *days]), "\n".join(notes), "\n".join(track))
+
+
+def insights(found: Sequence[Insight]) -> str:
+    parts = []
+    for insight in found:
+        title = insight.outcome.replace("_", " ").capitalize()
+        if insight.lacking:
+            parts.append(f"{title}: not enough data ({insight.lacking}).")
+            continue
+        clear = sum(link.found for link in insight.links)
+        said = [
+            f"{title}, over {counted(insight.days, 'day')}: {counted(clear, 'finding') if clear else 'no clear link'}."
+        ]
+        shown = min(clear + UNCLEAR_SHOWN, LINKS_SHOWN) if len(found) > 1 else LINKS_SHOWN
+        said += [_link(insight.outcome, link) for link in insight.links[:shown]]
+        if left := len(insight.links[shown:]):
+            more = f": ask for {insight.outcome} alone to see more" * (len(found) > 1)
+            said.append(f"And {counted(left, 'weaker comparison')}{more}.")
+        if insight.too_few:
+            said.append(f"Not enough data for: {', '.join(insight.too_few[:LINKS_SHOWN])}.")
+        parts.append("\n".join(said))
+    if any(insight.links for insight in found):
+        parts.append(
+            "Intervals are 95%. With so many comparisons some miss zero by chance, so a finding has to pass a stricter "
+            "test. Going together is not causing."
+        )
+    return paragraphs(*parts)
+
+
+def _link(outcome: str, link: Link) -> str:
+    metric, seen = metrics.describe(outcome), link.comparison
+
+    def amount(value: float) -> str:
+        return f"{value:.0%} of days" if outcome == "migraine" else metric.shown(value)
+
+    def change(value: float) -> str:
+        return f"{100 * value:+.0f}" if outcome == "migraine" else "+-"[value < 0] + metric.shown(abs(value))
+
+    low, high = seen.interval()
+    return (
+        f"- {'Finding' if link.found else 'Unclear'}, with {link.factor}: {amount(seen.mean_with)} against "
+        f"{amount(seen.mean_without)}; {change(seen.effect)}{' points' * (outcome == 'migraine')} "
+        f"({change(low)} to {change(high)}); {seen.days_with} days with, {seen.days_without} without"
+    )
+
+
+def _record(record: Record) -> str:
+    if record.days < ENOUGH_SCORED:
+        verdict = "too few days to judge"
+    elif abs(gain := 1 - record.brier / record.base_brier) < 0.02:
+        verdict = "about the same"
+    else:
+        verdict = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'}"
+    levels = ", ".join(f"{ill} of {issued} {level}" for level, (issued, ill) in record.by_level.items())
+    return (
+        f"Track record, {record.ahead}: Brier score {record.brier:.3f} against {record.base_brier:.3f} for your base "
+        f"rate (lower is better) over {counted(record.days, 'day')}: {verdict}. Migraine followed {levels} forecasts."
+    )
+
+
+def _figures(stretch: Stretch) -> str:
+    span = f"{stretch.first} to {stretch.last}" if stretch.first > EARLIEST else f"Up to {stretch.last}"
+    if not stretch.days and not stretch.counts:
+        return f"{span}: nothing is stored."
+    by_name = {figure.metric: figure for figure in stretch.figures}
+    skipped = ("weather_code", "pressure_change", "spo2_min", "spo2_max")
+    names = [name for name in summary.ordered(by_name) if name not in skipped and not name.endswith("_from")]
+    said = [f"{span}: daily means over the days measured."]
+    said += _fitting((_figure(by_name[name]) for name in names), 5_000, "ask for single days")
+    return "\n".join([*said, *([f"Migraine: {counts(stretch.counts)}"] if stretch.counts else [])])
+
+
+def _figure(figure: Figure) -> str:
+    metric = metrics.describe(figure.metric)
+    said = [f"{metric.shown(figure.lowest)} to {metric.shown(figure.highest)}"] if figure.days > 1 else []
+    said.append(counted(figure.days, "day"))
+    said += [] if figure.usual is None else [f"usually {metric.shown(figure.usual)}"]
+    return f"{metric.group}, {metric.label}: {metric.shown(figure.mean)} ({'; '.join(said)})"
+
+
+def _matches(found: Matches, room: int) -> str:
+    title = f"{counted(found.total, 'matching day')}, best first:" if found.total else "No day matches."
+    if found.trait:
+        metric, end = metrics.describe(found.trait.metric), "low" if found.trait.side < 0 else "high"
+        what = "sleep" if found.trait.metric == "sleep" else metric.label
+        if not found.total:
+            title = f"No figures are stored for {what}."
+        elif found.stand_out:
+            title = f"{counted(found.total, 'day')} with notably {end} {what}, the {end}est first:"
+        else:
+            title = f"No day has notably {end} {what} for you. The {end}est:"
+    more = f"Showing {len(found.days)}: raise limit for more." if len(found.days) < found.total else ""
+    reduced = f"Search is reduced: {found.reduced}." if found.reduced else ""
+    return "\n".join(filter(None, [title, day_lines(found.days, room), more, reduced]))
+
+
+def _fitting(lines: Iterable[str], room: int, remedy: str) -> list[str]:
+    every, shown = list(lines), list[str]()
+    for line in every:
+        if len(line) >= room and shown:
+            return [*shown, f"{counted(len(every) - len(shown), 'more line')} did not fit: {remedy}."]
+        shown.append(line[:room])
+        room -= len(line) + 1
+    return shown
