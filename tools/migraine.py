@@ -1,0 +1,9 @@
+#!/usr/bin/env python3
+"""`recall migraine` under the original's name. Run it with the Python that Recall is installed in."""
+
+import sys
+
+from diary.__main__ import main
+
+sys.argv.insert(1, "migraine")
+main()
