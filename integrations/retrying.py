@@ -23,6 +23,8 @@ def session() -> requests.Session:
         raise_on_status=False,
     )
     made = requests.Session()
+    # Without an auth of its own, a session lets ~/.netrc replace the Authorization header.
+    made.auth = lambda request: request
     for scheme in ("http://", "https://"):
         made.mount(scheme, HTTPAdapter(max_retries=retry))
     return made

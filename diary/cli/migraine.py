@@ -9,7 +9,6 @@ import typer
 from diary.access.caller import OWNER
 from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices
 from diary.cli.terminal import AsJson, opened, say, say_json
-from diary.files import replace_text
 from diary.health import forecast, logbook, metrics, summary
 from diary.health import history as past
 from diary.health.attacks import Attack
@@ -139,7 +138,7 @@ def report(
         say(reporting.page(found))
     else:
         path = output or Path(f"migraine-report-{found.last}.html")
-        replace_text(path, reporting.page(found))
+        path.write_text(reporting.page(found), encoding="utf-8")
         say(f"Wrote {path.absolute()}. Open it in a browser to print it.")
 
 

@@ -10,6 +10,7 @@ from diary.cli.data import build_vectors
 from diary.cli.health import ROOM, day_json
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
+from diary.health import summary
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
@@ -141,4 +142,6 @@ def _show_briefs(briefs: list[days.Brief], as_json: bool) -> None:
         return
     for brief in briefs:
         notes = "".join(f"  {note.kind}: {one_line(note.content, 60)}" for note in brief.notes)
+        if brief.health and brief.health.personal:
+            notes += f"  health: {one_line(summary.brief(brief.health), 80)}"
         say(f"{brief.day} {brief.day:%a}  {counted(brief.entries, 'entry'):<11}{notes}".rstrip())

@@ -5,7 +5,7 @@ it reads period and migraine logs, and writes those and measured values.
 """
 
 from dataclasses import asdict, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
@@ -129,8 +129,6 @@ def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
         for log in theirs:
             known = ours.get(log.uid)
             if known is None:
-                if max(log.day, log.until or log.day) > today + timedelta(2):
-                    raise BadInput(f"A log is dated {log.day}, in the future. Check both machines' clocks.")
                 ours[log.uid] = logs.add(conn, Log(**dict(log)))
             elif log.removed_at and not known.removed_at and known.kind in SHARED_KINDS:
                 conn.execute(update(health_logs).where(health_logs.c.id == known.id).values(removed_at=log.removed_at))

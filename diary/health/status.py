@@ -36,8 +36,10 @@ class Status:
 def record(home: Home, caller: Caller, service: str, problem: str | None, warning: str | None = None) -> None:
     caller.require_privilege("sync health data")
     now = home.clock()
+    # It may quote whatever a service answered.
+    problem = problem and "".join(filter(str.isprintable, one_line(problem, 1_000)))
     with home.db.write() as conn:
-        put(conn, Status(service, now, None if problem else now, problem and one_line(problem, 1_000), warning))
+        put(conn, Status(service, now, None if problem else now, problem, warning))
 
 
 def put(conn: Connection, status: Status) -> None:

@@ -152,9 +152,10 @@ def _number(value: object) -> float | None:
 
 def _day(text: object) -> date | None:
     try:
-        return datetime.strptime(str(text).strip()[:10], "%Y-%m-%d").date()
+        day = datetime.strptime(str(text).strip()[:10], "%Y-%m-%d").date()
     except ValueError:
         return None
+    return day if 1900 <= day.year < 2999 else None
 
 
 def _instant(text: object, day: date) -> str:
