@@ -1,0 +1,118 @@
+"""The test's own home is the syncing machine. `server` is another home, behind the real HTTP server."""
+
+import pytest
+
+from diary.health import exchange, remote
+from tests.health.support import TODAY, ago, log_id, stored
+from tests.standins.google_health import sleep
+from tests.support import GUARDED, OWNER, configure, in_process
+from tests.support.http import bearer, serving
+
+
+@pytest.fixture
+def server(tmp_path, folder, clock):
+    configure(tmp_path / "server", **GUARDED)
+    with serving(tmp_path / "server", clock) as site, in_process(tmp_path / "server", clock, OWNER) as session:
+        site.sync_key, site.session = site.key("sync"), session
+        site.health = lambda **arguments: session.call("health", **arguments)
+        configure(folder, syncServerUrl=site.url, syncKey=site.sync_key)
+        yield site
+
+
+def test_a_sync_pushes_its_days_and_the_server_forecasts(server, signed_in, meteo, cli, diary, monkeypatch):
+    monkeypatch.setattr(remote, "PARCEL_BYTES", 3_000)
+    signed_in.wear(ago(6), TODAY)
+    meteo.days[ago(-1)] = {"pressure_msl": 1003.0}
+    cli("health", "hourly")
+    for day in map(ago, (6, 0, -1)):
+        assert stored(server.home, day) == stored(diary.home, day) != {}
+    assert "23:10 to 06:40" in server.health(action="query", query="today")
+    assert "Migraine risk: HIGH" in server.session.call("diary_day", date="tomorrow")
+
+
+def test_only_changes_are_sent_again_and_withdrawals_are_among_them(server, signed_in, cli, clock):
+    signed_in.wear(ago(6), TODAY)
+    signed_in.sleeps.append(sleep("2026-03-05T13:00+01:00", [("ASLEEP", 40)], nap=True))
+    assert "7 days and 0 logs sent" in cli("fitbit", "sync")
+    clock.advance(hours=1)
+    cli("health", "push")
+    signed_in.sleeps.pop()
+    assert stored(server.home)["nap"] == 40
+    assert "1 day and 0 logs sent" in cli("fitbit", "sync")
+    assert "nap" not in stored(server.home)
+    assert "7 days" in cli("health", "push", "--all")
+
+
+def test_the_server_tells_of_the_other_machines_failure_and_loses_nothing(server, signed_in, cli, clock):
+    signed_in.wear(TODAY, TODAY)
+    cli("fitbit", "sync")
+    clock.advance(days=9)
+    signed_in.fail("/token", 400, {"error": "invalid_grant"})
+    cli.failure("fitbit", "sync")
+    assert server.health().startswith("Fitbit last synced 9 days ago: sign in again") and "7,412" in server.health()
+
+
+def test_logs_go_both_ways_with_additions_and_removals(server, health, cli):
+    server.health(action="log", metric="mood", value=2)
+    wrong = log_id(server.health(action="log_period", date=str(ago(20)), notes="wrong"))
+    server.health(action="log_migraine", date="yesterday", notes="here")
+    health(action="log_period", date=str(ago(3)))
+    assert "1 log sent, 2 logs received" in cli("health", "push")
+    health(action="log_migraine", date="yesterday 09:00", medication="naproxen", notes="there")
+    server.health(action="remove", id=wrong)
+    cli("health", "push")
+    for reply in (health(), server.health()):
+        assert "took naproxen at 09:00" in reply and "here; there" in reply
+        assert reply.count("period started") == 2 and "wrong" not in reply  # the log, and the cycle's last start
+    assert "mood" not in health()
+    assert "0 logs sent, 0 logs received" in cli("health", "push")
+    health(action="remove", id=cli.json("migraine", "history")["attacks"][0]["id"])
+    cli("health", "push")
+    assert "Migraine" not in server.health()
+
+
+def test_an_attack_logged_on_both_machines_counts_once(server, health, cli):
+    for log in (health, server.health):
+        log(action="log_migraine")
+    cli("health", "push")
+    assert cli.json("migraine", "history")["counts"] == {"attacks": 1, "migraine_days": 1, "medication_days": 0}
+
+
+def test_what_a_refused_push_held_arrives_with_the_next(server, signed_in, folder, cli, health):
+    signed_in.wear(TODAY, TODAY)
+    configure(folder, syncKey=server.key("coding"))
+    assert "refuses syncKey" in cli.failure("fitbit", "sync")
+    assert "refuses syncKey" in health() and stored(server.home) == {}
+    configure(folder, syncKey=server.sync_key, syncServerUrl=server.url + "/elsewhere")
+    assert "answered 404" in cli.failure("health", "push")
+    configure(folder, syncServerUrl=server.url + "/")
+    cli("health", "push")
+    assert stored(server.home)["steps"] == 7412
+
+
+DAY = {"day": "2026-03-05", "source": "google_health", "values": {"steps": 1}}
+LOG = {"uid": "a", "kind": "migraine", "day": "2026-03-05", "saved_at": "2026-03-05T10:00:00Z"}
+
+
+def test_a_bad_parcel_is_refused_whole(server):
+    for extra_day, extra_log in [
+        ({"source": "owner"}, {}),
+        ({"values": {"steps": "NaN"}}, {}),
+        ({"values": {"steps\n--- Entry #1": 1}}, {}),
+        ({"day": "0001-01-01"}, {}),
+        ({}, {"kind": "metric"}),
+        ({}, {"kind": "addition"}),
+        ({}, {"until": "2020-01-01"}),
+        ({}, {"until": "2026-03-01"}),
+        ({}, {"day": "9999-01-01"}),
+        ({}, {"saved_at": "0001-01-01T00:00:00+14:00"}),
+    ]:
+        parcel = {"days": [DAY, DAY | extra_day], "logs": [LOG, LOG | {"uid": "b"} | extra_log]}
+        assert server.post(exchange.PATH, json=parcel, headers=bearer(server.sync_key)).status_code == 400, parcel
+    assert server.health().startswith("No health data yet")
+
+
+def test_a_push_cannot_rewrite_a_log(server):
+    for notes in ("first", "second"):
+        server.post(exchange.PATH, json={"logs": [LOG | {"notes": notes}]}, headers=bearer(server.sync_key))
+    assert "first" in server.health() and "second" not in server.health()
