@@ -58,32 +58,29 @@ def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> sync
             status.record(home, caller, status.FITBIT, str(error))
         return syncing.Outcome(wanted, today, problem=str(error))
     client = Client(signed.grant, home.config.google_health_base_url)
-    failed, changed, problem = defaultdict(list), set(), None
+    granted = {f"{SOURCE}:{kind.label}": kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes}
+    read, finished, failed, problem = [], {}, defaultdict(list), None
     with home.db.lock("fitbit"):
-        granted = [kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes]
-        owed = [(kind, syncing.begin(home, f"{SOURCE}:{kind.label}", wanted)) for kind in granted]
-        for kind, first in owed:
-            read, finished = [], False
+        owed = syncing.begin(home, granted, wanted)
+        for part, kind in granted.items():
             try:
-                for reading in kind.fetch(client, first, today):
+                for reading in kind.fetch(client, owed[part], today):
                     read.append(DayValues(reading.day, SOURCE, reading.values, reading.details))
-                finished = True
+                finished[part] = owed[part]
             except Unavailable as error:
                 problem = str(error)
+                break
             except GoogleError as error:
                 failed[str(error)].append(kind.label)
-            changed |= recording.save(home, caller, read)
-            if finished:
-                syncing.finish(home, f"{SOURCE}:{kind.label}", first, today)
-            if problem:
-                break
+        changed = recording.save(home, caller, read)
+        syncing.finish(home, finished, today)
     problem = problem or "; ".join(
         cause if len(labels) == len(granted) > 1 else f"{', '.join(labels)} failed: {cause}"
         for cause, labels in failed.items()
     )
     warning = _warning(signed)
     status.record(home, caller, status.FITBIT, problem or None, warning)
-    return syncing.Outcome(min(first for _, first in owed), today, changed, problem or None, warning)
+    return syncing.Outcome(min(owed.values()), today, changed, problem or None, warning)
 
 
 def _warning(signed: tokens.SignIn) -> str | None:

@@ -10,7 +10,8 @@ from diary.health.values import DayValues
 from diary.home import Home
 from diary.journal.bulk import TURN_SECONDS
 
-DAYS_A_TRANSACTION = 60
+# Each item is one source on one day, or a part of that.
+ITEMS_A_TRANSACTION = 200
 
 
 def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]:
@@ -18,10 +19,10 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
     caller.require_privilege("store health data")
     today, changed = home.now().date(), set[date]()
     ordered = sorted(measured, key=lambda item: item.day)
-    for start in range(0, len(ordered), DAYS_A_TRANSACTION):
+    for start in range(0, len(ordered), ITEMS_A_TRANSACTION):
         time.sleep(TURN_SECONDS if start else 0)
         with home.db.write() as conn:
-            days = values.put(conn, ordered[start : start + DAYS_A_TRANSACTION], home.clock())
+            days = values.put(conn, ordered[start : start + ITEMS_A_TRANSACTION], home.clock())
             documents.refresh(conn, days, today)
         changed |= days
     if changed:

@@ -1,5 +1,6 @@
 """What the syncs share: their outcome, and where each resumes after a failure or downtime."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -31,15 +32,17 @@ def first_day(today: date, days: int) -> date:
     return today - timedelta(days - 1)
 
 
-def begin(home: Home, part: str, wanted: date) -> date:
-    """The day to read from: `wanted`, or an earlier one that is still owed. It stays owed until `finish`."""
+def begin(home: Home, parts: Iterable[str], wanted: date) -> dict[str, date]:
+    """The day to read each part from: `wanted`, or an earlier one that is still owed. It stays owed until `finish`."""
+    owed = {}
     with home.db.write() as conn:
-        owed = settings.get(conn, f"health_owed:{part}")
-        first = min(wanted, date.fromisoformat(owed)) if owed else wanted
-        settings.put(conn, f"health_owed:{part}", str(first))
-    return first
+        for part in parts:
+            owed[part] = min(wanted, date.fromisoformat(settings.get(conn, f"health_owed:{part}") or str(wanted)))
+            settings.put(conn, f"health_owed:{part}", str(owed[part]))
+    return owed
 
 
-def finish(home: Home, part: str, first: date, today: date) -> None:
+def finish(home: Home, read_from: Mapping[str, date], today: date) -> None:
     with home.db.write() as conn:
-        settings.put(conn, f"health_owed:{part}", str(max(first, first_day(today, UNSETTLED_DAYS))))
+        for part, first in read_from.items():
+            settings.put(conn, f"health_owed:{part}", str(max(first, first_day(today, UNSETTLED_DAYS))))

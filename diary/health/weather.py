@@ -68,9 +68,8 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome
     today, changed, problem = now.date(), set[date](), None
     last = today + timedelta(forecast.DAYS_AHEAD)
     with home.db.lock("weather"):
-        first = syncing.begin(
-            home, SOURCE, syncing.first_day(today, _days_wanted(home, today) if days is None else days)
-        )
+        wanted = syncing.first_day(today, _days_wanted(home, today) if days is None else days)
+        first = syncing.begin(home, [SOURCE], wanted)[SOURCE]
         try:
             for reply in OpenMeteo(home.config.weather_base_url).days(where, home.home_zone(), first, last, today):
                 changed |= recording.save(home, caller, [DayValues(day, SOURCE, found) for day, found in reply.items()])
@@ -79,7 +78,7 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome
         except WeatherError as error:
             problem = str(error)
         if not problem:
-            syncing.finish(home, SOURCE, first, today)
+            syncing.finish(home, {SOURCE: first}, today)
     status.record(home, caller, status.WEATHER, problem)
     return syncing.Outcome(first, last, changed, problem)
 

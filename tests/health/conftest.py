@@ -1,7 +1,8 @@
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 
 import pytest
+from typer.main import get_command
 
 from diary.startup import open_home
 from tests.health.support import PLACE, Commands, sign_in
@@ -9,6 +10,8 @@ from tests.standins import google_discovery
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
 from tests.support import configure
+
+BUILT_ONCE = cache(get_command)
 
 
 @pytest.fixture
@@ -19,6 +22,7 @@ def health(diary):
 @pytest.fixture
 def cli(monkeypatch, clock):
     monkeypatch.setattr("diary.cli.terminal.open_home", partial(open_home, clock=clock))
+    monkeypatch.setattr("typer.testing._get_command", BUILT_ONCE)
     return Commands()
 
 
