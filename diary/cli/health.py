@@ -1,8 +1,10 @@
 """`recall health`, and what the health commands share."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from datetime import date
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,10 +12,11 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
-from diary.health import days, finding, logbook, status, summary
-from diary.health import insights as links
 from diary.home import Home
-from diary.mcp_tools import health_wording
+
+if TYPE_CHECKING:
+    from diary.health import days
+    from diary.health import insights as links
 
 app = typer.Typer(help="Daily figures, your own metrics, insights and the hourly job.", no_args_is_help=True)
 
@@ -37,6 +40,9 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a day, a span such as "last week" with its figures, or the days that match words such as "bad sleep"."""
+    from diary.health import days, finding
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         say_notices(home)
         if query or since or until:
@@ -63,6 +69,9 @@ def log(
     notes: Notes = None,
 ) -> None:
     """Log a metric of your own."""
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         say(health_wording.logged_metric(logbook.metric(home, OWNER, metric, value, day_or_today(home, day), notes)))
 
@@ -70,6 +79,9 @@ def log(
 @app.command()
 def remove(log_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The number after #.")]) -> None:
     """Remove a wrong log: a migraine, a dose, a period, a mark or a metric."""
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         say(health_wording.removed(logbook.remove(home, OWNER, log_id)))
 
@@ -82,6 +94,9 @@ def insights(
     as_json: AsJson = False,
 ) -> None:
     """Show what goes with migraines, mood or sleep for you."""
+    from diary.health import insights as links
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         say_notices(home)
         found = links.find(home, OWNER, metric, *parse_range(since, until, home.now()))
@@ -96,11 +111,15 @@ def day_or_today(home: Home, typed: str | None) -> date:
 
 
 def say_notices(home: Home) -> None:
+    from diary.health import status
+
     for notice in status.notices(home, OWNER):
         say(notice, err=True)
 
 
 def day_json(day: days.HealthDay) -> dict[str, Any]:
+    from diary.health import summary
+
     return {
         "date": day.day,
         "values": day.values,

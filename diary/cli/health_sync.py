@@ -1,7 +1,6 @@
-"""`recall fitbit`, `recall weather`, `recall health push` and `recall health hourly`.
+"""`recall fitbit`, `recall weather`, `recall health push` and `recall health hourly`."""
 
-The clients are imported inside the commands, because every start of the server imports this module.
-"""
+from __future__ import annotations
 
 import os
 import queue
@@ -9,7 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,9 +16,11 @@ from diary.access.caller import OWNER
 from diary.cli import health
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, RecallError
-from diary.health import summary, syncing
 from diary.home import Home
 from diary.words import counted
+
+if TYPE_CHECKING:
+    from diary.health import syncing
 
 fitbit = typer.Typer(help="Fitbit data, from the Google Health API.", no_args_is_help=True)
 weather = typer.Typer(help="Weather, from Open-Meteo.", no_args_is_help=True)
@@ -84,6 +85,7 @@ def sync_weather(
     as_json: AsJson = False,
 ) -> None:
     """Read past weather and the week's forecast."""
+    from diary.health import summary
     from diary.health import weather as meteo
 
     with opened() as home:

@@ -1,20 +1,22 @@
 """`recall migraine`."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from diary.access.caller import OWNER
 from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices
 from diary.cli.terminal import AsJson, opened, say, say_json
-from diary.health import forecast, logbook, metrics, summary
-from diary.health import history as past
-from diary.health.attacks import Attack
-from diary.health.days import HealthDay
-from diary.mcp_tools import health_wording
 from diary.words import counted
+
+if TYPE_CHECKING:
+    from diary.health import history as past
+    from diary.health.attacks import Attack
+    from diary.health.days import HealthDay
 
 app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)
 
@@ -32,6 +34,9 @@ def log(
     attack_id: Annotated[int | None, typer.Option("--id", help="Add to this attack.")] = None,
 ) -> None:
     """Log an attack, or add a dose, its end or notes to one."""
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         done = logbook.migraine(
             home,
@@ -54,6 +59,9 @@ def mark(
     notes: Notes = None,
 ) -> None:
     """Mark days when you kept no track as unknown, so that they do not count as free of migraine."""
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         first = day_or_today(home, " ".join(date or []))
         last = day_or_today(home, until) if until else first
@@ -63,6 +71,10 @@ def mark(
 @app.command()
 def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """List attacks with the weather and cycle day they began on, and count them by month."""
+    from diary.health import history as past
+    from diary.health import summary
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         found = past.between(home, OWNER, day_or_today(home, since) if since else None, day_or_today(home, as_of))
     if as_json:
@@ -91,6 +103,8 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
 @app.command()
 def sync(as_json: AsJson = False) -> None:
     """Log a migraine for each day with an entry of yours tagged `migraine`. None is replaced."""
+    from diary.health import logbook
+
     with opened() as home:
         added = logbook.from_entries(home, OWNER)
     if as_json:
@@ -104,6 +118,9 @@ def sync(as_json: AsJson = False) -> None:
 @app.command()
 def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
+    from diary.health import forecast
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         found = forecast.outlook(home, OWNER, day_or_today(home, as_of)) if as_of else forecast.issue(home, OWNER)
         records = forecast.track_record(home, OWNER, found.today.day)
@@ -154,6 +171,8 @@ def _history_json(found: past.History) -> dict[str, Any]:
 
 
 def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
+    from diary.health import metrics
+
     return {
         "id": attack.id,
         "date": attack.first,

@@ -10,12 +10,10 @@ from diary.cli.data import build_vectors
 from diary.cli.health import ROOM, day_json
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
-from diary.health import summary
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
-from diary.mcp_tools import health_wording
 from diary.overview import day as days
 from diary.words import counted, one_line
 
@@ -73,6 +71,8 @@ def day(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's plans, summary, health and entries."""
+    from diary.mcp_tools import health_wording
+
     with opened() as home:
         first = parse_day(" ".join(date or ["today"]), home.now())
         if until:
@@ -137,6 +137,8 @@ def _show(item: Entry | Note, text: str) -> None:
 
 
 def _show_briefs(briefs: list[days.Brief], as_json: bool) -> None:
+    from diary.health import summary
+
     if as_json:
         say_json([{"date": b.day, "entries": b.entries, "notes": [*map(_json, b.notes)]} for b in briefs])
         return

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, Row, delete
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.access.caller import Audience
-from diary.health import days, summary
 from diary.search import index
 from diary.store.health_tables import health_days
 
@@ -23,6 +22,8 @@ def from_row(row: Row[Any]) -> index.Document:
 def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
     """Word these days anew, in the transaction that changed them."""
     # Without baselines, a day's text depends on that day alone, and a backfill leaves the later days as they are.
+    from diary.health import days, summary
+
     for day in days.load(conn, changed, today, compared=False):
         ordinal = day.day.toordinal()
         if day.personal:

@@ -6,10 +6,9 @@ from typing import get_args
 
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.health import summary
 from diary.journal import calendar, listing
 from diary.journal.calendar import NoteKind
-from diary.mcp_tools import health_wording, wording
+from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import day as days
 from diary.words import counted, minute, one_line
@@ -78,6 +77,8 @@ def _day(call: Call, text: str) -> Date:
 
 
 def _in_full(title: str, seen: days.Day, offset: int) -> str:
+    from diary.mcp_tools import health_wording
+
     notes = [] if offset else wording.blocks(seen.notes, NOTES_CHARS)
     if not offset and len(notes) < len(seen.notes):
         notes.append(
@@ -90,6 +91,8 @@ def _in_full(title: str, seen: days.Day, offset: int) -> str:
 
 
 def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) -> str:
+    from diary.mcp_tools import health_wording
+
     total = (last - first).days + 1
     if offset and not 0 < offset < total:
         raise BadInput(f"offset counts days here, and the span has {max(total, 0)}.")
@@ -107,6 +110,8 @@ def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) 
 
 
 def _line(brief: days.Brief) -> str:
+    from diary.health import summary
+
     def said(summaries: bool) -> list[str]:
         notes = (note for note in brief.notes if (note.kind == "summary") == summaries)
         return [f"{note.kind} ({note.audience.label}): {one_line(_gist(note), 300)}" for note in notes]
@@ -119,6 +124,8 @@ def _line(brief: days.Brief) -> str:
 
 def _gist(note: calendar.Note) -> str:
     """A range gives the weather's credit once, at its end."""
+    from diary.health import summary
+
     return note.content.removesuffix(summary.WEATHER_CREDIT)
 
 

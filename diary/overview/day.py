@@ -1,16 +1,21 @@
 """One day in full, a run of days in brief, and the same date in earlier years."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.errors import BadInput
-from diary.health import days as health_days
-from diary.health import forecast, status
 from diary.home import Home
 from diary.journal import calendar, listing
 from diary.journal.calendar import Note
+
+if TYPE_CHECKING:
+    from diary.health import days as health_days
+    from diary.health import forecast
 
 MOST_DAYS = 366
 
@@ -54,6 +59,8 @@ def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit:
 
 def briefs(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Brief]:
     """Every day from `first`, up to `last` or `MOST_DAYS` of them."""
+    from diary.health import days as health_days
+
     if last < first:
         raise BadInput(f"until ({last}) is before date ({first}). Swap them.")
     listing.check_scope(home, caller, scope)
@@ -71,6 +78,9 @@ def _with_health(caller: Caller, scope: str | None) -> bool:
 
 
 def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
+    from diary.health import days as health_days
+    from diary.health import forecast, status
+
     (found,) = health_days.on(home, caller, [day])
     today, risk = home.now().date(), None
     ahead = (day - today).days

@@ -31,10 +31,10 @@ def test_the_tool_is_small_and_answers_over_stdio():
         assert session.call("health").startswith("No health data yet")
 
 
-def test_starting_imports_no_client_and_no_template_engine():
+def test_starting_loads_neither_the_feature_nor_its_libraries():
     program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "diary.mcp_tools.health" in loaded
+    assert [name for name in loaded if name.startswith("diary.health.")] == ["diary.health.documents"]
     assert not {"numpy", "requests", "jinja2", "apprise", "cryptography.fernet", "integrations"} & set(loaded)
 
 
