@@ -1,5 +1,6 @@
 """An HTTP session that backs off and tries again, for requests that are safe to repeat."""
 
+import logging
 import math
 from typing import Any
 
@@ -8,6 +9,9 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 TIMEOUT = (10, 60)
+
+# Its warning at each retry has the whole address, with the owner's coordinates.
+logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
 
 
 def session() -> requests.Session:

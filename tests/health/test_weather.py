@@ -115,10 +115,10 @@ FAULTS = [
 
 
 @pytest.mark.parametrize("reply", [reply for reply, _ in FAULTS])
-def test_a_passing_fault_is_tried_again(meteo, cli, diary, reply):
+def test_a_passing_fault_is_tried_again_and_logs_no_place(meteo, cli, diary, caplog, reply):
     meteo.fail("/v1/forecast", *reply, times=1)
     cli("weather", "sync")
-    assert stored(diary.home) == CALM
+    assert stored(diary.home) == CALM and "50.08" not in caplog.text
 
 
 @pytest.mark.parametrize(
