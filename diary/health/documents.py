@@ -4,8 +4,7 @@ from collections.abc import Collection
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, Row, delete, insert
 
 from diary.access.caller import Audience
 from diary.search import index
@@ -13,10 +12,11 @@ from diary.store.health_tables import health_days
 
 KIND = "health"
 OWNER_ONLY = Audience(None, restricted=True)
+SEARCHABLE = health_days.c.text != ""
 
 
 def from_row(row: Row[Any]) -> index.Document:
-    return index.Document(KIND, row.id, row.text, date.fromordinal(row.id), OWNER_ONLY)
+    return _document(row.id, row.text)
 
 
 def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
@@ -26,9 +26,15 @@ def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
 
     for day in days.load(conn, changed, today, compared=False):
         ordinal = day.day.toordinal()
-        if day.personal:
-            put = insert(health_days).prefix_with("OR REPLACE").values(id=ordinal, text=summary.searchable(day))
-            index.put(conn, [from_row(conn.execute(put.returning(health_days)).one())])
+        text = summary.searchable(day) if day.personal else None
+        conn.execute(delete(health_days).where(health_days.c.id == ordinal))
+        if text is not None:
+            conn.execute(insert(health_days), {"id": ordinal, "text": text})
+        if text:
+            index.put(conn, [_document(ordinal, text)])
         else:
-            conn.execute(delete(health_days).where(health_days.c.id == ordinal))
             index.remove(conn, KIND, ordinal)
+
+
+def _document(ordinal: int, text: str) -> index.Document:
+    return index.Document(KIND, ordinal, text, date.fromordinal(ordinal), OWNER_ONLY)

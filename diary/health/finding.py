@@ -16,6 +16,8 @@ from diary.search.request import Among, Request
 from diary.spans import find_span
 from diary.words import fold
 
+NEAREST = 3
+
 # The words for a metric, and whether more of it is good (1) or bad (-1).
 _SUBJECTS = {
     "sleep_awake": (r"restless|broken (sleep|nights?)|awake", -1),
@@ -53,7 +55,7 @@ class Matches:
     total: int
     trait: Trait | None = None
     stand_out: bool = True
-    """False when no day is unusual in the trait, and these are only the furthest that way."""
+    """False when no day is unusual in the trait or matches the words, and these are only the nearest."""
     reduced: str | None = None
 
 
@@ -140,11 +142,13 @@ def _extremes(home: Home, caller: Caller, trait: Trait, first: date, last: date,
     measured = [day for day in measured if day < today or not metrics.still_counting(name)]
     measured.sort(key=lambda day: (trait.side * series[day][name], day), reverse=True)
     unusual = [day for day in measured if stands_out(day)]
-    chosen = unusual or measured[: min(3, len(measured) // 2 or 1)]
+    chosen = unusual or measured[: min(NEAREST, len(measured) // 2 or 1)]
     return Matches(days.on(home, caller, chosen[:limit]), len(chosen), trait, bool(unusual))
 
 
 def _search(home: Home, caller: Caller, words: str, since: date | None, until: date | None, limit: int) -> Matches:
     ranking = home.search.find(caller, Request(words, {documents.KIND: Among()}, since=since, until=until))
-    found = days.on(home, caller, [date.fromordinal(hit.ref) for hit in ranking.hits[:limit]])
-    return Matches(found, len(ranking.hits), reduced=ranking.reduced)
+    relevant = ranking.verdict == "relevant"
+    hits = ranking.hits if relevant else ranking.hits[:NEAREST]
+    found = days.on(home, caller, [date.fromordinal(hit.ref) for hit in hits[:limit]])
+    return Matches(found, len(hits), stand_out=relevant, reduced=ranking.reduced)

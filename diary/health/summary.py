@@ -57,14 +57,14 @@ def brief(day: HealthDay) -> str:
 
 
 def searchable(day: HealthDay) -> str:
-    """What sets the day apart. Words that every day has would match every question."""
+    """What sets the day apart, which may be nothing. Words that every day has would match every question."""
     parts = [attack_line(attack, NOTES_CHARS) for attack in day.attacks]
     parts += [log_line(log, NOTES_CHARS) for log in day.logs]
     parts += [figure(day, name) for name in _imported(day)]
     parts += [_original(day), weather(day.values, briefly=True)]
     if day.values.get("sleep", SHORT_NIGHT_MINUTES) < SHORT_NIGHT_MINUTES:
         parts.append("A short night with little sleep")
-    return "\n".join(filter(None, parts)) or "Measured"
+    return "\n".join(filter(None, parts))
 
 
 def ordered(names: Iterable[str]) -> list[str]:

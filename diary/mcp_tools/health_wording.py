@@ -220,6 +220,8 @@ def _figure(figure: Figure) -> str:
 
 def _matches(found: Matches, room: int) -> str:
     title = f"{counted(found.total, 'matching day')}, best first:" if found.total else "No day matches."
+    if found.total and not found.stand_out:
+        title = "No day matches. The nearest, which may be unrelated:"
     if found.trait:
         metric, end = metrics.describe(found.trait.metric), "low" if found.trait.side < 0 else "high"
         what = "sleep" if found.trait.metric == "sleep" else metric.label

@@ -50,7 +50,7 @@ health_logs = Table(
     sqlite_autoincrement=True,
 )
 
-# Each day in words, for the search index.
+# Each day that has more than weather, with its words for the search index.
 health_days = Table(
     "health_days",
     metadata,

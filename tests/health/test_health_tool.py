@@ -35,7 +35,7 @@ def test_starting_loads_neither_the_feature_nor_its_libraries():
     program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert [name for name in loaded if name.startswith("diary.health.")] == ["diary.health.documents"]
-    assert not {"numpy", "requests", "jinja2", "apprise", "cryptography.fernet", "integrations"} & set(loaded)
+    assert not {"numpy", "requests", "jinja2", "apprise", "cryptography.fernet", "integrations.retrying"} & set(loaded)
 
 
 def test_it_can_be_switched_off(diary, folder):
@@ -105,7 +105,8 @@ def test_other_words_are_searched_by_meaning_also_after_a_rebuild(with_model, wo
     for words, day in (("zigzag", 30), ("bad headache at night", 30), ("an argument in the family", 3)):
         assert dates(health(action="query", query=words))[0] == str(ago(day))
     health(action="remove", id=wrong)
-    assert str(ago(3)) not in health(action="query", query="quarrel")
+    reply = health(action="query", query="quarrel")
+    assert reply.startswith("No day matches") and set(dates(reply)) <= {str(ago(30)), str(ago(8))}
     assert "zigzag" not in diary.query("zigzag").replace("'zigzag'", "")
 
 

@@ -83,8 +83,7 @@ def upgrade() -> None:
         else:
             log.warning("%d rows have an unreadable or repeated date. They stay in %s.", len(rows) - len(days), table)
     for day, parts in texts.items():
-        if text := "\n".join(parts).strip():
-            _add(conn, "health_days", id=day.toordinal(), text=text)
+        _add(conn, "health_days", id=day.toordinal(), text="\n".join(parts).strip())
     if texts:
         conn.exec_driver_sql("DELETE FROM settings WHERE key = 'index_filled'")
 
