@@ -89,7 +89,7 @@ class Location(Section):
 
 
 class Config(Section):
-    """The descriptions are the config reference. A key without one is checked and kept, but nothing uses it."""
+    """The descriptions are the config reference."""
 
     database_path: str = Field("recall.db", min_length=1, description="The SQLite file.")
     model_path: str | None = Field(
@@ -143,10 +143,19 @@ class Config(Section):
     rohlik_spending_cap: float | None = Field(
         None, ge=0, allow_inf_nan=False, description="The most that one checkout may cost, in the shop's currency."
     )
-    location: Location | None = None
-    weather_base_url: str | None = None
-    google_health_base_url: str | None = None
-    memory: dict[str, Any] | None = None
+    location: Location | None = Field(
+        None,
+        description="`{latitude, longitude}` for the weather. Without it: the place in the original's `fitbit.json`.",
+    )
+    weather_base_url: str | None = Field(None, description="Replaces every address of Open-Meteo.")
+    google_health_base_url: str | None = Field(None, description="Replaces every address of Google, sign-in included.")
+    token_key_path: str = Field(
+        "google-health.key", min_length=1, description="The key that encrypts the Google sign-in."
+    )
+    notify_urls: list[str] = Field([], repr=False, description="Apprise URLs to warn on the day before a HIGH day.")
+    sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
+    sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")
+    memory: dict[str, Any] | None = Field(None, description="The original's. Accepted with a warning, and unused.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -41,13 +41,10 @@ def commands(command=None, path: tuple[str, ...] = ()) -> list[str]:
 def config() -> list[str]:
     lines = ["# Config keys", "", "[Files and config](../files.md) says where the config is and how it is read.", ""]
     lines += ["| Key | Default | Meaning |", "|---|---|---|"]
-    fields = Config.model_fields.values()
-    for field in fields:
-        if field.description:
-            default = "" if field.default in (None, "", []) else f"`{json.dumps(field.default)}`"
-            lines.append(f"| `{field.alias}` | {default} | {field.description} |")
-    unused = ", ".join(f"`{field.alias}`" for field in fields if not field.description)
-    return [*lines, "", f"Accepted and checked, but without effect in this version: {unused}."]
+    for field in Config.model_fields.values():
+        default = "" if field.default in (None, "", []) else f"`{json.dumps(field.default)}`"
+        lines.append(f"| `{field.alias}` | {default} | {field.description} |")
+    return lines
 
 
 def main() -> None:

@@ -7,7 +7,21 @@ from typing import Annotated
 
 import typer
 
-from diary.cli import access, data, hook, keys, oauth, reading, rohlik, serve, writing
+from diary.cli import (
+    access,
+    cycle,
+    data,
+    health,
+    health_sync,
+    hook,
+    keys,
+    migraine,
+    oauth,
+    reading,
+    rohlik,
+    serve,
+    writing,
+)
 from diary.cli.terminal import say
 from diary.errors import BadInput, RecallError
 
@@ -30,6 +44,11 @@ app.add_typer(access.scope, name="scope")
 app.add_typer(keys.key, name="key")
 app.add_typer(oauth.oauth, name="oauth")
 app.add_typer(hook.hook, name="hook")
+app.add_typer(health.app, name="health")
+app.add_typer(health_sync.fitbit, name="fitbit")
+app.add_typer(health_sync.weather, name="weather")
+app.add_typer(cycle.app, name="cycle")
+app.add_typer(migraine.app, name="migraine")
 app.add_typer(rohlik.rohlik, name="rohlik")
 
 

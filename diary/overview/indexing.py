@@ -7,11 +7,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, Table, func, select, true
 
+from diary.health import documents as health_documents
 from diary.home import Home
 from diary.journal import calendar
 from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.journal.entry import Entry
 from diary.search import index
+from diary.store.health_tables import health_days
 from diary.store.tables import day_notes, entries
 
 
@@ -25,6 +27,7 @@ class Source:
 SOURCES = [
     Source(entries, true(), lambda row: Entry.from_row(row).document()),
     Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
+    Source(health_days, health_documents.SEARCHABLE, health_documents.from_row),
 ]
 
 

@@ -10,14 +10,21 @@ from starlette.routing import Route
 from diary.access import admission
 from diary.errors import RecallError
 from diary.home import Home
-from diary.server import discovery, failures, gateway, login, oauth, transports
+from diary.server import discovery, failures, gateway, health_sync, login, oauth, transports
 from diary.server.front import Front
 from diary.server.site import home_of
 
 
 def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
     app = Starlette(
-        routes=[Route("/health", health), *transports.routes(), *discovery.routes(), *oauth.routes(), *login.routes()],
+        routes=[
+            Route("/health", health),
+            *transports.routes(),
+            *discovery.routes(),
+            *oauth.routes(),
+            *login.routes(),
+            *health_sync.routes(),
+        ],
         middleware=[Middleware(Front, home)],
         exception_handlers=dict.fromkeys((RecallError, HTTPException, ClientDisconnect), failures.reply),
         lifespan=gateway.lifespan,

@@ -104,13 +104,6 @@ def test_keys_survive(original):
     ]
 
 
-@pytest.mark.parametrize("table", ["health_data", "cycle_starts", "migraine_log"])
-def test_rows_that_nothing_reads_yet_are_kept_whole(original, table):
-    before = rows(original / "recall.db", f"SELECT * FROM {table}")
-    open_home(original).close()
-    assert rows(original / "recall.db", f"SELECT * FROM original_{table}") == before != []
-
-
 def test_the_id_of_a_deleted_entry_is_not_given_again(original):
     change(original, "DELETE FROM entries WHERE id = 9")
     with in_process(original) as diary:
