@@ -23,14 +23,18 @@ class Admission:
     ceiling: Caller | None = None
 
 
-ANYONE = Admission("anyone")
-
-
 def is_open(gate: Gate) -> bool:
     """True until the first key or passphrase, and never again."""
     gate.config()
     with gate.db.read() as conn:
         return settings.get(conn, AUTH_CONFIGURED) is None and not conn.scalar(select(api_keys.c.id).limit(1))
+
+
+def admit_anyone(gate: Gate, endpoint: str) -> Admission:
+    """For a server that `is_open`."""
+    if endpoints.owner_only(gate.config(), endpoint):
+        raise Refused("Scopes exist, so the gateway needs a key. Run `recall key create NAME --level privileged`.")
+    return Admission("anyone")
 
 
 def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:

@@ -39,7 +39,7 @@ def _admit(request: Request, endpoint: str) -> Admission:
         if any(name.startswith(_PROXY_MARKS) for name in request.headers):
             raise HTTPException(403, _OPEN)
         _check_origin(request)
-        return admission.ANYONE
+        return admission.admit_anyone(gate, endpoint)
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     token = token.strip() if scheme.lower() == "bearer" else ""
     try:

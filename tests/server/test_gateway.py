@@ -127,6 +127,13 @@ def test_only_keys_that_could_be_the_owners_pass(folder, site, second):
     assert passes(*made, site.key(scope="orchard")) == [403, 201, 403, 403, 403]
 
 
+def test_once_scopes_exist_a_server_without_auth_lets_nobody_through(folder, site, second):
+    configure(folder, **GUARDED)
+    response = site.get("/deep/er")
+    assert (response.status_code, "--level privileged" in response.text, second.requests) == (403, True, [])
+    assert site.ping().status_code == 200
+
+
 def test_once_scopes_exist_a_login_needs_the_current_guardian_secret(folder, oauth, second):
     def works(login):
         return oauth.status("GET", "/deep/er", login.access), login.refresh().status_code
