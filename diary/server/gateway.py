@@ -104,23 +104,27 @@ def _headers(request: Request, proxy: Proxy, answer: httpx2.Response) -> Mapping
 
 
 async def _body(request: Request, proxy: Proxy, answer: httpx2.Response) -> AsyncIterator[bytes]:
-    chunks = answer.aiter_bytes()
+    chunks: AsyncIterator[bytes] = answer.aiter_bytes()
     is_stream = answer.headers.get("content-type", "").startswith("text/event-stream")
+    if is_stream and request.method == "GET":
+        chunks = _with_endpoint_rerouted(request, proxy, answer, chunks)
     # A stream can outlive its credential. It then ends, and the client's next request gets the refusal.
     with suppress(HTTPException, RecallError):
-        if is_stream and request.method == "GET":
-            yield _rerouted(request, proxy, answer, await _first_event(chunks))
         async for chunk in chunks:
             if is_stream:
                 await admitted(request, endpoints.gateway(proxy.prefix))
             yield chunk
 
 
-async def _first_event(chunks: AsyncIterator[bytes]) -> bytes:
+async def _with_endpoint_rerouted(
+    request: Request, proxy: Proxy, answer: httpx2.Response, chunks: AsyncIterator[bytes]
+) -> AsyncIterator[bytes]:
     start = b""
     while len(start) < 4096 and not _EVENT_END.search(start) and (chunk := await anext(chunks, None)) is not None:
         start += chunk
-    return start
+    yield _rerouted(request, proxy, answer, start)
+    async for chunk in chunks:
+        yield chunk
 
 
 def _rerouted(request: Request, proxy: Proxy, answer: httpx2.Response, start: bytes) -> bytes:

@@ -1,16 +1,21 @@
 import http.client
 import socket
+import threading
 from urllib.parse import urlsplit
 
 import httpx2
 import pytest
+from anyio import to_thread
+from starlette.applications import Starlette
+from starlette.responses import StreamingResponse
+from starlette.routing import Route
 
 from diary.access import keys
 from diary.config import ConfigFile
 from diary.errors import ConfigError
 from tests.standins.mcp_backend import backend
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, sha256
-from tests.support.http import bearer
+from tests.support.http import bearer, running
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +73,22 @@ def test_a_stream_ends_when_its_key_is_revoked(site, second):
         keys.revoke(site.home.gate, 1)
         second.go_on.set()
         assert list(lines) == []
+
+
+def test_a_stream_that_was_silent_until_its_key_was_revoked_delivers_nothing(folder, site):
+    revoked = threading.Event()
+
+    async def late():
+        await to_thread.run_sync(revoked.wait, 60)
+        yield "data: private\n\n"
+
+    stream = Route("/", lambda _: StreamingResponse(late(), media_type="text/event-stream"))
+    with running(Starlette(routes=[stream])) as url:
+        configure(folder, mcpProxies=[{"prefix": "silent", "target": url}])
+        with site.stream("GET", "/silent", headers=bearer(site.key())) as response:
+            keys.revoke(site.home.gate, 1)
+            revoked.set()
+            assert (response.status_code, response.read()) == (200, b"")
 
 
 def test_a_client_that_leaves_frees_the_backend(site, second):
