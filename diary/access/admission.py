@@ -21,6 +21,7 @@ class Admission:
     holder: str
     """Tells credentials apart, and stays the same when a token is refreshed."""
     ceiling: Caller | None = None
+    grant_id: int | None = None
 
 
 def is_open(gate: Gate) -> bool:
@@ -43,7 +44,7 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
     if key := keys.use(gate, token):
         return Admission(f"key {key.id}", _ceiling(gate, key, endpoint))
     if grant_id := grants.use(gate, token, endpoint):
-        return Admission(f"grant {grant_id}")
+        return Admission(f"grant {grant_id}", grant_id=grant_id)
     raise NotAdmitted("The token is unknown, expired, revoked or for another endpoint. Log in again, or get a new key.")
 
 

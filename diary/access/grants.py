@@ -119,6 +119,15 @@ def use(gate: Gate, token: str, endpoint: str) -> int | None:
     return int(found.id)
 
 
+def stands(gate: Gate, grant_id: int, endpoint: str) -> bool:
+    """Whether the grant still opens `endpoint`, if need be after a refresh."""
+    config = gate.config()
+    live = (oauth_grants.c.id == grant_id) & (oauth_tokens.c.expires_at > gate.clock())
+    with gate.db.read() as conn:
+        found = conn.execute(select(oauth_grants).join(oauth_tokens).where(live).limit(1)).first()
+    return found is not None and _opens(config, found, endpoint)
+
+
 def surrender(gate: Gate, client: Client, token: str) -> None:
     """A client gives up one access token, or with a refresh token its whole login (RFC 7009)."""
     with gate.db.write() as conn:

@@ -7,9 +7,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from diary import addresses
-from diary.access import admission, endpoints
+from diary.access import admission, endpoints, grants
 from diary.access.admission import Admission, NotAdmitted
 from diary.access.caller import Caller
+from diary.errors import RecallError
 from diary.server import site
 
 SECRET_HEADER = "X-Recall-Secret"
@@ -29,6 +30,16 @@ async def caller_of(request: Request, endpoint: str = endpoints.API) -> Caller:
 
 async def admitted(request: Request, endpoint: str) -> Admission:
     return await to_thread.run_sync(_admit, request, endpoint)
+
+
+async def still_admitted(request: Request, endpoint: str, passed: Admission) -> bool:
+    """For a stream. It outlives the access token that opened it, since its client may go on with a refreshed one."""
+    try:
+        if passed.grant_id:
+            return await to_thread.run_sync(grants.stands, site.home_of(request).gate, passed.grant_id, endpoint)
+        return await admitted(request, endpoint) == passed
+    except (HTTPException, RecallError):
+        return False
 
 
 def _admit(request: Request, endpoint: str) -> Admission:

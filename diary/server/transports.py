@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from anyio import to_thread
+from anyio import CancelScope, to_thread
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
 from mcp.server.lowlevel import Server
@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from diary.access import endpoints
 from diary.access.admission import Admission
 from diary.mcp_tools.server import server_for
-from diary.server.callers import admitted
+from diary.server.callers import admitted, still_admitted
 from diary.server.site import home_of
 
 
@@ -45,11 +45,23 @@ class SseStream:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        server = await _server(request, await _session_owner(request))
+        passed = await _session_owner(request)
         if request.method != "GET":
             raise HTTPException(405, "Open /sse with GET, or use /mcp.", {"Allow": "GET"})
-        async with self.transport.connect_sse(scope, receive, send) as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        server, session = await _server(request, passed), CancelScope()
+
+        async def send_while_admitted(message: Message) -> None:
+            """Keep-alives come through here too, so an idle stream also ends."""
+            if message.get("body") and not await still_admitted(request, endpoints.SSE, passed):
+                session.cancel()
+            if not session.cancel_called:
+                await send(message)
+
+        with session:
+            async with self.transport.connect_sse(scope, receive, send_while_admitted) as (reading, writing):
+                await server.run(reading, writing, server.create_initialization_options())
+        if session.cancel_called:
+            await send({"type": "http.response.body"})
 
 
 @dataclass(frozen=True)

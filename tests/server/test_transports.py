@@ -1,13 +1,17 @@
 import http.client
 import json
 import socket
+from functools import partial
+from itertools import islice
 
 import pytest
+from sse_starlette import EventSourceResponse
 
+from diary.access import grants, keys
 from diary.server import front
 from diary.server.front import BODY_BYTES
 from tests.support import CODING, OWNER, configure
-from tests.support.http import PING, bearer
+from tests.support.http import OAUTH, PING, bearer
 
 WAYS = [("/mcp", "legacy"), ("/mcp", "auto"), ("", "legacy"), ("/", "auto"), ("/mcp/", "legacy"), ("/sse", "legacy")]
 
@@ -48,6 +52,58 @@ def test_a_stream_takes_messages_only_from_the_live_credential_that_opened_it(fo
         assert json.loads(next(replies))["result"] == {}
         login.revoke(refreshed["refresh_token"])
         assert shared.ping(refreshed["access_token"], path).status_code == 401
+
+
+@pytest.mark.parametrize("change", ["auth set up", "key revoked", "grant revoked", "grant expired", "OAuth off"])
+def test_an_idle_stream_ends_with_its_credential(folder, site, clock, monkeypatch, caplog, change):
+    monkeypatch.setattr(EventSourceResponse, "DEFAULT_PING_INTERVAL", 0.02)
+
+    def log_in():
+        configure(folder, **OAUTH)
+        return site.log_in("/sse").access
+
+    credential, end = {
+        "auth set up": (lambda: None, site.key),
+        "key revoked": (site.key, lambda: keys.revoke(site.home.gate, 1)),
+        "grant revoked": (log_in, lambda: grants.revoke(site.home.gate, 1)),
+        "grant expired": (log_in, lambda: clock.advance(days=90)),
+        "OAuth off": (log_in, lambda: configure(folder, oAuthPassphraseHash=None)),
+    }[change]
+    with site.stream("GET", "/sse", headers=bearer(credential())) as stream:
+        pings = (line for line in stream.iter_lines() if line.startswith(":"))
+        next(pings)
+        end()
+        assert len(list(islice(pings, 500))) < 500
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+def test_a_stream_outlasts_an_access_token_but_takes_no_message_with_it(oauth, clock):
+    login = oauth.log_in("/sse")
+    with oauth.stream("GET", "/sse", headers=bearer(login.access)) as stream:
+        replies = events(stream)
+        path = next(replies)
+        clock.advance(days=2)
+        assert oauth.ping(login.access, path).status_code == 401
+        assert oauth.ping(login.refresh().json()["access_token"], path).status_code == 202
+        assert json.loads(next(replies))["result"] == {}
+
+
+def test_a_reply_does_not_reach_a_key_that_was_revoked_during_the_call(site, monkeypatch):
+    def run(*_):
+        keys.revoke(site.home.gate, 1)
+        return "Private."
+
+    monkeypatch.setattr("diary.mcp_tools.server._run", run)
+    headers = bearer(site.key())
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with site.stream("GET", "/sse", headers=headers) as stream:
+        replies = events(stream)
+        post = partial(site.post, next(replies), headers=headers)
+        post(json=PING | {"method": "initialize", "params": hello})
+        next(replies)
+        post(json={"jsonrpc": "2.0", "method": "notifications/initialized"})
+        post(json=PING | {"method": "tools/call", "params": {"name": "diary_time"}})
+        assert next(replies, None) is None
 
 
 def test_a_token_confers_no_level_and_the_servers_own_secret_is_not_lent(shared, monkeypatch):
