@@ -1,6 +1,7 @@
 """Runs the app on a socket, until a signal stops it."""
 
 import logging
+import re
 import socket
 import traceback
 from typing import Any
@@ -22,7 +23,15 @@ _SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
 
 
 class DiscreetFormatter(logging.Formatter):
-    """Gives an exception's kind and place only. Libraries put the request into the message, secrets and all."""
+    """Libraries put the request into what they log, secrets and all.
+
+    So this gives only an exception's kind and place, and the SDK's messages without their values.
+    """
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        if record.args and record.name.partition(".")[0] == "mcp":
+            record.message = re.sub("%[rsd]", "...", str(record.msg))
+        return super().formatMessage(record)
 
     def formatException(self, ei: Any) -> str:
         kind, _, trace = ei

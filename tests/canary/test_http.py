@@ -97,6 +97,7 @@ def test_no_credential_reaches_a_log_a_reply_or_a_file(folder, last_id, tmp_path
         tokens = login.redeem(code, client_secret=client_secret).json()
         replies += [login.submit(passphrase=f"{PASSPHRASE}!", secret=OWNER), login.redeem(code)]
         replies += [site.ping(key, "/dead/mcp"), site.ping(f"{key}x", f"/mcp?key={key}")]
+        replies += [site.ping(key, f"/message?session_id={OWNER}")]
     credentials = [key, OWNER, PASSPHRASE, VERIFIER, code, client_secret, "backend-password"]
     credentials += [tokens["access_token"], tokens["refresh_token"]]
     told = log.read_text() + "".join(reply.text + str(reply.headers) for reply in replies)
