@@ -77,8 +77,11 @@ def _described(request: Request) -> str:
     """The endpoint's path that follows the document's name. At the root of the host it has our prefix before it."""
     site.require_oauth(request)
     asked: str = request.path_params["path"].rstrip("/")
-    inside = addresses.below(asked, request.scope["root_path"])
-    path = asked if inside is None else inside
-    if not site.endpoint_at(site.config_of(request), path):
-        raise HTTPException(404)
-    return path
+    readings = [addresses.below(asked, request.scope["root_path"]), asked]
+    # Under the prefix /mcp both are endpoints, and only where the client asked tells which it means.
+    if not request.scope["raw_path"].startswith(b"/.well-known/"):
+        readings.reverse()
+    for path in readings:
+        if path is not None and site.endpoint_at(site.config_of(request), path):
+            return path
+    raise HTTPException(404)

@@ -26,6 +26,13 @@ def test_under_a_prefix_every_form_of_every_document_is_served(folder, oauth):
         assert oauth.get(path).status_code == 404
 
 
+def test_a_prefix_named_like_an_endpoint_describes_each_as_the_owner_typed_it(folder, oauth):
+    configure(folder, oAuthBaseUrl=f"{oauth.url}/mcp")
+    for typed in ("/mcp", "/mcp/mcp", "/mcp/sse"):
+        named = re.search(r'resource_metadata="(\S+)"', oauth.ping(None, typed).headers["www-authenticate"])[1]
+        assert {oauth.get(url).json()["resource"] for url in (named, RESOURCE + typed)} == {oauth.url + typed}
+
+
 def test_without_a_base_url_the_request_gives_the_address(oauth):
     proxied = {"Host": "diary.example.com", "X-Forwarded-Proto": "https"}
     assert oauth.get(SERVER).json()["issuer"] == oauth.url
