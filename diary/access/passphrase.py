@@ -1,5 +1,6 @@
 """The OAuth passphrase, with which the owner lets a client in."""
 
+import unicodedata
 from urllib.parse import urlsplit
 
 from diary import addresses
@@ -25,6 +26,8 @@ def checked_base_url(value: str) -> str:
 def store(gate: Gate, passphrase: str, base_url: str | None) -> None:
     if not SHORTEST <= len(passphrase) <= LONGEST:
         raise BadInput(f"The passphrase must have {SHORTEST} to {LONGEST:,} characters. A few random words do well.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
+        raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
     stored = hashes.argon2(passphrase)
     with gate.config_file.edit() as data:
         data[spelling(data, "oAuthPassphraseHash")] = stored

@@ -89,4 +89,7 @@ def revoke_grant(
 def _read_passphrase() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=True))
-    return sys.stdin.readline().rstrip("\r\n")
+    # PowerShell puts a BOM before what it pipes.
+    if line := sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n"):
+        return line
+    raise BadInput("No passphrase came on stdin. Give it as the first line, or run this in a terminal.")
