@@ -69,6 +69,8 @@ def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bo
 
 
 def find(gate: Gate, client_id: str) -> Client:
+    if not client_id:
+        raise OAuthError("invalid_client", "client_id is missing. Send the one that registration gave.")
     with gate.db.read() as conn:
         row = conn.execute(select(oauth_clients).where(oauth_clients.c.id == client_id)).first()
     if not row:

@@ -42,6 +42,8 @@ def log_in(gate: Gate, wish: grants.Wish, passphrase: str, guardian_secret: str)
     owner_only = endpoints.owner_only(config, wish.audience)
     proofs = [(passphrase, config.o_auth_passphrase_hash)]
     if owner_only:
+        if not config.guardian_secret_hash:
+            raise Refused("This login needs a guardian secret, and none is set. Run `recall secret set`.")
         proofs.append((guardian_secret, config.guardian_secret_hash))
     # Both are checked and one answer given, so that neither can be guessed alone.
     right = [stored is not None and hashes.matches(given, stored) for given, stored in proofs]

@@ -63,8 +63,9 @@ def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
 def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
+    except (OSError, TypeError) as error:
+        # A name that IDNA cannot encode is a TypeError.
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise BadInput(f"Cannot listen on {quoted(host)}, port {port}: {cause}. Change --host or --port.") from None
     # asyncio sets this only on sockets that it made. Without it, each reply waits for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

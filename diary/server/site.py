@@ -69,6 +69,7 @@ def endpoint_named(request: Request, resource: str | None) -> str | None:
     path = addresses.below(start + parts.path, base_url(request)) if parts and start else None
     if path is not None and (endpoint := endpoint_at(config_of(request), path)):
         return endpoint
-    raise OAuthError(
-        "invalid_target", f"The app asked for an address that is not served here. Use {base_url(request)}/mcp."
-    )
+    remedy = f"Use {base_url(request)}/mcp."
+    if not config_of(request).o_auth_base_url:
+        remedy += " If that is not the public address, the owner should run `recall oauth setup --base-url URL`."
+    raise OAuthError("invalid_target", f"The app asked for an address that is not served here. {remedy}")

@@ -7,7 +7,7 @@ import pytest
 from diary.access import clients, grants
 from diary.server import login as login_page
 from diary.server import oauth as oauth_routes
-from tests.support import configure, sha256
+from tests.support import GUARDED, configure, sha256
 from tests.support.http import CALLBACK, OAUTH, PASSPHRASE, VERIFIER, Login, returned, serving
 
 
@@ -142,6 +142,15 @@ def test_a_faulty_login_request_is_explained_and_redirects_nowhere(oauth):
         for response in (login.page(**change), login.submit(**change)):
             assert (response.status_code, "cannot go on" in response.text) == (400, True), change
     assert grants.listed(oauth.home.gate) == []
+
+
+def test_a_refusal_names_what_is_missing(folder, oauth):
+    login = oauth.log_in()
+    assert "client_id is missing" in login.refresh(client_id="").text
+    assert "--base-url" in login.page(resource="https://example.com/recall/mcp").text
+    configure(folder, scopes=GUARDED["scopes"], mcpProxies=[{"prefix": "other", "target": oauth.url}])
+    refused = login.submit(resource=f"{oauth.url}/other", secret="any")
+    assert (refused.status_code, "recall secret set" in refused.text) == (403, True)
 
 
 def test_a_loopback_client_may_come_back_on_any_port_but_not_another_path(oauth):

@@ -3,6 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from urllib.parse import urlsplit
 
+import pytest
+
+from diary.errors import BadInput
+from diary.server.running import listen
 from tests.support import program, recall
 from tests.support.http import over_http
 
@@ -26,6 +30,11 @@ def test_the_command_warns_that_it_is_open_and_passes_the_conformance_scenarios(
 
 def test_without_auth_it_refuses_a_public_address():
     assert "open the diary to the network" in recall("--http", "--host", "0.0.0.0", "--port", 0, fails=True).stderr
+
+
+def test_a_malformed_host_is_explained():
+    with pytest.raises(BadInput, match="Change --host"):
+        listen("a..é", 0)
 
 
 def test_a_server_option_is_not_ignored():
