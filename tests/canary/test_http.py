@@ -6,7 +6,11 @@ import pytest
 
 from diary.access import throttle
 from tests.canary import world
-from tests.support import CODING, ORCHARD, OWNER, configure, recall, recall_json
+from tests.canary.test_grocery import MARK, reaches
+from tests.grocery.shopping import unpaced
+from tests.standins import rohlik
+from tests.standins.rohlik_stock import WINE
+from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, recall, recall_json
 from tests.support.http import OAUTH, PASSPHRASE, VERIFIER, bearer, over_http, serving
 
 
@@ -105,3 +109,22 @@ def test_no_credential_reaches_a_log_a_reply_or_a_file(folder, last_id, tmp_path
     assert "A login from '127.0.0.1' failed" in told
     assert world.marks(told) == set()
     assert [credential for credential in credentials if credential in told + stored] == []
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+@pytest.mark.parametrize("config", [{}, GUARDED, GUARDED | {"rohlikAccess": "open"}], ids=["bare", "scopes", "opened"])
+def test_a_lower_key_never_reaches_the_shop(folder, clock, monkeypatch, path, config):
+    unpaced(monkeypatch)
+    with rohlik.running() as shop:
+        shop.products[WINE].name = MARK
+        configure(folder, **shop.config, **config, **OAUTH)
+        with serving(folder, clock) as site:
+
+            def shops(token, *secrets):
+                with site.mcp(token, path) as session:
+                    return [reaches(session, shop, secret) for secret in secrets]
+
+            for lower in [site.key("coding"), *([site.key(scope="orchard")] if config else [])]:
+                assert shops(lower, None, OWNER) == [False, False]
+            assert shops(site.log_in(path).access, None) == [config != GUARDED]
+            assert shops(site.key("privileged"), None) == [True]
