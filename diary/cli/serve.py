@@ -23,7 +23,7 @@ RequireAuth = Annotated[
 
 def serve(http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
-    # uvicorn takes these over while it runs, and passes them on once it has stopped.
+    # uvicorn takes the first two over while it runs, and passes them on once it has stopped.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, log_out_and_end)

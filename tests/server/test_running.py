@@ -1,3 +1,4 @@
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -25,7 +26,21 @@ def test_the_command_warns_that_it_is_open_and_passes_the_conformance_scenarios(
         for done in results:
             assert (done.returncode, " 0 failed" in done.stdout) == (0, True), done.stdout + done.stderr
         assert "already in use" in recall("--http", "--port", urlsplit(site.url).port, fails=True).stderr
-    assert "Traceback" not in log.read_text()
+    assert ".py" not in log.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_quietly_under_an_open_stream_and_loses_nothing(tmp_path, number):
+    log = tmp_path / "server.log"
+    with over_http(log) as site, site.stream("GET", "/sse") as stream:
+        with site.mcp() as session:
+            session.write("The last walnut.")
+        assert stream.status_code == 200
+        site.process.send_signal(number)
+        # A shell starts a background job with SIGINT ignored, and the server then ends with 0.
+        assert site.process.wait(60) in (-number, 0)
+    assert ".py" not in log.read_text()
+    assert "The last walnut." in recall("search", "walnut").stdout
 
 
 def test_without_auth_it_refuses_a_public_address():

@@ -161,7 +161,7 @@ def serving(folder, clock=None, **options):
 
 @contextmanager
 def over_http(log, *arguments, **env):
-    """The installed command. Its stderr goes to the file `log`."""
+    """The installed command. Its stderr goes to the file `log`, and `site.process` is its process."""
     command = [RECALL, *(arguments or ["--http"]), "--port", "0"]
     with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=os.environ | env) as process:
         try:
@@ -169,6 +169,7 @@ def over_http(log, *arguments, **env):
             found = re.search(r"Serving MCP at (\S+)/mcp", log.read_text())
             assert found, log.read_text()
             with Site(found[1]) as site:
+                site.process = process
                 yield site
         finally:
             process.terminate()
