@@ -116,7 +116,8 @@ def _subject(home: Home, question: str) -> tuple[str | None, int]:
         own = sorted(values.names(conn) - metrics.KNOWN.keys())
     # Of the owner's own metrics, less is taken to be better, as of pain or coffee, except for these two.
     subjects = {
-        name: (re.escape(fold(name).replace("_", " ")), 1 if name in ("mood", "energy") else -1) for name in own
+        name: (re.escape(fold(name.removeprefix("my_")).replace("_", " ")), 1 if name in ("mood", "energy") else -1)
+        for name in own
     }
     for name, (pattern, good) in (subjects | _SUBJECTS).items():
         if says(pattern):

@@ -25,6 +25,8 @@ MEDICATION_CHARS = 200
 LARGEST_VALUE = 1e12
 MIGRAINE_TAG = "migraine"
 
+# Up to these, a figure for a metric that is counted in minutes was meant as hours.
+_SURELY_HOURS = {"sleep": 24, "sleep_in_bed": 24, "sleep_light": 8, "sleep_deep": 3, "sleep_rem": 3, "nap": 3}
 # Stands for "the date had no time", since nobody types a microsecond.
 _UNTIMED = time(12, 0, 0, 1)
 
@@ -114,9 +116,13 @@ def metric(home: Home, caller: Caller, name: str, value: float, day: date, notes
     name = metrics.canonical(name)
     if name in ("migraine", "period"):
         raise BadInput(f"A {name} has a log of its own, which the forecast learns from. Log it as a {name}.")
+    if name in metrics.NAMESAKES:
+        name = f"my_{name}"
     if not math.isfinite(value) or abs(value) >= LARGEST_VALUE:
         raise BadInput("value must be an ordinary number, such as 3 or 7.5.")
-    if metrics.describe(name).unit == "duration" and name.startswith("sleep") and 0 < value <= 24:
+    if value < 0 and name in metrics.KNOWN and name != "skin_temp_change":
+        raise BadInput(f"{name} cannot be negative. Give the day's total, or remove the wrong log.")
+    if 0 < value <= _SURELY_HOURS.get(name, 0):
         raise BadInput(f"{name} is counted in minutes. For {value:g} hours, give {value * 60:g}.")
     notes = _text(notes, "notes", NOTES_CHARS)
     log = Log("metric", _past(day, home.now()), home.clock(), metric=name, value=value, notes=notes)

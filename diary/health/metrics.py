@@ -51,7 +51,7 @@ KNOWN = {
     "floors": Metric("floors", "Activity"),
     "active_minutes": Metric("active", "Activity", " min"),
     "active_zone_minutes": Metric("zone minutes", "Activity"),
-    "calories": Metric("energy", "Activity", " kcal"),
+    "calories": Metric("burned", "Activity", " kcal"),
     "spo2": Metric("SpO2", "Body", "%", 1, notable=1.5),
     "spo2_min": Metric("SpO2 low", "Body", "%", 1),
     "spo2_max": Metric("SpO2 high", "Body", "%", 1),
@@ -70,6 +70,8 @@ KNOWN = {
 # The figures that sum a day up. The others show when one day is asked for.
 HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo2")
 WEATHER = frozenset(name for name, metric in KNOWN.items() if metric.group == "Weather")
+# From the owner, these mean something else: their blood pressure, or what they ate.
+NAMESAKES = WEATHER | {"calories"}
 # Where sources disagree the first wins, and imports rank at `None`. They are never added together.
 _PRECEDENCE = ("owner", "google_health", "open_meteo", None, "original")
 

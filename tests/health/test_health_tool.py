@@ -128,6 +128,18 @@ def test_any_metric_is_logged_and_a_later_log_stands_until_it_is_removed(diary, 
     assert f"no log #{first}" in diary.refusal("health", action="remove", id=first)
 
 
+def test_blood_pressure_is_not_the_weather_and_a_meal_is_not_exercise(diary, health):
+    store(diary.home, {TODAY: {"pressure": 1015.0, "calories": 2100.0}})
+    assert "my pressure 120" in health(action="log", metric="Pressure", value=120)
+    health(action="log", metric="calories", value=1500)
+    assert stored(diary.home) == {"pressure": 1015, "calories": 2100, "my_pressure": 120, "my_calories": 1500}
+    assert "my pressure 120" in health(action="query", query="high pressure")
+
+
+def test_a_few_minutes_awake_are_not_taken_for_hours(health):
+    assert "awake 15m" in health(action="log", metric="sleep_awake", value=15)
+
+
 def test_the_command_line_logs_shows_and_removes(cli):
     logged = log_id(cli("health", "log", "balance", "-2", "--date", "yesterday"))
     assert cli.json("day", "yesterday")["health"]["values"] == {"balance": -2}
@@ -150,6 +162,8 @@ def test_the_command_line_logs_shows_and_removes(cli):
         ({"action": "log", "metric": "mood", "value": 1e300}, "ordinary number"),
         ({"action": "log", "metric": " ", "value": 1}, "cannot be a metric's name"),
         ({"action": "log", "metric": "sleep", "value": 7.5}, "give 450"),
+        ({"action": "log", "metric": "nap", "value": 1.5}, "give 90"),
+        ({"action": "log", "metric": "steps", "value": -1}, "cannot be negative"),
         ({"action": "log", "metric": "migraine", "value": 6}, "action=log_migraine"),
         ({"action": "log", "metric": "mood", "value": 3, "date": "tomorrow"}, "in the future"),
         ({"action": "log_period", "date": "0026-03-05"}, "Check the year"),
