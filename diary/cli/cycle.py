@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.health import AsOf, Notes, day_or_today
+from diary.cli.health import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
 from diary.words import counted, one_line
@@ -39,7 +39,7 @@ def status(as_of: AsOf = None, as_json: AsJson = False) -> None:
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        known = cycles.as_of(home, OWNER, day_or_today(home, as_of))
+        known = cycles.as_of(home, OWNER, today_as_of(home, as_of))
     if not as_json:
         say(health_wording.cycle(known))
         return

@@ -12,6 +12,7 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
+from diary.errors import BadInput
 from diary.home import Home
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ Since = Annotated[str | None, typer.Option(help="From this day.")]
 Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
 Notes = Annotated[str | None, typer.Option("--notes", "-n", help="Anything worth remembering about it.")]
 
+AS_OF_YEARS = range(1900, 2101)
 # A terminal scrolls, so nothing is cut.
 ROOM = 100 * limits.TEXT_BYTES
 
@@ -108,6 +110,13 @@ def insights(
 
 def day_or_today(home: Home, typed: str | None) -> date:
     return parse_day(typed or "today", home.now())
+
+
+def today_as_of(home: Home, typed: str | None) -> date:
+    day = day_or_today(home, typed)
+    if day.year not in AS_OF_YEARS:
+        raise BadInput(f"--as-of must be in the years {AS_OF_YEARS[0]} to {AS_OF_YEARS[-1]}. Check the year.")
+    return day
 
 
 def say_notices(home: Home) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices
+from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices, today_as_of
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.words import counted
 
@@ -76,7 +76,7 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        found = past.between(home, OWNER, day_or_today(home, since) if since else None, day_or_today(home, as_of))
+        found = past.between(home, OWNER, day_or_today(home, since) if since else None, today_as_of(home, as_of))
     if as_json:
         say_json(_history_json(found))
         return
@@ -122,7 +122,7 @@ def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        found = forecast.outlook(home, OWNER, day_or_today(home, as_of)) if as_of else forecast.issue(home, OWNER)
+        found = forecast.outlook(home, OWNER, today_as_of(home, as_of)) if as_of else forecast.issue(home, OWNER)
         records = forecast.track_record(home, OWNER, found.today.day)
         say_notices(home)
     if not as_json:
@@ -148,7 +148,7 @@ def report(
     from diary.health import report as reporting
 
     with opened() as home:
-        found = reporting.gather(home, OWNER, day_or_today(home, as_of), months)
+        found = reporting.gather(home, OWNER, today_as_of(home, as_of), months)
     if as_json:
         say_json(_history_json(found))
     elif output == Path("-"):

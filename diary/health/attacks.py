@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlalchemy import Connection
@@ -52,6 +52,12 @@ class Attack:
     def touched(self) -> set[date]:
         """A dose may be taken after the attack's last day."""
         return {*self.days, *(dose.day for dose in self.doses)}
+
+    def up_to(self, day: date) -> "Attack":
+        """Without its days and additions after `day`, on which it must have begun."""
+        first, *additions = (row for row in self.rows if row.day <= day)
+        # An end may have been logged later than the days it covers.
+        return Attack([replace(first, until=min(self.last, day)), *(replace(row, until=None) for row in additions)])
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from statistics import fmean
 from sqlalchemy import Connection, func, insert, select
 
 from diary.access.caller import Caller
-from diary.errors import BadInput
-from diary.health import attacks, cycles, logs, probability, triggers, values
+from diary.health import attacks, cycles, probability, triggers, values
 from diary.health.summary import WEATHER_CREDIT
 from diary.home import Home
 from diary.journal import calendar
@@ -61,8 +60,6 @@ class Record:
 def outlook(home: Home, caller: Caller, today: date) -> Outlook:
     """From the logs up to `today`. Nothing is stored."""
     caller.require_privilege("see the forecast")
-    if not logs.EARLIEST <= today <= date(9000, 1, 1):
-        raise BadInput(f"Cannot forecast from {today}. Check the year.")
     with home.db.read() as conn:
         known, cycle = attacks.known_days(conn, today), cycles.load(conn, today)
         series = values.between(conn, today - timedelta(probability.MEMORY_DAYS + 1), today + timedelta(DAYS_AHEAD))

@@ -51,7 +51,8 @@ def between(home: Home, caller: Caller, since: date | None, last: date) -> Histo
     """Without `since`, from the first log."""
     caller.require_privilege("see migraines")
     with home.db.read() as conn:
-        every, cycle, known = attacks.load(conn), cycles.load(conn, last), attacks.known_days(conn, last)
+        cycle, known = cycles.load(conn, last), attacks.known_days(conn, last)
+        every = [attack.up_to(last) for attack in attacks.load(conn) if attack.first <= last]
         first = max(since or min(known, default=last), logs.EARLIEST)
         chosen = [attack for attack in every if any(first <= day <= last for day in attack.touched)]
         context = days.load(conn, [attack.first for attack in chosen], last)

@@ -2,6 +2,8 @@ import re
 import subprocess
 from html import unescape
 
+import pytest
+
 from tests.health.support import ago, log_id, store
 from tests.support import CODING, ORCHARD, OWNER, program
 
@@ -50,6 +52,21 @@ def test_shortening_and_removing_an_attack_frees_its_days(health, cli):
     health(action="log_migraine", id=attack, notes="too")
     assert health(action="remove", id=attack).count("Log #") == 2
     assert counts(cli) == [0, 0, 0] and health().startswith("No health data yet")
+
+
+def test_history_as_of_a_day_shows_nothing_of_an_attacks_later_days(health, cli):
+    attack = log_id(health(action="log_migraine", date=str(ago(9)), severity=3))
+    health(action="log_migraine", id=attack, date=str(ago(6)), until=str(ago(5)), severity=9, medication="naproxen")
+    (then,) = cli.json("migraine", "history", "--as-of", ago(8))["attacks"]
+    assert (then["until"], then["severity"], then["doses"]) == (str(ago(8)), 3, [])
+    assert "longest attack lasted 2 days" in cli("migraine", "report", "-o", "-", "--as-of", ago(8))
+
+
+@pytest.mark.parametrize("command", ["cycle status", "migraine history", "migraine predict", "migraine report"])
+def test_as_of_the_ends_of_time_is_refused(health, cli, command):
+    health(action="log_period")
+    for day in ("0001-01-01", "9999-12-31"):
+        assert "Check the year" in cli.failure(*command.split(), "--as-of", day)
 
 
 def test_history_gives_the_weather_and_the_cycle_day(diary, health, cli):
