@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, ConfigError
-from diary.health import recording, status, syncing, tokens
+from diary.health import forecast, recording, status, syncing, tokens
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.google_health import oauth
@@ -80,6 +80,8 @@ def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> sync
     )
     warning = _warning(signed)
     status.record(home, caller, status.FITBIT, problem or None, warning)
+    if changed:
+        forecast.keep_current(home, caller)
     return syncing.Outcome(min(owed.values()), today, changed, problem or None, warning)
 
 

@@ -91,13 +91,13 @@ def issue(home: Home, caller: Caller) -> Outlook:
     found = outlook(home, caller, now.date())
     with home.db.write() as conn:
         for risk in (found.today, *found.ahead):
-            _keep(conn, risk, found.base_rate, now)
             _post(conn, risk, now)
+            _keep(conn, risk, found.base_rate, now)
     return found
 
 
 def keep_current(home: Home, caller: Caller) -> None:
-    """Issue anew if the calendar holds a forecast that a new log may have overtaken."""
+    """Issue anew if the calendar holds a forecast that new logs or figures may have overtaken."""
     coming = select(health_forecasts.c.id).where(health_forecasts.c.day >= home.now().date()).limit(1)
     with home.db.read() as conn:
         issued = conn.scalar(coming)
@@ -151,6 +151,9 @@ def _post(conn: Connection, risk: Risk, now: datetime) -> None:
     """In place: hourly versions would bury the owner's own in the day's history, and `_keep` has them all."""
     text = note_text(risk)
     ours = (day_notes.c.day == risk.day) & (day_notes.c.kind == NOTE_KIND) & calendar.CURRENT
+    if not conn.scalar(select(health_forecasts.c.id).where(health_forecasts.c.day == risk.day).limit(1)):
+        # Not issued here: it was taken out of the original's plans, and may hold the owner's words.
+        conn.execute(day_notes.update().where(ours).values(replaced_at=now))
     before = conn.scalar(select(day_notes.c.text).where(ours))
     if before is None:
         conn.execute(insert(day_notes).values(day=risk.day, kind=NOTE_KIND, restricted=True, saved_at=now, text=text))

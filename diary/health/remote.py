@@ -9,7 +9,7 @@ import requests
 
 from diary.access.caller import Caller
 from diary.errors import ConfigError, RecallError
-from diary.health import exchange, status, values
+from diary.health import exchange, forecast, status, values
 from diary.health.exchange import Parcel, Wire, WireDay, WireStatus
 from diary.home import Home
 from diary.store import settings
@@ -64,7 +64,8 @@ def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, e
         days = values.changed_since(conn, datetime.fromisoformat(last) - OVERLAP if last else None)
         syncs = [WireStatus(**vars(sync)) for sync in status.load(conn) if sync.service != status.SERVER]
     theirs = exchange.unpack(_send(session, url, None)).logs
-    received = exchange.merge(home, caller, theirs)
+    if received := exchange.merge(home, caller, theirs):
+        forecast.keep_current(home, caller)
     removed_there = {log.uid: bool(log.removed_at) for log in theirs}
     news = [log for log in exchange.shared_logs(home, caller) if removed_there.get(log.uid) != bool(log.removed_at)]
     for some_logs in _batches(news):

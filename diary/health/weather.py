@@ -80,6 +80,8 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome
         if not problem:
             syncing.finish(home, {SOURCE: first}, today)
     status.record(home, caller, status.WEATHER, problem)
+    if changed:
+        forecast.keep_current(home, caller)
     return syncing.Outcome(first, last, changed, problem)
 
 

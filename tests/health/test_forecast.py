@@ -1,4 +1,6 @@
 import random
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from diary.access.caller import OWNER
 from diary.health import forecast, logbook, probability
 from tests.health.support import TODAY, ago, store
+from tests.support import in_process
 
 TOMORROW = ago(-1)
 
@@ -118,6 +121,22 @@ def test_the_forecast_stands_beside_the_plans_and_never_replaces_them(diary, hea
     assert reply.count("; current)") == 3 and "; replaced" not in reply
     assert "--- Forecast for 2026-03-06 (restricted) ---\nMigraine risk: HIGH" in reply
     assert "Skiing False" in reply and "Skiing True" in reply
+
+
+def test_a_risk_line_from_the_originals_plans_stays_in_the_history(original, clock):
+    with closing(sqlite3.connect(original / "recall.db")) as conn, conn:
+        conn.execute("UPDATE calendar SET plans = 'Migraine risk: pack the pills' WHERE date = '2026-03-06'")
+    with in_process(original, clock, "sample-owner") as session:
+        session.call("health", action="forecast")
+        assert "pack the pills" not in session.call("diary_day", date="tomorrow")
+        assert "pack the pills" in session.call("diary_day", action="history", date="tomorrow")
+
+
+def test_a_weather_sync_brings_the_calendars_forecast_up_to_date(meteo, diary, cli):
+    cli("migraine", "predict")
+    meteo.days[TOMORROW] = {"pressure_msl": 1003.0}
+    cli("weather", "sync")
+    assert "Migraine risk: HIGH" in diary.call("diary_day", date="tomorrow")
 
 
 def test_the_track_record_scores_forecasts_as_they_were_issued(diary, health, clock):

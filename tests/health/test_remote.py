@@ -71,6 +71,13 @@ def test_logs_go_both_ways_with_additions_and_removals(server, health, cli):
     assert "Migraine" not in server.health()
 
 
+def test_a_log_from_the_server_brings_this_machines_forecast_up_to_date(server, diary, cli):
+    cli("migraine", "predict")
+    server.health(action="log_period")
+    cli("health", "push")
+    assert "Migraine risk: HIGH" in diary.call("diary_day", date="tomorrow")
+
+
 def test_an_attack_logged_on_both_machines_counts_once(server, health, cli):
     for log in (health, server.health):
         log(action="log_migraine")
