@@ -1,11 +1,16 @@
 """The test's own home is the syncing machine. `server` is another home, behind the real HTTP server."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from diary.access import caller
 from diary.health import exchange, remote
 from tests.health.support import TODAY, ago, log_id, stored
 from tests.standins.google_health import sleep
-from tests.support import GUARDED, OWNER, configure, in_process
+from tests.support import GUARDED, OWNER, ROOT, configure, in_process
 from tests.support.http import bearer, serving
 
 
@@ -123,3 +128,14 @@ def test_a_push_cannot_rewrite_a_log(server):
     for notes in ("first", "second"):
         server.post(exchange.PATH, json={"logs": [LOG | {"notes": notes}]}, headers=bearer(server.sync_key))
     assert "first" in server.health() and "second" not in server.health()
+
+
+def test_two_adopted_logs_of_a_day_are_one_only_if_they_say_the_same(tmp_path, clock):
+    for name in ("here", "there"):
+        shutil.copytree(ROOT / "tests/fixtures/original", tmp_path / name)
+    with closing(sqlite3.connect(tmp_path / "there/recall.db")) as conn, conn:
+        conn.execute("UPDATE migraine_log SET notes = 'with aura'")
+    with in_process(tmp_path / "here", clock, "sample-owner") as here, in_process(tmp_path / "there", clock) as there:
+        assert exchange.merge(here.home, caller.OWNER, exchange.shared_logs(there.home, caller.OWNER)) == 1
+        reply = here.call("health", action="query", query="2026-03-06")
+    assert "left side" in reply and "with aura" in reply

@@ -4,6 +4,7 @@ Each health row is also kept whole, as a detail of kind `original`, so that JSON
 A table with a row that has no readable date stays in the file under its `original_` name.
 """
 
+import hashlib
 import json
 import logging
 import math
@@ -124,8 +125,9 @@ def _migraine(conn: sa.Connection, day: date, row: dict[str, Any]) -> str:
 
 
 def _log(conn: sa.Connection, kind: str, day: date, row: dict[str, Any], **fields: object) -> None:
-    # Two machines that adopt the same log must arrive at the same uid.
-    identity = {"uid": f"original-{kind}-{day}", "kind": kind, "day": str(day), "source": "original"}
+    # Two machines that adopt the same log must arrive at the same uid, and at two if their words differ.
+    content = hashlib.sha256(repr(sorted(fields.items())).encode()).hexdigest()[:12]
+    identity = {"uid": f"original-{kind}-{day}-{content}", "kind": kind, "day": str(day), "source": "original"}
     _add(conn, "health_logs", **identity, saved_at=_instant(row.get("created_at"), day), **fields)
 
 
