@@ -87,7 +87,8 @@ class Cycles:
             low, middle, high = (passed + bisect_right(below, share) for share in (0.1, 0.5, 0.9))
             window = low, middle, high
         earliest, likeliest, latest = (last + timedelta(days) for days in window)
-        return Expected(likeliest, earliest, latest, late, unlogged)
+        # After a long silence nothing was due on any known day, so nothing is late.
+        return Expected(likeliest, earliest, latest, late if unlogged <= MOST_UNLOGGED else 0, unlogged)
 
     def position(self, day: date) -> Position | None:
         """None before the first log, and wherever too little is known."""

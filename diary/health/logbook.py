@@ -39,6 +39,13 @@ class Logged:
     """For a metric, the day's log that this one follows."""
 
 
+@dataclass(frozen=True)
+class Removed:
+    logs: list[Log]
+    left: Log | None
+    """Another log of the same thing on that day, which now counts."""
+
+
 def migraine(
     home: Home,
     caller: Caller,
@@ -147,7 +154,7 @@ def mark(
         return logs.add(conn, log)
 
 
-def remove(home: Home, caller: Caller, log_id: int) -> list[Log]:
+def remove(home: Home, caller: Caller, log_id: int) -> Removed:
     """The log, and an attack's additions with it. They stay in the file, and count for nothing."""
     caller.require_privilege("remove a log")
     with _writing(home, caller) as (conn, touched):
@@ -162,7 +169,7 @@ def remove(home: Home, caller: Caller, log_id: int) -> list[Log]:
         touched |= days_reached(conn, found)
         if log.metric:
             _derive_value(conn, log, home.clock())
-    return found
+        return Removed(found, None if log.kind == "addition" else _standing(conn, log))
 
 
 def from_entries(home: Home, caller: Caller) -> list[Log]:
@@ -211,7 +218,7 @@ def _by_id(known: list[Attack], wanted: int) -> Attack:
 
 
 def _standing(conn: Connection, log: Log) -> Log | None:
-    same_day = logs.live(conn, "metric", first=log.day, last=log.day)
+    same_day = logs.live(conn, log.kind, first=log.day, last=log.day)
     return next((other for other in reversed(same_day) if other.metric == log.metric), None)
 
 

@@ -9,7 +9,7 @@ from diary.health.days import Figure, HealthDay, Stretch
 from diary.health.finding import Answer, Matches
 from diary.health.forecast import ENOUGH_SCORED, Outlook, Record
 from diary.health.insights import Insight, Link
-from diary.health.logbook import Logged
+from diary.health.logbook import Logged, Removed
 from diary.health.logs import EARLIEST, Log
 from diary.mcp_tools import wording
 from diary.mcp_tools.wording import paragraphs
@@ -93,9 +93,10 @@ def logged_mark(log: Log) -> str:
     return f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
 
 
-def removed(logs: Sequence[Log]) -> str:
-    said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in logs)
-    return "\n".join(["Removed:", *_fitting(said, LINES_CHARS, "they are removed too")])
+def removed(done: Removed) -> str:
+    said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in done.logs)
+    left = [f"That day still has {summary.log_line(done.left, summary.BRIEF_NOTES_CHARS)}"] if done.left else []
+    return "\n".join(["Removed:", *_fitting(said, LINES_CHARS, "they are removed too"), *left])
 
 
 def cycle(cycles: Cycles) -> str:
@@ -105,8 +106,8 @@ def cycle(cycles: Cycles) -> str:
     last, position = cycles.starts[-1], cycles.position(cycles.today)
     said = [f"Cycle {summary.position(position)}." if position else "", f"The last logged period started on {last}."]
     if expected.unlogged > MOST_UNLOGGED:
-        said.append("That is too long ago to tell the phase, and the next date is only a guess.")
-    elif expected.unlogged:
+        return f"{said[1]} That is too long ago to tell the phase or the next start."
+    if expected.unlogged:
         said.append(f"This assumes that {counted(expected.unlogged, 'period')} since then went unlogged.")
     if expected.days_late:
         said.append(f"The next is {counted(expected.days_late, 'day')} late; if it has come, log it.")

@@ -83,6 +83,18 @@ def test_the_commands(cli, health):
     assert "4 days late" in cli("cycle", "status", "--as-of", "2026-03-09")
 
 
+def test_after_months_without_a_log_nothing_is_called_late(health, cli):
+    reply = health(action="log_period", date=str(ago(295)))
+    assert "too long ago" in reply and "late" not in reply and "Next start" not in reply
+    assert cli.json("cycle", "status")["days_late"] == 0
+
+
+def test_removing_one_of_two_logs_of_a_start_says_that_the_other_stands(health):
+    first, second = (log_id(health(action="log_period", notes=notes)) for notes in ("", "heavy"))
+    assert f"still has Log #{first}: period started" in health(action="remove", id=second)
+    assert "still has" not in health(action="remove", id=first)
+
+
 def test_a_period_logged_on_its_second_day_too_is_one_period(health, cli):
     health(action="log_period", date="yesterday")
     assert "both count as one period" in health(action="log_period")
