@@ -60,6 +60,8 @@ class Stretch:
     figures: list[Figure]
     counts: attacks.Counts | None
     """None if the migraine log does not reach these days."""
+    forecast: bool
+    """All of it is yet to come. Otherwise the figures leave the coming days out."""
 
 
 def load(conn: Connection, wanted: Collection[date], today: date, *, compared: bool = True) -> list[HealthDay]:
@@ -120,13 +122,13 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
     measured = defaultdict(list)
     for day in days:
         for name, value in day.values.items():
-            if day.day < today or not metrics.still_counting(name):
+            if day.day < today or first > today or (day.day == today and not metrics.still_counting(name)):
                 measured[name].append(value)
     figures = []
     for name, found in measured.items():
         usual = baseline.before(series, name, first) if first > logs.EARLIEST else None
         figures.append(Figure(name, len(found), fmean(found), min(found), max(found), usual.value if usual else None))
-    return Stretch(first, last, days, figures, counts)
+    return Stretch(first, last, days, figures, counts, first > today)
 
 
 def check_limit(limit: int) -> None:

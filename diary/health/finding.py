@@ -2,16 +2,17 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from diary import limits
 from diary.access.caller import Caller
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.health import baseline, days, documents, logs, metrics, values
+from diary.health import attacks, baseline, days, documents, logs, metrics, summary, values
 from diary.health.days import HealthDay, Stretch
 from diary.home import Home
+from diary.search.languages import STOP_WORDS, VAGUE_WORDS
 from diary.search.request import Among, Request
 from diary.spans import find_span
 from diary.words import fold
@@ -40,6 +41,9 @@ _BAD = r"bad\w*|poor\w*|worst|worse|terribl\w*|awful\w*|rough|not (\w+ ){0,3}(we
 _GOOD = r"good|well|best|better|great|dobr\w*"
 _FILLER = r"how|what|is|was|are|has|have|been|am|did|do|i|my|me|the|show|about|lately|recently|rate|resting|temperature"
 _LOGGED = r"migrain|headache|aura|period|cramp"
+# Words that ask, and name nothing to look for.
+_ASKING = STOP_WORDS | VAGUE_WORDS | {"last", "latest", "recent", "many", "show", "list", "health", "log", "start"}
+_ISO_RANGE = re.compile(r"(\d{4}-\d\d-\d\d) ?(?:to|until|through|\.\.|[-/\u2013]) ?(\d{4}-\d\d-\d\d)")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,10 @@ class Matches:
     stand_out: bool = True
     """False when no day is unusual in the trait or matches the words, and these are only the nearest."""
     reduced: str | None = None
+    comparable: bool = True
+    """False when too few days are measured to know what is usual for the trait."""
+    by_date: bool = False
+    """Newest first, since all match equally."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     caller.require_privilege("see health")
     limits.check_query(question)
     days.check_limit(limit)
-    now, words = home.now(), question.strip()
+    now, words = home.now(), _ISO_RANGE.sub(r"from \1 to \2", question.strip()).replace("from from ", "from ")
     if not (words or since or until):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
     named = bool(words) and re.fullmatch(r"[\d\s./-]{8,}", words) is not None
@@ -97,9 +105,43 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
         # "How is my sleep?" asks for the latest figures.
         named, first = True, since or last - timedelta(limit - 1)
     if not trait and words and not named:
-        return Answer(matches=_search(home, caller, words, since, until, limit))
+        latest = _latest_logs(home, caller, words, first, last, limit)
+        return Answer(matches=latest or _search(home, caller, words, since, until, limit))
     matches = _extremes(home, caller, trait, first, min(last, now.date()), limit) if trait else None
-    return Answer(stretch=days.stretch(home, caller, first, last) if named or not words else None, matches=matches)
+    if words and not named:
+        return Answer(matches=matches)
+    stretch = days.stretch(home, caller, first, last)
+    if name:
+        group = metrics.describe(name).group
+        if asked := [figure for figure in stretch.figures if metrics.describe(figure.metric).group == group]:
+            stretch = replace(stretch, figures=asked)
+    elif matches := _mentioning(stretch, words, limit):
+        stretch = replace(stretch, figures=[])
+    return Answer(stretch=stretch, matches=matches)
+
+
+def _terms(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W\d]{3,}", fold(text)) if word not in _ASKING}
+
+
+def _mentioning(stretch: Stretch, words: str, limit: int) -> Matches | None:
+    """The span's days whose logs have all the words. Without any, the whole span is the better answer."""
+    terms = _terms(words) - {"take", "took", "taken"}
+    found = [day for day in reversed(stretch.days) if terms and terms <= _terms(summary.searchable(day))]
+    # A day with a short night has the word, but a question about sleep is about every night.
+    return Matches(found[:limit], len(found), by_date=True) if found and not terms & {"sleep", "night"} else None
+
+
+def _latest_logs(home: Home, caller: Caller, words: str, first: date, last: date, limit: int) -> Matches | None:
+    """For "my last period" and its like, where a search would rank equals in no useful order."""
+    terms = _terms(words)
+    if terms not in ({"period"}, {"migraine"}):
+        return None
+    with home.db.read() as conn:
+        periods = [log.day for log in logs.live(conn, "period")]
+        began = periods if "period" in terms else attacks.onsets(attacks.load(conn))
+    found = sorted({day for day in began if first <= day <= last}, reverse=True)
+    return Matches(days.on(home, caller, found[:limit]), len(found), by_date=True) if found else None
 
 
 def _subject(home: Home, question: str) -> tuple[str | None, int]:
@@ -144,7 +186,8 @@ def _extremes(home: Home, caller: Caller, trait: Trait, first: date, last: date,
     measured.sort(key=lambda day: (trait.side * series[day][name], day), reverse=True)
     unusual = [day for day in measured if stands_out(day)]
     chosen = unusual or measured[: min(NEAREST, len(measured) // 2 or 1)]
-    return Matches(days.on(home, caller, chosen[:limit]), len(chosen), trait, bool(unusual))
+    comparable = any(baseline.before(series, name, day) for day in measured)
+    return Matches(days.on(home, caller, chosen[:limit]), len(chosen), trait, bool(unusual), comparable=comparable)
 
 
 def _search(home: Home, caller: Caller, words: str, since: date | None, until: date | None, limit: int) -> Matches:

@@ -206,7 +206,8 @@ def _figures(stretch: Stretch) -> str:
     by_name = {figure.metric: figure for figure in stretch.figures}
     skipped = ("weather_code", "pressure_change", "spo2_min", "spo2_max")
     names = [name for name in summary.ordered(by_name) if name not in skipped and not name.endswith("_from")]
-    said = [f"{span}: daily means over the days measured."]
+    basis = "as forecast" if stretch.forecast else "over the days measured"
+    said = [f"{span}: daily means {basis}." if names else f"{span}:"]
     said += _fitting((_figure(by_name[name]) for name in names), 5_000, "ask for single days")
     return "\n".join([*said, *([f"Migraine: {counts(stretch.counts)}"] if stretch.counts else [])])
 
@@ -220,7 +221,8 @@ def _figure(figure: Figure) -> str:
 
 
 def _matches(found: Matches, room: int) -> str:
-    title = f"{counted(found.total, 'matching day')}, best first:" if found.total else "No day matches."
+    order = "newest" if found.by_date else "best"
+    title = f"{counted(found.total, 'matching day')}, {order} first:" if found.total else "No day matches."
     if found.total and not found.stand_out:
         title = "No day matches. The nearest, which may be unrelated:"
     if found.trait:
@@ -230,6 +232,8 @@ def _matches(found: Matches, room: int) -> str:
             title = f"No figures are stored for {what}."
         elif found.stand_out:
             title = f"{counted(found.total, 'day')} with notably {end} {what}, the {end}est first:"
+        elif not found.comparable:
+            title = f"Your usual {what} is not known for these days. The {end}est:"
         else:
             title = f"No day has notably {end} {what} for you. The {end}est:"
     more = f"Showing {len(found.days)}: raise limit for more." if len(found.days) < found.total else ""

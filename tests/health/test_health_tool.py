@@ -67,7 +67,38 @@ def test_a_span_is_answered_with_its_figures_and_a_gap_is_no_zero(worn, diary, h
     assert reply.startswith("2026-02-23 to 2026-03-01")
     assert "Sleep, asleep: 7h 07m (4h 40m to 7h 40m; 6 days; usually 7h 40m)" in reply
     assert len(dates(reply)) == 7
-    assert reply == health(action="query", since="2026-02-23", until="1. 3. 2026")
+    whole = health(action="query", since="2026-02-23", until="1. 3. 2026")
+    assert "Activity, steps" in whole and "Activity, steps" not in reply and dates(whole) == dates(reply)
+    for words in ("last week", "2026-02-23 to 2026-03-01", "from 2026-02-23 to 2026-03-01", "2026-02-23..2026-03-01"):
+        assert health(action="query", query=words) == whole
+
+
+def test_a_forecast_is_not_averaged_with_what_was_measured(diary, health):
+    store(diary.home, {ago(n): {"pressure": 1000.0 if n >= 0 else 1030.0} for n in range(-7, 7)}, "open_meteo")
+    assert "pressure: 1,000.0 hPa (1,000.0 hPa to 1,000.0 hPa; 4 days)" in health(action="query", query="this week")
+    assert "means as forecast.\nWeather, pressure: 1,030.0" in health(action="query", query="next week")
+
+
+def test_words_beside_a_span_pick_its_days(worn, health):
+    for number, medication in ((40, "naproxen"), (20, "naproxen"), (15, "sumatriptan")):
+        health(action="log_migraine", date=str(ago(number)), medication=medication)
+    assert dates(health(action="query", query="when did I take naproxen in February?")) == [str(ago(20))]
+    reply = health(action="query", query="how many migraines in February")
+    assert "2 attacks" in reply and dates(reply) == [str(ago(15)), str(ago(20))]
+    for words in ("how was my health in February", "my sleep over February 2026"):
+        assert len(dates(health(action="query", query=words))) == 28
+
+
+@pytest.mark.parametrize("kind", ["period", "migraine"])
+def test_the_last_one_comes_first(health, kind):
+    for number in (30, 2, 58):
+        health(action=f"log_{kind}", date=str(ago(number)))
+    assert dates(health(action="query", query=f"When was my last {kind}?")) == [str(ago(n)) for n in (2, 30, 58)]
+
+
+def test_without_a_baseline_no_day_is_called_normal(diary, health):
+    store(diary.home, {TODAY: {"resting_hr": 110.0}})
+    assert health(action="query", query="high pulse").startswith("Your usual resting heart rate is not known")
 
 
 @pytest.mark.parametrize(
