@@ -127,9 +127,12 @@ def _terms(text: str) -> set[str]:
 def _mentioning(stretch: Stretch, words: str, limit: int) -> Matches | None:
     """The span's days whose logs have all the words. Without any, the whole span is the better answer."""
     terms = _terms(words) - {"take", "took", "taken"}
-    found = [day for day in reversed(stretch.days) if terms and terms <= _terms(summary.searchable(day))]
-    # A day with a short night has the word, but a question about sleep is about every night.
-    return Matches(found[:limit], len(found), by_date=True) if found and not terms & {"sleep", "night"} else None
+    measured = _terms(" ".join(["night", *(figure.metric for figure in stretch.figures)]).replace("_", " "))
+    # A question that names a metric is about its figures, not about the days that remark on it.
+    if not terms or terms & measured:
+        return None
+    found = [day for day in reversed(stretch.days) if terms <= _terms(summary.searchable(day))]
+    return Matches(found[:limit], len(found), by_date=True) if found else None
 
 
 def _latest_logs(home: Home, caller: Caller, words: str, first: date, last: date, limit: int) -> Matches | None:

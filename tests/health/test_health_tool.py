@@ -87,6 +87,8 @@ def test_words_beside_a_span_pick_its_days(worn, health):
     assert "2 attacks" in reply and dates(reply) == [str(ago(15)), str(ago(20))]
     for words in ("how was my health in February", "my sleep over February 2026"):
         assert len(dates(health(action="query", query=words))) == 28
+    health(action="log", metric="coffee", value=3, date=str(ago(8)))
+    assert "Logged, coffee: 3 (1 day)" in health(action="query", query="coffee during last week")
 
 
 @pytest.mark.parametrize("kind", ["period", "migraine"])
