@@ -88,6 +88,11 @@ def migraine(
                 last = log.until or attack.last
                 current = last >= now.date() - timedelta(1) and not log.until
                 log = replace(log, time=f"{now:%H:%M}") if current or last == now.date() else replace(log, day=last)
+            if not attack_id and log.day > attack.first and log.until and log.until < attack.last:
+                raise BadInput(
+                    f"These days are part of migraine #{attack.id}, {attack.first} to {attack.last}, so nothing was "
+                    f"logged. Leave until out to add to it, or give id {attack.id} to shorten it."
+                )
             log = replace(log, kind="addition", attack=attack.rows[0].uid)
             touched |= attack.touched
         first = attack.first if attack else log.day

@@ -43,6 +43,12 @@ def test_a_second_log_of_a_day_adds_to_the_first_and_overwrites_nothing(health, 
     assert "severity 4/10; left side" in health()
 
 
+def test_logging_days_inside_an_attack_does_not_cut_it_short(diary, health, cli):
+    health(action="log_migraine", date=str(ago(5)), until=str(ago(1)))
+    assert "to shorten it" in diary.refusal("health", action="log_migraine", date=str(ago(4)), until=str(ago(3)))
+    assert counts(cli) == [1, 5, 0]
+
+
 def test_shortening_and_removing_an_attack_frees_its_days(health, cli):
     attack = log_id(health(action="log_migraine", date=str(ago(5)), until=str(ago(1)), medication="naproxen"))
     shortened = log_id(health(action="log_migraine", id=attack, until=str(ago(4))))
