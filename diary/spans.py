@@ -81,6 +81,7 @@ _DAYS_FROM_TODAY = {
 }
 _YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1, "predloni": 2}
 
+_TO = re.compile(r" (?:to|until|through|az) |(?<=[0-9]) ?(?:\.\.|[-/–]) ?(?=[0-9]{4}-[0-9]{2}-)")
 _FROM_TO = re.compile(r"\b(?:between|from|od|mezi) (?P<start>.{1,40}?) (?:and|to|until|till|through|do|a) ")
 _OPEN_ENDED = re.compile(r"\b(?:(?P<near>[a-z]*day|week|weekend|night|month) )?(?P<side>before|after|since|od|pred) ")
 _AHEAD = re.compile(r"\b(?:planned|plans|scheduled|upcoming|will|plany|planu|budu|budeme|ceka)\b")
@@ -99,7 +100,7 @@ def find_span(question: str, today: date) -> Span | None:
     if not _hints().search(text):
         return None
     ahead = {"ahead": "yes"} if _AHEAD.search(text) and not _BEHIND.search(text) else {}
-    return _from_to(text, today) or _open_ended(text, today) or _longest(text, today, ahead)
+    return _from_to(text, today) or _bare_range(text, today) or _open_ended(text, today) or _longest(text, today, ahead)
 
 
 def _longest(text: str, today: date, context: _Parts, *, at_start: bool = False) -> Span | None:
@@ -130,6 +131,17 @@ def _from_to(text: str, today: date) -> Span | None:
             start = _leading(match["start"], end.last)
         if end and start and start.phrase == match["start"] and start.first <= end.last:
             return Span(start.first, end.last, match[0] + end.phrase)
+    return None
+
+
+def _bare_range(text: str, today: date) -> Span | None:
+    """Two times with only "to" or a dash between them."""
+    for match in _TO.finditer(text):
+        before = text[max(match.start() - 40, 0) : match.start()]
+        end = _longest(text[match.end() : match.end() + 40], today, {}, at_start=True)
+        start = end and _longest(before, today, {})
+        if end and start and before.endswith(start.phrase) and start.first <= end.last:
+            return Span(start.first, end.last, start.phrase + match[0] + end.phrase)
     return None
 
 

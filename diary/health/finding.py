@@ -43,7 +43,6 @@ _FILLER = r"how|what|is|was|are|has|have|been|am|did|do|i|my|me|the|show|about|l
 _LOGGED = r"migrain|headache|aura|period|cramp"
 # Words that ask, and name nothing to look for.
 _ASKING = STOP_WORDS | VAGUE_WORDS | {"last", "latest", "recent", "many", "show", "list", "health", "log", "start"}
-_ISO_RANGE = re.compile(r"(\d{4}-\d\d-\d\d) ?(?:to|until|through|\.\.|[-/\u2013]) ?(\d{4}-\d\d-\d\d)")
 
 
 @dataclass(frozen=True)
@@ -78,10 +77,10 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     caller.require_privilege("see health")
     limits.check_query(question)
     days.check_limit(limit)
-    now, words = home.now(), _ISO_RANGE.sub(r"from \1 to \2", question.strip()).replace("from from ", "from ")
+    now, words = home.now(), question.strip()
     if not (words or since or until):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
-    named = bool(words) and re.fullmatch(r"[\d\s./-]{8,}", words) is not None
+    named = bool(words) and re.fullmatch(r"[\d\s./-]{8,20}", words) is not None
     if named:
         # Only digits: a date that is ambiguous or does not exist is an error, not words to search for.
         since = until = parse_day(words, now)
