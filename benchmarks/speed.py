@@ -1,7 +1,7 @@
 """Speed and memory on a lifetime of entries, beside the original's method: `python benchmarks/speed.py FOLDER`.
 
-The folder holds the diaries of `quality.py`, which lend their words and questions. Ours is timed through an MCP
-client over stdio; the baseline runs inside this process, so it pays for no transport. Needs Linux, for /proc.
+The folder holds the diaries of `quality.py`, which lend their words and questions. The two methods are compared
+inside this process; all else is timed through an MCP client over stdio. Needs Linux, for /proc.
 """
 
 import argparse
@@ -22,12 +22,18 @@ from pathlib import Path
 from statistics import mean, median, quantiles
 from typing import Any
 
+# As in the server. NumPy's idle threads would spin on after the baseline, on the core that the next query needs.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import lifetime
 import numpy as np
 from common import Scratch, call, diaries, entry_ids, scratch
 
 from diary.access.caller import OWNER
+from diary.home import Home
 from diary.journal import finding, listing
+from diary.mcp_tools import diary_search
+from diary.mcp_tools.toolkit import Call
 from diary.search.embedder import Embedder
 from diary.search.ranking import Depth
 from diary.startup import open_home
@@ -52,6 +58,12 @@ async def baseline(db: sqlite3.Connection, embedder: Embedder, question: str) ->
     scores = np.frombuffer(b"".join(row[4] for row in rows), np.float32).reshape(len(rows), -1) @ asked
     best = np.argpartition(-scores, 10)[:10]
     return [rows[n] for n in best[np.argsort(-scores[best])]]
+
+
+async def direct(home: Home, question: str) -> str:
+    """The whole tool call, from its arguments to its reply, without the transport."""
+    arguments = {"action": "query", "query": question}
+    return diary_search.TOOL.run(Call(home, lambda: home.gate.identify(None)), arguments)
 
 
 def first_query(folder: Path, question: str) -> float:
@@ -93,9 +105,9 @@ async def start_up(home: Scratch, times: Times) -> None:
 
 async def measure(home: Scratch, size: int, questions: list[str], texts: list[str]) -> dict[str, float]:
     times, chance = Times(list), random.Random(0)
-    with closing(open_home(home.folder)) as opened:
+    with closing(open_home(home.folder)) as opened, closing(sqlite3.connect(home.folder / "original.db")) as original:
         embedder = opened.search.require_model()
-    with closing(sqlite3.connect(home.folder / "original.db")) as original:
+        await direct(opened, "warm up")
         async with home.client() as ours:
 
             def ask(question: str, **more: Any) -> Any:
@@ -104,6 +116,7 @@ async def measure(home: Scratch, size: int, questions: list[str], texts: list[st
             await ask("warm up")
             await baseline(original, embedder, "warm up")
             for number, question in enumerate(questions[:QUESTIONS]):
+                await times.of("direct", direct(opened, question))
                 await times.of("query", ask(question))
                 if number % 8 == 0:
                     await times.of("baseline", baseline(original, embedder, question))
@@ -128,7 +141,7 @@ async def measure(home: Scratch, size: int, questions: list[str], texts: list[st
         "p95": quantiles(times["query"], n=20)[-1],
         "memory": memory,
         "in scope": in_scope,
-        "kept": kept_by_shortcuts(home.folder, questions[: 1 + 5_000_000 // size][:QUESTIONS]),
+        "kept": kept_by_shortcuts(home.folder, questions[: min(5_000_000 // size, QUESTIONS)]),
     }
 
 
@@ -136,12 +149,16 @@ def table(sizes: list[int], runs: list[dict[str, float]]) -> None:
     def against(name: str, other: str) -> Any:
         return lambda run: f"{run[name]:.1f} ms, {run[name] / run[other]:.2f} times"
 
+    def faster(name: str) -> Any:
+        return lambda run: f"{run[name]:.1f} ms, {run['baseline'] / run[name]:.1f} times faster"
+
     def growth(name: str) -> Any:
         return lambda run: f"{run[name]:.1f} ms, {run[name] / runs[0][name]:.2f} times"
 
     rows = {
         "Baseline query": lambda run: f"{run['baseline']:.0f} ms",
-        "Our query": lambda run: f"{run['query']:.1f} ms, {run['baseline'] / run['query']:.1f} times faster",
+        "Our query": faster("direct"),
+        "Our query over MCP, against the baseline with no transport": faster("query"),
         "95th percentile, against our median": against("p95", "query"),
         "Query after another process's write, against a plain one": against("after write", "query"),
         "First query of a new process, against the baseline": against("first", "baseline"),

@@ -222,7 +222,7 @@ class ConfigFile:
 
     def _text(self) -> str:
         try:
-            return self.path.read_text("utf-8-sig")
+            return self.path.read_bytes().decode("utf-8-sig")
         except FileNotFoundError:
             if self.path.is_symlink():
                 raise ConfigError(f"{self.path} is a link to a file that does not exist.") from None

@@ -82,8 +82,7 @@ class Gate:
         """Whether a call needs a secret to have a level."""
         if config.secret_hashes:
             return True
-        with self.db.read() as conn:
-            return settings.get(conn, GUARDED) is not None
+        return settings.get(self.db, GUARDED) is not None
 
     def _holder(self, secret: str, config: Config) -> Caller | None:
         levels = [(config.guardian_secret_hash, OWNER), (config.coding_secret_hash, CODING)]

@@ -36,7 +36,7 @@ def work_off(db: Database, embedder: Embedder, threads: int = 1) -> Iterator[int
                 documents, texts = _next_step(driver(conn), embedder.id)
             if not documents:
                 break
-            vectors = pool.map(lambda text: embedder.passage(text).packed(), texts.values())
+            vectors = pool.map(embedder.packed, texts.values())
             rows = [(digest, embedder.id, *vector, digest) for digest, vector in zip(texts, vectors, strict=True)]
             with db.write() as conn:
                 # An edit may have removed a passage while the model ran.

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import string
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation, models, normalizers, pre_tokenizers, processors
 
+from diary.search.languages import STOP_WORDS
 from diary.search.model_files import ModelSpec
 
 MOST_TOKENS = 256
@@ -24,11 +26,6 @@ class Embedding:
     tokens: Floats
     """A row for each token: the model's output before pooling."""
     ids: list[int]
-
-    def packed(self) -> tuple[bytes, bytes]:
-        """For storage: the vector at a byte a dimension, and the tokens' at a bit."""
-        scaled = np.rint(self.vector * (127 / np.abs(self.vector).max())).astype(np.int8)
-        return scaled.tobytes(), signs(self.tokens[1:-1]).tobytes()
 
 
 def signs(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
@@ -55,12 +52,22 @@ class Embedder:
         self._spec = spec
         self.pooling = spec.pooling
         self.id = _identity(spec)
+        # Half of all tokens are these, and no question looks for them.
+        fillers = [word for word in (*STOP_WORDS, *string.punctuation) if self.knows(word)]
+        self._filler = set(self._tokenizer.encode(" ".join(fillers), truncation=None).ids)
         # Multilingual vocabularies have over 100,000 tokens.
         self.english_only = self._tokenizer.get_vocab_size() < 60_000 and self.knows("yesterday")
         self.dimensions = len(self.passage("ready").vector)
 
     def passage(self, text: str) -> Embedding:
         return self._embed(self._spec.passage_prefix + text)
+
+    def packed(self, text: str) -> tuple[bytes, bytes]:
+        """A passage for storage: its vector at a byte a dimension, and those of its telling tokens at a bit."""
+        passage = self.passage(text)
+        scaled = np.rint(passage.vector * (127 / np.abs(passage.vector).max())).astype(np.int8)
+        telling = [row for row, token in enumerate(passage.ids) if token not in self._filler]
+        return scaled.tobytes(), signs(passage.tokens[telling]).tobytes()
 
     def question(self, text: str) -> Embedding:
         return self._embed(self._spec.query_prefix + text)

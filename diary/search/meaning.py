@@ -55,8 +55,13 @@ class Meaning:
 
     def _against_signs(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
         """Cosines between unit vectors and vectors known by their signs. Signs keep sqrt(2/pi) of a cosine."""
-        bits = np.unpackbits(packed, axis=1, count=self.embedder.dimensions).astype(np.float32)
-        cosines: Floats = (2 * (bits @ units) - units.sum(axis=0)) * np.float32((np.pi / 2 / len(units)) ** 0.5)
+        units = np.ascontiguousarray(units)
+        # A few rows at a time stay in the processor's cache.
+        parts = (packed[start : start + 128] for start in range(0, len(packed) + 1, 128))
+        sums = np.concatenate(
+            [np.unpackbits(part, axis=1, count=len(units)).astype(np.float32) @ units for part in parts]
+        )
+        cosines: Floats = (2 * sums - units.sum(axis=0)) * np.float32((np.pi / 2 / len(units)) ** 0.5)
         return cosines
 
     def _stored(self, db: sqlite3.Connection, column: str, passages: Ints) -> list[bytes]:

@@ -39,8 +39,8 @@ TOKEN_MARGIN = 0.08
 class Depth:
     """How many passages each step keeps."""
 
-    rough: int = 1000
-    closer: int = 100
+    rough: int = 800
+    closer: int = 64
     tokens: int = 30
 
 

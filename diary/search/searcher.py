@@ -47,8 +47,8 @@ class Searcher:
                 return [], "unrelated", 0
             passages, verdict = ranking.rank(driver(conn), mirror, allowed, request, asked, model, self.depth)
             owners = mirror.owner[passages]
-            found = zip(mirror.shelf[owners].tolist(), mirror.ref[owners].tolist(), passages.tolist(), strict=True)
-            hits = [Hit(kinds[shelf], ref, passage) for shelf, ref, passage in found]
+            their_kinds = map(kinds.__getitem__, mirror.shelf[owners].tolist())
+            hits = list(map(Hit, their_kinds, mirror.ref[owners].tolist(), passages.tolist()))
             return hits, verdict, int(np.count_nonzero(allowed & ~mirror.embedded))
 
     def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:

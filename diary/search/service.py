@@ -17,7 +17,7 @@ from filelock import Timeout
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.config import ConfigFile
+from diary.config import Config, ConfigFile
 from diary.errors import ModelError, RecallError
 from diary.search import model_files
 from diary.search.request import Ranking, Request
@@ -43,6 +43,7 @@ class Search:
         self._config_file = config_file
         self._db = db
         self._loading = threading.Lock()
+        self._config: Config | None = None
         self._spec: model_files.ModelSpec | None = None
         self._embedder: Embedder | None = None
         self._trouble = ""
@@ -58,11 +59,12 @@ class Search:
 
     def find(self, caller: Caller, request: Request) -> Ranking:
         limits.check_query(request.question)
-        embedder = self.model()
+        config = self._config_file.current()
+        # The worker watches the model's files, which saves each question the look.
+        embedder = self._embedder if self._worker and self._embedder and config is self._config else self.model()
         if embedder and self._worker:
             self._await_vectors(embedder)
-        floor = self._config_file.current().model_min_similarity
-        hits, verdict, waiting = self.searcher.search(caller, request, embedder, floor)
+        hits, verdict, waiting = self.searcher.search(caller, request, embedder, config.model_min_similarity)
         if embedder is None:
             self._wake.set()
             state = "cannot be loaded (`recall reindex` says why)" if self._spec else "has not been downloaded yet"
@@ -73,9 +75,10 @@ class Search:
     def model(self) -> Embedder | None:
         """The model that the config names now, loaded if its files are there and sound."""
         with self._loading:
-            spec = model_files.locate(self._config_file)
+            config, spec = self._config_file.current(), model_files.locate(self._config_file)
             if spec != self._spec:
                 self._spec, self._embedder = spec, self._load(spec) if spec else None
+            self._config = config
             return self._embedder
 
     def has_model_files(self) -> bool:

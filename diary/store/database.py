@@ -15,6 +15,7 @@ from diary.errors import StoreError
 
 BUSY_SECONDS = 120
 
+_PRAGMAS = "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216", "cache_size=-16000"
 _REMEDIES = {
     "SQLITE_FULL": "The disk is full. Free some space and try again",
     "SQLITE_READONLY": "Make the file and its folder writable",
@@ -32,7 +33,12 @@ class Database:
         self._revision = revision
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1, hide_parameters=True
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            hide_parameters=True,
         )
 
     @contextmanager
@@ -52,10 +58,9 @@ class Database:
     @contextmanager
     def unchecked(self, begin: str) -> Iterator[Connection]:
         """A transaction on whatever schema the file has, for migrations."""
-        with explained(self.path), self._engine.connect() as conn:
-            conn.exec_driver_sql(begin)
+        with explained(self.path), self._engine.begin() as conn:
+            driver(conn).execute(begin)
             yield conn
-            conn.commit()
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
         """One value by one statement, at a tenth of the cost of `read`: for bookkeeping that every call looks at."""
@@ -71,7 +76,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         conn = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216"):
+        for pragma in _PRAGMAS:
             conn.execute(f"PRAGMA {pragma}")
         return conn
 
