@@ -43,6 +43,10 @@ class Depth:
     closer: int = 64
     tokens: int = 30
 
+    def among(self, passages: int) -> "Depth":
+        """The more passages there are, the more of them lie within an estimate's error of the best."""
+        return Depth(max(self.rough, passages // 50), max(self.closer, passages // 350), self.tokens)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -104,6 +108,7 @@ def _with_meaning(
     cosines[waiting] = words.passage[waiting] / 2
 
     passages = np.flatnonzero(live)
+    depth = depth.among(len(passages))
     passages = _shortlist(mirror, passages, (so_far + COSINE * cosines)[live], depth.rough)
     these = passages[embedded[passages]]
     cosines[these] = meaning.closer_cosines(mirror, these)
