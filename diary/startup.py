@@ -21,3 +21,8 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
         else:
             sum(indexing.fill(home))
     return home
+
+
+def begin_chores(home: Home) -> None:
+    """What a server does in the background for as long as it runs."""
+    home.search.start()

@@ -9,17 +9,22 @@ import typer
 
 from diary.cli import (
     access,
+    backup,
     cycle,
     data,
+    demo,
     health,
     health_sync,
     hook,
     keys,
+    memory,
     migraine,
     oauth,
     reading,
     rohlik,
     serve,
+    setup,
+    web,
     writing,
 )
 from diary.cli.terminal import say
@@ -39,6 +44,11 @@ app.command()(reading.day)
 app.command()(writing.restrict)
 app.command("import")(data.import_)
 app.command()(data.reindex)
+app.add_typer(backup.app)
+app.add_typer(web.app)
+app.add_typer(demo.app)
+app.add_typer(setup.app)
+app.add_typer(memory.app)
 app.add_typer(access.secret, name="secret")
 app.add_typer(access.scope, name="scope")
 app.add_typer(keys.key, name="key")

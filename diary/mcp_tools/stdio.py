@@ -5,6 +5,7 @@ from mcp.server.stdio import stdio_server
 
 from diary.home import Home
 from diary.mcp_tools.server import server_for
+from diary.startup import begin_chores
 
 
 def serve(home: Home, own_secret: str | None) -> None:
@@ -12,7 +13,7 @@ def serve(home: Home, own_secret: str | None) -> None:
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):
-            home.search.start()
+            begin_chores(home)
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(run)

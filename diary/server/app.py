@@ -10,9 +10,10 @@ from starlette.routing import Route
 from diary.access import admission
 from diary.errors import RecallError
 from diary.home import Home
-from diary.server import discovery, failures, gateway, health_sync, login, oauth, transports
+from diary.server import discovery, failures, gateway, health_sync, login, memory, oauth, transports
 from diary.server.front import Front
 from diary.server.site import home_of
+from diary.web import routes as pages
 
 
 def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
@@ -24,6 +25,8 @@ def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
             *oauth.routes(),
             *login.routes(),
             *health_sync.routes(),
+            *memory.routes(),
+            *pages.routes(),
         ],
         middleware=[Middleware(Front, home)],
         exception_handlers=dict.fromkeys((RecallError, HTTPException, ClientDisconnect), failures.reply),

@@ -14,6 +14,7 @@ from diary.access import admission
 from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.server.app import build_app
+from diary.startup import begin_chores
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
                 "Put no proxy in front of it. `recall key create NAME` or `recall oauth setup` closes it."
             )
         log.info("Serving MCP at http://%s:%d/mcp", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
-        home.search.start()
+        begin_chores(home)
         # A server that starts closed stays closed, even if its database is swapped for one that never had auth.
         server_of(build_app(home, require_auth=not is_open)).run([listener])
 

@@ -1,0 +1,5 @@
+"""`recall backup`, `restore`, `purge` and `trash`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`recall demo`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`recall memory`."""
+
+import typer
+
+app = typer.Typer()

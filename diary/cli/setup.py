@@ -1,0 +1,5 @@
+"""`recall setup`, `doctor` and `daemon`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`recall web`."""
+
+import typer
+
+app = typer.Typer()

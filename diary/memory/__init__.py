@@ -1,0 +1,1 @@
+"""What coding agents have learned: memories, corrections, repo rules and past work."""

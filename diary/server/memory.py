@@ -1,0 +1,7 @@
+"""The JSON routes of the coding memory."""
+
+from starlette.routing import BaseRoute
+
+
+def routes() -> list[BaseRoute]:
+    return []

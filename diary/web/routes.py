@@ -1,0 +1,7 @@
+"""Every page."""
+
+from starlette.routing import BaseRoute
+
+
+def routes() -> list[BaseRoute]:
+    return []
