@@ -88,6 +88,11 @@ class Location(Section):
     longitude: float = Field(ge=-180, le=180)
 
 
+class Remote(Section):
+    url: Annotated[str, AfterValidator(addresses.base_url)]
+    key: str = Field(pattern=r"^[!-~]+$", repr=False)
+
+
 class Config(Section):
     """The descriptions are the config reference."""
 
@@ -155,6 +160,9 @@ class Config(Section):
     notify_urls: list[str] = Field([], repr=False, description="Apprise URLs to warn on the day before a HIGH day.")
     sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
     sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")
+    remote: Remote | None = Field(
+        None, description="`{url, key}` of the diary's server, from `recall setup --url`. Local writes then refuse."
+    )
     memory: dict[str, Any] | None = Field(None, description="The original's. Accepted with a warning, and unused.")
 
     @model_validator(mode="after")
