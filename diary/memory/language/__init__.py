@@ -1,0 +1,1 @@
+"""The words that the text analysis knows, apart from its logic. All are folded: lower case, without accents."""
