@@ -1,0 +1,117 @@
+"""Dates and times as apps and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Self
+
+from integrations.formats.errors import FormatError, Question, shown
+from integrations.formats.records import Options
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(rf"{_WEEKDAY}{form}(?:(?:t|,? (?:at |- )?)(?P<time>\d.*))?", re.ASCII)
+    for form in (
+        rf"(?P<a>\d\d?)(?P<mark>[-/]|\. ?)(?P<b>\d\d?)(?P=mark){_YEAR}\.?",
+        r"(?P<year>\d{4})(?:[-/]|\. ?)(?P<month>\d\d?|[a-z]+)(?:[-/]|\. ?)(?P<day>\d\d?)\.?",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+        rf"(?P<month>[a-z]+)\.?[ -](?P<day>\d\d?)(?:st|nd|rd|th)?,?[ -]{_YEAR}",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ /-]?(?P<month>[a-z]+)[.,]?[ /-]?{_YEAR}",
+    )
+]
+_TIME = re.compile(
+    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?P<utc>z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?",
+    re.ASCII,
+)
+# As in POSIX: 69 is 1969, and 68 is 2068.
+_CENTURY_TURN = 69
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The dates of one file, which all have one order of day and month."""
+
+    day_first: bool = True
+
+    @classmethod
+    def settled(cls, written: Iterable[tuple[str, str]], options: Options) -> Self:
+        """From every date of the file, each after its place. Dates with dots put the day first, unless they cannot."""
+        if options.day_first is not None:
+            return cls(options.day_first)
+        proofs: dict[bool, tuple[str, str]] = {}
+        doubt = None
+        for place, text in written:
+            if match := _FORMS[0].fullmatch(_plain(text)):
+                a, b = int(match["a"]), int(match["b"])
+                if 0 < min(a, b) <= 12 < max(a, b) <= 31:
+                    proofs.setdefault(a > b, (place, text))
+                elif a != b and max(a, b) <= 12 and "." not in match["mark"]:
+                    doubt = doubt or (place, text)
+        if doubt and len(proofs) != 1:
+            raise Question(
+                f"{doubt[0]}: the date {shown(doubt[1].strip())} is ambiguous: the day and the month could be in "
+                "either order. Add --day-first or --month-first."
+            )
+        return cls(True in proofs or not proofs)
+
+    def moment(self, text: str) -> datetime | date:
+        """A date alone stays a date, and a time keeps the offset that it was written with, if any."""
+        match = _match(text)
+        if match is None:
+            raise FormatError(
+                f"Cannot read {shown(text)} as a date. Write it as 2026-03-05." if text.strip() else "It has no date."
+            )
+        parts = match.groupdict()
+        if "a" in parts:
+            parts["day"], parts["month"] = (match["a"], match["b"]) if self.day_first else (match["b"], match["a"])
+        year = int(match["year"])
+        if len(match["year"]) == 2:
+            year += 1900 if year >= _CENTURY_TURN else 2000
+        try:
+            day = date(year, _MONTH_NUMBERS.get(parts["month"]) or int(parts["month"]), int(parts["day"]))
+        except ValueError:
+            order = f", with the {'day' if self.day_first else 'month'} first" if "a" in parts else ""
+            raise FormatError(f"The date {shown(text)} does not exist{order}.") from None
+        return datetime.combine(day, clock(match["time"])) if match["time"] else day
+
+    def day(self, text: str) -> date:
+        """The day as written, whatever time or offset follows it."""
+        moment = self.moment(text)
+        return moment.date() if isinstance(moment, datetime) else moment
+
+
+def is_date(text: str) -> bool:
+    """Whether it has the shape of one."""
+    return _match(text) is not None
+
+
+def clock(text: str) -> time:
+    match = _TIME.fullmatch(_plain(text))
+    if match and (match["minute"] or match["half"]):
+        hour = int(match["hour"])
+        if match["half"] and hour <= 12:
+            hour = hour % 12 + (12 if match["half"] == "p" else 0)
+        offset = match["offset"] or ("Z" if match["utc"] else "")
+        try:
+            return time.fromisoformat(f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{offset}")
+        except ValueError:
+            pass
+    raise FormatError(f"Cannot read {shown(text)} as a time. Write it as 14:07 or 2:07 PM.")
+
+
+def _match(text: str) -> re.Match[str] | None:
+    plain = _plain(text)
+    for form in _FORMS:
+        if match := form.fullmatch(plain):
+            month = match.groupdict().get("month", "1")
+            return match if month.isdigit() or month in _MONTH_NUMBERS else None
+    return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text[:200].lower().split()).lstrip("'")

@@ -1,0 +1,98 @@
+"""What a reader is told, and what it finds. `place` is where to look, such as `diary.csv, line 7`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from integrations.formats.source import Member, Source
+
+
+@dataclass(frozen=True)
+class Options:
+    zone: ZoneInfo
+    """For instants that the file gives in UTC with no zone of its own."""
+    day_first: bool | None = None
+    decimal_comma: bool | None = None
+    read_as: Literal["entries", "metrics"] | None = None
+    moods: Mapping[str, int] = field(default_factory=dict)
+    """The levels of custom moods by their case-folded names, from 1 (worst) to 5 (best)."""
+    intimate: bool = False
+    """Whether to take what cycle trackers hold about sex, desire, mucus and the cervix."""
+
+
+@dataclass(frozen=True)
+class Media:
+    name: str
+    """The file name that the text refers to it by."""
+    member: Member
+
+
+@dataclass(frozen=True)
+class Writing:
+    place: str
+    at: datetime | date
+    """On the writer's clock. With no offset it is taken to be in the home zone, and a bare day stands at noon."""
+    text: str
+    tags: Sequence[str] = ()
+    media: Sequence[Media] = ()
+    private: bool = False
+    """From a health app, and so for the owner alone whatever the flags say."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One day's figures. A reader gives each metric of a day once, with its devices already settled."""
+
+    place: str
+    day: date
+    values: Mapping[str, float]
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Period:
+    place: str
+    first: date
+    last: date | None = None
+    notes: str | None = None
+
+
+@dataclass(frozen=True)
+class Migraine:
+    place: str
+    first: date
+    last: date | None = None
+    began: time | None = None
+    severity: float | None = None
+    scale: int | None = None
+    medication: str | None = None
+    notes: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What was left out or assumed, as a sentence. Equal remarks are shown once."""
+
+    text: str
+
+
+Record = Writing | Measured | Period | Migraine | Skipped | Remark
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """Stored as the source of what is imported, so it never changes."""
+    title: str
+    find: Callable[[Sequence[Member]], Sequence[Member]]
+    """The files that are in this format. It sees every kind of file, so it looks only at names and beginnings."""
+    read: Callable[[Sequence[Member], Source, Options], Iterable[Record]]
+    """Takes the files that were found, and the whole source for media and settings."""

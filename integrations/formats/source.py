@@ -1,0 +1,188 @@
+"""A file, a zip or a folder, as one list of files. Nothing is unpacked, so no name in an archive is ever a path."""
+
+import io
+import os
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, TextIO
+
+from integrations.formats.errors import FormatError
+
+FILES = 500_000
+# Apple's XML shrinks about 30 times in a zip, and a run of one byte about 1,000 times.
+EXPANSION = 400
+ALWAYS_ALLOWED_BYTES = 100_000_000
+WHOLE_BYTES = 100_000_000
+HEAD_BYTES = 16_384
+LINE_CHARS = 8_000_000
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
+_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
+
+
+@dataclass(eq=False)
+class Member:
+    path: PurePosixPath
+    """Within the source. A single file has just its name."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+    source: "Source"
+    used: bool = False
+    """Whether the import took it. The report names the others."""
+    reached: int = 0
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @cached_property
+    def head(self) -> str:
+        """Its beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
+        try:
+            with self.open() as file:
+                return file.read(HEAD_BYTES).decode("utf-8-sig", "replace")
+        except FormatError as error:
+            self.source.unreadable[self] = str(error)
+            return ""
+
+    def open(self) -> io.BufferedReader:
+        return io.BufferedReader(_Counted(self), HEAD_BYTES)
+
+    def open_text(self, newline: str | None = None) -> TextIO:
+        """A byte that is not UTF-8 survives decoding, so that it costs its own row and no other."""
+        return io.TextIOWrapper(self.open(), "utf-8-sig", "surrogateescape", newline)
+
+    def text(self) -> str:
+        if self.size > WHOLE_BYTES:
+            raise FormatError(f"{self.path} is over the limit of {WHOLE_BYTES // 10**6} MB for a file of its kind.")
+        with self.open_text() as file:
+            return file.read()
+
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        with self.open_text(newline) as file:
+            while line := file.readline(LINE_CHARS):
+                if len(line) == LINE_CHARS:
+                    raise FormatError(f"{self.path} has a line over the limit of {LINE_CHARS:,} characters.")
+                yield line
+
+    def place(self, where: str = "") -> str:
+        return f"{self.path}, {where}" if where else str(self.path)
+
+
+@dataclass
+class Source:
+    path: Path
+    members: list[Member] = field(default_factory=list)
+    unreadable: dict[Member, str] = field(default_factory=dict)
+    advance: Callable[[int], object] = int
+    """Told how many bytes have been read for the first time."""
+
+
+class _Counted(io.RawIOBase):
+    def __init__(self, member: Member) -> None:
+        self._member, self._position = member, 0
+        self._file: IO[bytes] | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        member = self._member
+        try:
+            self._file = self._file or member.opener()
+            data = self._file.read(len(buffer))
+        except _DAMAGE as error:
+            raise FormatError(f"Cannot read {member.path}: {getattr(error, 'strerror', None) or error}.") from None
+        buffer[: len(data)] = data
+        self._position += len(data)
+        if self._position > member.reached:
+            member.source.advance(self._position - member.reached)
+            member.reached = self._position
+        return len(data)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        super().close()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Source]:
+    """The zips in a folder are opened too, since a large Takeout comes as several."""
+    source = Source(path)
+    with ExitStack() as stack:
+        for file, name in _files(path):
+            if _is_archive(file, alone=file == path):
+                source.members += _unzipped(stack, file, name if file != path else PurePosixPath(), source)
+            else:
+                source.members.append(Member(name, file.stat().st_size, partial(file.open, "rb"), source))
+            if len(source.members) > FILES:
+                raise FormatError(f"{path} holds more than the limit of {FILES:,} files. Import it in parts.")
+        source.members.sort(key=lambda member: member.path.parts)
+        yield source
+
+
+def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
+    if not path.is_dir():
+        if path.stat() and not path.is_file():
+            raise FormatError(f"{path} is not a file or a folder. Save it to a file first.")
+        yield path, _name(path.name)
+        return
+    root = path.resolve()
+    for folder, folders, names in os.walk(path):
+        folders[:] = set(folders) - _LITTER
+        for file in (Path(folder, name) for name in names if not _is_litter(name)):
+            # A link in someone's export must not make an attachment of a file from elsewhere.
+            if file.is_file() and (not file.is_symlink() or file.resolve().is_relative_to(root)):
+                yield file, _name(file.relative_to(path).as_posix())
+
+
+def _is_archive(file: Path, *, alone: bool) -> bool:
+    if not alone:
+        return file.suffix.lower() in (".zip", ".daylio") and zipfile.is_zipfile(file)
+    with file.open("rb") as start:
+        return start.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
+def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Source) -> list[Member]:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(file))
+    except (*_DAMAGE, ValueError):
+        raise FormatError(f"{file} is a damaged zip, perhaps cut short. Download or export it again.") from None
+    items = [item for item in archive.infolist() if not item.filename.endswith(("/", "\\"))]
+    # zipfile never gives more than an item's declared size.
+    if sum(item.file_size for item in items) > max(ALWAYS_ALLOWED_BYTES, EXPANSION * file.stat().st_size):
+        raise FormatError(
+            f"{file} would expand past the limit of {EXPANSION} times its size. If you trust it, unpack it yourself."
+        )
+    if any(item.flag_bits & 1 for item in items):
+        raise FormatError(f"{file} is protected by a password. Unpack it, and import what is inside.")
+    if any(item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for item in items):
+        raise FormatError(f"{file} is compressed in an unusual way. Unpack it, and import what is inside.")
+    return [
+        Member(inside / name, item.file_size, partial(archive.open, item), source)
+        for item in items
+        if (name := _name(_spelling(item).replace("\\", "/"))).parts and not any(map(_is_litter, name.parts))
+    ]
+
+
+def _spelling(item: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without setting the flag that says so."""
+    return (
+        item.filename if item.flag_bits & 0x800 else item.filename.encode("cp437", "replace").decode(errors="replace")
+    )
+
+
+def _name(text: str) -> PurePosixPath:
+    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return PurePosixPath(*(part for part in text.split("/") if part != ".."))
+
+
+def _is_litter(name: str) -> bool:
+    return name in _LITTER or name.startswith("._")

@@ -1,0 +1,113 @@
+"""A CSV file as people save it: with any usual delimiter, a title above the header, and blank or broken rows."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from integrations.formats.errors import FormatError
+from integrations.formats.source import LINE_CHARS, Member
+
+DELIMITERS = ",;\t|"
+
+csv.field_size_limit(LINE_CHARS)
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    cells: dict[str, str]
+    """By column name. A cell that the row lacks is empty."""
+    extra: Sequence[str]
+    """Cells with no column, which an unquoted delimiter makes."""
+
+    def __getitem__(self, column: str) -> str:
+        """Without the space around it; empty if the file has no such column."""
+        return self.cells.get(column, "").strip()
+
+
+@dataclass(frozen=True)
+class Table:
+    member: Member
+    delimiter: str
+    columns: Sequence[str]
+    """As `column_name` gives them. A repeated name gets a number."""
+    line: int
+    """The header's."""
+
+    def rows(self) -> Iterator[Row]:
+        """Those below the header that hold something. Each call reads the file anew."""
+        width = len(self.columns)
+        lines = islice(self.member.lines(newline=""), self.line, None)
+        for number, cells in _records(lines, self.delimiter, self.line + 1):
+            repeats_header = cells and column_name(cells[0]) == self.columns[0] and _names(cells) == self.columns
+            if any(map(str.strip, cells)) and not repeats_header:
+                named = dict(zip(self.columns, cells + [""] * width, strict=False))
+                extra = cells[width:] if any(map(str.strip, cells[width:])) else []
+                yield Row(self.member.place(f"line {number}"), named, extra)
+
+    def written(self, *columns: str) -> Iterator[tuple[str, str]]:
+        """Every cell of these columns, after its place."""
+        return ((row.place, row[column]) for row in self.rows() for column in columns)
+
+
+def find_table(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhere: bool = False) -> Table | None:
+    """The table under the first line whose column names pass. Unless `anywhere`, that is near the file's start."""
+    if "\0" in member.head or not member.head:
+        return None
+    lines = member.lines() if anywhere else re.split(r"\r\n|\r|\n", member.head)[:50]
+    for number, line in enumerate(lines, 1):
+        splits = [(_names(next(csv.reader([line], delimiter=d, skipinitialspace=True), [])), d) for d in DELIMITERS]
+        for names, delimiter in sorted(splits, key=lambda split: -len(split[0])):
+            if names and is_header(names):
+                return Table(member, delimiter, names, number)
+    return None
+
+
+def column_name(text: str) -> str:
+    """So that `Full Date`, `full_date` and `FULL-DATE` are one name."""
+    return re.sub(r"[\s_-]+", "_", text.replace("\ufeff", "").casefold()).strip("_")
+
+
+def flag(text: str) -> bool:
+    return text.strip().casefold() in {"true", "yes", "y", "1", "x", "pravda", "wahr", "vrai", "vero", "verdadero"}
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    names = [column_name(cell) for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    seen: dict[str, int] = {}
+    for index, name in enumerate(names):
+        seen[name] = seen.get(name, 0) + 1
+        if not name or seen[name] > 1:
+            names[index] = f"{name}_{seen[name]}" if name else f"column_{index + 1}"
+    return names
+
+
+def _records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:
+    """A quote that is never closed would swallow the rows below it, so its line is read alone and they start afresh."""
+    rest, again, taken = iter(lines), deque[str](), list[str]()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(rest, ""):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True):
+                yield number, [cell.replace("\r\n", "\n") for cell in cells] if len(taken) > 1 else cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            try:
+                yield number, next(csv.reader([taken[0].rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
+            except csv.Error as error:
+                raise FormatError(f"Line {number} is not CSV: {error}.") from None
+            number += 1
+            taken.clear()
