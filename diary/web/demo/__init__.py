@@ -1,0 +1,60 @@
+"""An invented year of diary and health, ending today."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from diary.access import scopes, secrets
+from diary.access.caller import OWNER
+from diary.clock import Clock, system_clock
+from diary.errors import BadInput
+from diary.health import backfill, forecast, recording
+from diary.home import Home
+from diary.journal import bulk, calendar, entries
+from diary.startup import open_home
+from diary.web.demo import life, writing
+
+SEED = 46
+# Just enough for the track record to pass judgement.
+FORECASTS = forecast.ENOUGH_SCORED + 2
+
+
+def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
+    """Makes a home in `folder`, which must be new or empty. The same day always gives the same year."""
+    if folder.exists() and any(folder.iterdir()):
+        raise BadInput(f"{folder} is not empty. The demo is never mixed into a diary.")
+    home = open_home(folder, clock)
+    secrets.renew(home.config_file, home.db, secrets.KEYS)
+    scopes.add(home.config_file, home.db, writing.SCOPE)
+    now, chance, text = home.now(), Random(SEED), writing.words()
+    days = life.days(now.date(), chance)
+    lived = [day for day in days if day.ago >= 0]
+    backfill.add(home, OWNER, list(life.logged(lived, now, chance)))
+    recording.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
+    for ago in range(FORECASTS, -1, -1):
+        forecast.issue(_at(home, now - timedelta(ago)), OWNER)
+    written = [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
+    bulk.add_new(home, OWNER, sorted(written, key=lambda entry: entry.at), life.SOURCE)
+    _keepsakes(home, now, text)
+    return home
+
+
+def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
+    """Plans, summaries, and an entry each that is pinned, edited and deleted."""
+    for kind in ("plan", "summary"):
+        for ago, content in text[kind]:
+            calendar.put(home, OWNER, kind, now.date() - timedelta(ago), content)
+
+    def write(ago: int, name: str) -> int:
+        then = _at(home, (now - timedelta(ago)).replace(hour=19, minute=25))
+        return entries.write(then, OWNER, text[name]["text"].strip(), tags=text[name]["tags"], source=life.SOURCE).id
+
+    entries.pin(home, OWNER, write(300, "pinned"), pinned=True, foundational=True)
+    entries.update(_at(home, now - timedelta(1)), OWNER, write(3, "edited"), content=text["edited"]["later"].strip())
+    entries.trash(home, OWNER, write(6, "deleted"))
+
+
+def _at(home: Home, moment: datetime) -> Home:
+    return replace(home, clock=lambda: moment)
