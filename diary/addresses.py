@@ -6,6 +6,8 @@ from urllib.parse import SplitResult, urlsplit
 
 # The first segment of every route that Recall has, or keeps for itself.
 OWN_SEGMENTS = frozenset("mcp sse message health oauth authorize token register revoke app api".split())
+# A client of /mcp that sends it is never above the coding level, whatever its key or secret.
+CODING_HEADER = "X-Recall-Coding"
 
 _SEGMENTS = re.compile(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*")
 _DEFAULT_PORTS = {"http": 80, "https": 443}

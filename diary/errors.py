@@ -36,6 +36,10 @@ class StoreError(RecallError):
     pass
 
 
+class Elsewhere(Refused, StoreError):
+    """The diary is on a server, so the local database takes no writing."""
+
+
 class ModelError(RecallError):
     pass
 

@@ -39,6 +39,7 @@ class Home:
             make_private(config_file.path)
         except OSError as error:
             raise StoreError(f"Cannot use {error.filename or folder}: {error.strerror}.") from None
+        db.moved_to = lambda: remote.url if (remote := config_file.current().remote) else None
         gate = Gate(config_file, db, clock)
         gate.config()
         return cls(config_file, db, clock, gate, Search(config_file, db))
@@ -58,9 +59,16 @@ class Home:
     def travel(self, caller: Caller, zone: str) -> None:
         """Set the zone that new entries are dated in. Those already written keep their day and time."""
         caller.require_privilege("set the time zone")
+        self.db.require_local()
         away = None if zone in ("home", self.home_zone().key) else zone_named(zone).key
         with self.db.write() as conn:
             settings.put(conn, "travel_zone", away)
+
+    def relay_health(self) -> None:
+        """For a process that only syncs. What it stores is pushed to `syncServerUrl`, so a remote diary stays whole."""
+        if self.config.sync_server_url:
+            self.db.moved_to = lambda: None
+        self.db.require_local()
 
     def close(self) -> None:
         rohlik_login.SHARED.close()

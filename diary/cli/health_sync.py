@@ -73,6 +73,7 @@ def sync_fitbit(
     from diary.health import fitbit as google
 
     with opened() as home:
+        home.relay_health()
         _finish(home, "Fitbit", google.sync(home, OWNER, days), as_json)
 
 
@@ -89,6 +90,7 @@ def sync_weather(
     from diary.health import weather as meteo
 
     with opened() as home:
+        home.relay_health()
         if place:
             chosen, *others = meteo.set_place(home, OWNER, place)
             say(f"The place is now {chosen.name} ({chosen.latitude:.2f}, {chosen.longitude:.2f}).", err=as_json)
@@ -108,6 +110,7 @@ def push(
     from diary.health import remote
 
     with opened() as home:
+        home.relay_health()
         say(f"Server: {remote.push(home, OWNER, everything=everything)}.")
 
 
@@ -118,6 +121,7 @@ def hourly() -> None:
 
     ran, failed = False, []
     with opened() as home:
+        home.relay_health()
         for step in job.run(home, OWNER):
             ran = True
             say(f"{step.name}{' failed' * step.failed}: {step.outcome.rstrip('.')}.", err=step.failed)

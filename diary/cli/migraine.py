@@ -122,7 +122,8 @@ def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        found = forecast.outlook(home, OWNER, today_as_of(home, as_of)) if as_of else forecast.issue(home, OWNER)
+        only_read = as_of or home.config.remote
+        found = forecast.outlook(home, OWNER, today_as_of(home, as_of)) if only_read else forecast.issue(home, OWNER)
         records = forecast.track_record(home, OWNER, found.today.day)
         say_notices(home)
     if not as_json:

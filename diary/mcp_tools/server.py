@@ -15,7 +15,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from diary.access.caller import Caller
+from diary.access.caller import CODING, Caller
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
 from diary.mcp_tools.catalog import listing, offered
@@ -35,18 +35,25 @@ Receive = Callable[[ServerRequestContext[Any], str | None], Call]
 """A transport's way from a request and its `secret` argument to a call. It runs on the event loop."""
 
 
-def server_for(home: Home, own_secret: str | None = None, ceiling: Caller | None = None) -> Server[Any]:
+def server_for(
+    home: Home, own_secret: str | None = None, ceiling: Caller | None = None, *, coding: bool = False
+) -> Server[Any]:
     """The server for one connection, whose API key is bound to `ceiling`.
 
     `own_secret` stands in where a call has no `secret` argument, and never for a wrong one.
+    With `coding`, whoever would be privileged has the coding level. Unlike a key, it lets nobody in.
     """
 
+    def identify(secret: str | None) -> Caller:
+        caller = home.gate.identify(secret or own_secret, ceiling)
+        return CODING if coding and caller.privileged else caller
+
     def receive(_ctx: ServerRequestContext[Any], secret: str | None) -> Call:
-        return Call(home, lambda: home.gate.identify(secret or own_secret, ceiling), ceiling)
+        return Call(home, lambda: identify(secret), CODING if coding else ceiling)
 
     prompt = None
     with suppress(Refused):
-        prompt = home.config_file.prompt() if home.gate.identify(own_secret, ceiling).privileged else None
+        prompt = home.config_file.prompt() if identify(None).privileged else None
     return build_server(home, receive, prompt)
 
 

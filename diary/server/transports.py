@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from diary.access import endpoints
 from diary.access.admission import Admission
+from diary.addresses import CODING_HEADER
 from diary.mcp_tools.server import server_for
 from diary.server.callers import admitted, still_admitted
 from diary.server.site import home_of
@@ -75,7 +76,8 @@ class SseMessage:
 
 
 async def _server(request: Request, admission: Admission) -> Server[Any]:
-    return await to_thread.run_sync(server_for, home_of(request), None, admission.ceiling)
+    coding = CODING_HEADER in request.headers
+    return await to_thread.run_sync(lambda: server_for(home_of(request), None, admission.ceiling, coding=coding))
 
 
 async def _session_owner(request: Request) -> Admission:

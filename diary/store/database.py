@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from filelock import FileLock
 from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
-from diary.errors import StoreError
+from diary.errors import Elsewhere, StoreError
 
 BUSY_SECONDS = 120
 
@@ -26,11 +26,17 @@ _REMEDIES = {
     "SQLITE_BUSY": f"Another program has held it for {BUSY_SECONDS} seconds. Close that program and try again",
 }
 
+# Tables that hold nothing of the diary: the index, who may read it, and the guards of a grocery checkout.
+_MACHINERY = ("sqlite_", "search_", "settings", "scopes", "api_keys", "oauth_", "grocery_codes", "grocery_checkouts")
+_CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+
 
 class Database:
     def __init__(self, path: Path, revision: str) -> None:
         self.path = path
         self._revision = revision
+        self.moved_to: Callable[[], str | None] = lambda: None
+        """The address of the server that holds the diary, if this file no longer does."""
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
             "sqlite://",
@@ -51,9 +57,15 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Holds the write lock from the start, so keep it short: no model and no network inside."""
-        with self.unchecked("BEGIN IMMEDIATE") as conn:
+        server = self.moved_to()
+        with self.unchecked("BEGIN IMMEDIATE") as conn, _frozen(conn, server) if server else nullcontext():
             self._check_revision(conn)
             yield conn
+
+    def require_local(self) -> None:
+        """For a change that `write` would not catch, or to refuse before long work."""
+        if server := self.moved_to():
+            raise _elsewhere(server)
 
     @contextmanager
     def unchecked(self, begin: str) -> Iterator[Connection]:
@@ -83,6 +95,37 @@ class Database:
     def _check_revision(self, conn: Connection) -> None:
         if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:
             raise StoreError("A newer Recall has upgraded the database. Nothing was changed: restart this server.")
+
+
+@contextmanager
+def _frozen(conn: Connection, server: str) -> Iterator[None]:
+    """Has SQLite refuse every change to the diary's tables, present and future, so that it never splits in two."""
+    denied = False
+
+    def authorize(action: int, table: str | None, _column: object, schema: str | None, _trigger: object) -> int:
+        nonlocal denied
+        if action in _CHANGES and schema == "main" and not str(table).startswith(_MACHINERY):
+            denied = True
+            return sqlite3.SQLITE_DENY
+        return sqlite3.SQLITE_OK
+
+    raw = driver(conn)
+    raw.set_authorizer(authorize)
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error):
+        if denied:
+            raise _elsewhere(server) from None
+        raise
+    finally:
+        raw.set_authorizer(None)
+
+
+def _elsewhere(server: str) -> Elsewhere:
+    return Elsewhere(
+        f"Nothing was saved: this machine's diary is on {server}, and writing here would split it in two. "
+        "Write there, or run `recall setup --local` to use the local diary again."
+    )
 
 
 def job_lock(database: Path, job: str) -> FileLock:
