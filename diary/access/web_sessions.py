@@ -1,0 +1,167 @@
+"""Signed-in browsers. Only a hash of each token is stored, and a session lasts no longer than what it was made with."""
+
+import hmac
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Row, Select, delete, insert, select, update
+
+from diary.access import hashes, keys, scopes, second_factor, usage
+from diary.access.caller import CODING, OWNER, Caller, Level
+from diary.access.gate import Gate
+from diary.errors import NotFound, Refused
+from diary.store import settings
+from diary.store.tables import api_keys
+from diary.store.web_tables import web_sessions
+
+LINK_LIFE = timedelta(minutes=2)
+IDLE_LIFE = timedelta(days=7)
+LIFE = timedelta(days=30)
+SESSIONS = 50
+"""For each level or scope, so that nobody's sign-ins push out another's."""
+
+_INVITATION = "invitation"
+_DRAFT_SEED = "web_draft_seed"
+
+_Found = Row[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Session:
+    id: int
+    holder: Caller
+    viewing: Caller | None
+    """Whose view the owner has taken."""
+    way: str
+    """`passphrase`, `key` or `link`."""
+    key_name: str | None
+    created_at: datetime
+    last_used: datetime | None
+
+    @property
+    def caller(self) -> Caller:
+        return self.viewing or self.holder
+
+
+def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
+    """Both layers, then the owner's code. One answer covers every failure, so that none can be guessed alone."""
+    stored = gate.config().o_auth_passphrase_hash
+    key = keys.use(gate, passphrase_or_key.strip())
+    admitted = key.level != keys.SYNC if key else stored is not None and hashes.matches(passphrase_or_key, stored)
+    ceiling = Caller(Level(key.level), key.scope) if key and key.level and admitted else None
+    try:
+        caller = gate.identify(secret.strip() or None, ceiling)
+    except Refused:
+        caller = None
+    if not admitted or caller is None or (caller.privileged and not second_factor.passes(gate, code)):
+        raise Refused("That did not sign you in. Check each field, and try again.")
+    return _begin(gate, caller, "key" if key else "passphrase", LIFE, key.id if key else None)
+
+
+def invite(gate: Gate) -> str:
+    """The token of a one-time link, for the command line, which acts as the owner."""
+    return _begin(gate, OWNER, _INVITATION, LINK_LIFE)
+
+
+def accept(gate: Gate, invitation: str) -> str:
+    """Spend a link's token on a session's."""
+    wanted = web_sessions.c.token_hash == hashes.sha256(invitation), web_sessions.c.way == _INVITATION
+    with gate.db.write() as conn:
+        row = conn.execute(delete(web_sessions).where(*wanted).returning(web_sessions)).first()
+    if not row or row.expires_at <= gate.clock() or row.footing != _footing(gate, OWNER, _INVITATION):
+        raise Refused("That link has been used or has expired. Run `recall web` for a new one.")
+    return _begin(gate, OWNER, "link", LIFE)
+
+
+def use(gate: Gate, token: str) -> Session | None:
+    with gate.db.read() as conn:
+        row = conn.execute(_begun().where(web_sessions.c.token_hash == hashes.sha256(token))).first()
+    if not row or not _stands(gate, row):
+        return None
+    usage.note(gate.db, web_sessions, row, gate.clock())
+    return _session(row)
+
+
+def listed(gate: Gate, caller: Caller) -> list[Session]:
+    caller.require_privilege("see who is signed in")
+    with gate.db.read() as conn:
+        rows = conn.execute(_begun().order_by(web_sessions.c.id.desc())).all()
+    return [_session(row) for row in rows if _stands(gate, row)]
+
+
+def end(gate: Gate, session_id: int) -> None:
+    with gate.db.write() as conn:
+        if not conn.execute(delete(web_sessions).where(web_sessions.c.id == session_id)).rowcount:
+            raise NotFound("That browser is no longer signed in.")
+
+
+def view_as(gate: Gate, session: Session, other: Caller | None) -> None:
+    """None gives the owner their own view back."""
+    session.holder.require_privilege("view the diary as someone else")
+    if other and other != CODING:
+        scopes.require_active(gate.config_file, gate.db, other.scope or "")
+    values = {"viewing_level": other and other.level.value, "viewing_scope": other and other.scope}
+    with gate.db.write() as conn:
+        conn.execute(update(web_sessions).where(web_sessions.c.id == session.id).values(values))
+
+
+def draft_key(gate: Gate, caller: Caller) -> str:
+    """What a browser encrypts drafts with. It outlasts a session, and differs for each level, scope and diary."""
+    seed = settings.get(gate.db, _DRAFT_SEED) or ""
+    return hmac.new(seed.encode(), f"{caller.level.value} {caller.scope or ''}".encode(), "sha256").hexdigest()
+
+
+def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | None = None) -> str:
+    token, now, table = hashes.new_secret("web"), gate.clock(), web_sessions.c
+    new = insert(web_sessions).values(
+        token_hash=hashes.sha256(token),
+        way=way,
+        key_id=key_id,
+        level=caller.level.value,
+        scope=caller.scope,
+        footing=_footing(gate, caller, way),
+        created_at=now,
+        expires_at=now + life,
+    )
+    alike = select(table.id).where(table.level == caller.level.value, table.scope == caller.scope)
+    surplus = alike.order_by(table.id.desc()).offset(SESSIONS - 1)
+    with gate.db.write() as conn:
+        conn.execute(delete(web_sessions).where((table.expires_at <= now) | table.id.in_(surplus)))
+        conn.execute(new)
+        if not settings.get(conn, _DRAFT_SEED):
+            settings.put(conn, _DRAFT_SEED, hashes.new_secret("drafts"))
+    return token
+
+
+def _footing(gate: Gate, caller: Caller, way: str) -> str:
+    """Changes when any credential does that this caller, coming this way, would be asked for."""
+    config = gate.config()
+    secrets = {OWNER: config.guardian_secret_hash, CODING: config.coding_secret_hash}
+    secrets |= {Caller(Level.SCOPED, scope.name): scope.secret_hash for scope in config.scopes}
+    parts = (
+        gate.guarded(config),
+        secrets.get(caller),
+        None if way == "key" else config.o_auth_passphrase_hash,
+        second_factor.seed(gate) if caller.privileged else None,
+    )
+    return hashes.sha256(repr(parts))
+
+
+def _begun() -> Select[*tuple[Any, ...]]:
+    query = select(web_sessions, api_keys.c.name.label("key_name"), api_keys.c.revoked).outerjoin(api_keys)
+    return query.where(web_sessions.c.way != _INVITATION)
+
+
+def _stands(gate: Gate, row: _Found) -> bool:
+    if row.revoked or gate.clock() >= min(row.expires_at, (row.last_used or row.created_at) + IDLE_LIFE):
+        return False
+    if row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope):
+        return False
+    return bool(row.footing == _footing(gate, Caller(Level(row.level), row.scope), row.way))
+
+
+def _session(row: _Found) -> Session:
+    viewing = Caller(Level(row.viewing_level), row.viewing_scope) if row.viewing_level else None
+    holder = Caller(Level(row.level), row.scope)
+    return Session(row.id, holder, viewing, row.way, row.key_name, row.created_at, row.last_used)

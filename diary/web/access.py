@@ -1,0 +1,7 @@
+"""Who can get in, and view-as."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

@@ -1,0 +1,132 @@
+"""What passes between server and browser beside a page: addresses, cookies, form tokens and protective headers."""
+
+import base64
+import hmac
+import json
+import re
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from urllib.parse import urlencode, urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from diary import addresses
+from diary.server import site
+
+ROOT = "/app"
+SESSION, NOTICE, GUEST = "session", "notice", "guest"
+
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; media-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "X-Frame-Options": "DENY",
+}
+_OWN_PATH = re.compile(r"(/[\w-]*)+(\?[\w%&=+.~*-]*)?(#[\w-]*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the page after a form says. It travels in a cookie, so it never quotes the diary."""
+
+    words: str
+    undo: str = ""
+    """The path of the action that takes it back."""
+    saved_draft: str = ""
+    """The draft that the browser may now forget."""
+
+
+def url(request: Request, path: str, **query: object) -> str:
+    """`path` is below /app. Empty query values are left out."""
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{request.scope['root_path']}{ROOT}{path}{'?' if given else ''}{given}"
+
+
+def here(request: Request) -> str:
+    """This request's path below /app, with its query."""
+    query = urlencode(request.query_params.multi_items())
+    return own_path(site.path_of(request).removeprefix(ROOT) + (f"?{query}" if query else ""))
+
+
+def own_path(wanted: str, otherwise: str = "/") -> str:
+    """A place to go back to, as a form names it: always one of these pages."""
+    return wanted if len(wanted) < 4000 and _OWN_PATH.fullmatch(wanted) else otherwise
+
+
+def protected(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def cookie(request: Request, kind: str) -> str:
+    return request.cookies.get(_cookie_name(request, kind), "")
+
+
+def set_cookie(request: Request, response: Response, kind: str, value: str, life: timedelta) -> None:
+    """Its path keeps it from /mcp, /api and the gateway. A life of zero removes it."""
+    response.set_cookie(
+        _cookie_name(request, kind),
+        value,
+        max_age=int(life.total_seconds()),
+        path=url(request, ""),
+        secure=_over_https(request),
+        httponly=True,
+        samesite="lax",
+    )
+
+
+def form_token(request: Request, kind: str = SESSION) -> str:
+    return signature(cookie(request, kind), "form")
+
+
+def from_own_page(request: Request) -> bool:
+    """As far as the browser says. Another port of this host is the same site to a cookie, but not to this."""
+    return request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+
+
+def is_genuine(request: Request, token: str, kind: str = SESSION) -> bool:
+    return bool(cookie(request, kind)) and from_own_page(request) and _same(token, form_token(request, kind))
+
+
+def leave_notice(request: Request, response: Response, notice: Notice) -> None:
+    packed = base64.b16encode(json.dumps(asdict(notice)).encode()).decode()
+    signed = f"{packed}.{signature(cookie(request, SESSION), packed)}"
+    set_cookie(request, response, NOTICE, signed, timedelta(minutes=5))
+
+
+def notice_left(request: Request) -> Notice | None:
+    packed, _, signed = cookie(request, NOTICE).partition(".")
+    if not _same(signed, signature(cookie(request, SESSION), packed)):
+        return None
+    return Notice(**json.loads(base64.b16decode(packed)))
+
+
+def signature(key: str, text: str) -> str:
+    return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
+
+
+def _same(given: str, wanted: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
+
+
+def _cookie_name(request: Request, kind: str) -> str:
+    # Cookies ignore ports, and two diaries on one machine must not sign each other out.
+    port = urlsplit(site.own_origin(request) or "").port
+    return f"recall_{kind}_{port}" if port else f"recall_{kind}"
+
+
+def _over_https(request: Request) -> bool:
+    """A proxy on another machine is not believed about the scheme, so the public address counts too."""
+    local = addresses.is_loopback(urlsplit(site.own_origin(request) or "").hostname)
+    public = site.config_of(request).o_auth_base_url or ""
+    return request.scope["scheme"] == "https" or (public.startswith("https:") and not local)

@@ -1,0 +1,7 @@
+"""One entry."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

@@ -1,0 +1,7 @@
+"""The health pages."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

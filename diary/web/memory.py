@@ -1,0 +1,7 @@
+"""The pages of agent memory."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

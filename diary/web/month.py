@@ -1,0 +1,7 @@
+"""The month calendar."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

@@ -1,0 +1,106 @@
+"""Makes a route of a function from a `Visit` to a response. Nothing under /app is reached any other way, but for
+signing in and the static files."""
+
+import logging
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from diary.access import web_sessions
+from diary.errors import BadInput, NotFound, RecallError, Refused
+from diary.server import site
+from diary.server.front import BODY_BYTES
+from diary.web import browser, rendering, sign_in
+from diary.web.visit import Visit
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Visit], Response]
+
+
+class PageRoute(Route):
+    """The handler runs in a thread, for a signed-in browser only. A `RecallError` becomes a page that says it."""
+
+    def __init__(self, path: str, handler: Handler, method: str, owner_only: bool, while_viewing: bool) -> None:
+        super().__init__(browser.ROOT + path, self._respond, methods=[method])
+        self.handler, self.owner_only, self.while_viewing = handler, owner_only, while_viewing
+
+    async def _respond(self, request: Request) -> Response:
+        form = await _form_of(request) if request.method == "POST" else {}
+        return browser.protected(await to_thread.run_sync(self._answer, request, form))
+
+    def _answer(self, request: Request, form: Mapping[str, str]) -> Response:
+        # Whatever goes wrong, what was typed comes back. What another site posted does not.
+        unsaved = form.get("content", "") if browser.from_own_page(request) else ""
+        visit = None
+        try:
+            session = web_sessions.use(site.home_of(request).gate, browser.cookie(request, browser.SESSION))
+            if session is None:
+                return _to_sign_in(request, form, unsaved)
+            visit = Visit(request, session, form)
+            self._check(visit)
+            return self.handler(visit)
+        except (BadInput, NotFound, Refused) as error:
+            status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Refused) else 400
+            words = str(error)
+        except RecallError as error:
+            # It names the owner's files, and the visitor may be someone else.
+            log.error("%s", error)
+            visit, status, words = None, 503, "Recall cannot answer now. Its log says why."
+        values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
+        return rendering.render(request, "problem.html", status, values)
+
+    def _check(self, visit: Visit) -> None:
+        if visit.request.method == "POST" and not browser.is_genuine(visit.request, visit.form.get("csrf", "")):
+            raise Refused("That form is from an earlier sign-in or another site. Go back, reload it, and try again.")
+        if not (visit.can_write or self.while_viewing):
+            raise Refused("Nothing can be changed while you view the diary as someone else.")
+        if self.owner_only:
+            visit.caller.require_privilege("open this page")
+
+
+def page(path: str, handler: Handler, *, owner_only: bool = False) -> Route:
+    """For GET, which must change nothing. `path` is below /app."""
+    return PageRoute(path, handler, "GET", owner_only, while_viewing=True)
+
+
+def action(path: str, handler: Handler, *, owner_only: bool = False, while_viewing: bool = False) -> Route:
+    """For POST, from a form made with the `form` macro."""
+    return PageRoute(path, handler, "POST", owner_only, while_viewing)
+
+
+def fallbacks() -> list[Route]:
+    return [
+        action("/sign-out", _sign_out, while_viewing=True),
+        page("", lambda visit: visit.redirect("/")),
+        page("/{rest:path}", _nothing),
+    ]
+
+
+def _sign_out(visit: Visit) -> Response:
+    web_sessions.end(visit.home.gate, visit.session.id)
+    response = visit.redirect("/sign-in")
+    browser.set_cookie(visit.request, response, browser.SESSION, "", timedelta())
+    return response
+
+
+def _nothing(_visit: Visit) -> Response:
+    raise NotFound("There is no page at this address.")
+
+
+def _to_sign_in(request: Request, form: Mapping[str, str], unsaved: str) -> Response:
+    if request.method == "POST":
+        problem = "You were signed out, so that was not saved. Sign in, and try again."
+        return sign_in.ask(request, browser.own_path(form.get("back", "")), 403, problem, unsaved)
+    wanted = browser.here(request)
+    return RedirectResponse(browser.url(request, "/sign-in", next=None if wanted == "/" else wanted), 303)
+
+
+async def _form_of(request: Request) -> dict[str, str]:
+    async with request.form(max_files=0, max_fields=64, max_part_size=BODY_BYTES) as form:
+        # Browsers send every line break as CRLF.
+        return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}

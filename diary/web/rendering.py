@@ -1,0 +1,42 @@
+"""Templates, and the filters that all of them share."""
+
+from datetime import date
+from functools import partial
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from diary.access.caller import Caller
+from diary.web import assets, browser
+from diary.words import counted, one_line
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
+
+
+def short_date(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+def who(caller: Caller) -> str:
+    if caller.scope:
+        return f"scope {caller.scope}"
+    return "the owner" if caller.privileged else "coding agents"
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("diary.web"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+)
+TEMPLATES.filters.update(long_date=long_date, short_date=short_date, who=who, counted=counted, one_line=one_line)
+
+
+def render(request: Request, template: str, status: int, values: dict[str, object]) -> HTMLResponse:
+    shared = {"url": partial(browser.url, request), "asset": assets.path, "visit": None, "notice": None}
+    return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)

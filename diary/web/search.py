@@ -1,0 +1,7 @@
+"""Search."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

@@ -1,0 +1,94 @@
+"""Signing in: by the form, or by a one-time link from `recall web`."""
+
+import logging
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from diary.access import admission, second_factor, web_sessions
+from diary.access.rate_limit import RateLimit, TooMany
+from diary.errors import NotFound, Refused
+from diary.server import site
+from diary.server.login import FAILURES_EACH, FAILURES_TOGETHER
+from diary.server.oauth import form_of
+from diary.web import browser, rendering
+
+log = logging.getLogger(__name__)
+
+
+def routes() -> list[Route]:
+    handler = partial(sign_in, RateLimit(FAILURES_EACH, FAILURES_TOGETHER))
+    return [Route(f"{browser.ROOT}/sign-in", handler, methods=["GET", "POST"]), Route(f"{browser.ROOT}/enter", enter)]
+
+
+async def sign_in(limit: RateLimit, request: Request) -> Response:
+    if request.method == "POST":
+        return browser.protected(await to_thread.run_sync(_attempt, limit, request, await form_of(request)))
+    return browser.protected(await to_thread.run_sync(ask, request, _next(request.query_params)))
+
+
+def enter(request: Request) -> Response:
+    """Not rate-limited: a link cannot be guessed, and it is the owner's way in while strangers use up the form."""
+    if request.method == "HEAD":
+        return browser.protected(Response())
+    try:
+        token = web_sessions.accept(site.home_of(request).gate, request.query_params.get("token", ""))
+    except Refused as error:
+        return browser.protected(ask(request, "/", 403, str(error)))
+    return browser.protected(_let_in(request, token, _next(request.query_params)))
+
+
+def ask(request: Request, then: str, status: int = 200, problem: str = "", unsaved: str = "") -> Response:
+    gate = site.home_of(request).gate
+    guest = browser.cookie(request, browser.GUEST)
+    guest = guest if guest.isascii() and guest.isalnum() else secrets.token_hex(16)
+    values = {
+        "problem": problem,
+        "unsaved": unsaved,
+        "next": then,
+        "form_token": browser.signature(guest, "form"),
+        "link_only": admission.is_open(gate),
+        "asks_secret": gate.guarded(gate.config()),
+        "asks_code": second_factor.seed(gate) is not None,
+    }
+    response = rendering.render(request, "sign_in.html", status, values)
+    browser.set_cookie(request, response, browser.GUEST, guest, web_sessions.LIFE)
+    return response
+
+
+def _attempt(limit: RateLimit, request: Request, form: Mapping[str, str]) -> Response:
+    gate, address, then = site.home_of(request).gate, site.address_of(request), _next(form)
+    if not browser.is_genuine(request, form.get("csrf", ""), browser.GUEST):
+        return ask(request, then, 403, "That form was out of date, or cookies are off. Try again.")
+    try:
+        limit.take(address, now := gate.clock())
+        token = web_sessions.sign_in(gate, *(form.get(name, "") for name in ("passphrase", "secret", "code")))
+    except TooMany as error:
+        response = ask(request, then, 429, str(error))
+        response.headers["Retry-After"] = str(error.seconds)
+        return response
+    except Refused as error:
+        log.warning("A sign-in from %r failed.", address)
+        return ask(request, then, 403, str(error))
+    limit.refund(address, now)
+    return _let_in(request, token, then)
+
+
+def _let_in(request: Request, token: str, then: str) -> Response:
+    gate = site.home_of(request).gate
+    if replaced := web_sessions.use(gate, browser.cookie(request, browser.SESSION)):
+        with suppress(NotFound):
+            web_sessions.end(gate, replaced.id)
+    response = RedirectResponse(browser.url(request, then), 303)
+    browser.set_cookie(request, response, browser.SESSION, token, web_sessions.LIFE)
+    return response
+
+
+def _next(fields: Mapping[str, str]) -> str:
+    return browser.own_path(fields.get("next", ""))

@@ -1,0 +1,7 @@
+"""The year in pixels."""
+
+from starlette.routing import Route
+
+
+def routes() -> list[Route]:
+    return []

@@ -1,0 +1,90 @@
+"""The pages, for a plain HTTP client and for Chromium. Import the fixtures that a test needs."""
+
+import re
+from contextlib import contextmanager
+from html import unescape
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+from playwright.sync_api import sync_playwright
+
+from diary.access import web_sessions
+from tests.support import CLIENTS, program
+from tests.support.http import PASSPHRASE
+
+MARKUP = "\"'></textarea></title><img src=x onerror=alert(1)><script>alert(2)</script>"
+
+
+class Reader(httpx2.Client):
+    """A browser without script. Paths are below /app, and redirects are followed."""
+
+    def __init__(self, site):
+        prefix = urlsplit(site.home.config.o_auth_base_url or "").path
+        super().__init__(base_url=f"{site.url}{prefix}/app", follow_redirects=True, trust_env=False, timeout=60)
+        self.site = site
+
+    def sign_in(self, secret="", passphrase=PASSPHRASE, **fields):
+        fields = {"csrf": token_in(self.get("/sign-in")), "passphrase": passphrase, "secret": secret} | fields
+        return self.post("/sign-in", data=fields)
+
+    def read(self, path, **query):
+        """The HTML of a page that must open."""
+        response = self.get(path, params=query or None)
+        assert response.status_code == 200 and "/sign-in" not in response.url.path, words(response.text)
+        return response.text
+
+    def submit(self, path, /, **fields):
+        return self.post(path, data={"csrf": token_in(self.get("/nothing"))} | fields)
+
+
+@contextmanager
+def signed_in(site, secret=None):
+    """The owner by a one-time link, or with `secret` whoever holds it, by a key."""
+    with Reader(site) as reader:
+        if secret is None:
+            response = reader.get("/enter", params={"token": web_sessions.invite(site.home.gate)})
+        else:
+            response = reader.sign_in(secret, site.key())
+        assert response.status_code == 200, words(response.text)
+        yield reader
+
+
+def token_in(response):
+    found = re.search(r'name="csrf" value="(\w+)"', response.text)
+    return found[1] if found else ""
+
+
+def words(html):
+    """What a page says, without its markup."""
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@contextmanager
+def tab(browser, site=None, **options):
+    """A page, signed in to `site` as the owner. A dialog, a script error or a breach of the CSP fails the test."""
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(60_000)
+        page, complaints = context.new_page(), []
+        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("console", lambda line: "Content Security Policy" in line.text and complaints.append(line.text))
+        if site:
+            page.goto(f"{site.url}/app/enter?token={web_sessions.invite(site.home.gate)}")
+        yield page
+        assert not complaints, complaints
+
+
+def serious_faults(page):
+    """What axe-core finds serious or critical on the open page."""
+    program("node")
+    page.evaluate((CLIENTS / "node_modules/axe-core/axe.min.js").read_text())
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+    return [(fault["id"], node["html"], node["failureSummary"]) for fault in serious for node in fault["nodes"]]
