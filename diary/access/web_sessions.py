@@ -22,7 +22,7 @@ SESSIONS = 50
 """For each level or scope, so that nobody's sign-ins push out another's."""
 
 _INVITATION = "invitation"
-_DRAFT_SEED = "web_draft_seed"
+_SEED = "web_seed"
 
 _Found = Row[*tuple[Any, ...]]
 
@@ -108,8 +108,19 @@ def view_as(gate: Gate, session: Session, other: Caller | None) -> None:
 
 def draft_key(gate: Gate, caller: Caller) -> str:
     """What a browser encrypts drafts with. It outlasts a session, and differs for each level, scope and diary."""
-    seed = settings.get(gate.db, _DRAFT_SEED) or ""
-    return hmac.new(seed.encode(), f"{caller.level.value} {caller.scope or ''}".encode(), "sha256").hexdigest()
+    return _derived(gate, f"drafts {caller.level.value} {caller.scope or ''}")
+
+
+def server_proof(gate: Gate, challenge: str, port: int) -> str:
+    """What only a server of this diary can answer. With the port in it, another program cannot relay it."""
+    return _derived(gate, f"server {port} {challenge}")
+
+
+def _derived(gate: Gate, purpose: str) -> str:
+    if not (seed := settings.get(gate.db, _SEED)):
+        with gate.db.write() as conn:
+            settings.put(conn, _SEED, seed := settings.get(conn, _SEED) or hashes.new_secret("seed"))
+    return hmac.new(seed.encode(), purpose.encode(), "sha256").hexdigest()
 
 
 def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | None = None) -> str:
@@ -129,8 +140,6 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
     with gate.db.write() as conn:
         conn.execute(delete(web_sessions).where((table.expires_at <= now) | table.id.in_(surplus)))
         conn.execute(new)
-        if not settings.get(conn, _DRAFT_SEED):
-            settings.put(conn, _DRAFT_SEED, hashes.new_secret("drafts"))
     return token
 
 

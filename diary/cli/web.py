@@ -1,5 +1,114 @@
-"""`recall web`."""
+"""`recall web`, and the authenticator code for its sign-in page."""
+
+import errno
+import logging
+import signal
+import socket
+import sys
+from typing import Annotated
 
 import typer
 
+from diary.cli.rohlik import log_out_and_end
+from diary.cli.serve import PORT
+from diary.cli.terminal import opened, say
+from diary.errors import BadInput
+from diary.home import Home
+
 app = typer.Typer()
+totp = typer.Typer(help="Ask the owner for an authenticator code when they sign in to the pages.", no_args_is_help=True)
+app.add_typer(totp, name="totp")
+
+
+@app.command()
+def web(
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Where the server is, or is to start. Default: {PORT}, or a free one."),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the link, as well as printing it.")] = True,
+    public: Annotated[
+        bool, typer.Option("--public", help="Only print a link to oAuthBaseUrl, for another device.")
+    ] = False,
+) -> None:
+    """Open the diary in a browser, signed in as the owner. Starts the server if it is not running."""
+    from diary.web import launch
+
+    with opened() as home:
+        if public:
+            if not home.config.o_auth_base_url:
+                raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
+            return _announce(launch.link(home, home.config.o_auth_base_url))
+        wanted = PORT if port is None else port
+        if wanted and launch.is_served(home, wanted):
+            _announce(link := launch.link(home, launch.local_base(home, wanted)))
+            if browser:
+                launch.open_browser(link).join()
+        else:
+            _serve(home, wanted if port is not None or not _taken(wanted) else 0, browser)
+    return None
+
+
+def _serve(home: Home, port: int, browser: bool) -> None:
+    from diary.server import running
+    from diary.server.app import build_app
+    from diary.startup import begin_chores
+    from diary.web import launch
+
+    for handler in logging.getLogger().handlers:
+        handler.setFormatter(running.DiscreetFormatter("recall: %(message)s"))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, log_out_and_end)
+    with running.listen(launch.HOST, port) as listener:
+        # Looking at the pages should not open MCP to the machine's other users, as a server without auth does.
+        server = running.server_of(build_app(home, require_auth=True))
+        base = launch.local_base(home, listener.getsockname()[1])
+        say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
+        _announce(link := launch.link(home, base))
+        if browser:
+            launch.open_browser(link)
+        begin_chores(home)
+        server.run([listener])
+
+
+def _taken(port: int) -> bool:
+    from diary.web import launch
+
+    try:
+        socket.create_server((launch.HOST, port)).close()
+    except OSError as error:
+        return error.errno == errno.EADDRINUSE
+    return False
+
+
+def _announce(link: str) -> None:
+    say("This link signs you in once, within two minutes:", err=True)
+    say(link)
+
+
+@totp.command("setup")
+def set_up() -> None:
+    """Show a QR code for an authenticator app, and ask for its first code. Signs the owner out of every browser."""
+    import pyotp
+    import segno
+
+    from diary.access import second_factor
+
+    with opened() as home:
+        seed = pyotp.random_base32()
+        if sys.stdout.isatty():
+            segno.make(pyotp.TOTP(seed).provisioning_uri("owner", "Recall")).terminal(compact=True)
+        say(f"Scan the code with an authenticator app, or type in this key: {seed}")
+        second_factor.turn_on(home.gate, seed, typer.prompt("The code that it shows"))
+    say("Signing in as the owner now needs a code. `recall web` needs none, and `recall totp remove` undoes this.")
+
+
+@totp.command()
+def remove() -> None:
+    """Stop asking for a code."""
+    from diary.access import second_factor
+
+    with opened() as home:
+        was_on = second_factor.seed(home.gate)
+        second_factor.turn_off(home.gate)
+    say("Signing in no longer needs a code." if was_on else "No authenticator was set up.")

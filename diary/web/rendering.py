@@ -39,4 +39,5 @@ TEMPLATES.filters.update(long_date=long_date, short_date=short_date, who=who, co
 
 def render(request: Request, template: str, status: int, values: dict[str, object]) -> HTMLResponse:
     shared = {"url": partial(browser.url, request), "asset": assets.path, "visit": None, "notice": None}
+    shared["demo"] = getattr(request.app.state, "demo", False)
     return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)

@@ -8,7 +8,7 @@ from functools import partial
 
 from anyio import to_thread
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from diary.access import admission, second_factor, web_sessions
@@ -24,7 +24,11 @@ log = logging.getLogger(__name__)
 
 def routes() -> list[Route]:
     handler = partial(sign_in, RateLimit(FAILURES_EACH, FAILURES_TOGETHER))
-    return [Route(f"{browser.ROOT}/sign-in", handler, methods=["GET", "POST"]), Route(f"{browser.ROOT}/enter", enter)]
+    return [
+        Route(f"{browser.ROOT}/sign-in", handler, methods=["GET", "POST"]),
+        Route(f"{browser.ROOT}/enter", enter),
+        Route(f"{browser.ROOT}/proof", proof),
+    ]
 
 
 async def sign_in(limit: RateLimit, request: Request) -> Response:
@@ -42,6 +46,12 @@ def enter(request: Request) -> Response:
     except Refused as error:
         return browser.protected(ask(request, "/", 403, str(error)))
     return browser.protected(_let_in(request, token, _next(request.query_params)))
+
+
+def proof(request: Request) -> Response:
+    """For `recall web`, to tell this diary's server from whatever else may have the port."""
+    challenge, port = request.query_params.get("challenge", ""), request.scope["server"][1]
+    return browser.protected(PlainTextResponse(web_sessions.server_proof(site.home_of(request).gate, challenge, port)))
 
 
 def ask(request: Request, then: str, status: int = 200, problem: str = "", unsaved: str = "") -> Response:
