@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from diary.access import endpoints, grants, keys
+from diary.access import activity, endpoints, grants, keys
 from diary.access.caller import OWNER, Caller, Level
 from diary.access.gate import AUTH_CONFIGURED, Gate
 from diary.errors import Refused
@@ -33,6 +33,7 @@ def is_open(gate: Gate) -> bool:
 
 def admit_anyone(gate: Gate, endpoint: str) -> Admission:
     """For a server that `is_open`."""
+    activity.by(client="anyone")
     if endpoints.owner_only(gate.config(), endpoint):
         raise Refused("Scopes exist, so the gateway needs a key. Run `recall key create NAME --level privileged`.")
     return Admission("anyone")
@@ -42,8 +43,10 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
     if not token:
         raise NotAdmitted("This server needs a login or an API key, sent as `Authorization: Bearer`.")
     if key := keys.use(gate, token):
+        activity.by(client=f"key {key.id}")
         return Admission(f"key {key.id}", _ceiling(gate, key, endpoint))
     if grant_id := grants.use(gate, token, endpoint):
+        activity.by(client=f"grant {grant_id}")
         return Admission(f"grant {grant_id}", grant_id=grant_id)
     raise NotAdmitted("The token is unknown, expired, revoked or for another endpoint. Log in again, or get a new key.")
 

@@ -2,4 +2,7 @@
 
 import typer
 
+from diary.cli.activity import activity
+
 app = typer.Typer()
+app.command()(activity)

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from diary import limits
+from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput
 from diary.health import attacks, baseline, cycles, logs, metrics, values
@@ -68,6 +69,8 @@ def load(conn: Connection, wanted: Collection[date], today: date, *, compared: b
     """The days in the order given, with nothing in those that have nothing."""
     if not wanted:
         return []
+    if compared:  # without it they are loaded for the index, not for a caller
+        activity.read("health", *wanted)
     first, last = min(wanted), max(wanted)
     series = values.between(conn, _lead_in(first) if compared else first, last)
     details, cycle = values.details(conn, first, last), cycles.load(conn, today)

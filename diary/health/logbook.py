@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import Connection, update
 
 from diary import limits
+from diary.access import activity
 from diary.access.caller import Caller
 from diary.dates import parse_day, parse_moment
 from diary.errors import BadInput, NotFound
@@ -211,6 +212,7 @@ def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]
     with home.db.write() as conn:
         yield conn, touched
         documents.refresh(conn, touched, today)
+    activity.changed("health", *sorted(touched))
     forecast.keep_current(home, caller)
     home.search.after_write()
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from datetime import date
 
+from diary.access import activity
 from diary.access.caller import Caller
 from diary.health import documents, values
 from diary.health.values import DayValues
@@ -24,6 +25,7 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
         with home.db.write() as conn:
             days = values.put(conn, ordered[start : start + ITEMS_A_TRANSACTION], home.clock())
             documents.refresh(conn, days, today)
+        activity.changed("health", *sorted(days))
         changed |= days
     if changed:
         home.search.after_write()

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
 
 from diary import limits
-from diary.access import scopes
+from diary.access import activity, scopes
 from diary.access.caller import Audience, Caller, audience_of_new, visible
 from diary.errors import NotFound
 from diary.home import Home
@@ -83,6 +83,7 @@ def put(
         row = conn.execute(insert(day_notes).values(**values, saved_at=home.clock()).returning(day_notes)).one()
         note = Note.from_row(row)
         index.put(conn, [note.document()])
+    activity.changed("day", day)
     home.search.after_write()
     return Change(note, previous, still_open)
 
@@ -96,6 +97,7 @@ def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | No
             conn.execute(update(day_notes).where(_versions(kind, day, audience)).values(restricted=True))
     if previous is None:
         raise NotFound(f"{day} has no {kind} that is {audience.label}. View the day to see which it has.")
+    activity.changed("day", day)
     return previous
 
 
@@ -116,7 +118,9 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
     order = day_notes.c.day, day_notes.c.kind, day_notes.c.scope, day_notes.c.restricted
     query = select(day_notes).where(where, visible(caller, day_notes, caller.reach(scope))).order_by(*order)
     with home.db.read() as conn:
-        return [Note.from_row(row) for row in conn.execute(query)]
+        notes = [Note.from_row(row) for row in conn.execute(query)]
+    activity.read("day", *(note.day for note in notes))
+    return notes
 
 
 def has(conn: Connection, kind: NoteKind, day: date, audience: Audience) -> bool:

@@ -4,9 +4,10 @@ It uses the SDK's low-level server, because the high-level one drops unknown arg
 """
 
 import logging
+import os
 import traceback
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -15,11 +16,12 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from diary.access import activity
 from diary.access.caller import CODING, Caller
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
 from diary.mcp_tools.catalog import listing, offered
-from diary.mcp_tools.toolkit import Call
+from diary.mcp_tools.toolkit import Call, Tool
 
 log = logging.getLogger(__name__)
 
@@ -102,9 +104,22 @@ def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
     tools = offered(call.home.config)
-    if name not in tools:
-        raise BadInput(f"There is no tool {quoted(name)}.{did_you_mean(name, tools)}")
-    return tools[name].run(call, arguments)
+    with _recording(call.home, tools.get(name), arguments.get("action")):
+        if name not in tools:
+            raise BadInput(f"There is no tool {quoted(name)}.{did_you_mean(name, tools)}")
+        return tools[name].run(call, arguments)
+
+
+def _recording(home: Home, tool: Tool | None, asked: object) -> AbstractContextManager[object]:
+    """The caller's own words for the tool and the action are recorded only if they are ours too."""
+    actions = list(tool.actions) if tool and len(tool.actions) > 1 else []
+    wanted = str(asked or "").strip().lower()
+    action = next((known for known in actions if wanted in (known, "")), None)
+    place = home.db.path, home.clock()
+    name = tool.name if tool else "unknown tool"
+    if (request := activity.current()) and request.door == "http":
+        return activity.recording(*place, "http", name, action, client=request.client)
+    return activity.recording(*place, "stdio", name, action, session=os.environ.get("CLAUDE_CODE_SESSION_ID"))
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:

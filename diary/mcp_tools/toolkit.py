@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
 
+from diary.access import activity
 from diary.access.caller import Caller
 from diary.config import Family
 from diary.errors import BadInput, did_you_mean, quoted
@@ -28,7 +29,9 @@ class Call:
 
     @cached_property
     def caller(self) -> Caller:
-        return self.identify()
+        caller = self.identify()
+        activity.by(caller)
+        return caller
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from diary import addresses
-from diary.access import admission, endpoints, grants
+from diary.access import activity, admission, endpoints, grants
 from diary.access.admission import Admission, NotAdmitted
 from diary.access.caller import Caller
 from diary.errors import RecallError
@@ -25,7 +25,9 @@ async def caller_of(request: Request, endpoint: str = endpoints.API) -> Caller:
     ceiling = (await admitted(request, endpoint)).ceiling
     # Starlette reads headers as Latin-1, and a secret is hashed as UTF-8.
     secret = request.headers.get(SECRET_HEADER, "").encode("latin-1").decode(errors="replace")
-    return await to_thread.run_sync(site.home_of(request).gate.identify, secret or None, ceiling)
+    caller = await to_thread.run_sync(site.home_of(request).gate.identify, secret or None, ceiling)
+    activity.by(caller)
+    return caller
 
 
 async def admitted(request: Request, endpoint: str) -> Admission:

@@ -11,6 +11,7 @@ from diary import addresses
 from diary.errors import ConfigError
 from diary.home import Home
 from diary.server import failures
+from diary.server.recording import recorded
 
 BODY_BYTES = 4 * 1024 * 1024
 LINGER_SECONDS = 5
@@ -35,7 +36,7 @@ class Front:
         prefix = urlsplit(config.o_auth_base_url or "").path
         rest = addresses.below(scope["path"], prefix)
         scope.update(root_path=prefix, path=prefix + (scope["path"] if rest is None else rest or "/"))
-        return await self._app(scope, exchange.receive, exchange.send)
+        return await recorded(self._app, self._home, scope, exchange.receive, exchange.send)
 
 
 class _Exchange:

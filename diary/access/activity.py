@@ -1,0 +1,150 @@
+"""Notes who did what. A door opens a `recording`, and whatever runs inside it adds the caller and the ids.
+
+A note holds only names from our own code, ids and days. Hooks import this, so it needs only the standard library.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from diary.errors import BadInput, NotFound, Refused
+from diary.store import activity_writer
+
+if TYPE_CHECKING:
+    from diary.access.caller import Caller
+
+Door = Literal["stdio", "http", "api", "web", "hook", "command"]
+Outcome = Literal["ok", "refused", "invalid", "failed"]
+Kind = Literal["entry", "day", "health", "memory", "transcript"]
+
+ITEMS = 250
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LOCAL_CLIENTS = {"stdio": "stdio", "hook": "hook", "command": "command line"}
+
+
+@dataclass
+class Visit:
+    door: Door
+    name: str
+    """The tool, command, hook or route. A visit that ends without one is not recorded."""
+    action: str | None = None
+    client: str | None = None
+    session: str | None = None
+    caller: Caller | None = None
+    outcome: Outcome = "ok"
+    read: dict[str, None] = field(default_factory=dict)
+    changed: dict[str, None] = field(default_factory=dict)
+    more: bool = False
+
+
+_current: ContextVar[Visit | None] = ContextVar("visit", default=None)
+
+
+@contextmanager
+def recording(
+    database: Path,
+    now: datetime,
+    door: Door,
+    name: str,
+    action: str | None = None,
+    *,
+    client: str | None = None,
+    session: object = None,
+) -> Iterator[Visit]:
+    """`name`, `action` and `client` are stored as they are, so never pass what a caller sent."""
+    visit = Visit(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
+    outer = _current.set(visit)
+    try:
+        yield visit
+    except BaseException as error:
+        if visit.outcome == "ok":
+            visit.outcome = _outcome(error)
+        raise
+    finally:
+        _current.reset(outer)
+        if visit.name:
+            activity_writer.add(database, _row(visit, now))
+
+
+def current() -> Visit | None:
+    return _current.get()
+
+
+def by(caller: Caller | None = None, client: str | None = None) -> None:
+    """`client` is `key 3`, `grant 5`, or a fixed word. The log looks up the name of a key or a grant."""
+    if visit := _current.get():
+        visit.caller, visit.client = caller or visit.caller, client or visit.client
+
+
+def in_session(session: object) -> None:
+    if visit := _current.get():
+        visit.session = session_key(session) or visit.session
+
+
+def read(kind: Kind, *refs: int | date) -> None:
+    if visit := _current.get():
+        _note(visit, visit.read, kind, refs)
+
+
+def changed(kind: Kind, *refs: int | date) -> None:
+    if visit := _current.get():
+        _note(visit, visit.changed, kind, refs)
+
+
+def flush() -> None:
+    """Call it before a short-lived process ends. It gives up at once if the database is busy."""
+    activity_writer.flush(wait=0.05)
+
+
+def session_key(session: object) -> str | None:
+    """Agents name their sessions by UUID. Anything else could be anything, so only its fingerprint is kept."""
+    if not isinstance(session, str) or not session:
+        return None
+    if _UUID.fullmatch(session.lower()):
+        return session.lower()
+    return hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
+
+
+def _note(visit: Visit, items: dict[str, None], kind: Kind, refs: tuple[int | date, ...]) -> None:
+    for ref in refs:
+        if len(items) >= ITEMS:
+            visit.more = True
+            return
+        if isinstance(ref, int | date):
+            items[f"{kind}:{ref}"] = None
+
+
+def _outcome(error: BaseException) -> Outcome:
+    if isinstance(error, Refused):
+        return "refused"
+    if isinstance(error, BadInput | NotFound):
+        return "invalid"
+    return "ok" if isinstance(error, SystemExit) and not error.code else "failed"
+
+
+def _row(visit: Visit, now: datetime) -> activity_writer.Row:
+    # Whatever was turned down has shown and changed nothing, whatever it had loaded by then.
+    done = visit.outcome in ("ok", "failed")
+    return activity_writer.Row(
+        at=now.astimezone(UTC),
+        door=visit.door,
+        client=visit.client or "unknown",
+        level=visit.caller.level.value if visit.caller else None,
+        scope=visit.caller.scope if visit.caller else None,
+        session=visit.session,
+        name=visit.name,
+        action=visit.action,
+        outcome=visit.outcome,
+        read=" ".join(item for item in visit.read if done and item not in visit.changed),
+        changed=" ".join(visit.changed) if done else "",
+        more=done and visit.more,
+    )

@@ -1,0 +1,41 @@
+"""What goes with every command that opens the diary: its row in the activity log."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from typer._click.globals import get_current_context
+
+from diary.access import activity
+from diary.access.caller import OWNER
+from diary.home import Home
+
+# A server's calls are recorded one by one, and reading the log is not worth a row in it.
+_UNRECORDED = ("", "serve", "activity")
+
+
+@contextmanager
+def kept(home: Home) -> Iterator[None]:
+    name, _, action = _command().partition(" ")
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    name = "" if name in _UNRECORDED else name
+    try:
+        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as visit:
+            visit.caller = OWNER
+            try:
+                yield
+            except typer.Exit as end:
+                raise SystemExit(end.exit_code) from None
+    finally:
+        activity.flush()
+
+
+def _command() -> str:
+    """The names of the commands that the parser matched, without any argument."""
+    names: list[str] = []
+    context = get_current_context(silent=True)
+    while context and context.parent:
+        names.insert(0, context.command.name or "")
+        context = context.parent
+    return " ".join(names)
