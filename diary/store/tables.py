@@ -99,6 +99,7 @@ entry_revisions = Table(
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
     Index("entry_revisions_by_entry", "entry_id"),
+    Index("entry_revisions_by_time", "at"),
 )
 
 # The calendar. A day has one current note for each kind, scope and restricted flag; replaced ones stay as history.

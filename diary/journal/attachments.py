@@ -1,0 +1,117 @@
+"""Photos and other files of an entry. Whoever may read the entry may read them.
+
+A file is named by its SHA-256 and never changes, so a backup can share it.
+"""
+
+import hashlib
+import mimetypes
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock
+from sqlalchemy import ColumnElement, Connection, insert, select
+
+from diary.access.caller import Caller, visible
+from diary.errors import BadInput, NotFound
+from diary.files import private_folder
+from diary.home import Home
+from diary.store.database import one_of
+from diary.store.tables import entries
+from diary.store.transfer_tables import attachments
+
+FOLDER = "attachments"
+LARGEST_BYTES = 4_000_000_000
+NAME_BYTES = 255
+
+
+@dataclass(frozen=True)
+class Attachment:
+    id: int
+    entry_id: int
+    name: str
+    sha256: str
+    size: int
+
+    @property
+    def media_type(self) -> str:
+        """By its name, which whoever made the imported file chose."""
+        return mimetypes.guess_type(f"file{Path(self.name).suffix}")[0] or "application/octet-stream"
+
+
+def path(home: Home, sha256: str) -> Path:
+    return home.config_file.folder / FOLDER / sha256
+
+
+def in_use(home: Home) -> FileLock:
+    """Hold it from `keep` until `add` has committed, or `drop_unused` could take the file in between."""
+    return home.db.lock(FOLDER)
+
+
+def check(name: str, size: int) -> None:
+    if not name.strip(". ") or not name.isprintable() or set(name) & set("/\\") or len(name.encode()) > NAME_BYTES:
+        raise BadInput("Its name cannot be a file's name.")
+    if size > LARGEST_BYTES:
+        raise BadInput(f"It is over the limit of {LARGEST_BYTES // 10**9} GB for an attachment.")
+
+
+def keep(home: Home, source: IO[bytes]) -> tuple[str, int]:
+    """Put the bytes safely on disk. Returns their SHA-256 and size."""
+    digest = hashlib.sha256()
+    descriptor, name = tempfile.mkstemp(dir=private_folder(home.config_file.folder / FOLDER), suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            while chunk := source.read(1 << 20):
+                digest.update(chunk)
+                file.write(chunk)
+            file.flush()
+            os.fsync(descriptor)
+            size = file.tell()
+        Path(name).replace(path(home, digest.hexdigest()))
+    finally:
+        Path(name).unlink(missing_ok=True)
+    return digest.hexdigest(), size
+
+
+def add(conn: Connection, entry_id: int, name: str, sha256: str, size: int) -> int:
+    row = {"entry_id": entry_id, "name": name, "sha256": sha256, "size": size}
+    return int(conn.execute(insert(attachments), row).lastrowid)
+
+
+def of_entries(home: Home, caller: Caller, entry_ids: Iterable[int]) -> dict[int, list[Attachment]]:
+    """Only the entries that have some."""
+    with home.db.read() as conn:
+        return by_entry(conn, caller, entry_ids)
+
+
+def by_entry(conn: Connection, caller: Caller, entry_ids: Iterable[int]) -> dict[int, list[Attachment]]:
+    found = defaultdict(list)
+    for attachment in _matching(conn, caller, one_of(attachments.c.entry_id, entry_ids)):
+        found[attachment.entry_id].append(attachment)
+    return dict(found)
+
+
+def get(home: Home, caller: Caller, attachment_id: int) -> Attachment:
+    with home.db.read() as conn:
+        for attachment in _matching(conn, caller, one_of(attachments.c.id, [attachment_id])):
+            return attachment
+    raise NotFound(f"Attachment #{attachment_id} was not found.")
+
+
+def drop_unused(home: Home, hashes: Iterable[str]) -> None:
+    """Delete those of these files that no entry has any more."""
+    unused = set(hashes)
+    with in_use(home):
+        with home.db.read() as conn:
+            unused -= set(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.sha256, unused))))
+        for sha256 in unused:
+            path(home, sha256).unlink(missing_ok=True)
+
+
+def _matching(conn: Connection, caller: Caller, where: ColumnElement[bool]) -> list[Attachment]:
+    query = select(attachments).join(entries).where(where, visible(caller, entries, caller.reach()))
+    return [Attachment(**row) for row in conn.execute(query.order_by(attachments.c.id)).mappings()]
