@@ -1,14 +1,17 @@
-"""Text as a list of words in which each known name has one spelling."""
+"""Text as a list of words in which each known name has one spelling, and the language that those words are in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from diary.memory.language import software
+from diary.memory.language import chinese, software
+from diary.memory.language.cues import Language
+from diary.memory.language.czech import CZECH, NEGATED
+from diary.memory.language.english import ENGLISH
 from diary.words import fold
 
-_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+|\+\+|#)?|[,;:.!?。，、](?!\w)|[,;。、]|[^\W_a-z0-9]+")
-PUNCTUATION = frozenset(",;:.!?。，、")
+_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+")
+PUNCTUATION = frozenset(",;:.!?。、")
 
 
 def table(text: str) -> Iterator[tuple[str, str]]:
@@ -33,14 +36,46 @@ def rivals() -> dict[str, frozenset[int]]:
     return groups
 
 
+def are_rivals(one: str, other: str) -> bool:
+    return one != other and one in rivals() and not rivals()[one].isdisjoint(rivals().get(other, ()))
+
+
+@cache
+def _glosses() -> tuple[re.Pattern[str], dict[str, str]]:
+    glosses = {cue: f" {gloss} " for gloss, cues in table(chinese.GLOSSES) for cue in cues.split()}
+    glosses |= {word: word for word in chinese.WHOLE}
+    glosses |= {other: f" {name} " for other, name in _spellings().items() if not other.isascii()}
+    return re.compile("|".join(sorted(glosses, key=len, reverse=True))), glosses
+
+
 def words(text: str) -> list[str]:
-    """Folded words and the punctuation between clauses."""
+    """Folded words, and the punctuation between clauses."""
+    text = fold(text)
+    if not text.isascii() and max(text) >= "一":
+        pattern, glosses = _glosses()
+        text = pattern.sub(lambda cue: glosses[cue[0]], text)
     spellings = _spellings()
     found: list[str] = []
-    for word in _WORD.findall(fold(text)):
+    for word in _WORD.findall(text):
         word = word.replace("'", "")
         if found and (joined := spellings.get(f"{found[-1]} {word}")):
             found[-1] = joined
         else:
             found.append(word)
     return [spellings.get(word, word) for word in found]
+
+
+def language_of(words: Sequence[str]) -> Language:
+    return CZECH if _familiar(words, CZECH) + sum(w in NEGATED for w in words) > _familiar(words, ENGLISH) else ENGLISH
+
+
+def _familiar(words: Sequence[str], language: Language) -> float:
+    """English nouns and tool names are at home in Czech too, so they count for less than grammar does."""
+    cues = [language.never, language.dont, language.stop, language.we, language.wishes, language.contrast]
+    cues += [language.standing, language.none, language.modal, language.placed, language.avoid, language.decisions]
+    return sum(
+        1 if word in language.common or any(kind.at(words, at) for kind in cues)
+        else (1.5 if language.free_order else 0.4) if word in language.verbs
+        else 0.5 * (word in language.prepositions or word in language.conditions)
+        for at, word in enumerate(words[:60])
+    )  # fmt: skip

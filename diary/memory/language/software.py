@@ -135,7 +135,21 @@ EVERYDAY = frozenset(
     bun jasmine ava mocha cypress playwright drizzle flask koa yup angular bootstrap biome""".split()
 )
 
-# What a rule can be limited to without a preposition: "Python files use spaces".
-SETTINGS = frozenset(
-    "python javascript typescript go golang rust java ruby php yaml json makefile frontend backend".split()
-)
+# What the tools of a topic are for. Saying so does not narrow a rule: "use tabs for indentation" is "use tabs".
+PURPOSES = """
+packages: package packages manager management dependencies install installs installing installation balicky balicku
+  instalaci instaluj
+testing: test tests testing runner framework run running testy testovani testuj
+linting: lint linter linting
+formatting: format formatter formatting indent indentation indenting odsazeni odsazovani odsazuj formatovani 缩进
+building: build builds bundler bundling
+http: http client calls
+database: database db orm databazi
+styling: styling styles css
+dates: date dates
+naming: names naming
+validation: validation
+"""
+
+# With one of these, another number is another rule on the same matter.
+MEASURES = frozenset("length width max maximum limit characters chars columns version coverage python node".split())

@@ -1,0 +1,383 @@
+"""Whether a clause lays down how work is to be done, judged by its grammar.
+
+Three things decide it: the clause is an order or a norm; it is about things in general rather than the thing at
+hand; and nothing limits it to the present task.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import combinations
+
+from diary.memory import vocabulary
+from diary.memory.language.cues import Language
+from diary.memory.language.czech import NEGATED
+from diary.memory.subjects import subjects
+
+_IN_FILE = re.compile(r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d")
+
+
+class Force(IntEnum):
+    NONE = 0
+    # Lasting when it stands alone, but a detail of the task when the prompt also sets one.
+    HINTED = 1
+    STATED = 2
+    # Lasting whatever else the prompt says.
+    IMPLIED = 3
+    EXPLICIT = 4
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the rest of the sentence and of the prompt says about a clause."""
+
+    language: Language
+    sentence: list[str]
+    lasting: bool  # "from now on", "remember:", "I told you"
+    objecting: bool  # "no, …"
+    local: bool  # "in this repo"
+    occasion: bool  # "whenever you add a route, …"
+
+
+def core(words: list[str], language: Language) -> list[str]:
+    """The clause without the words that only frame it."""
+    for cues in (language.standing, language.everywhere, language.here):
+        words = cues.without(words)
+    frames = (language.fillers, language.insisting, language.reminders, language.requests)
+    while length := max(cues.at(words) for cues in frames):
+        if language.addressed.at(words) > length:
+            break
+        words = words[length:]
+    return words
+
+
+def is_task(words: list[str], language: Language) -> bool:
+    """An order to do something once."""
+    words = language.addressed.after(language.narrowing.after(core(words, language)))
+    verbs = [word for word in (words[:4] if language.free_order else words[:1]) if word in language.verbs]
+    if not verbs or len(words) < 2 or language.dont.at(words) or language.avoid.at(words):
+        return False
+    return verbs[0] not in language.habits and not language.choosing.within(words[: words.index(verbs[0]) + 3])
+
+
+def force(words: list[str], raw: str, setting: Setting) -> Force:
+    language = setting.language
+    words = core(words, language)
+    # "No" objects in "no use pnpm", and forbids in "no emojis".
+    length = language.objections.at(words)
+    if length and not language.stop.at(words) and _begins_order(core(words[length:], language), language):
+        words = core(words[length:], language)
+    if len(words) < 2 or len(words) > 80:
+        return Force.NONE
+    particular = language.pointing.within(_main_part(words, language)) or _IN_FILE.search(raw) is not None
+    order = _free_order if language.free_order else _fixed_order
+    found = order(words, setting, particular)
+    if found is None:
+        found = max(judge(words, setting, particular) for judge in (_custom, _wish, _norm, _fragment))
+    return Force.EXPLICIT if found and setting.lasting else found
+
+
+def _begins_order(words: list[str], language: Language) -> bool:
+    kinds = (language.choosing, language.dont, language.never, language.always, language.we, language.stop)
+    return any(cues.at(words) for cues in kinds) or (bool(words) and words[0] in NEGATED)
+
+
+def _main_part(words: list[str], language: Language) -> list[str]:
+    """Up to a reason or a condition, where "it" and "this" point to the rule's own subject."""
+    for at, word in enumerate(words):
+        if at > 1 and (word in language.conditions or word in ("its", "when") or language.reasons.at(words, at)):
+            return words[:at]
+        if at > 2 and word == "it" and words[at - 1] not in language.prepositions:
+            return words[:at]
+    return words
+
+
+def _is_verb(words: list[str], language: Language) -> bool:
+    """Whether the first word, which follows "never" or "don't", is a verb that orders."""
+    if not words or language.not_orders.at(words):
+        return False
+    word = words[0]
+    return word in language.verbs or (
+        word.isalpha() and len(word) > 3 and word not in language.common and not word.endswith(("s", "ed", "ing", "ly"))
+    )
+
+
+def _fixed_order(words: list[str], setting: Setting, particular: bool) -> Force | None:
+    """An order in a language that puts the verb first. None if the clause is no order."""
+    language = setting.language
+    if not (language.never.at(words) or language.dont.at(words)):
+        words = language.fillers.after(language.addressed.after(words))
+    if length := max(language.always.at(words), language.never.at(words)):
+        rest = [word for word in words[length:] if word not in ("just", "directly", "fucking", "again")]
+        if len(rest) > 1 and _is_verb(rest, language):
+            return Force.EXPLICIT
+        return Force.EXPLICIT if rest and rest[0] in vocabulary.rivals() else Force.NONE
+    if length := language.stop.at(words):
+        rest = language.fillers.after(words[length:])
+        if rest and (rest[0].endswith("ing") or (length > 1 and _is_about_code(rest, language))):
+            return _ceasing(rest, setting, particular)
+    if length := language.dont.at(words):
+        rest = language.fillers.after(words[length:])
+        return _prohibition(rest[0], rest[1:], setting, particular) if _is_verb(rest, language) else Force.NONE
+    if length := language.avoid.at(words):
+        return _prohibition("avoid", words[length:], setting, particular)
+    only = words[:1] == ["only"]
+    words = words[1:] if words[:1] in (["only"], ["just"]) else words
+    if len(words) < 2 or words[0] not in language.verbs or _has_subject(words, language):
+        return None
+    if only and not particular and (language.choosing.at(words) or _is_about_code(words[1:], language)):
+        return Force.STATED
+    return _order(words[0], words, setting, particular)
+
+
+def _has_subject(words: list[str], language: Language) -> bool:
+    """In "commit messages should…" and "test files go in…" the first word is a noun."""
+    if words[1] in language.common or language.choosing.at(words):
+        return words[1] in language.finite - {"it"} or bool(language.modal.at(words, 1))
+    kinds = (language.modal, language.placed, language.banned)
+    return any(cues.at(words, at) for cues in kinds for at in (1, 2, 3)) or not {"is", "are"}.isdisjoint(words[1:3])
+
+
+def _free_order(words: list[str], setting: Setting, particular: bool) -> Force | None:
+    language = setting.language
+    if language.not_orders.within(words) and not (language.always.within(words) or setting.lasting):
+        return Force.NONE
+    if language.stop.at(words):
+        return _ceasing(words[1:], setting, particular)
+    if language.avoid.within(words):
+        return _prohibition("avoid", words[1:], setting, particular)
+    marked = language.always.within(words) or language.never.within(words)
+    for at, word in enumerate(words):
+        verb = NEGATED.get(word, word)
+        if verb in language.verbs or (marked and re.fullmatch(r"\w{3,}[ue]j(te)?", word)):
+            if marked:
+                return Force.EXPLICIT
+            if word in NEGATED:
+                rest = words[:at] + words[at + 1 :]
+                return Force.NONE if "jeste" in setting.sentence else _prohibition(verb, rest, setting, particular)
+            return _order(verb, words, setting, particular)
+    if language.addressed.at(words) or language.dont.at(words) or words[0] in ("nesmis", "nesmite"):
+        infinitive = any(word.endswith(("at", "it", "et", "out")) for word in words[1:])
+        return Force.EXPLICIT if (marked and infinitive) or language.dont.at(words) else None
+    return None
+
+
+def _ceasing(rest: list[str], setting: Setting, particular: bool) -> Force:
+    """To be told to stop adding comments is to be told of a habit; to stop working on something is not."""
+    activities = ("working", "trying", "looking", "debugging", "searching", "waiting", "thinking", "investigating")
+    if not rest or rest[0] in (*activities, "everything", "polling", "listening", "watching", "reading"):
+        return Force.NONE
+    if setting.language.routine.within(rest) or setting.lasting:
+        return Force.EXPLICIT
+    if particular and rest[-1] not in ("everything", "here"):
+        return Force.NONE
+    if rest[0] in ("running", "doing") and rest[1:2] == ["the"]:
+        return Force.NONE
+    return Force.EXPLICIT if len(rest) > 1 or rest[0].startswith("apolog") else Force.HINTED
+
+
+def _prohibition(verb: str, rest: list[str], setting: Setting, particular: bool) -> Force:
+    language = setting.language
+    if not rest:
+        return Force.HINTED if verb.startswith("apolog") else Force.NONE
+    if setting.lasting or setting.local or setting.occasion:
+        return Force.EXPLICIT
+    if language.routine.within(rest) and rest[0] not in ("it", "this", "that", "to"):
+        return Force.EXPLICIT
+    if particular and not (rest[-1] == "here" and _names_tool(rest)):
+        return Force.NONE
+    if _names_rivals(setting.sentence):
+        return Force.EXPLICIT
+    if verb in language.changing:
+        in_general = rest[0] not in language.definite and rest[0] not in ("any", "other", "existing")
+        return Force.STATED if (in_general and _is_about_code(rest, language)) or "generated" in rest else Force.NONE
+    if rest[0] in language.definite or rest[0] in language.indefinite:
+        habitual = verb in ("mock", "commit", "hardcode", "log", "use") or _is_about_code(rest[-1:], language)
+        return Force.HINTED if habitual and verb != "run" else Force.NONE
+    return Force.STATED
+
+
+def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> Force:
+    """A plain order is a task, unless something in or around it makes it general."""
+    language = setting.language
+    if setting.lasting:
+        return Force.EXPLICIT
+    if setting.occasion:
+        return Force.IMPLIED if not language.always.within(setting.sentence) else Force.EXPLICIT
+    rest = [word for word in words if word != verb]
+    length = language.choosing.at(words, words.index(verb))
+    if length or verb in language.habits:
+        chosen = words[words.index(verb) + (length or 1) :]
+        if particular and not (_names_rivals(words) and (rest[-1] == "here" or "tady" in rest)):
+            return Force.NONE
+        if verb in language.habits or setting.local or _names_rivals(setting.sentence):
+            return Force.EXPLICIT
+        if language.routine.within(rest) or language.everywhere.within(setting.sentence):
+            return Force.EXPLICIT
+        if _names_tool(chosen[:2]) and "to" not in chosen:
+            return Force.EXPLICIT if setting.objecting else Force.STATED
+        if not chosen or chosen[0] in language.indefinite or "to" in chosen or any(w.isdigit() for w in chosen):
+            return Force.NONE
+        contrasted = language.contrast.within(setting.sentence) or language.dont.within(setting.sentence)
+        if chosen[0] in language.definite:
+            return Force.HINTED if contrasted and _is_about_code(setting.sentence, language) else Force.NONE
+        if _is_about_code(setting.sentence, language):
+            return Force.STATED if contrasted or setting.objecting else Force.HINTED
+        return Force.HINTED if contrasted and _has_subjects(setting.sentence) else Force.NONE
+    if particular:
+        return Force.NONE
+    if _is_routine(words, language):
+        return Force.STATED
+    in_general = rest[0] not in language.definite | language.indefinite and _is_about_code(rest[:3], language)
+    if verb in ("answer", "reply", "respond", "speak", "talk") and _names_tool(rest):
+        return Force.STATED
+    if verb in language.styling and (setting.local or language.everywhere.within(setting.sentence)):
+        return Force.STATED if in_general and verb != "run" else Force.NONE
+    if verb in language.styling and _names_rivals(setting.sentence) and rest[0] not in language.indefinite:
+        return Force.STATED
+    if verb in language.styling and in_general and len(rest) > 1:
+        if language.contrast.within(setting.sentence) or verb in ("keep", "name", "prefix"):
+            return Force.STATED
+        # "Write tests for the parser" and "run tests again" are tasks; "write comments in English" says how.
+        how = not {"in", "with", "as", "next", "under", "at", "alphabetically"}.isdisjoint(rest) and "for" not in rest
+        return Force.HINTED if how and (verb not in ("run", "format") or _names_tool(rest)) else Force.NONE
+    return Force.NONE
+
+
+def _is_routine(words: list[str], language: Language) -> bool:
+    """Tied to something that recurs: "before committing", "after every change"."""
+    return any(
+        language.routine.at(words, at) and word in ("before", "after", "every", "each", "pred", "po", "ke", "with")
+        for at, word in enumerate(words)
+    ) or (words[0] == "ask" and "before" in words)
+
+
+def _custom(words: list[str], setting: Setting, particular: bool) -> Force:
+    """What "we" do: "we use pnpm here", "we never mock the database"."""
+    language = setting.language
+    if language.conventions.within(words):
+        return Force.EXPLICIT
+    if language.trouble.within(setting.sentence) and not setting.objecting:
+        return Force.NONE
+    marked = language.always.within(words) or language.never.within(words)
+    negated = language.negation.within(setting.sentence) or any(word in NEGATED for word in words)
+    if language.free_order:
+        if not language.we.within(words):
+            return Force.NONE
+    else:
+        length = language.we.at(words)
+        skipped = ("always", "never", "only", "dont", "doesnt", "do", "does", "not", "all", "no", "longer", "just")
+        rest = [word for word in words[length:] if word not in (*skipped, "are", "strictly")]
+        if not length or len(rest) < 2:
+            return Force.NONE
+        if rest[0] in ("switched", "moved", "migrated", "standardized", "standardised") and _names_tool(rest):
+            return Force.IMPLIED if setting.objecting or _names_rivals(setting.sentence) else Force.HINTED
+        if rest[0] not in ("uses", "follows", "using", "requires") and not _is_verb(rest, language):
+            return Force.NONE
+        if rest[0] not in language.verbs and not rest[0].endswith(("s", "using")):
+            return Force.NONE
+        if rest[1] in ("it", "this", "that", "them"):
+            return Force.NONE
+        if not (marked or negated or setting.local or language.choosing.at(rest) or _is_about_code(rest, language)):
+            return Force.NONE
+    if marked or setting.objecting or _names_rivals(setting.sentence):
+        return Force.EXPLICIT
+    if setting.local or "here" in words or "tady" in words:
+        return Force.EXPLICIT if negated else Force.STATED
+    return Force.STATED if negated else Force.HINTED
+
+
+def _wish(words: list[str], setting: Setting, particular: bool) -> Force:
+    language = setting.language
+    starts = range(len(words)) if language.free_order else range(1)
+    for at in starts:
+        if length := language.wishes.at(words, at):
+            rest = words[at + length :] or words[:at]
+            if "you" in rest[:3] and "when" in rest[:2]:
+                return Force.IMPLIED
+            if particular or not rest or rest[0] in language.definite or rest[0] in ("how", "what", "option", "where"):
+                return Force.NONE
+            if _names_rivals(words) or "always" in words:
+                return Force.EXPLICIT
+            general = _is_about_code(rest, language) or language.contrast.within(rest) or rest[0] == "you"
+            return Force.IMPLIED if general else Force.NONE
+    if words[:2] in (["i", "want"], ["id", "like"], ["i", "expect"]) and not particular:
+        every = words[2:3] in (["all"], ["every"]) and _is_about_code(words[3:6], language)
+        return Force.EXPLICIT if setting.lasting or "always" in words else Force.HINTED if every else Force.NONE
+    if words[:2] in (["i", "always"], ["i", "never"], ["i", "only"]) and words[2:3] == ["use"] and _names_tool(words):
+        return Force.NONE if language.trouble.within(setting.sentence) else Force.IMPLIED
+    return Force.NONE
+
+
+def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
+    """A norm for a kind of thing: "commit messages must be in English". "The button should be blue" is a task."""
+    language = setting.language
+    for at in range(1, min(len(words), 8)):
+        subject = words[:at]
+        if language.banned.at(words, at):
+            about_work = _is_about_code(words, language) or setting.local or _has_subjects(subject)
+            return Force.EXPLICIT if about_work and not language.trouble.within(setting.sentence) else Force.NONE
+        modal = language.modal.at(words, at)
+        if not modal and not language.placed.at(words, at):
+            continue
+        if setting.lasting:
+            return Force.EXPLICIT
+        if language.pointing.within(subject) or subject[0] in language.definite | {"i", "we", "you", "some"}:
+            return Force.NONE
+        if language.finite.intersection(subject) or language.trouble.within(setting.sentence) or "able" in words:
+            return Force.NONE
+        if not (_is_about_code(subject, language) or setting.local):
+            return Force.NONE
+        if not modal and words[at] in ("is", "are", "jsou") and words[-1].endswith(("ing", "slow", "red", "flaky")):
+            return Force.NONE
+        if words[at + modal : at + modal + 1] in (["pass"], ["work"], ["fail"]) and "before" not in words:
+            return Force.NONE
+        universal = subject[0] in ("all", "every", "each", "any", "new", "vsechny", "kazdy", "kazda", "nove")
+        if setting.local or language.always.within(words) or language.never.within(words):
+            return Force.EXPLICIT
+        return Force.STATED if universal or modal or setting.objecting else Force.HINTED
+    return Force.NONE
+
+
+def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:
+    """A rule without a verb: "no emojis in commits", "pnpm, not npm", "tabs only"."""
+    language = setting.language
+    if language.trouble.within(setting.sentence) or (particular and words[-1] != "here" and words[0] != "it"):
+        return Force.NONE
+    if length := language.none.at(words):
+        rest = words[length:]
+        if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any"}:
+            return Force.NONE
+        # "No errors in the logs" reports a result.
+        if rest[0] in ("errors", "changes", "tests", "logs", "files", "need", "chyby", "zmeny") or "still" in words:
+            return Force.STATED if language.routine.within(rest) else Force.NONE
+        if setting.lasting or setting.local or language.routine.within(rest):
+            return Force.EXPLICIT
+        return Force.STATED if _is_about_code(rest[:3], language) else Force.NONE
+    sentence = setting.sentence
+    described = language.finite.intersection(sentence) - {"its", "is", "it", "je"}
+    if _names_tool(words[:3]) and not described and len(sentence) <= 12:
+        if _names_rivals(sentence) and language.contrast.within(sentence) and "is" not in words[1:]:
+            return Force.EXPLICIT
+        if words[-1] in ("only", "always") or words[0] in ("only", "jen", "pouze", "vzdy", "vzdycky"):
+            return Force.STATED
+    if setting.lasting and _is_about_code(words, language) and not language.hedges.within(words):
+        return Force.IMPLIED
+    return Force.NONE
+
+
+def _names_tool(words: list[str]) -> bool:
+    return any(word in vocabulary.rivals() for word in words)
+
+
+def _names_rivals(words: list[str]) -> bool:
+    names = {word for word in words if word in vocabulary.rivals()}
+    return any(vocabulary.are_rivals(*pair) for pair in combinations(names, 2))
+
+
+def _is_about_code(words: list[str], language: Language) -> bool:
+    return _names_tool(words) or not language.artifacts.isdisjoint(words)
+
+
+def _has_subjects(words: list[str]) -> bool:
+    return bool(subjects(" ".join(words)))

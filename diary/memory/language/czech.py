@@ -1,0 +1,138 @@
+"""Czech, without accents. An imperfective order ("používej") states a habit, and a perfective one ("použij") a task."""
+
+from diary.memory.language.cues import Cues, Language, listed
+
+_HABITS = """pouzivej uzivej pis davej pridavej spoustej poustej delej nechavej vytvarej ukladej odpovidej mluv drz
+    dodrzuj commituj komituj pushuj testuj formatuj loguj pojmenovavej odsazuj preferuj uprednostnuj instaluj importuj
+    exportuj kontroluj komentuj dokumentuj mockuj merguj rebasuj squashuj upravuj edituj men maz mazej sahej vkladej
+    volej nasazuj generuj ptej vysvetluj omlouvej prepisuj vypisuj posilej vracej zapisuj hardcoduj odstranuj rad
+    zakladej oznacuj validuj vyhazuj zacinej komunikuj preskakuj ignoruj vymyslej prekladej spoj pinuj overuj"""
+_TASKS = """pouzij napis dej pridej spust pust udelej nech vytvor uloz odpovez oprav uprav zmen smaz odstran zkontroluj
+    otestuj nainstaluj aktualizuj prepis prejmenuj presun najdi ukaz vysvetli podivej zkus vrat nasad preloz shrn dopln
+    zeptej over prepni prejdi zformatuj naformatuj refaktoruj implementuj commitni pushni pojmenuj vypis posli zaloz
+    nastav priprav projdi rekni zapis vygeneruj pockej pokracuj obal uved zvys nahrad zacni vloz osetri bud"""
+_WE = """pouzivame piseme davame delame mame jedeme spoustime commitujeme pushujeme testujeme formatujeme drzime
+    pojmenovavame logujeme mockujeme mergujeme ukladame nasazujeme odsazujeme pouziva preferujeme"""
+_PLACE = "projektu/repu/repozitari/tymu/firme"
+
+
+def _orders(verbs: str, prefix: str = "") -> frozenset[str]:
+    """Each order as said to one person and to several."""
+    return frozenset(prefix + verb + ending for verb in verbs.split() for ending in ("", "te"))
+
+
+# Negated verbs, each with its plain form.
+NEGATED = {f"ne{verb}": verb for verb in _orders(_HABITS) | listed(_WE)}
+
+CZECH = Language(
+    common=listed(
+        """a se si je jsou to ten ta tu tady zde prosim vzdy vzdycky uz jen pouze mi nam ti by bys ze s i nebo ale taky
+        take tak jako vsechny vsechno kazdy musi maji ma byt mel mely radsi radeji zasadne nikdy zadne zadny jsem jsi
+        proc jak co kde tam tohle ted diky mas porad"""
+    ),
+    free_order=True,
+    endings=("ujeme", "ujte", "ejte", "ame", "ech", "ach", "ich", "ami", "uj", "ej", "em", "ou", *"aeiouy"),
+    verbs=_orders(_HABITS) | _orders(_TASKS),
+    habits=_orders(_HABITS) - listed("rad men"),
+    choosing=Cues("pouzij/pouzijte/pouzivej/pouzivejte/pouzivame/pouziva/preferuj, prejdi/prepni/prejdete na"),
+    styling=_orders("pouzij"),
+    changing=_orders("men maz mazej sahej upravuj edituj prepisuj odstranuj delej nasazuj merguj"),
+    not_orders=Cues("nezapomen/nevadi/nevim/neboj/neres/nechapu/nefunguje"),
+    light=_orders("pouzivej uzivej pouzij pis davej dej pridavej pridej delej preferuj prejdi prepni vkladej")
+    | listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci"),
+    fillers=Cues(
+        """prosim/prosimte/a/ale/tak/ok/jo/ano/hele/diky/dik/super/dobre/fajn/jeste/taky/sakra/kurva/proboha/btw/no/ahoj,
+        mimochodem/jinak/vlastne/ted/pak/potom, prosim te, jeste jedna vec"""
+    ),
+    objections=Cues("ne/nene/spatne/zase/znovu/stop/blbe, takhle/to ne, to je spatne"),
+    insisting=Cues(
+        """kolikrat, kolikrat ti mam/to rikat/opakovat, rikal/rikala/psal/psala jsem, rikal/rikala jsem ti,
+        uz jsem ti rikal/rikala/psal, naposledy, uz potreti/podruhe, proc porad/zase"""
+    ),
+    reminders=Cues("pamatuj/zapamatuj, pamatuj/zapamatuj si, pravidlo/pravidla/konvence, nove pravidlo, mej na pameti"),
+    requests=Cues("muzes/muzete, mohl/mohla bys"),
+    questions=Cues("proc/jak/co/kde/kdy/ktery/ktera/ktere/jaky/jaka/jake/kdo/mam/muzu/myslis, mel/meli bych/bychom"),
+    addressed=Cues("musis/musite, mel/mela bys, chci abys, at/ze"),
+    always=Cues("vzdy/vzdycky/pokazde/zasadne/vyhradne"),
+    never=Cues("nikdy/nesmis/nesmite, za zadnych okolnosti, v zadnem pripade"),
+    dont=Cues("nechci abys"),
+    stop=Cues("prestan/prestante, uz zadne/zadny, dost bylo"),
+    avoid=Cues("vyhybej/vyhni/vyvaruj/vyhybejte"),
+    none=Cues("zadne/zadny/zadna/nechci"),
+    we=Cues(", ".join(f"{verb}/ne{verb}" for verb in _WE.split() if verb != "mame")),
+    wishes=Cues(
+        """preferuji/preferuju/uprednostnuji/nesnasim, mam radsi/radeji/rad/rada, radsi/radeji mam/bych, nemam rad/rada,
+        davam prednost, vadi mi"""
+    ),
+    occasions=Cues(
+        """kdykoli/kdykoliv, pokazde/vzdy/vzdycky kdyz, kdyz reknu/napisu/pises/pridavas/menis/delas/upravujes/vytvaris,
+        kdyz pridas/zmenis/upravis/commitujes, pred/po kazdym/kazde/kazdou/kazdem, pri psani"""
+    ),
+    narrowing=Cues("jen/jenom mi/to, udelam, ja"),
+    moving_on=Cues("ted, a ted, oprav/vrat/predelej/smaz to"),
+    standing=Cues(
+        """odted/odtedka/odnyni/priste/napriste/nadale/natrvalo/obecne, od ted/tedka/nynejska/dneska,
+        do budoucna, pro priste, uz nikdy, od teto chvile, bez vyjimky"""
+    ),
+    here=Cues(f"v/na tomhle/tomto/tom/nasem/nasi/celem {_PLACE}, v {_PLACE}, u nas"),
+    everywhere=Cues(
+        """vsude/globalne, ve vsech projektech/repech/repozitarich, ve vsech mych projektech/repech,
+        v kazdem/jakemkoli/zadnem projektu/repu/repozitari, pro vsechny projekty"""
+    ),
+    routine=Cues(
+        """pred commitem/pushem/mergem/nasazenim/commitnutim, pred/po/ke/u/pro kazdym/kazde/kazdou/kazdem/kazdemu/kazdy,
+        bez ptani/zeptani/dovoleni/souhlasu/meho/svoleni/potvrzeni, rucne/primo/nikde/automaticky, pokud te/o/to"""
+    ),
+    temporary=Cues(
+        """zatim/tentokrat/dnes/dneska/docasne/prozatim/ted/tedka/dokud/zitra/vyjimecne, pro ted, na chvili, jeste ne,
+        v/u/pro tomhle/tomto/teto/tehle/tenhle/tento/tohoto souboru/pripade/funkci/testu/test/ukol/ukolu/pr/skript"""
+    ),
+    pointing=Cues(
+        "to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/nic/radku/radek/druhy/druhou/jiny/jinou/ho"
+    ),
+    definite=listed("ten tu ty"),
+    indefinite=listed("nejaky nejakou"),
+    contrast=Cues("misto/namisto/ne/nikoli/nikoliv/nez, a ne"),
+    negation=Cues(
+        """ne/nikdy/misto/namisto/nikoli/nikoliv/nez/zadne/zadny/zadna/prestan/nechci/nesmis/nesmi/vyhybej/vyhni/nesnasim,
+        nemam"""
+    ),
+    modal=Cues("musi/museji/nesmi/nesmeji, ma/maji/mely/mel byt/mit, by mel/mely/mela/nemel/nemely"),
+    placed=Cues(
+        "patri do/pod/vedle, se pisou/pisi/davaji/jmenuji/ukladaji, jsou vzdy/vzdycky, vzdy/vzdycky v/ve/do/pres"
+    ),
+    banned=Cues("je/jsou zakazany/zakazane/zakazano/zakazana/povinne/povinny/tabu"),
+    allowed=Cues("je/jsou ok/povoleny/povolene, v poradku"),
+    conventions=Cues("nase konvence/pravidlo, konvence/pravidlem/zvykem je, plati ze"),
+    artifacts=listed(
+        """commit commity commitu commitech testy testech funkce metody tridy promenne promennych konstanty komponenty
+        importy exporty komentare komentaru dokumentace migrace endpointy soubory souboru nazvy moduly typy chyby
+        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any console print
+        zpravy hlasky pr skripty"""
+    ),
+    hedges=Cues("mozna/asi/snad/casem/uvazuju/uvazujeme/premyslim/zvazujeme, mohli bychom, co kdyby, budeme"),
+    reported=Cues("rika/rikal/rikala/rekl/rekla/pise/psal/tvrdi/hlasi/doporucuje/pry/podle/cetl/stoji"),
+    trouble=Cues(
+        """pada/padaji/spadne/spadl/spadlo/nefunguje/nefunguji/nejde/selze/selhava/hazi/zamrzne/neprojde/neprochazi,
+        jsem, ale"""
+    ),
+    finite=listed("je jsou byl byla bylo byly neni nejsou jsem jsi funguje nevidim nebezi"),
+    prepositions=listed("v ve pro na do u pri kdyz pokud z k ke"),
+    conditions=listed("pred po bez krome mimo"),
+    reasons=Cues("protoze/jelikoz/nebot/jinak/aby"),
+    decisions=Cues(
+        "rozhodli/dohodli/domluvili/vybrali/zvolili/shodli/rozhodnuti/rozhodl/rozhodla, pujdeme do/s, zustaneme u"
+    ),
+    gotchas=Cues(
+        """pozor/bacha/pricina/pricinou/zadrhel/hacek/jinak, ukazalo se, problem/chyba byl/byla, funguje jen/pouze,
+        nefunguje/pada/spadne bez/kdyz/pokud"""
+    ),
+    destroying=Cues(
+        "rm/sudo, force push/pushuj/pushni, push force/f, reset hard, no verify, bez ptani/zeptani/potvrzeni"
+    ),
+    removing=Cues("smaz/maz/mazej/vymaz/promaz/odstran/odstranuj/zahod/zahazuj/prepis/prepisuj/dropni/resetuj/vypni"),
+    valuables=Cues(
+        """soubor/soubory/slozku/slozky/adresar/vetev/vetve/databazi/db/tabulky/tabulku/data/nastaveni/klice/zalohy/vse,
+        vsechno/zmeny/logy/testy/migrace/historii/modules/branch/cache"""
+    ),
+)

@@ -1,0 +1,225 @@
+"""English. Apostrophes are left out, as `vocabulary.words` leaves them out."""
+
+from diary.memory.language.cues import Cues, Language, listed
+
+_PLACE = "repo/project/codebase/team/company/monorepo/org/shop/house"
+_WORK = "commit/push/pr/merge/change/edit/release/deploy/task/feature/refactor/fix/step"
+_WORKING = "committing/commiting/pushing/merging/opening/deploying/releasing/finishing/submitting/saying/marking"
+
+ENGLISH = Language(
+    common=listed(
+        """the a an is are be been was were it its this that these those i you we our your my me us they them their of
+        and or to do does please pls plz should must always just only also all any every each as with so very really
+        ever again anymore here there too either have has will would can need needs want like make sure some own new
+        but then instead thanks"""
+    ),
+    free_order=False,
+    endings=("ing", "ed", "es", "s", "e"),
+    verbs=listed(
+        """add address adhere alias allow alter amend analyze annotate answer apologize append apply ask assert assume
+        attach await avoid back base branch break build bump bundle bypass cache call capitalize cast catch change check
+        checkout choose cite clean clear close colocate comment commit compare compile configure confirm convert copy
+        cover create debug declare default define delete deploy describe destructure disable document double drop
+        duplicate edit enable end ensure escape execute explain export expose extract favor favour fetch figure fill
+        find finish fix follow force format generate get give go group guess handle hard hardcode help hide ignore
+        implement import include indent inline insert inspect install introduce invent investigate keep kill launch
+        leave let limit link lint list load log look make mark mention merge migrate mock modify move mutate name nest
+        omit open optimize order overwrite paste pass patch pick pin place port prefer prefix prepend preserve print
+        propose provide publish pull push put query quote raise reach read rebase rebuild redo refactor reference
+        reformat regenerate release rely remove rename reorder replace reply report rerun reset respond restart restore
+        return reuse revert review rewrite rm run sanitize save say scaffold search send separate set share ship show
+        sign silence skip sort speak specify spell split squash stage start stash stay stick store stub suffix suggest
+        summarize summarise suppress swallow swap switch sync tag take talk target tell test throw touch translate treat
+        trust try turn type undo update upgrade use validate verify wait wipe work wrap write be do git"""
+    ),
+    habits=listed("prefer favor favour"),
+    choosing=Cues("use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with, switch back/over to"),
+    styling=listed(
+        """keep write put name prefix place follow indent sort group pin store format wrap import declare use run squash
+        rebase sign annotate colocate log limit raise throw return mock document spell"""
+    ),
+    changing=listed(
+        """touch change modify edit delete remove rename refactor break fix merge update rewrite move revert alter drop
+        implement start restart close deploy kill overwrite undo reformat upgrade bump apply stop lose open send make
+        do go try look read show print build wait continue proceed"""
+    ),
+    not_orders=Cues(
+        """forget/mind/worry/bother/know/think/see/care/understand/get/have/need/want/like/remember/panic/sweat/feel,
+        overthink/hesitate/believe/recall/really/even/quite/seem/mean/rush/spend/waste/heard/seen/been/had/got/saw,
+        did/done/knew/thought/ran/went/said/came/made/gonna/the/a/this/that/so/too/good/nice/happy/fun/ending/on/in,
+        ask me why/how, be shy/afraid/sorry, give up, say never, sure/true/false/null/empty/zero, again"""
+    ),
+    light=listed(
+        "use uses using used prefer prefers favor favour switch stick go add adding write writing put putting include "
+        "including insert leave leaving keep do doing back over choose pick fine ok okay rather id"
+    ),
+    fillers=Cues(
+        """please/pls/plz/ok/okay/oh/ah/hey/hi/also/and/but/so/well/yes/yeah/yep/btw/fyi/actually/hmm/hm/um/dude/man/bro,
+        thanks/thx/great/good/nice/cool/sorry/seriously/honestly/ffs/omg/god/jesus/christ/damn/dammit/fucking/kindly,
+        claude/codex/lol/plus/ps/alright/anyway/now/then/wait/perfect, by the way, one more/last/other thing, thank you,
+        for the love of god, for fucks/gods sake, heads up, look/listen here"""
+    ),
+    objections=Cues(
+        "no/nope/nah/wrong/ugh/argh/stop/again/incorrect/nono/noo/nooo, thats/its wrong/incorrect, not like that"
+    ),
+    insisting=Cues(
+        """i/ive told/asked you, i/ive already told/asked you, i have told/asked you, i/ive said, i already said,
+        as/like i said, i keep telling you, how many times, do i have/need to tell/remind you,
+        do i have/need to say/repeat it/this, for the last/third/second/hundredth/millionth/nth/10th/100th time,
+        once again, you keep, why do you keep/always, why are you still"""
+    ),
+    reminders=Cues(
+        """remember that/this, remember, keep/bear in mind, keep/bear in mind that, rule/rules/convention/conventions,
+        policy/reminder/guideline/guidelines, new/house/general/team/project/repo/ground/hard/golden/style/standing
+        rule/rules/convention/conventions/policy/instruction, rule of thumb, note to self, for the record,
+        a/some/my/our few/ground rules, change of policy"""
+    ),
+    requests=Cues("can/could/would/will you/u, can/could we"),
+    questions=Cues(
+        """why/what/whats/how/which/where/who/whether/is/are/does/did/should/shall/isnt/arent/doesnt/didnt/shouldnt/was,
+        do/dont/can/could/would/will/have you/we/i/they, when/any should/do/does/did/is/idea/reason, wondering,
+        i wonder, im wondering, not sure, im not sure"""
+    ),
+    addressed=Cues(
+        """you/u/we should/must/shall, you/u/we need/have/ought to, i want/need/expect you to, id like you to,
+        make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to, i want us to,
+        dont forget to"""
+    ),
+    always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to"),
+    never=Cues(
+        """never/nevr/nver/neevr, never ever, dont ever, do not ever, dont you ever/dare, under no circumstances,
+        under no circumstances should/may you, you/u mustnt, you must/may not, youre not allowed to,
+        you are not allowed to"""
+    ),
+    dont=Cues(
+        """dont, do not, not to, you/we shouldnt, you/we should not, i dont want you to, i do not want you to, lets not,
+        try not to"""
+    ),
+    stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
+    avoid=Cues("avoid, stay/keep away from, steer clear of, hands off"),
+    none=Cues("no/zero, no more, absolutely no, i dont want, i dont want any, i never want, i dont ever want"),
+    we=Cues(f"we/weve, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
+    wishes=Cues(
+        """i/we prefer, i/we much/strongly/really/generally/usually/always prefer, id rather/prefer, i would rather/prefer,
+        id much rather, my preference, i hate/dislike, i really hate/dislike, i dont like, i do not like, i cant stand,
+        i always want/like, i like my, im not a fan of, not a fan of, i like, i only want"""
+    ),
+    occasions=Cues(
+        """whenever/anytime you/u/we/youre, every/each/any time you/u/we, when/if/before/after you/u, when youre,
+        when/whenever/if i say/type/ask/write, when/whenever/before/after writing/adding/creating/making/editing,
+        when/whenever/before/after changing/committing/pushing/merging/naming/working/touching/opening/reviewing,
+        when/if in doubt, when/if unsure, before/after/for/on every/each/any, for/in all/new"""
+    ),
+    narrowing=Cues("just, only show/tell/explain/list/the, ill, i will, i just, let me, im"),
+    moving_on=Cues("now/anyway/so, and now, ok now, fix/revert/undo/redo/change/remove/delete it/that/this/them/those"),
+    standing=Cues(
+        """from now/here on, from now, from here on out, going/moving forward/forwards, in future, in the future,
+        henceforth, next time, for future reference, for the future, as a rule, as a general rule, in general,
+        ever again, at all times, from this point on/forward, starting now/today, from today, no exceptions,
+        in/for future/all sessions/prs/commits/work, every single time"""
+    ),
+    here=Cues(f"in/for/on/across/throughout this/our/the {_PLACE}, around here, project/repo wide"),
+    everywhere=Cues(
+        """in/for/across/on all/every/any projects/project/repos/repo/repositories/codebase/codebases, globally,
+        in/for/across/on all my/our/the projects/repos/repositories, in/for/across/on all/any of my/our projects/repos,
+        across projects/repos, everywhere, no matter the/which/what project/repo, regardless of project/repo,
+        regardless of the project/repo, whatever the project/repo, global rule, in my projects/repos"""
+    ),
+    routine=Cues(
+        f"""before/after {_WORKING}, before/after/with/for/on every/each/any {_WORK}, before you commit/push/merge,
+        before/after commits/commit/push, without asking/checking/permission/approval/confirmation/telling/confirming,
+        without my, unless, by hand, manually, directly, by default, every/each time, anymore, ever, anywhere,
+        wherever/whenever/where possible, for everything, exclusively, on your own, all the time, automatically,
+        for/in all/new/every, when i didnt, i didnt ask"""
+    ),
+    temporary=Cues(
+        """for now, right now, this time, this once, today/tonight/yet/temporarily/tomorrow/until/till, at the moment,
+        for the moment, for the time being, for a moment/sec/second/minute/bit/while, in the meantime, this week,
+        for/in/on/during this/that one/task/pr/change/commit/run/case/test/file/function/script/session/step/fix/ticket,
+        for/in/on this/that branch/demo/prototype/example/migration/component/page/query/part/endpoint/loop/method,
+        one off, just for, while i/im, to see if/whether, and see, at this point/stage"""
+    ),
+    pointing=Cues(
+        """this/these/those/it/here/there/them/above/below/anything/everything, do/use/like/for/in/to/with/on that,
+        the other/same/second/first/previous/last/one, line, that one/file/function, instead of that, yours/mine"""
+    ),
+    definite=listed("the that my your"),
+    indefinite=listed("a an another"),
+    contrast=Cues("instead of, rather than, not/never, in place of, in favor/favour of, and/but not, over"),
+    negation=Cues(
+        """dont/never/not/no/avoid/stop/quit/doesnt/shouldnt/mustnt/cannot/cant/nor/hate/dislike/disable/skip/ditch,
+        instead of, rather than, in place of, no more/longer, away/refrain from, enough with"""
+    ),
+    modal=Cues(
+        "should/must/shall/shouldnt/mustnt, have/has/need/needs/ought to, need/needs/require/requires a/an/type"
+    ),
+    placed=Cues(
+        """go/goes/live/lives/belong/belongs in/under/into/next/through/at/inside/alongside/to/on, follow/follows/use/get,
+        are always/never, is always/never, are named/written/prefixed/kept/stored, always/never go/use/get/live/start"""
+    ),
+    banned=Cues(
+        """is/are banned/forbidden/prohibited/disallowed/mandatory/preferred, is/are not allowed/permitted, off limits,
+        isnt/arent allowed/permitted, is/are never allowed/ok/acceptable, is/are a no"""
+    ),
+    allowed=Cues("is/are fine/ok/okay/allowed"),
+    conventions=Cues(
+        """our/the/team convention/policy/standard/rule is, our/the convention/policy/standard/rule/style here is,
+        our/house style is, by convention, our/the package manager is, our/the test runner/command is"""
+    ),
+    artifacts=listed(
+        """commit commits prs pr branches branch tests test functions methods classes variables constants components
+        imports exports comments docstrings docs migrations endpoints files filenames names modules types interfaces
+        enums hooks helpers utils errors exceptions logs logging secrets credentials dependencies code changes queries
+        timestamps dates strings lines scripts styles handlers routes fixtures mocks emoji semicolons todos answers
+        responses replies explanations summaries config sql identifiers indentation annotations hints packages props
+        models services schemas any console print prints numbers globals ternaries abbreviations dashes commas classes
+        headers documentation apis specs money amounts ids assertions pushes pushing requests casts whitespace titles
+        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard"""
+    ),
+    hedges=Cues(
+        """might/maybe/perhaps/probably/could/may/possibly/hopefully/eventually/someday, not sure, thinking of/about,
+        what if, used to, well need/want, we will need/want, i guess, considering, wondering, ill, i will"""
+    ),
+    reported=Cues(
+        """says/saying/claims/suggests/recommends/warns/complains/reads/states/prints/shows, according to, told/tells me/us,
+        he/she/they/someone/colleague/coworker/boss/guy/article/post/blog/docs/people/chatgpt said/wrote/say/suggested,
+        i read/heard, the/this/that saying/phrase/sentence/slogan/quote"""
+    ),
+    trouble=Cues(
+        """fails/failed/failing/crashes/crashed/crashing/hangs/broke/broken/freezes/throws/happens/happened/disappears,
+        i/we/you get/got/see a/an/this/the/errors, doesnt/didnt/wont/not work/working/load/compile/start, times out,
+        but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found"""
+    ),
+    finite=listed(
+        """is are was were its thats has had isnt arent wasnt did didnt does doesnt got it theyre im ive youre seems
+        looks works worked appear appears showing running ran left now so needed changed used yet show shows"""
+    ),
+    prepositions=listed("in for on inside within under to into from at when whenever while if during"),
+    conditions=listed("before after without unless except until outside"),
+    reasons=Cues("because/since/cause/cuz/otherwise, so that, as it/they"),
+    decisions=Cues(
+        """we/i/weve/ive/team decided/chose/agreed/settled/picked/opted/standardized, we/i have decided/chosen/agreed,
+        decided/agreed to/on/against/that, lets/well go/stick with, we went with, were/im going with, decision,
+        we are going with, we will use/go, well use, settled on"""
+    ),
+    gotchas=Cues(
+        """gotcha/beware/caveat/pitfall/footgun, watch out, be careful, careful, turns/turned out, root cause,
+        the/real problem/issue/cause/fix/trick/catch/culprit/bug/workaround was/is, only works, silently, caused by,
+        fails/breaks/crashes/hangs if/when/unless/without/because, wont/doesnt work unless/without/on/with, otherwise,
+        or it/else, note that, failed/broke because"""
+    ),
+    destroying=Cues(
+        """rm/wipe/purge/destroy/shred/nuke/truncate/sudo, force push/pushing/delete, push force/f, reset hard, git clean,
+        drop table/database, no verify, without asking/confirmation/confirming/permission, auto approve/merge,
+        skip permissions/confirmation/confirmations, chmod 777"""
+    ),
+    removing=Cues(
+        """delete/remove/drop/erase/clear/reset/overwrite/discard/prune/kill/revoke/rotate/disable/clean,
+        deleting/removing/dropping/overwriting/deleted/removed/dropped"""
+    ),
+    valuables=Cues(
+        """file/files/folder/folders/directory/directories/dir/branch/branches/database/databases/db/table/tables/data,
+        settings/config/secret/secrets/keys/credentials/backups/backup/history/volumes/everything/changes/env/logs/repo,
+        tests/migrations/lockfile/modules/stash/stashes/containers/processes/tags/cache/bucket/records/rows/ssl/tls/auth"""
+    ),
+)

@@ -1,0 +1,86 @@
+"""The sentences that a person wrote themselves, apart from the code, logs and quotations that they pasted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_FENCE = ("```", "~~~", '"""')
+_TAG = re.compile(r"<([a-z]+[_-][\w-]{1,40}|instructions|task|context|document|system|log|output|error)\b[^<>]{0,300}>")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
+_PASTED = re.compile(
+    r"[>$|+@{}]|//|/\*|--|#!|\[\w[^\]]{0,40}\]|\d\d[\d:/T-]{5}|at \S+ ?\(|File \"|Traceback|E  |npm (?:ERR|WARN|warn)"
+    r"|\w*(?:Error|Exception|Warning)\b[:\[]|(?:error|warning|fatal|hint|panic|help|remote)(?:\[\w+\])?:"
+    r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|TODO|FIXME)\b|\S+:\d+[: ]|\d+:\d+ |[\w.]+ ?[:+]?= |[\w.]+\(.*\)$"
+    r"|(?:def|class|function|const|let|var|fn|func) \w+ ?[(=:<{]"
+)
+_QUOTED = re.compile(r"`[^`]{1,300}`|\"[^\"]{1,600}\"|[“„「][^“”„」]{1,600}[”“」]|(?<!\w)'[^']{1,300}'(?!\w)")
+_END = re.compile(r"(?<![.!?])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bnapř)[.!?]++(?=\s|$)|[。！？]++")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    # The same length, with what is quoted blanked out: a quotation's words are not the writer's.
+    own: str
+    line: int
+    listed: bool
+
+
+def without_tagged(text: str) -> str:
+    """Harnesses and editors wrap what they add to a prompt in tags."""
+    kept, at = [], 0
+    while tag := _TAG.search(text, at):
+        closing = f"</{tag[1]}>"
+        end = text.find(closing, tag.end())
+        if end < 0 and text[at : tag.start()].rpartition("\n")[2].strip():
+            # Named in the middle of a line and never closed, it is something that the person speaks of.
+            kept.append(text[at:])
+            return "".join(kept)
+        kept.append(text[at : tag.start()] + "\n")
+        at = len(text) if end < 0 else end + len(closing)
+    return "".join([*kept, text[at:]])
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    fenced = False
+    for number, raw in enumerate(text.splitlines()):
+        line = raw.strip()
+        fences = sum(line.count(fence) for fence in _FENCE)
+        was_fenced, fenced = fenced, fenced != bool(fences % 2)
+        if was_fenced or line.startswith(_FENCE):
+            continue
+        line = line.partition("```")[0] if fences else line
+        bullet = _BULLET.match(line)
+        line = line[bullet.end() :] if bullet else line
+        indented = raw.startswith(("    ", "\t")) and not bullet and number > 0
+        if line and not indented and not _PASTED.match(line[:300]) and not line.endswith(("{", ");", "}")):
+            yield from split(line, number, bool(bullet))
+
+
+def split(line: str, number: int = 0, listed: bool = False) -> Iterator[Sentence]:
+    own = _QUOTED.sub(_blanked, line)
+    start = 0
+    for end in [*(found.end() for found in _END.finditer(own)), len(line)]:
+        text = line[start:end].lstrip()
+        if text.strip():
+            yield Sentence(text.rstrip(), own[end - len(text) : end][: len(text.rstrip())], number, listed)
+        start = end
+
+
+def _blanked(quoted: re.Match[str]) -> str:
+    """A name or a short command in quotes stays, without the punctuation that would end a clause."""
+    text = quoted[0]
+    inside = text[1:-1]
+    if len(inside.split()) <= (4 if text[0] == "`" else 2) and inside.isascii():
+        return "`" + re.sub(r"[,;:!?()]|\.(?!\w)", " ", inside) + "`"
+    return "`" + "x" * len(inside) + "`"
+
+
+def ends(text: str, size: int) -> str:
+    """The first and last lines of a long text, with a code fence kept open or closed as it was."""
+    if len(text) <= 2 * size:
+        return text
+    head = text[:size].rpartition("\n")[0]
+    tail = text[-size:].partition("\n")[2]
+    skipped = text[len(head) : len(text) - len(tail)]
+    return "\n".join([head, "```" if skipped.count("```") % 2 else "", tail])

@@ -1,0 +1,213 @@
+"""What a rule favours and forbids, and whether two rules say the same or the opposite.
+
+A wrong "same" or "reversed" loses a rule, while a wrong "unrelated" only keeps two. So both need a full match.
+"""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Literal
+
+from diary.memory import directives, vocabulary
+from diary.memory.language import software
+from diary.memory.language.cues import Language
+from diary.memory.language.czech import NEGATED
+
+Relation = Literal["same", "reversed", "unrelated"]
+
+# A longer text is more than one rule, and is the same only as itself.
+_LONGEST = 600
+
+
+@dataclass(frozen=True)
+class Stance:
+    favours: frozenset[str]
+    forbids: frozenset[str]
+    context: frozenset[str]
+
+
+def stance(text: str) -> Stance:
+    return _parsed(text) if len(text) <= _LONGEST else _whole(text)
+
+
+def relation(a: str | Stance, b: str | Stance) -> Relation:
+    one, other = (stance(rule) if isinstance(rule, str) else rule for rule in (a, b))
+    if one.context != other.context:
+        return "unrelated"
+    if one.favours == other.favours:
+        # Choosing a tool already rules out its rivals, named or not.
+        implied = all(_has_rival(name, one.favours) for name in one.forbids ^ other.forbids)
+        return "same" if implied else "unrelated"
+    if (one.favours and one.favours == other.forbids) or (other.favours and other.favours == one.forbids):
+        return "reversed"
+    only_one, only_other = one.favours - other.favours, other.favours - one.favours
+    if len(only_one) == len(only_other) == 1:
+        (first,), (second,) = only_one, only_other
+        measured = _is_number(first) and _is_number(second) and not _measures().isdisjoint(one.favours | one.context)
+        if measured or vocabulary.are_rivals(first, second):
+            return "reversed"
+    return "unrelated"
+
+
+def keys(text: str | Stance) -> frozenset[str]:
+    """Short words of which two rules share at least one if they are the same or reversed."""
+    rule = stance(text) if isinstance(text, str) else text
+    rivals = vocabulary.rivals()
+    found: set[str] = set()
+    for side in filter(None, (rule.favours, rule.forbids)):
+        fixed = sorted(term for term in side if term not in rivals and not _is_number(term))
+        stem = _digest(" ".join([*fixed, "|", *sorted(rule.context)]))
+        groups = {group for term in side for group in rivals.get(term, ())}
+        found.update([f"{stem}g{group}" for group in groups] or [stem])
+    return frozenset(found)
+
+
+def _digest(text: str) -> str:
+    data = text.encode(errors="surrogatepass")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def _whole(text: str) -> Stance:
+    return Stance(frozenset({"text" + _digest(" ".join(text.casefold().split()))}), frozenset(), frozenset())
+
+
+def _is_number(term: str) -> bool:
+    return term.replace(".", "").isdigit()
+
+
+def _has_rival(name: str, names: frozenset[str] | set[str]) -> bool:
+    return any(vocabulary.are_rivals(name, other) for other in names)
+
+
+@cache
+def _measures() -> frozenset[str]:
+    return frozenset(_stem(word, vocabulary.language_of([])) for word in software.MEASURES)
+
+
+@cache
+def _purposes() -> dict[str, set[str]]:
+    by_topic = dict(vocabulary.table(software.PURPOSES))
+    by_name: dict[str, set[str]] = {}
+    for topic, names in vocabulary.table(software.RIVALS):
+        for name in names.split():
+            by_name.setdefault(name, set()).update(by_topic.get(topic, "").split())
+    return by_name
+
+
+@lru_cache(maxsize=512)
+def _parsed(text: str) -> Stance:
+    words = vocabulary.words(text.replace(" - ", ", ").replace("—", ",").replace("–", ",").replace("(", ","))
+    language = vocabulary.language_of(words)
+    purposes = {purpose for word in words for purpose in _purposes().get(word, ())}
+    terms = [
+        (side, _stem(word, language))
+        for side, word in _sided(list(_clauses(words, language)), language)
+        if word not in purposes
+    ]
+    favours, forbids, context = ({term for on, term in terms if on == side} for side in ("for", "against", "when"))
+    if not favours and not forbids:
+        return _whole(text)
+    # "Tabs in Go, spaces in Python" and its mirror image have the same words.
+    if context and (favours & forbids or any(vocabulary.are_rivals(*pair) for pair in combinations(favours, 2))):
+        context.add(" ".join(term for _, term in terms))
+    return Stance(frozenset(favours), frozenset(forbids), frozenset(context))
+
+
+def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
+    """The clauses that state the rule, without its reasons and the complaint that led to it."""
+    clauses: list[list[str]] = [[]]
+    in_reason = False
+    for at, word in enumerate(words):
+        if word in vocabulary.PUNCTUATION or word in ("but", "ale"):
+            clauses.append([])
+            in_reason = False
+        elif in_reason or (clauses[-1] and language.reasons.at(words, at)):
+            in_reason = True
+        else:
+            clauses[-1].append(word)
+    cores = [_unframed(clause, language) for clause in clauses]
+    cores = [core for core in cores if core]
+    yield from [core for core in cores if not _describes(core, language)] or cores
+
+
+def _unframed(words: list[str], language: Language) -> list[str]:
+    words = directives.core(words, language)
+    rest = language.objections.after(words)
+    if not rest or language.choosing.at(rest) or language.we.at(rest) or language.dont.at(rest):
+        # "Stop using npm" is no objection followed by a choice.
+        return words if rest and language.stop.at(words) else rest
+    return words
+
+
+def _describes(words: list[str], language: Language) -> bool:
+    if any(cues.within(words) for cues in (language.modal, language.banned, language.allowed, language.placed)):
+        return False
+    past = words[0] in ("you", "i") and any(word.endswith("ed") for word in words[1:3])
+    return past or words[0] in ("it", "its", "thats", "they", "theyre", "je") or "is" in words[1:2]
+
+
+def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, str]]:
+    """Each telling word, as favoured ("for"), forbidden ("against") or part of the context ("when")."""
+    side = "for"
+    for words in clauses:
+        # A bare name after a comma goes on with the list before it.
+        if not (len(words) <= 3 and side == "against" and words[0] in ("or", "nor", "ani")):
+            listing = len(words) == 1 and side == "against" and len(clauses) > 2
+            side = "against" if listing else "for"
+        banned = language.banned.within(words) and not {"mandatory", "preferred", "povinne", "povinny"} & set(words)
+        if banned:
+            side, words = "against", language.banned.without(words)
+        words = language.allowed.without(words)
+        comparing = bool({"prefer", "favor", "favour", "use", "choose"} & set(words))
+        switching = words[:1] in (["switch"], ["replace"], ["move"], ["migrate"], ["prejdi"], ["nahrad"])
+        switching = switching and bool({"from", "z", "replace"} & set(words[:2]))
+        if switching:
+            side, words = "against", words[1 if words[0] == "replace" else 2 :]
+        in_context, negated_at, at = False, -9, 0
+        while at < len(words):
+            word, length = words[at], 1
+            if word in NEGATED:
+                side, in_context, negated_at, word = "against", False, at, NEGATED[word]
+            if (cue := language.negation.at(words, at)) or (word == "over" and comparing):
+                if in_context and not language.contrast.at(words, at) and words[0] in ("if", "when", "pokud", "kdyz"):
+                    yield "when", "not"
+                else:
+                    # Two negations in a row agree in Czech, and cancel in "never skip".
+                    cancels = at - negated_at == 1 and word in ("skip", "disable", "avoid", "stop")
+                    side, in_context, length = "for" if cancels else "against", False, cue or 1
+                    negated_at = at + length - 1
+                    if word == "disable":
+                        yield side, "enabl"
+            elif word in ("forget", "nezapomen") and at - negated_at <= 1:
+                side = "for"
+            elif switching and word in ("to", "with", "na"):
+                side = "for"
+            elif cue := language.choosing.at(words, at):
+                side, in_context, length = side if at - negated_at <= 2 - language.free_order * 2 else "for", False, cue
+                side = "against" if banned else side
+            elif word in ("always", "vzdy", "vzdycky"):
+                in_context = False
+            elif word in language.conditions:
+                in_context = True
+                yield "when", word
+            elif word in language.prepositions:
+                in_context = in_context or not (word == "to" and at and words[at - 1] in language.common | {"not"})
+            elif word not in language.common and word not in language.light:
+                # The name of a tool is what is chosen, wherever it stands: "write comments in English".
+                chosen = word in vocabulary.rivals() and not any(other in vocabulary.rivals() for other in words[:at])
+                chosen = chosen and (at == len(words) - 1 or words[at - 1] not in language.prepositions)
+                yield "when" if in_context and not (chosen and len(clauses) == 1) else side, word
+            at += length
+
+
+def _stem(word: str, language: Language) -> str:
+    if word in vocabulary.rivals() or not word.isalpha():
+        return word
+    for ending in language.endings:
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            word = word.removesuffix(ending)
+            break
+    # "Committing" and "commit", "classes" and "class".
+    return word[:-1] if len(word) > 3 and word[-1] in (word[-2], "s") else word

@@ -1,0 +1,361 @@
+"""Finds what is worth remembering in a prompt or a conversation, and keeps it in the person's own words."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from diary.memory import directives, prose, vocabulary
+from diary.memory.directives import Force, Setting
+from diary.memory.language.cues import Language
+from diary.memory.language.czech import NEGATED
+from diary.memory.masking import mask
+from diary.memory.prose import Sentence
+
+# Of a longer prompt only the two ends are read: what lies between them was pasted.
+PROMPT_CHARACTERS = 8192
+LONGEST_STATEMENT = 500
+
+_NOT_A_PERSON = re.compile(
+    r"\[Request interrupted|Caveat: |This session is being continued|Base directory for this skill|Stop hook feedback"
+    r"|# (?:AGENTS|CLAUDE)\.md|Your (?:task|job|role) is|/[\w:-]+(?:\s|$)|!|(?:SYSTEM|System):|(?i:act as )"
+    r"|You(?: are|'re) (?:an? |the |`|[A-Z])(?!idiot|moron|[A-Z]{2})"
+)
+_SPEAKER = re.compile(
+    r"(?im)^[*#> \[]{0,4}(?:(user|human|me|you|uživatel|já)|assistant|ai|claude|agent|codex|chatgpt|copilot|bot|system"
+    r"|tool|asistent)[*\]]{0,2}:\*{0,2}[ \t]*"
+)
+_CLAUSE = re.compile(
+    r"[,;，；、(]|[:：](?!\S)|：|\s[-–—]{1,2}\s|—|\s(?=(?:and|but|so|ale|please|pls|a (?:ne|od|už))\b)"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    kind: str  # rule, preference, decision or gotcha
+    explicit: bool
+    destructive: bool
+    everywhere: bool
+
+
+@dataclass(frozen=True)
+class _Clause:
+    start: int
+    end: int
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    sentence: Sentence
+    force: Force = Force.NONE
+    text: str = ""
+    sets_task: bool = False
+    objects: bool = False
+    # What follows it is a list of rules, or is material for a task.
+    heads_rules: bool = False
+    heads_material: bool = False
+
+
+def in_prompt(prompt: str) -> list[Statement]:
+    """The lasting corrections and rules in something typed to an agent."""
+    if len(prompt) > PROMPT_CHARACTERS:
+        prompt = prose.ends(prose.without_tagged(prompt), PROMPT_CHARACTERS // 2)
+    text = prose.without_tagged(prompt.lstrip("\ufeff")).strip()
+    if _NOT_A_PERSON.match(text):
+        return []
+    if speaker := _SPEAKER.search(text):
+        text = text[: speaker.start()]
+    if "\n" not in text:
+        text = text.removeprefix("#").strip()
+    return _distinct(_rules(list(prose.sentences(mask(text)))))
+
+
+def in_conversation(text: str) -> list[Statement]:
+    """Candidates from pasted conversation. Only the person lays down rules; anyone can decide or find something."""
+    found: list[Statement] = []
+    for by_person, turn in _turns(prose.without_tagged(mask(text))):
+        sentences = list(prose.sentences(turn))
+        rules = list(_rules(sentences)) if by_person else []
+        found += rules
+        taken = {part.text for rule in rules for part in prose.split(rule.text)}
+        for sentence in sentences:
+            if sentence.text not in taken and _is_finding(sentence):
+                found.append(_statement(sentence.text, explicit=False))
+    return _distinct(replace(statement, explicit=False) for statement in found)
+
+
+def of(text: str) -> Statement:
+    """Text that was handed in as a correction, so it is one whatever its grammar."""
+    return _statement(mask(text).strip(), explicit=True)
+
+
+def _turns(text: str) -> Iterator[tuple[bool, str]]:
+    by_person, start = True, 0
+    for speaker in _SPEAKER.finditer(text):
+        yield by_person, text[start : speaker.start()]
+        by_person, start = bool(speaker[1]), speaker.end()
+    yield by_person, text[start:]
+
+
+def _distinct(statements: Iterable[Statement]) -> list[Statement]:
+    return list({statement.text.casefold(): statement for statement in statements}.values())
+
+
+def _is_finding(sentence: Sentence) -> bool:
+    if len(sentence.text) > LONGEST_STATEMENT or sentence.own.endswith(("?", ":")):
+        return False
+    words = vocabulary.words(sentence.own)
+    language = vocabulary.language_of(words)
+    cued = language.decisions.within(words) or language.gotchas.within(words)
+    return cued and len(words) > 4 and not language.hedges.within(words)
+
+
+def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
+    readings = list(_readings(sentences))
+    has_task = any(reading.sets_task for reading in readings)
+    objects = any(reading.objects for reading in readings)
+    joined = -1
+    for at, reading in enumerate(readings):
+        if at == joined or not reading.force or (reading.force <= Force.STATED and has_task and not objects):
+            continue
+        text = reading.text
+        if not _stands_alone(text):
+            if at == 0 or readings[at - 1].force:
+                continue
+            text = f"{readings[at - 1].sentence.text} {text}"
+        elif at + 1 < len(readings) and _completes(reading, readings[at + 1].sentence):
+            text, joined = f"{text} {readings[at + 1].sentence.text}", at + 1
+        if len(text) <= LONGEST_STATEMENT:
+            yield _statement(text, explicit=reading.force in (Force.STATED, Force.EXPLICIT))
+
+
+def _readings(sentences: list[Sentence]) -> Iterator[_Reading]:
+    heading: _Reading | None = None
+    previous: _Reading | None = None
+    for sentence in sentences:
+        after_gap = previous is not None and sentence.line > previous.sentence.line + 1
+        if heading and previous is not heading and after_gap and not sentence.listed:
+            heading = None
+        if heading and heading.heads_material and not _speaks_up(sentence):
+            previous = _Reading(sentence)
+            continue
+        lasting = heading is not None and heading.heads_rules
+        previous = _read(sentence, lasting, objecting=previous is not None and previous.objects)
+        if previous.heads_rules or previous.heads_material:
+            heading = previous
+        yield previous
+
+
+def _speaks_up(sentence: Sentence) -> bool:
+    """Whether the person's own voice is back after something pasted."""
+    words = vocabulary.words(sentence.own[:LONGEST_STATEMENT])
+    language = vocabulary.language_of(words)
+    words = language.fillers.after([word for word in words if word not in vocabulary.PUNCTUATION])
+    return bool(language.standing.at(words) or language.insisting.at(words))
+
+
+def _clauses(own: str) -> Iterator[_Clause]:
+    start = 0
+    for end, following in [*(found.span() for found in _CLAUSE.finditer(own)), (len(own), 0)]:
+        words: list[str] = []
+        # Chinese cue words bring breaks of their own.
+        for word in [*vocabulary.words(own[start:end]), ","]:
+            if word not in vocabulary.PUNCTUATION:
+                words.append(word)
+            elif words:
+                yield _Clause(start, end, words)
+                words = []
+        start = following
+
+
+def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
+    own = sentence.own
+    if len(own) > 2 * LONGEST_STATEMENT or not (clauses := list(_clauses(own))):
+        return _Reading(sentence)
+    words = [word for clause in clauses for word in clause.words]
+    language = vocabulary.language_of(words)
+    opening = language.fillers.after(words)
+    objects = _objects(clauses[0].words, language) or language.insisting.within(words)
+    standing = language.standing.within(words) or any(_reminds(clause.words, language) for clause in clauses)
+    lasting = lasting or standing or (language.insisting.within(words) and not language.questions.at(opening))
+    setting = Setting(language, words, lasting, objecting or objects, language.here.within(words), occasion=False)
+
+    first = last = None
+    strongest, sets_task, material, cut = Force.NONE, False, False, 0
+    for at, clause in enumerate(clauses):
+        if _is_asked(clause, clauses, own, language):
+            continue
+        if language.reported.within(language.insisting.without(clause.words)[:6]) and not _orders(clause, language):
+            material = True
+            break
+        found = directives.force(clause.words, own[clause.start : clause.end], setting)
+        if not sets_task and (length := language.occasions.at(main := directives.core(clause.words, language))):
+            setting, found = _on_occasion(main, length, setting)
+        if found and not _is_limited(found, clauses, at, setting, standing):
+            first, last, strongest = first or clause, clause, max(strongest, found)
+        elif last and language.moving_on.at(clause.words):
+            cut = cut or clause.start
+        elif not last and directives.is_task(clause.words, language) and not setting.occasion:
+            sets_task = True
+            if own[clause.end : clause.end + 1] in (":", "：") and not standing:
+                material = True
+                break
+
+    heads = own.endswith((":", "："))
+    if not first:
+        heads_rules = heads and not sets_task and (standing or setting.local or _names_rules(words))
+        material = heads and not heads_rules and not objects if not material else ":" in own or "：" in own
+        return _Reading(
+            sentence, sets_task=sets_task, objects=objects, heads_rules=heads_rules, heads_material=material
+        )
+    text = sentence.text[_start(first, clauses, language) if sets_task else 0 : cut or None]
+    return _Reading(sentence, strongest, text.strip(" ,;-–—("), sets_task, objects)
+
+
+def _start(first: _Clause, clauses: list[_Clause], language: Language) -> int:
+    """Where the rule begins in a sentence that opens with a task."""
+    before = [clause for clause in clauses if clause.start < first.start]
+    while before and not directives.core(before[-1].words, language):
+        first = before.pop()
+    return first.start
+
+
+def _names_rules(words: list[str]) -> bool:
+    return not {"rules", "conventions", "preferences", "pravidla", "remember"}.isdisjoint(words) and len(words) < 10
+
+
+def _objects(words: list[str], language: Language) -> bool:
+    words = language.fillers.after(words) or words
+    rest = language.objections.after(words)
+    return len(rest) < len(words) and (not rest or any(cues.at(rest) for cues in (language.choosing, language.we)))
+
+
+def _reminds(words: list[str], language: Language) -> bool:
+    """ "Remember that we…" and "Rule:" announce a rule; "remember to…" and "remember when…" do not."""
+    words = language.fillers.after(words)
+    length = language.reminders.at(words)
+    return bool(length) and words[length : length + 1] not in (["to"], ["when"], ["the"], ["what"], ["how"], ["me"])
+
+
+def _orders(clause: _Clause, language: Language) -> bool:
+    words = directives.core(clause.words, language)
+    kinds = (language.always, language.never, language.dont, language.stop, language.none, language.occasions)
+    return any(cues.at(words) for cues in kinds) or (bool(words) and words[0] in language.habits.union(NEGATED))
+
+
+def _is_asked(clause: _Clause, clauses: list[_Clause], own: str, language: Language) -> bool:
+    """A question states no rule, unless it is a request or a reproach in the form of one."""
+    words = language.fillers.after(clause.words)
+    opening = language.fillers.after([word for each in clauses for word in each.words])
+    if language.requests.at(words) or language.insisting.at(opening):
+        return False
+    if language.questions.at(words) and not language.never.at(words):
+        return True
+    if "?" in vocabulary.words(own):
+        # In "we use pnpm, remember?" only the tag is the question.
+        tagged = clauses[-1].words[-1] in ("remember", "ok", "okay", "understood", "jasne", "please")
+        asks_later = clause is not clauses[-1] and language.requests.at(language.fillers.after(clauses[-1].words))
+        return not (tagged or asks_later)
+    return bool(language.questions.at(opening)) and clause.words[0] in ("and", "but")
+
+
+def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setting, Force]:
+    """ "Whenever you add a route" makes the order that follows a standing one, with or without a comma between."""
+    language = setting.language
+    once = ("done", "finish", "finished", "ready", "can", "chance", "start", "continue", "want", "need", "think", "do")
+    about = words[length : length + 3]
+    recurring = words[0] not in ("when", "if", "before", "after", "for", "in") or not {"every", "each", "i"}.isdisjoint(
+        words[:2]
+    )
+    if language.trouble.within(setting.sentence[-4:]) or language.pointing.within(about):
+        return setting, Force.NONE
+    if words[0] in ("for", "in", "on") and not language.artifacts.intersection(about if words[1] == "new" else ()):
+        return setting, Force.NONE
+    if not recurring and (set(about) & {*once, *language.definite} or (not about and length < 3 and words[1] == "you")):
+        return setting, Force.NONE
+    if words[0] == "if" and not recurring and not {"ever", "unsure", "doubt", "change", "add", "touch"} & set(words):
+        return setting, Force.NONE
+    setting = replace(setting, occasion=True, lasting=setting.lasting or recurring)
+    for at in range(length + 1, len(words) - 1):
+        begins = words[at] in language.verbs or _orders(_Clause(0, 0, words[at:]), language)
+        if begins and words[at - 1] not in language.common | language.prepositions:
+            if found := directives.force(words[at:], "", setting):
+                return setting, found
+    return setting, Force.NONE
+
+
+def _is_limited(found: Force, clauses: list[_Clause], at: int, setting: Setting, standing: bool) -> bool:
+    """Whether the sentence ties the clause to the present task, or only muses."""
+    language = setting.language
+    words = clauses[at].words
+    if language.hedges.within(words[:5]) and not language.requests.within(words) and not language.never.at(words):
+        return True
+    near = [word for clause in clauses[: at + 1] for word in clause.words] if found > Force.STATED else setting.sentence
+    near = language.standing.without(words if standing else near)
+    if found == Force.EXPLICIT and _orders(clauses[at], language):
+        near = [word for word in near if word not in ("until", "till", "yet", "dokud")]
+    if language.temporary.within(near):
+        return True
+    following = [clause.words for clause in clauses[at + 1 :]]
+    if not standing and any(len(rest) < 5 and language.temporary.within(rest) for rest in following):
+        return True
+    narrowed = any(language.narrowing.at(rest) and not language.choosing.within(rest) for rest in following)
+    return found <= Force.STATED and narrowed
+
+
+def _stands_alone(text: str) -> bool:
+    """ "Never do that again" means nothing without the sentence before it."""
+    words = [word for word in vocabulary.words(text) if word not in vocabulary.PUNCTUATION]
+    language = vocabulary.language_of(words)
+    for cues in (language.standing, language.insisting, language.fillers, language.objections, language.negation):
+        words = cues.without(words)
+    return any(word not in language.common and NEGATED.get(word, word) not in language.light for word in words)
+
+
+def _completes(reading: _Reading, following: Sentence) -> bool:
+    """ "Don't use npm. Use pnpm." is one rule."""
+    if following.line != reading.sentence.line or len(following.text) > 100:
+        return False
+    before, words = vocabulary.words(reading.text), vocabulary.words(following.own)
+    language = vocabulary.language_of(before + words)
+    forbids = language.negation.within(before) or any(word in NEGATED for word in before)
+    offers = language.choosing.within(words[:3]) and not (language.negation.within(words) or words[0] in NEGATED)
+    replaces = "instead" in words or language.choosing.within([NEGATED.get(word, word) for word in before])
+    return forbids and offers and replaces and not language.temporary.within(words) and "?" not in words
+
+
+def _statement(text: str, explicit: bool) -> Statement:
+    words = vocabulary.words(text[:PROMPT_CHARACTERS])
+    language = vocabulary.language_of(words)
+    if language.decisions.within(words):
+        kind = "decision"
+    elif language.wishes.within(words):
+        kind = "preference"
+    elif language.gotchas.within(words) and not any(_orders(clause, language) for clause in _clauses(text[:1000])):
+        kind = "gotcha"
+    else:
+        kind = "rule"
+    # "Everywhere" alone mostly means all over this code.
+    everywhere = language.everywhere.within([word for word in words if word not in ("everywhere", "vsude", "globally")])
+    everywhere = everywhere or words[:1] == ["globally"]
+    return Statement(text, kind, explicit, _destroys(words, language), everywhere and not language.here.within(words))
+
+
+def _destroys(words: list[str], language: Language) -> bool:
+    """Whether following the rule destroys something or drops a safeguard. Forbidding that is harmless."""
+    forbidden = False
+    for at, word in enumerate(words):
+        if word in vocabulary.PUNCTUATION or word in ("but", "just", "always", "ale"):
+            forbidden = False
+        elif not forbidden and (
+            language.destroying.at(words, at)
+            or (language.removing.at(words, at) and language.valuables.within(words[max(at - 3, 0) : at + 7]))
+        ):
+            return True
+        elif language.negation.at(words, at) or word in NEGATED:
+            # "Don't ask before deleting" forbids the safeguard, not the deed.
+            forbidden = not {"ask", "asking", "forget", "hesitate", "neptej", "confirm"} & set(words[at : at + 3])
+        elif word in ("ask", "confirm", "zeptej") and not language.negation.within(words[max(at - 2, 0) : at]):
+            forbidden = True
+    return False
