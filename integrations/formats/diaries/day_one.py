@@ -1,0 +1,188 @@
+"""Day One: a JSON file for each journal with its media beside it, or Day One Classic's property list for each entry."""
+
+import json
+import plistlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from xml.parsers.expat import ExpatError
+from zoneinfo import ZoneInfo
+
+from integrations.formats.dates import Dates
+from integrations.formats.diaries import documents
+from integrations.formats.diaries.documents import Item, is_set, label, labels, objects, words
+from integrations.formats.diaries.reading import EMPTY, STARRED, each_file, left_out, paragraphs
+from integrations.formats.errors import FormatError, shown
+from integrations.formats.records import Format, Media, Options, Record, Remark, Writing
+from integrations.formats.source import Member, Source
+
+# An entry's lists of media, each with what the text calls one and its usual extension.
+_LISTS = {
+    "photos": ("Photo", "jpeg"),
+    "videos": ("Video", "mov"),
+    "audios": ("Audio", "m4a"),
+    "pdfattachments": ("PDF", "pdf"),
+    "pdfs": ("PDF", "pdf"),
+}
+_LINKED_AS = {"video": "Video", "audio": "Audio", "pdfattachment": "PDF", "pdf": "PDF"}
+_LINK = re.compile(r"!?\[(?P<caption>[^\[\]]*)\]\(dayone-moment:/+(?:(?P<kind>\w+)/)?(?P<id>[^\s()\[\]/]*)\)")
+_ESCAPE_OR_CODE = re.compile(r"\\([!-/:-@\[-`{-~])|```.*?```|`[^`\n]+`", re.DOTALL)
+_INVISIBLE = str.maketrans({"\u200b": None, "\u2028": "\n", "\u2029": "\n\n", "\ufffc": None})
+_FIXED_ZONE = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
+_PLACE = ("userlabel", "placename", "localityname", "administrativearea", "country")
+_NOT_KEPT = {"weather": "weather", "location": "coordinates", "useractivity": "motion and steps", "ispinned": "pins"}
+_CLASSIC = {"entrytext": "text", "locality": "localityname"}
+
+
+def find(members: Sequence[Member]) -> list[Member]:
+    return [member for member in members if _is_journal(member) or _is_classic(member)]
+
+
+def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
+    found = set(members)
+    reader = _Reader({file.path.stem.lower(): file for file in source.members if file not in found}, options.zone)
+    yield from each_file(members, reader.file)
+    yield from left_out(
+        "Media that Day One lists but the export lacks",
+        reader.missing,
+        "Import the zip with its media to add them to the same entries.",
+    )
+    if reader.not_kept:
+        yield Remark(f"Left out of Day One's entries: {', '.join(sorted(reader.not_kept))}.")
+
+
+def _is_journal(member: Member) -> bool:
+    top, inner = documents.outline(member)
+    return "creationdate" in inner or (top == {"metadata", "entries"} and (not inner or "uuid" in inner))
+
+
+def _is_classic(member: Member) -> bool:
+    return member.suffix == ".doentry" or (
+        member.head.startswith("<?xml")
+        and all(f"<key>{key}<" in member.head for key in ("Creation Date", "Entry Text"))
+    )
+
+
+@dataclass
+class _Reader:
+    files: Mapping[str, Member]
+    """By name without the extension, which an entry does not always give."""
+    home_zone: ZoneInfo
+    missing: list[str] = field(default_factory=list)
+    not_kept: set[str] = field(default_factory=set)
+
+    def file(self, member: Member) -> Iterator[Record]:
+        if _is_classic(member):
+            yield from self.classic(member)
+        else:
+            yield from documents.each_entry(member, lambda place, item: self.entry(place, item, member.path.stem))
+
+    def classic(self, member: Member) -> Iterator[Record]:
+        try:
+            item = _renamed(plistlib.loads(member.text().encode(errors="surrogateescape"), fmt=plistlib.FMT_XML))
+        except (ExpatError, ValueError, LookupError, AttributeError, TypeError):
+            raise FormatError("It is not a whole Day One Classic entry. Export it again.") from None
+        if isinstance(created := item.get("creationdate"), datetime):
+            item["creationdate"] = f"{created.isoformat()}Z"
+        item["location"] = _renamed(item.get("location"))
+        if photo := self.files.get(member.path.stem.lower()):
+            item["photos"] = [{"md5": photo.path.stem, "type": photo.suffix[1:]}]
+        yield from self.entry(member.place(), item, journal="", escaped=False)
+
+    def entry(self, place: str, item: Item, journal: str, *, escaped: bool = True) -> Iterator[Record]:
+        text = words(item, "text")
+        if escaped:
+            text = _ESCAPE_OR_CODE.sub(lambda match: match[1] or match[0], text)
+        text, names = _with_media((text if text.strip() else _rich_text(item)).translate(_INVISIBLE), item)
+        if not text:
+            raise FormatError(EMPTY)
+        location = next(iter(objects(item.get("location"))), {})
+        zone_name = label(item.get("timezone")) or label(location.get("timezonename"))
+        at, remarks = self.moment(item, zone_name)
+        yield from remarks
+        if where := ", ".join(dict.fromkeys(labels([location.get(key) for key in _PLACE]))):
+            text = paragraphs(text, f"Place: {where}")
+        media = []
+        for name, stems in names.items():
+            if file := next((self.files[stem] for stem in stems if stem in self.files), None):
+                media.append(Media(name, file))
+            else:
+                self.missing.append(name)
+        self.not_kept.update(what for key, what in _NOT_KEPT.items() if item.get(key))
+        tags = labels(item.get("tags")) + labels(journal) + [STARRED] * is_set(item.get("starred"))
+        yield Writing(place, at, text, tags, media)
+
+    def moment(self, item: Item, zone_name: str) -> tuple[datetime | date, list[Remark]]:
+        written = words(item, "creationDate")
+        if written.strip() and not re.match(r"\s*\d{4}", written):
+            raise FormatError(f"Cannot read {shown(written)} as a date. Write it as 2026-03-05T14:07:00Z.")
+        at, zone, remarks = Dates().moment(written), _zone(zone_name), []
+        if not isinstance(at, datetime):
+            return at, []
+        if zone is None and at.tzinfo == UTC and written.strip().upper().endswith("Z"):
+            zone = self.home_zone
+            lacking = f"the unknown time zone {shown(zone_name)}" if zone_name else "no time zone"
+            remarks.append(Remark(f"Day One entries with {lacking} are dated in {self.home_zone.key}."))
+        try:
+            if zone:
+                at = at.astimezone(zone) if at.tzinfo else at.replace(tzinfo=zone)
+        except OverflowError:
+            raise FormatError(f"The date {shown(written)} is out of range.") from None
+        return at.date() if is_set(item.get("isallday")) else at, remarks
+
+
+def _with_media(text: str, item: Item) -> tuple[str, dict[str, list[str]]]:
+    """The text with a marker for each medium, and the names in those with what their files may be called.
+
+    A name comes from the entry alone, so that the text is the same with or without the files."""
+    markers, names = dict[str, tuple[str, str]](), dict[str, list[str]]()
+    for key, (kind, usual) in _LISTS.items():
+        for medium in objects(item.get(key)):
+            identifier = label(medium.get("identifier"))
+            stems = [stem.lower() for stem in labels([medium.get("md5"), identifier])]
+            if stems:
+                extension = label(medium.get("type")).lower()
+                name = _file_name(f"{stems[0]}.{extension if extension.isalnum() else usual}")
+                markers[identifier or name], names[name] = (kind, name), stems
+    unlinked = dict(markers)
+
+    def marker(link: re.Match[str]) -> str:
+        unlinked.pop(link["id"], None)
+        unlisted = _LINKED_AS.get((link["kind"] or "").lower(), "Photo"), _file_name(link["id"])
+        kind, name = markers.get(link["id"], unlisted)
+        names.setdefault(name, [link["id"].lower()])
+        return f"![{kind}]({name}) {link['caption']}".rstrip()
+
+    text = _LINK.sub(marker, text)
+    return paragraphs(text, *(f"![{kind}]({name})" for kind, name in unlinked.values())), names
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^\w.-]", "_", text)
+
+
+def _rich_text(item: Item) -> str:
+    with suppress(ValueError, RecursionError):
+        for document in objects(json.loads(words(item, "richText"))):
+            return "".join(words(run, "text") for run in objects(document.get("contents")))
+    return ""
+
+
+def _zone(name: str) -> tzinfo | None:
+    with suppress(ValueError, KeyError, OSError):
+        if fixed := _FIXED_ZONE.fullmatch(name):
+            offset = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
+            return timezone(-offset if fixed[1] == "-" else offset)
+        return ZoneInfo(name[:100])
+    return None
+
+
+def _renamed(classic: object) -> Item:
+    """With the keys that the JSON export has."""
+    plain = {key.replace(" ", "").lower(): value for item in objects(classic) for key, value in item.items()}
+    return {_CLASSIC.get(key, key): value for key, value in plain.items()}
+
+
+FORMAT = Format("dayone", "Day One", find, read)

@@ -1,0 +1,121 @@
+"""JSON exports of the form `{"entries": [...]}`, read an entry at a time. Keys come in lower case."""
+
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TextIO
+
+import ijson
+
+from integrations.formats.errors import FormatError
+from integrations.formats.records import Record, Skipped
+from integrations.formats.source import WHOLE_BYTES, Member
+
+Item = dict[str, Any]
+
+_OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
+_STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# The parser gives up at a byte that is not UTF-8, so such a byte passes through it as two non-characters.
+_BAD_BYTE, _STAND_IN = re.compile("[\udc80-\udcff]"), "\ufdd0\uffff"
+_CHUNK_CHARS = 1_000_000
+_PEEKED_EVENTS = 100_000
+
+
+@dataclass
+class _Bytes:
+    file: TextIO
+    unparsed: int = 0
+    """Read since the parser last found something."""
+
+    def read(self, size: int) -> bytes:
+        # The parser scans an unfinished string anew with each chunk, so the chunks grow with it.
+        if self.unparsed > WHOLE_BYTES:
+            raise FormatError(f"It holds a text over the limit of {WHOLE_BYTES // 10**6} MB.")
+        text = self.file.read(size and max(size, self.unparsed))
+        self.unparsed += len(text)
+        return _BAD_BYTE.sub(_STAND_IN, text).encode()
+
+
+def outline(member: Member) -> tuple[set[str], set[str]]:
+    """The keys at the top, and those of the first entries. Both are empty for a file of another shape."""
+    top, inner = set[str](), set[str]()
+    if _OPENING.match(member.head):
+        with suppress(FormatError), closing(_events(member)) as events:
+            for section, depth, event, value in islice(events, _PEEKED_EVENTS):
+                top.add(section)
+                if (section, depth, event) == ("entries", 3, "map_key"):
+                    inner.add(value)
+    return top - {""}, inner
+
+
+def each_entry(member: Member, read: Callable[[str, Item], Iterable[Record]]) -> Iterator[Record]:
+    """`read` takes an entry after its place, and may refuse it."""
+    number, builder = 1, ijson.ObjectBuilder()
+    try:
+        for section, depth, event, value in _events(member):
+            if section != "entries" or depth < 2:
+                continue
+            builder.event(event, value)
+            if depth == 2 and _STEP.get(event) != 1:
+                yield from attempt(member.place(f"entry {number}"), builder.value, read)
+                number, builder = number + 1, ijson.ObjectBuilder()
+    except FormatError as error:
+        yield Skipped(member.place(f"from entry {number} on"), str(error))
+
+
+def attempt(place: str, item: object, read: Callable[[str, Item], Iterable[Record]]) -> list[Record]:
+    try:
+        if not isinstance(item, dict):
+            raise FormatError("It is not a JSON object.")
+        return list(read(place, item))
+    except FormatError as error:
+        return [Skipped(place, str(error))]
+
+
+def words(item: Item, key: str) -> str:
+    """A field that holds the writer's words, which must not be passed over for having the wrong type."""
+    value = item.get(key.lower())
+    if value is not None and not isinstance(value, str):
+        raise FormatError(f'"{key}" must be text.')
+    return (value or "").replace("\r\n", "\n")
+
+
+def label(value: object) -> str:
+    """A name or an id on one line; empty for anything else."""
+    return " ".join(str(value).split()) if type(value) in (str, int) else ""
+
+
+def labels(value: object) -> list[str]:
+    return [text for each in (value if isinstance(value, list) else [value]) if (text := label(each))]
+
+
+def objects(value: object) -> list[Item]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+
+
+def is_set(value: object) -> bool:
+    return value is True or label(value).lower() in ("true", "1")
+
+
+def _events(member: Member) -> Generator[tuple[str, int, str, Any], None, None]:
+    """Each with the top key that it is under, and the number of brackets around it."""
+    section, depth = "", 0
+    with member.open_text() as file:
+        stream = _Bytes(file)
+        try:
+            for event, value in ijson.basic_parse(stream, buf_size=_CHUNK_CHARS):
+                stream.unparsed = 0
+                if event == "map_key":
+                    value = value.lower()
+                    section = value if depth == 1 else section
+                elif event == "string":
+                    value = value.replace(_STAND_IN, "\udcff")
+                step = _STEP.get(event, 0)
+                yield section, depth + min(step, 0), event, value
+                depth += step
+        except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+            cause = said.partition("\n")[0].rpartition("error: ")[2].rstrip(". ")
+            raise FormatError(f"The JSON is damaged or cut short here ({cause}). Export it again.") from None

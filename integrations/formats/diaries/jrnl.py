@@ -1,0 +1,202 @@
+"""jrnl: a text file in either layout, a folder of `YYYY/MM/DD.txt`, or the JSON export."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from integrations.formats.dates import Dates, clock, is_date
+from integrations.formats.diaries import documents
+from integrations.formats.diaries.documents import Item, is_set, labels, words
+from integrations.formats.diaries.reading import EMPTY, STARRED, check_text, each_file, paragraphs, whole_path
+from integrations.formats.errors import FormatError, shown
+from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing
+from integrations.formats.source import Member, Source
+
+_CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:\s?[ap]\.?m\b\.?)?"
+_BRACKETED = re.compile(r"\ufeff?\[([^\[\]]{4,80})\](?:\s|$)")
+_BARE = re.compile(rf"(\d{{1,4}}[-./]\d\d?[-./]\d{{2,4}} {_CLOCK})(?: |$)", re.IGNORECASE)
+_TIME = re.compile(
+    rf"(?:(?<=\d)T|\bat |(?<![\d:.]))({_CLOCK}|\d\d?h\d\d|\d\d?\s?[ap]m\b)(?:\.\d+)?"
+    r"(?:\s?(?:[+-]\d\d:?\d\d$|(?-i:Z|UTC|[A-Z]{1,3}T)\b))?",
+    re.IGNORECASE,
+)
+_WEEKDAY = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?,?", re.IGNORECASE)
+_DAY_FILE = re.compile(r"(\d{4})/(\d\d)/(\d\d)\.txt")
+_DOTTED = re.compile(r"(\d\d?)\. ?(\d\d?)\.")
+_TAG = re.compile(r"(?<!\S)[@#]([-+*#/\w]+)")
+_FERNET = re.compile(r"gAAAAA[\w=-]{60,}\s*")
+_OWN_SUFFIXES = (".journal", ".jrnl")
+_OTHER_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".ics")
+
+
+@dataclass(frozen=True)
+class _Header:
+    day: str
+    time: str
+    rest: str
+    bare: bool
+    """Without brackets, as version 1 wrote it."""
+
+
+def find(members: Sequence[Member]) -> list[Member]:
+    days = {member for member in members if _path_day(member)}
+    roots = {whole_path(member)[:-3] for member in days}
+
+    def is_ignored(member: Member) -> bool:
+        """jrnl reads nothing else in a folder journal."""
+        path = whole_path(member) if roots else ()
+        return any(path[:depth] in roots for depth in range(len(path)))
+
+    return [
+        member
+        for member in members
+        if member in days or _is_json(member) or (_is_text(member) and not is_ignored(member))
+    ]
+
+
+def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
+    exports = {member for member in members if _is_json(member)}
+    orders = {member: Dates.settled(_written(member, member in exports), options) for member in members}
+
+    def file(member: Member) -> Iterator[Record]:
+        if member in exports:
+            return documents.each_entry(member, lambda place, item: [_exported(place, item, orders[member])])
+        return _journal(member, orders[member], options)
+
+    return each_file(members, file)
+
+
+def _is_json(member: Member) -> bool:
+    top, inner = documents.outline(member)
+    return {"title", "body", "date"} <= inner or (top == {"tags", "entries"} and (not inner or "date" in inner))
+
+
+def _is_text(member: Member) -> bool:
+    """Among other files the name counts too, since a program's log looks just like a journal."""
+    alone = len(member.source.members) == 1
+    if member.suffix in _OTHER_SUFFIXES or not (alone or member.suffix in (*_OWN_SUFFIXES, ".txt", "")):
+        return False
+    if member.suffix in _OWN_SUFFIXES or _is_encrypted(member):
+        return True
+    headers = [_header(line) for line in member.head.splitlines() if line.strip()]
+    return any(header and header.day for header in headers)
+
+
+def _is_encrypted(member: Member) -> bool:
+    """Version 1 wrote blocks of 16 raw bytes, and later ones write a Fernet token."""
+    named = member.suffix in _OWN_SUFFIXES or member.path.name == "journal.txt"
+    noise = member.size % 16 == 0 and member.head.count("\ufffd") > len(member.head) / 4 and "\n[" not in member.head
+    return bool(_FERNET.fullmatch(member.head)) or (named and noise and not _header(member.head))
+
+
+def _path_day(member: Member) -> str | None:
+    match = member.suffix == ".txt" and _DAY_FILE.fullmatch("/".join(whole_path(member)[-3:]))
+    return "-".join(match.groups()) if match else None
+
+
+def _header(line: str) -> _Header | None:
+    """The format of a timestamp is a setting that the journal does not hold, so its parts may come in any order."""
+    match = _BRACKETED.match(line) or _BARE.match(line)
+    if not match:
+        return None
+    time = _TIME.search(match[1])
+    day = _WEEKDAY.sub("", _TIME.sub(" ", match[1], 1)).strip(" ,-@_")
+    # With no time, `[1.2.13]` is more likely a version.
+    if (is_date(day) and (time or re.search(r"\d{4}", day))) or (time and not day):
+        return _Header(day, time[1] if time else "", line[match.end() :], match.re is _BARE)
+    return None
+
+
+def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str]]]:
+    """Each entry's line number, header and lines. What stands above the first comes with no header."""
+    in_folder = _path_day(member)
+    start, current, lines = 1, None, list[str]()
+    for number, line in enumerate(member.lines(), 1):
+        header = _header(line)
+        if header and (header.day or in_folder) and (current is None or current.bare == header.bare):
+            yield start, current, lines
+            start, current, lines = number, header, [header.rest or "\n"]
+        else:
+            lines.append(line)
+    yield start, current, lines
+
+
+def _written(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
+    """The dates that settle the order of day and month. A fault is reported when the file is read."""
+    if is_export:
+        for record in documents.each_entry(member, lambda place, item: [Writing(place, date.min, words(item, "date"))]):
+            if isinstance(record, Writing):
+                yield record.place, record.text
+    elif not _path_day(member):
+        with suppress(FormatError):
+            yield from ((member.place(f"line {line}"), header.day) for line, header, _ in _sections(member) if header)
+
+
+def _journal(member: Member, dates: Dates, options: Options) -> Iterator[Record]:
+    if _is_encrypted(member):
+        raise FormatError(
+            "This jrnl journal is encrypted. Run `jrnl --format json --file journal.json`, and import that."
+        )
+    path_day, above, dotted = _path_day(member), "", list[int]()
+    for number, header, lines in _sections(member):
+        place = member.place(f"line {number}")
+        if header is None and not path_day:
+            above = "".join(lines)
+        elif header or "".join(lines).strip():
+            header = header or _Header("", "", "", bare=False)
+            try:
+                writing = _entry(place, _moment(dates, path_day or header.day, header.time), lines, above)
+            except FormatError as error:
+                yield Skipped(place, str(error))
+                continue
+            yield writing
+            yield from _doubts(member, number, lines)
+            if above.strip():
+                yield Remark(f"{member.path}: the text above the first date is kept at the top of the first entry.")
+            above = ""
+            if not path_day and (match := _DOTTED.match(header.day)) and int(match[1]) != int(match[2]):
+                dotted.append(max(map(int, match.groups())))
+    if above.strip():
+        check_text(above)
+        raise FormatError("Its text is under no date. An entry starts with a line like `[2026-03-05 14:07] Title`.")
+    if dotted and max(dotted) <= 12 and options.day_first is None:
+        yield Remark(f"{member.path}: dates with dots are read with the day first. If not, undo and add --month-first.")
+
+
+def _doubts(member: Member, start: int, lines: Sequence[str]) -> Iterator[Remark]:
+    """Names the first line of an entry's body that may have been meant to start another."""
+    for number, line in enumerate(lines[1:], start + 1):
+        if (match := _BRACKETED.match(line)) and _TIME.search(match[1]) and re.search(r"\d{4}", match[1]):
+            yield Remark(f"{member.place(f'line {number}')}: {shown(match[1])} is kept as text of the entry above it.")
+            return
+
+
+def _entry(place: str, at: datetime | date, lines: Sequence[str], above: str) -> Writing:
+    title = lines[0].strip()
+    # The star that closes *emphasis* is not the mark.
+    starred = title.endswith(" *") or (title.endswith("*") and title.count("*") == 1)
+    text = "".join([title[:-1].rstrip() if starred else title, "\n", *lines[1:]])
+    return _writing(place, at, paragraphs(above, text), starred=starred)
+
+
+def _exported(place: str, item: Item, dates: Dates) -> Writing:
+    text = paragraphs(f"{words(item, 'title').strip()}\n{words(item, 'body')}")
+    at = _moment(dates, words(item, "date"), words(item, "time"))
+    return _writing(place, at, text, labels(item.get("tags")), starred=is_set(item.get("starred")))
+
+
+def _moment(dates: Dates, day: str, time: str) -> datetime | date:
+    return datetime.combine(dates.day(day), clock(time)) if time.strip() else dates.moment(day)
+
+
+def _writing(place: str, at: datetime | date, text: str, listed: Iterable[str] = (), *, starred: bool) -> Writing:
+    check_text(text)
+    if not text:
+        raise FormatError(EMPTY)
+    tags = [tag.lstrip("@#").rstrip("*").lower() for tag in (*listed, *_TAG.findall(text)) if re.search(r"\w", tag)]
+    return Writing(place, at, text, [STARRED] * starred + list(dict.fromkeys(tags)))
+
+
+FORMAT = Format("jrnl", "jrnl", find, read)

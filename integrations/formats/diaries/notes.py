@@ -1,0 +1,134 @@
+"""What Obsidian's and Logseq's daily notes share: a file a day, front matter, tags, and links to media."""
+
+import mimetypes
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
+
+from integrations.formats.dates import Dates
+from integrations.formats.diaries.note_names import Name
+from integrations.formats.diaries.reading import EMPTY, check_text, each_file, left_out, paragraphs
+from integrations.formats.errors import FormatError
+from integrations.formats.records import Media, Options, Record, Writing
+from integrations.formats.source import Member, Source
+
+MARKDOWN = (".md", ".markdown")
+
+_FRONT_MATTER = re.compile(r"\n*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_FIELD = re.compile(r"([^\s:#-][^:\n]*):(?:\s|\Z)")
+_CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]+`", re.DOTALL)
+_TAG = re.compile(r"(?<!\S)#(?:\[\[([^\[\]\n]+)\]\]|([^\s!-,.:-@\[-^`{-~\u2010-\u2027\u3001\u3002\uff01-\uff1f]+))")
+_TAG_FIELD = re.compile(r"^[ \t]*(?:- )?(?:tags::|#\+(?:file)?tags:)(.*)", re.MULTILINE | re.IGNORECASE)
+_LINK = re.compile(
+    r"\[\[(?:file:)?(?P<wiki>[^\[\]|#\n]+)[\]|#]"
+    r"|\]\((?:<(?P<angled>[^<>\n]+)>|(?P<plain>(?:[^()\[\]\n\"]|\([^()\n]*\))+)(?:\"[^\"\n]*\")?\))"
+)
+
+
+def read(
+    names: Mapping[Member, Name], source: Source, options: Options, tidy: Callable[[str], str] = str
+) -> Iterator[Record]:
+    """`tidy` takes the app's bookkeeping out of a note."""
+    dates = Dates.settled(((member.place(), name.day) for member, name in names.items()), options)
+    files, missing = _by_path(source.members), dict[str, None]()
+
+    def note(member: Member) -> Iterator[Record]:
+        day, written = dates.day(names[member].day), member.text()
+        check_text(written)
+        body, fields, tags = _split(tidy(written))
+        if not (body + fields).strip():
+            raise FormatError(EMPTY)
+        prose = _CODE.sub(" ", body)
+        media = {}
+        for target in _targets(f"{prose}\n{fields}"):
+            name = posixpath.basename(target)
+            if file := _linked(files, member, target):
+                media[file] = Media(name, file)
+            elif _is_media(name):
+                missing[name] = None
+        text = paragraphs(names[member].title, body, fields)
+        yield Writing(member.place(), day, text, list(dict.fromkeys([*tags, *_tags(prose)])), list(media.values()))
+
+    yield from each_file(names, note)
+    yield from left_out(
+        "Files that the notes link to but the import lacks", missing, "Import the folder that has both."
+    )
+
+
+def is_hidden(member: Member) -> bool:
+    return any(part.startswith(".") or part == "node_modules" for part in member.path.parts[:-1])
+
+
+def _split(text: str) -> tuple[str, str, list[str]]:
+    """The body, the fields of the front matter, and its tags.
+
+    The fields stay as they were typed. A YAML parser would make 649 of `10:49`, and refuse a template's `{{date}}`."""
+    match = _FRONT_MATTER.match(text)
+    lines = [line for line in match[1].split("\n") if line.strip()] if match else []
+    if not match or (lines and not any(map(_FIELD.match, lines))):
+        return text, "", []
+    fields, tags = [], list[str]()
+    for field in re.split(r"\n(?=[^\s-])", "\n".join(lines)):
+        key = _FIELD.match(field)
+        value = field[key.end() :].strip() if key else field
+        if value in ("", "[]", '""', "null", "~", "-"):
+            continue
+        if key and key[1].strip().lower() in ("tags", "tag"):
+            tags += _listed(value) if re.search(r"[,\n\[\"']|^- ", value) else _listed(value.replace(" ", ","))
+        else:
+            fields.append(field)
+    return text[match.end() :], "\n".join(fields), tags
+
+
+def _listed(value: str) -> list[str]:
+    return [tag for item in re.split(r"[,\n]", value) if (tag := item.strip().removeprefix("- ").strip(" []\"'#-"))]
+
+
+def _tags(prose: str) -> Iterator[str]:
+    for value in _TAG_FIELD.findall(prose):
+        yield from _listed(re.sub(r" #|:", ",", value))
+    for spaced, plain in _TAG.findall(prose):
+        if not plain.isdigit() and (tag := (spaced or plain).strip("-/")):
+            yield tag
+
+
+def _targets(text: str) -> Iterator[str]:
+    for link in _LINK.finditer(text):
+        # In a table, the bar before a size is escaped.
+        target = (link["wiki"] or unquote(link["angled"] or link["plain"]).partition("#")[0]).strip().rstrip("\\")
+        if not re.match(r"[a-zA-Z][\w+.-]*:", target):
+            yield target
+
+
+def _by_path(members: Sequence[Member]) -> dict[str, Member]:
+    """The files that are not notes, by their whole path after a slash and by each ending. The shallowest wins."""
+    files: dict[str, Member] = {}
+    for member in sorted(members, key=lambda member: len(member.path.parts)):
+        if member.suffix not in (*MARKDOWN, ".org", "") and not is_hidden(member):
+            parts = _key(str(member.path)).split("/")
+            for ending in ("/" + "/".join(parts), *_endings(parts)):
+                files.setdefault(ending, member)
+    return files
+
+
+def _linked(files: Mapping[str, Member], note: Member, target: str) -> Member | None:
+    beside = posixpath.normpath(posixpath.join("/", note.path.parent, target))
+    candidates = (_key(beside), *_endings(_key(target).split("/")))
+    return next((files[candidate] for candidate in candidates if candidate in files), None)
+
+
+def _endings(parts: Sequence[str]) -> Iterable[str]:
+    return ("/".join(parts[-length:]) for length in range(min(len(parts), 8), 0, -1))
+
+
+def _key(path: str) -> str:
+    return unicodedata.normalize("NFC", path.casefold())
+
+
+def _is_media(name: str) -> bool:
+    kind = mimetypes.guess_type(name)[0] or ""
+    return kind.startswith(("image/", "audio/", "video/", "application/pdf")) or name.lower().endswith(
+        (".webp", ".m4a")
+    )
