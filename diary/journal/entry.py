@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Any, Self
+from typing import Any, Final, Self
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
+from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import NotFound
 from diary.journal import tags
@@ -16,7 +17,7 @@ from diary.store.database import one_of
 from diary.store.tables import entries, entry_tags
 from diary.words import minute, one_line
 
-KIND = "entry"
+KIND: Final = "entry"
 
 _ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
 
@@ -37,6 +38,7 @@ class Entry:
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
+        activity.read(KIND, row.id)
         return cls(
             row.id,
             local_time(row),
@@ -108,6 +110,7 @@ def save(conn: Connection, entry: Entry) -> None:
 
 def derive(conn: Connection, saved: list[Entry]) -> None:
     """Bring the tag table and the search index in step with these entries."""
+    activity.changed(KIND, *(entry.id for entry in saved))
     conn.execute(delete(entry_tags).where(one_of(entry_tags.c.entry_id, (entry.id for entry in saved))))
     if rows := [{"entry_id": entry.id, "tag": key} for entry in saved for key in tags.keys(entry.tags)]:
         conn.execute(insert(entry_tags), rows)
