@@ -1,0 +1,1 @@
+"""Taking data out. Every export holds what its caller may see, and no more."""

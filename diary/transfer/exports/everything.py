@@ -1,0 +1,93 @@
+"""Everything as JSON Lines, with attachments. Importing it into an empty home gives the same data."""
+
+import json
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from diary.access.caller import visible
+from diary.health import logs, values
+from diary.journal import attachments, tags
+from diary.journal.aging import Tier
+from diary.journal.attachments import Attachment
+from diary.journal.entry import local_time
+from diary.store.grocery_tables import grocery_deliveries
+from diary.store.health_tables import health_forecasts
+from diary.store.tables import entry_revisions
+from diary.transfer import lines
+from diary.transfer.exports.destination import Destination
+from diary.transfer.exports.reading import View
+
+Line = tuple[str, dict[str, Any]]
+
+# JSON allows these as they are, but many programs end a line at them.
+_LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
+
+
+def write(view: View, to: Destination) -> None:
+    files: dict[str, Attachment] = {}
+
+    def texts() -> Iterator[str]:
+        yield json.dumps(lines.HEADER) + "\n"
+        for kind, fields in _lines(view, files):
+            to.counts[kind] += 1
+            text = json.dumps({"type": kind, **fields}, ensure_ascii=False, default=lambda moment: moment.isoformat())
+            yield (text if text.isascii() else text.translate(_LINE_ENDS)) + "\n"
+
+    to.write(lines.FILE, texts())
+    for sha256, file in files.items():
+        ending = PurePosixPath(file.name).suffix.lower()
+        name = sha256 + (ending if ending[1:].isalnum() and len(ending) < 10 else "")
+        to.copy(f"{lines.FILES}/{name}", attachments.path(view.home, sha256), file.name)
+
+
+def _lines(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
+    yield from _entries(view, files)
+    for note in view.notes():
+        audience = vars(note.audience)
+        times = {"saved_at": note.saved_at, "replaced_at": note.replaced_at}
+        yield "note", {"day": note.day, "kind": note.kind, "text": note.content, **audience, **times}
+    if view.caller.privileged:
+        yield from _owners_own(view)
+
+
+def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
+    earlier = select(entry_revisions).where(visible(view.caller, entry_revisions, view.caller.reach()))
+    revised = set(view.conn.scalars(select(entry_revisions.c.entry_id)))
+    for row, its_files in view.entries():
+        if row.id in revised:
+            for old in view.conn.execute(earlier.where(entry_revisions.c.entry_id == row.id).order_by("id")):
+                yield "revision", {"entry": row.id, **_version(old)}
+        for file in its_files:
+            files.setdefault(file.sha256, file)
+        more = {
+            "pinned": None if row.pinned_tier is None else Tier(row.pinned_tier).name.lower(),
+            "foundational": row.foundational,
+            "trashed_at": row.trashed_at,
+            "conversation_id": row.conversation_id,
+            "source": row.source,
+            "attachments": [{"name": file.name, "sha256": file.sha256} for file in its_files],
+        }
+        yield "entry", {"id": row.id, **_version(row), **more}
+
+
+def _version(row: Row[Any]) -> dict[str, Any]:
+    words = {"date": local_time(row), "content": row.content, "tags": tags.split(row.tags)}
+    return words | {"scope": row.scope, "restricted": row.restricted, "saved_at": row.saved_at}
+
+
+def _owners_own(view: View) -> Iterator[Line]:
+    for item in values.changed_since(view.conn, None):
+        figures, details = (
+            {name: value for name, value in sorted(part.items()) if value is not None}
+            for part in (item.values, item.details)
+        )
+        if figures or details:
+            yield "measured", {"day": item.day, "source": item.source, "values": figures, "details": details}
+    for log in logs.where(view.conn):
+        yield "log", {name: value for name, value in vars(log).items() if name != "id"}
+    for kind, table in (("forecast", health_forecasts), ("delivery", grocery_deliveries)):
+        for row in view.conn.execute(select(*list(table.c)[1:]).order_by(table.c.id)).mappings():
+            yield kind, {name: json.loads(value) if name == "reasons" else value for name, value in row.items()}

@@ -1,0 +1,85 @@
+"""A folder with one Markdown file a day, which opens in Obsidian as daily notes."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import groupby
+from operator import itemgetter
+from pathlib import PurePosixPath
+from urllib.parse import quote, unquote
+
+import yaml
+
+from diary.journal import attachments, calendar, tags
+from diary.journal.attachments import Attachment
+from diary.journal.entry import Entry
+from diary.store.tables import entries
+from diary.transfer.exports.destination import Destination
+from diary.transfer.exports.reading import View
+
+FILES = "attachments"
+
+Section = tuple[date, str, Sequence[str]]
+"""A day, a part of its file, and that part's tags."""
+
+_EMBED = re.compile(r"!\[\[(?P<wiki>[^\[\]|\n]+)(?:\|[^\[\]\n]*)?\]\]|!\[(?P<alt>[^\[\]\n]*)\]\((?P<path>[^()\n]+)\)")
+
+
+def write(view: View, to: Destination) -> None:
+    sections = heapq.merge(_notes(view), _entries(view, to), key=itemgetter(0))
+    for day, group in groupby(sections, itemgetter(0)):
+        parts = list(group)
+        found = dict.fromkeys(_as_tag(tag) for _, _, its_tags in parts for tag in its_tags)
+        properties = {"date": day} | ({"tags": list(filter(None, found))} if any(found) else {})
+        front = yaml.safe_dump(properties, allow_unicode=True)
+        to.write(f"{day.year:04}/{day}.md", [f"---\n{front}---\n", *(f"\n{text}\n" for _, text, _ in parts)])
+        to.counts["days"] += 1
+
+
+def _notes(view: View) -> Iterator[Section]:
+    for note in view.notes(calendar.SEARCHABLE):
+        scope = f" ({note.audience.scope})" if note.audience.scope else ""
+        yield note.day, f"## {note.kind.capitalize()}{scope}\n\n{note.content.rstrip()}", ()
+
+
+def _entries(view: View, to: Destination) -> Iterator[Section]:
+    copied: set[str] = set()
+    for row, files in view.entries(entries.c.day, entries.c.trashed_at.is_(None)):
+        entry = Entry.from_row(row)
+        for file in files:
+            if _file_name(file) not in copied:
+                copied.add(_file_name(file))
+                to.copy(f"{FILES}/{_file_name(file)}", attachments.path(view.home, file.sha256), file.name)
+        scope = f" ({entry.audience.scope})" if entry.audience.scope else ""
+        its_tags = tags.split(entry.tags)
+        marks = " ".join(f"#{tag}" for tag in map(_as_tag, its_tags) if tag)
+        parts = f"## {entry.at:%H:%M}{scope}", _linked(entry.content.rstrip(), files), marks
+        yield row.day, "\n\n".join(filter(None, parts)), its_tags
+
+
+def _linked(text: str, files: Sequence[Attachment]) -> str:
+    """Embeds point to the exported files. Those that the text does not mention follow it."""
+    by_name, shown = {file.name: file for file in files}, set()
+
+    def embed(file: Attachment, label: str | None) -> str:
+        shown.add(file.name)
+        return f"![{label or ''}](../{FILES}/{quote(_file_name(file))})"
+
+    def relinked(match: re.Match[str]) -> str:
+        file = by_name.get(PurePosixPath(match["wiki"] or unquote(match["path"])).name)
+        return embed(file, match["alt"]) if file else match[0]
+
+    text = _EMBED.sub(relinked, text) if files else text
+    return "\n\n".join([text, *(embed(file, None) for file in files if file.name not in shown)])
+
+
+def _file_name(file: Attachment) -> str:
+    """Unique, and allowed on every system."""
+    return f"{file.sha256[:12]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', file.name)[-80:].rstrip('.')}"
+
+
+def _as_tag(tag: str) -> str:
+    """Obsidian's tags have no spaces or punctuation, and are not all digits."""
+    plain = re.sub(r"[\s!-,.:-@\[-^`{-~]+", "-", tag).strip("-")
+    return f"_{plain}" if plain.isdigit() else plain
