@@ -13,9 +13,11 @@ from diary.cli import (
     cycle,
     data,
     demo,
+    exporting,
     health,
     health_sync,
     hook,
+    importing,
     keys,
     memory,
     migraine,
@@ -42,7 +44,8 @@ app.command()(writing.write)
 app.command()(reading.search)
 app.command()(reading.day)
 app.command()(writing.restrict)
-app.command("import")(data.import_)
+app.command("import")(importing.import_)
+app.command()(exporting.export)
 app.command()(data.reindex)
 app.add_typer(backup.app)
 app.add_typer(web.app)

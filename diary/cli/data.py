@@ -1,56 +1,16 @@
-"""`recall import` and `recall reindex`."""
+"""`recall reindex`."""
 
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from filelock import Timeout
 
-from diary.access import scopes
-from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, progress, say, say_json
-from diary.errors import BadInput, ModelError
+from diary.errors import ModelError
 from diary.home import Home
 from diary.overview import indexing
-from diary.transfer import jsonl
 from diary.words import counted
-
-VECTORS_SECONDS = 30
-PROBLEMS_SHOWN = 20
-
-
-def import_(
-    path: Annotated[Path, typer.Argument(help="A JSON Lines file: one object a line, with date and content.")],
-    scope: Annotated[str | None, typer.Option(help="The scope for lines that name none.")] = None,
-    restricted: Annotated[
-        bool | None,
-        typer.Option(
-            "--restricted/--unrestricted", help="For lines that do not say. Default: restricted unless scoped."
-        ),
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Import entries. Importing a file again adds nothing."""
-    size = path.stat().st_size
-    if scope:
-        scopes.check_name(scope)
-    report = jsonl.Report()
-    with opened() as home:
-        progress("Importing", size, jsonl.run(home, OWNER, path, report, scope=scope, restricted=restricted))
-        unknown = sorted(report.scopes - set(scopes.listed(home.config_file, home.db)))
-        warnings = [f"The scope {name} has no secret yet: `recall scope add {name}` makes one." for name in unknown]
-        if report.ignored_fields:
-            warnings.append(f"These fields were left out: {', '.join(sorted(report.ignored_fields))}.")
-        _report(report, warnings, as_json)
-        if report.skipped and not report.added + report.present:
-            raise BadInput(f"No line of {path} could be imported.")
-        if report.added and not build_vectors(home, VECTORS_SECONDS):
-            say(
-                "Keyword search finds everything now. A running server builds the rest of search by meaning, "
-                "or run `recall reindex`.",
-                err=True,
-            )
 
 
 def reindex(
@@ -86,18 +46,3 @@ def _backlog(home: Home) -> int:
     if not home.search.has_model_files():
         say("Downloading the search model, once…", err=True)
     return home.search.backlog()
-
-
-def _report(report: jsonl.Report, warnings: list[str], as_json: bool) -> None:
-    counts = {"added": report.added, "present": report.present, "skipped": len(report.skipped)}
-    if as_json:
-        problems = [{"line": line, "reason": reason} for line, reason in report.skipped]
-        say_json({**counts, "problems": problems, "warnings": warnings})
-        return
-    say("{added:,} added, {present:,} already present, {skipped:,} skipped.".format_map(counts))
-    for line, reason in report.skipped[:PROBLEMS_SHOWN]:
-        say(f"  Line {line}: {reason}")
-    if len(report.skipped) > PROBLEMS_SHOWN:
-        say("  Run it again with --json to see them all.")
-    for warning in warnings:
-        say(warning)

@@ -142,7 +142,7 @@ def metric(home: Home, caller: Caller, name: str, value: float, day: date, notes
     with _writing(home, caller) as (conn, touched):
         earlier = _standing(conn, log)
         log = logs.add(conn, log)
-        _derive_value(conn, log, home.clock())
+        derive_value(conn, log, home.clock())
         touched.add(day)
     return Logged(log, earlier=earlier)
 
@@ -174,7 +174,7 @@ def remove(home: Home, caller: Caller, log_id: int) -> Removed:
         conn.execute(update(health_logs).where(gone).values(removed_at=home.clock()))
         touched |= days_reached(conn, found)
         if log.metric:
-            _derive_value(conn, log, home.clock())
+            derive_value(conn, log, home.clock())
         return Removed(found, None if log.kind == "addition" else _standing(conn, log))
 
 
@@ -205,6 +205,13 @@ def days_reached(conn: Connection, rows: Collection[Log]) -> set[date]:
     return reached | {day for row in rows for day in row.days}
 
 
+def own_name(name: str, value: float) -> str:
+    """The name to keep a figure of the owner's under. Beside a tracker's minutes, hours would be nonsense."""
+    if name in metrics.NAMESAKES or name in ("migraine", "period"):
+        return f"my_{name}"
+    return f"{name}_hours" if 0 < value <= _SURELY_HOURS.get(name, 0) else name
+
+
 @contextmanager
 def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]]:
     """A transaction, and the set to put the days it changes in."""
@@ -229,7 +236,7 @@ def _standing(conn: Connection, log: Log) -> Log | None:
     return next((other for other in reversed(same_day) if other.metric == log.metric), None)
 
 
-def _derive_value(conn: Connection, log: Log, now: datetime) -> None:
+def derive_value(conn: Connection, log: Log, now: datetime) -> None:
     standing = _standing(conn, log)
     values.put(
         conn, [values.DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now

@@ -56,6 +56,18 @@ def details(conn: Connection, first: date, last: date) -> dict[date, dict[str, A
     return dict(found)
 
 
+def stored(conn: Connection, day: date, source: str) -> DayValues:
+    """What one source says about one day, without what it has withdrawn."""
+
+    def rows(table: Table) -> dict[str, Any]:
+        its_day, name, its_source, content, _saved_at = table.c
+        query = select(name, content).where(its_day == day, its_source == source, content.is_not(None))
+        return {key: value for key, value in conn.execute(query)}
+
+    details = {kind: json.loads(body) for kind, body in rows(health_details).items()}
+    return DayValues(day, source, rows(health_values), details)
+
+
 def names(conn: Connection) -> set[str]:
     return set(conn.scalars(select(health_values.c.metric).where(health_values.c.value.is_not(None)).distinct()))
 

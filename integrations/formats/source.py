@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
@@ -41,15 +41,10 @@ class Member:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    @cached_property
+    @property
     def head(self) -> str:
         """Its beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
-        try:
-            with self.open() as file:
-                return file.read(HEAD_BYTES).decode("utf-8-sig", "replace")
-        except FormatError as error:
-            self.source.unreadable[self] = str(error)
-            return ""
+        return _head(self)
 
     def open(self) -> io.BufferedReader:
         return io.BufferedReader(_Counted(self), HEAD_BYTES)
@@ -82,6 +77,16 @@ class Source:
     unreadable: dict[Member, str] = field(default_factory=dict)
     advance: Callable[[int], object] = int
     """Told how many bytes have been read for the first time."""
+
+
+@lru_cache(256)
+def _head(member: Member) -> str:
+    try:
+        with member.open() as file:
+            return file.read(HEAD_BYTES).decode("utf-8-sig", "replace")
+    except FormatError as error:
+        member.source.unreadable[member] = str(error)
+        return ""
 
 
 class _Counted(io.RawIOBase):

@@ -1,0 +1,186 @@
+"""Stores imported entries once, with their revisions and attachments, and takes them out again."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from diary import limits
+from diary.access.caller import Audience, audience_of_new
+from diary.errors import BadInput, quoted
+from diary.home import Home
+from diary.journal import attachments, revisions, tags
+from diary.journal import entry as journal_entry
+from diary.journal.entry import Entry, derive, local_time
+from diary.search import index
+from diary.store.database import one_of
+from diary.store.tables import entries, entry_revisions
+from diary.store.transfer_tables import attachments as attachment_rows
+from diary.transfer.imports.run import Run
+from integrations.formats.errors import FormatError
+from integrations.formats.records import Media, Writing
+
+NOON = time(12)
+# An export's ids are kept where they are free, unless that would use up the numbers.
+_LARGEST_KEPT_ID = 10**9
+
+
+@dataclass(frozen=True)
+class Arrival:
+    place: str
+    entry: Entry
+    source: str | None
+    key: bytes | None
+    """What it is known by ever after. An export's entries need none, and two of them may be twins."""
+    media: Sequence[Media] = ()
+    earlier: Sequence[Entry] = ()
+
+
+def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
+    """Known by its time and text, since another export of the same app may have other tags."""
+    text = writing.text.replace("\r\n", "\n")
+    limits.check_text(text, "text")
+    at = writing.at if isinstance(writing.at, datetime) else datetime.combine(writing.at, NOON)
+    if not 1 < at.year < 9999:
+        raise BadInput(f"The date {at.date()} is out of range.")
+    audience = Audience(None, True) if writing.private else audience_of(run, None, None)
+    entry = Entry(0, at if at.tzinfo else at.replace(tzinfo=run.now.tzinfo), text, "", audience, run.now)
+    return Arrival(writing.place, replace(entry, tags=_tags(run, writing)), source, fingerprint(entry), writing.media)
+
+
+def audience_of(run: Run, scope: str | None, restricted: bool | None) -> Audience:
+    restricted = run.restricted if restricted is None else restricted
+    return audience_of_new(run.caller, run.scope if scope is None else scope, restricted, private=True)
+
+
+def fingerprint(entry: Entry) -> bytes:
+    return hashlib.sha256("\0".join([*_identity(entry), *sorted(tags.keys(entry.tags))]).encode()).digest()[:16]
+
+
+def store(run: Run, batch: Sequence[Arrival]) -> None:
+    with run.write() as conn:
+        by_key, by_words = _known(conn, run, batch)
+        added, placed = [], []
+        for arrival in batch:
+            entry, key = arrival.entry, arrival.key
+            number, keyed = by_words.get(_identity(entry), (None, False))
+            # Imported lines that differ only in their tags are two entries.
+            if keyed and key and entry.tags and key == fingerprint(entry):
+                number = None
+            number = by_key.get(key or b"", number)
+            if number is None and key not in run.seen:
+                number = _insert(conn, arrival)
+                added.append(replace(entry, id=number))
+                if key:
+                    by_key[key] = number
+                    run.seen.add(key)
+            if entry.audience.scope:
+                run.report.scopes.add(entry.audience.scope)
+            if number and arrival.media:
+                placed.append((number, arrival))
+        derive(conn, added)
+        run.changed("entry", ([entry.id, _state(entry)] for entry in added))
+        run.report.count("entries", "added", len(added))
+        run.report.count("entries", "present", len(batch) - len(added))
+        have = attachments.by_entry(conn, run.caller, (number for number, _ in placed))
+    # Apart from the entries, since copying is slow. If it is cut short, importing again adds what is missing.
+    _attach(run, placed, {(number, one.name) for number, some in have.items() for one in some})
+
+
+def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+    """An entry that has since been edited or pinned stays, and so do its attachments."""
+    states = dict(changes)
+    found = [Entry.from_row(row) for row in conn.execute(select(entries).where(one_of(entries.c.id, states)))]
+    untouched = [entry.id for entry in found if _state(entry) == states[entry.id]]
+    conn.execute(delete(entries).where(one_of(entries.c.id, untouched)))
+    for number in untouched:
+        index.remove(conn, journal_entry.KIND, number)
+    return Counter(removed=len(untouched), kept=len(found) - len(untouched))
+
+
+def undo_attachments(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+    """Those that were added to entries which the diary already had."""
+    ids = (number for number, entry_was_there, _ in changes if entry_was_there)
+    conn.execute(delete(attachment_rows).where(one_of(attachment_rows.c.id, ids)))
+    return Counter()
+
+
+def _tags(run: Run, writing: Writing) -> str:
+    """A tag that cannot be stored must not cost the entry."""
+    typed = [" ".join(tag.encode(errors="replace").decode().replace(",", " ").split()) for tag in writing.tags]
+    unique = list({tag.casefold(): tag for tag in typed if tag}.values())
+    kept = [tag for tag in unique if len(tag) <= limits.LABEL_CHARS][: limits.TAGS]
+    if len(kept) < len(unique):
+        run.report.warn(
+            f"{writing.place}: tags were left out. The limit is {limits.TAGS} of {limits.LABEL_CHARS} characters each."
+        )
+    return ", ".join(kept)
+
+
+def _identity(entry: Entry) -> tuple[str, ...]:
+    """By the time on the writer's clock, which is the same whatever zone the file is imported in."""
+    return _words(entry.at, entry.audience.scope, entry.content)
+
+
+def _words(at: datetime, scope: str | None, content: str) -> tuple[str, ...]:
+    return at.replace(tzinfo=None).isoformat(), scope or "", content
+
+
+def _state(entry: Entry) -> list[float | bool]:
+    return [entry.saved_at.timestamp(), entry.pinned]
+
+
+def _known(
+    conn: Connection, run: Run, batch: Sequence[Arrival]
+) -> tuple[dict[bytes, int], dict[tuple[str, ...], tuple[int, bool]]]:
+    """Entries by their import key, and those from before this run by what they say or once said."""
+    keys = entries.c.import_key.in_({arrival.key for arrival in batch if arrival.key})
+    by_key = {key: number for key, number in conn.execute(select(entries.c.import_key, entries.c.id).where(keys))}
+    times, by_words = {arrival.entry.at for arrival in batch}, {}
+    for table, joined in ((entry_revisions, entry_revisions.join(entries)), (entries, entries)):
+        columns = table.c.at, table.c.utc_offset, table.c.scope, table.c.content, entries.c.id, entries.c.import_key
+        query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= run.last_entry)
+        for row in conn.execute(query):
+            by_words[_words(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
+    return by_key, by_words
+
+
+def _insert(conn: Connection, arrival: Arrival) -> int:
+    row = {**arrival.entry.columns(), "source": arrival.source, "import_key": arrival.key}
+    if 0 < arrival.entry.id < _LARGEST_KEPT_ID:
+        used = conn.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = 'entries'").scalar() or 0
+        row["id"] = arrival.entry.id if arrival.entry.id > used else None
+    number = int(conn.execute(insert(entries), row).lastrowid)
+    for version in arrival.earlier:
+        revisions.keep(conn, replace(version, id=number))
+    return number
+
+
+def _attach(run: Run, placed: Sequence[tuple[int, Arrival]], have: set[tuple[int, str]]) -> None:
+    if not placed:
+        return
+    with attachments.in_use(run.home):
+        copied = []
+        for number, arrival in placed:
+            for media in arrival.media:
+                media.member.used = True
+                if (number, media.name) in have:
+                    run.report.count("attachments", "present")
+                    continue
+                try:
+                    attachments.check(media.name, media.member.size)
+                    if not run.dry:
+                        with media.member.open() as file:
+                            copied.append((number, media.name, *attachments.keep(run.home, file)))
+                except (BadInput, FormatError) as error:
+                    run.report.skip(f"{arrival.place}, attachment {quoted(media.name)}", error)
+                    continue
+                have.add((number, media.name))
+                run.report.count("attachments", "added")
+        with run.write() as conn:
+            changes = ([attachments.add(conn, *one), one[0] <= run.last_entry, one[2]] for one in copied)
+            run.changed("attachment", changes)

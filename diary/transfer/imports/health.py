@@ -1,0 +1,125 @@
+"""Stores imported figures, periods and migraines once, and takes them out again."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, delete
+
+from diary import limits
+from diary.errors import BadInput
+from diary.health import attacks, documents, logbook, logs, metrics, values
+from diary.health.logs import Log
+from diary.health.values import DayValues
+from diary.home import Home
+from diary.store.health_tables import health_logs
+from diary.transfer.imports.run import Run
+from integrations.formats import plain_csv
+from integrations.formats.records import Measured, Migraine, Period
+
+_LOG_KINDS = {"period": "periods", "migraine": "migraines"}
+
+
+def from_measured(measured: Measured, source: str) -> DayValues:
+    _check_day(measured.day)
+    for name, value in measured.values.items():
+        if not math.isfinite(value) or abs(value) >= logbook.LARGEST_VALUE:
+            raise BadInput(f"{value:g} is no ordinary number for {name}.")
+    named = {metrics.canonical(name): value for name, value in measured.values.items()}
+    if source == plain_csv.FORMAT.name:
+        named = {logbook.own_name(name, value): value for name, value in named.items()}
+    return DayValues(measured.day, source, named, measured.details)
+
+
+def from_event(run: Run, event: Period | Migraine, source: str) -> Log:
+    log = Log("period", event.first, run.now, until=event.last, notes=event.notes or None, source=source)
+    if isinstance(event, Migraine):
+        began = None if event.began is None else f"{event.began:%H:%M}"
+        rating = {"value": event.severity, "scale": event.scale}
+        log = replace(log, kind="migraine", time=began, medication=event.medication or None, **rating)  # type: ignore[arg-type]
+    _check_day(log.day)
+    if not 0 <= ((log.until or log.day) - log.day).days < logs.LONGEST_DAYS:
+        raise BadInput(f"It ends before it starts, or lasts over {logs.LONGEST_DAYS} days.")
+    for text in filter(None, (log.notes, log.medication)):
+        limits.check_text(text, "note")
+    words = repr((log.kind, str(log.day), str(log.until), log.time, log.value, log.medication, log.notes))
+    return replace(log, uid=f"import-{hashlib.sha256(words.encode()).hexdigest()[:24]}")
+
+
+def store_days(run: Run, batch: Sequence[DayValues], kind: str = "health days", *, overwrite: bool = True) -> None:
+    """A source's new figure replaces its old one, since an export ends with a part of a day."""
+    with run.write() as conn:
+        changed = set()
+        for item in batch:
+            old = values.stored(conn, item.day, item.source)
+            new = DayValues(
+                item.day,
+                item.source,
+                _differing(item.values, old.values, overwrite),
+                _differing(item.details, old.details, overwrite),
+            )
+            if not values.put(conn, [new], run.now):
+                run.report.count(kind, "present")
+                continue
+            changed.add(item.day)
+            figures = {name: [old.values.get(name), value] for name, value in new.values.items()}
+            details = {name: old.details.get(name) for name in new.details}
+            run.changed("day", [[str(item.day), item.source, figures, details]])
+            run.report.count(kind, "updated" if new.values.keys() & old.values.keys() else "added")
+        documents.refresh(conn, changed, run.now.date())
+
+
+def store_logs(run: Run, batch: Sequence[Log]) -> None:
+    with run.write() as conn:
+        known = {log.uid for log in logs.where(conn, health_logs.c.uid.in_([log.uid for log in batch]))}
+        added = []
+        for log in batch:
+            run.report.count(_LOG_KINDS.get(log.kind, "health logs"), "present" if log.uid in known else "added")
+            if log.uid not in known:
+                known.add(log.uid)
+                added.append(logs.add(conn, log))
+        run.changed("log", (log.id for log in added))
+        _follow(conn, run.home, added, logbook.days_reached(conn, added))
+
+
+def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+    """A day that something has changed since stays as it is."""
+    restored = []
+    for day, source, figures, details in changes:
+        now = values.stored(conn, date.fromisoformat(day), source)
+        if all(now.values.get(name) == after for name, (_, after) in figures.items()):
+            restored.append(DayValues(now.day, source, {name: pair[0] for name, pair in figures.items()}, details))
+            values.put(conn, restored[-1:], home.clock())
+    documents.refresh(conn, {item.day for item in restored}, home.now().date())
+    return Counter(removed=len(restored), kept=len(changes) - len(restored))
+
+
+def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+    """A migraine that has since been added to stays."""
+    ours = logs.where(conn, health_logs.c.id.in_(changes))
+    added_to = {a.id for a in attacks.load(conn) if any(row.id not in changes for row in a.rows[1:])}
+    gone = [log for log in ours if log.id not in added_to]
+    days = logbook.days_reached(conn, gone)
+    conn.execute(delete(health_logs).where(health_logs.c.id.in_([log.id for log in gone])))
+    _follow(conn, home, gone, days)
+    return Counter(removed=len(gone), kept=len(ours) - len(gone))
+
+
+def _follow(conn: Connection, home: Home, changed: Sequence[Log], days: set[date]) -> None:
+    for log in changed:
+        if log.kind == "metric":
+            logbook.derive_value(conn, log, home.clock())
+    documents.refresh(conn, days, home.now().date())
+
+
+def _differing(new: Any, old: Any, overwrite: bool) -> dict[str, Any]:
+    return {name: value for name, value in new.items() if name not in old or (overwrite and old[name] != value)}
+
+
+def _check_day(day: date) -> None:
+    if not logs.EARLIEST.year <= day.year < 3000:
+        raise BadInput(f"The date {day} is out of range. Check the year.")

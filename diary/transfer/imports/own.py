@@ -1,0 +1,97 @@
+"""Reads Recall's own export. It keeps every field, and never overwrites what the diary has."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from diary.access.caller import Audience
+from diary.errors import BadInput, quoted
+from diary.health.exchange import Wire
+from diary.health.logs import Log
+from diary.health.values import DayValues
+from diary.journal.aging import Tier
+from diary.journal.entry import Entry
+from diary.transfer import lines
+from diary.transfer.imports import entries, health, jsonl, own_rows
+from diary.transfer.imports.batches import Batches
+from diary.transfer.imports.run import Run
+from integrations.formats.errors import FormatError
+from integrations.formats.records import Media
+from integrations.formats.source import Member
+
+_HEADER = re.compile(r'\s*\{[^\n]*"type": ?"recall-export"')
+_fill_days = partial(health.store_days, overwrite=False)
+
+
+def recognises(member: Member) -> bool:
+    return member.suffix not in (".md", ".jpeg", ".jpg") and bool(_HEADER.match(member.head))
+
+
+def read(run: Run, member: Member, batches: Batches) -> None:
+    if run.scope or run.restricted is not None:
+        run.report.warn("An export says who may read each item, so --scope and --restricted were not used.")
+    folder = member.path.parent / lines.FILES
+    files = {file.path.stem: file for file in member.source.members if file.path.parent == folder}
+    earlier: list[lines.Revision] = []
+    for place, data in jsonl.objects(run, member):
+        try:
+            line = _line(data)
+        except BadInput as error:
+            run.report.skip(place, error)
+            continue
+        if isinstance(line, lines.Revision):
+            earlier.append(line)
+        elif isinstance(line, lines.Entry):
+            arrival = _arrival(run, place, line, files)
+            arrival = replace(arrival, earlier=[_entry(old) for old in earlier if old.entry == line.id])
+            batches.add(entries.store, arrival, sum(len(version.content) for version in (line, *earlier)))
+            earlier = []
+        elif isinstance(line, lines.Note):
+            batches.add(own_rows.store_notes, line, len(line.text))
+        elif isinstance(line, lines.Measured):
+            batches.add(_fill_days, DayValues(**dict(line)))
+        elif isinstance(line, lines.Log):
+            batches.add(health.store_logs, Log(**dict(line)))
+        elif isinstance(line, lines.Forecast):
+            batches.add(own_rows.store_forecasts, line)
+        elif isinstance(line, lines.Delivery):
+            batches.add(own_rows.store_deliveries, line)
+    if earlier:
+        run.report.skip(member.place(), "It ends with revisions whose entry is missing. Was it cut short?")
+
+
+def _line(data: dict[str, Any]) -> Wire | None:
+    kind = str(data.pop("type", None))
+    if kind == lines.HEADER["type"]:
+        if data.get("version") != lines.HEADER["version"]:
+            raise FormatError("It was written by a newer Recall. Upgrade Recall, and import it again.")
+        return None
+    if kind not in lines.MODELS:
+        raise BadInput(f"Its type, {quoted(kind)}, is not one that this Recall knows.")
+    try:
+        return lines.MODELS[kind].model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"{quoted('.'.join(map(str, problem['loc'])) or kind)}: {problem['msg']}.") from None
+
+
+def _arrival(run: Run, place: str, line: lines.Entry, files: dict[str, Member]) -> entries.Arrival:
+    entry = replace(
+        _entry(line),
+        id=line.id,
+        pinned_tier=Tier[line.pinned.upper()] if line.pinned else None,
+        foundational=line.foundational,
+        trashed_at=line.trashed_at,
+        conversation_id=line.conversation_id,
+    )
+    media = [Media(file.name, files[file.sha256]) for file in line.attachments if file.sha256 in files]
+    if len(media) < len(line.attachments):
+        run.report.warn("Some attachments are not there. Import the export's whole folder or zip to add them.")
+    return entries.Arrival(place, entry, line.source, None, media)
+
+
+def _entry(line: lines.Version) -> Entry:
+    return Entry(0, line.date, line.content, ", ".join(line.tags), Audience(line.scope, line.restricted), line.saved_at)

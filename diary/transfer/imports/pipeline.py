@@ -1,0 +1,120 @@
+"""Finds out what a file, zip or folder holds, and imports it. One bad record stops nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from filelock import Timeout
+
+from diary.errors import BadInput
+from diary.health import forecast
+from diary.transfer.imports import entries, health, jsonl, own
+from diary.transfer.imports.batches import Batches
+from diary.transfer.imports.run import Run
+from diary.words import counted
+from integrations.formats import diaries, plain_csv
+from integrations.formats import health as trackers
+from integrations.formats.errors import FormatError, Question
+from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
+from integrations.formats.source import Member, Source
+
+Reading = Callable[[Batches], None]
+
+_store_moods = partial(health.store_days, kind="mood days")
+
+
+def bring_in(run: Run, source: Source, options: Options) -> None:
+    """Fills `run.report`, which also tells how far it got if this raises."""
+    run.caller.require_privilege("import")
+    run.home.db.require_local()
+    try:
+        held = run.home.db.lock("import").acquire(blocking=False)
+    except Timeout:
+        raise BadInput("Another import is under way. Try again when it has ended.") from None
+    with held:
+        batches = Batches(run)
+        for title, found, read in list(_recognised(run, source, options)):
+            run.report.formats.append(title)
+            try:
+                read(batches)
+            except FormatError as error:
+                run.report.skip(found[0].place() if len(found) == 1 else title, error)
+            except Question as question:
+                raise BadInput(str(question)) from None
+            batches.flush()
+    for member, reason in source.unreadable.items():
+        run.report.skip(member.place(), reason)
+    if not run.report.formats:
+        raise BadInput(_unrecognised(source))
+    _name_the_rest(run, [member for member in source.members if not member.used and member not in source.unreadable])
+    if run.report.id and run.report.kinds.keys() - {"entries", "attachments"}:
+        forecast.keep_current(run.home, run.caller)
+
+
+def _recognised(run: Run, source: Source, options: Options) -> Iterator[tuple[str, Sequence[Member], Reading]]:
+    def take(find: Callable[[Sequence[Member]], Iterable[Member]]) -> list[Member]:
+        found = list(find([member for member in source.members if not member.used]))
+        for member in found:
+            member.used = True
+        return found
+
+    for member in take(partial(filter, own.recognises)):
+        yield "a Recall export", [member], partial(own.read, run, member)
+    for kind in (*trackers.FORMATS, *diaries.FORMATS):
+        if found := take(kind.find):
+            yield kind.title, found, partial(_read, run, kind, found, source, options)
+    # Beside an app's own files, these are that app's too, and hold something else than a diary.
+    if not any(member.used for member in source.members):
+        for member in take(partial(filter, jsonl.recognises)):
+            yield "JSON Lines", [member], partial(jsonl.read, run, member)
+        for member in take(plain_csv.FORMAT.find):
+            yield plain_csv.FORMAT.title, [member], partial(_read, run, plain_csv.FORMAT, [member], source, options)
+
+
+def _read(run: Run, kind: Format, found: Sequence[Member], source: Source, options: Options, batches: Batches) -> None:
+    for record in kind.read(found, source, options):
+        if isinstance(record, Remark):
+            run.report.warn(record.text)
+            continue
+        try:
+            _take(run, kind, record, batches)
+        except BadInput as error:
+            run.report.skip(record.place, error)
+
+
+def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
+    if isinstance(record, Skipped):
+        run.report.skip(record.place, record.reason)
+    elif isinstance(record, Writing):
+        batches.add(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
+    elif isinstance(record, Measured):
+        store = _store_moods if kind in diaries.FORMATS else health.store_days
+        batches.add(store, health.from_measured(record, kind.name))
+    elif not isinstance(record, Remark):
+        batches.add(health.store_logs, health.from_event(run, record, kind.name))
+
+
+def _unrecognised(source: Source) -> str:
+    if source.unreadable:
+        return next(iter(source.unreadable.values()))
+    if not any(member.size for member in source.members):
+        return f"{source.path} is empty, so nothing was imported."
+    heads = [member.head for member in source.members[:20]]
+    if any('"chat_messages"' in head for head in heads):
+        return f"{source.path} holds claude.ai conversations, which Recall does not import."
+    if any(member.path.name == "[Content_Types].xml" for member in source.members):
+        return f"{source.path} is an Office file. Save its sheet as CSV UTF-8, and import that."
+    if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
+        return f"{source.path} has NUL bytes, as UTF-16 text does. Save the file as UTF-8."
+    return (
+        f"{source.path} is in no format that Recall knows, so nothing was imported. A CSV file needs a header with a "
+        "column named date. `recall import --help` lists the formats."
+    )
+
+
+def _name_the_rest(run: Run, rest: Sequence[Member]) -> None:
+    if rest:
+        kinds = Counter(member.suffix[:10] or "no ending" for member in rest).most_common(8)
+        names = ", ".join(str(member.path) for member in rest[:5])
+        more = f" and more ({', '.join(f'{number:,} {kind}' for kind, number in kinds)})" if len(rest) > 5 else ""
+        run.report.warn(f"{counted(len(rest), 'file')} left out, as nothing that Recall imports: {names}{more}.")

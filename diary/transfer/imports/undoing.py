@@ -1,0 +1,78 @@
+"""Lists imports, and takes one back. What has been changed since it came in stays."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, select
+
+from diary.access.caller import Caller
+from diary.errors import NotFound
+from diary.health import forecast
+from diary.home import Home
+from diary.journal import attachments
+from diary.journal.bulk import BATCH, TURN_SECONDS
+from diary.store.database import one_of
+from diary.store.transfer_tables import import_changes, imports
+from diary.transfer.imports import entries, health, own_rows
+
+Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
+"""Takes changes of one kind, newest first, and counts them as removed or kept."""
+
+# Attachments come after their entries, so that their files are free by then.
+_UNDOERS: dict[str, Undoer] = {
+    "entry": entries.undo,
+    "attachment": entries.undo_attachments,
+    "day": health.undo_days,
+    "log": health.undo_logs,
+    **own_rows.UNDOERS,
+}
+
+
+@dataclass(frozen=True)
+class Import:
+    id: int
+    at: datetime
+    name: str
+    added: int
+
+
+def listed(home: Home, caller: Caller) -> list[Import]:
+    """Those that can be undone, newest first."""
+    caller.require_privilege("list imports")
+    with home.db.read() as conn:
+        return [Import(**row) for row in conn.execute(select(imports).order_by(imports.c.id.desc())).mappings()]
+
+
+def find(home: Home, caller: Caller, which: str) -> Import:
+    for one in listed(home, caller):
+        if which in ("last", str(one.id)):
+            return one
+    raise NotFound("There is no such import. `recall import --list` shows those that can be undone.")
+
+
+def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
+    """If it is cut short, running it again finishes it."""
+    caller.require_privilege("undo an import")
+    done = Counter[str]()
+    with home.db.lock("import"):
+        for kind, undoer in _UNDOERS.items():
+            ours = (import_changes.c.import_id == one.id) & (import_changes.c.kind == kind)
+            query = select(import_changes).where(ours).order_by(import_changes.c.id.desc()).limit(BATCH)
+            while True:
+                with home.db.write() as conn:
+                    changes = {row.id: row.change for row in conn.execute(query)}
+                    if not changes:
+                        break
+                    done += undoer(conn, home, list(changes.values()))
+                    conn.execute(delete(import_changes).where(one_of(import_changes.c.id, changes)))
+                if kind == "attachment":
+                    attachments.drop_unused(home, (sha256 for *_, sha256 in changes.values()))
+                time.sleep(TURN_SECONDS)
+        with home.db.write() as conn:
+            conn.execute(delete(imports).where(imports.c.id == one.id))
+    forecast.keep_current(home, caller)
+    return done
