@@ -19,8 +19,12 @@ class Metric:
     digits: int = 0
     notable: float | None = None
     """The least distance from the baseline that is worth a remark. Without it, the metric gets none."""
+    levels: tuple[str, ...] = ()
+    """The words for 1, 2 and so on."""
 
     def shown(self, value: float) -> str:
+        if value in range(1, len(self.levels) + 1):
+            return self.levels[int(value) - 1]
         if self.unit == "duration":
             hours, minutes = divmod(round(value), 60)
             return f"{hours}h {minutes:02}m" if hours else f"{minutes}m"
@@ -39,8 +43,17 @@ KNOWN = {
     "sleep_score": Metric("score", "Sleep"),
     "nap": Metric("naps", "Sleep", "duration"),
     "resting_hr": Metric("resting heart rate", "Heart", " bpm", notable=3),
+    "heart_rate": Metric("heart rate", "Heart", " bpm"),
+    "heart_rate_min": Metric("heart rate low", "Heart", " bpm"),
+    "heart_rate_max": Metric("heart rate high", "Heart", " bpm"),
+    "walking_hr": Metric("walking heart rate", "Heart", " bpm"),
     "hrv": Metric("HRV", "Heart", " ms", notable=6),
     "hrv_deep": Metric("HRV in deep sleep", "Heart", " ms"),
+    # Apple's measure, which cannot be compared with the RMSSD above.
+    "hrv_sdnn": Metric("HRV as SDNN", "Heart", " ms"),
+    "vo2_max": Metric("VO2 max", "Heart", " ml/kg/min", 1),
+    "blood_pressure_systolic": Metric("systolic blood pressure", "Heart", " mmHg"),
+    "blood_pressure_diastolic": Metric("diastolic blood pressure", "Heart", " mmHg"),
     **{
         f"zone_{zone}{suffix}": Metric(f"{zone} zone{words}", "Heart", unit)
         for zone in ("light", "moderate", "vigorous", "peak")
@@ -52,12 +65,18 @@ KNOWN = {
     "active_minutes": Metric("active", "Activity", " min"),
     "active_zone_minutes": Metric("zone minutes", "Activity"),
     "calories": Metric("burned", "Activity", " kcal"),
+    "active_calories": Metric("burned by moving", "Activity", " kcal"),
+    "workout_minutes": Metric("workouts", "Activity", " min"),
     "spo2": Metric("SpO2", "Body", "%", 1, notable=1.5),
     "spo2_min": Metric("SpO2 low", "Body", "%", 1),
     "spo2_max": Metric("SpO2 high", "Body", "%", 1),
     "breathing_rate": Metric("breathing", "Body", "/min", 1, notable=1.5),
     "skin_temp": Metric("skin temperature", "Body", " °C", 1, notable=0.7),
     "skin_temp_change": Metric("skin against the tracker's baseline", "Body", " °C", 1),
+    "body_temperature": Metric("body temperature", "Body", " °C", 1),
+    "basal_temperature": Metric("basal temperature", "Body", " °C", 2),
+    "body_mass": Metric("weight", "Body", " kg", 1),
+    "body_fat": Metric("body fat", "Body", "%", 1),
     "temperature_min": Metric("low", "Weather", " °C", 1),
     "temperature_max": Metric("high", "Weather", " °C", 1),
     "precipitation": Metric("precipitation", "Weather", " mm", 1),
@@ -66,6 +85,12 @@ KNOWN = {
     "pressure_change": Metric("pressure change", "Weather", " hPa", 1),
     "ground_pressure": Metric("ground-level pressure", "Weather", " hPa", 1),
     "weather_code": Metric("weather code", "Weather"),
+}
+# What cycle trackers log. Like the owner's own metrics, these set a day apart, so search finds them.
+_TRACKED = {
+    "menstrual_flow": Metric("menstrual flow", "Logged", digits=2, levels=("light", "medium", "heavy", "very heavy")),
+    "headache_severity": Metric("headache severity", "Logged", digits=2, levels=("mild", "moderate", "severe")),
+    "headache_duration": Metric("headache for", "Logged", "duration"),
 }
 # The figures that sum a day up. The others show when one day is asked for.
 HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo2")
@@ -77,7 +102,7 @@ _PRECEDENCE = ("owner", "google_health", "open_meteo", None, "original")
 
 
 def describe(name: str) -> Metric:
-    return KNOWN.get(name) or Metric(name.replace("_", " "), "Logged", digits=2, notable=0)
+    return KNOWN.get(name) or _TRACKED.get(name) or Metric(name.replace("_", " "), "Logged", digits=2, notable=0)
 
 
 def rank(source: str) -> tuple[int, str]:
