@@ -14,6 +14,7 @@ _Span = tuple[int, int]
 
 # Tokens that announce themselves: the cue, and what follows it.
 _SHAPES = {
+    "recall_": r"[0-9a-f]{64}\b",
     "sk-": r"(?=[\w-]{0,80}[A-Z0-9])(?:(?:ant|proj|or|svcacct|admin)-[\w-]{16,}|[\w-]{0,24}[A-Za-z0-9]{16}[\w-]*)",
     "k_live_": r"\w{10,}",
     "k_test_": r"\w{10,}",
@@ -40,7 +41,7 @@ _SHAPES = {
     "AGE-SECRET-KEY-": r"[A-Z0-9]{30,}",
     "eyJ": r"[\w-]{8,2000}+\.[\w-]{2,}+(?:\.[\w-]*+){0,3}(?<!\.)",
 }
-# Recall's own keys, secrets and OAuth tokens: a name, then 48 hexadecimal digits.
+# Recall's own secrets and OAuth tokens: a name, then 48 hexadecimal digits.
 _OWN = r"_(?<=[^\W_]_)([0-9a-f]{48})(?![A-Za-z0-9])"
 
 _VALUE = r"""(?:\\?"(?P<double>[^"\\\n]{1,500}+)\\?"|'(?P<single>[^'\n]{1,500}+)'|(?P<bare>[^\s"'`,;&\\]++))"""

@@ -177,7 +177,7 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
     language = vocabulary.language_of(words)
     opening = language.fillers.after(words)
     objects = _objects(clauses[0].words, language) or language.insisting.within(words)
-    standing = language.standing.within(words) or any(_reminds(clause.words, language) for clause in clauses)
+    standing = any(_marks(clause.words, language) for clause in clauses)
     lasting = lasting or standing or (language.insisting.within(words) and not language.questions.at(opening))
     setting = Setting(language, words, lasting, objecting or objects, language.here.within(words), occasion=False)
 
@@ -189,7 +189,12 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
         if language.reported.within(language.insisting.without(clause.words)[:6]) and not _orders(clause, language):
             material = True
             break
-        found = directives.force(clause.words, own[clause.start : clause.end], setting)
+        # In "fix the test, and from now on use pnpm" only what follows the marker lasts.
+        later = clauses[at + 1 :]
+        before_marker = any(_marks(each.words, language) for each in later) and not _marks(clause.words, language)
+        before_marker = before_marker and bool(directives.core(later[-1].words, language))
+        around = replace(setting, lasting=False) if before_marker else setting
+        found = directives.force(clause.words, own[clause.start : clause.end], around)
         if not sets_task and (length := language.occasions.at(main := directives.core(clause.words, language))):
             setting, found = _on_occasion(main, length, setting)
         if found and not _is_limited(found, clauses, at, setting, standing):
@@ -231,8 +236,10 @@ def _objects(words: list[str], language: Language) -> bool:
     return len(rest) < len(words) and (not rest or any(cues.at(rest) for cues in (language.choosing, language.we)))
 
 
-def _reminds(words: list[str], language: Language) -> bool:
-    """ "Remember that we…" and "Rule:" announce a rule; "remember to…" and "remember when…" do not."""
+def _marks(words: list[str], language: Language) -> bool:
+    """A rule is announced by "from now on", "remember that" or "rule:", but not by "remember to"."""
+    if language.standing.within(words):
+        return True
     words = language.fillers.after(words)
     length = language.reminders.at(words)
     return bool(length) and words[length : length + 1] not in (["to"], ["when"], ["the"], ["what"], ["how"], ["me"])

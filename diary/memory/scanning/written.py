@@ -1,0 +1,150 @@
+"""The rules that a repo has written down, for agents or for contributors."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from diary.memory import directives, prose, statements, vocabulary
+from diary.memory.language.czech import NEGATED
+from diary.memory.masking import mask
+from diary.memory.scanning.tree import Tree
+from diary.memory.subjects import subjects
+
+_FOR_AGENTS = (
+    "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules",
+    ".windsurfrules",
+)  # fmt: skip
+_RULE_FOLDERS = (".cursor/rules", ".github/instructions", ".claude/rules", ".windsurf/rules")
+_FOR_PEOPLE = tuple(
+    f"{at}CONTRIBUTING{kind}" for at in ("", ".github/", "docs/") for kind in (".md", ".rst", ".txt", "")
+)
+_MOST_FILES = 20
+_MOST_SENTENCES = 500
+MOST_FROM_AGENT_FILE = 40
+MOST_FROM_CONTRIBUTING = 10
+
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|#\.)\s+(?:\[[ xX]\] )?")
+_LABEL = re.compile(r"[^\W\d][\w /&-]{1,30}: ")
+_FORBIDDING = re.compile(r"(?i)\W*(?:don['’]?ts?|do not|never|avoid|forbidden|what not to do|things to avoid)\W*$")
+# Contributors are also told how to behave and how to use the forge, which is nothing to an agent at work.
+_ABOUT_COMMUNITY = re.compile(
+    r"(?i)\b(?:issues?|fork|clone|conduct|licen[cs]e|cla|e-?mail|discord|slack|forum|questions?|report\w*|welcome"
+    r"|thanks?|maintainers?|hesitate|discuss\w*|github|following|below|above)\b"
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    evidence: str
+
+
+@dataclass
+class _Block:
+    line: int
+    text: str
+    listed: bool
+    heading: str
+
+
+def rules(tree: Tree) -> Iterator[Rule]:
+    in_folders = [
+        f"{folder}/{name}"
+        for folder in _RULE_FOLDERS
+        for name in tree.names(folder)
+        if name.endswith((".md", ".mdc")) and name not in ("recall.md", "recall.mdc")
+    ]
+    for file in (*_FOR_AGENTS, *in_folders[:_MOST_FILES]):
+        yield from islice(_in_file(tree, file, for_agents=True), MOST_FROM_AGENT_FILE)
+    if contributing := tree.first(*_FOR_PEOPLE):
+        yield from islice(_in_file(tree, contributing, for_agents=False), MOST_FROM_CONTRIBUTING)
+
+
+def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Rule]:
+    text = mask(tree.text(file))
+    front = re.match(r"(?s)---\n(.{0,2000}?)\n---\n", text)
+    globs = front and re.search(r"(?m)^(?:globs|applyTo):[ \[\"']*([^\n\]]{1,80})", front[1])
+    paths = re.sub("[\"']", "", globs[1]).strip() if globs else ""
+    limit = f" (for {paths})" if paths.strip("*/") else ""
+    text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
+    candidates = ((block, said) for block in _blocks(text, wrapped=not file.endswith("rules")) for said in _said(block))
+    for block, said in islice(candidates, _MOST_SENTENCES):
+        if block.listed and _FORBIDDING.match(block.heading) and not _forbids(said):
+            yield Rule(f"{block.heading.strip(': ')}: {said}{limit}", f"{file}:{block.line}")
+        elif _is_rule(said, block, for_agents):
+            yield Rule(said + limit, f"{file}:{block.line}")
+
+
+def _blocks(text: str, wrapped: bool) -> list[_Block]:
+    """Paragraphs and list items, without headings, code, tables, comments and Recall's own block."""
+    blocks: list[_Block] = []
+    heading, closer, is_open = "", "", False
+    for number, raw in enumerate(text.splitlines(), 1):
+        line = raw.strip().lstrip("> ")
+        was_open, is_open = is_open, False
+        if closer:
+            closer = "" if closer in line else closer
+        elif "<!-- recall:begin" in line:
+            closer = "" if "<!-- recall:end -->" in line else "<!-- recall:end -->"
+        elif line.startswith("<!--"):
+            closer = "" if "-->" in line else "-->"
+        elif line.startswith(("```", "~~~")):
+            closer = line[:3] if line.count(line[:3]) == 1 else ""
+        elif item := _ITEM.match(line):
+            blocks.append(_Block(number, line[item.end() :], True, heading))
+            is_open = wrapped
+        elif line.startswith("#") or (line.startswith("**") and line.rstrip(":").endswith("**") and len(line) < 25):
+            heading = line.strip("#* ")
+        elif len(line) > 2 and not line.strip("=-~^"):
+            heading = blocks.pop().text if was_open and not blocks[-1].listed else heading
+        elif not line or line.startswith(("|", "<", ".. ", "$ ", "![", "[!", "@")):
+            continue
+        elif was_open and len(blocks[-1].text) < 5000:
+            blocks[-1].text += f" {line}"
+            is_open = True
+        elif not raw.startswith(("    ", "\t")):
+            heading = line if line.endswith(":") else heading
+            blocks.append(_Block(number, line, False, heading))
+            is_open = wrapped
+    return blocks
+
+
+def _said(block: _Block) -> Iterator[str]:
+    """A short list item is one rule with its reason. Anything else is read by the sentence."""
+    text = re.sub(r"\[([^\[\]]{1,200})\](?:\([^()]{0,300}\)|\[[^\[\]]{0,60}\])", r"\1", block.text[:5000])
+    text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text.replace("``", "`"))
+    text = " ".join(text.split())
+    parts = [text] if block.listed and len(text) <= 240 else [sentence.text for sentence in prose.split(text)]
+    for part in parts:
+        if " " in part or not part.isascii():
+            if len(part) <= statements.LONGEST_STATEMENT and not part.endswith((":", "?")):
+                yield part
+
+
+def _forbids(text: str) -> bool:
+    words = vocabulary.words(text)
+    return bool(vocabulary.language_of(words).negation.at(words))
+
+
+def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
+    label = _LABEL.match(text)
+    body = text[label.end() :] if label else text
+    words = [word for word in vocabulary.words(body) if word not in vocabulary.PUNCTUATION]
+    language = vocabulary.language_of(words)
+    core = directives.core(words, language)
+    if len(core) < 2 or language.pointing.at(core):
+        return False
+    # "`make test` - run the tests" and "Build: `make`" are reference, not rules.
+    if body.startswith("`") and not language.modal.within(words) and not language.always.within(words):
+        return False
+    firm = any(cues.within(words) for cues in (language.modal, language.always, language.never, language.dont))
+    firm = firm or any(word in NEGATED for word in words) or bool(language.avoid.at(core) or language.none.at(core))
+    if not for_agents:
+        stated = firm or language.routine.within(words) or core[:2] == ["make", "sure"] or language.choosing.at(core)
+        about_work = subjects(body) or "code" in words
+        return bool(stated and about_work) and not (_ABOUT_COMMUNITY.search(text) or language.hedges.within(words))
+    ordered = core[0] in language.verbs and len(core) > 2 - block.listed and not language.finite.intersection(core[1:3])
+    # "Build system" and "Test files" begin with a noun.
+    ordered = ordered and (len(core) > 3 or core[0] not in ("build", "test", "type", "format", "lint", "git", "import"))
+    return firm or ordered or bool(statements.in_prompt(body))
