@@ -1,7 +1,8 @@
 """An invented year of diary and health, ending today."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
+from io import BytesIO
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -12,9 +13,9 @@ from diary.clock import Clock, system_clock
 from diary.errors import BadInput
 from diary.health import backfill, forecast, recording
 from diary.home import Home
-from diary.journal import bulk, calendar, entries
+from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
-from diary.web.demo import life, writing
+from diary.web.demo import life, pictures, writing
 
 SEED = 46
 # Just enough for the track record to pass judgement.
@@ -36,8 +37,11 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     for ago in range(FORECASTS, -1, -1):
         forecast.issue(_at(home, now - timedelta(ago)), OWNER)
     written = [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
-    bulk.add_new(home, OWNER, sorted(written, key=lambda entry: entry.at), life.SOURCE)
+    for draft in sorted(written, key=lambda draft: draft.at):
+        _write(home, draft)
     _keepsakes(home, now, text)
+    _attach(home, "river", "The heron at the weir.png", pictures.river())
+    _attach(home, "pottery", "The bowl.png", pictures.bowl())
     return home
 
 
@@ -48,12 +52,26 @@ def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
             calendar.put(home, OWNER, kind, now.date() - timedelta(ago), content)
 
     def write(ago: int, name: str) -> int:
-        then = _at(home, (now - timedelta(ago)).replace(hour=19, minute=25))
-        return entries.write(then, OWNER, text[name]["text"].strip(), tags=text[name]["tags"], source=life.SOURCE).id
+        at = (now - timedelta(ago)).replace(hour=19, minute=25)
+        return _write(home, writing.Draft(at, text[name]["tags"], text[name]["text"]))
 
     entries.pin(home, OWNER, write(300, "pinned"), pinned=True, foundational=True)
     entries.update(_at(home, now - timedelta(1)), OWNER, write(3, "edited"), content=text["edited"]["later"].strip())
     entries.trash(home, OWNER, write(6, "deleted"))
+
+
+def _write(home: Home, draft: writing.Draft) -> int:
+    then, readers = _at(home, draft.at), asdict(draft.audience)
+    return entries.write(then, OWNER, draft.text.strip(), tags=draft.tags, source=life.SOURCE, **readers).id
+
+
+def _attach(home: Home, tag: str, name: str, picture: bytes) -> None:
+    """To the latest entry with this tag."""
+    (entry,) = listing.page(home, OWNER, listing.Selection(tags=tag), 1).entries
+    with attachments.in_use(home):
+        kept = attachments.keep(home, BytesIO(picture))
+        with home.db.write() as conn:
+            attachments.add(conn, entry.id, name, *kept)
 
 
 def _at(home: Home, moment: datetime) -> Home:

@@ -2,31 +2,39 @@
 
 import tomllib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from importlib.resources import files
 from random import Random
 from typing import Any
 
 from diary.access.caller import Audience
-from diary.journal.entry import Entry
 from diary.web.demo.life import NO_TRACK_KEPT, Day
 
 SCOPE = "allotment"
 PRIVATE, OPEN, SHARED = Audience(None, True), Audience(None, False), Audience(SCOPE, False)
 
 
+@dataclass(frozen=True)
+class Draft:
+    at: datetime
+    tags: str
+    text: str
+    audience: Audience = PRIVATE
+
+
 def words() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
 
 
-def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Random) -> Iterator[Entry]:
+def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Random) -> Iterator[Draft]:
     decks = {name: _dealt(lines, chance) for name, lines in text["lines"].items()}
 
-    def entry(day: Day, hour: int, tags: str, content: str, audience: Audience = PRIVATE) -> Entry:
+    def entry(day: Day, hour: int, tags: str, content: str, audience: Audience = PRIVATE) -> Draft:
         at = datetime.combine(day.day, time(hour, chance.randrange(60)), now.tzinfo)
         # Whatever the hour at which the demo starts, nothing was written later.
         at = min(at, now.replace(second=0, microsecond=0))
-        return Entry(0, at, content.strip(), tags, audience, at)
+        return Draft(at, tags, content, audience)
 
     for day in lived:
         if day.ago in NO_TRACK_KEPT:
@@ -52,12 +60,12 @@ def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Rando
             yield entry(day, 12, "garden", text["allotment"][day.day.month - 1][day.day.day > 7], SHARED)
 
 
-def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Entry]:
+def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
     """What "on this day" finds."""
     for years, (tags, content) in enumerate(text["on_this_day"], 1):
         first = now.replace(year=now.year - years, day=1, hour=21, minute=10, second=0, microsecond=0)
         at = first + timedelta(now.day - 1 - ((now.month, now.day) == (2, 29)))
-        yield Entry(0, at, content.strip(), tags, PRIVATE, at)
+        yield Draft(at, tags, content)
 
 
 def _dealt(lines: list[Any], chance: Random) -> Iterator[Any]:
