@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from importlib.resources import files
 from statistics import median
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,8 +39,12 @@ def gather(home: Home, caller: Caller, today: date, months: int) -> History:
     return found
 
 
-def page(found: History) -> str:
-    """HTML that needs no other file."""
+def stylesheet() -> bytes:
+    return files(__package__).joinpath("templates/report.css").read_bytes()
+
+
+def page(found: History, stylesheet_url: str = "", preface: str = "") -> str:
+    """HTML that needs no other file, unless a server that allows no inline styles says where `stylesheet` is."""
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     environment.filters.update(counted=counted, one_line=one_line)
     medicated = set[date]().union(*found.medication_days.values())
@@ -54,6 +59,8 @@ def page(found: History) -> str:
     severities = [log.value for log in rated if log.scale == 10 and log.value is not None]
     return environment.get_template("report.html").render(
         history=found,
+        stylesheet_url=stylesheet_url,
+        preface=preface,
         began=min(found.known),
         months=months,
         rows=rows,
