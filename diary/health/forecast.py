@@ -56,6 +56,14 @@ class Record:
     by_level: dict[str, tuple[int, int]]
     """Forecasts at each level, and how many of them met a migraine."""
 
+    @property
+    def verdict(self) -> str:
+        """Against the base rate."""
+        if self.days < ENOUGH_SCORED:
+            return "too few days to judge"
+        gain = 1 - self.brier / self.base_brier
+        return "about the same" if abs(gain) < 0.02 else f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'}"
+
 
 def outlook(home: Home, caller: Caller, today: date) -> Outlook:
     """From the logs up to `today`. Nothing is stored."""

@@ -7,7 +7,7 @@ from diary.health.attacks import Attack, Counts
 from diary.health.cycles import MOST_UNLOGGED, Cycles
 from diary.health.days import Figure, HealthDay, Stretch
 from diary.health.finding import Answer, Matches
-from diary.health.forecast import ENOUGH_SCORED, Outlook, Record
+from diary.health.forecast import Outlook, Record
 from diary.health.insights import Insight, Link
 from diary.health.logbook import Logged, Removed
 from diary.health.logs import EARLIEST, Log
@@ -168,34 +168,31 @@ def insights(found: Sequence[Insight]) -> str:
     return paragraphs(*parts)
 
 
+def amount(outcome: str, value: float) -> str:
+    return f"{value:.0%} of days" if outcome == "migraine" else metrics.describe(outcome).shown(value)
+
+
+def change(outcome: str, value: float) -> str:
+    """For migraine, in percentage points."""
+    return f"{100 * value:+.0f}" if outcome == "migraine" else "+-"[value < 0] + amount(outcome, abs(value))
+
+
 def _link(outcome: str, link: Link) -> str:
-    metric, seen = metrics.describe(outcome), link.comparison
-
-    def amount(value: float) -> str:
-        return f"{value:.0%} of days" if outcome == "migraine" else metric.shown(value)
-
-    def change(value: float) -> str:
-        return f"{100 * value:+.0f}" if outcome == "migraine" else "+-"[value < 0] + metric.shown(abs(value))
-
-    low, high = seen.interval()
+    seen = link.comparison
+    effect, low, high = (change(outcome, value) for value in (seen.effect, *seen.interval()))
     return (
-        f"- {'Finding' if link.found else 'Unclear'}, with {link.factor}: {amount(seen.mean_with)} against "
-        f"{amount(seen.mean_without)}; {change(seen.effect)}{' points' * (outcome == 'migraine')} "
-        f"({change(low)} to {change(high)}); {seen.days_with} days with, {seen.days_without} without"
+        f"- {'Finding' if link.found else 'Unclear'}, with {link.factor}: {amount(outcome, seen.mean_with)} against "
+        f"{amount(outcome, seen.mean_without)}; {effect}{' points' * (outcome == 'migraine')} "
+        f"({low} to {high}); {seen.days_with} days with, {seen.days_without} without"
     )
 
 
 def _record(record: Record) -> str:
-    if record.days < ENOUGH_SCORED:
-        verdict = "too few days to judge"
-    elif abs(gain := 1 - record.brier / record.base_brier) < 0.02:
-        verdict = "about the same"
-    else:
-        verdict = f"{abs(gain):.0%} {'better' if gain > 0 else 'worse'}"
     levels = ", ".join(f"{ill} of {issued} {level}" for level, (issued, ill) in record.by_level.items())
     return (
         f"Track record, {record.ahead}: Brier score {record.brier:.3f} against {record.base_brier:.3f} for your base "
-        f"rate (lower is better) over {counted(record.days, 'day')}: {verdict}. Migraine followed {levels} forecasts."
+        f"rate (lower is better) over {counted(record.days, 'day')}: {record.verdict}. "
+        f"Migraine followed {levels} forecasts."
     )
 
 
