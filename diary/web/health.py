@@ -1,7 +1,196 @@
-"""The health pages."""
+"""The Health pages, which are the owner's alone."""
 
+from datetime import date, timedelta
+
+from markupsafe import Markup
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
+
+from diary.dates import parse_day
+from diary.errors import BadInput, NotFound, quoted
+from diary.health import (
+    cycles,
+    days,
+    forecast,
+    history,
+    insights,
+    logs,
+    metrics,
+    nights,
+    report,
+    status,
+    summary,
+    trends,
+)
+from diary.mcp_tools import health_wording
+from diary.web import rendering
+from diary.web.charts import bars, lines, sleep
+from diary.web.charts.axes import Days
+from diary.web.pages import page
+from diary.web.visit import Visit
+
+SPANS = {30: "30 days", 90: "3 months", 365: "A year"}
+NIGHTS_SHOWN = 14
+ATTACKS_SHOWN = 12
+OWN_METRICS_SHOWN = 8
+REPORT_MONTHS = (3, 6, 12)
+
+_CHARTED = ("sleep", "resting_hr", "hrv", "steps")
+_OF_A_NIGHT = ("sleep_in_bed", "sleep_efficiency", "sleep_score", "nap", "resting_hr", "hrv", "breathing_rate", "spo2")
+_TITLES = {
+    "sleep": "Sleep",
+    "sleep_in_bed": "Time in bed",
+    "sleep_deep": "Deep sleep",
+    "sleep_light": "Light sleep",
+    "sleep_rem": "REM sleep",
+    "sleep_awake": "Awake at night",
+    "sleep_efficiency": "Sleep efficiency",
+    "sleep_score": "Sleep score",
+    "active_minutes": "Active minutes",
+    "calories": "Calories burned",
+    "temperature_min": "Lowest temperature",
+    "temperature_max": "Highest temperature",
+}
 
 
 def routes() -> list[Route]:
-    return []
+    pages = {
+        "": night,
+        "/trends": trend,
+        "/migraine": migraine,
+        "/cycle": cycle,
+        "/insights": insight,
+        "/report": doctors_report,
+        "/report.css": lambda _visit: Response(report.stylesheet(), media_type="text/css"),
+    }
+    return [page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()]
+
+
+def night(visit: Visit) -> Response:
+    latest = trends.last_night(visit.home, visit.caller)
+    day = _day(visit, "day", latest or visit.today)
+    recent = days.on(visit.home, visit.caller, [day - timedelta(n) for n in range(NIGHTS_SHOWN)])
+    timed = {found.day: hours for found in recent if (hours := nights.of(found))}
+    return _render(
+        visit,
+        "sleep",
+        latest=latest,
+        found=recent[0],
+        recent=recent,
+        timed=timed,
+        stages=sleep.stages(timed[day]) if day in timed else None,
+        hours=sleep.hours(timed),
+        figures=[name for name in _OF_A_NIGHT if name in recent[0].values],
+        earlier=day - timedelta(1) if day > logs.EARLIEST else None,
+        later=day + timedelta(1) if day < visit.today else None,
+    )
+
+
+def trend(visit: Visit) -> Response:
+    axis, steps = _span(visit, 30)
+    span, asked = trends.between(visit.home, visit.caller, axis.first, axis.last), visit.text("metric")
+    names = [name for name in summary.ordered(span.names) if _is_a_quantity(name)]
+    own = sorted(set(names) - metrics.KNOWN.keys(), key=lambda name: (name != "mood", -len(span.column(name)), name))
+    usual = [*(name for name in _CHARTED if name in names), *own[:OWN_METRICS_SHOWN]]
+    shown = [name for name in names if name == asked] if asked else usual
+    charts = [lines.trend(span.trend(name), axis, visit.today) for name in shown]
+    others = [name for name in names if name not in shown]
+    return _render(visit, "trends", **steps, axis=axis, span=span, charts=charts, others=others, asked=asked)
+
+
+def migraine(visit: Visit) -> Response:
+    axis, steps = _span(visit, 90)
+    ahead = timedelta(forecast.DAYS_AHEAD if axis.last == visit.today else 0)
+    span = trends.between(visit.home, visit.caller, axis.first, axis.last + ahead)
+    outlook = forecast.outlook(visit.home, visit.caller, visit.today)
+    risks = [outlook.today, *outlook.ahead]
+    return _render(
+        visit,
+        "migraine",
+        **steps,
+        axis=axis,
+        outlook=outlook,
+        risks=risks,
+        top=0.5 if max(outlook.base_rate, *(risk.probability for risk in risks)) <= 0.5 else 1,
+        records=forecast.track_record(visit.home, visit.caller, visit.today),
+        enough_scored=forecast.ENOUGH_SCORED,
+        span=span,
+        chart=lines.pressure(span, visit.today),
+        attacks_shown=ATTACKS_SHOWN,
+    )
+
+
+def cycle(visit: Visit) -> Response:
+    found = cycles.as_of(visit.home, visit.caller, visit.today)
+    first = min(found.starts[-bars.CYCLES_SHOWN :], default=visit.today)
+    past = history.between(visit.home, visit.caller, first, visit.today)
+    rows, ticks = bars.cycles(found, past.known)
+    lost = found.expected is not None and found.expected.unlogged > cycles.MOST_UNLOGGED
+    return _render(visit, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past)
+
+
+def insight(visit: Visit) -> Response:
+    asked = visit.text("about") or None
+    found = insights.find(visit.home, visit.caller, asked)
+    lately = trends.between(visit.home, visit.caller, visit.today - timedelta(365), visit.today).names
+    others = [name for name in summary.ordered(lately) if name in _CHARTED or name not in metrics.KNOWN]
+    return _render(
+        visit,
+        "insights",
+        asked=asked,
+        insights=[(one, list(zip(one.links, bars.intervals(one.links), strict=True))) for one in found],
+        others=[name for name in others if name not in insights.OUTCOMES],
+        amount=health_wording.amount,
+        change=health_wording.change,
+    )
+
+
+def doctors_report(visit: Visit) -> Response:
+    months = visit.number("months", 6)
+    if not 1 <= months <= report.MOST_MONTHS:
+        raise BadInput(f"The report covers 1 to {report.MOST_MONTHS} months.")
+    try:
+        found = report.gather(visit.home, visit.caller, visit.today, months)
+    except BadInput:
+        raise NotFound("The migraine log has no day in these months, so there is no report yet.") from None
+    values: dict[str, object] = {"months": months, "choices": REPORT_MONTHS}
+    preface = bytes(rendering.render(visit.request, "health/report_preface.html", 200, values).body).decode()
+    return HTMLResponse(report.page(found, visit.url("/health/report.css"), Markup(preface)))
+
+
+def title(name: str) -> str:
+    label = _TITLES.get(name) or metrics.describe(name).label
+    return label[:1].upper() + label[1:]
+
+
+def _render(visit: Visit, name: str, **values: object) -> Response:
+    shared = {"tab": name, "notices": status.notices(visit.home, visit.caller), "title_of": title}
+    words = {"describe": metrics.describe, "severity": summary.severity, "weather": metrics.WEATHER}
+    return visit.render(f"health/{name}.html", 200, **shared, **words, **values)
+
+
+def _day(visit: Visit, name: str, default: date) -> date:
+    day = parse_day(visit.text(name), visit.home.now()) if visit.text(name) else default
+    if not logs.EARLIEST <= day <= visit.today:
+        raise BadInput(f"{name} must be a day from {logs.EARLIEST.year} to today.")
+    return day
+
+
+def _span(visit: Visit, default: int) -> tuple[Days, dict[str, object]]:
+    """The days asked for, and what the links to other spans need."""
+    length, last = visit.number("days", default), _day(visit, "until", visit.today)
+    if length not in SPANS:
+        raise BadInput(f"days must be one of {', '.join(map(str, SPANS))}, not {quoted(str(length))}.")
+    earlier = last - timedelta(length)
+    steps = {
+        "spans": SPANS,
+        "length": length,
+        "earlier": earlier if earlier >= logs.EARLIEST else None,
+        "later": min(last + timedelta(length), visit.today) if last < visit.today else None,
+    }
+    return Days(earlier + timedelta(1), last), steps
+
+
+def _is_a_quantity(name: str) -> bool:
+    """A weather code and the edge of a heart zone make no line worth drawing."""
+    return name != "weather_code" and not (name in metrics.KNOWN and name.endswith("_from"))
