@@ -35,6 +35,7 @@ class Session:
     """Whose view the owner has taken."""
     way: str
     """`passphrase`, `key` or `link`."""
+    key_id: int | None
     key_name: str | None
     created_at: datetime
     last_used: datetime | None
@@ -173,4 +174,4 @@ def _stands(gate: Gate, row: _Found) -> bool:
 def _session(row: _Found) -> Session:
     viewing = Caller(Level(row.viewing_level), row.viewing_scope) if row.viewing_level else None
     holder = Caller(Level(row.level), row.scope)
-    return Session(row.id, holder, viewing, row.way, row.key_name, row.created_at, row.last_used)
+    return Session(row.id, holder, viewing, row.way, row.key_id, row.key_name, row.created_at, row.last_used)

@@ -1,9 +1,118 @@
-"""Today, and any day."""
+"""Today and any day: writing, plans and summaries, and the same date in earlier years."""
 
+from datetime import date, timedelta
+
+from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.web.pages import page
+from diary.access.caller import ALL_SCOPES
+from diary.dates import parse_day
+from diary.errors import BadInput
+from diary.journal import calendar, entries, listing
+from diary.journal.calendar import NoteKind
+from diary.overview import day as overview
+from diary.web import prose, shown, wellbeing
+from diary.web.pages import action, page
+from diary.web.visit import Visit
+
+ENTRIES = 50
+EARLIER_YEARS = 3
+
+_KINDS: dict[str, NoteKind] = {"plan": "plan", "summary": "summary"}
 
 
 def routes() -> list[Route]:
-    return [page("/", lambda visit: visit.render("base.html"))]
+    return [
+        page("/", view),
+        page("/day/{day}", view),
+        page("/day/{day}/earlier", earlier),
+        page("/day/{day}/notes", note_history),
+        action("/day/{day}/write", write),
+        action("/day/{day}/note", put_note),
+    ]
+
+
+def view(visit: Visit) -> Response:
+    home, caller, day, scope = visit.home, visit.caller, _day(visit), visit.text("scope") or None
+    offset = visit.number("offset", 0)
+    found = overview.view(home, caller, day, scope, ENTRIES, offset)
+    before = overview.on_this_day(home, caller, day, scope, EARLIER_YEARS)
+    scopes = shown.scopes_of(visit)
+    everywhere = listing.count(home, caller, listing.Selection(ALL_SCOPES, day, day)) if scopes and not scope else 0
+    return visit.render(
+        "day.html",
+        day=day,
+        # A page left open past midnight goes on writing to the present day.
+        named="today" if day == visit.today else day.isoformat(),
+        previous=day - timedelta(1) if day > date.min else None,
+        next=day + timedelta(1) if day < date.max else None,
+        scope=scope,
+        scopes=scopes,
+        entries=shown.entries(visit, found.page.entries),
+        more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
+        in_scopes=max(everywhere - found.page.total, 0),
+        notes=[(note, prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
+        remarks=wellbeing.remarks(found.notes),
+        health=wellbeing.panel(found.health) if found.health else None,
+        earlier=_recollections(before)[:EARLIER_YEARS],
+        more_earlier=before.page.total + len(before.notes) > EARLIER_YEARS,
+    )
+
+
+def earlier(visit: Visit) -> Response:
+    day, scope, offset = _day(visit), visit.text("scope") or None, visit.number("offset", 0)
+    found = overview.on_this_day(visit.home, visit.caller, day, scope, ENTRIES, offset)
+    more = offset + ENTRIES if offset + ENTRIES < found.page.total else None
+    return visit.render("earlier.html", day=day, scope=scope, earlier=_recollections(found, not offset), more=more)
+
+
+def note_history(visit: Visit) -> Response:
+    day, zone = _day(visit), visit.home.now().tzinfo
+    notes = [note for note in calendar.history(visit.home, visit.caller, day, None) if note.kind in _KINDS]
+    return visit.render("notes.html", day=day, notes=[(note, note.saved_at.astimezone(zone)) for note in notes])
+
+
+def write(visit: Visit) -> Response:
+    scope, restricted = shown.audience_chosen(visit)
+    entry = entries.write(
+        visit.home,
+        visit.caller,
+        visit.text("content"),
+        source="web",
+        tags=visit.text("tags"),
+        date=None if visit.text("day") == "today" else _day(visit).isoformat(),
+        scope=scope,
+        restricted=restricted,
+    )
+    query = f"?scope={ALL_SCOPES}" if scope and visit.caller.privileged else ""
+    return visit.redirect(f"/day/{entry.at.date()}{query}", "Saved.", saved_draft=visit.text("draft"))
+
+
+def put_note(visit: Visit) -> Response:
+    """Emptying the text clears the note."""
+    if not (kind := _KINDS.get(visit.text("kind"))):
+        raise BadInput("A note is a plan or a summary.")
+    day, text, append = _day(visit), visit.text("content"), bool(visit.text("append"))
+    scope, restricted = shown.audience_chosen(visit)
+    if text.strip() or append:
+        change = calendar.put(
+            visit.home, visit.caller, kind, day, text, append=append, scope=scope, restricted=restricted
+        )
+        words = f"The {kind} is saved, for {change.note.audience.readers}."
+        words += f" The day also has a {kind} that others can read." * change.still_open
+    else:
+        calendar.clear(visit.home, visit.caller, kind, day, scope, restricted)
+        words = f"The {kind} is cleared."
+    return visit.redirect(f"/day/{day}", words, saved_draft=visit.text("draft"))
+
+
+def _day(visit: Visit) -> date:
+    return parse_day(visit.text("day", "today"), visit.home.now())
+
+
+def _recollections(found: overview.Day, with_summaries: bool = True) -> list[tuple[date, str, str]]:
+    """Each one's day, path and opening, latest year first."""
+    summaries = [(note.day, f"/day/{note.day}", note.content) for note in found.notes if with_summaries]
+    written = [(entry.at.date(), f"/entry/{entry.id}", prose.undated(entry)) for entry in found.page.entries]
+    ordered = sorted(summaries + written, key=lambda item: item[0], reverse=True)
+    return [(day, path, prose.opening(text, 160)) for day, path, text in ordered]

@@ -1,7 +1,149 @@
-"""One entry."""
+"""One entry: reading, editing, its history, and what else can be done to it. Also the trash."""
 
+import re
+from difflib import SequenceMatcher
+
+from markupsafe import Markup, escape
+from starlette.responses import Response
 from starlette.routing import Route
+
+from diary.errors import BadInput
+from diary.journal import entries, listing
+from diary.journal.entry import Entry
+from diary.web import shown
+from diary.web.pages import action, page
+from diary.web.visit import Visit
+
+PAGE = 20
+# Comparing takes time by the square of the length, so longer versions are shown unmarked.
+COMPARED_WORDS = 2_000
 
 
 def routes() -> list[Route]:
-    return []
+    return [
+        page("/entry/{id}", view),
+        page("/entry/{id}/edit", edit),
+        page("/entry/{id}/history", history),
+        page("/trash", trash),
+        action("/entry/{id}/edit", save),
+        action("/entry/{id}/revert", revert),
+        action("/entry/{id}/pin", pin, owner_only=True),
+        action("/entry/{id}/restrict", restrict, owner_only=True),
+        action("/entry/{id}/delete", delete),
+        action("/entry/{id}/restore", restore),
+    ]
+
+
+def view(visit: Visit) -> Response:
+    (item,) = shown.entries(visit, [_entry(visit)], whole=True)
+    return visit.render("entry.html", item=item, entry=item.entry)
+
+
+def edit(visit: Visit) -> Response:
+    entry = _entry(visit)
+    if entry.trashed_at or not visit.can_write or (entry.pinned and not visit.caller.privileged):
+        return visit.redirect(f"/entry/{entry.id}")
+    return visit.render("edit.html", entry=entry, when=_when(entry))
+
+
+def save(visit: Visit) -> Response:
+    old, content, when = _entry(visit), visit.text("content"), visit.text("when")
+    done = entries.update(
+        visit.home,
+        visit.caller,
+        old.id,
+        # A form has neither the entry's own line ends nor its seconds and zone, and must not change them unasked.
+        content=None if content == re.sub("\r\n?", "\n", old.content) else content,
+        tags=visit.form.get("tags"),
+        date=None if when in ("", _when(old)) else when,
+    )
+    words = "Saved." if done.changed else "Nothing was changed."
+    if done.changed and visit.text("version") not in ("", old.saved_at.isoformat()):
+        words += " The entry had been changed while you were editing. That version is in its history."
+    return visit.redirect(f"/entry/{old.id}", words, saved_draft=visit.text("draft"))
+
+
+def history(visit: Visit) -> Response:
+    versions, zone = entries.history(visit.home, visit.caller, visit.number("id")), visit.home.now().tzinfo
+    numbers = range(len(versions), 0, -1)[(offset := visit.number("offset", 0)) : offset + PAGE]
+    listed = [
+        (n, version := versions[n - 1], version.saved_at.astimezone(zone), _changes(versions[max(n - 2, 0)], version))
+        for n in numbers
+    ]
+    current = versions[-1]
+    return visit.render(
+        "history.html",
+        entry=current,
+        versions=listed,
+        latest=len(versions),
+        revertible=visit.can_write and not current.trashed_at and (visit.caller.privileged or not current.pinned),
+        more=offset + PAGE if offset + PAGE < len(versions) else None,
+    )
+
+
+def trash(visit: Visit) -> Response:
+    offset, selection = visit.number("offset", 0), listing.Selection(visit.caller.reach(), trashed=True)
+    found = listing.page(visit.home, visit.caller, selection, PAGE, offset)
+    more = offset + PAGE if offset + PAGE < found.total else None
+    return visit.render("trash.html", entries=shown.entries(visit, found.entries), more=more)
+
+
+def revert(visit: Visit) -> Response:
+    old = _entry(visit)
+    entry = entries.revert(visit.home, visit.caller, old.id, visit.number("revision")).entry
+    words = "That version is back, and the one it replaced is in the history."
+    words += " It had other readers, so the entry is now restricted." * (entry.audience != old.audience)
+    return visit.redirect(f"/entry/{old.id}", words)
+
+
+def pin(visit: Visit) -> Response:
+    entry = entries.pin(visit.home, visit.caller, visit.number("id"), _switch(visit), None)
+    return visit.redirect(f"/entry/{entry.id}", "Pinned." if entry.pinned else "Unpinned.")
+
+
+def restrict(visit: Visit) -> Response:
+    done = entries.update(visit.home, visit.caller, visit.number("id"), restricted=_switch(visit))
+    words = f"This entry is now for {done.entry.audience.readers}."
+    words += " Its day has a summary that others can still read." * done.open_summary
+    return visit.redirect(f"/entry/{done.entry.id}", words)
+
+
+def delete(visit: Visit) -> Response:
+    entry = _entry(visit)
+    entries.trash(visit.home, visit.caller, entry.id)
+    return visit.redirect(f"/day/{entry.at.date()}", "Moved to the trash.", undo=f"/entry/{entry.id}/restore")
+
+
+def restore(visit: Visit) -> Response:
+    entry = entries.restore(visit.home, visit.caller, visit.number("id"))
+    return visit.redirect(f"/entry/{entry.id}", "Restored.")
+
+
+def _entry(visit: Visit) -> Entry:
+    return entries.get(visit.home, visit.caller, visit.number("id"))
+
+
+def _when(entry: Entry) -> str:
+    return entry.at.replace(tzinfo=None).isoformat(timespec="minutes")
+
+
+def _switch(visit: Visit) -> bool:
+    if visit.text("to") not in ("on", "off"):
+        raise BadInput("The field `to` must be on or off.")
+    return visit.text("to") == "on"
+
+
+def _changes(before: Entry, after: Entry) -> Markup:
+    """The later text, with what came and what went marked."""
+    old, new = (re.findall(r"\S+\s*|\s+", version.content) for version in (before, after))
+    if max(len(old), len(new)) > COMPARED_WORDS:
+        return escape(after.content)
+    parts = []
+    matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
+    for kind, old_start, old_end, start, end in matcher.get_opcodes():
+        went, came = "".join(old[old_start:old_end]), "".join(new[start:end])
+        if kind in ("delete", "replace"):
+            parts.append(Markup("<del>{}</del>").format(went))
+        if came:
+            parts.append(escape(came) if kind == "equal" else Markup("<ins>{}</ins>").format(came))
+    return Markup("").join(parts)

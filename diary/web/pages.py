@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from diary.access import web_sessions
+from diary.access import activity, web_sessions
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
 from diary.server.front import BODY_BYTES
@@ -41,6 +41,8 @@ class PageRoute(Route):
             session = web_sessions.use(site.home_of(request).gate, browser.cookie(request, browser.SESSION))
             if session is None:
                 return _to_sign_in(request, form, unsaved)
+            # As the holder, so that view-as is not taken for a visit by the one viewed.
+            activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
             visit = Visit(request, session, form)
             self._check(visit)
             return self.handler(visit)

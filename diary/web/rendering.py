@@ -1,6 +1,6 @@
 """Templates, and the filters that all of them share."""
 
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,6 +20,18 @@ def short_date(day: date) -> str:
     return f"{day.day} {day:%b}"
 
 
+def ago(moment: datetime | None, now: datetime) -> str:
+    if moment is None:
+        return "never"
+    minutes = int((now - moment).total_seconds()) // 60
+    if minutes >= 14 * 24 * 60:
+        return long_date(moment.astimezone(now.tzinfo))
+    for unit, length in (("day", 24 * 60), ("hour", 60), ("minute", 1)):
+        if minutes >= length:
+            return f"{counted(minutes // length, unit)} ago"
+    return "just now"
+
+
 def who(caller: Caller) -> str:
     if caller.scope:
         return f"scope {caller.scope}"
@@ -34,7 +46,8 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     auto_reload=False,
 )
-TEMPLATES.filters.update(long_date=long_date, short_date=short_date, who=who, counted=counted, one_line=one_line)
+TEMPLATES.filters.update(long_date=long_date, short_date=short_date, ago=ago, who=who)
+TEMPLATES.filters.update(counted=counted, one_line=one_line)
 
 
 def render(request: Request, template: str, status: int, values: dict[str, object]) -> HTMLResponse:

@@ -2,9 +2,24 @@
 
 from starlette.routing import BaseRoute
 
-from diary.web import access, assets, day, entry, health, memory, month, pages, search, sign_in, year
+from diary.web import (
+    access,
+    access_log,
+    assets,
+    day,
+    entry,
+    health,
+    media,
+    memory,
+    month,
+    pages,
+    search,
+    sign_in,
+    wellbeing,
+    year,
+)
 
-AREAS = (assets, sign_in, day, entry, month, year, search, health, memory, access)
+AREAS = (assets, sign_in, day, wellbeing, entry, media, month, year, search, health, memory, access, access_log)
 
 
 def routes() -> list[BaseRoute]:

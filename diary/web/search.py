@@ -1,7 +1,77 @@
-"""Search."""
+"""Search, and lists by date and tag."""
 
+from dataclasses import dataclass
+from datetime import date
+
+from markupsafe import Markup
+from starlette.responses import Response
 from starlette.routing import Route
+
+from diary.dates import parse_range
+from diary.errors import BadInput, NotFound
+from diary.journal import finding, listing, tags
+from diary.journal.calendar import Note
+from diary.journal.entry import Entry
+from diary.web import highlight, shown
+from diary.web.pages import page
+from diary.web.visit import Visit
+
+RESULTS = 20
+LISTED_CHARS = 240
+
+
+@dataclass(frozen=True)
+class Result:
+    day: date
+    path: str
+    item: Entry | Note
+    kind: str
+    tags: list[str]
+    excerpt: Markup
+
+
+@dataclass(frozen=True)
+class Answer:
+    results: list[Result]
+    total: int
+    found: finding.Found | None = None
 
 
 def routes() -> list[Route]:
-    return []
+    return [page("/search", view)]
+
+
+def view(visit: Visit) -> Response:
+    asked = {name: visit.text(name).strip() for name in ("q", "since", "until", "tags", "scope")}
+    offset, answer, problem = visit.number("offset", 0), None, ""
+    try:
+        answer = _answer(visit, asked, offset) if any(asked.values()) else None
+    except (BadInput, NotFound) as error:
+        problem = str(error)
+    return visit.render(
+        "search.html",
+        400 if problem else 200,
+        asked=asked,
+        answer=answer,
+        problem=problem,
+        scopes=shown.scopes_of(visit),
+        more=offset + RESULTS if answer and offset + RESULTS < answer.total else None,
+    )
+
+
+def _answer(visit: Visit, asked: dict[str, str], offset: int) -> Answer:
+    home, caller, question = visit.home, visit.caller, asked["q"]
+    days = parse_range(asked["since"], asked["until"], home.now())
+    selection = listing.Selection(asked["scope"] or None, *days, asked["tags"])
+    if not question:
+        listed = listing.page(home, caller, selection, RESULTS, offset)
+        return Answer([_result(entry, (0, LISTED_CHARS), "") for entry in listed.entries], listed.total)
+    found = finding.find(home, caller, question, selection, RESULTS, offset)
+    return Answer([_result(match.item, match.passage, question) for match in found.matches], found.total, found)
+
+
+def _result(item: Entry | Note, passage: tuple[int, int], question: str) -> Result:
+    excerpt = highlight.excerpt(item.content, passage, question)
+    if isinstance(item, Note):
+        return Result(item.day, f"/day/{item.day}", item, item.kind, [], excerpt)
+    return Result(item.at.date(), f"/entry/{item.id}", item, "entry", tags.split(item.tags), excerpt)

@@ -1,0 +1,57 @@
+"""A result's passage, with the question's words marked."""
+
+import re
+from os.path import commonprefix
+
+from markupsafe import Markup, escape
+
+from diary.search import languages, terms
+from diary.words import fold
+
+AROUND_CHARS = 120
+PASSAGE_CHARS = 700
+
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|ies|s|e|y|ly)$")
+_UNSPACED_FROM = "\u0e00"
+
+
+def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
+    """The passage in ink, between a little of what stands around it."""
+    start, end = passage[0], min(passage[1], passage[0] + PASSAGE_CHARS)
+    before, after = text[max(start - AROUND_CHARS, 0) : start], text[end : end + AROUND_CHARS]
+    if start > AROUND_CHARS:
+        before = "… " + before.partition(" ")[2]
+    if end + AROUND_CHARS < len(text):
+        after = after.rpartition(" ")[0] + " …"
+    wanted = terms.parse(question).words
+    return Markup('{}<span class="passage">{}</span>{}').format(
+        *(_marked(part, wanted) for part in (before, text[start:end], after))
+    )
+
+
+def _marked(text: str, wanted: list[terms.Term]) -> Markup:
+    words = {term.word for term in wanted if term.word}
+    words |= {form for word in words for form in languages.IRREGULAR_FORMS.get(word, ())}
+    spans = [found.span() for found in _WORD.finditer(text) if any(_alike(fold(found[0]), word) for word in words)]
+    # Scripts without spaces are asked for in pairs of characters.
+    pairs = [term.typed for term in wanted if not term.word and term.typed >= _UNSPACED_FROM]
+    spans += [found.span() for pair in pairs for found in re.finditer(re.escape(pair), text)]
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if end > done:
+            parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[max(start, done) : end])]
+            done = end
+    return Markup("").join([*parts, escape(text[done:])])
+
+
+def _alike(word: str, wanted: str) -> bool:
+    """Near enough to what the index's stemmers join. It only chooses what to mark."""
+    if len(commonprefix([word, wanted])) < 3:
+        return word == wanted
+    stem = languages.czech_stem(word)
+    return _root(word) == _root(wanted) or (bool(stem) and stem == languages.czech_stem(wanted))
+
+
+def _root(word: str) -> str:
+    return re.sub(r"(\w)\1$", r"\1", _ENDING.sub("", word))

@@ -1,0 +1,134 @@
+"""Markdown as HTML that is safe to show: no raw HTML, few link schemes, and no file but the entry's own."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from diary.journal.attachments import Attachment
+from diary.journal.entry import Entry
+from diary.web.media import inline_type
+from diary.words import one_line
+
+# Parsing takes seconds beyond this, so longer text is shown as it was typed.
+MARKDOWN_CHARS = 100_000
+
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+_MARKS = re.compile(r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~", re.M)
+
+
+@dataclass
+class _Files:
+    attachments: Sequence[Attachment]
+    url: Callable[[str], str]
+    shown: set[int] = field(default_factory=set)
+
+    def named(self, target: str) -> Attachment | None:
+        name = normalize("NFC", target.rpartition("/")[2])
+        found = next((file for file in self.attachments if normalize("NFC", file.name) == name), None)
+        if found:
+            self.shown.add(found.id)
+        return found
+
+    def address(self, file: Attachment) -> str:
+        return self.url(f"/attachment/{file.id}")
+
+    def tag(self, file: Attachment, description: str = "") -> Markup:
+        forms = {
+            "image": '<img src="{0}" alt="{1}" loading="lazy">',
+            "audio": '<audio src="{0}" aria-label="{1}" controls preload="none"></audio>',
+            "video": '<video src="{0}" aria-label="{1}" controls preload="metadata"></video>',
+        }
+        form = forms.get((inline_type(file) or "").partition("/")[0], '<a class="file" href="{0}">{1}</a>')
+        return Markup(form).format(self.address(file), description or file.name)
+
+
+def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str], str] = str) -> Markup:
+    """Attachments that the text does not name follow it."""
+    files = _Files(attachments, url)
+    if len(text) > MARKDOWN_CHARS:
+        body = Markup('<p class="verbatim">{}</p>').format(text)
+    else:
+        tokens = _MARKDOWN.parse(text)
+        for token in tokens:
+            _tame(token, files)
+        body = Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    if others := [files.tag(file) for file in attachments if file.id not in files.shown]:
+        body += Markup('<div class="attachments">{}</div>').format(Markup("").join(others))
+    return body
+
+
+def undated(entry: Entry) -> str:
+    """Without the line of date that the original Recall put first."""
+    return entry.content[entry.content.find(entry.first_line) :]
+
+
+def opening(text: str, width: int) -> str:
+    """The first words, without Markdown's marks."""
+    return one_line(_MARKS.sub("", text[: width * 4]), width)
+
+
+def _tame(block: Token, files: _Files) -> None:
+    if block.type in ("heading_open", "heading_close"):
+        # The page has the first two levels.
+        block.tag = f"h{min(int(block.tag[1]) + 2, 6)}"
+    elif block.type == "table_open":
+        block.attrSet("tabindex", "0")
+    elif alignment := block.attrs.pop("style", None):
+        block.attrSet("class", str(alignment).removeprefix("text-align:"))
+    link = None
+    for token in block.children or ():
+        if token.type == "link_open":
+            _aim(link := token, files)
+        elif token.type == "link_close" and link:
+            token.tag, link = link.tag, None
+        elif token.type == "image":
+            token.content, token.type = _picture(token, files, linked=link is not None), "html_inline"
+
+
+def _aim(link: Token, files: _Files) -> None:
+    target = str(link.attrs["href"])
+    if _OUTSIDE.match(target):
+        link.attrSet("rel", "noreferrer noopener")
+    elif file := files.named(unquote(target)):
+        link.attrSet("href", files.address(file))
+    else:
+        link.tag, link.attrs = "span", {"title": unquote(target)}
+
+
+def _picture(image: Token, files: _Files, *, linked: bool) -> str:
+    target = str(image.attrs["src"])
+    if not _OUTSIDE.match(target) and (file := files.named(target if image.meta else unquote(target))):
+        return files.tag(file, image.content)
+    words = f"Image: {image.content or one_line(unquote(target), 80)}"
+    if _OUTSIDE.match(target) and not linked:
+        return Markup('<a class="absent" href="{}" rel="noreferrer noopener">{}</a>').format(target, words)
+    return f'<span class="absent">{escape(image.markup or words)}</span>'
+
+
+def _embed(state: StateInline, silent: bool) -> bool:
+    """Obsidian's `![[name]]`."""
+    found = _EMBED.match(state.src, state.pos, state.posMax)
+    if found and not silent:
+        token = state.push("image", "img", 0)
+        token.attrs, token.markup, token.meta = {"src": found[1].strip()}, found[0], {"embed": True}
+    state.pos = found.end() if found else state.pos
+    return bool(found)
+
+
+def _parser() -> Any:
+    # Without references, since a line such as "[later]: call" would be taken for one and vanish.
+    parser = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
+    parser.inline.ruler.before("image", "embed", _embed)
+    return parser
+
+
+_MARKDOWN = _parser()
