@@ -2,7 +2,7 @@
 
 from diary import limits
 from diary.errors import BadInput
-from diary.journal import entries, revisions
+from diary.journal import attachments, entries, revisions
 from diary.journal.aging import Ages
 from diary.journal.entry import Entry
 from diary.mcp_tools import wording
@@ -66,6 +66,8 @@ def get(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
         state = Ages.at_present(call.home).tier(entry.at, entry.pinned_tier).name.lower()
     notes = [state, "restricted" if entry.audience.restricted else "unrestricted", *wording.marks(entry)]
     notes += [f"conversation {one_line(entry.conversation_id, 100)}"] if entry.conversation_id else []
+    if files := attachments.of_entries(call.home, call.caller, [id]).get(id):
+        notes.append(f"{counted(len(files), 'attachment')}: {one_line(', '.join(file.name for file in files), 200)}")
     heading = entry.heading(tag_chars=limits.TAGS * (limits.LABEL_CHARS + 2))
     page = wording.text_page(entry.content, offset, min(wording.PAGE_CHARS, wording.BUDGET - len(heading)))
     return f"{heading}\n{page}\n({'; '.join(notes)})"

@@ -1,14 +1,14 @@
 """The lines of Recall's own export, as both its writer and its reader know them. docs/export.md describes them."""
 
-from datetime import date, datetime
-from typing import Annotated, Literal
+from datetime import UTC, date, datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from diary.access import scopes
-from diary.errors import BadInput
+from diary.access.caller import ALL_SCOPES
 from diary.health.exchange import Day, Moment, Name, Number, Wire, WireDay, WireLog
 from diary.health.logs import Kind
+from diary.health.triggers import Level
 
 FILE = "recall.jsonl"
 FILES = "attachments"
@@ -21,22 +21,22 @@ def _local(value: object) -> datetime:
     if moment.tzinfo is None:
         raise ValueError("it needs an offset, such as +01:00")
     try:
-        moment.astimezone()
-    except (OverflowError, OSError):
+        moment.astimezone(UTC)
+    except OverflowError:
         raise ValueError("it is out of range") from None
     return moment
 
 
 def _scope(name: str) -> str:
-    if name in ("", scopes.ALL_SCOPES):
-        raise BadInput("That cannot name a scope.")
+    if name in ("", ALL_SCOPES):
+        raise ValueError("it cannot name a scope")
     return name
 
 
-Local = Annotated[datetime, PlainValidator(_local), PlainSerializer(datetime.isoformat)]
-# A line break or a lone half of a surrogate pair fails the pattern.
-Scope = Annotated[str, Field(pattern=r"^[^\n]+$"), AfterValidator(_scope)]
-Text = Annotated[str, Field(max_length=10**7)]
+Local = Annotated[datetime, PlainValidator(_local)]
+# With any constraint, pydantic also refuses half of a surrogate pair, which SQLite cannot store.
+Text = Annotated[str, Field(min_length=0)]
+Scope = Annotated[Text, AfterValidator(_scope)]
 
 
 class Version(Wire):
@@ -83,14 +83,22 @@ class Measured(WireDay):
 
 class Log(WireLog):
     kind: Kind  # type: ignore[assignment]
-    metric: Name | None = None
+    metric: Text | None = None
+    medication: Text | None = None
+    notes: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_figure(self) -> Self:
+        if self.kind == "metric" and (not self.metric or self.value is None):
+            raise ValueError("a metric's log needs metric and value")
+        return self
 
 
 class Forecast(Wire):
     issued_on: Day
     issued_at: Moment
     day: Day
-    level: Name
+    level: Level
     probability: Number
     base_rate: Number
     reasons: list[Text]

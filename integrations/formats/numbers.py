@@ -10,6 +10,8 @@ from integrations.formats.records import Options
 
 MISSING = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "?"}
 
+# Only units that a column is not likely to mix with others.
+_UNIT = re.compile(r"(?<=\d) ?(?:%|kg|km|cm|bpm|kcal|mmhg|°c|steps)$")
 _WITH = {
     comma: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d\d?)?"
@@ -62,4 +64,4 @@ def is_number(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text[:100].lower().replace("−", "-").replace("’", "'").split()).lstrip("'").rstrip("% ")
+    return _UNIT.sub("", " ".join(text[:100].lower().replace("−", "-").replace("’", "'").split()).lstrip("'"))

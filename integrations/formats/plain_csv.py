@@ -64,7 +64,7 @@ def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator
             except FormatError as error:
                 yield Skipped(row.place, str(error))
                 continue
-            if text := _text(row, layout, table):
+            if options.read_as != "metrics" and (text := _text(row, layout, table)):
                 tags = row[layout.tags or ""].replace(";", ",").replace("|", ",").split(",")
                 yield Writing(row.place, at, text, tags, private=bool(layout.metrics))
             elif not layout.metrics:
@@ -77,7 +77,10 @@ def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator
                 except FormatError as error:
                     yield Skipped(f"{row.place}, column {column}", str(error))
         yield from _measured(days)
-        if layout.metrics and (layout.prose or layout.labelled):
+        words = layout.prose + layout.labelled
+        if words and options.read_as == "metrics":
+            yield Remark(f"These columns hold no numbers, and were left out: {', '.join(words)}.")
+        elif words and layout.metrics:
             yield Remark(f"{', '.join(layout.metrics)} became daily metrics, and the other columns entries.")
 
 

@@ -2,6 +2,8 @@
 
 import io
 import os
+import shutil
+import tempfile
 import unicodedata
 import zipfile
 import zlib
@@ -122,9 +124,9 @@ def opened(path: Path) -> Iterator[Source]:
     """The zips in a folder are opened too, since a large Takeout comes as several."""
     source = Source(path)
     with ExitStack() as stack:
-        for file, name in _files(path):
-            if _is_archive(file, alone=file == path):
-                source.members += _unzipped(stack, file, name if file != path else PurePosixPath(), source)
+        for file, name in _files(path) if path.is_dir() else [(_rereadable(stack, path), _name(path.name))]:
+            if _is_archive(file, alone=not path.is_dir()):
+                source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
                 source.members.append(Member(name, file.stat().st_size, partial(file.open, "rb"), source))
             if len(source.members) > FILES:
@@ -133,12 +135,19 @@ def opened(path: Path) -> Iterator[Source]:
         yield source
 
 
+def _rereadable(stack: ExitStack, path: Path) -> Path:
+    """A pipe can be read only once."""
+    if path.is_file():
+        return path
+    if not path.is_fifo():
+        raise FormatError(f"{path} is not a file or a folder.")
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
+    with path.open("rb") as pipe, copy.open("wb") as file:
+        shutil.copyfileobj(pipe, file)
+    return copy
+
+
 def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
-    if not path.is_dir():
-        if path.stat() and not path.is_file():
-            raise FormatError(f"{path} is not a file or a folder. Save it to a file first.")
-        yield path, _name(path.name)
-        return
     root = path.resolve()
     for folder, folders, names in os.walk(path):
         folders[:] = set(folders) - _LITTER

@@ -24,7 +24,7 @@ def write(view: View, to: Destination) -> None:
         event.add("dtstart", note.day)
         if note.day < date.max:
             event.add("dtend", note.day + timedelta(1))
-        text = "".join(c for c in note.content.replace("\r\n", "\n") if c >= " " or c in "\n\t")
+        text = "".join(c for c in note.content.replace("\r\n", "\n").replace("\r", "\n") if c >= " " or c in "\n\t")
         event.add("summary", one_line(text.strip().partition("\n")[0], 100))
         event.add("description", text)
         event.add("transp", "TRANSPARENT")

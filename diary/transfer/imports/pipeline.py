@@ -43,7 +43,8 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
                 raise BadInput(str(question)) from None
             batches.flush()
     for member, reason in source.unreadable.items():
-        run.report.skip(member.place(), reason)
+        if not member.used:
+            run.report.skip(member.place(), reason)
     if not run.report.formats:
         raise BadInput(_unrecognised(source))
     _name_the_rest(run, [member for member in source.members if not member.used and member not in source.unreadable])
