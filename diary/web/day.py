@@ -92,7 +92,7 @@ def put_note(visit: Visit) -> Response:
     """Emptying the text clears the note."""
     if not (kind := _KINDS.get(visit.text("kind"))):
         raise BadInput("A note is a plan or a summary.")
-    day, text, append = _day(visit), visit.text("content"), bool(visit.text("append"))
+    day, text, append = _day(visit), visit.text("content"), bool(visit.text("add"))
     scope, restricted = shown.audience_chosen(visit)
     if text.strip() or append:
         change = calendar.put(
@@ -115,4 +115,4 @@ def _recollections(found: overview.Day, with_summaries: bool = True) -> list[tup
     summaries = [(note.day, f"/day/{note.day}", note.content) for note in found.notes if with_summaries]
     written = [(entry.at.date(), f"/entry/{entry.id}", prose.undated(entry)) for entry in found.page.entries]
     ordered = sorted(summaries + written, key=lambda item: item[0], reverse=True)
-    return [(day, path, prose.opening(text, 160)) for day, path, text in ordered]
+    return [(day, path, prose.opening(text, 120)) for day, path, text in ordered]

@@ -73,7 +73,10 @@ def undated(entry: Entry) -> str:
 
 def opening(text: str, width: int) -> str:
     """The first words, without Markdown's marks."""
-    return one_line(_MARKS.sub("", text[: width * 4]), width)
+    plain = " ".join(_MARKS.sub("", text[: width * 4]).split())
+    if len(plain) <= width:
+        return plain
+    return (plain[:width].rpartition(" ")[0] or plain[:width]).rstrip(".,;:") + "…"
 
 
 def _tame(block: Token, files: _Files) -> None:

@@ -1,5 +1,6 @@
 """The margin of a day's page: health, weather and risk, and logging with one tap."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 
@@ -55,7 +56,7 @@ def panel(health: Health) -> Panel:
     return Panel(
         figures=[_figure(day, name) for name in main],
         weather=weather[:1].upper() + weather[1:],
-        risk=health.risk.text if health.risk else "",
+        risk=_calm(health.risk.text) if health.risk else "",
         has_weather=bool(weather or (health.risk and health.risk.has_weather)),
         cycle=summary.position(day.cycle) if day.cycle else "",
         migraines=[(attack, _about(attack)) for attack in day.attacks],
@@ -68,7 +69,7 @@ def panel(health: Health) -> Panel:
 def remarks(notes: list[Note]) -> list[tuple[str, str]]:
     """What machines have put in the day's calendar, each with a heading."""
     return [
-        ("Migraine risk", note.content.removeprefix("Migraine risk: ").replace(summary.WEATHER_CREDIT, "").strip())
+        ("Migraine risk", _calm(note.content.removeprefix("Migraine risk: ").replace(summary.WEATHER_CREDIT, "")))
         if note.kind == forecast.NOTE_KIND
         else (note.kind.capitalize(), note.content)
         for note in notes
@@ -118,6 +119,11 @@ def _figure(day: HealthDay, name: str) -> Figure:
     metric, side = metrics.describe(name), day.side(name)
     remark = f"usually {metric.shown(day.usual[name].value)}" if side else ""
     return Figure(metric.label[:1].upper() + metric.label[1:], metric.shown(day.values[name]), remark)
+
+
+def _calm(risk: str) -> str:
+    """The level without the capitals that a terminal needs."""
+    return re.sub("^[A-Z]+", lambda level: level[0].capitalize(), risk.strip())
 
 
 def _about(attack: Attack) -> str:
