@@ -46,7 +46,7 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
     yield from each_file(members, reader.file)
     yield from left_out(
         "Media that Day One lists but the export lacks",
-        reader.missing,
+        sorted(reader.missing),
         "Import the zip with its media to add them to the same entries.",
     )
     if reader.not_kept:
@@ -70,7 +70,7 @@ class _Reader:
     files: Mapping[str, Member]
     """By name without the extension, which an entry does not always give."""
     home_zone: ZoneInfo
-    missing: list[str] = field(default_factory=list)
+    missing: set[str] = field(default_factory=set)
     not_kept: set[str] = field(default_factory=set)
 
     def file(self, member: Member) -> Iterator[Record]:
@@ -109,7 +109,7 @@ class _Reader:
             if file := next((self.files[stem] for stem in stems if stem in self.files), None):
                 media.append(Media(name, file))
             else:
-                self.missing.append(name)
+                self.missing.add(name)
         self.not_kept.update(what for key, what in _NOT_KEPT.items() if item.get(key))
         tags = labels(item.get("tags")) + labels(journal) + [STARRED] * is_set(item.get("starred"))
         yield Writing(place, at, text, tags, media)

@@ -87,8 +87,10 @@ class _Moods:
 
 
 def _is_header(names: Sequence[str]) -> bool:
-    has = set(names).issuperset
-    return has({"full_date", "mood"}) or has({"year", "date", "weekday", "time", "mood", "activities"})
+    """Someone may have deleted a column or two in a spreadsheet."""
+    known = _COLUMNS.intersection(names)
+    dated = "full_date" in known or known >= {"year", "date", "weekday", "activities"}
+    return dated and "mood" in known and len(known) >= 4
 
 
 def _written(table: Table) -> Iterator[tuple[str, str]]:

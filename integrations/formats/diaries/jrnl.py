@@ -27,6 +27,7 @@ _DAY_FILE = re.compile(r"(\d{4})/(\d\d)/(\d\d)\.txt")
 _DOTTED = re.compile(r"(\d\d?)\. ?(\d\d?)\.")
 _TAG = re.compile(r"(?<!\S)[@#]([-+*#/\w]+)")
 _FERNET = re.compile(r"gAAAAA[\w=-]{60,}\s*")
+_LINES_ABOVE = 10
 _OWN_SUFFIXES = (".journal", ".jrnl")
 _OTHER_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".ics")
 
@@ -80,8 +81,8 @@ def _is_text(member: Member) -> bool:
         return False
     if member.suffix in _OWN_SUFFIXES or _is_encrypted(member):
         return True
-    headers = [_header(line) for line in member.head.splitlines() if line.strip()]
-    return any(header and header.day for header in headers)
+    lines = [line for line in member.head.splitlines() if line.strip()]
+    return any(header and header.day for header in map(_header, lines if alone else lines[:_LINES_ABOVE]))
 
 
 def _is_encrypted(member: Member) -> bool:

@@ -53,9 +53,9 @@ def _sorted(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name]
     }
     for member in source.members:
         if member.path.parts[-2:] == ("logseq", "config.edn"):
-            root = member.path.parent.parent
-            journals = root / (_setting(member, "journals-directory").strip("/") or "journals")
-            graphs[root] = journals, pattern(_setting(member, "journal/file-name-format"), JODA)
+            top = member.path.parent.parent
+            journals = top / (_setting(member, "journals-directory").strip("/") or "journals")
+            graphs[top] = journals, pattern(_setting(member, "journal/file-name-format"), JODA)
     vaults = {
         PurePosixPath(str(m.path).partition(".obsidian/")[0]) for m in source.members if ".obsidian" in m.path.parts
     }
