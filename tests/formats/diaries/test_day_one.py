@@ -120,7 +120,7 @@ def test_each_bad_entry_is_named(tmp_path):
     assert sorted(text for _, text in written()) == ["Deep", "Odd"]
 
 
-@pytest.mark.parametrize("damage", ["", '"}} oops', "\0\0"])
+@pytest.mark.parametrize("damage", ["", '" oops', "\0\0"])
 def test_a_damaged_file_gives_the_entries_before_the_damage(tmp_path, damage):
     path = journal(tmp_path, entry("One"), entry("Two"))
     path.write_text("\ufeff" + path.read_text().partition("Two")[0] + damage)

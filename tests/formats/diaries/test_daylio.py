@@ -72,7 +72,13 @@ def test_dates_that_a_spreadsheet_rewrote_ask_for_a_flag(tmp_path):
 
 
 def test_a_backup_has_levels_offsets_and_photos(tmp_path):
-    items = ENTRY | {"assets": [7, 8]}, ENTRY | {"month": 11, "mood": 9}, ENTRY | {"month": 12}, None, ENTRY | {"note": 1}
+    items = (
+        ENTRY | {"assets": [7, 8]},
+        ENTRY | {"month": 11, "mood": 9},
+        ENTRY | {"month": 12},
+        None,
+        ENTRY | {"note": 1},
+    )
     assets = [{"id": 7, "type": 1, "checksum": "abc"}]
     report = imported(backup(tmp_path, *items, assets=assets, files={"assets/photos/2023/1/abc": "x"}))
     assert [(one["date"], one["content"], attached(one)) for one in entries()] == [
@@ -91,7 +97,9 @@ def test_the_csv_and_the_backup_give_the_same_entries(tmp_path):
     assert counts(report) == (0, 1, 0)
 
 
-@pytest.mark.parametrize("content", [b'{"customMoods": [], "dayEntries": [{"ye', b"[" * 100_000, b'{"dayEntries": 1}'], ids=len)
+@pytest.mark.parametrize(
+    "content", [b'{"customMoods": [], "dayEntries": [{"ye', b"[" * 100_000, b'{"dayEntries": 1}'], ids=len
+)
 def test_a_damaged_backup_is_named(tmp_path, content):
     path = zipped(tmp_path / "b.daylio", {"backup.daylio": base64.b64encode(content)})
     assert "damaged or cut short" in refusal("import", path)

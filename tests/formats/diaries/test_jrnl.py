@@ -81,7 +81,12 @@ def test_an_ambiguous_order_asks_for_a_flag(tmp_path):
 
 
 def test_bad_entries_are_named_and_stop_nothing(tmp_path):
-    lines = [b"[2023-02-30 08:00] No day", b"[2023-03-01 25:00] No hour", b"[2023-03-02 08:00] ", b"[2023-03-03] caf\xe9"]
+    lines = [
+        b"[2023-02-30 08:00] No day",
+        b"[2023-03-01 25:00] No hour",
+        b"[2023-03-02 08:00] ",
+        b"[2023-03-03] caf\xe9",
+    ]
     report = imported(journal(tmp_path, b"\n".join([*lines, b"[2023-03-04 08:00] \0", b"[2023-03-05 08:00] Fine"])))
     assert sorted(problems(report)) == [f"journal.txt, line {number}" for number in range(1, 6)]
     assert written() == [("2023-03-05T08:00", "Fine")]
