@@ -12,8 +12,10 @@ from diary.home import Home
 from diary.journal import calendar
 from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.journal.entry import Entry
+from diary.memory.record import Memory
 from diary.search import index
 from diary.store.health_tables import health_days
+from diary.store.memory_tables import memories
 from diary.store.tables import day_notes, entries
 
 
@@ -28,6 +30,7 @@ SOURCES = [
     Source(entries, true(), lambda row: Entry.from_row(row).document()),
     Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
     Source(health_days, health_documents.SEARCHABLE, health_documents.from_row),
+    Source(memories, true(), lambda row: Memory.from_row(row).document()),
 ]
 
 

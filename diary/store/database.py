@@ -55,10 +55,13 @@ class Database:
             yield conn
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """Holds the write lock from the start, so keep it short: no model and no network inside."""
+    def write(self, wait: float | None = None) -> Iterator[Connection]:
+        """Holds the write lock from the start, so keep it short: no model and no network inside.
+
+        Bookkeeping gives up after `wait` seconds, with a `StoreError`.
+        """
         server = self.moved_to()
-        with self.unchecked("BEGIN IMMEDIATE") as conn, _frozen(conn, server) if server else nullcontext():
+        with self.unchecked("BEGIN IMMEDIATE", wait) as conn, _frozen(conn, server) if server else nullcontext():
             self._check_revision(conn)
             yield conn
 
@@ -68,10 +71,18 @@ class Database:
             raise _elsewhere(server)
 
     @contextmanager
-    def unchecked(self, begin: str) -> Iterator[Connection]:
+    def unchecked(self, begin: str, wait: float | None = None) -> Iterator[Connection]:
         """A transaction on whatever schema the file has, for migrations."""
         with explained(self.path), self._engine.begin() as conn:
-            driver(conn).execute(begin)
+            raw = driver(conn)
+            if wait is None:
+                raw.execute(begin)
+            else:
+                raw.execute(f"PRAGMA busy_timeout={round(wait * 1000)}")
+                try:
+                    raw.execute(begin)
+                finally:
+                    raw.execute(f"PRAGMA busy_timeout={round(BUSY_SECONDS * 1000)}")
             yield conn
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:

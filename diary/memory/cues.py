@@ -1,0 +1,62 @@
+"""What a memory is found by without a model: its words and topics, and the keys that bring rival rules together."""
+
+import hashlib
+import re
+from itertools import pairwise
+
+from sqlalchemy import Connection
+
+from diary.memory import stance
+from diary.memory.subjects import subjects
+from diary.search import languages, terms
+from diary.store.database import driver
+
+MOST_WORDS = 120
+# No word starts with these.
+TOPIC, _STANCE, _WORDING = "@", "~", "="
+
+# In nearly every rule or request, so they say nothing of what one is about.
+_FILLER = languages.STOP_WORDS | frozenset(
+    """add always avoid change code create every file files find fix get give going help instead keep know let like
+    look make need never new now ok okay one please prefer project put rather really remember repo repository run see
+    set show something stop sure take tell thank thanks thing things think try use used uses using want way work write
+    yes chci misto nepouzivej nikdy pouzij pouzivej prosim pridej tady ten to udelej vzdy vzdycky""".split()
+)
+_ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s)$")
+_DOUBLED = re.compile(r"(.)\1$")
+_ADDRESS = re.compile(r"https?://\S+")
+
+
+def of_words(text: str) -> list[str]:
+    """Stems, in order and once each. Scripts without spaces give pairs of characters."""
+    words = terms.words(_ADDRESS.sub(" ", text))
+    found = [_stem(word) for word in words if 1 < len(word) <= 40 and word not in _FILLER]
+    found += [a + b for a, b in pairwise(words) if len(a + b) == 2 and min(a, b) >= "\u0e00"]
+    return list(dict.fromkeys(found))[:MOST_WORDS]
+
+
+def of_topics(text: str) -> list[str]:
+    return [TOPIC + topic for topic in sorted(subjects(text))]
+
+
+def of_wording(text: str) -> str:
+    """The same for texts that differ only in spacing and a last full stop, or the case of their first letter."""
+    plain = " ".join(text.split()).rstrip(".!")
+    return _WORDING + hashlib.sha256((plain[:1].lower() + plain[1:]).encode()).hexdigest()[:16]
+
+
+def of_stance(text: str) -> list[str]:
+    return [_STANCE + key for key in stance.keys(text)]
+
+
+def put(conn: Connection, memory_id: int, text: str, tags: str, *, is_rule: bool) -> None:
+    about = f"{tags} {text}"
+    found = {*of_words(about), *of_topics(about), of_wording(text), *(of_stance(text) if is_rule else ())}
+    db = driver(conn)
+    db.execute("DELETE FROM memory_cues WHERE memory_id = ?", (memory_id,))
+    db.executemany("INSERT INTO memory_cues (cue, memory_id) VALUES (?, ?)", [(cue, memory_id) for cue in found])
+
+
+def _stem(word: str) -> str:
+    bare = _ENGLISH_ENDING.sub("", word)
+    return _DOUBLED.sub(r"\1", languages.czech_stem(bare) or bare)

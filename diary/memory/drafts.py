@@ -1,0 +1,124 @@
+"""What a door asks to have remembered, checked and masked before anything is stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from diary import limits
+from diary.access.caller import Audience
+from diary.errors import BadInput, did_you_mean, quoted
+from diary.journal import tags as tagging
+from diary.memory import record, statements
+from diary.memory.masking import mask
+from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
+
+TEXT_CHARS = 10_000
+NAME_CHARS = 500
+BATCH = 200
+GLOBAL, EVERY = "global", "*"
+
+_IMPORTANCE = {"rule": 7, "preference": 6, "decision": 7, "gotcha": 6, "command": 6}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where something was said, and through which door."""
+
+    source: str
+    workspace: str | None = None
+    session: str | None = None
+
+    def __post_init__(self) -> None:
+        check_name(self.workspace, "workspace")
+        check_name(self.session, "session id")
+        if self.workspace == EVERY:
+            raise BadInput("workspace='*' is for reading. Name one workspace, or say 'global'.")
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    type: str = ""
+    """Empty for a rule if it reads like one, and else a note."""
+    tags: str = ""
+    importance: int | None = None
+    evidence: str = ""
+    confidence: float = 0.8
+    inferred: bool = False
+    everywhere: bool = False
+    """Said of every workspace, in so many words."""
+    key: str | None = None
+
+    @classmethod
+    def from_json(cls, value: object) -> "Draft":
+        """A text, or an object with `content` and perhaps `type`, `tags`, `importance` and `evidence`."""
+        if isinstance(value, str):
+            return cls(value)
+        if not isinstance(value, dict):
+            raise BadInput("A memory must be a text, or an object with content.")
+        given: dict[str, Any] = {"text" if name == "content" else name: v for name, v in value.items() if v is not None}
+        if isinstance(listed := given.get("tags"), list) and all(isinstance(tag, str) for tag in listed):
+            given["tags"] = ", ".join(listed)
+        known = {"text": str, "type": str, "tags": str, "importance": int, "evidence": str}
+        for name, item in given.items():
+            if name not in known:
+                raise BadInput(f"A memory has no field {quoted(name)}.{did_you_mean(name, ['content', *known])}")
+            if type(item) is not known[name]:
+                raise BadInput(f"A memory's {name} must be {'text' if known[name] is str else 'a whole number'}.")
+        return cls(given.pop("text", ""), **given)
+
+    def memory(self, audience: Audience, origin: Origin, now: datetime) -> Memory:
+        text = checked_text(self.text)
+        kind = record.type_named(self.type) if self.type else _type_of(text)
+        destructive = (kind in RULE_TYPES or self.inferred) and statements.of(text).destructive
+        return Memory(
+            id=0,
+            uid=uuid4().hex,
+            text=text,
+            type=kind,
+            status=CANDIDATE if self.inferred or destructive else ACTIVE,
+            workspace=None if self.everywhere else origin.workspace,
+            audience=audience,
+            tags=checked_tags(self.tags),
+            importance=_IMPORTANCE.get(kind, 5) if self.importance is None else checked_importance(self.importance),
+            confidence=self.confidence,
+            destructive=destructive,
+            source=origin.source,
+            key=self.key,
+            created_at=now,
+            saved_at=now,
+            used_at=now,
+        )
+
+
+def checked_text(text: str, name: str = "memory") -> str:
+    if len(text) > TEXT_CHARS:
+        raise BadInput(f"The {name} is over the limit of {TEXT_CHARS:,} characters. Keep the point, or split it.")
+    limits.check_text(text, name)
+    return mask(text.strip())
+
+
+def checked_remark(text: str, name: str) -> str:
+    """For what may be left out."""
+    return checked_text(text, name) if text.strip() else ""
+
+
+def checked_tags(tags: str) -> str:
+    return ", ".join(mask(tag) for tag in tagging.split(tagging.checked(tags)))
+
+
+def checked_importance(importance: int) -> int:
+    if not 1 <= importance <= 10:
+        raise BadInput("importance must be from 1 to 10.")
+    return importance
+
+
+def check_name(name: str | None, what: str) -> None:
+    if name and (len(name) > NAME_CHARS or not name.replace("\u00a0", " ").isprintable()):
+        raise BadInput(f"A {what} must be one line of at most {NAME_CHARS} printable characters.")
+
+
+def _type_of(text: str) -> str:
+    said = statements.in_prompt(text)
+    return said[0].kind if said and 2 * sum(len(statement.text) for statement in said) > len(text) else "note"

@@ -1,0 +1,161 @@
+"""The coding memory as JSON in and JSON out, for the HTTP routes and the hooks. Nothing here opens a path."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from diary import limits
+from diary.access import activity
+from diary.access.caller import Caller
+from diary.errors import BadInput, NotFound, StoreError
+from diary.home import Home
+from diary.memory import keeping, learning, notices, packs, payloads, repos, sessions
+from diary.memory.drafts import Draft, Origin
+
+PROMPT_CHARS = 10_000
+
+Answer = dict[str, Any]
+
+
+class _Where(payloads.Payload):
+    workspace: str | None = None
+    session: str | None = None
+
+    def origin(self, source: str) -> Origin:
+        activity.in_session(self.session)
+        return Origin(source, repos.place(self.workspace, None).name, self.session or None)
+
+
+class _Compile(_Where):
+    query: str = ""
+    budget: int = packs.BUDGET
+    scope: str | None = None
+
+
+class _Write(_Where):
+    scope: str | None = None
+    restricted: bool | None = None
+
+
+class _Correct(_Write):
+    content: str
+    tags: list[str] | str = ""
+    evidence: str = ""
+    review: bool = False
+
+
+class _Save(_Write):
+    content: str | None = None
+    type: str | None = None
+    tags: list[str] | str | None = None
+    importance: int | None = None
+    evidence: str | None = None
+    memories: list[object] | None = None
+
+
+class _Quality(_Where):
+    scope: str | None = None
+
+
+class _Finding(payloads.Payload):
+    key: str
+    type: str
+    text: str
+    evidence: str = ""
+
+
+class _Turn(_Where):
+    scan: list[_Finding] | bool = False
+    """True offers a scan. If one is due, the answer is only `{"scan": true}`: ask again with the findings."""
+
+
+class _Start(_Turn):
+    source: str = ""
+
+
+class _Prompt(_Turn):
+    prompt: str
+
+
+class _End(_Where):
+    summary: str = ""
+
+
+def answer(home: Home, caller: Caller, name: str, body: object) -> Answer:
+    if not home.config.offers("memory"):
+        raise NotFound("The coding memory is off: `tools` in the config does not name it.")
+    shape, run = REQUESTS[name]
+    return run(home, caller, payloads.checked(shape, body, "The request"))
+
+
+def _compile(home: Home, caller: Caller, asked: _Compile) -> Answer:
+    workspace = asked.origin("api").workspace
+    return packs.compile_pack(home, caller, workspace, asked.query, asked.budget, scope=asked.scope).as_json()
+
+
+def _correct(home: Home, caller: Caller, asked: _Correct) -> Answer:
+    learn, source = (learning.review, "review") if asked.review else (learning.correct, "correction")
+    settled = learn(
+        home,
+        caller,
+        asked.content,
+        asked.origin(source),
+        tags=asked.tags if isinstance(asked.tags, str) else ", ".join(asked.tags),
+        evidence=asked.evidence,
+        scope=asked.scope,
+        restricted=asked.restricted,
+    )
+    return notices.as_json(settled)
+
+
+def _save(home: Home, caller: Caller, asked: _Save) -> Answer:
+    own = asked.model_dump(include={"content", "type", "tags", "importance", "evidence"}, exclude_none=True)
+    if own and asked.memories is not None:
+        raise BadInput("Give either memories, or the fields of one memory.")
+    batch = [Draft.from_json(item) for item in ([own] if asked.memories is None else asked.memories)]
+    settled = keeping.store(home, caller, batch, asked.origin("api"), scope=asked.scope, restricted=asked.restricted)
+    return notices.as_json(settled[0]) if asked.memories is None else {"results": [*map(notices.as_json, settled)]}
+
+
+def _quality(home: Home, caller: Caller, asked: _Quality) -> Answer:
+    from diary.memory import quality
+
+    return quality.assess(home, caller, asked.origin("api").workspace, asked.scope).as_json()
+
+
+def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
+    origin = asked.origin("hook")
+    return _scan(home, caller, origin, asked) or vars(sessions.start(home, caller, origin, asked.source))
+
+
+def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
+    origin, text = asked.origin("prompt"), asked.prompt[:PROMPT_CHARS]
+    limits.utf8(text, "prompt")
+    return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
+
+
+def _end(home: Home, caller: Caller, asked: _End) -> Answer:
+    summary = sessions.end(home, caller, asked.origin("api"), asked.summary)
+    return {"summary": summary.as_json() if summary else None}
+
+
+def _scan(home: Home, caller: Caller, origin: Origin, asked: _Turn) -> Answer | None:
+    if origin.workspace and isinstance(asked.scan, list):
+        found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in asked.scan]
+        # A scan that cannot be saved now is offered again, and must not cost the session its rules.
+        with suppress(StoreError):
+            repos.adopt(home, caller, origin.workspace, found, wait=sessions.WAIT_SECONDS)
+    elif origin.workspace and asked.scan and repos.scan_is_due(home, caller, origin.workspace):
+        return {"scan": True}
+    return None
+
+
+REQUESTS: dict[str, tuple[type[payloads.Payload], Callable[[Home, Caller, Any], Answer]]] = {
+    "compile": (_Compile, _compile),
+    "correct": (_Correct, _correct),
+    "save": (_Save, _save),
+    "quality": (_Quality, _quality),
+    "session/start": (_Start, _start),
+    "session/prompt": (_Prompt, _prompt),
+    "session/end": (_End, _end),
+}

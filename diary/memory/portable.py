@@ -1,0 +1,226 @@
+"""Memories as JSON records that name each other by uid, so that export, import and export again give the same bytes."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, Field
+from sqlalchemy import ColumnElement, Connection, and_, select, true
+
+from diary import limits
+from diary.access import activity
+from diary.access.caller import Audience, Caller, visible
+from diary.errors import BadInput
+from diary.home import Home
+from diary.journal.bulk import TURN_SECONDS
+from diary.memory import drafts, payloads, record, statements
+from diary.memory.masking import mask
+from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, RULE_TYPES, STATUSES, Event, Memory
+from diary.store.database import one_of
+from diary.store.memory_tables import memories, memory_events, memory_links
+
+BATCH = 250
+
+
+def _among(known: Sequence[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in known:
+            raise ValueError(f"must be one of {', '.join(known)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _storable(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 9000:
+        raise ValueError("the year must be from 1901 to 8999")
+    return moment
+
+
+_Name = Annotated[str, Field(min_length=1, max_length=drafts.NAME_CHARS)]
+_Moment = Annotated[AwareDatetime, AfterValidator(_storable)]
+
+
+class _Event(payloads.Payload):
+    at: _Moment
+    kind: _Name
+    text: str = Field("", max_length=3 * drafts.TEXT_CHARS)
+    session: _Name | None = None
+    before: dict[str, str | int | float | bool | list[str] | None] = Field({})
+    scope: _Name | None = None
+    restricted: bool = False
+
+
+class _Link(payloads.Payload):
+    relation: Annotated[str, _among(RELATIONS)]
+    to: _Name
+
+
+class _Record(payloads.Payload):
+    uid: _Name | None = None
+    content: str
+    type: str = "note"
+    status: Annotated[str, _among(STATUSES)] = ACTIVE
+    workspace: _Name | None = None
+    scope: _Name | None = None
+    restricted: bool = False
+    tags: list[str] = Field([])
+    importance: int = Field(5, ge=1, le=10)
+    confidence: float = Field(0.8, ge=0, le=1)
+    destructive: bool | None = None
+    source: _Name = "import"
+    key: _Name | None = None
+    created_at: _Moment | None = None
+    saved_at: _Moment | None = None
+    used_at: _Moment | None = None
+    trashed_at: _Moment | None = None
+    history: list[_Event] = Field([])
+    links: list[_Link] = Field([])
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A record that has been checked."""
+
+    memory: Memory
+    history: list[tuple[Audience, Event]]
+    links: list[_Link]
+
+
+@dataclass(frozen=True)
+class Adopted:
+    added: list[int]
+    """Their ids. `keeping.erase` takes them out again."""
+    present: int
+
+
+def records(
+    home: Home, caller: Caller, scope: str | None = None, workspace: str | None = drafts.EVERY
+) -> Generator[dict[str, Any]]:
+    """Every memory that the caller sees, forgotten ones too, oldest first. `scope` is as `visible` takes it."""
+    seen = and_(
+        visible(caller, memories, scope), true() if workspace == drafts.EVERY else memories.c.workspace == workspace
+    )
+    with home.db.read() as conn:
+        ids = conn.scalars(select(memories.c.id).where(seen).order_by(memories.c.created_at, memories.c.id)).all()
+        for start in range(0, len(ids), BATCH):
+            yield from _records(conn, caller, ids[start : start + BATCH], seen)
+
+
+def check(home: Home, caller: Caller, value: object, what: str = "The memory") -> Incoming:
+    """Raises `BadInput`. What a lesser caller brings lands in their own space, whatever the record says."""
+    given = payloads.checked(_Record, value, what)
+    own = None if caller.privileged else Audience(caller.scope, False)
+    try:
+        if own and given.restricted:
+            raise BadInput("It is restricted, so only the owner can import it.")
+        memory = _memory(given, own or Audience(given.scope, given.restricted), home.clock())
+        history = [
+            (own or Audience(event.scope, event.restricted), _event(event))
+            for event in given.history
+            if not (own and event.restricted)
+        ]
+    except BadInput as error:
+        raise BadInput(f"{what}: {error}") from None
+    return Incoming(memory, history, given.links)
+
+
+def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
+    """Add those whose uid is new, as they are: an import neither merges nor supersedes. Pass all that link together."""
+    seen = visible(caller, memories, caller.reach())
+    added: dict[str, Memory] = {}
+    for start in range(0, len(incoming), BATCH):
+        time.sleep(TURN_SECONDS * bool(start))
+        batch = incoming[start : start + BATCH]
+        with home.db.write() as conn:
+            known = _by_uid(conn, seen, (item.memory.uid for item in batch))
+            for item in batch:
+                if item.memory.uid not in known:
+                    memory = known[item.memory.uid] = added[item.memory.uid] = record.add(conn, item.memory)
+                    for audience, event in item.history:
+                        record.note(conn, replace(memory, audience=audience), event)
+    if linking := [item for item in incoming if item.links]:
+        with home.db.write() as conn:
+            known = _by_uid(
+                conn, seen, (uid for item in linking for uid in (item.memory.uid, *(to.to for to in item.links)))
+            )
+            for item in linking:
+                for link in item.links:
+                    if link.to in known and link.to != item.memory.uid and item.memory.uid in known:
+                        record.link(conn, known[item.memory.uid], link.relation, known[link.to])
+    home.search.after_write()
+    return Adopted([memory.id for memory in added.values()], len(incoming) - len(added))
+
+
+def import_text(home: Home, caller: Caller, text: str, what: str) -> Adopted:
+    """JSON Lines or a JSON array. One bad record stops it before anything is added."""
+    values = enumerate(payloads.items(text, what), 1)
+    incoming = [check(home, caller, value, f"Nothing was imported. Record {number}") for number, value in values]
+    return adopt(home, caller, incoming)
+
+
+def _records(
+    conn: Connection, caller: Caller, ids: Sequence[int], seen: ColumnElement[bool]
+) -> Iterator[dict[str, Any]]:
+    history, links = defaultdict(list), defaultdict(list)
+    events = select(memory_events).where(
+        one_of(memory_events.c.memory_id, ids), visible(caller, memory_events, caller.reach())
+    )
+    for row in conn.execute(events.order_by(memory_events.c.id)):
+        told = {name: row._mapping[name] for name in ("kind", "text", "session", "before", "scope", "restricted")}
+        history[row.memory_id].append({"at": row.at.isoformat()} | told)
+    targets = select(memory_links.c.from_id, memory_links.c.relation, memories.c.uid).where(
+        memories.c.id == memory_links.c.to_id, one_of(memory_links.c.from_id, ids), seen
+    )
+    for source, relation, uid in conn.execute(targets.order_by(memory_links.c.relation, memories.c.uid)):
+        links[source].append({"relation": relation, "to": uid})
+    for memory in record.in_order(conn, ids):
+        activity.read("memory", memory.id)
+        values = memory.as_json() | {"content": memory.text, "history": history[memory.id], "links": links[memory.id]}
+        yield {name: values[name] for name in _Record.model_fields}
+
+
+def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
+    text, kind = drafts.checked_text(given.content), record.type_named(given.type)
+    drafts.Origin("", given.workspace)
+    # A record written by hand has not been through the check that an export's has.
+    unchecked = given.destructive is None and kind in RULE_TYPES and statements.of(text).destructive
+    identity = "\0".join([text, given.workspace or "", audience.label])
+    created_at = given.created_at or now
+    return Memory(
+        id=0,
+        uid=given.uid or hashlib.sha256(identity.encode()).hexdigest()[:32],
+        text=text,
+        type=kind,
+        status=CANDIDATE if unchecked and given.status == ACTIVE else given.status,
+        workspace=None if given.workspace == drafts.GLOBAL else given.workspace,
+        audience=audience,
+        tags=drafts.checked_tags(", ".join(given.tags)),
+        importance=given.importance,
+        confidence=given.confidence,
+        destructive=unchecked or bool(given.destructive),
+        source=given.source,
+        key=given.key,
+        created_at=created_at,
+        saved_at=given.saved_at or created_at,
+        used_at=given.used_at or created_at,
+        trashed_at=given.trashed_at,
+    )
+
+
+def _event(given: _Event) -> Event:
+    limits.utf8(given.text, "history")
+    before = dict(given.before)
+    if "text" in before:
+        before["text"] = drafts.checked_text(str(before["text"]), "earlier text")
+    if before.get("status", ACTIVE) not in STATUSES:
+        raise BadInput("Its history has an unknown status.")
+    return Event(given.at, given.kind, mask(given.text), given.session, before)
+
+
+def _by_uid(conn: Connection, seen: ColumnElement[bool], uids: Iterable[str]) -> dict[str, Memory]:
+    return {memory.uid: memory for memory in record.where(conn, one_of(memories.c.uid, uids), seen)}

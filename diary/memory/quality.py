@@ -1,0 +1,91 @@
+"""How well a workspace's memories serve: its stage, a score, and the rules that contradict each other."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+
+from sqlalchemy import Connection, func, select
+
+from diary.access import activity, scopes
+from diary.access.caller import Caller, visible
+from diary.home import Home
+from diary.memory import drafts, record, settling, stance
+from diary.memory.learning import OUTCOMES
+from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Memory
+from diary.memory.settling import Stage
+from diary.store.database import one_of
+from diary.store.memory_tables import memories, memory_events, memory_links
+
+# Of the rules that share a key, only the newest are compared, or the work would grow with the square of their number.
+MOST_PER_KEY = 60
+MOST_CONTRADICTIONS = 50
+
+
+@dataclass(frozen=True)
+class Quality:
+    workspace: str | None
+    stage: Stage
+    score: float | None
+    """From 0 to 1. None with no active memory."""
+    statuses: dict[str, int]
+    outcomes: dict[str, int]
+    contradictions: list[tuple[Memory, Memory]]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "workspace": self.workspace,
+            "stage": self.stage.name,
+            "sessions_to_promote": self.stage.sessions,
+            "score": self.score,
+            "statuses": self.statuses,
+            "outcomes": self.outcomes,
+            "contradictions": [[{"id": one.id, "text": one.text} for one in pair] for pair in self.contradictions],
+        }
+
+
+def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None = None) -> Quality:
+    """Over the workspace's memories and the global ones."""
+    drafts.Origin("", workspace)
+    seen = visible(caller, memories, scope)
+    with home.db.read() as conn:
+        scopes.require_known(conn, scope)
+        here = record.where(conn, seen, record.KEPT, record.applying_in(workspace))
+        active = [memory for memory in here if memory.status == ACTIVE]
+        results = conn.execute(
+            select(memory_events.c.kind, func.count())
+            .where(one_of(memory_events.c.memory_id, (memory.id for memory in here)))
+            .where(memory_events.c.kind.in_(OUTCOMES), visible(caller, memory_events, scope))
+            .group_by(memory_events.c.kind)
+        )
+        outcomes = dict.fromkeys(OUTCOMES, 0) | {kind: count for kind, count in results}
+        stage = settling.stage(conn, seen, workspace)
+        pairs = _contradictions(conn, [memory for memory in active if memory.type in CHOICE_TYPES])
+    activity.read("memory", *(memory.id for pair in pairs for memory in pair))
+    statuses = {ACTIVE: 0, CANDIDATE: 0} | Counter(memory.status for memory in here)
+    return Quality(workspace, stage, _score(active, outcomes, pairs), statuses, outcomes, pairs[:MOST_CONTRADICTIONS])
+
+
+def _score(active: list[Memory], outcomes: dict[str, int], pairs: list[tuple[Memory, Memory]]) -> float | None:
+    if not active:
+        return None
+    confidence = sum(memory.confidence for memory in active) / len(active)
+    upheld = 1 - (outcomes["overridden"] + outcomes["contradicted"]) / max(sum(outcomes.values()), 1)
+    agreeing = 1 - len({memory.id for pair in pairs for memory in pair}) / len(active)
+    return round(0.5 * confidence + 0.25 * upheld + 0.25 * agreeing, 2)
+
+
+def _contradictions(conn: Connection, rules: list[Memory]) -> list[tuple[Memory, Memory]]:
+    """A workspace's exception to a global rule is none."""
+    by_key: dict[str, list[int]] = defaultdict(list)
+    for at, rule in enumerate(rules):
+        for key in stance.keys(rule.text):
+            by_key[key].append(at)
+    near = {pair for sharing in by_key.values() for pair in combinations(sharing[-MOST_PER_KEY:], 2)}
+    stances = {at: stance.stance(rules[at].text) for at in {at for pair in near for at in pair}}
+    ends = select(memory_links.c.from_id, memory_links.c.to_id).where(memory_links.c.relation == "overrides")
+    exceptions = {frozenset(row) for row in conn.execute(ends)}
+    return [
+        (rules[a], rules[b])
+        for a, b in sorted(near)
+        if stance.relation(stances[a], stances[b]) == "reversed" and {rules[a].id, rules[b].id} not in exceptions
+    ]

@@ -1,0 +1,187 @@
+"""A memory, its history, and their way to and from rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from typing import Any, Self
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, insert, or_, select, update
+
+from diary.access import activity
+from diary.access.caller import Audience, Caller, visible
+from diary.errors import BadInput, NotFound, did_you_mean, quoted
+from diary.journal import tags
+from diary.memory import cues
+from diary.search import index
+from diary.store.database import one_of
+from diary.store.memory_tables import memories, memory_events, memory_links
+from diary.words import minute, one_line
+
+KIND = "memory"
+
+ACTIVE, CANDIDATE, REJECTED, SUPERSEDED = STATUSES = "active", "candidate", "rejected", "superseded"
+TYPES = ("rule", "preference", "command", "gotcha", "decision", "pattern", "requirement", "todo", "note", "summary")
+RULE_TYPES = TYPES[:3]
+"""Those that tell an agent what to do."""
+CHOICE_TYPES = (*RULE_TYPES, "decision")
+"""Those of which one can repeat or reverse another in other words."""
+RELATIONS = (
+    "relates_to", "parent_of", "child_of", "references", "supersedes", "overrides", "implements", "example_of",
+)  # fmt: skip
+STATED = "stated"
+"""The kind of event that is evidence: someone said it, or a file has it."""
+
+# What agents that know other memory tools call these.
+_OTHER_NAMES = {
+    "directive": "rule", "feedback": "rule", "review_pattern": "rule", "correction": "rule", "error": "gotcha",
+    "code_pattern": "pattern", "information": "note", "insight": "note", "discovery": "note", "fact": "note",
+}  # fmt: skip
+
+KEPT = memories.c.trashed_at.is_(None)
+IN_FORCE = and_(memories.c.status == ACTIVE, KEPT)
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: int
+    uid: str
+    text: str
+    type: str
+    status: str
+    workspace: str | None
+    """None when it is global."""
+    audience: Audience
+    tags: str
+    importance: int
+    confidence: float
+    destructive: bool
+    source: str
+    key: str | None
+    created_at: datetime
+    saved_at: datetime
+    used_at: datetime
+    trashed_at: datetime | None = None
+
+    @classmethod
+    def from_row(cls, row: Row[Any]) -> Self:
+        values = row._mapping
+        return cls(audience=Audience(row.scope, row.restricted), **{name: values[name] for name in _PLAIN})
+
+    def columns(self) -> dict[str, Any]:
+        plain = {name: getattr(self, name) for name in _PLAIN if name != "id"}
+        return plain | {"scope": self.audience.scope, "restricted": self.audience.restricted}
+
+    def as_json(self) -> dict[str, Any]:
+        values = {"id": self.id} | self.columns() | {"tags": tags.split(self.tags)}
+        return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()}
+
+    def heading(self, now: datetime) -> str:
+        tagged = f" [{one_line(self.tags, 300)}]" if self.tags else ""
+        return f"--- Memory #{self.id} ({minute(self.created_at.astimezone(now.tzinfo))}){tagged} ---"
+
+    def marks(self) -> list[str]:
+        found = [self.type, one_line(self.workspace or "global", 120), f"importance {self.importance}"]
+        found += {ACTIVE: [], CANDIDATE: ["unreviewed candidate"]}.get(self.status, [self.status])
+        found += ["destructive"] * self.destructive + ["forgotten"] * bool(self.trashed_at)
+        return found + ([self.audience.label] if self.audience != Audience(None, False) else [])
+
+    def document(self) -> index.Document:
+        day, trashed = self.created_at.date(), self.trashed_at is not None
+        return index.Document(KIND, self.id, self.text, day, self.audience, tags.split(self.tags), trashed)
+
+
+_PLAIN = [field.name for field in fields(Memory) if field.name != "audience"]
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    kind: str
+    text: str = ""
+    session: str | None = None
+    before: Mapping[str, Any] | None = None
+
+
+def type_named(name: str) -> str:
+    word = name.strip().lower()
+    if (known := _OTHER_NAMES.get(word, word)) not in TYPES:
+        raise BadInput(f"There is no type {quoted(name)}.{did_you_mean(word, TYPES)} The types are {', '.join(TYPES)}.")
+    return known
+
+
+def of_audience(audience: Audience) -> ColumnElement[bool]:
+    """Repeats and reversals are sought among those with the very same readers, so they tell nobody anything new."""
+    return and_(memories.c.scope == audience.scope, memories.c.restricted == audience.restricted)
+
+
+def applying_in(workspace: str | None) -> ColumnElement[bool]:
+    return or_(memories.c.workspace == workspace, memories.c.workspace.is_(None))
+
+
+def load(conn: Connection, caller: Caller, memory_id: int) -> Memory:
+    for memory in where(conn, memories.c.id == memory_id, visible(caller, memories, caller.reach())):
+        return memory
+    raise NotFound(f"Memory #{memory_id} was not found. Search or list memories to get an id.")
+
+
+def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
+    """Oldest first."""
+    return [Memory.from_row(row) for row in conn.execute(select(memories).where(*conditions).order_by(memories.c.id))]
+
+
+def in_order(conn: Connection, ids: Iterable[int], *conditions: ColumnElement[bool]) -> list[Memory]:
+    wanted = list(ids)
+    found = {memory.id: memory for memory in where(conn, one_of(memories.c.id, wanted), *conditions)}
+    return [found[number] for number in wanted if number in found]
+
+
+def add(conn: Connection, memory: Memory) -> Memory:
+    memory = replace(memory, id=conn.execute(insert(memories), memory.columns()).lastrowid)
+    _derive(conn, memory)
+    return memory
+
+
+def change(conn: Connection, old: Memory, event: Event, **changes: Any) -> Memory:
+    """Save the changes, and keep what they replace in the memory's history."""
+    new = replace(old, **changes)
+    was, now = old.as_json(), new.as_json()
+    before = {name: was[name] for name in was if was[name] != now[name] and name not in ("saved_at", "used_at")}
+    conn.execute(update(memories).where(memories.c.id == old.id), new.columns())
+    if new.audience != old.audience:
+        # As with entries: what had other readers is the owner's alone for good.
+        conn.execute(update(memory_events).where(memory_events.c.memory_id == old.id).values(restricted=True))
+        note(conn, replace(old, audience=replace(old.audience, restricted=True)), replace(event, before=before))
+    else:
+        note(conn, old, replace(event, before=before))
+    if (new.document(), new.type) != (old.document(), old.type):
+        _derive(conn, new)
+    return new
+
+
+def note(conn: Connection, memory: Memory, event: Event) -> None:
+    activity.changed("memory", memory.id)
+    readers = {"scope": memory.audience.scope, "restricted": memory.audience.restricted}
+    conn.execute(
+        insert(memory_events), {**vars(event), **readers, "memory_id": memory.id, "before": event.before or {}}
+    )
+
+
+def history(conn: Connection, caller: Caller, memory_id: int) -> list[Event]:
+    """Oldest first."""
+    rows = conn.execute(
+        select(memory_events)
+        .where(memory_events.c.memory_id == memory_id, visible(caller, memory_events, caller.reach()))
+        .order_by(memory_events.c.id)
+    )
+    return [Event(row.at, row.kind, row.text, row.session, row.before) for row in rows]
+
+
+def link(conn: Connection, source: Memory, relation: str, target: Memory) -> None:
+    activity.changed("memory", source.id, target.id)
+    row = {"from_id": source.id, "relation": relation, "to_id": target.id}
+    conn.execute(insert(memory_links).prefix_with("OR IGNORE"), row)
+
+
+def _derive(conn: Connection, memory: Memory) -> None:
+    index.put(conn, [memory.document()])
+    cues.put(conn, memory.id, memory.text, memory.tags, is_rule=memory.type in CHOICE_TYPES)

@@ -1,0 +1,125 @@
+"""An agent session's start, prompts and end. No memory is shown twice while the agent still has it in its context."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from diary.access.caller import Caller, visible
+from diary.errors import StoreError
+from diary.home import Home
+from diary.memory import keeping, learning, notices, packs
+from diary.memory.drafts import Origin
+from diary.memory.packs import Pack
+from diary.memory.record import ACTIVE, Memory
+from diary.memory.settling import Settled
+from diary.store.memory_tables import agent_sessions
+
+START_BUDGET, PROMPT_BUDGET = 800, 400
+MOST_NOTICES = 8
+WAIT_SECONDS = 1.0
+KEPT_FOR = timedelta(days=30)
+# One event can run a hook twice: Cursor and Copilot also read Claude Code's settings.
+SAME_EVENT = timedelta(seconds=10)
+# After these, the agent no longer has what it was shown.
+_FRESH_CONTEXT = ("clear", "compact")
+
+
+@dataclass(frozen=True)
+class Reply:
+    context: str
+    """For the agent."""
+    notice: str = ""
+    """For the person."""
+
+
+def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
+    reader, now = packs.lowered(caller), home.clock()
+
+    def choose(conn: Connection, shown: Collection[int]) -> Pack:
+        return packs.for_workspace(conn, reader, origin.workspace, now, START_BUDGET, shown)
+
+    return Reply(_show(home, reader, origin, choose, afresh=cause in _FRESH_CONTEXT).text)
+
+
+def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
+    reader, now = packs.lowered(caller), home.clock()
+    learned = learning.overhear(home, reader, text, origin)
+    just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
+
+    def choose(conn: Connection, shown: Collection[int]) -> Pack:
+        return packs.for_prompt(conn, reader, origin.workspace, text, now, PROMPT_BUDGET, {*shown, *just_said})
+
+    pack = _show(home, reader, origin, choose, also=just_said, is_use=True)
+    news = [settled for settled in learned if _is_news(settled)][:MOST_NOTICES]
+    # A candidate is never put before the agent.
+    applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
+    told = "\n".join(f"Recall: {notices.of(settled)}" for settled in news)
+    return Reply("\n".join(filter(None, [*applied, pack.text])), told)
+
+
+def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:
+    reader = packs.lowered(caller)
+    saved = keeping.summarize(home, reader, summary, origin) if summary.strip() else None
+    with home.db.write() as conn:
+        own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+        conn.execute(update(agent_sessions).where(*own).values(ended_at=home.clock()))
+    return saved
+
+
+def _is_news(settled: Settled) -> bool:
+    if settled.outcome in ("promoted", "rejected") or settled.superseded:
+        return True
+    return settled.outcome == "added" and (settled.memory.status == ACTIVE or settled.memory.destructive)
+
+
+def _show(
+    home: Home,
+    reader: Caller,
+    origin: Origin,
+    choose: Callable[[Connection, Collection[int]], Pack],
+    *,
+    afresh: bool = False,
+    also: Collection[int] = (),
+    is_use: bool = False,
+) -> Pack:
+    """Choosing and noting are one transaction, so that of two hooks at once only one shows a memory."""
+    now = home.clock()
+    try:
+        with home.db.write(wait=WAIT_SECONDS) as conn:
+            started_at, shown = _state(conn, reader, origin, now, afresh)
+            pack = choose(conn, shown)
+            if is_use and pack.memories:
+                packs.mark_used(conn, pack, now)
+            holds = {*shown, *also, *(memory.id for memory in pack.memories)}
+            # Most prompts show nothing, and then cost no write to the disk.
+            if origin.session and (holds != shown or not is_use):
+                _note(conn, reader, origin, now, started_at, holds)
+            return pack
+    except StoreError:
+        # A busy or full database costs the note of what was shown, and not the rules.
+        with home.db.read() as conn:
+            return choose(conn, _state(conn, reader, origin, now, afresh)[1])
+
+
+def _state(conn: Connection, reader: Caller, origin: Origin, now: datetime, afresh: bool) -> tuple[datetime, set[int]]:
+    """When the session's context began, and what it holds."""
+    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+    row = conn.execute(select(agent_sessions).where(*own)).first()
+    if row is None:
+        # Dated back, so that a first start and a compaction right after it do not pass for one event.
+        return now if afresh else now - SAME_EVENT, set()
+    if afresh and now - row.started_at >= SAME_EVENT:
+        return now, set()
+    return row.started_at, set(row.shown)
+
+
+def _note(conn: Connection, reader: Caller, origin: Origin, now: datetime, started: datetime, shown: set[int]) -> None:
+    values = {"workspace": origin.workspace, "started_at": started, "seen_at": now, "shown": sorted(shown)}
+    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+    if not conn.execute(update(agent_sessions).where(*own).values(**values, ended_at=None)).rowcount:
+        conn.execute(delete(agent_sessions).where(agent_sessions.c.seen_at < now - KEPT_FOR))
+        conn.execute(
+            insert(agent_sessions), values | {"name": origin.session, "scope": reader.scope, "restricted": False}
+        )
