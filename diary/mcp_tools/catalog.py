@@ -3,10 +3,19 @@
 from mcp import types
 
 from diary.config import Config
-from diary.mcp_tools import diary, diary_day, diary_search, diary_time, health, rohlik
+from diary.mcp_tools import diary, diary_day, diary_search, diary_time, health, memory, memory_search, rohlik
 from diary.mcp_tools.toolkit import Tool
 
-TOOLS = [diary.TOOL, diary_search.TOOL, diary_day.TOOL, diary_time.TOOL, health.TOOL, *rohlik.TOOLS]
+TOOLS = [
+    diary.TOOL,
+    diary_search.TOOL,
+    diary_day.TOOL,
+    diary_time.TOOL,
+    health.TOOL,
+    memory.TOOL,
+    memory_search.TOOL,
+    *rohlik.TOOLS,
+]
 
 
 def offered(config: Config) -> dict[str, Tool]:

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
@@ -38,7 +39,12 @@ Receive = Callable[[ServerRequestContext[Any], str | None], Call]
 
 
 def server_for(
-    home: Home, own_secret: str | None = None, ceiling: Caller | None = None, *, coding: bool = False
+    home: Home,
+    own_secret: str | None = None,
+    ceiling: Caller | None = None,
+    *,
+    coding: bool = False,
+    folder: Path | None = None,
 ) -> Server[Any]:
     """The server for one connection, whose API key is bound to `ceiling`.
 
@@ -51,7 +57,7 @@ def server_for(
         return CODING if coding and caller.privileged else caller
 
     def receive(_ctx: ServerRequestContext[Any], secret: str | None) -> Call:
-        return Call(home, lambda: identify(secret), CODING if coding else ceiling)
+        return Call(home, lambda: identify(secret), CODING if coding else ceiling, folder)
 
     prompt = None
     with suppress(Refused):

@@ -1,5 +1,8 @@
 """Serves the tools over standard input and output, to the one client that started this process."""
 
+import os
+from pathlib import Path
+
 import anyio
 from mcp.server.stdio import stdio_server
 
@@ -8,8 +11,9 @@ from diary.mcp_tools.server import server_for
 from diary.startup import begin_chores
 
 
-def serve(home: Home, own_secret: str | None) -> None:
-    server = server_for(home, own_secret)
+def serve(home: Home, own_secret: str | None, *, coding: bool = False) -> None:
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    server = server_for(home, own_secret, coding=coding, folder=folder)
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -26,6 +27,8 @@ class Call:
     """Raises `Refused` if the call has no level."""
     ceiling: Caller | None = None
     """The level that the connection's API key is bound to. `identify` has already applied it."""
+    folder: Path | None = None
+    """Where the client works, if it started this process. A call without one never makes the server open a path."""
 
     @cached_property
     def caller(self) -> Caller:

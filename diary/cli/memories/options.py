@@ -1,0 +1,68 @@
+"""The options and the input that these commands share."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from diary.cli.terminal import say, say_json
+from diary.errors import BadInput
+
+if TYPE_CHECKING:
+    from diary.memory.repos import Place
+
+FILE_BYTES = 200_000_000
+
+Id = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="The memory's number.")]
+Workspace = Annotated[
+    str, typer.Option("--workspace", "-w", help="A git remote, a folder or `global`. Default: this folder's repo.")
+]
+Global = Annotated[bool, typer.Option("--global", help="The same as --workspace global.")]
+Session = Annotated[str | None, typer.Option(help="The agent session that this comes from.")]
+Tags = Annotated[str, typer.Option(help="Comma-separated.")]
+Evidence = Annotated[str, typer.Option(help="Where it comes from: a file, a reviewer, a quote.")]
+Importance = Annotated[int | None, typer.Option(help="From 1 to 10.")]
+Restricted = Annotated[bool | None, typer.Option("--restricted/--unrestricted", help="Hide it from agents, or not.")]
+Scope = Annotated[str | None, typer.Option(help="A collaborator's space.")]
+Budget = Annotated[int, typer.Option(help="The most tokens that the pack may take.")]
+
+
+def place(workspace: str, everywhere: bool = False) -> Place:
+    from diary.memory import drafts, repos
+
+    if everywhere and workspace:
+        raise BadInput("Give --global or --workspace, not both.")
+    return repos.place(drafts.GLOBAL if everywhere else workspace, Path())
+
+
+def read(file: str) -> str:
+    """`-` is standard input."""
+    if file == "-":
+        data = sys.stdin.buffer.read(FILE_BYTES + 1)
+    else:
+        with Path(file).expanduser().open("rb") as stream:
+            data = stream.read(FILE_BYTES + 1)
+    if len(data) > FILE_BYTES:
+        raise BadInput(f"{name_of(file)} is over the limit of 200 MB. Split it.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{name_of(file)} is not UTF-8 at byte {error.start + 1}. Save it as UTF-8.") from None
+
+
+def name_of(file: str) -> str:
+    return "The input" if file == "-" else file
+
+
+def text_of(words: list[str]) -> str:
+    return read("-") if words == ["-"] else " ".join(words)
+
+
+def report(as_json: bool, data: object, *lines: str) -> None:
+    if as_json:
+        say_json(data)
+    elif lines:
+        say("\n".join(lines))

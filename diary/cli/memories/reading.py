@@ -1,0 +1,179 @@
+"""The commands that find memories, compile them and report on them."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diary.access.caller import ALL_SCOPES, OWNER
+from diary.cli.memories import options
+from diary.cli.memories.options import Budget, Global, Id, Scope, Workspace
+from diary.cli.terminal import AsJson, opened, say
+from diary.errors import BadInput
+from diary.words import counted
+
+app = typer.Typer()
+
+# As in `packs`, which is imported only when a command runs.
+BUDGET = 800
+
+
+@app.command("list", help="List memories, newest first: this repo's and the global ones.")
+@app.command("search", help="Find memories by question: this repo's and the global ones.")
+def search(
+    query: Annotated[list[str] | None, typer.Argument(help="A question or keywords.")] = None,
+    workspace: Workspace = "",
+    everywhere: Global = False,
+    every: Annotated[bool, typer.Option("--all", help="Every workspace.")] = False,
+    type: Annotated[str, typer.Option(help="Only this type.")] = "",
+    tags: Annotated[str, typer.Option(help="Only those with all of these, comma-separated.")] = "",
+    status: Annotated[str, typer.Option(help="active, candidate, rejected, superseded, forgotten or all.")] = "",
+    importance: Annotated[int, typer.Option(help="At least this.")] = 0,
+    since: Annotated[str, typer.Option(help="A date, a date and time, or a time ago such as 3h.")] = "",
+    until: Annotated[str, typer.Option(help="The same.")] = "",
+    limit: Annotated[int, typer.Option(help="How many to show.")] = 20,
+    offset: Annotated[int, typer.Option(max=2**62, help="How many to skip.")] = 0,
+    scope: Annotated[str | None, typer.Option(help="A collaborator's space, or * for all.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    from diary.memory import drafts, finding
+
+    name = drafts.EVERY if every else options.place(workspace, everywhere).name
+    selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
+    with opened() as home:
+        now = home.now()
+        if query:
+            found = finding.search(home, OWNER, " ".join(query), selection, limit, offset)
+        else:
+            found = finding.listed(home, OWNER, selection, limit, offset)
+    if found.reduced:
+        say(f"Search was by {found.reduced}.", err=True)
+    if as_json:
+        return options.report(True, [memory.as_json() for memory in found.memories])
+    for memory in found.memories:
+        say(memory.heading(now), bold=True)
+        say(memory.text)
+        say(f"({'; '.join(memory.marks())})\n", dim=True)
+    if not found.total:
+        say("No memory matches." + " --all covers every workspace." * (name != drafts.EVERY))
+    elif len(found.memories) < found.total:
+        say(f"Showing {len(found.memories)} of {found.total:,}. --limit and --offset give more.", dim=True)
+    return None
+
+
+@app.command()
+def show(
+    id: Id, revision: Annotated[int | None, typer.Option(help="Show an earlier text.")] = None, as_json: AsJson = False
+) -> None:
+    """Show a memory with its evidence, links and history."""
+    from diary.memory import finding, keeping, reports
+
+    with opened() as home:
+        found, now = finding.get(home, OWNER, id), home.now()
+    text = found.memory.text if revision is None else keeping.revision_of(found.history, found.memory, revision)
+    data = found.memory.as_json() | {
+        "text": text,
+        "history": [vars(event) | {"at": event.at.isoformat()} for event in found.history],
+        "links": [{"relation": link.relation, "to" if link.outward else "from": link.other.id} for link in found.links],
+    }
+    options.report(as_json, data, found.memory.heading(now), text, *reports.detail(found, now))
+
+
+@app.command()
+def workspaces(scope: Scope = None, as_json: AsJson = False) -> None:
+    """List the workspaces that have memories."""
+    from diary.memory import finding
+
+    with opened() as home:
+        counts = finding.workspaces(home, OWNER, scope)
+    lines = [f"{name or 'global'}: {counted(count, 'memory')}" for name, count in counts.items()]
+    data = [{"workspace": name, "memories": count} for name, count in counts.items()]
+    options.report(as_json, data, *lines or ["There are no memories yet."])
+
+
+@app.command()
+def compile(
+    prompt: Annotated[list[str] | None, typer.Argument(help="A task. Without one, the repo's whole pack.")] = None,
+    workspace: Workspace = "",
+    budget: Budget = BUDGET,
+    scope: Scope = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the context pack that a coding agent would get. It prints nothing when nothing is relevant."""
+    from diary.memory import packs, repos
+
+    where = options.place(workspace)
+    with opened() as home:
+        repos.scan_if_due(home, OWNER, where)
+        pack = packs.compile_pack(home, OWNER, where.name, " ".join(prompt or ()), budget, scope=scope)
+    options.report(as_json, pack.as_json(), *filter(None, [pack.text]))
+
+
+@app.command()
+def publish(
+    folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "",
+    budget: Budget = BUDGET,
+    as_json: AsJson = False,
+) -> None:
+    """Write the repo's context pack to .recall/context.md, at the coding level."""
+    from diary.memory import repos
+
+    with opened() as home:
+        file, pack = repos.publish(home, OWNER, options.place(folder), budget)
+    line = f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
+    options.report(as_json, {"path": str(file)} | pack.as_json(), line)
+
+
+@app.command()
+def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = False) -> None:
+    """Report a repo's stage, score and contradictions."""
+    from diary.memory import reports
+    from diary.memory.quality import assess
+
+    with opened() as home:
+        found = assess(home, OWNER, options.place(workspace).name, scope)
+    options.report(as_json, found.as_json(), *reports.quality(found))
+
+
+@app.command("eval")
+def evaluate(
+    file: Annotated[str, typer.Argument(help="JSON cases: {name, workspace, query, all_of, any_of, none_of, empty}.")],
+    workspace: Workspace = "",
+    as_json: AsJson = False,
+) -> None:
+    """Run retrieval cases against the packs. It fails if any case does."""
+    from diary.memory import evaluation
+
+    cases = evaluation.cases(options.read(file), options.name_of(file))
+    with opened() as home:
+        results = [evaluation.run(home, OWNER, case, options.place(case.workspace or workspace).name) for case in cases]
+    passed, rank = sum(not result.faults for result in results), evaluation.mean_reciprocal_rank(results)
+    lines = [f"FAIL {one.name}: {'; '.join(one.faults)}" if one.faults else f"ok   {one.name}" for one in results]
+    lines.append(f"{passed} of {len(results)} passed." + f" Mean reciprocal rank: {rank}." * (rank is not None))
+    data = {"passed": passed, "total": len(results), "mrr": rank, "cases": [vars(result) for result in results]}
+    options.report(as_json, data, *lines)
+    raise typer.Exit(passed < len(results))
+
+
+@app.command()
+def export(
+    file: Annotated[str, typer.Argument(help="A new file to write. Default: stdout.")] = "-",
+    workspace: Annotated[str, typer.Option("--workspace", "-w", help="Only this one, or `global`.")] = "*",
+    scope: Annotated[str, typer.Option(help="Only this collaborator's space; empty for your own.")] = ALL_SCOPES,
+) -> None:
+    """Write memories as JSON Lines, with their history and links. Restricted and forgotten ones are included."""
+    from diary.memory import portable
+
+    with opened() as home:
+        lines = [
+            json.dumps(record) + "\n" for record in portable.records(home, OWNER, scope, options.place(workspace).name)
+        ]
+    if file == "-":
+        return typer.echo("".join(lines), nl=False)
+    try:
+        with Path(file).expanduser().open("x", encoding="utf-8") as stream:
+            stream.writelines(lines)
+    except FileExistsError:
+        raise BadInput(f"{file} exists, and was left alone. Name a new file.") from None
+    return say(f"Exported {counted(len(lines), 'memory')} to {file}.")

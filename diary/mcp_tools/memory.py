@@ -1,0 +1,255 @@
+"""`memory`: teaching and tending the coding memory."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from diary.errors import BadInput
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.memory import drafts, keeping, learning, notices, packs, payloads, portable, reports, repos
+from diary.memory.drafts import Draft, Origin
+from diary.memory.record import RELATIONS, TYPES, Memory
+from diary.memory.settling import Settled
+from diary.words import counted
+
+
+def save(
+    call: Call,
+    content: str,
+    type: str = "",
+    importance: int = 0,
+    tags: str = "",
+    evidence: str = "",
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    draft, origin = Draft(content, type, tags, importance or None, evidence), _origin(call, "tool", workspace, session)
+    (settled,) = keeping.store(call.home, call.caller, [draft], origin, scope=scope, restricted=restricted)
+    return notices.of(settled) + _readers(settled.memory, restricted)
+
+
+def batch(
+    call: Call,
+    content: str,
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    many = [Draft.from_json(item) for item in payloads.items(content, "content")]
+    if not many:
+        raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
+    origin = _origin(call, "tool", workspace, session)
+    return _several(keeping.store(call.home, call.caller, many, origin, scope=scope, restricted=restricted), restricted)
+
+
+def correct(
+    call: Call,
+    content: str,
+    tags: str = "",
+    evidence: str = "",
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    origin = _origin(call, "correction", workspace, session)
+    settled = learning.correct(
+        call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
+    )
+    return notices.of(settled) + _readers(settled.memory, restricted)
+
+
+def review(
+    call: Call,
+    content: str,
+    tags: str = "",
+    evidence: str = "",
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    origin = _origin(call, "review", workspace, session)
+    settled = learning.review(
+        call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
+    )
+    return notices.of(settled) + _readers(settled.memory, restricted)
+
+
+def decide(
+    call: Call,
+    content: str,
+    reasons: str = "",
+    alternatives: str = "",
+    importance: int = 0,
+    tags: str = "",
+    evidence: str = "",
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    text = keeping.decision(content, reasons, alternatives)
+    return save(call, text, "decision", importance, tags, evidence, workspace, session, restricted, scope)
+
+
+def extract(
+    call: Call,
+    content: str,
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    origin = _origin(call, "conversation", workspace, session)
+    found = learning.extract(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
+    if not found:
+        return "No rule, decision or gotcha was recognised. Use action=save for what is worth keeping."
+    return f"{_several(found, restricted)}\nA candidate is not injected until action=confirm."
+
+
+def summarize(
+    call: Call,
+    content: str,
+    workspace: str = "",
+    session: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    origin = _origin(call, "tool", workspace, session)
+    memory = keeping.summarize(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
+    return f"Memory #{memory.id} is the session's summary {notices.place(memory)}.{_readers(memory, restricted)}"
+
+
+def update(
+    call: Call,
+    id: int,
+    content: str = "",
+    type: str = "",
+    importance: int = 0,
+    tags: str | None = None,
+    workspace: str = "",
+    restricted: bool | None = None,
+    scope: str | None = None,
+) -> str:
+    settled = keeping.edit(
+        call.home,
+        call.caller,
+        id,
+        text=content or None,
+        type=type or None,
+        tags=tags,
+        importance=importance or None,
+        workspace=(repos.place(workspace, call.folder).name or drafts.GLOBAL) if workspace else None,
+        scope=scope,
+        restricted=restricted,
+    )
+    return notices.changed(settled, "updated") + _readers(settled.memory, restricted)
+
+
+def forget(call: Call, id: int) -> str:
+    keeping.forget(call.home, call.caller, id)
+    return f"Memory #{id} is forgotten. action=restore brings it back."
+
+
+def restore(call: Call, id: int, revision: int = 0) -> str:
+    if revision:
+        return notices.changed(keeping.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
+    return notices.changed(keeping.restore(call.home, call.caller, id), "restored")
+
+
+def confirm(call: Call, id: int) -> str:
+    return notices.changed(learning.confirm(call.home, call.caller, id), "is confirmed, and applies")
+
+
+def reject(call: Call, id: int) -> str:
+    return notices.rejected(*learning.reject(call.home, call.caller, id))
+
+
+def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
+    return notices.confidence(learning.outcome(call.home, call.caller, id, outcome, _session(call, session)))
+
+
+def link(call: Call, id: int, to: int, relation: str = "") -> str:
+    keeping.link(call.home, call.caller, id, to, relation or RELATIONS[0])
+    return f"Memory #{id} {relation or RELATIONS[0]} #{to}."
+
+
+def scan(call: Call, workspace: str = "") -> str:
+    where = repos.place(workspace, call.folder)
+    return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
+
+
+def publish(call: Call, workspace: str = "") -> str:
+    file, pack = repos.publish(call.home, call.caller, repos.place(workspace, call.folder), packs.BUDGET)
+    return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
+
+
+def import_(call: Call, content: str) -> str:
+    adopted = portable.import_text(call.home, call.caller, content, "content")
+    return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
+
+
+def _origin(call: Call, source: str, workspace: str, session: str) -> Origin:
+    return Origin(source, repos.place(workspace, call.folder).name, _session(call, session))
+
+
+def _session(call: Call, session: str) -> str | None:
+    return session or (os.environ.get("CLAUDE_CODE_SESSION_ID") if call.folder else None) or None
+
+
+def _several(settled: Sequence[Settled], restricted: bool | None) -> str:
+    first = settled[0].memory
+    heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, restricted)}"
+    return "\n".join([heading, *map(notices.briefly, settled)])[: wording.BUDGET]
+
+
+def _readers(memory: Memory, asked_restricted: bool | None) -> str:
+    if asked_restricted and not memory.audience.restricted:
+        return f" {wording.NOT_RESTRICTED}"
+    return f" Visible to {memory.audience.readers}." * bool(memory.audience.restricted or memory.audience.scope)
+
+
+_ACTIONS: tuple[Callable[..., str], ...] = (
+    save, batch, correct, review, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
+    scan, publish, import_,
+)  # fmt: skip
+
+TOOL = Tool(
+    name="memory",
+    title="Coding memory",
+    family="memory",
+    description=(
+        "Remember rules, decisions and lessons about code for later sessions of every agent.\n"
+        "save (default): content. batch: a JSON array of {content,type,tags,importance}.\n"
+        "correct: the user's correction in their own words; applies at once. review: review feedback.\n"
+        "decide: with reasons, alternatives. extract: candidates from a pasted conversation. "
+        "summarize: this session.\n"
+        "With id: update (workspace moves it), forget, restore, confirm (only if the user agrees), "
+        "reject (undoes it for good), outcome, link (to).\n"
+        "scan the repo; publish .recall/context.md; import an export."
+    ),
+    params={
+        "content": Param(str),
+        "id": Param(int),
+        "type": Param(str, ", ".join(TYPES[:-1])),
+        "importance": Param(int, "1 to 10"),
+        "tags": Param(str, "Comma-separated"),
+        "evidence": Param(str, "Where it comes from"),
+        "workspace": Param(str, "Git remote, folder or global. Default: this repo"),
+        "session": Param(str, "Agent session id"),
+        "reasons": Param(str),
+        "alternatives": Param(str),
+        "outcome": Param(str, "followed or overridden"),
+        "to": Param(int),
+        "relation": Param(str, "relates_to, supersedes, ..."),
+        "revision": Param(int, "For restore"),
+        "restricted": Param(bool, "Owner only"),
+        "scope": Param(str, "Owner only"),
+    },
+    actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
+    secret_hint="If you were given one",
+)

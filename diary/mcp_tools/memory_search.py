@@ -1,0 +1,137 @@
+"""`memory_search`: reading the coding memory."""
+
+import json
+from contextlib import closing
+from datetime import datetime
+from itertools import islice
+
+from diary import limits
+from diary.errors import BadInput
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.memory import drafts, finding, keeping, packs, portable, reports, repos
+from diary.memory.quality import assess
+from diary.memory.record import Memory
+from diary.words import counted, one_line
+
+
+def search(
+    call: Call,
+    query: str = "",
+    workspace: str = "",
+    type: str = "",
+    tags: str = "",
+    status: str = "",
+    importance: int = 0,
+    since: str = "",
+    until: str = "",
+    limit: int = 0,
+    offset: int = 0,
+    scope: str | None = None,
+) -> str:
+    home, where = call.home, repos.place(workspace, call.folder)
+    repos.scan_if_due(home, call.caller, where)
+    # A client that works in no repo asks about them all.
+    name = where.name if where.name or workspace else drafts.EVERY
+    selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
+    limit = limit or home.config.search_result_limit
+    if query.strip():
+        found = finding.search(home, call.caller, query, selection, limit, offset)
+    else:
+        found = finding.listed(home, call.caller, selection, limit, offset)
+    now, blocks, room = home.now(), [], wording.BUDGET
+    for memory in found.memories:
+        block = _block(memory, now)
+        if (room := room - len(block) - 2) < 0:
+            break
+        blocks.append(block)
+    wider = (
+        f" in {one_line(name, 120)} or among the global ones; workspace=* covers all" if name and name != "*" else ""
+    )
+    return wording.paragraphs(
+        *blocks,
+        wording.more(offset, len(blocks), found.total) or ("" if blocks else f"No memory matches{wider}."),
+        f"(Search was by {found.reduced}.)" if found.reduced else "",
+    )
+
+
+def get(call: Call, id: int, revision: int = 0) -> str:
+    found, now = finding.get(call.home, call.caller, id), call.home.now()
+    text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
+    return "\n".join([found.memory.heading(now), wording.inert(text), *reports.detail(found, now)])[: wording.BUDGET]
+
+
+def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
+    where = repos.place(workspace, call.folder)
+    repos.scan_if_due(call.home, call.caller, where)
+    return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
+
+
+def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
+    found = assess(call.home, call.caller, repos.place(workspace, call.folder).name, scope)
+    return "\n".join(reports.quality(found))
+
+
+def workspaces(call: Call, scope: str | None = None) -> str:
+    counts = sorted(finding.workspaces(call.home, call.caller, scope).items(), key=lambda item: -item[1])
+    lines = [f"{one_line(name or drafts.GLOBAL, 150)}: {counted(count, 'memory')}" for name, count in counts[:100]]
+    return "\n".join(lines) or "There are no memories yet."
+
+
+def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
+    limits.check_page(1, offset)
+    name = repos.place(workspace, call.folder).name if workspace else drafts.EVERY
+    lines: list[str] = []
+    room = wording.BUDGET
+    with closing(portable.records(call.home, call.caller, scope, name)) as records:
+        for record in islice(records, offset, None):
+            line = json.dumps(record, ensure_ascii=False)
+            if (room := room - len(line) - 1) < 0:
+                if not lines:
+                    raise BadInput(
+                        f"The memory at offset={offset} is too long for a reply. Use `recall memory export`."
+                    )
+                return "\n".join([*lines, "", f"For more, pass offset={offset + len(lines)}."])
+            lines.append(line)
+    return "\n".join(lines) or "There are no memories to export."
+
+
+def _block(memory: Memory, now: datetime) -> str:
+    text, marks = memory.text, memory.marks()
+    if len(text) > limits.WHOLE_CHARS:
+        marks.append(f"the start of {len(text):,} characters; action=get id={memory.id} has all")
+        text = f"{text[: wording.EXCERPT].rstrip()}…"
+    return f"{memory.heading(now)}\n{wording.inert(text)}\n({'; '.join(marks)})"
+
+
+TOOL = Tool(
+    name="memory_search",
+    title="Search coding memory",
+    family="memory",
+    description=(
+        "Find what earlier coding sessions learned: rules, commands, decisions, gotchas. Ask before you start a task "
+        "or choose a tool.\n"
+        "search (default): by question; without query, the newest. get: id, with evidence, links and history. "
+        "compile: a context pack for the repo, or for query; empty if nothing is relevant. "
+        "quality: stage, score, contradictions."
+    ),
+    params={
+        "query": Param(str),
+        "id": Param(int),
+        "workspace": Param(str, "Default: this repo and global. * for all"),
+        "type": Param(str),
+        "tags": Param(str),
+        "status": Param(str, "candidate, rejected, superseded, forgotten, all"),
+        "importance": Param(int, "At least"),
+        "since": Param(str, "A date, or 3h"),
+        "until": Param(str),
+        "limit": Param(int),
+        "offset": Param(int),
+        "budget": Param(int, "Tokens"),
+        "revision": Param(int),
+        "scope": Param(str, "Owner only"),
+    },
+    actions={action.__name__: action for action in (search, get, compile, quality, workspaces, export)},
+    read_only=True,
+    secret_hint="If you were given one",
+)
