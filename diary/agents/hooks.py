@@ -1,6 +1,6 @@
 """`recall hook NAME`: an event as JSON on stdin, and perhaps an answer on stdout.
 
-It never exits with 2, as argument parsers do, since that blocks the agent's action. Any other failure shows a notice.
+It never exits with 2, as argument parsers do, since that blocks the agent's action.
 """
 
 import json
@@ -8,25 +8,34 @@ import sys
 
 from diary.agents import pre_tool
 
-HOOKS = {"pre-tool": pre_tool.answer}
+SESSION_HOOKS = ("start", "prompt", "end")
 
 
 def run(name: str, arguments: list[str]) -> int:
-    if name not in HOOKS:
-        return _fail(f"There is no such hook. The hooks are: {', '.join(HOOKS)}.")
     words = [word for argument in arguments for word in argument.split("=", 1)]
+    if name in SESSION_HOOKS:
+        from diary.agents import session_hooks
+
+        session_hooks.run(name, words, _event)
+        return 0
+    if name != "pre-tool":
+        return _fail(f"There is no such hook. The hooks are: pre-tool, {', '.join(SESSION_HOOKS)}.")
     if len(words) % 2 or any(option != "--server" for option in words[::2]):
         return _fail("A hook takes only --server NAME.")
+    if (event := _event()) is not None and (answer := pre_tool.answer(event, words[1::2])):
+        print(json.dumps(answer))
+    return 0
+
+
+def _event() -> dict[str, object] | None:
     try:
         event = json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError):
         event = None
-    if not isinstance(event, dict):
-        print("recall: A hook reads one JSON object on stdin. Nothing was changed.", file=sys.stderr)
-        return 0
-    if answer := HOOKS[name](event, words[1::2]):
-        print(json.dumps(answer))
-    return 0
+    if isinstance(event, dict):
+        return event
+    print("recall: A hook reads one JSON object on stdin. Nothing was changed.", file=sys.stderr)
+    return None
 
 
 def _fail(message: str) -> int:

@@ -1,6 +1,8 @@
 """Claude Code's PreToolUse hook, which adds the secret to a call so that the model need not know it."""
 
-from diary.agents.secret import own_secret
+import sys
+
+from diary.agents.secret import FILE, own_secret
 
 # As `claude mcp add recall` names the server, and as a claude.ai connector called Recall appears.
 SERVERS = ("recall", "claude_ai_Recall")
@@ -14,6 +16,7 @@ def answer(event: dict[str, object], servers: list[str]) -> dict[str, object] | 
     if str(event.get("tool_name")).lower() not in ours or not isinstance(arguments, dict):
         return None
     if not (secret := own_secret()):
+        print(f"recall: No secret was added. Save yours in {FILE} as UTF-8, or set RECALL_SECRET.", file=sys.stderr)
         return None
     # With no permissionDecision, the call goes through the user's own permission rules: nothing is approved here.
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": arguments | {"secret": secret}}}

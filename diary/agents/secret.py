@@ -1,7 +1,6 @@
 """The secret that hooks act with."""
 
 import os
-import sys
 
 FILE = "~/.recall-secret"
 
@@ -15,5 +14,4 @@ def own_secret() -> str:
         with open(os.path.expanduser(FILE), "rb") as file:  # noqa: PTH111, PTH123
             return file.read().decode().lstrip("\ufeff").strip()
     except (OSError, UnicodeDecodeError):
-        print(f"recall: No secret was added. Save yours in {FILE} as UTF-8, or set RECALL_SECRET.", file=sys.stderr)
         return ""

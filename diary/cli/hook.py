@@ -18,3 +18,31 @@ def pre_tool(
 ) -> None:
     """Claude Code's PreToolUse hook: add the secret in $RECALL_SECRET or ~/.recall-secret to Recall's calls."""
     raise typer.Exit(hooks.run("pre-tool", [f"--server={name}" for name in server or []]))
+
+
+Agent = Annotated[
+    str | None,
+    typer.Option(help="claude, codex, cursor or copilot: whose output to give. Default: told from the input."),
+]
+
+
+@hook.command()
+def start(agent: Agent = None) -> None:
+    """The SessionStart hook: add the workspace's context pack, after a scan if one is due."""
+    _run("start", agent)
+
+
+@hook.command()
+def prompt(agent: Agent = None) -> None:
+    """The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."""
+    _run("prompt", agent)
+
+
+@hook.command()
+def end(agent: Agent = None) -> None:
+    """The SessionEnd hook: note that the agent session is over."""
+    _run("end", agent)
+
+
+def _run(name: str, agent: str | None) -> None:
+    raise typer.Exit(hooks.run(name, ["--agent", agent] if agent else []))

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from diary.agents import listener
+from diary.agents.secret import own_secret
 from diary.cli.rohlik import log_out_and_end
 from diary.cli.terminal import opened, say
 from diary.errors import BadInput
@@ -19,33 +21,42 @@ Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Def
 RequireAuth = Annotated[
     bool, typer.Option("--require-auth", help="Refuse to run without a key or OAuth. Use it behind any proxy.")
 ]
+Coding = Annotated[
+    bool,
+    typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
+]
 
 
-def serve(http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False) -> None:
+def serve(
+    http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False, coding: Coding = False
+) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     # uvicorn takes the first two over while it runs, and passes them on once it has stopped.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, log_out_and_end)
+    if http and coding:
+        raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
     if http:
         _http(host or HOST, PORT if port is None else port, require_auth)
     elif require_auth or (host, port) != (None, None):
         raise BadInput("--host, --port and --require-auth are for the HTTP server. Add --http.")
     else:
-        _stdio()
+        _stdio(coding)
 
 
-def _stdio() -> None:
+def _stdio(coding: bool) -> None:
     from diary.mcp_tools import stdio
 
-    with opened() as home:
+    with opened() as home, listener.listening(home):
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
-        stdio.serve(home, os.environ.get("RECALL_SECRET", "").strip() or None)
+        secret = own_secret() if coding else os.environ.get("RECALL_SECRET", "").strip()
+        stdio.serve(home, secret or None, coding=coding)
 
 
 def _http(host: str, port: int, require_auth: bool) -> None:
     from diary.server import running
 
-    with opened() as home:
+    with opened() as home, listener.listening(home):
         running.serve(home, host, port, require_auth=require_auth)

@@ -1,0 +1,100 @@
+"""Answers hooks from inside a running server, which spares each of them the import of SQLAlchemy."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import Timeout
+
+from diary.access import activity
+from diary.agents import rendezvous
+from diary.errors import BadInput, NotFound, RecallError, Refused
+from diary.home import Home
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 2.0
+REQUEST_SECONDS = 5.0
+
+
+@contextmanager
+def listening(home: Home) -> Iterator[None]:
+    """One server of a home listens. When it ends, another takes its place."""
+    stop = threading.Event()
+    if hasattr(socket, "AF_UNIX"):
+        threading.Thread(target=_take_turns, args=(home, stop), name="recall-hooks", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
+    from diary.memory import exchange, packs
+
+    hook = request.get("hook")
+    if f"session/{hook}" not in exchange.REQUESTS:
+        raise BadInput("There is no such hook.")
+    if not home.config.offers("memory"):
+        return {}
+    with activity.recording(home.db.path, home.clock(), "hook", str(hook)):
+        caller = packs.lowered(home.gate.identify(str(request.get("secret") or "") or None))
+        activity.by(caller)
+        return exchange.answer(home, caller, f"session/{hook}", request.get("body"))
+
+
+def _take_turns(home: Home, stop: threading.Event) -> None:
+    database = _identity(home)
+    while not stop.is_set() and _identity(home) == database:
+        # Any failure leaves hooks to do the work themselves.
+        with suppress(Timeout, OSError), home.db.lock("hooks").acquire(timeout=0), _bound(home) as listener:
+            while not stop.is_set():
+                with suppress(TimeoutError):
+                    connection, _ = listener.accept()
+                    if _identity(home) != database:
+                        # The file that this process has open is no longer the diary.
+                        return connection.close()
+                    threading.Thread(target=_serve, args=(home, connection), name="recall-hook", daemon=True).start()
+        stop.wait(POLL_SECONDS)
+    return None
+
+
+def _identity(home: Home) -> int | None:
+    try:
+        return home.db.path.stat().st_ino
+    except OSError:
+        return None
+
+
+@contextmanager
+def _bound(home: Home) -> Iterator[socket.socket]:
+    address = rendezvous.address(home.config_file.folder)
+    if not rendezvous.ABSTRACT:
+        Path(address).unlink(missing_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        listener.settimeout(POLL_SECONDS)
+        yield listener
+
+
+def _serve(home: Home, connection: socket.socket) -> None:
+    """Closing without an answer tells the hook to try by itself, as it must once a newer Recall is installed."""
+    with connection, suppress(OSError):
+        if not rendezvous.is_own_user(connection):
+            return
+        connection.settimeout(REQUEST_SECONDS)
+        connection.sendall(rendezvous.READY)
+        try:
+            reply = answer(home, rendezvous.receive(connection))
+        except (BadInput, NotFound, Refused) as error:
+            reply = {"error": str(error)}
+        except (RecallError, OSError, ValueError):
+            return
+        except Exception as error:
+            log.error("%s in a hook", type(error).__name__)
+            return
+        rendezvous.send(connection, reply)

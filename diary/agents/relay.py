@@ -1,0 +1,98 @@
+"""Gets a hook's request answered: by the remote server if there is one, else by a server running here, else itself."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from diary.agents import rendezvous
+
+TYPE_CHECKING = False  # importing typing would add a tenth to a hook's time
+if TYPE_CHECKING:
+    from diary.home import Home
+
+REMOTE_SECONDS = 5
+
+Json = dict[str, object]
+
+
+class Failure(Exception):
+    """Its message is for people, and holds nothing of the request."""
+
+
+class Relay(ExitStack):
+    def __init__(self, secret: str) -> None:
+        super().__init__()
+        self._secret = secret
+        self._folder = Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
+        self._remote = _remote(self._folder)
+        self._home: Home | None = None
+
+    def ask(self, hook: str, body: Json) -> Json:
+        request: Json = {"hook": hook, "secret": self._secret, "body": body}
+        if self._remote:
+            answer = _post(self._remote, f"/api/v1/memory/session/{hook}", self._secret, body)
+        elif self._home or (served := rendezvous.ask(self._folder, request)) is None:
+            answer = self._answer_here(request)
+        else:
+            answer = served
+        if "error" in answer:
+            raise Failure(str(answer.get("error_description", answer["error"]))[:500])
+        return answer
+
+    def _answer_here(self, request: Json) -> Json:
+        from diary.agents import listener
+        from diary.errors import RecallError
+        from diary.startup import open_home
+
+        try:
+            if self._home is None:
+                self._home = open_home(self._folder)
+                self.callback(self._home.close)
+            return listener.answer(self._home, request)
+        except RecallError as error:
+            raise Failure(str(error)) from None
+
+
+def _remote(folder: Path) -> dict[str, str] | None:
+    """Read without pydantic, which is slow to import. Opening the home says what is wrong with a broken config."""
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        remote = next(value for key, value in config.items() if key.lower() == "remote")
+        keys = {key.lower(): value for key, value in remote.items()}
+        return {"url": keys["url"].rstrip("/"), "key": keys["key"]}
+    except (OSError, ValueError, AttributeError, KeyError, StopIteration):
+        return None
+
+
+def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
+    """No redirect is followed, since it would take the key along."""
+    import http.client
+    from urllib.parse import urlsplit
+
+    url = urlsplit(remote["url"] + path)
+    headers: dict[str, str | bytes] = {"Authorization": f"Bearer {remote['key']}", "Content-Type": "application/json"}
+    if secret:
+        headers["X-Recall-Secret"] = secret.encode()
+    kind = http.client.HTTPConnection if url.scheme == "http" else http.client.HTTPSConnection
+    connection = kind(url.hostname or "", url.port, timeout=REMOTE_SECONDS)
+    try:
+        connection.request("POST", url.path, json.dumps(body), headers)
+        response = connection.getresponse()
+        reply = response.read(rendezvous.MOST_BYTES)
+    except (OSError, http.client.HTTPException) as error:
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        raise Failure(f"Cannot reach the server at {url.hostname}: {cause}. Nothing was added or learned.") from None
+    finally:
+        connection.close()
+    try:
+        answer = json.loads(reply)
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict) or (response.status != 200 and "error" not in answer):
+        raise Failure(
+            f"{url.hostname} answered {response.status}, and not as Recall does. Check `remote` in the config."
+        )
+    return answer

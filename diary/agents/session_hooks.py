@@ -1,0 +1,94 @@
+"""The hooks for an agent session's start, prompts and end. Whatever goes wrong, they let the agent go on."""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+
+from diary.agents import relay
+from diary.agents.secret import own_secret
+from diary.memory.workspace import locate
+
+AGENTS = ("claude", "codex", "cursor", "copilot")
+DEADLINE_SECONDS = 8
+PROMPT_CHARS = 10_000
+
+_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
+
+Json = dict[str, object]
+
+
+def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> None:
+    _thread.start_new_thread(_give_up, ())
+    try:
+        if words and (len(words) != 2 or words[0] != "--agent" or words[1] not in AGENTS):
+            raise relay.Failure(f"This hook takes only --agent, with one of {', '.join(AGENTS)}.")
+        event = read_event()
+        if event is not None and (output := _output(name, words[1] if words else _agent(event), _ask(name, event))):
+            print(json.dumps(output), flush=True)
+    except relay.Failure as error:
+        print(f"recall: {error}", file=sys.stderr)
+    except (Exception, KeyboardInterrupt) as error:
+        # Only the kind: a message may hold the prompt.
+        print(f"recall: The hook failed inside ({type(error).__name__}), and added nothing.", file=sys.stderr)
+
+
+def _give_up() -> None:
+    time.sleep(DEADLINE_SECONDS)
+    os.write(2, f"recall: The hook gave up after {DEADLINE_SECONDS} seconds, and added nothing.\n".encode())
+    os._exit(0)
+
+
+def _agent(event: Json) -> str:
+    """Cursor and Copilot also run the hooks in Claude Code's settings, with input of their own."""
+    return "cursor" if "conversation_id" in event else "copilot" if "sessionId" in event else "claude"
+
+
+def _ask(name: str, event: Json) -> Json:
+    secret = own_secret()
+    roots = event.get("workspace_roots")
+    here = locate(_text(event, "cwd") or (str(roots[0]) if isinstance(roots, list) and roots else "."))
+    body: Json = {"workspace": here.name, "session": _text(event, "session_id", "conversation_id", "sessionId")}
+    if name == "start":
+        body |= {"source": _text(event, "source"), "scan": True}
+    elif name == "prompt":
+        # Inside a subagent, the prompt is another agent's and not the person's.
+        if event.get("agent_id") or not (prompt := _text(event, "prompt")).strip():
+            return {}
+        body |= {"prompt": _shortened(prompt.replace(secret, "[masked]") if len(secret) > 7 else prompt), "scan": True}
+    with relay.Relay(secret) as recall:
+        answer = recall.ask(name, body)
+        if answer.get("scan"):
+            from diary.memory.scan import scan
+
+            answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})
+    return answer
+
+
+def _text(event: Json, *names: str) -> str:
+    found = next((value for name in names if isinstance(value := event.get(name), str) and value), "")
+    return found.encode(errors="replace").decode()
+
+
+def _shortened(prompt: str) -> str:
+    """At the end of a sentence: half of a rule may say the opposite of the whole."""
+    if len(prompt) <= PROMPT_CHARS:
+        return prompt
+    end = max(prompt.rfind(mark, 0, PROMPT_CHARS) for mark in ("\n", ". "))
+    return prompt[: end + 1 or PROMPT_CHARS]
+
+
+def _output(name: str, agent: str, answer: Json) -> Json:
+    context, notice = answer.get("context"), answer.get("notice")
+    if agent in ("cursor", "copilot"):
+        # Neither takes context with a prompt.
+        key = "additional_context" if agent == "cursor" else "additionalContext"
+        return {key: context} if context and name == "start" else {}
+    output: Json = {"systemMessage": notice} if notice else {}
+    if context and name in _EVENTS:
+        output["hookSpecificOutput"] = {"hookEventName": _EVENTS[name], "additionalContext": context}
+    return output
