@@ -153,7 +153,7 @@ def _report_json(report: "Report", dry: bool) -> None:
 
 
 def _totals(report: "Report") -> dict[str, int]:
-    return {outcome: report.total(outcome) for outcome in ("added", "present", "updated")}  # type: ignore[arg-type]
+    return {outcome: report.total(outcome) for outcome in ("added", "present", "updated")}
 
 
 def _list(home: Home, as_json: bool) -> None:

@@ -89,7 +89,7 @@ class Entry:
         )
 
 
-def local_time(row: Row[Any]) -> datetime:
+def local_time(row: Row[*tuple[Any, ...]]) -> datetime:
     instant: datetime = row.at
     return instant.astimezone(timezone(timedelta(seconds=row.utc_offset)) if row.utc_offset else UTC)
 

@@ -1,6 +1,7 @@
 """Dates and times as apps and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -62,6 +63,10 @@ class Dates:
     def moment(self, text: str) -> datetime | date:
         """A date alone stays a date, and a time keeps the offset that it was written with, if any."""
         match = _match(text)
+        if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", text.strip()):
+            raise FormatError(
+                f"{shown(text)} is a spreadsheet's day number. Format the column as dates, and save it again."
+            )
         if match is None:
             raise FormatError(
                 f"Cannot read {shown(text)} as a date. Write it as 2026-03-05." if text.strip() else "It has no date."
@@ -114,4 +119,4 @@ def _match(text: str) -> re.Match[str] | None:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text[:200].lower().split()).lstrip("'")
+    return " ".join(unicodedata.normalize("NFKC", text[:200]).lower().split()).lstrip("'")

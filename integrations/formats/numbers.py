@@ -1,6 +1,7 @@
 """Numbers as spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -11,7 +12,7 @@ from integrations.formats.records import Options
 MISSING = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "?"}
 
 # Only units that a column is not likely to mix with others.
-_UNIT = re.compile(r"(?<=\d) ?(?:%|kg|km|cm|bpm|kcal|mmhg|°c|steps)$")
+_UNIT = re.compile(r"^[$€£] ?|(?<=\d) ?(?:[%$€£]|kč|kg|km|cm|bpm|kcal|mmhg|°c|steps)$")
 _WITH = {
     comma: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d\d?)?"
@@ -64,4 +65,5 @@ def is_number(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return _UNIT.sub("", " ".join(text[:100].lower().replace("−", "-").replace("’", "'").split()).lstrip("'"))
+    plain = unicodedata.normalize("NFKC", text[:100]).lower().replace("−", "-").replace("’", "'")
+    return _UNIT.sub("", " ".join(plain.split()).lstrip("'"))

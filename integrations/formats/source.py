@@ -128,7 +128,7 @@ def opened(path: Path) -> Iterator[Source]:
             if _is_archive(file, alone=not path.is_dir()):
                 source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
-                source.members.append(Member(name, file.stat().st_size, partial(file.open, "rb"), source))
+                source.members.append(Member(name, file.stat().st_size, partial(_binary, file), source))
             if len(source.members) > FILES:
                 raise FormatError(f"{path} holds more than the limit of {FILES:,} files. Import it in parts.")
         source.members.sort(key=lambda member: member.path.parts)
@@ -155,6 +155,10 @@ def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
             # A link in someone's export must not make an attachment of a file from elsewhere.
             if file.is_file() and (not file.is_symlink() or file.resolve().is_relative_to(root)):
                 yield file, _name(file.relative_to(path).as_posix())
+
+
+def _binary(file: Path) -> IO[bytes]:
+    return file.open("rb")
 
 
 def _is_archive(file: Path, *, alone: bool) -> bool:

@@ -55,7 +55,7 @@ class Table:
 
 def find_table(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhere: bool = False) -> Table | None:
     """The table under the first line whose column names pass. Unless `anywhere`, that is near the file's start."""
-    if "\0" in member.head or not member.head:
+    if "\0" in member.head[:20] or not member.head:
         return None
     lines = member.lines() if anywhere else re.split(r"\r\n|\r|\n", member.head)[:50]
     for number, line in enumerate(lines, 1):

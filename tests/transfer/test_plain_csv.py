@@ -114,5 +114,13 @@ def test_as_metrics_names_the_text_that_it_leaves_out(load):
 
 
 def test_a_number_may_have_its_unit_after_it(load):
-    load("date,weight\n2026-01-01,70.5 kg\n2026-01-02,71kg\n")
+    load("date,weight\n2026-01-01,70.5 kg\n2026-01-02,７１kg\n")
     assert figures() == {"2026-01-01": {"weight": 70.5}, "2026-01-02": {"weight": 71}}
+
+
+def test_a_spreadsheets_day_numbers_are_named(load):
+    assert "Format the column as dates" in load("date,weight\n46095,70\n", door=refused)
+
+
+def test_a_nul_in_one_cell_does_not_hide_the_table(load):
+    assert counts(load("date,text\n2026-01-01,Pear and plum\0\n")) == (1, 0, 0)

@@ -15,7 +15,7 @@ from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import day_notes
 from diary.transfer import lines
-from diary.transfer.imports.run import Run
+from diary.transfer.imports.run import Run, Undoer
 
 
 def store_notes(run: Run, batch: Sequence[lines.Note]) -> None:
@@ -83,7 +83,7 @@ def _undo_rows(table: Table, conn: Connection, home: Home, changes: Sequence[Any
     return Counter(removed=conn.execute(delete(table).where(table.c.id.in_(ours))).rowcount)
 
 
-UNDOERS = {
+UNDOERS: dict[str, Undoer] = {
     "note": _undo_notes,
     "forecasts": partial(_undo_rows, health_forecasts),
     "deliveries": partial(_undo_rows, grocery_deliveries),

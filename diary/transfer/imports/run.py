@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -16,6 +16,8 @@ from diary.store.tables import day_notes, entries
 from diary.store.transfer_tables import import_changes, imports
 
 Outcome = Literal["added", "present", "updated"]
+Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
+"""Takes changes of one kind, newest first, and counts them as removed or kept."""
 
 PROBLEMS_KEPT = 10_000
 WARNINGS_KEPT = 100

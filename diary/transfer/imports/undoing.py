@@ -2,12 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import delete, select
 
 from diary.access.caller import Caller
 from diary.errors import NotFound
@@ -18,9 +16,7 @@ from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.store.database import one_of
 from diary.store.transfer_tables import import_changes, imports
 from diary.transfer.imports import entries, health, own_rows
-
-Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
-"""Takes changes of one kind, newest first, and counts them as removed or kept."""
+from diary.transfer.imports.run import Undoer
 
 # Attachments come after their entries, so that their files are free by then.
 _UNDOERS: dict[str, Undoer] = {
