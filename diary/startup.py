@@ -7,6 +7,7 @@ from diary.clock import Clock, system_clock
 from diary.config import home_folder
 from diary.home import Home
 from diary.overview import indexing
+from diary.transfer import backups
 
 Progress = Callable[[str, int, Iterable[int]], object]
 """Runs long work: takes its title, its size, and the steps it is done in."""
@@ -26,3 +27,4 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
 def begin_chores(home: Home) -> None:
     """What a server does in the background for as long as it runs."""
     home.search.start()
+    backups.keep_daily(home)

@@ -1,8 +1,173 @@
 """`recall backup`, `restore`, `purge` and `trash`."""
 
+import gc
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from diary.access.caller import OWNER
 from diary.cli.activity import activity
+from diary.cli.tables import say_table, stamped
+from diary.cli.terminal import AsJson, opened, progress, say, say_json
+from diary.clock import system_clock
+from diary.config import ConfigFile, home_folder
+from diary.errors import BadInput
+from diary.home import Home
+from diary.startup import open_home
+from diary.transfer import backups
+from diary.words import counted
+
+backup = typer.Typer()
+trash = typer.Typer(help="Deleted entries and forgotten memories.", no_args_is_help=True)
 
 app = typer.Typer()
+app.add_typer(backup, name="backup")
+app.add_typer(trash, name="trash")
 app.command()(activity)
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+
+@backup.callback(invoke_without_command=True)
+def take(
+    ctx: typer.Context,
+    to: Annotated[
+        Path | None, typer.Option(help="Also bundle the database, config, attachments and tokens in this file.")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="With --to: write over an earlier bundle.")] = False,
+    if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing if today has its snapshot.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take a verified snapshot, while servers run. One is also taken by itself each day."""
+    if ctx.invoked_subcommand:
+        if to or replace or if_due or as_json:
+            raise BadInput(f"Put options after `recall backup {ctx.invoked_subcommand}`.")
+        return None
+    if (replace and not to) or (if_due and to):
+        raise BadInput("--replace needs --to, and --if-due does not go with it.")
+    with opened() as home:
+        if to:
+            return _bundle(home, to.expanduser().absolute(), replace, as_json)
+        taken = backups.take_if_due(home) if if_due else backups.take(home, OWNER)
+    if taken is None:
+        return say_json({"path": None}) if as_json else say("Today has its snapshot, or it is being taken.")
+    if as_json:
+        return say_json(stamped(asdict(taken.snapshot)) | {"pruned": [each.path for each in taken.pruned]})
+    say(f"Saved and verified {taken.snapshot.path} ({_megabytes(taken.snapshot.size)}).")
+    if taken.pruned:
+        say(f"Removed {counted(len(taken.pruned), 'older backup')}.")
+    say("It is on the same disk as the diary. `recall backup --to FILE` makes a copy to keep elsewhere.", dim=True)
+    return None
+
+
+@backup.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the backups, newest first. It works when the database does not."""
+    config_file = ConfigFile(home_folder())
+    found = backups.listed(config_file)
+    if as_json:
+        say_json([stamped(asdict(each)) for each in found])
+    elif found:
+        rows = [[each.at, each.kind, _megabytes(each.size), each.path.name] for each in found]
+        say_table(["Taken", "Kind", "Size", "File"], rows, None)
+        say(f"They are in {backups.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
+    else:
+        say("There is no backup yet. `recall backup` takes one.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A name from `recall backup list`, a bundle, or any Recall database.")],
+    with_access: Annotated[
+        bool,
+        typer.Option("--with-access", help="Take the backup's keys, logins and secrets too, unless known as revoked."),
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Verify the file, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put a backup in the diary's place. It verifies first, and keeps what it replaces. Servers may keep running."""
+    from diary.transfer import restoring
+
+    gc.enable()
+    config_file = ConfigFile(home_folder())
+    listed = backups.folder(config_file) / file
+    report = restoring.restore(
+        config_file,
+        OWNER,
+        (listed if not file.exists() and listed.exists() else file).absolute(),
+        system_clock(),
+        lambda folder: open_home(folder, progress=progress),
+        with_access=with_access,
+        dry_run=dry_run,
+    )
+    if not dry_run:
+        with opened():  # proves that it opens, and puts the restore in the activity log
+            pass
+    if as_json:
+        return say_json(asdict(report) | {"restored": not dry_run})
+    held = counted(report.entries, "entry") + f" and {counted(report.attachments, 'attachment')}" * bool(
+        report.attachments
+    )
+    say(
+        f"{report.source} is sound, with {held}. Nothing was changed."
+        if dry_run
+        else f"Restored {held} from {report.source}."
+    )
+    if report.replaced:
+        say(f"What was there is kept as {report.replaced}.")
+    _say_lost(report.lost_attachments)
+    for note in report.notes:
+        say(note)
+    return None
+
+
+@trash.command()
+def empty(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. It asks only at a terminal.")] = False,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase all that is in the trash, with its revisions, attachments and traces in the index. Backups keep theirs."""
+    from diary.transfer import trash as bin_
+
+    def worded(held: bin_.Contents) -> str:
+        counts = (held.entries, "entry"), (held.attachments, "attachment"), (held.memories, "memory")
+        return ", ".join(counted(*count) for count in counts if count[0])
+
+    with opened() as home:
+        held = bin_.contents(home, OWNER)
+        if not dry_run:
+            if worded(held) and not yes and sys.stdin.isatty():
+                typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
+            held = bin_.empty(home, OWNER)
+        copies = len(backups.listed(home.config_file))
+    if as_json:
+        return say_json(asdict(held) | {"erased": not dry_run, "backups": copies})
+    say(f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty.")
+    if worded(held) and copies:
+        say(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
+    return None
+
+
+def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
+    from diary.transfer import bundle
+
+    packed = bundle.pack(home, OWNER, target, replace=replace)
+    if as_json:
+        return say_json(asdict(packed))
+    held = ", ".join([*packed.files, *[counted(packed.attachments, "attachment")] * bool(packed.attachments)])
+    say(f"Saved and verified {packed.path} ({_megabytes(packed.size)}): {held}.")
+    say("It is not encrypted, and holds the whole diary and its passwords. `recall restore FILE` unpacks it.")
+    return _say_lost(packed.lost_attachments)
+
+
+def _say_lost(hashes: list[str]) -> None:
+    if hashes:
+        say(f"Missing or damaged, and left out: {counted(len(hashes), 'attachment')}. --json names them.", err=True)
+
+
+def _megabytes(size: int) -> str:
+    return f"{max(size / 1e6, 0.1):,.1f} MB"

@@ -1,4 +1,4 @@
-"""What goes with every command that opens the diary: its row in the activity log."""
+"""What goes with every command that opens the diary: its row in the activity log, and the daily backup."""
 
 import os
 from collections.abc import Iterator
@@ -10,9 +10,12 @@ from typer._click.globals import get_current_context
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.home import Home
+from diary.transfer import backups
 
 # A server's calls are recorded one by one, and reading the log is not worth a row in it.
 _UNRECORDED = ("", "serve", "activity")
+# A server sees to it in the background.
+_WITHOUT_BACKUP = ("", "backup", "restore", "demo")
 
 
 @contextmanager
@@ -28,7 +31,11 @@ def kept(home: Home) -> Iterator[None]:
             except typer.Exit as end:
                 raise SystemExit(end.exit_code) from None
     finally:
-        activity.flush()
+        if action == "hourly":
+            # Whatever became of its steps, and in this process: a service manager would end one left behind.
+            backups.try_daily(home)
+        elif name not in _WITHOUT_BACKUP:
+            backups.start_if_due(home)
 
 
 def _command() -> str:

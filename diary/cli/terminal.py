@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from diary.cli.bookkeeping import kept
 from diary.home import Home
 from diary.startup import open_home
 
@@ -25,7 +26,8 @@ def opened() -> Iterator[Home]:
     gc.enable()
     home = open_home(progress=progress)
     try:
-        yield home
+        with kept(home):
+            yield home
     finally:
         home.close()
 

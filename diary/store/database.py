@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, func, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, event, func, select
+from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary.errors import Elsewhere, StoreError
+from diary.store import activity_writer
 
 BUSY_SECONDS = 120
 
@@ -19,10 +21,10 @@ _PRAGMAS = "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_s
 _REMEDIES = {
     "SQLITE_FULL": "The disk is full. Free some space and try again",
     "SQLITE_READONLY": "Make the file and its folder writable",
-    "SQLITE_CANTOPEN": "Check that its folder exists and is writable",
+    "SQLITE_CANTOPEN": "Check that it exists and that its folder is writable",
     "SQLITE_IOERR": "Check the disk and its free space",
-    "SQLITE_CORRUPT": "The file is damaged. Keep a copy of it, then put a backup in its place",
-    "SQLITE_NOTADB": "Set RECALL_HOME or databasePath to another place",
+    "SQLITE_CORRUPT": "The file is damaged. `recall backup list` shows what `recall restore` can put in its place",
+    "SQLITE_NOTADB": "If it was your diary, use `recall restore`; if not, set RECALL_HOME or databasePath elsewhere",
     "SQLITE_BUSY": f"Another program has held it for {BUSY_SECONDS} seconds. Close that program and try again",
 }
 
@@ -46,6 +48,7 @@ class Database:
             pool_use_lifo=True,
             hide_parameters=True,
         )
+        event.listen(self._engine, "checkout", self._follow_file)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -95,13 +98,25 @@ class Database:
         return job_lock(self.path, job)
 
     def close(self) -> None:
+        activity_writer.flush(wait=0.05)
         self._engine.dispose()
 
     def _connect(self) -> sqlite3.Connection:
-        conn = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+        conn = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         for pragma in _PRAGMAS:
             conn.execute(f"PRAGMA {pragma}")
         return conn
+
+    def _follow_file(self, _conn: object, record: ConnectionPoolEntry, _proxy: object) -> None:
+        """A connection to a file that was deleted or set aside would take writes that nobody reads again."""
+        try:
+            inode = self.path.stat().st_ino
+        except OSError:
+            inode = None
+        if record.info.setdefault("inode", inode) != inode:
+            raise DisconnectionError
 
     def _check_revision(self, conn: Connection) -> None:
         if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store.backup import snapshot
+from diary.store import snapshots
+from diary.store.backup import reading
 from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
 
 log = logging.getLogger(__name__)
@@ -19,63 +20,73 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 APPLICATION_ID = int.from_bytes(b"Rcll")
 
-_EMPTY, _ORIGINAL = "empty", "original"
+EMPTY, ORIGINAL = "empty", "original"
 _ORIGINAL_COLUMNS = {"id", "created_at", "content", "tags", "conversation_id", "source"}
 _NEWEST_ORIGINAL = 7
 
 
+class NewerDatabase(StoreError):
+    pass
+
+
+class ForeignDatabase(StoreError):
+    pass
+
+
 def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
     database = Database(path, REVISIONS[-1])
-    if _identify(path) != REVISIONS[-1]:
+    if identify(path) != REVISIONS[-1]:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with job_lock(path, "migrate"):
-            found = _identify(path)
+            found = identify(path)
             if found != REVISIONS[-1]:
                 zone = home_zone()
-                if found == _EMPTY:
+                if found == EMPTY:
                     _migrate(database, zone)
                 else:
-                    _upgrade(database, zone, backups / f"recall-{found}-{now:%Y%m%d-%H%M%S}.db")
+                    _upgrade(database, zone, snapshots.take(path, backups, now, found, quick=True))
+                    snapshots.prune(backups, now)
     for suffix in ("", "-wal", "-shm"):
         make_private(path.with_name(path.name + suffix))
     return database
 
 
-def _identify(path: Path) -> str:
-    """Our revision, `_ORIGINAL` or `_EMPTY`. Any other file is refused, with every byte as it was."""
+def upgrade_copy(path: Path, home_zone: str) -> None:
+    """For a scratch copy, which needs no lock and no backup."""
+    if identify(path) != REVISIONS[-1]:
+        with closing(Database(path, REVISIONS[-1])) as database:
+            _migrate(database, home_zone)
+
+
+def identify(path: Path) -> str:
+    """Our revision, `ORIGINAL` or `EMPTY`. Any other file is refused, with every byte as it was."""
     if not path.exists():
-        return _EMPTY
-    # Closing a writable connection would fold a leftover log into the file; a read-only one would leave a new log.
-    mode = "ro" if path.with_name(f"{path.name}-wal").exists() else "rw"
-    with (
-        explained(path),
-        closing(sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=BUSY_SECONDS)) as conn,
-    ):
+        return EMPTY
+    with explained(path), closing(reading(path)) as conn:
         conn.execute("BEGIN")
         (application,) = conn.execute("PRAGMA application_id").fetchone()
         if application == APPLICATION_ID:
             revision: str = conn.execute("SELECT version_num FROM alembic_version").fetchone()[0]
             if revision not in REVISIONS:
-                raise StoreError(f"{path} was written by a newer Recall, and was left untouched. Upgrade Recall.")
+                raise NewerDatabase(f"{path} was written by a newer Recall, and was left untouched. Upgrade Recall.")
             return revision
         (version,) = conn.execute("PRAGMA user_version").fetchone()
         if not application and not version and not conn.execute("SELECT 1 FROM sqlite_master").fetchone():
-            return _EMPTY
+            return EMPTY
         columns = {row[1] for row in conn.execute("PRAGMA table_info(entries)")}
     if application or not columns >= _ORIGINAL_COLUMNS:
-        raise StoreError(
+        raise ForeignDatabase(
             f"{path} belongs to another program, and was left untouched. Set RECALL_HOME to another folder."
         )
     if version > _NEWEST_ORIGINAL:
-        raise StoreError(
+        raise NewerDatabase(
             f"{path} has schema {version} of the original Recall, newer than the {_NEWEST_ORIGINAL} known here, "
             "and was left untouched. Upgrade Recall, or set RECALL_HOME to another folder."
         )
-    return _ORIGINAL
+    return ORIGINAL
 
 
 def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
-    snapshot(database.path, copy)
     try:
         _migrate(database, home_zone)
     except StoreError:

@@ -1,0 +1,161 @@
+"""The `backups/` folder: what its files are called, which of them stay, and the attachments that they share."""
+
+import os
+import re
+import shutil
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from diary.files import private_folder
+from diary.store.backup import reading, snapshot
+
+FOLDER = "backups"
+ATTACHMENTS = "attachments"
+SHA256 = re.compile("[0-9a-f]{64}")
+
+NEWEST = 3
+DAYS, WEEKS, MONTHS = 7, 4, 6
+REPLACED_LIFE = timedelta(days=30)
+
+Kind = Literal["snapshot", "upgrade", "original", "replaced", "set-aside"]
+"""The last is a database that a restore could not read, with its bytes as they were."""
+
+# What a restore keeps beside the database that it replaced.
+COMPANIONS = ("-wal", "-shm", "-journal", ".config.json", ".prompt.md", ".google-health.token", ".google-health.key")
+_NAME = re.compile(r"recall-(?:(\d{4}|original|replaced|set-aside)-)?(\d{8}-\d{6})(?:-(\d+))?\.db")
+_KINDS: dict[str | None, Kind] = {
+    None: "snapshot",
+    "original": "original",
+    "replaced": "replaced",
+    "set-aside": "set-aside",
+}
+_PERIODS: list[tuple[int, Callable[[datetime], object]]] = [
+    (DAYS, datetime.date),
+    (WEEKS, lambda at: at.isocalendar()[:2]),
+    (MONTHS, lambda at: (at.year, at.month)),
+]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: Path
+    kind: Kind
+    at: datetime
+    size: int
+
+
+def listed(backups: Path) -> list[Snapshot]:
+    """Newest first. A file with any other name is not ours."""
+    found = []
+    for path in backups.glob("recall-*.db"):
+        if named := _NAME.fullmatch(path.name):
+            # No such time, or pruned by another process just now.
+            with suppress(ValueError, FileNotFoundError):
+                at = datetime.strptime(named[2], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
+                kind = _KINDS.get(named[1], "upgrade")
+                found.append((at, int(named[3] or 1), Snapshot(path, kind, at, path.stat().st_size)))
+    return [each for *_, each in sorted(found, key=lambda item: item[:2], reverse=True)]
+
+
+def new_path(backups: Path, now: datetime, label: str = "") -> Path:
+    """Those of one second are numbered upwards, so that the newest sorts last."""
+    stamp = f"{now.astimezone(UTC):%Y%m%d-%H%M%S}"
+    taken = (_NAME.fullmatch(path.name) for path in backups.glob(f"recall-*{stamp}*.db"))
+    last = max((int(named[3] or 1) for named in taken if named), default=0)
+    return backups / ("-".join(filter(None, ["recall", label, stamp, str(last + 1) if last else ""])) + ".db")
+
+
+def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick: bool = False) -> Path:
+    target = new_path(backups, now, label)
+    # Before, in case an attachment goes meanwhile; and after, in case one comes.
+    _share_attachments(backups)
+    snapshot(database, target, quick=quick)
+    _share_attachments(backups)
+    return target
+
+
+def prune(backups: Path, now: datetime) -> list[Snapshot]:
+    """Periods count only if they have a snapshot, so a long pause costs none. Returns those that went."""
+    everything = listed(backups)
+    # One dated in the future, by a wrong clock, must not take the place of a real one.
+    past = [each for each in everything if each.at <= now]
+    kept = [each for each in everything if each.at > now][:NEWEST]
+    for kind in ("snapshot", "upgrade", "replaced"):
+        kept += [each for each in past if each.kind == kind][:NEWEST]
+    for count, period in _PERIODS:
+        newest: dict[object, Snapshot] = {}
+        for each in past:
+            if each.kind == "snapshot":
+                newest.setdefault(period(each.at), each)
+        kept += list(newest.values())[:count]
+    kept += [each for each in everything if each.kind == "replaced" and now - each.at < REPLACED_LIFE]
+    surplus = [each for each in everything if each not in kept and each.kind not in ("original", "set-aside")]
+    for each in surplus:
+        for suffix in (*COMPANIONS, ""):
+            each.path.with_name(each.path.name + suffix).unlink(missing_ok=True)
+    return surplus
+
+
+def tidy(backups: Path) -> None:
+    """Remove what an interrupted backup left, and the attachments of no snapshot. Hold the `backup` lock."""
+    for path in backups.glob("recall-*.partial*"):
+        named = _NAME.match(path.name)
+        # An upgrade's copy is made under another lock, and may be under way.
+        if named and named[1] in (None, "replaced") and is_ours(path.name):
+            path.unlink()
+    unused = {path.name for path in hashed_files(backups / ATTACHMENTS)}
+    for each in listed(backups):
+        if not unused:
+            return
+        try:
+            unused -= attachments_of(each.path) if each.kind != "set-aside" else set()
+        except sqlite3.Error:
+            return
+    for name in unused:
+        (backups / ATTACHMENTS / name).unlink()
+
+
+def is_ours(name: str) -> bool:
+    named = _NAME.match(name)
+    leftovers = (f".partial{suffix}" for suffix in ("", "-journal", "-wal", "-shm"))
+    return bool(named and name[named.end() :] in ("", *COMPANIONS, *leftovers))
+
+
+def attachments_of(database: Path) -> set[str]:
+    with closing(reading(database)) as conn:
+        if not conn.execute("SELECT 1 FROM sqlite_master WHERE name = 'attachments'").fetchone():
+            return set()
+        return {name for (name,) in conn.execute("SELECT sha256 FROM attachments") if SHA256.fullmatch(str(name))}
+
+
+def hashed_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if SHA256.fullmatch(path.name)]
+
+
+def link(source: Path, target: Path) -> None:
+    """A second name for a file that never changes, or a copy where the disk has no hard links."""
+    partial = private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial"
+    partial.unlink(missing_ok=True)
+    try:
+        try:
+            partial.hardlink_to(source.resolve())
+        except OSError:
+            shutil.copyfile(source, partial)
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+        partial.chmod(0o600)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _share_attachments(backups: Path) -> None:
+    for path in hashed_files(backups.parent / ATTACHMENTS):
+        if not (backups / ATTACHMENTS / path.name).exists():
+            with suppress(FileNotFoundError):
+                link(path, backups / ATTACHMENTS / path.name)

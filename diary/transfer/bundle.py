@@ -1,0 +1,159 @@
+"""A whole home in one zip file, for moving to another machine.
+
+Only the names listed here are ever unpacked, so a bundle has no say in where anything is written.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from diary.access.caller import Caller
+from diary.config import ConfigFile
+from diary.errors import BadInput, quoted
+from diary.files import private_folder
+from diary.health import tokens
+from diary.home import Home
+from diary.store import snapshots
+from diary.store.snapshots import ATTACHMENTS
+from diary.transfer import backups
+
+FORMAT = 1
+MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
+TOKEN, KEY = tokens.FILE, "google-health.key"
+
+SMALL_FILE_BYTES = 16_000_000
+MANIFEST_BYTES = 100_000_000
+# A bundle may unpack to whichever is more.
+UNPACKED_BYTES, UNPACKED_TIMES = 1_000_000_000, 100
+
+
+@dataclass(frozen=True)
+class Packed:
+    path: Path
+    size: int
+    files: list[str]
+    attachments: int
+    lost_attachments: list[str]
+    """Those that the database names, and that are missing or damaged on disk."""
+
+
+def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> Packed:
+    """`target` appears only once it has been read back."""
+    caller.require_privilege("take a backup")
+    if target.is_dir():
+        target /= f"recall-{home.now():%Y%m%d-%H%M%S}.zip"
+    if not target.parent.is_dir():
+        raise BadInput(f"The folder {target.parent} does not exist. Make it first.")
+    if target.exists() and not (replace and is_bundle(target)):
+        remedy = "Add --replace, or choose another name." if is_bundle(target) else "Choose another name."
+        raise BadInput(f"{target} exists. {remedy}")
+    home_folder, pool = home.config_file.folder, backups.folder(home.config_file) / ATTACHMENTS
+    with home.db.lock(backups.LOCK):
+        database = backups.take_locked(home).snapshot.path
+        files = {DATABASE: database} | {name: path for name, path in places(home.config_file).items() if path.is_file()}
+        found = {name: intact(name, home_folder / ATTACHMENTS, pool) for name in snapshots.attachments_of(database)}
+        attached = {f"{ATTACHMENTS}/{name}": path for name, path in sorted(found.items()) if path}
+        _write(target.resolve(), files | attached, home.clock().isoformat(timespec="seconds"))
+    lost = sorted(name for name, path in found.items() if not path)
+    return Packed(target, target.stat().st_size, list(files), len(attached), lost)
+
+
+def places(config_file: ConfigFile) -> dict[str, Path]:
+    """Where this machine has the small files of a bundle."""
+    config = config_file.current()
+    found = {
+        CONFIG: config_file.path,
+        TOKEN: config_file.folder / TOKEN,
+        KEY: config_file.resolve(config.token_key_path),
+    }
+    return found | ({PROMPT: config_file.resolve(config.prompt_file)} if config.prompt_file else {})
+
+
+def intact(sha256: str, *folders: Path) -> Path | None:
+    """The first of the folders' files of this name that has the bytes which the name promises."""
+    for path in (folder / sha256 for folder in folders):
+        if path.is_file():
+            with path.open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                    return path
+    return None
+
+
+def is_bundle(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+def unpack(bundle: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(bundle) as archive:
+            members = _checked(archive, bundle, folder)
+            for member in members:
+                private_folder((folder / member.filename).parent)
+                (folder / member.filename).touch(mode=0o600)
+                # zipfile reads no more than the size that was declared, and checks the CRC at its end.
+                with archive.open(member) as source, (folder / member.filename).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                    target.flush()
+                    os.fsync(target.fileno())
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        raise BadInput(f"{bundle} is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfile.ZipInfo]:
+    if MANIFEST not in archive.namelist():
+        raise BadInput(f"{bundle} was not made by `recall backup --to`. For an export, use `recall import`.")
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    for member in members:
+        place, _, name = member.filename.partition("/")
+        large = member.filename == DATABASE or (place == ATTACHMENTS and snapshots.SHA256.fullmatch(name))
+        if not large and member.filename not in (MANIFEST, CONFIG, PROMPT, TOKEN, KEY):
+            raise BadInput(f"{bundle} holds {quoted(member.filename)}, which has no place in a bundle.")
+        # The other methods cannot be unpacked a little at a time.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise BadInput(f"{bundle} was packed again by another program. Use the file that Recall wrote.")
+        most = MANIFEST_BYTES if member.filename == MANIFEST else SMALL_FILE_BYTES
+        if not large and member.file_size > most:
+            raise BadInput(f"{member.filename} in {bundle} is over the limit of {most // 10**6} MB.")
+    size = sum(member.file_size for member in members)
+    if size > max(UNPACKED_BYTES, UNPACKED_TIMES * bundle.stat().st_size):
+        raise BadInput(f"{bundle} would unpack past the limit: 1 GB, or {UNPACKED_TIMES} times its size if more.")
+    if size > shutil.disk_usage(folder).free:
+        raise BadInput(f"{bundle} needs {size // 10**6:,} MB, more than is free on the disk. Free some space.")
+    match json.loads(archive.read(MANIFEST)):
+        case {"format": int(version)} if version > FORMAT:
+            raise BadInput(f"{bundle} was written by a newer Recall. Upgrade Recall.")
+        case {"files": list(names)}:
+            if lacking := {DATABASE, *map(str, names)} - set(archive.namelist()):
+                raise ValueError(f"it lacks {quoted(min(lacking))}")
+        case _:
+            raise ValueError("its list of files is unreadable")
+    return members
+
+
+def _write(target: Path, files: dict[str, Path], created: str) -> None:
+    descriptor, partial = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "created": created, "files": list(files)}))
+                for name, path in files.items():
+                    # Photos do not shrink.
+                    archive.write(path, name, zipfile.ZIP_STORED if name.startswith(ATTACHMENTS) else None)
+            file.flush()
+            os.fsync(descriptor)
+        with zipfile.ZipFile(partial) as archive:
+            if damaged := archive.testzip():
+                raise BadInput(f"{damaged} did not read back from {target.parent}. Check that disk.")
+        Path(partial).replace(target)
+    finally:
+        Path(partial).unlink(missing_ok=True)

@@ -1,0 +1,84 @@
+"""A bundle's config, prompt and Google sign-in, fitted to the machine that they arrive on."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from diary.config import Config, ConfigFile, spelling
+from diary.errors import BadInput, ConfigError
+from diary.files import private_folder, replace_text
+from diary.transfer import bundle
+
+# They name places on one machine. Taken from a bundle, they would also let it choose where Recall writes.
+_PLACES = ("databasePath", "modelPath", "tokenKeyPath")
+_SECRETS = ("guardianSecretHash", "codingSecretHash", "scopes")
+_PASSPHRASE = "oAuthPassphraseHash"
+_AUTHENTICATOR = "rohlikTotpSecret"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    config: Config
+    data: dict[str, Any]
+    texts: dict[str, str]
+    """The other small files, by their names in the bundle."""
+
+
+def read(unpacked: Path) -> Arrival:
+    theirs = ConfigFile(unpacked)
+    names = (bundle.PROMPT, bundle.TOKEN, bundle.KEY)
+    try:
+        config = theirs.current()
+        texts = {name: (unpacked / name).read_bytes().decode() for name in names if (unpacked / name).exists()}
+    except (ConfigError, UnicodeDecodeError) as error:
+        raise BadInput(f"The bundle's settings cannot be used: {str(error).replace(f'{unpacked}/', '')}") from None
+    return Arrival(config, json.loads(theirs.path.read_text("utf-8-sig")) if theirs.path.exists() else {}, texts)
+
+
+def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: bool) -> list[str]:
+    """What it replaces is kept beside `kept`. Returns what the owner should hear of."""
+    ours, theirs, notes = config_file.current(), arrival.config, []
+    places = bundle.places(config_file)
+    staying = [*_PLACES]
+    # A bundle may bring secrets to a diary that has none. It never takes any away, or brings old ones back unasked.
+    if ours.secret_hashes and not (trusting and theirs.secret_hashes):
+        staying += _SECRETS
+        if theirs.secret_hashes and theirs.secret_hashes != ours.secret_hashes:
+            notes.append("The secrets and scopes stay as they are here; the bundle's differ.")
+    if not (trusting and theirs.o_auth_passphrase_hash):
+        staying.append(_PASSPHRASE)
+    if not (trusting and theirs.rohlik_totp_secret):
+        staying.append(_AUTHENTICATOR)
+    if theirs.model_path not in (None, ours.model_path):
+        notes.append("The bundle's modelPath is left out. If that was a model of your own, copy it and set it again.")
+
+    prompt_file = None
+    for name, text in arrival.texts.items():
+        place = places.get(name, config_file.folder / name)
+        if name in places and place.is_file() and place.read_bytes() == text.encode():
+            prompt_file = ours.prompt_file if name == bundle.PROMPT else prompt_file
+            continue
+        if name == bundle.PROMPT:
+            place, prompt_file = config_file.folder / name, name
+        _keep(place, kept, name)
+        place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace_text(place, text)
+
+    _keep(config_file.path, kept, bundle.CONFIG)
+    with config_file.edit() as data:
+        new = dict(arrival.data)
+        for key in (*staying, "promptFile"):
+            new.pop(spelling(new, key), None)
+        new |= {key: data[spelling(data, key)] for key in staying if spelling(data, key) in data}
+        data.clear()
+        data.update(new, **{"promptFile": prompt_file} if prompt_file else {})
+    return notes
+
+
+def _keep(path: Path, kept: Path, name: str) -> None:
+    if path.is_file():
+        copy = private_folder(kept.parent) / f"{kept.name}.{name}"
+        copy.touch(mode=0o600)
+        shutil.copyfile(path, copy)

@@ -1,0 +1,69 @@
+"""Empties the trash for good."""
+
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, func, select
+
+from diary.access import activity
+from diary.access.caller import Caller
+from diary.home import Home
+from diary.journal import attachments as files
+from diary.journal import entry
+from diary.journal.bulk import BATCH, TURN_SECONDS
+from diary.memory import keeping
+from diary.search import erasing, index
+from diary.store.database import one_of
+from diary.store.tables import entries
+from diary.store.transfer_tables import attachments
+from diary.transfer import backups
+
+_TRASHED = entries.c.trashed_at.is_not(None)
+
+
+@dataclass(frozen=True)
+class Contents:
+    entries: int
+    attachments: int
+    memories: int
+
+
+def contents(home: Home, caller: Caller) -> Contents:
+    caller.require_privilege("empty the trash")
+    with home.db.read() as conn:
+        return Contents(
+            conn.execute(select(func.count()).where(_TRASHED)).scalar_one(),
+            conn.execute(select(func.count()).select_from(attachments.join(entries)).where(_TRASHED)).scalar_one(),
+            keeping.count_forgotten(conn),
+        )
+
+
+def empty(home: Home, caller: Caller) -> Contents:
+    """The file is scrubbed even if the trash has nothing, which finishes a run that was interrupted."""
+    caller.require_privilege("empty the trash")
+    removed, attached = 0, 0
+    # A snapshot that is under way must still find the attachments that it names.
+    with home.db.lock(backups.LOCK):
+        while True:
+            with home.db.write() as conn:
+                ids, hashes = _delete_some(conn)
+            if not ids:
+                break
+            files.drop_unused(home, hashes)
+            activity.changed("entry", *ids)
+            removed, attached = removed + len(ids), attached + len(hashes)
+            time.sleep(TURN_SECONDS)
+        with home.db.write() as conn:
+            forgotten = keeping.erase_forgotten(conn)
+        erasing.scrub(home.db)
+    return Contents(removed, attached, forgotten)
+
+
+def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:
+    """Their revisions, tags and attachments' rows go with them."""
+    ids = list(conn.scalars(select(entries.c.id).where(_TRASHED).limit(BATCH)))
+    hashes = list(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.entry_id, ids))))
+    for entry_id in ids:
+        index.remove(conn, entry.KIND, entry_id)
+    conn.execute(delete(entries).where(one_of(entries.c.id, ids)))
+    return ids, hashes
