@@ -1,0 +1,67 @@
+"""What setup cannot do for the owner, in words."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from diary.agents.setup import catalog, probe, servers
+from diary.agents.setup.launch import KEY_VARIABLE
+from diary.agents.setup.wiring import Outcome
+from diary.config import Remote
+
+
+def about_move(old: Remote | None, new: Remote | None) -> list[str]:
+    if new and not old:
+        return ["The local diary can still be read, backed up and exported. `recall setup --local` lets it be written."]
+    if old and not new:
+        return [f"The local diary takes writes again. What was written on {old.url} stays there."]
+    return []
+
+
+def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | None) -> Iterator[str]:
+    titles = {name: agent.title for name, agent in catalog.agents().items()}
+    changed = {(each.place.agent, each.place.part) for each in outcomes if each.state in ("added", "updated")}
+    agents = {each.place.agent for each in outcomes}
+    for each in outcomes:
+        if each.state == "kept":
+            yield (
+                f"{titles[each.place.agent]} already has a server named recall that setup did not write, and it may "
+                "see more than the coding level. It was kept: --replace puts Recall's in its place until --uninstall."
+            )
+    if remote:
+        yield from _for_remote(outcomes, remote)
+    if remote and "claude-desktop" in agents:
+        yield (
+            f"Claude Desktop takes no remote server from its file. Add {remote.url}/mcp in its settings as a custom "
+            "connector, which needs a public HTTPS address and `recall oauth setup` on the server."
+        )
+    if ("claude-desktop", "server") in changed:
+        yield (
+            "Claude Desktop has the coding level too, so coding agents can read what you write there. To keep your own "
+            'diary in it, take "--coding" out of its entry and, if secrets are set, put the guardian secret in its '
+            '"env" as RECALL_SECRET.'
+        )
+    if ("codex", "hooks") in changed:
+        yield "Codex skips hooks until you trust them: open /hooks there."
+    if ("cursor", "server") in changed and not project:
+        yield "Cursor keeps a user's rules only in its settings. `recall setup --scope project` writes a project's."
+    if project and "windsurf" in agents:
+        yield "Windsurf has no server list in a project: also run `recall setup --agent windsurf`."
+    if project and changed:
+        yield "Agents ask you to approve a project's servers. The files hold this machine's paths, but no secret."
+    if changed:
+        yield "Restart the agents that are running. `recall doctor` checks it all."
+
+
+def _for_remote(outcomes: list[Outcome], remote: Remote) -> Iterator[str]:
+    wired = [
+        each.place
+        for each in outcomes
+        if each.place.part == "server" and each.state in ("added", "updated", "unchanged")
+    ]
+    if shared := ", ".join(str(place.path) for place in wired if servers.may_be_committed(place)):
+        yield f"Set {KEY_VARIABLE} to the key where agents start. It is kept out of what may get committed: {shared}."
+    for place in wired:
+        if not servers.may_be_committed(place) and place.path.exists() and place.path.stat().st_mode & 0o044:
+            yield f"{place.path} holds the key, and its mode lets other users read it. `chmod 600` closes it."
+    if remote.url.startswith("http:") and not probe.is_nearby(remote.url):
+        yield "The address is plain http, so the key and the diary travel unencrypted. Use https on any open network."

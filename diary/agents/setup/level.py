@@ -1,0 +1,96 @@
+"""What level agents will have with the secret or key at hand, and what the owner must still do about it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from diary.access import hashes
+from diary.agents.secret import FILE
+from diary.agents.setup import probe
+from diary.config import Config, Remote
+from diary.errors import Refused
+
+_SAVE = "Run `recall setup` in a terminal and paste it, or with RECALL_SECRET set to it."
+_MAKE = "`recall secret set coding` makes a new one."
+
+
+@dataclass(frozen=True)
+class Standing:
+    summary: str
+    works: bool = True
+    advice: str | None = None
+    secret_hook: bool | None = True
+    """False where that hook would hand on a secret that opens too much, or that gets calls refused."""
+
+
+def secret_path() -> Path:
+    return Path(FILE).expanduser()
+
+
+def saved_secret() -> str:
+    try:
+        return secret_path().read_text("utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError):
+        return ""
+
+
+def exported_secret() -> str:
+    return os.environ.get("RECALL_SECRET", "").strip()
+
+
+def opens(config: Config, secret: str) -> str | None:
+    """The level of a secret that is fit for agents, in words."""
+    levels = {config.coding_secret_hash: "the coding level"}
+    levels |= {scope.secret_hash: f"the scope {scope.name}" for scope in config.scopes}
+    return next((name for stored, name in levels.items() if secret and stored and hashes.matches(secret, stored)), None)
+
+
+def local(config: Config, saved: str) -> Standing:
+    """`saved` is what the secret's file holds. Agents that start from a desktop inherit no variable."""
+    if not config.secret_hashes:
+        return Standing(
+            "Agents have the coding level: they see no restricted entry and no health data.",
+            advice="This diary has no secrets, so any other client sees everything. `recall secret set` changes that.",
+        )
+    for source, secret in (("$RECALL_SECRET", exported_secret()), (FILE, saved)):
+        if secret and config.guardian_secret_hash and hashes.matches(secret, config.guardian_secret_hash):
+            return Standing(
+                f"{source} holds the guardian secret, which any agent can read there. The secret hook is left out.",
+                works=False,
+                advice=f"Put the coding secret in its place, and run `recall setup` again. {_MAKE}",
+                secret_hook=False,
+            )
+        if secret and not opens(config, secret):
+            return Standing(
+                f"Agents are refused: {source} holds no current secret.",
+                works=False,
+                advice=f"They need the coding secret. {_SAVE} {_MAKE}",
+            )
+    if not saved:
+        return Standing(
+            f"Agents are refused until {FILE} holds the coding secret.", works=False, advice=f"{_SAVE} {_MAKE}"
+        )
+    return Standing(f"Agents have {opens(config, saved)}, by the secret in {FILE}.")
+
+
+def remote(server: Remote) -> Standing:
+    """Raises if agents would get nothing there."""
+    secret = exported_secret() or saved_secret()
+    alone = probe.access(server)
+    both = probe.access(server, secret) if secret else alone
+    summary = f"Agents use {server.url}, at the coding level or in the key's scope."
+    bound = "On the server, `recall key create NAME --level coding` makes a key for agents."
+    if alone.refusal:
+        if both.refusal or both.privileged:
+            raise Refused(f"{server.url} takes the key, but it is bound to no level or scope. {bound}")
+        return Standing(summary, advice=f"The key has no level, so only Claude Code and the hooks get in. {bound}")
+    if both.refusal:
+        return Standing(
+            f"{server.url} takes the key, but refuses the secret that hooks would send with it.",
+            works=False,
+            advice=f"The key needs none: remove {FILE}, unset RECALL_SECRET, and run `recall setup` again.",
+            secret_hook=False,
+        )
+    if alone.privileged:
+        return Standing(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
+    return Standing(summary)

@@ -1,0 +1,111 @@
+"""Asks a Recall server over HTTP what an agent would get from it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+
+from diary import addresses
+from diary.agents.setup.launch import headers
+from diary.config import Remote
+from diary.errors import BadInput, RecallError, Refused, quoted
+from diary.words import one_line
+from integrations.retrying import json_object
+
+SECONDS = 20
+# A day that holds no entry, so that checking a level fetches nobody's writing.
+_NO_ENTRIES = {"action": "list", "since": "1900-01-01", "until": "1900-01-01"}
+
+
+@dataclass(frozen=True)
+class Access:
+    tools: list[str]
+    refusal: str | None
+    """Why a call gets no level."""
+    privileged: bool
+    """Whether the credentials would open everything to a client that does not lower itself."""
+
+
+def remote_of(url: str, key: str) -> Remote:
+    """The address may be the one that MCP clients are given."""
+    try:
+        base = addresses.base_url(url.strip().rstrip("/").removesuffix("/mcp"))
+    except ValueError as error:
+        raise BadInput(f"--url {error}.") from None
+    if not key or not all("!" <= character <= "~" for character in key):
+        raise BadInput("That is not an API key. Copy it again: it starts with recall_.")
+    return Remote(url=base, key=key)
+
+
+def level_probe(tools: list[str]) -> tuple[str, dict[str, str]] | None:
+    """A call that changes nothing, and that any level may make."""
+    if "diary_search" in tools:
+        return "diary_search", _NO_ENTRIES
+    return ("memory_search", {"query": "recall setup"}) if "memory_search" in tools else None
+
+
+def access(remote: Remote, secret: str | None = None) -> Access:
+    """Raises if the server cannot be reached, is not Recall, or refuses the key."""
+    lowered, own = headers(remote.key), {"secret": secret} if secret else {}
+    tools = [str(tool.get("name")) for tool in _ask(remote, lowered, "tools/list", {}).get("tools", [])]
+    if not (probe := level_probe(tools)):
+        raise RecallError(f"{remote.url} offers neither Recall's diary nor its memory. Check the address.")
+    name, arguments = probe
+
+    def refusal(sent: dict[str, str], **more: str) -> str | None:
+        result = _ask(remote, sent, "tools/call", {"name": name, "arguments": arguments | own | more})
+        words = " ".join(str(block.get("text")) for block in result.get("content", []))
+        return one_line(words, 300) if result.get("isError") else None
+
+    if why := refusal(lowered):
+        return Access(tools, why, False)
+    privileged = refusal({"Authorization": lowered["Authorization"]}, scope="*") is None
+    if privileged and refusal(lowered, scope="*") is None:
+        raise Refused(
+            f"{remote.url} would show agents everything. Upgrade Recall there, or use a key made with --level coding."
+        )
+    return Access(tools, None, privileged)
+
+
+def healthy(url: str) -> bool:
+    """For a server on this machine."""
+    try:
+        with requests.Session() as session:
+            session.trust_env = False
+            return json_object(session.get(f"{url}/health", timeout=2, allow_redirects=False)) == {"status": "ok"}
+    except requests.RequestException:
+        return False
+
+
+def is_nearby(url: str) -> bool:
+    parts = addresses.split(url)
+    return addresses.is_loopback((parts and parts.hostname) or None)
+
+
+def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any]) -> dict[str, Any]:
+    try:
+        with requests.Session() as session:
+            # Without an auth of its own, a session lets ~/.netrc replace the Authorization header.
+            session.auth = lambda request: request
+            response = session.post(
+                f"{remote.url}/mcp",
+                json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
+                headers=sent | {"Accept": "application/json, text/event-stream"},
+                timeout=SECONDS,
+                allow_redirects=False,
+            )
+    except requests.RequestException as error:
+        raise RecallError(
+            f"Cannot reach {remote.url} ({type(error).__name__}). Check the address, and that the server is running."
+        ) from None
+    reply = json_object(response) or {}
+    if isinstance(result := reply.get("result"), dict):
+        return result
+    cause = one_line(str(reply.get("error_description") or ""), 300)
+    if response.status_code in (401, 403) and cause:
+        raise Refused(f"{remote.url} refuses the key. {cause}")
+    if response.is_redirect:
+        cause = f"It redirects to {quoted(response.headers['location'])}: give the final address."
+    raise RecallError(
+        f"{remote.url} answered {response.status_code}, not as Recall does. {cause or 'Check the address.'}"
+    )

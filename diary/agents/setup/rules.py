@@ -1,0 +1,45 @@
+"""The marked block that tells an agent when to use Recall."""
+
+import re
+
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Unusable
+
+BEGIN, END = "<!-- recall:begin", "<!-- recall:end -->"
+BLOCK = f"""{BEGIN} (`recall setup` rewrites this block) -->
+## Recall
+
+Recall keeps what you learn from one session to the next.
+
+- Before work in an area that is new to you, or when a convention is unclear, call `memory_search` with the topic.
+- When the user corrects you, states a lasting preference or makes a decision, save it with `memory`, in their words.
+- Do not save secrets, passing details, or what the repository already says.
+{END}"""
+
+# Without it, Cursor does not load a rule by itself.
+_FRONT_MATTER = "---\ndescription: When to use Recall's memory\nalwaysApply: true\n---\n"
+_MARK = re.compile(rf"^(?:{BEGIN}|{END})", re.MULTILINE)
+
+
+def added(place: Place, text: str) -> str:
+    if span := _span(text):
+        return text[: span[0]] + BLOCK + text[span[1] :]
+    text = text or (_FRONT_MATTER if place.path.suffix == ".mdc" else "")
+    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
+    return f"{text}{gap}{BLOCK}\n"
+
+
+def removed(text: str) -> str:
+    if not (span := _span(text)):
+        return text
+    left = re.sub(r"(?<=\n)\n\Z", "", text[: span[0]]) + text[span[1] :].removeprefix("\n")
+    return "" if left == _FRONT_MATTER else left
+
+
+def _span(text: str) -> tuple[int, int] | None:
+    marks = list(_MARK.finditer(text))
+    if not marks:
+        return None
+    if [mark[0] for mark in marks] != [BEGIN, END]:
+        raise Unusable("has recall:begin and recall:end marks that are not one pair")
+    return marks[0].start(), marks[1].end()

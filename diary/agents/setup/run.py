@@ -1,0 +1,167 @@
+"""One run of `recall setup`: check the server or the secret, change the files, and say what is left to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from diary.access import keys
+from diary.access.hashes import sha256
+from diary.agents.setup import advice, catalog, ledger, level, probe
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.launch import Launch
+from diary.agents.setup.ledger import Ledger
+from diary.agents.setup.wiring import Outcome, Wiring
+from diary.clock import system_clock
+from diary.config import ConfigFile, Remote, spelling
+from diary.errors import BadInput, ConfigError, RecallError
+from diary.files import replace_text
+from diary.home import Home
+
+
+@dataclass(frozen=True)
+class Wish:
+    agents: list[str]
+    """Empty for all that are found."""
+    project: Path | None = None
+    dry_run: bool = False
+    replace: bool = False
+    remote: Remote | None = None
+    local: bool = False
+    secret: str = ""
+    """One to save for the hooks, if they lack theirs."""
+
+
+@dataclass(frozen=True)
+class Report:
+    outcomes: list[Outcome]
+    summary: list[str]
+    todo: list[str]
+
+
+def install(folder: Path, wish: Wish) -> Report:
+    config_file, places = ConfigFile(folder), _places(wish)
+    config = config_file.current()
+    remote = None if wish.local else wish.remote or config.remote
+    saved = level.saved_secret()
+    secret = wish.secret if not remote and not level.opens(config, saved) and level.opens(config, wish.secret) else ""
+    if wish.remote:
+        standing = level.remote(wish.remote)
+        _refuse_own_server(config_file, wish.remote)
+    else:
+        standing = _standing_at(remote) if remote else level.local(config, secret or saved)
+    with _book(folder, wish.dry_run) as book:
+        if remote != config.remote:
+            # Every agent moves, in projects too, or some would go on with the other diary.
+            known = (record.place for record in book.records if record.place.path.parent.exists())
+            places = list(dict.fromkeys([*places, *known]))
+            if not wish.dry_run:
+                _point(config_file, remote)
+        if secret and not wish.dry_run:
+            _save_secret(folder, book, secret)
+        wiring = Wiring(Launch.of(folder, remote), book, wish.dry_run, standing.secret_hook, wish.replace)
+        outcomes = [wiring.install(place) for place in places]
+    summary = [standing.summary, *advice.about_move(config.remote, remote)]
+    todo = [*filter(None, [standing.advice]), *advice.for_agents(outcomes, remote, wish.project)]
+    return Report(outcomes, summary, todo)
+
+
+def uninstall(folder: Path, wish: Wish) -> Report:
+    """With no agent named it covers all, found or not. The last to go takes the server's address and the secret."""
+    places = _places(replace(wish, agents=wish.agents or list(catalog.agents())))
+    names = {place.agent for place in places}
+    with _book(folder, wish.dry_run) as book:
+        known = [
+            each.place for each in book.records if each.place.project == wish.project and each.place.agent in names
+        ]
+        outcomes = take_out(folder, book, list(dict.fromkeys([*known, *places])), dry_run=wish.dry_run)
+        # What was never ours is no failure of uninstalling, even in a broken file.
+        outcomes = [each for each in outcomes if each.state == "removed" or (each.problem and each.place in known)]
+        summary, left = [], [record.place for record in book.records]
+        if not left and not wish.agents and not wish.project:
+            summary = _leave(folder, book, dry_run=wish.dry_run)
+    projects = sorted({str(place.project) for place in left if place.project and place.project != wish.project})
+    todo = [f"Recall is still set up in {path}: run this there with --scope project." for path in projects]
+    return Report(outcomes, summary, todo)
+
+
+def take_out(folder: Path, book: Ledger, places: list[Place], *, dry_run: bool = False) -> list[Outcome]:
+    wiring = Wiring(Launch.of(folder), book, dry_run)
+    return [wiring.uninstall(place) for place in places]
+
+
+def holds_our_secret(book: Ledger) -> bool:
+    return book.secret == sha256(level.saved_secret())
+
+
+def _leave(folder: Path, book: Ledger, *, dry_run: bool) -> list[str]:
+    said, config_file = [], ConfigFile(folder)
+    if holds_our_secret(book):
+        said.append(f"The secret that setup saved in {level.secret_path()} goes too.")
+        if not dry_run:
+            level.secret_path().resolve().unlink()
+    book.secret = None
+    try:
+        remote = config_file.current().remote
+    except ConfigError as error:
+        return [*said, f"{error} Any `remote` in it was left."]
+    if remote and not dry_run:
+        _point(config_file, None)
+    return [*said, *advice.about_move(remote, None)]
+
+
+def _places(wish: Wish) -> list[Place]:
+    return [
+        place for agent in catalog.chosen(wish.agents, wish.project) for place in catalog.places(agent, wish.project)
+    ]
+
+
+@contextmanager
+def _book(folder: Path, dry_run: bool) -> Iterator[Ledger]:
+    if dry_run:
+        yield ledger.read(folder)
+    else:
+        with ledger.editing(folder) as book:
+            yield book
+
+
+def _standing_at(remote: Remote) -> level.Standing:
+    """A server that is down for now need not stop another agent from being added."""
+    try:
+        return level.remote(remote)
+    except RecallError as error:
+        return level.Standing(f"Agents use {remote.url}.", works=False, advice=str(error), secret_hook=None)
+
+
+def _refuse_own_server(config_file: ConfigFile, remote: Remote) -> None:
+    """It would refuse its own writes. Only a copy of this diary, behind a tunnel, also knows the same key."""
+    database = config_file.resolve(config_file.current().database_path)
+    if not probe.is_nearby(remote.url) or not database.exists():
+        return
+    home = Home.open(config_file.folder, system_clock)
+    try:
+        ours = keys.use(home.gate, remote.key)
+    finally:
+        home.close()
+    if ours:
+        raise BadInput(
+            f"That key is this diary's own, so {remote.url} seems to serve this very folder: run `recall setup` "
+            "without --url. If it serves a copy, make a new key there."
+        )
+
+
+def _point(config_file: ConfigFile, remote: Remote | None) -> None:
+    with config_file.edit() as data:
+        data.pop(spelling(data, "remote"), None)
+        if remote:
+            data["remote"] = {"url": remote.url, "key": remote.key}
+
+
+def _save_secret(folder: Path, book: Ledger, secret: str) -> None:
+    path = level.secret_path()
+    if not path.exists() or holds_our_secret(book):
+        book.secret = sha256(secret)
+    elif old := level.saved_secret():
+        # It may be the only copy of another diary's secret.
+        ledger.back_up(folder, path.name, old)
+    replace_text(path, f"{secret}\n")

@@ -1,0 +1,108 @@
+"""Recall's entry in an agent's list of MCP servers."""
+
+from pathlib import Path
+from typing import Any
+
+from diary.addresses import CODING_HEADER
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Data, section
+from diary.agents.setup.launch import KEY_VARIABLE, SERVE, Launch, headers
+
+NAME = "recall"
+
+_SECTIONS = {"codex": "mcp_servers", "opencode": "mcp"}
+_KEY_REFERENCES = {"claude-code": "${%s}", "copilot": "${%s}", "opencode": "{env:%s}"}
+_TABLES = ("env", "environment", "headers", "http_headers")
+_OUR_SETTINGS = ("RECALL_HOME", "Authorization", CODING_HEADER)
+_OUR_KEYS = ("type", "command", "args", "url", "serverUrl", "bearer_token_env_var", "oauth")
+# A first start may upgrade the database, and these two would give up on it.
+_DEFAULTS: dict[str, Data] = {
+    "codex": {"startup_timeout_sec": 30},
+    "copilot": {"tools": ["*"]},
+    "opencode": {"enabled": True, "timeout": 30_000},
+}
+
+
+def entry(place: Place, data: Data) -> Any:
+    return section(data, _section(place)).get(NAME)
+
+
+def is_ours(found: object) -> bool:
+    """Known by what holds it to the coding level, so an entry that the owner has raised is theirs from then on."""
+    if not isinstance(found, dict):
+        return False
+    sent = found.get("headers") or found.get("http_headers")
+    return tuple(command(found)[1:]) == SERVE or (isinstance(sent, dict) and CODING_HEADER in sent)
+
+
+def command(found: Data) -> list[Any]:
+    program, arguments = found.get("command"), found.get("args")
+    return program if isinstance(program, list) else [program, *(arguments if isinstance(arguments, list) else [])]
+
+
+def may_be_committed(place: Place) -> bool:
+    """A project's file, or one of the user's that is a link into a repository, as dotfiles often are."""
+    target = place.path.resolve()
+    linked_into = (
+        set(target.parents) - set(place.path.parents) - {Path.home().resolve(), *Path.home().resolve().parents}
+    )
+    return bool(place.project) or any((folder / ".git").exists() for folder in linked_into)
+
+
+def added(place: Place, data: Data, launch: Launch) -> Data:
+    """Keeps what the owner has added to our entry, such as a timeout or a variable."""
+    old = found if is_ours(found := entry(place, data)) else {}
+    new = _remote(place, launch.remote.url, launch.remote.key) if launch.remote else _local(place.agent, launch)
+    for name in _TABLES:
+        table = old.get(name) if name in new else None
+        theirs = (
+            {key: value for key, value in table.items() if key not in _OUR_SETTINGS} if isinstance(table, dict) else {}
+        )
+        if (merged := theirs | new.pop(name, {})) or table == {}:
+            new[name] = merged
+    kept = {key: value for key, value in old.items() if key not in (*_OUR_KEYS, *_TABLES)}
+    return with_entry(place, data, new | _DEFAULTS.get(place.agent, {}) | kept)
+
+
+def removed(place: Place, data: Data, before: Data, replaced: object) -> Data:
+    """`before` is the file as setup first found it, and `replaced` the owner's own entry, if it took its place."""
+    if not is_ours(entry(place, data)):
+        return data
+    if replaced is not None:
+        return with_entry(place, data, replaced)
+    name = _section(place)
+    others = {key: value for key, value in data[name].items() if key != NAME}
+    if others or name in before:
+        return data | {name: others}
+    return {key: value for key, value in data.items() if key != name}
+
+
+def with_entry(place: Place, data: Data, new: object) -> Data:
+    return data | {_section(place): section(data, _section(place)) | {NAME: new}}
+
+
+def _section(place: Place) -> str:
+    return _SECTIONS.get(place.agent, "mcpServers")
+
+
+def _local(agent: str, launch: Launch) -> Data:
+    if agent == "opencode":
+        return {"type": "local", "command": [launch.program, *SERVE], "environment": launch.environment}
+    kind = {"claude-code": {"type": "stdio"}, "copilot": {"type": "local"}}.get(agent, {})
+    return {**kind, "command": launch.program, "args": list(SERVE), "env": launch.environment}
+
+
+def _remote(place: Place, base: str, key: str) -> Data:
+    url, agent = f"{base}/mcp", place.agent
+    if may_be_committed(place):
+        if agent == "codex":
+            return {"url": url, "bearer_token_env_var": KEY_VARIABLE, "http_headers": {CODING_HEADER: "1"}}
+        key = _KEY_REFERENCES.get(agent, "${env:%s}") % KEY_VARIABLE
+    forms: dict[str, Data] = {
+        "codex": {"url": url, "http_headers": headers(key)},
+        "cursor": {"url": url, "headers": headers(key)},
+        "opencode": {"type": "remote", "url": url, "headers": headers(key), "oauth": False},
+        "windsurf": {"serverUrl": url, "headers": headers(key)},
+        "devin": {"serverUrl": url, "headers": headers(key)},
+    }
+    return forms.get(agent, {"type": "http", "url": url, "headers": headers(key)})

@@ -1,0 +1,180 @@
+"""Puts Recall into one of an agent's files, or takes it out. A file that cannot be used stops nothing else."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Literal
+
+from diary.access.hashes import sha256
+from diary.agents.setup import handlers, ledger, rules, servers
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Document, Syntax, Unusable, parse, rewritten
+from diary.agents.setup.launch import Launch
+from diary.agents.setup.ledger import Ledger, Record
+
+State = Literal["added", "updated", "removed", "unchanged", "absent", "kept", "refused"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    place: Place
+    state: State
+    """`kept` is for a server entry of the owner's own."""
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Wiring:
+    launch: Launch
+    book: Ledger
+    dry_run: bool = False
+    secret_hook: bool | None = True
+    """None leaves that hook as it is, for when the server cannot be asked about the secret."""
+    replace: bool = False
+
+    def install(self, place: Place) -> Outcome:
+        # Its file holds local servers only, and a local entry would show the old diary.
+        local_only = place.agent == "claude-desktop" and self.launch.remote
+        return _attempt(self._withdraw if local_only else self._install, place)
+
+    def uninstall(self, place: Place) -> Outcome:
+        return _attempt(self._uninstall, place)
+
+    def _install(self, place: Place) -> State:
+        old, syntax, replaced = Document.read(place.path), _syntax(place), None
+        if place.part == "rules":
+            text = rules.added(place, old.text)
+        elif place.part == "hooks":
+            data = handlers.added(place, parse(old.text, syntax), self.launch, secret_hook=self.secret_hook)
+            text = rewritten(old.text, syntax, data)
+        else:
+            data = parse(old.text, syntax)
+            if (found := servers.entry(place, data)) is not None and not servers.is_ours(found):
+                if not self.replace:
+                    return "kept"
+                replaced = found
+            text = rewritten(old.text, syntax, servers.added(place, data, self.launch))
+        new = old.holding(text)
+        if not self.dry_run:
+            self._save(place, old, new, replaced)
+        return "unchanged" if new == old else "updated" if _holds_ours(place, old) else "added"
+
+    def _save(self, place: Place, old: Document, new: Document, replaced: object) -> None:
+        record, sharing = self.book.find(place), self.book.sharing(place)
+        if new != old:
+            backup = (
+                None
+                if old.raw is None
+                else ledger.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+            )
+            folders = list(takewhile(lambda folder: not folder.exists(), place.path.resolve().parents))
+            new.save(place.path, 0o644 if place.project else 0o600)
+            if record is None or old.raw is None:
+                self._forget(place)
+                untouched = not _holds_ours(place, old)
+                record = Record(
+                    place=place, backup=backup, folders=folders, written=_digest(old) if untouched else None
+                )
+                self.book.records.append(record)
+            record.written = _digest(new) if record.written == _digest(old) else None
+            record.replaced = record.replaced if replaced is None else replaced
+        elif record is None and sharing:
+            self.book.records.append(sharing[0].model_copy(update={"place": place}))
+        elif record is None:
+            self.book.records.append(Record(place=place))
+
+    def _withdraw(self, place: Place) -> State:
+        """Unlike uninstalling, it remembers the place, for the way back."""
+        state = self._uninstall(place)
+        self.book.records.append(Record(place=place))
+        return state
+
+    def _uninstall(self, place: Place) -> State:
+        old, record = Document.read(place.path), self.book.find(place) or Record(place=place)
+        before = ledger.original(self.launch.folder, record)
+        as_written = record.written == _digest(old)
+        if self.book.sharing(place):
+            new = old
+        elif before and as_written:
+            new = before
+        else:
+            new = _without_ours(place, old, before or Document(""), record.replaced)
+        if not self.dry_run:
+            if new != old and old.raw is not None:
+                if not as_written:
+                    ledger.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+                new.save(place.path, 0o600)
+            for folder in record.folders:
+                self._tidy(folder, place)
+        self._forget(place)
+        return "absent" if new == old else "removed"
+
+    def _tidy(self, folder: Path, place: Place) -> None:
+        """A folder that setup made goes with the last of its files."""
+        with suppress(OSError):
+            folder.rmdir()
+        for record in self.book.records:
+            if record.place != place and folder in record.place.path.resolve().parents:
+                record.folders.append(folder)
+
+    def _forget(self, place: Place) -> None:
+        self.book.records = [record for record in self.book.records if record.place != place]
+
+
+def programs(place: Place) -> list[str]:
+    """What our entries in the file start."""
+    return _programs(place, Document.read(place.path))
+
+
+def _programs(place: Place, document: Document) -> list[str]:
+    if place.part == "rules":
+        return []
+    data = parse(document.text, _syntax(place))
+    if place.part == "hooks":
+        return handlers.programs(place, data)
+    found = servers.entry(place, data)
+    return [str(servers.command(found)[0])] if servers.is_ours(found) and "command" in found else []
+
+
+def _holds_ours(place: Place, document: Document) -> bool:
+    if place.part == "rules":
+        return rules.removed(document.text) != document.text
+    if place.part == "hooks":
+        return bool(_programs(place, document))
+    return servers.is_ours(servers.entry(place, parse(document.text, _syntax(place))))
+
+
+def _without_ours(place: Place, old: Document, before: Document, replaced: object) -> Document:
+    if not _holds_ours(place, old):
+        return old
+    syntax = _syntax(place)
+    if place.part == "rules":
+        text = rules.removed(old.text)
+    else:
+        data, first = parse(old.text, syntax), parse(before.text, syntax)
+        if place.part == "hooks":
+            text = rewritten(old.text, syntax, handlers.removed(place, data, first))
+        else:
+            text = rewritten(old.text, syntax, servers.removed(place, data, first, replaced))
+    return Document(None) if before.raw is None and text.strip() in ("", "{}") else old.holding(text)
+
+
+def _attempt(change: Callable[[Place], State], place: Place) -> Outcome:
+    try:
+        return Outcome(place, change(place))
+    except Unusable as error:
+        return Outcome(place, "refused", f"{place.path} {error}, and was left untouched.")
+    except OSError as error:
+        return Outcome(place, "refused", f"{place.path} cannot be used ({error.strerror}), and was left untouched.")
+
+
+def _syntax(place: Place) -> Syntax:
+    if place.part == "rules":
+        return "markdown"
+    return "toml" if place.path.suffix == ".toml" else "jsonc" if place.agent == "opencode" else "json"
+
+
+def _digest(document: Document) -> str:
+    return "none" if document.raw is None else sha256(document.raw)

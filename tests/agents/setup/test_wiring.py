@@ -1,0 +1,253 @@
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import tomllib
+
+import pytest
+
+from diary.agents.setup import jsonc, removal
+from tests.support import RECALL, recall
+
+SETTINGS = ".claude/settings.json"
+THEIR_HOOK = {"type": "command", "command": "say 'recall hook start'"}
+THEIRS = {
+    ".claude.json": '\ufeff{\r\n    "numStartups": 1.50,\r\n    "mcpServers": {}\r\n}',
+    SETTINGS: json.dumps({"model": "x", "hooks": {"SessionStart": [{"hooks": [THEIR_HOOK]}]}}, indent="\t"),
+    ".claude/CLAUDE.md": "# Mine\r\n\r\nPiš česky.",
+    ".codex/config.toml": '# top\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "o"\n\n[features]\nx = true\n',
+    ".cursor/mcp.json": '{"mcpServers":{"other":{"command":"o"}}}',
+    ".cursor/hooks.json": "",
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "mcp": {\n    "other": {"url": "http://o"}, /* o */\n  },\n}\n',
+}
+
+
+@pytest.fixture
+def lived_in(machine):
+    machine.install()
+    for name, text in THEIRS.items():
+        machine.put(name, text).chmod(0o640)
+    return machine.state()
+
+
+def commands(settings, event):
+    return [handler["command"] for group in settings["hooks"][event] for handler in group["hooks"]]
+
+
+def test_each_agent_gets_its_own_form(machine, folder):
+    machine.install()
+    recall("setup")
+    start = {"command": RECALL, "args": ["serve", "--coding"], "env": {"RECALL_HOME": str(folder)}}
+    for name, more in {
+        ".claude.json": {"type": "stdio"},
+        ".config/Claude/claude_desktop_config.json": {},
+        ".cursor/mcp.json": {},
+        ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]},
+        ".codeium/windsurf/mcp_config.json": {},
+    }.items():
+        assert machine.json(name) == {"mcpServers": {"recall": start | more}}
+    codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())
+    assert codex == {"mcp_servers": {"recall": start | {"startup_timeout_sec": 30}}}
+    opencode = machine.json(".config/opencode/opencode.json")["mcp"]["recall"]
+    assert (opencode["command"], opencode["environment"]) == ([RECALL, "serve", "--coding"], start["env"])
+
+    hook = f"env RECALL_HOME={folder} {RECALL} hook"
+    events = {"SessionStart": "start", "UserPromptSubmit": "prompt", "SessionEnd": "end"}
+    for name, wanted in {SETTINGS: events | {"PreToolUse": "pre-tool"}, ".codex/hooks.json": events}.items():
+        settings = machine.json(name)
+        assert {event: commands(settings, event) for event in settings["hooks"]} == {
+            event: [f"{hook} {word}"] for event, word in wanted.items()
+        }
+    matcher = machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["matcher"]
+    tools = ["mcp__recall__diary", "mcp__claude_ai_Recall__memory", "mcp__x__mcp__recall__diary", "mcp__recall2__diary"]
+    assert [bool(re.search(matcher, tool)) for tool in tools] == [True, True, False, False]
+    cursor = {"version": 1, "hooks": {"sessionStart": [{"command": f"{hook} start --agent cursor"}]}}
+    assert machine.json(".cursor/hooks.json") == cursor
+    assert machine.json(".copilot/hooks/recall.json")["hooks"]["sessionStart"][0]["bash"].endswith("--agent copilot")
+    blocks = [path.read_text() for path in machine.home.rglob("*.md")]
+    assert len(blocks) == 5
+    assert all(re.fullmatch(r"(?s)<!-- recall:begin.*`memory_search`.*<!-- recall:end -->\n", text) for text in blocks)
+
+
+def test_only_agents_that_are_found_or_named_are_touched(machine, monkeypatch, tmp_path):
+    assert "No agent was found" in machine.run("setup")
+    assert "Did you mean 'codex'?" in machine.run("setup", "--agent", "codx", fails=True)
+    assert machine.state() == {}
+    machine.stand_in("claude", "")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "elsewhere"))
+    monkeypatch.delenv("RECALL_HOME")
+    assert {file["agent"] for file in machine.report("setup")["files"]} == {"claude-code"}
+    assert "env" not in json.loads((tmp_path / "elsewhere/.claude.json").read_text())["mcpServers"]["recall"]
+    assert {file["agent"] for file in machine.report("setup", "--agent", "devin")["files"]} == {"devin"}
+
+
+def test_a_dry_run_says_the_same_and_writes_nothing(machine, folder, lived_in):
+    planned = machine.report("setup", "--dry-run")["files"]
+    assert (machine.state(), folder.exists()) == (lived_in, False)
+    assert planned == machine.report("setup")["files"]
+    wired = machine.state()
+    assert len(machine.report("setup", "--uninstall", "--dry-run")["files"]) == len(planned)
+    assert machine.state() == wired
+
+
+def test_it_keeps_what_was_there_runs_twice_and_gives_every_byte_back(machine, folder, lived_in):
+    machine.run("setup")
+    wired = machine.state()
+    for name, text in THEIRS.items():
+        mode, now = wired[machine.home / name]
+        letters = iter(now.decode())
+        assert all(letter in letters for letter in text), name
+        assert (mode & 0o777, now != text.encode()) == (0o640, True)
+        assert now.count(b"\r\n") == (now.count(b"\n") if "\r" in text else 0)
+    assert '\n\t\t\t\t\t\t"timeout": 10\n' in (machine.home / SETTINGS).read_text()
+    assert {path.read_bytes().decode() for path in (folder / "agent-backups").iterdir()} == set(THEIRS.values())
+    assert {file["state"] for file in machine.report("setup")["files"]} == {"unchanged"}
+    assert (machine.state(), len(list((folder / "agent-backups").iterdir()))) == (wired, len(THEIRS))
+    machine.run("setup", "--uninstall")
+    assert machine.state() == lived_in
+    assert "No agent holds" in machine.run("setup", "--uninstall")
+
+
+def test_uninstall_keeps_what_was_added_since(machine, lived_in):
+    machine.run("setup")
+    settings = machine.json(SETTINGS)
+    settings["hooks"]["SessionEnd"][0]["hooks"].insert(0, THEIR_HOOK)
+    machine.put(SETTINGS, settings)
+    later = {
+        ".codex/config.toml": "# later\n",
+        ".config/opencode/opencode.jsonc": "// later\n",
+        ".codex/AGENTS.md": "x\n",
+    }
+    for name, text in later.items():
+        machine.put(name, text + (machine.home / name).read_text())
+    machine.run("setup")
+    machine.run("setup", "--uninstall")
+    hooks = {event: [{"hooks": [THEIR_HOOK]}] for event in ("SessionStart", "SessionEnd")}
+    assert machine.json(SETTINGS) == {"model": "x", "hooks": hooks}
+    for name, text in later.items():
+        assert (machine.home / name).read_text() == text + THEIRS.get(name, "")
+
+
+def test_uninstall_knows_its_entries_without_the_home_folder(machine, folder, lived_in):
+    machine.run("setup")
+    shutil.rmtree(folder)
+    machine.run("setup", "--uninstall")
+    assert [path for path, (_, content) in machine.state().items() if content and b"--coding" in content] == []
+    assert (machine.home / SETTINGS).read_text() == THEIRS[SETTINGS]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (SETTINGS, '{"hooks": {,}}', "line 1, column 12"),
+        (SETTINGS, '{"hooks": []}', "not an object"),
+        (SETTINGS, '{"hooks": {"SessionEnd": {}}}', "not a list"),
+        (".claude.json", "[]", "JSON object"),
+        (".claude.json", "{}".encode("utf-16"), "UTF-8"),
+        (".codex/config.toml", "model = ", "not valid TOML"),
+        (".config/opencode/opencode.jsonc", "{ /* open", "not valid JSON"),
+        (".claude/CLAUDE.md", "<!-- recall:begin -->\nMy own notes.\n", "not one pair"),
+    ],
+)
+def test_a_file_it_cannot_parse_is_named_and_left_while_the_rest_goes_on(machine, name, content, cause):
+    machine.install()
+    path = machine.put(name, content)
+    before = path.read_bytes()
+    assert re.search(f"{path} .*{cause}.*left untouched", machine.run("setup", fails=True))
+    assert path.read_bytes() == before
+    assert "recall" in machine.json(".codeium/windsurf/mcp_config.json")["mcpServers"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { other = { command = "o" } }\n',
+        'mcp_servers.other.command = "o"\nmodel = "x"\n',
+        '[mcp_servers.other]\ncommand = "o"\n[a]\n[mcp_servers.more]\ncommand = "m"',
+    ],
+)
+def test_toml_in_any_layout_keeps_its_meaning(machine, text):
+    path = machine.put(".codex/config.toml", text)
+    machine.run("setup")
+    found = tomllib.loads(path.read_text())
+    assert found["mcp_servers"].pop("recall")["command"] == RECALL
+    assert found == tomllib.loads(text)
+
+
+def test_comments_around_the_toml_entry_outlive_it(machine):
+    path = machine.put(".codex/config.toml", '[mcp_servers.other]\ncommand = "o"\n\n# About a\n[a]\n')
+    first, later = path.read_text(), "\n# About b\n[b]\nx = 1\n"
+    machine.run("setup")
+    assert path.read_text().startswith(first)
+    path.write_text(path.read_text() + later)
+    machine.run("setup", "--uninstall")
+    assert path.read_text() == first + later
+
+
+def test_links_are_followed_and_a_shared_file_gets_one_block(machine):
+    machine.install(".claude", ".codex")
+    shared = machine.put("dotfiles/rules.md", "Mine.\n")
+    for link in (".claude/CLAUDE.md", ".codex/AGENTS.md"):
+        (machine.home / link).symlink_to(shared)
+    before = machine.state()
+    machine.run("setup")
+    assert (shared.read_text().count("recall:begin"), (machine.home / ".claude/CLAUDE.md").is_symlink()) == (1, True)
+    machine.run("setup", "--uninstall", "--agent", "claude-code")
+    assert "recall:begin" in shared.read_text()
+    machine.run("setup", "--uninstall")
+    assert machine.state() == before
+
+
+def test_a_server_and_a_hook_added_by_hand_are_kept(machine):
+    theirs = {"command": "recall", "env": {"RECALL_SECRET": "s"}}
+    by_hand = [{"matcher": "^mcp__recall__", "hooks": [{"type": "command", "command": "/bin/recall hook pre-tool"}]}]
+    machine.put(".claude.json", {"mcpServers": {"recall": theirs}})
+    machine.put(SETTINGS, {"hooks": {"PreToolUse": by_hand}})
+    assert "--replace" in machine.run("setup")
+    assert machine.json(".claude.json")["mcpServers"]["recall"] == theirs
+    assert machine.json(SETTINGS)["hooks"]["PreToolUse"] == by_hand
+    machine.run("setup", "--replace")
+    assert "RECALL_SECRET" not in machine.json(".claude.json")["mcpServers"]["recall"]["env"]
+    machine.put(".claude.json", machine.json(".claude.json") | {"numStartups": 2})
+    machine.run("setup", "--uninstall")
+    assert machine.json(".claude.json") == {"mcpServers": {"recall": theirs}, "numStartups": 2}
+    assert machine.json(SETTINGS) == {"hooks": {"PreToolUse": by_hand}}
+
+
+def test_a_new_home_is_carried_in_quotes_and_the_owners_additions_stay(machine, monkeypatch, tmp_path):
+    machine.install(".claude", ".config/opencode")
+    machine.run("setup")
+    path = machine.home / ".config/opencode/opencode.json"
+    machine.put(path, path.read_text().replace('"RECALL_HOME"', '"TZ": "UTC", "RECALL_HOME"').replace("30000", "9"))
+    odd = tmp_path / "it's a $HOME `x`; ž"
+    monkeypatch.setenv("RECALL_HOME", str(odd))
+    machine.run("setup")
+    entry = jsonc.loads(path.read_text(), comments=True)["mcp"]["recall"]
+    assert (entry["environment"], entry["timeout"]) == ({"TZ": "UTC", "RECALL_HOME": str(odd)}, 9)
+    (line,) = commands(machine.json(SETTINGS), "SessionStart")
+    shown = line.replace(f"{shlex.quote(RECALL)} hook start", "printenv RECALL_HOME")
+    assert subprocess.check_output(["/bin/sh", "-c", shown], env={"PATH": "/usr/bin:/bin"}, text=True) == f"{odd}\n"
+
+
+def test_project_scope_writes_only_in_the_project(machine, lived_in):
+    (machine.project / "AGENTS.md").write_text("# Ours\n")
+    before = machine.state()
+    machine.run("setup", "--scope", "project")
+    changed = {path for path, state in machine.state().items() if state != before.get(path) and path.is_file()}
+    assert {str(path.relative_to(machine.project)) for path in changed} == set(
+        ".mcp.json .claude/settings.json CLAUDE.md AGENTS.md .codex/config.toml .codex/hooks.json .cursor/mcp.json "
+        ".cursor/hooks.json .cursor/rules/recall.mdc .github/mcp.json .github/hooks/recall.json opencode.json "
+        ".github/copilot-instructions.md".split()
+    )
+    assert "alwaysApply: true" in (machine.project / ".cursor/rules/recall.mdc").read_text()
+    assert f"still set up in {machine.project}" in machine.run("setup", "--uninstall")
+    machine.run("setup", "--scope", "project", "--uninstall")
+    assert machine.state() == before
+
+
+def test_removal_lists_and_removes_every_scope_with_a_broken_config(machine, folder, lived_in):
+    files = [*machine.report("setup")["files"], *machine.report("setup", "--scope", "project")["files"]]
+    (folder / "config.json").write_text("{")
+    assert {line.rpartition(" ")[2] for line in removal.listed(folder)} == {file["path"] for file in files}
+    assert (removal.remove(folder), removal.listed(folder), machine.state()) == ([], [], lived_in)
