@@ -11,7 +11,7 @@ import pytest
 
 from diary.server.front import BODY_BYTES
 from tests.standins.mcp_backend import backend
-from tests.support import CLIENTS, CODING, MEADOW, OWNER, ROOT, configure, program, recall
+from tests.support import CLIENTS, CODING, MEADOW, OWNER, RECALL, ROOT, configure, program, recall
 from tests.support.http import PASSPHRASE, Site, bearer
 from tests.support.proxies import blocks, caddy, make_certificate, nginx
 
@@ -84,13 +84,21 @@ def test_a_collaborator_follows_the_onboarding_page(folder, shared, tmp_path, ce
     with shared.mcp(shared.key()) as others:
         for secret in (OWNER, CODING, MEADOW):
             others.write("Not for Alena.", secret=secret)
-    invitation, write, read, add = blocks("ONBOARDING.md", "sh")
+    invitation, write, read, set_up, add = blocks("ONBOARDING.md", "sh")
     with nginx(tmp_path, shared.url) as origin:
         configure(folder, oAuthBaseUrl=f"{origin}/recall")
         shown = "".join(recall(*shlex.split(line)[1:]).stdout for line in invitation.splitlines())
         key = re.search(r"recall_[0-9a-f]{64}", shown)[0]
         assert "Entry #4" in run(write)
         listing = run(read)
+        (tmp_path / "alena/.cursor").mkdir(parents=True)
+        theirs = f"env -i HOME={tmp_path}/alena CURL_CA_BUNDLE=$CURL_CA_BUNDLE {RECALL}"
+        run(
+            set_up.replace("recall setup", f"echo YOUR_KEY | {theirs} setup").replace(
+                "recall doctor", f"{theirs} doctor"
+            )
+        )
+    assert f"{origin}/recall/mcp" in (tmp_path / "alena/.cursor/mcp.json").read_text()
     assert ("Hello, diary." in listing, "Not for Alena." in listing) == (True, False)
     assert add.strip().replace("https://example.com", origin).replace("YOUR_KEY", key) in shown
 

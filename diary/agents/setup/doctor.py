@@ -10,7 +10,7 @@ from pathlib import Path
 
 from diary.access.caller import OWNER
 from diary.agents.setup import daemon, inspection, ledger, level, probe, trials
-from diary.agents.setup.checks import Check, examined
+from diary.agents.setup.checks import Check, State, examined
 from diary.agents.setup.launch import Launch
 from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
@@ -49,9 +49,11 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
     if standing:
         yield examined("access", partial(_access, standing, folder), fix=fix)
     if config.remote or usable:
+        # A refusal that the access check has already explained is no second failure.
+        refused: State = "fail" if standing and standing.works else "warn"
         if not config.remote:
-            yield examined("server", partial(trials.server, launch), fix=fix)
-        yield examined("hook", partial(trials.hook, launch), fix=fix)
+            yield examined("server", partial(trials.server, launch, refused), fix=fix)
+        yield examined("hook", partial(trials.hook, launch, refused), fix=fix)
     else:
         yield from _skipped("the database", "server", "hook")
     yield examined("daemon", partial(_daemon, folder), fix=fix)

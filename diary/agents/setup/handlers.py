@@ -49,7 +49,7 @@ def added(place: Place, data: Data, launch: Launch, *, secret_hook: bool | None)
     data = deepcopy(data)
     for hook in _HOOKS[place.agent]:
         if hook is SECRET_HOOK and secret_hook is False:
-            _take_out(place, data, hook, data)
+            _take_out(place, data, hook, {})
             continue
         commands, settings = _handler(place.agent, hook, launch)
         running = list(_running(place, data, hook))

@@ -18,7 +18,8 @@ from diary.words import counted, one_line
 SECONDS = 60
 
 
-def server(launch: Launch) -> Check:
+def server(launch: Launch, refused: State = "fail") -> Check:
+    """`refused` is what it means if it runs but turns the call down."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
             tools, refusal = anyio.run(_converse, launch, errors)
@@ -27,11 +28,11 @@ def server(launch: Launch) -> Check:
             return Check("server", "fail", f"It did not start: {_last_line(errors.read()) or type(error).__name__}")
     words = f"It started, with {counted(len(tools), 'tool')}: {', '.join(tools)}."
     return (
-        Check("server", "warn", f"{words} An agent's call got: {refusal}") if refusal else Check("server", "ok", words)
+        Check("server", refused, f"{words} An agent's call got: {refusal}") if refusal else Check("server", "ok", words)
     )
 
 
-def hook(launch: Launch) -> Check:
+def hook(launch: Launch, refused: State = "fail") -> Check:
     """In an empty folder, so that it scans no repository. A hook exits with 0, and tells of trouble on stderr."""
     with tempfile.TemporaryDirectory() as empty:
         event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "recall-doctor", "cwd": empty}
@@ -49,7 +50,7 @@ def hook(launch: Launch) -> Check:
         except subprocess.TimeoutExpired:
             return Check("hook", "fail", f"`recall hook start` did not end in {SECONDS} seconds.")
     if done.returncode or done.stderr.strip():
-        state: State = "fail" if done.returncode else "warn"
+        state: State = "fail" if done.returncode else refused
         return Check("hook", state, f"`recall hook start` said: {_last_line(done.stderr) or done.returncode}")
     return Check("hook", "ok", "`recall hook start` ran.")
 

@@ -13,7 +13,7 @@ from tests.support.http import serving
 def untried(monkeypatch):
     """For tests of the other checks, which two more processes would only slow."""
     for name in ("server", "hook"):
-        monkeypatch.setattr(trials, name, lambda launch, name=name: Check(name, "skip", ""))
+        monkeypatch.setattr(trials, name, lambda launch, refused, name=name: Check(name, "skip", ""))
 
 
 def states(report, name):

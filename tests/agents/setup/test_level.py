@@ -25,16 +25,16 @@ def test_with_or_without_secrets_an_agent_has_the_coding_level_at_most(machine, 
     machine.install(".claude")
     assert "no secrets" in machine.run("setup")
     with agent(machine) as session:
-        assert ids(session.call("diary_search", action="list")) == [shared]
+        assert ids(session.call("diary_search", action="list", since="2026-01-01")) == [shared]
         session.refusal("health")
         configure(folder, **GUARDED)
         assert "needs a secret" in session.refusal("diary_search", action="list")
-        assert ids(session.call("diary_search", action="list", secret=OWNER)) == [shared]
+        assert ids(session.call("diary_search", action="list", since="2026-01-01", secret=OWNER)) == [shared]
     assert "Agents are refused until ~/.recall-secret" in machine.run("setup")
     monkeypatch.setenv("RECALL_SECRET", CODING)
     assert "have the coding level" in machine.run("setup")
     with agent(machine) as session:
-        assert ids(session.call("diary_search", action="list")) == [shared]
+        assert ids(session.call("diary_search", action="list", since="2026-01-01")) == [shared]
     holding = {path: mode & 0o777 for path, (mode, text) in machine.state().items() if text and CODING.encode() in text}
     assert holding == {level.secret_path(): 0o600}
     machine.run("setup", "--uninstall")
