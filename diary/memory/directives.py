@@ -14,7 +14,7 @@ from diary.memory.language.cues import Language
 from diary.memory.language.czech import NEGATED
 from diary.memory.subjects import subjects
 
-_IN_FILE = re.compile(r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d")
+_IN_FILE = re.compile(r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d|\b(?:lines?|[řr][áa]d\w+) \d")
 
 
 class Force(IntEnum):
@@ -67,6 +67,8 @@ def force(words: list[str], raw: str, setting: Setting) -> Force:
     length = language.objections.at(words)
     if length and not language.stop.at(words) and _begins_order(core(words[length:], language), language):
         words = core(words[length:], language)
+    if len(words) == 1 and setting.occasion and words[0] in language.verbs:
+        return Force.IMPLIED
     if len(words) < 2 or len(words) > 80:
         return Force.NONE
     particular = language.pointing.within(_main_part(words, language)) or _IN_FILE.search(raw) is not None
@@ -184,7 +186,9 @@ def _prohibition(verb: str, rest: list[str], setting: Setting, particular: bool)
         return Force.EXPLICIT
     if language.routine.within(rest) and rest[0] not in ("it", "this", "that", "to"):
         return Force.EXPLICIT
-    if particular and not (rest[-1] == "here" and _names_tool(rest)):
+    if rest[-1] == "again" and verb not in ("run", "try", "restart", "start", "read", "show", "check"):
+        return Force.EXPLICIT
+    if rest[0] in ("anything", "everything", "nic") or (particular and not (rest[-1] == "here" and _names_tool(rest))):
         return Force.NONE
     if _names_rivals(setting.sentence):
         return Force.EXPLICIT
@@ -223,7 +227,9 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
             return Force.HINTED if contrasted and _is_about_code(setting.sentence, language) else Force.NONE
         if _is_about_code(setting.sentence, language):
             return Force.STATED if contrasted or setting.objecting else Force.HINTED
-        return Force.HINTED if contrasted and _has_subjects(setting.sentence) else Force.NONE
+        # Bare names on both sides are kinds of thing: "use interfaces, not types".
+        bare = (language.definite | language.indefinite).isdisjoint(setting.sentence)
+        return Force.HINTED if contrasted and (bare or _has_subjects(setting.sentence)) else Force.NONE
     if particular:
         return Force.NONE
     if _is_routine(words, language):
@@ -231,6 +237,8 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
     in_general = rest[0] not in language.definite | language.indefinite and _is_about_code(rest[:3], language)
     if verb in ("answer", "reply", "respond", "speak", "talk") and _names_tool(rest):
         return Force.STATED
+    if verb == "be" and rest[-1] in ("concise", "brief", "terse", "verbose", "chatty", "direct"):
+        return Force.HINTED
     if verb in language.styling and (setting.local or language.everywhere.within(setting.sentence)):
         return Force.STATED if in_general and verb != "run" else Force.NONE
     if verb in language.styling and _names_rivals(setting.sentence) and rest[0] not in language.indefinite:
@@ -268,6 +276,8 @@ def _custom(words: list[str], setting: Setting, particular: bool) -> Force:
         length = language.we.at(words)
         skipped = ("always", "never", "only", "dont", "doesnt", "do", "does", "not", "all", "no", "longer", "just")
         rest = [word for word in words[length:] if word not in (*skipped, "are", "strictly")]
+        if words[length : length + 2] == ["dont", "do"] or (words[0] == "were" and rest[:1] == ["on"]):
+            rest = ["use", *rest]
         if not length or len(rest) < 2:
             return Force.NONE
         if rest[0] in ("switched", "moved", "migrated", "standardized", "standardised") and _names_tool(rest):
@@ -326,13 +336,14 @@ def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
             return Force.NONE
         if language.finite.intersection(subject) or language.trouble.within(setting.sentence) or "able" in words:
             return Force.NONE
-        if not (_is_about_code(subject, language) or setting.local):
+        universal = subject[0] in ("all", "every", "each", "any", "new", "vsechny", "kazdy", "kazda", "nove")
+        kinds = [f"{word}s" for word in subject] if universal else []
+        if not (_is_about_code(subject + kinds, language) or setting.local):
             return Force.NONE
         if not modal and words[at] in ("is", "are", "jsou") and words[-1].endswith(("ing", "slow", "red", "flaky")):
             return Force.NONE
         if words[at + modal : at + modal + 1] in (["pass"], ["work"], ["fail"]) and "before" not in words:
             return Force.NONE
-        universal = subject[0] in ("all", "every", "each", "any", "new", "vsechny", "kazdy", "kazda", "nove")
         if setting.local or language.always.within(words) or language.never.within(words):
             return Force.EXPLICIT
         return Force.STATED if universal or modal or setting.objecting else Force.HINTED

@@ -170,7 +170,7 @@ def _clauses(own: str) -> Iterator[_Clause]:
 
 
 def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
-    own = sentence.own
+    own = sentence.own.replace(", ever ", "  ever ")
     if len(own) > 2 * LONGEST_STATEMENT or not (clauses := list(_clauses(own))):
         return _Reading(sentence)
     words = [word for clause in clauses for word in clause.words]
@@ -215,7 +215,7 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
             sentence, sets_task=sets_task, objects=objects, heads_rules=heads_rules, heads_material=material
         )
     text = sentence.text[_start(first, clauses, language) if sets_task else 0 : cut or None]
-    return _Reading(sentence, strongest, text.strip(" ,;-–—("), sets_task, objects)
+    return _Reading(sentence, strongest, text.strip(" ,;-–—(").removeprefix("and "), sets_task, objects)
 
 
 def _start(first: _Clause, clauses: list[_Clause], language: Language) -> int:
@@ -257,7 +257,7 @@ def _is_asked(clause: _Clause, clauses: list[_Clause], own: str, language: Langu
     opening = language.fillers.after([word for each in clauses for word in each.words])
     if language.requests.at(words) or language.insisting.at(opening):
         return False
-    if language.questions.at(words) and not language.never.at(words):
+    if language.questions.at(words) and not (language.never.at(words) or language.wishes.at(words)):
         return True
     if "?" in vocabulary.words(own):
         # In "we use pnpm, remember?" only the tag is the question.

@@ -9,7 +9,7 @@ _HABITS = """pouzivej uzivej pis davej pridavej spoustej poustej delej nechavej 
     zakladej oznacuj validuj vyhazuj zacinej komunikuj preskakuj ignoruj vymyslej prekladej spoj pinuj overuj"""
 _TASKS = """pouzij napis dej pridej spust pust udelej nech vytvor uloz odpovez oprav uprav zmen smaz odstran zkontroluj
     otestuj nainstaluj aktualizuj prepis prejmenuj presun najdi ukaz vysvetli podivej zkus vrat nasad preloz shrn dopln
-    zeptej over prepni prejdi zformatuj naformatuj refaktoruj implementuj commitni pushni pojmenuj vypis posli zaloz
+    zeptej prepni prejdi zformatuj naformatuj refaktoruj implementuj commitni pushni pojmenuj vypis posli zaloz
     nastav priprav projdi rekni zapis vygeneruj pockej pokracuj obal uved zvys nahrad zacni vloz osetri bud"""
 _WE = """pouzivame piseme davame delame mame jedeme spoustime commitujeme pushujeme testujeme formatujeme drzime
     pojmenovavame logujeme mockujeme mergujeme ukladame nasazujeme odsazujeme pouziva preferujeme"""
@@ -88,7 +88,7 @@ CZECH = Language(
         v/u/pro tomhle/tomto/teto/tehle/tenhle/tento/tohoto souboru/pripade/funkci/testu/test/ukol/ukolu/pr/skript"""
     ),
     pointing=Cues(
-        "to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/nic/radku/radek/druhy/druhou/jiny/jinou/ho"
+        "to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/druhy/druhou/jiny/jinou/ho"
     ),
     definite=listed("ten tu ty"),
     indefinite=listed("nejaky nejakou"),

@@ -56,7 +56,7 @@ ENGLISH = Language(
     fillers=Cues(
         """please/pls/plz/ok/okay/oh/ah/hey/hi/also/and/but/so/well/yes/yeah/yep/btw/fyi/actually/hmm/hm/um/dude/man/bro,
         thanks/thx/great/good/nice/cool/sorry/seriously/honestly/ffs/omg/god/jesus/christ/damn/dammit/fucking/kindly,
-        claude/codex/lol/plus/ps/alright/anyway/now/then/wait/perfect, by the way, one more/last/other thing, thank you,
+        claude/codex/lol/plus/ps/important/note/nit/alright/anyway/now/then/wait/perfect, by the way, one more/last/other thing, thank you,
         for the love of god, for fucks/gods sake, heads up, look/listen here"""
     ),
     objections=Cues(
@@ -66,7 +66,7 @@ ENGLISH = Language(
         """i/ive told/asked you, i/ive already told/asked you, i have told/asked you, i/ive said, i already said,
         as/like i said, i keep telling you, how many times, do i have/need to tell/remind you,
         do i have/need to say/repeat it/this, for the last/third/second/hundredth/millionth/nth/10th/100th time,
-        once again, you keep, why do you keep/always, why are you still"""
+        once again, weve been over this, we talked about this, you keep, why do you keep/always, why are you still"""
     ),
     reminders=Cues(
         """remember that/this, remember, keep/bear in mind, keep/bear in mind that, rule/rules/convention/conventions,
@@ -82,7 +82,8 @@ ENGLISH = Language(
     ),
     addressed=Cues(
         """you/u/we should/must/shall, you/u/we need/have/ought to, i want/need/expect you to, id like you to,
-        make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to, i want us to,
+        make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to, youre supposed/meant to, you are supposed to,
+        its important to/that, i want us to,
         dont forget to"""
     ),
     always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to"),
@@ -98,7 +99,7 @@ ENGLISH = Language(
     stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
     avoid=Cues("avoid, stay/keep away from, steer clear of, hands off"),
     none=Cues("no/zero, no more, absolutely no, i dont want, i dont want any, i never want, i dont ever want"),
-    we=Cues(f"we/weve, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
+    we=Cues(f"we/weve/were, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
     wishes=Cues(
         """i/we prefer, i/we much/strongly/really/generally/usually/always prefer, id rather/prefer, i would rather/prefer,
         id much rather, my preference, i hate/dislike, i really hate/dislike, i dont like, i do not like, i cant stand,
@@ -140,8 +141,8 @@ ENGLISH = Language(
         one off, just for, while i/im, to see if/whether, and see, at this point/stage"""
     ),
     pointing=Cues(
-        """this/these/those/it/here/there/them/above/below/anything/everything, do/use/like/for/in/to/with/on that,
-        the other/same/second/first/previous/last/one, line, that one/file/function, instead of that, yours/mine"""
+        """this/these/those/it/here/there/them/above/below, do/use/like/for/in/to/with/on that,
+        the other/same/second/first/previous/last/one, that one/file/function, instead of that, yours/mine"""
     ),
     definite=listed("the that my your"),
     indefinite=listed("a an another"),
@@ -174,7 +175,9 @@ ENGLISH = Language(
         responses replies explanations summaries config sql identifiers indentation annotations hints packages props
         models services schemas any console print prints numbers globals ternaries abbreviations dashes commas classes
         headers documentation apis specs money amounts ids assertions pushes pushing requests casts whitespace titles
-        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard"""
+        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard
+        features fixes bugs releases diffs bugfixes loops lambdas decorators generics templates selectors plans
+        paths urls colors assets snapshots libraries libs frameworks docblocks warnings jargon preamble bullet"""
     ),
     hedges=Cues(
         """might/maybe/perhaps/probably/could/may/possibly/hopefully/eventually/someday, not sure, thinking of/about,
