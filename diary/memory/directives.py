@@ -14,7 +14,9 @@ from diary.memory.language.cues import Language
 from diary.memory.language.czech import NEGATED
 from diary.memory.subjects import subjects
 
-_IN_FILE = re.compile(r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d|\b(?:lines?|[řr][áa]d\w+) \d")
+_IN_FILE = re.compile(
+    r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d|\b(?:lines?|[řr][áa]d\w+) \d"
+)
 
 
 class Force(IntEnum):
@@ -69,6 +71,8 @@ def force(words: list[str], raw: str, setting: Setting) -> Force:
         words = core(words[length:], language)
     if len(words) == 1 and setting.occasion and words[0] in language.verbs:
         return Force.IMPLIED
+    if words in (["rebase"], ["squash"]) and "merge" in setting.sentence and len(setting.sentence) < 7:
+        return Force.STATED
     if len(words) < 2 or len(words) > 80:
         return Force.NONE
     particular = language.pointing.within(_main_part(words, language)) or _IN_FILE.search(raw) is not None
@@ -111,12 +115,17 @@ def _fixed_order(words: list[str], setting: Setting, particular: bool) -> Force 
         words = language.fillers.after(language.addressed.after(words))
     if length := max(language.always.at(words), language.never.at(words)):
         rest = [word for word in words[length:] if word not in ("just", "directly", "fucking", "again")]
-        if len(rest) > 1 and _is_verb(rest, language):
-            return Force.EXPLICIT
+        if rest and _is_verb(rest, language) and (len(rest) > 1 or rest[0] in language.verbs):
+            # Next to a task, "never retry on a 4xx" is about the program rather than about the work.
+            about_work = rest[0] in language.styling | {"ask", "commit", "push"} or _is_about_code(rest, language)
+            return Force.EXPLICIT if about_work or setting.local or _has_subjects(rest) else Force.STATED
         return Force.EXPLICIT if rest and rest[0] in vocabulary.rivals() else Force.NONE
     if length := language.stop.at(words):
         rest = language.fillers.after(words[length:])
-        if rest and (rest[0].endswith("ing") or (length > 1 and _is_about_code(rest, language))):
+        if rest and (
+            any(word.endswith("ing") for word in rest[: 2 if rest[0] in ("over", "re", "hard", "auto", "force") else 1])
+            or (length > 1 and _is_about_code(rest, language))
+        ):
             return _ceasing(rest, setting, particular)
     if length := language.dont.at(words):
         rest = language.fillers.after(words[length:])
@@ -125,8 +134,14 @@ def _fixed_order(words: list[str], setting: Setting, particular: bool) -> Force 
         return _prohibition("avoid", words[length:], setting, particular)
     only = words[:1] == ["only"]
     words = words[1:] if words[:1] in (["only"], ["just"]) else words
-    if len(words) < 2 or words[0] not in language.verbs or _has_subject(words, language):
+    words = ["use", *words[1:]] if words[:1] == ["using"] and "should" in setting.sentence else words
+    if len(words) < 2 or _has_subject(words, language):
         return None
+    if words[0] not in language.verbs:
+        # After "from now on", an unknown word at the head of a clause that describes nothing is a verb.
+        announced = language.standing.within(setting.sentence) or setting.occasion
+        nameless = language.finite.isdisjoint(words) and not language.we.at(words) and _is_verb(words, language)
+        return Force.IMPLIED if announced and nameless and words[1] in language.common | language.artifacts else None
     if only and not particular and (language.choosing.at(words) or _is_about_code(words[1:], language)):
         return Force.STATED
     return _order(words[0], words, setting, particular)
@@ -234,7 +249,15 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
         return Force.NONE
     if _is_routine(words, language):
         return Force.STATED
-    in_general = rest[0] not in language.definite | language.indefinite and _is_about_code(rest[:3], language)
+    in_general = rest[0] not in (language.definite - {"your"}) | language.indefinite
+    in_general = in_general and _is_about_code(rest[:3], language)
+    # "Return early instead of nesting" weighs two ways of working, and names nothing in particular.
+    weighs = any(
+        language.contrast.at(rest, at) == 2 and "".join(rest[at + 2 : at + 3]).endswith("ing")
+        for at in range(len(rest))
+    )
+    if weighs and (language.definite | language.indefinite).isdisjoint(rest):
+        return Force.HINTED
     if verb in ("answer", "reply", "respond", "speak", "talk") and _names_tool(rest):
         return Force.STATED
     if verb == "be" and rest[-1] in ("concise", "brief", "terse", "verbose", "chatty", "direct"):
@@ -340,7 +363,7 @@ def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
         kinds = [f"{word}s" for word in subject] if universal else []
         if not (_is_about_code(subject + kinds, language) or setting.local):
             return Force.NONE
-        if not modal and words[at] in ("is", "are", "jsou") and words[-1].endswith(("ing", "slow", "red", "flaky")):
+        if not modal and words[at] in ("is", "are", "jsou") and _is_symptom(words[at + 2 :], language):
             return Force.NONE
         if words[at + modal : at + modal + 1] in (["pass"], ["work"], ["fail"]) and "before" not in words:
             return Force.NONE
@@ -348,6 +371,14 @@ def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
             return Force.EXPLICIT
         return Force.STATED if universal or modal or setting.objecting else Force.HINTED
     return Force.NONE
+
+
+def _is_symptom(words: list[str], language: Language) -> bool:
+    """What follows "are always" or "are never": "stored in UTC" is a convention, "empty" or "closed" a fault."""
+    if not words or words[0] in language.upkeep | language.prepositions or _names_tool(words):
+        return False
+    states = "green red empty null slow flaky wrong stale late out off missing zero true false undefined sent shown the"
+    return words[0].endswith(("ing", "ed", "en")) or words[0] in states.split() or language.free_order
 
 
 def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:

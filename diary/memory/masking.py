@@ -52,13 +52,13 @@ _PASSWORDS = ("password", "passwd", "passphrase", "_pass", "_pwd", "heslo", "密
 _KEYS = ("secret", "token", "key", "credential", "_auth", "klíč", "密钥")
 _SECRET_KEY = r"(?:api|access|secret|private|auth|account|license|master|encryption|signing|app|service|ssh)[ _-]?$"
 _CODE = (
-    r"[$<{%*\[(/~]|\.\.?/|\.\.\.|…|\w+://|[\w.]+[(\[<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)}\]]*$|[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"[$<{%*\[(~]|/(?![A-Za-z0-9+/]{39}=*$)|\.\.?/|\.\.\.|…|\w+://|[\w.]+[(\[<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)}\]]*$|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|(?i:(?:none|null|nil|true|false|undefined|required|optional|str|string|x+|your[\w-]*)\W*$)"
 )
 
 # Places where a secret stands, by the lower-case cue that begins them. Group 1 is the secret.
 _PLACES = {
-    "://": r"[^\s:/@]{0,200}+:(?![$<{]|\d{1,5}[/?#])([^\s/\"'<>]{1,300})@[\w\[]",
+    "://": r"(?:[^\s:/@]{0,200}+:(?![$<{]|\d{1,5}[/?#])|(?=[\w-]{24,200}+@))([^\s/\"'<>]{1,300})@[\w\[]",
     "authorization": r"""\\?["']?[ \t]?[:=][ \t]?\\?["']?(?i:basic|token|apikey|bot) ([\w.~+/=-]{8,})""",
     "bearer ": r"(?=[\w.~+/=-]{0,60}\d|[\w.~+/=-]{24})([\w.~+/=-]{7,}[\w=])",
     "cookie:": r" ?([\w.-]{1,60}=[^\s\"'\\;]{8,}(?:; ?[\w.-]{1,60}=[^\s\"'\\;]+)*)",

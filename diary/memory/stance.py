@@ -46,7 +46,7 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
     if len(only_one) == len(only_other) == 1:
         (first,), (second,) = only_one, only_other
         measured = _is_number(first) and _is_number(second) and not _measures().isdisjoint(one.favours | one.context)
-        if measured or vocabulary.are_rivals(first, second):
+        if measured or _exclude_each_other(first, second):
             return "reversed"
     return "unrelated"
 
@@ -77,6 +77,13 @@ def _is_number(term: str) -> bool:
     return term.replace(".", "").isdigit()
 
 
+def _exclude_each_other(first: str, second: str) -> bool:
+    if not vocabulary.are_rivals(first, second):
+        return False
+    main_jobs = {min(vocabulary.rivals()[name]) for name in (first, second)}
+    return software.MANY_JOBS.isdisjoint((first, second)) or len(main_jobs) == 1
+
+
 def _has_rival(name: str, names: frozenset[str] | set[str]) -> bool:
     return any(vocabulary.are_rivals(name, other) for other in names)
 
@@ -92,7 +99,7 @@ def _purposes() -> dict[str, set[str]]:
     by_name: dict[str, set[str]] = {}
     for topic, names in vocabulary.table(software.RIVALS):
         for name in names.split():
-            by_name.setdefault(name, set()).update(by_topic.get(topic, "").split())
+            by_name.setdefault(name, set(by_topic.get(topic, "").split()))
     return by_name
 
 
@@ -107,6 +114,8 @@ def _parsed(text: str) -> Stance:
         if word not in purposes
     ]
     favours, forbids, context = ({term for on, term in terms if on == side} for side in ("for", "against", "when"))
+    if "too" in words[-2:] or words[-2:] == ["as", "well"]:
+        context.add("too")
     if not favours and not forbids:
         return _whole(text)
     # "Tabs in Go, spaces in Python" and its mirror image have the same words.
@@ -129,7 +138,9 @@ def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
             clauses[-1].append(word)
     cores = [_unframed(clause, language) for clause in clauses]
     cores = [core for core in cores if core]
-    yield from [core for core in cores if not _describes(core, language)] or cores
+    rules = [core for core in cores if not _describes(core, language)]
+    ordering = (language.choosing, language.negation, language.always, language.modal)
+    yield from rules if any(cues.within(core) for core in rules for cues in ordering) else cores
 
 
 def _unframed(words: list[str], language: Language) -> list[str]:

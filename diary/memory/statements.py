@@ -10,6 +10,7 @@ from diary.memory.language.cues import Language
 from diary.memory.language.czech import NEGATED
 from diary.memory.masking import mask
 from diary.memory.prose import Sentence
+from diary.memory.subjects import subjects
 
 # Of a longer prompt only the two ends are read: what lies between them was pasted.
 PROMPT_CHARACTERS = 8192
@@ -25,7 +26,9 @@ _SPEAKER = re.compile(
     r"|tool|asistent)[*\]]{0,2}:\*{0,2}[ \t]*"
 )
 _CLAUSE = re.compile(
-    r"[,;，；、(]|[:：](?!\S)|：|\s[-–—]{1,2}\s|—|\s(?=(?:and|but|so|ale|please|pls|a (?:ne|od|už))\b)"
+    r"[,;，；、(：—]|:(?!\S)|\s[-–]{1,2}\s|\s(?=(?:and|but|so|ale|please|pls|a (?:od|už|příště|priste))\b)"
+    # People leave the comma out after an outburst.
+    r"|(?:(?<=\bwrong)|(?<=\bagain)|(?<=\bno)|(?<=\bugh))\s(?=(?:we|always|never|stop|don'?t)\b)"
 )
 
 
@@ -113,11 +116,13 @@ def _is_finding(sentence: Sentence) -> bool:
 
 def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
     readings = list(_readings(sentences))
-    has_task = any(reading.sets_task for reading in readings)
+    first_task = next((at for at, reading in enumerate(readings) if reading.sets_task), None)
     objects = any(reading.objects for reading in readings)
     joined = -1
     for at, reading in enumerate(readings):
-        if at == joined or not reading.force or (reading.force <= Force.STATED and has_task and not objects):
+        # What follows a task mostly qualifies it, while an order after a rule mostly says what to do instead.
+        needed = Force.HINTED if objects or first_task is None else Force.IMPLIED if first_task <= at else Force.STATED
+        if at == joined or reading.force < needed:
             continue
         text = reading.text
         if not _stands_alone(text):
@@ -177,6 +182,7 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
     language = vocabulary.language_of(words)
     opening = language.fillers.after(words)
     objects = _objects(clauses[0].words, language) or language.insisting.within(words)
+    objects = objects or any(language.reproaches.at(language.fillers.after(clause.words)) for clause in clauses)
     standing = any(_marks(clause.words, language) for clause in clauses)
     lasting = lasting or standing or (language.insisting.within(words) and not language.questions.at(opening))
     setting = Setting(language, words, lasting, objecting or objects, language.here.within(words), occasion=False)
@@ -192,7 +198,7 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
         # In "fix the test, and from now on use pnpm" only what follows the marker lasts.
         later = clauses[at + 1 :]
         before_marker = any(_marks(each.words, language) for each in later) and not _marks(clause.words, language)
-        before_marker = before_marker and bool(directives.core(later[-1].words, language))
+        before_marker = before_marker and len(directives.core(later[-1].words, language)) > 1
         around = replace(setting, lasting=False) if before_marker else setting
         found = directives.force(clause.words, own[clause.start : clause.end], around)
         if not sets_task and (length := language.occasions.at(main := directives.core(clause.words, language))):
@@ -201,6 +207,9 @@ def _read(sentence: Sentence, lasting: bool, objecting: bool) -> _Reading:
             first, last, strongest = first or clause, clause, max(strongest, found)
         elif last and language.moving_on.at(clause.words):
             cut = cut or clause.start
+        elif last and strongest == Force.HINTED and language.we.within(last.words):
+            # "We use Postgres, write me a query" gives the task its background.
+            sets_task = sets_task or directives.is_task(clause.words, language)
         elif not last and directives.is_task(clause.words, language) and not setting.occasion:
             sets_task = True
             if own[clause.end : clause.end + 1] in (":", "：") and not standing:
@@ -238,7 +247,7 @@ def _objects(words: list[str], language: Language) -> bool:
 
 def _marks(words: list[str], language: Language) -> bool:
     """A rule is announced by "from now on", "remember that" or "rule:", but not by "remember to"."""
-    if language.standing.within(words):
+    if language.standing.within(words) or words in (["always"], ["ever"], ["vzdy"], ["vzdycky"]):
         return True
     words = language.fillers.after(words)
     length = language.reminders.at(words)
@@ -275,7 +284,9 @@ def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setti
     recurring = words[0] not in ("when", "if", "before", "after", "for", "in") or not {"every", "each", "i"}.isdisjoint(
         words[:2]
     )
-    if language.trouble.within(setting.sentence[-4:]) or language.pointing.within(about):
+    if words[1] in ("a", "an") and not subjects(" ".join(words)):
+        return setting, Force.NONE
+    if (language.trouble.within(setting.sentence[-4:]) and words[1] != "a") or language.pointing.within(about):
         return setting, Force.NONE
     if words[0] in ("for", "in", "on") and not language.artifacts.intersection(about if words[1] == "new" else ()):
         return setting, Force.NONE

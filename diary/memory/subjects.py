@@ -16,6 +16,7 @@ _PHRASES = {
     "api key": "secrets", "api keys": "secrets", "log in": "auth", "git log": "git", "log out": "auth",
     "date format": "dates", "push notification": "", "push notifications": "", "blood test": "", "driving test": "",
 }  # fmt: skip
+_FETCHING = frozenset("add remove upgrade update bump pridej aktualizuj".split())
 _CHOOSING = frozenset(
     "use using uses prefer with switch never instead not run add pouzivej pouzivame nepouzivej pouzij misto".split()
 )
@@ -36,6 +37,8 @@ def subjects(text: str) -> frozenset[str]:
     found: set[str] = set()
     in_phrase = False
     for at, word in enumerate(words):
+        if word in software.LIBRARIES and at and words[at - 1] in _FETCHING:
+            found.add("packages")
         if in_phrase:
             in_phrase = False
         elif (topic := _PHRASES.get(" ".join(words[at : at + 2]))) is not None:

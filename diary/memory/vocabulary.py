@@ -12,6 +12,7 @@ from diary.words import fold
 
 _WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+")
 PUNCTUATION = frozenset(",;:.!?。、")
+_AFTER_A_NOUN = PUNCTUATION | {"in", "as", "or", "unless", "is", "v", "anywhere", "use"}
 
 
 def table(text: str) -> Iterator[tuple[str, str]]:
@@ -62,6 +63,10 @@ def words(text: str) -> list[str]:
             found[-1] = joined
         else:
             found.append(word)
+    for at, word in enumerate(found):
+        # With no noun after it, "any" is TypeScript's type.
+        if word == "any" and (found[at + 1 : at + 2] or ["."])[0] in _AFTER_A_NOUN:
+            found[at] = "anytype"
     return [spellings.get(word, word) for word in found]
 
 

@@ -74,6 +74,7 @@ class Language:
     fillers: Cues
     objections: Cues  # no, wrong
     insisting: Cues  # I told you
+    reproaches: Cues  # you did it again
     reminders: Cues  # remember that, rule:
     requests: Cues  # can you
     questions: Cues
@@ -107,6 +108,7 @@ class Language:
     allowed: Cues
     conventions: Cues  # our convention is
     artifacts: frozenset[str]  # what conventions are about
+    upkeep: frozenset[str]  # what a convention says is done to them: stored, committed
     hedges: Cues
     reported: Cues
     trouble: Cues

@@ -49,6 +49,7 @@ CZECH = Language(
         """kolikrat, kolikrat ti mam/to rikat/opakovat, rikal/rikala/psal/psala jsem, rikal/rikala jsem ti,
         uz jsem ti rikal/rikala/psal, naposledy, uz potreti/podruhe, proc porad/zase"""
     ),
+    reproaches=Cues("zase/znovu/opet/proc jsi/si, porad pouzivas/pridavas/pises/davas"),
     reminders=Cues("pamatuj/zapamatuj, pamatuj/zapamatuj si, pravidlo/pravidla/konvence, nove pravidlo, mej na pameti"),
     requests=Cues("muzes/muzete, mohl/mohla bys"),
     questions=Cues("proc/jak/co/kde/kdy/ktery/ktera/ktere/jaky/jaka/jake/kdo/mam/muzu/myslis, mel/meli bych/bychom"),
@@ -87,9 +88,7 @@ CZECH = Language(
         """zatim/tentokrat/dnes/dneska/docasne/prozatim/ted/tedka/dokud/zitra/vyjimecne, pro ted, na chvili, jeste ne,
         v/u/pro tomhle/tomto/teto/tehle/tenhle/tento/tohoto souboru/pripade/funkci/testu/test/ukol/ukolu/pr/skript"""
     ),
-    pointing=Cues(
-        "to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/druhy/druhou/jiny/jinou/ho"
-    ),
+    pointing=Cues("to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/druhy/druhou/jiny/jinou/ho"),
     definite=listed("ten tu ty"),
     indefinite=listed("nejaky nejakou"),
     contrast=Cues("misto/namisto/ne/nikoli/nikoliv/nez, a ne"),
@@ -107,9 +106,10 @@ CZECH = Language(
     artifacts=listed(
         """commit commity commitu commitech testy testech funkce metody tridy promenne promennych konstanty komponenty
         importy exporty komentare komentaru dokumentace migrace endpointy soubory souboru nazvy moduly typy chyby
-        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any console print
+        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any anytype console print
         zpravy hlasky pr skripty"""
     ),
+    upkeep=frozenset(),
     hedges=Cues("mozna/asi/snad/casem/uvazuju/uvazujeme/premyslim/zvazujeme, mohli bychom, co kdyby, budeme"),
     reported=Cues("rika/rikal/rikala/rekl/rekla/pise/psal/tvrdi/hlasi/doporucuje/pry/podle/cetl/stoji"),
     trouble=Cues(

@@ -4,7 +4,7 @@ from diary.memory.language.cues import Cues, Language, listed
 
 _PLACE = "repo/project/codebase/team/company/monorepo/org/shop/house"
 _WORK = "commit/push/pr/merge/change/edit/release/deploy/task/feature/refactor/fix/step"
-_WORKING = "committing/commiting/pushing/merging/opening/deploying/releasing/finishing/submitting/saying/marking"
+_WORKING = "committing/commiting/pushing/merging/opening/finishing/submitting/saying/marking"
 
 ENGLISH = Language(
     common=listed(
@@ -33,7 +33,7 @@ ENGLISH = Language(
         trust try turn type undo update upgrade use validate verify wait wipe work wrap write be do git"""
     ),
     habits=listed("prefer favor favour"),
-    choosing=Cues("use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with, switch back/over to"),
+    choosing=Cues("use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with, switch/go back/over to"),
     styling=listed(
         """keep write put name prefix place follow indent sort group pin store format wrap import declare use run squash
         rebase sign annotate colocate log limit raise throw return mock document spell"""
@@ -68,6 +68,10 @@ ENGLISH = Language(
         do i have/need to say/repeat it/this, for the last/third/second/hundredth/millionth/nth/10th/100th time,
         once again, weve been over this, we talked about this, you keep, why do you keep/always, why are you still"""
     ),
+    reproaches=Cues(
+        """you/youve added/used/did/put/wrote/left/forgot/ran/pushed/committed/changed/removed/deleted/created/made/broke,
+        you/youve just/always/still/keep/skipped/ignored/edited, youre still/using/adding, why did/would you"""
+    ),
     reminders=Cues(
         """remember that/this, remember, keep/bear in mind, keep/bear in mind that, rule/rules/convention/conventions,
         policy/reminder/guideline/guidelines, new/house/general/team/project/repo/ground/hard/golden/style/standing
@@ -83,7 +87,8 @@ ENGLISH = Language(
     addressed=Cues(
         """you/u/we should/must/shall, you/u/we need/have/ought to, i want/need/expect you to, id like you to,
         make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to, youre supposed/meant to, you are supposed to,
-        its important to/that, i want us to,
+        its important to/that, you should be, id appreciate/prefer it if you,
+        i want/need you, i want us to,
         dont forget to"""
     ),
     always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to"),
@@ -93,12 +98,14 @@ ENGLISH = Language(
         you are not allowed to"""
     ),
     dont=Cues(
-        """dont, do not, not to, you/we shouldnt, you/we should not, i dont want you to, i do not want you to, lets not,
-        try not to"""
+        """dont, do not, not to, you/we shouldnt, you dont need/have to, you/we should not, i dont want you to, i do not want you to, lets not,
+        try not to, youre not supposed/meant to, you are not supposed to, id rather you didnt,
+        id prefer/appreciate it if you didnt"""
     ),
     stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
     avoid=Cues("avoid, stay/keep away from, steer clear of, hands off"),
-    none=Cues("no/zero, no more, absolutely no, i dont want, i dont want any, i never want, i dont ever want"),
+    none=Cues("""no/zero, no more, absolutely no, i dont want, i dont want any, i never want, i dont ever want,
+        i never/dont want to see, i dont ever want to see, i do not want"""),
     we=Cues(f"we/weve/were, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
     wishes=Cues(
         """i/we prefer, i/we much/strongly/really/generally/usually/always prefer, id rather/prefer, i would rather/prefer,
@@ -109,7 +116,7 @@ ENGLISH = Language(
         """whenever/anytime you/u/we/youre, every/each/any time you/u/we, when/if/before/after you/u, when youre,
         when/whenever/if i say/type/ask/write, when/whenever/before/after writing/adding/creating/making/editing,
         when/whenever/before/after changing/committing/pushing/merging/naming/working/touching/opening/reviewing,
-        when/if in doubt, when/if unsure, before/after/for/on every/each/any, for/in all/new"""
+        when/if youre unsure/stuck, whenever a/an/something/theres, when/if in doubt, when/if unsure, before/after/for/on every/each/any, for/in all/new"""
     ),
     narrowing=Cues("just, only show/tell/explain/list/the, ill, i will, i just, let me, im"),
     moving_on=Cues("now/anyway/so, and now, ok now, fix/revert/undo/redo/change/remove/delete it/that/this/them/those"),
@@ -117,7 +124,8 @@ ENGLISH = Language(
         """from now/here on, from now, from here on out, going/moving forward/forwards, in future, in the future,
         henceforth, next time, for future reference, for the future, as a rule, as a general rule, in general,
         ever again, at all times, from this point on/forward, starting now/today, from today, no exceptions,
-        in/for future/all sessions/prs/commits/work, every single time"""
+        in/for future/all sessions/prs/commits/work, every single time, make it a habit/rule, as a habit,
+        for the rest of this/the project, until further notice, permanently"""
     ),
     here=Cues(f"in/for/on/across/throughout this/our/the {_PLACE}, around here, project/repo wide"),
     everywhere=Cues(
@@ -131,7 +139,7 @@ ENGLISH = Language(
         before/after commits/commit/push, without asking/checking/permission/approval/confirmation/telling/confirming,
         without my, unless, by hand, manually, directly, by default, every/each time, anymore, ever, anywhere,
         wherever/whenever/where possible, for everything, exclusively, on your own, all the time, automatically,
-        for/in all/new/every, when i didnt, i didnt ask"""
+        for/in all/new/every, every/each response/reply/message/answer/turn, when i didnt, i didnt ask"""
     ),
     temporary=Cues(
         """for now, right now, this time, this once, today/tonight/yet/temporarily/tomorrow/until/till, at the moment,
@@ -165,7 +173,7 @@ ENGLISH = Language(
     allowed=Cues("is/are fine/ok/okay/allowed"),
     conventions=Cues(
         """our/the/team convention/policy/standard/rule is, our/the convention/policy/standard/rule/style here is,
-        our/house style is, by convention, our/the package manager is, our/the test runner/command is"""
+        our/house style is, by convention, package manager is, package manager here is, our/the test runner/command is"""
     ),
     artifacts=listed(
         """commit commits prs pr branches branch tests test functions methods classes variables constants components
@@ -175,9 +183,13 @@ ENGLISH = Language(
         responses replies explanations summaries config sql identifiers indentation annotations hints packages props
         models services schemas any console print prints numbers globals ternaries abbreviations dashes commas classes
         headers documentation apis specs money amounts ids assertions pushes pushing requests casts whitespace titles
-        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard
+        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard anytype css
         features fixes bugs releases diffs bugfixes loops lambdas decorators generics templates selectors plans
         paths urls colors assets snapshots libraries libs frameworks docblocks warnings jargon preamble bullet"""
+    ),
+    upkeep=listed(
+        """stored committed edited written named logged squashed reviewed pinned kept prefixed formatted mocked rebased
+        signed pushed merged hardcoded typed documented modified used required generated validated tested checked"""
     ),
     hedges=Cues(
         """might/maybe/perhaps/probably/could/may/possibly/hopefully/eventually/someday, not sure, thinking of/about,
@@ -191,7 +203,7 @@ ENGLISH = Language(
     trouble=Cues(
         """fails/failed/failing/crashes/crashed/crashing/hangs/broke/broken/freezes/throws/happens/happened/disappears,
         i/we/you get/got/see a/an/this/the/errors, doesnt/didnt/wont/not work/working/load/compile/start, times out,
-        but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found"""
+        but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found, looks/seems like, for some reason"""
     ),
     finite=listed(
         """is are was were its thats has had isnt arent wasnt did didnt does doesnt got it theyre im ive youre seems

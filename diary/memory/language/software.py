@@ -72,6 +72,7 @@ cssmodules: css modules
 tailwind: tailwindcss
 ripgrep: rg
 ospath: os path
+anytype: any type, any types
 pip: pip3, pipu
 yarn: yarnu
 docker: dockeru
@@ -150,6 +151,15 @@ dates: date dates
 naming: names naming
 validation: validation
 """
+
+# Rivals of the linters by name alone, but of the formatters only when a rule says so.
+MANY_JOBS = frozenset({"ruff", "biome"})
+
+# To add or upgrade one of these is to use the package manager.
+LIBRARIES = frozenset(
+    """lodash axios zod react vue express fastify prisma dayjs tailwind typescript eslint prettier jest vitest vite
+    requests httpx numpy pandas pydantic flask django fastapi sqlalchemy pytest ruff mypy serde tokio clap""".split()
+)
 
 # With one of these, another number is another rule on the same matter.
 MEASURES = frozenset("length width max maximum limit characters chars columns version coverage python node".split())

@@ -21,7 +21,7 @@ _FOR_PEOPLE = tuple(
 )
 _MOST_FILES = 20
 _MOST_SENTENCES = 500
-MOST_FROM_AGENT_FILE = 40
+MOST_FROM_AGENT_FILE = 60
 MOST_FROM_CONTRIBUTING = 10
 
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|#\.)\s+(?:\[[ xX]\] )?")
@@ -56,7 +56,10 @@ def rules(tree: Tree) -> Iterator[Rule]:
         if name.endswith((".md", ".mdc")) and name not in ("recall.md", "recall.mdc")
     ]
     for file in (*_FOR_AGENTS, *in_folders[:_MOST_FILES]):
-        yield from islice(_in_file(tree, file, for_agents=True), MOST_FROM_AGENT_FILE)
+        found = list(_in_file(tree, file, for_agents=True))
+        # Of too many, the short ones are kept: they are the rules, and the long ones their discussion.
+        kept = set(sorted(found, key=lambda rule: len(rule.text))[:MOST_FROM_AGENT_FILE])
+        yield from (rule for rule in found if rule in kept)
     if contributing := tree.first(*_FOR_PEOPLE):
         yield from islice(_in_file(tree, contributing, for_agents=False), MOST_FROM_CONTRIBUTING)
 
@@ -138,7 +141,8 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     # "`make test` - run the tests" and "Build: `make`" are reference, not rules.
     if body.startswith("`") and not language.modal.within(words) and not language.always.within(words):
         return False
-    firm = any(cues.within(words) for cues in (language.modal, language.always, language.never, language.dont))
+    # A rule says so early. Deep in a long sentence, "must" and "never" mostly describe.
+    firm = any(cues.within(words[:12]) for cues in (language.modal, language.always, language.never, language.dont))
     firm = firm or any(word in NEGATED for word in words) or bool(language.avoid.at(core) or language.none.at(core))
     if not for_agents:
         stated = firm or language.routine.within(words) or core[:2] == ["make", "sure"] or language.choosing.at(core)
