@@ -30,7 +30,8 @@ class Scale:
     def over(cls, values: Collection[float], height: int, *, minutes: bool = False, least: float = 0) -> "Scale":
         """Covers every value, and `least` at the least, so that noise is not blown up to fill the chart."""
         low, high = min(values), max(values)
-        missing = max((least or (0 if high > low else 2)) - (high - low), 0)
+        # A label has room for only so many digits.
+        missing = max(max(least, 0 if high > low else 2, abs(high) / 500) - (high - low), 0)
         low, high = max(low - missing / 2, min(low, 0)), high + missing / 2
         whole = all(value == round(value) for value in values)
         step = _step(max((high - low) / MOST_STEPS, 1 if whole else 0.01), minutes)
@@ -47,10 +48,10 @@ class Scale:
         return [Tick(self.y(value), self._label(value)) for value in marks]
 
     def _label(self, value: float) -> str:
-        if self.minutes:
+        if self.minutes and self.step <= _MINUTE_STEPS[-1]:
             return f"{value / 60:g}h" if self.step >= 30 else f"{value:g}m"
         for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-            if self.step >= size / 2:
+            if self.step >= size / 2 or max(self.high, -self.low) >= 10 * size:
                 return f"{value / size:g}{letter}" if value else "0"
         return f"{round(value, 2) + 0.0:.10g}".replace("-", "−")
 
