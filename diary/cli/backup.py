@@ -10,6 +10,7 @@ import typer
 
 from diary.access.caller import OWNER
 from diary.cli.activity import activity
+from diary.cli.purge import purge
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, progress, say, say_json
 from diary.clock import system_clock
@@ -26,6 +27,7 @@ trash = typer.Typer(help="Deleted entries and forgotten memories.", no_args_is_h
 app = typer.Typer()
 app.add_typer(backup, name="backup")
 app.add_typer(trash, name="trash")
+app.command()(purge)
 app.command()(activity)
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
@@ -103,25 +105,21 @@ def restore(
         with_access=with_access,
         dry_run=dry_run,
     )
+    if as_json:
+        say_json(asdict(report) | {"restored": not dry_run})
+    else:
+        held = counted(report.entries, "entry")
+        held += f" and {counted(report.attachments, 'attachment')}" if report.attachments else ""
+        verified = f"{report.source} is sound, with {held}. Nothing was changed."
+        say(verified if dry_run else f"Restored {held} from {report.source}.")
+        if report.replaced:
+            say(f"What was there is kept as {report.replaced}.")
+        _say_lost(report.lost_attachments)
+        for note in report.notes:
+            say(note)
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass
-    if as_json:
-        return say_json(asdict(report) | {"restored": not dry_run})
-    held = counted(report.entries, "entry") + f" and {counted(report.attachments, 'attachment')}" * bool(
-        report.attachments
-    )
-    say(
-        f"{report.source} is sound, with {held}. Nothing was changed."
-        if dry_run
-        else f"Restored {held} from {report.source}."
-    )
-    if report.replaced:
-        say(f"What was there is kept as {report.replaced}.")
-    _say_lost(report.lost_attachments)
-    for note in report.notes:
-        say(note)
-    return None
 
 
 @trash.command()

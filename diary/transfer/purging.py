@@ -1,0 +1,137 @@
+"""Removes what Recall wrote. Each file is named by a rule; no folder is removed with whatever happens to be in it."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from glob import escape
+from pathlib import Path
+
+from diary.access.caller import Caller
+from diary.config import ConfigFile
+from diary.errors import StoreError
+from diary.store import backup, opening, snapshots, swapping
+from diary.store.snapshots import ATTACHMENTS
+from diary.transfer import backups, bundle, restoring
+
+_ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|tmp\w{8}\.partial")
+# What `files.replace_text` leaves if it is killed.
+_UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key))\.\w{8}")
+_DOWNLOADED = ("download.lock", "tokenizer.json", "onnx/model_quantized.onnx", "onnx/model.onnx")
+
+
+@dataclass(frozen=True)
+class Plan:
+    files: list[Path]
+    """In the order of removal. The config is last, since it says where the others are."""
+    left: list[Path]
+    """What stays in the home folder."""
+    size: int
+    database: Path
+
+
+def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
+    """`also` is what other parts of Recall know that they wrote in the home folder."""
+    caller.require_privilege("purge the diary")
+    config, home = config_file.current(), config_file.folder
+    database, places = config_file.resolve(config.database_path), bundle.places(config_file)
+    named = [
+        *_database_files(database),
+        *(path for path in backups.folder(config_file).glob("*") if snapshots.is_ours(path.name)),
+        *_attachments(home / ATTACHMENTS),
+        *_attachments(backups.folder(config_file) / ATTACHMENTS),
+        *_downloads(config_file),
+        *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
+        *also,
+        places[bundle.TOKEN],
+        # A key that the owner has put somewhere may be their own, and open other things.
+        *([places[bundle.KEY]] if places[bundle.KEY] == home / bundle.KEY else []),
+        home / "config.lock",
+        home / "hooks.sock",
+        config_file.path,
+    ]
+    prompt = places[bundle.PROMPT].resolve() if config.prompt_file else None
+    files = [
+        path
+        for path in dict.fromkeys(named)
+        if (path.is_file() or path.is_socket() or path.is_symlink()) and path.resolve() != prompt
+    ]
+    left = sorted(set(_files_under(home)) - set(files))
+    return Plan(files, left, sum({path.lstat().st_ino: path.lstat().st_size for path in files}.values()), database)
+
+
+def in_use(planned: Plan) -> bool:
+    """Whether another process has the database open. In WAL mode each holds a shared lock for as long as it does."""
+    if planned.database not in planned.files:
+        return False
+    try:
+        with closing(sqlite3.connect(f"{planned.database.as_uri()}?mode=rw", uri=True, timeout=2)) as conn:
+            conn.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+    except sqlite3.Error as error:
+        return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+    return False
+
+
+def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
+    caller.require_privilege("purge the diary")
+    for path in planned.files:
+        path.unlink(missing_ok=True)
+    home, staging = config_file.folder, restoring.staging_of(planned.database)
+    above = {folder for path in planned.files for folder in path.parents}
+    ours = {*above, *staging.rglob("*"), home, *(home / name for name in (ATTACHMENTS, snapshots.FOLDER, "models"))}
+    ours |= {backups.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
+    for folder in sorted(ours, key=lambda path: -len(path.parts)):
+        if folder.is_relative_to(home) or folder.is_relative_to(staging):
+            with suppress(OSError):  # it holds something that is not ours
+                folder.rmdir()
+
+
+def _database_files(database: Path) -> Iterator[Path]:
+    if _is_ours(database):
+        # SQLite keeps its log beside the file that a link points to.
+        for path in (database.resolve(), database) if database.is_symlink() else (database,):
+            yield from (path.with_name(path.name + suffix) for suffix in ("", *swapping.SIDE_FILES))
+    job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
+    locks = database.parent.glob(f"{escape(database.name)}.*.lock")
+    yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
+    yield backups.stamp_of(database)
+    yield from _files_under(restoring.staging_of(database))
+
+
+def _is_ours(database: Path) -> bool:
+    """The original's database is not, until it has been upgraded. A damaged one is, if its header says so."""
+    if not database.is_file():
+        return not database.exists()
+    with database.open("rb") as file:
+        if file.read(72)[68:] == opening.APPLICATION_ID.to_bytes(4):
+            return True
+    # The header may so far be in the log only.
+    with suppress(sqlite3.Error, StoreError), closing(backup.reading(database)) as conn:
+        return bool(conn.execute("PRAGMA application_id").fetchone() == (opening.APPLICATION_ID,))
+    return False
+
+
+def _attachments(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.glob("*") if _ATTACHMENT.fullmatch(path.name))
+
+
+def _downloads(config_file: ConfigFile) -> Iterator[Path]:
+    """A download leaves its lock in the folder. A folder without one, or one that the config names, is the owner's."""
+    config = config_file.current()
+    own = config_file.resolve(config.model_path).resolve() if config.model_path else None
+    for lock in config_file.folder.glob("models/*/download.lock"):
+        place = lock.parent
+        if place.is_symlink() or (own and own.is_relative_to(place.resolve())):
+            continue
+        chosen = [config.model_file] if config.model_file and config.model_name.endswith(f"/{place.name}") else []
+        paths = (place / name for name in (*_DOWNLOADED, *chosen))
+        yield from (path for path in paths if path.resolve().is_relative_to(place.resolve()))
+        yield from _files_under(place / ".download")
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """Links are not followed."""
+    if folder.is_dir():
+        for path in folder.iterdir():
+            yield from _files_under(path) if path.is_dir() and not path.is_symlink() else [path]
