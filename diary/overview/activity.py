@@ -141,8 +141,9 @@ def _groups(home: Home, key: ColumnElement[str], chosen: ColumnElement[bool], li
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
-    values = {column.name: getattr(row, column.name) for column in fields(Event)}
-    return Event(**values | {"read": tuple(row.read.split()), "changed": tuple(row.changed.split())})
+    values: dict[str, Any] = {column.name: getattr(row, column.name) for column in fields(Event)}
+    values.update(read=tuple(row.read.split()), changed=tuple(row.changed.split()))
+    return Event(**values)
 
 
 def _who(client: str, name: str | None) -> str:

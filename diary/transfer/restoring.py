@@ -60,7 +60,8 @@ def restore(
         raise BadInput(f"{source} is the diary's own database. `recall backup list` shows the backups.")
     private_folder(config_file.folder)
     database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with job_lock(database, backups.LOCK), _scratch(staging_of(database)) as staging:
+    # An import that is under way would end up half in each database.
+    with job_lock(database, "import"), job_lock(database, backups.LOCK), _scratch(staging_of(database)) as staging:
         new = private_folder(staging / "home") / bundle.DATABASE
         arrival = _fetch(source, private_folder(staging / "bundle"), new)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()

@@ -1,19 +1,21 @@
 """What a restore does not take back: who may get in, what has been hidden, and which ids have been given out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, false, func, insert, select, true, update
+from sqlalchemy import Connection, Table, delete, false, func, insert, select, update
 
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.journal import calendar, revisions
 from diary.journal.entry import Entry, derive
+from diary.memory import keeping, record
 from diary.search import index
 from diary.store import settings
 from diary.store.activity_tables import activity
 from diary.store.database import driver, one_of
 from diary.store.grocery_tables import grocery_checkouts, grocery_codes
+from diary.store.memory_tables import memories
 from diary.store.oauth_tables import oauth_clients, oauth_grants, oauth_tokens
 from diary.store.tables import api_keys, day_notes, entries, entry_revisions, scopes
 from diary.store.web_tables import web_sessions
@@ -22,6 +24,7 @@ from diary.words import counted
 _LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
 # Taking these back would make a spent checkout code good again, and forget an order that was sent.
 _CHECKOUT = (grocery_codes, grocery_checkouts)
+_MEMORIES = select(*memories.c["id", "created_at", "scope", "restricted"])
 _CLOSED = (GUARDED, AUTH_CONFIGURED)
 _TOTP = ("web_totp_seed", "web_totp_step")
 
@@ -38,6 +41,8 @@ class Standing:
     versions: list[tuple[int, datetime, str | None, bool]]
     """Each version of each entry: its id, when it was saved, its scope, and whether it is restricted now."""
     withdrawn_notes: dict[tuple[int, datetime], datetime]
+    memories: dict[tuple[int, datetime], tuple[str | None, bool]]
+    """By id and creation: its scope, and whether it is restricted."""
 
     @property
     def has_access_rules(self) -> bool:
@@ -46,7 +51,11 @@ class Standing:
     @property
     def blank(self) -> bool:
         return not (
-            self.has_access_rules or self.versions or self.withdrawn_notes or any(map(self.rows.get, _CHECKOUT))
+            self.has_access_rules
+            or self.versions
+            or self.memories
+            or self.withdrawn_notes
+            or any(map(self.rows.get, _CHECKOUT))
         )
 
 
@@ -63,6 +72,7 @@ def read(conn: Connection, *, current: bool) -> Standing:
         dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
         [(number, saved, scope, restricted) for number, saved, scope, restricted in conn.execute(versions)],
         {(number, saved): replaced for number, saved, replaced in conn.execute(withdrawn)},
+        {(number, made): (scope, restricted) for number, made, scope, restricted in conn.execute(_MEMORIES)},
     )
 
 
@@ -105,7 +115,9 @@ def _keys(conn: Connection, standing: Standing | None, trusting: bool) -> list[s
     if trusting:
         return [f"These API keys work as they did in the backup: {names}. `recall key revoke` ends one."]
     conn.execute(update(api_keys).where(doubtful).values(revoked=True))
-    return [f"These API keys are now revoked, since nothing here shows that they were still good: {names}."]
+    return [
+        f"These API keys may have been revoked since, so they are now: {names}. `recall key create` makes new ones."
+    ]
 
 
 def _logins(conn: Connection, standing: Standing | None, trusting: bool) -> list[str]:
@@ -125,7 +137,17 @@ def _logins(conn: Connection, standing: Standing | None, trusting: bool) -> list
 
 
 def _hide_again(conn: Connection, standing: Standing) -> list[str]:
-    """A version is known by its entry and the moment it was saved, which another diary would not share."""
+    """Each thing is known by its id and the moment it was saved, which another diary would not share."""
+    counts = {
+        "entry": _hide_entries(conn, standing),
+        "calendar note": _hide_notes(conn, standing),
+        "memory": _hide_memories(conn, standing),
+    }
+    hidden = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return [f"What you hid after the backup stays hidden: {hidden}."] if hidden else []
+
+
+def _hide_entries(conn: Connection, standing: Standing) -> int:
     now: dict[tuple[int, datetime], set[tuple[str | None, bool]]] = {}
     for number, saved, scope, restricted in standing.versions:
         now.setdefault((number, saved), set()).add((scope, restricted))
@@ -140,17 +162,25 @@ def _hide_again(conn: Connection, standing: Standing) -> list[str]:
     rows = conn.execute(update(entries).where(one_of(entries.c.id, ids)).values(restricted=True).returning(entries))
     derive(conn, [Entry.from_row(row) for row in rows])
     revisions.withdraw(conn, ids)
-    withdraw = update(day_notes).where(day_notes.c.id == bindparam("note")).values(restricted=true())
-    notes = 0
-    for number, saved in conn.execute(
-        select(day_notes.c.id, day_notes.c.saved_at).where(~day_notes.c.restricted)
-    ).all():
-        if replaced := standing.withdrawn_notes.get((number, saved)):
-            conn.execute(withdraw.values(replaced_at=replaced), {"note": number})
-            index.remove(conn, calendar.KIND, number)
-            notes += 1
-    hidden = [counted(count, noun) for count, noun in ((len(ids), "entry"), (notes, "calendar note")) if count]
-    return [f"What you hid after the backup stays hidden: {' and '.join(hidden)}."] if hidden else []
+    return len(ids)
+
+
+def _hide_notes(conn: Connection, standing: Standing) -> int:
+    shown = conn.execute(select(day_notes.c.id, day_notes.c.saved_at).where(~day_notes.c.restricted))
+    cleared = {number: at for number, saved in shown if (at := standing.withdrawn_notes.get((number, saved)))}
+    for number, at in cleared.items():
+        conn.execute(update(day_notes).where(day_notes.c.id == number).values(restricted=True, replaced_at=at))
+        index.remove(conn, calendar.KIND, number)
+    return len(cleared)
+
+
+def _hide_memories(conn: Connection, standing: Standing) -> int:
+    shown = conn.execute(_MEMORIES.where(~memories.c.restricted))
+    ids = [row.id for row in shown if standing.memories.get((row.id, row.created_at)) not in (None, (row.scope, False))]
+    for memory in record.where(conn, one_of(memories.c.id, ids)):
+        hidden = replace(memory.audience, restricted=True)
+        record.change(conn, memory, record.Event(memory.saved_at, keeping.EDITED), audience=hidden)
+    return len(ids)
 
 
 def _continue_log(conn: Connection, rows: list[dict[str, Any]]) -> None:

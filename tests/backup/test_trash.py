@@ -61,6 +61,16 @@ def test_what_the_original_left_in_free_space_goes_too(original):
         assert b"ophonq" not in on_disk(original)
 
 
+def test_a_forgotten_memory_goes_with_its_history(diary, folder):
+    diary.call("memory", content="The xylophonq service listens on port 8123.", tags="zeppelinq")
+    diary.call("memory", action="update", id=1, content="The quagmirq service listens on port 8123.")
+    diary.call("memory", action="forget", id=1)
+    assert all(mark[3:] in on_disk(folder) for mark in MARKS[:3])
+    assert trash.empty(diary.home, OWNER).memories == 1
+    left = on_disk(folder)
+    assert [mark for mark in MARKS if mark[3:] in left] == []
+
+
 def test_a_dry_run_erases_nothing_and_backups_are_said_to_keep_the_text(diary, folder):
     diary.call("diary", action="delete", id=diary.write("xylophonq"))
     saved = snapshot(diary.home)
