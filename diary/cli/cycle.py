@@ -61,13 +61,18 @@ def history(as_json: AsJson = False) -> None:
     rows = [(log, lengths.get(log.day), known.hidden_in(lengths.get(log.day, 0))) for log in logged]
     if as_json:
         say_json(
-            [{"id": log.id, "date": log.day, "length": n, "unlogged": u, "notes": log.notes} for log, n, u in rows]
+            [
+                {"id": log.id, "date": log.day, "length": n, "unlogged": u, "notes": log.notes}
+                | ({"until": log.until} if log.until else {})
+                for log, n, u in rows
+            ]
         )
         return
     for log, length, unlogged in rows:
         state = counted(length, "day") if length else "current" if log.day in known.starts else "same period as before"
         hidden = f", probably with {counted(unlogged, 'unlogged period')}" if unlogged else ""
-        say(f"{log.day}  #{log.id:<4} {state}{hidden}  {one_line(log.notes or '', 200)}".rstrip())
+        bled = f", bleeding until {log.until}" if log.until else ""
+        say(f"{log.day}  #{log.id:<4} {state}{hidden}{bled}  {one_line(log.notes or '', 200)}".rstrip())
     if not rows:
         say("No period is logged. Log one with `recall cycle add DATE`.")
 

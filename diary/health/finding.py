@@ -102,7 +102,9 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     trait = Trait(name, side) if name and side else None
     if name and not trait and not named:
         # "How is my sleep?" asks for the latest figures.
-        named, first = True, since or last - timedelta(limit - 1)
+        lately = since or last - timedelta(limit - 1)
+        if name in metrics.KNOWN or _has(home, name, lately, last):
+            named, first = True, lately
     if not trait and words and not named:
         latest = _latest_logs(home, caller, words, first, last, limit)
         return Answer(matches=latest or _search(home, caller, words, since, until, limit))
@@ -117,6 +119,11 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     elif matches := _mentioning(stretch, words, limit):
         stretch = replace(stretch, figures=[])
     return Answer(stretch=stretch, matches=matches)
+
+
+def _has(home: Home, name: str, first: date, last: date) -> bool:
+    with home.db.read() as conn:
+        return any(name in day for day in values.between(conn, first, last).values())
 
 
 def _terms(text: str) -> set[str]:

@@ -49,6 +49,8 @@ def brief(day: HealthDay) -> str:
     """The main figures and whatever stands out, on one line."""
     main = [*metrics.HEADLINE, *([] if "sleep" in day.values else ["sleep_in_bed"])]
     names = [name for name in ordered(day.values) if name in main or name not in metrics.KNOWN or day.side(name)]
+    if not names and not _original(day):
+        names = ordered(day.values.keys() - metrics.WEATHER)[: len(main)]
     parts = [", ".join(figure(day, name) for name in names) or one_line(_original(day), BRIEF_NOTES_CHARS)]
     parts += [attack_line(attack, BRIEF_NOTES_CHARS) for attack in day.attacks]
     parts += [log_line(log, BRIEF_NOTES_CHARS) for log in day.logs if log.kind != "metric" or log.notes]
@@ -129,7 +131,8 @@ def log_line(log: Log, notes_chars: int) -> str:
         ]
         what = ", ".join(["migraine" if log.kind == "migraine" else "added to a migraine", *filter(None, said)])
     else:
-        what = {"period": "period started", "unknown": "migraines unknown"}.get(log.kind, "free of migraine") + span
+        period = "period" if span else "period started"
+        what = {"period": period, "unknown": "migraines unknown"}.get(log.kind, "free of migraine") + span
     return f"Log #{log.id}: {what}" + (f"; {one_line(log.notes, notes_chars)}" if log.notes else "")
 
 

@@ -5,10 +5,10 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, update
 
 from diary import limits
 from diary.errors import BadInput
@@ -17,11 +17,14 @@ from diary.health.logs import Log
 from diary.health.values import DayValues
 from diary.home import Home
 from diary.store.health_tables import health_logs
+from diary.transfer.imports.events import Event, Known, News
 from diary.transfer.imports.run import Run
+from integrations.formats import health as trackers
 from integrations.formats import plain_csv
 from integrations.formats.records import Measured, Migraine, Period
 
 _LOG_KINDS = {"period": "periods", "migraine": "migraines"}
+_TRACKERS = {kind.name for kind in trackers.FORMATS}
 
 
 def from_measured(measured: Measured, source: str) -> DayValues:
@@ -35,13 +38,16 @@ def from_measured(measured: Measured, source: str) -> DayValues:
     return DayValues(measured.day, source, named, measured.details)
 
 
-def from_event(run: Run, event: Period | Migraine, source: str) -> Log:
-    log = Log("period", event.first, run.now, until=event.last, notes=event.notes or None, source=source)
+def from_event(run: Run, event: Period | Migraine, source: str) -> Event:
+    log = Event("period", event.first, run.now, until=event.last, notes=event.notes or None, source=source)
     if isinstance(event, Migraine):
         began = None if event.began is None else f"{event.began:%H:%M}"
-        rating = {"value": event.severity, "scale": event.scale}
-        log = replace(log, kind="migraine", time=began, medication=event.medication or None, **rating)  # type: ignore[arg-type]
+        log = replace(log, kind="migraine", time=began, medication=event.medication or None)
+        log = replace(log, value=event.severity, scale=event.scale)
     _check_day(log.day)
+    # Tomorrow has begun elsewhere.
+    if log.day > run.now.date() + timedelta(1):
+        raise BadInput(f"{log.day} is in the future, so this {log.kind} is a prediction or has a wrong date.")
     if not 0 <= ((log.until or log.day) - log.day).days < logs.LONGEST_DAYS:
         raise BadInput(f"It ends before it starts, or lasts over {logs.LONGEST_DAYS} days.")
     for text in filter(None, (log.notes, log.medication)):
@@ -59,7 +65,7 @@ def store_days(run: Run, batch: Sequence[DayValues], kind: str = "health days", 
             new = DayValues(
                 item.day,
                 item.source,
-                _differing(item.values, old.values, overwrite),
+                _differing(_beside(item, old) if overwrite else item.values, old.values, overwrite),
                 _differing(item.details, old.details, overwrite),
             )
             if not values.put(conn, [new], run.now):
@@ -75,14 +81,24 @@ def store_days(run: Run, batch: Sequence[DayValues], kind: str = "health days", 
 
 def store_logs(run: Run, batch: Sequence[Log]) -> None:
     with run.write() as conn:
-        known = {log.uid for log in logs.where(conn, health_logs.c.uid.in_([log.uid for log in batch]))}
+        stored = {log.uid for log in logs.where(conn, health_logs.c.uid.in_([log.uid for log in batch]))}
+        known = Known(conn) if any(isinstance(log, Event) for log in batch) else None
         added = []
         for log in batch:
-            run.report.count(_LOG_KINDS.get(log.kind, "health logs"), "present" if log.uid in known else "added")
-            if log.uid not in known:
-                known.add(log.uid)
-                added.append(logs.add(conn, log))
-        run.changed("log", (log.id for log in added))
+            news = News() if log.uid in stored else News(log, known=False)
+            if news.log and known and isinstance(log, Event):
+                news = known.news(log)
+            kind = _LOG_KINDS.get(log.kind, "health logs")
+            run.report.count(kind, "present" if not news.log else "updated" if news.known else "added")
+            if not news.log:
+                continue
+            stored.add(log.uid)
+            added.append(logs.add(conn, news.log))
+            if known:
+                known.learn(added[-1], news.replaces)
+            if news.replaces:
+                _set_removed(conn, [news.replaces.id], run.now)
+            run.changed("log", [[added[-1].id, news.replaces.id] if news.replaces else added[-1].id])
         _follow(conn, run.home, added, logbook.days_reached(conn, added))
 
 
@@ -99,12 +115,14 @@ def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
 
 
 def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """A migraine that has since been added to stays."""
-    ours = logs.where(conn, health_logs.c.id.in_(changes))
-    added_to = {a.id for a in attacks.load(conn) if any(row.id not in changes for row in a.rows[1:])}
+    """A change is a log's id, or that and the id of the log it replaced. A migraine that has been added to stays."""
+    replaced = dict(change if isinstance(change, list) else (change, None) for change in changes)
+    ours = logs.where(conn, health_logs.c.id.in_(list(replaced)))
+    added_to = {a.id for a in attacks.load(conn) if any(row.id not in replaced for row in a.rows[1:])}
     gone = [log for log in ours if log.id not in added_to]
     days = logbook.days_reached(conn, gone)
     conn.execute(delete(health_logs).where(health_logs.c.id.in_([log.id for log in gone])))
+    _set_removed(conn, [earlier for log in gone if not log.removed_at and (earlier := replaced[log.id])], None)
     _follow(conn, home, gone, days)
     return Counter(removed=len(gone), kept=len(ours) - len(gone))
 
@@ -114,6 +132,23 @@ def _follow(conn: Connection, home: Home, changed: Sequence[Log], days: set[date
         if log.kind == "metric":
             logbook.derive_value(conn, log, home.clock())
     documents.refresh(conn, days, home.now().date())
+
+
+def _set_removed(conn: Connection, ids: Sequence[int], moment: datetime | None) -> None:
+    conn.execute(update(health_logs).where(health_logs.c.id.in_(ids)).values(removed_at=moment))
+
+
+def _beside(item: DayValues, old: DayValues) -> dict[str, float | None]:
+    """A tracker's figures, given that either export may be the one that ended in the middle of this day."""
+    new = dict(item.values)
+    if item.source in _TRACKERS:
+        for name, value in old.values.items():
+            if name in new and metrics.still_counting(name):
+                new[name] = max(value or 0, new[name] or 0)
+        # The first hour of a night looks like a nap until the rest of it comes.
+        if "sleep" in item.details and old.values.get("nap"):
+            new.setdefault("nap", None)
+    return new
 
 
 def _differing(new: Any, old: Any, overwrite: bool) -> dict[str, Any]:
