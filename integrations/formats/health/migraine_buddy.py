@@ -17,6 +17,8 @@ from integrations.formats.table import Row, find_table
 _OFFSETS = ("start_utc_offset_(min)", "end_utc_offset_(min)")
 _NOT_IN_NOTES = {"#", "started", "lasted", "geohash", "pain_level", "notes", *_OFFSETS}
 _PLACEHOLDERS = {"no medication", "no relief", "no reliefs", *MISSING}
+# A log shows and searches only so much, with the attack's other columns after it.
+_LOG_CHARS = 2_500
 _LENGTH = re.compile(r"(?:(\d{1,3}) ?d[a-z]*,? ?)?(?:(\d{1,4}) ?h[a-z]*,? ?)?(?:(\d{1,5}) ?m[a-z]*)?")
 _AS_CLOCK = re.compile(r"()(\d{1,3}):(\d\d)(?::\d\d)?")
 
@@ -79,7 +81,10 @@ def _attack(row: Row, dates: Dates) -> Iterator[Record]:
     first = start.date() if isinstance(start, datetime) else start
     length, written = _length(row["lasted"]), row["pain_level"]
     pain = Numbers().value(written) if is_number(written) else None
-    said = [", ".join(filter(None, [row["notes"], *row.extra])), _timing(row, start, length)]
+    words, said = ", ".join(filter(None, [row["notes"], *row.extra])), [_timing(row, start, length)]
+    if len(words) > _LOG_CHARS:
+        yield Writing(row.place, start, words, private=True)
+        words = "Its notes are in a diary entry of that day."
     if written.casefold() not in MISSING and (pain is None or not 0 <= pain <= 10):
         pain = None
         said.append(f"Pain level as written: {written}")
@@ -101,7 +106,7 @@ def _attack(row: Row, dates: Dates) -> Iterator[Record]:
         severity=pain,
         scale=None if pain is None else 10,
         medication=", ".join(dict.fromkeys(medicines)) or None,
-        notes="\n".join(filter(None, said)) or None,
+        notes="\n".join(filter(None, [words, *(f"{line}." for line in said if line)])) or None,
     )
 
 

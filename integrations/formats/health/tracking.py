@@ -44,12 +44,13 @@ class Tracked:
     def records(self, place: str) -> Iterator[Record]:
         """All but the figures."""
         for days in self._periods():
-            yield Period(f"{place}, {days[0]}", days[0], days[-1])
+            yield Period(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None)
         for days in self._attacks():
             notes = "With aura" if any(self._migraines[day] for day in days) else None
             yield Migraine(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None, notes=notes)
+        # An entry for each note, so that one more note in a later export does not bring the others again.
         for day, texts in sorted(self._notes.items()):
-            yield Writing(f"{place}, {day}", day, "\n\n".join(texts), private=True)
+            yield from (Writing(f"{place}, {day}", day, text, private=True) for text in texts)
         yield from left_out("since they say that there was none", self.absent)
         yield from left_out("unless you add --intimate", self.intimate)
         yield from left_out("since Recall has no place for them", self.unknown)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from integrations.formats.errors import FormatError
-from integrations.formats.health.apple.elements import elements, is_export
+from integrations.formats.health.apple.markup import elements, is_export
 from integrations.formats.health.apple.samples import Samples
 from integrations.formats.health.figures import left_out
 from integrations.formats.records import Format, Options, Record, Skipped

@@ -10,7 +10,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from integrations.formats.errors import FormatError, shown
-from integrations.formats.health.apple.elements import Element
+from integrations.formats.health.apple.markup import Element
 from integrations.formats.health.apple.quantities import QUANTITIES, Quantity
 from integrations.formats.health.apple.sleep import Segments
 from integrations.formats.health.figures import dated
