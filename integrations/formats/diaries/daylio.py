@@ -102,7 +102,7 @@ def _written(table: Table) -> Iterator[tuple[str, str]]:
 def _export(table: Table, dates: Dates, moods: _Moods) -> Iterator[Record]:
     used = set[str]()
     with suppress(FormatError):
-        used.update(name.casefold() for _, name in table.written("mood"))
+        used.update(label(name).casefold() for _, name in table.written("mood"))
     # One language a file: beside `good` and `bad`, `ok` is a mood of the writer's own, not the German one.
     built_in = max(_MOODS.values(), key=lambda names: len(used.intersection(names)))
     levels = dict(zip(built_in, _LEVELS.values(), strict=True))

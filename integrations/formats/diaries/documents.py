@@ -1,8 +1,9 @@
 """JSON exports of the form `{"entries": [...]}`, read an entry at a time. Keys come in lower case."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TextIO
@@ -42,11 +43,15 @@ def outline(member: Member) -> tuple[set[str], set[str]]:
     """The keys at the top, and those of the first entries. Both are empty for a file of another shape."""
     top, inner = set[str](), set[str]()
     if _OPENING.match(member.head):
-        with suppress(FormatError), closing(_events(member)) as events:
-            for section, depth, event, value in islice(events, _PEEKED_EVENTS):
-                top.add(section)
-                if (section, depth, event) == ("entries", 3, "map_key"):
-                    inner.add(value)
+        try:
+            with closing(_events(member)) as events:
+                for section, depth, event, value in islice(events, _PEEKED_EVENTS):
+                    top.add(section)
+                    if (section, depth, event) == ("entries", 3, "map_key"):
+                        inner.add(value)
+        except FormatError:
+            # Damage near the start must not hide whose file it is, or its reader could not name the damage.
+            inner.update(re.findall(r'"(\w+)"\s*:', member.head.lower().partition('"entries"')[2]))
     return top - {""}, inner
 
 
@@ -84,7 +89,11 @@ def words(item: Item, key: str) -> str:
 
 def label(value: object) -> str:
     """A name or an id on one line; empty for anything else."""
-    return " ".join(str(value).split()) if type(value) in (str, int) else ""
+    return (
+        unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))
+        if type(value) in (str, int)
+        else ""
+    )
 
 
 def labels(value: object) -> list[str]:

@@ -26,6 +26,8 @@ _WEEKDAY = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?,?", re.IGNO
 _DAY_FILE = re.compile(r"(\d{4})/(\d\d)/(\d\d)\.txt")
 _DOTTED = re.compile(r"(\d\d?)\. ?(\d\d?)\.")
 _TAG = re.compile(r"(?<!\S)[@#]([-+*#/\w]+)")
+# What jrnl prints, and so what a redirect saves, may be coloured.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FERNET = re.compile(r"gAAAAA[\w=-]{60,}\s*")
 _LINES_ABOVE = 10
 _OWN_SUFFIXES = (".journal", ".jrnl")
@@ -81,7 +83,7 @@ def _is_text(member: Member) -> bool:
         return False
     if member.suffix in _OWN_SUFFIXES or _is_encrypted(member):
         return True
-    lines = [line for line in member.head.splitlines() if line.strip()]
+    lines = [line for line in _COLOUR.sub("", member.head).splitlines() if line.strip()]
     return any(header and header.day for header in map(_header, lines if alone else lines[:_LINES_ABOVE]))
 
 
@@ -114,7 +116,7 @@ def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str]]]
     """Each entry's line number, header and lines. What stands above the first comes with no header."""
     in_folder = _path_day(member)
     start, current, lines = 1, None, list[str]()
-    for number, line in enumerate(member.lines(), 1):
+    for number, line in enumerate((_COLOUR.sub("", line) for line in member.lines()), 1):
         header = _header(line)
         if header and (header.day or in_folder) and (current is None or current.bare == header.bare):
             yield start, current, lines

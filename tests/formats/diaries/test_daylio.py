@@ -103,3 +103,8 @@ def test_the_csv_and_the_backup_give_the_same_entries(tmp_path):
 def test_a_damaged_backup_is_named(tmp_path, content):
     path = zipped(tmp_path / "b.daylio", {"backup.daylio": base64.b64encode(content)})
     assert "damaged or cut short" in refusal("import", path)
+
+
+def test_a_mood_is_known_with_its_accents_apart(tmp_path):
+    imported(export(tmp_path, "2024-03-09,,,9:00,Cosi\u0300\xa0cosi\u0300,,,"))
+    assert moods() == {"2024-03-09": 3}

@@ -119,3 +119,13 @@ def test_logs_and_tables_are_not_journals(tmp_path):
     assert counts(imported(saved(tmp_path / "in", files))) == (1, 0, 0)
     table = file(tmp_path, "notes.csv", 'date,text\n2024-03-10,"Chat:\n[2024-03-09 21:15] hello"\n')
     assert "jrnl" not in imported(table)["formats"]
+
+
+def test_terminal_colours_do_not_hide_a_header(tmp_path):
+    imported(journal(tmp_path, "\x1b[1m\x1b[30m2024-03-09 10:00\x1b[0m Tea \x1b[33m@home\x1b[0m\n"))
+    assert written() == [("2024-03-09T10:00", "Tea @home")]
+
+
+def test_json_that_is_damaged_before_its_entries_says_so(tmp_path):
+    path = file(tmp_path, "x.json", '{"tags": {"@a": NaN}, "entries": [{"title": "", "body": "", "date": ""}]}')
+    assert "damaged or cut short" in refusal("import", path)
