@@ -1,7 +1,7 @@
 """The lines of Recall's own export, as both its writer and its reader know them. docs/export.md describes them."""
 
 from datetime import UTC, date, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
@@ -112,6 +112,11 @@ class Delivery(Wire):
     saved_at: Moment
 
 
+class Memory(Wire):
+    memory: dict[str, Any]
+    """As `recall memory export` writes it."""
+
+
 MODELS: dict[str, type[Wire]] = {
-    model.__name__.lower(): model for model in (Entry, Revision, Note, Measured, Log, Forecast, Delivery)
+    model.__name__.lower(): model for model in (Entry, Revision, Note, Measured, Log, Forecast, Delivery, Memory)
 }

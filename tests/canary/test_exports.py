@@ -6,7 +6,7 @@ import pytest
 from diary.access.caller import OWNER as THE_OWNER
 from diary.journal import attachments, entries
 from diary.transfer.exports.exporting import Format
-from tests.canary.world import FIELDS, LESSER, leaked, marks, plant
+from tests.canary.world import AUDIENCES, FIELDS, LESSER, leaked, marks, plant
 from tests.support import OWNER
 from tests.support.importing import command
 
@@ -15,6 +15,8 @@ from tests.support.importing import command
 def last_entry(guarded):
     last = plant(guarded)
     guarded.call("health", action="log_migraine", notes="canaryownermigraine", secret=OWNER)
+    for reader, audience in AUDIENCES:
+        guarded.call("memory", content=f"canary{reader}memory", secret=OWNER, **audience)
     for number in range(1, last + 1):
         audience = entries.get(guarded.home, THE_OWNER, number).audience
         reader = "owner" if audience.restricted else audience.scope or "coding"
@@ -33,7 +35,9 @@ def test_a_scopes_export_holds_its_own_and_nothing_else(last_entry, tmp_path):
         command("export", tmp_path / kind, "--format", kind, "--scope", "orchard")
         assert "canaryorchardplan" in everything_in(tmp_path / kind)
         assert not leaked(everything_in(tmp_path / kind), "orchard")
-    assert marks(everything_in(tmp_path / "jsonl")) == {f"canaryorchard{field}" for field in (*FIELDS, "file", "bytes")}
+    assert marks(everything_in(tmp_path / "jsonl")) == {
+        f"canaryorchard{field}" for field in (*FIELDS, "file", "bytes", "memory")
+    }
     command("export", tmp_path / "all")
     assert {"canaryownermigraine", "canaryownerbefore", "canarymeadowbytes"} < marks(everything_in(tmp_path / "all"))
 

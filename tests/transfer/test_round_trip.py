@@ -15,6 +15,8 @@ from diary.errors import RecallError
 from diary.health import forecast, logbook, recording
 from diary.health.values import DayValues
 from diary.journal import attachments, calendar, entries
+from diary.memory import keeping, learning
+from diary.memory.drafts import Origin
 from diary.startup import open_home
 from tests.support import GUARDED, Clock, configure
 from tests.support.importing import command, counts, imported
@@ -30,6 +32,8 @@ moments = st.one_of(
 audiences = st.fixed_dictionaries({"scope": st.sampled_from([None, "orchard"]), "restricted": st.booleans()})
 ids = st.integers(1, 3)
 figures = st.floats(0, 1e9)
+rules = words | st.sampled_from(["Use pnpm, not npm.", "Use npm, not pnpm."])
+REPO = Origin("mcp", "orchard/press")
 kinds = st.sampled_from(["plan", "summary"])
 
 
@@ -73,6 +77,9 @@ changes = st.one_of(
         n=figures | st.none(),
         text=words,
     ),
+    step(lambda home, text, to: learning.correct(home, OWNER, text, REPO, **to), text=rules, to=audiences),
+    step(lambda home, text: learning.correct(home, OWNER, text, REPO), text=rules),
+    step(lambda home, id: keeping.forget(home, OWNER, id), id=ids),
     step(lambda home: forecast.issue(home, OWNER)),
     step(lambda home, zone: home.travel(OWNER, zone), zone=st.sampled_from(["UTC", "Pacific/Auckland"])),
 )

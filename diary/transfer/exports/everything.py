@@ -13,6 +13,7 @@ from diary.journal import attachments, tags
 from diary.journal.aging import Tier
 from diary.journal.attachments import Attachment
 from diary.journal.entry import local_time
+from diary.memory import portable
 from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import entry_revisions
@@ -49,6 +50,8 @@ def _lines(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
         audience = vars(note.audience)
         times = {"saved_at": note.saved_at, "replaced_at": note.replaced_at}
         yield "note", {"day": note.day, "kind": note.kind, "text": note.content, **audience, **times}
+    for memory in portable.records(view.home, view.caller, view.caller.reach()):
+        yield "memory", {"memory": memory}
     if view.caller.privileged:
         yield from _owners_own(view)
 

@@ -14,8 +14,9 @@ from diary.health.logs import Log
 from diary.health.values import DayValues
 from diary.journal.aging import Tier
 from diary.journal.entry import Entry
+from diary.memory import portable
 from diary.transfer import lines
-from diary.transfer.imports import entries, health, jsonl, own_rows
+from diary.transfer.imports import entries, health, jsonl, memories, own_rows
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
 from integrations.formats.errors import FormatError
@@ -36,9 +37,12 @@ def read(run: Run, member: Member, batches: Batches) -> None:
     folder = member.path.parent / lines.FILES
     files = {file.path.stem: file for file in member.source.members if file.path.parent == folder}
     earlier: list[lines.Revision] = []
+    remembered = []
     for place, data in jsonl.objects(run, member):
         try:
             line = _line(data)
+            if isinstance(line, lines.Memory):
+                remembered.append(portable.check(run.home, run.caller, line.memory))
         except BadInput as error:
             run.report.skip(place, error)
             continue
@@ -59,6 +63,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
             batches.add(own_rows.store_forecasts, line)
         elif isinstance(line, lines.Delivery):
             batches.add(own_rows.store_deliveries, line)
+    memories.store(run, remembered)
     if earlier:
         run.report.skip(member.place(), "It ends with revisions whose entry is missing. Was it cut short?")
 

@@ -48,7 +48,7 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
     if not run.report.formats:
         raise BadInput(_unrecognised(source))
     _name_the_rest(run, [member for member in source.members if not member.used and member not in source.unreadable])
-    if run.report.id and run.report.kinds.keys() - {"entries", "attachments"}:
+    if run.report.id and run.report.kinds.keys() - {"entries", "attachments", "memories"}:
         forecast.keep_current(run.home, run.caller)
 
 
