@@ -28,8 +28,12 @@ _REMEDIES = {
     "SQLITE_BUSY": f"Another program has held it for {BUSY_SECONDS} seconds. Close that program and try again",
 }
 
-# Tables that hold nothing of the diary: the index, who may read it, and the guards of a grocery checkout.
-_MACHINERY = ("sqlite_", "search_", "settings", "scopes", "api_keys", "oauth_", "grocery_codes", "grocery_checkouts")
+# Tables that hold nothing of the diary: the index, who may read it and who did, and the guards of a grocery checkout.
+_MACHINERY = (
+    *("sqlite_", "search_", "settings"),
+    *("scopes", "api_keys", "oauth_", "web_sessions", "activity"),
+    *("grocery_codes", "grocery_checkouts"),
+)
 _CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
 

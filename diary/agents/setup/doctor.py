@@ -19,6 +19,7 @@ from diary.files import make_private
 from diary.health import status, tokens, weather
 from diary.home import Home
 from diary.overview import checkup, indexing
+from diary.startup import open_home
 from diary.transfer import backups
 from diary.words import counted
 
@@ -103,7 +104,7 @@ def _database(config_file: ConfigFile) -> Check:
         return Check(
             "database", "fail", f"{path} is gone, but it has backups: see `recall backup list` and `recall restore`."
         )
-    Home.open(config_file.folder, system_clock).close()
+    (Home.open if existed else open_home)(config_file.folder, system_clock).close()
     return Check("database", "ok", f"{path} passes the integrity check." if existed else f"{path} is new and empty.")
 
 

@@ -11,8 +11,10 @@ BLOCK = f"""{BEGIN} (`recall setup` rewrites this block) -->
 
 Recall keeps what you learn from one session to the next.
 
+- If no notes from Recall came with this session, begin with `memory_search` action=compile.
 - Before work in an area that is new to you, or when a convention is unclear, call `memory_search` with the topic.
-- When the user corrects you, states a lasting preference or makes a decision, save it with `memory`, in their words.
+- When the user corrects you or states a lasting preference, call `memory` action=correct with their own words.
+- Save a decision, or a fact that was hard to find, with `memory`.
 - Do not save secrets, passing details, or what the repository already says.
 {END}"""
 

@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from typing import TextIO
 
 import anyio
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
+from diary.agents.session_hooks import DEADLINE_SECONDS
 from diary.agents.setup import probe
 from diary.agents.setup.checks import Check, State
 from diary.agents.setup.launch import SERVE, Launch
@@ -34,6 +36,7 @@ def server(launch: Launch, refused: State = "fail") -> Check:
 
 def hook(launch: Launch, refused: State = "fail") -> Check:
     """In an empty folder, so that it scans no repository. A hook exits with 0, and tells of trouble on stderr."""
+    began = time.monotonic()
     with tempfile.TemporaryDirectory() as empty:
         event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "recall-doctor", "cwd": empty}
         try:
@@ -50,7 +53,8 @@ def hook(launch: Launch, refused: State = "fail") -> Check:
         except subprocess.TimeoutExpired:
             return Check("hook", "fail", f"`recall hook start` did not end in {SECONDS} seconds.")
     if done.returncode or done.stderr.strip():
-        state: State = "fail" if done.returncode else refused
+        # On a busy machine a sound hook gives up too.
+        state: State = "fail" if done.returncode else "warn" if time.monotonic() - began > DEADLINE_SECONDS else refused
         return Check("hook", state, f"`recall hook start` said: {_last_line(done.stderr) or done.returncode}")
     return Check("hook", "ok", "`recall hook start` ran.")
 

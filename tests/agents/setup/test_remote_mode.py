@@ -126,6 +126,7 @@ def test_every_local_write_refuses_while_reading_goes_on(machine, folder, diary,
         diary.refusal("diary_day", action="plan", content="New."),
         diary.refusal("diary_time", timezone="Asia/Tokyo"),
         diary.refusal("health", action="log_migraine"),
+        diary.refusal("memory", content="Use uv, never pip."),
         recall("write", "New.", fails=True).stderr,
         machine.run("import", lines, fails=True),
         machine.run("restrict", "--all", "--off", fails=True),
@@ -136,6 +137,8 @@ def test_every_local_write_refuses_while_reading_goes_on(machine, folder, diary,
     assert diary.find("walnuts") == ids(diary.call("diary_search", action="list")) == [old]
     assert "Keyword search is complete" in machine.run("reindex", "--rebuild", fails=True)
     assert "Walnuts" in machine.run("search", "walnuts")
+    assert "refused" in machine.run("activity")
+    diary.call("memory_search", query="uv")
     machine.run("backup")
     machine.run("export", tmp_path / "out")
     machine.run("setup", "--local")
