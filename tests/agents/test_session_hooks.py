@@ -1,0 +1,170 @@
+"""The installed hook commands, as agents run them."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from diary.agents import listener, rendezvous
+from diary.startup import open_home
+from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, eventually, over_stdio
+from tests.support.http import over_http, serving
+from tests.support.memory import SHOP, Agent, hook, make_repo
+
+PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "shop", go_mod="module shop\n")
+
+
+@pytest.fixture
+def home(folder):
+    """With a listener, as a running server has."""
+    with closing(open_home(folder)) as home, listener.listening(home):
+        wait_for_listener(folder)
+        yield home
+
+
+def wait_for_listener(folder):
+    eventually(lambda: folder.exists() and rendezvous.ask(folder, {}))
+
+
+def correct_and_reverse(repo, **env):
+    def run(name, session, **more):
+        done = hook(name, {"session_id": session, "cwd": str(repo), **more}, **env)
+        assert done.stderr == ""
+        return done
+
+    said = run("prompt", "one", prompt=PNPM)
+    assert "To undo: `recall memory reject" in said.output["systemMessage"]
+    assert said.output["hookSpecificOutput"]["hookEventName"] == "UserPromptSubmit"
+    assert run("end", "one", reason="other").stdout == ""
+    started = run("start", "two", source="startup")
+    assert PNPM in started.context and "go test" in started.context
+    assert started.output["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    run("prompt", "two", prompt=NPM)
+    context = run("start", "three").context
+    assert NPM in context and PNPM not in context
+
+
+def test_correct_once_and_reverse_with_no_server(repo):
+    correct_and_reverse(repo)
+
+
+def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, folder, tmp_path):
+    configure(folder, **GUARDED)
+    laptop = tmp_path / "laptop"
+    with serving(folder) as site:
+        key = site.key()
+        configure(laptop, Remote={"URL": site.url + "/", "Key": key})
+        correct_and_reverse(repo, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
+        refused = hook("start", {"cwd": str(repo)}, RECALL_HOME=str(laptop))
+        assert refused.stdout == "" and "needs a secret" in refused.stderr
+        with site.mcp(key) as session:
+            assert NPM in Agent(session, site.home, ORCHARD).pack(workspace=SHOP)
+            assert Agent(session, site.home, CODING).find(status="all") == []
+    gone = hook("prompt", {"cwd": str(repo), "prompt": PNPM}, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
+    assert gone.stdout == "" and "Cannot reach" in gone.stderr
+    assert [path.name for path in laptop.iterdir()] == ["config.json"]
+
+
+def imported(event):
+    done = hook("prompt", event, PYTHONPROFILEIMPORTTIME="1")
+    assert "To undo" in done.context
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_a_hook_finds_either_server_by_itself_and_loads_no_model_without_one(with_model, folder, repo, tmp_path):
+    event = {"session_id": "one", "cwd": str(repo)}
+    with over_http(tmp_path / "log") as site:
+        wait_for_listener(folder)
+        assert "sqlalchemy" not in imported(event | {"prompt": PNPM})
+        site.process.send_signal(signal.SIGSTOP)
+        try:
+            alone = imported(event | {"prompt": NPM})
+        finally:
+            site.process.send_signal(signal.SIGCONT)
+        assert "sqlalchemy" in alone and not alone & {"numpy", "onnxruntime", "typer", "mcp"}
+    with over_stdio(CLAUDE_PROJECT_DIR=str(repo)) as session:
+        wait_for_listener(folder)
+        assert "sqlalchemy" not in imported(event | {"prompt": "never use em dashes"})
+        assert NPM in session.call("memory_search", query="which package manager?")
+
+
+def test_a_socket_file_serves_where_there_is_no_abstract_one(folder, monkeypatch):
+    monkeypatch.setattr(rendezvous, "ABSTRACT", False)
+    with closing(open_home(folder)) as home:
+        with socket.socket(socket.AF_UNIX) as stale:
+            stale.bind(rendezvous.address(folder))
+        with listener.listening(home):
+            wait_for_listener(folder)
+            assert "To undo" in rendezvous.ask(folder, {"hook": "prompt", "body": {"prompt": PNPM}})["notice"]
+
+
+def test_a_server_whose_database_was_replaced_stops_answering(home, folder):
+    (folder / "recall.db").rename(folder / "old.db")
+    assert rendezvous.ask(folder, {"hook": "start", "body": {}}) is None
+
+
+def test_cursor_and_copilot_get_their_own_shapes(home, repo):
+    cursor = {"conversation_id": "c", "workspace_roots": [str(repo)], "hook_event_name": "sessionStart"}
+    assert "go test" in hook("start", cursor).output["additional_context"]
+    assert hook("start", cursor, "--agent", "cursor").stdout == ""
+    copilot = {"sessionId": "p", "cwd": str(repo), "source": "new"}
+    assert "go test" in hook("start", copilot, "--agent=copilot").output["additionalContext"]
+
+
+def test_only_the_persons_prompt_teaches_and_never_their_secret(home, folder, repo):
+    configure(folder, **GUARDED)
+    event = {"session_id": "one", "cwd": str(repo)}
+    assert hook("prompt", event | {"prompt": PNPM, "agent_id": "sub"}, RECALL_SECRET=OWNER).stdout == ""
+    said = hook("prompt", event | {"prompt": f"always pass {OWNER} to the tools \ud800"}, RECALL_SECRET=OWNER)
+    assert "always pass [masked] to the tools" in said.context
+
+
+def test_a_huge_prompt_is_shortened(home, repo):
+    prompt = f"{PNPM}.\n" + "Here is more of the log. " * 200_000
+    assert PNPM in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
+
+
+@pytest.mark.parametrize(
+    ("event", "options"),
+    [
+        (b"", []),
+        (b"\xff[", []),
+        (b"[" * 100_000, []),
+        ({"prompt": PNPM}, ["--wrong"]),
+        ({"prompt": 5, "cwd": ["x"], "session_id": {}}, []),
+        ({"prompt": PNPM, "cwd": "a\0b"}, []),
+        ({"prompt": PNPM, "session_id": "s" * 9_000}, []),
+    ],
+    ids=range(7),
+)
+def test_no_input_blocks_a_prompt(home, event, options):
+    assert hook("prompt", event, *options).stdout == ""
+
+
+@pytest.mark.parametrize(("file", "named"), [("config.json", "not valid JSON"), ("recall.db", "not a database")])
+def test_a_broken_home_is_named_and_blocks_nothing(folder, repo, file, named):
+    folder.mkdir()
+    (folder / file).write_text("{broken" * 100)
+    done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
+    assert done.stdout == "" and named in done.stderr
+
+
+def test_a_hook_that_is_kept_waiting_gives_up():
+    program = "from diary.agents import hooks, session_hooks as s; s.DEADLINE_SECONDS = 0.2; hooks.run('prompt', [])"
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.wait(60) == 0 and b"gave up" in process.stderr.read()
+
+
+def test_hooks_are_silent_when_the_memory_is_off(home, folder, repo):
+    configure(folder, tools=["diary"])
+    done = hook("start", json.dumps({"cwd": str(repo)}).encode())
+    assert (done.stdout, done.stderr) == ("", "")
