@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
@@ -130,7 +129,6 @@ def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
 
 def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
     origin, text = asked.origin("prompt"), asked.prompt[:PROMPT_CHARS]
-    limits.utf8(text, "prompt")
     return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
 
 

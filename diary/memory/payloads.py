@@ -6,13 +6,17 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from diary import limits
 from diary.errors import BadInput, did_you_mean, quoted
 
 Shape = TypeVar("Shape", bound="Payload")
 
 
 class Payload(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+    # With a limit on their length, pydantic also refuses strings that are not valid Unicode.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False, str_max_length=limits.TEXT_BYTES
+    )
 
 
 def checked(shape: type[Shape], value: object, what: str) -> Shape:

@@ -11,7 +11,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, AwareDatetime, Field
 from sqlalchemy import ColumnElement, Connection, and_, select, true
 
-from diary import limits
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput
@@ -213,7 +212,6 @@ def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
 
 
 def _event(given: _Event) -> Event:
-    limits.utf8(given.text, "history")
     before = dict(given.before)
     if "text" in before:
         before["text"] = drafts.checked_text(str(before["text"]), "earlier text")

@@ -7,7 +7,7 @@ from itertools import combinations
 from sqlalchemy import Connection, func, select
 
 from diary.access import activity, scopes
-from diary.access.caller import Caller, visible
+from diary.access.caller import ALL_SCOPES, Caller, visible
 from diary.home import Home
 from diary.memory import drafts, record, settling, stance
 from diary.memory.learning import OUTCOMES
@@ -48,7 +48,7 @@ def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None 
     drafts.Origin("", workspace)
     seen = visible(caller, memories, scope)
     with home.db.read() as conn:
-        scopes.require_known(conn, scope)
+        scopes.require_known(conn, None if scope == ALL_SCOPES else scope)
         here = record.where(conn, seen, record.KEPT, record.applying_in(workspace))
         active = [memory for memory in here if memory.status == ACTIVE]
         results = conn.execute(

@@ -11,7 +11,6 @@ from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.journal import tags
-from diary.memory import cues
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
@@ -183,5 +182,8 @@ def link(conn: Connection, source: Memory, relation: str, target: Memory) -> Non
 
 
 def _derive(conn: Connection, memory: Memory) -> None:
+    # Every command loads this module, to be able to fill the index. Only a write needs the word lists.
+    from diary.memory import cues
+
     index.put(conn, [memory.document()])
     cues.put(conn, memory.id, memory.text, memory.tags, is_rule=memory.type in CHOICE_TYPES)

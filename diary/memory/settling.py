@@ -47,13 +47,7 @@ def stage(conn: Connection, among: ColumnElement[bool], workspace: str | None) -
 
 def settle(conn: Connection, new: Memory, said: Event, *, everywhere: bool = False) -> Settled:
     same, opposed = rivals(conn, new)
-    # A file changes, and its finding goes with it. What a person says must not go too.
-    twins = [
-        old
-        for old in same
-        if (old.workspace == new.workspace or (old.workspace is None and old.status != CANDIDATE and not opposed))
-        and (old.source == SCAN) == (new.source == SCAN)
-    ]
+    twins = [old for old in same if _stands_for(old, new, opposed)]
     if twins:
         twin = min(twins, key=lambda old: (old.workspace != new.workspace, old.status != ACTIVE, -old.id))
         return _repeat(conn, twin, new, said, opposed, everywhere)
@@ -66,6 +60,10 @@ def settle(conn: Connection, new: Memory, said: Event, *, everywhere: bool = Fal
         return Settled(new, "outranked")
     new = record.add(conn, new)
     record.note(conn, new, said)
+    for old in same:
+        if new.workspace and not old.workspace:
+            # So that a pack has it once.
+            record.link(conn, new, "overrides", old)
     return Settled(new, "added", prevail(conn, new, opposed, said.at, everywhere) if new.status == ACTIVE else ())
 
 
@@ -139,6 +137,18 @@ def sessions_stating(conn: Connection, memory: Memory) -> int:
         memory_events.c.restricted == memory.audience.restricted,
     )
     return conn.scalar(stated) or 0
+
+
+def _stands_for(old: Memory, new: Memory, opposed: list[Memory]) -> bool:
+    """Whether `new`, which says the same, needs no row of its own."""
+    # A finding goes when its file changes. What a person says must not go with it.
+    if (old.source == SCAN) != (new.source == SCAN):
+        return False
+    if old.workspace == new.workspace:
+        return True
+    if old.workspace or old.status == CANDIDATE:
+        return False
+    return new.status == CANDIDATE if old.status == REJECTED else not opposed
 
 
 def _overrules_scan(old: Memory, finding: Memory) -> bool:

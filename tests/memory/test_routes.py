@@ -40,7 +40,7 @@ def test_the_routes_save_correct_compile_and_report(site):
         ("save", b"{", "not valid JSON"),
         ("save", b"[]", "JSON object"),
         ("save", b"{}", "blank"),
-        ("save", b'{"content": "\\ud800"}', "UTF-8"),
+        ("save", b'{"content": "\\ud800"}', "unicode"),
         ("save", b'{"content": "x", "memories": []}', "either"),
         ("save", b'{"content": "x", "scope": "\\ud800"}', "scope"),
         ("correct", b'{"contnet": "x", "content": "y"}', "'content'"),
