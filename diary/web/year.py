@@ -9,6 +9,7 @@ from starlette.routing import Route
 from diary.errors import BadInput, quoted
 from diary.health import logs, trends
 from diary.overview import year
+from diary.web import shown
 from diary.web.charts import pixels
 from diary.web.pages import page
 from diary.web.visit import Visit
@@ -24,13 +25,14 @@ def routes() -> list[Route]:
 def show(visit: Visit) -> Response:
     """Without a year, the twelve months up to this one, so that January does not open on an empty page."""
     today, by = visit.today, visit.text("by") or "entries"
+    scope = (visit.text("scope") or None) if by == "entries" else None
     chosen = visit.number("year") if visit.text("year") else None
     if chosen is not None and not 1 <= chosen <= LAST_YEAR:
         raise BadInput(f"The year must be from 1 to {LAST_YEAR}.")
     after = date(chosen + 1, 1, 1) if chosen else (today.replace(day=1) + timedelta(31)).replace(day=1)
     days = logs.days_from(after.replace(year=after.year - 1), after - timedelta(1))
     if by == "entries":
-        colouring = pixels.entries(year.entries_by_day(visit.home, visit.caller, days, None))
+        colouring = pixels.entries(year.entries_by_day(visit.home, visit.caller, days, scope))
     elif by in BY_HEALTH:
         colouring = BY_HEALTH[by](trends.between(visit.home, visit.caller, days[0], days[-1]))
     else:
@@ -40,6 +42,8 @@ def show(visit: Visit) -> Response:
         by=by,
         ways=["entries", *(BY_HEALTH if visit.caller.privileged else ())],
         chosen=chosen,
+        scope=scope,
+        scopes=shown.scopes_of(visit) if by == "entries" else {},
         earlier=days[0].year - (days[0].month == 1),
         later=chosen + 1 if chosen and chosen < LAST_YEAR else None,
         months=[list(month) for _, month in groupby(days, lambda day: day.month)],

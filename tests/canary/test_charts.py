@@ -14,7 +14,8 @@ from tests.support.http import OAUTH, serving
 from tests.support.web import signed_in
 
 HEALTH = [f"/health{path}" for path in ("", "/trends", "/migraine", "/cycle", "/insights", "/report", "/report.css")]
-CLOSED = [*HEALTH, "/health/insights?about=canary", *(f"/year?by={by}" for by in ("mood", "sleep", "migraine"))]
+CLOSED = [*HEALTH, "/health/insights?about=canary", "/year?scope=*", "/year?scope=meadow"]
+CLOSED += [f"/year?by={by}" for by in ("mood", "sleep", "migraine")]
 
 
 @pytest.mark.parametrize(("secret", "scope"), [(CODING, None), (ORCHARD, "orchard")])
@@ -42,7 +43,7 @@ def test_a_lesser_caller_gets_only_their_own_entries(folder, clock, secret, scop
         assert {before[path][0] for path in CLOSED} == {403}
         year = before["/year"][1]
         assert re.findall(r"\d+ \w+ 2026: \d entr\w+", year) == ["5 March 2026: 1 entry"]
-        assert "by=" not in year and "/health" not in year
+        assert "by=" not in year and "/health" not in year and "meadow" not in year
         assert world.marks("".join(owner.read(path) for path in HEALTH)) == {
             f"canaryowner{field}" for field in ("dose", "migraine", "metric")
         }

@@ -14,6 +14,7 @@ from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput
 from diary.health import days, forecast, nights
 from diary.journal import attachments, listing
+from diary.memory import record
 from diary.web import demo
 from diary.web.demo import life, writing
 from tests.health.support import TODAY, ago
@@ -45,7 +46,9 @@ def test_the_year_has_something_of_everything(filled):
     assert listing.on_this_day(home, OWNER, TODAY, None, 10, 0).total >= 2
     pictures = attachments.of_entries(home, OWNER, range(1000))
     assert [attachments.path(home, one.sha256).read_bytes()[1:4] for (one,) in pictures.values()] == [b"PNG"] * 2
-    assert all(record.days >= forecast.ENOUGH_SCORED for record in forecast.track_record(home, OWNER, TODAY))
+    assert min(scored.days for scored in forecast.track_record(home, OWNER, TODAY)) >= forecast.ENOUGH_SCORED
+    with home.db.read() as conn:
+        assert {memory.status for memory in record.where(conn)} == {"active", "candidate", "superseded"}
     year = days.on(home, OWNER, [ago(n) for n in range(365)])
     measured = [(day, night) for day in year if (night := nights.of(day))]
     assert 330 < len(measured) < 365

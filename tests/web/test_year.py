@@ -46,6 +46,14 @@ def test_entries_are_counted_without_the_trash(site, owner):
     assert "written on 4 days" in html
 
 
+def test_the_owner_sees_a_scope_on_request(site, owner):
+    entries.write(site.home, OWNER, "Apples", source="test", scope="orchard")
+    assert "Nothing is written" in owner.read("/year")
+    html = owner.read("/year", scope="orchard")
+    assert "written on 1 day" in html and "/app/day/2026-03-05?scope=orchard" in html
+    assert owner.get("/year", params={"scope": "orchad"}).status_code == 404
+
+
 def test_counting_does_no_more_work_in_a_fuller_diary(site):
     def steps():
         counted = []

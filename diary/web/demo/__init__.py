@@ -1,6 +1,6 @@
 """An invented year of diary and health, ending today."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from io import BytesIO
 from pathlib import Path
@@ -15,7 +15,7 @@ from diary.health import backfill, forecast, recording
 from diary.home import Home
 from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
-from diary.web.demo import life, pictures, writing
+from diary.web.demo import agents, life, pictures, writing
 
 SEED = 46
 # Just enough for the track record to pass judgement.
@@ -35,13 +35,14 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     backfill.add(home, OWNER, list(life.logged(lived, now, chance)))
     recording.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
     for ago in range(FORECASTS, -1, -1):
-        forecast.issue(_at(home, now - timedelta(ago)), OWNER)
+        forecast.issue(writing.at(home, now - timedelta(ago)), OWNER)
     written = [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
     for draft in sorted(written, key=lambda draft: draft.at):
         _write(home, draft)
     _keepsakes(home, now, text)
     _attach(home, "river", "The heron at the weir.png", pictures.river())
     _attach(home, "pottery", "The bowl.png", pictures.bowl())
+    agents.work(home, now, text)
     return home
 
 
@@ -56,12 +57,14 @@ def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
         return _write(home, writing.Draft(at, text[name]["tags"], text[name]["text"]))
 
     entries.pin(home, OWNER, write(300, "pinned"), pinned=True, foundational=True)
-    entries.update(_at(home, now - timedelta(1)), OWNER, write(3, "edited"), content=text["edited"]["later"].strip())
+    entries.update(
+        writing.at(home, now - timedelta(1)), OWNER, write(3, "edited"), content=text["edited"]["later"].strip()
+    )
     entries.trash(home, OWNER, write(6, "deleted"))
 
 
 def _write(home: Home, draft: writing.Draft) -> int:
-    then, readers = _at(home, draft.at), asdict(draft.audience)
+    then, readers = writing.at(home, draft.at), asdict(draft.audience)
     return entries.write(then, OWNER, draft.text.strip(), tags=draft.tags, source=life.SOURCE, **readers).id
 
 
@@ -72,7 +75,3 @@ def _attach(home: Home, tag: str, name: str, picture: bytes) -> None:
         kept = attachments.keep(home, BytesIO(picture))
         with home.db.write() as conn:
             attachments.add(conn, entry.id, name, *kept)
-
-
-def _at(home: Home, moment: datetime) -> Home:
-    return replace(home, clock=lambda: moment)

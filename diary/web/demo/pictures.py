@@ -8,21 +8,22 @@ from numpy.typing import NDArray
 
 WIDTH, HEIGHT = 960, 600
 
-Field = NDArray[np.float64]
+Field = NDArray[np.float32]
 
 
 class Canvas:
     """`x` and `y` are in pixels from the top left."""
 
     def __init__(self, top: str, bottom: str) -> None:
-        self.y, self.x = np.mgrid[:HEIGHT, :WIDTH].astype(np.float64)
+        self.y, self.x = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
         down = self.y[..., None] / HEIGHT
         self.colours = _rgb(top) * (1 - down) + _rgb(bottom) * down
 
     def fill(self, colour: str, *insides: Field, opacity: float = 1) -> None:
         """Where every one of `insides` is positive. Each is about a distance in pixels, which smooths the edge."""
-        cover = np.clip(np.minimum.reduce(insides) + 0.5, 0, 1)[..., None] * opacity
-        self.colours += (_rgb(colour) - self.colours) * cover
+        cover = np.clip(np.minimum.reduce(insides) + 0.5, 0, 1) * opacity
+        rows = cover.any(axis=1)
+        self.colours[rows] += (_rgb(colour) - self.colours[rows]) * cover[rows, :, None]
 
     def oval(self, x: float, y: float, across: float, down: float, lean: float = 0) -> Field:
         reach = np.hypot((self.x - x) / across, (self.y - y - lean * (self.x - x)) / down)
@@ -72,4 +73,4 @@ def bowl() -> bytes:
 
 
 def _rgb(colour: str) -> Field:
-    return np.array(list(bytes.fromhex(colour)), np.float64)
+    return np.array(list(bytes.fromhex(colour)), np.float32)

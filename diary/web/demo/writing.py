@@ -2,13 +2,15 @@
 
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from importlib.resources import files
 from random import Random
 from typing import Any
 
 from diary.access.caller import Audience
+from diary.access.gate import Gate
+from diary.home import Home
 from diary.web.demo.life import NO_TRACK_KEPT, Day
 
 SCOPE = "allotment"
@@ -23,6 +25,15 @@ class Draft:
     audience: Audience = PRIVATE
 
 
+def at(home: Home, moment: datetime) -> Home:
+    """The same home, with its clocks stopped at `moment`."""
+
+    def clock() -> datetime:
+        return moment
+
+    return replace(home, clock=clock, gate=Gate(home.config_file, home.db, clock))
+
+
 def words() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
 
@@ -31,10 +42,10 @@ def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Rando
     decks = {name: _dealt(lines, chance) for name, lines in text["lines"].items()}
 
     def entry(day: Day, hour: int, tags: str, content: str, audience: Audience = PRIVATE) -> Draft:
-        at = datetime.combine(day.day, time(hour, chance.randrange(60)), now.tzinfo)
+        when = datetime.combine(day.day, time(hour, chance.randrange(60)), now.tzinfo)
         # Whatever the hour at which the demo starts, nothing was written later.
-        at = min(at, now.replace(second=0, microsecond=0))
-        return Draft(at, tags, content, audience)
+        when = min(when, now.replace(second=0, microsecond=0))
+        return Draft(when, tags, content, audience)
 
     for day in lived:
         if day.ago in NO_TRACK_KEPT:
@@ -64,8 +75,8 @@ def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
     """What "on this day" finds."""
     for years, (tags, content) in enumerate(text["on_this_day"], 1):
         first = now.replace(year=now.year - years, day=1, hour=21, minute=10, second=0, microsecond=0)
-        at = first + timedelta(now.day - 1 - ((now.month, now.day) == (2, 29)))
-        yield Draft(at, tags, content)
+        when = first + timedelta(now.day - 1 - ((now.month, now.day) == (2, 29)))
+        yield Draft(when, tags, content)
 
 
 def _dealt(lines: list[Any], chance: Random) -> Iterator[Any]:
