@@ -27,11 +27,11 @@ class Canvas:
 
     def oval(self, x: float, y: float, across: float, down: float, lean: float = 0) -> Field:
         reach = np.hypot((self.x - x) / across, (self.y - y - lean * (self.x - x)) / down)
-        return (1 - reach) * min(across, down)
+        return np.asarray((1 - reach) * min(across, down))
 
     def below(self, y: float, height: float = 0, length: float = 1, shift: float = 0) -> Field:
         wave = np.sin(self.x / length + shift) + 0.35 * np.sin(2.3 * self.x / length + 2 * shift)
-        return self.y - y - height * wave
+        return np.asarray(self.y - y - height * wave)
 
     def png(self) -> bytes:
         def chunk(kind: bytes, body: bytes) -> bytes:
