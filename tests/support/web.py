@@ -1,5 +1,7 @@
 """The pages, for a plain HTTP client and for Chromium. Import the fixtures that a test needs."""
 
+import base64
+import io
 import re
 from contextlib import contextmanager
 from html import unescape
@@ -10,10 +12,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from diary.access import web_sessions
+from diary.journal import attachments
 from tests.support import CLIENTS, program
 from tests.support.http import PASSPHRASE
 
 MARKUP = "\"'></textarea></title><img src=x onerror=alert(1)><script>alert(2)</script>"
+PIXEL = base64.b64decode("R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
 
 
 class Reader(httpx2.Client):
@@ -48,6 +52,12 @@ def signed_in(site, secret=None):
             response = reader.sign_in(secret, site.key())
         assert response.status_code == 200, words(response.text)
         yield reader
+
+
+def attach(home, entry_id, name, content=PIXEL):
+    sha256, size = attachments.keep(home, io.BytesIO(content))
+    with home.db.write() as conn:
+        return attachments.add(conn, entry_id, name, sha256, size)
 
 
 def token_in(response):

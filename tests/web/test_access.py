@@ -1,0 +1,50 @@
+import re
+
+from diary.access.caller import OWNER
+from diary.journal import entries
+from tests.support import CODING, ORCHARD
+from tests.support.web import signed_in, words
+
+
+def test_revoking_a_key_a_grant_a_browser_and_a_scope_shuts_each_out(site, owner):
+    key, login = site.key("coding"), site.log_in()
+    with signed_in(site, CODING) as coder, signed_in(site, ORCHARD) as grower:
+        assert [site.ping(token).status_code for token in (key, login.access)] == [200, 200]
+        page = owner.read("/access")
+        assert "Claude Reaches /mcp" in words(page) and "nothing of yours. Last used: just now" in words(page)
+        owner.submit("/access/key/1/revoke")
+        owner.submit("/access/grant/1/revoke")
+        owner.submit(re.findall(r"/access/browser/\d+/revoke", page)[-1])
+        assert coder.get("/").url.path == "/app/sign-in" and grower.read("/")
+        owner.submit("/access/scope/remove", scope="orchard")
+        assert grower.get("/").url.path == "/app/sign-in"
+        assert [site.ping(token).status_code for token in (key, login.access)] == [401, 401]
+
+
+def test_the_log_says_which_client_read_and_changed_what(site, owner):
+    entries.write(site.home, OWNER, "walnut", source="test", restricted=False)
+    with site.mcp(site.key("coding")) as session:
+        session.get(1)
+        session.write("pear")
+        session.refusal("health")
+    log = words(owner.read("/access/log", client="key 1"))
+    assert "test (key 1) coding diary get Read entry 1" in log and "diary write Changed entry 2" in log
+    assert "diary get" not in owner.read("/access/log", show="changes")
+    assert "diary write" not in owner.read("/access/log", item="entry:1")
+    assert "health recent refused" in words(owner.read("/access/log", show="refused"))
+
+
+def test_view_as_is_not_logged_as_a_visit_by_the_one_viewed(owner):
+    assert "Viewing as scope orchard" in words(owner.submit("/view-as", scope="orchard").text)
+    assert words(owner.submit("/view-as/stop").text).count("No use is in the log") == 3
+    assert owner.submit("/view-as", scope="nobody").status_code == 404
+
+
+def test_view_as_shows_the_very_reply_that_the_client_gets(site, owner):
+    for audience in ({}, {"restricted": False}, {"scope": "orchard"}):
+        entries.write(site.home, OWNER, f"walnut {audience}", source="test", **audience)
+    with site.mcp(site.key("coding")) as session:
+        reply = session.call("diary_search", query="walnut")
+    owner.submit("/view-as", level="coding")
+    told, shown = (re.sub(r"ID: \w+", "", text) for text in (reply, words(owner.read("/context", topic="walnut"))))
+    assert " ".join(told.split()) in " ".join(shown.split())

@@ -1,0 +1,151 @@
+import pytest
+from playwright.sync_api import expect
+
+from diary.access import keys
+from diary.access.caller import OWNER as THE_OWNER
+from diary.health import logbook
+from diary.journal import calendar, entries
+from tests.support import CODING, ORCHARD, OWNER, configure
+from tests.support.http import PASSPHRASE
+from tests.support.proxies import make_certificate, nginx
+from tests.support.web import MARKUP, attach, serious_faults, tab
+
+expect.set_options(timeout=60_000)
+
+PAGES = "/ /calendar /search /search?q=alert /entry/1 /entry/1/edit /entry/1/history /trash /day/today/earlier".split()
+PAGES += ["/day/today/notes", "/access", "/access/log", "/context", "/nowhere", "/sign-in"]
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def sign_in(page, secret):
+    page.get_by_label("Passphrase or API key").fill(PASSPHRASE)
+    page.get_by_label("Secret").fill(secret)
+    press(page, "Sign in")
+
+
+def composer(page):
+    page.wait_for_selector("body[data-drafts]")
+    return page.get_by_label("New entry")
+
+
+@pytest.fixture(params=["at the root", "under a prefix, behind nginx"])
+def base(request, folder, site, tmp_path):
+    if request.param == "at the root":
+        yield site.url
+        return
+    make_certificate(tmp_path)
+    with nginx(tmp_path, site.url) as origin:
+        configure(folder, oAuthBaseUrl=f"{origin}/recall")
+        yield f"{origin}/recall"
+
+
+def test_the_owner_writes_finds_edits_restores_and_sees_what_a_scope_sees(browser, site, base):
+    photo = entries.write(site.home, THE_OWNER, "Pears ![ripe](pear.gif)", source="test", scope="orchard")
+    attach(site.home, photo.id, "pear.gif")
+    with tab(browser, ignore_https_errors=True) as page:
+        main, asked = page.get_by_role("main"), []
+        page.on("response", lambda response: asked.append((response.url, response.status)))
+        page.goto(f"{base}/app")
+        sign_in(page, OWNER)
+        composer(page).fill("Planted a **walnut** by the wall")
+        with page.expect_navigation():
+            page.keyboard.press("Control+Enter")
+        expect(page.locator(".entry strong")).to_have_text("walnut")
+        press(page, "Mood 4, good")
+        expect(page.get_by_role("button", pressed=True)).to_have_accessible_name("Mood 4, good")
+
+        with page.expect_navigation():
+            page.keyboard.press("/")
+        page.get_by_role("searchbox").fill("walnuts")
+        press(page, "Search")
+        expect(page.locator("mark")).to_have_text("walnut")
+        press(page, "Thu 5 March 2026", "link")
+        press(page, "Edit", "link")
+        page.get_by_label("Entry").fill("Planted a quince")
+        press(page, "Save")
+        expect(page.locator(".prose")).to_have_text("Planted a quince")
+        press(page, "History", "link")
+        press(page, "Bring back version 1")
+        press(page, "Delete")
+        expect(main).not_to_contain_text("walnut")
+        press(page, "Trash", "link")
+        press(page, "Restore entry 2")
+        expect(page.locator(".prose")).to_have_text("Planted a walnut by the wall")
+
+        press(page, "Access", "link")
+        press(page, "View as scope orchard")
+        expect(page.get_by_role("complementary")).to_contain_text("Viewing as scope orchard")
+        expect(main.locator("form")).to_have_count(0)
+        viewed = page.locator(".prose").all_inner_texts()
+        press(page, "Back to my own view")
+        press(page, "Sign out")
+
+        sign_in(page, ORCHARD)
+        assert page.locator(".prose").all_inner_texts() == viewed and len(viewed) == 1
+        expect(page.get_by_role("img", name="ripe")).to_have_js_property("naturalWidth", 1)
+        assert not {"Health", "Access"} & set(page.get_by_role("link").all_inner_texts())
+        composer(page).fill("Sold six crates")
+        press(page, "Save")
+        assert entries.get(site.home, THE_OWNER, 3).audience.scope == "orchard"
+        assert [(url, status) for url, status in asked if status >= 400 or not url.startswith(f"{base}/app")] == []
+
+
+def test_a_draft_outlasts_a_reload_and_a_login_and_is_hidden_from_other_levels(browser, site, clock):
+    with tab(browser, site) as page:
+        composer(page).fill("Half a thought")
+        expect(page.get_by_text("Draft kept")).to_be_visible()
+        page.reload()
+        expect(composer(page)).to_have_value("Half a thought")
+        assert "thought" not in page.evaluate("JSON.stringify(localStorage)")
+        clock.advance(days=31)
+        press(page, "Save")
+        sign_in(page, CODING)
+        expect(composer(page)).to_have_value("")
+        press(page, "Sign out")
+        sign_in(page, OWNER)
+        expect(composer(page)).to_have_value("Half a thought")
+        press(page, "Save")
+        expect(page.locator(".entry .prose")).to_have_text("Half a thought")
+        expect(composer(page)).to_have_value("")
+        assert page.evaluate("localStorage.length") == 0
+
+
+@pytest.fixture
+def marked(site):
+    """Script text in every field."""
+    home, today, tag = site.home, site.home.now().date(), MARKUP.replace(",", "")
+    text = f"{MARKUP}\n\n[link](javascript:alert(3)) ![far]({site.url}/health)\n\n| a |\n|--:|\n| b |\n\n> `c`"
+    for date in ("today", "2025-03-05", "today"):
+        entry = entries.write(home, THE_OWNER, MARKUP, tags=tag, date=date, source="test", restricted=False)
+        entries.update(home, THE_OWNER, entry.id, content=text)
+    entries.trash(home, THE_OWNER, entry.id)
+    attach(home, 1, '"><img src=x onerror=alert(4)>.html')
+    for kind in ("plan", "summary"):
+        calendar.put(home, THE_OWNER, kind, today, text)
+    logbook.migraine(home, THE_OWNER, medication=MARKUP, notes=MARKUP)
+    logbook.periods(home, THE_OWNER, [(today, MARKUP)], "owner")
+    logbook.metric(home, THE_OWNER, MARKUP, 1, today, MARKUP)
+    site.ping(keys.create(home.gate, MARKUP)[1])
+    login = site.register(client_name=MARKUP)
+    login.redeem(login.code())
+    return site
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (1280, "light")])
+def test_every_page_keeps_script_text_inert_fits_the_screen_and_passes_axe(browser, marked, width, scheme):
+    with tab(browser, marked, viewport={"width": width, "height": 800}, color_scheme=scheme) as page:
+        asked, quoting = [], 0
+        page.on("request", lambda request: asked.append(request.url))
+        for path in [*PAGES, f"/search?q={MARKUP}&tags={MARKUP}", f"/access/log?item={MARKUP}"]:
+            page.goto(f"{marked.url}/app{path}")
+            page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+            assert page.locator("body :is(script, img, [onerror], [href^=javascript])").count() == 0, path
+            assert page.evaluate("document.documentElement.scrollWidth") == width, path
+            assert serious_faults(page) == [], path
+            quoting += "onerror=alert(1)" in page.locator("main").text_content()
+        assert quoting >= 12
+        assert all(url.startswith(f"{marked.url}/app/") for url in asked)
