@@ -110,6 +110,9 @@ def test_csv_sleep_has_its_own_offset_stages_and_score(bring):
         ("renamed", [NIGHT], {"sleep": 440, "sleep_deep": 80}),
         ("renamed", minutes(("14 12:00", {"bpm": 70, "confidence": 2})), {"heart_rate": 70}),
         ("renamed", PULSES + "2025-03-14T00:00:00Z,61.0,App\n", {"resting_hr": 61}),
+        ("daily_resting_heart_rate.csv", PULSES + "2025-03-13T19:00:00-05:00,61.0,App\n", {"resting_hr": 61}),
+        ("renamed", STEPS + "2025-03-14T12:00:00Z,100,\n2025-03-14T12:00:12Z,90,\n", {"steps": 100}),
+        ("renamed", STEPS + "2025-03-14T12:00:00Z,1,Kim's\n2025-03-14T12:01:00Z,2,KIM’S.\n", {"steps": 3}),
         ("renamed", PULSES + "2025-03-15T01:00:00Z,61.0,Sense\n", {"heart_rate": 61}),
         ("renamed", "timestamp,rmssd,nremhr,entropy\n2025-03-14T00:00:00,31.5,60,2\n", {"hrv": 31.5}),
         (

@@ -116,7 +116,7 @@ def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
 
 def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
     """A change is a log's id, or that and the id of the log it replaced. A migraine that has been added to stays."""
-    replaced = dict(change if isinstance(change, list) else (change, None) for change in changes)
+    replaced: dict[int, int] = dict(change if isinstance(change, list) else [change, 0] for change in changes)
     ours = logs.where(conn, health_logs.c.id.in_(list(replaced)))
     added_to = {a.id for a in attacks.load(conn) if any(row.id not in replaced for row in a.rows[1:])}
     gone = [log for log in ours if log.id not in added_to]

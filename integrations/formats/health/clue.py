@@ -1,6 +1,7 @@
 """Clue's `measurements.json`, with an item for each day and category, and the older `.cluedata` backup."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
@@ -67,7 +68,7 @@ def _has(head: str, key: str) -> bool:
 
 
 def _measurement(tracked: Tracked, options: Options, item: Item) -> None:
-    _take(tracked, options, _day(text(item, "date")), text(item, "type").strip().lower(), item.get("value"))
+    _take(tracked, options, _day(text(item, "date")), _name(text(item, "type")), item.get("value"))
 
 
 def _backed_up_day(tracked: Tracked, options: Options, item: Item) -> None:
@@ -80,6 +81,10 @@ def _backed_up_day(tracked: Tracked, options: Options, item: Item) -> None:
             faults.append(error)
     if faults:
         raise faults[0]
+
+
+def _name(written: str) -> str:
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFKC", written[:40]).casefold()).strip("_")
 
 
 def _day(written: str) -> date:
@@ -101,7 +106,7 @@ def _take(tracked: Tracked, options: Options, day: date, kind: str, value: objec
             tracked.had(day, "spotting")
     elif kind in ("period", "pain", *_SYMPTOMS, *_INTIMATE):
         for option in _options(value):
-            _option(tracked, day, kind, re.sub(r"\W+", "_", option.casefold()).strip("_")[:40])
+            _option(tracked, day, kind, _name(option))
     else:
         tracked.unknown[kind] += 1
 

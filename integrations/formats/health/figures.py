@@ -1,9 +1,11 @@
 """Samples from several devices, in any order, brought down to one figure for each day and metric."""
 
+import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from integrations.formats.errors import FormatError
@@ -39,6 +41,12 @@ def dated(day: _Day) -> _Day:
     if day.year not in YEARS:
         raise FormatError(f"The year {day.year} cannot be right.")
     return day
+
+
+@lru_cache(256)
+def device_name(written: str) -> str:
+    """One watch is written with either kind of apostrophe and of space."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", written).casefold()))
 
 
 class Figures:

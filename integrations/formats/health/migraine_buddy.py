@@ -15,7 +15,7 @@ from integrations.formats.source import Member, Source
 from integrations.formats.table import Row, find_table
 
 _OFFSETS = ("start_utc_offset_(min)", "end_utc_offset_(min)")
-_NOT_IN_NOTES = {"#", "started", "lasted", "geohash", "pain_level", "notes", *_OFFSETS}
+_NOT_IN_NOTES = {"#", "started", "lasted", "geohash", "pain_level", "notes"}
 _PLACEHOLDERS = {"no medication", "no relief", "no reliefs", *MISSING}
 # A log shows and searches only so much, with the attack's other columns after it.
 _LOG_CHARS = 2_500
@@ -94,7 +94,9 @@ def _attack(row: Row, dates: Dates) -> Iterator[Record]:
     said += [
         f"{column.replace('_', ' ').capitalize()}: {', '.join(listed)}"
         for column in row.cells
-        if column not in _NOT_IN_NOTES and (listed := _listed(row[column]))
+        if column not in _NOT_IN_NOTES
+        and not (column in _OFFSETS and _offset(row[column]) is not None)
+        and (listed := _listed(row[column]))
     ]
     medicines = [name for column in row.cells if column.endswith("_medication") for name in _listed(row[column])]
     last = _last_day(row, start, length) if isinstance(start, datetime) and length else first
@@ -111,7 +113,7 @@ def _attack(row: Row, dates: Dates) -> Iterator[Record]:
 
 
 def _listed(cell: str) -> list[str]:
-    return [name for part in cell.split(",") if (name := part.strip()).casefold() not in _PLACEHOLDERS]
+    return [name for part in cell.split(",") if (name := part.strip()).casefold().rstrip(".") not in _PLACEHOLDERS]
 
 
 def _length(cell: str) -> timedelta | None:

@@ -17,7 +17,7 @@ class Quantity:
     def converted(self, value: float, unit: str | None) -> float:
         if unit is None and len(set(self.units.values())) == 1:
             unit = next(iter(self.units))
-        if unit not in self.units:
+        if unit is None or unit not in self.units:
             raise FormatError(f"The unit {shown(unit or '')} is not one of {', '.join(self.units)}.")
         if unit == "degF":
             value -= 32

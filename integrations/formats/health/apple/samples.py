@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -13,7 +12,7 @@ from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.apple.markup import Element
 from integrations.formats.health.apple.quantities import QUANTITIES, Quantity
 from integrations.formats.health.apple.sleep import Segments
-from integrations.formats.health.figures import dated
+from integrations.formats.health.figures import dated, device_name
 from integrations.formats.health.items import number, text
 from integrations.formats.health.tracking import FLOWS, Tracked
 from integrations.formats.records import Options, Record, Remark
@@ -179,13 +178,7 @@ def _moment(written: str) -> datetime:
 
 
 def _device(element: Element) -> str:
-    return _spelling(element.attributes.get("sourceName", "")[:200])
-
-
-@lru_cache(256)
-def _spelling(name: str) -> str:
-    """One watch is written with either kind of apostrophe and of space."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", html.unescape(name)).casefold()))
+    return device_name(html.unescape(element.attributes.get("sourceName", "")[:200]))
 
 
 @lru_cache(256)

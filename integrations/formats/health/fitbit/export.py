@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.cells import Cells
-from integrations.formats.health.figures import Figures, dated, left_out, possible
+from integrations.formats.health.figures import Figures, dated, device_name, left_out, possible
 from integrations.formats.health.fitbit.files import Layout
 from integrations.formats.health.fitbit.sleep import CSV_NUMBERS, Sleeps, utc
 from integrations.formats.health.items import Item, each_item, number, part, text
@@ -19,7 +19,7 @@ from integrations.formats.table import Row, Table
 
 # The JSON files, in which Fitbit has already merged the devices.
 _MERGED = "~"
-_PHONE = re.compile(r"(?i)phone|health connect|mobile|healthkit")
+_PHONE = re.compile(r"phone|healthconnect|mobile|healthkit")
 _MOMENT = re.compile(r"(\d\d/\d\d/\d\d(?:\d\d)?)(?: (\d\d:\d\d)(?::([0-5]\d))?)?", re.ASCII)
 _CENTIMETRES, _METRES_OR_GRAMS = 100_000, 1000
 # What `Minute SpO2` holds when the sensor has no reading.
@@ -96,7 +96,9 @@ class Export:
         self._active[day][level] = possible("active_minutes", number(item.get("value")) or 0)
 
     def _day(self, layout: Layout, cells: Cells, row: Row) -> None:
-        day = cells.day(row["timestamp"])
+        moment = utc(cells.moment(row["timestamp"], timed=False))
+        # Midnight in UTC stands for the local date, in whatever offset it is written.
+        day = (moment if moment.timestamp() % 86_400 else moment.astimezone(UTC)).date()
         for column, metric in layout.metrics.items():
             if (value := cells.number(row[column])) and value != -1:
                 self._figures.state(day, metric, value)
@@ -108,10 +110,12 @@ class Export:
             self._empty["minutes without SpO2"] += 1
         elif value:
             moment = utc(cells.moment(row["timestamp"]))
-            day, device = moment.astimezone(self._zone).date(), row["data_source"][:80].casefold()
+            day, device = moment.astimezone(self._zone).date(), device_name(row["data_source"][:200])
             value /= _METRES_OR_GRAMS if metric in ("distance", "body_mass") else 1
             if layout.kind == "total":
-                self._figures.add(day, metric, device, value, moment.timestamp(), moment.timestamp())
+                # Rows of one minute that name no device may be from two.
+                instant = moment.timestamp() if device else moment.timestamp() // 60 * 60
+                self._figures.add(day, metric, device, value, instant, instant)
             else:
                 self._figures.sample(day, metric, device, value)
 
