@@ -14,7 +14,8 @@ from diary.agents.secret import own_secret
 from diary.memory.workspace import locate
 
 AGENTS = ("claude", "codex", "cursor", "copilot")
-DEADLINE_SECONDS = 8
+# It gives up once it has only waited for this long, or has run for that long in all: on a busy machine, work is slow.
+IDLE_SECONDS, DEADLINE_SECONDS = 6, 25
 PROMPT_CHARS = 10_000
 
 _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
@@ -38,8 +39,14 @@ def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> N
 
 
 def _give_up() -> None:
-    time.sleep(DEADLINE_SECONDS)
-    os.write(2, f"recall: The hook gave up after {DEADLINE_SECONDS} seconds, and added nothing.\n".encode())
+    deadline, used = time.monotonic() + DEADLINE_SECONDS, time.process_time()
+    patience = time.monotonic() + IDLE_SECONDS
+    while time.monotonic() < min(patience, deadline):
+        time.sleep(0.5)
+        before, used = used, time.process_time()
+        if used - before > 0.01:
+            patience = time.monotonic() + IDLE_SECONDS
+    os.write(2, b"recall: The hook gave up waiting, and added nothing.\n")
     os._exit(0)
 
 

@@ -1,16 +1,20 @@
 """`memory`: teaching and tending the coding memory."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from diary.errors import BadInput
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, keeping, learning, notices, packs, payloads, portable, reports, repos
-from diary.memory.drafts import Draft, Origin
 from diary.memory.record import RELATIONS, TYPES, Memory
-from diary.memory.settling import Settled
 from diary.words import counted
+
+if TYPE_CHECKING:
+    from diary.memory.drafts import Origin
+    from diary.memory.settling import Settled
 
 
 def save(
@@ -25,6 +29,9 @@ def save(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import keeping, notices
+    from diary.memory.drafts import Draft
+
     draft, origin = Draft(content, type, tags, importance or None, evidence), _origin(call, "tool", workspace, session)
     (settled,) = keeping.store(call.home, call.caller, [draft], origin, scope=scope, restricted=restricted)
     return notices.of(settled) + _readers(settled.memory, restricted)
@@ -38,6 +45,9 @@ def batch(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import keeping, payloads
+    from diary.memory.drafts import Draft
+
     many = [Draft.from_json(item) for item in payloads.items(content, "content")]
     if not many:
         raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
@@ -55,6 +65,8 @@ def correct(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import learning, notices
+
     origin = _origin(call, "correction", workspace, session)
     settled = learning.correct(
         call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
@@ -72,6 +84,8 @@ def review(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import learning, notices
+
     origin = _origin(call, "review", workspace, session)
     settled = learning.review(
         call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
@@ -92,6 +106,8 @@ def decide(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import keeping
+
     text = keeping.decision(content, reasons, alternatives)
     return save(call, text, "decision", importance, tags, evidence, workspace, session, restricted, scope)
 
@@ -104,6 +120,8 @@ def extract(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import learning
+
     origin = _origin(call, "conversation", workspace, session)
     found = learning.extract(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
     if not found:
@@ -119,6 +137,8 @@ def summarize(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import keeping, notices
+
     origin = _origin(call, "tool", workspace, session)
     memory = keeping.summarize(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
     return f"Memory #{memory.id} is the session's summary {notices.place(memory)}.{_readers(memory, restricted)}"
@@ -135,6 +155,8 @@ def update(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import drafts, keeping, notices, repos
+
     settled = keeping.edit(
         call.home,
         call.caller,
@@ -151,49 +173,70 @@ def update(
 
 
 def forget(call: Call, id: int) -> str:
+    from diary.memory import keeping
+
     keeping.forget(call.home, call.caller, id)
     return f"Memory #{id} is forgotten. action=restore brings it back."
 
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
+    from diary.memory import keeping, notices
+
     if revision:
         return notices.changed(keeping.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
     return notices.changed(keeping.restore(call.home, call.caller, id), "restored")
 
 
 def confirm(call: Call, id: int) -> str:
+    from diary.memory import learning, notices
+
     return notices.changed(learning.confirm(call.home, call.caller, id), "is confirmed, and applies")
 
 
 def reject(call: Call, id: int) -> str:
+    from diary.memory import learning, notices
+
     return notices.rejected(*learning.reject(call.home, call.caller, id))
 
 
 def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
+    from diary.memory import learning, notices
+
     return notices.confidence(learning.outcome(call.home, call.caller, id, outcome, _session(call, session)))
 
 
 def link(call: Call, id: int, to: int, relation: str = "") -> str:
+    from diary.memory import keeping
+
     keeping.link(call.home, call.caller, id, to, relation or RELATIONS[0])
     return f"Memory #{id} {relation or RELATIONS[0]} #{to}."
 
 
 def scan(call: Call, workspace: str = "") -> str:
+    from diary.memory import reports, repos
+
     where = repos.place(workspace, call.folder)
     return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
+    from diary.memory import packs, repos
+
     file, pack = repos.publish(call.home, call.caller, repos.place(workspace, call.folder), packs.BUDGET)
     return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
 
 
 def import_(call: Call, content: str) -> str:
+    from diary.memory import portable
+
     adopted = portable.import_text(call.home, call.caller, content, "content")
     return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
 
 
 def _origin(call: Call, source: str, workspace: str, session: str) -> Origin:
+    from diary.memory import repos
+    from diary.memory.drafts import Origin
+
     return Origin(source, repos.place(workspace, call.folder).name, _session(call, session))
 
 
@@ -202,6 +245,8 @@ def _session(call: Call, session: str) -> str | None:
 
 
 def _several(settled: Sequence[Settled], restricted: bool | None) -> str:
+    from diary.memory import notices
+
     first = settled[0].memory
     heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, restricted)}"
     return "\n".join([heading, *map(notices.briefly, settled)])[: wording.BUDGET]

@@ -9,8 +9,6 @@ from diary import limits
 from diary.errors import BadInput
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, finding, keeping, packs, portable, reports, repos
-from diary.memory.quality import assess
 from diary.memory.record import Memory
 from diary.words import counted, one_line
 
@@ -29,6 +27,8 @@ def search(
     offset: int = 0,
     scope: str | None = None,
 ) -> str:
+    from diary.memory import drafts, finding, repos
+
     home, where = call.home, repos.place(workspace, call.folder)
     repos.scan_if_due(home, call.caller, where)
     # A client that works in no repo asks about them all.
@@ -56,29 +56,40 @@ def search(
 
 
 def get(call: Call, id: int, revision: int = 0) -> str:
+    from diary.memory import finding, keeping, reports
+
     found, now = finding.get(call.home, call.caller, id), call.home.now()
     text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
     return "\n".join([found.memory.heading(now), wording.inert(text), *reports.detail(found, now)])[: wording.BUDGET]
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
+    from diary.memory import packs, repos
+
     where = repos.place(workspace, call.folder)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
+    from diary.memory import reports, repos
+    from diary.memory.quality import assess
+
     found = assess(call.home, call.caller, repos.place(workspace, call.folder).name, scope)
     return "\n".join(reports.quality(found))
 
 
 def workspaces(call: Call, scope: str | None = None) -> str:
+    from diary.memory import drafts, finding
+
     counts = sorted(finding.workspaces(call.home, call.caller, scope).items(), key=lambda item: -item[1])
     lines = [f"{one_line(name or drafts.GLOBAL, 150)}: {counted(count, 'memory')}" for name, count in counts[:100]]
     return "\n".join(lines) or "There are no memories yet."
 
 
 def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
+    from diary.memory import drafts, portable, repos
+
     limits.check_page(1, offset)
     name = repos.place(workspace, call.folder).name if workspace else drafts.EVERY
     lines: list[str] = []

@@ -181,9 +181,14 @@ def link(conn: Connection, source: Memory, relation: str, target: Memory) -> Non
     conn.execute(insert(memory_links).prefix_with("OR IGNORE"), row)
 
 
-def _derive(conn: Connection, memory: Memory) -> None:
+def refresh_cues(conn: Connection, these: Iterable[Memory | Row[Any]]) -> None:
     # Every command loads this module, to be able to fill the index. Only a write needs the word lists.
     from diary.memory import cues
 
+    for memory in these:
+        cues.put(conn, memory.id, memory.text, memory.tags, is_rule=memory.type in CHOICE_TYPES)
+
+
+def _derive(conn: Connection, memory: Memory) -> None:
     index.put(conn, [memory.document()])
-    cues.put(conn, memory.id, memory.text, memory.tags, is_rule=memory.type in CHOICE_TYPES)
+    refresh_cues(conn, [memory])

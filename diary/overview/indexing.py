@@ -1,18 +1,18 @@
 """Fills the keyword index from every feature's documents: after an upgrade, after damage, or when asked."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Table, func, select, true
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, true
 
 from diary.health import documents as health_documents
 from diary.home import Home
 from diary.journal import calendar
 from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.journal.entry import Entry
-from diary.memory.record import Memory
+from diary.memory import record as memory
 from diary.search import index
 from diary.store.health_tables import health_days
 from diary.store.memory_tables import memories
@@ -24,13 +24,15 @@ class Source:
     table: Table
     where: ColumnElement[bool]
     document: Callable[[Row[Any]], index.Document]
+    refresh: Callable[[Connection, Sequence[Row[Any]]], None] = lambda _conn, _rows: None
+    """Rebuilds whatever else is derived from the rows."""
 
 
 SOURCES = [
     Source(entries, true(), lambda row: Entry.from_row(row).document()),
     Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
     Source(health_days, health_documents.SEARCHABLE, health_documents.from_row),
-    Source(memories, true(), lambda row: Memory.from_row(row).document()),
+    Source(memories, true(), lambda row: memory.Memory.from_row(row).document(), memory.refresh_cues),
 ]
 
 
@@ -60,6 +62,7 @@ def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
                     batch = select(source.table).where(source.where, ids > after).order_by(ids).limit(BATCH)
                     rows = conn.execute(batch).all()
                     index.put(conn, map(source.document, rows))
+                    source.refresh(conn, rows)
                 yield len(rows)
                 if len(rows) < BATCH:
                     break

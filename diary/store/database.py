@@ -30,7 +30,7 @@ _REMEDIES = {
 
 # Tables that hold nothing of the diary: the index, who may read it and who did, and the guards of a grocery checkout.
 _MACHINERY = (
-    *("sqlite_", "search_", "settings"),
+    *("sqlite_", "search_", "memory_cues", "settings"),
     *("scopes", "api_keys", "oauth_", "web_sessions", "activity"),
     *("grocery_codes", "grocery_checkouts"),
 )

@@ -159,7 +159,7 @@ def test_a_broken_home_is_named_and_blocks_nothing(folder, repo, file, named):
 
 
 def test_a_hook_that_is_kept_waiting_gives_up():
-    program = "from diary.agents import hooks, session_hooks as s; s.DEADLINE_SECONDS = 0.2; hooks.run('prompt', [])"
+    program = "from diary.agents import hooks, session_hooks as s; s.IDLE_SECONDS = 0.2; hooks.run('prompt', [])"
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.wait(60) == 0 and b"gave up" in process.stderr.read()
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -98,7 +100,10 @@ def test_a_session_has_one_summary(agent):
 
 def test_the_index_is_rebuilt_with_memories(agent):
     id = agent.add("Nasazení schvaluje Kateřina a nikdo jiný z celého týmu")
+    with agent.home.db.write() as conn:
+        conn.exec_driver_sql("DELETE FROM memory_cues")
     sum(indexing.fill(agent.home, from_scratch=True))
+    assert agent.packed("Kateřina") == [id]
     assert agent.find("katerina lives somewhere nearby maybe") == [id]
 
 
@@ -168,3 +173,9 @@ def test_any_text_is_kept_or_refused_and_can_be_asked(agent, text):
     assert accepted or "blank" in reply
     agent.session.attempt("memory_search", query=text)
     agent.say("one", text)
+
+
+def test_starting_loads_only_what_the_index_needs():
+    program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"diary.memory.keeping", "diary.memory.statements", "diary.memory.cues"} & set(loaded)
