@@ -92,7 +92,7 @@ def test_a_collaborator_follows_the_onboarding_page(folder, shared, tmp_path, ce
         assert "Entry #4" in run(write)
         listing = run(read)
         (tmp_path / "alena/.cursor").mkdir(parents=True)
-        theirs = f"env -i HOME={tmp_path}/alena CURL_CA_BUNDLE=$CURL_CA_BUNDLE {RECALL}"
+        theirs = f"env -i HOME={tmp_path}/alena CURL_CA_BUNDLE=$SSL_CERT_FILE SSL_CERT_FILE=$SSL_CERT_FILE {RECALL}"
         run(
             set_up.replace("recall setup", f"echo YOUR_KEY | {theirs} setup").replace(
                 "recall doctor", f"{theirs} doctor"
