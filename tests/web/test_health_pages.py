@@ -79,6 +79,7 @@ def test_the_forecast_is_the_tools_and_looking_issues_none(site, owner, clock):
     [
         ((2,), "Day 3, menstrual phase Expect the next period around 1 April"),
         ((89, 61, 33), "The next period is 5 days late"),
+        ((62,), "a period that was not logged. This is from a typical cycle"),
         ((400,), "too long ago to tell the phase"),
     ],
 )

@@ -11,7 +11,7 @@ from typing import Any
 from diary.access.caller import Audience
 from diary.access.gate import Gate
 from diary.home import Home
-from diary.web.demo.life import NO_TRACK_KEPT, Day
+from diary.web.demo.life import DAYS, NO_TRACK_KEPT, Day
 
 SCOPE = "allotment"
 PRIVATE, OPEN, SHARED = Audience(None, True), Audience(None, False), Audience(SCOPE, False)
@@ -48,7 +48,8 @@ def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Rando
         return Draft(when, tags, content, audience)
 
     for day in lived:
-        if day.ago in NO_TRACK_KEPT:
+        # The diary began with `earlier_years`.
+        if day.ago in NO_TRACK_KEPT or day.ago == DAYS:
             continue
         lately = [found for found in text["lately"] if found["ago"] == day.ago]
         for found in lately:
