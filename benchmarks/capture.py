@@ -25,7 +25,8 @@ def accuracy(files: list[Path], errors: bool) -> None:
         each = (time.process_time() - started) / len(prompts)
         found = len(result.found)
         print(
-            f"{file.stem}: {len(prompts)} prompts, precision {result.precision:.1%} ({found}/{found + len(result.false)}),"
+            f"{file.stem}: {len(prompts)} prompts,"
+            f" precision {result.precision:.1%} ({found}/{found + len(result.false)}),"
             f" recall {result.recall:.1%} ({found}/{found + len(result.missed)}), {each * 1000:.2f} ms each"
         )
         for kind, wrong in (("missed", result.missed), ("false", result.false)) if errors else ():

@@ -15,7 +15,8 @@ from diary.memory.language.czech import NEGATED
 from diary.memory.subjects import subjects
 
 _IN_FILE = re.compile(
-    r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b|#\d|\b(?:lines?|[řr][áa]d\w+) \d"
+    r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b"
+    r"|#\d|\b(?:lines?|[řr][áa]d\w+) \d"
 )
 
 
@@ -47,7 +48,7 @@ def core(words: list[str], language: Language) -> list[str]:
         words = cues.without(words)
     frames = (language.fillers, language.insisting, language.reminders, language.requests)
     while length := max(cues.at(words) for cues in frames):
-        if language.addressed.at(words) > length:
+        if max(language.addressed.at(words), language.dont.at(words)) > length:
             break
         words = words[length:]
     return words
@@ -104,7 +105,7 @@ def _is_verb(words: list[str], language: Language) -> bool:
         return False
     word = words[0]
     return word in language.verbs or (
-        word.isalpha() and len(word) > 3 and word not in language.common and not word.endswith(("s", "ed", "ing", "ly"))
+        word.isalpha() and len(word) > 2 and word not in language.common and not word.endswith(("s", "ed", "ing", "ly"))
     )
 
 
@@ -142,7 +143,8 @@ def _fixed_order(words: list[str], setting: Setting, particular: bool) -> Force 
         announced = language.standing.within(setting.sentence) or setting.occasion
         nameless = language.finite.isdisjoint(words) and not language.we.at(words) and _is_verb(words, language)
         return Force.IMPLIED if announced and nameless and words[1] in language.common | language.artifacts else None
-    if only and not particular and (language.choosing.at(words) or _is_about_code(words[1:], language)):
+    conditional = not {"when", "if", "after"}.isdisjoint(words) and not {"the", "a"} & set(words)
+    if only and not particular and (language.choosing.at(words) or conditional or _is_about_code(words[1:], language)):
         return Force.STATED
     return _order(words[0], words, setting, particular)
 
@@ -365,7 +367,9 @@ def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
             return Force.NONE
         if not modal and words[at] in ("is", "are", "jsou") and _is_symptom(words[at + 2 :], language):
             return Force.NONE
-        if words[at + modal : at + modal + 1] in (["pass"], ["work"], ["fail"]) and "before" not in words:
+        # "The tests should be passing" expects something, and demands nothing.
+        expected = {"pass", "work", "fail", "passing", "working", "failing", "green", "fine", "now", "already"}
+        if expected.intersection(words[at + modal : at + modal + 2]) and "before" not in words:
             return Force.NONE
         if setting.local or language.always.within(words) or language.never.within(words):
             return Force.EXPLICIT
@@ -388,7 +392,7 @@ def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:
         return Force.NONE
     if length := language.none.at(words):
         rest = words[length:]
-        if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any"}:
+        if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any", "new"}:
             return Force.NONE
         # "No errors in the logs" reports a result.
         if rest[0] in ("errors", "changes", "tests", "logs", "files", "need", "chyby", "zmeny") or "still" in words:

@@ -191,9 +191,7 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
                     negated_at = at + length - 1
                     if word == "disable":
                         yield side, "enabl"
-            elif word in ("forget", "nezapomen") and at - negated_at <= 1:
-                side = "for"
-            elif switching and word in ("to", "with", "na"):
+            elif (word == "forget" and at - negated_at <= 1) or (switching and word in ("to", "with", "na")):
                 side = "for"
             elif cue := language.choosing.at(words, at):
                 side, in_context, length = side if at - negated_at <= 2 - language.free_order * 2 else "for", False, cue

@@ -90,6 +90,7 @@ class Language:
     occasions: Cues  # whenever you
     narrowing: Cues  # just show me
     moving_on: Cues
+    checking: Cues  # verify that, can you confirm
 
     # Anywhere in a clause
     standing: Cues  # from now on

@@ -41,8 +41,9 @@ CZECH = Language(
     light=_orders("pouzivej uzivej pouzij pis davej dej pridavej pridej delej preferuj prejdi prepni vkladej")
     | listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci"),
     fillers=Cues(
-        """prosim/prosimte/a/ale/tak/ok/jo/ano/hele/diky/dik/super/dobre/fajn/jeste/taky/sakra/kurva/proboha/btw/no/ahoj,
-        mimochodem/jinak/vlastne/ted/pak/potom, prosim te, jeste jedna vec"""
+        """prosim/prosimte/a/ale/tak/ok/jo/ano/hele/diky/dik,
+        super/dobre/fajn/jeste/taky/sakra/kurva/proboha/btw/no/ahoj, mimochodem/jinak/vlastne/ted/pak/potom, prosim te,
+        jeste jedna vec"""
     ),
     objections=Cues("ne/nene/spatne/zase/znovu/stop/blbe, takhle/to ne, to je spatne"),
     insisting=Cues(
@@ -71,6 +72,7 @@ CZECH = Language(
     ),
     narrowing=Cues("jen/jenom mi/to, udelam, ja"),
     moving_on=Cues("ted, a ted, oprav/vrat/predelej/smaz to"),
+    checking=Cues("over/zkontroluj/zjisti/proc/muzes/myslim, oprav/pridej/uprav to"),
     standing=Cues(
         """odted/odtedka/odnyni/priste/napriste/nadale/natrvalo/obecne, od ted/tedka/nynejska/dneska,
         do budoucna, pro priste, uz nikdy, od teto chvile, bez vyjimky"""
@@ -93,8 +95,8 @@ CZECH = Language(
     indefinite=listed("nejaky nejakou"),
     contrast=Cues("misto/namisto/ne/nikoli/nikoliv/nez, a ne"),
     negation=Cues(
-        """ne/nikdy/misto/namisto/nikoli/nikoliv/nez/zadne/zadny/zadna/prestan/nechci/nesmis/nesmi/vyhybej/vyhni/nesnasim,
-        nemam"""
+        """ne/nikdy/misto/namisto/nikoli/nikoliv/nez/zadne,
+        zadny/zadna/prestan/nechci/nesmis/nesmi/vyhybej/vyhni/nesnasim, nemam"""
     ),
     modal=Cues("musi/museji/nesmi/nesmeji, ma/maji/mely/mel byt/mit, by mel/mely/mela/nemel/nemely"),
     placed=Cues(
@@ -106,8 +108,8 @@ CZECH = Language(
     artifacts=listed(
         """commit commity commitu commitech testy testech funkce metody tridy promenne promennych konstanty komponenty
         importy exporty komentare komentaru dokumentace migrace endpointy soubory souboru nazvy moduly typy chyby
-        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any anytype console print
-        zpravy hlasky pr skripty"""
+        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any anytype console
+        print zpravy hlasky pr skripty"""
     ),
     upkeep=frozenset(),
     hedges=Cues("mozna/asi/snad/casem/uvazuju/uvazujeme/premyslim/zvazujeme, mohli bychom, co kdyby, budeme"),

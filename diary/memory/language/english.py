@@ -44,20 +44,22 @@ ENGLISH = Language(
         do go try look read show print build wait continue proceed"""
     ),
     not_orders=Cues(
-        """forget/mind/worry/bother/know/think/see/care/understand/get/have/need/want/like/remember/panic/sweat/feel,
-        overthink/hesitate/believe/recall/really/even/quite/seem/mean/rush/spend/waste/heard/seen/been/had/got/saw,
-        did/done/knew/thought/ran/went/said/came/made/gonna/the/a/this/that/so/too/good/nice/happy/fun/ending/on/in,
-        ask me why/how, be shy/afraid/sorry, give up, say never, sure/true/false/null/empty/zero, again"""
+        """forget/mind/worry/bother/know/think/see/care/understand, get/have/need/want/like/remember/panic/sweat/feel,
+        overthink/hesitate/believe/recall/really/even/quite/seem/mean, rush/spend/waste/heard/seen/been/had/got/saw,
+        did/done/knew/thought/ran/went/said/came/made/gonna/the, a/this/that/so/too/good/nice/happy/fun/ending/on/in,
+        ask me why/how, tell whether/if, met/won/lost/felt/told/took/gave/wrote/broke/sent/kept/meant/found,
+        be shy/afraid/sorry, give up, say never, sure/true/false/null/empty/zero, again"""
     ),
     light=listed(
         "use uses using used prefer prefers favor favour switch stick go add adding write writing put putting include "
         "including insert leave leaving keep do doing back over choose pick fine ok okay rather id"
     ),
     fillers=Cues(
-        """please/pls/plz/ok/okay/oh/ah/hey/hi/also/and/but/so/well/yes/yeah/yep/btw/fyi/actually/hmm/hm/um/dude/man/bro,
-        thanks/thx/great/good/nice/cool/sorry/seriously/honestly/ffs/omg/god/jesus/christ/damn/dammit/fucking/kindly,
-        claude/codex/lol/plus/ps/important/note/nit/alright/anyway/now/then/wait/perfect, by the way, one more/last/other thing, thank you,
-        for the love of god, for fucks/gods sake, heads up, look/listen here"""
+        """please/pls/plz/ok/okay/oh/ah/hey/hi/also/and/but/so,
+        well/yes/yeah/yep/btw/fyi/actually/hmm/hm/um/dude/man/bro,
+        thanks/thx/great/good/nice/cool/sorry/seriously/honestly, ffs/omg/god/jesus/christ/damn/dammit/fucking/kindly,
+        claude/codex/lol/plus/ps/important/note/nit/alright/anyway/now/then/wait/perfect, by the way,
+        one more/last/other thing, thank you, for the love of god, for fucks/gods sake, heads up, look/listen here"""
     ),
     objections=Cues(
         "no/nope/nah/wrong/ugh/argh/stop/again/incorrect/nono/noo/nooo, thats/its wrong/incorrect, not like that"
@@ -69,7 +71,8 @@ ENGLISH = Language(
         once again, weve been over this, we talked about this, you keep, why do you keep/always, why are you still"""
     ),
     reproaches=Cues(
-        """you/youve added/used/did/put/wrote/left/forgot/ran/pushed/committed/changed/removed/deleted/created/made/broke,
+        """you/youve added/used/did/put/wrote/left/forgot/ran/pushed/committed,
+        you/youve changed/removed/deleted/created/made/broke,
         you/youve just/always/still/keep/skipped/ignored/edited, youre still/using/adding, why did/would you"""
     ),
     reminders=Cues(
@@ -86,10 +89,9 @@ ENGLISH = Language(
     ),
     addressed=Cues(
         """you/u/we should/must/shall, you/u/we need/have/ought to, i want/need/expect you to, id like you to,
-        make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to, youre supposed/meant to, you are supposed to,
-        its important to/that, you should be, id appreciate/prefer it if you,
-        i want/need you, i want us to,
-        dont forget to"""
+        make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to,
+        youre supposed/meant to, you are supposed to, its important to/that, you should be,
+        id appreciate/prefer it if you, i want/need you, i want us to, dont forget to"""
     ),
     always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to"),
     never=Cues(
@@ -98,8 +100,9 @@ ENGLISH = Language(
         you are not allowed to"""
     ),
     dont=Cues(
-        """dont, do not, not to, you/we shouldnt, you dont need/have to, you/we should not, i dont want you to, i do not want you to, lets not,
-        try not to, youre not supposed/meant to, you are not supposed to, id rather you didnt,
+        """dont, do not, not to, you/we shouldnt, you dont need/have to, you/we should not, i dont want you to,
+        i do not want you to, lets not, try not to, can/could you not, can/could you please not,
+        youre not supposed/meant to, you are not supposed to, id rather you didnt,
         id prefer/appreciate it if you didnt"""
     ),
     stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
@@ -108,18 +111,24 @@ ENGLISH = Language(
         i never/dont want to see, i dont ever want to see, i do not want"""),
     we=Cues(f"we/weve/were, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
     wishes=Cues(
-        """i/we prefer, i/we much/strongly/really/generally/usually/always prefer, id rather/prefer, i would rather/prefer,
-        id much rather, my preference, i hate/dislike, i really hate/dislike, i dont like, i do not like, i cant stand,
-        i always want/like, i like my, im not a fan of, not a fan of, i like, i only want"""
+        """i/we prefer, i/we much/strongly/really/generally/usually/always prefer, id rather/prefer,
+        i would rather/prefer, id much rather, my preference, i hate/dislike, i really hate/dislike, i dont like,
+        i do not like, i cant stand, i always want/like, i like my, im not a fan of, not a fan of, i like,
+        i only want"""
     ),
     occasions=Cues(
         """whenever/anytime you/u/we/youre, every/each/any time you/u/we, when/if/before/after you/u, when youre,
         when/whenever/if i say/type/ask/write, when/whenever/before/after writing/adding/creating/making/editing,
         when/whenever/before/after changing/committing/pushing/merging/naming/working/touching/opening/reviewing,
-        when/if youre unsure/stuck, whenever a/an/something/theres, when/if in doubt, when/if unsure, before/after/for/on every/each/any, for/in all/new"""
+        when/if youre unsure/stuck, whenever a/an/something/theres, when/if in doubt, when/if unsure,
+        before/after/for/on every/each/any, for/in all/new"""
     ),
     narrowing=Cues("just, only show/tell/explain/list/the, ill, i will, i just, let me, im"),
     moving_on=Cues("now/anyway/so, and now, ok now, fix/revert/undo/redo/change/remove/delete it/that/this/them/those"),
+    checking=Cues(
+        """verify/confirm/check/investigate/why/right, can/could you, i think/suspect/guess, make it/that/them,
+        make sure, fix/add/implement/change/update that/this/it, is/does it/that"""
+    ),
     standing=Cues(
         """from now/here on, from now, from here on out, going/moving forward/forwards, in future, in the future,
         henceforth, next time, for future reference, for the future, as a rule, as a general rule, in general,
@@ -163,8 +172,9 @@ ENGLISH = Language(
         "should/must/shall/shouldnt/mustnt, have/has/need/needs/ought to, need/needs/require/requires a/an/type"
     ),
     placed=Cues(
-        """go/goes/live/lives/belong/belongs in/under/into/next/through/at/inside/alongside/to/on, follow/follows/use/get,
-        are always/never, is always/never, are named/written/prefixed/kept/stored, always/never go/use/get/live/start"""
+        """go/goes/live/lives/belong/belongs in/under/into/next/through/at/inside/alongside/to/on,
+        follow/follows/use/get, are always/never, is always/never, are named/written/prefixed/kept/stored,
+        always/never go/use/get/live/start"""
     ),
     banned=Cues(
         """is/are banned/forbidden/prohibited/disallowed/mandatory/preferred, is/are not allowed/permitted, off limits,
@@ -173,7 +183,8 @@ ENGLISH = Language(
     allowed=Cues("is/are fine/ok/okay/allowed"),
     conventions=Cues(
         """our/the/team convention/policy/standard/rule is, our/the convention/policy/standard/rule/style here is,
-        our/house style is, by convention, package manager is, package manager here is, our/the test runner/command is"""
+        our/house style is, by convention, package manager is, package manager here is,
+        our/the test runner/command is"""
     ),
     artifacts=listed(
         """commit commits prs pr branches branch tests test functions methods classes variables constants components
@@ -183,8 +194,8 @@ ENGLISH = Language(
         responses replies explanations summaries config sql identifiers indentation annotations hints packages props
         models services schemas any console print prints numbers globals ternaries abbreviations dashes commas classes
         headers documentation apis specs money amounts ids assertions pushes pushing requests casts whitespace titles
-        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard anytype css
-        features fixes bugs releases diffs bugfixes loops lambdas decorators generics templates selectors plans
+        messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard anytype
+        css features fixes bugs releases diffs bugfixes loops lambdas decorators generics templates selectors plans
         paths urls colors assets snapshots libraries libs frameworks docblocks warnings jargon preamble bullet"""
     ),
     upkeep=listed(
@@ -196,14 +207,16 @@ ENGLISH = Language(
         what if, used to, well need/want, we will need/want, i guess, considering, wondering, ill, i will"""
     ),
     reported=Cues(
-        """says/saying/claims/suggests/recommends/warns/complains/reads/states/prints/shows, according to, told/tells me/us,
+        """says/saying/claims/suggests/recommends/warns/complains/reads/states/prints/shows, according to,
+        told/tells me/us,
         he/she/they/someone/colleague/coworker/boss/guy/article/post/blog/docs/people/chatgpt said/wrote/say/suggested,
         i read/heard, the/this/that saying/phrase/sentence/slogan/quote"""
     ),
     trouble=Cues(
-        """fails/failed/failing/crashes/crashed/crashing/hangs/broke/broken/freezes/throws/happens/happened/disappears,
+        """fails/failed/failing/crashes/crashed/crashing/hangs, broke/broken/freezes/throws/happens/happened/disappears,
         i/we/you get/got/see a/an/this/the/errors, doesnt/didnt/wont/not work/working/load/compile/start, times out,
-        but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found, looks/seems like, for some reason"""
+        but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found,
+        looks/seems like, for some reason"""
     ),
     finite=listed(
         """is are was were its thats has had isnt arent wasnt did didnt does doesnt got it theyre im ive youre seems
@@ -224,17 +237,19 @@ ENGLISH = Language(
         or it/else, note that, failed/broke because"""
     ),
     destroying=Cues(
-        """rm/wipe/purge/destroy/shred/nuke/truncate/sudo, force push/pushing/delete, push force/f, reset hard, git clean,
-        drop table/database, no verify, without asking/confirmation/confirming/permission, auto approve/merge,
-        skip permissions/confirmation/confirmations, chmod 777"""
+        """rm/wipe/purge/destroy/shred/nuke/truncate/sudo, force push/pushing/delete, push force/f, reset hard,
+        git clean, drop table/database, no verify, without asking/confirmation/confirming/permission,
+        auto approve/merge, skip permissions/confirmation/confirmations, chmod 777"""
     ),
     removing=Cues(
         """delete/remove/drop/erase/clear/reset/overwrite/discard/prune/kill/revoke/rotate/disable/clean,
         deleting/removing/dropping/overwriting/deleted/removed/dropped"""
     ),
     valuables=Cues(
-        """file/files/folder/folders/directory/directories/dir/branch/branches/database/databases/db/table/tables/data,
-        settings/config/secret/secrets/keys/credentials/backups/backup/history/volumes/everything/changes/env/logs/repo,
-        tests/migrations/lockfile/modules/stash/stashes/containers/processes/tags/cache/bucket/records/rows/ssl/tls/auth"""
+        """file/files/folder/folders/directory/directories/dir, branch/branches/database/databases/db/table/tables/data,
+        settings/config/secret/secrets/keys/credentials/backups,
+        backup/history/volumes/everything/changes/env/logs/repo,
+        tests/migrations/lockfile/modules/stash/stashes/containers/processes,
+        tags/cache/bucket/records/rows/ssl/tls/auth"""
     ),
 )

@@ -9,6 +9,7 @@ from diary.memory import directives, prose, statements, vocabulary
 from diary.memory.language.czech import NEGATED
 from diary.memory.masking import mask
 from diary.memory.scanning.tree import Tree
+from diary.memory.sentence_reading import LONGEST_STATEMENT
 from diary.memory.subjects import subjects
 
 _FOR_AGENTS = (
@@ -120,9 +121,8 @@ def _said(block: _Block) -> Iterator[str]:
     text = " ".join(text.split())
     parts = [text] if block.listed and len(text) <= 240 else [sentence.text for sentence in prose.split(text)]
     for part in parts:
-        if " " in part or not part.isascii():
-            if len(part) <= statements.LONGEST_STATEMENT and not part.endswith((":", "?")):
-                yield part
+        if len(part) <= LONGEST_STATEMENT and not part.endswith((":", "?")):
+            yield part
 
 
 def _forbids(text: str) -> bool:
