@@ -7,7 +7,7 @@ hand; and nothing limits it to the present task.
 import re
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from diary.memory import vocabulary
 from diary.memory.language.cues import Language
@@ -94,7 +94,7 @@ def _main_part(words: list[str], language: Language) -> list[str]:
     for at, word in enumerate(words):
         if at > 1 and (word in language.conditions or word in ("its", "when") or language.reasons.at(words, at)):
             return words[:at]
-        if at > 2 and word == "it" and words[at - 1] not in language.prepositions:
+        if at > 2 and word in ("it", "them") and words[at - 1] not in language.prepositions:
             return words[:at]
     return words
 
@@ -209,6 +209,10 @@ def _prohibition(verb: str, rest: list[str], setting: Setting, particular: bool)
         return Force.NONE
     if _names_rivals(setting.sentence):
         return Force.EXPLICIT
+    # "Duplicates in the result list" are the program's, and no matter of how work is done.
+    located = any(word in language.prepositions and after == "the" for word, after in pairwise(rest))
+    if located and not (_is_about_code(rest, language) or _has_subjects([verb, *rest]) or "repo" in rest):
+        return Force.NONE
     if verb in language.changing:
         in_general = rest[0] not in language.definite and rest[0] not in ("any", "other", "existing")
         return Force.STATED if (in_general and _is_about_code(rest, language)) or "generated" in rest else Force.NONE
@@ -223,6 +227,8 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
     language = setting.language
     if setting.lasting:
         return Force.EXPLICIT
+    if setting.occasion and words[1:3] == ["me", "the"] and not language.always.within(setting.sentence):
+        return Force.NONE
     if setting.occasion:
         return Force.IMPLIED if not language.always.within(setting.sentence) else Force.EXPLICIT
     rest = [word for word in words if word != verb]
@@ -395,7 +401,11 @@ def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:
         if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any", "new"}:
             return Force.NONE
         # "No errors in the logs" reports a result.
-        if rest[0] in ("errors", "changes", "tests", "logs", "files", "need", "chyby", "zmeny") or "still" in words:
+        if (
+            rest[rest[0] == "new" and len(rest) > 1]
+            in ("errors", "changes", "tests", "logs", "files", "need", "chyby", "zmeny")
+            or "still" in words
+        ):
             return Force.STATED if language.routine.within(rest) else Force.NONE
         if setting.lasting or setting.local or language.routine.within(rest):
             return Force.EXPLICIT

@@ -205,7 +205,7 @@ def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setti
     if words[0] == "if" and not recurring and not {"ever", "unsure", "doubt", "change", "add", "touch"} & set(words):
         return setting, Force.NONE
     setting = replace(setting, occasion=True, lasting=setting.lasting or recurring)
-    for at in range(length + 1, len(words) - 1):
+    for at in range(length + (not language.always.at(words, length)), len(words) - 1):
         begins = words[at] in language.verbs or _orders(_Clause(0, 0, words[at:]), language)
         begins = begins and words[at - 1] not in language.common | language.prepositions
         if begins and (found := directives.force(words[at:], "", setting)):

@@ -1,8 +1,8 @@
 """The kinds of word that a language supplies. They are matched as words, not by patterns, which are slow to compile."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 
 class Cues:
@@ -55,8 +55,7 @@ def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-@dataclass(frozen=True)
-class Language:
+class Language(NamedTuple):
     common: frozenset[str]  # tell the language, and carry no subject
     free_order: bool  # the verb may stand anywhere in its clause
     endings: tuple[str, ...]  # of nouns and verbs, longest first

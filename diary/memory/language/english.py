@@ -107,7 +107,8 @@ ENGLISH = Language(
     ),
     stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
     avoid=Cues("avoid, stay/keep away from, steer clear of, hands off"),
-    none=Cues("""no/zero, no more, absolutely no, i dont want, i dont want any, i never want, i dont ever want,
+    none=Cues("""no/zero/fewer/less, no more, absolutely no, i dont want, i dont want any, i never want,
+        i dont ever want,
         i never/dont want to see, i dont ever want to see, i do not want"""),
     we=Cues(f"we/weve/were, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone"),
     wishes=Cues(
@@ -173,7 +174,7 @@ ENGLISH = Language(
     ),
     placed=Cues(
         """go/goes/live/lives/belong/belongs in/under/into/next/through/at/inside/alongside/to/on,
-        follow/follows/use/get, are always/never, is always/never, are named/written/prefixed/kept/stored,
+        follow/follows/use/get/gets, are always/never, is always/never, are named/written/prefixed/kept/stored,
         always/never go/use/get/live/start"""
     ),
     banned=Cues(
