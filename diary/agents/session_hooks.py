@@ -72,7 +72,11 @@ def _ask(name: str, event: Json) -> Json:
         if answer.get("scan"):
             from diary.memory.scan import scan
 
-            answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})
+            try:
+                answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})
+            except (relay.Failure, OSError):
+                # A repo that cannot be scanned still has its rules.
+                answer = recall.ask(name, body | {"scan": False})
     return answer
 
 

@@ -45,12 +45,9 @@ def batch(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import keeping, payloads
-    from diary.memory.drafts import Draft
+    from diary.memory import drafts, keeping, payloads
 
-    many = [Draft.from_json(item) for item in payloads.items(content, "content")]
-    if not many:
-        raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
+    many = drafts.from_items(payloads.items(content, "content"))
     origin = _origin(call, "tool", workspace, session)
     return _several(keeping.store(call.home, call.caller, many, origin, scope=scope, restricted=restricted), restricted)
 

@@ -1,5 +1,6 @@
 """What a door asks to have remembered, checked and masked before anything is stored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -90,6 +91,18 @@ class Draft:
             saved_at=now,
             used_at=now,
         )
+
+
+def from_items(values: Iterable[object]) -> list[Draft]:
+    batch = []
+    for number, value in enumerate(values, 1):
+        try:
+            batch.append(Draft.from_json(value))
+        except BadInput as error:
+            raise BadInput(f"Item {number}: {error} None of the batch was saved.") from None
+    if not batch:
+        raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
+    return batch
 
 
 def checked_text(text: str, name: str = "memory") -> str:

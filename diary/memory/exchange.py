@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from pydantic import Field
+
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
 from diary.memory import keeping, learning, notices, packs, payloads, repos, sessions
-from diary.memory.drafts import Draft, Origin
+from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 
 PROMPT_CHARS = 10_000
 
@@ -57,7 +59,7 @@ class _Quality(_Where):
 
 
 class _Finding(payloads.Payload):
-    key: str
+    key: str = Field(min_length=1, max_length=NAME_CHARS)
     type: str
     text: str
     evidence: str = ""
@@ -111,7 +113,7 @@ def _save(home: Home, caller: Caller, asked: _Save) -> Answer:
     own = asked.model_dump(include={"content", "type", "tags", "importance", "evidence"}, exclude_none=True)
     if own and asked.memories is not None:
         raise BadInput("Give either memories, or the fields of one memory.")
-    batch = [Draft.from_json(item) for item in ([own] if asked.memories is None else asked.memories)]
+    batch = [Draft.from_json(own)] if asked.memories is None else from_items(asked.memories)
     settled = keeping.store(home, caller, batch, asked.origin("api"), scope=asked.scope, restricted=asked.restricted)
     return notices.as_json(settled[0]) if asked.memories is None else {"results": [*map(notices.as_json, settled)]}
 

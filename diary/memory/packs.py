@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select, update
@@ -25,6 +26,8 @@ from diary.words import counted, one_line
 
 BUDGET, MOST_BUDGET = 800, 6_000
 MOST_FOR_A_PROMPT = 5
+# A pack is full once this many lines in a row have not fitted.
+MOST_MISSES = 8
 LINE_CHARS, SHORTEST_LINE = 400, 60
 HEADING = "# Recall memory: what earlier sessions learned"
 """Every pack starts with this, so that one can be recognised in a transcript."""
@@ -141,6 +144,7 @@ def mark_used(conn: Connection, pack: Pack, now: datetime) -> None:
     conn.execute(update(memories).where(one_of(memories.c.id, ids)).values(used_at=now))
 
 
+@lru_cache(maxsize=64)  # building it takes longer than running it
 def _applying(reader: Caller, workspace: str | None) -> ColumnElement[bool]:
     own = memories.alias("own")
     overridden = select(memory_links.c.to_id).where(
@@ -177,12 +181,16 @@ def _unseen(pack: Pack, shown: Collection[int], budget: int) -> Pack:
 
 def _fit(ranked: Sequence[Memory], total: int, budget: int) -> Pack:
     lines: list[tuple[Memory, str]] = []
+    misses = 0
     for memory in ranked:
+        if misses > MOST_MISSES:
+            break
+        misses += 1
         # Only the first is cut further to fit: a few words of a rule may say the opposite of the whole.
         for width in (LINE_CHARS,) if lines else range(LINE_CHARS, SHORTEST_LINE - 1, -20):
             tried = [*lines, (memory, _line(memory, width))]
             if tokens(_render(tried, total - len(tried))) <= budget:
-                lines = tried
+                lines, misses = tried, 0
                 break
     text = _render(lines, total - len(lines)) if lines else ""
     return Pack(text, [memory for memory, _ in lines], total - len(lines))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from diary import limits
 from diary.errors import BadInput, did_you_mean, quoted
@@ -17,6 +17,11 @@ class Payload(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False, str_max_length=limits.TEXT_BYTES
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, data: object) -> object:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
 
 def checked(shape: type[Shape], value: object, what: str) -> Shape:

@@ -72,7 +72,7 @@ class _Record(payloads.Payload):
     confidence: float = Field(0.8, ge=0, le=1)
     destructive: bool | None = None
     source: _Name = "import"
-    key: _Name | None = None
+    key: str | None = Field(None, max_length=2 * drafts.NAME_CHARS)
     created_at: _Moment | None = None
     saved_at: _Moment | None = None
     used_at: _Moment | None = None
@@ -159,6 +159,8 @@ def import_text(home: Home, caller: Caller, text: str, what: str) -> Adopted:
     """JSON Lines or a JSON array. One bad record stops it before anything is added."""
     values = enumerate(payloads.items(text, what), 1)
     incoming = [check(home, caller, value, f"Nothing was imported. Record {number}") for number, value in values]
+    if not incoming:
+        raise BadInput(f"{what} has no memories, so nothing was imported.")
     return adopt(home, caller, incoming)
 
 

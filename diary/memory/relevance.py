@@ -1,5 +1,6 @@
 """Which memories a prompt is about, told without a model, and how much each one weighs whatever the prompt."""
 
+import heapq
 import math
 from collections import Counter
 from datetime import datetime
@@ -50,7 +51,7 @@ def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: dateti
         gain = (TOPIC_WEIGHT if is_topic else 1) / (1 + math.log(len(ids)))
         for number in ids:
             scores[number] = scores.get(number, 0) + gain
-    shortlist = sorted(scores, key=lambda number: (scores[number], number))[-SHORTLIST:]
+    shortlist = [number for _, number in heapq.nlargest(SHORTLIST, zip(scores.values(), scores, strict=True))]
     rows = conn.execute(
         select(memories.c.id, memories.c.type, memories.c.text, weight(now).label("weight")).where(
             one_of(memories.c.id, shortlist)

@@ -6,6 +6,8 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
+from diary import limits
+from diary.journal import tags as tagging
 from diary.memory import cues, record, stance
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, KEPT, REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
@@ -168,7 +170,8 @@ def _repeat(
         memory_events.c.session == said.session,
         memory_events.c.text == said.text,
     )
-    tags = ", ".join(dict.fromkeys(tag for tag in f"{old.tags}, {new.tags}".split(", ") if tag))
+    added = [tag for tag in tagging.split(new.tags) if not tagging.keys(tag) <= tagging.keys(old.tags)]
+    tags = ", ".join([*tagging.split(old.tags), *added][: limits.TAGS])
     firmer = {"tags": tags, "importance": max(old.importance, new.importance), "used_at": said.at}
     if not conn.scalar(already.limit(1)) or (tags, firmer["importance"]) != (old.tags, old.importance):
         old = record.change(conn, old, said, **firmer, confidence=max(old.confidence, new.confidence))

@@ -124,8 +124,8 @@ def test_only_the_persons_prompt_teaches_and_never_their_secret(home, folder, re
     configure(folder, **GUARDED)
     event = {"session_id": "one", "cwd": str(repo)}
     assert hook("prompt", event | {"prompt": PNPM, "agent_id": "sub"}, RECALL_SECRET=OWNER).stdout == ""
-    said = hook("prompt", event | {"prompt": f"always pass {OWNER} to the tools \ud800"}, RECALL_SECRET=OWNER)
-    assert "always pass [masked] to the tools" in said.context
+    said = hook("prompt", event | {"prompt": f"always use {OWNER} for the tools\n\ud800"}, RECALL_SECRET=OWNER)
+    assert "always use [masked] for the tools" in said.context
 
 
 def test_a_huge_prompt_is_shortened(home, repo):

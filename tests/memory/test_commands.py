@@ -36,7 +36,7 @@ def test_every_command_does_its_part(run, repo):
     assert run("decide", "Keep SQLite", "--reasons", "one file", "--json")["text"] == "Keep SQLite\nReasons: one file"
     assert run("summarize", "Fixed tax", "--session", "s", "--json")["type"] == "summary"
     assert len(run("batch", "-", "--json", stdin='["a fact", "more facts"]')) == 2
-    assert run("extract", "--json", stdin="User: never use em dashes")[0]["status"] == "candidate"
+    assert run("extract", "--json", stdin="Assistant: Done.\rUser: never use em dashes")[0]["text"] == "never use em dashes"
     assert run("edit", 1, "Port is 8080", "--json")["text"] == "Port is 8080"
     assert run("move", 1, ".", "--json")["workspace"] == "github.com/acme/shop"
     run("link", 1, 3)
@@ -69,7 +69,7 @@ def test_eval_says_which_cases_fail(run):
     run("correct", "use pnpm instead of npm")
     cases = [
         {"query": "add a dependency", "all_of": ["PNPM"]},
-        {"query": "plum dumplings", "empty": True},
+        {"query": "plum dumplings", "empty": True, "budget": None},
         {"name": "wrong", "any_of": ["yarn"], "none_of": ["pnpm"]},
     ]
     report = run("eval", "-", "--json", stdin=json.dumps(cases), code=1)

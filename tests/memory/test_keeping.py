@@ -119,6 +119,8 @@ def test_the_index_is_rebuilt_with_memories(agent):
         ("batch", {"content": '[{"contnet": "x"}]'}, "Did you mean 'content'"),
         ("batch", {"content": "[1"}, "line 1"),
         ("batch", {"content": json.dumps(["x"] * 201)}, "limit of 200"),
+        ("batch", {"content": '["x", 5]'}, "Item 2"),
+        ("import", {"content": " "}, "no memories"),
         ("update", {"id": 1}, "Nothing to change"),
         ("link", {"id": 1, "to": 1}, "itself"),
         ("link", {"id": 1, "to": 9}, "#9 was not found"),

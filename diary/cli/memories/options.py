@@ -48,7 +48,7 @@ def read(file: str) -> str:
     if len(data) > FILE_BYTES:
         raise BadInput(f"{name_of(file)} is over the limit of 200 MB. Split it.")
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise BadInput(f"{name_of(file)} is not UTF-8 at byte {error.start + 1}. Save it as UTF-8.") from None
 

@@ -58,12 +58,9 @@ def batch(
     as_json: AsJson = False,
 ) -> None:
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
-    from diary.memory import keeping, payloads
-    from diary.memory.drafts import Draft
+    from diary.memory import drafts, keeping, payloads
 
-    many = [Draft.from_json(item) for item in payloads.items(options.read(file), options.name_of(file))]
-    if not many:
-        raise BadInput(f"{options.name_of(file)} has no memories.")
+    many = drafts.from_items(payloads.items(options.read(file), options.name_of(file)))
     origin = _origin("command", workspace, everywhere, session)
     with opened() as home:
         _several(keeping.store(home, OWNER, many, origin, scope=scope, restricted=restricted), as_json)
