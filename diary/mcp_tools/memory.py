@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from diary.errors import BadInput
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import RELATIONS, TYPES, Memory

@@ -13,7 +13,8 @@ MOST_EVENTS, MOST_LINKS = 20, 20
 def detail(found: Detail, now: datetime) -> list[str]:
     """What follows a memory's text: its marks, links and history."""
     memory = found.memory
-    lines = [f"({'; '.join([*memory.marks(), f'confidence {memory.confidence:.2f}', f'from {one_line(memory.source, 40)}'])})"]
+    marks = [*memory.marks(), f"confidence {memory.confidence:.2f}", f"from {one_line(memory.source, 40)}"]
+    lines = [f"({'; '.join(marks)})"]
     for link in found.links[-MOST_LINKS:]:
         other = f'#{link.other.id} "{one_line(link.other.text, 80)}"'
         lines.append(f"Link: this {link.relation} {other}" if link.outward else f"Link: {other} {link.relation} this")

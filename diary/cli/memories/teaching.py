@@ -10,7 +10,6 @@ from diary.access.caller import OWNER
 from diary.cli.memories import options
 from diary.cli.memories.options import Evidence, Global, Importance, Restricted, Scope, Session, Tags, Workspace
 from diary.cli.terminal import AsJson, opened
-from diary.errors import BadInput
 from diary.words import counted
 
 if TYPE_CHECKING:
