@@ -135,7 +135,7 @@ def _switch(visit: Visit) -> bool:
 
 def _changes(before: Entry, after: Entry) -> Markup:
     """The later text, with what came and what went marked."""
-    old, new = (re.findall(r"\S+\s*|\s+", version.content) for version in (before, after))
+    old, new = (re.findall(r"(?:\w+|\S)\s*|\s+", version.content) for version in (before, after))
     if max(len(old), len(new)) > COMPARED_WORDS:
         return escape(after.content)
     parts = []

@@ -6,6 +6,7 @@ from os.path import commonprefix
 from markupsafe import Markup, escape
 
 from diary.search import languages, terms
+from diary.web import prose
 from diary.words import fold
 
 AROUND_CHARS = 120
@@ -26,7 +27,7 @@ def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
         after = after.rpartition(" ")[0] + " …"
     wanted = terms.parse(question).words
     return Markup('{}<span class="passage">{}</span>{}').format(
-        *(_marked(part, wanted) for part in (before, text[start:end], after))
+        *(_marked(prose.plain(part), wanted) for part in (before, text[start:end], after))
     )
 
 

@@ -22,6 +22,7 @@ MARKDOWN_CHARS = 100_000
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+_BREAKS = re.compile(r"(?<=[^\s:])\n+[-*+] ")
 _MARKS = re.compile(r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~", re.M)
 
 
@@ -73,10 +74,15 @@ def undated(entry: Entry) -> str:
 
 def opening(text: str, width: int) -> str:
     """The first words, without Markdown's marks."""
-    plain = " ".join(_MARKS.sub("", text[: width * 4]).split())
-    if len(plain) <= width:
-        return plain
-    return (plain[:width].rpartition(" ")[0] or plain[:width]).rstrip(".,;:") + "…"
+    words = " ".join(plain(text[: width * 4]).split())
+    if len(words) <= width:
+        return words
+    return (words[:width].rpartition(" ")[0] or words[:width]).rstrip(".,;:") + "…"
+
+
+def plain(text: str) -> str:
+    """For an excerpt, which may begin or end inside any of Markdown's forms."""
+    return _MARKS.sub("", _BREAKS.sub(" · ", text))
 
 
 def _tame(block: Token, files: _Files) -> None:
