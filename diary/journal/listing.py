@@ -18,6 +18,9 @@ from diary.journal.entry import Entry
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_tags
 
+# By id, or SQLite would walk the whole diary in order of days to find the few.
+_IN_TRASH = entries.c.id.in_(select(entries.c.id).where(entries.c.trashed_at.is_not(None)).correlate(None))
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -44,7 +47,7 @@ class Page:
 def condition(home: Home, caller: Caller, selection: Selection) -> ColumnElement[bool]:
     parts = [
         visible(caller, entries, selection.scope),
-        entries.c.trashed_at.is_not(None) if selection.trashed else entries.c.trashed_at.is_(None),
+        _IN_TRASH if selection.trashed else entries.c.trashed_at.is_(None),
     ]
     if selection.since:
         parts.append(entries.c.day >= selection.since)
@@ -111,8 +114,15 @@ def count(home: Home, caller: Caller, selection: Selection) -> int:
 
 
 def count_by_tier(home: Home, caller: Caller, scope: str | None) -> dict[Tier, int]:
-    counts = _count_by(home, caller, Selection(scope), Ages.at_present(home).tier_column())
-    return {tier: counts.get(tier, 0) for tier in Tier}
+    ages, where = Ages.at_present(home), condition(home, caller, Selection(scope))
+    tier = ages.tier_column()
+    # Grouping sorts, so only the recent are grouped, and the cold are what is left.
+    recent = select(tier, func.count()).where(where, ages.no_older_than(Tier.WARM)).group_by(tier)
+    with home.db.read() as conn:
+        counts = {value: number for value, number in conn.execute(recent)}
+        total = conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one()
+    hot, warm = counts.get(Tier.HOT, 0), counts.get(Tier.WARM, 0)
+    return {Tier.HOT: hot, Tier.WARM: warm, Tier.COLD: total - hot - warm}
 
 
 def count_by_day(home: Home, caller: Caller, selection: Selection) -> dict[date, int]:
