@@ -25,7 +25,12 @@ memories = Table(
     Column("key", Text, comment="what a scan finding or an agent session's summary is about"),
     Column("tags", Text, nullable=False),
     Column("text", Text, nullable=False),
-    Index("memories_by_workspace", "workspace", "status", "type", "scope", "restricted", "trashed_at", "source"),
+    # It carries all that a pack filters and weighs by, so that choosing reads no text.
+    Index(
+        "memories_by_workspace",
+        *("workspace", "status", "type", "scope", "restricted", "trashed_at", "source"),
+        *("importance", "confidence", "used_at"),
+    ),
     Index("memories_by_time", "created_at"),
     Index("memories_by_uid", "uid"),
     Index("memories_by_key", "key"),

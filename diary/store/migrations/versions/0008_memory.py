@@ -29,7 +29,9 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_key ON memories ("key");
 CREATE INDEX memories_by_time ON memories (created_at);
 CREATE INDEX memories_by_uid ON memories (uid);
-CREATE INDEX memories_by_workspace ON memories (workspace, status, type, scope, restricted, trashed_at, source);
+CREATE INDEX memories_by_workspace ON memories (
+    workspace, status, type, scope, restricted, trashed_at, source, importance, confidence, used_at
+);
 
 CREATE TABLE memory_events (
     id INTEGER NOT NULL,
