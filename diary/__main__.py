@@ -12,7 +12,11 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
         from diary.agents import hooks
 
-        sys.exit(hooks.run(sys.argv[2], sys.argv[3:]))
+        code = hooks.run(sys.argv[2], sys.argv[3:])
+        if sys.argv[2] in hooks.SESSION_HOOKS:
+            # They have flushed and closed what they opened, and the agent would wait for SQLAlchemy to be torn down.
+            os._exit(code)
+        sys.exit(code)
     from diary.cli.app import run
 
     run()

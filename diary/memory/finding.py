@@ -88,7 +88,7 @@ def links(conn: Connection, caller: Caller, memory_id: int) -> list[Link]:
 def workspaces(home: Home, caller: Caller, scope: str | None = None) -> dict[str | None, int]:
     """How many active memories and candidates each has."""
     with home.db.read() as conn:
-        among = _condition(conn, caller, Selection(scope=scope), home.now())
+        among = condition(conn, caller, Selection(scope=scope), home.now())
         counts = select(memories.c.workspace, func.count()).where(among).group_by(memories.c.workspace)
         return {name: count for name, count in conn.execute(counts)}
 
@@ -98,7 +98,7 @@ def listed(home: Home, caller: Caller, selection: Selection, limit: int, offset:
     limits.check_page(limit, offset)
     now = home.now()
     with home.db.read() as conn:
-        among = _condition(conn, caller, selection, now)
+        among = condition(conn, caller, selection, now)
         newest = select(memories).where(among).order_by(memories.c.created_at.desc(), memories.c.id.desc())
         page = [*map(Memory.from_row, conn.execute(newest.limit(limit).offset(offset)))]
         activity.read("memory", *(memory.id for memory in page))
@@ -113,7 +113,7 @@ def search(home: Home, caller: Caller, question: str, selection: Selection, limi
         raise BadInput("The query is blank. Say what to look for, or list memories instead.")
     now = home.now()
     with home.db.read() as conn:
-        among = _condition(conn, caller, selection, now)
+        among = condition(conn, caller, selection, now)
         refs = conn.scalars(select(memories.c.id).where(among)).all()
         by_cue = relevance.about(conn, among, question, now)
     kinds = {record.KIND: Among(selection.scope, refs)}
@@ -137,7 +137,7 @@ def _fused(
     return [number for _, number in ranked]
 
 
-def _condition(conn: Connection, caller: Caller, selection: Selection, now: datetime) -> ColumnElement[bool]:
+def condition(conn: Connection, caller: Caller, selection: Selection, now: datetime) -> ColumnElement[bool]:
     conditions = [visible(caller, memories, selection.scope), _of_status(selection.status)]
     if selection.scope != ALL_SCOPES:
         scopes.require_known(conn, selection.scope)

@@ -97,7 +97,7 @@ def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Mem
         rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
         back = [
             record.change(conn, old, Event(now, "reinstated"), status=_status_before(conn, caller, old))
-            for old in (_superseded_by(conn, caller, memory) if memory.status != SUPERSEDED else ())
+            for old in (superseded_by(conn, caller, memory) if memory.status != SUPERSEDED else ())
         ]
         return rejected, back
 
@@ -136,7 +136,7 @@ def _draft(said: Statement) -> Draft:
     return Draft(said.text, said.kind, confidence=INFERRED_CONFIDENCE, inferred=True, everywhere=said.everywhere)
 
 
-def _superseded_by(conn: Connection, caller: Caller, memory: Memory) -> list[Memory]:
+def superseded_by(conn: Connection, caller: Caller, memory: Memory) -> list[Memory]:
     """Without those that another memory in force supersedes as well."""
     targets = select(memory_links.c.to_id).where(memory_links.c.relation == "supersedes")
     seen = visible(caller, memories, caller.reach())
