@@ -34,19 +34,22 @@ def web(
     """Open the diary in a browser, signed in as the owner. Starts the server if it is not running."""
     from diary.web import launch
 
+    wanted = PORT if port is None else port
     with opened() as home:
-        if public:
+        if remote := home.config.remote:
+            say("The diary is on a server. Sign in there:", err=True)
+            say(link := f"{remote.url}/app/")
+        elif public:
             if not home.config.o_auth_base_url:
                 raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
-            return _announce(launch.link(home, home.config.o_auth_base_url))
-        wanted = PORT if port is None else port
-        if wanted and launch.is_served(home, wanted):
+            _announce(link := launch.link(home, home.config.o_auth_base_url))
+        elif wanted and launch.is_served(home, wanted):
             _announce(link := launch.link(home, launch.local_base(home, wanted)))
-            if browser:
-                launch.open_browser(link).join()
         else:
             _serve(home, wanted if port is not None or not _taken(wanted) else 0, browser)
-    return None
+            return
+    if browser and not public:
+        launch.open_browser(link).join()
 
 
 def _serve(home: Home, port: int, browser: bool) -> None:
@@ -95,9 +98,10 @@ def set_up() -> None:
     from diary.access import second_factor
 
     with opened() as home:
+        home.db.require_local()
         seed = pyotp.random_base32()
-        if sys.stdout.isatty():
-            segno.make(pyotp.TOTP(seed).provisioning_uri("owner", "Recall")).terminal(compact=True)
+        address = pyotp.TOTP(seed).provisioning_uri(name="owner", issuer_name="Recall")
+        segno.make(address).terminal(sys.stderr, compact=True)
         say(f"Scan the code with an authenticator app, or type in this key: {seed}")
         second_factor.turn_on(home.gate, seed, typer.prompt("The code that it shows"))
     say("Signing in as the owner now needs a code. `recall web` needs none, and `recall totp remove` undoes this.")
@@ -109,6 +113,7 @@ def remove() -> None:
     from diary.access import second_factor
 
     with opened() as home:
+        home.db.require_local()
         was_on = second_factor.seed(home.gate)
         second_factor.turn_off(home.gate)
     say("Signing in no longer needs a code." if was_on else "No authenticator was set up.")

@@ -1,7 +1,6 @@
 """A result's passage, with the question's words marked."""
 
 import re
-from os.path import commonprefix
 
 from markupsafe import Markup, escape
 
@@ -48,8 +47,8 @@ def _marked(text: str, wanted: list[terms.Term]) -> Markup:
 
 def _alike(word: str, wanted: str) -> bool:
     """Near enough to what the index's stemmers join. It only chooses what to mark."""
-    if len(commonprefix([word, wanted])) < 3:
-        return word == wanted
+    if word[:3] != wanted[:3]:
+        return False
     stem = languages.czech_stem(word)
     return _root(word) == _root(wanted) or (bool(stem) and stem == languages.czech_stem(wanted))
 

@@ -1,5 +1,6 @@
 """Templates, and the filters that all of them share."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from functools import partial
 
@@ -50,7 +51,7 @@ TEMPLATES.filters.update(long_date=long_date, short_date=short_date, ago=ago, wh
 TEMPLATES.filters.update(counted=counted, one_line=one_line)
 
 
-def render(request: Request, template: str, status: int, values: dict[str, object]) -> HTMLResponse:
+def render(request: Request, template: str, status: int, values: Mapping[str, object]) -> HTMLResponse:
     shared = {"url": partial(browser.url, request), "asset": assets.path, "visit": None, "notice": None}
     shared["demo"] = getattr(request.app.state, "demo", False)
-    return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)
+    return HTMLResponse(TEMPLATES.get_template(template).render({**shared, **values}), status)

@@ -223,3 +223,11 @@ def test_recall_web_starts_a_server_or_finds_it_and_opens_the_browser(tmp_path):
 def test_another_diarys_server_is_not_taken_for_this_ones(site, tmp_path):
     with serving(tmp_path / "other") as other:
         assert [launch.is_served(site.home, each.base_url.port) for each in (site, other)] == [True, False]
+
+
+def test_recall_web_points_to_the_public_address_or_the_remote_server(folder):
+    assert "no public address" in recall("web", "--public", fails=True).stderr
+    configure(folder, oAuthBaseUrl="https://example.com/recall")
+    assert recall("web", "--public").stdout.startswith("https://example.com/recall/app/enter?token=")
+    configure(folder, remote={"url": "https://example.com/far", "key": "k"})
+    assert recall("web", "--no-browser").stdout == "https://example.com/far/app/\n"
