@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from diary.mcp_tools import wording
+from diary.mcp_tools import memory_map, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import RELATIONS, TYPES, Memory
 from diary.words import counted
@@ -256,7 +256,7 @@ def _readers(memory: Memory, asked_restricted: bool | None) -> str:
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
     save, batch, correct, review, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
-    scan, publish, import_,
+    scan, publish, import_, *memory_map.WRITING,
 )  # fmt: skip
 
 TOOL = Tool(
@@ -271,7 +271,8 @@ TOOL = Tool(
         "summarize: this session.\n"
         "With id: update (workspace moves it), forget, restore, confirm (only if the user agrees), "
         "reject (undoes it for good), outcome, link (to).\n"
-        "scan the repo; publish .recall/context.md; import an export."
+        "scan the repo; publish .recall/context.md; import an export.\n"
+        "answer (content) or skip a task; undo an answer (id)."
     ),
     params={
         "content": Param(str),
@@ -288,6 +289,7 @@ TOOL = Tool(
         "to": Param(int),
         "relation": Param(str, "relates_to, supersedes, ..."),
         "revision": Param(int, "For restore"),
+        "task": Param(str),
         "restricted": Param(bool, "Owner only"),
         "scope": Param(str, "Owner only"),
     },

@@ -7,7 +7,7 @@ from itertools import islice
 
 from diary import limits
 from diary.errors import BadInput
-from diary.mcp_tools import wording
+from diary.mcp_tools import memory_map, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import Memory
 from diary.words import counted, one_line
@@ -124,7 +124,10 @@ TOOL = Tool(
         "or choose a tool.\n"
         "search (default): by question; without query, the newest. get: id, with evidence, links and history. "
         "compile: a context pack for the repo, or for query; empty if nothing is relevant. "
-        "quality: stage, score, contradictions."
+        "quality: stage, score, contradictions.\n"
+        "topics: what the project has been about. "
+        "graph: tools, libraries and files; with id or a name as query, its neighbours. "
+        "tasks: merges and summaries for you to write."
     ),
     params={
         "query": Param(str),
@@ -142,7 +145,9 @@ TOOL = Tool(
         "revision": Param(int),
         "scope": Param(str, "Owner only"),
     },
-    actions={action.__name__: action for action in (search, get, compile, quality, workspaces, export)},
+    actions={
+        action.__name__: action for action in (search, get, compile, quality, workspaces, export, *memory_map.READING)
+    },
     read_only=True,
     secret_hint="If you were given one",
 )

@@ -103,6 +103,8 @@ def _migrate(database: Database, home_zone: str) -> None:
     if not database.path.exists():
         database.path.touch(mode=0o600)
     with explained(database.path), closing(sqlite3.connect(database.path, timeout=BUSY_SECONDS)) as raw:
+        # It takes effect only in a new file. See `compacting`.
+        raw.execute("PRAGMA auto_vacuum=INCREMENTAL")
         raw.execute("PRAGMA journal_mode=WAL")
     with database.unchecked("BEGIN IMMEDIATE") as conn:
         config = Config(attributes={"connection": conn, "home_zone": home_zone})

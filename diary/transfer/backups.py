@@ -50,12 +50,16 @@ def take(home: Home, caller: Caller) -> Taken:
 
 
 def take_if_due(home: Home) -> Taken | None:
-    """None if this day, in UTC, has its snapshot, or another process is at work on it."""
-    if not _is_due(home):
+    """None if this day, in UTC, has its snapshot, or another process is at work on it. The day's upkeep follows."""
+    from diary.transfer import upkeep
+
+    if not _is_due(home) and not upkeep.is_due(home):
         return None
     try:
         with home.db.lock(LOCK).acquire(blocking=False):
-            return take_locked(home) if _is_due(home) else None
+            taken = take_locked(home) if _is_due(home) else None
+            upkeep.try_daily(home)
+            return taken
     except Timeout:
         return None
 

@@ -64,6 +64,7 @@ def plant(owner):
 
 def probes(last):
     for id in range(1, last + 1):
+        yield "memory_search", {"action": "graph", "id": id}
         for revision in (0, 1):
             yield "memory_search", {"action": "get", "id": id, "revision": revision}
     for scope in SCOPES:
@@ -72,14 +73,16 @@ def probes(last):
             yield "memory_search", {"action": "search", **asked}
         for query in ("", "walnut"):
             yield "memory_search", {"action": "compile", "query": query, "scope": scope}
-        for action in ("quality", "workspaces", "export"):
+        for action in ("quality", "workspaces", "export", "topics", "graph", "tasks"):
             yield "memory_search", {"action": action, "scope": scope}
     for action in ("save", "correct", "review", "decide", "extract", "summarize"):
         yield "memory", {"action": action, "content": "taken walnut", "session": "s"}
     yield from (("memory", {"action": action, "content": '{"content": "walnut"}'}) for action in ("batch", "import"))
-    yield from (("memory", {"action": action}) for action in ("scan", "publish"))
+    yield from (("memory", {"action": action}) for action in ("scan", "publish", "upkeep"))
+    yield "memory", {"action": "answer", "task": "merge-1-2.00000000", "content": "walnut"}
+    yield "memory", {"action": "skip", "task": "merge-1-2.00000000"}
     changes = {"restore": {"revision": 1}, "update": {"importance": 2}, "outcome": {"outcome": "followed"}}
-    changes |= {"link": {"to": 1}, "confirm": {}, "reject": {}, "forget": {}}
+    changes |= {"link": {"to": 1}, "undo": {}, "confirm": {}, "reject": {}, "forget": {}}
     for (action, arguments), id in itertools.product(changes.items(), range(1, last + 1)):
         yield "memory", {"action": action, "id": id, **arguments}
 

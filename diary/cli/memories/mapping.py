@@ -1,0 +1,119 @@
+"""The commands that map the memories and keep them up."""
+
+from typing import Annotated
+
+import typer
+
+from diary.access.caller import OWNER
+from diary.cli.memories import options
+from diary.cli.memories.options import Id, Scope, Workspace
+from diary.cli.terminal import AsJson, opened
+
+app = typer.Typer()
+
+Every = Annotated[bool, typer.Option("--all", help="Every workspace.")]
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory tasks` prints it.")]
+
+
+@app.command()
+def topics(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
+    """Show what a project has been about, from its memories and past work."""
+    from diary.memory import map_reports, topics
+
+    with opened() as home:
+        found, now = topics.of(home, OWNER, _name(workspace, every), scope), home.now()
+    options.report(as_json, found.as_json(), *map_reports.topics(found, now))
+
+
+@app.command()
+def graph(
+    name: Annotated[str, typer.Argument(help="Only around this tool, library or file.")] = "",
+    workspace: Workspace = "",
+    every: Every = False,
+    scope: Scope = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the tools, libraries and files that memories name, and their relations."""
+    from diary.memory import graph, map_reports
+
+    with opened() as home:
+        found = graph.draw(home, OWNER, _name(workspace, every), name, scope)
+    options.report(as_json, found.as_json(), *map_reports.graph(found, name))
+
+
+@app.command()
+def neighbours(id: Id, as_json: AsJson = False) -> None:
+    """Show what a memory names, its links, and the memories that name the same things."""
+    from diary.memory import graph, map_reports
+
+    with opened() as home:
+        found = graph.around(home, OWNER, id)
+    options.report(as_json, found.as_json(), *map_reports.neighbours(found))
+
+
+@app.command()
+def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
+    """List the merges and summaries that wait for an agent, or for you."""
+    from diary.memory import tasks
+
+    with opened() as home:
+        pending = tasks.pending(home, OWNER, _name(workspace, every), scope)
+    lines = []
+    for task in pending:
+        lines += [f"Task {task.id}: {tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
+    lines.append("`recall memory answer TASK TEXT` or `recall memory skip TASK`." if pending else "No task is waiting.")
+    options.report(as_json, [task.as_json() for task in pending], *lines)
+
+
+@app.command()
+def answer(
+    task: TaskId,
+    text: Annotated[list[str], typer.Argument(help="The merged memory or the summary. `-` reads standard input.")],
+    as_json: AsJson = False,
+) -> None:
+    """Answer a task. Its originals are kept."""
+    from diary.memory import map_reports, tasks
+
+    content = options.text_of(text)
+    with opened() as home:
+        memory, done = tasks.answer(home, OWNER, task, content)
+    line = f"{map_reports.answered(memory, done)} To undo: `recall memory undo {memory.id}`."
+    options.report(as_json, memory.as_json() | {"originals": [old.id for old in done.originals]}, line)
+
+
+@app.command()
+def skip(task: TaskId, as_json: AsJson = False) -> None:
+    """Leave a task's memories as they are, and do not offer it again."""
+    from diary.memory import tasks
+
+    with opened() as home:
+        skipped = tasks.skip(home, OWNER, task)
+    options.report(as_json, {"task": skipped.id}, "Skipped. It is not offered again unless its memories change.")
+
+
+@app.command()
+def undo(id: Id, as_json: AsJson = False) -> None:
+    """Undo the answer to a task: it is forgotten, and its originals apply again."""
+    from diary.memory import map_reports, tasks
+
+    with opened() as home:
+        back = tasks.undo(home, OWNER, id)
+    options.report(as_json, {"id": id, "reinstated": [old.id for old in back]}, map_reports.undone(id, back))
+
+
+@app.command()
+def upkeep(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Rewrite the whole file. Writers wait meanwhile.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old logs and rejected items, and shrink the database. This also runs by itself each day."""
+    from diary.transfer import upkeep
+
+    with opened() as home:
+        report = upkeep.run(home, OWNER, dry_run=dry_run, full=full)
+    options.report(as_json, report.as_json(), *report.lines())
+
+
+def _name(workspace: str, every: bool) -> str | None:
+    return options.place("*" if every else workspace).name

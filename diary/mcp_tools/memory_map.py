@@ -1,0 +1,81 @@
+"""The actions of the two memory tools that map the memories and keep them up."""
+
+from diary.errors import BadInput
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call
+
+
+def topics(call: Call, workspace: str = "", scope: str | None = None) -> str:
+    from diary.memory import map_reports, topics
+
+    found = topics.of(call.home, call.caller, _workspace(call, workspace), scope)
+    return "\n".join(map_reports.topics(found, call.home.now()))
+
+
+def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: str | None = None) -> str:
+    from diary.memory import graph, map_reports
+
+    if id and query.strip():
+        raise BadInput("Give id for a memory's neighbours, or query for a tool, library or file, not both.")
+    if id:
+        lines = map_reports.neighbours(graph.around(call.home, call.caller, id))
+    else:
+        lines = map_reports.graph(graph.draw(call.home, call.caller, _workspace(call, workspace), query, scope), query)
+    return "\n".join(lines)[: wording.BUDGET]
+
+
+def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
+    from diary.memory import tasks
+
+    pending, blocks, room = (
+        tasks.pending(call.home, call.caller, _workspace(call, workspace), scope),
+        [],
+        wording.BUDGET,
+    )
+    for task in pending:
+        originals = (f"--- Memory #{memory.id} ---\n{wording.inert(memory.text)}" for memory in task.originals)
+        block = "\n".join([f"Task {task.id}: {tasks.ASKS[task.kind]}", *originals])
+        if (room := room - len(block) - 2) >= 0:
+            blocks.append(block)
+    if not blocks:
+        return "No task is waiting."
+    how = "Answer each with the memory tool: action=answer, task and content. If they are better left, action=skip."
+    return wording.paragraphs(*blocks, how + " More follow once these are done." * (len(blocks) < len(pending)))
+
+
+def answer(call: Call, task: str, content: str) -> str:
+    from diary.memory import map_reports, tasks
+
+    memory, done = tasks.answer(call.home, call.caller, task, content)
+    return f"{map_reports.answered(memory, done)} To undo: action=undo id={memory.id}."
+
+
+def skip(call: Call, task: str) -> str:
+    from diary.memory import tasks
+
+    tasks.skip(call.home, call.caller, task)
+    return "Skipped. It is not offered again unless its memories change."
+
+
+def undo(call: Call, id: int) -> str:
+    from diary.memory import map_reports, tasks
+
+    return map_reports.undone(id, tasks.undo(call.home, call.caller, id))
+
+
+def upkeep(call: Call) -> str:
+    from diary.transfer import upkeep
+
+    return "\n".join(upkeep.run(call.home, call.caller).lines())
+
+
+def _workspace(call: Call, asked: str) -> str | None:
+    from diary.memory import drafts, repos
+
+    name = repos.place(asked, call.folder).name
+    # A client that works in no repo asks about them all.
+    return name if name or asked else drafts.EVERY
+
+
+READING = topics, graph, tasks
+WRITING = answer, skip, undo, upkeep

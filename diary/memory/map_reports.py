@@ -1,0 +1,81 @@
+"""The topic map, the graph and the tasks as lines of text, which the tool and the command share."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from diary.memory.graph import Graph, Neighbourhood
+from diary.memory.mentions import MENTIONS
+from diary.memory.record import Memory
+from diary.memory.tasks import SESSION, Task
+from diary.memory.topics import Topic, TopicMap
+from diary.words import counted, one_line
+
+MOST_IDS = 5
+
+
+def sources(of: Topic | TopicMap) -> str:
+    counts = {"memory": of.memories, "past session": of.sessions}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def topics(found: TopicMap, now: datetime) -> list[str]:
+    if not found.topics:
+        return ["No topics yet: they come from a workspace's memories and past work."]
+    lines = [f"Topics, from {sources(found)}:"]
+    for topic in found.topics:
+        parts = [
+            sources(topic) + f" ({_ids(topic.ids)})" * bool(topic.ids),
+            f"last {topic.last.astimezone(now.tzinfo).date()}",
+        ]
+        parts += [f"with {one_line(', '.join(topic.related), 200)}"] * bool(topic.related)
+        lines.append(f"- {one_line(topic.label, 80)} ({topic.depth}): {'; '.join(parts)}")
+    return lines
+
+
+def graph(found: Graph, about: str = "") -> list[str]:
+    if not found.nodes and not found.links:
+        return [f"No active memory names {one_line(about, 80) or 'a tool, library or file'}."]
+    lines = ["Named:"] * bool(found.nodes)
+    for node in found.nodes:
+        role = {"uses": ", in use", "forbids": ", forbidden", MENTIONS: ""}[node.role]
+        lines.append(f"- {node.name.label} ({node.name.kind}{role}): {_ids(node.memories)}")
+    lines += ["Relations:"] * bool(found.edges or found.links)
+    lines += [f"- {e.source.label} {e.relation} {e.target.label}: {_ids(e.memories)}" for e in found.edges]
+    lines += [f"- #{one.id} {relation} #{other.id}" for one, relation, other in found.links]
+    if about.strip():
+        lines += ["Memories:", *(f"- {_quoted(memory)}" for memory in found.memories[:10])]
+    return lines + ["This is the most mentioned part. Ask about one name for more."] * found.partial
+
+
+def neighbours(found: Neighbourhood) -> list[str]:
+    lines = [f"Memory {_quoted(found.memory)}"]
+    lines += [f"- {role} {name.label} ({name.kind})" for name, role in found.said.names]
+    lines += [f"- says that {new.label} replaces {old.label}" for new, old in found.said.replacing]
+    for link in found.links:
+        other = _quoted(link.other)
+        lines.append(f"- {link.relation} {other}" if link.outward else f"- {other} {link.relation} this")
+    for memory, shared in found.sharing:
+        lines.append(f"- shares {one_line(', '.join(name.label for name in shared), 200)} with {_quoted(memory)}")
+    return lines + ["It names no tool, library or file, and has no links."] * (len(lines) == 1)
+
+
+def answered(memory: Memory, task: Task) -> str:
+    verb = "sums up" if task.kind == SESSION else "supersedes"
+    originals = ", ".join(f"#{old.id}" for old in task.originals)
+    return f"Memory #{memory.id} {verb} {originals}, which are kept."
+
+
+def undone(memory_id: int, back: Sequence[Memory]) -> str:
+    again = f" Active again: {', '.join(f'#{old.id}' for old in back)}." * bool(back)
+    return f"Memory #{memory_id} is forgotten.{again}"
+
+
+def _ids(ids: Sequence[int]) -> str:
+    return ", ".join(f"#{number}" for number in ids[:MOST_IDS]) + f" and {len(ids) - MOST_IDS} more" * (
+        len(ids) > MOST_IDS
+    )
+
+
+def _quoted(memory: Memory) -> str:
+    state = "forgotten" if memory.trashed_at else memory.status
+    return f'#{memory.id} "{one_line(memory.text, 120)}"' + f" ({state})" * (state != "active")

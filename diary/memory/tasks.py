@@ -1,0 +1,237 @@
+"""Upkeep that needs a model, offered to the calling agent: merging near-duplicates, and summarising.
+
+No queue is stored. A task's id names its originals and fingerprints them, so any process can take the answer.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import combinations
+
+from sqlalchemy import Connection, select
+
+from diary import limits
+from diary.access import activity
+from diary.access.caller import Audience, Caller, visible
+from diary.errors import BadInput, NotFound, quoted
+from diary.home import Home
+from diary.journal import tags
+from diary.memory import drafts, finding, graph, keeping, learning, likeness, record, settling
+from diary.memory.drafts import Draft, Origin
+from diary.memory.finding import Selection
+from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
+from diary.store.database import one_of
+from diary.store.memory_tables import memories, memory_events
+
+MERGE, SESSION, HISTORY = "merge", "session", "history"
+SOURCE = "task"
+ANSWERED, SKIPPED = "answered", "skipped"
+MOST_TASKS, MOST_ORIGINALS, MOST_MERGED = 10, 8, 4
+LEAST = {MERGE: 2, SESSION: 3, HISTORY: 5}
+# A pack quotes the last two summaries, so those stay as they are.
+FRESH_SUMMARIES = 2
+IDLE = timedelta(hours=1)
+TASK_CHARS = 12_000
+"""The originals of one task, so that a reply holds them whole."""
+
+ASKS = {
+    MERGE: "These say nearly the same. Write one memory that keeps every fact of each and adds none.",
+    SESSION: "An agent session saved these and left no summary. Say in two or three sentences what it did.",
+    HISTORY: "These are summaries of older sessions. Condense them into one paragraph that keeps each decision.",
+}
+_ID = re.compile(rf"({'|'.join(ASKS)})((?:-\d{{1,18}}){{2,{MOST_ORIGINALS}}})\.[0-9a-f]{{8}}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: str
+    originals: tuple[Memory, ...]
+    """Oldest first."""
+
+    @property
+    def id(self) -> str:
+        state = [
+            (m.uid, m.text, m.type, m.tags, m.status, m.workspace, m.audience, m.trashed_at) for m in self.originals
+        ]
+        digest = hashlib.sha256(repr(state).encode()).hexdigest()[:8]
+        return f"{self.kind}-{'-'.join(str(memory.id) for memory in self.originals)}.{digest}"
+
+    def as_json(self) -> dict[str, object]:
+        originals = [{"id": memory.id, "text": memory.text} for memory in self.originals]
+        return {"task": self.id, "kind": self.kind, "ask": ASKS[self.kind], "originals": originals}
+
+
+def pending(home: Home, caller: Caller, workspace: str | None, scope: str | None = None) -> list[Task]:
+    now = home.now()
+    with home.db.read() as conn:
+        among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), now)
+        shelves: dict[tuple[Audience, str | None], list[Memory]] = defaultdict(list)
+        for memory in reversed(graph.newest(conn, among, memories.c.source != settling.SCAN)):
+            shelves[memory.audience, memory.workspace].append(memory)
+        found = [task for shelf in shelves.values() for task in _offered(conn, shelf, now)]
+    found = sorted(found, key=lambda task: (list(ASKS).index(task.kind), -task.originals[-1].id))[:MOST_TASKS]
+    activity.read("memory", *(memory.id for task in found for memory in task.originals))
+    return found
+
+
+def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory, Task]:
+    """The answer is a new memory with the originals' readers. It supersedes them, unless it sums up a session."""
+    now = home.clock()
+    with home.db.write() as conn:
+        task = _task(conn, caller, task_id)
+        last, origin = task.originals[-1], Origin(SOURCE, task.originals[-1].workspace)
+        if task.kind == MERGE:
+            new = _merged(conn, task, Draft(text, last.type).memory(last.audience, origin, now))
+        else:
+            key = f"session {_unsummarised(conn, task)}" if task.kind == SESSION else None
+            # Dated as the work was, or it would pass for the latest.
+            new = Draft(text, "summary", key=key).memory(last.audience, origin, max(m.saved_at for m in task.originals))
+        new = record.add(conn, new)
+        record.note(conn, new, Event(now, STATED))
+        for old in task.originals:
+            record.note(conn, old, Event(now, ANSWERED, task.id))
+            if task.kind == SESSION:
+                record.link(conn, new, "references", old)
+            else:
+                _inherit_links(conn, task, old, new)
+                settling.supersede(conn, new, old, now)
+    home.search.after_write()
+    return new, task
+
+
+def skip(home: Home, caller: Caller, task_id: str) -> Task:
+    """It is not offered again unless its originals change."""
+    with home.db.write() as conn:
+        task = _task(conn, caller, task_id)
+        for old in task.originals:
+            record.note(conn, old, Event(home.clock(), SKIPPED, task.id))
+    return task
+
+
+def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
+    """Forgets an answer. Returns the originals that are active again."""
+    with home.db.write() as conn:
+        memory, now = keeping.kept(conn, caller, memory_id), home.clock()
+        if memory.source != SOURCE:
+            raise BadInput(f"Memory #{memory_id} is not the answer to a task. Reject or forget it instead.")
+        if memory.status in (SUPERSEDED, REJECTED):
+            raise BadInput(f"Memory #{memory_id} is {memory.status} by now, so there is nothing to undo.")
+        memory = record.change(conn, memory, Event(now, "undone"), trashed_at=now)
+        return [
+            record.change(conn, old, Event(now, "reinstated"), status=ACTIVE)
+            for old in learning.superseded_by(conn, caller, memory)
+            if any(event.kind == ANSWERED for event in record.history(conn, caller, old.id))
+        ]
+
+
+def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterator[Task]:
+    """`shelf` has one workspace and one audience."""
+    events = _events(conn, shelf, STATED, ANSWERED, SKIPPED)
+    settled = {event.text for _, event in events if event.kind != STATED}
+    summaries = sorted((memory for memory in shelf if memory.type == "summary"), key=lambda memory: memory.saved_at)
+    asked = {number for number, event in events if event.kind == SKIPPED and event.text.startswith(HISTORY)}
+    older = [memory for memory in summaries[:-FRESH_SUMMARIES] if memory.id not in asked]
+    groups = [(MERGE, group) for group in likeness.groups([m for m in shelf if _can_merge(m)], MOST_MERGED)]
+    groups.append((HISTORY, sorted(_fitting(older), key=lambda memory: memory.id)))
+    by_id = {memory.id: memory for memory in shelf if memory.type != "summary"}
+    saved: dict[str, dict[int, datetime]] = defaultdict(dict)
+    for number, event in events:
+        if event.kind == STATED and event.session and number in by_id:
+            saved[event.session][number] = event.at
+    for session, stated in saved.items():
+        over = len(stated) >= LEAST[SESSION] and now - max(stated.values()) >= IDLE
+        if over and not _has_summary(conn, session, shelf[0].audience):
+            groups.append((SESSION, [by_id[number] for number in sorted(stated)]))
+    for kind, group in groups:
+        task = Task(kind, tuple(_fitting(group)))
+        if len(task.originals) >= LEAST[kind] and task.id not in settled:
+            yield task
+
+
+def _fitting(group: Sequence[Memory]) -> list[Memory]:
+    room = TASK_CHARS
+    return [memory for memory in group[:MOST_ORIGINALS] if (room := room - len(memory.text)) >= 0]
+
+
+def _task(conn: Connection, caller: Caller, task_id: str) -> Task:
+    """Anyone can work out an id, so all that made it a task is checked again."""
+    if not (parts := _ID.fullmatch(task_id.strip())):
+        raise BadInput(f"{quoted(task_id)} is not a task. List the tasks to get one.")
+    ids = sorted({int(number) for number in parts[2].split("-")[1:]})
+    originals = record.in_order(conn, ids, visible(caller, memories, caller.reach()))
+    if len(originals) < len(ids):
+        raise NotFound("That task's memories were not found. List the tasks again.")
+    task = Task(parts[1], tuple(originals))
+    if task.id != parts[0] or any(memory.status != ACTIVE or memory.trashed_at for memory in originals):
+        raise BadInput("That task's memories have changed since, so nothing was done. List the tasks again.")
+    fits = len(originals) >= LEAST[task.kind] and len({(m.audience, m.workspace) for m in originals}) == 1
+    if task.kind == MERGE:
+        fits = fits and all(map(_can_merge, originals)) and all(likeness.alike(*p) for p in combinations(originals, 2))
+    if not fits or (task.kind == HISTORY and any(memory.type != "summary" for memory in originals)):
+        raise BadInput("Those memories do not belong together. List the tasks to get one.")
+    return task
+
+
+def _can_merge(memory: Memory) -> bool:
+    return memory.type != "summary" and memory.source != settling.SCAN and not memory.destructive
+
+
+def _merged(conn: Connection, task: Task, new: Memory) -> Memory:
+    """A merge rewords. It is no way to turn a rule round, or to bring in one that would need the user's word."""
+    originals = task.originals
+    if new.destructive:
+        raise BadInput("The answer is a destructive rule, and the originals are not. Keep to what they say.")
+    if not all(likeness.keeps_to(new.text, old.text) for old in originals):
+        raise BadInput("The answer drops or reverses what an original says. Keep its names, numbers and negations.")
+    same, opposed = settling.rivals(conn, new)
+    standing = {old.id for original in originals for old in settling.rivals(conn, original)[1]}
+    for old in [*(m for m in same if m.status == REJECTED), *(m for m in opposed if m.status == ACTIVE)]:
+        if old.id not in standing:
+            how = "repeats the rejected" if old.status == REJECTED else "contradicts"
+            raise BadInput(f"The answer {how} memory #{old.id}. Keep to what the originals say.")
+    joined = dict.fromkeys(tag for old in originals for tag in tags.split(old.tags))
+    return replace(
+        new,
+        tags=drafts.checked_tags(", ".join(list(joined)[: limits.TAGS])),
+        importance=max(old.importance for old in originals),
+        confidence=max(old.confidence for old in originals),
+    )
+
+
+def _inherit_links(conn: Connection, task: Task, old: Memory, new: Memory) -> None:
+    """Above all `overrides`, without which the global rule that an original hid would be back."""
+    for link in finding.links(conn, keeping.reader_of(old.audience), old.id):
+        if link.relation != "supersedes" and link.other.id not in {memory.id for memory in task.originals}:
+            source, target = (new, link.other) if link.outward else (link.other, new)
+            record.link(conn, source, link.relation, target)
+
+
+def _unsummarised(conn: Connection, task: Task) -> str:
+    """The agent session that stated all the originals."""
+    stating: dict[str, set[int]] = defaultdict(set)
+    for number, event in _events(conn, task.originals, STATED):
+        if event.session:
+            stating[event.session].add(number)
+    for session, ids in stating.items():
+        if len(ids) == len(task.originals) and not _has_summary(conn, session, task.originals[0].audience):
+            return session
+    raise BadInput("No agent session with those memories lacks a summary now. List the tasks again.")
+
+
+def _has_summary(conn: Connection, session: str, audience: Audience) -> bool:
+    return bool(record.where(conn, memories.c.key == f"session {session}", record.of_audience(audience), record.KEPT))
+
+
+def _events(conn: Connection, shelf: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:
+    """Only those that every reader of these memories may see."""
+    event, audience = memory_events.c, shelf[0].audience
+    rows = conn.execute(
+        select(memory_events)
+        .where(one_of(event.memory_id, (memory.id for memory in shelf)), event.kind.in_(kinds))
+        .where(event.scope == audience.scope, event.restricted == audience.restricted)
+        .order_by(event.id)
+    )
+    return [(row.memory_id, Event(row.at, row.kind, row.text, row.session)) for row in rows]

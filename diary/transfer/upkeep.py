@@ -1,0 +1,144 @@
+"""Upkeep that needs no model: old logs and rejected items go, and the file gives back the space."""
+
+import logging
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import ColumnElement, Table, and_, delete, func, select
+
+from diary.access.caller import OWNER, Caller
+from diary.errors import RecallError
+from diary.home import Home
+from diary.memory.record import REJECTED, STATED
+from diary.store import activity_writer, compacting, settings
+from diary.store.activity_tables import activity
+from diary.store.database import one_of
+from diary.store.memory_tables import agent_sessions, memories, memory_events
+from diary.words import counted
+
+log = logging.getLogger(__name__)
+
+OUTCOMES_KEPT, EVIDENCE_KEPT = timedelta(days=180), timedelta(days=90)
+BATCH = 1_000
+_LAST_DAY = "upkeep_day"
+
+
+@dataclass(frozen=True)
+class Expired:
+    name: str
+    what: str
+    table: Table
+    rows: ColumnElement[bool]
+
+
+@dataclass(frozen=True)
+class Report:
+    dry_run: bool
+    removed: list[tuple[Expired, int]]
+    freed: int
+    """In bytes. A dry run counts what is free already."""
+    space: compacting.Space
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "dry_run": self.dry_run,
+            "removed": {kind.name: count for kind, count in self.removed},
+            "freed_bytes": self.freed,
+            "size_bytes": self.space.size,
+            "free_bytes": self.space.free,
+            "needs_full": self.space.needs_full,
+        }
+
+    def lines(self) -> list[str]:
+        remove, free = ("Would remove", "Would give") if self.dry_run else ("Removed", "Gave")
+        lines = [f"{remove} {counted(count, 'row')}: {kind.what}." for kind, count in self.removed if count]
+        lines = lines or ["Nothing is past its time."]
+        lines += [f"{free} {self.freed / 1e6:.1f} MB back to the disk."] * bool(self.freed)
+        lines.append(f"The database has {self.space.size / 1e6:.1f} MB, of which {self.space.free / 1e6:.1f} are free.")
+        if self.space.needs_full:
+            lines.append("New writing reuses that. `recall memory upkeep --full` gives it back, while writers wait.")
+        return lines
+
+
+def run(home: Home, caller: Caller, *, dry_run: bool = False, full: bool = False) -> Report:
+    caller.require_privilege("run the upkeep")
+    if not dry_run:
+        home.db.require_local()
+    removed = [(kind, _count(home, kind) if dry_run else _remove(home, kind)) for kind in _expired(home.clock())]
+    if not dry_run:
+        return Report(False, removed, compacting.compact(home.db, full=full), compacting.space(home.db))
+    space = compacting.space(home.db)
+    return Report(True, removed, space.free if full or (space.worth_it and not space.needs_full) else 0, space)
+
+
+def is_due(home: Home) -> bool:
+    return home.db.path.exists() and not home.db.moved_to() and settings.get(home.db, _LAST_DAY) != _today(home)
+
+
+def try_daily(home: Home) -> None:
+    """For whoever has seen to the day's backup, which then still has all that goes here."""
+    try:
+        if is_due(home):
+            run(home, OWNER)
+            with home.db.write() as conn:
+                settings.put(conn, _LAST_DAY, _today(home))
+    except RecallError as error:
+        log.warning("The daily upkeep failed: %s", error)
+
+
+def _today(home: Home) -> str:
+    return home.clock().astimezone(UTC).date().isoformat()
+
+
+def _expired(now: datetime) -> list[Expired]:
+    from diary.memory import learning, sessions
+
+    event, verdicts = memory_events.c, memory_events.alias()
+    # A rejected memory itself stays, since it is what keeps the rule from being learned again.
+    long_rejected = (
+        select(verdicts.c.memory_id)
+        .join(memories, memories.c.id == verdicts.c.memory_id)
+        .where(memories.c.status == REJECTED, verdicts.c.kind == REJECTED)
+        .group_by(verdicts.c.memory_id)
+        .having(func.max(verdicts.c.at) < now - EVIDENCE_KEPT)
+    )
+    return [
+        Expired("activity", "the activity log", activity, activity.c.at < now - activity_writer.KEPT),
+        Expired(
+            "sessions",
+            "what idle agent sessions were shown",
+            agent_sessions,
+            agent_sessions.c.seen_at < now - sessions.KEPT_FOR,
+        ),
+        Expired(
+            "outcomes",
+            "reported outcomes",
+            memory_events,
+            and_(event.kind.in_(learning.OUTCOMES), event.at < now - OUTCOMES_KEPT),
+        ),
+        Expired(
+            "evidence",
+            "the evidence for rejected memories",
+            memory_events,
+            and_(event.kind == STATED, event.memory_id.in_(long_rejected)),
+        ),
+    ]
+
+
+def _count(home: Home, kind: Expired) -> int:
+    with home.db.read() as conn:
+        return conn.scalar(select(func.count()).select_from(kind.table).where(kind.rows)) or 0
+
+
+def _remove(home: Home, kind: Expired) -> int:
+    """The search for them takes no lock, and each batch is checked again under it."""
+    with home.db.read() as conn:
+        ids = conn.scalars(select(kind.table.c.id).where(kind.rows)).all()
+    removed = 0
+    for start in range(0, len(ids), BATCH):
+        time.sleep(compacting.PAUSE_SECONDS if start else 0)
+        with home.db.write() as conn:
+            batch = one_of(kind.table.c.id, ids[start : start + BATCH])
+            removed += conn.execute(delete(kind.table).where(batch, kind.rows)).rowcount
+    return removed

@@ -1,0 +1,104 @@
+import json
+import re
+
+import pytest
+
+from diary.memory import graph, mentions
+from tests.support import recall
+from tests.support.memory import SHOP
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("don't use npm, use pnpm", "forbids npm, uses pnpm, pnpm>npm"),
+        ("Nepoužívej yarn, používej pnpm", "forbids yarn, uses pnpm, pnpm>yarn"),
+        ("Use date-fns, not moment", "uses date-fns, forbids moment, date-fns>moment"),
+        ("Never use lodash", "forbids lodash"),
+        ("never run pytest without -x", "mentions pytest"),
+        ("Don't use redis for sessions", "mentions redis"),
+        ("Never edit package-lock.json or ./src/gen/api.ts.", "mentions package-lock.json, mentions src/gen/api.ts"),
+        ("Use SQLite.\nAlternatives: PostgreSQL", "uses sqlite, mentions postgres"),
+        ("Install it with `uv add structlog`", "uses uv, uses structlog"),
+        ("Wait a moment before requests are sent", ""),
+        ("Node.js 20, e.g. as https://example.org/notes.md says", ""),
+    ],
+)
+def test_what_a_rule_says_of_the_things_it_names(text, expected):
+    said = mentions.said(text, is_rule=True)
+    told = [f"{role} {name.label}" for name, role in said.names]
+    assert ", ".join(told + [f"{new.label}>{old.label}" for new, old in said.replacing]) == expected
+
+
+def test_the_graph_has_what_is_in_force_with_its_relations(agent):
+    old = agent.correct("use npm instead of pnpm")
+    new = agent.correct("use pnpm instead of npm")
+    note = agent.add("pnpm reads its settings from .npmrc", type="note")
+    moved = agent.add("We replaced moment with dayjs last week.", type="note")
+    agent.add("Never use lodash", workspace="github.com/acme/other")
+    agent.do("forget", id=agent.add("Never use axios"))
+    agent.do("link", id=note, to=new, relation="example_of")
+    drawn = agent.ask("graph")
+    for line in (
+        f"- pnpm (tool, in use): #{note}, #{new}",
+        f"- npm (tool, forbidden): #{new}",
+        f"- pnpm replaces npm: #{new}",
+        f"- dayjs replaces moment: #{moved}",
+        f"- .npmrc mentioned with pnpm: #{note}",
+        f"- #{note} example_of #{new}",
+    ):
+        assert line in drawn.splitlines()
+    assert not re.search(rf"#{old}\b|lodash|axios|npm mentioned with pnpm", drawn)
+    assert "lodash (library, forbidden)" in agent.ask("graph", workspace="*")
+    assert "dayjs" not in agent.ask("graph", query="PNPM") and ".npmrc" in agent.ask("graph", query="PNPM")
+    assert agent.ask("graph", query="cobol") == "No active memory names cobol."
+
+    near = agent.ask("graph", id=new)
+    assert "- forbids npm (tool)" in near and f"- shares pnpm with #{note} " in near
+    assert f'- supersedes #{old} "use npm instead of pnpm" (superseded)' in near
+    assert "not both" in agent.refusal("graph", "memory_search", id=new, query="npm")
+
+
+def test_a_workspace_has_its_own_word_against_a_global_rule(agent):
+    agent.correct("use npm instead of pnpm")
+    agent.add("use pnpm instead of npm", workspace="global")
+    drawn = agent.ask("graph")
+    assert "- npm (tool, in use)" in drawn and "npm replaces pnpm" in drawn and "pnpm replaces" not in drawn
+
+
+def test_it_is_bounded_and_a_name_still_reaches_old_memories(agent, monkeypatch):
+    monkeypatch.setattr(graph, "READ", 50)
+    first = agent.add("PostgreSQL listens as db/old.conf says", type="note")
+    agent.do("batch", content=json.dumps([f"See a{n}.py, b{n}.py and c{n}.py" for n in range(120)]))
+    last = agent.add("Back up db/old.conf first", type="note")
+    drawn = agent.ask("graph")
+    assert drawn.count("(file)") == graph.MOST_NODES and "most mentioned part" in drawn and "postgres" not in drawn
+    for name in ("old.conf", "postgres", "PostgreSQL"):
+        assert f"- postgres (tool): #{first}" in agent.ask("graph", query=name)
+    assert f"shares db/old.conf with #{first} " in agent.ask("graph", id=last)
+
+
+def test_topics_are_what_recurs_in_this_project(agent, clock):
+    agent.add("Never use lodash", workspace="global")
+    assert "No topics yet" in agent.ask("topics")
+    ids = [agent.add(f"The invoice{s} export fails on row {n}", tags="billing") for n, s in enumerate(["", "s"] * 3)]
+    clock.advance(days=3)
+    agent.add("Invoices are covered by pytest; ask Gertrude")
+    lines = agent.ask("topics").splitlines()
+    assert lines[0] == "Topics, from 7 memories:"
+    assert lines[1].startswith("- invoices (deep): 7 memories") and "last 2026-03-08; with billing" in lines[1]
+    assert f"- billing (deep): 6 memories (#{ids[-1]}, " in lines[2]
+    assert any(line.startswith("- testing (shallow)") for line in lines)
+    assert not re.search("gertrude|lodash", "".join(lines), re.IGNORECASE)
+
+
+def test_the_commands(agent):
+    rule = agent.correct("use pnpm instead of npm")
+
+    def ask(*words):
+        return json.loads(recall("memory", *words, "--json").stdout)
+
+    edge = {"source": "pnpm", "relation": "replaces", "target": "npm", "memories": [rule]}
+    assert ask("graph", "-w", SHOP)["edges"] == [edge]
+    assert {"name": "npm", "kind": "tool", "role": "forbids"} in ask("neighbours", str(rule))["names"]
+    assert {topic["label"] for topic in ask("topics", "--all")["topics"]} == {"npm", "pnpm", "packages"}
