@@ -29,6 +29,8 @@ class Filter:
     since: date | None = None
     until: date | None = None
     changes_only: bool = False
+    of_agents: bool = False
+    """Only hooks, calls to the coding memory, and whatever an agent session did."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,9 @@ def _chosen(home: Home, caller: Caller, wanted: Filter, limit: int) -> ColumnEle
         conditions.append(func.instr(" " + items + " ", f" {wanted.item} ") > 0)
     if wanted.changes_only:
         conditions.append(_LOG.changed != "")
+    if wanted.of_agents:
+        to_memory = and_(_LOG.door != "web", _LOG.name.contains("memory"))
+        conditions.append(or_(_LOG.session.is_not(None), _LOG.door == "hook", to_memory))
     for day, edge, compare in ((wanted.since, time.min, _LOG.at.__ge__), (wanted.until, time.max, _LOG.at.__le__)):
         if day:
             # The calendar's first and last days have no time in UTC.

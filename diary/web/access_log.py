@@ -14,9 +14,8 @@ from diary.web.visit import Visit
 from diary.words import counted
 
 EVENTS = 100
-ITEMS = 8
 
-_PLACES = {"entry": "/entry/{}", "day": "/day/{}", "health": "/day/{}"}
+_PLACES = {"entry": "/entry/{}", "day": "/day/{}", "health": "/day/{}", "memory": "/memory/{}"}
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,12 @@ def view(visit: Visit) -> Response:
     )
     events = activity.timeline(visit.home, visit.caller, wanted, EVENTS, visit.number("before", 0) or None)
     zone = visit.home.now().tzinfo
-    lines = [_line(list(run), zone) for _, run in groupby(events, _run_of)]
+    lines = [line_of(list(run), zone) for _, run in groupby(events, _run_of)]
     return visit.render(
         "access_log.html",
         asked=asked,
         clients=activity.clients(visit.home, visit.caller),
         days=[(day, list(its_lines)) for day, its_lines in groupby(lines, lambda line: line.at.date())],
-        most=ITEMS,
         before=events[-1].id if len(events) == EVENTS else None,
     )
 
@@ -59,7 +57,7 @@ def _run_of(event: Event) -> object:
     return (event.client, event.level, event.scope, event.at.date(), event.at.hour) if browsing else event.id
 
 
-def _line(run: list[Event], zone: tzinfo | None) -> Line:
+def line_of(run: list[Event], zone: tzinfo | None) -> Line:
     event = run[0]
     what = counted(len(run), "page") if len(run) > 1 else " ".join(filter(None, [event.name, event.action]))
     read = dict.fromkeys(item for each in run for item in each.read)

@@ -1,0 +1,53 @@
+"""Memories by workspace, searched or newest first, and how well they serve."""
+
+from dataclasses import replace
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.errors import BadInput
+from diary.memory import drafts, finding, quality
+from diary.memory.record import TYPES
+from diary.web.memory import shelf
+from diary.web.memory.shelf import PAGE
+from diary.web.pages import page
+from diary.web.visit import Visit
+
+STATUSES = {
+    "": "Current",
+    "active": "Active",
+    "candidate": "Candidates",
+    "superseded": "Superseded",
+    "rejected": "Rejected",
+    finding.FORGOTTEN: "Forgotten",
+}
+
+
+def routes() -> list[Route]:
+    return [page("/memory", memories), page("/memory/quality", assessment)]
+
+
+def memories(visit: Visit) -> Response:
+    here, offset = shelf.chosen(visit), visit.number("offset", 0)
+    asked = {name: visit.text(name).strip() for name in ("q", "type", "tags", "status")}
+    selection = finding.Selection(here.workspace, asked["type"], asked["tags"], asked["status"], scope=here.scope)
+    found, problem = finding.Found([], 0), ""
+    try:
+        if asked["q"]:
+            found = finding.search(visit.home, visit.caller, asked["q"], selection, PAGE, offset)
+        else:
+            found = finding.listed(visit.home, visit.caller, selection, PAGE, offset)
+    except BadInput as error:
+        problem = str(error)
+    more = offset + PAGE if offset + PAGE < found.total else None
+    choices = {"types": TYPES, "statuses": STATUSES}
+    return shelf.render(visit, "list", here, asked=asked, found=found, problem=problem, more=more, **choices)
+
+
+def assessment(visit: Visit) -> Response:
+    """Of one workspace, by default the fullest."""
+    here = shelf.chosen(visit)
+    here = replace(here, asked=here.asked or next(iter(here.counts), drafts.GLOBAL))
+    return shelf.render(
+        visit, "quality", here, found=quality.assess(visit.home, visit.caller, here.workspace, here.scope)
+    )

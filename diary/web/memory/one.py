@@ -1,0 +1,184 @@
+"""One memory: its evidence, history and neighbours, and all that can be done to it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.memory import drafts, finding, graph, keeping, learning, notices, repos, tasks
+from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
+from diary.memory.settling import Settled
+from diary.web.memory import shelf
+from diary.web.pages import action, page
+from diary.web.visit import Visit
+
+MOST_EVENTS = 50
+# Each relation as read from its source, and from its target.
+RELATIONS = {
+    "relates_to": ("Relates to", "Relates to"),
+    "parent_of": ("Parent of", "Child of"),
+    "child_of": ("Child of", "Parent of"),
+    "references": ("Refers to", "Referred to by"),
+    "supersedes": ("Supersedes", "Superseded by"),
+    "overrides": ("An exception to", "Has the exception"),
+    "implements": ("Implements", "Implemented by"),
+    "example_of": ("An example of", "Has the example"),
+}
+SOURCES = {
+    "correction": "a correction",
+    "hook": "a prompt",
+    "prompt": "a prompt",
+    "tool": "an agent",
+    "command": "the command line",
+    "review": "review feedback",
+    "scan": "a scan of the repo",
+    "edited": "a scan of the repo, since edited",
+    "conversation": "a pasted conversation",
+    tasks.SOURCE: "an upkeep task",
+}
+_KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
+
+
+@dataclass(frozen=True)
+class Step:
+    at: datetime
+    kind: str
+    changes: list[str]
+    earlier: str | None
+    revision: int
+
+
+def routes() -> list[Route]:
+    changes = (revert, forget, restore, confirm, reject, restrict, prefer, undo)
+    return [
+        page("/memory/{id}", view),
+        page("/memory/{id}/edit", edit),
+        action("/memory/{id}/edit", save),
+        *(action(f"/memory/{{id}}/{change.__name__}", change, owner_only=change is restrict) for change in changes),
+    ]
+
+
+def view(visit: Visit) -> Response:
+    found = finding.get(visit.home, visit.caller, visit.number("id"))
+    evidence, steps = [event for event in found.history if event.kind == STATED], _steps(found.history)
+    return shelf.render(
+        visit,
+        "one",
+        memory=found.memory,
+        source=SOURCES.get(found.memory.source, found.memory.source),
+        evidence=evidence[::-1][:MOST_EVENTS],
+        steps=steps[::-1][:MOST_EVENTS],
+        cut=max(len(evidence), len(steps)) > MOST_EVENTS,
+        near=graph.around(visit.home, visit.caller, found.memory.id),
+        relations=RELATIONS,
+    )
+
+
+def edit(visit: Visit) -> Response:
+    memory = _memory(visit)
+    if memory.trashed_at or not visit.can_write:
+        return visit.redirect(f"/memory/{memory.id}")
+    workspaces = finding.workspaces(visit.home, visit.caller, memory.audience.scope)
+    return shelf.render(visit, "edit", memory=memory, types=TYPES, workspaces=[*filter(None, workspaces)][:50])
+
+
+def save(visit: Visit) -> Response:
+    old, content, workspace = _memory(visit), visit.text("content"), visit.form.get("workspace")
+    settled = keeping.edit(
+        visit.home,
+        visit.caller,
+        old.id,
+        # A form does not have the text's own line ends.
+        text=old.text if content == re.sub("\r\n?", "\n", old.text) else content,
+        type=visit.form.get("type"),
+        tags=visit.form.get("tags"),
+        importance=visit.number("importance", old.importance),
+        workspace=None if workspace is None else repos.place(workspace, None).name or drafts.GLOBAL,
+    )
+    words = "Nothing was changed." if settled.memory == old else _told("Saved.", settled)
+    if settled.memory != old and visit.text("version") not in ("", old.saved_at.isoformat()):
+        words += " It had been changed while you were editing. That version is in its history."
+    return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
+
+
+def revert(visit: Visit) -> Response:
+    settled = keeping.revert(visit.home, visit.caller, visit.number("id"), visit.number("revision"))
+    return _back(visit, _told("The earlier text is back.", settled))
+
+
+def forget(visit: Visit) -> Response:
+    memory = keeping.forget(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, f"Memory {memory.id} is forgotten.", f"/memory/{memory.id}/restore")
+
+
+def restore(visit: Visit) -> Response:
+    settled = keeping.restore(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, _told(f"Memory {settled.memory.id} is back.", settled))
+
+
+def confirm(visit: Visit) -> Response:
+    settled = learning.confirm(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, _told(f"Memory {settled.memory.id} applies from now on.", settled))
+
+
+def reject(visit: Visit) -> Response:
+    memory, back = learning.reject(visit.home, visit.caller, visit.number("id"))
+    again = "".join(f" Memory {old.id} applies again." for old in back[:5] if old.status == ACTIVE)
+    return _back(visit, f"Memory {memory.id} is rejected, and will not be learned again.{again}")
+
+
+def restrict(visit: Visit) -> Response:
+    settled = keeping.edit(visit.home, visit.caller, visit.number("id"), restricted=visit.text("to") != "off")
+    return _back(visit, _told(f"It is now for {settled.memory.audience.readers}.", settled))
+
+
+def prefer(visit: Visit) -> Response:
+    """Settles a contradiction."""
+    winner, loser = visit.number("id"), visit.number("over")
+    keeping.link(visit.home, visit.caller, winner, loser, "supersedes")
+    return _back(visit, f"Memory {winner} supersedes memory {loser}.")
+
+
+def undo(visit: Visit) -> Response:
+    back = tasks.undo(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, "It is forgotten" + (", and its originals apply again." if back else "."))
+
+
+def _memory(visit: Visit) -> Memory:
+    return finding.get(visit.home, visit.caller, visit.number("id")).memory
+
+
+def _back(visit: Visit, words: str, undo: str = "") -> Response:
+    return visit.redirect(visit.back(f"/memory/{visit.number('id')}"), words, undo=undo)
+
+
+def _told(words: str, settled: Settled) -> str:
+    """A notice travels in a cookie, so it has numbers and none of a memory's words."""
+    waits = " It applies once you promote it." * (settled.memory.status == CANDIDATE)
+    return words + notices.superseding(settled)[:200] + waits
+
+
+def _steps(history: list[Event]) -> list[Step]:
+    steps, revision = [], 0
+    for event in history:
+        before = dict(event.before or {})
+        earlier = before.pop("text", None)
+        revision += earlier is not None
+        changes = [
+            f"{name} was {_worded(name, value)}"
+            for name, value in before.items()
+            if name not in ("trashed_at", "source", "destructive")
+        ]
+        if event.kind != STATED or earlier is not None:
+            steps.append(Step(event.at, _KINDS.get(event.kind, event.kind), changes, earlier, revision))
+    return steps
+
+
+def _worded(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if value is None:
+        return drafts.GLOBAL if name == "workspace" else "none"
+    return (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)

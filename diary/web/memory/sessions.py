@@ -1,0 +1,42 @@
+"""Agent sessions, and for the owner the timeline of their calls."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.memory import attendance
+from diary.overview import activity
+from diary.web import access_log
+from diary.web.memory import shelf
+from diary.web.memory.shelf import PAGE
+from diary.web.pages import page
+from diary.web.visit import Visit
+
+
+def routes() -> list[Route]:
+    return [
+        page("/memory/sessions", listed),
+        page("/memory/sessions/{id}", view),
+        page("/memory/activity", timeline, owner_only=True),
+    ]
+
+
+def listed(visit: Visit) -> Response:
+    here, offset = shelf.chosen(visit), visit.number("offset", 0)
+    found = attendance.recent(visit.home, visit.caller, here.workspace, PAGE + 1, offset, here.scope)
+    return shelf.render(visit, "sessions", here, sessions=found[:PAGE], more=offset + PAGE if found[PAGE:] else None)
+
+
+def view(visit: Visit) -> Response:
+    return shelf.render(visit, "session", account=attendance.account(visit.home, visit.caller, visit.number("id")))
+
+
+def timeline(visit: Visit) -> Response:
+    here, asked = shelf.chosen(visit), {name: visit.text(name) for name in ("session", "show")}
+    wanted = activity.Filter(session=asked["session"] or None, changes_only=asked["show"] == "changes", of_agents=True)
+    events = activity.timeline(visit.home, visit.caller, wanted, access_log.EVENTS, visit.number("before", 0) or None)
+    zone = visit.home.now().tzinfo
+    runs: dict[tuple[object, ...], list[access_log.Line]] = {}
+    for line in (access_log.line_of([event], zone) for event in events):
+        runs.setdefault((line.at.date(), line.event.session), []).append(line)
+    before = events[-1].id if len(events) == access_log.EVENTS else None
+    return shelf.render(visit, "activity", here, asked=asked, runs=runs, before=before)
