@@ -26,5 +26,8 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
 
 def begin_chores(home: Home) -> None:
     """What a server does in the background for as long as it runs."""
+    from diary.memory.transcripts import watcher
+
     home.search.start()
+    watcher.start(home)
     backups.keep_daily(home)

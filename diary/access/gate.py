@@ -56,6 +56,10 @@ class Gate:
             )
         return caller
 
+    def holder(self, secret: str) -> Caller | None:
+        """Whose secret it is. It is not throttled, so never pass it a caller's guess."""
+        return self._holder(secret, self.config())
+
     def config(self) -> Config:
         """The current config, once the database has recorded that it has secrets or a passphrase, and its scopes."""
         config = self.config_file.current()

@@ -26,6 +26,7 @@ from diary.cli import (
     rohlik,
     serve,
     setup,
+    transcripts,
     web,
     writing,
 )
@@ -52,6 +53,7 @@ app.add_typer(web.app)
 app.add_typer(demo.app)
 app.add_typer(setup.app)
 app.add_typer(memory.app)
+app.add_typer(transcripts.app, name="transcripts")
 app.add_typer(access.secret, name="secret")
 app.add_typer(access.scope, name="scope")
 app.add_typer(keys.key, name="key")

@@ -22,6 +22,7 @@ def reindex(
         documents = progress("Indexing words", indexing.total(home), indexing.fill(home, from_scratch=rebuild))
         try:
             passages = progress("Indexing meaning", _backlog(home), home.search.build())
+            passages += progress("Indexing past work", home.search.later_backlog(), home.search.build(later=True))
         except ModelError as error:
             raise ModelError(f"{error}. Keyword search is complete, and works without it.") from None
     if as_json:

@@ -91,7 +91,10 @@ def day(
         health = (
             {"health": day_json(seen.health.day)} if seen.health and health_wording.day_block(seen.health.day) else {}
         )
-        say_json({"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)], **health})
+        work = {"projects": [project.as_json() for project in seen.projects]} if seen.projects else {}
+        say_json(
+            {"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)], **health, **work}
+        )
         return
     title = f"{first.day} {first:%B} in earlier years" if on_this_day else f"{first:%A} {first}"
     say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
@@ -99,6 +102,8 @@ def day(
         _show(note, note.content)
     if seen.health and (block := health_wording.in_day_view(seen.health, ROOM)):
         say(f"{block}\n")
+    if seen.projects:
+        say(f"{seen.worked_on()}\n")
     for entry in written:
         _show(entry, entry.content)
 

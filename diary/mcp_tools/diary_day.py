@@ -86,6 +86,7 @@ def _in_full(title: str, seen: days.Day, offset: int) -> str:
         )
     if seen.health:
         notes.append(health_wording.in_day_view(seen.health, HEALTH_CHARS))
+    notes.append(seen.worked_on())
     shown = wording.blocks(seen.page.entries, wording.BUDGET - sum(map(len, notes)))
     return wording.paragraphs(title, *notes, *shown, wording.more(offset, len(shown), seen.page.total))
 

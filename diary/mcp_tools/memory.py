@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from diary.mcp_tools import memory_map, wording
+from diary.errors import BadInput
+from diary.mcp_tools import memory_map, past_work, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import RELATIONS, TYPES, Memory
 from diary.words import counted
@@ -189,9 +190,13 @@ def confirm(call: Call, id: int) -> str:
     return notices.changed(learning.confirm(call.home, call.caller, id), "is confirmed, and applies")
 
 
-def reject(call: Call, id: int) -> str:
+def reject(call: Call, id: int = 0, item: int = 0) -> str:
     from diary.memory import learning, notices
 
+    if bool(id) == bool(item):
+        raise BadInput("memory action=reject needs id for a memory, or item for the review queue, and not both.")
+    if item:
+        return past_work.reject(call, item)
     return notices.rejected(*learning.reject(call.home, call.caller, id))
 
 
@@ -256,7 +261,7 @@ def _readers(memory: Memory, asked_restricted: bool | None) -> str:
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
     save, batch, correct, review, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
-    scan, publish, import_, *memory_map.WRITING,
+    scan, publish, import_, past_work.promote, *memory_map.WRITING,
 )  # fmt: skip
 
 TOOL = Tool(
@@ -271,12 +276,14 @@ TOOL = Tool(
         "summarize: this session.\n"
         "With id: update (workspace moves it), forget, restore, confirm (only if the user agrees), "
         "reject (undoes it for good), outcome, link (to).\n"
+        "With item, from the review queue: promote (only if the user agrees), reject.\n"
         "scan the repo; publish .recall/context.md; import an export.\n"
         "answer (content) or skip a task; undo an answer (id)."
     ),
     params={
         "content": Param(str),
         "id": Param(int),
+        "item": Param(int),
         "type": Param(str, ", ".join(TYPES[:-1])),
         "importance": Param(int, "1 to 10"),
         "tags": Param(str, "Comma-separated"),

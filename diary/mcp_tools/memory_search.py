@@ -7,10 +7,13 @@ from itertools import islice
 
 from diary import limits
 from diary.errors import BadInput
-from diary.mcp_tools import memory_map, wording
+from diary.mcp_tools import memory_map, past_work, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import Memory
 from diary.words import counted, one_line
+
+# Of a budget, this much is kept for the lines that say what was left out.
+NOTES_TOKENS = 25
 
 
 def search(
@@ -25,10 +28,14 @@ def search(
     until: str = "",
     limit: int = 0,
     offset: int = 0,
+    budget: int = 0,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, finding, repos
+    from diary.memory import drafts, finding, packs, repos
+    from diary.memory.transcripts import reports
 
+    if not 0 <= budget <= packs.MOST_BUDGET:
+        raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
     home, where = call.home, repos.place(workspace, call.folder)
     repos.scan_if_due(home, call.caller, where)
     # A client that works in no repo asks about them all.
@@ -39,20 +46,33 @@ def search(
         found = finding.search(home, call.caller, query, selection, limit, offset)
     else:
         found = finding.listed(home, call.caller, selection, limit, offset)
-    now, blocks, room = home.now(), [], wording.BUDGET
-    for memory in found.memories:
-        block = _block(memory, now)
-        if (room := room - len(block) - 2) < 0:
-            break
-        blocks.append(block)
     wider = (
         f" in {one_line(name, 120)} or among the global ones; workspace=* covers all" if name and name != "*" else ""
     )
-    return wording.paragraphs(
-        *blocks,
-        wording.more(offset, len(blocks), found.total) or ("" if blocks else f"No memory matches{wider}."),
-        f"(Search was by {found.reduced}.)" if found.reduced else "",
-    )
+    past: list[str] = []
+    more_past, reduced = 0, found.reduced
+    # Past work has no type, tags, status or importance, is in no scope, and belongs to a project.
+    if query.strip() and name and not (type or tags or status or importance or offset or scope not in (None, "", "*")):
+        only = name if workspace and name != drafts.EVERY else None
+        share = max(budget - NOTES_TOKENS, 0) // (2 if found.memories else 1) if budget else reports.BUDGET
+        past, more_past, late = past_work.found(call, query, only, where.name, since, until, limit, share)
+        reduced = reduced or late
+    now, blocks = home.now(), []
+    room = (3 * (budget - NOTES_TOKENS) if budget else wording.BUDGET) - sum(len(block.encode()) + 2 for block in past)
+    for memory in found.memories:
+        block = _block(memory, now)
+        if (room := room - len(block.encode() if budget else block) - 2) < 0:
+            break
+        blocks.append(block)
+    notes = [
+        wording.more(offset, len(blocks), found.total) if blocks or not found.memories else "",
+        f"{counted(len(found.memories), 'memory')} did not fit the budget." * bool(found.memories and not blocks),
+        f"{more_past} more from past work did not fit the budget." * bool(more_past),
+        "" if found.memories or past or more_past or offset else f"No memory matches{wider}.",
+        f"(Search was by {reduced}.)" if reduced else "",
+    ]
+    reply = wording.paragraphs(*blocks, *past, *notes) or f"No memory matches{wider}."
+    return reply.encode()[: 3 * budget].decode(errors="ignore") if budget else reply
 
 
 def get(call: Call, id: int, revision: int = 0) -> str:
@@ -122,9 +142,11 @@ TOOL = Tool(
     description=(
         "Find what earlier coding sessions learned: rules, commands, decisions, gotchas. Ask before you start a task "
         "or choose a tool.\n"
-        "search (default): by question; without query, the newest. get: id, with evidence, links and history. "
+        "search (default): by question, in memories and past sessions (was this fixed before?); "
+        "without query, the newest. get: id, with evidence, links and history. "
         "compile: a context pack for the repo, or for query; empty if nothing is relevant. "
         "quality: stage, score, contradictions.\n"
+        "past: id, a turn of past work whole. history: sessions in this repo. queue: their items to review.\n"
         "topics: what the project has been about. "
         "graph: tools, libraries and files; with id or a name as query, its neighbours. "
         "tasks: merges and summaries for you to write."
@@ -146,7 +168,8 @@ TOOL = Tool(
         "scope": Param(str, "Owner only"),
     },
     actions={
-        action.__name__: action for action in (search, get, compile, quality, workspaces, export, *memory_map.READING)
+        action.__name__: action
+        for action in (search, get, compile, quality, workspaces, export, *past_work.READING, *memory_map.READING)
     },
     read_only=True,
     secret_hint="If you were given one",

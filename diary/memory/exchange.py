@@ -12,6 +12,7 @@ from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
 from diary.memory import keeping, learning, notices, packs, payloads, repos, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
+from diary.memory.transcripts import history, review
 
 PROMPT_CHARS = 10_000
 
@@ -82,6 +83,24 @@ class _End(_Where):
     summary: str = ""
 
 
+class _History(_Where):
+    limit: int = 20
+    offset: int = 0
+
+
+class _Queue(_History):
+    status: str = ""
+
+
+class _Reject(_Where):
+    item: int = Field(ge=0, lt=2**62)
+
+
+class _Promote(_Reject):
+    content: str = ""
+    type: str = ""
+
+
 def answer(home: Home, caller: Caller, name: str, body: object) -> Answer:
     if not home.config.offers("memory"):
         raise NotFound("The coding memory is off: `tools` in the config does not name it.")
@@ -139,6 +158,24 @@ def _end(home: Home, caller: Caller, asked: _End) -> Answer:
     return {"summary": summary.as_json() if summary else None}
 
 
+def _history(home: Home, caller: Caller, asked: _History) -> Answer:
+    found = history.sessions(home, caller, asked.origin("api").workspace, asked.limit, asked.offset)
+    return {"sessions": [session.as_json() for session in found]}
+
+
+def _queue(home: Home, caller: Caller, asked: _Queue) -> Answer:
+    page = review.queue(home, caller, asked.origin("api").workspace, asked.status, asked.limit, asked.offset)
+    return {"total": page.total, "items": [item.as_json() for item in page.items]}
+
+
+def _promote(home: Home, caller: Caller, asked: _Promote) -> Answer:
+    return notices.as_json(review.promote(home, caller, asked.item, asked.content, asked.type))
+
+
+def _reject(home: Home, caller: Caller, asked: _Reject) -> Answer:
+    return review.reject(home, caller, asked.item).as_json()
+
+
 def _scan(home: Home, caller: Caller, origin: Origin, asked: _Turn) -> Answer | None:
     if origin.workspace and isinstance(asked.scan, list):
         found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in asked.scan]
@@ -155,6 +192,10 @@ REQUESTS: dict[str, tuple[type[payloads.Payload], Callable[[Home, Caller, Any], 
     "correct": (_Correct, _correct),
     "save": (_Save, _save),
     "quality": (_Quality, _quality),
+    "history": (_History, _history),
+    "queue": (_Queue, _queue),
+    "queue/promote": (_Promote, _promote),
+    "queue/reject": (_Reject, _reject),
     "session/start": (_Start, _start),
     "session/prompt": (_Prompt, _prompt),
     "session/end": (_End, _end),

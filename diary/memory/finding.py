@@ -148,16 +148,21 @@ def condition(conn: Connection, caller: Caller, selection: Selection, now: datet
         conditions.append(memories.c.type == record.type_named(selection.type))
     if selection.importance:
         conditions.append(memories.c.importance >= drafts.checked_importance(selection.importance))
-    first = _moment(selection.since, now, time.min) if selection.since else None
-    last = _moment(selection.until, now, time.max) if selection.until else None
-    if first and last and first > last:
-        raise BadInput("since is after until. Swap them.")
+    first, last = window(selection.since, selection.until, now)
     conditions += [memories.c.created_at >= first] if first else []
     conditions += [memories.c.created_at <= last] if last else []
     if wanted := tagging.keys(tagging.checked(selection.tags)):
         tagged = conn.execute(select(memories.c.id, memories.c.tags).where(*conditions, memories.c.tags != ""))
         conditions.append(one_of(memories.c.id, (number for number, tags in tagged if wanted <= tagging.keys(tags))))
     return and_(*conditions)
+
+
+def window(since: str, until: str, now: datetime) -> tuple[datetime | None, datetime | None]:
+    first = _moment(since, now, time.min) if since else None
+    last = _moment(until, now, time.max) if until else None
+    if first and last and first > last:
+        raise BadInput("since is after until. Swap them.")
+    return first, last
 
 
 def _of_status(status: str) -> ColumnElement[bool]:

@@ -5,7 +5,7 @@ A pack ends up in transcripts and repos, so it is compiled at the coding or a sc
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -19,6 +19,7 @@ from diary.errors import BadInput, StoreError
 from diary.home import Home
 from diary.memory import drafts, record, relevance
 from diary.memory.record import ACTIVE, Memory
+from diary.memory.transcripts import history
 from diary.search.request import Among, Request
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_links
@@ -31,6 +32,8 @@ MOST_MISSES = 8
 LINE_CHARS, SHORTEST_LINE = 400, 60
 HEADING = "# Recall memory: what earlier sessions learned"
 """Every pack starts with this, so that one can be recognised in a transcript."""
+RECENT_WORK = 0
+"""Stands for that section among the ids of what a session has been shown."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Pack:
     memories: list[Memory]
     """Most important first."""
     left_out: int
+    has_recent_work: bool = False
 
     def as_json(self) -> dict[str, object]:
         ids = [memory.id for memory in self.memories]
@@ -119,7 +123,14 @@ def for_workspace(
     turns = chain.from_iterable(zip_longest(rules[::3], rules[1::3], rules[2::3], *others))
     ids = [number for number in turns if number][: budget // 8 + 1]
     total = conn.scalar(select(func.count()).where(among)) or 0
-    return _unseen(_fit(record.in_order(conn, ids), total, budget), shown, budget)
+    line = history.for_pack(conn, reader, workspace)
+    # It never takes more than a quarter of the budget from the memories.
+    recent = f"\n## Recent work\n{line}" if line and 4 * tokens(line) <= budget else ""
+    budget -= tokens(recent)
+    pack = _unseen(_fit(record.in_order(conn, ids), total, budget), shown, budget)
+    if not recent or RECENT_WORK in shown:
+        return pack
+    return replace(pack, text=(pack.text or HEADING) + recent, has_recent_work=True)
 
 
 def for_prompt(

@@ -14,6 +14,7 @@ from diary.memory.drafts import Origin
 from diary.memory.packs import Pack
 from diary.memory.record import ACTIVE, Memory
 from diary.memory.settling import Settled
+from diary.memory.transcripts import consent, families
 from diary.store.memory_tables import agent_sessions
 
 START_BUDGET, PROMPT_BUDGET = 800, 400
@@ -65,6 +66,8 @@ def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory
     with home.db.write() as conn:
         own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
         conn.execute(update(agent_sessions).where(*own).values(ended_at=home.clock()))
+        if origin.session and reader.scope is None and consent.folders(conn):
+            families.note_end(conn, origin.session, home.clock())
     return saved
 
 
@@ -92,7 +95,12 @@ def _show(
             pack = choose(conn, shown)
             if is_use and pack.memories:
                 packs.mark_used(conn, pack, now)
-            holds = {*shown, *also, *(memory.id for memory in pack.memories)}
+            holds = {
+                *shown,
+                *also,
+                *(memory.id for memory in pack.memories),
+                *[packs.RECENT_WORK] * pack.has_recent_work,
+            }
             # Most prompts show nothing, and then cost no write to the disk.
             if origin.session and (holds != shown or not is_use):
                 _note(conn, reader, origin, now, started_at, holds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
@@ -16,8 +17,10 @@ from diary.journal.calendar import Note
 if TYPE_CHECKING:
     from diary.health import days as health_days
     from diary.health import forecast
+    from diary.memory.transcripts.history import Project
 
 MOST_DAYS = 366
+MOST_PROJECTS = 10
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Day:
     notes: list[Note]
     page: listing.Page
     health: Health | None = None
+    projects: Sequence[Project] = ()
+    """Those that coding agents worked on."""
+
+    def worked_on(self) -> str:
+        named = [project.brief() for project in self.projects[:MOST_PROJECTS]]
+        more = [f"{len(self.projects) - len(named)} more"] * (len(self.projects) > len(named))
+        return f"Worked on: {', '.join(named + more)}." if named else ""
 
 
 @dataclass(frozen=True)
@@ -45,11 +55,13 @@ class Brief:
 
 
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
+    from diary.memory.transcripts import history
+
     page = listing.page(home, caller, listing.Selection(scope, day, day), limit, offset, newest_first=False)
     notes = calendar.between(home, caller, day, day, scope)
-    return Day(
-        day, notes, page, _health(home, caller, day, notes) if _with_health(caller, scope) and not offset else None
-    )
+    if offset or not _with_health(caller, scope):
+        return Day(day, notes, page)
+    return Day(day, notes, page, _health(home, caller, day, notes), history.projects(home, caller, day))
 
 
 def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:

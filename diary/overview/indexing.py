@@ -13,10 +13,12 @@ from diary.journal import calendar
 from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.journal.entry import Entry
 from diary.memory import record as memory
+from diary.memory.transcripts.messages import Message
 from diary.search import index
 from diary.store.health_tables import health_days
 from diary.store.memory_tables import memories
 from diary.store.tables import day_notes, entries
+from diary.store.transcript_tables import transcript_messages
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ SOURCES = [
     Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
     Source(health_days, health_documents.SEARCHABLE, health_documents.from_row),
     Source(memories, true(), lambda row: memory.Memory.from_row(row).document(), memory.refresh_cues),
+    Source(transcript_messages, true(), lambda row: Message.from_row(row).document()),
 ]
 
 

@@ -12,9 +12,12 @@ from diary.search.embedder import Embedder, signs
 from diary.store.database import Database, driver
 
 STEP = 64
+# Shorter, so that the diary's own backlog soon has its turn.
+LATER_STEP = 8
 
 # Two ranges, because SQLite would not use its index for "not equal". Removed documents have a null model.
-_WAITING = "FROM search_documents WHERE (model < :model OR model > :model)"
+_WAITING = "FROM search_documents WHERE (model < :model OR (model > :model AND model < :later))"
+_LATER = "FROM search_documents WHERE model = :later"
 _PASSAGES = (
     "FROM search_passages p LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = :model "
     "WHERE p.id >= :first AND p.id < :first + :count"
@@ -24,16 +27,16 @@ _PASSAGES = (
 def size(db: Database, model: str, up_to: int = -1) -> int:
     """How many passages the waiting documents have, counting no more than `up_to` documents."""
     sql = f"SELECT total(n) FROM (SELECT length(sizes) AS n {_WAITING} LIMIT :most)"
-    return int(db.peek(sql, {"model": model, "most": up_to}))
+    return int(db.peek(sql, {"model": model, "later": index.LATER, "most": up_to}))
 
 
-def work_off(db: Database, embedder: Embedder, threads: int = 1) -> Iterator[int]:
-    """Newest first, yielding the number of passages done at each step. The caller holds the `vectors` lock."""
+def work_off(db: Database, embedder: Embedder, threads: int = 1, *, later: bool = False) -> Iterator[int]:
+    """Newest first, yielding the number of passages done at each step. The caller holds that backlog's lock."""
     other_models: set[str] = set()
     with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
         while True:
             with db.read() as conn:
-                documents, texts = _next_step(driver(conn), embedder.id)
+                documents, texts = _next_step(driver(conn), embedder.id, later, LATER_STEP * threads if later else STEP)
             if not documents:
                 break
             vectors = pool.map(embedder.packed, texts.values())
@@ -48,27 +51,31 @@ def work_off(db: Database, embedder: Embedder, threads: int = 1) -> Iterator[int
                 done = sum(_finish(driver(conn), embedder, number) for number in documents)
             other_models.update(documents.values())
             yield done
-    if other_models - {index.NO_MODEL}:
+    if other_models - {index.NO_MODEL, index.LATER}:
         yield from _drop_other_models(db, embedder.id)
 
 
-def _next_step(db: sqlite3.Connection, model: str) -> tuple[dict[int, str], dict[bytes, str]]:
+def _next_step(db: sqlite3.Connection, model: str, later: bool, step: int) -> tuple[dict[int, str], dict[bytes, str]]:
     """Waiting documents with the model they had, and those of their texts that have no vector yet."""
     documents: dict[int, str] = {}
     texts: dict[bytes, str] = {}
-    newest = f"SELECT id {_WAITING} ORDER BY +id DESC LIMIT 256"
+    newest = (
+        f"SELECT id {_LATER} ORDER BY id DESC LIMIT 256"
+        if later
+        else f"SELECT id {_WAITING} ORDER BY +id DESC LIMIT 256"
+    )
     for number, had, first, count in db.execute(
         f"SELECT id, model, first, length(sizes) FROM search_documents WHERE id IN ({newest}) ORDER BY id DESC",
-        {"model": model},
+        {"model": model, "later": index.LATER},
     ).fetchall():
         documents[number] = had
         texts.update(
             db.execute(
-                f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {STEP}",
+                f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {step}",
                 {"model": model, "first": first, "count": count},
             )
         )
-        if len(texts) >= STEP:
+        if len(texts) >= step:
             break
     return documents, texts
 

@@ -21,6 +21,8 @@ from diary.store.database import driver
 
 FORMAT = "1"
 NO_MODEL = ""
+LATER = "\U0010ffff"
+"""In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
 # A passage's byte in `sizes` is its number of words, plus this if it is not in English.
 FOREIGN = 128
 
@@ -59,6 +61,8 @@ class Document:
     audience: Audience
     tags: Sequence[str] = ()
     trashed: bool = False
+    can_wait: bool = False
+    """Its vectors come after all others, and no write or search waits for them."""
 
 
 def intact(conn: Connection) -> bool:
@@ -113,7 +117,17 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
         db.execute(
             "REPLACE INTO search_documents (id, kind, ref, seq, shelf, day, digest, first, sizes, model) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (old[0] if old else None, *key, seq, shelf, day, digest, first, sizes, NO_MODEL),
+            (
+                old[0] if old else None,
+                *key,
+                seq,
+                shelf,
+                day,
+                digest,
+                first,
+                sizes,
+                LATER if document.can_wait else NO_MODEL,
+            ),
         )
         if old:
             _drop_passages(db, *old[4:])

@@ -19,7 +19,7 @@ from diary import limits
 from diary.access.caller import Caller
 from diary.config import Config, ConfigFile
 from diary.errors import ModelError, RecallError
-from diary.search import model_files
+from diary.search import index, model_files
 from diary.search.request import Ranking, Request
 from diary.store.database import Database
 from diary.words import counted, one_line
@@ -98,13 +98,18 @@ class Search:
 
         return backlog.size(self._db, self.require_model().id)
 
-    def build(self, threads: int = 4, wait: float = -1) -> Generator[int]:
+    def later_backlog(self, up_to: int = -1) -> int:
+        """The passages of the documents that can wait, counting no more than `up_to` documents."""
+        sql = "SELECT total(n) FROM (SELECT length(sizes) AS n FROM search_documents WHERE model = :later LIMIT :most)"
+        return int(self._db.peek(sql, {"later": index.LATER, "most": up_to}))
+
+    def build(self, threads: int = 4, wait: float = -1, *, later: bool = False) -> Generator[int]:
         """Work the backlog off, yielding the passages done at each step. Raises `Timeout` if others still are."""
         from diary.search import backlog
 
         embedder = self.require_model()
-        with self._db.lock("vectors").acquire(timeout=wait):
-            yield from backlog.work_off(self._db, embedder, threads)
+        with self._db.lock("later-vectors" if later else "vectors").acquire(timeout=wait):
+            yield from backlog.work_off(self._db, embedder, threads, later=later)
 
     def after_write(self) -> None:
         """Embed a short write at once, so that the next search in any process finds it by meaning. Never raises."""
@@ -158,6 +163,11 @@ class Search:
                 if self._stop.is_set() or self.model() is not embedder:
                     return
         self.searcher.warm_up(embedder)
+        if embedder and self.later_backlog(1):
+            for _ in self.build(threads=1, wait=0, later=True):
+                if self._stop.is_set() or self.model() is not embedder or self._waiting(embedder, 1):
+                    self._wake.set()
+                    return
 
     def _await_vectors(self, embedder: Embedder) -> None:
         deadline = time.monotonic() + SEARCH_WAIT_SECONDS

@@ -15,7 +15,7 @@ from diary.server.site import home_of
 
 PREFIX = "/api/v1/memory/"
 
-_READING = ("compile", "quality")
+_READING = ("compile", "quality", "history", "queue")
 
 
 def routes() -> list[BaseRoute]:

@@ -117,6 +117,33 @@ class Memory(Wire):
     """As `recall memory export` writes it."""
 
 
+class Item(Wire):
+    kind: Literal["conclusion", "correction"]
+    status: Literal["unreviewed", "promoted", "rejected"]
+    reviewed_at: Local | None = None
+    memory_uid: Text | None = None
+    text: Text
+
+
+class Said(Wire):
+    uid: Text
+    session: Text
+    family: Text
+    restricted: Text | None
+    """Why its agent session is."""
+    at: Local
+    day: date
+    workspace: Text
+    folder: Text
+    branch: Text
+    speaker: Literal["person", "agent", "subagent"]
+    turn: Text
+    tests: Literal["passed", "failed"] | None = None
+    text: Text
+    harvested: bool = True
+    items: tuple[Item, ...] = ()
+
+
 MODELS: dict[str, type[Wire]] = {
-    model.__name__.lower(): model for model in (Entry, Revision, Note, Measured, Log, Forecast, Delivery, Memory)
+    model.__name__.lower(): model for model in (Entry, Revision, Note, Measured, Log, Forecast, Delivery, Memory, Said)
 }

@@ -10,6 +10,7 @@ from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.journal import calendar, revisions
 from diary.journal.entry import Entry, derive
 from diary.memory import keeping, record
+from diary.memory.transcripts import consent, families
 from diary.search import index
 from diary.store import settings
 from diary.store.activity_tables import activity
@@ -18,6 +19,7 @@ from diary.store.grocery_tables import grocery_checkouts, grocery_codes
 from diary.store.memory_tables import memories
 from diary.store.oauth_tables import oauth_clients, oauth_grants, oauth_tokens
 from diary.store.tables import api_keys, day_notes, entries, entry_revisions, scopes
+from diary.store.transcript_tables import transcript_sessions
 from diary.store.web_tables import web_sessions
 from diary.words import counted
 
@@ -25,6 +27,9 @@ _LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
 # Taking these back would make a spent checkout code good again, and forget an order that was sent.
 _CHECKOUT = (grocery_codes, grocery_checkouts)
 _MEMORIES = select(*memories.c["id", "created_at", "scope", "restricted"])
+_RESTRICTED_SESSIONS = select(*transcript_sessions.c["name", "reason", "restricted_at"]).where(
+    transcript_sessions.c.reason.is_not(None)
+)
 _CLOSED = (GUARDED, AUTH_CONFIGURED)
 _TOTP = ("web_totp_seed", "web_totp_step")
 
@@ -43,6 +48,8 @@ class Standing:
     withdrawn_notes: dict[tuple[int, datetime], datetime]
     memories: dict[tuple[int, datetime], tuple[str | None, bool]]
     """By id and creation: its scope, and whether it is restricted."""
+    restricted_sessions: list[tuple[str, str, datetime]]
+    """The agent sessions of past work: each name, reason and time."""
 
     @property
     def has_access_rules(self) -> bool:
@@ -54,6 +61,7 @@ class Standing:
             self.has_access_rules
             or self.versions
             or self.memories
+            or self.restricted_sessions
             or self.withdrawn_notes
             or any(map(self.rows.get, _CHECKOUT))
         )
@@ -68,11 +76,12 @@ def read(conn: Connection, *, current: bool) -> Standing:
     return Standing(
         current,
         {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
-        {key: settings.get(conn, key) for key in (*_CLOSED, *_TOTP, "web_seed")},
+        {key: settings.get(conn, key) for key in (*_CLOSED, *_TOTP, "web_seed", consent.FOLDERS, consent.LEFT_OUT)},
         dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
         [(number, saved, scope, restricted) for number, saved, scope, restricted in conn.execute(versions)],
         {(number, saved): replaced for number, saved, replaced in conn.execute(withdrawn)},
         {(number, made): (scope, restricted) for number, made, scope, restricted in conn.execute(_MEMORIES)},
+        [(name, reason, at) for name, reason, at in conn.execute(_RESTRICTED_SESSIONS)],
     )
 
 
@@ -91,6 +100,10 @@ def carry(conn: Connection, standing: Standing | None, *, trusting: bool) -> lis
     kept = [key for key, value in standing.settings.items() if value]
     for key in {*kept, *(_TOTP if _TOTP[0] in kept or (standing.current and not trusting) else ())}:
         settings.put(conn, key, standing.settings[key])
+    if standing.current and not trusting:
+        settings.put(conn, consent.FOLDERS, standing.settings[consent.FOLDERS])
+    for name, reason, at in standing.restricted_sessions:
+        families.restrict(conn, name, reason, at)
     for table in _CHECKOUT:
         if standing.rows[table]:
             _replace(conn, table, standing.rows[table])

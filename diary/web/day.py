@@ -52,6 +52,7 @@ def view(visit: Visit) -> Response:
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
         notes=[(note, prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
+        worked_on=found.worked_on(),
         remarks=wellbeing.remarks(found.notes),
         health=wellbeing.panel(found.health) if found.health else None,
         earlier=_recollections(before)[:EARLIER_YEARS],

@@ -1,6 +1,7 @@
 """Everything as JSON Lines, with attachments. Importing it into an empty home gives the same data."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
@@ -17,6 +18,7 @@ from diary.memory import portable
 from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import entry_revisions
+from diary.store.transcript_tables import transcript_items, transcript_messages, transcript_sessions
 from diary.transfer import lines
 from diary.transfer.exports.destination import Destination
 from diary.transfer.exports.reading import View
@@ -54,6 +56,7 @@ def _lines(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
         yield "memory", {"memory": memory}
     if view.caller.privileged:
         yield from _owners_own(view)
+        yield from _past_work(view)
 
 
 def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
@@ -79,6 +82,19 @@ def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
 def _version(row: Row[Any]) -> dict[str, Any]:
     words = {"date": local_time(row), "content": row.content, "tags": tags.split(row.tags)}
     return words | {"scope": row.scope, "restricted": row.restricted, "saved_at": row.saved_at}
+
+
+def _past_work(view: View) -> Iterator[Line]:
+    said, sessions, items = transcript_messages.c, transcript_sessions.c, defaultdict(list)
+    for item in view.conn.execute(select(transcript_items).order_by(transcript_items.c.id)).mappings():
+        items[item["message_id"]].append({name: item[name] for name in lines.Item.model_fields})
+    own = said["id", "uid", "at", "day", "workspace", "folder", "branch", "speaker", "turn", "tests", "text"]
+    of_session = sessions.name.label("session"), sessions.family, sessions.reason.label("restricted")
+    query = select(*own, *of_session, (said.id <= sessions.harvested).label("harvested"))
+    for row in view.conn.execute(
+        query.join_from(transcript_messages, transcript_sessions).order_by(said.id)
+    ).mappings():
+        yield "said", {name: value for name, value in row.items() if name != "id"} | {"items": items.get(row["id"], [])}
 
 
 def _owners_own(view: View) -> Iterator[Line]:

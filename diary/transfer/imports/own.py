@@ -16,7 +16,7 @@ from diary.journal.aging import Tier
 from diary.journal.entry import Entry
 from diary.memory import portable
 from diary.transfer import lines
-from diary.transfer.imports import entries, health, jsonl, memories, own_rows
+from diary.transfer.imports import entries, health, jsonl, memories, own_rows, past_work
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
 from integrations.formats.errors import FormatError
@@ -63,6 +63,8 @@ def read(run: Run, member: Member, batches: Batches) -> None:
             batches.add(own_rows.store_forecasts, line)
         elif isinstance(line, lines.Delivery):
             batches.add(own_rows.store_deliveries, line)
+        elif isinstance(line, lines.Said):
+            batches.add(past_work.store, line, len(line.text))
     memories.store(run, remembered)
     if earlier:
         run.report.skip(member.place(), "It ends with revisions whose entry is missing. Was it cut short?")

@@ -15,7 +15,7 @@ from diary.journal import attachments
 from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.store.database import one_of
 from diary.store.transfer_tables import import_changes, imports
-from diary.transfer.imports import entries, health, memories, own_rows
+from diary.transfer.imports import entries, health, memories, own_rows, past_work
 from diary.transfer.imports.run import Undoer
 
 # Attachments come after their entries, so that their files are free by then.
@@ -25,6 +25,7 @@ _UNDOERS: dict[str, Undoer] = {
     "day": health.undo_days,
     "log": health.undo_logs,
     "memory": memories.undo,
+    "said": past_work.undo,
     **own_rows.UNDOERS,
 }
 

@@ -1,0 +1,76 @@
+"""The actions of the two memory tools that concern past work and its review queue."""
+
+from diary.mcp_tools import wording
+from diary.mcp_tools.toolkit import Call
+
+
+def found(
+    call: Call, query: str, only: str | None, near: str | None, since: str, until: str, limit: int, budget: int
+) -> tuple[list[str], int, str | None]:
+    """The blocks that fit in `budget` tokens, how many more there are, and why search was less than whole."""
+    from diary.memory import finding as memories
+    from diary.memory.transcripts import finding, reports
+
+    now = call.home.now()
+    first, last = memories.window(since, until, now)
+    past = finding.search(call.home, call.caller, query, limit, only=only, near=near, since=first, until=last)
+    blocks = reports.within(past.turns, budget, now.tzinfo, "action=past id={}")
+    return blocks, len(past.turns) - len(blocks), past.reduced
+
+
+def past(call: Call, id: int, offset: int = 0) -> str:
+    from diary.memory.transcripts import finding, reports
+
+    heading, text = reports.whole(finding.get(call.home, call.caller, id), call.home.now().tzinfo)
+    return wording.text_page(f"{heading}\n{wording.inert(text)}", offset)
+
+
+def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) -> str:
+    from diary.memory.transcripts import history, reports
+
+    sessions = history.sessions(call.home, call.caller, _workspace(call, workspace), limit or 10, offset)
+    shown = _fitting([reports.session(session) for session in sessions])
+    more = (
+        f"For more, pass offset={offset + len(shown)}."
+        if len(sessions) == (limit or 10) or sessions[len(shown) :]
+        else ""
+    )
+    return wording.paragraphs("\n".join(shown), more) or "There is no past work here. workspace=* covers all projects."
+
+
+def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, offset: int = 0) -> str:
+    from diary.memory.transcripts import reports, review
+
+    page = review.queue(call.home, call.caller, _workspace(call, workspace), status, limit or 10, offset)
+    zone = call.home.now().tzinfo
+    shown = _fitting([reports.item(item, zone) for item in page.items])
+    nothing = f"No item is {status or 'unreviewed'} here. workspace=* covers all projects."
+    return wording.paragraphs(*shown, wording.more(offset, len(shown), page.total)) or nothing
+
+
+def promote(call: Call, item: int, content: str = "", type: str = "") -> str:
+    from diary.memory import notices
+    from diary.memory.transcripts import review
+
+    settled = review.promote(call.home, call.caller, item, content, type)
+    return notices.of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted
+
+
+def reject(call: Call, item: int) -> str:
+    from diary.memory.transcripts import review
+
+    return f"Item #{review.reject(call.home, call.caller, item).id} is rejected."
+
+
+def _workspace(call: Call, asked: str) -> str | None:
+    from diary.memory import repos
+
+    return repos.place(asked, call.folder).name
+
+
+def _fitting(blocks: list[str]) -> list[str]:
+    room = wording.BUDGET
+    return [block for block in blocks if (room := room - len(block) - 2) >= 0]
+
+
+READING = past, history, queue

@@ -1,0 +1,178 @@
+"""Whether an agent session may have seen what coding agents may not. Without proof that it has not, it has."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property, lru_cache
+
+from sqlalchemy import or_, select
+
+from diary.access import activity as log
+from diary.access.caller import CODING, Level
+from diary.home import Home
+from diary.memory.transcripts import files, records
+from diary.memory.transcripts.files import Record
+from diary.memory.transcripts.secrets import Masker
+from diary.store.activity_tables import activity
+from diary.store.memory_tables import memories
+from diary.store.transcript_tables import transcript_sessions
+
+PRIVILEGED = "it used Recall above the coding level"
+UNKNOWN = "it used Recall at a level that cannot be told"
+COMMAND = "it ran the recall command, or read Recall's files"
+
+DIARY_TOOLS = ("diary", "diary_search", "diary_day", "health")
+MEMORY_TOOLS = ("memory", "memory_search")
+# A call is written down before it runs, and may wait this long for the person's permission.
+CONSENT = timedelta(minutes=10)
+# A server writes its log a moment after it has answered.
+LOG_SECONDS = 2.0
+
+_TOOLS = "|".join(DIARY_TOOLS + MEMORY_TOOLS)
+_TOOL = re.compile(rf"(?i)(?:mcp__(.*)__)?({_TOOLS})")
+_MENTION = re.compile(rf"(?i)mcp__[\w-]{{1,100}}__(?:{_TOOLS})\b|--- Entry #\d".encode())
+_HEADINGS = (b"--- Entry #", b"--- Memory #", b"--- Past work #")
+_MARKED = re.compile(rb"(?:\\n\(|[;,] )restricted[;,)]")
+_COMMANDS = (
+    "search|day|write|export|import|memory|transcripts|health|cycle|migraine|fitbit|activity|backup|restore|restrict"
+    "|trash|secret|scope|key|web|serve|hook"
+)
+_RUNS_RECALL = re.compile(
+    r"(?:^|[;&|(`\n]|<bash-input>)\s*(?:\w+=\S*\s+)*[\"']?(?:[^\s;&|]*[/\\])?recall(?:\.exe)?[\"']?(?![^\s;&|)`<])"
+    rf"|(?<![\w-])recall(?:-diary|\.exe)?[\"']?\s+(?:{_COMMANDS})\b|-m\s+diary\b"
+)
+# A repo's own `.recall/context.md` is a pack, which any coding agent may read.
+_OWN_FILES = r"(?<!\w)\.recall(?![/\\]+(?:context\.md|\.gitignore))\b|recall\.(?:db|jsonl)\b|RECALL_HOME"
+_PLACES = ("command", "file_path", "path", "pattern", "glob", "notebook_path", "filename")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: str | None = None
+    """Why the session is restricted."""
+    wait_at: int | None = None
+    """The place of a call that has not run yet, so that its level cannot be in the log. Read no further for now."""
+
+
+@dataclass(frozen=True)
+class _Call:
+    place: int
+    id: bytes
+    server: str
+    tool: str
+    at: datetime | None
+    sessions: tuple[str, ...]
+
+
+class Judge:
+    """For one pass over the transcripts."""
+
+    def __init__(self, home: Home, masker: Masker) -> None:
+        self._home, self._masker = home, masker
+        self._holder = lru_cache(256)(home.gate.holder)
+        own = (re.escape(str(path.absolute())) for path in (home.config_file.folder, home.db.path))
+        self._own_files = re.compile("|".join([_OWN_FILES, *(rf"{path}(?![\w.-])" for path in own)]))
+
+    def weigh(self, lines: Iterable[tuple[bytes, int]], session: str, modified: float) -> Verdict:
+        """It reads to the end whatever it finds, to learn every secret that the calls carry."""
+        reason = PRIVILEGED if log.session_key(session) in self._logged_above_coding else None
+        doubts: list[_Call] = []
+        answered: set[_Call] = set()
+        for line, end in lines:
+            answered.update(call for call in doubts[-10:] if call.id in line or b'"text"' in line)
+            if b"--- " in line and any(heading in line for heading in _HEADINGS) and _MARKED.search(line):
+                reason = reason or PRIVILEGED
+            whole = line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n"))
+            if not whole or b'tool_use"' in line or b'"tool_result"' not in line:
+                for found in self._findings(line, end - len(line), session):
+                    if isinstance(found, _Call):
+                        doubts.append(found)
+                    else:
+                        reason = reason or found
+        return Verdict(reason) if reason else self._by_the_log(doubts, answered, modified)
+
+    def _findings(self, line: bytes, place: int, session: str) -> Iterator[str | _Call]:
+        record = files.parsed(line)
+        if record is None:
+            if _MENTION.search(line) or (b'"tool_use"' in line and b"recall" in line):
+                yield UNKNOWN
+            return
+        content = records.content(record)
+        # It sums up a conversation that is in another file.
+        if record.get("isCompactSummary") and not place and _MENTION.search(line):
+            yield UNKNOWN
+        typed = [{"command": text} for text in records.texts(content) if text.startswith("<bash-input>")]
+        calls = [block for block in content if block.get("type") == "tool_use"]
+        inputs = [*typed, records.part(record, "attachment"), *(records.part(call, "input") for call in calls)]
+        if any(map(self._reaches_recall, inputs)):
+            yield COMMAND
+        for call in calls:
+            if not (named := _TOOL.fullmatch(records.word(call, "name"))):
+                continue
+            tool, arguments, at = named[2].lower(), records.part(call, "input"), records.moment(record)
+            secret = str(arguments.get("secret") or "")
+            self._masker.learn(secret)
+            holder = self._holder(secret) if secret else None
+            if holder == CODING or (tool in MEMORY_TOOLS and not self._could_reach_hidden(arguments, at)):
+                continue
+            sessions = session, records.word(record, "sessionId")
+            number = records.word(call, "id").encode()
+            yield PRIVILEGED if holder else _Call(place, number, named[1] or "", tool, at, sessions)
+
+    def _reaches_recall(self, arguments: Record) -> bool:
+        for name in _PLACES:
+            if isinstance(value := arguments.get(name), str):
+                may_run = name == "command" and ("recall" in value or "diary" in value)
+                if self._own_files.search(value) or (may_run and _RUNS_RECALL.search(value)):
+                    return True
+        return False
+
+    def _could_reach_hidden(self, arguments: Record, at: datetime | None) -> bool:
+        if arguments.get("restricted") or arguments.get("scope"):
+            return True
+        if arguments.get("action") == "compile":
+            return False
+        hidden = select(memories.c.id).where(memories.c.restricted | memories.c.scope.is_not(None))
+        past = select(transcript_sessions.c.id).where(transcript_sessions.c.restricted_at <= (at or self._home.clock()))
+        with self._home.db.read() as conn:
+            return bool(conn.scalar(select(hidden.exists() | past.exists())))
+
+    def _by_the_log(self, doubts: list[_Call], answered: set[_Call], modified: float) -> Verdict:
+        for call in doubts:
+            if self._logged_as_coding(call):
+                continue
+            if call not in answered and call.at and abs(self._home.clock() - call.at) < CONSENT:
+                return Verdict(wait_at=call.place)
+            if call.at and abs(self._home.clock() - call.at) < CONSENT:
+                time.sleep(min(max(modified + LOG_SECONDS - time.time(), 0), LOG_SECONDS))
+            if not self._logged_as_coding(call):
+                return Verdict(UNKNOWN)
+        return Verdict()
+
+    def _logged_as_coding(self, call: _Call) -> bool:
+        """Only a stdio server knows the session, so a call over HTTP at the same time could be this one."""
+        if call.at is None or call.server.lower().startswith("claude_ai_"):
+            return False
+        keys = {log.session_key(name) for name in call.sessions if name}
+        then = activity.c.at.between(call.at - timedelta(seconds=LOG_SECONDS), call.at + CONSENT)
+        asked = select(*activity.c["door", "session", "level"]).where(then, activity.c.name == call.tool)
+        with self._home.db.read() as conn:
+            rows = conn.execute(asked).all()
+        own = [row for row in rows if row.door == "stdio" and row.session in keys]
+        over_http = [row for row in rows if row.door == "http"]
+        return bool(own) and all(row.level in (Level.CODING.value, None) for row in own + over_http)
+
+    @cached_property
+    def _logged_above_coding(self) -> set[str]:
+        """This also finds a command that a script ran, and a secret that a hook swapped in."""
+        privileged = activity.c.level == Level.PRIVILEGED.value
+        above = or_(
+            activity.c.level == Level.SCOPED.value,
+            privileged & ((activity.c.door == "command") | activity.c.name.in_(DIARY_TOOLS)),
+        )
+        with self._home.db.read() as conn:
+            return set(
+                conn.scalars(select(activity.c.session).where(activity.c.session.is_not(None), above).distinct())
+            )

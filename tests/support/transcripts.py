@@ -1,0 +1,81 @@
+"""Writes transcripts as Claude Code does."""
+
+import json
+import re
+import subprocess
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+from typer.testing import CliRunner
+
+from diary.access.caller import OWNER
+from diary.cli.app import app
+from diary.memory.transcripts import consent, scanning
+
+# The morning of the test clock's day.
+MORNING = datetime(2026, 3, 5, 8, tzinfo=UTC)
+
+
+class Transcript:
+    def __init__(self, root, cwd, session=None, *, branch="main", at=MORNING, name=None, **fields):
+        self.root, self.cwd, self.at, self.session = root, cwd, at, session or str(uuid4())
+        self.path = root / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))[-80:] / (name or f"{self.session}.jsonl")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.fields = {"sessionId": self.session, "cwd": str(cwd), "gitBranch": branch, "isSidechain": False} | fields
+
+    def raw(self, data):
+        with self.path.open("ab") as stream:
+            stream.write(data)
+        return self
+
+    def line(self, type, content=None, **fields):
+        self.at += timedelta(seconds=1)
+        record = {"type": type, "uuid": str(uuid4()), "timestamp": self.at.isoformat(), **self.fields}
+        if content is not None:
+            record["message"] = {"role": type, "content": content}
+        return json.dumps(record | fields).encode() + b"\n"
+
+    def add(self, type, content=None, **fields):
+        return self.raw(self.line(type, content, **fields))
+
+    def person(self, text, **fields):
+        return self.add("user", text, **fields)
+
+    def agent(self, text, **fields):
+        return self.add("assistant", [{"type": "text", "text": text}], **fields)
+
+    def call(self, tool, **arguments):
+        self.last_call = f"toolu_{uuid4().hex}"
+        return self.add("assistant", [{"type": "tool_use", "id": self.last_call, "name": tool, "input": arguments}])
+
+    def result(self, output, failed=False):
+        block = {"type": "tool_result", "tool_use_id": self.last_call, "content": output, "is_error": failed}
+        return self.add("user", [block])
+
+    def tool(self, tool, output="done", failed=False, **arguments):
+        return self.call(tool, **arguments).result(output, failed)
+
+    def subagent(self, name=None):
+        name = name or f"{self.session}/subagents/agent-{uuid4().hex[:8]}.jsonl"
+        return Transcript(self.root, self.cwd, self.session, at=self.at, name=name, isSidechain=True)
+
+    def fork(self):
+        fork = Transcript(self.root, self.cwd, at=self.at)
+        return fork.raw(self.path.read_bytes().replace(self.session.encode(), fork.session.encode()))
+
+
+def index(home, root):
+    consent.opt_in(home, OWNER, root)
+    return scanning.scan(home)
+
+
+def stored(folder):
+    """Every byte of the database and its log. Closing the file in this process would drop SQLite's locks on it."""
+    return subprocess.run(["cat", *folder.glob("recall.db*")], capture_output=True, check=True).stdout
+
+
+def command(*arguments):
+    """`recall transcripts`, in this process. An error for the user is raised."""
+    done = CliRunner().invoke(app, ["transcripts", *map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout) if "--json" in arguments else done.stdout
