@@ -21,35 +21,44 @@ _SHAPES = {
     "whsec_": r"[\w+/=]{16,}",
     "gh": r"[pousr]_[A-Za-z0-9]{16,}",
     "github_pat_": r"\w{20,}",
-    "glpat-": r"[\w.-]{15,}\w",
-    "xox": r"[abeoprs]-[\w-]{10,}",
+    "xox": r"(?:e\.xox)?[a-eoprs]-[\w-]{10,}",
     "xapp-": r"\d-[\w-]{10,}",
     "AKIA": r"[A-Z0-9]{16}\b",
     "ASIA": r"[A-Z0-9]{16}\b",
     "AIza": r"[\w-]{30,}",
     "GOCSPX-": r"[\w-]{20,}",
     "ya29.": r"[\w.-]{20,}\w",
-    "npm_": r"[A-Za-z0-9]{30,}",
+    "1//0": r"[\w-]{40,}",
+    "ABSK": r"[A-Za-z0-9+/]{60,}=*",
+    "ATATT3": r"[\w=-]{60,}",
+    "dapi": r"[0-9a-f]{32}\b",
     "pypi-": r"Ag[\w-]{30,}",
-    "hf_": r"[A-Za-z0-9]{30,}",
-    "gsk_": r"[A-Za-z0-9]{30,}",
-    "xai-": r"[A-Za-z0-9]{30,}",
     "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
-    "dop_v1_": r"[0-9a-f]{32,}",
-    "shpat_": r"[0-9a-f]{32,}",
-    "lin_api_": r"[A-Za-z0-9]{30,}",
+    "hvs.": r"[\w-]{24,}",
+    "dp.": r"(?:st|pt|sa|ct)\.(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40,}",
     "AGE-SECRET-KEY-": r"[A-Z0-9]{30,}",
     "eyJ": r"[\w-]{8,2000}+\.[\w-]{2,}+(?:\.[\w-]*+){0,3}(?<!\.)",
 }
+# Most vendors' tokens are a name, "_" or "-", and a random tail, so one search for such tails finds them all.
+_VENDORS = frozenset(
+    """csk dckr doo dop dor figd fm2 glc gldt glpat glptt glrt glsa gsk hf HRKU key lin lsv2 napi nfp npm ntn nvapi ops
+    pcsk phx PMAK pplx pscale pul r8 re sb sbp secret shpat shpca shpss sk sntrys sntryu sq0atp sq0csp tskey tvly vcp
+    xai xkeysib""".split()
+)
+_TAIL = r"(?=[\w-]{20})[\w+/=-]++(?:\.\w[\w-]*+){0,2}"
+_VENDOR = r"(?:(?<![\w\\-])|(?<=\\n))[A-Za-z0-9]{2,7}$"
+# A long run with digits among its letters, or one that keeps changing case. Names made of words have neither.
+_RANDOM = r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]{16})(?:[A-Za-z0-9]*?\d[A-Za-z]|(?:[A-Za-z0-9]*?[a-z][A-Z]{2}){2})"
 # Recall's own secrets and OAuth tokens: a name, then 48 hexadecimal digits.
 _OWN = r"_(?<=[^\W_]_)([0-9a-f]{48})(?![A-Za-z0-9])"
 
 _VALUE = r"""(?:\\?"(?P<double>[^"\\\n]{1,500}+)\\?"|'(?P<single>[^'\n]{1,500}+)'|(?P<bare>[^\s"'`,;&\\]++))"""
-_ASSIGNED = r"""(?:[_-]?(?:key|base|value|prod|live|\d))?(?:\\?["'])?[ \t]{0,20}(?P<sign>:=|=>|=(?!=)|:(?!:))"""
+_ASSIGNED = r"""(?:[_-]?(?:key|base|value|prod|live|\d))?(?:\\?["']|\*\*)?[ \t]{0,20}"""
+_ASSIGNED += r"""(?P<sign>:=|=>|=(?!=)|:(?!:))(?:\*\*(?= ))?"""
 _TOLD = r"(?: (?:for|to|k|do|pro) [\w.-]{1,30}(?: \w{1,20})?)?(?P<told> (?:is|was|je) | ?[是：] ?| )"
 _NAMED = rf"(?i:{_ASSIGNED}[ \t]{{0,20}}|{_TOLD})`?{_VALUE}"
 _PASSWORDS = ("password", "passwd", "passphrase", "_pass", "_pwd", "heslo", "密码")
-_KEYS = ("secret", "token", "key", "credential", "_auth", "klíč", "密钥")
+_KEYS = ("secret", "token", "key", "credential", "_auth", "_pat", "klíč", "密钥")
 _SECRET_KEY = r"(?:api|access|secret|private|auth|account|license|master|encryption|signing|app|service|ssh)[ _-]?$"
 _CODE = (
     r"[$<{%*\[(~]|/(?![A-Za-z0-9+/]{39}=*$)|\.\.?/|\.\.\.|…|\w+://|[\w.]+[(\[<]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)}\]]*$|[A-Z]+(?:_[A-Z0-9]+)+$"
@@ -66,6 +75,11 @@ _PLACES = {
     "/api/webhooks/": r"\d{1,30}/([\w-]{30,})",
     "curl ": r"""[^\n]{0,200}?(?<!\S)(?:-u|--user) ["']?[\w.@-]{1,80}:(?!\$)([^\s"']+)""",
     "mysql": r"""[^\n]{0,120}? -p["']?(?!\$)([^\s"']{3,})""",
+    "sshpass -p": r""" ?["']?(?!\$)([^\s"']{3,})""",
+    "docker login ": r"""(?:[^\n]{0,120}? )?-p ["']?(?!\$)([^\s"']{3,})""",
+    "redis-cli ": r"""(?:[^\n]{0,120}? )?-a ["']?(?!\$)([^\s"']{3,})""",
+    "<password>": r"(?![$<{])([^<\n]{1,200})</",
+    ";pwd=": r"(?![$<{])([^\s;\"']{3,})",
     "sig=": r"(?<=[?&]sig=)([\w%+/=-]{20,})",
     "signature=": r"([\w%+/=-]{20,})",
 }
@@ -109,10 +123,23 @@ def _tokens(text: str) -> Iterator[_Span]:
             begins = rf"(?<=[sr]{cue})" if stripe else rf"(?:(?<![A-Za-z0-9].{{{len(cue)}}})|(?<=\\n.{{{len(cue)}}}))"
             for at, found in _after(cue, begins + rest, text, text):
                 yield at - stripe, found.end()
+    for joint in "_-":
+        yield from _of_vendors(text, joint)
     for at, found in _after("-----BEGIN ", _KEY_BLOCK + _KEY_BODY + _KEY_END, text, text):
         yield at, found.end()
     for found in _pattern(_OWN).finditer(text):
         yield found.span(1)
+
+
+def _of_vendors(text: str, joint: str) -> Iterator[_Span]:
+    resume = 0
+    for found in _pattern(joint + r"(?=[\w-]{20})").finditer(text):
+        at = found.start()
+        name = at >= resume and _pattern(_VENDOR).search(text[max(at - 9, 0) : at])
+        if name and name[0] in _VENDORS and (tail := _pattern(_TAIL).match(text, at + 1)):
+            resume = tail.end()
+            if _pattern(_RANDOM).search(tail[0][:200]):
+                yield at - len(name[0]), resume
 
 
 def _placed(text: str, lower: str) -> Iterator[_Span]:
@@ -150,6 +177,8 @@ def _is_secret(value: str, cue: str, name: str, found: re.Match[str]) -> bool:
     has_digit = _pattern(r"\d").search(value) is not None
     mixed = has_digit and not _pattern(r"[\d.,_:-]+\w?$").match(value)
     quoted = found["bare"] is None
+    if cue == "key" and found["told"] and name[-4:-3] in ("", " ") and _pattern(_RANDOM).match(value):
+        return not _pattern(r"[0-9a-f]+$").match(value) or len(value) == 32
     if cue == "key" and not _pattern(_SECRET_KEY).search(name[:-3].lower()):
         # Any other key is mostly a dictionary's, unless it is a variable of the environment or a URL's.
         return mixed and len(value) >= 16 and found["sign"] == "=" and name.endswith(("_KEY", "?key", "&key"))

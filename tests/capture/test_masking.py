@@ -7,7 +7,8 @@ from diary.memory.masking import MASK, mask
 
 # Put together here, so that no scanner of repositories takes this file for a leak.
 RANDOM = "Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNbVcXz12"
-PREFIXES = "sk- sk-ant-api03- sk-proj- sk_live_ rk_test_ ghp_ github_pat_ glpat- xoxb- AIza npm_ hf_ pypi-Ag whsec_"
+PREFIXES = """sk- sk-ant-api03- sk-proj- sk_live_ rk_test_ ghp_ github_pat_ glpat- xoxb- AIza npm_ hf_ pypi-Ag whsec_
+    glrt- xoxc- r8_ pplx- sb_secret_ dckr_pat_ hvs. dp.st.dev. ntn_ tskey-auth- lin_api_ dop_v1_ 1//0"""
 TOKENS = [
     *(prefix + RANDOM for prefix in PREFIXES.split()),
     "AKIA" + RANDOM[:16].upper(),
@@ -52,6 +53,14 @@ def test_recalls_own_secrets_are_masked(name):
         ("deploy --token {} --yes", "abc123def456"),
         ("the password is {}.", "hunter2"),
         ("my api key is {}, use it", RANDOM),
+        ("sshpass -p {} ssh host", "swordfish"),
+        ("docker login -u me -p {}", "swordfish"),
+        ("redis-cli -a {} ping", "swordfish"),
+        ("<password>{}</password>", "swordfish"),
+        ("Server=db;Pwd={};", "swordfish"),
+        ("**Password:** {}", "hunter2"),
+        ("GH_PAT={}", "abc123def456"),
+        ("use the key {} for staging", RANDOM),
         ("heslo je {}", "Tajne123"),
         ("password={}", "123456"),
     ],
@@ -89,3 +98,10 @@ def test_a_private_key_goes_whole_even_when_cut_short(escape, end):
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "name", ["re_compile_pattern_for_all_the_things", "npm_config_registry_2_fallback", "key-value-store-for-sessions"]
+)
+def test_a_name_that_only_begins_like_a_token_stays(name):
+    assert mask(name) == name
