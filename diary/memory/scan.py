@@ -33,6 +33,11 @@ class Finding:
 
 
 def scan(folder: str | Path) -> list[Finding]:
+    return survey(folder)[0]
+
+
+def survey(folder: str | Path) -> tuple[list[Finding], list[str]]:
+    """The findings, and a sentence on each manifest that could not be parsed."""
     tree = Tree(Path(os.path.realpath(folder)))
     found = list(commands(tree))
     mixed = len({command.ecosystem for command in found if not command.folder} - {""}) > 1
@@ -42,7 +47,8 @@ def scan(folder: str | Path) -> list[Finding]:
         findings.setdefault(key, Finding(key, "rule", rule.text, rule.evidence))
         if len(findings) >= MOST_FINDINGS:
             break
-    return list(findings.values())
+    skipped = [mask(f"Skipped {file}, which cannot be parsed: {why}.") for file, why in tree.unreadable.items()]
+    return list(findings.values()), skipped
 
 
 def _worded(command: Command, mixed: bool) -> Finding:

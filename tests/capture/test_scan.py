@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from diary.memory.scan import MOST_FINDINGS, scan
+from diary.memory.scan import MOST_FINDINGS, scan, survey
 
 PACKAGE = json.dumps({"scripts": {"test": "vitest", "build": "tsc", "lint": "eslint ."}})
 RULES = """# Always read this
@@ -124,3 +124,40 @@ def test_findings_are_bounded(tmp_path):
     many = {f".cursor/rules/{n}.mdc": "".join(f"- Never use lib{n}x{m}.\n" for m in range(2000)) for n in range(6)}
     assert len(scan(tree(tmp_path, many))) == MOST_FINDINGS
     assert scan(tmp_path / "missing") == []
+
+
+@pytest.mark.parametrize(
+    ("written", "rule"),
+    [
+        ("Never do any of the following:\n- push to main", "Never do any of the following: push to main"),
+        ("**Never:**\n- Skip hooks", "Never: Skip hooks"),
+        ("## Anti-patterns\n- Use global state", "Anti-patterns: Use global state"),
+        ("- You must not:\n  - edit the lockfile", "You must not: edit the lockfile"),
+        ("1. When adding a route:\n   - add a test", "When adding a route: add a test"),
+        ("## Do's and don'ts\n- Use small functions", "Use small functions"),
+        ("Never:\n\nThat was all.\n\n- Use small functions", "Use small functions"),
+        ("## Code style\n- 2-space indentation", "2-space indentation"),
+        ("## Architecture\n- Store layer wraps Postgres\n- Keep handlers thin", "Keep handlers thin"),
+    ],
+)
+def test_a_list_item_is_read_with_the_words_above_it(tmp_path, written, rule):
+    assert texts(tree(tmp_path, {"CLAUDE.md": written})) == [rule]
+
+
+def test_the_parts_of_a_monorepo_are_found(tmp_path):
+    files = {"services/api/pyproject.toml": "", "services/api/uv.lock": "", "go.work": "use (\n\t./a\n\t./b\n)"}
+    found = texts(tree(tmp_path, files))
+    assert "Use uv as the package manager in services/api/." in found
+    assert "Run the tests with `go test ./a/... ./b/...`." in found
+
+
+def test_bun_runs_tests_without_a_script(tmp_path):
+    files = {"package.json": "{}", "bun.lock": "", "src/a.test.ts": ""}
+    assert "Run the tests with `bun test`." in texts(tree(tmp_path, files))
+
+
+def test_a_manifest_that_cannot_be_parsed_is_named(tmp_path):
+    files = {"web/package.json": '{"scripts": ', "web/yarn.lock": "", "requirements.txt": ""}
+    findings, skipped = survey(tree(tmp_path, files))
+    assert "Use yarn as the package manager in web/." in [finding.text for finding in findings]
+    assert skipped == ["Skipped web/package.json, which cannot be parsed: Expecting value: line 1 column 13 (char 12)."]

@@ -50,6 +50,8 @@ _NOT_PARTS = frozenset(
     "node_modules vendor third_party examples example docs doc test tests testdata fixtures build dist target venv "
     "benchmarks benchmark bench fuzz".split()
 )
+# A monorepo keeps its parts in these.
+_SHELVES = ("apps", "services", "packages", "libs", "crates")
 _MOST_PARTS = 4
 
 
@@ -68,9 +70,9 @@ def commands(tree: Tree) -> Iterator[Command]:
     yield from own.values()
     at_root = list(_of_ecosystems(tree, list(_ci_lines(tree))))
     yield from (command for command in at_root if command.job not in own)
-    # A repo with `frontend/` and `backend/` keeps its manifests one folder down.
+    # A repo with `frontend/` and `backend/` keeps its manifests further down.
     known = {command.ecosystem for command in at_root}
-    folders = [name for name in tree.names() if re.fullmatch(r"\w[\w.-]*", name) and name not in _NOT_PARTS]
+    folders = [*_folders(tree), *(f"{shelf}/{name}" for shelf in _SHELVES for name in _folders(tree.below(shelf)))]
     parts = 0
     for name in folders[:100]:
         found = [command for command in _of_ecosystems(tree.below(name), []) if command.ecosystem not in known]
@@ -78,6 +80,10 @@ def commands(tree: Tree) -> Iterator[Command]:
         parts += bool(found)
         if parts == _MOST_PARTS:
             break
+
+
+def _folders(tree: Tree) -> list[str]:
+    return [name for name in tree.names() if re.fullmatch(r"\w[\w.-]*", name) and name not in _NOT_PARTS]
 
 
 def _first_of_each(found: Iterator[Command]) -> dict[str, Command]:
@@ -155,6 +161,9 @@ def _node(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
         for name in (name for name in names if name in scripts):
             short = name == "test" and manager != "bun"
             yield Command(job, f"{manager} test" if short else f"{manager} run {name}", "package.json")
+    if manager == "bun":
+        files = (f"{folder}/{name}" for folder in ("src", "test", "tests") for name in tree.names(folder))
+        yield from (Command("test", "bun test", file) for file in files if ".test." in file)
 
 
 def _python(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
@@ -197,11 +206,16 @@ def _python(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
 def _go(tree: Tree, _ci: list[tuple[str, str]]) -> Iterator[Command]:
     if manifest := tree.first("go.mod", "go.work"):
         yield Command("packages", "Go modules", manifest)
-        yield Command("test", "go test ./...", manifest)
-        yield Command("build", "go build ./...", manifest)
+        # At the root of a workspace that is no module itself, `./...` matches nothing.
+        used = (
+            re.findall(r"(?m)^(?:use)?[ \t]*(\./[\w./-]{1,60})", tree.text(manifest)) if manifest == "go.work" else []
+        )
+        packages = " ".join(f"{module.rstrip('/')}/..." for module in used[:8]) or "./..."
+        yield Command("test", f"go test {packages}", manifest)
+        yield Command("build", f"go build {packages}", manifest)
         if config := tree.first(".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"):
             yield Command("lint", "golangci-lint run", config)
-        yield Command("lint", "go vet ./...", manifest)
+        yield Command("lint", f"go vet {packages}", manifest)
 
 
 def _rust(tree: Tree, _ci: list[tuple[str, str]]) -> Iterator[Command]:

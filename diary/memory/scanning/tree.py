@@ -4,10 +4,12 @@ import json
 import os
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from diary.words import one_line
 
 MOST_BYTES = 256 * 1024
 _MOST_NAMES = 2000
@@ -17,9 +19,11 @@ _MOST_NAMES = 2000
 class Tree:
     root: Path
     folder: str = ""
+    # Why each manifest could not be parsed, by its path. The trees below share it.
+    unreadable: dict[str, str] = field(default_factory=dict, compare=False)
 
     def below(self, name: str) -> "Tree":
-        return Tree(self.root, self.shown(name))
+        return Tree(self.root, self.shown(name), self.unreadable)
 
     def shown(self, name: str) -> str:
         return f"{self.folder}/{name}" if self.folder else name
@@ -60,9 +64,12 @@ class Tree:
         return self._parsed(name, tomllib.loads)
 
     def _parsed(self, name: str, parse: Callable[[str], object]) -> dict[str, Any]:
+        if not self.first(name):
+            return {}
         try:
             return section(parse(self.text(name)))
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            self.unreadable[self.shown(name)] = one_line(str(error), 120)
             return {}
 
 

@@ -27,7 +27,16 @@ MOST_FROM_CONTRIBUTING = 10
 
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|#\.)\s+(?:\[[ xX]\] )?")
 _LABEL = re.compile(r"[^\W\d][\w /&-]{1,30}: ")
-_FORBIDDING = re.compile(r"(?i)\W*(?:don['’]?ts?|do not|never|avoid|forbidden|what not to do|things to avoid)\W*$")
+# Over a list, these turn its items into what must not be done. "Do's and don'ts" heads both kinds.
+_FORBIDDING = re.compile(
+    r"(?i)(?!.*\bdo['’]?s? (?:and|&|/))(?!.*forget)(?:.*\b(?:don['’]?ts?|not|never|avoid|forbidden|prohibited|banned"
+    r"|disallowed|anti-?patterns?|mistakes|bad|nikdy|nedělej|zakázáno)\b|\W*[❌🚫])"
+)
+_FORBIDS = re.compile(r"(?i)\W*(?:don['’]?t|do not|never|no|avoid|nikdy|žádn\w+)\b")
+# Under the first kind of heading every item is a rule, whatever its grammar. Under the second, few are.
+_OF_RULES = re.compile(r"(?i)\b(?:style|conventions?|rules|standards|guidelines|konvence|pravidla)\b")
+_OF_FACTS = re.compile(r"(?i)\b(?:architecture|overview|structure|layout|stack|about|features)\b")
+_OCCASION = re.compile(r"(?i)(?:when|whenever|if|before|after|for|in|když|před)\b")
 # Contributors are also told how to behave and how to use the forge, which is nothing to an agent at work.
 _ABOUT_COMMUNITY = re.compile(
     r"(?i)\b(?:issues?|fork|clone|conduct|licen[cs]e|cla|e-?mail|discord|slack|forum|questions?|report\w*|welcome"
@@ -47,6 +56,8 @@ class _Block:
     text: str
     listed: bool
     heading: str
+    # The list item that this one is nested in, if that ends in a colon.
+    parent: str = ""
 
 
 def rules(tree: Tree) -> Iterator[Rule]:
@@ -74,16 +85,29 @@ def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Rule]:
     text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     candidates = ((block, said) for block in _blocks(text, wrapped=not file.endswith("rules")) for said in _said(block))
     for block, said in islice(candidates, _MOST_SENTENCES):
-        if block.listed and _FORBIDDING.match(block.heading) and not _forbids(said):
-            yield Rule(f"{block.heading.strip(': ')}: {said}{limit}", f"{file}:{block.line}")
-        elif _is_rule(said, block, for_agents):
-            yield Rule(said + limit, f"{file}:{block.line}")
+        if rule := _as_rule(said, block, for_agents):
+            yield Rule(rule + limit, f"{file}:{block.line}")
+
+
+def _as_rule(said: str, block: _Block, for_agents: bool) -> str:
+    """With the words above it, where it would say something else without them."""
+    leads = [_plain(lead).strip(":* ") for lead in (block.heading, block.parent) if lead and block.listed]
+    if not _FORBIDS.match(said) and (
+        forbidding := [at for at, lead in enumerate(leads) if _FORBIDDING.match(lead[:200])]
+    ):
+        # Under a long heading that only has a "not" in it, an item may be meant either way.
+        sure = for_agents and len(leads[forbidding[0]]) <= 60
+        return ": ".join([*leads[forbidding[0] :], said]) if sure else ""
+    if not _is_rule(said, block, for_agents):
+        return ""
+    return f"{leads[-1]}: {said}" if leads and _OCCASION.match(leads[-1]) and len(leads[-1]) <= 80 else said
 
 
 def _blocks(text: str, wrapped: bool) -> list[_Block]:
     """Paragraphs and list items, without headings, code, tables, comments and Recall's own block."""
     blocks: list[_Block] = []
     heading, closer, is_open = "", "", False
+    section, parent, parent_indent = "", "", 0
     for number, raw in enumerate(text.splitlines(), 1):
         line = raw.strip().lstrip("> ")
         was_open, is_open = is_open, False
@@ -96,38 +120,43 @@ def _blocks(text: str, wrapped: bool) -> list[_Block]:
         elif line.startswith(("```", "~~~")):
             closer = line[:3] if line.count(line[:3]) == 1 else ""
         elif item := _ITEM.match(line):
-            blocks.append(_Block(number, line[item.end() :], True, heading))
+            indent = len(raw) - len(raw.lstrip())
+            parent = parent if indent > parent_indent else ""
+            blocks.append(_Block(number, line[item.end() :], True, heading, parent))
+            if not parent and line.rstrip("*").endswith(":"):
+                parent, parent_indent = blocks[-1].text, indent
             is_open = wrapped
         elif line.startswith("#") or (line.startswith("**") and line.rstrip(":").endswith("**") and len(line) < 25):
-            heading = line.strip("#* ")
+            section = heading = line.strip("#* ")
+            parent = ""
         elif len(line) > 2 and not line.strip("=-~^"):
-            heading = blocks.pop().text if was_open and not blocks[-1].listed else heading
+            section = heading = blocks.pop().text if was_open and not blocks[-1].listed else section
         elif not line or line.startswith(("|", "<", ".. ", "$ ", "![", "[!", "@")):
             continue
         elif was_open and len(blocks[-1].text) < 5000:
             blocks[-1].text += f" {line}"
+            heading = blocks[-1].text if line.endswith(":") and not blocks[-1].listed else heading
             is_open = True
         elif not raw.startswith(("    ", "\t")):
-            heading = line if line.endswith(":") else heading
+            heading, parent = line if line.rstrip("*").endswith(":") else section, ""
             blocks.append(_Block(number, line, False, heading))
             is_open = wrapped
     return blocks
 
 
+def _plain(text: str) -> str:
+    text = re.sub(r"\[([^\[\]]{1,200})\](?:\([^()]{0,300}\)|\[[^\[\]]{0,60}\])", r"\1", text[:5000])
+    text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text.replace("``", "`"))
+    return " ".join(text.split())
+
+
 def _said(block: _Block) -> Iterator[str]:
     """A short list item is one rule with its reason. Anything else is read by the sentence."""
-    text = re.sub(r"\[([^\[\]]{1,200})\](?:\([^()]{0,300}\)|\[[^\[\]]{0,60}\])", r"\1", block.text[:5000])
-    text = re.sub(r"(`[^`]*`)|\*\*", lambda found: found[1] or "", text.replace("``", "`"))
-    text = " ".join(text.split())
+    text = _plain(block.text)
     parts = [text] if block.listed and len(text) <= 240 else [sentence.text for sentence in prose.split(text)]
     for part in parts:
         if len(part) <= LONGEST_STATEMENT and not part.endswith((":", "?")):
             yield part
-
-
-def _forbids(text: str) -> bool:
-    words = vocabulary.words(text)
-    return bool(vocabulary.language_of(words).negation.at(words))
 
 
 def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
@@ -136,6 +165,9 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     words = [word for word in vocabulary.words(body) if word not in vocabulary.PUNCTUATION]
     language = vocabulary.language_of(words)
     core = directives.core(words, language)
+    telling = len(words) > 2 or any(word in vocabulary.rivals() for word in words)
+    if for_agents and block.listed and telling and _OF_RULES.search(block.heading) and not body.startswith("`"):
+        return True
     if len(core) < 2 or language.pointing.at(core):
         return False
     # "`make test` - run the tests" and "Build: `make`" are reference, not rules.
@@ -151,4 +183,7 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     ordered = core[0] in language.verbs and len(core) > 2 - block.listed and not language.finite.intersection(core[1:3])
     # "Build system" and "Test files" begin with a noun.
     ordered = ordered and (len(core) > 3 or core[0] not in ("build", "test", "type", "format", "lint", "git", "import"))
+    # So does "Store layer wraps Postgres".
+    if _OF_FACTS.search(block.heading) and any(re.fullmatch(r"[a-z]+[^su]s", word) for word in core[1:3]):
+        ordered = ordered and (core[1] in language.common or bool(language.choosing.at(core)) or core[0] == "keep")
     return firm or ordered or bool(statements.in_prompt(body))
