@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
+# Patterns stay text until they are needed: a hook pays for each one that is compiled.
 _FENCE = ("```", "~~~", '"""')
-_TAG = re.compile(r"<([a-z]+[_-][\w-]{1,40}|instructions|task|context|document|system|log|output|error)\b[^<>]{0,300}>")
-_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
-_PASTED = re.compile(
+_TAG = r"<([a-z]+[_-][\w-]{1,40}|instructions|task|context|document|system|log|output|error)\b[^<>]{0,300}>"
+_BULLET = r"(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ x]\] )?"
+_PASTED = (
     r"[>$|+@{}]|//|/\*|--|#!|\[\w[^\]]{0,40}\]|\d\d[\d:/T-]{5}|at \S+ ?\(|File \"|Traceback|E  |npm (?:ERR|WARN|warn)"
     r"|\w*(?:Error|Exception|Warning)\b[:\[]|(?:error|warning|fatal|hint|panic|help|remote)(?:\[\w+\])?:"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|TODO|FIXME)\b|\S+:\d+[: ]|\d+:\d+ |[\w.]+ ?[:+]?= |[\w.]+\(.*\)$"
     r"|(?:def|class|function|const|let|var|fn|func) \w+ ?[(=:<{]"
 )
-_QUOTED = re.compile(r"`[^`]{1,300}`|\"[^\"]{1,600}\"|[“„「][^“”„」]{1,600}[”“」]|(?<!\w)'[^']{1,300}'(?!\w)")
-_END = re.compile(r"(?<![.!?])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bnapř)[.!?]++(?=\s|$)|[。！？]++")
+_QUOTED = r"`[^`]{1,300}`|\"[^\"]{1,600}\"|[“„「][^“”„」]{1,600}[”“」]|(?<!\w)'[^']{1,300}'(?!\w)"
+_END = r"(?<![.!?])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bnapř)[.!?]++(?=\s|$)|[。！？]++"
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     # The same length, with what is quoted blanked out: a quotation's words are not the writer's.
     own: str
@@ -29,7 +29,7 @@ class Sentence:
 def without_tagged(text: str) -> str:
     """Harnesses and editors wrap what they add to a prompt in tags."""
     kept, at = [], 0
-    while tag := _TAG.search(text, at):
+    while "<" in text and (tag := re.compile(_TAG).search(text, at)):
         closing = f"</{tag[1]}>"
         end = text.find(closing, tag.end())
         if end < 0 and text[at : tag.start()].rpartition("\n")[2].strip():
@@ -50,17 +50,17 @@ def sentences(text: str) -> Iterator[Sentence]:
         if was_fenced or line.startswith(_FENCE):
             continue
         line = line.partition("```")[0] if fences else line
-        bullet = _BULLET.match(line)
+        bullet = re.match(_BULLET, line)
         line = line[bullet.end() :] if bullet else line
         indented = raw.startswith(("    ", "\t")) and not bullet and number > 0
-        if line and not indented and not _PASTED.match(line[:300]) and not line.endswith(("{", ");", "}")):
+        if line and not indented and not re.match(_PASTED, line[:300]) and not line.endswith(("{", ");", "}")):
             yield from split(line, number, bool(bullet))
 
 
 def split(line: str, number: int = 0, listed: bool = False) -> Iterator[Sentence]:
-    own = _QUOTED.sub(_blanked, line)
+    own = re.sub(_QUOTED, _blanked, line) if any(mark in line for mark in "`\"'“„「") else line
     start = 0
-    for end in [*(found.end() for found in _END.finditer(own)), len(line)]:
+    for end in [*(found.end() for found in re.finditer(_END, own)), len(line)]:
         text = line[start:end].lstrip()
         if text.strip():
             yield Sentence(text.rstrip(), own[end - len(text) : end][: len(text.rstrip())], number, listed)

@@ -2,34 +2,32 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from diary.memory import directives, vocabulary
-from diary.memory.directives import Force, Setting
+from diary.memory.clauses import Force, Setting
 from diary.memory.language.cues import Language
-from diary.memory.language.czech import NEGATED
+from diary.memory.language.czech import CZECH, NEGATED
 from diary.memory.prose import Sentence
 from diary.memory.subjects import subjects
 
 LONGEST_STATEMENT = 500
 
-_CLAUSE = re.compile(
-    r"[,;，；、(：—]|:(?!\S)|\s[-–]{1,2}\s|\s(?=(?:and|but|ale|please|pls|a (?:od|už|příště|priste))\b)"
+_CLAUSE = (
+    r"[,;，；、(：—]|:(?!\S)|\s[-–]{1,2}\s|(?<!\byou)\s(?=(?:and|but|ale|please|pls|a (?:od|už|příště|priste))\b)"
     r"|\s(?=so (?:don'?t|do not|stop|no|never|always|use|please|we|from|keep)\b)"
     # People leave the comma out after an outburst.
     r"|(?:(?<=\bwrong)|(?<=\bagain)|(?<=\bno)|(?<=\bugh))\s(?=(?:we|always|never|stop|don'?t)\b)"
 )
 
 
-@dataclass(frozen=True)
-class _Clause:
+class _Clause(NamedTuple):
     start: int
     end: int
     words: list[str]
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     sentence: Sentence
     force: Force = Force.NONE
     text: str = ""
@@ -61,13 +59,14 @@ def _speaks_up(sentence: Sentence) -> bool:
     """Whether the person's own voice is back after something pasted."""
     words = vocabulary.words(sentence.own[:LONGEST_STATEMENT])
     language = vocabulary.language_of(words)
+    resumes = words[:1] in (["and"], ["also"], ["btw"])
     words = language.fillers.after([word for word in words if word not in vocabulary.PUNCTUATION])
-    return bool(language.standing.at(words) or language.insisting.at(words))
+    return resumes or bool(language.standing.at(words) or language.insisting.at(words))
 
 
 def _clauses(own: str) -> Iterator[_Clause]:
     start = 0
-    for end, following in [*(found.span() for found in _CLAUSE.finditer(own)), (len(own), 0)]:
+    for end, following in [*(found.span() for found in re.finditer(_CLAUSE, own)), (len(own), 0)]:
         words: list[str] = []
         # Chinese cue words bring breaks of their own.
         for word in [*vocabulary.words(own[start:end]), ","]:
@@ -100,13 +99,16 @@ def _sentence(sentence: Sentence, lasting: bool, objecting: bool) -> Reading:
         if language.reported.within(language.insisting.without(clause.words)[:6]) and not _orders(clause, language):
             material = True
             break
+        if own[clause.end : clause.end + 1] == ":" and not standing and _names_source(clause, language):
+            material = True
+            break
         # In "fix the test, and from now on use pnpm" only what follows the marker lasts.
         later = clauses[at + 1 :]
         before_marker = any(_marks(each.words, language) for each in later) and not _marks(clause.words, language)
         before_marker = before_marker and len(directives.core(later[-1].words, language)) > 1
         # In "from now on the API returns 204, so update the client" the marker is spent on a fact.
         spent = any(language.standing.within(each.words) and _is_fact(each, language) for each in clauses[:at])
-        around = replace(setting, lasting=False) if before_marker or spent else setting
+        around = setting._replace(lasting=False) if before_marker or spent else setting
         found = directives.force(clause.words, own[clause.start : clause.end], around)
         if not sets_task and (length := language.occasions.at(main := directives.core(clause.words, language))):
             setting, found = _on_occasion(main, length, setting)
@@ -126,7 +128,12 @@ def _sentence(sentence: Sentence, lasting: bool, objecting: bool) -> Reading:
     heads = own.endswith((":", "："))
     if not first:
         heads_rules = heads and not sets_task and (standing or setting.local or _names_rules(words))
-        material = heads and not heads_rules and not objects if not material else ":" in own or "：" in own
+        remarks = objects or not {"things", "notes", "feedback", "nits", "veci"}.isdisjoint(words[-2:])
+        material = heads and not heads_rules and not remarks if not material else ":" in own or "：" in own
+        # A bare "eslint output" above a paste is a heading without its colon.
+        material = material or (
+            len(words) < 5 and own[-1].isalpha() and words[-1] in language.sources and not sets_task
+        )
         return Reading(sentence, sets_task=sets_task, objects=objects, heads_rules=heads_rules, heads_material=material)
     text = sentence.text[_start(first, clauses, language) if sets_task else 0 : cut or None]
     return Reading(sentence, strongest, text.strip(" ,;-–—(").removeprefix("and "), sets_task, objects)
@@ -145,6 +152,12 @@ def _is_fact(clause: _Clause, language: Language) -> bool:
     return len(words) > 2 and words[0] in language.definite and not language.modal.within(words)
 
 
+def _names_source(clause: _Clause, language: Language) -> bool:
+    """What follows "the notice from the SDK:" is somebody else's."""
+    # A Czech lead-in to an English paste is outweighed by it.
+    return not (language.sources | CZECH.sources).isdisjoint(clause.words) and not _orders(clause, language)
+
+
 def _names_rules(words: list[str]) -> bool:
     return not {"rules", "conventions", "preferences", "pravidla", "remember"}.isdisjoint(words) and len(words) < 10
 
@@ -161,7 +174,8 @@ def _marks(words: list[str], language: Language) -> bool:
         return True
     words = language.fillers.after(words)
     length = language.reminders.at(words)
-    return bool(length) and words[length : length + 1] not in (["to"], ["when"], ["the"], ["what"], ["how"], ["me"])
+    recalled = words[length : length + 1] in (["to"], ["when"], ["the"], ["what"], ["how"], ["me"], ["jak"])
+    return length > 1 + (words[:1] == ["pamatuj"]) or (bool(length) and not recalled)
 
 
 def _orders(clause: _Clause, language: Language) -> bool:
@@ -204,7 +218,7 @@ def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setti
         return setting, Force.NONE
     if words[0] == "if" and not recurring and not {"ever", "unsure", "doubt", "change", "add", "touch"} & set(words):
         return setting, Force.NONE
-    setting = replace(setting, occasion=True, lasting=setting.lasting or recurring)
+    setting = setting._replace(occasion=True, lasting=setting.lasting or recurring)
     for at in range(length + (not language.always.at(words, length)), len(words) - 1):
         begins = words[at] in language.verbs or _orders(_Clause(0, 0, words[at:]), language)
         begins = begins and words[at - 1] not in language.common | language.prepositions
@@ -227,6 +241,8 @@ def _is_limited(found: Force, clauses: list[_Clause], at: int, setting: Setting,
         return True
     following = [clause.words for clause in clauses[at + 1 :]]
     if not standing and any(len(rest) < 5 and language.temporary.within(rest) for rest in following):
+        return True
+    if found == Force.HINTED and any(language.questions.at(rest) for rest in following):
         return True
     # A norm that the agent is then asked to check or to bring about describes the task.
     checked = any(language.checking.at(language.fillers.after(rest)) for rest in following)

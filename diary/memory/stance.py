@@ -5,24 +5,27 @@ A wrong "same" or "reversed" loses a rule, while a wrong "unrelated" only keeps 
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from diary.memory import directives, vocabulary
 from diary.memory.language import software
-from diary.memory.language.cues import Language
-from diary.memory.language.czech import NEGATED
+from diary.memory.language.cues import Cues, Language
+from diary.memory.language.czech import ENGLISH_STEMS, NEGATED
+from diary.memory.language.english import ENGLISH
 
 Relation = Literal["same", "reversed", "unrelated"]
 
 # A longer text is more than one rule, and is the same only as itself.
 _LONGEST = 600
+# These say that the person has changed their mind, and not to what.
+_SECOND_THOUGHTS = Cues("after all, on second thought/thoughts, nakonec, prece jen")
+# "Never run all tests" does not forbid running tests.
+_NARROWING = frozenset({"all", "own", "new", "some", "vsechny"})
 
 
-@dataclass(frozen=True)
-class Stance:
+class Stance(NamedTuple):
     favours: frozenset[str]
     forbids: frozenset[str]
     context: frozenset[str]
@@ -45,8 +48,13 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
     only_one, only_other = one.favours - other.favours, other.favours - one.favours
     if len(only_one) == len(only_other) == 1:
         (first,), (second,) = only_one, only_other
-        measured = _is_number(first) and _is_number(second) and not _measures().isdisjoint(one.favours | one.context)
-        if measured or _exclude_each_other(first, second):
+        measured = (
+            _is_number(first)
+            and _is_number(second)
+            and not _stems(software.MEASURES).isdisjoint(one.favours | one.context)
+        )
+        shared = not _stems(software.SHARED_VERBS).isdisjoint(one.favours)
+        if not shared and (measured or _exclude_each_other(first, second)):
             return "reversed"
     return "unrelated"
 
@@ -89,8 +97,8 @@ def _has_rival(name: str, names: frozenset[str] | set[str]) -> bool:
 
 
 @cache
-def _measures() -> frozenset[str]:
-    return frozenset(_stem(word, vocabulary.language_of([])) for word in software.MEASURES)
+def _stems(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(_stem(word, ENGLISH) for word in words)
 
 
 @cache
@@ -114,7 +122,7 @@ def _parsed(text: str) -> Stance:
         if word not in purposes
     ]
     favours, forbids, context = ({term for on, term in terms if on == side} for side in ("for", "against", "when"))
-    if "too" in words[-2:] or words[-2:] == ["as", "well"]:
+    if "too" in words[-2:] or (words[:2] == ["also", "use"] and not forbids) or words[-2:] == ["as", "well"]:
         context.add("too")
     if not favours and not forbids:
         return _whole(text)
@@ -144,7 +152,17 @@ def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
 
 
 def _unframed(words: list[str], language: Language) -> list[str]:
-    words = directives.core(words, language)
+    if language.reproaches.at(language.fillers.after(words)) or words[:4] == ["forget", "what", "i", "said"]:
+        return []
+    words = directives.core(_SECOND_THOUGHTS.without(words), language)
+    if (length := language.we.at(words)) > 1 and not language.free_order:
+        words = ["we", *words[length:]]
+    # "It's pnpm", "this is a pnpm repo" and "we're back on pnpm" choose it.
+    named = [word for word in words if word not in language.common and word not in ("repo", "project", "back", "on")]
+    if len(named) == 1 and named[0] in vocabulary.rivals() and words[0] in ("its", "this", "were"):
+        return ["use", *named]
+    if words[:1] == ["we"] and words[1:3] in (["moved", "from"], ["switched", "from"], ["migrated", "from"]):
+        return ["switch", *words[2:]]
     rest = language.objections.after(words)
     if not rest or language.choosing.at(rest) or language.we.at(rest) or language.dont.at(rest):
         # "Stop using npm" is no objection followed by a choice.
@@ -198,6 +216,11 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
                 side = "against" if banned else side
             elif word in ("always", "vzdy", "vzdycky"):
                 in_context = False
+            elif word in _NARROWING or (word == "only" and side == "against"):
+                if not in_context and vocabulary.rivals().keys().isdisjoint(words):
+                    yield "when", word
+            elif word == "fetch" and words[at - 1 : at] in (["always"], ["never"], ["dont"], ["git"]):
+                yield side, "git fetch"
             elif word in language.conditions:
                 in_context = True
                 yield "when", word
@@ -207,6 +230,8 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
                 # The name of a tool is what is chosen, wherever it stands: "write comments in English".
                 chosen = word in vocabulary.rivals() and not any(other in vocabulary.rivals() for other in words[:at])
                 chosen = chosen and (at == len(words) - 1 or words[at - 1] not in language.prepositions)
+                # "From staging to production" is not the way back.
+                word = f"from {word}" if words[at - 1 : at] in (["from"], ["z"]) and in_context else word
                 yield "when" if in_context and not (chosen and len(clauses) == 1) else side, word
             at += length
 
@@ -218,5 +243,7 @@ def _stem(word: str, language: Language) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending)
             break
+    if language.free_order and word in ENGLISH_STEMS:
+        return _stem(ENGLISH_STEMS[word], ENGLISH)
     # "Committing" and "commit", "classes" and "class".
     return word[:-1] if len(word) > 3 and word[-1] in (word[-2], "s") else word

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from diary.memory import prose, vocabulary
-from diary.memory.directives import Force
+from diary.memory.clauses import Force
 from diary.memory.language.cues import Language
 from diary.memory.language.czech import NEGATED
 from diary.memory.masking import mask
@@ -15,12 +15,12 @@ from diary.memory.sentence_reading import LONGEST_STATEMENT, Reading, gives_orde
 # Of a longer prompt only the two ends are read: what lies between them was pasted.
 PROMPT_CHARACTERS = 8192
 
-_NOT_A_PERSON = re.compile(
+_NOT_A_PERSON = (
     r"\[Request interrupted|Caveat: |This session is being continued|Base directory for this skill|Stop hook feedback"
     r"|# (?:AGENTS|CLAUDE)\.md|Your (?:task|job|role) is|/[\w:-]+(?:\s|$)|!|(?:SYSTEM|System):|(?i:act as )"
     r"|You(?: are|'re) (?:an? |the |`|[A-Z])(?!idiot|moron|[A-Z]{2})"
 )
-_SPEAKER = re.compile(
+_SPEAKER = (
     r"(?im)^[*#> \[]{0,4}(?:(user|human|me|you|uživatel|já)|assistant|ai|claude|agent|codex|chatgpt|copilot|bot|system"
     r"|tool|asistent)[*\]]{0,2}:\*{0,2}[ \t]*"
 )
@@ -40,9 +40,9 @@ def in_prompt(prompt: str) -> list[Statement]:
     if len(prompt) > PROMPT_CHARACTERS:
         prompt = prose.ends(prose.without_tagged(prompt), PROMPT_CHARACTERS // 2)
     text = prose.without_tagged(prompt.lstrip("\ufeff")).strip()
-    if _NOT_A_PERSON.match(text):
+    if re.match(_NOT_A_PERSON, text):
         return []
-    if speaker := _SPEAKER.search(text):
+    if ":" in text and (speaker := re.search(_SPEAKER, text)):
         text = text[: speaker.start()]
     if "\n" not in text:
         text = text.removeprefix("#").strip()
@@ -70,7 +70,7 @@ def of(text: str) -> Statement:
 
 def _turns(text: str) -> Iterator[tuple[bool, str]]:
     by_person, start = True, 0
-    for speaker in _SPEAKER.finditer(text):
+    for speaker in re.finditer(_SPEAKER, text):
         yield by_person, text[start : speaker.start()]
         by_person, start = bool(speaker[1]), speaker.end()
     yield by_person, text[start:]
@@ -93,14 +93,17 @@ def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
     readings = list(read(sentences))
     first_task = next((at for at, reading in enumerate(readings) if reading.sets_task), None)
     objects = any(reading.objects for reading in readings)
-    asks = any(reading.sentence.own.endswith("?") for reading in readings)
+    # Beside a question or a fault, "we use Celery" is background.
+    asks = any(reading.force == Force.HINTED for reading in readings) and any(map(_asks, sentences))
     joined = -1
     for at, reading in enumerate(readings):
         # What follows a task mostly qualifies it, while an order after a rule mostly says what to do instead.
         needed = Force.HINTED if objects or first_task is None else Force.IMPLIED if first_task <= at else Force.STATED
         if at and not reading.force and not readings[at - 1].force and _asks_to_remember(reading.sentence):
-            reading = replace(readings[at - 1], force=Force.EXPLICIT, text=readings[at - 1].sentence.text)
+            reading = readings[at - 1]._replace(force=Force.EXPLICIT, text=readings[at - 1].sentence.text)
         if at == joined or reading.force < needed or (reading.force == Force.HINTED and asks and not objects):
+            continue
+        if reading.force <= Force.STATED and not objects and _is_requirement(reading, sentences[at + 1 : at + 2]):
             continue
         text = reading.text
         if not _stands_alone(text):
@@ -111,6 +114,18 @@ def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
             text, joined = f"{text} {readings[at + 1].sentence.text}", at + 1
         if len(text) <= LONGEST_STATEMENT:
             yield _statement(text, explicit=reading.force in (Force.STATED, Force.EXPLICIT))
+
+
+def _asks(sentence: Sentence) -> bool:
+    words = vocabulary.words(sentence.own[:LONGEST_STATEMENT])
+    return sentence.own.endswith("?") or vocabulary.language_of(words).trouble.within(words)
+
+
+def _is_requirement(reading: Reading, following: list[Sentence]) -> bool:
+    """ "Requests should be retried. Add that." describes the task."""
+    words = vocabulary.words(following[0].own[:100]) if following else []
+    language = vocabulary.language_of(words)
+    return bool(language.checking.at(language.fillers.after(words))) and not gives_order(reading.text, language)
 
 
 def _asks_to_remember(sentence: Sentence) -> bool:

@@ -14,6 +14,7 @@ _PHRASES = {
     "node modules": "packages", "lock file": "packages", "requirements txt": "packages", "line length": "formatting",
     "variable names": "naming", "environment variable": "secrets", "environment variables": "secrets",
     "api key": "secrets", "api keys": "secrets", "log in": "auth", "git log": "git", "log out": "auth",
+    "base image": "containers", "base images": "containers", "what format": "", "file format": "", "image format": "",
     "date format": "dates", "push notification": "", "push notifications": "", "blood test": "", "driving test": "",
 }  # fmt: skip
 _FETCHING = frozenset("add remove upgrade update bump pridej aktualizuj".split())

@@ -10,7 +10,7 @@ from diary.memory.language.czech import CZECH, NEGATED
 from diary.memory.language.english import ENGLISH
 from diary.words import fold
 
-_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+")
+_WORD = r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+"
 PUNCTUATION = frozenset(",;:.!?。、")
 _AFTER_A_NOUN = PUNCTUATION | {"in", "as", "or", "unless", "is", "v", "anywhere", "use"}
 
@@ -57,7 +57,7 @@ def words(text: str) -> list[str]:
         text = pattern.sub(lambda cue: glosses[cue[0]], text)
     spellings = _spellings()
     found: list[str] = []
-    for word in _WORD.findall(text):
+    for word in re.findall(_WORD, text):
         word = word.replace("'", "")
         if found and (joined := spellings.get(f"{found[-1]} {word}")):
             found[-1] = joined
@@ -71,12 +71,14 @@ def words(text: str) -> list[str]:
 
 
 def language_of(words: Sequence[str]) -> Language:
-    return CZECH if _familiar(words, CZECH) + sum(w in NEGATED for w in words) > _familiar(words, ENGLISH) else ENGLISH
+    czech = _familiar(words, CZECH) + 2 * sum(word in NEGATED for word in words)
+    return CZECH if czech > _familiar(words, ENGLISH) else ENGLISH
 
 
 def _familiar(words: Sequence[str], language: Language) -> float:
     """English nouns and tool names are at home in Czech too, so they count for less than grammar does."""
     cues = [language.never, language.dont, language.stop, language.we, language.wishes, language.contrast]
+    cues += [language.insisting, language.occasions]
     cues += [language.standing, language.none, language.modal, language.placed, language.avoid, language.decisions]
     return sum(
         1 if word in language.common or any(kind.at(words, at) for kind in cues)

@@ -2,16 +2,16 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 _MOST_BYTES = 256 * 1024
 # Hosts that serve the same repositories over ssh under another name.
 _SAME_HOST = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com", "ssh.dev.azure.com": "dev.azure.com"}
 
 
-@dataclass(frozen=True)
-class Workspace:
+# Not a dataclass, whose import would cost every hook more than all of this module does.
+class Workspace(NamedTuple):
     name: str
     root: Path
     is_repo: bool

@@ -28,6 +28,15 @@ reversed | use tabs in Makefiles | use spaces in Makefiles
 reversed | enable strict mode | disable strict mode
 reversed | don't use npm, use pnpm | I changed my mind: use npm, not pnpm
 reversed | always use pnpm | stop using pnpm, go back to npm
+reversed | never use emojis | používej emoji
+reversed | always run tests before committing | nespouštěj testy před commitem
+reversed | piš komentáře česky | write comments in English
+reversed | use poetry | we dropped poetry, use uv
+reversed | use pnpm | we moved from pnpm to bun
+reversed | use uv | this project uses poetry
+reversed | use npm | wrong package manager, it's pnpm
+reversed | use pnpm instead of npm | actually, use npm after all
+reversed | never mock the database | it's fine to mock the database
 same | don't use npm, use pnpm | use pnpm instead of npm
 same | use pnpm | Always use pnpm, never npm or yarn.
 same | pnpm, not npm | místo npm používej pnpm
@@ -70,6 +79,13 @@ unrelated | Use pnpm. It is pinned to version 8. | Use pnpm. Never commit the lo
 unrelated | test against postgres | test against mysql too
 unrelated | don't use print, use the logger | don't use print, use structlog
 unrelated | Redis is the cache. Keys expire after an hour. | Postgres is the store. Keys expire after an hour.
+unrelated | copy from staging to production | copy from production to staging
+unrelated | never run all tests | always run tests
+unrelated | don't only run unit tests | run unit tests
+unrelated | never use your own crypto | use crypto
+unrelated | always fetch first | use axios first
+unrelated | support postgres | support mysql
+unrelated | also use playwright | use cypress
 unrelated | 🙂 | !!!
 """
 

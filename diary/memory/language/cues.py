@@ -66,6 +66,8 @@ class Language(NamedTuple):
     choosing: Cues  # use, switch to
     styling: frozenset[str]  # say how work is done rather than what to do
     changing: frozenset[str]  # forbidding these mostly fences in the task at hand
+    working: frozenset[str]  # what people do to code; a program may be what handles, sends or closes
+    momentary: frozenset[str]  # move the conversation on, and leave no habit behind: look, try, wait
     not_orders: Cues  # after "don't" or "never": forget, mind, know
     light: frozenset[str]  # add nothing to what a rule is about
 
@@ -77,6 +79,7 @@ class Language(NamedTuple):
     reminders: Cues  # remember that, rule:
     requests: Cues  # can you
     questions: Cues
+    needs: Cues  # I need a
     addressed: Cues  # you should
     always: Cues
     never: Cues
@@ -108,9 +111,11 @@ class Language(NamedTuple):
     allowed: Cues
     conventions: Cues  # our convention is
     artifacts: frozenset[str]  # what conventions are about
+    content: frozenset[str]  # those of them that a program also shows to its users
     upkeep: frozenset[str]  # what a convention says is done to them: stored, committed
     hedges: Cues
     reported: Cues
+    sources: frozenset[str]  # introduce other people's words: output, notice
     trouble: Cues
     finite: frozenset[str]  # show that a clause describes something
     prepositions: frozenset[str]

@@ -4,7 +4,7 @@ from diary.memory.language.cues import Cues, Language, listed
 
 _PLACE = "repo/project/codebase/team/company/monorepo/org/shop/house"
 _WORK = "commit/push/pr/merge/change/edit/release/deploy/task/feature/refactor/fix/step"
-_WORKING = "committing/commiting/pushing/merging/opening/finishing/submitting/saying/marking"
+_WORKING = "committing/commiting/pushing/merging/opening/finishing/submitting/saying/marking/editing/changing"
 
 ENGLISH = Language(
     common=listed(
@@ -26,14 +26,19 @@ ENGLISH = Language(
         leave let limit link lint list load log look make mark mention merge migrate mock modify move mutate name nest
         omit open optimize order overwrite paste pass patch pick pin place port prefer prefix prepend preserve print
         propose provide publish pull push put query quote raise reach read rebase rebuild redo refactor reference
-        reformat regenerate release rely remove rename reorder replace reply report rerun reset respond restart restore
+        reformat regenerate register release rely remove rename reorder replace reply report rerun reset respond
+        restart restore
         return reuse revert review rewrite rm run sanitize save say scaffold search send separate set share ship show
-        sign silence skip sort speak specify spell split squash stage start stash stay stick store stub suffix suggest
+        sign silence standardize standardise skip sort speak specify spell split squash stage start stash stay stick
+        store stub suffix suggest
         summarize summarise suppress swallow swap switch sync tag take talk target tell test throw touch translate treat
         trust try turn type undo update upgrade use validate verify wait wipe work wrap write be do git"""
     ),
     habits=listed("prefer favor favour"),
-    choosing=Cues("use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with, switch/go back/over to"),
+    choosing=Cues(
+        "use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with, switch/go back/over to, "
+        "standardize/standardise on"
+    ),
     styling=listed(
         """keep write put name prefix place follow indent sort group pin store format wrap import declare use run squash
         rebase sign annotate colocate log limit raise throw return mock document spell"""
@@ -42,6 +47,14 @@ ENGLISH = Language(
         """touch change modify edit delete remove rename refactor break fix merge update rewrite move revert alter drop
         implement start restart close deploy kill overwrite undo reformat upgrade bump apply stop lose open send make
         do go try look read show print build wait continue proceed"""
+    ),
+    working=listed(
+        """use uses using follow follows do write put name keep commit push merge rebase squash mock edit touch modify
+        allow deploy release ship hardcode import export throw store pin indent format review test skip prefix"""
+    ),
+    momentary=listed(
+        """look try wait continue go fix revert undo redo find figure investigate debug think work search poll listen
+        watch read finish help overthink generate stall"""
     ),
     not_orders=Cues(
         """forget/mind/worry/bother/know/think/see/care/understand, get/have/need/want/like/remember/panic/sweat/feel,
@@ -57,29 +70,36 @@ ENGLISH = Language(
     fillers=Cues(
         """please/pls/plz/ok/okay/oh/ah/hey/hi/also/and/but/so,
         well/yes/yeah/yep/btw/fyi/actually/hmm/hm/um/dude/man/bro,
-        thanks/thx/great/good/nice/cool/sorry/seriously/honestly, ffs/omg/god/jesus/christ/damn/dammit/fucking/kindly,
+        thanks/thx/great/good/nice/cool/sorry/seriously/honestly,
+        ffs/wtf/omg/god/jesus/christ/damn/dammit/fucking/kindly,
         claude/codex/lol/plus/ps/important/note/nit/alright/anyway/now/then/wait/perfect, by the way,
-        one more/last/other thing, thank you, for the love of god, for fucks/gods sake, heads up, look/listen here"""
+        one more/last/other thing, minor/small thing, thank you, for the love of god, for fucks/gods sake, heads up,
+        look/listen here"""
     ),
     objections=Cues(
-        "no/nope/nah/wrong/ugh/argh/stop/again/incorrect/nono/noo/nooo, thats/its wrong/incorrect, not like that"
+        """no/nope/nah/wrong/ugh/argh/stop/again/incorrect/nono/noo/nooo/correction, thats/its wrong/incorrect,
+        small/quick/minor correction, not like that, thats not how we do it/things, scratch that rule,
+        i changed my mind"""
     ),
     insisting=Cues(
         """i/ive told/asked you, i/ive already told/asked you, i have told/asked you, i/ive said, i already said,
         as/like i said, i keep telling you, how many times, do i have/need to tell/remind you,
         do i have/need to say/repeat it/this, for the last/third/second/hundredth/millionth/nth/10th/100th time,
-        once again, weve been over this, we talked about this, you keep, why do you keep/always, why are you still"""
+        i/ive asked/said before, let me be clear, once again, weve been over this, we talked about this, you keep,
+        why do you keep/always, why are you still"""
     ),
     reproaches=Cues(
         """you/youve added/used/did/put/wrote/left/forgot/ran/pushed/committed,
         you/youve changed/removed/deleted/created/made/broke,
-        you/youve just/always/still/keep/skipped/ignored/edited, youre still/using/adding, why did/would you"""
+        you/youve just/always/still/keep/skipped/ignored/edited, youre still/using/adding, why did/would you,
+        why are you, thats the wrong, wrong package/command/tool/library/framework/formatter/linter"""
     ),
     reminders=Cues(
         """remember that/this, remember, keep/bear in mind, keep/bear in mind that, rule/rules/convention/conventions,
         policy/reminder/guideline/guidelines, new/house/general/team/project/repo/ground/hard/golden/style/standing
         rule/rules/convention/conventions/policy/instruction, rule of thumb, note to self, for the record,
-        a/some/my/our few/ground rules, change of policy"""
+        a/some/my/our few/ground rules, change of policy,
+        note for later/future, note for next time, note for the future, for future reference"""
     ),
     requests=Cues("can/could/would/will you/u, can/could we"),
     questions=Cues(
@@ -87,25 +107,28 @@ ENGLISH = Language(
         do/dont/can/could/would/will/have you/we/i/they, when/any should/do/does/did/is/idea/reason, wondering,
         i wonder, im wondering, not sure, im not sure"""
     ),
+    needs=Cues("i/we need/want a/an/some, id like a/an/some, im building/writing/making/trying, help me"),
     addressed=Cues(
         """you/u/we should/must/shall, you/u/we need/have/ought to, i want/need/expect you to, id like you to,
         make/be sure to/you/we, make sure that you/we, remember to, try to, lets, you are to, to,
         youre supposed/meant to, you are supposed to, its important to/that, you should be,
-        id appreciate/prefer it if you, i want/need you, i want us to, dont forget to"""
+        id appreciate/prefer it if you, i want/need you, i want us to, dont forget to, forgetting to,
+        its important/essential/critical that you"""
     ),
-    always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to"),
+    always=Cues("always/alwasy/allways/alway/alwyas/aways, only ever, never forget to, dont forget to always"),
     never=Cues(
         """never/nevr/nver/neevr, never ever, dont ever, do not ever, dont you ever/dare, under no circumstances,
         under no circumstances should/may you, you/u mustnt, you must/may not, youre not allowed to,
         you are not allowed to"""
     ),
     dont=Cues(
-        """dont, do not, not to, you/we shouldnt, you dont need/have to, you/we should not, i dont want you to,
+        """dont, do not, not to, no need to ever, you/we shouldnt, you dont need/have to, you/we should not,
+        i dont want you to,
         i do not want you to, lets not, try not to, can/could you not, can/could you please not,
         youre not supposed/meant to, you are not supposed to, id rather you didnt,
         id prefer/appreciate it if you didnt"""
     ),
-    stop=Cues("stop/quit, enough with/of, cut out, stop with, i dont want you, refrain from, dont keep"),
+    stop=Cues("stop/quit, enough with/of, cut out, stop with/w, i dont want you, refrain from, dont keep"),
     avoid=Cues("avoid, stay/keep away from, steer clear of, hands off"),
     none=Cues("""no/zero/fewer/less, no more, absolutely no, i dont want, i dont want any, i never want,
         i dont ever want,
@@ -156,7 +179,8 @@ ENGLISH = Language(
         for the moment, for the time being, for a moment/sec/second/minute/bit/while, in the meantime, this week,
         for/in/on/during this/that one/task/pr/change/commit/run/case/test/file/function/script/session/step/fix/ticket,
         for/in/on this/that branch/demo/prototype/example/migration/component/page/query/part/endpoint/loop/method,
-        one off, just for, while i/im, to see if/whether, and see, at this point/stage"""
+        throwaway, its a/just prototype/poc/spike/demo, its just/only a, one off, just for, while i/im,
+        to see if/whether, and see, at this point/stage"""
     ),
     pointing=Cues(
         """this/these/those/it/here/there/them/above/below, do/use/like/for/in/to/with/on that,
@@ -167,10 +191,11 @@ ENGLISH = Language(
     contrast=Cues("instead of, rather than, not/never, in place of, in favor/favour of, and/but not, over"),
     negation=Cues(
         """dont/never/not/no/avoid/stop/quit/doesnt/shouldnt/mustnt/cannot/cant/nor/hate/dislike/disable/skip/ditch,
-        instead of, rather than, in place of, no more/longer, away/refrain from, enough with"""
+        instead of, rather than, in place of, no more/longer, we dropped/ditched, away/refrain from, enough with"""
     ),
     modal=Cues(
-        "should/must/shall/shouldnt/mustnt, have/has/need/needs/ought to, need/needs/require/requires a/an/type"
+        """should/must/shall/shouldnt/mustnt, have/has/need/needs/ought to,
+        need/needs/require/requires a/an/type/docstrings"""
     ),
     placed=Cues(
         """go/goes/live/lives/belong/belongs in/under/into/next/through/at/inside/alongside/to/on,
@@ -181,11 +206,11 @@ ENGLISH = Language(
         """is/are banned/forbidden/prohibited/disallowed/mandatory/preferred, is/are not allowed/permitted, off limits,
         isnt/arent allowed/permitted, is/are never allowed/ok/acceptable, is/are a no"""
     ),
-    allowed=Cues("is/are fine/ok/okay/allowed"),
+    allowed=Cues("is/are fine/ok/okay/allowed, its fine/ok/okay to"),
     conventions=Cues(
         """our/the/team convention/policy/standard/rule is, our/the convention/policy/standard/rule/style here is,
         our/house style is, by convention, package manager is, package manager here is,
-        our/the test runner/command is"""
+        our/the test runner/command is, our default/main/base branch is"""
     ),
     artifacts=listed(
         """commit commits prs pr branches branch tests test functions methods classes variables constants components
@@ -197,8 +222,11 @@ ENGLISH = Language(
         headers documentation apis specs money amounts ids assertions pushes pushing requests casts whitespace titles
         messages logic tables columns vars env utilities structs unwrap jquery lodash inline hardcoded wildcard anytype
         css features fixes bugs releases diffs bugfixes loops lambdas decorators generics templates selectors plans
-        paths urls colors assets snapshots libraries libs frameworks docblocks warnings jargon preamble bullet"""
+        paths urls colors assets snapshots libraries libs frameworks docblocks warnings jargon preamble bullet
+        var const except checks dataclasses dicts flags inheritance composition literals callbacks promises controllers
+        views"""
     ),
+    content=listed("comments messages files dates errors titles amounts numbers colors tables plans requests"),
     upkeep=listed(
         """stored committed edited written named logged squashed reviewed pinned kept prefixed formatted mocked rebased
         signed pushed merged hardcoded typed documented modified used required generated validated tested checked"""
@@ -213,15 +241,21 @@ ENGLISH = Language(
         he/she/they/someone/colleague/coworker/boss/guy/article/post/blog/docs/people/chatgpt said/wrote/say/suggested,
         i read/heard, the/this/that saying/phrase/sentence/slogan/quote"""
     ),
+    sources=listed(
+        """output log logs error warning notice message comment email mail ticket issue banner hint tooltip trace
+        traceback criteria requirements report excerpt quote snippet readme docs article post text says said wrote"""
+    ),
     trouble=Cues(
         """fails/failed/failing/crashes/crashed/crashing/hangs, broke/broken/freezes/throws/happens/happened/disappears,
-        i/we/you get/got/see a/an/this/the/errors, doesnt/didnt/wont/not work/working/load/compile/start, times out,
+        i/we/you get/got/see a/an/this/the/errors, doesnt/didnt/wont/not work/working/load/compile/start,
+        pass/passes/work/works with/on/under, times out,
         but it/its/the/they/i/im/now/still/somehow, it breaks/errors/shows/returns/gives, nothing, found,
-        looks/seems like, for some reason"""
+        looks/seems like, for some reason, get/gets/is/are stuck, which is why, thats why"""
     ),
     finite=listed(
         """is are was were its thats has had isnt arent wasnt did didnt does doesnt got it theyre im ive youre seems
-        looks works worked appear appears showing running ran left now so needed changed used yet show shows"""
+        looks works worked passes passed appear appears showing running ran left now so needed changed used yet show
+        shows"""
     ),
     prepositions=listed("in for on inside within under to into from at when whenever while if during"),
     conditions=listed("before after without unless except until outside"),

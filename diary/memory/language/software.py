@@ -102,15 +102,15 @@ testing: test tests testing tested spec specs coverage mock mocks mocking fixtur
 linting: lint lints linter* linting clippy golangci 代码检查
 formatting: format formatter formatting reformat* indent* semicolons whitespace gofmt rustfmt formatov* naformat*
   odsaz* 格式化 缩进
-typing: typecheck* typing typed annotations tsc typehint* typov* 类型
+typing: typecheck* anytype typing typed annotations tsc typehint* typov* 类型
 building: build builds rebuild compile compiling compiler bundle bundler makefile* sestav* zbuild* kompil* 构建 编译
 git: git commit* push pushing pushed pushuj* pushn* nepush* necommit* zacommit* branch branches merge merging rebas*
   squash* pr prs stash vetev vetv* 提交 分支 推送
 deploying: deploy* release releases releasing staging production prod rollback nasad* nasaz* produkc* 部署 发布
 ci: ci pipeline* workflows jenkins circleci
-database: database* db sql migration* schema orm alembic databaz* migrac* 数据库 迁移
-containers: dockerfile container containers kubernetes k8s kubectl helm kontejner* 容器
-docs: docs documentation readme changelog docstring* jsdoc dokumentac* 文档
+database: database* db sql column migration* schema orm alembic databaz* migrac* 数据库 迁移
+containers: dockerfile container containers kubernetes k8s kubectl helm alpine distroless kontejner* 容器
+docs: docs document documenting documentation readme changelog docstring* jsdoc dokumentac* 文档
 comments: comment comments docstring* komentar* 注释
 logging: log logs logging logger structlog logov* loguj* 日志
 errors: exception exceptions unwrap panic vyjimk* 异常
@@ -122,6 +122,7 @@ secrets: secret secrets credential* password* env dotenv hesl* 密钥 密码
 auth: auth authentication authorization login oauth jwt prihlas* 登录
 frontend: component components jsx tsx frontend ui komponent* 组件
 styling: css scss sass stylesheet* styling styles 样式
+money: money cents price prices pricing currency currencies decimal cena ceny penize
 dates: timezone* datetime* timestamp* utc 时区
 async: async await asyncio promises goroutine* mutex concurrency 异步
 validation: validation validate pydantic validac*
@@ -154,6 +155,9 @@ validation: validation
 
 # Rivals of the linters by name alone, but of the formatters only when a rule says so.
 MANY_JOBS = frozenset({"ruff", "biome"})
+
+# One can do these to two rivals at once: to support MySQL is not to give up Postgres.
+SHARED_VERBS = frozenset("support document translate test target handle accept allow cover try check learn".split())
 
 # To add or upgrade one of these is to use the package manager.
 LIBRARIES = frozenset(
