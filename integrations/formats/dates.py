@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Self
@@ -31,6 +31,7 @@ _TIME = re.compile(
 )
 # As in POSIX: 69 is 1969, and 68 is 2068.
 _CENTURY_TURN = 69
+_SHORT_DATES_TRIED = 1000
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,26 @@ class Dates:
     @classmethod
     def settled(cls, written: Iterable[tuple[str, str]], options: Options) -> Self:
         """From every date of the file, each after its place. Dates with dots put the day first, unless they cannot."""
-        if options.day_first is not None:
+        if options.day_first is not None and not options.several:
             return cls(options.day_first)
-        proofs: dict[bool, tuple[str, str]] = {}
-        doubt = None
+        proofs: set[bool] = set()
+        doubt, short = None, list[tuple[str, str, re.Match[str]]]()
         for place, text in written:
             if match := _FORMS[0].fullmatch(_plain(text)):
                 a, b = int(match["a"]), int(match["b"])
                 if 0 < min(a, b) <= 12 < max(a, b) <= 31:
-                    proofs.setdefault(a > b, (place, text))
+                    proofs.add(a > b)
                 elif a != b and max(a, b) <= 12 and "." not in match["mark"]:
                     doubt = doubt or (place, text)
+                if len(match["year"]) == 2 and len(short) < _SHORT_DATES_TRIED:
+                    short.append((place, text, match))
+        if options.day_first is not None:
+            return cls(proofs.pop() if len(proofs) == 1 else options.day_first)
+        if _start_with_years([match for *_, match in short]):
+            raise Question(
+                f"{short[0][0]}: the date {shown(short[0][1].strip())} is ambiguous: it could begin with the year. "
+                "If so, write the years with four digits. If not, add --day-first or --month-first."
+            )
         if doubt and len(proofs) != 1:
             raise Question(
                 f"{doubt[0]}: the date {shown(doubt[1].strip())} is ambiguous: the day and the month could be in "
@@ -107,6 +117,12 @@ def clock(text: str) -> time:
         except ValueError:
             pass
     raise FormatError(f"Cannot read {shown(text)} as a time. Write it as 14:07 or 2:07 PM.")
+
+
+def _start_with_years(dates: Sequence[re.Match[str]]) -> bool:
+    """Whether dates such as 24-01-15 look so: a diary has more different days than years."""
+    fit = all(len(each["a"]) == 2 and int(each["b"]) <= 12 and 0 < int(each["year"]) <= 31 for each in dates)
+    return fit and len({each["a"] for each in dates}) < len({each["year"] for each in dates})
 
 
 def _match(text: str) -> re.Match[str] | None:

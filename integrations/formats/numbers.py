@@ -30,7 +30,7 @@ class Numbers:
     @classmethod
     def settled(cls, written: Iterable[tuple[str, str]], options: Options, delimiter: str = ",") -> Self:
         """From every number of the file, each after its place. Between commas, 1.234 has a decimal point."""
-        if options.decimal_comma is not None:
+        if options.decimal_comma is not None and not options.several:
             return cls(options.decimal_comma)
         proofs: set[bool] = set()
         doubt = None
@@ -42,6 +42,8 @@ class Numbers:
                     proofs.update(fits)
                 elif fits and ("," in plain or delimiter == ";"):
                     doubt = doubt or (place, text)
+        if options.decimal_comma is not None:
+            return cls(proofs.pop() if len(proofs) == 1 else options.decimal_comma)
         if doubt and len(proofs) != 1:
             raise Question(
                 f"{doubt[0]}: the number {shown(doubt[1].strip())} is ambiguous: its mark could set off decimals or "

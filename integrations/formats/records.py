@@ -20,6 +20,8 @@ class Options:
     """The levels of custom moods by their case-folded names, from 1 (worst) to 5 (best)."""
     intimate: bool = False
     """Whether to take what cycle trackers hold about sex, desire, mucus and the cervix."""
+    several: bool = False
+    """Whether there are several files. `day_first` and `decimal_comma` are then for those that leave it open."""
 
 
 @dataclass(frozen=True)

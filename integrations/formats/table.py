@@ -55,15 +55,20 @@ class Table:
 
 def find_table(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhere: bool = False) -> Table | None:
     """The table under the first line whose column names pass. Unless `anywhere`, that is near the file's start."""
+    return next(tables(member, is_header, anywhere=anywhere), None)
+
+
+def tables(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhere: bool = False) -> Iterator[Table]:
+    """One for each line that could be the header."""
     if "\0" in member.head[:20] or not member.head:
-        return None
+        return
     lines = member.lines() if anywhere else re.split(r"\r\n|\r|\n", member.head)[:50]
     for number, line in enumerate(lines, 1):
         splits = [(_names(next(csv.reader([line], delimiter=d, skipinitialspace=True), [])), d) for d in DELIMITERS]
         for names, delimiter in sorted(splits, key=lambda split: -len(split[0])):
             if names and is_header(names):
-                return Table(member, delimiter, names, number)
-    return None
+                yield Table(member, delimiter, names, number)
+                break
 
 
 def column_name(text: str) -> str:

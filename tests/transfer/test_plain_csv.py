@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import CODING
-from tests.support.importing import counts, exported, imported, refusal
+from tests.support.importing import counts, exported, imported, refusal, zipped
 
 ENTRIES = 'date,time,text,tags\n2026-03-14,00:05,"Pear, žlutá\nsecond line","a, b"\n2026-03-02,12:30,Plum,\n'
 METRICS = "date,weight,steps\n2026-03-14,70.5,12345\n2026-03-02,,0\n"
@@ -124,3 +124,55 @@ def test_a_spreadsheets_day_numbers_are_named(load):
 
 def test_a_nul_in_one_cell_does_not_hide_the_table(load):
     assert counts(load("date,text\n2026-01-01,Pear and plum\0\n")) == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "My diary, export date 2026\ndate,text\n2026-01-01,Pear\n",
+        "Diary by date,from my phone\ndate,text\n2026-01-01,Pear\n",
+        "Date,March 2026\n\nDate,Text\n2026-01-01,Pear\n",
+        "Day,Entry Date,Text\nThursday,2026-01-01,Pear\n",
+    ],
+)
+def test_the_date_column_is_the_one_with_dates_below_it(load, content):
+    assert counts(load(content)) == (1, 0, 0)
+    assert entries() == [("2026-01-01T12:00", "Pear", [])]
+
+
+def test_a_row_that_mentions_a_date_is_not_the_header(load):
+    assert counts(load("date,text\nno date,Plum\n2026-01-01,Pear\n")) == (1, 0, 1)
+
+
+def test_a_time_that_cannot_be_read_does_not_cost_the_words(load):
+    assert "noon" in load("date,time,text\n2026-01-01,morning,Pear\n2026-01-02,0:00,Plum\n")["warnings"][0]
+    assert entries() == [("2026-01-01T12:00", "Pear\n\nTime: morning", []), ("2026-01-02T00:00", "Plum", [])]
+
+
+def test_a_time_may_be_a_length_and_weekdays_make_no_entries(load):
+    load("date,weekday,time\n2026-01-01,Thu,45\n")
+    assert (entries(), figures()) == ([], {"2026-01-01": {"time": 45}})
+
+
+def test_rows_that_name_their_metric_are_not_averaged_together(load):
+    load("date,metric,value,unit\n2026-01-01,Weight,70,kg\n2026-01-01,steps,9000,\n")
+    assert (entries(), figures()) == ([], {"2026-01-01": {"weight_kg": 70, "steps": 9000}})
+
+
+def test_dates_that_may_begin_with_a_short_year_are_not_guessed(load):
+    assert "could begin with the year" in load("date,text\n24-01-15,Pear\n24-01-16,Plum\n", door=refused)
+    load("date,text\n15-01-24,Pear\n16-01-24,Plum\n")
+    assert [at for at, *_ in entries()] == ["2024-01-15T12:00", "2024-01-16T12:00"]
+
+
+def test_a_flag_for_one_file_does_not_misread_the_others(tmp_path):
+    files = {
+        "a.csv": 'date,text,weight\n12/25/2025,Pear,70.5\n01/02/2025,Plum,"1,234"\n',
+        "b.csv": "date;weight\n03/04/2025;1,234\n",
+    }
+    path = zipped(tmp_path / "sheets.zip", files)
+    assert "b.csv, line 2" in refused(path)
+    assert counts(imported(path, "--day-first", "--decimal-comma")) == (1, 4, 0)
+    assert [at[:10] for at, *_ in entries()] == ["2025-12-25", "2025-01-02"]
+    weights = {day: values["weight"] for day, values in figures().items()}
+    assert weights == {"2025-01-02": 1234, "2025-04-03": 1.234, "2025-12-25": 70.5}
