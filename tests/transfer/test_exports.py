@@ -30,7 +30,11 @@ def test_markdown_is_a_file_a_day_with_its_photos(diary, tmp_path):
     (day,) = (tmp_path / "vault").rglob("*.md")
     _, front, body = day.read_text().split("---\n")
     assert day == tmp_path / "vault/2026/2026-03-04.md"
-    assert yaml.safe_load(front) == {"date": date(2026, 3, 4), "tags": ["long-walk", "_2026", "x-y"]}
+    assert yaml.safe_load(front) == {
+        "date": date(2026, 3, 4),
+        "source": "recall",
+        "tags": ["long-walk", "_2026", "x-y"],
+    }
     assert body == (
         "\n## Plan\n\nDentist\n"
         "\n## 08:00\n\nLake ![Photo](../attachments/ca978112ca1b-a_b.png) ![](gone.png)\n"

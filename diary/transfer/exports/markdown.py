@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import groupby
 from operator import itemgetter
@@ -10,15 +10,18 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
 import yaml
+from sqlalchemy import ColumnElement
 
 from diary.journal import attachments, calendar, tags
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry
-from diary.store.tables import entries
+from diary.store.tables import day_notes, entries
 from diary.transfer.exports.destination import Destination
 from diary.transfer.exports.reading import View
 
 FILES = "attachments"
+SOURCE = "recall"
+"""The property by which an import knows these files."""
 
 Section = tuple[date, str, Sequence[str]]
 """A day, a part of its file, and that part's tags."""
@@ -27,30 +30,42 @@ _EMBED = re.compile(r"!\[\[(?P<wiki>[^\[\]|\n]+)(?:\|[^\[\]\n]*)?\]\]|!\[(?P<alt
 
 
 def write(view: View, to: Destination) -> None:
-    sections = heapq.merge(_notes(view), _entries(view, to), key=itemgetter(0))
+    copied: set[str] = set()
+
+    def copy(file: Attachment) -> None:
+        if _file_name(file) not in copied:
+            copied.add(_file_name(file))
+            to.copy(f"{FILES}/{_file_name(file)}", attachments.path(view.home, file.sha256), file.name)
+
+    sections = heapq.merge(
+        _notes(view, calendar.SEARCHABLE), _entries(view, entries.c.trashed_at.is_(None), copy), key=itemgetter(0)
+    )
     for day, group in groupby(sections, itemgetter(0)):
         parts = list(group)
         found = dict.fromkeys(_as_tag(tag) for _, _, its_tags in parts for tag in its_tags)
-        properties = {"date": day} | ({"tags": list(filter(None, found))} if any(found) else {})
+        properties = {"date": day, "source": SOURCE} | ({"tags": list(filter(None, found))} if any(found) else {})
         front = yaml.safe_dump(properties, allow_unicode=True)
         to.write(f"{day.year:04}/{day}.md", [f"---\n{front}---\n", *(f"\n{text}\n" for _, text, _ in parts)])
         to.counts["days"] += 1
 
 
-def _notes(view: View) -> Iterator[Section]:
-    for note in view.notes(calendar.SEARCHABLE):
+def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:
+    """Those that an export of this day has, or had before they were replaced or trashed. `which` chooses entries."""
+    found = *_notes(view, day_notes.c.day == day), *_entries(view, (entries.c.day == day) & which, lambda file: None)
+    return [text for _, text, _ in found]
+
+
+def _notes(view: View, which: ColumnElement[bool]) -> Iterator[Section]:
+    for note in view.notes(which):
         scope = f" ({note.audience.scope})" if note.audience.scope else ""
         yield note.day, f"## {note.kind.capitalize()}{scope}\n\n{note.content.rstrip()}", ()
 
 
-def _entries(view: View, to: Destination) -> Iterator[Section]:
-    copied: set[str] = set()
-    for row, files in view.entries(entries.c.day, entries.c.trashed_at.is_(None)):
+def _entries(view: View, which: ColumnElement[bool], copy: Callable[[Attachment], None]) -> Iterator[Section]:
+    for row, files in view.entries(entries.c.day, which):
         entry = Entry.from_row(row)
         for file in files:
-            if _file_name(file) not in copied:
-                copied.add(_file_name(file))
-                to.copy(f"{FILES}/{_file_name(file)}", attachments.path(view.home, file.sha256), file.name)
+            copy(file)
         scope = f" ({entry.audience.scope})" if entry.audience.scope else ""
         its_tags = tags.split(entry.tags)
         marks = " ".join(f"#{tag}" for tag in map(_as_tag, its_tags) if tag)

@@ -10,7 +10,7 @@ from diary.health import attacks, logs, metrics, values
 from diary.transfer.exports.destination import Destination
 from diary.transfer.exports.reading import View
 
-_LOGGED = ["period_start", "migraine", "migraine_severity", "migraine_scale", "medication", "notes"]
+LOGGED = ["period_start", "migraine", "migraine_severity", "migraine_scale", "medication", "notes"]
 
 
 def write(view: View, to: Destination) -> None:
@@ -18,11 +18,11 @@ def write(view: View, to: Destination) -> None:
     series = values.between(view.conn, date.min, date.max)
     found = {name for figures in series.values() for name in figures}
     names = [name for name in metrics.KNOWN if name in found] + sorted(found - metrics.KNOWN.keys())
-    logged = _logged(view)
+    logged = logged_days(view)
     # An owner's metric may share its name with one of the log's columns.
-    header = ["date", *(f"my_{name}" if name in (*_LOGGED, "date") else name for name in names), *_LOGGED]
+    header = ["date", *(f"my_{name}" if name in (*LOGGED, "date") else name for name in names), *LOGGED]
     rows: list[list[object]] = [
-        [day, *map(series.get(day, {}).get, names), *map(logged.get(day, {}).get, _LOGGED)]
+        [day, *map(series.get(day, {}).get, names), *map(logged.get(day, {}).get, LOGGED)]
         for day in sorted(series.keys() | logged.keys())
     ]
     # Without the mark, Excel takes UTF-8 for a local code page.
@@ -30,7 +30,7 @@ def write(view: View, to: Destination) -> None:
     to.counts["days"] = len(rows)
 
 
-def _logged(view: View) -> dict[date, dict[str, object]]:
+def logged_days(view: View) -> dict[date, dict[str, object]]:
     days: dict[date, dict[str, object]] = defaultdict(dict)
     for attack in attacks.load(view.conn):
         for day in attack.days:
@@ -52,10 +52,14 @@ def _line(cells: Iterable[object]) -> str:
     return line.getvalue()
 
 
+def looks_like_formula(text: str) -> bool:
+    """A spreadsheet runs such text, unless an apostrophe comes first."""
+    return text[:1] in "\t\r\n" or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
+
+
 def _cell(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
-    if isinstance(value, str) and (value[:1] in "\t\r\n" or value.lstrip().startswith(tuple("=+-@＝＋－＠"))):
+    if isinstance(value, str) and looks_like_formula(value):
         return f"'{value}"
     return value

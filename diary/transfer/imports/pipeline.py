@@ -2,24 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from filelock import Timeout
 
 from diary.errors import BadInput
 from diary.health import forecast
-from diary.transfer.imports import entries, health, jsonl, own
+from diary.transfer.imports import entries, health, jsonl, own, own_markdown, own_sheet
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
 from diary.words import counted
 from integrations.formats import diaries, plain_csv
 from integrations.formats import health as trackers
+from integrations.formats.diaries.reading import left_out
 from integrations.formats.errors import FormatError, Question
 from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 
 Reading = Callable[[Batches], None]
 
+_BY_ITSELF = "If one holds a diary or daily figures, import it by itself."
+_PACKED = (".zip", ".daylio", ".tgz", ".gz", ".tar", ".7z", ".rar")
 _store_moods = partial(health.store_days, kind="mood days")
 
 
@@ -32,7 +36,7 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
     except Timeout:
         raise BadInput("Another import is under way. Try again when it has ended.") from None
     with held:
-        batches = Batches(run)
+        batches, options = Batches(run), replace(options, several=len(source.members) > 1)
         for title, found, read in list(_recognised(run, source, options)):
             run.report.formats.append(title)
             try:
@@ -53,23 +57,37 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
 
 
 def _recognised(run: Run, source: Source, options: Options) -> Iterator[tuple[str, Sequence[Member], Reading]]:
-    def take(find: Callable[[Sequence[Member]], Iterable[Member]]) -> list[Member]:
-        found = list(find([member for member in source.members if not member.used]))
+    def take(
+        find: Callable[[Sequence[Member]], Iterable[Member]], among: Sequence[Member] = source.members
+    ) -> list[Member]:
+        found = list(find([member for member in among if not member.used]))
         for member in found:
             member.used = True
         return found
 
     for member in take(partial(filter, own.recognises)):
         yield "a Recall export", [member], partial(own.read, run, member)
-    for kind in (*trackers.FORMATS, *diaries.FORMATS):
+    apps = set[str]()
+    for kind in (own_markdown.format_for(run), own_sheet.format_for(run), *trackers.FORMATS, *diaries.FORMATS):
         if found := take(kind.find):
+            apps.add(kind.name)
             yield kind.title, found, partial(_read, run, kind, found, source, options)
-    # Beside an app's own files, these are that app's too, and hold something else than a diary.
+    loose = _loose(source, apps)
+    for member in take(partial(filter, jsonl.recognises), loose):
+        yield "JSON Lines", [member], partial(jsonl.read, run, member)
+    for member in take(plain_csv.FORMAT.find, loose):
+        yield plain_csv.FORMAT.title, [member], partial(_read, run, plain_csv.FORMAT, [member], source, options)
+
+
+def _loose(source: Source, apps: set[str]) -> Sequence[Member]:
+    """The files that may be plain CSV or JSON Lines. Inside an app's export or vault they hold something else."""
     if not any(member.used for member in source.members):
-        for member in take(partial(filter, jsonl.recognises)):
-            yield "JSON Lines", [member], partial(jsonl.read, run, member)
-        for member in take(plain_csv.FORMAT.find):
-            yield plain_csv.FORMAT.title, [member], partial(_read, run, plain_csv.FORMAT, [member], source, options)
+        return source.members
+    folders = {part for member in source.members for part in member.path.parts[:-1]}
+    if apps & {"fitbit", "logseq"} or ".obsidian" in folders:
+        return []
+    top = min(len(member.path.parts) for member in source.members)
+    return [member for member in source.members if len(member.path.parts) == top]
 
 
 def _read(run: Run, kind: Format, found: Sequence[Member], source: Source, options: Options, batches: Batches) -> None:
@@ -105,6 +123,8 @@ def _unrecognised(source: Source) -> str:
         return f"{source.path} holds claude.ai conversations, which Recall does not import."
     if any(member.path.name == "[Content_Types].xml" for member in source.members):
         return f"{source.path} is an Office file. Save its sheet as CSV UTF-8, and import that."
+    if packed := next((member for member in source.members if member.suffix in _PACKED), None):
+        return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
     if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
         return f"{source.path} has NUL bytes, as UTF-16 text does. Save the file as UTF-8."
     return (
@@ -114,7 +134,11 @@ def _unrecognised(source: Source) -> str:
 
 
 def _name_the_rest(run: Run, rest: Sequence[Member]) -> None:
-    if rest:
+    apart = [member for member in rest if member.suffix in _PACKED or member.suffix in (".csv", ".jsonl")]
+    named = set(apart)
+    for remark in left_out("Tables and archives left out", [str(member.path) for member in apart], _BY_ITSELF):
+        run.report.warn(remark.text)
+    if rest := [member for member in rest if member not in named]:
         kinds = Counter(member.suffix[:10] or "no ending" for member in rest).most_common(8)
         names = ", ".join(str(member.path) for member in rest[:5])
         more = f" and more ({', '.join(f'{number:,} {kind}' for kind, number in kinds)})" if len(rest) > 5 else ""
