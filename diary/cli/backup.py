@@ -10,6 +10,7 @@ import typer
 
 from diary.access.caller import OWNER
 from diary.cli.activity import activity
+from diary.cli.elsewhere import warn_if_elsewhere
 from diary.cli.purge import purge
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, progress, say, say_json
@@ -51,6 +52,7 @@ def take(
     if (replace and not to) or (if_due and to):
         raise BadInput("--replace needs --to, and --if-due does not go with it.")
     with opened() as home:
+        warn_if_elsewhere(home)
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
         taken = backups.take_if_due(home) if if_due else backups.take(home, OWNER)

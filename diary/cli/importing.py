@@ -170,15 +170,21 @@ def _list(home: Home, as_json: bool) -> None:
 
 
 def _undo(home: Home, which: str, as_json: bool) -> None:
+    from diary.transfer import backups
     from diary.transfer.imports import undoing
 
+    home.db.require_local()
     one = undoing.find(home, OWNER, which)
+    before = backups.keep_aside(home, OWNER)
     done = undoing.undo(home, OWNER, one)
     if as_json:
-        say_json({"id": one.id, "removed": done["removed"], "kept": done["kept"]})
+        say_json({"id": one.id, "removed": done["removed"], "kept": done["kept"], "backup": before})
         return
     kept = f" Kept {done['kept']:,} that had been changed since." if done["kept"] else ""
     say(f"Undid import {one.id} ({one.name}): {counted(done['removed'], 'item')} removed.{kept}")
+    if done["removed"] and any(other.id > one.id for other in undoing.listed(home, OWNER)):
+        say("If a later import held some of the same, they are gone too. Import its file again to get them back.")
+    say(f"The diary as it was is kept as {before}.", dim=True)
 
 
 def _mood(typed: str) -> tuple[str, int]:

@@ -49,6 +49,13 @@ def take(home: Home, caller: Caller) -> Taken:
         return take_locked(home)
 
 
+def keep_aside(home: Home, caller: Caller) -> Path:
+    """Before a change that deletes for good. It is kept as long as a database that a restore replaced."""
+    caller.require_privilege("take a backup")
+    with home.db.lock(LOCK):
+        return snapshots.take(home.db.path, folder(home.config_file), home.clock(), "replaced", quick=True)
+
+
 def take_if_due(home: Home) -> Taken | None:
     """None if this day, in UTC, has its snapshot, or another process is at work on it. The day's upkeep follows."""
     from diary.transfer import upkeep

@@ -11,8 +11,8 @@ from diary.errors import BadInput, ConfigError
 from diary.files import private_folder, replace_text
 from diary.transfer import bundle
 
-# They name places on one machine. Taken from a bundle, they would also let it choose where Recall writes.
-_PLACES = ("databasePath", "modelPath", "tokenKeyPath")
+# They say where one machine keeps things. Taken from a bundle, they would also let it choose where Recall writes.
+_PLACES = ("databasePath", "modelPath", "tokenKeyPath", "remote")
 _SECRETS = ("guardianSecretHash", "codingSecretHash", "scopes")
 _PASSPHRASE = "oAuthPassphraseHash"
 _AUTHENTICATOR = "rohlikTotpSecret"

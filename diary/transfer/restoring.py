@@ -58,6 +58,11 @@ def restore(
         raise BadInput(f"{source} is not a file. `recall backup list` shows the backups.")
     if database.exists() and source.samefile(database):
         raise BadInput(f"{source} is the diary's own database. `recall backup list` shows the backups.")
+    if config.remote and not dry_run:
+        raise BadInput(
+            f"Nothing was restored: this machine's diary is on {config.remote.url}. "
+            "Restore there, or run `recall setup --local` to use the local diary again."
+        )
     private_folder(config_file.folder)
     database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # An import that is under way would end up half in each database.

@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from tests.backup.support import texts
 from tests.support import RECALL, ids, jsonl, recall
 from tests.support.importing import command, counts, exported, imported, refusal, zipped
 
@@ -41,7 +42,9 @@ def test_undo_takes_back_one_import_but_no_later_work(diary, tmp_path):
     imported(jsonl(tmp_path / "b.jsonl", [{"date": "2026-02-01", "content": "pear of another file"}]))
     diary.call("diary", action="update", id=1, content="pear, rewritten")
     diary.call("diary", action="pin", id=2)
-    assert json.loads(command("import", "--undo", first, "--json")) == {"id": first, "removed": 1, "kept": 2}
+    undone = json.loads(command("import", "--undo", first, "--json"))
+    assert "pear 3" in texts(undone.pop("backup"))
+    assert undone == {"id": first, "removed": 1, "kept": 2}
     assert sorted(diary.find("pear")) == [1, 2, 4]
     assert [one["name"] for one in json.loads(command("import", "--list", "--json"))] == ["b.jsonl"]
     assert "no such import" in refusal("import", "--undo", first)
@@ -168,3 +171,17 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     ours, theirs = pty.openpty()
     subprocess.run([RECALL, "import", jsonl(tmp_path / "a.jsonl", LINES)], stderr=theirs, check=True)
     assert b"100%" in os.read(ours, 10_000).partition(b"Importing")[2]
+
+
+def test_plain_files_beside_a_daily_note_come_in_but_not_those_of_a_vault(tmp_path):
+    files = {"2026-01-01.md": "pear", "a.csv": "date,text\n2026-01-02,plum", "data/b.csv": "date,price\n2026-01-03,5"}
+    vault = imported(zipped(tmp_path / "vault.zip", files | {".obsidian/app.json": "{}"}))
+    assert counts(vault) == (1, 0, 0)
+    assert "a.csv, data/b.csv. If one holds a diary or daily figures, import it by itself" in vault["warnings"][0]
+    assert counts(imported(zipped(tmp_path / "mixed.zip", files))) == (1, 1, 0)
+
+
+def test_an_archive_that_is_not_opened_is_named(tmp_path):
+    (tmp_path / "takeout.tgz").write_bytes(b"\x1f\x8b")
+    for path in (tmp_path / "takeout.tgz", zipped(tmp_path / "outer.zip", {"export.zip": b"PK\3\4"})):
+        assert "Unpack it" in refusal("import", path)
