@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from diary.errors import BadInput
@@ -52,7 +53,8 @@ def batch(
     return _several(keeping.store(call.home, call.caller, many, origin, scope=scope, restricted=restricted), restricted)
 
 
-def correct(
+def _learn(
+    source: str,
     call: Call,
     content: str,
     tags: str = "",
@@ -64,27 +66,8 @@ def correct(
 ) -> str:
     from diary.memory import learning, notices
 
-    origin = _origin(call, "correction", workspace, session)
+    origin = _origin(call, source, workspace, session)
     settled = learning.correct(
-        call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
-    )
-    return notices.of(settled) + _readers(settled.memory, restricted)
-
-
-def review(
-    call: Call,
-    content: str,
-    tags: str = "",
-    evidence: str = "",
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
-) -> str:
-    from diary.memory import learning, notices
-
-    origin = _origin(call, "review", workspace, session)
-    settled = learning.review(
         call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
     )
     return notices.of(settled) + _readers(settled.memory, restricted)
@@ -260,7 +243,7 @@ def _readers(memory: Memory, asked_restricted: bool | None) -> str:
 
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
-    save, batch, correct, review, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
+    save, batch, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
     scan, publish, import_, past_work.promote, *memory_map.WRITING,
 )  # fmt: skip
 
@@ -300,6 +283,7 @@ TOOL = Tool(
         "restricted": Param(bool, "Owner only"),
         "scope": Param(str, "Owner only"),
     },
-    actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
+    actions={action.__name__.rstrip("_"): action for action in _ACTIONS}
+    | {"correct": partial(_learn, "correction"), "review": partial(_learn, "review")},
     secret_hint="If you were given one",
 )

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import cache
 from itertools import pairwise
 
 from sqlalchemy import Connection
@@ -22,6 +23,17 @@ _FILLER = languages.STOP_WORDS | frozenset(
     set show something stop sure take tell thank thanks thing things think try use used uses using want way work write
     yes chci misto nepouzivej nikdy pouzij pouzivej prosim pridej tady ten to udelej vzdy vzdycky""".split()
 )
+_GENERAL = """
+    account action answer app application block body branch bug button call case check class client column component
+    config content copy data date day default delete description detail directory early edit empty end error event
+    example export feature field first folder form format function global group handle header id image import input
+    item key large last left level light limit line link list load local log long main message method mode model
+    module name next note number object open option order output page parameter part path print project read remove
+    reply report request response result return right row rule save screen script send server service setting short
+    simple single size small source start state status step string style summary support system table task text time
+    title type update user value variable version view word
+    chyba data funkce hodnota jmeno nazev odpoved pridat radek seznam soubor stranka text uzivatel zprava
+"""
 _ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s)$")
 _DOUBLED = re.compile(r"(.)\1$")
 _ADDRESS = re.compile(r"https?://\S+")
@@ -33,6 +45,12 @@ def of_words(text: str) -> list[str]:
     found = [_stem(word) for word in words if 1 < len(word) <= 40 and word not in _FILLER]
     found += [a + b for a, b in pairwise(words) if len(a + b) == 2 and min(a, b) >= "\u0e00"]
     return list(dict.fromkeys(found))[:MOST_WORDS]
+
+
+@cache
+def general() -> frozenset[str]:
+    """The stems of words that come up in work of every kind."""
+    return frozenset(map(_stem, _GENERAL.split()))
 
 
 def of_topics(text: str) -> list[str]:

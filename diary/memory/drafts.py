@@ -72,7 +72,7 @@ class Draft:
     def memory(self, audience: Audience, origin: Origin, now: datetime) -> Memory:
         text = checked_text(self.text)
         kind = record.type_named(self.type) if self.type else _type_of(text)
-        destructive = (kind in RULE_TYPES or self.inferred) and statements.of(text).destructive
+        destructive = is_destructive(text, kind, inferred=self.inferred)
         return Memory(
             id=0,
             uid=uuid4().hex,
@@ -103,6 +103,11 @@ def from_items(values: Iterable[object]) -> list[Draft]:
     if not batch:
         raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
     return batch
+
+
+def is_destructive(text: str, kind: str, *, inferred: bool = False) -> bool:
+    """A note or a gotcha that someone chose to save tells of a deletion, and orders none."""
+    return (inferred or kind in (*RULE_TYPES, "requirement")) and statements.of(text).destructive
 
 
 def checked_text(text: str, name: str = "memory") -> str:

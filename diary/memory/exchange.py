@@ -114,12 +114,11 @@ def _compile(home: Home, caller: Caller, asked: _Compile) -> Answer:
 
 
 def _correct(home: Home, caller: Caller, asked: _Correct) -> Answer:
-    learn, source = (learning.review, "review") if asked.review else (learning.correct, "correction")
-    settled = learn(
+    settled = learning.correct(
         home,
         caller,
         asked.content,
-        asked.origin(source),
+        asked.origin(learning.REVIEW if asked.review else learning.CORRECTION),
         tags=asked.tags if isinstance(asked.tags, str) else ", ".join(asked.tags),
         evidence=asked.evidence,
         scope=asked.scope,

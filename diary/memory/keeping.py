@@ -10,9 +10,9 @@ from diary.access import scopes
 from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_new
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import drafts, record, settling, statements
+from diary.memory import drafts, record, settling
 from diary.memory.drafts import Draft, Origin
-from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, RULE_TYPES, STATED, SUPERSEDED, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Memory
 from diary.memory.settling import Settled
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
@@ -28,6 +28,7 @@ def store(
     *,
     scope: str | None = None,
     restricted: bool | None = None,
+    wait: float | None = None,
 ) -> list[Settled]:
     """All of them or none."""
     audience = audience_of_new(caller, scope, restricted, private=False)
@@ -45,7 +46,7 @@ def store(
             ) from None
     if not checked:
         return []
-    with home.db.write() as conn:
+    with home.db.write(wait) as conn:
         scopes.require_known(conn, audience.scope)
         settled = [settling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
     home.search.after_write()
@@ -164,7 +165,7 @@ def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RE
         raise BadInput("A memory cannot be linked to itself. Give two ids.")
     with home.db.write() as conn:
         source, target = kept(conn, caller, memory_id), kept(conn, caller, to)
-        if relation == "supersedes" and target.status != SUPERSEDED:
+        if relation == "supersedes" and target.status in (ACTIVE, CANDIDATE):
             settling.supersede(conn, source, target, home.clock())
         else:
             record.link(conn, source, relation, target)
@@ -214,7 +215,7 @@ def _edit(conn: Connection, home: Home, old: Memory, changes: dict[str, Any]) ->
     if (new.text, new.type, new.workspace) != (old.text, old.type, old.workspace):
         own = (memory_links.c.from_id == old.id) | (memory_links.c.to_id == old.id)
         conn.execute(delete(memory_links).where(own, memory_links.c.relation == "overrides"))
-        changes["destructive"] = new.type in RULE_TYPES and statements.of(new.text).destructive
+        changes["destructive"] = drafts.is_destructive(new.text, new.type, inferred=old.destructive)
         if changes["destructive"] and old.status == ACTIVE and (new.text != old.text or not old.destructive):
             changes["status"] = CANDIDATE
         if old.source == settling.SCAN:

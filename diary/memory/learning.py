@@ -16,6 +16,7 @@ from diary.memory.settling import Settled
 from diary.memory.statements import Statement
 from diary.store.memory_tables import memories, memory_links
 
+CORRECTION, REVIEW = "correction", "review"
 EXPLICIT_CONFIDENCE, INFERRED_CONFIDENCE = 0.9, 0.45
 # Above what an agent saves by default, so that the person's own word leads a pack.
 EXPLICIT_IMPORTANCE = 8
@@ -35,31 +36,15 @@ def correct(
     scope: str | None = None,
     restricted: bool | None = None,
 ) -> Settled:
-    """Whatever is given as a correction is kept whole, and is explicit however it is worded."""
-    said = replace(statements.of(drafts.checked_text(text, "correction")), explicit=True)
+    """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
+    explicit = origin.source != REVIEW
+    said = replace(statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback")), explicit=explicit)
     draft = replace(_draft(said), tags=tags, evidence=evidence)
     return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted)[0]
 
 
-def review(
-    home: Home,
-    caller: Caller,
-    text: str,
-    origin: Origin,
-    *,
-    tags: str = "",
-    evidence: str = "",
-    scope: str | None = None,
-    restricted: bool | None = None,
-) -> Settled:
-    """A reviewer speaks of one change, so a rule taken from it is inferred."""
-    said = replace(statements.of(drafts.checked_text(text, "feedback")), explicit=False)
-    draft = replace(_draft(said), tags=tags, evidence=evidence)
-    return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted)[0]
-
-
-def overhear(home: Home, caller: Caller, prompt: str, origin: Origin) -> list[Settled]:
-    return keeping.store(home, caller, _drafts(statements.in_prompt(prompt)), origin)
+def overhear(home: Home, caller: Caller, prompt: str, origin: Origin, wait: float | None = None) -> list[Settled]:
+    return keeping.store(home, caller, _drafts(statements.in_prompt(prompt)), origin, wait=wait)
 
 
 def extract(

@@ -3,6 +3,7 @@
 A pack ends up in transcripts and repos, so it is compiled at the coding or a scoped level, whoever asks.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from diary.access import activity, scopes
 from diary.access.caller import CODING, Caller, Level, visible
 from diary.errors import BadInput, StoreError
 from diary.home import Home
-from diary.memory import drafts, record, relevance
+from diary.memory import drafts, overruling, record, relevance
 from diary.memory.record import ACTIVE, Memory
 from diary.memory.transcripts import history
 from diary.search.request import Among, Request
@@ -30,6 +31,8 @@ MOST_FOR_A_PROMPT = 5
 # A pack is full once this many lines in a row have not fitted.
 MOST_MISSES = 8
 LINE_CHARS, SHORTEST_LINE = 400, 60
+# Markdown reads these as a heading, a code block or HTML even at the start of a list item.
+_OPENS_A_BLOCK = re.compile(r"#+ |```|~~~|<")
 HEADING = "# Recall memory: what earlier sessions learned"
 """Every pack starts with this, so that one can be recognised in a transcript."""
 RECENT_WORK = 0
@@ -111,7 +114,7 @@ def for_workspace(
     conn: Connection, reader: Caller, workspace: str | None, now: datetime, budget: int, shown: Collection[int] = ()
 ) -> Pack:
     """The sections take turns, and rules take three, so that a hundred rules cannot crowd out the test command."""
-    among = _applying(reader, workspace)
+    among = overruling.narrowed(conn, _applying(reader, workspace))
     weight = relevance.weight(now) * func.iif(memories.c.workspace.is_(None), 0.9, 1.0)
     columns: list[Sequence[int]] = []
     for section in SECTIONS:
@@ -145,7 +148,7 @@ def for_prompt(
 ) -> Pack:
     among = _applying(reader, workspace)
     ranked = dict.fromkeys([*also[:1], *relevance.about(conn, among, prompt, now), *also])
-    best = record.in_order(conn, ranked, among)[:MOST_FOR_A_PROMPT]
+    best = overruling.upheld(conn, among, record.in_order(conn, ranked, among))[:MOST_FOR_A_PROMPT]
     return _unseen(_fit(best, len(best), budget), shown, budget)
 
 
@@ -210,7 +213,9 @@ def _fit(ranked: Sequence[Memory], total: int, budget: int) -> Pack:
 def _line(memory: Memory, width: int) -> str:
     whole = " ".join(memory.text.split())
     text = one_line(whole, width)
-    return f"- {text} (#{memory.id})" if text == whole else f"- {text} (cut: read #{memory.id} with memory_search)"
+    name = f"#{memory.id}" if text == whole else f"cut: read #{memory.id} with memory_search"
+    escape = "\\" if _OPENS_A_BLOCK.match(text) else ""
+    return f"- {escape}{text} ({name})"
 
 
 def _render(lines: Sequence[tuple[Memory, str]], left_out: int) -> str:

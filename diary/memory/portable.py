@@ -16,9 +16,9 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal.bulk import TURN_SECONDS
-from diary.memory import drafts, payloads, record, statements
+from diary.memory import drafts, payloads, record
 from diary.memory.masking import mask
-from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, RULE_TYPES, STATUSES, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATUSES, Event, Memory
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
 
@@ -189,7 +189,7 @@ def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
     text, kind = drafts.checked_text(given.content), record.type_named(given.type)
     drafts.Origin("", given.workspace)
     # A record written by hand has not been through the check that an export's has.
-    unchecked = given.destructive is None and kind in RULE_TYPES and statements.of(text).destructive
+    unchecked = given.destructive is None and drafts.is_destructive(text, kind)
     identity = "\0".join([text, given.workspace or "", audience.label])
     created_at = given.created_at or now
     return Memory(
@@ -204,7 +204,7 @@ def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
         importance=given.importance,
         confidence=given.confidence,
         destructive=unchecked or bool(given.destructive),
-        source=given.source,
+        source=mask(given.source),
         key=given.key,
         created_at=created_at,
         saved_at=given.saved_at or created_at,
@@ -214,12 +214,16 @@ def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
 
 
 def _event(given: _Event) -> Event:
-    before = dict(given.before)
+    before = {name: _masked(value) for name, value in given.before.items()}
     if "text" in before:
         before["text"] = drafts.checked_text(str(before["text"]), "earlier text")
     if before.get("status", ACTIVE) not in STATUSES:
         raise BadInput("Its history has an unknown status.")
-    return Event(given.at, given.kind, mask(given.text), given.session, before)
+    return Event(given.at, mask(given.kind), mask(given.text), given.session, before)
+
+
+def _masked(value: object) -> object:
+    return [*map(mask, value)] if isinstance(value, list) else mask(value) if isinstance(value, str) else value
 
 
 def _by_uid(conn: Connection, seen: ColumnElement[bool], uids: Iterable[str]) -> dict[str, Memory]:

@@ -44,10 +44,13 @@ def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: dateti
     scores: dict[int, float] = {}
     shared: Counter[int] = Counter()
     on_topic: set[int] = set()
+    # A word that turns up in any task tells something only beside another.
+    telling: set[int] = set()
     for cue, listed in postings:
         ids = list(map(int, listed.split(",")))
         is_topic = cue.startswith(cues.TOPIC)
         (on_topic if is_topic else shared).update(ids)
+        telling.update(() if is_topic or cue in cues.general() else ids)
         gain = (TOPIC_WEIGHT if is_topic else 1) / (1 + math.log(len(ids)))
         for number in ids:
             scores[number] = scores.get(number, 0) + gain
@@ -62,6 +65,9 @@ def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: dateti
         for row in rows
         if (row.id in on_topic and (row.type in _BY_TOPIC or shared[row.id]))
         or shared[row.id] >= ENOUGH_WORDS
-        or (shared[row.id] and shared[row.id] >= ENOUGH_SHARE * min(len(words), len(cues.of_words(row.text))))
+        or (
+            (row.id in telling or shared[row.id] > 1 or shared[row.id] == len(words) == 1)
+            and shared[row.id] >= ENOUGH_SHARE * min(len(words), len(cues.of_words(row.text)))
+        )
     ]
     return [number for _, number in sorted(ranked, reverse=True)]

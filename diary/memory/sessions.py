@@ -19,7 +19,8 @@ from diary.store.memory_tables import agent_sessions
 
 START_BUDGET, PROMPT_BUDGET = 800, 400
 MOST_NOTICES = 8
-WAIT_SECONDS = 1.0
+# What was shown is bookkeeping, and waits less for the database than what the person has said.
+WAIT_SECONDS, LEARNING_SECONDS = 1.0, 3.0
 KEPT_FOR = timedelta(days=30)
 # One event can run a hook twice: Cursor and Copilot also read Claude Code's settings.
 SAME_EVENT = timedelta(seconds=10)
@@ -46,7 +47,10 @@ def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
 
 def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     reader, now = packs.lowered(caller), home.clock()
-    learned = learning.overhear(home, reader, text, origin)
+    try:
+        learned, trouble = learning.overhear(home, reader, text, origin, LEARNING_SECONDS), []
+    except StoreError as error:
+        learned, trouble = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
     just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
 
     def choose(conn: Connection, shown: Collection[int]) -> Pack:
@@ -56,7 +60,7 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     news = [settled for settled in learned if _is_news(settled)][:MOST_NOTICES]
     # A candidate is never put before the agent.
     applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
-    told = "\n".join(f"Recall: {notices.of(settled)}" for settled in news)
+    told = "\n".join([*trouble, *(f"Recall: {notices.of(settled)}" for settled in news)])
     return Reply("\n".join(filter(None, [*applied, pack.text])), told)
 
 

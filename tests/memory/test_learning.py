@@ -147,3 +147,26 @@ def test_keys_are_masked_wherever_they_come_in(agent, folder):
     assert "always send the header with [masked] to staging" in agent.get(1)
     stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*"))
     assert b"zx9qw" not in stored.lower()
+
+
+def test_a_destructive_rule_waits_under_any_name_and_wherever_it_is_moved(agent):
+    rule = "always delete the old branches after merging"
+    agent.add(rule, type="requirement")
+    agent.do("import", content=json.dumps({"content": f"{rule}!", "type": "requirement"}))
+    assert agent.pack() == ""
+    agent.do("update", id=1, type="decision", workspace="global")
+    assert "destructive" in agent.get(1).splitlines()[2]
+
+
+def test_a_rejected_rule_stays_rejected_when_another_is_linked_over_it(agent):
+    rejected, other = agent.correct("never use em dashes"), agent.correct("always use tabs")
+    agent.do("reject", id=rejected)
+    agent.do("link", id=other, to=rejected, relation="supersedes")
+    assert "stays so" in agent.say("one", "never use em dashes")["notice"]
+
+
+def test_an_import_masks_keys_in_its_history_and_source(agent):
+    key = "ghp_" + "a1B2" * 9
+    event = {"at": "2026-01-01T00:00:00Z", "kind": key, "text": key, "before": {"tags": [key], "workspace": key}}
+    agent.do("import", content=json.dumps({"content": "Mine", "source": key, "history": [event]}))
+    assert "Mine" in (exported := agent.ask("export")) and key not in exported

@@ -81,10 +81,13 @@ def learn(
 ) -> None:
     from diary.memory import learning
 
-    run, source = (learning.review, "review") if ctx.info_name == "review" else (learning.correct, "correction")
+    source = learning.REVIEW if ctx.info_name == "review" else learning.CORRECTION
     said, origin = options.text_of(text), _origin(source, workspace, everywhere, session)
     with opened() as home:
-        _one(run(home, OWNER, said, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted), as_json)
+        settled = learning.correct(
+            home, OWNER, said, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
+        )
+    _one(settled, as_json)
 
 
 @app.command()
