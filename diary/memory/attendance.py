@@ -14,6 +14,7 @@ from diary.home import Home
 from diary.memory import drafts, record
 from diary.memory.record import KEPT, STATED, Memory
 from diary.store.memory_tables import agent_sessions, memories, memory_events
+from diary.store.transcript_tables import transcript_messages
 
 MOST_MEMORIES = 50
 
@@ -66,6 +67,13 @@ def account(home: Home, caller: Caller, session_id: int) -> Account:
         found = Account(_session(conn, caller, row), told[:MOST_MEMORIES], learned[:MOST_MEMORIES])
     activity.read("memory", *(memory.id for memory in (*found.told, *found.learned)))
     return found
+
+
+def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]:
+    """The workspaces that have past work."""
+    names = select(transcript_messages.c.workspace).distinct().where(visible(caller, transcript_messages, scope))
+    with home.db.read() as conn:
+        return list(conn.scalars(names.order_by(transcript_messages.c.workspace).limit(limits.RESULTS)))
 
 
 def _session(conn: Connection, caller: Caller, row: Row[Any]) -> Session:

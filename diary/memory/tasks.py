@@ -23,8 +23,9 @@ from diary.memory import drafts, finding, graph, keeping, learning, likeness, re
 from diary.memory.drafts import Draft, Origin
 from diary.memory.finding import Selection
 from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
+from diary.memory.transcripts import families
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_events
+from diary.store.memory_tables import memories, memory_events, memory_links
 
 MERGE, SESSION, HISTORY = "merge", "session", "history"
 SOURCE = "task"
@@ -42,6 +43,8 @@ ASKS = {
     SESSION: "An agent session saved these and left no summary. Say in two or three sentences what it did.",
     HISTORY: "These are summaries of older sessions. Condense them into one paragraph that keeps each decision.",
 }
+# A scan replaces its findings, and erasing past work must find all that came of it.
+_LEFT_ALONE = settling.SCAN, families.PROMOTED
 _ID = re.compile(rf"({'|'.join(ASKS)})((?:-\d{{1,18}}){{2,{MOST_ORIGINALS}}})\.[0-9a-f]{{8}}", re.ASCII)
 
 
@@ -69,7 +72,7 @@ def pending(home: Home, caller: Caller, workspace: str | None, scope: str | None
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), now)
         shelves: dict[tuple[Audience, str | None], list[Memory]] = defaultdict(list)
-        for memory in reversed(graph.newest(conn, among, memories.c.source != settling.SCAN)):
+        for memory in reversed(graph.newest(conn, among, memories.c.source.not_in(_LEFT_ALONE))):
             shelves[memory.audience, memory.workspace].append(memory)
         found = [task for shelf in shelves.values() for task in _offered(conn, shelf, now)]
     found = sorted(found, key=lambda task: (list(ASKS).index(task.kind), -task.originals[-1].id))[:MOST_TASKS]
@@ -83,14 +86,15 @@ def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory,
     with home.db.write() as conn:
         task = _task(conn, caller, task_id)
         last, origin = task.originals[-1], Origin(SOURCE, task.originals[-1].workspace)
+        session = _unsummarised(conn, task) if task.kind == SESSION else None
         if task.kind == MERGE:
             new = _merged(conn, task, Draft(text, last.type).memory(last.audience, origin, now))
         else:
-            key = f"session {_unsummarised(conn, task)}" if task.kind == SESSION else None
+            key = f"session {session}" if session else None
             # Dated as the work was, or it would pass for the latest.
             new = Draft(text, "summary", key=key).memory(last.audience, origin, max(m.saved_at for m in task.originals))
         new = record.add(conn, new)
-        record.note(conn, new, Event(now, STATED))
+        record.note(conn, new, Event(now, STATED, session=session))
         for old in task.originals:
             record.note(conn, old, Event(now, ANSWERED, task.id))
             if task.kind == SESSION:
@@ -125,6 +129,17 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
             for old in learning.superseded_by(conn, caller, memory)
             if any(event.kind == ANSWERED for event in record.history(conn, caller, old.id))
         ]
+
+
+def made_from(conn: Connection, memory: Memory) -> list[Memory]:
+    """The answers that hold what it says, and the answers made of those."""
+    link, found, latest = memory_links.c, dict[int, Memory](), [memory.id]
+    while latest:
+        made = select(link.from_id).where(one_of(link.to_id, latest), link.relation.in_(("supersedes", "references")))
+        answers = record.where(conn, memories.c.id.in_(made), memories.c.source == SOURCE)
+        latest = [answer.id for answer in answers if answer.id not in found]
+        found |= {answer.id: answer for answer in answers}
+    return list(found.values())
 
 
 def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterator[Task]:
@@ -168,6 +183,7 @@ def _task(conn: Connection, caller: Caller, task_id: str) -> Task:
     if task.id != parts[0] or any(memory.status != ACTIVE or memory.trashed_at for memory in originals):
         raise BadInput("That task's memories have changed since, so nothing was done. List the tasks again.")
     fits = len(originals) >= LEAST[task.kind] and len({(m.audience, m.workspace) for m in originals}) == 1
+    fits = fits and not any(memory.source in _LEFT_ALONE for memory in originals)
     if task.kind == MERGE:
         fits = fits and all(map(_can_merge, originals)) and all(likeness.alike(*p) for p in combinations(originals, 2))
     if not fits or (task.kind == HISTORY and any(memory.type != "summary" for memory in originals)):
@@ -176,7 +192,7 @@ def _task(conn: Connection, caller: Caller, task_id: str) -> Task:
 
 
 def _can_merge(memory: Memory) -> bool:
-    return memory.type != "summary" and memory.source != settling.SCAN and not memory.destructive
+    return memory.type != "summary" and not memory.destructive
 
 
 def _merged(conn: Connection, task: Task, new: Memory) -> Memory:

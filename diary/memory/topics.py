@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from sqlalchemy import true
+from sqlalchemy import Connection, func, select, true
 
 from diary.access import activity
-from diary.access.caller import Caller
+from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.journal import tags
 from diary.memory import cues, drafts, finding, graph, mentions
@@ -18,7 +18,9 @@ from diary.memory.language.czech import CZECH
 from diary.memory.language.english import ENGLISH
 from diary.memory.record import ACTIVE
 from diary.memory.subjects import subjects
+from diary.memory.transcripts.messages import AGENT, PERSON
 from diary.store.memory_tables import memories
+from diary.store.transcript_tables import transcript_messages
 from diary.words import fold
 
 MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5
@@ -40,7 +42,7 @@ class Source:
     id: int
     is_session: bool
     at: datetime
-    text: str
+    texts: list[str]
     tags: str = ""
 
 
@@ -80,9 +82,25 @@ def of(home: Home, caller: Caller, workspace: str | None, scope: str | None = No
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), home.now())
         own = graph.newest(conn, among, true() if workspace == drafts.EVERY else memories.c.workspace == workspace)
+        sessions = _sessions(conn, caller, workspace, scope)
     activity.read("memory", *(memory.id for memory in own))
-    sources = [Source(memory.id, False, memory.created_at, memory.text, memory.tags) for memory in own]
-    return TopicMap(_topics(sources), len(own), len(sources) - len(own))
+    sources = [Source(memory.id, False, memory.created_at, [memory.text], memory.tags) for memory in own]
+    return TopicMap(_topics(sources + sessions), len(own), len(sessions))
+
+
+def _sessions(conn: Connection, caller: Caller, workspace: str | None, scope: str | None) -> list[Source]:
+    """The starts of the latest messages. A session counts once for a topic, however long it went on about it."""
+    said = transcript_messages.c
+    latest = select(said.id, said.session_id, said.at, func.substr(said.text, 1, READ_CHARS)).where(
+        visible(caller, transcript_messages, scope), said.speaker.in_((PERSON, AGENT))
+    )
+    if workspace != drafts.EVERY:
+        latest = latest.where(said.workspace == workspace).order_by(said.at.desc())
+    found: dict[int, Source] = {}
+    for number, session, at, text in conn.execute(latest.order_by(said.id.desc()).limit(graph.READ)):
+        activity.read("transcript", number)
+        found.setdefault(session, Source(session, True, at, [])).texts.append(text)
+    return list(found.values())
 
 
 def _topics(sources: list[Source]) -> list[Topic]:
@@ -90,8 +108,9 @@ def _topics(sources: list[Source]) -> list[Topic]:
     labels: dict[str, Counter[str]] = defaultdict(Counter)
     named: set[str] = set()
     for source in sorted(sources, key=lambda source: (source.at, source.id), reverse=True):
-        for key, label, is_named in _terms(source.text[:READ_CHARS], source.tags):
-            having[key].append(source)
+        for key, label, is_named in (term for text in source.texts for term in _terms(text[:READ_CHARS], source.tags)):
+            if not having[key] or having[key][-1] is not source:
+                having[key].append(source)
             labels[key][label] += 1000 if is_named else 1
             named |= {key} if is_named else set()
     # A plain word is a topic once it recurs, and counts for less than one that somebody chose.

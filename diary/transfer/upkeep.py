@@ -15,11 +15,12 @@ from diary.store import activity_writer, compacting, settings
 from diary.store.activity_tables import activity
 from diary.store.database import one_of
 from diary.store.memory_tables import agent_sessions, memories, memory_events
+from diary.store.transcript_tables import transcript_items
 from diary.words import counted
 
 log = logging.getLogger(__name__)
 
-OUTCOMES_KEPT, EVIDENCE_KEPT = timedelta(days=180), timedelta(days=90)
+OUTCOMES_KEPT, EVIDENCE_KEPT, ITEMS_KEPT = timedelta(days=180), timedelta(days=90), timedelta(days=30)
 BATCH = 1_000
 _LAST_DAY = "upkeep_day"
 
@@ -122,6 +123,13 @@ def _expired(now: datetime) -> list[Expired]:
             "the evidence for rejected memories",
             memory_events,
             and_(event.kind == STATED, event.memory_id.in_(long_rejected)),
+        ),
+        # Their messages stay, and are not harvested again.
+        Expired(
+            "items",
+            "rejected items of the review queue",
+            transcript_items,
+            and_(transcript_items.c.status == REJECTED, transcript_items.c.reviewed_at < now - ITEMS_KEPT),
         ),
     ]
 

@@ -6,6 +6,7 @@ import pytest
 from diary.memory import graph, mentions
 from tests.support import recall
 from tests.support.memory import SHOP
+from tests.support.transcripts import Transcript, index
 
 
 @pytest.mark.parametrize(
@@ -102,3 +103,15 @@ def test_the_commands(agent):
     assert ask("graph", "-w", SHOP)["edges"] == [edge]
     assert {"name": "npm", "kind": "tool", "role": "forbids"} in ask("neighbours", str(rule))["names"]
     assert {topic["label"] for topic in ask("topics", "--all")["topics"]} == {"npm", "pnpm", "packages"}
+
+
+def test_past_work_adds_to_the_topics_once_a_session(agent, repo, tmp_path):
+    for number in range(2):
+        session = Transcript(tmp_path / "projects", repo).person(f"Why is coupon {number} refused?")
+        session.agent("The coupons expire at midnight.").person("And the other coupon?").agent("It is valid.")
+    Transcript(tmp_path / "projects", tmp_path).person("Draw the coupon").agent("Here is a zebra.")
+    index(agent.home, tmp_path / "projects")
+    agent.add("One coupon for each order.")
+    lines = agent.ask("topics").splitlines()
+    assert lines[0] == "Topics, from 1 memory and 2 past sessions:"
+    assert lines[1].startswith("- coupon (medium): 1 memory and 2 past sessions")

@@ -5,8 +5,9 @@ import pytest
 
 from diary.access.caller import OWNER as THE_OWNER
 from diary.memory import finding, tasks
-from tests.support import OWNER, recall
+from tests.support import CODING, OWNER, recall
 from tests.support.memory import SHOP
+from tests.support.transcripts import Transcript, index
 
 ONE, OTHER = "Prices are stored in cents as integers.", "All prices are stored as integers in cents, for rounding."
 BOTH = "Prices are stored as integers in cents, for rounding."
@@ -133,3 +134,15 @@ def test_older_summaries_condense_and_the_latest_stay_in_the_pack(agent, clock):
     assert set(agent.packed()) == set(ids[5:]) and set(agent.find()) == {history, *ids[5:]}
     recall("memory", "undo", str(history))
     assert set(agent.find()) == set(ids)
+
+
+def test_answers_are_restricted_with_the_session_that_their_originals_came_from(guarded, agent, clock, repo, tmp_path):
+    coding, session = agent.using(CODING), Transcript(tmp_path / "projects", repo)
+    for number in range(7):
+        coding.add(f"Shipped part {number}.", "summarize", session=f"s{number}" if number else session.session)
+        clock.advance(days=1)
+    history = coding.add("Shipped parts 0 to 4.", "answer", task=offered(coding)[0])
+    assert history in coding.find()
+    session.person("How was my week?").tool("mcp__recall__diary_search", query="week", secret=OWNER).agent("Busy.")
+    index(agent.home, session.root)
+    assert history not in coding.find() and history in agent.using(OWNER).find()

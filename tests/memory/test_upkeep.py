@@ -6,9 +6,11 @@ import pytest
 
 from diary.access import activity
 from diary.access.caller import OWNER
+from diary.memory.transcripts import review
 from diary.store import compacting
 from diary.transfer import backups, upkeep
 from tests.support import CODING, recall
+from tests.support.transcripts import Transcript, index
 
 
 def removed(home, **options):
@@ -84,3 +86,17 @@ def test_it_follows_the_daily_backup_once_a_day_even_one_taken_by_hand(diary, cl
         backups.try_daily(diary.home)
         assert compacting.space(diary.home.db).worth_it
         clock.advance(days=1)
+
+
+def test_a_rejected_item_goes_and_is_not_harvested_again(agent, repo, clock, tmp_path):
+    session = Transcript(tmp_path / "projects", repo).person("No, always use pnpm instead of npm.").agent("Done.")
+    session.person("Never use default exports.").agent("Done.")
+    index(agent.home, session.root)
+    waiting, rejected = review.queue(agent.home, OWNER).items
+    review.reject(agent.home, OWNER, rejected.id)
+    clock.advance(days=31)
+    assert removed(agent.home)["items"] == 1
+    session.person("Thanks").agent("You are welcome.")
+    index(agent.home, session.root)
+    assert review.queue(agent.home, OWNER).items == [waiting]
+    assert review.queue(agent.home, OWNER, status="rejected").total == 0

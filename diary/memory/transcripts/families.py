@@ -54,6 +54,8 @@ def note_end(conn: Connection, name: str, now: datetime) -> None:
 
 def _withdraw_memories(conn: Connection, names: Collection[str], now: datetime) -> None:
     """Those first said here. One that was known before stays, without the words that it was repeated in."""
+    from diary.memory import tasks
+
     events = memory_events.c
     said_here = (events.kind == record.STATED) & one_of(events.session, names) & events.scope.is_(None)
     ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
@@ -62,7 +64,9 @@ def _withdraw_memories(conn: Connection, names: Collection[str], now: datetime) 
         # Once the owner has opened it again, it stays open.
         reopened = any(event.kind == WITHDRAWN for event in history)
         if history[0].session in names and not (memory.audience.restricted or reopened):
-            audience = replace(memory.audience, restricted=True)
-            record.change(conn, memory, record.Event(now, WITHDRAWN), audience=audience)
+            for each in (memory, *tasks.made_from(conn, memory)):
+                if not each.audience.restricted:
+                    audience = replace(each.audience, restricted=True)
+                    record.change(conn, each, record.Event(now, WITHDRAWN), audience=audience)
     if ids:
         conn.execute(update(memory_events).where(said_here).values(restricted=True))
