@@ -15,7 +15,13 @@ from diary.words import counted
 
 EVENTS = 100
 
-_PLACES = {"entry": "/entry/{}", "day": "/day/{}", "health": "/day/{}", "memory": "/memory/{}"}
+_PLACES = {
+    "entry": "/entry/{}",
+    "day": "/day/{}",
+    "health": "/day/{}",
+    "memory": "/memory/{}",
+    "transcript": "/memory/past/{}",
+}
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,18 @@ from diary.home import Home
 from diary.journal import listing
 from diary.memory import keeping, sessions
 from diary.memory.drafts import Draft, Origin
+from diary.web.demo import past_work
 from diary.web.demo.writing import SCOPE, at
 
 
 def work(home: Home, now: datetime, text: dict[str, Any]) -> None:
+    held = {}
     for session in text["sessions"]:
-        origin = Origin("hook", session["workspace"], str(uuid5(NAMESPACE_URL, session["summary"])))
-        _session(home, (now - timedelta(session["ago"])).replace(hour=9, minute=20), origin, session)
+        name = str(uuid5(NAMESPACE_URL, session["summary"]))
+        began = (now - timedelta(session["ago"])).replace(hour=9, minute=20)
+        _session(home, began, Origin("hook", session["workspace"], name), session)
+        held[name] = began, session
+    past_work.index(home, held)
     _read_with_keys(home, now)
     activity.flush()
 

@@ -10,6 +10,7 @@ from starlette.routing import Route
 from diary.memory import drafts, finding, graph, keeping, learning, notices, repos, tasks
 from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
 from diary.memory.settling import Settled
+from diary.memory.transcripts import families
 from diary.web.memory import shelf
 from diary.web.pages import action, page
 from diary.web.visit import Visit
@@ -36,6 +37,7 @@ SOURCES = {
     "scan": "a scan of the repo",
     "edited": "a scan of the repo, since edited",
     "conversation": "a pasted conversation",
+    families.PROMOTED: "past work",
     tasks.SOURCE: "an upkeep task",
 }
 _KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
@@ -97,7 +99,7 @@ def save(visit: Visit) -> Response:
         importance=visit.number("importance", old.importance),
         workspace=None if workspace is None else repos.place(workspace, None).name or drafts.GLOBAL,
     )
-    words = "Nothing was changed." if settled.memory == old else _told("Saved.", settled)
+    words = "Nothing was changed." if settled.memory == old else told("Saved.", settled)
     if settled.memory != old and visit.text("version") not in ("", old.saved_at.isoformat()):
         words += " It had been changed while you were editing. That version is in its history."
     return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
@@ -105,7 +107,7 @@ def save(visit: Visit) -> Response:
 
 def revert(visit: Visit) -> Response:
     settled = keeping.revert(visit.home, visit.caller, visit.number("id"), visit.number("revision"))
-    return _back(visit, _told("The earlier text is back.", settled))
+    return _back(visit, told("The earlier text is back.", settled))
 
 
 def forget(visit: Visit) -> Response:
@@ -115,12 +117,12 @@ def forget(visit: Visit) -> Response:
 
 def restore(visit: Visit) -> Response:
     settled = keeping.restore(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, _told(f"Memory {settled.memory.id} is back.", settled))
+    return _back(visit, told(f"Memory {settled.memory.id} is back.", settled))
 
 
 def confirm(visit: Visit) -> Response:
     settled = learning.confirm(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, _told(f"Memory {settled.memory.id} applies from now on.", settled))
+    return _back(visit, told(f"Memory {settled.memory.id} applies from now on.", settled))
 
 
 def reject(visit: Visit) -> Response:
@@ -131,7 +133,7 @@ def reject(visit: Visit) -> Response:
 
 def restrict(visit: Visit) -> Response:
     settled = keeping.edit(visit.home, visit.caller, visit.number("id"), restricted=visit.text("to") != "off")
-    return _back(visit, _told(f"It is now for {settled.memory.audience.readers}.", settled))
+    return _back(visit, told(f"It is now for {settled.memory.audience.readers}.", settled))
 
 
 def prefer(visit: Visit) -> Response:
@@ -154,7 +156,7 @@ def _back(visit: Visit, words: str, undo: str = "") -> Response:
     return visit.redirect(visit.back(f"/memory/{visit.number('id')}"), words, undo=undo)
 
 
-def _told(words: str, settled: Settled) -> str:
+def told(words: str, settled: Settled) -> str:
     """A notice travels in a cookie, so it has numbers and none of a memory's words."""
     waits = " It applies once you promote it." * (settled.memory.status == CANDIDATE)
     return words + notices.superseding(settled)[:200] + waits

@@ -4,6 +4,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.memory import attendance
+from diary.memory.transcripts import finding, history
 from diary.overview import activity
 from diary.web import access_log
 from diary.web.memory import shelf
@@ -11,19 +12,29 @@ from diary.web.memory.shelf import PAGE
 from diary.web.pages import page
 from diary.web.visit import Visit
 
+FEW = 6
+
 
 def routes() -> list[Route]:
     return [
         page("/memory/sessions", listed),
         page("/memory/sessions/{id}", view),
+        page("/memory/past/{id}", turn),
         page("/memory/activity", timeline, owner_only=True),
     ]
 
 
 def listed(visit: Visit) -> Response:
-    here, offset = shelf.chosen(visit), visit.number("offset", 0)
-    found = attendance.recent(visit.home, visit.caller, here.workspace, PAGE + 1, offset, here.scope)
-    return shelf.render(visit, "sessions", here, sessions=found[:PAGE], more=offset + PAGE if found[PAGE:] else None)
+    """A few of each kind, or with `only` a whole page of one."""
+    here, offset, only = shelf.chosen(visit), visit.number("offset", 0), visit.text("only")
+    most, asked = PAGE if only else FEW, (visit.home, visit.caller, here.workspace)
+    hooked = attendance.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
+    past = history.sessions(*asked, most + 1, offset) if here.has_past_work and only != "hooks" else []
+    return shelf.render(visit, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
+
+
+def turn(visit: Visit) -> Response:
+    return shelf.render(visit, "turn", turn=finding.get(visit.home, visit.caller, visit.number("id")))
 
 
 def view(visit: Visit) -> Response:

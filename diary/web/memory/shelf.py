@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from diary.access.caller import ALL_SCOPES
 from diary.journal import tags
-from diary.memory import drafts, finding
+from diary.memory import attendance, drafts, finding
 from diary.web import prose, shown
 from diary.web.visit import Visit
 
@@ -35,6 +35,11 @@ class Shelf:
         return None if self.asked == drafts.GLOBAL else self.asked or drafts.EVERY
 
     @property
+    def has_past_work(self) -> bool:
+        """Past work is always in a project, and never in a scope."""
+        return self.workspace is not None and self.scope is None
+
+    @property
     def query(self) -> dict[str, str | None]:
         return {"workspace": self.asked or None, "scope": self.scope}
 
@@ -45,7 +50,8 @@ def chosen(visit: Visit) -> Shelf:
     drafts.check_name(asked, "workspace")
     visit.caller.require_own(scope)
     own = scope if scope and scope != ALL_SCOPES and visit.caller.privileged else None
-    counts = finding.workspaces(visit.home, visit.caller, own)
+    counts: dict[str | None, int] = dict.fromkeys(attendance.worked_in(visit.home, visit.caller, own), 0)
+    counts |= finding.workspaces(visit.home, visit.caller, own)
     fullest = sorted(counts, key=lambda name: (name is None, -counts[name], name))[:MOST_WORKSPACES]
     return Shelf("" if asked == drafts.EVERY else asked, own, {name or drafts.GLOBAL: counts[name] for name in fullest})
 
