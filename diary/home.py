@@ -1,8 +1,9 @@
 """One open home folder: what every feature needs, in one value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from threading import Event
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -26,6 +27,8 @@ class Home:
     clock: Clock
     gate: Gate
     search: Search
+    closing: Event = field(default_factory=Event)
+    """Tells background work to end."""
 
     @classmethod
     def open(cls, folder: Path, clock: Clock) -> Self:
@@ -71,6 +74,7 @@ class Home:
         self.db.require_local()
 
     def close(self) -> None:
+        self.closing.set()
         rohlik_login.SHARED.close()
         self.search.stop()
         self.db.close()

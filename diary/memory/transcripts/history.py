@@ -82,7 +82,7 @@ def projects(home: Home, caller: Caller, day: date | None = None) -> list[Projec
     )
     with home.db.read() as conn:
         rows = conn.execute(query.group_by(said.c.workspace).order_by(counts[2].desc())).all()
-    return [Project(*row[:4], sorted((row[4] or "").replace(" ,", " ").split())) for row in rows]  # type: ignore[call-arg]
+    return [Project(*row[:4], sorted((row[4] or "").replace(" ,", " ").split())) for row in rows]
 
 
 def for_pack(conn: Connection, reader: Caller, workspace: str | None) -> str:

@@ -23,7 +23,7 @@ TROUBLE_SECONDS = 60.0
 
 def start(home: Home) -> None:
     """Until the owner opts in, the thread only looks at one setting."""
-    stop = threading.Event()
+    stop = home.closing
     thread = threading.Thread(target=_work, args=(home, stop), name="recall-transcripts", daemon=True)
     thread.start()
 
