@@ -81,6 +81,10 @@ def probes(last):
     yield from (("memory", {"action": action}) for action in ("scan", "publish", "upkeep"))
     yield "memory", {"action": "answer", "task": "merge-1-2.00000000", "content": "walnut"}
     yield "memory", {"action": "skip", "task": "merge-1-2.00000000"}
+    # test_past_work.py plants what these could find.
+    yield from (("memory_search", {"action": action}) for action in ("history", "queue"))
+    yield "memory_search", {"action": "past", "id": 1}
+    yield "memory", {"action": "promote", "item": 1}
     changes = {"restore": {"revision": 1}, "update": {"importance": 2}, "outcome": {"outcome": "followed"}}
     changes |= {"link": {"to": 1}, "undo": {}, "confirm": {}, "reject": {}, "forget": {}}
     for (action, arguments), id in itertools.product(changes.items(), range(1, last + 1)):
@@ -122,6 +126,10 @@ def test_no_route_shows_a_mark_above_its_level(agent, folder):
     bodies = {
         "compile": [{"query": query, "scope": scope} for query in ("", "walnut") for scope in SCOPES],
         "quality": [{"scope": scope} for scope in SCOPES],
+        "history": [{}],
+        "queue": [{}],
+        "queue/promote": [{"item": 1}],
+        "queue/reject": [{"item": 1}],
         "session/start": [{}],
         "session/prompt": [{"prompt": "walnut"}],
         "session/end": [{"session": "s", "summary": "done"}],
