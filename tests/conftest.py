@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from diary.startup import open_home  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -51,9 +52,21 @@ def clock():
     return Clock()
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Migrated once, as if on a machine in Prague."""
+    made = tmp_path_factory.mktemp("empty")
+    configure(made, timezone="Europe/Prague")
+    open_home(made, Clock()).close()
+    return made / "recall.db"
+
+
 @pytest.fixture
-def diary(folder, clock):
+def diary(folder, clock, empty_database):
     """A client of a diary without secrets."""
+    if not (folder / "recall.db").exists():
+        folder.mkdir(exist_ok=True)
+        shutil.copy(empty_database, folder)
     with in_process(folder, clock) as session:
         session.home.search.model()
         yield session

@@ -19,6 +19,7 @@ from mcp.client.stdio import stdio_client
 
 from diary.mcp_tools.stdio import server_for
 from diary.startup import open_home
+from tests import forking
 
 ROOT = Path(__file__).parent.parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -125,11 +126,17 @@ def over_stdio(log=None, mode="legacy", **env):
         yield stack.enter_context(connect(transport, mode=mode))
 
 
-def recall(*arguments, stdin="", fails=False, **env):
-    """Run the installed command, and check that it ends as expected and without a traceback."""
-    done = subprocess.run(
-        [RECALL, *map(str, arguments)], input=stdin, env=os.environ | env, capture_output=True, text=True, timeout=120
-    )
+def recall(*arguments, stdin="", fails=False, installed=False, **env):
+    """Run the command, and check that it ends as expected and without a traceback.
+
+    The installed script is started for a hook, whose imports are its own, and if `installed` or `env` asks for a new
+    interpreter.
+    """
+    command = [RECALL, *map(str, arguments)]
+    if installed or arguments[:1] == ("hook",) or any(name.startswith(("PYTHON", "LC_", "LANG")) for name in env):
+        done = subprocess.run(command, input=stdin, env=os.environ | env, capture_output=True, text=True, timeout=120)
+    else:
+        done = forking.run(command, stdin, os.environ | env, timeout=120)
     assert "Traceback" not in done.stderr, done.stderr
     assert bool(done.returncode) == fails, done.stdout + done.stderr
     return done

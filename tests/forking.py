@@ -1,0 +1,46 @@
+"""Runs the `recall` command in a fork of a process that has already made its imports, which take most of its time.
+
+It is still a process of its own, with its own environment, streams and exit code.
+"""
+
+import atexit
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+# Of Recall's own modules only those that every command imports, so that its lazy imports happen as they really do.
+_CONTEXT.set_forkserver_preload(["pytest", "diary.cli.app", "alembic.command"])
+
+
+def run(command, stdin, env, timeout):
+    with tempfile.TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("stdin", "stdout", "stderr")]
+        streams[0].write_text(stdin)
+        process = _CONTEXT.Process(target=_main, args=(command, env, streams))
+        process.start()
+        process.join(timeout)
+        if process.exitcode is None:
+            process.kill()
+            raise subprocess.TimeoutExpired(command, timeout)
+        return subprocess.CompletedProcess(command, process.exitcode, streams[1].read_text(), streams[2].read_text())
+
+
+def _main(command, env, streams):
+    from diary.__main__ import main
+
+    os.environ.clear()
+    os.environ.update(env)
+    time.tzset()
+    for number, path in enumerate(streams):
+        with path.open("wb" if number else "rb") as file:
+            os.dup2(file.fileno(), number)
+    sys.stdin, sys.argv = os.fdopen(0), command
+    try:
+        main()
+    finally:
+        atexit._run_exitfuncs()
