@@ -1,0 +1,87 @@
+"""Records what this version offers, and a diary that it made: `python -m tests.releases.record`.
+
+The record is named after the newest migration, and `test_releases.py` holds every later version to it.
+"""
+
+import gzip
+import json
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from typer.main import get_command
+
+from diary.cli.app import app
+from diary.config import Config
+from diary.mcp_tools.catalog import TOOLS
+from diary.server.app import build_app
+from diary.store.opening import REVISIONS
+from tests.canary.world import plant
+from tests.support import FIXTURES, GUARDED, OWNER, configure, in_process, jsonl, recall
+
+RELEASES = FIXTURES / "releases"
+
+
+def offered():
+    """One line for each thing that a program can rely on."""
+    lines = [f"config {field.alias}" for field in Config.model_fields.values()]
+    lines += _commands(get_command(app), "recall")
+    for tool in TOOLS:
+        for name, schema in tool.schema()["properties"].items():
+            lines += [f"tool {tool.name} {name} {value}" for value in [schema["type"], *schema.get("enum", [])]]
+    for route in build_app(None).routes:
+        lines += [f"route {method} {route.path}" for method in route.methods or ["ANY"]]
+    return set(lines)
+
+
+def _commands(command, path):
+    yield path
+    yield from (f"{path} {name}" for one in command.params for name in (*one.opts, *one.secondary_opts))
+    for name, child in getattr(command, "commands", {}).items():
+        yield from _commands(child, f"{path} {name}")
+
+
+def _fill(folder):
+    configure(folder, **GUARDED, timezone="Europe/Prague")
+    with in_process(folder) as session:
+        plant(session)
+        session.call("health", action="log_migraine", severity=7, medication="sumatriptan", secret=OWNER)
+        session.call("health", action="log_period", date="2026-02-20", notes="Žluťoučký", secret=OWNER)
+        session.call("health", action="log", metric="mood", value=4, secret=OWNER)
+    recall("key", "create", "laptop", "--level", "coding")
+    recall("import", jsonl(folder / "a.jsonl", [{"date": "2023-02-10T08:00+13:00", "content": "Imported pear"}]))
+    if "recall memory correct" in offered():
+        recall("memory", "correct", "Use pnpm, not npm.", "--global")
+        recall("memory", "correct", "Use npm, not pnpm.", "--global")
+    if "recall transcripts index" in offered():
+        _work(folder.parent / ".claude/projects/-shop")
+        recall("transcripts", "index")
+
+
+def _work(project):
+    said = [("user", "Why does the checkout test fail?"), ("assistant", "The root cause was a stale cache. Fixed it.")]
+    common = {"sessionId": "s1", "timestamp": "2026-03-05T09:00:00Z", "cwd": "/shop", "gitBranch": "main"}
+    project.mkdir(parents=True)
+    records = [{"type": role, "uuid": role, "message": {"role": role, "content": text}} | common for role, text in said]
+    jsonl(project / "s1.jsonl", records)
+
+
+def main():
+    target = RELEASES / REVISIONS[-1]
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "recall")
+        os.environ.pop("CLAUDE_CONFIG_DIR", None)
+        os.environ.update(HOME=scratch, RECALL_HOME=str(folder), HF_HUB_OFFLINE="1")
+        _fill(folder)
+        with closing(sqlite3.connect(folder / "recall.db")) as db:
+            db.execute("VACUUM INTO ?", [f"{scratch}/copy.db"])
+        (target / "recall.db.gz").write_bytes(gzip.compress(Path(scratch, "copy.db").read_bytes(), mtime=0))
+        (target / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text())) + "\n")
+    (target / "offered.txt").write_text("".join(f"{line}\n" for line in sorted(offered())))
+
+
+if __name__ == "__main__":
+    main()
