@@ -13,7 +13,7 @@ STEP_PAGES = 256
 # SQLite has no queue for writers: one that waits tries again within 100 ms, and must find the lock free.
 PAUSE_SECONDS = 0.12
 # A file from before `auto_vacuum` was set has to be rewritten once, which writers wait for from start to end.
-REWRITE_BYTES = 20_000_000
+REWRITE_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)

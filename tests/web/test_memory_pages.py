@@ -164,6 +164,7 @@ def test_script_text_stays_inert_and_every_page_fits_and_passes_axe(site, browse
             assert page.goto(f"{site.url}/app/memory{path}").ok, path
             page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
             assert page.locator("main :is(img, script, [onerror], [style])").count() == 0, path
-            assert "alert(2)" in page.content(), path
+            # The activity log keeps no text that a caller sent.
+            assert ("alert(2)" in page.content()) == (path != "/activity"), path
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
             assert serious_faults(page) == [], path
