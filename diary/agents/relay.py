@@ -13,7 +13,8 @@ TYPE_CHECKING = False  # importing typing would add a tenth to a hook's time
 if TYPE_CHECKING:
     from diary.home import Home
 
-REMOTE_SECONDS = 5
+# A server that is off the network costs every prompt the first of these.
+CONNECT_SECONDS, ANSWER_SECONDS = 2, 5
 
 Json = dict[str, object]
 
@@ -77,14 +78,16 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
     if secret:
         headers["X-Recall-Secret"] = secret.encode()
     kind = http.client.HTTPConnection if url.scheme == "http" else http.client.HTTPSConnection
-    connection = kind(url.hostname or "", url.port, timeout=REMOTE_SECONDS)
+    connection = kind(url.hostname or "", url.port, timeout=CONNECT_SECONDS)
     try:
+        connection.connect()
+        connection.sock.settimeout(ANSWER_SECONDS)
         connection.request("POST", url.path, json.dumps(body), headers)
         response = connection.getresponse()
         reply = response.read(rendezvous.MOST_BYTES)
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "strerror", None) or type(error).__name__
-        raise Failure(f"Cannot reach the server at {url.hostname}: {cause}. Nothing was added or learned.") from None
+        raise Failure(f"Cannot reach the server at {url.hostname}: {cause}.") from None
     finally:
         connection.close()
     try:

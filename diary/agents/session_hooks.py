@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from diary.agents import relay
 from diary.agents.secret import own_secret
@@ -24,21 +25,36 @@ Json = dict[str, object]
 
 
 def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> None:
-    _thread.start_new_thread(_give_up, ())
+    event: Json = {}
+    _thread.start_new_thread(_give_up, (name, event))
     try:
         if words and (len(words) != 2 or words[0] != "--agent" or words[1] not in AGENTS):
             raise relay.Failure(f"This hook takes only --agent, with one of {', '.join(AGENTS)}.")
-        event = read_event()
-        if event is not None and (output := _output(name, words[1] if words else _agent(event), _ask(name, event))):
+        if (given := read_event()) is None:
+            return
+        event |= given
+        if output := _output(name, words[1] if words else _agent(event), _ask(name, event)):
             print(json.dumps(output), flush=True)
     except relay.Failure as error:
-        print(f"recall: {error}", file=sys.stderr)
+        _report(str(error), name, event)
     except (Exception, KeyboardInterrupt) as error:
         # Only the kind: a message may hold the prompt.
-        print(f"recall: The hook failed inside ({type(error).__name__}), and added nothing.", file=sys.stderr)
+        _report(f"The hook failed inside ({type(error).__name__}), and added nothing.", name, event)
 
 
-def _give_up() -> None:
+def _report(trouble: str, name: str, event: Json) -> None:
+    """Nobody reads a hook's stderr, so a person whose rule is lost is told in the session."""
+    with suppress(Exception):
+        print(f"recall: {trouble}", file=sys.stderr, flush=True)
+        if name == "prompt" and _agent(event) == "claude" and (prompt := _prompt(event)):
+            from diary.memory import statements
+
+            if any(said.explicit for said in statements.in_prompt(_shortened(prompt))):
+                notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
+                print(json.dumps({"systemMessage": notice}), flush=True)
+
+
+def _give_up(name: str, event: Json) -> None:
     deadline, used = time.monotonic() + DEADLINE_SECONDS, time.process_time()
     patience = time.monotonic() + IDLE_SECONDS
     while time.monotonic() < min(patience, deadline):
@@ -46,7 +62,7 @@ def _give_up() -> None:
         before, used = used, time.process_time()
         if used - before > 0.01:
             patience = time.monotonic() + IDLE_SECONDS
-    os.write(2, b"recall: The hook gave up waiting, and added nothing.\n")
+    _report("The hook gave up waiting, and added nothing.", name, event)
     os._exit(0)
 
 
@@ -63,8 +79,7 @@ def _ask(name: str, event: Json) -> Json:
     if name == "start":
         body |= {"source": _text(event, "source"), "scan": True}
     elif name == "prompt":
-        # Inside a subagent, the prompt is another agent's and not the person's.
-        if event.get("agent_id") or not (prompt := _text(event, "prompt")).strip():
+        if not (prompt := _prompt(event)):
             return {}
         body |= {"prompt": _shortened(prompt.replace(secret, "[masked]") if len(secret) > 7 else prompt), "scan": True}
     with relay.Relay(secret) as recall:
@@ -78,6 +93,11 @@ def _ask(name: str, event: Json) -> Json:
                 # A repo that cannot be scanned still has its rules.
                 answer = recall.ask(name, body | {"scan": False})
     return answer
+
+
+def _prompt(event: Json) -> str:
+    """Inside a subagent, the prompt is another agent's and not the person's."""
+    return "" if event.get("agent_id") else _text(event, "prompt").strip()
 
 
 def _text(event: Json, *names: str) -> str:

@@ -1,8 +1,6 @@
 """`recall secret` and `recall scope`."""
 
 import shlex
-import sys
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -113,14 +111,10 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
 
 
 def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
-    command = shlex.quote(str(Path(sys.argv[0]).absolute()))
     paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
     chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
-    code = [
-        "  Claude Code (if Recall is already added, run `claude mcp remove recall` first):",
-        f"      claude mcp add --env RECALL_SECRET={value} --transport stdio --scope user recall -- {command} serve",
-    ]
-    other = '  Claude Desktop and other stdio clients: set RECALL_SECRET to it in the server\'s "env".'
+    code = ["  Coding agents: run `recall setup` where they work, and paste it when asked."]
+    other = '  A stdio client that you add by hand: set RECALL_SECRET to it in the server\'s "env".'
     return {
         "guardian": ["  It opens everything. Keep it from coding agents.", *chat, other],
         "coding": ["  It opens unscoped, unrestricted entries and plans.", *code, other],

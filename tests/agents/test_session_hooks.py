@@ -1,6 +1,8 @@
 """The installed hook commands, as agents run them."""
 
 import json
+import os
+import re
 import signal
 import socket
 import subprocess
@@ -11,7 +13,7 @@ import pytest
 
 from diary.agents import listener, rendezvous
 from diary.startup import open_home
-from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, eventually, over_stdio
+from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, over_stdio
 from tests.support.http import over_http, serving
 from tests.support.memory import SHOP, Agent, hook, make_repo
 
@@ -35,7 +37,7 @@ def wait_for_listener(folder):
     eventually(lambda: folder.exists() and rendezvous.ask(folder, {}))
 
 
-def correct_and_reverse(repo, **env):
+def correct_reverse_and_undo(repo, **env):
     def run(name, session, **more):
         done = hook(name, {"session_id": session, "cwd": str(repo), **more}, **env)
         assert done.stderr == ""
@@ -48,13 +50,16 @@ def correct_and_reverse(repo, **env):
     started = run("start", "two", source="startup")
     assert PNPM in started.context and "go test" in started.context
     assert started.output["hookSpecificOutput"]["hookEventName"] == "SessionStart"
-    run("prompt", "two", prompt=NPM)
+    notice = run("prompt", "two", prompt=NPM).output["systemMessage"]
     context = run("start", "three").context
     assert NPM in context and PNPM not in context
+    undo = re.search("`recall (.*?)`", notice)[1].split()
+    done = subprocess.run([RECALL, *undo], env=os.environ | env, capture_output=True, text=True)
+    assert f'"{PNPM}" is active again' in done.stdout, done.stderr
 
 
 def test_correct_once_and_reverse_with_no_server(repo):
-    correct_and_reverse(repo)
+    correct_reverse_and_undo(repo)
 
 
 def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, folder, tmp_path):
@@ -63,14 +68,14 @@ def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, fold
     with serving(folder) as site:
         key = site.key()
         configure(laptop, Remote={"URL": site.url + "/", "Key": key})
-        correct_and_reverse(repo, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
+        correct_reverse_and_undo(repo, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
         refused = hook("start", {"cwd": str(repo)}, RECALL_HOME=str(laptop))
         assert refused.stdout == "" and "needs a secret" in refused.stderr
         with site.mcp(key) as session:
-            assert NPM in Agent(session, site.home, ORCHARD).pack(workspace=SHOP)
+            assert PNPM in Agent(session, site.home, ORCHARD).pack(workspace=SHOP)
             assert Agent(session, site.home, CODING).find(status="all") == []
     gone = hook("prompt", {"cwd": str(repo), "prompt": PNPM}, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
-    assert gone.stdout == "" and "Cannot reach" in gone.stderr
+    assert re.search("may not be saved.*Cannot reach", gone.output["systemMessage"])
     assert [path.name for path in laptop.iterdir()] == ["config.json"]
 
 
@@ -147,7 +152,7 @@ def test_a_huge_prompt_is_shortened(home, repo):
     ids=range(7),
 )
 def test_no_input_blocks_a_prompt(home, event, options):
-    assert hook("prompt", event, *options).stdout == ""
+    assert hook("prompt", event, *options).output.keys() <= {"systemMessage"}
 
 
 @pytest.mark.parametrize(("file", "named"), [("config.json", "not valid JSON"), ("recall.db", "not a database")])
@@ -155,7 +160,8 @@ def test_a_broken_home_is_named_and_blocks_nothing(folder, repo, file, named):
     folder.mkdir()
     (folder / file).write_text("{broken" * 100)
     done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
-    assert done.stdout == "" and named in done.stderr
+    assert named in done.output["systemMessage"] and not done.context
+    assert hook("prompt", {"cwd": str(repo), "prompt": "what does this function do?"}).stdout == ""
 
 
 def test_a_hook_that_is_kept_waiting_gives_up():

@@ -4,7 +4,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from tests.support import GUARDED, ORCHARD, OWNER, RECALL, configure, recall, recall_json
+from tests.support import GUARDED, ORCHARD, OWNER, configure, recall, recall_json
 
 
 def test_secret_set_shows_secrets_once_and_says_what_to_do(folder, diary):
@@ -13,7 +13,7 @@ def test_secret_set_shows_secrets_once_and_says_what_to_do(folder, diary):
     printed = recall("secret", "set").stdout
     guardian, coding = re.findall(r"^\w+ secret: (\S+)", printed, re.MULTILINE)
     assert re.search(f'claude.ai: paste this .*\n +Pass secret="{guardian}"', printed)
-    assert f"claude mcp add --env RECALL_SECRET={coding} --transport stdio --scope user recall -- {RECALL} " in printed
+    assert re.search(f"{coding}\n.*\n +Coding agents: run `recall setup`", printed)
     assert "Coding agents can no longer see 1 entry of 2." in printed
 
     assert "private" in diary.get(private, secret=guardian)

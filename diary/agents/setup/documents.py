@@ -56,9 +56,10 @@ class Document:
         if self.raw is None:
             target.unlink(missing_ok=True)
             return
-        if target.exists() and not os.access(target, os.W_OK):
-            raise Unusable("is read-only")
         mode = target.stat().st_mode if target.exists() else new_mode
+        # The mode too, since root may write anything.
+        if not mode & 0o222 or (target.exists() and not os.access(target, os.W_OK)):
+            raise Unusable("is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         replace_text(target, self.raw)
         target.chmod(mode)

@@ -1,5 +1,6 @@
 """Asks a Recall server over HTTP what an agent would get from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,9 +54,8 @@ def access(remote: Remote, secret: str | None = None) -> Access:
     name, arguments = probe
 
     def refusal(sent: dict[str, str], **more: str) -> str | None:
-        result = _ask(remote, sent, "tools/call", {"name": name, "arguments": arguments | own | more})
-        words = " ".join(str(block.get("text")) for block in result.get("content", []))
-        return one_line(words, 300) if result.get("isError") else None
+        words, failed = _call(remote, sent, name, arguments | own | more)
+        return one_line(words, 300) if failed else None
 
     if why := refusal(lowered):
         return Access(tools, why, False)
@@ -65,6 +65,14 @@ def access(remote: Remote, secret: str | None = None) -> Access:
             f"{remote.url} would show agents everything. Upgrade Recall there, or use a key made with --level coding."
         )
     return Access(tools, None, privileged)
+
+
+def call(remote: Remote, secret: str, tool: str, **arguments: object) -> str:
+    """The tool's reply, as an agent on this machine would get it."""
+    words, failed = _call(remote, headers(remote.key), tool, arguments | {"secret": secret or None})
+    if failed:
+        raise Refused(f"On {remote.url}: {words}")
+    return f"On {remote.url}: {words}"
 
 
 def healthy(url: str) -> bool:
@@ -80,6 +88,11 @@ def healthy(url: str) -> bool:
 def is_nearby(url: str) -> bool:
     parts = addresses.split(url)
     return addresses.is_loopback((parts and parts.hostname) or None)
+
+
+def _call(remote: Remote, sent: dict[str, str], tool: str, arguments: Mapping[str, object]) -> tuple[str, bool]:
+    result = _ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
+    return " ".join(str(block.get("text")) for block in result.get("content", [])), bool(result.get("isError"))
 
 
 def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any]) -> dict[str, Any]:

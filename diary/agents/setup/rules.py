@@ -5,8 +5,8 @@ import re
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.documents import Unusable
 
-BEGIN, END = "<!-- recall:begin", "<!-- recall:end -->"
-BLOCK = f"""{BEGIN} (`recall setup` rewrites this block) -->
+BEGIN, END = "<!-- recall:begin (`recall setup` rewrites this block) -->", "<!-- recall:end -->"
+BLOCK = f"""{BEGIN}
 ## Recall
 
 Recall keeps what you learn from one session to the next.
@@ -20,7 +20,7 @@ Recall keeps what you learn from one session to the next.
 
 # Without it, Cursor does not load a rule by itself.
 _FRONT_MATTER = "---\ndescription: When to use Recall's memory\nalwaysApply: true\n---\n"
-_MARK = re.compile(rf"^(?:{BEGIN}|{END})", re.MULTILINE)
+_MARK = re.compile(rf"^(?:<!-- recall:begin.*?-->|{END})", re.MULTILINE)
 
 
 def added(place: Place, text: str) -> str:
@@ -39,9 +39,12 @@ def removed(text: str) -> str:
 
 
 def _span(text: str) -> tuple[int, int] | None:
+    """A block with any other first line is the owner's, or another program's."""
     marks = list(_MARK.finditer(text))
-    if not marks:
-        return None
-    if [mark[0] for mark in marks] != [BEGIN, END]:
+    lines = [mark[0] for mark in marks]
+    if [line == END for line in lines] != [False, True] * (len(lines) // 2) or lines.count(BEGIN) > 1:
         raise Unusable("has recall:begin and recall:end marks that are not one pair")
-    return marks[0].start(), marks[1].end()
+    if BEGIN not in lines:
+        return None
+    at = lines.index(BEGIN)
+    return marks[at].start(), marks[at + 1].end()

@@ -11,6 +11,7 @@ from diary.cli.memories import options
 from diary.cli.memories.options import Budget, Global, Id, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, say
 from diary.errors import BadInput
+from diary.home import Home
 from diary.words import counted
 
 app = typer.Typer()
@@ -42,6 +43,7 @@ def search(
     name = drafts.EVERY if every else options.place(workspace, everywhere).name
     selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
     with opened() as home:
+        _say_if_left_behind(home)
         now = home.now()
         if query:
             found = finding.search(home, OWNER, " ".join(query), selection, limit, offset)
@@ -70,6 +72,7 @@ def show(
     from diary.memory import finding, keeping, reports
 
     with opened() as home:
+        _say_if_left_behind(home)
         found, now = finding.get(home, OWNER, id), home.now()
     text = found.memory.text if revision is None else keeping.revision_of(found.history, found.memory, revision)
     data = found.memory.as_json() | {
@@ -177,3 +180,8 @@ def export(
     except FileExistsError:
         raise BadInput(f"{file} exists, and was left alone. Name a new file.") from None
     return say(f"Exported {counted(len(lines), 'memory')} to {file}.")
+
+
+def _say_if_left_behind(home: Home) -> None:
+    if remote := home.config.remote:
+        say(f"This is the local diary. Agents, `confirm` and `reject` use {remote.url} and its numbers.", err=True)

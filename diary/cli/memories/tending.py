@@ -8,6 +8,7 @@ from diary.access.caller import OWNER
 from diary.cli.memories import options
 from diary.cli.memories.options import Global, Id, Importance, Restricted, Session
 from diary.cli.terminal import AsJson, opened, say
+from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
 
 app = typer.Typer()
@@ -77,6 +78,8 @@ def confirm(id: Id, as_json: AsJson = False) -> None:
     """Put a candidate in force, or one that was rejected or superseded."""
     from diary.memory import learning, notices
 
+    if _done_on_server("confirm", id, as_json):
+        return
     with opened() as home:
         settled = learning.confirm(home, OWNER, id)
     options.report(as_json, settled.memory.as_json(), notices.changed(settled, "is confirmed, and applies"))
@@ -87,6 +90,8 @@ def reject(id: Id, as_json: AsJson = False) -> None:
     """Undo a memory for good. What it superseded comes back, and it is not learned again."""
     from diary.memory import learning, notices
 
+    if _done_on_server("reject", id, as_json):
+        return
     with opened() as home:
         memory, back = learning.reject(home, OWNER, id)
     options.report(as_json, memory.as_json() | {"reinstated": [old.id for old in back]}, notices.rejected(memory, back))
@@ -119,3 +124,15 @@ def link(
     with opened() as home:
         keeping.link(home, OWNER, id, to, relation)
     say(f"Memory #{id} {relation} #{to}.")
+
+
+def _done_on_server(action: str, id: int, as_json: bool) -> bool:
+    """The hooks' notices name these commands, with the numbers of the diary that the hooks use."""
+    if not (remote := ConfigFile(home_folder()).current().remote):
+        return False
+    from diary.agents.secret import own_secret
+    from diary.agents.setup import probe
+
+    reply = probe.call(remote, own_secret(), "memory", action=action, id=id)
+    options.report(as_json, {"id": id, "server": remote.url, "notice": reply}, reply)
+    return True

@@ -138,6 +138,8 @@ def test_every_local_write_refuses_while_reading_goes_on(machine, folder, diary,
     assert "Keyword search is complete" in machine.run("reindex", "--rebuild", fails=True)
     assert "Walnuts" in machine.run("search", "walnuts")
     assert "refused" in machine.run("activity")
+    assert f"On {site.url}: Memory #1 was not found" in machine.run("memory", "confirm", 1, fails=True)
+    assert "This is the local diary" in machine.run("memory", "list")
     diary.call("memory_search", query="uv")
     machine.run("backup")
     machine.run("export", tmp_path / "out")

@@ -251,3 +251,20 @@ def test_removal_lists_and_removes_every_scope_with_a_broken_config(machine, fol
     (folder / "config.json").write_text("{")
     assert {line.rpartition(" ")[2] for line in removal.listed(folder)} == {file["path"] for file in files}
     assert (removal.remove(folder), removal.listed(folder), machine.state()) == ([], [], lived_in)
+
+
+def test_a_block_that_setup_did_not_write_is_kept(machine):
+    theirs = "<!-- recall:begin -->\nMy own notes.\n<!-- recall:end -->\n"
+    file = machine.put(".claude/CLAUDE.md", theirs)
+    for _ in range(2):
+        machine.run("setup")
+        assert file.read_text().startswith(theirs) and file.read_text().count("## Recall") == 1
+    file.write_text(file.read_text() + "More.\n")
+    machine.run("setup", "--uninstall")
+    assert file.read_text() == f"{theirs}More.\n"
+
+
+def test_a_read_only_file_is_left_alone(machine):
+    file = machine.put(".cursor/mcp.json", "{}")
+    file.chmod(0o444)
+    assert "is read-only" in machine.run("setup", fails=True) and file.read_text() == "{}"
