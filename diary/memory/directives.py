@@ -56,6 +56,9 @@ def force(words: list[str], raw: str, setting: Setting) -> Force:
         return Force.STATED
     if len(words) < 2 or len(words) > 80:
         return Force.NONE
+    # "prefer-const" is a name.
+    if words[0] in language.habits and f"{words[0]}-" in raw:
+        return Force.NONE
     particular = language.pointing.within(_main_part(words, language)) or re.search(_IN_FILE, raw) is not None
     order = in_free_order if language.free_order else in_fixed_order
     found = order(words, setting, particular)

@@ -58,6 +58,8 @@ def _custom(words: list[str], setting: Setting, particular: bool) -> Force:
         return Force.EXPLICIT
     if setting.local or "here" in words or "tady" in words:
         return Force.EXPLICIT if negated else Force.STATED
+    if language.free_order and "a" in words[2:-2] and not negated:
+        return Force.NONE
     return Force.STATED if negated else Force.HINTED
 
 

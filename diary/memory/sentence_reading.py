@@ -244,6 +244,9 @@ def _is_limited(found: Force, clauses: list[_Clause], at: int, setting: Setting,
         return True
     if found == Force.HINTED and any(language.questions.at(rest) for rest in following):
         return True
+    # "We use S3 and some files are empty" goes on to its point.
+    if found == Force.HINTED and language.we.at(words) and any(r[0] == "and" and len(r) > 4 for r in following):
+        return True
     # A norm that the agent is then asked to check or to bring about describes the task.
     checked = any(language.checking.at(language.fillers.after(rest)) for rest in following)
     if checked and found <= Force.STATED and not _orders(clauses[at], language) and not setting.objecting:

@@ -20,7 +20,7 @@ Relation = Literal["same", "reversed", "unrelated"]
 # A longer text is more than one rule, and is the same only as itself.
 _LONGEST = 600
 # These say that the person has changed their mind, and not to what.
-_SECOND_THOUGHTS = Cues("after all, on second thought/thoughts, nakonec, prece jen")
+_SECOND_THOUGHTS = Cues("now, after all, on second thought/thoughts, nakonec, prece jen")
 # "Never run all tests" does not forbid running tests.
 _NARROWING = frozenset({"all", "own", "new", "some", "vsechny"})
 
@@ -154,7 +154,7 @@ def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
 def _unframed(words: list[str], language: Language) -> list[str]:
     if language.reproaches.at(language.fillers.after(words)) or words[:4] == ["forget", "what", "i", "said"]:
         return []
-    words = directives.core(_SECOND_THOUGHTS.without(words), language)
+    words = _SECOND_THOUGHTS.without(directives.core(words, language))
     if (length := language.we.at(words)) > 1 and not language.free_order:
         words = ["we", *words[length:]]
     # "It's pnpm", "this is a pnpm repo" and "we're back on pnpm" choose it.
@@ -163,6 +163,8 @@ def _unframed(words: list[str], language: Language) -> list[str]:
         return ["use", *named]
     if words[:1] == ["we"] and words[1:3] in (["moved", "from"], ["switched", "from"], ["migrated", "from"]):
         return ["switch", *words[2:]]
+    if words[:1] == ["we"] and words[1:3] in (["moved", "to"], ["switched", "to"], ["migrated", "to"]):
+        return ["use", *words[3:]]
     rest = language.objections.after(words)
     if not rest or language.choosing.at(rest) or language.we.at(rest) or language.dont.at(rest):
         # "Stop using npm" is no objection followed by a choice.

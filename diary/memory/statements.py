@@ -90,6 +90,7 @@ def _is_finding(sentence: Sentence) -> bool:
 
 
 def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
+    sentences = _with_answers(sentences)
     readings = list(read(sentences))
     first_task = next((at for at, reading in enumerate(readings) if reading.sets_task), None)
     objects = any(reading.objects for reading in readings)
@@ -105,6 +106,8 @@ def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
             continue
         if reading.force <= Force.STATED and not objects and _is_requirement(reading, sentences[at + 1 : at + 2]):
             continue
+        if reading.force == Force.HINTED and not objects and _is_background(reading, readings[at + 1 :]):
+            continue
         text = reading.text
         if not _stands_alone(text):
             if at == 0 or readings[at - 1].force:
@@ -114,6 +117,26 @@ def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
             text, joined = f"{text} {readings[at + 1].sentence.text}", at + 1
         if len(text) <= LONGEST_STATEMENT:
             yield _statement(text, explicit=reading.force in (Force.STATED, Force.EXPLICIT))
+
+
+def _with_answers(sentences: list[Sentence]) -> list[Sentence]:
+    """ "Not jest. Vitest." is one sentence."""
+    joined: list[Sentence] = []
+    for sentence in sentences:
+        if joined and (last := joined[-1]).own.endswith(".") and len(sentence.own) < 16 and len(last.own) < 60:
+            name, before = vocabulary.words(sentence.own.rstrip(".!")), vocabulary.words(last.own)
+            if len(name) == 1 and any(vocabulary.are_rivals(name[0], word) for word in before):
+                joined[-1] = last._replace(text=f"{last.text} {sentence.text}", own=f"{last.own[:-1]}, {sentence.own}")
+                continue
+        joined.append(sentence)
+    return joined
+
+
+def _is_background(reading: Reading, following: list[Reading]) -> bool:
+    """ "We use S3. Some files are empty." comes to its point afterwards."""
+    words = vocabulary.words(reading.text)
+    goes_on = any(not later.force and len(later.sentence.own.split()) > 3 for later in following)
+    return goes_on and vocabulary.language_of(words).we.within(words)
 
 
 def _asks(sentence: Sentence) -> bool:

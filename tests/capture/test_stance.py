@@ -33,6 +33,8 @@ reversed | always run tests before committing | nespouštěj testy před commite
 reversed | piš komentáře česky | write comments in English
 reversed | use poetry | we dropped poetry, use uv
 reversed | use pnpm | we moved from pnpm to bun
+reversed | use prisma | we switched to drizzle
+reversed | don't use lodash | lodash is okay now
 reversed | use uv | this project uses poetry
 reversed | use npm | wrong package manager, it's pnpm
 reversed | use pnpm instead of npm | actually, use npm after all
