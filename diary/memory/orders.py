@@ -54,6 +54,8 @@ def in_fixed_order(words: list[str], setting: Setting, particular: bool) -> Forc
         return _prohibition("avoid", words[length:], setting, particular)
     if words[:3] in (["make", "sure", "every"], ["make", "sure", "each"]) and words[3:4] in (["pr"], ["commit"]):
         return Force.STATED
+    if len(words) == 4 and words[0] in ("ditch", "drop") and words[2] == "for" and names_rivals(words):
+        return Force.STATED
     if words[:1] == ["leave"] and words[-1] == "alone":
         return _prohibition("touch", words[1:-1], setting, particular)
     only = words[:1] == ["only"] and "the" not in words[2:3]

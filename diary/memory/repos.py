@@ -42,6 +42,8 @@ class Scanned:
     current: list[Memory] = field(default_factory=list)
     added: list[Memory] = field(default_factory=list)
     outdated: list[Memory] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    """A sentence on each manifest that could not be parsed."""
 
 
 def place(asked: str | None, folder: Path | None) -> Place:
@@ -76,11 +78,12 @@ def scan_if_due(home: Home, caller: Caller, where: Place) -> None:
 
 
 def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) -> Scanned:
-    from diary.memory.scan import scan as scan_folder
+    from diary.memory.scan import survey
 
     name, root = _local(where, "scan")
-    found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in scan_folder(root)]
-    return adopt(home, caller, name, found, wait)
+    findings, skipped = survey(root)
+    found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in findings]
+    return replace(adopt(home, caller, name, found, wait), skipped=skipped)
 
 
 def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft], wait: float | None = None) -> Scanned:

@@ -165,6 +165,9 @@ def _unframed(words: list[str], language: Language) -> list[str]:
         return ["switch", *words[2:]]
     if words[:1] == ["we"] and words[1:3] in (["moved", "to"], ["switched", "to"], ["migrated", "to"]):
         return ["use", *words[3:]]
+    if words[:1] in (["forget"], ["ditch"], ["drop"]) and words[1:] and words[1] in vocabulary.rivals():
+        swapped = words[2:3] == ["for"] and len(words) == 4 and vocabulary.are_rivals(words[1], words[3])
+        return ["use", words[3], "not", words[1]] if swapped else ["not", *words[1:]]
     rest = language.objections.after(words)
     if not rest or language.choosing.at(rest) or language.we.at(rest) or language.dont.at(rest):
         # "Stop using npm" is no objection followed by a choice.

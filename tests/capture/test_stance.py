@@ -35,6 +35,10 @@ reversed | use poetry | we dropped poetry, use uv
 reversed | use pnpm | we moved from pnpm to bun
 reversed | use prisma | we switched to drizzle
 reversed | don't use lodash | lodash is okay now
+reversed | Use npm as the package manager. | we're on pnpm now, stop using npm
+reversed | Use npm as the package manager. | přestaň používat npm, jedeme na pnpm
+reversed | use poetry, not pip | forget poetry, we moved to uv
+reversed | use npm | ditch npm for pnpm
 reversed | use uv | this project uses poetry
 reversed | use npm | wrong package manager, it's pnpm
 reversed | use pnpm instead of npm | actually, use npm after all

@@ -53,6 +53,12 @@ def test_every_command_does_its_part(run, repo):
     assert run("compile", "plum", "dumplings") == ""
 
 
+def test_scan_names_a_manifest_that_it_cannot_parse(run, repo):
+    (repo / "package.json").write_text("{")
+    assert "Skipped package.json, which cannot be parsed" in run("scan")
+    assert len(run("scan", "--json")["skipped"]) == 1
+
+
 def test_an_export_moves_to_another_home(run, tmp_path, monkeypatch):
     run("save", "Žluťoučký kůň", "--restricted")
     run("export", tmp_path / "all.jsonl")

@@ -163,6 +163,7 @@ def scan(
         "findings": [memory.as_json() for memory in found.current],
         "added": len(found.added),
         "outdated": len(found.outdated),
+        "skipped": found.skipped,
     }
     options.report(as_json, data, *reports.scanned(found, where.name))
 

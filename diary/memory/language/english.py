@@ -85,8 +85,8 @@ ENGLISH = Language(
         """i/ive told/asked you, i/ive already told/asked you, i have told/asked you, i/ive said, i already said,
         as/like i said, i keep telling you, how many times, do i have/need to tell/remind you,
         do i have/need to say/repeat it/this, for the last/third/second/hundredth/millionth/nth/10th/100th time,
-        i/ive asked/said before, ive said this/it before, let me be clear, once again, weve been over this, we talked about this, you keep,
-        why do you keep/always, why are you still"""
+        i/ive asked/said before, ive said this/it before, let me be clear, once again, weve been over this,
+        we talked about this, you keep, why do you keep/always, why are you still"""
     ),
     reproaches=Cues(
         """you/youve added/used/did/put/wrote/left/forgot/ran/pushed/committed,
