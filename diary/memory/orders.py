@@ -186,7 +186,8 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
         return Force.NONE
     if setting.occasion:
         return Force.IMPLIED if not language.always.within(setting.sentence) else Force.EXPLICIT
-    rest = [word for word in words if word != verb]
+    if not (rest := [word for word in words if word != verb]):
+        return Force.NONE
     length = language.choosing.at(words, words.index(verb))
     if length or verb in language.habits:
         chosen = words[words.index(verb) + (length or 1) :]

@@ -202,6 +202,8 @@ def _is_asked(clause: _Clause, clauses: list[_Clause], own: str, language: Langu
 
 def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setting, Force]:
     """ "Whenever you add a route" makes the order that follows a standing one, with or without a comma between."""
+    if len(words) < 2:
+        return setting, Force.NONE
     language = setting.language
     once = ("done", "finish", "finished", "ready", "can", "chance", "start", "continue", "want", "need", "think", "do")
     about = words[length : length + 3]

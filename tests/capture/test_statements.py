@@ -5,6 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diary.memory.language.cues import Cues
+from diary.memory.language.czech import CZECH
+from diary.memory.language.english import ENGLISH
 from diary.memory.stance import keys, relation
 from diary.memory.statements import Statement, in_conversation, in_prompt, of
 from diary.memory.subjects import subjects
@@ -120,3 +123,16 @@ def test_any_text_is_survived(text):
 def test_hooks_can_import_these_without_any_other_package():
     modules = ", ".join(f"diary.memory.{name}" for name in "masking statements stance subjects scan workspace".split())
     subprocess.run([sys.executable, "-S", "-c", f"import {modules}"], cwd=FOLDER.parents[2], check=True)
+
+
+@pytest.mark.parametrize("language", [ENGLISH, CZECH])
+def test_a_cue_with_nothing_after_it_is_survived(language):
+    phrases = {phrase for cues in language if isinstance(cues, Cues) for phrase in cues._phrases.split(",")}
+    for text in {" ".join(choice.split("/")[0] for choice in phrase.split()) for phrase in phrases}:
+        assert all(found.text.strip() for found in in_prompt(text) + in_prompt(f"no, {text}"))
+        assert relation(text, text) == "same"
+
+
+@pytest.mark.parametrize("prompt", ["go go go", "test test", "použij použij"])
+def test_a_repeated_verb_is_no_rule(prompt):
+    assert in_prompt(prompt) == []

@@ -36,7 +36,10 @@ def test_every_command_does_its_part(run, repo):
     assert run("decide", "Keep SQLite", "--reasons", "one file", "--json")["text"] == "Keep SQLite\nReasons: one file"
     assert run("summarize", "Fixed tax", "--session", "s", "--json")["type"] == "summary"
     assert len(run("batch", "-", "--json", stdin='["a fact", "more facts"]')) == 2
-    assert run("extract", "--json", stdin="Assistant: Done.\rUser: never use em dashes")[0]["text"] == "never use em dashes"
+    assert (
+        run("extract", "--json", stdin="Assistant: Done.\rUser: never use em dashes")[0]["text"]
+        == "never use em dashes"
+    )
     assert run("edit", 1, "Port is 8080", "--json")["text"] == "Port is 8080"
     assert run("move", 1, ".", "--json")["workspace"] == "github.com/acme/shop"
     run("link", 1, 3)
