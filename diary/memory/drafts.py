@@ -1,5 +1,6 @@
 """What a door asks to have remembered, checked and masked before anything is stored."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,7 @@ NAME_CHARS = 500
 BATCH = 200
 GLOBAL, EVERY = "global", "*"
 
+_LOGIN = re.compile(r"(?<=://)[^/]*@|^[^/\\:@]+:[^/\\]+@")
 _IMPORTANCE = {"rule": 7, "preference": 6, "decision": 7, "gotcha": 6, "command": 6}
 
 
@@ -130,6 +132,11 @@ def checked_importance(importance: int) -> int:
     if not 1 <= importance <= 10:
         raise BadInput("importance must be from 1 to 10.")
     return importance
+
+
+def without_login(workspace: str) -> str:
+    """A remote may be given with its password or token. Masking would not do: it could give two workspaces one name."""
+    return _LOGIN.sub("", workspace)
 
 
 def check_name(name: str | None, what: str) -> None:

@@ -198,7 +198,7 @@ def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
         text=text,
         type=kind,
         status=CANDIDATE if unchecked and given.status == ACTIVE else given.status,
-        workspace=None if given.workspace == drafts.GLOBAL else given.workspace,
+        workspace=None if given.workspace in (None, drafts.GLOBAL) else drafts.without_login(str(given.workspace)),
         audience=audience,
         tags=drafts.checked_tags(", ".join(given.tags)),
         importance=given.importance,

@@ -50,6 +50,7 @@ def place(asked: str | None, folder: Path | None) -> Place:
     """`folder` is where a local caller works. Without it, `asked` is only ever a name."""
     asked = (asked or "").strip()
     drafts.check_name(asked, "workspace")
+    asked = drafts.without_login(asked)
     if asked.lower() == drafts.GLOBAL:
         return Place(None)
     if folder is None:

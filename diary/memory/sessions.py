@@ -1,6 +1,7 @@
 """An agent session's start, prompts and end. No memory is shown twice while the agent still has it in its context."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -20,7 +21,7 @@ from diary.store.memory_tables import agent_sessions
 START_BUDGET, PROMPT_BUDGET = 800, 400
 MOST_NOTICES = 8
 # What was shown is bookkeeping, and waits less for the database than what the person has said.
-WAIT_SECONDS, LEARNING_SECONDS = 1.0, 3.0
+WAIT_SECONDS, LEARNING_SECONDS = 1.0, 2.0
 KEPT_FOR = timedelta(days=30)
 # One event can run a hook twice: Cursor and Copilot also read Claude Code's settings.
 SAME_EVENT = timedelta(seconds=10)
@@ -67,7 +68,8 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
 def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:
     reader = packs.lowered(caller)
     saved = keeping.summarize(home, reader, summary, origin) if summary.strip() else None
-    with home.db.write() as conn:
+    # An agent allows this hook a second or two, and the note is only bookkeeping.
+    with suppress(StoreError), home.db.write(wait=WAIT_SECONDS) as conn:
         own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
         conn.execute(update(agent_sessions).where(*own).values(ended_at=home.clock()))
         if origin.session and reader.scope is None and consent.folders(conn):

@@ -25,7 +25,7 @@ _REMEDIES = {
     "SQLITE_IOERR": "Check the disk and its free space",
     "SQLITE_CORRUPT": "The file is damaged. `recall backup list` shows what `recall restore` can put in its place",
     "SQLITE_NOTADB": "If it was your diary, use `recall restore`; if not, set RECALL_HOME or databasePath elsewhere",
-    "SQLITE_BUSY": f"Another program has held it for {BUSY_SECONDS} seconds. Close that program and try again",
+    "SQLITE_BUSY": "Another program is holding it. Let that program finish, or close it, and try again",
 }
 
 # Tables that hold nothing of the diary: the index, who may read it and who did, and the guards of a grocery checkout.

@@ -76,6 +76,7 @@ def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, fold
             assert Agent(session, site.home, CODING).find(status="all") == []
     gone = hook("prompt", {"cwd": str(repo), "prompt": PNPM}, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
     assert re.search("may not be saved.*Cannot reach", gone.output["systemMessage"])
+    assert hook("prompt", {"prompt": "what does this do?"}, RECALL_HOME=str(laptop)).stdout == ""
     assert [path.name for path in laptop.iterdir()] == ["config.json"]
 
 
@@ -138,21 +139,12 @@ def test_a_huge_prompt_is_shortened(home, repo):
     assert PNPM in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
 
 
-@pytest.mark.parametrize(
-    ("event", "options"),
-    [
-        (b"", []),
-        (b"\xff[", []),
-        (b"[" * 100_000, []),
-        ({"prompt": PNPM}, ["--wrong"]),
-        ({"prompt": 5, "cwd": ["x"], "session_id": {}}, []),
-        ({"prompt": PNPM, "cwd": "a\0b"}, []),
-        ({"prompt": PNPM, "session_id": "s" * 9_000}, []),
-    ],
-    ids=range(7),
-)
-def test_no_input_blocks_a_prompt(home, event, options):
-    assert hook("prompt", event, *options).output.keys() <= {"systemMessage"}
+def test_no_input_blocks_a_prompt(home):
+    for event in (b"", b"\xff[", b"[" * 100_000, {"prompt": 5, "cwd": ["x"], "session_id": {}}):
+        assert hook("prompt", event).stdout == ""
+    assert hook("prompt", {"prompt": PNPM}, "--wrong").stdout == ""
+    for odd in ({"cwd": "a\0b"}, {"session_id": "s" * 9_000}):
+        assert "may not be saved" in hook("prompt", {"prompt": PNPM} | odd).output["systemMessage"]
 
 
 @pytest.mark.parametrize(("file", "named"), [("config.json", "not valid JSON"), ("recall.db", "not a database")])
@@ -161,7 +153,6 @@ def test_a_broken_home_is_named_and_blocks_nothing(folder, repo, file, named):
     (folder / file).write_text("{broken" * 100)
     done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
     assert named in done.output["systemMessage"] and not done.context
-    assert hook("prompt", {"cwd": str(repo), "prompt": "what does this function do?"}).stdout == ""
 
 
 def test_a_hook_that_is_kept_waiting_gives_up():

@@ -181,3 +181,10 @@ def test_starting_loads_only_what_the_index_needs():
     program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"diary.memory.keeping", "diary.memory.statements", "diary.memory.cues"} & set(loaded)
+
+
+def test_a_remotes_login_is_no_part_of_a_workspace(agent):
+    for remote in ("https://bob:hunter2@example.com", "https://hunter2@example.com/a/b", "bob:hunter2@example.com/a/b"):
+        agent.add("Prices are in cents", workspace=remote)
+        agent.do("import", content=json.dumps({"content": "Prices are net", "workspace": remote}))
+    assert "example.com/a/b" in (exported := agent.ask("export")) and "hunter2" not in exported

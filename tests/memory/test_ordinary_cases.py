@@ -40,21 +40,16 @@ def test_a_correction_is_noticed_without_a_model(agent, correction):
     assert correction in agent.start("two")
 
 
-@pytest.mark.parametrize("prompt", ["install the dependencies and add lodash", "which package manager?"])
-def test_a_rule_meets_the_prompts_that_it_is_about(with_model, agent, prompt):
+def test_a_rule_meets_the_prompts_that_it_is_about_and_no_others(with_model, agent):
     agent.correct("never use em dashes")
-    rule = agent.correct("don't use npm, use pnpm")
-    assert agent.packed(prompt) == [rule]
-    assert agent.find(prompt)[0] == rule
-    assert agent.say("one", prompt)["context"] == agent.pack(prompt)
-
-
-@pytest.mark.parametrize("prompt", ["what is the capital of Mongolia?", "a recipe for plum dumplings", "thanks, go on"])
-def test_an_unrelated_prompt_gets_nothing(with_model, agent, prompt):
-    agent.correct("don't use npm, use pnpm")
     agent.add("The staging database is reset every night at two.")
-    assert agent.pack(prompt) == agent.say("one", prompt)["context"] == ""
-    assert agent.find(prompt) == []
+    rule = agent.correct("don't use npm, use pnpm")
+    for prompt in ("install the dependencies and add lodash", "which package manager?"):
+        assert agent.packed(prompt) == agent.find(prompt)[:1] == [rule], prompt
+        assert agent.say(prompt, prompt)["context"] == agent.pack(prompt)
+    for prompt in ("what is the capital of Mongolia?", "a recipe for plum dumplings", "thanks, go on"):
+        assert agent.pack(prompt) == agent.say(prompt, prompt)["context"] == "", prompt
+        assert agent.find(prompt) == [], prompt
 
 
 @pytest.mark.parametrize(
@@ -95,10 +90,10 @@ def test_size_is_limited_going_in_and_coming_out(agent):
     assert len(agent.ask(query="invoices")) < 1_200 < len(agent.get(long))
 
 
-@pytest.mark.parametrize("action", ["save", "correct", "review", "decide", "summarize", "extract"])
-@pytest.mark.parametrize("blank", ["", " \n\t", "\u200b"])
-def test_blank_text_is_refused(agent, action, blank):
-    assert "blank" in agent.refusal(action, content=blank)
+def test_blank_text_is_refused(agent):
+    for action in ("save", "correct", "review", "decide", "summarize", "extract"):
+        for blank in ("", " \n\t", "\u200b"):
+            assert "blank" in agent.refusal(action, content=blank), (action, blank)
     assert agent.find(status="all") == []
 
 
@@ -116,11 +111,11 @@ def test_other_languages_are_found(agent, text, query):
     assert agent.find(query) == agent.packed(query) == [wanted]
 
 
-@pytest.mark.parametrize("query", ['"cents', "cents AND (", "NOT cents*", "[cents] ^ NEAR/2", "cents:'; --"])
-def test_search_syntax_is_only_text(agent, query):
+def test_search_syntax_is_only_text(agent):
     wanted = agent.add("Prices are stored in cents.")
-    assert agent.find(query) == [wanted]
-    agent.pack(query)
+    for query in ('"cents', "cents AND (", "NOT cents*", "[cents] ^ NEAR/2", "cents:'; --"):
+        assert agent.find(query) == [wanted], query
+        agent.pack(query)
 
 
 @pytest.mark.parametrize("broken", [False, True])

@@ -71,6 +71,7 @@ def test_a_busy_database_does_not_cost_the_rules(agent, repo, monkeypatch):
         assert "em dashes" in agent.say("one", "are em dashes fine?")["context"]
         lost = agent.say("one", "Always use pnpm. Are em dashes fine?")
         assert "not saved" in lost["notice"] and "em dashes" in lost["context"]
+        assert agent.turn("end", "one") == {"summary": None}
 
 
 def test_old_sessions_are_dropped(agent, clock):
