@@ -2,9 +2,13 @@
 
 import hmac
 
+from sqlalchemy import delete
+
+from diary.access.caller import Level
 from diary.access.gate import Gate
 from diary.errors import BadInput
 from diary.store import settings
+from diary.store.web_tables import web_sessions
 
 _SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
 STEP_SECONDS = 30
@@ -26,6 +30,9 @@ def turn_on(gate: Gate, new_seed: str, code: str) -> None:
 
 def turn_off(gate: Gate) -> None:
     with gate.db.write() as conn:
+        if settings.get(conn, _SEED):
+            # Those from before it was set up would stand again.
+            conn.execute(delete(web_sessions).where(web_sessions.c.level == Level.PRIVILEGED.value))
         settings.put(conn, _SEED, None)
         settings.put(conn, _LAST_STEP, None)
 

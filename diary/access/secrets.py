@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from sqlalchemy import delete
+
 from diary.access import hashes
 from diary.access.gate import GUARDED
 from diary.config import ConfigFile, spelling
 from diary.errors import BadInput
 from diary.store import settings
 from diary.store.database import Database
+from diary.store.web_tables import web_sessions
 
 KEYS = {"guardian": "guardianSecretHash", "coding": "codingSecretHash"}
 
@@ -37,3 +40,5 @@ def clear(config_file: ConfigFile, db: Database) -> None:
             data.pop(spelling(data, key), None)
     with db.write() as conn:
         settings.put(conn, GUARDED, None)
+        # Those from before the first secret would stand again.
+        conn.execute(delete(web_sessions))

@@ -42,7 +42,7 @@ def web(
         elif public:
             if not home.config.o_auth_base_url:
                 raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
-            _announce(link := launch.link(home, home.config.o_auth_base_url))
+            _announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
         elif wanted and launch.is_served(home, wanted):
             _announce(link := launch.link(home, launch.local_base(home, wanted)))
         else:

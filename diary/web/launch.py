@@ -18,8 +18,9 @@ def local_base(home: Home, port: int) -> str:
     return f"http://{HOST}:{port}{urlsplit(home.config.o_auth_base_url or '').path}"
 
 
-def link(home: Home, base: str) -> str:
-    return f"{base}/app/enter?token={web_sessions.invite(home.gate)}"
+def link(home: Home, base: str, *, ask: bool = False) -> str:
+    """With `ask`, opening it is not enough: a button must be pressed."""
+    return f"{base}/app/enter?token={web_sessions.invite(home.gate)}{'&ask=1' * ask}"
 
 
 def is_served(home: Home, port: int) -> bool:

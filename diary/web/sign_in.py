@@ -41,6 +41,10 @@ def enter(request: Request) -> Response:
     """Not rate-limited: a link cannot be guessed, and it is the owner's way in while strangers use up the form."""
     if request.method == "HEAD":
         return browser.protected(Response())
+    if "ask" in request.query_params:
+        # A messenger that fetches the link for a preview presses no button, so it is not signed in.
+        values = {"token": request.query_params.get("token", "")}
+        return browser.protected(rendering.render(request, "enter.html", 200, values))
     try:
         token = web_sessions.accept(site.home_of(request).gate, request.query_params.get("token", ""))
     except Refused as error:

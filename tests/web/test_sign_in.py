@@ -228,6 +228,7 @@ def test_another_diarys_server_is_not_taken_for_this_ones(site, tmp_path):
 def test_recall_web_points_to_the_public_address_or_the_remote_server(folder):
     assert "no public address" in recall("web", "--public", fails=True).stderr
     configure(folder, oAuthBaseUrl="https://example.com/recall")
-    assert recall("web", "--public").stdout.startswith("https://example.com/recall/app/enter?token=")
+    link = recall("web", "--public").stdout
+    assert link.startswith("https://example.com/recall/app/enter?token=") and link.endswith("&ask=1\n")
     configure(folder, remote={"url": "https://example.com/far", "key": "k"})
     assert recall("web", "--no-browser").stdout == "https://example.com/far/app/\n"
