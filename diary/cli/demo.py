@@ -29,12 +29,13 @@ def demo(
     from diary.server import running
     from diary.server.app import build_app
     from diary.web import launch
-    from diary.web.demo import open_filled
+    from diary.web.demo import forecasting, open_filled
 
     with (
         running.listen(launch.HOST, port) as listener,
         tempfile.TemporaryDirectory(prefix="recall-demo-") as folder,
         closing(open_filled(Path(folder))) as home,
+        forecasting(home),
     ):
         # No chores are begun: they would download the search model.
         served, port = build_app(home, require_auth=True), listener.getsockname()[1]

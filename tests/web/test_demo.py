@@ -31,7 +31,9 @@ PAGES = [
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    demo.open_filled(folder, Clock()).close()
+    with closing(demo.open_filled(folder, Clock())) as home, demo.forecasting(home) as issues:
+        for issue in issues:
+            issue.result()
     with serving(folder, Clock()) as site:
         site.app.state.demo = True
         yield site

@@ -1,5 +1,8 @@
 """An invented year of diary and health, ending today."""
 
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from io import BytesIO
@@ -34,8 +37,6 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     lived = [day for day in days if day.ago >= 0]
     backfill.add(home, OWNER, list(life.logged(lived, now, chance)))
     recording.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
-    for ago in range(FORECASTS, -1, -1):
-        forecast.issue(writing.at(home, now - timedelta(ago)), OWNER)
     written = [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
     for draft in sorted(written, key=lambda draft: draft.at):
         _write(home, draft)
@@ -44,6 +45,17 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     _attach(home, "pottery", "The bowl.png", pictures.bowl())
     agents.work(home, now, text)
     return home
+
+
+@contextmanager
+def forecasting(home: Home) -> Iterator[list[Future[forecast.Outlook]]]:
+    """Issues the past month's forecasts in the background. They cost as much as the rest, and one page needs them."""
+    now, pool = home.now(), ThreadPoolExecutor(1)
+    try:
+        days = (writing.at(home, now - timedelta(ago)) for ago in range(FORECASTS, -1, -1))
+        yield [pool.submit(forecast.issue, then, OWNER) for then in days]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
