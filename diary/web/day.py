@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.access.caller import ALL_SCOPES
+from diary.access.caller import ALL_SCOPES, Audience
 from diary.dates import parse_day
 from diary.errors import BadInput
 from diary.journal import calendar, entries, listing
@@ -39,6 +39,7 @@ def view(visit: Visit) -> Response:
     before = overview.on_this_day(home, caller, day, scope, EARLIER_YEARS)
     scopes = shown.scopes_of(visit)
     everywhere = listing.count(home, caller, listing.Selection(ALL_SCOPES, day, day)) if scopes and not scope else 0
+    plans = {note.audience for note in found.notes if note.kind == "plan" and not note.audience.scope}
     return visit.render(
         "day.html",
         day=day,
@@ -53,6 +54,8 @@ def view(visit: Visit) -> Response:
         in_scopes=max(everywhere - found.page.total, 0),
         notes=[(note, prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
         worked_on=found.worked_on(),
+        # An addition is as private as the only plan there is to add to.
+        plan_readers="private" if plans == {Audience(None, True)} else "open",
         remarks=wellbeing.remarks(found.notes),
         health=wellbeing.panel(found.health) if found.health else None,
         earlier=_recollections(before)[:EARLIER_YEARS],
@@ -101,6 +104,8 @@ def put_note(visit: Visit) -> Response:
         )
         words = f"The {kind} is saved, for {change.note.audience.readers}."
         words += f" The day also has a {kind} that others can read." * change.still_open
+        if change.previous and visit.text("version") not in ("", change.previous.saved_at.isoformat()):
+            words += " It had been changed while you were editing. That text is among its earlier versions."
     else:
         calendar.clear(visit.home, visit.caller, kind, day, scope, restricted)
         words = f"The {kind} is cleared."

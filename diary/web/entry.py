@@ -47,20 +47,25 @@ def edit(visit: Visit) -> Response:
 
 
 def save(visit: Visit) -> Response:
-    old, content, when = _entry(visit), visit.text("content"), visit.text("when")
+    """Only the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
+    content, tags, when = visit.text("content"), visit.form.get("tags"), visit.text("when")
+    versions = entries.history(visit.home, visit.caller, visit.number("id"))
+    old = next(
+        (each for each in reversed(versions) if each.saved_at.isoformat() == visit.text("version")), versions[-1]
+    )
     done = entries.update(
         visit.home,
         visit.caller,
-        old.id,
+        visit.number("id"),
         # A form has neither the entry's own line ends nor its seconds and zone, and must not change them unasked.
         content=None if content == re.sub("\r\n?", "\n", old.content) else content,
-        tags=visit.form.get("tags"),
+        tags=None if tags == old.tags else tags,
         date=None if when in ("", _when(old)) else when,
     )
     words = "Saved." if done.changed else "Nothing was changed."
-    if done.changed and visit.text("version") not in ("", old.saved_at.isoformat()):
+    if done.changed and visit.text("version") not in ("", versions[-1].saved_at.isoformat()):
         words += " The entry had been changed while you were editing. That version is in its history."
-    return visit.redirect(f"/entry/{old.id}", words, saved_draft=visit.text("draft"))
+    return visit.redirect(f"/entry/{done.entry.id}", words, saved_draft=visit.text("draft"))
 
 
 def history(visit: Visit) -> Response:

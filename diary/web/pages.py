@@ -4,6 +4,7 @@ signing in and the static files."""
 import logging
 from collections.abc import Callable, Mapping
 from datetime import timedelta
+from functools import partial
 
 from anyio import to_thread
 from starlette.requests import Request
@@ -15,6 +16,7 @@ from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
 from diary.server.front import BODY_BYTES
 from diary.web import browser, rendering, sign_in
+from diary.web.repeats import Repeats
 from diary.web.visit import Visit
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ class PageRoute(Route):
     def __init__(self, path: str, handler: Handler, method: str, owner_only: bool, while_viewing: bool) -> None:
         super().__init__(browser.ROOT + path, self._respond, methods=[method])
         self.handler, self.owner_only, self.while_viewing = handler, owner_only, while_viewing
+        self._repeats = Repeats()
 
     async def _respond(self, request: Request) -> Response:
         form = await _form_of(request) if request.method == "POST" else {}
@@ -45,13 +48,20 @@ class PageRoute(Route):
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
             visit = Visit(request, session, form)
             self._check(visit)
+            if "showing" in form:
+                return self._repeats.once(form, partial(self.handler, visit))
             return self.handler(visit)
         except (BadInput, NotFound, Refused) as error:
             status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Refused) else 400
             words = str(error)
-        except RecallError as error:
+        except Exception as error:
+            if not (unsaved or isinstance(error, RecallError)):
+                raise
             # It names the owner's files, and the visitor may be someone else.
-            log.error("%s", error)
+            if isinstance(error, RecallError):
+                log.error("%s", error)
+            else:
+                log.exception("A form could not be saved.")
             visit, status, words = None, 503, "Recall cannot answer now. Its log says why."
         values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
         return rendering.render(request, "problem.html", status, values)

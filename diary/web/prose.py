@@ -100,7 +100,7 @@ def _tame(block: Token, files: _Files) -> None:
         elif token.type == "link_close" and link:
             token.tag, link = link.tag, None
         elif token.type == "image":
-            token.content, token.type = _picture(token, files, linked=link is not None), "html_inline"
+            token.content, token.type = str(_picture(token, files, linked=link is not None)), "html_inline"
 
 
 def _aim(link: Token, files: _Files) -> None:

@@ -1,5 +1,6 @@
 """One request from a signed-in browser: who it is, what it asks, and the ways to answer."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -58,6 +59,11 @@ class Visit:
     @property
     def form_token(self) -> str:
         return browser.form_token(self.request)
+
+    @property
+    def showing(self) -> str:
+        """New each time, so that the same words in a fresh form are not taken for a repeat."""
+        return secrets.token_hex(8)
 
     @property
     def draft_key(self) -> str:

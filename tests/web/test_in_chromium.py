@@ -114,6 +114,29 @@ def test_a_draft_outlasts_a_reload_and_a_login_and_is_hidden_from_other_levels(b
         assert page.evaluate("localStorage.length") == 0
 
 
+def test_two_tabs_keep_a_draft_each_and_an_oversized_text_stays_in_its_form(browser, site):
+    with tab(browser, site) as first:
+        composer(first).fill("In the first tab")
+        expect(first.get_by_text("Draft kept")).to_be_visible()
+        second = first.context.new_page()
+        second.goto(first.url)
+        composer(second).fill("In the second")
+        expect(second.get_by_text("Draft kept")).to_be_visible()
+        press(second, "Save")
+        expect(second.locator(".entry .prose")).to_have_text("In the second")
+        first.reload()
+        expect(composer(first)).to_have_value("In the first tab")
+        refusal = composer(first).evaluate(
+            """field => {
+                field.hidden = true;
+                field.value = "語".repeat(500000);
+                field.form.requestSubmit();
+                return field.validationMessage;
+            }"""
+        )
+        assert "limit of 1 MB" in refusal
+
+
 @pytest.fixture
 def marked(site):
     """Script text in every field."""
@@ -135,17 +158,24 @@ def marked(site):
     return site
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(320, "dark"), (1280, "light")])
-def test_every_page_keeps_script_text_inert_fits_the_screen_and_passes_axe(browser, marked, width, scheme):
+@pytest.mark.parametrize(
+    ("width", "scheme", "paths"),
+    [
+        (320, "dark", [*PAGES, f"/search?q={MARKUP}&tags={MARKUP}", f"/access/log?item={MARKUP}"]),
+        # These have every colour and each layout that a wide screen changes.
+        (1280, "light", ["/", "/calendar", "/search?q=alert", "/entry/1/history", "/access"]),
+    ],
+)
+def test_every_page_keeps_script_text_inert_fits_the_screen_and_passes_axe(browser, marked, width, scheme, paths):
     with tab(browser, marked, viewport={"width": width, "height": 800}, color_scheme=scheme) as page:
         asked, quoting = [], 0
         page.on("request", lambda request: asked.append(request.url))
-        for path in [*PAGES, f"/search?q={MARKUP}&tags={MARKUP}", f"/access/log?item={MARKUP}"]:
+        for path in paths:
             page.goto(f"{marked.url}/app{path}")
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert page.locator("body :is(script, img, [onerror], [href^=javascript])").count() == 0, path
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
             assert serious_faults(page) == [], path
             quoting += "onerror=alert(1)" in page.locator("main").text_content()
-        assert quoting >= 12
+        assert quoting >= len(paths) * 0.7
         assert all(url.startswith(f"{marked.url}/app/") for url in asked)

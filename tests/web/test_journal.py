@@ -1,12 +1,13 @@
 """The pages without script."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from diary.access.caller import OWNER
 from diary.health import days
-from diary.journal import calendar, entries
+from diary.journal import calendar, entries, listing
 from tests.support import CODING, ORCHARD
 from tests.support.web import PIXEL, attach, signed_in, words
 
@@ -62,6 +63,45 @@ def test_an_edit_that_crosses_another_says_so_and_keeps_both(site, owner, clock)
     entries.update(site.home, OWNER, 1, content="a green door")
     assert "while you were editing" in owner.submit("/entry/1/edit", content="a blue door", version=version).text
     assert "a <del>green </del><ins>blue </ins>door" in owner.read("/entry/1/history")
+
+
+def test_an_edit_leaves_alone_what_only_another_changed(site, owner, clock):
+    write(site, "a red door", tags="house")
+    version = stored(site).saved_at.isoformat()
+    clock.advance(minutes=1)
+    entries.update(site.home, OWNER, 1, content="a green door")
+    owner.submit("/entry/1/edit", content="a red door", tags="paint", version=version)
+    assert (stored(site).content, stored(site).tags) == ("a green door", "paint")
+
+
+def test_a_private_plan_is_added_to_privately_and_a_crossed_edit_of_it_says_so(site, owner, clock):
+    today, opens = site.home.now().date(), '<option value="open" selected>'
+    assert opens in owner.read("/")
+    calendar.put(site.home, OWNER, "plan", today, "Clinic", restricted=True)
+    page = owner.read("/")
+    assert opens not in page
+    clock.advance(minutes=1)
+    calendar.put(site.home, OWNER, "plan", today, "Chemist", append=True)
+    form = {"kind": "plan", "readers": "private:", "version": re.search(r'name="version" value="(.*?)"', page)[1]}
+    assert "while you were editing" in owner.submit("/day/today/note", content="Clinic at 9", **form).text
+    form["version"] = re.search(r'name="version" value="(.*?)"', owner.read("/"))[1]
+    assert "while you were editing" not in owner.submit("/day/today/note", content="Clinic at 10", **form).text
+
+
+def test_a_form_sent_twice_writes_once_and_a_fresh_one_writes_again(site, owner):
+    for expected in (1, 2):
+        form = dict(re.findall(r'name="(csrf|showing)" value="(\w+)"', owner.read("/"))) | {"content": "Tea"}
+        with ThreadPoolExecutor() as pool:
+            sent = [pool.submit(owner.post, "/day/today/write", data=form) for _ in range(3)]
+        assert {each.result().status_code for each in sent} == {200}
+        assert listing.count(site.home, OWNER, listing.Selection()) == expected
+
+
+def test_an_unforeseen_failure_gives_the_text_back(site, owner):
+    with site.home.db.write() as conn:
+        conn.exec_driver_sql("CREATE TRIGGER broken BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no'); END")
+    response = owner.submit("/day/today/write", content="precious words")
+    assert response.status_code == 503 and "precious words" in response.text
 
 
 def test_pinning_and_restricting_hold_against_a_lesser_reader(site, owner):

@@ -1,6 +1,9 @@
 // Drafts and shortcuts. Every page works without this.
 
 const secret = document.body.dataset.draftKey;
+const MOST_BYTES = 1_000_000;
+
+const namesIn = (storage, prefix) => Object.keys(storage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
 
 // Drafts are encrypted with a key that only pages of the same level carry. A page on plain HTTP away from this
 // machine has no cryptography, so there they last only as long as the tab.
@@ -11,6 +14,8 @@ async function draftStore() {
       get: async (name) => JSON.parse(sessionStorage.getItem(slot(name))),
       put: async (name, fields) => sessionStorage.setItem(slot(name), JSON.stringify(fields)),
       drop: (name) => sessionStorage.removeItem(slot(name)),
+      names: () => namesIn(sessionStorage, slot("")),
+      slot,
     };
   }
   const pack = (bytes) => btoa(Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join(""));
@@ -30,11 +35,17 @@ async function draftStore() {
       localStorage.setItem(slot(name), `${pack(iv)} ${pack(sealed)}`);
     },
     drop: (name) => localStorage.removeItem(slot(name)),
+    names: () => namesIn(localStorage, slot("")),
+    slot,
   };
 }
 
 async function keepDraft(form, store) {
-  const name = form.dataset.draft;
+  // One form may have a draft in each of several tabs. A page takes up the newest.
+  const unused = () => `${form.dataset.draft}@${Date.now()}-${form.elements.showing.value}`;
+  const goBy = (name) => (form.elements.draft.value = name);
+  let name = goBy(store.names().filter((each) => each.startsWith(`${form.dataset.draft}@`)).sort().at(-1) ?? unused());
+  let edited = false;
   const fields = [...form.querySelectorAll("textarea, select, input:not([type=hidden]), [data-with-draft]")];
   const values = () => Object.fromEntries(fields.map((field) => [field.name, field.value]));
   const typed = () => fields.some((field) => field.type !== "hidden" && "defaultValue" in field && field.value !== field.defaultValue);
@@ -50,10 +61,20 @@ async function keepDraft(form, store) {
       .then(() => (typed() ? say("Draft kept in this browser.") : (note.hidden = true)))
       .catch(() => say("This browser cannot keep a draft, so save soon."));
   };
-  form.addEventListener("input", save);
+  form.addEventListener("input", () => { edited = true; save(); });
+  // Another tab has taken this draft for its own, so what was typed here moves aside.
+  addEventListener("storage", (event) => {
+    if (event.key !== store.slot(name)) return;
+    name = goBy(unused());
+    if (edited) save();
+  });
 
   const draft = await store.get(name).catch(() => null);
-  if (typed()) return save();
+  if (typed()) {
+    // Typed before this script ran, and so not over an earlier draft.
+    [name, edited] = [goBy(unused()), true];
+    return save();
+  }
   if (!draft) return;
   const fresh = values();
   const fill = (from) => fields.forEach((field) => (field.value = from[field.name] ?? field.value));
@@ -74,10 +95,18 @@ if (secret) {
   });
 }
 
-// A double click must not write an entry twice.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;
+  // Far past the limit the server reads no form, and could not give the text back.
+  const text = form.elements.content;
+  if (text && new Blob([text.value]).size > MOST_BYTES) {
+    text.setCustomValidity("This is over the limit of 1 MB. Split it into parts.");
+    text.addEventListener("input", () => text.setCustomValidity(""), { once: true });
+    text.reportValidity();
+    return event.preventDefault();
+  }
+  // A double click is one press.
   if (Date.now() - (form.dataset.sentAt ?? 0) < 3000) return event.preventDefault();
   form.dataset.sentAt = Date.now();
 });
