@@ -15,13 +15,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 REAL_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("RECALL_")}
+# These would lead a test to real settings, transcripts or programs.
+THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XDG_", "EDITOR", "VISUAL", "HF_HOME")
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """The Recall home of this test, in a scratch HOME, on a machine in Prague that cannot download the model."""
-    for name in ("RECALL_SECRET", "ROHLIK_TOTP_SECRET", "EDITOR", "VISUAL", "HF_HOME", "XDG_CACHE_HOME"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(THE_DEVELOPERS_OWN)]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("RECALL_HOME", str(tmp_path / "recall"))
     monkeypatch.setenv("TZ", "Europe/Prague")
