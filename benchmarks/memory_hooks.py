@@ -77,6 +77,8 @@ def main() -> None:
     with scratch() as home:
         (home.folder / "shop/.git").mkdir(parents=True)
         (home.folder / "shop/.git/config").write_text(f'[remote "origin"]\nurl = https://{WORKSPACE}\n')
+        # So that each pack also asks whether a rule excludes the tool of a scanned command.
+        (home.folder / "shop/package.json").write_text('{"scripts": {"test": "vitest", "build": "tsc"}}')
         (home.folder / "memories.jsonl").write_text("".join(records(chance)))
         if options.no_model:
             (home.folder / "config.json").unlink()
