@@ -252,14 +252,13 @@ TOOL = Tool(
     title="Coding memory",
     family="memory",
     description=(
-        "Remember rules, decisions and lessons about code for later sessions of every agent.\n"
-        "save (default): content. batch: a JSON array of {content,type,tags,importance}.\n"
-        "correct: the user's correction in their own words; applies at once. review: review feedback.\n"
-        "decide: with reasons, alternatives. extract: candidates from a pasted conversation. "
+        "Remember rules, decisions and lessons about code for later sessions.\n"
+        "save (default): content. batch: JSON array of {content,type,tags,importance}.\n"
+        "correct: the user's correction, verbatim; applies at once. review: review feedback.\n"
+        "decide: with reasons, alternatives. extract: candidates from pasted chat. "
         "summarize: this session.\n"
-        "With id: update (workspace moves it), forget, restore, confirm (only if the user agrees), "
-        "reject (undoes it for good), outcome, link (to).\n"
-        "With item, from the review queue: promote (only if the user agrees), reject.\n"
+        "With id: update (workspace moves it), forget, restore, confirm, reject (undoes it for good), outcome, "
+        "link (to). With a queue item: promote, reject. Confirm or promote only if the user agrees.\n"
         "scan the repo; publish .recall/context.md; import an export.\n"
         "answer (content) or skip a task; undo an answer (id)."
     ),

@@ -122,13 +122,15 @@ def _draft(said: Statement) -> Draft:
 
 
 def superseded_by(conn: Connection, caller: Caller, memory: Memory) -> list[Memory]:
-    """Without those that another memory in force supersedes as well."""
+    """Also through one that was rejected in between. Without those that another memory in force supersedes as well."""
     targets = select(memory_links.c.to_id).where(memory_links.c.relation == "supersedes")
     seen = visible(caller, memories, caller.reach())
     standing = select(memories.c.id).where(record.IN_FORCE, seen).correlate(None)
+    own = memories.c.id.in_(targets.where(memory_links.c.from_id == memory.id))
+    between = [old.id for old in record.where(conn, own, memories.c.status == REJECTED, seen)]
     return record.where(
         conn,
-        memories.c.id.in_(targets.where(memory_links.c.from_id == memory.id)),
+        memories.c.id.in_(targets.where(memory_links.c.from_id.in_([memory.id, *between]))),
         memories.c.id.not_in(targets.where(memory_links.c.from_id.in_(standing))),
         memories.c.status == SUPERSEDED,
         seen,

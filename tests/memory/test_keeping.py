@@ -16,7 +16,7 @@ OTHER = "github.com/acme/other"
 
 def test_the_two_tools_are_small(diary):
     tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in diary.tools() if "memory" in tool.name]
-    assert len(tools) == 2 and len(json.dumps(tools)) < 5_000
+    assert len(tools) == 2 and len(json.dumps(tools)) < 4_000
 
 
 def test_memories_are_not_entries(agent, diary):

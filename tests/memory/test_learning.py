@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.memory import SHOP
 
 PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
@@ -170,3 +172,12 @@ def test_an_import_masks_keys_in_its_history_and_source(agent):
     event = {"at": "2026-01-01T00:00:00Z", "kind": key, "text": key, "before": {"tags": [key], "workspace": key}}
     agent.do("import", content=json.dumps({"content": "Mine", "source": key, "history": [event]}))
     assert "Mine" in (exported := agent.ask("export")) and key not in exported
+
+
+@pytest.mark.parametrize("order", [(2, 3), (3, 2)])
+def test_undoing_two_corrections_in_either_order_brings_the_first_rule_back(agent, order):
+    for tool in ("npm", "pnpm", "yarn"):
+        agent.correct(f"always use {tool}")
+    for id in order:
+        agent.do("reject", id=id)
+    assert agent.packed() == [1]
