@@ -11,7 +11,7 @@ from diary.access.caller import OWNER
 from diary.memory import finding, keeping, learning, packs, portable, sessions
 from diary.memory.drafts import Draft, Origin
 from diary.memory.transcripts import review
-from tests.support import CODING, ORCHARD
+from tests.support import CODING, ORCHARD, configure
 from tests.support.memory import SHOP, make_repo
 from tests.support.transcripts import Transcript, index
 from tests.support.web import MARKUP, serious_faults, signed_in, tab, words
@@ -38,6 +38,30 @@ def contradict(site, more=""):
     """An import takes memories as they are."""
     rules = [{"content": text + more, "type": "rule", "workspace": SHOP} for text in ("Use tabs", "Never use tabs")]
     return portable.import_text(site.home, OWNER, json.dumps(rules), "rules").added
+
+
+def test_an_edit_leaves_alone_what_only_an_agent_changed(site, owner):
+    id = save(site, "Totals are in cents", tags="money", importance=4)
+    form = dict(re.findall(r'<input [^>]*?name="(\w+)"[^>]*? value="(.*?)"', owner.read(f"/memory/{id}/edit")))
+    keeping.edit(site.home, OWNER, id, text="Totals are in pence", importance=9)
+    owner.submit(f"/memory/{id}/edit", **form | {"content": "Totals are in cents", "tags": "ledger"})
+    memory = state(site, id)
+    assert (memory.text, memory.importance, memory.tags) == ("Totals are in pence", 9, "ledger")
+
+
+def test_every_link_and_form_stays_under_a_path_prefix(site, folder, tmp_path):
+    save(site, "Use pnpm instead of npm")
+    work(site, tmp_path)
+    configure(folder, oAuthBaseUrl=f"{site.url}/recall")
+    waiting, seen = ["/memory"], set()
+    with signed_in(site) as owner:
+        while waiting:
+            if (path := waiting.pop()) not in seen:
+                seen.add(path)
+                page = owner.read(path)
+                assert all(to.startswith(("/recall/app/", "#")) for to in re.findall(r'(?:href|action)="(.*?)"', page))
+                waiting += re.findall(r'href="/recall/app(/memory[\w/]*)', page)
+    assert {"/memory/1/edit", "/memory/map", "/memory/review", "/memory/activity"} <= seen
 
 
 def test_memories_by_workspace_question_and_filter(site, owner, tmp_path):

@@ -7,6 +7,7 @@ from datetime import datetime
 from starlette.responses import Response
 from starlette.routing import Route
 
+from diary.access import hashes
 from diary.memory import drafts, finding, graph, keeping, learning, notices, repos, tasks
 from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
 from diary.memory.settling import Settled
@@ -83,20 +84,24 @@ def edit(visit: Visit) -> Response:
     if memory.trashed_at or not visit.can_write:
         return visit.redirect(f"/memory/{memory.id}")
     workspaces = finding.workspaces(visit.home, visit.caller, memory.audience.scope)
-    return shelf.render(visit, "edit", memory=memory, types=TYPES, workspaces=[*filter(None, workspaces)][:50])
+    offered = [*filter(None, workspaces)][:50]
+    return shelf.render(visit, "edit", memory=memory, shown=_marks(memory), types=TYPES, workspaces=offered)
 
 
 def save(visit: Visit) -> Response:
-    old, content, workspace = _memory(visit), visit.text("content"), visit.form.get("workspace")
+    """Only the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
+    old = _memory(visit)
+    shown = (visit.text("shown") or _marks(old)).split()
+    changed = {name: value for name, value in visit.form.items() if _mark(name, value) not in shown}
+    workspace = changed.get("workspace")
     settled = keeping.edit(
         visit.home,
         visit.caller,
         old.id,
-        # A form does not have the text's own line ends.
-        text=old.text if content == re.sub("\r\n?", "\n", old.text) else content,
-        type=visit.form.get("type"),
-        tags=visit.form.get("tags"),
-        importance=visit.number("importance", old.importance),
+        text=changed.get("content", old.text),
+        type=changed.get("type"),
+        tags=changed.get("tags"),
+        importance=visit.number("importance", old.importance) if "importance" in changed else None,
         workspace=None if workspace is None else repos.place(workspace, None).name or drafts.GLOBAL,
     )
     words = "Nothing was changed." if settled.memory == old else told("Saved.", settled)
@@ -150,6 +155,17 @@ def undo(visit: Visit) -> Response:
 
 def _memory(visit: Visit) -> Memory:
     return finding.get(visit.home, visit.caller, visit.number("id")).memory
+
+
+def _marks(memory: Memory) -> str:
+    """A digest of each field as the editor shows it. A form does not have the text's own line ends."""
+    fields = {"content": re.sub("\r\n?", "\n", memory.text), "type": memory.type, "tags": memory.tags}
+    fields |= {"importance": str(memory.importance), "workspace": memory.workspace or ""}
+    return " ".join(_mark(name, value) for name, value in fields.items())
+
+
+def _mark(name: str, value: str) -> str:
+    return hashes.sha256(f"{name}={value}")
 
 
 def _back(visit: Visit, words: str, undo: str = "") -> Response:
