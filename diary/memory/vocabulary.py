@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from diary.memory.language import chinese, software
-from diary.memory.language.cues import Language
+from diary.memory.language.cues import Cues, Language
 from diary.memory.language.czech import CZECH, NEGATED
 from diary.memory.language.english import ENGLISH
 from diary.words import fold
@@ -80,9 +80,15 @@ def _familiar(words: Sequence[str], language: Language) -> float:
     cues = [language.never, language.dont, language.stop, language.we, language.wishes, language.contrast]
     cues += [language.insisting, language.occasions]
     cues += [language.standing, language.none, language.modal, language.placed, language.avoid, language.decisions]
+    starts = _first_words(*cues)
     return sum(
-        1 if word in language.common or any(kind.at(words, at) for kind in cues)
+        1 if word in language.common or (word in starts and any(kind.at(words, at) for kind in cues))
         else (1.5 if language.free_order else 0.4) if word in language.verbs
         else 0.5 * (word in language.prepositions or word in language.conditions)
         for at, word in enumerate(words[:60])
     )  # fmt: skip
+
+
+@cache
+def _first_words(*cues: Cues) -> set[str]:
+    return {word for kind in cues for word in kind.first_words()}

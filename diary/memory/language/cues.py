@@ -22,14 +22,19 @@ class Cues:
 
     def at(self, words: Sequence[str], start: int = 0) -> int:
         """The length of the longest phrase that begins there, or 0."""
+        if start >= len(words) or words[start] not in self._rests:
+            return 0
         longest = 0
-        for rest in self._rests.get(words[start], ()) if start < len(words) else ():
+        for rest in self._rests[words[start]]:
             following = words[start + 1 : start + 1 + len(rest)]
             if len(following) == len(rest) and all(
                 word in choice for word, choice in zip(following, rest, strict=True)
             ):
                 longest = max(longest, len(rest) + 1)
         return longest
+
+    def first_words(self) -> set[str]:
+        return set(self._rests)
 
     def within(self, words: Sequence[str]) -> bool:
         return any(word in self._rests and self.at(words, at) for at, word in enumerate(words))
@@ -42,6 +47,8 @@ class Cues:
         return list(words[start:])
 
     def without(self, words: Sequence[str]) -> list[str]:
+        if self._rests.keys().isdisjoint(words):
+            return list(words)
         kept, at = [], 0
         while at < len(words):
             length = self.at(words, at)
