@@ -10,11 +10,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from random import Random
 
-from diary.access.caller import CODING
+from diary.access.caller import CODING, Audience
 from diary.home import Home
 from diary.memory import graph, record, tasks, topics
 from diary.memory.drafts import Draft, Origin
@@ -35,7 +35,7 @@ ASKED: dict[str, Callable[[Home], object]] = {
 
 
 def grow(home: Home, count: int, chance: Random) -> None:
-    origin, audience = Origin("tool", WORKSPACE), record.Audience(None, False)
+    origin, audience = Origin("tool", WORKSPACE), Audience(None, False)
     with home.db.write() as conn:
         for _ in range(count):
             text = (
@@ -44,14 +44,15 @@ def grow(home: Home, count: int, chance: Random) -> None:
             record.add(conn, Draft(text, "note").memory(audience, origin, home.clock()))
 
 
-def cpu_ms(ask: Callable[[Home], object], home: Home) -> float:
-    """The best of three, so with the texts parsed already, as in a server."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        ask(home)
-        times.append(time.process_time() - start)
-    return min(times) * 1000
+def cpu_ms(ask: Callable[[Home], object], homes: list[Home]) -> list[float]:
+    """The best of seven, so with the texts parsed already. The homes take turns, and so share the machine's noise."""
+    times: list[list[float]] = [[] for _ in homes]
+    for _ in range(7):
+        for home, taken in zip(homes, times, strict=True):
+            start = time.process_time()
+            ask(home)
+            taken.append(time.process_time() - start)
+    return [min(taken) * 1000 for taken in times]
 
 
 def longest_wait(home: Home, *, full: bool) -> float:
@@ -74,19 +75,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memories", type=int, default=1_000, help="the smaller size")
     small, chance = parser.parse_args().memories, Random(9)
-    with tempfile.TemporaryDirectory() as folder, closing(open_home(Path(folder))) as home:
-        times = []
-        for more in (small, 9 * small):
-            grow(home, more, chance)
-            times.append({name: cpu_ms(ask, home) for name, ask in ASKED.items()})
+    with ExitStack() as stack:
+        homes = []
+        for count in (small, 10 * small):
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            homes.append(stack.enter_context(closing(open_home(folder))))
+            grow(homes[-1], count, chance)
+        times = {name: cpu_ms(ask, homes) for name, ask in ASKED.items()}
         print(f"| CPU time | {small:,} memories | {10 * small:,} memories | Ratio |\n|---|---|---|---|")
-        ratios = {name: times[1][name] / times[0][name] for name in ASKED}
-        for name, ratio in ratios.items():
-            print(f"| {name} | {times[0][name]:.1f} ms | {times[1][name]:.1f} ms | {ratio:.2f} |", flush=True)
-        stepwise, full = (longest_wait(home, full=full) for full in (False, True))
+        for name, (few, many) in times.items():
+            print(f"| {name} | {few:.1f} ms | {many:.1f} ms | {many / few:.2f} |", flush=True)
+        stepwise, full = (longest_wait(homes[-1], full=full) for full in (False, True))
         print(f"\nA writer's longest wait: {stepwise:.0f} ms in steps, {full:.0f} ms with --full.")
+    ratios = {name: many / few for name, (few, many) in times.items()}
     # One name has only an eighth of the memories, so at the smaller size it reads fewer than a graph may.
-    ratios["one name"] = times[1]["one name"] / times[0]["graph"]
+    ratios["one name"] = times["one name"][1] / times["graph"][0]
     if slow := [name for name, ratio in ratios.items() if ratio > MOST]:
         sys.exit(f"Over {MOST:g} times as slow: {', '.join(slow)}.")
 
