@@ -38,6 +38,24 @@ def test_a_harvest_has_the_root_cause_and_the_correction_and_no_prompt_key_or_fa
     assert scan()["items"] == 0
 
 
+def test_the_queue_has_what_was_found_and_no_guess_slip_or_small_talk(agent, new, scan):
+    found = (
+        "The bounds were naive datetimes, so the day was cut short.\n\nI changed them to aware ones and added a test."
+    )
+    czech = "Písmo Helvetica nemá české znaky, proto chyběla diakritika. Vložil jsem do PDF písmo DejaVu Sans."
+    objection = "No, cron is fine, that box is on UTC."
+    log = new().person("The report misses an hour").agent("The issue is likely the cron schedule, which runs early.")
+    log.person(objection).agent("The test fails because I forgot to import ZoneInfo.")
+    log.agent("Fixed the import with a one-line change.").agent(found)
+    log.person("actually, can you also commit it").agent("Committed.").person("No, thanks, that's all for today")
+    new().person("Ve fakturách jsou čtverečky").agent(czech).person("díky").agent("Rádo se stalo.")
+    new().person("status?").agent("The working tree is clean and you are on main, which is up to date with its remote.")
+    scan()
+    assert {item.text for item in items(agent.home)} == {found.replace("\n\n", " "), objection, czech}
+    # The turn that matches is a dead end.
+    assert "naive datetimes" in agent.ask(query="report misses", limit=1)
+
+
 @pytest.mark.parametrize(
     ("command", "output", "failed", "then", "expected"),
     [

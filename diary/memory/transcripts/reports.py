@@ -36,7 +36,7 @@ def within(turns: Sequence[Turn], budget: int, zone: tzinfo | None, how: str) ->
 
 def whole(turn: Turn, zone: tzinfo | None) -> tuple[str, str]:
     """The heading, and the rest."""
-    lines = [f"{message.speaker.capitalize()}: {message.text}" for message in turn.said]
+    lines = [f"{message.speaker.capitalize()}: {message.text}" for message in (*turn.said, *turn.sequel)]
     return _heading("Past work", turn.match.id, turn.match, zone), "\n\n".join([*lines, f"({_marks(turn)})"])
 
 
@@ -61,7 +61,7 @@ def _block(turn: Turn, width: int, zone: tzinfo | None, how: str) -> str:
         text = "…" * bool(start) + one_line(message.text[start:], room)
         cut = cut or bool(start) or text.endswith("…")
         lines.append(f"{message.speaker.capitalize()}: {text}")
-    more = f"; {how.format(turn.match.id)} has all" if cut or len(turn.said) > len(lines) - 1 else ""
+    more = f"; {how.format(turn.match.id)} has all" if cut or not {*turn.said} <= {*turn.shown()} else ""
     return "\n".join([*lines, f"({_marks(turn)}{more})"])
 
 
@@ -72,7 +72,7 @@ def _heading(noun: str, number: int, of: Message | Item, zone: tzinfo | None) ->
 
 def _marks(turn: Turn) -> str:
     marks = [f"{one.status} item #{one.id}" for one in turn.items[:4]] or ["unreviewed"]
-    return "; ".join([*marks, *_state(turn.said[-1].tests, turn.match.restricted)])
+    return "; ".join([*marks, *_state((turn.sequel or turn.said)[-1].tests, turn.match.restricted)])
 
 
 def _branch(name: str) -> list[str]:
