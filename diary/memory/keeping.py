@@ -14,6 +14,7 @@ from diary.memory import drafts, record, settling
 from diary.memory.drafts import Draft, Origin
 from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Memory
 from diary.memory.settling import Settled
+from diary.memory.transcripts import families
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
 
@@ -75,6 +76,8 @@ def summarize(
         else:
             new = record.add(conn, new)
             record.note(conn, new, Event(new.created_at, STATED, session=origin.session))
+        if origin.session and families.withdraw_new(conn, origin.session, new.created_at):
+            [new] = record.where(conn, memories.c.id == new.id)
     home.search.after_write()
     return new
 

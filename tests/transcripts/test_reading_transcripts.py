@@ -96,14 +96,17 @@ def test_broken_and_odd_lines_are_skipped(new, kept, monkeypatch):
 
 
 def test_only_what_was_appended_is_read_and_a_half_written_line_waits(new, scan, kept, monkeypatch):
-    log = new().person("one")
+    log = new()
+    first = log.line("system")
+    log.raw(first).person("one")
     line = log.line("user", "two")
     log.raw(line[:40])
     assert kept() == ["one"] and scan()["files"] == 0
     log.raw(line[40:-1])
     parsed, seen = files.parsed, set()
     monkeypatch.setattr(files, "parsed", lambda data: seen.add(data) or parsed(data))
-    assert kept() == ["one", "two"] and seen == {line[:-1]}
+    # The first record says where the session began.
+    assert kept() == ["one", "two"] and seen == {first, line[:-1]}
     log.raw(b"\n").person("three")
     assert kept() == ["one", "two", "three"]
 
@@ -200,3 +203,11 @@ def test_a_project_is_left_out_taken_in_and_erased(diary, folder, new, root, rep
 def test_a_session_with_an_unreadable_file_is_not_read_at_all(new, kept):
     new().person("one").subagent().agent("two").path.chmod(0)
     assert kept() == []
+
+
+def test_a_session_that_steps_out_of_its_project_is_left_out_and_erased_with_it(folder, new, repo, tmp_path, kept):
+    log = new().person("quokka one").agent("quokka two", cwd=str(tmp_path))
+    assert len(kept()) == 2
+    command("erase", repo, "--yes")
+    log.agent("quokka three", cwd=None).agent("quokka four", cwd=str(tmp_path))
+    assert kept() == [] and b"quokka" not in stored(folder)

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from diary.access import activity, hashes
+from diary.mcp_tools import catalog
 from diary.mcp_tools.server import server_for
 from diary.memory.transcripts import evidence, files
 from tests.support import CODING, ORCHARD, OWNER, configure, connect
@@ -34,6 +35,19 @@ def is_open(agent, owner, scan):
         ("mcp__recall__memory_search", {}, True),
         ("mcp__recall__memory", {"restricted": True}, False),
         ("mcp__github__search", {}, True),
+        ("mcp__recall__rohlik_account", {}, False),
+        ("mcp__hub__life-diary_search", {}, False),
+        ("mcp__hub__recall_health", {}, False),
+        ("mcp__k8s__cluster_health", {}, True),
+        ("mcp__docker__mcp-exec", {"name": "diary_day"}, False),
+        ("mcp__docker__mcp-exec", {"name": "list_pods"}, True),
+        ("Bash", {"command": """curl localhost:3000/mcp -d '{"params": {"name": "health"}}'"""}, False),
+        ("Bash", {"command": "mcp-cli call life/diary_search '{}'"}, False),
+        ("Bash", {"command": "curl localhost:8080/api/v1/health"}, True),
+        ("Bash", {"command": "$(which recall) day"}, False),
+        ("Bash", {"command": "uvx recall-diary@latest search divorce"}, False),
+        ("Bash", {"command": "grep -r doctor ~/.claude/projects"}, False),
+        ("Read", {"file_path": "/home/me/.claude/projects/-src-shop/memory/MEMORY.md"}, True),
         ("Bash", {"command": "recall search divorce"}, False),
         ("Bash", {"command": "cd /tmp && ~/.local/bin/recall doctor | head"}, False),
         ("Bash", {"command": "ssh box 'uv run recall day'"}, False),
@@ -58,6 +72,46 @@ def test_other_signs_of_the_diary_restrict_it_too(folder, new, is_open, monkeypa
     new().agent("echo").tool("Bash", "--- Memory #3 (2026) ---\ntext\n(note; restricted)", command="./ask.sh")
     new().person("It read --- Entry #4", isCompactSummary=True).agent("foxtrot")
     assert not any(map(is_open, ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot"]))
+
+
+def test_recalls_own_hooks_restrict_nothing_and_another_that_runs_it_does(new, is_open):
+    for word, command in (
+        ("alpha", "RECALL_HOME=/home/me/.recall '/opt/my tools/recall' hook start"),
+        ("bravo", "recall day"),
+        ("charlie", "recall hook start; recall day"),
+    ):
+        new().add("attachment", attachment={"type": "hook_success", "command": command}).agent(word)
+    assert [*map(is_open, ["alpha", "bravo", "charlie"])] == [True, False, False]
+
+
+@pytest.mark.parametrize("secret", [CODING, OWNER])
+def test_a_session_that_carries_on_another_has_its_readers(new, is_open, secret):
+    parent = new().tool("mcp__recall__diary_search", secret=secret).agent(CAUSE, uuid="last")
+    compacted = new().add("system", subtype="compact_boundary", logicalParentUuid="last")
+    compacted.person("They slept badly.", isCompactSummary=True).agent("alpha")
+    new().person(f"Implement this plan. The full transcript is at {parent.path}").agent("bravo")
+    new().tool("Read", file_path=str(parent.path)).agent("charlie")
+    new().agent("delta", forkedFrom={"sessionId": parent.session})
+    new().add("system").person("They slept badly.", isCompactSummary=True).agent("orphan")
+    new().agent("Done.").person("So far.", isCompactSummary=True).agent("whole")
+    parent.agent("The parent went on, so it is read last.")
+    assert {*map(is_open, ["walnut", "alpha", "bravo", "charlie", "delta"])} == {secret == CODING}
+    assert not is_open("orphan") and is_open("whole")
+
+
+def test_a_summary_that_comes_after_the_last_line_is_restricted_too(agent, owner, new, is_open):
+    log = new().tool("mcp__recall__health", secret=OWNER).agent(CAUSE)
+    assert not is_open()
+    agent.turn("end", log.session, summary="Talked about pecan allergy")
+    assert not is_open("pecan") and "pecan" not in agent.pack()
+
+
+def test_every_tool_is_judged_or_shows_nothing_private():
+    assert {tool.name for tool in catalog.TOOLS} == {
+        *evidence.DIARY_TOOLS,
+        *evidence.MEMORY_TOOLS,
+        "diary_time",
+    }
 
 
 def test_a_memory_tool_restricts_once_it_could_return_something_restricted(owner, new, is_open):

@@ -12,7 +12,7 @@ from sqlalchemy import or_, select
 from diary.access import activity as log
 from diary.access.caller import CODING, Level
 from diary.home import Home
-from diary.memory.transcripts import files, records
+from diary.memory.transcripts import consent, files, lineage, records
 from diary.memory.transcripts.files import Record
 from diary.memory.transcripts.secrets import Masker
 from diary.store.activity_tables import activity
@@ -22,8 +22,10 @@ from diary.store.transcript_tables import transcript_sessions
 PRIVILEGED = "it used Recall above the coding level"
 UNKNOWN = "it used Recall at a level that cannot be told"
 COMMAND = "it ran the recall command, or read Recall's files"
+TRANSCRIPTS = "it read other agent sessions' transcripts"
 
-DIARY_TOOLS = ("diary", "diary_search", "diary_day", "health")
+_GROCERY_TOOLS = (f"rohlik_{name}" for name in ("account", "cart", "checkout", "delivery", "orders", "search"))
+DIARY_TOOLS = ("diary", "diary_search", "diary_day", "health", *_GROCERY_TOOLS)
 MEMORY_TOOLS = ("memory", "memory_search")
 # A call is written down before it runs, and may wait this long for the person's permission.
 CONSENT = timedelta(minutes=10)
@@ -31,18 +33,28 @@ CONSENT = timedelta(minutes=10)
 LOG_SECONDS = 2.0
 
 _TOOLS = "|".join(DIARY_TOOLS + MEMORY_TOOLS)
-_TOOL = re.compile(rf"(?i)(?:mcp__(.*)__)?({_TOOLS})")
-_MENTION = re.compile(rf"(?i)mcp__[\w-]{{1,100}}__(?:{_TOOLS})\b|--- Entry #\d".encode())
-_HEADINGS = (b"--- Entry #", b"--- Memory #", b"--- Past work #")
+# A gateway puts a server's name before a tool's. Others have a `cluster_health` or a `save_memory` of their own.
+_PREFIX = r"(?:[\w.-]{0,100}(?:recall[_.:/-]{1,2}|__|[_.:/-](?=diary|rohlik_)))?"
+_TOOL = re.compile(rf"(?i)(?:mcp__(.*)__)?{_PREFIX}({_TOOLS})")
+_MENTION = re.compile(rf"(?i)mcp__[\w-]{{1,100}}__{_PREFIX}(?:{_TOOLS})\b|--- Entry #\d".encode())
+# Where a gateway with one tool for all is told which to call.
+_FORWARDED = ("name", "tool", "tool_name", "toolName")
+_HEADINGS = (b"--- Entry #", b"--- Memory #", b"--- Past work #", b"--- Item #")
 _MARKED = re.compile(rb"(?:\\n\(|[;,] )restricted[;,)]")
 _COMMANDS = (
     "search|day|write|export|import|memory|transcripts|health|cycle|migraine|fitbit|activity|backup|restore|restrict"
-    "|trash|secret|scope|key|web|serve|hook"
+    "|trash|secret|scope|key|web|serve|hook|weather|rohlik"
 )
 _RUNS_RECALL = re.compile(
     r"(?:^|[;&|(`\n]|<bash-input>)\s*(?:\w+=\S*\s+)*[\"']?(?:[^\s;&|]*[/\\])?recall(?:\.exe)?[\"']?(?![^\s;&|)`<])"
-    rf"|(?<![\w-])recall(?:-diary|\.exe)?[\"']?\s+(?:{_COMMANDS})\b|-m\s+diary\b"
+    rf"|(?<![\w-])recall(?:-diary\S{{0,20}}|\.exe)?[\"')`]{{0,2}}\s+(?:{_COMMANDS})\b|-m\s+diary\b"
 )
+_CLIENT = re.compile(r"\b(?:curl|wget|xh|httpx|requests|fetch|mcp-cli|mcporter|inspector|fastmcp|claude)\b")
+_ASKS_RECALL = re.compile(
+    r"\bdiary(?:_search|_day)?\b|recall[_./]+(?:health|memory)|name\W{1,8}(?:health|memory)|/api/v1/(?:memory|health)/"
+)
+# Claude Code notes each hook that it ran. Recall's own never answer above the coding level, or a scope's.
+_OWN_HOOK = re.compile(r"[^;&|`\n]*recall(?:\.exe)?[\"']?(?:\s+hook\s[^;&|`\n]*)?")
 # A repo's own `.recall/context.md` is a pack, which any coding agent may read.
 _OWN_FILES = r"(?<!\w)\.recall(?![/\\]+(?:context\.md|\.gitignore))\b|recall\.(?:db|jsonl)\b|RECALL_HOME"
 _PLACES = ("command", "file_path", "path", "pattern", "glob", "notebook_path", "filename")
@@ -74,6 +86,9 @@ class Judge:
         self._holder = lru_cache(256)(home.gate.holder)
         own = (re.escape(str(path.absolute())) for path in (home.config_file.folder, home.db.path))
         self._own_files = re.compile("|".join([_OWN_FILES, *(rf"{path}(?![\w.-])" for path in own)]))
+        roots = "|".join([r"\.claude[/\\]+projects", *(re.escape(str(root)) for root in consent.folders(home.db))])
+        # The agent's own notes are kept there too.
+        self._transcripts = re.compile(rf"(?:{roots})(?![/\\]+[^/\\]+[/\\]+memory\b)")
 
     def weigh(self, lines: Iterable[tuple[bytes, int]], session: str, modified: float) -> Verdict:
         """It reads to the end whatever it finds, to learn every secret that the calls carry."""
@@ -100,18 +115,22 @@ class Judge:
                 yield UNKNOWN
             return
         content = records.content(record)
-        # It sums up a conversation that is in another file.
-        if record.get("isCompactSummary") and not place and _MENTION.search(line):
-            yield UNKNOWN
         typed = [{"command": text} for text in records.texts(content) if text.startswith("<bash-input>")]
         calls = [block for block in content if block.get("type") == "tool_use"]
-        inputs = [*typed, records.part(record, "attachment"), *(records.part(call, "input") for call in calls)]
+        inputs = [*typed, *(records.part(call, "input") for call in calls)]
+        if not _is_own_hook(attached := records.part(record, "attachment")):
+            inputs.append(attached)
         if any(map(self._reaches_recall, inputs)):
             yield COMMAND
+        if any(self._reads_transcripts(arguments, session) for arguments in inputs):
+            yield TRANSCRIPTS
         for call in calls:
-            if not (named := _TOOL.fullmatch(records.word(call, "name"))):
+            name, arguments = records.word(call, "name"), records.part(call, "input")
+            if not (named := _TOOL.fullmatch(name)):
+                if name.startswith("mcp__") and any(_TOOL.fullmatch(records.word(arguments, k)) for k in _FORWARDED):
+                    yield UNKNOWN
                 continue
-            tool, arguments, at = named[2].lower(), records.part(call, "input"), records.moment(record)
+            tool, at = named[2].lower(), records.moment(record)
             secret = str(arguments.get("secret") or "")
             self._masker.learn(secret)
             holder = self._holder(secret) if secret else None
@@ -127,7 +146,17 @@ class Judge:
                 may_run = name == "command" and ("recall" in value or "diary" in value)
                 if self._own_files.search(value) or (may_run and _RUNS_RECALL.search(value)):
                     return True
+                if name == "command" and _CLIENT.search(value) and _ASKS_RECALL.search(value):
+                    return True
         return False
+
+    def _reads_transcripts(self, arguments: Record, session: str) -> bool:
+        """One that it names becomes its kin instead, and so counts only if that one is restricted."""
+        places = (value for name in _PLACES if isinstance(value := arguments.get(name), str))
+        return any(
+            self._transcripts.search(place) and session not in place and not lineage.TRANSCRIPT.search(place)
+            for place in places
+        )
 
     def _could_reach_hidden(self, arguments: Record, at: datetime | None) -> bool:
         if arguments.get("restricted") or arguments.get("scope"):
@@ -140,6 +169,9 @@ class Judge:
             return bool(conn.scalar(select(hidden.exists() | past.exists())))
 
     def _by_the_log(self, doubts: list[_Call], answered: set[_Call], modified: float) -> Verdict:
+        # The log names no server, so one's row could vouch for another's call.
+        if len({(call.server, call.tool) for call in doubts}) > len({call.tool for call in doubts}):
+            return Verdict(UNKNOWN)
         for call in doubts:
             if self._logged_as_coding(call):
                 continue
@@ -176,3 +208,8 @@ class Judge:
             return set(
                 conn.scalars(select(activity.c.session).where(activity.c.session.is_not(None), above).distinct())
             )
+
+
+def _is_own_hook(attachment: Record) -> bool:
+    is_hook = "hook" in records.word(attachment, "type")
+    return is_hook and bool(_OWN_HOOK.fullmatch(records.word(attachment, "command")))

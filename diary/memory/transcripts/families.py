@@ -48,6 +48,13 @@ def restrict(conn: Connection, name: str, reason: str, now: datetime) -> None:
     _withdraw_memories(conn, conn.scalars(select(sessions.c.name).where(family)).all(), now)
 
 
+def withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
+    """For a summary, which comes after the last change to the transcript. Says whether the session is restricted."""
+    if reason := conn.scalar(select(sessions.c.reason).where(sessions.c.name == name)):
+        _withdraw_memories(conn, [name], now)
+    return bool(reason)
+
+
 def note_end(conn: Connection, name: str, now: datetime) -> None:
     conn.execute(update(sessions).where(sessions.c.id == named(conn, name).id).values(ended_at=now))
 

@@ -2,13 +2,12 @@
 
 import logging
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +15,7 @@ from sqlalchemy import Connection, func, insert, literal, select, update
 
 from diary.home import Home
 from diary.journal.bulk import TURN_SECONDS
-from diary.memory.transcripts import consent, families, files, messages, records, speech
+from diary.memory.transcripts import consent, families, files, lineage, messages, records, speech
 from diary.memory.transcripts.evidence import Judge
 from diary.memory.transcripts.files import File
 from diary.memory.transcripts.messages import Message
@@ -63,11 +62,19 @@ class Pass:
         groups: dict[str, list[File]] = defaultdict(list)
         for file in sorted(self._changed, key=lambda file: file.modified):
             groups[_session_of(file)].append(file)
-        for session, group in groups.items():
+        # A session waits for the others if the one that it carries on may be among them.
+        waiting = deque((session, False) for session in groups)
+        while waiting:
+            session, has_waited = waiting.popleft()
             if not consent.folders(self._home.db):
                 return
             try:
-                yield from self._read_session(session, sorted(group, key=lambda file: file.of_subagent))
+                group = sorted(groups[session], key=lambda file: file.of_subagent)
+                parents = self._parents(session, group[0])
+                if parents is None and not has_waited:
+                    waiting.append((session, True))
+                else:
+                    yield from self._read_session(session, group, parents)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -75,15 +82,24 @@ class Pass:
                 log.warning("Cannot read %s: %s. Its agent session is skipped.", error.filename, error.strerror)
                 self.counts["unreadable"] += 1
 
-    def _read_session(self, session: str, group: list[File]) -> Iterator[int]:
+    def _parents(self, session: str, file: File) -> set[str] | None:
+        with Path(file.path).open("rb") as stream:
+            if file.of_subagent or self._resume(file, stream, session).state.turn:
+                return set()
+            start = list(lineage.opening(stream, file.size))
+        with self._home.db.read() as conn:
+            return lineage.parents(conn, session, start)
+
+    def _read_session(self, session: str, group: list[File], parents: set[str] | None) -> Iterator[int]:
         """All that is new is judged before any of it is stored, so none of it is ever open by mistake."""
-        readings, reason = [], None
+        readings, reason = [], lineage.ORPHAN if parents is None else None
         for file in group:
             with Path(file.path).open("rb") as stream:
                 reading = self._resume(file, stream, session)
                 verdict = self._judge.weigh(files.lines(stream, reading.position, file.size), session, file.modified)
             reading.stop = file.size if verdict.wait_at is None else verdict.wait_at
-            reason = reason or verdict.reason
+            reason = verdict.reason or reason
+            reading.kin.update(parents or ())
             readings.append(reading)
         with self._home.db.read() as conn:
             had = conn.scalar(select(transcript_sessions.c.reason).where(transcript_sessions.c.name == session))
@@ -105,16 +121,17 @@ class Pass:
 
     def _read(self, reading: _Reading, stream: BinaryIO) -> Iterator[int]:
         file, state, saved, chars = reading.file, reading.state, reading.position, 0
-        folder, at = "", datetime.fromtimestamp(file.modified, UTC)
+        folder, at = lineage.first(stream, file.size, "cwd"), datetime.fromtimestamp(file.modified, UTC)
+        # An agent that steps out of a project still speaks of it.
+        wanted = self._place(folder) is not None
         for line, reading.position in files.lines(stream, reading.position, reading.stop):  # noqa: B020
             if (record := files.parsed(line)) is None:
                 self.counts["broken"] += bool(line.strip())
                 continue
             folder = records.word(record, "cwd") or folder
-            if (other := records.word(record, "sessionId")) and other != state.session:
-                reading.kin.add(other)
+            reading.kin |= lineage.sessions_in(record)
             said = speech.hear(record, state, self._masker, of_subagent=file.of_subagent)
-            if said and (place := self._place(folder)):
+            if said and wanted and (place := self._place(folder)):
                 at, branch = records.moment(record) or at, self._masker(records.word(record, "gitBranch"))
                 day = at.astimezone(self._zone).date()
                 message = Message(said.uid, at, day, *place, branch, said.speaker, state.turn, state.tests, said.text)
@@ -168,7 +185,5 @@ class Pass:
 def _session_of(file: File) -> str:
     if file.session.startswith("agent-"):
         with suppress(OSError), Path(file.path).open("rb") as stream:
-            for line, _ in islice(files.lines(stream, 0, file.size), 20):
-                if name := records.word(files.parsed(line) or {}, "sessionId"):
-                    return name
+            return lineage.first(stream, file.size, "sessionId") or file.session
     return file.session

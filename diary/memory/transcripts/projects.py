@@ -65,11 +65,15 @@ def take_in(home: Home, caller: Caller, project: Project) -> None:
 
 
 def held(home: Home, caller: Caller, project: Project | None) -> Held:
-    """None stands for every project."""
+    """With all of each session that began there. None stands for every project."""
     caller.require_privilege("erase past work")
     with home.db.read() as conn:
-        rows = conn.execute(select(*said.c["id", "workspace", "folder"]))
-        ids = [number for number, workspace, folder in rows if not project or project.covers(workspace, folder)]
+        rows = conn.execute(select(*said.c["id", "session_id", "workspace", "folder"]).order_by(said.c.id))
+        ids, began_there = [], dict[int, bool]()
+        for number, session, workspace, folder in rows:
+            there = not project or project.covers(workspace, folder)
+            if began_there.setdefault(session, there) or there:
+                ids.append(number)
         return Held(ids, _promoted(conn, ids))
 
 
