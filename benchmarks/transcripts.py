@@ -1,6 +1,9 @@
 """Indexes generated transcripts at two sizes: CPU time and memory, a rescan with nothing new, and search.
 
 python benchmarks/transcripts.py [--megabytes 50 500]
+
+It fails over 300 MB of memory, if a megabyte costs half as much again at the last size as at the first, or if a rescan
+of 500 MB or more costs over 2% of the first pass.
 """
 
 import argparse
@@ -117,7 +120,8 @@ def as_a_server(folder: Path, sessions: int) -> None:
     home.close()
 
 
-def measure(megabytes: int) -> None:
+def measure(megabytes: int) -> float:
+    """Returns the CPU seconds for a megabyte."""
     with scratch() as home:
         writer = Writer()
         home.load({"date": f"2025-01-{day % 28 + 1:02}", "content": writer.text(5)} for day in range(100))
@@ -134,6 +138,11 @@ def measure(megabytes: int) -> None:
         print(f"  the command again: {again:.2f} s, {again / seconds:.1%} of that, Python's start included")
         print(f"  database: {(home.folder / 'recall.db').stat().st_size / 1e6:.0f} MB", flush=True)
         subprocess.run([*probe, str(megabytes)], env=home.env, check=True)
+    if memory > 300:
+        sys.exit("The first pass took over 300 MB of memory.")
+    if megabytes >= 500 and again > 0.02 * seconds:
+        sys.exit("A rescan cost over 2% of the first pass.")
+    return 1e6 * seconds / size
 
 
 if __name__ == "__main__":
@@ -144,5 +153,6 @@ if __name__ == "__main__":
     if options.probe:
         as_a_server(Path(options.probe[0]), int(options.probe[1]))
     else:
-        for each in options.megabytes:
-            measure(each)
+        costs = [measure(each) for each in options.megabytes]
+        if costs[-1] > 1.5 * costs[0]:
+            sys.exit("The time grew faster than the size.")
