@@ -50,6 +50,8 @@ def store(
     with home.db.write(wait) as conn:
         scopes.require_known(conn, audience.scope)
         settled = [settling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
+        if origin.session and families.withdraw_new(conn, origin.session, now):
+            settled = [replace(one, memory=record.where(conn, memories.c.id == one.memory.id)[0]) for one in settled]
     home.search.after_write()
     return settled
 

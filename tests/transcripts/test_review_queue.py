@@ -54,6 +54,7 @@ def test_the_queue_has_what_was_found_and_no_guess_slip_or_small_talk(agent, new
     assert {item.text for item in items(agent.home)} == {found.replace("\n\n", " "), objection, czech}
     # The turn that matches is a dead end.
     assert "naive datetimes" in agent.ask(query="report misses", limit=1)
+    assert "Agent: The bounds were" in agent.ask(query="report misses", limit=1, budget=120)
 
 
 @pytest.mark.parametrize(

@@ -99,10 +99,12 @@ def test_a_session_that_carries_on_another_has_its_readers(new, is_open, secret)
     assert not is_open("orphan") and is_open("whole")
 
 
-def test_a_summary_that_comes_after_the_last_line_is_restricted_too(agent, owner, new, is_open):
+def test_what_hooks_save_in_a_restricted_session_is_restricted_at_once(agent, owner, new, is_open):
     log = new().tool("mcp__recall__health", secret=OWNER).agent(CAUSE)
     assert not is_open()
     agent.turn("end", log.session, summary="Talked about pecan allergy")
+    agent.turn("end", log.session, summary="Talked about pecan allergy again")
+    agent.say(log.session, "never use pecan oil")
     assert not is_open("pecan") and "pecan" not in agent.pack()
 
 

@@ -49,7 +49,7 @@ def restrict(conn: Connection, name: str, reason: str, now: datetime) -> None:
 
 
 def withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
-    """For a summary, which comes after the last change to the transcript. Says whether the session is restricted."""
+    """For what was just saved, since its transcript may not be read again. Says whether the session is restricted."""
     if reason := conn.scalar(select(sessions.c.reason).where(sessions.c.name == name)):
         _withdraw_memories(conn, [name], now)
     return bool(reason)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BUDGET = 1_000
 _WIDTHS = (600, 400, 260, 160, 100, 60, 30)
+_NARROW = 100
 
 
 def within(turns: Sequence[Turn], budget: int, zone: tzinfo | None, how: str) -> list[str]:
@@ -54,14 +55,17 @@ def session(one: Session) -> str:
 
 def _block(turn: Turn, width: int, zone: tzinfo | None, how: str) -> str:
     lines, cut = [_heading("Past work", turn.match.id, turn.match, zone)], False
-    for message in turn.shown():
+    shown = turn.shown()
+    # Where room is short, the question and the outcome say the most.
+    shown = [shown[0], shown[-1]] if turn.sequel and width <= _NARROW else shown
+    for message in shown:
         matched = message == turn.match
         room = width // 2 if message.speaker == PERSON and not matched else width
         start = turn.passage[0] if matched and turn.passage[1] > room else 0
         text = "…" * bool(start) + one_line(message.text[start:], room)
         cut = cut or bool(start) or text.endswith("…")
         lines.append(f"{message.speaker.capitalize()}: {text}")
-    more = f"; {how.format(turn.match.id)} has all" if cut or not {*turn.said} <= {*turn.shown()} else ""
+    more = f"; {how.format(turn.match.id)} has all" if cut or not {*turn.said} <= {*shown} else ""
     return "\n".join([*lines, f"({_marks(turn)}{more})"])
 
 
