@@ -11,6 +11,8 @@ from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
 from diary.words import counted
 
+NOUNS = {"note": "calendar note", "measured": "health day", "log": "health log", "said": "transcript message"}
+
 
 def export(
     path: Annotated[
@@ -38,7 +40,8 @@ def export(
     if as_json:
         say_json({"path": path, "counts": done.counts, "attachments_left_out": done.left_out})
     elif not printed:
-        say(f"Exported to {path}: {', '.join(f'{kind} {n:,}' for kind, n in done.counts.items()) or 'no data'}.")
+        held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
+        say(f"Exported to {path}: {held or 'no data'}.")
     if done.left_out:
         why = "A folder or a zip holds them." if done.single else "Their files are missing from the home folder."
         say(f"{counted(len(done.left_out), 'attachment')} left out. {why}", err=True)

@@ -71,7 +71,7 @@ def test_plans_are_all_day_events_whose_text_stays_text(diary, tmp_path):
 def test_an_export_overwrites_nothing_and_fills_an_empty_folder(diary, tmp_path):
     diary.write("pear")
     (tmp_path / "out").mkdir()
-    command("export", tmp_path / "out")
+    assert command("export", tmp_path / "out").endswith(": 1 entry.\n")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["recall.jsonl"]
     assert "overwrites nothing" in refusal("export", tmp_path / "out")
     assert "overwrites nothing" in refusal("export", tmp_path / "out/recall.jsonl")

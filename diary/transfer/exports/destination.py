@@ -35,7 +35,7 @@ class Destination:
             return
         with source.open("rb") as original, self.create(name) as file:
             shutil.copyfileobj(original, file)
-        self.counts["attachments"] += 1
+        self.counts["attachment"] += 1
 
 
 @contextmanager

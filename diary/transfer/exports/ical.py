@@ -31,5 +31,5 @@ def write(view: View, to: Destination) -> None:
         if note.audience.restricted:
             event.add("class", "PRIVATE")
         plans.add_component(event)
-        to.counts["plans"] += 1
+        to.counts["plan"] += 1
     to.write("plans.ics", [plans.to_ical().decode()])

@@ -46,7 +46,7 @@ def write(view: View, to: Destination) -> None:
         properties = {"date": day, "source": SOURCE} | ({"tags": list(filter(None, found))} if any(found) else {})
         front = yaml.safe_dump(properties, allow_unicode=True)
         to.write(f"{day.year:04}/{day}.md", [f"---\n{front}---\n", *(f"\n{text}\n" for _, text, _ in parts)])
-        to.counts["days"] += 1
+        to.counts["day"] += 1
 
 
 def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:

@@ -27,7 +27,7 @@ def write(view: View, to: Destination) -> None:
     ]
     # Without the mark, Excel takes UTF-8 for a local code page.
     to.write("health.csv", ["\ufeff", _line(header), *map(_line, rows)])
-    to.counts["days"] = len(rows)
+    to.counts["day"] = len(rows)
 
 
 def logged_days(view: View) -> dict[date, dict[str, object]]:

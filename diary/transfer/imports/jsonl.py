@@ -31,10 +31,10 @@ def recognises(member: Member) -> bool:
     """By its name too, so that a file whose first lines are broken is still read."""
     if member.suffix in (".jsonl", ".ndjson"):
         return True
-    starts = (line.lstrip("\ufeff \t").lower() for line in member.head.splitlines()[:50])
-    return any(line.startswith("{") and ('"date"' in line or '"content"' in line) for line in starts) and (
-        '"content"' in member.head.lower()
-    )
+    lines = member.head.lower().split("\n")[:50]
+    # The head may end within a long first line, before its date.
+    keys = ['"content"'] if len(lines) == 1 else ['"content"', '"date"']
+    return any(line.lstrip("\ufeff \t").startswith("{") and all(key in line for key in keys) for line in lines)
 
 
 def read(run: Run, member: Member, batches: Batches) -> None:

@@ -127,6 +127,8 @@ def _unrecognised(source: Source) -> str:
         return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
     if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
         return f"{source.path} has NUL bytes, as UTF-16 text does. Save the file as UTF-8."
+    if len(heads) == 1 and heads[0].lstrip().startswith(("[", "{")) and '"content"' in heads[0]:
+        return f"{source.path} is not JSON Lines. Put each entry on a line of its own, with no list around them."
     return (
         f"{source.path} is in no format that Recall knows, so nothing was imported. A CSV file needs a header with a "
         "column named date. `recall import --help` lists the formats."
