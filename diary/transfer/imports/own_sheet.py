@@ -49,8 +49,8 @@ def _read(run: Run, found: Sequence[Member], source: Source, options: Options) -
         if new.get("migraine") and goes_on:
             attacks[-1] = replace(attacks[-1], last=day)
         elif new.get("migraine"):
-            rating = (None, None) if severity is None else (severity, scale)
-            attacks.append(Migraine(row.place, day, None, None, *rating, said.get("medication"), said.get("notes")))
+            attack = Migraine(row.place, day, medication=said.get("medication"), notes=said.get("notes"))
+            attacks.append(attack if severity is None else replace(attack, severity=severity, scale=scale))
             return
         if said:
             text = "\n\n".join(f"{name.capitalize()}: {words}" for name, words in said.items())
