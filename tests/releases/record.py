@@ -58,6 +58,7 @@ def _fill(folder):
     if "recall transcripts index" in offered():
         _work(folder.parent / ".claude/projects/-shop")
         recall("transcripts", "index")
+        recall("transcripts", "off")
 
 
 def _work(project):
