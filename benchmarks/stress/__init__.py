@@ -1,0 +1,1 @@
+"""Faults and load, put to the installed command: `scripts/stress`."""
