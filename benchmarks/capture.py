@@ -12,8 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
+from diary.memory.capture.statements import in_prompt  # noqa: E402
 from diary.memory.masking import mask  # noqa: E402
-from diary.memory.statements import in_prompt  # noqa: E402
 from tests.support.prompts import FOLDER, labelled, score  # noqa: E402
 
 

@@ -16,8 +16,10 @@ from random import Random
 
 from diary.access.caller import CODING, Audience
 from diary.home import Home
-from diary.memory import graph, record, tasks, topics
+from diary.memory import record
 from diary.memory.drafts import Draft, Origin
+from diary.memory.maps import graph, topics
+from diary.memory.upkeep import tasks
 from diary.startup import open_home
 from diary.store import compacting
 

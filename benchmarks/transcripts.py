@@ -99,7 +99,7 @@ def as_a_server(folder: Path, sessions: int) -> None:
     from diary.access.caller import OWNER
     from diary.journal import finding as entries
     from diary.journal.listing import Selection
-    from diary.memory import packs
+    from diary.memory.context import packs
     from diary.memory.transcripts import finding, scanning
     from diary.startup import open_home
 

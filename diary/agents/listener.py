@@ -33,17 +33,18 @@ def listening(home: Home) -> Iterator[None]:
 
 
 def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
-    from diary.memory import exchange, packs
+    from diary.memory import api
+    from diary.memory.context import packs
 
     hook = request.get("hook")
-    if f"session/{hook}" not in exchange.REQUESTS:
+    if f"session/{hook}" not in api.REQUESTS:
         raise BadInput("There is no such hook.")
     if not home.config.offers("memory"):
         return {}
     with activity.recording(home.db.path, home.clock(), "hook", str(hook)):
         caller = packs.lowered(home.gate.identify(str(request.get("secret") or "") or None))
         activity.by(caller)
-        return exchange.answer(home, caller, f"session/{hook}", request.get("body"))
+        return api.answer(home, caller, f"session/{hook}", request.get("body"))
 
 
 def _take_turns(home: Home, stop: threading.Event) -> None:

@@ -47,7 +47,7 @@ def _report(trouble: str, name: str, event: Json) -> None:
     with suppress(Exception):
         print(f"recall: {trouble}", file=sys.stderr, flush=True)
         if name == "prompt" and _agent(event) == "claude" and (prompt := _prompt(event)):
-            from diary.memory import statements
+            from diary.memory.capture import statements
 
             if any(said.explicit for said in statements.in_prompt(_shortened(prompt))):
                 notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
@@ -85,7 +85,7 @@ def _ask(name: str, event: Json) -> Json:
     with relay.Relay(secret) as recall:
         answer = recall.ask(name, body)
         if answer.get("scan"):
-            from diary.memory.scan import scan
+            from diary.memory.scanning.scan import scan
 
             try:
                 answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})

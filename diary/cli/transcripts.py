@@ -151,8 +151,8 @@ def promote(
     as_json: AsJson = False,
 ) -> None:
     """Make a memory of an item, so that agents are told of it."""
-    from diary.memory import notices
     from diary.memory.transcripts import review
+    from diary.memory.wording import notices
 
     with opened() as home:
         settled = review.promote(home, OWNER, item, text, type)

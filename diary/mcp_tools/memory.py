@@ -15,7 +15,7 @@ from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.memory.drafts import Origin
-    from diary.memory.settling import Settled
+    from diary.memory.reconciling import Settled
 
 
 def save(
@@ -30,8 +30,9 @@ def save(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
     from diary.memory.drafts import Draft
+    from diary.memory.wording import notices
 
     draft, origin = Draft(content, type, tags, importance or None, evidence), _origin(call, "tool", workspace, session)
     (settled,) = keeping.store(call.home, call.caller, [draft], origin, scope=scope, restricted=restricted)
@@ -64,7 +65,8 @@ def _learn(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     origin = _origin(call, source, workspace, session)
     settled = learning.correct(
@@ -117,7 +119,8 @@ def summarize(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
+    from diary.memory.wording import notices
 
     origin = _origin(call, "tool", workspace, session)
     memory = keeping.summarize(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
@@ -135,7 +138,8 @@ def update(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, keeping, notices, repos
+    from diary.memory import drafts, keeping, repos
+    from diary.memory.wording import notices
 
     settled = keeping.edit(
         call.home,
@@ -160,7 +164,8 @@ def forget(call: Call, id: int) -> str:
 
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
+    from diary.memory.wording import notices
 
     if revision:
         return notices.changed(keeping.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
@@ -168,13 +173,15 @@ def restore(call: Call, id: int, revision: int = 0) -> str:
 
 
 def confirm(call: Call, id: int) -> str:
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     return notices.changed(learning.confirm(call.home, call.caller, id), "is confirmed, and applies")
 
 
 def reject(call: Call, id: int = 0, item: int = 0) -> str:
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     if bool(id) == bool(item):
         raise BadInput("memory action=reject needs id for a memory, or item for the review queue, and not both.")
@@ -184,7 +191,8 @@ def reject(call: Call, id: int = 0, item: int = 0) -> str:
 
 
 def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     return notices.confidence(learning.outcome(call.home, call.caller, id, outcome, _session(call, session)))
 
@@ -197,14 +205,16 @@ def link(call: Call, id: int, to: int, relation: str = "") -> str:
 
 
 def scan(call: Call, workspace: str = "") -> str:
-    from diary.memory import reports, repos
+    from diary.memory import repos
+    from diary.memory.wording import reports
 
     where = repos.place(workspace, call.folder)
     return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    from diary.memory import packs, repos
+    from diary.memory import repos
+    from diary.memory.context import packs
 
     file, pack = repos.publish(call.home, call.caller, repos.place(workspace, call.folder), packs.BUDGET)
     return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
@@ -229,7 +239,7 @@ def _session(call: Call, session: str) -> str | None:
 
 
 def _several(settled: Sequence[Settled], restricted: bool | None) -> str:
-    from diary.memory import notices
+    from diary.memory.wording import notices
 
     first = settled[0].memory
     heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, restricted)}"

@@ -6,14 +6,16 @@ from diary.mcp_tools.toolkit import Call
 
 
 def topics(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import map_reports, topics
+    from diary.memory.maps import topics
+    from diary.memory.wording import map_reports
 
     found = topics.of(call.home, call.caller, _workspace(call, workspace), scope)
     return "\n".join(map_reports.topics(found, call.home.now()))
 
 
 def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import graph, map_reports
+    from diary.memory.maps import graph
+    from diary.memory.wording import map_reports
 
     if id and query.strip():
         raise BadInput("Give id for a memory's neighbours, or query for a tool, library or file, not both.")
@@ -25,7 +27,7 @@ def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: 
 
 
 def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import tasks
+    from diary.memory.upkeep import tasks
 
     pending, blocks, room = (
         tasks.pending(call.home, call.caller, _workspace(call, workspace), scope),
@@ -44,21 +46,23 @@ def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
 
 
 def answer(call: Call, task: str, content: str) -> str:
-    from diary.memory import map_reports, tasks
+    from diary.memory.upkeep import tasks
+    from diary.memory.wording import map_reports
 
     memory, done = tasks.answer(call.home, call.caller, task, content)
     return f"{map_reports.answered(memory, done)} To undo: action=undo id={memory.id}."
 
 
 def skip(call: Call, task: str) -> str:
-    from diary.memory import tasks
+    from diary.memory.upkeep import tasks
 
     tasks.skip(call.home, call.caller, task)
     return "Skipped. It is not offered again unless its memories change."
 
 
 def undo(call: Call, id: int) -> str:
-    from diary.memory import map_reports, tasks
+    from diary.memory.upkeep import tasks
+    from diary.memory.wording import map_reports
 
     return map_reports.undone(id, tasks.undo(call.home, call.caller, id))
 

@@ -31,7 +31,8 @@ def search(
     budget: int = 0,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, finding, packs, repos
+    from diary.memory import drafts, finding, repos
+    from diary.memory.context import packs
     from diary.memory.transcripts import reports
 
     if not 0 <= budget <= packs.MOST_BUDGET:
@@ -76,7 +77,8 @@ def search(
 
 
 def get(call: Call, id: int, revision: int = 0) -> str:
-    from diary.memory import finding, keeping, reports
+    from diary.memory import finding, keeping
+    from diary.memory.wording import reports
 
     found, now = finding.get(call.home, call.caller, id), call.home.now()
     text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
@@ -84,7 +86,8 @@ def get(call: Call, id: int, revision: int = 0) -> str:
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
-    from diary.memory import packs, repos
+    from diary.memory import repos
+    from diary.memory.context import packs
 
     where = repos.place(workspace, call.folder)
     repos.scan_if_due(call.home, call.caller, where)
@@ -92,8 +95,9 @@ def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, s
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import reports, repos
-    from diary.memory.quality import assess
+    from diary.memory import repos
+    from diary.memory.upkeep.quality import assess
+    from diary.memory.wording import reports
 
     found = assess(call.home, call.caller, repos.place(workspace, call.folder).name, scope)
     return "\n".join(reports.quality(found))

@@ -49,8 +49,8 @@ def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, off
 
 
 def promote(call: Call, item: int, content: str = "", type: str = "") -> str:
-    from diary.memory import notices
     from diary.memory.transcripts import review
+    from diary.memory.wording import notices
 
     settled = review.promote(call.home, call.caller, item, content, type)
     return notices.of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted

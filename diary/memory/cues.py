@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from sqlalchemy import Connection
 
-from diary.memory import stance
-from diary.memory.subjects import subjects
+from diary.memory.capture import agreement
+from diary.memory.language.subjects import subjects
 from diary.search import languages, terms
 from diary.store.database import driver
 
@@ -64,7 +64,7 @@ def of_wording(text: str) -> str:
 
 
 def of_stance(text: str) -> list[str]:
-    return [_STANCE + key for key in stance.keys(text)]
+    return [_STANCE + key for key in agreement.keys(text)]
 
 
 def put(conn: Connection, memory_id: int, text: str, tags: str, *, is_rule: bool) -> None:

@@ -11,7 +11,8 @@ from diary import limits
 from diary.access.caller import Audience
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.journal import tags as tagging
-from diary.memory import record, statements
+from diary.memory import record
+from diary.memory.capture import statements
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
 

@@ -14,7 +14,8 @@ from diary.dates import parse_moment
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.home import Home
 from diary.journal import tags as tagging
-from diary.memory import drafts, record, relevance
+from diary.memory import drafts, record
+from diary.memory.context import relevance
 from diary.memory.record import ACTIVE, CANDIDATE, KEPT, STATUSES, Event, Memory
 from diary.search.request import Among, Request
 from diary.store.database import one_of

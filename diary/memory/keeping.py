@@ -10,10 +10,10 @@ from diary.access import scopes
 from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_new
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import drafts, record, settling
+from diary.memory import drafts, reconciling, record
 from diary.memory.drafts import Draft, Origin
+from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Memory
-from diary.memory.settling import Settled
 from diary.memory.transcripts import families
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
@@ -49,7 +49,7 @@ def store(
         return []
     with home.db.write(wait) as conn:
         scopes.require_known(conn, audience.scope)
-        settled = [settling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
+        settled = [reconciling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
         if origin.session and families.withdraw_new(conn, origin.session, now):
             settled = [replace(one, memory=record.where(conn, memories.c.id == one.memory.id)[0]) for one in settled]
     home.search.after_write()
@@ -171,7 +171,7 @@ def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RE
     with home.db.write() as conn:
         source, target = kept(conn, caller, memory_id), kept(conn, caller, to)
         if relation == "supersedes" and target.status in (ACTIVE, CANDIDATE):
-            settling.supersede(conn, source, target, home.clock())
+            reconciling.supersede(conn, source, target, home.clock())
         else:
             record.link(conn, source, relation, target)
 
@@ -209,7 +209,9 @@ def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
     """What comes back into force, or changes while in force, is the newest word on its subject."""
     if memory.status != ACTIVE or memory.trashed_at:
         return Settled(memory, "known")
-    return Settled(memory, "known", settling.prevail(conn, memory, settling.rivals(conn, memory)[1], home.clock()))
+    return Settled(
+        memory, "known", reconciling.prevail(conn, memory, reconciling.rivals(conn, memory)[1], home.clock())
+    )
 
 
 def _edit(conn: Connection, home: Home, old: Memory, changes: dict[str, Any]) -> Settled:
@@ -223,7 +225,7 @@ def _edit(conn: Connection, home: Home, old: Memory, changes: dict[str, Any]) ->
         changes["destructive"] = drafts.is_destructive(new.text, new.type, inferred=old.destructive)
         if changes["destructive"] and old.status == ACTIVE and (new.text != old.text or not old.destructive):
             changes["status"] = CANDIDATE
-        if old.source == settling.SCAN:
+        if old.source == reconciling.SCAN:
             # It is the person's now, and the next scan leaves it alone.
             changes["source"] = EDITED
     return assert_again(conn, home, record.change(conn, old, Event(now, EDITED), **changes, saved_at=now, used_at=now))

@@ -9,11 +9,12 @@ from diary import limits
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import drafts, keeping, record, settling, statements
+from diary.memory import drafts, keeping, reconciling, record
+from diary.memory.capture import statements
+from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
+from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, SUPERSEDED, Event, Memory
-from diary.memory.settling import Settled
-from diary.memory.statements import Statement
 from diary.store.memory_tables import memories, memory_links
 
 CORRECTION, REVIEW = "correction", "review"
@@ -104,7 +105,7 @@ def outcome(home: Home, caller: Caller, memory_id: int, result: str, session: st
             conn, memory, Event(now, result, session=session), confidence=confidence, used_at=used_at
         )
         if memory.status == ACTIVE and confidence < LEAST_CONFIDENCE:
-            memory = record.change(conn, memory, Event(now, settling.DEMOTED), status=CANDIDATE)
+            memory = record.change(conn, memory, Event(now, reconciling.DEMOTED), status=CANDIDATE)
         return memory
 
 

@@ -12,11 +12,12 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, StoreError, quoted
 from diary.files import replace_text
 from diary.home import Home
-from diary.memory import drafts, packs, record, settling
+from diary.memory import drafts, reconciling, record
+from diary.memory.context import packs
+from diary.memory.context.packs import Pack
 from diary.memory.drafts import Draft, Origin
-from diary.memory.packs import Pack
+from diary.memory.reconciling import SCAN
 from diary.memory.record import REJECTED, STATED, SUPERSEDED, Event, Memory
-from diary.memory.settling import SCAN
 from diary.memory.workspace import Workspace, locate, normalise
 from diary.store.memory_tables import memories, memory_scans
 
@@ -79,7 +80,7 @@ def scan_if_due(home: Home, caller: Caller, where: Place) -> None:
 
 
 def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) -> Scanned:
-    from diary.memory.scan import survey
+    from diary.memory.scanning.scan import survey
 
     name, root = _local(where, "scan")
     findings, skipped = survey(root)
@@ -110,7 +111,7 @@ def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft],
             if standing:
                 report.current.insert(0, standing[-1])
                 continue
-            settled = settling.settle(conn, new, Event(now, STATED, evidence))
+            settled = reconciling.settle(conn, new, Event(now, STATED, evidence))
             report.current.insert(0, settled.memory)
             report.added.extend([settled.memory] * (settled.outcome == "added"))
         own = memory_scans.c.workspace == workspace, visible(reader, memory_scans)

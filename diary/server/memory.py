@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from diary.errors import BadInput
-from diary.memory import exchange
+from diary.memory import api
 from diary.server.callers import caller_of
 from diary.server.site import home_of
 
@@ -21,7 +21,7 @@ _READING = ("compile", "quality", "history", "queue")
 def routes() -> list[BaseRoute]:
     return [
         Route(PREFIX + name, partial(_answer, name), methods=["POST", *["GET"] * (name in _READING)], name=name)
-        for name in exchange.REQUESTS
+        for name in api.REQUESTS
     ]
 
 
@@ -31,5 +31,5 @@ async def _answer(name: str, request: Request) -> Response:
         body = json.loads(await request.body() or "{}") if request.method == "POST" else dict(request.query_params)
     except (ValueError, RecursionError):
         raise BadInput("The body is not valid JSON. Send one JSON object.") from None
-    answer = await to_thread.run_sync(exchange.answer, home_of(request), caller, name, body)
+    answer = await to_thread.run_sync(api.answer, home_of(request), caller, name, body)
     return JSONResponse(answer, headers={"Cache-Control": "no-store"})

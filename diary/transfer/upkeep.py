@@ -93,7 +93,8 @@ def _today(home: Home) -> str:
 
 
 def _expired(now: datetime) -> list[Expired]:
-    from diary.memory import learning, sessions
+    from diary.memory import learning
+    from diary.memory.context import sessions
 
     event, verdicts = memory_events.c, memory_events.alias()
     # A rejected memory itself stays, since it is what keeps the rule from being learned again.

@@ -10,7 +10,7 @@ import pytest
 from diary.access import throttle
 from diary.agents import listener
 from diary.mcp_tools import memory, memory_search
-from diary.memory import exchange
+from diary.memory import api
 from diary.startup import open_home
 from tests.canary import world
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, in_process
@@ -136,7 +136,7 @@ def test_no_route_shows_a_mark_above_its_level(agent, folder):
         "correct": [{"content": "taken walnut"}],
         "save": [{"content": "taken walnut"}],
     }
-    assert set(bodies) == set(exchange.REQUESTS)
+    assert set(bodies) == set(api.REQUESTS)
     with serving(folder) as site:
         for secret, reader in world.LESSER.items():
             headers = {"X-Recall-Secret": secret or ""}

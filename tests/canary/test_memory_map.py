@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from diary.access.caller import OWNER as THE_OWNER
-from diary.memory import sessions
+from diary.memory.context import sessions
 from diary.memory.drafts import Origin
 from diary.memory.transcripts import review
 from tests.canary import test_memory, test_pages, world

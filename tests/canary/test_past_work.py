@@ -6,7 +6,7 @@ import pytest
 
 from diary.access import throttle
 from diary.errors import RecallError
-from diary.memory import exchange
+from diary.memory import api
 from tests.canary import world
 from tests.support import CODING, MEADOW, OWNER
 from tests.support.memory import SHOP, make_repo
@@ -34,7 +34,7 @@ def everything(session, secret):
     requests += [(name, {"item": item}) for name in ("queue/reject", "queue/promote") for item in range(1, 9)]
     for name, body in requests:
         try:
-            replies.append(json.dumps(exchange.answer(session.home, session.home.gate.identify(secret), name, body)))
+            replies.append(json.dumps(api.answer(session.home, session.home.gate.identify(secret), name, body)))
         except RecallError as error:
             replies.append(str(error))
     return "\n".join(replies)

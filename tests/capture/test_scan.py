@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from diary.memory.scan import MOST_FINDINGS, scan, survey
+from diary.memory.scanning.scan import MOST_FINDINGS, scan, survey
 
 PACKAGE = json.dumps({"scripts": {"test": "vitest", "build": "tsc", "lint": "eslint ."}})
 RULES = """# Always read this

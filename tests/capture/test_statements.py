@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diary.memory.language.cues import Cues
+from diary.memory.capture.agreement import keys, relation
+from diary.memory.capture.statements import Statement, in_conversation, in_prompt, of
 from diary.memory.language.czech import CZECH
 from diary.memory.language.english import ENGLISH
-from diary.memory.stance import keys, relation
-from diary.memory.statements import Statement, in_conversation, in_prompt, of
-from diary.memory.subjects import subjects
+from diary.memory.language.subjects import subjects
+from diary.memory.language.word_kinds import Cues
 from tests.support.prompts import FOLDER, labelled, score
 
 
@@ -121,7 +121,8 @@ def test_any_text_is_survived(text):
 
 
 def test_hooks_can_import_these_without_any_other_package():
-    modules = ", ".join(f"diary.memory.{name}" for name in "masking statements stance subjects scan workspace".split())
+    names = "masking", "capture.statements", "capture.agreement", "scanning.scan", "workspace"
+    modules = ", ".join(f"diary.memory.{name}" for name in names)
     subprocess.run([sys.executable, "-S", "-c", f"import {modules}"], cwd=FOLDER.parents[2], check=True)
 
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from diary.memory import graph, mentions
+from diary.memory.maps import graph, mentions
 from tests.support import recall
 from tests.support.memory import SHOP
 from tests.support.transcripts import Transcript, index

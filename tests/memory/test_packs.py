@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 from markdown_it import MarkdownIt
 
-from diary.memory import sessions
-from diary.memory.packs import tokens
+from diary.memory.context import sessions
+from diary.memory.context.packs import tokens
 from tests.support.memory import SHOP, Agent
 
 NODE = json.dumps({"scripts": {"test": "vitest"}})

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from diary.access.caller import OWNER as THE_OWNER
-from diary.memory import finding, tasks
+from diary.memory import finding
+from diary.memory.upkeep import tasks
 from tests.support import CODING, OWNER, recall
 from tests.support.memory import SHOP
 from tests.support.transcripts import Transcript, index

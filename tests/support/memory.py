@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 from diary.mcp_tools.server import server_for
-from diary.memory import exchange
+from diary.memory import api
 from tests.support import RECALL, connect
 
 SHOP = "github.com/acme/shop"
@@ -63,7 +63,7 @@ class Agent:
     def turn(self, hook, session, workspace=SHOP, **body):
         """What a hook gets, without its process."""
         body |= {"session": session, "workspace": workspace}
-        return exchange.answer(self.home, self.home.gate.identify(self.secret), f"session/{hook}", body)
+        return api.answer(self.home, self.home.gate.identify(self.secret), f"session/{hook}", body)
 
     def start(self, session, **body):
         return self.turn("start", session, **body)["context"]

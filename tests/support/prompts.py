@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from diary.memory.statements import in_prompt
+from diary.memory.capture.statements import in_prompt
 
 FOLDER = Path(__file__).parent.parent / "fixtures" / "prompts"
 

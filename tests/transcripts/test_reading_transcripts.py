@@ -3,7 +3,7 @@ import os
 import pytest
 
 from diary.errors import RecallError
-from diary.memory import packs
+from diary.memory.context import packs
 from diary.memory.transcripts import files, indexer, messages, scanning
 from diary.search import backlog
 from tests.support import configure, eventually, over_stdio, recall, recall_json

@@ -8,7 +8,8 @@ import pytest
 from diary.access import activity
 from diary.access.caller import CODING as AN_AGENT
 from diary.access.caller import OWNER
-from diary.memory import finding, keeping, packs, portable, sessions
+from diary.memory import finding, keeping, portable
+from diary.memory.context import packs, sessions
 from diary.memory.drafts import Draft, Origin
 from diary.memory.transcripts import review
 from tests.support import CODING, ORCHARD, configure

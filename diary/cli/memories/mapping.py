@@ -18,7 +18,8 @@ TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory t
 @app.command()
 def topics(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
     """Show what a project has been about, from its memories and past work."""
-    from diary.memory import map_reports, topics
+    from diary.memory.maps import topics
+    from diary.memory.wording import map_reports
 
     with opened() as home:
         found, now = topics.of(home, OWNER, _name(workspace, every), scope), home.now()
@@ -34,7 +35,8 @@ def graph(
     as_json: AsJson = False,
 ) -> None:
     """Show the tools, libraries and files that memories name, and their relations."""
-    from diary.memory import graph, map_reports
+    from diary.memory.maps import graph
+    from diary.memory.wording import map_reports
 
     with opened() as home:
         found = graph.draw(home, OWNER, _name(workspace, every), name, scope)
@@ -44,7 +46,8 @@ def graph(
 @app.command()
 def neighbours(id: Id, as_json: AsJson = False) -> None:
     """Show what a memory names, its links, and the memories that name the same things."""
-    from diary.memory import graph, map_reports
+    from diary.memory.maps import graph
+    from diary.memory.wording import map_reports
 
     with opened() as home:
         found = graph.around(home, OWNER, id)
@@ -54,7 +57,7 @@ def neighbours(id: Id, as_json: AsJson = False) -> None:
 @app.command()
 def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
     """List the merges and summaries that wait for an agent, or for you."""
-    from diary.memory import tasks
+    from diary.memory.upkeep import tasks
 
     with opened() as home:
         pending = tasks.pending(home, OWNER, _name(workspace, every), scope)
@@ -72,7 +75,8 @@ def answer(
     as_json: AsJson = False,
 ) -> None:
     """Answer a task. Its originals are kept."""
-    from diary.memory import map_reports, tasks
+    from diary.memory.upkeep import tasks
+    from diary.memory.wording import map_reports
 
     content = options.text_of(text)
     with opened() as home:
@@ -84,7 +88,7 @@ def answer(
 @app.command()
 def skip(task: TaskId, as_json: AsJson = False) -> None:
     """Leave a task's memories as they are, and do not offer it again."""
-    from diary.memory import tasks
+    from diary.memory.upkeep import tasks
 
     with opened() as home:
         skipped = tasks.skip(home, OWNER, task)
@@ -94,7 +98,8 @@ def skip(task: TaskId, as_json: AsJson = False) -> None:
 @app.command()
 def undo(id: Id, as_json: AsJson = False) -> None:
     """Undo the answer to a task: it is forgotten, and its originals apply again."""
-    from diary.memory import map_reports, tasks
+    from diary.memory.upkeep import tasks
+    from diary.memory.wording import map_reports
 
     with opened() as home:
         back = tasks.undo(home, OWNER, id)

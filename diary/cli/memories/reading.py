@@ -69,7 +69,8 @@ def show(
     id: Id, revision: Annotated[int | None, typer.Option(help="Show an earlier text.")] = None, as_json: AsJson = False
 ) -> None:
     """Show a memory with its evidence, links and history."""
-    from diary.memory import finding, keeping, reports
+    from diary.memory import finding, keeping
+    from diary.memory.wording import reports
 
     with opened() as home:
         _say_if_left_behind(home)
@@ -104,7 +105,8 @@ def compile(
     as_json: AsJson = False,
 ) -> None:
     """Print the context pack that a coding agent would get. It prints nothing when nothing is relevant."""
-    from diary.memory import packs, repos
+    from diary.memory import repos
+    from diary.memory.context import packs
 
     where = options.place(workspace)
     with opened() as home:
@@ -131,8 +133,8 @@ def publish(
 @app.command()
 def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = False) -> None:
     """Report a repo's stage, score and contradictions."""
-    from diary.memory import reports
-    from diary.memory.quality import assess
+    from diary.memory.upkeep.quality import assess
+    from diary.memory.wording import reports
 
     with opened() as home:
         found = assess(home, OWNER, options.place(workspace).name, scope)
@@ -146,7 +148,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run retrieval cases against the packs. It fails if any case does."""
-    from diary.memory import evaluation
+    from diary.memory.context import evaluation
 
     cases = evaluation.cases(options.read(file), options.name_of(file))
     with opened() as home:

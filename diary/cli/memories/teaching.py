@@ -14,7 +14,7 @@ from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.memory.drafts import Origin
-    from diary.memory.settling import Settled
+    from diary.memory.reconciling import Settled
 
 app = typer.Typer()
 
@@ -140,7 +140,8 @@ def summarize(
     as_json: AsJson = False,
 ) -> None:
     """Save the summary of an agent session. A later one for the same --session replaces it."""
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
+    from diary.memory.wording import notices
 
     summary, origin = options.text_of(text), _origin("command", workspace, False, session)
     with opened() as home:
@@ -153,7 +154,8 @@ def scan(
     folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "", as_json: AsJson = False
 ) -> None:
     """Learn a repo's package manager, commands and written rules."""
-    from diary.memory import reports, repos
+    from diary.memory import repos
+    from diary.memory.wording import reports
 
     where = options.place(folder)
     with opened() as home:
@@ -187,13 +189,13 @@ def _origin(source: str, workspace: str, everywhere: bool, session: str | None) 
 
 
 def _one(settled: Settled, as_json: bool) -> None:
-    from diary.memory import notices
+    from diary.memory.wording import notices
 
     options.report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
 
 
 def _several(settled: list[Settled], as_json: bool) -> None:
-    from diary.memory import notices
+    from diary.memory.wording import notices
 
     lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]
     options.report(as_json, [notices.as_json(one) for one in settled], *lines)

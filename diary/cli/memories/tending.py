@@ -26,7 +26,8 @@ def edit(
     as_json: AsJson = False,
 ) -> None:
     """Change a memory. What it was stays in its history."""
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
+    from diary.memory.wording import notices
 
     new = options.text_of(text) if text else None
     with opened() as home:
@@ -44,7 +45,8 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Move a memory to a workspace, or make it global."""
-    from diary.memory import drafts, keeping, notices
+    from diary.memory import drafts, keeping
+    from diary.memory.wording import notices
 
     if not workspace and not everywhere:
         raise BadInput("Say where to: `global`, `.` for this repo, or another workspace.")
@@ -66,7 +68,8 @@ def forget(id: Id) -> None:
 @app.command()
 def restore(id: Id, revision: Annotated[int | None, typer.Option(help="From `recall memory show`.")] = None) -> None:
     """Take a memory out of the trash, or bring an earlier text back."""
-    from diary.memory import keeping, notices
+    from diary.memory import keeping
+    from diary.memory.wording import notices
 
     with opened() as home:
         settled = keeping.restore(home, OWNER, id) if revision is None else keeping.revert(home, OWNER, id, revision)
@@ -76,7 +79,8 @@ def restore(id: Id, revision: Annotated[int | None, typer.Option(help="From `rec
 @app.command()
 def confirm(id: Id, as_json: AsJson = False) -> None:
     """Put a candidate in force, or one that was rejected or superseded."""
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     if _done_on_server("confirm", id, as_json):
         return
@@ -88,7 +92,8 @@ def confirm(id: Id, as_json: AsJson = False) -> None:
 @app.command()
 def reject(id: Id, as_json: AsJson = False) -> None:
     """Undo a memory for good. What it superseded comes back, and it is not learned again."""
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     if _done_on_server("reject", id, as_json):
         return
@@ -105,7 +110,8 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a memory, which moves its confidence."""
-    from diary.memory import learning, notices
+    from diary.memory import learning
+    from diary.memory.wording import notices
 
     with opened() as home:
         memory = learning.outcome(home, OWNER, id, result, session)

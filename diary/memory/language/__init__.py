@@ -1,1 +1,1 @@
-"""The words that the text analysis knows, apart from its logic. All are folded: lower case, without accents."""
+"""The words that the text analysis knows, and how a text is split into them. All are lower case, without accents."""

@@ -1,6 +1,6 @@
 """English. Apostrophes are left out, as `vocabulary.words` leaves them out."""
 
-from diary.memory.language.cues import Cues, Language, listed
+from diary.memory.language.word_kinds import Cues, Language, listed
 
 _PLACE = "repo/project/codebase/team/company/monorepo/org/shop/house"
 _WORK = "commit/push/pr/merge/change/edit/release/deploy/task/feature/refactor/fix/step"

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from diary.memory import directives, prose, statements, vocabulary
+from diary.memory.capture import directives, prose, statements
+from diary.memory.capture.sentences import LONGEST_STATEMENT
+from diary.memory.language import vocabulary
 from diary.memory.language.czech import NEGATED
+from diary.memory.language.subjects import subjects
 from diary.memory.masking import mask
 from diary.memory.scanning.tree import Tree
-from diary.memory.sentence_reading import LONGEST_STATEMENT
-from diary.memory.subjects import subjects
 
 _FOR_AGENTS = (
     "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules",

@@ -61,7 +61,7 @@ def note_end(conn: Connection, name: str, now: datetime) -> None:
 
 def _withdraw_memories(conn: Connection, names: Collection[str], now: datetime) -> None:
     """Those first said here. One that was known before stays, without the words that it was repeated in."""
-    from diary.memory import tasks
+    from diary.memory.upkeep import tasks
 
     events = memory_events.c
     said_here = (events.kind == record.STATED) & one_of(events.session, names) & events.scope.is_(None)

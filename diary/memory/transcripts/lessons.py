@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from diary.memory import statements
+from diary.memory.capture import statements
 from diary.memory.transcripts.messages import AGENT, PERSON, Message
 from diary.words import fold, one_line
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
-from diary.memory.packs import tokens
+from diary.memory.context.packs import tokens
 from diary.memory.transcripts.messages import PERSON, Message
 from diary.words import counted, minute, one_line
 

@@ -11,9 +11,10 @@ from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import drafts, record, settling, statements
+from diary.memory import drafts, reconciling, record
+from diary.memory.capture import statements
 from diary.memory.drafts import Draft, Origin
-from diary.memory.settling import Settled
+from diary.memory.reconciling import Settled
 from diary.memory.transcripts import families
 from diary.memory.transcripts.harvest import CORRECTION, PROMOTED, REJECTED, STATUSES, UNREVIEWED
 from diary.memory.transcripts.messages import FAILED
@@ -86,7 +87,7 @@ def promote(home: Home, caller: Caller, item_id: int, text: str = "", type: str 
         origin = Origin(families.PROMOTED, item.workspace, item.session)
         new = Draft(text, type or guess, confidence=confidence).memory(Audience(None, item.restricted), origin, now)
         evidence = f"Past work #{item.message_id}" + (f"; tests {item.tests}" if item.tests else "")
-        settled = settling.settle(conn, new, record.Event(now, record.STATED, evidence, item.session))
+        settled = reconciling.settle(conn, new, record.Event(now, record.STATED, evidence, item.session))
         _decide(conn, item, PROMOTED, now, settled.memory.uid)
     home.search.after_write()
     return settled

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from diary.memory import packs, prose
+from diary.memory.capture import prose
+from diary.memory.context import packs
 from diary.memory.transcripts import records
 from diary.memory.transcripts.files import Record
 from diary.memory.transcripts.messages import AGENT, FAILED, PASSED, PERSON, SUBAGENT

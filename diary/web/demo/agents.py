@@ -11,7 +11,8 @@ from diary.access import activity, keys
 from diary.access.caller import CODING, OWNER, Caller, Level
 from diary.home import Home
 from diary.journal import listing
-from diary.memory import keeping, sessions
+from diary.memory import keeping
+from diary.memory.context import sessions
 from diary.memory.drafts import Draft, Origin
 from diary.web.demo import past_work
 from diary.web.demo.writing import SCOPE, at

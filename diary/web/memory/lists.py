@@ -6,9 +6,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.errors import BadInput
-from diary.memory import drafts, finding, quality
+from diary.memory import drafts, finding
 from diary.memory.record import TYPES
 from diary.memory.transcripts import finding as past_work
+from diary.memory.upkeep import quality
 from diary.web import highlight
 from diary.web.memory import shelf
 from diary.web.memory.shelf import PAGE

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.memory import graph, map_reports, topics
-from diary.memory.graph import Edge, Graph, Node
-from diary.memory.mentions import Name
+from diary.memory.maps import graph, topics
+from diary.memory.maps.graph import Edge, Graph, Node
+from diary.memory.maps.mentions import Name
+from diary.memory.wording import map_reports
 from diary.web.memory import shelf
 from diary.web.pages import page
 from diary.web.visit import Visit

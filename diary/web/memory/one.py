@@ -8,10 +8,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.access import hashes
-from diary.memory import drafts, finding, graph, keeping, learning, notices, repos, tasks
+from diary.memory import drafts, finding, keeping, learning, repos
+from diary.memory.maps import graph
+from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
-from diary.memory.settling import Settled
 from diary.memory.transcripts import families
+from diary.memory.upkeep import tasks
+from diary.memory.wording import notices
 from diary.web.memory import shelf
 from diary.web.pages import action, page
 from diary.web.visit import Visit

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.memory import attendance
+from diary.memory.context import session_log
 from diary.memory.transcripts import finding, history
 from diary.overview import activity
 from diary.web import access_log
@@ -28,7 +28,7 @@ def listed(visit: Visit) -> Response:
     """A few of each kind, or with `only` a whole page of one."""
     here, offset, only = shelf.chosen(visit), visit.number("offset", 0), visit.text("only")
     most, asked = PAGE if only else FEW, (visit.home, visit.caller, here.workspace)
-    hooked = attendance.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
+    hooked = session_log.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
     past = history.sessions(*asked, most + 1, offset) if here.has_past_work and only != "hooks" else []
     return shelf.render(visit, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
 
@@ -38,7 +38,7 @@ def turn(visit: Visit) -> Response:
 
 
 def view(visit: Visit) -> Response:
-    return shelf.render(visit, "session", account=attendance.account(visit.home, visit.caller, visit.number("id")))
+    return shelf.render(visit, "session", account=session_log.account(visit.home, visit.caller, visit.number("id")))
 
 
 def timeline(visit: Visit) -> Response:

@@ -6,7 +6,8 @@ from starlette.responses import Response
 
 from diary.access.caller import ALL_SCOPES
 from diary.journal import tags
-from diary.memory import attendance, drafts, finding
+from diary.memory import drafts, finding
+from diary.memory.context import session_log
 from diary.web import prose, shown
 from diary.web.visit import Visit
 
@@ -50,7 +51,7 @@ def chosen(visit: Visit) -> Shelf:
     drafts.check_name(asked, "workspace")
     visit.caller.require_own(scope)
     own = scope if scope and scope != ALL_SCOPES and visit.caller.privileged else None
-    counts: dict[str | None, int] = dict.fromkeys(attendance.worked_in(visit.home, visit.caller, own), 0)
+    counts: dict[str | None, int] = dict.fromkeys(session_log.worked_in(visit.home, visit.caller, own), 0)
     counts |= finding.workspaces(visit.home, visit.caller, own)
     fullest = sorted(counts, key=lambda name: (name is None, -counts[name], name))[:MOST_WORKSPACES]
     return Shelf("" if asked == drafts.EVERY else asked, own, {name or drafts.GLOBAL: counts[name] for name in fullest})

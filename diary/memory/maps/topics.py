@@ -12,12 +12,13 @@ from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.journal import tags
-from diary.memory import cues, drafts, finding, graph, mentions
+from diary.memory import cues, drafts, finding
 from diary.memory.finding import Selection
 from diary.memory.language.czech import CZECH
 from diary.memory.language.english import ENGLISH
+from diary.memory.language.subjects import subjects
+from diary.memory.maps import graph, mentions
 from diary.memory.record import ACTIVE
-from diary.memory.subjects import subjects
 from diary.memory.transcripts.messages import AGENT, PERSON
 from diary.store.memory_tables import memories
 from diary.store.transcript_tables import transcript_messages

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, Memory
-from diary.memory.settling import Settled
 from diary.words import one_line
 
 

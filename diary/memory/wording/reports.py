@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from diary.memory.finding import Detail
-from diary.memory.quality import Quality
 from diary.memory.repos import Scanned
+from diary.memory.upkeep.quality import Quality
 from diary.words import counted, minute, one_line
 
 MOST_EVENTS, MOST_LINKS = 20, 20

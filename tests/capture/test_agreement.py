@@ -1,7 +1,7 @@
 import pytest
 
-from diary.memory.stance import Stance, keys, relation, stance
-from diary.memory.subjects import subjects
+from diary.memory.capture.agreement import Stance, keys, relation, stance
+from diary.memory.language.subjects import subjects
 
 PAIRS = """
 reversed | don't use npm, use pnpm | don't use pnpm, use npm

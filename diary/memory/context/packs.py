@@ -18,7 +18,8 @@ from diary.access import activity, scopes
 from diary.access.caller import CODING, Caller, Level, visible
 from diary.errors import BadInput, StoreError
 from diary.home import Home
-from diary.memory import drafts, overruling, record, relevance
+from diary.memory import drafts, record
+from diary.memory.context import overruled_commands, relevance
 from diary.memory.record import ACTIVE, Memory
 from diary.memory.transcripts import history
 from diary.search.request import Among, Request
@@ -114,7 +115,7 @@ def for_workspace(
     conn: Connection, reader: Caller, workspace: str | None, now: datetime, budget: int, shown: Collection[int] = ()
 ) -> Pack:
     """The sections take turns, and rules take three, so that a hundred rules cannot crowd out the test command."""
-    among = overruling.narrowed(conn, _applying(reader, workspace))
+    among = overruled_commands.narrowed(conn, _applying(reader, workspace))
     weight = relevance.weight(now) * func.iif(memories.c.workspace.is_(None), 0.9, 1.0)
     columns: list[Sequence[int]] = []
     for section in SECTIONS:
@@ -148,7 +149,7 @@ def for_prompt(
 ) -> Pack:
     among = _applying(reader, workspace)
     ranked = dict.fromkeys([*also[:1], *relevance.about(conn, among, prompt, now), *also])
-    best = overruling.upheld(conn, among, record.in_order(conn, ranked, among))[:MOST_FOR_A_PROMPT]
+    best = overruled_commands.upheld(conn, among, record.in_order(conn, ranked, among))[:MOST_FOR_A_PROMPT]
     return _unseen(_fit(best, len(best), budget), shown, budget)
 
 

@@ -19,11 +19,13 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, quoted
 from diary.home import Home
 from diary.journal import tags
-from diary.memory import drafts, finding, graph, keeping, learning, likeness, record, settling
+from diary.memory import drafts, finding, keeping, learning, reconciling, record
 from diary.memory.drafts import Draft, Origin
 from diary.memory.finding import Selection
+from diary.memory.maps import graph
 from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.memory.transcripts import families
+from diary.memory.upkeep import duplicates
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
 
@@ -44,7 +46,7 @@ ASKS = {
     HISTORY: "These are summaries of older sessions. Condense them into one paragraph that keeps each decision.",
 }
 # A scan replaces its findings, and erasing past work must find all that came of it.
-_LEFT_ALONE = settling.SCAN, families.PROMOTED
+_LEFT_ALONE = reconciling.SCAN, families.PROMOTED
 _ID = re.compile(rf"({'|'.join(ASKS)})((?:-\d{{1,18}}){{2,{MOST_ORIGINALS}}})\.[0-9a-f]{{8}}", re.ASCII)
 
 
@@ -101,7 +103,7 @@ def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory,
                 record.link(conn, new, "references", old)
             else:
                 _inherit_links(conn, task, old, new)
-                settling.supersede(conn, new, old, now)
+                reconciling.supersede(conn, new, old, now)
     home.search.after_write()
     return new, task
 
@@ -149,7 +151,7 @@ def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterat
     summaries = sorted((memory for memory in shelf if memory.type == "summary"), key=lambda memory: memory.saved_at)
     asked = {number for number, event in events if event.kind == SKIPPED and event.text.startswith(HISTORY)}
     older = [memory for memory in summaries[:-FRESH_SUMMARIES] if memory.id not in asked]
-    groups = [(MERGE, group) for group in likeness.groups([m for m in shelf if _can_merge(m)], MOST_MERGED)]
+    groups = [(MERGE, group) for group in duplicates.groups([m for m in shelf if _can_merge(m)], MOST_MERGED)]
     groups.append((HISTORY, sorted(_fitting(older), key=lambda memory: memory.id)))
     by_id = {memory.id: memory for memory in shelf if memory.type != "summary"}
     saved: dict[str, dict[int, datetime]] = defaultdict(dict)
@@ -185,7 +187,9 @@ def _task(conn: Connection, caller: Caller, task_id: str) -> Task:
     fits = len(originals) >= LEAST[task.kind] and len({(m.audience, m.workspace) for m in originals}) == 1
     fits = fits and not any(memory.source in _LEFT_ALONE for memory in originals)
     if task.kind == MERGE:
-        fits = fits and all(map(_can_merge, originals)) and all(likeness.alike(*p) for p in combinations(originals, 2))
+        fits = (
+            fits and all(map(_can_merge, originals)) and all(duplicates.alike(*p) for p in combinations(originals, 2))
+        )
     if not fits or (task.kind == HISTORY and any(memory.type != "summary" for memory in originals)):
         raise BadInput("Those memories do not belong together. List the tasks to get one.")
     return task
@@ -200,10 +204,10 @@ def _merged(conn: Connection, task: Task, new: Memory) -> Memory:
     originals = task.originals
     if new.destructive:
         raise BadInput("The answer is a destructive rule, and the originals are not. Keep to what they say.")
-    if not all(likeness.keeps_to(new.text, old.text) for old in originals):
+    if not all(duplicates.keeps_to(new.text, old.text) for old in originals):
         raise BadInput("The answer drops or reverses what an original says. Keep its names, numbers and negations.")
-    same, opposed = settling.rivals(conn, new)
-    standing = {old.id for original in originals for old in settling.rivals(conn, original)[1]}
+    same, opposed = reconciling.rivals(conn, new)
+    standing = {old.id for original in originals for old in reconciling.rivals(conn, original)[1]}
     for old in [*(m for m in same if m.status == REJECTED), *(m for m in opposed if m.status == ACTIVE)]:
         if old.id not in standing:
             how = "repeats the rejected" if old.status == REJECTED else "contradicts"

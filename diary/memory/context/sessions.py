@@ -10,12 +10,14 @@ from sqlalchemy import Connection, delete, insert, select, update
 from diary.access.caller import Caller, visible
 from diary.errors import StoreError
 from diary.home import Home
-from diary.memory import keeping, learning, notices, packs
+from diary.memory import keeping, learning
+from diary.memory.context import packs
+from diary.memory.context.packs import Pack
 from diary.memory.drafts import Origin
-from diary.memory.packs import Pack
+from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, Memory
-from diary.memory.settling import Settled
 from diary.memory.transcripts import consent, families
+from diary.memory.wording import notices
 from diary.store.memory_tables import agent_sessions
 
 START_BUDGET, PROMPT_BUDGET = 800, 400

@@ -9,10 +9,11 @@ from sqlalchemy import Connection, func, select
 from diary.access import activity, scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
 from diary.home import Home
-from diary.memory import drafts, record, settling, stance
+from diary.memory import drafts, reconciling, record
+from diary.memory.capture import agreement
 from diary.memory.learning import OUTCOMES
+from diary.memory.reconciling import Stage
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Memory
-from diary.memory.settling import Stage
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
 
@@ -58,7 +59,7 @@ def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None 
             .group_by(memory_events.c.kind)
         )
         outcomes = dict.fromkeys(OUTCOMES, 0) | {kind: count for kind, count in results}
-        stage = settling.stage(conn, seen, workspace)
+        stage = reconciling.stage(conn, seen, workspace)
         pairs = _contradictions(conn, [memory for memory in active if memory.type in CHOICE_TYPES])
     activity.read("memory", *(memory.id for pair in pairs for memory in pair))
     statuses = {ACTIVE: 0, CANDIDATE: 0} | Counter(memory.status for memory in here)
@@ -78,14 +79,14 @@ def _contradictions(conn: Connection, rules: list[Memory]) -> list[tuple[Memory,
     """A workspace's exception to a global rule is none."""
     by_key: dict[str, list[int]] = defaultdict(list)
     for at, rule in enumerate(rules):
-        for key in stance.keys(rule.text):
+        for key in agreement.keys(rule.text):
             by_key[key].append(at)
     near = {pair for sharing in by_key.values() for pair in combinations(sharing[-MOST_PER_KEY:], 2)}
-    stances = {at: stance.stance(rules[at].text) for at in {at for pair in near for at in pair}}
+    stances = {at: agreement.stance(rules[at].text) for at in {at for pair in near for at in pair}}
     ends = select(memory_links.c.from_id, memory_links.c.to_id).where(memory_links.c.relation == "overrides")
     exceptions = {frozenset(row) for row in conn.execute(ends)}
     return [
         (rules[a], rules[b])
         for a, b in sorted(near)
-        if stance.relation(stances[a], stances[b]) == "reversed" and {rules[a].id, rules[b].id} not in exceptions
+        if agreement.relation(stances[a], stances[b]) == "reversed" and {rules[a].id, rules[b].id} not in exceptions
     ]

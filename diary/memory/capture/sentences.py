@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from diary.memory import directives, vocabulary
-from diary.memory.clauses import Force, Setting
-from diary.memory.language.cues import Language
+from diary.memory.capture import directives
+from diary.memory.capture.clauses import Force, Setting
+from diary.memory.capture.prose import Sentence
+from diary.memory.language import vocabulary
 from diary.memory.language.czech import CZECH, NEGATED
-from diary.memory.prose import Sentence
-from diary.memory.subjects import subjects
+from diary.memory.language.subjects import subjects
+from diary.memory.language.word_kinds import Language
 
 LONGEST_STATEMENT = 500
 

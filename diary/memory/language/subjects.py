@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from diary.memory import vocabulary
-from diary.memory.language import software
+from diary.memory.language import software, vocabulary
 
 _MOST_CHARACTERS = 8192
 # Two words whose topic is not that of either one. An empty topic is none.

@@ -10,9 +10,11 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
-from diary.memory import keeping, learning, notices, packs, payloads, repos, sessions
+from diary.memory import keeping, learning, payloads, repos
+from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
+from diary.memory.wording import notices
 
 PROMPT_CHARS = 10_000
 
@@ -137,7 +139,7 @@ def _save(home: Home, caller: Caller, asked: _Save) -> Answer:
 
 
 def _quality(home: Home, caller: Caller, asked: _Quality) -> Answer:
-    from diary.memory import quality
+    from diary.memory.upkeep import quality
 
     return quality.assess(home, caller, asked.origin("api").workspace, asked.scope).as_json()
 

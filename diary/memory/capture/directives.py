@@ -6,11 +6,11 @@ hand; and nothing limits it to the present task.
 
 import re
 
-from diary.memory import norms
-from diary.memory.clauses import Force, Setting, names_tool
-from diary.memory.language.cues import Language
+from diary.memory.capture import indirect_rules
+from diary.memory.capture.clauses import Force, Setting, names_tool
+from diary.memory.capture.imperatives import in_fixed_order, in_free_order
 from diary.memory.language.czech import NEGATED
-from diary.memory.orders import in_fixed_order, in_free_order
+from diary.memory.language.word_kinds import Language
 
 _IN_FILE = (
     r"\b(?:in|to|from|v|do) `?[\w/.-]{1,80}\.(?:py|[jt]sx?|go|rs|rb|java|css|html|vue)\b"
@@ -63,7 +63,7 @@ def force(words: list[str], raw: str, setting: Setting) -> Force:
     order = in_free_order if language.free_order else in_fixed_order
     found = order(words, setting, particular)
     if found is None:
-        found = norms.force(words, setting, particular)
+        found = indirect_rules.force(words, setting, particular)
     return Force.EXPLICIT if found and setting.lasting else found
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from diary.memory import cues, stance, vocabulary
+from diary.memory import cues
+from diary.memory.capture import agreement
+from diary.memory.language import vocabulary
 from diary.memory.language.czech import NEGATED
 from diary.memory.record import Memory
 
@@ -73,9 +75,9 @@ def keeps_to(merged: str, original: str) -> bool:
 
 
 def _opposed(one: str, other: str) -> bool:
-    a, b = stance.stance(one), stance.stance(other)
+    a, b = agreement.stance(one), agreement.stance(other)
     crossed = (a.favours - a.forbids) & (b.forbids - b.favours) or (b.favours - b.forbids) & (a.forbids - a.favours)
-    if _gist(one).negative != _gist(other).negative or crossed or stance.relation(a, b) == "reversed":
+    if _gist(one).negative != _gist(other).negative or crossed or agreement.relation(a, b) == "reversed":
         return True
     # "Safe" and "unsafe".
     words, others = set(vocabulary.words(one)), set(vocabulary.words(other))

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from diary.memory import vocabulary
-from diary.memory.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
-from diary.memory.language.cues import Language
+from diary.memory.capture.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
+from diary.memory.language import vocabulary
 from diary.memory.language.czech import INFINITIVES, NEGATED, PARTICIPLES, REFLEXIVES
+from diary.memory.language.word_kinds import Language
 
 
 def _is_subject(words: list[str], language: Language) -> bool:

@@ -4,9 +4,9 @@ from enum import IntEnum
 from itertools import combinations
 from typing import NamedTuple
 
-from diary.memory import vocabulary
-from diary.memory.language.cues import Language
-from diary.memory.subjects import subjects
+from diary.memory.language import vocabulary
+from diary.memory.language.subjects import subjects
+from diary.memory.language.word_kinds import Language
 
 
 class Force(IntEnum):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from diary.access.caller import Caller
 from diary.errors import BadInput
 from diary.home import Home
-from diary.memory import packs, payloads
+from diary.memory import payloads
+from diary.memory.context import packs
 from diary.words import fold
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from diary.memory import stance, vocabulary
-from diary.memory.language import software
+from diary.memory.capture import agreement
+from diary.memory.language import software, vocabulary
 from diary.words import fold
 
 TOOL, LIBRARY, FILE = "tool", "library", "file"
@@ -113,7 +113,7 @@ def _said(text: str, is_rule: bool) -> Said:
 
 def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
     """A ban counts only when it is of names alone: "never run pytest in parallel" forbids one way of using it."""
-    rule = stance.stance(sentence)
+    rule = agreement.stance(sentence)
     banned = [name for name in here if any(_is_term(name, term) for term in rule.forbids)]
     used = [name for name in here if name not in banned and any(_is_term(name, term) for term in rule.favours)]
     outright = all(any(_is_term(name, term) for name in banned) for term in rule.forbids)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from diary.memory import prose, vocabulary
-from diary.memory.clauses import Force
-from diary.memory.language.cues import Language
+from diary.memory.capture import prose
+from diary.memory.capture.clauses import Force
+from diary.memory.capture.prose import Sentence
+from diary.memory.capture.sentences import LONGEST_STATEMENT, Reading, gives_order, read
+from diary.memory.language import vocabulary
 from diary.memory.language.czech import NEGATED
+from diary.memory.language.word_kinds import Language
 from diary.memory.masking import mask
-from diary.memory.prose import Sentence
-from diary.memory.sentence_reading import LONGEST_STATEMENT, Reading, gives_order, read
 
 # Of a longer prompt only the two ends are read: what lies between them was pasted.
 PROMPT_CHARACTERS = 8192

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from diary.memory.language import chinese, software
-from diary.memory.language.cues import Cues, Language
 from diary.memory.language.czech import CZECH, NEGATED
 from diary.memory.language.english import ENGLISH
+from diary.memory.language.word_kinds import Cues, Language
 from diary.words import fold
 
 _WORD = r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+"

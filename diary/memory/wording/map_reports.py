@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from diary.memory.graph import Graph, Neighbourhood
-from diary.memory.mentions import MENTIONS
+from diary.memory.maps.graph import Graph, Neighbourhood
+from diary.memory.maps.mentions import MENTIONS
+from diary.memory.maps.topics import Topic, TopicMap
 from diary.memory.record import Memory
-from diary.memory.tasks import SESSION, Task
-from diary.memory.topics import Topic, TopicMap
+from diary.memory.upkeep.tasks import SESSION, Task
 from diary.words import counted, one_line
 
 MOST_IDS = 5

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from diary import limits
 from diary.journal import tags as tagging
-from diary.memory import cues, record, stance
+from diary.memory import cues, record
+from diary.memory.capture import agreement
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, KEPT, REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_cues, memory_events
@@ -92,13 +93,13 @@ def rivals(conn: Connection, memory: Memory) -> tuple[list[Memory], list[Memory]
         .limit(MOST_RIVALS)
     )
     same, opposed = [], []
-    own = stance.stance(memory.text) if is_rule else None
+    own = agreement.stance(memory.text) if is_rule else None
     for old in record.where(conn, one_of(memories.c.id, {*worded, *keyed})):
         if old.id in worded:
             # A note that happens to have a rule's words is no rule.
             relation = "same" if is_rule == (old.type in CHOICE_TYPES) else "unrelated"
         else:
-            relation = stance.relation(old.text, own) if own else "unrelated"
+            relation = agreement.relation(old.text, own) if own else "unrelated"
         if relation == "same" and (old.destructive == memory.destructive):
             same.append(old)
         elif relation == "reversed" and old.status != REJECTED:

@@ -11,9 +11,10 @@ from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.home import Home
-from diary.memory import cues, drafts, finding, mentions, record
+from diary.memory import cues, drafts, finding, record
 from diary.memory.finding import Link, Selection
-from diary.memory.mentions import FORBIDS, USES, Name, Said
+from diary.memory.maps import mentions
+from diary.memory.maps.mentions import FORBIDS, USES, Name, Said
 from diary.memory.record import ACTIVE, CHOICE_TYPES, Memory
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_cues, memory_links

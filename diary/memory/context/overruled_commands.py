@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, and_, select
 
-from diary.memory import cues, record, stance, vocabulary
+from diary.memory import cues, record
+from diary.memory.capture import agreement
+from diary.memory.language import vocabulary
+from diary.memory.reconciling import MOST_RIVALS, SCAN
 from diary.memory.record import CHOICE_TYPES, Memory
-from diary.memory.settling import MOST_RIVALS, SCAN
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_cues
 
@@ -40,4 +42,4 @@ def _is_ruled_out(conn: Connection, among: ColumnElement[bool], tool: str) -> bo
     # As an EXISTS, so that SQLite starts from the cues and not from the whole workspace.
     taught = memories.c.id == memory_cues.c.memory_id, memories.c.source != SCAN, memories.c.type.in_(CHOICE_TYPES)
     ids = conn.scalars(near.where(select(1).where(*taught, among).exists()).limit(MOST_RIVALS)).all()
-    return any(stance.relation(rule.text, choice) == "reversed" for rule in record.in_order(conn, ids))
+    return any(agreement.relation(rule.text, choice) == "reversed" for rule in record.in_order(conn, ids))

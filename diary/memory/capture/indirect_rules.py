@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from diary.memory.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
-from diary.memory.language.cues import Language
+from diary.memory.capture.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
 from diary.memory.language.czech import NEGATED
+from diary.memory.language.word_kinds import Language
 
 
 def force(words: list[str], setting: Setting, particular: bool) -> Force:

@@ -9,11 +9,11 @@ from functools import cache, lru_cache
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from diary.memory import directives, vocabulary
-from diary.memory.language import software
-from diary.memory.language.cues import Cues, Language
+from diary.memory.capture import directives
+from diary.memory.language import software, vocabulary
 from diary.memory.language.czech import ENGLISH_STEMS, NEGATED
 from diary.memory.language.english import ENGLISH
+from diary.memory.language.word_kinds import Cues, Language
 
 Relation = Literal["same", "reversed", "unrelated"]
 

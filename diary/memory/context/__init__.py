@@ -1,0 +1,1 @@
+"""What an agent is told: context packs, and the agent sessions that get them."""

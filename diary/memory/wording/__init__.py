@@ -1,0 +1,1 @@
+"""Answers as text, which the tools, the commands and the hooks share."""
