@@ -7,7 +7,7 @@ from diary.clock import Clock, system_clock
 from diary.config import home_folder
 from diary.home import Home
 from diary.overview import indexing
-from diary.transfer import backups
+from diary.transfer.backup import daily
 
 Progress = Callable[[str, int, Iterable[int]], object]
 """Runs long work: takes its title, its size, and the steps it is done in."""
@@ -30,4 +30,4 @@ def begin_chores(home: Home) -> None:
 
     home.search.start()
     watcher.start(home)
-    backups.keep_daily(home)
+    daily.keep_daily(home)

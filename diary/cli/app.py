@@ -11,13 +11,13 @@ from diary.cli import (
     access,
     backup,
     cycle,
-    data,
     demo,
     exporting,
     health,
     health_sync,
     hook,
     importing,
+    indexing,
     keys,
     memory,
     migraine,
@@ -47,7 +47,7 @@ app.command()(reading.day)
 app.command()(writing.restrict)
 app.command("import")(importing.import_)
 app.command()(exporting.export)
-app.command()(data.reindex)
+app.command()(indexing.reindex)
 app.add_typer(backup.app)
 app.add_typer(web.app)
 app.add_typer(demo.app)

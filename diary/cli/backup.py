@@ -19,7 +19,7 @@ from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
 from diary.home import Home
 from diary.startup import open_home
-from diary.transfer import backups
+from diary.transfer.backup import daily, taking
 from diary.words import counted
 
 backup = typer.Typer()
@@ -55,7 +55,7 @@ def take(
         warn_if_elsewhere(home)
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
-        taken = backups.take_if_due(home) if if_due else backups.take(home, OWNER)
+        taken = daily.take_if_due(home) if if_due else taking.take(home, OWNER)
     if taken is None:
         return say_json({"path": None}) if as_json else say("Today has its snapshot, or it is being taken.")
     if as_json:
@@ -71,13 +71,13 @@ def take(
 def list_(as_json: AsJson = False) -> None:
     """List the backups, newest first. It works when the database does not."""
     config_file = ConfigFile(home_folder())
-    found = backups.listed(config_file)
+    found = taking.listed(config_file)
     if as_json:
         say_json([stamped(asdict(each)) for each in found])
     elif found:
         rows = [[each.at, each.kind, _megabytes(each.size), each.path.name] for each in found]
         say_table(["Taken", "Kind", "Size", "File"], rows, None)
-        say(f"They are in {backups.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
+        say(f"They are in {taking.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
     else:
         say("There is no backup yet. `recall backup` takes one.")
 
@@ -93,11 +93,11 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put a backup in the diary's place. It verifies first, and keeps what it replaces. Servers may keep running."""
-    from diary.transfer import restoring
+    from diary.transfer.backup import restoring
 
     gc.enable()
     config_file = ConfigFile(home_folder())
-    listed = backups.folder(config_file) / file
+    listed = taking.folder(config_file) / file
     report = restoring.restore(
         config_file,
         OWNER,
@@ -143,7 +143,7 @@ def empty(
             if worded(held) and not yes and sys.stdin.isatty():
                 typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
             held = bin_.empty(home, OWNER)
-        copies = len(backups.listed(home.config_file))
+        copies = len(taking.listed(home.config_file))
     if as_json:
         return say_json(asdict(held) | {"erased": not dry_run, "backups": copies})
     say(f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty.")
@@ -153,7 +153,7 @@ def empty(
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
-    from diary.transfer import bundle
+    from diary.transfer.backup import bundle
 
     packed = bundle.pack(home, OWNER, target, replace=replace)
     if as_json:

@@ -10,7 +10,7 @@ from typer._click.globals import get_current_context
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.home import Home
-from diary.transfer import backups
+from diary.transfer.backup import daily
 
 # A server's calls are recorded one by one, and reading the log is not worth a row in it.
 _UNRECORDED = ("", "serve", "activity")
@@ -33,9 +33,9 @@ def kept(home: Home) -> Iterator[None]:
     finally:
         if action == "hourly":
             # Whatever became of its steps, and in this process: a service manager would end one left behind.
-            backups.try_daily(home)
+            daily.try_daily(home)
         elif name not in _WITHOUT_BACKUP:
-            backups.start_if_due(home)
+            daily.start_if_due(home)
 
 
 def _command() -> str:

@@ -10,7 +10,7 @@ import typer
 
 from diary.access import scopes
 from diary.access.caller import OWNER
-from diary.cli.data import build_vectors
+from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, quoted
 from diary.home import Home
@@ -170,12 +170,12 @@ def _list(home: Home, as_json: bool) -> None:
 
 
 def _undo(home: Home, which: str, as_json: bool) -> None:
-    from diary.transfer import backups
+    from diary.transfer.backup import taking
     from diary.transfer.imports import undoing
 
     home.db.require_local()
     one = undoing.find(home, OWNER, which)
-    before = backups.keep_aside(home, OWNER)
+    before = taking.keep_aside(home, OWNER)
     done = undoing.undo(home, OWNER, one)
     if as_json:
         say_json({"id": one.id, "removed": done["removed"], "kept": done["kept"], "backup": before})

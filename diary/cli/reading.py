@@ -6,8 +6,8 @@ import typer
 
 from diary import limits
 from diary.access.caller import OWNER
-from diary.cli.data import build_vectors
 from diary.cli.health import ROOM, day_json
+from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.journal import finding, listing

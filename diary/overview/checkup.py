@@ -2,13 +2,13 @@
 
 from diary.config import ConfigFile
 from diary.errors import StoreError
-from diary.store import backup
+from diary.store import copying
 
 
 def require_sound(config_file: ConfigFile) -> None:
     """It reads every page, and changes none."""
     path = config_file.resolve(config_file.current().database_path)
-    if fault := backup.damage(path):
+    if fault := copying.damage(path):
         raise StoreError(
             f"{path} is damaged ({fault}). `recall backup list` shows what `recall restore` can put in its place."
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from diary.errors import StoreError
 from diary.files import make_private
 from diary.store import snapshots
-from diary.store.backup import reading
+from diary.store.copying import reading
 from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from diary.files import private_folder
-from diary.store.backup import reading, snapshot
+from diary.store.copying import reading, snapshot
 
 FOLDER = "backups"
 ATTACHMENTS = "attachments"

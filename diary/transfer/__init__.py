@@ -1,1 +1,1 @@
-"""Moving data in and out."""
+"""Moving data in and out, and removing it for good."""

@@ -11,9 +11,9 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
-from diary.store import backup, opening, snapshots, swapping
+from diary.store import copying, opening, snapshots, swapping
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer import backups, bundle, restoring
+from diary.transfer.backup import bundle, restoring, taking
 
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|tmp\w{8}\.partial")
 # What `files.replace_text` leaves if it is killed.
@@ -38,9 +38,9 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
     database, places = config_file.resolve(config.database_path), bundle.places(config_file)
     named = [
         *_database_files(database),
-        *(path for path in backups.folder(config_file).glob("*") if snapshots.is_ours(path.name)),
+        *(path for path in taking.folder(config_file).glob("*") if snapshots.is_ours(path.name)),
         *_attachments(home / ATTACHMENTS),
-        *_attachments(backups.folder(config_file) / ATTACHMENTS),
+        *_attachments(taking.folder(config_file) / ATTACHMENTS),
         *_downloads(config_file),
         *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
         *also,
@@ -80,7 +80,7 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
     home, staging = config_file.folder, restoring.staging_of(planned.database)
     above = {folder for path in planned.files for folder in path.parents}
     ours = {*above, *staging.rglob("*"), home, *(home / name for name in (ATTACHMENTS, snapshots.FOLDER, "models"))}
-    ours |= {backups.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
+    ours |= {taking.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
     for folder in sorted(ours, key=lambda path: -len(path.parts)):
         if folder.is_relative_to(home) or folder.is_relative_to(staging):
             with suppress(OSError):  # it holds something that is not ours
@@ -95,7 +95,7 @@ def _database_files(database: Path) -> Iterator[Path]:
     job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
     locks = database.parent.glob(f"{escape(database.name)}.*.lock")
     yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
-    yield backups.stamp_of(database)
+    yield taking.stamp_of(database)
     yield from _files_under(restoring.staging_of(database))
 
 
@@ -107,7 +107,7 @@ def _is_ours(database: Path) -> bool:
         if file.read(72)[68:] == opening.APPLICATION_ID.to_bytes(4):
             return True
     # The header may so far be in the log only.
-    with suppress(sqlite3.Error, StoreError), closing(backup.reading(database)) as conn:
+    with suppress(sqlite3.Error, StoreError), closing(copying.reading(database)) as conn:
         return bool(conn.execute("PRAGMA application_id").fetchone() == (opening.APPLICATION_ID,))
     return False
 

@@ -16,7 +16,7 @@ from diary.search import erasing, index
 from diary.store.database import one_of
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
-from diary.transfer import backups
+from diary.transfer.backup import taking
 
 _TRASHED = entries.c.trashed_at.is_not(None)
 
@@ -43,7 +43,7 @@ def empty(home: Home, caller: Caller) -> Contents:
     caller.require_privilege("empty the trash")
     removed, attached = 0, 0
     # A snapshot that is under way must still find the attachments that it names.
-    with home.db.lock(backups.LOCK):
+    with home.db.lock(taking.LOCK):
         while True:
             with home.db.write() as conn:
                 ids, hashes = _delete_some(conn)

@@ -8,12 +8,12 @@ from diary.access.caller import OWNER
 from diary.config import ConfigFile
 from diary.journal import attachments
 from diary.startup import open_home
-from diary.transfer import backups, restoring
+from diary.transfer.backup import restoring, taking
 from tests.support import Clock
 
 
 def snapshot(home):
-    return backups.take(home, OWNER).snapshot.path
+    return taking.take(home, OWNER).snapshot.path
 
 
 def restore(folder, source, **options):

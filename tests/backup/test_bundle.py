@@ -9,7 +9,7 @@ from diary.access import keys, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput
 from diary.health import tokens
-from diary.transfer import bundle
+from diary.transfer.backup import bundle
 from integrations.google_health.oauth import App, Grant
 from tests.backup.support import attach, restore, texts
 from tests.support import GUARDED, ORCHARD, OWNER, configure, in_process, recall, recall_json

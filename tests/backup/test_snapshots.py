@@ -10,7 +10,7 @@ from diary.access.caller import CODING
 from diary.errors import Refused, StoreError
 from diary.startup import begin_chores, open_home
 from diary.store import snapshots
-from diary.transfer import backups
+from diary.transfer.backup import daily, taking
 from tests.backup.support import attach, snapshot, spoil, sql, texts
 from tests.support import eventually, over_stdio, recall, recall_json
 
@@ -57,28 +57,28 @@ def test_neither_a_long_pause_nor_a_wrong_clock_costs_the_old_snapshots(diary, c
     clock.advance(days=5000)
     snapshot(diary.home)
     clock.advance(days=-4999)
-    assert backups.take_if_due(diary.home)
+    assert daily.take_if_due(diary.home)
     assert all(path.exists() for path in old)
 
 
 def test_of_many_in_one_second_the_newest_stay(diary):
     paths = [diary.write(f"entry {number}") and snapshot(diary.home) for number in range(5)]
     assert [path.exists() for path in paths] == [False, False, True, True, True]
-    assert len(texts(backups.listed(diary.home.config_file)[0].path)) == 5
+    assert len(texts(taking.listed(diary.home.config_file)[0].path)) == 5
 
 
 def test_the_daily_snapshot_is_taken_once_by_whoever_comes_first(diary, clock):
     with ThreadPoolExecutor(4) as pool:
-        assert sum(map(bool, pool.map(backups.take_if_due, [diary.home] * 4))) == 1
+        assert sum(map(bool, pool.map(daily.take_if_due, [diary.home] * 4))) == 1
     clock.advance(days=1)
-    assert backups.take_if_due(diary.home) and not backups.take_if_due(diary.home)
+    assert daily.take_if_due(diary.home) and not daily.take_if_due(diary.home)
 
 
 def test_a_server_takes_it_in_the_background(diary, monkeypatch):
-    monkeypatch.setattr(backups, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(daily, "FIRST_PAUSE_SECONDS", 0)
     diary.write("kept by the server")
     begin_chores(diary.home)
-    (taken,) = eventually(lambda: backups.listed(diary.home.config_file))
+    (taken,) = eventually(lambda: taking.listed(diary.home.config_file))
     assert texts(taken.path) == ["kept by the server"]
 
 
@@ -88,7 +88,7 @@ def test_the_hourly_job_takes_it(folder):
 
 
 def test_a_command_leaves_it_to_another_process_and_the_next_tells_of_a_failure(folder):
-    stamp = backups.stamp_of(folder / "recall.db")
+    stamp = taking.stamp_of(folder / "recall.db")
     recall("write", "only ever by command")
     assert not (folder / "backups").exists()
     os.utime(stamp, (0, 0))
@@ -135,4 +135,4 @@ def test_an_upgrade_bounds_its_copies(original, clock):
 
 def test_only_the_owner_takes_one(diary):
     with pytest.raises(Refused):
-        backups.take(diary.home, CODING)
+        taking.take(diary.home, CODING)

@@ -8,7 +8,8 @@ from diary.access import activity
 from diary.access.caller import OWNER
 from diary.memory.transcripts import review
 from diary.store import compacting
-from diary.transfer import backups, upkeep
+from diary.transfer import upkeep
+from diary.transfer.backup import daily, taking
 from tests.support import CODING, recall
 from tests.support.transcripts import Transcript, index
 
@@ -78,12 +79,12 @@ def test_a_file_of_an_earlier_release_is_rewritten_unasked_only_while_it_is_smal
 
 
 def test_it_follows_the_daily_backup_once_a_day_even_one_taken_by_hand(diary, clock):
-    for take in (backups.try_daily, lambda home: (backups.take(home, OWNER), backups.try_daily(home))):
+    for take in (daily.try_daily, lambda home: (taking.take(home, OWNER), daily.try_daily(home))):
         bloat(diary.home)
         take(diary.home)
         assert not compacting.space(diary.home.db).worth_it
         bloat(diary.home)
-        backups.try_daily(diary.home)
+        daily.try_daily(diary.home)
         assert compacting.space(diary.home.db).worth_it
         clock.advance(days=1)
 

@@ -20,7 +20,7 @@ from diary.health import status, tokens, weather
 from diary.home import Home
 from diary.overview import checkup, indexing
 from diary.startup import open_home
-from diary.transfer import backups
+from diary.transfer.backup import taking
 from diary.words import counted
 
 OLD_BACKUP = timedelta(days=7)
@@ -100,7 +100,7 @@ def _database(config_file: ConfigFile) -> Check:
     path = config_file.resolve(config_file.current().database_path)
     if existed := path.exists():
         checkup.require_sound(config_file)
-    elif backups.listed(config_file):
+    elif taking.listed(config_file):
         return Check(
             "database", "fail", f"{path} is gone, but it has backups: see `recall backup list` and `recall restore`."
         )
@@ -149,7 +149,7 @@ def _sync(home: Home) -> Check:
 
 
 def _backups(config_file: ConfigFile, home: Home | None) -> Check:
-    found, take = backups.listed(config_file), partial(backups.take, home, OWNER) if home else None
+    found, take = taking.listed(config_file), partial(taking.take, home, OWNER) if home else None
     if not found:
         return Check("backups", "warn", "There is none yet.", take)
     words = f"{counted(len(found), 'snapshot')}, the newest of {found[0].at:%Y-%m-%d}."

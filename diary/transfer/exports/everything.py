@@ -19,9 +19,9 @@ from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import entry_revisions
 from diary.store.transcript_tables import transcript_items, transcript_messages, transcript_sessions
-from diary.transfer import lines
+from diary.transfer import export_lines
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 
 Line = tuple[str, dict[str, Any]]
 
@@ -33,17 +33,17 @@ def write(view: View, to: Destination) -> None:
     files: dict[str, Attachment] = {}
 
     def texts() -> Iterator[str]:
-        yield json.dumps(lines.HEADER) + "\n"
+        yield json.dumps(export_lines.HEADER) + "\n"
         for kind, fields in _lines(view, files):
             to.counts[kind] += 1
             text = json.dumps({"type": kind, **fields}, ensure_ascii=False, default=lambda moment: moment.isoformat())
             yield (text if text.isascii() else text.translate(_LINE_ENDS)) + "\n"
 
-    to.write(lines.FILE, texts())
+    to.write(export_lines.FILE, texts())
     for sha256, file in files.items():
         ending = PurePosixPath(file.name).suffix.lower()
         name = sha256 + (ending if ending[1:].isalnum() and len(ending) < 10 else "")
-        to.copy(f"{lines.FILES}/{name}", attachments.path(view.home, sha256), file.name)
+        to.copy(f"{export_lines.FILES}/{name}", attachments.path(view.home, sha256), file.name)
 
 
 def _lines(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
@@ -87,7 +87,7 @@ def _version(row: Row[Any]) -> dict[str, Any]:
 def _past_work(view: View) -> Iterator[Line]:
     said, sessions, items = transcript_messages.c, transcript_sessions.c, defaultdict(list)
     for item in view.conn.execute(select(transcript_items).order_by(transcript_items.c.id)).mappings():
-        items[item["message_id"]].append({name: item[name] for name in lines.Item.model_fields})
+        items[item["message_id"]].append({name: item[name] for name in export_lines.Item.model_fields})
     own = said["id", "uid", "at", "day", "workspace", "folder", "branch", "speaker", "turn", "tests", "text"]
     of_session = sessions.name.label("session"), sessions.family, sessions.reason.label("restricted")
     query = select(*own, *of_session, (said.id <= sessions.harvested).label("harvested"))

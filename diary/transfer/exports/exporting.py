@@ -9,7 +9,7 @@ from diary.errors import BadInput
 from diary.home import Home
 from diary.transfer.exports import destination, everything, ical, markdown, spreadsheet
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 
 Format = Literal["jsonl", "markdown", "csv", "ical"]
 

@@ -8,7 +8,7 @@ from icalendar import Calendar, Event
 from diary.journal import calendar
 from diary.store.tables import day_notes
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 from diary.words import one_line
 
 

@@ -17,7 +17,7 @@ from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry
 from diary.store.tables import day_notes, entries
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 
 FILES = "attachments"
 SOURCE = "recall"

@@ -8,7 +8,7 @@ from datetime import date
 
 from diary.health import attacks, logs, metrics, values
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 
 LOGGED = ["period_start", "migraine", "migraine_severity", "migraine_scale", "medication", "notes"]
 

@@ -11,7 +11,7 @@ from sqlalchemy import exists
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
 from diary.transfer.exports import markdown
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 from diary.transfer.imports.run import Run
 from integrations.formats.dates import Dates
 from integrations.formats.diaries.reading import each_file

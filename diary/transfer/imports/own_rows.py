@@ -14,11 +14,11 @@ from diary.search import index
 from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import day_notes
-from diary.transfer import lines
+from diary.transfer import export_lines
 from diary.transfer.imports.run import Run, Undoer
 
 
-def store_notes(run: Run, batch: Sequence[lines.Note]) -> None:
+def store_notes(run: Run, batch: Sequence[export_lines.Note]) -> None:
     """Where the day has another text for the same readers, that stands, and the imported one joins its history."""
     with run.write() as conn:
         for note in batch:
@@ -44,12 +44,12 @@ def store_notes(run: Run, batch: Sequence[lines.Note]) -> None:
             run.report.count("calendar notes", "added")
 
 
-def store_forecasts(run: Run, batch: Sequence[lines.Forecast]) -> None:
+def store_forecasts(run: Run, batch: Sequence[export_lines.Forecast]) -> None:
     rows = [dict(line) | {"reasons": json.dumps(line.reasons)} for line in batch]
     _store(run, "forecasts", health_forecasts, rows, ("day", "issued_at", "probability", "reasons"))
 
 
-def store_deliveries(run: Run, batch: Sequence[lines.Delivery]) -> None:
+def store_deliveries(run: Run, batch: Sequence[export_lines.Delivery]) -> None:
     for line in batch:
         _store(run, "deliveries", grocery_deliveries, [dict(line)], ("order_id",) if line.order_id else ("starts",))
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from diary.health import values
 from diary.transfer.exports import spreadsheet
-from diary.transfer.exports.reading import View
+from diary.transfer.exports.view import View
 from diary.transfer.imports.run import Run
 from integrations.formats.health.cells import Cells
 from integrations.formats.records import Format, Measured, Migraine, Options, Period, Record, Writing

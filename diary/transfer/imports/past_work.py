@@ -12,14 +12,14 @@ from diary.memory.transcripts import consent, families, messages
 from diary.memory.transcripts.messages import Message
 from diary.store.database import one_of
 from diary.store.transcript_tables import transcript_items, transcript_messages, transcript_sessions
-from diary.transfer import lines
+from diary.transfer import export_lines
 from diary.transfer.imports.run import Run
 
 _NOUN = "messages of past work"
 _OF_THE_SESSION = {"session", "family", "restricted", "harvested", "items"}
 
 
-def store(run: Run, batch: Sequence[lines.Said]) -> None:
+def store(run: Run, batch: Sequence[export_lines.Said]) -> None:
     """An agent session that either side has restricted is restricted."""
     with run.write() as conn:
         left_out = consent.left_out(conn)
@@ -33,7 +33,7 @@ def store(run: Run, batch: Sequence[lines.Said]) -> None:
             _add(run, conn, name, [line for line in own if line not in skipped])
 
 
-def _add(run: Run, conn: Connection, name: str, own: list[lines.Said]) -> None:
+def _add(run: Run, conn: Connection, name: str, own: list[export_lines.Said]) -> None:
     new, uid = {line.uid: line for line in own}, transcript_messages.c.uid
     for known in conn.scalars(select(uid).where(one_of(uid, new))):
         del new[known]

@@ -9,7 +9,7 @@ from filelock import Timeout
 
 from diary.errors import BadInput
 from diary.health import forecast
-from diary.transfer.imports import entries, health, jsonl, own, own_markdown, own_sheet
+from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
 from diary.words import counted
@@ -65,8 +65,8 @@ def _recognised(run: Run, source: Source, options: Options) -> Iterator[tuple[st
             member.used = True
         return found
 
-    for member in take(partial(filter, own.recognises)):
-        yield "a Recall export", [member], partial(own.read, run, member)
+    for member in take(partial(filter, own_export.recognises)):
+        yield "a Recall export", [member], partial(own_export.read, run, member)
     apps = set[str]()
     for kind in (own_markdown.format_for(run), own_sheet.format_for(run), *trackers.FORMATS, *diaries.FORMATS):
         if found := take(kind.find):

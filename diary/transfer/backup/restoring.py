@@ -19,12 +19,12 @@ from diary.config import Config, ConfigFile
 from diary.errors import BadInput, StoreError
 from diary.files import private_folder
 from diary.home import Home
-from diary.store import backup, opening, settings, snapshots, swapping
+from diary.store import copying, opening, settings, snapshots, swapping
 from diary.store.database import Database, explained, job_lock
 from diary.store.snapshots import ATTACHMENTS
 from diary.store.tables import entries, metadata
-from diary.transfer import backups, bundle, moving, standing
-from diary.transfer.standing import Standing
+from diary.transfer.backup import bundle, bundle_config, carry_over, taking
+from diary.transfer.backup.carry_over import Standing
 
 Opener = Callable[[Path], Home]
 """Opens a home folder with its index complete."""
@@ -53,7 +53,7 @@ def restore(
 ) -> Report:
     caller.require_privilege("restore a backup")
     config, report = config_file.current(), Report(source)
-    database, pool = config_file.resolve(config.database_path), backups.folder(config_file)
+    database, pool = config_file.resolve(config.database_path), taking.folder(config_file)
     if not source.is_file():
         raise BadInput(f"{source} is not a file. `recall backup list` shows the backups.")
     if database.exists() and source.samefile(database):
@@ -66,7 +66,7 @@ def restore(
     private_folder(config_file.folder)
     database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # An import that is under way would end up half in each database.
-    with job_lock(database, "import"), job_lock(database, backups.LOCK), _scratch(staging_of(database)) as staging:
+    with job_lock(database, "import"), job_lock(database, taking.LOCK), _scratch(staging_of(database)) as staging:
         new = private_folder(staging / "home") / bundle.DATABASE
         arrival = _fetch(source, private_folder(staging / "bundle"), new)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()
@@ -86,21 +86,21 @@ def restore(
             swapping.match_page_size(new, database)
         trusting = with_access
 
-        def carry_over() -> None:
+        def safeguard() -> None:
             nonlocal trusting
             known = _standing(database, pool, staging, zone)
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
             with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
-                report.notes += standing.carry(conn, known, trusting=trusting)
+                report.notes += carry_over.apply(conn, known, trusting=trusting)
                 report.notes += _close(conn, [config, *([arrival.config] if arrival else [])])
                 # Every id and list that a running server holds in memory for search is void.
                 settings.put(conn, "index_epoch", uuid4().hex)
 
-        def keep_and_carry_over() -> None:
+        def keep_and_safeguard() -> None:
             report.replaced = snapshots.take(database, pool, now, "replaced", quick=True)
-            carry_over()
+            safeguard()
 
         attached = config_file.folder / ATTACHMENTS
         with job_lock(database, ATTACHMENTS):
@@ -108,9 +108,9 @@ def restore(
                 if path and path != attached / name:
                     snapshots.link(path, attached / name)
             if sound:
-                swapping.overwrite(database, new, keep_and_carry_over)
+                swapping.overwrite(database, new, keep_and_safeguard)
             else:
-                carry_over()
+                safeguard()
                 kept = snapshots.new_path(pool, now, "set-aside")
                 report.replaced = kept if swapping.set_aside_for(database, new, kept) else None
             if sound and report.replaced:
@@ -119,7 +119,7 @@ def restore(
                     (attached / name).unlink(missing_ok=True)
         if arrival:
             beside = report.replaced or snapshots.new_path(pool, now, "replaced")
-            report.notes += moving.settle(config_file, arrival, beside, trusting=trusting)
+            report.notes += bundle_config.settle(config_file, arrival, beside, trusting=trusting)
     return report
 
 
@@ -136,13 +136,13 @@ def _scratch(folder: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _fetch(source: Path, unpacked: Path, new: Path) -> moving.Arrival | None:
+def _fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
     with source.open("rb") as file:
         start = file.read(16)
     if start.startswith(b"PK"):
         bundle.unpack(source, unpacked)
         (unpacked / bundle.DATABASE).rename(new)
-        return moving.read(unpacked)
+        return bundle_config.read(unpacked)
     if start != b"SQLite format 3\0":
         raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
     # Without a log beside it the file is whole, and this way it may be on a read-only disk.
@@ -151,13 +151,13 @@ def _fetch(source: Path, unpacked: Path, new: Path) -> moving.Arrival | None:
         new.touch(mode=0o600)
         shutil.copyfile(source, new)
         return None
-    with explained(source), closing(backup.reading(source)) as conn:
-        backup.copy(conn, new)
+    with explained(source), closing(copying.reading(source)) as conn:
+        copying.copy(conn, new)
     return None
 
 
 def _prepare(source: Path, new: Path, zone: str, opener: Opener, report: Report, *, had_secrets: bool) -> None:
-    if found := backup.damage(new):
+    if found := copying.damage(new):
         raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
     try:
         kind = opening.identify(new)
@@ -181,7 +181,7 @@ def _prepare(source: Path, new: Path, zone: str, opener: Opener, report: Report,
 
 def _is_sound(database: Path) -> bool:
     """Whether it can be overwritten where it is. Another program's database is refused."""
-    if not _has_bytes(database) or backup.damage(database):
+    if not _has_bytes(database) or copying.damage(database):
         return False
     try:
         return opening.identify(database) != opening.EMPTY
@@ -203,7 +203,7 @@ def _standing(database: Path, pool: Path, staging: Path, zone: str) -> Standing 
     for each in snapshots.listed(pool):
         if each.kind != "set-aside":
             with suppress(StoreError, DBAPIError, sqlite3.Error):
-                backup.snapshot(each.path, copy, quick=True)
+                copying.snapshot(each.path, copy, quick=True)
                 opening.upgrade_copy(copy, zone)
                 if (earlier := _read(copy, current=False)) and not earlier.blank:
                     return earlier
@@ -213,7 +213,7 @@ def _standing(database: Path, pool: Path, staging: Path, zone: str) -> Standing 
 def _read(database: Path, *, current: bool) -> Standing | None:
     try:
         with closing(Database(database, opening.REVISIONS[-1])) as db, db.read() as conn:
-            return standing.read(conn, current=current)
+            return carry_over.read(conn, current=current)
     except (StoreError, DBAPIError, sqlite3.Error, ValueError):
         return None
 

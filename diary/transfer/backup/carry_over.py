@@ -85,7 +85,7 @@ def read(conn: Connection, *, current: bool) -> Standing:
     )
 
 
-def carry(conn: Connection, standing: Standing | None, *, trusting: bool) -> list[str]:
+def apply(conn: Connection, standing: Standing | None, *, trusting: bool) -> list[str]:
     """Apply it to the restored database, and return what the owner should hear of.
 
     With `trusting`, the backup's keys and logins work unless they are known to be revoked.

@@ -1,4 +1,4 @@
-"""`recall reindex`."""
+"""`recall reindex`, and the time that other commands give to the index."""
 
 from contextlib import closing, suppress
 from typing import Annotated

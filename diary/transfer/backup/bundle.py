@@ -21,7 +21,7 @@ from diary.health import tokens
 from diary.home import Home
 from diary.store import snapshots
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer import backups
+from diary.transfer.backup import taking
 
 FORMAT = 1
 MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
@@ -53,9 +53,9 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
     if target.exists() and not (replace and is_bundle(target)):
         remedy = "Add --replace, or choose another name." if is_bundle(target) else "Choose another name."
         raise BadInput(f"{target} exists. {remedy}")
-    home_folder, pool = home.config_file.folder, backups.folder(home.config_file) / ATTACHMENTS
-    with home.db.lock(backups.LOCK):
-        database = backups.take_locked(home).snapshot.path
+    home_folder, pool = home.config_file.folder, taking.folder(home.config_file) / ATTACHMENTS
+    with home.db.lock(taking.LOCK):
+        database = taking.take_locked(home).snapshot.path
         files = {DATABASE: database} | {name: path for name, path in places(home.config_file).items() if path.is_file()}
         found = {name: intact(name, home_folder / ATTACHMENTS, pool) for name in snapshots.attachments_of(database)}
         attached = {f"{ATTACHMENTS}/{name}": path for name, path in sorted(found.items()) if path}

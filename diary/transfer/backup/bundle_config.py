@@ -9,7 +9,7 @@ from typing import Any
 from diary.config import Config, ConfigFile, spelling
 from diary.errors import BadInput, ConfigError
 from diary.files import private_folder, replace_text
-from diary.transfer import bundle
+from diary.transfer.backup import bundle
 
 # They say where one machine keeps things. Taken from a bundle, they would also let it choose where Recall writes.
 _PLACES = ("databasePath", "modelPath", "tokenKeyPath", "remote")

@@ -15,7 +15,7 @@ from diary.health.values import DayValues
 from diary.journal.aging import Tier
 from diary.journal.entry import Entry
 from diary.memory import portable
-from diary.transfer import lines
+from diary.transfer import export_lines
 from diary.transfer.imports import entries, health, jsonl, memories, own_rows, past_work
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
@@ -34,36 +34,36 @@ def recognises(member: Member) -> bool:
 def read(run: Run, member: Member, batches: Batches) -> None:
     if run.scope or run.restricted is not None:
         run.report.warn("An export says who may read each item, so --scope and --restricted were not used.")
-    folder = member.path.parent / lines.FILES
+    folder = member.path.parent / export_lines.FILES
     files = {file.path.stem: file for file in member.source.members if file.path.parent == folder}
-    earlier: list[lines.Revision] = []
+    earlier: list[export_lines.Revision] = []
     remembered = []
     for place, data in jsonl.objects(run, member):
         try:
             line = _line(data)
-            if isinstance(line, lines.Memory):
+            if isinstance(line, export_lines.Memory):
                 remembered.append(portable.check(run.home, run.caller, line.memory))
         except BadInput as error:
             run.report.skip(place, error)
             continue
-        if isinstance(line, lines.Revision):
+        if isinstance(line, export_lines.Revision):
             earlier.append(line)
-        elif isinstance(line, lines.Entry):
+        elif isinstance(line, export_lines.Entry):
             arrival = _arrival(run, place, line, files)
             arrival = replace(arrival, earlier=[_entry(old) for old in earlier if old.entry == line.id])
             batches.add(entries.store, arrival, sum(len(version.content) for version in (line, *earlier)))
             earlier = []
-        elif isinstance(line, lines.Note):
+        elif isinstance(line, export_lines.Note):
             batches.add(own_rows.store_notes, line, len(line.text))
-        elif isinstance(line, lines.Measured):
+        elif isinstance(line, export_lines.Measured):
             batches.add(_fill_days, DayValues(**dict(line)))
-        elif isinstance(line, lines.Log):
+        elif isinstance(line, export_lines.Log):
             batches.add(health.store_logs, Log(**dict(line)))
-        elif isinstance(line, lines.Forecast):
+        elif isinstance(line, export_lines.Forecast):
             batches.add(own_rows.store_forecasts, line)
-        elif isinstance(line, lines.Delivery):
+        elif isinstance(line, export_lines.Delivery):
             batches.add(own_rows.store_deliveries, line)
-        elif isinstance(line, lines.Said):
+        elif isinstance(line, export_lines.Said):
             batches.add(past_work.store, line, len(line.text))
     memories.store(run, remembered)
     if earlier:
@@ -72,20 +72,20 @@ def read(run: Run, member: Member, batches: Batches) -> None:
 
 def _line(data: dict[str, Any]) -> Wire | None:
     kind = str(data.pop("type", None))
-    if kind == lines.HEADER["type"]:
-        if data.get("version") != lines.HEADER["version"]:
+    if kind == export_lines.HEADER["type"]:
+        if data.get("version") != export_lines.HEADER["version"]:
             raise FormatError("It was written by a newer Recall. Upgrade Recall, and import it again.")
         return None
-    if kind not in lines.MODELS:
+    if kind not in export_lines.MODELS:
         raise BadInput(f"Its type, {quoted(kind)}, is not one that this Recall knows.")
     try:
-        return lines.MODELS[kind].model_validate(data)
+        return export_lines.MODELS[kind].model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadInput(f"{quoted('.'.join(map(str, problem['loc'])) or kind)}: {problem['msg']}.") from None
 
 
-def _arrival(run: Run, place: str, line: lines.Entry, files: dict[str, Member]) -> entries.Arrival:
+def _arrival(run: Run, place: str, line: export_lines.Entry, files: dict[str, Member]) -> entries.Arrival:
     entry = replace(
         _entry(line),
         id=line.id,
@@ -100,5 +100,5 @@ def _arrival(run: Run, place: str, line: lines.Entry, files: dict[str, Member]) 
     return entries.Arrival(place, entry, line.source, None, media)
 
 
-def _entry(line: lines.Version) -> Entry:
+def _entry(line: export_lines.Version) -> Entry:
     return Entry(0, line.date, line.content, ", ".join(line.tags), Audience(line.scope, line.restricted), line.saved_at)

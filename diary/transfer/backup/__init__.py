@@ -1,0 +1,1 @@
+"""Backups: taking one, packing it for another machine, and bringing it back."""
