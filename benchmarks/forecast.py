@@ -18,9 +18,10 @@ from pathlib import Path
 from statistics import fmean
 
 from diary.access.caller import OWNER
-from diary.health import forecast, logbook
+from diary.health import logbook
 from diary.health.cycles import Cycles
 from diary.health.logs import days_from
+from diary.health.migraine import forecast
 from diary.startup import open_home
 
 DAY_ZERO = date(2020, 1, 1)

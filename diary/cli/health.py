@@ -120,7 +120,7 @@ def today_as_of(home: Home, typed: str | None) -> date:
 
 
 def say_notices(home: Home) -> None:
-    from diary.health import status
+    from diary.health.sync import status
 
     for notice in status.notices(home, OWNER):
         say(notice, err=True)

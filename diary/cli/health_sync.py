@@ -20,7 +20,7 @@ from diary.home import Home
 from diary.words import counted
 
 if TYPE_CHECKING:
-    from diary.health import syncing
+    from diary.health.sync import runs
 
 fitbit = typer.Typer(help="Fitbit data, from the Google Health API.", no_args_is_help=True)
 weather = typer.Typer(help="Weather, from Open-Meteo.", no_args_is_help=True)
@@ -43,7 +43,7 @@ def auth(
     """Sign in to Google Health. On a server, open the address elsewhere and paste the answer back."""
     import webbrowser
 
-    from diary.health import fitbit as google
+    from diary.health.sync import fitbit as google
     from integrations.google_health import loopback, oauth
 
     answers = queue.Queue[str]()
@@ -70,7 +70,7 @@ def sync_fitbit(
     as_json: AsJson = False,
 ) -> None:
     """Read sleep, heart, activity and body measurements."""
-    from diary.health import fitbit as google
+    from diary.health.sync import fitbit as google
 
     with opened() as home:
         home.relay_health()
@@ -87,7 +87,7 @@ def sync_weather(
 ) -> None:
     """Read past weather and the week's forecast."""
     from diary.health import summary
-    from diary.health import weather as meteo
+    from diary.health.sync import weather as meteo
 
     with opened() as home:
         home.relay_health()
@@ -107,7 +107,7 @@ def push(
     everything: Annotated[bool, typer.Option("--all", help="Send every day, not only those that changed.")] = False,
 ) -> None:
     """Send health days to the server in syncServerUrl, and exchange period and migraine logs with it."""
-    from diary.health import remote
+    from diary.health.sync import remote
 
     with opened() as home:
         home.relay_health()
@@ -117,7 +117,7 @@ def push(
 @health.app.command()
 def hourly() -> None:
     """Sync what is set up, then forecast and warn. It carries on past a failed step, and never overlaps itself."""
-    from diary.health import hourly as job
+    from diary.health.sync import hourly as job
 
     ran, failed = False, []
     with opened() as home:
@@ -132,8 +132,8 @@ def hourly() -> None:
         raise RecallError(f"{counted(len(failed), 'step')} failed: {', '.join(failed)}.")
 
 
-def _finish(home: Home, service: str, outcome: syncing.Outcome, as_json: bool) -> None:
-    from diary.health import remote
+def _finish(home: Home, service: str, outcome: runs.Outcome, as_json: bool) -> None:
+    from diary.health.sync import remote
 
     if as_json:
         span = {"first": outcome.first, "last": outcome.last, "days_changed": len(outcome.changed)}

@@ -14,9 +14,9 @@ from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.words import counted
 
 if TYPE_CHECKING:
-    from diary.health import history as past
-    from diary.health.attacks import Attack
     from diary.health.days import HealthDay
+    from diary.health.migraine import history as past
+    from diary.health.migraine.attacks import Attack
 
 app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)
 
@@ -71,8 +71,8 @@ def mark(
 @app.command()
 def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """List attacks with the weather and cycle day they began on, and count them by month."""
-    from diary.health import history as past
     from diary.health import summary
+    from diary.health.migraine import history as past
     from diary.mcp_tools import health_wording
 
     with opened() as home:
@@ -118,7 +118,7 @@ def sync(as_json: AsJson = False) -> None:
 @app.command()
 def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
-    from diary.health import forecast
+    from diary.health.migraine import forecast
     from diary.mcp_tools import health_wording
 
     with opened() as home:
@@ -146,7 +146,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one printable page for a doctor."""
-    from diary.health import report as reporting
+    from diary.health.migraine import report as reporting
 
     with opened() as home:
         found = reporting.gather(home, OWNER, today_as_of(home, as_of), months)

@@ -13,9 +13,10 @@ from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import attacks, baseline, cycles, logs, metrics, values
-from diary.health.attacks import Attack
+from diary.health import baseline, cycles, logs, metrics, values
 from diary.health.logs import Log
+from diary.health.migraine import attacks
+from diary.health.migraine.attacks import Attack
 from diary.home import Home
 from diary.store.health_tables import health_days
 

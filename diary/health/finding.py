@@ -9,8 +9,9 @@ from diary import limits
 from diary.access.caller import Caller
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.health import attacks, baseline, days, documents, logs, metrics, summary, values
+from diary.health import baseline, days, documents, logs, metrics, summary, values
 from diary.health.days import HealthDay, Stretch
+from diary.health.migraine import attacks
 from diary.home import Home
 from diary.search.languages import STOP_WORDS, VAGUE_WORDS
 from diary.search.request import Among, Request

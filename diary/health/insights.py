@@ -7,8 +7,9 @@ from statistics import median
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, did_you_mean, quoted
-from diary.health import attacks, cycles, logs, metrics, triggers, values
+from diary.health import cycles, logs, metrics, values
 from diary.health.comparison import Comparison, compare
+from diary.health.migraine import attacks, triggers
 from diary.home import Home
 
 OUTCOMES = ("migraine", "mood", "sleep")

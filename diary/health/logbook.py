@@ -14,9 +14,10 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.dates import parse_day, parse_moment
 from diary.errors import BadInput, NotFound
-from diary.health import attacks, documents, forecast, logs, metrics, values
-from diary.health.attacks import Attack
+from diary.health import documents, logs, metrics, values
 from diary.health.logs import Log
+from diary.health.migraine import attacks, forecast
+from diary.health.migraine.attacks import Attack
 from diary.health.summary import NOTES_CHARS
 from diary.home import Home
 from diary.journal import listing

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from diary.health import metrics
-from diary.health.attacks import Attack
 from diary.health.cycles import Position
 from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
 from diary.health.logs import Log
+from diary.health.migraine.attacks import Attack
 from diary.words import one_line
 
 WEATHER_CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/)"

@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from sqlalchemy import func, select
 
 from diary.access.caller import Caller
-from diary.health import attacks, baseline, cycles, logs, metrics, values
-from diary.health.attacks import Attack
+from diary.health import baseline, cycles, logs, metrics, values
+from diary.health.migraine import attacks
+from diary.health.migraine.attacks import Attack
 from diary.home import Home
 from diary.store.health_tables import health_values
 

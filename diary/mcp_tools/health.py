@@ -88,7 +88,7 @@ def remove(call: Call, id: int) -> str:
 
 
 def forecast(call: Call) -> str:
-    from diary.health import forecast as forecasting
+    from diary.health.migraine import forecast as forecasting
     from diary.mcp_tools import health_wording
 
     outlook = forecasting.issue(call.home, call.caller)
@@ -114,7 +114,7 @@ def _cycle(call: Call) -> str:
 
 def _with_notices(call: Call, *parts: str) -> str:
     """First, so that a gap in the data is not read as a fact about the owner."""
-    from diary.health import status
+    from diary.health.sync import status
 
     return wording.paragraphs("\n".join(status.notices(call.home, call.caller)), *parts)
 

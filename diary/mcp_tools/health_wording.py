@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from diary.health import metrics, summary
-from diary.health.attacks import Attack, Counts
 from diary.health.cycles import MOST_UNLOGGED, Cycles
 from diary.health.days import Figure, HealthDay, Stretch
 from diary.health.finding import Answer, Matches
-from diary.health.forecast import Outlook, Record
 from diary.health.insights import Insight, Link
 from diary.health.logbook import Logged, Removed
 from diary.health.logs import EARLIEST, Log
+from diary.health.migraine.attacks import Attack, Counts
+from diary.health.migraine.forecast import Outlook, Record
 from diary.mcp_tools import wording
 from diary.mcp_tools.wording import paragraphs
 from diary.overview.day import Health

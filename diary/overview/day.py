@@ -16,7 +16,7 @@ from diary.journal.calendar import Note
 
 if TYPE_CHECKING:
     from diary.health import days as health_days
-    from diary.health import forecast
+    from diary.health.migraine import forecast
     from diary.memory.transcripts.history import Project
 
 MOST_DAYS = 366
@@ -91,7 +91,8 @@ def _with_health(caller: Caller, scope: str | None) -> bool:
 
 def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
     from diary.health import days as health_days
-    from diary.health import forecast, status
+    from diary.health.migraine import forecast
+    from diary.health.sync import status
 
     (found,) = health_days.on(home, caller, [day])
     today, risk = home.now().date(), None

@@ -6,7 +6,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from diary.access import endpoints
-from diary.health import exchange
+from diary.health.sync import exchange
 from diary.server.callers import caller_of
 from diary.server.site import home_of
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from diary.access.caller import ALL_SCOPES
-from diary.health.exchange import Day, Moment, Name, Number, Wire, WireDay, WireLog
 from diary.health.logs import Kind
-from diary.health.triggers import Level
+from diary.health.migraine.triggers import Level
+from diary.health.sync.exchange import Day, Moment, Name, Number, Wire, WireDay, WireLog
 
 FILE = "recall.jsonl"
 FILES = "attachments"

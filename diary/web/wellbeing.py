@@ -9,10 +9,11 @@ from starlette.routing import Route
 
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.health import forecast, logbook, metrics, summary
-from diary.health.attacks import Attack
+from diary.health import logbook, metrics, summary
 from diary.health.days import HealthDay
 from diary.health.logs import Log
+from diary.health.migraine import forecast
+from diary.health.migraine.attacks import Attack
 from diary.journal.calendar import Note
 from diary.overview.day import Health
 from diary.web.pages import action

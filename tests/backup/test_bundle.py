@@ -8,7 +8,7 @@ import pytest
 from diary.access import keys, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput
-from diary.health import tokens
+from diary.health.sync import tokens
 from diary.transfer.backup import bundle
 from integrations.google_health.oauth import App, Grant
 from tests.backup.support import attach, restore, texts

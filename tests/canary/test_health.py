@@ -5,8 +5,9 @@ import pytest
 from diary.access import throttle
 from diary.access.caller import CODING as CODING_CALLER
 from diary.errors import Refused
-from diary.health import exchange, report, status
-from diary.health import history as past
+from diary.health.migraine import history as past
+from diary.health.migraine import report
+from diary.health.sync import exchange, status
 from diary.mcp_tools.health import TOOL
 from tests.canary import world
 from tests.health.support import TODAY, store

@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 from diary.access.caller import OWNER
 from diary.cli.app import app
 from diary.errors import RecallError
-from diary.health import days, fitbit, recording
+from diary.health import days, measurements
+from diary.health.sync import fitbit
 from diary.health.values import DayValues
 from integrations.google_health import oauth
 from tests.standins.google_health import CLIENT
@@ -28,7 +29,7 @@ def log_id(reply):
 
 
 def store(home, by_day, source="google_health"):
-    recording.save(home, OWNER, [DayValues(day, source, values) for day, values in by_day.items()])
+    measurements.save(home, OWNER, [DayValues(day, source, values) for day, values in by_day.items()])
 
 
 def stored(home, day=TODAY):

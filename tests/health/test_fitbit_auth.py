@@ -6,7 +6,7 @@ import pytest
 import requests
 
 from diary.errors import BadInput
-from diary.health import tokens
+from diary.health.sync import tokens
 from tests.health.support import TODAY, sign_in, stored
 from tests.standins.google_health import ACTIVITY, CLIENT, REFRESH_TOKEN, SLEEP, error
 from tests.support import RECALL, configure

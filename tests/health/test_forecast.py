@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import forecast, logbook, probability
+from diary.health import logbook
+from diary.health.migraine import forecast, probability
 from tests.health.support import TODAY, ago, store
 from tests.support import in_process
 

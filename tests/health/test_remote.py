@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from diary.access import caller
-from diary.health import exchange, remote
+from diary.health.sync import exchange, remote
 from tests.health.support import TODAY, ago, log_id, stored
 from tests.standins.google_health import sleep
 from tests.support import GUARDED, OWNER, ROOT, configure, in_process

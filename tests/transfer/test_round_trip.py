@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from diary.access.caller import OWNER
 from diary.errors import RecallError
-from diary.health import forecast, logbook, recording
+from diary.health import logbook, measurements
+from diary.health.migraine import forecast
 from diary.health.values import DayValues
 from diary.journal import attachments, calendar, entries
 from diary.memory import keeping, learning
@@ -72,7 +73,7 @@ changes = st.one_of(
     step(lambda home, day, notes: logbook.periods(home, OWNER, [(day, notes)], "owner"), day=days, notes=words),
     step(lambda home, id: logbook.remove(home, OWNER, id), id=ids),
     step(
-        lambda home, day, n, text: recording.save(home, OWNER, [DayValues(day, "a", {"steps": n}, {"x": [text]})]),
+        lambda home, day, n, text: measurements.save(home, OWNER, [DayValues(day, "a", {"steps": n}, {"x": [text]})]),
         day=days,
         n=figures | st.none(),
         text=words,

@@ -12,7 +12,8 @@ import pytest
 
 from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput
-from diary.health import days, forecast, nights
+from diary.health import days, nights
+from diary.health.migraine import forecast
 from diary.journal import attachments, listing
 from diary.memory import record
 from diary.web import demo

@@ -3,8 +3,10 @@ import re
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import backfill, forecast, logbook, recording, status
+from diary.health import backfill, logbook, measurements
 from diary.health.logs import Log
+from diary.health.migraine import forecast
+from diary.health.sync import status
 from diary.health.values import DayValues
 from tests.health.support import TODAY, ago, store
 from tests.support import configure
@@ -26,7 +28,9 @@ def test_it_opens_on_the_latest_night_beside_the_usual(site, owner):
     store(site.home, {ago(n): {"sleep": 450} for n in range(3, 12)})
     stage = {"time": "2026-03-03T01:00+01:00", "level": "deep", "seconds": 3600}
     night = {"start": "2026-03-03T00:30+01:00", "end": "2026-03-03T06:00+01:00", "timeline": [stage]}
-    recording.save(site.home, OWNER, [DayValues(ago(2), "watch", {"sleep": 310, "sleep_deep": 60}, {"sleep": night})])
+    measurements.save(
+        site.home, OWNER, [DayValues(ago(2), "watch", {"sleep": 310, "sleep_deep": 60}, {"sleep": night})]
+    )
     said = words(owner.read("/health"))
     assert "Tue 3 March 2026 5h 10m asleep" in said and "From 00:30 to 06:00. Less than your usual 7h 30m" in said
     assert "Deep, 01:00 to 02:00" in said and "Deep sleep 1h 00m" in said
@@ -139,7 +143,7 @@ def test_script_text_in_every_field_stays_text(site, browser):
     backfill.add(home, OWNER, made)
     stages = [{"time": "2026-03-05T01:00", "level": level, "seconds": 60} for level in (MARKUP, "deep")]
     night = {"start": "2026-03-05T00:00", "end": "2026-03-05T07:00", "timeline": stages}
-    recording.save(home, OWNER, [DayValues(TODAY, MARKUP, {"sleep": 400}, {"sleep": night, MARKUP: MARKUP})])
+    measurements.save(home, OWNER, [DayValues(TODAY, MARKUP, {"sleep": 400}, {"sleep": night, MARKUP: MARKUP})])
     status.record(home, OWNER, status.FITBIT, MARKUP)
     times_shown = {}
     with tab(browser, site) as page:

@@ -16,7 +16,7 @@ from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
 from diary.errors import RecallError
 from diary.files import make_private
-from diary.health import status, tokens, weather
+from diary.health.sync import status, tokens, weather
 from diary.home import Home
 from diary.overview import checkup, indexing
 from diary.startup import open_home

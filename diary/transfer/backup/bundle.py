@@ -17,7 +17,7 @@ from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import BadInput, quoted
 from diary.files import private_folder
-from diary.health import tokens
+from diary.health.sync import tokens
 from diary.home import Home
 from diary.store import snapshots
 from diary.store.snapshots import ATTACHMENTS

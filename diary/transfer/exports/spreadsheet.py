@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 
-from diary.health import attacks, logs, metrics, values
+from diary.health import logs, metrics, values
+from diary.health.migraine import attacks
 from diary.transfer.exports.destination import Destination
 from diary.transfer.exports.view import View
 

@@ -6,10 +6,11 @@ from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
-from diary.health import attacks, logs
-from diary.health.attacks import Attack
+from diary.health import logs
 from diary.health.cycles import SHORTEST_CYCLE
 from diary.health.logs import Log
+from diary.health.migraine import attacks
+from diary.health.migraine.attacks import Attack
 from diary.store.health_tables import health_logs
 
 

@@ -12,8 +12,9 @@ from sqlalchemy import Connection, delete, update
 
 from diary import limits
 from diary.errors import BadInput
-from diary.health import attacks, documents, logbook, logs, metrics, values
+from diary.health import documents, logbook, logs, metrics, values
 from diary.health.logs import Log
+from diary.health.migraine import attacks
 from diary.health.values import DayValues
 from diary.home import Home
 from diary.store.health_tables import health_logs

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from diary.access.caller import Audience
 from diary.errors import BadInput, quoted
-from diary.health.exchange import Wire
 from diary.health.logs import Log
+from diary.health.sync.exchange import Wire
 from diary.health.values import DayValues
 from diary.journal.aging import Tier
 from diary.journal.entry import Entry

@@ -8,7 +8,7 @@ from functools import partial
 from filelock import Timeout
 
 from diary.errors import BadInput
-from diary.health import forecast
+from diary.health.migraine import forecast
 from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run

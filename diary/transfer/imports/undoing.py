@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 
 from diary.access.caller import Caller
 from diary.errors import NotFound
-from diary.health import forecast
+from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments
 from diary.journal.bulk import BATCH, TURN_SECONDS

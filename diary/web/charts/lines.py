@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import fmean
 
-from diary.health import metrics, triggers
+from diary.health import metrics
+from diary.health.migraine import triggers
 from diary.health.trends import Span, Trend
 from diary.web.charts.axes import Days, Scale, runs
 

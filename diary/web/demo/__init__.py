@@ -14,7 +14,8 @@ from diary.access import scopes, secrets
 from diary.access.caller import OWNER
 from diary.clock import Clock, system_clock
 from diary.errors import BadInput
-from diary.health import backfill, forecast, recording
+from diary.health import backfill, measurements
+from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
@@ -36,7 +37,7 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     days = life.days(now.date(), chance)
     lived = [day for day in days if day.ago >= 0]
     backfill.add(home, OWNER, list(life.logged(lived, now, chance)))
-    recording.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
+    measurements.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
     written = [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
     for draft in sorted(written, key=lambda draft: draft.at):
         _write(home, draft)

@@ -7,8 +7,8 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from random import Random
 from typing import Any
 
-from diary.health.forecast import DAYS_AHEAD
 from diary.health.logs import Log
+from diary.health.migraine.forecast import DAYS_AHEAD
 from diary.health.values import DayValues
 
 DAYS = 365

@@ -14,8 +14,10 @@ from sqlalchemy import update
 from diary import limits
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import documents, forecast, logbook, logs, recording, status
+from diary.health import documents, logbook, logs, measurements
 from diary.health.logs import Log
+from diary.health.migraine import forecast
+from diary.health.sync import status
 from diary.health.values import DayValues
 from diary.home import Home
 from diary.store.health_tables import health_logs
@@ -110,7 +112,7 @@ def receive(home: Home, caller: Caller, body: bytes) -> int:
     caller.require_privilege("sync health data")
     parcel = unpack(body)
     changed = merge(home, caller, parcel.logs)
-    changed += len(recording.save(home, caller, [DayValues(**dict(day)) for day in parcel.days]))
+    changed += len(measurements.save(home, caller, [DayValues(**dict(day)) for day in parcel.days]))
     with home.db.write() as conn:
         for sync in parcel.syncs:
             # A clock that runs ahead must not make its report outrank all later ones.

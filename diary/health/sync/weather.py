@@ -10,7 +10,9 @@ from diary import limits
 from diary.access.caller import Caller
 from diary.config import Location, spelling
 from diary.errors import BadInput, ConfigError, quoted
-from diary.health import attacks, forecast, recording, status, syncing
+from diary.health import measurements
+from diary.health.migraine import attacks, forecast
+from diary.health.sync import runs, status
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.open_meteo import OpenMeteo, Place, WeatherError
@@ -60,7 +62,7 @@ def set_place(home: Home, caller: Caller, typed: str) -> list[Place]:
     return found
 
 
-def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome:
+def sync(home: Home, caller: Caller, days: int | None = None) -> runs.Outcome:
     """Without `days`, the first sync reaches back to the first migraine, so that the forecast can learn from it."""
     where, now = place(home, caller), home.now()
     if where is None:
@@ -68,26 +70,28 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> syncing.Outcome
     today, changed, problem = now.date(), set[date](), None
     last = today + timedelta(forecast.DAYS_AHEAD)
     with home.db.lock("weather"):
-        wanted = syncing.first_day(today, _days_wanted(home, today) if days is None else days)
-        first = syncing.begin(home, [SOURCE], wanted)[SOURCE]
+        wanted = runs.first_day(today, _days_wanted(home, today) if days is None else days)
+        first = runs.begin(home, [SOURCE], wanted)[SOURCE]
         try:
             for reply in OpenMeteo(home.config.weather_base_url).days(where, home.home_zone(), first, last, today):
-                changed |= recording.save(home, caller, [DayValues(day, SOURCE, found) for day, found in reply.items()])
+                changed |= measurements.save(
+                    home, caller, [DayValues(day, SOURCE, found) for day, found in reply.items()]
+                )
                 if not reply:
                     problem = "Open-Meteo sent no values; the next sync tries again"
         except WeatherError as error:
             problem = str(error)
         if not problem:
-            syncing.finish(home, {SOURCE: first}, today)
+            runs.finish(home, {SOURCE: first}, today)
     status.record(home, caller, status.WEATHER, problem)
     if changed:
         forecast.keep_current(home, caller)
-    return syncing.Outcome(first, last, changed, problem)
+    return runs.Outcome(first, last, changed, problem)
 
 
 def _days_wanted(home: Home, today: date) -> int:
     with home.db.read() as conn:
         if any(known.service == status.WEATHER for known in status.load(conn)):
-            return syncing.UNSETTLED_DAYS
+            return runs.UNSETTLED_DAYS
         began = min(attacks.known_days(conn, today), default=today)
-    return min(max((today - began).days + 1, FIRST_SYNC_DAYS), syncing.MOST_DAYS)
+    return min(max((today - began).days + 1, FIRST_SYNC_DAYS), runs.MOST_DAYS)

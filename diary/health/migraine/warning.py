@@ -4,7 +4,7 @@ from apprise import Apprise, NotifyFormat
 
 from diary.access.caller import Caller
 from diary.errors import ConfigError
-from diary.health.forecast import Outlook, note_text
+from diary.health.migraine.forecast import Outlook, note_text
 from diary.home import Home
 from diary.store import settings
 

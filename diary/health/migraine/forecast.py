@@ -8,7 +8,8 @@ from statistics import fmean
 from sqlalchemy import Connection, func, insert, select
 
 from diary.access.caller import Caller
-from diary.health import attacks, cycles, probability, triggers, values
+from diary.health import cycles, values
+from diary.health.migraine import attacks, probability, triggers
 from diary.health.summary import WEATHER_CREDIT
 from diary.home import Home
 from diary.journal import calendar

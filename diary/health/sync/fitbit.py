@@ -6,7 +6,9 @@ from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, ConfigError
-from diary.health import forecast, recording, status, syncing, tokens
+from diary.health import measurements
+from diary.health.migraine import forecast
+from diary.health.sync import runs, status, tokens
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.google_health import oauth
@@ -46,22 +48,22 @@ def sign_in(home: Home, caller: Caller, consent: oauth.Consent, answer: str) -> 
     return _warning(signed)
 
 
-def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> syncing.Outcome:
+def sync(home: Home, caller: Caller, days: int = runs.UNSETTLED_DAYS) -> runs.Outcome:
     """Each data type succeeds or fails by itself, and what was read before a failure is kept."""
     caller.require_privilege("sync health data")
     today = home.now().date()
-    wanted = syncing.first_day(today, days)
+    wanted = runs.first_day(today, days)
     try:
         signed = tokens.load(home.config_file)
     except ConfigError as error:
         if tokens.exist(home.config_file):
             status.record(home, caller, status.FITBIT, str(error))
-        return syncing.Outcome(wanted, today, problem=str(error))
+        return runs.Outcome(wanted, today, problem=str(error))
     client = Client(signed.grant, home.config.google_health_base_url)
     granted = {f"{SOURCE}:{kind.label}": kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes}
     read, finished, failed, problem = [], {}, defaultdict(list), None
     with home.db.lock("fitbit"):
-        owed = syncing.begin(home, granted, wanted)
+        owed = runs.begin(home, granted, wanted)
         for part, kind in granted.items():
             try:
                 for reading in kind.fetch(client, owed[part], today):
@@ -72,8 +74,8 @@ def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> sync
                 break
             except GoogleError as error:
                 failed[str(error)].append(kind.label)
-        changed = recording.save(home, caller, read)
-        syncing.finish(home, finished, today)
+        changed = measurements.save(home, caller, read)
+        runs.finish(home, finished, today)
     problem = problem or "; ".join(
         cause if len(labels) == len(granted) > 1 else f"{', '.join(labels)} failed: {cause}"
         for cause, labels in failed.items()
@@ -82,7 +84,7 @@ def sync(home: Home, caller: Caller, days: int = syncing.UNSETTLED_DAYS) -> sync
     status.record(home, caller, status.FITBIT, problem or None, warning)
     if changed:
         forecast.keep_current(home, caller)
-    return syncing.Outcome(min(owed.values()), today, changed, problem or None, warning)
+    return runs.Outcome(min(owed.values()), today, changed, problem or None, warning)
 
 
 def _warning(signed: tokens.SignIn) -> str | None:

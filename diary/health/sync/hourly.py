@@ -9,7 +9,8 @@ from filelock import Timeout
 
 from diary.access.caller import Caller
 from diary.errors import RecallError
-from diary.health import fitbit, forecast, remote, syncing, tokens, weather
+from diary.health.migraine import forecast
+from diary.health.sync import fitbit, remote, runs, tokens, weather
 from diary.home import Home
 
 log = logging.getLogger(__name__)
@@ -64,12 +65,12 @@ def _forecast(home: Home, caller: Caller) -> str:
     outlook = forecast.issue(home, caller)
     if not home.config.notify_urls:
         return "issued"
-    from diary.health import warning
+    from diary.health.migraine import warning
 
     return "issued, and a warning sent" if warning.send(home, caller, outlook) else "issued"
 
 
-def _checked(outcome: syncing.Outcome) -> str:
+def _checked(outcome: runs.Outcome) -> str:
     if outcome.problem:
         raise RecallError(outcome.problem)
     return f"{outcome}; {outcome.warning}" if outcome.warning else str(outcome)

@@ -9,8 +9,10 @@ import requests
 
 from diary.access.caller import Caller
 from diary.errors import ConfigError, RecallError
-from diary.health import exchange, forecast, status, values
-from diary.health.exchange import Parcel, Wire, WireDay, WireStatus
+from diary.health import values
+from diary.health.migraine import forecast
+from diary.health.sync import exchange, status
+from diary.health.sync.exchange import Parcel, Wire, WireDay, WireStatus
 from diary.home import Home
 from diary.store import settings
 from diary.words import counted, one_line
