@@ -40,6 +40,13 @@ class Elsewhere(Refused, StoreError):
     """The diary is on a server, so the local database takes no writing."""
 
 
+class IndexLost(StoreError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The search index is missing or damaged. No entry depends on it: `recall reindex --rebuild` makes it anew."
+        )
+
+
 class ModelError(RecallError):
     pass
 

@@ -1,6 +1,7 @@
 """How every door opens the diary."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from diary.clock import Clock, system_clock
@@ -16,6 +17,7 @@ Progress = Callable[[str, int, Iterable[int]], object]
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
     """Migrated, and searchable by keyword."""
     home = Home.open(folder or home_folder(), clock)
+    home.search.refill = partial(indexing.refill, home)
     if indexing.needed(home):
         if progress:
             progress("Indexing words", indexing.total(home), indexing.fill(home))

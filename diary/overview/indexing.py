@@ -1,5 +1,6 @@
 """Fills the keyword index from every feature's documents: after an upgrade, after damage, or when asked."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from diary.store.health_tables import health_days
 from diary.store.memory_tables import memories
 from diary.store.tables import day_notes, entries
 from diary.store.transcript_tables import transcript_messages
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,20 @@ def needed(home: Home) -> bool:
         return not index.complete(conn)
 
 
+def has_gaps(home: Home) -> bool:
+    """Finds single rows that are missing too, by reading the whole index."""
+    with home.db.read() as conn:
+        return not (index.filled(conn) and index.tallies(conn))
+
+
+def refill(home: Home) -> None:
+    """For a process that finds the index lost while it runs. Of several, the first does the work."""
+    with home.db.lock("keywords"):
+        if has_gaps(home):
+            log.warning("The search index is incomplete, and is being built again. No entry depends on it.")
+            sum(_fill(home, from_scratch=False))
+
+
 def total(home: Home) -> int:
     with home.db.read() as conn:
         return sum(
@@ -55,21 +72,27 @@ def total(home: Home) -> int:
 def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
     """Yields the documents done at each step. Those already indexed cost little, so an interrupted run resumes."""
     with home.db.lock("keywords"):
+        yield from _fill(home, from_scratch)
+
+
+def _fill(home: Home, from_scratch: bool) -> Iterator[int]:
+    with home.db.read() as conn:
+        from_scratch = from_scratch or not index.tallies(conn)
+    if from_scratch:
         with home.db.write() as conn:
-            if from_scratch or not index.intact(conn):
-                index.reset(conn)
-        for source in SOURCES:
-            ids, after = source.table.c.id, 0
-            while True:
-                with home.db.write() as conn:
-                    batch = select(source.table).where(source.where, ids > after).order_by(ids).limit(BATCH)
-                    rows = conn.execute(batch).all()
-                    index.put(conn, map(source.document, rows))
-                    source.refresh(conn, rows)
-                yield len(rows)
-                if len(rows) < BATCH:
-                    break
-                after = rows[-1].id
-                time.sleep(TURN_SECONDS)
-        with home.db.write() as conn:
-            index.mark_complete(conn)
+            index.reset(conn)
+    for source in SOURCES:
+        ids, after = source.table.c.id, 0
+        while True:
+            with home.db.write() as conn:
+                batch = select(source.table).where(source.where, ids > after).order_by(ids).limit(BATCH)
+                rows = conn.execute(batch).all()
+                index.put(conn, map(source.document, rows))
+                source.refresh(conn, rows)
+            yield len(rows)
+            if len(rows) < BATCH:
+                break
+            after = rows[-1].id
+            time.sleep(TURN_SECONDS)
+    with home.db.write() as conn:
+        index.mark_complete(conn)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from diary.errors import IndexLost
 from diary.search import index
 from diary.search.embedder import Embedder, signs
 from diary.store.database import Database, driver
@@ -42,6 +43,8 @@ def work_off(db: Database, embedder: Embedder, threads: int = 1, *, later: bool 
             vectors = pool.map(embedder.packed, texts.values())
             rows = [(digest, embedder.id, *vector, digest) for digest, vector in zip(texts, vectors, strict=True)]
             with db.write() as conn:
+                if not index.intact(conn):
+                    raise IndexLost
                 # An edit may have removed a passage while the model ran.
                 driver(conn).executemany(
                     "INSERT OR IGNORE INTO search_vectors SELECT ?, ?, ?, ? "

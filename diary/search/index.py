@@ -15,9 +15,9 @@ from uuid import uuid4
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
-from diary.search import languages, passages, terms
+from diary.search import languages, passages, soundness, terms
 from diary.store import settings
-from diary.store.database import driver
+from diary.store.database import Database, driver
 
 FORMAT = "1"
 NO_MODEL = ""
@@ -66,12 +66,28 @@ class Document:
 
 
 def intact(conn: Connection) -> bool:
-    names = {name for (name,) in driver(conn).execute("SELECT name FROM sqlite_master")}
-    return names >= set(_TABLES) and settings.get(conn, "index_format") == FORMAT
+    return settings.get(conn, "index_format") == FORMAT and soundness.whole(driver(conn))
+
+
+def tallies(conn: Connection) -> bool:
+    """Like `intact`, but slow, and true only if no row is missing."""
+    return intact(conn) and soundness.tallies(driver(conn))
+
+
+def takes_changes(conn: Connection) -> bool:
+    """A write never fails for a lost index. It is left alone, and marked so that nothing but `reset` revives it."""
+    if intact(conn):
+        return True
+    settings.put(conn, "index_format", None)
+    return False
 
 
 def complete(conn: Connection) -> bool:
-    return intact(conn) and settings.get(conn, "index_filled") is not None
+    return intact(conn) and filled(conn)
+
+
+def filled(source: Connection | Database) -> bool:
+    return settings.get(source, "index_filled") is not None
 
 
 def mark_complete(conn: Connection) -> None:
@@ -84,6 +100,8 @@ def epoch(conn: Connection) -> str | None:
 
 
 def reset(conn: Connection) -> None:
+    if not soundness.whole(driver(conn)):
+        _drop_keywords(driver(conn))
     for name, columns in _TABLES.items():
         conn.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
         conn.exec_driver_sql(f"CREATE {'VIRTUAL ' * columns.startswith('USING')}TABLE {name} {columns}")
@@ -96,6 +114,8 @@ def reset(conn: Connection) -> None:
 
 def put(conn: Connection, documents: Iterable[Document]) -> None:
     """Add or update. A document whose text and tags are as before keeps its passages and vectors."""
+    if not takes_changes(conn):
+        return
     db = driver(conn)
     seq = next_seq(db)
     vocabulary: set[str] = set()
@@ -135,6 +155,8 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
 
 
 def remove(conn: Connection, kind: str, ref: int) -> None:
+    if not takes_changes(conn):
+        return
     db = driver(conn)
     for number, first, count in db.execute(
         "SELECT id, first, length(sizes) FROM search_documents WHERE kind = ? AND ref = ?", (kind, ref)
@@ -155,6 +177,16 @@ def extent(conn: Connection, passage: int) -> tuple[int, int]:
 
 def next_seq(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) + 1 FROM search_documents").fetchone()[0])
+
+
+def _drop_keywords(db: sqlite3.Connection) -> None:
+    """FTS5 cannot drop a table that it cannot open, so it is first given back the two that it opens it by."""
+    db.execute("CREATE TABLE IF NOT EXISTS search_terms_config (k PRIMARY KEY, v)")
+    db.execute("CREATE TABLE IF NOT EXISTS search_terms_data (id INTEGER PRIMARY KEY, block BLOB)")
+    db.execute("REPLACE INTO search_terms_config VALUES ('version', 4)")
+    db.execute("REPLACE INTO search_terms_data VALUES (10, zeroblob(7))")
+    for suffix in ("", "_config", "_data", "_idx", "_content"):
+        db.execute(f"DROP TABLE IF EXISTS search_terms{suffix}")
 
 
 def _shelf(db: sqlite3.Connection, document: Document) -> int:

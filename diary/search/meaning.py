@@ -5,6 +5,7 @@ import sqlite3
 
 import numpy as np
 
+from diary.errors import IndexLost
 from diary.search.embedder import Embedder, Embedding, Floats, signs
 from diary.search.mirror import Ints, Mirror
 from diary.search.terms import Term
@@ -70,7 +71,10 @@ class Meaning:
             "CROSS JOIN search_vectors v ON v.digest = p.digest AND v.model = ?",
             (json.dumps(passages.tolist()), self.embedder.id),
         )
-        return [blob for (blob,) in rows]
+        blobs = [blob for (blob,) in rows]
+        if len(blobs) < len(passages):
+            raise IndexLost
+        return blobs
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Executable, and_, or_, select
 
 from diary.access.caller import Caller, visible
+from diary.errors import IndexLost
 from diary.search import index, ranking, terms
 from diary.search.embedder import Embedder
 from diary.search.index import shelves
@@ -52,6 +53,8 @@ class Searcher:
             return hits, verdict, int(np.count_nonzero(allowed & ~mirror.embedded))
 
     def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:
+        if not index.intact(conn):
+            raise IndexLost
         identity = index.epoch(conn), embedder.id if embedder else None
         if self._mirror.identity != identity:
             self._mirror = Mirror(*identity, embedder.dimensions if embedder else 0)

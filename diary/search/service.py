@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from filelock import Timeout
 from diary import limits
 from diary.access.caller import Caller
 from diary.config import Config, ConfigFile
-from diary.errors import ModelError, RecallError
+from diary.errors import IndexLost, ModelError, RecallError
 from diary.search import index, model_files
 from diary.search.request import Ranking, Request
 from diary.store.database import Database
@@ -42,6 +42,8 @@ class Search:
     def __init__(self, config_file: ConfigFile, db: Database) -> None:
         self._config_file = config_file
         self._db = db
+        self.refill: Callable[[], object] = lambda: None
+        """Builds the keyword index again if any of it is missing. Only the layers above know the documents."""
         self._loading = threading.Lock()
         self._config: Config | None = None
         self._spec: model_files.ModelSpec | None = None
@@ -59,12 +61,21 @@ class Search:
 
     def find(self, caller: Caller, request: Request) -> Ranking:
         limits.check_query(request.question)
+        try:
+            return self._find(caller, request)
+        except IndexLost:
+            self.refill()
+            return self._find(caller, request)
+
+    def _find(self, caller: Caller, request: Request) -> Ranking:
         config = self._config_file.current()
         # The worker watches the model's files, which saves each question the look.
         embedder = self._embedder if self._worker and self._embedder and config is self._config else self.model()
         if embedder and self._worker:
             self._await_vectors(embedder)
         hits, verdict, waiting = self.searcher.search(caller, request, embedder, config.model_min_similarity)
+        if not index.filled(self._db):
+            return Ranking(hits, verdict, "an incomplete index, which is being built again")
         if embedder is None:
             self._wake.set()
             state = "cannot be loaded (`recall reindex` says why)" if self._spec else "has not been downloaded yet"
@@ -118,6 +129,8 @@ class Search:
                 with suppress(Timeout):
                     for _ in self.build(threads=1, wait=0):
                         return
+        except IndexLost:
+            pass  # the worker, or the next search, builds it again
         except Exception as error:
             log.warning("The entry is saved, but not yet searchable by meaning: %s", _cause(error))
         self._wake.set()
@@ -148,7 +161,7 @@ class Search:
                     next_download = time.monotonic() + retry
                     model_files.download(self._config_file)
                 self._fill()
-            except Timeout:
+            except (Timeout, IndexLost):
                 continue
             except ModelError as error:
                 log.warning("Search is by keyword only for now: %s.", error)
@@ -157,6 +170,10 @@ class Search:
                 pause = 60.0
 
     def _fill(self) -> None:
+        with self._db.read() as conn:
+            complete = index.complete(conn)
+        if not complete:
+            self.refill()
         embedder = self.model()
         if embedder and self._waiting(embedder, 1):
             for _ in self.build(threads=1, wait=0):

@@ -1,6 +1,7 @@
 """Transactions on one SQLite file that many processes share."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
@@ -12,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, even
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from diary.errors import Elsewhere, StoreError
+from diary.errors import Elsewhere, IndexLost, StoreError
 from diary.store import activity_writer
 
 BUSY_SECONDS = 120
@@ -27,6 +28,7 @@ _REMEDIES = {
     "SQLITE_NOTADB": "If it was your diary, use `recall restore`; if not, set RECALL_HOME or databasePath elsewhere",
     "SQLITE_BUSY": "Another program is holding it. Let that program finish, or close it, and try again",
 }
+_INDEX_FAULT = re.compile(r"(no such table: (main\.)?|vtable constructor failed: )search_|invalid fts5 file format")
 
 # Tables that hold nothing of the diary: the index, who may read it and who did, and the guards of a grocery checkout.
 _MACHINERY = (
@@ -175,6 +177,10 @@ def one_of(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnEle
     return column.in_(select(each.c.value))
 
 
+def is_index_fault(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorname", "") == "SQLITE_CORRUPT_VTAB" or bool(_INDEX_FAULT.match(str(error)))
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turn the failures that an owner can mend into messages for them."""
@@ -182,6 +188,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
+        if is_index_fault(cause):
+            raise IndexLost from None
         family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
         if family not in _REMEDIES:
             raise

@@ -117,7 +117,7 @@ def _model(home: Home) -> Check:
 
 
 def _index(home: Home) -> Check:
-    if indexing.needed(home):
+    if indexing.has_gaps(home):
         return Check("index", "warn", "The keyword index is incomplete.", partial(_complete_index, home))
     if not home.search.model():
         return Check("index", "ok", "The keyword index is complete. Vectors wait for the model.")
