@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,14 @@ from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary.errors import Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer
+from diary.store import activity_writer, contention
 
 BUSY_SECONDS = 120
 
-_PRAGMAS = "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16777216", "cache_size=-16000"
+_PRAGMAS = (
+    *("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-16000"),
+    f"journal_size_limit={contention.LOG_BYTES}",
+)
 _REMEDIES = {
     "SQLITE_FULL": "The disk is full. Free some space and try again",
     "SQLITE_READONLY": "Make the file and its folder writable",
@@ -72,7 +75,10 @@ class Database:
         server = self.moved_to()
         with self.unchecked("BEGIN IMMEDIATE", wait) as conn, _frozen(conn, server) if server else nullcontext():
             self._check_revision(conn)
+            before = contention.log_size(self.path)
             yield conn
+        if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
+            self._empty_log()
 
     def require_local(self) -> None:
         """For a change that `write` would not catch, or to refuse before long work."""
@@ -84,14 +90,10 @@ class Database:
         """A transaction on whatever schema the file has, for migrations."""
         with explained(self.path), self._engine.begin() as conn:
             raw = driver(conn)
-            if wait is None:
+            if begin == "BEGIN":
                 raw.execute(begin)
             else:
-                raw.execute(f"PRAGMA busy_timeout={round(wait * 1000)}")
-                try:
-                    raw.execute(begin)
-                finally:
-                    raw.execute(f"PRAGMA busy_timeout={round(BUSY_SECONDS * 1000)}")
+                contention.begin(raw, begin, BUSY_SECONDS if wait is None else wait)
             yield conn
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
@@ -106,6 +108,11 @@ class Database:
     def close(self) -> None:
         activity_writer.flush(wait=0.05)
         self._engine.dispose()
+
+    def _empty_log(self) -> None:
+        """The write has committed, so nothing here may fail it."""
+        with suppress(DBAPIError, sqlite3.Error), self._engine.connect() as conn:
+            contention.empty_log(driver(conn))
 
     def _connect(self) -> sqlite3.Connection:
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.

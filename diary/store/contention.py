@@ -1,0 +1,64 @@
+"""What SQLite does not see to when a file is never idle: fair turns for writers, and a log that stays short."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LOG_BYTES = 16 * 2**20
+LOG_STEP_BYTES = 8 * 2**20
+EMPTYING_SECONDS = 2.0
+ROUND_SECONDS = 0.03
+
+
+def begin(conn: sqlite3.Connection, statement: str, seconds: float) -> None:
+    """Wait for the write lock in short rounds.
+
+    In one long wait SQLite looks ever less often, so that whoever came last is the likeliest to get it.
+    """
+    deadline = time.monotonic() + seconds
+    with _patience(conn, min(seconds, ROUND_SECONDS)):
+        while True:
+            try:
+                conn.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() >= deadline:
+                    raise
+
+
+def log_size(database: Path) -> int:
+    try:
+        return Path(f"{database}-wal").stat().st_size
+    except OSError:
+        return 0
+
+
+def log_overgrew(before: int, after: int) -> bool:
+    """Only for the write that passes a step, so that a long export holds writers up seldom, and not at every write."""
+    return after > LOG_BYTES and (after - 1) // LOG_STEP_BYTES > (before - 1) // LOG_STEP_BYTES
+
+
+def empty_log(conn: sqlite3.Connection) -> None:
+    """SQLite starts the log anew only at a moment when nobody reads it, which overlapping readers never leave.
+
+    This makes one: writers wait while the present readers finish. It gives up on a reader that takes long.
+    """
+    deadline = time.monotonic() + EMPTYING_SECONDS
+    while (left := deadline - time.monotonic()) > 0:
+        with _patience(conn, min(left, EMPTYING_SECONDS / 4)):
+            if not conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                return
+        # It does not wait for another process's checkpoint.
+        time.sleep(0.005)
+
+
+@contextmanager
+def _patience(conn: sqlite3.Connection, seconds: float) -> Iterator[None]:
+    (usual,) = conn.execute("PRAGMA busy_timeout").fetchone()
+    conn.execute(f"PRAGMA busy_timeout={round(seconds * 1000)}")
+    try:
+        yield
+    finally:
+        conn.execute(f"PRAGMA busy_timeout={usual}")

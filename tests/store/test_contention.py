@@ -1,0 +1,95 @@
+"""A file that is never idle."""
+
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from diary.errors import StoreError
+from diary.store import contention, settings
+
+
+@pytest.fixture
+def short_log(diary, monkeypatch):
+    monkeypatch.setattr(contention, "LOG_BYTES", 400_000)
+    monkeypatch.setattr(contention, "LOG_STEP_BYTES", 200_000)
+    return diary.home.db
+
+
+def grow(db, turn):
+    with db.write() as conn:
+        settings.put(conn, f"filler {turn}", "x" * 50_000)
+    return contention.log_size(db.path)
+
+
+def reader(db):
+    conn = sqlite3.connect(db.path, isolation_level=None, check_same_thread=False)
+    conn.execute("BEGIN")
+    conn.execute("SELECT count(*) FROM settings").fetchone()
+    return conn
+
+
+def test_the_log_stays_short_though_every_write_meets_a_reader(short_log, monkeypatch):
+    monkeypatch.setattr(contention, "EMPTYING_SECONDS", 60)
+    sizes = []
+    for turn in range(20):
+        ending = threading.Timer(0.02, reader(short_log).close)
+        ending.start()
+        sizes.append(grow(short_log, turn))
+        ending.join()
+    assert max(sizes) <= 400_000
+
+
+def test_a_long_reader_fails_no_write_and_holds_few_up(short_log, monkeypatch):
+    monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
+    tries, empty_log = [], contention.empty_log
+    monkeypatch.setattr(contention, "empty_log", lambda conn: tries.append(empty_log(conn)))
+    with closing(reader(short_log)):
+        sizes = [grow(short_log, turn) for turn in range(20)]
+    assert sizes[-1] > 1_000_000 and 1 <= len(tries) <= sizes[-1] // 200_000
+    assert settings.get(short_log, "filler 19")
+
+
+def test_a_writer_that_has_waited_long_asks_as_often_as_a_new_one(diary):
+    path, asked, thrice = diary.home.db.path, [], threading.Event()
+
+    def note(statement):
+        asked.append(statement)
+        if asked.count("BEGIN IMMEDIATE") == 3:
+            thrice.set()
+
+    with (
+        closing(sqlite3.connect(path, timeout=77, check_same_thread=False)) as waiter,
+        closing(sqlite3.connect(path)) as holder,
+        ThreadPoolExecutor() as pool,
+    ):
+        holder.execute("BEGIN IMMEDIATE")
+        waiter.set_trace_callback(note)
+        waiting = pool.submit(contention.begin, waiter, "BEGIN IMMEDIATE", 60)
+        assert thrice.wait(30)
+        with pytest.raises(StoreError, match="Another program is holding it"), diary.home.db.write(wait=0.05):
+            pass
+        holder.rollback()
+        waiting.result()
+        assert waiter.in_transaction and waiter.execute("PRAGMA busy_timeout").fetchone() == (77_000,)
+
+
+def test_a_search_waits_for_the_vectors_of_earlier_writes_only(with_model, diary, monkeypatch):
+    search, pauses = diary.home.search, []
+    monkeypatch.setattr(search, "_worker", SimpleNamespace(join=lambda seconds: None))
+
+    def write_without_vectors(text):
+        with diary.home.db.lock("vectors"):
+            return diary.write(text)
+
+    def meanwhile(seconds):
+        pauses.append(seconds)
+        sum(search.build())
+        write_without_vectors(f"Note {len(pauses)} of someone who never stops.")
+
+    earlier = write_without_vectors("The dentist pulled a molar.")
+    monkeypatch.setattr("diary.search.service.time", SimpleNamespace(monotonic=lambda: len(pauses), sleep=meanwhile))
+    assert (diary.find("tooth trouble")[0], len(pauses)) == (earlier, 1)
