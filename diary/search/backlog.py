@@ -31,6 +31,16 @@ def size(db: Database, model: str, up_to: int = -1) -> int:
     return int(db.peek(sql, {"model": model, "later": index.LATER, "most": up_to}))
 
 
+def last_change(db: Database) -> int:
+    return int(db.peek("SELECT coalesce(max(seq), 0) FROM search_documents", {}))
+
+
+def waits_since(db: Database, model: str, change: int) -> bool:
+    """Whether a document that was waiting at that change still is."""
+    sql = f"SELECT 1 {_WAITING} AND +seq <= :change LIMIT 1"
+    return bool(db.peek(sql, {"model": model, "later": index.LATER, "change": change}))
+
+
 def work_off(db: Database, embedder: Embedder, threads: int = 1, *, later: bool = False) -> Iterator[int]:
     """Newest first, yielding the number of passages done at each step. The caller holds that backlog's lock."""
     other_models: set[str] = set()

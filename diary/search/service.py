@@ -187,10 +187,18 @@ class Search:
                     return
 
     def _await_vectors(self, embedder: Embedder) -> None:
-        deadline = time.monotonic() + SEARCH_WAIT_SECONDS
-        while 0 < self._waiting(embedder, SEARCH_BACKLOG) <= SEARCH_BACKLOG and time.monotonic() < deadline:
+        """Only for what was written before the question: while others keep writing, the backlog is never empty."""
+        from diary.search import backlog
+
+        if not 0 < self._waiting(embedder, SEARCH_BACKLOG) <= SEARCH_BACKLOG:
+            return
+        began, change = time.monotonic(), backlog.last_change(self._db)
+        while backlog.waits_since(self._db, embedder.id, change):
+            if (waited := time.monotonic() - began) > SEARCH_WAIT_SECONDS:
+                return
             self._wake.set()
-            time.sleep(0.005)
+            # Ever less often, or many waiting searches would take the processor from the model.
+            time.sleep(0.005 + waited / 10)
 
     def _waiting(self, embedder: Embedder, beyond: int) -> int:
         from diary.search import backlog
