@@ -33,6 +33,8 @@ _SHAPES = {
     "ATATT3": r"[\w=-]{60,}",
     "dapi": r"[0-9a-f]{32}\b",
     "pypi-": r"Ag[\w-]{30,}",
+    "cio": r"[A-Za-z0-9]{32}\b",
+    "SK": r"[0-9a-f]{32}\b",
     "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
     "hvs.": r"[\w-]{24,}",
     "dp.": r"(?:st|pt|sa|ct)\.(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40,}",
@@ -49,8 +51,13 @@ _TAIL = r"(?=[\w-]{20})[\w+/=-]++(?:\.\w[\w-]*+){0,2}"
 _VENDOR = r"(?:(?<![\w\\-])|(?<=\\n))[A-Za-z0-9]{2,7}$"
 # A long run with digits among its letters, or one that keeps changing case. Names made of words have neither.
 _RANDOM = r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]{16})(?:[A-Za-z0-9]*?\d[A-Za-z]|(?:[A-Za-z0-9]*?[a-z][A-Z]{2}){2})"
-# Recall's own secrets and OAuth tokens: a name, then 48 hexadecimal digits.
-_OWN = r"_(?<=[^\W_]_)([0-9a-f]{48})(?![A-Za-z0-9])"
+# Secrets that follow an id which is none. Each pattern begins with a literal, and group 1 is the secret.
+_AFTER_AN_ID = (
+    r"_(?<=[^\W_]_)([0-9a-f]{48})(?![A-Za-z0-9])",  # Recall's own secrets and OAuth tokens
+    r":(?<=\d{6}:)(A[\w-]{34})(?![\w-])",  # a Telegram bot's
+    r"AC[0-9a-f]{32}\W{1,6}([0-9a-f]{32})\b",  # a Twilio account's
+    r"SK[0-9a-f]{32}\W{1,6}([A-Za-z0-9]{32})\b",  # a Twilio API key's
+)
 
 _VALUE = r"""(?:\\?"(?P<double>[^"\\\n]{1,500}+)\\?"|'(?P<single>[^'\n]{1,500}+)'|(?P<bare>[^\s"'`,;&\\]++))"""
 _ASSIGNED = r"""(?:[_-]?(?:key|base|value|prod|live|\d))?(?:\\?["']|\*\*)?[ \t]{0,20}"""
@@ -127,8 +134,8 @@ def _tokens(text: str) -> Iterator[_Span]:
         yield from _of_vendors(text, joint)
     for at, found in _after("-----BEGIN ", _KEY_BLOCK + _KEY_BODY + _KEY_END, text, text):
         yield at, found.end()
-    for found in _pattern(_OWN).finditer(text):
-        yield found.span(1)
+    for source in _AFTER_AN_ID:
+        yield from (found.span(1) for found in _pattern(source).finditer(text))
 
 
 def _of_vendors(text: str, joint: str) -> Iterator[_Span]:

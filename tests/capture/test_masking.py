@@ -14,6 +14,8 @@ TOKENS = [
     "AKIA" + RANDOM[:16].upper(),
     f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
     "recall_" + "0f" * 32,
+    "cio" + RANDOM[:32],
+    "SK" + "0f" * 16,
 ]
 
 
@@ -63,6 +65,9 @@ def test_recalls_own_secrets_are_masked(name):
         ("use the key {} for staging", RANDOM),
         ("heslo je {}", "Tajne123"),
         ("password={}", "123456"),
+        ("the bot is 1234567890:{}.", "AA" + RANDOM[:31] + "_-"),
+        ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + RANDOM[:33]),
+        ("Client('AC" + "1e" * 16 + "', '{}')", "0f" * 16),
     ],
 )
 def test_a_secret_is_known_by_its_place(around, secret):
@@ -94,6 +99,7 @@ def test_a_private_key_goes_whole_even_when_cut_short(escape, end):
         "task-runner-for-the-2nd-stage and sk-learn-is-a-library",
         "the bearer of bad news; password reset2024 flow".replace("2024", ""),
         "private_key: ~/.ssh/id_ed25519",
+        "the cio said that account AC" + "1e" * 16 + " is in SK, at 20260305:AAPL",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -105,3 +111,7 @@ def test_ordinary_text_is_left_alone(text):
 )
 def test_a_name_that_only_begins_like_a_token_stays(name):
     assert mask(name) == name
+
+
+def test_a_twilio_key_goes_with_its_secret():
+    assert mask(f"SK{'0f' * 16}:{RANDOM[:32]}") == f"{MASK}:{MASK}"
