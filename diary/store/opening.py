@@ -35,7 +35,13 @@ class ForeignDatabase(StoreError):
 
 def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
     database = Database(path, REVISIONS[-1])
-    if identify(path) != REVISIONS[-1]:
+    if (found := identify(path)) == EMPTY and snapshots.listed(backups):
+        # An empty diary would hide the loss, and its snapshots would push the real ones out.
+        raise StoreError(
+            f"{path} is gone or empty, but it has backups: see `recall backup list` and `recall restore`. "
+            f"To start a new diary instead, move {backups} away."
+        )
+    if found != REVISIONS[-1]:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with job_lock(path, "migrate"):
             found = identify(path)

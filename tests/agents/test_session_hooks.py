@@ -12,7 +12,9 @@ from contextlib import closing
 import pytest
 
 from diary.agents import listener, rendezvous
+from diary.errors import StoreError
 from diary.startup import open_home
+from diary.store import snapshots
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, over_stdio
 from tests.support.http import over_http, serving
 from tests.support.memory import SHOP, Agent, hook, make_repo
@@ -153,6 +155,19 @@ def test_a_broken_home_is_named_and_blocks_nothing(folder, repo, file, named):
     (folder / file).write_text("{broken" * 100)
     done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
     assert named in done.output["systemMessage"] and not done.context
+
+
+def test_a_diary_whose_file_has_gone_is_not_begun_anew(folder, repo):
+    with closing(open_home(folder)) as home:
+        snapshots.take(home.db.path, folder / snapshots.FOLDER, home.clock())
+    home.db.path.unlink()
+    done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
+    assert "but it has backups" in done.output["systemMessage"] and not home.db.path.exists()
+    home.db.path.touch()
+    with pytest.raises(StoreError, match="recall restore"):
+        open_home(folder)
+    (folder / snapshots.FOLDER).rename(folder / "moved")
+    open_home(folder).close()
 
 
 def test_a_hook_that_is_kept_waiting_gives_up():

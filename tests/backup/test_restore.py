@@ -249,7 +249,9 @@ def test_a_backup_from_before_the_secrets_reopens_nothing(folder, lost):
     (folder / "config.json").unlink()
     if lost:
         (folder / "recall.db").unlink()
-        open_home(folder).close()  # a client starts, and makes an empty one
+        away = (folder / "backups").rename(folder / "away")
+        open_home(folder).close()  # an empty one, which knows of no secret
+        away.rename(folder / "backups")
     assert any("recall secret set" in note for note in restore(folder, saved).notes)
     with in_process(folder) as session:
         assert "needs a secret" in session.refusal("diary", action="get", id=1)

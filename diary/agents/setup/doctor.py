@@ -100,10 +100,6 @@ def _database(config_file: ConfigFile) -> Check:
     path = config_file.resolve(config_file.current().database_path)
     if existed := path.exists():
         checkup.require_sound(config_file)
-    elif taking.listed(config_file):
-        return Check(
-            "database", "fail", f"{path} is gone, but it has backups: see `recall backup list` and `recall restore`."
-        )
     (Home.open if existed else open_home)(config_file.folder, system_clock).close()
     return Check("database", "ok", f"{path} passes the integrity check." if existed else f"{path} is new and empty.")
 
