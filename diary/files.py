@@ -2,7 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def private_folder(path: Path) -> Path:
@@ -20,12 +23,28 @@ def make_private(path: Path) -> None:
 def replace_text(path: Path, text: str) -> None:
     """Swap in new content so that a crash leaves the old or the new, never a part. Follows a symlink."""
     target = path.resolve()
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    with draft(target.parent, f".{target.name}.") as new:
+        with written_through(new) as file:
+            file.write(text.encode())
+        new.replace(target)
+
+
+@contextmanager
+def draft(folder: Path, prefix: str | None = None, suffix: str | None = None) -> Iterator[Path]:
+    """A new, empty file that is removed at the end, unless it has been given its real name."""
+    descriptor, name = tempfile.mkstemp(suffix, prefix, folder)
+    os.close(descriptor)
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(descriptor)
-        Path(name).replace(target)
+        yield Path(name)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
+def written_through(path: Path) -> Iterator[BinaryIO]:
+    """For writing. When the block ends, the bytes are on the disk."""
+    path.touch(mode=0o600)
+    with path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())

@@ -5,8 +5,6 @@ A file is named by its SHA-256 and never changes, so a backup can share it.
 
 import hashlib
 import mimetypes
-import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,13 +16,13 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
-from diary.files import private_folder
+from diary.files import draft, private_folder, written_through
 from diary.home import Home
 from diary.store.database import one_of
+from diary.store.snapshots import ATTACHMENTS
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
 
-FOLDER = "attachments"
 LARGEST_BYTES = 4_000_000_000
 NAME_BYTES = 255
 
@@ -44,12 +42,12 @@ class Attachment:
 
 
 def path(home: Home, sha256: str) -> Path:
-    return home.config_file.folder / FOLDER / sha256
+    return home.config_file.folder / ATTACHMENTS / sha256
 
 
 def in_use(home: Home) -> FileLock:
     """Hold it from `keep` until `add` has committed, or `drop_unused` could take the file in between."""
-    return home.db.lock(FOLDER)
+    return home.db.lock(ATTACHMENTS)
 
 
 def check(name: str, size: int) -> None:
@@ -62,18 +60,13 @@ def check(name: str, size: int) -> None:
 def keep(home: Home, source: IO[bytes]) -> tuple[str, int]:
     """Put the bytes safely on disk. Returns their SHA-256 and size."""
     digest = hashlib.sha256()
-    descriptor, name = tempfile.mkstemp(dir=private_folder(home.config_file.folder / FOLDER), suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
+    with draft(private_folder(home.config_file.folder / ATTACHMENTS), suffix=".partial") as new:
+        with written_through(new) as file:
             while chunk := source.read(1 << 20):
                 digest.update(chunk)
                 file.write(chunk)
-            file.flush()
-            os.fsync(descriptor)
             size = file.tell()
-        Path(name).replace(path(home, digest.hexdigest()))
-    finally:
-        Path(name).unlink(missing_ok=True)
+        new.replace(path(home, digest.hexdigest()))
     return digest.hexdigest(), size
 
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from diary.files import private_folder
+from diary.files import private_folder, written_through
 from diary.store.copying import reading, snapshot
 
 FOLDER = "backups"
@@ -145,9 +145,8 @@ def link(source: Path, target: Path) -> None:
         try:
             partial.hardlink_to(source.resolve())
         except OSError:
-            shutil.copyfile(source, partial)
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
+            with source.open("rb") as original, written_through(partial) as file:
+                shutil.copyfileobj(original, file)
         partial.chmod(0o600)
         partial.replace(target)
     finally:

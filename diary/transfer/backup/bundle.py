@@ -5,9 +5,7 @@ Only the names listed here are ever unpacked, so a bundle has no say in where an
 
 import hashlib
 import json
-import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import BadInput, quoted
-from diary.files import private_folder
+from diary.files import draft, private_folder, written_through
 from diary.health.sync import tokens
 from diary.home import Home
 from diary.store import snapshots
@@ -99,12 +97,9 @@ def unpack(bundle: Path, folder: Path) -> None:
             members = _checked(archive, bundle, folder)
             for member in members:
                 private_folder((folder / member.filename).parent)
-                (folder / member.filename).touch(mode=0o600)
                 # zipfile reads no more than the size that was declared, and checks the CRC at its end.
-                with archive.open(member) as source, (folder / member.filename).open("wb") as target:
+                with archive.open(member) as source, written_through(folder / member.filename) as target:
                     shutil.copyfileobj(source, target)
-                    target.flush()
-                    os.fsync(target.fileno())
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise BadInput(f"{bundle} is damaged or cut short ({error}). Copy it again.") from None
 
@@ -141,19 +136,16 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
 
 
 def _write(target: Path, files: dict[str, Path], created: str) -> None:
-    descriptor, partial = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-                archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "created": created, "files": list(files)}))
-                for name, path in files.items():
-                    # Photos do not shrink.
-                    archive.write(path, name, zipfile.ZIP_STORED if name.startswith(ATTACHMENTS) else None)
-            file.flush()
-            os.fsync(descriptor)
-        with zipfile.ZipFile(partial) as archive:
+    with draft(target.parent, f".{target.name}.", ".partial") as new:
+        with (
+            written_through(new) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+        ):
+            archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "created": created, "files": list(files)}))
+            for name, path in files.items():
+                # Photos do not shrink.
+                archive.write(path, name, zipfile.ZIP_STORED if name.startswith(ATTACHMENTS) else None)
+        with zipfile.ZipFile(new) as archive:
             if damaged := archive.testzip():
                 raise BadInput(f"{damaged} did not read back from {target.parent}. Check that disk.")
-        Path(partial).replace(target)
-    finally:
-        Path(partial).unlink(missing_ok=True)
+        new.replace(target)
