@@ -1,6 +1,5 @@
 """Storing what machines measured: a sync, a push from another machine, an import."""
 
-import time
 from collections.abc import Sequence
 from datetime import date
 
@@ -9,7 +8,7 @@ from diary.access.caller import Caller
 from diary.health import documents, values
 from diary.health.values import DayValues
 from diary.home import Home
-from diary.journal.bulk import TURN_SECONDS
+from diary.store.turns import in_turns
 
 # Each item is one source on one day, or a part of that.
 ITEMS_A_TRANSACTION = 200
@@ -20,10 +19,9 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
     caller.require_privilege("store health data")
     today, changed = home.now().date(), set[date]()
     ordered = sorted(measured, key=lambda item: item.day)
-    for start in range(0, len(ordered), ITEMS_A_TRANSACTION):
-        time.sleep(TURN_SECONDS if start else 0)
+    for batch in in_turns(ordered, ITEMS_A_TRANSACTION):
         with home.db.write() as conn:
-            days = values.put(conn, ordered[start : start + ITEMS_A_TRANSACTION], home.clock())
+            days = values.put(conn, batch, home.clock())
             documents.refresh(conn, days, today)
         activity.changed("health", *sorted(days))
         changed |= days

@@ -1,21 +1,18 @@
 """The owner's changes to many entries at once. Each works in short transactions, so servers keep answering."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import select, update
+from sqlalchemy import Connection, delete, select, update
 
 from diary.access.caller import Caller
 from diary.home import Home
 from diary.journal import listing, revisions
-from diary.journal.entry import Entry, derive
+from diary.journal.entry import KIND, Entry, derive
+from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import entries
-
-BATCH = 250
-# SQLite has no queue for writers: they get the lock only if they find it free.
-TURN_SECONDS = 0.02
+from diary.store.turns import in_turns
 
 
 def to_restrict(home: Home, caller: Caller, selection: listing.Selection, restricted: bool) -> list[int]:
@@ -31,13 +28,23 @@ def to_restrict(home: Home, caller: Caller, selection: listing.Selection, restri
 
 def restrict(home: Home, caller: Caller, ids: Sequence[int], restricted: bool) -> Iterator[int]:
     caller.require_privilege("restrict entries")
-    for start in range(0, len(ids), BATCH):
-        chosen = one_of(entries.c.id, ids[start : start + BATCH])
+    for batch in in_turns(ids):
         with home.db.write() as conn:
-            rows = conn.execute(update(entries).where(chosen).values(restricted=restricted).returning(entries))
-            changed = [Entry.from_row(row) for row in rows]
-            derive(conn, changed)
-            if restricted:
-                revisions.withdraw(conn, (entry.id for entry in changed))
-        yield len(changed)
-        time.sleep(TURN_SECONDS)
+            changed = set_restricted(conn, batch, restricted)
+        yield changed
+
+
+def set_restricted(conn: Connection, ids: Sequence[int], restricted: bool) -> int:
+    change = update(entries).where(one_of(entries.c.id, ids)).values(restricted=restricted)
+    changed = [Entry.from_row(row) for row in conn.execute(change.returning(entries))]
+    derive(conn, changed)
+    if restricted:
+        revisions.withdraw(conn, ids)
+    return len(changed)
+
+
+def erase(conn: Connection, ids: Sequence[int]) -> None:
+    """For good. Their revisions, tags and attachments' rows go with them."""
+    conn.execute(delete(entries).where(one_of(entries.c.id, ids)))
+    for entry_id in ids:
+        index.remove(conn, KIND, entry_id)

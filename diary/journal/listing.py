@@ -109,6 +109,15 @@ def foundational(home: Home, caller: Caller, scope: str | None) -> list[Entry]:
         return sorted(map(Entry.from_row, conn.execute(select(entries).where(where))), key=lambda entry: entry.id)
 
 
+def first_of_each_day(home: Home, caller: Caller, selection: Selection) -> dict[date, Entry]:
+    """How each day's writing begins, for a calendar."""
+    place = func.row_number().over(partition_by=entries.c.day, order_by=(entries.c.at, entries.c.id))
+    placed = select(entries.c.id, place.label("place")).where(condition(home, caller, selection)).subquery()
+    query = select(entries).where(entries.c.id.in_(select(placed.c.id).where(placed.c.place == 1)))
+    with home.db.read() as conn:
+        return {row.day: Entry.from_row(row) for row in conn.execute(query)}
+
+
 def count(home: Home, caller: Caller, selection: Selection) -> int:
     return sum(_count_by(home, caller, selection, entries.c.restricted).values())
 

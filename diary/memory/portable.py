@@ -1,7 +1,6 @@
 """Memories as JSON records that name each other by uid, so that export, import and export again give the same bytes."""
 
 import hashlib
-import time
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,14 +14,12 @@ from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput
 from diary.home import Home
-from diary.journal.bulk import TURN_SECONDS
 from diary.memory import drafts, payloads, record
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATUSES, Event, Memory
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
-
-BATCH = 250
+from diary.store.turns import BATCH, in_turns
 
 
 def _among(known: Sequence[str]) -> AfterValidator:
@@ -132,9 +129,7 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
     """Add those whose uid is new, as they are: an import neither merges nor supersedes. Pass all that link together."""
     seen = visible(caller, memories, caller.reach())
     added: dict[str, Memory] = {}
-    for start in range(0, len(incoming), BATCH):
-        time.sleep(TURN_SECONDS * bool(start))
-        batch = incoming[start : start + BATCH]
+    for batch in in_turns(incoming):
         with home.db.write() as conn:
             known = _by_uid(conn, seen, (item.memory.uid for item in batch))
             for item in batch:

@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, true
 from diary.health import documents as health_documents
 from diary.home import Home
 from diary.journal import calendar
-from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.journal.entry import Entry
 from diary.memory import record as memory
 from diary.memory.transcripts.messages import Message
@@ -20,6 +19,7 @@ from diary.store.health_tables import health_days
 from diary.store.memory_tables import memories
 from diary.store.tables import day_notes, entries
 from diary.store.transcript_tables import transcript_messages
+from diary.store.turns import BATCH, TURN_SECONDS
 
 log = logging.getLogger(__name__)
 

@@ -3,19 +3,19 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, func, select
 
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.home import Home
 from diary.journal import attachments as files
-from diary.journal import entry
-from diary.journal.bulk import BATCH, TURN_SECONDS
+from diary.journal import bulk
 from diary.memory import keeping
-from diary.search import erasing, index
+from diary.search import erasing
 from diary.store.database import one_of
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
+from diary.store.turns import BATCH, TURN_SECONDS
 from diary.transfer.backup import taking
 
 _TRASHED = entries.c.trashed_at.is_not(None)
@@ -60,10 +60,8 @@ def empty(home: Home, caller: Caller) -> Contents:
 
 
 def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:
-    """Their revisions, tags and attachments' rows go with them."""
+    """Returns their ids, and the hashes of their attachments."""
     ids = list(conn.scalars(select(entries.c.id).where(_TRASHED).limit(BATCH)))
     hashes = list(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.entry_id, ids))))
-    for entry_id in ids:
-        index.remove(conn, entry.KIND, entry_id)
-    conn.execute(delete(entries).where(one_of(entries.c.id, ids)))
+    bulk.erase(conn, ids)
     return ids, hashes

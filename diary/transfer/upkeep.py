@@ -1,7 +1,6 @@
 """Upkeep that needs no model: old logs and rejected items go, and the file gives back the space."""
 
 import logging
-import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -16,6 +15,7 @@ from diary.store.activity_tables import activity
 from diary.store.database import one_of
 from diary.store.memory_tables import agent_sessions, memories, memory_events
 from diary.store.transcript_tables import transcript_items
+from diary.store.turns import in_turns
 from diary.words import counted
 
 log = logging.getLogger(__name__)
@@ -145,9 +145,7 @@ def _remove(home: Home, kind: Expired) -> int:
     with home.db.read() as conn:
         ids = conn.scalars(select(kind.table.c.id).where(kind.rows)).all()
     removed = 0
-    for start in range(0, len(ids), BATCH):
-        time.sleep(compacting.PAUSE_SECONDS if start else 0)
+    for batch in in_turns(ids, BATCH, compacting.PAUSE_SECONDS):
         with home.db.write() as conn:
-            batch = one_of(kind.table.c.id, ids[start : start + BATCH])
-            removed += conn.execute(delete(kind.table).where(batch, kind.rows)).rowcount
+            removed += conn.execute(delete(kind.table).where(one_of(kind.table.c.id, batch), kind.rows)).rowcount
     return removed

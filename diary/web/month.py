@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.errors import BadInput, quoted
-from diary.journal import listing, openings
+from diary.journal import listing
 from diary.journal.entry import Entry
 from diary.overview import day as overview
 from diary.web import prose, shown
@@ -38,7 +38,7 @@ def view(visit: Visit) -> Response:
     first, scope = _month(visit), visit.text("scope") or None
     last = first.replace(day=monthrange(first.year, first.month)[1])
     briefs = overview.briefs(visit.home, visit.caller, first, last, scope)
-    firsts = openings.first_of_each_day(visit.home, visit.caller, listing.Selection(scope, first, last))
+    firsts = listing.first_of_each_day(visit.home, visit.caller, listing.Selection(scope, first, last))
     return visit.render(
         "month.html",
         first=first,

@@ -14,7 +14,6 @@ from typing import BinaryIO
 from sqlalchemy import Connection, func, insert, literal, select, update
 
 from diary.home import Home
-from diary.journal.bulk import TURN_SECONDS
 from diary.memory.transcripts import consent, families, files, lineage, messages, records, speech
 from diary.memory.transcripts.evidence import Judge
 from diary.memory.transcripts.files import File
@@ -24,6 +23,7 @@ from diary.memory.workspace import locate
 from diary.store.database import one_of
 from diary.store.tables import Instant
 from diary.store.transcript_tables import transcript_files, transcript_messages, transcript_sessions
+from diary.store.turns import TURN_SECONDS
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """Leaving a project out, taking it in again, and erasing what was read."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.memory import keeping, repos
 from diary.memory.transcripts import consent, families, messages
 from diary.memory.transcripts.consent import Project
@@ -19,6 +17,7 @@ from diary.store.database import one_of
 from diary.store.memory_tables import memories
 from diary.store.transcript_tables import transcript_files, transcript_items
 from diary.store.transcript_tables import transcript_messages as said
+from diary.store.turns import in_turns
 
 
 @dataclass(frozen=True)
@@ -85,13 +84,11 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
         consent.opt_out(home, caller)
     with home.db.lock(consent.LOCK):
         gone = held(home, caller, project)
-        for start in range(0, len(gone.messages), BATCH):
-            ids = gone.messages[start : start + BATCH]
+        for ids in in_turns(gone.messages):
             with home.db.write() as conn:
                 keeping.erase(conn, _promoted(conn, ids))
                 messages.erase(conn, ids)
             activity.changed("transcript", *ids)
-            time.sleep(TURN_SECONDS)
         if not project:
             with home.db.write() as conn:
                 conn.execute(delete(transcript_files))

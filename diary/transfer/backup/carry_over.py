@@ -7,8 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, delete, false, func, insert, select, update
 
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
-from diary.journal import calendar, revisions
-from diary.journal.entry import Entry, derive
+from diary.journal import bulk, calendar
 from diary.memory import keeping, record
 from diary.memory.transcripts import consent, families
 from diary.search import index
@@ -171,11 +170,7 @@ def _hide_entries(conn: Connection, standing: Standing) -> int:
 
     earlier = one_of(entry_revisions.c.id, hidden_since(entry_revisions, "entry_id"))
     conn.execute(update(entry_revisions).where(earlier).values(restricted=True))
-    ids = hidden_since(entries, "id")
-    rows = conn.execute(update(entries).where(one_of(entries.c.id, ids)).values(restricted=True).returning(entries))
-    derive(conn, [Entry.from_row(row) for row in rows])
-    revisions.withdraw(conn, ids)
-    return len(ids)
+    return bulk.set_restricted(conn, hidden_since(entries, "id"), True)
 
 
 def _hide_notes(conn: Connection, standing: Standing) -> int:

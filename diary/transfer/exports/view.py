@@ -10,9 +10,9 @@ from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.journal import attachments
 from diary.journal.attachments import Attachment
-from diary.journal.bulk import BATCH
 from diary.journal.calendar import Note
 from diary.store.tables import day_notes, entries
+from diary.store.turns import BATCH
 
 
 @dataclass(frozen=True)

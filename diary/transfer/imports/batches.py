@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from diary.journal.bulk import BATCH
+from diary.store.turns import BATCH
 from diary.transfer.imports.run import Run
 
 BATCH_CHARS = 500_000

@@ -13,10 +13,8 @@ from diary import limits
 from diary.access.caller import Audience, audience_of_new
 from diary.errors import BadInput, quoted
 from diary.home import Home
-from diary.journal import attachments, revisions, tags
-from diary.journal import entry as journal_entry
+from diary.journal import attachments, bulk, revisions, tags
 from diary.journal.entry import Entry, derive, local_time
-from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_revisions
 from diary.store.transfer_tables import attachments as attachment_rows
@@ -96,9 +94,7 @@ def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
     states = dict(changes)
     found = [Entry.from_row(row) for row in conn.execute(select(entries).where(one_of(entries.c.id, states)))]
     untouched = [entry.id for entry in found if _state(entry) == states[entry.id]]
-    conn.execute(delete(entries).where(one_of(entries.c.id, untouched)))
-    for number in untouched:
-        index.remove(conn, journal_entry.KIND, number)
+    bulk.erase(conn, untouched)
     return Counter(removed=len(untouched), kept=len(found) - len(untouched))
 
 

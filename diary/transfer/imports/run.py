@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Table, func, insert, select, update
 
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.journal.bulk import TURN_SECONDS
 from diary.store.tables import day_notes, entries
 from diary.store.transfer_tables import import_changes, imports
+from diary.store.turns import TURN_SECONDS
 
 Outcome = Literal["added", "present", "updated"]
 Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]

@@ -12,9 +12,9 @@ from diary.errors import NotFound
 from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments
-from diary.journal.bulk import BATCH, TURN_SECONDS
 from diary.store.database import one_of
 from diary.store.transfer_tables import import_changes, imports
+from diary.store.turns import BATCH, TURN_SECONDS
 from diary.transfer.imports import entries, health, memories, own_rows, past_work
 from diary.transfer.imports.run import Undoer
 

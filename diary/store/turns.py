@@ -1,0 +1,19 @@
+"""Bulk work takes turns with other writers: a short transaction, then a pause."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+BATCH = 250
+# SQLite has no queue for writers: they get the lock only if they find it free.
+TURN_SECONDS = 0.02
+
+_T = TypeVar("_T")
+
+
+def in_turns(items: Sequence[_T], size: int = BATCH, pause: float = TURN_SECONDS) -> Iterator[Sequence[_T]]:
+    """A transaction's worth at a time."""
+    for start in range(0, len(items), size):
+        if start:
+            time.sleep(pause)
+        yield items[start : start + size]
