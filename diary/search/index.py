@@ -99,6 +99,10 @@ def epoch(conn: Connection) -> str | None:
     return settings.get(conn, "index_epoch")
 
 
+def new_epoch(conn: Connection) -> None:
+    settings.put(conn, "index_epoch", uuid4().hex)
+
+
 def reset(conn: Connection) -> None:
     if not soundness.whole(driver(conn)):
         _drop_keywords(driver(conn))
@@ -108,7 +112,7 @@ def reset(conn: Connection) -> None:
         for indexed in _INDEXES.get(name, ()):
             conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
     settings.put(conn, "index_format", FORMAT)
-    settings.put(conn, "index_epoch", uuid4().hex)
+    new_epoch(conn)
     settings.put(conn, "index_filled", None)
 
 

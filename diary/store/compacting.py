@@ -1,10 +1,10 @@
-"""Gives the file's free pages back to the disk, in steps so short that other processes hardly wait."""
+"""The file's free space: given back to the disk in short steps, or cleared of what was deleted."""
 
-import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
-from time import sleep
+from time import monotonic, sleep
 
+from diary.errors import StoreError
 from diary.store.database import BUSY_SECONDS, Database, explained
 
 INCREMENTAL = 2
@@ -45,9 +45,7 @@ def compact(db: Database, *, full: bool = False) -> int:
     before = space(db)
     if not full and (not before.worth_it or before.needs_full):
         return 0
-    uri = f"{db.path.absolute().as_uri()}?mode=rw"
-    with explained(db.path), closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as raw:
-        raw.executescript("PRAGMA secure_delete=ON; PRAGMA synchronous=FULL")
+    with explained(db.path), closing(db.connect()) as raw:
         if full or not before.stepwise:
             raw.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
         # Counted beforehand, so that a process that keeps deleting cannot keep this one going.
@@ -58,3 +56,19 @@ def compact(db: Database, *, full: bool = False) -> int:
         # The file shrinks at a checkpoint. This kind waits for nobody, and holds nobody up.
         raw.execute("PRAGMA wal_checkpoint(PASSIVE)")
     return max(before.size - space(db).size, 0)
+
+
+def scrub(db: Database) -> None:
+    """Leave nothing that was deleted in the file or its log. Writers wait meanwhile."""
+    with explained(db.path), closing(db.connect()) as raw:
+        # secure_delete misses the copies that moving rows leaves inside pages, and all that the original left.
+        raw.execute("VACUUM")
+        # A checkpoint does not wait for another process's checkpoint, only for readers and writers.
+        deadline = monotonic() + BUSY_SECONDS
+        while raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if monotonic() > deadline:
+                raise StoreError(
+                    "It is deleted, but a program that is reading the database keeps old pages in its files. "
+                    "Close that program, then run `recall trash empty`."
+                )
+            sleep(0.05)

@@ -51,7 +51,7 @@ class Database:
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
             "sqlite://",
-            creator=self._connect,
+            creator=self.connect,
             poolclass=QueuePool,
             max_overflow=-1,
             pool_use_lifo=True,
@@ -114,7 +114,8 @@ class Database:
         with suppress(DBAPIError, sqlite3.Error), self._engine.connect() as conn:
             contention.empty_log(driver(conn))
 
-    def _connect(self) -> sqlite3.Connection:
+    def connect(self) -> sqlite3.Connection:
+        """A connection of its own, for what cannot run in a transaction."""
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
         uri = f"{self.path.absolute().as_uri()}?mode=rw"
         conn = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)

@@ -1,0 +1,75 @@
+"""A scratch copy of a backup, verified, upgraded and indexed before a restore touches the diary."""
+
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import func, select
+from sqlalchemy.exc import DBAPIError
+
+from diary.errors import BadInput
+from diary.files import private_folder
+from diary.home import Home
+from diary.store import copying, opening, swapping
+from diary.store.database import explained
+from diary.store.tables import entries, metadata
+from diary.transfer.backup import bundle, bundle_config
+
+Opener = Callable[[Path], Home]
+"""Opens a home folder with its index complete."""
+
+
+def folder_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.restoring")
+
+
+@contextmanager
+def scratch(database: Path) -> Iterator[Path]:
+    folder = folder_of(database)
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        yield private_folder(folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
+    """Copy the database to `new`. A bundle is unpacked, and its settings are returned."""
+    with source.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"PK"):
+        bundle.unpack(source, unpacked)
+        (unpacked / bundle.DATABASE).rename(new)
+        return bundle_config.read(unpacked)
+    if start != b"SQLite format 3\0":
+        raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
+    # Without a log beside it the file is whole, and this way it may be on a read-only disk.
+    logged = any(source.with_name(source.name + suffix).exists() for suffix in swapping.SIDE_FILES)
+    if not logged:
+        new.touch(mode=0o600)
+        shutil.copyfile(source, new)
+        return None
+    with explained(source), closing(copying.reading(source)) as conn:
+        copying.copy(conn, new)
+    return None
+
+
+def prepare(source: Path, new: Path, zone: str, opener: Opener) -> tuple[str, int]:
+    """Returns what `opening.identify` made of it before the upgrade, and how many entries it has."""
+    if found := copying.damage(new):
+        raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
+    try:
+        kind = opening.identify(new)
+        if kind == opening.EMPTY:
+            raise opening.ForeignDatabase
+        opening.upgrade_copy(new, zone)
+        with closing(opener(new.parent)) as home, home.db.read() as conn:
+            for table in metadata.tables.values():
+                conn.execute(select(table).limit(0))
+            return kind, conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0
+    except opening.NewerDatabase:
+        raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
+    except (opening.ForeignDatabase, DBAPIError, sqlite3.Error):
+        raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None
