@@ -9,6 +9,7 @@ import typer
 
 from diary.cli import (
     access,
+    activity,
     backup,
     cycle,
     demo,
@@ -22,11 +23,13 @@ from diary.cli import (
     memory,
     migraine,
     oauth,
+    purge,
     reading,
     rohlik,
     serve,
     setup,
     transcripts,
+    trash,
     web,
     writing,
 )
@@ -48,7 +51,11 @@ app.command()(writing.restrict)
 app.command("import")(importing.import_)
 app.command()(exporting.export)
 app.command()(indexing.reindex)
-app.add_typer(backup.app)
+app.command()(purge.purge)
+app.command()(activity.activity)
+app.command()(backup.restore)
+app.add_typer(backup.app, name="backup")
+app.add_typer(trash.app, name="trash")
 app.add_typer(web.app)
 app.add_typer(demo.app)
 app.add_typer(setup.app)

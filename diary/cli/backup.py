@@ -1,7 +1,6 @@
-"""`recall backup`, `restore`, `purge` and `trash`."""
+"""`recall backup` and `restore`."""
 
 import gc
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +8,7 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.activity import activity
 from diary.cli.elsewhere import warn_if_elsewhere
-from diary.cli.purge import purge
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, progress, say, say_json
 from diary.clock import system_clock
@@ -22,19 +19,10 @@ from diary.startup import open_home
 from diary.transfer.backup import daily, taking
 from diary.words import counted
 
-backup = typer.Typer()
-trash = typer.Typer(help="Deleted entries and forgotten memories.", no_args_is_help=True)
-
 app = typer.Typer()
-app.add_typer(backup, name="backup")
-app.add_typer(trash, name="trash")
-app.command()(purge)
-app.command()(activity)
-
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 
 
-@backup.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True)
 def take(
     ctx: typer.Context,
     to: Annotated[
@@ -67,7 +55,7 @@ def take(
     return None
 
 
-@backup.command("list")
+@app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the backups, newest first. It works when the database does not."""
     config_file = ConfigFile(home_folder())
@@ -82,7 +70,6 @@ def list_(as_json: AsJson = False) -> None:
         say("There is no backup yet. `recall backup` takes one.")
 
 
-@app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A name from `recall backup list`, a bundle, or any Recall database.")],
     with_access: Annotated[
@@ -122,34 +109,6 @@ def restore(
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass
-
-
-@trash.command()
-def empty(
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. It asks only at a terminal.")] = False,
-    dry_run: DryRun = False,
-    as_json: AsJson = False,
-) -> None:
-    """Erase all that is in the trash, with its revisions, attachments and traces in the index. Backups keep theirs."""
-    from diary.transfer import trash as bin_
-
-    def worded(held: bin_.Contents) -> str:
-        counts = (held.entries, "entry"), (held.attachments, "attachment"), (held.memories, "memory")
-        return ", ".join(counted(*count) for count in counts if count[0])
-
-    with opened() as home:
-        held = bin_.contents(home, OWNER)
-        if not dry_run:
-            if worded(held) and not yes and sys.stdin.isatty():
-                typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
-            held = bin_.empty(home, OWNER)
-        copies = len(taking.listed(home.config_file))
-    if as_json:
-        return say_json(asdict(held) | {"erased": not dry_run, "backups": copies})
-    say(f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty.")
-    if worded(held) and copies:
-        say(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
-    return None
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
