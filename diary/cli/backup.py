@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.elsewhere import warn_if_elsewhere
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, progress, say, say_json
 from diary.clock import system_clock
@@ -40,7 +39,6 @@ def take(
     if (replace and not to) or (if_due and to):
         raise BadInput("--replace needs --to, and --if-due does not go with it.")
     with opened() as home:
-        warn_if_elsewhere(home)
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
         taken = daily.take_if_due(home) if if_due else taking.take(home, OWNER)

@@ -1,4 +1,4 @@
-"""What goes with every command that opens the diary: its row in the activity log, and the daily backup."""
+"""What goes with every command that opens the diary: its activity row, the daily backup, and word of a move."""
 
 import os
 from collections.abc import Iterator
@@ -16,11 +16,17 @@ from diary.transfer.backup import daily
 _UNRECORDED = ("", "serve", "activity")
 # A server sees to it in the background.
 _WITHOUT_BACKUP = ("", "backup", "restore", "demo")
+# On a machine whose diary is on a server, these work with that server or name it themselves.
+_MINDING_THE_SERVER = (
+    *("serve", "web", "fitbit", "weather", "health push", "health hourly"),
+    *("memory list", "memory search", "memory show"),
+)
 
 
 @contextmanager
 def kept(home: Home) -> Iterator[None]:
-    name, _, action = _command().partition(" ")
+    command = _command()
+    name, _, action = command.partition(" ")
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
     name = "" if name in _UNRECORDED else name
     try:
@@ -30,6 +36,9 @@ def kept(home: Home) -> Iterator[None]:
                 yield
             except typer.Exit as end:
                 raise SystemExit(end.exit_code) from None
+        # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
+        if (server := home.db.moved_to()) and command and not command.startswith(_MINDING_THE_SERVER):
+            typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
     finally:
         if action == "hourly":
             # Whatever became of its steps, and in this process: a service manager would end one left behind.

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.elsewhere import warn_if_elsewhere
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
 from diary.words import counted
@@ -35,7 +34,6 @@ def export(
     if printed and as_json:
         raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
     with opened() as home:
-        warn_if_elsewhere(home)
         done = exporting.export(home, OWNER, path, kind, scope)
     if as_json:
         say_json({"path": path, "counts": done.counts, "attachments_left_out": done.left_out})

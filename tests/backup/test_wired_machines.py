@@ -21,8 +21,10 @@ def test_a_local_copy_does_not_pass_for_the_servers_diary(machine, diary, folder
     empty = snapshot(diary.home)
     diary.write("walnut")
     configure(folder, remote=REMOTE)
-    for arguments in (["backup", "--to", tmp_path / "a.zip"], ["export", "-"]):
+    reading = [["backup", "--to", tmp_path / "a.zip"], ["export", "-"], ["search", "walnut"], ["day"], ["activity"]]
+    for arguments in [*reading, ["key", "create", "alena"], ["key", "revoke", 1], ["scope", "list"]]:
         assert "Your diary is on https://diary.example" in machine.run(*arguments)
+    assert "Your diary is on" not in machine.run("web", "--no-browser")
     assert "Restore there" in machine.run("restore", empty, fails=True)
     assert texts(folder / "recall.db") == ["walnut"]
 
