@@ -17,6 +17,12 @@ def about_move(old: Remote | None, new: Remote | None) -> list[str]:
     return []
 
 
+def risk_of_kept(remote: Remote | None) -> str:
+    """What may be wrong with a `recall` server that the owner added by hand."""
+    stale = f"may still use the diary on this machine, not {remote.url}, and " if remote else ""
+    return f"{stale}may see more than the coding level"
+
+
 def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | None) -> Iterator[str]:
     titles = {name: agent.title for name, agent in catalog.agents().items()}
     changed = {(each.place.agent, each.place.part) for each in outcomes if each.state in ("added", "updated")}
@@ -24,8 +30,8 @@ def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | N
     for each in outcomes:
         if each.state == "kept":
             yield (
-                f"{titles[each.place.agent]} already has a server named recall that setup did not write, and it may "
-                "see more than the coding level. It was kept: --replace puts Recall's in its place until --uninstall."
+                f"{titles[each.place.agent]} already has a server named recall that setup did not write, and it "
+                f"{risk_of_kept(remote)}. It was kept: --replace puts Recall's in its place until --uninstall."
             )
     if remote:
         yield from _for_remote(outcomes, remote)

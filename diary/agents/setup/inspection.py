@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from functools import partial
 
-from diary.agents.setup import catalog, ledger, wiring
+from diary.agents.setup import advice, catalog, ledger, wiring
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.checks import Check, examined
 from diary.agents.setup.launch import Launch
@@ -33,6 +33,10 @@ def agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[C
                 yield Check(
                     agent.name, "warn", f"Recall is not set up in it. `recall setup --agent {agent.name}` does that."
                 )
+        elif agent.installed:
+            # Setup records only what it wrote, and so not an entry of the owner's that it kept.
+            unrecorded = [place for place in catalog.places(agent) if place not in places]
+            places += [place for place in unrecorded if trial.install(place).state == "kept"]
         seen = seen or agent.installed or bool(places)
         for place in places:
             yield examined(agent.name, partial(_look, trial, place, ours=place in recorded), fix=fix)
@@ -48,9 +52,8 @@ def _look(trial: Wiring, place: Place, *, ours: bool) -> Check:
     if outcome.state == "absent":
         return Check(place.agent, "skip", "It takes a remote server only as a connector, in its settings.")
     if outcome.state == "kept":
-        return Check(
-            place.agent, "warn", f"{where}: yours, and not held to the coding level. See `recall setup --replace`."
-        )
+        risk = advice.risk_of_kept(trial.launch.remote)
+        return Check(place.agent, "warn", f"{where}: yours, and it {risk}. See `recall setup --replace`.")
     if outcome.state == "unchanged":
         return Check(place.agent, "ok", f"{where}.")
     mend = partial(_mend, trial, place) if ours else None

@@ -108,6 +108,15 @@ def test_the_key_stays_out_of_linked_dotfiles_and_an_open_file_is_named(machine,
     assert "mcp.json holds the key, and its mode lets other users read it" in said
 
 
+def test_a_server_added_by_hand_is_not_said_to_have_moved(machine, site):
+    machine.install(".claude")
+    machine.put(".claude.json", {"mcpServers": {"recall": {"command": "recall", "args": ["serve"]}}})
+    left_behind = f"may still use the diary on this machine, not {site.url}"
+    assert left_behind in machine.run("setup", "--url", site.url, "--key", site.key("coding"))
+    assert left_behind in machine.run("doctor")
+    assert left_behind not in machine.run("setup", "--replace") + machine.run("doctor")
+
+
 def test_a_diary_cannot_be_its_own_server(machine, folder):
     with serving(folder) as own:
         assert "this very folder" in machine.run("setup", "--url", own.url, "--key", own.key("coding"), fails=True)
