@@ -105,8 +105,10 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
             say(line)
         say()
     say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
+    if scope_name:
+        return
     say(f"Coding agents can no longer see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
-    if hidden and not scope_name:
+    if hidden:
         say("To open some to them: recall restrict --off --tags work")
 
 

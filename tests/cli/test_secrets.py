@@ -52,6 +52,7 @@ def test_scopes_added_at_the_same_time_all_work(guarded):
     for each in made:
         assert f"scope {each['scope']}." in guarded.call("diary", content="x", secret=each["secrets"]["scope"])
     assert "exists" in recall("scope", "add", "A", fails=True).stderr
+    assert "no longer see" not in recall("scope", "add", "d").stdout
     renewed = recall_json("secret", "set", "--scope", "orchard")["secrets"]["scope"]
     assert [guarded.attempt("diary_search", secret=secret)[0] for secret in (ORCHARD, renewed)] == [False, True]
 
