@@ -19,6 +19,10 @@ from diary.startup import begin_chores
 log = logging.getLogger(__name__)
 
 SHUTDOWN_SECONDS = 5
+# Longer than clients and proxies keep an idle connection. A request sent just as the server closes one is lost.
+IDLE_SECONDS = 130
+# Room in an address for the longest query, in any script.
+HEAD_BYTES = 2**18
 
 _SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
 
@@ -81,6 +85,9 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        timeout_keep_alive=IDLE_SECONDS,
+        http="h11",  # the parser with a limit
+        h11_max_incomplete_event_size=HEAD_BYTES,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
