@@ -1,8 +1,12 @@
 """The stated limits, and the checks that refuse input past them."""
 
+from typing import BinaryIO
+
 from diary.errors import BadInput
 
 TEXT_BYTES = 1_000_000
+# A message, or a small file that is read whole. It has room for an entry with every byte escaped in JSON.
+INPUT_BYTES = 8_000_000
 QUERY_CHARS = 10_000
 TAGS = 100
 LABEL_CHARS = 100
@@ -17,6 +21,14 @@ def utf8(text: str, name: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError as error:
         raise BadInput(f"The {name} is not valid UTF-8 at character {error.start + 1}.") from None
+
+
+def read(stream: BinaryIO, name: str, most: int = INPUT_BYTES, limit: str = "") -> bytes:
+    """All of a file or pipe, which may have no end. `limit` words a smaller one that `most` only leaves room for."""
+    data = stream.read(most + 1)
+    if len(data) > most:
+        raise BadInput(f"{name} is over the limit of {limit or f'{most // 10**6} MB'}, so nothing was done.")
+    return data
 
 
 def check_text(text: str, name: str = "content") -> None:

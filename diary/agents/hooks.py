@@ -9,6 +9,8 @@ import sys
 from diary.agents import pre_tool
 
 SESSION_HOOKS = ("start", "prompt", "end")
+# As `limits.INPUT_BYTES`, whose imports a hook has no time for.
+EVENT_BYTES = 8_000_000
 
 
 def run(name: str, arguments: list[str]) -> int:
@@ -28,8 +30,12 @@ def run(name: str, arguments: list[str]) -> int:
 
 
 def _event() -> dict[str, object] | None:
+    data = sys.stdin.buffer.read(EVENT_BYTES + 1)
+    if len(data) > EVENT_BYTES:
+        _fail(f"The hook's input is over the limit of {EVENT_BYTES // 10**6} MB. Nothing was changed.")
+        return None
     try:
-        event = json.loads(sys.stdin.buffer.read())
+        event = json.loads(data)
     except (ValueError, RecursionError):
         event = None
     if isinstance(event, dict):

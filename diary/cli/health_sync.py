@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diary import limits
 from diary.access.caller import OWNER
 from diary.cli import health
 from diary.cli.terminal import AsJson, opened, say, say_json
@@ -157,7 +158,7 @@ def _read_pasted(answered: Callable[[str], None]) -> None:
     """From the descriptor: a thread that waits in `sys.stdin` holds a lock which the interpreter needs to end."""
     pasted = b""
     with suppress(OSError):
-        while b"\n" not in pasted.lstrip() and (more := os.read(0, 4096)):
+        while b"\n" not in pasted.lstrip() and len(pasted) < limits.TEXT_BYTES and (more := os.read(0, 4096)):
             pasted += more
     if pasted.strip():
         answered(pasted.decode(errors="replace"))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from diary import addresses
+from diary import addresses, limits
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
@@ -90,6 +90,6 @@ def _read_passphrase() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=True))
     # PowerShell puts a BOM before what it pipes.
-    if line := sys.stdin.buffer.readline().decode("utf-8-sig", "surrogateescape").rstrip("\r\n"):
+    if line := sys.stdin.buffer.readline(limits.TEXT_BYTES).decode("utf-8-sig", "surrogateescape").rstrip("\r\n"):
         return line
     raise BadInput("No passphrase came on stdin. Give it as the first line, or run this in a terminal.")

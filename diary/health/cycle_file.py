@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from diary import limits
 from diary.dates import parse_day
 from diary.errors import BadInput
 from diary.health import logs
@@ -21,11 +22,12 @@ class Starts:
 
 def read(path: Path, now: datetime) -> Starts:
     try:
-        text = path.read_text("utf-8-sig")
+        with path.open("rb") as file:
+            text = limits.read(file, str(path)).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     starts = Starts()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip(' \t,;"\xa0') or line.lstrip().startswith("#"):
             continue
         try:

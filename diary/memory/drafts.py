@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
@@ -98,7 +99,8 @@ class Draft:
 
 def from_items(values: Iterable[object]) -> list[Draft]:
     batch = []
-    for number, value in enumerate(values, 1):
+    # One too many is enough for the batch to be refused.
+    for number, value in enumerate(islice(values, BATCH + 1), 1):
         try:
             batch.append(Draft.from_json(value))
         except BadInput as error:

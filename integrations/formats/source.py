@@ -2,7 +2,7 @@
 
 import io
 import os
-import shutil
+import re
 import tempfile
 import unicodedata
 import zipfile
@@ -21,10 +21,13 @@ FILES = 500_000
 EXPANSION = 400
 ALWAYS_ALLOWED_BYTES = 100_000_000
 WHOLE_BYTES = 100_000_000
+PIPE_BYTES = 250_000_000
 HEAD_BYTES = 16_384
 LINE_CHARS = 8_000_000
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
+# Only a zip with this last record can have over 65,535 items. The group is their number.
+_ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
 
 
@@ -63,8 +66,8 @@ class Member:
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         with self.open_text(newline) as file:
-            while line := file.readline(LINE_CHARS):
-                if len(line) == LINE_CHARS:
+            while line := file.readline(LINE_CHARS + 2):
+                if len(line) > LINE_CHARS and len(line.rstrip("\r\n")) > LINE_CHARS:
                     raise FormatError(f"{self.path} has a line over the limit of {LINE_CHARS:,} characters.")
                 yield line
 
@@ -129,10 +132,14 @@ def opened(path: Path) -> Iterator[Source]:
                 source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
                 source.members.append(Member(name, file.stat().st_size, partial(_binary, file), source))
-            if len(source.members) > FILES:
-                raise FormatError(f"{path} holds more than the limit of {FILES:,} files. Import it in parts.")
+            _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source
+
+
+def _check_count(path: Path, files: int) -> None:
+    if files > FILES:
+        raise FormatError(f"{path} holds more than the limit of {FILES:,} files. Import it in parts.")
 
 
 def _rereadable(stack: ExitStack, path: Path) -> Path:
@@ -143,15 +150,24 @@ def _rereadable(stack: ExitStack, path: Path) -> Path:
         raise FormatError(f"{path} is not a file or a folder.")
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
     with path.open("rb") as pipe, copy.open("wb") as file:
-        shutil.copyfileobj(pipe, file)
+        while chunk := pipe.read(1 << 20):
+            if file.tell() + len(chunk) > PIPE_BYTES:
+                raise FormatError(
+                    f"{path} is over the limit of {PIPE_BYTES // 10**6} MB for a pipe. Save it, and import the file."
+                )
+            file.write(chunk)
     return copy
 
 
 def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
-    root = path.resolve()
+    root, listed, count = path.resolve(), {}, 0
+    # Counted by name first, which is many times quicker than looking at each.
     for folder, folders, names in os.walk(path):
         folders[:] = set(folders) - _LITTER
-        for file in (Path(folder, name) for name in names if not _is_litter(name)):
+        listed[folder] = [name for name in names if not _is_litter(name)]
+        _check_count(path, count := count + len(listed[folder]))
+    for folder, names in listed.items():
+        for file in (Path(folder, name) for name in names):
             # A link in someone's export must not make an attachment of a file from elsewhere.
             if file.is_file() and (not file.is_symlink() or file.resolve().is_relative_to(root)):
                 yield file, _name(file.relative_to(path).as_posix())
@@ -169,6 +185,7 @@ def _is_archive(file: Path, *, alone: bool) -> bool:
 
 
 def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Source) -> list[Member]:
+    _check_count(file, _declared_items(file))
     try:
         archive = stack.enter_context(zipfile.ZipFile(file))
     except (*_DAMAGE, ValueError):
@@ -188,6 +205,14 @@ def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Sourc
         for item in items
         if (name := _name(_spelling(item).replace("\\", "/"))).parts and not any(map(_is_litter, name.parts))
     ]
+
+
+def _declared_items(file: Path) -> int:
+    """zipfile tells how many there are only once it holds them all. 0 for a zip that cannot have many."""
+    with file.open("rb") as end:
+        end.seek(max(file.stat().st_size - 2**17, 0))
+        found = _ZIP64_END.findall(end.read())
+    return int.from_bytes(found[-1], "little") if found else 0
 
 
 def _spelling(item: zipfile.ZipInfo) -> str:

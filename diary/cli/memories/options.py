@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diary import limits
 from diary.cli.terminal import say, say_json
 from diary.errors import BadInput
 
@@ -38,15 +40,10 @@ def place(workspace: str, everywhere: bool = False) -> Place:
     return repos.place(drafts.GLOBAL if everywhere else workspace, Path())
 
 
-def read(file: str) -> str:
+def read(file: str, most: int = FILE_BYTES, limit: str = "") -> str:
     """`-` is standard input."""
-    if file == "-":
-        data = sys.stdin.buffer.read(FILE_BYTES + 1)
-    else:
-        with Path(file).expanduser().open("rb") as stream:
-            data = stream.read(FILE_BYTES + 1)
-    if len(data) > FILE_BYTES:
-        raise BadInput(f"{name_of(file)} is over the limit of 200 MB. Split it.")
+    with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).expanduser().open("rb") as stream:
+        data = limits.read(stream, name_of(file), most, limit)
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
@@ -58,7 +55,9 @@ def name_of(file: str) -> str:
 
 
 def text_of(words: list[str]) -> str:
-    return read("-") if words == ["-"] else " ".join(words)
+    from diary.memory.drafts import TEXT_CHARS
+
+    return read("-", limits.TEXT_BYTES, f"{TEXT_CHARS:,} characters") if words == ["-"] else " ".join(words)
 
 
 def report(as_json: bool, data: object, *lines: str) -> None:

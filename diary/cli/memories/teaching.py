@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.memories import options
 from diary.cli.memories.options import Evidence, Global, Importance, Restricted, Scope, Session, Tags, Workspace
@@ -59,7 +60,7 @@ def batch(
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
     from diary.memory import drafts, keeping, payloads
 
-    many = drafts.from_items(payloads.items(options.read(file), options.name_of(file)))
+    many = drafts.from_items(payloads.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
     origin = _origin("command", workspace, everywhere, session)
     with opened() as home:
         _several(keeping.store(home, OWNER, many, origin, scope=scope, restricted=restricted), as_json)
@@ -125,7 +126,8 @@ def extract(
     """Take candidates from a pasted conversation."""
     from diary.memory import learning
 
-    conversation, origin = options.read(file), _origin("conversation", workspace, everywhere, session)
+    conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
+    origin = _origin("conversation", workspace, everywhere, session)
     with opened() as home:
         _several(learning.extract(home, OWNER, conversation, origin, scope=scope, restricted=restricted), as_json)
 

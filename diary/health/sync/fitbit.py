@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
+from diary import limits
 from diary.access.caller import Caller
 from diary.errors import BadInput, ConfigError
 from diary.health import measurements
@@ -23,7 +24,10 @@ def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
     """From the file, or else the client of the last sign-in."""
     caller.require_privilege("sign in to Google")
     try:
-        return oauth.read_app(client_file.read_bytes()) if client_file else tokens.load(home.config_file).grant.app
+        if not client_file:
+            return tokens.load(home.config_file).grant.app
+        with client_file.open("rb") as file:
+            return oauth.read_app(limits.read(file, str(client_file)))
     except GoogleError as error:
         raise BadInput(f"{client_file}: {error}.") from None
     except ConfigError:

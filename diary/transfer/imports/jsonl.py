@@ -13,10 +13,13 @@ from diary.journal.entry import Entry
 from diary.transfer.imports import entries
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
+from integrations.formats.errors import FormatError
 from integrations.formats.source import Member
 
 # An entry at its limit, with every byte escaped as \u0000.
 LINE_CHARS = 6 * limits.TEXT_BYTES + 100_000
+# The next line is sought only this many lengths further, since a damaged file may go on for gigabytes without one.
+LINES_PASSED = 10
 
 _FIELDS: dict[str, tuple[tuple[type, ...], str]] = {
     "date": ((str,), "text"),
@@ -67,9 +70,11 @@ def objects(run: Run, member: Member) -> Iterator[tuple[str, dict[str, Any]]]:
 def _lines(file: TextIO) -> Iterator[str]:
     """A line past the limit comes cut, and the rest of it is never held in memory."""
     while line := file.readline(LINE_CHARS):
-        rest = line
+        rest, length = line, len(line)
         while len(rest) == LINE_CHARS and not rest.endswith("\n"):
-            rest = file.readline(LINE_CHARS)
+            if length > LINE_CHARS * LINES_PASSED:
+                raise FormatError("A line is far over an entry's limit of 1 MB, so the file was read no further.")
+            length += len(rest := file.readline(LINE_CHARS))
         yield line
 
 

@@ -12,7 +12,7 @@ import ijson
 
 from integrations.formats.errors import FormatError
 from integrations.formats.records import Record, Skipped
-from integrations.formats.source import WHOLE_BYTES, Member
+from integrations.formats.source import Member
 
 Item = dict[str, Any]
 
@@ -20,6 +20,8 @@ _OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.D
 _STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 # The parser gives up at a byte that is not UTF-8, so such a byte passes through it as two non-characters.
 _BAD_BYTE, _STAND_IN = re.compile("[\udc80-\udcff]"), "\ufdd0\uffff"
+# Far more than an entry may have, so that a long one costs only itself.
+TEXT_CHARS = 20_000_000
 _CHUNK_CHARS = 1_000_000
 _PEEKED_EVENTS = 100_000
 
@@ -32,9 +34,9 @@ class _Bytes:
 
     def read(self, size: int) -> bytes:
         # The parser scans an unfinished string anew with each chunk, so the chunks grow with it.
-        if self.unparsed > WHOLE_BYTES:
-            raise FormatError(f"It holds a text over the limit of {WHOLE_BYTES // 10**6} MB.")
-        text = self.file.read(size and max(size, self.unparsed))
+        if self.unparsed > TEXT_CHARS:
+            raise FormatError("It holds a text far over an entry's limit of 1 MB.")
+        text = self.file.read(size and max(size, min(self.unparsed, TEXT_CHARS - self.unparsed)))
         self.unparsed += len(text)
         return _BAD_BYTE.sub(_STAND_IN, text).encode()
 
