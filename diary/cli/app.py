@@ -33,11 +33,13 @@ from diary.cli import (
     web,
     writing,
 )
+from diary.cli.bookkeeping import Root
 from diary.cli.terminal import say
 from diary.errors import BadInput, RecallError
 
 app = typer.Typer(
     name="recall",
+    cls=Root,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

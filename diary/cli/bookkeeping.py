@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
 
 import typer
-from typer._click.globals import get_current_context
+from typer.core import TyperGroup
 
 from diary.access import activity
 from diary.access.caller import OWNER
@@ -23,9 +25,28 @@ _MINDING_THE_SERVER = (
 )
 
 
+_command = ContextVar("command", default="")
+
+
+class Root(TyperGroup):
+    """Notes the names of the command that is about to run, and never one of its arguments."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        names, group = [], self.commands
+        for word in args:
+            if word in group:
+                names.append(word)
+                group = getattr(group[word], "commands", {})
+            elif word != "--":
+                break
+        outer = _command.set(" ".join(names))
+        ctx.call_on_close(lambda: _command.reset(outer))
+        return super().resolve_command(ctx, args)
+
+
 @contextmanager
 def kept(home: Home) -> Iterator[None]:
-    command = _command()
+    command = _command.get()
     name, _, action = command.partition(" ")
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
     name = "" if name in _UNRECORDED else name
@@ -45,13 +66,3 @@ def kept(home: Home) -> Iterator[None]:
             daily.try_daily(home)
         elif name not in _WITHOUT_BACKUP:
             daily.start_if_due(home)
-
-
-def _command() -> str:
-    """The names of the commands that the parser matched, without any argument."""
-    names: list[str] = []
-    context = get_current_context(silent=True)
-    while context and context.parent:
-        names.insert(0, context.command.name or "")
-        context = context.parent
-    return " ".join(names)
