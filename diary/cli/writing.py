@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -101,6 +101,8 @@ def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
     """The text to save. What was typed in an editor or piped in is kept in a file if saving fails."""
     if words and words != ["-"] and not edit:
         yield " ".join(words)
+        if _stdin_waits():
+            say("Warning: only the arguments were saved, and not stdin. To save stdin, give no text.", err=True)
         return
     descriptor, name = tempfile.mkstemp(dir=folder, prefix="draft-", suffix=".md")
     draft = Path(name)
@@ -126,6 +128,16 @@ def _piped() -> bytes:
     if len(data) == LONGEST_DRAFT:
         raise BadInput("The input is far over the limit of 1 MB, and none of it was saved. Split it into parts.")
     return data
+
+
+def _stdin_waits() -> bool:
+    """It never reads or waits: stdin may be a calling script's own, as in a `while read` loop, and may stay open."""
+    with suppress(ImportError, OSError):
+        import fcntl
+        import termios
+
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
 
 
 def _editor() -> str | None:

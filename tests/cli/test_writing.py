@@ -1,10 +1,12 @@
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import CODING, OWNER, ids, recall, recall_json
+from tests.support import CODING, OWNER, RECALL, ids, recall, recall_json
 
 
 def editor(tmp_path, code):
@@ -21,6 +23,21 @@ def test_an_entry_comes_from_the_argument_stdin_or_the_editor(folder, tmp_path):
     assert [entry["content"] for entry in written] == ["From words", "From a pipe\nin two lines 🐝", "From the editor"]
     assert (written[0]["tags"], written[0]["restricted"]) == (["a", "b", "c"], True)
     assert list(folder.glob("draft-*")) == []
+
+
+def test_text_on_stdin_beside_arguments_is_not_dropped_in_silence():
+    assert "and not stdin" in recall("write", "A title", stdin="And its body\n").stderr
+    assert "stdin" not in recall("write", "Only this").stderr
+
+
+def test_arguments_leave_a_scripts_open_stdin_unread():
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb", 0) as lines, os.fdopen(writing, "wb", 0) as script:
+        script.write(b"The loop's next line\n")
+        done = subprocess.run([RECALL, "write", "This line"], stdin=lines, capture_output=True, text=True, timeout=120)
+        assert (done.returncode, "and not stdin" in done.stderr) == (0, True)
+        script.close()
+        assert lines.read() == b"The loop's next line\n"
 
 
 @pytest.mark.parametrize(("arguments", "code"), [(["--date", "2026-02-30"], ""), ([], "; sys.exit(1)")])
