@@ -14,6 +14,7 @@ from diary.journal import finding, listing
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
+from diary.mcp_tools import wording
 from diary.overview import day as days
 from diary.words import counted, one_line
 
@@ -45,15 +46,13 @@ def search(
         limits.check_page(limit, offset)
         build_vectors(home, CATCH_UP_SECONDS)
         found = finding.find(home, OWNER, question, selection, limit, offset)
-    if found.reduced:
-        say(f"Search is reduced: {found.reduced}.", err=True)
+    for remark in wording.remarks(found):
+        say(remark, dim=True, err=True)
     if as_json:
         results = [_json(match.item) | {"passage": _passage(match)} for match in found.matches]
         span = found.span and {"first": found.span.first, "last": found.span.last}
         say_json({"total": found.total, "span": span, "reduced": found.reduced, "results": results})
         return
-    if found.span:
-        say(f"Time understood: {found.span}.\n", dim=True)
     for match in found.matches:
         text = match.item.content
         _show(match.item, text if len(text) <= limits.WHOLE_CHARS else f"…{_passage(match)}…")

@@ -40,7 +40,7 @@ def context(
         related = wording.blocks(known.found.matches, room, limits.WHOLE_CHARS)
         nothing = "No other entry in this context relates to the topic. action=query searches the whole diary."
         reply = wording.paragraphs(
-            reply, *_section("Related entries", [*_remarks(known.found), *(related or [nothing])])
+            reply, *_section("Related entries", [*wording.remarks(known.found), *(related or [nothing])])
         )
     return wording.paragraphs(known.prompt and known.prompt.strip(), reply)
 
@@ -66,11 +66,11 @@ def query(
             nothing += f" The nearest, probably unrelated, have the ids {', '.join(map(str, found.nearest))}."
         if call.caller.privileged and not scope and call.home.config.scopes:
             nothing += " Collaborators' entries are searched only with scope=*."
-        return wording.paragraphs(*_remarks(found), nothing)
+        return wording.paragraphs(*wording.remarks(found), nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
     capped = "The best " if found.total == limits.RESULTS else ""
     return wording.paragraphs(
-        "\n".join([f"{capped}{counted(found.total, 'result')}, best first.", *_remarks(found)]),
+        "\n".join([f"{capped}{counted(found.total, 'result')}, best first.", *wording.remarks(found)]),
         *shown,
         wording.more(offset, len(shown), found.total),
     )
@@ -103,18 +103,6 @@ def list_(
 def _selection(call: Call, since: str | None, until: str | None, tags: str, scope: str | None) -> listing.Selection:
     days = parse_range(since, until, call.home.now()) if since or until else (None, None)
     return listing.Selection(scope or None, *days, tags)
-
-
-def _remarks(found: finding.Found) -> list[str]:
-    remarks = []
-    if found.span:
-        also = ", or the same in an earlier year" if found.span.yearly else ""
-        remarks.append(f"Time understood: {found.span}{also}.")
-    if found.only_timely:
-        remarks.append("Nothing matches closely; this is what was written then.")
-    if found.reduced:
-        remarks.append(f"Search is reduced: {found.reduced}.")
-    return remarks
 
 
 def _section(title: str, parts: list[str]) -> list[str]:

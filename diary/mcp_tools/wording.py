@@ -8,7 +8,7 @@ from diary import limits
 from diary.errors import BadInput
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
-from diary.journal.finding import Match
+from diary.journal.finding import Found, Match
 from diary.words import minute
 
 BUDGET = limits.REPLY_CHARS - 1_000
@@ -35,6 +35,19 @@ def marks(entry: Entry) -> list[str]:
     found = [f"scope {entry.audience.scope}"] if entry.audience.scope else []
     found += ["foundational" if entry.foundational else "pinned"] if entry.pinned else []
     return found + (["in the trash"] if entry.trashed_at else [])
+
+
+def remarks(found: Found) -> list[str]:
+    """How a search went, where that is not as usual."""
+    said = []
+    if found.span:
+        also = ", or the same in an earlier year" if found.span.yearly else ""
+        said.append(f"Time understood: {found.span}{also}.")
+    if found.only_timely:
+        said.append("Nothing matches closely; this is what was written then.")
+    if found.reduced:
+        said.append(f"Search is reduced: {found.reduced}.")
+    return said
 
 
 def inert(text: str) -> str:

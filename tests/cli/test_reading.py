@@ -18,6 +18,13 @@ def test_search_without_the_model_says_so(diary):
     assert (ids(done.stdout), "Search is reduced" in done.stderr) == ([id], True)
 
 
+def test_search_says_when_only_the_time_matches(diary):
+    id = diary.write("Planted tomatoes.", date="2025-06-10")
+    done = recall("search", "the dentist in June 2025")
+    assert ids(done.stdout) == [id]
+    assert "Time understood" in done.stderr and "Nothing matches closely" in done.stderr
+
+
 def test_day_shows_a_day_a_range_and_earlier_years(diary):
     id = diary.write("walnut")
     diary.call("diary_day", action="plan", content="Dentist")
