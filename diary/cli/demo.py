@@ -1,7 +1,6 @@
 """`recall demo`."""
 
 import shlex
-import signal
 import sys
 import tempfile
 from contextlib import closing
@@ -10,7 +9,9 @@ from typing import Annotated
 
 import typer
 
+from diary.cli.stopping import on_stop
 from diary.cli.terminal import say
+from diary.cli.web import announce
 
 app = typer.Typer()
 
@@ -22,9 +23,7 @@ def demo(
 ) -> None:
     """Look around an invented year of diary and health in a browser. Your own diary is not opened."""
     # As an exit, so that the folder is removed however the demo is stopped.
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: sys.exit())
+    on_stop(lambda *_: sys.exit())
     say("Inventing a year…", err=True)
     from diary.server import running
     from diary.server.app import build_app
@@ -41,8 +40,7 @@ def demo(
         served, port = build_app(home, require_auth=True), listener.getsockname()[1]
         served.state.demo = True
         say("Everything in this diary is invented. Ctrl-C ends the demo and removes it.", err=True)
-        say("This link signs you in once, within two minutes:", err=True)
-        say(link := launch.link(home, launch.local_base(home, port)))
+        announce(link := launch.link(home, launch.local_base(home, port)))
         say(f"For another: RECALL_HOME={shlex.quote(folder)} recall web --port {port}", dim=True, err=True)
         if browser:
             launch.open_browser(link)

@@ -10,7 +10,7 @@ import typer
 
 from diary import limits
 from diary.access.caller import OWNER
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.errors import BadInput
 from diary.home import Home
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Daily figures, your own metrics, insights and the hourly job.", no_args_is_help=True)
 
 AsOf = Annotated[str | None, typer.Option(help="Take this day as today.")]
-Since = Annotated[str | None, typer.Option(help="From this day.")]
-Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
 Notes = Annotated[str | None, typer.Option("--notes", "-n", help="Anything worth remembering about it.")]
 
 AS_OF_YEARS = range(1900, 2101)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.health import AsOf, Notes, Since, day_or_today, say_notices, today_as_of
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.health import AsOf, Notes, day_or_today, say_notices, today_as_of
+from diary.cli.terminal import AsJson, Since, opened, say, say_json
 from diary.words import counted
 
 if TYPE_CHECKING:

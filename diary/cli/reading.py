@@ -8,7 +8,7 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.health import ROOM, day_json
 from diary.cli.indexing import build_vectors
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
@@ -19,8 +19,6 @@ from diary.overview import day as days
 from diary.words import counted, one_line
 
 Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
-Since = Annotated[str | None, typer.Option(help="From this day.")]
-Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
 Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
 
 CATCH_UP_SECONDS = 5

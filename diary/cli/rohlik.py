@@ -1,13 +1,11 @@
 """`recall rohlik`."""
 
-import signal
 from typing import Annotated
 
 import typer
 
 from diary.cli.terminal import opened, say
 from diary.grocery import codes
-from integrations.rohlik.login import SHARED
 
 rohlik = typer.Typer(help="Groceries from Rohlik and its sibling shops.", no_args_is_help=True)
 totp = typer.Typer(help="The authenticator whose codes approve a checkout.", no_args_is_help=True)
@@ -32,12 +30,3 @@ def setup(
     say("Running servers need no restart.")
     if not offered:
         say("The grocery tools are off: set rohlikUsername and rohlikPassword, and name rohlik in any tools list.")
-
-
-def log_out_and_end(number: int, _frame: object) -> None:
-    """A signal handler. Leaving by an exception would not do: a stdio server would wait for its input to end."""
-    signal.signal(number, signal.SIG_DFL)
-    try:
-        SHARED.close()
-    finally:
-        signal.raise_signal(number)

@@ -1,7 +1,6 @@
 """`recall serve`."""
 
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from diary.agents import listener
 from diary.agents.secret import own_secret
-from diary.cli.rohlik import log_out_and_end
+from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
 from diary.errors import BadInput
 
@@ -31,10 +30,7 @@ def serve(
     http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False, coding: Coding = False
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
-    # uvicorn takes the first two over while it runs, and passes them on once it has stopped.
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, log_out_and_end)
+    on_stop(log_out_and_end)
     if http and coding:
         raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
     if http:

@@ -16,6 +16,8 @@ from diary.home import Home
 from diary.startup import open_home
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Since = Annotated[str | None, typer.Option(help="From this day.")]
+Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

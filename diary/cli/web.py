@@ -1,16 +1,14 @@
 """`recall web`, and the authenticator code for its sign-in page."""
 
 import errno
-import logging
-import signal
 import socket
 import sys
 from typing import Annotated
 
 import typer
 
-from diary.cli.rohlik import log_out_and_end
 from diary.cli.serve import PORT
+from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
 from diary.errors import BadInput
 from diary.home import Home
@@ -42,9 +40,9 @@ def web(
         elif public:
             if not home.config.o_auth_base_url:
                 raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
-            _announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
+            announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
         elif wanted and launch.is_served(home, wanted):
-            _announce(link := launch.link(home, launch.local_base(home, wanted)))
+            announce(link := launch.link(home, launch.local_base(home, wanted)))
         else:
             _serve(home, wanted if port is not None or not _taken(wanted) else 0, browser)
             return
@@ -58,16 +56,14 @@ def _serve(home: Home, port: int, browser: bool) -> None:
     from diary.startup import begin_chores
     from diary.web import launch
 
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(running.DiscreetFormatter("recall: %(message)s"))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, log_out_and_end)
+    running.log_discreetly()
+    on_stop(log_out_and_end)
     with running.listen(launch.HOST, port) as listener:
         # Looking at the pages should not open MCP to the machine's other users, as a server without auth does.
         server = running.server_of(build_app(home, require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
-        _announce(link := launch.link(home, base))
+        announce(link := launch.link(home, base))
         if browser:
             launch.open_browser(link)
         begin_chores(home)
@@ -84,7 +80,7 @@ def _taken(port: int) -> bool:
     return False
 
 
-def _announce(link: str) -> None:
+def announce(link: str) -> None:
     say("This link signs you in once, within two minutes:", err=True)
     say(link)
 

@@ -14,8 +14,8 @@ import typer
 
 from diary import limits
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.cli.reading import Since, Tags, Until, entry_json
-from diary.cli.terminal import AsJson, opened, progress, say, say_json
+from diary.cli.reading import Tags, entry_json
+from diary.cli.terminal import AsJson, Since, Until, opened, progress, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import bulk, calendar, entries, listing

@@ -43,6 +43,11 @@ class DiscreetFormatter(logging.Formatter):
         return "".join(traceback.format_tb(trace)) + getattr(kind, "__name__", "")
 
 
+def log_discreetly() -> None:
+    for handler in logging.getLogger().handlers:
+        handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
+
+
 def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
     public = not addresses.is_loopback(host)
     is_open = admission.is_open(home.gate)
@@ -50,8 +55,7 @@ def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
         raise BadInput(f"--require-auth is set, and no auth is configured. {_SET_UP}")
     if is_open and public:
         raise BadInput(f"With no auth, listening on {quoted(host)} would open the diary to the network. {_SET_UP}")
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
+    log_discreetly()
     log.setLevel(logging.INFO)
     with listen(host, port) as listener:
         if is_open:
