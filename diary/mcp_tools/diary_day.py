@@ -2,6 +2,7 @@
 
 from datetime import date as Date
 from datetime import timedelta
+from functools import partial
 from typing import get_args
 
 from diary.dates import parse_day
@@ -27,7 +28,8 @@ def view(call: Call, date: str = "", until: str = "", offset: int = 0, scope: st
     return _in_full(f"{wording.weekday(day)}: {counted(seen.page.total, 'entry')}{nothing}.", seen, offset)
 
 
-def plan(
+def put(
+    kind: NoteKind,
     call: Call,
     date: str = "",
     content: str = "",
@@ -36,19 +38,21 @@ def plan(
     clear: bool = False,
     scope: str | None = None,
 ) -> str:
-    return _set(call, "plan", _day(call, date), content, restricted, append, clear, scope)
-
-
-def summarize(
-    call: Call,
-    date: str = "",
-    content: str = "",
-    restricted: bool | None = None,
-    append: bool = False,
-    clear: bool = False,
-    scope: str | None = None,
-) -> str:
-    return _set(call, "summary", _day(call, date), content, restricted, append, clear, scope)
+    day = _day(call, date)
+    if clear:
+        if content or append:
+            raise BadInput(f"clear removes the {kind}, so it takes no content. To replace it, leave clear out.")
+        gone = calendar.clear(call.home, call.caller, kind, day, scope, restricted)
+        return f"The {kind} for {wording.weekday(day)} is cleared. Its history keeps: {one_line(gone.content, 2_000)}"
+    change = calendar.put(call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted)
+    audience = change.note.audience
+    refused = f" {wording.NOT_RESTRICTED}" if restricted and not audience.restricted else ""
+    replaced = change.previous and not append and one_line(change.previous.content, 2_000)
+    return wording.paragraphs(
+        f"{kind.capitalize()} for {wording.weekday(day)} saved. Visible to {audience.readers}.{refused}",
+        *wording.blocks([change.note], NOTES_CHARS),
+        f"It replaced this, which history keeps: {replaced}" if replaced else None,
+    )
 
 
 def on_this_day(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
@@ -130,32 +134,6 @@ def _gist(note: calendar.Note) -> str:
     return note.content.removesuffix(summary.WEATHER_CREDIT)
 
 
-def _set(
-    call: Call,
-    kind: NoteKind,
-    day: Date,
-    content: str,
-    restricted: bool | None,
-    append: bool,
-    clear: bool,
-    scope: str | None,
-) -> str:
-    if clear:
-        if content or append:
-            raise BadInput(f"clear removes the {kind}, so it takes no content. To replace it, leave clear out.")
-        gone = calendar.clear(call.home, call.caller, kind, day, scope, restricted)
-        return f"The {kind} for {wording.weekday(day)} is cleared. Its history keeps: {one_line(gone.content, 2_000)}"
-    change = calendar.put(call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted)
-    audience = change.note.audience
-    refused = f" {wording.NOT_RESTRICTED}" if restricted and not audience.restricted else ""
-    replaced = change.previous and not append and one_line(change.previous.content, 2_000)
-    return wording.paragraphs(
-        f"{kind.capitalize()} for {wording.weekday(day)} saved. Visible to {audience.readers}.{refused}",
-        *wording.blocks([change.note], NOTES_CHARS),
-        f"It replaced this, which history keeps: {replaced}" if replaced else None,
-    )
-
-
 TOOL = Tool(
     name="diary_day",
     title="Calendar",
@@ -181,5 +159,11 @@ TOOL = Tool(
         "offset": Param(int, "Continues a cut reply"),
         "scope": Param(str, "Owner only: a collaborator's space, or * to view all entries"),
     },
-    actions={action.__name__: action for action in (view, plan, summarize, on_this_day, history)},
+    actions={
+        "view": view,
+        "plan": partial(put, "plan"),
+        "summarize": partial(put, "summary"),
+        "on_this_day": on_this_day,
+        "history": history,
+    },
 )

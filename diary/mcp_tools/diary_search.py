@@ -56,7 +56,7 @@ def query(
     trashed: bool = False,
     scope: str | None = None,
 ) -> str:
-    selection = replace(_selection(call, since, until, tags, scope), trashed=trashed)
+    selection = _selection(call, since, until, tags, scope, trashed)
     found = finding.find(
         call.home, call.caller, query, selection, limit or call.home.config.search_result_limit, offset
     )
@@ -86,7 +86,7 @@ def list_(
     trashed: bool = False,
     scope: str | None = None,
 ) -> str:
-    selection = replace(_selection(call, since, until, tags, scope), trashed=trashed)
+    selection = _selection(call, since, until, tags, scope, trashed)
     if trashed or selection.dated:
         which = "in the trash" if trashed else "in that span"
     else:
@@ -100,9 +100,11 @@ def list_(
     )
 
 
-def _selection(call: Call, since: str | None, until: str | None, tags: str, scope: str | None) -> listing.Selection:
+def _selection(
+    call: Call, since: str | None, until: str | None, tags: str, scope: str | None, trashed: bool = False
+) -> listing.Selection:
     days = parse_range(since, until, call.home.now()) if since or until else (None, None)
-    return listing.Selection(scope or None, *days, tags)
+    return listing.Selection(scope or None, *days, tags, trashed)
 
 
 def _section(title: str, parts: list[str]) -> list[str]:

@@ -34,8 +34,6 @@ INSTRUCTIONS = (
 )
 
 Listing = TypeVar("Listing")
-Receive = Callable[[ServerRequestContext[Any], str | None], Call]
-"""A transport's way from a request and its `secret` argument to a call. It runs on the event loop."""
 
 
 def server_for(
@@ -56,25 +54,18 @@ def server_for(
         caller = home.gate.identify(secret or own_secret, ceiling)
         return CODING if coding and caller.privileged else caller
 
-    def receive(_ctx: ServerRequestContext[Any], secret: str | None) -> Call:
-        return Call(home, lambda: identify(secret), CODING if coding else ceiling, folder)
-
+    # The prompt goes to whoever connects, so only to a connection that is already privileged.
     prompt = None
     with suppress(Refused):
         prompt = home.config_file.prompt() if identify(None).privileged else None
-    return build_server(home, receive, prompt)
-
-
-def build_server(home: Home, receive: Receive, prompt: str | None = None) -> Server[Any]:
-    """`prompt` goes to whoever connects, so pass it only for a connection that is already privileged."""
 
     async def list_tools(_ctx: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[listing(tool) for tool in offered(home.config_file.current()).values()])
 
-    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(_ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
         secret = str(arguments.get("secret") or "") or None
-        call = receive(ctx, secret)
+        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder)
         try:
             return _result(await anyio.to_thread.run_sync(_run, call, params.name, arguments))
         except RecallError as error:

@@ -1,4 +1,4 @@
-"""The activity log as the owner reads it: in order of time, by client, by agent session, and for one entry."""
+"""The activity log as the owner reads it: in order of time, by client, and by agent session."""
 
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time
@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Row, and_, case, func, or_, select
 
 from diary import limits
 from diary.access.activity import flush, session_key
-from diary.access.caller import Caller
+from diary.access.caller import Caller, Level
 from diary.home import Home
 from diary.store import activity_writer
 from diary.store.activity_tables import activity
@@ -84,16 +84,22 @@ def timeline(
         return [_event(row) for row in rows]
 
 
-def of_entry(home: Home, caller: Caller, entry_id: int, limit: int = 50) -> list[Event]:
-    return timeline(home, caller, Filter(item=f"entry:{entry_id}"), limit)
-
-
 def clients(home: Home, caller: Caller, wanted: Filter = EVERYTHING, limit: int = limits.RESULTS) -> list[Group]:
     return _groups(home, _LOG.client, _chosen(home, caller, wanted, limit), limit)
 
 
 def sessions(home: Home, caller: Caller, wanted: Filter = EVERYTHING, limit: int = 50) -> list[Group]:
     return _groups(home, _LOG.session, _chosen(home, caller, wanted, limit), limit)
+
+
+def last_by_scope(home: Home, caller: Caller) -> dict[str | None, datetime]:
+    """When each scope last called, as far back as the log goes. The coding level is under None."""
+    caller.require_privilege("see the activity log")
+    flush()
+    lesser = _LOG.level != Level.PRIVILEGED.value
+    query = select(_LOG.scope, func.max(_LOG.at)).where(lesser).group_by(_LOG.scope)
+    with home.db.read() as conn:
+        return {scope: at for scope, at in conn.execute(query)}
 
 
 def _chosen(home: Home, caller: Caller, wanted: Filter, limit: int) -> ColumnElement[bool]:

@@ -8,7 +8,7 @@ from diary.access.caller import CODING, Caller, Level
 from diary.errors import BadInput
 from diary.mcp_tools import diary_search
 from diary.mcp_tools.toolkit import Call
-from diary.overview import last_seen
+from diary.overview import activity
 from diary.web import shown
 from diary.web.pages import action, page
 from diary.web.visit import Visit
@@ -34,7 +34,7 @@ def view(visit: Visit) -> Response:
         guarded=gate.guarded(gate.config()),
         asks_code=second_factor.seed(gate) is not None,
         scopes=shown.scopes_of(visit),
-        last_use=last_seen.by_scope(visit.home, visit.caller),
+        last_use=activity.last_by_scope(visit.home, visit.caller),
         keys=sorted(keys.listed(gate), key=lambda key: key.revoked),
         grants=[(grant, endpoints.label(grant.audience)) for grant in grants.listed(gate)],
         sessions=web_sessions.listed(gate, visit.caller),

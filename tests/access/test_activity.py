@@ -39,7 +39,10 @@ def test_a_row_says_who_read_or_changed_what(guarded):
         ("privileged", None, "health", "log_period", "ok", (), ("health:2026-03-05",)),
         (None, None, "diary_search", "context", "refused", (), ()),
     ]
-    assert [event.action for event in log.of_entry(guarded.home, THE_OWNER, shared)] == ["query", "write"]
+    assert [event.action for event in log.timeline(guarded.home, THE_OWNER, log.Filter(item=f"entry:{shared}"))] == [
+        "query",
+        "write",
+    ]
 
 
 def test_over_http_the_client_is_the_key_or_the_app(folder, clock):

@@ -9,8 +9,7 @@ from diary.access.caller import CODING as CODING_LEVEL
 from diary.access.caller import OWNER as OWNER_LEVEL
 from diary.access.caller import Caller, Level
 from diary.mcp_tools import rohlik
-from diary.mcp_tools.server import build_server
-from diary.mcp_tools.toolkit import Call
+from diary.mcp_tools.server import server_for
 from tests.canary import world
 from tests.grocery.shopping import KEY, code, fill, unpaced
 from tests.standins import rohlik as standin
@@ -73,8 +72,7 @@ def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_ou
     configure(folder, **keys)
     assert reaches(client, shop)
     for level in (CODING_LEVEL, Caller(Level.SCOPED, "orchard"), OWNER_LEVEL):
-        call = Call(client.home, lambda level=level: level, ceiling=level)
-        with connect(build_server(client.home, lambda _ctx, _secret, call=call: call)) as bound:
+        with connect(server_for(client.home, ceiling=level)) as bound:
             assert reaches(bound, shop, OWNER) == level.privileged
 
 
