@@ -8,9 +8,7 @@ from starlette.routing import Route
 from diary.access import endpoints
 from diary.health.sync import exchange
 from diary.server.callers import caller_of
-from diary.server.site import home_of
-
-_PRIVATE = {"Cache-Control": "no-store"}
+from diary.server.site import NO_STORE, home_of
 
 
 def routes() -> list[Route]:
@@ -22,6 +20,6 @@ async def sync(request: Request) -> Response:
     caller, home = await caller_of(request, endpoints.SYNC), home_of(request)
     if request.method != "POST":
         logs = await to_thread.run_sync(exchange.shared_logs, home, caller)
-        return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=_PRIVATE)
+        return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=NO_STORE)
     changed = await to_thread.run_sync(exchange.receive, home, caller, await request.body())
-    return JSONResponse({"changed": changed}, headers=_PRIVATE)
+    return JSONResponse({"changed": changed}, headers=NO_STORE)

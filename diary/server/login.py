@@ -1,6 +1,5 @@
 """The login page, where the owner lets a client in. The request travels in the form, so showing it stores nothing."""
 
-import logging
 import re
 import secrets
 from collections.abc import Mapping
@@ -17,14 +16,9 @@ from diary import addresses
 from diary.access import clients, endpoints, passphrase
 from diary.access.clients import OAuthError
 from diary.access.grants import Wish
-from diary.access.rate_limit import RateLimit, TooMany
-from diary.errors import Refused
 from diary.server import site
-from diary.server.oauth import form_of, spellings
-
-log = logging.getLogger(__name__)
-
-FAILURES_EACH, FAILURES_TOGETHER = 10, 100
+from diary.server.attempts import Attempts
+from diary.server.oauth import spellings
 
 _CARRIED = (
     "response_type",
@@ -39,17 +33,17 @@ _TEMPLATES = Environment(loader=PackageLoader("diary.server"), autoescape=True, 
 
 
 def routes() -> list[Route]:
-    handler = partial(authorize, RateLimit(FAILURES_EACH, FAILURES_TOGETHER))
+    handler = partial(authorize, Attempts("login"))
     return [Route(path, handler, methods=["GET", "POST"]) for path in spellings("authorize")]
 
 
-async def authorize(limit: RateLimit, request: Request) -> Response:
+async def authorize(attempts: Attempts, request: Request) -> Response:
     site.require_oauth(request)
-    form = await form_of(request) if request.method == "POST" else None
-    return await to_thread.run_sync(_answer, limit, request, form)
+    form = await site.form_of(request) if request.method == "POST" else None
+    return await to_thread.run_sync(_answer, attempts, request, form)
 
 
-def _answer(limit: RateLimit, request: Request, form: Mapping[str, str] | None) -> Response:
+def _answer(attempts: Attempts, request: Request, form: Mapping[str, str] | None) -> Response:
     asked = {name: value for name, value in {**request.query_params, **(form or {})}.items() if name in _CARRIED}
     try:
         wish = _wish(request, asked)
@@ -60,19 +54,13 @@ def _answer(limit: RateLimit, request: Request, form: Mapping[str, str] | None) 
         return _ask(request, wish, asked)
     if "cancel" in form:
         return _send_back(request, wish, asked, error="access_denied")
-    gate, address = site.home_of(request).gate, site.address_of(request)
-    try:
-        limit.take(address, now := gate.clock())
+
+    def log_in() -> Response:
+        gate = site.home_of(request).gate
         code = passphrase.log_in(gate, wish, form.get("passphrase", ""), form.get("secret", "").strip())
-    except TooMany as error:
-        page = _ask(request, wish, asked, 429, str(error))
-        page.headers["Retry-After"] = str(error.seconds)
-        return page
-    except Refused as error:
-        log.warning("A login from %r failed.", address)
-        return _ask(request, wish, asked, 403, str(error))
-    limit.refund(address, now)
-    return _send_back(request, wish, asked, code=code)
+        return _send_back(request, wish, asked, code=code)
+
+    return attempts.make(request, log_in, partial(_ask, request, wish, asked))
 
 
 def _wish(request: Request, asked: Mapping[str, str]) -> Wish:
@@ -93,7 +81,7 @@ def _send_back(request: Request, wish: Wish, asked: Mapping[str, str], **outcome
     query = urlencode(outcome | state | {"iss": site.base_url(request)})
     # 303, since after a 307 the browser would post the passphrase to the client.
     url = f"{wish.redirect_uri}{'&' if '?' in wish.redirect_uri else '?'}{query}"
-    return RedirectResponse(url, 303, {"Cache-Control": "no-store"})
+    return RedirectResponse(url, 303, site.NO_STORE)
 
 
 def _ask(request: Request, wish: Wish, asked: Mapping[str, str], status: int = 200, problem: str = "") -> Response:

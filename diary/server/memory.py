@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Route
 from diary.errors import BadInput
 from diary.memory import api
 from diary.server.callers import caller_of
-from diary.server.site import home_of
+from diary.server.site import NO_STORE, home_of
 
 PREFIX = "/api/v1/memory/"
 
@@ -32,4 +32,4 @@ async def _answer(name: str, request: Request) -> Response:
     except (ValueError, RecursionError):
         raise BadInput("The body is not valid JSON. Send one JSON object.") from None
     answer = await to_thread.run_sync(api.answer, home_of(request), caller, name, body)
-    return JSONResponse(answer, headers={"Cache-Control": "no-store"})
+    return JSONResponse(answer, headers=NO_STORE)

@@ -27,9 +27,6 @@ AUTH_METHODS = get_args(AuthMethod)
 GRANT_TYPES = ("authorization_code", "refresh_token")
 
 REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER = 20, 200
-FIELD_BYTES = 16_384
-
-_NO_STORE = {"Cache-Control": "no-store"}
 
 
 class Registration(BaseModel):
@@ -61,11 +58,6 @@ def public_route(path: str, handler: Callable[[Request], object], method: str) -
     return Route(path, handler, methods=[method, "OPTIONS"], middleware=[cors])
 
 
-async def form_of(request: Request) -> dict[str, str]:
-    async with request.form(max_files=0, max_fields=32, max_part_size=FIELD_BYTES) as form:
-        return {name: str(value) for name, value in form.items()}
-
-
 async def register(limit: RateLimit, request: Request) -> Response:
     site.require_oauth(request)
     gate = site.home_of(request).gate
@@ -91,12 +83,12 @@ async def register(limit: RateLimit, request: Request) -> Response:
         "scope": site.OAUTH_SCOPE,
     }
     credentials = {"client_secret": secret, "client_secret_expires_at": 0} if secret else {}
-    return JSONResponse(record | credentials, 201, _NO_STORE)
+    return JSONResponse(record | credentials, 201, site.NO_STORE)
 
 
 async def token(request: Request) -> Response:
     site.require_oauth(request)
-    tokens = await to_thread.run_sync(_exchange, request, await form_of(request))
+    tokens = await to_thread.run_sync(_exchange, request, await site.form_of(request))
     body = {
         "access_token": tokens.access,
         "token_type": "Bearer",
@@ -104,15 +96,15 @@ async def token(request: Request) -> Response:
         "refresh_token": tokens.refresh,
         "scope": site.OAUTH_SCOPE,
     }
-    return JSONResponse(body, headers=_NO_STORE)
+    return JSONResponse(body, headers=site.NO_STORE)
 
 
 async def revoke(request: Request) -> Response:
     site.require_oauth(request)
-    form = await form_of(request)
+    form = await site.form_of(request)
     client = await to_thread.run_sync(_client, request, form)
     await to_thread.run_sync(grants.surrender, site.home_of(request).gate, client, _needed(form, "token"))
-    return Response(headers=_NO_STORE)
+    return Response(headers=site.NO_STORE)
 
 
 def _exchange(request: Request, form: Mapping[str, str]) -> grants.Tokens:

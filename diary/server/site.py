@@ -13,6 +13,8 @@ OAUTH_SCOPE = "diary"
 """The one OAuth scope. It has nothing to do with collaborators' scopes, and confers no level."""
 
 MCP_PATHS = {"": endpoints.MCP, "/mcp": endpoints.MCP, "/sse": endpoints.SSE, "/message": endpoints.SSE}
+NO_STORE = {"Cache-Control": "no-store"}
+FIELD_BYTES = 16_384
 
 
 def home_of(request: Request) -> Home:
@@ -34,6 +36,12 @@ def path_of(request: Request) -> str:
 def address_of(request: Request) -> str:
     """The client's address, which uvicorn takes from X-Forwarded-For when a proxy on this machine sends it."""
     return request.client.host if request.client else ""
+
+
+async def form_of(request: Request) -> dict[str, str]:
+    """For a form that a stranger may post, so it must be small."""
+    async with request.form(max_files=0, max_fields=32, max_part_size=FIELD_BYTES) as form:
+        return {name: str(value) for name, value in form.items()}
 
 
 def own_origin(request: Request) -> str | None:

@@ -1,6 +1,5 @@
 """Signing in: by the form, or by a one-time link from `recall web`."""
 
-import logging
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,18 +11,14 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from diary.access import admission, second_factor, web_sessions
-from diary.access.rate_limit import RateLimit, TooMany
 from diary.errors import NotFound, Refused
 from diary.server import site
-from diary.server.login import FAILURES_EACH, FAILURES_TOGETHER
-from diary.server.oauth import form_of
+from diary.server.attempts import Attempts
 from diary.web import browser, rendering
-
-log = logging.getLogger(__name__)
 
 
 def routes() -> list[Route]:
-    handler = partial(sign_in, RateLimit(FAILURES_EACH, FAILURES_TOGETHER))
+    handler = partial(sign_in, Attempts("sign-in"))
     return [
         Route(f"{browser.ROOT}/sign-in", handler, methods=["GET", "POST"]),
         Route(f"{browser.ROOT}/enter", enter),
@@ -31,9 +26,9 @@ def routes() -> list[Route]:
     ]
 
 
-async def sign_in(limit: RateLimit, request: Request) -> Response:
+async def sign_in(attempts: Attempts, request: Request) -> Response:
     if request.method == "POST":
-        return browser.protected(await to_thread.run_sync(_attempt, limit, request, await form_of(request)))
+        return browser.protected(await to_thread.run_sync(_attempt, attempts, request, await site.form_of(request)))
     return browser.protected(await to_thread.run_sync(ask, request, _next(request.query_params)))
 
 
@@ -76,22 +71,14 @@ def ask(request: Request, then: str, status: int = 200, problem: str = "", unsav
     return response
 
 
-def _attempt(limit: RateLimit, request: Request, form: Mapping[str, str]) -> Response:
-    gate, address, then = site.home_of(request).gate, site.address_of(request), _next(form)
+def _attempt(attempts: Attempts, request: Request, form: Mapping[str, str]) -> Response:
+    gate, then = site.home_of(request).gate, _next(form)
     if not browser.is_genuine(request, form.get("csrf", ""), browser.GUEST):
         return ask(request, then, 403, "That form was out of date, or cookies are off. Try again.")
-    try:
-        limit.take(address, now := gate.clock())
-        token = web_sessions.sign_in(gate, *(form.get(name, "") for name in ("passphrase", "secret", "code")))
-    except TooMany as error:
-        response = ask(request, then, 429, str(error))
-        response.headers["Retry-After"] = str(error.seconds)
-        return response
-    except Refused as error:
-        log.warning("A sign-in from %r failed.", address)
-        return ask(request, then, 403, str(error))
-    limit.refund(address, now)
-    return _let_in(request, token, then)
+    given = [form.get(name, "") for name in ("passphrase", "secret", "code")]
+    return attempts.make(
+        request, lambda: _let_in(request, web_sessions.sign_in(gate, *given), then), partial(ask, request, then)
+    )
 
 
 def _let_in(request: Request, token: str, then: str) -> Response:

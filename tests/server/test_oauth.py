@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from diary.access import clients, grants
-from diary.server import login as login_page
+from diary.server import attempts
 from diary.server import oauth as oauth_routes
 from tests.support import GUARDED, configure, sha256
 from tests.support.http import CALLBACK, OAUTH, PASSPHRASE, VERIFIER, Login, returned, serving
@@ -183,7 +183,7 @@ def test_guessing_is_limited_for_each_address_and_for_all(oauth, clock):
     def attempt(address, passphrase="wrong"):
         return login.submit({"X-Forwarded-For": address}, passphrase=passphrase)
 
-    assert {attempt("2001:db8::1", PASSPHRASE).status_code for _ in range(login_page.FAILURES_EACH + 1)} == {303}
+    assert {attempt("2001:db8::1", PASSPHRASE).status_code for _ in range(attempts.FAILURES_EACH + 1)} == {303}
     statuses = sorted(response.status_code for response in in_parallel(lambda: attempt("2001:db8::1"), 14))
     assert statuses == [403] * 10 + [429] * 4
     blocked = attempt("2001:db8::2", PASSPHRASE)

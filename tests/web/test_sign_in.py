@@ -9,7 +9,7 @@ import pytest
 
 from diary.access import keys, passphrase, scopes, second_factor, secrets, web_sessions
 from diary.errors import BadInput
-from diary.server.login import FAILURES_EACH
+from diary.server.attempts import FAILURES_EACH
 from diary.web import launch
 from tests.standins.mcp_backend import backend
 from tests.support import CODING, MEADOW, ORCHARD, OWNER, RECALL, configure, eventually, recall
