@@ -2,24 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 LOG_BYTES = 16 * 2**20
 LOG_STEP_BYTES = 8 * 2**20
-EMPTYING_SECONDS = 2.0
+EMPTYING_SECONDS = 3.0
 ROUND_SECONDS = 0.03
 
 
-def begin(conn: sqlite3.Connection, statement: str, seconds: float) -> None:
-    """Wait for the write lock in short rounds.
+def begin(conn: sqlite3.Connection, statement: str, seconds: float, give_way: Callable[[], object] = tuple) -> None:
+    """Wait for the write lock in short rounds, each after `give_way`.
 
     In one long wait SQLite looks ever less often, so that whoever came last is the likeliest to get it.
     """
     deadline = time.monotonic() + seconds
     with _patience(conn, min(seconds, ROUND_SECONDS)):
         while True:
+            give_way()
             try:
                 conn.execute(statement)
                 return
@@ -47,7 +48,7 @@ def empty_log(conn: sqlite3.Connection) -> None:
     """
     deadline = time.monotonic() + EMPTYING_SECONDS
     while (left := deadline - time.monotonic()) > 0:
-        with _patience(conn, min(left, EMPTYING_SECONDS / 4)):
+        with _patience(conn, left):
             if not conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return
         # It does not wait for another process's checkpoint.

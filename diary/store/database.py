@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +92,10 @@ class Database:
             raw = driver(conn)
             if begin == "BEGIN":
                 raw.execute(begin)
+            elif wait is None:
+                contention.begin(raw, begin, BUSY_SECONDS, self._give_way)
             else:
-                contention.begin(raw, begin, BUSY_SECONDS if wait is None else wait)
+                contention.begin(raw, begin, wait)
             yield conn
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
@@ -111,8 +113,18 @@ class Database:
 
     def _empty_log(self) -> None:
         """The write has committed, so nothing here may fail it."""
-        with suppress(DBAPIError, sqlite3.Error), self._engine.connect() as conn:
+        with suppress(DBAPIError, sqlite3.Error, OSError), self._emptying(), self._engine.connect() as conn:
             contention.empty_log(driver(conn))
+
+    def _give_way(self) -> None:
+        """Whoever empties the log needs the write lock too, and would seldom get it among many writers."""
+        if contention.log_size(self.path) > contention.LOG_BYTES:
+            with suppress(OSError), self._emptying():
+                pass
+
+    def _emptying(self) -> AbstractContextManager[object]:
+        """Raises `TimeoutError`, which is an `OSError`."""
+        return self.lock("log").acquire(timeout=contention.EMPTYING_SECONDS, poll_interval=0.01)
 
     def connect(self) -> sqlite3.Connection:
         """A connection of its own, for what cannot run in a transaction."""

@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -93,3 +94,15 @@ def test_a_search_waits_for_the_vectors_of_earlier_writes_only(with_model, diary
     earlier = write_without_vectors("The dentist pulled a molar.")
     monkeypatch.setattr("diary.search.service.time", SimpleNamespace(monotonic=lambda: len(pauses), sleep=meanwhile))
     assert (diary.find("tooth trouble")[0], len(pauses)) == (earlier, 1)
+
+
+def test_writers_give_way_to_whoever_empties_the_log_but_not_for_ever(short_log, monkeypatch):
+    with closing(reader(short_log)), ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
+        with short_log.lock("log"):
+            assert max(pool.map(partial(grow, short_log), range(10))) > 400_000
+            monkeypatch.setattr(contention, "EMPTYING_SECONDS", 60)
+            waiting = pool.submit(grow, short_log, 10)
+            assert not wait([waiting], 0.1).done
+            monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
+        waiting.result()

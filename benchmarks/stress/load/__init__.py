@@ -36,7 +36,8 @@ from tests.standins.open_meteo import OpenMeteo
 from tests.support import GUARDED, configure, jsonl
 from tests.support.http import bearer
 
-STDIO_SERVERS, HTTP_CLIENTS = 8, 32
+STDIO_SERVERS, QUICK_STDIO_SERVERS = 8, 4
+HTTP_CLIENTS = 32
 SECONDS, QUICK_SECONDS = 300, 6
 LEAST_TURNS = 5
 LINES_AN_IMPORT, QUICK_LINES = 300, 30
@@ -128,7 +129,8 @@ def _prepared(trial: Trial, google: GoogleHealth, meteo: OpenMeteo) -> Crowd:
 async def _crowd_in(crowd: Crowd) -> int:
     """Returns the connections that the HTTP server still has once its clients have gone."""
     async with _http_server(crowd) as url, AsyncExitStack() as stack:
-        levels = [LEVELS[number % len(LEVELS)] for number in range(STDIO_SERVERS)]
+        servers = QUICK_STDIO_SERVERS if crowd.trial.quick else STDIO_SERVERS
+        levels = [LEVELS[number % len(LEVELS)] for number in range(servers)]
         locals_ = await _stdio_servers(crowd, levels, stack)
         crowd.end = time.monotonic() + (QUICK_SECONDS if crowd.trial.quick else SECONDS)
         async with anyio.create_task_group() as group:
@@ -141,7 +143,7 @@ async def _crowd_in(crowd: Crowd) -> int:
                 group.start_soon(_http_client, crowd, url, number, locals_)
             for job in (_imports, _hourly_jobs, _sample):
                 group.start_soon(job, crowd)
-        with anyio.move_on_after(30):
+        with anyio.move_on_after(60):
             while gauges.connections(crowd.pids["the HTTP server"]):
                 await anyio.sleep(0.1)
         return gauges.connections(crowd.pids["the HTTP server"])
@@ -166,7 +168,7 @@ async def _stdio_servers(crowd: Crowd, levels: list[Level], stack: AsyncExitStac
         server = StdioServerParameters(command="bash", args=arguments, env=env, cwd=crowd.home.folder)
         errors = stack.enter_context(crowd.log(f"stdio {number}").open("a"))
         streams = await stack.enter_async_context(stdio_client(server, errors))
-        clients.append(Client(_started(streams), mode="legacy"))
+        clients.append(Client(_as_is(streams), mode="legacy"))
     # All have been started before the first is waited for.
     for number, client in enumerate(clients, 1):
         await stack.enter_async_context(client)
@@ -175,8 +177,9 @@ async def _stdio_servers(crowd: Crowd, levels: list[Level], stack: AsyncExitStac
 
 
 @asynccontextmanager
-async def _started(streams: object) -> AsyncIterator[object]:
-    yield streams
+async def _as_is(opened: object) -> AsyncIterator[object]:
+    """For what the SDK would open, and is open already."""
+    yield opened
 
 
 @asynccontextmanager
@@ -204,13 +207,18 @@ async def _http_client(crowd: Crowd, url: str, number: int, witnesses: list[Clie
     headers = bearer(crowd.keys["" if writer.sends_secret else level.name])
     for _ in crowd.turns(1):
         turns = (turn for turn, _ in zip(range(TURNS_A_CONNECTION), crowd.turns(LEAST_TURNS), strict=False))
-        async with httpx2.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=PATIENCE) as http:
-            if kind < 2:
-                transport = sse_client(f"{url}/sse", headers, timeout=PATIENCE)
-            else:
-                transport = streamable_http_client(f"{url}/mcp", http_client=http)
-            async with Client(transport, mode="auto" if kind > 4 else "legacy") as writer.client:
-                await _work(writer, turns)
+        try:
+            async with httpx2.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=PATIENCE) as http:
+                if kind < 2:
+                    transport = sse_client(
+                        f"{url}/sse", headers, PATIENCE, httpx_client_factory=lambda **_: _as_is(http)
+                    )
+                else:
+                    transport = streamable_http_client(f"{url}/mcp", http_client=http)
+                async with Client(transport, mode="auto" if kind > 4 else "legacy") as writer.client:
+                    await _work(writer, turns)
+        except Exception as error:
+            crowd.ledger.errors.append(f"{name} lost its connection: {error!r}")
 
 
 async def _imports(crowd: Crowd) -> None:
