@@ -1,6 +1,6 @@
 """What a credential can be good for. An OAuth grant stores one of these names as its audience."""
 
-from diary.config import Config
+from diary.access.gate import Gate
 
 MCP = "mcp"
 SSE = "sse"
@@ -28,9 +28,9 @@ def covers(audience: str, endpoint: str) -> bool:
     return audience in (endpoint, EVERY) or (audience == RECALL and not is_gateway(endpoint))
 
 
-def owner_only(config: Config, endpoint: str) -> bool:
+def owner_only(gate: Gate, endpoint: str) -> bool:
     """A server behind the gateway knows no levels, so once others share the login, passing it is not enough."""
-    return is_gateway(endpoint) and bool(config.scopes)
+    return is_gateway(endpoint) and gate.shared()
 
 
 def label(audience: str) -> str:

@@ -88,6 +88,15 @@ class Gate:
             return True
         return settings.get(self.db, GUARDED) is not None
 
+    def shared(self) -> bool:
+        """Whether others have had a scope here. Removing it does not count: they may still hold a shared login."""
+        config = self.config()
+        if config.scopes:
+            return True
+        with self.db.read() as conn:
+            once = conn.scalar(select(scopes.c.name).limit(1)) is not None
+        return once and self.guarded(config)
+
     def _holder(self, secret: str, config: Config) -> Caller | None:
         levels = [(config.guardian_secret_hash, OWNER), (config.coding_secret_hash, CODING)]
         levels += [(scope.secret_hash, Caller(Level.SCOPED, scope.name)) for scope in config.scopes]

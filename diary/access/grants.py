@@ -12,7 +12,6 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from diary.access import endpoints, hashes, usage
 from diary.access.clients import Client, OAuthError
 from diary.access.gate import Gate
-from diary.config import Config
 from diary.errors import NotFound
 from diary.store.oauth_tables import oauth_clients, oauth_grants, oauth_tokens
 
@@ -97,10 +96,14 @@ def redeem(gate: Gate, client: Client, code: str, verifier: str, redirect_uri: s
 
 
 def refresh(gate: Gate, client: Client, token: str, endpoint: str | None) -> Tokens:
-    config, now = gate.config(), gate.clock()
+    now = gate.clock()
+    with gate.db.read() as conn:
+        seen = _find(conn, token, now, "refresh")
+    # Asked before the write begins, since the gate may have to record the config.
+    opens = seen is not None and _opens(gate, seen, seen.audience)
     with gate.db.write() as conn:
         found = _find(conn, token, now, "refresh")
-        if not found or found.client_id != client.id or not _opens(config, found, found.audience):
+        if not found or found.client_id != client.id or not opens:
             raise OAuthError("invalid_grant", "The refresh token is unknown, expired or revoked. Log in again.")
         _check_target(found, endpoint)
         ends = min(found.expires_at, now + REFRESH_GRACE)
@@ -110,10 +113,10 @@ def refresh(gate: Gate, client: Client, token: str, endpoint: str | None) -> Tok
 
 def use(gate: Gate, token: str, endpoint: str) -> int | None:
     """The id of the grant by which this access token opens `endpoint`."""
-    config, now = gate.config(), gate.clock()
+    now = gate.clock()
     with gate.db.read() as conn:
         found = _find(conn, token, now, "access")
-    if not found or not _opens(config, found, endpoint):
+    if not found or not _opens(gate, found, endpoint):
         return None
     usage.note(gate.db, oauth_grants, found, now)
     return int(found.id)
@@ -121,11 +124,10 @@ def use(gate: Gate, token: str, endpoint: str) -> int | None:
 
 def stands(gate: Gate, grant_id: int, endpoint: str) -> bool:
     """Whether the grant still opens `endpoint`, if need be after a refresh."""
-    config = gate.config()
     live = (oauth_grants.c.id == grant_id) & (oauth_tokens.c.expires_at > gate.clock())
     with gate.db.read() as conn:
         found = conn.execute(select(oauth_grants).join(oauth_tokens).where(live).limit(1)).first()
-    return found is not None and _opens(config, found, endpoint)
+    return found is not None and _opens(gate, found, endpoint)
 
 
 def surrender(gate: Gate, client: Client, token: str) -> None:
@@ -155,11 +157,12 @@ def revoke(gate: Gate, grant_id: int | None) -> list[Grant]:
     return ended
 
 
-def _opens(config: Config, grant: _Found, endpoint: str) -> bool:
+def _opens(gate: Gate, grant: _Found, endpoint: str) -> bool:
+    config = gate.config()
     if not config.o_auth_passphrase_hash or not endpoints.covers(grant.audience, endpoint):
         return False
     by_owner = grant.guardian_hash is not None and grant.guardian_hash == config.guardian_secret_hash
-    return by_owner or not endpoints.owner_only(config, endpoint)
+    return by_owner or not endpoints.owner_only(gate, endpoint)
 
 
 def _check_target(grant: _Found, endpoint: str | None) -> None:

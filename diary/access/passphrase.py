@@ -39,7 +39,7 @@ def store(gate: Gate, passphrase: str, base_url: str | None) -> None:
 def log_in(gate: Gate, wish: grants.Wish, passphrase: str, guardian_secret: str) -> str:
     """Returns the code to hand to the client."""
     config = gate.config()
-    owner_only = endpoints.owner_only(config, wish.audience)
+    owner_only = endpoints.owner_only(gate, wish.audience)
     proofs = [(passphrase, config.o_auth_passphrase_hash)]
     if owner_only:
         if not config.guardian_secret_hash:

@@ -26,7 +26,7 @@ def visit(home: Home, identify: Callable[[], Caller], ceiling: Caller | None) ->
     config = home.config
     if ceiling and not ceiling.privileged:
         raise Refused("Only the owner can use the grocery tools, and this connection's key is bound to a lower level.")
-    if config.scopes and config.rohlik_access != "open":
+    if config.rohlik_access != "open" and home.gate.shared():
         identify().require_privilege("use the grocery tools")
     if not (config.rohlik_username and config.rohlik_password):
         raise ConfigError("Set rohlikUsername and rohlikPassword in config.json to use the grocery tools.")

@@ -10,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.responses import StreamingResponse
 from starlette.routing import Route
 
-from diary.access import keys
+from diary.access import keys, secrets
 from diary.config import ConfigFile
 from diary.errors import ConfigError
 from tests.standins.mcp_backend import backend
@@ -172,6 +172,17 @@ def test_once_scopes_exist_a_login_needs_the_current_guardian_secret(folder, oau
     assert works(proven) == (201, 200)
     configure(folder, guardianSecretHash=sha256("another"))
     assert works(proven) == (401, 400)
+
+
+def test_removing_the_last_scope_does_not_reopen_the_gateway(folder, oauth, second):
+    login, key = oauth.log_in("/deep/er"), oauth.key()
+    configure(folder, **GUARDED)
+    assert oauth.status("GET", "/deep/er", key) == 403
+    configure(folder, scopes=[])
+    assert [oauth.status("GET", "/deep/er", token) for token in (login.access, key)] == [401, 403]
+    assert login.submit(resource=f"{oauth.url}/deep/er").status_code == 403
+    secrets.clear(oauth.home.config_file, oauth.home.db)
+    assert oauth.status("GET", "/deep/er", key) == 201
 
 
 def test_a_prefix_cannot_shadow_a_route_or_another_prefix(folder, site):
