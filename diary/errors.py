@@ -1,5 +1,6 @@
 """Errors meant for people. Each message names the cause and the next step; doors show it as it is."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -40,6 +41,15 @@ class Elsewhere(Refused, StoreError):
     """The diary is on a server, so the local database takes no writing."""
 
 
+class Damaged(StoreError):
+    def __init__(self, database: object, fault: object) -> None:
+        super().__init__(
+            f"{database} is damaged ({fault}). `recall repair` saves all that can be read, and takes the rest from "
+            "the newest backup; `recall restore` goes back to a backup."
+        )
+        self.fault = str(fault)
+
+
 class IndexLost(StoreError):
     def __init__(self) -> None:
         super().__init__(
@@ -49,6 +59,23 @@ class IndexLost(StoreError):
 
 class ModelError(RecallError):
     pass
+
+
+FREE_SPACE = "The disk is full. Free some space and try again"
+MAKE_WRITABLE = "It or its folder is read-only. Make them writable and try again"
+_REMEDIES = {
+    errno.ENOSPC: FREE_SPACE,
+    errno.EDQUOT: FREE_SPACE,
+    errno.EFBIG: "Raise the limit on a file's size, or use another disk",
+    errno.EROFS: MAKE_WRITABLE,
+    errno.EACCES: "Check that you may read and write it and its folder",
+}
+
+
+def of_system(error: OSError) -> str:
+    """What the operating system refused, and the next step if there is a usual one."""
+    cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    return f"{cause}. {_REMEDIES[error.errno]}." if error.errno in _REMEDIES else f"{cause}."
 
 
 def quoted(value: object) -> str:

@@ -1,6 +1,7 @@
 """Files that only their owner may read."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,17 @@ def private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     make_private(path)
     return path
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """Empty, and removed afterwards. Its name is fixed, so that the next run clears away what a killed one left."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(mode=0o700)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def make_private(path: Path) -> None:
@@ -38,6 +50,17 @@ def draft(folder: Path, prefix: str | None = None, suffix: str | None = None) ->
         yield Path(name)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_draft(path: Path) -> Iterator[Path]:
+    """Like `draft`, for whoever holds a lock on the name. It clears away what a killed process left under it."""
+    path.unlink(missing_ok=True)
+    path.touch(mode=0o600, exist_ok=False)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager

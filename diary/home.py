@@ -11,7 +11,7 @@ from diary.access.caller import Caller
 from diary.access.gate import Gate
 from diary.clock import Clock, machine_zone, zone_named
 from diary.config import Config, ConfigFile
-from diary.errors import StoreError
+from diary.errors import StoreError, of_system
 from diary.files import make_private, private_folder
 from diary.search.service import Search
 from diary.store import settings
@@ -41,7 +41,7 @@ class Home:
             private_folder(folder)
             make_private(config_file.path)
         except OSError as error:
-            raise StoreError(f"Cannot use {error.filename or folder}: {error.strerror}.") from None
+            raise StoreError(f"Cannot use {'' if error.filename else f'{folder}: '}{of_system(error)}") from None
         db.moved_to = lambda: remote.url if (remote := config_file.current().remote) else None
         gate = Gate(config_file, db, clock)
         gate.config()

@@ -45,7 +45,7 @@ class Relay(ExitStack):
 
     def _answer_here(self, request: Json) -> Json:
         from diary.agents import listener
-        from diary.errors import RecallError
+        from diary.errors import RecallError, of_system
         from diary.startup import open_home
 
         try:
@@ -55,6 +55,8 @@ class Relay(ExitStack):
             return listener.answer(self._home, request)
         except RecallError as error:
             raise Failure(str(error)) from None
+        except OSError as error:
+            raise Failure(of_system(error)) from None
 
 
 def _remote(folder: Path) -> dict[str, str] | None:

@@ -35,7 +35,7 @@ from diary.cli import (
 )
 from diary.cli.bookkeeping import Root
 from diary.cli.terminal import say
-from diary.errors import BadInput, RecallError
+from diary.errors import BadInput, RecallError, of_system
 
 app = typer.Typer(
     name="recall",
@@ -56,6 +56,7 @@ app.command()(indexing.reindex)
 app.command()(purge.purge)
 app.command()(activity.activity)
 app.command()(backup.restore)
+app.command()(backup.repair)
 app.add_typer(backup.app, name="backup")
 app.add_typer(trash.app, name="trash")
 app.add_typer(web.app)
@@ -103,5 +104,5 @@ def run() -> None:
         say(f"recall: {error}", err=True)
         sys.exit(1)
     except OSError as error:
-        say(f"recall: {': '.join(str(part) for part in (error.filename, error.strerror or error) if part)}.", err=True)
+        say(f"recall: {of_system(error)}", err=True)
         sys.exit(1)

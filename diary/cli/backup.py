@@ -1,4 +1,4 @@
-"""`recall backup` and `restore`."""
+"""`recall backup`, `restore` and `repair`."""
 
 import gc
 from dataclasses import asdict
@@ -107,6 +107,35 @@ def restore(
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass
+
+
+def repair(as_json: AsJson = False) -> None:
+    """Mend a damaged database: save all that can be read, and take the rest from the newest backup."""
+    from diary.transfer.backup import repairing
+
+    gc.enable()
+    done = repairing.repair(
+        ConfigFile(home_folder()), OWNER, system_clock(), lambda folder: open_home(folder, progress=progress)
+    )
+    if as_json:
+        return say_json({"repaired": bool(done)} | (asdict(done) if done else {}))
+    if not done:
+        return say("The database is sound. Nothing was changed.")
+    say(f"Repaired. The diary has {counted(done.restored.entries, 'entry')}.", bold=True)
+    unread = f"parts of {', '.join(done.gaps)}" if done.readable else "the whole file"
+    if done.gaps and done.backup:
+        say(f"Unreadable, and taken from {done.backup.path.name}: {unread}. Later changes to that are missing.")
+    elif done.gaps:
+        say(f"Unreadable, and missing, since there is no backup: {unread}.")
+    else:
+        say("Every table could be read whole.")
+    if done.log_damaged:
+        say("The log of the latest writes was damaged, so look over what you wrote last.")
+    say(f"The damaged file is kept as {done.restored.replaced}.")
+    _say_lost(done.restored.lost_attachments)
+    for note in done.restored.notes:
+        say(note)
+    return say("A running server brings search by meaning back, or run `recall reindex`.", dim=True)
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:

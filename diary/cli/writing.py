@@ -106,15 +106,17 @@ def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
         return
     descriptor, name = tempfile.mkstemp(dir=folder, prefix="draft-", suffix=".md")
     draft = Path(name)
+    whole = False
     try:
         with os.fdopen(descriptor, "wb") as file:
             piped = not edit and (words == ["-"] or not sys.stdin.isatty())
             file.write(_piped() if piped else os.fsencode(" ".join(words or [])))
+        whole = True
         if not piped or (not words and not draft.stat().st_size and _editor()):  # nothing came down the pipe
             _edit(draft)
         yield draft.read_bytes().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     except BaseException:
-        if draft.read_bytes().strip():
+        if whole and draft.read_bytes().strip():
             say(f"Your text is kept in {draft}", err=True)
         else:
             draft.unlink()

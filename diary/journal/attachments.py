@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
-from diary.files import draft, private_folder, written_through
+from diary.files import private_folder, sole_draft, written_through
 from diary.home import Home
 from diary.store.database import one_of
 from diary.store.snapshots import ATTACHMENTS
@@ -60,7 +60,7 @@ def check(name: str, size: int) -> None:
 def keep(home: Home, source: IO[bytes]) -> tuple[str, int]:
     """Put the bytes safely on disk. Returns their SHA-256 and size."""
     digest = hashlib.sha256()
-    with draft(private_folder(home.config_file.folder / ATTACHMENTS), suffix=".partial") as new:
+    with sole_draft(private_folder(home.config_file.folder / ATTACHMENTS) / "incoming.partial") as new:
         with written_through(new) as file:
             while chunk := source.read(1 << 20):
                 digest.update(chunk)

@@ -1,7 +1,7 @@
 """Whether the database file is sound, asked before anything opens it for writing."""
 
 from diary.config import ConfigFile
-from diary.errors import StoreError
+from diary.errors import Damaged
 from diary.store import copying
 
 
@@ -9,6 +9,4 @@ def require_sound(config_file: ConfigFile) -> None:
     """It reads every page, and changes none."""
     path = config_file.resolve(config_file.current().database_path)
     if fault := copying.damage(path):
-        raise StoreError(
-            f"{path} is damaged ({fault}). `recall backup list` shows what `recall restore` can put in its place."
-        )
+        raise Damaged(path, fault)

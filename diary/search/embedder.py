@@ -15,6 +15,8 @@ from diary.search.languages import STOP_WORDS
 from diary.search.model_files import ModelSpec
 
 MOST_TOKENS = 256
+# The default model's weights: their size, and the start of their SHA-256.
+_DEFAULT_FILES = {22_972_370: "afdb6f1a0e45b715"}
 
 Floats = NDArray[np.floating[Any]]
 
@@ -36,6 +38,7 @@ def signs(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
 
 class Embedder:
     def __init__(self, spec: ModelSpec) -> None:
+        self.id = _identity(spec)
         # Without this, onnxruntime reports to Microsoft and writes a device id from the moment it is imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -51,7 +54,6 @@ class Embedder:
         self._tokenizer = tokenizer.compile()
         self._spec = spec
         self.pooling = spec.pooling
-        self.id = _identity(spec)
         # Half of all tokens are these, and no question looks for them.
         fillers = [word for word in (*STOP_WORDS, *string.punctuation) if self.knows(word)]
         self._filler = set(self._tokenizer.encode(" ".join(fillers), truncation=None).ids)
@@ -111,5 +113,9 @@ def _identity(spec: ModelSpec) -> str:
     identity = hashlib.sha256(f"{spec.pooling}\0{spec.passage_prefix}\0".encode())
     for path in (spec.onnx, spec.tokenizer):
         with path.open("rb") as file:
-            identity.update(hashlib.file_digest(file, "sha256").digest())
+            digest = hashlib.file_digest(file, "sha256")
+            # With garbled weights a model still loads, and ranks at random.
+            if not digest.hexdigest().startswith(_DEFAULT_FILES.get(file.tell(), "")):
+                raise ValueError(f"{path.name} is damaged")
+        identity.update(digest.digest())
     return identity.hexdigest()[:12]

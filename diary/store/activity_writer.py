@@ -85,7 +85,7 @@ def flush(wait: float) -> None:
         for database, rows in taken.items():
             try:
                 _write(database, list(rows.values()), wait)
-            except sqlite3.Error as error:
+            except (sqlite3.Error, OSError) as error:
                 if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                     for row in rows.values():
                         add(database, row)
@@ -105,6 +105,8 @@ def _work() -> None:
 
 
 def _write(database: Path, rows: list[Row], wait: float) -> None:
+    if not database.stat().st_size:  # SQLite would delete the log beside it
+        return
     # `rw` never creates the file, and a row of the log is not worth a wait for the disk.
     with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=rw", uri=True, timeout=wait)) as conn, conn:
         conn.execute("PRAGMA synchronous=NORMAL")

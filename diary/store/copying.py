@@ -4,9 +4,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from diary.errors import StoreError
+from diary.errors import Damaged
 from diary.files import private_folder
-from diary.store.database import BUSY_SECONDS, explained
+from diary.store import write_log
+from diary.store.database import BUSY_SECONDS, explained, require_bytes
 from diary.words import one_line
 
 
@@ -17,9 +18,7 @@ def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
         with explained(database), closing(reading(database)) as source:
             copy(source, partial)
         if found := damage(partial, quick=quick):
-            raise StoreError(
-                f"{database} is damaged ({found}). `recall backup list` shows what `recall restore` can bring back."
-            )
+            raise Damaged(database, found)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -36,23 +35,24 @@ def copy(source: sqlite3.Connection, target: Path) -> None:
 
 def damage(database: Path, *, quick: bool = False) -> str | None:
     """The first fault in the file, if it has one."""
-    with explained(database):
-        try:
-            with closing(reading(database)) as conn:
-                (verdict,) = conn.execute(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)").fetchone()
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            verdict = str(error)
+    try:
+        require_sound_log(database)
+        with explained(database), closing(reading(database)) as conn:
+            (verdict,) = conn.execute(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)").fetchone()
+    except Damaged as error:
+        return error.fault
     return None if verdict == "ok" else one_line(verdict, 120)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+def require_sound_log(database: Path) -> None:
+    """Ask before any connection that writes, which would do away with the log."""
+    if write_log.is_damaged(database):
+        raise Damaged(database, f"the latest writes, in {write_log.beside(database).name}, fail their checksum")
 
 
 def reading(database: Path) -> sqlite3.Connection:
     """A connection that neither creates the file nor changes a byte of it."""
+    require_bytes(database)
     # Closing a writable connection would fold a leftover log into the file; a read-only one would leave a new log.
-    mode = "ro" if database.with_name(f"{database.name}-wal").exists() else "rw"
+    mode = "ro" if write_log.beside(database).exists() else "rw"
     return sqlite3.connect(f"{database.absolute().as_uri()}?mode={mode}", uri=True, timeout=BUSY_SECONDS)

@@ -1,7 +1,9 @@
 """Transactions on one SQLite file that many processes share."""
 
 import json
+import os
 import re
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
@@ -13,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, even
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from diary.errors import Elsewhere, IndexLost, StoreError
+from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
 from diary.store import activity_writer, contention
 
 BUSY_SECONDS = 120
@@ -23,12 +25,10 @@ _PRAGMAS = (
     f"journal_size_limit={contention.LOG_BYTES}",
 )
 _REMEDIES = {
-    "SQLITE_FULL": "The disk is full. Free some space and try again",
-    "SQLITE_READONLY": "Make the file and its folder writable",
+    "SQLITE_FULL": FREE_SPACE,
+    "SQLITE_READONLY": MAKE_WRITABLE,
     "SQLITE_CANTOPEN": "Check that it exists and that its folder is writable",
     "SQLITE_IOERR": "Check the disk and its free space",
-    "SQLITE_CORRUPT": "The file is damaged. `recall backup list` shows what `recall restore` can put in its place",
-    "SQLITE_NOTADB": "If it was your diary, use `recall restore`; if not, set RECALL_HOME or databasePath elsewhere",
     "SQLITE_BUSY": "Another program is holding it. Let that program finish, or close it, and try again",
 }
 _INDEX_FAULT = re.compile(r"(no such table: (main\.)?|vtable constructor failed: )search_|invalid fts5 file format")
@@ -46,6 +46,7 @@ class Database:
     def __init__(self, path: Path, revision: str) -> None:
         self.path = path
         self._revision = revision
+        self._repair_folder = repair_folder(path)
         self.moved_to: Callable[[], str | None] = lambda: None
         """The address of the server that holds the diary, if this file no longer does."""
         # Parameters are diary text, and must not reach a log through a traceback.
@@ -77,6 +78,11 @@ class Database:
             self._check_revision(conn)
             before = contention.log_size(self.path)
             yield conn
+            if self._repair_folder.exists():
+                raise StoreError(
+                    f"Nothing was saved: {self.path} is being repaired. Try again when `recall repair` has ended, "
+                    "and run that again if it was stopped."
+                )
         if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
             self._empty_log()
 
@@ -128,6 +134,7 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         """A connection of its own, for what cannot run in a transaction."""
+        require_bytes(self.path)
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
         uri = f"{self.path.absolute().as_uri()}?mode=rw"
         conn = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
@@ -136,13 +143,15 @@ class Database:
         return conn
 
     def _follow_file(self, _conn: object, record: ConnectionPoolEntry, _proxy: object) -> None:
-        """A connection to a file that was deleted or set aside would take writes that nobody reads again."""
+        """From its cache, a connection to a file that was deleted or cut would take writes that nobody reads again."""
         try:
-            inode = self.path.stat().st_ino
+            found = self.path.stat()
+            inode, size = found.st_ino, found.st_size
         except OSError:
-            inode = None
-        if record.info.setdefault("inode", inode) != inode:
+            inode, size = None, 0
+        if record.info.setdefault("inode", inode) != inode or size < record.info.get("size", 0):
             raise DisconnectionError
+        record.info["size"] = size
 
     def _check_revision(self, conn: Connection) -> None:
         if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:
@@ -185,6 +194,16 @@ def job_lock(database: Path, job: str) -> FileLock:
     return FileLock(database.with_name(f"{database.name}.{job}.lock"), mode=0o600)
 
 
+def repair_folder(database: Path) -> Path:
+    return database.with_name(f"{database.name}.repairing")
+
+
+def require_bytes(database: Path) -> None:
+    """SQLite would take an empty file for a new database, and delete the log beside it."""
+    if database.exists() and database.stat().st_size <= 1:
+        raise Damaged(database, "the file is empty")
+
+
 def driver(conn: Connection) -> sqlite3.Connection:
     """The same transaction without SQLAlchemy's cost per statement and row, for the paths that run most."""
     raw: Any = conn.connection.dbapi_connection
@@ -211,6 +230,22 @@ def explained(path: Path) -> Iterator[None]:
         if is_index_fault(cause):
             raise IndexLost from None
         family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+        if family == "SQLITE_CORRUPT":
+            raise Damaged(path, cause) from None
+        if family == "SQLITE_NOTADB":
+            raise Damaged(path, f"{cause}; if it never was your diary, set RECALL_HOME elsewhere") from None
+        if str(cause).startswith("Could not decode to UTF-8"):  # the rest of that message is the text
+            raise Damaged(path, "a text is garbled") from None
         if family not in _REMEDIES:
             raise
-        raise StoreError(f"Cannot use {path}: {cause}. {_REMEDIES[family]}.") from None
+        raise StoreError(f"Cannot use {path}: {cause}. {_remedy(path.parent, family)}.") from None
+
+
+def _remedy(folder: Path, family: str) -> str:
+    """SQLite has the same vague words for many causes, so the folder is asked."""
+    if family in ("SQLITE_CANTOPEN", "SQLITE_IOERR") and folder.is_dir():
+        if not os.access(folder, os.W_OK):
+            return MAKE_WRITABLE
+        if shutil.disk_usage(folder).free < 1_000_000:
+            return FREE_SPACE
+    return _REMEDIES[family]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import snapshots
-from diary.store.copying import reading
+from diary.store import snapshots, swapping
+from diary.store.copying import reading, require_sound_log
 from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ class ForeignDatabase(StoreError):
 
 def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
     database = Database(path, REVISIONS[-1])
+    require_sound_log(path)
     if (found := identify(path)) == EMPTY and snapshots.listed(backups):
         # An empty diary would hide the loss, and its snapshots would push the real ones out.
         raise StoreError(
@@ -50,7 +51,7 @@ def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: 
                 if found == EMPTY:
                     _migrate(database, zone)
                 else:
-                    _upgrade(database, zone, snapshots.take(path, backups, now, found, quick=True))
+                    _upgrade(database, zone, snapshots.take_before_upgrade(path, backups, now, found))
                     snapshots.prune(backups, now)
     for suffix in ("", "-wal", "-shm"):
         make_private(path.with_name(path.name + suffix))
@@ -102,16 +103,31 @@ def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
     log.warning("Upgraded %s. A copy of it as it was is in %s.", database.path, copy)
 
 
+def _create(path: Path) -> None:
+    """It gets its name only with its header, so that an empty file is always a diary that was cut off."""
+    new = path.with_name(f"{path.name}.new")
+    # The log of a deleted diary would be replayed into this one.
+    for stale in (new, *(each.with_name(each.name + suffix) for each in (path, new) for suffix in swapping.SIDE_FILES)):
+        stale.unlink(missing_ok=True)
+    new.touch(mode=0o600)
+    _set_modes(new)
+    new.replace(path)
+
+
+def _set_modes(path: Path) -> None:
+    with explained(path), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as raw:
+        # It takes effect only in a new file. See `compacting`.
+        raw.execute("PRAGMA auto_vacuum=INCREMENTAL")
+        raw.execute("PRAGMA journal_mode=WAL")
+
+
 def _migrate(database: Database, home_zone: str) -> None:
     from alembic import command
     from alembic.config import Config
 
     if not database.path.exists():
-        database.path.touch(mode=0o600)
-    with explained(database.path), closing(sqlite3.connect(database.path, timeout=BUSY_SECONDS)) as raw:
-        # It takes effect only in a new file. See `compacting`.
-        raw.execute("PRAGMA auto_vacuum=INCREMENTAL")
-        raw.execute("PRAGMA journal_mode=WAL")
+        _create(database.path.resolve())
+    _set_modes(database.path)
     with database.unchecked("BEGIN IMMEDIATE") as conn:
         config = Config(attributes={"connection": conn, "home_zone": home_zone})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))

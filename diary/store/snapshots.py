@@ -1,5 +1,6 @@
 """The `backups/` folder: what its files are called, which of them stay, and the attachments that they share."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -79,6 +80,19 @@ def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick
     return target
 
 
+def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: str) -> Path:
+    """Under the `migrate` lock. A client may kill a slow upgrade at every start, which must not pile up copies."""
+    for path in backups.glob(f"recall-{schema}-*.partial*"):
+        if is_ours(path.name):
+            path.unlink()
+    earlier = [each.path for each in listed(backups) if each.path.name.startswith(f"recall-{schema}-")]
+    taken = take(database, backups, now, schema, quick=True)
+    for path in earlier:
+        if _pages(path) == _pages(taken):
+            path.unlink()
+    return taken
+
+
 def prune(backups: Path, now: datetime) -> list[Snapshot]:
     """Periods count only if they have a snapshot, so a long pause costs none. Returns those that went."""
     everything = listed(backups)
@@ -108,6 +122,8 @@ def tidy(backups: Path) -> None:
         # An upgrade's copy is made under another lock, and may be under way.
         if named and named[1] in (None, "replaced") and is_ours(path.name):
             path.unlink()
+    for path in backups.glob(f"{ATTACHMENTS}/*.partial"):
+        path.unlink(missing_ok=True)
     unused = {path.name for path in hashed_files(backups / ATTACHMENTS)}
     for each in listed(backups):
         if not unused:
@@ -151,6 +167,13 @@ def link(source: Path, target: Path) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _pages(database: Path) -> bytes:
+    """Without the header, whose counters change when nothing else does."""
+    with database.open("rb") as file:
+        file.seek(100)
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _share_attachments(backups: Path) -> None:

@@ -12,10 +12,11 @@ from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
 from diary.store import copying, opening, snapshots, swapping
+from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer.backup import bundle, staging, taking
+from diary.transfer.backup import bundle, taking
 
-_ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|tmp\w{8}\.partial")
+_ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
 _UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key))\.\w{8}")
 _DOWNLOADED = ("download.lock", "tokenizer.json", "onnx/model_quantized.onnx", "onnx/model.onnx")
@@ -77,12 +78,12 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
     caller.require_privilege("purge the diary")
     for path in planned.files:
         path.unlink(missing_ok=True)
-    home, scratch = config_file.folder, staging.folder_of(planned.database)
+    home, scratch, repairing = config_file.folder, taking.staging_of(planned.database), repair_folder(planned.database)
     above = {folder for path in planned.files for folder in path.parents}
     ours = {*above, *scratch.rglob("*"), home, *(home / name for name in (ATTACHMENTS, snapshots.FOLDER, "models"))}
     ours |= {taking.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
     for folder in sorted(ours, key=lambda path: -len(path.parts)):
-        if folder.is_relative_to(home) or folder.is_relative_to(scratch):
+        if folder.is_relative_to(home) or folder.is_relative_to(scratch) or folder == repairing:
             with suppress(OSError):  # it holds something that is not ours
                 folder.rmdir()
 
@@ -96,7 +97,9 @@ def _database_files(database: Path) -> Iterator[Path]:
     locks = database.parent.glob(f"{escape(database.name)}.*.lock")
     yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
     yield taking.stamp_of(database)
-    yield from _files_under(staging.folder_of(database))
+    yield database.with_name(f"{database.name}.new")
+    yield from _files_under(taking.staging_of(database))
+    yield from _files_under(repair_folder(database))
 
 
 def _is_ours(database: Path) -> bool:

@@ -62,7 +62,8 @@ class PageRoute(Route):
                 log.error("%s", error)
             else:
                 log.exception("A form could not be saved.")
-            visit, status, words = None, 503, "Recall cannot answer now. Its log says why."
+            told = visit and visit.session.holder.privileged and isinstance(error, RecallError)
+            visit, status, words = None, 503, str(error) if told else "Recall cannot answer now. Its log says why."
         values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
         return rendering.render(request, "problem.html", status, values)
 

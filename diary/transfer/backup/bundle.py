@@ -14,7 +14,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import BadInput, quoted
-from diary.files import draft, private_folder, written_through
+from diary.files import private_folder, sole_draft, written_through
 from diary.health.sync import tokens
 from diary.home import Home
 from diary.store import snapshots
@@ -136,7 +136,8 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
 
 
 def _write(target: Path, files: dict[str, Path], created: str) -> None:
-    with draft(target.parent, f".{target.name}.", ".partial") as new:
+    # Named after the diary, since a bundle's own name may change with the time.
+    with sole_draft(target.with_name(f".recall-{zlib.crc32(bytes(files[DATABASE].parent)):08x}.partial")) as new:
         with (
             written_through(new) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,

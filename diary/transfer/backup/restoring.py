@@ -14,9 +14,9 @@ from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.clock import machine_zone
 from diary.config import Config, ConfigFile
 from diary.errors import BadInput, StoreError
-from diary.files import private_folder
+from diary.files import private_folder, scratch_folder
 from diary.search import index
-from diary.store import copying, opening, settings, snapshots, swapping
+from diary.store import copying, opening, salvaging, settings, snapshots, swapping
 from diary.store.database import Database, job_lock
 from diary.store.snapshots import ATTACHMENTS
 from diary.transfer.backup import bundle, bundle_config, carry_over, staging, taking
@@ -59,7 +59,11 @@ def restore(
     private_folder(config_file.folder)
     database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # An import that is under way would end up half in each database.
-    with job_lock(database, "import"), job_lock(database, taking.LOCK), staging.scratch(database) as scratch:
+    with (
+        job_lock(database, "import"),
+        job_lock(database, taking.LOCK),
+        scratch_folder(taking.staging_of(database)) as scratch,
+    ):
         new = private_folder(scratch / "home") / bundle.DATABASE
         arrival = staging.fetch(source, private_folder(scratch / "bundle"), new)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()
@@ -86,7 +90,7 @@ def restore(
 
         def safeguard() -> None:
             nonlocal trusting
-            known = _standing(database, pool, scratch, zone)
+            known = _standing(_present(database, scratch, sound), pool, scratch, zone)
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
@@ -123,7 +127,7 @@ def restore(
 
 def _is_sound(database: Path) -> bool:
     """Whether it can be overwritten where it is. Another program's database is refused."""
-    if not _has_bytes(database) or copying.damage(database):
+    if not database.exists() or copying.damage(database):
         return False
     try:
         return opening.identify(database) != opening.EMPTY
@@ -131,14 +135,16 @@ def _is_sound(database: Path) -> bool:
         return False
 
 
-def _has_bytes(database: Path) -> bool:
-    """Opening an empty file would make SQLite delete the log beside it, which may be all that is left."""
-    return database.exists() and database.stat().st_size > 0
+def _present(database: Path, scratch: Path, sound: bool) -> Standing | None:
+    """A damaged file is read from a copy, and stays as it is. A damaged log may have lost a revocation."""
+    if sound or not database.exists():
+        return _read(database, current=True)
+    copy = scratch / "damaged.db"
+    return _read(copy, current=salvaging.readable_copy(database, copy))
 
 
-def _standing(database: Path, pool: Path, scratch: Path, zone: str) -> Standing | None:
+def _standing(present: Standing | None, pool: Path, scratch: Path, zone: str) -> Standing | None:
     """From the present database if that much of it can be read, unless it is a blank made in a lost one's place."""
-    present = _read(database, current=True) if _has_bytes(database) else None
     if present and not present.blank:
         return present
     copy = scratch / "witness.db"

@@ -2,15 +2,14 @@
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
-from diary.files import private_folder
 from diary.home import Home
 from diary.store import copying, opening, swapping
 from diary.store.database import explained
@@ -19,20 +18,6 @@ from diary.transfer.backup import bundle, bundle_config
 
 Opener = Callable[[Path], Home]
 """Opens a home folder with its index complete."""
-
-
-def folder_of(database: Path) -> Path:
-    return database.with_name(f"{database.name}.restoring")
-
-
-@contextmanager
-def scratch(database: Path) -> Iterator[Path]:
-    folder = folder_of(database)
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        yield private_folder(folder)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:

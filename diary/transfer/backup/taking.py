@@ -1,7 +1,8 @@
 """Takes a snapshot, and prunes the older ones."""
 
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,11 +49,17 @@ def stamp_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.backup.stamp")
 
 
+def staging_of(database: Path) -> Path:
+    """Where a restore works, while it holds `LOCK`."""
+    return database.with_name(f"{database.name}.restoring")
+
+
 def take_locked(home: Home) -> Taken:
     """For whoever holds `LOCK`."""
     backups, now = folder(home.config_file), home.clock()
     with _remembering_failure(stamp_of(home.db.path)):
         # First, too: what an interrupted run left may be why the disk is full.
+        shutil.rmtree(staging_of(home.db.path), ignore_errors=True)
         snapshots.tidy(backups)
         path = snapshots.take(home.db.path, backups, now)
         taken = next(each for each in snapshots.listed(backups) if each.path == path)
@@ -67,8 +74,9 @@ def _remembering_failure(stamp: Path) -> Iterator[None]:
     try:
         yield
     except (RecallError, OSError) as error:
-        stamp.touch(mode=0o600)
-        stamp.write_text(str(error), "utf-8")
+        with suppress(OSError):
+            stamp.touch(mode=0o600)
+            stamp.write_text(str(error), "utf-8")
         raise
     if stamp.exists():
         stamp.write_text("")

@@ -1,9 +1,10 @@
 """Where an export goes: a new folder, zip or file that appears only when it is whole, or standard output."""
 
+import os
 import shutil
 import sys
-import tempfile
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from diary.errors import BadInput
+from diary.files import scratch_folder
 
 STDOUT = Path("-")
 
@@ -45,12 +47,13 @@ def opened(path: Path, *, single: bool) -> Iterator[Destination]:
         sys.stdout.buffer.flush()
         return
     as_folder = not single and path.suffix.lower() != ".zip"
-    if path.exists() and not (as_folder and path.is_dir() and not any(path.iterdir())):
+    unfinished = f".recall-export-{zlib.crc32(os.fsencode(path.resolve())):08x}"
+    if path.exists() and not (as_folder and path.is_dir() and all(each.name == unfinished for each in path.iterdir())):
         raise BadInput(f"{path} exists, and an export overwrites nothing. Choose a new name.")
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".recall-export-", dir=path if path.is_dir() else path.parent) as scratch:
-        partial = Path(scratch, "export")
+    with scratch_folder((path if path.is_dir() else path.parent) / unfinished) as scratch:
+        partial = scratch / "export"
         if as_folder:
             partial.mkdir(mode=0o700)
             yield Destination(lambda name: _create(partial / name), single=False)

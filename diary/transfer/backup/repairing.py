@@ -1,0 +1,96 @@
+"""Makes a sound database of a damaged one: every row that can be read, and the rest from the newest backup."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import delete, insert, select
+
+from diary.access.caller import Caller
+from diary.clock import machine_zone
+from diary.config import ConfigFile
+from diary.errors import Damaged, StoreError
+from diary.files import scratch_folder
+from diary.journal import tags
+from diary.store import copying, opening, salvaging, settings
+from diary.store.database import Database, explained, job_lock, repair_folder
+from diary.store.snapshots import Snapshot
+from diary.store.tables import entries, entry_tags
+from diary.transfer.backup import restoring, staging, taking
+
+# Made again from other tables, or ended by any restore.
+_NO_LOSS = ("entry_tags", "memory_cues", "web_sessions")
+
+
+@dataclass(frozen=True)
+class Repair:
+    fault: str
+    gaps: list[str]
+    """The tables that could not be read whole."""
+    readable: bool
+    """Whether any row could."""
+    backup: Snapshot | None
+    log_damaged: bool
+    restored: restoring.Report
+
+
+def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: staging.Opener) -> Repair | None:
+    """None if nothing is wrong. Servers refuse to write meanwhile, since the write would miss the new file."""
+    caller.require_privilege("repair the diary")
+    config = config_file.current()
+    database = config_file.resolve(config.database_path)
+    if not database.exists():
+        raise StoreError(f"There is no {database}. `recall backup list` shows what `recall restore` can bring back.")
+    with _alone(database):
+        if not (fault := _fault(database)):
+            return None
+        with scratch_folder(repair_folder(database)) as folder, explained(database):
+            base, copy = folder / "repaired.db", folder / "damaged.db"
+            backup = _newest_sound(config_file, base)
+            opening.upgrade_copy(base, config.timezone or machine_zone())
+            log_sound = salvaging.readable_copy(database, copy)
+            saved, gaps = salvaging.overlay(copy, base)
+            if not (saved or backup):
+                raise StoreError(
+                    f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
+                    "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
+                )
+            _derive_again(base)
+            restored = restoring.restore(config_file, caller, base, now, opener)
+    return Repair(fault, [name for name in gaps if name not in _NO_LOSS], bool(saved), backup, not log_sound, restored)
+
+
+@contextmanager
+def _alone(database: Path) -> Iterator[None]:
+    """It also clears away a repair that was killed, which would keep servers from writing."""
+    with job_lock(database, "repair"):
+        with scratch_folder(repair_folder(database)):
+            pass
+        yield
+
+
+def _fault(database: Path) -> str | None:
+    with suppress(Damaged):
+        opening.identify(database)  # refuses another program's file, or a newer Recall's
+    return copying.damage(database) or ("a text is garbled" if salvaging.unreadable_text(database) else None)
+
+
+def _newest_sound(config_file: ConfigFile, target: Path) -> Snapshot | None:
+    for each in taking.listed(config_file):
+        if each.kind != "set-aside":
+            with suppress(Damaged, sqlite3.Error):
+                copying.snapshot(each.path, target)
+                return each
+    return None
+
+
+def _derive_again(path: Path) -> None:
+    with closing(Database(path, opening.REVISIONS[-1])) as db, db.write() as conn:
+        settings.put(conn, "index_format", None)
+        conn.execute(delete(entry_tags))
+        tagged = conn.execute(select(entries.c.id, entries.c.tags))
+        if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:
+            conn.execute(insert(entry_tags), rows)

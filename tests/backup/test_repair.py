@@ -1,0 +1,128 @@
+"""A damaged database is named and left as it is, and `recall repair` keeps what was written since the backup."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from benchmarks.stress import audit
+from diary.access import activity, keys
+from diary.access.caller import OWNER
+from diary.config import ConfigFile
+from diary.errors import Damaged, StoreError
+from diary.startup import open_home
+from diary.store import salvaging, write_log
+from diary.transfer.backup import repairing
+from tests.backup.support import snapshot, spoil, sql, texts
+from tests.support import Clock, in_process, recall
+
+BEFORE, SINCE = [f"walnut {n} " + "shell " * 300 for n in range(6)], ["pear", "plum", "quince"]
+
+
+def repair(folder):
+    return repairing.repair(ConfigFile(folder), OWNER, Clock()(), open_home)
+
+
+def scribble(path, offset, size):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xa5" * size)
+
+
+@pytest.fixture
+def database(folder, empty_database):
+    """As a killed server leaves it: what was written since the backup is only in the log."""
+    running = folder.with_name("running")
+    running.mkdir()
+    shutil.copy(empty_database, running)
+    with in_process(running) as session:
+        for text in BEFORE:
+            session.write(text)
+        snapshot(session.home)
+        sql(running / "recall.db", "PRAGMA wal_checkpoint(TRUNCATE)")
+        keys.create(session.home.gate, "laptop")
+        for text in SINCE:
+            session.write(text, tags="fruit")
+        activity.flush()
+        shutil.copytree(running, folder)
+    return folder / "recall.db"
+
+
+def test_a_ruined_header_costs_nothing(folder, database):
+    sql(database, "PRAGMA wal_checkpoint")
+    scribble(database, 0, 100)
+    assert "recall repair" in recall("day", fails=True).stderr
+    assert "Every table could be read whole" in recall("repair").stdout
+    assert (texts(database), audit.problems(database)) == (BEFORE + SINCE, [])
+    assert sql(database, "SELECT revoked FROM api_keys") == [(0,)]
+    assert sql(database, "SELECT count(*) FROM entry_tags") == [(3,)]
+    assert repair(folder) is None
+
+
+def test_a_ruined_page_of_the_index_costs_nothing(folder, database):
+    spoil(database, "search_passages")
+    assert repair(folder).gaps == []
+    assert (texts(database), audit.problems(database)) == (BEFORE + SINCE, [])
+
+
+def test_rows_on_a_ruined_page_come_from_the_backup_and_later_ones_stay(folder, database):
+    sql(database, "PRAGMA wal_checkpoint")
+    scribble(database, database.read_bytes().index(b"mcpwalnut 0") // 4096 * 4096, 4096)
+    ruined, done = database.read_bytes(), repair(folder)
+    assert (done.gaps, texts(database)) == (["entries"], BEFORE + SINCE)
+    assert done.restored.replaced.read_bytes() == ruined
+
+
+@pytest.mark.parametrize("offset", [0, 200])
+def test_writes_behind_a_bad_spot_in_the_log_are_not_dropped(folder, database, offset):
+    scribble(log := write_log.beside(database), offset, 8)
+    before = log.read_bytes()
+    with pytest.raises(Damaged, match=r"recall\.db-wal"):
+        open_home(folder)
+    assert log.read_bytes() == before
+    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+    assert sql(database, "SELECT revoked FROM api_keys") == [(1,)]
+
+
+def test_a_log_whose_last_write_was_cut_short_is_no_damage(folder, database):
+    scribble(log := write_log.beside(database), log.stat().st_size - 100, 8)
+    open_home(folder).close()
+    assert texts(database)[:8] == BEFORE + SINCE[:2]
+
+
+def test_an_empty_file_is_no_new_diary(folder, database):
+    database.write_bytes(b"")
+    with pytest.raises(Damaged, match="empty"):
+        open_home(folder)
+    assert write_log.beside(database).stat().st_size and not database.stat().st_size
+    assert repair(folder).backup and texts(database)[:6] == BEFORE
+
+
+def test_a_running_server_takes_no_write_for_a_file_that_was_emptied(folder, diary):
+    diary.write("walnut")
+    (folder / "recall.db").write_bytes(b"")
+    assert "recall repair" in diary.refusal("diary", content="pear")
+    with pytest.raises(StoreError, match="no sound backup"):
+        repair(folder)
+
+
+def test_a_write_during_a_repair_is_refused_rather_than_left_in_the_old_file(folder, diary, monkeypatch):
+    diary.write("walnut")
+    spoil(folder / "recall.db", "health_syncs")
+    overlay, replies = salvaging.overlay, []
+    monkeypatch.setattr(
+        salvaging, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
+    )
+    repair(folder)
+    diary.write("plum")
+    assert "being repaired" in replies[0] and texts(folder / "recall.db") == ["walnut", "plum"]
+
+
+def test_garbled_text_is_damage_and_is_not_quoted(folder, database):
+    with closing(sqlite3.connect(database)) as db, db:
+        db.execute("UPDATE entries SET content = CAST(x'736563726574ff' AS TEXT) WHERE id = 1")
+    with in_process(folder) as session:
+        reply = session.refusal("diary", action="get", id=1)
+    assert "recall repair" in reply and "secret" not in reply
+    assert repair(folder).gaps == ["entries"] and texts(database) == BEFORE + SINCE

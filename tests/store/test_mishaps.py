@@ -1,0 +1,115 @@
+"""What a kill leaves behind is cleared away, and a refusal by the disk names its cause and the next step."""
+
+import errno
+import io
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from diary.access.caller import OWNER
+from diary.errors import ModelError, StoreError, of_system
+from diary.journal import attachments
+from diary.startup import open_home
+from diary.store import database, opening
+from diary.transfer.backup import bundle, taking
+from diary.transfer.exports import destination
+from tests.backup.support import snapshot, spoil
+from tests.support import configure
+from tests.support.http import serving
+from tests.support.web import signed_in, words
+
+
+class Killed(BaseException):
+    pass
+
+
+def killed_at(monkeypatch, name, work):
+    """Ends the work at the call of `name`, and lets none of its clean-up remove a file."""
+
+    def die(*_arguments, **_options):
+        for remover in ("os.unlink", "shutil.rmtree"):
+            patch.setattr(remover, lambda *_, **__: None)
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(name, die)
+        work()
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_killed_upgrades_leave_one_copy(original, monkeypatch):
+    for name in ("diary.store.copying.damage", "alembic.command.upgrade", "alembic.command.upgrade"):
+        killed_at(monkeypatch, name, lambda: open_home(original))
+    open_home(original).close()
+    assert [name[:15] + name[-3:] for name in names(original / "backups")] == ["recall-original.db"]
+
+
+def test_a_first_start_that_is_killed_leaves_no_empty_file(folder, monkeypatch):
+    killed_at(monkeypatch, "diary.store.opening._set_modes", lambda: open_home(folder))
+    assert opening.identify(folder / "recall.db") == opening.EMPTY
+
+
+def test_the_next_bundle_clears_away_a_killed_bundle_and_restore(diary, tmp_path, monkeypatch):
+    (out := tmp_path / "out").mkdir()
+    killed_at(monkeypatch, "zipfile.ZipFile.testzip", lambda: bundle.pack(diary.home, OWNER, out))
+    (staging := taking.staging_of(diary.home.db.path)).mkdir()
+    assert len(names(out)) == 1
+    bundle.pack(diary.home, OWNER, out / "a.zip")
+    assert names(out) == ["a.zip"] and not staging.exists()
+
+
+def test_the_next_attachment_clears_away_a_killed_one(diary, folder, monkeypatch):
+    killed_at(monkeypatch, "os.fsync", lambda: attachments.keep(diary.home, io.BytesIO(b"long photo")))
+    sha256, size = attachments.keep(diary.home, io.BytesIO(b"photo"))
+    assert (names(folder / "attachments"), size) == ([sha256], 5)
+
+
+def test_a_killed_export_can_be_repeated_into_the_same_folder(tmp_path, monkeypatch):
+    def export():
+        with destination.opened(out, single=False) as files, files.create("day.md") as file:
+            file.write(b"private")
+
+    (out := tmp_path / "out").mkdir()
+    killed_at(monkeypatch, "pathlib.Path.rename", export)
+    export()
+    assert names(out) == ["day.md"]
+
+
+@pytest.mark.parametrize(("number", "step"), [(errno.ENOSPC, "Free some space"), (errno.EROFS, "writable")])
+def test_the_systems_refusal_names_the_next_step(number, step):
+    assert step in of_system(OSError(number, os.strerror(number), "recall.db"))
+
+
+def test_sqlites_vague_words_are_traced_to_the_disk(tmp_path, monkeypatch):
+    def told():
+        with pytest.raises(StoreError) as raised, database.Database(tmp_path / "none.db", "").read():
+            pass
+        return str(raised.value)
+
+    assert "Check that it exists" in told()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    assert "The disk is full" in told()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert "read-only" in told()
+
+
+def test_a_page_tells_the_owner_the_cause_and_gives_the_text_back(folder, diary):
+    snapshot(diary.home)
+    with serving(folder) as site, signed_in(site) as reader:
+        spoil(folder / "recall.db", "entry_tags")
+        said = words(reader.submit("/day/today/write", content="walnut", tags="nut").text)
+    assert "recall repair" in said and "walnut" in said
+
+
+def test_a_model_whose_weights_are_garbled_is_not_used(folder, diary, model_folder, tmp_path):
+    with (shutil.copytree(model_folder, tmp_path / "model") / "onnx/model_quantized.onnx").open("r+b") as file:
+        file.seek(12_000_000)
+        file.write(bytes(4096))
+    configure(folder, modelPath=str(tmp_path / "model"))
+    with pytest.raises(ModelError, match="is damaged"):
+        diary.home.search.require_model()
