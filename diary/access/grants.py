@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from diary.access import endpoints, hashes, usage
+from diary.access.caller import Caller
 from diary.access.clients import Client, OAuthError
 from diary.access.gate import Gate
 from diary.errors import NotFound
@@ -139,7 +140,8 @@ def surrender(gate: Gate, client: Client, token: str) -> None:
             conn.execute(delete(table).where(table.c.id == row_id))
 
 
-def listed(gate: Gate) -> list[Grant]:
+def listed(gate: Gate, caller: Caller) -> list[Grant]:
+    caller.require_privilege("see or revoke logins")
     live = select(oauth_tokens.c.grant_id).where(oauth_tokens.c.expires_at > gate.clock())
     query = select(oauth_grants, oauth_clients.c.name).join(oauth_clients).where(oauth_grants.c.id.in_(live))
     with gate.db.read() as conn:
@@ -147,9 +149,9 @@ def listed(gate: Gate) -> list[Grant]:
     return [Grant(row.id, row.name, row.redirect_uri, row.audience, row.created_at, row.last_used) for row in rows]
 
 
-def revoke(gate: Gate, grant_id: int | None) -> list[Grant]:
+def revoke(gate: Gate, caller: Caller, grant_id: int | None) -> list[Grant]:
     """One grant, or with None all of them. Returns those that ended."""
-    ended = [grant for grant in listed(gate) if grant_id in (None, grant.id)]
+    ended = [grant for grant in listed(gate, caller) if grant_id in (None, grant.id)]
     if grant_id is not None and not ended:
         raise NotFound(f"There is no grant {grant_id}. See `recall oauth list`.")
     with gate.db.write() as conn:

@@ -9,7 +9,7 @@ from sqlalchemy import Row, false, insert, select, update
 
 from diary import limits
 from diary.access import hashes, scopes, usage
-from diary.access.caller import Level
+from diary.access.caller import Caller, Level
 from diary.access.gate import Gate
 from diary.errors import BadInput, NotFound
 from diary.store.tables import api_keys
@@ -52,13 +52,14 @@ def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | No
         return _key(conn.execute(new.returning(api_keys)).one()), token
 
 
-def listed(gate: Gate) -> list[Key]:
+def listed(gate: Gate, caller: Caller) -> list[Key]:
+    caller.require_privilege("see or revoke keys")
     with gate.db.read() as conn:
         return [_key(row) for row in conn.execute(select(api_keys).order_by(api_keys.c.id))]
 
 
-def revoke(gate: Gate, key_id: int) -> Key:
-    if key_id not in {key.id for key in listed(gate)}:
+def revoke(gate: Gate, caller: Caller, key_id: int) -> Key:
+    if key_id not in {key.id for key in listed(gate, caller)}:
         raise NotFound(f"There is no key {key_id}. See `recall key list`.")
     with gate.db.write() as conn:
         change = update(api_keys).where(api_keys.c.id == key_id).values(revoked=True)

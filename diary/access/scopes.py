@@ -8,7 +8,8 @@ from sqlalchemy import Connection, false, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.access import hashes
-from diary.access.caller import ALL_SCOPES
+from diary.access.caller import ALL_SCOPES, Caller
+from diary.access.gate import Gate
 from diary.config import ConfigFile, spelling
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.store.database import Database
@@ -58,12 +59,14 @@ def renew(config_file: ConfigFile, db: Database, name: str) -> str:
     return secret
 
 
-def remove(config_file: ConfigFile, db: Database, name: str, now: datetime) -> int:
+def remove(gate: Gate, caller: Caller, name: str) -> int:
     """Shut the scope's users out and reserve its name. Returns how many API keys that revoked."""
+    caller.require_privilege("remove a scope")
+    config_file, db = gate.config_file, gate.db
     with config_file.edit() as data:
         _require_among(name, list(listed(config_file, db)))
         # The database first: from here on the secret is dead, even if the config cannot be saved.
-        _record(db, name, removed_at=now)
+        _record(db, name, removed_at=gate.clock())
         revoked = _revoke_keys(db, name)
         data[spelling(data, "scopes")] = _without(data, name)
     return revoked

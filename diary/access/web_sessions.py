@@ -91,7 +91,9 @@ def listed(gate: Gate, caller: Caller) -> list[Session]:
     return [_session(row) for row in rows if _stands(gate, row)]
 
 
-def end(gate: Gate, session_id: int) -> None:
+def end(gate: Gate, by: Session, session_id: int) -> None:
+    if session_id != by.id:
+        by.caller.require_privilege("sign another browser out")
     with gate.db.write() as conn:
         if not conn.execute(delete(web_sessions).where(web_sessions.c.id == session_id)).rowcount:
             raise NotFound("That browser is no longer signed in.")

@@ -84,7 +84,7 @@ def list_scopes(as_json: AsJson = False) -> None:
 def remove_scope(name: Name, as_json: AsJson = False) -> None:
     """Shut a scope's users out. Its entries are kept, its keys revoked and its name reserved."""
     with opened() as home:
-        revoked = scopes.remove(home.config_file, home.db, name, home.clock())
+        revoked = scopes.remove(home.gate, OWNER, name)
         kept = listing.count(home, OWNER, listing.Selection(name))
     if as_json:
         say_json({"name": name, "entries_kept": kept, "keys_revoked": revoked})

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from diary.access import keys
+from diary.access.caller import OWNER
 from diary.cli.serve import HOST, PORT
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
@@ -57,7 +58,7 @@ def create_key(
 def list_keys(as_json: AsJson = False) -> None:
     """List the keys, revoked ones too."""
     with opened() as home:
-        found, zone = keys.listed(home.gate), home.now().tzinfo
+        found, zone = keys.listed(home.gate, OWNER), home.now().tzinfo
     if as_json:
         say_json([stamped(asdict(each)) for each in found])
     elif not found:
@@ -81,7 +82,7 @@ def list_keys(as_json: AsJson = False) -> None:
 def revoke_key(id: Annotated[int, typer.Argument(help="From `recall key list`.")], as_json: AsJson = False) -> None:
     """Stop a key from working, at once. Revoking the last one does not open the server."""
     with opened() as home:
-        revoked = keys.revoke(home.gate, id)
+        revoked = keys.revoke(home.gate, OWNER, id)
     if as_json:
         say_json(stamped(asdict(revoked)))
     else:

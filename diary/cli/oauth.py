@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from diary import addresses, limits
+from diary.access.caller import OWNER
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
@@ -29,7 +30,7 @@ def set_up(
             base_url = typer.prompt("Public address, such as https://diary.example.com", "", show_default=False)
         base_url = base_url and passphrase.checked_base_url(base_url)
         passphrase.store(home.gate, _read_passphrase(), base_url)
-        config, logins = home.config, grants.listed(home.gate)
+        config, logins = home.config, grants.listed(home.gate, OWNER)
     say("The passphrase is set. Running servers need no restart.")
     if config.o_auth_base_url:
         say(f"In claude.ai, add a custom connector named Recall with the URL {config.o_auth_base_url}/mcp")
@@ -47,7 +48,7 @@ def list_grants(as_json: AsJson = False) -> None:
     from diary.access import endpoints, grants
 
     with opened() as home:
-        found, zone = grants.listed(home.gate), home.now().tzinfo
+        found, zone = grants.listed(home.gate, OWNER), home.now().tzinfo
     if as_json:
         say_json([stamped(asdict(grant)) for grant in found])
     elif not found:
@@ -79,7 +80,7 @@ def revoke_grant(
     if everything == (id is not None):
         raise BadInput("Give either a grant's id from `recall oauth list`, or --all.")
     with opened() as home:
-        ended = grants.revoke(home.gate, id)
+        ended = grants.revoke(home.gate, OWNER, id)
     if as_json:
         say_json([stamped(asdict(grant)) for grant in ended])
     else:

@@ -140,7 +140,7 @@ def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
 
 def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool = False) -> Entry:
     entry = load(conn, caller, entry_id)
-    if entry.pinned and not caller.privileged:
+    if entry.locked_for(caller):
         raise Refused(f"Entry #{entry_id} is pinned, so only the owner can change it. Write a new entry instead.")
     if entry.trashed_at and not in_trash:
         raise BadInput(f"Entry #{entry_id} is in the trash. Restore it first.")

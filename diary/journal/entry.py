@@ -56,6 +56,9 @@ class Entry:
     def pinned(self) -> bool:
         return self.pinned_tier is not None
 
+    def locked_for(self, caller: Caller) -> bool:
+        return self.pinned and not caller.privileged
+
     @property
     def first_line(self) -> str:
         dated = _ORIGINAL_DATE_LINE.match(self.content)

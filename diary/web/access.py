@@ -35,30 +35,30 @@ def view(visit: Visit) -> Response:
         asks_code=second_factor.seed(gate) is not None,
         scopes=shown.scopes_of(visit),
         last_use=activity.last_by_scope(visit.home, visit.caller),
-        keys=sorted(keys.listed(gate), key=lambda key: key.revoked),
-        grants=[(grant, endpoints.label(grant.audience)) for grant in grants.listed(gate)],
+        keys=sorted(keys.listed(gate, visit.caller), key=lambda key: key.revoked),
+        grants=[(grant, endpoints.label(grant.audience)) for grant in grants.listed(gate, visit.caller)],
         sessions=web_sessions.listed(gate, visit.caller),
         now=visit.home.now(),
     )
 
 
 def revoke_key(visit: Visit) -> Response:
-    key = keys.revoke(visit.home.gate, visit.number("id"))
+    key = keys.revoke(visit.home.gate, visit.caller, visit.number("id"))
     return visit.redirect("/access", f"Key {key.id} is revoked.")
 
 
 def revoke_grant(visit: Visit) -> Response:
-    grants.revoke(visit.home.gate, visit.number("id"))
+    grants.revoke(visit.home.gate, visit.caller, visit.number("id"))
     return visit.redirect("/access", "That app is disconnected.")
 
 
 def end_session(visit: Visit) -> Response:
-    web_sessions.end(visit.home.gate, visit.number("id"))
+    web_sessions.end(visit.home.gate, visit.session, visit.number("id"))
     return visit.redirect("/access", "That browser is signed out.")
 
 
 def remove_scope(visit: Visit) -> Response:
-    scopes.remove(visit.home.config_file, visit.home.db, visit.text("scope"), visit.home.clock())
+    scopes.remove(visit.home.gate, visit.caller, visit.text("scope"))
     return visit.redirect("/access", "The scope's secret and keys no longer work. Its entries are kept.")
 
 

@@ -41,7 +41,7 @@ def view(visit: Visit) -> Response:
 
 def edit(visit: Visit) -> Response:
     entry = _entry(visit)
-    if entry.trashed_at or not visit.can_write or (entry.pinned and not visit.caller.privileged):
+    if entry.trashed_at or not shown.editable(visit, entry):
         return visit.redirect(f"/entry/{entry.id}")
     return visit.render("edit.html", entry=entry, when=_when(entry))
 
@@ -81,7 +81,7 @@ def history(visit: Visit) -> Response:
         entry=current,
         versions=listed,
         latest=len(versions),
-        revertible=visit.can_write and not current.trashed_at and (visit.caller.privileged or not current.pinned),
+        revertible=shown.editable(visit, current) and not current.trashed_at,
         more=offset + PAGE if offset + PAGE < len(versions) else None,
     )
 

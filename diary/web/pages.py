@@ -95,7 +95,7 @@ def fallbacks() -> list[Route]:
 
 
 def _sign_out(visit: Visit) -> Response:
-    web_sessions.end(visit.home.gate, visit.session.id)
+    web_sessions.end(visit.home.gate, visit.session, visit.session.id)
     response = visit.redirect("/sign-in")
     browser.set_cookie(visit.request, response, browser.SESSION, "", timedelta())
     return response

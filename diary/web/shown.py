@@ -30,10 +30,13 @@ def entries(visit: Visit, found: Sequence[Entry], *, whole: bool = False) -> lis
     def one(entry: Entry) -> Shown:
         text = entry.content if whole else entry.content[:LISTED_CHARS]
         body = prose.html(text, files.get(entry.id, ()), visit.url)
-        editable = visit.can_write and (visit.caller.privileged or not entry.pinned)
-        return Shown(entry, body, tags.split(entry.tags), text != entry.content, editable)
+        return Shown(entry, body, tags.split(entry.tags), text != entry.content, editable(visit, entry))
 
     return [one(entry) for entry in found]
+
+
+def editable(visit: Visit, entry: Entry) -> bool:
+    return visit.can_write and not entry.locked_for(visit.caller)
 
 
 def scopes_of(visit: Visit) -> dict[str, bool]:

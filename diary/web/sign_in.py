@@ -85,7 +85,7 @@ def _let_in(request: Request, token: str, then: str) -> Response:
     gate = site.home_of(request).gate
     if replaced := web_sessions.use(gate, browser.cookie(request, browser.SESSION)):
         with suppress(NotFound):
-            web_sessions.end(gate, replaced.id)
+            web_sessions.end(gate, replaced, replaced.id)
     response = RedirectResponse(browser.url(request, then), 303)
     browser.set_cookie(request, response, browser.SESSION, token, web_sessions.LIFE)
     return response

@@ -57,7 +57,7 @@ def test_over_http_the_client_is_the_key_or_the_app(folder, clock):
         site.get("/api/v1/health/sync", headers=bearer(site.key("sync")))
         site.ping("a stranger's guess")
         eventually(lambda: len(events(site.home)) == 4)
-        grants.revoke(site.home.gate, None)
+        grants.revoke(site.home.gate, THE_OWNER, None)
         assert [(e.door, e.who, e.level, e.name, e.outcome) for e in events(site.home)] == [
             ("http", "test (key 1)", "coding", "diary", "ok"),
             ("http", "Claude (grant 1)", "privileged", "diary", "ok"),

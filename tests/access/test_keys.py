@@ -1,7 +1,8 @@
 import pytest
 
-from diary.access import admission, grants, keys
-from diary.errors import BadInput, NotFound
+from diary.access import admission, grants, keys, scopes
+from diary.access.caller import CODING, OWNER
+from diary.errors import BadInput, NotFound, Refused
 
 
 def test_a_key_that_cannot_be_made_leaves_the_server_as_it_was(guarded):
@@ -16,11 +17,26 @@ def test_a_key_that_cannot_be_made_leaves_the_server_as_it_was(guarded):
     ]:
         with pytest.raises((BadInput, NotFound), match=words):
             keys.create(gate, name, level, scope)
-    assert (keys.listed(gate), admission.is_open(gate)) == ([], True)
+    assert (keys.listed(gate, OWNER), admission.is_open(gate)) == ([], True)
 
 
 @pytest.mark.parametrize("revoke", [keys.revoke, grants.revoke])
 def test_revoking_what_does_not_exist_says_where_to_look(diary, revoke):
     for number in (0, 1, 2**70):
         with pytest.raises(NotFound, match=r"See `recall \w+ list`"):
-            revoke(diary.home.gate, number)
+            revoke(diary.home.gate, OWNER, number)
+
+
+def test_only_the_owner_lists_and_revokes_whatever_the_door(guarded):
+    gate = guarded.home.gate
+    key, _ = keys.create(gate, "laptop")
+    for act, *arguments in [
+        (keys.listed,),
+        (keys.revoke, key.id),
+        (grants.listed,),
+        (grants.revoke, None),
+        (scopes.remove, "orchard"),
+    ]:
+        with pytest.raises(Refused, match="Only the owner"):
+            act(gate, CODING, *arguments)
+    assert keys.listed(gate, OWNER) == [key]

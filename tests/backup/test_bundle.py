@@ -63,7 +63,7 @@ def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_pat
 def test_an_old_bundle_brings_back_no_secret_and_no_scope(packed, guarded, folder, clock):
     gate = guarded.home.gate
     renewed = secrets.renew(gate.config_file, gate.db, ["guardian"])["guardian"]
-    scopes.remove(gate.config_file, gate.db, "orchard", clock())
+    scopes.remove(gate, THE_OWNER, "orchard")
     configure(folder, tierHotDays=2)
     before = (folder / "config.json").read_text()
     report = restore(folder, packed)

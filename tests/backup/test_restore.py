@@ -225,9 +225,9 @@ def test_access_stays_as_it_is_now(folder, clock):
         gate = site.home.gate
         revoked, lasting, ended = site.key(), site.key(), site.log_in()
         saved = snapshot(site.home)
-        keys.revoke(gate, 1)
-        grants.revoke(gate, None)
-        scopes.remove(gate.config_file, gate.db, "orchard", clock())
+        keys.revoke(gate, THE_OWNER, 1)
+        grants.revoke(gate, THE_OWNER, None)
+        scopes.remove(gate, THE_OWNER, "orchard")
         newer, login = site.key(), site.log_in()
         assert restore(folder, saved).notes == []
         tokens = revoked, ended.access, lasting, newer, login.access

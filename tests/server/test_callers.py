@@ -6,6 +6,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from diary.access import endpoints, grants, keys, scopes
+from diary.access.caller import OWNER as THE_OWNER
 from diary.server.callers import SECRET_HEADER, caller_of
 from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, eventually, sha256
 from tests.support.http import OAUTH, PING, bearer, serving
@@ -46,9 +47,9 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     expired = [oauth.log_in(path).access for path in (None, "/one/mcp")]
     clock.advance(days=1)
     revoked = [oauth.log_in(path).access for path in (None, "/one/mcp")] + [oauth.key("privileged")]
-    for grant in grants.listed(oauth.home.gate)[2:]:
-        grants.revoke(oauth.home.gate, grant.id)
-    keys.revoke(oauth.home.gate, 1)
+    for grant in grants.listed(oauth.home.gate, THE_OWNER)[2:]:
+        grants.revoke(oauth.home.gate, THE_OWNER, grant.id)
+    keys.revoke(oauth.home.gate, THE_OWNER, 1)
     foreign, live = oauth.log_in("/two/mcp").access, oauth.log_in(None)
     wrong_kind = [live.tokens["refresh_token"], live.code()]
     for path, methods in paths.items():
@@ -104,7 +105,7 @@ def test_changed_secrets_and_scopes_take_effect_without_a_restart(folder, shared
     plain, orchard, meadow = shared.key(), shared.key(scope="orchard"), shared.key(scope="meadow")
     assert (who(shared, plain, OWNER), who(shared, orchard), who(shared, meadow)) == ("privileged", "orchard", "meadow")
     configure(folder, guardianSecretHash=sha256("nové tajemství"), scopes=GUARDED["scopes"][:1])
-    scopes.remove(shared.home.config_file, shared.home.db, "orchard", shared.home.clock())
+    scopes.remove(shared.home.gate, THE_OWNER, "orchard")
     assert (who(shared, plain, OWNER), who(shared, orchard), who(shared, meadow)) == (403, 401, 401)
     assert who(shared, plain, "nové tajemství") == "privileged"
     for name in ("orchard", "meadow"):
@@ -138,7 +139,7 @@ def test_revoking_the_last_key_does_not_reopen_the_server(folder, site):
     assert site.ping().status_code == 200
     key = site.key()
     assert (site.ping().status_code, site.ping(key).status_code) == (401, 200)
-    keys.revoke(site.home.gate, 1)
+    keys.revoke(site.home.gate, THE_OWNER, 1)
     assert (site.ping().status_code, site.ping(key).status_code) == (401, 401)
     with serving(folder) as restarted:
         assert restarted.ping().status_code == 401
@@ -161,4 +162,6 @@ def test_last_use_is_recorded_and_a_request_does_not_wait_for_the_write_lock(fol
     with closing(sqlite3.connect(folder / "recall.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert [oauth.ping(token).status_code for token in tokens] == [200, 200]
-    eventually(lambda: keys.listed(gate)[0].last_used == grants.listed(gate)[0].last_used == clock())
+    eventually(
+        lambda: keys.listed(gate, THE_OWNER)[0].last_used == grants.listed(gate, THE_OWNER)[0].last_used == clock()
+    )

@@ -11,6 +11,7 @@ from starlette.responses import StreamingResponse
 from starlette.routing import Route
 
 from diary.access import keys, secrets
+from diary.access.caller import OWNER as THE_OWNER
 from diary.config import ConfigFile
 from diary.errors import ConfigError
 from tests.standins.mcp_backend import backend
@@ -70,7 +71,7 @@ def test_a_stream_ends_when_its_key_is_revoked(site, second):
     with site.stream("GET", "/second/drip", headers=bearer(site.key())) as response:
         lines = filter(None, response.iter_lines())
         assert next(lines) == "data: first"
-        keys.revoke(site.home.gate, 1)
+        keys.revoke(site.home.gate, THE_OWNER, 1)
         second.go_on.set()
         assert list(lines) == []
 
@@ -86,7 +87,7 @@ def test_a_stream_that_was_silent_until_its_key_was_revoked_delivers_nothing(fol
     with running(Starlette(routes=[stream])) as url:
         configure(folder, mcpProxies=[{"prefix": "silent", "target": url}])
         with site.stream("GET", "/silent", headers=bearer(site.key())) as response:
-            keys.revoke(site.home.gate, 1)
+            keys.revoke(site.home.gate, THE_OWNER, 1)
             revoked.set()
             assert (response.status_code, response.read()) == (200, b"")
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from diary.access import clients, grants
+from diary.access.caller import OWNER
 from diary.server import attempts
 from diary.server import oauth as oauth_routes
 from tests.support import GUARDED, configure, sha256
@@ -93,7 +94,7 @@ def test_a_refresh_token_is_bound_to_its_client_and_resource_and_expires(oauth, 
     assert oauth.status("GET", "/sse", login.access) == 401
     clock.advance(days=1)
     assert (error(idle.refresh()), login.refresh().status_code) == ("invalid_grant", 200)
-    assert [grant.id for grant in grants.listed(oauth.home.gate)] == [1]
+    assert [grant.id for grant in grants.listed(oauth.home.gate, OWNER)] == [1]
 
 
 def test_a_client_revokes_only_its_own_tokens(oauth):
@@ -141,7 +142,7 @@ def test_a_faulty_login_request_is_explained_and_redirects_nowhere(oauth):
     ]:
         for response in (login.page(**change), login.submit(**change)):
             assert (response.status_code, "cannot go on" in response.text) == (400, True), change
-    assert grants.listed(oauth.home.gate) == []
+    assert grants.listed(oauth.home.gate, OWNER) == []
 
 
 def test_a_refusal_names_what_is_missing(folder, oauth):

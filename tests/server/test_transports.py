@@ -8,6 +8,7 @@ import pytest
 from sse_starlette import EventSourceResponse
 
 from diary.access import grants, keys
+from diary.access.caller import OWNER as THE_OWNER
 from diary.server import front
 from diary.server.front import BODY_BYTES
 from tests.support import CODING, OWNER, configure
@@ -64,8 +65,8 @@ def test_an_idle_stream_ends_with_its_credential(folder, site, clock, monkeypatc
 
     credential, end = {
         "auth set up": (lambda: None, site.key),
-        "key revoked": (site.key, lambda: keys.revoke(site.home.gate, 1)),
-        "grant revoked": (log_in, lambda: grants.revoke(site.home.gate, 1)),
+        "key revoked": (site.key, lambda: keys.revoke(site.home.gate, THE_OWNER, 1)),
+        "grant revoked": (log_in, lambda: grants.revoke(site.home.gate, THE_OWNER, 1)),
         "grant expired": (log_in, lambda: clock.advance(days=90)),
         "OAuth off": (log_in, lambda: configure(folder, oAuthPassphraseHash=None)),
     }[change]
@@ -90,7 +91,7 @@ def test_a_stream_outlasts_an_access_token_but_takes_no_message_with_it(oauth, c
 
 def test_a_reply_does_not_reach_a_key_that_was_revoked_during_the_call(site, monkeypatch):
     def run(*_):
-        keys.revoke(site.home.gate, 1)
+        keys.revoke(site.home.gate, THE_OWNER, 1)
         return "Private."
 
     monkeypatch.setattr("diary.mcp_tools.server._run", run)

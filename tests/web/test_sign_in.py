@@ -8,6 +8,7 @@ import pyotp
 import pytest
 
 from diary.access import keys, passphrase, scopes, second_factor, secrets, web_sessions
+from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput
 from diary.server.attempts import FAILURES_EACH
 from diary.web import launch
@@ -86,7 +87,7 @@ def test_a_link_works_once_and_briefly_and_is_no_cookie(site, clock):
         (OWNER, lambda home: secrets.renew(home.config_file, home.db, ["guardian"])),
         (CODING, lambda home: secrets.renew(home.config_file, home.db, ["coding"])),
         (ORCHARD, lambda home: scopes.renew(home.config_file, home.db, "orchard")),
-        (ORCHARD, lambda home: scopes.remove(home.config_file, home.db, "orchard", home.clock())),
+        (ORCHARD, lambda home: scopes.remove(home.gate, THE_OWNER, "orchard")),
         (OWNER, lambda home: passphrase.store(home.gate, "another long passphrase", None)),
         (OWNER, lambda home: second_factor.turn_on(home.gate, SEED, pyotp.TOTP(SEED).at(home.clock()))),
     ],
@@ -100,7 +101,7 @@ def test_a_session_ends_with_what_it_was_made_with_and_no_other_does(site, secre
 
 def test_a_session_ends_with_its_key_or_by_signing_out(site, owner):
     with signed_in(site, CODING) as reader:
-        keys.revoke(site.home.gate, 1)
+        keys.revoke(site.home.gate, THE_OWNER, 1)
         assert level(reader.get("/")) is None
     kept = "; ".join(f"{name}={value}" for name, value in owner.cookies.items())
     owner.submit("/sign-out")

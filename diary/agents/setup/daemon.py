@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diary.access import keys
+from diary.access.caller import OWNER
 from diary.agents.setup import managers, probe
 from diary.agents.setup.documents import Document
 from diary.agents.setup.launch import Launch
@@ -62,7 +63,7 @@ def plan(home: Home, port: int) -> Service:
 
 def first_key(home: Home) -> str | None:
     """None if an earlier install made one that still works."""
-    if any(key.name == KEY_NAME and not key.revoked for key in keys.listed(home.gate)):
+    if any(key.name == KEY_NAME and not key.revoked for key in keys.listed(home.gate, OWNER)):
         return None
     return keys.create(home.gate, KEY_NAME, "coding")[1]
 
