@@ -51,8 +51,12 @@ def check_query(query: str) -> None:
     utf8(query, "query")
 
 
-def check_page(limit: int, offset: int) -> None:
+def check_limit(limit: int, for_more: str = "") -> None:
     if not 1 <= limit <= RESULTS:
-        raise BadInput(f"limit must be from 1 to {RESULTS}. Use offset to get more.")
+        raise BadInput(f"limit must be from 1 to {RESULTS}. {for_more}".strip())
+
+
+def check_page(limit: int, offset: int) -> None:
+    check_limit(limit, "Use offset to get more.")
     if offset < 0:
         raise BadInput("offset cannot be negative.")

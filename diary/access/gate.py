@@ -98,9 +98,7 @@ class Gate:
         return once and self.guarded(config)
 
     def _holder(self, secret: str, config: Config) -> Caller | None:
-        levels = [(config.guardian_secret_hash, OWNER), (config.coding_secret_hash, CODING)]
-        levels += [(scope.secret_hash, Caller(Level.SCOPED, scope.name)) for scope in config.scopes]
-        holders = {stored: caller for stored, caller in levels if stored}
+        holders = {stored: caller for caller, stored in secret_hashes(config).items() if stored}
         digest = hashes.sha256(secret)
         # The cheap checks come first, so that a right secret does not queue behind guesses for Argon2.
         for stored in sorted(holders, key=lambda stored: ((digest, stored) not in self._proven, stored[0] == "$")):
@@ -112,6 +110,11 @@ class Gate:
     def _removed(self, scope: str) -> bool:
         with self.db.read() as conn:
             return conn.scalar(select(scopes.c.removed_at).where(scopes.c.name == scope)) is not None
+
+
+def secret_hashes(config: Config) -> dict[Caller, str | None]:
+    scoped = {Caller(Level.SCOPED, scope.name): scope.secret_hash for scope in config.scopes}
+    return {OWNER: config.guardian_secret_hash, CODING: config.coding_secret_hash, **scoped}
 
 
 def _facts(config: Config) -> list[str]:

@@ -1,6 +1,7 @@
 """The owner's optional authenticator code (TOTP) for signing in to the pages."""
 
 import hmac
+from datetime import datetime
 
 from sqlalchemy import delete
 
@@ -11,7 +12,6 @@ from diary.store import settings
 from diary.store.web_tables import web_sessions
 
 _SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
-STEP_SECONDS = 30
 
 
 def seed(gate: Gate) -> str | None:
@@ -20,7 +20,7 @@ def seed(gate: Gate) -> str | None:
 
 def turn_on(gate: Gate, new_seed: str, code: str) -> None:
     """Only with a right code, so that a failed scan locks nobody out."""
-    step = _step_of(gate, new_seed, code)
+    step = max(steps_of(new_seed, code, gate.clock()), default=None)
     if step is None:
         raise BadInput("That code is wrong, so nothing was changed. Check the clocks of both devices, and start again.")
     with gate.db.write() as conn:
@@ -41,7 +41,7 @@ def passes(gate: Gate, code: str) -> bool:
     """True when none is set up. A code passes once, and no older one after it."""
     if not (current := seed(gate)):
         return True
-    if (step := _step_of(gate, current, code)) is None:
+    if (step := max(steps_of(current, code, gate.clock()), default=None)) is None:
         return False
     with gate.db.write() as conn:
         if step <= int(settings.get(conn, _LAST_STEP) or 0):
@@ -50,9 +50,10 @@ def passes(gate: Gate, code: str) -> bool:
     return True
 
 
-def _step_of(gate: Gate, secret: str, code: str) -> int | None:
-    from pyotp import HOTP
+def steps_of(seed: str, code: str, now: datetime) -> list[int]:
+    """The time steps whose code it is, of this one and the one on each side: the two clocks may differ a little."""
+    from pyotp import TOTP
 
-    now, typed = int(gate.clock().timestamp()) // STEP_SECONDS, "".join(code.split()).encode(errors="replace")
-    near = (now + 1, now, now - 1)
-    return next((step for step in near if hmac.compare_digest(HOTP(secret).at(step).encode(), typed)), None)
+    totp, typed = TOTP(seed), "".join(code.split()).encode(errors="replace")
+    near = (totp.timecode(now) + drift for drift in (-1, 0, 1))
+    return [step for step in near if hmac.compare_digest(totp.generate_otp(step).encode(), typed)]

@@ -9,7 +9,7 @@ from sqlalchemy import Row, Select, delete, insert, select, update
 
 from diary.access import hashes, keys, scopes, second_factor, usage
 from diary.access.caller import CODING, OWNER, Caller, Level
-from diary.access.gate import Gate
+from diary.access.gate import Gate, secret_hashes
 from diary.errors import NotFound, Refused
 from diary.store import settings
 from diary.store.tables import api_keys
@@ -149,11 +149,9 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
 def _footing(gate: Gate, caller: Caller, way: str) -> str:
     """Changes when any credential does that this caller, coming this way, would be asked for."""
     config = gate.config()
-    secrets = {OWNER: config.guardian_secret_hash, CODING: config.coding_secret_hash}
-    secrets |= {Caller(Level.SCOPED, scope.name): scope.secret_hash for scope in config.scopes}
     parts = (
         gate.guarded(config),
-        secrets.get(caller),
+        secret_hashes(config).get(caller),
         None if way == "key" else config.o_auth_passphrase_hash,
         second_factor.seed(gate) if caller.privileged else None,
     )

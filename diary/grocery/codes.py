@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import hmac
 import math
 import os
 import re
@@ -11,6 +10,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
+from diary.access import second_factor
 from diary.config import Config, ConfigFile, spelling
 from diary.errors import BadInput, ConfigError, Refused
 from diary.home import Home
@@ -66,16 +66,12 @@ def require_key(config: Config) -> str:
 
 def spend(home: Home, code: str) -> None:
     """Returns only for a right code that no process has accepted before."""
-    import pyotp
-
     key, now = require_key(home.config), home.clock()
     digits = "".join(code.split())
     if not re.fullmatch("[0-9]{1,6}", digits):
         raise BadInput("confirmationCode must be the six digits from the owner's authenticator.")
-    totp = pyotp.TOTP(key)
-    near = (totp.timecode(now) + drift for drift in (-1, 0, 1))
     # A client that sends the code as a number drops its leading zeros.
-    steps = [step for step in near if hmac.compare_digest(totp.generate_otp(step), digits.zfill(6))]
+    steps = second_factor.steps_of(key, digits.zfill(6), now)
     with home.db.write() as conn:
         refusal = _record(conn, hashlib.sha256(key.encode()).hexdigest()[:16], steps, now)
     # Raised out here, so that a wrong guess is committed.

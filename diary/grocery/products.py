@@ -16,14 +16,9 @@ FAVOURITES_PAGE = 50
 MOST_PAGES = 4
 
 
-def check_limit(limit: int) -> None:
-    if not 1 <= limit <= limits.RESULTS:
-        raise BadInput(f"limit must be from 1 to {limits.RESULTS}.")
-
-
 def search(shop: Shop, query: str, limit: int, *, favourites: bool) -> list[Product]:
     """The shop cannot leave out adverts or keep to favourites, so this reads on until it has enough."""
-    check_limit(limit)
+    limits.check_limit(limit)
     limits.check_query(query)
     if not query.strip():
         raise BadInput("query is blank. Name a product, in the shop's language.")
@@ -38,7 +33,7 @@ def search(shop: Shop, query: str, limit: int, *, favourites: bool) -> list[Prod
 
 
 def last_minute(shop: Shop, category_id: int | None, limit: int) -> list[Card]:
-    check_limit(limit)
+    limits.check_limit(limit)
     ids = shop.last_minute(category_id, limit)
     cards = shop.cards(ids, last_minute=True)
     return [cards[product_id] for product_id in ids if product_id in cards]

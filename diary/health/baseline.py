@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
 
-from diary.health import metrics
+from diary.health import logs, metrics
 from diary.health.values import Series
 
 DAYS = 30
@@ -22,6 +22,11 @@ class Usual:
     def side(self, value: float) -> int:
         """-1 for notably less, 1 for notably more, else 0."""
         return 0 if abs(value - self.value) <= self.margin else 1 if value > self.value else -1
+
+
+def lead_in(first: date) -> date:
+    """The day to load values from, for baselines from `first` on."""
+    return max(first, logs.EARLIEST) - timedelta(DAYS)
 
 
 def before(series: Series, name: str, day: date) -> Usual | None:

@@ -12,7 +12,6 @@ from sqlalchemy import Connection, select
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.errors import BadInput
 from diary.health import baseline, cycles, logs, metrics, values
 from diary.health.logs import Log
 from diary.health.migraine import attacks
@@ -73,7 +72,7 @@ def load(conn: Connection, wanted: Collection[date], today: date, *, compared: b
     if compared:  # without it they are loaded for the index, not for a caller
         activity.read("health", *wanted)
     first, last = min(wanted), max(wanted)
-    series = values.between(conn, _lead_in(first) if compared else first, last)
+    series = values.between(conn, baseline.lead_in(first) if compared else first, last)
     details, cycle = values.details(conn, first, last), cycles.load(conn, today)
     attacks_on, logs_on = defaultdict(list), defaultdict(list)
     for attack in attacks.load(conn):
@@ -117,7 +116,7 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
     caller.require_privilege("see health")
     today = home.now().date()
     with home.db.read() as conn:
-        series, known = values.between(conn, _lead_in(first), last), attacks.known_days(conn, min(last, today))
+        series, known = values.between(conn, baseline.lead_in(first), last), attacks.known_days(conn, min(last, today))
         worded = conn.scalars(
             select(health_days.c.id).where(health_days.c.id.between(first.toordinal(), last.toordinal()))
         )
@@ -136,9 +135,4 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
 
 
 def check_limit(limit: int) -> None:
-    if not 1 <= limit <= limits.RESULTS:
-        raise BadInput(f"limit must be from 1 to {limits.RESULTS}. For more, ask for a span of days.")
-
-
-def _lead_in(first: date) -> date:
-    return max(first, logs.EARLIEST) - timedelta(baseline.DAYS)
+    limits.check_limit(limit, "For more, ask for a span of days.")

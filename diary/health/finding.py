@@ -184,7 +184,7 @@ def _subject(home: Home, question: str) -> tuple[str | None, int]:
 def _extremes(home: Home, caller: Caller, trait: Trait, first: date, last: date, limit: int) -> Matches:
     today, name = home.now().date(), trait.metric
     with home.db.read() as conn:
-        series = values.between(conn, max(first, logs.EARLIEST) - timedelta(baseline.DAYS), last)
+        series = values.between(conn, baseline.lead_in(first), last)
 
     def stands_out(day: date) -> bool:
         usual, value = baseline.before(series, name, day), series[day][name]

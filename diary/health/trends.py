@@ -1,7 +1,7 @@
 """Metrics day by day beside their baselines, and the migraines and periods of the same days."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from sqlalchemy import func, select
 
@@ -56,7 +56,7 @@ def between(home: Home, caller: Caller, first: date, last: date) -> Span:
     caller.require_privilege("see health")
     today = home.now().date()
     with home.db.read() as conn:
-        series = values.between(conn, max(first, logs.EARLIEST) - timedelta(baseline.DAYS), last)
+        series = values.between(conn, baseline.lead_in(first), last)
         known, every = attacks.known_days(conn, min(last, today)), attacks.load(conn)
         starts = cycles.load(conn, today).starts
     if today in series:
