@@ -136,3 +136,10 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
 
 def check_limit(limit: int) -> None:
     limits.check_limit(limit, "For more, ask for a span of days.")
+
+
+def reached_by(conn: Connection, rows: Collection[Log]) -> set[date]:
+    """The days whose wording depends on these rows."""
+    uids = {row.attack or row.uid for row in rows}
+    reached = {day for attack in attacks.load(conn) if attack.rows[0].uid in uids for day in attack.touched}
+    return reached | {day for row in rows for day in row.days}

@@ -1,6 +1,5 @@
 """What the owner logs and removes: migraines, periods, and metrics of their own."""
 
-import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.dates import parse_day, parse_moment
 from diary.errors import BadInput, NotFound
-from diary.health import documents, logs, metrics, values
+from diary.health import days, documents, logs, metrics, values
 from diary.health.logs import Log
 from diary.health.migraine import attacks, forecast
 from diary.health.migraine.attacks import Attack
@@ -24,11 +23,8 @@ from diary.journal import listing
 from diary.store.health_tables import health_logs
 
 MEDICATION_CHARS = 200
-LARGEST_VALUE = 1e12
 MIGRAINE_TAG = "migraine"
 
-# Up to these, a figure for a metric that is counted in minutes was meant as hours.
-_SURELY_HOURS = {"sleep": 24, "sleep_in_bed": 24, "sleep_light": 8, "sleep_deep": 3, "sleep_rem": 3, "nap": 3}
 # Stands for "the date had no time", since nobody types a microsecond.
 _UNTIMED = time(12, 0, 0, 1)
 
@@ -127,23 +123,13 @@ def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | Non
 def metric(home: Home, caller: Caller, name: str, value: float, day: date, notes: str | None = None) -> Logged:
     """The latest log of a day is the day's figure. The earlier ones stay, and count again if it is removed."""
     caller.require_privilege("log a metric")
-    name = metrics.canonical(name)
-    if name in ("migraine", "period"):
-        raise BadInput(f"A {name} has a log of its own, which the forecast learns from. Log it as a {name}.")
-    if name in metrics.NAMESAKES:
-        name = f"my_{name}"
-    if not math.isfinite(value) or abs(value) >= LARGEST_VALUE:
-        raise BadInput("value must be an ordinary number, such as 3 or 7.5.")
-    if value < 0 and name in metrics.KNOWN and name != "skin_temp_change":
-        raise BadInput(f"{name} cannot be negative. Give the day's total, or remove the wrong log.")
-    if 0 < value <= _SURELY_HOURS.get(name, 0):
-        raise BadInput(f"{name} is counted in minutes. For {value:g} hours, give {value * 60:g}.")
+    name = metrics.loggable(name, value)
     notes = _text(notes, "notes", NOTES_CHARS)
     log = Log("metric", _past(day, home.now()), home.clock(), metric=name, value=value, notes=notes)
     with _writing(home, caller) as (conn, touched):
-        earlier = _standing(conn, log)
+        earlier = logs.standing(conn, log)
         log = logs.add(conn, log)
-        derive_value(conn, log, home.clock())
+        values.follow_log(conn, log, home.clock())
         touched.add(day)
     return Logged(log, earlier=earlier)
 
@@ -170,13 +156,13 @@ def remove(home: Home, caller: Caller, log_id: int) -> Removed:
             raise NotFound(f"There is no log #{log_id}. Ask for its day to see the ids.")
         log = found[0]
         found += logs.where(conn, health_logs.c.attack == log.uid, logs.LIVE)
-        touched |= days_reached(conn, found)
+        touched |= days.reached_by(conn, found)
         gone = health_logs.c.id.in_([row.id for row in found])
         conn.execute(update(health_logs).where(gone).values(removed_at=home.clock()))
-        touched |= days_reached(conn, found)
+        touched |= days.reached_by(conn, found)
         if log.metric:
-            derive_value(conn, log, home.clock())
-        return Removed(found, None if log.kind == "addition" else _standing(conn, log))
+            values.follow_log(conn, log, home.clock())
+        return Removed(found, None if log.kind == "addition" else logs.standing(conn, log))
 
 
 def from_entries(home: Home, caller: Caller) -> list[Log]:
@@ -199,20 +185,6 @@ def from_entries(home: Home, caller: Caller) -> list[Log]:
         ]
 
 
-def days_reached(conn: Connection, rows: Collection[Log]) -> set[date]:
-    """The days whose wording depends on these rows."""
-    uids = {row.attack or row.uid for row in rows}
-    reached = {day for attack in attacks.load(conn) if attack.rows[0].uid in uids for day in attack.touched}
-    return reached | {day for row in rows for day in row.days}
-
-
-def own_name(name: str, value: float) -> str:
-    """The name to keep a figure of the owner's under. Beside a tracker's minutes, hours would be nonsense."""
-    if name in metrics.NAMESAKES or name in ("migraine", "period"):
-        return f"my_{name}"
-    return f"{name}_hours" if 0 < value <= _SURELY_HOURS.get(name, 0) else name
-
-
 @contextmanager
 def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]]:
     """A transaction, and the set to put the days it changes in."""
@@ -230,18 +202,6 @@ def _by_id(known: list[Attack], wanted: int) -> Attack:
         if any(row.id == wanted for row in attack.rows):
             return attack
     raise NotFound(f"There is no migraine #{wanted}. Leave id out to log a new one.")
-
-
-def _standing(conn: Connection, log: Log) -> Log | None:
-    same_day = logs.live(conn, log.kind, first=log.day, last=log.day)
-    return next((other for other in reversed(same_day) if other.metric == log.metric), None)
-
-
-def derive_value(conn: Connection, log: Log, now: datetime) -> None:
-    standing = _standing(conn, log)
-    values.put(
-        conn, [values.DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now
-    )
 
 
 def _past(day: date, now: datetime) -> date:

@@ -58,3 +58,9 @@ def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Log]:
 def live(conn: Connection, *kinds: Kind, first: date = date.min, last: date = date.max) -> list[Log]:
     table = health_logs.c
     return where(conn, LIVE, table.kind.in_(kinds), table.day <= last, func.coalesce(table.until, table.day) >= first)
+
+
+def standing(conn: Connection, log: Log) -> Log | None:
+    """The latest log of the same thing on the same day."""
+    same_day = live(conn, log.kind, first=log.day, last=log.day)
+    return next((other for other in reversed(same_day) if other.metric == log.metric), None)

@@ -1,5 +1,6 @@
 """The metrics that Recall knows by name. Any other name is one of the owner's own."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -97,6 +98,9 @@ HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo
 WEATHER = frozenset(name for name, metric in KNOWN.items() if metric.group == "Weather")
 # From the owner, these mean something else: their blood pressure, or what they ate.
 NAMESAKES = WEATHER | {"calories"}
+LARGEST_VALUE = 1e12
+# Up to these, a figure for a metric that is counted in minutes was meant as hours.
+_SURELY_HOURS = {"sleep": 24, "sleep_in_bed": 24, "sleep_light": 8, "sleep_deep": 3, "sleep_rem": 3, "nap": 3}
 # Where sources disagree the first wins, and imports rank at `None`. They are never added together.
 _PRECEDENCE = ("owner", "google_health", "open_meteo", None, "original")
 
@@ -121,3 +125,25 @@ def canonical(typed: str) -> str:
     if not name or not name.isprintable():
         raise BadInput(f"{quoted(typed)} cannot be a metric's name. Use a word such as mood or coffee.")
     return name
+
+
+def loggable(typed: str, value: float) -> str:
+    """The name to log the owner's figure under. Where an import would take `own_name`, they can be asked."""
+    name = canonical(typed)
+    if name in ("migraine", "period"):
+        raise BadInput(f"A {name} has a log of its own, which the forecast learns from. Log it as a {name}.")
+    if not math.isfinite(value) or abs(value) >= LARGEST_VALUE:
+        raise BadInput("value must be an ordinary number, such as 3 or 7.5.")
+    if 0 < value <= _SURELY_HOURS.get(name, 0):
+        raise BadInput(f"{name} is counted in minutes. For {value:g} hours, give {value * 60:g}.")
+    name = own_name(name, value)
+    if value < 0 and name in KNOWN and name != "skin_temp_change":
+        raise BadInput(f"{name} cannot be negative. Give the day's total, or remove the wrong log.")
+    return name
+
+
+def own_name(name: str, value: float) -> str:
+    """The name to keep a figure of the owner's under. Beside a tracker's minutes, hours would be nonsense."""
+    if name in NAMESAKES or name in ("migraine", "period"):
+        return f"my_{name}"
+    return f"{name}_hours" if 0 < value <= _SURELY_HOURS.get(name, 0) else name

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects.sqlite import insert
 
-from diary.health import metrics
+from diary.health import logs, metrics
 from diary.store.health_tables import health_details, health_values
 
 Series = dict[date, dict[str, float]]
@@ -34,6 +34,12 @@ def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date
         if _put(conn, health_values, item, item.values, now) + _put(conn, health_details, item, bodies, now):
             changed.add(item.day)
     return changed
+
+
+def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:
+    """After a metric's log is added or removed, make the owner's value that of the log that stands."""
+    standing = logs.standing(conn, log)
+    put(conn, [DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now)
 
 
 def between(conn: Connection, first: date, last: date) -> Series:

@@ -14,7 +14,8 @@ from sqlalchemy import update
 from diary import limits
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import documents, logbook, logs, measurements
+from diary.health import documents, logs, measurements, metrics
+from diary.health.days import reached_by
 from diary.health.logs import Log
 from diary.health.migraine import forecast
 from diary.health.sync import status
@@ -29,7 +30,7 @@ Name = Annotated[str, Field(min_length=1, max_length=limits.LABEL_CHARS, pattern
 Line = Annotated[str, Field(max_length=2_000, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]*$")]
 Day = Annotated[date, Field(ge=logs.EARLIEST, le=date(2999, 12, 31))]
 Moment = Annotated[AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(2999, 12, 31, tzinfo=UTC))]
-Number = Annotated[float, Field(gt=-logbook.LARGEST_VALUE, lt=logbook.LARGEST_VALUE)]
+Number = Annotated[float, Field(gt=-metrics.LARGEST_VALUE, lt=metrics.LARGEST_VALUE)]
 
 
 class Wire(BaseModel):
@@ -127,7 +128,7 @@ def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
     today, changed = home.now().date(), list[Log]()
     with home.db.write() as conn:
         ours = {log.uid: log for log in logs.where(conn)}
-        touched = logbook.days_reached(conn, [ours[log.uid] for log in theirs if log.uid in ours and log.removed_at])
+        touched = reached_by(conn, [ours[log.uid] for log in theirs if log.uid in ours and log.removed_at])
         for log in theirs:
             known = ours.get(log.uid)
             if known is None:
@@ -137,5 +138,5 @@ def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
             else:
                 continue
             changed.append(ours[log.uid])
-        documents.refresh(conn, touched | logbook.days_reached(conn, changed), today)
+        documents.refresh(conn, touched | reached_by(conn, changed), today)
     return len(changed)

@@ -12,7 +12,8 @@ from sqlalchemy import Connection, delete, update
 
 from diary import limits
 from diary.errors import BadInput
-from diary.health import documents, logbook, logs, metrics, values
+from diary.health import documents, logs, metrics, values
+from diary.health.days import reached_by
 from diary.health.logs import Log
 from diary.health.migraine import attacks
 from diary.health.values import DayValues
@@ -31,11 +32,11 @@ _TRACKERS = {kind.name for kind in trackers.FORMATS}
 def from_measured(measured: Measured, source: str) -> DayValues:
     _check_day(measured.day)
     for name, value in measured.values.items():
-        if not math.isfinite(value) or abs(value) >= logbook.LARGEST_VALUE:
+        if not math.isfinite(value) or abs(value) >= metrics.LARGEST_VALUE:
             raise BadInput(f"{value:g} is no ordinary number for {name}.")
     named = {metrics.canonical(name): value for name, value in measured.values.items()}
     if source == plain_csv.FORMAT.name:
-        named = {logbook.own_name(name, value): value for name, value in named.items()}
+        named = {metrics.own_name(name, value): value for name, value in named.items()}
     return DayValues(measured.day, source, named, measured.details)
 
 
@@ -100,7 +101,7 @@ def store_logs(run: Run, batch: Sequence[Log]) -> None:
             if news.replaces:
                 _set_removed(conn, [news.replaces.id], run.now)
             run.changed("log", [[added[-1].id, news.replaces.id] if news.replaces else added[-1].id])
-        _follow(conn, run.home, added, logbook.days_reached(conn, added))
+        _follow(conn, run.home, added, reached_by(conn, added))
 
 
 def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
@@ -121,7 +122,7 @@ def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
     ours = logs.where(conn, health_logs.c.id.in_(list(replaced)))
     added_to = {a.id for a in attacks.load(conn) if any(row.id not in replaced for row in a.rows[1:])}
     gone = [log for log in ours if log.id not in added_to]
-    days = logbook.days_reached(conn, gone)
+    days = reached_by(conn, gone)
     conn.execute(delete(health_logs).where(health_logs.c.id.in_([log.id for log in gone])))
     _set_removed(conn, [earlier for log in gone if not log.removed_at and (earlier := replaced[log.id])], None)
     _follow(conn, home, gone, days)
@@ -131,7 +132,7 @@ def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
 def _follow(conn: Connection, home: Home, changed: Sequence[Log], days: set[date]) -> None:
     for log in changed:
         if log.kind == "metric":
-            logbook.derive_value(conn, log, home.clock())
+            values.follow_log(conn, log, home.clock())
     documents.refresh(conn, days, home.now().date())
 
 
