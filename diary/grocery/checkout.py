@@ -1,21 +1,15 @@
-"""Submit and pay. Either may spend money, so each is sent at most once, and only for what a code approved."""
+"""Showing an order and submitting it. That may spend money, so it is sent at most once, and only as approved."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from filelock import Timeout
-
-from diary.errors import BadInput, RecallError, Refused, StoreError
-from diary.grocery import codes, deliveries, quote, records, slots
-from diary.grocery.cart import held_still
+from diary.grocery import codes, quote, records, slots, spending
 from diary.grocery.quote import Quote, Terms
 from diary.grocery.records import Card, Submitted
+from diary.grocery.spending import MEMORY, Outcome
 from diary.home import Home
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
 
@@ -23,12 +17,6 @@ if TYPE_CHECKING:
     from integrations.rohlik.delivery import Slot
     from integrations.rohlik.orders import Order
     from integrations.rohlik.shop import Shop
-
-log = logging.getLogger(__name__)
-
-APPROVAL = timedelta(minutes=5)
-# How long a shown order binds the next code, and a submitted one can be paid with a new code. Slots are held as long.
-MEMORY = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -48,31 +36,16 @@ class Ready:
     earlier_orders: list[Order] | None
 
 
-@dataclass(frozen=True)
-class Outcome:
-    result: Literal["awaiting payment", "placed", "paid", "declined", "rejected", "unknown"]
-    said: str
-    """The shop's status, or how the request failed."""
-    record: Submitted
-    upcoming: list[Order] | None = None
-    """None if they could not be read, or there was no cause to."""
-
-    @property
-    def new_orders(self) -> list[Order]:
-        earlier = self.record.earlier_orders
-        return [] if earlier is None else [order for order in self.upcoming or [] if order.id not in earlier]
-
-
 def preview(home: Home, shop: Shop, *, suborder: bool) -> Preview:
     codes.require_key(home.config)
-    with _alone(home):
+    with spending.alone(home):
         return _show(home, quote.take(shop, suborder=suborder))
 
 
 def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Outcome:
     """A `Preview` means that nothing was submitted."""
-    with _alone(home):
-        with _before_sending("Nothing was ordered by this call.", _warning(home)):
+    with spending.alone(home):
+        with spending.before_sending("Nothing was ordered by this call.", _warning(home)):
             codes.spend(home, code)
             ready = _prepare(home, shop, suborder)
             if isinstance(ready, Preview):
@@ -90,82 +63,27 @@ def submit(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Ou
                 earlier_orders=None if earlier is None else [order.id for order in earlier],
                 cards=[],
             )
-            _about_to_send(home, record)
+            spending.about_to_send(home, record)
         try:
             reply = shop.submit()
         except ShopError as error:
-            outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
-            return outcome if isinstance(error, NoAnswer) or outcome.new_orders else _rejected(home, outcome, "closed")
+            outcome = Outcome("unknown", str(error), record, spending.upcoming(home, shop))
+            return (
+                outcome
+                if isinstance(error, NoAnswer) or outcome.new_orders
+                else spending.rejected(home, outcome, "closed")
+            )
         if not reply.awaits_card:
             said = f"The shop's status is {reply.status or 'missing'}."
-            outcome = Outcome("unknown", said, record, _upcoming(home, shop))
+            outcome = Outcome("unknown", said, record, spending.upcoming(home, shop))
             if not outcome.new_orders:
                 return outcome
-            _remember(home, replace(record, stage="closed"))
-            return _in_calendar(home, replace(outcome, result="placed"))
+            spending.remember(home, replace(record, stage="closed"))
+            return spending.in_calendar(home, replace(outcome, result="placed"))
         cards = [Card(card.id, card.brand, card.holder_name, card.last_four) for card in reply.cards]
         record = replace(record, stage="awaiting payment", terms=_terms_to_pay(shop, final), cards=cards)
-        _remember(home, record)
-        return Outcome("awaiting payment", reply.status, record, _upcoming(home, shop))
-
-
-def pay(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
-    codes.require_key(home.config)
-    with _alone(home):
-        with _before_sending("No payment was sent."):
-            record = _payable(home)
-            card = _card(record.cards, asked)
-            _approve(home, record, code)
-            now = quote.take(shop, suborder=record.suborder)
-            if changed := quote.differences(record.terms, now.terms):
-                records.set_submitted(home, replace(record, stage="closed"))
-                raise Refused(
-                    f"The order changed after it was approved ({', '.join(changed)}). "
-                    "Show it again with action=submit, and ask the owner for a new code."
-                )
-            if now.cart.lines and (over := quote.over_cap(now, home.config.rohlik_spending_cap)):
-                raise Refused(over[0])
-            _about_to_send(home, record)
-        try:
-            reply = shop.pay(card.id, card.brand, card.holder)
-        except ShopError as error:
-            outcome = Outcome("unknown", str(error), record, _upcoming(home, shop))
-            return outcome if isinstance(error, NoAnswer) else _rejected(home, outcome, "declined")
-        said = f"The shop's status is {reply.status or 'missing'}, and the card's result {reply.result or 'missing'}."
-        if reply.paid:
-            _remember(home, replace(record, stage="closed"))
-            return _in_calendar(home, Outcome("paid", said, record, _upcoming(home, shop)))
-        if reply.declined:
-            _remember(home, replace(record, stage="declined"))
-        return Outcome("declined" if reply.declined else "unknown", said, record, _upcoming(home, shop))
-
-
-@contextmanager
-def _alone(home: Home) -> Iterator[None]:
-    with ExitStack() as locks:
-        try:
-            locks.enter_context(home.db.lock("checkout").acquire(blocking=False))
-        except Timeout:
-            raise Refused(
-                "Another checkout call is in progress, so this one did nothing. "
-                "Wait for its reply, or look at rohlik_orders action=upcoming."
-            ) from None
-        with held_still(home):
-            yield
-
-
-@contextmanager
-def _before_sending(assurance: str, warning: str = "") -> Iterator[None]:
-    """Whatever fails in here, the owner learns that no money moved."""
-    try:
-        yield
-    except (RecallError, ShopError) as error:
-        raise Refused(f"{assurance} {error}\n{warning}".strip()) from None
-
-
-def _about_to_send(home: Home, record: Submitted) -> None:
-    records.set_shown(home, None)
-    records.set_submitted(home, replace(record, stage="unknown"))
+        spending.remember(home, record)
+        return Outcome("awaiting payment", reply.status, record, spending.upcoming(home, shop))
 
 
 def _unsettled(home: Home) -> Submitted | None:
@@ -201,7 +119,7 @@ def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Ready:
     if changed or unwarned or quote.obstacles(first, cap):
         return _show(home, first, changed)
     # After the cart, which finds a lapsed login, and before the last look at it, which nothing slow may follow.
-    earlier = _upcoming(home, shop)
+    earlier = spending.upcoming(home, shop)
     slot = None
     if suborder:
         shop.join_open_order()
@@ -233,70 +151,3 @@ def _terms_to_pay(shop: Shop, approved: Quote) -> Terms:
         if used_up.issuperset(quote.differences(approved.terms, after.terms)):
             return after.terms
     return approved.terms
-
-
-def _payable(home: Home) -> Submitted:
-    record = records.submitted(home)
-    if record is None or record.stage == "closed" or not timedelta(0) <= home.clock() - record.at < MEMORY:
-        raise Refused("No submitted order is waiting for payment. Use action=submit with the owner's code first.")
-    if record.stage == "unknown":
-        raise Refused(
-            "The outcome of the last checkout is unknown, and paying now could pay twice. "
-            "Look at rohlik_orders action=upcoming, or the shop's website."
-        )
-    return record
-
-
-def _approve(home: Home, record: Submitted, code: str) -> None:
-    covered = record.stage == "awaiting payment" and home.clock() - record.at < APPROVAL
-    if code:
-        try:
-            codes.spend(home, code)
-        except Refused as error:
-            hint = " The code given to submit still covers pay without confirmationCode." if covered else ""
-            raise Refused(f"{error}{hint}") from None
-    elif not covered:
-        why = "was used by the first attempt" if record.stage == "declined" else "has expired"
-        raise Refused(f"The approval {why}. Ask the owner for a new code, and pass it as confirmationCode.")
-
-
-def _card(stored: list[Card], asked: Card) -> Card:
-    if not stored:
-        if not asked.id:
-            raise BadInput("The account has no stored card. Pay on the shop's website.")
-        return asked
-    matching = [card for card in stored if asked.id in ("", card.id)]
-    if len(matching) != 1:
-        raise BadInput(f"storedPaymentMethodId must be one of {', '.join(card.id for card in stored)}.")
-    (card,) = matching
-    return replace(card, brand=card.brand or asked.brand, holder=card.holder or asked.holder)
-
-
-def _in_calendar(home: Home, outcome: Outcome) -> Outcome:
-    """Reading the upcoming orders has noted the delivery, unless the shop does not list it with its slot yet."""
-    record = outcome.record
-    listed = any(order.since for order in outcome.new_orders) or any(
-        order.since == record.since for order in outcome.upcoming or []
-    )
-    if record.since and not listed:
-        deliveries.expect(home, record.since, record.till, record.total)
-    return outcome
-
-
-def _rejected(home: Home, outcome: Outcome, stage: records.Stage) -> Outcome:
-    _remember(home, replace(outcome.record, stage=stage))
-    return replace(outcome, result="rejected")
-
-
-def _upcoming(home: Home, shop: Shop) -> list[Order] | None:
-    with suppress(ShopError, StoreError):
-        return deliveries.upcoming(home, shop)
-    return None
-
-
-def _remember(home: Home, record: Submitted) -> None:
-    """The shop has answered, and the owner must hear that answer. Left at unknown, the record allows nothing."""
-    try:
-        records.set_submitted(home, record)
-    except StoreError as error:
-        log.warning("The outcome of a checkout was not saved. %s", error)

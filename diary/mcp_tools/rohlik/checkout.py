@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from diary.grocery import checkout
-from diary.grocery.checkout import Outcome, Preview
+from diary.grocery import checkout, payment
+from diary.grocery.checkout import Preview
 from diary.grocery.records import Card
+from diary.grocery.spending import Outcome
 from diary.grocery.visit import GroceryError
 from diary.mcp_tools.rohlik import account, cart, orders
 from diary.mcp_tools.rohlik.common import fitted, grocery_tool, lines, row, shopping
@@ -29,7 +30,7 @@ def pay(
 ) -> str:
     card = Card(stored_payment_method_id.strip(), brand, holder_name)
     with shopping(call) as shop:
-        return _outcome("payment", checkout.pay(call.home, shop, confirmation_code.strip(), card), shop.currency)
+        return _outcome("payment", payment.pay(call.home, shop, confirmation_code.strip(), card), shop.currency)
 
 
 def _preview(title: str, preview: Preview) -> str:
@@ -87,7 +88,7 @@ def _how_to_pay(cards: list[Card]) -> str:
     if not cards:
         return "The account has no stored card, so pay on the shop's website."
     rows = (row(f"storedPaymentMethodId {card.id}", card.brand, card.last_four, card.holder) for card in cards)
-    minutes = checkout.APPROVAL // timedelta(minutes=1)
+    minutes = payment.APPROVAL // timedelta(minutes=1)
     return lines(
         f"Call action=pay within {minutes} minutes; it needs no further code. Stored cards:", fitted(rows, 2_000)
     )
