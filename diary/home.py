@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo
 from diary.access.caller import Caller
 from diary.access.gate import Gate
 from diary.clock import Clock, machine_zone, zone_named
-from diary.config import Config, ConfigFile
+from diary.config import ConfigFile
+from diary.config.keys import Config
 from diary.errors import StoreError, of_system
 from diary.files import make_private, private_folder
 from diary.search.service import Search

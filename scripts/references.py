@@ -8,7 +8,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from diary.cli.app import app
-from diary.config import Config
+from diary.config.keys import Config
 from diary.mcp_tools.catalog import TOOLS
 
 DOCS = Path(__file__).parent.parent / "docs" / "reference"

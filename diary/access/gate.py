@@ -7,7 +7,8 @@ from diary.access import hashes
 from diary.access.caller import CODING, OWNER, Caller, Level
 from diary.access.throttle import Throttle
 from diary.clock import Clock
-from diary.config import Config, ConfigFile
+from diary.config import ConfigFile
+from diary.config.keys import Config
 from diary.errors import Refused, WrongSecret
 from diary.store import settings
 from diary.store.database import Database

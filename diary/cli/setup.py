@@ -13,7 +13,8 @@ import typer
 
 from diary.cli.serve import PORT
 from diary.cli.terminal import AsJson, opened, say, say_json
-from diary.config import ConfigFile, Remote, home_folder
+from diary.config import ConfigFile, home_folder
+from diary.config.keys import Remote
 from diary.errors import BadInput, RecallError
 from diary.words import counted
 

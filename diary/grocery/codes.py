@@ -11,7 +11,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, insert, select
 
 from diary.access import second_factor
-from diary.config import Config, ConfigFile, spelling
+from diary.config import ConfigFile, spelling
+from diary.config.keys import Config
 from diary.errors import BadInput, ConfigError, Refused
 from diary.home import Home
 from diary.store.grocery_tables import grocery_codes

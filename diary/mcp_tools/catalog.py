@@ -2,7 +2,7 @@
 
 from mcp import types
 
-from diary.config import Config
+from diary.config.keys import Config
 from diary.mcp_tools import diary, diary_day, diary_search, diary_time, health, memory, memory_search, rohlik
 from diary.mcp_tools.toolkit import Tool
 

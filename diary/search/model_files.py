@@ -8,7 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from diary.config import DEFAULT_MODEL, ConfigFile
+from diary.config import ConfigFile
+from diary.config.keys import DEFAULT_MODEL
 from diary.errors import ModelError
 from diary.words import one_line
 

@@ -17,7 +17,8 @@ from filelock import Timeout
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.config import Config, ConfigFile
+from diary.config import ConfigFile
+from diary.config.keys import Config
 from diary.errors import IndexLost, ModelError, RecallError
 from diary.search import index, model_files
 from diary.search.request import Ranking, Request

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from diary import addresses
 from diary.access import endpoints
-from diary.config import Proxy
+from diary.config.keys import Proxy
 from diary.errors import RecallError
 from diary.server import site
 from diary.server.callers import admitted

@@ -6,7 +6,7 @@ from starlette.requests import Request
 from diary import addresses
 from diary.access import endpoints
 from diary.access.clients import OAuthError
-from diary.config import Config, Proxy
+from diary.config.keys import Config, Proxy
 from diary.home import Home
 
 OAUTH_SCOPE = "diary"

@@ -14,7 +14,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from diary.cli.app import app
-from diary.config import Config
+from diary.config.keys import Config
 from diary.mcp_tools.catalog import TOOLS
 from diary.server.app import build_app
 from diary.store.opening import REVISIONS

@@ -6,7 +6,7 @@ from pathlib import Path
 from diary.agents.setup import catalog, probe, servers
 from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.wiring import Outcome
-from diary.config import Remote
+from diary.config.keys import Remote
 
 
 def about_move(old: Remote | None, new: Remote | None) -> list[str]:

@@ -13,7 +13,8 @@ from diary.agents.setup import daemon, inspection, ledger, level, probe, trials
 from diary.agents.setup.checks import Check, State, examined
 from diary.agents.setup.launch import Launch
 from diary.clock import system_clock
-from diary.config import ConfigFile, Remote
+from diary.config import ConfigFile
+from diary.config.keys import Remote
 from diary.errors import RecallError
 from diary.files import make_private
 from diary.health.sync import status, tokens, weather

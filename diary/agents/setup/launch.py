@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from diary.addresses import CODING_HEADER
-from diary.config import Remote
+from diary.config.keys import Remote
 
 KEY_VARIABLE = "RECALL_KEY"
 SERVE = ("serve", "--coding")

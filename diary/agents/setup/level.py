@@ -7,7 +7,7 @@ from pathlib import Path
 from diary.access import hashes
 from diary.agents.secret import FILE
 from diary.agents.setup import probe
-from diary.config import Config, Remote
+from diary.config.keys import Config, Remote
 from diary.errors import Refused
 
 _SAVE = "Run `recall setup` in a terminal and paste it, or with RECALL_SECRET set to it."

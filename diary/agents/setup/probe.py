@@ -8,7 +8,7 @@ import requests
 
 from diary import addresses
 from diary.agents.setup.launch import headers
-from diary.config import Remote
+from diary.config.keys import Remote
 from diary.errors import BadInput, RecallError, Refused, quoted
 from diary.words import one_line
 from integrations.retrying import json_object

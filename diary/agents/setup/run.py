@@ -13,7 +13,8 @@ from diary.agents.setup.launch import Launch
 from diary.agents.setup.ledger import Ledger
 from diary.agents.setup.wiring import Outcome, Wiring
 from diary.clock import system_clock
-from diary.config import ConfigFile, Remote, spelling
+from diary.config import ConfigFile, spelling
+from diary.config.keys import Remote
 from diary.errors import BadInput, ConfigError, RecallError
 from diary.files import replace_text
 from diary.home import Home

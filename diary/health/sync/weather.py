@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.config import Location, spelling
+from diary.config import spelling
+from diary.config.keys import Location
 from diary.errors import BadInput, ConfigError, quoted
 from diary.health import measurements
 from diary.health.migraine import attacks, forecast

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from diary.access import hashes
-from diary.config import Config
+from diary.config.keys import Config
 from diary.memory.masking import MASK, mask
 
 SHORTEST = 6

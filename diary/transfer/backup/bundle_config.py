@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from diary.config import Config, ConfigFile, spelling
+from diary.config import ConfigFile, spelling
+from diary.config.keys import Config
 from diary.errors import BadInput, ConfigError
 from diary.files import private_folder, replace_text
 from diary.transfer.backup import bundle

@@ -12,7 +12,8 @@ from sqlalchemy.exc import DBAPIError
 from diary.access.caller import Caller
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.clock import machine_zone
-from diary.config import Config, ConfigFile
+from diary.config import ConfigFile
+from diary.config.keys import Config
 from diary.errors import BadInput, StoreError
 from diary.files import private_folder, scratch_folder
 from diary.search import index

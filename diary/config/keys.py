@@ -1,33 +1,19 @@
-"""`config.json`: its keys, reading it, and changing it safely. A config that cannot be read stops the program."""
+"""The keys of `config.json`, and the values that each takes."""
 
-import json
-import logging
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from filelock import FileLock
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from diary import addresses, limits
 from diary.clock import zone_named
-from diary.errors import BadInput, ConfigError, did_you_mean, quoted
-from diary.files import private_folder, replace_text
-
-log = logging.getLogger(__name__)
+from diary.errors import BadInput, did_you_mean, quoted
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 _ARGON2 = re.compile(r"\$argon2(?:id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$[A-Za-z0-9+/]{11,}\$[A-Za-z0-9+/]{6,}")
-
-
-def home_folder() -> Path:
-    return Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
 
 
 def _hash(value: str) -> str:
@@ -185,91 +171,3 @@ class Config(Section):
         if family == "rohlik" and not (self.rohlik_username and self.rohlik_password):
             return False
         return not self.tools or family in self.tools
-
-
-class ConfigFile:
-    """The config of one home folder. `current()` follows edits, so a changed secret needs no restart."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.path = folder / "config.json"
-        self._last: tuple[str, Config] | None = None
-
-    def current(self) -> Config:
-        text = self._text()
-        last = self._last
-        if last is None or last[0] != text:
-            config = self._validate(self._decode(text))
-            if config.memory is not None or any(scope.memory is not None for scope in config.scopes):
-                log.warning("%s: the original's `memory` settings are unused.", self.path)
-            last = self._last = text, config
-        return last[1]
-
-    def resolve(self, path: str) -> Path:
-        """A path from the config: `~` expands, and a relative one starts at the home folder."""
-        return self.folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown ~user)
-
-    def prompt(self) -> str | None:
-        config = self.current()
-        if not config.prompt_file:
-            return config.system_prompt
-        try:
-            return self.resolve(config.prompt_file).read_text("utf-8-sig")
-        except (OSError, ValueError) as error:
-            raise ConfigError(f"{self.path}: cannot read promptFile: {error}") from None
-
-    @contextmanager
-    def edit(self) -> Iterator[dict[str, Any]]:
-        """Yield the file's own JSON to change, one process at a time; save it only if it is still a valid config."""
-        with FileLock(private_folder(self.folder) / "config.lock", mode=0o600):
-            data = self._decode(self._text())
-            self._validate(data)
-            yield data
-            self._validate(data)
-            replace_text(self.path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
-
-    def _text(self) -> str:
-        try:
-            return self.path.read_bytes().decode("utf-8-sig")
-        except FileNotFoundError:
-            if self.path.is_symlink():
-                raise ConfigError(f"{self.path} is a link to a file that does not exist.") from None
-            return "{}"
-        except UnicodeDecodeError:
-            raise ConfigError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
-        except OSError as error:
-            raise ConfigError(f"Cannot read {self.path}: {error.strerror}.") from None
-
-    def _decode(self, text: str) -> Any:
-        try:
-            return json.loads(text, object_pairs_hook=_without_repeats)
-        except json.JSONDecodeError as error:
-            raise ConfigError(
-                f"{self.path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-            ) from None
-        except (ValueError, RecursionError) as error:
-            raise ConfigError(f"{self.path}: {error}.") from None
-
-    def _validate(self, data: object) -> Config:
-        try:
-            return Config.model_validate(data)
-        except ValidationError as error:
-            # Only the place and the cause: the value may be a secret pasted where its hash belongs.
-            problem = error.errors()[0]
-            place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])[1:]
-            cause = problem["msg"].removeprefix("Value error, ")
-            raise ConfigError(": ".join(filter(None, [str(self.path), place, cause]))) from None
-
-
-def spelling(data: dict[str, Any], key: str) -> str:
-    """`key` as the owner's file spells it, so that an edit changes their line and adds no second one."""
-    return next((theirs for theirs in data if theirs.lower() == key.lower()), key)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    seen: set[str] = set()
-    for key, _ in pairs:
-        if key.lower() in seen:
-            raise ValueError(f"the key {quoted(key)} appears twice; remove one")
-        seen.add(key.lower())
-    return dict(pairs)
