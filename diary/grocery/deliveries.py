@@ -43,7 +43,7 @@ def upcoming(home: Home, shop: Shop) -> list[Order]:
     if not orders and any(delivery.starts > now for delivery in known) and shop.session.renew_if_lapsed():
         orders = shop.upcoming()
     listed = {
-        _delivery(order.id, order.since, order.till, money(order.total, shop.currency) if order.total else "")
+        _delivery(home, order.id, order.since, order.till, money(order.total, shop.currency) if order.total else "")
         for order in orders
         if order.since
     }
@@ -64,12 +64,13 @@ def upcoming(home: Home, shop: Shop) -> list[Order]:
 
 def expect(home: Home, since: datetime, till: datetime | None, total: str) -> None:
     """For an order that is paid, but which the shop does not list with its slot yet."""
-    _apply(home, set(), {_delivery(None, since, till, total)})
+    _apply(home, set(), {_delivery(home, None, since, till, total)})
 
 
-def _delivery(order_id: str | None, since: datetime, till: datetime | None, total: str) -> Delivery:
+def _delivery(home: Home, order_id: str | None, since: datetime, till: datetime | None, total: str) -> Delivery:
     text = ", ".join(filter(None, [f"Groceries {window(since, till)}", order_id and f"order {order_id}", total]))
-    return Delivery(order_id, since.date(), since if since.tzinfo else since.astimezone(), text)
+    # A time without a zone is the shop's, and groceries are delivered at home, wherever this machine is.
+    return Delivery(order_id, since.date(), since.replace(tzinfo=since.tzinfo or home.home_zone()), text)
 
 
 def _known(conn: Connection) -> dict[Delivery, datetime]:

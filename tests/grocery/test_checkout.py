@@ -376,6 +376,18 @@ def test_the_calendar_follows_the_upcoming_orders(submitted, shop, clock):
     assert "Bake bread" in calendar(submitted)
 
 
+def test_a_slot_without_a_zone_is_in_home_time(client, shop, folder, clock):
+    configure(folder, timezone="Pacific/Kiritimati")
+    slot = {"since": "2026-03-06T09:00", "till": "2026-03-06T10:00"}
+    shop.upcoming = [{"id": 7, "deliverySlot": slot}]
+    client.call("rohlik_orders", action="upcoming")
+    # It is past ten at home, and before nine in nearly every other zone: so it was delivered, and not cancelled.
+    clock.advance(hours=7)
+    shop.upcoming = []
+    client.call("rohlik_orders", action="upcoming")
+    assert "order 7" in calendar(client)
+
+
 @pytest.mark.parametrize("lost", [SUBMIT, PAY])
 def test_after_an_unknown_outcome_a_new_code_alone_does_not_order_again(ready, shop, clock, lost):
     shop.next(lost, None)
