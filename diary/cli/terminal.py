@@ -45,6 +45,13 @@ def say_json(value: object) -> None:
     typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
 
 
+def report(as_json: bool, data: object, *lines: str) -> None:
+    if as_json:
+        say_json(data)
+    elif lines:
+        say("\n".join(lines))
+
+
 def progress(title: str, total: int, steps: Iterable[int], seconds: float = float("inf")) -> int:
     """Run the steps, for `seconds` at most, with a bar if a person is watching. Returns their sum."""
     deadline, done = time.monotonic() + seconds, 0

@@ -11,8 +11,8 @@ import typer
 from filelock import Timeout
 
 from diary.access.caller import OWNER
-from diary.cli.memories.options import place, report
-from diary.cli.terminal import AsJson, opened, progress, say
+from diary.cli.memory.options import place
+from diary.cli.terminal import AsJson, opened, progress, report, say
 from diary.errors import BadInput, ModelError
 from diary.words import counted
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.cli.memories import options
-from diary.cli.memories.options import Budget, Global, Id, Scope, Workspace
-from diary.cli.terminal import AsJson, opened, say
+from diary.cli.memory import options
+from diary.cli.memory.options import Budget, Global, Id, Scope, Workspace
+from diary.cli.terminal import AsJson, opened, report, say
 from diary.errors import BadInput
 from diary.home import Home
 from diary.words import counted
@@ -52,7 +52,7 @@ def search(
     if found.reduced:
         say(f"Search was by {found.reduced}.", err=True)
     if as_json:
-        return options.report(True, [memory.as_json() for memory in found.memories])
+        return report(True, [memory.as_json() for memory in found.memories])
     for memory in found.memories:
         say(memory.heading(now), bold=True)
         say(memory.text)
@@ -81,7 +81,7 @@ def show(
         "history": [vars(event) | {"at": event.at.isoformat()} for event in found.history],
         "links": [{"relation": link.relation, "to" if link.outward else "from": link.other.id} for link in found.links],
     }
-    options.report(as_json, data, found.memory.heading(now), text, *reports.detail(found, now))
+    report(as_json, data, found.memory.heading(now), text, *reports.detail(found, now))
 
 
 @app.command()
@@ -93,7 +93,7 @@ def workspaces(scope: Scope = None, as_json: AsJson = False) -> None:
         counts = finding.workspaces(home, OWNER, scope)
     lines = [f"{name or 'global'}: {counted(count, 'memory')}" for name, count in counts.items()]
     data = [{"workspace": name, "memories": count} for name, count in counts.items()]
-    options.report(as_json, data, *lines or ["There are no memories yet."])
+    report(as_json, data, *lines or ["There are no memories yet."])
 
 
 @app.command()
@@ -112,7 +112,7 @@ def compile(
     with opened() as home:
         repos.scan_if_due(home, OWNER, where)
         pack = packs.compile_pack(home, OWNER, where.name, " ".join(prompt or ()), budget, scope=scope)
-    options.report(as_json, pack.as_json(), *filter(None, [pack.text]))
+    report(as_json, pack.as_json(), *filter(None, [pack.text]))
 
 
 @app.command()
@@ -127,7 +127,7 @@ def publish(
     with opened() as home:
         file, pack = repos.publish(home, OWNER, options.place(folder), budget)
     line = f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
-    options.report(as_json, {"path": str(file)} | pack.as_json(), line)
+    report(as_json, {"path": str(file)} | pack.as_json(), line)
 
 
 @app.command()
@@ -138,7 +138,7 @@ def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = Fa
 
     with opened() as home:
         found = assess(home, OWNER, options.place(workspace).name, scope)
-    options.report(as_json, found.as_json(), *reports.quality(found))
+    report(as_json, found.as_json(), *reports.quality(found))
 
 
 @app.command("eval")
@@ -157,7 +157,7 @@ def evaluate(
     lines = [f"FAIL {one.name}: {'; '.join(one.faults)}" if one.faults else f"ok   {one.name}" for one in results]
     lines.append(f"{passed} of {len(results)} passed." + f" Mean reciprocal rank: {rank}." * (rank is not None))
     data = {"passed": passed, "total": len(results), "mrr": rank, "cases": [vars(result) for result in results]}
-    options.report(as_json, data, *lines)
+    report(as_json, data, *lines)
     raise typer.Exit(passed < len(results))
 
 

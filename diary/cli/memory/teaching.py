@@ -8,9 +8,9 @@ import typer
 
 from diary import limits
 from diary.access.caller import OWNER
-from diary.cli.memories import options
-from diary.cli.memories.options import Evidence, Global, Importance, Restricted, Scope, Session, Tags, Workspace
-from diary.cli.terminal import AsJson, opened
+from diary.cli.memory import options
+from diary.cli.memory.options import Evidence, Global, Importance, Restricted, Scope, Session, Tags, Workspace
+from diary.cli.terminal import AsJson, opened, report
 from diary.words import counted
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def summarize(
     summary, origin = options.text_of(text), _origin("command", workspace, False, session)
     with opened() as home:
         memory = keeping.summarize(home, OWNER, summary, origin, scope=scope, restricted=restricted)
-    options.report(as_json, memory.as_json(), f"Memory #{memory.id} is the session's summary {notices.place(memory)}.")
+    report(as_json, memory.as_json(), f"Memory #{memory.id} is the session's summary {notices.place(memory)}.")
 
 
 @app.command()
@@ -169,7 +169,7 @@ def scan(
         "outdated": len(found.outdated),
         "skipped": found.skipped,
     }
-    options.report(as_json, data, *reports.scanned(found, where.name))
+    report(as_json, data, *reports.scanned(found, where.name))
 
 
 @app.command("import")
@@ -181,7 +181,7 @@ def import_(file: File, as_json: AsJson = False) -> None:
     with opened() as home:
         adopted = portable.import_text(home, OWNER, text, options.name_of(file))
     line = f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present:,} already present."
-    options.report(as_json, {"added": len(adopted.added), "present": adopted.present}, line)
+    report(as_json, {"added": len(adopted.added), "present": adopted.present}, line)
 
 
 def _origin(source: str, workspace: str, everywhere: bool, session: str | None) -> Origin:
@@ -193,11 +193,11 @@ def _origin(source: str, workspace: str, everywhere: bool, session: str | None) 
 def _one(settled: Settled, as_json: bool) -> None:
     from diary.memory.wording import notices
 
-    options.report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
+    report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
 
 
 def _several(settled: list[Settled], as_json: bool) -> None:
     from diary.memory.wording import notices
 
     lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]
-    options.report(as_json, [notices.as_json(one) for one in settled], *lines)
+    report(as_json, [notices.as_json(one) for one in settled], *lines)

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.memories import options
-from diary.cli.memories.options import Id, Scope, Workspace
-from diary.cli.terminal import AsJson, opened
+from diary.cli.memory import options
+from diary.cli.memory.options import Id, Scope, Workspace
+from diary.cli.terminal import AsJson, opened, report
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ def topics(workspace: Workspace = "", every: Every = False, scope: Scope = None,
 
     with opened() as home:
         found, now = topics.of(home, OWNER, _name(workspace, every), scope), home.now()
-    options.report(as_json, found.as_json(), *map_reports.topics(found, now))
+    report(as_json, found.as_json(), *map_reports.topics(found, now))
 
 
 @app.command()
@@ -40,7 +40,7 @@ def graph(
 
     with opened() as home:
         found = graph.draw(home, OWNER, _name(workspace, every), name, scope)
-    options.report(as_json, found.as_json(), *map_reports.graph(found, name))
+    report(as_json, found.as_json(), *map_reports.graph(found, name))
 
 
 @app.command()
@@ -51,7 +51,7 @@ def neighbours(id: Id, as_json: AsJson = False) -> None:
 
     with opened() as home:
         found = graph.around(home, OWNER, id)
-    options.report(as_json, found.as_json(), *map_reports.neighbours(found))
+    report(as_json, found.as_json(), *map_reports.neighbours(found))
 
 
 @app.command()
@@ -65,7 +65,7 @@ def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, 
     for task in pending:
         lines += [f"Task {task.id}: {tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
     lines.append("`recall memory answer TASK TEXT` or `recall memory skip TASK`." if pending else "No task is waiting.")
-    options.report(as_json, [task.as_json() for task in pending], *lines)
+    report(as_json, [task.as_json() for task in pending], *lines)
 
 
 @app.command()
@@ -82,7 +82,7 @@ def answer(
     with opened() as home:
         memory, done = tasks.answer(home, OWNER, task, content)
     line = f"{map_reports.answered(memory, done)} To undo: `recall memory undo {memory.id}`."
-    options.report(as_json, memory.as_json() | {"originals": [old.id for old in done.originals]}, line)
+    report(as_json, memory.as_json() | {"originals": [old.id for old in done.originals]}, line)
 
 
 @app.command()
@@ -92,7 +92,7 @@ def skip(task: TaskId, as_json: AsJson = False) -> None:
 
     with opened() as home:
         skipped = tasks.skip(home, OWNER, task)
-    options.report(as_json, {"task": skipped.id}, "Skipped. It is not offered again unless its memories change.")
+    report(as_json, {"task": skipped.id}, "Skipped. It is not offered again unless its memories change.")
 
 
 @app.command()
@@ -103,7 +103,7 @@ def undo(id: Id, as_json: AsJson = False) -> None:
 
     with opened() as home:
         back = tasks.undo(home, OWNER, id)
-    options.report(as_json, {"id": id, "reinstated": [old.id for old in back]}, map_reports.undone(id, back))
+    report(as_json, {"id": id, "reinstated": [old.id for old in back]}, map_reports.undone(id, back))
 
 
 @app.command()
@@ -116,8 +116,8 @@ def upkeep(
     from diary.transfer import upkeep
 
     with opened() as home:
-        report = upkeep.run(home, OWNER, dry_run=dry_run, full=full)
-    options.report(as_json, report.as_json(), *report.lines())
+        done = upkeep.run(home, OWNER, dry_run=dry_run, full=full)
+    report(as_json, done.as_json(), *done.lines())
 
 
 def _name(workspace: str, every: bool) -> str | None:

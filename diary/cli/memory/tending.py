@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.memories import options
-from diary.cli.memories.options import Global, Id, Importance, Restricted, Session
-from diary.cli.terminal import AsJson, opened, say
+from diary.cli.memory import options
+from diary.cli.memory.options import Global, Id, Importance, Restricted, Session
+from diary.cli.terminal import AsJson, opened, report, say
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
 
@@ -34,7 +34,7 @@ def edit(
         settled = keeping.edit(
             home, OWNER, id, text=new, type=type, tags=tags, importance=importance, scope=scope, restricted=restricted
         )
-    options.report(as_json, settled.memory.as_json(), notices.changed(settled, "updated"))
+    report(as_json, settled.memory.as_json(), notices.changed(settled, "updated"))
 
 
 @app.command()
@@ -52,7 +52,7 @@ def move(
         raise BadInput("Say where to: `global`, `.` for this repo, or another workspace.")
     with opened() as home:
         settled = keeping.edit(home, OWNER, id, workspace=options.place(workspace, everywhere).name or drafts.GLOBAL)
-    options.report(as_json, settled.memory.as_json(), notices.changed(settled, "moved"))
+    report(as_json, settled.memory.as_json(), notices.changed(settled, "moved"))
 
 
 @app.command()
@@ -86,7 +86,7 @@ def confirm(id: Id, as_json: AsJson = False) -> None:
         return
     with opened() as home:
         settled = learning.confirm(home, OWNER, id)
-    options.report(as_json, settled.memory.as_json(), notices.changed(settled, "is confirmed, and applies"))
+    report(as_json, settled.memory.as_json(), notices.changed(settled, "is confirmed, and applies"))
 
 
 @app.command()
@@ -99,7 +99,7 @@ def reject(id: Id, as_json: AsJson = False) -> None:
         return
     with opened() as home:
         memory, back = learning.reject(home, OWNER, id)
-    options.report(as_json, memory.as_json() | {"reinstated": [old.id for old in back]}, notices.rejected(memory, back))
+    report(as_json, memory.as_json() | {"reinstated": [old.id for old in back]}, notices.rejected(memory, back))
 
 
 @app.command()
@@ -115,7 +115,7 @@ def outcome(
 
     with opened() as home:
         memory = learning.outcome(home, OWNER, id, result, session)
-    options.report(as_json, memory.as_json(), notices.confidence(memory))
+    report(as_json, memory.as_json(), notices.confidence(memory))
 
 
 @app.command()
@@ -140,5 +140,5 @@ def _done_on_server(action: str, id: int, as_json: bool) -> bool:
     from diary.agents.setup import probe
 
     reply = probe.call(remote, own_secret(), "memory", action=action, id=id)
-    options.report(as_json, {"id": id, "server": remote.url, "notice": reply}, reply)
+    report(as_json, {"id": id, "server": remote.url, "notice": reply}, reply)
     return True

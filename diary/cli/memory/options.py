@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from diary import limits
-from diary.cli.terminal import say, say_json
 from diary.errors import BadInput
 
 if TYPE_CHECKING:
@@ -58,10 +57,3 @@ def text_of(words: list[str]) -> str:
     from diary.memory.drafts import TEXT_CHARS
 
     return read("-", limits.TEXT_BYTES, f"{TEXT_CHARS:,} characters") if words == ["-"] else " ".join(words)
-
-
-def report(as_json: bool, data: object, *lines: str) -> None:
-    if as_json:
-        say_json(data)
-    elif lines:
-        say("\n".join(lines))
