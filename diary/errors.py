@@ -1,7 +1,7 @@
 """Errors meant for people. Each message names the cause and the next step; doors show it as it is."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -89,3 +89,8 @@ def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)
     return f" Did you mean '{by_lower[nearest[0]]}'?" if nearest else ""
+
+
+def require_one_of(asked: str, known: Collection[str], noun: str) -> None:
+    if asked not in known:
+        raise BadInput(f"There is no {noun} {quoted(asked)}.{did_you_mean(asked, known)} Use {', '.join(known)}.")

@@ -11,7 +11,7 @@ from diary import limits
 from diary.access import activity, scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
 from diary.dates import parse_moment
-from diary.errors import BadInput, did_you_mean, quoted
+from diary.errors import BadInput, require_one_of
 from diary.home import Home
 from diary.journal import tags as tagging
 from diary.memory import drafts, record
@@ -167,9 +167,7 @@ def window(since: str, until: str, now: datetime) -> tuple[datetime | None, date
 
 
 def _of_status(status: str) -> ColumnElement[bool]:
-    known = (*STATUSES, FORGOTTEN, ANY)
-    if status and status not in known:
-        raise BadInput(f"There is no status {quoted(status)}.{did_you_mean(status, known)} Use {', '.join(known)}.")
+    require_one_of(status or ANY, (*STATUSES, FORGOTTEN, ANY), "status")
     if status in (FORGOTTEN, ANY):
         return ~KEPT if status == FORGOTTEN else KEPT
     return and_(KEPT, or_(*(memories.c.status == name for name in ([status] if status else [ACTIVE, CANDIDATE]))))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from diary.access import scopes
 from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_new
-from diary.errors import BadInput, NotFound, did_you_mean, quoted
+from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
 from diary.memory import drafts, reconciling, record
 from diary.memory.drafts import Draft, Origin
@@ -163,9 +163,7 @@ def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
 
 def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> None:
     """`supersedes` also puts the other one out of force."""
-    if relation not in RELATIONS:
-        hint = did_you_mean(relation, RELATIONS)
-        raise BadInput(f"There is no relation {quoted(relation)}.{hint} The relations are {', '.join(RELATIONS)}.")
+    require_one_of(relation, RELATIONS, "relation")
     if memory_id == to:
         raise BadInput("A memory cannot be linked to itself. Give two ids.")
     with home.db.write() as conn:

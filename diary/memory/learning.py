@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from diary import limits
 from diary.access.caller import Caller, visible
-from diary.errors import BadInput, did_you_mean, quoted
+from diary.errors import require_one_of
 from diary.home import Home
 from diary.memory import drafts, keeping, reconciling, record
 from diary.memory.capture import statements
@@ -90,9 +90,7 @@ def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Mem
 
 def outcome(home: Home, caller: Caller, memory_id: int, result: str, session: str | None = None) -> Memory:
     """An agent session reports each result once."""
-    if result not in OUTCOMES:
-        hint = did_you_mean(result, OUTCOMES)
-        raise BadInput(f"There is no outcome {quoted(result)}.{hint} The outcomes are {', '.join(OUTCOMES)}.")
+    require_one_of(result, OUTCOMES, "outcome")
     drafts.check_name(session, "session id")
     with home.db.write() as conn:
         memory, now = keeping.kept(conn, caller, memory_id), home.clock()

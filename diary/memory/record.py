@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, insert, or_, select
 
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
-from diary.errors import BadInput, NotFound, did_you_mean, quoted
+from diary.errors import NotFound, require_one_of
 from diary.journal import tags
 from diary.search import index
 from diary.store.database import one_of
@@ -103,8 +103,7 @@ class Event:
 
 def type_named(name: str) -> str:
     word = name.strip().lower()
-    if (known := _OTHER_NAMES.get(word, word)) not in TYPES:
-        raise BadInput(f"There is no type {quoted(name)}.{did_you_mean(word, TYPES)} The types are {', '.join(TYPES)}.")
+    require_one_of(known := _OTHER_NAMES.get(word, word), TYPES, "type")
     return known
 
 

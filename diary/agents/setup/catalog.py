@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from diary.errors import BadInput, did_you_mean, quoted
+from diary.errors import require_one_of
 
 Part = Literal["server", "hooks", "rules"]
 
@@ -132,10 +132,7 @@ def chosen(names: list[str], project: Path | None = None) -> list[Agent]:
     """Those named, or else those installed."""
     known = agents(project)
     for name in names:
-        if name not in known:
-            raise BadInput(
-                f"There is no agent {quoted(name)}.{did_you_mean(name, known)} The agents are {', '.join(known)}."
-            )
+        require_one_of(name, known, "agent")
     return [agent for agent in known.values() if (agent.name in names if names else agent.installed)]
 
 

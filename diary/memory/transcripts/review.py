@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
-from diary.errors import BadInput, NotFound, did_you_mean, quoted
+from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
 from diary.memory import drafts, reconciling, record
 from diary.memory.capture import statements
@@ -54,11 +54,8 @@ def queue(
 ) -> Queue:
     """Newest first. Without a workspace, or with `*`, it covers them all."""
     limits.check_page(limit, offset)
-    if status and status not in STATUSES:
-        raise BadInput(
-            f"An item has no status {quoted(status)}.{did_you_mean(status, STATUSES)} Use {', '.join(STATUSES)}."
-        )
-    among = [visible(caller, said), items.c.status == (status or UNREVIEWED)]
+    require_one_of(status := status or UNREVIEWED, STATUSES, "item status")
+    among = [visible(caller, said), items.c.status == status]
     among += [said.c.workspace == workspace] if workspace and workspace != drafts.EVERY else []
     with home.db.read() as conn:
         page = where(conn, *among, limit=limit, offset=offset)
