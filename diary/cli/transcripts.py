@@ -156,8 +156,7 @@ def promote(
 
     with opened() as home:
         settled = review.promote(home, OWNER, item, text, type)
-    hidden = " It is restricted, like its agent session." * settled.memory.audience.restricted
-    report(as_json, notices.as_json(settled), notices.of(settled) + hidden)
+    report(as_json, notices.as_json(settled), notices.promoted(settled))
 
 
 @app.command()

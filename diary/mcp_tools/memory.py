@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from diary.errors import BadInput
 from diary.mcp_tools import memory_map, past_work, wording
@@ -14,8 +13,16 @@ from diary.memory.record import RELATIONS, TYPES, Memory
 from diary.words import counted
 
 if TYPE_CHECKING:
-    from diary.memory.drafts import Origin
     from diary.memory.reconciling import Settled
+
+
+class Filing(TypedDict, total=False):
+    """Where a new memory belongs, and who may read it."""
+
+    workspace: str
+    session: str
+    restricted: bool
+    scope: str
 
 
 def save(
@@ -25,54 +32,28 @@ def save(
     importance: int = 0,
     tags: str = "",
     evidence: str = "",
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
+    **filing: Unpack[Filing],
 ) -> str:
     from diary.memory import keeping
     from diary.memory.drafts import Draft
-    from diary.memory.wording import notices
 
-    draft, origin = Draft(content, type, tags, importance or None, evidence), _origin(call, "tool", workspace, session)
-    (settled,) = keeping.store(call.home, call.caller, [draft], origin, scope=scope, restricted=restricted)
-    return notices.of(settled) + _readers(settled.memory, restricted)
+    draft = Draft(content, type, tags, importance or None, evidence)
+    return _one(keeping.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0], filing)
 
 
-def batch(
-    call: Call,
-    content: str,
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
-) -> str:
+def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     from diary.memory import drafts, keeping, payloads
 
     many = drafts.from_items(payloads.items(content, "content"))
-    origin = _origin(call, "tool", workspace, session)
-    return _several(keeping.store(call.home, call.caller, many, origin, scope=scope, restricted=restricted), restricted)
+    return _several(keeping.store(call.home, call.caller, many, **_filed(call, "tool", filing)), filing)
 
 
-def _learn(
-    source: str,
-    call: Call,
-    content: str,
-    tags: str = "",
-    evidence: str = "",
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
-) -> str:
-    from diary.memory import learning
-    from diary.memory.wording import notices
+def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
+    return _learn(call, "correction", content, tags, evidence, filing)
 
-    origin = _origin(call, source, workspace, session)
-    settled = learning.correct(
-        call.home, call.caller, content, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
-    )
-    return notices.of(settled) + _readers(settled.memory, restricted)
+
+def review(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
+    return _learn(call, "review", content, tags, evidence, filing)
 
 
 def decide(
@@ -83,48 +64,29 @@ def decide(
     importance: int = 0,
     tags: str = "",
     evidence: str = "",
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
+    **filing: Unpack[Filing],
 ) -> str:
     from diary.memory import keeping
 
-    text = keeping.decision(content, reasons, alternatives)
-    return save(call, text, "decision", importance, tags, evidence, workspace, session, restricted, scope)
+    return save(
+        call, keeping.decision(content, reasons, alternatives), "decision", importance, tags, evidence, **filing
+    )
 
 
-def extract(
-    call: Call,
-    content: str,
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
-) -> str:
+def extract(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     from diary.memory import learning
 
-    origin = _origin(call, "conversation", workspace, session)
-    found = learning.extract(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
-    if not found:
+    if not (found := learning.extract(call.home, call.caller, content, **_filed(call, "conversation", filing))):
         return "No rule, decision or gotcha was recognised. Use action=save for what is worth keeping."
-    return f"{_several(found, restricted)}\nA candidate is not injected until action=confirm."
+    return f"{_several(found, filing)}\nA candidate is not injected until action=confirm."
 
 
-def summarize(
-    call: Call,
-    content: str,
-    workspace: str = "",
-    session: str = "",
-    restricted: bool | None = None,
-    scope: str | None = None,
-) -> str:
+def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     from diary.memory import keeping
     from diary.memory.wording import notices
 
-    origin = _origin(call, "tool", workspace, session)
-    memory = keeping.summarize(call.home, call.caller, content, origin, scope=scope, restricted=restricted)
-    return f"Memory #{memory.id} is the session's summary {notices.place(memory)}.{_readers(memory, restricted)}"
+    memory = keeping.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
+    return notices.summarized(memory) + _readers(memory, filing.get("restricted"))
 
 
 def update(
@@ -214,10 +176,9 @@ def scan(call: Call, workspace: str = "") -> str:
 
 def publish(call: Call, workspace: str = "") -> str:
     from diary.memory import repos
-    from diary.memory.context import packs
+    from diary.memory.wording import notices
 
-    file, pack = repos.publish(call.home, call.caller, repos.place(workspace, call.folder), packs.BUDGET)
-    return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
+    return notices.published(*repos.publish(call.home, call.caller, repos.place(workspace, call.folder)))
 
 
 def import_(call: Call, content: str) -> str:
@@ -227,22 +188,38 @@ def import_(call: Call, content: str) -> str:
     return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
 
 
-def _origin(call: Call, source: str, workspace: str, session: str) -> Origin:
+def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
     from diary.memory import repos
     from diary.memory.drafts import Origin
 
-    return Origin(source, repos.place(workspace, call.folder).name, _session(call, session))
+    origin = Origin(
+        source, repos.place(filing.get("workspace"), call.folder).name, _session(call, filing.get("session", ""))
+    )
+    return {"origin": origin, "scope": filing.get("scope"), "restricted": filing.get("restricted")}
+
+
+def _learn(call: Call, source: str, content: str, tags: str, evidence: str, filing: Filing) -> str:
+    from diary.memory import learning
+
+    filed = _filed(call, source, filing)
+    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed), filing)
 
 
 def _session(call: Call, session: str) -> str | None:
     return session or (os.environ.get("CLAUDE_CODE_SESSION_ID") if call.folder else None) or None
 
 
-def _several(settled: Sequence[Settled], restricted: bool | None) -> str:
+def _one(settled: Settled, filing: Filing) -> str:
+    from diary.memory.wording import notices
+
+    return notices.of(settled) + _readers(settled.memory, filing.get("restricted"))
+
+
+def _several(settled: Sequence[Settled], filing: Filing) -> str:
     from diary.memory.wording import notices
 
     first = settled[0].memory
-    heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, restricted)}"
+    heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, filing.get('restricted'))}"
     return "\n".join([heading, *map(notices.briefly, settled)])[: wording.BUDGET]
 
 
@@ -254,7 +231,7 @@ def _readers(memory: Memory, asked_restricted: bool | None) -> str:
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
     save, batch, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
-    scan, publish, import_, past_work.promote, *memory_map.WRITING,
+    scan, publish, import_, past_work.promote, *memory_map.WRITING, correct, review,
 )  # fmt: skip
 
 TOOL = Tool(
@@ -292,7 +269,6 @@ TOOL = Tool(
         "restricted": Param(bool, "Owner only"),
         "scope": Param(str, "Owner only"),
     },
-    actions={action.__name__.rstrip("_"): action for action in _ACTIONS}
-    | {"correct": partial(_learn, "correction"), "review": partial(_learn, "review")},
+    actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
     secret_hint="If you were given one",
 )

@@ -52,8 +52,7 @@ def promote(call: Call, item: int, content: str = "", type: str = "") -> str:
     from diary.memory.transcripts import review
     from diary.memory.wording import notices
 
-    settled = review.promote(call.home, call.caller, item, content, type)
-    return notices.of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted
+    return notices.promoted(review.promote(call.home, call.caller, item, content, type))
 
 
 def reject(call: Call, item: int) -> str:

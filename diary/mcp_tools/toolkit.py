@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
@@ -143,7 +143,12 @@ def _keep_secret_out(secret: str, values: Mapping[str, object]) -> None:
 def _takes(action: Callable[..., str]) -> dict[str, bool]:
     """The action's arguments by their names on the wire, and whether each is needed."""
     _call, *params = inspect.signature(action).parameters.values()
-    return {to_camel(param.name): param.default is param.empty for param in params}
+    needed = {param.name: param.default is param.empty for param in params}
+    if params and params[-1].kind is params[-1].VAR_KEYWORD:
+        # Optional arguments that several actions share: `**shared: Unpack[SomeTypedDict]`.
+        del needed[params[-1].name]
+        needed |= dict.fromkeys(get_args(get_type_hints(action)[params[-1].name])[0].__annotations__, False)
+    return {to_camel(name): is_needed for name, is_needed in needed.items()}
 
 
 @cache

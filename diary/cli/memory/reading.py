@@ -123,11 +123,11 @@ def publish(
 ) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
     from diary.memory import repos
+    from diary.memory.wording import notices
 
     with opened() as home:
         file, pack = repos.publish(home, OWNER, options.place(folder), budget)
-    line = f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
-    report(as_json, {"path": str(file)} | pack.as_json(), line)
+    report(as_json, {"path": str(file)} | pack.as_json(), notices.published(file, pack))
 
 
 @app.command()

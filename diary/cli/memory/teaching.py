@@ -1,8 +1,10 @@
 """The commands that add memories."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,7 +16,6 @@ from diary.cli.terminal import AsJson, opened, report
 from diary.words import counted
 
 if TYPE_CHECKING:
-    from diary.memory.drafts import Origin
     from diary.memory.reconciling import Settled
 
 app = typer.Typer()
@@ -23,132 +24,116 @@ Text = Annotated[list[str], typer.Argument(help="The text, or - to read it from 
 File = Annotated[str, typer.Argument(help="A file, or - for stdin.")]
 
 
+@dataclass(frozen=True)
+class Filing:
+    """The options of every command that adds memories: where they belong, and who may read them."""
+
+    workspace: Workspace = ""
+    everywhere: Global = False
+    session: Session = None
+    restricted: Restricted = None
+    scope: Scope = None
+    as_json: AsJson = False
+
+    def by(self, source: str) -> dict[str, Any]:
+        from diary.memory.drafts import Origin
+
+        origin = Origin(source, options.place(self.workspace, self.everywhere).name, self.session or None)
+        return {"origin": origin, "scope": self.scope, "restricted": self.restricted}
+
+
+def filed(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `Filing` in place of the command's first parameter."""
+    own, shared = (list(signature(each).parameters.values()) for each in (command, Filing))
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(Filing(*(given.pop(option.name) for option in shared)), **given)
+
+    run.__signature__ = Signature(own[1:] + shared)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in own[1:] + shared}
+    return run
+
+
 @app.command()
+@filed
 def save(
+    filing: Filing,
     text: Text,
     type: Annotated[str, typer.Option(help="rule, command, gotcha and so on. Default: told from the text.")] = "",
     importance: Importance = None,
     tags: Tags = "",
     evidence: Evidence = "",
-    workspace: Workspace = "",
-    everywhere: Global = False,
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
 ) -> None:
     """Store one memory."""
-    from diary.memory import keeping
-    from diary.memory.drafts import Draft
-
-    draft = Draft(options.text_of(text), type, tags, importance, evidence)
-    origin = _origin("command", workspace, everywhere, session)
-    with opened() as home:
-        _one(keeping.store(home, OWNER, [draft], origin, scope=scope, restricted=restricted)[0], as_json)
+    _save(filing, options.text_of(text), type, tags, importance, evidence)
 
 
 @app.command()
-def batch(
-    file: File,
-    workspace: Workspace = "",
-    everywhere: Global = False,
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
-) -> None:
+@filed
+def batch(filing: Filing, file: File) -> None:
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
     from diary.memory import drafts, keeping, payloads
 
     many = drafts.from_items(payloads.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
-    origin = _origin("command", workspace, everywhere, session)
+    where = filing.by("command")
     with opened() as home:
-        _several(keeping.store(home, OWNER, many, origin, scope=scope, restricted=restricted), as_json)
+        _several(keeping.store(home, OWNER, many, **where), filing.as_json)
 
 
 @app.command("review", help="Note a reviewer's feedback, as a candidate.")
 @app.command("correct", help="Teach a rule in your own words. It applies at once, and supersedes its opposite.")
-def learn(
-    ctx: typer.Context,
-    text: Text,
-    tags: Tags = "",
-    evidence: Evidence = "",
-    workspace: Workspace = "",
-    everywhere: Global = False,
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
-) -> None:
+@filed
+def learn(filing: Filing, ctx: typer.Context, text: Text, tags: Tags = "", evidence: Evidence = "") -> None:
     from diary.memory import learning
 
     source = learning.REVIEW if ctx.info_name == "review" else learning.CORRECTION
-    said, origin = options.text_of(text), _origin(source, workspace, everywhere, session)
+    said, where = options.text_of(text), filing.by(source)
     with opened() as home:
-        settled = learning.correct(
-            home, OWNER, said, origin, tags=tags, evidence=evidence, scope=scope, restricted=restricted
-        )
-    _one(settled, as_json)
+        _one(learning.correct(home, OWNER, said, tags=tags, evidence=evidence, **where), filing.as_json)
 
 
 @app.command()
+@filed
 def decide(
+    filing: Filing,
     text: Text,
     reasons: Annotated[str, typer.Option(help="Why.")] = "",
     alternatives: Annotated[str, typer.Option(help="What was turned down.")] = "",
     importance: Importance = None,
     tags: Tags = "",
     evidence: Evidence = "",
-    workspace: Workspace = "",
-    everywhere: Global = False,
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
 ) -> None:
     """Record a decision with its reasons and alternatives."""
     from diary.memory import keeping
 
-    whole = keeping.decision(options.text_of(text), reasons, alternatives)
-    save([whole], "decision", importance, tags, evidence, workspace, everywhere, session, restricted, scope, as_json)
+    _save(
+        filing, keeping.decision(options.text_of(text), reasons, alternatives), "decision", tags, importance, evidence
+    )
 
 
 @app.command()
-def extract(
-    file: File = "-",
-    workspace: Workspace = "",
-    everywhere: Global = False,
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
-) -> None:
+@filed
+def extract(filing: Filing, file: File = "-") -> None:
     """Take candidates from a pasted conversation."""
     from diary.memory import learning
 
-    conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
-    origin = _origin("conversation", workspace, everywhere, session)
+    conversation, where = options.read(file, limits.INPUT_BYTES, "1 MB"), filing.by("conversation")
     with opened() as home:
-        _several(learning.extract(home, OWNER, conversation, origin, scope=scope, restricted=restricted), as_json)
+        _several(learning.extract(home, OWNER, conversation, **where), filing.as_json)
 
 
 @app.command()
-def summarize(
-    text: Text,
-    workspace: Workspace = "",
-    session: Session = None,
-    restricted: Restricted = None,
-    scope: Scope = None,
-    as_json: AsJson = False,
-) -> None:
+@filed
+def summarize(filing: Filing, text: Text) -> None:
     """Save the summary of an agent session. A later one for the same --session replaces it."""
     from diary.memory import keeping
     from diary.memory.wording import notices
 
-    summary, origin = options.text_of(text), _origin("command", workspace, False, session)
+    summary, where = options.text_of(text), filing.by("command")
     with opened() as home:
-        memory = keeping.summarize(home, OWNER, summary, origin, scope=scope, restricted=restricted)
-    report(as_json, memory.as_json(), f"Memory #{memory.id} is the session's summary {notices.place(memory)}.")
+        memory = keeping.summarize(home, OWNER, summary, **where)
+    report(filing.as_json, memory.as_json(), notices.summarized(memory))
 
 
 @app.command()
@@ -184,19 +169,22 @@ def import_(file: File, as_json: AsJson = False) -> None:
     report(as_json, {"added": len(adopted.added), "present": adopted.present}, line)
 
 
-def _origin(source: str, workspace: str, everywhere: bool, session: str | None) -> Origin:
-    from diary.memory.drafts import Origin
+def _save(filing: Filing, text: str, type: str, tags: str, importance: int | None, evidence: str) -> None:
+    from diary.memory import keeping
+    from diary.memory.drafts import Draft
 
-    return Origin(source, options.place(workspace, everywhere).name, session or None)
+    draft, where = Draft(text, type, tags, importance, evidence), filing.by("command")
+    with opened() as home:
+        _one(keeping.store(home, OWNER, [draft], **where)[0], filing.as_json)
 
 
-def _one(settled: Settled, as_json: bool) -> None:
+def _one(settled: "Settled", as_json: bool) -> None:
     from diary.memory.wording import notices
 
     report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
 
 
-def _several(settled: list[Settled], as_json: bool) -> None:
+def _several(settled: list["Settled"], as_json: bool) -> None:
     from diary.memory.wording import notices
 
     lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]

@@ -1,10 +1,12 @@
 """What became of something remembered, in the words that the tool, the command and the hook share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from diary.memory.context.packs import Pack
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, Memory
-from diary.words import one_line
+from diary.words import counted, one_line
 
 
 def place(memory: Memory) -> str:
@@ -62,6 +64,18 @@ def changed(settled: Settled, verb: str) -> str:
 def rejected(memory: Memory, reinstated: Sequence[Memory]) -> str:
     back = "".join(f' Memory #{old.id} "{one_line(old.text, 160)}" is {old.status} again.' for old in reinstated[:20])
     return f"Memory #{memory.id} is rejected, and will not be learned again.{back}"
+
+
+def summarized(memory: Memory) -> str:
+    return f"Memory #{memory.id} is the session's summary {place(memory)}."
+
+
+def promoted(settled: Settled) -> str:
+    return of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted
+
+
+def published(file: Path, pack: Pack) -> str:
+    return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
 
 
 def confidence(memory: Memory) -> str:
