@@ -100,7 +100,7 @@ def update(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, keeping, repos
+    from diary.memory import drafts, keeping, places
     from diary.memory.wording import notices
 
     settled = keeping.edit(
@@ -111,7 +111,7 @@ def update(
         type=type or None,
         tags=tags,
         importance=importance or None,
-        workspace=(repos.place(workspace, call.folder).name or drafts.GLOBAL) if workspace else None,
+        workspace=(places.resolve(workspace, call.folder).name or drafts.GLOBAL) if workspace else None,
         scope=scope,
         restricted=restricted,
     )
@@ -167,18 +167,19 @@ def link(call: Call, id: int, to: int, relation: str = "") -> str:
 
 
 def scan(call: Call, workspace: str = "") -> str:
-    from diary.memory import repos
+    from diary.memory import places, repos
     from diary.memory.wording import reports
 
-    where = repos.place(workspace, call.folder)
+    where = places.resolve(workspace, call.folder)
     return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    from diary.memory import repos
+    from diary.memory import places
+    from diary.memory.context import publishing
     from diary.memory.wording import notices
 
-    return notices.published(*repos.publish(call.home, call.caller, repos.place(workspace, call.folder)))
+    return notices.published(*publishing.publish(call.home, call.caller, places.resolve(workspace, call.folder)))
 
 
 def import_(call: Call, content: str) -> str:
@@ -189,11 +190,11 @@ def import_(call: Call, content: str) -> str:
 
 
 def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
-    from diary.memory import repos
+    from diary.memory import places
     from diary.memory.drafts import Origin
 
     origin = Origin(
-        source, repos.place(filing.get("workspace"), call.folder).name, _session(call, filing.get("session", ""))
+        source, places.resolve(filing.get("workspace"), call.folder).name, _session(call, filing.get("session", ""))
     )
     return {"origin": origin, "scope": filing.get("scope"), "restricted": filing.get("restricted")}
 

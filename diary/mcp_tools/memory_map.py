@@ -74,11 +74,9 @@ def upkeep(call: Call) -> str:
 
 
 def _workspace(call: Call, asked: str) -> str | None:
-    from diary.memory import drafts, repos
+    from diary.memory import places
 
-    name = repos.place(asked, call.folder).name
-    # A client that works in no repo asks about them all.
-    return name if name or asked else drafts.EVERY
+    return places.resolve(asked, call.folder).to_read(asked)
 
 
 READING = topics, graph, tasks

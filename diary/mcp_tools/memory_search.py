@@ -31,16 +31,15 @@ def search(
     budget: int = 0,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, finding, repos
+    from diary.memory import drafts, finding, places, repos
     from diary.memory.context import packs
     from diary.memory.transcripts import reports
 
     if not 0 <= budget <= packs.MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
-    home, where = call.home, repos.place(workspace, call.folder)
+    home, where = call.home, places.resolve(workspace, call.folder)
     repos.scan_if_due(home, call.caller, where)
-    # A client that works in no repo asks about them all.
-    name = where.name if where.name or workspace else drafts.EVERY
+    name = where.to_read(workspace)
     selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
     limit = limit or home.config.search_result_limit
     if query.strip():
@@ -86,20 +85,20 @@ def get(call: Call, id: int, revision: int = 0) -> str:
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
-    from diary.memory import repos
+    from diary.memory import places, repos
     from diary.memory.context import packs
 
-    where = repos.place(workspace, call.folder)
+    where = places.resolve(workspace, call.folder)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import repos
+    from diary.memory import places
     from diary.memory.upkeep.quality import assess
     from diary.memory.wording import reports
 
-    found = assess(call.home, call.caller, repos.place(workspace, call.folder).name, scope)
+    found = assess(call.home, call.caller, places.resolve(workspace, call.folder).name, scope)
     return "\n".join(reports.quality(found))
 
 
@@ -112,10 +111,10 @@ def workspaces(call: Call, scope: str | None = None) -> str:
 
 
 def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
-    from diary.memory import drafts, portable, repos
+    from diary.memory import drafts, places, portable
 
     limits.check_page(1, offset)
-    name = repos.place(workspace, call.folder).name if workspace else drafts.EVERY
+    name = places.resolve(workspace, call.folder).name if workspace else drafts.EVERY
     lines: list[str] = []
     room = wording.BUDGET
     with closing(portable.records(call.home, call.caller, scope, name)) as records:

@@ -62,9 +62,9 @@ def reject(call: Call, item: int) -> str:
 
 
 def _workspace(call: Call, asked: str) -> str | None:
-    from diary.memory import repos
+    from diary.memory import places
 
-    return repos.place(asked, call.folder).name
+    return places.resolve(asked, call.folder).name
 
 
 def _fitting(blocks: list[str]) -> list[str]:

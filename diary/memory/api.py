@@ -10,7 +10,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
-from diary.memory import keeping, learning, payloads, repos
+from diary.memory import keeping, learning, payloads, places, repos
 from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
@@ -27,7 +27,7 @@ class _Where(payloads.Payload):
 
     def origin(self, source: str) -> Origin:
         activity.in_session(self.session)
-        return Origin(source, repos.place(self.workspace, None).name, self.session or None)
+        return Origin(source, places.resolve(self.workspace, None).name, self.session or None)
 
 
 class _Compile(_Where):

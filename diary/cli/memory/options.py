@@ -13,7 +13,7 @@ from diary import limits
 from diary.errors import BadInput
 
 if TYPE_CHECKING:
-    from diary.memory.repos import Place
+    from diary.memory.places import Place
 
 FILE_BYTES = 200_000_000
 
@@ -32,11 +32,11 @@ Budget = Annotated[int, typer.Option(help="The most tokens that the pack may tak
 
 
 def place(workspace: str, everywhere: bool = False) -> Place:
-    from diary.memory import drafts, repos
+    from diary.memory import drafts, places
 
     if everywhere and workspace:
         raise BadInput("Give --global or --workspace, not both.")
-    return repos.place(drafts.GLOBAL if everywhere else workspace, Path())
+    return places.resolve(drafts.GLOBAL if everywhere else workspace, Path())
 
 
 def read(file: str, most: int = FILE_BYTES, limit: str = "") -> str:

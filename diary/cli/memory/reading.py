@@ -122,11 +122,11 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
-    from diary.memory import repos
+    from diary.memory.context import publishing
     from diary.memory.wording import notices
 
     with opened() as home:
-        file, pack = repos.publish(home, OWNER, options.place(folder), budget)
+        file, pack = publishing.publish(home, OWNER, options.place(folder), budget)
     report(as_json, {"path": str(file)} | pack.as_json(), notices.published(file, pack))
 
 

@@ -9,7 +9,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import keeping, repos
+from diary.memory import keeping, places
 from diary.memory.transcripts import consent, families, messages
 from diary.memory.transcripts.consent import Project
 from diary.search import erasing
@@ -29,7 +29,7 @@ class Held:
 
 def named(home: Home, asked: str, folder: Path) -> Project:
     """By its folder, which need not exist any more, or by its workspace."""
-    where = repos.place(asked, folder)
+    where = places.resolve(asked, folder)
     if not (asked.strip() and where.name) or where.name == "*":
         raise BadInput("Name one project, by its folder or its git remote.")
     if where.root:

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.access import hashes
-from diary.memory import drafts, finding, keeping, learning, repos
+from diary.memory import drafts, finding, keeping, learning, places
 from diary.memory.maps import graph
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
@@ -105,7 +105,7 @@ def save(visit: Visit) -> Response:
         type=changed.get("type"),
         tags=changed.get("tags"),
         importance=visit.number("importance", old.importance) if "importance" in changed else None,
-        workspace=None if workspace is None else repos.place(workspace, None).name or drafts.GLOBAL,
+        workspace=None if workspace is None else places.resolve(workspace, None).name or drafts.GLOBAL,
     )
     words = "Nothing was changed." if settled.memory == old else told("Saved.", settled)
     if settled.memory != old and visit.text("version") not in ("", old.saved_at.isoformat()):
