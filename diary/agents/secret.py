@@ -7,8 +7,14 @@ FILE = "~/.recall-secret"
 
 def own_secret() -> str:
     """Empty if there is none."""
-    if secret := os.environ.get("RECALL_SECRET", "").strip():
-        return secret
+    return exported_secret() or saved_secret()
+
+
+def exported_secret() -> str:
+    return os.environ.get("RECALL_SECRET", "").strip()
+
+
+def saved_secret() -> str:
     try:
         # Importing pathlib would take longer than the rest of the hook.
         with open(os.path.expanduser(FILE), "rb") as file:  # noqa: PTH111, PTH123

@@ -1,13 +1,12 @@
 """`recall serve`."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from diary.agents import listener
-from diary.agents.secret import own_secret
+from diary.agents.secret import exported_secret, own_secret
 from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
 from diary.errors import BadInput
@@ -47,7 +46,7 @@ def _stdio(coding: bool) -> None:
     with opened() as home, listener.listening(home):
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
-        secret = own_secret() if coding else os.environ.get("RECALL_SECRET", "").strip()
+        secret = own_secret() if coding else exported_secret()
         stdio.serve(home, secret or None, coding=coding)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from diary.agents.secret import exported_secret, saved_secret
 from diary.cli.serve import PORT
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.config import ConfigFile, home_folder
@@ -159,9 +160,9 @@ def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
     """The coding secret, where the diary wants one and the hooks have none."""
     from diary.agents.setup import level
 
-    config, secret = ConfigFile(folder).current(), level.exported_secret()
+    config, secret = ConfigFile(folder).current(), exported_secret()
     wanted = config.secret_hashes and (local or not config.remote)
-    if not (wanted and may_ask and sys.stdin.isatty()) or secret or level.opens(config, level.saved_secret()):
+    if not (wanted and may_ask and sys.stdin.isatty()) or secret or level.opens(config, saved_secret()):
         return secret
     question = "The coding secret, or a scope's (Enter skips)"
     while secret := str(typer.prompt(question, "", hide_input=True, show_default=False, err=True)).strip():

@@ -29,17 +29,11 @@ def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: 
 def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
     from diary.memory.upkeep import tasks
 
-    pending, blocks, room = (
-        tasks.pending(call.home, call.caller, _workspace(call, workspace), scope),
-        [],
-        wording.BUDGET,
-    )
+    pending, worded = tasks.pending(call.home, call.caller, _workspace(call, workspace), scope), []
     for task in pending:
         originals = (f"--- Memory #{memory.id} ---\n{wording.inert(memory.text)}" for memory in task.originals)
-        block = "\n".join([f"Task {task.id}: {tasks.ASKS[task.kind]}", *originals])
-        if (room := room - len(block) - 2) >= 0:
-            blocks.append(block)
-    if not blocks:
+        worded.append("\n".join([f"Task {task.id}: {tasks.ASKS[task.kind]}", *originals]))
+    if not (blocks := wording.fitting(worded)):
         return "No task is waiting."
     how = "Answer each with the memory tool: action=answer, task and content. If they are better left, action=skip."
     return wording.paragraphs(*blocks, how + " More follow once these are done." * (len(blocks) < len(pending)))

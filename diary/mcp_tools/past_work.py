@@ -29,7 +29,7 @@ def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) ->
     from diary.memory.transcripts import history, reports
 
     sessions = history.sessions(call.home, call.caller, _workspace(call, workspace), limit or 10, offset)
-    shown = _fitting([reports.session(session) for session in sessions])
+    shown = wording.fitting([reports.session(session) for session in sessions])
     more = (
         f"For more, pass offset={offset + len(shown)}."
         if len(sessions) == (limit or 10) or sessions[len(shown) :]
@@ -43,7 +43,7 @@ def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, off
 
     page = review.queue(call.home, call.caller, _workspace(call, workspace), status, limit or 10, offset)
     zone = call.home.now().tzinfo
-    shown = _fitting([reports.item(item, zone) for item in page.items])
+    shown = wording.fitting([reports.item(item, zone) for item in page.items])
     nothing = f"No item is {status or 'unreviewed'} here. workspace=* covers all projects."
     return wording.paragraphs(*shown, wording.more(offset, len(shown), page.total)) or nothing
 
@@ -65,11 +65,6 @@ def _workspace(call: Call, asked: str) -> str | None:
     from diary.memory import places
 
     return places.resolve(asked, call.folder).name
-
-
-def _fitting(blocks: list[str]) -> list[str]:
-    room = wording.BUDGET
-    return [block for block in blocks if (room := room - len(block) - 2) >= 0]
 
 
 READING = past, history, queue

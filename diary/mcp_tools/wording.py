@@ -1,7 +1,7 @@
 """How entries and notes read in a reply, and how a reply keeps to its budget."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from diary import limits
@@ -75,6 +75,11 @@ def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int 
             break
         shown.append(block)
     return shown
+
+
+def fitting(blocks: Iterable[str], room: int = BUDGET) -> list[str]:
+    """The first ones that fit whole, with a blank line after each."""
+    return [block for block in blocks if (room := room - len(block) - 2) >= 0]
 
 
 def more(offset: int, shown: int, total: int) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
@@ -15,8 +16,6 @@ from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
 from diary.memory.wording import notices
-
-PROMPT_CHARS = 10_000
 
 Answer = dict[str, Any]
 
@@ -150,7 +149,7 @@ def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
 
 
 def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
-    origin, text = asked.origin("prompt"), asked.prompt[:PROMPT_CHARS]
+    origin, text = asked.origin("prompt"), asked.prompt[: limits.QUERY_CHARS]
     return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
 
 

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
-from typing import Any
 from uuid import uuid4
+
+from pydantic import AliasChoices, Field, StrictInt
 
 from diary import limits
 from diary.access.caller import Audience
-from diary.errors import BadInput, did_you_mean, quoted
+from diary.errors import BadInput
 from diary.journal import tags as tagging
-from diary.memory import record
+from diary.memory import payloads, record
 from diary.memory.capture import statements
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
@@ -35,10 +36,16 @@ class Origin:
     session: str | None = None
 
     def __post_init__(self) -> None:
-        check_name(self.workspace, "workspace")
+        checked_workspace(self.workspace)
         check_name(self.session, "session id")
-        if self.workspace == EVERY:
-            raise BadInput("workspace='*' is for reading. Name one workspace, or say 'global'.")
+
+
+class _Given(payloads.Payload):
+    content: str = Field("", validation_alias=AliasChoices("content", "text"))
+    type: str = ""
+    tags: str | list[str] = ""
+    importance: StrictInt | None = None
+    evidence: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,18 +67,9 @@ class Draft:
         """A text, or an object with `content` and perhaps `type`, `tags`, `importance` and `evidence`."""
         if isinstance(value, str):
             return cls(value)
-        if not isinstance(value, dict):
-            raise BadInput("A memory must be a text, or an object with content.")
-        given: dict[str, Any] = {"text" if name == "content" else name: v for name, v in value.items() if v is not None}
-        if isinstance(listed := given.get("tags"), list) and all(isinstance(tag, str) for tag in listed):
-            given["tags"] = ", ".join(listed)
-        known = {"text": str, "type": str, "tags": str, "importance": int, "evidence": str}
-        for name, item in given.items():
-            if name not in known:
-                raise BadInput(f"A memory has no field {quoted(name)}.{did_you_mean(name, ['content', *known])}")
-            if type(item) is not known[name]:
-                raise BadInput(f"A memory's {name} must be {'text' if known[name] is str else 'a whole number'}.")
-        return cls(given.pop("text", ""), **given)
+        given = payloads.checked(_Given, value, "A memory")
+        tags = given.tags if isinstance(given.tags, str) else ", ".join(given.tags)
+        return cls(given.content, given.type, tags, given.importance, given.evidence)
 
     def memory(self, audience: Audience, origin: Origin, now: datetime) -> Memory:
         text = checked_text(self.text)
@@ -135,6 +133,14 @@ def checked_importance(importance: int) -> int:
     if not 1 <= importance <= 10:
         raise BadInput("importance must be from 1 to 10.")
     return importance
+
+
+def checked_workspace(name: str | None) -> str | None:
+    """One workspace, or None for the global memories."""
+    check_name(name, "workspace")
+    if name == EVERY:
+        raise BadInput("workspace='*' is for reading. Name one workspace, or say 'global'.")
+    return name
 
 
 def without_login(workspace: str) -> str:

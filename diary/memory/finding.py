@@ -56,6 +56,9 @@ class Link:
     outward: bool
     other: Memory
 
+    def as_json(self) -> dict[str, object]:
+        return {"relation": self.relation, "to" if self.outward else "from": self.other.id}
+
 
 @dataclass(frozen=True)
 class Detail:

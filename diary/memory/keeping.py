@@ -67,13 +67,11 @@ def summarize(
     home: Home, caller: Caller, text: str, origin: Origin, *, scope: str | None = None, restricted: bool | None = None
 ) -> Memory:
     """An agent session has one summary: a later one replaces it, and the earlier stays in its history."""
-    key = f"session {origin.session}" if origin.session else None
     audience = audience_of_new(caller, scope, restricted, private=False)
-    new = Draft(text, "summary", key=key).memory(audience, origin, home.clock())
+    new = Draft(text, "summary", key=record.summary_key(origin.session)).memory(audience, origin, home.clock())
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
-        earlier = record.where(conn, memories.c.key == key, record.of_audience(audience), record.KEPT) if key else []
-        if earlier:
+        if earlier := record.summaries(conn, origin.session, record.of_audience(audience)):
             new = _edit(conn, home, earlier[0], {"text": new.text}).memory
         else:
             new = record.add(conn, new)
@@ -104,7 +102,7 @@ def edit(
         "type": (type, record.type_named),
         "tags": (tags, drafts.checked_tags),
         "importance": (importance, drafts.checked_importance),
-        "workspace": (workspace, lambda name: Origin("", None if name == drafts.GLOBAL else name).workspace),
+        "workspace": (workspace, lambda name: drafts.checked_workspace(None if name == drafts.GLOBAL else name)),
     }
     changes = {name: check(value) for name, (value, check) in checks.items() if value is not None}
     if not changes and (scope, restricted) == (None, None):

@@ -182,7 +182,7 @@ def _records(
 
 def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:
     text, kind = drafts.checked_text(given.content), record.type_named(given.type)
-    drafts.Origin("", given.workspace)
+    drafts.checked_workspace(given.workspace)
     # A record written by hand has not been through the check that an export's has.
     unchecked = given.destructive is None and drafts.is_destructive(text, kind)
     identity = "\0".join([text, given.workspace or "", audience.label])

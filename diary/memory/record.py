@@ -74,6 +74,10 @@ class Memory:
         values = {"id": self.id} | self.columns() | {"tags": tags.split(self.tags)}
         return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()}
 
+    @property
+    def state(self) -> str:
+        return "forgotten" if self.trashed_at else self.status
+
     def heading(self, now: datetime) -> str:
         tagged = f" [{one_line(self.tags, 300)}]" if self.tags else ""
         return f"--- Memory #{self.id} ({minute(self.created_at.astimezone(now.tzinfo))}){tagged} ---"
@@ -125,6 +129,15 @@ def load(conn: Connection, caller: Caller, memory_id: int) -> Memory:
 def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
     """Oldest first."""
     return [Memory.from_row(row) for row in conn.execute(select(memories).where(*conditions).order_by(memories.c.id))]
+
+
+def summary_key(session: str | None) -> str | None:
+    return f"session {session}" if session else None
+
+
+def summaries(conn: Connection, session: str | None, among: ColumnElement[bool]) -> list[Memory]:
+    """Those of an agent session that are not forgotten."""
+    return where(conn, memories.c.key == summary_key(session), among, KEPT) if session else []
 
 
 def in_order(conn: Connection, ids: Iterable[int], *conditions: ColumnElement[bool]) -> list[Memory]:

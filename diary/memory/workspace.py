@@ -14,7 +14,6 @@ _SAME_HOST = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com",
 class Workspace(NamedTuple):
     name: str
     root: Path
-    is_repo: bool
 
 
 def locate(cwd: str | Path) -> Workspace:
@@ -25,8 +24,8 @@ def locate(cwd: str | Path) -> Workspace:
             shared = _read(git / "commondir").strip()
             common = Path(os.path.realpath(git / shared)) if shared else git
             checkout = common.parent if common.name == ".git" else common if shared else root
-            return Workspace(normalise(_remote(_read(common / "config"))) or str(checkout), root, True)
-    return Workspace(str(folder), folder, False)
+            return Workspace(normalise(_remote(_read(common / "config"))) or str(checkout), root)
+    return Workspace(str(folder), folder)
 
 
 def normalise(remote: str) -> str:

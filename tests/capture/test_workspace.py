@@ -44,17 +44,17 @@ def test_subfolders_and_worktrees_share_the_name(tmp_path, remote):
     (main / "src").mkdir()
     git(main, "worktree", "add", tmp_path / "other")
     name = "example.com/acme/shop" if remote else str(main)
-    assert locate(main / "src") == Workspace(name, main, True)
-    assert locate(tmp_path / "other") == Workspace(name, tmp_path / "other", True)
+    assert locate(main / "src") == Workspace(name, main)
+    assert locate(tmp_path / "other") == Workspace(name, tmp_path / "other")
 
 
 def test_a_submodule_is_its_own_workspace(tmp_path):
     main = repo(tmp_path / "shop", "git@example.com:acme/shop.git")
     git(main, "submodule", "add", repo(tmp_path / "lib"), "lib")
     git(main / "lib", "remote", "set-url", "origin", "https://example.com/acme/lib")
-    assert locate(main / "lib") == Workspace("example.com/acme/lib", main / "lib", True)
+    assert locate(main / "lib") == Workspace("example.com/acme/lib", main / "lib")
 
 
 def test_any_other_folder_is_named_by_its_path(tmp_path):
     (tmp_path / ".git").write_bytes(b"\xff\0 broken")
-    assert locate(tmp_path / "gone") == Workspace(str(tmp_path / "gone"), tmp_path / "gone", False)
+    assert locate(tmp_path / "gone") == Workspace(str(tmp_path / "gone"), tmp_path / "gone")

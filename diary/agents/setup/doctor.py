@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from diary.access.caller import OWNER
+from diary.agents.secret import saved_secret
 from diary.agents.setup import daemon, inspection, ledger, level, probe, trials
 from diary.agents.setup.checks import Check, State, examined
 from diary.agents.setup.launch import Launch
@@ -46,7 +47,7 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
             standing = None
             yield Check("remote", "fail", str(error))
     else:
-        standing = level.local(config, level.saved_secret())
+        standing = level.local(config, saved_secret())
     usable = yield from _diary(config_file, fix=fix)
     if standing:
         yield examined("access", partial(_access, standing, folder), fix=fix)

@@ -1,11 +1,10 @@
 """What level agents will have with the secret or key at hand, and what the owner must still do about it."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from diary.access import hashes
-from diary.agents.secret import FILE
+from diary.agents.secret import FILE, exported_secret, own_secret
 from diary.agents.setup import probe
 from diary.config.keys import Config, Remote
 from diary.errors import Refused
@@ -25,17 +24,6 @@ class Standing:
 
 def secret_path() -> Path:
     return Path(FILE).expanduser()
-
-
-def saved_secret() -> str:
-    try:
-        return secret_path().read_text("utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError):
-        return ""
-
-
-def exported_secret() -> str:
-    return os.environ.get("RECALL_SECRET", "").strip()
 
 
 def opens(config: Config, secret: str) -> str | None:
@@ -75,7 +63,7 @@ def local(config: Config, saved: str) -> Standing:
 
 def remote(server: Remote) -> Standing:
     """Raises if agents would get nothing there."""
-    secret = exported_secret() or saved_secret()
+    secret = own_secret()
     alone = probe.access(server)
     both = probe.access(server, secret) if secret else alone
     summary = f"Agents use {server.url}, at the coding level or in the key's scope."

@@ -1,12 +1,13 @@
 """One run of `recall setup`: check the server or the secret, change the files, and say what is left to do."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from diary.access import keys
 from diary.access.hashes import sha256
+from diary.agents.secret import saved_secret
 from diary.agents.setup import advice, catalog, ledger, level, probe
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.launch import Launch
@@ -44,7 +45,7 @@ def install(folder: Path, wish: Wish) -> Report:
     config_file, places = ConfigFile(folder), _places(wish)
     config = config_file.current()
     remote = None if wish.local else wish.remote or config.remote
-    saved = level.saved_secret()
+    saved = saved_secret()
     secret = wish.secret if not remote and not level.opens(config, saved) and level.opens(config, wish.secret) else ""
     if wish.remote:
         standing = level.remote(wish.remote)
@@ -92,7 +93,7 @@ def take_out(folder: Path, book: Ledger, places: list[Place], *, dry_run: bool =
 
 
 def holds_our_secret(book: Ledger) -> bool:
-    return book.secret == sha256(level.saved_secret())
+    return book.secret == sha256(saved_secret())
 
 
 def _leave(folder: Path, book: Ledger, *, dry_run: bool) -> list[str]:
@@ -139,11 +140,8 @@ def _refuse_own_server(config_file: ConfigFile, remote: Remote) -> None:
     database = config_file.resolve(config_file.current().database_path)
     if not probe.is_nearby(remote.url) or not database.exists():
         return
-    home = Home.open(config_file.folder, system_clock)
-    try:
+    with closing(Home.open(config_file.folder, system_clock)) as home:
         ours = keys.use(home.gate, remote.key)
-    finally:
-        home.close()
     if ours:
         raise BadInput(
             f"That key is this diary's own, so {remote.url} seems to serve this very folder: run `recall setup` "
@@ -162,7 +160,7 @@ def _save_secret(folder: Path, book: Ledger, secret: str) -> None:
     path = level.secret_path()
     if not path.exists() or holds_our_secret(book):
         book.secret = sha256(secret)
-    elif old := level.saved_secret():
+    elif old := saved_secret():
         # It may be the only copy of another diary's secret.
         ledger.back_up(folder, path.name, old)
     replace_text(path, f"{secret}\n")

@@ -79,7 +79,7 @@ def show(
     data = found.memory.as_json() | {
         "text": text,
         "history": [vars(event) | {"at": event.at.isoformat()} for event in found.history],
-        "links": [{"relation": link.relation, "to" if link.outward else "from": link.other.id} for link in found.links],
+        "links": [link.as_json() for link in found.links],
     }
     report(as_json, data, found.memory.heading(now), text, *reports.detail(found, now))
 

@@ -96,7 +96,7 @@ def compile_pack(
     """For a workspace, or with `prompt` for that task. Unlike a hook, it asks the model too."""
     reader, now = lowered(caller, scope), home.clock()
     limits.check_query(prompt)
-    drafts.Origin("", workspace)
+    drafts.checked_workspace(workspace)
     if not 1 <= budget <= MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {MOST_BUDGET:,} tokens.")
     by_meaning = _by_meaning(home, reader, workspace, prompt) if prompt.strip() else []

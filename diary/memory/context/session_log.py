@@ -77,7 +77,7 @@ def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]
 
 
 def _session(conn: Connection, caller: Caller, row: Row[Any]) -> Session:
-    summaries = record.where(conn, memories.c.key == f"session {row.name}", visible(caller, memories, row.scope), KEPT)
+    summaries = record.summaries(conn, row.name, visible(caller, memories, row.scope))
     activity.read("memory", *(memory.id for memory in summaries[-1:]))
     summary = summaries[-1] if summaries else None
     return Session(row.id, row.name, row.workspace, row.scope, row.seen_at, row.ended_at, summary)

@@ -73,9 +73,7 @@ class Neighbourhood:
         return {
             "id": self.memory.id,
             "names": [{"name": name.label, "kind": name.kind, "role": role} for name, role in self.said.names],
-            "links": [
-                {"relation": link.relation, "to" if link.outward else "from": link.other.id} for link in self.links
-            ],
+            "links": [link.as_json() for link in self.links],
             "neighbours": [
                 {"id": other.id, "text": other.text, "shares": [name.label for name in shared]}
                 for other, shared in self.sharing

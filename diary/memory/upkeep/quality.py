@@ -46,7 +46,7 @@ class Quality:
 
 def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None = None) -> Quality:
     """Over the workspace's memories and the global ones."""
-    drafts.Origin("", workspace)
+    drafts.checked_workspace(workspace)
     seen = visible(caller, memories, scope)
     with home.db.read() as conn:
         scopes.require_known(conn, None if scope == ALL_SCOPES else scope)

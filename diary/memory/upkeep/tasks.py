@@ -92,7 +92,7 @@ def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory,
         if task.kind == MERGE:
             new = _merged(conn, task, Draft(text, last.type).memory(last.audience, origin, now))
         else:
-            key = f"session {session}" if session else None
+            key = record.summary_key(session)
             # Dated as the work was, or it would pass for the latest.
             new = Draft(text, "summary", key=key).memory(last.audience, origin, max(m.saved_at for m in task.originals))
         new = record.add(conn, new)
@@ -160,7 +160,7 @@ def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterat
             saved[event.session][number] = event.at
     for session, stated in saved.items():
         over = len(stated) >= LEAST[SESSION] and now - max(stated.values()) >= IDLE
-        if over and not _has_summary(conn, session, shelf[0].audience):
+        if over and not record.summaries(conn, session, record.of_audience(shelf[0].audience)):
             groups.append((SESSION, [by_id[number] for number in sorted(stated)]))
     for kind, group in groups:
         task = Task(kind, tuple(_fitting(group)))
@@ -235,14 +235,11 @@ def _unsummarised(conn: Connection, task: Task) -> str:
     for number, event in _events(conn, task.originals, STATED):
         if event.session:
             stating[event.session].add(number)
+    readers = record.of_audience(task.originals[0].audience)
     for session, ids in stating.items():
-        if len(ids) == len(task.originals) and not _has_summary(conn, session, task.originals[0].audience):
+        if len(ids) == len(task.originals) and not record.summaries(conn, session, readers):
             return session
     raise BadInput("No agent session with those memories lacks a summary now. List the tasks again.")
-
-
-def _has_summary(conn: Connection, session: str, audience: Audience) -> bool:
-    return bool(record.where(conn, memories.c.key == f"session {session}", record.of_audience(audience), record.KEPT))
 
 
 def _events(conn: Connection, shelf: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:

@@ -71,11 +71,9 @@ def undone(memory_id: int, back: Sequence[Memory]) -> str:
 
 
 def _ids(ids: Sequence[int]) -> str:
-    return ", ".join(f"#{number}" for number in ids[:MOST_IDS]) + f" and {len(ids) - MOST_IDS} more" * (
-        len(ids) > MOST_IDS
-    )
+    more = f" and {len(ids) - MOST_IDS} more" if len(ids) > MOST_IDS else ""
+    return ", ".join(f"#{number}" for number in ids[:MOST_IDS]) + more
 
 
 def _quoted(memory: Memory) -> str:
-    state = "forgotten" if memory.trashed_at else memory.status
-    return f'#{memory.id} "{one_line(memory.text, 120)}"' + f" ({state})" * (state != "active")
+    return f'#{memory.id} "{one_line(memory.text, 120)}"' + f" ({memory.state})" * (memory.state != "active")

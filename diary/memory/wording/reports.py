@@ -55,6 +55,5 @@ def scanned(found: Scanned, workspace: str | None) -> list[str]:
     counts = f"{counted(len(found.current), 'finding')}, {len(found.added)} new, {len(found.outdated)} outdated"
     lines = [f"Scanned {workspace}: {counts}.", *(one_line(line, 300) for line in found.skipped)]
     for memory in found.current:
-        state = "forgotten" if memory.trashed_at else memory.status
-        lines.append(f"#{memory.id} {one_line(memory.text, 200)}{f' ({state})' * (state != 'active')}")
+        lines.append(f"#{memory.id} {one_line(memory.text, 200)}" + f" ({memory.state})" * (memory.state != "active"))
     return lines

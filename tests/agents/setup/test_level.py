@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from mcp import StdioServerParameters
 
+from diary.agents.secret import saved_secret
 from diary.agents.setup import level
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, connect, ids
 
@@ -61,7 +62,7 @@ def test_a_secret_that_the_owner_saved_stays(machine, folder):
     machine.put(".recall-secret", f"\ufeff{ORCHARD}\r\n")
     assert "the scope orchard" in machine.run("setup", "--agent", "codex")
     machine.run("setup", "--uninstall")
-    assert level.saved_secret() == ORCHARD
+    assert saved_secret() == ORCHARD
 
 
 def test_a_terminal_is_asked_for_the_secret_until_it_is_fit(machine, folder):
@@ -75,4 +76,4 @@ def test_a_terminal_is_asked_for_the_secret_until_it_is_fit(machine, folder):
             os.write(ours, f"{secret}\n".encode())
     os.close(ours)
     os.close(theirs)
-    assert (run.returncode, b"not for agents" in shown, level.saved_secret()) == (0, True, CODING)
+    assert (run.returncode, b"not for agents" in shown, saved_secret()) == (0, True, CODING)
