@@ -1,5 +1,6 @@
 """Leaving a project out, taking it in again, and erasing what was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,7 +97,7 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
     return gone
 
 
-def _promoted(conn: Connection, message_ids: list[int]) -> list[int]:
+def _promoted(conn: Connection, message_ids: Sequence[int]) -> list[int]:
     uids = select(transcript_items.c.memory_uid).where(one_of(transcript_items.c.message_id, message_ids))
     return list(
         conn.scalars(select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == families.PROMOTED))
