@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
 
-from diary.dates import MONTH_NUMBERS, WEEKDAYS
 from diary.words import fold
+from integrations.formats.date_forms import MONTH_NUMBERS, WEEKDAYS
 
 
 @dataclass(frozen=True)

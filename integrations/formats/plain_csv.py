@@ -9,6 +9,7 @@ from datetime import time as time_of_day
 from itertools import islice
 from statistics import fmean
 
+from integrations.formats.date_forms import WEEKDAYS
 from integrations.formats.dates import Dates, clock, is_date
 from integrations.formats.errors import FormatError, Question
 from integrations.formats.numbers import MISSING, Numbers, is_number
@@ -26,9 +27,7 @@ _METRIC = "metric measure measurement type name variable attribute habit tracker
 _VALUE = "value amount quantity".split()
 # These only repeat the date.
 _WEEKDAY = "day weekday day_of_week".split()
-_WEEKDAYS = {
-    name for day in "monday tuesday wednesday thursday friday saturday sunday".split() for name in (day, day[:3])
-}
+_WEEKDAYS = {name for day in WEEKDAYS for name in (day, day[:3])}
 _ROWS_TRIED = 20
 
 
