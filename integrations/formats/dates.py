@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from integrations.formats import date_forms
 from integrations.formats.errors import FormatError, Question, shown
 from integrations.formats.records import Options
 
+_FIXED_ZONE = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
 # As in POSIX: 69 is 1969, and 68 is 2068.
 _CENTURY_TURN = 69
 _SHORT_DATES_TRIED = 1000
@@ -77,8 +80,7 @@ class Dates:
 
     def day(self, text: str) -> date:
         """The day as written, whatever time or offset follows it."""
-        moment = self.moment(text)
-        return moment.date() if isinstance(moment, datetime) else moment
+        return day_of(self.moment(text))
 
 
 def is_date(text: str) -> bool:
@@ -91,6 +93,21 @@ def clock(text: str) -> time:
         if (at := date_forms.time_of_day(text)) is not None:
             return at
     raise FormatError(f"Cannot read {shown(text)} as a time. Write it as 14:07 or 2:07 PM.")
+
+
+def day_of(moment: datetime | date) -> date:
+    return moment.date() if isinstance(moment, datetime) else moment
+
+
+@lru_cache(256)
+def zone_named(name: str) -> tzinfo | None:
+    """By an IANA name, or an offset such as GMT+2."""
+    with suppress(ValueError, KeyError, OSError):
+        if fixed := _FIXED_ZONE.fullmatch(name):
+            offset = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
+            return timezone(-offset if fixed[1] == "-" else offset)
+        return ZoneInfo(name)
+    return None
 
 
 def _start_with_years(dates: Sequence[dict[str, str]]) -> bool:

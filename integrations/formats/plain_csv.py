@@ -10,7 +10,7 @@ from itertools import islice
 from statistics import fmean
 
 from integrations.formats.date_forms import WEEKDAYS
-from integrations.formats.dates import Dates, clock, is_date
+from integrations.formats.dates import Dates, clock, day_of, is_date
 from integrations.formats.errors import FormatError, Question
 from integrations.formats.numbers import MISSING, Numbers, is_number
 from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
@@ -93,7 +93,7 @@ def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator
                 yield Writing(row.place, at, text, tags, private=bool(layout.metrics))
             elif not layout.metrics:
                 yield Skipped(row.place, "It has no text.")
-            day = at.date() if isinstance(at, datetime) else at
+            day = day_of(at)
             for column in layout.metrics:
                 try:
                     if (value := numbers.value(row[column])) is not None:
@@ -150,7 +150,7 @@ def _clock(text: str) -> time_of_day | None:
 def _moment(row: Row, layout: Layout, dates: Dates, options: Options) -> datetime | date:
     at = dates.moment(row[layout.date])
     if time := _clock(row[layout.time or ""]):
-        at = datetime.combine(at.date() if isinstance(at, datetime) else at, time)
+        at = datetime.combine(day_of(at), time)
     # UTC is what machines write, and says nothing of where the writer was.
     if isinstance(at, datetime) and at.utcoffset() == timedelta(0) and 1 < at.year < 9999:
         return at.astimezone(options.zone)

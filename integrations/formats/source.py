@@ -131,7 +131,7 @@ def opened(path: Path) -> Iterator[Source]:
             if _is_archive(file, alone=not path.is_dir()):
                 source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
-                source.members.append(Member(name, file.stat().st_size, partial(_binary, file), source))
+                source.members.append(Member(name, file.stat().st_size, partial(file.open, "rb"), source))
             _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source
@@ -171,10 +171,6 @@ def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
             # A link in someone's export must not make an attachment of a file from elsewhere.
             if file.is_file() and (not file.is_symlink() or file.resolve().is_relative_to(root)):
                 yield file, _name(file.relative_to(path).as_posix())
-
-
-def _binary(file: Path) -> IO[bytes]:
-    return file.open("rb")
 
 
 def _is_archive(file: Path, *, alone: bool) -> bool:

@@ -14,7 +14,7 @@ from diary.transfer.exports import markdown
 from diary.transfer.exports.view import View
 from diary.transfer.imports.run import Run
 from integrations.formats.dates import Dates
-from integrations.formats.diaries.reading import each_file
+from integrations.formats.omissions import each_file
 from integrations.formats.records import Format, Media, Options, Record, Remark, Writing
 from integrations.formats.source import Member, Source
 

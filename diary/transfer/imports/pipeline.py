@@ -15,8 +15,8 @@ from diary.transfer.imports.run import Run
 from diary.words import counted
 from integrations.formats import diaries, plain_csv
 from integrations.formats import health as trackers
-from integrations.formats.diaries.reading import left_out
 from integrations.formats.errors import FormatError, Question
+from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 

@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime
 from xml.parsers.expat import ExpatError
 from zoneinfo import ZoneInfo
 
-from integrations.formats.dates import Dates
+from integrations.formats.dates import Dates, zone_named
 from integrations.formats.diaries import documents
 from integrations.formats.diaries.documents import Item, is_set, label, labels, objects, words
-from integrations.formats.diaries.reading import EMPTY, STARRED, each_file, left_out, paragraphs
+from integrations.formats.diaries.reading import EMPTY, STARRED, paragraphs
 from integrations.formats.errors import FormatError, shown
+from integrations.formats.omissions import each_file, left_out
 from integrations.formats.records import Format, Media, Options, Record, Remark, Writing
 from integrations.formats.source import Member, Source
 
@@ -30,7 +31,6 @@ _LINKED_AS = {"video": "Video", "audio": "Audio", "pdfattachment": "PDF", "pdf":
 _LINK = re.compile(r"!?\[(?P<caption>[^\[\]]*)\]\(dayone-moment:/+(?:(?P<kind>\w+)/)?(?P<id>[^\s()\[\]/]*)\)")
 _ESCAPE_OR_CODE = re.compile(r"\\([!-/:-@\[-`{-~])|```.*?```|`[^`\n]+`", re.DOTALL)
 _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\u2028": "\n", "\u2029": "\n\n", "\ufffc": None})
-_FIXED_ZONE = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
 _PLACE = ("userlabel", "placename", "localityname", "administrativearea", "country")
 _NOT_KEPT = {"weather": "weather", "location": "coordinates", "useractivity": "motion and steps", "ispinned": "pins"}
 _CLASSIC = {"entrytext": "text", "locality": "localityname"}
@@ -118,7 +118,7 @@ class _Reader:
         written = words(item, "creationDate")
         if written.strip() and not re.match(r"\s*\d{4}", written):
             raise FormatError(f"Cannot read {shown(written)} as a date. Write it as 2026-03-05T14:07:00Z.")
-        at, zone, remarks = Dates().moment(written), _zone(zone_name), []
+        at, zone, remarks = Dates().moment(written), zone_named(zone_name[:100]), []
         if not isinstance(at, datetime):
             return at, []
         if zone is None and at.tzinfo == UTC and written.strip().upper().endswith("Z"):
@@ -168,15 +168,6 @@ def _rich_text(item: Item) -> str:
         for document in objects(json.loads(words(item, "richText"))):
             return "".join(words(run, "text") for run in objects(document.get("contents")))
     return ""
-
-
-def _zone(name: str) -> tzinfo | None:
-    with suppress(ValueError, KeyError, OSError):
-        if fixed := _FIXED_ZONE.fullmatch(name):
-            offset = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
-            return timezone(-offset if fixed[1] == "-" else offset)
-        return ZoneInfo(name[:100])
-    return None
 
 
 def _renamed(classic: object) -> Item:

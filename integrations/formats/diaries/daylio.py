@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, timezone
 from statistics import fmean
 
-from integrations.formats.dates import Dates, clock
+from integrations.formats.dates import Dates, clock, day_of
 from integrations.formats.diaries.documents import Item, attempt, label, labels, objects, words
-from integrations.formats.diaries.reading import EMPTY, check_text, each_file, left_out, paragraphs
+from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs
 from integrations.formats.errors import FormatError, shown
+from integrations.formats.omissions import each_file, left_out
 from integrations.formats.records import Format, Measured, Media, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 from integrations.formats.table import Row, Table, find_table
@@ -73,7 +74,7 @@ class _Moods:
         days, unknown = defaultdict[date, list[tuple[str, int]]](list), set[str]()
         for (at, name), (place, level) in self.levels.items():
             if level:
-                days[at.date() if isinstance(at, datetime) else at].append((place, level))
+                days[day_of(at)].append((place, level))
             else:
                 unknown.add(name)
         for day, known in days.items():

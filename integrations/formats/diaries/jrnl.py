@@ -9,8 +9,9 @@ from datetime import date, datetime
 from integrations.formats.dates import Dates, clock, is_date
 from integrations.formats.diaries import documents
 from integrations.formats.diaries.documents import Item, is_set, labels, words
-from integrations.formats.diaries.reading import EMPTY, STARRED, check_text, each_file, paragraphs, whole_path
+from integrations.formats.diaries.reading import EMPTY, STARRED, check_text, paragraphs, whole_path
 from integrations.formats.errors import FormatError, shown
+from integrations.formats.omissions import each_file
 from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 

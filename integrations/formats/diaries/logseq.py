@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from integrations.formats.dates import is_date
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.note_names import JODA, Name, name_of, pattern
-from integrations.formats.diaries.reading import left_out
 from integrations.formats.errors import FormatError
+from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Options, Record
 from integrations.formats.source import Member, Source
 

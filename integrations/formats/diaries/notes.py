@@ -9,8 +9,9 @@ from urllib.parse import unquote
 
 from integrations.formats.dates import Dates
 from integrations.formats.diaries.note_names import Name
-from integrations.formats.diaries.reading import EMPTY, check_text, each_file, left_out, paragraphs
+from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs
 from integrations.formats.errors import FormatError
+from integrations.formats.omissions import each_file, left_out
 from integrations.formats.records import Media, Options, Record, Writing
 from integrations.formats.source import Member, Source
 

@@ -11,8 +11,8 @@ from pathlib import PurePosixPath
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.documents import Item, label, objects
 from integrations.formats.diaries.note_names import MOMENT, Name, name_of, pattern
-from integrations.formats.diaries.reading import left_out
 from integrations.formats.errors import FormatError
+from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Options, Record
 from integrations.formats.source import Member, Source
 

@@ -11,7 +11,8 @@ from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.figures import dated
 from integrations.formats.health.items import Item, each_item, number, text
 from integrations.formats.health.tracking import FLOWS, Tracked
-from integrations.formats.records import Format, Options, Record, Skipped
+from integrations.formats.omissions import each_file
+from integrations.formats.records import Format, Options, Record
 from integrations.formats.source import Member, Source
 
 _BACKUP = r'"data"\s*:\s*\['
@@ -37,15 +38,13 @@ def find(members: Sequence[Member]) -> list[Member]:
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     tracked = Tracked()
-    for member in members:
-        try:
-            if _is_export(member):
-                yield from each_item(member, partial(_measurement, tracked, options))
-            else:
-                yield from each_item(member, partial(_backed_up_day, tracked, options), _BACKUP)
-        except FormatError as error:
-            yield Skipped(member.place(), str(error))
-    yield from tracked.figures.measured(members[0].place())
+
+    def file(member: Member) -> Iterator[Record]:
+        if _is_export(member):
+            return each_item(member, partial(_measurement, tracked, options))
+        return each_item(member, partial(_backed_up_day, tracked, options), _BACKUP)
+
+    yield from each_file(members, file)
     yield from tracked.records(members[0].place())
 
 

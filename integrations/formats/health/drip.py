@@ -29,7 +29,6 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
     tracked = Tracked()
     for table in filter(None, map(_table, members)):
         yield from _rows(Cells(table, options, ["date"], ["temperature.value"]), tracked)
-    yield from tracked.figures.measured(members[0].place())
     yield from tracked.records(members[0].place())
 
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from functools import lru_cache
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from integrations.formats.errors import FormatError
 from integrations.formats.health.nights import Night
-from integrations.formats.records import Measured, Remark
+from integrations.formats.records import Measured
 
 YEARS = range(1900, 2200)
 
@@ -106,18 +106,6 @@ class Figures:
         for day, stated in self._stated.items():
             days[day] |= {metric: value for metric, (_, value) in stated.items()}
         return days
-
-
-def left_out(why: str, counts: Counter[str]) -> Iterator[Remark]:
-    if counts := +counts:
-        named = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-        rest = f" and {len(named) - 100:,} more kinds" if len(named) > 100 else ""
-        listed = ", ".join(f"{_printable(name)} ({count:,})" for name, count in named[:100])
-        yield Remark(f"Left out, {why}: {listed}{rest}.")
-
-
-def _printable(name: str) -> str:
-    return "".join(filter(str.isprintable, name[:80])) or "unnamed"
 
 
 def _total(amounts: "array[float]") -> float:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, timezone
 from itertools import takewhile
 
-from integrations.formats.dates import Dates
+from integrations.formats.dates import Dates, day_of
 from integrations.formats.errors import FormatError, shown
-from integrations.formats.health.figures import dated, left_out
+from integrations.formats.health.figures import dated
 from integrations.formats.numbers import MISSING, Numbers, is_number
+from integrations.formats.omissions import kinds_left_out
 from integrations.formats.records import Format, Migraine, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 from integrations.formats.table import Row, find_table
@@ -38,7 +39,7 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
                 except FormatError as error:
                     yield Skipped(row.place, str(error))
         dropped["Geohash"] += sum(bool(row["geohash"]) for row in attacks)
-    yield from left_out("since it tells where you were", dropped)
+    yield from kinds_left_out("since it tells where you were", dropped)
 
 
 def _is_attacks(names: Sequence[str]) -> bool:
@@ -78,7 +79,7 @@ def _event(row: Row, dates: Dates) -> Iterator[Record]:
 
 def _attack(row: Row, dates: Dates) -> Iterator[Record]:
     start = dated(dates.moment(row["started"]))
-    first = start.date() if isinstance(start, datetime) else start
+    first = day_of(start)
     length, written = _length(row["lasted"]), row["pain_level"]
     pain = Numbers().value(written) if is_number(written) else None
     words, said = ", ".join(filter(None, [row["notes"], *row.extra])), [_timing(row, start, length)]

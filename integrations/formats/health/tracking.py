@@ -1,11 +1,13 @@
 """What cycle trackers log day by day, put together into periods, attacks, figures and notes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from integrations.formats.health.figures import Figures, left_out
+from integrations.formats.health.figures import Figures
+from integrations.formats.health.nights import Night
+from integrations.formats.omissions import kinds_left_out
 from integrations.formats.records import Migraine, Period, Record, Writing
 
 FLOWS = {"light": 1, "medium": 2, "heavy": 3, "very_heavy": 4}
@@ -41,8 +43,8 @@ class Tracked:
         if text.strip() and text not in self._notes[day]:
             self._notes[day].append(text)
 
-    def records(self, place: str) -> Iterator[Record]:
-        """All but the figures."""
+    def records(self, place: str, nights: Mapping[date, Night] | None = None) -> Iterator[Record]:
+        yield from self.figures.measured(place, nights)
         for days in self._periods():
             yield Period(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None)
         for days in self._attacks():
@@ -51,9 +53,9 @@ class Tracked:
         # An entry for each note, so that one more note in a later export does not bring the others again.
         for day, texts in sorted(self._notes.items()):
             yield from (Writing(f"{place}, {day}", day, text, private=True) for text in texts)
-        yield from left_out("since they say that there was none", self.absent)
-        yield from left_out("unless you add --intimate", self.intimate)
-        yield from left_out("since Recall has no place for them", self.unknown)
+        yield from kinds_left_out("since they say that there was none", self.absent)
+        yield from kinds_left_out("unless you add --intimate", self.intimate)
+        yield from kinds_left_out("since Recall has no place for them", self.unknown)
 
     def _periods(self) -> list[list[date]]:
         periods: list[list[date]] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from integrations.formats.errors import FormatError
 from integrations.formats.health.apple.markup import elements, is_export
 from integrations.formats.health.apple.samples import Samples
-from integrations.formats.health.figures import left_out
+from integrations.formats.omissions import each_file, kinds_left_out
 from integrations.formats.records import Format, Options, Record, Skipped
 from integrations.formats.source import Member, Source
 
@@ -26,14 +26,10 @@ def find(members: Sequence[Member]) -> list[Member]:
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     samples, exports = Samples(options), [member for member in members if is_export(member.head)]
-    for member in exports:
-        try:
-            yield from _take(member, samples)
-        except FormatError as error:
-            yield Skipped(member.place(), str(error))
+    yield from each_file(exports, lambda member: _take(member, samples))
     yield from samples.records(exports[0].place())
     others = (part for member in members if member not in exports for part in _BESIDE.intersection(member.path.parts))
-    yield from left_out("of the export's files", Counter(others))
+    yield from kinds_left_out("of the export's files", Counter(others))
 
 
 def _beside(member: Member, folder: tuple[str, ...]) -> str:

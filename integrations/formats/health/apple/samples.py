@@ -3,11 +3,9 @@
 import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
-from zoneinfo import ZoneInfo
+from datetime import date, datetime, time, timedelta
 
+from integrations.formats.dates import zone_named
 from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.apple.markup import Element
 from integrations.formats.health.apple.quantities import QUANTITIES, Quantity
@@ -57,8 +55,7 @@ class Samples:
             self._tracked.unknown["your date of birth and the like" if element.name == "Me" else element.name] += 1
 
     def records(self, place: str) -> Iterator[Record]:
-        yield from self._figures.measured(place, self._segments.nights())
-        yield from self._tracked.records(place)
+        yield from self._tracked.records(place, self._segments.nights())
         if self._moved:
             yield Remark(
                 f"Times were read in your zone, {self._zone}, which puts {self._moved:,} of them on another day than "
@@ -150,7 +147,7 @@ class Samples:
         return [start.date() + timedelta(n) for n in range(more + 1)]
 
     def _local(self, moment: datetime, element: Element) -> datetime:
-        if element.metadata and (own := _zone(element.metadata.get("HKTimeZone", "")[:60])):
+        if element.metadata and (own := zone_named(element.metadata.get("HKTimeZone", "")[:60])):
             return moment.astimezone(own)
         local = moment.astimezone(self._zone) if self._zone else moment
         self._moved += local.day != moment.day
@@ -179,12 +176,3 @@ def _moment(written: str) -> datetime:
 
 def _device(element: Element) -> str:
     return device_name(html.unescape(element.attributes.get("sourceName", "")[:200]))
-
-
-@lru_cache(256)
-def _zone(name: str) -> tzinfo | None:
-    with suppress(KeyError, ValueError, OSError):
-        if offset := re.fullmatch(r"(?:GMT|UTC)([+-]\d\d:?\d\d)", name):
-            return time.fromisoformat(f"00:00{offset[1]}").tzinfo
-        return ZoneInfo(name)
-    return None

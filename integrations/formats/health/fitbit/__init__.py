@@ -6,10 +6,10 @@ from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from integrations.formats.errors import FormatError
-from integrations.formats.health.figures import left_out
 from integrations.formats.health.fitbit import files
 from integrations.formats.health.fitbit.export import Export
-from integrations.formats.records import Format, Options, Record, Remark, Skipped
+from integrations.formats.omissions import each_file, kinds_left_out
+from integrations.formats.records import Format, Options, Record, Remark
 from integrations.formats.source import Member, Source
 
 _UNNAMED = (
@@ -26,22 +26,22 @@ def find(members: Sequence[Member]) -> list[Member]:
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     zone = next(filter(None, map(_profile_zone, members)), None)
     export, others = Export(zone or options.zone, options), Counter[str]()
-    for member in members:
-        try:
-            kind = files.json_kind(member)
-            if kind == "unnamed" and len(members) == 1:
-                yield Skipped(member.place(), _UNNAMED)
-            elif kind and kind != "unnamed":
-                yield from export.take_json(member, kind)
-            elif not kind and (found := files.csv_kind(member)):
-                if found[0].kind != "profile":
-                    yield from export.take_csv(*found)
-            else:
-                others[files.family(member)] += 1
-        except FormatError as error:
-            yield Skipped(member.place(), str(error))
+
+    def file(member: Member) -> Iterator[Record]:
+        kind = files.json_kind(member)
+        if kind == "unnamed" and len(members) == 1:
+            raise FormatError(_UNNAMED)
+        if kind and kind != "unnamed":
+            yield from export.take_json(member, kind)
+        elif not kind and (found := files.csv_kind(member)):
+            if found[0].kind != "profile":
+                yield from export.take_csv(*found)
+        else:
+            others[files.family(member)] += 1
+
+    yield from each_file(members, file)
     yield from export.records(members[0].place() if len(members) == 1 else source.path.name or "Fitbit")
-    yield from left_out("of the export's files", others)
+    yield from kinds_left_out("of the export's files", others)
     if zone:
         yield Remark(f"Of your Fitbit profile, only the time zone was used: {zone}.")
     elif export.used_zone:

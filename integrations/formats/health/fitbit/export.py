@@ -9,10 +9,11 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.cells import Cells
-from integrations.formats.health.figures import Figures, dated, device_name, left_out, possible
+from integrations.formats.health.figures import Figures, dated, device_name, possible
 from integrations.formats.health.fitbit.files import Layout
 from integrations.formats.health.fitbit.sleep import CSV_NUMBERS, Sleeps, utc
 from integrations.formats.health.items import Item, each_item, number, part, text
+from integrations.formats.omissions import kinds_left_out
 from integrations.formats.records import Options, Period, Record, Skipped
 from integrations.formats.source import Member
 from integrations.formats.table import Row, Table
@@ -69,7 +70,7 @@ class Export:
                 self._empty["days without active minutes"] += 1
         yield from self._figures.measured(place, self._sleeps.nights(self._figures))
         yield from (period for _, period in sorted(self._periods.items()))
-        yield from left_out("since they are padding or guesses, not measurements", self._empty)
+        yield from kinds_left_out("since they are padding or guesses, not measurements", self._empty)
 
     def _resting(self, item: Item) -> None:
         reading = part(item, "value")
