@@ -1,6 +1,5 @@
 """Finds out what a file, zip or folder holds, and imports it. One bad record stops nothing."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,21 +8,17 @@ from filelock import Timeout
 
 from diary.errors import BadInput
 from diary.health.migraine import forecast
-from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet
+from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet, unrecognised
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
-from diary.words import counted
 from integrations.formats import diaries, plain_csv
 from integrations.formats import health as trackers
 from integrations.formats.errors import FormatError, Question
-from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 
 Reading = Callable[[Batches], None]
 
-_BY_ITSELF = "If one holds a diary or daily figures, import it by itself."
-_PACKED = (".zip", ".daylio", ".tgz", ".gz", ".tar", ".7z", ".rar")
 _store_moods = partial(health.store_days, kind="mood days")
 
 
@@ -50,8 +45,8 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
         if not member.used:
             run.report.skip(member.place(), reason)
     if not run.report.formats:
-        raise BadInput(_unrecognised(source))
-    _name_the_rest(run, [member for member in source.members if not member.used and member not in source.unreadable])
+        raise BadInput(unrecognised.why_none(source))
+    unrecognised.name_the_rest(run, source)
     if run.report.id and run.report.kinds.keys() - {"entries", "attachments", "memories"}:
         forecast.keep_current(run.home, run.caller)
 
@@ -111,37 +106,3 @@ def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
         batches.add(store, health.from_measured(record, kind.name))
     elif not isinstance(record, Remark):
         batches.add(health.store_logs, health.from_event(run, record, kind.name))
-
-
-def _unrecognised(source: Source) -> str:
-    if source.unreadable:
-        return next(iter(source.unreadable.values()))
-    if not any(member.size for member in source.members):
-        return f"{source.path} is empty, so nothing was imported."
-    heads = [member.head for member in source.members[:20]]
-    if any('"chat_messages"' in head for head in heads):
-        return f"{source.path} holds claude.ai conversations, which Recall does not import."
-    if any(member.path.name == "[Content_Types].xml" for member in source.members):
-        return f"{source.path} is an Office file. Save its sheet as CSV UTF-8, and import that."
-    if packed := next((member for member in source.members if member.suffix in _PACKED), None):
-        return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
-    if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
-        return f"{source.path} has NUL bytes, as UTF-16 text does. Save the file as UTF-8."
-    if len(heads) == 1 and heads[0].lstrip().startswith(("[", "{")) and '"content"' in heads[0]:
-        return f"{source.path} is not JSON Lines. Put each entry on a line of its own, with no list around them."
-    return (
-        f"{source.path} is in no format that Recall knows, so nothing was imported. A CSV file needs a header with a "
-        "column named date. `recall import --help` lists the formats."
-    )
-
-
-def _name_the_rest(run: Run, rest: Sequence[Member]) -> None:
-    apart = [member for member in rest if member.suffix in _PACKED or member.suffix in (".csv", ".jsonl")]
-    named = set(apart)
-    for remark in left_out("Tables and archives left out", [str(member.path) for member in apart], _BY_ITSELF):
-        run.report.warn(remark.text)
-    if rest := [member for member in rest if member not in named]:
-        kinds = Counter(member.suffix[:10] or "no ending" for member in rest).most_common(8)
-        names = ", ".join(str(member.path) for member in rest[:5])
-        more = f" and more ({', '.join(f'{number:,} {kind}' for kind, number in kinds)})" if len(rest) > 5 else ""
-        run.report.warn(f"{counted(len(rest), 'file')} left out, as nothing that Recall imports: {names}{more}.")
