@@ -4,7 +4,6 @@ A file is named by its SHA-256 and never changes, so a backup can share it.
 """
 
 import hashlib
-import mimetypes
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -34,11 +33,6 @@ class Attachment:
     name: str
     sha256: str
     size: int
-
-    @property
-    def media_type(self) -> str:
-        """By its name, which whoever made the imported file chose."""
-        return mimetypes.guess_type(f"file{Path(self.name).suffix}")[0] or "application/octet-stream"
 
 
 def path(home: Home, sha256: str) -> Path:
