@@ -1,13 +1,17 @@
+import gc
 import os
 import shutil
 import subprocess
 import tempfile
+from functools import lru_cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+import tests.prebuilt  # noqa: E402, F401
+from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 
@@ -17,6 +21,16 @@ settings.load_profile("seeded")
 REAL_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("RECALL_")}
 # These would lead a test to real settings, transcripts or programs.
 THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XDG_", "EDITOR", "VISUAL", "HF_HOME")
+
+# The real model, loaded once. Its spec has the times of its files, so a test that changes them gets a new one.
+# `searcher` is imported before this, since its annotations need the class itself.
+embedder.Embedder = lru_cache(maxsize=2)(embedder.Embedder)
+
+
+def pytest_collection_finish():
+    """Spares the collector from walking every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -64,11 +78,16 @@ def empty_database(tmp_path_factory):
 
 
 @pytest.fixture
-def diary(folder, clock, empty_database):
-    """A client of a diary without secrets."""
+def migrated(folder, empty_database):
+    """Puts a copy of it in the folder, unless a database is there already."""
     if not (folder / "recall.db").exists():
         folder.mkdir(exist_ok=True)
         shutil.copy(empty_database, folder)
+
+
+@pytest.fixture
+def diary(folder, clock, migrated):
+    """A client of a diary without secrets."""
     with in_process(folder, clock) as session:
         session.home.search.model()
         yield session

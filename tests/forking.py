@@ -14,7 +14,7 @@ from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 # Of Recall's own modules only those that every command imports, so that its lazy imports happen as they really do.
-_CONTEXT.set_forkserver_preload(["pytest", "diary.cli.app", "alembic.command"])
+_CONTEXT.set_forkserver_preload(["pytest", "tests.prebuilt", "alembic.command"])
 
 
 def run(command, stdin, env, timeout):

@@ -1,8 +1,7 @@
-from functools import cache, partial
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from typer.main import get_command
 
 from diary.startup import open_home
 from tests.health.support import PLACE, Commands, sign_in
@@ -10,8 +9,6 @@ from tests.standins import google_discovery
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
 from tests.support import configure
-
-BUILT_ONCE = cache(get_command)
 
 
 @pytest.fixture
@@ -22,7 +19,6 @@ def health(diary):
 @pytest.fixture
 def cli(monkeypatch, clock):
     monkeypatch.setattr("diary.cli.terminal.open_home", partial(open_home, clock=clock))
-    monkeypatch.setattr("typer.testing._get_command", BUILT_ONCE)
     return Commands()
 
 

@@ -6,7 +6,7 @@ from tests.support.http import OAUTH, serving
 
 
 @pytest.fixture
-def site(folder, clock, monkeypatch):
+def site(folder, clock, migrated, monkeypatch):
     """A server with no auth and no secrets. It follows its config, so a test can add them."""
     monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
     with serving(folder, clock) as site:

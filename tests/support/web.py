@@ -25,7 +25,9 @@ class Reader(httpx2.Client):
 
     def __init__(self, site):
         prefix = urlsplit(site.home.config.o_auth_base_url or "").path
-        super().__init__(base_url=f"{site.url}{prefix}/app", follow_redirects=True, trust_env=False, timeout=60)
+        # It speaks plain HTTP, and loading the certificates would take longer than most tests.
+        options = {"follow_redirects": True, "trust_env": False, "verify": False, "timeout": 60}
+        super().__init__(base_url=f"{site.url}{prefix}/app", **options)
         self.site = site
 
     def sign_in(self, secret="", passphrase=PASSPHRASE, **fields):

@@ -6,7 +6,7 @@ from tests.support.web import browser, signed_in  # noqa: F401
 
 
 @pytest.fixture
-def site(folder, clock):
+def site(folder, clock, migrated):
     """A server with a passphrase, secrets and scopes."""
     configure(folder, **GUARDED, **OAUTH)
     with serving(folder, clock) as site:
