@@ -131,7 +131,7 @@ def opened(path: Path) -> Iterator[Source]:
             if _is_archive(file, alone=not path.is_dir()):
                 source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
-                source.members.append(Member(name, file.stat().st_size, partial(file.open, "rb"), source))
+                source.members.append(Member(name, file.stat().st_size, partial(io.FileIO, file), source))
             _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source
