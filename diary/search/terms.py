@@ -20,9 +20,9 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}{_EMOJI}]|(?:[^\W_{_UNSPACED}{_EMOJI}]|[{_MARKS}])+")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _UNSPACED_WORD = re.compile(rf"[{_UNSPACED}]")
-_QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”]+)[”“]')
+_QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”„]+)[”“]')
 _GROUPED_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3})+(?![0-9])")
-_COMPOUND = re.compile(r"\w+(?:[-_./:@]\w+)+")
+_COMPOUND = re.compile(r"(?<!\w)\w+(?:[-_./:@]\w+)+")
 
 # No word starts with these, so they keep stems and tags apart from the words themselves.
 _STEM, _TAG = "¬", "§"

@@ -17,8 +17,8 @@ from diary.journal.entry import Entry
 from diary.web.media import inline_type
 from diary.words import one_line
 
-# Parsing takes seconds beyond this, so longer text is shown as it was typed.
-MARKDOWN_CHARS = 100_000
+# Parsing takes seconds beyond either, so such text is shown as it was typed.
+MARKDOWN_CHARS, MARKDOWN_BRACKETS = 100_000, 5_000
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
@@ -55,7 +55,7 @@ class _Files:
 def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str], str] = str) -> Markup:
     """Attachments that the text does not name follow it."""
     files = _Files(attachments, url)
-    if len(text) > MARKDOWN_CHARS:
+    if len(text) > MARKDOWN_CHARS or text.count("[") > MARKDOWN_BRACKETS:
         body = Markup('<p class="verbatim">{}</p>').format(text)
     else:
         tokens = _MARKDOWN.parse(text)

@@ -34,7 +34,7 @@ _SPELLED |= {"cssmodules": "css-modules"}
 _CHOOSING = frozenset("use using uses prefer pouzivej pouzivame nepouzivej".split())
 _SHELL = frozenset("cd export echo sudo env set source if for from import def class const let return select".split())
 
-_ADDRESS = re.compile(r"https?://\S+|\S+@\S+\.\w+")
+_ADDRESS = re.compile(r"https?://\S+|(?<!\S)\S[^\s@]*+@\S+\.\w+")
 _FILE = re.compile(
     r"(?<![\w./~-])(?:[\w.~-]{1,60}/){0,8}(?:[\w.-]{0,60}\w\.(?:py|pyi|[cm]?[jt]sx?|json|toml|ya?ml|md|rst|txt|lock|cfg"
     r"|ini|conf|sh|sql|rs|go|mod|java|kt|rb|php|cs|cpp|hpp|swift|html|s?css|vue|svelte|xml|csv|proto|tf)"

@@ -29,7 +29,7 @@ READ_CHARS = 600
 DEPTHS = {"deep": 5, "medium": 2, "shallow": 1}
 
 _WORD = re.compile(r"[^\W\d_]{4,30}")
-_CODE = re.compile(r"`[^`\n]*`|\S*[/_]\S*|\w+\.\w+|^(?:Reasons|Alternatives):", re.MULTILINE)
+_CODE = re.compile(r"`[^`\n]*`|(?<![^\s`])[^\s`/_]*+[/_]\S*|\b\w++\.\w+|^(?:Reasons|Alternatives):", re.MULTILINE)
 # Frequent in any account of work, whatever it is about.
 _PLAIN = frozenset(
     """added again already also another built cause caused changed code done each every fixed found four instead issue

@@ -45,10 +45,10 @@ _COMMANDS = (
     "search|day|write|export|import|memory|transcripts|health|cycle|migraine|fitbit|activity|backup|restore|restrict"
     "|trash|secret|scope|key|web|serve|hook|weather|rohlik"
 )
-_RUNS_RECALL = re.compile(
-    r"(?:^|[;&|(`\n]|<bash-input>)\s*(?:\w+=\S*\s+)*[\"']?(?:[^\s;&|]*[/\\])?recall(?:\.exe)?[\"']?(?![^\s;&|)`<])"
-    rf"|(?<![\w-])recall(?:-diary\S{{0,20}}|\.exe)?[\"')`]{{0,2}}\s+(?:{_COMMANDS})\b|-m\s+diary\b"
-)
+# A bracket stays with what is before it, since `recall(` calls a function.
+_NEXT_COMMAND = re.compile(r"[;&|`\n]|(?<=\()|<bash-input>")
+_PROGRAM = re.compile(r"[\"']?(?:\S*[/\\])?recall(?:\.exe)?[\"']?(?![^)<])")
+_SUBCOMMAND = re.compile(rf"(?<![\w-])recall(?:-diary\S{{0,20}}|\.exe)?[\"')`]{{0,2}}\s+(?:{_COMMANDS})\b|-m\s+diary\b")
 _CLIENT = re.compile(r"\b(?:curl|wget|xh|httpx|requests|fetch|mcp-cli|mcporter|inspector|fastmcp|claude)\b")
 _ASKS_RECALL = re.compile(
     r"\bdiary(?:_search|_day)?\b|recall[_./]+(?:health|memory)|name\W{1,8}(?:health|memory)|/api/v1/(?:memory|health)/"
@@ -144,7 +144,7 @@ class Judge:
         for name in _PLACES:
             if isinstance(value := arguments.get(name), str):
                 may_run = name == "command" and ("recall" in value or "diary" in value)
-                if self._own_files.search(value) or (may_run and _RUNS_RECALL.search(value)):
+                if self._own_files.search(value) or (may_run and _runs_recall(value)):
                     return True
                 if name == "command" and _CLIENT.search(value) and _ASKS_RECALL.search(value):
                     return True
@@ -213,3 +213,14 @@ class Judge:
 def _is_own_hook(attachment: Record) -> bool:
     is_hook = "hook" in records.word(attachment, "type")
     return is_hook and bool(_OWN_HOOK.fullmatch(records.word(attachment, "command")))
+
+
+def _runs_recall(command: str) -> bool:
+    """A word at a time, since one pattern would read a long script again from each place where a command may begin."""
+    begins = True
+    for word in re.findall(r"\n|\S+", command):
+        pieces = _NEXT_COMMAND.split(word)[not begins :]
+        if any(map(_PROGRAM.match, pieces)):
+            return True
+        begins = pieces[-1:] == [""] or any(re.match(r"\w+=", piece) for piece in pieces)
+    return bool(_SUBCOMMAND.search(command))

@@ -25,7 +25,7 @@ _IN_NAME = [
 _IN_FOLDERS = [
     re.compile(rf"(?:^|/){form}(?=(?:[-_ ][^/\d]*)?$)", re.IGNORECASE | re.ASCII)
     for form in (
-        rf"{_YEAR}[-/](?:\d{{4}}-)?(?P<month>\d\d?|{_MONTH})(?:[-_ ]+[^/\d]+)?/{_DAY}",
+        rf"{_YEAR}[-/](?:\d{{4}}-)?(?P<month>\d\d?|{_MONTH})(?:[-_ ][^/\d]+)?/{_DAY}",
         rf"{_YEAR}/(?:[^/]+/)?(?P<month>{_MONTH}){_GAP}{_DAY}",
     )
 ]

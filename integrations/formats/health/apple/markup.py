@@ -21,7 +21,7 @@ _CHILDREN = set(
     "Attachment".split()
 )
 _NAME = re.compile(r"/?[\w:.-]*")
-_ATTRIBUTE = re.compile(r"""\s+([\w:.-]++)\s*=\s*("[^"]*"|'[^']*')""")
+_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([\w:.-]++)\s*=\s*("[^"]*"|'[^']*')""")
 _TAG = re.compile(rf"[\w:.-]++(?:{_ATTRIBUTE.pattern})*+\s*(?P<empty>/?)>")
 
 

@@ -69,7 +69,7 @@ _JSON_KEYS = {
 }
 _JSON_NAMES = (*_JSON_KEYS, "steps", "distance", "very_active_minutes", "moderately_active_minutes")
 _ROOT = re.compile(r"(?:^|/)(?:Takeout[^/]*/(?:Fitbit|Google Health)|MyFitbitData)/")
-_INSIDE_ROOT = re.compile(r"(?:Global Export Data|Your Profile|[^/]+_GoogleData)/")
+_INSIDE_ROOT = re.compile(r"(?:Global Export Data|Your Profile|(?<![^/])[^/]+_GoogleData)/")
 
 
 def of_export(members: Sequence[Member]) -> set[Member]:
@@ -119,7 +119,7 @@ def csv_kind(member: Member) -> tuple[Layout, Table] | None:
 
 def family(member: Member) -> str:
     """A file's name without its dates."""
-    return re.sub(r"[\s_-]*\d{4}-\d\d.*|[\s_-]+\d+$", "", member.path.stem) or member.path.name
+    return re.sub(r"(?<![\s_-])(?:[\s_-]*+\d{4}-\d\d.*|[\s_-]++\d++$)", "", member.path.stem) or member.path.name
 
 
 def _name(member: Member) -> str:
