@@ -6,6 +6,7 @@ The service cuts days at today's UTC offset whatever the date, so hours are fetc
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from statistics import fmean
@@ -53,14 +54,15 @@ class OpenMeteo:
     def places(self, name: str) -> list[Place]:
         """The likeliest first."""
         reply = self._get("search", {"name": name, "count": 5, "language": "en"})
-        return [
-            Place(
-                ", ".join(found[key] for key in ("name", "admin1", "country") if found.get(key)),
-                found.get("latitude", 0.0),
-                found.get("longitude", 0.0),
-            )
-            for found in reply.get("results", [])
-        ]
+        with _known_form():
+            return [
+                Place(
+                    ", ".join(found[key] for key in ("name", "admin1", "country") if found.get(key)),
+                    float(found.get("latitude", 0)),
+                    float(found.get("longitude", 0)),
+                )
+                for found in reply.get("results", [])
+            ]
 
     def days(self, place: Place, zone: ZoneInfo, first: date, last: date, today: date) -> Iterator[Weather]:
         """One reply's days at a time, newest first, so that a failing archive does not cost the forecast."""
@@ -84,10 +86,8 @@ class OpenMeteo:
             "end_date": str(last + _DAY),
         }
         reply = self._get(endpoint, query)
-        try:
+        with _known_form():
             return {day: values for day, values in _local_days(reply, zone).items() if first <= day <= last and values}
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise WeatherError("Open-Meteo sent a reply of an unknown form") from None
 
     def _get(self, endpoint: str, query: dict[str, Any]) -> dict[str, Any]:
         url = f"{(self._base_url or HOSTS[endpoint]).rstrip('/')}/v1/{endpoint}"
@@ -101,10 +101,18 @@ class OpenMeteo:
             body = retrying.json_object(response)
             if not response.ok:
                 reason = (body or {}).get("reason", response.reason)
-                raise WeatherError(f"Open-Meteo answered {response.status_code} ({str(reason)[:200]})")
+                raise WeatherError(f"Open-Meteo answered {response.status_code} ({retrying.excerpt(reason)})")
             if body is not None:
                 return body
         raise WeatherError("Open-Meteo's reply broke off; try again later")
+
+
+@contextmanager
+def _known_form() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        raise WeatherError("Open-Meteo sent a reply of an unknown form") from None
 
 
 def _local_days(reply: dict[str, Any], zone: ZoneInfo) -> Weather:

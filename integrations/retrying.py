@@ -38,7 +38,7 @@ def json_object(response: requests.Response) -> dict[str, Any] | None:
     """None for any other body: errors come as HTML too."""
     try:
         body = response.json()
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     return body if isinstance(body, dict) else None
 
@@ -49,3 +49,8 @@ def number(value: object) -> float | None:
         return None
     parsed = float(value)
     return parsed if math.isfinite(parsed) else None
+
+
+def excerpt(said: object) -> str:
+    """A service's own words, as one short line that can be stored and shown."""
+    return "".join(char if char.isprintable() else " " for char in str(said)[:200])

@@ -57,8 +57,11 @@ class Client:
         seen = set()
         while True:
             reply = self._call(method, path, request)
-            yield from reply.get(key) or []
-            if not (token := reply.get("nextPageToken")):
+            points, token = reply.get(key) or [], reply.get("nextPageToken") or ""
+            if not (isinstance(points, list) and isinstance(token, str) and token.isascii()):
+                raise GoogleError("Google's reply has an unknown form")
+            yield from points
+            if not token:
                 return
             if token in seen:
                 raise GoogleError("Google sends the same page over and over")

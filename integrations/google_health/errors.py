@@ -1,5 +1,6 @@
 """Google's refusals, each worded with what the owner can do about it."""
 
+import re
 from typing import Any
 
 import requests
@@ -42,10 +43,9 @@ def unreachable(error: requests.RequestException) -> Unavailable:
 
 def refusal(response: requests.Response) -> GoogleError:
     status = response.status_code
-    error = (retrying.json_object(response) or {}).get("error")
-    error = error if isinstance(error, dict) else {}
-    details: list[dict[str, Any]] = [detail for detail in error.get("details") or [] if isinstance(detail, dict)]
-    metadata = {key: value for detail in details for key, value in (detail.get("metadata") or {}).items()}
+    error = _object((retrying.json_object(response) or {}).get("error"))
+    details = list(map(_object, error["details"])) if isinstance(error.get("details"), list) else []
+    metadata = {key: str(value) for detail in details for key, value in _object(detail.get("metadata")).items()}
     reasons = " ".join([*(str(detail.get("reason", "")) for detail in details), metadata.get("detailedReasons", "")])
     for kind, advice in ((Unavailable, _FOR_EVERY_TYPE), (GoogleError, _FOR_ONE_TYPE)):
         for reason, message in advice.items():
@@ -59,7 +59,11 @@ def refusal(response: requests.Response) -> GoogleError:
         return GoogleError(_RECONNECT, status)
     cause = reasons.strip() or error.get("status") or response.reason
     later = "; the next sync tries again" if status == 429 or status >= 500 else ""
-    most_days = str(metadata.get("maxDurationDays", ""))
+    most_days = re.fullmatch(r"[0-9]{1,6}", metadata.get("maxDurationDays", ""))
     return GoogleError(
-        f"Google answered {status} ({str(cause)[:100]}){later}", status, int(most_days) if most_days.isdigit() else None
+        f"Google answered {status} ({retrying.excerpt(cause)}){later}", status, int(most_days[0]) if most_days else None
     )
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 from dataclasses import dataclass, field
 from typing import Any
@@ -70,12 +71,13 @@ class Consent:
             raise Unavailable("that address is not the answer to this sign-in; start again, and paste all of it")
         form = {"code": query["code"], "code_verifier": self.verifier, "redirect_uri": self.redirect_uri}
         reply = _token(self.app, self.base_url, {"grant_type": "authorization_code", **form})
-        if not reply.get("refresh_token"):
+        if not _is_token(reply.get("refresh_token")):
             raise Unavailable(f"Google sent no lasting token; remove the app's access in your account, then {SIGN_IN}")
-        scopes = [scope for scope in reply.get("scope", " ".join(SCOPES)).split() if scope in SCOPES]
+        scopes = [scope for scope in str(reply.get("scope", " ".join(SCOPES))).split() if scope in SCOPES]
         if not scopes:
             raise Unavailable(f"no kind of data was ticked; {SIGN_IN}")
-        return Grant(self.app, reply["refresh_token"], scopes, reply.get("refresh_token_expires_in"))
+        lasts = re.fullmatch(r"[0-9]{1,9}", str(reply.get("refresh_token_expires_in")))
+        return Grant(self.app, reply["refresh_token"], scopes, int(lasts[0]) if lasts else None)
 
 
 def read_app(content: bytes) -> App:
@@ -84,14 +86,22 @@ def read_app(content: bytes) -> App:
         data = json.loads(content)
         if "web" in data:
             raise Unavailable("that client is of type Web; create one of type Desktop app and download its file")
-        return App(data["installed"]["client_id"], data["installed"]["client_secret"])
-    except (ValueError, KeyError, TypeError):
+        app = App(data["installed"]["client_id"], data["installed"]["client_secret"])
+        if not (_is_token(app.client_id) and _is_token(app.client_secret)):
+            raise ValueError
+        return app
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise Unavailable("that is not the JSON file of a Desktop app client; download it from the console") from None
 
 
 def access_token(grant: Grant, base_url: str | None) -> str:
     form = {"grant_type": "refresh_token", "refresh_token": grant.refresh_token}
     return str(_token(grant.app, base_url, form)["access_token"])
+
+
+def _is_token(value: object) -> bool:
+    """Whether it can go into an address or a header."""
+    return isinstance(value, str) and bool(re.fullmatch(r"[!-~]+", value))
 
 
 def _token(app: App, base_url: str | None, form: dict[str, str]) -> dict[str, Any]:
@@ -103,9 +113,9 @@ def _token(app: App, base_url: str | None, form: dict[str, str]) -> dict[str, An
     except requests.RequestException as error:
         raise unreachable(error) from None
     reply = retrying.json_object(response) or {}
-    if response.ok and "access_token" in reply:
+    if response.ok and _is_token(reply.get("access_token")):
         return reply
-    cause = str(reply.get("error", response.reason))[:100]
+    cause = retrying.excerpt(reply.get("error", response.reason))
     if cause == "invalid_grant":
         raise Unavailable(f"{SIGN_IN} (the sign-in has expired or was revoked)")
     if cause in ("invalid_client", "invalid_request"):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from typing import Any
@@ -62,8 +63,10 @@ def _points(client: Client, first: date, last: date) -> list[Point]:
     points = []
     for point in client.newest_first("sleep"):
         points.append(point)
-        if "" < point.get("sleep", {}).get("interval", {}).get("endTime", "") < str(first - _DAY):
-            break
+        # Whoever reads the record reports its form.
+        with suppress(*MALFORMED):
+            if "" < point["sleep"]["interval"]["endTime"] < str(first - _DAY):
+                break
     return points
 
 
