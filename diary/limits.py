@@ -60,3 +60,5 @@ def check_page(limit: int, offset: int) -> None:
     check_limit(limit, "Use offset to get more.")
     if offset < 0:
         raise BadInput("offset cannot be negative.")
+    if offset >= 2**62:
+        raise BadInput("offset is too large.")

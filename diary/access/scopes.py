@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, false, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from diary import limits
 from diary.access import hashes
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.access.gate import Gate
@@ -87,6 +88,7 @@ def require_known(conn: Connection, scope: str | None) -> None:
         return
     if scope == ALL_SCOPES:
         raise BadInput("scope='*' is for reading. Name one scope, or leave scope out.")
+    limits.utf8(scope, "scope")
     known: list[str] = list(conn.scalars(select(scopes.c.name)))
     if scope not in known and not any(
         conn.scalar(select(table.c.id).where(table.c.scope == scope).limit(1)) for table in (entries, day_notes)

@@ -10,6 +10,7 @@ from typing import Any, get_args, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
 
+from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.config.keys import Family
@@ -116,6 +117,8 @@ class Tool:
             raise BadInput(f"{name} must be {_WANTED[wanted]}.") from None
         if wanted is int and abs(coerced) >= 2**62:
             raise BadInput(f"{name} is too large.")
+        if wanted is str:
+            limits.utf8(coerced, name)
         return coerced
 
     def _named(self, action: str) -> str:
