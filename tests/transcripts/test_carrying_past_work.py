@@ -7,7 +7,7 @@ from diary.access.caller import CODING, OWNER
 from diary.cli.app import app
 from diary.memory.transcripts import consent, finding, history, projects, review
 from diary.startup import open_home
-from diary.transfer.backup import carry_over
+from diary.transfer.backup import carry_over, safeguards
 from tests.support.memory import SHOP
 from tests.support.transcripts import index
 
@@ -46,6 +46,6 @@ def test_a_restore_takes_back_no_restriction_exclusion_or_opt_out(diary, new, sc
         projects.leave_out(diary.home, OWNER, consent.Project(SHOP))
         consent.opt_out(diary.home, OWNER)
         with diary.home.db.read() as now, backup.db.write() as restored:
-            carry_over.apply(restored, carry_over.read(now, current=True), trusting=False)
+            carry_over.apply(restored, safeguards.read(now, current=True), trusting=False)
         assert history.sessions(backup, CODING) == [] and len(history.sessions(backup, OWNER)) == 1
         assert (consent.folders(backup.db), consent.left_out(backup.db)) == ([], [consent.Project(SHOP)])

@@ -1,27 +1,20 @@
 """Puts a backup in the diary's place. What it replaces is kept, and servers may keep running."""
 
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
-
 from diary.access.caller import Caller
-from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.clock import machine_zone
 from diary.config import ConfigFile
-from diary.config.keys import Config
-from diary.errors import BadInput, StoreError
+from diary.errors import BadInput
 from diary.files import private_folder, scratch_folder
 from diary.search import index
-from diary.store import copying, opening, salvaging, settings, snapshots, swapping
+from diary.store import copying, opening, snapshots, swapping
 from diary.store.database import Database, job_lock
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer.backup import bundle, bundle_config, carry_over, staging, taking
-from diary.transfer.backup.carry_over import Standing
+from diary.transfer.backup import bundle, bundle_config, carry_over, safeguards, staging, taking
 
 
 @dataclass
@@ -91,13 +84,13 @@ def restore(
 
         def safeguard() -> None:
             nonlocal trusting
-            known = _standing(_present(database, scratch, sound), pool, scratch, zone)
+            known = safeguards.find(database, pool, scratch, zone, sound=sound)
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
             with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
                 report.notes += carry_over.apply(conn, known, trusting=trusting)
-                report.notes += _close(conn, [config, *([arrival.config] if arrival else [])])
+                report.notes += carry_over.keep_closed(conn, [config, *([arrival.config] if arrival else [])])
                 # Every id and list that a running server holds in memory for search is void.
                 index.new_epoch(conn)
 
@@ -134,45 +127,3 @@ def _is_sound(database: Path) -> bool:
         return opening.identify(database) != opening.EMPTY
     except opening.NewerDatabase:
         return False
-
-
-def _present(database: Path, scratch: Path, sound: bool) -> Standing | None:
-    """A damaged file is read from a copy, and stays as it is. A damaged log may have lost a revocation."""
-    if sound or not database.exists():
-        return _read(database, current=True)
-    copy = scratch / "damaged.db"
-    return _read(copy, current=salvaging.readable_copy(database, copy))
-
-
-def _standing(present: Standing | None, pool: Path, scratch: Path, zone: str) -> Standing | None:
-    """From the present database if that much of it can be read, unless it is a blank made in a lost one's place."""
-    if present and not present.blank:
-        return present
-    copy = scratch / "witness.db"
-    for each in snapshots.listed(pool):
-        if each.kind != "set-aside":
-            with suppress(StoreError, DBAPIError, sqlite3.Error):
-                copying.snapshot(each.path, copy, quick=True)
-                opening.upgrade_copy(copy, zone)
-                if (earlier := _read(copy, current=False)) and not earlier.blank:
-                    return earlier
-    return present
-
-
-def _read(database: Path, *, current: bool) -> Standing | None:
-    try:
-        with closing(Database(database, opening.REVISIONS[-1])) as db, db.read() as conn:
-            return carry_over.read(conn, current=current)
-    except (StoreError, DBAPIError, sqlite3.Error, ValueError):
-        return None
-
-
-def _close(conn: Connection, configs: list[Config]) -> list[str]:
-    """Running servers have recorded the config's secrets once, and would not do it again."""
-    if any(config.o_auth_passphrase_hash for config in configs):
-        settings.put(conn, AUTH_CONFIGURED, "yes")
-    if any(config.secret_hashes for config in configs):
-        settings.put(conn, GUARDED, "yes")
-    elif settings.get(conn, GUARDED):
-        return ["This diary had secrets and the config has none, so every client is refused. Run `recall secret set`."]
-    return []
