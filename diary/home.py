@@ -15,7 +15,7 @@ from diary.config.keys import Config
 from diary.errors import StoreError, of_system
 from diary.files import make_private, private_folder
 from diary.search.service import Search
-from diary.store import settings
+from diary.store import settings, snapshots
 from diary.store.database import Database
 from diary.store.opening import open_database
 from integrations.rohlik import login as rohlik_login
@@ -38,7 +38,7 @@ class Home:
         config_file.prompt()  # an unreadable prompt file should stop the start, not a later call
         try:
             database = config_file.resolve(config.database_path)
-            db = open_database(database, folder / "backups", lambda: config.timezone or machine_zone(), clock())
+            db = open_database(database, folder / snapshots.FOLDER, lambda: config.timezone or machine_zone(), clock())
             private_folder(folder)
             make_private(config_file.path)
         except OSError as error:

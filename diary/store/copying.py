@@ -10,6 +10,13 @@ from diary.store import write_log
 from diary.store.database import BUSY_SECONDS, explained, require_bytes
 from diary.words import one_line
 
+SIDE_FILES = ("-wal", "-shm", "-journal")
+
+
+def side_files(database: Path) -> list[Path]:
+    """Those that SQLite may keep beside it."""
+    return [database.with_name(database.name + suffix) for suffix in SIDE_FILES]
+
 
 def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
     """`target` appears only once it is whole and verified. With `quick`, indexes are not compared with their tables."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import snapshots, swapping
-from diary.store.copying import reading, require_sound_log
+from diary.store import snapshots
+from diary.store.copying import reading, require_sound_log, side_files
 from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
 
 log = logging.getLogger(__name__)
@@ -53,8 +53,8 @@ def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: 
                 else:
                     _upgrade(database, zone, snapshots.take_before_upgrade(path, backups, now, found))
                     snapshots.prune(backups, now)
-    for suffix in ("", "-wal", "-shm"):
-        make_private(path.with_name(path.name + suffix))
+    for file in (path, *side_files(path)):
+        make_private(file)
     return database
 
 
@@ -107,7 +107,7 @@ def _create(path: Path) -> None:
     """It gets its name only with its header, so that an empty file is always a diary that was cut off."""
     new = path.with_name(f"{path.name}.new")
     # The log of a deleted diary would be replayed into this one.
-    for stale in (new, *(each.with_name(each.name + suffix) for each in (path, new) for suffix in swapping.SIDE_FILES)):
+    for stale in (new, *side_files(path), *side_files(new)):
         stale.unlink(missing_ok=True)
     new.touch(mode=0o600)
     _set_modes(new)

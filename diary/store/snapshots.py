@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from diary.files import private_folder, written_through
-from diary.store.copying import reading, snapshot
+from diary.store.copying import SIDE_FILES, reading, snapshot
 
 FOLDER = "backups"
 ATTACHMENTS = "attachments"
@@ -27,7 +27,7 @@ Kind = Literal["snapshot", "upgrade", "original", "replaced", "set-aside"]
 """The last is a database that a restore could not read, with its bytes as they were."""
 
 # What a restore keeps beside the database that it replaced.
-COMPANIONS = ("-wal", "-shm", "-journal", ".config.json", ".prompt.md", ".google-health.token", ".google-health.key")
+COMPANIONS = (*SIDE_FILES, ".config.json", ".prompt.md", ".google-health.token", ".google-health.key")
 _NAME = re.compile(r"recall-(?:(\d{4}|original|replaced|set-aside)-)?(\d{8}-\d{6})(?:-(\d+))?\.db")
 _KINDS: dict[str | None, Kind] = {
     None: "snapshot",
@@ -138,7 +138,7 @@ def tidy(backups: Path) -> None:
 
 def is_ours(name: str) -> bool:
     named = _NAME.match(name)
-    leftovers = (f".partial{suffix}" for suffix in ("", "-journal", "-wal", "-shm"))
+    leftovers = (f".partial{suffix}" for suffix in ("", *SIDE_FILES))
     return bool(named and name[named.end() :] in ("", *COMPANIONS, *leftovers))
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import private_folder
+from diary.store.copying import SIDE_FILES
 from diary.store.database import BUSY_SECONDS, explained, job_lock
 
-SIDE_FILES = ("-wal", "-shm", "-journal")
 # Fewer than any of our databases has, so that the first step is never the last.
 _PAGES_A_STEP = 16
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
-from diary.store import copying, opening, snapshots, swapping
+from diary.store import copying, opening, snapshots
 from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
 from diary.transfer.backup import bundle, taking
@@ -92,7 +92,7 @@ def _database_files(database: Path) -> Iterator[Path]:
     if _is_ours(database):
         # SQLite keeps its log beside the file that a link points to.
         for path in (database.resolve(), database) if database.is_symlink() else (database,):
-            yield from (path.with_name(path.name + suffix) for suffix in ("", *swapping.SIDE_FILES))
+            yield from (path, *copying.side_files(path))
     job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
     locks = database.parent.glob(f"{escape(database.name)}.*.lock")
     yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)

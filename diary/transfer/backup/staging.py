@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
 from diary.home import Home
-from diary.store import copying, opening, swapping
+from diary.store import copying, opening
 from diary.store.database import explained
 from diary.store.tables import entries, metadata
 from diary.transfer.backup import bundle, bundle_config
@@ -31,8 +31,7 @@ def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | No
     if start != b"SQLite format 3\0":
         raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
     # Without a log beside it the file is whole, and this way it may be on a read-only disk.
-    logged = any(source.with_name(source.name + suffix).exists() for suffix in swapping.SIDE_FILES)
-    if not logged:
+    if not any(map(Path.exists, copying.side_files(source))):
         new.touch(mode=0o600)
         shutil.copyfile(source, new)
         return None
