@@ -36,7 +36,7 @@ def purge(
     folder = home_folder()
     config_file = ConfigFile(folder)
     wiring = [] if keep_setup else removal.listed(folder)
-    planned = purging.plan(config_file, OWNER, [] if keep_setup else _of_setup(folder))
+    planned = purging.plan(config_file, OWNER, [] if keep_setup else removal.in_home(folder))
     if not dry_run:
         # The daemon has the database open until it is removed, so with one the check has to wait.
         if (keep_setup or not daemon.installed(folder)) and purging.in_use(planned):
@@ -45,7 +45,7 @@ def purge(
             raise RecallError(f"The diary was left as it is. {' '.join(problems)} Mend that, or add --keep-setup.")
         if wiring and purging.in_use(planned):
             raise RecallError(f"The agents' settings and the daemon are gone, but the diary is not. {_IN_USE}")
-        planned = purging.plan(config_file, OWNER, [] if keep_setup else _of_setup(folder))
+        planned = purging.plan(config_file, OWNER, [] if keep_setup else removal.in_home(folder))
         purging.carry_out(config_file, OWNER, planned)
     if as_json:
         found = {"files": planned.files, "bytes": planned.size, "setup": wiring, "left": planned.left}
@@ -61,13 +61,6 @@ def purge(
         for line in _lines(planned.left):
             say(f"  {line}")
     return None
-
-
-def _of_setup(folder: Path) -> list[Path]:
-    return [
-        *(folder / name for name in ("setup.json", "setup.lock", "daemon.log")),
-        *folder.glob("agent-backups/*-*-*.bak"),
-    ]
 
 
 def _lines(paths: list[Path]) -> list[str]:

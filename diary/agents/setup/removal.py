@@ -1,4 +1,4 @@
-"""All that setup and the daemon wrote outside a home folder, for erasing it. Neither needs the config or database."""
+"""All that setup and the daemon wrote, for erasing it. Neither needs the config or database."""
 
 from pathlib import Path
 
@@ -15,6 +15,12 @@ def listed(folder: Path) -> list[str]:
     if run.holds_our_secret(book):
         lines.append(f"the hooks' secret in {level.secret_path()}")
     return lines
+
+
+def in_home(folder: Path) -> list[Path]:
+    """What they keep in the home folder itself. `remove` leaves these."""
+    own = (folder / name for name in (ledger.FILE, "setup.lock", "daemon.log"))
+    return [*own, *folder.glob(f"{ledger.BACKUPS}/*-*-*.bak")]
 
 
 def remove(folder: Path) -> list[str]:
