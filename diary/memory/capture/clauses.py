@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from diary.memory.language import vocabulary
+from diary.memory.language.czech import NEGATED
 from diary.memory.language.subjects import subjects
 from diary.memory.language.word_kinds import Language
 
@@ -29,6 +30,11 @@ class Setting(NamedTuple):
     local: bool  # "in this repo"
     occasion: bool  # "whenever you add a route, …"
 
+    @property
+    def troubled(self) -> bool:
+        """The sentence reports a fault."""
+        return self.language.trouble.within(self.sentence)
+
 
 def names_tool(words: list[str]) -> bool:
     return any(word in vocabulary.rivals() for word in words)
@@ -45,6 +51,20 @@ def is_about_code(words: list[str], language: Language) -> bool:
 
 def has_subjects(words: list[str]) -> bool:
     return bool(subjects(" ".join(words)))
+
+
+def is_absolute(words: list[str], language: Language) -> bool:
+    return language.always.within(words) or language.never.within(words)
+
+
+def has_negated_verb(words: list[str]) -> bool:
+    """Czech negates a verb with a prefix."""
+    return not NEGATED.keys().isdisjoint(words)
+
+
+def is_bare(words: list[str], language: Language) -> bool:
+    """Without articles, so that it names kinds of thing: "use interfaces, not types"."""
+    return (language.definite | language.indefinite).isdisjoint(words)
 
 
 def is_verb(words: list[str], language: Language) -> bool:

@@ -3,51 +3,38 @@
 import re
 from itertools import pairwise
 
-from diary.memory.capture.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
-from diary.memory.language import vocabulary
+from diary.memory.capture.clauses import (
+    Force,
+    Setting,
+    has_subjects,
+    is_about_code,
+    is_absolute,
+    is_bare,
+    is_verb,
+    names_rivals,
+    names_tool,
+)
 from diary.memory.language.czech import INFINITIVES, NEGATED, PARTICIPLES, REFLEXIVES
 from diary.memory.language.word_kinds import Language
 
-
-def _is_subject(words: list[str], language: Language) -> bool:
-    """In "never type is inferred" and "do not disturb mode isn't on", what looked like an order is a name."""
-    for word in words[1:3]:
-        if word in ("is", "isnt", "was", "are", "arent", "doesnt"):
-            return True
-        if word in language.common or word in language.prepositions or word in ("what", "which"):
-            break
-    return False
+_EMPHATIC = ("just", "directly", "fucking", "again")
+# Written with a hyphen, they come as words of their own: "over-engineering".
+_VERB_PREFIXES = ("over", "re", "hard", "auto", "force")
 
 
 def in_fixed_order(words: list[str], setting: Setting, particular: bool) -> Force | None:
     """An order in a language that puts the verb first. None if the clause is no order."""
     language = setting.language
-    # "In Go code always pass a context" lacks only its comma.
-    if words[0] in ("in", "for") and is_about_code(words[1:3], language) and "the" not in words[:2]:
-        words = next((words[at:] for at in (2, 3) if words[at : at + 1] in (["always"], ["never"])), words)
-    if words[:2] == ["make", "no"]:
-        words = ["dont", "make", *words[2:]]
-    if not (language.never.at(words) or language.dont.at(words)):
-        words = language.fillers.after(language.addressed.after(words))
+    words = _unframed(words, language)
     if length := max(language.always.at(words), language.never.at(words)):
-        rest = [word for word in words[length:] if word not in ("just", "directly", "fucking", "again")]
-        if _is_subject(rest, language):
-            return Force.NONE
-        if rest and is_verb(rest, language) and (len(rest) > 1 or rest[0] in language.verbs):
-            # Next to a task, "never retry on a 4xx" is about the program rather than about the work.
-            about_work = rest[0] in language.styling | {"ask", "commit", "push"} or is_about_code(rest, language)
-            return Force.EXPLICIT if about_work or setting.local or has_subjects(rest) else Force.STATED
-        return Force.EXPLICIT if rest and rest[0] in vocabulary.rivals() else Force.NONE
+        return _absolute([word for word in words[length:] if word not in _EMPHATIC], setting)
     if length := language.stop.at(words):
         rest = language.fillers.after(words[length:])
-        if rest and (
-            any(word.endswith("ing") for word in rest[: 2 if rest[0] in ("over", "re", "hard", "auto", "force") else 1])
-            or (length > 1 and is_about_code(rest, language))
-        ):
+        if rest and (_begins_with_gerund(rest) or (length > 1 and is_about_code(rest, language))):
             return _ceasing(rest, setting, particular)
     if length := language.dont.at(words):
         rest = language.fillers.after(words[length:])
-        if _is_subject(rest, language):
+        if _is_name(rest, language):
             return Force.NONE
         return _prohibition(rest[0], rest[1:], setting, particular) if is_verb(rest, language) else Force.NONE
     if length := language.avoid.at(words):
@@ -58,10 +45,39 @@ def in_fixed_order(words: list[str], setting: Setting, particular: bool) -> Forc
         return Force.STATED
     if words[:1] == ["leave"] and words[-1] == "alone":
         return _prohibition("touch", words[1:-1], setting, particular)
+    return _plain(words, setting, particular)
+
+
+def _unframed(words: list[str], language: Language) -> list[str]:
+    # "In Go code always pass a context" lacks only its comma.
+    if words[0] in ("in", "for") and is_about_code(words[1:3], language) and "the" not in words[:2]:
+        words = next((words[at:] for at in (2, 3) if words[at : at + 1] in (["always"], ["never"])), words)
+    if words[:2] == ["make", "no"]:
+        words = ["dont", "make", *words[2:]]
+    if language.never.at(words) or language.dont.at(words):
+        return words
+    return language.fillers.after(language.addressed.after(words))
+
+
+def _absolute(rest: list[str], setting: Setting) -> Force:
+    """What follows "always" or "never"."""
+    language = setting.language
+    if not rest or _is_name(rest, language):
+        return Force.NONE
+    if is_verb(rest, language) and (len(rest) > 1 or rest[0] in language.verbs):
+        # Next to a task, "never retry on a 4xx" is about the program rather than about the work.
+        about_work = rest[0] in language.styling | {"ask", "commit", "push"} or is_about_code(rest, language)
+        return Force.EXPLICIT if about_work or setting.local or has_subjects(rest) else Force.STATED
+    return Force.EXPLICIT if names_tool(rest[:1]) else Force.NONE
+
+
+def _plain(words: list[str], setting: Setting, particular: bool) -> Force | None:
+    """A clause that opens with no cue such as "never" or "stop". None if it opens with no verb either."""
+    language = setting.language
     only = words[:1] == ["only"] and "the" not in words[2:3]
     words = words[1:] if words[:1] in (["only"], ["just"]) else words
     words = ["use", *words[1:]] if words[:1] == ["using"] and "should" in setting.sentence else words
-    if len(words) < 2 or _has_subject(words, language):
+    if len(words) < 2 or _begins_with_noun(words, language):
         return None
     if words[0] not in language.verbs:
         # After "from now on", an unknown word at the head of a clause that describes nothing is a verb.
@@ -74,7 +90,21 @@ def in_fixed_order(words: list[str], setting: Setting, particular: bool) -> Forc
     return _order(words[0], words, setting, particular)
 
 
-def _has_subject(words: list[str], language: Language) -> bool:
+def _begins_with_gerund(words: list[str]) -> bool:
+    return any(word.endswith("ing") for word in words[: 2 if words[0] in _VERB_PREFIXES else 1])
+
+
+def _is_name(words: list[str], language: Language) -> bool:
+    """In "never type is inferred" and "do not disturb mode isn't on", what looked like an order is a name."""
+    for word in words[1:3]:
+        if word in ("is", "isnt", "was", "are", "arent", "doesnt"):
+            return True
+        if word in language.common or word in language.prepositions or word in ("what", "which"):
+            break
+    return False
+
+
+def _begins_with_noun(words: list[str], language: Language) -> bool:
     """In "commit messages should…" and "test files go in…" the first word is a noun."""
     if words[1] in language.common or language.choosing.at(words):
         return words[1] in language.finite - {"it"} or bool(language.modal.at(words, 1))
@@ -91,7 +121,7 @@ def in_free_order(words: list[str], setting: Setting, particular: bool) -> Force
         return _ceasing(words[1:], setting, particular)
     if language.avoid.within(words):
         return _prohibition("avoid", words[1:], setting, particular)
-    marked = language.always.within(words) or language.never.within(words)
+    marked = is_absolute(words, language)
     for at, word in enumerate(words):
         verb = NEGATED.get(word, word)
         if verb in language.verbs or (marked and re.fullmatch(r"\w{3,}[ue]j(te)?", word)):
@@ -118,7 +148,7 @@ def _as_order(words: list[str], setting: Setting) -> list[str]:
     elif words[0].removeprefix("ne") in INFINITIVES or words[0] in ("vzdy", "vzdycky", "nikdy"):
         forms = INFINITIVES
     if "se" in words and (setting.local or setting.objecting or setting.lasting or "rucne" in words):
-        forms = forms if language.trouble.within(setting.sentence) else REFLEXIVES
+        forms = forms if setting.troubled else REFLEXIVES
     return [
         forms.get(word) or (f"ne{forms[word[2:]]}" if word[:2] == "ne" and word[2:] in forms else word)
         for word in words
@@ -182,41 +212,49 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
         # "I told you, try again" is impatience, and no rule.
         announced = setting.occasion or language.standing.within(setting.sentence) or is_about_code(words, language)
         return Force.EXPLICIT if announced or not (verb in language.momentary or particular) else Force.NONE
-    if setting.occasion and words[1:3] == ["me", "the"] and not language.always.within(setting.sentence):
-        return Force.NONE
+    if setting.occasion and language.always.within(setting.sentence):
+        return Force.EXPLICIT
     if setting.occasion:
-        return Force.IMPLIED if not language.always.within(setting.sentence) else Force.EXPLICIT
+        return Force.NONE if words[1:3] == ["me", "the"] else Force.IMPLIED
     if not (rest := [word for word in words if word != verb]):
         return Force.NONE
     length = language.choosing.at(words, words.index(verb))
     if length or verb in language.habits:
-        chosen = words[words.index(verb) + (length or 1) :]
-        general = names_rivals(words) or (verb in language.habits and chosen[:1] != ["the"])
-        if particular and not (general and (rest[-1] == "here" or "tady" in rest)):
-            return Force.NONE
-        if verb in language.habits or setting.local or names_rivals(setting.sentence):
-            return Force.EXPLICIT
-        if language.routine.within(rest) or language.everywhere.within(setting.sentence):
-            return Force.EXPLICIT
-        # "Tabs instead of an accordion" weighs two parts of a design.
-        if any(word == "of" and after in language.indefinite for word, after in pairwise(chosen)):
-            return Force.HINTED if is_about_code(chosen[2:], language) else Force.NONE
-        if names_tool(chosen[:2]) and "to" not in chosen:
-            return Force.EXPLICIT if setting.objecting else Force.STATED
-        if not chosen or chosen[0] in language.indefinite or "to" in chosen or any(w.isdigit() for w in chosen):
-            return Force.NONE
-        contrasted = language.contrast.within(setting.sentence) or language.dont.within(setting.sentence)
-        if chosen[0] in language.definite:
-            return Force.HINTED if contrasted and is_about_code(setting.sentence, language) else Force.NONE
-        if is_about_code(setting.sentence, language):
-            return Force.STATED if contrasted or setting.objecting else Force.HINTED
-        # Bare names on both sides are kinds of thing: "use interfaces, not types".
-        bare = (language.definite | language.indefinite).isdisjoint(setting.sentence)
-        return Force.HINTED if contrasted and (bare or has_subjects(setting.sentence)) else Force.NONE
+        return _choice(verb, words, words[words.index(verb) + (length or 1) :], setting, particular)
     if particular or rest[:2] in (["me", "how"], ["me", "why"], ["me", "where"], ["mi", "jak"]):
         return Force.NONE
-    if _is_routine(words, language):
-        return Force.STATED
+    return Force.STATED if _is_routine(words, language) else _manner(verb, rest, setting)
+
+
+def _choice(verb: str, words: list[str], chosen: list[str], setting: Setting, particular: bool) -> Force:
+    """An order to use one thing, which is lasting if that is a tool or a kind of thing."""
+    language, rest = setting.language, [word for word in words if word != verb]
+    general = names_rivals(words) or (verb in language.habits and chosen[:1] != ["the"])
+    if particular and not (general and (rest[-1] == "here" or "tady" in rest)):
+        return Force.NONE
+    if verb in language.habits or setting.local or names_rivals(setting.sentence):
+        return Force.EXPLICIT
+    if language.routine.within(rest) or language.everywhere.within(setting.sentence):
+        return Force.EXPLICIT
+    # "Tabs instead of an accordion" weighs two parts of a design.
+    if any(word == "of" and after in language.indefinite for word, after in pairwise(chosen)):
+        return Force.HINTED if is_about_code(chosen[2:], language) else Force.NONE
+    if names_tool(chosen[:2]) and "to" not in chosen:
+        return Force.EXPLICIT if setting.objecting else Force.STATED
+    if not chosen or chosen[0] in language.indefinite or "to" in chosen or any(w.isdigit() for w in chosen):
+        return Force.NONE
+    contrasted = language.contrast.within(setting.sentence) or language.dont.within(setting.sentence)
+    if chosen[0] in language.definite:
+        return Force.HINTED if contrasted and is_about_code(setting.sentence, language) else Force.NONE
+    if is_about_code(setting.sentence, language):
+        return Force.STATED if contrasted or setting.objecting else Force.HINTED
+    bare = is_bare(setting.sentence, language)
+    return Force.HINTED if contrasted and (bare or has_subjects(setting.sentence)) else Force.NONE
+
+
+def _manner(verb: str, rest: list[str], setting: Setting) -> Force:
+    """An order that may say how to work rather than what to do."""
+    language = setting.language
     in_general = rest[0] not in (language.definite - {"your"}) | language.indefinite
     in_general = in_general and is_about_code(rest[:3], language)
     # "Return early instead of nesting" weighs two ways of working, and names nothing in particular.
@@ -224,7 +262,7 @@ def _order(verb: str, words: list[str], setting: Setting, particular: bool) -> F
         language.contrast.at(rest, at) == 2 and "".join(rest[at + 2 : at + 3]).endswith("ing")
         for at in range(len(rest))
     )
-    if weighs and (language.definite | language.indefinite).isdisjoint(rest):
+    if weighs and is_bare(rest, language):
         return Force.HINTED
     if verb in ("answer", "reply", "respond", "speak", "talk") and names_tool(rest):
         return Force.STATED

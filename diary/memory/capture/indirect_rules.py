@@ -3,9 +3,27 @@
 import re
 from itertools import pairwise
 
-from diary.memory.capture.clauses import Force, Setting, has_subjects, is_about_code, is_verb, names_rivals, names_tool
+from diary.memory.capture.clauses import (
+    Force,
+    Setting,
+    has_negated_verb,
+    has_subjects,
+    is_about_code,
+    is_absolute,
+    is_verb,
+    names_rivals,
+    names_tool,
+)
 from diary.memory.language.czech import NEGATED
-from diary.memory.language.word_kinds import Language
+from diary.memory.language.word_kinds import Language, listed
+
+_BEFORE_THE_VERB = listed("always never only dont doesnt do does not all no longer just are strictly")
+_UNIVERSAL = listed("all every each any new vsechny kazdy kazda nove")
+_EXPECTED = listed("pass work fail passing working failing green fine now already")
+_STATES = listed(
+    "green red empty null slow flaky wrong stale late out off missing zero true false undefined sent shown the"
+)
+_RESULTS = listed("errors changes tests logs files need chyby zmeny")
 
 
 def force(words: list[str], setting: Setting, particular: bool) -> Force:
@@ -17,18 +35,17 @@ def _custom(words: list[str], setting: Setting, particular: bool) -> Force:
     language = setting.language
     if language.conventions.within(words):
         return Force.EXPLICIT
-    if language.trouble.within(setting.sentence) and not setting.objecting:
+    if setting.troubled and not setting.objecting:
         return Force.NONE
-    marked = language.always.within(words) or language.never.within(words)
-    negated = language.negation.within(setting.sentence) or any(word in NEGATED for word in words)
+    marked = is_absolute(words, language)
+    negated = language.negation.within(setting.sentence) or has_negated_verb(words)
     if language.free_order:
         if not language.we.within(words):
             return Force.NONE
         verb = next(NEGATED.get(word, word) for word in words if language.we.at([word]))
     else:
         length = language.we.at(words)
-        skipped = ("always", "never", "only", "dont", "doesnt", "do", "does", "not", "all", "no", "longer", "just")
-        rest = [word for word in words[length:] if word not in (*skipped, "are", "strictly")]
+        rest = [word for word in words[length:] if word not in _BEFORE_THE_VERB]
         if words[length : length + 2] == ["dont", "do"] or (words[0] == "were" and rest[:1] == ["on"]):
             rest = ["use", *rest]
         if not length or len(rest) < 2:
@@ -51,7 +68,7 @@ def _custom(words: list[str], setting: Setting, particular: bool) -> Force:
     if particular and not {"here", "tady", "tu"} & set(words) and not names_tool(words):
         return Force.NONE
     if verb not in language.working and not (setting.objecting or setting.local or setting.lasting or "here" in words):
-        denied = language.negation.within(words) or any(word in NEGATED for word in words)
+        denied = language.negation.within(words) or has_negated_verb(words)
         if ("the" in words or (denied and not marked)) and not is_about_code(words, language):
             return Force.NONE
     if marked or setting.objecting or names_rivals(setting.sentence):
@@ -73,12 +90,13 @@ def _wish(words: list[str], setting: Setting, particular: bool) -> Force:
                 return Force.IMPLIED
             if not rest or rest[0] in language.definite or rest[0] in ("how", "what", "option", "where"):
                 return Force.NONE
-            if (particular and rest[0] not in language.artifacts) or language.trouble.within(setting.sentence):
+            if (particular and rest[0] not in language.artifacts) or setting.troubled:
                 return Force.NONE
             if names_rivals(words) or "always" in words:
                 return Force.EXPLICIT
-            general = is_about_code(rest, language) or language.contrast.within(rest) or rest[0] == "you"
-            general = general or "pred" in rest
+            general = (
+                is_about_code(rest, language) or language.contrast.within(rest) or rest[0] == "you" or "pred" in rest
+            )
             return Force.IMPLIED if general else Force.NONE
     if words[:2] in (["i", "want"], ["id", "like"], ["i", "expect"]) and not particular:
         if words[2:3] == ["the"] and not (setting.lasting or is_about_code(words[3:5], language)):
@@ -86,7 +104,7 @@ def _wish(words: list[str], setting: Setting, particular: bool) -> Force:
         every = words[2:3] in (["all"], ["every"]) and is_about_code(words[3:6], language)
         return Force.EXPLICIT if setting.lasting or "always" in words else Force.HINTED if every else Force.NONE
     if words[:2] in (["i", "always"], ["i", "never"], ["i", "only"]) and words[2:3] == ["use"] and names_tool(words):
-        return Force.NONE if language.trouble.within(setting.sentence) else Force.IMPLIED
+        return Force.NONE if setting.troubled else Force.IMPLIED
     return Force.NONE
 
 
@@ -94,39 +112,42 @@ def _norm(words: list[str], setting: Setting, particular: bool) -> Force:
     """A norm for a kind of thing: "commit messages must be in English". "The button should be blue" is a task."""
     language = setting.language
     for at in range(1, min(len(words), 8)):
-        subject = words[:at]
         if language.banned.at(words, at):
-            about_work = is_about_code(words, language) or setting.local or has_subjects(subject)
-            return Force.EXPLICIT if about_work and not language.trouble.within(setting.sentence) else Force.NONE
-        modal = language.modal.at(words, at)
-        if not modal and not language.placed.at(words, at):
-            continue
-        if setting.lasting:
-            return Force.EXPLICIT
-        # "No, the tests live in spec/" corrects; without the objection it only tells where to look.
-        corrects = setting.objecting and not modal and subject[-1] in language.artifacts
-        if language.pointing.within(subject) or subject[0] in ("i", "we", "you", "some") or words[-1] == "too":
-            return Force.NONE
-        if subject[0] in language.definite and not corrects:
-            return Force.NONE
-        if language.finite.intersection(subject) or language.trouble.within(setting.sentence) or "able" in words:
-            return Force.NONE
-        universal = subject[0] in ("all", "every", "each", "any", "new", "vsechny", "kazdy", "kazda", "nove")
-        kinds = [f"{word}s" for word in subject] if universal else []
-        if not (is_about_code(subject + kinds, language) or setting.local):
-            return Force.NONE
-        if not modal and words[at] in ("is", "are", "jsou") and _is_symptom(words[at + 2 :], language):
-            return Force.NONE
-        if _is_feature(subject, words[at + modal :], language) and not (setting.local or setting.objecting):
-            return Force.NONE
-        # "The tests should be passing" expects something, and demands nothing.
-        expected = {"pass", "work", "fail", "passing", "working", "failing", "green", "fine", "now", "already"}
-        if expected.intersection(words[at + modal : at + modal + 2]) and "before" not in words:
-            return Force.NONE
-        if setting.local or language.always.within(words) or language.never.within(words):
-            return Force.EXPLICIT
-        return Force.STATED if universal or modal or setting.objecting else Force.HINTED
+            about_work = is_about_code(words, language) or setting.local or has_subjects(words[:at])
+            return Force.EXPLICIT if about_work and not setting.troubled else Force.NONE
+        if language.modal.at(words, at) or language.placed.at(words, at):
+            return _demand(words, at, setting)
     return Force.NONE
+
+
+def _demand(words: list[str], at: int, setting: Setting) -> Force:
+    """The words before `at` are a subject, and those from there say how or where it should be."""
+    language = setting.language
+    subject, modal = words[:at], language.modal.at(words, at)
+    if setting.lasting:
+        return Force.EXPLICIT
+    # "No, the tests live in spec/" corrects; without the objection it only tells where to look.
+    corrects = setting.objecting and not modal and subject[-1] in language.artifacts
+    if language.pointing.within(subject) or subject[0] in ("i", "we", "you", "some") or words[-1] == "too":
+        return Force.NONE
+    if subject[0] in language.definite and not corrects:
+        return Force.NONE
+    if language.finite.intersection(subject) or setting.troubled or "able" in words:
+        return Force.NONE
+    universal = subject[0] in _UNIVERSAL
+    kinds = [f"{word}s" for word in subject] if universal else []
+    if not (is_about_code(subject + kinds, language) or setting.local):
+        return Force.NONE
+    if not modal and words[at] in ("is", "are", "jsou") and _is_symptom(words[at + 2 :], language):
+        return Force.NONE
+    if _is_feature(subject, words[at + modal :], language) and not (setting.local or setting.objecting):
+        return Force.NONE
+    # "The tests should be passing" expects something, and demands nothing.
+    if _EXPECTED.intersection(words[at + modal : at + modal + 2]) and "before" not in words:
+        return Force.NONE
+    if setting.local or is_absolute(words, language):
+        return Force.EXPLICIT
+    return Force.STATED if universal or modal or setting.objecting else Force.HINTED
 
 
 def _is_feature(subject: list[str], predicate: list[str], language: Language) -> bool:
@@ -141,39 +162,20 @@ def _is_symptom(words: list[str], language: Language) -> bool:
     """What follows "are always" or "are never": "stored in UTC" is a convention, "empty" or "closed" a fault."""
     if not words or words[0] in language.upkeep | language.prepositions or names_tool(words):
         return False
-    states = "green red empty null slow flaky wrong stale late out off missing zero true false undefined sent shown the"
-    return words[0].endswith(("ing", "ed", "en")) or words[0] in states.split() or language.free_order
+    return words[0].endswith(("ing", "ed", "en")) or words[0] in _STATES or language.free_order
 
 
 def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:
     """A rule without a verb: "no emojis in commits", "pnpm, not npm", "tabs only"."""
     language = setting.language
-    if language.trouble.within(setting.sentence):
+    if setting.troubled:
         return Force.NONE
     if words[-1] == "again" and words[:3] == ["i", "never", "want"]:
         return Force.EXPLICIT
     if particular and words[-1] != "here" and words[0] != "it":
         return Force.NONE
     if length := language.none.at(words):
-        rest = words[length:]
-        if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any", "new"}:
-            return Force.NONE
-        # "No errors in the logs" reports a result, and so does "žádné testy neproběhly".
-        if language.free_order and any(re.fullmatch(r"ne\w{2,}l[aoiy]?", word) for word in rest):
-            return Force.NONE
-        if (
-            words[0] == "bez" or (rest[1:2] == ["to"] and len(rest) == 3 and rest[2] in language.verbs)
-        ) and not setting.lasting:
-            return Force.NONE
-        if (
-            rest[rest[0] == "new" and len(rest) > 1]
-            in ("errors", "changes", "tests", "logs", "files", "need", "chyby", "zmeny")
-            or "still" in words
-        ):
-            return Force.STATED if language.routine.within(rest) else Force.NONE
-        if setting.lasting or setting.local or language.routine.within(rest):
-            return Force.EXPLICIT
-        return Force.STATED if is_about_code(rest[:3], language) else Force.NONE
+        return _ban(words, words[length:], setting)
     sentence = setting.sentence
     described = language.finite.intersection(sentence) - {"its", "is", "it", "je"}
     if not described and len(sentence) <= 12:
@@ -193,10 +195,29 @@ def _fragment(words: list[str], setting: Setting, particular: bool) -> Force:
     return Force.NONE
 
 
+def _ban(words: list[str], rest: list[str], setting: Setting) -> Force:
+    """`rest` is what follows the "no" of "no emojis in commits"."""
+    language = setting.language
+    if not rest or language.finite.intersection(rest) or rest[0] in language.common - {"any", "new"}:
+        return Force.NONE
+    # "No errors in the logs" reports a result, and so does "žádné testy neproběhly".
+    if language.free_order and any(re.fullmatch(r"ne\w{2,}l[aoiy]?", word) for word in rest):
+        return Force.NONE
+    nothing_to_do = len(rest) == 3 and rest[1] == "to" and rest[2] in language.verbs
+    if (words[0] == "bez" or nothing_to_do) and not setting.lasting:
+        return Force.NONE
+    noun = rest[1] if rest[0] == "new" and rest[1:] else rest[0]
+    if noun in _RESULTS or "still" in words:
+        return Force.STATED if language.routine.within(rest) else Force.NONE
+    if setting.lasting or setting.local or language.routine.within(rest):
+        return Force.EXPLICIT
+    return Force.STATED if is_about_code(rest[:3], language) else Force.NONE
+
+
 def _fact(words: list[str], setting: Setting, particular: bool) -> Force:
     """A fact about the project, given as a correction or to be remembered: "wrong, this is a pnpm repo"."""
     language, sentence = setting.language, setting.sentence
-    if language.trouble.within(sentence) or language.hedges.within(sentence):
+    if setting.troubled or language.hedges.within(sentence):
         return Force.NONE
     if setting.objecting and language.allowed.within(words) and is_about_code(words[:2], language):
         return Force.STATED if words[0] not in language.definite and not particular else Force.NONE

@@ -61,7 +61,7 @@ def _speaks_up(sentence: Sentence) -> bool:
     words = vocabulary.words(sentence.own[:LONGEST_STATEMENT])
     language = vocabulary.language_of(words)
     resumes = words[:1] in (["and"], ["also"], ["btw"])
-    words = language.fillers.after([word for word in words if word not in vocabulary.PUNCTUATION])
+    words = language.fillers.after(vocabulary.unpunctuated(words))
     return resumes or bool(language.standing.at(words) or language.insisting.at(words))
 
 
@@ -85,11 +85,10 @@ def _sentence(sentence: Sentence, lasting: bool, objecting: bool) -> Reading:
         return Reading(sentence)
     words = [word for clause in clauses for word in clause.words]
     language = vocabulary.language_of(words)
-    opening = language.fillers.after(words)
-    objects = _objects(clauses[0].words, language) or language.insisting.within(words)
-    objects = objects or any(language.reproaches.at(language.fillers.after(clause.words)) for clause in clauses)
+    objects = _objects(clauses, words, language)
     standing = any(_marks(clause.words, language) for clause in clauses)
-    lasting = lasting or standing or (language.insisting.within(words) and not language.questions.at(opening))
+    insists = language.insisting.within(words) and not language.questions.at(language.fillers.after(words))
+    lasting = lasting or standing or insists
     setting = Setting(language, words, lasting, objecting or objects, language.here.within(words), occasion=False)
 
     first = last = None
@@ -103,13 +102,7 @@ def _sentence(sentence: Sentence, lasting: bool, objecting: bool) -> Reading:
         if own[clause.end : clause.end + 1] == ":" and not standing and _names_source(clause, language):
             material = True
             break
-        # In "fix the test, and from now on use pnpm" only what follows the marker lasts.
-        later = clauses[at + 1 :]
-        before_marker = any(_marks(each.words, language) for each in later) and not _marks(clause.words, language)
-        before_marker = before_marker and len(directives.core(later[-1].words, language)) > 1
-        # In "from now on the API returns 204, so update the client" the marker is spent on a fact.
-        spent = any(language.standing.within(each.words) and _is_fact(each, language) for each in clauses[:at])
-        around = setting._replace(lasting=False) if before_marker or spent else setting
+        around = setting._replace(lasting=False) if _is_outside_marker(clauses, at, language) else setting
         found = directives.force(clause.words, own[clause.start : clause.end], around)
         if not sets_task and (length := language.occasions.at(main := directives.core(clause.words, language))):
             setting, found = _on_occasion(main, length, setting)
@@ -130,11 +123,9 @@ def _sentence(sentence: Sentence, lasting: bool, objecting: bool) -> Reading:
     if not first:
         heads_rules = heads and not sets_task and (standing or setting.local or _names_rules(words))
         remarks = objects or not {"things", "notes", "feedback", "nits", "veci"}.isdisjoint(words[-2:])
-        material = heads and not heads_rules and not remarks if not material else ":" in own or "：" in own
+        material = (":" in own or "：" in own) if material else (heads and not heads_rules and not remarks)
         # A bare "eslint output" above a paste is a heading without its colon.
-        material = material or (
-            len(words) < 5 and own[-1].isalpha() and words[-1] in language.sources and not sets_task
-        )
+        material |= len(words) < 5 and own[-1].isalpha() and words[-1] in language.sources and not sets_task
         return Reading(sentence, sets_task=sets_task, objects=objects, heads_rules=heads_rules, heads_material=material)
     text = sentence.text[_start(first, clauses, language) if sets_task else 0 : cut or None]
     return Reading(sentence, strongest, text.strip(" ,;-–—(").removeprefix("and "), sets_task, objects)
@@ -163,10 +154,25 @@ def _names_rules(words: list[str]) -> bool:
     return not {"rules", "conventions", "preferences", "pravidla", "remember"}.isdisjoint(words) and len(words) < 10
 
 
-def _objects(words: list[str], language: Language) -> bool:
-    words = language.fillers.after(words) or words
-    rest = language.objections.after(words)
-    return len(rest) < len(words) and (not rest or any(cues.at(rest) for cues in (language.choosing, language.we)))
+def _objects(clauses: list[_Clause], words: list[str], language: Language) -> bool:
+    """Whether the sentence insists, reproaches, or opens with "no"."""
+    reproaches = any(language.reproaches.at(language.fillers.after(clause.words)) for clause in clauses)
+    if reproaches or language.insisting.within(words):
+        return True
+    opening = language.fillers.after(clauses[0].words) or clauses[0].words
+    rest = language.objections.after(opening)
+    return len(rest) < len(opening) and (not rest or any(cues.at(rest) for cues in (language.choosing, language.we)))
+
+
+def _is_outside_marker(clauses: list[_Clause], at: int, language: Language) -> bool:
+    """Whether the sentence's "from now on" belongs to another clause than this."""
+    later = clauses[at + 1 :]
+    # In "fix the test, and from now on use pnpm" only what follows the marker lasts.
+    before = any(_marks(each.words, language) for each in later) and not _marks(clauses[at].words, language)
+    if before and len(directives.core(later[-1].words, language)) > 1:
+        return True
+    # In "from now on the API returns 204, so update the client" the marker is spent on a fact.
+    return any(language.standing.within(each.words) and _is_fact(each, language) for each in clauses[:at])
 
 
 def _marks(words: list[str], language: Language) -> bool:
@@ -208,9 +214,8 @@ def _on_occasion(words: list[str], length: int, setting: Setting) -> tuple[Setti
     language = setting.language
     once = ("done", "finish", "finished", "ready", "can", "chance", "start", "continue", "want", "need", "think", "do")
     about = words[length : length + 3]
-    recurring = words[0] not in ("when", "if", "before", "after", "for", "in") or not {"every", "each", "i"}.isdisjoint(
-        words[:2]
-    )
+    general = not {"every", "each", "i"}.isdisjoint(words[:2])
+    recurring = general or words[0] not in ("when", "if", "before", "after", "for", "in")
     if words[1] in ("a", "an") and not subjects(" ".join(words)):
         return setting, Force.NONE
     if (language.trouble.within(setting.sentence[-4:]) and words[1] != "a") or language.pointing.within(about):

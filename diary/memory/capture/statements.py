@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from diary.memory.capture import prose
-from diary.memory.capture.clauses import Force
+from diary.memory.capture.clauses import Force, has_negated_verb
 from diary.memory.capture.prose import Sentence
 from diary.memory.capture.sentences import LONGEST_STATEMENT, Reading, gives_order, read
 from diary.memory.language import vocabulary
@@ -162,7 +162,7 @@ def _asks_to_remember(sentence: Sentence) -> bool:
 
 def _stands_alone(text: str) -> bool:
     """ "Never do that again" means nothing without the sentence before it."""
-    words = [word for word in vocabulary.words(text) if word not in vocabulary.PUNCTUATION]
+    words = vocabulary.unpunctuated(vocabulary.words(text))
     language = vocabulary.language_of(words)
     for cues in (language.standing, language.insisting, language.fillers, language.objections, language.negation):
         words = cues.without(words)
@@ -175,7 +175,7 @@ def _completes(reading: Reading, following: Sentence) -> bool:
         return False
     before, words = vocabulary.words(reading.text), vocabulary.words(following.own)
     language = vocabulary.language_of(before + words)
-    forbids = language.negation.within(before) or any(word in NEGATED for word in before)
+    forbids = language.negation.within(before) or has_negated_verb(before)
     offers = language.choosing.within(words[:3]) and not (language.negation.within(words) or words[0] in NEGATED)
     replaces = "instead" in words or language.choosing.within([NEGATED.get(word, word) for word in before])
     return forbids and offers and replaces and not language.temporary.within(words) and "?" not in words

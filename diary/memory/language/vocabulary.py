@@ -70,6 +70,10 @@ def words(text: str) -> list[str]:
     return [spellings.get(word, word) for word in found]
 
 
+def unpunctuated(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word not in PUNCTUATION]
+
+
 def language_of(words: Sequence[str]) -> Language:
     czech = _familiar(words, CZECH) + 2 * sum(word in NEGATED for word in words)
     return CZECH if czech > _familiar(words, ENGLISH) else ENGLISH

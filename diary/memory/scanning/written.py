@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from diary.memory.capture import directives, prose, statements
+from diary.memory.capture.clauses import has_negated_verb
 from diary.memory.capture.sentences import LONGEST_STATEMENT
 from diary.memory.language import vocabulary
-from diary.memory.language.czech import NEGATED
 from diary.memory.language.subjects import subjects
 from diary.memory.masking import mask
 from diary.memory.scanning.tree import Tree
@@ -163,7 +163,7 @@ def _said(block: _Block) -> Iterator[str]:
 def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     label = _LABEL.match(text)
     body = text[label.end() :] if label else text
-    words = [word for word in vocabulary.words(body) if word not in vocabulary.PUNCTUATION]
+    words = vocabulary.unpunctuated(vocabulary.words(body))
     language = vocabulary.language_of(words)
     core = directives.core(words, language)
     telling = len(words) > 2 or any(word in vocabulary.rivals() for word in words)
@@ -176,7 +176,7 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
         return False
     # A rule says so early. Deep in a long sentence, "must" and "never" mostly describe.
     firm = any(cues.within(words[:12]) for cues in (language.modal, language.always, language.never, language.dont))
-    firm = firm or any(word in NEGATED for word in words) or bool(language.avoid.at(core) or language.none.at(core))
+    firm = firm or has_negated_verb(words) or bool(language.avoid.at(core) or language.none.at(core))
     if not for_agents:
         stated = firm or language.routine.within(words) or core[:2] == ["make", "sure"] or language.choosing.at(core)
         about_work = subjects(body) or "code" in words
