@@ -22,6 +22,8 @@ from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_links
 
 FORGOTTEN, ANY = "forgotten", "all"
+READ = 500
+"""How many memories a graph, a topic map or a list of tasks is made from: the newest."""
 # Reciprocal rank fusion's constant. It is small because these lists are short.
 _RANK_DAMPING = 5
 _AGO = re.compile(r"(\d{1,5}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.IGNORECASE)
@@ -107,6 +109,11 @@ def listed(home: Home, caller: Caller, selection: Selection, limit: int, offset:
         page = [*map(Memory.from_row, conn.execute(newest.limit(limit).offset(offset)))]
         activity.read("memory", *(memory.id for memory in page))
         return Found(page, conn.scalar(select(func.count()).where(among)) or 0)
+
+
+def newest(conn: Connection, *conditions: ColumnElement[bool], most: int = 0) -> list[Memory]:
+    ids = conn.scalars(select(memories.c.id).where(*conditions).order_by(memories.c.id.desc()).limit(most or READ))
+    return record.in_order(conn, ids)
 
 
 def search(home: Home, caller: Caller, question: str, selection: Selection, limit: int, offset: int = 0) -> Found:

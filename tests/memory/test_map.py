@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from diary.memory import finding
 from diary.memory.maps import graph, mentions
 from tests.support import recall
 from tests.support.memory import SHOP
@@ -68,7 +69,7 @@ def test_a_workspace_has_its_own_word_against_a_global_rule(agent):
 
 
 def test_it_is_bounded_and_a_name_still_reaches_old_memories(agent, monkeypatch):
-    monkeypatch.setattr(graph, "READ", 50)
+    monkeypatch.setattr(finding, "READ", 50)
     first = agent.add("PostgreSQL listens as db/old.conf says", type="note")
     agent.do("batch", content=json.dumps([f"See a{n}.py, b{n}.py and c{n}.py" for n in range(120)]))
     last = agent.add("Back up db/old.conf first", type="note")

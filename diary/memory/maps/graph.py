@@ -21,8 +21,6 @@ from diary.store.memory_tables import memories, memory_cues, memory_links
 from diary.words import fold
 
 REPLACES, WITH = "replaces", "mentioned with"
-READ = 500
-"""How many memories a graph, a topic map or a list of tasks is made from: the newest."""
 MOST_NODES, MOST_EDGES, MOST_LINKS, MOST_NEIGHBOURS = 40, 60, 30, 20
 
 
@@ -91,15 +89,17 @@ def draw(home: Home, caller: Caller, workspace: str | None, about: str = "", sco
         if about := about.strip():
             # So that "PostgreSQL" finds what is drawn as "postgres".
             wanted = {fold(about), *(fold(name.label) for name in mentions.names(f"use {about}")[:1])}
-            pool = newest(conn, among, or_(*map(_naming, wanted)))
+            pool = finding.newest(conn, among, or_(*map(_naming, wanted)))
             read = [one for one in pool if any(_is_called(name, wanted) for name, _ in said_by(one).names)]
         else:
-            read = pool = newest(conn, among)
+            read = pool = finding.newest(conn, among)
         links = _links(conn, read)
     nodes, edges = _nodes(read), _edges(read)
     shown = {node.name for node in nodes[:MOST_NODES]}
     between = [edge for edge in edges if edge.source in shown and edge.target in shown]
-    partial = len(pool) >= READ or len(nodes) > MOST_NODES or len(between) > MOST_EDGES or len(links) > MOST_LINKS
+    partial = (
+        len(pool) >= finding.READ or len(nodes) > MOST_NODES or len(between) > MOST_EDGES or len(links) > MOST_LINKS
+    )
     activity.read("memory", *(memory.id for memory in read))
     return Graph(nodes[:MOST_NODES], between[:MOST_EDGES], links[:MOST_LINKS], read, partial)
 
@@ -111,7 +111,7 @@ def around(home: Home, caller: Caller, memory_id: int) -> Neighbourhood:
         among = and_(visible(caller, memories, memory.audience.scope), record.IN_FORCE, memories.c.id != memory.id)
         if memory.workspace:
             among &= record.applying_in(memory.workspace)
-        older = (newest(conn, among, _naming(name.label), most=2 * MOST_NEIGHBOURS) for name in own)
+        older = (finding.newest(conn, among, _naming(name.label), most=2 * MOST_NEIGHBOURS) for name in own)
         pool = _joined(*older)
         links = finding.links(conn, caller, memory_id)[-MOST_LINKS:]
     shares = [(other, [name for name, _ in said_by(other).names if name in own]) for other in pool]
@@ -122,11 +122,6 @@ def around(home: Home, caller: Caller, memory_id: int) -> Neighbourhood:
 
 def said_by(memory: Memory) -> Said:
     return mentions.said(memory.text, is_rule=memory.type in CHOICE_TYPES)
-
-
-def newest(conn: Connection, *conditions: ColumnElement[bool], most: int = 0) -> list[Memory]:
-    ids = conn.scalars(select(memories.c.id).where(*conditions).order_by(memories.c.id.desc()).limit(most or READ))
-    return record.in_order(conn, ids)
 
 
 def _naming(label: str) -> ColumnElement[bool]:

@@ -17,7 +17,7 @@ from diary.memory.finding import Selection
 from diary.memory.language.czech import CZECH
 from diary.memory.language.english import ENGLISH
 from diary.memory.language.subjects import subjects
-from diary.memory.maps import graph, mentions
+from diary.memory.maps import mentions
 from diary.memory.record import ACTIVE
 from diary.memory.transcripts.messages import AGENT, PERSON
 from diary.store.memory_tables import memories
@@ -82,7 +82,7 @@ def of(home: Home, caller: Caller, workspace: str | None, scope: str | None = No
     """Global rules apply in a project, but are not what it is about."""
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), home.now())
-        own = graph.newest(conn, among, true() if workspace == drafts.EVERY else memories.c.workspace == workspace)
+        own = finding.newest(conn, among, true() if workspace == drafts.EVERY else memories.c.workspace == workspace)
         sessions = _sessions(conn, caller, workspace, scope)
     activity.read("memory", *(memory.id for memory in own))
     sources = [Source(memory.id, False, memory.created_at, [memory.text], memory.tags) for memory in own]
@@ -98,7 +98,7 @@ def _sessions(conn: Connection, caller: Caller, workspace: str | None, scope: st
     if workspace != drafts.EVERY:
         latest = latest.where(said.workspace == workspace).order_by(said.at.desc())
     found: dict[int, Source] = {}
-    for number, session, at, text in conn.execute(latest.order_by(said.id.desc()).limit(graph.READ)):
+    for number, session, at, text in conn.execute(latest.order_by(said.id.desc()).limit(finding.READ)):
         activity.read("transcript", number)
         found.setdefault(session, Source(session, True, at, [])).texts.append(text)
     return list(found.values())

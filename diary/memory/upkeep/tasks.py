@@ -22,7 +22,6 @@ from diary.journal import tags
 from diary.memory import drafts, finding, keeping, learning, reconciling, record
 from diary.memory.drafts import Draft, Origin
 from diary.memory.finding import Selection
-from diary.memory.maps import graph
 from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.memory.transcripts import families
 from diary.memory.upkeep import duplicates
@@ -74,7 +73,7 @@ def pending(home: Home, caller: Caller, workspace: str | None, scope: str | None
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), now)
         shelves: dict[tuple[Audience, str | None], list[Memory]] = defaultdict(list)
-        for memory in reversed(graph.newest(conn, among, memories.c.source.not_in(_LEFT_ALONE))):
+        for memory in reversed(finding.newest(conn, among, memories.c.source.not_in(_LEFT_ALONE))):
             shelves[memory.audience, memory.workspace].append(memory)
         found = [task for shelf in shelves.values() for task in _offered(conn, shelf, now)]
     found = sorted(found, key=lambda task: (list(ASKS).index(task.kind), -task.originals[-1].id))[:MOST_TASKS]
