@@ -68,12 +68,18 @@ def test_with_scopes_only_the_owner_shops(client, shop, secret):
 
 
 @pytest.mark.parametrize("keys", [{"scopes": []}, {"rohlikAccess": "open"}])
-def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_out(client, shop, folder, keys):
+def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_out(shop, folder, clock, keys):
     configure(folder, **keys)
-    assert reaches(client, shop)
-    for level in (CODING_LEVEL, Caller(Level.SCOPED, "orchard"), OWNER_LEVEL):
-        with connect(server_for(client.home, ceiling=level)) as bound:
-            assert reaches(bound, shop, OWNER) == level.privileged
+    with in_process(folder, clock) as client:
+        assert reaches(client, shop)
+        for level in (CODING_LEVEL, Caller(Level.SCOPED, "orchard"), OWNER_LEVEL):
+            with connect(server_for(client.home, ceiling=level)) as bound:
+                assert reaches(bound, shop, OWNER) == level.privileged
+
+
+def test_removing_the_last_scope_does_not_open_the_shop(client, shop, folder):
+    configure(folder, scopes=[])
+    assert (reaches(client, shop), reaches(client, shop, OWNER)) == (False, True)
 
 
 def test_an_order_shows_only_to_the_owner_and_leaves_no_secret_behind(client, shop, folder, clock, caplog):
