@@ -19,7 +19,7 @@ from diary.memory import drafts
 from diary.server import running
 from diary.transfer.imports import jsonl
 from integrations.formats import source
-from integrations.formats.diaries import documents
+from integrations.formats.diaries import documents, notes
 from integrations.formats.errors import FormatError
 from tests.support import over_stdio, recall
 
@@ -145,3 +145,10 @@ def test_the_server_outwaits_idle_clients_and_has_room_for_the_longest_query():
     config = running.server_of(None).config
     assert config.timeout_keep_alive > 120  # Caddy's, which is the longest
     assert config.h11_max_incomplete_event_size > limits.QUERY_CHARS * len("%F0%9F%8C%B3")
+
+
+def test_a_note_far_past_the_limit_is_not_read(diary, tmp_path):
+    with (path := tmp_path / "2026-03-05.md").open("wb") as file:
+        file.write(b"A day.\n" * 5_000)
+        file.truncate(notes.LARGEST_BYTES + 1)
+    assert "far over an entry's limit of 1 MB" in recall("import", path, fails=True).stderr

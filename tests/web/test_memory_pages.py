@@ -75,7 +75,8 @@ def test_memories_by_workspace_question_and_filter(site, owner, tmp_path):
         assert "cents" in (page := owner.read("/memory", **query)) and "Beds" not in page
     (past,) = re.findall(r"/app(/memory/past/\d+)", owner.read("/memory", q="ledger"))
     assert "never use floats" in owner.read(past) and "rounded twice" in owner.read(past)
-    assert "There is no type" in owner.read("/memory", type="rool")
+    refused = owner.get("/memory", params={"type": "rool"})
+    assert (refused.status_code, "There is no type" in refused.text) == (400, True)
 
 
 def test_a_long_list_has_pages_that_keep_the_filter(site, owner):

@@ -48,7 +48,8 @@ def memories(visit: Visit) -> Response:
     more = offset + PAGE if offset + PAGE < found.total else None
     past = [(turn.match, highlight.excerpt(turn.match.text, turn.passage, asked["q"])) for turn in turns]
     values = {"types": TYPES, "statuses": STATUSES, "past": past}
-    return shelf.render(visit, "list", here, asked=asked, found=found, problem=problem, more=more, **values)
+    status = 400 if problem else 200
+    return shelf.render(visit, "list", here, status, asked=asked, found=found, problem=problem, more=more, **values)
 
 
 def assessment(visit: Visit) -> Response:

@@ -57,7 +57,7 @@ def chosen(visit: Visit) -> Shelf:
     return Shelf("" if asked == drafts.EVERY else asked, own, {name or drafts.GLOBAL: counts[name] for name in fullest})
 
 
-def render(visit: Visit, template: str, shelf: Shelf | None = None, /, **values: object) -> Response:
+def render(visit: Visit, template: str, shelf: Shelf | None = None, status: int = 200, /, **values: object) -> Response:
     shared = {
         "shelf": shelf,
         "tabs": {path: name for path, name in TABS.items() if visit.caller.privileged or name != "Activity"},
@@ -67,7 +67,7 @@ def render(visit: Visit, template: str, shelf: Shelf | None = None, /, **values:
         "split_tags": tags.split,
         "short": short,
     }
-    return visit.render(f"memory/{template}.html", **shared, **values)  # type: ignore[arg-type]
+    return visit.render(f"memory/{template}.html", status, **shared, **values)
 
 
 def short(workspace: str | None) -> str:

@@ -26,6 +26,8 @@ _LINK = re.compile(
     r"\[\[(?:file:)?(?P<wiki>[^\[\]|#\n]+)[\]|#]"
     r"|\]\((?:<(?P<angled>[^<>\n]+)>|(?P<plain>(?:[^()\[\]\n\"]|\([^()\n]*\))+)(?:\"[^\"\n]*\")?\))"
 )
+# With room for an app's bookkeeping, which does not count.
+LARGEST_BYTES = 4_000_000
 
 
 def read(
@@ -36,6 +38,8 @@ def read(
     files, missing = _by_path(source.members), dict[str, None]()
 
     def note(member: Member) -> Iterator[Record]:
+        if member.size > LARGEST_BYTES:
+            raise FormatError("It is far over an entry's limit of 1 MB. Split it into parts.")
         day, written = dates.day(names[member].day), member.text()
         check_text(written)
         body, fields, tags = _split(tidy(written))
