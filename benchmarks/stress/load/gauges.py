@@ -8,7 +8,8 @@ from statistics import median
 
 from benchmarks.stress.findings import Finding
 
-MEMORY_GROWTH = 1.03
+# Memory rises in steps of a few megabytes, and one may come late.
+MEMORY_GROWTH = 1.05
 # The index that a server holds takes about a fifth of this.
 BYTES_AN_ENTRY = 1_000
 # Its size is a saw: a write empties it at 16 MiB, or failing that at 24 or 32.

@@ -1,0 +1,169 @@
+"""A probe takes input of a given size to one door. The doors that take an argument are found from the code."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+from typer.main import get_command
+
+from benchmarks.stress.limits.doors import WORKSPACE, Doors, message
+from benchmarks.stress.limits.forks import Reply, Stream
+from diary.cli.app import app
+from diary.mcp_tools.catalog import TOOLS
+from diary.memory.api import REQUESTS
+
+ENDLESS = 10**15
+
+Value = Callable[[int], Any]
+
+# What a door needs beside the argument under trial.
+_USUAL = {"content": "Use tabs.", "text": "Use tabs.", "query": "milk", "id": 1, "metric": "mood", "value": 3}
+_USUAL |= {
+    "prompt": "Hello.",
+    "workspace": WORKSPACE,
+    "date": "2026-03-05",
+    "result": "followed",
+    "outcome": "followed",
+}
+_USUAL |= {"name": "shed"}
+_ASKED = ("diary_search context", "rohlik_search search")
+# These need a repo, a task, past work or a file of records before they look at any other argument.
+_UNREACHED = re.compile(r"\b(scan|publish|answer|skip|promote|reject|import|eval|batch|restrict)$")
+
+
+@dataclass(frozen=True)
+class Probe:
+    door: str
+    send: Callable[[Doors, int], Reply]
+    far: int | None = None
+    """In place of the limit's own, for a door that cannot carry that or can carry more."""
+
+
+def argument(names: str, value: Value, among: str = "") -> list[Probe]:
+    """For each tool action, command and JSON route whose name matches `among` and that takes one of `names`."""
+    found = []
+    for door, takes, probes in _doors():
+        if re.search(among, door) and not _UNREACHED.search(door):
+            for name in sorted(set(names.split()) & set(takes)):
+                usual = {other: _USUAL[other] for other in takes if other in _USUAL and _is_given(door, other, takes)}
+                found += probes(f"{door}, {name}", lambda size, name=name, usual=usual: usual | {name: value(size)})
+    if not found:
+        raise LookupError(f"No door takes {names}.")
+    return found
+
+
+def tool(door: str, name: str, arguments: Value) -> list[Probe]:
+    def call(size: int) -> bytes:
+        return message("tools/call", {"name": name, "arguments": arguments(size)})
+
+    headers = {"Content-Type": "application/json"}
+    return [
+        Probe(f"stdio: {door}", lambda doors, size: doors.over_stdio(Stream(head=call(size)))),
+        Probe(f"HTTP: {door}", lambda doors, size: doors.request("POST", "/mcp", content=call(size), headers=headers)),
+    ]
+
+
+def command(words: str, *more: Value, far: int | None = None) -> Probe:
+    def send(doors: Doors, size: int) -> Reply:
+        return doors.command(*words.split(), *(value(size) for value in more))
+
+    return Probe(f"command: {words}", send, far)
+
+
+def piped(words: str, head: bytes = b"", tail: bytes = b"", filler: bytes = b"x") -> Probe:
+    def send(doors: Doors, size: int) -> Reply:
+        return doors.command(*words.split(), stdin=Stream(size, head, tail, filler))
+
+    return Probe(f"{'hook' if words.startswith('hook') else 'pipe'}: {words}", send, ENDLESS)
+
+
+def file(words: str, what: str, make: Callable[[Path, int], Path], far: int | None = None) -> Probe:
+    """`make` takes an empty folder and the size."""
+
+    def send(doors: Doors, size: int) -> Reply:
+        with TemporaryDirectory(dir=doors.folder) as folder:
+            return doors.command(*words.split(), make(Path(folder), size))
+
+    return Probe(f"file: {words}, {what}", send, far)
+
+
+def line(name: str, value: Value, far: int | None = None) -> Probe:
+    def make(folder: Path, size: int) -> Path:
+        (folder / "a.jsonl").write_text(json.dumps({"date": "2026-03-05", "content": "A line.", name: value(size)}))
+        return folder / "a.jsonl"
+
+    return file("import", f"{name} in JSON Lines", make, far)
+
+
+def form(path: str, name: str, value: Value, **usual: str) -> Probe:
+    def send(doors: Doors, size: int) -> Reply:
+        return doors.request("POST", f"/app{path}", data={"csrf": doors.csrf, **usual, name: value(size)})
+
+    return Probe(f"page: {path}, {name}", send)
+
+
+def page(path: str, name: str, value: Value, far: int) -> Probe:
+    def send(doors: Doors, size: int) -> Reply:
+        return doors.request("GET", f"/app{path}", params={name: value(size)})
+
+    return Probe(f"page: {path}, {name}", send, far)
+
+
+def route(door: str, path: str, body: Value) -> Probe:
+    return Probe(f"route: {door}", lambda doors, size: doors.request("POST", path, json=body(size)))
+
+
+def _is_given(door: str, name: str, takes: Mapping[str, bool]) -> bool:
+    if name == "id":
+        return takes[name]
+    return takes[name] or name in ("content", "workspace", "value") or (name == "query" and door in _ASKED)
+
+
+@cache
+def _doors() -> list[tuple[str, Mapping[str, bool], Callable[[str, Value], list[Probe]]]]:
+    """Each one's name, its arguments with whether they are needed, and the way to its probes."""
+    found: list[Any] = []
+    for each in TOOLS:
+        for action, run in each.actions.items():
+            _, *params = inspect.signature(run).parameters.values()
+            takes = {to_camel(param.name): param.default is param.empty for param in params}
+            found.append((f"{each.name} {action}", takes, partial(_action, each.name, action)))
+    for name, (shape, _) in REQUESTS.items():
+        takes = {field: about.is_required() for field, about in shape.model_fields.items()}
+        found.append((f"api memory {name}", takes, partial(_json_route, name)))
+    for words, params in _commands(get_command(app), ()):
+        takes = {param.name: param.required or param.name == "text" for param in params}
+        found.append((f"recall {' '.join(words)}", takes, partial(_command, words, params)))
+    return found
+
+
+def _action(name: str, action: str, door: str, arguments: Value) -> list[Probe]:
+    return tool(door, name, lambda size: {"action": action} | arguments(size))
+
+
+def _json_route(name: str, door: str, body: Value) -> list[Probe]:
+    return [route(door, f"/api/v1/memory/{name}", body)]
+
+
+def _command(words: Sequence[str], params: Sequence[Any], door: str, arguments: Value) -> list[Probe]:
+    def send(doors: Doors, size: int) -> Reply:
+        given, typed = arguments(size), []
+        for param in params:
+            if param.name in given:
+                typed += [param.opts[0]] * param.opts[0].startswith("-") + [given[param.name]]
+        return doors.command(*words, *typed)
+
+    return [Probe(f"command: {door}", send)]
+
+
+def _commands(group: Any, words: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Sequence[Any]]]:
+    yield words, group.params
+    for name, each in getattr(group, "commands", {}).items():
+        yield from _commands(each, (*words, name))
