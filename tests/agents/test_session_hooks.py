@@ -163,7 +163,6 @@ def test_a_diary_whose_file_has_gone_is_not_begun_anew(folder, repo):
     home.db.path.unlink()
     done = hook("prompt", {"cwd": str(repo), "prompt": PNPM})
     assert "but it has backups" in done.output["systemMessage"] and not home.db.path.exists()
-    home.db.path.touch()
     with pytest.raises(StoreError, match="recall restore"):
         open_home(folder)
     (folder / snapshots.FOLDER).rename(folder / "moved")
