@@ -35,9 +35,7 @@ def admit_anyone(gate: Gate, endpoint: str) -> Admission:
     """For a server that `is_open`."""
     activity.by(client="anyone")
     if endpoints.owner_only(gate, endpoint):
-        raise Refused(
-            "Scopes were added, so the gateway needs a key: `recall key create NAME --level privileged`."
-        )
+        raise Refused("Scopes were added, so the gateway needs a key: `recall key create NAME --level privileged`.")
     return Admission("anyone")
 
 
