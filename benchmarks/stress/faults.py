@@ -164,9 +164,8 @@ def _case(trial: Trial, diary: Diary, harm: Harm, running: bool) -> Finding:
             refused = sorted({door for door, accepted, _ in visitor.answers if not accepted})
             if not harm.refuses and harm.says:
                 visitor.command(harmed, "reindex")
-        told = next(
-            (found[0] for *_, words in visitor.answers if (found := re.search(f".*({harm.says}).*", words))), ""
-        )
+        lines = [line for *_, words in visitor.answers for line in words.splitlines()]
+        told = next((line for line in lines if harm.says and re.search(harm.says, line)), "")
         problems += ["no door named the cause and the next step"] * bool(harm.says and not told)
         advice = harms.advised_command(told) if harm.refuses else []
         report = place.must(*advice) if advice else ""

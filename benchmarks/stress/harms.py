@@ -45,7 +45,7 @@ class Harm:
 
 def of_disks(mounts: bool) -> list[Harm]:
     """With `mounts`, this process has a mount namespace of its own."""
-    read_only = r"(?i)(read-?only|denied).*(Make them writable|read and write)"
+    read_only = r"read-only. Make them writable|denied. Check that you may read and write"
     by_mode = Harm("read-only folder (modes)", _by_modes, read_only, _without_override)
     if not mounts:
         return [
