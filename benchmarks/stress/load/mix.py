@@ -15,7 +15,7 @@ from benchmarks.stress.load.ledger import Ledger
 from tests.support import CODING, MEADOW, ORCHARD, OWNER
 
 WORKSPACE = "example.org/garden/shed"
-PLANNED_DAYS = 14
+PLANS_A_DAY = 20
 AUDIENCES: dict[str, dict[str, Any]] = {
     "private": {"restricted": True},
     "open": {"restricted": False},
@@ -157,14 +157,14 @@ class Writer:
         if wrong := shown - set(self.level.audiences):
             self.ledger.leaks.append(f"{tool} {action} showed {', '.join(sorted(wrong))} text to {self.level.name}")
         if failed != bool(refusal) or (refusal or "") not in reply:
-            self.ledger.errors.append(f"{self.name}, {tool} {action}: {reply[:200]}")
+            self.ledger.errors.append(f"{self.name}, {tool} {action}: {reply[:200]!r}")
         return None if failed else reply
 
     async def _witness(self, expected: str, tool: str, action: str, /, **arguments: Any) -> None:
         _, reply = await self._call(self.chance.choice(self.witnesses), tool, action, secret=OWNER, **arguments)
         self.ledger.counts["witnessed"] += 1
         if expected not in reply:
-            self.ledger.unseen.append(f"{tool} {action} after a write by {self.name}: {reply[:200]}")
+            self.ledger.unseen.append(f"{tool} {action} after a write by {self.name}: {reply[:200]!r}")
 
     async def _call(self, client: Client, tool: str, action: str, /, **arguments: Any) -> tuple[bool, str]:
         began = time.monotonic()
@@ -182,7 +182,9 @@ class Writer:
         return "".join(self.chance.choices("bcdfghklmnprtvz", k=12))
 
     def _day(self, direction: int) -> str:
-        return str(datetime.now(UTC).date() + timedelta(direction * self.chance.randint(1, PLANNED_DAYS)))
+        """Among few days at first, so that writers meet, and then ever more, so that a plan stays short."""
+        away = self.chance.randint(1, 1 + len(self.ledger.plans) // PLANS_A_DAY)
+        return str(datetime.now(UTC).date() + timedelta(direction * away))
 
 
 MIX: dict[Callable[[Writer], Awaitable[None]], int] = {
