@@ -41,7 +41,8 @@ def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = Fa
 
 
 def say_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
+    # Python escapes half of a surrogate pair just as JSON does.
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=str).encode(errors="backslashreplace").decode()
     typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
 
 

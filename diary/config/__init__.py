@@ -42,6 +42,8 @@ class ConfigFile:
 
     def resolve(self, path: str) -> Path:
         """A path from the config: `~` expands, and a relative one starts at the home folder."""
+        if "\0" in path:
+            raise ConfigError(f"{self.path}: the path {quoted(path)} has a NUL in it. Remove that.")
         return self.folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown ~user)
 
     def prompt(self) -> str | None:
@@ -77,7 +79,12 @@ class ConfigFile:
 
     def _decode(self, text: str) -> Any:
         try:
-            return json.loads(text, object_pairs_hook=_without_repeats)
+            data = json.loads(text, object_pairs_hook=_without_repeats)
+            json.dumps(data, ensure_ascii=False).encode()
+            return data
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise ConfigError(f"{self.path} has {half}, which is half of a character. Remove it.") from None
         except json.JSONDecodeError as error:
             raise ConfigError(
                 f"{self.path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."

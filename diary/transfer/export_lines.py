@@ -27,6 +27,12 @@ def _local(value: object) -> datetime:
     return moment
 
 
+def _in_any_zone(moment: datetime) -> datetime:
+    if not 1 < moment.year < 9999:
+        raise ValueError("it is out of range")
+    return moment
+
+
 def _scope(name: str) -> str:
     if name in ("", ALL_SCOPES):
         raise ValueError("it cannot name a scope")
@@ -34,6 +40,8 @@ def _scope(name: str) -> str:
 
 
 Local = Annotated[datetime, PlainValidator(_local)]
+# When something was done. It is shown in the zone of whoever reads it.
+Stamp = Annotated[Local, AfterValidator(_in_any_zone)]
 # With any constraint, pydantic also refuses half of a surrogate pair, which SQLite cannot store.
 Text = Annotated[str, Field(min_length=0)]
 Scope = Annotated[Text, AfterValidator(_scope)]
@@ -45,7 +53,7 @@ class Version(Wire):
     tags: list[Text]
     scope: Scope | None
     restricted: bool
-    saved_at: Local
+    saved_at: Stamp
 
 
 class File(Wire):
@@ -57,7 +65,7 @@ class Entry(Version):
     id: int
     pinned: Literal["hot", "warm", "cold"] | None = None
     foundational: bool = False
-    trashed_at: Local | None = None
+    trashed_at: Stamp | None = None
     conversation_id: Text | None = None
     source: Text | None = None
     attachments: tuple[File, ...] = ()
@@ -73,8 +81,8 @@ class Note(Wire):
     text: Text
     scope: Scope | None
     restricted: bool
-    saved_at: Local
-    replaced_at: Local | None = None
+    saved_at: Stamp
+    replaced_at: Stamp | None = None
 
 
 class Measured(WireDay):
@@ -120,7 +128,7 @@ class Memory(Wire):
 class Item(Wire):
     kind: Literal["conclusion", "correction"]
     status: Literal["unreviewed", "promoted", "rejected"]
-    reviewed_at: Local | None = None
+    reviewed_at: Stamp | None = None
     memory_uid: Text | None = None
     text: Text
 
@@ -131,7 +139,7 @@ class Said(Wire):
     family: Text
     restricted: Text | None
     """Why its agent session is."""
-    at: Local
+    at: Stamp
     day: date
     workspace: Text
     folder: Text

@@ -25,7 +25,7 @@ PIPE_BYTES = 250_000_000
 HEAD_BYTES = 16_384
 LINE_CHARS = 8_000_000
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ValueError)
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
@@ -184,7 +184,7 @@ def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Sourc
     _check_count(file, _declared_items(file))
     try:
         archive = stack.enter_context(zipfile.ZipFile(file))
-    except (*_DAMAGE, ValueError):
+    except _DAMAGE:
         raise FormatError(f"{file} is a damaged zip, perhaps cut short. Download or export it again.") from None
     items = [item for item in archive.infolist() if not item.filename.endswith(("/", "\\"))]
     # zipfile never gives more than an item's declared size.

@@ -23,6 +23,8 @@ from pydantic.alias_generators import to_camel
 from integrations.rohlik.errors import NoAnswer
 
 LONGEST_TEXT = 600
+# The parser reads to the end again from each tag that is never closed.
+LONGEST_HTML = 20_000
 
 
 class Shape(BaseModel):
@@ -85,7 +87,7 @@ def plain(html: str) -> str:
     """One short line without markup."""
     words = _Words()
     # The space lets the parser finish a text that ends like an entity, such as "M&M".
-    words.feed(f"{html} ")
+    words.feed(f"{html[:LONGEST_HTML]} ")
     words.close()
     line = " ".join("".join(words.parts).split()).encode(errors="replace").decode()
     return line if len(line) <= LONGEST_TEXT else f"{line[:LONGEST_TEXT]}…"

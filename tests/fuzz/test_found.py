@@ -1,23 +1,31 @@
 """The right value for each fault that fuzzing has found."""
 
+import io
 import json
+from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 
 import pytest
 
 from diary.access.caller import OWNER
 from diary.agents.setup import jsonc
-from diary.errors import BadInput
+from diary.cli.terminal import say_json
+from diary.errors import BadInput, ConfigError
 from diary.health.sync import fitbit, weather
 from diary.memory import api
+from diary.startup import open_home
+from diary.transfer import export_lines
+from diary.transfer.backup import bundle
 from diary.web import prose
+from integrations.formats.diaries import documents
+from integrations.formats.source import Member, Source
 from integrations.google_health import oauth
 from integrations.google_health.errors import GoogleError
 from tests.health.support import PLACE, TODAY, sign_in, stored
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
-from tests.support import configure
-from tests.support.importing import command
+from tests.support import configure, jsonl
+from tests.support.importing import command, counts, imported, zipped
 
 
 @pytest.fixture
@@ -38,6 +46,44 @@ def test_half_a_surrogate_pair_is_refused_by_name(diary):
     assert "scope is not valid UTF-8" in diary.refusal("memory_search", action="quality", scope="\ud800")
     with pytest.raises(BadInput, match="scope is not valid UTF-8"):
         command("search", "tea", "--scope", "\udc80")
+
+
+def test_a_config_that_no_file_or_path_can_hold_is_refused(folder):
+    for keys, cause in (({"databasePath": "a\0b"}, "has a NUL"), ({"systemPrompt": "\ud800"}, "half of a character")):
+        configure(folder, **keys)
+        with pytest.raises(ConfigError, match=cause):
+            open_home(folder)
+
+
+def test_printed_json_escapes_half_a_surrogate_pair(capsys):
+    say_json(["č\ud800"])
+    assert json.loads(capsys.readouterr().out) == ["č\ud800"]
+
+
+@pytest.mark.parametrize("chunk", [1_000_000, *range(16, 28)])
+def test_half_a_surrogate_pair_in_a_json_export_costs_one_character(chunk, monkeypatch):
+    monkeypatch.setattr(documents, "_CHUNK_CHARS", chunk)
+    text = rb'{"entries": [{"text": "a\ude00 \ud83d\u0041 \ud83d\ude00 \\ude00"}, {"text": "b\ude00"}]}'
+    member = Member(PurePosixPath("a.json"), len(text), lambda: io.BytesIO(text), Source(Path()))
+    assert list(documents.each_entry(member, lambda _, item: [item["text"]])) == ["a? ?A 😀 \\ude00", "b?"]
+
+
+def test_an_exported_time_that_some_zone_cannot_show_is_skipped(tmp_path):
+    entry = {"type": "entry", "id": 1, "date": "9999-12-30T12:00+00:00", "content": "Tea", "tags": [], "scope": None}
+    lines = [entry | {"restricted": True, "saved_at": f"{year}-12-31T23:59:59Z"} for year in (9999, 2025)]
+    report = imported(jsonl(tmp_path / "recall.jsonl", [export_lines.HEADER, *lines]))
+    assert counts(report) == (1, 0, 1) and "out of range" in report["problems"][0]["reason"]
+
+
+def test_a_bundle_with_a_damaged_directory_is_named_so(tmp_path):
+    path = zipped(tmp_path / "a.zip", {bundle.MANIFEST: "{}"})
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-4] + b"\1" + whole[-3:])
+    with pytest.raises(BadInput, match="damaged or cut short"):
+        bundle.unpack(path, tmp_path)
+    at = whole.index(b"PK\1\2") + 6
+    path.write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
+    assert not bundle.is_bundle(path)
 
 
 def test_a_text_of_brackets_is_shown_as_typed():

@@ -87,7 +87,7 @@ def is_bundle(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return MANIFEST in archive.namelist()
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False
 
 
@@ -113,6 +113,8 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
         large = member.filename == DATABASE or (place == ATTACHMENTS and snapshots.SHA256.fullmatch(name))
         if not large and member.filename not in (MANIFEST, CONFIG, PROMPT, TOKEN, KEY):
             raise BadInput(f"{bundle} holds {quoted(member.filename)}, which has no place in a bundle.")
+        if member.header_offset < 0:
+            raise ValueError(f"{member.filename} would begin before the file does")
         # The other methods cannot be unpacked a little at a time.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise BadInput(f"{bundle} was packed again by another program. Use the file that Recall wrote.")

@@ -20,6 +20,11 @@ _OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.D
 _STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 # The parser gives up at a byte that is not UTF-8, so such a byte passes through it as two non-characters.
 _BAD_BYTE, _STAND_IN = re.compile("[\udc80-\udcff]"), "\ufdd0\uffff"
+# It also gives up at the escape of half a surrogate pair, or joins it to the next character.
+_ESCAPE = re.compile(
+    r"\\(?:(?P<cut>.{0,10}\Z)|\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?P<half>ud[89a-f][\da-f]{2}))",
+    re.IGNORECASE | re.DOTALL,
+)
 # Far more than an entry may have, so that a long one costs only itself.
 TEXT_CHARS = 20_000_000
 _CHUNK_CHARS = 1_000_000
@@ -31,14 +36,27 @@ class _Bytes:
     file: TextIO
     unparsed: int = 0
     """Read since the parser last found something."""
+    held: str = ""
+    """An escape that the end of the last chunk may have cut."""
 
     def read(self, size: int) -> bytes:
         # The parser scans an unfinished string anew with each chunk, so the chunks grow with it.
         if self.unparsed > TEXT_CHARS:
             raise FormatError("It holds a text far over an entry's limit of 1 MB.")
-        text = self.file.read(size and max(size, min(self.unparsed, TEXT_CHARS - self.unparsed)))
-        self.unparsed += len(text)
-        return _BAD_BYTE.sub(_STAND_IN, text).encode()
+        wanted = size and max(size, min(self.unparsed, TEXT_CHARS - self.unparsed))
+        new = self.file.read(wanted)
+        self.unparsed += len(new)
+        text, self.held = self.held + new, ""
+        # At the end of the file, the spaces show that no escape is cut.
+        if text and len(new) < wanted:
+            text += " " * 11
+        return _BAD_BYTE.sub(_STAND_IN, _ESCAPE.sub(self._whole, text)).encode()
+
+    def _whole(self, escape: re.Match[str]) -> str:
+        if escape["cut"] is not None:
+            self.held = escape[0]
+            return ""
+        return "?" if escape["half"] else escape[0]
 
 
 def outline(member: Member) -> tuple[set[str], set[str]]:
