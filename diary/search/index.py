@@ -111,6 +111,8 @@ def reset(conn: Connection) -> None:
         conn.exec_driver_sql(f"CREATE {'VIRTUAL ' * columns.startswith('USING')}TABLE {name} {columns}")
         for indexed in _INDEXES.get(name, ()):
             conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
+    # A repair brings this counter along without its table, and it would speak of passages that are gone.
+    conn.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = 'search_passages'")
     settings.put(conn, "index_format", FORMAT)
     new_epoch(conn)
     settings.put(conn, "index_filled", None)

@@ -115,8 +115,8 @@ def prune(backups: Path, now: datetime) -> list[Snapshot]:
     return surplus
 
 
-def tidy(backups: Path) -> None:
-    """Remove what an interrupted backup left, and the attachments of no snapshot. Hold the `backup` lock."""
+def remove_unfinished(backups: Path) -> None:
+    """What an interrupted backup or restore left. Hold the `backup` lock."""
     for path in backups.glob("recall-*.partial*"):
         named = _NAME.match(path.name)
         # An upgrade's copy is made under another lock, and may be under way.
@@ -124,6 +124,11 @@ def tidy(backups: Path) -> None:
             path.unlink()
     for path in backups.glob(f"{ATTACHMENTS}/*.partial"):
         path.unlink(missing_ok=True)
+
+
+def tidy(backups: Path) -> None:
+    """Remove what is unfinished, and the attachments of no snapshot. Hold the `backup` lock."""
+    remove_unfinished(backups)
     unused = {path.name for path in hashed_files(backups / ATTACHMENTS)}
     for each in listed(backups):
         if not unused:

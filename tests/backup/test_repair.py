@@ -115,6 +115,7 @@ def test_a_write_during_a_repair_is_refused_rather_than_left_in_the_old_file(fol
         salvaging, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
     )
     repair(folder)
+    assert audit.problems(folder / "recall.db") == []
     diary.write("plum")
     assert "being repaired" in replies[0] and texts(folder / "recall.db") == ["walnut", "plum"]
 

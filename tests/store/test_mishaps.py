@@ -15,7 +15,7 @@ from diary.startup import open_home
 from diary.store import database, opening
 from diary.transfer.backup import bundle, taking
 from diary.transfer.exports import destination
-from tests.backup.support import snapshot, spoil
+from tests.backup.support import restore, snapshot, spoil
 from tests.support import configure
 from tests.support.http import serving
 from tests.support.web import signed_in, words
@@ -61,6 +61,13 @@ def test_the_next_bundle_clears_away_a_killed_bundle_and_restore(diary, tmp_path
     assert len(names(out)) == 1
     bundle.pack(diary.home, OWNER, out / "a.zip")
     assert names(out) == ["a.zip"] and not staging.exists()
+
+
+def test_the_next_restore_clears_away_a_killed_one(diary, folder):
+    saved = snapshot(diary.home)
+    (unfinished := folder / "backups/recall-replaced-20260301-120000.db.partial").write_text("private")
+    restore(folder, saved)
+    assert not unfinished.exists()
 
 
 def test_the_next_attachment_clears_away_a_killed_one(diary, folder, monkeypatch):

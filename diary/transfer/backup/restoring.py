@@ -76,6 +76,7 @@ def restore(
         if dry_run:
             return report
 
+        snapshots.remove_unfinished(pool)
         sound = _is_sound(database)
         if sound:
             opening.open_database(database, pool, lambda: zone, now).close()
