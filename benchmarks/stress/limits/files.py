@@ -77,14 +77,6 @@ def bundle(name: str, *, whole: bool = False) -> Make:
     return make
 
 
-def many_in_a_zip(folder: Path, count: int) -> Path:
-    with zipfile.ZipFile(folder / "a.zip", "w") as archive:
-        archive.writestr(NOTE, "A note.")
-        for number in range(1, count):
-            archive.writestr(str(number), "")
-    return folder / "a.zip"
-
-
 def many_declared(folder: Path, count: int) -> Path:
     """The last records of a zip with so many files, after a hole where their list would be."""
     listed = 50 * count

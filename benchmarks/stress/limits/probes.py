@@ -33,7 +33,7 @@ _USUAL |= {
     "outcome": "followed",
 }
 _USUAL |= {"name": "shed"}
-_ASKED = ("diary_search context", "rohlik_search search")
+_ASKED = ("diary_search context", "health query", "rohlik_search search")
 # These need a repo, a task, past work or a file of records before they look at any other argument.
 _UNREACHED = re.compile(r"\b(scan|publish|answer|skip|promote|reject|import|eval|batch|restrict)$")
 

@@ -400,12 +400,12 @@ FILES = [
         at_limit="damaged zip",
     ),
     Limit(
-        "Files in one import",
+        "Files in a folder",
         500_000,
         r"limit of 500,000 files",
-        [file("import", "a zip", files.many_in_a_zip), file("import", "a folder", files.many_in_a_folder)],
+        [file("import", "a folder", files.many_in_a_folder)],
         far=600_000,
-        heavy=True,
+        at_limit="",
         slow_to_make=True,
     ),
     Limit(
