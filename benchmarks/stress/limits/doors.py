@@ -135,6 +135,8 @@ def opened(folder: Path) -> Iterator[Doors]:
     with ExitStack() as stack:
         shop = stack.enter_context(rohlik.running())
         meteo = stack.enter_context(OpenMeteo(system_clock).running())
+        # A sync of twenty years need only get past the limit's check.
+        meteo.fail("/", 400, {"error": True, "reason": "Not today"})
         outside = shop.config | dict.fromkeys(("weatherBaseUrl", "googleHealthBaseUrl"), meteo.url)
         configure(home.folder, timezone="UTC", location=PLACE, **GUARDED, **OAUTH, **outside)
         with closing(open_home(home.folder)) as diary:

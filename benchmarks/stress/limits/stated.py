@@ -242,7 +242,6 @@ HEALTH = [
         argument("days", int),
         LARGE_NUMBER,
         at_limit=r"^(?!.*1 to 7,305)",
-        heavy=True,
     ),
     Limit("An hour of delivery", 23, r"0 to 23", argument("aroundHour", int), LARGE_NUMBER),
 ]
