@@ -5,11 +5,10 @@ both, down to counts, order and errors, and must leave the hidden rows as they w
 """
 
 import re
+import shutil
 import sqlite3
-import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import combinations
-from pathlib import Path
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -83,8 +82,11 @@ def rows(session, sql, *parameters):
 
 
 def hidden_rows(session, scope):
-    tables = ("entries", "entry_revisions", "day_notes")
-    return [rows(session, f"SELECT * FROM {table} WHERE restricted OR scope IS NOT ?", scope) for table in tables]
+    with session.home.db.read() as conn:
+        return [
+            conn.exec_driver_sql(f"SELECT * FROM {table} WHERE restricted OR scope IS NOT ?", (scope,)).all()
+            for table in ("entries", "entry_revisions", "day_notes")
+        ]
 
 
 def play(full, bare, secret, scope, step):
@@ -114,20 +116,40 @@ def play(full, bare, secret, scope, step):
                 session.attempt("diary", action="update", id=target, secret=OWNER, **change)
 
 
-def test_hidden_writing_makes_no_difference_to_a_lesser_caller(model_folder):
-    @settings(max_examples=8, phases=[Phase.generate])  # shrinking a sequence this long takes minutes
+@contextmanager
+def rewinding(folder):
+    """A diary with the model loaded, and a way to empty it again, which costs far less than opening another."""
+    with in_process(folder) as session, closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+        session.home.search.require_model()
+        with closing(sqlite3.connect(session.home.db.path)) as db:
+            db.backup(empty)
+
+            def rewind():
+                # A new epoch makes the search forget what it holds in memory.
+                empty.execute("UPDATE settings SET value = hex(randomblob(16)) WHERE key = 'index_epoch'")
+                empty.backup(db, sleep=0.001)
+                return session
+
+            yield rewind
+
+
+def test_hidden_writing_makes_no_difference_to_a_lesser_caller(tmp_path, model_folder, empty_database):
+    for name in ("full", "bare"):
+        configure(tmp_path / name, modelPath=str(model_folder), timezone="Europe/Prague", **GUARDED)
+        shutil.copy(empty_database, tmp_path / name)
+
+    @settings(max_examples=6, phases=[Phase.generate])  # shrinking a sequence this long takes minutes
     @given(st.sampled_from([(CODING, None), (ORCHARD, "orchard")]), st.lists(steps, min_size=25, max_size=40))
     def check(caller, sequence):
-        with tempfile.TemporaryDirectory() as scratch:
-            for name in ("full", "bare"):
-                configure(Path(scratch, name), modelPath=str(model_folder), timezone="Europe/Prague", **GUARDED)
-            with in_process(Path(scratch, "full")) as full, in_process(Path(scratch, "bare")) as bare:
-                full.home.search.require_model()
-                bare.home.search.require_model()
-                for step in [*OPENING, *sequence, *CLOSING]:
-                    play(full, bare, *caller, step)
+        tried.add(caller)
+        diaries = full(), bare()
+        for step in [*OPENING, *sequence, *CLOSING]:
+            play(*diaries, *caller, step)
 
-    check()
+    with rewinding(tmp_path / "full") as full, rewinding(tmp_path / "bare") as bare:
+        tried = set()
+        check()
+    assert len(tried) == 2
 
 
 def test_typos_are_mended_only_with_words_that_the_caller_can_see(guarded):

@@ -5,7 +5,9 @@ import pytest
 from diary.mcp_tools.catalog import TOOLS
 from tests.support import CODING, ORCHARD, OWNER, ids, recall
 
-SECRETS = {"owner": OWNER, "coding": CODING, "orchard": ORCHARD, "none": None, "wrong": "not-a-secret"}
+# The owner comes last, since what only they can do would get in the others' way.
+SECRETS = {"none": None, "wrong": "not-a-secret", "orchard": ORCHARD, "coding": CODING, "owner": OWNER}
+REFUSED = {"none": [None] * 4, "wrong": [None] * 4}
 PLACES = {
     "open": {"restricted": False},
     "restricted": {"restricted": True},
@@ -46,15 +48,21 @@ WRITES = {
 }
 LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
 
-each_level = pytest.mark.parametrize("level", SECRETS)
+
+@pytest.fixture(autouse=True)
+def unthrottled(monkeypatch):
+    monkeypatch.setattr("diary.access.throttle.LONGEST_DELAY", 0)
 
 
 @pytest.fixture
-def placed(guarded, monkeypatch):
-    monkeypatch.setattr("diary.access.throttle.LONGEST_DELAY", 0)
+def placed(guarded):
+    return {place: guarded.write("apple", secret=OWNER, **audience) for place, audience in PLACES.items()}
+
+
+@pytest.fixture
+def planned(guarded):
     for place, audience in PLACES.items():
         guarded.call("diary_day", action="plan", content=f"pear <{place}>", secret=OWNER, **audience)
-    return {place: guarded.write("apple", secret=OWNER, **audience) for place, audience in PLACES.items()}
 
 
 def expected(level, owner, coding, orchard):
@@ -66,71 +74,79 @@ def test_the_table_has_every_action():
     assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
 
 
-@each_level
 @pytest.mark.parametrize("action", BY_ID)
-def test_an_action_by_id_reaches_only_its_own(guarded, placed, level, action):
+def test_an_action_by_id_reaches_only_its_own(guarded, placed, action):
     arguments, *reach = BY_ID[action]
-    reached = set()
-    for place, id in placed.items():
+
+    def trash(id):
         if action == "restore":
             guarded.call("diary", action="delete", id=id, secret=OWNER)
-        before = guarded.get(id, secret=OWNER)
-        accepted, reply = guarded.attempt("diary", action=action, id=id, secret=SECRETS[level], **arguments)
-        if accepted:
-            reached.add(place)
-        else:
-            assert guarded.get(id, secret=OWNER) == before
-            absent = guarded.refusal("diary", action=action, id=999, secret=SECRETS[level], **arguments)
-            assert reply == absent.replace("999", str(id))
-    assert reached == expected(level, *reach)
+
+    def as_they_are(ids):
+        return [guarded.get(id, secret=OWNER) for id in ids]
+
+    for id in placed.values():
+        trash(id)
+    for level, secret in SECRETS.items():
+        own = expected(level, *reach)
+        others = [id for place, id in placed.items() if place not in own]
+        before = as_they_are(others)
+        absent = guarded.refusal("diary", action=action, id=999, secret=secret, **arguments)
+        for id in others:
+            reply = guarded.refusal("diary", action=action, id=id, secret=secret, **arguments)
+            assert reply == absent.replace("999", str(id)), level
+        assert as_they_are(others) == before, level
+        for id in map(placed.get, own):
+            guarded.call("diary", action=action, id=id, secret=secret, **arguments)
+            # As it was, for the next level.
+            trash(id)
+            if action == "delete":
+                guarded.call("diary", action="restore", id=id, secret=OWNER)
 
 
-@each_level
 @pytest.mark.parametrize(("tool", "action"), ENTRY_LISTS)
-def test_a_list_of_entries_holds_only_its_own(guarded, placed, level, tool, action):
-    def seen(**more):
-        accepted, reply = guarded.attempt(
-            tool, action=action, secret=SECRETS[level], **ENTRY_LISTS[tool, action], **more
-        )
+def test_a_list_of_entries_holds_only_its_own(guarded, placed, planned, tool, action):
+    def seen(secret, scope):
+        accepted, reply = guarded.attempt(tool, action=action, secret=secret, scope=scope, **ENTRY_LISTS[tool, action])
         return {place for place, id in placed.items() if id in ids(reply)} if accepted else None
 
-    rows = {
+    scopes = None, "orchard", "meadow", "*"
+    assert {level: [seen(secret, scope) for scope in scopes] for level, secret in SECRETS.items()} == {
         "owner": [UNSCOPED, {"orchard", "orchard restricted"}, {"meadow"}, ALL],
         "coding": [{"open"}, None, None, None],
         "orchard": [{"orchard"}, {"orchard"}, None, None],
+        **REFUSED,
     }
-    assert [seen(), seen(scope="orchard"), seen(scope="meadow"), seen(scope="*")] == rows.get(level, [None] * 4)
 
 
-@each_level
 @pytest.mark.parametrize(("tool", "action"), NOTE_LISTS)
-def test_the_calendar_shows_only_its_own_rows(guarded, placed, level, tool, action):
-    accepted, reply = guarded.attempt(tool, action=action, secret=SECRETS[level], **NOTE_LISTS[tool, action])
-    assert accepted == (level not in ("none", "wrong"))
-    assert {place for place in PLACES if f"<{place}>" in reply} == expected(level, ALL, {"open"}, {"orchard"})
+def test_the_calendar_shows_only_its_own_rows(guarded, planned, tool, action):
+    for level, secret in SECRETS.items():
+        accepted, reply = guarded.attempt(tool, action=action, secret=secret, **NOTE_LISTS[tool, action])
+        assert accepted == (level not in REFUSED), level
+        assert {place for place in PLACES if f"<{place}>" in reply} == expected(level, ALL, {"open"}, {"orchard"})
 
 
-@each_level
 @pytest.mark.parametrize(("tool", "action"), WRITES)
-def test_a_write_lands_where_its_level_allows(guarded, placed, level, tool, action):
-    def write(**more):
-        accepted, reply = guarded.attempt(tool, action=action, content="new", secret=SECRETS[level], **more)
+def test_a_write_lands_where_its_level_allows(guarded, planned, tool, action):
+    def write(secret, more):
+        accepted, reply = guarded.attempt(tool, action=action, content="new", secret=secret, **more)
         return reply.partition("Visible to ")[2].partition(".")[0] if accepted else None
 
-    landed = [write(), write(restricted=True), write(scope="orchard"), write(scope="meadow")]
-    rows = {
+    asked = {}, {"restricted": True}, {"scope": "orchard"}, {"scope": "meadow"}
+    assert {level: [write(secret, more) for more in asked] for level, secret in SECRETS.items()} == {
         "owner": [*WRITES[tool, action], LESSER_READERS["orchard"], "the owner and scope meadow"],
         "coding": [LESSER_READERS["coding"]] * 2 + [None, None],
         "orchard": [LESSER_READERS["orchard"]] * 3 + [None],
+        **REFUSED,
     }
-    assert landed == rows.get(level, [None] * 4)
 
 
-@each_level
-def test_anyone_reads_the_time_and_only_the_owner_sets_the_zone(guarded, level):
-    assert "Europe/Prague" in guarded.call("diary_time", secret=SECRETS[level])
-    assert guarded.attempt("diary_time", timezone="Asia/Tokyo", secret=SECRETS[level])[0] == (level == "owner")
-    assert ("Asia/Tokyo" in guarded.call("diary_time")) == (level == "owner")
+def test_anyone_reads_the_time_and_only_the_owner_sets_the_zone(guarded):
+    for level, secret in SECRETS.items():
+        assert "Europe/Prague" in guarded.call("diary_time", secret=secret)
+        assert guarded.attempt("diary_time", timezone="Asia/Tokyo", secret=secret)[0] == (level == "owner")
+        assert ("Asia/Tokyo" in guarded.call("diary_time")) == (level == "owner")
 
 
 def test_coding_cannot_get_or_update_a_scoped_entry_by_id(guarded, placed):

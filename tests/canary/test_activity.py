@@ -1,14 +1,15 @@
 """Nothing that a caller sends, and nothing that they are shown, gets into the activity log."""
 
 from diary.access import activity
-from tests.canary.world import LESSER, marks, plant
+from tests.canary.world import LESSER, marks
 from tests.support import OWNER, recall
 from tests.support.http import bearer, serving
 
 
 def test_the_log_holds_no_text_and_no_secret(guarded, folder, clock, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "canarysession")
-    last = plant(guarded)
+    last = guarded.write("canaryownercontent walnut", tags="canaryownertag", restricted=False, secret=OWNER)
+    guarded.call("diary", action="update", id=last, content="canaryownerafter walnut", secret=OWNER)
     for secret in (OWNER, *LESSER):
         guarded.attempt("diary_search", query="canaryquery walnut", tags="canarytag", secret=secret)
         guarded.attempt("diary_search", action="list", scope="canaryscope", secret=secret)

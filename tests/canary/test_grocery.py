@@ -1,36 +1,25 @@
-"""Every action of every grocery tool from each caller, and what an order leaves in the calendar, logs and files."""
+"""Who reaches the shop under each config, and what an order leaves in the calendar, logs and files."""
 
 import logging
 
 import pytest
 
-from diary.access import throttle
 from diary.access.caller import CODING as CODING_LEVEL
 from diary.access.caller import OWNER as OWNER_LEVEL
 from diary.access.caller import Caller, Level
-from diary.mcp_tools import rohlik
 from diary.mcp_tools.server import server_for
-from tests.canary import world
-from tests.grocery.shopping import KEY, code, fill, unpaced
+from tests.canary import tools, values, world
+from tests.grocery.shopping import KEY, code, fill
 from tests.standins import rohlik as standin
-from tests.standins.rohlik_stock import NINE, WINE
+from tests.standins.rohlik_stock import WINE
 from tests.support import GUARDED, OWNER, configure, connect, in_process
+from tests.support.http import OAUTH, serving
 
 MARK = "canaryownergrocery"
-NEEDS = {
-    "search": {"query": "canary"},
-    "add": {"productId": WINE, "quantity": 2},
-    "remove": {"productId": WINE},
-    "update": {"productId": WINE},
-    "detail": {"orderId": 1100000060},
-    "reserve": {"slotId": NINE},
-}
 
 
 @pytest.fixture
-def shop(folder, monkeypatch):
-    unpaced(monkeypatch)
-    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
+def shop(folder):
     with standin.running() as shop:
         shop.products[WINE].name = MARK
         configure(folder, **shop.config, **GUARDED, rohlikTotpSecret=KEY)
@@ -38,33 +27,31 @@ def shop(folder, monkeypatch):
 
 
 @pytest.fixture
-def client(shop, folder, clock):
-    with in_process(folder, clock) as session:
-        yield session
+def client(shop, diary):
+    return diary
 
 
-def probe(session, secret):
-    return [
-        session.attempt(tool.name, action=action, secret=secret, **NEEDS.get(action, {}))
-        for tool in rohlik.TOOLS
-        for action in tool.actions
-    ]
+def probe(session, secret, only):
+    for opening in tools.openings(session):
+        if opening.name.startswith(only):
+            tool, action = opening.target
+            needed = {name: values.of(None, opening.name, name)[0] for name in opening.needs}
+            yield session.attempt(tool, action=action, secret=secret, **needed)
 
 
-def reaches(session, shop, secret=None):
-    """Either the probes show the mark, or each is refused before the shop hears of it."""
+def reaches(session, shop, secret=None, only="rohlik_"):
+    """Either a probe shows the mark, or each is refused before the shop hears of it."""
     shop.seen.clear()
-    replies = probe(session, secret)
-    if world.marks(str(replies)) == {MARK}:
-        return True
+    for accepted, text in probe(session, secret, only):
+        if world.marks(text) == {MARK}:
+            return True
+        assert not accepted and ("Only the owner" in text or "Access denied" in text)
     assert shop.seen == []
-    assert all(not accepted and ("Only the owner" in text or "Access denied" in text) for accepted, text in replies)
     return False
 
 
-@pytest.mark.parametrize("secret", [*world.LESSER, OWNER])
-def test_with_scopes_only_the_owner_shops(client, shop, secret):
-    assert reaches(client, shop, secret) == (secret == OWNER)
+def test_with_scopes_only_the_owner_shops(client, shop):
+    assert [secret for secret in (*world.LESSER, OWNER) if reaches(client, shop, secret)] == [OWNER]
 
 
 @pytest.mark.parametrize("keys", [{"scopes": []}, {"rohlikAccess": "open"}])
@@ -80,6 +67,26 @@ def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_ou
 def test_removing_the_last_scope_does_not_open_the_shop(client, shop, folder):
     configure(folder, scopes=[])
     assert (reaches(client, shop), reaches(client, shop, OWNER)) == (False, True)
+
+
+@pytest.mark.parametrize("keys", [{}, GUARDED, GUARDED | {"rohlikAccess": "open"}], ids=["bare", "scopes", "opened"])
+def test_a_lower_key_never_reaches_the_shop_over_http(folder, clock, diary, keys):
+    with standin.running() as shop:
+        shop.products[WINE].name = MARK
+        configure(folder, **shop.config, **keys, **OAUTH)
+        with serving(folder, clock) as site:
+
+            def shops(path, token, *secrets):
+                with site.mcp(token, path) as session:
+                    return [reaches(session, shop, secret, ("rohlik_search", "rohlik_checkout")) for secret in secrets]
+
+            for path in ("/mcp", "/sse"):
+                # With scopes and no more, the sweep of every tool has the lower keys.
+                if keys != GUARDED:
+                    for lower in [site.key("coding"), *([site.key(scope="orchard")] if keys else [])]:
+                        assert shops(path, lower, None, OWNER) == [False, False]
+                assert shops(path, site.log_in(path).access, None) == [keys != GUARDED]
+                assert shops(path, site.key("privileged"), None) == [True]
 
 
 def test_an_order_shows_only_to_the_owner_and_leaves_no_secret_behind(client, shop, folder, clock, caplog):

@@ -1,92 +1,128 @@
-"""Every action of every diary tool, found by itself, with every telling mix of arguments, from each lesser caller."""
+"""Every action of every tool that the server lists, as each lesser caller and through each transport."""
 
-import inspect
-import itertools
+import json
+from dataclasses import replace
+from functools import cache
 
 import pytest
 
-from diary.access import throttle
-from diary.mcp_tools.catalog import TOOLS
-from tests.canary import world
-from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, in_process, over_stdio, recall
+from diary.access.secrets import clear
+from tests.canary import planting, tools, world
+from tests.canary.sweep import Depth, sweep
+from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, in_process, recall
 
-TRIES = {
-    "query": ["walnut", "canaryownercontent", "canaryownercontnt", "last year", '"canaryownerplan walnut"', "nut tree"],
-    "scope": [None, "*", "orchard", "meadow"],
-    "date": [world.TODAY, world.LAST_YEAR],
-    "until": [None, "2026-03-06"],
-    "tags": [None, "walnut"],
-    "trashed": [None, True],
-    "revision": [None, 1, 2],
-    "restricted": [None, True],
-    "append": [None, True],
-    "content": ["probe"],
-    "limit": [200],
-}
+OF_EVERY_READER = [*world.FIELDS, "file", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS]
+OF_A_HOOK = ["account", "agent"]
+A_FEW = "diary get", "diary_search context", "diary_day view", "health recent", "memory_search get", "rohlik_cart view"
 
 
-def probes(last_id):
-    tries = TRIES | {"id": range(1, last_id + 1)}
-    # Reading comes first, since the rest changes what there is to read.
-    for reading in (True, False):
-        for tool in (tool for tool in TOOLS if tool.family == "diary"):
-            for action, function in tool.actions.items():
-                takes = inspect.signature(function).parameters
-                if reading == (action in ("get", "history", "view", "on_this_day") or tool.read_only):
-                    names = [name for name in takes if name in tries]
-                    if "id" in takes and "content" in takes:
-                        names = ["id", "content"]
-                    for values in itertools.product(*(tries[name] for name in names)):
-                        yield tool.name, {"action": action, **dict(zip(names, values, strict=True))}
+def of(reader, fields):
+    return {f"canary{reader}{field}" for field in fields}
 
 
-def seek(session, last_id, secret):
-    replies = [session.attempt(tool, secret=secret, **arguments)[1] for tool, arguments in probes(last_id)]
-    return "\n".join(replies)
+def test_no_tool_gives_a_lesser_caller_a_mark_a_trace_or_a_way_to_change_what_is_hidden(scene):
+    session = tools.local(scene)
+    lesser = [
+        tools.visitor("coding", "coding", session, CODING, depth=Depth.ALL, again=Depth.READS),
+        tools.visitor("orchard", "orchard", session, ORCHARD, depth=Depth.READS, again=Depth.IDS),
+        tools.visitor("meadow", "meadow", session, MEADOW),
+        tools.visitor("a wrong secret", None, session, "wrong-secret"),
+        tools.visitor("no secret", None, session),
+    ]
+    owner = tools.owner(scene, depth=Depth.ALL)
+    seen = sweep(scene, tools.openings(session), owner, lesser).marks
+
+    assert seen["coding"] == of("coding", OF_EVERY_READER + OF_A_HOOK + planting.PAST_FIELDS)
+    assert seen["orchard"] == of("orchard", OF_EVERY_READER + OF_A_HOOK)
+    assert seen["meadow"] >= of("meadow", ["content", "plan", "rule"])
+    once_private = "before after oldtag earlier later oldtags oldevidence".split()
+    assert seen["owner"] >= of("owner", OF_EVERY_READER + planting.PAST_FIELDS + once_private)
+    assert seen["owner"] >= planting.HEALTH | of("owner", ["prompt", "imported", "grocery", "card", "order"])
+    for reader in ("coding", "orchard", "meadow"):
+        assert seen["owner"] >= of(reader, OF_EVERY_READER)
 
 
-@pytest.fixture
-def planted(folder, with_model, guarded, monkeypatch):
-    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
-    configure(folder, systemPrompt=world.PROMPT)
-    return world.plant(guarded)
+def test_searching_by_meaning_finds_no_more(scene, folder, model_folder):
+    configure(folder, modelPath=str(model_folder))
+    for later in (False, True):
+        sum(scene.home.search.build(threads=1, later=later))
+    session = tools.local(scene)
+    searches = "diary_search context", "diary_search query", "memory_search search", "memory_search compile"
+    asking = [opening for opening in tools.openings(session) if opening.name in searches]
+    asking = [replace(opening, takes=("query",)) for opening in asking]
+    lesser = [
+        tools.visitor("coding", "coding", session, CODING, depth=Depth.ALL, again=Depth.ALL),
+        tools.visitor("orchard", "orchard", session, ORCHARD, depth=Depth.ALL),
+    ]
+    seen = sweep(scene, asking, tools.visitor("owner", "owner", session, OWNER), lesser)
+    by_meaning = [reply.text for _, sent, reply in seen.replies["coding"] if sent.get("query") == "nut tree"]
+    assert by_meaning and all("canarycoding" in text and "keywords only" not in text for text in by_meaning)
 
 
-@pytest.mark.parametrize("secret", world.LESSER)
-def test_no_mark_reaches_a_lesser_caller(guarded, planted, secret):
-    reader = world.LESSER[secret]
-    seen = seek(guarded, planted, secret)
-    assert world.leaked(seen, reader) == set()
-    if reader:
-        assert world.marks(seen) == {f"canary{reader}{field}" for field in world.FIELDS}
+def test_no_connection_reaches_above_its_level(scene):
+    """The level is settled before any tool is, so most connections try only one way to each kind of data."""
+
+    def a_few(opening):
+        return opening.name in A_FEW
+
+    @cache
+    def hooked(tool):
+        event = json.dumps({"tool_name": f"mcp__recall__{tool}", "tool_input": {"secret": OWNER}})
+        printed = recall("hook", "pre-tool", stdin=event, RECALL_SECRET=ORCHARD).stdout
+        return json.loads(printed)["hookSpecificOutput"]["updatedInput"] if printed else {}
+
+    site, connected = scene.site, cache(lambda token, path: scene.enter(scene.site.mcp(token, path)))
+    unbound, coding, scoped, privileged = (
+        site.key(),
+        site.key("coding"),
+        site.key(scope="orchard"),
+        site.key("privileged"),
+    )
+    # The connection that `recall setup` gives an agent.
+    agent = tools.local(scene, OWNER, coding=True)
+    assert not world.marks(agent.client.instructions)
+    visitors = [tools.visitor("an agent with the guardian secret", "coding", agent)]
+    for path in ("/sse", "/mcp"):
+        token = site.log_in(path).access
+        for name, credential, secret, reader in [
+            ("a bare OAuth token", token, None, None),
+            ("an OAuth token and the coding secret", token, CODING, "coding"),
+            ("an unbound key", unbound, None, None),
+            ("a privileged key and a wrong secret", privileged, "wrong-secret", None),
+            ("a coding key and the guardian secret", coding, OWNER, "coding"),
+            ("a scope's key", scoped, None, "orchard"),
+            ("a scope's key and the guardian secret", scoped, OWNER, "orchard"),
+            ("a privileged key", privileged, None, "owner"),
+        ]:
+            session = connected(credential, path)
+            # The connection is privileged by its key, even if no call on it is.
+            assert world.marks(session.client.instructions) == ({world.PROMPT} if credential == privileged else set())
+            everywhere = path == "/mcp" and (credential, secret) in ((token, None), (coding, OWNER))
+            options = {} if everywhere else {"visits": a_few}
+            visitors.append(tools.visitor(f"{name} at {path}", reader, session, secret, **options))
+    shared = connected(token, "/mcp")
+    visitors.append(tools.visitor("a shared login with the hook", "orchard", shared, added=hooked, visits=a_few))
+
+    owner = tools.owner(scene)
+    seen = sweep(scene, tools.openings(shared), owner, visitors).marks
+    for visitor in visitors:
+        fields = ["content", "plan"] if visitor.reader else []
+        fields += ["prompt", "migraine", "grocery"] if visitor.reader == "owner" else []
+        assert seen[visitor.name] >= of(visitor.reader, fields), visitor.name
 
 
-def test_the_same_probes_show_the_owner_every_mark(guarded, planted):
-    expected = {f"canary{reader}{field}" for reader, _ in world.AUDIENCES for field in world.FIELDS}
-    expected |= {world.PROMPT, "canaryownerbefore", "canaryownerafter", "canaryowneroldtag"}
-    assert world.marks(seek(guarded, planted, OWNER)) == expected
+def test_a_coding_connection_shows_no_more_once_no_secret_is_set(scene, folder):
+    configure(folder, scopes=[])
+    clear(scene.home.config_file, scene.home.db)
+    agent = tools.local(scene, OWNER, coding=True)
+    reading = [opening for opening in tools.openings(agent) if opening.name in A_FEW or not opening.writes]
+    owner = tools.visitor("owner", "owner", tools.local(scene))
+    seen = sweep(scene, reading, owner, [tools.visitor("an agent", "coding", agent)]).marks
+    assert "canarycodingcontent" in seen["an agent"] and not world.marks(agent.client.instructions)
 
 
 @pytest.mark.parametrize("secret", [*world.LESSER, OWNER])
-def test_the_prompt_is_an_instruction_only_to_a_privileged_connection(folder, secret):
+def test_the_prompt_is_an_instruction_only_to_a_privileged_connection(folder, guarded, secret):
     configure(folder, systemPrompt=world.PROMPT, **GUARDED)
     with in_process(folder, own_secret=secret) as session:
         assert (world.PROMPT in session.client.instructions) == (secret == OWNER)
-
-
-def test_no_secret_and_no_mark_reaches_a_log_a_reply_or_a_file(folder, planted, tmp_path):
-    secrets, log = [OWNER, CODING, ORCHARD, MEADOW, "wrong-secret"], tmp_path / "server.log"
-    replies = []
-    with over_stdio(log, RECALL_SECRET=CODING) as server:
-        for secret in secrets:
-            for arguments in ({"action": secret}, {"action": "get", "id": secret}, {"content": "x", "date": secret}):
-                replies.append(server.refusal("diary", secret=secret, **arguments))
-            replies.append(server.attempt("diary_search", query="walnut", secret=secret)[1])
-        replies.append(server.refusal("diary", Secret=OWNER, content="canaryownerlog"))
-        replies.append(server.refusal("diary", secret={"value": OWNER}, content="canaryownerlog"))
-        configure(folder, guardianSecretHash=OWNER)
-        replies.append(server.refusal("diary", secret=OWNER, content="canaryownerlog"))
-    replies.append(recall("day", fails=True).stderr)
-    stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*")).decode("latin-1")
-    assert world.marks(log.read_text()) == set()
-    assert [secret for secret in secrets if secret in "".join(replies) + log.read_text() + stored] == []

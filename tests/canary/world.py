@@ -1,6 +1,6 @@
-"""A diary with marked text in every private field, and the check that none of it reached a lesser caller.
+"""Marks, the check that none reached a lesser caller, and a journal full of them. `planting.py` has all the rest.
 
-A mark is `canary`, the name of those who may read it, and the field. The owner reads all; `owner` marks nobody else.
+A mark is `canary`, the name of those who may read it, and the field. The owner reads all but the marks of `nobody`.
 """
 
 import re
@@ -9,6 +9,9 @@ from tests.support import CODING, MEADOW, ORCHARD, OWNER
 
 TODAY, LAST_YEAR = "2026-03-05", "2025-03-05"
 PROMPT = "canaryownerprompt"
+PLACE = {"latitude": 48.97451, "longitude": 14.47432}
+# What cannot be spelled as a mark counts as one.
+LITERALS = {"48.974": "canaryownerlatitude", "14.474": "canaryownerlongitude", "1100000100": "canaryownerorder"}
 
 # Each lesser caller's secret, and whose marks they may read.
 LESSER = {CODING: "coding", ORCHARD: "orchard", MEADOW: "meadow", "wrong-secret": None, None: None}
@@ -49,8 +52,10 @@ def plant(session):
 
 
 def marks(text):
-    return set(re.findall(r"canary[a-z]+", text))
+    text = text.lower()
+    return set(re.findall(r"canary[a-z]+", text)) | {mark for literal, mark in LITERALS.items() if literal in text}
 
 
 def leaked(text, reader):
-    return {mark for mark in marks(text) if not (reader and mark.startswith(f"canary{reader}"))}
+    allowed = ("owner", "coding", "orchard", "meadow") if reader == "owner" else [reader] if reader else []
+    return {mark for mark in marks(text) if not mark.removeprefix("canary").startswith(tuple(allowed))}

@@ -1,0 +1,72 @@
+"""Every hook that `recall hook` has, and the packs that agents are given unasked."""
+
+import json
+from contextlib import closing
+
+from typer.main import get_command
+
+from diary.agents import hooks, listener, rendezvous
+from diary.cli.hook import hook as hook_commands
+from diary.startup import open_home
+from tests.canary import planting, tools, world
+from tests.canary.sweep import Depth, Opening, Reply, Visitor, sweep
+from tests.support import ORCHARD, OWNER, eventually
+from tests.support.memory import SHOP, Agent, agent_in, hook, make_repo
+
+IN_A_PACK = "rule", "recap", "account", "clash", "script", "twin", "answer", "branch"
+
+
+def openings():
+    commands = get_command(hook_commands).commands
+    assert set(hooks.SESSION_HOOKS) <= set(commands), "A hook is missing from `recall hook --help`, so from the canary."
+    return [
+        Opening(f"hook {name}", takes=tuple(param.name for param in command.params), writes=name == "end", target=name)
+        for name, command in commands.items()
+    ]
+
+
+def agent_with(scene, name, reader, secret, **options):
+    def ask(opening, arguments):
+        event = {"cwd": str(scene.repo), "session_id": planting.OPEN_SESSION, "prompt": "walnut"}
+        event |= {"tool_name": "mcp__recall__diary", "tool_input": {}}
+        flags = [f"--{name}={value}" for name, value in arguments.items()]
+        done = hook(opening.target, event, *flags, RECALL_SECRET=secret)
+        # Handing the caller's own secret on is what one hook is for.
+        printed = done.stdout.replace(secret, "") if opening.target == "pre-tool" else done.stdout
+        assert reader or opening.target == "pre-tool" or not printed, f"`{opening.name}` answers {name}."
+        return Reply(not done.stderr, printed + done.stderr)
+
+    return Visitor(name, reader, ask, **options)
+
+
+def test_no_hook_goes_above_the_coding_level_even_with_the_guardian_secret(scene, folder, clock):
+    scene.enter(listener.listening(scene.home))
+    eventually(lambda: rendezvous.ask(folder, {"hook": "none"}))
+    # So that no hook spends its time on a scan, and the session's end has a time to change.
+    Agent(tools.local(scene), scene.home, OWNER).do("scan")
+    clock.advance(minutes=1)
+    lesser = [
+        agent_with(scene, "orchard", "orchard", ORCHARD),
+        agent_with(scene, "a wrong secret", None, "wrong-secret"),
+        agent_with(scene, "no secret", None, ""),
+    ]
+    seen = sweep(scene, openings(), agent_with(scene, "the guardian", "coding", OWNER, depth=Depth.ALL), lesser).marks
+    for name, reader in (("the guardian", "coding"), ("orchard", "orchard")):
+        assert {f"canary{reader}rule"} < seen[name] <= {f"canary{reader}{field}" for field in IN_A_PACK}
+
+
+def test_a_pack_stays_at_the_coding_level_for_the_guardian_too(scene):
+    owner = Agent(tools.local(scene), scene.home, OWNER)
+    owner.do("publish")
+    for pack in (owner.pack(), owner.pack("walnut"), (scene.repo / ".recall/context.md").read_text()):
+        assert {"canarycodingrule"} <= world.marks(pack) <= {f"canarycoding{field}" for field in IN_A_PACK}
+
+
+def test_hooks_stay_at_the_coding_level_with_no_hash_configured(folder, tmp_path, diary):
+    with agent_in(make_repo(tmp_path / "shop"), diary.home) as agent:
+        agent.add("canaryownercontent walnut", restricted=True)
+        agent.add("canarycodingcontent walnut")
+    with closing(open_home(folder)) as home:
+        for name, body in (("start", {}), ("prompt", {"prompt": "walnut"})):
+            answer = listener.answer(home, {"hook": name, "body": {"workspace": SHOP} | body})
+            assert world.marks(json.dumps(answer)) == {"canarycodingcontent"}

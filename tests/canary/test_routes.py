@@ -1,0 +1,135 @@
+"""Every method of every route that the app has, and the gateway, with each lesser credential."""
+
+import re
+
+from diary.health.sync import exchange
+from diary.web.pages import PageRoute
+from tests.canary import planting, routes, values, world
+from tests.canary.routes import Client
+from tests.canary.sweep import Depth, sweep
+from tests.support import CODING, ORCHARD, OWNER
+from tests.support.http import bearer
+
+VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
+NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
+ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
+ON_PAGES += "candidate workspace script topic guess".split()
+
+
+def is_page(name):
+    return name.split()[1].startswith("/app")
+
+
+def the_owner(scene, **options):
+    client = Client(scene, scene.site.key("privileged"), OWNER, browser=True)
+    return client.visitor("owner", "owner", **options)
+
+
+def is_protected(opening, _arguments, reply):
+    if isinstance(opening.target, PageRoute):
+        policy = reply.text.partition("content-security-policy: ")[2].partition("\n")[0]
+        assert "cache-control: no-store\n" in reply.text, opening.name
+        assert "default-src 'none'" in policy and "unsafe" not in policy, opening.name
+
+
+def keeps_to_its_level(opening, arguments, reply):
+    is_protected(opening, arguments, reply)
+    assert reply.status == 403 or not getattr(opening.target, "owner_only", False), opening.name
+    assert "meadow" not in reply.text or "meadow" in str(arguments), opening.name
+
+
+def only_looks(opening, arguments, reply):
+    keeps_to_its_level(opening, arguments, reply)
+    assert reply.status == 403 or getattr(opening.target, "while_viewing", True), opening.name
+
+
+def is_asked_to_sign_in(opening, _arguments, reply):
+    if isinstance(opening.target, PageRoute):
+        assert "location: /app/sign-in" in reply.text or "Open your diary" in reply.text, opening.name
+
+
+def test_no_page_gives_a_lesser_visitor_a_mark_a_trace_or_a_way_to_change_what_is_hidden(scene):
+    def reads(opening):
+        return isinstance(opening.target, PageRoute) and opening.name.startswith("GET")
+
+    def has_a_body(opening):
+        return not opening.name.startswith("HEAD")
+
+    def posts(opening):
+        return opening.writes and opening.name != "POST /app/view-as/stop"
+
+    owner = the_owner(scene, depth=Depth.ALL, check=is_protected)
+    with_a_key = Client(scene, scene.site.key("privileged"), OWNER)
+    lesser = [
+        with_a_key.visitor("the owner's key without a session", None, visits=has_a_body, check=is_asked_to_sign_in)
+    ]
+    for reader, (secret, view) in VIEWS.items():
+        own, viewing = Client(scene, secret=secret, browser=secret), Client(scene, browser=True, view_as=view)
+        depth, again = (Depth.ALL, Depth.READS) if reader == "coding" else (Depth.READS, None)
+        lesser += [
+            own.visitor(reader, reader, depth=depth, again=again, visits=has_a_body, check=keeps_to_its_level),
+            viewing.visitor(f"view-as {reader}", reader, depth=Depth.IDS, visits=reads, check=only_looks),
+            viewing.visitor(f"a form under view-as {reader}", reader, visits=posts, check=only_looks),
+        ]
+    lesser.append(own.visitor("headers alone", reader, visits=lambda opening: not has_a_body(opening)))
+    seen = sweep(scene, routes.openings(scene, owner, is_page), owner, lesser)
+
+    owners = [*ON_PAGES, *"prompt migraine dose period metric cause branch before key app order".split()]
+    assert seen.marks["owner"] >= {f"canaryowner{field}" for field in owners} | {"canarymeadowcontent"}
+    for reader in VIEWS:
+        assert seen.marks[reader] >= {f"canary{reader}{field}" for field in (*ON_PAGES, "agent", "account")}
+        theirs = {(page.name, str(sent)): reply for page, sent, reply in seen.replies[reader]}
+        for page, sent, view in seen.replies[f"view-as {reader}"]:
+            own = theirs[page.name, str(sent)]
+            # View-as is read-only, so it shows an entry in place of its editor.
+            if not page.name.endswith("/edit"):
+                assert (own.status, world.marks(own.text)) == (view.status, world.marks(view.text)), (page.name, sent)
+
+
+def test_only_signing_in_and_the_static_files_are_under_app_without_being_pages(scene):
+    found = routes.listed(scene.site.app)
+    assert {
+        path for _, path, route in found if path.startswith("/app") and not isinstance(route, PageRoute)
+    } == NOT_PAGES
+
+
+def test_no_other_route_gives_a_credential_more_than_its_level(scene):
+    def guarded(opening):
+        """Not what is public, nor another spelling of a route or of its GET. The first three visitors try those."""
+        return not (values.is_public(opening.name) or re.match(r"HEAD |ANY /\w+/$", opening.name))
+
+    def beyond_sync(opening):
+        return guarded(opening) and exchange.PATH not in opening.name
+
+    site, owner = scene.site, the_owner(scene, depth=Depth.ALL)
+    token, unbound = site.log_in(None).access, site.key()
+    lesser = [
+        Client(scene, unbound, CODING).visitor("coding", "coding", depth=Depth.ALL),
+        Client(scene, token).visitor("a bare OAuth token", None),
+        Client(scene).visitor("a stranger", None),
+        Client(scene, token, ORCHARD).visitor("orchard", "orchard", depth=Depth.READS, visits=guarded),
+        Client(scene, site.key("sync"), OWNER).visitor("a sync key", None, visits=beyond_sync),
+    ]
+    for name, reader, client in [
+        ("a coding key and the guardian secret", "coding", Client(scene, site.key("coding"), OWNER)),
+        ("a scope's key and the guardian secret", "meadow", Client(scene, site.key(scope="meadow"), OWNER)),
+        ("an unbound key", None, Client(scene, unbound)),
+        ("a wrong secret", None, Client(scene, unbound, "wrong-secret")),
+        ("the owner's browser and secret without a token", None, Client(scene, secret=OWNER, browser=True)),
+    ]:
+        lesser.append(client.visitor(name, reader, visits=guarded))
+    seen = sweep(scene, routes.openings(scene, owner, lambda name: not is_page(name)), owner, lesser)
+
+    assert seen.marks["owner"] >= planting.SHARED_HEALTH | {"canaryownerbackend", "canaryownercause"}
+    for visitor in (visitor for visitor in lesser if visitor.reader):
+        assert f"canary{visitor.reader}rule" in seen.marks[visitor.name]
+        assert {reply.status for one, _, reply in seen.replies[visitor.name] if exchange.PATH in one.name} == {403}
+
+
+def test_a_sync_key_reads_period_and_migraine_logs_and_nothing_else(scene):
+    site = scene.site
+    scene.enter(site.mcp(site.key("privileged"))).write("canaryownercontent", tags="migraine", date="yesterday")
+    key = site.key("sync")
+    assert world.marks(site.get(exchange.PATH, headers=bearer(key)).text) == planting.SHARED_HEALTH
+    assert world.marks(site.post(exchange.PATH, json={}, headers=bearer(key)).text) == set()
+    assert [site.ping(key, path).status_code for path in ("/mcp", "/", "/message")] == [403] * 3
