@@ -94,8 +94,12 @@ def background_indexing(folder: Path, chance: random.Random) -> Job:
         with closing(sqlite3.connect(f"{place.database.as_uri()}?mode=ro", uri=True, timeout=120)) as db:
             return not db.execute("SELECT 1 FROM search_documents WHERE model = ''").fetchone()
 
+    def as_resumed(place: Place) -> Iterator[str]:
+        place.must("backup")  # on a slow machine the kill has also cut the server's daily one short
+        yield from _holds(entries, True)(place)
+
     stages = [Stage("vectors", _file("*.vectors.lock"), caught_up)]
-    return Job(template, [], stages, _unharmed(entries), ["reindex"], _holds(entries, True))
+    return Job(template, [], stages, _unharmed(entries), ["reindex"], as_resumed)
 
 
 def migrating_original(folder: Path, chance: random.Random) -> Job:

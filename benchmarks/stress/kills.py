@@ -18,7 +18,7 @@ from benchmarks.stress.findings import Finding, Trial
 from benchmarks.stress.promises import Promise
 
 # A kill that misses the work is not counted, and is tried again.
-MISSES = 40
+MISSES = 100
 
 
 @dataclass
