@@ -158,7 +158,7 @@ def _command(words: Sequence[str], params: Sequence[Any], door: str, arguments: 
         for param in params:
             if param.name in given:
                 typed += [param.opts[0]] * param.opts[0].startswith("-") + [given[param.name]]
-        return doors.command(*words, *typed)
+        return doors.command(*words, *typed, stdin=Stream(head=b"Use tabs."))
 
     return [Probe(f"command: {door}", send)]
 
