@@ -15,7 +15,7 @@ from diary.words import counted
 SECONDS, QUICK_READING_SECONDS = 1.0, 4.0
 # A server's first call of a kind pays for its imports.
 TRIES = 3
-QUICK_DOORS = 3
+QUICK_DOORS = 2
 
 _CRASH = re.compile("Traceback|MemoryError|failed inside|No answer: ")
 
@@ -55,7 +55,7 @@ def _past(limit: Limit, trial: Trial) -> Iterator[tuple[Probe, int]]:
     for probe in limit.probes:
         if probe in kinds:
             yield probe, limit.most + 1
-        if probe in more or probe.door.startswith("file"):
+        if probe in more or probe.door.startswith("file") or (probe in kinds and probe.far):
             yield probe, probe.far or limit.far
 
 

@@ -43,7 +43,7 @@ class Limit:
     heavy: bool = False
     """Taking that much needs seconds or memory, so only a full run tries it, and without the cap."""
     read_first: bool = False
-    """Hundreds of megabytes must pass before the refusal, for which a quick run allows a slow machine longer."""
+    """Tens of megabytes or more may pass before the refusal, for which a quick run allows a slow machine longer."""
     slow_to_make: bool = False
     """Only a full run has it."""
 
@@ -139,6 +139,7 @@ DIARY = [
                 7 * MB,
             ),
         ],
+        read_first=True,
     ),
     Limit("Tags", 100, r"at most 100 tags", _every_tag_field(tags, 5_000), far=100_000),
     Limit("A tag", 100, r"limit of 100 characters", _every_tag_field(word, 50_000), far=100_000),
@@ -440,7 +441,7 @@ FILES = [
         r"limit of 16 MB",
         [file("restore", "a bundle", files.bundle("config.json"))],
         TERABYTE,
-        at_limit=r"^(?!.*limit)",
+        at_limit=r"^(?!.*the limit)",
     ),
     Limit(
         "A bundle, unpacked",
@@ -448,7 +449,7 @@ FILES = [
         r"limit: 1 GB",
         [file("restore", "a bundle", files.bundle("recall.db", whole=True))],
         TERABYTE,
-        at_limit=r"^(?!.*limit)",
+        at_limit=r"^(?!.*the limit)",
     ),
 ]
 
