@@ -74,7 +74,8 @@ def _agent(event: Json) -> str:
 def _ask(name: str, event: Json) -> Json:
     secret = own_secret()
     roots = event.get("workspace_roots")
-    here = locate(_text(event, "cwd") or (str(roots[0]) if isinstance(roots, list) and roots else "."))
+    folders = event | {"root": roots[0] if isinstance(roots, list) and roots else ""}
+    here = locate(_text(folders, "cwd", "root").replace("\0", "") or ".")
     body: Json = {"workspace": here.name, "session": _text(event, "session_id", "conversation_id", "sessionId")}
     if name == "start":
         body |= {"source": _text(event, "source"), "scan": True}

@@ -28,7 +28,7 @@ _VALUE = "value amount quantity".split()
 # These only repeat the date.
 _WEEKDAY = "day weekday day_of_week".split()
 _WEEKDAYS = {name for day in WEEKDAYS for name in (day, day[:3])}
-_ROWS_TRIED = 20
+_ROWS_TRIED, _COLUMNS_TRIED = 20, 10
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _is_header(names: Sequence[str]) -> bool:
 
 def _date_columns(names: Sequence[str]) -> list[str]:
     loose = [name for name in names if len(name) < 30 and {"date", "datum"} & set(name.split("_"))]
-    return [name for name in _DATE if name in names] + loose
+    return ([name for name in _DATE if name in names] + loose)[:_COLUMNS_TRIED]
 
 
 def _dated(member: Member) -> tuple[Table, str]:

@@ -12,6 +12,9 @@ from integrations.formats.source import LINE_CHARS, Member
 
 DELIMITERS = ",;\t|"
 
+# Lines below an unclosed quote are read again: twenty times over at most, and this many more.
+_LINES_AGAIN = 100_000
+
 csv.field_size_limit(LINE_CHARS)
 
 
@@ -95,6 +98,7 @@ def _names(cells: Sequence[str]) -> list[str]:
 def _records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:
     """A quote that is never closed would swallow the rows below it, so its line is read alone and they start afresh."""
     rest, again, taken = iter(lines), deque[str](), list[str]()
+    reread = most = 0
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(rest, ""):
@@ -109,6 +113,9 @@ def _records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tupl
                 taken.clear()
             return
         except csv.Error:
+            reread, most = reread + len(taken) - 1, max(most, len(taken))
+            if reread > _LINES_AGAIN + 20 * max(most, number):
+                raise FormatError(f"Too many quotes are never closed, as on line {number}. Close them.") from None
             again.extendleft(reversed(taken[1:]))
             try:
                 yield number, next(csv.reader([taken[0].rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
