@@ -16,6 +16,7 @@ from tests.fuzz.inputs import damaged_value
 from tests.health.support import PLACE, TODAY, sign_in
 from tests.standins import google_health, rohlik
 from tests.standins.open_meteo import OpenMeteo
+from tests.standins.rohlik_stock import NINE, WINE
 from tests.support import configure
 
 
@@ -77,7 +78,7 @@ def health_services(bench):
 def shop(bench):
     standin = bench.shop
     usual = PLAUSIBLE | {"query": ["milk"], "confirmationcode": ["current"]}
-    usual |= {"storedpaymentmethodid": [rohlik.CARD["id"]]}
+    usual |= {"storedpaymentmethodid": [rohlik.CARD["id"]], "productid": [WINE]}
 
     def body_of(reply):
         return reply.body if isinstance(reply, rohlik.Reply) else reply
@@ -87,11 +88,23 @@ def shop(bench):
             rohlik.Reply(body, reply.status, reply.headers) if isinstance(reply, rohlik.Reply) else rohlik.Reply(body)
         )
 
+    def go_shopping(tool, given):
+        """With a full cart, and for a payment an order that awaits it."""
+        if tool.name in ("rohlik_cart", "rohlik_checkout"):
+            standin.lines.clear()
+            bench.client.attempt("rohlik_cart", action="add", productId=WINE, quantity=2)
+        if tool.name == "rohlik_checkout":
+            bench.clock.advance(minutes=30)
+            standin.upcoming.clear()
+            bench.client.attempt("rohlik_delivery", action="reserve", slotId=NINE)
+        if given["action"] == "pay":
+            doors.call(bench, tool, {"action": "submit", "confirmationCode": "current"})
+        return doors.call(bench, tool, given)
+
     for tool, chosen, types, _ in doors.actions():
         if tool.family == "rohlik":
-            doors.shopping.fill(bench.client)
             given = chosen | {name: usual[name.lower()][0] for name in types if name.lower() in usual}
-            act = partial(doors.call, bench, tool, given)
+            act = partial(go_shopping, tool, given)
             if target := _target(
                 f"the shop's replies to {tool.name} {chosen['action']}", standin, act, 1, body_of, holding
             ):

@@ -25,7 +25,8 @@ from tests.health.support import PLACE, TODAY, sign_in, stored
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
 from tests.support import configure, jsonl
-from tests.support.importing import command, counts, imported, zipped
+from tests.support.importing import command, counts, imported, refusal, zipped
+from tests.support.memory import hook
 
 
 @pytest.fixture
@@ -84,6 +85,18 @@ def test_a_bundle_with_a_damaged_directory_is_named_so(tmp_path):
     at = whole.index(b"PK\1\2") + 6
     path.write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
     assert not bundle.is_bundle(path)
+
+
+def test_a_sheet_whose_every_row_leaves_a_quote_open_is_not_read_over_and_over(tmp_path):
+    (path := tmp_path / "a.csv").write_text("date,text\n" + "2026-03-01,Tea\n" * 30 + 'a",",\n' * 2000)
+    assert "Too many quotes are never closed" in refusal("import", path)
+
+
+@pytest.mark.parametrize("where", [{"cwd": "a\0b"}, {"workspace_roots": ["a\ud800"]}])
+def test_a_folder_that_no_disk_can_have_does_not_cost_a_rule(diary, where, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    said = hook("prompt", {"session_id": "s", "prompt": "From now on, always use pnpm instead of npm."} | where)
+    assert not said.stderr and "pnpm" in diary.call("memory_search", workspace="*", status="all")
 
 
 def test_a_text_of_brackets_is_shown_as_typed():
