@@ -114,7 +114,7 @@ class Doors:
                 return _timed(self.http_server.pid, exchange)
 
     def stored(self) -> dict[str, bytes]:
-        """A digest of each table but the index and a server's own bookkeeping, of the config, and of the attachments."""
+        """A digest of each table but the index and a server's bookkeeping, of the config, and of the attachments."""
         with closing(sqlite3.connect(self.home / "recall.db")) as db:
             names = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
             kept = {name: _rows(db, name) for name in names if not name.startswith(_BOOKKEEPING)}
