@@ -18,8 +18,9 @@ NO_LIMIT_ON_INPUT = (
     "more than is free on the disk",
     "It spans more than",
     "or more than a day later",
+    "Too many quotes are never closed",
 )
-"""Words of the refusals that only sound so: they are about a reply, the disk, or a value that cannot be right."""
+"""Words of the refusals that only sound so: they are about a reply, the disk, or a damaged value or file."""
 
 
 def unreached(replies: Sequence[str]) -> tuple[int, list[str]]:
