@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from diary.access.caller import OWNER
-from diary.agents.secret import saved_secret
-from diary.agents.setup import daemon, inspection, ledger, level, probe, trials
+from diary.agents.secret import own_secret, saved_secret
+from diary.agents.setup import catalog, daemon, inspection, ledger, level, probe, trials
 from diary.agents.setup.checks import Check, State, examined
 from diary.agents.setup.launch import Launch
 from diary.clock import system_clock
@@ -49,9 +49,16 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
     else:
         standing = level.local(config, saved_secret())
     usable = yield from _diary(config_file, fix=fix)
-    if standing:
+    # As on a server, which only other machines use.
+    unneeded = bool(standing and not standing.works and not (config.remote or own_secret() or _has_agents(folder)))
+    if unneeded:
+        yield Check("access", "skip", "No agent is here, so none needs a secret.")
+    elif standing:
         yield examined("access", partial(_access, standing, folder), fix=fix)
-    if config.remote or usable:
+    if unneeded and usable:
+        yield examined("server", partial(trials.server, launch, "ok"), fix=fix)
+        yield Check("hook", "skip", "No agent is here to run it.")
+    elif config.remote or usable:
         # A refusal that the access check has already explained is no second failure.
         refused: State = "fail" if standing and standing.works else "warn"
         if not config.remote:
@@ -84,6 +91,13 @@ def _diary(config_file: ConfigFile, *, fix: bool) -> Generator[Check, None, bool
         for name, look in looks.items():
             yield examined(name, partial(look, home), fix=fix)
     return True
+
+
+def _has_agents(folder: Path) -> bool:
+    try:
+        return any(agent.installed for agent in catalog.agents().values()) or bool(ledger.read(folder).records)
+    except RecallError:  # the agents' own check names it
+        return True
 
 
 def _skipped(broken: str, *names: str) -> Iterator[Check]:

@@ -29,9 +29,9 @@ def server(launch: Launch, refused: State = "fail") -> Check:
             errors.seek(0)
             return Check("server", "fail", f"It did not start: {_last_line(errors.read()) or type(error).__name__}")
     words = f"It started, with {counted(len(tools), 'tool')}: {', '.join(tools)}."
-    return (
-        Check("server", refused, f"{words} An agent's call got: {refusal}") if refusal else Check("server", "ok", words)
-    )
+    if refusal and refused != "ok":
+        return Check("server", refused, f"{words} An agent's call got: {refusal}")
+    return Check("server", "ok", words)
 
 
 def hook(launch: Launch, refused: State = "fail") -> Check:

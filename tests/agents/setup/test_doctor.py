@@ -5,7 +5,7 @@ import pytest
 from diary.agents.setup import trials
 from diary.agents.setup.checks import Check
 from diary.agents.setup.launch import Launch
-from tests.support import GUARDED, RECALL, configure, recall_json
+from tests.support import GUARDED, OWNER, RECALL, configure, recall_json
 from tests.support.http import serving
 
 
@@ -111,6 +111,19 @@ def test_the_index_a_sync_and_a_missing_secret_are_reported(machine, folder, dia
     machine.put(".recall-secret", "coding-secret").chmod(0o644)
     report = machine.report("doctor", "--fix")
     assert (states(report, "index"), states(report, "access")) == (["fixed"], ["fixed"])
+
+
+def test_a_missing_secret_is_no_warning_until_there_is_an_agent(machine, folder, request):
+    configure(folder, **GUARDED)
+    report = machine.report("doctor")
+    assert [states(report, name) for name in ("access", "server", "hook")] == [["skip"], ["ok"], ["skip"]]
+    assert "got:" not in detail(report, "server")
+    request.getfixturevalue("untried")
+    secret = machine.put(".recall-secret", OWNER)
+    assert states(machine.report("doctor"), "access") == ["warn"]
+    secret.unlink()
+    machine.install(".claude")
+    assert states(machine.report("doctor"), "access") == ["warn"]
 
 
 def test_a_remote_diary_is_asked_and_no_local_one_is_made(machine, folder, tmp_path):
