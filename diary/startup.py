@@ -1,6 +1,5 @@
 """How every door opens the diary."""
 
-from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +7,8 @@ from diary.clock import Clock, system_clock
 from diary.config import home_folder
 from diary.home import Home
 from diary.overview import indexing
+from diary.store.turns import Progress
 from diary.transfer.backup import daily
-
-Progress = Callable[[str, int, Iterable[int]], object]
-"""Runs long work: takes its title, its size, and the steps it is done in."""
 
 
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:

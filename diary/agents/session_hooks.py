@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from diary.agents import relay
+from diary.agents.relay import Json
 from diary.agents.secret import own_secret
 from diary.memory.workspace import locate
 
@@ -20,8 +21,6 @@ IDLE_SECONDS, DEADLINE_SECONDS = 6, 25
 PROMPT_CHARS = 10_000
 
 _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
-
-Json = dict[str, object]
 
 
 def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> None:

@@ -1,12 +1,15 @@
 """Bulk work takes turns with other writers: a short transaction, then a pause."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 BATCH = 250
 # SQLite has no queue for writers: they get the lock only if they find it free.
 TURN_SECONDS = 0.02
+
+Progress = Callable[[str, int, Iterable[int]], object]
+"""Runs long work: takes its title, its size, and the steps it is done in."""
 
 _T = TypeVar("_T")
 

@@ -1,15 +1,13 @@
 """A pass over the transcripts. One that finds nothing new opens no transcript, and loads no parser."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 
 from sqlalchemy import select
 
 from diary.home import Home
 from diary.memory.transcripts import consent, files, harvest
 from diary.store.transcript_tables import transcript_files
-
-Progress = Callable[[str, int, Iterable[int]], object]
+from diary.store.turns import Progress
 
 
 def wanted(home: Home) -> bool:
