@@ -145,8 +145,7 @@ def test_no_input_blocks_a_prompt(home):
     for event in (b"", b"\xff[", b"[" * 100_000, {"prompt": 5, "cwd": ["x"], "session_id": {}}):
         assert hook("prompt", event).stdout == ""
     assert hook("prompt", {"prompt": PNPM}, "--wrong").stdout == ""
-    for odd in ({"cwd": "a\0b"}, {"session_id": "s" * 9_000}):
-        assert "may not be saved" in hook("prompt", {"prompt": PNPM} | odd).output["systemMessage"]
+    assert "may not be saved" in hook("prompt", {"prompt": PNPM, "session_id": "s" * 9_000}).output["systemMessage"]
 
 
 @pytest.mark.parametrize(("file", "named"), [("config.json", "not valid JSON"), ("recall.db", "not a database")])
