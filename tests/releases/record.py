@@ -1,6 +1,7 @@
 """Records what this version offers, and a diary that it made: `python -m tests.releases.record`.
 
-The record is named after the newest migration, and `test_releases.py` holds every later version to it.
+The record is named after the newest migration and never replaces another. `test_releases.py` holds every later version
+to it.
 """
 
 import gzip
@@ -70,8 +71,9 @@ def _work(project):
 
 
 def main():
-    target = RELEASES / REVISIONS[-1]
-    target.mkdir(parents=True, exist_ok=True)
+    earlier = len(list(RELEASES.glob(f"{REVISIONS[-1]}*")))
+    target = RELEASES / (f"{REVISIONS[-1]}-{earlier + 1}" if earlier else REVISIONS[-1])
+    target.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "recall")
         os.environ.pop("CLAUDE_CONFIG_DIR", None)
