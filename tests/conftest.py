@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("tests.support")
 import tests.prebuilt  # noqa: E402, F401
 from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
+from tests import forking  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -25,6 +26,7 @@ THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XD
 # The real model, loaded once. Its spec has the times of its files, so a test that changes them gets a new one.
 # `searcher` is imported before this, since its annotations need the class itself.
 embedder.Embedder = lru_cache(maxsize=2)(embedder.Embedder)
+forking.preload("argon2", "jinja2", "markdown_it", "mcp.server.stdio", "numpy", "requests", "tokenizers", "uvicorn")
 
 
 def pytest_collection_finish():
@@ -42,6 +44,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RECALL_HOME", str(tmp_path / "recall"))
     monkeypatch.setenv("TZ", "Europe/Prague")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    # A command run in this process would leave a daily backup running whenever a test's clock has moved on.
+    monkeypatch.setattr("diary.transfer.backup.daily.start_if_due", lambda home: None)
     return tmp_path / "recall"
 
 

@@ -4,40 +4,59 @@ It is still a process of its own, with its own environment, streams and exit cod
 """
 
 import atexit
+import gc
 import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-# Of Recall's own modules only those that every command imports, so that its lazy imports happen as they really do.
-_CONTEXT.set_forkserver_preload(["pytest", "tests.prebuilt", "alembic.command"])
+
+
+def preload(*libraries):
+    """Of Recall's own modules only those that every command imports, so its lazy imports happen as they really do."""
+    _CONTEXT.set_forkserver_preload(["pytest", "alembic.command", *libraries, "tests.prebuilt"])
+
+
+preload()
+
+
+@contextmanager
+def started(command, env, streams, timeout):
+    """`streams` are the paths of stdin, stdout and stderr. Afterwards it has `timeout` seconds to end."""
+    process = _CONTEXT.Process(target=_main, args=(command, env, streams))
+    process.start()
+    try:
+        yield process
+    finally:
+        process.join(timeout)
+        if process.exitcode is None:
+            process.kill()
+            raise subprocess.TimeoutExpired(command, timeout)
 
 
 def run(command, stdin, env, timeout):
     with tempfile.TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("stdin", "stdout", "stderr")]
         streams[0].write_text(stdin)
-        process = _CONTEXT.Process(target=_main, args=(command, env, streams))
-        process.start()
-        process.join(timeout)
-        if process.exitcode is None:
-            process.kill()
-            raise subprocess.TimeoutExpired(command, timeout)
+        with started(command, env, streams, timeout) as process:
+            pass
         return subprocess.CompletedProcess(command, process.exitcode, streams[1].read_text(), streams[2].read_text())
 
 
 def _main(command, env, streams):
     from diary.__main__ import main
 
+    gc.freeze()
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
     for number, path in enumerate(streams):
-        with path.open("wb" if number else "rb") as file:
+        with path.open("ab" if number else "rb") as file:
             os.dup2(file.fileno(), number)
     sys.stdin, sys.argv = os.fdopen(0), command
     try:

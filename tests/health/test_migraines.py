@@ -136,5 +136,5 @@ def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
     page, printed = tmp_path / "report.html", tmp_path / "report.pdf"
     cli("migraine", "report", "--months", 12, "--output", page)
     options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--print-to-pdf={printed}"]
-    subprocess.run([program("chromium"), *options, page], check=True, capture_output=True, timeout=120)
+    subprocess.run([program("chromium-headless-shell"), *options, page], check=True, capture_output=True, timeout=120)
     assert re.findall(rb"/Count (\d+)", printed.read_bytes()) == [b"1"]

@@ -9,7 +9,7 @@ from tests.support import RECALL, configure, over_stdio, program
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_installed_command_serves_with_no_config(mode):
-    with over_stdio(mode=mode) as server:
+    with over_stdio(mode=mode, installed=True) as server:
         id = server.write("The first entry")
         assert server.find("first") == [id]
         assert server.portal.call(server.client.call_tool, "diary_time", {}).structured_content is None

@@ -3,6 +3,7 @@ import pytest
 from diary.access import throttle
 from tests.support import GUARDED, configure
 from tests.support.http import OAUTH, serving
+from tests.support.web import browser  # noqa: F401
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -118,11 +119,22 @@ def in_process(folder, clock=None, own_secret=None):
 
 
 @contextmanager
-def over_stdio(log=None, mode="legacy", **env):
-    """The installed command, as a client starts it. Its stderr goes to the file `log`."""
+def over_stdio(log=None, mode="legacy", installed=False, **env):
+    """A server in a process of its own: the `installed` script, or else a fork. Its stderr goes to the file `log`."""
     with ExitStack() as stack:
-        errors = stack.enter_context(log.open("a")) if log else sys.__stderr__
-        transport = stdio_client(StdioServerParameters(command=RECALL, env=os.environ | env), errlog=errors)
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        log = log or scratch / "log"
+        stack.callback(lambda: log.exists() and sys.stderr.write(log.read_text()))
+        server = StdioServerParameters(command=RECALL, env=os.environ | env)
+        if not installed:
+            # The SDK's client starts its server itself, so it is given a relay to the fork's pipes.
+            pipes = scratch / "in", scratch / "out"
+            for pipe in pipes:
+                os.mkfifo(pipe)
+            stack.enter_context(forking.started([RECALL], server.env, [*pipes, log], timeout=120))
+            relay = ["-c", 'cat "$1" & exec cat > "$0"', *map(str, pipes)]
+            server = StdioServerParameters(command="/bin/sh", args=relay, env={"PATH": os.defpath})
+        transport = stdio_client(server, errlog=stack.enter_context(log.open("a")))
         yield stack.enter_context(connect(transport, mode=mode))
 
 

@@ -75,7 +75,7 @@ def words(html):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        yield playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
 
 
 @contextmanager
