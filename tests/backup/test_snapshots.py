@@ -77,9 +77,14 @@ def test_the_daily_snapshot_is_taken_once_by_whoever_comes_first(diary, clock):
 def test_a_server_takes_it_in_the_background(diary, monkeypatch):
     monkeypatch.setattr(daily, "FIRST_PAUSE_SECONDS", 0)
     diary.write("kept by the server")
+    before = set(threading.enumerate())
     begin_chores(diary.home)
+    (chore,) = (thread for thread in set(threading.enumerate()) - before if thread.name == "recall-backup")
     (taken,) = eventually(lambda: taking.listed(diary.home.config_file))
     assert texts(taken.path) == ["kept by the server"]
+    # The upkeep that follows imports modules, whose new loggers would upset pytest's walk over all loggers.
+    diary.home.closing.set()
+    eventually(lambda: not chore.is_alive())
 
 
 def test_the_hourly_job_takes_it(folder):

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from datetime import UTC
 
 from filelock import Timeout
@@ -43,13 +42,13 @@ def try_daily(home: Home) -> None:
 
 
 def keep_daily(home: Home) -> None:
-    """For a server, as long as its process lives."""
+    """For a server, until it closes the diary."""
 
     def work() -> None:
-        time.sleep(FIRST_PAUSE_SECONDS)
-        while True:
+        pause = FIRST_PAUSE_SECONDS
+        while not home.closing.wait(pause):
             try_daily(home)
-            time.sleep(RETRY_SECONDS)
+            pause = RETRY_SECONDS
 
     threading.Thread(target=work, name="recall-backup", daemon=True).start()
 
