@@ -66,7 +66,12 @@ class Document:
 
 
 def intact(conn: Connection) -> bool:
-    return settings.get(conn, "index_format") == FORMAT and soundness.whole(driver(conn))
+    return is_kept_up(conn) and soundness.whole(driver(conn))
+
+
+def is_kept_up(conn: Connection) -> bool:
+    """Whether every write so far has reached it."""
+    return settings.get(conn, "index_format") == FORMAT
 
 
 def tallies(conn: Connection) -> bool:
@@ -173,6 +178,18 @@ def remove(conn: Connection, kind: str, ref: int) -> None:
             "WHERE id = ?",
             (next_seq(db), number),
         )
+
+
+def standing(db: sqlite3.Connection, kind: str, ref: int) -> tuple[Audience | None, bool] | None:
+    """A document's audience, which is None once it is removed, and whether it is in the trash. None if unknown."""
+    row = db.execute(
+        "SELECT d.shelf, s.id, s.scope, s.restricted, s.trashed FROM search_documents d "
+        "LEFT JOIN search_shelves s ON s.id = d.shelf WHERE d.kind = ? AND d.ref = ?",
+        (kind, ref),
+    ).fetchone()
+    if row and row[0] == 0:
+        return None, False
+    return (Audience(row[2], bool(row[3])), bool(row[4])) if row and row[1] else None
 
 
 def extent(conn: Connection, passage: int) -> tuple[int, int]:

@@ -107,9 +107,10 @@ def _work() -> None:
 def _write(database: Path, rows: list[Row], wait: float) -> None:
     if not database.stat().st_size:  # SQLite would delete the log beside it
         return
-    # `rw` never creates the file, and a row of the log is not worth a wait for the disk.
+    # `rw` never creates the file.
     with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=rw", uri=True, timeout=wait)) as conn, conn:
-        conn.execute("PRAGMA synchronous=NORMAL")
+        # Or a power cut could keep a later commit and not this one, which `write_log` must take for damage.
+        conn.execute("PRAGMA synchronous=FULL")
         conn.execute("BEGIN IMMEDIATE")
         conn.executemany(_INSERT, (row._asdict() | {"at": _instant(row.at), "fold": row.fold} for row in rows))
         conn.execute("DELETE FROM activity WHERE at < ?", (_instant(rows[-1].at - KEPT),))

@@ -2,9 +2,12 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from typing import Self
 
 from diary.store import copying, write_log
 
@@ -20,8 +23,44 @@ WHERE type = 'table' AND name NOT LIKE 'search%' AND name != 'alembic_version' O
 _Row = tuple[object, ...]
 
 
+@dataclass
+class Overlay:
+    readable: bool = False
+    """Whether any row was."""
+    gaps: dict[str, set[int]] = field(default_factory=dict)
+    """The tables that could not be read whole, each with the rowids that are still as in the earlier state."""
+
+
+@dataclass(frozen=True)
+class _Table:
+    name: str
+    keyed: bool
+    """It has no rowid."""
+    columns: str
+    required: list[int]
+
+    @classmethod
+    def of(cls, db: sqlite3.Connection, name: str, keyed: bool) -> Self:
+        info = db.execute("SELECT cid, name, [notnull] FROM pragma_table_info(?)", (name,)).fetchall()
+        return cls(name, keyed, ", ".join(f"[{each[1]}]" for each in info), [each[0] for each in info if each[2]])
+
+    @property
+    def scan(self) -> str:
+        return f"SELECT {self.columns} FROM {self.name} NOT INDEXED"
+
+    def is_filled(self, row: _Row) -> bool:
+        return all(row[place] is not None for place in self.required)
+
+
 def readable_copy(database: Path, target: Path) -> bool:
     """With a header that opens, and all of its log. Returns whether that log was sound."""
+    # The log first: a server may fold it into the file at any moment, and what it held would then be in neither copy.
+    aside = target.with_name(f"{target.name}.log")
+    if damaged := write_log.is_damaged(database):
+        write_log.reseal(database, aside)
+    else:
+        with suppress(FileNotFoundError):
+            shutil.copyfile(write_log.beside(database), write_log.beside(aside))
     shutil.copyfile(database, target)
     with target.open("rb+") as file:
         if file.read(24) != _HEADER[:24] and copying.damage(target, quick=True):
@@ -29,12 +68,9 @@ def readable_copy(database: Path, target: Path) -> bool:
             file.write((_HEADER.ljust(56, b"\0") + _UTF_8).ljust(100, b"\0"))
         file.seek(28)
         file.write(bytes(4))
-    if write_log.is_damaged(database):
-        write_log.reseal(database, target)
-        return False
-    if write_log.beside(database).exists():
-        shutil.copyfile(write_log.beside(database), write_log.beside(target))
-    return True
+    with suppress(FileNotFoundError):
+        write_log.beside(aside).replace(write_log.beside(target))
+    return not damaged
 
 
 def unreadable_text(database: Path) -> bool:
@@ -49,70 +85,88 @@ def unreadable_text(database: Path) -> bool:
     return False
 
 
-def overlay(damaged: Path, base: Path) -> tuple[int, list[str]]:
-    """Lay its rows over those of `base`, an earlier state of it. Returns their number, and the tables with gaps.
+def overlay(damaged: Path, base: Path) -> Overlay:
+    """Lay its rows over those of `base`, an earlier state of it.
 
     A table that can be read whole replaces that of `base`, so that what was deleted stays deleted.
     """
-    saved, gaps = 0, []
-    with closing(sqlite3.connect(damaged)) as old, closing(sqlite3.connect(base)) as new, new:
-        # Lets SQLite read on where the log speaks of more pages than the file has.
-        old.execute("PRAGMA writable_schema=ON")
+    done = Overlay()
+    with closing(opened(damaged)) as old, closing(sqlite3.connect(base)) as new, new:
         new.execute("PRAGMA secure_delete=ON")
-        tables = new.execute(_TABLES).fetchall()
-        for table, keyed in tables:
-            columns = ", ".join(f"[{column[1]}]" for column in new.execute(f"PRAGMA table_info({table})"))
-            whole = _is_whole(old, table, columns)
-            if whole:
-                new.execute(f"DELETE FROM {table}")
-            elif table == "sqlite_sequence":
-                continue
-            for row in _rows(old, table, columns, by_rowid=not (whole or keyed)):
-                try:
-                    new.execute(f"REPLACE INTO {table} ({columns}) VALUES ({', '.join('?' * len(row))})", row)
-                    saved += 1
-                except sqlite3.IntegrityError:
-                    whole = False
-            gaps += [] if whole else [table]
-        while sum(_drop_orphans(new, table) for table, _ in tables):
+        tables = [_Table.of(new, name, keyed) for name, keyed in new.execute(_TABLES).fetchall()]
+        for table in tables:
+            if _is_whole(old, table):
+                new.execute(f"DELETE FROM {table.name}")
+                _lay(new, table, _scan(old, table), done)
+            elif table.name != "sqlite_sequence":
+                rowids = [] if table.keyed else new.execute(f"SELECT rowid FROM {table.name}")
+                done.gaps[table.name] = {rowid for (rowid,) in rowids}
+                _lay(new, table, chain(_scan(old, table), () if table.keyed else _one_by_one(old, table)), done)
+        while sum(_drop_orphans(new, table.name) for table in tables):
             pass
-    return saved, gaps
+    return done
 
 
-def _is_whole(db: sqlite3.Connection, table: str, columns: str) -> bool:
+def opened(damaged: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(damaged)
+    # Lets SQLite read on where the log speaks of more pages than the file has.
+    db.execute("PRAGMA writable_schema=ON")
+    return db
+
+
+def _lay(new: sqlite3.Connection, table: _Table, rows: Iterable[_Row], done: Overlay) -> None:
+    for row in rows:
+        # Zeros in a text of a damaged table are a wiped sector, so the backup's row is the better one.
+        wiped = table.name in done.gaps and any(isinstance(value, str) and "\0" in value for value in row)
+        into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(row))})"
+        try:
+            rowid = new.execute(f"{'INSERT' if wiped else 'REPLACE'} {into}", row).lastrowid
+        except sqlite3.IntegrityError:
+            done.gaps.setdefault(table.name, set())
+            continue
+        done.readable = True
+        done.gaps.get(table.name, set()).discard(rowid or 0)
+
+
+def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
+    """A damaged page may read without an error, and give blank rows or too few."""
+    count = 0
     try:
-        for _ in db.execute(f"SELECT {columns} FROM {table} NOT INDEXED"):
-            pass
+        for row in db.execute(table.scan):
+            if not table.is_filled(row):
+                return False
+            count += 1
     except sqlite3.DatabaseError:
         return False
+    # SQLite counts in an index, where there is one.
+    with suppress(sqlite3.DatabaseError):
+        return bool(count >= db.execute(f"SELECT count(*) FROM {table.name}").fetchone()[0])
     return True
 
 
-def _rows(db: sqlite3.Connection, table: str, columns: str, *, by_rowid: bool) -> Iterator[_Row]:
-    try:
-        rows = db.execute(f"SELECT {columns} FROM {table} NOT INDEXED LIMIT {0 if by_rowid else -1}")
-        yield from _one_by_one(db, table, columns) if by_rowid else rows
-    except sqlite3.DatabaseError:
-        return
+def _scan(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
+    """Up to the first failure."""
+    with suppress(sqlite3.DatabaseError):
+        yield from filter(table.is_filled, db.execute(table.scan))
 
 
-def _one_by_one(db: sqlite3.Connection, table: str, columns: str) -> Iterator[_Row]:
+def _one_by_one(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
     """After a failure it asks for the next number, and only after a thousand failures in longer strides."""
+    query = f"SELECT rowid, {table.columns} FROM {table.name} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
+    try:
+        db.execute(f"{table.scan} LIMIT 0")
+    except sqlite3.DatabaseError:
+        return  # no stride would find a table that the schema has lost
     after = skipped = 0
     while skipped < 2**32:
-        try:
-            query = f"SELECT rowid, {columns} FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
-            row = db.execute(query, (after + 1 + skipped,)).fetchone()
-        except sqlite3.DatabaseError:
-            skipped += 1 + skipped // 1000
-            continue
-        if row is None:
-            return
-        if row[0] <= after:
-            skipped += 1 + skipped // 1000
-            continue
-        after, skipped = row[0], 0
-        yield row[1:]
+        with suppress(sqlite3.DatabaseError, OverflowError):
+            if (row := db.execute(query, (after + 1 + skipped,)).fetchone()) is None:
+                return
+            if row[0] > after and table.is_filled(row[1:]):
+                after, skipped = row[0], 0
+                yield row[1:]
+                continue
+        skipped += 1 + skipped // 1000
 
 
 def _drop_orphans(db: sqlite3.Connection, table: str) -> int:

@@ -46,9 +46,9 @@ def is_damaged(database: Path) -> bool:
     """Whether a transaction that another followed is unreadable. The last may just have been cut short by a crash."""
     with suppress(FileNotFoundError), beside(database).open("rb", buffering=0) as file:
         header = file.read(_HEADER.size)
-        commits = [frame for frame in _read(file).frames if frame.commit]
+        last = _last_followed(file, _read(file))
         # Read again, because a writer may have overtaken the first reading. What lies before a commit is at rest.
-        if len(commits) < 2 or _verifies(file, _read(file), commits[-2]):
+        if not last or _verifies(file, _read(file), last):
             return False
         file.seek(0)
         return file.read(_HEADER.size) == header  # or else a running server has begun the log anew
@@ -89,10 +89,29 @@ def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
             yield _Frame(offset, page, commit, salt, (first, second))
 
 
+def _last_followed(file: IO[bytes], log: _Log) -> _Frame | None:
+    """The last commit on which another was built.
+
+    A writer that is killed in mid-commit leaves one that never counted. The next writer starts in the same place, so
+    the ends of several such attempts may lie in a row, and none carries on the checksum of the one before it.
+    """
+    commits = [place for place, frame in enumerate(log.frames) if frame.commit]
+    for place in reversed(commits[:-1]):
+        frame, following = log.frames[place : place + 2]
+        wiped = following.offset != frame.offset + _FRAME.size + log.page_size
+        if wiped or _verifies_after(file, log, following, frame.checksum):
+            return frame
+    return None
+
+
+def _verifies_after(file: IO[bytes], log: _Log, frame: _Frame, checksum: _Sum) -> bool:
+    return _sum(b"".join(_content(file, log, frame)), checksum, log.magic) == frame.checksum
+
+
 def _verifies(file: IO[bytes], log: _Log, last: _Frame) -> bool:
     checksum = log.seed
     for frame in (each for each in log.frames if each.offset <= last.offset):
-        if not checksum or _sum(b"".join(_content(file, log, frame)), checksum, log.magic) != frame.checksum:
+        if not checksum or not _verifies_after(file, log, frame, checksum):
             return False
         checksum = frame.checksum
     return True

@@ -13,6 +13,7 @@ from diary.config import ConfigFile
 from diary.errors import Damaged, StoreError
 from diary.startup import open_home
 from diary.store import salvaging, write_log
+from diary.transfer import trash
 from diary.transfer.backup import repairing
 from tests.backup.support import snapshot, spoil, sql, texts
 from tests.support import Clock, in_process, recall
@@ -127,3 +128,76 @@ def test_garbled_text_is_damage_and_is_not_quoted(folder, database):
         reply = session.refusal("diary", action="get", id=1)
     assert "recall repair" in reply and "secret" not in reply
     assert repair(folder).gaps == ["entries"] and texts(database) == BEFORE + SINCE
+
+
+@pytest.mark.parametrize(("offset", "noise"), [(2048, bytes(512)), (8, bytes(4)), (4, b"\1")])
+def test_a_page_that_still_reads_but_lacks_rows_costs_none_that_the_backup_has(folder, database, offset, noise):
+    sql(database, "PRAGMA wal_checkpoint")
+    data = bytearray(database.read_bytes())
+    start = data.index(b"mcpwalnut 0") // 4096 * 4096 + offset
+    data[start : start + len(noise)] = noise
+    database.write_bytes(data)
+    assert (repair(folder).gaps, texts(database)) == (["entries"], BEFORE + SINCE)
+
+
+def test_rows_from_the_backup_stay_hidden_trashed_and_erased(folder, diary):
+    for text in ("open", "hidden", "trashed", "erased"):
+        diary.write(text, restricted=False)
+    snapshot(diary.home)
+    diary.call("diary", action="delete", id=4)
+    trash.empty(diary.home, OWNER)
+    diary.call("diary", action="update", id=2, restricted=True)
+    diary.call("diary", action="delete", id=3)
+    spoil(folder / "recall.db")
+    repair(folder)
+    found = sql(folder / "recall.db", "SELECT content, restricted, trashed_at IS NOT NULL FROM entries")
+    assert found == [("open", 0, 0), ("hidden", 1, 0), ("trashed", 0, 1)]
+
+
+@pytest.mark.parametrize(("table", "revoked"), [("entries", 0), ("api_keys", 1)])
+def test_safeguards_that_can_be_read_do_not_go_back_to_the_backup(folder, diary, table, revoked):
+    path = folder / "recall.db"
+    keys.create(diary.home.gate, "laptop")
+    sql(path, "INSERT INTO settings VALUES ('web_totp_seed', 'lost phone')")
+    snapshot(diary.home)
+    sql(path, "UPDATE settings SET value = 'new phone' WHERE key = 'web_totp_seed'")
+    spoil(path, table)
+    repair(folder)
+    assert sql(path, "SELECT value FROM settings WHERE key = 'web_totp_seed'") == [("new phone",)]
+    assert sql(path, "SELECT revoked FROM api_keys") == [(revoked,)]
+
+
+def test_a_log_that_is_folded_in_while_the_file_is_copied_is_not_lost(folder, database, monkeypatch):
+    def copy_then_fold(source, target):
+        copy(source, target)
+        if source == database:
+            sql(database, "PRAGMA wal_checkpoint(TRUNCATE)")
+
+    copy = shutil.copyfile
+    monkeypatch.setattr(shutil, "copyfile", copy_then_fold)
+    salvaging.readable_copy(database, folder / "copy.db")
+    assert texts(folder / "copy.db") == BEFORE + SINCE
+
+
+def test_a_damaged_database_of_the_original_is_not_swapped_for_an_empty_diary(original):
+    spoil(original / "recall.db", "api_keys")
+    before = (original / "recall.db").read_bytes()
+    with pytest.raises(StoreError, match="original Recall"):
+        repair(original)
+    assert (original / "recall.db").read_bytes() == before
+
+
+def test_what_writers_that_were_killed_in_mid_commit_left_in_the_log_is_no_damage(folder, database):
+    """While another process has the database open, the next writer writes over such a commit."""
+    log, attempt = write_log.beside(database), folder.with_name("attempt")
+    written = start = log.read_bytes()
+    for size in (40_000, 20_000, 1):
+        shutil.copytree(folder, attempt, dirs_exist_ok=True)
+        with closing(sqlite3.connect(attempt / "recall.db", isolation_level=None)) as conn:
+            conn.execute("INSERT INTO settings VALUES ('filler', ?)", ("x" * size,))
+            latest = (attempt / log.name).read_bytes()
+        assert latest.startswith(start)
+        written = latest + written[len(latest) :]
+    log.write_bytes(written)
+    open_home(folder).close()
+    assert texts(database) == BEFORE + SINCE

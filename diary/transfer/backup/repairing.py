@@ -1,5 +1,6 @@
 """Makes a sound database of a damaged one: every row that can be read, and the rest from the newest backup."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from diary.access.caller import Caller
 from diary.clock import machine_zone
@@ -15,14 +16,17 @@ from diary.config import ConfigFile
 from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.journal import tags
+from diary.search import index
 from diary.store import copying, opening, salvaging, settings
 from diary.store.database import Database, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
-from diary.store.tables import entries, entry_tags
-from diary.transfer.backup import restoring, staging, taking
+from diary.store.tables import api_keys, entries, entry_tags
+from diary.transfer.backup import restoring, safeguards, staging, stale_rows, taking
 
 # Made again from other tables, or ended by any restore.
 _NO_LOSS = ("entry_tags", "memory_cues", "web_sessions")
+# A gap in one of these may hide a revocation.
+_CREDENTIALS = {table.name for table in (api_keys, *safeguards.LOGINS)}
 
 
 @dataclass(frozen=True)
@@ -52,23 +56,26 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
             backup = _newest_sound(config_file, base)
             opening.upgrade_copy(base, config.timezone or machine_zone())
             log_sound = salvaging.readable_copy(database, copy)
-            saved, gaps = salvaging.overlay(copy, base)
-            if not (saved or backup):
+            _require_ours(database, copy)
+            laid = salvaging.overlay(copy, base)
+            if not (laid.readable or backup):
                 raise StoreError(
                     f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
-            _derive_again(base)
-            restored = restoring.restore(config_file, caller, base, now, opener)
-    return Repair(fault, [name for name in gaps if name not in _NO_LOSS], bool(saved), backup, not log_sound, restored)
+            with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
+                _mend(conn, copy, laid.gaps if laid.readable else {}, now)
+                guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
+            restored = restoring.restore(config_file, caller, base, now, opener, guards=guards)
+    gaps = [name for name in laid.gaps if name not in _NO_LOSS]
+    return Repair(fault, gaps, laid.readable, backup, not log_sound, restored)
 
 
 @contextmanager
 def _alone(database: Path) -> Iterator[None]:
     """It also clears away a repair that was killed, which would keep servers from writing."""
     with job_lock(database, "repair"):
-        with scratch_folder(repair_folder(database)):
-            pass
+        shutil.rmtree(repair_folder(database), ignore_errors=True)
         yield
 
 
@@ -76,6 +83,19 @@ def _fault(database: Path) -> str | None:
     with suppress(Damaged):
         opening.identify(database)  # refuses another program's file, or a newer Recall's
     return copying.damage(database) or ("a text is garbled" if salvaging.unreadable_text(database) else None)
+
+
+def _require_ours(database: Path, copy: Path) -> None:
+    """None of the original's rows fits our tables, so the repaired diary would be empty."""
+    try:
+        original = opening.identify(copy) == opening.ORIGINAL
+    except (StoreError, sqlite3.Error):
+        return
+    if original:
+        raise StoreError(
+            f"{database} is still in the format of the original Recall, which cannot be repaired here, so nothing was "
+            "changed. Save it to a new file with `.recover` in the `sqlite3` shell, and give that to `recall restore`."
+        )
 
 
 def _newest_sound(config_file: ConfigFile, target: Path) -> Snapshot | None:
@@ -87,10 +107,13 @@ def _newest_sound(config_file: ConfigFile, target: Path) -> Snapshot | None:
     return None
 
 
-def _derive_again(path: Path) -> None:
-    with closing(Database(path, opening.REVISIONS[-1])) as db, db.write() as conn:
-        settings.put(conn, "index_format", None)
-        conn.execute(delete(entry_tags))
-        tagged = conn.execute(select(entries.c.id, entries.c.tags))
-        if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:
-            conn.execute(insert(entry_tags), rows)
+def _mend(conn: Connection, damaged: Path, stale: dict[str, set[int]], now: datetime) -> None:
+    stale_rows.hide_history(conn, stale)
+    if index.is_kept_up(conn):
+        with closing(salvaging.opened(damaged)) as old:
+            stale_rows.follow_index(conn, old, stale, now)
+    settings.put(conn, "index_format", None)
+    conn.execute(delete(entry_tags))
+    tagged = conn.execute(select(entries.c.id, entries.c.tags))
+    if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:
+        conn.execute(insert(entry_tags), rows)

@@ -37,7 +37,9 @@ def restore(
     *,
     with_access: bool = False,
     dry_run: bool = False,
+    guards: safeguards.Safeguards | None = None,
 ) -> Report:
+    """`guards` come from a repair, which knows more than the damaged file or any backup would tell."""
     caller.require_privilege("restore a backup")
     config, report = config_file.current(), Report(source)
     database, pool = config_file.resolve(config.database_path), taking.folder(config_file)
@@ -85,7 +87,7 @@ def restore(
 
         def safeguard() -> None:
             nonlocal trusting
-            known = safeguards.find(database, pool, scratch, zone, sound=sound)
+            known = guards or safeguards.find(database, pool, scratch, zone, sound=sound)
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
