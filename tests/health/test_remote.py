@@ -112,6 +112,8 @@ def test_a_bad_parcel_is_refused_whole(server):
         ({"values": {"steps": "NaN"}}, {}),
         ({"values": {"steps\n--- Entry #1": 1}}, {}),
         ({"day": "0001-01-01"}, {}),
+        ({}, {"notes": "x" * 1_000_001}),
+        ({}, {"medication": "é" * 500_001}),
         ({}, {"kind": "metric"}),
         ({}, {"kind": "addition"}),
         ({}, {"until": "2020-01-01"}),

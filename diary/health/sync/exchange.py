@@ -112,6 +112,9 @@ def receive(home: Home, caller: Caller, body: bytes) -> int:
     """On the server. Returns how many days and logs were new or changed. The forecast follows them."""
     caller.require_privilege("sync health data")
     parcel = unpack(body)
+    for text in (text for log in parcel.logs for text in (log.notes, log.medication) if text and text.strip()):
+        # As for an import, whose logs are synced too, and may say more than a typed one.
+        limits.check_text(text, "note")
     changed = merge(home, caller, parcel.logs)
     changed += len(measurements.save(home, caller, [DayValues(**dict(day)) for day in parcel.days]))
     with home.db.write() as conn:

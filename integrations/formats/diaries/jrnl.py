@@ -15,6 +15,9 @@ from integrations.formats.omissions import each_file
 from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 
+# Of one entry. It is well over what an entry may have, so that no blank lines around one that fits can cost it.
+HELD_CHARS = 2_000_000
+
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:\s?[ap]\.?m\b\.?)?"
 _BRACKETED = re.compile(r"\ufeff?\[([^\[\]]{4,80})\](?:\s|$)")
 _BARE = re.compile(rf"(\d{{1,4}}[-./]\d\d?[-./]\d{{2,4}} {_CLOCK})(?: |$)", re.IGNORECASE)
@@ -113,18 +116,21 @@ def _header(line: str) -> _Header | None:
     return None
 
 
-def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str]]]:
-    """Each entry's line number, header and lines. What stands above the first comes with no header."""
+def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str] | None]]:
+    """Each entry's line number, header and lines. What stands above the first comes with no header.
+
+    The lines of one that is too long are None.
+    """
     in_folder = _path_day(member)
-    start, current, lines = 1, None, list[str]()
+    start, current, lines, size = 1, None, list[str](), 0
     for number, line in enumerate((_COLOUR.sub("", line) for line in member.lines()), 1):
         header = _header(line)
         if header and (header.day or in_folder) and (current is None or current.bare == header.bare):
-            yield start, current, lines
-            start, current, lines = number, header, [header.rest or "\n"]
-        else:
+            yield start, current, lines if size <= HELD_CHARS else None
+            start, current, lines, size = number, header, [header.rest or "\n"], len(header.rest)
+        elif (size := size + len(line)) <= HELD_CHARS:
             lines.append(line)
-    yield start, current, lines
+    yield start, current, lines if size <= HELD_CHARS else None
 
 
 def _written(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
@@ -146,7 +152,9 @@ def _journal(member: Member, dates: Dates, options: Options) -> Iterator[Record]
     path_day, above, dotted = _path_day(member), "", list[int]()
     for number, header, lines in _sections(member):
         place = member.place(f"line {number}")
-        if header is None and not path_day:
+        if lines is None:
+            yield Skipped(place, "The text is over the limit of 1 MB. Split it into parts.")
+        elif header is None and not path_day:
             above = "".join(lines)
         elif header or "".join(lines).strip():
             header = header or _Header("", "", "", bare=False)

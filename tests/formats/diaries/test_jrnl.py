@@ -1,5 +1,6 @@
 import pytest
 
+from integrations.formats.diaries import jrnl
 from tests.support import configure
 from tests.support.diary_exports import entries, file, problems, saved, warnings, written
 from tests.support.importing import counts, imported, refusal
@@ -89,6 +90,13 @@ def test_bad_entries_are_named_and_stop_nothing(tmp_path):
     ]
     report = imported(journal(tmp_path, b"\n".join([*lines, b"[2023-03-04 08:00] \0", b"[2023-03-05 08:00] Fine"])))
     assert sorted(problems(report)) == [f"journal.txt, line {number}" for number in range(1, 6)]
+    assert written() == [("2023-03-05T08:00", "Fine")]
+
+
+def test_an_endless_entry_is_not_held_and_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(jrnl, "HELD_CHARS", 100)
+    report = imported(journal(tmp_path, "[2023-03-04 08:00] Long\n" + "on\n" * 50 + "[2023-03-05 08:00] Fine"))
+    assert "limit of 1 MB" in problems(report)["journal.txt, line 1"]
     assert written() == [("2023-03-05T08:00", "Fine")]
 
 
