@@ -89,7 +89,7 @@ def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
 
     home, report = run.home, run.report
     try:
-        with source.opened(path) as files:
+        with source.opened(path, in_use=pipeline.own_files(run)) as files:
             size = sum(member.size for member in files.members)
             hidden = not sys.stderr.isatty()
             with typer.progressbar(length=size, label="Importing", file=sys.stderr, hidden=hidden) as bar:

@@ -7,7 +7,7 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -123,11 +123,18 @@ class _Counted(io.RawIOBase):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Source]:
-    """The zips in a folder are opened too, since a large Takeout comes as several."""
-    source = Source(path)
+def opened(path: Path, in_use: Iterable[Path] = ()) -> Iterator[Source]:
+    """The zips in a folder are opened too, since a large Takeout comes as several.
+
+    The files of a database that is `in_use` are passed over: closing one would drop this process's locks on it.
+    """
+    source, untouchable = Source(path), {_identity(file) for file in in_use if file.exists()}
+    if _identity(path) in untouchable:
+        raise FormatError(f"{path} is the diary's own database. Name a file to bring into it.")
     with ExitStack() as stack:
         for file, name in _files(path) if path.is_dir() else [(_rereadable(stack, path), _name(path.name))]:
+            if _identity(file) in untouchable:
+                continue
             if _is_archive(file, alone=not path.is_dir()):
                 source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
             else:
@@ -135,6 +142,11 @@ def opened(path: Path) -> Iterator[Source]:
             _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    found = file.stat()
+    return found.st_dev, found.st_ino
 
 
 def _check_count(path: Path, files: int) -> None:

@@ -1,5 +1,6 @@
 """Chooses an export's format and whose data it holds, and writes it."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +33,8 @@ def export(home: Home, caller: Caller, path: Path, kind: Format | None, scope: s
         if not scope:
             raise BadInput("--scope needs a name. See `recall scope list`.")
         caller = Caller(Level.SCOPED, scope)
-    with home.db.read() as conn:
+    # One at a time, since each clears away the unfinished export that it finds in its place.
+    with nullcontext() if path == destination.STDOUT else home.db.lock("export"), home.db.read() as conn:
         scopes.require_known(conn, scope)
         with destination.opened(path, single=by_ending is not None) as to:
             _WRITERS[kind](View(home, caller, conn), to)

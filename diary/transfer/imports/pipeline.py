@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from filelock import Timeout
 
 from diary.errors import BadInput
 from diary.health.migraine import forecast
+from diary.store.copying import side_files
 from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet, unrecognised
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
@@ -20,6 +22,12 @@ from integrations.formats.source import Member, Source
 Reading = Callable[[Batches], None]
 
 _store_moods = partial(health.store_days, kind="mood days")
+
+
+def own_files(run: Run) -> list[Path]:
+    """Those of the database, which a source must pass over."""
+    database = run.home.db.path.resolve()
+    return [database, *side_files(database)]
 
 
 def bring_in(run: Run, source: Source, options: Options) -> None:
