@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Row, Table, update
 
-from diary.errors import StoreError
+from diary.errors import RecallError
 from diary.store.database import Database
 
 PRECISION = timedelta(minutes=1)
@@ -22,7 +22,7 @@ def note(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) 
 
     def write() -> None:
         try:
-            with suppress(StoreError), db.write() as conn:
+            with suppress(RecallError), db.write() as conn:
                 conn.execute(update(table).where(table.c.id == row.id).values(last_used=now))
         finally:
             _writing.discard(job)

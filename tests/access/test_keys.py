@@ -1,8 +1,12 @@
+import threading
+from types import SimpleNamespace
+
 import pytest
 
-from diary.access import admission, grants, keys, scopes
+from diary.access import admission, grants, keys, scopes, usage
 from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput, NotFound, Refused
+from diary.store.tables import api_keys
 
 
 def test_a_key_that_cannot_be_made_leaves_the_server_as_it_was(guarded):
@@ -40,3 +44,14 @@ def test_only_the_owner_lists_and_revokes_whatever_the_door(guarded):
         with pytest.raises(Refused, match="Only the owner"):
             act(gate, CODING, *arguments)
     assert keys.listed(gate, OWNER) == [key]
+
+
+def test_noting_a_use_while_the_config_is_half_saved_leaves_no_traceback(diary, folder, clock, monkeypatch):
+    failures = []
+    monkeypatch.setattr(threading, "excepthook", failures.append)
+    (folder / "config.json").write_text("{")
+    usage.note(diary.home.db, api_keys, SimpleNamespace(id=1, last_used=None), clock())
+    for thread in threading.enumerate():
+        if thread.name == "last-use":
+            thread.join()
+    assert failures == []
