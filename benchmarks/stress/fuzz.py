@@ -1,4 +1,4 @@
-"""Feeds every door and parser what the tests feed them, many times over, and then long repetitive input."""
+"""Feeds every door and parser with Hypothesis, and then with long repetitive input."""
 
 import faulthandler
 import os
@@ -17,7 +17,7 @@ from tests.fuzz.feeding import feed
 from tests.fuzz.groups import GROUPS
 from tests.support import configure
 
-# How many times the examples of the test command.
+# How many times the examples of the quick version.
 TIMES, PARSER_TIMES = 20, 30
 RUNS_EACH, QUICK_RUNS_EACH = 20, 2
 # A call in another thread cannot be stopped, so a target that takes this long ends the command, with every stack.
@@ -26,7 +26,7 @@ _KEPT = ("PATH", "LANG", "LC_ALL", "TMPDIR")
 
 
 def run(trial: Trial) -> Iterator[Finding]:
-    for number, name in enumerate(["parsers", "formats"] if trial.quick else GROUPS):
+    for number, name in enumerate(GROUPS):
         with _bench(trial.folder / str(number), with_model=name == "tools") as bench:
             found = _fed(
                 bench, name, 1 if trial.quick else PARSER_TIMES if name in ("parsers", "formats") else TIMES, trial.seed
@@ -62,6 +62,8 @@ def _fed(bench: Bench, name: str, times: int, seed: int) -> Finding:
     if seconds >= long_input.HANG_SECONDS:
         faults.append(f"It hung on {slowest}")
     fed, accepted = sum(tally.fed for tally in tallies), sum(tally.accepted for tally in tallies)
+    if accepted <= fed / 4:
+        faults.append("Most input was refused at the door, which proves nothing.")
     measured = (
         f"{len(tallies)} targets, {fed:,} examples, {accepted / fed:.0%} accepted, "
         f"{len(faults)} faults, slowest {seconds:.2f} s of CPU"

@@ -9,7 +9,8 @@ from tests.fuzz.feeding import Target, feed
 from tests.fuzz.groups import GROUPS
 
 
-@pytest.mark.parametrize("group", GROUPS)
+# `scripts/stress fuzz` feeds every group, in CI too.
+@pytest.mark.parametrize("group", ["tools", "parsers"])
 def test_nothing_fails_inside(group, folder):
     with Bench(folder) as bench:
         tallies = [feed(target) for target in GROUPS[group](bench)]
