@@ -42,7 +42,7 @@ def started(command, env, streams, timeout):
 def run(command, stdin, env, timeout):
     with tempfile.TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("stdin", "stdout", "stderr")]
-        streams[0].write_text(stdin)
+        streams[0].write_bytes(stdin if isinstance(stdin, bytes) else stdin.encode())
         with started(command, env, streams, timeout) as process:
             pass
         return subprocess.CompletedProcess(command, process.exitcode, streams[1].read_text(), streams[2].read_text())

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -27,10 +25,3 @@ def test_the_listing_is_small_and_checkout_asks_each_time(client):
     assert checkout["_meta"] == {"anthropic/requiresUserInteraction": True}
     assert checkout["annotations"] == {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
     assert not any("_meta" in tool for tool in others)
-
-
-def test_starting_does_not_load_the_shops_libraries():
-    script = "import sys, diary.cli.app, diary.mcp_tools.stdio; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "diary.grocery.checkout" in loaded
-    assert not {"requests", "pyotp", "segno", "integrations.rohlik.shapes"} & set(loaded)

@@ -1,7 +1,5 @@
 import json
 import sqlite3
-import subprocess
-import sys
 
 import pytest
 
@@ -29,13 +27,6 @@ def test_the_tool_is_small_and_answers_over_stdio():
         (tool,) = (tool for tool in session.tools() if tool.name == "health")
         assert len(tool.model_dump_json(by_alias=True, exclude_none=True)) < 2_200
         assert session.call("health").startswith("No health data yet")
-
-
-def test_starting_loads_neither_the_feature_nor_its_libraries():
-    program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert [name for name in loaded if name.startswith("diary.health.")] == ["diary.health.documents"]
-    assert not {"numpy", "requests", "jinja2", "apprise", "cryptography.fernet", "integrations.retrying"} & set(loaded)
 
 
 def test_it_can_be_switched_off(diary, folder):

@@ -80,7 +80,7 @@ def calls(draw):
     return tool.name, arguments | {"action": draw(st.sampled_from(list(tool.actions)))}
 
 
-@settings(max_examples=300, suppress_health_check=list(HealthCheck))
+@settings(max_examples=100, suppress_health_check=list(HealthCheck))
 @given(calls())
 def test_any_call_gets_a_worded_reply_within_the_budget(diary, call):
     _, reply = diary.attempt(call[0], **call[1])

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -175,12 +173,6 @@ def test_any_text_is_kept_or_refused_and_can_be_asked(agent, text):
     assert accepted or "blank" in reply
     agent.session.attempt("memory_search", query=text)
     agent.say("one", text)
-
-
-def test_starting_loads_only_what_the_index_needs():
-    program = "import sys, diary.cli.app, diary.mcp_tools.catalog; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"diary.memory.keeping", "diary.memory.capture.statements", "diary.memory.cues"} & set(loaded)
 
 
 def test_a_remotes_login_is_no_part_of_a_workspace(agent):

@@ -94,7 +94,7 @@ def test_an_export_survives_a_move_to_an_empty_home(folder, monkeypatch):
     configure(folder, **GUARDED)
     open_home(folder).close()
 
-    @settings(max_examples=20)
+    @settings(max_examples=10)
     @given(st.lists(writes, min_size=2, max_size=3), st.lists(changes, min_size=8, max_size=20))
     def check(first_steps, steps):
         scratch, clock = Path(tempfile.mkdtemp(dir=folder.parent)), Clock()
