@@ -118,10 +118,12 @@ def _with_meaning(
     nearness = cosines[passages] + words.passage[passages] / 6
     scores = so_far[passages] + COSINE * cosines[passages]
     best = _highest(scores, depth.tokens)
-    best = best[embedded[passages[best]]]
+    best, unread = best[embedded[passages[best]]], best[~embedded[passages[best]]]
     if len(best):
         by_token = meaning.token_scores(db, passages[best])
         scores[best] += TOKENS * (by_token - by_token.min())
+        # Or a passage with the very words would sink under mere look-alikes until its vector is built.
+        scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(words.passage[passages[unread]], 1)
         # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
         nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
     return passages, scores, np.where(embedded[passages], nearness, np.nan)

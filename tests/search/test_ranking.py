@@ -174,3 +174,14 @@ def test_a_number_is_found_however_its_digits_are_grouped(diary):
         diary.write(f"Paid {amount} for it."): amount for amount in ("12,500", "4200", "7 300", "12,600", "4300")
     }
     assert [amounts[diary.find(asked)[0]] for asked in ("12500", "4,200", "7300")] == ["12,500", "4200", "7 300"]
+
+
+def test_the_very_word_comes_before_its_look_alikes_while_it_waits_for_a_vector(diary):
+    for code in ("vrgbmtlcbmpn", "lcbmgkvdpkng", "hzvrgbdpkhtf"):
+        diary.write(f"Parcel {code}")
+    for text in ENGLISH.values():
+        diary.write(text)
+    with diary.home.db.lock("vectors"):
+        waiting = diary.write("The parcel that I sent to my brother in the spring had the code vrgbmgkvdpkh on it.")
+        reply = diary.query("vrgbmgkvdpkh")
+    assert "still being indexed" in reply and ids(reply)[0] == waiting
