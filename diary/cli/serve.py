@@ -1,5 +1,6 @@
 """`recall serve`."""
 
+import platform
 import sys
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from diary.cli.terminal import opened, say
 from diary.errors import BadInput
 
 HOST, PORT = "127.0.0.1", 3000
+_M_ARENA_MAX = -8
 
 Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
 Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
@@ -30,6 +32,7 @@ def serve(
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     on_stop(log_out_and_end)
+    _share_one_heap()
     if http and coding:
         raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
     if http:
@@ -38,6 +41,14 @@ def serve(
         raise BadInput("--host, --port and --require-auth are for the HTTP server. Add --http.")
     else:
         _stdio(coding)
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own and keeps each at its peak, so a busy server would go on growing."""
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes
+
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _stdio(coding: bool) -> None:
