@@ -24,7 +24,7 @@ class Target:
     take: Callable[[object], object]
     """It refuses by returning False or by raising `refusal`. Anything else that it raises is a fault."""
     examples: int
-    """In the test command. The stress part feeds a multiple."""
+    """In the quick stress run. The full one feeds a multiple."""
     refusal: type[Exception] | tuple[type[Exception], ...] = RecallError
     sample: str = ""
     """If it takes any text: a valid one, into which the stress part sets long runs, up to `limit` bytes."""
