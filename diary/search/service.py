@@ -149,7 +149,7 @@ class Search:
 
     def _work(self) -> None:
         pause, retry = 1.0, POLL_SECONDS  # the first pause leaves the handshake alone
-        next_download = 0.0
+        next_download, warned = 0.0, set[object]()
         while True:
             self._wake.wait(pause)
             self._wake.clear()
@@ -157,17 +157,25 @@ class Search:
                 return
             pause = POLL_SECONDS
             try:
-                if not self.has_model_files() and time.monotonic() >= next_download:
+                if self.has_model_files():
+                    warned.discard(ModelError)
+                elif time.monotonic() >= next_download:
                     retry = min(retry * 2, LONGEST_RETRY_SECONDS)
                     next_download = time.monotonic() + retry
                     model_files.download(self._config_file)
                 self._fill()
+                warned &= {ModelError}
             except (Timeout, IndexLost):
                 continue
             except ModelError as error:
-                log.warning("Search is by keyword only for now: %s.", error)
+                # By its kind, since the hub's words may differ at every try.
+                if ModelError not in warned:
+                    log.warning("Search is by keyword only for now: %s.", error)
+                warned.add(ModelError)
             except Exception as error:
-                log.warning("Indexing has paused: %s", _cause(error))
+                if (cause := _cause(error)) not in warned:
+                    log.warning("Indexing has paused: %s", cause)
+                warned.add(cause)
                 pause = 60.0
 
     def _fill(self) -> None:
