@@ -17,13 +17,15 @@ from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
 from diary.files import private_folder, sole_draft, written_through
 from diary.home import Home
+from diary.store import settings
 from diary.store.database import one_of
-from diary.store.snapshots import ATTACHMENTS
+from diary.store.snapshots import ATTACHMENTS, SHA256
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
 
 LARGEST_BYTES = 4_000_000_000
 NAME_BYTES = 255
+_RELEASED = "released_attachments"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def path(home: Home, sha256: str) -> Path:
 
 
 def in_use(home: Home) -> FileLock:
-    """Hold it from `keep` until `add` has committed, or `drop_unused` could take the file in between."""
+    """Hold it from `keep` until `add` has committed, or `drop_released` could take the file in between."""
     return home.db.lock(ATTACHMENTS)
 
 
@@ -89,14 +91,26 @@ def get(home: Home, caller: Caller, attachment_id: int) -> Attachment:
     raise NotFound(f"Attachment #{attachment_id} was not found.")
 
 
-def drop_unused(home: Home, hashes: Iterable[str]) -> None:
-    """Delete those of these files that no entry has any more."""
-    unused = set(hashes)
-    with in_use(home):
-        with home.db.read() as conn:
-            unused -= set(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.sha256, unused))))
-        for sha256 in unused:
+def release(conn: Connection, hashes: Iterable[str]) -> None:
+    """Note them as their rows are deleted, so that a kill before `drop_released` cannot leave the files for good."""
+    settings.put(conn, _RELEASED, " ".join({*_released(conn), *hashes}) or None)
+
+
+def drop_released(home: Home) -> None:
+    """Delete those of the released files that no entry has any more."""
+    if not settings.get(home.db, _RELEASED):
+        return
+    with in_use(home), home.db.write() as conn:
+        released = _released(conn)
+        used = conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.sha256, released)))
+        for sha256 in released - set(used):
             path(home, sha256).unlink(missing_ok=True)
+        settings.put(conn, _RELEASED, None)
+
+
+def _released(conn: Connection) -> set[str]:
+    """They become paths, and a restored database may come from anywhere."""
+    return set(SHA256.findall(settings.get(conn, _RELEASED) or ""))
 
 
 def _matching(conn: Connection, caller: Caller, where: ColumnElement[bool]) -> list[Attachment]:

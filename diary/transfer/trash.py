@@ -47,9 +47,9 @@ def empty(home: Home, caller: Caller) -> Contents:
         while True:
             with home.db.write() as conn:
                 ids, hashes = _delete_some(conn)
+            files.drop_released(home)
             if not ids:
                 break
-            files.drop_unused(home, hashes)
             activity.changed("entry", *ids)
             removed, attached = removed + len(ids), attached + len(hashes)
             time.sleep(TURN_SECONDS)
@@ -64,4 +64,5 @@ def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:
     ids = list(conn.scalars(select(entries.c.id).where(_TRASHED).limit(BATCH)))
     hashes = list(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.entry_id, ids))))
     bulk.erase(conn, ids)
+    files.release(conn, hashes)
     return ids, hashes

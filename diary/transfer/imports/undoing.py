@@ -67,9 +67,10 @@ def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
                         break
                     done += undoer(conn, home, list(changes.values()))
                     conn.execute(delete(import_changes).where(one_of(import_changes.c.id, changes)))
-                if kind == "attachment":
-                    attachments.drop_unused(home, (sha256 for *_, sha256 in changes.values()))
+                    if kind == "attachment":
+                        attachments.release(conn, (sha256 for *_, sha256 in changes.values()))
                 time.sleep(TURN_SECONDS)
+        attachments.drop_released(home)
         with home.db.write() as conn:
             conn.execute(delete(imports).where(imports.c.id == one.id))
     forecast.keep_current(home, caller)
