@@ -35,13 +35,10 @@ class ForeignDatabase(StoreError):
 
 def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
     database = Database(path, REVISIONS[-1])
-    require_sound_log(path)
-    if (found := identify(path)) == EMPTY and snapshots.listed(backups):
-        # An empty diary would hide the loss, and its snapshots would push the real ones out.
-        raise StoreError(
-            f"{path} is gone or empty, but it has backups: see `recall backup list` and `recall restore`. "
-            f"To start a new diary instead, move {backups} away."
-        )
+    if path.exists():
+        require_sound_log(path)
+    if (found := identify(path)) == EMPTY:
+        _require_first_run(path, backups)
     if found != REVISIONS[-1]:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with job_lock(path, "migrate"):
@@ -93,6 +90,27 @@ def identify(path: Path) -> str:
     return ORIGINAL
 
 
+def _require_first_run(path: Path, backups: Path) -> None:
+    """An empty diary would hide a loss, do away with the lost one's log, and push its snapshots out."""
+    traces = [backups] if snapshots.listed(backups) else []
+    traces += {file.parent for file in snapshots.hashed_files(backups.parent / snapshots.ATTACHMENTS)}
+    traces += filter(Path.exists, [snapshots.stamp_of(path)])
+    # The file is looked at last, since another process that starts now may have made it, and these with it.
+    logs = list(filter(Path.exists, side_files(path.resolve())))
+    traces += [] if path.exists() else logs
+    if traces and identify(path) == EMPTY:
+        advice = (
+            "it has backups: see `recall backup list` and `recall restore`"
+            if backups in traces
+            else "there was a diary here, and it has no backup. Put the file back, or run `recall restore FILE` "
+            "with a copy from elsewhere"
+        )
+        raise StoreError(
+            f"{path} is gone or empty, but {advice}. "
+            f"To start a new diary instead, move away {', '.join(map(str, traces))}."
+        )
+
+
 def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
     try:
         _migrate(database, home_zone)
@@ -106,8 +124,7 @@ def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
 def _create(path: Path) -> None:
     """It gets its name only with its header, so that an empty file is always a diary that was cut off."""
     new = path.with_name(f"{path.name}.new")
-    # The log of a deleted diary would be replayed into this one.
-    for stale in (new, *side_files(path), *side_files(new)):
+    for stale in (new, *side_files(new)):
         stale.unlink(missing_ok=True)
     new.touch(mode=0o600)
     _set_modes(new)

@@ -71,6 +71,11 @@ def new_path(backups: Path, now: datetime, label: str = "") -> Path:
     return backups / ("-".join(filter(None, ["recall", label, stamp, str(last + 1) if last else ""])) + ".db")
 
 
+def stamp_of(database: Path) -> Path:
+    """Its time is that of the last attempt at a snapshot, and its text is why that failed."""
+    return database.with_name(f"{database.name}.backup.stamp")
+
+
 def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick: bool = False) -> Path:
     target = new_path(backups, now, label)
     # Before, in case an attachment goes meanwhile; and after, in case one comes.

@@ -96,7 +96,7 @@ def _database_files(database: Path) -> Iterator[Path]:
     job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
     locks = database.parent.glob(f"{escape(database.name)}.*.lock")
     yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
-    yield taking.stamp_of(database)
+    yield snapshots.stamp_of(database)
     yield database.with_name(f"{database.name}.new")
     yield from _files_under(taking.staging_of(database))
     yield from _files_under(repair_folder(database))

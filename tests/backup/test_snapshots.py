@@ -93,7 +93,7 @@ def test_the_hourly_job_takes_it(folder):
 
 
 def test_a_command_leaves_it_to_another_process_and_the_next_tells_of_a_failure(folder):
-    stamp = taking.stamp_of(folder / "recall.db")
+    stamp = snapshots.stamp_of(folder / "recall.db")
     recall("write", "only ever by command")
     assert not (folder / "backups").exists()
     os.utime(stamp, (0, 0))

@@ -11,12 +11,14 @@ import pytest
 from diary.access.caller import OWNER
 from diary.errors import ModelError, StoreError, of_system
 from diary.journal import attachments
+from diary.search import model_files, service
 from diary.startup import open_home
 from diary.store import database, opening
+from diary.transfer import trash
 from diary.transfer.backup import bundle, taking
 from diary.transfer.exports import destination
-from tests.backup.support import restore, snapshot, spoil
-from tests.support import configure
+from tests.backup.support import attach, restore, snapshot, spoil, texts
+from tests.support import configure, eventually
 from tests.support.http import serving
 from tests.support.web import signed_in, words
 
@@ -76,6 +78,40 @@ def test_the_next_attachment_clears_away_a_killed_one(diary, folder, monkeypatch
     assert (names(folder / "attachments"), size) == ([sha256], 5)
 
 
+def test_the_next_emptying_of_the_trash_removes_the_files_that_a_killed_one_left(diary, folder, monkeypatch):
+    kept, doomed = diary.write("walnut"), diary.write("pear")
+    shared = attach(diary.home, kept, b"ours")
+    for data in (b"ours", b"mine"):
+        attach(diary.home, doomed, data, data.decode())
+    diary.call("diary", action="delete", id=doomed)
+    killed_at(monkeypatch, "diary.journal.attachments.in_use", lambda: trash.empty(diary.home, OWNER))
+    assert (texts(folder / "recall.db"), len(names(folder / "attachments"))) == (["walnut"], 2)
+    trash.empty(diary.home, OWNER)
+    assert names(folder / "attachments") == [shared.name]
+
+
+@pytest.mark.parametrize("trace", ["recall.db-wal", "recall.db-shm", "recall.db.backup.stamp", "attachments"])
+def test_a_home_that_held_a_diary_is_no_first_run(folder, trace):
+    file = folder / trace / ("a" * 64 if trace == "attachments" else "")
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"left over" * 10)
+    with pytest.raises(StoreError, match=f"there was a diary here.*move away {folder / trace}.$"):
+        open_home(folder)
+    assert names(folder) == [trace]
+
+
+def test_a_diary_that_another_process_begins_meanwhile_is_no_lost_one(folder, empty_database, monkeypatch):
+    def begun_elsewhere(_backups):
+        shutil.copy(empty_database, folder)
+        for name in ("recall.db-wal", "recall.db.backup.stamp"):
+            (folder / name).touch()
+
+    configure(folder, timezone="UTC")
+    monkeypatch.setattr("diary.store.snapshots.listed", begun_elsewhere)
+    open_home(folder).close()
+    assert texts(folder / "recall.db") == []
+
+
 def test_a_killed_export_can_be_repeated_into_the_same_folder(tmp_path, monkeypatch):
     def export():
         with destination.opened(out, single=False) as files, files.create("day.md") as file:
@@ -120,3 +156,17 @@ def test_a_model_whose_weights_are_garbled_is_not_used(folder, diary, model_fold
     configure(folder, modelPath=str(tmp_path / "model"))
     with pytest.raises(ModelError, match="is damaged"):
         diary.home.search.require_model()
+
+
+def test_a_server_warns_once_each_time_that_it_is_without_the_model(diary, monkeypatch, caplog):
+    def fail(_config_file):
+        raise ModelError(f"{len(there)} looks are left")
+
+    there = [False, False, False, True, False, False, False]
+    monkeypatch.setattr(diary.home.search, "has_model_files", lambda: there.pop() if there else True)
+    monkeypatch.setattr(model_files, "download", fail)
+    monkeypatch.setattr(service, "POLL_SECONDS", 0)
+    diary.home.search.start()
+    diary.write("walnut")
+    eventually(lambda: not there)
+    assert caplog.messages == [f"Search is by keyword only for now: {left} looks are left." for left in (6, 2)]

@@ -11,7 +11,8 @@ from filelock import Timeout
 
 from diary.errors import RecallError
 from diary.home import Home
-from diary.transfer.backup.taking import LOCK, Taken, listed, stamp_of, take_locked
+from diary.store.snapshots import stamp_of
+from diary.transfer.backup.taking import LOCK, Taken, listed, take_locked
 
 log = logging.getLogger(__name__)
 

@@ -44,11 +44,6 @@ def keep_aside(home: Home, caller: Caller) -> Path:
         return snapshots.take(home.db.path, folder(home.config_file), home.clock(), "replaced", quick=True)
 
 
-def stamp_of(database: Path) -> Path:
-    """Its time is the last attempt's, and its text is why that failed."""
-    return database.with_name(f"{database.name}.backup.stamp")
-
-
 def staging_of(database: Path) -> Path:
     """Where a restore works, while it holds `LOCK`."""
     return database.with_name(f"{database.name}.restoring")
@@ -57,7 +52,7 @@ def staging_of(database: Path) -> Path:
 def take_locked(home: Home) -> Taken:
     """For whoever holds `LOCK`."""
     backups, now = folder(home.config_file), home.clock()
-    with _remembering_failure(stamp_of(home.db.path)):
+    with _remembering_failure(snapshots.stamp_of(home.db.path)):
         # First, too: what an interrupted run left may be why the disk is full.
         shutil.rmtree(staging_of(home.db.path), ignore_errors=True)
         snapshots.tidy(backups)
