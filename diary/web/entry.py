@@ -48,7 +48,7 @@ def edit(visit: Visit) -> Response:
 
 def save(visit: Visit) -> Response:
     """Only the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
-    content, tags, when = visit.text("content"), visit.form.get("tags"), visit.text("when")
+    content, tags, when = visit.text("content"), visit.sent("tags"), visit.text("when")
     versions = entries.history(visit.home, visit.caller, visit.number("id"))
     old = next(
         (each for each in reversed(versions) if each.saved_at.isoformat() == visit.text("version")), versions[-1]

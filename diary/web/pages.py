@@ -47,7 +47,7 @@ class PageRoute(Route):
             # As the holder, so that view-as is not taken for a visit by the one viewed.
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
             visit = Visit(request, session, form)
-            self._check(visit)
+            self._check(visit, form.get("csrf", ""))
             if "showing" in form:
                 return self._repeats.once(form, partial(self.handler, visit))
             return self.handler(visit)
@@ -67,8 +67,8 @@ class PageRoute(Route):
         values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
         return rendering.render(request, "problem.html", status, values)
 
-    def _check(self, visit: Visit) -> None:
-        if visit.request.method == "POST" and not browser.is_genuine(visit.request, visit.form.get("csrf", "")):
+    def _check(self, visit: Visit, token: str) -> None:
+        if visit.request.method == "POST" and not browser.is_genuine(visit.request, token):
             raise Refused("That form is from an earlier sign-in or another site. Go back, reload it, and try again.")
         if not (visit.can_write or self.while_viewing):
             raise Refused("Nothing can be changed while you view the diary as someone else.")

@@ -33,7 +33,7 @@ SECTIONS = {
 class Visit:
     request: Request
     session: Session
-    form: Mapping[str, str]
+    _form: Mapping[str, str]
 
     @property
     def home(self) -> Home:
@@ -75,12 +75,15 @@ class Visit:
         allowed = {route.path for route in routes if self.caller.privileged or not route.owner_only}
         return {path: name for path, name in SECTIONS.items() if browser.ROOT + path in allowed}
 
-    def text(self, name: str, default: str = "") -> str:
+    def sent(self, name: str) -> str | None:
         """From the path, the form or the query, in that order."""
-        for source in (self.request.path_params, self.form, self.request.query_params):
+        for source in (self.request.path_params, self._form, self.request.query_params):
             if name in source:
                 return str(source[name])
-        return default
+        return None
+
+    def text(self, name: str, default: str = "") -> str:
+        return default if (found := self.sent(name)) is None else found
 
     def number(self, name: str, default: int | None = None) -> int:
         """A whole number from zero up, small enough for SQLite."""

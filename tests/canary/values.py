@@ -237,8 +237,6 @@ ALWAYS = {
     "POST /api/v1/memory/session/start": ["workspace"],
     "POST /api/v1/memory/session/prompt": ["workspace"],
     "POST /api/v1/memory/session/end": ["workspace", "session"],
-    "POST /app/entry/{id}/edit": ["tags"],
-    "POST /app/memory/{id}/edit": ["content", "type", "tags", "importance"],
 }
 
 # What answers a caller who has no level, and why it may.

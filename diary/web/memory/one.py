@@ -95,7 +95,8 @@ def save(visit: Visit) -> Response:
     """Only the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
     old = _memory(visit)
     shown = (visit.text("shown") or _marks(old)).split()
-    changed = {name: value for name, value in visit.form.items() if _mark(name, value) not in shown}
+    sent = {name: value for name in _fields(old) if (value := visit.sent(name)) is not None}
+    changed = {name: value for name, value in sent.items() if _mark(name, value) not in shown}
     workspace = changed.get("workspace")
     settled = keeping.edit(
         visit.home,
@@ -160,11 +161,14 @@ def _memory(visit: Visit) -> Memory:
     return finding.get(visit.home, visit.caller, visit.number("id")).memory
 
 
-def _marks(memory: Memory) -> str:
-    """A digest of each field as the editor shows it. A form does not have the text's own line ends."""
+def _fields(memory: Memory) -> dict[str, str]:
+    """As the editor shows them. A form does not have the text's own line ends."""
     fields = {"content": re.sub("\r\n?", "\n", memory.text), "type": memory.type, "tags": memory.tags}
-    fields |= {"importance": str(memory.importance), "workspace": memory.workspace or ""}
-    return " ".join(_mark(name, value) for name, value in fields.items())
+    return fields | {"importance": str(memory.importance), "workspace": memory.workspace or ""}
+
+
+def _marks(memory: Memory) -> str:
+    return " ".join(_mark(name, value) for name, value in _fields(memory).items())
 
 
 def _mark(name: str, value: str) -> str:
