@@ -97,6 +97,6 @@ def serious_faults(page):
     """What axe-core finds serious or critical on the open page."""
     program("node")
     page.evaluate((CLIENTS / "node_modules/axe-core/axe.min.js").read_text())
-    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(all => all.violations)")
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
     return [(fault["id"], node["html"], node["failureSummary"]) for fault in serious for node in fault["nodes"]]
