@@ -59,7 +59,7 @@ def extract(
 ) -> list[Settled]:
     """Nobody knows who said what in pasted text, so all of it is inferred."""
     limits.check_text(conversation, "conversation")
-    found = [replace(said, explicit=False) for said in statements.in_conversation(conversation)]
+    found = statements.in_conversation(conversation, enough=drafts.BATCH)
     return keeping.store(home, caller, _drafts(found), origin, scope=scope, restricted=restricted)
 
 

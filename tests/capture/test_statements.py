@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diary.memory.capture import sentences
 from diary.memory.capture.agreement import keys, relation
 from diary.memory.capture.statements import Statement, in_conversation, in_prompt, of
 from diary.memory.language.czech import CZECH
@@ -106,6 +108,19 @@ User: ok. We decided to go with Postgres because of JSONB. Never edit the lockfi
         ("rule", "Never edit the lockfile by hand.", False),
         ("preference", "I prefer small commits.", False),
     }
+
+
+def test_a_conversation_is_read_only_until_it_has_given_enough():
+    turns = [f"User: Never edit the lockfile of app{number}.\n" for number in (1, 1, 2, 3)]
+    assert in_conversation("".join(turns), enough=2) == in_conversation("".join(turns))[:2]
+    assert len(in_conversation("".join(turns))) == 3
+
+
+def test_a_repeated_sentence_is_judged_once(monkeypatch):
+    judge = Mock(wraps=sentences._sentence)
+    monkeypatch.setattr(sentences, "_sentence", judge)
+    assert [found.text for found in in_conversation("We use S3.\n" * 500)] == ["We use S3."]
+    assert judge.call_count == 1
 
 
 WORDS = sorted({word for file in FOLDER.glob("*.txt") for prompt, _ in labelled(file) for word in prompt.split()[:3]})

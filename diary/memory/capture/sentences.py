@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from diary.memory.capture import directives
@@ -42,6 +43,8 @@ class Reading(NamedTuple):
 def read(sentences: list[Sentence]) -> Iterator[Reading]:
     heading: Reading | None = None
     previous: Reading | None = None
+    # Pasted text repeats its lines, and where a sentence stands does not change what it says.
+    judged = cache(_sentence)
     for sentence in sentences:
         after_gap = previous is not None and sentence.line > previous.sentence.line + 1
         if heading and previous is not heading and after_gap and not sentence.listed:
@@ -50,7 +53,8 @@ def read(sentences: list[Sentence]) -> Iterator[Reading]:
             previous = Reading(sentence)
             continue
         lasting = heading is not None and heading.heads_rules
-        previous = _sentence(sentence, lasting, objecting=previous is not None and previous.objects)
+        objecting = previous is not None and previous.objects
+        previous = Reading(sentence, *judged(Sentence(sentence.text, sentence.own, 0, False), lasting, objecting)[1:])
         if previous.heads_rules or previous.heads_material:
             heading = previous
         yield previous

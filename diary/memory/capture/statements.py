@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 from diary.memory.capture import prose
-from diary.memory.capture.clauses import Force, has_negated_verb
+from diary.memory.capture.clauses import Force, has_negated_verb, names_tool
 from diary.memory.capture.prose import Sentence
 from diary.memory.capture.sentences import LONGEST_STATEMENT, Reading, gives_order, read
 from diary.memory.language import vocabulary
@@ -25,6 +26,7 @@ _SPEAKER = (
     r"(?im)^[*#> \[]{0,4}(?:(user|human|me|you|uživatel|já)|assistant|ai|claude|agent|codex|chatgpt|copilot|bot|system"
     r"|tool|asistent)[*\]]{0,2}:\*{0,2}[ \t]*"
 )
+_REMEMBER = frozenset(("remember", "pamatuj", "zapamatuj"))
 
 
 @dataclass(frozen=True)
@@ -50,18 +52,18 @@ def in_prompt(prompt: str) -> list[Statement]:
     return _distinct(_rules(list(prose.sentences(mask(text)))))
 
 
-def in_conversation(text: str) -> list[Statement]:
-    """Candidates from pasted conversation. Only the person lays down rules; anyone can decide or find something."""
-    found: list[Statement] = []
+def in_conversation(text: str, enough: int | None = None) -> list[Statement]:
+    """Candidates from pasted conversation. Only the person lays down rules; anyone can decide or find something.
+
+    No turn is read after the one that brings their number to `enough`.
+    """
+    found: dict[str, Statement] = {}
+    in_turn = cache(_in_turn)
     for by_person, turn in _turns(prose.without_tagged(mask(text))):
-        sentences = list(prose.sentences(turn))
-        rules = list(_rules(sentences)) if by_person else []
-        found += rules
-        taken = {part.text for rule in rules for part in prose.split(rule.text)}
-        for sentence in sentences:
-            if sentence.text not in taken and _is_finding(sentence):
-                found.append(_statement(sentence.text, explicit=False))
-    return _distinct(replace(statement, explicit=False) for statement in found)
+        found |= {statement.text.casefold(): statement for statement in in_turn(by_person, turn)}
+        if enough and len(found) >= enough:
+            break
+    return [replace(statement, explicit=False) for statement in found.values()]
 
 
 def of(text: str) -> Statement:
@@ -77,17 +79,24 @@ def _turns(text: str) -> Iterator[tuple[bool, str]]:
     yield by_person, text[start:]
 
 
+def _in_turn(by_person: bool, turn: str) -> list[Statement]:
+    sentences = list(prose.sentences(turn))
+    rules = list(_rules(sentences)) if by_person else []
+    taken = {part.text for rule in set(rules) for part in prose.split(rule.text)}
+    is_finding = cache(_is_finding)
+    findings = [each.text for each in sentences if each.text not in taken and is_finding(each.text, each.own)]
+    return rules + [_statement(text, explicit=False) for text in findings]
+
+
 def _distinct(statements: Iterable[Statement]) -> list[Statement]:
     return list({statement.text.casefold(): statement for statement in statements}.values())
 
 
-def _is_finding(sentence: Sentence) -> bool:
-    if len(sentence.text) > LONGEST_STATEMENT or sentence.own.endswith(("?", ":")):
+def _is_finding(text: str, own: str) -> bool:
+    if len(text) > LONGEST_STATEMENT or own.endswith(("?", ":")) or len(words := vocabulary.words(own)) <= 4:
         return False
-    words = vocabulary.words(sentence.own)
     language = vocabulary.language_of(words)
-    cued = language.decisions.within(words) or language.gotchas.within(words)
-    return cued and len(words) > 4 and not language.hedges.within(words)
+    return (language.decisions.within(words) or language.gotchas.within(words)) and not language.hedges.within(words)
 
 
 def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
@@ -97,17 +106,18 @@ def _rules(sentences: list[Sentence]) -> Iterator[Statement]:
     objects = any(reading.objects for reading in readings)
     # Beside a question or a fault, "we use Celery" is background.
     asks = any(reading.force == Force.HINTED for reading in readings) and any(map(_asks, sentences))
-    joined = -1
+    last_point = max((at for at, reading in enumerate(readings) if _makes_point(reading)), default=-1)
+    joined, asks_to_remember = -1, cache(_asks_to_remember)
     for at, reading in enumerate(readings):
         # What follows a task mostly qualifies it, while an order after a rule mostly says what to do instead.
         needed = Force.HINTED if objects or first_task is None else Force.IMPLIED if first_task <= at else Force.STATED
-        if at and not reading.force and not readings[at - 1].force and _asks_to_remember(reading.sentence):
+        if at and not reading.force and not readings[at - 1].force and asks_to_remember(reading.sentence.own):
             reading = readings[at - 1]._replace(force=Force.EXPLICIT, text=readings[at - 1].sentence.text)
         if at == joined or reading.force < needed or (reading.force == Force.HINTED and asks and not objects):
             continue
         if reading.force <= Force.STATED and not objects and _is_requirement(reading, sentences[at + 1 : at + 2]):
             continue
-        if reading.force == Force.HINTED and not objects and _is_background(reading, readings[at + 1 :]):
+        if reading.force == Force.HINTED and not objects and at < last_point and _is_background(reading):
             continue
         text = reading.text
         if not _stands_alone(text):
@@ -125,19 +135,23 @@ def _with_answers(sentences: list[Sentence]) -> list[Sentence]:
     joined: list[Sentence] = []
     for sentence in sentences:
         if joined and (last := joined[-1]).own.endswith(".") and len(sentence.own) < 16 and len(last.own) < 60:
-            name, before = vocabulary.words(sentence.own.rstrip(".!")), vocabulary.words(last.own)
-            if len(name) == 1 and any(vocabulary.are_rivals(name[0], word) for word in before):
+            name = vocabulary.words(sentence.own.rstrip(".!"))
+            before = vocabulary.words(last.own) if len(name) == 1 and names_tool(name) else []
+            if any(vocabulary.are_rivals(name[0], word) for word in before):
                 joined[-1] = last._replace(text=f"{last.text} {sentence.text}", own=f"{last.own[:-1]}, {sentence.own}")
                 continue
         joined.append(sentence)
     return joined
 
 
-def _is_background(reading: Reading, following: list[Reading]) -> bool:
+def _makes_point(reading: Reading) -> bool:
+    return not reading.force and len(reading.sentence.own.split()) > 3
+
+
+def _is_background(reading: Reading) -> bool:
     """ "We use S3. Some files are empty." comes to its point afterwards."""
     words = vocabulary.words(reading.text)
-    goes_on = any(not later.force and len(later.sentence.own.split()) > 3 for later in following)
-    return goes_on and vocabulary.language_of(words).we.within(words)
+    return vocabulary.language_of(words).we.within(words)
 
 
 def _asks(sentence: Sentence) -> bool:
@@ -152,12 +166,14 @@ def _is_requirement(reading: Reading, following: list[Sentence]) -> bool:
     return bool(language.checking.at(language.fillers.after(words))) and not gives_order(reading.text, language)
 
 
-def _asks_to_remember(sentence: Sentence) -> bool:
+def _asks_to_remember(own: str) -> bool:
     """A bare "Remember that." makes a rule of the sentence before it."""
-    words = [word for word in vocabulary.words(sentence.own[:60]) if word not in (".", "!", ",", "to")]
+    words = [word for word in vocabulary.words(own[:60]) if word not in (".", "!", ",", "to")]
+    if _REMEMBER.isdisjoint(words):
+        return False
     language = vocabulary.language_of(words)
     words = language.standing.without(language.fillers.after(words))
-    return 1 < len(words) == language.reminders.at(words) and words[0] in ("remember", "pamatuj", "zapamatuj")
+    return 1 < len(words) == language.reminders.at(words) and words[0] in _REMEMBER
 
 
 def _stands_alone(text: str) -> bool:

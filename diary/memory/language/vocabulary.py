@@ -76,7 +76,7 @@ def unpunctuated(words: Sequence[str]) -> list[str]:
 
 def language_of(words: Sequence[str]) -> Language:
     czech = _familiar(words, CZECH) + 2 * sum(word in NEGATED for word in words)
-    return CZECH if czech > _familiar(words, ENGLISH) else ENGLISH
+    return CZECH if czech and czech > _familiar(words, ENGLISH) else ENGLISH
 
 
 def _familiar(words: Sequence[str], language: Language) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import contains
 from typing import NamedTuple
 
 
@@ -27,9 +28,7 @@ class Cues:
         longest = 0
         for rest in self._rests[words[start]]:
             following = words[start + 1 : start + 1 + len(rest)]
-            if len(following) == len(rest) and all(
-                word in choice for word, choice in zip(following, rest, strict=True)
-            ):
+            if len(following) == len(rest) and all(map(contains, rest, following)):
                 longest = max(longest, len(rest) + 1)
         return longest
 
@@ -37,6 +36,8 @@ class Cues:
         return set(self._rests)
 
     def within(self, words: Sequence[str]) -> bool:
+        if self._rests.keys().isdisjoint(words):
+            return False
         return any(word in self._rests and self.at(words, at) for at, word in enumerate(words))
 
     def after(self, words: Sequence[str]) -> list[str]:
