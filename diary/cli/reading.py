@@ -10,6 +10,7 @@ from diary.cli.health import ROOM, day_json
 from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
+from diary.errors import BadInput
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
@@ -22,6 +23,7 @@ Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="O
 Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
 
 CATCH_UP_SECONDS = 5
+LISTED_DAYS = 36_600
 
 
 def search(
@@ -74,6 +76,8 @@ def day(
         first = parse_day(" ".join(date or ["today"]), home.now())
         if until:
             last = parse_day(until, home.now())
+            if (last - first).days >= LISTED_DAYS:
+                raise BadInput(f"--until shows at most {LISTED_DAYS:,} days, about 100 years. Choose an earlier day.")
             briefs = days.briefs(home, OWNER, first, last, scope)
             while briefs[-1].day < last:
                 briefs += days.briefs(home, OWNER, briefs[-1].day, last, scope)[1:]

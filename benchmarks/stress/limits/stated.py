@@ -230,6 +230,14 @@ HEALTH = [
         far=2_000,
     ),
     Limit(
+        "The days of `recall day`",
+        36_600,
+        r"at most 36,600 days",
+        [command(f"day {days_after(1)} --json --until", days_after)],
+        far=2_900_000,
+        heavy=True,
+    ),
+    Limit(
         "The months of a report",
         12,
         r"1 to 12",
