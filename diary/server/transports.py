@@ -1,5 +1,6 @@
 """MCP over Streamable HTTP, and over the SSE transport that came before it."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from diary.server.site import home_of
 
 
 def routes() -> list[Route]:
+    logging.getLogger(SseServerTransport.__module__).addFilter(_without_traceback)
     sse = SseServerTransport("/message")
     apps: dict[str, ASGIApp] = {"/mcp": Streamable(), "/sse": SseStream(sse), "/message": SseMessage(sse)}
     return [Route("/", Streamable()), *(Route(path + end, app) for path, app in apps.items() for end in ("", "/"))]
@@ -73,6 +75,12 @@ class SseMessage:
         request = Request(scope, receive)
         await _session_owner(request)
         await self.transport.handle_post_message(scope, await _buffered(request), send)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """The SDK logs one for a malformed message, and quotes the message in it: perhaps an entry, or a secret."""
+    record.exc_info = None
+    return True
 
 
 async def _server(request: Request, admission: Admission) -> Server[Any]:

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from diary.access.caller import OWNER
-from diary.agents.setup import jsonc
+from diary.agents.setup import jsonc, probe
 from diary.cli.terminal import say_json
-from diary.errors import BadInput, ConfigError
+from diary.errors import BadInput, ConfigError, RecallError
 from diary.health.sync import fitbit, weather
 from diary.memory import api
 from diary.startup import open_home
@@ -24,7 +24,9 @@ from integrations.google_health.errors import GoogleError
 from tests.health.support import PLACE, TODAY, sign_in, stored
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
+from tests.standins.scripted import Scripted
 from tests.support import configure, jsonl
+from tests.support.http import bearer, serving
 from tests.support.importing import command, counts, imported, refusal, zipped
 from tests.support.memory import hook
 
@@ -146,3 +148,23 @@ def test_a_google_sign_in_takes_only_tokens_that_can_be_sent(google, diary):
 def test_a_comment_or_string_that_never_ends_is_refused(text):
     with pytest.raises(json.JSONDecodeError):
         jsonc.loads(text, comments=True)
+
+
+def test_a_run_of_days_to_the_end_of_time_is_refused():
+    assert "at most 36,600 days" in refusal("day", "--until", "9999-12-31")
+
+
+def test_a_malformed_sse_message_is_not_quoted_in_the_log(folder, caplog):
+    with serving(folder) as site, site.stream("GET", "/sse", headers=(key := bearer(site.key()))) as stream:
+        lines = stream.iter_lines()
+        path = next(line.removeprefix("data: ") for line in lines if line.startswith("data: "))
+        assert site.post(path, headers=key, json={"secret": "walnut"}).status_code == 400
+    assert "Failed to parse" in caplog.text and "walnut" not in caplog.text and "Traceback" not in caplog.text
+
+
+@pytest.mark.parametrize("tools", [7, ["diary_search"]])
+def test_a_remote_server_whose_tools_have_an_unknown_form_is_not_recall(tools):
+    with Scripted().running() as other:
+        other.fail("/mcp", 200, {"result": {"tools": tools}})
+        with pytest.raises(RecallError, match="offers neither"):
+            probe.access(probe.remote_of(other.url, "recall_a"))

@@ -48,7 +48,7 @@ def level_probe(tools: list[str]) -> tuple[str, dict[str, str]] | None:
 def access(remote: Remote, secret: str | None = None) -> Access:
     """Raises if the server cannot be reached, is not Recall, or refuses the key."""
     lowered, own = headers(remote.key), {"secret": secret} if secret else {}
-    tools = [str(tool.get("name")) for tool in _ask(remote, lowered, "tools/list", {}).get("tools", [])]
+    tools = [str(tool.get("name")) for tool in _objects(_ask(remote, lowered, "tools/list", {}), "tools")]
     if not (probe := level_probe(tools)):
         raise RecallError(f"{remote.url} offers neither Recall's diary nor its memory. Check the address.")
     name, arguments = probe
@@ -92,7 +92,12 @@ def is_nearby(url: str) -> bool:
 
 def _call(remote: Remote, sent: dict[str, str], tool: str, arguments: Mapping[str, object]) -> tuple[str, bool]:
     result = _ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
-    return " ".join(str(block.get("text")) for block in result.get("content", [])), bool(result.get("isError"))
+    return " ".join(str(block.get("text")) for block in _objects(result, "content")), bool(result.get("isError"))
+
+
+def _objects(result: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    found = result.get(name)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
 
 def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any]) -> dict[str, Any]:
