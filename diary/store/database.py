@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock
 from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, event, func, select
@@ -59,6 +59,7 @@ class Database:
             hide_parameters=True,
         )
         event.listen(self._engine, "checkout", self._follow_file)
+        event.listen(self._engine, "checkin", self._drop_spare_cache)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -152,6 +153,12 @@ class Database:
         if record.info.setdefault("inode", inode) != inode or size < record.info.get("size", 0):
             raise DisconnectionError
         record.info["size"] = size
+
+    def _drop_spare_cache(self, conn: sqlite3.Connection | None, _record: object) -> None:
+        """Only the last connection back is sure to be used again. The others would keep their pages for good."""
+        if conn and cast(QueuePool, self._engine.pool).checkedout() > 1:
+            with suppress(sqlite3.Error):  # its write may have committed
+                conn.execute("PRAGMA shrink_memory")
 
     def _check_revision(self, conn: Connection) -> None:
         if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:
