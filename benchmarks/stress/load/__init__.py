@@ -6,11 +6,11 @@ import random
 import re
 import signal
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import quantiles
 
@@ -24,9 +24,9 @@ from mcp.client.streamable_http import streamable_http_client
 from benchmarks.common import MODEL, RECALL, Scratch
 from benchmarks.stress import audit
 from benchmarks.stress.findings import Finding, Trial
-from benchmarks.stress.load import gauges, mix
+from benchmarks.stress.load import gauges, mix, weighing
 from benchmarks.stress.load.ledger import Ledger
-from benchmarks.stress.load.mix import LEVELS, Level, Writer
+from benchmarks.stress.load.mix import LEVELS, Writer
 from diary.access import keys
 from diary.clock import system_clock
 from diary.startup import open_home
@@ -39,6 +39,7 @@ from tests.support.http import bearer
 STDIO_SERVERS, QUICK_STDIO_SERVERS = 8, 4
 HTTP_CLIENTS = 32
 SECONDS, QUICK_SECONDS = 300, 6
+WARM_UP_SECONDS = 60
 LEAST_TURNS = 5
 LINES_AN_IMPORT, QUICK_LINES = 300, 30
 LONGEST_THOUGHT = 0.4
@@ -61,6 +62,8 @@ class Crowd:
     ledger: Ledger = field(default_factory=Ledger)
     pids: dict[str, int] = field(default_factory=dict)
     samples: list[gauges.Sample] = field(default_factory=list)
+    weights: list[dict[str, weighing.Weights]] = field(default_factory=list)
+    """Before the load and after it."""
     end: float = 0.0
 
     @property
@@ -105,6 +108,7 @@ def run(trial: Trial) -> Iterator[Finding]:
     yield Finding("HTTP connections end with their clients", f"{left_open} left open", not left_open)
     if not trial.quick:
         yield from gauges.levelling(crowd.samples)
+        yield from weighing.kept(crowd.weights[0], crowd.weights[1], gauges.passages(crowd.database))
 
 
 def _none(what: str, measured: str, problems: list[str]) -> Finding:
@@ -130,23 +134,44 @@ async def _crowd_in(crowd: Crowd) -> int:
     """Returns the connections that the HTTP server still has once its clients have gone."""
     async with _http_server(crowd) as url, AsyncExitStack() as stack:
         servers = QUICK_STDIO_SERVERS if crowd.trial.quick else STDIO_SERVERS
-        levels = [LEVELS[number % len(LEVELS)] for number in range(servers)]
-        locals_ = await _stdio_servers(crowd, levels, stack)
-        crowd.end = time.monotonic() + (QUICK_SECONDS if crowd.trial.quick else SECONDS)
-        async with anyio.create_task_group() as group:
-            for number, (level, client) in enumerate(zip(levels, locals_, strict=True), 1):
-                name, others = f"stdio {number}", [other for other in locals_ if other is not client]
-                writer = Writer(name, level, crowd.chance(name), crowd.ledger, others)
-                writer.client = client
-                group.start_soon(_work, writer, crowd.turns(LEAST_TURNS))
-            for number in range(HTTP_CLIENTS):
-                group.start_soon(_http_client, crowd, url, number, locals_)
-            for job in (_imports, _hourly_jobs, _sample):
-                group.start_soon(job, crowd)
-        with anyio.move_on_after(60):
-            while gauges.connections(crowd.pids["the HTTP server"]):
-                await anyio.sleep(0.1)
-        return gauges.connections(crowd.pids["the HTTP server"])
+        locals_ = await _stdio_servers(crowd, servers, stack)
+        jobs = _imports, _hourly_jobs, _sample
+        if crowd.trial.quick:
+            return await _round(crowd, url, locals_, QUICK_SECONDS, *jobs)
+        await _round(crowd, url, locals_, WARM_UP_SECONDS, _hourly_jobs)
+        await _weigh(crowd)
+        crowd.ledger.seconds.clear()
+        crowd.ledger.counts.clear()
+        left_open = await _round(crowd, url, locals_, SECONDS, *jobs)
+        await _weigh(crowd)
+        return left_open
+
+
+async def _round(
+    crowd: Crowd, url: str, locals_: list[Client], seconds: float, *jobs: Callable[[Crowd], Awaitable[None]]
+) -> int:
+    crowd.end = time.monotonic() + seconds
+    # A writer's name seeds its texts, which must not repeat.
+    again = " again" * bool(crowd.ledger.entries)
+    async with anyio.create_task_group() as group:
+        for number, client in enumerate(locals_):
+            name, others = f"stdio {number + 1}{again}", [other for other in locals_ if other is not client]
+            writer = Writer(name, LEVELS[number % len(LEVELS)], crowd.chance(name), crowd.ledger, others)
+            writer.client = client
+            group.start_soon(_work, writer, crowd.turns(LEAST_TURNS))
+        for number in range(HTTP_CLIENTS):
+            group.start_soon(_http_client, crowd, url, f"http {number + 1}{again}", number, locals_)
+        for job in jobs:
+            group.start_soon(job, crowd)
+    with anyio.move_on_after(60):
+        while gauges.connections(crowd.pids["the HTTP server"]):
+            await anyio.sleep(0.1)
+    return gauges.connections(crowd.pids["the HTTP server"])
+
+
+async def _weigh(crowd: Crowd) -> None:
+    with anyio.fail_after(PATIENCE):
+        crowd.weights.append({name: await weighing.weigh(pid, crowd.home.folder) for name, pid in crowd.pids.items()})
 
 
 async def _work(writer: Writer, turns: Iterator[int]) -> None:
@@ -159,10 +184,11 @@ async def _work(writer: Writer, turns: Iterator[int]) -> None:
             writer.ledger.errors.append(f"{writer.name}: {error!r}")
 
 
-async def _stdio_servers(crowd: Crowd, levels: list[Level], stack: AsyncExitStack) -> list[Client]:
+async def _stdio_servers(crowd: Crowd, servers: int, stack: AsyncExitStack) -> list[Client]:
     clients = []
-    for number, level in enumerate(levels, 1):
-        env, pid_file = crowd.home.env | {"RECALL_SECRET": level.secret}, crowd.trial.folder / f"stdio {number}.pid"
+    for number, level in enumerate(islice(cycle(LEVELS), servers), 1):
+        env, pid_file = crowd.home.env | weighing.ENV, crowd.trial.folder / f"stdio {number}.pid"
+        env["RECALL_SECRET"] = level.secret
         env.pop("CLAUDE_PROJECT_DIR", None)
         arguments = ["-c", _WATCHED, RECALL, str(pid_file)]
         server = StdioServerParameters(command="bash", args=arguments, env=env, cwd=crowd.home.folder)
@@ -184,9 +210,9 @@ async def _as_is(opened: object) -> AsyncIterator[object]:
 
 @asynccontextmanager
 async def _http_server(crowd: Crowd) -> AsyncIterator[str]:
-    log = crowd.log("http")
+    log, env = crowd.log("http"), crowd.home.env | weighing.ENV
     with log.open("a") as errors:
-        server = await anyio.open_process([RECALL, "--http", "--port", "0"], env=crowd.home.env, stderr=errors)
+        server = await anyio.open_process([RECALL, "--http", "--port", "0"], env=env, stderr=errors)
     async with server:
         try:
             with anyio.fail_after(PATIENCE):
@@ -200,9 +226,9 @@ async def _http_server(crowd: Crowd) -> AsyncIterator[str]:
         crowd.ledger.errors.append(f"the HTTP server ended with {server.returncode}")
 
 
-async def _http_client(crowd: Crowd, url: str, number: int, witnesses: list[Client]) -> None:
+async def _http_client(crowd: Crowd, url: str, name: str, number: int, witnesses: list[Client]) -> None:
     """Half have a bound key, and half send a secret. A quarter use SSE. All come and go, so that a leak would show."""
-    name, level, kind = f"http {number + 1}", LEVELS[number % len(LEVELS)], number // len(LEVELS)
+    level, kind = LEVELS[number % len(LEVELS)], number // len(LEVELS)
     writer = Writer(name, level, crowd.chance(name), crowd.ledger, witnesses, sends_secret=bool(kind % 2))
     headers = bearer(crowd.keys["" if writer.sends_secret else level.name])
     for _ in crowd.turns(1):
@@ -254,6 +280,5 @@ async def _command(crowd: Crowd, *arguments: str) -> str | None:
 
 async def _sample(crowd: Crowd) -> None:
     for _ in crowd.turns(0):
-        entries = len(crowd.ledger.entries) + len(crowd.ledger.imported)
-        crowd.samples.append(gauges.sample(crowd.pids, crowd.database, entries))
+        crowd.samples.append(gauges.sample(crowd.pids, crowd.database))
         await anyio.sleep(0.25)

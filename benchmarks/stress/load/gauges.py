@@ -1,17 +1,18 @@
 """Samples the servers and the WAL, and judges whether they level off: the last third against the middle third."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from benchmarks.stress.findings import Finding
 
-# Memory rises in steps of a few megabytes, and one may come late.
-MEMORY_GROWTH = 1.05
-# The index that a server holds takes about a fifth of this.
-BYTES_AN_ENTRY = 1_000
+# The index that a server holds: 100 bytes in arrays, and 4 in the list of each word and stem that was asked for.
+BYTES_A_PASSAGE = 400
+# The model's working memory, which a server takes when it first embeds a long passage, and so perhaps late.
+LATE_BYTES = 8_000_000
 # Its size is a saw: a write empties it at 16 MiB, or failing that at 24 or 32.
 WAL_TOOTH = 34 * 2**20
 SPARE_HANDLES = 4
@@ -27,17 +28,23 @@ class Process:
 @dataclass(frozen=True)
 class Sample:
     servers: dict[str, Process]
-    entries: int
+    passages: int
     wal: int
     wal_salt: bytes
     """SQLite changes it each time that it starts the WAL anew."""
 
 
-def sample(pids: dict[str, int], database: Path, entries: int) -> Sample:
+def sample(pids: dict[str, int], database: Path) -> Sample:
     wal = Path(f"{database}-wal")
     with wal.open("rb") as file:
         salt = file.read(24)[16:]
-    return Sample({name: _process(pid) for name, pid in pids.items()}, entries, wal.stat().st_size, salt)
+    return Sample({name: _process(pid) for name, pid in pids.items()}, passages(database), wal.stat().st_size, salt)
+
+
+def passages(database: Path) -> int:
+    """With those that an edit has replaced, which keep their place in a server's arrays."""
+    with closing(sqlite3.connect(database)) as db:
+        return int(db.execute("SELECT total(seq) FROM sqlite_sequence WHERE name = 'search_passages'").fetchone()[0])
 
 
 def connections(pid: int) -> int:
@@ -58,10 +65,10 @@ def levelling(samples: Sequence[Sample]) -> Iterator[Finding]:
     def of(part: Sequence[Sample], name: str, gauge: Callable[[Process], int]) -> list[int]:
         return [gauge(each.servers[name]) for each in part]
 
-    added = median(each.entries for each in last) - median(each.entries for each in middle)
+    added = median(each.passages for each in last) - median(each.passages for each in middle)
     for name in names:
         early, before, after = (median(of(part, name, lambda its: its.memory)) for part in (first, middle, last))
-        allowed = before * MEMORY_GROWTH + added * BYTES_AN_ENTRY
+        allowed = before + added * BYTES_A_PASSAGE + LATE_BYTES
         measured = f"{early / 1e6:.0f}, {before / 1e6:.0f} and {after / 1e6:.0f} MB, of {allowed / 1e6:.0f} allowed"
         yield Finding(f"Memory of {name} levels off", measured, after <= allowed)
     for what, gauge in (("Threads", lambda its: its.threads), ("Open files", lambda its: its.descriptors)):
