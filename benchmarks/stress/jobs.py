@@ -1,6 +1,7 @@
 """The long jobs that `kills` cuts short: how each shows that it is at work, and what must hold afterwards."""
 
 import gzip
+import io
 import json
 import random
 import re
@@ -14,16 +15,22 @@ from pathlib import Path
 
 from benchmarks.stress import audit, promises
 from benchmarks.stress.doors import Place
+from diary.access.caller import OWNER
+from diary.journal import attachments
+from diary.journal.entries import trash
+from diary.startup import open_home
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 VICTIM = "victim"
 """The folder beside a template in which its copy is killed."""
 _LASTING = re.compile(
     r"home/(config\.json|recall\.db(-wal|-shm|\.[a-z-]+\.lock|\.backup\.stamp)?|backups/recall-[\w-]+\.db(-wal|-shm)?)"
-    r"|stdout|stderr|[\w-]+\.zip"
+    r"|home/attachments/[0-9a-f]{64}|stdout|stderr|[\w-]+\.zip"
 )
 # The index is checked by the audit, and the rest changes with every command.
 _UNCOMPARED = ("search_", "activity", "settings", "sqlite_")
+# FTS5 stores a word without the start that it shares with the one before, so it is sought by its end.
+_DOOMED = "xylophonq"
 
 Sign = Callable[[Place], object]
 
@@ -157,6 +164,47 @@ def restoring(folder: Path, chance: random.Random) -> Job:
     return Job(template, command, stages, as_killed, command, _holds(earlier))
 
 
+def emptying_trash(folder: Path, chance: random.Random) -> Job:
+    template = promises.filled(folder, entries := list(promises.dated_texts(chance, 300, 20)))
+    # Each has a word and a file of its own. There are enough for three transactions.
+    doomed = [(at, f"{_DOOMED} {promises.token(chance)}") for at, _ in promises.dated_texts(chance, 600, 1)]
+    template.must("import", promises.as_jsonl(folder / "doomed.jsonl", doomed))
+    with closing(open_home(template.home)) as home:
+        for number in range(len(entries) - 9, len(entries) + len(doomed) + 1):
+            file = attachments.keep(home, io.BytesIO(chance.randbytes(100)))
+            with home.db.write() as conn:
+                attachments.add(conn, number, "photo.jpg", *file)
+            if number > len(entries):
+                trash(home, OWNER, number)
+    before = _with_files(template.database)
+    kept = {row for row in before if not row[0]}
+
+    def whole(place: Place, found: set[tuple]) -> Iterator[str]:
+        yield from _unless(kept <= found <= before, "an entry is neither as it was nor, from the trash, gone")
+        yield from _unless({row[-1] for row in found if row[-1]} <= _attached(place), "an entry has lost its file")
+
+    def as_killed(place: Place, database: Path) -> Iterator[str]:
+        yield from whole(place, _with_files(database))
+        yield from audit.problems(database)
+
+    def as_resumed(place: Place) -> Iterator[str]:
+        left = b"".join(path.read_bytes() for path in place.home.glob("recall.db*"))
+        yield from _unless(_DOOMED[3:].encode() not in left, "erased text is still in the files")
+        yield from whole(place, found := _with_files(place.database))
+        yield from _unless(found == kept, "the trash is not empty")
+        yield from _unless(_attached(place) <= {row[-1] for row in kept}, "an erased entry's file is left")
+        yield from _holds(entries)(place)
+
+    def files_gone(place: Place) -> bool:
+        return len(_attached(place)) <= 10
+
+    stages = [
+        Stage("erasing", _file("*.backup.lock"), files_gone),
+        Stage("rewriting", files_gone, Place.printed),
+    ]
+    return Job(template, command := ["trash", "empty"], stages, as_killed, command, as_resumed)
+
+
 def repairing(folder: Path, chance: random.Random) -> Job:
     template = promises.filled(folder, entries := list(promises.dated_texts(chance, 300, 20)))
     with template.database.open("r+b") as file:
@@ -207,6 +255,16 @@ def _rows(database: Path) -> dict[str, list[tuple]]:
             for table in tables
             if not table.startswith(_UNCOMPARED)
         }
+
+
+def _with_files(database: Path) -> set[tuple]:
+    query = "SELECT trashed_at, e.*, sha256 FROM entries e LEFT JOIN attachments ON entry_id = e.id"
+    with closing(sqlite3.connect(database)) as db:
+        return set(db.execute(query))
+
+
+def _attached(place: Place) -> set[str]:
+    return {path.name for path in (place.home / "attachments").iterdir()}
 
 
 def _file(pattern: str) -> Sign:

@@ -109,15 +109,16 @@ def _working(
 
 # The number of kills in a full run, and in a quick one.
 ACTIVITIES = {
-    "writes over stdio": (35, 1, partial(_serving, doors.stdio, 1)),
-    "writes over HTTP": (35, 2, partial(_serving, doors.http, 4)),
-    "import": (30, 1, partial(_working, jobs.importing)),
+    "writes over stdio": (30, 1, partial(_serving, doors.stdio, 1)),
+    "writes over HTTP": (30, 2, partial(_serving, doors.http, 4)),
+    "import": (25, 1, partial(_working, jobs.importing)),
     "reindex": (16, 1, partial(_working, jobs.reindexing)),
     "background indexing": (14, 1, partial(_working, jobs.background_indexing)),
     "upgrade from the original": (21, 2, partial(_working, jobs.migrating_original)),
     "upgrade from a release": (14, 1, partial(_working, jobs.migrating_release)),
     "backup": (20, 2, partial(_working, jobs.backing_up)),
     "restore": (10, 1, partial(_working, jobs.restoring)),
+    "emptying the trash": (15, 1, partial(_working, jobs.emptying_trash)),
     "repair": (5, 0, partial(_working, jobs.repairing)),
 }
 
