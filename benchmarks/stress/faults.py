@@ -180,7 +180,8 @@ def _case(trial: Trial, diary: Diary, harm: Harm, running: bool) -> Finding:
         problems += [f"afterwards, {door}: {words[-300:]}" for door, accepted, words in visitor.answers if not accepted]
         problems += audit.problems(place.database)
         lost = promises.broken(place.database, diary.backed_up + earlier + visitor.promised)
-    wiped = [each for each in lost if harm.destroys and each in earlier and "Unreadable" in report]
+    admitted = harm.destroys and re.search("Unreadable|may be missing", report or told)
+    wiped = [each for each in lost if admitted and each in earlier]
     problems += [f"lost: {each.kind} {each.text[:20]}" for each in lost if each not in wiped]
     outcome = f"refused by {', '.join(refused)}" if refused else "every door works"
     outcome += f"; `recall {advice[0]}` recovers" if advice else "; recovers" * bool(harm.says)

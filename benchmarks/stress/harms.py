@@ -7,6 +7,7 @@ import re
 import resource
 import shutil
 import sqlite3
+import struct
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -21,6 +22,8 @@ from tests.standins.hub import hub
 PAGE = 4096
 TMPFS_BYTES = 24_000_000
 _DAMAGED = r"is damaged \(.*`recall repair`"
+_SHORT = "is cut short or gone.*may be missing. Look over"
+_GONE = "there was a diary here.*Put the file back"
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 _INDEX = [f"search_{name}" for name in ("shelves", "documents", "passages", "vectors", "words", "terms")]
 
@@ -72,6 +75,7 @@ def of_files() -> list[Harm]:
     def index(name: str, script: str) -> Harm:
         return Harm(f"index: {name}", partial(_changed, partial(_sql, script)), None, refuses=False)
 
+    lost_log = {"destroys": True, "logged": True, "under_server": False}
     return [
         database("header", _header),
         database("a page of the index", _index_page),
@@ -80,6 +84,11 @@ def of_files() -> list[Harm]:
         database("zero length", lambda path, _: os.truncate(path, 0), destroys=True),
         database("log's header", partial(_in_log, 0, 32), logged=True, under_server=False),
         database("a page in the log", partial(_in_log, 1_000, 64), logged=True, under_server=False),
+        database("log overwritten whole", _whole_log, **lost_log),
+        database("the log's last write", _last_write, **lost_log),
+        Harm("database: log cut short", partial(_changed, _cut_log), _SHORT, refuses=False, **lost_log),
+        Harm("database: log deleted", partial(_changed, _delete_log), _SHORT, refuses=False, **lost_log),
+        Harm("database: moved away, with no backup", _moved_away, _GONE, logged=True, under_server=False),
         *(model("truncated", file, _halve) for file in (_WEIGHTS, _TOKENIZER)),
         *(model("garbage", file, partial(_scribble, 0, 100_000)) for file in (_WEIGHTS, _TOKENIZER)),
         model("garbled within", _WEIGHTS, partial(_scribble, 12_000_000, PAGE)),
@@ -167,6 +176,14 @@ def _changed(
 
 
 @contextmanager
+def _moved_away(place: Place, _server: Server | None, _chance: random.Random) -> Iterator[Place]:
+    shutil.rmtree(place.home / "backups")
+    away = place.database.rename(place.folder / "away.db")
+    yield place
+    away.rename(place.database)
+
+
+@contextmanager
 def _own_model(place: Place) -> Iterator[Place]:
     """A copy to spoil, and a stand-in hub that has nothing to give until the advice is taken."""
     shutil.copytree(MODEL, place.home / "models" / MODEL.name)
@@ -188,8 +205,8 @@ def _model(
 
 
 def advised_command(words: str) -> list[str]:
-    """The first one that a message names."""
-    return found[1].split() if (found := re.search(r"`recall ([^`]+)`", words)) else []
+    """The first one that a message names in full."""
+    return found[1].split() if (found := re.search(r"`recall ([a-z ]+)`", words)) else []
 
 
 def _scribble(offset: int, size: int, path: Path, chance: random.Random) -> None:
@@ -203,7 +220,33 @@ def _halve(path: Path, _chance: random.Random) -> None:
 
 
 def _in_log(offset: int, size: int, database: Path, chance: random.Random) -> None:
-    _scribble(offset, size, database.with_name(f"{database.name}-wal"), chance)
+    _scribble(offset, size, _log(database), chance)
+
+
+def _whole_log(database: Path, chance: random.Random) -> None:
+    _in_log(0, _log(database).stat().st_size, database, chance)
+
+
+def _last_write(database: Path, chance: random.Random) -> None:
+    _in_log(_log_end(database) - 64, 64, database, chance)
+
+
+def _cut_log(database: Path, _chance: random.Random) -> None:
+    os.truncate(_log(database), _log_end(database) // 2)
+
+
+def _delete_log(database: Path, _chance: random.Random) -> None:
+    _log(database).unlink()
+
+
+def _log(database: Path) -> Path:
+    return Path(f"{database}-wal")
+
+
+def _log_end(database: Path) -> int:
+    """Of its last commit. A killed server may have begun another."""
+    (frames,) = struct.unpack_from("=I", Path(f"{database}-shm").read_bytes(), 16)
+    return 32 + frames * (24 + PAGE)
 
 
 def _header(database: Path, chance: random.Random) -> None:

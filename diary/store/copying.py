@@ -1,5 +1,6 @@
 """A consistent copy of the database, taken while others may be using it, and telling a sound file from a damaged."""
 
+import logging
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,6 +10,8 @@ from diary.files import private_folder
 from diary.store import write_log
 from diary.store.database import BUSY_SECONDS, explained, require_bytes
 from diary.words import one_line
+
+log = logging.getLogger(__name__)
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 
@@ -52,9 +55,16 @@ def damage(database: Path, *, quick: bool = False) -> str | None:
 
 
 def require_sound_log(database: Path) -> None:
-    """Ask before any connection that writes, which would do away with the log."""
-    if write_log.is_damaged(database):
-        raise Damaged(database, f"the latest writes, in {write_log.beside(database).name}, fail their checksum")
+    """Ask before any connection."""
+    state, file = write_log.state(database), write_log.beside(database)
+    if state == "damaged":
+        raise Damaged(database, f"the latest writes, in {file.name}, fail their checksum")
+    if state == "short":
+        log.warning(
+            "%s is cut short or gone, as in a copy made while Recall was running, so the latest writes may be missing. "
+            "Look over what you wrote last: `recall backup list` shows whether a backup may have it.",
+            file,
+        )
 
 
 def reading(database: Path) -> sqlite3.Connection:

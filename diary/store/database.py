@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from pathlib import Path
 from typing import Any, cast
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, event, func, select
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
@@ -79,11 +79,11 @@ class Database:
             self._check_revision(conn)
             before = contention.log_size(self.path)
             yield conn
-            if self._repair_folder.exists():
-                raise StoreError(
-                    f"Nothing was saved: {self.path} is being repaired. Try again when `recall repair` has ended, "
-                    "and run that again if it was stopped."
-                )
+            # In this order: a repair puts the new file in place before it removes its folder.
+            if self._under_repair():
+                raise StoreError(f"Nothing was saved: {self.path} is being repaired. Try again when that has ended.")
+            if self._file()[0] != conn.info["inode"]:
+                raise StoreError(f"Nothing was saved: {self.path} was replaced or removed just now. Try again.")
         if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
             self._empty_log()
 
@@ -145,11 +145,7 @@ class Database:
 
     def _follow_file(self, _conn: object, record: ConnectionPoolEntry, _proxy: object) -> None:
         """From its cache, a connection to a file that was deleted or cut would take writes that nobody reads again."""
-        try:
-            found = self.path.stat()
-            inode, size = found.st_ino, found.st_size
-        except OSError:
-            inode, size = None, 0
+        inode, size = self._file()
         if record.info.setdefault("inode", inode) != inode or size < record.info.get("size", 0):
             raise DisconnectionError
         record.info["size"] = size
@@ -159,6 +155,24 @@ class Database:
         if conn and cast(QueuePool, self._engine.pool).checkedout() > 1:
             with suppress(sqlite3.Error):  # its write may have committed
                 conn.execute("PRAGMA shrink_memory")
+
+    def _file(self) -> tuple[int | None, int]:
+        """Its inode and size."""
+        try:
+            found = self.path.stat()
+        except OSError:
+            return None, 0
+        return found.st_ino, found.st_size
+
+    def _under_repair(self) -> bool:
+        """A repair that was killed leaves its folder, but not its lock."""
+        if self._repair_folder.exists():
+            try:
+                with self.lock("repair").acquire(blocking=False):
+                    shutil.rmtree(self._repair_folder, ignore_errors=True)
+            except Timeout:
+                return True
+        return False
 
     def _check_revision(self, conn: Connection) -> None:
         if driver(conn).execute("SELECT version_num FROM alembic_version").fetchall() != [(self._revision,)]:

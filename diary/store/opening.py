@@ -11,7 +11,7 @@ from diary.errors import StoreError
 from diary.files import make_private
 from diary.store import snapshots
 from diary.store.copying import reading, require_sound_log, side_files
-from diary.store.database import BUSY_SECONDS, Database, explained, job_lock
+from diary.store.database import BUSY_SECONDS, Database, explained, job_lock, repair_folder
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +92,8 @@ def identify(path: Path) -> str:
 
 def _require_first_run(path: Path, backups: Path) -> None:
     """An empty diary would hide a loss, do away with the lost one's log, and push its snapshots out."""
+    if repair_folder(path).exists():
+        raise StoreError(f"{path} is away for a repair that has not ended. Run `recall repair`.")
     traces = [backups] if snapshots.listed(backups) else []
     traces += {file.parent for file in snapshots.hashed_files(backups.parent / snapshots.ATTACHMENTS)}
     traces += filter(Path.exists, [snapshots.stamp_of(path)])

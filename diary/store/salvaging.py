@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,11 @@ _UTF_8 = (1).to_bytes(4)
 _TABLES = """
 SELECT name, sql LIKE '%WITHOUT ROWID%' FROM sqlite_master
 WHERE type = 'table' AND name NOT LIKE 'search%' AND name != 'alembic_version' ORDER BY name = 'sqlite_sequence'
+"""
+# They only ever rise.
+_COUNTERS = """
+SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'
+UNION ALL SELECT 'activity', coalesce(julianday(max(at)), 0) FROM activity
 """
 
 _Row = tuple[object, ...]
@@ -56,7 +62,7 @@ def readable_copy(database: Path, target: Path) -> bool:
     """With a header that opens, and all of its log. Returns whether that log was sound."""
     # The log first: a server may fold it into the file at any moment, and what it held would then be in neither copy.
     aside = target.with_name(f"{target.name}.log")
-    if damaged := write_log.is_damaged(database):
+    if damaged := write_log.state(database) == "damaged":
         write_log.reseal(database, aside)
     else:
         with suppress(FileNotFoundError):
@@ -85,17 +91,20 @@ def unreadable_text(database: Path) -> bool:
     return False
 
 
-def overlay(damaged: Path, base: Path) -> Overlay:
-    """Lay its rows over those of `base`, an earlier state of it.
+def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
+    """Lay its rows over those of `base`, a backup of it.
 
-    A table that can be read whole replaces that of `base`, so that what was deleted stays deleted.
+    A table that can be read whole replaces that of `base`, so that what was deleted stays deleted. But the backup may
+    have writes that were only in the log, and without them a table, or the whole file, is whole and yet older.
     """
     done = Overlay()
     with closing(opened(damaged)) as old, closing(sqlite3.connect(base)) as new, new:
         new.execute("PRAGMA secure_delete=ON")
         tables = [_Table.of(new, name, keyed) for name, keyed in new.execute(_TABLES).fetchall()]
+        if not log_sound and _is_older(old, new):
+            return Overlay(gaps={table.name: set() for table in tables})
         for table in tables:
-            if _is_whole(old, table):
+            if _is_whole(old, table) and (log_sound or _reach(old, table) >= _reach(new, table)):
                 new.execute(f"DELETE FROM {table.name}")
                 _lay(new, table, _scan(old, table), done)
             elif table.name != "sqlite_sequence":
@@ -142,6 +151,20 @@ def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
     with suppress(sqlite3.DatabaseError):
         return bool(count >= db.execute(f"SELECT count(*) FROM {table.name}").fetchone()[0])
     return True
+
+
+def _is_older(db: sqlite3.Connection, other: sqlite3.Connection) -> bool:
+    with suppress(sqlite3.DatabaseError, TypeError):
+        own, others = (Counter(dict(each.execute(_COUNTERS).fetchall())) for each in (db, other))
+        return own < others
+    return False
+
+
+def _reach(db: sqlite3.Connection, table: _Table) -> int:
+    """Of a table that can be read whole."""
+    if table.keyed:
+        return sum(1 for _ in _scan(db, table))
+    return max((rowid for (rowid,) in db.execute(f"SELECT rowid FROM {table.name} NOT INDEXED")), default=0)
 
 
 def _scan(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:

@@ -61,3 +61,12 @@ def set_aside_for(database: Path, new: Path, kept: Path) -> bool:
             kept.touch(mode=0o600)
         shutil.move(new, real)
     return bool(found)
+
+
+def put_back(database: Path, kept: Path) -> None:
+    """Undo a `set_aside_for` that was killed before the new file was in place. The log goes first, as it went last."""
+    with job_lock(database, "migrate"):
+        for suffix in (*SIDE_FILES, ""):
+            source, target = Path(f"{kept}{suffix}"), Path(f"{database.resolve()}{suffix}")
+            if source.exists() and not target.exists():
+                shutil.move(source, target)

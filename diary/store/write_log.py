@@ -1,20 +1,27 @@
 """Finds damage in `recall.db-wal`. SQLite takes the first bad checksum for the log's end, and silently drops the rest.
 
-The format is at https://sqlite.org/fileformat.html#the_write_ahead_log.
+The formats are at https://sqlite.org/fileformat.html#the_write_ahead_log and https://sqlite.org/walformat.html.
 """
 
+import os
 import struct
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 _HEADER, _FRAME = struct.Struct(">4I8s2I"), struct.Struct(">2I8s2I")
+_INDEX = struct.Struct("=16xI4x2I8s8x")
 _MAGIC, _VERSION, _USUAL_PAGE_SIZE = 0x377F0682, 3007000, 4096
 
 _Sum = tuple[int, int]
+
+State = Literal["sound", "damaged", "short"]
+"""A short log lacks its last commit, or is gone. So may that of a healthy diary that was copied while in use."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,16 @@ class _Frame:
 
 
 @dataclass(frozen=True)
+class _Commit:
+    salt: bytes
+    checksum: _Sum
+
+
+@dataclass(frozen=True)
 class _Log:
     magic: int
     page_size: int
+    salt: bytes
     seed: _Sum | None
     """None if the header is damaged."""
     frames: list[_Frame]
@@ -42,17 +56,19 @@ def beside(database: Path) -> Path:
     return real.with_name(f"{real.name}-wal")
 
 
-def is_damaged(database: Path) -> bool:
-    """Whether a transaction that another followed is unreadable. The last may just have been cut short by a crash."""
-    with suppress(FileNotFoundError), beside(database).open("rb", buffering=0) as file:
+def state(database: Path) -> State:
+    """Ask before any connection: the first one rewrites `-shm`, and the last does away with the log."""
+    try:
+        file = beside(database).open("rb", buffering=0)
+    except FileNotFoundError:
+        # SQLite makes the log before `-shm`, and removes it after.
+        last = _last_commit(database)
+        return "short" if last and not beside(database).exists() and last == _last_commit(database) else "sound"
+    with file:
         header = file.read(_HEADER.size)
-        last = _last_followed(file, _read(file))
-        # Read again, because a writer may have overtaken the first reading. What lies before a commit is at rest.
-        if not last or _verifies(file, _read(file), last):
-            return False
+        found = _judge(file, _last_commit(database)) if len(header) == _HEADER.size else "sound"
         file.seek(0)
-        return file.read(_HEADER.size) == header  # or else a running server has begun the log anew
-    return False
+        return found if file.read(_HEADER.size) == header else "sound"  # a running server has begun the log anew
 
 
 def reseal(database: Path, target: Path) -> None:
@@ -68,16 +84,52 @@ def reseal(database: Path, target: Path) -> None:
             out.write(_FRAME.pack(frame.page, frame.commit, salt, *checksum) + page)
 
 
+def _judge(file: IO[bytes], known: _Commit | None) -> State:
+    log = _read(file)
+    if not log.seed:
+        # The header is on the disk before any frame is written, so a power cut can spoil it only while it is alone.
+        return "damaged" if file.seek(0, 2) > _HEADER.size else "sound"
+    known = known if known and known.salt == log.salt else None
+    ended = next((each for each in log.frames if known and each.checksum == known.checksum), None)
+    # Any other commit may have been cut short by a crash.
+    certain = [each.offset for each in (ended, _last_followed(file, log)) if each]
+    # Read again, because a writer may have overtaken the first reading. What lies before a commit is at rest.
+    if certain and not _verifies(file, _read(file), max(certain)):
+        return "damaged"
+    return "short" if known and not ended else "sound"
+
+
+def _last_commit(database: Path) -> _Commit | None:
+    """By `-shm`, which SQLite tells of a commit only once it is on the disk. A power cut may leave it behind."""
+    if sys.platform == "win32":  # where a file that is kept open cannot be deleted
+        return None
+    with suppress(OSError, struct.error):
+        path = Path(f"{database.resolve()}-shm")
+        headers = os.pread(_never_closed(path, path.stat().st_ino), 2 * _INDEX.size, 0)
+        frames, first, second, salt = _INDEX.unpack(header := headers[_INDEX.size :])
+        # It is written twice, so that a reader can tell a torn one.
+        if frames and headers.startswith(header):
+            return _Commit(salt, (first, second))
+    return None
+
+
+@cache
+def _never_closed(path: Path, _inode: int) -> int:
+    """Closing any descriptor of a file would drop the locks that SQLite holds on it in this process."""
+    return os.open(path, os.O_RDONLY)
+
+
 def _read(file: IO[bytes]) -> _Log:
     file.seek(0)
     header = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
     magic, _, page_size, _, salt, first, second = _HEADER.unpack(header)
     if magic & ~1 == _MAGIC and _sum(header[:24], (0, 0), magic) == (first, second):
-        return _Log(magic, page_size, (first, second), [each for each in _frames(file, page_size) if each.salt == salt])
+        frames = [each for each in _frames(file, page_size) if each.salt == salt]
+        return _Log(magic, page_size, salt, (first, second), frames)
     frames = list(_frames(file, _USUAL_PAGE_SIZE))
     # The salt counts upwards each time that the log begins anew.
-    salt = max((salt for salt, count in Counter(each.salt for each in frames).items() if count > 1), default=None)
-    return _Log(_MAGIC, _USUAL_PAGE_SIZE, None, [each for each in frames if each.salt == salt])
+    salt = max((salt for salt, count in Counter(each.salt for each in frames).items() if count > 1), default=b"")
+    return _Log(_MAGIC, _USUAL_PAGE_SIZE, salt, None, [each for each in frames if each.salt == salt])
 
 
 def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
@@ -92,14 +144,13 @@ def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
 def _last_followed(file: IO[bytes], log: _Log) -> _Frame | None:
     """The last commit on which another was built.
 
-    A writer that is killed in mid-commit leaves one that never counted. The next writer starts in the same place, so
-    the ends of several such attempts may lie in a row, and none carries on the checksum of the one before it.
+    A kill or a power cut in mid-commit leaves one that never counted. The next writer starts in the same place, so the
+    ends of several such attempts may lie in a row, with holes, and none carries on the checksum of the one before it.
     """
     commits = [place for place, frame in enumerate(log.frames) if frame.commit]
     for place in reversed(commits[:-1]):
         frame, following = log.frames[place : place + 2]
-        wiped = following.offset != frame.offset + _FRAME.size + log.page_size
-        if wiped or _verifies_after(file, log, following, frame.checksum):
+        if _verifies_after(file, log, following, frame.checksum):
             return frame
     return None
 
@@ -108,9 +159,9 @@ def _verifies_after(file: IO[bytes], log: _Log, frame: _Frame, checksum: _Sum) -
     return _sum(b"".join(_content(file, log, frame)), checksum, log.magic) == frame.checksum
 
 
-def _verifies(file: IO[bytes], log: _Log, last: _Frame) -> bool:
+def _verifies(file: IO[bytes], log: _Log, last_offset: int) -> bool:
     checksum = log.seed
-    for frame in (each for each in log.frames if each.offset <= last.offset):
+    for frame in (each for each in log.frames if each.offset <= last_offset):
         if not checksum or not _verifies_after(file, log, frame, checksum):
             return False
         checksum = frame.checksum

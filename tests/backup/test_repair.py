@@ -1,7 +1,10 @@
 """A damaged database is named and left as it is, and `recall repair` keeps what was written since the backup."""
 
+import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -10,12 +13,12 @@ from benchmarks.stress import audit
 from diary.access import activity, keys
 from diary.access.caller import OWNER
 from diary.config import ConfigFile
-from diary.errors import Damaged, StoreError
+from diary.errors import BadInput, Damaged, StoreError
 from diary.startup import open_home
-from diary.store import salvaging, write_log
+from diary.store import salvaging, snapshots, swapping, write_log
 from diary.transfer import trash
 from diary.transfer.backup import repairing
-from tests.backup.support import snapshot, spoil, sql, texts
+from tests.backup.support import restore, snapshot, spoil, sql, texts
 from tests.support import Clock, in_process, recall
 
 BEFORE, SINCE = [f"walnut {n} " + "shell " * 300 for n in range(6)], ["pear", "plum", "quince"]
@@ -86,8 +89,80 @@ def test_writes_behind_a_bad_spot_in_the_log_are_not_dropped(folder, database, o
     assert sql(database, "SELECT revoked FROM api_keys") == [(1,)]
 
 
+def test_damage_to_a_last_write_that_was_committed_is_named_and_not_restored_in_silence(folder, database, tmp_path):
+    scribble(log := write_log.beside(database), log.stat().st_size - 100, 8)
+    with pytest.raises(Damaged, match=r"recall\.db-wal"):
+        open_home(folder)
+    with pytest.raises(BadInput, match=r"recall\.db-wal"):
+        restore(tmp_path / "other", database)
+    assert repair(folder).log_damaged and texts(database)[:8] == BEFORE + SINCE[:2]
+
+
+def test_a_log_that_is_overwritten_costs_nothing_that_the_backup_has(folder, database):
+    shutil.copytree(folder, twin := folder.with_name("twin"))
+    snapshots.take(twin / "recall.db", folder / "backups", Clock()())
+    scribble(log := write_log.beside(database), 0, log.stat().st_size)
+    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+
+
+def test_a_table_that_a_damaged_log_left_behind_the_backup_does_not_replace_it(tmp_path, empty_database):
+    old, new = (shutil.copy(empty_database, tmp_path / name) for name in ("old.db", "new.db"))
+    sql(new, "INSERT INTO settings VALUES ('only in the backup', '')")
+    assert list(salvaging.overlay(old, new, log_sound=False).gaps) == ["settings"]
+    assert sql(new, "SELECT 1 FROM settings WHERE key = 'only in the backup'")
+
+
+@pytest.mark.parametrize("harm", [lambda log: os.truncate(log, 10_000), os.unlink])
+def test_a_log_that_lacks_its_last_commit_is_reported_and_stops_nothing(folder, database, caplog, harm):
+    harm(write_log.beside(database))
+    open_home(folder).close()
+    assert "may be missing" in caplog.text and texts(database) == BEFORE
+
+
+def test_a_log_that_a_power_cut_left_before_its_first_frame_is_sound(database):
+    write_log.beside(database).write_bytes(bytes(32))
+    assert write_log.state(database) == "sound"
+
+
+def test_the_check_of_the_log_leaves_this_process_its_locks(folder, diary):
+    diary.write("walnut")
+    assert write_log.state(folder / "recall.db") == "sound"
+    # SQLite holds this byte for as long as it uses the file, and whoever gets it wipes the file.
+    code = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)"
+    tried = subprocess.run([sys.executable, "-S", "-c", code, folder / "recall.db-shm"], capture_output=True)
+    assert b"BlockingIOError" in tried.stderr
+
+
+def test_a_repair_that_was_killed_stops_no_write(folder, diary):
+    (left := folder / "recall.db.repairing").mkdir()
+    diary.write("walnut")
+    assert not left.exists()
+
+
+def test_a_repair_that_was_killed_between_the_two_files_is_finished_by_the_next(folder, database):
+    scribble(write_log.beside(database), 200, 8)
+    (folder / "recall.db.repairing").mkdir()
+    database.rename(snapshots.new_path(folder / "backups", Clock()(), "set-aside"))
+    with pytest.raises(StoreError, match="Run `recall repair`"):
+        open_home(folder)
+    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+
+
+def test_a_write_that_outlasts_the_swap_of_the_files_is_not_acknowledged(folder, diary, empty_database):
+    with pytest.raises(StoreError, match="Nothing was saved"), diary.home.db.write():
+        swapping.set_aside_for(diary.home.db.path, shutil.copy(empty_database, folder / "new.db"), folder / "old.db")
+
+
+def test_a_newer_recalls_database_is_not_cut_down_to_this_ones_tables(folder, database):
+    sql(database, "UPDATE alembic_version SET version_num = '9999'")
+    scribble(database, 0, 100)
+    with pytest.raises(StoreError, match="newer Recall"):
+        repair(folder)
+
+
 def test_a_log_whose_last_write_was_cut_short_is_no_damage(folder, database):
     scribble(log := write_log.beside(database), log.stat().st_size - 100, 8)
+    (folder / "recall.db-shm").unlink()  # which a crash would not have told of that write
     open_home(folder).close()
     assert texts(database)[:8] == BEFORE + SINCE[:2]
 
@@ -187,8 +262,9 @@ def test_a_damaged_database_of_the_original_is_not_swapped_for_an_empty_diary(or
     assert (original / "recall.db").read_bytes() == before
 
 
-def test_what_writers_that_were_killed_in_mid_commit_left_in_the_log_is_no_damage(folder, database):
-    """While another process has the database open, the next writer writes over such a commit."""
+@pytest.mark.parametrize("hole", [0, 512])
+def test_what_crashes_in_mid_commit_left_in_the_log_is_no_damage(folder, database, hole):
+    """The next writer writes over such a commit. A power cut also leaves holes in it."""
     log, attempt = write_log.beside(database), folder.with_name("attempt")
     written = start = log.read_bytes()
     for size in (40_000, 20_000, 1):
@@ -197,7 +273,7 @@ def test_what_writers_that_were_killed_in_mid_commit_left_in_the_log_is_no_damag
             conn.execute("INSERT INTO settings VALUES ('filler', ?)", ("x" * size,))
             latest = (attempt / log.name).read_bytes()
         assert latest.startswith(start)
-        written = latest + written[len(latest) :]
+        written = latest + bytes(hole) + written[len(latest) + hole :]
     log.write_bytes(written)
     open_home(folder).close()
     assert texts(database) == BEFORE + SINCE

@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.journal import tags
 from diary.search import index
-from diary.store import copying, opening, salvaging, settings
+from diary.store import copying, opening, salvaging, settings, swapping
 from diary.store.database import Database, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
 from diary.store.tables import api_keys, entries, entry_tags
@@ -46,9 +46,11 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
     caller.require_privilege("repair the diary")
     config = config_file.current()
     database = config_file.resolve(config.database_path)
-    if not database.exists():
-        raise StoreError(f"There is no {database}. `recall backup list` shows what `recall restore` can bring back.")
-    with _alone(database):
+    with _alone(config_file, database):
+        if not database.exists():
+            raise StoreError(
+                f"There is no {database}. `recall backup list` shows what `recall restore` can bring back."
+            )
         if not (fault := _fault(database)):
             return None
         with scratch_folder(repair_folder(database)) as folder, explained(database):
@@ -57,7 +59,7 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
             opening.upgrade_copy(base, config.timezone or machine_zone())
             log_sound = salvaging.readable_copy(database, copy)
             _require_ours(database, copy)
-            laid = salvaging.overlay(copy, base)
+            laid = salvaging.overlay(copy, base, log_sound)
             if not (laid.readable or backup):
                 raise StoreError(
                     f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
@@ -72,21 +74,30 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
 
 
 @contextmanager
-def _alone(database: Path) -> Iterator[None]:
-    """It also clears away a repair that was killed, which would keep servers from writing."""
-    with job_lock(database, "repair"):
+def _alone(config_file: ConfigFile, database: Path) -> Iterator[None]:
+    """It also clears away a repair that was killed."""
+    with job_lock(database, "repair") if database.parent.exists() else nullcontext():
+        if repair_folder(database).exists() and not database.exists():
+            for newest in taking.listed(config_file)[:1]:
+                if newest.kind == "set-aside":
+                    swapping.put_back(database, newest.path)
         shutil.rmtree(repair_folder(database), ignore_errors=True)
         yield
 
 
 def _fault(database: Path) -> str | None:
     with suppress(Damaged):
+        copying.require_sound_log(database)
         opening.identify(database)  # refuses another program's file, or a newer Recall's
     return copying.damage(database) or ("a text is garbled" if salvaging.unreadable_text(database) else None)
 
 
 def _require_ours(database: Path, copy: Path) -> None:
-    """None of the original's rows fits our tables, so the repaired diary would be empty."""
+    """None of the original's rows fits our tables, and a newer Recall's may not, so they would be left out."""
+    with suppress(sqlite3.Error), closing(salvaging.opened(copy)) as db:
+        revisions = "SELECT 1 FROM alembic_version WHERE version_num GLOB '[0-9][0-9][0-9][0-9]' AND version_num > ?"
+        if db.execute(revisions, opening.REVISIONS[-1:]).fetchone():
+            raise StoreError(f"{database} was written by a newer Recall, and was left untouched. Upgrade Recall.")
     try:
         original = opening.identify(copy) == opening.ORIGINAL
     except (StoreError, sqlite3.Error):

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
 from diary.home import Home
-from diary.store import copying, opening
+from diary.store import copying, opening, write_log
 from diary.store.database import explained
 from diary.store.tables import entries, metadata
 from diary.transfer.backup import bundle, bundle_config
@@ -35,6 +35,11 @@ def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | No
         new.touch(mode=0o600)
         shutil.copyfile(source, new)
         return None
+    if write_log.state(source) == "damaged":
+        raise BadInput(
+            f"{write_log.beside(source)}, which has its latest writes, is damaged, so nothing was changed. "
+            "Try another backup, or move that file away to go without them."
+        )
     with explained(source), closing(copying.reading(source)) as conn:
         copying.copy(conn, new)
     return None
