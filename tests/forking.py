@@ -25,10 +25,15 @@ def preload(*libraries):
 preload()
 
 
+class _Fork(_CONTEXT.Process):
+    def poll(self):
+        return self.exitcode
+
+
 @contextmanager
 def started(command, env, streams, timeout):
     """`streams` are the paths of stdin, stdout and stderr. Afterwards it has `timeout` seconds to end."""
-    process = _CONTEXT.Process(target=_main, args=(command, env, streams))
+    process = _Fork(target=_main, args=(command, env, streams))
     process.start()
     try:
         yield process

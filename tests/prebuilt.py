@@ -1,4 +1,4 @@
-"""Importing this has a process build once what a real one builds once too, though each test opens a Recall of its own."""
+"""After this import, the tests of one process share the command line and the compiled SQL, which are slow to build."""
 
 from functools import cache
 

@@ -93,11 +93,11 @@ def test_a_hook_finds_either_server_by_itself_and_loads_no_model_without_one(wit
     with over_http(tmp_path / "log") as site:
         wait_for_listener(folder)
         assert "sqlalchemy" not in imported(event | {"prompt": PNPM})
-        site.process.send_signal(signal.SIGSTOP)
+        os.kill(site.process.pid, signal.SIGSTOP)
         try:
             alone = imported(event | {"prompt": NPM})
         finally:
-            site.process.send_signal(signal.SIGCONT)
+            os.kill(site.process.pid, signal.SIGCONT)
         assert "sqlalchemy" in alone and not alone & {"numpy", "onnxruntime", "typer", "mcp"}
     with over_stdio(CLAUDE_PROJECT_DIR=str(repo)) as session:
         wait_for_listener(folder)

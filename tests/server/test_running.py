@@ -32,7 +32,7 @@ def test_the_command_warns_that_it_is_open_and_passes_the_conformance_scenarios(
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_it_quietly_under_an_open_stream_and_loses_nothing(tmp_path, number):
     log = tmp_path / "server.log"
-    with over_http(log) as site, site.stream("GET", "/sse") as stream:
+    with over_http(log, installed=True) as site, site.stream("GET", "/sse") as stream:
         with site.mcp() as session:
             session.write("The last walnut.")
         assert stream.status_code == 200

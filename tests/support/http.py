@@ -6,8 +6,9 @@ import os
 import re
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -18,6 +19,7 @@ from diary.access import keys
 from diary.server.app import build_app
 from diary.server.running import listen, server_of
 from diary.startup import open_home
+from tests import forking
 from tests.support import RECALL, Clock, connect, eventually, sha256
 
 PASSPHRASE = "seven quiet walnut trees"
@@ -160,16 +162,22 @@ def serving(folder, clock=None, **options):
 
 
 @contextmanager
-def over_http(log, *arguments, **env):
-    """The installed command. Its stderr goes to the file `log`, and `site.process` is its process."""
+def over_http(log, *arguments, installed=False):
+    """A server in a process of its own, `site.process`: the `installed` script, or else a fork.
+
+    Its stderr goes to the file `log`.
+    """
     command = [RECALL, *(arguments or ["--http"]), "--port", "0"]
-    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=os.environ | env) as process:
-        try:
-            eventually(lambda: "Serving" in log.read_text() or process.poll() is not None)
-            found = re.search(r"Serving MCP at (\S+)/mcp", log.read_text())
-            assert found, log.read_text()
-            with Site(found[1]) as site:
-                site.process = process
-                yield site
-        finally:
-            process.terminate()
+    with log.open("w") as errors, ExitStack() as stack:
+        if installed:
+            process = stack.enter_context(subprocess.Popen(command, stderr=errors))
+        else:
+            nothing = Path(os.devnull)
+            process = stack.enter_context(forking.started(command, dict(os.environ), [nothing, nothing, log], 120))
+        stack.callback(process.terminate)
+        eventually(lambda: "Serving" in log.read_text() or process.poll() is not None)
+        found = re.search(r"Serving MCP at (\S+)/mcp", log.read_text())
+        assert found, log.read_text()
+        with Site(found[1]) as site:
+            site.process = process
+            yield site
