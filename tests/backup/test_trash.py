@@ -1,6 +1,4 @@
 import hashlib
-import subprocess
-import sys
 
 import pytest
 
@@ -8,17 +6,10 @@ from diary.access.caller import CODING, OWNER
 from diary.errors import Refused
 from diary.transfer import trash
 from tests.backup.support import attach, snapshot, sql, texts
-from tests.support import in_process, over_stdio, recall, recall_json
+from tests.support import in_process, on_disk, over_stdio, recall, recall_json
 
 # FTS5 stores a word without the start that it shares with the one before, so these are sought by their ends.
 MARKS = [b"xylophonq", b"zeppelinq", b"quagmirq", b"jackdawq", b"vortexq"]
-
-
-def on_disk(folder):
-    """Read by another process: closing a file here would drop this process's locks on it."""
-    code = "import sys, pathlib; [sys.stdout.buffer.write(pathlib.Path(name).read_bytes()) for name in sys.argv[1:]]"
-    files = [path for path in folder.rglob("*") if path.is_file() and "backups" not in path.parts]
-    return subprocess.run([sys.executable, "-c", code, *files], capture_output=True, check=True).stdout
 
 
 def test_no_trace_stays_in_the_file_or_its_log_while_a_server_runs(with_model, diary, folder):

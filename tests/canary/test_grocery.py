@@ -12,7 +12,7 @@ from tests.canary import tools, values, world
 from tests.grocery.shopping import KEY, code, fill
 from tests.standins import rohlik as standin
 from tests.standins.rohlik_stock import WINE
-from tests.support import GUARDED, OWNER, configure, connect, in_process
+from tests.support import GUARDED, OWNER, configure, connect, in_process, on_disk
 from tests.support.http import OAUTH, serving
 
 MARK = "canaryownergrocery"
@@ -109,7 +109,7 @@ def test_an_order_shows_only_to_the_owner_and_leaves_no_secret_behind(client, sh
         shown = ["1100000100" in client.attempt(tool, secret=secret, **arguments)[1] for tool, arguments in looks]
         assert shown[:3] == [True] * 3 if secret == OWNER else not any(shown)
 
-    stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*")).decode(errors="replace")
+    stored = on_disk(folder, "recall.db*").decode(errors="replace")
     told_the_shop = str([(seen.query, seen.body) for seen in shop.seen if seen.path != standin.LOGIN])
     everything = "".join([*replies, caplog.text, stored, told_the_shop])
     assert [one for one in (standin.PASSWORD, KEY, code(clock), code(clock, 9)) if one in everything] == []

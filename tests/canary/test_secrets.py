@@ -3,7 +3,7 @@
 import json
 
 from tests.canary import world
-from tests.support import CODING, MEADOW, ORCHARD, OWNER, configure, over_stdio, recall, recall_json
+from tests.support import CODING, MEADOW, ORCHARD, OWNER, configure, on_disk, over_stdio, recall, recall_json
 from tests.support.http import PASSPHRASE, VERIFIER, bearer, over_http
 
 
@@ -20,7 +20,7 @@ def test_no_secret_and_no_mark_reaches_a_log_a_reply_or_a_file(folder, planted, 
         configure(folder, guardianSecretHash=OWNER)
         replies.append(server.refusal("diary", secret=OWNER, content="canaryownerlog"))
     replies.append(recall("day", fails=True).stderr)
-    stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*")).decode("latin-1")
+    stored = on_disk(folder, "recall.db*").decode("latin-1")
     assert world.marks(log.read_text()) == set()
     assert [secret for secret in secrets if secret in "".join(replies) + log.read_text() + stored] == []
 
@@ -50,7 +50,7 @@ def test_no_credential_reaches_a_log_a_reply_or_a_file(folder, planted, tmp_path
     credentials = [key, OWNER, PASSPHRASE, VERIFIER, code, client_secret, "backend-password"]
     credentials += [tokens["access_token"], tokens["refresh_token"]]
     told = log.read_text() + "".join(reply.text + str(reply.headers) for reply in replies)
-    stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*")).decode("latin-1")
+    stored = on_disk(folder, "recall.db*").decode("latin-1")
     assert "A login from '127.0.0.1' failed" in told
     assert world.marks(told) == set()
     assert [credential for credential in credentials if credential in told + stored] == []

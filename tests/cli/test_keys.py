@@ -1,6 +1,6 @@
 import re
 
-from tests.support import GUARDED, configure, recall, recall_json
+from tests.support import GUARDED, configure, on_disk, recall, recall_json
 from tests.support.http import serving
 
 
@@ -17,4 +17,4 @@ def test_a_key_is_made_listed_and_revoked_under_a_running_server(folder):
     listing = recall("key", "list").stdout
     assert re.search(r"^1 +Alena's laptop +scope orchard .* 2026-03-05 14:07 +revoked$", listing, re.MULTILINE)
     assert key not in listing
-    assert key.encode() not in b"".join(path.read_bytes() for path in folder.glob("recall.db*"))
+    assert key.encode() not in on_disk(folder, "recall.db*")

@@ -4,7 +4,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from tests.support import GUARDED, ORCHARD, OWNER, configure, recall, recall_json
+from tests.support import GUARDED, ORCHARD, OWNER, configure, on_disk, recall, recall_json
 
 
 def test_secret_set_shows_secrets_once_and_says_what_to_do(folder, diary):
@@ -19,7 +19,7 @@ def test_secret_set_shows_secrets_once_and_says_what_to_do(folder, diary):
     assert "private" in diary.get(private, secret=guardian)
     assert [diary.attempt("diary", action="get", id=id, secret=coding)[0] for id in (private, shared)] == [False, True]
     assert json.loads((folder / "config.json").read_text())["TierHotDays"] == 3
-    stored = b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file())
+    stored = on_disk(folder)
     assert guardian.encode() not in stored and coding.encode() not in stored
     assert "Both secrets are set" in recall("secret", "set", fails=True).stderr
 

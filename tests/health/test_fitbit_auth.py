@@ -9,7 +9,7 @@ from diary.errors import BadInput
 from diary.health.sync import tokens
 from tests.health.support import TODAY, sign_in, stored
 from tests.standins.google_health import ACTIVITY, CLIENT, REFRESH_TOKEN, SLEEP, error
-from tests.support import RECALL, configure
+from tests.support import RECALL, configure, on_disk
 
 
 def auth(tmp_path, answer):
@@ -40,8 +40,8 @@ def test_a_browser_on_this_machine_finishes_the_sign_in_by_itself(google, tmp_pa
     code, said, errors = auth(tmp_path, browse)
     assert (code, errors) == (0, "")
     assert said.index("Recall will read your sleep") < said.index("Open this address") < said.index("Signed in")
-    on_disk = b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file())
-    assert REFRESH_TOKEN.encode() not in on_disk and b"client-secret-1" not in on_disk
+    files = on_disk(folder)
+    assert REFRESH_TOKEN.encode() not in files and b"client-secret-1" not in files
     assert {path.stat().st_mode & 0o777 for path in folder.glob("google-health.*")} == {0o600}
     google.wear(TODAY, TODAY)
     assert cli.json("fitbit", "sync")["days_changed"] == 1

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support import on_disk
 from tests.support.memory import SHOP
 
 PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
@@ -147,7 +148,7 @@ def test_keys_are_masked_wherever_they_come_in(agent, folder):
     agent.do("update", id=1, content=f"{text} again", tags=KEY)
     agent.do("import", content=json.dumps({"content": f"{text} imported"}))
     assert "always send the header with [masked] to staging" in agent.get(1)
-    stored = b"".join(path.read_bytes() for path in folder.glob("recall.db*"))
+    stored = on_disk(folder, "recall.db*")
     assert b"zx9qw" not in stored.lower()
 
 

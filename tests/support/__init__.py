@@ -158,6 +158,17 @@ def recall_json(*arguments, **options):
     return json.loads(recall(*arguments, "--json", **options).stdout)
 
 
+def on_disk(folder, pattern="*"):
+    """The bytes of all its files but the backups, read by another process.
+
+    Closing a database's file here would drop this process's locks on it. The next to open it would then cut its shared
+    memory short, and this one would die of SIGBUS.
+    """
+    files = [path for path in folder.rglob(pattern) if path.is_file() and "backups" not in path.parts]
+    assert files
+    return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
+
+
 def jsonl(path, lines):
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return path
