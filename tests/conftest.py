@@ -1,7 +1,6 @@
 import gc
 import os
 import shutil
-import subprocess
 import tempfile
 from functools import lru_cache
 
@@ -55,9 +54,8 @@ def model_folder():
     cached = ROOT / ".cache" / "all-MiniLM-L6-v2"
     with tempfile.TemporaryDirectory() as scratch:
         configure(ROOT / scratch, modelPath=str(cached), timezone="UTC")
-        subprocess.run(
-            [RECALL, "reindex"], env=REAL_ENVIRONMENT | {"HOME": scratch, "RECALL_HOME": scratch}, check=True
-        )
+        done = forking.run([RECALL, "reindex"], "", REAL_ENVIRONMENT | {"HOME": scratch, "RECALL_HOME": scratch}, 280)
+    assert done.returncode == 0, done.stderr
     return cached
 
 
