@@ -4,7 +4,7 @@ from functools import cache
 
 import typer.main
 import typer.testing
-from sqlalchemy import create_engine
+from sqlalchemy import NullPool, create_engine
 
 from diary.cli.app import app
 from diary.store import database
@@ -12,7 +12,9 @@ from diary.store import database
 typer.main.get_command = typer.testing._get_command = cache(typer.main.get_command)
 typer.main.get_command(app)
 
-_DIALECT, _STATEMENTS = create_engine("sqlite://").dialect, {}
+# A dialect learns SQLite's version when its own engine first connects.
+with create_engine("sqlite://", poolclass=NullPool).connect() as _conn:
+    _DIALECT, _STATEMENTS = _conn.dialect, {}
 
 
 def _sharing_compiled_statements(*arguments, **options):
