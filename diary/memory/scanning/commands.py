@@ -124,7 +124,7 @@ def _ci_lines(tree: Tree) -> Iterator[tuple[str, str]]:
         text = tree.text(file)
         if "working-directory" not in text:
             for line in text.splitlines():
-                line = re.sub(r"^(?:- )?(?:(?:run|command|script): )?", "", line.strip())
+                line = re.sub(r"^(?:- )?(?:(?:run|command|script): )?", "", line.partition(" #")[0].strip())
                 if re.fullmatch(r"[\w ./=,:-]{3,100}", line):
                     yield line, file
 

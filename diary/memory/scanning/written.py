@@ -79,7 +79,7 @@ def rules(tree: Tree) -> Iterator[Rule]:
 
 def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Rule]:
     text = mask(tree.text(file))
-    front = re.match(r"(?s)---\n(.{0,2000}?)\n---\n", text)
+    front = re.match(r"(?s)--- *\n(.{0,2000}?)\n--- *\n", text)
     globs = front and re.search(r"(?m)^(?:globs|applyTo):[ \[\"']*([^\n\]]{1,80})", front[1])
     paths = re.sub("[\"']", "", globs[1]).strip() if globs else ""
     limit = f" (for {paths})" if paths.strip("*/") else ""
