@@ -2,11 +2,11 @@
 
 from diary.config import ConfigFile
 from diary.errors import Damaged
-from diary.store import copying
+from diary.store import salvaging
 
 
 def require_sound(config_file: ConfigFile) -> None:
     """It reads every page, and changes none."""
     path = config_file.resolve(config_file.current().database_path)
-    if fault := copying.damage(path):
+    if fault := salvaging.fault(path):
         raise Damaged(path, fault)

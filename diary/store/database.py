@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer, contention
+from diary.store import activity_writer, cells, contention
 
 BUSY_SECONDS = 120
 
@@ -257,9 +257,27 @@ def explained(path: Path) -> Iterator[None]:
             raise Damaged(path, f"{cause}; if it never was your diary, set RECALL_HOME elsewhere") from None
         if str(cause).startswith("Could not decode to UTF-8"):  # the rest of that message is the text
             raise Damaged(path, "a text is garbled") from None
+        if str(cause) == "unsupported file format":
+            raise Damaged(path, "its header is garbled") from None
         if family not in _REMEDIES:
             raise
         raise StoreError(f"Cannot use {path}: {cause}. {_remedy(path.parent, family)}.") from None
+    except UnicodeDecodeError as error:
+        # Python raises this in place of an error of SQLite's that quotes the garbled bytes.
+        if error.object.startswith(b"malformed database schema"):
+            raise Damaged(path, "its schema is garbled") from None
+        raise
+    except (ValueError, TypeError):
+        _require_fitting_cells(path)
+        raise
+
+
+def _require_fitting_cells(path: Path) -> None:
+    """Reading a garbled date raises what a fault in the code would, so the file is asked."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True)) as conn:
+        for table, _, _ in cells.garbled(conn):
+            raise Damaged(path, f"a value in `{table}` is garbled") from None
 
 
 def _remedy(folder: Path, family: str) -> str:

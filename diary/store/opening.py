@@ -9,9 +9,9 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import snapshots
+from diary.store import cells, snapshots
 from diary.store.copying import reading, require_sound_log, side_files
-from diary.store.database import BUSY_SECONDS, Database, explained, job_lock, repair_folder
+from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder
 
 log = logging.getLogger(__name__)
 
@@ -146,8 +146,11 @@ def _migrate(database: Database, home_zone: str) -> None:
 
     if not database.path.exists():
         _create(database.path.resolve())
+    original = identify(database.path) == ORIGINAL
     _set_modes(database.path)
     with database.unchecked("BEGIN IMMEDIATE") as conn:
+        if original:
+            cells.decode_originals(driver(conn))
         config = Config(attributes={"connection": conn, "home_zone": home_zone})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from diary.store import copying, write_log
+from diary.store import cells, copying, opening, write_log
 
 _MAGIC = b"SQLite format 3\0"
 # Our page size, a write-ahead log, and no page count, so that SQLite takes the file's size as it finds it.
@@ -27,6 +27,8 @@ UNION ALL SELECT 'activity', coalesce(julianday(max(at)), 0) FROM activity
 """
 
 _Row = tuple[object, ...]
+UNREADABLE = (sqlite3.DatabaseError, UnicodeDecodeError)
+"""Python raises the second where a column's name, or an error that quotes the file, is garbled."""
 
 
 @dataclass
@@ -42,13 +44,17 @@ class _Table:
     name: str
     keyed: bool
     """It has no rowid."""
-    columns: str
+    names: list[str]
     required: list[int]
 
     @classmethod
     def of(cls, db: sqlite3.Connection, name: str, keyed: bool) -> Self:
         info = db.execute("SELECT cid, name, [notnull] FROM pragma_table_info(?)", (name,)).fetchall()
-        return cls(name, keyed, ", ".join(f"[{each[1]}]" for each in info), [each[0] for each in info if each[2]])
+        return cls(name, keyed, [each[1] for each in info], [each[0] for each in info if each[2]])
+
+    @property
+    def columns(self) -> str:
+        return ", ".join(f"[{name}]" for name in self.names)
 
     @property
     def scan(self) -> str:
@@ -56,6 +62,9 @@ class _Table:
 
     def is_filled(self, row: _Row) -> bool:
         return all(row[place] is not None for place in self.required)
+
+    def is_garbled(self, row: _Row) -> bool:
+        return not all(cells.fits(self.name, *cell) for cell in zip(self.names, row, strict=True))
 
 
 def readable_copy(database: Path, target: Path) -> bool:
@@ -79,16 +88,18 @@ def readable_copy(database: Path, target: Path) -> bool:
     return not damaged
 
 
-def unreadable_text(database: Path) -> bool:
-    """The integrity check does not look inside a long text."""
+def fault(database: Path) -> str | None:
+    """The first one, with those that the integrity check passes: it looks at no value, and knows no column's name."""
+    if found := copying.damage(database):
+        return found
+    newest = opening.identify(database) == opening.REVISIONS[-1]
     with closing(copying.reading(database)) as conn:
         try:
-            for table, _ in conn.execute(_TABLES).fetchall():
-                for _ in conn.execute(f"SELECT * FROM {table}"):
-                    pass
-        except sqlite3.DatabaseError:
-            return True
-    return False
+            if newest and not cells.has_every_column(conn):
+                return "its schema is garbled"
+            return next((f"a value in `{table}` is garbled" for table, _, _ in cells.garbled(conn)), None)
+        except UNREADABLE:
+            return "a text is garbled"
 
 
 def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
@@ -124,10 +135,12 @@ def opened(damaged: Path) -> sqlite3.Connection:
 
 
 def _lay(new: sqlite3.Connection, table: _Table, rows: Iterable[_Row], done: Overlay) -> None:
+    into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(table.names))})"
     for row in rows:
         # Zeros in a text of a damaged table are a wiped sector, so the backup's row is the better one.
-        wiped = table.name in done.gaps and any(isinstance(value, str) and "\0" in value for value in row)
-        into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(row))})"
+        wiped = table.name in done.gaps and (
+            table.is_garbled(row) or any(isinstance(value, str) and "\0" in value for value in row)
+        )
         try:
             rowid = new.execute(f"{'INSERT' if wiped else 'REPLACE'} {into}", row).lastrowid
         except sqlite3.IntegrityError:
@@ -142,19 +155,19 @@ def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
     count = 0
     try:
         for row in db.execute(table.scan):
-            if not table.is_filled(row):
+            if not table.is_filled(row) or table.is_garbled(row):
                 return False
             count += 1
-    except sqlite3.DatabaseError:
+    except UNREADABLE:
         return False
     # SQLite counts in an index, where there is one.
-    with suppress(sqlite3.DatabaseError):
+    with suppress(*UNREADABLE):
         return bool(count >= db.execute(f"SELECT count(*) FROM {table.name}").fetchone()[0])
     return True
 
 
 def _is_older(db: sqlite3.Connection, other: sqlite3.Connection) -> bool:
-    with suppress(sqlite3.DatabaseError, TypeError):
+    with suppress(*UNREADABLE, TypeError):
         own, others = (Counter(dict(each.execute(_COUNTERS).fetchall())) for each in (db, other))
         return own < others
     return False
@@ -169,7 +182,7 @@ def _reach(db: sqlite3.Connection, table: _Table) -> int:
 
 def _scan(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
     """Up to the first failure."""
-    with suppress(sqlite3.DatabaseError):
+    with suppress(*UNREADABLE):
         yield from filter(table.is_filled, db.execute(table.scan))
 
 
@@ -178,11 +191,11 @@ def _one_by_one(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
     query = f"SELECT rowid, {table.columns} FROM {table.name} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
     try:
         db.execute(f"{table.scan} LIMIT 0")
-    except sqlite3.DatabaseError:
+    except UNREADABLE:
         return  # no stride would find a table that the schema has lost
     after = skipped = 0
     while skipped < 2**32:
-        with suppress(sqlite3.DatabaseError, OverflowError):
+        with suppress(*UNREADABLE, OverflowError):
             if (row := db.execute(query, (after + 1 + skipped,)).fetchone()) is None:
                 return
             if row[0] > after and table.is_filled(row[1:]):

@@ -205,6 +205,34 @@ def test_garbled_text_is_damage_and_is_not_quoted(folder, database):
     assert repair(folder).gaps == ["entries"] and texts(database) == BEFORE + SINCE
 
 
+@pytest.mark.parametrize("garbling", ["saved_at = '2026-03-p3'", "day = 7", "content = CAST(content AS BLOB)"])
+def test_a_value_of_the_wrong_type_is_damage_and_costs_no_words(folder, database, garbling):
+    backed_up = sql(database, "SELECT day, saved_at FROM entries WHERE id = 1")
+    sql(database, f"UPDATE entries SET {garbling} WHERE id IN (1, 7)")
+    if "content" not in garbling:
+        with in_process(folder) as session:
+            assert "recall repair" in session.refusal("diary", action="get", id=1)
+    done = repair(folder)
+    assert (done.fault, done.gaps) == ("a value in `entries` is garbled", ["entries"])
+    assert f"`{garbling.split()[0]}` in the table `entries`" in done.restored.notes[-1]
+    assert sql(database, "SELECT day, saved_at FROM entries WHERE id = 1") == backed_up
+    assert texts(database) == BEFORE + SINCE and not repair(folder)
+
+
+def test_a_backup_with_a_garbled_date_is_restored_with_a_note(folder, database, tmp_path):
+    sql(database, f"VACUUM INTO '{tmp_path / 'copy.db'}'")
+    sql(tmp_path / "copy.db", "UPDATE entries SET day = '2026-03-p3' WHERE id = 2")
+    note = "A value of `day` in the table `entries` was garbled, and it is now 1970-01-01."
+    assert note in restore(folder, tmp_path / "copy.db").notes and texts(database) == BEFORE + SINCE
+
+
+@pytest.mark.parametrize("name", [b"conversation_ie", b"conversation_i\xff"])
+def test_a_garbled_name_of_a_column_is_damage(folder, database, name):
+    sql(database, "PRAGMA wal_checkpoint(TRUNCATE)")
+    database.write_bytes(database.read_bytes().replace(b"conversation_id", name))
+    assert repair(folder).gaps == ["entries"] and texts(database) == BEFORE
+
+
 @pytest.mark.parametrize(("offset", "noise"), [(2048, bytes(512)), (8, bytes(4)), (4, b"\1")])
 def test_a_page_that_still_reads_but_lacks_rows_costs_none_that_the_backup_has(folder, database, offset, noise):
     sql(database, "PRAGMA wal_checkpoint")

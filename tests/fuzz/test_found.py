@@ -2,6 +2,9 @@
 
 import io
 import json
+import sqlite3
+import zipfile
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 
@@ -13,7 +16,9 @@ from diary.cli.terminal import say_json
 from diary.errors import BadInput, ConfigError, RecallError
 from diary.health.sync import fitbit, weather
 from diary.memory import api
+from diary.memory.scanning.scan import scan
 from diary.startup import open_home
+from diary.store import copying
 from diary.transfer import export_lines
 from diary.transfer.backup import bundle
 from diary.web import prose
@@ -26,6 +31,7 @@ from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
 from tests.standins.scripted import Scripted
 from tests.support import configure, jsonl
+from tests.support.diary_exports import saved
 from tests.support.http import bearer, serving
 from tests.support.importing import command, counts, imported, refusal, zipped
 from tests.support.memory import hook
@@ -168,3 +174,34 @@ def test_a_remote_server_whose_tools_have_an_unknown_form_is_not_recall(tools):
         other.fail("/mcp", 200, {"result": {"tools": tools}})
         with pytest.raises(RecallError, match="offers neither"):
             probe.access(probe.remote_of(other.url, "recall_a"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [(b"CREATE TABLE", b"CREATE \xf4ABLE", "schema"), (b"\0\0\0\4\0", b"\0\0\0\x09\0", "header")],
+)
+def test_a_garbled_schema_or_header_is_damage(tmp_path, old, new, fault):
+    with closing(sqlite3.connect(path := tmp_path / "a.db")) as conn:
+        conn.execute("CREATE TABLE a(b)")
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert copying.damage(path) == f"its {fault} is garbled"
+
+
+def test_a_scan_reads_past_trailing_spaces_and_comments(tmp_path):
+    files = {
+        "CLAUDE.md": "--- \nglobs: '*.py' \n--- \n- Never use tabs.\n",
+        "pyproject.toml": "",
+        ".github/workflows/ci.yml": "steps:\n  - run: uv run pytest -q  # all of them\n",
+    }
+    saved(tmp_path, files)
+    found = " ".join(finding.text for finding in scan(tmp_path))
+    assert "(for *.py)" in found and "`uv run pytest -q`" in found
+
+
+def test_a_bundle_with_a_nameless_file_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr(bundle.MANIFEST, "{}")
+        archive.writestr("nameless", "")
+    path.write_bytes(path.read_bytes().replace(b"nameless", b"\0ameless"))
+    with pytest.raises(BadInput, match="no place in a bundle"):
+        bundle.unpack(path, tmp_path)

@@ -43,6 +43,12 @@ def dump(path):
         return list(db.iterdump())
 
 
+def test_a_file_read_into_an_entry_with_the_sqlite_shell_is_text(original):
+    change(original, "UPDATE entries SET content = x'c5be6c75c5a5ff', tags = CAST('Fruit' AS BLOB) WHERE id = 1")
+    open_home(original).close()
+    assert rows(original / "recall.db", "SELECT content, tags FROM entries WHERE id = 1") == [("žluť\ufffd", "Fruit")]
+
+
 def test_the_sample_gives_its_right_answers(original, clock):
     clock.advance(days=200)
     with in_process(original, clock) as diary:

@@ -107,7 +107,7 @@ def unpack(bundle: Path, folder: Path) -> None:
 def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfile.ZipInfo]:
     if MANIFEST not in archive.namelist():
         raise BadInput(f"{bundle} was not made by `recall backup --to`. For an export, use `recall import`.")
-    members = [member for member in archive.infolist() if not member.is_dir()]
+    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
     for member in members:
         place, _, name = member.filename.partition("/")
         large = member.filename == DATABASE or (place == ATTACHMENTS and snapshots.SHA256.fullmatch(name))

@@ -17,8 +17,8 @@ from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.journal import tags
 from diary.search import index
-from diary.store import copying, opening, salvaging, settings, swapping
-from diary.store.database import Database, explained, job_lock, repair_folder
+from diary.store import cells, copying, opening, salvaging, settings, swapping
+from diary.store.database import Database, driver, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
 from diary.store.tables import api_keys, entries, entry_tags
 from diary.transfer.backup import restoring, safeguards, staging, stale_rows, taking
@@ -66,9 +66,11 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
             with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
+                notes = cells.mend(driver(conn), now)
                 _mend(conn, copy, laid.gaps if laid.readable else {}, now)
                 guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
             restored = restoring.restore(config_file, caller, base, now, opener, guards=guards)
+            restored.notes += notes
     gaps = [name for name in laid.gaps if name not in _NO_LOSS]
     return Repair(fault, gaps, laid.readable, backup, not log_sound, restored)
 
@@ -89,18 +91,18 @@ def _fault(database: Path) -> str | None:
     with suppress(Damaged):
         copying.require_sound_log(database)
         opening.identify(database)  # refuses another program's file, or a newer Recall's
-    return copying.damage(database) or ("a text is garbled" if salvaging.unreadable_text(database) else None)
+    return salvaging.fault(database)
 
 
 def _require_ours(database: Path, copy: Path) -> None:
     """None of the original's rows fits our tables, and a newer Recall's may not, so they would be left out."""
-    with suppress(sqlite3.Error), closing(salvaging.opened(copy)) as db:
+    with suppress(*salvaging.UNREADABLE), closing(salvaging.opened(copy)) as db:
         revisions = "SELECT 1 FROM alembic_version WHERE version_num GLOB '[0-9][0-9][0-9][0-9]' AND version_num > ?"
         if db.execute(revisions, opening.REVISIONS[-1:]).fetchone():
             raise StoreError(f"{database} was written by a newer Recall, and was left untouched. Upgrade Recall.")
     try:
         original = opening.identify(copy) == opening.ORIGINAL
-    except (StoreError, sqlite3.Error):
+    except (StoreError, *salvaging.UNREADABLE):
         return
     if original:
         raise StoreError(

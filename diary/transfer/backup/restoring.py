@@ -63,7 +63,7 @@ def restore(
         new = private_folder(scratch / "home") / bundle.DATABASE
         arrival = staging.fetch(source, private_folder(scratch / "bundle"), new)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()
-        kind, report.entries = staging.prepare(source, new, zone, opener)
+        kind, report.entries, report.notes = staging.prepare(source, new, zone, now, opener)
         if kind == opening.ORIGINAL and not config.secret_hashes:
             report.notes.append(
                 "The original kept its secrets in config.json, and this diary has none, so every client sees "

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -11,8 +12,8 @@ from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
 from diary.home import Home
-from diary.store import copying, opening, write_log
-from diary.store.database import explained
+from diary.store import cells, copying, opening, write_log
+from diary.store.database import Database, driver, explained
 from diary.store.tables import entries, metadata
 from diary.transfer.backup import bundle, bundle_config
 
@@ -45,8 +46,8 @@ def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | No
     return None
 
 
-def prepare(source: Path, new: Path, zone: str, opener: Opener) -> tuple[str, int]:
-    """Returns what `opening.identify` made of it before the upgrade, and how many entries it has."""
+def prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -> tuple[str, int, list[str]]:
+    """Returns what `opening.identify` made of it before the upgrade, how many entries it has, and what was mended."""
     if found := copying.damage(new):
         raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
     try:
@@ -54,11 +55,13 @@ def prepare(source: Path, new: Path, zone: str, opener: Opener) -> tuple[str, in
         if kind == opening.EMPTY:
             raise opening.ForeignDatabase
         opening.upgrade_copy(new, zone)
+        with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
+            notes = cells.mend(driver(conn), now)
         with closing(opener(new.parent)) as home, home.db.read() as conn:
             for table in metadata.tables.values():
                 conn.execute(select(table).limit(0))
-            return kind, conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0
+            return kind, conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0, notes
     except opening.NewerDatabase:
         raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
-    except (opening.ForeignDatabase, DBAPIError, sqlite3.Error):
+    except (opening.ForeignDatabase, DBAPIError, sqlite3.Error, UnicodeDecodeError):
         raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None

@@ -12,6 +12,7 @@ from diary.memory.transcripts import messages
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events
+from diary.store.salvaging import UNREADABLE
 from diary.store.tables import day_notes, entries, entry_revisions
 from diary.store.transcript_tables import transcript_messages
 
@@ -30,7 +31,7 @@ def follow_index(conn: Connection, damaged: sqlite3.Connection, stale: dict[str,
         rows = select(*table.c["id", "scope", "restricted"]).where(one_of(table.c.id, stale.get(table.name, ())))
         hidden, trashed, removed = [], [], []
         for number, scope, restricted in conn.execute(rows).all():
-            with suppress(sqlite3.DatabaseError):
+            with suppress(*UNREADABLE):
                 match index.standing(damaged, kind, number):
                     case None, _:
                         removed.append(number)
