@@ -53,11 +53,14 @@ def _bench(folder: Path, *, with_model: bool) -> Iterator[Bench]:
 
 
 def _fed(bench: Bench, name: str, times: int, seed: int) -> Finding:
-    tallies = []
+    tallies, unreached = [], []
     for target in GROUPS[name](bench):
         faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
         tallies.append(feed(target, times, seed))
-    faults = [fault for tally in tallies for fault in tally.faults.values()]
+        # A few examples may all be refused by chance.
+        if times > 1 and not (tallies[-1].accepted or target.only_refuses):
+            unreached.append(f"{target.name} refused everything, so the code behind its checks was not fed.")
+    faults = [fault for tally in tallies for fault in tally.faults.values()] + unreached
     seconds, slowest = max(tally.slowest for tally in tallies)
     if seconds >= long_input.HANG_SECONDS:
         faults.append(f"It hung on {slowest}")

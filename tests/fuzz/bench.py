@@ -35,7 +35,7 @@ class Bench(ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.clock, self._numbers = folder, Clock(), count()
+        self.folder, self.clock, self.number = folder, Clock(), count().__next__
         self.patch = self.enter_context(pytest.MonkeyPatch.context())
         self.repo = make_repo(folder.parent / "work/shop", package_json='{"scripts": {"test": "vitest"}}')
         self.patch.chdir(self.repo)
@@ -93,8 +93,11 @@ class Bench(ExitStack):
             call("memory", action="correct", content=rule)
         for note in ("The cart keeps prices in cents.", "The cart keeps its prices in cents.", "Deploys need Docker."):
             call("memory", action="save", content=note, tags="cart")
+        self.past_work("cart", "login", "search")
+
+    def past_work(self, *things):
         work = transcripts.Transcript(self.folder.parent / "projects", self.repo, at=self.clock() - timedelta(2))
-        for thing in ("cart", "login", "search"):
+        for thing in things:
             work.person(f"Why does the {thing} test fail?").agent(f"The root cause is that the {thing} cache is stale.")
             work.person(f"No, don't mock the {thing}. Use the real one.")
         transcripts.index(self.home, work.root)
@@ -117,8 +120,8 @@ class Bench(ExitStack):
     def files(self, contents):
         """A new folder that holds these, in place of the last one."""
         shutil.rmtree(self.folder.parent / "fed", ignore_errors=True)
-        folder = self.folder.parent / "fed" / str(next(self._numbers))
+        folder = self.folder.parent / "fed" / str(self.number())
         for name, content in contents.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content if isinstance(content, bytes) else saved(str(content)))
+            (folder / name).write_bytes(saved(content))
         return folder

@@ -23,8 +23,10 @@ from tests.fuzz import samples
 from tests.fuzz.arguments import arguments, as_text
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, damaged, damaged_value, saved
+from tests.fuzz.prepared import fitting
 from tests.grocery import shopping
 from tests.standins import rohlik
+from tests.standins.rohlik_stock import WINE
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, bearer
 from tests.support.web import token_in
 
@@ -57,27 +59,25 @@ def call(bench, tool, given):
     return accepted
 
 
-def fitting(bench, tool, action):
-    """Values that only one action accepts, or that depend on what has been stored."""
-    if action in ("batch", "import"):
-        exported = bench.client.call("memory_search", action="export", workspace="*") if action == "import" else ""
-        return {"content": re.findall(r"^\{.*\}$", exported, re.MULTILINE)[:3] or [json.dumps(samples.MEMORIES)]}
-    if action in ("answer", "skip"):
-        pending = json.loads(bench.command("memory", "tasks", "--all", "--json"))
-        return {"task": [task["task"] for task in pending], "content": ["The cart keeps prices in cents."]}
+def _fitting(bench, tool, action):
+    if tool.name == "rohlik_cart" and action == "remove":
+        shopping.fill(bench.client)
+        return {"productid": [WINE]}
     if action in ("submit", "pay"):
         shopping.fill(bench.client)
         if action == "pay":
             call(bench, tool, {"action": "submit", "confirmationCode": "current"})
         return {"confirmationcode": ["current"], "storedpaymentmethodid": [rohlik.CARD["id"]]}
-    return {}
+    return fitting(bench, f"{tool.name} {action}")
 
 
 def tools(bench):
     assert bench.shop
     bench.fill()
     for tool, chosen, types, needed in actions():
-        given = arguments(types, needed, **fitting(bench, tool, chosen.get("action"))).map(chosen.__or__)
+        known = _fitting(bench, tool, chosen.get("action"))
+        needed += [name for name in types if name.lower() in known and name not in needed]
+        given = arguments(types, needed, **known).map(chosen.__or__)
         yield Target(
             " ".join([tool.name, *chosen.values()]), given, partial(call, bench, tool), len(types) // 2 + 1, ()
         )
@@ -128,29 +128,31 @@ def _fields_of(route):
 def pages(bench):
     bench.fill()
     site, token = bench.site, {}
+    usual = {"mood": [3], "severity": [5], "importance": [5], "back": ["/year"], "suffix": ["css"], "to": ["on", "off"]}
 
     def visit(method, path, fields):
         if not token or not site.cookies or bench.clock() > token["until"]:
             site.cookies.clear()
             site.get("/app/enter", params={"token": web_sessions.invite(site.home.gate)})
             token.update(csrf=token_in(site.get("/app/nothing")), until=bench.clock() + samples.HOUR)
-        accepted = _send_fields(bench, method, path, fields, csrf=token["csrf"], passphrase=PASSPHRASE)
-        if re.search("sign-|view-as|browser", path):
+        csrf = token["csrf"]
+        if fields.get("token") == "current":
+            fields = fields | {"token": web_sessions.invite(site.home.gate)}
+        if path.endswith("sign-in"):
+            site.cookies.clear()
+            csrf = token_in(site.get(path))
+        accepted = _send_fields(bench, method, path, fields, csrf=csrf, passphrase=PASSPHRASE)
+        if re.search("sign-|enter|view-as|browser|scope", path):
             token.clear()
         return accepted
 
     for route in site.app.routes:
         for method in sorted({"GET", "POST"} & set(route.methods or ()) if route.path.startswith("/app") else ()):
-            given = arguments(
-                *_fields_of(route),
-                mood=[3],
-                severity=[5],
-                importance=[5],
-                back=["/year"],
-                suffix=["css"],
-                to=["on", "off"],
-            )
-            yield Target(f"{method} {route.path}", given, partial(visit, method, route.path), 1, ())
+            (types, needed), known = _fields_of(route), fitting(bench, route.path)
+            needed += [name for name in known if name in types and name not in needed]
+            given = arguments(types, needed, **usual | known)
+            take = partial(visit, method, route.path)
+            yield Target(f"{method} {route.path}", given, take, 1, (), only_refuses="{rest" in route.path)
 
 
 def _json_type(annotation):
@@ -177,9 +179,8 @@ def routes(bench):
         if name in api.REQUESTS:
             fields = api.REQUESTS[name][0].model_fields
             types = {name: _json_type(field.annotation) for name, field in fields.items()}
-            given = arguments(
-                types, [name for name, field in fields.items() if field.is_required() or name == "session"]
-            )
+            needed = [name for name, field in fields.items() if field.is_required() or name == "session"]
+            given = arguments(types, needed, **fitting(bench, path))
             bodies = given.map(json.dumps)
             if name in samples.BODIES:
                 bodies |= damaged(Json(samples.BODIES[name]))
@@ -281,4 +282,5 @@ def commands(bench):
         needed = [param.name for param in kinds if param.required or param.name == "text"]
         if COMMANDS.fullmatch(" ".join(words)) and set(needed) <= set(params):
             types = {name: _json_type(kinds[param]) for name, param in params.items()}
-            yield Target(" ".join(["recall", *words]), arguments(types, needed), partial(run, words, params), 1)
+            name = " ".join(["recall", *words])
+            yield Target(name, arguments(types, needed, **fitting(bench, name)), partial(run, words, params), 1)

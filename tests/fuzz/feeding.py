@@ -29,6 +29,8 @@ class Target:
     sample: str = ""
     """If it takes any text: a valid one, into which the stress part sets long runs, up to `limit` bytes."""
     limit: int = limits.TEXT_BYTES
+    only_refuses: bool = False
+    """Refusing is all that it is there for. Any other must accept something in a full run."""
 
 
 @dataclass

@@ -169,6 +169,6 @@ def damaged_bytes(draw, sample):
     return bytes(data[: pick(draw, (None,) * 7 + (len(data) // 2,))])
 
 
-def saved(text):
+def saved(content):
     """As a file's bytes, in which a lone surrogate is not UTF-8."""
-    return text.encode(errors="surrogatepass")
+    return content if isinstance(content, bytes) else str(content).encode(errors="surrogatepass")

@@ -31,7 +31,7 @@ def bring_in(bench, files, *options):
 def zipped(files):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), saved(str(content)), zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), saved(content), zipfile.ZIP_DEFLATED, 1)
     return packed.getvalue()
 
 
@@ -77,9 +77,8 @@ def own_files(bench):
     lines = [json.loads(line) for line in bench.command("export", "-").splitlines()]
     header, entry = lines[0], next(line for line in lines if line["type"] == "entry")
     for kind, line in {line["type"]: line for line in lines[::-1]}.items():
-        sample = Json(
-            [line], lambda value, first=[header, *[entry] * (kind == "revision")]: as_lines(first) + as_lines(value)
-        )
+        before, after = [header] * (line is not header), [entry] * (kind in ("revision", header["type"]))
+        sample = Json([line], lambda value, a=before, b=after: as_lines(a) + as_lines(value) + as_lines(b))
         yield Target(
             f"import of Recall's {kind} line", damaged_files({"recall.jsonl": sample}), partial(bring_in, bench), 3
         )

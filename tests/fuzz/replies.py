@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -70,7 +71,7 @@ def health_services(bench):
     sign_in(home, google)
     yield _target("Google's data", google, sync, 3)
     google.refuses_sleep_filters, google.granted = True, [google_health.SLEEP, google_health.ACTIVITY]
-    yield _target("Google's refusals", google, sync, 2)
+    yield replace(_target("Google's refusals", google, sync, 2), only_refuses=True)
     yield _target("Open-Meteo's weather", meteo, lambda: not weather.sync(home, OWNER, 1).problem, 2)
     yield _target("Open-Meteo's places", meteo, partial(weather.set_place, home, OWNER, "Brno"), 8)
 
