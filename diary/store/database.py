@@ -276,8 +276,8 @@ def _require_fitting_cells(path: Path) -> None:
     """Reading a garbled date raises what a fault in the code would, so the file is asked."""
     uri = f"{path.absolute().as_uri()}?mode=ro"
     with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True)) as conn:
-        for table, _, _ in cells.garbled(conn):
-            raise Damaged(path, f"a value in `{table}` is garbled") from None
+        if fault := cells.fault(conn):
+            raise Damaged(path, fault) from None
 
 
 def _remedy(folder: Path, family: str) -> str:

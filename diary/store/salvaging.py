@@ -44,17 +44,13 @@ class _Table:
     name: str
     keyed: bool
     """It has no rowid."""
-    names: list[str]
+    columns: str
     required: list[int]
 
     @classmethod
     def of(cls, db: sqlite3.Connection, name: str, keyed: bool) -> Self:
         info = db.execute("SELECT cid, name, [notnull] FROM pragma_table_info(?)", (name,)).fetchall()
-        return cls(name, keyed, [each[1] for each in info], [each[0] for each in info if each[2]])
-
-    @property
-    def columns(self) -> str:
-        return ", ".join(f"[{name}]" for name in self.names)
+        return cls(name, keyed, ", ".join(f"[{each[1]}]" for each in info), [each[0] for each in info if each[2]])
 
     @property
     def scan(self) -> str:
@@ -62,9 +58,6 @@ class _Table:
 
     def is_filled(self, row: _Row) -> bool:
         return all(row[place] is not None for place in self.required)
-
-    def is_garbled(self, row: _Row) -> bool:
-        return not all(cells.fits(self.name, *cell) for cell in zip(self.names, row, strict=True))
 
 
 def readable_copy(database: Path, target: Path) -> bool:
@@ -92,14 +85,14 @@ def fault(database: Path) -> str | None:
     """The first one, with those that the integrity check passes: it looks at no value, and knows no column's name."""
     if found := copying.damage(database):
         return found
-    newest = opening.identify(database) == opening.REVISIONS[-1]
-    with closing(copying.reading(database)) as conn:
-        try:
-            if newest and not cells.has_every_column(conn):
-                return "its schema is garbled"
-            return next((f"a value in `{table}` is garbled" for table, _, _ in cells.garbled(conn)), None)
-        except UNREADABLE:
-            return "a text is garbled"
+    kind = opening.identify(database)
+    with closing(copying.reading(database)) as conn, suppress(*UNREADABLE):
+        # The original's columns are others, and its upgrade deals with them.
+        if kind == opening.ORIGINAL:
+            return None
+        if kind != opening.REVISIONS[-1] or cells.has_every_column(conn):
+            return cells.fault(conn)
+    return "its schema is garbled"
 
 
 def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
@@ -135,12 +128,10 @@ def opened(damaged: Path) -> sqlite3.Connection:
 
 
 def _lay(new: sqlite3.Connection, table: _Table, rows: Iterable[_Row], done: Overlay) -> None:
-    into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(table.names))})"
     for row in rows:
         # Zeros in a text of a damaged table are a wiped sector, so the backup's row is the better one.
-        wiped = table.name in done.gaps and (
-            table.is_garbled(row) or any(isinstance(value, str) and "\0" in value for value in row)
-        )
+        wiped = table.name in done.gaps and any(isinstance(value, str) and "\0" in value for value in row)
+        into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(row))})"
         try:
             rowid = new.execute(f"{'INSERT' if wiped else 'REPLACE'} {into}", row).lastrowid
         except sqlite3.IntegrityError:
@@ -155,7 +146,7 @@ def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
     count = 0
     try:
         for row in db.execute(table.scan):
-            if not table.is_filled(row) or table.is_garbled(row):
+            if not table.is_filled(row):
                 return False
             count += 1
     except UNREADABLE:
@@ -174,7 +165,10 @@ def _is_older(db: sqlite3.Connection, other: sqlite3.Connection) -> bool:
 
 
 def _reach(db: sqlite3.Connection, table: _Table) -> int:
-    """Of a table that can be read whole."""
+    """Of a table that can be read whole. A counter stays where it is when the last rows are erased."""
+    with suppress(*UNREADABLE):
+        for (counter,) in db.execute("SELECT seq + 0 FROM sqlite_sequence WHERE name = ?", (table.name,)):
+            return int(counter or 0)
     if table.keyed:
         return sum(1 for _ in _scan(db, table))
     return max((rowid for (rowid,) in db.execute(f"SELECT rowid FROM {table.name} NOT INDEXED")), default=0)

@@ -208,15 +208,38 @@ def test_garbled_text_is_damage_and_is_not_quoted(folder, database):
 @pytest.mark.parametrize("garbling", ["saved_at = '2026-03-p3'", "day = 7", "content = CAST(content AS BLOB)"])
 def test_a_value_of_the_wrong_type_is_damage_and_costs_no_words(folder, database, garbling):
     backed_up = sql(database, "SELECT day, saved_at FROM entries WHERE id = 1")
+    sql(database, "UPDATE entries SET content = 'edited since' WHERE id = 1")
     sql(database, f"UPDATE entries SET {garbling} WHERE id IN (1, 7)")
     if "content" not in garbling:
         with in_process(folder) as session:
             assert "recall repair" in session.refusal("diary", action="get", id=1)
     done = repair(folder)
-    assert (done.fault, done.gaps) == ("a value in `entries` is garbled", ["entries"])
+    assert (done.fault, done.gaps) == (
+        "a value in `entries` is garbled",
+        [],
+    ) and "set-aside" in done.restored.replaced.name
     assert f"`{garbling.split()[0]}` in the table `entries`" in done.restored.notes[-1]
     assert sql(database, "SELECT day, saved_at FROM entries WHERE id = 1") == backed_up
-    assert texts(database) == BEFORE + SINCE and not repair(folder)
+    assert texts(database) == ["edited since", *BEFORE[1:], *SINCE] and not repair(folder)
+
+
+def test_a_bad_byte_that_has_reached_the_backup_stops_no_repair(folder, diary):
+    diary.write("walnut")
+    diary.call("diary", action="update", id=1, content="plum")
+    sql(folder / "recall.db", "UPDATE entry_revisions SET content = CAST(x'77616cff6e7574' AS TEXT)")
+    snapshot(diary.home)
+    repair(folder)
+    assert sql(folder / "recall.db", "SELECT content FROM entry_revisions") == [("wal\ufffdnut",)]
+
+
+def test_the_last_rows_stay_erased_when_the_log_was_damaged(folder, diary, tmp_path):
+    for text in ("walnut", "erased"):
+        diary.write(text)
+    backup = shutil.copy(snapshot(diary.home), tmp_path)
+    diary.call("diary", action="delete", id=2)
+    trash.empty(diary.home, OWNER)
+    salvaging.overlay(snapshot(diary.home), backup, log_sound=False)
+    assert texts(backup) == ["walnut"]
 
 
 def test_a_backup_with_a_garbled_date_is_restored_with_a_note(folder, database, tmp_path):

@@ -7,9 +7,10 @@ from contextlib import closing
 
 import pytest
 
+from diary.store import salvaging
 from tests.canary.world import leaked, marks
 from tests.releases.record import RELEASES, offered
-from tests.support import CODING, OWNER, in_process
+from tests.support import CODING, OWNER, in_process, recall
 
 pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
@@ -38,3 +39,13 @@ def test_its_diary_opens_whole(release, folder):
         found = session.query("walnut", limit=200, secret=CODING)
         assert ("canarycodingcontent" in marks(found), leaked(found, "coding")) == (True, set())
         assert session.write("Still writable", secret=OWNER)
+
+
+def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder, tmp_path):
+    folder.mkdir()
+    (folder / "recall.db").write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
+    assert salvaging.fault(folder / "recall.db") is None
+    recall("export", str(tmp_path / "all.zip"))
+    shutil.rmtree(folder)
+    recall("import", str(tmp_path / "all.zip"))
+    assert salvaging.fault(folder / "recall.db") is None

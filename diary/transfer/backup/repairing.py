@@ -66,7 +66,7 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
             with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
-                notes = cells.mend(driver(conn), now)
+                notes = cells.mend(driver(conn), now, backup.path if backup else None)
                 _mend(conn, copy, laid.gaps if laid.readable else {}, now)
                 guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
             restored = restoring.restore(config_file, caller, base, now, opener, guards=guards)

@@ -39,7 +39,10 @@ def restore(
     dry_run: bool = False,
     guards: safeguards.Safeguards | None = None,
 ) -> Report:
-    """`guards` come from a repair, which knows more than the damaged file or any backup would tell."""
+    """`guards` come from a repair, which knows more than the damaged file or any backup would tell.
+
+    That file is then set aside for good, whatever the integrity check makes of it.
+    """
     caller.require_privilege("restore a backup")
     config, report = config_file.current(), Report(source)
     database, pool = config_file.resolve(config.database_path), taking.folder(config_file)
@@ -79,7 +82,7 @@ def restore(
             return report
 
         snapshots.remove_unfinished(pool)
-        sound = _is_sound(database)
+        sound = not guards and _is_sound(database)
         if sound:
             opening.open_database(database, pool, lambda: zone, now).close()
             swapping.match_page_size(new, database)
