@@ -30,6 +30,12 @@ def repack(path, changes, method=zipfile.ZIP_DEFLATED):
                 archive.writestr(name, data)
 
 
+def test_a_server_keeps_its_address(folder, packed):
+    configure(folder, **GUARDED, oAuthBaseUrl="https://example.com/recall")
+    restore(folder, packed)
+    assert json.loads((folder / "config.json").read_text())["oAuthBaseUrl"] == "https://example.com/recall"
+
+
 def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_path):
     old, new, file = tmp_path / "old-disk", tmp_path / "new-home", tmp_path / "diary.zip"
     old.mkdir()

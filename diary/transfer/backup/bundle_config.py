@@ -48,6 +48,9 @@ def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: b
         staying += _SECRETS
         if theirs.secret_hashes and theirs.secret_hashes != ours.secret_hashes:
             notes.append("The secrets and scopes stay as they are here; the bundle's differ.")
+    # The proxy and every client know this server by it.
+    if ours.o_auth_base_url:
+        staying.append("oAuthBaseUrl")
     if not (trusting and theirs.o_auth_passphrase_hash):
         staying.append(_PASSPHRASE)
     if not (trusting and theirs.rohlik_totp_secret):
