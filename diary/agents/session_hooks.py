@@ -18,6 +18,7 @@ from diary.memory.workspace import locate
 AGENTS = ("claude", "codex", "cursor", "copilot")
 # It gives up once it has only waited for this long, or has run for that long in all: on a busy machine, work is slow.
 IDLE_SECONDS, DEADLINE_SECONDS = 6, 25
+# A server reads no more of a prompt. Capture is imported only for a longer one.
 PROMPT_CHARS = 10_000
 
 _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
@@ -48,7 +49,7 @@ def _report(trouble: str, name: str, event: Json) -> None:
         if name == "prompt" and _agent(event) == "claude" and (prompt := _prompt(event)):
             from diary.memory.capture import statements
 
-            if any(said.explicit for said in statements.in_prompt(_shortened(prompt))):
+            if any(said.explicit for said in statements.in_prompt(prompt)):
                 notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
                 print(json.dumps({"systemMessage": notice}), flush=True)
 
@@ -106,11 +107,11 @@ def _text(event: Json, *names: str) -> str:
 
 
 def _shortened(prompt: str) -> str:
-    """At the end of a sentence: half of a rule may say the opposite of the whole."""
     if len(prompt) <= PROMPT_CHARS:
         return prompt
-    end = max(prompt.rfind(mark, 0, PROMPT_CHARS) for mark in ("\n", ". "))
-    return prompt[: end + 1 or PROMPT_CHARS]
+    from diary.memory.capture import statements
+
+    return statements.shortened(prompt)
 
 
 def _output(name: str, agent: str, answer: Json) -> Json:

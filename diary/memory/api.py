@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import Field
 
-from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
 from diary.memory import keeping, learning, payloads, places, repos
+from diary.memory.capture import statements
 from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
@@ -149,7 +149,7 @@ def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
 
 
 def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
-    origin, text = asked.origin("prompt"), asked.prompt[: limits.QUERY_CHARS]
+    origin, text = asked.origin("prompt"), statements.shortened(asked.prompt)
     return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
 
 

@@ -141,6 +141,14 @@ def test_a_huge_prompt_is_shortened(home, repo):
     assert PNPM in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
 
 
+@pytest.mark.parametrize(("pasted", "saved"), [("\n", True), (" ", True), ("\nAssistant: Here it is.\n", False)])
+def test_a_rule_after_a_long_paste_is_saved_unless_the_paste_is_a_conversation(home, repo, pasted, saved):
+    log = f"The build log shows a few warnings today.{pasted[0]}" * 200
+    prompt = f"{log}{pasted}{log}From now on, never use npm."
+    said = hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt})
+    assert ("never use npm" in said.stdout) == saved
+
+
 def test_no_input_blocks_a_prompt(home):
     for event in (b"", b"\xff[", b"[" * 100_000, {"prompt": 5, "cwd": ["x"], "session_id": {}}):
         assert hook("prompt", event).stdout == ""

@@ -77,10 +77,13 @@ def _blanked(quoted: re.Match[str]) -> str:
 
 
 def ends(text: str, size: int) -> str:
-    """The first and last lines of a long text, with a code fence kept open or closed as it was."""
+    """The first and last lines of a long text, with a code fence kept open or closed as it was.
+
+    One long line is cut between sentences: half of a rule may say the opposite of the whole.
+    """
     if len(text) <= 2 * size:
         return text
-    head = text[:size].rpartition("\n")[0]
-    tail = text[-size:].partition("\n")[2]
+    head = text[:size].rpartition("\n")[0] or text[: text.rfind(". ", 0, size) + 1 or size]
+    tail = text[-size:].partition("\n")[2] or text[-size:].partition(". ")[2]
     skipped = text[len(head) : len(text) - len(tail)]
     return "\n".join([head, "```" if skipped.count("```") % 2 else "", tail])

@@ -38,11 +38,19 @@ class Statement:
     everywhere: bool
 
 
+def shortened(prompt: str) -> str:
+    if len(prompt) <= PROMPT_CHARACTERS:
+        return prompt
+    text, end = prose.without_tagged(prompt), PROMPT_CHARACTERS // 2
+    # What follows a speaker's name is a pasted conversation, which would pass for the person's without that name.
+    if ":" in text and (speaker := re.search(_SPEAKER, text)):
+        text = text[: max(speaker.end(), end)]
+    return prose.ends(text, end)
+
+
 def in_prompt(prompt: str) -> list[Statement]:
     """The lasting corrections and rules in something typed to an agent."""
-    if len(prompt) > PROMPT_CHARACTERS:
-        prompt = prose.ends(prose.without_tagged(prompt), PROMPT_CHARACTERS // 2)
-    text = prose.without_tagged(prompt.lstrip("\ufeff")).strip()
+    text = prose.without_tagged(shortened(prompt).lstrip("\ufeff")).strip()
     if re.match(_NOT_A_PERSON, text):
         return []
     if ":" in text and (speaker := re.search(_SPEAKER, text)):
