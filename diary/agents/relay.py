@@ -34,7 +34,9 @@ class Relay(ExitStack):
     def ask(self, hook: str, body: Json) -> Json:
         request: Json = {"hook": hook, "secret": self._secret, "body": body}
         if self._remote:
-            answer = _post(self._remote, f"/api/v1/memory/session/{hook}", self._secret, body)
+            answer = _post(
+                self._remote, f"/api/v1/memory/session/{hook}", "" if self._remote["keyOnly"] else self._secret, body
+            )
         elif self._home or (served := rendezvous.ask(self._folder, request)) is None:
             answer = self._answer_here(request)
         else:
@@ -65,7 +67,7 @@ def _remote(folder: Path) -> dict[str, str] | None:
         config = json.loads((folder / "config.json").read_bytes())
         remote = next(value for key, value in config.items() if key.lower() == "remote")
         keys = {key.lower(): value for key, value in remote.items()}
-        return {"url": keys["url"].rstrip("/"), "key": keys["key"]}
+        return {"url": keys["url"].rstrip("/"), "key": keys["key"], "keyOnly": keys.get("keyonly", "")}
     except (OSError, ValueError, AttributeError, KeyError, StopIteration):
         return None
 

@@ -45,7 +45,11 @@ def create_key(
     if not made.level and not guarded:
         say("  No secrets are set, so it sees everything. `recall secret set` changes that.")
     if made.level != keys.SYNC:
-        url = f"{config.o_auth_base_url or f'http://{HOST}:{PORT}'}/mcp"
+        base = config.o_auth_base_url or f"http://{HOST}:{PORT}"
+        url = f"{base}/mcp"
+        if made.level in ("coding", "scoped"):
+            say("  Coding agents on another machine, with their memory hooks:")
+            say(f"      recall setup --url {base}")
         say("  Claude Code:")
         say(f'      claude mcp add --transport http --scope user recall {url} --header "Authorization: Bearer {token}"')
     say()

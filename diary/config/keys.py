@@ -77,6 +77,7 @@ class Location(Section):
 class Remote(Section):
     url: Annotated[str, AfterValidator(addresses.base_url)]
     key: str = Field(pattern=r"^[!-~]+$", repr=False)
+    key_only: bool = False
 
 
 class Config(Section):
@@ -147,7 +148,9 @@ class Config(Section):
     sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
     sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")
     remote: Remote | None = Field(
-        None, description="`{url, key}` of the diary's server, from `recall setup --url`. Local writes then refuse."
+        None,
+        description="`{url, key, keyOnly}` of the diary's server, from `recall setup --url`. Local writes then refuse. "
+        "With `keyOnly`, no secret is sent there.",
     )
     memory: dict[str, Any] | None = Field(None, description="The original's. Accepted with a warning, and unused.")
 

@@ -9,8 +9,8 @@ from diary.agents.setup.wiring import Outcome
 from diary.config.keys import Remote
 
 
-def about_move(old: Remote | None, new: Remote | None) -> list[str]:
-    if new and not old:
+def about_move(old: Remote | None, new: Remote | None, *, has_diary: bool = True) -> list[str]:
+    if new and not old and has_diary:
         return ["The local diary can still be read, backed up and exported. `recall setup --local` lets it be written."]
     if old and not new:
         return [f"The local diary takes writes again. What was written on {old.url} stays there."]

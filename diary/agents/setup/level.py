@@ -61,9 +61,19 @@ def local(config: Config, saved: str) -> Standing:
     return Standing(f"Agents have {opens(config, saved)}, by the secret in {FILE}.")
 
 
+def by_key_if_enough(server: Remote) -> Remote:
+    """A key with a level or scope needs no secret, and the one on this machine may be another diary's."""
+    alone = probe.access(server)
+    return server.model_copy(update={"key_only": not (alone.refusal or alone.privileged)})
+
+
+def secret_for(server: Remote) -> str:
+    return "" if server.key_only else own_secret()
+
+
 def remote(server: Remote) -> Standing:
     """Raises if agents would get nothing there."""
-    secret = own_secret()
+    secret = secret_for(server)
     alone = probe.access(server)
     both = probe.access(server, secret) if secret else alone
     summary = f"Agents use {server.url}, at the coding level or in the key's scope."
@@ -76,9 +86,9 @@ def remote(server: Remote) -> Standing:
         return Standing(
             f"{server.url} takes the key, but refuses the secret that hooks would send with it.",
             works=False,
-            advice=f"The key needs none: remove {FILE}, unset RECALL_SECRET, and run `recall setup` again.",
+            advice=f"{bound} Given such a key, `recall setup --url {server.url}` sends no secret.",
             secret_hook=False,
         )
     if alone.privileged:
         return Standing(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
-    return Standing(summary)
+    return Standing(summary, secret_hook=not server.key_only)

@@ -112,6 +112,11 @@ def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, An
                 timeout=SECONDS,
                 allow_redirects=False,
             )
+    except requests.exceptions.SSLError:
+        raise RecallError(
+            f"{remote.url} has no certificate that this machine trusts. Check that the server has one for that name, "
+            "and that its port speaks https."
+        ) from None
     except requests.RequestException as error:
         raise RecallError(
             f"Cannot reach {remote.url} ({type(error).__name__}). Check the address, and that the server is running."

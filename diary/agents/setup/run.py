@@ -44,12 +44,13 @@ class Report:
 def install(folder: Path, wish: Wish) -> Report:
     config_file, places = ConfigFile(folder), _places(wish)
     config = config_file.current()
-    remote = None if wish.local else wish.remote or config.remote
+    asked = wish.remote and level.by_key_if_enough(wish.remote)
+    remote = None if wish.local else asked or config.remote
     saved = saved_secret()
     secret = wish.secret if not remote and not level.opens(config, saved) and level.opens(config, wish.secret) else ""
-    if wish.remote:
-        standing = level.remote(wish.remote)
-        _refuse_own_server(config_file, wish.remote)
+    if asked:
+        standing = level.remote(asked)
+        _refuse_own_server(config_file, asked)
     else:
         standing = _standing_at(remote) if remote else level.local(config, secret or saved)
     with _book(folder, wish.dry_run) as book:
@@ -63,7 +64,8 @@ def install(folder: Path, wish: Wish) -> Report:
             _save_secret(folder, book, secret)
         wiring = Wiring(Launch.of(folder, remote), book, wish.dry_run, standing.secret_hook, wish.replace)
         outcomes = [wiring.install(place) for place in places]
-    summary = [standing.summary, *advice.about_move(config.remote, remote)]
+    has_diary = config_file.resolve(config.database_path).exists()
+    summary = [standing.summary, *advice.about_move(config.remote, remote, has_diary=has_diary)]
     todo = [*filter(None, [standing.advice]), *advice.for_agents(outcomes, remote, wish.project)]
     return Report(outcomes, summary, todo)
 
@@ -153,7 +155,7 @@ def _point(config_file: ConfigFile, remote: Remote | None) -> None:
     with config_file.edit() as data:
         data.pop(spelling(data, "remote"), None)
         if remote:
-            data["remote"] = {"url": remote.url, "key": remote.key}
+            data["remote"] = {"url": remote.url, "key": remote.key} | ({"keyOnly": True} if remote.key_only else {})
 
 
 def _save_secret(folder: Path, book: Ledger, secret: str) -> None:

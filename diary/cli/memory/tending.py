@@ -136,9 +136,8 @@ def _done_on_server(action: str, id: int, as_json: bool) -> bool:
     """The hooks' notices name these commands, with the numbers of the diary that the hooks use."""
     if not (remote := ConfigFile(home_folder()).current().remote):
         return False
-    from diary.agents.secret import own_secret
-    from diary.agents.setup import probe
+    from diary.agents.setup import level, probe
 
-    reply = probe.call(remote, own_secret(), "memory", action=action, id=id)
+    reply = probe.call(remote, level.secret_for(remote), "memory", action=action, id=id)
     report(as_json, {"id": id, "server": remote.url, "notice": reply}, reply)
     return True

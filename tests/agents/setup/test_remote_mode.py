@@ -8,6 +8,7 @@ from mcp.client.streamable_http import streamable_http_client
 from diary.agents.setup import probe
 from tests.support import CODING, GUARDED, configure, connect, ids, jsonl, recall
 from tests.support.http import serving
+from tests.support.memory import hook
 
 DESKTOP = ".config/Claude/claude_desktop_config.json"
 
@@ -30,7 +31,7 @@ def test_agents_move_to_the_server_and_back(machine, folder, site):
     machine.run("setup", "--scope", "project")
     local, key = machine.state(), site.key("coding")
     said = machine.run("setup", "--url", f"{site.url}/mcp/", "--key", key)
-    assert (remote_in(folder), key in said) == ({"url": site.url, "key": key}, False)
+    assert (remote_in(folder), key in said) == ({"url": site.url, "key": key, "keyOnly": True}, False)
     url, sent = f"{site.url}/mcp", {"Authorization": f"Bearer {key}", "X-Recall-Coding": "1"}
     assert machine.json(".claude.json")["mcpServers"]["recall"] == {"type": "http", "url": url, "headers": sent}
     assert machine.json(".codeium/windsurf/mcp_config.json")["mcpServers"]["recall"]["serverUrl"] == url
@@ -83,6 +84,7 @@ def test_a_server_that_would_not_work_changes_nothing(machine, folder, site, tmp
         (site.url, "klíč", "not an API key"),
         (site.url, "", "needs the server's API key"),
         (f"{site.url}/other", good, "answered 404"),
+        (site.url.replace("http:", "https:"), good, "no certificate"),
         (stopped.url, good, "Cannot reach"),
         ("example", good, "must be an address"),
     ]:
@@ -91,11 +93,23 @@ def test_a_server_that_would_not_work_changes_nothing(machine, folder, site, tmp
     assert (machine.state(), folder.exists()) == (before, False)
 
 
-def test_a_secret_that_would_get_calls_refused_is_not_handed_on(machine, site, tmp_path):
+def test_a_key_that_is_enough_keeps_this_machines_secret_from_the_server(machine, site, tmp_path):
     configure(tmp_path / "server", **GUARDED)
-    machine.put(".recall-secret", CODING)
+    machine.put(".recall-secret", "the secret of another diary")
     said = machine.run("setup", "--url", site.url, "--key", site.key(scope="orchard"), "--agent", "claude-code")
-    assert "remove ~/.recall-secret" in said
+    assert "refuses" not in said and "local diary" not in said
+    assert "PreToolUse" not in machine.json(".claude/settings.json")["hooks"]
+    event = {"session_id": "one", "cwd": str(machine.project), "prompt": "From now on, never use npm."}
+    assert "never use npm" in hook("prompt", event).context
+    assert "On http" in machine.run("memory", "confirm", "1")
+    machine.run("doctor")
+
+
+def test_a_secret_that_would_get_calls_refused_is_not_handed_on(machine, site):
+    machine.put(".recall-secret", CODING)
+    configure(site.home.config_file.folder, guardianSecretHash=GUARDED["guardianSecretHash"])
+    said = machine.run("setup", "--url", site.url, "--key", site.key("privileged"), "--agent", "claude-code")
+    assert "refuses the secret" in said
     assert "PreToolUse" not in machine.json(".claude/settings.json")["hooks"]
 
 
