@@ -29,6 +29,9 @@ def import_(
     path: Annotated[Path | None, typer.Argument(help="A file, a zip or a folder.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")] = False,
     scope: Annotated[str | None, typer.Option(help="The scope for entries that name none.")] = None,
+    unscoped: Annotated[
+        bool, typer.Option("--unscoped", help="Take what an export of Recall's has in a scope as your own.")
+    ] = False,
     restricted: Annotated[
         bool | None,
         typer.Option(
@@ -79,6 +82,7 @@ def import_(
         else:
             name = path.resolve().name.encode(errors="replace").decode()
             run = Run(home, OWNER, name, dry=dry_run, scope=scope, restricted=restricted)
+            run.unscoped = unscoped
             _import(run, path, Options(home.home_zone(), day_first, decimal_comma, read_as, moods, intimate), as_json)
 
 
@@ -103,7 +107,10 @@ def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
             raise BadInput(str(error)) from None
         raise
     for name in sorted(report.scopes - set(scopes.listed(home.config_file, home.db))):
-        report.warn(f"The scope {name} has no secret yet: `recall scope add {name}` makes one.")
+        report.warn(
+            f"The scope {name} has no secret yet: `recall scope add {name}` makes one. Until then, search it with "
+            f"`--scope {name}`. If it is an export of your own writing, undo this and import it with --unscoped."
+        )
     (_report_json if as_json else _report)(report, run.dry)
     if report.skipped and not report.kinds:
         raise BadInput(f"Nothing in {path} could be imported. {report.problems[0].reason}")

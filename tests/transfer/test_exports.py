@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from diary.journal import attachments
-from tests.support import recall
+from tests.backup.support import sql
+from tests.support import ORCHARD, in_process, recall
 from tests.support.importing import command, refusal
 
 
@@ -98,3 +99,15 @@ def test_attachments_that_are_left_out_are_counted(diary, folder, tmp_path):
 def test_a_wrong_request_writes_nothing(guarded, tmp_path, arguments, cause):
     assert cause in refusal("export", tmp_path / arguments[0], *arguments[1:])
     assert not list(tmp_path.glob("*out*"))
+
+
+def test_a_collaborator_who_leaves_makes_the_export_their_own(guarded, tmp_path):
+    guarded.write("walnut", secret=ORCHARD)
+    guarded.call("memory", action="save", content="The cart keeps cents.", workspace="global", secret=ORCHARD)
+    recall("export", tmp_path / "mine.zip", "--scope", "orchard")
+    said = recall("import", tmp_path / "mine.zip", "--unscoped", RECALL_HOME=str(tmp_path / "own")).stdout
+    assert "orchard" not in said
+    with in_process(tmp_path / "own") as own:
+        assert "walnut" in own.query("walnut") and "cents" in own.call("memory_search", query="cart")
+    assert sql(tmp_path / "own/recall.db", "SELECT scope, restricted FROM entries") == [(None, 1)]
+    assert sql(tmp_path / "own/recall.db", "SELECT scope, restricted FROM memory_events") == [(None, 0)]

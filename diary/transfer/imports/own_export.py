@@ -39,6 +39,8 @@ def read(run: Run, member: Member, batches: Batches) -> None:
     earlier: list[export_lines.Revision] = []
     remembered = []
     for place, data in jsonl.objects(run, member):
+        if run.unscoped:
+            _unscope(data)
         try:
             line = _line(data)
             if isinstance(line, export_lines.Memory):
@@ -68,6 +70,16 @@ def read(run: Run, member: Member, batches: Batches) -> None:
     memories.store(run, remembered)
     if earlier:
         run.report.skip(member.place(), "It ends with revisions whose entry is missing. Was it cut short?")
+
+
+def _unscope(data: dict[str, Any]) -> None:
+    """Writing becomes private, and memories are still there for agents."""
+    if data.get("scope"):
+        data |= {"scope": None, "restricted": True}
+    if isinstance(memory := data.get("memory"), dict):
+        for each in (memory, *(events if isinstance(events := memory.get("history"), list) else ())):
+            if isinstance(each, dict):
+                each["scope"] = None
 
 
 def _line(data: dict[str, Any]) -> Wire | None:

@@ -69,6 +69,8 @@ class Run:
         self.report = Report()
         self.seen: set[bytes] = set()
         """The fingerprints of this run's entries, which a dry run cannot look up in the database."""
+        self.unscoped = False
+        """Whether what an export has in a scope becomes the owner's own."""
         self._name = name
         self._changes: list[dict[str, Any]] = []
         with home.db.read() as conn:
