@@ -93,7 +93,7 @@ def _serve(home: Home, connection: socket.socket) -> None:
             reply = answer(home, rendezvous.receive(connection))
         except (BadInput, NotFound, Refused) as error:
             reply = {"error": str(error)}
-        except (RecallError, OSError, ValueError):
+        except (RecallError, OSError, ValueError, RecursionError):
             return
         except Exception as error:
             log.error("%s in a hook", type(error).__name__)

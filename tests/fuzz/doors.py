@@ -87,10 +87,13 @@ def tools(bench):
         yield Target(f"{tool.name}, any argument", given, partial(call, bench, tool), 1, ())
 
 
+# Minutes: past the limits on attempts and registrations, which would otherwise answer in place of the route.
+_PAUSE = 4
+
+
 def _send(bench, method, path, **options):
     """No redirect is followed, so no generated address is ever visited."""
-    # Past the limits on attempts and registrations, which would otherwise answer in place of the route.
-    bench.clock.advance(minutes=4)
+    bench.clock.advance(minutes=_PAUSE)
     response = bench.site.request(method, path, **options)
     if response.status_code == 500:
         # The server logs the place after it has answered, and before it answers again.
@@ -137,7 +140,9 @@ def pages(bench):
             token.update(csrf=token_in(site.get("/app/nothing")), until=bench.clock() + samples.HOUR)
         csrf = token["csrf"]
         if fields.get("token") == "current":
+            bench.clock.advance(minutes=_PAUSE)  # as of the request, since a link expires sooner
             fields = fields | {"token": web_sessions.invite(site.home.gate)}
+            bench.clock.advance(minutes=-_PAUSE)
         if path.endswith("sign-in"):
             site.cookies.clear()
             csrf = token_in(site.get(path))

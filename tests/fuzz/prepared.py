@@ -3,7 +3,7 @@
 import json
 import re
 
-from diary.access import keys, scopes
+from diary.access import keys, scopes, web_sessions
 from diary.access.caller import OWNER
 from diary.memory import api
 from diary.memory.transcripts import review
@@ -63,6 +63,11 @@ def _logins(bench):
     return {}
 
 
+def _browsers(bench):
+    gate = bench.site.home.gate
+    return {"id": [web_sessions.use(gate, web_sessions.accept(gate, web_sessions.invite(gate))).id for _ in range(3)]}
+
+
 def _scope(bench):
     bench.command("secret", "set")
     scopes.add(bench.home.config_file, bench.home.db, "meadow")
@@ -80,6 +85,7 @@ _BY_NAME = {
     "memory sessions": _session,
     "key revoke": _keys,
     "grant revoke": _logins,
+    "browser revoke": _browsers,
     "scope remove": _scope,
     "app enter": lambda _: {"token": ["current"]},
 }

@@ -16,6 +16,7 @@ from diary.cli.terminal import say_json
 from diary.errors import BadInput, ConfigError, RecallError
 from diary.health.sync import fitbit, weather
 from diary.memory import api
+from diary.memory.masking import mask
 from diary.memory.scanning.scan import scan
 from diary.startup import open_home
 from diary.store import copying
@@ -205,3 +206,7 @@ def test_a_bundle_with_a_nameless_file_is_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"nameless", b"\0ameless"))
     with pytest.raises(BadInput, match="no place in a bundle"):
         bundle.unpack(path, tmp_path)
+
+
+def test_a_long_token_in_an_address_is_masked_whole():
+    assert mask(f"https://aws:{'t0ken' * 400}@pypi.example/simple") == "https://aws:[masked]@pypi.example/simple"
