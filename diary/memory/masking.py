@@ -92,7 +92,7 @@ _PLACES = {
 }
 _KEY_BLOCK = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # Without its last line, a block reaches as far as the text looks like one.
-_KEY_BODY = r"(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|[A-Z][\w-]{1,20}: [^\n\\]{1,80}))*+"
+_KEY_BODY = r"(?>(?:(?>(?:\s++|\\[nr])*)(?:[A-Za-z0-9+/=]{16,}+|[A-Z][\w-]{1,20}: [^\n\\]{1,80}))*)"
 _KEY_END = r"(?:[A-Za-z0-9+/=\s\\]{0,60}-----END [A-Z0-9 ]{0,40}-----)?"
 
 

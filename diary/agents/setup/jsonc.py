@@ -9,7 +9,7 @@ from typing import Any
 Route = tuple[str | int, ...]
 
 # A string or comment that never ends is passed over once, and left for the JSON parser to refuse.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"?'
 _COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|(?<=[^\s\[{{,])\s*,(?=\s*[\]}}])")
 _BETWEEN = re.compile(r"[\s,:]*")

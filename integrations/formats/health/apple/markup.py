@@ -22,7 +22,7 @@ _CHILDREN = set(
 )
 _NAME = re.compile(r"/?[\w:.-]*")
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([\w:.-]++)\s*=\s*("[^"]*"|'[^']*')""")
-_TAG = re.compile(rf"[\w:.-]++(?:{_ATTRIBUTE.pattern})*+\s*(?P<empty>/?)>")
+_TAG = re.compile(rf"[\w:.-]++(?>(?:{_ATTRIBUTE.pattern})*)\s*(?P<empty>/?)>")
 
 
 @dataclass(slots=True)
