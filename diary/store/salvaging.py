@@ -26,6 +26,9 @@ SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'
 UNION ALL SELECT 'activity', coalesce(julianday(max(at)), 0) FROM activity
 """
 
+# A run of zeros that nobody typed.
+_WIPED_BYTES = 16
+
 _Row = tuple[object, ...]
 UNREADABLE = (sqlite3.DatabaseError, UnicodeDecodeError)
 """Python raises the second where a column's name, or an error that quotes the file, is garbled."""
@@ -130,7 +133,7 @@ def opened(damaged: Path) -> sqlite3.Connection:
 def _lay(new: sqlite3.Connection, table: _Table, rows: Iterable[_Row], done: Overlay) -> None:
     for row in rows:
         # Zeros in a text of a damaged table are a wiped sector, so the backup's row is the better one.
-        wiped = table.name in done.gaps and any(isinstance(value, str) and "\0" in value for value in row)
+        wiped = table.name in done.gaps and _has_zeros(row, 1)
         into = f"INTO {table.name} ({table.columns}) VALUES ({', '.join('?' * len(row))})"
         try:
             rowid = new.execute(f"{'INSERT' if wiped else 'REPLACE'} {into}", row).lastrowid
@@ -141,12 +144,16 @@ def _lay(new: sqlite3.Connection, table: _Table, rows: Iterable[_Row], done: Ove
         done.gaps.get(table.name, set()).discard(rowid or 0)
 
 
+def _has_zeros(row: _Row, run: int) -> bool:
+    return any(isinstance(value, str) and "\0" * run in value for value in row)
+
+
 def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
     """A damaged page may read without an error, and give blank rows or too few."""
     count = 0
     try:
         for row in db.execute(table.scan):
-            if not table.is_filled(row):
+            if not table.is_filled(row) or _has_zeros(row, _WIPED_BYTES):
                 return False
             count += 1
     except UNREADABLE:

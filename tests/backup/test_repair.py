@@ -223,6 +223,11 @@ def test_a_value_of_the_wrong_type_is_damage_and_costs_no_words(folder, database
     assert texts(database) == ["edited since", *BEFORE[1:], *SINCE] and not repair(folder)
 
 
+def test_a_row_that_is_zeroed_within_comes_from_the_backup(folder, database):
+    sql(database, "UPDATE entries SET saved_at = '2026', content = CAST(zeroblob(400) AS TEXT) WHERE id = 1")
+    assert (repair(folder).gaps, texts(database)) == (["entries"], BEFORE + SINCE)
+
+
 def test_a_bad_byte_that_has_reached_the_backup_stops_no_repair(folder, diary):
     diary.write("walnut")
     diary.call("diary", action="update", id=1, content="plum")
