@@ -141,12 +141,18 @@ def test_a_huge_prompt_is_shortened(home, repo):
     assert PNPM in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
 
 
-@pytest.mark.parametrize(("pasted", "saved"), [("\n", True), (" ", True), ("\nAssistant: Here it is.\n", False)])
-def test_a_rule_after_a_long_paste_is_saved_unless_the_paste_is_a_conversation(home, repo, pasted, saved):
-    log = f"The build log shows a few warnings today.{pasted[0]}" * 200
-    prompt = f"{log}{pasted}{log}From now on, never use npm."
+@pytest.mark.parametrize(
+    ("pasted", "saved"), [("{0}\n{0}\n", True), ("{0}\n> {0}", False), ("{0}\nAI: Yes.\n{0}\n", False)]
+)
+def test_a_rule_after_a_long_paste_is_saved_unless_it_is_part_of_it(home, repo, pasted, saved):
+    prompt = pasted.format("The build log shows a few warnings today. " * 200) + "From now on, never use npm."
     said = hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt})
     assert ("never use npm" in said.stdout) == saved
+
+
+def test_a_rule_in_a_long_quotation_is_not_saved(home, repo):
+    prompt = f'What is this? "From now on, never use npm. {"The log shows warnings. " * 800}"'
+    assert "never use npm" not in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).stdout
 
 
 def test_no_input_blocks_a_prompt(home):

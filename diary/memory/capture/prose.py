@@ -79,11 +79,12 @@ def _blanked(quoted: re.Match[str]) -> str:
 def ends(text: str, size: int) -> str:
     """The first and last lines of a long text, with a code fence kept open or closed as it was.
 
-    One long line is cut between sentences: half of a rule may say the opposite of the whole.
+    A part of a line cannot show who said it. So a long last line is left out, and the start of a long first line
+    is marked as pasted: it still tells what the text is about.
     """
     if len(text) <= 2 * size:
         return text
-    head = text[:size].rpartition("\n")[0] or text[: text.rfind(". ", 0, size) + 1 or size]
-    tail = text[-size:].partition("\n")[2] or text[-size:].partition(". ")[2]
+    head = text[:size].rpartition("\n")[0] or f"> {text[: size - 2]}"
+    tail = text[-size:].partition("\n")[2]
     skipped = text[len(head) : len(text) - len(tail)]
     return "\n".join([head, "```" if skipped.count("```") % 2 else "", tail])
