@@ -87,7 +87,7 @@ def import_(
 
 
 def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
-    from diary.transfer.imports import pipeline
+    from diary.transfer.imports import own_export, pipeline
     from integrations.formats import source
     from integrations.formats.errors import FormatError
 
@@ -107,10 +107,9 @@ def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
             raise BadInput(str(error)) from None
         raise
     for name in sorted(report.scopes - set(scopes.listed(home.config_file, home.db))):
-        report.warn(
-            f"The scope {name} has no secret yet: `recall scope add {name}` makes one. Until then, search it with "
-            f"`--scope {name}`. If it is an export of your own writing, undo this and import it with --unscoped."
-        )
+        report.warn(f"The scope {name} has no secret yet: `recall scope add {name}` makes one.")
+        if own_export.TITLE in report.formats:
+            report.warn("If it is your own writing from someone's server, undo this and import it with --unscoped.")
     (_report_json if as_json else _report)(report, run.dry)
     if report.skipped and not report.kinds:
         raise BadInput(f"Nothing in {path} could be imported. {report.problems[0].reason}")

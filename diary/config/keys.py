@@ -150,7 +150,7 @@ class Config(Section):
     remote: Remote | None = Field(
         None,
         description="`{url, key, keyOnly}` of the diary's server, from `recall setup --url`. Local writes then refuse. "
-        "With `keyOnly`, no secret is sent there.",
+        "With `keyOnly`, the memory hooks send no secret there.",
     )
     memory: dict[str, Any] | None = Field(None, description="The original's. Accepted with a warning, and unused.")
 

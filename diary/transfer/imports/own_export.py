@@ -23,6 +23,8 @@ from integrations.formats.errors import FormatError
 from integrations.formats.records import Media
 from integrations.formats.source import Member
 
+TITLE = "a Recall export"
+
 _HEADER = re.compile(r'\s*\{[^\n]*"type": ?"recall-export"')
 _fill_days = partial(health.store_days, overwrite=False)
 

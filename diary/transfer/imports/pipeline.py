@@ -69,7 +69,7 @@ def _recognised(run: Run, source: Source, options: Options) -> Iterator[tuple[st
         return found
 
     for member in take(partial(filter, own_export.recognises)):
-        yield "a Recall export", [member], partial(own_export.read, run, member)
+        yield own_export.TITLE, [member], partial(own_export.read, run, member)
     apps = set[str]()
     for kind in (own_markdown.format_for(run), own_sheet.format_for(run), *trackers.FORMATS, *diaries.FORMATS):
         if found := take(kind.find):
