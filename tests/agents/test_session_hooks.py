@@ -5,8 +5,10 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -93,7 +95,11 @@ def test_a_hook_finds_either_server_by_itself_and_loads_no_model_without_one(wit
     with over_http(tmp_path / "log") as site:
         wait_for_listener(folder)
         assert "sqlalchemy" not in imported(event | {"prompt": PNPM})
-        os.kill(site.process.pid, signal.SIGSTOP)
+        # Not while it notes the last hook in the activity log, which would leave the database locked.
+        with closing(sqlite3.connect(folder / "recall.db", timeout=60)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            os.kill(site.process.pid, signal.SIGSTOP)
+            time.sleep(0.1)  # for each of its threads to stop
         try:
             alone = imported(event | {"prompt": NPM})
         finally:
