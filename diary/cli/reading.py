@@ -51,7 +51,8 @@ def search(
     if as_json:
         results = [_json(match.item) | {"passage": _passage(match)} for match in found.matches]
         span = found.span and {"first": found.span.first, "last": found.span.last}
-        say_json({"total": found.total, "span": span, "reduced": found.reduced, "results": results})
+        counts = {"total": found.total} | ({"capped": True, "with_words": found.with_words} if found.capped else {})
+        say_json({**counts, "span": span, "reduced": found.reduced, "results": results})
         return
     for match in found.matches:
         text = match.item.content
@@ -60,6 +61,8 @@ def search(
         say("Nothing relevant was found.")
     elif (seen := offset + len(found.matches)) < found.total:
         say(f"{seen} of {found.total}. For more, add --offset {seen}.", dim=True)
+    if found.capped:
+        say(found.summary(), dim=True)
 
 
 def day(

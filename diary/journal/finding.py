@@ -19,6 +19,7 @@ from diary.search.request import Among, Hit, Request
 from diary.spans import Span, find_span
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
+from diary.words import counted
 
 NEAREST = 3
 
@@ -40,6 +41,17 @@ class Found:
     """Nothing matches the question's words: these are from the time that it names."""
     nearest: Sequence[int] = ()
     """When nothing is relevant, the ids of entries that came close."""
+    capped: bool = False
+    """The ranking stopped at the limit on results, so `total` is no count."""
+    with_words: int = 0
+    """If it did, how many records have every word of the question."""
+
+    def summary(self) -> str:
+        """The line above the results."""
+        if not self.capped:
+            return f"{counted(self.total, 'result')}{', best first' if self.total > 1 else ''}."
+        exact = f" In all, {self.with_words:,} have every word of the query." if self.with_words > self.total else ""
+        return f"These are the best {self.total}, and no count.{exact} Narrow the dates to reach the rest."
 
 
 def find(
@@ -73,7 +85,10 @@ def find(
         nearest = _load(home, caller, selection, [hit for hit in hits if hit.kind == entry.KIND][:NEAREST])
         return Found([], 0, span, ranking.reduced, nearest=[match.item.id for match in nearest])
     matches = _load(home, caller, selection, hits[offset : offset + limit])
-    return Found(matches, len(hits), span, ranking.reduced, only_timely=ranking.verdict == "timely")
+    found = Found(matches, len(hits), span, ranking.reduced, only_timely=ranking.verdict == "timely")
+    if len(ranking.hits) == limits.RESULTS and not choosy:
+        return replace(found, capped=True, with_words=home.search.count(caller, request))
+    return found
 
 
 def _kinds(home: Home, caller: Caller, selection: listing.Selection) -> dict[str, Among]:

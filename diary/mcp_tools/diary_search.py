@@ -68,9 +68,8 @@ def query(
             nothing += " Collaborators' entries are searched only with scope=*."
         return wording.paragraphs(*wording.remarks(found), nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
-    capped = "The best " if found.total == limits.RESULTS else ""
     return wording.paragraphs(
-        "\n".join([f"{capped}{counted(found.total, 'result')}, best first.", *wording.remarks(found)]),
+        "\n".join([found.summary(), *wording.remarks(found)]),
         *shown,
         wording.more(offset, len(shown), found.total),
     )

@@ -52,6 +52,18 @@ class Searcher:
             hits = list(map(Hit, their_kinds, mirror.ref[owners].tolist(), passages.tolist()))
             return hits, verdict, int(np.count_nonzero(allowed & ~mirror.embedded))
 
+    def count(self, caller: Caller, request: Request, embedder: Embedder | None) -> int:
+        """How many of the documents searched have every word of the question."""
+        asked = terms.parse(request.question, request.span.phrase if request.span else "")
+        with self._lock, self._db.read() as conn:
+            mirror = self._catch_up(conn, embedder)
+            having = _allowed(mirror, _open_shelves(conn, caller, request), request)
+            for term in asked.words:
+                has_word = np.zeros_like(having)
+                has_word[mirror.owner[mirror.postings(driver(conn), term.exact)]] = True
+                having &= has_word
+            return int(np.count_nonzero(having)) if asked.words else 0
+
     def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:
         if not index.intact(conn):
             raise IndexLost

@@ -68,6 +68,10 @@ class Search:
             self.refill()
             return self._find(caller, request)
 
+    def count(self, caller: Caller, request: Request) -> int:
+        """How many documents have every word of the question. Unlike a ranking, it has no limit."""
+        return self.searcher.count(caller, request, self._embedder)
+
     def _find(self, caller: Caller, request: Request) -> Ranking:
         config = self._config_file.current()
         # The worker watches the model's files, which saves each question the look.

@@ -198,3 +198,13 @@ def test_odd_addresses_get_a_page_and_no_crash(site, owner):
         for path in paths:
             response = owner.get(path)
             assert (response.status_code, "<h1>" in response.text) == (status, True), path
+
+
+def test_a_ranking_that_stops_at_the_limit_is_not_passed_off_as_a_count(site, owner):
+    for number in range(333):
+        write(site, f"Tea with Marta, number {number}.", restricted=number >= 250)
+    for offset in (0, 180):
+        page = words(owner.read("/search", q="Marta", offset=offset))
+        assert "200 results" not in page and "the best 200" in page and "333 have every word" in page
+    with signed_in(site, CODING) as agent:
+        assert "250 have every word" in words(agent.read("/search", q="Marta"))
