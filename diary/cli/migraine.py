@@ -101,18 +101,29 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
 
 
 @app.command()
-def sync(as_json: AsJson = False) -> None:
-    """Log a migraine for each day with an entry of yours tagged `migraine`. None is replaced."""
+def sync(
+    include_unknown: Annotated[
+        bool, typer.Option("--include-unknown", help="Also take older entries whose writer was not recorded.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Log a migraine for each day with an entry that you wrote and tagged `migraine`. None is replaced."""
     from diary.health import logbook
 
     with opened() as home:
-        added = logbook.from_entries(home, OWNER)
+        done = logbook.from_entries(home, OWNER, include_unknown=include_unknown)
     if as_json:
-        say_json({"added": len(added), "dates": [log.day for log in added]})
+        unknown = [*done.unknown.values()]
+        say_json({"added": len(done.added), "dates": [log.day for log in done.added], "unknown_writer": unknown})
         return
-    say(f"{counted(len(added), 'migraine')} added.")
-    for log in added:
+    say(f"{counted(len(done.added), 'migraine')} added.")
+    for log in done.added:
         say(f"{log.day}  #{log.id}, from {log.source}")
+    if done.unknown:
+        say(f"{counted(len(done.unknown), 'day')} left out, since a coding agent may have written the entry:")
+        for day, entry_id in done.unknown.items():
+            say(f"{day}  entry #{entry_id}")
+        say("If all are yours, add --include-unknown. Otherwise log yours with `recall migraine log DATE`.")
 
 
 @app.command()

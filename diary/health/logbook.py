@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, select, update
 
 from diary import limits
 from diary.access import activity
@@ -21,6 +21,7 @@ from diary.health.summary import NOTES_CHARS
 from diary.home import Home
 from diary.journal import listing
 from diary.store.health_tables import health_logs
+from diary.store.tables import entries
 
 MEDICATION_CHARS = 200
 MIGRAINE_TAG = "migraine"
@@ -42,6 +43,13 @@ class Removed:
     logs: list[Log]
     left: Log | None
     """Another log of the same thing on that day, which now counts."""
+
+
+@dataclass(frozen=True)
+class FromEntries:
+    added: list[Log]
+    unknown: dict[date, int]
+    """Days that were left out because their entry's writer is not known, each with that entry's id."""
 
 
 def migraine(
@@ -165,24 +173,23 @@ def remove(home: Home, caller: Caller, log_id: int) -> Removed:
         return Removed(found, None if log.kind == "addition" else logs.standing(conn, log))
 
 
-def from_entries(home: Home, caller: Caller) -> list[Log]:
-    """A migraine for each day with an unscoped entry tagged `migraine`, unless the day has or had one."""
+def from_entries(home: Home, caller: Caller, *, include_unknown: bool = False) -> FromEntries:
+    """Log a migraine for each day with an unscoped entry of the owner's tagged `migraine`, unless it has or had one."""
     caller.require_privilege("log migraines from entries")
-    today, tagged = home.now().date(), dict[date, int]()
-    selection = listing.Selection(since=logs.EARLIEST, until=today, tags=MIGRAINE_TAG)
-    for offset in range(0, listing.count(home, caller, selection), limits.RESULTS):
-        for entry in listing.page(home, caller, selection, limits.RESULTS, offset, newest_first=False).entries:
-            tagged.setdefault(entry.at.date(), entry.id)
+    selection = listing.Selection(since=logs.EARLIEST, until=home.now().date(), tags=MIGRAINE_TAG)
+    query = select(entries.c.id, entries.c.day, entries.c.by_owner).where(listing.condition(home, caller, selection))
+    owners, unknown = dict[date, int](), dict[date, int]()
     with _writing(home, caller) as (conn, touched):
         # A removed one counts too: otherwise every sync would bring a wrong log back.
         taken = {log.day for log in logs.where(conn, health_logs.c.kind == "migraine")}
         taken.update(day for attack in attacks.load(conn) for day in attack.days)
-        touched.update(tagged.keys() - taken)
+        for row in conn.execute(query.order_by(entries.c.day, entries.c.at, entries.c.id)):
+            if row.day not in taken and row.by_owner is not False:
+                (owners if row.by_owner or include_unknown else unknown).setdefault(row.day, row.id)
+        touched.update(owners)
         # The entry's text stays out of the log, which a sync key may read.
-        return [
-            logs.add(conn, Log("migraine", day, home.clock(), source=f"entry #{tagged[day]}"))
-            for day in sorted(touched)
-        ]
+        added = [logs.add(conn, Log("migraine", day, home.clock(), source=f"entry #{n}")) for day, n in owners.items()]
+    return FromEntries(added, {day: n for day, n in unknown.items() if day not in owners})
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def stored(conn: Connection, day: date, source: str) -> DayValues:
     """What one source says about one day, without what it has withdrawn."""
 
     def rows(table: Table) -> dict[str, Any]:
-        its_day, name, its_source, content, _saved_at = table.c
+        its_day, name, its_source, content, *_ = table.c
         query = select(name, content).where(its_day == day, its_source == source, content.is_not(None))
         return {key: value for key, value in conn.execute(query)}
 
@@ -96,7 +96,7 @@ def changed_since(conn: Connection, moment: datetime | None) -> list[DayValues]:
 def _put(conn: Connection, table: Table, item: DayValues, wanted: Mapping[str, object], now: datetime) -> int:
     if not wanted:
         return 0
-    day, name, source, content, _saved_at = table.c
+    day, name, source, content, *_ = table.c
     stored = {
         key: value for key, value in conn.execute(select(name, content).where(day == item.day, source == item.source))
     }

@@ -43,6 +43,7 @@ def write(
     now = home.now()
     at = parse_moment(date, now) if date else now
     entry = Entry(0, at, content, tagging.checked(tags), audience, now, conversation_id=conversation_id or None)
+    entry = replace(entry, by_owner=caller.privileged)
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
@@ -92,7 +93,7 @@ def update(
             )
         at = parse_moment(date, now, old.at.time()) if date else old.at
         new = replace(old, content=content or old.content, tags=old.tags if tags is None else tags, at=at)
-        edit = _replace(conn, home, old, replace(new, audience=audience))
+        edit = _replace(conn, home, caller, old, replace(new, audience=audience))
     home.search.after_write()
     return edit
 
@@ -103,7 +104,7 @@ def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
         old = _editable(conn, caller, entry_id)
         wanted = revisions.pick(revisions.versions(conn, caller, old), revision)
         audience = replace(old.audience, restricted=old.audience.restricted or wanted.audience != old.audience)
-        edit = _replace(conn, home, old, replace(wanted, audience=audience, saved_at=old.saved_at))
+        edit = _replace(conn, home, caller, old, replace(wanted, audience=audience, saved_at=old.saved_at))
     home.search.after_write()
     return edit
 
@@ -147,11 +148,11 @@ def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool
     return entry
 
 
-def _replace(conn: Connection, home: Home, old: Entry, new: Entry) -> Edit:
+def _replace(conn: Connection, home: Home, caller: Caller, old: Entry, new: Entry) -> Edit:
     if new.columns() == old.columns():
         return Edit(old, changed=False)
     revisions.keep(conn, old)
-    new = replace(new, saved_at=home.clock())
+    new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner)
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
     if hidden:

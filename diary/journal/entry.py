@@ -35,6 +35,8 @@ class Entry:
     foundational: bool = False
     trashed_at: datetime | None = None
     conversation_id: str | None = None
+    by_owner: bool | None = None
+    """Whether the owner alone wrote and edited it. None if that is not known."""
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
@@ -50,6 +52,7 @@ class Entry:
             row.foundational,
             row.trashed_at,
             row.conversation_id,
+            row.by_owner,
         )
 
     @property
@@ -83,6 +86,7 @@ class Entry:
             "foundational": self.foundational,
             "trashed_at": self.trashed_at,
             "conversation_id": self.conversation_id,
+            "by_owner": self.by_owner,
         }
 
     def document(self) -> index.Document:

@@ -12,6 +12,7 @@ health_values = Table(
     Column("source", Text, primary_key=True),
     Column("value", Float, comment="null once the source has withdrawn it, so that another machine learns of that"),
     Column("saved_at", Instant, nullable=False),
+    Column("sequence", Integer, nullable=False, server_default="0", comment="rises with each change, unlike a clock"),
     sqlite_with_rowid=False,
 )
 
@@ -24,6 +25,7 @@ health_details = Table(
     Column("source", Text, primary_key=True),
     Column("body", Text, comment="JSON; null once withdrawn"),
     Column("saved_at", Instant, nullable=False),
+    Column("sequence", Integer, nullable=False, server_default="0"),
 )
 
 # What the owner logs. Only `removed_at` ever changes: news about an attack is a row of its own. So nothing is

@@ -67,6 +67,7 @@ entries = Table(
     Column("import_key", LargeBinary, comment="fingerprint of the imported line, which outlives edits"),
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
+    Column("by_owner", Boolean, comment="false once another has written or edited it; null if that is not known"),
     # These two carry the visibility columns, so that counting never reads an entry's text.
     Index("entries_by_time", "at", "scope", "restricted", "trashed_at", "pinned_tier"),
     Index("entries_by_day", "day", "scope", "restricted", "trashed_at"),

@@ -68,6 +68,7 @@ class Entry(Version):
     trashed_at: Stamp | None = None
     conversation_id: Text | None = None
     source: Text | None = None
+    by_owner: bool | None = None
     attachments: tuple[File, ...] = ()
 
 

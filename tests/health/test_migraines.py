@@ -1,5 +1,7 @@
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from html import unescape
 
 import pytest
@@ -94,6 +96,35 @@ def test_sync_takes_the_owners_tagged_entries_once(guarded, cli):
     assert (logged["severity"], synced["notes"]) == (9, [])
     cli("health", "remove", synced["id"])
     assert cli.json("migraine", "sync")["added"] == 0
+
+
+def test_sync_takes_nothing_that_another_wrote_or_edited(guarded, cli, tmp_path, monkeypatch):
+    def write(days_ago, secret, **more):
+        return guarded.write("Migraine", **{"date": str(ago(days_ago)), "tags": "migraine", "secret": secret} | more)
+
+    write(1, CODING)
+    guarded.call("diary", action="update", id=write(2, CODING), restricted=True, secret=OWNER)
+    guarded.call("diary", action="update", id=write(3, ORCHARD), scope="", secret=OWNER)
+    guarded.call(
+        "diary", action="update", id=write(4, OWNER, tags="x", restricted=False), tags="migraine", secret=CODING
+    )
+    write(5, OWNER, restricted=False)
+    cli("export", tmp_path / "all.zip")
+    for home in ("recall", "imported"):
+        monkeypatch.setenv("RECALL_HOME", str(tmp_path / home))
+        cli("import", tmp_path / "all.zip")
+        assert cli.json("migraine", "sync", "--include-unknown")["dates"] == [str(ago(5))]
+
+
+def test_sync_leaves_out_the_originals_open_entries_until_the_owner_vouches_for_them(original, cli):
+    with closing(sqlite3.connect(original / "recall.db")) as conn, conn:
+        conn.executemany(
+            "INSERT INTO entries (id, created_at, content, tags, restricted) VALUES (?, ?, 'Ouch', 'migraine', ?)",
+            [(90, "2026-01-10T10:00:00+00:00", 1), (91, "2026-01-20T10:00:00+00:00", 0)],
+        )
+    assert cli.json("migraine", "sync") == {"added": 1, "dates": ["2026-01-10"], "unknown_writer": [91]}
+    assert "2026-01-20  entry #91" in cli("migraine", "sync")
+    assert cli.json("migraine", "sync", "--include-unknown")["dates"] == ["2026-01-20"]
 
 
 def table(page, name):

@@ -74,6 +74,7 @@ def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
             "trashed_at": row.trashed_at,
             "conversation_id": row.conversation_id,
             "source": row.source,
+            "by_owner": row.by_owner,
             "attachments": [{"name": file.name, "sha256": file.sha256} for file in its_files],
         }
         yield "entry", {"id": row.id, **_version(row), **more}

@@ -147,6 +147,9 @@ def _known(
 
 def _insert(conn: Connection, arrival: Arrival) -> int:
     row = {**arrival.entry.columns(), "source": arrival.source, "import_key": arrival.key}
+    # Other apps' files are the owner's writing. Recall's own Markdown holds everyone's, and does not say whose.
+    if arrival.key and arrival.source != "markdown":
+        row["by_owner"] = True
     if 0 < arrival.entry.id < _LARGEST_KEPT_ID:
         used = conn.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = 'entries'").scalar() or 0
         row["id"] = arrival.entry.id if arrival.entry.id > used else None

@@ -107,6 +107,8 @@ def _arrival(run: Run, place: str, line: export_lines.Entry, files: dict[str, Me
         foundational=line.foundational,
         trashed_at=line.trashed_at,
         conversation_id=line.conversation_id,
+        # Where an export does not say, a restricted entry is taken for the owner's, since nobody else can write one.
+        by_owner=line.by_owner if "by_owner" in line.model_fields_set else line.restricted or None,
     )
     media = [Media(file.name, files[file.sha256]) for file in line.attachments if file.sha256 in files]
     if len(media) < len(line.attachments):
