@@ -1,8 +1,10 @@
-"""The server's public address, and the addresses that a config may give the gateway."""
+"""The server's public address, and the rules for the addresses that a config names."""
 
 import ipaddress
 import re
 from urllib.parse import SplitResult, urlsplit
+
+from diary.errors import ConfigError
 
 # The first segment of every route that Recall has, or keeps for itself.
 OWN_SEGMENTS = frozenset("mcp sse message health oauth authorize token register revoke app api".split())
@@ -40,6 +42,19 @@ def origin(url: str) -> str | None:
     host = f"[{parts.hostname}]" if ":" in str(parts.hostname) else parts.hostname
     port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
     return f"{parts.scheme}://{host}{port}"
+
+
+def require_tls(url: str, setting: str) -> None:
+    """Refuses an address to which a credential would cross a network in the clear.
+
+    It is called where the address is used, so that a config with such an address still opens the diary.
+    """
+    parts = split(url)
+    if not (url.lower().startswith("https://") or (parts and parts.scheme == "http" and is_loopback(parts.hostname))):
+        raise ConfigError(
+            f"{setting} must start with https://, or a password or key would travel in the clear. "
+            "Plain http is only for loopback, such as a tunnel at http://127.0.0.1:3000. Nothing was sent."
+        )
 
 
 def below(path: str, prefix: str) -> str | None:

@@ -34,8 +34,8 @@ def is_open(gate: Gate) -> bool:
 def admit_anyone(gate: Gate, endpoint: str) -> Admission:
     """For a server that `is_open`."""
     activity.by(client="anyone")
-    if endpoints.owner_only(gate, endpoint):
-        raise Refused("Scopes were added, so the gateway needs a key: `recall key create NAME --level privileged`.")
+    if endpoints.is_gateway(endpoint) and gate.guarded(gate.config()):
+        raise Refused("Secrets are set, so the gateway needs a key: `recall key create NAME --level privileged`.")
     return Admission("anyone")
 
 
@@ -57,6 +57,6 @@ def _ceiling(gate: Gate, key: keys.Key, endpoint: str) -> Caller | None:
             raise Refused("This key is for health sync only. Ask the owner for another.")
         return OWNER
     ceiling = Caller(Level(key.level), key.scope) if key.level else None
-    if ceiling != OWNER and endpoints.is_gateway(endpoint) and (ceiling or endpoints.owner_only(gate, endpoint)):
+    if ceiling != OWNER and endpoints.is_gateway(endpoint) and (ceiling or gate.guarded(gate.config())):
         raise Refused("This key does not pass the gateway. That needs one made with `--level privileged`.")
     return ceiling

@@ -29,7 +29,7 @@ def covers(audience: str, endpoint: str) -> bool:
 
 
 def owner_only(gate: Gate, endpoint: str) -> bool:
-    """A server behind the gateway knows no levels, so once others share the login, passing it is not enough."""
+    """Whether a login needs the guardian secret too: a backend knows no levels, and others share the passphrase."""
     return is_gateway(endpoint) and gate.shared()
 
 

@@ -49,7 +49,7 @@ def auth(
 
     answers = queue.Queue[str]()
     with opened() as home, loopback.listening(answers.put) as redirect:
-        consent = oauth.Consent(google.app(home, OWNER, client_file), redirect, home.config.google_health_base_url)
+        consent = oauth.Consent(google.app(home, OWNER, client_file), redirect, google.base_url(home))
         say(f"{DISCLOSURE}\n\nOpen this address:\n\n{consent.address()}\n")
         say("If the browser is on another machine, its last page fails to load. Paste that page's address here:")
         threading.Thread(target=_read_pasted, args=(answers.put,), daemon=True).start()

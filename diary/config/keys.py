@@ -127,7 +127,7 @@ class Config(Section):
         "https://www.rohlik.cz", pattern=r"^https?://[^\s/?#@]+[^\s?#]*$", description="The shop: Rohlik or a sibling."
     )
     rohlik_access: Literal["open"] | None = Field(
-        None, description="`open` keeps the grocery tools free of secrets after scopes are added."
+        None, description="`open` lets callers use the grocery tools without the guardian secret."
     )
     rohlik_totp_secret: str | None = Field(
         None, repr=False, description="The key of checkout codes, written by `recall rohlik totp setup`."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from diary.grocery import codes, quote, records, slots, spending
@@ -27,6 +28,8 @@ class Preview:
     """What differs from the order that the owner saw before giving a code."""
     warning: str = ""
     """About a recent checkout that may have placed an order already."""
+    unseen: bool = False
+    """Whether a code was given although no order had been shown."""
 
 
 @dataclass(frozen=True)
@@ -111,12 +114,12 @@ def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared:
 def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Ready:
     """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
     cap, last = home.config.rohlik_spending_cap, records.shown(home)
-    seen = last[1] if last and home.clock() - last[0] < MEMORY else None
+    seen = last[1] if last and timedelta(0) <= home.clock() - last[0] < MEMORY else None
     first = quote.take(shop, suborder=suborder)
-    changed = quote.differences(seen, first.terms) if seen else []
-    # The order may exist already, so a code counts only once the owner has been shown that warning.
-    unwarned = not seen and (unsettled := _unsettled(home)) and unsettled.stage == "unknown"
-    if changed or unwarned or quote.obstacles(first, cap):
+    if not seen:
+        return replace(_show(home, first), unseen=True)
+    changed = quote.differences(seen, first.terms)
+    if changed or quote.obstacles(first, cap):
         return _show(home, first, changed)
     # After the cart, which finds a lapsed login, and before the last look at it, which nothing slow may follow.
     earlier = spending.upcoming(home, shop)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from diary import addresses
 from diary.access.caller import Caller
 from diary.errors import ConfigError, RecallError, Refused
 from diary.home import Home
@@ -25,11 +26,12 @@ def visit(home: Home, identify: Callable[[], Caller], ceiling: Caller | None) ->
     """`identify` is called only where a secret is needed. `ceiling` is the level of a bound API key."""
     config = home.config
     if ceiling and not ceiling.privileged:
-        raise Refused("Only the owner can use the grocery tools, and this connection's key is bound to a lower level.")
-    if config.rohlik_access != "open" and home.gate.shared():
+        raise Refused("Only the owner can use the grocery tools, and this connection is held to a lower level.")
+    if config.rohlik_access != "open" and home.gate.guarded(home.gate.config()):
         identify().require_privilege("use the grocery tools")
     if not (config.rohlik_username and config.rohlik_password):
         raise ConfigError("Set rohlikUsername and rohlikPassword in config.json to use the grocery tools.")
+    addresses.require_tls(config.rohlik_base_url, "rohlikBaseUrl")
     try:
         yield SHARED.shop(
             Credentials(config.rohlik_base_url.rstrip("/"), config.rohlik_username, config.rohlik_password)

@@ -61,6 +61,8 @@ async def forward(scope: Scope, receive: Receive, send: Send) -> None:
     if not proxy:
         raise HTTPException(404, "There is nothing here. MCP is at /mcp.")
     await admitted(request, endpoints.gateway(proxy.prefix))
+    if "@" in urlsplit(proxy.target).netloc:
+        addresses.require_tls(proxy.target, f"The target of /{proxy.prefix} has a login in it, so it")
     answer = await _ask(request, proxy)
     try:
         headers = _headers(request, proxy, answer)

@@ -98,6 +98,7 @@ def _groceries(session, shop, clock):
     shop.products[WINE].name = "canaryownergrocery"
     shop.cards = [rohlik.CARD | {"holderName": "canaryownercard"}]
     fill(session, secret=OWNER)
+    session.call("rohlik_checkout", secret=OWNER)
     session.call("rohlik_checkout", confirmationCode=code(clock, -1), secret=OWNER)
     session.call("rohlik_checkout", action="pay", secret=OWNER)
     fill(session, secret=OWNER)

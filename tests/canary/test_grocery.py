@@ -50,12 +50,15 @@ def reaches(session, shop, secret=None, only="rohlik_"):
     return False
 
 
-def test_with_scopes_only_the_owner_shops(client, shop):
+@pytest.mark.parametrize("keys", [{}, {"scopes": []}], ids=["scopes", "secrets"])
+def test_once_a_secret_is_set_only_the_owner_shops(shop, folder, keys, request):
+    configure(folder, **keys)
+    client = request.getfixturevalue("client")
     assert [secret for secret in (*world.LESSER, OWNER) if reaches(client, shop, secret)] == [OWNER]
 
 
-@pytest.mark.parametrize("keys", [{"scopes": []}, {"rohlikAccess": "open"}])
-def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_out(shop, folder, clock, keys):
+@pytest.mark.parametrize("keys", [dict.fromkeys(GUARDED), {"rohlikAccess": "open"}])
+def test_without_secrets_or_when_opened_no_secret_is_needed_but_a_lower_key_is_out(shop, folder, clock, keys):
     configure(folder, **keys)
     with in_process(folder, clock) as client:
         assert reaches(client, shop)
@@ -64,9 +67,10 @@ def test_without_scopes_or_when_opened_no_secret_is_needed_but_a_lower_key_is_ou
                 assert reaches(bound, shop, OWNER) == level.privileged
 
 
-def test_removing_the_last_scope_does_not_open_the_shop(client, shop, folder):
-    configure(folder, scopes=[])
-    assert (reaches(client, shop), reaches(client, shop, OWNER)) == (False, True)
+def test_losing_the_secrets_does_not_open_the_shop(client, shop, folder):
+    assert reaches(client, shop, OWNER)
+    configure(folder, **dict.fromkeys(GUARDED))
+    assert not reaches(client, shop)
 
 
 @pytest.mark.parametrize("keys", [{}, GUARDED, GUARDED | {"rohlikAccess": "open"}], ids=["bare", "scopes", "opened"])
@@ -94,6 +98,7 @@ def test_an_order_shows_only_to_the_owner_and_leaves_no_secret_behind(client, sh
     configure(folder, rohlikAccess="open")
     fill(client)
     replies = [
+        client.call("rohlik_checkout"),
         client.refusal("rohlik_checkout", confirmationCode=code(clock, 9)),
         client.call("rohlik_checkout", confirmationCode=code(clock)),
         client.refusal("rohlik_checkout", action="pay", confirmationCode=code(clock)),

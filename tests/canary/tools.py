@@ -37,7 +37,9 @@ def openings(session):
 def owner(scene, **options):
     """With an order that waits for its payment. It names the shop's address, so it cannot be planted beforehand."""
     session = local(scene)
+    session.call("rohlik_checkout", secret=OWNER)
     session.call("rohlik_checkout", confirmationCode=code(scene.home.clock), secret=OWNER)
+    session.call("rohlik_checkout", secret=OWNER)
     return visitor("owner", "owner", session, OWNER, **options)
 
 

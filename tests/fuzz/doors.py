@@ -65,6 +65,7 @@ def _fitting(bench, tool, action):
         return {"productid": [WINE]}
     if action in ("submit", "pay"):
         shopping.fill(bench.client)
+        call(bench, tool, {"action": "submit"})
         if action == "pay":
             call(bench, tool, {"action": "submit", "confirmationCode": "current"})
         return {"confirmationcode": ["current"], "storedpaymentmethodid": [rohlik.CARD["id"]]}

@@ -98,6 +98,7 @@ def shop(bench):
             bench.clock.advance(minutes=30)
             standin.upcoming.clear()
             bench.client.attempt("rohlik_delivery", action="reserve", slotId=NINE)
+            bench.client.attempt("rohlik_checkout")
         if given["action"] == "pay":
             doors.call(bench, tool, {"action": "submit", "confirmationCode": "current"})
         return doors.call(bench, tool, given)

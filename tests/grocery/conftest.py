@@ -22,7 +22,8 @@ def client(shop, folder, clock):
 
 @pytest.fixture
 def ready(client, monkeypatch):
-    """A client with an authenticator, a full cart and a slot."""
+    """A client with an authenticator, a full cart and a slot, to which the order has been shown."""
     monkeypatch.setenv("ROHLIK_TOTP_SECRET", KEY)
     fill(client)
+    client.call("rohlik_checkout")
     return client

@@ -59,6 +59,27 @@ def test_submit_without_a_code_only_reads(ready, shop):
     assert {seen.method for seen in shop.seen} == {"GET"}
 
 
+def test_a_code_does_not_approve_an_order_that_was_never_shown(client, shop, clock, monkeypatch):
+    monkeypatch.setenv("ROHLIK_TOTP_SECRET", KEY)
+    fill(client)
+    reply = client.refusal(TOOL, confirmationCode=code(clock))
+    assert "only an order that was shown" in reply and "Total: 899,00 Kč" in reply
+    assert "already used" in client.refusal(TOOL, confirmationCode=code(clock))
+    assert shop.spending() == (0, 0)
+    assert "waiting for payment" in client.call(TOOL, confirmationCode=code(clock, 1))
+
+
+@pytest.mark.parametrize("since", ["an hour", "an order"])
+def test_a_showing_does_not_outlast(ready, shop, clock, since):
+    if since == "an hour":
+        clock.advance(hours=1)
+    else:
+        ready.call(TOOL, confirmationCode=code(clock, -1))
+    before = shop.spending()
+    assert "only an order that was shown" in ready.refusal(TOOL, confirmationCode=code(clock))
+    assert shop.spending() == before
+
+
 def test_a_hold_without_details_shows_the_forms_slot(ready, shop):
     shop.next("/timeslot-reservation", wrapped({"active": True, "reservationDetail": None}))
     assert "Delivery: Zítra | Dlouhá 1 Praha" in ready.call(TOOL)
@@ -175,6 +196,8 @@ def test_a_fee_that_appears_with_the_slot_needs_a_new_code(ready, shop, clock):
 )
 def test_an_order_that_is_not_ready_is_not_submitted(ready, shop, clock, spoil, cause):
     spoil(shop)
+    if "incomplete" in cause:
+        ready.call(TOOL)
     reply = ready.refusal(TOOL, confirmationCode=code(clock))
     assert reply.startswith("Nothing was ordered") and cause in reply
     assert shop.spending() == (0, 0)
@@ -224,6 +247,7 @@ def test_two_processes_racing_with_one_code_submit_once_and_pay_once(shop, folde
     monkeypatch.setenv("ROHLIK_TOTP_SECRET", KEY)
     with over_stdio(tmp_path / "log") as far, in_process(folder, system_clock) as near, ThreadPoolExecutor() as pool:
         fill(near)
+        far.call(TOOL)
         same = code(system_clock)
         submits = pool.map(lambda client: client.attempt(TOOL, confirmationCode=same)[0], [far, near, far, near])
         assert sum(submits) == 1

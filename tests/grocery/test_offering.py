@@ -25,3 +25,9 @@ def test_the_listing_is_small_and_checkout_asks_each_time(client):
     assert checkout["_meta"] == {"anthropic/requiresUserInteraction": True}
     assert checkout["annotations"] == {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True}
     assert not any("_meta" in tool for tool in others)
+
+
+def test_a_tool_that_can_remove_or_replace_something_says_so(client):
+    hints = {tool.name: tool.annotations for tool in offered(client)}
+    changing = {name: hint.destructive_hint for name, hint in hints.items() if not hint.read_only_hint}
+    assert changing == {"rohlik_cart": True, "rohlik_delivery": True, "rohlik_checkout": True}

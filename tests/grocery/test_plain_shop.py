@@ -64,10 +64,11 @@ def plain(shop, monkeypatch):
     monkeypatch.setattr(shop, "_route", answer)
 
 
-def test_from_search_to_a_paid_order_with_a_code_and_no_preview(client, shop, clock):
+def test_from_search_to_a_paid_order(client, shop, clock):
     assert "1001 | Mléko plnotučné | 1 l | 28.90 Kč" in client.call("rohlik_search", query="mléko")
     assert "30 × Mléko" in client.call("rohlik_cart", action="add", productId=1001, quantity=30)
     client.call("rohlik_delivery", action="reserve", slotId=3001)
+    assert "Total: 1 011 Kč" in client.call("rohlik_checkout")
     assert "storedPaymentMethodId STORED01" in client.call("rohlik_checkout", confirmationCode=code(clock))
     assert client.call("rohlik_checkout", action="pay") == "Payment succeeded: 1 011 Kč, delivery Zítra 9:00–10:00."
     assert shop.spending() == (1, 1)

@@ -145,12 +145,14 @@ def test_only_keys_that_could_be_the_owners_pass(folder, site, second):
 
     made = [site.key(level) for level in (None, "privileged", "coding", "sync")]
     assert passes(*made) == [201, 201, 403, 403]
+    configure(folder, guardianSecretHash=sha256(OWNER))
+    assert passes(*made) == [403, 201, 403, 403]
     configure(folder, **GUARDED)
     assert passes(*made, site.key(scope="orchard")) == [403, 201, 403, 403, 403]
 
 
-def test_once_scopes_exist_a_server_without_auth_lets_nobody_through(folder, site, second):
-    configure(folder, **GUARDED)
+def test_once_a_secret_is_set_a_server_without_auth_lets_nobody_through(folder, site, second):
+    configure(folder, guardianSecretHash=sha256(OWNER))
     response = site.get("/deep/er")
     assert (response.status_code, "--level privileged" in response.text, second.requests) == (403, True, [])
     assert site.ping().status_code == 200

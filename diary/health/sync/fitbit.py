@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
-from diary import limits
+from diary import addresses, limits
 from diary.access.caller import Caller
 from diary.errors import BadInput, ConfigError
 from diary.health import measurements
@@ -18,6 +18,13 @@ from integrations.google_health.datatypes import DATA_TYPES
 from integrations.google_health.errors import GoogleError, Unavailable
 
 SOURCE = "google_health"
+
+
+def base_url(home: Home) -> str | None:
+    """What the config puts in place of Google's addresses, if anything."""
+    if url := home.config.google_health_base_url:
+        addresses.require_tls(url, "googleHealthBaseUrl")
+    return url
 
 
 def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
@@ -59,11 +66,11 @@ def sync(home: Home, caller: Caller, days: int = runs.UNSETTLED_DAYS) -> runs.Ou
     wanted = runs.first_day(today, days)
     try:
         signed = tokens.load(home.config_file)
+        client = Client(signed.grant, base_url(home))
     except ConfigError as error:
         if tokens.exist(home.config_file):
             status.record(home, caller, status.FITBIT, str(error))
         return runs.Outcome(wanted, today, problem=str(error))
-    client = Client(signed.grant, home.config.google_health_base_url)
     granted = {f"{SOURCE}:{kind.label}": kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes}
     read, finished, failed, problem = [], {}, defaultdict(list), None
     with home.db.lock("fitbit"):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import requests
 
+from diary import addresses
 from diary.access.caller import Caller
 from diary.errors import ConfigError, RecallError
 from diary.health import values
@@ -49,6 +50,7 @@ def push(home: Home, caller: Caller, *, everything: bool = False) -> Pushed:
     if not (key.isascii() and key.isprintable()):
         raise ConfigError("syncKey is not an API key. Copy it again: it starts with recall_.")
     try:
+        addresses.require_tls(address, "syncServerUrl")
         with retrying.session() as session:
             session.headers.update({"Authorization": f"Bearer {key}", "Content-Type": "application/json"})
             pushed = _exchange(home, caller, session, address.rstrip("/") + exchange.PATH, everything)

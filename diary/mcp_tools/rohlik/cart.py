@@ -129,4 +129,5 @@ TOOL = grocery_tool(
         "fullPrice": Param(bool, "add: avoid goods near expiry"),
     },
     actions={action.__name__: action for action in (view, add, remove, update, check)},
+    destructive=True,
 )

@@ -20,7 +20,8 @@ def submit(call: Call, is_suborder: bool = False, confirmation_code: str = "") -
         result = checkout.submit(call.home, shop, confirmation_code, suborder=is_suborder)
     if isinstance(result, Preview):
         changed = result.changed and f"The order has changed ({', '.join(result.changed)})."
-        title = row("Nothing was ordered by this call, and its code is spent.", changed, between=" ")
+        unseen = result.unseen and "A code approves only an order that was shown within the hour before it."
+        title = row("Nothing was ordered by this call, and its code is spent.", changed, unseen, between=" ")
         raise GroceryError(_preview(title, result))
     return _outcome("order", result, shop.currency)
 

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 LIST_CHARS = 14_000
 
-grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="If you have one")
+grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="The guardian secret")
 
 
 def shopping(call: Call) -> AbstractContextManager[Shop]:
-    return visit(call.home, call.identify, call.ceiling)
+    return visit(call.home, lambda: call.caller, call.ceiling)
 
 
 def row(*cells: object, between: str = " | ") -> str:

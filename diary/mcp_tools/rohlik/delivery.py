@@ -81,4 +81,5 @@ TOOL = grocery_tool(
         "aroundHour": Param(int, "0 to 23: slots near this hour"),
     },
     actions={action.__name__: action for action in (info, slots, reserve)},
+    destructive=True,  # a reservation gives up the slot that was held before
 )
