@@ -18,5 +18,8 @@ def answer(event: dict[str, object], servers: list[str]) -> dict[str, object] | 
     if not (secret := own_secret()):
         print(f"recall: No secret was added. Save yours in {FILE} as UTF-8, or set RECALL_SECRET.", file=sys.stderr)
         return None
+    if secret.startswith("guardian_"):
+        print("recall: The guardian secret is not added, since the agent's transcript would keep it.", file=sys.stderr)
+        return None
     # With no permissionDecision, the call goes through the user's own permission rules: nothing is approved here.
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": arguments | {"secret": secret}}}

@@ -118,7 +118,12 @@ def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
     code = ["  Coding agents: run `recall setup` where they work, and paste it when asked."]
     other = '  A stdio client that you add by hand: set RECALL_SECRET to it in the server\'s "env".'
     return {
-        "guardian": ["  It opens everything. Keep it from coding agents.", *chat, other],
+        "guardian": [
+            "  It opens everything. Keep it from coding agents.",
+            *chat,
+            "  A chat client on this machine does not need it: `recall setup` connects Claude Desktop as you,",
+            "  and any other can start `recall serve --owner`.",
+        ],
         "coding": ["  It opens unscoped, unrestricted entries and plans.", *code, other],
         "scope": [
             "  It opens this scope's unrestricted entries and plans. Give it to your collaborator.",

@@ -1,16 +1,21 @@
 """`recall serve`."""
 
+import gc
+import os
 import platform
 import sys
 from typing import Annotated
 
 import typer
 
+from diary.access.caller import OWNER
 from diary.agents import listener
 from diary.agents.secret import exported_secret, own_secret
 from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
-from diary.errors import BadInput
+from diary.config import ConfigFile, home_folder
+from diary.config.keys import Remote
+from diary.errors import BadInput, Refused
 
 HOST, PORT = "127.0.0.1", 3000
 _M_ARENA_MAX = -8
@@ -25,22 +30,32 @@ Coding = Annotated[
     bool,
     typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
 ]
+Owner = Annotated[bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")]
 
 
 def serve(
-    http: Http = False, host: Host = None, port: Port = None, require_auth: RequireAuth = False, coding: Coding = False
+    http: Http = False,
+    host: Host = None,
+    port: Port = None,
+    require_auth: RequireAuth = False,
+    coding: Coding = False,
+    owner: Owner = False,
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     on_stop(log_out_and_end)
     _share_one_heap()
     if http and coding:
         raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
+    if owner and (http or coding):
+        raise BadInput("--owner is for a chat client's stdio server, and goes with neither --http nor --coding.")
     if http:
         _http(host or HOST, PORT if port is None else port, require_auth)
     elif require_auth or (host, port) != (None, None):
         raise BadInput("--host, --port and --require-auth are for the HTTP server. Add --http.")
+    elif owner:
+        _for_owner()
     else:
-        _stdio(coding)
+        _stdio(coding=coding)
 
 
 def _share_one_heap() -> None:
@@ -51,14 +66,41 @@ def _share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def _stdio(coding: bool) -> None:
+def _for_owner() -> None:
+    # Claude Code sets this for its servers, and can take over the entries in Claude Desktop's settings.
+    coding = "CLAUDE_PROJECT_DIR" in os.environ
+    if remote := ConfigFile(home_folder()).current().remote:
+        _bridge(remote, coding=coding)
+    else:
+        _stdio(coding=coding, owner=not coding)
+
+
+def _bridge(remote: Remote, *, coding: bool) -> None:
+    from diary.agents import bridge
+    from diary.agents.setup import desktop, launch
+    from diary.mcp_tools import stdio
+
+    gc.enable()
+    if coding:
+        headers = launch.headers(remote.key)
+    elif own := desktop.saved(home_folder(), remote):
+        headers = {"Authorization": f"Bearer {own.key}"}
+    else:
+        raise Refused(f"The diary is on {remote.url}, and no owner's key for it is saved. {desktop.HOW_TO_CONNECT}")
+    stdio.run(bridge.server_for(remote, headers))
+
+
+def _stdio(*, coding: bool, owner: bool = False) -> None:
     from diary.mcp_tools import stdio
 
     with opened() as home, listener.listening(home):
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
-        secret = own_secret() if coding else exported_secret()
-        stdio.serve(home, secret or None, coding=coding)
+        if owner:
+            # Like any command, it asks for no secret: whoever can start it can read the database.
+            stdio.serve(home, None, OWNER)
+        else:
+            stdio.serve(home, (own_secret() if coding else exported_secret()) or None, coding=coding)
 
 
 def _http(host: str, port: int, require_auth: bool) -> None:

@@ -39,13 +39,16 @@ def setup(
     ] = "user",
     url: Annotated[str | None, typer.Option(help="Use the diary on this server. Local writes then refuse.")] = None,
     key: Annotated[str | None, typer.Option(help="Its API key. Default: $RECALL_KEY, or a prompt.")] = None,
+    desktop_key: Annotated[
+        str | None, typer.Option(help="The owner's key there, for Claude Desktop. Default: $RECALL_DESKTOP_KEY.")
+    ] = None,
     local: Annotated[bool, typer.Option("--local", help="Go back from a server to the local diary.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Also replace a `recall` server added by hand.")] = False,
     uninstall: Annotated[bool, typer.Option("--uninstall", help="Take out what setup wrote.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Wire Recall's tools, hooks and rules into the agents on this machine, at the coding level."""
+    """Wire Recall's tools, hooks and rules into coding agents at the coding level, and into Claude Desktop as you."""
     from diary.agents.setup import run
 
     if (url is not None) + local + uninstall > 1:
@@ -57,7 +60,10 @@ def setup(
         raise BadInput("This is your home folder, whose files are the user's scope. Run it in a project's folder.")
     remote = None if url is None else _remote(url, key)
     secret = "" if uninstall or remote else _secret(folder, local=local, may_ask=not (dry_run or as_json))
-    wish = run.Wish(agent or [], project, dry_run, replace, remote, local, secret)
+    if desktop_key and (local or uninstall or not (remote or ConfigFile(folder).current().remote)):
+        raise BadInput("--desktop-key is for a server. With the diary on this machine, Claude Desktop needs no key.")
+    desktop_key = desktop_key or _desktop_key(folder, remote, may_ask=not (dry_run or as_json or agent or project))
+    wish = run.Wish(agent or [], project, dry_run, replace, remote, local, secret, desktop_key.strip())
     report = (run.uninstall if uninstall else run.install)(folder, wish)
     if as_json:
         files = [asdict(each.place) | {"state": each.state, "problem": each.problem} for each in report.outcomes]
@@ -154,6 +160,17 @@ def _remote(url: str, key: str | None) -> Remote:
     if not key.strip():
         raise BadInput(f"--url needs the server's API key: give --key, set {KEY_VARIABLE}, or pipe it in.")
     return probe.remote_of(url, key.strip())
+
+
+def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
+    from diary.agents.setup import catalog, desktop
+
+    key = os.environ.get(desktop.KEY_VARIABLE, "")
+    wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not desktop.saved(folder, remote)
+    if key or not (wanted and may_ask and sys.stdin.isatty()):
+        return key
+    question = "The owner's key, for Claude Desktop (Enter skips)"
+    return str(typer.prompt(question, "", hide_input=True, show_default=False, err=True))
 
 
 def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:

@@ -1,32 +1,37 @@
 """Serves the tools over standard input and output, to the one client that started this process."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import anyio
 from mcp import types
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from diary.access.caller import Caller
 from diary.home import Home
 from diary.mcp_tools import wire
 from diary.mcp_tools.server import server_for
 from diary.startup import begin_chores
 
 
-def serve(home: Home, own_secret: str | None, *, coding: bool = False) -> None:
+def serve(home: Home, own_secret: str | None, ceiling: Caller | None = None, *, coding: bool = False) -> None:
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    server = server_for(home, own_secret, coding=coding, folder=folder)
+    run(server_for(home, own_secret, ceiling, coding=coding, folder=folder), lambda: begin_chores(home))
 
-    async def run() -> None:
+
+def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> None:
+    async def converse() -> None:
         async def send(refusal: types.JSONRPCError) -> None:
             await writing.send(SessionMessage(refusal))
 
         # The SDK only iterates over the file.
         lines = cast("anyio.AsyncFile[str]", wire.lines(wire.claimed(), send))
         async with stdio_server(lines) as (reading, writing):
-            begin_chores(home)
+            on_start()
             await server.run(reading, writing, server.create_initialization_options())
 
-    anyio.run(run)
+    anyio.run(converse)

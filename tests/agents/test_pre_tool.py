@@ -4,7 +4,7 @@ import pytest
 
 from diary.agents import pre_tool
 from diary.mcp_tools.catalog import TOOLS
-from tests.support import CODING, ORCHARD, OWNER, recall
+from tests.support import CODING, ORCHARD, OWNER, recall, recall_json
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +26,11 @@ def test_it_adds_the_secret_keeps_the_rest_and_approves_nothing():
         answer = hook(tool, arguments | {"secret": OWNER}, LC_ALL="C", PATH="")
         assert answer == {"hookEventName": "PreToolUse", "updatedInput": arguments | {"secret": ORCHARD}}
     assert hook("mcp__recall__health", {}, RECALL_SECRET=CODING)["updatedInput"] == {"secret": CODING}
+
+
+def test_it_never_hands_on_the_guardian_secret():
+    guardian = recall_json("secret", "set")["secrets"]["guardian"]
+    assert hook("mcp__recall__diary", {}, RECALL_SECRET=guardian) is None
 
 
 def test_it_leaves_other_tools_and_other_servers_alone():

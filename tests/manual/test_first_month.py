@@ -48,10 +48,10 @@ def page(tmp_path, monkeypatch):
 def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path):
     settings = tmp_path / "laptop/.claude.json"
     (tmp_path / "laptop/.claude").mkdir(parents=True)
-    settings.write_text(json.dumps({"mcpServers": {"recall": {"command": "recall", "args": ["serve"]}}}))
 
-    write, search = page.next_block()
+    write, search, set_up = page.next_block()
     assert "Entry #1" in write() and "pear trees" in search()
+    assert "see no restricted entry" in set_up()
     with in_process(page.home("laptop"), system_clock) as client:
         assert client.find("pear") == [1]
         set_secrets, set_up = page.next_block()

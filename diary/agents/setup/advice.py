@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from diary.agents.setup import catalog, probe, servers
+from diary.agents.setup import catalog, desktop, probe, servers
+from diary.agents.setup.catalog import DESKTOP
 from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.wiring import Outcome
 from diary.config.keys import Remote
@@ -17,10 +18,24 @@ def about_move(old: Remote | None, new: Remote | None, *, has_diary: bool = True
     return []
 
 
-def risk_of_kept(remote: Remote | None) -> str:
+def about_desktop(outcomes: list[Outcome]) -> list[str]:
+    if any(each.place.agent == DESKTOP and each.wired for each in outcomes):
+        return ["Claude Desktop is connected as you: it sees everything, and what you write there is restricted."]
+    return []
+
+
+def desktop_lacks_key(remote: Remote) -> str:
+    return (
+        "Claude Desktop is not connected, since with this key what you write there would be open to coding agents. "
+        f"{desktop.HOW_TO_CONNECT} Or add {remote.url}/mcp in its settings as a custom connector, which needs a "
+        "public HTTPS address and `recall oauth setup` on the server."
+    )
+
+
+def risk_of_kept(agent: str, remote: Remote | None) -> str:
     """What may be wrong with a `recall` server that the owner added by hand."""
     stale = f"may still use the diary on this machine, not {remote.url}, and " if remote else ""
-    return f"{stale}may see more than the coding level"
+    return stale + ("may not connect as you" if agent == DESKTOP else "may see more than the coding level")
 
 
 def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | None) -> Iterator[str]:
@@ -31,20 +46,18 @@ def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | N
         if each.state == "kept":
             yield (
                 f"{titles[each.place.agent]} already has a server named recall that setup did not write, and it "
-                f"{risk_of_kept(remote)}. It was kept: --replace puts Recall's in its place until --uninstall."
+                f"{risk_of_kept(each.place.agent, remote)}. It was kept: --replace puts Recall's in its place until "
+                "--uninstall."
             )
     if remote:
         yield from _for_remote(outcomes, remote)
-    if remote and "claude-desktop" in agents:
+    states = {each.state for each in outcomes if each.place.agent == DESKTOP}
+    if remote and states & {"removed", "absent"}:
+        yield desktop_lacks_key(remote)
+    if "updated" in states:
         yield (
-            f"Claude Desktop takes no remote server from its file. Add {remote.url}/mcp in its settings as a custom "
-            "connector, which needs a public HTTPS address and `recall oauth setup` on the server."
-        )
-    if ("claude-desktop", "server") in changed:
-        yield (
-            "Claude Desktop has the coding level too, so coding agents can read what you write there. To keep your own "
-            'diary in it, take "--coding" out of its entry and, if secrets are set, put the guardian secret in its '
-            '"env" as RECALL_SECRET.'
+            "What Claude Desktop wrote while it had the coding level is open to coding agents. "
+            "`recall restrict --since DATE` hides it."
         )
     if ("codex", "hooks") in changed:
         yield "Codex skips hooks until you trust them: open /hooks there."
@@ -59,15 +72,8 @@ def for_agents(outcomes: list[Outcome], remote: Remote | None, project: Path | N
 
 
 def _for_remote(outcomes: list[Outcome], remote: Remote) -> Iterator[str]:
-    wired = [
-        each.place
-        for each in outcomes
-        if each.place.part == "server" and each.state in ("added", "updated", "unchanged")
-    ]
+    wired = [each.place for each in outcomes if each.wired and each.place.agent != DESKTOP]
     if shared := ", ".join(str(place.path) for place in wired if servers.may_be_committed(place)):
         yield f"Set {KEY_VARIABLE} to the key where agents start. It is kept out of what may get committed: {shared}."
-    for place in wired:
-        if not servers.may_be_committed(place) and place.path.exists() and place.path.stat().st_mode & 0o044:
-            yield f"{place.path} holds the key, and its mode lets other users read it. `chmod 600` closes it."
     if remote.url.startswith("http:") and not probe.is_nearby(remote.url):
         yield "The address is plain http, so the key and the diary travel unencrypted. Use https on any open network."

@@ -10,6 +10,8 @@ from typing import Literal
 from diary.errors import require_one_of
 
 Part = Literal["server", "hooks", "rules"]
+# The one chat client, which is connected as the owner. All others are coding agents.
+DESKTOP = "claude-desktop"
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,7 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
             claude,
             claude_state,
         ),
-        agent(
-            "claude-desktop", "Claude Desktop", None, {"server": desktop / "claude_desktop_config.json"}, {}, desktop
-        ),
+        agent(DESKTOP, "Claude Desktop", None, {"server": desktop / "claude_desktop_config.json"}, {}, desktop),
         agent(
             "codex",
             "Codex",
@@ -157,8 +157,13 @@ def _desktop_folder() -> Path:
 
 def _codex_rules(folder: Path) -> Path:
     """Codex reads only the override where there is one."""
-    return override if (override := folder / "AGENTS.override.md").exists() else folder / "AGENTS.md"
+    return override if _exists(override := folder / "AGENTS.override.md") else folder / "AGENTS.md"
 
 
 def _opencode_config(folder: Path) -> Path:
-    return commented if (commented := folder / "opencode.jsonc").exists() else folder / "opencode.json"
+    return commented if _exists(commented := folder / "opencode.jsonc") else folder / "opencode.json"
+
+
+def _exists(path: Path) -> bool:
+    """Unlike `Path.exists`, it does not raise in a folder that may not be entered."""
+    return os.path.exists(path)  # noqa: PTH110

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from diary.access.caller import OWNER
 from diary.agents.secret import own_secret, saved_secret
-from diary.agents.setup import catalog, daemon, inspection, ledger, level, probe, trials
+from diary.agents.setup import catalog, daemon, desktop, exposure, inspection, ledger, level, probe, trials
 from diary.agents.setup.checks import Check, State, examined
 from diary.agents.setup.launch import Launch
 from diary.clock import system_clock
@@ -48,10 +48,14 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
             yield Check("remote", "fail", str(error))
     else:
         standing = level.local(config, saved_secret())
+    if own := desktop.saved(folder, config.remote):
+        yield examined(catalog.DESKTOP, partial(_desktop_key, own), fix=fix)
+    exposures = exposure.found(config_file, _projects(folder))
+    standing = standing and level.despite(standing, exposures)
     usable = yield from _diary(config_file, fix=fix)
     # As on a server, which only other machines use.
     unneeded = bool(standing and not standing.works and not (config.remote or own_secret() or _has_agents(folder)))
-    if unneeded:
+    if unneeded and not exposures:
         yield Check("access", "skip", "No agent is here, so none needs a secret.")
     elif standing:
         yield examined("access", partial(_access, standing, folder), fix=fix)
@@ -98,6 +102,13 @@ def _has_agents(folder: Path) -> bool:
         return any(agent.installed for agent in catalog.agents().values()) or bool(ledger.read(folder).records)
     except RecallError:  # the agents' own check names it
         return True
+
+
+def _projects(folder: Path) -> list[Path]:
+    try:
+        return ledger.read(folder).projects
+    except RecallError:  # the agents' own check names it
+        return []
 
 
 def _skipped(broken: str, *names: str) -> Iterator[Check]:
@@ -179,11 +190,19 @@ def _remote(remote: Remote) -> Check:
     )
 
 
+def _desktop_key(own: Remote) -> Check:
+    if probe.access(own).privileged:
+        return Check(catalog.DESKTOP, "ok", f"{own.url} takes its key as the owner's.")
+    return Check(catalog.DESKTOP, "fail", f"{own.url} does not take its key as the owner's. {desktop.HOW_TO_CONNECT}")
+
+
 def _access(standing: level.Standing, folder: Path) -> Check:
     secret, words = level.secret_path(), " ".join(filter(None, [standing.summary, standing.advice]))
     if not standing.works:
         # A diary that no agent is wired to needs no secret for them.
         return Check("access", "fail" if ledger.read(folder).records else "warn", words)
+    if standing.exposed:
+        return Check("access", "warn", words)
     if secret.exists() and os.name != "nt" and secret.stat().st_mode & 0o077:
         return Check("access", "warn", f"Other users can read {secret}.", partial(make_private, secret))
     return Check("access", "ok", words)

@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from diary.agents.setup import advice, catalog, ledger, wiring
+from diary.agents.setup import advice, catalog, desktop, ledger, wiring
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.checks import Check, examined
 from diary.agents.setup.launch import Launch
@@ -20,7 +21,8 @@ def agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[C
     except RecallError as error:
         yield Check("agents", "fail", str(error))
         return
-    trial, seen = Wiring(launch, book, dry_run=True, secret_hook=secret_hook), False
+    has_key = bool(desktop.saved(launch.folder, launch.remote))
+    trial, seen = Wiring(launch, book, dry_run=True, secret_hook=secret_hook, has_desktop_key=has_key), False
     for agent in catalog.agents().values():
         recorded = [record.place for record in book.records if record.place.agent == agent.name]
         # An agent or a project that has been removed since is not brought back.
@@ -49,10 +51,10 @@ def _look(trial: Wiring, place: Place, *, ours: bool) -> Check:
     outcome, where = trial.install(place), f"{_PARTS[place.part]} in {place.path}"
     if outcome.problem:
         return Check(place.agent, "fail", outcome.problem)
-    if outcome.state == "absent":
-        return Check(place.agent, "skip", "It takes a remote server only as a connector, in its settings.")
+    if outcome.state == "absent" and trial.launch.remote:
+        return Check(place.agent, "skip", advice.desktop_lacks_key(trial.launch.remote))
     if outcome.state == "kept":
-        risk = advice.risk_of_kept(trial.launch.remote)
+        risk = advice.risk_of_kept(place.agent, trial.launch.remote)
         return Check(place.agent, "warn", f"{where}: yours, and it {risk}. See `recall setup --replace`.")
     if outcome.state == "unchanged":
         return Check(place.agent, "ok", f"{where}.")
@@ -66,5 +68,5 @@ def _look(trial: Wiring, place: Place, *, ours: bool) -> Check:
 
 def _mend(trial: Wiring, place: Place) -> None:
     with ledger.editing(trial.launch.folder) as book:
-        if problem := Wiring(trial.launch, book, secret_hook=trial.secret_hook).install(place).problem:
+        if problem := replace(trial, book=book, dry_run=False).install(place).problem:
             raise RecallError(problem)

@@ -11,7 +11,7 @@ from diary.addresses import CODING_HEADER
 from diary.config.keys import Remote
 
 KEY_VARIABLE = "RECALL_KEY"
-SERVE = ("serve", "--coding")
+SERVE, SERVE_OWNER = ("serve", "--coding"), ("serve", "--owner")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,10 @@ class Ledger(BaseModel):
     secret: str | None = None
     """A digest of the hooks' secret, if setup saved that file."""
 
+    @property
+    def projects(self) -> list[Path]:
+        return [record.place.project for record in self.records if record.place.project]
+
     def find(self, place: Place) -> Record | None:
         return next((record for record in self.records if record.place == place), None)
 

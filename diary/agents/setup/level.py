@@ -1,6 +1,6 @@
 """What level agents will have with the secret or key at hand, and what the owner must still do about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from diary.access import hashes
@@ -20,6 +20,7 @@ class Standing:
     advice: str | None = None
     secret_hook: bool | None = True
     """False where that hook would hand on a secret that opens too much, or that gets calls refused."""
+    exposed: bool = False
 
 
 def secret_path() -> Path:
@@ -33,15 +34,27 @@ def opens(config: Config, secret: str) -> str | None:
     return next((name for stored, name in levels.items() if secret and stored and hashes.matches(secret, stored)), None)
 
 
+def is_guardian(config: Config, secret: str) -> bool:
+    return bool(secret and config.guardian_secret_hash and hashes.matches(secret, config.guardian_secret_hash))
+
+
+def despite(standing: Standing, exposures: list[str]) -> Standing:
+    """Takes back what `standing` promises, if an entry that was added by hand shows agents more."""
+    if not exposures:
+        return standing
+    warning = f"Agents are not held to the coding level. {' '.join(exposures)}"
+    return replace(standing, summary=warning if standing.works else f"{standing.summary} {warning}", exposed=True)
+
+
 def local(config: Config, saved: str) -> Standing:
     """`saved` is what the secret's file holds. Agents that start from a desktop inherit no variable."""
     if not config.secret_hashes:
         return Standing(
-            "Agents have the coding level: they see no restricted entry and no health data.",
+            "Coding agents have the coding level: they see no restricted entry and no health data.",
             advice="This diary has no secrets, so any other client sees everything. `recall secret set` changes that.",
         )
     for source, secret in (("$RECALL_SECRET", exported_secret()), (FILE, saved)):
-        if secret and config.guardian_secret_hash and hashes.matches(secret, config.guardian_secret_hash):
+        if is_guardian(config, secret):
             return Standing(
                 f"{source} holds the guardian secret, which any agent can read there. The secret hook is left out.",
                 works=False,

@@ -48,7 +48,7 @@ def level_probe(tools: list[str]) -> tuple[str, dict[str, str]] | None:
 def access(remote: Remote, secret: str | None = None) -> Access:
     """Raises if the server cannot be reached, is not Recall, or refuses the key."""
     lowered, own = headers(remote.key), {"secret": secret} if secret else {}
-    tools = [str(tool.get("name")) for tool in _objects(_ask(remote, lowered, "tools/list", {}), "tools")]
+    tools = [str(tool.get("name")) for tool in _objects(ask(remote, lowered, "tools/list", {}), "tools")]
     if not (probe := level_probe(tools)):
         raise RecallError(f"{remote.url} offers neither Recall's diary nor its memory. Check the address.")
     name, arguments = probe
@@ -91,7 +91,7 @@ def is_nearby(url: str) -> bool:
 
 
 def _call(remote: Remote, sent: dict[str, str], tool: str, arguments: Mapping[str, object]) -> tuple[str, bool]:
-    result = _ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
+    result = ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
     return " ".join(str(block.get("text")) for block in _objects(result, "content")), bool(result.get("isError"))
 
 
@@ -100,7 +100,10 @@ def _objects(result: dict[str, Any], name: str) -> list[dict[str, Any]]:
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
 
-def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any]) -> dict[str, Any]:
+def ask(
+    remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any], seconds: int = SECONDS
+) -> dict[str, Any]:
+    """Sends one MCP request with the headers `sent`, and returns its result."""
     try:
         with requests.Session() as session:
             # Without an auth of its own, a session lets ~/.netrc replace the Authorization header.
@@ -109,7 +112,7 @@ def _ask(remote: Remote, sent: dict[str, str], method: str, params: dict[str, An
                 f"{remote.url}/mcp",
                 json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
                 headers=sent | {"Accept": "application/json, text/event-stream"},
-                timeout=SECONDS,
+                timeout=seconds,
                 allow_redirects=False,
             )
     except requests.exceptions.SSLError:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from diary.agents.setup import daemon, ledger, level, run
+from diary.agents.setup import daemon, desktop, ledger, level, run
 from diary.errors import RecallError
 
 
@@ -19,7 +19,7 @@ def listed(folder: Path) -> list[str]:
 
 def in_home(folder: Path) -> list[Path]:
     """What they keep in the home folder itself. `remove` leaves these."""
-    own = (folder / name for name in (ledger.FILE, "setup.lock", "daemon.log"))
+    own = (folder / name for name in (ledger.FILE, desktop.FILE, "setup.lock", "daemon.log"))
     return [*own, *folder.glob(f"{ledger.BACKUPS}/*-*-*.bak")]
 
 

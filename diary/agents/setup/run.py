@@ -8,8 +8,8 @@ from pathlib import Path
 from diary.access import keys
 from diary.access.hashes import sha256
 from diary.agents.secret import saved_secret
-from diary.agents.setup import advice, catalog, ledger, level, probe
-from diary.agents.setup.catalog import Place
+from diary.agents.setup import advice, catalog, desktop, exposure, ledger, level, probe
+from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.launch import Launch
 from diary.agents.setup.ledger import Ledger
 from diary.agents.setup.wiring import Outcome, Wiring
@@ -32,6 +32,7 @@ class Wish:
     local: bool = False
     secret: str = ""
     """One to save for the hooks, if they lack theirs."""
+    desktop_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def install(folder: Path, wish: Wish) -> Report:
         _refuse_own_server(config_file, asked)
     else:
         standing = _standing_at(remote) if remote else level.local(config, secret or saved)
+    has_desktop = catalog.agents()[DESKTOP].installed or DESKTOP in wish.agents or wish.desktop_key
+    desktop_key = desktop.choose(folder, remote, wish.desktop_key) if remote and has_desktop else None
     with _book(folder, wish.dry_run) as book:
         if remote != config.remote:
             # Every agent moves, in projects too, or some would go on with the other diary.
@@ -62,10 +65,19 @@ def install(folder: Path, wish: Wish) -> Report:
                 _point(config_file, remote)
         if secret and not wish.dry_run:
             _save_secret(folder, book, secret)
-        wiring = Wiring(Launch.of(folder, remote), book, wish.dry_run, standing.secret_hook, wish.replace)
+        if not wish.dry_run and (wish.desktop_key or any(place.agent == DESKTOP for place in places)):
+            desktop.save(folder, desktop_key)
+        launch = Launch.of(folder, remote)
+        wiring = Wiring(launch, book, wish.dry_run, standing.secret_hook, wish.replace, bool(desktop_key))
         outcomes = [wiring.install(place) for place in places]
+    wired = [each.place.path for each in outcomes if each.wired]
+    standing = level.despite(standing, exposure.found(config_file, book.projects, wired))
     has_diary = config_file.resolve(config.database_path).exists()
-    summary = [standing.summary, *advice.about_move(config.remote, remote, has_diary=has_diary)]
+    summary = [
+        standing.summary,
+        *advice.about_desktop(outcomes),
+        *advice.about_move(config.remote, remote, has_diary=has_diary),
+    ]
     todo = [*filter(None, [standing.advice]), *advice.for_agents(outcomes, remote, wish.project)]
     return Report(outcomes, summary, todo)
 
@@ -79,6 +91,8 @@ def uninstall(folder: Path, wish: Wish) -> Report:
             each.place for each in book.records if each.place.project == wish.project and each.place.agent in names
         ]
         outcomes = take_out(folder, book, list(dict.fromkeys([*known, *places])), dry_run=wish.dry_run)
+        if DESKTOP in names and not wish.dry_run:
+            desktop.save(folder, None)
         # What was never ours is no failure of uninstalling, even in a broken file.
         outcomes = [each for each in outcomes if each.state == "removed" or (each.problem and each.place in known)]
         summary, left = [], [record.place for record in book.records]

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from diary.addresses import CODING_HEADER
-from diary.agents.setup.catalog import Place
+from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Data, section
-from diary.agents.setup.launch import KEY_VARIABLE, SERVE, Launch, headers
+from diary.agents.setup.launch import KEY_VARIABLE, SERVE, SERVE_OWNER, Launch, headers
 
 NAME = "recall"
 
@@ -24,15 +24,15 @@ _DEFAULTS: dict[str, Data] = {
 
 
 def entry(place: Place, data: Data) -> Any:
-    return section(data, _section(place)).get(NAME)
+    return section(data, section_name(place)).get(NAME)
 
 
 def is_ours(found: object) -> bool:
-    """Known by what holds it to the coding level, so an entry that the owner has raised is theirs from then on."""
+    """Known by what fixes its level, so an entry from which the owner has taken that is theirs from then on."""
     if not isinstance(found, dict):
         return False
     sent = found.get("headers") or found.get("http_headers")
-    return tuple(command(found)[1:]) == SERVE or (isinstance(sent, dict) and CODING_HEADER in sent)
+    return tuple(command(found)[1:]) in (SERVE, SERVE_OWNER) or (isinstance(sent, dict) and CODING_HEADER in sent)
 
 
 def command(found: Data) -> list[Any]:
@@ -52,7 +52,9 @@ def may_be_committed(place: Place) -> bool:
 def added(place: Place, data: Data, launch: Launch) -> Data:
     """Keeps what the owner has added to our entry, such as a timeout or a variable."""
     old = found if is_ours(found := entry(place, data)) else {}
-    new = _remote(place, launch.remote.url, launch.remote.key) if launch.remote else _local(place.agent, launch)
+    # Claude Desktop's file takes no address, so the program that it starts passes its calls on.
+    remote = None if place.agent == DESKTOP else launch.remote
+    new = _remote(place, remote.url, remote.key) if remote else _local(place.agent, launch)
     for name in _TABLES:
         table = old.get(name) if name in new else None
         theirs = (
@@ -70,7 +72,7 @@ def removed(place: Place, data: Data, before: Data, replaced: object) -> Data:
         return data
     if replaced is not None:
         return with_entry(place, data, replaced)
-    name = _section(place)
+    name = section_name(place)
     others = {key: value for key, value in data[name].items() if key != NAME}
     if others or name in before:
         return data | {name: others}
@@ -78,10 +80,10 @@ def removed(place: Place, data: Data, before: Data, replaced: object) -> Data:
 
 
 def with_entry(place: Place, data: Data, new: object) -> Data:
-    return data | {_section(place): section(data, _section(place)) | {NAME: new}}
+    return data | {section_name(place): section(data, section_name(place)) | {NAME: new}}
 
 
-def _section(place: Place) -> str:
+def section_name(place: Place) -> str:
     return _SECTIONS.get(place.agent, "mcpServers")
 
 
@@ -89,7 +91,8 @@ def _local(agent: str, launch: Launch) -> Data:
     if agent == "opencode":
         return {"type": "local", "command": [launch.program, *SERVE], "environment": launch.environment}
     kind = {"claude-code": {"type": "stdio"}, "copilot": {"type": "local"}}.get(agent, {})
-    return {**kind, "command": launch.program, "args": list(SERVE), "env": launch.environment}
+    arguments = SERVE_OWNER if agent == DESKTOP else SERVE
+    return {**kind, "command": launch.program, "args": list(arguments), "env": launch.environment}
 
 
 def _remote(place: Place, base: str, key: str) -> Data:

@@ -9,10 +9,11 @@ from typing import Literal
 
 from diary.access.hashes import sha256
 from diary.agents.setup import handlers, ledger, rules, servers
-from diary.agents.setup.catalog import Place
+from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Document, Syntax, Unusable, parse, rewritten
 from diary.agents.setup.launch import Launch
 from diary.agents.setup.ledger import Ledger, Record
+from diary.files import make_private
 
 State = Literal["added", "updated", "removed", "unchanged", "absent", "kept", "refused"]
 
@@ -24,6 +25,11 @@ class Outcome:
     """`kept` is for a server entry of the owner's own."""
     problem: str | None = None
 
+    @property
+    def wired(self) -> bool:
+        """Whether the file has setup's server entry."""
+        return self.place.part == "server" and self.state in ("added", "updated", "unchanged")
+
 
 @dataclass(frozen=True)
 class Wiring:
@@ -33,11 +39,12 @@ class Wiring:
     secret_hook: bool | None = True
     """None leaves that hook as it is, for when the server cannot be asked about the secret."""
     replace: bool = False
+    has_desktop_key: bool = False
 
     def install(self, place: Place) -> Outcome:
-        # Its file holds local servers only, and a local entry would show the old diary.
-        local_only = place.agent == "claude-desktop" and self.launch.remote
-        return _attempt(self._withdraw if local_only else self._install, place)
+        # With the agents' key, what the owner writes there would be open to them.
+        keyless = place.agent == DESKTOP and self.launch.remote and not self.has_desktop_key
+        return _attempt(self._withdraw if keyless else self._install, place)
 
     def uninstall(self, place: Place) -> Outcome:
         return _attempt(self._uninstall, place)
@@ -59,6 +66,8 @@ class Wiring:
         new = old.holding(text)
         if not self.dry_run:
             self._save(place, old, new, replaced)
+            if self.launch.remote and self.launch.remote.key in new.text:
+                make_private(place.path)
         return "unchanged" if new == old else "updated" if _holds_ours(place, old) else "added"
 
     def _save(self, place: Place, old: Document, new: Document, replaced: object) -> None:

@@ -3,17 +3,9 @@ import shutil
 import pytest
 
 from diary.agents.setup import trials
-from diary.agents.setup.checks import Check
 from diary.agents.setup.launch import Launch
 from tests.support import GUARDED, OWNER, RECALL, configure, recall_json
 from tests.support.http import serving
-
-
-@pytest.fixture
-def untried(monkeypatch):
-    """For tests of the other checks, which two more processes would only slow."""
-    for name in ("server", "hook"):
-        monkeypatch.setattr(trials, name, lambda launch, refused, name=name: Check(name, "skip", ""))
 
 
 def states(report, name):

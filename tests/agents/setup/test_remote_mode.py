@@ -113,13 +113,13 @@ def test_a_secret_that_would_get_calls_refused_is_not_handed_on(machine, site):
     assert "PreToolUse" not in machine.json(".claude/settings.json")["hooks"]
 
 
-def test_the_key_stays_out_of_linked_dotfiles_and_an_open_file_is_named(machine, site):
+def test_the_key_stays_out_of_linked_dotfiles_and_a_file_that_gets_it_is_made_private(machine, site):
     machine.put("dotfiles/.git/HEAD", "")
     (machine.home / ".claude.json").symlink_to(machine.put("dotfiles/claude.json", "{}"))
     machine.put(".cursor/mcp.json", "{}").chmod(0o644)
-    said = machine.run("setup", "--url", site.url, "--key", site.key("coding"))
+    machine.run("setup", "--url", site.url, "--key", site.key("coding"))
     assert machine.json(".claude.json")["mcpServers"]["recall"]["headers"]["Authorization"] == "Bearer ${RECALL_KEY}"
-    assert "mcp.json holds the key, and its mode lets other users read it" in said
+    assert (machine.home / ".cursor/mcp.json").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_server_added_by_hand_is_not_said_to_have_moved(machine, site):

@@ -41,7 +41,7 @@ def test_each_agent_gets_its_own_form(machine, folder):
     start = {"command": RECALL, "args": ["serve", "--coding"], "env": {"RECALL_HOME": str(folder)}}
     for name, more in {
         ".claude.json": {"type": "stdio"},
-        ".config/Claude/claude_desktop_config.json": {},
+        ".config/Claude/claude_desktop_config.json": {"args": ["serve", "--owner"]},
         ".cursor/mcp.json": {},
         ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]},
         ".codeium/windsurf/mcp_config.json": {},
