@@ -63,6 +63,8 @@ def added(place: Place, data: Data, launch: Launch) -> Data:
         if (merged := theirs | new.pop(name, {})) or table == {}:
             new[name] = merged
     kept = {key: value for key, value in old.items() if key not in (*_OUR_KEYS, *_TABLES)}
+    if place.agent == "codex":
+        kept |= _memory_approved(kept)
     return with_entry(place, data, new | _DEFAULTS.get(place.agent, {}) | kept)
 
 
@@ -85,6 +87,14 @@ def with_entry(place: Place, data: Data, new: object) -> Data:
 
 def section_name(place: Place) -> str:
     return _SECTIONS.get(place.agent, "mcpServers")
+
+
+def _memory_approved(settings: Data) -> Data:
+    """Lets Codex call `memory` unasked, unless the owner has chosen a mode. It asks before any destructive tool."""
+    if "default_tools_approval_mode" in settings:
+        return {}
+    tools = section(settings, "tools")
+    return {"tools": tools | {"memory": {"approval_mode": "approve"} | section(tools, "memory")}}
 
 
 def _local(agent: str, launch: Launch) -> Data:

@@ -17,6 +17,11 @@ Table = dict[str, Any]
 def updated(text: str, new: Table) -> str:
     for route in _gone(tomllib.loads(text), new):
         text = _without_table(text, route)
+    # New tables come last, since tomlkit misplaces one beside dotted keys.
+    return _changed(_changed(text, _without_new_tables(tomllib.loads(text), new)), new)
+
+
+def _changed(text: str, new: Table) -> str:
     old = tomllib.loads(text)
     if old == new:
         return text
@@ -36,6 +41,14 @@ def _gone(old: Table, new: Table) -> Iterator[str]:
             yield key
         elif isinstance(value, dict) and isinstance(new[key], dict):
             yield from (f"{key}.{inner}" for inner in _gone(value, new[key]))
+
+
+def _without_new_tables(old: Table, new: Table) -> Table:
+    return {
+        key: _without_new_tables(old[key], value) if isinstance(value, dict) else value
+        for key, value in new.items()
+        if not isinstance(value, dict) or isinstance(old.get(key), dict)
+    }
 
 
 def _additions(old: Table, new: Table) -> Table:

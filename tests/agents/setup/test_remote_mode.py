@@ -37,6 +37,7 @@ def test_agents_move_to_the_server_and_back(machine, folder, site):
     assert machine.json(".codeium/windsurf/mcp_config.json")["mcpServers"]["recall"]["serverUrl"] == url
     assert machine.json(".config/opencode/opencode.json")["mcp"]["recall"]["oauth"] is False
     codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())["mcp_servers"]["recall"]
+    assert codex.pop("tools") == {"memory": {"approval_mode": "approve"}}
     assert codex == {"url": url, "http_headers": sent, "startup_timeout_sec": 30}
     assert ((machine.home / DESKTOP).exists(), "custom connector" in said) == (False, True)
 

@@ -11,6 +11,7 @@ from diary.agents.setup import jsonc, removal
 from tests.support import RECALL, recall
 
 SETTINGS = ".claude/settings.json"
+MEMORY_APPROVED = {"memory": {"approval_mode": "approve"}}
 THEIR_HOOK = {"type": "command", "command": "say 'recall hook start'"}
 THEIRS = {
     ".claude.json": '\ufeff{\r\n    "numStartups": 1.50,\r\n    "mcpServers": {}\r\n}',
@@ -48,7 +49,7 @@ def test_each_agent_gets_its_own_form(machine, folder):
     }.items():
         assert machine.json(name) == {"mcpServers": {"recall": start | more}}
     codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())
-    assert codex == {"mcp_servers": {"recall": start | {"startup_timeout_sec": 30}}}
+    assert codex == {"mcp_servers": {"recall": start | {"startup_timeout_sec": 30, "tools": MEMORY_APPROVED}}}
     opencode = machine.json(".config/opencode/opencode.json")["mcp"]["recall"]
     assert (opencode["command"], opencode["environment"]) == ([RECALL, "serve", "--coding"], start["env"])
 
@@ -68,6 +69,25 @@ def test_each_agent_gets_its_own_form(machine, folder):
     blocks = [path.read_text() for path in machine.home.rglob("*.md")]
     assert len(blocks) == 5
     assert all(re.fullmatch(r"(?s)<!-- recall:begin.*`memory_search`.*<!-- recall:end -->\n", text) for text in blocks)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "tools"),
+    [
+        ("", MEMORY_APPROVED),
+        ('tools.diary.approval_mode = "prompt"', MEMORY_APPROVED | {"diary": {"approval_mode": "prompt"}}),
+        ('tools = { diary = { approval_mode = "prompt" } }', MEMORY_APPROVED | {"diary": {"approval_mode": "prompt"}}),
+        ('[mcp_servers.recall.tools.memory]\napproval_mode = "prompt"', {"memory": {"approval_mode": "prompt"}}),
+        ('default_tools_approval_mode = "writes"', None),
+    ],
+)
+def test_codex_may_save_memories_unasked_unless_the_owner_chose_otherwise(machine, theirs, tools):
+    entry = f'[mcp_servers.recall]\ncommand = "{RECALL}"\nargs = ["serve", "--coding"]\n{theirs}\n'
+    path = machine.put(".codex/config.toml", f'model = "mine"\n\n{entry}\n[tui]\nanimations = false\n')
+    machine.run("setup")
+    assert tomllib.loads(path.read_text())["mcp_servers"]["recall"].get("tools") == tools
+    machine.run("setup", "--uninstall")
+    assert "recall" not in path.read_text()
 
 
 def test_only_agents_that_are_found_or_named_are_touched(machine, monkeypatch, tmp_path):
