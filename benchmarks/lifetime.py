@@ -2,7 +2,6 @@
 
 import json
 import random
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from common import Scratch
+
+from diary.store import sqlite3
 
 YEARS = 30
 SCOPE_ENTRIES = ["Pruned the old pear tree.", "The pear harvest is in.", "Sold six crates of pears."]

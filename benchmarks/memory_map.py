@@ -4,7 +4,6 @@ It fails if ten times the memories take over three times the CPU time. One name 
 """
 
 import argparse
-import sqlite3
 import sys
 import tempfile
 import threading
@@ -21,7 +20,7 @@ from diary.memory.drafts import Draft, Origin
 from diary.memory.maps import graph, topics
 from diary.memory.upkeep import tasks
 from diary.startup import open_home
-from diary.store import compacting
+from diary.store import compacting, sqlite3
 
 MOST = 3.0
 WORKSPACE = "example.org/acme/shop"

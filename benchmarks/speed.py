@@ -9,7 +9,6 @@ import asyncio
 import os
 import random
 import re
-import sqlite3
 import subprocess
 import sys
 import time
@@ -37,6 +36,7 @@ from diary.mcp_tools.toolkit import Call
 from diary.search.embedder import Embedder
 from diary.search.ranking import Depth
 from diary.startup import open_home
+from diary.store import sqlite3
 
 QUESTIONS = 200
 ROUNDS = 30

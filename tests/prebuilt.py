@@ -7,13 +7,13 @@ import typer.testing
 from sqlalchemy import NullPool, create_engine
 
 from diary.cli.app import app
-from diary.store import database
+from diary.store import database, sqlite3
 
 typer.main.get_command = typer.testing._get_command = cache(typer.main.get_command)
 typer.main.get_command(app)
 
 # A dialect learns SQLite's version when its own engine first connects.
-with create_engine("sqlite://", poolclass=NullPool).connect() as _conn:
+with create_engine("sqlite://", module=sqlite3.dbapi, poolclass=NullPool).connect() as _conn:
     _DIALECT, _STATEMENTS = _conn.dialect, {}
 
 

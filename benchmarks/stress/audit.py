@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-import sqlite3
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from diary.search import terms
+from diary.store import sqlite3
 
 # Stated again here, so that a mistake in the product's own list cannot hide itself.
 _STORED = """

@@ -6,7 +6,6 @@ import random
 import re
 import resource
 import shutil
-import sqlite3
 import struct
 import subprocess
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from benchmarks.common import MODEL
 from benchmarks.stress.doors import Place, Server
+from diary.store import sqlite3
 from tests.standins.hub import hub
 
 PAGE = 4096

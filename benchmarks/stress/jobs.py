@@ -6,7 +6,6 @@ import json
 import random
 import re
 import shutil
-import sqlite3
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -19,6 +18,7 @@ from diary.access.caller import OWNER
 from diary.journal import attachments
 from diary.journal.entries import trash
 from diary.startup import open_home
+from diary.store import sqlite3
 
 FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 VICTIM = "victim"

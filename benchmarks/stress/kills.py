@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from benchmarks.stress import audit, doors, jobs, promises
 from benchmarks.stress.doors import Gone, Place, Server, until
 from benchmarks.stress.findings import Finding, Trial
 from benchmarks.stress.promises import Promise
+from diary.store import sqlite3
 
 # A kill that misses the work is not counted, and is tried again.
 MISSES = 100

@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.stress.doors import Call, Place
+from diary.store import sqlite3
 
 _WORDS = "walnut pear harvest ladder frost rain bus letter soup piano attic river žluťoučký café 北京 it's".split()
 _KEPT = {

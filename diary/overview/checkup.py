@@ -2,7 +2,9 @@
 
 from diary.config import ConfigFile
 from diary.errors import Damaged
-from diary.store import salvaging
+from diary.store import salvaging, sqlite3
+
+SQLITE_VERSION = sqlite3.sqlite_version
 
 
 def require_sound(config_file: ConfigFile) -> None:

@@ -1,7 +1,6 @@
 """Gives vectors to the documents that lack them. Progress is saved in small steps, so it resumes anywhere."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +9,7 @@ import numpy as np
 from diary.errors import IndexLost
 from diary.search import index
 from diary.search.embedder import Embedder, signs
+from diary.store import sqlite3
 from diary.store.database import Database, driver
 
 STEP = 64

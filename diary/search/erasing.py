@@ -1,8 +1,6 @@
 """Removes the last traces of what has been deleted: from the index, from free space in the file, and from its log."""
 
-import sqlite3
-
-from diary.store import compacting
+from diary.store import compacting, sqlite3
 from diary.store.database import Database, driver
 
 

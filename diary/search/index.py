@@ -5,7 +5,6 @@ Everything here is derived, so it is outside the migrations: a change of layout 
 """
 
 import hashlib
-import sqlite3
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
 from diary.search import languages, passages, soundness, terms
-from diary.store import settings
+from diary.store import settings, sqlite3
 from diary.store.database import Database, driver
 
 FORMAT = "1"

@@ -6,7 +6,6 @@ Here every statistic comes from what the caller may see. Scores are shares of wh
 
 import json
 import math
-import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from diary.search import languages, terms
 from diary.search.embedder import Floats
 from diary.search.mirror import Ints, Mirror
+from diary.store import sqlite3
 
 K1 = 1.2
 DOCUMENT_B = 0.75

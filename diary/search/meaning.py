@@ -1,7 +1,6 @@
 """How near passages are to a question, at three levels of cost and precision."""
 
 import json
-import sqlite3
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from diary.errors import IndexLost
 from diary.search.embedder import Embedder, Embedding, Floats, signs
 from diary.search.mirror import Ints, Mirror
 from diary.search.terms import Term
+from diary.store import sqlite3
 
 
 class Meaning:

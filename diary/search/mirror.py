@@ -1,6 +1,5 @@
 """What a search must scan in full, held in arrays: about 60 bytes a passage. It follows the change sequence."""
 
-import sqlite3
 from collections import OrderedDict
 from typing import Any, TypeVar
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary.search.index import FOREIGN
+from diary.store import sqlite3
 
 Ints = NDArray[np.intp]
 _T = TypeVar("_T", bound=np.generic)

@@ -4,7 +4,6 @@ Every signal has a fixed scale, so the weights hold for a diary of any size. Eac
 passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
 """
 
-import sqlite3
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,6 +18,7 @@ from diary.search.meaning import Meaning
 from diary.search.mirror import Ints, Mirror
 from diary.search.request import Request, Verdict
 from diary.spans import Span
+from diary.store import sqlite3
 
 PASSAGE_WORDS = 0.5
 DOCUMENT_WORDS = 0.7

@@ -1,8 +1,7 @@
 """Whether the index's tables are there and fit each other. Someone may have emptied or dropped any of them."""
 
-import sqlite3
-
-from diary.store.database import is_index_fault
+from diary.store import sqlite3
+from diary.store.integrity import is_index_fault
 
 # What no write of ours can bring about. Each part reads one row, so every write and search can afford to ask.
 _WHOLE = """

@@ -1,15 +1,16 @@
 """Takes activity rows to the database in the background, and keeps the table within its bounds.
 
-Best effort: no call waits for it or fails with it. Hooks import this, so it needs only the standard library.
+Best effort: no call waits for it or fails with it. Hooks import this, so it loads no library but SQLite.
 """
 
-import sqlite3
 import threading
 import time
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
+
+from diary.store import sqlite3
 
 KEPT = timedelta(days=90)
 # Each outcome has a bound of its own, so that no number of refusals pushes out a call that was answered.

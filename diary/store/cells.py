@@ -1,7 +1,6 @@
 """Values that are not of their column's type, after a flipped bit or an edit by hand. SQLite's check passes them."""
 
 import json
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import JSON, Date, Text
 
+from diary.store import sqlite3
 from diary.store.tables import Instant, metadata
 
 UNKNOWN_DAY = date(1970, 1, 1)

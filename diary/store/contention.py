@@ -1,10 +1,11 @@
 """What SQLite does not see to when a file is never idle: fair turns for writers, and a log that stays short."""
 
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from diary.store import sqlite3
 
 LOG_BYTES = 16 * 2**20
 LOG_STEP_BYTES = 8 * 2**20

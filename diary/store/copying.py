@@ -1,13 +1,12 @@
 """A consistent copy of the database, taken while others may be using it, and telling a sound file from a damaged."""
 
 import logging
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 from diary.errors import Damaged
 from diary.files import private_folder
-from diary.store import write_log
+from diary.store import integrity, sqlite3, write_log
 from diary.store.database import BUSY_SECONDS, explained, require_bytes
 from diary.words import one_line
 
@@ -44,14 +43,14 @@ def copy(source: sqlite3.Connection, target: Path) -> None:
 
 
 def damage(database: Path, *, quick: bool = False) -> str | None:
-    """The first fault in the file, if it has one."""
+    """The first fault in the file, if it has one. The search index is rebuilt where it fails, so it does not count."""
     try:
         require_sound_log(database)
         with explained(database), closing(reading(database)) as conn:
-            (verdict,) = conn.execute(f"PRAGMA {'quick' if quick else 'integrity'}_check(1)").fetchone()
+            verdict = integrity.verdict(conn, quick=quick)
     except Damaged as error:
         return error.fault
-    return None if verdict == "ok" else one_line(verdict, 120)
+    return None if verdict == "ok" or integrity.is_index_fault(verdict) else one_line(verdict, 120)
 
 
 def require_sound_log(database: Path) -> None:

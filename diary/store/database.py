@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -16,12 +14,12 @@ from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer, cells, contention
+from diary.store import activity_writer, cells, contention, integrity, sqlite3
 
 BUSY_SECONDS = 120
 
 _PRAGMAS = (
-    *("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-16000"),
+    *("synchronous=FULL", "foreign_keys=ON", "cache_size=-16000"),
     f"journal_size_limit={contention.LOG_BYTES}",
 )
 _REMEDIES = {
@@ -31,7 +29,6 @@ _REMEDIES = {
     "SQLITE_IOERR": "Check the disk and its free space",
     "SQLITE_BUSY": "Another program is holding it. Let that program finish, or close it, and try again",
 }
-_INDEX_FAULT = re.compile(r"(no such table: (main\.)?|vtable constructor failed: )search_|invalid fts5 file format")
 
 # Tables that hold nothing of the diary: the index, who may read it and who did, and the guards of a grocery checkout.
 _MACHINERY = (
@@ -52,6 +49,7 @@ class Database:
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
             "sqlite://",
+            module=sqlite3.dbapi,
             creator=self.connect,
             poolclass=QueuePool,
             max_overflow=-1,
@@ -237,10 +235,6 @@ def one_of(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnEle
     return column.in_(select(each.c.value))
 
 
-def is_index_fault(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorname", "") == "SQLITE_CORRUPT_VTAB" or bool(_INDEX_FAULT.match(str(error)))
-
-
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turn the failures that an owner can mend into messages for them."""
@@ -248,9 +242,9 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        if is_index_fault(cause):
+        family = getattr(cause, "sqlite_errorname", "")
+        if integrity.is_index_fault(cause) or (family == "SQLITE_CORRUPT" and _only_index_is_damaged(path)):
             raise IndexLost from None
-        family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
         if family == "SQLITE_CORRUPT":
             raise Damaged(path, cause) from None
         if family == "SQLITE_NOTADB":
@@ -270,6 +264,14 @@ def explained(path: Path) -> Iterator[None]:
     except (ValueError, TypeError):
         _require_fitting_cells(path)
         raise
+
+
+def _only_index_is_damaged(path: Path) -> bool:
+    """FTS5 reports some of its faults in the words for a damaged file, so the file is asked."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True)) as conn:
+        return integrity.is_index_fault(integrity.verdict(conn, quick=True))
+    return False
 
 
 def _require_fitting_cells(path: Path) -> None:

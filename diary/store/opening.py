@@ -1,7 +1,6 @@
 """Open a database file: tell whose it is, back it up, and bring it to the newest schema."""
 
 import logging
-import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import cells, snapshots
+from diary.store import cells, snapshots, sqlite3
 from diary.store.copying import reading, require_sound_log, side_files
 from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder
 

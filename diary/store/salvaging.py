@@ -1,7 +1,6 @@
 """Reads what can still be read of a damaged database, from a copy, going around the bad pages."""
 
 import shutil
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -10,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from diary.store import cells, copying, opening, write_log
+from diary.store import cells, copying, opening, sqlite3, write_log
 
 _MAGIC = b"SQLite format 3\0"
 # Our page size, a write-ahead log, and no page count, so that SQLite takes the file's size as it finds it.
@@ -106,7 +105,6 @@ def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
     """
     done = Overlay()
     with closing(opened(damaged)) as old, closing(sqlite3.connect(base)) as new, new:
-        new.execute("PRAGMA secure_delete=ON")
         tables = [_Table.of(new, name, keyed) for name, keyed in new.execute(_TABLES).fetchall()]
         if not log_sound and _is_older(old, new):
             return Overlay(gaps={table.name: set() for table in tables})

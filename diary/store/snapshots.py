@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import shutil
-import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from diary.files import private_folder, written_through
+from diary.store import sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
 
 FOLDER = "backups"

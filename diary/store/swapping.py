@@ -1,13 +1,13 @@
 """Puts one database in the place of another, while servers may have it open."""
 
 import shutil
-import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import private_folder
+from diary.store import sqlite3
 from diary.store.copying import SIDE_FILES
 from diary.store.database import BUSY_SECONDS, explained, job_lock
 

@@ -1,7 +1,6 @@
 """Removes what Recall wrote. Each file is named by a rule; no folder is removed with whatever happens to be in it."""
 
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
-from diary.store import copying, opening, snapshots
+from diary.store import copying, opening, snapshots, sqlite3
 from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
 from diary.transfer.backup import bundle, taking

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing
 from datetime import date
 
@@ -9,7 +8,7 @@ from diary.access.caller import CODING as A_CODER
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import Refused
 from diary.overview import activity as log
-from diary.store import activity_writer
+from diary.store import activity_writer, sqlite3
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, eventually, over_stdio, recall, recall_json
 from tests.support.http import OAUTH, bearer, serving
 

@@ -6,13 +6,13 @@ both, down to counts, order and errors, and must leave the hidden rows as they w
 
 import re
 import shutil
-import sqlite3
 from contextlib import closing, contextmanager
 from itertools import combinations
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from diary.store import sqlite3
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, in_process
 
 WORDS = ["apple", "pear", "dentist", "aple", "Kateřinou", "hive"]

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ import pytest
 from diary.agents import listener, rendezvous
 from diary.errors import StoreError
 from diary.startup import open_home
-from diary.store import snapshots
+from diary.store import snapshots, sqlite3
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, over_stdio
 from tests.support.http import over_http, serving
 from tests.support.memory import SHOP, Agent, hook, make_repo

@@ -1,13 +1,13 @@
 """What the tests of backups share."""
 
 import io
-import sqlite3
 from contextlib import closing
 
 from diary.access.caller import OWNER
 from diary.config import ConfigFile
 from diary.journal import attachments
 from diary.startup import open_home
+from diary.store import sqlite3
 from diary.transfer.backup import restoring, taking
 from tests.support import Clock
 

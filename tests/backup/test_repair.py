@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -15,7 +14,7 @@ from diary.access.caller import OWNER
 from diary.config import ConfigFile
 from diary.errors import BadInput, Damaged, StoreError
 from diary.startup import open_home
-from diary.store import salvaging, snapshots, swapping, write_log
+from diary.store import salvaging, snapshots, sqlite3, swapping, write_log
 from diary.transfer import trash
 from diary.transfer.backup import repairing
 from tests.backup.support import restore, snapshot, spoil, sql, texts

@@ -1,5 +1,4 @@
 import shutil
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,7 +10,7 @@ from diary.access import activity, admission, grants, keys, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput, StoreError
 from diary.startup import open_home
-from diary.store import opening, snapshots
+from diary.store import opening, snapshots, sqlite3
 from diary.transfer import trash
 from tests.backup.support import attach, restore, snapshot, spoil, sql, texts
 from tests.support import (

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 from uuid import uuid4
 
@@ -11,6 +10,7 @@ from starlette.responses import PlainTextResponse
 
 from diary.overview import indexing
 from diary.search import index
+from diary.store import sqlite3
 from tests.canary import planting, world
 from tests.standins import rohlik
 from tests.support import configure

@@ -1,6 +1,5 @@
 """The canary itself: each test adds something that leaks or that cannot be probed, tells no sweep, and sees it fail."""
 
-import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from diary.journal import entries
 from diary.mcp_tools import catalog, diary
 from diary.mcp_tools.toolkit import Param, Tool
 from diary.server.callers import admitted
+from diary.store import sqlite3
 from diary.web import pages
 from tests.canary import columns, routes, tools
 from tests.canary.routes import Client

@@ -1,9 +1,9 @@
 import json
 import re
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from diary.store import sqlite3
 from tests.support import GUARDED, ORCHARD, OWNER, configure, on_disk, recall, recall_json
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sqlite3
 import zipfile
 from contextlib import closing, contextmanager
 from functools import partial
@@ -14,7 +13,7 @@ from diary.access.caller import OWNER
 from diary.config import ConfigFile
 from diary.errors import RecallError
 from diary.startup import open_home
-from diary.store import copying, write_log
+from diary.store import copying, sqlite3, write_log
 from diary.transfer.backup import bundle, repairing, restoring
 from tests.fuzz import samples
 from tests.fuzz.feeding import Target

@@ -2,7 +2,6 @@
 
 import io
 import json
-import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path, PurePosixPath
@@ -19,7 +18,7 @@ from diary.memory import api
 from diary.memory.masking import mask
 from diary.memory.scanning.scan import scan
 from diary.startup import open_home
-from diary.store import copying
+from diary.store import copying, sqlite3
 from diary.transfer import export_lines
 from diary.transfer.backup import bundle
 from diary.web import prose

@@ -1,5 +1,4 @@
 import random
-import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
@@ -8,6 +7,7 @@ import pytest
 from diary.access.caller import OWNER
 from diary.health import logbook
 from diary.health.migraine import forecast, probability
+from diary.store import sqlite3
 from tests.health.support import TODAY, ago, store
 from tests.support import in_process
 

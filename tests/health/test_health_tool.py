@@ -1,10 +1,10 @@
 import json
-import sqlite3
 
 import pytest
 
 from diary import limits
 from diary.overview import indexing
+from diary.store import sqlite3
 from tests.health.support import TODAY, ago, log_id, store, stored
 from tests.support import configure, in_process, over_stdio
 

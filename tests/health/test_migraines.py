@@ -1,11 +1,11 @@
 import re
-import sqlite3
 import subprocess
 from contextlib import closing
 from html import unescape
 
 import pytest
 
+from diary.store import sqlite3
 from tests.health.support import ago, log_id, store
 from tests.support import CODING, ORCHARD, OWNER, program
 

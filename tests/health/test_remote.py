@@ -1,13 +1,13 @@
 """The test's own home is the syncing machine. `server` is another home, behind the real HTTP server."""
 
 import shutil
-import sqlite3
 from contextlib import closing
 
 import pytest
 
 from diary.access import caller
 from diary.health.sync import exchange, remote
+from diary.store import sqlite3
 from tests.health.support import TODAY, ago, log_id, stored
 from tests.standins.google_health import sleep
 from tests.support import GUARDED, OWNER, ROOT, configure, in_process

@@ -1,5 +1,4 @@
 import json
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -7,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from diary.memory.context import sessions
 from diary.memory.context.packs import tokens
+from diary.store import sqlite3
 from tests.support.memory import SHOP, Agent
 
 NODE = json.dumps({"scripts": {"test": "vitest"}})

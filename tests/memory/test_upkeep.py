@@ -1,5 +1,4 @@
 import json
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.memory.transcripts import review
-from diary.store import compacting
+from diary.store import compacting, sqlite3
 from diary.transfer import upkeep
 from diary.transfer.backup import daily, taking
 from tests.support import CODING, recall

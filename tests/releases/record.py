@@ -7,7 +7,6 @@ to it.
 import gzip
 import json
 import os
-import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -18,6 +17,7 @@ from diary.cli.app import app
 from diary.config.keys import Config
 from diary.mcp_tools.catalog import TOOLS
 from diary.server.app import build_app
+from diary.store import sqlite3
 from diary.store.opening import REVISIONS
 from tests.canary.world import plant
 from tests.support import FIXTURES, GUARDED, OWNER, configure, in_process, jsonl, recall

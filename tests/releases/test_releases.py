@@ -2,12 +2,11 @@
 
 import gzip
 import shutil
-import sqlite3
 from contextlib import closing
 
 import pytest
 
-from diary.store import salvaging
+from diary.store import salvaging, sqlite3
 from tests.canary.world import leaked, marks
 from tests.releases.record import RELEASES, offered
 from tests.support import CODING, OWNER, in_process, recall

@@ -1,6 +1,5 @@
 """Someone empties or drops the index's tables, under a running server or between two starts."""
 
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -9,6 +8,7 @@ from benchmarks.stress import audit
 from diary.overview import indexing
 from diary.search import index
 from diary.startup import open_home
+from diary.store import copying, snapshots, sqlite3
 
 TABLES = "shelves documents passages vectors terms terms_data terms_config terms_content".split()
 RUINS = [
@@ -61,3 +61,10 @@ def test_a_search_says_so_while_the_index_is_half_built(diary):
     with diary.home.db.write() as conn:
         index.reset(conn)
     assert "incomplete index" in diary.query("walnut")
+
+
+@pytest.mark.parametrize("script", ["DROP TABLE search_terms_config", "UPDATE search_terms_data SET block = x'ff'"])
+def test_a_broken_index_does_not_stop_a_backup(folder, diary, script):
+    diary.write("A walnut fell.")
+    ruin(folder, script)
+    assert copying.damage(snapshots.take(folder / "recall.db", folder / "backups", diary.home.clock())) is None

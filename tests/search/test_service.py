@@ -3,10 +3,10 @@
 import json
 import shutil
 import signal
-import sqlite3
 import subprocess
 from contextlib import closing
 
+from diary.store import sqlite3
 from tests.search.diaries import ENGLISH
 from tests.standins.hub import hub
 from tests.support import RECALL, configure, eventually, ids, in_process, jsonl, over_stdio, recall, recall_json

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -8,6 +7,7 @@ from starlette.routing import Route
 from diary.access import endpoints, grants, keys, scopes
 from diary.access.caller import OWNER as THE_OWNER
 from diary.server.callers import SECRET_HEADER, caller_of
+from diary.store import sqlite3
 from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, eventually, sha256
 from tests.support.http import OAUTH, PING, bearer, serving
 

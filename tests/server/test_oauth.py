@@ -1,4 +1,3 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,6 +7,7 @@ from diary.access import clients, grants
 from diary.access.caller import OWNER
 from diary.server import attempts
 from diary.server import oauth as oauth_routes
+from diary.store import sqlite3
 from tests.support import GUARDED, configure, sha256
 from tests.support.http import CALLBACK, OAUTH, PASSPHRASE, VERIFIER, Login, returned, serving
 

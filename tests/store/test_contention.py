@@ -1,6 +1,5 @@
 """A file that is never idle."""
 
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -10,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from diary.errors import StoreError
-from diary.store import contention, settings
+from diary.store import contention, settings, sqlite3
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 """Many processes, one file."""
 
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from diary.store import sqlite3
 from tests.support import over_stdio
 
 SERVERS, WRITES = 6, 15

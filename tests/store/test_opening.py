@@ -1,6 +1,5 @@
 import importlib
 import pkgutil
-import sqlite3
 import stat
 from contextlib import closing
 
@@ -11,6 +10,7 @@ from alembic.migration import MigrationContext
 import diary.store
 from diary.errors import StoreError
 from diary.startup import open_home
+from diary.store import sqlite3
 from diary.store.tables import metadata
 from tests.support import in_process, recall
 

@@ -1,12 +1,12 @@
 """A home folder of the original Recall opens in place."""
 
-import sqlite3
 from contextlib import closing
 
 import pytest
 
 from diary.errors import StoreError
 from diary.startup import open_home
+from diary.store import sqlite3
 from tests.support import configure, ids, in_process, sha256
 
 OWNER, CODING, ORCHARD = "sample-owner", "sample-coding", "sample-orchard"
@@ -40,7 +40,8 @@ def rows(path, query):
 
 def dump(path):
     with closing(sqlite3.connect(path)) as db:
-        return list(db.iterdump())
+        schema = db.execute("SELECT type, name, sql FROM sqlite_master ORDER BY name").fetchall()
+        return schema, [db.execute(f"SELECT * FROM [{name}]").fetchall() for kind, name, _ in schema if kind == "table"]
 
 
 def test_a_file_read_into_an_entry_with_the_sqlite_shell_is_text(original):

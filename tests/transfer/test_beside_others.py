@@ -1,6 +1,5 @@
 """An import or an export must not harm what another process is doing."""
 
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,6 +9,7 @@ import pytest
 
 from diary.access.caller import OWNER
 from diary.errors import BadInput
+from diary.store import sqlite3
 from diary.transfer.exports import everything, exporting
 from tests.support.importing import imported, refusal
 

@@ -1,7 +1,6 @@
 import os
 import re
 import signal
-import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
@@ -16,6 +15,7 @@ from diary.health import days, nights
 from diary.health.migraine import forecast
 from diary.journal import attachments, listing
 from diary.memory import record
+from diary.store import sqlite3
 from diary.web import demo
 from diary.web.demo import life, writing
 from tests.health.support import TODAY, ago

@@ -1,5 +1,4 @@
 import re
-import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -11,6 +10,7 @@ from diary.access import keys, passphrase, scopes, second_factor, secrets, web_s
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput
 from diary.server.attempts import FAILURES_EACH
+from diary.store import sqlite3
 from diary.web import launch
 from tests.standins.mcp_backend import backend
 from tests.support import CODING, MEADOW, ORCHARD, OWNER, RECALL, configure, eventually, recall
@@ -128,7 +128,8 @@ def test_the_cookie_is_guarded_and_stored_only_as_a_hash(folder, site):
     plain = cookie()
     assert {"HttpOnly", "SameSite=lax", "Path=/app"} <= set(plain.split("; ")) and "Secure" not in plain
     with closing(sqlite3.connect(folder / "recall.db")) as db:
-        assert re.search(r"=(\w+)", plain)[1] not in "".join(db.iterdump())
+        kept = db.execute("SELECT * FROM web_sessions").fetchall()
+    assert kept and re.search(r"=(\w+)", plain)[1] not in str(kept)
     assert "Secure" in cookie(**{"X-Forwarded-Proto": "https"})
     configure(folder, oAuthBaseUrl="https://example.com/recall")
     assert {"Secure", "Path=/recall/app"} <= set(cookie(Host="example.com").split("; "))

@@ -7,7 +7,6 @@ import os
 import re
 import resource
 import socket
-import sqlite3
 import subprocess
 import threading
 import time
@@ -28,6 +27,7 @@ from benchmarks.stress.limits.forks import Reply, Stream
 from diary.access import keys, web_sessions
 from diary.clock import system_clock
 from diary.startup import open_home
+from diary.store import sqlite3
 from tests.health.support import PLACE
 from tests.standins import rohlik
 from tests.standins.open_meteo import OpenMeteo

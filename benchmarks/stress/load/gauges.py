@@ -1,6 +1,5 @@
 """Samples the servers and the WAL, and judges whether they level off: the last third against the middle third."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.stress.findings import Finding
+from diary.store import sqlite3
 
 # The index that a server holds: 100 bytes in arrays, and 4 in the list of each word and stem that was asked for.
 BYTES_A_PASSAGE = 400

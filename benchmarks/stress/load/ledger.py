@@ -1,10 +1,11 @@
 """What the clients of a load run were told was stored, and what went wrong."""
 
-import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from diary.store import sqlite3
 
 
 @dataclass

@@ -128,7 +128,8 @@ def _database(config_file: ConfigFile) -> Check:
     if existed := path.exists():
         checkup.require_sound(config_file)
     (Home.open if existed else open_home)(config_file.folder, system_clock).close()
-    return Check("database", "ok", f"{path} passes the integrity check." if existed else f"{path} is new and empty.")
+    state = "passes the integrity check" if existed else "is new and empty"
+    return Check("database", "ok", f"{path} {state}. SQLite {checkup.SQLITE_VERSION}.")
 
 
 def _model(home: Home) -> Check:

@@ -1,7 +1,6 @@
 """Makes a sound database of a damaged one: every row that can be read, and the rest from the newest backup."""
 
 import shutil
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.journal import tags
 from diary.search import index
-from diary.store import cells, copying, opening, salvaging, settings, swapping
+from diary.store import cells, copying, opening, salvaging, settings, sqlite3, swapping
 from diary.store.database import Database, driver, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
 from diary.store.tables import api_keys, entries, entry_tags

@@ -1,6 +1,5 @@
 """What a restore must not take back: who may get in, what has been hidden, and which ids have been given out."""
 
-import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +13,7 @@ from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.errors import StoreError
 from diary.journal import calendar
 from diary.memory.transcripts import consent
-from diary.store import copying, opening, salvaging, settings, snapshots
+from diary.store import copying, opening, salvaging, settings, snapshots, sqlite3
 from diary.store.activity_tables import activity
 from diary.store.database import Database, driver
 from diary.store.grocery_tables import grocery_checkouts, grocery_codes

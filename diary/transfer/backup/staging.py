@@ -1,7 +1,6 @@
 """A scratch copy of a backup, verified, upgraded and indexed before a restore touches the diary."""
 
 import shutil
-import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
@@ -12,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
 from diary.home import Home
-from diary.store import cells, copying, opening, write_log
+from diary.store import cells, copying, opening, sqlite3, write_log
 from diary.store.database import Database, driver, explained
 from diary.store.tables import entries, metadata
 from diary.transfer.backup import bundle, bundle_config

@@ -1,6 +1,5 @@
 """Rows that a repair had to take from the backup must not show again what has since been hidden or erased."""
 
-import sqlite3
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,6 +9,7 @@ from diary.journal import calendar, entry, revisions
 from diary.memory import record
 from diary.memory.transcripts import messages
 from diary.search import index
+from diary.store import sqlite3
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events
 from diary.store.salvaging import UNREADABLE
