@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -26,6 +27,8 @@ Outcome = Literal["ok", "refused", "invalid", "failed"]
 Kind = Literal["entry", "day", "health", "memory", "transcript"]
 
 ITEMS = 250
+"""The most items in a list. A command may reach the whole diary, so its longer lists are kept whole, as ranges."""
+RANGE = ".."
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LOCAL_CLIENTS = {"stdio": "stdio", "hook": "hook", "command": "command line"}
@@ -80,9 +83,12 @@ def current() -> Visit | None:
 
 
 def by(caller: Caller | None = None, client: str | None = None) -> None:
-    """`client` is `key 3`, `grant 5`, or a fixed word. The log looks up the name of a key or a grant."""
+    """Notes who is calling. The first caller named stays, so the owner remains so while viewing as another.
+
+    `client` is `key 3`, `grant 5`, or a fixed word. The log looks up the name of a key or a grant.
+    """
     if visit := _current.get():
-        visit.caller, visit.client = caller or visit.caller, client or visit.client
+        visit.caller, visit.client = visit.caller or caller, client or visit.client
 
 
 def in_session(session: object) -> None:
@@ -114,9 +120,32 @@ def session_key(session: object) -> str | None:
     return hashlib.sha256(session.encode(errors="replace")).hexdigest()[:16]
 
 
+def in_range(item: str, listed: str) -> bool:
+    """Whether `listed` is a range, such as `entry:1..900`, that holds `item`."""
+    (kind, _, ref), (its_kind, _, ends) = item.partition(":"), listed.partition(":")
+    first, _, last = ends.partition(RANGE)
+    # Ids have no leading zeros, and days have one length, so this orders both.
+    return kind == its_kind and (len(first), first) <= (len(ref), ref) <= (len(last), last)
+
+
+def _joined(items: Collection[str]) -> str:
+    """A row's list. In a long one, consecutive ids or days become a range."""
+    if len(items) <= ITEMS:
+        return " ".join(items)
+    refs = (item.split(":") for item in items)
+    placed = sorted(
+        (kind, int(ref) if ref.isdigit() else date.fromisoformat(ref).toordinal(), ref) for kind, ref in refs
+    )
+    ranges = []
+    for (kind, _), run in groupby(enumerate(placed), lambda each: (each[1][0], each[1][1] - each[0])):
+        first, *rest = (ref for _, (_, _, ref) in run)
+        ranges.append(f"{kind}:{first}{RANGE}{rest[-1]}" if rest else f"{kind}:{first}")
+    return " ".join(ranges)
+
+
 def _note(visit: Visit, items: dict[str, None], kind: Kind, refs: tuple[int | date, ...]) -> None:
     for ref in refs:
-        if len(items) >= ITEMS:
+        if len(items) >= ITEMS and visit.door != "command":
             visit.more = True
             return
         if isinstance(ref, int | date):
@@ -144,7 +173,7 @@ def _row(visit: Visit, now: datetime) -> activity_writer.Row:
         name=visit.name,
         action=visit.action,
         outcome=visit.outcome,
-        read=" ".join(item for item in visit.read if done and item not in visit.changed),
-        changed=" ".join(visit.changed) if done else "",
+        read=_joined([item for item in visit.read if done and item not in visit.changed]),
+        changed=_joined(visit.changed) if done else "",
         more=done and visit.more,
     )

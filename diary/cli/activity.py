@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from diary.access.activity import Door, Outcome
+from diary.access.activity import RANGE, Door, Outcome
 from diary.access.caller import OWNER
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
@@ -78,7 +78,8 @@ def _items(verb: str, items: tuple[str, ...], more: bool) -> list[str]:
     parts = []
     for kind, pairs in groupby(sorted((item.split(":") for item in items), key=lambda pair: pair[0]), lambda p: p[0]):
         refs = [ref for _, ref in pairs]
-        left = len(refs) - ITEMS_SHOWN
-        rest = f" and {'over ' * more}{left} more" if left > 0 else ""
+        left = refs[ITEMS_SHOWN:]
+        at_least = "over " if more or any(RANGE in ref for ref in left) else ""
+        rest = f" and {at_least}{len(left)} more" if left else ""
         parts.append(f"{verb} {kind} {', '.join(refs[:ITEMS_SHOWN])}{rest}")
     return parts

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, and_, case, func, or_, select
 
 from diary import limits
-from diary.access.activity import flush, session_key
+from diary.access.activity import RANGE, flush, in_range, session_key
 from diary.access.caller import Caller, Level
 from diary.home import Home
 from diary.store import activity_writer
@@ -121,7 +121,10 @@ def _chosen(home: Home, caller: Caller, wanted: Filter, limit: int) -> ColumnEle
         conditions.append(_LOG.outcome == wanted.outcome)
     if wanted.item:
         items = _LOG.changed if wanted.changes_only else _LOG.changed + " " + _LOG.read
-        conditions.append(func.instr(" " + items + " ", f" {wanted.item} ") > 0)
+        with home.db.read() as conn:
+            bulk = conn.execute(select(_LOG.id, items).where(func.instr(items, RANGE) > 0)).all()
+        ranged = [row_id for row_id, listed in bulk if any(in_range(wanted.item, each) for each in listed.split())]
+        conditions.append(or_(func.instr(" " + items + " ", f" {wanted.item} ") > 0, _LOG.id.in_(ranged)))
     if wanted.changes_only:
         conditions.append(_LOG.changed != "")
     if wanted.of_agents:

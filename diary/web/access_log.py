@@ -7,6 +7,7 @@ from itertools import groupby
 from starlette.responses import Response
 from starlette.routing import Route
 
+from diary.access.activity import RANGE
 from diary.overview import activity
 from diary.overview.activity import Event
 from diary.web.pages import page
@@ -73,4 +74,4 @@ def line_of(run: list[Event], zone: tzinfo | None) -> Line:
 def _place(item: str) -> tuple[str, str | None]:
     """Its name, and the path of its page if it has one."""
     kind, _, ref = item.partition(":")
-    return f"{kind} {ref}", _PLACES[kind].format(ref) if kind in _PLACES else None
+    return f"{kind} {ref}", _PLACES[kind].format(ref) if kind in _PLACES and RANGE not in ref else None

@@ -9,6 +9,7 @@ from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import Refused
 from diary.overview import activity as log
 from diary.store import activity_writer, sqlite3
+from diary.transfer.exports import exporting
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, eventually, over_stdio, recall, recall_json
 from tests.support.http import OAUTH, bearer, serving
 
@@ -146,3 +147,43 @@ def test_filters_and_pages(diary, clock):
 def test_only_the_privileged_read_it(diary, listing):
     with pytest.raises(Refused):
         listing(diary.home, A_CODER)
+
+
+EVERYTHING = {"entry:1", "entry:2", "day:2026-03-05", "health:2026-03-05", "memory:1"}
+
+
+@pytest.mark.parametrize(
+    ("command", "read"),
+    [
+        ("export out.jsonl", EVERYTHING),
+        ("export out.jsonl --scope orchard", {"entry:2"}),
+        ("export out --format markdown", {"entry:1", "entry:2", "day:2026-03-05"}),
+        ("export out.csv", {"health:2026-03-05"}),
+        ("export out.ics", {"day:2026-03-05"}),
+    ],
+)
+def test_a_bulk_read_records_what_it_read(guarded, tmp_path, command, read):
+    guarded.write("walnut", secret=OWNER)
+    guarded.write("pear", secret=ORCHARD)
+    guarded.call("diary_day", action="plan", content="dig", secret=OWNER)
+    guarded.call("health", action="log_period", secret=OWNER)
+    guarded.call("memory", action="save", content="The shed is red.", workspace="shed", secret=OWNER)
+    recall(*command.replace("out", str(tmp_path / "out")).split())
+    (event,) = events(guarded.home, door="command")
+    assert (event.level, set(event.read)) == ("privileged", read)
+
+
+def test_a_long_export_is_recorded_whole_as_ranges(guarded, tmp_path, monkeypatch):
+    monkeypatch.setattr(activity, "ITEMS", 2)
+    for number in range(1, 14):
+        guarded.write(f"entry {number}", secret=OWNER if number in (2, 12) else ORCHARD)
+    for day in ("2026-02-28", "2026-03-01"):
+        guarded.call("diary_day", action="plan", date=day, content="dig", secret=ORCHARD)
+    with activity.recording(guarded.home.db.path, guarded.home.clock(), "command", "export"):
+        exporting.export(guarded.home, THE_OWNER, tmp_path / "out.jsonl", None, "orchard")
+    (event,) = events(guarded.home, door="command")
+    assert (event.read, event.more) == (("day:2026-02-28..2026-03-01", "entry:1", "entry:3..11", "entry:13"), False)
+    found = [number for number in range(120) if events(guarded.home, door="command", item=f"entry:{number}")]
+    assert found == [1, *range(3, 12), 13]
+    assert events(guarded.home, door="command", item="day:2026-03-01") == [event]
+    assert events(guarded.home, door="command", item="memory:5") == []

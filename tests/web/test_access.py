@@ -2,7 +2,8 @@ import re
 
 from diary.access.caller import OWNER
 from diary.journal import entries
-from tests.support import CODING, ORCHARD
+from diary.overview import activity
+from tests.support import CODING, ORCHARD, eventually
 from tests.support.web import signed_in, words
 
 
@@ -48,3 +49,19 @@ def test_view_as_shows_the_very_reply_that_the_client_gets(site, owner):
     owner.submit("/view-as", level="coding")
     told, shown = (re.sub(r"ID: \w+", "", text) for text in (reply, words(owner.read("/context", topic="walnut"))))
     assert " ".join(told.split()) in " ".join(shown.split())
+
+
+def test_every_page_under_view_as_is_logged_as_the_owners_read(site, owner):
+    entries.write(site.home, OWNER, "walnut", source="test", scope="orchard")
+    owner.submit("/view-as", scope="orchard")
+    pages = [route.path for route in site.app.routes if hasattr(route, "owner_only") and "GET" in route.methods]
+    for path in pages:
+        owner.get(re.sub(r"{.*}", "1", path.removeprefix("/app")), params={"topic": "walnut", "q": "walnut"})
+
+    def logged():
+        events = activity.timeline(site.home, OWNER, limit=200)
+        return events if any(event.name == pages[-1] for event in events) else None
+
+    events = eventually(logged)
+    assert {(event.level, event.scope) for event in events} == {("privileged", None)}
+    assert [event.read for event in events if event.name == "/app/context"] == [("entry:1",)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Row, select
 
+from diary.access import activity
 from diary.access.caller import visible
 from diary.health import logs, values
 from diary.journal import attachments, tags
@@ -95,6 +96,7 @@ def _past_work(view: View) -> Iterator[Line]:
     for row in view.conn.execute(
         query.join_from(transcript_messages, transcript_sessions).order_by(said.id)
     ).mappings():
+        activity.read("transcript", row["id"])
         yield "said", {name: value for name, value in row.items() if name != "id"} | {"items": items.get(row["id"], [])}
 
 
@@ -105,8 +107,10 @@ def _owners_own(view: View) -> Iterator[Line]:
             for part in (item.values, item.details)
         )
         if figures or details:
+            activity.read("health", item.day)
             yield "measured", {"day": item.day, "source": item.source, "values": figures, "details": details}
     for log in logs.where(view.conn):
+        activity.read("health", log.day)
         yield "log", {name: value for name, value in vars(log).items() if name != "id"}
     for kind, table in (("forecast", health_forecasts), ("delivery", grocery_deliveries)):
         for row in view.conn.execute(select(*list(table.c)[1:]).order_by(table.c.id)).mappings():

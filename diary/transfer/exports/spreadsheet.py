@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 
+from diary.access import activity
 from diary.health import logs, metrics, values
 from diary.health.migraine import attacks
 from diary.transfer.exports.destination import Destination
@@ -20,6 +21,7 @@ def write(view: View, to: Destination) -> None:
     found = {name for figures in series.values() for name in figures}
     names = [name for name in metrics.KNOWN if name in found] + sorted(found - metrics.KNOWN.keys())
     logged = logged_days(view)
+    activity.read("health", *series, *logged)
     # An owner's metric may share its name with one of the log's columns.
     header = ["date", *(f"my_{name}" if name in (*LOGGED, "date") else name for name in names), *LOGGED]
     rows: list[list[object]] = [

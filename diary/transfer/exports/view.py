@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
+from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.journal import attachments
@@ -30,10 +31,13 @@ class View:
         ids = self.conn.scalars(select(entries.c.id).where(seen, *where).order_by(*by)).all()
         for start in range(0, len(ids), BATCH):
             some = ids[start : start + BATCH]
+            activity.read("entry", *some)
             files = attachments.by_entry(self.conn, self.caller, some)
             for row in self.conn.execute(select(entries).where(entries.c.id.in_(some)).order_by(*by)):
                 yield row, files.get(row.id, [])
 
     def notes(self, *where: ColumnElement[bool]) -> Iterator[Note]:
         query = select(day_notes).where(visible(self.caller, day_notes, self.caller.reach()), *where)
-        return map(Note.from_row, self.conn.execute(query.order_by(day_notes.c.day, day_notes.c.id)))
+        for row in self.conn.execute(query.order_by(day_notes.c.day, day_notes.c.id)):
+            activity.read("day", row.day)
+            yield Note.from_row(row)
