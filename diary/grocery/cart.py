@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from diary.errors import BadInput, NotFound, quoted
+from diary.grocery import records
 from diary.grocery.visit import GroceryError
 from diary.home import Home
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from integrations.rohlik.cart import Cart
     from integrations.rohlik.products import Card
     from integrations.rohlik.shop import Shop
+
+RETRY_WINDOW = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Change:
     complaint: str
     """What went wrong with the request, if anything did."""
     sale: Card | None = None
+    repeated: bool = False
+    """The call was a retry of an addition, so nothing was sent."""
 
     @property
     def now(self) -> int:
@@ -41,14 +47,23 @@ def held_still(home: Home) -> FileLock:
 
 
 def add(home: Home, shop: Shop, product_id: int, quantity: int, *, full_price: bool) -> Change:
+    """Adds to the cart, unless the same addition went through minutes ago: a client may retry a slow call."""
     if product_id < 1:
         raise BadInput("productId must be an id from rohlik_search.")
     if quantity < 1:
         raise BadInput("quantity must be at least 1. To lower it, use action=update.")
+    addition = records.Addition(product_id, quantity, full_price)
     with held_still(home):
-        before = shop.cart().quantity(product_id)
+        cart = shop.cart()
+        before = cart.quantity(product_id)
+        if last := records.added(home, addition):
+            sent_at, held = last
+            if abs(home.clock() - sent_at) < RETRY_WINDOW and held < before <= held + quantity:
+                return Change(cart, product_id, held, held + quantity, "", repeated=True)
         card = None if full_price else _last_minute_card(shop, product_id)
         sale_id = card.sale_id if card else None
+        # Before the request, since the process may die with it under way.
+        records.set_added(home, addition, before)
         cart, complaint = _attempt(shop, lambda: shop.add(product_id, quantity, sale_id))
     return Change(cart, product_id, before, before + quantity, complaint, None if sale_id is None else card)
 
@@ -68,6 +83,7 @@ def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity
             named = f"orderFieldId {quoted(line_id)}" if line_id else ""
             named = " and ".join(filter(None, [named, f"productId {product_id}" if product_id else ""]))
             raise NotFound(f"The cart has no line with {named}. action=view shows what it holds.")
+        records.clear_added(home, line.product_id)
         cart, complaint = _attempt(
             shop, lambda: shop.update(line.order_field_id, quantity) if quantity else shop.remove(line.order_field_id)
         )

@@ -1,6 +1,6 @@
-"""What checkout remembers between calls. It is in the database, because the next call may reach another process."""
+"""What the cart and checkout remember between calls, in the database: the next call may reach another process."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cache
 from typing import Literal
@@ -37,6 +37,28 @@ class Submitted:
     earlier_orders: list[str] | None
     """The upcoming orders from before the submit. None if they could not be read."""
     cards: list[Card]
+
+
+@dataclass(frozen=True)
+class Addition:
+    product_id: int
+    quantity: int
+    full_price: bool
+
+
+def added(home: Home, addition: Addition) -> tuple[datetime, int] | None:
+    """If this was the last change to its product: when it was sent, and how many the cart held before."""
+    with home.db.read() as conn:
+        row = conn.execute(select(grocery_checkouts).filter_by(role=f"added {addition.product_id}")).one_or_none()
+    return (row.at, row.record["before"]) if row and row.record["addition"] == asdict(addition) else None
+
+
+def set_added(home: Home, addition: Addition, before: int) -> None:
+    _put(home, f"added {addition.product_id}", {"addition": asdict(addition), "before": before})
+
+
+def clear_added(home: Home, product_id: int) -> None:
+    _put(home, f"added {product_id}", None)
 
 
 def shown(home: Home) -> tuple[datetime, Terms] | None:

@@ -14,7 +14,7 @@ grocery_codes = Table(
     Column("at", Instant, nullable=False),
 )
 
-# At most two rows: the order last shown to the owner, and the one last submitted.
+# The order last shown to the owner, the one last submitted, and each product's last addition to the cart.
 grocery_checkouts = Table(
     "grocery_checkouts",
     metadata,

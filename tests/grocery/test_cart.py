@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
 import pytest
 
 from tests.standins.rohlik import refusal, wrapped
 from tests.standins.rohlik_stock import MILK, SOLD_OUT, WINE, YOGHURT
+from tests.support import in_process
 
 
 def add(client, product, quantity=1, **more):
@@ -70,6 +74,35 @@ def test_an_add_whose_reply_is_lost_is_not_repeated(client, shop):
     accepted, reply = add(client, MILK, 2)
     assert accepted and "2 × Mléko" in reply
     assert len(shop.requests("/v2/cart", "POST")) == 1
+
+
+def test_a_retried_add_adds_once_whichever_server_it_reaches(client, shop, folder, clock):
+    with in_process(folder, clock) as other, ThreadPoolExecutor(2) as pool:
+        replies = [reply for _, reply in pool.map(lambda session: add(session, MILK, 2), (client, other))]
+    add(client, WINE)
+    replies.append(add(client, MILK, 2)[1])
+    assert all("2 × Mléko" in reply for reply in replies)
+    assert sum("already added" in reply for reply in replies) == 2
+    assert len(shop.requests("/v2/cart", "POST")) == 2
+    clock.now += timedelta(minutes=11)
+    assert "4 × Mléko" in add(client, MILK, 2)[1]
+
+
+def test_a_retry_adds_only_what_did_not_arrive(client, shop):
+    shop.next("/v2/cart", refusal(500), "POST")
+    assert not add(client, MILK)[0]
+    shop.next("/v2/cart", lambda usual: usual(), "GET")
+    shop.next("/v2/cart", refusal(503), "GET")
+    assert "effect is unknown" in add(client, MILK)[1]
+    assert "1 × Mléko" in add(client, MILK)[1]
+
+
+def test_an_add_after_another_change_is_no_retry(client, shop):
+    add(client, MILK, 2)
+    client.call("rohlik_cart", action="update", productId=MILK, quantity=1)
+    assert "3 × Mléko" in add(client, MILK, 2)[1]
+    shop.lines.clear()
+    assert "2 × Mléko" in add(client, MILK, 2)[1]
 
 
 def test_a_change_that_cannot_be_read_back_is_unknown(client, shop):

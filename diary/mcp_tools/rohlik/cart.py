@@ -90,6 +90,7 @@ def _changed(change: carts.Change, currency: str) -> str:
         if change.now < change.wanted and change.sale:
             verdict += " That was at the sale price; with fullPrice there may be more."
     reply = lines(
+        change.repeated and "That was already added just now. For more, use action=update with the new total.",
         change.complaint,
         verdict,
         *(_line(line, currency) for line in held),
