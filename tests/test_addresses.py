@@ -4,10 +4,11 @@ import pytest
 
 from diary import addresses
 from diary.access.caller import OWNER
+from diary.agents import relay
 from diary.errors import ConfigError
 from diary.health.sync import fitbit, remote
 from tests.standins import rohlik
-from tests.support import configure
+from tests.support import configure, recall
 from tests.support.http import serving
 
 
@@ -63,3 +64,15 @@ def test_the_gateway_keeps_a_backends_password(far, folder, migrated, caplog):
     with serving(folder) as site:
         assert site.ping(site.key("privileged"), "/notes/mcp").status_code == 503
     assert "must start with https://" in caplog.text and "hazelnut" not in caplog.text
+
+
+def test_setup_keeps_its_key(far):
+    # The command runs in a process of its own. This short form of the stand-in's address is not taken for loopback.
+    refusal = recall("setup", "--url", far.replace("127.0.0.1", "127.1"), "--key", "recall_key", fails=True).stderr
+    assert "must start with https://" in refusal
+
+
+def test_a_hook_keeps_its_key(far, folder):
+    configure(folder, remote={"url": far, "key": "recall_key"})
+    with pytest.raises(relay.Failure, match="must start with https://"):
+        relay.Relay("").ask("start", {})

@@ -77,6 +77,13 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
     import http.client
     from urllib.parse import urlsplit
 
+    from diary.addresses import require_tls
+    from diary.errors import ConfigError
+
+    try:
+        require_tls(remote["url"], "The url of `remote` in the config")
+    except ConfigError as error:
+        raise Failure(str(error)) from None
     url = urlsplit(remote["url"] + path)
     headers: dict[str, str | bytes] = {"Authorization": f"Bearer {remote['key']}", "Content-Type": "application/json"}
     if secret:

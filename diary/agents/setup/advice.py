@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from diary.agents.setup import catalog, desktop, probe, servers
+from diary.agents.setup import catalog, desktop, servers
 from diary.agents.setup.catalog import DESKTOP
 from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.wiring import Outcome
@@ -75,5 +75,3 @@ def _for_remote(outcomes: list[Outcome], remote: Remote) -> Iterator[str]:
     wired = [each.place for each in outcomes if each.wired and each.place.agent != DESKTOP]
     if shared := ", ".join(str(place.path) for place in wired if servers.may_be_committed(place)):
         yield f"Set {KEY_VARIABLE} to the key where agents start. It is kept out of what may get committed: {shared}."
-    if remote.url.startswith("http:") and not probe.is_nearby(remote.url):
-        yield "The address is plain http, so the key and the diary travel unencrypted. Use https on any open network."

@@ -104,6 +104,7 @@ def ask(
     remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any], seconds: int = SECONDS
 ) -> dict[str, Any]:
     """Sends one MCP request with the headers `sent`, and returns its result."""
+    addresses.require_tls(remote.url, "The server's address")
     try:
         with requests.Session() as session:
             # Without an auth of its own, a session lets ~/.netrc replace the Authorization header.
