@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from diary import addresses
 from diary.access import endpoints, grants, hashes
+from diary.access.caller import OWNER
 from diary.access.gate import Gate
 from diary.config import spelling
 from diary.errors import BadInput, Refused
@@ -23,17 +24,21 @@ def checked_base_url(value: str) -> str:
     return base
 
 
-def store(gate: Gate, passphrase: str, base_url: str | None) -> None:
+def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
+    """Sets the passphrase. If it is a new one, ends the logins made with the old, and returns how many."""
     if not SHORTEST <= len(passphrase) <= LONGEST:
         raise BadInput(f"The passphrase must have {SHORTEST} to {LONGEST:,} characters. A few random words do well.")
     if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
         raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
-    stored = hashes.argon2(passphrase)
+    old, stored = gate.config().o_auth_passphrase_hash, hashes.argon2(passphrase)
     with gate.config_file.edit() as data:
         data[spelling(data, "oAuthPassphraseHash")] = stored
         if base_url:
             data[spelling(data, "oAuthBaseUrl")] = checked_base_url(base_url)
     gate.config()
+    if old and hashes.matches(passphrase, old):
+        return 0
+    return len(grants.revoke(gate, OWNER, None))
 
 
 def log_in(gate: Gate, wish: grants.Wish, passphrase: str, guardian_secret: str) -> str:

@@ -22,22 +22,25 @@ def set_up(
         str | None, typer.Option(help="The server's public address, such as https://example.com/recall.")
     ] = None,
 ) -> None:
-    """Set or change the passphrase. It is asked for, or read from the first line of stdin."""
-    from diary.access import grants, passphrase
+    """Set or change the passphrase. It is asked for, or read from the first line of stdin.
+
+    A new one logs every client out.
+    """
+    from diary.access import passphrase
 
     with opened() as home:
         if sys.stdin.isatty() and not base_url and not home.config.o_auth_base_url:
             base_url = typer.prompt("Public address, such as https://diary.example.com", "", show_default=False)
         base_url = base_url and passphrase.checked_base_url(base_url)
-        passphrase.store(home.gate, _read_passphrase(), base_url)
-        config, logins = home.config, grants.listed(home.gate, OWNER)
+        ended = passphrase.store(home.gate, _read_passphrase(), base_url)
+        config = home.config
     say("The passphrase is set. Running servers need no restart.")
     if config.o_auth_base_url:
         say(f"In claude.ai, add a custom connector named Recall with the URL {config.o_auth_base_url}/mcp")
     else:
         say("Behind a proxy, also give the public address: recall oauth setup --base-url https://diary.example.com")
-    if logins:
-        say(f"Still valid: {counted(len(logins), 'earlier login')}. To end them: recall oauth revoke --all")
+    if ended:
+        say(f"Ended {counted(ended, 'login')} made with the old passphrase.")
     if not config.secret_hashes:
         say("A connector also appears in Claude Code. To keep private entries from it, run `recall secret set`.")
 

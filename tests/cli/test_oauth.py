@@ -23,6 +23,18 @@ def test_the_owner_sets_up_lists_and_revokes_under_a_running_server(folder):
         assert site.ping(second.access).status_code == 401
 
 
+def test_only_a_new_passphrase_logs_clients_out(folder):
+    with serving(folder) as site:
+        recall("oauth", "setup", "--base-url", site.url, stdin=PASSPHRASE)
+        site.home.clock.advance(days=36_500)
+        login = site.log_in()
+        recall("oauth", "setup", stdin=PASSPHRASE)
+        assert site.ping(login.access).status_code == 200
+        assert "Ended 1 login" in recall("oauth", "setup", stdin="another long passphrase").stdout
+        assert site.ping(login.access).status_code == 401
+        assert login.refresh().json()["error"] == "invalid_grant"
+
+
 def test_a_weak_setup_changes_nothing(folder):
     configure(folder)
     assert "12 to" in recall("oauth", "setup", stdin="short\n", fails=True).stderr
