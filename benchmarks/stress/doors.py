@@ -156,7 +156,7 @@ def http(place: Place) -> Iterator[Server]:
         except (httpx2.TransportError, ValueError):
             raise Gone from None
 
-    with place.started("--http", "--port", 0) as process:
+    with place.started("--http", "--no-auth", "--port", 0) as process:
         until(lambda: "/mcp" in place.printed("stderr") or process.poll() is not None)
         if not (found := re.search(r"Serving MCP at (\S+)/mcp", place.printed("stderr"))):
             raise Gone(place.printed("stderr"))

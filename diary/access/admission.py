@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Connection, select
 
 from diary.access import activity, endpoints, grants, keys
 from diary.access.caller import OWNER, Caller, Level
@@ -24,11 +24,31 @@ class Admission:
     grant_id: int | None = None
 
 
-def is_open(gate: Gate) -> bool:
-    """True until the first key or passphrase, and never again."""
+def has_auth(gate: Gate) -> bool:
+    """Whether there has ever been a key or a passphrase."""
     gate.config()
     with gate.db.read() as conn:
-        return settings.get(conn, AUTH_CONFIGURED) is None and not conn.scalar(select(api_keys.c.id).limit(1))
+        return _has_auth(conn)
+
+
+def is_open(gate: Gate) -> bool:
+    """Whether `--no-auth` lets anyone in: until the owner makes a key or a passphrase, and never again."""
+    gate.config()
+    with gate.db.read() as conn:
+        return not _has_auth(conn, api_keys.c.name != keys.FIRST)
+
+
+def make_first_key(gate: Gate) -> str | None:
+    """Returns the token of a new, unbound key, or None if there has been auth. Of two processes, one gets it."""
+    if has_auth(gate):
+        return None
+    with gate.db.write() as conn:
+        return None if _has_auth(conn) else keys.add(conn, gate.clock(), keys.FIRST)[1]
+
+
+def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
+    key_id = conn.scalar(select(api_keys.c.id).where(*which_keys).limit(1))
+    return key_id is not None or settings.get(conn, AUTH_CONFIGURED) is not None
 
 
 def admit_anyone(gate: Gate, endpoint: str) -> Admission:

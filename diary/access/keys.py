@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Row, false, insert, select, update
+from sqlalchemy import Connection, Row, false, insert, select, update
 
 from diary import limits
 from diary.access import hashes, scopes, usage
@@ -16,6 +16,8 @@ from diary.store.tables import api_keys
 
 KeyLevel = Literal["privileged", "coding", "sync"]
 SYNC = "sync"
+FIRST = "first start"
+"""The name of the key that the HTTP server makes by itself."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,20 @@ def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | No
     limits.check_label(name, "key's name")
     if not name.strip() or not name.isprintable():
         raise BadInput("A key needs a name on one line. Name it after who will hold it, such as laptop.")
+    if name == FIRST:
+        raise BadInput(f"The name {FIRST!r} is kept for the key that the server makes. Choose another.")
     if scope is not None:
         if level:
             raise BadInput("A key is bound to a level or to a scope, not both.")
         scopes.require_active(gate.config_file, gate.db, scope)
+    with gate.db.write() as conn:
+        return add(conn, gate.clock(), name, level, scope)
+
+
+def add(
+    conn: Connection, now: datetime, name: str, level: KeyLevel | None = None, scope: str | None = None
+) -> tuple[Key, str]:
+    """Stores a new key in the caller's transaction. Returns it with its token."""
     # The original's form, which people's secret scanners may know.
     token = f"recall_{secrets.token_hex(32)}"
     new = insert(api_keys).values(
@@ -45,11 +57,10 @@ def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | No
         key_hash=hashes.sha256(token),
         level=Level.SCOPED.value if scope else level,
         scope=scope,
-        created_at=gate.clock(),
+        created_at=now,
         revoked=False,
     )
-    with gate.db.write() as conn:
-        return _key(conn.execute(new.returning(api_keys)).one()), token
+    return _key(conn.execute(new.returning(api_keys)).one()), token
 
 
 def listed(gate: Gate, caller: Caller) -> list[Key]:

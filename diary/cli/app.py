@@ -84,6 +84,7 @@ def root(
     host: serve.Host = None,
     port: serve.Port = None,
     require_auth: serve.RequireAuth = False,
+    no_auth: serve.NoAuth = False,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """A diary that you talk to through Claude and other MCP clients. With no command, it serves MCP over stdio."""
@@ -91,8 +92,8 @@ def root(
         say(f"recall {installed_version('recall-diary')}")
         raise typer.Exit
     if ctx.invoked_subcommand is None:
-        serve.serve(http, host, port, require_auth)
-    elif http or require_auth or (host, port) != (None, None):
+        serve.serve(http, host, port, require_auth, no_auth)
+    elif http or require_auth or no_auth or (host, port) != (None, None):
         raise BadInput("The server's options go after `recall serve`, or with no command.")
 
 

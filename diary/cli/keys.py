@@ -29,7 +29,7 @@ def create_key(
     scope: Annotated[str | None, typer.Option(help="Bind it to a scope instead.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a key and show it once. From the first one on, the HTTP server lets nobody in without a credential."""
+    """Make a key and show it once. From then on, not even `--no-auth` lets anyone in without a credential."""
     from diary.access import admission
 
     with opened() as home:

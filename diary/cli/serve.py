@@ -24,7 +24,10 @@ Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.
 Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
 Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Default: {PORT}. 0 picks a free one.")]
 RequireAuth = Annotated[
-    bool, typer.Option("--require-auth", help="Refuse to run without a key or OAuth. Use it behind any proxy.")
+    bool, typer.Option("--require-auth", help="Refuse to start without a key or OAuth, instead of making a key.")
+]
+NoAuth = Annotated[
+    bool, typer.Option("--no-auth", help="Let any program or user of this machine in without a key. Loopback only.")
 ]
 Coding = Annotated[
     bool,
@@ -38,6 +41,7 @@ def serve(
     host: Host = None,
     port: Port = None,
     require_auth: RequireAuth = False,
+    no_auth: NoAuth = False,
     coding: Coding = False,
     owner: Owner = False,
 ) -> None:
@@ -49,9 +53,9 @@ def serve(
     if owner and (http or coding):
         raise BadInput("--owner is for a chat client's stdio server, and goes with neither --http nor --coding.")
     if http:
-        _http(host or HOST, PORT if port is None else port, require_auth)
-    elif require_auth or (host, port) != (None, None):
-        raise BadInput("--host, --port and --require-auth are for the HTTP server. Add --http.")
+        _http(host or HOST, PORT if port is None else port, require_auth, no_auth)
+    elif require_auth or no_auth or (host, port) != (None, None):
+        raise BadInput("--host, --port, --require-auth and --no-auth are for the HTTP server. Add --http.")
     elif owner:
         _for_owner()
     else:
@@ -103,8 +107,8 @@ def _stdio(*, coding: bool, owner: bool = False) -> None:
             stdio.serve(home, (own_secret() if coding else exported_secret()) or None, coding=coding)
 
 
-def _http(host: str, port: int, require_auth: bool) -> None:
+def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
     from diary.server import running
 
     with opened() as home, listener.listening(home):
-        running.serve(home, host, port, require_auth=require_auth)
+        running.serve(home, host, port, require_auth=require_auth, no_auth=no_auth)

@@ -59,7 +59,6 @@ def _serve(home: Home, port: int, browser: bool) -> None:
     running.log_discreetly()
     on_stop(log_out_and_end)
     with running.listen(launch.HOST, port) as listener:
-        # Looking at the pages should not open MCP to the machine's other users, as a server without auth does.
         server = running.server_of(build_app(home, require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)

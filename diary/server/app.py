@@ -43,5 +43,5 @@ def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
 
 def health(request: Request) -> Response:
     """Fails if the config or the database cannot be read."""
-    admission.is_open(home_of(request).gate)
+    admission.has_auth(home_of(request).gate)
     return JSONResponse({"status": "ok"})

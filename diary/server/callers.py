@@ -17,7 +17,7 @@ SECRET_HEADER = "X-Recall-Secret"
 
 _CLAUDE = ("https://claude.ai", "https://claude.com")
 _PROXY_MARKS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
-_OPEN = "This server has no auth, so it answers only its own machine. Run `recall key create` or `recall oauth setup`."
+_OPEN = "This server has no auth, so it answers only its own machine. Start it without --no-auth."
 
 
 async def caller_of(request: Request, endpoint: str = endpoints.API) -> Caller:

@@ -1,6 +1,7 @@
 """Runs the app on a socket, until a signal stops it."""
 
 import logging
+import os
 import re
 import socket
 import traceback
@@ -10,7 +11,8 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from diary import addresses
-from diary.access import admission
+from diary.access import admission, keys
+from diary.access.caller import OWNER
 from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.server.app import build_app
@@ -48,25 +50,55 @@ def log_discreetly() -> None:
         handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
 
 
-def serve(home: Home, host: str, port: int, *, require_auth: bool) -> None:
-    public = not addresses.is_loopback(host)
-    is_open = admission.is_open(home.gate)
-    if is_open and require_auth:
+def serve(home: Home, host: str, port: int, *, require_auth: bool, no_auth: bool) -> None:
+    if no_auth and require_auth:
+        raise BadInput("--no-auth and --require-auth contradict each other. Give one.")
+    if no_auth and not addresses.is_loopback(host):
+        raise BadInput(f"With --no-auth, listening on {quoted(host)} would open the diary to the network. Drop one.")
+    if require_auth and not admission.has_auth(home.gate):
         raise BadInput(f"--require-auth is set, and no auth is configured. {_SET_UP}")
-    if is_open and public:
-        raise BadInput(f"With no auth, listening on {quoted(host)} would open the diary to the network. {_SET_UP}")
+    is_open = no_auth and admission.is_open(home.gate)
     log_discreetly()
     log.setLevel(logging.INFO)
+    # The port comes first, so that a start that fails does not use up the first key.
     with listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/mcp"
         if is_open:
             log.warning(
-                "Warning: no auth is configured, so any program or user on this machine can connect. "
-                "Put no proxy in front of it. `recall key create NAME` or `recall oauth setup` closes it."
+                "Warning: no auth, so any program or user on this machine can connect. Put no proxy in front of it."
             )
-        log.info("Serving MCP at http://%s:%d/mcp", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        elif no_auth:
+            log.warning("--no-auth has no effect: you made a key or a passphrase, so every client needs one.")
+        else:
+            _offer_key(home, url)
+        log.info("Serving MCP at %s", url)
         begin_chores(home)
         # A server that starts closed stays closed, even if its database is swapped for one that never had auth.
         server_of(build_app(home, require_auth=not is_open)).run([listener])
+
+
+def _offer_key(home: Home, url: str) -> None:
+    """Makes and shows the first key, or else says so if no client can get in."""
+    if not _logs_to_journal() and (token := admission.make_first_key(home.gate)):
+        log.info(
+            "Clients need an API key. This one is shown only now:\n\n    %s\n\n"
+            "They send it as `Authorization: Bearer KEY`. For Claude Code:\n\n"
+            '    claude mcp add --transport http --scope user recall %s --header "Authorization: Bearer KEY"\n\n'
+            "`recall key create NAME` makes another.",
+            token,
+            url,
+        )
+    elif not home.config.o_auth_passphrase_hash and all(key.revoked for key in keys.listed(home.gate, OWNER)):
+        log.warning("No client can connect, since there is no key that works. %s It needs no restart.", _SET_UP)
+
+
+def _logs_to_journal() -> bool:
+    """Whether stderr is systemd's journal, which keeps a key and shows it to other accounts.
+
+    A terminal may have inherited the variable, so systemd has it name the stream's device and inode.
+    """
+    stderr = os.fstat(2)
+    return os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"
 
 
 def listen(host: str, port: int) -> socket.socket:

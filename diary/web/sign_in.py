@@ -62,7 +62,7 @@ def ask(request: Request, then: str, status: int = 200, problem: str = "", unsav
         "unsaved": unsaved,
         "next": then,
         "form_token": browser.signature(guest, "form"),
-        "link_only": admission.is_open(gate),
+        "link_only": not admission.has_auth(gate),
         "asks_secret": gate.guarded(gate.config()),
         "asks_code": second_factor.seed(gate) is not None,
     }

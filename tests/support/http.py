@@ -167,7 +167,7 @@ def over_http(log, *arguments, installed=False):
 
     Its stderr goes to the file `log`.
     """
-    command = [RECALL, *(arguments or ["--http"]), "--port", "0"]
+    command = [RECALL, *(arguments or ["--http", "--no-auth"]), "--port", "0"]
     with log.open("w") as errors, ExitStack() as stack:
         if installed:
             process = stack.enter_context(subprocess.Popen(command, stderr=errors))
