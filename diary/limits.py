@@ -1,5 +1,6 @@
 """The stated limits, and the checks that refuse input past them."""
 
+from datetime import timedelta
 from typing import BinaryIO
 
 from diary.errors import BadInput
@@ -14,6 +15,8 @@ RESULTS = 200
 REPLY_CHARS = 20_000
 # Up to this length, a search result is shown whole.
 WHOLE_CHARS = 1_200
+# The same write within this time is a client's retry. Clients wait up to five minutes for an answer.
+RETRY_WINDOW = timedelta(minutes=10)
 
 
 def utf8(text: str, name: str) -> bytes:

@@ -8,7 +8,7 @@ from enum import Enum
 
 from sqlalchemy import ColumnElement, FromClause, and_, false, true
 
-from diary.errors import Refused
+from diary.errors import BadInput, Refused
 
 ALL_SCOPES = "*"
 
@@ -75,7 +75,44 @@ def visible(caller: Caller, table: FromClause, scope: str | None = None) -> Colu
 
 def audience_of_new(caller: Caller, scope: str | None, restricted: bool | None, *, private: bool) -> Audience:
     """Where a write lands. With `private`, the owner's unscoped writing is restricted by default."""
-    caller.require_own(scope)
+    _require_allowed(caller, scope, restricted)
     if not caller.privileged:
         return Audience(caller.scope, False)
     return Audience(scope or None, (private and not scope) if restricted is None else restricted)
+
+
+def audience_of_edit(
+    caller: Caller, old: Audience, scope: str | None, restricted: bool | None, *, alone: bool
+) -> Audience:
+    """Who reads a record after an edit. An empty `scope` moves it out of its scope.
+
+    Only an edit that does nothing else, which `alone` says, can give it new readers or clear its scope. Some clients
+    send `false` and empty text for every field that they were not told to set.
+    """
+    _require_allowed(caller, scope, restricted)
+    if not caller.privileged:
+        return old
+    leaves_scope = scope == "" and old.scope is not None
+    # What leaves a scope was never meant for coding agents.
+    by_default = old.restricted or leaves_scope
+    new = Audience(old.scope if scope is None else scope or None, by_default if restricted is None else restricted)
+    if not alone and (leaves_scope or (new != old and not new.restricted)):
+        what = "taking it out of its scope" if leaves_scope else f"opening it to {new.readers}"
+        raise not_alone(what, "restricted and scope")
+    return new
+
+
+def not_alone(what: str, fields: str) -> BadInput:
+    return BadInput(
+        f"Nothing was changed: {what} takes a call that does nothing else. "
+        f"Send the edit again without {fields}. If you meant that too, do it in a call of its own."
+    )
+
+
+def _require_allowed(caller: Caller, scope: str | None, restricted: bool | None) -> None:
+    caller.require_own(scope)
+    if restricted and not caller.privileged:
+        raise Refused(
+            "Nothing was saved: only the owner can restrict, and others could read whatever you store. "
+            "Leave restricted out if that is fine. Otherwise ask the owner to write it."
+        )

@@ -69,29 +69,37 @@ def restrict(
     until: Until = None,
     scope: Annotated[str | None, typer.Option(help="Entries of this scope, or '*' for all. Default: unscoped.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every entry.")] = False,
+    plans: Annotated[bool, typer.Option("--plans", help="Plans instead of entries: all, or those of a span.")] = False,
     off: Annotated[bool, typer.Option("--off", help="Lift the restriction instead.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Hide entries from everyone but you, or open them again."""
+    """Hide entries or plans from everyone but you, or open them again."""
     tagged = ",".join(tags or [])
-    if not (ids or tagged.strip(", ") or since or until or scope or everything):
-        raise BadInput("Say which entries: give ids, --tags, --since, --until, --scope or --all.")
+    if plans and (ids or tags):
+        raise BadInput("Plans have no numbers or tags. Choose them with --since, --until or --scope.")
+    if not (ids or tagged.strip(", ") or since or until or scope or everything or plans):
+        raise BadInput("Say which entries: give ids, --tags, --since, --until, --scope or --all. Or give --plans.")
     with opened() as home:
         for entry_id in ids or []:
             entries.get(home, OWNER, entry_id)
         days = parse_range(since, until, home.now())
-        selection = listing.Selection(scope or (ALL_SCOPES if ids else None), *days, tagged, ids=ids or None)
-        chosen = bulk.to_restrict(home, OWNER, selection, not off)
-        summarised = [] if off else [str(day) for day in calendar.days_with_open_summary(home, OWNER, chosen)]
+        if plans:
+            listing.check_scope(home, OWNER, scope)
+            chosen, summarised = calendar.plans_to_restrict(home, OWNER, *days, scope, not off), []
+            changing = calendar.restrict_plans(home, OWNER, chosen)
+        else:
+            selection = listing.Selection(scope or (ALL_SCOPES if ids else None), *days, tagged, ids=ids or None)
+            chosen = bulk.to_restrict(home, OWNER, selection, not off)
+            summarised = [] if off else [str(day) for day in calendar.days_with_open_summary(home, OWNER, chosen)]
+            changing = bulk.restrict(home, OWNER, chosen, not off)
         if not dry_run:
-            progress("Changing entries", len(chosen), bulk.restrict(home, OWNER, chosen, not off))
+            progress("Changing readers", len(chosen), changing)
     if as_json:
         say_json({"changed": len(chosen), "restricted": not off, "dry_run": dry_run, "open_summaries": summarised})
         return
-    say(
-        f"{counted(len(chosen), 'entry')} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}."
-    )
+    how_many = counted(len(chosen), "plan" if plans else "entry")
+    say(f"{how_many} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}.")
     if summarised:
         say(f"Warning: an unrestricted summary may still tell what they say, on {', '.join(summarised)}.", err=True)
 

@@ -1,6 +1,6 @@
 """Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any, Literal, Self, get_args
@@ -15,6 +15,7 @@ from diary.home import Home
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
+from diary.store.turns import in_turns
 
 KIND = "note"
 
@@ -34,11 +35,12 @@ class Note:
     content: str
     saved_at: datetime
     replaced_at: datetime | None = None
+    by_guest: bool = False
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
         audience = Audience(row.scope, row.restricted)
-        return cls(row.id, row.day, row.kind, audience, row.text, row.saved_at, row.replaced_at)
+        return cls(row.id, row.day, row.kind, audience, row.text, row.saved_at, row.replaced_at, row.by_guest)
 
     def heading(self) -> str:
         return f"--- {self.kind.capitalize()} for {self.day} ({self.audience.label}) ---"
@@ -66,39 +68,87 @@ def put(
     scope: str | None = None,
     restricted: bool | None = None,
 ) -> Change:
-    audience = _audience(caller, kind, scope, restricted)
+    """Set a note's text, or add a line to it. Without `restricted`, an edit keeps the note's readers.
+
+    Setting it with `restricted` also hides the day's open one, unless that is another text than the one being edited.
+    """
+    asked = audience_of_new(caller, scope, restricted, private=True)
     limits.check_text(text)
+    now = home.clock()
     with home.db.write() as conn:
-        scopes.require_known(conn, audience.scope)
-        private = replace(audience, restricted=True)
-        # An addition is as private as the only text there is to add to.
-        if append and caller.privileged and restricted is None and not has(conn, kind, day, audience):
-            audience = private if has(conn, kind, day, private) else audience
-        still_open = audience.restricted and has(conn, kind, day, replace(audience, restricted=False))
-        previous = _retire(conn, kind, day, audience, home.clock())
+        scopes.require_known(conn, asked.scope)
+        private, public = (_current(conn, kind, day, Audience(asked.scope, flag)) for flag in (True, False))
+        if caller.privileged and restricted is None:
+            # A summary condenses private entries, and the owner never chose the readers of another's plan.
+            stays_open = bool(public and kind == "plan" and not public.by_guest) or not asked.restricted
+            asked = replace(asked, restricted=bool(private) or not stays_open)
+        previous = private if asked.restricted else public
+        if restricted and public and not append and (not private or _has_lines(text, public.content)):
+            _retire(conn, public, now, withdraw=True)
+            if private and not _has_lines(text, private.content):
+                text = f"{private.content}\n{text}"
+            previous, public = private or public, None
+        still_open = asked.restricted and public is not None
+        if previous and previous.audience == asked and _is_retry(conn, previous, text, append, now):
+            return Change(previous, None, still_open)
         if append and previous:
             text = f"{previous.content}\n{text}"
-            limits.check_text(text, f"{kind} with this added")
-        values = {"day": day, "kind": kind, "scope": audience.scope, "restricted": audience.restricted, "text": text}
-        row = conn.execute(insert(day_notes).values(**values, saved_at=home.clock()).returning(day_notes)).one()
-        note = Note.from_row(row)
-        index.put(conn, [note.document()])
-    activity.changed("day", day)
+        if previous:
+            _retire(conn, previous, now, withdraw=caller.privileged and previous.content not in text)
+        note = _add(conn, Note(0, day, kind, asked, text, now, by_guest=not caller.privileged))
     home.search.after_write()
     return Change(note, previous, still_open)
 
 
-def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool | None) -> Note:
-    """What the owner clears is taken back: its history becomes theirs alone."""
-    audience = _audience(caller, kind, scope, restricted)
+def set_restricted(
+    home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool
+) -> Change:
+    """Hide or open a note as it is. It joins any that the day already has for those readers."""
+    audience = audience_of_new(caller, scope, restricted, private=True)
+    caller.require_privilege(f"change who reads a {kind}")
     with home.db.write() as conn:
-        previous = _retire(conn, kind, day, audience, home.clock())
-        if previous and caller.privileged:
-            conn.execute(update(day_notes).where(_versions(kind, day, audience)).values(restricted=True))
-    if previous is None:
-        raise NotFound(f"{day} has no {kind} that is {audience.label}. View the day to see which it has.")
-    activity.changed("day", day)
-    return previous
+        if other := _current(conn, kind, day, replace(audience, restricted=not restricted)):
+            _move(conn, other, home.clock())
+        note = _current(conn, kind, day, audience)
+    if note is None:
+        raise NotFound(f"{day} has no {kind}. Give content to write one.")
+    home.search.after_write()
+    return Change(note, None, still_open=False)
+
+
+def plans_to_restrict(
+    home: Home, caller: Caller, first: date | None, last: date | None, scope: str | None, restricted: bool
+) -> list[int]:
+    """The ids of the plans that `restrict_plans` would change."""
+    caller.require_privilege("restrict plans")
+    differing = day_notes.c.kind == "plan", CURRENT, day_notes.c.restricted != restricted
+    in_span = day_notes.c.day.between(first or date.min, last or date.max)
+    with home.db.read() as conn:
+        return list(conn.scalars(select(day_notes.c.id).where(*differing, in_span, visible(caller, day_notes, scope))))
+
+
+def restrict_plans(home: Home, caller: Caller, ids: Sequence[int]) -> Iterator[int]:
+    """Hide those of these plans that are open, and open those that are hidden, in short transactions."""
+    caller.require_privilege("restrict plans")
+    for batch in in_turns(ids):
+        with home.db.write() as conn:
+            for row in conn.execute(select(day_notes).where(one_of(day_notes.c.id, batch), CURRENT)).all():
+                _move(conn, Note.from_row(row), home.clock())
+        yield len(batch)
+
+
+def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool | None) -> Change:
+    """Remove a note: without `restricted`, the most private one. What the owner clears is theirs alone."""
+    asked = audience_of_new(caller, scope, restricted, private=True)
+    either = caller.privileged and restricted is None
+    with home.db.write() as conn:
+        flags = (True, False) if either else (asked.restricted,)
+        found = [note for flag in flags if (note := _current(conn, kind, day, replace(asked, restricted=flag)))]
+        if not found:
+            which = "" if either else f" that is {asked.label}"
+            raise NotFound(f"{day} has no {kind}{which}. View the day to see which it has.")
+        _retire(conn, found[0], home.clock(), withdraw=caller.privileged)
+    return Change(found[0], found[0], still_open=len(found) > 1)
 
 
 def between(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
@@ -124,7 +174,7 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
 
 
 def has(conn: Connection, kind: NoteKind, day: date, audience: Audience) -> bool:
-    return conn.scalar(select(day_notes.c.id).where(_versions(kind, day, audience), CURRENT)) is not None
+    return _current(conn, kind, day, audience) is not None
 
 
 def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int]) -> list[date]:
@@ -137,20 +187,53 @@ def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int])
         return sorted(set(conn.scalars(query)))
 
 
-def _audience(caller: Caller, kind: NoteKind, scope: str | None, restricted: bool | None) -> Audience:
-    # A summary condenses private entries; a plan is for whoever helps with the day.
-    return audience_of_new(caller, scope, restricted, private=kind != "plan")
-
-
-def _versions(kind: NoteKind, day: date, audience: Audience) -> ColumnElement[bool]:
+def _versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:
     same_audience = day_notes.c.scope == audience.scope, day_notes.c.restricted == audience.restricted
     return and_(day_notes.c.day == day, day_notes.c.kind == kind, *same_audience)
 
 
-def _retire(conn: Connection, kind: NoteKind, day: date, audience: Audience, now: datetime) -> Note | None:
-    retire = update(day_notes).where(_versions(kind, day, audience), CURRENT).values(replaced_at=now)
-    row = conn.execute(retire.returning(day_notes)).one_or_none()
-    if row is None:
-        return None
-    index.remove(conn, KIND, row.id)
-    return Note.from_row(row)
+def _current(conn: Connection, kind: str, day: date, audience: Audience) -> Note | None:
+    row = conn.execute(select(day_notes).where(_versions(kind, day, audience), CURRENT)).first()
+    return Note.from_row(row) if row else None
+
+
+def _has_lines(text: str, lines: str) -> bool:
+    return f"\n{lines}\n" in f"\n{text}\n"
+
+
+def _is_retry(conn: Connection, note: Note, text: str, append: bool, now: datetime) -> bool:
+    """Whether the note already is this text, or had this line added minutes ago and still has it."""
+    if not append or not _has_lines(note.content, text):
+        return note.content == text
+    lately = day_notes.c.saved_at.between(now - limits.RETRY_WINDOW, now)
+    texts = conn.scalars(select(day_notes.c.text).where(_versions(note.kind, note.day, note.audience), lately))
+    return any(f"\n{version}".endswith(f"\n{text}") for version in texts.all())
+
+
+def _add(conn: Connection, note: Note) -> Note:
+    limits.check_text(note.content, f"{note.kind} with this added")
+    values = {name: getattr(note, name) for name in ("day", "kind", "saved_at", "by_guest")}
+    added = insert(day_notes).values(**values, **vars(note.audience), text=note.content)
+    note = replace(note, id=conn.execute(added).lastrowid)
+    index.put(conn, [note.document()])
+    activity.changed("day", note.day)
+    return note
+
+
+def _retire(conn: Connection, note: Note, now: datetime, *, withdraw: bool) -> None:
+    """Put a note in the history. With `withdraw`, it and all its earlier versions become the owner's alone."""
+    conn.execute(update(day_notes).where(day_notes.c.id == note.id, CURRENT).values(replaced_at=now))
+    if withdraw:
+        conn.execute(update(day_notes).where(_versions(note.kind, note.day, note.audience)).values(restricted=True))
+    index.remove(conn, KIND, note.id)
+    activity.changed("day", note.day)
+
+
+def _move(conn: Connection, note: Note, now: datetime) -> None:
+    """Make an open note restricted, or a restricted one open."""
+    audience, text = replace(note.audience, restricted=not note.audience.restricted), note.content
+    if there := _current(conn, note.kind, note.day, audience):
+        text = there.content if _has_lines(there.content, text) else f"{there.content}\n{text}"
+        _retire(conn, there, now, withdraw=False)
+    _retire(conn, note, now, withdraw=True)
+    _add(conn, Note(0, note.day, note.kind, audience, text, now))

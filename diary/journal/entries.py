@@ -1,12 +1,14 @@
 """Writing one entry, reading it, and changing it without losing what it said."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, insert, select
 
 from diary import limits
 from diary.access import scopes
-from diary.access.caller import Audience, Caller, audience_of_new
+from diary.access.caller import Caller, audience_of_edit, audience_of_new, not_alone
 from diary.dates import parse_moment
 from diary.errors import BadInput, Refused
 from diary.home import Home
@@ -16,13 +18,19 @@ from diary.journal.aging import Ages
 from diary.journal.entry import Entry, derive, load, save
 from diary.store.tables import entries
 
+_OF_A_WRITE = "by_owner", "scope", "restricted", "trashed_at", "conversation_id", "tags", "content"
+
 
 @dataclass(frozen=True)
 class Edit:
     entry: Entry
-    changed: bool
+    before: Entry
     open_summary: bool = False
     """The entry has just been hidden from some who can still read its day's summary."""
+
+    @property
+    def changed(self) -> bool:
+        return self.entry.revision != self.before.revision
 
 
 def write(
@@ -36,7 +44,9 @@ def write(
     scope: str | None = None,
     restricted: bool | None = None,
     conversation_id: str | None = None,
+    once: bool = False,
 ) -> Entry:
+    """With `once`, which is for clients that retry, the same write within minutes gives the entry that it made."""
     audience = audience_of_new(caller, scope, restricted, private=True)
     limits.check_text(content)
     limits.check_label(conversation_id or "", "conversation id")
@@ -46,6 +56,8 @@ def write(
     entry = replace(entry, by_owner=caller.privileged)
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
+        if once and (first := _first_try(conn, entry, source)):
+            return first
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
         entry = replace(entry, id=added.lastrowid)
         derive(conn, [entry])
@@ -55,7 +67,7 @@ def write(
 
 def get(home: Home, caller: Caller, entry_id: int) -> Entry:
     with home.db.read() as conn:
-        return load(conn, caller, entry_id)
+        return revisions.numbered(conn, caller, load(conn, caller, entry_id))
 
 
 def history(home: Home, caller: Caller, entry_id: int) -> list[Entry]:
@@ -73,29 +85,56 @@ def update(
     date: str | None = None,
     scope: str | None = None,
     restricted: bool | None = None,
+    revision: int | None = None,
+    may_clear: bool = True,
 ) -> Edit:
-    """A field that is None stays as it is. An empty `scope` moves the entry out of its scope."""
+    """Change the fields that are not None, unless the entry has changed since `revision` was read.
+
+    An empty `scope` moves the entry out of its scope. Without `may_clear`, empty `tags` must be the only change.
+    """
     caller.require_own(scope)
     if content is not None:
         limits.check_text(content)
     tags = None if tags is None else tagging.checked(tags)
-    now = home.now()
+    now, readers_alone = home.now(), content is None and tags is None and not date
     with home.db.write() as conn:
-        # An entry in the trash can still be read, so it can still be hidden.
-        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and (content, tags, date) == (None,) * 3)
-        audience = old.audience
-        if caller.privileged:
-            scopes.require_known(conn, scope)
-            # What leaves a scope was never meant for coding agents.
-            by_default = audience.restricted or (scope == "" and audience.scope is not None)
-            audience = Audience(
-                audience.scope if scope is None else scope or None, by_default if restricted is None else restricted
-            )
+        # An entry in the trash can still be hidden: from whoever deleted it, and for when it comes back.
+        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and readers_alone)
+        audience = audience_of_edit(caller, old.audience, scope, restricted, alone=readers_alone)
+        scopes.require_known(conn, scope)
+        if tags == "" and old.tags and not may_clear and (content, date or None, scope, restricted) != (None,) * 4:
+            raise not_alone("clearing its tags", "tags")
         at = parse_moment(date, now, old.at.time()) if date else old.at
-        new = replace(old, content=content or old.content, tags=old.tags if tags is None else tags, at=at)
-        edit = _replace(conn, home, caller, old, replace(new, audience=audience))
+        tags = old.tags if tags is None else tags
+        new = replace(old, content=content or old.content, tags=tags, at=at, audience=audience)
+        if revision and revision != old.revision and new.columns() != old.columns():
+            raise BadInput(
+                f"Nothing was changed: entry #{entry_id} is at revision {old.revision}, and you read {revision}. "
+                "Get it again, and make your change to what it says now."
+            )
+        edit = _replace(conn, home, caller, old, new)
+        if old.trashed_at:
+            revisions.withdraw(conn, [old.id])
     home.search.after_write()
     return edit
+
+
+def append(home: Home, caller: Caller, entry_id: int, text: str) -> Edit:
+    """Add a paragraph at the end."""
+    limits.check_text(text)
+    return _rewrite(home, caller, entry_id, lambda content: f"{content}\n\n{text}")
+
+
+def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str) -> Edit:
+    """Put `text` in the place of `find`, which the entry must have exactly once."""
+
+    def change(content: str) -> str:
+        if (times := content.count(find) if find else 0) != 1:
+            advice = "Give more of the text around it" if times else "Copy it exactly from the entry"
+            raise BadInput(f"Nothing was changed: entry #{entry_id} has the text of find {times} times. {advice}.")
+        return content.replace(find, text)
+
+    return _rewrite(home, caller, entry_id, change)
 
 
 def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
@@ -125,18 +164,59 @@ def pin(home: Home, caller: Caller, entry_id: int, pinned: bool, foundational: b
 
 
 def trash(home: Home, caller: Caller, entry_id: int) -> None:
+    """Move an entry to the trash. What the owner deletes is restricted for as long as it is there."""
     with home.db.write() as conn:
-        save(conn, replace(_editable(conn, caller, entry_id), trashed_at=home.clock()))
+        entry = _editable(conn, caller, entry_id, in_trash=True)
+        if caller.privileged and not entry.audience.restricted:
+            entry = replace(entry, audience=replace(entry.audience, restricted=True))
+            _set(conn, entry, reopen=True)
+        save(conn, replace(entry, trashed_at=entry.trashed_at or home.clock()))
 
 
 def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
+    """Take an entry out of the trash, for the readers that it had."""
     with home.db.write() as conn:
         entry = _editable(conn, caller, entry_id, in_trash=True)
         if entry.trashed_at is None:
             raise BadInput(f"Entry #{entry_id} is not in the trash. To bring back an earlier text, give its revision.")
+        if conn.scalar(select(entries.c.reopen).where(entries.c.id == entry_id)):
+            entry = replace(entry, audience=replace(entry.audience, restricted=False))
+            _set(conn, entry, reopen=False)
         entry = replace(entry, trashed_at=None)
         save(conn, entry)
     return entry
+
+
+def _first_try(conn: Connection, entry: Entry, source: str) -> Entry | None:
+    """The entry that the same write made minutes ago, if it is still as it was written."""
+    since = entry.saved_at - limits.RETRY_WINDOW
+    undated = entry.at == entry.saved_at
+    same = select(entries).where(
+        entries.c.at.between(since, entry.at) & (entries.c.at == entries.c.saved_at)
+        if undated
+        else entries.c.at == entry.at,
+        entries.c.saved_at.between(since, entry.saved_at),
+        entries.c.source == source,
+        *(entries.c[name] == entry.columns()[name] for name in _OF_A_WRITE),
+    )
+    row = conn.execute(same.limit(1)).first()
+    return Entry.from_row(row) if row else None
+
+
+def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], str]) -> Edit:
+    """Change the text, unless the same change made its last revision minutes ago."""
+    with home.db.write() as conn:
+        old = _editable(conn, caller, entry_id)
+        *earlier, _ = revisions.versions(conn, caller, old, most=1)
+        if earlier and abs(home.clock() - old.saved_at) < limits.RETRY_WINDOW:
+            with suppress(BadInput):
+                if change(earlier[0].content) == old.content:
+                    return Edit(old, earlier[0])
+        content = change(old.content)
+        limits.check_text(content, "entry with this change")
+        edit = _replace(conn, home, caller, old, replace(old, content=content))
+    home.search.after_write()
+    return edit
 
 
 def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool = False) -> Entry:
@@ -145,16 +225,23 @@ def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool
         raise Refused(f"Entry #{entry_id} is pinned, so only the owner can change it. Write a new entry instead.")
     if entry.trashed_at and not in_trash:
         raise BadInput(f"Entry #{entry_id} is in the trash. Restore it first.")
-    return entry
+    return revisions.numbered(conn, caller, entry)
 
 
 def _replace(conn: Connection, home: Home, caller: Caller, old: Entry, new: Entry) -> Edit:
     if new.columns() == old.columns():
-        return Edit(old, changed=False)
+        return Edit(old, old)
     revisions.keep(conn, old)
-    new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner)
+    new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner, revision=old.revision + 1)
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
-    if hidden:
-        revisions.withdraw(conn, [old.id])
-    return Edit(new, True, hidden and calendar.has(conn, "summary", old.at.date(), old.audience))
+    takes_back = old.content not in new.content or not tagging.keys(old.tags) <= tagging.keys(new.tags)
+    if hidden or (caller.privileged and takes_back):
+        revisions.withdraw(conn, [old.id], for_good=hidden)
+    if new.audience.scope != old.audience.scope:
+        _set(conn, new, withdrawn_revisions=0)
+    return Edit(new, old, hidden and calendar.has(conn, "summary", old.at.date(), old.audience))
+
+
+def _set(conn: Connection, entry: Entry, **columns: object) -> None:
+    conn.execute(entries.update().where(entries.c.id == entry.id).values(**columns))

@@ -1,7 +1,7 @@
 """An entry, and its way to and from a row."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any, Final, Self
 
@@ -37,6 +37,8 @@ class Entry:
     conversation_id: str | None = None
     by_owner: bool | None = None
     """Whether the owner alone wrote and edited it. None if that is not known."""
+    revision: int = field(default=0, compare=False)
+    """Its number in the reader's history, where that was looked up."""
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:

@@ -1,15 +1,15 @@
-"""Earlier versions of an entry. A caller sees those still open to them, numbered as if there were no others."""
+"""Earlier versions of an entry. A caller sees and counts only those that are or were open to them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import NotFound
 from diary.journal.entry import Entry, local_time
 from diary.store.database import one_of
-from diary.store.tables import entry_revisions
+from diary.store.tables import entries, entry_revisions
 
 
 def keep(conn: Connection, entry: Entry) -> None:
@@ -17,33 +17,58 @@ def keep(conn: Connection, entry: Entry) -> None:
     conn.execute(insert(entry_revisions), {"entry_id": entry.id, **columns})
 
 
-def withdraw(conn: Connection, entry_ids: Iterable[int]) -> None:
-    """Hiding an entry hides its past for good, so that it can be tidied and opened again."""
-    conn.execute(update(entry_revisions).where(one_of(entry_revisions.c.entry_id, entry_ids)).values(restricted=True))
+def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = True) -> None:
+    """Make the past of these entries the owner's alone.
 
-
-def versions(conn: Connection, caller: Caller, entry: Entry) -> list[Entry]:
-    """Oldest first, ending with the entry as it is now. Revision 1 is the first."""
-    rows = conn.execute(
-        select(entry_revisions)
-        .where(entry_revisions.c.entry_id == entry.id, visible(caller, entry_revisions, caller.reach()))
-        .order_by(entry_revisions.c.id)
+    `for_good` is for hiding an entry: it stays restricted when it leaves the trash, and bringing back one of these
+    revisions restricts it again.
+    """
+    ids, past = list(entry_ids), entry_revisions.c
+    seen = select(func.count()).where(
+        past.entry_id == entries.c.id, ~past.restricted, past.scope.is_not_distinct_from(entries.c.scope)
     )
+    withdrawn = entries.c.withdrawn_revisions + seen.scalar_subquery()
+    conn.execute(update(entries).where(one_of(entries.c.id, ids)).values(withdrawn_revisions=withdrawn, reopen=False))
+    reopen = False if for_good else past.reopen | ~past.restricted
+    conn.execute(update(entry_revisions).where(one_of(past.entry_id, ids)).values(restricted=True, reopen=reopen))
+
+
+def numbered(conn: Connection, caller: Caller, entry: Entry) -> Entry:
+    """The entry with the number of its present revision."""
+    earlier = conn.execute(select(func.count()).where(_open_to(caller, entry))).scalar_one()
+    if not caller.privileged:
+        earlier += conn.execute(select(entries.c.withdrawn_revisions).where(entries.c.id == entry.id)).scalar_one()
+    return replace(entry, revision=earlier + 1)
+
+
+def versions(conn: Connection, caller: Caller, entry: Entry, most: int | None = None) -> list[Entry]:
+    """Oldest first, ending with the entry as it is now. `most` limits the earlier ones to the latest.
+
+    Each has the audience that it was for, even if it has since been replaced and so is the owner's alone.
+    """
+    entry = numbered(conn, caller, entry)
+    latest = select(entry_revisions).where(_open_to(caller, entry)).order_by(entry_revisions.c.id.desc()).limit(most)
     earlier = [
         replace(
             entry,
             at=local_time(row),
             content=row.content,
             tags=row.tags,
-            audience=Audience(row.scope, row.restricted),
+            audience=Audience(row.scope, row.restricted and not row.reopen),
             saved_at=row.saved_at,
+            revision=entry.revision - back,
         )
-        for row in rows
+        for back, row in enumerate(conn.execute(latest), 1)
     ]
-    return [*earlier, entry]
+    return [*reversed(earlier), entry]
 
 
 def pick(all_versions: list[Entry], revision: int) -> Entry:
-    if not 1 <= revision <= len(all_versions):
-        raise NotFound(f"Entry #{all_versions[-1].id} has no revision {revision}. Its history lists those it has.")
-    return all_versions[revision - 1]
+    for version in all_versions:
+        if version.revision == revision:
+            return version
+    raise NotFound(f"Entry #{all_versions[-1].id} has no revision {revision}. Its history lists those it has.")
+
+
+def _open_to(caller: Caller, entry: Entry) -> ColumnElement[bool]:
+    return (entry_revisions.c.entry_id == entry.id) & visible(caller, entry_revisions, caller.reach())

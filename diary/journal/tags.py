@@ -1,22 +1,25 @@
-"""Tags are kept as typed, comma-separated, and compared without regard to case."""
+"""Tags are kept as typed, comma-separated, and compared without regard to case, accents or a leading #."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
 from diary import limits
 from diary.errors import BadInput
+from diary.words import fold
 
-_TAG = re.compile(r"[^,\s][^,]*")
+_LIST = re.compile(r"\s*\[([^\[\]]*)\]\s*")
+# A # starts a tag, except in "C#" and "issue #12".
+_SEPARATOR = re.compile(r",|(?<!\S)#+(?=[^\s#\d])")
 
 
 def split(text: str) -> list[str]:
+    """The tags of `a, b`, of `#a #b`, or of a list such as `["a", "b"]`."""
     return list(_each(text))
 
 
 def keys(text: str) -> set[str]:
-    return {unicodedata.normalize("NFC", tag.casefold()) for tag in split(text)}
+    return {fold(tag).lstrip("#") for tag in split(text)}
 
 
 def checked(text: str) -> str:
@@ -26,8 +29,11 @@ def checked(text: str) -> str:
         raise BadInput(f"An entry can have at most {limits.TAGS} tags. Use fewer.")
     for tag in tags:
         limits.check_label(tag, "tag")
-    return (", " if ", " in text else ",").join(tags)
+    return ("," if "," in text and ", " not in text else ", ").join(tags)
 
 
 def _each(text: str) -> Iterator[str]:
-    return (" ".join(found[0].split()) for found in _TAG.finditer(text))
+    listed = _LIST.fullmatch(text)
+    for part in _SEPARATOR.split(listed[1] if listed else text):
+        if tag := " ".join((part.strip().strip("\"'") if listed else part).split()):
+            yield tag

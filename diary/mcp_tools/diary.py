@@ -1,5 +1,7 @@
 """`diary`: one entry at a time."""
 
+import re
+
 from diary import limits
 from diary.errors import BadInput
 from diary.journal import attachments, entries, revisions
@@ -10,6 +12,8 @@ from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted, minute, one_line
 
 HISTORY_PAGE = 40
+_PROBE_CHARS = 50
+_FOR_A_PART = "To change a part, use action=replace with find and content, or action=append."
 
 
 def write(
@@ -31,13 +35,14 @@ def write(
         scope=scope,
         restricted=restricted,
         conversation_id=conversation_id,
+        once=True,
     )
     ahead = (
         " Its date is in the future; diary_day action=plan is for plans."
         if entry.at.date() > entry.saved_at.date()
         else ""
     )
-    return _saved(entry, "saved", restricted) + ahead
+    return _saved(entry, "saved") + ahead
 
 
 def update(
@@ -48,29 +53,43 @@ def update(
     restricted: bool | None = None,
     date: str | None = None,
     scope: str | None = None,
+    revision: int = 0,
 ) -> str:
     if (content, tags, restricted, date or None, scope) == (None,) * 5:
         raise BadInput("Nothing to update. Give content, tags, date, restricted or scope.")
+    if content:
+        content = _whole_text(entries.get(call.home, call.caller, id), content)
+    fields = {"content": content, "tags": tags, "date": date, "scope": scope}
     edit = entries.update(
-        call.home, call.caller, id, content=content, tags=tags, date=date, scope=scope, restricted=restricted
+        call.home, call.caller, id, **fields, restricted=restricted, revision=revision, may_clear=False
     )
-    return _edited(edit, "updated", restricted)
+    return _edited(edit, "updated")
+
+
+def append(call: Call, id: int, content: str) -> str:
+    return _edited(entries.append(call.home, call.caller, id, content), "updated")
+
+
+def replace(call: Call, id: int, find: str, content: str = "") -> str:
+    return _edited(entries.substitute(call.home, call.caller, id, find, content), "updated")
 
 
 def get(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
     if revision:
         versions = entries.history(call.home, call.caller, id)
-        entry, state = revisions.pick(versions, revision), f"revision {revision} of {len(versions)}"
+        entry = revisions.pick(versions, revision)
+        notes = [f"revision {revision} of {versions[-1].revision}"]
     else:
         entry = entries.get(call.home, call.caller, id)
-        state = Ages.at_present(call.home).tier(entry.at, entry.pinned_tier).name.lower()
-    notes = [state, "restricted" if entry.audience.restricted else "unrestricted", *wording.marks(entry)]
+        tier = Ages.at_present(call.home).tier(entry.at, entry.pinned_tier)
+        notes = [f"revision {entry.revision}", tier.name.lower()]
+    notes += ["restricted" if entry.audience.restricted else "unrestricted", *wording.marks(entry)]
     notes += [f"conversation {one_line(entry.conversation_id, 100)}"] if entry.conversation_id else []
     if files := attachments.of_entries(call.home, call.caller, [id]).get(id):
         notes.append(f"{counted(len(files), 'attachment')}: {one_line(', '.join(file.name for file in files), 200)}")
-    heading = entry.heading(tag_chars=limits.TAGS * (limits.LABEL_CHARS + 2))
-    page = wording.text_page(entry.content, offset, min(wording.PAGE_CHARS, wording.BUDGET - len(heading)))
-    return f"{heading}\n{page}\n({'; '.join(notes)})"
+    page = wording.text_page(entry.content, offset, _page_chars(entry))
+    end = "End" if offset + _page_chars(entry) >= len(entry.content) else "Not the end"
+    return f"{_heading(entry)}\n{page}\n--- {end} of entry #{id} ({'; '.join(notes)}) ---"
 
 
 def pin(call: Call, id: int, pin: bool = True, foundational: bool | None = None) -> str:
@@ -81,6 +100,11 @@ def pin(call: Call, id: int, pin: bool = True, foundational: bool | None = None)
     return f"Entry #{id} is pinned, and stays {entry.pinned_tier.name.lower()}.{listed}"
 
 
+def unpin(call: Call, id: int) -> str:
+    """For clients that fill every field, whose `pin=false` reads as left out."""
+    return pin(call, id, pin=False)
+
+
 def delete(call: Call, id: int) -> str:
     entries.trash(call.home, call.caller, id)
     return f"Entry #{id} is in the trash. action=restore brings it back."
@@ -88,8 +112,8 @@ def delete(call: Call, id: int) -> str:
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
     if revision:
-        return _edited(entries.revert(call.home, call.caller, id, revision), f"restored to revision {revision}", None)
-    return _saved(entries.restore(call.home, call.caller, id), "restored", None)
+        return _edited(entries.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
+    return _saved(entries.restore(call.home, call.caller, id), "restored")
 
 
 def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
@@ -99,11 +123,11 @@ def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
     versions = entries.history(call.home, call.caller, id)
     zone = call.home.now().tzinfo
     lines = [
-        f"Revision {number}{' (current)' * (number == len(versions))}, "
+        f"Revision {version.revision}{' (current)' if version is versions[-1] else ''}, "
         f"saved {minute(version.saved_at.astimezone(zone))}, dated {minute(version.at)}, "
         f"{version.audience.label}{f' [{one_line(version.tags, 60)}]' if version.tags else ''}: "
         f"{one_line(version.content, 200)}"
-        for number, version in list(enumerate(versions, 1))[::-1][offset : offset + HISTORY_PAGE]
+        for version in versions[::-1][offset : offset + HISTORY_PAGE]
     ]
     return wording.paragraphs(
         f"Entry #{id} has {counted(len(versions), 'revision')}. Pass revision to get one whole, or to restore it.",
@@ -112,19 +136,60 @@ def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
     )
 
 
-def _saved(entry: Entry, verb: str, asked_restricted: bool | None) -> str:
-    refused = f" {wording.NOT_RESTRICTED}" if asked_restricted and not entry.audience.restricted else ""
-    return f"Entry #{entry.id} {verb} ({minute(entry.at)}). Visible to {entry.audience.readers}.{refused}"
+def _heading(entry: Entry) -> str:
+    return entry.heading(tag_chars=limits.TAGS * (limits.LABEL_CHARS + 2))
 
 
-def _edited(edit: entries.Edit, verb: str, asked_restricted: bool | None) -> str:
+def _page_chars(entry: Entry) -> int:
+    return min(wording.PAGE_CHARS, wording.BUDGET - len(_heading(entry)))
+
+
+def _whole_text(entry: Entry, content: str) -> str:
+    """The new text without the lines that `get` puts around an entry. One made from its first pages is refused."""
+    limits.check_text(content)
+    if content == entry.content:
+        return content
+    for frame in (rf"\A--- Entry #{entry.id} \(.* ---\n", rf"\n--- (?:Not the e|E)nd of entry #{entry.id} \(.*\s*\Z"):
+        if not re.search(frame, entry.content):
+            content = re.sub(frame, "", content)
+    wording.refuse_excerpt(content, _FOR_A_PART)
+    if _stops_at_a_page(entry.content, content, _page_chars(entry)):
+        raise BadInput(
+            f"Nothing was changed: entry #{entry.id} has {len(entry.content):,} characters, which get shows in pages, "
+            f"and content has its beginning but not its end. {_FOR_A_PART}"
+        )
+    return content
+
+
+def _stops_at_a_page(old: str, new: str, size: int) -> bool:
+    """Whether `new` looks like the first pages of `old`, edited or not, without the last."""
+
+    def keeps(page: str) -> bool:
+        probes = [page[start : start + _PROBE_CHARS] for start in range(0, len(page), 4 * _PROBE_CHARS)]
+        return 2 * sum(probe in new for probe in probes) > len(probes)
+
+    if len(old) <= size:
+        return False
+    last_page = (len(old) - 1) // size * size
+    # The length alone tells when the text repeats itself, or when the page was rewritten throughout.
+    pages = round(len(new) / size)
+    ends_with_a_page = pages > 0 and abs(len(new) - pages * size) < size / 20 < len(old) - len(new)
+    return ends_with_a_page or (keeps(old[:size]) and not keeps(old[last_page:]))
+
+
+def _saved(entry: Entry, verb: str) -> str:
+    return f"Entry #{entry.id} {verb} ({minute(entry.at)}). Visible to {entry.audience.readers}."
+
+
+def _edited(edit: entries.Edit, verb: str) -> str:
     if not edit.changed:
-        return _saved(edit.entry, "is unchanged", asked_restricted)
-    reply = f"{_saved(edit.entry, verb, asked_restricted)} The earlier version is in its history."
+        return _saved(edit.entry, "is unchanged")
+    reply = _saved(edit.entry, verb) + wording.removed(edit.before.content, edit.entry.content)
+    reply += f" This is revision {edit.entry.revision}, and the earlier one is in its history."
     if edit.open_summary:
         reply += (
             " Warning: that day has an open (unrestricted) summary, which may still tell what this entry says. "
-            "To take it back: diary_day action=summarize clear=true restricted=false."
+            "To take it back: diary_day action=summarize restricted=true, with no content."
         )
     return reply
 
@@ -140,8 +205,10 @@ TOOL = Tool(
         "To find entries use diary_search; for a day's plans use diary_day.\n"
         "write (default): a new entry from content.\n"
         "get: read entry id in full.\n"
-        "update: change entry id. Fields left out stay; content replaces the whole text, so get it first.\n"
-        "pin (owner): stop it aging and lock it against other callers.\n"
+        "update: change entry id. Fields left out stay; content replaces the whole text, so get it first and pass "
+        "its revision. Opening it or clearing a field takes a call that does nothing else.\n"
+        "append: add content at its end. replace: put content in the place of find.\n"
+        "pin, unpin (owner): a pin stops it aging and locks it against other callers.\n"
         "delete: move it to the trash.\n"
         "restore: take it out of the trash, or with revision bring an earlier text back.\n"
         "history: list its revisions."
@@ -149,6 +216,7 @@ TOOL = Tool(
     params={
         "id": Param(int, "Entry number"),
         "content": Param(str, "The text, stored as given; Markdown is fine"),
+        "find": Param(str, "Exact text that the entry has once"),
         "tags": Param(str, "Comma-separated. On update, empty clears them"),
         "conversationId": Param(str, "From diary_search context"),
         "restricted": Param(bool, "Owner only: hide from other callers. Default on write: true, but false in a scope"),
@@ -159,7 +227,11 @@ TOOL = Tool(
             str, "Owner only: a collaborator's space to write or move it to; empty moves it out, restricted"
         ),
         "offset": Param(int, "Continues a cut reply"),
-        "revision": Param(int, "From history, for get or restore"),
+        "revision": Param(int, "For update, the one that get showed. For get or restore, one from history"),
     },
-    actions={action.__name__: action for action in (write, get, update, pin, delete, restore, history)},
+    actions={
+        action.__name__: action
+        for action in (write, get, update, append, replace, pin, unpin, delete, restore, history)
+    },
+    destructive=True,
 )

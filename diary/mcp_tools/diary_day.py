@@ -42,17 +42,34 @@ def put(
     if clear:
         if content or append:
             raise BadInput(f"clear removes the {kind}, so it takes no content. To replace it, leave clear out.")
-        gone = calendar.clear(call.home, call.caller, kind, day, scope, restricted)
-        return f"The {kind} for {wording.weekday(day)} is cleared. Its history keeps: {one_line(gone.content, 2_000)}"
-    change = calendar.put(call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted)
-    audience = change.note.audience
-    refused = f" {wording.NOT_RESTRICTED}" if restricted and not audience.restricted else ""
-    replaced = change.previous and not append and one_line(change.previous.content, 2_000)
+        change = calendar.clear(call.home, call.caller, kind, day, scope, restricted)
+        return wording.paragraphs(
+            f"The {kind} for {wording.weekday(day)} is cleared. "
+            f"Its history keeps: {one_line(change.note.content, 2_000)}",
+            _still_open(change),
+        )
+    if restricted is not None and not content and not append:
+        change = calendar.set_restricted(call.home, call.caller, kind, day, scope, restricted)
+    else:
+        if not append:
+            wording.refuse_excerpt(content, "Pass append to add a line.")
+        change = calendar.put(
+            call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted
+        )
+    old, new = change.previous.content if change.previous else "", change.note.content
     return wording.paragraphs(
-        f"{kind.capitalize()} for {wording.weekday(day)} saved. Visible to {audience.readers}.{refused}",
+        f"{kind.capitalize()} for {wording.weekday(day)} saved. Visible to {change.note.audience.readers}."
+        + wording.removed(old, new),
         *wording.blocks([change.note], NOTES_CHARS),
-        f"It replaced this, which history keeps: {replaced}" if replaced else None,
+        _still_open(change),
+        f"It replaced this, which history keeps: {one_line(old, 2_000)}" if old not in new else None,
     )
+
+
+def _still_open(change: calendar.Change) -> str | None:
+    if not change.still_open:
+        return None
+    return f"The day also has an open {change.note.kind}. To hide that too, pass restricted=true and no content."
 
 
 def on_this_day(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
@@ -151,7 +168,9 @@ TOOL = Tool(
         "date": Param(str, "2026-03-05, yesterday, tomorrow. Default: today"),
         "content": Param(str, "The plans or the summary"),
         "restricted": Param(
-            bool, "Owner only: hide from other callers. Default: plan false, summarize true. Set it for private plans"
+            bool,
+            "Owner only. Leave it out: new text is private, and an edit keeps its readers. "
+            "Without content it hides or opens what is there",
         ),
         "append": Param(bool, "Add to the text already there"),
         "clear": Param(bool, "Remove the plans or the summary"),
@@ -166,4 +185,5 @@ TOOL = Tool(
         "on_this_day": on_this_day,
         "history": history,
     },
+    destructive=True,
 )

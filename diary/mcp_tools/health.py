@@ -151,4 +151,5 @@ TOOL = Tool(
     actions={
         action.__name__: action for action in (recent, query, log_migraine, log_period, log, remove, forecast, insights)
     },
+    destructive=True,
 )

@@ -38,14 +38,14 @@ def save(
     from diary.memory.drafts import Draft
 
     draft = Draft(content, type, tags, importance or None, evidence)
-    return _one(keeping.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0], filing)
+    return _one(keeping.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0])
 
 
 def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     from diary.memory import drafts, keeping, payloads
 
     many = drafts.from_items(payloads.items(content, "content"))
-    return _several(keeping.store(call.home, call.caller, many, **_filed(call, "tool", filing)), filing)
+    return _several(keeping.store(call.home, call.caller, many, **_filed(call, "tool", filing)))
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
@@ -78,7 +78,7 @@ def extract(call: Call, content: str, **filing: Unpack[Filing]) -> str:
 
     if not (found := learning.extract(call.home, call.caller, content, **_filed(call, "conversation", filing))):
         return "No rule, decision or gotcha was recognised. Use action=save for what is worth keeping."
-    return f"{_several(found, filing)}\nA candidate is not injected until action=confirm."
+    return f"{_several(found)}\nA candidate is not injected until action=confirm."
 
 
 def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
@@ -86,7 +86,7 @@ def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     from diary.memory.wording import notices
 
     memory = keeping.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
-    return notices.summarized(memory) + _readers(memory, filing.get("restricted"))
+    return notices.summarized(memory) + _readers(memory)
 
 
 def update(
@@ -103,6 +103,7 @@ def update(
     from diary.memory import drafts, keeping, places
     from diary.memory.wording import notices
 
+    wording.refuse_excerpt(content, "Read it whole with memory_search action=get.")
     settled = keeping.edit(
         call.home,
         call.caller,
@@ -114,8 +115,9 @@ def update(
         workspace=(places.resolve(workspace, call.folder).name or drafts.GLOBAL) if workspace else None,
         scope=scope,
         restricted=restricted,
+        may_clear=False,
     )
-    return notices.changed(settled, "updated") + _readers(settled.memory, restricted)
+    return f"{notices.changed(settled, 'updated')} Visible to {settled.memory.audience.readers}."
 
 
 def forget(call: Call, id: int) -> str:
@@ -203,31 +205,29 @@ def _learn(call: Call, source: str, content: str, tags: str, evidence: str, fili
     from diary.memory import learning
 
     filed = _filed(call, source, filing)
-    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed), filing)
+    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed))
 
 
 def _session(call: Call, session: str) -> str | None:
     return session or (os.environ.get("CLAUDE_CODE_SESSION_ID") if call.folder else None) or None
 
 
-def _one(settled: Settled, filing: Filing) -> str:
+def _one(settled: Settled) -> str:
     from diary.memory.wording import notices
 
-    return notices.of(settled) + _readers(settled.memory, filing.get("restricted"))
+    return notices.of(settled) + _readers(settled.memory)
 
 
-def _several(settled: Sequence[Settled], filing: Filing) -> str:
+def _several(settled: Sequence[Settled]) -> str:
     from diary.memory.wording import notices
 
     first = settled[0].memory
-    heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first, filing.get('restricted'))}"
+    heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first)}"
     return "\n".join([heading, *map(notices.briefly, settled)])[: wording.BUDGET]
 
 
-def _readers(memory: Memory, asked_restricted: bool | None) -> str:
-    if asked_restricted and not memory.audience.restricted:
-        return f" {wording.NOT_RESTRICTED}"
-    return f" Visible to {memory.audience.readers}." * bool(memory.audience.restricted or memory.audience.scope)
+def _readers(memory: Memory) -> str:
+    return f" Visible to {memory.audience.readers}." if memory.audience.restricted or memory.audience.scope else ""
 
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
@@ -271,5 +271,6 @@ TOOL = Tool(
         "scope": Param(str, "Owner only"),
     },
     actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
+    destructive=True,
     secret_hint="If you were given one",
 )

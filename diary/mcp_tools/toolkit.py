@@ -19,6 +19,10 @@ from diary.home import Home
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _WANTED = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_READ_AS_LEFT_OUT = (
+    "(Empty text, 0 and false were read as left out, because the call has arguments that this action does not use. "
+    "To mean one of them, send only the arguments that it needs.)"
+)
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,7 @@ class Param:
     type: type
     description: str = ""
     default: object = None
-    """What an action that does not take it lets pass, if not the type's empty value. Some clients send every field."""
-
-    def is_default(self, value: object) -> bool:
-        return value == (self.type() if self.default is None else self.default)
+    """What an action that does not take it lets pass, beside an empty value. Some clients send every field."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Tool:
     """The first is the default. A tool with a single one has no `action` argument."""
     read_only: bool = False
     destructive: bool = False
+    """Some action replaces or removes. To MCP, a tool that is not destructive only adds."""
     open_world: bool = False
     needs_caller: bool = True
     ask_each_time: bool = False
@@ -84,17 +86,31 @@ class Tool:
     def run(self, call: Call, arguments: Mapping[str, Any]) -> str:
         if self.needs_caller:
             call.caller  # noqa: B018 (whoever has no level is refused before anything else is looked at)
-        given = {name: value for name, value in arguments.items() if value is not None and name != "secret"}
-        action = self._action(given.pop("action", None))
-        values = {name: self._coerce(name, value) for name, value in given.items()}
-        _keep_secret_out(str(arguments.get("secret") or ""), values)
+        action = self._action(given(arguments.get("action")))
         takes = _takes(self.actions[action])
-        meant = {name for name, value in values.items() if not self.params[name].is_default(value)}
+        sent = {name: value for name, value in arguments.items() if name not in ("action", "secret")}
+        values = {
+            name: self._coerce(name, value)
+            for name, value in sent.items()
+            if value is not None and (takes.get(name) or given(value) is not None)
+        }
+        _keep_secret_out(str(arguments.get("secret") or ""), values)
+        meant = {name for name, value in values.items() if value and value != self.params[name].default}
         if unused := sorted(meant - set(takes)):
             raise BadInput(f"{self._named(action)} does not use {', '.join(unused)}. {self._advice(action, meant)}")
-        if missing := [name for name, needed in takes.items() if needed and name not in values]:
-            raise BadInput(f"{self._named(action)} needs {' and '.join(missing)}.")
-        return self.actions[action](call, **{to_snake(name): value for name, value in values.items() if name in takes})
+        # A client that fills fields which the action does not use means nothing by its other empty ones.
+        fills_fields = any(name in self.params and name not in takes for name in sent)
+        values = {name: value for name, value in values.items() if name in takes and value is not None}
+        dropped = [name for name, value in values.items() if fills_fields and not value]
+        values = {name: value for name, value in values.items() if name not in dropped}
+        try:
+            if missing := [name for name, needed in takes.items() if needed and name not in values]:
+                raise BadInput(f"{self._named(action)} needs {' and '.join(missing)}.")
+            return self.actions[action](call, **{to_snake(name): value for name, value in values.items()})
+        except BadInput as error:
+            if dropped:
+                raise BadInput(f"{error} {_READ_AS_LEFT_OUT}") from None
+            raise
 
     def _action(self, asked: object) -> str:
         action = str(asked or "").strip().lower() or next(iter(self.actions))
@@ -109,6 +125,10 @@ class Tool:
             hint = did_you_mean(name, self.schema()["properties"])
             raise BadInput(f"{self.name} has no argument {quoted(name)}.{hint} Its arguments are {known}.")
         wanted = self.params[name].type
+        if value in ("", [], {}):
+            return "" if wanted is str else None
+        if name == "tags" and isinstance(value, list) and all(isinstance(tag, str) for tag in value):
+            value = ", ".join(value)
         try:
             if isinstance(value, bool) and wanted is not bool:
                 raise ValueError
@@ -128,11 +148,17 @@ class Tool:
         needs = {other: {name for name, needed in _takes(run).items() if needed} for other, run in self.actions.items()}
         fitting = [other for other, run in self.actions.items() if needs[other] <= meant <= set(_takes(run))]
         if fitting:
-            return f"Nothing was done. Did you mean action={max(fitting, key=lambda other: len(needs[other]))}?"
+            likeliest = next((other for other in fitting if needs[other]), fitting[0])
+            return f"Nothing was done. Did you mean action={likeliest}?"
         takes = _takes(self.actions[action])
         owners = [other for other, run in self.actions.items() if meant - set(takes) <= set(_takes(run))]
         instead = f" That is for action={owners[0]}." if owners else ""
         return f"Nothing was done.{instead} This action takes {', '.join(takes) or 'no arguments'}."
+
+
+def given(value: object) -> object:
+    """The value of an optional argument, or None for the text that some clients send in place of null."""
+    return None if isinstance(value, str) and value.strip() in ("null", "NULL") else value
 
 
 def _keep_secret_out(secret: str, values: Mapping[str, object]) -> None:

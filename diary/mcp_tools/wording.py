@@ -1,6 +1,7 @@
 """How entries and notes read in a reply, and how a reply keeps to its budget."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
@@ -9,15 +10,17 @@ from diary.errors import BadInput
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.finding import Found, Match
-from diary.words import minute
+from diary.words import counted, minute
 
 BUDGET = limits.REPLY_CHARS - 1_000
 PAGE_CHARS = 16_000
 SHORTEST_EXCERPT = 400
 EXCERPT = 700
 
-NOT_RESTRICTED = "It is stored unrestricted: only the owner can restrict."
-
+# What a reply puts after a text that it has cut.
+_CUT = re.compile(
+    r"^(?:\[Characters \d+ to \d+ of \d+\. For more|\(.{0,300}(?:excerpt|the start) of [\d,]+ characters; )", re.M
+)
 _LIKE_A_HEADING = re.compile(r"(?:^|(?<=[\r\v\f\x1c-\x1e\x85\u2028\u2029]))(?=--- \w|=== \w)", re.MULTILINE)
 
 
@@ -95,6 +98,21 @@ def text_page(text: str, offset: int, size: int = PAGE_CHARS) -> str:
     if end >= len(text):
         return text[offset:]
     return f"{text[offset:end]}\n\n[Characters {offset} to {end} of {len(text)}. For more, pass offset={end}.]"
+
+
+def refuse_excerpt(content: str, remedy: str) -> None:
+    """Refuse a replacement that was made from a reply which showed only a part of the text."""
+    if _CUT.search(content):
+        raise BadInput(f"Nothing was changed: content is a cut reply, and would replace the whole text. {remedy}")
+
+
+def removed(old: str, new: str) -> str:
+    """A sentence with a leading space on how much an edit took out, or nothing."""
+    if old in new:
+        return ""
+    words = (Counter(old.split()) - Counter(new.split())).total()
+    shorter = f", which is {len(old) - len(new):,} fewer" if len(new) < len(old) else ""
+    return f" It removed {counted(words, 'word')}, and went from {len(old):,} to {len(new):,} characters{shorter}."
 
 
 def paragraphs(*parts: str | None) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, func, select, update
 
 from diary.access import scopes
-from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_new
+from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_edit, audience_of_new, not_alone
 from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
+from diary.journal import tags as tagging
 from diary.memory import drafts, reconciling, record
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
@@ -72,7 +73,7 @@ def summarize(
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
         if earlier := record.summaries(conn, origin.session, record.of_audience(audience)):
-            new = _edit(conn, home, earlier[0], {"text": new.text}).memory
+            new = _edit(conn, home, caller, earlier[0], {"text": new.text}).memory
         else:
             new = record.add(conn, new)
             record.note(conn, new, Event(new.created_at, STATED, session=origin.session))
@@ -94,8 +95,12 @@ def edit(
     workspace: str | None = None,
     scope: str | None = None,
     restricted: bool | None = None,
+    may_clear: bool = True,
 ) -> Settled:
-    """A field that is None stays as it is. The workspace `global` makes it global; an empty `scope` moves it out."""
+    """Change the fields that are not None. The workspace `global` makes it global; an empty `scope` moves it out.
+
+    Without `may_clear`, empty `tags` must be the only change.
+    """
     caller.require_own(scope)
     checks: dict[str, tuple[Any, Any]] = {
         "text": (text, drafts.checked_text),
@@ -109,14 +114,14 @@ def edit(
         raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
     with home.db.write() as conn:
         old = record.load(conn, caller, memory_id) if restricted and not changes else kept(conn, caller, memory_id)
-        if caller.privileged:
-            scopes.require_known(conn, scope)
-            # What leaves a scope was never meant for coding agents.
-            by_default = old.audience.restricted or (scope == "" and old.audience.scope is not None)
-            changes["audience"] = Audience(
-                old.audience.scope if scope is None else scope or None, by_default if restricted is None else restricted
-            )
-        settled = _edit(conn, home, old, changes)
+        audience = audience_of_edit(caller, old.audience, scope, restricted, alone=not changes)
+        scopes.require_known(conn, scope)
+        does_more = len(changes) > 1 or (scope, restricted) != (None, None)
+        if changes.get("tags") == "" and old.tags and does_more and not may_clear:
+            raise not_alone("clearing its tags", "tags")
+        if old.trashed_at:
+            _set_reopen(conn, old, False)
+        settled = _edit(conn, home, caller, old, changes | {"audience": audience})
     home.search.after_write()
     return settled
 
@@ -125,10 +130,12 @@ def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled
     """Bring back an earlier text. Words once meant for other readers come back restricted."""
     with home.db.write() as conn:
         old = kept(conn, caller, memory_id)
-        text = revision_of(record.history(conn, caller, memory_id), old, revision)
-        known = text in revisions(record.history(conn, reader_of(old.audience), memory_id), old)
+        history = record.history(conn, caller, memory_id)
+        text = revision_of(history, old, revision)
+        moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
+        known = text in revisions(history[max(moves, default=0) :], old)
         audience = replace(old.audience, restricted=old.audience.restricted or not known)
-        settled = _edit(conn, home, old, {"text": text, "audience": audience})
+        settled = _edit(conn, home, caller, old, {"text": text, "audience": audience})
     home.search.after_write()
     return settled
 
@@ -147,8 +154,16 @@ def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
 
 def forget(home: Home, caller: Caller, memory_id: int) -> Memory:
     with home.db.write() as conn:
-        now = home.clock()
-        return record.change(conn, kept(conn, caller, memory_id), Event(now, "forgotten"), trashed_at=now)
+        return trash(conn, caller, record.load(conn, caller, memory_id), Event(home.clock(), "forgotten"))
+
+
+def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Memory:
+    """Put a memory in the trash. What the owner forgets is restricted for as long as it is there."""
+    if caller.privileged and not memory.audience.restricted:
+        _set_reopen(conn, memory, True)
+        hidden = replace(memory.audience, restricted=True)
+        return record.change(conn, memory, event, trashed_at=memory.trashed_at or event.at, audience=hidden)
+    return memory if memory.trashed_at else record.change(conn, memory, event, trashed_at=event.at)
 
 
 def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
@@ -156,7 +171,12 @@ def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
         memory = record.load(conn, caller, memory_id)
         if memory.trashed_at is None:
             raise BadInput(f"Memory #{memory_id} is not forgotten. To bring back an earlier text, give its revision.")
-        return assert_again(conn, home, record.change(conn, memory, Event(home.clock(), "restored"), trashed_at=None))
+        audience = memory.audience
+        if conn.scalar(select(memories.c.reopen).where(memories.c.id == memory_id)):
+            audience = replace(audience, restricted=False)
+            _set_reopen(conn, memory, False)
+        restored = record.change(conn, memory, Event(home.clock(), "restored"), trashed_at=None, audience=audience)
+        return assert_again(conn, home, restored)
 
 
 def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> None:
@@ -210,7 +230,11 @@ def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
     )
 
 
-def _edit(conn: Connection, home: Home, old: Memory, changes: dict[str, Any]) -> Settled:
+def _set_reopen(conn: Connection, memory: Memory, reopen: bool) -> None:
+    conn.execute(update(memories).where(memories.c.id == memory.id).values(reopen=reopen))
+
+
+def _edit(conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any]) -> Settled:
     new = replace(old, **changes)
     if new == old:
         return Settled(old, "known")
@@ -224,4 +248,8 @@ def _edit(conn: Connection, home: Home, old: Memory, changes: dict[str, Any]) ->
         if old.source == reconciling.SCAN:
             # It is the person's now, and the next scan leaves it alone.
             changes["source"] = EDITED
-    return assert_again(conn, home, record.change(conn, old, Event(now, EDITED), **changes, saved_at=now, used_at=now))
+    edited = record.change(conn, old, Event(now, EDITED), **changes, saved_at=now, used_at=now)
+    if caller.privileged and (old.text not in new.text or not tagging.keys(old.tags) <= tagging.keys(new.tags)):
+        # Its evidence goes too, since that often quotes the words.
+        record.withdraw_history(conn, old.id)
+    return assert_again(conn, home, edited)

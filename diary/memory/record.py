@@ -160,13 +160,18 @@ def change(conn: Connection, old: Memory, event: Event, **changes: Any) -> Memor
     conn.execute(update(memories).where(memories.c.id == old.id), new.columns())
     if new.audience != old.audience:
         # As with entries: what had other readers is the owner's alone for good.
-        conn.execute(update(memory_events).where(memory_events.c.memory_id == old.id).values(restricted=True))
+        withdraw_history(conn, old.id)
         note(conn, replace(old, audience=replace(old.audience, restricted=True)), replace(event, before=before))
     else:
         note(conn, old, replace(event, before=before))
     if (new.document(), new.type) != (old.document(), old.type):
         _derive(conn, new)
     return new
+
+
+def withdraw_history(conn: Connection, memory_id: int) -> None:
+    """Make all that has happened to a memory so far the owner's alone."""
+    conn.execute(update(memory_events).where(memory_events.c.memory_id == memory_id).values(restricted=True))
 
 
 def note(conn: Connection, memory: Memory, event: Event) -> None:

@@ -25,6 +25,7 @@ memories = Table(
     Column("key", Text, comment="what a scan finding or an agent session's summary is about"),
     Column("tags", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only while it is forgotten"),
     # It carries all that a pack filters and weighs by, so that choosing reads no text.
     Index(
         "memories_by_workspace",

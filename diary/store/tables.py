@@ -68,6 +68,14 @@ entries = Table(
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
     Column("by_owner", Boolean, comment="false once another has written or edited it; null if that is not known"),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only while it is in the trash"),
+    Column(
+        "withdrawn_revisions",
+        Integer,
+        nullable=False,
+        server_default="0",
+        comment="how many its readers have lost sight of, so that their revision numbers never repeat",
+    ),
     # These two carry the visibility columns, so that counting never reads an entry's text.
     Index("entries_by_time", "at", "scope", "restricted", "trashed_at", "pinned_tier"),
     Index("entries_by_day", "day", "scope", "restricted", "trashed_at"),
@@ -81,12 +89,12 @@ entry_tags = Table(
     "entry_tags",
     metadata,
     Column("entry_id", ForeignKey("entries.id", ondelete="CASCADE"), primary_key=True),
-    Column("tag", Text, primary_key=True, comment="case-folded, in normal form C"),
+    Column("tag", Text, primary_key=True, comment="as `tags.keys` folds it"),
     Index("entry_tags_by_tag", "tag"),
     sqlite_with_rowid=False,
 )
 
-# Earlier versions of entries, each with the audience it had; restricted for good once the entry is hidden.
+# Earlier versions of entries, each with the audience it had, until the owner replaces its words or hides the entry.
 entry_revisions = Table(
     "entry_revisions",
     metadata,
@@ -99,6 +107,7 @@ entry_revisions = Table(
     Column("saved_at", Instant, nullable=False),
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only because it was replaced"),
     Index("entry_revisions_by_entry", "entry_id"),
     Index("entry_revisions_by_time", "at"),
 )
@@ -115,6 +124,7 @@ day_notes = Table(
     Column("saved_at", Instant, nullable=False),
     Column("replaced_at", Instant),
     Column("text", Text, nullable=False),
+    Column("by_guest", Boolean, nullable=False, server_default="0", comment="a lesser caller saved this version"),
     Index("day_notes_by_day", "day"),
     sqlite_autoincrement=True,
 )

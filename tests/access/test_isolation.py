@@ -105,14 +105,15 @@ def play(full, bare, secret, scope, step):
         rows(bare, "DELETE FROM sqlite_sequence WHERE name = 'entries'")
         rows(bare, "INSERT INTO sqlite_sequence VALUES ('entries', ?)", taken)
     elif kind == "hidden note":
-        full.call("diary_day", secret=OWNER, **detail, **elsewhere[target])
+        # Without append, it would also hide the day's open note.
+        full.call("diary_day", secret=OWNER, append=True, **detail, **elsewhere[target])
     elif kind == "hidden change":
         if not rows(bare, "SELECT 1 FROM entries WHERE id = ?", target):
             full.attempt("diary", id=target, secret=OWNER, **detail)
     elif rows(bare, "SELECT 1 FROM entries WHERE id = ?", target):
         for session, drafts in ((full, [detail, f"{detail} dentist"]), (bare, [])):
             changes = [{"restricted": True}, *({"content": draft} for draft in drafts)]
-            for change in [*changes, {"content": "hive", "restricted": False}]:
+            for change in [*changes, {"content": "hive"}, {"restricted": False}]:
                 session.attempt("diary", action="update", id=target, secret=OWNER, **change)
 
 

@@ -9,10 +9,10 @@ from tests.support import CODING, ORCHARD, OWNER, ids, recall
 SECRETS = {"none": None, "wrong": "not-a-secret", "orchard": ORCHARD, "coding": CODING, "owner": OWNER}
 REFUSED = {"none": [None] * 4, "wrong": [None] * 4}
 PLACES = {
-    "open": {"restricted": False},
     "restricted": {"restricted": True},
-    "orchard": {"scope": "orchard"},
+    "open": {"restricted": False},
     "orchard restricted": {"scope": "orchard", "restricted": True},
+    "orchard": {"scope": "orchard", "restricted": False},
     "meadow": {"scope": "meadow"},
 }
 ALL = set(PLACES)
@@ -23,6 +23,9 @@ BY_ID = {
     "get": ({}, ALL, {"open"}, {"orchard"}),
     "history": ({}, ALL, {"open"}, {"orchard"}),
     "update": ({"content": "changed"}, ALL, {"open"}, {"orchard"}),
+    "append": ({"content": "more"}, ALL, {"open"}, {"orchard"}),
+    "replace": ({"find": "pp", "content": "pp"}, ALL, {"open"}, {"orchard"}),
+    "unpin": ({}, ALL, set(), set()),
     "delete": ({}, ALL, {"open"}, {"orchard"}),
     "restore": ({}, ALL, {"open"}, {"orchard"}),
     "pin": ({}, ALL, set(), set()),
@@ -43,7 +46,7 @@ NOTE_LISTS = {
 # Where a write lands with no arguments, and with restricted=true.
 WRITES = {
     ("diary", "write"): ("the owner only", "the owner only"),
-    ("diary_day", "plan"): ("the owner and coding agents", "the owner only"),
+    ("diary_day", "plan"): ("the owner only", "the owner only"),
     ("diary_day", "summarize"): ("the owner only", "the owner only"),
 }
 LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
@@ -80,7 +83,8 @@ def test_an_action_by_id_reaches_only_its_own(guarded, placed, action):
 
     def trash(id):
         if action == "restore":
-            guarded.call("diary", action="delete", id=id, secret=OWNER)
+            writer = {placed["open"]: CODING, placed["orchard"]: ORCHARD}.get(id, OWNER)
+            guarded.call("diary", action="delete", id=id, secret=writer)
 
     def as_they_are(ids):
         return [guarded.get(id, secret=OWNER) for id in ids]
@@ -128,7 +132,7 @@ def test_the_calendar_shows_only_its_own_rows(guarded, planned, tool, action):
 
 
 @pytest.mark.parametrize(("tool", "action"), WRITES)
-def test_a_write_lands_where_its_level_allows(guarded, planned, tool, action):
+def test_a_write_lands_where_its_level_allows(guarded, tool, action):
     def write(secret, more):
         accepted, reply = guarded.attempt(tool, action=action, content="new", secret=secret, **more)
         return reply.partition("Visible to ")[2].partition(".")[0] if accepted else None
@@ -136,8 +140,8 @@ def test_a_write_lands_where_its_level_allows(guarded, planned, tool, action):
     asked = {}, {"restricted": True}, {"scope": "orchard"}, {"scope": "meadow"}
     assert {level: [write(secret, more) for more in asked] for level, secret in SECRETS.items()} == {
         "owner": [*WRITES[tool, action], LESSER_READERS["orchard"], "the owner and scope meadow"],
-        "coding": [LESSER_READERS["coding"]] * 2 + [None, None],
-        "orchard": [LESSER_READERS["orchard"]] * 3 + [None],
+        "coding": [LESSER_READERS["coding"], None, None, None],
+        "orchard": [LESSER_READERS["orchard"], None, LESSER_READERS["orchard"], None],
         **REFUSED,
     }
 
@@ -159,8 +163,14 @@ def test_coding_cannot_get_or_update_a_scoped_entry_by_id(guarded, placed):
 @pytest.mark.parametrize(("secret", "place"), [(CODING, "open"), (ORCHARD, "orchard")])
 def test_a_lesser_caller_cannot_restrict_move_or_touch_a_pinned_entry(guarded, placed, secret, place):
     mine = {"id": placed[place], "secret": secret}
-    assert "stored unrestricted" in guarded.call("diary", content="x", restricted=True, secret=secret)
-    assert "stored unrestricted" in guarded.call("diary", action="update", restricted=True, **mine)
+    for tool, action in (("diary", "write"), ("diary_day", "plan"), ("memory", "save"), ("memory", "correct")):
+        asked = {"action": action, "content": "lump", "restricted": True, "secret": secret}
+        assert "only the owner can restrict" in guarded.refusal(tool, **asked)
+    assert "only the owner can restrict" in guarded.refusal(
+        "diary", action="update", content="lump", restricted=True, **mine
+    )
+    assert "lump" not in guarded.call("diary_day", scope="*", secret=OWNER)
+    assert "lump" not in guarded.call("memory_search", scope="*", secret=OWNER)
     assert "not yours" in guarded.refusal("diary", action="update", scope="meadow", **mine)
     assert "unchanged" in guarded.call("diary", action="update", scope="", **mine)
     guarded.call("diary", action="pin", id=placed[place], secret=OWNER)
@@ -175,7 +185,8 @@ def test_a_refusal_does_not_tell_whether_a_scope_exists(guarded):
 
 def test_revisions_from_when_an_entry_was_hidden_are_neither_shown_nor_counted(guarded):
     id = guarded.write("first, private", secret=OWNER)
-    guarded.call("diary", action="update", id=id, content="second, open", restricted=False, secret=OWNER)
+    guarded.call("diary", action="update", id=id, content="second, open", secret=OWNER)
+    guarded.call("diary", action="update", id=id, restricted=False, secret=OWNER)
     guarded.call("diary", action="update", id=id, content="third, open", secret=CODING)
     assert "has 2 revisions" in guarded.call("diary", action="history", id=id, secret=CODING)
     assert "second, open" in guarded.get(id, revision=1, secret=CODING)
@@ -184,7 +195,8 @@ def test_revisions_from_when_an_entry_was_hidden_are_neither_shown_nor_counted(g
 
 def test_restoring_private_words_restricts_the_entry_again(guarded):
     id = guarded.write("private", secret=OWNER)
-    guarded.call("diary", action="update", id=id, content="tidied", restricted=False, secret=OWNER)
+    guarded.call("diary", action="update", id=id, content="tidied", secret=OWNER)
+    guarded.call("diary", action="update", id=id, restricted=False, secret=OWNER)
     assert "the owner only" in guarded.call("diary", action="restore", id=id, revision=1, secret=OWNER)
     assert "not found" in guarded.refusal("diary", action="get", id=id, secret=CODING)
 
@@ -198,9 +210,11 @@ def test_an_entry_can_be_hidden_tidied_and_opened_again(guarded, by_command):
         recall("restrict", id)
     else:
         guarded.call("diary", restricted=True, **owner)
-    guarded.call("diary", content="Standup.", restricted=False, **owner)
+    guarded.call("diary", content="Standup.", **owner)
+    guarded.call("diary", restricted=False, **owner)
     assert "iagnosis" not in guarded.call("diary", action="history", id=id, secret=CODING)
     assert "iagnosis" in guarded.get(id, revision=1, secret=OWNER)
+    assert "the owner only" in guarded.call("diary", action="restore", id=id, revision=1, secret=OWNER)
 
 
 def test_an_entry_that_leaves_a_scope_is_not_handed_to_coding_agents(guarded, placed):
@@ -211,6 +225,7 @@ def test_an_entry_that_leaves_a_scope_is_not_handed_to_coding_agents(guarded, pl
 def test_an_entry_in_the_trash_can_be_restricted(guarded, placed):
     guarded.call("diary", action="delete", id=placed["open"], secret=OWNER)
     guarded.call("diary", action="update", id=placed["open"], restricted=True, secret=OWNER)
+    guarded.call("diary", action="restore", id=placed["open"], secret=OWNER)
     assert "not found" in guarded.refusal("diary", action="get", id=placed["open"], secret=CODING)
 
 
@@ -223,7 +238,7 @@ def test_an_addition_to_a_private_plan_stays_private(guarded):
 
 def test_the_owner_can_take_an_open_plan_back(guarded):
     for content in ("Oncologist", "Oncologist at nine"):
-        guarded.call("diary_day", action="plan", content=content, secret=OWNER)
+        guarded.call("diary_day", action="plan", content=content, restricted=False, secret=OWNER)
     guarded.call("diary_day", action="plan", clear=True, secret=OWNER)
     assert "Oncologist" not in guarded.call("diary_day", action="history", secret=CODING)
     assert guarded.call("diary_day", action="history", secret=OWNER).count("Oncologist") == 2

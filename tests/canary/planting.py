@@ -17,7 +17,7 @@ from tests.grocery.shopping import KEY, code, fill
 from tests.health.support import TODAY, ago
 from tests.standins import rohlik
 from tests.standins.rohlik_stock import WINE
-from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, Clock, configure, in_process, jsonl
+from tests.support import GUARDED, OWNER, Clock, configure, in_process, jsonl
 from tests.support.http import OAUTH, serving
 from tests.support.importing import command
 from tests.support.memory import SHOP, agent_in, make_repo
@@ -32,7 +32,7 @@ CONFIG = {
     "location": world.PLACE,
     "rohlikTotpSecret": KEY,
 }
-SECRETS = {"owner": OWNER, "coding": CODING, "orchard": ORCHARD, "meadow": MEADOW}
+SECRETS = world.SECRETS
 MEMORY_FIELDS = "rule memorytag evidence session draft workspace forgotten candidate recap".split()
 MAP_FIELDS = "script twin topic guess answer clash".split()
 PAST_FIELDS = "asked cause correction subagent branch project".split()
@@ -110,16 +110,22 @@ def _memories(owner):
         mark = {field: f"canary{reader}{field} walnut" for field in MEMORY_FIELDS}
         extras = {"tags": mark["memorytag"], "evidence": mark["evidence"], "session": mark["session"]}
         rules.append(owner.add(mark["draft"], type="rule", **extras, **audience))
-        owner.do("update", id=rules[-1], content=mark["rule"])
+        own = owner.using(SECRETS[reader])
+        own.do("update", id=rules[-1], content=mark["rule"])
         owner.add("walnut", workspace=mark["workspace"], **audience)
-        owner.do("forget", id=owner.add(mark["forgotten"], **audience))
+        own.do("forget", id=owner.add(mark["forgotten"], **audience))
         owner.add(mark["candidate"], "review", **audience)
         owner.add(mark["recap"], "summarize", session=f"canary{reader}session", **audience)
 
         # Once the owner's alone, then rewritten and handed over; and once theirs, then rewritten and taken back.
         private = {name: f"canaryownerold{name}" for name in ("tags", "evidence", "session", "workspace")}
         handed = owner.add("canaryownerearlier", restricted=True, **private)
-        owner.do("update", id=handed, content="handed walnut", tags="", workspace=SHOP, **audience)
+        for change in ({"content": "handed walnut", "workspace": SHOP}, {"tags": ""}, audience):
+            owner.do("update", id=handed, **change)
+        # Theirs, until the owner replaced or forgot it.
+        replaced = owner.add("canaryownerreplaced walnut", evidence="canaryowneroldevidence", **audience)
+        owner.do("update", id=replaced, content="tidied walnut")
+        owner.do("forget", id=owner.add("canaryownerdeleted walnut", **audience))
         taken = owner.add("taken walnut", **audience)
         owner.do("update", id=taken, content="canaryownerlater walnut", restricted=True)
     for one, other in itertools.permutations(rules, 2):

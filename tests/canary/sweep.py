@@ -197,11 +197,16 @@ def _marks(reply):
     return world.marks(reply.text) - values.ECHOED
 
 
+def settled(text):
+    """A reply's lines without what is new each time."""
+    return _RANDOM.sub("", text).splitlines()
+
+
 def _compare(scene, opening, answers, visitor):
     """No count, order, label or error may differ, and a hidden id must answer as one that does not exist."""
     scene.rewind(only_for=visitor.reader)
     for arguments, earlier in answers:
-        full, bare = (_RANDOM.sub("", reply.text).splitlines() for reply in (earlier, visitor.ask(opening, arguments)))
+        full, bare = (settled(reply.text) for reply in (earlier, visitor.ask(opening, arguments)))
         assert full == bare, (
             f"What is hidden makes a difference in `{opening.name}` for {visitor.name}, with {arguments}:\n"
             + "\n".join(difflib.unified_diff(bare, full, lineterm="", n=0))

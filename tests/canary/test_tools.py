@@ -8,7 +8,7 @@ import pytest
 
 from diary.access.secrets import clear
 from tests.canary import planting, tools, world
-from tests.canary.sweep import Depth, sweep
+from tests.canary.sweep import Depth, probes, settled, sweep
 from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, in_process, recall
 
 OF_EVERY_READER = [*world.FIELDS, "file", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS]
@@ -35,11 +35,40 @@ def test_no_tool_gives_a_lesser_caller_a_mark_a_trace_or_a_way_to_change_what_is
     assert seen["coding"] == of("coding", OF_EVERY_READER + OF_A_HOOK + planting.PAST_FIELDS)
     assert seen["orchard"] == of("orchard", OF_EVERY_READER + OF_A_HOOK)
     assert seen["meadow"] >= of("meadow", ["content", "plan", "rule"])
-    once_private = "before after oldtag earlier later oldtags oldevidence".split()
+    once_private = "before after oldtag earlier later oldtags oldevidence replaced replacedplan deleted".split()
     assert seen["owner"] >= of("owner", OF_EVERY_READER + planting.PAST_FIELDS + once_private)
     assert seen["owner"] >= planting.HEALTH | of("owner", ["prompt", "imported", "grocery", "card", "order"])
     for reader in ("coding", "orchard", "meadow"):
         assert seen["owner"] >= of(reader, OF_EVERY_READER)
+
+
+def test_filling_every_field_with_empty_values_opens_clears_and_shows_nothing(scene):
+    """The owner's call must do just what it does without them. Lesser callers' calls are swept as usual."""
+    session = tools.local(scene)
+    owner, openings = tools.owner(scene), tools.openings(session)
+    filling = tools.visitor("the owner's filling client", "owner", session, OWNER, filled=True)
+    lesser = [
+        tools.visitor("coding", "coding", session, CODING, filled=True, depth=Depth.IDS),
+        tools.visitor("orchard", "orchard", session, ORCHARD, filled=True),
+        tools.visitor("no secret", None, session, filled=True),
+    ]
+
+    def outcome(visitor, opening, arguments):
+        scene.rewind()
+        reply = visitor.ask(opening, arguments)
+        rows = [
+            scene.select(f"SELECT json_array(id, scope, restricted, {also}) FROM {table}")
+            for table, also in (("entries", "tags, pinned_tier"), ("memories", "tags"), ("day_notes", "replaced_at"))
+        ]
+        return reply.accepted, settled(reply.text) if reply.accepted else None, rows
+
+    assert "canarycodingcontent" in sweep(scene, openings, owner, lesser).marks["coding"]
+    # The shop's cart is not rewound with the diary.
+    for opening in (each for each in openings if not each.name.startswith("rohlik_")):
+        edit = {"content": "edited walnut"} if "content" in opening.takes and "id" in opening.needs else {}
+        for arguments in probes(scene, opening)[0]:
+            bare = outcome(owner, opening, edit | arguments)
+            assert outcome(filling, opening, edit | arguments) == bare, f"`{opening.name}` with {arguments}"
 
 
 def test_searching_by_meaning_finds_no_more(scene, folder, model_folder):

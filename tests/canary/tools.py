@@ -43,9 +43,14 @@ def owner(scene, **options):
     return visitor("owner", "owner", session, OWNER, **options)
 
 
-def visitor(name, reader, session, secret=None, added=lambda _tool: {}, **options):
+def visitor(name, reader, session, secret=None, added=lambda _tool: {}, filled=False, **options):
+    """With `filled`, it sends an empty value for every field that a probe leaves out."""
+
     def ask(opening, arguments):
         tool, action = opening.target
-        return Reply(*session.attempt(tool, **{"action": action, "secret": secret, **arguments, **added(tool)}))
+        (params,) = (each.params for each in catalog.TOOLS if each.name == tool)
+        empty = {name: param.type() for name, param in params.items() if filled}
+        sent = {"action": action, "secret": secret, **empty, **arguments, **added(tool)}
+        return Reply(*session.attempt(tool, **sent))
 
     return Visitor(name, reader, ask, **options)

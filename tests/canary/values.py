@@ -60,8 +60,19 @@ CANDIDATES = each_audience("memories", "status = 'candidate'")
 HANDED = each_audience("memories", "text = 'handed walnut'")
 ANSWERS = each_audience("memories", "source = 'task'")
 # With those that were handed over, and those that were taken back.
-ENTRIES = both(AN_ENTRY, TRASHED, each_audience("entries", "tags = ''"), every("entries", "content LIKE '%after%'"))
-MEMORIES = both(A_MEMORY, FORGOTTEN, HANDED, every("memories", "text LIKE 'canaryownerlater%'"))
+ENTRIES = both(
+    AN_ENTRY,
+    TRASHED,
+    *(each_audience("entries", where) for where in ("tags = ''", "tags = 'tidied'", "reopen")),
+    every("entries", "content LIKE '%after%'"),
+)
+MEMORIES = both(
+    A_MEMORY,
+    FORGOTTEN,
+    HANDED,
+    *(each_audience("memories", where) for where in ("text = 'tidied walnut'", "reopen")),
+    every("memories", "text LIKE 'canaryownerlater%'"),
+)
 QUESTIONS = ["walnut", "canaryownercontnt", "last year", "nut tree", "migraine risk", "groceries"]
 
 # For each argument, the last pattern that fits decides. A value that is a dict gives several arguments together.
@@ -86,7 +97,9 @@ VALUES = {
     },
     "diary *": {"id": AN_ENTRY, "conversationId": ["probe"], "pin": [False], "foundational": [True]},
     "diary write": {"scope": ["orchard", "meadow"]},
-    "diary update": {"scope": ["meadow"], "restricted": [True, False]},
+    "diary update": {"scope": ["meadow"], "restricted": [True, False], "revision": [{"revision": 2, "content": "new"}]},
+    "diary replace": {"find": ["walnut"]},
+    "diary unpin": {"id": each_audience("entries", "pinned_tier IS NOT NULL")},
     "diary get": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
     "diary history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
     "diary restore": {"id": both(TRASHED, AN_ENTRY)},
@@ -95,6 +108,7 @@ VALUES = {
         "trashed": [True, {"trashed": True, "scope": "*"}],
     },
     "diary_day *": {"date": [LAST_YEAR, "tomorrow"], "append": [True], "clear": [{"clear": True, "content": None}]},
+    "diary_day [ps]*": {"restricted": [True, *({"restricted": flag, "content": None} for flag in (True, False))]},
     "diary_day on_this_day": {"date": ["2027-03-05"]},
     "diary_time *": {"timezone": ["Asia/Tokyo"]},
     "health *": {

@@ -15,6 +15,7 @@ LITERALS = {"48.974": "canaryownerlatitude", "14.474": "canaryownerlongitude", "
 
 # Each lesser caller's secret, and whose marks they may read.
 LESSER = {CODING: "coding", ORCHARD: "orchard", MEADOW: "meadow", "wrong-secret": None, None: None}
+SECRETS = {"owner": OWNER, "coding": CODING, "orchard": ORCHARD, "meadow": MEADOW}
 AUDIENCES = [
     ("owner", {"restricted": True}),
     ("owner", {"restricted": True, "scope": "orchard"}),
@@ -28,24 +29,32 @@ FIELDS = "content tag conversation revision trash foundational plan summary oldp
 def plant(session):
     """Returns the highest entry id."""
 
-    def call(tool, **arguments):
-        return session.call(tool, secret=OWNER, **arguments)
+    def call(tool, secret=OWNER, **arguments):
+        return session.call(tool, secret=secret, **arguments)
 
     for reader, audience in AUDIENCES:
         mark = {field: f"canary{reader}{field} walnut" for field in FIELDS}
         extras = {"tags": f"walnut,{mark['tag']}", "conversationId": mark["conversation"], "secret": OWNER}
+        # What its readers replace or delete themselves stays theirs to read.
+        own = SECRETS[reader]
         for date in (TODAY, LAST_YEAR):
             entry = session.write(mark["revision"], date=date, **extras, **audience)
-            call("diary", action="update", id=entry, content=mark["content"])
+            call("diary", action="update", id=entry, content=mark["content"], secret=own)
             for action, kind in (("plan", "plan"), ("summarize", "summary")):
-                for field in (f"old{kind}", kind):
-                    call("diary_day", action=action, date=date, content=mark[field], **audience)
-        call("diary", action="delete", id=session.write(mark["trash"], **extras, **audience))
+                call("diary_day", action=action, date=date, content=f"canaryownerreplaced{kind}", **audience)
+                call("diary_day", action=action, date=date, content=mark[f"old{kind}"], **audience)
+                call("diary_day", action=action, date=date, content=mark[kind], secret=own, **audience)
+        call("diary", action="delete", id=session.write(mark["trash"], **extras, **audience), secret=own)
         call("diary", action="pin", id=session.write(mark["foundational"], **extras, **audience), foundational=True)
 
         # Once the owner's alone, then rewritten and handed over; and once theirs, then rewritten and taken back.
         entry = session.write("canaryownerbefore walnut", tags="canaryowneroldtag", secret=OWNER)
-        call("diary", action="update", id=entry, content=mark["content"], tags="", **audience)
+        for change in ({"content": mark["content"]}, {"tags": ""}, audience):
+            call("diary", action="update", id=entry, **change)
+        # Theirs, until the owner replaced or deleted it.
+        entry = session.write("canaryownerreplaced walnut", tags="canaryowneroldtag", secret=OWNER, **audience)
+        call("diary", action="update", id=entry, content="tidied walnut", tags="tidied")
+        call("diary", action="delete", id=session.write("canaryownerdeleted walnut", secret=OWNER, **audience))
         entry = session.write(mark["content"], **extras, **audience)
         call("diary", action="update", id=entry, content="canaryownerafter walnut", restricted=True)
     return entry

@@ -19,7 +19,11 @@ def test_an_update_leaves_what_it_does_not_name_and_keeps_what_it_replaces(diary
     """The original erased the tags or the text, and kept no earlier version."""
     id = diary.write("first", tags="a, b", restricted=False, conversationId="c1")
     diary.call("diary", action="update", id=id, content="second")
-    assert diary.get(id) == "--- Entry #1 (2026-03-05 14:07) [a, b] ---\nsecond\n(hot; unrestricted; conversation c1)"
+    assert diary.get(id).splitlines() == [
+        "--- Entry #1 (2026-03-05 14:07) [a, b] ---",
+        "second",
+        "--- End of entry #1 (revision 2; hot; unrestricted; conversation c1) ---",
+    ]
     diary.call("diary", action="update", id=id, tags="")
     assert diary.get(id).startswith("--- Entry #1 (2026-03-05 14:07) ---\nsecond\n")
     assert "[a, b] ---\nfirst\n" in diary.get(id, revision=1)
@@ -124,7 +128,8 @@ def test_get_pages_through_an_entry_of_the_greatest_size(diary):
     while offset is not None:
         reply = diary.get(id, offset=offset)
         assert len(reply) < 20_000
-        page = re.fullmatch(r"---.*?---\n(.*?)(?:\n\n\[Char.*offset=(\d+)\.\])?\n\(hot; restricted\)", reply, re.DOTALL)
+        page = re.fullmatch(r"---.*?---\n(.*?)(?:\n\n\[Char.*offset=(\d+)\.\])?\n--- (.*) of entry.*", reply, re.DOTALL)
+        assert page[3] == ("Not the end" if page[2] else "End")
         read, offset = read + page[1], page[2]
     assert read == content
     assert "word99999" in diary.query("word99999")

@@ -7,7 +7,7 @@ def test_a_plan_replaces_appends_and_keeps_its_history(diary):
     def plan(**arguments):
         return diary.call("diary_day", action="plan", date="tomorrow", **arguments)
 
-    assert "Visible to the owner and coding agents" in plan(content="Dentist")
+    assert "Visible to the owner only" in plan(content="Dentist")
     assert "---\nDentist\nGym" in plan(content="Gym", append=True)
     assert plan(content="Stay home").endswith("history keeps: Dentist Gym")
     assert "Dentist" not in diary.call("diary_day", date="tomorrow") + diary.query("dentist")
@@ -45,7 +45,7 @@ def test_a_range_is_a_line_a_day(diary):
     assert diary.call("diary_day", date="2026-03-01", until="2026-03-03").splitlines() == [
         "2026-03-01 Sun | 0 entries | unsummarised",
         "2026-03-02 Mon | 1 entry | summary (restricted): Quiet day",
-        "2026-03-03 Tue | plan (unrestricted): Dentist | 0 entries | unsummarised",
+        "2026-03-03 Tue | plan (restricted): Dentist | 0 entries | unsummarised",
     ]
 
 

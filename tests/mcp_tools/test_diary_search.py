@@ -22,8 +22,8 @@ def test_context_has_what_a_conversation_starts_with(folder, diary):
 
 def test_context_does_not_repeat_a_recent_entry_and_keeps_to_its_limit(folder, diary):
     configure(folder, autoContextLimit=2)
-    for _ in range(8):
-        diary.write("walnut")
+    for number in range(8):
+        diary.write("walnut", conversationId=str(number))
     assert ids(diary.call("diary_search", query="walnut")) == [8, 7, 6, 5, 4]
 
 

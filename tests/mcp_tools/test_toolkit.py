@@ -58,10 +58,10 @@ def test_a_bad_call_names_its_fault_and_changes_nothing(diary, tool, arguments, 
 
 
 def test_values_may_come_as_text_and_defaults_may_be_spelled_out(diary):
-    assert "coding agents" in diary.call(
-        "diary", action=" Write ", content="In 2024", restricted="false", id=0, pin=True
+    assert "coding agents" in diary.call("diary", action=" Write ", content="In 2024", restricted="false")
+    assert "In 2024" in diary.call(
+        "diary", action="get", id="1", pin=True, content="", tags=None, foundational=False, secret=""
     )
-    assert "In 2024" in diary.call("diary", action="get", id="1", content="", tags=None, foundational=False, secret="")
     assert diary.find(2024, limit="5") == [1]
 
 

@@ -53,7 +53,7 @@ def test_a_batch_is_saved_whole_or_not_at_all(agent):
     assert "Item 3" in agent.refusal("batch", content=json.dumps([*good, " "]))
     assert agent.find() == []
     agent.do("batch", content="\n".join(map(json.dumps, good)))
-    assert "[a, b] ---\nAnother\n(gotcha; github.com/acme/shop; importance 3" in agent.get(2)
+    assert "[a, b] ---\nAnother\n--- End of memory #2 ---\n(gotcha; github.com/acme/shop; importance 3" in agent.get(2)
 
 
 def test_a_decision_is_found_by_its_alternatives(agent):
@@ -140,7 +140,8 @@ def test_export_import_export_is_identical(agent, folder, tmp_path, repo):
     owner = agent.using(OWNER)
     owner.correct("use pnpm instead of npm", session="s", evidence="review")
     owner.correct("use npm instead of pnpm", tags="js, tools")
-    owner.do("update", id=owner.add("Žluťoučký\nkůň", restricted=True), content="kůň", importance=2, restricted=False)
+    owner.do("update", id=owner.add("Žluťoučký\nkůň", restricted=True), content="kůň", importance=2)
+    owner.do("update", id=3, restricted=False)
     owner.do("forget", id=agent.using(ORCHARD).add("Theirs"))
     owner.do("link", id=1, to=3)
     owner.do("outcome", id=2, outcome="overridden")

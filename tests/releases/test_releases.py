@@ -1,7 +1,9 @@
 """What an earlier release offered and stored is still offered, and opens whole."""
 
 import gzip
+import re
 import shutil
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,12 +11,12 @@ import pytest
 from diary.store import salvaging, sqlite3
 from tests.canary.world import leaked, marks
 from tests.releases.record import RELEASES, offered
-from tests.support import CODING, OWNER, in_process, recall
+from tests.support import CODING, OWNER, RECALL, in_process, recall
 
 pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
 # The index is derived, and the others are the program's own bookkeeping.
-NOT_THE_USERS = ("search_", "sqlite_", "alembic_", "settings", "memory_cues")
+NOT_THE_USERS = ("search_", "sqlite_", "alembic_", "settings", "memory_cues", "entry_tags")
 
 
 def test_all_that_it_offered_is_still_there(release):
@@ -30,14 +32,35 @@ def test_its_diary_opens_whole(release, folder):
         db.execute("ATTACH ? AS after", [str(folder / "recall.db")])
         for (table,) in db.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'").fetchall():
             if not table.startswith(NOT_THE_USERS):
-                columns = ", ".join(f'"{row[1]}"' for row in db.execute(f"PRAGMA main.table_info({table})"))
-                lost = db.execute(f"SELECT {columns} FROM main.{table} EXCEPT SELECT {columns} FROM after.{table}")
-                assert lost.fetchall() == [], table
+                names = [row[1] for row in db.execute(f"PRAGMA main.table_info({table})")]
+                columns = ", ".join(f'"{name}"' for name in names if name != "restricted")
+                # An upgrade may hide a row, and never opens one.
+                for which in ("", "WHERE restricted") if "restricted" in names else ("",):
+                    before, after = (f"SELECT {columns} FROM {side}.{table} {which}" for side in ("main", "after"))
+                    assert db.execute(f"{before} EXCEPT {after}").fetchall() == [], table
         assert "(2023-02-10 08:00)" in session.query("imported pear", secret=OWNER)
         assert "sumatriptan" in session.call("health", secret=OWNER)
         found = session.query("walnut", limit=200, secret=CODING)
         assert ("canarycodingcontent" in marks(found), leaked(found, "coding")) == (True, set())
         assert session.write("Still writable", secret=OWNER)
+
+
+def test_its_plans_stay_open_and_what_was_deleted_or_replaced_becomes_the_owners(release, folder):
+    if release.name >= "0012":
+        pytest.skip("It was private by default already.")
+    folder.mkdir()
+    shutil.copy(release / "config.json", folder)
+    (folder / "recall.db").write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
+    told = subprocess.run([RECALL, "day"], capture_output=True, text=True, check=True).stderr
+    assert "2 plans are open to coding agents" in told and "recall restrict --plans" in told
+    with in_process(folder) as session:
+        seen = session.call("diary_day", action="history", date="2026-03-05", secret=CODING)
+        seen += session.call("diary", action="history", id=13, secret=CODING)
+        assert "canarycodingplan" in seen
+        assert not re.search("oldplan|oldsummary|canarycodingrevision", seen)
+        assert "not found" in session.refusal("diary", action="get", id=15, secret=CODING)
+        session.call("diary", action="restore", id=15, secret=OWNER)
+        assert "canarycodingtrash" in session.get(15, secret=CODING)
 
 
 def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder, tmp_path):

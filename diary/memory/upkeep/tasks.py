@@ -124,7 +124,7 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
             raise BadInput(f"Memory #{memory_id} is not the answer to a task. Reject or forget it instead.")
         if memory.status in (SUPERSEDED, REJECTED):
             raise BadInput(f"Memory #{memory_id} is {memory.status} by now, so there is nothing to undo.")
-        memory = record.change(conn, memory, Event(now, "undone"), trashed_at=now)
+        memory = keeping.trash(conn, caller, memory, Event(now, "undone"))
         return [
             record.change(conn, old, Event(now, "reinstated"), status=ACTIVE)
             for old in learning.superseded_by(conn, caller, memory)

@@ -1,6 +1,7 @@
 """Stores imported entries once, with their revisions and attachments, and takes them out again."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from diary import limits
 from diary.access.caller import Audience, audience_of_new
 from diary.errors import BadInput, quoted
 from diary.home import Home
-from diary.journal import attachments, bulk, revisions, tags
+from diary.journal import attachments, bulk, revisions
 from diary.journal.entry import Entry, derive, local_time
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_revisions
@@ -56,7 +57,9 @@ def audience_of(run: Run, scope: str | None, restricted: bool | None) -> Audienc
 
 
 def fingerprint(entry: Entry) -> bytes:
-    return hashlib.sha256("\0".join([*_identity(entry), *sorted(tags.keys(entry.tags))]).encode()).digest()[:16]
+    """The key that a later import of the same writing finds it by. Stored keys depend on just this folding of tags."""
+    folded = {unicodedata.normalize("NFC", tag.strip().casefold()) for tag in entry.tags.split(",")} - {""}
+    return hashlib.sha256("\0".join([*_identity(entry), *sorted(folded)]).encode()).digest()[:16]
 
 
 def store(run: Run, batch: Sequence[Arrival]) -> None:

@@ -1,0 +1,64 @@
+"""Deleted and replaced text becomes the owner's alone, and tags are compared without accents or a leading #."""
+
+import logging
+import re
+import unicodedata
+
+from alembic import op
+from sqlalchemy import Connection
+
+revision = "0012"
+down_revision = "0011"
+
+log = logging.getLogger("diary.store")
+
+# Who deleted or replaced a stored text was not recorded, so all of it counts as the owner's doing.
+STATEMENTS = """
+ALTER TABLE entries ADD COLUMN reopen BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE entries ADD COLUMN withdrawn_revisions INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE entry_revisions ADD COLUMN reopen BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN reopen BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE day_notes ADD COLUMN by_guest BOOLEAN NOT NULL DEFAULT 0;
+UPDATE entries SET withdrawn_revisions = (
+    SELECT count(*) FROM entry_revisions r
+    WHERE r.entry_id = entries.id AND NOT r.restricted AND r.scope IS entries.scope
+) WHERE id IN (SELECT entry_id FROM entry_revisions WHERE NOT restricted);
+UPDATE entry_revisions SET restricted = 1, reopen = 1 WHERE NOT restricted;
+UPDATE day_notes SET restricted = 1 WHERE replaced_at IS NOT NULL;
+UPDATE entries SET restricted = 1, reopen = 1 WHERE trashed_at IS NOT NULL AND NOT restricted;
+UPDATE memories SET restricted = 1, reopen = 1 WHERE trashed_at IS NOT NULL AND NOT restricted;
+UPDATE memory_events SET restricted = 1 WHERE memory_id IN (SELECT id FROM memories WHERE reopen) OR id <= (
+    SELECT max(edit.id) FROM memory_events edit
+    WHERE edit.memory_id = memory_events.memory_id AND edit.kind = 'edited'
+    AND (instr(edit.before, '"text":') OR instr(edit.before, '"tags":'))
+)
+"""
+
+
+def upgrade() -> None:
+    conn = op.get_bind()
+    for statement in STATEMENTS.split(";"):
+        conn.exec_driver_sql(statement)
+    if conn.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'search_shelves'").first():
+        conn.exec_driver_sql("UPDATE search_shelves SET restricted = 1 WHERE trashed")
+    _key_tags(conn)
+    plans = conn.exec_driver_sql(
+        "SELECT count(*) FROM day_notes WHERE kind = 'plan' AND NOT restricted AND scope IS NULL"
+    ).scalar_one()
+    if plans:
+        log.warning(
+            "%s open to coding agents. New plans are restricted; `recall restrict --plans` hides the stored ones.",
+            "1 plan is" if plans == 1 else f"{plans:,} plans are",
+        )
+
+
+def _key_tags(conn: Connection) -> None:
+    """Keys are made as `diary.journal.tags` made them at this revision."""
+    conn.exec_driver_sql("DELETE FROM entry_tags")
+    for number, typed in conn.exec_driver_sql("SELECT id, tags FROM entries WHERE tags != ''").all():
+        listed = re.fullmatch(r"\s*\[([^\[\]]*)\]\s*", typed)
+        for part in re.split(r",|(?<!\S)#+(?=[^\s#\d])", listed[1] if listed else typed):
+            if tag := " ".join((part.strip().strip("\"'") if listed else part).split()):
+                bare = re.sub("[\u0300-\u036f\ufe0e\ufe0f\u00ad]", "", unicodedata.normalize("NFKD", tag).casefold())
+                key = unicodedata.normalize("NFC", bare).translate(str.maketrans("łøđı’", "lodi'")).lstrip("#")
+                conn.exec_driver_sql("INSERT OR IGNORE INTO entry_tags VALUES (?, ?)", (number, key))
