@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.access.caller import ALL_SCOPES, Audience
+from diary.access import hashes
+from diary.access.caller import ALL_SCOPES
 from diary.dates import parse_day
 from diary.errors import BadInput
 from diary.journal import calendar, entries, listing
@@ -39,7 +40,6 @@ def view(visit: Visit) -> Response:
     before = overview.on_this_day(home, caller, day, scope, EARLIER_YEARS)
     scopes = shown.scopes_of(visit)
     everywhere = listing.count(home, caller, listing.Selection(ALL_SCOPES, day, day)) if scopes and not scope else 0
-    plans = {note.audience for note in found.notes if note.kind == "plan" and not note.audience.scope}
     return visit.render(
         "day.html",
         day=day,
@@ -52,10 +52,8 @@ def view(visit: Visit) -> Response:
         entries=shown.entries(visit, found.page.entries),
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
-        notes=[(note, prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
+        notes=[(note, _version(note), prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
         worked_on=found.worked_on(),
-        # An addition is as private as the only plan there is to add to.
-        plan_readers="private" if plans == {Audience(None, True)} else "open",
         remarks=wellbeing.remarks(found.notes),
         health=wellbeing.panel(found.health) if found.health else None,
         earlier=_recollections(before)[:EARLIER_YEARS],
@@ -98,18 +96,37 @@ def put_note(visit: Visit) -> Response:
         raise BadInput("A note is a plan or a summary.")
     day, text, append = _day(visit), visit.text("content"), bool(visit.text("add"))
     scope, restricted = shown.audience_chosen(visit)
-    if text.strip() or append:
+    if version := visit.text("version"):
+        notes = calendar.between(visit.home, visit.caller, day, day, scope)
+        rivals = [note for note in notes if (note.kind, note.audience.scope) == (kind, scope)]
+        # It may have been hidden since, and then this form must not open its text again.
+        present = min(rivals, key=lambda note: note.audience.restricted != restricted, default=None)
+        if present is None or _version(present) != version:
+            readers = visit.text("readers") if present and not present.audience.restricted else f"private:{scope or ''}"
+            fresh = {
+                "version": _version(present) if present else "",
+                "readers": readers if visit.caller.privileged else "",
+            }
+            return visit.conflict(f"/day/{day}/note", kind, present.content if present else "", **fresh)
+    if visit.text("to"):
+        hidden = calendar.set_restricted(visit.home, visit.caller, kind, day, scope, visit.text("to") != "off")
+        words = f"The {kind} is now for {hidden.note.audience.readers}."
+    elif text.strip() or append:
         change = calendar.put(
             visit.home, visit.caller, kind, day, text, append=append, scope=scope, restricted=restricted
         )
         words = f"The {kind} is saved, for {change.note.audience.readers}."
-        words += f" The day also has a {kind} that others can read." * change.still_open
-        if change.previous and visit.text("version") not in ("", change.previous.saved_at.isoformat()):
-            words += " It had been changed while you were editing. That text is among its earlier versions."
+        if change.still_open:
+            words += f" The day also has a {kind} that others can read."
     else:
         calendar.clear(visit.home, visit.caller, kind, day, scope, restricted)
         words = f"The {kind} is cleared."
     return visit.redirect(f"/day/{day}", words, saved_draft=visit.text("draft"))
+
+
+def _version(note: calendar.Note) -> str:
+    """What an edit form sends back, to tell whether the note has changed since."""
+    return hashes.sha256(f"{note.audience.label} {note.content}")
 
 
 def _day(visit: Visit) -> date:

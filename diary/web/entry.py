@@ -53,18 +53,24 @@ def save(visit: Visit) -> Response:
     old = next(
         (each for each in reversed(versions) if each.saved_at.isoformat() == visit.text("version")), versions[-1]
     )
+    present = versions[-1]
+    # A form has neither the entry's own line ends nor its seconds and zone, and must not change them unasked.
+    edited = content not in (_as_typed(old), _as_typed(present))
+    new_tags, new_when = None if tags == old.tags else tags, None if when in ("", _when(old)) else when
+    if edited and (old.content != present.content or visit.text("version") not in ("", old.saved_at.isoformat())):
+        fresh = {"tags": present.tags if new_tags is None else new_tags, "when": new_when or ""}
+        path, version = f"/entry/{present.id}/edit", present.saved_at.isoformat()
+        return visit.conflict(path, "entry", present.content, version=version, **fresh)
     done = entries.update(
         visit.home,
         visit.caller,
-        visit.number("id"),
-        # A form has neither the entry's own line ends nor its seconds and zone, and must not change them unasked.
-        content=None if content == re.sub("\r\n?", "\n", old.content) else content,
-        tags=None if tags == old.tags else tags,
-        date=None if when in ("", _when(old)) else when,
+        present.id,
+        content=content if edited else None,
+        tags=new_tags,
+        date=new_when,
+        revision=present.revision,
     )
     words = "Saved." if done.changed else "Nothing was changed."
-    if done.changed and visit.text("version") not in ("", versions[-1].saved_at.isoformat()):
-        words += " The entry had been changed while you were editing. That version is in its history."
     return visit.redirect(f"/entry/{done.entry.id}", words, saved_draft=visit.text("draft"))
 
 
@@ -72,15 +78,16 @@ def history(visit: Visit) -> Response:
     versions, zone = entries.history(visit.home, visit.caller, visit.number("id")), visit.home.now().tzinfo
     numbers = range(len(versions), 0, -1)[(offset := visit.number("offset", 0)) : offset + PAGE]
     listed = [
-        (n, version := versions[n - 1], version.saved_at.astimezone(zone), _changes(versions[max(n - 2, 0)], version))
+        (version.revision, version, version.saved_at.astimezone(zone), _changes(versions[max(n - 2, 0)], version))
         for n in numbers
+        for version in [versions[n - 1]]
     ]
     current = versions[-1]
     return visit.render(
         "history.html",
         entry=current,
         versions=listed,
-        latest=len(versions),
+        latest=current.revision,
         revertible=shown.editable(visit, current) and not current.trashed_at,
         more=offset + PAGE if offset + PAGE < len(versions) else None,
     )
@@ -97,7 +104,8 @@ def revert(visit: Visit) -> Response:
     old = _entry(visit)
     entry = entries.revert(visit.home, visit.caller, old.id, visit.number("revision")).entry
     words = "That version is back, and the one it replaced is in the history."
-    words += " It had other readers, so the entry is now restricted." * (entry.audience != old.audience)
+    if entry.audience != old.audience:
+        words += " It had other readers, so the entry is now restricted."
     return visit.redirect(f"/entry/{old.id}", words)
 
 
@@ -152,3 +160,7 @@ def _changes(before: Entry, after: Entry) -> Markup:
         if came:
             parts.append(escape(came) if kind == "equal" else Markup("<ins>{}</ins>").format(came))
     return Markup("").join(parts)
+
+
+def _as_typed(entry: Entry) -> str:
+    return re.sub("\r\n?", "\n", entry.content)

@@ -104,6 +104,11 @@ class Visit:
             browser.set_cookie(self.request, response, browser.NOTICE, "", timedelta())
         return response
 
+    def conflict(self, path: str, what: str, present: str, **fresh: str) -> Response:
+        """Show a stale form's text beside the `present` one, in a form that posts to `path` with the `fresh` fields."""
+        kept = {name: value for name, value in self._form.items() if name not in ("csrf", "back", "showing", "content")}
+        return self.render("conflict.html", 409, path=path, what=what, present=present, fields=kept | fresh)
+
     def redirect(self, path: str, words: str = "", *, undo: str = "", saved_draft: str = "") -> Response:
         """To `path` below /app, where `words` are shown once."""
         response = RedirectResponse(self.url(path), 303)

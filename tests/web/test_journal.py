@@ -56,12 +56,16 @@ def test_saving_an_untouched_form_changes_nothing(site, owner):
     assert "Nothing was changed" in owner.submit("/entry/1/edit", content="\r\nOne\r\ntwo", tags="", when=when).text
 
 
-def test_an_edit_that_crosses_another_says_so_and_keeps_both(site, owner, clock):
+def test_a_stale_edit_is_shown_beside_the_present_text_before_it_replaces_it(site, owner, clock):
     write(site, "a red door")
     version = stored(site).saved_at.isoformat()
     clock.advance(minutes=1)
-    entries.update(site.home, OWNER, 1, content="a green door")
-    assert "while you were editing" in owner.submit("/entry/1/edit", content="a blue door", version=version).text
+    entries.update(site.home, OWNER, 1, content="a green door", tags="house")
+    conflict = owner.submit("/entry/1/edit", content="a blue door", tags="", version=version)
+    assert (conflict.status_code, stored(site).content) == (409, "a green door")
+    assert all(words in conflict.text for words in ("while you were editing", "a green door", "a blue door"))
+    owner.post("/entry/1/edit", data=hidden_fields(conflict.text) | {"content": "a blue door"})
+    assert (stored(site).content, stored(site).tags) == ("a blue door", "house")
     assert "a <del>green </del><ins>blue </ins>door" in owner.read("/entry/1/history")
 
 
@@ -74,18 +78,21 @@ def test_an_edit_leaves_alone_what_only_another_changed(site, owner, clock):
     assert (stored(site).content, stored(site).tags) == ("a green door", "paint")
 
 
-def test_a_private_plan_is_added_to_privately_and_a_crossed_edit_of_it_says_so(site, owner, clock):
-    today, opens = site.home.now().date(), '<option value="open" selected>'
-    assert opens in owner.read("/")
-    calendar.put(site.home, OWNER, "plan", today, "Clinic", restricted=True)
-    page = owner.read("/")
-    assert opens not in page
-    clock.advance(minutes=1)
+def test_a_stale_tab_neither_replaces_a_plan_nor_opens_it_again(site, owner):
+    today = site.home.now().date()
+    calendar.put(site.home, OWNER, "plan", today, "Clinic", restricted=False)
+    form = {"kind": "plan", "readers": "open:", "version": hidden_fields(owner.read("/"))["version"]}
     calendar.put(site.home, OWNER, "plan", today, "Chemist", append=True)
-    form = {"kind": "plan", "readers": "private:", "version": re.search(r'name="version" value="(.*?)"', page)[1]}
-    assert "while you were editing" in owner.submit("/day/today/note", content="Clinic at 9", **form).text
-    form["version"] = re.search(r'name="version" value="(.*?)"', owner.read("/"))[1]
-    assert "while you were editing" not in owner.submit("/day/today/note", content="Clinic at 10", **form).text
+    calendar.set_restricted(site.home, OWNER, "plan", today, None, True)
+    conflict = owner.submit("/day/today/note", content="Clinic at 9", **form)
+    assert (conflict.status_code, "Chemist" in conflict.text) == (409, True)
+    owner.post("/day/today/note", data=hidden_fields(conflict.text) | {"content": "Clinic at 9\nChemist"})
+    plans = calendar.between(site.home, OWNER, today, today, None)
+    assert [(plan.content, plan.audience.restricted) for plan in plans] == [("Clinic at 9\nChemist", True)]
+
+
+def hidden_fields(page):
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page))
 
 
 def test_a_form_sent_twice_writes_once_and_a_fresh_one_writes_again(site, owner):

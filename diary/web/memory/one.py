@@ -97,6 +97,10 @@ def save(visit: Visit) -> Response:
     shown = (visit.text("shown") or _marks(old)).split()
     sent = {name: value for name in _fields(old) if (value := visit.sent(name)) is not None}
     changed = {name: value for name, value in sent.items() if _mark(name, value) not in shown}
+    if changed.get("content", old.text) != old.text and _mark("content", _fields(old)["content"]) not in shown:
+        fresh = _fields(old) | changed | {"shown": _marks(old)}
+        del fresh["content"]
+        return visit.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
     workspace = changed.get("workspace")
     settled = keeping.edit(
         visit.home,
@@ -109,8 +113,6 @@ def save(visit: Visit) -> Response:
         workspace=None if workspace is None else places.resolve(workspace, None).name or drafts.GLOBAL,
     )
     words = "Nothing was changed." if settled.memory == old else told("Saved.", settled)
-    if settled.memory != old and visit.text("version") not in ("", old.saved_at.isoformat()):
-        words += " It had been changed while you were editing. That version is in its history."
     return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
 
 
