@@ -66,6 +66,7 @@ def search(
         blocks.append(block)
     notes = [
         wording.more(offset, len(blocks), found.total) if blocks or not found.memories else "",
+        found.caution(),
         f"{counted(len(found.memories), 'memory')} did not fit the budget." * bool(found.memories and not blocks),
         f"{more_past} more from past work did not fit the budget." * bool(more_past),
         "" if found.memories or past or more_past or offset else f"No memory matches{wider}.",
@@ -81,7 +82,13 @@ def get(call: Call, id: int, revision: int = 0) -> str:
 
     found, now = finding.get(call.home, call.caller, id), call.home.now()
     text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
-    return "\n".join([found.memory.heading(now), wording.inert(text), *reports.detail(found, now)])[: wording.BUDGET]
+    lines = [
+        found.memory.heading(now),
+        wording.inert(text),
+        f"--- End of memory #{id} ---",
+        *reports.detail(found, now),
+    ]
+    return "\n".join(lines)[: wording.BUDGET]
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:

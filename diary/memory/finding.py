@@ -50,6 +50,11 @@ class Found:
     total: int
     reduced: str | None = None
     """Why search was less than whole."""
+    capped: bool = False
+    """The ranking stopped at the limit on results, so `total` is no count."""
+
+    def caution(self) -> str:
+        return f"These are the best {self.total}, and no count. Add a filter to reach the rest." if self.capped else ""
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,8 @@ def search(home: Home, caller: Caller, question: str, selection: Selection, limi
     with home.db.read() as conn:
         ids = _fused(conn, among, by_index, by_cue, now)
         activity.read("memory", *ids[offset : offset + limit])
-        return Found(record.in_order(conn, ids[offset : offset + limit]), len(ids), ranking.reduced)
+        page = record.in_order(conn, ids[offset : offset + limit])
+        return Found(page, len(ids), ranking.reduced, capped=len(by_index) >= limits.RESULTS)
 
 
 def _fused(

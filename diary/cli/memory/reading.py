@@ -61,6 +61,8 @@ def search(
         say("No memory matches." + " --all covers every workspace." * (name != drafts.EVERY))
     elif len(found.memories) < found.total:
         say(f"Showing {len(found.memories)} of {found.total:,}. --limit and --offset give more.", dim=True)
+    if found.capped:
+        say(found.caution(), dim=True)
     return None
 
 
