@@ -29,6 +29,10 @@ class WrongSecret(Refused):
         self.delay = delay
 
 
+class Cancelled(RecallError):
+    pass
+
+
 class ConfigError(RecallError):
     pass
 

@@ -152,3 +152,15 @@ def test_a_note_far_past_the_limit_is_not_read(diary, tmp_path):
         file.write(b"A day.\n" * 5_000)
         file.truncate(notes.LARGEST_BYTES + 1)
     assert "far over an entry's limit of 1 MB" in recall("import", path, fails=True).stderr
+
+
+def test_a_stdio_message_that_is_not_utf8_is_refused_and_not_stored_garbled():
+    refusals, line = [], '{"jsonrpc":"2.0","id":7,"params":{"content":"Žofie"}}\n'
+
+    async def read():
+        async def send(refusal):
+            refusals.append((refusal.id, "not UTF-8" in refusal.error.message))
+
+        return [each async for each in wire.lines(io.BytesIO(line.encode("cp1250") + line.encode()), send)]
+
+    assert (anyio.run(read), refusals) == ([line], [(7, True)])

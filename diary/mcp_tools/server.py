@@ -7,7 +7,9 @@ import logging
 import os
 import traceback
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,12 +19,14 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from diary import cancelling
 from diary.access import activity
 from diary.access.caller import CODING, Caller
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
+from diary.mcp_tools import wire
 from diary.mcp_tools.catalog import listing, offered
-from diary.mcp_tools.toolkit import Call, Tool
+from diary.mcp_tools.toolkit import Call, Tool, given
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +38,8 @@ INSTRUCTIONS = (
 )
 
 Listing = TypeVar("Listing")
+
+_in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
 
 
 def server_for(
@@ -62,12 +68,12 @@ def server_for(
     async def list_tools(_ctx: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[listing(tool) for tool in offered(home.config_file.current()).values()])
 
-    async def call_tool(_ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
-        secret = str(arguments.get("secret") or "") or None
+        secret = str(given(arguments.get("secret")) or "") or None
         call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder)
         try:
-            return _result(await anyio.to_thread.run_sync(_run, call, params.name, arguments))
+            return _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
         except RecallError as error:
             if isinstance(error, WrongSecret):
                 await anyio.sleep(error.delay)
@@ -78,7 +84,7 @@ def server_for(
             log.error("%s in a tool call\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             return _result(f"Recall failed inside ({type(error).__name__}). Its log has the place.", failed=True)
 
-    return Server(
+    server: Server[Any] = Server(
         "recall",
         version=_VERSION,
         instructions=f"{prompt}\n\n{INSTRUCTIONS}" if prompt else INSTRUCTIONS,
@@ -88,6 +94,51 @@ def server_for(
         on_list_resource_templates=_always(types.ListResourceTemplatesResult(resource_templates=[])),
         on_list_prompts=_always(types.ListPromptsResult(prompts=[])),
     )
+    server.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, _cancel)
+    return server
+
+
+async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
+    """Run a call in a thread. Cancelling cannot stop a thread, so it is told, and stops before it commits."""
+    cancellation = cancelling.Cancellation()
+    ours = _http_client(), str(request_id), cancellation
+    outcome: Future[str] = Future()
+
+    def work() -> None:
+        try:
+            with cancelling.watching(cancellation):
+                outcome.set_result(run())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    async def watch() -> None:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            # A client that sends its call and closes the pipe has not taken it back.
+            cancellation.requested |= not wire.ended.is_set()
+
+    _in_flight.append(ours)
+    try:
+        async with anyio.create_task_group() as group:
+            group.start_soon(watch)
+            await anyio.to_thread.run_sync(work)
+            group.cancel_scope.cancel()
+    finally:
+        _in_flight[:] = [each for each in _in_flight if each is not ours]
+    return outcome.result()
+
+
+async def _cancel(_ctx: object, params: types.CancelledNotificationParams) -> None:
+    """Over stateless HTTP the notice comes in a request of its own, which the SDK cannot match with the call."""
+    for client, request_id, cancellation in _in_flight:
+        if client and (client, request_id) == (_http_client(), str(params.request_id)):
+            cancellation.requested = True
+
+
+def _http_client() -> str | None:
+    request = activity.current()
+    return request.client if request and request.door == "http" else None
 
 
 def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
@@ -101,9 +152,12 @@ def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
     tools = offered(call.home.config)
-    with _recording(call.home, tools.get(name), arguments.get("action")):
+    with _recording(call.home, tools.get(name), given(arguments.get("action"))):
         if name not in tools:
             raise BadInput(f"There is no tool {quoted(name)}.{did_you_mean(name, tools)}")
+        if tools[name].open_world:
+            # What it does outside cannot be rolled back, and must still be recorded here.
+            cancelling.point_of_no_return()
         return tools[name].run(call, arguments)
 
 

@@ -37,7 +37,9 @@ class Streamable:
         request = Request(scope, receive)
         server = await _server(request, await admitted(request, endpoints.MCP))
         replay = await _buffered(request)
-        manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+        manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, json_cancel_on_disconnect=True
+        )
         async with manager.run():
             await manager.handle_request(scope, replay, send)
 

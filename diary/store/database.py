@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, even
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
+from diary import cancelling
 from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
 from diary.store import activity_writer, cells, contention, integrity, sqlite3
 
@@ -77,6 +78,8 @@ class Database:
             self._check_revision(conn)
             before = contention.log_size(self.path)
             yield conn
+            if wait is None:
+                cancelling.point_of_no_return()
             # In this order: a repair puts the new file in place before it removes its folder.
             if self._under_repair():
                 raise StoreError(f"Nothing was saved: {self.path} is being repaired. Try again when that has ended.")
