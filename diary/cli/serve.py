@@ -19,6 +19,9 @@ from diary.errors import BadInput, Refused
 
 HOST, PORT = "127.0.0.1", 3000
 _M_ARENA_MAX = -8
+# Coding agents can take over the entries in Claude Desktop's settings. The first is Desktop itself, which starts each
+# server again for its Code and Cowork sessions.
+_CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual studio code")
 
 Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
 Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
@@ -71,8 +74,10 @@ def _share_one_heap() -> None:
 
 
 def _for_owner() -> None:
-    # Claude Code sets this for its servers, and can take over the entries in Claude Desktop's settings.
-    coding = "CLAUDE_PROJECT_DIR" in os.environ
+    from diary.mcp_tools import stdio
+
+    client = "" if sys.stdin.isatty() else stdio.client_name().lower()
+    coding = client.startswith(_CODING_CLIENTS) or "CLAUDE_PROJECT_DIR" in os.environ
     if remote := ConfigFile(home_folder()).current().remote:
         _bridge(remote, coding=coding)
     else:

@@ -1,7 +1,10 @@
 """Serves the tools over standard input and output, to the one client that started this process."""
 
+import json
 import os
 from collections.abc import Callable
+from functools import cache
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,6 +21,15 @@ from diary.mcp_tools.server import server_for
 from diary.startup import begin_chores
 
 
+def client_name() -> str:
+    """Wait for the client's first message, and return the name that it gives there. The message stays to be read."""
+    try:
+        params = json.loads(_input().peek().partition(b"\n")[0])["params"]
+        return str((params.get("clientInfo") or params["_meta"][types.CLIENT_INFO_META_KEY])["name"])
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        return ""
+
+
 def serve(home: Home, own_secret: str | None, ceiling: Caller | None = None, *, coding: bool = False) -> None:
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
     run(server_for(home, own_secret, ceiling, coding=coding, folder=folder), lambda: begin_chores(home))
@@ -29,9 +41,14 @@ def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> N
             await writing.send(SessionMessage(refusal))
 
         # The SDK only iterates over the file.
-        lines = cast("anyio.AsyncFile[str]", wire.lines(wire.claimed(), send))
+        lines = cast("anyio.AsyncFile[str]", wire.lines(_input(), send))
         async with stdio_server(lines) as (reading, writing):
             on_start()
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(converse)
+
+
+@cache
+def _input() -> BufferedReader:
+    return cast("BufferedReader", wire.claimed())

@@ -2,6 +2,7 @@
 
 import pytest
 from mcp import StdioServerParameters
+from mcp.types import Implementation
 
 from tests.support import CODING, GUARDED, OWNER, RECALL, configure, connect, ids, recall
 from tests.support.http import serving
@@ -9,10 +10,11 @@ from tests.support.http import serving
 DESKTOP = ".config/Claude/claude_desktop_config.json"
 
 
-def desktop(machine, **env):
+def desktop(machine, name="claude-ai", mode="legacy", **env):
     entry = machine.json(DESKTOP)["mcpServers"]["recall"]
     env = entry["env"] | {"HF_HUB_OFFLINE": "1"} | env
-    return connect(StdioServerParameters(command=entry["command"], args=entry["args"], env=env), mode="legacy")
+    server = StdioServerParameters(command=entry["command"], args=entry["args"], env=env)
+    return connect(server, mode=mode, client_info=Implementation(name=name, version="1"))
 
 
 def holders(machine, text):
@@ -41,10 +43,13 @@ def test_an_entry_at_the_coding_level_becomes_the_owners_and_needs_no_secret(mac
     assert holders(machine, OWNER) == []
 
 
-def test_claude_code_gets_the_coding_level_from_a_copy_of_the_entry(machine, diary):
+@pytest.mark.parametrize(
+    "client", [{"CLAUDE_PROJECT_DIR": "."}, {"name": "local-agent-mode-recall"}, {"name": "codex", "mode": "auto"}]
+)
+def test_a_coding_agent_gets_the_coding_level_from_the_same_entry(machine, diary, client):
     diary.write("Private.")
     machine.run("setup", "--agent", "claude-desktop")
-    with desktop(machine, CLAUDE_PROJECT_DIR=str(machine.project)) as session:
+    with desktop(machine, **client) as session:
         assert ids(session.call("diary_search", action="list", since="2026-01-01")) == []
 
 
