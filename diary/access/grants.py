@@ -14,6 +14,8 @@ from diary.access.caller import Caller
 from diary.access.clients import Client, OAuthError
 from diary.access.gate import Gate
 from diary.errors import NotFound
+from diary.store import expiry
+from diary.store.database import driver
 from diary.store.oauth_tables import oauth_clients, oauth_grants, oauth_tokens
 
 CODE_LIFE = timedelta(minutes=5)
@@ -199,5 +201,6 @@ def _mint(conn: Connection, grant_id: int, kind: str, expires_at: datetime) -> s
 
 
 def _sweep(conn: Connection, now: datetime) -> None:
-    conn.execute(delete(oauth_tokens).where(oauth_tokens.c.expires_at <= now))
+    if expiry.allowed(driver(conn), now):
+        conn.execute(delete(oauth_tokens).where(oauth_tokens.c.expires_at <= now))
     conn.execute(delete(oauth_grants).where(oauth_grants.c.id.not_in(select(oauth_tokens.c.grant_id))))

@@ -11,7 +11,8 @@ from diary.access import hashes, keys, scopes, second_factor, usage
 from diary.access.caller import CODING, OWNER, Caller, Level
 from diary.access.gate import Gate, secret_hashes
 from diary.errors import NotFound, Refused
-from diary.store import settings
+from diary.store import expiry, settings
+from diary.store.database import driver
 from diary.store.tables import api_keys
 from diary.store.web_tables import web_sessions
 
@@ -141,7 +142,9 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
     alike = select(table.id).where(table.level == caller.level.value, table.scope == caller.scope)
     surplus = alike.order_by(table.id.desc()).offset(SESSIONS - 1)
     with gate.db.write() as conn:
-        conn.execute(delete(web_sessions).where((table.expires_at <= now) | table.id.in_(surplus)))
+        if expiry.allowed(driver(conn), now):
+            conn.execute(delete(web_sessions).where(table.expires_at <= now))
+        conn.execute(delete(web_sessions).where(table.id.in_(surplus)))
         conn.execute(new)
     return token
 

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from diary.store import sqlite3
+from diary.store import expiry, sqlite3
 
 KEPT = timedelta(days=90)
 # Each outcome has a bound of its own, so that no number of refusals pushes out a call that was answered.
@@ -113,8 +113,9 @@ def _write(database: Path, rows: list[Row], wait: float) -> None:
         # Or a power cut could keep a later commit and not this one, which `write_log` must take for damage.
         conn.execute("PRAGMA synchronous=FULL")
         conn.execute("BEGIN IMMEDIATE")
+        if expiry.allowed(conn, rows[-1].at):
+            conn.execute("DELETE FROM activity WHERE at < ?", (_instant(rows[-1].at - KEPT),))
         conn.executemany(_INSERT, (row._asdict() | {"at": _instant(row.at), "fold": row.fold} for row in rows))
-        conn.execute("DELETE FROM activity WHERE at < ?", (_instant(rows[-1].at - KEPT),))
         for outcome in {row.outcome for row in rows}:
             conn.execute(_TRIM, {"outcome": outcome, "most": ROWS[outcome]})
 

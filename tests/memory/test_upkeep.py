@@ -37,7 +37,7 @@ def test_logs_and_evidence_go_in_their_time_and_a_rejected_rule_stays_rejected(a
     assert expected | {"activity": 0} == dict.fromkeys(expected, 0) | {"sessions": 1, "evidence": 1}
     assert expected["activity"] >= 4 and removed(agent.home) == expected
     assert "a review" not in agent.get(rejected) and "followed" in agent.get(kept)
-    clock.advance(days=1000)
+    clock.advance(days=100)
     assert "1 row: reported outcomes" in agent.do("upkeep")
     assert "stays so" in agent.do("correct", content="never use em dashes")
     assert agent.packed() == [kept] and "said in the stand-up" in agent.get(kept)

@@ -18,6 +18,8 @@ from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, Memory
 from diary.memory.transcripts import consent, families
 from diary.memory.wording import notices
+from diary.store import expiry
+from diary.store.database import driver
 from diary.store.memory_tables import agent_sessions
 
 START_BUDGET, PROMPT_BUDGET = 800, 400
@@ -135,7 +137,8 @@ def _note(conn: Connection, reader: Caller, origin: Origin, now: datetime, start
     values = {"workspace": origin.workspace, "started_at": started, "seen_at": now, "shown": sorted(shown)}
     own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
     if not conn.execute(update(agent_sessions).where(*own).values(**values, ended_at=None)).rowcount:
-        conn.execute(delete(agent_sessions).where(agent_sessions.c.seen_at < now - KEPT_FOR))
+        if expiry.allowed(driver(conn), now):
+            conn.execute(delete(agent_sessions).where(agent_sessions.c.seen_at < now - KEPT_FOR))
         conn.execute(
             insert(agent_sessions), values | {"name": origin.session, "scope": reader.scope, "restricted": False}
         )
