@@ -25,7 +25,7 @@ app = typer.Typer()
 def take(
     ctx: typer.Context,
     to: Annotated[
-        Path | None, typer.Option(help="Also bundle the database, config, attachments and tokens in this file.")
+        Path | None, typer.Option(help="Also bundle the database, config and attachments in this file.")
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="With --to: write over an earlier bundle.")] = False,
     if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing if today has its snapshot.")] = False,
@@ -45,12 +45,15 @@ def take(
     if taken is None:
         return say_json({"path": None}) if as_json else say("Today has its snapshot, or it is being taken.")
     if as_json:
-        return say_json(stamped(asdict(taken.snapshot)) | {"pruned": [each.path for each in taken.pruned]})
-    say(f"Saved and verified {taken.snapshot.path} ({_megabytes(taken.snapshot.size)}).")
+        pruned = [each.path for each in taken.pruned]
+        found = {"mended_attachments": taken.mended, "lost_attachments": list(taken.damaged)}
+        say_json(stamped(asdict(taken.snapshot)) | {"pruned": pruned} | found)
+        return taken.require_sound()
+    _say_saved(taken, f"{taken.snapshot.path} ({_megabytes(taken.snapshot.size)})")
     if taken.pruned:
         say(f"Removed {counted(len(taken.pruned), 'older backup')}.")
     say("It is on the same disk as the diary. `recall backup --to FILE` makes a copy to keep elsewhere.", dim=True)
-    return None
+    return taken.require_sound()
 
 
 @app.command("list")
@@ -74,6 +77,9 @@ def restore(
         bool,
         typer.Option("--with-access", help="Take the backup's keys, logins and secrets too, unless known as revoked."),
     ] = False,
+    undelete: Annotated[
+        bool, typer.Option("--undelete", help="Bring what was deleted or erased since back out of the trash.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Verify the file, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -90,6 +96,7 @@ def restore(
         system_clock(),
         lambda folder: open_home(folder, progress=progress),
         with_access=with_access,
+        undelete=undelete,
         dry_run=dry_run,
     )
     if as_json:
@@ -98,6 +105,7 @@ def restore(
         held = counted(report.entries, "entry")
         held += f" and {counted(report.attachments, 'attachment')}" if report.attachments else ""
         verified = f"{report.source} is sound, with {held}. Nothing was changed."
+        verified += " A restore would say:" if report.notes else ""
         say(verified if dry_run else f"Restored {held} from {report.source}.")
         if report.replaced:
             say(f"What was there is kept as {report.replaced}.")
@@ -139,15 +147,26 @@ def repair(as_json: AsJson = False) -> None:
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
-    from diary.transfer.backup import bundle
+    from diary.transfer.backup import bundle, credentials
 
     packed = bundle.pack(home, OWNER, target, replace=replace)
     if as_json:
-        return say_json(asdict(packed))
-    held = ", ".join([*packed.files, *[counted(packed.attachments, "attachment")] * bool(packed.attachments)])
-    say(f"Saved and verified {packed.path} ({_megabytes(packed.size)}): {held}.")
-    say("It is not encrypted, and holds the whole diary and its passwords. `recall restore FILE` unpacks it.")
-    return _say_lost(packed.lost_attachments)
+        told = {name: value for name, value in vars(packed).items() if name != "taken"}
+        say_json(told | {"mended_attachments": packed.taken.mended})
+    else:
+        held = [*packed.files, counted(packed.attachments, "attachment")] if packed.attachments else packed.files
+        _say_saved(packed.taken, f"{packed.path} ({_megabytes(packed.size)}): {', '.join(held)}")
+        say("It is not encrypted, and holds the whole diary. `recall restore FILE` unpacks it.")
+        if packed.left_out:
+            names = ", ".join(credentials.ALL[name].what for name in packed.left_out)
+            say(f"Left out, to be set again on a new machine: {names}.")
+    packed.taken.require_sound()
+
+
+def _say_saved(taken: taking.Taken, what: str) -> None:
+    say(f"Saved {what}." if taken.fault else f"Saved and verified {what}.")
+    if taken.mended:
+        say(f"Mended {counted(len(taken.mended), 'damaged attachment')} from the backups' copies. Check the disk.")
 
 
 def _say_lost(hashes: list[str]) -> None:

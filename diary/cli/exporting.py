@@ -41,7 +41,8 @@ def export(
         held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
         say(f"Exported to {path}: {held or 'no data'}.")
     if done.left_out:
-        why = "A folder or a zip holds them." if done.single else "Their files are missing from the home folder."
+        lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
+        why = "A folder or a zip holds them." if done.single else lost
         say(f"{counted(len(done.left_out), 'attachment')} left out. {why}", err=True)
     if done.left_out and not done.single:
         raise typer.Exit(1)

@@ -12,6 +12,7 @@ from diary.journal.entry import KIND, Entry, derive
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import entries
+from diary.store.tombstone_tables import bury
 from diary.store.turns import in_turns
 
 
@@ -49,6 +50,7 @@ def set_restricted(conn: Connection, ids: Sequence[int], restricted: bool) -> in
 
 def erase(conn: Connection, ids: Sequence[int]) -> None:
     """For good. Their revisions, tags and attachments' rows go with them."""
+    bury(conn, entries, ids)
     conn.execute(delete(entries).where(one_of(entries.c.id, ids)))
     for entry_id in ids:
         index.remove(conn, KIND, entry_id)

@@ -15,6 +15,7 @@ from diary.home import Home
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
+from diary.store.tombstone_tables import cleared_notes
 from diary.store.turns import in_turns
 
 KIND = "note"
@@ -108,7 +109,7 @@ def set_restricted(
     caller.require_privilege(f"change who reads a {kind}")
     with home.db.write() as conn:
         if other := _current(conn, kind, day, replace(audience, restricted=not restricted)):
-            _move(conn, other, home.clock())
+            move(conn, other, home.clock())
         note = _current(conn, kind, day, audience)
     if note is None:
         raise NotFound(f"{day} has no {kind}. Give content to write one.")
@@ -133,7 +134,7 @@ def restrict_plans(home: Home, caller: Caller, ids: Sequence[int]) -> Iterator[i
     for batch in in_turns(ids):
         with home.db.write() as conn:
             for row in conn.execute(select(day_notes).where(one_of(day_notes.c.id, batch), CURRENT)).all():
-                _move(conn, Note.from_row(row), home.clock())
+                move(conn, Note.from_row(row), home.clock())
         yield len(batch)
 
 
@@ -148,6 +149,7 @@ def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | No
             which = "" if either else f" that is {asked.label}"
             raise NotFound(f"{day} has no {kind}{which}. View the day to see which it has.")
         _retire(conn, found[0], home.clock(), withdraw=caller.privileged)
+        conn.execute(insert(cleared_notes), {"note_id": found[0].id})
     return Change(found[0], found[0], still_open=len(found) > 1)
 
 
@@ -229,7 +231,7 @@ def _retire(conn: Connection, note: Note, now: datetime, *, withdraw: bool) -> N
     activity.changed("day", note.day)
 
 
-def _move(conn: Connection, note: Note, now: datetime) -> None:
+def move(conn: Connection, note: Note, now: datetime) -> None:
     """Make an open note restricted, or a restricted one open."""
     audience, text = replace(note.audience, restricted=not note.audience.restricted), note.content
     if there := _current(conn, note.kind, note.day, audience):

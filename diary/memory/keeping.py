@@ -18,6 +18,7 @@ from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Mem
 from diary.memory.transcripts import families
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
+from diary.store.tombstone_tables import bury
 
 EDITED = "edited"
 
@@ -202,6 +203,7 @@ def erase_forgotten(conn: Connection) -> int:
 
 def erase(conn: Connection, ids: Sequence[int]) -> int:
     """For good, with their history, links and passages. Returns how many there were."""
+    bury(conn, memories, ids)
     erased = 0
     for number in ids:
         index.remove(conn, record.KIND, number)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import Connection, select
 
@@ -77,15 +78,18 @@ def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
 def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Memory]]:
     """Undo it for good. Also returns what it had superseded, which is as it was before."""
     with home.db.write() as conn:
-        memory, now = keeping.kept(conn, caller, memory_id), home.clock()
-        if memory.status == REJECTED:
-            return memory, []
-        rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
-        back = [
-            record.change(conn, old, Event(now, "reinstated"), status=_status_before(conn, caller, old))
-            for old in (superseded_by(conn, caller, memory) if memory.status != SUPERSEDED else ())
-        ]
-        return rejected, back
+        return mark_rejected(conn, caller, keeping.kept(conn, caller, memory_id), home.clock())
+
+
+def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> tuple[Memory, list[Memory]]:
+    if memory.status == REJECTED:
+        return memory, []
+    rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
+    back = [
+        record.change(conn, old, Event(now, "reinstated"), status=_status_before(conn, caller, old))
+        for old in (superseded_by(conn, caller, memory) if memory.status != SUPERSEDED else ())
+    ]
+    return rejected, back
 
 
 def outcome(home: Home, caller: Caller, memory_id: int, result: str, session: str | None = None) -> Memory:

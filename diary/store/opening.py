@@ -54,11 +54,11 @@ def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: 
     return database
 
 
-def upgrade_copy(path: Path, home_zone: str) -> None:
-    """For a scratch copy, which needs no lock and no backup."""
-    if identify(path) != REVISIONS[-1]:
+def upgrade_copy(path: Path, home_zone: str, revision: str = REVISIONS[-1]) -> None:
+    """For a scratch copy, which needs no lock and no backup. One that is at `revision` or past it stays as it is."""
+    if identify(path) not in REVISIONS[REVISIONS.index(revision) :]:
         with closing(Database(path, REVISIONS[-1])) as database:
-            _migrate(database, home_zone)
+            _migrate(database, home_zone, revision)
 
 
 def identify(path: Path) -> str:
@@ -139,7 +139,7 @@ def _set_modes(path: Path) -> None:
         raw.execute("PRAGMA journal_mode=WAL")
 
 
-def _migrate(database: Database, home_zone: str) -> None:
+def _migrate(database: Database, home_zone: str, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -152,5 +152,5 @@ def _migrate(database: Database, home_zone: str) -> None:
             cells.decode_originals(driver(conn))
         config = Config(attributes={"connection": conn, "home_zone": home_zone})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
         conn.exec_driver_sql(f"PRAGMA application_id={APPLICATION_ID}")

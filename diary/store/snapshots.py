@@ -1,18 +1,17 @@
 """The `backups/` folder: what its files are called, which of them stay, and the attachments that they share."""
 
 import hashlib
-import os
 import re
-import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from diary.files import private_folder, written_through
-from diary.store import sqlite3
+from diary.errors import StoreError
+from diary.store import attachment_pool, expiry, sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
 
 FOLDER = "backups"
@@ -63,6 +62,14 @@ def listed(backups: Path) -> list[Snapshot]:
     return [each for *_, each in sorted(found, key=lambda item: item[:2], reverse=True)]
 
 
+def fallbacks(backups: Path, now: datetime) -> list[Snapshot]:
+    """Those that can stand in for the database, the one with the latest writes first."""
+    found = [each for each in listed(backups) if each.kind != "set-aside"]
+    if any(each.at > now for each in found):
+        found.sort(key=lambda each: (-_ids_given_out(each), each.at > now))
+    return found
+
+
 def new_path(backups: Path, now: datetime, label: str = "") -> Path:
     """Those of one second are numbered upwards, so that the newest sorts last."""
     stamp = f"{now.astimezone(UTC):%Y%m%d-%H%M%S}"
@@ -78,11 +85,18 @@ def stamp_of(database: Path) -> Path:
 
 def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick: bool = False) -> Path:
     target = new_path(backups, now, label)
-    # Before, in case an attachment goes meanwhile; and after, in case one comes.
-    _share_attachments(backups)
     snapshot(database, target, quick=quick)
-    _share_attachments(backups)
+    pool_attachments(target, backups)
     return target
+
+
+def pool_attachments(database: Path, backups: Path) -> None:
+    """Copy those that the backups lack. A full disk stops no upgrade or restore, and the next backup tells of it."""
+    live, pool = backups.parent / ATTACHMENTS, backups / ATTACHMENTS
+    for name in attachments_of(database):
+        if not (pool / name).exists():
+            with suppress(OSError):
+                attachment_pool.copy(live / name, pool / name)
 
 
 def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: str) -> Path:
@@ -101,17 +115,9 @@ def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: st
 def prune(backups: Path, now: datetime) -> list[Snapshot]:
     """Periods count only if they have a snapshot, so a long pause costs none. Returns those that went."""
     everything = listed(backups)
-    # One dated in the future, by a wrong clock, must not take the place of a real one.
-    past = [each for each in everything if each.at <= now]
-    kept = [each for each in everything if each.at > now][:NEWEST]
-    for kind in ("snapshot", "upgrade", "replaced"):
-        kept += [each for each in past if each.kind == kind][:NEWEST]
-    for count, period in _PERIODS:
-        newest: dict[object, Snapshot] = {}
-        for each in past:
-            if each.kind == "snapshot":
-                newest.setdefault(period(each.at), each)
-        kept += list(newest.values())[:count]
+    # Those of a clock that is wrong, or was, must not take the places of the others.
+    past, future = [each for each in everything if each.at <= now], [each for each in everything if each.at > now]
+    kept = _worth_keeping(past) + _worth_keeping(future) + _before_a_leap(past, now)
     kept += [each for each in everything if each.kind == "replaced" and now - each.at < REPLACED_LIFE]
     surplus = [each for each in everything if each not in kept and each.kind not in ("original", "set-aside")]
     for each in surplus:
@@ -163,22 +169,6 @@ def hashed_files(folder: Path) -> list[Path]:
     return [path for path in folder.glob("*") if SHA256.fullmatch(path.name)]
 
 
-def link(source: Path, target: Path) -> None:
-    """A second name for a file that never changes, or a copy where the disk has no hard links."""
-    partial = private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial"
-    partial.unlink(missing_ok=True)
-    try:
-        try:
-            partial.hardlink_to(source.resolve())
-        except OSError:
-            with source.open("rb") as original, written_through(partial) as file:
-                shutil.copyfileobj(original, file)
-        partial.chmod(0o600)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def _pages(database: Path) -> bytes:
     """Without the header, whose counters change when nothing else does."""
     with database.open("rb") as file:
@@ -186,8 +176,30 @@ def _pages(database: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
-def _share_attachments(backups: Path) -> None:
-    for path in hashed_files(backups.parent / ATTACHMENTS):
-        if not (backups / ATTACHMENTS / path.name).exists():
-            with suppress(FileNotFoundError):
-                link(path, backups / ATTACHMENTS / path.name)
+def _worth_keeping(group: list[Snapshot]) -> list[Snapshot]:
+    """Of snapshots by one clock, newest first."""
+    kept = []
+    for kind in ("snapshot", "upgrade", "replaced"):
+        kept += [each for each in group if each.kind == kind][:NEWEST]
+    for count, period in _PERIODS:
+        newest: dict[object, Snapshot] = {}
+        for each in group:
+            if each.kind == "snapshot":
+                newest.setdefault(period(each.at), each)
+        kept += list(newest.values())[:count]
+    return kept
+
+
+def _before_a_leap(past: list[Snapshot], now: datetime) -> list[Snapshot]:
+    """Those from before the clock leapt ahead, while that is in doubt."""
+    for place, (later, earlier) in enumerate(pairwise([now, *(each.at for each in past)])):
+        if later - earlier > expiry.LEAP and now - later < expiry.PROBATION:
+            return past[place:]
+    return []
+
+
+def _ids_given_out(each: Snapshot) -> int:
+    """It only ever rises, whatever the clock says."""
+    with suppress(sqlite3.Error, StoreError, UnicodeDecodeError), closing(reading(each.path)) as conn:
+        return int(conn.execute("SELECT total(seq) FROM sqlite_sequence WHERE name NOT LIKE 'search%'").fetchone()[0])
+    return 0

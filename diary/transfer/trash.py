@@ -9,7 +9,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.home import Home
 from diary.journal import attachments as files
-from diary.journal import bulk
+from diary.journal import bulk, cleared
 from diary.memory import keeping
 from diary.search import erasing
 from diary.store.database import one_of
@@ -26,15 +26,20 @@ class Contents:
     entries: int
     attachments: int
     memories: int
+    plans: int
+    summaries: int
 
 
 def contents(home: Home, caller: Caller) -> Contents:
     caller.require_privilege("empty the trash")
     with home.db.read() as conn:
+        notes = cleared.count(conn, cleared.versions(conn))
         return Contents(
             conn.execute(select(func.count()).where(_TRASHED)).scalar_one(),
             conn.execute(select(func.count()).select_from(attachments.join(entries)).where(_TRASHED)).scalar_one(),
             keeping.count_forgotten(conn),
+            notes["plan"],
+            notes["summary"],
         )
 
 
@@ -54,9 +59,9 @@ def empty(home: Home, caller: Caller) -> Contents:
             removed, attached = removed + len(ids), attached + len(hashes)
             time.sleep(TURN_SECONDS)
         with home.db.write() as conn:
-            forgotten = keeping.erase_forgotten(conn)
+            forgotten, notes = keeping.erase_forgotten(conn), cleared.erase(conn)
         erasing.scrub(home.db)
-    return Contents(removed, attached, forgotten)
+    return Contents(removed, attached, forgotten, notes["plan"], notes["summary"])
 
 
 def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:

@@ -10,10 +10,11 @@ from diary.access.caller import OWNER, Caller
 from diary.errors import RecallError
 from diary.home import Home
 from diary.memory.record import REJECTED, STATED
-from diary.store import activity_writer, compacting, settings
+from diary.store import activity_writer, compacting, expiry, settings
 from diary.store.activity_tables import activity
-from diary.store.database import one_of
+from diary.store.database import driver, one_of
 from diary.store.memory_tables import agent_sessions, memories, memory_events
+from diary.store.tombstone_tables import bury
 from diary.store.transcript_tables import transcript_items
 from diary.store.turns import in_turns
 from diary.words import counted
@@ -40,11 +41,14 @@ class Report:
     freed: int
     """In bytes. A dry run counts what is free already."""
     space: compacting.Space
+    put_off: bool
+    """The clock has leapt ahead, so nothing was removed."""
 
     def as_json(self) -> dict[str, object]:
         return {
             "dry_run": self.dry_run,
             "removed": {kind.name: count for kind, count in self.removed},
+            "put_off": self.put_off,
             "freed_bytes": self.freed,
             "size_bytes": self.space.size,
             "free_bytes": self.space.free,
@@ -54,6 +58,8 @@ class Report:
     def lines(self) -> list[str]:
         remove, free = ("Would remove", "Would give") if self.dry_run else ("Removed", "Gave")
         lines = [f"{remove} {counted(count, 'row')}: {kind.what}." for kind, count in self.removed if count]
+        if self.put_off:
+            lines.append("The clock has leapt far ahead, so nothing is removed by its age for now. Check the date.")
         lines = lines or ["Nothing is past its time."]
         lines += [f"{free} {self.freed / 1e6:.1f} MB back to the disk."] * bool(self.freed)
         lines.append(f"The database has {self.space.size / 1e6:.1f} MB, of which {self.space.free / 1e6:.1f} are free.")
@@ -66,11 +72,15 @@ def run(home: Home, caller: Caller, *, dry_run: bool = False, full: bool = False
     caller.require_privilege("run the upkeep")
     if not dry_run:
         home.db.require_local()
-    removed = [(kind, _count(home, kind) if dry_run else _remove(home, kind)) for kind in _expired(home.clock())]
+    now, tally = home.clock(), _count if dry_run else _remove
+    with home.db.read() if dry_run else home.db.write() as conn:
+        put_off = not expiry.allowed(driver(conn), now, record=not dry_run)
+    removed = [(kind, 0 if put_off else tally(home, kind)) for kind in _expired(now)]
     if not dry_run:
-        return Report(False, removed, compacting.compact(home.db, full=full), compacting.space(home.db))
+        return Report(False, removed, compacting.compact(home.db, full=full), compacting.space(home.db), put_off)
     space = compacting.space(home.db)
-    return Report(True, removed, space.free if full or (space.worth_it and not space.needs_full) else 0, space)
+    freed = space.free if full or (space.worth_it and not space.needs_full) else 0
+    return Report(True, removed, freed, space, put_off)
 
 
 def is_due(home: Home) -> bool:
@@ -147,5 +157,8 @@ def _remove(home: Home, kind: Expired) -> int:
     removed = 0
     for batch in in_turns(ids, BATCH, compacting.PAUSE_SECONDS):
         with home.db.write() as conn:
-            removed += conn.execute(delete(kind.table).where(one_of(kind.table.c.id, batch), kind.rows)).rowcount
+            still = conn.scalars(select(kind.table.c.id).where(one_of(kind.table.c.id, batch), kind.rows)).all()
+            if kind.table is transcript_items:
+                bury(conn, transcript_items, still)
+            removed += conn.execute(delete(kind.table).where(one_of(kind.table.c.id, still))).rowcount
     return removed

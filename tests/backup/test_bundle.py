@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import stat
@@ -7,12 +8,24 @@ import pytest
 
 from diary.access import keys, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
+from diary.config import ConfigFile
 from diary.errors import BadInput
 from diary.health.sync import tokens
 from diary.transfer.backup import bundle
 from integrations.google_health.oauth import App, Grant
-from tests.backup.support import attach, restore, texts
-from tests.support import GUARDED, ORCHARD, OWNER, configure, in_process, recall, recall_json
+from tests.backup.support import attach, restore, sql, texts
+from tests.support import FIXTURES, GUARDED, ORCHARD, OWNER, configure, in_process, recall, recall_json
+from tests.support.importing import command, zipped
+
+SIGN_IN = tokens.SignIn(Grant(App("id", "secret"), "refresh", ["sleep"]), None)
+CREDENTIALS = {
+    "rohlikPassword": "hunter-xyzzy",
+    "rohlikTotpSecret": "XYZZYXYZZYXYZZYX",
+    "notifyUrls": ["json://me:xyzzy@127.0.0.1:1/"],
+    "syncKey": "xyzzy-key",
+    "mcpProxies": [{"prefix": "notes", "target": "https://notes.example/xyzzy/mcp"}],
+    "weatherBaseUrl": "http://me:xyzzy@127.0.0.1:1",
+}
 
 
 @pytest.fixture
@@ -42,11 +55,10 @@ def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_pat
     (old / "me.md").write_text("Call me Jana.")
     places = {"DatabasePath": "diary.db", "promptFile": "me.md", "tokenKeyPath": "key", "modelPath": "model"}
     configure(folder, **GUARDED, tierHotDays=3, **{key: str(old / name) for key, name in places.items()})
-    sign_in = tokens.SignIn(Grant(App("id", "secret"), "refresh", ["sleep"]), None)
     with in_process(folder) as session:
         photo = attach(session.home, session.write("walnut", secret=OWNER), b"pixels")
         _, key = keys.create(session.home.gate, "laptop")
-        tokens.save(session.home.config_file, sign_in)
+        tokens.save(session.home.config_file, SIGN_IN)
         assert recall_json("backup", "--to", file)["attachments"] == 1
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     shutil.rmtree(old)
@@ -62,7 +74,7 @@ def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_pat
         context = session.call("diary_search", secret=OWNER)
         assert context.startswith("Call me Jana.") and "walnut" in context
         assert session.home.config.tier_hot_days == 3 and keys.use(session.home.gate, key)
-        assert tokens.load(session.home.config_file) == sign_in
+        assert not tokens.exist(session.home.config_file)
     assert (new / "attachments" / photo.name).read_bytes() == b"pixels"
 
 
@@ -147,7 +159,42 @@ def test_only_a_bundle_is_written_over_and_only_if_asked(packed, guarded):
     assert bundle.pack(guarded.home, THE_OWNER, packed, replace=True).path == packed
 
 
-def test_a_damaged_attachment_is_named_and_stops_nothing(diary, tmp_path):
-    photo = attach(diary.home, diary.write("walnut"), b"pixels")
-    photo.write_bytes(b"rotten")
-    assert bundle.pack(diary.home, THE_OWNER, tmp_path).lost_attachments == [photo.name]
+@pytest.fixture
+def signed_in(diary, folder):
+    configure(folder, rohlikUsername="jana@example.com", **CREDENTIALS)
+    tokens.save(diary.home.config_file, SIGN_IN)
+    sql(folder / "recall.db", "INSERT INTO settings VALUES ('web_totp_seed', 'xyzzy-seed')")
+    return diary.home.config_file
+
+
+def test_a_bundle_holds_no_credential_and_the_restore_says_what_to_set_again(signed_in, tmp_path, monkeypatch):
+    file = tmp_path / "diary.zip"
+    assert "Left out, to be set again" in command("backup", "--to", file)
+    with zipfile.ZipFile(file) as archive:
+        assert set(archive.namelist()) == {bundle.MANIFEST, "recall.db", "config.json"}
+        assert [name for name in archive.namelist() if b"xyzzy" in archive.read(name).lower()] == []
+    monkeypatch.setenv("RECALL_HOME", str(tmp_path / "new"))
+    told = command("restore", file)
+    remedies = {*CREDENTIALS} - {"rohlikTotpSecret"} | {"rohlik totp setup", "fitbit auth", "web totp setup"}
+    assert [remedy for remedy in remedies if remedy not in told] == []
+    assert json.loads((tmp_path / "new/config.json").read_text()) == {"rohlikUsername": "jana@example.com"}
+
+
+def test_a_bundle_takes_no_credential_from_the_machine_that_has_it(signed_in, folder, tmp_path):
+    before = json.loads(signed_in.path.read_text())
+    command("backup", "--to", file := tmp_path / "diary.zip")
+    repack(file, {"config.json": json.dumps({"rohlikBaseUrl": "https://other.example"})})
+    assert "Set it again" not in command("restore", file)
+    assert (json.loads(signed_in.path.read_text()), tokens.load(signed_in)) == (before, SIGN_IN)
+    assert sql(folder / "recall.db", "SELECT value FROM settings WHERE key = 'web_totp_seed'") == [("xyzzy-seed",)]
+
+
+def test_an_earlier_releases_bundle_brings_its_credentials(signed_in, tmp_path, monkeypatch):
+    files = {name: path.read_bytes() for name, path in bundle.places(signed_in).items()}
+    files["recall.db"] = gzip.decompress((FIXTURES / "releases/0010-3/recall.db.gz").read_bytes())
+    manifest = json.dumps({"format": 1, "created": "2026-03-05T13:07:00+00:00", "files": list(files)})
+    file = zipped(tmp_path / "old.zip", files | {bundle.MANIFEST: manifest})
+    monkeypatch.setenv("RECALL_HOME", str(new := tmp_path / "new"))
+    assert "Set it again" not in command("restore", file)
+    assert json.loads((new / "config.json").read_text()) == json.loads(signed_in.path.read_text())
+    assert tokens.load(ConfigFile(new)) == SIGN_IN and "canaryownercontent" in "".join(texts(new / "recall.db"))

@@ -281,7 +281,7 @@ def test_rows_from_the_backup_stay_hidden_trashed_and_erased(folder, diary):
     spoil(folder / "recall.db")
     repair(folder)
     found = sql(folder / "recall.db", "SELECT content, restricted, trashed_at IS NOT NULL FROM entries")
-    assert found == [("open", 0, 0), ("hidden", 1, 0), ("trashed", 0, 1)]
+    assert found == [("open", 0, 0), ("hidden", 1, 0), ("trashed", 1, 1)]
 
 
 @pytest.mark.parametrize(("table", "revoked"), [("entries", 0), ("api_keys", 1)])
@@ -332,3 +332,16 @@ def test_what_crashes_in_mid_commit_left_in_the_log_is_no_damage(folder, databas
     log.write_bytes(written)
     open_home(folder).close()
     assert texts(database) == BEFORE + SINCE
+
+
+def test_rows_from_the_backup_stay_rejected_and_erased_without_the_index(folder, diary):
+    diary.call("memory", action="correct", content="Always use walnut oil")
+    diary.call("memory", content="The pecan service listens on port 8123.")
+    snapshot(diary.home)
+    diary.call("memory", action="reject", id=1)
+    diary.call("memory", action="forget", id=2)
+    trash.empty(diary.home, OWNER)
+    for table in ("memories", "search_documents"):
+        spoil(folder / "recall.db", table)
+    assert "nothing tells if you hid them after the backup: 1 record" in recall("repair").stdout
+    assert sql(folder / "recall.db", "SELECT id, status, restricted FROM memories") == [(1, "rejected", 1)]

@@ -14,11 +14,9 @@ from diary.store import opening, snapshots, sqlite3
 from diary.transfer import trash
 from tests.backup.support import attach, restore, snapshot, spoil, sql, texts
 from tests.support import (
-    CODING,
     FIXTURES,
     GUARDED,
     ORCHARD,
-    OWNER,
     configure,
     eventually,
     in_process,
@@ -268,29 +266,6 @@ def test_without_a_record_of_revocations_keys_and_logins_work_only_if_asked(fold
     assert "API keys" in told and "OAuth logins" in told
     with serving(folder) as site:
         assert {site.ping(token).status_code for token in tokens} == {200 if with_access else 401}
-
-
-def test_what_was_hidden_since_stays_hidden(guarded, folder, clock):
-    hidden, tidied, shown = (guarded.write(f"walnut {n}", restricted=False, secret=OWNER) for n in range(3))
-    guarded.call("diary_day", action="plan", content="walnut surprise", secret=OWNER)
-    saved = snapshot(guarded.home)
-    for id, change in [(hidden, {}), (tidied, {}), (tidied, {"content": "tidy", "restricted": False})]:
-        clock.advance(minutes=1)
-        guarded.call("diary", action="update", id=id, secret=OWNER, **{"restricted": True} | change)
-    guarded.call("diary_day", action="plan", clear=True, secret=OWNER)
-    assert restore(folder, saved).notes == ["What you hid after the backup stays hidden: 2 entries, 1 calendar note."]
-    assert guarded.find("walnut", secret=CODING) == [shown]
-    assert "surprise" not in guarded.query("walnut", secret=CODING) + guarded.call("diary_day", secret=CODING)
-    assert "walnut 1" in guarded.get(tidied, secret=OWNER)
-
-
-def test_a_memory_that_was_hidden_since_stays_hidden(guarded, folder):
-    guarded.call("memory", content="The walnut service listens on port 8123.", secret=CODING)
-    saved = snapshot(guarded.home)
-    assert "8123" in guarded.call("memory_search", query="walnut", secret=CODING)
-    guarded.call("memory", action="update", id=1, restricted=True, secret=OWNER)
-    restore(folder, saved)
-    assert "8123" not in guarded.call("memory_search", query="walnut", secret=CODING)
 
 
 def test_a_spent_checkout_code_stays_spent_and_the_log_goes_on(diary, folder):

@@ -120,11 +120,20 @@ def test_a_damaged_database_never_pushes_out_a_good_snapshot(folder, clock):
     assert list(good.parent.iterdir()) == [good]
 
 
-def test_attachments_are_shared_and_go_with_their_last_snapshot(diary, folder):
+def test_a_garbled_value_is_not_verified_and_pushes_out_no_snapshot(diary, folder):
+    diary.write("walnut")
+    good = [snapshot(diary.home) for _ in range(3)]
+    sql(folder / "recall.db", "UPDATE entries SET day = '2026-03-p3'")
+    done = recall("backup", fails=True)
+    assert "verified" not in done.stdout and "recall repair" in done.stderr
+    assert all(path.exists() for path in good) and len(taking.listed(diary.home.config_file)) == 4
+
+
+def test_attachments_go_with_their_last_snapshot(diary, folder):
     photo = attach(diary.home, diary.write("a photo"), b"pixels")
     snapshot(diary.home)
     shared = folder / "backups/attachments" / photo.name
-    assert shared.samefile(photo)
+    assert shared.read_bytes() == b"pixels"
     sql(folder / "recall.db", "DELETE FROM attachments")
     photo.unlink()
     assert [snapshot(diary.home) and shared.exists() for _ in range(3)] == [True, True, False]

@@ -4,9 +4,11 @@ import pytest
 
 from diary.access.caller import CODING, OWNER
 from diary.errors import Refused
+from diary.store import opening
 from diary.transfer import trash
 from tests.backup.support import attach, snapshot, sql, texts
 from tests.support import in_process, on_disk, over_stdio, recall, recall_json
+from tests.support.importing import command
 
 # FTS5 stores a word without the start that it shares with the one before, so these are sought by their ends.
 MARKS = [b"xylophonq", b"zeppelinq", b"quagmirq", b"jackdawq", b"vortexq"]
@@ -78,3 +80,55 @@ def test_more_than_one_batch_goes_and_no_id_is_used_again(diary, monkeypatch):
         trash.empty(diary.home, CODING)
     assert trash.empty(diary.home, OWNER).entries == 5
     assert diary.write("next") == 6
+
+
+def plan(diary, clock, content=None, **more):
+    clock.advance(milliseconds=5)
+    return diary.call("diary_day", **{"action": "plan"} | ({"content": content} if content else {}) | more)
+
+
+def notes(folder):
+    return [text for (text,) in sql(folder / "recall.db", "SELECT text FROM day_notes ORDER BY id")]
+
+
+def test_a_cleared_plan_or_summary_goes_with_its_history(diary, folder, clock):
+    plan(diary, clock, "xylophonq")
+    plan(diary, clock, "zeppelinq")
+    plan(diary, clock, "quagmirq", action="summarize")
+    plan(diary, clock, clear=True)
+    plan(diary, clock, clear=True, action="summarize")
+    plan(diary, clock, "walnut")
+    assert "holds 1 cleared plan, 1 cleared summary" in command("trash")
+    assert "Erased 1 cleared plan, 1 cleared summary" in command("trash", "empty", "--yes")
+    left = on_disk(folder)
+    assert ([mark for mark in MARKS if mark[3:] in left], notes(folder)) == ([], ["walnut"])
+
+
+def test_the_history_of_a_plan_that_stands_or_only_changed_readers_stays(diary, folder, clock):
+    plan(diary, clock, "first", restricted=False)
+    plan(diary, clock, "second")
+    plan(diary, clock, restricted=True)
+    plan(diary, clock, restricted=False)
+    plan(diary, clock, "xylophonq", restricted=True, append=True)
+    before = notes(folder)
+    assert "The trash is empty" in command("trash", "empty", "--yes") and notes(folder) == before
+    plan(diary, clock, clear=True, restricted=True)
+    command("trash", "empty", "--yes")
+    assert notes(folder) == ["first", "second", "second", "second"]
+
+
+def test_the_upgrade_tells_what_was_cleared_from_what_was_replaced(folder):
+    folder.mkdir()
+    opening.upgrade_copy(folder / "recall.db", "UTC", "0010")
+    at = "2026-03-05T10:{}+00:00".format
+    versions = [
+        ("replaced, then cleared", at("00:00.000000"), at("01:00.000000")),
+        ("cleared", at("01:00.002000"), at("02:00.000000")),
+        ("replaced", at("03:00.000000"), at("04:00.000000")),
+        ("live", at("04:00.002000"), None),
+    ]
+    add = "INSERT INTO day_notes (day, kind, restricted, text, saved_at, replaced_at) VALUES (?, 'plan', 0, ?, ?, ?)"
+    for version in versions:
+        sql(folder / "recall.db", add, "2026-03-05", *version)
+    command("trash", "empty", "--yes")
+    assert notes(folder) == ["replaced", "live"]

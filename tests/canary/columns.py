@@ -13,7 +13,7 @@ NOT_PRIVATE = {
         "health_forecasts.level health_syncs.service memories.status memories.type memories.source memory_events.kind "
         "memory_links.relation grocery_checkouts.role import_changes.kind oauth_grants.audience oauth_tokens.kind "
         "web_sessions.way transcript_items.kind transcript_items.status transcript_messages.speaker "
-        "transcript_messages.tests transcript_sessions.reason"
+        "transcript_messages.tests transcript_sessions.reason tombstones.kind tombstones.state"
     ),
     "It is a hash.": (
         "*.*_hash entries.import_key attachments.sha256 grocery_codes.authenticator oauth_grants.code_challenge "
@@ -21,7 +21,8 @@ NOT_PRIVATE = {
     ),
     "It holds ids, numbers or times, which show only with a row that has a mark.": (
         "*.uid health_logs.attack health_logs.time agent_sessions.shown import_changes.change oauth_clients.id "
-        "oauth_grants.client_id transcript_items.memory_uid transcript_messages.turn transcript_files.stamp"
+        "oauth_grants.client_id transcript_items.memory_uid transcript_messages.turn transcript_files.stamp "
+        "tombstones.key"
     ),
     "Recall words it from figures. The sweeps compare replies with and without its rows.": "health_forecasts.reasons",
     "It is derived from marked text, for searching.": "search_*.* memory_cues.cue",

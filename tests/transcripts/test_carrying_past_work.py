@@ -7,7 +7,7 @@ from diary.access.caller import CODING, OWNER
 from diary.cli.app import app
 from diary.memory.transcripts import consent, finding, history, projects, review
 from diary.startup import open_home
-from diary.transfer.backup import carry_over, safeguards
+from tests.backup.support import snapshot
 from tests.support.memory import SHOP
 from tests.support.transcripts import index
 
@@ -37,15 +37,26 @@ def test_an_export_carries_past_work_once_and_the_import_can_be_undone(diary, ne
         assert history.sessions(home, OWNER) == [] and review.queue(home, OWNER).total == 0
 
 
-def test_a_restore_takes_back_no_restriction_exclusion_or_opt_out(diary, new, scan, root, tmp_path, clock):
+def test_a_restore_takes_back_no_restriction_exclusion_or_opt_out(diary, new, scan):
     log = new().agent("walnut")
-    with closing(open_home(tmp_path / "backup", clock)) as backup:
-        index(backup, root)
-        log.tool("mcp__recall__health")
-        scan()
-        projects.leave_out(diary.home, OWNER, consent.Project(SHOP))
-        consent.opt_out(diary.home, OWNER)
-        with diary.home.db.read() as now, backup.db.write() as restored:
-            carry_over.apply(restored, safeguards.read(now, current=True), trusting=False)
-        assert history.sessions(backup, CODING) == [] and len(history.sessions(backup, OWNER)) == 1
-        assert (consent.folders(backup.db), consent.left_out(backup.db)) == ([], [consent.Project(SHOP)])
+    scan()
+    home, saved = diary.home, snapshot(diary.home)
+    log.tool("mcp__recall__health")
+    scan()
+    projects.leave_out(home, OWNER, consent.Project(SHOP))
+    consent.opt_out(home, OWNER)
+    run("restore", saved)
+    assert history.sessions(home, CODING) == [] and len(history.sessions(home, OWNER)) == 1
+    assert (consent.folders(home.db), consent.left_out(home.db)) == ([], [consent.Project(SHOP)])
+
+
+def test_a_restore_keeps_an_item_rejected_and_erased_work_from_agents(diary, new, scan, repo):
+    new().person("Look").agent("The root cause was a walnut in the gearbox.")
+    scan()
+    home, saved = diary.home, snapshot(diary.home)
+    review.reject(home, OWNER, 1)
+    assert "stays rejected: 1 review item" in run("restore", saved)
+    assert review.queue(home, OWNER).total == 0 and finding.search(home, CODING, "gearbox", 5).turns
+    run("transcripts", "erase", repo, "--yes")
+    assert "for you alone, in the trash: 2 past-work messages" in run("restore", saved)
+    assert not finding.search(home, CODING, "gearbox", 5).turns

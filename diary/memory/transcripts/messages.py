@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select
 from diary.access.caller import Audience
 from diary.search import index
 from diary.store.database import one_of
+from diary.store.tombstone_tables import bury
 from diary.store.transcript_tables import transcript_messages as table
 
 KIND = "transcript"
@@ -67,7 +68,7 @@ def add(conn: Connection, new: Sequence[Message], session_id: int, restricted: b
 
 def erase(conn: Connection, ids: Iterable[int]) -> int:
     """With their passages and review items. Returns how many there were."""
-    ids = list(ids)
+    bury(conn, table, ids := list(ids))
     for number in ids:
         index.remove(conn, KIND, number)
     return conn.execute(delete(table).where(one_of(table.c.id, ids))).rowcount

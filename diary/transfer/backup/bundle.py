@@ -3,23 +3,23 @@
 Only the names listed here are ever unpacked, so a bundle has no say in where anything is written.
 """
 
-import hashlib
 import json
 import shutil
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import BadInput, quoted
-from diary.files import private_folder, sole_draft, written_through
+from diary.files import private_folder, replace_text, scratch_folder, sole_draft, written_through
 from diary.health.sync import tokens
 from diary.home import Home
-from diary.store import snapshots
+from diary.store import attachment_pool, snapshots
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer.backup import taking
+from diary.transfer.backup import credentials, taking
 
 FORMAT = 1
 MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
@@ -39,6 +39,9 @@ class Packed:
     attachments: int
     lost_attachments: list[str]
     """Those that the database names, and that are missing or damaged on disk."""
+    left_out: list[str]
+    """The credentials that it does not hold."""
+    taken: taking.Taken
 
 
 def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> Packed:
@@ -51,15 +54,30 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
     if target.exists() and not (replace and is_bundle(target)):
         remedy = "Add --replace, or choose another name." if is_bundle(target) else "Choose another name."
         raise BadInput(f"{target} exists. {remedy}")
-    home_folder, pool = home.config_file.folder, taking.folder(home.config_file) / ATTACHMENTS
+    live, stage = home.config_file.folder / ATTACHMENTS, taking.staging_of(home.db.path)
     with home.db.lock(taking.LOCK):
-        database = taking.take_locked(home).snapshot.path
-        files = {DATABASE: database} | {name: path for name, path in places(home.config_file).items() if path.is_file()}
-        found = {name: intact(name, home_folder / ATTACHMENTS, pool) for name in snapshots.attachments_of(database)}
-        attached = {f"{ATTACHMENTS}/{name}": path for name, path in sorted(found.items()) if path}
-        _write(target.resolve(), files | attached, home.clock().isoformat(timespec="seconds"))
-    lost = sorted(name for name, path in found.items() if not path)
-    return Packed(target, target.stat().st_size, list(files), len(attached), lost)
+        taken = taking.take_locked(home)
+        names = snapshots.attachments_of(taken.snapshot.path)
+        attached = {f"{ATTACHMENTS}/{name}": live / name for name in sorted(names - taken.damaged.keys())}
+        with scratch_folder(stage):
+            files, left_out = _without_credentials(home.config_file, taken.snapshot.path, stage)
+            manifest = {"format": FORMAT, "created": home.clock().isoformat(timespec="seconds"), "left_out": left_out}
+            _write(target.resolve(), files | attached, manifest)
+    return Packed(target, target.stat().st_size, list(files), len(attached), sorted(taken.damaged), left_out, taken)
+
+
+def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -> tuple[dict[str, Path], list[str]]:
+    """The files to pack, by their names in the bundle, and the names of the credentials that they lack."""
+    files = {name: path for name, path in places(config_file).items() if name != KEY and path.is_file()}
+    left_out = [TOKEN] if files.pop(TOKEN, None) else []
+    if CONFIG in files:
+        data = json.loads(files[CONFIG].read_text("utf-8-sig"))
+        left_out += credentials.strip_config(data)
+        files[CONFIG] = stage / CONFIG
+        replace_text(files[CONFIG], json.dumps(data, indent=2))
+    attachment_pool.copy(snapshot, stage / DATABASE)
+    left_out += credentials.strip_database(stage / DATABASE)
+    return {DATABASE: stage / DATABASE} | files, left_out
 
 
 def places(config_file: ConfigFile) -> dict[str, Path]:
@@ -71,16 +89,6 @@ def places(config_file: ConfigFile) -> dict[str, Path]:
         KEY: config_file.resolve(config.token_key_path),
     }
     return found | ({PROMPT: config_file.resolve(config.prompt_file)} if config.prompt_file else {})
-
-
-def intact(sha256: str, *folders: Path) -> Path | None:
-    """The first of the folders' files of this name that has the bytes which the name promises."""
-    for path in (folder / sha256 for folder in folders):
-        if path.is_file():
-            with path.open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
-                    return path
-    return None
 
 
 def is_bundle(path: Path) -> bool:
@@ -137,14 +145,14 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
     return members
 
 
-def _write(target: Path, files: dict[str, Path], created: str) -> None:
+def _write(target: Path, files: dict[str, Path], manifest: Mapping[str, object]) -> None:
     # Named after the diary, since a bundle's own name may change with the time.
     with sole_draft(target.with_name(f".recall-{zlib.crc32(bytes(files[DATABASE].parent)):08x}.partial")) as new:
         with (
             written_through(new) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
         ):
-            archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "created": created, "files": list(files)}))
+            archive.writestr(MANIFEST, json.dumps({**manifest, "files": list(files)}))
             for name, path in files.items():
                 # Photos do not shrink.
                 archive.write(path, name, zipfile.ZIP_STORED if name.startswith(ATTACHMENTS) else None)

@@ -10,7 +10,8 @@ from diary.config import ConfigFile, spelling
 from diary.config.keys import Config
 from diary.errors import BadInput, ConfigError
 from diary.files import private_folder, replace_text
-from diary.transfer.backup import bundle
+from diary.health.sync import tokens
+from diary.transfer.backup import bundle, credentials
 
 # They say where one machine keeps things. Taken from a bundle, they would also let it choose where Recall writes.
 _PLACES = ("databasePath", "modelPath", "tokenKeyPath", "remote")
@@ -25,6 +26,8 @@ class Arrival:
     data: dict[str, Any]
     texts: dict[str, str]
     """The other small files, by their names in the bundle."""
+    left_out: list[str]
+    """The credentials that its home had, and it has not."""
 
 
 def read(unpacked: Path) -> Arrival:
@@ -35,7 +38,9 @@ def read(unpacked: Path) -> Arrival:
         texts = {name: (unpacked / name).read_bytes().decode() for name in names if (unpacked / name).exists()}
     except (ConfigError, UnicodeDecodeError) as error:
         raise BadInput(f"The bundle's settings cannot be used: {str(error).replace(f'{unpacked}/', '')}") from None
-    return Arrival(config, json.loads(theirs.path.read_text("utf-8-sig")) if theirs.path.exists() else {}, texts)
+    listed = json.loads((unpacked / bundle.MANIFEST).read_bytes()).get("left_out")
+    left_out = [name for name in credentials.ALL if isinstance(listed, list) and name in listed]
+    return Arrival(config, _data(theirs), texts, left_out)
 
 
 def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: bool) -> list[str]:
@@ -55,6 +60,10 @@ def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: b
         staying.append(_PASSPHRASE)
     if not (trusting and theirs.rohlik_totp_secret):
         staying.append(_AUTHENTICATOR)
+    # Nor does it take away a credential that this machine has.
+    brought = {*credentials.in_config(arrival.data), *arrival.texts}
+    for name in _held(config_file) - brought:
+        staying += [name, *credentials.ALL[name].goes_with]
     if theirs.model_path not in (None, ours.model_path):
         notes.append("The bundle's modelPath is left out. If that was a model of your own, copy it and set it again.")
 
@@ -79,6 +88,24 @@ def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: b
         data.clear()
         data.update(new, **{"promptFile": prompt_file} if prompt_file else {})
     return notes
+
+
+def to_set_again(config_file: ConfigFile, arrival: Arrival, *, has_authenticator: bool) -> list[str]:
+    """A note for each credential that the bundle left out, and that this machine lacks."""
+    here = _held(config_file)
+    if has_authenticator:
+        here.add(credentials.AUTHENTICATOR)
+    lacking = (credentials.ALL[name] for name in arrival.left_out if name not in here)
+    return [f"The bundle left out {each.what}. Set it again: {each.how}." for each in lacking]
+
+
+def _held(config_file: ConfigFile) -> set[str]:
+    """The credentials that this machine has outside its database."""
+    return {*credentials.in_config(_data(config_file)), *([credentials.GOOGLE] if tokens.exist(config_file) else [])}
+
+
+def _data(config_file: ConfigFile) -> dict[str, Any]:
+    return json.loads(config_file.path.read_text("utf-8-sig")) if config_file.path.exists() else {}
 
 
 def _keep(path: Path, kept: Path, name: str) -> None:

@@ -1,26 +1,19 @@
-"""Carries the safeguards of the diary that is being replaced over to the restored one."""
+"""Carries the access rules, the log and the ids of the diary that is being replaced over to the restored one."""
 
-from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Table, delete, false, func, insert, select, update
 
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.config.keys import Config
-from diary.journal import bulk, calendar
-from diary.memory import keeping, record
-from diary.memory.transcripts import consent, families
-from diary.search import index
+from diary.memory.transcripts import consent
 from diary.store import settings
 from diary.store.activity_tables import activity
 from diary.store.database import driver, one_of
-from diary.store.memory_tables import memories
 from diary.store.oauth_tables import oauth_grants
-from diary.store.tables import api_keys, day_notes, entries, entry_revisions, scopes
+from diary.store.tables import api_keys, scopes
 from diary.store.web_tables import web_sessions
-from diary.transfer.backup.safeguards import CHECKOUT, LOGINS, MEMORIES, TOTP, Safeguards
-from diary.words import counted
+from diary.transfer.backup.safeguards import CHECKOUT, LOGINS, TOTP, Safeguards
 
 
 def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> list[str]:
@@ -40,14 +33,12 @@ def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> lis
         settings.put(conn, key, guards.settings[key])
     if guards.current and not trusting:
         settings.put(conn, consent.FOLDERS, guards.settings[consent.FOLDERS])
-    for name, reason, at in guards.restricted_sessions:
-        families.restrict(conn, name, reason, at)
     for table in CHECKOUT:
         if guards.rows[table]:
             _replace(conn, table, guards.rows[table])
     _continue_log(conn, guards.rows[activity])
     _reserve_ids(conn, guards.last_ids)
-    return notes + _hide_again(conn, guards)
+    return notes
 
 
 def keep_closed(conn: Connection, configs: list[Config]) -> list[str]:
@@ -96,49 +87,6 @@ def _logins(conn: Connection, guards: Safeguards | None, trusting: bool) -> list
         return [f"The backup's OAuth logins work as they did ({logins}). `recall oauth list` shows them."]
     conn.execute(delete(oauth_grants))
     return [f"The backup's OAuth logins have ended ({logins}), since nothing here shows that they were still good."]
-
-
-def _hide_again(conn: Connection, guards: Safeguards) -> list[str]:
-    """Each thing is known by its id and the moment it was saved, which another diary would not share."""
-    counts = {
-        "entry": _hide_entries(conn, guards),
-        "calendar note": _hide_notes(conn, guards),
-        "memory": _hide_memories(conn, guards),
-    }
-    hidden = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return [f"What you hid after the backup stays hidden: {hidden}."] if hidden else []
-
-
-def _hide_entries(conn: Connection, guards: Safeguards) -> int:
-    now: dict[tuple[int, datetime], set[tuple[str | None, bool]]] = {}
-    for number, saved, scope, restricted in guards.versions:
-        now.setdefault((number, saved), set()).add((scope, restricted))
-
-    def hidden_since(table: Table, entry_id: str) -> list[int]:
-        rows = conn.execute(select(table.c.id, *table.c[entry_id, "saved_at", "scope"]).where(~table.c.restricted))
-        return [row_id for row_id, number, saved, scope in rows if now.get((number, saved), set()) - {(scope, False)}]
-
-    earlier = one_of(entry_revisions.c.id, hidden_since(entry_revisions, "entry_id"))
-    conn.execute(update(entry_revisions).where(earlier).values(restricted=True))
-    return bulk.set_restricted(conn, hidden_since(entries, "id"), True)
-
-
-def _hide_notes(conn: Connection, guards: Safeguards) -> int:
-    shown = conn.execute(select(day_notes.c.id, day_notes.c.saved_at).where(~day_notes.c.restricted))
-    cleared = {number: at for number, saved in shown if (at := guards.withdrawn_notes.get((number, saved)))}
-    for number, at in cleared.items():
-        conn.execute(update(day_notes).where(day_notes.c.id == number).values(restricted=True, replaced_at=at))
-        index.remove(conn, calendar.KIND, number)
-    return len(cleared)
-
-
-def _hide_memories(conn: Connection, guards: Safeguards) -> int:
-    shown = conn.execute(MEMORIES.where(~memories.c.restricted))
-    ids = [row.id for row in shown if guards.memories.get((row.id, row.created_at)) not in (None, (row.scope, False))]
-    for memory in record.where(conn, one_of(memories.c.id, ids)):
-        hidden = replace(memory.audience, restricted=True)
-        record.change(conn, memory, record.Event(memory.saved_at, keeping.EDITED), audience=hidden)
-    return len(ids)
 
 
 def _continue_log(conn: Connection, rows: list[dict[str, Any]]) -> None:

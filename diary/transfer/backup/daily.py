@@ -37,7 +37,8 @@ def take_if_due(home: Home) -> Taken | None:
 
 def try_daily(home: Home) -> None:
     try:
-        take_if_due(home)
+        if taken := take_if_due(home):
+            taken.require_sound()
     except (RecallError, OSError) as error:
         log.warning("The daily backup failed: %s", error)
 
@@ -58,11 +59,11 @@ def start_if_due(home: Home) -> None:
     """For a command, which ends without waiting for it. The first hour of a new diary is left alone."""
     stamp, now = stamp_of(home.db.path), home.clock().timestamp()
     try:
-        if not _is_due(home):
-            return
         begun = stamp.exists()
         if begun and (failure := stamp.read_text("utf-8", "replace")):
             log.warning("The daily backup failed: %s", failure)
+        if not _is_due(home):
+            return
         if begun and 0 <= now - stamp.stat().st_mtime < RETRY_SECONDS:
             return
         stamp.touch(mode=0o600)

@@ -15,9 +15,8 @@ from diary.config import ConfigFile
 from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.journal import tags
-from diary.search import index
-from diary.store import cells, copying, opening, salvaging, settings, sqlite3, swapping
-from diary.store.database import Database, driver, explained, job_lock, repair_folder
+from diary.store import copying, expiry, opening, salvaging, snapshots, sqlite3, swapping
+from diary.store.database import Database, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
 from diary.store.tables import api_keys, entries, entry_tags
 from diary.transfer.backup import restoring, safeguards, staging, stale_rows, taking
@@ -45,7 +44,7 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
     caller.require_privilege("repair the diary")
     config = config_file.current()
     database = config_file.resolve(config.database_path)
-    with _alone(config_file, database):
+    with _alone(config_file, database, now):
         if not database.exists():
             raise StoreError(
                 f"There is no {database}. `recall backup list` shows what `recall restore` can bring back."
@@ -54,19 +53,17 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
             return None
         with scratch_folder(repair_folder(database)) as folder, explained(database):
             base, copy = folder / "repaired.db", folder / "damaged.db"
-            backup = _newest_sound(config_file, base)
-            opening.upgrade_copy(base, config.timezone or machine_zone())
+            backup, zone = _newest_sound(config_file, base, now), config.timezone or machine_zone()
             log_sound = salvaging.readable_copy(database, copy)
             _require_ours(database, copy)
-            laid = salvaging.overlay(copy, base, log_sound)
+            laid, notes = stale_rows.salvage(copy, base, log_sound, zone, now, backup.path if backup else None)
             if not (laid.readable or backup):
                 raise StoreError(
                     f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
             with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
-                notes = cells.mend(driver(conn), now, backup.path if backup else None)
-                _mend(conn, copy, laid.gaps if laid.readable else {}, now)
+                _derive_tags(conn)
                 guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
             restored = restoring.restore(config_file, caller, base, now, opener, guards=guards)
             restored.notes += notes
@@ -75,11 +72,11 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
 
 
 @contextmanager
-def _alone(config_file: ConfigFile, database: Path) -> Iterator[None]:
+def _alone(config_file: ConfigFile, database: Path, now: datetime) -> Iterator[None]:
     """It also clears away a repair that was killed."""
     with job_lock(database, "repair") if database.parent.exists() else nullcontext():
         if repair_folder(database).exists() and not database.exists():
-            for newest in taking.listed(config_file)[:1]:
+            for newest in [each for each in taking.listed(config_file) if each.at <= now + expiry.LEAP][:1]:
                 if newest.kind == "set-aside":
                     swapping.put_back(database, newest.path)
         shutil.rmtree(repair_folder(database), ignore_errors=True)
@@ -110,21 +107,15 @@ def _require_ours(database: Path, copy: Path) -> None:
         )
 
 
-def _newest_sound(config_file: ConfigFile, target: Path) -> Snapshot | None:
-    for each in taking.listed(config_file):
-        if each.kind != "set-aside":
-            with suppress(Damaged, sqlite3.Error):
-                copying.snapshot(each.path, target)
-                return each
+def _newest_sound(config_file: ConfigFile, target: Path, now: datetime) -> Snapshot | None:
+    for each in snapshots.fallbacks(taking.folder(config_file), now):
+        with suppress(Damaged, sqlite3.Error):
+            copying.snapshot(each.path, target)
+            return each
     return None
 
 
-def _mend(conn: Connection, damaged: Path, stale: dict[str, set[int]], now: datetime) -> None:
-    stale_rows.hide_history(conn, stale)
-    if index.is_kept_up(conn):
-        with closing(salvaging.opened(damaged)) as old:
-            stale_rows.follow_index(conn, old, stale, now)
-    settings.put(conn, "index_format", None)
+def _derive_tags(conn: Connection) -> None:
     conn.execute(delete(entry_tags))
     tagged = conn.execute(select(entries.c.id, entries.c.tags))
     if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:

@@ -5,16 +5,27 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from diary.access.caller import Caller
 from diary.clock import machine_zone
 from diary.config import ConfigFile
 from diary.errors import BadInput
 from diary.files import private_folder, scratch_folder
 from diary.search import index
-from diary.store import copying, opening, snapshots, swapping
+from diary.store import attachment_pool, copying, opening, settings, snapshots, swapping
 from diary.store.database import Database, job_lock
 from diary.store.snapshots import ATTACHMENTS
-from diary.transfer.backup import bundle, bundle_config, carry_over, safeguards, staging, taking
+from diary.transfer.backup import (
+    bundle,
+    bundle_config,
+    carry_over,
+    credentials,
+    safeguards,
+    staging,
+    taking,
+    withdrawals,
+)
 
 
 @dataclass
@@ -25,6 +36,8 @@ class Report:
     lost_attachments: list[str] = field(default_factory=list)
     replaced: Path | None = None
     """Where the database that was there is kept."""
+    since: dict[str, dict[str, int]] = field(default_factory=dict)
+    """How many records were hidden, deleted, erased or rejected after the backup, and how many are set aside."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -36,6 +49,7 @@ def restore(
     opener: staging.Opener,
     *,
     with_access: bool = False,
+    undelete: bool = False,
     dry_run: bool = False,
     guards: safeguards.Safeguards | None = None,
 ) -> Report:
@@ -72,13 +86,23 @@ def restore(
                 "The original kept its secrets in config.json, and this diary has none, so every client sees "
                 "everything. Copy that config here, or run `recall secret set`."
             )
-        places = scratch / "bundle", config_file.folder, pool, source.parent
-        files = {
-            name: bundle.intact(name, *(p / ATTACHMENTS for p in places)) for name in snapshots.attachments_of(new)
-        }
+        places = config_file.folder, scratch / "bundle", pool, source.parent
+        folders = [place / ATTACHMENTS for place in places]
+        files = {name: attachment_pool.intact(name, *folders) for name in snapshots.attachments_of(new)}
         report.lost_attachments = sorted(name for name, path in files.items() if not path)
         report.attachments = len(files) - len(report.lost_attachments)
+
+        def withdraw(conn: Connection, known: safeguards.Safeguards | None) -> None:
+            if known:
+                since = withdrawals.repeat(conn, known.standings, known.last_ids, now, undelete=undelete)
+                report.since = since.counts
+                report.notes += since.lines(undeleted=undelete)
+                report.entries = staging.count_entries(conn)
+
         if dry_run:
+            if _is_sound(database):
+                with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
+                    withdraw(conn, safeguards.of_file(database, current=True))
             return report
 
         snapshots.remove_unfinished(pool)
@@ -86,16 +110,18 @@ def restore(
         if sound:
             opening.open_database(database, pool, lambda: zone, now).close()
             swapping.match_page_size(new, database)
-        trusting = with_access
+        trusting, has_authenticator = with_access, False
 
         def safeguard() -> None:
-            nonlocal trusting
-            known = guards or safeguards.find(database, pool, scratch, zone, sound=sound)
+            nonlocal trusting, has_authenticator
+            known = guards or safeguards.find(database, pool, scratch, zone, now, sound=sound)
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
             with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
                 report.notes += carry_over.apply(conn, known, trusting=trusting)
+                withdraw(conn, known)
+                has_authenticator = bool(settings.get(conn, credentials.AUTHENTICATOR))
                 report.notes += carry_over.keep_closed(conn, [config, *([arrival.config] if arrival else [])])
                 # Every id and list that a running server holds in memory for search is void.
                 index.new_epoch(conn)
@@ -108,8 +134,10 @@ def restore(
         with job_lock(database, ATTACHMENTS):
             for name, path in files.items():
                 if path and path != attached / name:
-                    snapshots.link(path, attached / name)
+                    attachment_pool.copy(path, attached / name)
             if sound:
+                # Before writers have to wait.
+                snapshots.pool_attachments(database, pool)
                 swapping.overwrite(database, new, keep_and_safeguard)
             else:
                 safeguard()
@@ -118,10 +146,11 @@ def restore(
             if sound and report.replaced:
                 # These stay in the pool, for as long as the replaced database does.
                 for name in snapshots.attachments_of(report.replaced) - set(files):
-                    (attached / name).unlink(missing_ok=True)
+                    attachment_pool.retire(name, attached, pool / ATTACHMENTS)
         if arrival:
             beside = report.replaced or snapshots.new_path(pool, now, "replaced")
             report.notes += bundle_config.settle(config_file, arrival, beside, trusting=trusting)
+            report.notes += bundle_config.to_set_again(config_file, arrival, has_authenticator=has_authenticator)
     return report
 
 

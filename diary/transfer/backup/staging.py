@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
 from diary.errors import BadInput
@@ -59,8 +59,13 @@ def prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -
         with closing(opener(new.parent)) as home, home.db.read() as conn:
             for table in metadata.tables.values():
                 conn.execute(select(table).limit(0))
-            return kind, conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0, notes
+            return kind, count_entries(conn), notes
     except opening.NewerDatabase:
         raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
     except (opening.ForeignDatabase, DBAPIError, sqlite3.Error, UnicodeDecodeError):
         raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None
+
+
+def count_entries(conn: Connection) -> int:
+    """Without those in the trash."""
+    return conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0

@@ -14,6 +14,7 @@ from typing import IO
 
 from diary.errors import BadInput
 from diary.files import scratch_folder
+from diary.store import attachment_pool
 
 STDOUT = Path("-")
 
@@ -32,7 +33,8 @@ class Destination:
                 file.write(part.encode())
 
     def copy(self, name: str, source: Path, called: str) -> None:
-        if self.single or not source.is_file():
+        """Copy an attachment, unless it is missing or damaged."""
+        if self.single or not attachment_pool.intact(source.name, source.parent):
             self.left_out.append(called)
             return
         with source.open("rb") as original, self.create(name) as file:

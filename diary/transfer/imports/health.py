@@ -19,6 +19,7 @@ from diary.health.migraine import attacks
 from diary.health.values import DayValues
 from diary.home import Home
 from diary.store.health_tables import health_logs
+from diary.store.tombstone_tables import bury
 from diary.transfer.imports.events import Event, Known, News
 from diary.transfer.imports.run import Run
 from integrations.formats import health as trackers
@@ -123,6 +124,7 @@ def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
     added_to = {a.id for a in attacks.load(conn) if any(row.id not in replaced for row in a.rows[1:])}
     gone = [log for log in ours if log.id not in added_to]
     days = reached_by(conn, gone)
+    bury(conn, health_logs, [log.id for log in gone])
     conn.execute(delete(health_logs).where(health_logs.c.id.in_([log.id for log in gone])))
     _set_removed(conn, [earlier for log in gone if not log.removed_at and (earlier := replaced[log.id])], None)
     _follow(conn, home, gone, days)

@@ -1,0 +1,83 @@
+"""Tombstones: who could read a record that has left the database, and whether it was deleted or rejected.
+
+A restore reads them, so that a backup cannot show the record again. They hold ids and times, and never its text.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Connection,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    false,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+)
+
+from diary.store.database import one_of
+from diary.store.health_tables import health_logs
+from diary.store.memory_tables import memories
+from diary.store.tables import day_notes, entries, entry_revisions, metadata
+from diary.store.transcript_tables import transcript_items, transcript_messages
+
+DELETED, ERASED = "deleted", "erased"
+
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("kind", Text, primary_key=True, comment="the table that had it, or a kind of version"),
+    Column("key", Text, primary_key=True),
+    Column("number", Integer, nullable=False, comment="its id in that table"),
+    Column("scope", Text),
+    Column("restricted", Boolean, nullable=False),
+    Column("reopen", Boolean, nullable=False, server_default="0"),
+    Column("state", Text, comment="deleted or erased; null if a restore set it aside while it stood"),
+    Column("rejected", Boolean, nullable=False),
+)
+
+# The plans and summaries that were cleared. A version that was only replaced is history, and is not in the trash.
+cleared_notes = Table(
+    "cleared_notes", metadata, Column("note_id", ForeignKey("day_notes.id", ondelete="CASCADE"), primary_key=True)
+)
+
+
+def joined(*parts: ColumnElement[Any]) -> ColumnElement[str]:
+    """A key in SQL: the values, with spaces between."""
+    return func.printf(" ".join(["%s"] * len(parts)), *parts, type_=Text)
+
+
+_first_saved = select(entry_revisions.c.saved_at).where(entry_revisions.c.entry_id == entries.c.id)
+_message = select(transcript_messages.c.uid).where(transcript_messages.c.id == transcript_items.c.message_id)
+
+KEYS: dict[Table, ColumnElement[str]] = {
+    entries: joined(
+        entries.c.id,
+        func.coalesce(_first_saved.order_by(entry_revisions.c.id).limit(1).scalar_subquery(), entries.c.saved_at),
+    ),
+    day_notes: joined(day_notes.c.id, day_notes.c.saved_at),
+    memories: joined(memories.c.id, memories.c.created_at),
+    health_logs: health_logs.c.uid,
+    transcript_messages: transcript_messages.c.uid,
+    transcript_items: joined(transcript_items.c.id, _message.scalar_subquery()),
+}
+"""What a record is known by in every backup of its diary, and in no other diary."""
+
+
+def rejected(table: Table) -> ColumnElement[bool]:
+    return table.c.status == "rejected" if "status" in table.c else false()
+
+
+def bury(conn: Connection, table: Table, ids: Iterable[int]) -> None:
+    """Write the tombstones of rows that this transaction is about to erase."""
+    rows = select(literal(table.name), KEYS[table], table.c.id, true(), literal(ERASED), rejected(table))
+    columns = ["kind", "key", "number", "restricted", "state", "rejected"]
+    conn.execute(insert(tombstones).prefix_with("OR REPLACE").from_select(columns, rows.where(one_of(table.c.id, ids))))
