@@ -54,7 +54,10 @@ class Tree:
         except OSError:
             return ""
         whole_lines = data if len(data) < MOST_BYTES else data.rpartition(b"\n")[0]
-        text = whole_lines.decode("utf-8-sig", errors="replace")
+        try:
+            text = whole_lines.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return ""
         return "" if "\0" in text else "\n".join(text.splitlines())
 
     def json(self, name: str) -> dict[str, Any]:
