@@ -38,6 +38,9 @@ def import_(
             "--restricted/--unrestricted", help="For entries that do not say. Default: restricted unless scoped."
         ),
     ] = None,
+    encoding: Annotated[
+        str, typer.Option(metavar="NAME", help="How the text files are encoded, such as cp1250 or utf-16.")
+    ] = "UTF-8",
     day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 02/03/2026.")] = None,
     decimal_comma: Annotated[
         bool | None, typer.Option("--decimal-comma/--decimal-point", help="How to read 1,234 and 1.234.")
@@ -60,7 +63,8 @@ def import_(
     """Import a diary or health data. Importing it again adds nothing.
 
     It knows Day One, jrnl, Daylio, Obsidian, Logseq, Fitbit and Google Takeout, Apple Health, drip, Clue,
-    Migraine Buddy, a CSV file with a date column, JSON Lines, and what `recall export` writes.
+    Migraine Buddy, text with dates as headings, a CSV file with dates, iCalendar, JSON Lines,
+    and what `recall export` writes.
     """
     from diary.transfer.imports.run import Run
     from integrations.formats.records import Options
@@ -83,17 +87,18 @@ def import_(
             name = path.resolve().name.encode(errors="replace").decode()
             run = Run(home, OWNER, name, dry=dry_run, scope=scope, restricted=restricted)
             run.unscoped = unscoped
-            _import(run, path, Options(home.home_zone(), day_first, decimal_comma, read_as, moods, intimate), as_json)
+            options = Options(home.home_zone(), day_first, decimal_comma, read_as, moods, intimate)
+            _import(run, path, encoding, options, as_json)
 
 
-def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
+def _import(run: "Run", path: Path, encoding: str, options: "Options", as_json: bool) -> None:
     from diary.transfer.imports import own_export, pipeline
     from integrations.formats import source
-    from integrations.formats.errors import FormatError
+    from integrations.formats.errors import FormatError, Question
 
     home, report = run.home, run.report
     try:
-        with source.opened(path, in_use=pipeline.own_files(run)) as files:
+        with source.opened(path, pipeline.own_files(run), encoding) as files:
             size = sum(member.size for member in files.members)
             hidden = not sys.stderr.isatty()
             with typer.progressbar(length=size, label="Importing", file=sys.stderr, hidden=hidden) as bar:
@@ -103,7 +108,7 @@ def _import(run: "Run", path: Path, options: "Options", as_json: bool) -> None:
     except BaseException as error:
         if report.id:
             say(f"Import {report.id} stopped with {report.total('added'):,} added. Run it again to go on.", err=True)
-        if isinstance(error, FormatError):
+        if isinstance(error, FormatError | Question):
             raise BadInput(str(error)) from None
         raise
     for name in sorted(report.scopes - set(scopes.listed(home.config_file, home.db))):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+from unicodedata import normalize
 
 from filelock import FileLock
 from sqlalchemy import ColumnElement, Connection, insert, select
@@ -22,6 +23,7 @@ from diary.store.database import one_of
 from diary.store.snapshots import ATTACHMENTS, SHA256
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
+from integrations.formats.records import name_with_folders
 
 LARGEST_BYTES = 4_000_000_000
 NAME_BYTES = 255
@@ -89,6 +91,12 @@ def get(home: Home, caller: Caller, attachment_id: int) -> Attachment:
         for attachment in _matching(conn, caller, one_of(attachments.c.id, [attachment_id])):
             return attachment
     raise NotFound(f"Attachment #{attachment_id} was not found.")
+
+
+def linked_by(link: str, files: Iterable[Attachment]) -> Attachment | None:
+    """The one of an entry's files that a link in its text means."""
+    by_name, link = {normalize("NFC", file.name): file for file in files}, normalize("NFC", link)
+    return by_name.get(name_with_folders(link)) or by_name.get(link.rpartition("/")[2])
 
 
 def release(conn: Connection, hashes: Iterable[str]) -> None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from unicodedata import normalize
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -12,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from diary.journal.attachments import Attachment
+from diary.journal.attachments import Attachment, linked_by
 from diary.journal.entry import Entry
 from diary.web.media import inline_type
 from diary.words import one_line
@@ -23,7 +22,12 @@ MARKDOWN_CHARS, MARKDOWN_BRACKETS = 100_000, 5_000
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
 _BREAKS = re.compile(r"(?<=[^\s:])\n+[-*+] ")
-_MARKS = re.compile(r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~", re.M)
+_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
+_MARKS = re.compile(
+    rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<times>{_TIMES.pattern}|(?<=\S )\*(?= ))"
+    r"|!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=[^\\]\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -33,8 +37,7 @@ class _Files:
     shown: set[int] = field(default_factory=set)
 
     def named(self, target: str) -> Attachment | None:
-        name = normalize("NFC", target.rpartition("/")[2])
-        found = next((file for file in self.attachments if normalize("NFC", file.name) == name), None)
+        found = linked_by(target, self.attachments)
         if found:
             self.shown.add(found.id)
         return found
@@ -82,7 +85,7 @@ def opening(text: str, width: int) -> str:
 
 def plain(text: str) -> str:
     """For an excerpt, which may begin or end inside any of Markdown's forms."""
-    return _MARKS.sub("", _BREAKS.sub(" · ", text))
+    return _MARKS.sub(lambda mark: mark["escaped"] or mark["times"] or "", _BREAKS.sub(" · ", text))
 
 
 def _tame(block: Token, files: _Files) -> None:
@@ -133,10 +136,21 @@ def _embed(state: StateInline, silent: bool) -> bool:
     return bool(found)
 
 
+def _times(state: StateInline, silent: bool) -> bool:
+    """The stars of `2*3*4` are not emphasis."""
+    if not _TIMES.match(state.src, state.pos, state.posMax):
+        return False
+    if not silent:
+        state.pending += "*"
+    state.pos += 1
+    return True
+
+
 def _parser() -> Any:
     # Without references, since a line such as "[later]: call" would be taken for one and vanish.
     parser = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
     parser.inline.ruler.before("image", "embed", _embed)
+    parser.inline.ruler.before("emphasis", "times", _times)
     return parser
 
 

@@ -8,7 +8,20 @@ _MONTHS = "january february march april may june july august september october n
 MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+# Czech in both the cases that dates use, and German, without their accents.
+_OTHER_MONTHS = (
+    "leden unor brezen duben kveten cerven cervenec srpen zari rijen listopad prosinec",
+    "ledna unora brezna dubna kvetna cervna cervence srpna zari rijna listopadu prosince",
+    "januar februar marz april mai juni juli august september oktober november dezember",
+)
+ALL_MONTHS = MONTH_NUMBERS | {name: n for names in _OTHER_MONTHS for n, name in enumerate(names.split(), 1)}
+ANY_WEEKDAY = (
+    r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+    r"|pondeli|utery|stred[au]|ctvrtek|patek|sobot[au]|nedel[ei]|po|ut|st|ct|pa|so|ne"
+    r"|montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag)"
+)
+
+_WEEKDAY = rf"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|{ANY_WEEKDAY})\.?,? )?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _FORMS = [
     re.compile(rf"{_WEEKDAY}{form}(?:(?:t|,? (?:at |- )?)(?P<time>\d.*))?", re.ASCII)
@@ -34,7 +47,7 @@ def parts(text: str) -> dict[str, str] | None:
         if match := form.fullmatch(plain):
             found = match.groupdict("")
             if "month" in found:
-                found["month"] = str(MONTH_NUMBERS.get(found["month"], found["month"]))
+                found["month"] = str(ALL_MONTHS.get(found["month"], found["month"]))
             return found if found.get("month", "1").isdigit() else None
     return None
 
@@ -51,5 +64,12 @@ def time_of_day(text: str) -> time | None:
     return time.fromisoformat(f"{hour:02}:{match['minute'] or '00'}:{match['second'] or '00'}{offset}")
 
 
+def folded(text: str) -> str:
+    """In lower case and without accents, character for character, so that a place in it is the same in the text."""
+    if text.isascii():
+        return text.lower()
+    return "".join(unicodedata.normalize("NFKD", character)[0].lower()[0] for character in text)
+
+
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text[:200]).lower().split()).lstrip("'")
+    return " ".join(folded(unicodedata.normalize("NFKC", text[:200])).split()).lstrip("'")

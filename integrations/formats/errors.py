@@ -3,7 +3,7 @@ class FormatError(Exception):
 
 
 class Question(Exception):
-    """The file could be read in two ways. It stops the import, and the message names the flag that settles it."""
+    """Only the user can say how to read the file. It stops the import, and the message says how to settle it."""
 
 
 def shown(value: object) -> str:

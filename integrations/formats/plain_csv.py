@@ -1,34 +1,38 @@
-"""Any CSV file with a date column: as entries if it has text, and as daily metrics if it has numbers."""
+"""Any CSV file with dates: as entries if it has text, and as daily metrics if it has numbers."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from datetime import time as time_of_day
-from itertools import islice
-from statistics import fmean
 
-from integrations.formats.date_forms import WEEKDAYS
+from integrations.formats import sheet_figures, sheets
+from integrations.formats.date_forms import ANY_WEEKDAY, folded, parts
 from integrations.formats.dates import Dates, clock, day_of, is_date
 from integrations.formats.errors import FormatError, Question
-from integrations.formats.numbers import MISSING, Numbers, is_number
-from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
+from integrations.formats.health.tracking import FLOWS, Tracked
+from integrations.formats.numbers import MISSING, Numbers
+from integrations.formats.records import Format, Options, Period, Record, Remark, Skipped, Writing
+from integrations.formats.sheet_figures import Days, Reading, figure, is_figure, without_unit
+from integrations.formats.sheets import Sheet
 from integrations.formats.source import Member, Source
-from integrations.formats.table import Row, Table, column_name, find_table, tables
+from integrations.formats.table import Row, Table, column_name, flag
 
-_DATE = "date datum day den datetime date_time date/time timestamp entry_date created created_at fecha data".split()
-_TIME = "time čas cas zeit uhrzeit".split()
+_TIME = "time start_time čas cas zeit uhrzeit".split()
 _TITLE = "title název nazev titel subject".split()
 _TEXT = "content text entry body diary journal zápis zapis eintrag note notes poznámka poznamka poznámky".split()
 _TEXT += "notiz comment comments description".split()
 _TAGS = "tags tag labels štítky stitky".split()
 _METRIC = "metric measure measurement type name variable attribute habit tracker".split()
-_VALUE = "value amount quantity".split()
+_DEVICE = "device source data_source source_name sourcename zařízení".split()
+_BLEEDING = "period menstruation menstruace bleeding flow".split()
+_NO = {"no", "n", "ne", "false", "0", "spotting"}
+_CYCLES = re.compile(r"period|cycle|menstru|cykl")
 # These only repeat the date.
-_WEEKDAY = "day weekday day_of_week".split()
-_WEEKDAYS = {name for day in WEEKDAYS for name in (day, day[:3])}
-_ROWS_TRIED, _COLUMNS_TRIED = 20, 10
+_WEEKDAY = "day weekday day_of_week den".split()
+# What an app writes for nothing. `none` and `?` may be someone's answer.
+_BLANK = MISSING - {"none", "?", "na"}
 
 
 @dataclass(frozen=True)
@@ -39,106 +43,219 @@ class Layout:
     prose: list[str]
     """The title and the text, which stand without a label."""
     labelled: list[str]
-    metrics: list[str]
-    naming: list[str]
-    """In a sheet with a row for each day and metric, the columns that say what the value is."""
+    metrics: Mapping[str, str]
+    """The columns of numbers, each with its metric's name."""
+    naming: str | None
+    """In a sheet with a row for each day and metric, the column that says what the value is."""
+    unit: str | None
+    device: str | None
+    cycle: list[str]
+    """The column that marks the days of a period, if any, and then the symptoms that are marked likewise."""
+    left_out: list[str]
+
+    @property
+    def of_health(self) -> bool:
+        return bool(self.metrics or self.cycle)
 
 
 def _find(members: Sequence[Member]) -> list[Member]:
     alone = len(members) == 1 and len(members[0].source.members) == 1
-    return [m for m in members if (alone or m.suffix in (".csv", ".tsv", ".txt")) and find_table(m, _is_header)]
-
-
-def _is_header(names: Sequence[str]) -> bool:
-    """A line such as `Date: 5 March` above the header has no second name, or none that is a word."""
-    return len(names) > 1 and bool(_date_columns(names)) and not any(name[0].isdigit() for name in names[:2])
-
-
-def _date_columns(names: Sequence[str]) -> list[str]:
-    loose = [name for name in names if len(name) < 30 and {"date", "datum"} & set(name.split("_"))]
-    return ([name for name in _DATE if name in names] + loose)[:_COLUMNS_TRIED]
-
-
-def _dated(member: Member) -> tuple[Table, str]:
-    """The header and its date column, by what stands below: a title may say `date`, and `day` may hold weekdays."""
-
-    def fitness(choice: tuple[Table, str]) -> tuple[bool, bool, bool]:
-        table, column = choice
-        dated = [is_date(row[column]) for row in islice(table.rows(), _ROWS_TRIED)]
-        return any(dated), column in _DATE, any(dated[:1])
-
-    choices = ((table, column) for table in tables(member, _is_header) for column in _date_columns(table.columns))
-    return max(choices, key=fitness)
+    return [m for m in members if (alone or m.suffix in (".csv", ".tsv", ".txt")) and sheets.recognises(m)]
 
 
 def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    for table, date_column in map(_dated, found):
-        layout = _layout(table, date_column, options)
-        dates = Dates.settled(table.written(layout.date), options)
-        numbers = Numbers.settled(table.written(*layout.metrics), options, table.delimiter)
-        days: dict[date, tuple[str, dict[str, list[float]]]] = {}
-        for row in table.rows():
+    for member in found:
+        tables = [(table, _layout(table, options)) for table in sheets.sheets(member)]
+        for table, layout in tables[1:]:
+            if not any(is_date(text) for _, text in table.written(layout.date)):
+                tables.remove((table, layout))
+                yield Skipped(member.place(), f"The table of {', '.join(table.columns)} has no column of dates.")
+        if not tables:
+            continue
+        if options.read_as == "metrics" and not any(layout.metrics for _, layout in tables):
+            raise Question(f"{member.path} has no column of numbers, so it holds no metrics. Leave --as out.")
+        dates = Dates.settled((cell for table, layout in tables for cell in table.written(layout.date)), options)
+        # The figures come first, since they may stop the import with a question.
+        figures = [Days() for _ in tables]
+        written = (cell for table, layout in tables for cell in table.written(*layout.metrics))
+        numbers = Numbers.settled(
+            ((place, without_unit(text)) for place, text in written), options, tables[0][0].delimiter
+        )
+        faults = [
+            fault
+            for (table, layout), days in zip(tables, figures, strict=True)
+            for fault in _gather(table, layout, dates, numbers, options, days)
+        ]
+        measured = list(sheet_figures.merged(figures))
+        for table, layout in tables:
+            yield from _rows(table, layout, dates, options)
+        yield from faults
+        yield from measured
+
+
+def _gather(
+    table: Sheet, layout: Layout, dates: Dates, numbers: Numbers, options: Options, days: Days
+) -> Iterator[Skipped]:
+    """Adds the table's figures to `days`, and yields the cells that cannot be read."""
+    title, above = "", set[date]()
+    for row in table.rows() if layout.metrics else ():
+        try:
+            at = _moment(row, table, layout, dates, options)
+        except FormatError:
+            if not re.search(r"\d", "".join(row.cells.values())):
+                title, above = row.place, set(days.places)
+            continue
+        if day_of(at) in above:
+            raise Question(f"{title} seems to start another table, since the days repeat below it. Give that a header.")
+        named, words = row[layout.naming or ""], _text(row, layout, table)
+        for column, name in layout.metrics.items():
             try:
-                at = _moment(row, layout, dates, options)
-                if row.extra and not _ends_in_text(table, layout):
-                    raise FormatError("It has more cells than the header. Put quotes round a cell with a comma in it.")
+                metric, value = figure(f"{named or name} {row[layout.unit or '']}".strip(), row[column], numbers)
             except FormatError as error:
-                yield Skipped(row.place, str(error))
+                yield Skipped(f"{row.place}, column {column}", str(error))
                 continue
-            if options.read_as != "metrics" and (text := _text(row, layout, table)):
-                if layout.time and row[layout.time] and not _clock(row[layout.time]):
-                    text += f"\n\nTime: {row[layout.time]}"
-                    yield Remark("An entry whose time cannot be read stands at noon, with the time in its text.")
-                tags = row[layout.tags or ""].replace(";", ",").replace("|", ",").split(",")
-                yield Writing(row.place, at, text, tags, private=bool(layout.metrics))
-            elif not layout.metrics:
-                yield Skipped(row.place, "It has no text.")
-            day = day_of(at)
-            for column in layout.metrics:
-                try:
-                    if (value := numbers.value(row[column])) is not None:
-                        name = " ".join(filter(None, (row[each] for each in layout.naming))) or column
-                        days.setdefault(day, (row.place, defaultdict(list)))[1][column_name(name)].append(value)
-                except FormatError as error:
-                    yield Skipped(f"{row.place}, column {column}", str(error))
-        yield from _measured(days)
-        words = layout.prose + layout.labelled
-        if words and options.read_as == "metrics":
-            yield Remark(f"These columns hold no numbers, and were left out: {', '.join(words)}.")
-        elif words and layout.metrics:
-            yield Remark(f"Read as daily metrics: {', '.join(layout.metrics)}. As entries: {', '.join(words)}.")
+            if value is not None:
+                reading = Reading(at, value, row[layout.device or ""], words)
+                days.add(row.place, column_name(metric), reading)
 
 
-def _layout(table: Table, day: str, options: Options) -> Layout:
-    def among(names: Sequence[str]) -> list[str]:
-        return [column for column in table.columns if column in names]
-
-    time, tags = (next(iter(among(names)), None) for names in (_TIME, _TAGS))
-    # It may be how long something took.
-    if time and not any(_clock(text) for _, text in table.written(time)):
-        time = None
-    prose = among(_TITLE) + among(_TEXT)
-    rest = [column for column in table.columns if column not in (day, time, tags, *prose)]
-    # By majority, so that one mistyped cell does not turn a metric into text.
-    votes, filled = dict.fromkeys(rest, 0), set()
+def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Iterator[Record]:
+    """All but the table's figures."""
+    tracked, end = Tracked(), _period_end(table, layout.date, options)
     for row in table.rows():
-        for column in rest:
-            if row[column].lower() not in MISSING and not (column in _WEEKDAY and row[column].lower() in _WEEKDAYS):
-                filled.add(column)
-                votes[column] += 1 if is_number(row[column]) else -1
-    rest = [column for column in rest if column in filled]
-    numeric = [column for column in rest if votes[column] >= 0 and column not in ("id", "#", "column_1")]
+        try:
+            at = _moment(row, table, layout, dates, options)
+            if end is not None:
+                yield Period(row.place, day_of(at), dates.day(row[end]) if row[end] not in _BLANK else None)
+        except FormatError as error:
+            yield Skipped(row.place, str(error))
+            continue
+        for column in layout.cycle:
+            marked = column_name(row[column])
+            if column == layout.cycle[0] and (_is_yes(marked) or marked in FLOWS):
+                tracked.bled(day_of(at), FLOWS.get(marked))
+            elif marked == "spotting":
+                tracked.had(day_of(at), marked)
+            elif _is_yes(marked) and column == "migraine":
+                tracked.migraine(day_of(at))
+            elif _is_yes(marked):
+                tracked.had(day_of(at), column)
+        private = layout.of_health or end is not None
+        if options.read_as != "metrics" and (text := _text(row, layout, table)):
+            if layout.time and row[layout.time] and not _clock(row[layout.time]):
+                text += f"\n\nTime: {row[layout.time]}"
+                yield Remark("An entry whose time cannot be read stands at noon, with the time in its text.")
+            tags = row[layout.tags or ""].replace(";", ",").replace("|", ",").split(",")
+            yield Writing(row.place, at, text, tags, private=private)
+        elif not private:
+            yield Skipped(row.place, "It has no text.")
+    yield from tracked.records(table.member.place())
+    words = layout.prose + layout.labelled
+    if words and options.read_as == "metrics":
+        yield Remark(f"These columns hold no numbers, and were left out: {', '.join(words)}.")
+    elif words and layout.metrics:
+        yield Remark(f"Read as daily metrics: {', '.join(layout.metrics)}. As entries: {', '.join(words)}.")
+    if layout.left_out:
+        yield Remark(f"These columns were left out: {', '.join(layout.left_out)}. `--as entries` keeps them as text.")
+
+
+def _period_end(table: Sheet, start: str, options: Options) -> str | None:
+    """In a list of periods, the column of their last days. The name of the file or of the first days says it is one."""
+    if (
+        options.read_as
+        or "time" in start  # a tracker's cycle is a day and its night
+        or not re.search("start|begin|first|from|začátek|^od$", start)
+        or not _CYCLES.search(folded(f"{table.member.path.stem} {start}"))
+    ):
+        return None
+    ends = [column for column in table.columns if re.search("(?:^|_)(?:end|last)|^to$|until|konec|^do$", column)]
+    # Where a cycle ends, its period has long been over.
+    return next((column for column in ends if "cycle" not in column), "")
+
+
+def _tells_the_time(table: Table, column: str, day: str) -> bool:
+    """Whether the column has times of day. It may be how long something took, as it is if the date has another time."""
+    for row in table.rows():
+        if time := _clock(row[column]):
+            own = _clock((parts(row[day]) or {}).get("time", ""))
+            return not own or (own.hour, own.minute) in ((0, 0), (time.hour, time.minute))
+    return False
+
+
+def _is_yes(text: str) -> bool:
+    return flag(text) or text == "ano"
+
+
+def _layout(table: Sheet, options: Options) -> Layout:
+    def among(names: Sequence[str]) -> list[str]:
+        return [column for column in table.columns if column in names and column != day]
+
+    day = sheets.date_column(table)
+    sleep = {} if options.read_as == "entries" else sheet_figures.sleep_names(table)
+    # Sleep belongs to the day of waking.
+    if sleep and day == "start_time" and "end_time" in table.columns:
+        day = "end_time"
+    time, tags = (next(iter(among(names)), None) for names in (_TIME, _TAGS))
+    if time and not _tells_the_time(table, time, day):
+        time = None
+    prose, end = among(_TITLE) + among(_TEXT), _period_end(table, day, options)
+    kinds = _kinds(table, [column for column in table.columns if column not in (day, time, tags, end, *prose)], sleep)
+    marks = [column for column, kind in kinds.items() if kind.marks]
+    cycle = [] if options.read_as else [column for column in marks if column in _BLEEDING][:1]
+    cycle += [column for column in marks if cycle and column not in cycle and not kinds[column].flows]
+    rest = [column for column in kinds if column not in cycle]
+    numeric = [column for column in rest if kinds[column].votes >= 0 and column not in ("id", "#", "column_1")]
     if options.read_as == "entries":
         numeric = []
-    elif options.read_as == "metrics" and not numeric:
-        raise Question(f"{table.member.path} has no column of numbers, so it holds no metrics. Leave --as out.")
-    words = [column for column in rest if column not in numeric and not (numeric and votes[column] >= 0)]
-    naming = [column for column in words if column in _METRIC][:1] if len(numeric) == 1 and numeric[0] in _VALUE else []
-    naming += [column for column in words if naming and column in ("unit", "units")]
-    words = [column for column in words if column not in naming]
-    if not prose and not numeric and len(words) == 1:
+    words = [column for column in rest if column not in numeric and not (numeric and kinds[column].votes >= 0)]
+    generic = len(numeric) == 1 and numeric[0] in sheets.VALUE
+    naming = next((column for column in words if generic and column in _METRIC), None)
+    unit = next((column for column in words if len(numeric) == 1 and column in ("unit", "units")), None)
+    device = next((column for column in words if numeric and column in _DEVICE), None)
+    # A tracker's clock times and its word for the night are nobody's diary.
+    left_out = [
+        column
+        for column in words
+        if numeric and not prose and (kinds[column].moments or (sleep and column == "quality"))
+    ]
+    words = [column for column in words if column not in (naming, unit, device, *left_out)]
+    if not prose and not numeric and not cycle and end is None and len(words) == 1:
+        if kinds[words[0]].moments and not options.read_as:
+            raise Question(
+                f"{table.member.path} has only dates and times, and does not say of what. If they are periods, "
+                "name the columns period start and period end."
+            )
         prose, words = words, []
-    return Layout(day, time, tags, prose, words, numeric, naming)
+    metrics = {column: table.title if generic and table.title else sleep.get(column, column) for column in numeric}
+    return Layout(day, time, tags, prose, words, metrics, naming, unit, device, cycle, left_out)
+
+
+@dataclass
+class _Kind:
+    """What the filled cells of a column are."""
+
+    votes: int = 0
+    """For numbers. By majority, so that one mistyped cell does not turn a metric into text."""
+    moments: bool = True
+    marks: bool = True
+    """Whether each says yes or no, or names a flow."""
+    flows: bool = False
+
+
+def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> dict[str, _Kind]:
+    """Of those columns that hold something."""
+    kinds: dict[str, _Kind] = {}
+    for row in table.rows():
+        for column in columns:
+            text = row[column].lower()
+            if text in MISSING or (column in _WEEKDAY and re.fullmatch(ANY_WEEKDAY, folded(text))):
+                continue
+            kind = kinds.setdefault(column, _Kind())
+            kind.votes += 1 if is_figure(names.get(column, column), text) else -1
+            kind.moments = kind.moments and (is_date(text) or _clock(text) is not None)
+            kind.flows = kind.flows or (kind.marks and column_name(text) in FLOWS)
+            kind.marks = kind.marks and (_is_yes(text) or text in _NO or column_name(text) in FLOWS)
+    return {column: kinds[column] for column in columns if column in kinds}
 
 
 def _clock(text: str) -> time_of_day | None:
@@ -147,8 +264,11 @@ def _clock(text: str) -> time_of_day | None:
     return None
 
 
-def _moment(row: Row, layout: Layout, dates: Dates, options: Options) -> datetime | date:
+def _moment(row: Row, table: Table, layout: Layout, dates: Dates, options: Options) -> datetime | date:
+    """Raises for a row that cannot be read at all."""
     at = dates.moment(row[layout.date])
+    if row.extra and not _ends_in_text(table, layout):
+        raise FormatError("It has more cells than the header. Put quotes round a cell with a comma in it.")
     if time := _clock(row[layout.time or ""]):
         at = datetime.combine(day_of(at), time)
     # UTC is what machines write, and says nothing of where the writer was.
@@ -164,18 +284,12 @@ def _ends_in_text(table: Table, layout: Layout) -> bool:
 
 def _text(row: Row, layout: Layout, table: Table) -> str:
     cells = {column: row[column] for column in layout.prose + layout.labelled}
+    if layout.of_health:
+        cells = {column: "" if text.lower() in _BLANK else text for column, text in cells.items()}
     if row.extra:
         cells[table.columns[-1]] = f"{table.delimiter} ".join([cells[table.columns[-1]], *row.extra]).strip()
     labelled = (f"{name.replace('_', ' ').capitalize()}: {cells[name]}" for name in layout.labelled if cells[name])
     return "\n\n".join(filter(None, [*(cells[name] for name in layout.prose), "\n".join(labelled)]))
-
-
-def _measured(days: dict[date, tuple[str, dict[str, list[float]]]]) -> Iterator[Record]:
-    for day, (place, columns) in sorted(days.items()):
-        # Never their sum: the rows may come from two devices.
-        for name in (name for name, found in columns.items() if len(set(found)) > 1):
-            yield Remark(f"Some days have several values of {name}. Each such day has their mean.")
-        yield Measured(place, day, {name: fmean(found) for name, found in columns.items()})
 
 
 FORMAT = Format("csv", "CSV", _find, _read)

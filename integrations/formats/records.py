@@ -31,6 +31,11 @@ class Media:
     member: Member
 
 
+def name_with_folders(link: str) -> str:
+    """The name of an attachment whose file name another of its entry has: `b/IMG_1.jpg` gives `b-IMG_1.jpg`."""
+    return "-".join(part for part in link.split("/") if part.strip("."))
+
+
 @dataclass(frozen=True)
 class Writing:
     place: str
@@ -41,6 +46,17 @@ class Writing:
     media: Sequence[Media] = ()
     private: bool = False
     """From a health app, and so for the owner alone whatever the flags say."""
+    known_as: str | None = None
+    """The text without Markdown's escapes, if it has any. They do not make it another entry."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a source has planned for one day."""
+
+    place: str
+    day: date
+    text: str
 
 
 @dataclass(frozen=True)
@@ -86,7 +102,7 @@ class Remark:
     text: str
 
 
-Record = Writing | Measured | Period | Migraine | Skipped | Remark
+Record = Writing | Plan | Measured | Period | Migraine | Skipped | Remark
 
 
 @dataclass(frozen=True)

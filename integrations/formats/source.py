@@ -8,13 +8,13 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
-from integrations.formats.errors import FormatError
+from integrations.formats.errors import FormatError, Question, shown
 
 FILES = 500_000
 # Apple's XML shrinks about 30 times in a zip, and a run of one byte about 1,000 times.
@@ -24,10 +24,12 @@ WHOLE_BYTES = 100_000_000
 PIPE_BYTES = 250_000_000
 HEAD_BYTES = 16_384
 LINE_CHARS = 8_000_000
+DEFAULT_ENCODING = "UTF-8"
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ValueError)
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
+_BOM = "\ufeff"
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
 
 
@@ -40,6 +42,8 @@ class Member:
     source: "Source"
     used: bool = False
     """Whether the import took it. The report names the others."""
+    attached: bool = False
+    """Whether it is an entry's attachment, or inside one, which no reader may take for a diary."""
     reached: int = 0
 
     @property
@@ -49,14 +53,27 @@ class Member:
     @property
     def head(self) -> str:
         """Its beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
-        return _head(self)
+        return _head(self).removeprefix(_BOM)
 
     def open(self) -> io.BufferedReader:
         return io.BufferedReader(_Counted(self), HEAD_BYTES)
 
-    def open_text(self, newline: str | None = None) -> TextIO:
-        """A byte that is not UTF-8 survives decoding, so that it costs its own row and no other."""
-        return io.TextIOWrapper(self.open(), "utf-8-sig", "surrogateescape", newline)
+    @contextmanager
+    def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
+        """Decodes strictly, in the source's encoding. A byte that does not fit it stops the import."""
+        try:
+            with io.TextIOWrapper(self.open(), self.source.encoding, newline=newline) as file:
+                if _head(self).startswith(_BOM):
+                    file.read(1)
+                yield file
+        except UnicodeError as error:
+            raise Question(_undecodable(self, error)) from None
+
+    def check_encoding(self) -> None:
+        """Decodes the whole file. Any other fault is left for its reader to report."""
+        with suppress(FormatError):
+            for _ in self.lines():
+                pass
 
     def text(self) -> str:
         if self.size > WHOLE_BYTES:
@@ -78,17 +95,42 @@ class Member:
 @dataclass
 class Source:
     path: Path
+    encoding: str = DEFAULT_ENCODING
     members: list[Member] = field(default_factory=list)
+    archives: dict[Member, list[Member]] = field(default_factory=dict)
+    """The zips in a folder, each with its files. Only those files are members."""
     unreadable: dict[Member, str] = field(default_factory=dict)
     advance: Callable[[int], object] = int
     """Told how many bytes have been read for the first time."""
+    counting: bool = True
+    """Whether `advance` is told."""
+
+    @property
+    def files(self) -> list[Member]:
+        """All that an entry may have attached."""
+        return [*self.members, *self.archives]
+
+    def mark_attached(self, files: Iterable[Member]) -> None:
+        for file in files:
+            for member in (file, *self.archives.get(file, ())):
+                member.attached = True
+
+
+def _undecodable(member: Member, error: UnicodeError) -> str:
+    encoding, where = member.source.encoding, ""
+    if isinstance(error, UnicodeDecodeError) and error.start:
+        where = f" after {shown(error.object[: error.start].decode(encoding, 'ignore')[-30:])}"
+    advice = "Name its encoding with --encoding, such as cp1250, cp1252 or utf-16, or save it as UTF-8."
+    if len(member.source.members) > 1:
+        advice += " The flag holds for every file, so import this one by itself if the others differ."
+    return f"{member.path} is not {encoding} text{where}. {advice}"
 
 
 @lru_cache(256)
 def _head(member: Member) -> str:
     try:
         with member.open() as file:
-            return file.read(HEAD_BYTES).decode("utf-8-sig", "replace")
+            return file.read(HEAD_BYTES).decode(member.source.encoding, "replace")
     except FormatError as error:
         member.source.unreadable[member] = str(error)
         return ""
@@ -111,7 +153,7 @@ class _Counted(io.RawIOBase):
             raise FormatError(f"Cannot read {member.path}: {getattr(error, 'strerror', None) or error}.") from None
         buffer[: len(data)] = data
         self._position += len(data)
-        if self._position > member.reached:
+        if self._position > member.reached and member.source.counting:
             member.source.advance(self._position - member.reached)
             member.reached = self._position
         return len(data)
@@ -123,22 +165,34 @@ class _Counted(io.RawIOBase):
 
 
 @contextmanager
-def opened(path: Path, in_use: Iterable[Path] = ()) -> Iterator[Source]:
+def opened(path: Path, in_use: Iterable[Path] = (), encoding: str = DEFAULT_ENCODING) -> Iterator[Source]:
     """The zips in a folder are opened too, since a large Takeout comes as several.
 
     The files of a database that is `in_use` are passed over: closing one would drop this process's locks on it.
     """
-    source, untouchable = Source(path), {_identity(file) for file in in_use if file.exists()}
+    try:
+        b"text".decode(encoding, "replace")
+    except (LookupError, ValueError):
+        raise FormatError(f"--encoding {shown(encoding)} is no text encoding. Try cp1250, cp1252 or utf-16.") from None
+    source, untouchable = Source(path, encoding), {_identity(file) for file in in_use if file.exists()}
     if _identity(path) in untouchable:
         raise FormatError(f"{path} is the diary's own database. Name a file to bring into it.")
     with ExitStack() as stack:
         for file, name in _files(path) if path.is_dir() else [(_rereadable(stack, path), _name(path.name))]:
             if _identity(file) in untouchable:
                 continue
-            if _is_archive(file, alone=not path.is_dir()):
-                source.members += _unzipped(stack, file, name if path.is_dir() else PurePosixPath(), source)
+            member = Member(name, file.stat().st_size, partial(io.FileIO, file), source)
+            if not _is_archive(file, alone=not path.is_dir()):
+                source.members.append(member)
+            elif not path.is_dir():
+                source.members += _unzipped(stack, file, PurePosixPath(), source)
             else:
-                source.members.append(Member(name, file.stat().st_size, partial(io.FileIO, file), source))
+                # One that cannot be opened may still be an attachment.
+                try:
+                    source.archives[member] = _unzipped(stack, file, name, source)
+                except FormatError as error:
+                    source.archives[member], source.unreadable[member] = [], str(error)
+                source.members += source.archives[member]
             _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source

@@ -43,13 +43,16 @@ class Table:
     def rows(self) -> Iterator[Row]:
         """Those below the header that hold something. Each call reads the file anew."""
         width = len(self.columns)
-        lines = islice(self.member.lines(newline=""), self.line, None)
-        for number, cells in _records(lines, self.delimiter, self.line + 1):
-            repeats_header = cells and column_name(cells[0]) == self.columns[0] and _names(cells) == self.columns
+        for number, cells in self.records():
+            repeats_header = cells and column_name(cells[0]) == self.columns[0] and column_names(cells) == self.columns
             if any(map(str.strip, cells)) and not repeats_header:
                 named = dict(zip(self.columns, cells + [""] * width, strict=False))
                 extra = cells[width:] if any(map(str.strip, cells[width:])) else []
                 yield Row(self.member.place(f"line {number}"), named, extra)
+
+    def records(self) -> Iterator[tuple[int, list[str]]]:
+        """The cells of every row below the header, after the number of its line."""
+        return records(islice(self.member.lines(newline=""), self.line, None), self.delimiter, self.line + 1)
 
     def written(self, *columns: str) -> Iterator[tuple[str, str]]:
         """Every cell of these columns, after its place."""
@@ -67,7 +70,9 @@ def tables(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhe
         return
     lines = member.lines() if anywhere else re.split(r"\r\n|\r|\n", member.head)[:50]
     for number, line in enumerate(lines, 1):
-        splits = [(_names(next(csv.reader([line], delimiter=d, skipinitialspace=True), [])), d) for d in DELIMITERS]
+        splits = [
+            (column_names(next(csv.reader([line], delimiter=d, skipinitialspace=True), [])), d) for d in DELIMITERS
+        ]
         for names, delimiter in sorted(splits, key=lambda split: -len(split[0])):
             if names and is_header(names):
                 yield Table(member, delimiter, names, number)
@@ -83,7 +88,7 @@ def flag(text: str) -> bool:
     return text.strip().casefold() in {"true", "yes", "y", "1", "x", "pravda", "wahr", "vrai", "vero", "verdadero"}
 
 
-def _names(cells: Sequence[str]) -> list[str]:
+def column_names(cells: Sequence[str]) -> list[str]:
     names = [column_name(cell) for cell in cells]
     while names and not names[-1]:
         names.pop()
@@ -95,7 +100,7 @@ def _names(cells: Sequence[str]) -> list[str]:
     return names
 
 
-def _records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:
+def records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:
     """A quote that is never closed would swallow the rows below it, so its line is read alone and they start afresh."""
     rest, again, taken = iter(lines), deque[str](), list[str]()
     reread = most = 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from diary.agents.setup import catalog
 from diary.transfer.backup import bundle, bundle_config
-from integrations.formats import diaries, plain_csv
+from integrations.formats import diaries, ical, plain_csv
 from integrations.formats import health as trackers
 from integrations.formats.errors import FormatError, Question
 from integrations.formats.records import Options, Remark, Skipped
@@ -40,7 +40,7 @@ def read(files):
     source, options = Source(Path("export")), Options(parsers.NOW.tzinfo)
     for name, text in sorted(files.items()):
         source.members.append(Member(PurePosixPath(name), len(text), partial(io.BytesIO, saved(text)), source))
-    for kind in (*trackers.FORMATS, *diaries.FORMATS, plain_csv.FORMAT):
+    for kind in (*trackers.FORMATS, *diaries.FORMATS, ical.FORMAT, plain_csv.FORMAT):
         if found := kind.find(source.members):
             return any(not isinstance(record, Skipped | Remark) for record in [*kind.read(found, source, options)])
     return False

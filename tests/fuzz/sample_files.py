@@ -53,6 +53,14 @@ def _apple(kind, rest, inside=""):
 
 
 EXPORTS = {
+    "a diary with dates": {"Diary.md": "# 2024\n\n## Saturday, March 9th 21:15\nTea\n\n## 10. 3. 2024: Rain\n#home\n"},
+    "several tables": {
+        "a.csv": "Body\nDate,Weight\n2024-03-09,150 lbs\n\nWeek,Duration,Bedtime\n2024-03-09,7h 5m,23:00\n"
+    },
+    "iCalendar": {
+        "a.ics": "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART;TZID=Europe/Prague:20240309T211500\nSUMMARY:Tea\nEND:VEVENT\n"
+        "BEGIN:VEVENT\nDTSTART;VALUE=DATE:20240310\nDURATION:P2D\nSUMMARY:Trip\nEND:VEVENT\nEND:VCALENDAR\n"
+    },
     "Day One": {"Travel.json": Json({"metadata": {"version": "1.0"}, "entries": [_DAY_ONE, _RICH]})},
     "Day One Classic": {"entries/AB.doentry": _CLASSIC},
     "jrnl text": {"journal.txt": "[2024-03-09 09:15:42 PM] Tea @eva *\nMore.\n\n[Sat Mar 9 21:15:42 2024] Cake\n"},

@@ -57,7 +57,7 @@ def test_undo_brings_back_the_figures_that_were_replaced(tmp_path):
         report = imported(tmp_path / name)
     assert (report["added"], report["updated"]) == (1, 1)
     command("import", "--undo", "last")
-    assert [(line["day"], line["values"]) for line in exported("measured")] == [("2026-01-01", {"weight": 70})]
+    assert [(line["day"], line["values"]) for line in exported("measured")] == [("2026-01-01", {"body_mass": 70})]
 
 
 def test_attachments_can_follow_their_entries(diary, folder, tmp_path):
@@ -151,8 +151,8 @@ def test_a_damaged_file_in_an_archive_costs_only_itself(tmp_path):
         (b"PK\3\4 cut short", "damaged zip"),
         (b'[{"uuid": "a", "chat_messages": [\n{"content": []}\n]}]', "claude.ai conversations"),
         (json.dumps(LINES, indent=2).encode(), "a line of its own"),
-        ("date,text\n2026-01-01,pear".encode("utf-16"), "as UTF-8"),
-        (b"when,what\nnow,pear", "a column named date"),
+        ("date,text\n2026-01-01,pear".encode("utf-16"), "--encoding"),
+        (b"when,what\nnow,pear", "a column of dates"),
     ],
 )
 def test_what_cannot_be_imported_is_told_why(tmp_path, content, cause):

@@ -46,7 +46,6 @@ def test_a_bad_line_is_named_and_stops_nothing(tmp_path):
         b'{"date": "2026-02-30", "content": "x"}': "does not exist",
         b'{"date": "03/05/2026", "content": "x"}': "ambiguous",
         b'{"date": "2026-01-01", "content": " "}': "blank",
-        b'{"date": "2026-01-01", "content": "caf\xe9"}': "UTF-8",
         b'{"date": "2026-01-01", "content": "\\ud83d"}': "UTF-8",
         b'{"date": "2026-01-01", "content": "x", "restricted": "no"}': "true or false",
         b'{"date": "2026-01-01", "content": "x", "restriced": true}': "Did you mean 'restricted'",
@@ -75,7 +74,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, newline):
 def test_a_file_that_cannot_be_read_fails_with_the_cause(tmp_path):
     assert "No such file" in recall("import", tmp_path / "none.jsonl", fails=True).stderr
     (tmp_path / "wide.jsonl").write_text(json.dumps(LINES[0]), encoding="utf-16")
-    assert "Save the file as UTF-8" in recall("import", tmp_path / "wide.jsonl", fails=True).stdout
+    assert "--encoding" in recall("import", tmp_path / "wide.jsonl", fails=True).stderr
 
 
 def test_lines_that_differ_only_in_their_tags_are_both_kept(tmp_path):

@@ -1,10 +1,12 @@
+import re
+
 import pytest
 
 from tests.support import CODING
 from tests.support.importing import counts, exported, imported, refusal, zipped
 
 ENTRIES = 'date,time,text,tags\n2026-03-14,00:05,"Pear, žlutá\nsecond line","a, b"\n2026-03-02,12:30,Plum,\n'
-METRICS = "date,weight,steps\n2026-03-14,70.5,12345\n2026-03-02,,0\n"
+METRICS = "date,weight,steps\n2026-03-14,70.5,12345\n2026-03-02,,90\n"
 
 
 @pytest.fixture
@@ -48,14 +50,14 @@ def test_entries_read_the_same_however_they_were_saved(load, content):
     "content",
     [
         METRICS,
-        "Date;Weight;Steps\n14.03.2026;70,5;12.345\n02.03.2026;n/a;0\n",
-        'date,weight,steps,\n14-Mar-26,70.5,"12,345",\n2-Mar-26,-,0,\n',
-        "date;weight;steps\n14/03/2026;70,5;12\xa0345\ndate;weight;steps\n02/03/2026;;0\n",
+        "Date;Weight;Steps\n14.03.2026;70,5;12.345\n02.03.2026;n/a;90\n",
+        'date,weight,steps,\n14-Mar-26,70.5,"12,345",\n2-Mar-26,-,90,\n',
+        "date;weight;steps\n14/03/2026;70,5;12\xa0345\ndate;weight;steps\n02/03/2026;;90\n",
     ],
 )
 def test_metrics_read_the_same_however_they_were_saved(load, content):
     assert counts(load(content)) == (2, 0, 0)
-    assert figures() == {"2026-03-02": {"steps": 0}, "2026-03-14": {"steps": 12345, "weight": 70.5}}
+    assert figures() == {"2026-03-02": {"steps": 90}, "2026-03-14": {"steps": 12345, "body_mass": 70.5}}
     assert counts(load(METRICS)) == (0, 2, 0)
 
 
@@ -73,13 +75,12 @@ def test_a_bad_row_is_named_and_stops_nothing(load):
         b"2026-02-30,a",
         b"soon,b",
         b'2026-01-01,"never closed',
-        b"2026-01-02,caf\xe9",
         b"2026-01-03,",
         b"2026-01-04,c, d",
     ]
     report = load(b"\n".join([b"date,text", *rows]))
     reasons = {problem["line"]: problem["reason"] for problem in report["problems"]}
-    causes = {2: "does not exist", 3: "as a date", 5: "UTF-8", 6: "no text"}
+    causes = {2: "does not exist", 3: "as a date", 5: "no text"}
     assert reasons.keys() == causes.keys()
     assert all(cause in reasons[line] for line, cause in causes.items())
     assert [content for _, content, _ in entries()] == ["never closed", "c, d"]
@@ -88,12 +89,7 @@ def test_a_bad_row_is_named_and_stops_nothing(load):
 def test_a_decimal_comma_between_commas_is_not_taken_for_two_cells(load):
     report = load("date,weight,steps\n2026-01-01,70,5,900\n2026-01-02,71,oops\n2026-01-03,72,5")
     assert [problem["place"] for problem in report["problems"]] == ["a.csv, line 2", "a.csv, line 3, column steps"]
-    assert figures() == {"2026-01-02": {"weight": 71}, "2026-01-03": {"steps": 5, "weight": 72}}
-
-
-def test_rows_of_one_day_are_never_added_up(load):
-    assert "mean" in load("date,steps\n2026-01-01,800\n2026-01-01,760\n")["warnings"][0]
-    assert figures() == {"2026-01-01": {"steps": 780}}
+    assert figures() == {"2026-01-02": {"body_mass": 71}, "2026-01-03": {"steps": 5, "body_mass": 72}}
 
 
 def test_a_sheet_of_both_keeps_its_words_for_the_owner(guarded, load):
@@ -115,7 +111,7 @@ def test_as_metrics_names_the_text_that_it_leaves_out(load):
 
 def test_a_number_may_have_its_unit_after_it(load):
     load("date,weight\n2026-01-01,70.5 kg\n2026-01-02,７１kg\n")
-    assert figures() == {"2026-01-01": {"weight": 70.5}, "2026-01-02": {"weight": 71}}
+    assert figures() == {"2026-01-01": {"body_mass": 70.5}, "2026-01-02": {"body_mass": 71}}
 
 
 def test_a_spreadsheets_day_numbers_are_named(load):
@@ -156,7 +152,7 @@ def test_a_time_may_be_a_length_and_weekdays_make_no_entries(load):
 
 def test_rows_that_name_their_metric_are_not_averaged_together(load):
     load("date,metric,value,unit\n2026-01-01,Weight,70,kg\n2026-01-01,steps,9000,\n")
-    assert (entries(), figures()) == ([], {"2026-01-01": {"weight_kg": 70, "steps": 9000}})
+    assert (entries(), figures()) == ([], {"2026-01-01": {"body_mass": 70, "steps": 9000}})
 
 
 def test_dates_that_may_begin_with_a_short_year_are_not_guessed(load):
@@ -176,3 +172,93 @@ def test_a_flag_for_one_file_does_not_misread_the_others(tmp_path):
     assert [at[:10] for at, *_ in entries()] == ["2025-12-25", "2025-01-02"]
     weights = {day: values["weight"] for day, values in figures().items()}
     assert weights == {"2025-01-02": 1234, "2025-04-03": 1.234, "2025-12-25": 70.5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Body\nDate,Weight\n2025-03-10,68.2\n\nFoods\nDate,Calories In\n2025-03-10,0\n\n"
+        'Walks\nDate,Steps\n2025-03-10,"9,412"',
+        "Date,Weight\n2025-03-10,68.2\nDate,Steps\n2025-03-10,9412\n",
+        "Date;Weight;\n10.3.2025;68,2;\n;;\nSteps;When;\n9412;10.3.2025;\n",
+        "Weight\nDate,Value\n2025-03-10,68.2\n\nSteps\nDate,Value\n2025-03-10,9412\n",
+        "Measured,Weight\n2025-03-10 07:00,68.2\n\nDate,Steps\n2025-03-10,9412\n",
+    ],
+)
+def test_each_of_several_tables_has_its_own_columns(load, content):
+    assert counts(load(content)) == (1, 0, 0)
+    assert figures() == {"2025-03-10": {"body_mass": 68.2, "steps": 9412}}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Date,Weight,,Date,Steps\n2025-03-10,68,,2025-03-12,900\n", "side by side"),
+        (
+            "Date,Calories,Note\n2025-03-10,1800,x\n\nDate,Calories,Steps\n2025-03-10,2100,5\n",
+            "two tables have a column",
+        ),
+        ("date,steps\n2026-01-01,800\n2026-01-01,760\n", "parts of the day or two counts"),
+        ("Date,Weight\n2025-03-10,68.2\n\nFoods\n2025-03-10,1800\n", "line 4 seems to start another table"),
+        ("startDate,endDate\n2025-01-04,2025-01-08\n", "does not say of what"),
+    ],
+)
+def test_a_sheet_that_leaves_its_meaning_open_is_refused(load, content, cause):
+    assert cause in load(content, door=refused)
+    assert (entries(), figures()) == ([], {})
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ("date,time,steps,mood\nD,8:00,1200,2\nD,12:00,3000,4\nD,12:00,3000,3\n", {"steps": 4200, "mood": 3}),
+        ("date,time,steps,source\nD,9:00,800,Watch\nD,9:00,760,Phone\nD,19:00,100,Watch\n", {"steps": 900}),
+        ("date,time,calories,fat\nD,8:00,300,0\nD,13:00,700,20\nD,19:00,500,5\n", {"my_calories": 1500, "fat": 25}),
+        ("date,fat,waist,coffee\nD 07:00,22.4,0,0\nD 21:00,0,0,0\n", {"fat": 22.4, "coffee": 0}),
+        ("date,steps,floors,calories burned,mood\nD,0,0,1500,3\n", {"mood": 3}),
+        ("date,weight,run,water\nD,150.4 lbs,800 m,500 ml\n", {"body_mass": 68.22, "run_m": 800, "water_ml": 500}),
+        ("date,weight,sleep,nap\nD,10 st 10 lb,7:30,1h05\n", {"body_mass": 68.04, "sleep": 450, "nap": 65}),
+        ("Week,Quality,Duration,Bedtime\nD,Fair,7h 12min,11:20 PM\n2025-03-11,--,--,--\n", {"sleep": 432}),
+        ("date,Total Sleep Duration,Deep Sleep Duration\nD,26100,1200\n", {"sleep": 435, "sleep_deep": 20}),
+        ("Start Time,End Time,Minutes Asleep\n2025-03-09 11:05PM,D 7:00AM,430\n", {"sleep": 430}),
+        ("date,Weight (lbs),Sleep (seconds)\nD,150.4,26100\n", {"body_mass": 68.22, "sleep": 435}),
+        ("date,weight,unit\nD,150.4,lb\n", {"body_mass": 68.22}),
+        ("Week,Weight\nD,150.4\xa0lbs\n", {"body_mass": 68.22}),
+        ("date,weight\nD,150.4\n", {"weight": 150.4}),
+        ("date,weight,reps\nD,60,8\n", {"weight": 60, "reps": 8}),
+        ("date,time,distance\nD 08:00,00:30:10,5\nD 18:00,00:30:10,5\n", {"distance": 10}),
+        ("Cycle start time,Strain\nD 23:05,9\n", {"strain": 9}),
+        ("time,weight,fat\nD 06:10:00+0000,68.2,null\n", {"body_mass": 68.2}),
+    ],
+)
+def test_a_days_figures_are_what_its_rows_mean(load, content, values):
+    assert load(re.sub(r"\bD\b", "2025-03-10", content))["skipped"] == 0
+    assert (entries(), exported("log"), figures()) == ([], [], {"2025-03-10": values})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,period\n2025-01-04,yes\n2025-01-05,yes\n2025-01-06,no\n2025-02-02,yes\n",
+        "date,flow\n2025-01-04,Heavy\n2025-01-05,light\n2025-01-20,spotting\n2025-02-02,medium\n",
+        "Period start,Period end\n2025-01-04,2025-01-05\n2025-02-02,\n",
+    ],
+)
+def test_a_sheet_of_periods_gives_periods(load, content):
+    load(content)
+    assert [(log["day"], log["until"]) for log in exported("log")] == [
+        ("2025-01-04", "2025-01-05"),
+        ("2025-02-02", None),
+    ]
+    assert entries() == []
+
+
+def test_a_later_table_without_dates_is_skipped_whole(load):
+    report = load('Date,Steps\n2025-03-10,900\n\nFood Log\nMeal,Food,Calories\nLunch,Egg,"1,090"\nTea,Bun,200\n')
+    assert counts(report) == (1, 0, 1)
+    assert "meal, food, calories has no column of dates" in report["problems"][0]["reason"]
+
+
+def test_the_column_of_dates_is_found_below_a_row_of_dashes(load):
+    load("Week,Steps\n,-\n2025-03-10,900\n")
+    assert figures() == {"2025-03-10": {"steps": 900}}

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import groupby
 from operator import itemgetter
-from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
 import yaml
@@ -75,14 +74,14 @@ def _entries(view: View, which: ColumnElement[bool], copy: Callable[[Attachment]
 
 def _linked(text: str, files: Sequence[Attachment]) -> str:
     """Embeds point to the exported files. Those that the text does not mention follow it."""
-    by_name, shown = {file.name: file for file in files}, set()
+    shown = set()
 
     def embed(file: Attachment, label: str | None) -> str:
         shown.add(file.name)
         return f"![{label or ''}](../{FILES}/{quote(_file_name(file))})"
 
     def relinked(match: re.Match[str]) -> str:
-        file = by_name.get(PurePosixPath(match["wiki"] or unquote(match["path"])).name)
+        file = attachments.linked_by(match["wiki"] or unquote(match["path"]), files)
         return embed(file, match["alt"]) if file else match[0]
 
     text = _EMBED.sub(relinked, text) if files else text

@@ -48,7 +48,8 @@ def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
         raise BadInput(f"The date {at.date()} is out of range.")
     audience = Audience(None, True) if writing.private else audience_of(run, None, None)
     entry = Entry(0, at if at.tzinfo else at.replace(tzinfo=run.now.tzinfo), text, "", audience, run.now)
-    return Arrival(writing.place, replace(entry, tags=_tags(run, writing)), source, fingerprint(entry), writing.media)
+    key = fingerprint(replace(entry, content=(writing.known_as or text).replace("\r\n", "\n")))
+    return Arrival(writing.place, replace(entry, tags=_tags(run, writing)), source, key, writing.media)
 
 
 def audience_of(run: Run, scope: str | None, restricted: bool | None) -> Audience:

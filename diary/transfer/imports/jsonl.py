@@ -82,8 +82,7 @@ def _object(line: str) -> dict[str, Any]:
     if len(line) >= LINE_CHARS:
         raise BadInput("The line is too long for an entry, whose limit is 1 MB.")
     if "\0" in line:
-        raise BadInput("The line has NUL bytes, as UTF-16 text does. Save the file as UTF-8.")
-    limits.utf8(line, "line")
+        raise BadInput("The line has NUL bytes, as UTF-16 text does. Try --encoding utf-16-le.")
     try:
         data = json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:

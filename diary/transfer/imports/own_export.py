@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
@@ -33,11 +34,14 @@ def recognises(member: Member) -> bool:
     return member.suffix not in (".md", ".jpeg", ".jpg") and bool(_HEADER.match(member.head))
 
 
+def folder_of_files(export: Member) -> PurePosixPath:
+    return export.path.parent / export_lines.FILES
+
+
 def read(run: Run, member: Member, batches: Batches) -> None:
     if run.scope or run.restricted is not None:
         run.report.warn("An export says who may read each item, so --scope and --restricted were not used.")
-    folder = member.path.parent / export_lines.FILES
-    files = {file.path.stem: file for file in member.source.members if file.path.parent == folder}
+    files = {file.path.stem: file for file in member.source.files if file.path.parent == folder_of_files(member)}
     earlier: list[export_lines.Revision] = []
     remembered = []
     for place, data in jsonl.objects(run, member):

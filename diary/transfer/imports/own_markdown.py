@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from functools import partial
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from sqlalchemy import exists
@@ -32,12 +33,16 @@ def format_for(run: Run) -> Format:
     return Format(_NAME, "a Recall export as Markdown", _find, partial(_read, run))
 
 
+def folder_of_files(day_file: Member) -> PurePosixPath:
+    return day_file.path.parent.parent / markdown.FILES
+
+
 def _find(members: Sequence[Member]) -> list[Member]:
     return [member for member in members if member.suffix == ".md" and _FRONT.match(member.head)]
 
 
 def _read(run: Run, found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    files = {file.path.name: file for file in source.members if file.path.parent.name == markdown.FILES}
+    files = {file.path.name: file for file in source.files if file.path.parent.name == markdown.FILES}
 
     def day_file(member: Member) -> Iterator[Record]:
         text = member.text()

@@ -1,22 +1,25 @@
 """Finds out what a file, zip or folder holds, and imports it. One bad record stops nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from filelock import Timeout
 
+from diary import limits
 from diary.errors import BadInput
 from diary.health.migraine import forecast
 from diary.store.copying import side_files
-from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_sheet, unrecognised
+from diary.transfer import export_lines
+from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_rows, own_sheet, unrecognised
 from diary.transfer.imports.batches import Batches
 from diary.transfer.imports.run import Run
-from integrations.formats import diaries, plain_csv
+from integrations.formats import diaries, ical, plain_csv
 from integrations.formats import health as trackers
-from integrations.formats.errors import FormatError, Question
-from integrations.formats.records import Format, Measured, Options, Record, Remark, Skipped, Writing
+from integrations.formats.errors import FormatError
+from integrations.formats.records import Format, Measured, Options, Plan, Record, Remark, Skipped, Writing
 from integrations.formats.source import Member, Source
 
 Reading = Callable[[Batches], None]
@@ -31,7 +34,7 @@ def own_files(run: Run) -> list[Path]:
 
 
 def bring_in(run: Run, source: Source, options: Options) -> None:
-    """Fills `run.report`, which also tells how far it got if this raises."""
+    """Fills `run.report`, which also tells how far it got if this raises, as it does a `Question`."""
     run.caller.require_privilege("import")
     run.home.db.require_local()
     try:
@@ -40,15 +43,17 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
         raise BadInput("Another import is under way. Try again when it has ended.") from None
     with held:
         batches, options = Batches(run), replace(options, several=len(source.members) > 1)
-        for title, found, read in list(_recognised(run, source, options)):
+        source.counting = False
+        readings = _recognised(run, source, options)
+        source.counting = True
+        for title, found, read in readings:
             run.report.formats.append(title)
             try:
                 read(batches)
             except FormatError as error:
                 run.report.skip(found[0].place() if len(found) == 1 else title, error)
-            except Question as question:
-                raise BadInput(str(question)) from None
             batches.flush()
+    unrecognised.note_other_encodings(source)
     for member, reason in source.unreadable.items():
         if not member.used:
             run.report.skip(member.place(), reason)
@@ -59,31 +64,70 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
         forecast.keep_current(run.home, run.caller)
 
 
-def _recognised(run: Run, source: Source, options: Options) -> Iterator[tuple[str, Sequence[Member], Reading]]:
+def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, Sequence[Member], Reading]]:
+    """What to read, in order. The files are gone through first, so that one in another encoding stops everything."""
+    readings: list[tuple[str, Sequence[Member], Reading]] = []
+    apps = set[str]()
+
     def take(
         find: Callable[[Sequence[Member]], Iterable[Member]], among: Sequence[Member] = source.members
     ) -> list[Member]:
-        found = list(find([member for member in among if not member.used]))
+        found = list(find([member for member in among if not member.used and not member.attached]))
         for member in found:
             member.used = True
         return found
 
-    for member in take(partial(filter, own_export.recognises)):
-        yield own_export.TITLE, [member], partial(own_export.read, run, member)
-    apps = set[str]()
-    for kind in (own_markdown.format_for(run), own_sheet.format_for(run), *trackers.FORMATS, *diaries.FORMATS):
-        if found := take(kind.find):
+    def add(kind: Format, found: Sequence[Member]) -> None:
+        if kind in diaries.FORMATS:
+            source.mark_attached(_attachments(kind, found, source, options))
+            found = [member for member in found if not member.attached]
+        elif kind not in trackers.FORMATS:
+            for member in found:
+                member.check_encoding()
+        elif readings:
+            # A tracker reads all its files before it gives a record, which is check enough if it is the first to store.
+            _attachments(kind, found, source, options)
+        if found:
             apps.add(kind.name)
-            yield kind.title, found, partial(_read, run, kind, found, source, options)
+            readings.append((kind.title, found, partial(_read, run, kind, found, source, options)))
+
+    markdown = own_markdown.format_for(run)
+    exports, days = list(filter(own_export.recognises, source.members)), markdown.find(source.members)
+    folders = {*map(own_export.folder_of_files, exports), *map(own_markdown.folder_of_files, days)}
+    source.mark_attached(file for file in source.files if file.path.parent in folders)
+    for kind in (markdown, *diaries.NOTES, own_sheet.format_for(run)):
+        if found := take(kind.find):
+            add(kind, found)
+    # Stored first, since their entries keep their numbers where those are free.
+    for position, member in enumerate(take(list, exports)):
+        member.check_encoding()
+        readings.insert(position, (own_export.TITLE, [member], partial(own_export.read, run, member)))
+    for kind in (*trackers.FORMATS, *diaries.OTHERS):
+        if found := take(kind.find):
+            add(kind, found)
     loose = _loose(source, apps)
     for member in take(partial(filter, jsonl.recognises), loose):
-        yield "JSON Lines", [member], partial(jsonl.read, run, member)
+        member.check_encoding()
+        readings.append(("JSON Lines", [member], partial(jsonl.read, run, member)))
+    if found := take(ical.FORMAT.find, loose):
+        add(ical.FORMAT, found)
     for member in take(plain_csv.FORMAT.find, loose):
-        yield plain_csv.FORMAT.title, [member], partial(_read, run, plain_csv.FORMAT, [member], source, options)
+        add(plain_csv.FORMAT, [member])
+    return readings
+
+
+def _attachments(kind: Format, found: Sequence[Member], source: Source, options: Options) -> set[Member]:
+    """Reads the files without storing anything. A fault in one is reported when they are read again."""
+    attached = set[Member]()
+    with suppress(FormatError):
+        for record in kind.read(found, source, options):
+            if isinstance(record, Writing):
+                attached.update(media.member for media in record.media)
+    return attached
 
 
 def _loose(source: Source, apps: set[str]) -> Sequence[Member]:
-    """The files that may be plain CSV or JSON Lines. Inside an app's export or vault they hold something else."""
+    """The files that may be plain CSV, JSON Lines or calendars. In an app's export or vault they are something else."""
     if not any(member.used for member in source.members):
         return source.members
     folders = {part for member in source.members for part in member.path.parts[:-1]}
@@ -109,8 +153,18 @@ def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
         run.report.skip(record.place, record.reason)
     elif isinstance(record, Writing):
         batches.add(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
+    elif isinstance(record, Plan):
+        batches.add(own_rows.store_notes, _note(run, record), len(record.text))
     elif isinstance(record, Measured):
         store = _store_moods if kind in diaries.FORMATS else health.store_days
         batches.add(store, health.from_measured(record, kind.name))
     elif not isinstance(record, Remark):
         batches.add(health.store_logs, health.from_event(run, record, kind.name))
+
+
+def _note(run: Run, plan: Plan) -> export_lines.Note:
+    limits.check_text(plan.text, "plan")
+    readers = entries.audience_of(run, None, None)
+    return export_lines.Note(
+        day=plan.day, kind="plan", text=plan.text, scope=readers.scope, restricted=readers.restricted, saved_at=run.now
+    )

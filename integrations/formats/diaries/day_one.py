@@ -3,15 +3,17 @@
 import json
 import plistlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from posixpath import commonprefix
 from xml.parsers.expat import ExpatError
 from zoneinfo import ZoneInfo
 
 from integrations.formats.dates import Dates, zone_named
-from integrations.formats.diaries import documents
+from integrations.formats.diaries import documents, escapes
 from integrations.formats.diaries.documents import Item, is_set, label, labels, objects, words
 from integrations.formats.diaries.reading import EMPTY, STARRED, paragraphs
 from integrations.formats.errors import FormatError, shown
@@ -29,7 +31,6 @@ _LISTS = {
 }
 _LINKED_AS = {"video": "Video", "audio": "Audio", "pdfattachment": "PDF", "pdf": "PDF"}
 _LINK = re.compile(r"!?\[(?P<caption>[^\[\]]*)\]\(dayone-moment:/+(?:(?P<kind>\w+)/)?(?P<id>[^\s()\[\]/]*)\)")
-_ESCAPE_OR_CODE = re.compile(r"\\([!-/:-@\[-`{-~])|```.*?```|`[^`\n]+`", re.DOTALL)
 _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\u2028": "\n", "\u2029": "\n\n", "\ufffc": None})
 _PLACE = ("userlabel", "placename", "localityname", "administrativearea", "country")
 _NOT_KEPT = {"weather": "weather", "location": "coordinates", "useractivity": "motion and steps", "ispinned": "pins"}
@@ -41,8 +42,11 @@ def find(members: Sequence[Member]) -> list[Member]:
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    found = set(members)
-    reader = _Reader({file.path.stem.lower(): file for file in source.members if file not in found}, options.zone)
+    found, files = set(members), defaultdict[str, list[Member]](list)
+    for file in source.files:
+        if file not in found:
+            files[file.path.stem.lower()].append(file)
+    reader = _Reader(files, options.zone)
     yield from each_file(members, reader.file)
     yield from left_out(
         "Media that Day One lists but the export lacks",
@@ -67,7 +71,7 @@ def _is_classic(member: Member) -> bool:
 
 @dataclass
 class _Reader:
-    files: Mapping[str, Member]
+    files: Mapping[str, Sequence[Member]]
     """By name without the extension, which an entry does not always give."""
     home_zone: ZoneInfo
     missing: set[str] = field(default_factory=set)
@@ -77,25 +81,36 @@ class _Reader:
         if _is_classic(member):
             yield from self.classic(member)
         else:
-            yield from documents.each_entry(member, lambda place, item: self.entry(place, item, member.path.stem))
+            yield from documents.each_entry(member, lambda place, item: self.entry(member, place, item))
 
     def classic(self, member: Member) -> Iterator[Record]:
         try:
-            item = _renamed(plistlib.loads(member.text().encode(errors="surrogateescape"), fmt=plistlib.FMT_XML))
+            item = _renamed(plistlib.loads(member.text().encode(), fmt=plistlib.FMT_XML))
         except (ExpatError, ValueError, LookupError, AttributeError, TypeError):
             raise FormatError("It is not a whole Day One Classic entry. Export it again.") from None
         if isinstance(created := item.get("creationdate"), datetime):
             item["creationdate"] = f"{created.isoformat()}Z"
         item["location"] = _renamed(item.get("location"))
-        if photo := self.files.get(member.path.stem.lower()):
+        if photo := self.medium(member, [member.path.stem.lower()]):
             item["photos"] = [{"md5": photo.path.stem, "type": photo.suffix[1:]}]
-        yield from self.entry(member.place(), item, journal="", escaped=False)
+        yield from self.entry(member, member.place(), item, classic=True)
 
-    def entry(self, place: str, item: Item, journal: str, *, escaped: bool = True) -> Iterator[Record]:
+    def medium(self, journal: Member, stems: Sequence[str], name: str = "") -> Member | None:
+        """Of several files with one name, that of the journal's own export, and then that with the right extension."""
+
+        def fitness(file: Member) -> tuple[int, bool]:
+            shared = commonprefix([file.path.parts[:-1], journal.path.parts[:-1]])
+            return len(shared), name.endswith(file.suffix)
+
+        return next((max(self.files[stem], key=fitness) for stem in stems if stem in self.files), None)
+
+    def entry(self, member: Member, place: str, item: Item, *, classic: bool = False) -> Iterator[Record]:
         text = words(item, "text")
-        if escaped:
-            text = _ESCAPE_OR_CODE.sub(lambda match: match[1] or match[0], text)
-        text, names = _with_media((text if text.strip() else _rich_text(item)).translate(_INVISIBLE), item)
+        if not text.strip():
+            text = _rich_text(item).translate(_INVISIBLE)
+        else:
+            text = text.translate(_INVISIBLE) if classic else escapes.thinned(text.translate(_INVISIBLE))
+        text, names = _with_media(text, item)
         if not text:
             raise FormatError(EMPTY)
         location = next(iter(objects(item.get("location"))), {})
@@ -106,13 +121,15 @@ class _Reader:
             text = paragraphs(text, f"Place: {where}")
         media = []
         for name, stems in names.items():
-            if file := next((self.files[stem] for stem in stems if stem in self.files), None):
+            if file := self.medium(member, stems, name):
                 media.append(Media(name, file))
             else:
                 self.missing.add(name)
         self.not_kept.update(what for key, what in _NOT_KEPT.items() if item.get(key))
-        tags = labels(item.get("tags")) + labels(journal) + [STARRED] * is_set(item.get("starred"))
-        yield Writing(place, at, text, tags, media)
+        tags = labels(item.get("tags")) + labels("" if classic else member.path.stem)
+        if is_set(item.get("starred")):
+            tags.append(STARRED)
+        yield Writing(place, at, text.replace(escapes.KEPT, "\\"), tags, media, known_as=text.replace(escapes.KEPT, ""))
 
     def moment(self, item: Item, zone_name: str) -> tuple[datetime | date, list[Remark]]:
         written = words(item, "creationDate")

@@ -18,9 +18,7 @@ Item = dict[str, Any]
 
 _OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
 _STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-# The parser gives up at a byte that is not UTF-8, so such a byte passes through it as two non-characters.
-_BAD_BYTE, _STAND_IN = re.compile("[\udc80-\udcff]"), "\ufdd0\uffff"
-# It also gives up at the escape of half a surrogate pair, or joins it to the next character.
+# The parser gives up at the escape of half a surrogate pair, or joins it to the next character.
 _ESCAPE = re.compile(
     r"\\(?:(?P<cut>.{0,10}\Z)|\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?P<half>ud[89a-f][\da-f]{2}))",
     re.IGNORECASE | re.DOTALL,
@@ -50,7 +48,7 @@ class _Bytes:
         # At the end of the file, the spaces show that no escape is cut.
         if text and len(new) < wanted:
             text += " " * 11
-        return _BAD_BYTE.sub(_STAND_IN, _ESCAPE.sub(self._whole, text)).encode()
+        return _ESCAPE.sub(self._whole, text).encode()
 
     def _whole(self, escape: re.Match[str]) -> str:
         if escape["cut"] is not None:
@@ -139,11 +137,11 @@ def _events(member: Member) -> Generator[tuple[str, int, str, Any], None, None]:
                 if event == "map_key":
                     value = value.lower()
                     section = value if depth == 1 else section
-                elif event == "string":
-                    value = value.replace(_STAND_IN, "\udcff")
                 step = _STEP.get(event, 0)
                 yield section, depth + min(step, 0), event, value
                 depth += step
+        except UnicodeError:
+            raise
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
             said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
             cause = said.partition("\n")[0].rpartition("error: ")[2].rstrip(". ")

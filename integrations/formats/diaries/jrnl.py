@@ -1,7 +1,7 @@
 """jrnl: a text file in either layout, a folder of `YYYY/MM/DD.txt`, or the JSON export."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -9,7 +9,7 @@ from datetime import date, datetime
 from integrations.formats.dates import Dates, clock, is_date
 from integrations.formats.diaries import documents
 from integrations.formats.diaries.documents import Item, is_set, labels, words
-from integrations.formats.diaries.reading import EMPTY, STARRED, check_text, paragraphs, whole_path
+from integrations.formats.diaries.reading import EMPTY, STARRED, app_folders, check_text, paragraphs, whole_path
 from integrations.formats.errors import FormatError, shown
 from integrations.formats.omissions import each_file
 from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing
@@ -48,19 +48,38 @@ class _Header:
 
 
 def find(members: Sequence[Member]) -> list[Member]:
-    days = {member for member in members if _path_day(member)}
-    roots = {whole_path(member)[:-3] for member in days}
+    in_journal, apps = in_folder_journal(members), app_folders(members[0].source) if members else set()
 
     def is_ignored(member: Member) -> bool:
-        """jrnl reads nothing else in a folder journal."""
-        path = whole_path(member) if roots else ()
-        return any(path[:depth] in roots for depth in range(len(path)))
+        """jrnl reads nothing else in a folder journal, and a vault's text files belong to its pages."""
+        return in_journal(member) or (member.suffix not in _OWN_SUFFIXES and not apps.isdisjoint(member.path.parents))
 
     return [
         member
         for member in members
-        if member in days or _is_json(member) or (_is_text(member) and not is_ignored(member))
+        if _path_day(member) or _is_json(member) or (is_text(member) and not is_ignored(member))
     ]
+
+
+def in_folder_journal(members: Sequence[Member]) -> Callable[[Member], bool]:
+    """Tells whether a file is inside a folder journal that these have a day of."""
+    roots = {whole_path(member)[:-3] for member in members if _path_day(member)}
+
+    def inside(member: Member) -> bool:
+        path = whole_path(member) if roots else ()
+        return any(path[:depth] in roots for depth in range(len(path)))
+
+    return inside
+
+
+def is_header(line: str) -> bool:
+    return _header(line) is not None
+
+
+def opens_with_brackets(lines: Iterable[str]) -> bool:
+    """Whether the first timestamp in these is one as jrnl has written them since version 2."""
+    headers = (header for line in lines if (header := _header(_COLOUR.sub("", line))) and header.day)
+    return next((not header.bare for header in headers), False)
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -80,7 +99,7 @@ def _is_json(member: Member) -> bool:
     return {"title", "body", "date"} <= inner or (top == {"tags", "entries"} and (not inner or "date" in inner))
 
 
-def _is_text(member: Member) -> bool:
+def is_text(member: Member) -> bool:
     """Among other files the name counts too, since a program's log looks just like a journal."""
     alone = len(member.source.members) == 1
     if member.suffix in _OTHER_SUFFIXES or not (alone or member.suffix in (*_OWN_SUFFIXES, ".txt", "")):
@@ -139,7 +158,7 @@ def _written(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
         for record in documents.each_entry(member, lambda place, item: [Writing(place, date.min, words(item, "date"))]):
             if isinstance(record, Writing):
                 yield record.place, record.text
-    elif not _path_day(member):
+    elif not _path_day(member) and not _is_encrypted(member):
         with suppress(FormatError):
             yield from ((member.place(f"line {line}"), header.day) for line, header, _ in _sections(member) if header)
 

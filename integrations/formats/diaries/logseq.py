@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from integrations.formats.dates import is_date
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.note_names import JODA, Name, name_of, pattern
-from integrations.formats.errors import FormatError
+from integrations.formats.errors import FormatError, Question
 from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Options, Record
 from integrations.formats.source import Member, Source
@@ -82,7 +82,7 @@ def _is_copy(page: Member) -> bool:
 
 
 def _setting(config: Member, key: str) -> str:
-    with suppress(FormatError):
+    with suppress(FormatError, Question):
         for line in config.lines():
             if match := re.search(rf':{key}\s+"([^"]*)"', line.partition(";")[0]):
                 return match[1]
@@ -93,7 +93,7 @@ def _blocks(pages: Iterable[Member]) -> Iterator[tuple[str, str]]:
     """The first line of each block that has an id, after that id."""
     for page in pages:
         first = ""
-        with suppress(FormatError):
+        with suppress(FormatError, Question):
             for line in page.lines():
                 bullet = _BULLET.match(line)
                 content = line[bullet.end() if bullet else 0 :].strip()

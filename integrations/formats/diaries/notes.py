@@ -4,7 +4,9 @@ import mimetypes
 import posixpath
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 from urllib.parse import unquote
 
 from integrations.formats.dates import Dates
@@ -12,10 +14,11 @@ from integrations.formats.diaries.note_names import Name
 from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs
 from integrations.formats.errors import FormatError
 from integrations.formats.omissions import each_file, left_out
-from integrations.formats.records import Media, Options, Record, Writing
+from integrations.formats.records import Media, Options, Record, Writing, name_with_folders
 from integrations.formats.source import Member, Source
 
 MARKDOWN = (".md", ".markdown")
+TEMPLATES = re.compile(r"[\W\d_]*templates?", re.IGNORECASE)
 
 _FRONT_MATTER = re.compile(r"\n*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([^\s:#-][^:\n]*):(?:\s|\Z)")
@@ -30,40 +33,67 @@ _LINK = re.compile(
 LARGEST_BYTES = 4_000_000
 
 
+class Notes:
+    """Makes entries of Markdown texts, with their tags and the files that they link to."""
+
+    def __init__(self, source: Source) -> None:
+        self._files, self._missing = _by_path(source.files), dict[str, None]()
+
+    def entry(self, note: Member, place: str, at: datetime | date, text: str, title: str = "") -> Writing:
+        check_text(text)
+        body, fields, tags = _split(text)
+        if not (body + fields).strip():
+            raise FormatError(EMPTY)
+        prose = _CODE.sub(" ", body)
+        links: dict[Member, str] = {}
+        for target in _targets(f"{prose}\n{fields}"):
+            if file := _linked(self._files, note, target):
+                links.setdefault(file, target)
+            elif _is_media(name := posixpath.basename(target)):
+                self._missing[name] = None
+        tags = list(dict.fromkeys([*tags, *_tags(prose)]))
+        return Writing(place, at, paragraphs(title, body, fields), tags, _named(links))
+
+    def remarks(self) -> Iterator[Record]:
+        return left_out(
+            "Files that the notes link to but the import lacks", self._missing, "Import the folder that has both."
+        )
+
+
 def read(
     names: Mapping[Member, Name], source: Source, options: Options, tidy: Callable[[str], str] = str
 ) -> Iterator[Record]:
     """`tidy` takes the app's bookkeeping out of a note."""
     dates = Dates.settled(((member.place(), name.day) for member, name in names.items()), options)
-    files, missing = _by_path(source.members), dict[str, None]()
+    notes = Notes(source)
 
     def note(member: Member) -> Iterator[Record]:
         if member.size > LARGEST_BYTES:
             raise FormatError("It is far over an entry's limit of 1 MB. Split it into parts.")
-        day, written = dates.day(names[member].day), member.text()
-        check_text(written)
-        body, fields, tags = _split(tidy(written))
-        if not (body + fields).strip():
-            raise FormatError(EMPTY)
-        prose = _CODE.sub(" ", body)
-        media = {}
-        for target in _targets(f"{prose}\n{fields}"):
-            name = posixpath.basename(target)
-            if file := _linked(files, member, target):
-                media[file] = Media(name, file)
-            elif _is_media(name):
-                missing[name] = None
-        text = paragraphs(names[member].title, body, fields)
-        yield Writing(member.place(), day, text, list(dict.fromkeys([*tags, *_tags(prose)])), list(media.values()))
+        name = names[member]
+        yield notes.entry(member, member.place(), dates.day(name.day), tidy(member.text()), name.title)
 
     yield from each_file(names, note)
-    yield from left_out(
-        "Files that the notes link to but the import lacks", missing, "Import the folder that has both."
-    )
+    yield from notes.remarks()
 
 
 def is_hidden(member: Member) -> bool:
     return any(part.startswith(".") or part == "node_modules" for part in member.path.parts[:-1])
+
+
+def is_aside(member: Member) -> bool:
+    """Whether it is in a hidden folder, or among templates."""
+    return is_hidden(member) or any(map(TEMPLATES.fullmatch, member.path.parts[:-1]))
+
+
+def front_matter(text: str) -> str:
+    """The start of the text as far as that goes, if it has any."""
+    return text[: len(text) - len(_split(text)[0])]
+
+
+def only_tags(front: str) -> str:
+    """The front matter without its other fields."""
+    return f"---\ntags: [{', '.join(_split(front)[2])}]\n---\n"
 
 
 def _split(text: str) -> tuple[str, str, list[str]]:
@@ -107,21 +137,39 @@ def _targets(text: str) -> Iterator[str]:
             yield target
 
 
-def _by_path(members: Sequence[Member]) -> dict[str, Member]:
-    """The files that are not notes, by their whole path after a slash and by each ending. The shallowest wins."""
-    files: dict[str, Member] = {}
+def _by_path(members: Sequence[Member]) -> dict[str, list[Member]]:
+    """The files that are not notes, by their whole path after a slash and by each ending. The shallowest come first."""
+    files = defaultdict[str, list[Member]](list)
     for member in sorted(members, key=lambda member: len(member.path.parts)):
         if member.suffix not in (*MARKDOWN, ".org", "") and not is_hidden(member):
             parts = _key(str(member.path)).split("/")
             for ending in ("/" + "/".join(parts), *_endings(parts)):
-                files.setdefault(ending, member)
+                files[ending].append(member)
     return files
 
 
-def _linked(files: Mapping[str, Member], note: Member, target: str) -> Member | None:
+def _linked(files: Mapping[str, Sequence[Member]], note: Member, target: str) -> Member | None:
+    """Of several files that fit the link, the one nearest to the note, and then the one spelt as the link is."""
+
+    def nearness(file: Member) -> tuple[bool, bool, int, bool]:
+        shared = len(posixpath.commonprefix([file.path.parts[:-1], note.path.parts[:-1]]))
+        from_top = "/" in target and str(file.path) == target.lstrip("/")
+        return f"/{file.path}" == beside, from_top, shared, f"/{file.path}".endswith(f"/{target}")
+
     beside = posixpath.normpath(posixpath.join("/", note.path.parent, target))
     candidates = (_key(beside), *_endings(_key(target).split("/")))
-    return next((files[candidate] for candidate in candidates if candidate in files), None)
+    return next((max(files[candidate], key=nearness) for candidate in candidates if candidate in files), None)
+
+
+def _named(links: Mapping[Member, str]) -> list[Media]:
+    """Each has its file name, unless a link with no folder or an earlier link has taken that."""
+    taken = {link for link in links.values() if "/" not in link}
+    media = []
+    for file, link in links.items():
+        name = posixpath.basename(link)
+        media.append(Media(name_with_folders(link) if name in taken else name, file))
+        taken.add(name)
+    return media
 
 
 def _endings(parts: Sequence[str]) -> Iterable[str]:

@@ -11,12 +11,11 @@ from pathlib import PurePosixPath
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.documents import Item, label, objects
 from integrations.formats.diaries.note_names import MOMENT, Name, name_of, pattern
-from integrations.formats.errors import FormatError
+from integrations.formats.errors import FormatError, Question
 from integrations.formats.omissions import left_out
 from integrations.formats.records import Format, Options, Record
 from integrations.formats.source import Member, Source
 
-_TEMPLATES = re.compile(r"[\W\d_]*templates?", re.IGNORECASE)
 _PERIODIC = re.compile(r"[\W\d_]*(?:weekly|monthly|quarterly|yearly)(?:[-_ ](?:notes|reviews?))?", re.IGNORECASE)
 _WEEK = re.compile(r"^[\W\d_]*(?:week(?: of)?|weekly(?: review| notes?)?)[\W\d_]*$", re.IGNORECASE)
 
@@ -54,7 +53,9 @@ def _sorted(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name]
         name = name_of(page, vault.naming)
         if notes.is_hidden(page):
             what = "pages in hidden folders"
-        elif any(map(_TEMPLATES.fullmatch, folders)) or any(map(path.with_suffix("").is_relative_to, vault.templates)):
+        elif any(map(notes.TEMPLATES.fullmatch, folders)) or any(
+            map(path.with_suffix("").is_relative_to, vault.templates)
+        ):
             what = "templates"
         elif name is None:
             what = "pages that are not named after one day"
@@ -88,7 +89,7 @@ def _vaults(source: Source) -> dict[PurePosixPath, _Vault]:
 
 def _settings(files: Mapping[PurePosixPath, Member], root: PurePosixPath, name: str) -> Item:
     """Without them, the usual names are still known."""
-    with suppress(LookupError, ValueError, RecursionError, FormatError):
+    with suppress(LookupError, ValueError, RecursionError, FormatError, Question):
         return objects(json.loads(files[root / ".obsidian" / name].text()))[0]
     return {}
 

@@ -93,7 +93,7 @@ def test_a_link_reaches_nothing_outside_the_import(tmp_path):
 
 
 def test_bad_notes_are_named_and_stop_nothing(tmp_path):
-    bad = {"2023-02-30.md": "Hi", "2023-03-01.md": "---\ntags:\n---\n", "2023-03-02.md": "Hi".encode("utf-16")}
+    bad = {"2023-02-30.md": "Hi", "2023-03-01.md": "---\ntags:\n---\n", "2023-03-02.md": "H\0i"}
     report = imported(saved(tmp_path / "in", bad | {"2023-03-03.md": "Fine"}))
     assert (sorted(problems(report)), texts()) == (sorted(bad), ["Fine"])
 

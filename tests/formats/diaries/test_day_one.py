@@ -54,7 +54,7 @@ def test_media_links_become_markers_and_a_later_zip_adds_the_files(tmp_path):
 
 def test_backslashes_go_except_in_code(tmp_path, diary):
     imported(journal(tmp_path, entry("A check\\-up\\.\u2028C:\\\\new\u200b `a\\.b` \\`x\\.\\`\n```\n\\d\\.\n```")))
-    assert entries()[0]["content"] == "A check-up.\nC:\\new `a\\.b` `x.`\n```\n\\d\\.\n```"
+    assert entries()[0]["content"] == "A check-up.\nC:\\new `a\\.b` \\`x.\\`\n```\n\\d\\.\n```"
     assert diary.find("check-up") == [1]
 
 
@@ -112,11 +112,10 @@ def test_rich_text_serves_only_where_there_is_no_text(tmp_path):
 def test_each_bad_entry_is_named(tmp_path):
     odd = entry("Odd", tags={"a": 1}, photos=[None, 3, {}], location=[], timeZone=7, richText=1)
     bad = [None, [[]], entry(7), entry(at=None), entry(at="05/02/2024"), entry(at="0001-01-01T00:00:00+05:00")]
-    path = journal(tmp_path, *bad, entry("BYTE"), entry("Deep", weather="NEST"), odd)
-    path.write_bytes(path.read_bytes().replace(b"BYTE", b"caf\xe9").replace(b'"NEST"', b"[" * 50_000 + b"]" * 50_000))
+    path = journal(tmp_path, *bad, entry("Deep", weather="NEST"), odd)
+    path.write_bytes(path.read_bytes().replace(b'"NEST"', b"[" * 50_000 + b"]" * 50_000))
     report = imported(path)
-    assert list(problems(report)) == [f"Travel.json, entry {number}" for number in range(1, 8)]
-    assert "UTF-8" in problems(report)["Travel.json, entry 7"]
+    assert list(problems(report)) == [f"Travel.json, entry {number}" for number in range(1, 7)]
     assert sorted(text for _, text in written()) == ["Deep", "Odd"]
 
 
@@ -153,3 +152,9 @@ def test_day_one_classic(tmp_path):
     assert written() == [("2013-06-10T08:30", "Noodles \\o/\n\n![Photo](ab.jpg)\n\nPlace: Ueno, Tokyo")]
     assert (entries()[0]["tags"], attached(entries()[0])) == (["food", "starred"], ["ab.jpg"])
     assert list(problems(report)) == ["entries/CD.doentry"]
+
+
+def test_an_entry_is_the_same_with_and_without_its_escapes(tmp_path):
+    for text, expected in (("*a*", (1, 0, 0)), ("\\*a\\*", (0, 1, 0))):
+        path = file(tmp_path, "J.json", {"entries": [{"creationDate": "2025-03-10T10:00:00Z", "text": text}]})
+        assert counts(imported(path)) == expected
