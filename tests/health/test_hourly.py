@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -60,6 +61,15 @@ def test_a_high_day_is_warned_of_once_on_the_day_before_and_not_at_night(meteo, 
     assert sent == [0, 0, 1, 1, 1]
     message = json.loads(webhook.requests[0].body)
     assert "Saturday" in message["title"] and "HIGH" in message["message"] and "12.0 hPa" in message["message"]
+
+
+def test_a_warning_says_nothing_of_the_cycle(meteo, webhook, cli, health):
+    meteo.days[ago(-1)] = {"pressure_msl": 1009.0}
+    health(action="log_period")
+    cli("health", "hourly")
+    message = json.loads(webhook.requests[0].body)["message"]
+    assert re.match(r"Migraine risk: HIGH, \d+% chance \(pressure falls 6.0 hPa\)\nWeather data", message)
+    assert "menstrual phase, day 2" in health(action="forecast")
 
 
 def test_a_warning_that_fails_is_tried_again_for_that_address_alone(webhook, cli, health, caplog):

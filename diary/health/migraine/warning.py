@@ -1,9 +1,13 @@
 """The notification on the day before a HIGH day."""
 
+from dataclasses import replace
+
 from apprise import Apprise, NotifyFormat
 
 from diary.access.caller import Caller
 from diary.errors import ConfigError
+from diary.health import values
+from diary.health.migraine import triggers
 from diary.health.migraine.forecast import Outlook, note_text
 from diary.home import Home
 from diary.store import settings
@@ -18,6 +22,10 @@ def send(home: Home, caller: Caller, outlook: Outlook) -> bool:
     tomorrow, addresses = outlook.ahead[0], home.config.notify_urls
     if tomorrow.level != "HIGH" or home.now().hour < FROM_HOUR:
         return False
+    with home.db.read() as conn:
+        weather = values.between(conn, tomorrow.day, tomorrow.day).get(tomorrow.day, {})
+    # It passes through another's service and shows on a locked screen, so the cycle stays out of it.
+    text = note_text(replace(tomorrow, reasons=triggers.score(weather, None).reasons))
     sent, failed = False, []
     with home.db.lock("warning"):
         # One by one, so that a broken address does not make the others ring every hour.
@@ -26,7 +34,7 @@ def send(home: Home, caller: Caller, outlook: Outlook) -> bool:
                 if settings.get(conn, f"health_warned:{number}") == str(tomorrow.day):
                     continue
             notifier, title = Apprise(), f"Migraine triggers tomorrow, {tomorrow.day:%A}"
-            if notifier.add(address) and notifier.notify(note_text(tomorrow), title, body_format=NotifyFormat.TEXT):
+            if notifier.add(address) and notifier.notify(text, title, body_format=NotifyFormat.TEXT):
                 sent = True
                 with home.db.write() as conn:
                     settings.put(conn, f"health_warned:{number}", str(tomorrow.day))
