@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime, timedelta
+from secrets import randbelow
 from typing import Literal
 from uuid import uuid4
 
@@ -15,6 +16,8 @@ Kind = Literal["metric", "period", "migraine", "addition", "unknown", "free"]
 LIVE = health_logs.c.removed_at.is_(None)
 EARLIEST = date(1900, 1, 1)
 LONGEST_DAYS = 366
+# Kinds whose logs overrule one another.
+_RIVALS = (("metric",), ("period",), ("migraine", "addition"), ("unknown", "free"))
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,25 @@ def days_from(first: date, last: date) -> list[date]:
     return [first + timedelta(n) for n in range((last - first).days + 1)]
 
 
+def append(conn: Connection, log: Log) -> Log:
+    """Store a new log so that it sorts after every log that it could overrule, whatever the clock says.
+
+    Ids differ between machines, so the order is carried by `saved_at`, as in a hybrid logical clock.
+    """
+    table = health_logs.c
+    related = (table.day <= (log.until or log.day)) & (func.coalesce(table.until, table.day) >= log.day)
+    if log.attack:
+        related |= (table.uid == log.attack) | (table.attack == log.attack)
+    rivals = next(kinds for kinds in _RIVALS if log.kind in kinds)
+    latest = conn.scalar(select(func.max(table.saved_at)).where(table.kind.in_(rivals), related))
+    if latest and latest >= log.saved_at:
+        # By a random step, or two machines that follow the same log would tie, and each put its own first.
+        log = replace(log, saved_at=latest + timedelta(microseconds=1 + randbelow(10_000)))
+    return add(conn, log)
+
+
 def add(conn: Connection, log: Log) -> Log:
+    """Store a log that has its place in the order already, such as one from another machine."""
     added = conn.execute(insert(health_logs).returning(health_logs.c.id), asdict(log) | {"id": None})
     return replace(log, id=added.scalar_one())
 

@@ -11,9 +11,13 @@ from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.health import logs, metrics
+from diary.store import settings
 from diary.store.health_tables import health_details, health_values
 
 Series = dict[date, dict[str, float]]
+
+BEFORE_ALL = -1
+_SEQUENCE = "health_sequence"
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,20 @@ class DayValues:
 
 def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date]:
     """Returns the days that changed."""
-    changed = set()
+    changed, number = set(), sequence(conn) + 1
+    stamp = {"saved_at": now, "sequence": number}
     for item in batch:
         bodies = {kind: None if body is None else json.dumps(body) for kind, body in item.details.items()}
-        if _put(conn, health_values, item, item.values, now) + _put(conn, health_details, item, bodies, now):
+        if _put(conn, health_values, item, item.values, stamp) + _put(conn, health_details, item, bodies, stamp):
             changed.add(item.day)
+    if changed:
+        settings.put(conn, _SEQUENCE, str(number))
     return changed
+
+
+def sequence(conn: Connection) -> int:
+    """The number of the latest change."""
+    return int(settings.get(conn, _SEQUENCE) or 0)
 
 
 def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:
@@ -42,10 +54,10 @@ def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:
     put(conn, [DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now)
 
 
-def between(conn: Connection, first: date, last: date) -> Series:
+def between(conn: Connection, first: date, last: date, without: Iterable[str] = ()) -> Series:
     """One value for each day and metric, from the source that ranks first."""
     table = health_values.c
-    query = select(table.day, table.metric, table.source, table.value)
+    query = select(table.day, table.metric, table.source, table.value).where(table.metric.not_in(list(without)))
     rows = conn.execute(query.where(table.day.between(first, last), table.value.is_not(None)))
     series: Series = defaultdict(dict)
     for day, metric, _source, value in sorted(rows, key=lambda row: metrics.rank(row.source)):
@@ -78,12 +90,11 @@ def names(conn: Connection) -> set[str]:
     return set(conn.scalars(select(health_values.c.metric).where(health_values.c.value.is_not(None)).distinct()))
 
 
-def changed_since(conn: Connection, moment: datetime | None) -> list[DayValues]:
-    """What machines wrote, withdrawals included."""
+def changed_since(conn: Connection, number: int = BEFORE_ALL) -> list[DayValues]:
+    """What machines wrote after the change of that number, withdrawals included."""
 
     def rows(table: Table) -> Iterable[Any]:
-        query = select(table).where(table.c.source != "owner")
-        return conn.execute(query.where(table.c.saved_at >= moment) if moment else query)
+        return conn.execute(select(table).where(table.c.source != "owner", table.c.sequence > number))
 
     found: dict[tuple[date, str], tuple[dict[str, float | None], dict[str, Any]]] = defaultdict(lambda: ({}, {}))
     for row in rows(health_values):
@@ -93,7 +104,9 @@ def changed_since(conn: Connection, moment: datetime | None) -> list[DayValues]:
     return [DayValues(*key, *found[key]) for key in sorted(found)]
 
 
-def _put(conn: Connection, table: Table, item: DayValues, wanted: Mapping[str, object], now: datetime) -> int:
+def _put(
+    conn: Connection, table: Table, item: DayValues, wanted: Mapping[str, object], stamp: Mapping[str, object]
+) -> int:
     if not wanted:
         return 0
     day, name, source, content, *_ = table.c
@@ -101,7 +114,7 @@ def _put(conn: Connection, table: Table, item: DayValues, wanted: Mapping[str, o
         key: value for key, value in conn.execute(select(name, content).where(day == item.day, source == item.source))
     }
     rows = [
-        {"day": item.day, name.key: key, "source": item.source, content.key: value, "saved_at": now}
+        {"day": item.day, name.key: key, "source": item.source, content.key: value, **stamp}
         for key, value in wanted.items()
         if stored.get(key) != value
     ]

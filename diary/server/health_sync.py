@@ -18,8 +18,11 @@ def routes() -> list[Route]:
 async def sync(request: Request) -> Response:
     """GET gives the period and migraine logs. POST takes days, logs, and how the syncs went."""
     caller, home = await caller_of(request, endpoints.SYNC), home_of(request)
+    position = request.headers.get(exchange.POSITION_HEADER, "")
     if request.method != "POST":
         logs = await to_thread.run_sync(exchange.shared_logs, home, caller)
-        return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=NO_STORE)
-    changed = await to_thread.run_sync(exchange.receive, home, caller, await request.body())
+        received = await to_thread.run_sync(exchange.received, home, caller, position)
+        headers = {**NO_STORE, exchange.RECEIVED_HEADER: str(received)}
+        return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=headers)
+    changed = await to_thread.run_sync(exchange.receive, home, caller, await request.body(), position)
     return JSONResponse({"changed": changed}, headers=NO_STORE)

@@ -8,7 +8,9 @@ import pytest
 from diary.access import caller
 from diary.health.sync import exchange, remote
 from diary.store import sqlite3
-from tests.health.support import TODAY, ago, log_id, stored
+from diary.store.health_tables import health_values
+from diary.store.tables import settings
+from tests.health.support import TODAY, ago, log_id, store, stored
 from tests.standins.google_health import sleep
 from tests.support import GUARDED, OWNER, ROOT, configure, in_process
 from tests.support.http import bearer, serving
@@ -39,8 +41,6 @@ def test_only_changes_are_sent_again_and_withdrawals_are_among_them(server, sign
     signed_in.wear(ago(6), TODAY)
     signed_in.sleeps.append(sleep("2026-03-05T13:00+01:00", [("ASLEEP", 40)], nap=True))
     assert "7 days and 0 logs sent" in cli("fitbit", "sync")
-    clock.advance(hours=1)
-    cli("health", "push")
     signed_in.sleeps.pop()
     assert stored(server.home)["nap"] == 40
     assert "1 day and 0 logs sent" in cli("fitbit", "sync")
@@ -74,6 +74,42 @@ def test_logs_go_both_ways_with_additions_and_removals(server, health, cli):
     health(action="remove", id=cli.json("migraine", "history")["attacks"][0]["id"])
     cli("health", "push")
     assert "Migraine" not in server.health()
+
+
+def test_a_later_word_stands_on_both_machines_though_the_clock_was_set_back(server, diary, health, cli, clock):
+    store(diary.home, {ago(1): {"steps": 1}})
+    server.health(action="log_migraine", date=str(ago(5)), severity=9)
+    server.health(action="log_migraine", date=str(ago(5)), until=str(ago(1)))
+    cli("health", "push")
+    clock.advance(hours=-3)
+    store(diary.home, {ago(1): {"steps": 2}})
+    health(action="log_migraine", id=1, until=str(ago(4)))
+    cli("migraine", "correct", 1, "-s", 6)
+    cli("health", "push")
+    assert stored(server.home, ago(1)) == {"steps": 2}
+    assert all("(2 days); severity 6/10" in reply for reply in (health(), server.health()))
+
+
+def test_a_failure_shows_on_both_machines_though_the_clock_was_set_back(server, signed_in, health, cli, clock):
+    cli("fitbit", "sync")
+    clock.advance(hours=-3)
+    signed_in.fail("/token", 400, {"error": "invalid_grant"})
+    cli.failure("fitbit", "sync")
+    assert all("sign in again" in reply for reply in (health(), server.health()))
+
+
+def test_a_server_that_was_restored_gets_what_it_lost(server, diary, cli):
+    store(diary.home, {ago(2): {"steps": 1}})
+    cli("health", "push")
+    with server.home.db.read() as conn:
+        before = {table: conn.execute(table.select()).mappings().all() for table in (health_values, settings)}
+    store(diary.home, {ago(1): {"steps": 2}})
+    cli("health", "push")
+    with server.home.db.write() as conn:
+        for table, rows in before.items():
+            conn.execute(table.delete())
+            conn.execute(table.insert(), rows)
+    assert cli("health", "push").count("1 day and") == 1 and stored(server.home, ago(1)) == {"steps": 2}
 
 
 def test_a_log_from_the_server_brings_this_machines_forecast_up_to_date(server, diary, cli):

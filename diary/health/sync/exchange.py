@@ -4,6 +4,7 @@ A sync key acts as the owner here and nowhere else, so what these functions give
 it reads period and migraine logs, and writes those and measured values.
 """
 
+import re
 from dataclasses import asdict, replace
 from datetime import UTC, date, datetime
 from typing import Annotated, Literal, Self
@@ -19,12 +20,16 @@ from diary.health.days import reached_by
 from diary.health.logs import Log
 from diary.health.migraine import forecast
 from diary.health.sync import status
-from diary.health.values import DayValues
+from diary.health.values import BEFORE_ALL, DayValues
 from diary.home import Home
+from diary.store import settings
 from diary.store.health_tables import health_logs
 
 PATH = "/api/v1/health/sync"
 SHARED_KINDS = ("period", "migraine", "addition", "unknown", "free")
+# In headers, which a version that does not know them passes over.
+POSITION_HEADER, RECEIVED_HEADER = "Recall-Position", "Recall-Received"
+_POSITION = re.compile(r"(?P<sender>[0-9a-f]{32}):(?P<sequence>[0-9]{1,18})")
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.LABEL_CHARS, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]+$")]
 Line = Annotated[str, Field(max_length=2_000, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]*$")]
@@ -108,7 +113,15 @@ def shared_logs(home: Home, caller: Caller) -> list[WireLog]:
     return [WireLog.model_validate(asdict(log), extra="ignore") for log in bare]
 
 
-def receive(home: Home, caller: Caller, body: bytes) -> int:
+def received(home: Home, caller: Caller, position: str) -> int:
+    """On the server: up to which of its changes a sender's values are here. A restore sets that back with them."""
+    caller.require_privilege("sync health data")
+    asked = _POSITION.fullmatch(position)
+    with home.db.read() as conn:
+        return int((asked and settings.get(conn, f"health_received:{asked['sender']}")) or BEFORE_ALL)
+
+
+def receive(home: Home, caller: Caller, body: bytes, reached: str = "") -> int:
     """On the server. Returns how many days and logs were new or changed. The forecast follows them."""
     caller.require_privilege("sync health data")
     parcel = unpack(body)
@@ -119,8 +132,9 @@ def receive(home: Home, caller: Caller, body: bytes) -> int:
     changed += len(measurements.save(home, caller, [DayValues(**dict(day)) for day in parcel.days]))
     with home.db.write() as conn:
         for sync in parcel.syncs:
-            # A clock that runs ahead must not make its report outrank all later ones.
-            status.put(conn, replace(status.Status(**dict(sync)), tried_at=min(sync.tried_at, home.clock())))
+            status.take_report(conn, status.Status(**dict(sync)), home.clock())
+        if position := _POSITION.fullmatch(reached):
+            settings.put(conn, f"health_received:{position['sender']}", position["sequence"])
     forecast.issue(home, caller)
     return changed
 

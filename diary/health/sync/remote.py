@@ -1,9 +1,10 @@
 """The syncing machine's side: pushing health days to its server, and exchanging logs with it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from typing import TypeVar
+from uuid import uuid4
 
 import requests
 
@@ -21,8 +22,6 @@ from integrations import retrying
 
 # Well under the server's limit on a body.
 PARCEL_BYTES = 500_000
-# A value is stamped before its transaction commits, so one just older than the last push may have missed it.
-OVERLAP = timedelta(minutes=5)
 
 Item = TypeVar("Item", bound=Wire)
 
@@ -62,12 +61,16 @@ def push(home: Home, caller: Caller, *, everything: bool = False) -> Pushed:
 
 
 def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, everything: bool) -> Pushed:
-    began, mark = home.clock(), f"health_pushed:{url}"
+    sender, mark = _sender(home), f"health_sent:{url}"
+    reply = _send(session, url, None, f"{sender}:0")
+    theirs = exchange.unpack(reply.content).logs
     with home.db.read() as conn:
-        last = None if everything else settings.get(conn, mark)
-        days = values.changed_since(conn, datetime.fromisoformat(last) - OVERLAP if last else None)
+        latest, sent = values.sequence(conn), int(settings.get(conn, mark) or values.BEFORE_ALL)
+        # Either side may have been restored from a backup since.
+        with suppress(KeyError, ValueError):
+            sent = min(sent, int(reply.headers[exchange.RECEIVED_HEADER]))
+        days = values.changed_since(conn, values.BEFORE_ALL if everything or sent > latest else sent)
         syncs = [WireStatus(**vars(sync)) for sync in status.load(conn) if sync.service != status.SERVER]
-    theirs = exchange.unpack(_send(session, url, None)).logs
     if received := exchange.merge(home, caller, theirs):
         forecast.keep_current(home, caller)
     removed_there = {log.uid: bool(log.removed_at) for log in theirs}
@@ -77,10 +80,18 @@ def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, e
     for some_days in _batches([WireDay(**vars(day)) for day in days]):
         _send(session, url, Parcel(days=some_days))
     # Last, so that the server says "synced" only of data that it has.
-    _send(session, url, Parcel(syncs=syncs))
+    _send(session, url, Parcel(syncs=syncs), f"{sender}:{latest}")
     with home.db.write() as conn:
-        settings.put(conn, mark, began.isoformat())
+        settings.put(conn, mark, str(latest))
     return Pushed(len({day.day for day in days}), len(news), received)
+
+
+def _sender(home: Home) -> str:
+    """The random name by which servers know this database."""
+    with home.db.write() as conn:
+        name = settings.get(conn, "health_sender") or uuid4().hex
+        settings.put(conn, "health_sender", name)
+    return name
 
 
 def _batches(items: Sequence[Item]) -> Iterator[list[Item]]:
@@ -95,11 +106,17 @@ def _batches(items: Sequence[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def _send(session: requests.Session, url: str, parcel: Parcel | None) -> bytes:
+def _send(session: requests.Session, url: str, parcel: Parcel | None, position: str = "") -> requests.Response:
     body = parcel.model_dump_json().encode() if parcel else None
+    headers = {exchange.POSITION_HEADER: position} if position else {}
     try:
         response = session.request(
-            "POST" if parcel else "GET", url, data=body, timeout=retrying.TIMEOUT, allow_redirects=False
+            "POST" if parcel else "GET",
+            url,
+            data=body,
+            headers=headers,
+            timeout=retrying.TIMEOUT,
+            allow_redirects=False,
         )
     except requests.RequestException as error:
         raise RecallError(f"Cannot reach the server ({type(error).__name__}). Check syncServerUrl.") from None
@@ -111,4 +128,4 @@ def _send(session: requests.Session, url: str, parcel: Parcel | None) -> bytes:
             str((reply or {}).get("error_description") or "Check that syncServerUrl is Recall's address."), 300
         )
         raise RecallError(f"The server answered {response.status_code}. {cause}")
-    return response.content
+    return response

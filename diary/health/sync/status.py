@@ -1,6 +1,6 @@
 """How each sync last went, so that a failure shows wherever its data would have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
@@ -39,14 +39,24 @@ def record(home: Home, caller: Caller, service: str, problem: str | None, warnin
     # It may quote whatever a service answered.
     problem = problem and "".join(filter(str.isprintable, one_line(problem, 1_000)))
     with home.db.write() as conn:
-        put(conn, Status(service, now, None if problem else now, problem, warning))
+        before = conn.scalar(select(health_syncs.c.tried_at).where(health_syncs.c.service == service))
+        # Never backwards, since a server tells by it which report is the newer.
+        _put(conn, Status(service, max(now, before or now), None if problem else now, problem, warning))
 
 
-def put(conn: Connection, status: Status) -> None:
+def take_report(conn: Connection, theirs: Status, now: datetime) -> None:
+    """Store how another machine's sync went, unless a later run is known here."""
+    before = conn.scalar(select(health_syncs.c.tried_at).where(health_syncs.c.service == theirs.service))
+    # A clock that runs ahead, or did, must not make its report outrank all later ones.
+    if before is None or before > now or theirs.tried_at >= before:
+        _put(conn, replace(theirs, tried_at=min(theirs.tried_at, now)))
+
+
+def _put(conn: Connection, status: Status) -> None:
     new = insert(health_syncs).values(vars(status))
     changes: dict[str, object] = {name: new.excluded[name] for name in ("tried_at", "problem", "warning")}
     changes["synced_at"] = func.coalesce(new.excluded.synced_at, health_syncs.c.synced_at)
-    conn.execute(new.on_conflict_do_update(set_=changes, where=new.excluded.tried_at >= health_syncs.c.tried_at))
+    conn.execute(new.on_conflict_do_update(set_=changes))
 
 
 def load(conn: Connection) -> list[Status]:

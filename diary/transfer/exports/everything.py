@@ -101,7 +101,7 @@ def _past_work(view: View) -> Iterator[Line]:
 
 
 def _owners_own(view: View) -> Iterator[Line]:
-    for item in values.changed_since(view.conn, None):
+    for item in values.changed_since(view.conn):
         figures, details = (
             {name: value for name, value in sorted(part.items()) if value is not None}
             for part in (item.values, item.details)
