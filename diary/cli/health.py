@@ -52,6 +52,9 @@ def show(
                 listed.days if listed else [found.day] if found.day else [],
                 health_wording.answer(found, ROOM),
             )
+            # The length of the list is no count: it may be cut at the limit, or hold only the closest days.
+            if as_json and (heading := health_wording.heading(found)):
+                say(heading, err=True)
         else:
             shown = days.recent(home, OWNER, limit)
             text = health_wording.recent(shown, ROOM)

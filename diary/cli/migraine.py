@@ -33,7 +33,7 @@ def log(
     until: Last = None,
     attack_id: Annotated[int | None, typer.Option("--id", help="Add to this attack.")] = None,
 ) -> None:
-    """Log an attack, or add a dose, its end or notes to one."""
+    """Log an attack, or add a dose, a new severity, its end or notes to one."""
     from diary.health import logbook
     from diary.mcp_tools import health_wording
 
@@ -49,6 +49,19 @@ def log(
             attack_id=attack_id,
         )
     say(health_wording.logged_migraine(*done))
+
+
+@app.command()
+def correct(
+    log_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The log with the wrong severity.")],
+    severity: Annotated[int, typer.Option("--severity", "-s", help="From 1 to 10.")],
+) -> None:
+    """Replace a mistyped severity."""
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
+    with opened() as home:
+        say(health_wording.corrected(*logbook.correct(home, OWNER, log_id, severity)))
 
 
 @app.command()
@@ -189,8 +202,12 @@ def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
         "id": attack.id,
         "date": attack.first,
         "until": attack.last,
-        "severity": attack.rated and attack.rated.value,
-        "severity_scale": attack.rated and attack.rated.scale,
+        "severity": attack.peak and attack.peak.value,
+        "severity_scale": attack.peak and attack.peak.scale,
+        "course": [
+            {"id": row.id, "date": row.day, "time": row.time, "severity": row.value, "scale": row.scale}
+            for row in attack.course
+        ],
         "doses": [{"date": dose.day, "time": dose.time, "medication": dose.medication} for dose in attack.doses],
         "notes": attack.notes,
         "cycle": day.cycle and asdict(day.cycle),

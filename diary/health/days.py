@@ -51,6 +51,7 @@ class Figure:
     highest: float
     usual: float | None
     """In the days before the span."""
+    days_at_zero: int
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,8 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
     figures = []
     for name, found in measured.items():
         usual = baseline.before(series, name, first) if first > logs.EARLIEST else None
-        figures.append(Figure(name, len(found), fmean(found), min(found), max(found), usual.value if usual else None))
+        spread = fmean(found), min(found), max(found)
+        figures.append(Figure(name, len(found), *spread, usual.value if usual else None, found.count(0)))
     return Stretch(first, last, days, figures, counts, first > today)
 
 

@@ -9,11 +9,10 @@ from diary import limits
 from diary.access.caller import Caller
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.health import baseline, days, documents, logs, metrics, summary, values
+from diary.health import baseline, counting, days, documents, logs, metrics, values
+from diary.health.counting import Tally
 from diary.health.days import HealthDay, Stretch
-from diary.health.migraine import attacks
 from diary.home import Home
-from diary.search.languages import STOP_WORDS, VAGUE_WORDS
 from diary.search.request import Among, Request
 from diary.spans import find_span
 from diary.words import fold
@@ -42,8 +41,6 @@ _BAD = r"bad\w*|poor\w*|worst|worse|terribl\w*|awful\w*|rough|not (\w+ ){0,3}(we
 _GOOD = r"good|well|best|better|great|dobr\w*"
 _FILLER = r"how|what|is|was|are|has|have|been|am|did|do|i|my|me|the|show|about|lately|recently|rate|resting|temperature"
 _LOGGED = r"migrain|headache|aura|period|cramp"
-# Words that ask, and name nothing to look for.
-_ASKING = STOP_WORDS | VAGUE_WORDS | {"last", "latest", "recent", "many", "show", "list", "health", "log", "start"}
 
 
 @dataclass(frozen=True)
@@ -56,15 +53,16 @@ class Trait:
 @dataclass(frozen=True)
 class Matches:
     days: list[HealthDay]
-    total: int
+    total: int | None
+    """None if they are only the closest in meaning, which is no count."""
     trait: Trait | None = None
     stand_out: bool = True
-    """False when no day is unusual in the trait or matches the words, and these are only the nearest."""
+    """False when no day is unusual in the trait or close to the words, and these are only the nearest."""
     reduced: str | None = None
     comparable: bool = True
     """False when too few days are measured to know what is usual for the trait."""
-    by_date: bool = False
-    """Newest first, since all match equally."""
+    tally: Tally | None = None
+    """What was counted. Its days are listed newest first."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,10 @@ class Answer:
     day: HealthDay | None = None
     stretch: Stretch | None = None
     matches: Matches | None = None
+    span: tuple[date, date] | None = None
+    """The days that a count is of, unless it is of the whole log."""
+    unmatched: str = ""
+    """Words that no day's logs have."""
 
 
 def answer(home: Home, caller: Caller, question: str, since: date | None, until: date | None, limit: int) -> Answer:
@@ -81,12 +83,11 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     now, words = home.now(), question.strip()
     if not (words or since or until):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
-    named = bool(words) and re.fullmatch(r"[\d\s./-]{8,20}", words) is not None
-    if named:
+    if re.fullmatch(r"[\d\s./-]{8,20}", words):
         # Only digits: a date that is ambiguous or does not exist is an error, not words to search for.
         since = until = parse_day(words, now)
     elif span := find_span(words, now.date()):
-        named, words = True, fold(words).replace(span.phrase, " ")
+        words = fold(words).replace(span.phrase, " ")
         # A night is filed under the morning that it ends on.
         shift = timedelta(span.phrase == "last night")
         since, until = max(span.first + shift, since or date.min), min(span.last + shift, until or date.max)
@@ -95,31 +96,39 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     else:
         with suppress(BadInput):
             since = until = parse_day(words, now)
-            named = True
     first, last = since or logs.EARLIEST, until or max(now.date(), since or date.min)
-    if first == last and (named or not words):
+    if first == last:
         return Answer(day=days.on(home, caller, [first])[0])
+    span_asked = (first, last) if since or until else None
+    # A log from a zone further east may be of tomorrow.
+    counted = (*(span_asked or (first, last + timedelta(1))), now.date())
     name, side = _subject(home, words)
-    trait = Trait(name, side) if name and side else None
-    if name and not trait and not named:
+    if not side and name not in metrics.KNOWN:
+        with home.db.read() as conn:
+            tally = counting.events(conn, words, *counted)
+        if tally:
+            return Answer(matches=_listed(home, caller, tally, limit), span=span_asked)
+    if name and side:
+        matches = _extremes(home, caller, Trait(name, side), first, min(last, now.date()), limit)
+        return Answer(
+            stretch=_about(days.stretch(home, caller, first, last), name) if span_asked else None, matches=matches
+        )
+    if name:
         # "How is my sleep?" asks for the latest figures.
         lately = since or last - timedelta(limit - 1)
         if name in metrics.KNOWN or _has(home, name, lately, last):
-            named, first = True, lately
-    if not trait and words and not named:
-        latest = _latest_logs(home, caller, words, first, last, limit)
-        return Answer(matches=latest or _search(home, caller, words, since, until, limit))
-    matches = _extremes(home, caller, trait, first, min(last, now.date()), limit) if trait else None
-    if words and not named:
-        return Answer(matches=matches)
-    stretch = days.stretch(home, caller, first, last)
-    if name:
-        group = metrics.describe(name).group
-        if asked := [figure for figure in stretch.figures if metrics.describe(figure.metric).group == group]:
-            stretch = replace(stretch, figures=asked)
-    elif matches := _mentioning(stretch, words, limit):
-        stretch = replace(stretch, figures=[])
-    return Answer(stretch=stretch, matches=matches)
+            return Answer(stretch=_about(days.stretch(home, caller, lately, last), name))
+    stretch = days.stretch(home, caller, first, last) if span_asked else None
+    if stretch and _asks_for_figures(words, stretch):
+        return Answer(stretch=stretch)
+    with home.db.read() as conn:
+        tally = counting.mentions(conn, words, *counted)
+    if tally.days:
+        return Answer(matches=_listed(home, caller, tally, limit), span=span_asked)
+    closest = _search(home, caller, words, since, until, limit)
+    # Where nothing is close, the whole span is the better answer.
+    shown = closest if closest.stand_out or not stretch else None
+    return Answer(stretch=stretch, matches=shown, span=span_asked, unmatched=tally.asked)
 
 
 def _has(home: Home, name: str, first: date, last: date) -> bool:
@@ -127,31 +136,22 @@ def _has(home: Home, name: str, first: date, last: date) -> bool:
         return any(name in day for day in values.between(conn, first, last).values())
 
 
-def _terms(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W\d]{3,}", fold(text)) if word not in _ASKING}
+def _about(stretch: Stretch, name: str) -> Stretch:
+    """Keep only the figures of that metric's group, if there are any."""
+    group = metrics.describe(name).group
+    asked = [figure for figure in stretch.figures if metrics.describe(figure.metric).group == group]
+    return replace(stretch, figures=asked or stretch.figures)
 
 
-def _mentioning(stretch: Stretch, words: str, limit: int) -> Matches | None:
-    """The span's days whose logs have all the words. Without any, the whole span is the better answer."""
-    terms = _terms(words) - {"take", "took", "taken"}
-    measured = _terms(" ".join(["night", *(figure.metric for figure in stretch.figures)]).replace("_", " "))
-    # A question that names a metric is about its figures, not about the days that remark on it.
-    if not terms or terms & measured:
-        return None
-    found = [day for day in reversed(stretch.days) if terms <= _terms(summary.searchable(day))]
-    return Matches(found[:limit], len(found), by_date=True) if found else None
+def _asks_for_figures(words: str, stretch: Stretch) -> bool:
+    """A question that names nothing, or a metric, is about the span's figures and not the days that remark on it."""
+    terms = set(counting.terms_of(words))
+    measured = " ".join(f"{figure.metric} {metrics.describe(figure.metric).group}" for figure in stretch.figures)
+    return not terms or not terms.isdisjoint(counting.terms_of(f"night {measured}"))
 
 
-def _latest_logs(home: Home, caller: Caller, words: str, first: date, last: date, limit: int) -> Matches | None:
-    """For "my last period" and its like, where a search would rank equals in no useful order."""
-    terms = _terms(words)
-    if terms not in ({"period"}, {"migraine"}):
-        return None
-    with home.db.read() as conn:
-        periods = [log.day for log in logs.live(conn, "period")]
-        began = periods if "period" in terms else attacks.onsets(attacks.load(conn))
-    found = sorted({day for day in began if first <= day <= last}, reverse=True)
-    return Matches(days.on(home, caller, found[:limit]), len(found), by_date=True) if found else None
+def _listed(home: Home, caller: Caller, tally: Tally, limit: int) -> Matches:
+    return Matches(days.on(home, caller, sorted(tally.days, reverse=True)[:limit]), len(tally.days), tally=tally)
 
 
 def _subject(home: Home, question: str) -> tuple[str | None, int]:
@@ -160,6 +160,8 @@ def _subject(home: Home, question: str) -> tuple[str | None, int]:
     Search by meaning cannot tell 5 hours from 8, so "bad sleep" and its like are answered from the numbers.
     """
     text = fold(question).replace("n't", " not").replace("_", " ")
+    # "How many steps" asks for the figures, not for the days with the most.
+    text = re.sub(r"\bhow (many|much|long)\b", "how", text)
 
     def says(pattern: str) -> bool:
         return re.search(rf"\b({pattern})\b", text) is not None
@@ -205,4 +207,4 @@ def _search(home: Home, caller: Caller, words: str, since: date | None, until: d
     relevant = ranking.verdict == "relevant"
     hits = ranking.hits if relevant else ranking.hits[:NEAREST]
     found = days.on(home, caller, [date.fromordinal(hit.ref) for hit in hits[:limit]])
-    return Matches(found, len(hits), stand_out=relevant, reduced=ranking.reduced)
+    return Matches(found, None, stand_out=relevant, reduced=ranking.reduced)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from operator import attrgetter
 from typing import Literal
 
 from sqlalchemy import Connection, select, update
@@ -17,7 +18,7 @@ from diary.health import days, documents, logs, metrics, values
 from diary.health.logs import Log
 from diary.health.migraine import attacks, forecast
 from diary.health.migraine.attacks import Attack
-from diary.health.summary import NOTES_CHARS
+from diary.health.summary import BRIEF_NOTES_CHARS, NOTES_CHARS, attack_line
 from diary.home import Home
 from diary.journal import listing
 from diary.store.health_tables import health_logs
@@ -28,6 +29,7 @@ MIGRAINE_TAG = "migraine"
 
 # Stands for "the date had no time", since nobody types a microsecond.
 _UNTIMED = time(12, 0, 0, 1)
+_NO_ZERO = "There is no severity 0: to say that an attack is over, give its last day as until."
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Logged:
     log: Log
     new: bool = True
     earlier: Log | None = None
-    """For a metric, the day's log that this one follows."""
+    """For a metric, the day's log that this one follows. For a correction, the one that it corrects."""
+    retried: bool = False
+    """The same was logged minutes ago, and this is that log."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Removed:
     logs: list[Log]
     left: Log | None
     """Another log of the same thing on that day, which now counts."""
+    retried: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,16 @@ def migraine(
     medication: str | None = None,
     notes: str | None = None,
     attack_id: int | None = None,
+    once: bool = False,
 ) -> tuple[Attack, Logged]:
-    """Log an attack, or add to the one with `attack_id`. A day that has an attack gets no second one."""
+    """Log an attack, or add to the one with `attack_id`. A day that has an attack gets no second one.
+
+    With `once`, which is for clients that retry, the same log within minutes gives the one that it made.
+    """
     caller.require_privilege("log a migraine")
     now = home.now()
-    if severity is not None and not 1 <= severity <= 10:
-        raise BadInput("severity must be from 1 (barely there) to 10 (the worst). Leave it out if it is not known.")
+    if severity is not None:
+        _check_severity(severity)
     moment = parse_moment(when or "today", now, _UNTIMED)
     log = Log(
         "migraine",
@@ -86,7 +95,9 @@ def migraine(
         attack = _by_id(known, attack_id) if attack_id else next((a for a in known if log.day in a.days), None)
         if attack and not news:
             if attack_id:
-                raise BadInput(f"Say what to add to migraine #{attack_id}: medication, until, severity or notes.")
+                raise BadInput(
+                    f"Say what to add to migraine #{attack_id}: medication, until, severity or notes. {_NO_ZERO}"
+                )
             return attack, Logged(attack.rows[0], new=False)
         if attack:
             if not when:
@@ -101,13 +112,34 @@ def migraine(
                 )
             log = replace(log, kind="addition", attack=attack.rows[0].uid)
             touched |= attack.touched
+        for other in ([attack] if attack else known) if once else []:
+            if first_try := _first_try(other, log, now, of_now=not when or moment == now):
+                return other, Logged(first_try, new=False, retried=True)
         first = attack.first if attack else log.day
         _check_span(first, log.until or log.day)
         _check_span(first, log.day)
-        log = logs.add(conn, log)
+        log = logs.append(conn, log)
         attack = Attack([*(attack.rows if attack else []), log])
         touched |= attack.touched
     return attack, Logged(log)
+
+
+def correct(home: Home, caller: Caller, log_id: int, severity: int) -> tuple[Attack, Logged]:
+    """Replace the severity of one of an attack's logs. An attack whose first log has none gets its peak replaced."""
+    caller.require_privilege("correct a migraine")
+    _check_severity(severity)
+    with _writing(home, caller) as (conn, touched):
+        attack = _by_id(attacks.load(conn), log_id, "Ask for its day to see the ids.")
+        wrong = next((row for row in attack.course if row.id == log_id), attack.peak if log_id == attack.id else None)
+        if wrong is None:
+            line = attack_line(attack, BRIEF_NOTES_CHARS)
+            raise BadInput(f"Log #{log_id} has no severity to correct, so nothing was changed. {line}")
+        if (wrong.value, wrong.scale) == (severity, 10):
+            return attack, Logged(wrong, new=False)
+        log = Log("addition", wrong.day, home.clock(), attack=attack.rows[0].uid, value=severity, scale=10)
+        log = logs.append(conn, replace(log, source=attacks.correcting(wrong)))
+        touched |= attack.touched
+    return Attack([*attack.rows, log]), Logged(log, earlier=wrong)
 
 
 def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | None]], source: str) -> list[Logged]:
@@ -123,12 +155,14 @@ def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | Non
         for log in wanted:
             same_day = logs.live(conn, "period", first=log.day, last=log.day)
             there = next((other for other in same_day if log.notes in (None, other.notes)), None)
-            done.append(Logged(there, new=False) if there else Logged(logs.add(conn, log)))
+            done.append(Logged(there, new=False) if there else Logged(logs.append(conn, log)))
             touched.add(log.day)
     return done
 
 
-def metric(home: Home, caller: Caller, name: str, value: float, day: date, notes: str | None = None) -> Logged:
+def metric(
+    home: Home, caller: Caller, name: str, value: float, day: date, notes: str | None = None, *, once: bool = False
+) -> Logged:
     """The latest log of a day is the day's figure. The earlier ones stay, and count again if it is removed."""
     caller.require_privilege("log a metric")
     name = metrics.loggable(name, value)
@@ -136,30 +170,46 @@ def metric(home: Home, caller: Caller, name: str, value: float, day: date, notes
     log = Log("metric", _past(day, home.now()), home.clock(), metric=name, value=value, notes=notes)
     with _writing(home, caller) as (conn, touched):
         earlier = logs.standing(conn, log)
-        log = logs.add(conn, log)
+        if once and earlier and _repeats(log, earlier):
+            return Logged(earlier, new=False, retried=True)
+        log = logs.append(conn, log)
         values.follow_log(conn, log, home.clock())
         touched.add(day)
     return Logged(log, earlier=earlier)
 
 
 def mark(
-    home: Home, caller: Caller, kind: Literal["unknown", "free"], first: date, last: date, notes: str | None = None
-) -> Log:
+    home: Home,
+    caller: Caller,
+    kind: Literal["unknown", "free"],
+    first: date,
+    last: date,
+    notes: str | None = None,
+    *,
+    once: bool = False,
+) -> Logged:
     """Say that days were not kept track of, or that they were free of migraine. A logged attack counts either way."""
     caller.require_privilege("mark days")
     now = home.now()
     _check_span(_past(first, now), _past(last, now))
     log = Log(kind, first, home.clock(), until=last, notes=_text(notes, "notes", NOTES_CHARS))
     with _writing(home, caller) as (conn, touched):
+        for latest in logs.live(conn, "unknown", "free", first=first, last=last)[-1:]:
+            if once and (latest.kind, latest.day) == (kind, first) and _repeats(log, latest):
+                return Logged(latest, new=False, retried=True)
         touched.update(log.days)
-        return logs.add(conn, log)
+        return Logged(logs.append(conn, log))
 
 
-def remove(home: Home, caller: Caller, log_id: int) -> Removed:
+def remove(home: Home, caller: Caller, log_id: int, *, once: bool = False) -> Removed:
     """The log, and an attack's additions with it. They stay in the file, and count for nothing."""
     caller.require_privilege("remove a log")
     with _writing(home, caller) as (conn, touched):
         found = logs.where(conn, health_logs.c.id == log_id, logs.LIVE)
+        if once and not found:
+            just_removed = health_logs.c.removed_at > home.clock() - limits.RETRY_WINDOW
+            if gone_already := logs.where(conn, health_logs.c.id == log_id, just_removed):
+                return Removed(gone_already, None, retried=True)
         if not found:
             raise NotFound(f"There is no log #{log_id}. Ask for its day to see the ids.")
         log = found[0]
@@ -188,7 +238,9 @@ def from_entries(home: Home, caller: Caller, *, include_unknown: bool = False) -
                 (owners if row.by_owner or include_unknown else unknown).setdefault(row.day, row.id)
         touched.update(owners)
         # The entry's text stays out of the log, which a sync key may read.
-        added = [logs.add(conn, Log("migraine", day, home.clock(), source=f"entry #{n}")) for day, n in owners.items()]
+        added = [
+            logs.append(conn, Log("migraine", day, home.clock(), source=f"entry #{n}")) for day, n in owners.items()
+        ]
     return FromEntries(added, {day: n for day, n in unknown.items() if day not in owners})
 
 
@@ -204,11 +256,36 @@ def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]
     home.search.after_write()
 
 
-def _by_id(known: list[Attack], wanted: int) -> Attack:
+def _repeats(log: Log, earlier: Log) -> bool:
+    """Whether the owner said the same in `earlier`, minutes ago."""
+    said = attrgetter("source", "value", "until", "medication", "notes")
+    return said(log) == said(earlier) and abs(log.saved_at - earlier.saved_at) < limits.RETRY_WINDOW
+
+
+def _first_try(attack: Attack, log: Log, now: datetime, *, of_now: bool) -> Log | None:
+    """The attack's log that `log` is a retry of. One that is `of_now` got a later time than its first try did."""
+    for row in reversed(attack.rows):
+        if _repeats(log, row):
+            saved = row.saved_at.astimezone(now.tzinfo)
+            at = datetime.combine(row.day, time.fromisoformat(row.time) if row.time else saved.time(), now.tzinfo)
+            if (row.day, row.time) == (log.day, log.time) or (of_now and abs(at - saved) < limits.RETRY_WINDOW):
+                return row
+        # A severity or an end that has changed since may change back.
+        if not log.medication and ((log.value and row.value) or (log.until and row.until)):
+            break
+    return None
+
+
+def _by_id(known: list[Attack], wanted: int, remedy: str = "Leave id out to log a new one.") -> Attack:
     for attack in known:
         if any(row.id == wanted for row in attack.rows):
             return attack
-    raise NotFound(f"There is no migraine #{wanted}. Leave id out to log a new one.")
+    raise NotFound(f"There is no migraine #{wanted}. {remedy}")
+
+
+def _check_severity(severity: int) -> None:
+    if not 1 <= severity <= 10:
+        raise BadInput(f"severity must be from 1 (barely there) to 10 (the worst), or left out if unknown. {_NO_ZERO}")
 
 
 def _past(day: date, now: datetime) -> date:

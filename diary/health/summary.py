@@ -9,7 +9,7 @@ from diary.health import metrics
 from diary.health.cycles import Position
 from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
 from diary.health.logs import Log
-from diary.health.migraine.attacks import Attack
+from diary.health.migraine.attacks import CORRECTS, Attack
 from diary.words import one_line
 
 WEATHER_CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/)"
@@ -103,8 +103,9 @@ def position(cycle: Position) -> str:
 def attack_line(attack: Attack, notes_chars: int) -> str:
     days = len(attack.days)
     parts = [f"Migraine #{attack.id}" + (f", {attack.first} to {attack.last} ({days} days)" if days > 1 else "")]
-    if attack.rated:
-        parts.append(severity(attack.rated))
+    if peak := attack.peak:
+        steps = one_line(", then ".join(_rating(row, attack) for row in attack.course), notes_chars)
+        parts.append(f"{severity(peak)} at its peak ({steps})" if attack.course[1:] else severity(peak))
     if attack.doses:
         parts.append(f"took {', '.join(_dose(dose, attack) for dose in attack.doses)}")
     if attack.notes:
@@ -112,6 +113,14 @@ def attack_line(attack: Attack, notes_chars: int) -> str:
     if attack.rows[0].source.startswith("entry "):
         parts.append(f"from {attack.rows[0].source}")
     return "; ".join(parts)
+
+
+def course(attack: Attack) -> str:
+    """An attack's severity for a page, without times or ids. Empty if it has none."""
+    if not (peak := attack.peak):
+        return ""
+    steps = " → ".join(f"{row.value:g}" for row in attack.course)
+    return f"{severity(peak)} at its peak ({steps})" if attack.course[1:] else severity(peak)
 
 
 def severity(log: Log) -> str:
@@ -129,7 +138,8 @@ def log_line(log: Log, notes_chars: int) -> str:
             one_line(log.medication or "", 200),
             f"until {log.until}" if log.until else "",
         ]
-        what = ", ".join(["migraine" if log.kind == "migraine" else "added to a migraine", *filter(None, said)])
+        added = "a correction of a migraine" if log.source.startswith(CORRECTS) else "added to a migraine"
+        what = ", ".join(["migraine" if log.kind == "migraine" else added, *filter(None, said)])
     else:
         period = "period" if span else "period started"
         what = {"period": period, "unknown": "migraines unknown"}.get(log.kind, "free of migraine") + span
@@ -151,10 +161,17 @@ def _standing(day: HealthDay, log: Log) -> str:
 
 
 def _dose(dose: Log, attack: Attack) -> str:
-    when = [f"on {dose.day}"] if len(attack.touched) > 1 else []
-    when += [f"at {dose.time}"] if dose.time else []
-    when += [f"(log #{dose.id})"] if dose.kind == "addition" else []
-    return " ".join([one_line(dose.medication or "", 200), *when])
+    named = [f"(log #{dose.id})"] if dose.kind == "addition" else []
+    return " ".join([one_line(dose.medication or "", 200), *_when(dose, len(attack.touched) > 1), *named])
+
+
+def _rating(row: Log, attack: Attack) -> str:
+    dated = len({*attack.days, *(other.day for other in attack.course)}) > 1
+    return " ".join([f"{row.value:g}", *_when(row, dated), f"in log #{row.id}"])
+
+
+def _when(row: Log, dated: bool) -> list[str]:
+    return ([f"on {row.day}"] if dated else []) + ([f"at {row.time}"] if row.time else [])
 
 
 def _hours(night: Any) -> list[str]:

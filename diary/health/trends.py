@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from diary.access.caller import Caller
 from diary.health import baseline, cycles, logs, metrics, values
 from diary.health.migraine import attacks
-from diary.health.migraine.attacks import Attack
+from diary.health.migraine.attacks import Attack, Counts
 from diary.home import Home
 from diary.store.health_tables import health_values
 
@@ -38,6 +38,10 @@ class Span:
     @property
     def days(self) -> list[date]:
         return logs.days_from(self.first, self.last)
+
+    @property
+    def counts(self) -> Counts:
+        return attacks.count(self.attacks, self.first, self.last)
 
     @property
     def names(self) -> set[str]:

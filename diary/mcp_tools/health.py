@@ -49,8 +49,16 @@ def log_migraine(
         medication=medication,
         notes=notes,
         attack_id=id,
+        once=True,
     )
     return health_wording.logged_migraine(*done)
+
+
+def correct(call: Call, id: int, severity: int) -> str:
+    from diary.health import logbook
+    from diary.mcp_tools import health_wording
+
+    return health_wording.corrected(*logbook.correct(call.home, call.caller, id, severity))
 
 
 def log_period(call: Call, date: str = "", notes: str = "") -> str:
@@ -71,20 +79,22 @@ def log(call: Call, metric: str, value: float | None = None, date: str = "", unt
     day = parse_day(date or "today", now)
     if name == "unknown" or (name == "migraine" and value == 0):
         last = parse_day(until, now) if until else day
-        marked = logbook.mark(call.home, call.caller, "unknown" if name == "unknown" else "free", day, last, notes)
+        marked = logbook.mark(
+            call.home, call.caller, "unknown" if name == "unknown" else "free", day, last, notes, once=True
+        )
         return health_wording.logged_mark(marked)
     if name in ("migraine", "period"):
         raise BadInput(f"Nothing was logged. Did you mean action=log_{name}?")
     if value is None or until:
         raise BadInput("health action=log takes one day and a number as value, such as metric=mood value=4.")
-    return health_wording.logged_metric(logbook.metric(call.home, call.caller, name, value, day, notes))
+    return health_wording.logged_metric(logbook.metric(call.home, call.caller, name, value, day, notes, once=True))
 
 
 def remove(call: Call, id: int) -> str:
     from diary.health import logbook
     from diary.mcp_tools import health_wording
 
-    return health_wording.removed(logbook.remove(call.home, call.caller, id))
+    return health_wording.removed(logbook.remove(call.home, call.caller, id, once=True))
 
 
 def forecast(call: Call) -> str:
@@ -126,8 +136,9 @@ TOOL = Tool(
     description=(
         "The user's sleep, heart, activity, weather, cycle and migraines. Owner only.\n"
         "recent (default): the latest days, and the next period.\n"
-        "query: a date, a span ('last week') with its figures, or words ('bad sleep').\n"
-        "log_migraine: an attack; with id, add a dose, its end or notes to one.\n"
+        "query: a date, a span ('last week') with its figures, or words ('bad sleep', 'triptan'). Counts are exact.\n"
+        "log_migraine: an attack; with id, add a dose, a new severity, its end or notes to one.\n"
+        "correct: replace the mistyped severity of log id.\n"
         "log_period: a period's first day.\n"
         "log: the day's figure for any metric, such as mood or coffee; a later one replaces it. "
         "Unlogged days count as free of migraine: metric=unknown marks days when the user kept no track.\n"
@@ -149,7 +160,8 @@ TOOL = Tool(
         "until": Param(str, "Last day of a span or an attack"),
     },
     actions={
-        action.__name__: action for action in (recent, query, log_migraine, log_period, log, remove, forecast, insights)
+        action.__name__: action
+        for action in (recent, query, log_migraine, correct, log_period, log, remove, forecast, insights)
     },
     destructive=True,
 )

@@ -1,25 +1,28 @@
 """How health answers read, in a tool's reply and in the terminal."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from diary.health import metrics, summary
+from diary.health.counting import Tally
 from diary.health.cycles import MOST_UNLOGGED, Cycles
 from diary.health.days import Figure, HealthDay, Stretch
-from diary.health.finding import Answer, Matches
+from diary.health.finding import Answer, Matches, Trait
 from diary.health.insights import Insight, Link
 from diary.health.logbook import Logged, Removed
-from diary.health.logs import EARLIEST, Log
+from diary.health.logs import EARLIEST
 from diary.health.migraine.attacks import Attack, Counts
 from diary.health.migraine.forecast import Outlook, Record
 from diary.mcp_tools import wording
 from diary.mcp_tools.wording import paragraphs
 from diary.overview.day import Health
-from diary.words import counted
+from diary.words import counted, one_line
 
 # Leaves room for a span's figures and the sync notices.
 LINES_CHARS = 12_000
 LINKS_SHOWN = 15
 UNCLEAR_SHOWN = 3
+NAMES_SHOWN = 12
 
 
 def day_block(day: HealthDay, room: int = LINES_CHARS) -> str:
@@ -52,9 +55,30 @@ def recent(days: Sequence[HealthDay], room: int = LINES_CHARS) -> str:
 def answer(found: Answer, room: int = LINES_CHARS) -> str:
     if found.day:
         return day_block(found.day, room) or f"Nothing is stored for {wording.weekday(found.day.day)}."
-    if found.matches:
-        return paragraphs(_figures(found.stretch) if found.stretch else "", _matches(found.matches, room))
-    return paragraphs(_figures(found.stretch), day_lines(found.stretch.days[::-1], room)) if found.stretch else ""
+    figures = _figures(found.stretch) if found.stretch else ""
+    if matches := found.matches:
+        more = f"Showing {len(matches.days)}: raise limit for more." if len(matches.days) < (matches.total or 0) else ""
+        reduced = f"Search is reduced: {matches.reduced}." if matches.reduced else ""
+        return paragraphs(
+            figures, "\n".join(filter(None, [heading(found), day_lines(matches.days, room), more, reduced]))
+        )
+    return paragraphs(heading(found), figures, day_lines(found.stretch.days[::-1], room)) if found.stretch else ""
+
+
+def heading(found: Answer) -> str:
+    """Say what the listed days are, and how many there are if that is known."""
+    matches, within = found.matches, f"{_span(*found.span)}: " if found.span else ""
+    if matches and matches.tally:
+        return within + _tally(matches.tally)
+    if matches and matches.trait:
+        return _extremes(matches, matches.trait)
+    none = f"No day matches {one_line(found.unmatched, 200)} word for word." if found.unmatched else ""
+    if not matches:
+        return none
+    if not matches.days:
+        return "No day matches."
+    doubt = "" if matches.stand_out else " They may be unrelated."
+    return f"{none} These are the closest days in meaning, and no count.{doubt}".lstrip()
 
 
 def counts(found: Counts) -> str:
@@ -64,13 +88,28 @@ def counts(found: Counts) -> str:
 
 def logged_migraine(attack: Attack, logged: Logged) -> str:
     line = summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)
+    if logged.retried:
+        another = " For a second dose, give its time as date." if logged.log.medication else ""
+        return f"The same was logged minutes ago, as log #{logged.log.id}, so nothing was added.{another}\n{line}"
     if not logged.new:
         return f"{wording.weekday(logged.log.day)} already has a migraine, so nothing was added.\n{line}"
     if logged.log.kind == "migraine":
         return f"Logged for {wording.weekday(attack.first)}.\n{line}\nAdd doses or its last day with id {attack.id}."
-    outside = logged.log.day not in attack.days
-    hint = f"\n{logged.log.day} is not a migraine day. If the attack lasted that long, give until." * outside
-    return f"Added as log #{logged.log.id}.\n{line}{hint}"
+    log, peak = logged.log, attack.peak
+    said = [f"Added as log #{log.id}.", line]
+    if log.day not in attack.days:
+        said.append(f"{log.day} is not a migraine day. If the attack lasted that long, give until.")
+    if log.value and peak and log.value < (peak.value or 0):
+        said.append(f"The peak stays {peak.value:g}. If that was mistyped, use `correct` with id {peak.id}.")
+    return "\n".join(said)
+
+
+def corrected(attack: Attack, logged: Logged) -> str:
+    line = summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)
+    if not logged.new:
+        return f"Log #{logged.log.id} has that severity already.\n{line}"
+    was = f", which was {summary.severity(logged.earlier)}" if logged.earlier else ""
+    return f"Corrected the rating{was}. Removing log #{logged.log.id} undoes that.\n{line}"
 
 
 def logged_period(logged: Logged, cycles: Cycles) -> str:
@@ -81,7 +120,7 @@ def logged_period(logged: Logged, cycles: Cycles) -> str:
 
 
 def logged_metric(logged: Logged) -> str:
-    said = logged_mark(logged.log)
+    said = logged_mark(logged)
     if logged.earlier:
         said += (
             f"\nIt is now the day's figure, and not added to the earlier one. {summary.log_line(logged.earlier, 200)}"
@@ -89,14 +128,16 @@ def logged_metric(logged: Logged) -> str:
     return said
 
 
-def logged_mark(log: Log) -> str:
-    return f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
+def logged_mark(logged: Logged) -> str:
+    log, done = logged.log, "Nothing was added: the same was logged minutes ago" if logged.retried else "Logged"
+    return f"{done} for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
 
 
 def removed(done: Removed) -> str:
     said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in done.logs)
     left = [f"That day still has {summary.log_line(done.left, summary.BRIEF_NOTES_CHARS)}"] if done.left else []
-    return "\n".join(["Removed:", *_fitting(said, LINES_CHARS, "they are removed too"), *left])
+    title = "Removed already, minutes ago:" if done.retried else "Removed:"
+    return "\n".join([title, *_fitting(said, LINES_CHARS, "they are removed too"), *left])
 
 
 def cycle(cycles: Cycles) -> str:
@@ -197,7 +238,7 @@ def _record(record: Record) -> str:
 
 
 def _figures(stretch: Stretch) -> str:
-    span = f"{stretch.first} to {stretch.last}" if stretch.first > EARLIEST else f"Up to {stretch.last}"
+    span = _span(stretch.first, stretch.last)
     if not stretch.days and not stretch.counts:
         return f"{span}: nothing is stored."
     by_name = {figure.metric: figure for figure in stretch.figures}
@@ -213,29 +254,54 @@ def _figure(figure: Figure) -> str:
     metric = metrics.describe(figure.metric)
     said = [f"{metric.shown(figure.lowest)} to {metric.shown(figure.highest)}"] if figure.days > 1 else []
     said.append(counted(figure.days, "day"))
+    if figure.days_at_zero and metric.group == "Logged":
+        said[-1] += f" logged, {figure.days - figure.days_at_zero} with it and {figure.days_at_zero} at 0"
     said += [] if figure.usual is None else [f"usually {metric.shown(figure.usual)}"]
     return f"{metric.group}, {metric.label}: {metric.shown(figure.mean)} ({'; '.join(said)})"
 
 
-def _matches(found: Matches, room: int) -> str:
-    order = "newest" if found.by_date else "best"
-    title = f"{counted(found.total, 'matching day')}, {order} first:" if found.total else "No day matches."
-    if found.total and not found.stand_out:
-        title = "No day matches. The nearest, which may be unrelated:"
-    if found.trait:
-        metric, end = metrics.describe(found.trait.metric), "low" if found.trait.side < 0 else "high"
-        what = "sleep" if found.trait.metric == "sleep" else metric.label
-        if not found.total:
-            title = f"No figures are stored for {what}."
-        elif found.stand_out:
-            title = f"{counted(found.total, 'day')} with notably {end} {what}, the {end}est first:"
-        elif not found.comparable:
-            title = f"Your usual {what} is not known for these days. The {end}est:"
-        else:
-            title = f"No day has notably {end} {what} for you. The {end}est:"
-    more = f"Showing {len(found.days)}: raise limit for more." if len(found.days) < found.total else ""
-    reduced = f"Search is reduced: {found.reduced}." if found.reduced else ""
-    return "\n".join(filter(None, [title, day_lines(found.days, room), more, reduced]))
+def _span(first: date, last: date) -> str:
+    return f"{first} to {last}" if first > EARLIEST else f"Up to {last}"
+
+
+def _tally(tally: Tally) -> str:
+    number, asked = len(tally.days), one_line(tally.asked, 200)
+    if tally.of == "migraines":
+        said = [f"{counts(tally.counts)}." if tally.counts else "The migraine log has none of these days."]
+    elif tally.of == "periods":
+        said = [f"{counted(number, 'period')} started."]
+    elif tally.of == "mentions":
+        said = [f"{counted(number, 'matching day')}, with {asked} logged."]
+    elif asked:
+        said = [f"{counted(number, 'matching day')}, with a dose of {asked}."]
+    else:
+        said = [f"{counted(number, 'medication day')}."]
+    if tally.counted:
+        by_use = sorted(tally.counted.items(), key=lambda item: -len(item[1]))
+        said.append(f"Counted: {_some([f'{one_line(name, 60)} ({len(days)})' for name, days in by_use])}.")
+    if tally.others:
+        said.append(f"Other medication, not counted: {_some([one_line(name, 60) for name in tally.others])}.")
+    if tally.noted:
+        said.append(f"Named only in notes, not counted: {_some([str(day) for day in sorted(tally.noted)[::-1]])}.")
+    if number:
+        said.append("The first day of each, newest first:" if tally.of in ("migraines", "periods") else "Newest first:")
+    return "\n".join(said)
+
+
+def _some(items: Sequence[str]) -> str:
+    return "; ".join(items[:NAMES_SHOWN]) + (f"; and {len(items[NAMES_SHOWN:])} more" if items[NAMES_SHOWN:] else "")
+
+
+def _extremes(found: Matches, trait: Trait) -> str:
+    end = "low" if trait.side < 0 else "high"
+    what = "sleep" if trait.metric == "sleep" else metrics.describe(trait.metric).label
+    if not found.total:
+        return f"No figures are stored for {what}."
+    if found.stand_out:
+        return f"{counted(found.total, 'day')} with notably {end} {what}, the {end}est first:"
+    if not found.comparable:
+        return f"Your usual {what} is not known for these days. The {end}est:"
+    return f"No day has notably {end} {what} for you. The {end}est:"
 
 
 def _fitting(lines: Iterable[str], room: int, remedy: str) -> list[str]:

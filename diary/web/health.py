@@ -154,7 +154,7 @@ def title(name: str) -> str:
 
 def _render(visit: Visit, name: str, **values: object) -> Response:
     shared = {"tab": name, "notices": status.notices(visit.home, visit.caller), "title_of": title}
-    words = {"describe": metrics.describe, "severity": summary.severity, "weather": metrics.WEATHER}
+    words = {"describe": metrics.describe, "severity": summary.course, "weather": metrics.WEATHER}
     return visit.render(f"health/{name}.html", 200, **shared, **words, **values)
 
 

@@ -47,6 +47,7 @@ def routes() -> list[Route]:
         action("/day/{day}/mood", log_mood, owner_only=True),
         action("/day/{day}/migraine", log_migraine, owner_only=True),
         action("/day/{day}/period", log_period, owner_only=True),
+        action("/log/{id}/correct", correct, owner_only=True),
         action("/log/{id}/remove", remove, owner_only=True),
     ]
 
@@ -81,7 +82,7 @@ def remarks(notes: list[Note]) -> list[tuple[str, str]]:
 def log_mood(visit: Visit) -> Response:
     if (mood := visit.number("mood")) not in MOODS:
         raise BadInput("A mood is from 1 to 5.")
-    logged = logbook.metric(visit.home, visit.caller, "mood", mood, _day(visit))
+    logged = logbook.metric(visit.home, visit.caller, "mood", mood, _day(visit), once=True)
     return _logged(visit, logged, "Mood logged.")
 
 
@@ -92,6 +93,7 @@ def log_migraine(visit: Visit) -> Response:
         when=_day(visit).isoformat(),
         severity=visit.number("severity", 0) or None,
         medication=visit.text("medication"),
+        once=True,
     )
     return _logged(visit, logged, "Added to the migraine." if logged.log.kind == "addition" else "Migraine logged.")
 
@@ -99,6 +101,11 @@ def log_migraine(visit: Visit) -> Response:
 def log_period(visit: Visit) -> Response:
     (logged,) = logbook.periods(visit.home, visit.caller, [(_day(visit), None)], "owner")
     return _logged(visit, logged, "Logged as the first day of a period.")
+
+
+def correct(visit: Visit) -> Response:
+    _, logged = logbook.correct(visit.home, visit.caller, visit.number("id"), visit.number("severity"))
+    return _logged(visit, logged, "The severity is corrected.")
 
 
 def remove(visit: Visit) -> Response:
@@ -129,5 +136,5 @@ def _calm(risk: str) -> str:
 
 def _about(attack: Attack) -> str:
     parts = [f"{len(attack.days)} days"] if len(attack.days) > 1 else []
-    parts += [summary.severity(attack.rated)] if attack.rated else []
+    parts += [summary.course(attack)] if attack.peak else []
     return ", ".join([*parts, *(dose.medication or "" for dose in attack.doses), *attack.notes])

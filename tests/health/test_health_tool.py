@@ -140,7 +140,7 @@ def test_two_sources_are_never_added(diary, health):
     assert stored(diary.home) == {"steps": 7639}
 
 
-def test_any_metric_is_logged_and_a_later_log_stands_until_it_is_removed(diary, health):
+def test_any_metric_is_logged_and_a_later_log_stands_until_it_is_removed(diary, health, cli):
     first = log_id(health(action="log", metric="Back pain", value=0))
     reply = health(action="log", metric="back_pain", value="2.5", notes="after the move")
     assert f"not added to the earlier one. Log #{first}: back pain 0" in reply
@@ -149,7 +149,7 @@ def test_any_metric_is_logged_and_a_later_log_stands_until_it_is_removed(diary, 
     assert stored(diary.home) == {"back_pain": 0}
     health(action="remove", id=first)
     assert health().startswith("No health data yet")
-    assert f"no log #{first}" in diary.refusal("health", action="remove", id=first)
+    assert f"no log #{first}" in cli.failure("health", "remove", first)
 
 
 def test_blood_pressure_is_not_the_weather_and_a_meal_is_not_exercise(diary, health):

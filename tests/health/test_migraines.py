@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from diary.store import sqlite3
-from tests.health.support import ago, log_id, store
+from tests.health.support import ago, log_id, store, stored
 from tests.support import CODING, ORCHARD, OWNER, program
 
 
@@ -40,9 +40,60 @@ def test_a_second_log_of_a_day_adds_to_the_first_and_overwrites_nothing(health, 
     assert "nothing was added" in health(action="log_migraine")
     assert counts(cli) == [1, 1, 0]
     addition = log_id(cli("migraine", "log", "-s", 7, "-m", "ibuprofen", "-n", "nausea"))
-    assert "severity 7/10; took ibuprofen at 14:07" in health() and "left side; nausea" in health()
+    assert (
+        "severity 7/10 at its peak" in health()
+        and "took ibuprofen at 14:07" in health()
+        and "left side; nausea" in health()
+    )
     health(action="remove", id=addition)
     assert "severity 4/10; left side" in health()
+
+
+def test_an_attack_that_eases_keeps_its_course_and_is_reported_at_its_peak(health, cli, tmp_path):
+    health(action="log_migraine", date=str(ago(9)), severity=4)
+    attack = log_id(health(action="log_migraine", date="today 08:00", severity=9))
+    eased = health(action="log_migraine", severity=2)
+    assert "severity 9/10 at its peak (9 at 08:00 in log #2, then 2 at 14:07 in log #3)" in eased
+    assert f"`correct` with id {attack}" in eased and "severity 9/10" in health()
+    latest = cli.json("migraine", "history")["attacks"][-1]
+    assert (latest["severity"], [step["severity"] for step in latest["course"]]) == (9, [9, 2])
+    assert "median 6.5, highest 9 of 10, from 2 attacks" in cli("migraine", "report", "-o", "-")
+    cli("export", tmp_path / "sheet", "--format", "csv")
+    assert '"2026-03-05","",1,9,10' in next(tmp_path.rglob("health.csv")).read_text()
+
+
+def test_a_mistyped_severity_is_corrected_and_the_rest_stays(health, cli, tmp_path, monkeypatch):
+    def course():
+        (only,) = cli.json("migraine", "history")["attacks"]
+        return only["severity"], [step["severity"] for step in only["course"]], len(only["doses"])
+
+    attack = log_id(health(action="log_migraine", severity=9, medication="naproxen"))
+    later = log_id(health(action="log_migraine", severity=8))
+    cli("migraine", "correct", attack, "-s", 5)
+    undo = log_id(cli("migraine", "correct", attack, "-s", 6))
+    assert course() == (8, [6, 8], 1)
+    cli("migraine", "correct", later, "-s", 3)
+    health(action="remove", id=undo)
+    assert course() == (5, [5, 3], 1)
+    health(action="remove", id=later)
+    assert "no severity to correct" in cli.failure(
+        "migraine", "correct", log_id(cli("migraine", "log", "-n", "x")), "-s", 3
+    )
+    cli("export", tmp_path / "all.zip")
+    monkeypatch.setenv("RECALL_HOME", str(tmp_path / "imported"))
+    cli("import", tmp_path / "all.zip")
+    assert course() == (5, [5], 1)
+
+
+def test_a_later_log_stands_though_the_clock_was_set_back(diary, health, cli, clock):
+    for last, mood, mark in ((3, 2, ()), (4, 4, ("--free",))):
+        health(action="log_migraine", date=str(ago(5)), until=str(ago(last)))
+        health(action="log", metric="mood", value=mood)
+        cli("migraine", "mark", ago(1), *mark)
+        clock.advance(minutes=-5)
+    assert stored(diary.home) == {"mood": 4}
+    found = cli.json("migraine", "history")
+    assert (found["attacks"][0]["until"], found["months"][-1]["days_known"]) == (str(ago(4)), 5)
 
 
 def test_logging_days_inside_an_attack_does_not_cut_it_short(diary, health, cli):
@@ -169,3 +220,68 @@ def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
     options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--print-to-pdf={printed}"]
     subprocess.run([program("chromium-headless-shell"), *options, page], check=True, capture_output=True, timeout=120)
     assert re.findall(rb"/Count (\d+)", printed.read_bytes()) == [b"1"]
+
+
+@pytest.mark.parametrize("when", ["", "today", "today 09:30", "yesterday"])
+@pytest.mark.parametrize("begun", [False, True])
+def test_a_retry_does_not_double_a_dose(health, cli, clock, when, begun):
+    def doses():
+        return [dose["medication"] for attack in cli.json("migraine", "history")["attacks"] for dose in attack["doses"]]
+
+    if begun:
+        health(action="log_migraine", date=when)
+    call = {"action": "log_migraine", "date": when, "medication": "sumatriptan", "severity": 7}
+    first = log_id(health(**call))
+    health(action="log_migraine", date=when, medication="naproxen", severity=5)
+    clock.advance(minutes=4)
+    assert f"minutes ago, as log #{first}, so nothing was added" in health(**call)
+    assert doses() == ["sumatriptan", "naproxen"]
+    clock.advance(minutes=7)
+    assert "Added" in health(**call) and doses().count("sumatriptan") == 2
+
+
+def test_a_retry_after_midnight_starts_no_second_attack(health, cli, clock):
+    clock.advance(hours=9, minutes=51)
+    health(action="log_migraine", medication="sumatriptan")
+    clock.advance(minutes=4)
+    assert "nothing was added" in health(action="log_migraine", medication="sumatriptan")
+    assert counts(cli) == [1, 1, 1]
+
+
+def test_what_only_resembles_a_retry_is_logged(health, cli):
+    attack = log_id(health(action="log_migraine", date="yesterday", until="today"))
+    for when in ("yesterday", "today 08:00", "today 11:00", ""):
+        assert "Added" in health(action="log_migraine", id=attack, date=when, medication="naproxen")
+    for severity in (5, 7, 5):
+        assert "Added" in health(action="log_migraine", severity=severity)
+    for mood in (3, 4, 3):
+        assert health(action="log", metric="mood", value=mood).startswith("Logged")
+
+
+def test_a_retry_of_any_other_log_is_answered_with_the_first(health):
+    attack = log_id(health(action="log_migraine", severity=9))
+    for call in (
+        {"action": "log", "metric": "coffee", "value": 2, "notes": "strong"},
+        {"action": "log", "metric": "unknown", "date": str(ago(9)), "until": str(ago(7))},
+        {"action": "log_period"},
+        {"action": "log_migraine", "until": "today", "notes": "over"},
+    ):
+        first, again = health(**call), health(**call)
+        assert log_id(again) == log_id(first) and re.search("minutes ago|Already", again)
+    assert "which was severity 9/10" in health(action="correct", id=attack, severity=6)
+    assert "has that severity already" in health(action="correct", id=attack, severity=6)
+    health(action="remove", id=attack)
+    assert health(action="remove", id=attack).startswith("Removed already")
+
+
+def test_a_client_that_fills_every_field_logs_no_zero(diary, health):
+    text = ("query", "date", "medication", "notes", "metric", "since", "until")
+    empty = dict.fromkeys(text, "") | dict.fromkeys(("limit", "severity", "value", "id"), 0)
+    health(**empty | {"action": "log", "metric": "mood", "value": 4})
+    for metric in ("mood", "migraine"):
+        assert "read as left out" in diary.refusal("health", **empty | {"action": "log", "metric": metric})
+    assert stored(diary.home) == {"mood": 4}
+    attack = log_id(health(**empty | {"action": "log_migraine", "severity": 6, "notes": "left side"}))
+    added = health(**empty | {"action": "log_migraine", "id": attack, "medication": "naproxen"})
+    assert "severity 6/10; took naproxen" in added and "left side" in added
+    assert "Migraine #" in health(**empty)

@@ -169,6 +169,8 @@ def test_an_ongoing_attack_gets_its_end_from_a_later_export(bring):
     assert "2025-03-15" in json.dumps(found)
     assert "severity 9/10" in history()
     assert history().count("After the flight") == 1
+    bring(ATTACKS + attack("30h 00m", pain=4))
+    assert "severity 4/10;" in history()
 
 
 def test_a_period_that_the_diary_has_is_not_added(bring):

@@ -132,6 +132,16 @@ def test_a_plan_is_added_to_replaced_and_cleared_with_its_history(owner):
     assert "Dentist Soup" in words(owner.read("/day/2026-03-06/notes"))
 
 
+def test_pages_show_an_attacks_peak_and_correct_it(site, owner):
+    for severity in (9, 2):
+        page = owner.submit("/day/today/migraine", severity=severity).text
+    assert "severity 9/10 at its peak (9 → 2)" in words(page)
+    assert "migraine, severity 9 of 10" in owner.read("/year?by=migraine")
+    owner.submit(re.search(r'action="/app(/log/\d+/correct)"', page)[1], severity=6)
+    listed = words(owner.read("/health/migraine"))
+    assert "severity 6/10 at its peak (6 → 2)" in listed and "1 attack and 1 migraine day in these days" in listed
+
+
 def test_one_tap_logs_and_one_more_takes_it_back(site, owner):
     def today():
         return days.on(site.home, OWNER, [site.home.now().date()])[0]

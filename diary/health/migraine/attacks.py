@@ -7,16 +7,18 @@ from datetime import date
 
 from sqlalchemy import Connection
 
+from diary import limits
 from diary.health import logs
 from diary.health.logs import Log
 
+CORRECTS = "corrects "
 _NO_DOSE = {"", "-", "no", "none", "nothing", "n/a"}
 
 
 @dataclass(frozen=True)
 class Attack:
     rows: Sequence[Log]
-    """The first log, then its additions. The latest word on the end and the severity stands."""
+    """The first log, then its additions. The latest word on its end stands."""
 
     @property
     def id(self) -> int:
@@ -35,9 +37,23 @@ class Attack:
         return logs.days_from(self.first, self.last)
 
     @property
-    def rated(self) -> Log | None:
-        """The row whose value is the severity."""
-        return next((row for row in reversed(self.rows) if row.value is not None), None)
+    def course(self) -> list[Log]:
+        """The rows whose values are its severities, day by day, with their corrections applied."""
+        by_name = {correcting(row): row for row in self.rows}
+        ratings: dict[str, Log] = {}
+        for row in (row for row in self.rows if row.value is not None):
+            if row.source.startswith(CORRECTS):
+                target = by_name.get(row.source)
+            else:
+                # An app has one figure for an attack, so a later export's corrects it.
+                target = self.rows[0] if row.uid.startswith("import-") and row.source == self.rows[0].source else row
+            if target:
+                ratings[target.uid] = replace(target, value=row.value, scale=row.scale, source=row.source)
+        return sorted(ratings.values(), key=lambda row: row.day)
+
+    @property
+    def peak(self) -> Log | None:
+        return peak_of([self])
 
     @property
     def doses(self) -> list[Log]:
@@ -77,14 +93,30 @@ def load(conn: Connection) -> list[Attack]:
     return sorted(found, key=lambda attack: attack.first)
 
 
-def onsets(attacks: Iterable[Attack]) -> list[date]:
-    """Two logs that share a day, as from two machines, are one attack."""
-    starts, reached = [], date.min
+def correcting(row: Log) -> str:
+    """The `source` of an addition whose severity stands in for that of `row`."""
+    return f"{CORRECTS}{row.uid}"[: limits.LABEL_CHARS]
+
+
+def peak_of(attacks: Iterable[Attack]) -> Log | None:
+    """The row with the highest severity. One of unknown scale is at least that much out of 10."""
+    ratings = (row for attack in attacks for row in attack.course)
+    return max(ratings, key=lambda row: (row.value or 0) / (row.scale or 10), default=None)
+
+
+def joined(attacks: Iterable[Attack]) -> list[list[Attack]]:
+    """Group the logs that share a day, as from two machines: they are one attack."""
+    groups, reached = list[list[Attack]](), date.min
     for attack in attacks:
         if attack.first > reached:
-            starts.append(attack.first)
+            groups.append([])
+        groups[-1].append(attack)
         reached = max(reached, attack.last)
-    return starts
+    return groups
+
+
+def onsets(attacks: Iterable[Attack]) -> list[date]:
+    return [group[0].first for group in joined(attacks)]
 
 
 def count(attacks: Sequence[Attack], first: date, last: date) -> Counts:

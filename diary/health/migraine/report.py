@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health.migraine import history
+from diary.health.migraine import attacks, history
 from diary.health.migraine.history import History
 from diary.home import Home
 from diary.words import counted, one_line
@@ -55,7 +55,8 @@ def page(found: History, stylesheet_url: str = "", preface: str = "") -> str:
         days = (month.first.replace(day=number) for number in range(1, month.days + 1))
         states = ((day, {True: "ill", False: "free", None: "unknown"}[found.known.get(day)]) for day in days)
         rows.append((month, [Cell(day, state, day in medicated, day in found.period_starts) for day, state in states]))
-    rated = [attack.rated for attack, _ in found.attacks if attack.rated]
+    joined = attacks.joined(attack for attack, _ in found.attacks)
+    rated = [peak for group in joined if (peak := attacks.peak_of(group))]
     severities = [log.value for log in rated if log.scale == 10 and log.value is not None]
     return environment.get_template("report.html").render(
         history=found,
@@ -68,7 +69,7 @@ def page(found: History, stylesheet_url: str = "", preface: str = "") -> str:
         severities=severities,
         median_severity=median(severities) if severities else None,
         unscaled=len(rated) - len(severities),
-        longest=max((len(attack.days) for attack, _ in found.attacks), default=0),
+        longest=max((len({day for attack in group for day in attack.days}) for group in joined), default=0),
         medications=sorted(found.medication_days.items(), key=lambda item: -len(item[1])),
         medications_shown=MEDICATIONS_SHOWN,
     )

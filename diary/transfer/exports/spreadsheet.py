@@ -35,11 +35,11 @@ def write(view: View, to: Destination) -> None:
 
 def logged_days(view: View) -> dict[date, dict[str, object]]:
     days: dict[date, dict[str, object]] = defaultdict(dict)
-    for attack in attacks.load(view.conn):
-        for day in attack.days:
+    for group in attacks.joined(attacks.load(view.conn)):
+        for day in (day for attack in group for day in attack.days):
             days[day]["migraine"] = 1
-        if attack.rated:
-            days[attack.first] |= {"migraine_severity": attack.rated.value, "migraine_scale": attack.rated.scale}
+        if peak := attacks.peak_of(group):
+            days[group[0].first] |= {"migraine_severity": peak.value, "migraine_scale": peak.scale}
     for log in logs.where(view.conn, logs.LIVE):
         if log.kind == "period":
             days[log.day]["period_start"] = 1

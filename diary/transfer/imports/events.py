@@ -86,7 +86,7 @@ def _addition(attack: Attack, event: Log) -> Log | None:
     lines = (event.notes or "").split("\n")
     if event.day < attack.first:
         lines.append(f"Began on {event.day}, says {event.source}")
-    rated, value = attack.rated, event.value
+    rated, value = attack.peak, event.value
     if rated and value is not None and (value == rated.value or rated.source != event.source):
         lines += [f"Severity {value:g}/{event.scale}, says {event.source}"] * (value != rated.value)
         value = None

@@ -76,7 +76,7 @@ def migraine(span: Span) -> Colouring:
     free, none = Pixel(0, "", "no migraine"), Pixel(None, "", "not tracked")
     unrated = Pixel(3, "•", "migraine")
     pixels = {day: unrated if ill else free for day, ill in span.known.items()}
-    rated = [(log.value, attack) for attack in span.attacks if (log := attack.rated) and log.value and log.scale == 10]
+    rated = [(log.value, attack) for attack in span.attacks if (log := attack.peak) and log.value and log.scale == 10]
     # Where two attacks share a day, the worse one shows.
     for severity, attack in sorted(rated, key=lambda item: item[0]):
         shade = 2 if severity < 4 else 4 if severity < 7 else 5

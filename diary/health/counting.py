@@ -1,0 +1,172 @@
+"""Exact counts for a question in words: of attacks, periods, days with a dose, or days whose logs have the words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from diary.health import cycles, logs, metrics, summary, values
+from diary.health.migraine import attacks
+from diary.health.migraine.attacks import Attack
+from diary.search.languages import STOP_WORDS, VAGUE_WORDS
+from diary.store.health_tables import health_values
+from diary.words import fold
+
+# A shorter word inside a drug's name is chance, as "tea" is in "steam".
+_SHORTEST_STEM = 5
+# Words that ask, and name nothing to look for.
+_ASKING = (
+    STOP_WORDS
+    | VAGUE_WORDS
+    | {"last", "latest", "recent", "many", "often", "count", "number", "total", "time", "times", "show", "list"}
+    | {"health", "log", "logs", "logged", "start", "started", "take", "takes", "took", "taken", "taking", "use", "used"}
+)
+_MIGRAINE = {"migraine", "attack", "migrena", "migreny", "migren"}
+_MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet", "lek", "leky"}
+# People log the name on the box, and a triptan that is not counted hides overuse.
+_BRANDS = {
+    brand: drug
+    for drug, brands in {
+        "almotriptan": "almogran axert",
+        "eletriptan": "relpax",
+        "frovatriptan": "fromen frova migard",
+        "naratriptan": "amerge formigran naramig",
+        "rizatriptan": "maxalt",
+        "sumatriptan": "cinie imigran imitrex rosemig sumamigren sumigra treximet",
+        "zolmitriptan": "ascotop zomig",
+    }.items()
+    for brand in brands.split()
+}
+
+
+@dataclass(frozen=True)
+class Tally:
+    of: Literal["migraines", "periods", "doses", "mentions"]
+    days: set[date]
+    """For migraines and periods, the first day of each within the span."""
+    asked: str = ""
+    """The words that were looked for."""
+    counts: attacks.Counts | None = None
+    """For migraines, if the log reaches these days."""
+    counted: dict[str, set[date]] = field(default_factory=dict)
+    """The days of each medication that matched, as it was logged."""
+    others: list[str] = field(default_factory=list)
+    """The span's other medications, since one may be the same drug under a brand's name."""
+    noted: set[date] = field(default_factory=set)
+    """Days without such a dose whose notes name it."""
+
+
+def terms_of(text: str) -> list[str]:
+    """The words that name something, in the singular."""
+    return list(dict.fromkeys(_singular(word) for word in _words(text) if word not in _ASKING))
+
+
+def events(conn: Connection, question: str, first: date, last: date, today: date) -> Tally | None:
+    """Count migraines, periods or medication days, if the question is about one of them and nothing else."""
+    terms, every = set(terms_of(question)), attacks.load(conn)
+    if terms == {"period"}:
+        return Tally("periods", {day for day in cycles.load(conn, today).starts if first <= day <= last})
+    if terms and terms <= _MIGRAINE:
+        starts = (max(group[0].first, first) for group in attacks.joined(every) if max(a.last for a in group) >= first)
+        covered = any(day >= first for day in attacks.known_days(conn, min(last, today)))
+        counts = attacks.count(every, first, last) if covered else None
+        return Tally("migraines", {day for day in starts if day <= last}, counts=counts)
+    drugs = [term for term in terms_of(question) if term not in _MIGRAINE | _MEDICATION]
+    # From all of the log, so that a month without the drug is answered with 0.
+    known = {dose.medication or "" for attack in every for dose in attack.doses}
+    taken = [any(_names(name, drug) for name in known) for drug in drugs]
+    if (any(taken) if _either(question) else all(taken)) if drugs else terms & _MEDICATION:
+        return _doses(conn, every, drugs, _either(question), first, last)
+    return None
+
+
+def mentions(conn: Connection, question: str, first: date, last: date, today: date) -> Tally:
+    """Count the days whose logs or weather have the question's words. A note counts on its own day alone."""
+    terms, either = terms_of(question), _either(question)
+    said = _notes(conn, attacks.load(conn), first, last)
+    table = health_values.c
+    # A forecast counts only in a span that is all to come.
+    measured = table.day.between(first, last if first > today else min(last, today))
+    skies = select(table.day, table.value, table.source).where(
+        table.metric == "weather_code", measured, table.value.is_not(None)
+    )
+    ranked = sorted(conn.execute(skies), key=lambda row: metrics.rank(row.source), reverse=True)
+    for day, code in {row.day: row.value for row in ranked}.items():
+        said[day].append(summary.weather({"weather_code": code}))
+    own = _own_metrics(conn, first, last)
+
+    def matches(day: date) -> bool:
+        words = {_singular(word) for word in _words(" ".join(said[day]))}
+        found = [term in words or any(_names(name, term) for name in own[day]) for term in terms]
+        return bool(terms) and (any(found) if either else all(found))
+
+    return Tally("mentions", set(filter(matches, {*said, *own})), _asked(terms, either))
+
+
+def _doses(conn: Connection, every: Sequence[Attack], drugs: list[str], either: bool, first: date, last: date) -> Tally:
+    days_of: dict[str, set[date]] = defaultdict(set)
+    for dose in (dose for attack in every for dose in attack.doses if first <= dose.day <= last):
+        days_of[" ".join((dose.medication or "").lower().split())].add(dose.day)
+    # Outside an attack, a drug can only be logged as a metric.
+    for day, names in _own_metrics(conn, first, last).items():
+        for name in (name for name in names if any(_names(name, drug) for drug in drugs)):
+            days_of[name].add(day)
+    each = [{day for name, days in days_of.items() if _names(name, drug) for day in days} for drug in drugs]
+    found = (set.union if either else set.intersection)(*each) if drugs else set[date]().union(*days_of.values())
+    matching = [name for name in days_of if not drugs or any(_names(name, drug) for drug in drugs)]
+    notes = _notes(conn, every, first, last)
+    noted = {day for day, said in notes.items() if any(_names(" ".join(said), drug) for drug in drugs)}
+    return Tally(
+        "doses",
+        found,
+        _asked(drugs, either),
+        counted={name: days for name in matching if (days := days_of[name] & found)},
+        others=sorted(days_of.keys() - matching),
+        noted=noted.difference(*each),
+    )
+
+
+def _notes(conn: Connection, every: Iterable[Attack], first: date, last: date) -> dict[date, list[str]]:
+    """What was logged in words on each day."""
+    said = defaultdict[date, list[str]](list)
+    for attack in every:
+        for day in attack.days:
+            said[day] += _MIGRAINE
+        for row in attack.rows:
+            said[row.day] += [row.notes or "", row.medication or ""]
+    for log in logs.live(conn, "metric", "period", "unknown", "free", first=first, last=last):
+        said[log.day] += [log.notes or "", "period" if log.kind == "period" else ""]
+    return defaultdict(list, {day: words for day, words in said.items() if first <= day <= last})
+
+
+def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[str]]:
+    """The names of the owner's metrics on each day. A figure of 0 says that the day was without it."""
+    series = values.between(conn, first, last, without=metrics.KNOWN)
+    named = {day: [name.replace("_", " ") for name, value in own.items() if value] for day, own in series.items()}
+    return defaultdict(list, named)
+
+
+def _names(text: str, term: str) -> bool:
+    """Whether the term is a word of the text or a part of one, as "triptan" is of "sumatriptan"."""
+    words = [_singular(name) for word in _words(text) for name in (word, _BRANDS.get(word, word))]
+    return any(term in word for word in words) if len(term) >= _SHORTEST_STEM else term in words
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]{3,}", fold(text))
+
+
+def _singular(word: str) -> str:
+    return word if word.endswith(("ss", "us")) else word.removesuffix("s")
+
+
+def _either(question: str) -> bool:
+    return re.search(r"\b(or|nebo)\b", fold(question)) is not None
+
+
+def _asked(terms: Iterable[str], either: bool) -> str:
+    return (" or " if either else " and ").join(f'"{term}"' for term in terms)
