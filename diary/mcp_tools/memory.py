@@ -158,7 +158,8 @@ def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
     from diary.memory import learning
     from diary.memory.wording import notices
 
-    return notices.confidence(learning.outcome(call.home, call.caller, id, outcome, _session(call, session)))
+    memory = learning.outcome(call.home, call.caller, id, outcome, _session(call, session), may_be_retry=True)
+    return notices.confidence(memory)
 
 
 def link(call: Call, id: int, to: int, relation: str = "") -> str:

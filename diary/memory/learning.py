@@ -92,8 +92,10 @@ def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetim
     return rejected, back
 
 
-def outcome(home: Home, caller: Caller, memory_id: int, result: str, session: str | None = None) -> Memory:
-    """An agent session reports each result once."""
+def outcome(
+    home: Home, caller: Caller, memory_id: int, result: str, session: str | None = None, *, may_be_retry: bool = False
+) -> Memory:
+    """Move the confidence. An agent session reports each result once, and a client's retry adds nothing."""
     require_one_of(result, OUTCOMES, "outcome")
     drafts.check_name(session, "session id")
     with home.db.write() as conn:
@@ -101,10 +103,15 @@ def outcome(home: Home, caller: Caller, memory_id: int, result: str, session: st
         history = record.history(conn, caller, memory_id)
         if session and any((event.kind, event.session) == (result, session) for event in history):
             return memory
+        # Without a session, only this tells one caller's report from another's.
+        sender = f"Reported by a {caller.level.value} client." if may_be_retry and not session else ""
+        lately = (event for event in history if abs(now - event.at) < limits.RETRY_WINDOW)
+        if sender and any((event.kind, event.text) == (result, sender) for event in lately):
+            return memory
         confidence = round(min(max(memory.confidence + OUTCOMES[result], 0.05), 1.0), 2)
         used_at = now if result == "followed" else memory.used_at
         memory = record.change(
-            conn, memory, Event(now, result, session=session), confidence=confidence, used_at=used_at
+            conn, memory, Event(now, result, sender, session), confidence=confidence, used_at=used_at
         )
         if memory.status == ACTIVE and confidence < LEAST_CONFIDENCE:
             memory = record.change(conn, memory, Event(now, reconciling.DEMOTED), status=CANDIDATE)

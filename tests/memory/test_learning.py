@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.support import on_disk
-from tests.support.memory import SHOP
+from tests.support import CODING, GUARDED, OWNER, configure, in_process, on_disk, recall_json
+from tests.support.memory import SHOP, Agent
 
 PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
 FEEDBACK = "prefer early returns over nested conditionals"
@@ -89,11 +89,24 @@ def test_a_rejected_rule_stays_rejected_until_it_is_confirmed(agent):
     assert agent.packed() == [1]
 
 
+def test_a_retry_of_an_outcome_counts_once(folder, repo, clock):
+    configure(folder, **GUARDED)
+    with in_process(folder, clock) as session:
+        coding, owner = Agent(session, None, CODING), Agent(session, None, OWNER)
+        rule = coding.correct(PNPM)
+        assert ["0.75" in coding.do("outcome", id=rule, outcome="overridden") for _ in range(2)] == [True, True]
+        assert "0.73" in coding.do("outcome", id=rule, outcome="ignored")
+        assert "0.71" in owner.do("outcome", id=rule, outcome="ignored")
+        clock.advance(minutes=11)
+        assert "0.69" in coding.do("outcome", id=rule, outcome="ignored")
+    assert [recall_json("memory", "outcome", str(rule), "ignored")["confidence"] for _ in range(2)] == [0.67, 0.65]
+
+
 def test_outcomes_move_confidence_and_can_demote(agent):
     rule = agent.correct(PNPM)
     for _ in range(2):
         assert "0.95" in agent.do("outcome", id=rule, outcome="followed", session="one")
-    replies = [agent.do("outcome", id=rule, outcome="overridden") for _ in range(4)]
+    replies = [agent.do("outcome", id=rule, outcome="overridden", session=name) for name in "abcd"]
     assert "0.80" in replies[0] and ["candidate" in reply for reply in replies] == [False, False, False, True]
     assert agent.pack() == ""
     assert "1 followed, 0 ignored, 4 overridden" in agent.ask("quality")
