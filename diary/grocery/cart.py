@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from diary import limits
 from diary.errors import BadInput, NotFound, quoted
 from diary.grocery import records
 from diary.grocery.visit import GroceryError
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from integrations.rohlik.cart import Cart
     from integrations.rohlik.products import Card
     from integrations.rohlik.shop import Shop
-
-RETRY_WINDOW = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def add(home: Home, shop: Shop, product_id: int, quantity: int, *, full_price: b
         before = cart.quantity(product_id)
         if last := records.added(home, addition):
             sent_at, held = last
-            if abs(home.clock() - sent_at) < RETRY_WINDOW and held < before <= held + quantity:
+            if abs(home.clock() - sent_at) < limits.RETRY_WINDOW and held < before <= held + quantity:
                 return Change(cart, product_id, held, held + quantity, "", repeated=True)
         card = None if full_price else _last_minute_card(shop, product_id)
         sale_id = card.sale_id if card else None
