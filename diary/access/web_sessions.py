@@ -22,7 +22,7 @@ LIFE = timedelta(days=30)
 SESSIONS = 50
 """For each level or scope, so that nobody's sign-ins push out another's."""
 
-_INVITATION = "invitation"
+_INVITATION, _LOCAL_INVITATION = _INVITATIONS = "invitation", "local invitation"
 _SEED = "web_seed"
 
 _Found = Row[*tuple[Any, ...]]
@@ -61,18 +61,25 @@ def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
     return _begin(gate, caller, "key" if key else "passphrase", LIFE, key.id if key else None)
 
 
-def invite(gate: Gate) -> str:
-    """The token of a one-time link, for the command line, which acts as the owner."""
-    return _begin(gate, OWNER, _INVITATION, LINK_LIFE)
+def invite(gate: Gate, *, local: bool = False) -> str:
+    """The token of a one-time link, for the command line, which acts as the owner.
+
+    A `local` one works only from the server's own account.
+    """
+    return _begin(gate, OWNER, _LOCAL_INVITATION if local else _INVITATION, LINK_LIFE)
 
 
-def accept(gate: Gate, invitation: str) -> str:
+def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
     """Spend a link's token on a session's."""
-    wanted = web_sessions.c.token_hash == hashes.sha256(invitation), web_sessions.c.way == _INVITATION
+    ways = _INVITATIONS if own_account else (_INVITATION,)
+    wanted = web_sessions.c.token_hash == hashes.sha256(invitation), web_sessions.c.way.in_(ways)
     with gate.db.write() as conn:
         row = conn.execute(delete(web_sessions).where(*wanted).returning(web_sessions)).first()
     if not row or row.expires_at <= gate.clock() or row.footing != _footing(gate, OWNER, _INVITATION):
-        raise Refused("That link has been used or has expired. Run `recall web` for a new one.")
+        raise Refused(
+            "That link has been used or has expired, or is for another account's browser. "
+            "Run `recall web --no-browser` for a new one."
+        )
     return _begin(gate, OWNER, "link", LIFE)
 
 
@@ -163,7 +170,7 @@ def _footing(gate: Gate, caller: Caller, way: str) -> str:
 
 def _begun() -> Select[*tuple[Any, ...]]:
     query = select(web_sessions, api_keys.c.name.label("key_name"), api_keys.c.revoked).outerjoin(api_keys)
-    return query.where(web_sessions.c.way != _INVITATION)
+    return query.where(web_sessions.c.way.not_in(_INVITATIONS))
 
 
 def _stands(gate: Gate, row: _Found) -> bool:

@@ -42,7 +42,7 @@ def web(
                 raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
             announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
         elif wanted and launch.is_served(home, wanted):
-            announce(link := launch.link(home, launch.local_base(home, wanted)))
+            announce(link := launch.link(home, launch.local_base(home, wanted), for_browser=browser))
         else:
             _serve(home, wanted if port is not None or not _taken(wanted) else 0, browser)
             return
@@ -62,7 +62,7 @@ def _serve(home: Home, port: int, browser: bool) -> None:
         server = running.server_of(build_app(home, require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
-        announce(link := launch.link(home, base))
+        announce(link := launch.link(home, base, for_browser=browser))
         if browser:
             launch.open_browser(link)
         begin_chores(home)

@@ -1,26 +1,54 @@
 """From a terminal to a signed-in browser: finding this diary's server or running one, and the one-time link."""
 
+import os
 import secrets
+import socket
+import sys
 import threading
 import webbrowser
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
+from starlette.requests import Request
 
 from diary.access import web_sessions
 from diary.home import Home
 
 HOST = "127.0.0.1"
 PROBE_SECONDS = 5
+_SOCKETS = Path("/proc/net/tcp")
 
 
 def local_base(home: Home, port: int) -> str:
     return f"http://{HOST}:{port}{urlsplit(home.config.o_auth_base_url or '').path}"
 
 
-def link(home: Home, base: str, *, ask: bool = False) -> str:
-    """With `ask`, opening it is not enough: a button must be pressed."""
-    return f"{base}/app/enter?token={web_sessions.invite(home.gate)}{'&ask=1' * ask}"
+def link(home: Home, base: str, *, ask: bool = False, for_browser: bool = False) -> str:
+    """Makes a one-time link. With `ask`, opening it is not enough: a button must be pressed.
+
+    On Linux a browser gets it as an argument, which every account can read. So one `for_browser` works only from ours.
+    """
+    local = for_browser and _SOCKETS.exists() and _has_browser()
+    return f"{base}/app/enter?token={web_sessions.invite(home.gate, local=local)}{'&ask=1' * ask}"
+
+
+def from_own_account(request: Request) -> bool:
+    """Whether Linux lists the request's socket as this account's or root's, who relays for WSL."""
+    # With that header, `client` is whatever the header says.
+    if not request.client or request.client.host != HOST or "x-forwarded-for" in request.headers:
+        return False
+    host = f"{int.from_bytes(socket.inet_aton(HOST), sys.byteorder):08X}"
+    established = [f"{host}:{request.client.port:04X}", f"{host}:{request.scope['server'][1]:04X}", "01"]
+    rows = map(str.split, _SOCKETS.read_text().splitlines() if _SOCKETS.exists() else ())
+    return any(row[1:4] == established and int(row[7]) in (os.geteuid(), 0) for row in rows)
+
+
+def _has_browser() -> bool:
+    try:
+        return bool(webbrowser.get())
+    except webbrowser.Error:
+        return False
 
 
 def is_served(home: Home, port: int) -> bool:

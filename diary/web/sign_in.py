@@ -14,7 +14,7 @@ from diary.access import admission, second_factor, web_sessions
 from diary.errors import NotFound, Refused
 from diary.server import site
 from diary.server.attempts import Attempts
-from diary.web import browser, rendering
+from diary.web import browser, launch, rendering
 
 
 def routes() -> list[Route]:
@@ -41,7 +41,8 @@ def enter(request: Request) -> Response:
         values = {"token": request.query_params.get("token", "")}
         return browser.protected(rendering.render(request, "enter.html", 200, values))
     try:
-        token = web_sessions.accept(site.home_of(request).gate, request.query_params.get("token", ""))
+        gate, invitation = site.home_of(request).gate, request.query_params.get("token", "")
+        token = web_sessions.accept(gate, invitation, own_account=launch.from_own_account(request))
     except Refused as error:
         return browser.protected(ask(request, "/", 403, str(error)))
     return browser.protected(_let_in(request, token, _next(request.query_params)))

@@ -222,6 +222,26 @@ def test_recall_web_starts_a_server_or_finds_it_and_opens_the_browser(tmp_path):
         assert site.get(again).status_code == 303
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the link is in no command line.")
+def test_a_link_handed_to_the_browser_works_only_from_the_owners_account(site, monkeypatch):
+    monkeypatch.setattr(launch, "_has_browser", lambda: True)
+    link = launch.link(site.home, site.url, for_browser=True)
+    rows = launch._SOCKETS
+
+    class AsAnotherAccount:
+        exists = rows.exists
+
+        def read_text():
+            return "\n".join(" ".join([*row.split()[:7], "54321"]) for row in rows.read_text().splitlines())
+
+    with monkeypatch.context() as patch:
+        patch.setattr(launch, "_SOCKETS", AsAnotherAccount)
+        assert site.get(link).status_code == 403
+        assert site.get(launch.link(site.home, site.url)).status_code == 303
+    assert site.get(link, headers={"X-Forwarded-For": "127.0.0.1"}).status_code == 403
+    assert site.get(link).status_code == 303
+
+
 def test_another_diarys_server_is_not_taken_for_this_ones(site, tmp_path):
     with serving(tmp_path / "other") as other:
         assert [launch.is_served(site.home, each.base_url.port) for each in (site, other)] == [True, False]
