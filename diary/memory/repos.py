@@ -66,14 +66,16 @@ def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft],
     with home.db.write(wait) as conn:
         here = memories.c.workspace == workspace, memories.c.key.is_not(None), memories.c.type != "summary"
         known = record.where(conn, record.of_audience(audience), *here)
+        forgotten = record.where(conn, memories.c.reopen, memories.c.scope == audience.scope, *here)
         texts = {new.text for new, _ in found}
         for old in known:
             if old.source == SCAN and old.text not in texts and old.status not in (REJECTED, SUPERSEDED):
                 report.outdated.append(record.change(conn, old, Event(now, _OUTDATED), status=SUPERSEDED))
         # The last first: among equals a pack prefers the newer, and a scan lists what matters most first.
         for new, evidence in reversed(found):
-            mine = [old for old in known if (old.text == new.text if old.source == SCAN else old.key == new.key)]
-            standing = [old for old in mine if not _is_outdated(conn, reader, old)]
+            if any(_came_from(old, new) for old in forgotten):
+                continue
+            standing = [old for old in known if _came_from(old, new) and not _is_outdated(conn, reader, old)]
             if standing:
                 report.current.insert(0, standing[-1])
                 continue
@@ -85,6 +87,10 @@ def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft],
         conn.execute(insert(memory_scans), {"workspace": workspace, "at": now, **vars(audience)})
     home.search.after_write()
     return replace(report, current=list({memory.id: memory for memory in report.current}.values()))
+
+
+def _came_from(old: Memory, finding: Memory) -> bool:
+    return old.text == finding.text if old.source == SCAN else old.key == finding.key
 
 
 def _is_outdated(conn: Connection, reader: Caller, memory: Memory) -> bool:
