@@ -12,9 +12,9 @@ from diary.store.database import one_of
 from diary.store.tables import entries, entry_revisions
 
 
-def keep(conn: Connection, entry: Entry) -> None:
+def keep(conn: Connection, entry: Entry, *, reopen: bool = False) -> None:
     columns = {name: value for name, value in entry.columns().items() if name in entry_revisions.c}
-    conn.execute(insert(entry_revisions), {"entry_id": entry.id, **columns})
+    conn.execute(insert(entry_revisions), {"entry_id": entry.id, "reopen": reopen, **columns})
 
 
 def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = True) -> None:

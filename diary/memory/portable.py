@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, Field
-from sqlalchemy import ColumnElement, Connection, and_, select, true
+from sqlalchemy import ColumnElement, Connection, and_, select, true, update
 
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
@@ -74,6 +74,8 @@ class _Record(payloads.Payload):
     saved_at: _Moment | None = None
     used_at: _Moment | None = None
     trashed_at: _Moment | None = None
+    reopen: bool | None = None
+    """It is restricted only while it is forgotten. None in an export that did not restrict what was taken back."""
     history: list[_Event] = Field([])
     links: list[_Link] = Field([])
 
@@ -85,6 +87,7 @@ class Incoming:
     memory: Memory
     history: list[tuple[Audience, Event]]
     links: list[_Link]
+    reopen: bool
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,8 @@ def check(home: Home, caller: Caller, value: object, what: str = "The memory") -
     """Raises `BadInput`. What a lesser caller brings lands in their own space, whatever the record says."""
     given = payloads.checked(_Record, value, what)
     own = None if caller.privileged else Audience(caller.scope, False)
+    if given.reopen is None and not own:
+        given = _withdrawn(given)
     try:
         if own and given.restricted:
             raise BadInput("It is restricted, so only the owner can import it.")
@@ -122,7 +127,7 @@ def check(home: Home, caller: Caller, value: object, what: str = "The memory") -
         ]
     except BadInput as error:
         raise BadInput(f"{what}: {error}") from None
-    return Incoming(memory, history, given.links)
+    return Incoming(memory, history, given.links, bool(given.reopen and given.restricted and given.trashed_at))
 
 
 def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
@@ -135,6 +140,8 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
             for item in batch:
                 if item.memory.uid not in known:
                     memory = known[item.memory.uid] = added[item.memory.uid] = record.add(conn, item.memory)
+                    if item.reopen:
+                        conn.execute(update(memories).where(memories.c.id == memory.id).values(reopen=True))
                     for audience, event in item.history:
                         record.note(conn, replace(memory, audience=audience), event)
     if linking := [item for item in incoming if item.links]:
@@ -174,10 +181,21 @@ def _records(
     )
     for source, relation, uid in conn.execute(targets.order_by(memory_links.c.relation, memories.c.uid)):
         links[source].append({"relation": relation, "to": uid})
+    reopening = set(conn.scalars(select(memories.c.id).where(one_of(memories.c.id, ids), memories.c.reopen)))
     for memory in record.in_order(conn, ids):
         activity.read("memory", memory.id)
         values = memory.as_json() | {"content": memory.text, "history": history[memory.id], "links": links[memory.id]}
+        values["reopen"] = memory.id in reopening
         yield {name: values[name] for name in _Record.model_fields}
+
+
+def _withdrawn(given: _Record) -> _Record:
+    """Restrict what was forgotten or reworded. The record does not say by whom, so it counts as the owner's doing."""
+    reopen = bool(given.trashed_at) and not given.restricted
+    edits = (at for at, event in enumerate(given.history, 1) if {"text", "tags"} & event.before.keys())
+    last = len(given.history) if reopen else max(edits, default=0)
+    history = [event.model_copy(update={"restricted": True}) for event in given.history[:last]] + given.history[last:]
+    return given.model_copy(update={"restricted": given.restricted or reopen, "reopen": reopen, "history": history})
 
 
 def _memory(given: _Record, audience: Audience, now: datetime) -> Memory:

@@ -54,6 +54,8 @@ class Version(Wire):
     scope: Scope | None
     restricted: bool
     saved_at: Stamp
+    reopen: bool | None = None
+    """It is restricted only because it was deleted or replaced. None in an export that did not restrict those."""
 
 
 class File(Wire):
@@ -69,6 +71,7 @@ class Entry(Version):
     conversation_id: Text | None = None
     source: Text | None = None
     by_owner: bool | None = None
+    withdrawn_revisions: Annotated[int, Field(ge=0, le=10**9)] = 0
     attachments: tuple[File, ...] = ()
 
 
@@ -84,6 +87,9 @@ class Note(Wire):
     restricted: bool
     saved_at: Stamp
     replaced_at: Stamp | None = None
+    by_guest: bool = False
+    cleared: bool | None = None
+    """None in an export that did not restrict what was replaced."""
 
 
 class Measured(WireDay):

@@ -11,7 +11,7 @@ from sqlalchemy import Row, select
 from diary.access import activity
 from diary.access.caller import visible
 from diary.health import logs, values
-from diary.journal import attachments, tags
+from diary.journal import attachments, cleared, tags
 from diary.journal.aging import Tier
 from diary.journal.attachments import Attachment
 from diary.journal.entry import local_time
@@ -49,10 +49,12 @@ def write(view: View, to: Destination) -> None:
 
 def _lines(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
     yield from _entries(view, files)
+    in_trash = set(cleared.versions(view.conn)) if view.caller.privileged else set()
     for note in view.notes():
         audience = vars(note.audience)
         times = {"saved_at": note.saved_at, "replaced_at": note.replaced_at}
-        yield "note", {"day": note.day, "kind": note.kind, "text": note.content, **audience, **times}
+        marks = {"by_guest": note.by_guest, "cleared": note.id in in_trash}
+        yield "note", {"day": note.day, "kind": note.kind, "text": note.content, **audience, **times, **marks}
     for memory in portable.records(view.home, view.caller, view.caller.reach()):
         yield "memory", {"memory": memory}
     if view.caller.privileged:
@@ -76,6 +78,7 @@ def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
             "conversation_id": row.conversation_id,
             "source": row.source,
             "by_owner": row.by_owner,
+            "withdrawn_revisions": row.withdrawn_revisions if view.caller.privileged else 0,
             "attachments": [{"name": file.name, "sha256": file.sha256} for file in its_files],
         }
         yield "entry", {"id": row.id, **_version(row), **more}
@@ -83,7 +86,7 @@ def _entries(view: View, files: dict[str, Attachment]) -> Iterator[Line]:
 
 def _version(row: Row[Any]) -> dict[str, Any]:
     words = {"date": local_time(row), "content": row.content, "tags": tags.split(row.tags)}
-    return words | {"scope": row.scope, "restricted": row.restricted, "saved_at": row.saved_at}
+    return words | {"scope": row.scope, "restricted": row.restricted, "reopen": row.reopen, "saved_at": row.saved_at}
 
 
 def _past_work(view: View) -> Iterator[Line]:

@@ -36,7 +36,10 @@ class Arrival:
     key: bytes | None
     """What it is known by ever after. An export's entries need none, and two of them may be twins."""
     media: Sequence[Media] = ()
-    earlier: Sequence[Entry] = ()
+    earlier: Sequence[tuple[Entry, bool]] = ()
+    """Each revision, and whether it is restricted only because it was replaced."""
+    reopen: bool = False
+    withdrawn_revisions: int = 0
 
 
 def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
@@ -151,6 +154,7 @@ def _known(
 
 def _insert(conn: Connection, arrival: Arrival) -> int:
     row = {**arrival.entry.columns(), "source": arrival.source, "import_key": arrival.key}
+    row |= {"reopen": arrival.reopen, "withdrawn_revisions": arrival.withdrawn_revisions}
     # Other apps' files are the owner's writing. Recall's own Markdown holds everyone's, and does not say whose.
     if arrival.key and arrival.source != "markdown":
         row["by_owner"] = True
@@ -158,8 +162,8 @@ def _insert(conn: Connection, arrival: Arrival) -> int:
         used = conn.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = 'entries'").scalar() or 0
         row["id"] = arrival.entry.id if arrival.entry.id > used else None
     number = int(conn.execute(insert(entries), row).lastrowid)
-    for version in arrival.earlier:
-        revisions.keep(conn, replace(version, id=number))
+    for version, reopen in arrival.earlier:
+        revisions.keep(conn, replace(version, id=number), reopen=reopen)
     return number
 
 

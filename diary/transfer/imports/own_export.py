@@ -57,8 +57,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
         if isinstance(line, export_lines.Revision):
             earlier.append(line)
         elif isinstance(line, export_lines.Entry):
-            arrival = _arrival(run, place, line, files)
-            arrival = replace(arrival, earlier=[_entry(old) for old in earlier if old.entry == line.id])
+            arrival = _arrival(run, place, line, [old for old in earlier if old.entry == line.id], files)
             batches.add(entries.store, arrival, sum(len(version.content) for version in (line, *earlier)))
             earlier = []
         elif isinstance(line, export_lines.Note):
@@ -81,7 +80,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
 def _unscope(data: dict[str, Any]) -> None:
     """Writing becomes private, and memories are still there for agents."""
     if data.get("scope"):
-        data |= {"scope": None, "restricted": True}
+        data |= {"scope": None, "restricted": True} | ({"reopen": False} if "reopen" in data else {})
     if isinstance(memory := data.get("memory"), dict):
         for each in (memory, *(events if isinstance(events := memory.get("history"), list) else ())):
             if isinstance(each, dict):
@@ -103,9 +102,12 @@ def _line(data: dict[str, Any]) -> Wire | None:
         raise BadInput(f"{quoted('.'.join(map(str, problem['loc'])) or kind)}: {problem['msg']}.") from None
 
 
-def _arrival(run: Run, place: str, line: export_lines.Entry, files: dict[str, Member]) -> entries.Arrival:
+def _arrival(
+    run: Run, place: str, line: export_lines.Entry, earlier: list[export_lines.Revision], files: dict[str, Member]
+) -> entries.Arrival:
+    entry, reopen = _version(line, taken_back=line.trashed_at is not None)
     entry = replace(
-        _entry(line),
+        entry,
         id=line.id,
         pinned_tier=Tier[line.pinned.upper()] if line.pinned else None,
         foundational=line.foundational,
@@ -117,8 +119,17 @@ def _arrival(run: Run, place: str, line: export_lines.Entry, files: dict[str, Me
     media = [Media(file.name, files[file.sha256]) for file in line.attachments if file.sha256 in files]
     if len(media) < len(line.attachments):
         run.report.warn("Some attachments are not there. Import the export's whole folder or zip to add them.")
-    return entries.Arrival(place, entry, line.source, None, media)
+    past = [_version(old, taken_back=True) for old in earlier]
+    withdrawn = line.withdrawn_revisions
+    withdrawn += sum(old.reopen is None and not old.restricted and old.scope == line.scope for old in earlier)
+    return entries.Arrival(place, entry, line.source, None, media, past, reopen, withdrawn)
 
 
-def _entry(line: export_lines.Version) -> Entry:
-    return Entry(0, line.date, line.content, ", ".join(line.tags), Audience(line.scope, line.restricted), line.saved_at)
+def _version(line: export_lines.Version, *, taken_back: bool) -> tuple[Entry, bool]:
+    """The entry, and whether undoing its deletion or replacement opens it again.
+
+    A line without `reopen` does not say who took it back, so that counts as the owner's doing.
+    """
+    reopen = taken_back and (not line.restricted if line.reopen is None else line.reopen and line.restricted)
+    audience = Audience(line.scope, line.restricted or reopen)
+    return Entry(0, line.date, line.content, ", ".join(line.tags), audience, line.saved_at), reopen

@@ -9,11 +9,12 @@ from typing import Any, get_args
 from sqlalchemy import Connection, Table, delete, insert, select
 
 from diary.home import Home
-from diary.journal import calendar
+from diary.journal import calendar, cleared
 from diary.search import index
 from diary.store.grocery_tables import grocery_deliveries
 from diary.store.health_tables import health_forecasts
 from diary.store.tables import day_notes
+from diary.store.tombstone_tables import bury
 from diary.transfer import export_lines
 from diary.transfer.imports.run import Run, Undoer
 
@@ -23,6 +24,9 @@ def store_notes(run: Run, batch: Sequence[export_lines.Note]) -> None:
     with run.write() as conn:
         for note in batch:
             row, written = dict(note), note.kind in get_args(calendar.NoteKind)
+            in_trash = row.pop("cleared")
+            if in_trash is None and note.replaced_at:
+                row["restricted"] = True
             if not written:
                 row |= {"scope": None, "restricted": True}
             had = day_notes.c.id + 0 <= run.last_note
@@ -32,12 +36,14 @@ def store_notes(run: Run, batch: Sequence[export_lines.Note]) -> None:
             if not note.replaced_at and _has(
                 conn, day_notes, row, ("day", "kind", "scope", "restricted"), calendar.CURRENT
             ):
-                row["replaced_at"] = run.now
+                row |= {"replaced_at": run.now, "restricted": True}
                 if written:
                     run.report.warn(f"{note.day} has a {note.kind} already. The imported one is in the day's history.")
             added = calendar.Note.from_row(conn.execute(insert(day_notes).returning(day_notes), row).one())
             if written and not added.replaced_at:
                 index.put(conn, [added.document()])
+            if in_trash and note.replaced_at:
+                cleared.mark(conn, [added.id])
             if note.scope:
                 run.report.scopes.add(note.scope)
             run.changed("note", [added.id])
@@ -70,6 +76,7 @@ def _has(conn: Connection, table: Table, row: dict[str, Any], columns: Sequence[
 
 
 def _undo_notes(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+    bury(conn, day_notes, changes)
     removed = conn.execute(delete(day_notes).where(day_notes.c.id.in_(changes))).rowcount
     for number in changes:
         index.remove(conn, calendar.KIND, number)
