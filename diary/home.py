@@ -43,6 +43,7 @@ class Home:
             make_private(config_file.path)
         except OSError as error:
             raise StoreError(f"Cannot use {'' if error.filename else f'{folder}: '}{of_system(error)}") from None
+        db.hold_in_place()
         db.moved_to = lambda: remote.url if (remote := config_file.current().remote) else None
         gate = Gate(config_file, db, clock)
         gate.config()

@@ -8,6 +8,7 @@ from diary.config import home_folder
 from diary.home import Home
 from diary.overview import indexing
 from diary.store.turns import Progress
+from diary.transfer import merging
 from diary.transfer.backup import daily
 
 
@@ -30,3 +31,4 @@ def begin_chores(home: Home) -> None:
     home.search.start()
     watcher.start(home)
     daily.keep_daily(home)
+    merging.keep_merging(home)

@@ -11,9 +11,11 @@ from typing import Annotated
 
 import typer
 
+from diary.access.caller import OWNER
 from diary.cli.bookkeeping import kept
 from diary.home import Home
 from diary.startup import open_home
+from diary.transfer import merging
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Since = Annotated[str | None, typer.Option(help="From this day.")]
@@ -28,6 +30,10 @@ def opened() -> Iterator[Home]:
     gc.enable()
     home = open_home(progress=progress)
     try:
+        merging.try_merging(home)
+        # Nobody may be reading what a script or a cron job prints.
+        if notice := merging.notice(home, OWNER, seen=sys.stderr.isatty()):
+            say(notice, err=True)
         with kept(home):
             yield home
     finally:

@@ -27,6 +27,7 @@ from diary.home import Home
 from diary.mcp_tools import wire
 from diary.mcp_tools.catalog import listing, offered
 from diary.mcp_tools.toolkit import Call, Tool, given
+from diary.transfer import merging
 
 log = logging.getLogger(__name__)
 
@@ -151,6 +152,7 @@ def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
 
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
+    merging.before_call(call.home)
     tools = offered(call.home.config)
     with _recording(call.home, tools.get(name), given(arguments.get("action"))):
         if name not in tools:
@@ -158,7 +160,9 @@ def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
         if tools[name].open_world:
             # What it does outside cannot be rolled back, and must still be recorded here.
             cancelling.point_of_no_return()
-        return tools[name].run(call, arguments)
+        reply = tools[name].run(call, arguments)
+    notice = tools[name].needs_caller and merging.notice(call.home, call.caller)
+    return f"Tell the user: {notice}\n\n{reply}" if notice else reply
 
 
 def _recording(home: Home, tool: Tool | None, asked: object) -> AbstractContextManager[object]:

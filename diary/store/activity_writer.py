@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from diary.store import expiry, sqlite3
+from diary.errors import StoreError
+from diary.store import expiry, hard_links, sqlite3
 
 KEPT = timedelta(days=90)
 # Each outcome has a bound of its own, so that no number of refusals pushes out a call that was answered.
@@ -86,7 +87,7 @@ def flush(wait: float) -> None:
         for database, rows in taken.items():
             try:
                 _write(database, list(rows.values()), wait)
-            except (sqlite3.Error, OSError) as error:
+            except (sqlite3.Error, OSError, StoreError) as error:
                 if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                     for row in rows.values():
                         add(database, row)
@@ -109,7 +110,7 @@ def _write(database: Path, rows: list[Row], wait: float) -> None:
     if not database.stat().st_size:  # SQLite would delete the log beside it
         return
     # `rw` never creates the file.
-    with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=rw", uri=True, timeout=wait)) as conn, conn:
+    with closing(hard_links.connect(database, "rw", timeout=wait)) as conn, conn:
         # Or a power cut could keep a later commit and not this one, which `write_log` must take for damage.
         conn.execute("PRAGMA synchronous=FULL")
         conn.execute("BEGIN IMMEDIATE")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diary.errors import Damaged
 from diary.files import private_folder
-from diary.store import integrity, sqlite3, write_log
+from diary.store import hard_links, integrity, sqlite3, write_log
 from diary.store.database import BUSY_SECONDS, explained, require_bytes
 from diary.words import one_line
 
@@ -55,6 +55,7 @@ def damage(database: Path, *, quick: bool = False) -> str | None:
 
 def require_sound_log(database: Path) -> None:
     """Ask before any connection."""
+    hard_links.put_back(database)
     state, file = write_log.state(database), write_log.beside(database)
     if state == "damaged":
         raise Damaged(database, f"the latest writes, in {file.name}, fail their checksum")
@@ -68,7 +69,8 @@ def require_sound_log(database: Path) -> None:
 
 def reading(database: Path) -> sqlite3.Connection:
     """A connection that neither creates the file nor changes a byte of it."""
+    hard_links.put_back(database)
     require_bytes(database)
     # Closing a writable connection would fold a leftover log into the file; a read-only one would leave a new log.
     mode = "ro" if write_log.beside(database).exists() else "rw"
-    return sqlite3.connect(f"{database.absolute().as_uri()}?mode={mode}", uri=True, timeout=BUSY_SECONDS)
+    return hard_links.connect(database, mode, timeout=BUSY_SECONDS)

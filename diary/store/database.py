@@ -15,7 +15,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary import cancelling
 from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer, cells, contention, integrity, sqlite3
+from diary.store import activity_writer, cells, contention, hard_links, integrity, overwriting, sqlite3
 
 BUSY_SECONDS = 120
 
@@ -45,6 +45,9 @@ class Database:
         self.path = path
         self._revision = revision
         self._repair_folder = repair_folder(path)
+        self._links: hard_links.Links | None = None
+        self.incoming = hard_links.incoming_of(path)
+        """The folder where files wait that another program has put in this one's place."""
         self.moved_to: Callable[[], str | None] = lambda: None
         """The address of the server that holds the diary, if this file no longer does."""
         # Parameters are diary text, and must not reach a log through a traceback.
@@ -59,6 +62,12 @@ class Database:
         )
         event.listen(self._engine, "checkout", self._follow_file)
         event.listen(self._engine, "checkin", self._drop_spare_cache)
+        event.listen(self._engine, "checkin", self._note_checkpoint)
+
+    def hold_in_place(self) -> None:
+        """From here on, a file that another program puts in this one's place goes to `incoming`."""
+        self._links = hard_links.Links(self.path)
+        self._engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -83,7 +92,7 @@ class Database:
             # In this order: a repair puts the new file in place before it removes its folder.
             if self._under_repair():
                 raise StoreError(f"Nothing was saved: {self.path} is being repaired. Try again when that has ended.")
-            if self._file()[0] != conn.info["inode"]:
+            if self._file(conn.info["inode"])[0] != conn.info["inode"]:
                 raise StoreError(f"Nothing was saved: {self.path} was replaced or removed just now. Try again.")
         if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
             self._empty_log()
@@ -117,7 +126,9 @@ class Database:
 
     def close(self) -> None:
         activity_writer.flush(wait=0.05)
-        self._engine.dispose()
+        with self._links.closing() if self._links else nullcontext():
+            self._links = None
+            self._engine.dispose()
 
     def _empty_log(self) -> None:
         """The write has committed, so nothing here may fail it."""
@@ -136,17 +147,23 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         """A connection of its own, for what cannot run in a transaction."""
+        hard_links.put_back(self.path)
         require_bytes(self.path)
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
-        uri = f"{self.path.absolute().as_uri()}?mode=rw"
-        conn = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        conn = hard_links.connect(self.path, "rw", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         for pragma in _PRAGMAS:
             conn.execute(f"PRAGMA {pragma}")
+        if links := self._links:
+            links.renew()
         return conn
 
     def _follow_file(self, _conn: object, record: ConnectionPoolEntry, _proxy: object) -> None:
         """From its cache, a connection to a file that was deleted or cut would take writes that nobody reads again."""
-        inode, size = self._file()
+        inode, size = self._file(record.info.get("inode"))
+        if self._links and "watch" not in record.info:
+            record.info["watch"] = overwriting.Watch(self.path)
+        if self._links and record.info["watch"].noticed():
+            raise DisconnectionError
         if record.info.setdefault("inode", inode) != inode or size < record.info.get("size", 0):
             raise DisconnectionError
         record.info["size"] = size
@@ -157,10 +174,17 @@ class Database:
             with suppress(sqlite3.Error):  # its write may have committed
                 conn.execute("PRAGMA shrink_memory")
 
-    def _file(self) -> tuple[int | None, int]:
-        """Its inode and size."""
+    def _note_checkpoint(self, _conn: object, record: ConnectionPoolEntry) -> None:
+        """A write may have made one, which would hide from the next look that the file was written over."""
+        if (watch := record.info.get("watch")) and watch.noticed():
+            record.invalidate()
+
+    def _file(self, known: int | None) -> tuple[int | None, int]:
+        """Its inode and size, once a file that has taken the place of inode `known` is out of the way."""
         try:
-            found = self.path.stat()
+            if (found := self.path.stat()).st_ino != known:
+                hard_links.put_back(self.path)
+                found = self.path.stat()
         except OSError:
             return None, 0
         return found.st_ino, found.st_size
@@ -271,16 +295,14 @@ def explained(path: Path) -> Iterator[None]:
 
 def _only_index_is_damaged(path: Path) -> bool:
     """FTS5 reports some of its faults in the words for a damaged file, so the file is asked."""
-    uri = f"{path.absolute().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True)) as conn:
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(hard_links.connect(path, "ro")) as conn:
         return integrity.is_index_fault(integrity.verdict(conn, quick=True))
     return False
 
 
 def _require_fitting_cells(path: Path) -> None:
     """Reading a garbled date raises what a fault in the code would, so the file is asked."""
-    uri = f"{path.absolute().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(sqlite3.connect(uri, uri=True)) as conn:
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(hard_links.connect(path, "ro")) as conn:
         if fault := cells.fault(conn):
             raise Damaged(path, fault) from None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from diary.errors import StoreError
 from diary.files import private_folder
-from diary.store import sqlite3
+from diary.store import hard_links, sqlite3
 from diary.store.copying import SIDE_FILES
 from diary.store.database import BUSY_SECONDS, explained, job_lock
 
@@ -52,7 +52,7 @@ def set_aside_for(database: Path, new: Path, kept: Path) -> bool:
     with closing(sqlite3.connect(new)) as conn:
         conn.execute("PRAGMA journal_mode=WAL")
     # A process that starts now would otherwise find no file, and make an empty one.
-    with job_lock(database, "migrate"):
+    with job_lock(database, "migrate"), hard_links.released(database):
         real = database.resolve()
         found = [suffix for suffix in ("", *SIDE_FILES) if real.with_name(real.name + suffix).exists()]
         for suffix in found:

@@ -105,7 +105,7 @@ def _last_commit(database: Path) -> _Commit | None:
         return None
     with suppress(OSError, struct.error):
         path = Path(f"{database.resolve()}-shm")
-        headers = os.pread(_never_closed(path, path.stat().st_ino), 2 * _INDEX.size, 0)
+        headers = os.pread(never_closed(path, path.stat().st_ino), 2 * _INDEX.size, 0)
         frames, first, second, salt = _INDEX.unpack(header := headers[_INDEX.size :])
         # It is written twice, so that a reader can tell a torn one.
         if frames and headers.startswith(header):
@@ -114,7 +114,7 @@ def _last_commit(database: Path) -> _Commit | None:
 
 
 @cache
-def _never_closed(path: Path, _inode: int) -> int:
+def never_closed(path: Path, _inode: int) -> int:
     """Closing any descriptor of a file would drop the locks that SQLite holds on it in this process."""
     return os.open(path, os.O_RDONLY)
 

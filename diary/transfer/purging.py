@@ -10,7 +10,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
-from diary.store import copying, opening, snapshots, sqlite3
+from diary.store import copying, hard_links, opening, snapshots, sqlite3
 from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
 from diary.transfer.backup import bundle, taking
@@ -66,7 +66,7 @@ def in_use(planned: Plan) -> bool:
     if planned.database not in planned.files:
         return False
     try:
-        with closing(sqlite3.connect(f"{planned.database.as_uri()}?mode=rw", uri=True, timeout=2)) as conn:
+        with closing(hard_links.connect(planned.database, "rw", timeout=2)) as conn:
             conn.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
     except sqlite3.Error as error:
         return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
@@ -77,12 +77,13 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
     caller.require_privilege("purge the diary")
     for path in planned.files:
         path.unlink(missing_ok=True)
-    home, scratch, repairing = config_file.folder, taking.staging_of(planned.database), repair_folder(planned.database)
+    home, scratch = config_file.folder, taking.staging_of(planned.database)
+    beside = [place(planned.database) for place in (repair_folder, hard_links.folder_of, hard_links.incoming_of)]
     above = {folder for path in planned.files for folder in path.parents}
     ours = {*above, *scratch.rglob("*"), home, *(home / name for name in (ATTACHMENTS, snapshots.FOLDER, "models"))}
     ours |= {taking.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
     for folder in sorted(ours, key=lambda path: -len(path.parts)):
-        if folder.is_relative_to(home) or folder.is_relative_to(scratch) or folder == repairing:
+        if folder.is_relative_to(home) or folder.is_relative_to(scratch) or folder in beside:
             with suppress(OSError):  # it holds something that is not ours
                 folder.rmdir()
 
@@ -98,7 +99,8 @@ def _database_files(database: Path) -> Iterator[Path]:
     yield snapshots.stamp_of(database)
     yield database.with_name(f"{database.name}.new")
     yield from _files_under(taking.staging_of(database))
-    yield from _files_under(repair_folder(database))
+    for folder in (repair_folder(database), hard_links.folder_of(database), hard_links.incoming_of(database)):
+        yield from _files_under(folder)
 
 
 def _is_ours(database: Path) -> bool:

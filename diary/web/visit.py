@@ -15,6 +15,7 @@ from diary.access.web_sessions import Session
 from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.server import site
+from diary.transfer import merging
 from diary.web import browser, rendering
 
 # Each shows to those who may open its page.
@@ -99,6 +100,8 @@ class Visit:
 
     def render(self, template: str, /, status: int = 200, **values: object) -> Response:
         notice = browser.notice_left(self.request)
+        if not notice and (merged := merging.notice(self.home, self.caller)):
+            notice = browser.Notice(merged)
         response = rendering.render(self.request, template, status, {"visit": self, "notice": notice} | values)
         if notice:
             browser.set_cookie(self.request, response, browser.NOTICE, "", timedelta())
