@@ -236,7 +236,9 @@ def _cut_log(database: Path, _chance: random.Random) -> None:
 
 
 def _delete_log(database: Path, _chance: random.Random) -> None:
-    _log(database).unlink()
+    """Under both its names, or Recall would link it back."""
+    for name in (_log(database), *database.parent.glob(f"{database.name}.open/*-wal")):
+        name.unlink()
 
 
 def _log(database: Path) -> Path:

@@ -81,7 +81,7 @@ class Links:
 
 
 def put_back(database: Path) -> None:
-    """Undo a replacement, if there has been one."""
+    """Undo a replacement of the file, or the deletion of its log, if there has been one."""
     if folder_of(database).exists():
         with suppress(OSError), alone(real := database.resolve()):
             _put_back(real)
@@ -120,7 +120,14 @@ def _put_back(real: Path) -> bool:
         suffix: link for link in folder.glob("*") for suffix in _SUFFIXES if link.name == f"{_inode(link, '')}{suffix}"
     }
     changed = [suffix for suffix in _SUFFIXES if suffix in links and _inode(real, suffix) != _inode(links[suffix], "")]
-    if "" not in changed or not real.exists():
+    if not real.exists() or "" not in links:
+        return False
+    if "" not in changed:
+        # SQLite removes the log after `-shm`. So one that went before it, in this order of looks, was deleted.
+        gone = len(links) == len(_SUFFIXES) and not _inode(real, "-wal")
+        if gone and _inode(real, "-shm") == _inode(links["-shm"], ""):
+            with suppress(FileExistsError):
+                Path(f"{real}-wal").hardlink_to(links["-wal"])
         return False
     # With no process and no log left to harm, the owner may have replaced it on purpose.
     if not _is_shared(folder) and ("-wal" in changed or "-wal" not in links):

@@ -11,6 +11,8 @@ import pytest
 from benchmarks.stress import audit
 from diary.store import sqlite3
 from tests.support import CODING, GUARDED, OWNER, configure, eventually, over_stdio, recall
+from tests.support.http import OAUTH, serving
+from tests.support.web import signed_in, words
 
 KILLED_SERVER = """
 import os
@@ -96,17 +98,15 @@ def test_a_memory_reworded_there_and_an_entry_hidden_there(folder, migrated, tmp
             sync(other, folder)
             assert session.find("walnut", secret=CODING) == []
     exported = recall("export", "-").stdout
-    assert (
-        exported.count('"content": "Walnut trees need sun"') == 1
+    assert exported.count('"content": "Walnut trees need sun"') == 1
     assert '"content": "Walnut trees need water"' in exported
-    )
 
 
 def test_an_older_file_takes_nothing_back(folder, other):
     with over_stdio() as session:
         session.call("diary", action="update", id=1, content="Walnut edited")
         session.write("Walnut here")
-        recall("trash", "empty", "--yes")
+        recall("trash", "empty", "--yes")  # this folds the log into the file
         sync(other, folder)
         assert "nothing new" in session.query("walnut")
     assert texts(folder) == ["edited", "here"]
@@ -184,3 +184,24 @@ def test_a_file_written_over_in_place(folder, other, entries_there):
             assert "wrote over" in session.call("diary", content="Walnut after")
     found = texts(folder)
     assert {"after", "here", "shared"} < set(found) and len(found) == 3 + entries_there
+
+
+def test_a_deleted_log_comes_back(folder, other):
+    assert subprocess.run([sys.executable, "-c", KILLED_SERVER]).returncode == -9
+    (folder / "recall.db-wal").unlink()
+    with over_stdio() as session:
+        session.write("Walnut running")
+        (folder / "recall.db-wal").unlink()
+        recall("write", "Walnut beside")
+        session.write("Walnut last")
+    assert texts(folder) == ["beside", "here", "last", "running", "shared"]
+
+
+def test_the_next_page_tells_the_owner_once(folder, other, clock):
+    write_there(other)
+    configure(folder, **GUARDED, **OAUTH)
+    with serving(folder, clock) as site, signed_in(site) as owner:
+        sync(other, folder)
+        recall("write", "Walnut after")
+        first, second = (words(owner.get("/day/today").text) for _ in range(2))
+    assert "Another program replaced" in first and "Another program" not in second
