@@ -12,7 +12,7 @@ from benchmarks.stress import audit
 from diary.store import sqlite3
 from tests.support import CODING, GUARDED, OWNER, configure, eventually, over_stdio, recall
 from tests.support.http import OAUTH, serving
-from tests.support.web import signed_in, words
+from tests.support.web import PIXEL, signed_in, words
 
 KILLED_SERVER = """
 import os
@@ -136,6 +136,7 @@ def test_an_idle_server_merges_unasked(folder, other):
         session.write("Walnut here")
         sync(other, folder)
         eventually(lambda: list(folder.glob("backups/recall-set-aside-*.db")))
+        eventually(lambda: not (folder / "recall.db.incoming").exists())
     assert texts(folder) == ["here", "shared", "there"]
 
 
@@ -205,3 +206,15 @@ def test_the_next_page_tells_the_owner_once(folder, other, clock):
         recall("write", "Walnut after")
         first, second = (words(owner.get("/day/today").text) for _ in range(2))
     assert "Another program replaced" in first and "Another program" not in second
+
+
+def test_an_attachment_that_was_synced_with_the_file_stays_with_its_entry(folder, other, tmp_path):
+    (vault := tmp_path / "vault").mkdir()
+    (vault / "2026-03-05.md").write_text("Walnut there ![](nut.png)")
+    (vault / "nut.png").write_bytes(PIXEL)
+    recall("import", vault, RECALL_HOME=str(other))
+    with over_stdio() as session:
+        shutil.copytree(other / "attachments", folder / "attachments")
+        sync(other, folder)
+        assert "attachments: 1" in session.query("walnut")
+        assert "nut.png" in session.get(2)
