@@ -59,7 +59,7 @@ def test_a_first_start_that_is_killed_leaves_no_empty_file(folder, monkeypatch):
 def test_the_next_bundle_clears_away_a_killed_bundle_and_restore(diary, tmp_path, monkeypatch):
     (out := tmp_path / "out").mkdir()
     killed_at(monkeypatch, "zipfile.ZipFile.testzip", lambda: bundle.pack(diary.home, OWNER, out))
-    (staging := taking.staging_of(diary.home.db.path)).mkdir()
+    assert (staging := taking.staging_of(diary.home.db.path)).exists()
     assert len(names(out)) == 1
     bundle.pack(diary.home, OWNER, out / "a.zip")
     assert names(out) == ["a.zip"] and not staging.exists()
