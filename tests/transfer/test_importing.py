@@ -74,7 +74,7 @@ def test_attachments_can_follow_their_entries(diary, folder, tmp_path):
 
 
 def test_an_imported_plan_never_replaces_the_days_own(diary, tmp_path):
-    diary.call("diary_day", action="plan", date="2026-01-01", content="mine")
+    diary.call("diary_day", action="plan", date="2026-01-01", content="mine", restricted=False)
     note = {"type": "note", "day": "2026-01-01", "kind": "plan", "text": "theirs", "scope": None, "restricted": False}
     (tmp_path / "a.jsonl").write_text(own(note | {"saved_at": "2026-09-09T10:00:00Z"}))
     assert "day's history" in imported(tmp_path / "a.jsonl")["warnings"][0]
