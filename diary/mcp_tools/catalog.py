@@ -1,5 +1,7 @@
 """Every tool there is, and which of them a config offers."""
 
+from dataclasses import replace
+
 from mcp import types
 
 from diary.config.keys import Config
@@ -20,6 +22,13 @@ TOOLS = [
 
 def offered(config: Config) -> dict[str, Tool]:
     return {tool.name: tool for tool in TOOLS if config.offers(tool.family)}
+
+
+def for_agents(config: Config) -> list[Tool]:
+    """What a coding agent can use. The other tools answer it with a refusal."""
+    tools = [tool.for_agents() for tool in offered(config).values() if tool.family in ("diary", "memory")]
+    # Without its one argument, it only tells the time.
+    return [replace(tool, read_only=True) if tool.name == diary_time.TOOL.name else tool for tool in tools]
 
 
 def listing(tool: Tool) -> types.Tool:

@@ -234,4 +234,6 @@ TOOL = Tool(
         for action in (write, get, update, append, replace, pin, unpin, delete, restore, history)
     },
     destructive=True,
+    owner_only=("pin", "unpin", "foundational", "restricted", "scope"),
+    agent_intro="Diary entries that are open to coding agents. For lessons about code use memory.",
 )

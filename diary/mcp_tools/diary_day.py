@@ -186,4 +186,6 @@ TOOL = Tool(
         "history": history,
     },
     destructive=True,
+    owner_only=("restricted", "scope"),
+    agent_intro="Each day's plans, summary and entries that are open to coding agents.",
 )

@@ -144,4 +144,6 @@ TOOL = Tool(
     },
     actions={"context": context, "query": query, "list": list_},
     read_only=True,
+    owner_only=("scope",),
+    agent_intro="Read the diary entries that are open to coding agents.",
 )

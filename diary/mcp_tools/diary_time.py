@@ -21,4 +21,5 @@ TOOL = Tool(
     params={"timezone": Param(str, "Owner only, when they travel: sets the zone, such as Asia/Tokyo, or home")},
     actions={"now": now},
     needs_caller=False,
+    owner_only=("timezone",),
 )

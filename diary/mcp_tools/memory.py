@@ -243,7 +243,7 @@ TOOL = Tool(
     description=(
         "Remember rules, decisions and lessons about code for later sessions.\n"
         "save (default): content. batch: JSON array of {content,type,tags,importance}.\n"
-        "correct: the user's correction, verbatim; applies at once. review: review feedback.\n"
+        "correct: the user's lasting rule, in words that stand alone; applies at once. review: review feedback.\n"
         "decide: with reasons, alternatives. extract: candidates from pasted chat. "
         "summarize: this session.\n"
         "With id: update (workspace moves it), forget, restore, confirm, reject (undoes it for good), outcome, "
@@ -273,5 +273,6 @@ TOOL = Tool(
     },
     actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
     destructive=True,
+    owner_only=("restricted", "scope"),
     secret_hint="If you were given one",
 )

@@ -182,5 +182,6 @@ TOOL = Tool(
         for action in (search, get, compile, quality, workspaces, export, *past_work.READING, *memory_map.READING)
     },
     read_only=True,
+    owner_only=("scope",),
     secret_hint="If you were given one",
 )

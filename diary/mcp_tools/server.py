@@ -25,8 +25,9 @@ from diary.access.caller import CODING, Caller
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
 from diary.mcp_tools import wire
-from diary.mcp_tools.catalog import listing, offered
+from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Tool, given
+from diary.memory.wording import GUIDANCE
 from diary.transfer import merging
 
 log = logging.getLogger(__name__)
@@ -61,13 +62,17 @@ def server_for(
         caller = home.gate.identify(secret or own_secret, ceiling)
         return CODING if coding and caller.privileged else caller
 
+    for_an_agent = coding or ceiling == CODING
+    instructions = GUIDANCE if for_an_agent and home.config_file.current().offers("memory") else INSTRUCTIONS
     # The prompt goes to whoever connects, so only to a connection that is already privileged.
     prompt = None
     with suppress(Refused):
         prompt = home.config_file.prompt() if identify(None).privileged else None
 
     async def list_tools(_ctx: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[listing(tool) for tool in offered(home.config_file.current()).values()])
+        config = home.config_file.current()
+        tools = for_agents(config) if for_an_agent else offered(config).values()
+        return types.ListToolsResult(tools=[listing(tool) for tool in tools])
 
     async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
@@ -88,7 +93,7 @@ def server_for(
     server: Server[Any] = Server(
         "recall",
         version=_VERSION,
-        instructions=f"{prompt}\n\n{INSTRUCTIONS}" if prompt else INSTRUCTIONS,
+        instructions=f"{prompt}\n\n{instructions}" if prompt else instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=_always(types.ListResourcesResult(resources=[])),

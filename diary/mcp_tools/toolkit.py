@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, Self, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
@@ -67,6 +67,21 @@ class Tool:
     ask_each_time: bool = False
     """Asks clients to get the user's consent for every call, whatever they have allowed before."""
     secret_hint: str = "Your access secret, if you were given one"
+    owner_only: tuple[str, ...] = ()
+    """Actions and arguments that a coding agent is not told of."""
+    agent_intro: str = ""
+    """What a coding agent reads in place of the description's first line."""
+
+    def for_agents(self) -> Self:
+        """The tool as it is listed to a coding agent, without what is `owner_only` or the lines that describe it."""
+        intro, *lines = (line for line in self.description.splitlines() if not line.startswith(self.owner_only))
+        return replace(
+            self,
+            description="\n".join([self.agent_intro or intro, *lines]),
+            params={name: param for name, param in self.params.items() if name not in self.owner_only},
+            actions={name: action for name, action in self.actions.items() if name not in self.owner_only},
+            secret_hint="If given one",
+        )
 
     @property
     def meta(self) -> dict[str, Any] | None:

@@ -4,19 +4,10 @@ import re
 
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.documents import Unusable
+from diary.memory.wording import GUIDANCE
 
 BEGIN, END = "<!-- recall:begin (`recall setup` rewrites this block) -->", "<!-- recall:end -->"
-BLOCK = f"""{BEGIN}
-## Recall
-
-Recall keeps what you learn from one session to the next.
-
-- If no notes from Recall came with this session, begin with `memory_search` action=compile.
-- Before work in an area that is new to you, or when a convention is unclear, call `memory_search` with the topic.
-- When the user corrects you or states a lasting preference, call `memory` action=correct with their own words.
-- Save a decision, or a fact that was hard to find, with `memory`.
-- Do not save secrets, passing details, or what the repository already says.
-{END}"""
+BLOCK = f"{BEGIN}\n## Recall\n\n{GUIDANCE}\n{END}"
 
 # Without it, Cursor does not load a rule by itself.
 _FRONT_MATTER = "---\ndescription: When to use Recall's memory\nalwaysApply: true\n---\n"
