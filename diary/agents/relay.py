@@ -23,11 +23,19 @@ class Failure(Exception):
     """Its message is for people, and holds nothing of the request."""
 
 
+class Refusal(Failure):
+    """The request or its caller is at fault, so the same request would fail again."""
+
+
+def home_folder() -> Path:
+    return Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
+
+
 class Relay(ExitStack):
     def __init__(self, secret: str) -> None:
         super().__init__()
         self._secret = secret
-        self._folder = Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
+        self._folder = home_folder()
         self._remote = _remote(self._folder)
         self._home: Home | None = None
 
@@ -42,12 +50,12 @@ class Relay(ExitStack):
         else:
             answer = served
         if "error" in answer:
-            raise Failure(str(answer.get("error_description", answer["error"]))[:500])
+            raise Refusal(_described(answer))
         return answer
 
     def _answer_here(self, request: Json) -> Json:
         from diary.agents import listener
-        from diary.errors import RecallError, of_system
+        from diary.errors import BadInput, NotFound, RecallError, Refused, of_system
         from diary.startup import open_home
 
         try:
@@ -55,10 +63,16 @@ class Relay(ExitStack):
                 self._home = open_home(self._folder)
                 self.callback(self._home.close)
             return listener.answer(self._home, request)
+        except (BadInput, NotFound, Refused) as error:
+            raise Refusal(str(error)) from None
         except RecallError as error:
             raise Failure(str(error)) from None
         except OSError as error:
             raise Failure(of_system(error)) from None
+
+
+def _described(answer: Json) -> str:
+    return str(answer.get("error_description", answer["error"]))[:500]
 
 
 def _remote(folder: Path) -> dict[str, str] | None:
@@ -109,4 +123,6 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
         raise Failure(
             f"{url.hostname} answered {response.status}, and not as Recall does. Check `remote` in the config."
         )
+    if response.status >= 500 or response.status == 429:
+        raise Failure(_described(answer))
     return answer

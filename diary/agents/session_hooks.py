@@ -10,10 +10,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from diary.agents import relay
+from diary.agents import queued, relay
 from diary.agents.relay import Json
 from diary.agents.secret import own_secret
-from diary.memory.workspace import locate
+from diary.memory.workspace import Workspace, locate
 
 AGENTS = ("claude", "codex", "cursor", "copilot")
 # It gives up once it has only waited for this long, or has run for that long in all: on a busy machine, work is slow.
@@ -26,35 +26,50 @@ _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit"}
 
 def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> None:
     event: Json = {}
-    _thread.start_new_thread(_give_up, (name, event))
+    said_ns = time.time_ns()
+
+    def report(trouble: str, passing: bool = True) -> None:
+        """Nobody reads a hook's stderr, so a person whose rule is not saved is told in the session."""
+        with suppress(Exception):
+            print(f"recall: {trouble}", file=sys.stderr, flush=True)
+            if name == "prompt" and _prompt(event):
+                _print(_output(name, _agent(event), _unsaved(event, said_ns, trouble, passing)))
+
+    _thread.start_new_thread(_give_up, (report,))
     try:
         if words and (len(words) != 2 or words[0] != "--agent" or words[1] not in AGENTS):
-            raise relay.Failure(f"This hook takes only --agent, with one of {', '.join(AGENTS)}.")
+            raise relay.Refusal(f"This hook takes only --agent, with one of {', '.join(AGENTS)}.")
         if (given := read_event()) is None:
             return
         event |= given
-        if output := _output(name, words[1] if words else _agent(event), _ask(name, event)):
-            print(json.dumps(output), flush=True)
+        _print(_output(name, words[1] if words else _agent(event), _ask(name, event, said_ns)))
     except relay.Failure as error:
-        _report(str(error), name, event)
+        report(str(error), passing=not isinstance(error, relay.Refusal))
     except (Exception, KeyboardInterrupt) as error:
         # Only the kind: a message may hold the prompt.
-        _report(f"The hook failed inside ({type(error).__name__}), and added nothing.", name, event)
+        report(f"The hook failed inside ({type(error).__name__}), and added nothing.")
 
 
-def _report(trouble: str, name: str, event: Json) -> None:
-    """Nobody reads a hook's stderr, so a person whose rule is lost is told in the session."""
-    with suppress(Exception):
-        print(f"recall: {trouble}", file=sys.stderr, flush=True)
-        if name == "prompt" and _agent(event) == "claude" and (prompt := _prompt(event)):
-            from diary.memory.capture import statements
-
-            if any(said.explicit for said in statements.in_prompt(prompt)):
-                notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
-                print(json.dumps({"systemMessage": notice}), flush=True)
+def _print(output: Json) -> None:
+    if output:
+        print(json.dumps(output), flush=True)
 
 
-def _give_up(name: str, event: Json) -> None:
+def _unsaved(event: Json, said_ns: int, trouble: str, passing: bool) -> Json:
+    """The answer to a prompt that Recall did not take. If the trouble may pass, the prompt's rules are queued."""
+    from diary.memory.capture import prompts
+
+    secret = own_secret()
+    rules, may_hold_rule = prompts.read(_without(secret, _prompt(event)))
+    notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
+    if rules and passing:
+        with suppress(OSError):
+            queued.add(relay.home_folder(), secret, _where(event)[0], [rule.text for rule in rules], said_ns)
+            notice = f"Recall: The rule in this prompt is queued, and will be saved once Recall can take it. {trouble}"
+    return {"notice": notice if rules else "", "context": prompts.REQUEST if may_hold_rule and passing else ""}
+
+
+def _give_up(report: Callable[[str], None]) -> None:
     deadline, used = time.monotonic() + DEADLINE_SECONDS, time.process_time()
     patience = time.monotonic() + IDLE_SECONDS
     while time.monotonic() < min(patience, deadline):
@@ -62,7 +77,7 @@ def _give_up(name: str, event: Json) -> None:
         before, used = used, time.process_time()
         if used - before > 0.01:
             patience = time.monotonic() + IDLE_SECONDS
-    _report("The hook gave up waiting, and added nothing.", name, event)
+    report("The hook gave up waiting, and added nothing.")
     os._exit(0)
 
 
@@ -71,19 +86,24 @@ def _agent(event: Json) -> str:
     return "cursor" if "conversation_id" in event else "copilot" if "sessionId" in event else "claude"
 
 
-def _ask(name: str, event: Json) -> Json:
-    secret = own_secret()
+def _where(event: Json) -> tuple[Json, Workspace]:
     roots = event.get("workspace_roots")
     folders = event | {"root": roots[0] if isinstance(roots, list) and roots else ""}
     here = locate(_text(folders, "cwd", "root").replace("\0", "") or ".")
-    body: Json = {"workspace": here.name, "session": _text(event, "session_id", "conversation_id", "sessionId")}
+    return {"workspace": here.name, "session": _text(event, "session_id", "conversation_id", "sessionId")}, here
+
+
+def _ask(name: str, event: Json, said_ns: int) -> Json:
+    secret = own_secret()
+    body, here = _where(event)
     if name == "start":
         body |= {"source": _text(event, "source"), "scan": True}
     elif name == "prompt":
         if not (prompt := _prompt(event)):
             return {}
-        body |= {"prompt": _shortened(prompt.replace(secret, "[masked]") if len(secret) > 7 else prompt), "scan": True}
+        body |= {"prompt": _shortened(_without(secret, prompt)), "scan": True}
     with relay.Relay(secret) as recall:
+        notices = _hand_in_queued(recall, secret)
         answer = recall.ask(name, body)
         if answer.get("scan"):
             from diary.memory.scanning.scan import scan
@@ -93,7 +113,26 @@ def _ask(name: str, event: Json) -> Json:
             except (relay.Failure, OSError):
                 # A repo that cannot be scanned still has its rules.
                 answer = recall.ask(name, body | {"scan": False})
-    return answer
+    if answer.get("unsaved"):
+        answer["notice"] = _unsaved(event, said_ns, "The database takes no writing at the moment.", True)["notice"]
+    return answer | {"notice": "\n".join(str(each) for each in (*notices, answer.get("notice")) if each)}
+
+
+def _hand_in_queued(recall: relay.Relay, secret: str) -> list[object]:
+    """Returns the notices. A file goes only once its rule is saved, and a rule that comes twice counts once."""
+    notices = []
+    for file, body in queued.waiting(relay.home_folder(), secret):
+        with suppress(relay.Refusal):
+            # With the memory switched off, the answer is empty.
+            if (answer := recall.ask("prompt", body)).get("unsaved", True):
+                break
+            file.unlink(missing_ok=True)
+            notices.append(answer.get("notice"))
+    return notices
+
+
+def _without(secret: str, prompt: str) -> str:
+    return prompt.replace(secret, "[masked]") if len(secret) > 7 else prompt
 
 
 def _prompt(event: Json) -> str:
@@ -109,9 +148,9 @@ def _text(event: Json, *names: str) -> str:
 def _shortened(prompt: str) -> str:
     if len(prompt) <= PROMPT_CHARS:
         return prompt
-    from diary.memory.capture import statements
+    from diary.memory.capture import prompts
 
-    return statements.shortened(prompt)
+    return prompts.shortened(prompt)
 
 
 def _output(name: str, agent: str, answer: Json) -> Json:

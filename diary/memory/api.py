@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, StoreError
 from diary.home import Home
 from diary.memory import keeping, learning, payloads, places, repos
-from diary.memory.capture import statements
+from diary.memory.capture import prompts
 from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
@@ -78,6 +79,8 @@ class _Start(_Turn):
 
 class _Prompt(_Turn):
     prompt: str
+    said_at: float | None = Field(None, ge=0, lt=2**35)
+    """Of a rule that a hook had to queue, in seconds since 1970."""
 
 
 class _End(_Where):
@@ -149,7 +152,9 @@ def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
 
 
 def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
-    origin, text = asked.origin("prompt"), statements.shortened(asked.prompt)
+    origin, text = asked.origin("prompt"), prompts.shortened(asked.prompt)
+    if asked.said_at is not None:
+        return vars(sessions.queued_rule(home, caller, origin, text, datetime.fromtimestamp(asked.said_at, UTC)))
     return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
 
 

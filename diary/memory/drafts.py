@@ -14,7 +14,7 @@ from diary.access.caller import Audience
 from diary.errors import BadInput
 from diary.journal import tags as tagging
 from diary.memory import payloads, record
-from diary.memory.capture import statements
+from diary.memory.capture import prose, statements
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
 
@@ -154,5 +154,6 @@ def check_name(name: str | None, what: str) -> None:
 
 
 def _type_of(text: str) -> str:
-    said = statements.in_prompt(text)
-    return said[0].kind if said and 2 * sum(len(statement.text) for statement in said) > len(text) else "note"
+    """A note, unless most of it is orders."""
+    orders = [sentence.text for sentence in prose.sentences(text) if statements.is_order(sentence.own)]
+    return statements.of(orders[0]).kind if 2 * sum(map(len, orders)) > len(text) else "note"

@@ -7,18 +7,20 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from diary import limits
-from diary.access.caller import Caller, visible
+from diary.access.caller import Audience, Caller, visible
 from diary.errors import require_one_of
 from diary.home import Home
-from diary.memory import drafts, keeping, reconciling, record
-from diary.memory.capture import statements
+from diary.memory import cues, drafts, keeping, reconciling, record
+from diary.memory.capture import agreement, prompts, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, SUPERSEDED, Event, Memory
-from diary.store.memory_tables import memories, memory_links
+from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, STATED, SUPERSEDED, Event, Memory
+from diary.store.database import one_of
+from diary.store.memory_tables import memories, memory_cues, memory_events, memory_links
 
-CORRECTION, REVIEW = "correction", "review"
+CORRECTION, REVIEW, PROMPT = "correction", "review", "prompt"
+CONFIRMED = "confirmed"
 EXPLICIT_CONFIDENCE, INFERRED_CONFIDENCE = 0.9, 0.45
 # Above what an agent saves by default, so that the person's own word leads a pack.
 EXPLICIT_IMPORTANCE = 8
@@ -40,13 +42,35 @@ def correct(
 ) -> Settled:
     """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
     explicit = origin.source != REVIEW
-    said = replace(statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback")), explicit=explicit)
-    draft = replace(_draft(said), tags=tags, evidence=evidence)
+    said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
+    draft = replace(_draft(said, explicit), tags=tags, evidence=evidence)
     return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted)[0]
 
 
-def overhear(home: Home, caller: Caller, prompt: str, origin: Origin, wait: float | None = None) -> list[Settled]:
-    return keeping.store(home, caller, _drafts(statements.in_prompt(prompt)), origin, wait=wait)
+def overhear(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
+    """Apply the rules that a prompt states outright."""
+    return keeping.store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
+
+
+def overhear_late(home: Home, caller: Caller, text: str, origin: Origin, at: datetime, wait: float) -> list[Settled]:
+    """Save a rule that had to wait, as of when it was said. It undoes nothing that was said or decided since."""
+    said, at = statements.of(drafts.checked_text(text, "prompt")), min(at, home.clock())
+    keys = [cues.of_wording(said.text), *cues.of_stance(said.text)]
+    near = (
+        memories.c.id.in_(select(memory_cues.c.memory_id).where(one_of(memory_cues.c.cue, keys))),
+        record.of_audience(Audience(caller.scope, False)),
+        record.applying_in(origin.workspace),
+        memories.c.source != reconciling.SCAN,
+    )
+    since = select(memory_events.c.memory_id).where(memory_events.c.at > at, visible(caller, memory_events))
+    with home.db.read() as conn:
+        retired = record.where(conn, *near, memories.c.id.in_(since), ~record.IN_FORCE, memories.c.status != CANDIDATE)
+        restated = memories.c.id.in_(since.where(memory_events.c.kind.in_((STATED, CONFIRMED, keeping.EDITED))))
+        newer = record.where(conn, *near, restated, record.IN_FORCE)
+    if any(agreement.relation(old.text, said.text) == "same" for old in retired):
+        return []
+    overtaken = any(agreement.relation(old.text, said.text) == "reversed" for old in newer)
+    return keeping.store(replace(home, clock=lambda: at), caller, [_draft(said, not overtaken)], origin, wait=wait)
 
 
 def extract(
@@ -61,7 +85,9 @@ def extract(
     """Nobody knows who said what in pasted text, so all of it is inferred."""
     limits.check_text(conversation, "conversation")
     found = statements.in_conversation(conversation, enough=drafts.BATCH)
-    return keeping.store(home, caller, _drafts(found), origin, scope=scope, restricted=restricted)
+    return keeping.store(
+        home, caller, [_draft(said, False) for said in found], origin, scope=scope, restricted=restricted
+    )
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
@@ -70,7 +96,7 @@ def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
         memory, now = keeping.kept(conn, caller, memory_id), home.clock()
         confidence = max(memory.confidence, EXPLICIT_CONFIDENCE)
         confirmed = record.change(
-            conn, memory, Event(now, "confirmed"), status=ACTIVE, confidence=confidence, used_at=now
+            conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now
         )
         return keeping.assert_again(conn, home, confirmed)
 
@@ -85,11 +111,27 @@ def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetim
     if memory.status == REJECTED:
         return memory, []
     rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
-    back = [
+    return rejected, reinstate(conn, caller, memory, now) if memory.status != SUPERSEDED else []
+
+
+def reinstate(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> list[Memory]:
+    """Put back what a memory had superseded, once it is out of force itself."""
+    return [
         record.change(conn, old, Event(now, "reinstated"), status=_status_before(conn, caller, old))
-        for old in (superseded_by(conn, caller, memory) if memory.status != SUPERSEDED else ())
+        for old in superseded_by(conn, caller, memory)
     ]
-    return rejected, back
+
+
+def is_doubtful(conn: Connection, caller: Caller, memory: Memory) -> bool:
+    """Whether it came from a prompt, would not be applied if it were said today, and nobody has stood by it."""
+    if memory.source != PROMPT or prompts.read(memory.text)[0]:
+        return False
+    return not any(is_confirmation(event) for event in record.history(conn, caller, memory.id))
+
+
+def is_confirmation(event: Event) -> bool:
+    """Whether someone stood by the memory. To reword it is to do so, but to tag or move it is not."""
+    return event.kind == CONFIRMED or (event.kind == keeping.EDITED and "text" in (event.before or {}))
 
 
 def outcome(
@@ -118,12 +160,8 @@ def outcome(
         return memory
 
 
-def _drafts(said: Sequence[Statement]) -> list[Draft]:
-    return [_draft(one) for one in said if len(one.text) <= drafts.TEXT_CHARS][: drafts.BATCH]
-
-
-def _draft(said: Statement) -> Draft:
-    if said.explicit:
+def _draft(said: Statement, explicit: bool) -> Draft:
+    if explicit:
         kind = said.kind if said.kind in RULE_TYPES else "rule"
         return Draft(
             said.text, kind, "", EXPLICIT_IMPORTANCE, confidence=EXPLICIT_CONFIDENCE, everywhere=said.everywhere
@@ -148,6 +186,8 @@ def superseded_by(conn: Connection, caller: Caller, memory: Memory) -> list[Memo
 
 
 def _status_before(conn: Connection, caller: Caller, memory: Memory) -> str:
+    if is_doubtful(conn, caller, memory):
+        return CANDIDATE
     for event in reversed(record.history(conn, caller, memory.id)):
         if event.kind == SUPERSEDED and event.before and "status" in event.before:
             return str(event.before["status"])

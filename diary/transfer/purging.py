@@ -17,7 +17,7 @@ from diary.transfer.backup import bundle, taking
 
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
-_UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key))\.\w{8}")
+_UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key)|[\d-]+\.queued-rule)\.\w{8}")
 _DOWNLOADED = ("download.lock", "tokenizer.json", "onnx/model_quantized.onnx", "onnx/model.onnx")
 
 
@@ -43,6 +43,7 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
         *_attachments(taking.folder(config_file) / ATTACHMENTS),
         *_downloads(config_file),
         *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
+        *home.glob("*.queued-rule"),
         *also,
         places[bundle.TOKEN],
         # A key that the owner has put somewhere may be their own, and open other things.

@@ -12,13 +12,15 @@ from contextlib import closing
 
 import pytest
 
-from diary.agents import listener, rendezvous
+from diary.agents import listener, queued, rendezvous
+from diary.clock import system_clock
 from diary.errors import StoreError
+from diary.memory.context import sessions
 from diary.startup import open_home
 from diary.store import snapshots, sqlite3
-from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, over_stdio
+from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, on_disk, over_stdio, recall
 from tests.support.http import over_http, serving
-from tests.support.memory import SHOP, Agent, hook, make_repo
+from tests.support.memory import SHOP, Agent, agent_in, hook, make_repo
 
 PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
 
@@ -78,9 +80,69 @@ def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, fold
             assert PNPM in Agent(session, site.home, ORCHARD).pack(workspace=SHOP)
             assert Agent(session, site.home, CODING).find(status="all") == []
     gone = hook("prompt", {"cwd": str(repo), "prompt": PNPM}, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
-    assert re.search("may not be saved.*Cannot reach", gone.output["systemMessage"])
+    assert re.search("is queued.*Cannot reach", gone.output["systemMessage"])
     assert hook("prompt", {"prompt": "what does this do?"}, RECALL_HOME=str(laptop)).stdout == ""
-    assert [path.name for path in laptop.iterdir()] == ["config.json"]
+    assert sorted(path.suffix for path in laptop.iterdir()) == [".json", queued.SUFFIX]
+
+
+def test_rules_said_while_the_server_is_down_arrive_once_in_order_and_for_their_own_readers(repo, folder, tmp_path):
+    configure(folder, **GUARDED)
+    laptop, token = tmp_path / "laptop", "ghp_" + "a1B2" * 9
+
+    def run(name, secret=ORCHARD, **more):
+        return hook(name, {"cwd": str(repo), **more}, RECALL_HOME=str(laptop), RECALL_SECRET=secret)
+
+    with serving(folder) as site:
+        key = site.key()
+        configure(laptop, remote={"url": site.url, "key": key})
+    for prompt in (PNPM, NPM, f"Always deploy with {token} and {ORCHARD}. What about walnuts?"):
+        run("prompt", session_id="one", prompt=prompt)
+    files = {file: file.read_text() for file in laptop.glob(f"*{queued.SUFFIX}")}
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
+    assert not re.search(f"{token}|{ORCHARD}|walnuts", "".join(files.values()))
+
+    with serving(folder, system_clock) as site, site.mcp(key) as session:
+        configure(laptop, remote={"url": site.url, "key": key})
+        assert "npm" not in run("start", CODING).stdout and all(file.exists() for file in files)
+        for _ in range(2):
+            started = run("start")
+            assert NPM in started.context and PNPM not in started.context and "deploy with [masked]" in started.context
+            assert not any(file.exists() for file in files)
+            # As if each answer had been lost on its way back.
+            for file, text in files.items():
+                file.write_text(text)
+        orchard = Agent(session, site.home, ORCHARD)
+        assert len(orchard.find(status="superseded")) == 1 and orchard.ask(status="all").count("use pnpm") == 2
+
+
+def test_a_rule_said_while_the_database_is_locked_is_saved_by_the_next_hook(home, folder, repo, monkeypatch):
+    monkeypatch.setattr(sessions, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(sessions, "LEARNING_SECONDS", 0.01)
+    event = {"session_id": "one", "cwd": str(repo)}
+    with closing(sqlite3.connect(home.db.path, isolation_level=None, timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        for prompt in ("never use em dashes", PNPM):
+            assert "is queued" in hook("prompt", event | {"prompt": prompt}).output["systemMessage"]
+    with agent_in(repo, home) as agent:
+        agent.correct(NPM)
+        started = hook("start", event | {"session_id": "two"})
+        assert "em dashes" in started.context and "To undo" in started.output["systemMessage"]
+        # What was said later still holds, and the earlier word is not lost.
+        assert NPM in started.context and PNPM not in started.context and PNPM in agent.ask(status="candidate")
+
+
+def test_purge_removes_queued_rules(folder, repo):
+    folder.mkdir()
+    (folder / "config.json").write_text("{broken")
+    hook("prompt", {"cwd": str(repo), "prompt": PNPM})
+    (folder / "config.json").unlink()
+    assert queued.SUFFIX in recall("purge", "--yes").stdout and not folder.exists()
+
+
+def test_the_agent_is_asked_about_what_may_be_a_rule_and_nothing_is_stored(home, folder, repo):
+    said = hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": "make a rule that we squash walnuts"})
+    assert "memory action=correct" in said.context and "systemMessage" not in said.output
+    assert b"walnuts" not in on_disk(folder, "recall.db*")
 
 
 def imported(event):
@@ -143,21 +205,7 @@ def test_only_the_persons_prompt_teaches_and_never_their_secret(home, folder, re
 
 def test_a_huge_prompt_is_shortened(home, repo):
     prompt = f"{PNPM}.\n" + "Here is more of the log. " * 200_000
-    assert PNPM in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
-
-
-@pytest.mark.parametrize(
-    ("pasted", "saved"), [("{0}\n{0}\n", True), ("{0}\n> {0}", False), ("{0}\nAI: Yes.\n{0}\n", False)]
-)
-def test_a_rule_after_a_long_paste_is_saved_unless_it_is_part_of_it(home, repo, pasted, saved):
-    prompt = pasted.format("The build log shows a few warnings today. " * 200) + "From now on, never use npm."
-    said = hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt})
-    assert ("never use npm" in said.stdout) == saved
-
-
-def test_a_rule_in_a_long_quotation_is_not_saved(home, repo):
-    prompt = f'What is this? "From now on, never use npm. {"The log shows warnings. " * 800}"'
-    assert "never use npm" not in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).stdout
+    assert "action=correct" in hook("prompt", {"session_id": "one", "cwd": str(repo), "prompt": prompt}).context
 
 
 def test_no_input_blocks_a_prompt(home):

@@ -70,3 +70,11 @@ def test_hooks_stay_at_the_coding_level_with_no_hash_configured(folder, tmp_path
         for name, body in (("start", {}), ("prompt", {"prompt": "walnut"})):
             answer = listener.answer(home, {"hook": name, "body": {"workspace": SHOP} | body})
             assert world.marks(json.dumps(answer)) == {"canarycodingcontent"}
+
+
+def test_a_queued_rule_meets_no_hidden_one(tmp_path, diary):
+    with agent_in(make_repo(tmp_path / "shop"), diary.home) as agent:
+        hidden = agent.correct("don't use pnpm, use npm, because of canaryownercontent", restricted=True)
+        answer = agent.say("one", "don't use npm, use pnpm", said_at=1)
+        assert "is saved, and applies" in answer["notice"] and not world.marks(json.dumps(answer))
+        assert "supersedes" not in answer["notice"] and hidden in agent.find()

@@ -14,7 +14,7 @@ from diary.errors import BadInput, ConfigError
 from diary.health import cycle_file
 from diary.journal import tags
 from diary.memory import masking, workspace
-from diary.memory.capture import agreement, statements
+from diary.memory.capture import agreement, prompts, statements
 from diary.memory.context import evaluation
 from diary.memory.language import czech, english, software
 from diary.memory.maps import mentions
@@ -78,7 +78,7 @@ def mask(text):
 
 
 def capture(text):
-    found = statements.in_prompt(text) + statements.in_conversation(text)
+    found = prompts.read(text)[0] + statements.in_conversation(text)
     assert all(statement.text.strip() for statement in found)
     return bool(found)
 

@@ -9,18 +9,15 @@ from functools import cache, lru_cache
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from diary.memory.capture import directives
 from diary.memory.language import software, vocabulary
 from diary.memory.language.czech import ENGLISH_STEMS, NEGATED
 from diary.memory.language.english import ENGLISH
-from diary.memory.language.word_kinds import Cues, Language
+from diary.memory.language.vocabulary import Language
 
 Relation = Literal["same", "reversed", "unrelated"]
 
 # A longer text is more than one rule, and is the same only as itself.
 _LONGEST = 600
-# These say that the person has changed their mind, and not to what.
-_SECOND_THOUGHTS = Cues("now, after all, on second thought/thoughts, nakonec, prece jen")
 # "Never run all tests" does not forbid running tests.
 _NARROWING = frozenset({"all", "own", "new", "some", "vsechny"})
 
@@ -41,18 +38,14 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
         return "unrelated"
     if one.favours == other.favours:
         # Choosing a tool already rules out its rivals, named or not.
-        implied = all(_has_rival(name, one.favours) for name in one.forbids ^ other.forbids)
-        return "same" if implied else "unrelated"
+        implied = (any(vocabulary.are_rivals(a, b) for b in one.favours) for a in one.forbids ^ other.forbids)
+        return "same" if all(implied) else "unrelated"
     if (one.favours and one.favours == other.forbids) or (other.favours and other.favours == one.forbids):
         return "reversed"
     only_one, only_other = one.favours - other.favours, other.favours - one.favours
     if len(only_one) == len(only_other) == 1:
         (first,), (second,) = only_one, only_other
-        measured = (
-            _is_number(first)
-            and _is_number(second)
-            and not _stems(software.MEASURES).isdisjoint(one.favours | one.context)
-        )
+        measured = _is_number(first) and _is_number(second) and _stems(software.MEASURES) & (one.favours | one.context)
         shared = not _stems(software.SHARED_VERBS).isdisjoint(one.favours)
         if not shared and (measured or _exclude_each_other(first, second)):
             return "reversed"
@@ -92,17 +85,14 @@ def _exclude_each_other(first: str, second: str) -> bool:
     return software.MANY_JOBS.isdisjoint((first, second)) or len(main_jobs) == 1
 
 
-def _has_rival(name: str, names: frozenset[str] | set[str]) -> bool:
-    return any(vocabulary.are_rivals(name, other) for other in names)
-
-
 @cache
 def _stems(words: frozenset[str]) -> frozenset[str]:
     return frozenset(_stem(word, ENGLISH) for word in words)
 
 
 @cache
-def _purposes() -> dict[str, set[str]]:
+def purposes() -> dict[str, set[str]]:
+    """For each tool, the words that say what it is for."""
     by_topic = dict(vocabulary.table(software.PURPOSES))
     by_name: dict[str, set[str]] = {}
     for topic, names in vocabulary.table(software.RIVALS):
@@ -115,11 +105,11 @@ def _purposes() -> dict[str, set[str]]:
 def _parsed(text: str) -> Stance:
     words = vocabulary.words(text.replace(" - ", ", ").replace("—", ",").replace("–", ",").replace("(", ","))
     language = vocabulary.language_of(words)
-    purposes = {purpose for word in words for purpose in _purposes().get(word, ())}
+    implied = {purpose for word in words for purpose in purposes().get(word, ())}
     terms = [
         (side, _stem(word, language))
         for side, word in _sided(list(_clauses(words, language)), language)
-        if word not in purposes
+        if word not in implied
     ]
     favours, forbids, context = ({term for on, term in terms if on == side} for side in ("for", "against", "when"))
     if "too" in words[-2:] or (words[:2] == ["also", "use"] and not forbids) or words[-2:] == ["as", "well"]:
@@ -144,35 +134,10 @@ def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
             in_reason = True
         else:
             clauses[-1].append(word)
-    cores = [_unframed(clause, language) for clause in clauses]
-    cores = [core for core in cores if core]
+    cores = [core for clause in clauses if (core := vocabulary.order(clause, language))]
     rules = [core for core in cores if not _describes(core, language)]
     ordering = (language.choosing, language.negation, language.always, language.modal)
     yield from rules if any(cues.within(core) for core in rules for cues in ordering) else cores
-
-
-def _unframed(words: list[str], language: Language) -> list[str]:
-    if language.reproaches.at(language.fillers.after(words)) or words[:4] == ["forget", "what", "i", "said"]:
-        return []
-    words = _SECOND_THOUGHTS.without(directives.core(words, language))
-    if (length := language.we.at(words)) > 1 and not language.free_order:
-        words = ["we", *words[length:]]
-    # "It's pnpm", "this is a pnpm repo" and "we're back on pnpm" choose it.
-    named = [word for word in words if word not in language.common and word not in ("repo", "project", "back", "on")]
-    if len(named) == 1 and named[0] in vocabulary.rivals() and words[0] in ("its", "this", "were"):
-        return ["use", *named]
-    if words[:1] == ["we"] and words[1:3] in (["moved", "from"], ["switched", "from"], ["migrated", "from"]):
-        return ["switch", *words[2:]]
-    if words[:1] == ["we"] and words[1:3] in (["moved", "to"], ["switched", "to"], ["migrated", "to"]):
-        return ["use", *words[3:]]
-    if words[:1] in (["forget"], ["ditch"], ["drop"]) and words[1:] and words[1] in vocabulary.rivals():
-        swapped = words[2:3] == ["for"] and len(words) == 4 and vocabulary.are_rivals(words[1], words[3])
-        return ["use", words[3], "not", words[1]] if swapped else ["not", *words[1:]]
-    rest = language.objections.after(words)
-    if not rest or language.choosing.at(rest) or language.we.at(rest) or language.dont.at(rest):
-        # "Stop using npm" is no objection followed by a choice.
-        return words if rest and language.stop.at(words) else rest
-    return words
 
 
 def _describes(words: list[str], language: Language) -> bool:
@@ -195,10 +160,8 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
             side, words = "against", language.banned.without(words)
         words = language.allowed.without(words)
         comparing = bool({"prefer", "favor", "favour", "use", "choose"} & set(words))
-        switching = words[:1] in (["switch"], ["replace"], ["move"], ["migrate"], ["prejdi"], ["nahrad"])
-        switching = switching and bool({"from", "z", "replace"} & set(words[:2]))
-        if switching:
-            side, words = "against", words[1 if words[0] == "replace" else 2 :]
+        if switching := language.leaving.at(words):
+            side, words = "against", words[switching:]
         in_context, negated_at, at = False, -9, 0
         while at < len(words):
             word, length = words[at], 1
@@ -214,7 +177,7 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
                     negated_at = at + length - 1
                     if word == "disable":
                         yield side, "enabl"
-            elif (word == "forget" and at - negated_at <= 1) or (switching and word in ("to", "with", "na")):
+            elif (word == "forget" and at - negated_at <= 1) or (switching and word in ("to", "with", "for", "na")):
                 side = "for"
             elif cue := language.choosing.at(words, at):
                 side, in_context, length = side if at - negated_at <= 2 - language.free_order * 2 else "for", False, cue

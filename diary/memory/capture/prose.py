@@ -9,12 +9,17 @@ _FENCE = ("```", "~~~", '"""')
 _TAG = r"<([a-z]+[_-][\w-]{1,40}|instructions|task|context|document|system|log|output|error)\b[^<>]{0,300}>"
 _BULLET = r"(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ x]\] )?"
 _PASTED = (
-    r"[>$|+@{}]|//|/\*|--|#!|\[\w[^\]]{0,40}\]|\d\d[\d:/T-]{5}|at \S+ ?\(|File \"|Traceback|E  |npm (?:ERR|WARN|warn)"
-    r"|\w*(?:Error|Exception|Warning)\b[:\[]|(?:error|warning|fatal|hint|panic|help|remote)(?:\[\w+\])?:"
+    r"[>$|+@{}❯➜⎿]|//|/\*|--|#!|\[\w[^\]]{0,40}\]|\d\d[\d:/T-]{5}|at \S+ ?\(|File \"|Traceback|npm (?:ERR|WARN|warn)"
+    r"|E  |\w*(?:Error|Exception|Warning)\b[:\[]|(?:error|warning|fatal|hint|panic|help|remote)(?:\[\w+\])?:"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|TODO|FIXME)\b|\S+:\d+[: ]|\d+:\d+ |[\w.]+ ?[:+]?= |[\w.]+\(.*\)$"
     r"|(?:def|class|function|const|let|var|fn|func) \w+ ?[(=:<{]"
 )
 _QUOTED = r"`[^`]{1,300}`|\"[^\"]{1,600}\"|[“„「][^“”„」]{1,600}[”“」]|(?<!\w)'[^']{1,300}'(?!\w)"
+# Its group is there if the speaker is the person.
+SPEAKER = (
+    r"(?im)^[*#> \[]{0,4}(?:(user|human|me|you|uživatel|já)|assistant|ai|claude|agent|codex|chatgpt|copilot|bot|system"
+    r"|tool|asistent)[*\]]{0,2}:\*{0,2}[ \t]*"
+)
 _END = r"(?<![.!?])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bnapř)[.!?]++(?=\s|$)|[。！？]++"
 
 
@@ -22,8 +27,6 @@ class Sentence(NamedTuple):
     text: str
     # The same length, with what is quoted blanked out: a quotation's words are not the writer's.
     own: str
-    line: int
-    listed: bool
 
 
 def without_tagged(text: str) -> str:
@@ -54,16 +57,16 @@ def sentences(text: str) -> Iterator[Sentence]:
         line = line[bullet.end() :] if bullet else line
         indented = raw.startswith(("    ", "\t")) and not bullet and number > 0
         if line and not indented and not re.match(_PASTED, line[:300]) and not line.endswith(("{", ");", "}")):
-            yield from split(line, number, bool(bullet))
+            yield from split(line)
 
 
-def split(line: str, number: int = 0, listed: bool = False) -> Iterator[Sentence]:
+def split(line: str) -> Iterator[Sentence]:
     own = re.sub(_QUOTED, _blanked, line) if any(mark in line for mark in "`\"'“„「") else line
     start = 0
     for end in [*(found.end() for found in re.finditer(_END, own)), len(line)]:
         text = line[start:end].lstrip()
         if text.strip():
-            yield Sentence(text.rstrip(), own[end - len(text) : end][: len(text.rstrip())], number, listed)
+            yield Sentence(text.rstrip(), own[end - len(text) : end][: len(text.rstrip())])
         start = end
 
 
@@ -74,17 +77,3 @@ def _blanked(quoted: re.Match[str]) -> str:
     if len(inside.split()) <= (4 if text[0] == "`" else 2) and inside.isascii():
         return "`" + re.sub(r"[,;:!?()]|\.(?!\w)", " ", inside) + "`"
     return "`" + "x" * len(inside) + "`"
-
-
-def ends(text: str, size: int) -> str:
-    """The first and last lines of a long text, with a code fence kept open or closed as it was.
-
-    A part of a line cannot show who said it. So a long last line is left out, and the start of a long first line
-    is marked as pasted: it still tells what the text is about.
-    """
-    if len(text) <= 2 * size:
-        return text
-    head = text[:size].rpartition("\n")[0] or f"> {text[: size - 2]}"
-    tail = text[-size:].partition("\n")[2]
-    skipped = text[len(head) : len(text) - len(tail)]
-    return "\n".join([head, "```" if skipped.count("```") % 2 else "", tail])

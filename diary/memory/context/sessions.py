@@ -11,6 +11,7 @@ from diary.access.caller import Caller, visible
 from diary.errors import StoreError
 from diary.home import Home
 from diary.memory import keeping, learning
+from diary.memory.capture import prompts
 from diary.memory.context import packs
 from diary.memory.context.packs import Pack
 from diary.memory.drafts import Origin
@@ -39,6 +40,8 @@ class Reply:
     """For the agent."""
     notice: str = ""
     """For the person."""
+    unsaved: bool = False
+    """The database did not take a rule, so the hook queues it."""
 
 
 def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
@@ -52,8 +55,9 @@ def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
 
 def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     reader, now = packs.lowered(caller), home.clock()
+    rules, may_hold_rule = prompts.read(text)
     try:
-        learned, trouble = learning.overhear(home, reader, text, origin, LEARNING_SECONDS), []
+        learned, trouble = learning.overhear(home, reader, rules, origin, LEARNING_SECONDS), []
     except StoreError as error:
         learned, trouble = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
     just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
@@ -66,7 +70,17 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     # A candidate is never put before the agent.
     applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
     told = "\n".join([*trouble, *(f"Recall: {notices.of(settled)}" for settled in news)])
-    return Reply("\n".join(filter(None, [*applied, pack.text])), told)
+    request = prompts.REQUEST if may_hold_rule else ""
+    return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=bool(trouble))
+
+
+def queued_rule(home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime) -> Reply:
+    """Take a rule that a hook could not save when it was said."""
+    try:
+        learned = learning.overhear_late(home, packs.lowered(caller), text, origin, said_at, WAIT_SECONDS)
+    except StoreError:
+        return Reply("", unsaved=True)
+    return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
 
 
 def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:

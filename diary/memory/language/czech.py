@@ -1,6 +1,6 @@
 """Czech, without accents. An imperfective order ("používej") states a habit, and a perfective one ("použij") a task."""
 
-from diary.memory.language.word_kinds import Cues, Language, listed
+from diary.memory.language.word_kinds import Cues, listed
 
 _HABITS = """pouzivej uzivej pis davej pridavej spoustej poustej delej nechavej vytvarej ukladej odpovidej mluv drz
     dodrzuj commituj komituj pushuj testuj formatuj loguj pojmenovavej odsazuj preferuj uprednostnuj instaluj importuj
@@ -19,27 +19,13 @@ _WE = """pouzivame piseme davame delame mame jedeme spoustime commitujeme pushuj
 _PLACE = "projektu/repu/repozitari/tymu/firme"
 
 
-def _orders(verbs: str, prefix: str = "") -> frozenset[str]:
+def _orders(verbs: str) -> frozenset[str]:
     """Each order as said to one person and to several."""
-    return frozenset(prefix + verb + ending for verb in verbs.split() for ending in ("", "te"))
+    return frozenset(verb + ending for verb in verbs.split() for ending in ("", "te"))
 
 
 # Negated verbs, each with its plain form.
 NEGATED = {f"ne{verb}": verb for verb in _orders(_HABITS) | listed(_WE)}
-
-
-def _other_forms(verb: str) -> tuple[str, str, str]:
-    """Of "používej" and "commituj": the stem of "používat" and "commitoval", and what one and many do."""
-    if verb.endswith("uj"):
-        return f"{verb[:-2]}ova", f"{verb}e", f"{verb}i"
-    return (f"{verb[:-2]}a", f"{verb[:-2]}a", f"{verb[:-2]}aji") if verb != "pis" else ("psa", "pise", "pisou")
-
-
-_FORMS = {verb: _other_forms(verb) for verb in _HABITS.split() if verb.endswith(("uj", "ej")) or verb == "pis"}
-# An order may be an infinitive ("nepoužívat print") or follow "abys", and a custom be reflexive ("se nepushuje").
-INFINITIVES = {f"{stem}t": verb for verb, (stem, _, _) in _FORMS.items()}
-PARTICIPLES = {f"{stem}{ending}": verb for verb, (stem, _, _) in _FORMS.items() for ending in ("l", "la", "li")}
-REFLEXIVES = {form: verb for verb, (_, *forms) in _FORMS.items() for form in forms}
 
 # The English for words that rules often have, so that a rule meets its reversal in the other language. By stem.
 ENGLISH_STEMS = {
@@ -49,128 +35,78 @@ ENGLISH_STEMS = {
     "zprav": "message", "soubor": "file", "trid": "class", "produkc": "production", "hesl": "password",
 }  # fmt: skip
 
-CZECH = Language(
-    common=listed(
-        """a se si je jsou to ten ta tu tady zde prosim vzdy vzdycky uz jen pouze mi nam ti by bys ze s i nebo ale taky
-        take tak jako vsechny vsechno kazdy musi maji ma byt mel mely radsi radeji zasadne nikdy zadne zadny jsem jsi
-        proc jak co kde chci uz pres jsme tam tohle ted diky mas porad"""
-    ),
-    free_order=True,
-    endings=("ujeme", "ujte", "ejte", "ame", "ech", "ach", "ich", "ami", "uj", "ej", "em", "ou", *"aeiouy"),
-    verbs=_orders(_HABITS) | _orders(_TASKS),
-    habits=_orders(_HABITS) - listed("rad men"),
-    choosing=Cues("pouzij/pouzijte/pouzivej/pouzivejte/pouzivame/pouziva/preferuj, prejdi/prepni/prejdete/jedeme na"),
-    styling=_orders("pouzij"),
-    changing=_orders("men maz mazej sahej upravuj edituj prepisuj odstranuj delej nasazuj merguj"),
-    working=listed(_WE) - {"logujeme", "ukladame", "vracime", "resime"},
-    momentary=_orders("podivej zkus pockej pokracuj oprav vrat najdi"),
-    not_orders=Cues("nezapomen/nevadi/nevim/neboj/neres/nechapu/nefunguje"),
-    light=_orders("pouzivej uzivej pouzij pis davej dej pridavej pridej delej preferuj prejdi prepni vkladej")
-    | listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci"),
-    fillers=Cues(
-        """prosim/prosimte/a/ale/tak/ok/jo/ano/hele/diky/dik,
-        super/dobre/fajn/jeste/taky/sakra/kurva/proboha/btw/no/ahoj, mimochodem/jinak/vlastne/ted/pak/potom, prosim te,
-        jeste jedna vec, my tu/tady, do prdele/haje/pici"""
-    ),
-    objections=Cues("ne/nene/spatne/zase/znovu/stop/blbe, takhle/to ne, to je spatne"),
-    insisting=Cues(
-        """kolikrat, kolikrat ti mam/to rikat/opakovat, rikal/rikala/psal/psala jsem, rikal/rikala jsem ti,
-        uz jsem ti rikal/rikala/psal, naposledy, uz potreti/podruhe, proc porad/zase"""
-    ),
-    reproaches=Cues("zase/znovu/opet/proc jsi/si, proc zase, porad pouzivas/pridavas/pises/davas"),
-    reminders=Cues("pamatuj/zapamatuj, pamatuj/zapamatuj si, pravidlo/pravidla/konvence, nove pravidlo, mej na pameti"),
-    requests=Cues("muzes/muzete, mohl/mohla bys"),
-    questions=Cues(
-        "proc/jak/co/cim/kde/kdy/ktery/ktera/ktere/jaky/jaka/jake/kdo/mam/muzu/myslis, mel/meli bych/bychom"
-    ),
-    needs=Cues("potrebuju/potrebuji/potrebujeme, pomoz mi"),
-    addressed=Cues("musis/musite, mel/mela bys, chci abys, at/ze"),
-    always=Cues("vzdy/vzdycky/pokazde/zasadne/vyhradne"),
-    never=Cues("nikdy/nesmis/nesmite, za zadnych okolnosti, v zadnem pripade"),
-    dont=Cues("nechci abys, nemel/nemela bys, nemeli byste"),
-    stop=Cues("prestan/prestante, uz zadne/zadny, dost bylo"),
-    avoid=Cues("vyhybej/vyhni/vyvaruj/vyhybejte"),
-    none=Cues("zadne/zadny/zadna/nechci/bez, nechci zadne/zadny/zadnou"),
-    we=Cues(", ".join(f"{verb}/ne{verb}" for verb in _WE.split() if verb != "mame")),
-    wishes=Cues(
-        """preferuji/preferuju/uprednostnuji/nesnasim, mam radsi/radeji/rad/rada, radsi/radeji mam/bych, nemam rad/rada,
-        davam prednost, vadi mi"""
-    ),
-    occasions=Cues(
-        """kdykoli/kdykoliv, pokazde/vzdy/vzdycky kdyz, kdyz reknu/napisu/pises/pridavas/menis/delas/upravujes/vytvaris,
-        kdyz pridas/zmenis/upravis/commitujes, pred/po kazdym/kazde/kazdou/kazdem, pri psani"""
-    ),
-    narrowing=Cues("jen/jenom mi/to, udelam, ja"),
-    moving_on=Cues("ted, a ted, oprav/vrat/predelej/smaz to"),
-    checking=Cues("over/zkontroluj/zjisti/proc/muzes/myslim, oprav/pridej/uprav to"),
-    standing=Cues(
-        """odted/odtedka/odnyni/priste/napriste/nadale/natrvalo/obecne, od ted/tedka/nynejska/dneska,
-        do budoucna, pro priste, uz nikdy, od teto chvile, bez vyjimky, plati porad/vzdy/vzdycky"""
-    ),
-    here=Cues(f"v/na tomhle/tomto/tom/nasem/nasi/celem {_PLACE}, v {_PLACE}, u nas"),
-    everywhere=Cues(
-        """vsude/globalne, ve vsech projektech/repech/repozitarich, ve vsech mych projektech/repech,
-        v kazdem/jakemkoli/zadnem projektu/repu/repozitari, pro vsechny projekty"""
-    ),
-    routine=Cues(
-        """pred commitem/pushem/mergem/nasazenim/commitnutim, pred/po/ke/u/pro kazdym/kazde/kazdou/kazdem/kazdemu/kazdy,
-        bez ptani/zeptani/dovoleni/souhlasu/meho/svoleni/potvrzeni, rucne/primo/nikde/automaticky, pokud te/o/to"""
-    ),
-    temporary=Cues(
-        """zatim/tentokrat/dnes/dneska/docasne/prozatim/ted/tedka/dokud/zitra/vyjimecne, pro ted, na chvili, jeste ne,
-        v/u/pro tomhle/tomto/teto/tehle/tenhle/tento/tohoto souboru/pripade/funkci/testu/test/ukol/ukolu/pr/skript"""
-    ),
-    pointing=Cues("to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tu/tam/sem/tady/toho/tom/druhy/druhou/jiny/jinou/ho"),
-    definite=listed("ten tu ty"),
-    indefinite=listed("nejaky nejakou"),
-    contrast=Cues("misto/namisto/ne/nikoli/nikoliv/nez, a ne"),
-    negation=Cues(
-        """ne/nikdy/misto/namisto/nikoli/nikoliv/nez/zadne,
-        zadny/zadna/prestan/nechci/nesmis/nesmi/vyhybej/vyhni/nesnasim, nemam"""
-    ),
-    modal=Cues("musi/museji/nesmi/nesmeji, ma/maji/mely/mel byt/mit, by mel/mely/mela/nemel/nemely"),
-    placed=Cues(
-        "patri do/pod/vedle, se pisou/pisi/davaji/jmenuji/ukladaji, jsou vzdy/vzdycky, vzdy/vzdycky v/ve/do/pres"
-    ),
-    banned=Cues("je/jsou zakazany/zakazane/zakazano/zakazana/povinne/povinny/tabu"),
-    allowed=Cues("je/jsou ok/povoleny/povolene, v poradku"),
-    conventions=Cues("nase konvence/pravidlo, konvence/pravidlem/zvykem je, plati ze"),
-    artifacts=listed(
-        """commit commity commitu commitech testy testech funkce metody tridy promenne promennych konstanty komponenty
-        importy exporty komentare komentaru dokumentace migrace endpointy soubory souboru nazvy moduly typy chyby
-        vyjimky logy hesla dependencies kod kodu zmeny dotazy vetve vetvi odpovedi emoji semicolons any anytype console
-        print zpravy hlasky pr skripty texty commitum funkcim testum nazvech zkratky konfigurace anotace docstringy
-        knihovny"""
-    ),
-    content=listed("komentare zpravy soubory chyby hlasky texty"),
-    upkeep=frozenset(),
-    hedges=Cues("mozna/asi/snad/casem/uvazuju/uvazujeme/premyslim/zvazujeme, mohli bychom, co kdyby, budeme"),
-    reported=Cues(
-        """rika/rikal/rikala/rekl/rekla/pise/psal/tvrdi/hlasi/doporucuje/pry/cetl/stoji,
-        podle dokumentace/navodu/kolegy/nej/ni"""
-    ),
-    sources=listed("vystup vystupu log logu konzoli chyba hlaska varovani zprava komentar mail ticket citace text"),
-    trouble=Cues(
-        """pada/padaji/spadne/spadl/spadlo/nefunguje/nefunguji/nejde/selze/selhava/hazi/zamrzne/neprojde/neprochazi,
-        jsem, ale to/ten/ta/porad/stejne/ted/nic/kdyz/on/ono/nevim, nic"""
-    ),
-    finite=listed("je jsou byl byla bylo byly neni nejsou jsem jsi funguje nevidim nebezi"),
-    prepositions=listed("v ve pro na do u pri kdyz pokud z k ke"),
-    conditions=listed("pred po bez krome mimo"),
-    reasons=Cues("protoze/jelikoz/nebot/jinak/aby"),
-    decisions=Cues(
-        "rozhodli/dohodli/domluvili/vybrali/zvolili/shodli/rozhodnuti/rozhodl/rozhodla, pujdeme do/s, zustaneme u"
-    ),
-    gotchas=Cues(
-        """pozor/bacha/pricina/pricinou/zadrhel/hacek/jinak, ukazalo se, problem/chyba byl/byla, funguje jen/pouze,
-        nefunguje/pada/spadne bez/kdyz/pokud"""
-    ),
-    destroying=Cues(
-        "rm/sudo, force push/pushuj/pushni, push force/f, reset hard, no verify, bez ptani/zeptani/potvrzeni"
-    ),
-    removing=Cues("smaz/maz/mazej/vymaz/promaz/odstran/odstranuj/zahod/zahazuj/prepis/prepisuj/dropni/resetuj/vypni"),
-    valuables=Cues(
-        """soubor/soubory/slozku/slozky/adresar/vetev/vetve/databazi/db/tabulky/tabulku/data/nastaveni/klice/zalohy/vse,
-        vsechno/zmeny/logy/testy/migrace/historii/modules/branch/cache"""
-    ),
-)
+
+class Czech:
+    """The same kinds of word as `English`, which explains them."""
+
+    free_order = True
+    common = listed("""a se si je jsou to ten ta tu tady zde prosim vzdy vzdycky uz jen pouze mi nam ti by bys ze s i
+        nebo ale taky take tak jako vsechny vsechno kazdy musi maji ma byt mel mely radsi radeji zasadne nikdy zadne
+        zadny jsem jsi proc jak co kde chci uz pres jsme tam tohle ted diky mas porad nezapomen""")
+    endings = ("ujeme", "ujte", "ejte", "ame", "ech", "ach", "ich", "ami", "uj", "ej", "em", "ou", *"aeiouy")
+    verbs = _orders(_HABITS) | _orders(_TASKS)
+    light = _orders("pouzivej uzivej pouzij pis davej dej pridavej pridej delej preferuj prejdi prepni vkladej")
+    light |= listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci")
+    finite = listed("je jsou byl byla bylo byly neni nejsou jsem jsi funguje nevidim nebezi")
+    prepositions = listed("v ve pro na do u pri kdyz pokud z k ke")
+    of_programs = _orders("ukaz vrat vypis posli nastav")
+    glue = listed("a ani prosim tady jen uz pouzivat")
+    conditions = listed("pred po bez krome mimo")
+
+    fillers = Cues("""prosim/prosimte/a/ale/tak/ok/jo/ano/hele/diky/dik/super/dobre/fajn/jeste/taky/sakra/kurva/proboha,
+        btw/no/ahoj/mimochodem/jinak/vlastne/ted/pak/potom, prosim te, jeste jedna vec, my tu/tady, do prdele/haje""")
+    objections = Cues("ne/nene/spatne/zase/znovu/stop/blbe, takhle/to ne, to je spatne")
+    insisting = Cues("""kolikrat, kolikrat ti mam/to rikat/opakovat, rikal/rikala/psal/psala jsem, rikal/rikala jsem ti,
+        uz jsem ti rikal/rikala/psal, naposledy, uz potreti/podruhe, proc porad/zase""")
+    reminders = Cues("pamatuj/zapamatuj/pravidlo/konvence/priste, pamatuj/zapamatuj si, do budoucna")
+    requests = Cues("muzes/muzete, mohl/mohla bys")
+    addressed = Cues("musis/musite, mel/mela bys, chci abys")
+    we = Cues(", ".join(f"{verb}/ne{verb}" for verb in _WE.split() if verb != "mame"))
+    wishes = Cues("""preferuji/preferuju/uprednostnuji/nesnasim, mam radsi/radeji/rad/rada, radsi/radeji mam/bych,
+        nemam rad/rada, davam prednost, vadi mi""")
+    occasions = Cues("""kdykoli/kdykoliv, pokazde/vzdy/vzdycky kdyz, pred/po kazdym/kazde/kazdou/kazdem, pri psani,
+        kdyz reknu/napisu/pises/pridavas/menis/delas/upravujes/vytvaris, pred commitem/pushem/mergem, bez ptani""")
+    moving_on = Cues("ted/pak/potom, a ted/pak/potom, oprav/vrat/predelej/smaz")
+
+    always = Cues("vzdy/vzdycky/pokazde/zasadne/vyhradne")
+    never = Cues("nikdy/nesmis/nesmite, uz nikdy, za zadnych okolnosti, v zadnem pripade")
+    standing = Cues("odted/odtedka/odnyni/napriste/nadale/natrvalo, od ted/tedka/nynejska/dneska, od teto chvile")
+    here = Cues(f"v/na tomhle/tomto/tom/nasem/nasi/celem {_PLACE}, v {_PLACE}, u nas")
+    everywhere = Cues("""ve vsech projektech/repech/repozitarich, ve vsech mych projektech/repech,
+        v kazdem/jakemkoli/zadnem projektu/repu/repozitari, pro vsechny projekty""")
+    temporary = Cues("zatim/tentokrat/dnes/dneska/docasne/prozatim/dokud/zitra/vyjimecne, pro ted, na chvili")
+    pointing = Cues("to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tomhle/tomto/teto/tam/sem/toho/takhle/ho")
+    recording = Cues("""pravidlo/pravidla/pravidel/konvence/konvenci/pamatuj/zapamatuj/nezapomen/priste/obecne,
+        na pameti, do budoucna/pameti, bez vyjimky, claude/agents/gemini md""")
+    telling = Cues("nikdy jsem/jsme/nebyl/nebyla/nebylo, vzdy/vzdycky spadne/pada/selze")
+    correcting = Cues(f"misto/namisto/radsi/radeji/abys/prestan/{'/'.join([*NEGATED, *_HABITS.split(), *_WE.split()])}")
+
+    choosing = Cues("pouzij/pouzijte/pouzivej/pouzivejte/pouzivame/pouziva/preferuj, prejdi/prepni/prejdete/jedeme na")
+    leaving = Cues("prejdi z")
+    dont = Cues("nechci abys, nemel/nemela bys, nemeli byste")
+    stop = Cues("prestan/prestante, uz zadne/zadny, dost bylo")
+    shunning = Cues("vyhybej/vyhni/vyvaruj/vyhybejte/zadne/zadny/zadna/nechci/bez")
+    contrast = Cues("misto/namisto/ne/nikoli/nikoliv/nez, a ne")
+    negation = Cues("""ne/nikdy/misto/namisto/nikoli/nikoliv/nez/zadne/zadny/zadna/prestan/nechci/nesmis/nesmi/vyhybej,
+        vyhni/nesnasim/nemam""")
+    modal = Cues("musi/museji/nesmi/nesmeji, ma/maji/mely/mel byt/mit, by mel/mely/mela/nemel/nemely")
+    placed = Cues("""patri do/pod/vedle, se pisou/pisi/davaji/jmenuji/ukladaji, jsou vzdy/vzdycky,
+        vzdy/vzdycky v/ve/do/pres""")
+    banned = Cues("je/jsou zakazany/zakazane/zakazano/zakazana/povinne/povinny/tabu")
+    allowed = Cues("je/jsou ok/povoleny/povolene, v poradku")
+    reasons = Cues("protoze/jelikoz/nebot/jinak/aby")
+
+    hedges = Cues("mozna/asi/snad/casem/uvazuju/uvazujeme/premyslim/zvazujeme, mohli bychom, co kdyby, budeme")
+    decisions = Cues("""rozhodli/dohodli/domluvili/vybrali/zvolili/shodli/rozhodnuti/rozhodl/rozhodla, pujdeme do/s,
+        zustaneme u""")
+    gotchas = Cues("""pozor/bacha/pricina/pricinou/zadrhel/hacek/jinak, ukazalo se, problem/chyba byl/byla,
+        funguje jen/pouze, nefunguje/pada/spadne bez/kdyz/pokud""")
+    destroying = Cues("""rm/sudo, force push/pushuj/pushni, push force/f, reset hard, no verify,
+        bez ptani/zeptani/potvrzeni""")
+    removing = Cues("smaz/maz/mazej/vymaz/promaz/odstran/odstranuj/zahod/zahazuj/prepis/prepisuj/dropni/resetuj/vypni")
+    valuables = Cues("""soubor/soubory/slozku/slozky/adresar/vetev/vetve/databazi/db/tabulky/tabulku/data/nastaveni,
+        klice/zalohy/vse/vsechno/zmeny/logy/testy/migrace/historii/modules/branch/cache""")
+    typical = (never, dont, stop, we, wishes, contrast, insisting, standing, modal, decisions, shunning, occasions)
+
+
+CZECH = Czech()

@@ -1,6 +1,6 @@
 """The vocabulary of software work: which names are rivals, and which words belong to which topic."""
 
-# Each line names things of which a project picks one, after the topics they belong to.
+# Each line names things of which a project picks one, after their topic. Stored keys hold its place: add at the end.
 RIVALS = """
 packages: npm pnpm yarn bun
 packages: pip uv poetry pipenv conda pdm
@@ -14,7 +14,7 @@ formatting: prettier biome dprint
 formatting: black ruff yapf autopep8
 formatting: tabs spaces
 formatting: singlequotes doublequotes
-formatting: 2spaces 4spaces 8spaces tabs
+formatting: 2spaces 4spaces tabs
 formatting: crlf lf
 typing: mypy pyright pyre
 building: webpack vite rollup esbuild parcel turbopack
@@ -49,7 +49,6 @@ tabs: tab, tabulator, tabulatory, taby, tabu, tabulatoru, 制表符
 spaces: mezery, mezer, mezerami, 空格
 2spaces: 2 spaces, two spaces, 2 space, two space, 2 mezery, dve mezery
 4spaces: 4 spaces, four spaces, 4 space, four space, 4 mezery, ctyri mezery
-8spaces: 8 spaces
 singlequotes: single quotes, single quote, single quoted, jednoduche uvozovky, 单引号
 doublequotes: double quotes, double quote, double quoted, dvojite uvozovky, 双引号
 camelcase: camel case
@@ -80,12 +79,10 @@ pytest: pytestu
 typescript: ts
 javascript: js
 python: py, pythonu
-repo: repository
 english: anglicky, anglictine, anglictinu, 英文, 英语
 czech: cesky, cestine, cestinu
 chinese: 中文
 semicolons: semicolon, stredniky, strednik, 分号
-emoji: emojis
 config: configuration, configs
 dependencies: deps, dependency, zavislosti
 main: mainu
@@ -100,7 +97,7 @@ packages: install reinstall uninstall installing dependencies devdependencies pa
 testing: test tests testing tested spec specs coverage mock mocks mocking fixture fixtures e2e tdd flaky assertion*
   testy testu testech testov* otestu* 测试
 linting: lint lints linter* linting clippy golangci 代码检查
-formatting: format formatter formatting reformat* indent* semicolons whitespace gofmt rustfmt formatov* naformat*
+formatting: formatter formatting reformat* indent* semicolons whitespace gofmt rustfmt formatov* naformat*
   odsaz* 格式化 缩进
 typing: typecheck* anytype typing typed annotations tsc typehint* typov* 类型
 building: build builds rebuild compile compiling compiler bundle bundler makefile* sestav* zbuild* kompil* 构建 编译
@@ -119,16 +116,10 @@ imports: import imports export exports importy importu exporty 导入 导出
 api: api apis endpoint* route routes openapi 接口
 http: http curl
 secrets: secret secrets credential* password* env dotenv hesl* 密钥 密码
-auth: auth authentication authorization login oauth jwt prihlas* 登录
 frontend: component components jsx tsx frontend ui komponent* 组件
 styling: css scss sass stylesheet* styling styles 样式
-money: money cents price prices pricing currency currencies decimal cena ceny penize
 dates: timezone* datetime* timestamp* utc 时区
-async: async await asyncio promises goroutine* mutex concurrency 异步
 validation: validation validate pydantic validac*
-shell: shell shellcheck
-caching: cache caching redis 缓存
-translation: i18n translation* locale* preklad*
 """
 
 # Names that are ordinary words too, and so give no topic where they stand in a sentence about something else.

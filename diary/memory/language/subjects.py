@@ -12,9 +12,8 @@ _PHRASES = {
     "github actions": "ci", "cargo add": "packages", "go get": "packages", "go mod": "packages",
     "node modules": "packages", "lock file": "packages", "requirements txt": "packages", "line length": "formatting",
     "variable names": "naming", "environment variable": "secrets", "environment variables": "secrets",
-    "api key": "secrets", "api keys": "secrets", "log in": "auth", "git log": "git", "log out": "auth",
-    "base image": "containers", "base images": "containers", "what format": "", "file format": "", "image format": "",
-    "date format": "dates", "push notification": "", "push notifications": "", "blood test": "", "driving test": "",
+    "api key": "secrets", "api keys": "secrets", "log in": "", "git log": "git", "log out": "", "pr comment": "",
+    "pr comments": "", "base image": "containers", "push notification": "", "push notifications": "",
 }  # fmt: skip
 _FETCHING = frozenset("add remove upgrade update bump pridej aktualizuj".split())
 _CHOOSING = frozenset(

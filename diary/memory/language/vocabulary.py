@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 
 from diary.memory.language import chinese, software
-from diary.memory.language.czech import CZECH, NEGATED
-from diary.memory.language.english import ENGLISH
-from diary.memory.language.word_kinds import Cues, Language
+from diary.memory.language.czech import CZECH, NEGATED, Czech
+from diary.memory.language.english import ENGLISH, English
 from diary.words import fold
+
+Language = English | Czech
 
 _WORD = r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+"
 PUNCTUATION = frozenset(",;:.!?。、")
@@ -74,25 +76,30 @@ def unpunctuated(words: Sequence[str]) -> list[str]:
     return [word for word in words if word not in PUNCTUATION]
 
 
+def clauses(words: Sequence[str]) -> list[list[str]]:
+    return [list(run) for is_mark, run in groupby(words, PUNCTUATION.__contains__) if not is_mark]
+
+
 def language_of(words: Sequence[str]) -> Language:
-    czech = _familiar(words, CZECH) + 2 * sum(word in NEGATED for word in words)
-    return CZECH if czech and czech > _familiar(words, ENGLISH) else ENGLISH
+    """English nouns and tool names are at home in Czech too, so an English verb counts for less than a Czech one."""
+    czech = sum(1.5 * (word in CZECH.verbs or word in NEGATED) + (word in CZECH.common) for word in words[:60])
+    english = sum(0.4 * (word in ENGLISH.verbs) + (word in ENGLISH.common) for word in words[:60])
+    for_czech, for_english = (sum(cues.within(words[:60]) for cues in each.typical) for each in (CZECH, ENGLISH))
+    return CZECH if czech + for_czech > english + for_english else ENGLISH
 
 
-def _familiar(words: Sequence[str], language: Language) -> float:
-    """English nouns and tool names are at home in Czech too, so they count for less than grammar does."""
-    cues = [language.never, language.dont, language.stop, language.we, language.wishes, language.contrast]
-    cues += [language.insisting, language.occasions]
-    cues += [language.standing, language.none, language.modal, language.placed, language.avoid, language.decisions]
-    starts = _first_words(*cues)
-    return sum(
-        1 if word in language.common or (word in starts and any(kind.at(words, at) for kind in cues))
-        else (1.5 if language.free_order else 0.4) if word in language.verbs
-        else 0.5 * (word in language.prepositions or word in language.conditions)
-        for at, word in enumerate(words[:60])
-    )  # fmt: skip
+def core(words: Sequence[str], language: Language) -> list[str]:
+    """A clause without the words that only frame it, such as "please" and "from now on"."""
+    words = language.here.without(language.everywhere.without(language.standing.without(words)))
+    frames = (language.fillers, language.insisting, language.reminders, language.requests)
+    while (length := max(cues.at(words) for cues in frames)) and language.dont.at(words) <= length:
+        words = words[length:]
+    return words
 
 
-@cache
-def _first_words(*cues: Cues) -> set[str]:
-    return {word for kind in cues for word in kind.first_words()}
+def order(words: Sequence[str], language: Language) -> list[str]:
+    """The core of a clause, without an objection or a "you should" before it. "Stop using npm" is no objection."""
+    whole = core(words, language)
+    rest = core(language.objections.after(whole), language)
+    forbids = language.stop.at(whole) or (whole[:1] == ["no"] and not language.verbs & {*rest[:1]} and len(rest) < 3)
+    return language.addressed.after(whole if rest and forbids else rest)

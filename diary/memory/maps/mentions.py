@@ -16,7 +16,7 @@ READ_CHARS, MOST_NAMES, NAME_CHARS = 2_000, 12, 80
 
 # Rivals that are ways of writing, and no software.
 _STYLES = frozenset(
-    """tabs spaces singlequotes doublequotes 2spaces 4spaces 8spaces crlf lf camelcase snakecase kebabcase pascalcase
+    """tabs spaces singlequotes doublequotes 2spaces 4spaces crlf lf camelcase snakecase kebabcase pascalcase
     defaultexports namedexports relativeimports absoluteimports esm commonjs rebase mergecommits rest english czech
     german chinese""".split()
 )

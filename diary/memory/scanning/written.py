@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from diary.memory.capture import directives, prose, statements
-from diary.memory.capture.clauses import has_negated_verb
-from diary.memory.capture.sentences import LONGEST_STATEMENT
+from diary.memory.capture import prose, statements
+from diary.memory.capture.statements import LONGEST_STATEMENT
 from diary.memory.language import vocabulary
+from diary.memory.language.czech import NEGATED
 from diary.memory.language.subjects import subjects
 from diary.memory.masking import mask
 from diary.memory.scanning.tree import Tree
@@ -165,7 +165,7 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     body = text[label.end() :] if label else text
     words = vocabulary.unpunctuated(vocabulary.words(body))
     language = vocabulary.language_of(words)
-    core = directives.core(words, language)
+    core = vocabulary.core(words, language)
     telling = len(words) > 2 or any(word in vocabulary.rivals() for word in words)
     if for_agents and block.listed and telling and _OF_RULES.search(block.heading) and not body.startswith("`"):
         return True
@@ -176,9 +176,9 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
         return False
     # A rule says so early. Deep in a long sentence, "must" and "never" mostly describe.
     firm = any(cues.within(words[:12]) for cues in (language.modal, language.always, language.never, language.dont))
-    firm = firm or has_negated_verb(words) or bool(language.avoid.at(core) or language.none.at(core))
+    firm = firm or not NEGATED.keys().isdisjoint(words) or bool(language.shunning.at(core)) or core[0] == "no"
     if not for_agents:
-        stated = firm or language.routine.within(words) or core[:2] == ["make", "sure"] or language.choosing.at(core)
+        stated = firm or language.occasions.within(words) or core[:2] == ["make", "sure"] or language.choosing.at(core)
         about_work = subjects(body) or "code" in words
         return bool(stated and about_work) and not (_ABOUT_COMMUNITY.search(text) or language.hedges.within(words))
     ordered = core[0] in language.verbs and len(core) > 2 - block.listed and not language.finite.intersection(core[1:3])
@@ -187,4 +187,4 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     # So does "Store layer wraps Postgres".
     if _OF_FACTS.search(block.heading) and any(re.fullmatch(r"[a-z]+[^su]s", word) for word in core[1:3]):
         ordered = ordered and (core[1] in language.common or bool(language.choosing.at(core)) or core[0] == "keep")
-    return firm or ordered or bool(statements.in_prompt(body))
+    return firm or ordered or statements.is_order(body)

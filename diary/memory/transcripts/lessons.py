@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from diary.memory.capture import statements
+from diary.memory.capture import prompts
 from diary.memory.transcripts.messages import AGENT, PERSON, Message
 from diary.words import fold, one_line
 
@@ -61,7 +61,7 @@ def corrections(said: Sequence[Message]) -> dict[str, Message]:
     found: dict[str, Message] = {}
     for message in reversed(said):
         if message.speaker == PERSON and len(found) < MOST_CORRECTIONS:
-            texts = [statement.text for statement in statements.in_prompt(message.text)]
+            texts = [rule.text for rule in prompts.read(message.text)[0]]
             if not texts and message is not said[0] and len(message.text) >= 20 and objects(message.text):
                 texts = [one_line(message.text, CHARS)]
             found |= dict.fromkeys(reversed(texts), message)
