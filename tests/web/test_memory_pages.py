@@ -196,3 +196,12 @@ def test_script_text_stays_inert_and_every_page_fits_and_passes_axe(site, browse
             assert ("alert(2)" in page.content()) == (path != "/activity"), path
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
             assert serious_faults(page) == [], path
+
+
+def test_an_unconfirmed_rule_is_confirmed_from_the_quality_page(site, owner):
+    sessions.prompt(site.home, AN_AGENT, Origin("prompt", SHOP, "s1"), "never use em dashes")
+    path = f"/memory/quality?workspace={SHOP}"
+    assert all(part in words(owner.read(path)) for part in ("never use em dashes", "by source: 1 prompt", "Score 38"))
+    owner.submit("/memory/1/confirm")
+    after = words(owner.read(path))
+    assert "No rule waits for your word" in after and "Score 95" in after

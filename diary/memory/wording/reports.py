@@ -42,6 +42,9 @@ def quality(found: Quality) -> list[str]:
         f"Stage: {found.stage.name} (a candidate applies once {found.stage.sessions} agent sessions state it)",
         f"Score: {score}",
         f"Memories: {', '.join(f'{count} {status}' for status, count in found.statuses.items())}",
+        f"Active rules by source: {', '.join(f'{count} {name}' for name, count in found.sources.items()) or 'none'}",
+        f"Unconfirmed: {found.unconfirmed_count or 'none'}",
+        *(f'- #{rule.id} "{one_line(rule.text, 120)}" ({rule.source})' for rule in found.unconfirmed),
         f"Outcomes: {', '.join(f'{count} {name}' for name, count in found.outcomes.items())}",
         f"Contradictions: {len(found.contradictions) or 'none'}",
         *(
