@@ -28,6 +28,8 @@ RELATIONS = (
     "relates_to", "parent_of", "child_of", "references", "supersedes", "overrides", "implements", "example_of",
 )  # fmt: skip
 STATED = "stated"
+RECHECK_DUE = "recheck_captured"
+"""The setting by which a migration asks for `upkeep.captured.recheck`."""
 """The kind of event that is evidence: someone said it, or a file has it."""
 
 # What agents that know other memory tools call these.
