@@ -21,7 +21,8 @@ _FILLER = languages.STOP_WORDS | frozenset(
     """add always avoid change code create every file files find fix get give going help instead keep know let like
     look make need never new now ok okay one please prefer project put rather really remember repo repository run see
     set show something stop sure take tell thank thanks thing things think try use used uses using want way work write
-    yes chci misto nepouzivej nikdy pouzij pouzivej prosim pridej tady ten to udelej vzdy vzdycky""".split()
+    ahead continue dont proceed yeah yep yes yourself
+    ano chci jo misto nepouzivej nikdy pouzij pouzivej prosim pridej tady ten to udelej vzdy vzdycky""".split()
 )
 _GENERAL = """
     account action answer app application block body branch bug button call case check class client column component
@@ -32,6 +33,7 @@ _GENERAL = """
     reply report request response result return right row rule save screen script send server service setting short
     simple single size small source start state status step string style summary support system table task text time
     title type update user value variable version view word
+    commit doc explain git go happen pr push session talk test
     chyba data funkce hodnota jmeno nazev odpoved pridat radek seznam soubor stranka text uzivatel zprava
 """
 _ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s)$")

@@ -2,12 +2,12 @@
 
 import heapq
 import math
-from collections import Counter
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, Float, func, literal, select
 
 from diary.memory import cues
+from diary.memory.language import vocabulary
 from diary.memory.record import RULE_TYPES
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_cues
@@ -18,8 +18,12 @@ SHORTLIST = 60
 HALF_LIFE_DAYS = 60
 # A shared topic counts for this much of a shared word that is as rare.
 TOPIC_WEIGHT = 1.5
-# Without a topic, a memory needs this share of the prompt's words or of its own, whichever are fewer; or this many.
-ENOUGH_SHARE, ENOUGH_WORDS = 0.5, 3
+# The least cosine between the words of a prompt and those of a memory.
+CLOSENESS = 0.4
+# A prompt of any length is about a memory if it has this share of its words.
+MOST_OF = 0.75
+# A rule this short that names a tool bears on the tool's whole topic.
+FEW_WORDS = 3
 # Rules apply to a whole topic. A note on one test is not about every prompt that mentions tests.
 _BY_TOPIC = (*RULE_TYPES, "gotcha", "decision", "pattern", "requirement")
 
@@ -34,40 +38,44 @@ def weight(now: datetime) -> ColumnElement[float]:
 def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: datetime) -> list[int]:
     """The ids of the relevant ones, best first. Every count comes from `among`, so what is hidden moves nothing."""
     prompt = prompt[:PROMPT_CHARS]
-    words = cues.of_words(prompt)
+    words, topics = cues.of_words(prompt), set(cues.of_topics(prompt))
     chosen = memories.c.id == memory_cues.c.memory_id
     postings = conn.execute(
         select(memory_cues.c.cue, func.group_concat(memory_cues.c.memory_id))
-        .where(one_of(memory_cues.c.cue, [*words, *cues.of_topics(prompt)]), select(1).where(chosen, among).exists())
+        .where(one_of(memory_cues.c.cue, [*words, *topics]), select(1).where(chosen, among).exists())
         .group_by(memory_cues.c.cue)
     )
     scores: dict[int, float] = {}
-    shared: Counter[int] = Counter()
-    on_topic: set[int] = set()
-    # A word that turns up in any task tells something only beside another.
-    telling: set[int] = set()
     for cue, listed in postings:
         ids = list(map(int, listed.split(",")))
-        is_topic = cue.startswith(cues.TOPIC)
-        (on_topic if is_topic else shared).update(ids)
-        telling.update(() if is_topic or cue in cues.general() else ids)
-        gain = (TOPIC_WEIGHT if is_topic else 1) / (1 + math.log(len(ids)))
+        gain = (TOPIC_WEIGHT if cue in topics else 1) / (1 + math.log(len(ids)))
         for number in ids:
             scores[number] = scores.get(number, 0) + gain
     shortlist = [number for _, number in heapq.nlargest(SHORTLIST, zip(scores.values(), scores, strict=True))]
     rows = conn.execute(
-        select(memories.c.id, memories.c.type, memories.c.text, weight(now).label("weight")).where(
+        select(memories.c.id, memories.c.type, memories.c.text, memories.c.tags, weight(now).label("weight")).where(
             one_of(memories.c.id, shortlist)
         )
     )
     ranked = [
         (scores[row.id] * (0.5 + row.weight), row.id)
         for row in rows
-        if (row.id in on_topic and (row.type in _BY_TOPIC or shared[row.id]))
-        or shared[row.id] >= ENOUGH_WORDS
-        or (
-            (row.id in telling or shared[row.id] > 1 or shared[row.id] == len(words) == 1)
-            and shared[row.id] >= ENOUGH_SHARE * min(len(words), len(cues.of_words(row.text)))
-        )
+        if _is_close(set(words), topics, row.text, row.tags, by_topic=row.type in _BY_TOPIC)
     ]
     return [number for _, number in sorted(ranked, reverse=True)]
+
+
+def _is_close(words: set[str], topics: set[str], text: str, tags: str, *, by_topic: bool) -> bool:
+    """Whether what a prompt and a memory share is a fair part of each. Long texts share a few words by chance."""
+    about = f"{tags} {text}"
+    own, own_topics = set(cues.of_words(about)), set(cues.of_topics(about))
+    shared = words & own
+    telling, on_topic = shared - cues.general(), bool(topics & own_topics) and (by_topic or bool(shared))
+    if (telling and shared == words) or (len(telling) > 1 and len(shared) >= MOST_OF * len(own)):
+        return True
+    # A word that turns up in any task tells something only beside another, or on its topic.
+    count = (len(shared) + len(telling)) / 2 if telling or len(shared) > 1 or on_topic else 0
+    if on_topic:
+        # "Use pnpm" bears on all work of its kind, whatever the words. A longer rule is about something narrower.
+        count += 1 if len(own) <= FEW_WORDS and vocabulary.rivals().keys() & vocabulary.words(text) else 0.25
+    return count > 0 and count >= CLOSENESS * math.sqrt(len(words) * len(own))
