@@ -21,12 +21,13 @@ _NOUNS = {
     "memories": "memory",
     "plans": "cleared plan",
     "summaries": "cleared summary",
+    "health_notes": "removed health note",
 }
 
 
 @app.callback(invoke_without_command=True)
 def show(ctx: typer.Context, as_json: AsJson = False) -> None:
-    """Count what is in the trash: deleted entries, forgotten memories, and cleared plans and summaries."""
+    """Count what is in the trash: deleted entries, forgotten memories, cleared plans and removed health notes."""
     if ctx.invoked_subcommand:
         if as_json:
             raise BadInput(f"Put options after `recall trash {ctx.invoked_subcommand}`.")

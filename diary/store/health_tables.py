@@ -28,7 +28,7 @@ health_details = Table(
     Column("sequence", Integer, nullable=False, server_default="0"),
 )
 
-# What the owner logs. Only `removed_at` ever changes: news about an attack is a row of its own. So nothing is
+# What the owner logs. Only a removal changes a row: news about an attack is a row of its own. So nothing is
 # overwritten, and two machines agree by taking the union of their rows.
 health_logs = Table(
     "health_logs",

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, update
 
 from diary.access import activity
 from diary.access.caller import Caller
@@ -13,12 +13,16 @@ from diary.journal import bulk, cleared
 from diary.memory import keeping
 from diary.search import erasing
 from diary.store.database import one_of
+from diary.store.health_tables import health_logs
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
 from diary.store.turns import BATCH, TURN_SECONDS
 from diary.transfer.backup import taking
 
 _TRASHED = entries.c.trashed_at.is_not(None)
+_REMOVED_NOTES = health_logs.c.removed_at.is_not(None) & func.coalesce(*health_logs.c["notes", "medication"]).is_not(
+    None
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Contents:
     memories: int
     plans: int
     summaries: int
+    health_notes: int
 
 
 def contents(home: Home, caller: Caller) -> Contents:
@@ -40,6 +45,7 @@ def contents(home: Home, caller: Caller) -> Contents:
             keeping.count_forgotten(conn),
             notes["plan"],
             notes["summary"],
+            conn.execute(select(func.count()).where(_REMOVED_NOTES)).scalar_one(),
         )
 
 
@@ -60,8 +66,10 @@ def empty(home: Home, caller: Caller) -> Contents:
             time.sleep(TURN_SECONDS)
         with home.db.write() as conn:
             forgotten, notes = keeping.erase_forgotten(conn), cleared.erase(conn)
+            # The rows stay, or a sync with another machine would bring the logs back.
+            blanked = conn.execute(update(health_logs).where(_REMOVED_NOTES).values(notes=None, medication=None))
         erasing.scrub(home.db)
-    return Contents(removed, attached, forgotten, notes["plan"], notes["summary"])
+    return Contents(removed, attached, forgotten, notes["plan"], notes["summary"], blanked.rowcount)
 
 
 def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:

@@ -104,6 +104,17 @@ def test_a_cleared_plan_or_summary_goes_with_its_history(diary, folder, clock):
     assert ([mark for mark in MARKS if mark[3:] in left], notes(folder)) == ([], ["walnut"])
 
 
+def test_the_words_of_a_removed_health_log_go_too(diary, folder):
+    diary.call("health", action="log_migraine", severity=5, notes="xylophonq", medication="zeppelinq")
+    diary.call("health", action="log", metric="mood", value=3, notes="walnut")
+    diary.call("health", action="remove", id=1)
+    assert "Erased 1 removed health note" in command("trash", "empty", "--yes")
+    left = on_disk(folder)
+    assert [mark for mark in MARKS if mark[3:] in left] == []
+    assert "walnut" in diary.call("health")
+    assert "The trash is empty" in command("trash")
+
+
 def test_the_history_of_a_plan_that_stands_or_only_changed_readers_stays(diary, folder, clock):
     plan(diary, clock, "first", restricted=False)
     plan(diary, clock, "second")
