@@ -8,9 +8,9 @@ from diary import limits
 from diary.errors import BadInput
 from diary.words import fold
 
-_LIST = re.compile(r"\s*\[([^\[\]]*)\]\s*")
+_LIST = re.compile(r"[\s,]*\[([^\[\]]*)\][\s,]*")
 # A # starts a tag, except in "C#" and "issue #12".
-_SEPARATOR = re.compile(r",|(?<!\S)#+(?=[^\s#\d])")
+_SEPARATOR = re.compile(r",|(?<![^\s,])#+(?=[^\s#\d,\[])")
 
 
 def split(text: str) -> list[str]:
@@ -34,6 +34,8 @@ def checked(text: str) -> str:
 
 def _each(text: str) -> Iterator[str]:
     listed = _LIST.fullmatch(text)
-    for part in _SEPARATOR.split(listed[1] if listed else text):
-        if tag := " ".join((part.strip().strip("\"'") if listed else part).split()):
+    if listed:
+        text = ",".join(part.strip().strip("\"'") for part in listed[1].split(","))
+    for part in _SEPARATOR.split(text):
+        if tag := " ".join(part.split()):
             yield tag

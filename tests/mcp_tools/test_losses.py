@@ -171,7 +171,15 @@ def test_closing_the_pipe_does_not_take_a_write_back(diary, cancelled):
 
 @pytest.mark.parametrize(
     "tags",
-    ['["běh", "travel"]', "['běh','travel']", "[běh, travel]", "#běh #travel", "#běh, #travel", ["běh", "travel"]],
+    [
+        '["běh", "travel"]',
+        "['běh','travel']",
+        "[běh, travel]",
+        "#běh #travel",
+        "#běh,#travel",
+        '["#běh", "#travel"]',
+        ["běh", "travel"],
+    ],
 )
 def test_tags_are_understood_however_they_are_listed(diary, tags):
     id = diary.write("Ran in Vienna", tags=tags)

@@ -56,9 +56,10 @@ def _key_tags(conn: Connection) -> None:
     """Keys are made as `diary.journal.tags` made them at this revision."""
     conn.exec_driver_sql("DELETE FROM entry_tags")
     for number, typed in conn.exec_driver_sql("SELECT id, tags FROM entries WHERE tags != ''").all():
-        listed = re.fullmatch(r"\s*\[([^\[\]]*)\]\s*", typed)
-        for part in re.split(r",|(?<!\S)#+(?=[^\s#\d])", listed[1] if listed else typed):
-            if tag := " ".join((part.strip().strip("\"'") if listed else part).split()):
+        listed = re.fullmatch(r"[\s,]*\[([^\[\]]*)\][\s,]*", typed)
+        text = ",".join(part.strip().strip("\"'") for part in listed[1].split(",")) if listed else typed
+        for part in re.split(r",|(?<![^\s,])#+(?=[^\s#\d,\[])", text):
+            if tag := " ".join(part.split()):
                 bare = re.sub("[\u0300-\u036f\ufe0e\ufe0f\u00ad]", "", unicodedata.normalize("NFKD", tag).casefold())
                 key = unicodedata.normalize("NFC", bare).translate(str.maketrans("łøđı’", "lodi'")).lstrip("#")
                 conn.exec_driver_sql("INSERT OR IGNORE INTO entry_tags VALUES (?, ?)", (number, key))
