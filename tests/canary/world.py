@@ -55,7 +55,7 @@ def plant(session):
         entry = session.write("canaryownerreplaced walnut", tags="canaryowneroldtag", secret=OWNER, **audience)
         call("diary", action="update", id=entry, content="tidied walnut", tags="tidied")
         call("diary", action="delete", id=session.write("canaryownerdeleted walnut", secret=OWNER, **audience))
-        entry = session.write(mark["content"], **extras, **audience)
+        entry = session.write(f"{mark['content']} again", **extras, **audience)
         call("diary", action="update", id=entry, content="canaryownerafter walnut", restricted=True)
     return entry
 

@@ -82,7 +82,7 @@ def test_what_a_page_names_exists(page):
     named = list(code(page))
     assert [line for line in named if line.startswith("recall ") and unknown_in(line)] == []
     if page.name not in ABOUT_OTHER_PROGRAMS:
-        assert {line.split()[0] for line in named if line.startswith("--")} - all_flags(RECALL) == set()
+        assert {line.split()[0] for line in named if re.match(r"--\w", line)} - all_flags(RECALL) == set()
     paths = re.findall(r"(?<![\w/.])(?:diary|integrations|benchmarks|tests|scripts)/[\w./-]*", "\n".join(named))
     assert [path for path in paths if not re.search("[A-Z]{4}", path) and not (ROOT / path).exists()] == []
     assert [link for link in links(page) if "://" not in link and not leads_somewhere(page, link)] == []

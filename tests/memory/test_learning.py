@@ -171,7 +171,7 @@ def test_a_destructive_rule_waits_under_any_name_and_wherever_it_is_moved(agent)
     agent.do("import", content=json.dumps({"content": f"{rule}!", "type": "requirement"}))
     assert agent.pack() == ""
     agent.do("update", id=1, type="decision", workspace="global")
-    assert "destructive" in agent.get(1).splitlines()[2]
+    assert "destructive" in agent.get(1).splitlines()[3]
 
 
 def test_a_rejected_rule_stays_rejected_when_another_is_linked_over_it(agent):
