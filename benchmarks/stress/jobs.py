@@ -188,7 +188,7 @@ def emptying_trash(folder: Path, chance: random.Random) -> Job:
         yield from audit.problems(database)
 
     def as_resumed(place: Place) -> Iterator[str]:
-        left = b"".join(path.read_bytes() for path in place.home.glob("recall.db*"))
+        left = b"".join(path.read_bytes() for path in place.home.glob("recall.db*") if path.is_file())
         yield from _unless(_DOOMED[3:].encode() not in left, "erased text is still in the files")
         yield from whole(place, found := _with_files(place.database))
         yield from _unless(found == kept, "the trash is not empty")

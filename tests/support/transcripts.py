@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from uuid import uuid4
 
 from typer.testing import CliRunner
@@ -71,7 +72,9 @@ def index(home, root):
 
 def stored(folder):
     """Every byte of the database and its log. Closing the file in this process would drop SQLite's locks on it."""
-    return subprocess.run(["cat", *folder.glob("recall.db*")], capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["cat", *filter(Path.is_file, folder.glob("recall.db*"))], capture_output=True, check=True
+    ).stdout
 
 
 def command(*arguments):
