@@ -51,10 +51,44 @@ def test_the_queue_has_what_was_found_and_no_guess_slip_or_small_talk(agent, new
     new().person("Ve fakturách jsou čtverečky").agent(czech).person("díky").agent("Rádo se stalo.")
     new().person("status?").agent("The working tree is clean and you are on main, which is up to date with its remote.")
     scan()
-    assert {item.text for item in items(agent.home)} == {found.replace("\n\n", " "), objection, czech}
+    assert {item.text for item in items(agent.home)} == {found.replace("\n\n", " "), czech}
     # The turn that matches is a dead end.
     assert "naive datetimes" in agent.ask(query="report misses", limit=1)
     assert "Agent: The bounds were" in agent.ask(query="report misses", limit=1, budget=120)
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text", "item"),
+    [
+        ("agent", f"Perfect! I found the issue. {CAUSE} Let me fix it.", CAUSE),
+        ("agent", "Now I see the problem is in the handler. Let me look at the code:", None),
+        ("agent", "I updated the README and the changelog, and renamed the helper as you asked. All tests pass.", None),
+        ("agent", "This fails because the other one is still there.", None),
+        ("agent", "The problem is in these lines:\n\n```\nx = 1\n```", None),
+        (
+            "agent",
+            "Uploads stop at 1 MB.\n\nThis happens because nginx caps the body.",
+            "Uploads stop at 1 MB. This happens because nginx caps the body.",
+        ),
+        ("person", "no, that's not right, try the other one", None),
+        ("person", "no, do not tidy it up. look at the error you got", None),
+        ("person", "no, never do that again", None),
+        ("person", "Fix the header. Also, never commit generated files.", "never commit generated files."),
+    ],
+)
+def test_an_item_stands_alone(agent, new, scan, speaker, text, item):
+    getattr(new().person("Mend it").agent("Looking."), speaker)(text)
+    scan()
+    assert [one.text for one in items(agent.home)] == ([item] if item else [])
+
+
+def test_what_is_queued_or_remembered_is_not_queued_again_but_its_reversal_is(agent, new, scan):
+    agent.correct("Use pnpm, not npm.")
+    new().person("use pnpm, not npm").agent(CAUSE)
+    new().person("use npm, not pnpm").agent(CAUSE.replace("was that", "is that"))
+    scan()
+    found = sorted(item.text for item in items(agent.home))
+    assert len(found) == 2 and "root cause" in found[0] and found[1] == "use npm, not pnpm"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Row, insert, select, update
+from sqlalchemy import Connection, Row, insert, select, update
 
 from diary.home import Home
 from diary.memory.transcripts import messages
@@ -17,6 +17,8 @@ UNREVIEWED, PROMOTED, REJECTED = STATUSES = "unreviewed", "promoted", "rejected"
 IDLE = timedelta(minutes=30)
 # Of a longer session, only the end is harvested.
 MOST_MESSAGES = 1000
+# A repeat is sought among this many of the newest items, and as many memories.
+MOST_KNOWN = 500
 
 
 def due(home: Home) -> list[Row[Any]]:
@@ -39,20 +41,27 @@ def _harvest(home: Home, session: Row[Any]) -> int:
     with home.db.read() as conn:
         newest = select(table.c.id).where(own, table.c.id > session.harvested).order_by(table.c.id.desc())
         said = messages.where(conn, table.c.id.in_(newest.limit(MOST_MESSAGES)))
-        queued = set(conn.scalars(select(transcript_items.c.text).join(table).where(own)))
-        # The prompt hook has already put these corrections in force.
-        here = memories.c.workspace.in_({message.workspace for message in said}) | memories.c.workspace.is_(None)
-        open_to_all = memories.c.scope.is_(None), ~memories.c.restricted, memories.c.status == "active"
-        queued.update(conn.scalars(select(memories.c.text).where(here, *open_to_all, memories.c.source == "prompt")))
-    rows = [
-        {"message_id": message.id, "kind": kind, "status": UNREVIEWED, "text": text}
-        for kind, found in ((CONCLUSION, lessons.conclusions(said)), (CORRECTION, lessons.corrections(said)))
-        for text, message in found.items()
-        if text not in queued
-    ]
+        known = _known(conn, session.id, {message.workspace for message in said})
+    rows = []
+    for kind, found in ((CONCLUSION, lessons.conclusions(said)), (CORRECTION, lessons.corrections(said))):
+        for text, message in found.items():
+            if not any(lessons.repeats(text, other) for other in known):
+                known.append(text)
+                rows.append({"message_id": message.id, "kind": kind, "status": UNREVIEWED, "text": text})
     with home.db.write() as conn:
         if rows:
             conn.execute(insert(transcript_items), rows)
         done = said[-1].id if said else session.harvested
         conn.execute(update(sessions).where(sessions.c.id == session.id).values(harvested=done, unharvested_at=None))
     return len(rows)
+
+
+def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]:
+    """What is queued or remembered there already. Nothing hidden counts, or an item's absence would tell of it."""
+    said, items = transcript_messages.c, transcript_items.c
+    near = (said.session_id == session_id) | (said.workspace.in_(workspaces) & ~said.restricted)
+    queued = select(items.text).join(transcript_messages).where(near).order_by(items.id.desc())
+    here = memories.c.workspace.in_(workspaces) | memories.c.workspace.is_(None)
+    open_to_all = memories.c.scope.is_(None), ~memories.c.restricted, memories.c.status.in_(("active", REJECTED))
+    remembered = select(memories.c.text).where(here, *open_to_all).order_by(memories.c.id.desc())
+    return [text for query in (queued, remembered) for text in conn.scalars(query.limit(MOST_KNOWN))]

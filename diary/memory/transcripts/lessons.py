@@ -1,10 +1,13 @@
-"""What is worth a review in an agent session: why something was so, and where the person set the agent right."""
+"""What is worth a review in an agent session: causes, decisions and standing rules, in words that stand alone."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
-from diary.memory.capture import prompts
+from diary.memory import cues
+from diary.memory.capture import agreement, prompts, prose, statements
+from diary.memory.language import vocabulary
 from diary.memory.transcripts.messages import AGENT, PERSON, Message
 from diary.words import fold, one_line
 
@@ -42,29 +45,38 @@ _NO_OBJECTION = re.compile(
     r"\w+\W+(?:thank|that'?s (?:all|it|fine|enough)|that is all|all good|never ?mind|go ahead|(?:can|could) you|also\b"
     r"|dik|dekuj|to je vse|to staci)"
 )
-_REPORT, _FIX, _FINDING = range(3)
+# Sentences about the agent's own progress.
+_NARRATION = re.compile(
+    r"\W*(?:(?:now|ok|okay|so|next|first),? )?(?:let me|let's|i'll|i will|i'm going|i need to|i (?:can )?see\b"
+    r"|i understand|here(?:'s| is| are)|you're (?:absolutely )?right|(?:all )?(?:\d+ )?tests (?:now )?pass|podivam)"
+    r"|\W*(?:perfect|great|excellent|done|good catch|aha|got it|hotovo"
+    r"|(?:i(?:'ve)? )?found (?:it|the (?:\w+ )?(?:bug|cause|problem|issue)))\W*$"
+)
+# A first word that points at something said before.
+_POINTING = re.compile(r"\W*(?:(?:this|that|these|those|they|which|but|and|so|also)\b|it (?!turn)|it's|to je|tohle)")
+_LEAD_IN = re.compile(r"(?i)(?:(?:no|nope|ne|yes|yeah|ok|okay|also|and|but|actually)\b[\s,.!:;—-]+)*")
+# What ties a sentence to the task at hand.
+_OF_THE_MOMENT = re.compile(r"\b(?:this|these|those|here|above|below|again|just|tohle|tady|znovu)\b|#\d|\b\d{3}")
+_FIX, _FINDING = range(2)
 
 
 def conclusions(said: Sequence[Message]) -> dict[str, Message]:
-    """One for a turn. The last that name a cause, then a fix or a decision. Failing those, the last report of work."""
+    """One for a turn: the last that name a cause, then a fix or a decision."""
     turns: dict[str, list[Message]] = defaultdict(list)
     for message in said:
         if message.speaker == AGENT:
             turns[message.turn].append(message)
     found = sorted(filter(None, map(_conclusion, turns.values())), key=lambda item: (item[0], item[2].id))
-    best = [item for item in found if item[0] > _REPORT][-MOST_CONCLUSIONS:] or found[-1:]
+    best = found[-MOST_CONCLUSIONS:]
     return {text: message for _, text, message in sorted(best, key=lambda item: item[2].id)}
 
 
 def corrections(said: Sequence[Message]) -> dict[str, Message]:
-    """The last standing rules, and objections to what the agent had just done. An opening request is neither."""
+    """The last sentences in which the person laid down a rule."""
     found: dict[str, Message] = {}
     for message in reversed(said):
         if message.speaker == PERSON and len(found) < MOST_CORRECTIONS:
-            texts = [rule.text for rule in prompts.read(message.text)[0]]
-            if not texts and message is not said[0] and len(message.text) >= 20 and objects(message.text):
-                texts = [one_line(message.text, CHARS)]
-            found |= dict.fromkeys(reversed(texts), message)
+            found |= dict.fromkeys(reversed([*_rules(message.text)]), message)
     return dict(reversed(list(found.items())[:MOST_CORRECTIONS]))
 
 
@@ -73,12 +85,50 @@ def objects(prompt: str) -> bool:
     return len(prompt) <= CHARS and bool(_OBJECTION.match(folded)) and not _NO_OBJECTION.match(folded)
 
 
+def repeats(text: str, other: str) -> bool:
+    """Whether two texts have nearly the same words and numbers, and do not say the opposite."""
+    ours, theirs = _stems(text), _stems(other)
+    if len(ours & theirs) < 0.8 * len(ours | theirs) or re.findall(r"\d+", text) != re.findall(r"\d+", other):
+        return False
+    return text == other or (bool(ours) and agreement.relation(text, other) != "reversed")
+
+
+@lru_cache(maxsize=2048)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(cues.of_words(text))
+
+
+def _rules(prompt: str) -> Iterator[str]:
+    """Those that the hook would apply. Failing them, the general orders in a prompt that may hold a rule."""
+    applied, may_hold_rule = prompts.read(prompt)
+    texts = [rule.text for rule in applied]
+    if not texts and (may_hold_rule or objects(prompt)):
+        sentences = prose.sentences(prompts.shortened(prompt))
+        texts = [each.text for each in sentences if _is_general_order(each.own, objects(prompt))]
+    return (one_line(_LEAD_IN.sub("", text, count=1), CHARS) for text in texts)
+
+
+def _is_general_order(own: str, objecting: bool) -> bool:
+    """Whether it says what to do beyond this task, and names what it is about."""
+    own = _LEAD_IN.sub("", own, count=1)
+    words = vocabulary.words(own)
+    language = vocabulary.language_of(words)
+    if len(words) < 4 or own.endswith(("?", ":")) or language.hedges.within(words) or language.temporary.within(words):
+        return False
+    if _OF_THE_MOMENT.search(fold(own)) or language.pointing.within(words[:8]):
+        return False
+    words = language.telling.without(words)
+    orders = [vocabulary.order(clause, language) for clause in vocabulary.clauses(words)]
+    absolute = any(kind.at(order) for kind in (language.always, language.never) for order in orders)
+    return absolute or language.standing.within(words) or (objecting and statements.is_order(own))
+
+
 def _conclusion(turn: Sequence[Message]) -> tuple[int, str, Message] | None:
     """The agent's last word counts first. What came before may be a dead end, and counts only if it names a cause."""
     last = turn[-1]
     parts = _paragraphs(last.text)
     report = one_line(" ".join(parts), CHARS)
-    tells_of_work = len(report) >= SHORTEST_REPORT and _WORK.search(fold(report))
+    tells_of_work = len(report) >= SHORTEST_REPORT and _WORK.search(fold(report)) and _stands_alone(report)
     if text := _cued(parts, _CAUSE):
         return _FINDING, text, last
     if tells_of_work and _REASON.search(fold(report)):
@@ -88,17 +138,25 @@ def _conclusion(turn: Sequence[Message]) -> tuple[int, str, Message] | None:
             return _FINDING, text, message
     if text := _cued(parts, _OUTCOME):
         return _FIX, text, last
-    return (_REPORT, report, last) if tells_of_work else None
+    return None
 
 
-def _cued(parts: Sequence[str], cues: re.Pattern[str]) -> str:
+def _cued(parts: Sequence[str], pattern: re.Pattern[str]) -> str:
     """The first paragraph with such a cue, and the fix that a later one gives."""
     for at, part in enumerate(parts):
         folded = fold(part)
-        if (cue := cues.search(folded)) and len(part) > 25 and _is_settled(folded, cue):
+        if (cue := pattern.search(folded)) and len(part) > 25 and _is_settled(folded, cue):
             fix = next((later for later in parts[at + 1 :] if _tells_fix(fold(later))), "")
-            return one_line(f"{part} {fix}", CHARS)
+            # "This happens because" needs the paragraph before it.
+            text = one_line(" ".join([*parts[at - bool(at and _POINTING.match(folded)) : at + 1], fix]), CHARS)
+            if _stands_alone(text):
+                return text
     return ""
+
+
+def _stands_alone(text: str) -> bool:
+    """Whether it neither leans on what came before, nor announces code that is left out."""
+    return not (_POINTING.match(fold(text)) or text.rstrip("* ").endswith(":"))
 
 
 def _tells_fix(folded: str) -> bool:
@@ -106,11 +164,16 @@ def _tells_fix(folded: str) -> bool:
 
 
 def _paragraphs(text: str) -> list[str]:
-    """Without code and questions. A heading, or a line that ends in a colon, joins what it announces."""
+    """Without code, questions and narration. A heading, or a line that ends in a colon, joins what it announces."""
     joined = re.sub(r"(?m)^#+ +(.{1,80}?):?\n+", r"\1: ", _CODE.sub("", text))
-    parts = (part.strip() for part in re.split(r"(?<![:\n])(?<!:\*\*)\n\n+", joined))
+    parts = (_without_narration(part) for part in re.split(r"(?<![:\n])(?<!:\*\*)\n\n+", joined))
     asked = re.compile(r"(?:^|(?<=[.!] ))[^.!?]{0,300}\?$")
     return [kept for part in parts if (kept := asked.sub("", part).strip() if part.endswith("?") else part)]
+
+
+def _without_narration(paragraph: str) -> str:
+    sentences = re.split(r"(?<=[.!:])\s+", paragraph.strip())
+    return " ".join(each for each in sentences if not _NARRATION.match(fold(each)) or _REASON.search(fold(each)))
 
 
 def _is_settled(folded: str, cue: re.Match[str]) -> bool:
