@@ -109,10 +109,11 @@ def test_hidden_memories_and_past_work_change_no_name_count_or_order_on_the_map(
                 owner.do("link", id=owner.add("shared.py is secret", restricted=True), to=4)
             with serving(tmp_path / name) as site, signed_in(site, CODING) as lesser:
                 lists = "", "/review", "/quality", "/map", "/sessions", "/4", "/7", "/map?about=npm"
+                lists += ("/topic?topic=npm",)
                 pages = [words(lesser.read(f"/memory{path}")) for path in lists]
             asked = [{"action": "graph", "id": id} for id in range(3, 8)]
             asked += [{"action": action, "workspace": "*"} for action in ("topics", "graph", "tasks")]
-            asked += [{"action": "graph", "query": name} for name in ("pnpm", "shared.py")]
+            asked += [{"action": one, "query": name} for one in ("graph", "topics") for name in ("pnpm", "shared.py")]
             # A task's fingerprint differs from one diary to the next.
             return [*pages, *(re.sub(r"\.[0-9a-f]{8}\b", "", owner.using(CODING).ask(**one)) for one in asked)]
 

@@ -231,6 +231,7 @@ VALUES = {
     "* /app/health*": {"days": ["365"], "until": [TODAY], "months": ["3"], "metric": ["mood"], "about": ["mood"]},
     "* /app/access/*": {"id": [1], "client": ["key 1"], "item": ["entry:1"]},
     "* /app/access/browser/*": {"id": [2]},
+    "GET /app/memory/topic": {"topic": ["pnpm", "shared.py", "nightly job", {"topic": "pnpm", "scope": "orchard"}]},
     "GET /app/memory*": {"workspace": [SHOP], "about": ["shared.py"], "only": ["past", "hooks"]},
     "GET /app/memory/{id}": {"id": MEMORIES},
     "* /app/memory/sessions/*": {"id": every("agent_sessions")},

@@ -88,10 +88,25 @@ def test_topics_are_what_recurs_in_this_project(agent, clock):
     agent.add("Invoices are covered by pytest; ask Gertrude")
     lines = agent.ask("topics").splitlines()
     assert lines[0] == "Topics, from 7 memories:"
-    assert lines[1].startswith("- invoices (deep): 7 memories") and "last 2026-03-08; with billing" in lines[1]
-    assert f"- billing (deep): 6 memories (#{ids[-1]}, " in lines[2]
-    assert any(line.startswith("- testing (shallow)") for line in lines)
+    assert re.match(r"- invoices? export \(deep\): 6 memories", lines[1])
+    assert f"- billing (deep): 6 memories (#{ids[-1]}, " in lines[2] and "with invoice" in lines[2]
+    assert lines[-1].startswith("- pytest (shallow)") and "last 2026-03-08" in lines[-1]
     assert not re.search("gertrude|lodash", "".join(lines), re.IGNORECASE)
+
+
+def test_filler_is_no_topic(agent):
+    for thing in ("checkout", "mailer", "importer"):
+        agent.add(f"The current changes to the {thing} look good. Check the rate limiter first.")
+    assert [line.split(" (")[0] for line in agent.ask("topics").splitlines()[1:]] == ["- rate limiter"]
+
+
+@pytest.mark.parametrize(("action", "query"), [("topics", "gift cards"), ("graph", "redis")])
+def test_a_topic_and_a_name_page_through_their_memories(agent, action, query):
+    ids = [agent.add(f"Gift card {number} lives in redis") for number in range(27)]
+    first, rest = (agent.ask(action, query=query, offset=offset) for offset in (0, 25))
+    assert "offset=25" in first and "offset=" not in rest
+    assert list(map(int, re.findall(r'(?m)^- #(\d+) "', f"{first}\n{rest}"))) == ids[::-1]
+    assert recall("memory", action, query, "-w", SHOP, "--offset", 25).stdout.strip() == rest
 
 
 def test_the_commands(agent):
@@ -103,7 +118,7 @@ def test_the_commands(agent):
     edge = {"source": "pnpm", "relation": "replaces", "target": "npm", "memories": [rule]}
     assert ask("graph", "-w", SHOP)["edges"] == [edge]
     assert {"name": "npm", "kind": "tool", "role": "forbids"} in ask("neighbours", str(rule))["names"]
-    assert {topic["label"] for topic in ask("topics", "--all")["topics"]} == {"npm", "pnpm", "packages"}
+    assert {topic["label"] for topic in ask("topics", "--all")["topics"]} == {"npm", "pnpm"}
 
 
 def test_past_work_adds_to_the_topics_once_a_session(agent, repo, tmp_path):
@@ -115,4 +130,5 @@ def test_past_work_adds_to_the_topics_once_a_session(agent, repo, tmp_path):
     agent.add("One coupon for each order.")
     lines = agent.ask("topics").splitlines()
     assert lines[0] == "Topics, from 1 memory and 2 past sessions:"
-    assert lines[1].startswith("- coupon (medium): 1 memory and 2 past sessions")
+    assert any(line.startswith("- coupon (medium): 1 memory and 2 past sessions") for line in lines)
+    assert agent.ask("topics", query="coupon").count("Past work #") == 2

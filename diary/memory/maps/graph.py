@@ -49,6 +49,8 @@ class Graph:
     memories: list[Memory]
     """Those that it was drawn from, newest first."""
     partial: bool
+    capped: bool
+    """Older memories were left unread."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -79,8 +81,14 @@ class Neighbourhood:
         }
 
 
-def draw(home: Home, caller: Caller, workspace: str | None, about: str = "", scope: str | None = None) -> Graph:
-    """Of the active memories that apply in the workspace; with `about`, of those that name that thing."""
+def draw(
+    home: Home, caller: Caller, workspace: str | None, about: str = "", scope: str | None = None, offset: int = 0
+) -> Graph:
+    """Of the active memories that apply in the workspace; with `about`, of those that name that thing.
+
+    A caller that pages through a name's memories gives its `offset`, so that the reading reaches that far.
+    """
+    limits.check_page(1, offset)
     limits.check_label(about, "name")
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), home.now())
@@ -89,7 +97,7 @@ def draw(home: Home, caller: Caller, workspace: str | None, about: str = "", sco
         if about := about.strip():
             # So that "PostgreSQL" finds what is drawn as "postgres".
             wanted = {fold(about), *(fold(name.label) for name in mentions.names(f"use {about}")[:1])}
-            pool = finding.newest(conn, among, or_(*map(_naming, wanted)))
+            pool = finding.newest(conn, among, or_(*map(_naming, wanted)), most=finding.READ + offset)
             read = [one for one in pool if any(_is_called(name, wanted) for name, _ in said_by(one).names)]
         else:
             read = pool = finding.newest(conn, among)
@@ -97,11 +105,10 @@ def draw(home: Home, caller: Caller, workspace: str | None, about: str = "", sco
     nodes, edges = _nodes(read), _edges(read)
     shown = {node.name for node in nodes[:MOST_NODES]}
     between = [edge for edge in edges if edge.source in shown and edge.target in shown]
-    partial = (
-        len(pool) >= finding.READ or len(nodes) > MOST_NODES or len(between) > MOST_EDGES or len(links) > MOST_LINKS
-    )
+    capped = len(pool) >= finding.READ + (offset if about else 0)
+    partial = capped or len(nodes) > MOST_NODES or len(between) > MOST_EDGES or len(links) > MOST_LINKS
     activity.read("memory", *(memory.id for memory in read))
-    return Graph(nodes[:MOST_NODES], between[:MOST_EDGES], links[:MOST_LINKS], read, partial)
+    return Graph(nodes[:MOST_NODES], between[:MOST_EDGES], links[:MOST_LINKS], read, partial, capped)
 
 
 def around(home: Home, caller: Caller, memory_id: int) -> Neighbourhood:

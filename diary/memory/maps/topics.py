@@ -1,50 +1,72 @@
-"""What a project has been about: the tags, names, fields of work and words that its memories and sessions share."""
+"""What a project has been about: the tags, names and distinctive phrases that its memories and sessions share."""
 
-import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
 from sqlalchemy import Connection, func, select, true
 
+from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.journal import tags
-from diary.memory import cues, drafts, finding
+from diary.memory import drafts, finding
 from diary.memory.finding import Selection
-from diary.memory.language.czech import CZECH
-from diary.memory.language.english import ENGLISH
-from diary.memory.language.subjects import subjects
-from diary.memory.maps import mentions
-from diary.memory.record import ACTIVE
+from diary.memory.maps import mentions, phrases
+from diary.memory.record import ACTIVE, Memory
 from diary.memory.transcripts.messages import AGENT, PERSON
 from diary.store.memory_tables import memories
 from diary.store.transcript_tables import transcript_messages
 from diary.words import fold
 
 MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5
-READ_CHARS = 600
+MESSAGE_CHARS = 600
 DEPTHS = {"deep": 5, "medium": 2, "shallow": 1}
-
-_WORD = re.compile(r"[^\W\d_]{4,30}")
-_CODE = re.compile(r"`[^`\n]*`|(?<![^\s`])[^\s`/_]*+[/_]\S*|\b\w++\.\w+|^(?:Reasons|Alternatives):", re.MULTILINE)
-# Frequent in any account of work, whatever it is about.
-_PLAIN = frozenset(
-    """added again already also another built cause caused changed code done each every fixed found four instead issue
-    line made many more moved much once only other problem same since still such than three time twice used whole
-    works""".split()
-)
 
 
 @dataclass(frozen=True)
-class Source:
+class Excerpt:
+    """The start of a message of past work."""
+
     id: int
-    is_session: bool
+    session: int
     at: datetime
-    texts: list[str]
-    tags: str = ""
+    text: str
+
+
+@dataclass
+class Sources:
+    """Those that have a topic, newest first."""
+
+    memories: dict[int, Memory] = field(default_factory=dict)
+    sessions: dict[int, Excerpt] = field(default_factory=dict)
+    """Each with its last message on it."""
+
+    def as_json(self) -> dict[str, object]:
+        memories = [memory.as_json() for memory in self.memories.values()]
+        return {"memories": memories, "past_work": [said.id for said in self.sessions.values()]}
+
+    def members(self) -> set[int]:
+        return {*self.memories, *(-session for session in self.sessions)}
+
+
+@dataclass
+class _Candidate:
+    sources: Sources = field(default_factory=Sources)
+    labels: Counter[str] = field(default_factory=Counter)
+    named: str = ""
+    """Its label as a tag, or as a name from the graph."""
+    as_noun: set[int] = field(default_factory=set)
+    """The sources that write it like the name of a thing."""
+
+    @property
+    def label(self) -> str:
+        """A capital stays only if it is always there."""
+        usual = self.labels.most_common(1)[0][0]
+        return self.named or (usual.lower() if any(label.islower() for label in self.labels) else usual)
 
 
 @dataclass(frozen=True)
@@ -79,72 +101,107 @@ class TopicMap:
 
 
 def of(home: Home, caller: Caller, workspace: str | None, scope: str | None = None) -> TopicMap:
-    """Global rules apply in a project, but are not what it is about."""
+    own, said = _read(home, caller, workspace, scope)
+    candidates = _candidates(own, said)
+    members = _chosen(candidates)
+    topics = []
+    for key, mine in sorted(members.items(), key=lambda item: -len(item[1])):
+        near = {other: len(mine & theirs) / len(mine | theirs) for other, theirs in members.items() if other != key}
+        related = sorted(filter(near.__getitem__, near), key=lambda other: -near[other])[:MOST_RELATED]
+        having, sessions = candidates[key].sources.memories, candidates[key].sources.sessions
+        last = max([*(one.created_at for one in having.values()), *(one.at for one in sessions.values())])
+        beside = tuple(candidates[other].label for other in related)
+        topics.append(Topic(candidates[key].label, len(having), len(sessions), last, beside, tuple(having)[:MOST_IDS]))
+    return TopicMap(topics, len(own), len({excerpt.session for excerpt in said}))
+
+
+def sources_of(home: Home, caller: Caller, workspace: str | None, label: str, scope: str | None = None) -> Sources:
+    """The very memories and sessions that the map counts for a topic."""
+    limits.check_query(label)
+    return _candidates(*_read(home, caller, workspace, scope))[_key(label)].sources
+
+
+def _read(home: Home, caller: Caller, workspace: str | None, scope: str | None) -> tuple[list[Memory], list[Excerpt]]:
+    """The newest memories and messages. Global rules apply in a project, but are not what it is about."""
     with home.db.read() as conn:
         among = finding.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), home.now())
         own = finding.newest(conn, among, true() if workspace == drafts.EVERY else memories.c.workspace == workspace)
-        sessions = _sessions(conn, caller, workspace, scope)
+        said = _latest_messages(conn, caller, workspace, scope)
     activity.read("memory", *(memory.id for memory in own))
-    sources = [Source(memory.id, False, memory.created_at, [memory.text], memory.tags) for memory in own]
-    return TopicMap(_topics(sources + sessions), len(own), len(sessions))
+    activity.read("transcript", *(excerpt.id for excerpt in said))
+    return own, said
 
 
-def _sessions(conn: Connection, caller: Caller, workspace: str | None, scope: str | None) -> list[Source]:
-    """The starts of the latest messages. A session counts once for a topic, however long it went on about it."""
+def _latest_messages(conn: Connection, caller: Caller, workspace: str | None, scope: str | None) -> list[Excerpt]:
     said = transcript_messages.c
-    latest = select(said.id, said.session_id, said.at, func.substr(said.text, 1, READ_CHARS)).where(
+    latest = select(said.id, said.session_id, said.at, func.substr(said.text, 1, MESSAGE_CHARS)).where(
         visible(caller, transcript_messages, scope), said.speaker.in_((PERSON, AGENT))
     )
     if workspace != drafts.EVERY:
         latest = latest.where(said.workspace == workspace).order_by(said.at.desc())
-    found: dict[int, Source] = {}
-    for number, session, at, text in conn.execute(latest.order_by(said.id.desc()).limit(finding.READ)):
-        activity.read("transcript", number)
-        found.setdefault(session, Source(session, True, at, [])).texts.append(text)
-    return list(found.values())
+    return [Excerpt(*row) for row in conn.execute(latest.order_by(said.id.desc()).limit(finding.READ))]
 
 
-def _topics(sources: list[Source]) -> list[Topic]:
-    having: dict[str, list[Source]] = defaultdict(list)
-    labels: dict[str, Counter[str]] = defaultdict(Counter)
-    named: set[str] = set()
-    for source in sorted(sources, key=lambda source: (source.at, source.id), reverse=True):
-        for key, label, is_named in (term for text in source.texts for term in _terms(text[:READ_CHARS], source.tags)):
-            if not having[key] or having[key][-1] is not source:
-                having[key].append(source)
-            labels[key][label] += 1000 if is_named else 1
-            named |= {key} if is_named else set()
-    # A plain word is a topic once it recurs, and counts for less than one that somebody chose.
-    keys = [key for key in having if key in named or len(having[key]) >= 2]
-    keys.sort(key=lambda key: (-len(having[key]) * (1 if key in named else 0.7), key))
-    keys = sorted(keys[:MOST_TOPICS], key=lambda key: -len(having[key]))
-    members = {key: {(source.id, source.is_session) for source in having[key]} for key in keys}
-    label_of = {key: labels[key].most_common(1)[0][0] for key in keys}
-    topics = []
-    for key in keys:
-        near = {other: len(members[key] & members[other]) / len(members[key] | members[other]) for other in keys}
-        related = sorted((other for other in keys if other != key and near[other]), key=lambda other: -near[other])
-        ids = [source.id for source in having[key] if not source.is_session]
-        beside = tuple(label_of[other] for other in related[:MOST_RELATED])
-        sessions = len(having[key]) - len(ids)
-        topics.append(Topic(label_of[key], len(ids), sessions, having[key][0].at, beside, tuple(ids[:MOST_IDS])))
-    return topics
+def _candidates(own: list[Memory], said: list[Excerpt]) -> dict[str, _Candidate]:
+    found: dict[str, _Candidate] = defaultdict(_Candidate)
+
+    def note(member: int, text: str, tagged: str = "") -> Iterator[Sources]:
+        for key, label in _names(text, tagged):
+            found[key].labels[label] += 1
+            # A file that comes up in one conversation is no topic yet.
+            if member > 0 or found[key].as_noun - {member}:
+                found[key].named = found[key].named or label
+            found[key].as_noun.add(member)
+            yield found[key].sources
+        for phrase in phrases.of(text):
+            candidate = found[phrase.key]
+            candidate.labels[phrase.label] += 1
+            if phrase.is_noun:
+                candidate.as_noun.add(member)
+            yield candidate.sources
+
+    for memory in own:
+        for sources in note(memory.id, memory.text[: mentions.READ_CHARS], memory.tags):
+            sources.memories[memory.id] = memory
+    for excerpt in said:
+        for sources in note(-excerpt.session, excerpt.text):
+            sources.sessions.setdefault(excerpt.session, excerpt)
+    return found
+
+
+def _chosen(candidates: dict[str, _Candidate]) -> dict[str, set[int]]:
+    """The best topics with their members, without those that only repeat a part of a better one."""
+    scores = {key: score for key, candidate in candidates.items() if (score := _score(key, candidate))}
+    chosen: dict[str, set[int]] = {}
+    for key in sorted(scores, key=lambda key: (-scores[key], -len(key), key)):
+        words, members = set(key.split()), candidates[key].sources.members()
+        overlapping = (theirs for other, theirs in chosen.items() if not words.isdisjoint(other.split()))
+        if not any(len(members & theirs) > 0.7 * len(members | theirs) for theirs in overlapping):
+            chosen[key] = members
+        if len(chosen) == MOST_TOPICS:
+            break
+    return chosen
+
+
+def _score(key: str, candidate: _Candidate) -> float:
+    """Zero for what is no topic. A phrase tells more than a word.
+
+    A lone word must be in use as a noun, or be in three memories, which have less small talk than messages.
+    """
+    count = len(candidate.sources.memories) + len(candidate.sources.sessions)
+    if candidate.named or (" " in key and count >= 2):
+        return count
+    is_noun = len(candidate.as_noun) >= max(2, count / 3)
+    return count / 3 if is_noun or len(candidate.sources.memories) >= 3 else 0
 
 
 @lru_cache(maxsize=2048)
-def _terms(text: str, tagged: str) -> tuple[tuple[str, str, bool], ...]:
-    """Each once: what its forms have in common, the form here, and whether it is more than a word."""
-    found: dict[str, tuple[str, str, bool]] = {}
-    for label in (*tags.split(tagged), *(name.label for name in mentions.names(text)), *sorted(subjects(text))):
-        found.setdefault(key := _key(label) or fold(label), (key, label, True))
-    for word in _WORD.findall(_CODE.sub(" ", text).lower()):
-        plain = fold(word)
-        dull = any(plain in words for lang in (ENGLISH, CZECH) for words in (lang.common, lang.light, lang.verbs))
-        if not (dull or plain in _PLAIN or plain.endswith(("ed", "ly"))) and (key := _key(word)):
-            found.setdefault(key, (key, word, False))
-    return tuple(found.values())
+def _names(text: str, tagged: str) -> tuple[tuple[str, str], ...]:
+    labels = (*tags.split(tagged), *(name.label for name in mentions.names(text)))
+    return tuple((_key(label), label) for label in labels)
 
 
 def _key(label: str) -> str:
-    stems = cues.of_words(label) if label.isalpha() else []
-    return stems[0] if len(stems) == 1 else ""
+    """What the forms of a phrase have in common."""
+    stems = [phrases.stem(word) for word in label.split()]
+    return " ".join(stems) if all(stems) else fold(label.strip())

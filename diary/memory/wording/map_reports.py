@@ -5,16 +5,20 @@ from datetime import datetime
 
 from diary.memory.maps.graph import Graph, Neighbourhood
 from diary.memory.maps.mentions import MENTIONS
-from diary.memory.maps.topics import Topic, TopicMap
+from diary.memory.maps.topics import Sources, Topic, TopicMap
 from diary.memory.record import Memory
 from diary.memory.upkeep.tasks import SESSION, Task
 from diary.words import counted, one_line
 
-MOST_IDS = 5
+MOST_IDS, PAGE = 5, 25
 
 
 def sources(of: Topic | TopicMap) -> str:
-    counts = {"memory": of.memories, "past session": of.sessions}
+    return _counts(of.memories, of.sessions)
+
+
+def _counts(memories: int, sessions: int) -> str:
+    counts = {"memory": memories, "past session": sessions}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
@@ -32,7 +36,16 @@ def topics(found: TopicMap, now: datetime) -> list[str]:
     return lines
 
 
-def graph(found: Graph, about: str = "") -> list[str]:
+def topic(found: Sources, label: str, offset: int) -> list[str]:
+    rows = [f"- {_quoted(memory)}" for memory in found.memories.values()]
+    rows += [f'- Past work #{said.id} "{one_line(said.text, 120)}"' for said in found.sessions.values()]
+    if not rows:
+        return [f"Nothing is about {one_line(label, 80)}. Name a topic as the map spells it."]
+    counts = _counts(len(found.memories), len(found.sessions))
+    return [f"{one_line(label, 80)}, in {counts}:", *_page(rows, offset)]
+
+
+def graph(found: Graph, about: str = "", offset: int = 0) -> list[str]:
     if not found.nodes and not found.links:
         return [f"No active memory names {one_line(about, 80) or 'a tool, library or file'}."]
     lines = ["Named:"] * bool(found.nodes)
@@ -43,7 +56,8 @@ def graph(found: Graph, about: str = "") -> list[str]:
     lines += [f"- {e.source.label} {e.relation} {e.target.label}: {_ids(e.memories)}" for e in found.edges]
     lines += [f"- #{one.id} {relation} #{other.id}" for one, relation, other in found.links]
     if about.strip():
-        lines += ["Memories:", *(f"- {_quoted(memory)}" for memory in found.memories[:10])]
+        lines += ["Memories:", *_page([f"- {_quoted(memory)}" for memory in found.memories], offset)]
+        return lines
     return lines + ["This is the most mentioned part. Ask about one name for more."] * found.partial
 
 
@@ -68,6 +82,11 @@ def answered(memory: Memory, task: Task) -> str:
 def undone(memory_id: int, back: Sequence[Memory]) -> str:
     again = f" Active again: {', '.join(f'#{old.id}' for old in back)}." * bool(back)
     return f"Memory #{memory_id} is forgotten.{again}"
+
+
+def _page(rows: list[str], offset: int) -> list[str]:
+    more = [f"For more, pass offset={offset + PAGE}."] if rows[offset + PAGE :] else []
+    return rows[offset : offset + PAGE] + more or [f"Nothing is left at offset={offset}."]
 
 
 def _ids(ids: Sequence[int]) -> str:

@@ -11,6 +11,7 @@ from diary.memory.maps.graph import Edge, Graph, Node
 from diary.memory.maps.mentions import Name
 from diary.memory.wording import map_reports
 from diary.web.memory import shelf
+from diary.web.memory.shelf import PAGE
 from diary.web.pages import page
 from diary.web.visit import Visit
 
@@ -30,19 +31,29 @@ class Arcs:
 
 
 def routes() -> list[Route]:
-    return [page("/memory/map", view)]
+    return [page("/memory/map", view), page("/memory/topic", topic)]
 
 
 def view(visit: Visit) -> Response:
     here, about = shelf.chosen(visit), visit.text("about").strip()
-    drawn = graph.draw(visit.home, visit.caller, here.workspace, about, here.scope)
+    offset = visit.number("offset", 0)
+    drawn = graph.draw(visit.home, visit.caller, here.workspace, about, here.scope, offset)
     mapped = None if about else topics.of(visit.home, visit.caller, here.workspace, here.scope)
     shown = mapped.topics[:MOST_BARS] if mapped else []
     unit = (WIDTH - BAR_START - 28) / max([4, *(topic.weight for topic in shown)])
     bars = [(topic, _fitted(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown]
     sizes = {"width": WIDTH, "row": ROW, "spine": SPINE, "bar_start": BAR_START}
     values = {"graph": drawn, "drawing": arcs(drawn), "mapped": mapped, "bars": bars, "sources": map_reports.sources}
-    return shelf.render(visit, "map", here, about=about, **values, **sizes)
+    return shelf.render(visit, "map", here, about=about, offset=offset, most=PAGE, **values, **sizes)
+
+
+def topic(visit: Visit) -> Response:
+    here, label, offset = shelf.chosen(visit), visit.text("topic").strip(), visit.number("offset", 0)
+    if not label:
+        return visit.redirect("/memory/map")
+    found = topics.sources_of(visit.home, visit.caller, here.workspace, label, here.scope)
+    lists = {"remembered": [*found.memories.values()], "worked": [*found.sessions.values()]}
+    return shelf.render(visit, "topic", here, topic=label, offset=offset, most=PAGE, **lists)
 
 
 def arcs(drawn: Graph) -> Arcs:
