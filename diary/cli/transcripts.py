@@ -87,7 +87,7 @@ def search(
 
     with opened() as home:
         _catch_up(home)
-        only, near = _only(workspace), place("").name
+        only, near = _only(home, workspace), place(home, "").name
         found, zone = finding.search(home, OWNER, " ".join(query), limit, only=only, near=near), home.now().tzinfo
     if found.reduced:
         say(f"Search is reduced: {found.reduced}.", err=True)
@@ -117,7 +117,7 @@ def history(workspace: Workspace = "", limit: Limit = 20, offset: Offset = 0, as
 
     with opened() as home:
         _catch_up(home)
-        found = history.sessions(home, OWNER, _only(workspace), limit, offset)
+        found = history.sessions(home, OWNER, _only(home, workspace), limit, offset)
     report(
         as_json, [one.as_json() for one in found], "\n".join(map(reports.session, found)) or "There is no past work."
     )
@@ -136,7 +136,7 @@ def queue(
 
     with opened() as home:
         _catch_up(home)
-        found, zone = review.queue(home, OWNER, _only(workspace), status, limit, offset), home.now().tzinfo
+        found, zone = review.queue(home, OWNER, _only(home, workspace), status, limit, offset), home.now().tzinfo
     blocks = [reports.item(item, zone) for item in found.items] or [f"No item is {status}."]
     if (seen := offset + len(found.items)) < found.total:
         blocks.append(f"{seen} of {found.total}. For more, add --offset {seen}.")
@@ -228,8 +228,8 @@ def off() -> None:
     say("Transcripts are no longer read. What was read stays, until `recall transcripts erase --all`.")
 
 
-def _only(workspace: str) -> str | None:
-    return place(workspace).name if workspace not in ("", "*") else None
+def _only(home: Home, workspace: str) -> str | None:
+    return place(home, workspace).name if workspace not in ("", "*") else None
 
 
 def _catch_up(home: Home) -> None:

@@ -112,7 +112,9 @@ def update(
         type=type or None,
         tags=tags,
         importance=importance or None,
-        workspace=(places.resolve(workspace, call.folder).name or drafts.GLOBAL) if workspace else None,
+        workspace=(places.find(call.home, call.caller, workspace, call.folder).name or drafts.GLOBAL)
+        if workspace
+        else None,
         scope=scope,
         restricted=restricted,
         may_clear=False,
@@ -122,9 +124,10 @@ def update(
 
 def forget(call: Call, id: int) -> str:
     from diary.memory import keeping
+    from diary.memory.wording import notices
 
-    keeping.forget(call.home, call.caller, id)
-    return f"Memory #{id} is forgotten. action=restore brings it back."
+    settled = keeping.forget(call.home, call.caller, id)
+    return f"Memory #{id} is forgotten.{notices.superseding(settled)} action=restore brings it back."
 
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
@@ -164,16 +167,17 @@ def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
 
 def link(call: Call, id: int, to: int, relation: str = "") -> str:
     from diary.memory import keeping
+    from diary.memory.wording import notices
 
-    keeping.link(call.home, call.caller, id, to, relation or RELATIONS[0])
-    return f"Memory #{id} {relation or RELATIONS[0]} #{to}."
+    relation = relation or RELATIONS[0]
+    return notices.linked(id, relation, keeping.link(call.home, call.caller, id, to, relation))
 
 
 def scan(call: Call, workspace: str = "") -> str:
     from diary.memory import places, repos
     from diary.memory.wording import reports
 
-    where = places.resolve(workspace, call.folder)
+    where = places.find(call.home, call.caller, workspace, call.folder)
     return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
@@ -182,7 +186,9 @@ def publish(call: Call, workspace: str = "") -> str:
     from diary.memory.context import publishing
     from diary.memory.wording import notices
 
-    return notices.published(*publishing.publish(call.home, call.caller, places.resolve(workspace, call.folder)))
+    return notices.published(
+        *publishing.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
+    )
 
 
 def import_(call: Call, content: str) -> str:
@@ -197,7 +203,9 @@ def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
     from diary.memory.drafts import Origin
 
     origin = Origin(
-        source, places.resolve(filing.get("workspace"), call.folder).name, _session(call, filing.get("session", ""))
+        source,
+        places.find(call.home, call.caller, filing.get("workspace"), call.folder).name,
+        _session(call, filing.get("session", "")),
     )
     return {"origin": origin, "scope": filing.get("scope"), "restricted": filing.get("restricted")}
 

@@ -1,19 +1,28 @@
 """The actions of the two memory tools that map the memories and keep them up."""
 
+from diary import limits
 from diary.errors import BadInput
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call
 
 
-def topics(call: Call, workspace: str = "", scope: str | None = None) -> str:
+def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
     from diary.memory.maps import topics
     from diary.memory.wording import map_reports
 
-    found = topics.of(call.home, call.caller, _workspace(call, workspace), scope)
+    limits.check_page(1, offset)
+    name = _workspace(call, workspace)
+    if query.strip():
+        return "\n".join(
+            map_reports.topic(topics.sources_of(call.home, call.caller, name, query, scope), query, offset)
+        )
+    found = topics.of(call.home, call.caller, name, scope)
     return "\n".join(map_reports.topics(found, call.home.now()))
 
 
-def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: str | None = None) -> str:
+def graph(
+    call: Call, id: int = 0, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None
+) -> str:
     from diary.memory.maps import graph
     from diary.memory.wording import map_reports
 
@@ -22,7 +31,8 @@ def graph(call: Call, id: int = 0, query: str = "", workspace: str = "", scope: 
     if id:
         lines = map_reports.neighbours(graph.around(call.home, call.caller, id))
     else:
-        lines = map_reports.graph(graph.draw(call.home, call.caller, _workspace(call, workspace), query, scope), query)
+        drawn = graph.draw(call.home, call.caller, _workspace(call, workspace), query, scope, offset)
+        lines = map_reports.graph(drawn, query, offset)
     return "\n".join(lines)[: wording.BUDGET]
 
 
@@ -70,7 +80,7 @@ def upkeep(call: Call) -> str:
 def _workspace(call: Call, asked: str) -> str | None:
     from diary.memory import places
 
-    return places.resolve(asked, call.folder).to_read(asked)
+    return places.find(call.home, call.caller, asked, call.folder).to_read(asked)
 
 
 READING = topics, graph, tasks

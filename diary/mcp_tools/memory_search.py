@@ -37,7 +37,7 @@ def search(
 
     if not 0 <= budget <= packs.MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
-    home, where = call.home, places.resolve(workspace, call.folder)
+    home, where = call.home, places.find(call.home, call.caller, workspace, call.folder)
     repos.scan_if_due(home, call.caller, where)
     name = where.to_read(workspace)
     selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
@@ -95,7 +95,7 @@ def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, s
     from diary.memory import places, repos
     from diary.memory.context import packs
 
-    where = places.resolve(workspace, call.folder)
+    where = places.find(call.home, call.caller, workspace, call.folder)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
@@ -105,7 +105,7 @@ def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
     from diary.memory.upkeep.quality import assess
     from diary.memory.wording import reports
 
-    found = assess(call.home, call.caller, places.resolve(workspace, call.folder).name, scope)
+    found = assess(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder).name, scope)
     return "\n".join(reports.quality(found))
 
 
@@ -121,7 +121,7 @@ def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None =
     from diary.memory import drafts, places, portable
 
     limits.check_page(1, offset)
-    name = places.resolve(workspace, call.folder).name if workspace else drafts.EVERY
+    name = places.find(call.home, call.caller, workspace, call.folder).name if workspace else drafts.EVERY
     lines: list[str] = []
     room = wording.BUDGET
     with closing(portable.records(call.home, call.caller, scope, name)) as records:
@@ -157,7 +157,7 @@ TOOL = Tool(
         "compile: a context pack for the repo, or for query; empty if nothing is relevant. "
         "quality: stage, score, contradictions.\n"
         "past: id, a turn of past work whole. history: sessions in this repo. queue: their items to review.\n"
-        "topics: what the project has been about. "
+        "topics: its themes; query opens one. "
         "graph: tools, libraries and files; with id or a name as query, its neighbours. "
         "tasks: merges and summaries for you to write."
     ),

@@ -64,7 +64,7 @@ def reject(call: Call, item: int) -> str:
 def _workspace(call: Call, asked: str) -> str | None:
     from diary.memory import places
 
-    return places.resolve(asked, call.folder).name
+    return places.find(call.home, call.caller, asked, call.folder).name
 
 
 READING = past, history, queue

@@ -27,7 +27,7 @@ class _Where(payloads.Payload):
 
     def origin(self, source: str) -> Origin:
         activity.in_session(self.session)
-        return Origin(source, places.resolve(self.workspace, None).name, self.session or None)
+        return Origin(source, self.workspace, self.session or None)
 
 
 class _Compile(_Where):
@@ -109,7 +109,9 @@ def answer(home: Home, caller: Caller, name: str, body: object) -> Answer:
     if not home.config.offers("memory"):
         raise NotFound("The coding memory is off: `tools` in the config does not name it.")
     shape, run = REQUESTS[name]
-    return run(home, caller, payloads.checked(shape, body, "The request"))
+    asked = payloads.checked(shape, body, "The request")
+    workspace = places.find(home, caller, asked.workspace, None).name
+    return run(home, caller, asked.model_copy(update={"workspace": workspace}))
 
 
 def _compile(home: Home, caller: Caller, asked: _Compile) -> Answer:
@@ -192,7 +194,7 @@ def _scan(home: Home, caller: Caller, origin: Origin, asked: _Turn) -> Answer | 
     return None
 
 
-REQUESTS: dict[str, tuple[type[payloads.Payload], Callable[[Home, Caller, Any], Answer]]] = {
+REQUESTS: dict[str, tuple[type[_Where], Callable[[Home, Caller, Any], Answer]]] = {
     "compile": (_Compile, _compile),
     "correct": (_Correct, _correct),
     "save": (_Save, _save),

@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
 from diary.access import scopes
-from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_of_edit, audience_of_new, not_alone
+from diary.access.caller import (
+    CODING,
+    OWNER,
+    Audience,
+    Caller,
+    Level,
+    audience_of_edit,
+    audience_of_new,
+    not_alone,
+    visible,
+)
 from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
 from diary.journal import tags as tagging
-from diary.memory import drafts, reconciling, record
+from diary.memory import drafts, reconciling, record, supersession
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Memory
@@ -136,7 +147,7 @@ def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled
         moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
         known = text in revisions(history[max(moves, default=0) :], old)
         audience = replace(old.audience, restricted=old.audience.restricted or not known)
-        settled = _edit(conn, home, caller, old, {"text": text, "audience": audience})
+        settled = _edit(conn, home, caller, old, {"text": text, "audience": audience}, reverted=True)
     home.search.after_write()
     return settled
 
@@ -153,13 +164,19 @@ def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
     return texts[revision - 1]
 
 
-def forget(home: Home, caller: Caller, memory_id: int) -> Memory:
+def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
     with home.db.write() as conn:
         return trash(conn, caller, record.load(conn, caller, memory_id), Event(home.clock(), "forgotten"))
 
 
-def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Memory:
-    """Put a memory in the trash. What the owner forgets is restricted for as long as it is there."""
+def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Settled:
+    """Put a memory in the trash, and bring back what it had superseded."""
+    memory = _move_to_trash(conn, caller, memory, event)
+    return Settled(memory, "known", reinstated=_readable(conn, caller, supersession.release(conn, memory, event.at)))
+
+
+def _move_to_trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Memory:
+    """What the owner forgets is restricted for as long as it is there."""
     if caller.privileged and not memory.audience.restricted:
         _set_reopen(conn, memory, True)
         hidden = replace(memory.audience, restricted=True)
@@ -180,34 +197,45 @@ def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
         return assert_again(conn, home, restored)
 
 
-def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> None:
-    """`supersedes` also puts the other one out of force."""
+def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> Memory:
+    """Link two memories, and return the second. `supersedes` puts it out of force, if its readers get the first."""
     require_one_of(relation, RELATIONS, "relation")
     if memory_id == to:
         raise BadInput("A memory cannot be linked to itself. Give two ids.")
     with home.db.write() as conn:
         source, target = kept(conn, caller, memory_id), kept(conn, caller, to)
-        if relation == "supersedes" and target.status in (ACTIVE, CANDIDATE):
-            reconciling.supersede(conn, source, target, home.clock())
-        else:
-            record.link(conn, source, relation, target)
+        if relation == "supersedes":
+            if source.status != ACTIVE:
+                raise BadInput(
+                    f"Memory #{source.id} is not in force ({source.status}), so it cannot replace #{to}. "
+                    "Nothing was changed. To apply it, confirm it."
+                )
+            if target.status in (ACTIVE, CANDIDATE) and supersession.covers(source, target):
+                return reconciling.supersede(conn, source, target, home.clock())
+            if source.workspace and not target.workspace:
+                record.link(conn, source, "overrides", target)
+        record.link(conn, source, relation, target)
+        return target
 
 
 def count_forgotten(conn: Connection) -> int:
     return conn.scalar(select(func.count()).where(~record.KEPT)) or 0
 
 
-def erase_forgotten(conn: Connection) -> int:
-    return erase(conn, list(conn.scalars(select(memories.c.id).where(~record.KEPT))))
+def erase_forgotten(conn: Connection, now: datetime) -> int:
+    return erase(conn, list(conn.scalars(select(memories.c.id).where(~record.KEPT))), now)
 
 
-def erase(conn: Connection, ids: Sequence[int]) -> int:
+def erase(conn: Connection, ids: Sequence[int], now: datetime) -> int:
     """For good, with their history, links and passages. Returns how many there were."""
     bury(conn, memories, ids)
+    freed = [old for memory in record.in_order(conn, ids) for old in supersession.losers(conn, memory)]
     erased = 0
     for number in ids:
+        supersession.bypass(conn, number)
         index.remove(conn, record.KIND, number)
         erased += conn.execute(delete(memories).where(memories.c.id == number)).rowcount
+    supersession.reinstate(conn, freed, now)
     return erased
 
 
@@ -227,16 +255,23 @@ def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
     """What comes back into force, or changes while in force, is the newest word on its subject."""
     if memory.status != ACTIVE or memory.trashed_at:
         return Settled(memory, "known")
-    return Settled(
-        memory, "known", reconciling.prevail(conn, memory, reconciling.rivals(conn, memory)[1], home.clock())
-    )
+    supersession.detach(conn, memory)
+    superseded = reconciling.prevail(conn, memory, reconciling.rivals(conn, memory)[1], home.clock())
+    linked = supersession.enforce(conn, memory, home.clock())
+    return Settled(memory, "known", superseded + tuple(old for old in linked if old.audience == memory.audience))
+
+
+def _readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple[Memory, ...]:
+    return tuple(record.in_order(conn, (one.id for one in these), visible(caller, memories, caller.reach())))
 
 
 def _set_reopen(conn: Connection, memory: Memory, reopen: bool) -> None:
     conn.execute(update(memories).where(memories.c.id == memory.id).values(reopen=reopen))
 
 
-def _edit(conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any]) -> Settled:
+def _edit(
+    conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any], *, reverted: bool = False
+) -> Settled:
     new = replace(old, **changes)
     if new == old:
         return Settled(old, "known")
@@ -254,4 +289,8 @@ def _edit(conn: Connection, home: Home, caller: Caller, old: Memory, changes: di
     if caller.privileged and (old.text not in new.text or not tagging.keys(old.tags) <= tagging.keys(new.tags)):
         # Its evidence goes too, since that often quotes the words.
         record.withdraw_history(conn, old.id)
-    return assert_again(conn, home, edited)
+    freed = supersession.unlink_reworded(conn, old, edited, reverted=reverted)
+    settled = assert_again(conn, home, edited)
+    back = supersession.reinstate(conn, freed, now) + supersession.release(conn, edited, now)
+    itself = next((one for one in back if one.id == old.id), edited)
+    return replace(settled, memory=itself, reinstated=_readable(conn, caller, [one for one in back if one != itself]))

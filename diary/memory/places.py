@@ -4,9 +4,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import select, union
+
+from diary.access.caller import Caller, visible
 from diary.errors import BadInput, quoted
+from diary.home import Home
 from diary.memory import drafts
 from diary.memory.workspace import Workspace, locate, normalise
+from diary.store.memory_tables import agent_sessions, memories
+from diary.store.transcript_tables import transcript_messages
+
+EVERYWHERE = "everywhere"
+"""What the pages call the global workspace."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +40,38 @@ class Place:
         return self.name if self.name or asked else drafts.EVERY
 
 
+def short(workspace: str | None) -> str:
+    """A workspace as the pages show it: the last two parts of a remote or a path."""
+    if workspace in (None, drafts.GLOBAL):
+        return EVERYWHERE
+    return "/".join(str(workspace).rstrip("/").split("/")[-2:]) or str(workspace)
+
+
+def find(home: Home, caller: Caller, asked: str | None, folder: Path | None) -> Place:
+    """Like `resolve`, but a short name such as acme/shop means the one known workspace that is shown so."""
+    place = resolve(asked, folder)
+    if place.root or not place.name or place.name.count("/") != 1:
+        return place
+    tables = (memories, agent_sessions, transcript_messages)
+    names = union(*(select(table.c.workspace).where(visible(caller, table, caller.reach())) for table in tables))
+    with home.db.read() as conn:
+        known = set(conn.scalars(names))
+    if place.name in known:
+        return place
+    if folder and short((here := locate(folder)).name).lower() == place.name.lower():
+        return _of(here)
+    matching = sorted(name for name in known if short(name).lower() == place.name.lower())
+    if len(matching) > 1:
+        raise BadInput(f"{quoted(place.name)} could be {' or '.join(map(quoted, matching[:5]))}. Give the whole name.")
+    return Place(matching[0]) if matching else place
+
+
 def resolve(asked: str | None, folder: Path | None) -> Place:
     """`folder` is where a local caller works. Without it, `asked` is only ever a name."""
     asked = (asked or "").strip()
     drafts.check_name(asked, "workspace")
     asked = drafts.without_login(asked)
-    if asked.lower() == drafts.GLOBAL:
+    if asked.lower() in (drafts.GLOBAL, EVERYWHERE):
         return Place(None)
     if folder is None:
         return Place(normalise(asked) or asked or None)

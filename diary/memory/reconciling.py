@@ -37,6 +37,7 @@ class Settled:
     outcome: Literal["added", "known", "promoted", "rejected", "outranked"]
     """`rejected`: it repeats what the person has rejected. `outranked`: a scan found what they have overruled."""
     superseded: tuple[Memory, ...] = ()
+    reinstated: tuple[Memory, ...] = ()
 
 
 def stage(conn: Connection, among: ColumnElement[bool], workspace: str | None) -> Stage:

@@ -5,22 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import delete, insert, select
 
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import StoreError
 from diary.home import Home
-from diary.memory import drafts, reconciling, record
+from diary.memory import drafts, reconciling, record, supersession
 from diary.memory.context import packs
 from diary.memory.drafts import Draft, Origin
 from diary.memory.places import Place
 from diary.memory.reconciling import SCAN
 from diary.memory.record import REJECTED, STATED, SUPERSEDED, Event, Memory
+from diary.memory.supersession import OUTDATED
 from diary.store.memory_tables import memories, memory_scans
 
 RESCAN_AFTER = timedelta(days=1)
-
-_OUTDATED = "outdated"
 
 
 @dataclass(frozen=True)
@@ -68,31 +67,34 @@ def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft],
         known = record.where(conn, record.of_audience(audience), *here)
         forgotten = record.where(conn, memories.c.reopen, memories.c.scope == audience.scope, *here)
         texts = {new.text for new, _ in found}
-        for old in known:
-            if old.source == SCAN and old.text not in texts and old.status not in (REJECTED, SUPERSEDED):
-                report.outdated.append(record.change(conn, old, Event(now, _OUTDATED), status=SUPERSEDED))
+        gone = [old for old in known if old.source == SCAN and old.text not in texts and old.status != REJECTED]
+        for old in gone:
+            if old.status != SUPERSEDED:
+                report.outdated.append(record.change(conn, old, Event(now, OUTDATED), status=SUPERSEDED))
+            elif not supersession.is_outdated(conn, old):
+                # Or it would come back when its successor goes.
+                record.note(conn, old, Event(now, OUTDATED))
         # The last first: among equals a pack prefers the newer, and a scan lists what matters most first.
         for new, evidence in reversed(found):
             if any(_came_from(old, new) for old in forgotten):
                 continue
-            standing = [old for old in known if _came_from(old, new) and not _is_outdated(conn, reader, old)]
+            # A repo that goes back, as with a change of branch, gets its finding anew.
+            standing = [old for old in known if _came_from(old, new) and not supersession.is_outdated(conn, old)]
             if standing:
                 report.current.insert(0, standing[-1])
                 continue
             settled = reconciling.settle(conn, new, Event(now, STATED, evidence))
             report.current.insert(0, settled.memory)
             report.added.extend([settled.memory] * (settled.outcome == "added"))
+        for old in report.outdated:
+            supersession.release(conn, old, now)
+        current = record.in_order(conn, dict.fromkeys(memory.id for memory in report.current))
         own = memory_scans.c.workspace == workspace, visible(reader, memory_scans)
         conn.execute(delete(memory_scans).where(*own))
         conn.execute(insert(memory_scans), {"workspace": workspace, "at": now, **vars(audience)})
     home.search.after_write()
-    return replace(report, current=list({memory.id: memory for memory in report.current}.values()))
+    return replace(report, current=current)
 
 
 def _came_from(old: Memory, finding: Memory) -> bool:
     return old.text == finding.text if old.source == SCAN else old.key == finding.key
-
-
-def _is_outdated(conn: Connection, reader: Caller, memory: Memory) -> bool:
-    """An earlier scan missed it. A repo that goes back, as with a change of branch, gets it anew."""
-    return memory.status == SUPERSEDED and any(e.kind == _OUTDATED for e in record.history(conn, reader, memory.id))

@@ -65,7 +65,7 @@ def empty(home: Home, caller: Caller) -> Contents:
             removed, attached = removed + len(ids), attached + len(hashes)
             time.sleep(TURN_SECONDS)
         with home.db.write() as conn:
-            forgotten, notes = keeping.erase_forgotten(conn), cleared.erase(conn)
+            forgotten, notes = keeping.erase_forgotten(conn, home.clock()), cleared.erase(conn)
             # The rows stay, or a sync with another machine would bring the logs back.
             blanked = conn.execute(update(health_logs).where(_REMOVED_NOTES).values(notes=None, medication=None))
         erasing.scrub(home.db)

@@ -72,6 +72,7 @@ def run(home: Home, caller: Caller, *, dry_run: bool = False, full: bool = False
     caller.require_privilege("run the upkeep")
     if not dry_run:
         home.db.require_local()
+        _reinstate_rules(home)
     now, tally = home.clock(), _count if dry_run else _remove
     with home.db.read() if dry_run else home.db.write() as conn:
         put_off = not expiry.allowed(driver(conn), now, record=not dry_run)
@@ -96,6 +97,14 @@ def try_daily(home: Home) -> None:
                 settings.put(conn, _LAST_DAY, _today(home))
     except RecallError as error:
         log.warning("The daily upkeep failed: %s", error)
+
+
+def _reinstate_rules(home: Home) -> None:
+    """A restore, an import or an upgrade can leave a rule off with no successor in force."""
+    from diary.memory import supersession
+
+    with home.db.write() as conn:
+        supersession.release_all(conn, home.clock())
 
 
 def _today(home: Home) -> str:

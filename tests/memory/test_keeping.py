@@ -79,7 +79,7 @@ def test_a_forgotten_memory_can_come_back_until_it_is_erased(agent):
     assert agent.packed() == [id]
     agent.do("forget", id=id)
     with agent.home.db.write() as conn:
-        assert keeping.count_forgotten(conn) == keeping.erase_forgotten(conn) == 1
+        assert keeping.count_forgotten(conn) == keeping.erase_forgotten(conn, agent.home.clock()) == 1
     assert "not found" in agent.refusal("restore", id=id)
 
 

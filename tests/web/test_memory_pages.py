@@ -124,6 +124,53 @@ def test_a_contradiction_is_settled_by_keeping_one(site, owner):
     assert (state(site, tabs).status, state(site, no_tabs).status) == ("active", "superseded")
 
 
+def test_keeping_one_from_a_stale_tab_changes_nothing(site, owner):
+    tabs, no_tabs = contradict(site)
+    owner.submit(f"/memory/{tabs}/prefer", over=no_tabs)
+    assert "Nothing was changed" in owner.submit(f"/memory/{no_tabs}/prefer", over=tabs).text
+    assert (state(site, tabs).status, state(site, no_tabs).status) == ("active", "superseded")
+
+
+def test_keeping_a_restricted_one_leaves_agents_the_other_until_it_is_opened(site, owner):
+    tabs, no_tabs = contradict(site)
+    owner.submit(f"/memory/{tabs}/restrict")
+    assert "stays in force" in owner.submit(f"/memory/{tabs}/prefer", over=no_tabs).text
+    assert [one.id for one in packs.compile_pack(site.home, AN_AGENT, SHOP, "").memories] == [no_tabs]
+    owner.submit(f"/memory/{tabs}/restrict", to="off")
+    assert [one.id for one in packs.compile_pack(site.home, AN_AGENT, SHOP, "").memories] == [tabs]
+
+
+def test_a_workspace_may_be_typed_as_the_pages_show_it(site, owner):
+    id = save(site, "Deploy on Mondays")
+    assert "Nothing was changed" in owner.submit(f"/memory/{id}/edit", workspace="acme/shop").text
+    assert state(site, id).workspace == SHOP
+    assert "moved to another workspace" in owner.submit(f"/memory/{id}/edit", workspace="acme/shpo").text
+    owner.submit(f"/memory/{id}/edit", workspace="everywhere")
+    assert state(site, id).workspace is None
+
+
+def listed_from(owner, path):
+    """The memories on a page and on those that its More leads to."""
+    found = []
+    while path:
+        page = owner.read(unescape(path))
+        found += map(int, re.findall(r'class="time" href="/app/memory/(\d+)"', page))
+        path = "".join(re.findall(r'class="onward"><a class="button" href="/app([^"]+)"', page))
+    return found
+
+
+def test_a_topic_and_a_name_lead_to_all_their_memories_and_no_other(site, owner, monkeypatch):
+    about = [save(site, f"Gift card{'s' * (n % 2)} of series {n} live in redis") for n in range(30)]
+    save(site, "A card is no gift"), save(site, "Gift cards never expire", Origin("tool", None))
+    page = owner.read("/memory/map", workspace=SHOP)
+    rows = re.findall(r'<th scope="row"><a href="/app([^"]+)">(.*?)</a></th><td>(\d+)', page)
+    assert all(len(listed_from(owner, path)) == int(count) for path, _, count in rows)
+    (path,) = [path for path, label, _ in rows if label.lower().startswith("gift card")]
+    assert listed_from(owner, path) == about[::-1]
+    monkeypatch.setattr(finding, "READ", 26)
+    assert listed_from(owner, "/memory/map?about=redis") == about[::-1]
+
+
 def test_the_map_has_a_text_equivalent(site, owner):
     save(site, "use pnpm instead of npm", tags="tooling")
     save(site, "Never use lodash")
@@ -182,6 +229,7 @@ def test_script_text_stays_inert_and_every_page_fits_and_passes_axe(site, browse
         f"/quality?workspace={SHOP}",
         "/map",
         f"/map?{asked}",
+        f"/topic?{urlencode({'topic': MARKUP + '2'})}",
         "/sessions",
     ]
     paths += ["/sessions/1", f"/past/{item.message_id}", f"/{id}", f"/{id}/edit", "/activity"]

@@ -8,21 +8,34 @@ from diary.access.caller import OWNER
 from diary.cli.memory import options
 from diary.cli.memory.options import Id, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, report
+from diary.home import Home
 
 app = typer.Typer()
 
 Every = Annotated[bool, typer.Option("--all", help="Every workspace.")]
+Offset = Annotated[int, typer.Option(min=0, max=2**61, help="How many of its memories to skip.")]
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory tasks` prints it.")]
 
 
 @app.command()
-def topics(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
+def topics(
+    topic: Annotated[str, typer.Argument(help="List the memories and past sessions that this one counts.")] = "",
+    workspace: Workspace = "",
+    every: Every = False,
+    scope: Scope = None,
+    offset: Offset = 0,
+    as_json: AsJson = False,
+) -> None:
     """Show what a project has been about, from its memories and past work."""
     from diary.memory.maps import topics
     from diary.memory.wording import map_reports
 
     with opened() as home:
-        found, now = topics.of(home, OWNER, _name(workspace, every), scope), home.now()
+        if topic.strip():
+            having = topics.sources_of(home, OWNER, _name(home, workspace, every), topic, scope)
+            report(as_json, having.as_json(), *map_reports.topic(having, topic, offset))
+            return
+        found, now = topics.of(home, OWNER, _name(home, workspace, every), scope), home.now()
     report(as_json, found.as_json(), *map_reports.topics(found, now))
 
 
@@ -32,6 +45,7 @@ def graph(
     workspace: Workspace = "",
     every: Every = False,
     scope: Scope = None,
+    offset: Offset = 0,
     as_json: AsJson = False,
 ) -> None:
     """Show the tools, libraries and files that memories name, and their relations."""
@@ -39,8 +53,8 @@ def graph(
     from diary.memory.wording import map_reports
 
     with opened() as home:
-        found = graph.draw(home, OWNER, _name(workspace, every), name, scope)
-    report(as_json, found.as_json(), *map_reports.graph(found, name))
+        found = graph.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
+    report(as_json, found.as_json(), *map_reports.graph(found, name, offset))
 
 
 @app.command()
@@ -60,7 +74,7 @@ def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, 
     from diary.memory.upkeep import tasks
 
     with opened() as home:
-        pending = tasks.pending(home, OWNER, _name(workspace, every), scope)
+        pending = tasks.pending(home, OWNER, _name(home, workspace, every), scope)
     lines = []
     for task in pending:
         lines += [f"Task {task.id}: {tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
@@ -120,5 +134,5 @@ def upkeep(
     report(as_json, done.as_json(), *done.lines())
 
 
-def _name(workspace: str, every: bool) -> str | None:
-    return options.place("*" if every else workspace).name
+def _name(home: Home, workspace: str, every: bool) -> str | None:
+    return options.place(home, "*" if every else workspace).name

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from diary import limits
+from diary.access.caller import OWNER
 from diary.errors import BadInput
+from diary.home import Home
 
 if TYPE_CHECKING:
     from diary.memory.places import Place
@@ -31,12 +33,12 @@ Scope = Annotated[str | None, typer.Option(help="A collaborator's space.")]
 Budget = Annotated[int, typer.Option(help="The most tokens that the pack may take.")]
 
 
-def place(workspace: str, everywhere: bool = False) -> Place:
+def place(home: Home, workspace: str, everywhere: bool = False) -> Place:
     from diary.memory import drafts, places
 
     if everywhere and workspace:
         raise BadInput("Give --global or --workspace, not both.")
-    return places.resolve(drafts.GLOBAL if everywhere else workspace, Path())
+    return places.find(home, OWNER, drafts.GLOBAL if everywhere else workspace, Path())
 
 
 def read(file: str, most: int = FILE_BYTES, limit: str = "") -> str:

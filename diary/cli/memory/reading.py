@@ -40,9 +40,9 @@ def search(
 ) -> None:
     from diary.memory import drafts, finding
 
-    name = drafts.EVERY if every else options.place(workspace, everywhere).name
-    selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
     with opened() as home:
+        name = drafts.EVERY if every else options.place(home, workspace, everywhere).name
+        selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
         _say_if_left_behind(home)
         now = home.now()
         if query:
@@ -110,8 +110,8 @@ def compile(
     from diary.memory import repos
     from diary.memory.context import packs
 
-    where = options.place(workspace)
     with opened() as home:
+        where = options.place(home, workspace)
         repos.scan_if_due(home, OWNER, where)
         pack = packs.compile_pack(home, OWNER, where.name, " ".join(prompt or ()), budget, scope=scope)
     report(as_json, pack.as_json(), *filter(None, [pack.text]))
@@ -128,7 +128,7 @@ def publish(
     from diary.memory.wording import notices
 
     with opened() as home:
-        file, pack = publishing.publish(home, OWNER, options.place(folder), budget)
+        file, pack = publishing.publish(home, OWNER, options.place(home, folder), budget)
     report(as_json, {"path": str(file)} | pack.as_json(), notices.published(file, pack))
 
 
@@ -139,7 +139,7 @@ def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = Fa
     from diary.memory.wording import reports
 
     with opened() as home:
-        found = assess(home, OWNER, options.place(workspace).name, scope)
+        found = assess(home, OWNER, options.place(home, workspace).name, scope)
     report(as_json, found.as_json(), *reports.quality(found))
 
 
@@ -154,7 +154,9 @@ def evaluate(
 
     cases = evaluation.cases(options.read(file), options.name_of(file))
     with opened() as home:
-        results = [evaluation.run(home, OWNER, case, options.place(case.workspace or workspace).name) for case in cases]
+        results = [
+            evaluation.run(home, OWNER, case, options.place(home, case.workspace or workspace).name) for case in cases
+        ]
     passed, rank = sum(not result.faults for result in results), evaluation.mean_reciprocal_rank(results)
     lines = [f"FAIL {one.name}: {'; '.join(one.faults)}" if one.faults else f"ok   {one.name}" for one in results]
     lines.append(f"{passed} of {len(results)} passed." + f" Mean reciprocal rank: {rank}." * (rank is not None))
@@ -174,7 +176,8 @@ def export(
 
     with opened() as home:
         lines = [
-            json.dumps(record) + "\n" for record in portable.records(home, OWNER, scope, options.place(workspace).name)
+            json.dumps(record) + "\n"
+            for record in portable.records(home, OWNER, scope, options.place(home, workspace).name)
         ]
     if file == "-":
         return typer.echo("".join(lines), nl=False)

@@ -17,6 +17,7 @@ from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.memory.reconciling import Settled
+from diary.home import Home
 
 app = typer.Typer()
 
@@ -35,10 +36,10 @@ class Filing:
     scope: Scope = None
     as_json: AsJson = False
 
-    def by(self, source: str) -> dict[str, Any]:
+    def by(self, home: Home, source: str) -> dict[str, Any]:
         from diary.memory.drafts import Origin
 
-        origin = Origin(source, options.place(self.workspace, self.everywhere).name, self.session or None)
+        origin = Origin(source, options.place(home, self.workspace, self.everywhere).name, self.session or None)
         return {"origin": origin, "scope": self.scope, "restricted": self.restricted}
 
 
@@ -76,8 +77,8 @@ def batch(filing: Filing, file: File) -> None:
     from diary.memory import drafts, keeping, payloads
 
     many = drafts.from_items(payloads.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
-    where = filing.by("command")
     with opened() as home:
+        where = filing.by(home, "command")
         _several(keeping.store(home, OWNER, many, **where), filing.as_json)
 
 
@@ -88,8 +89,9 @@ def learn(filing: Filing, ctx: typer.Context, text: Text, tags: Tags = "", evide
     from diary.memory import learning
 
     source = learning.REVIEW if ctx.info_name == "review" else learning.CORRECTION
-    said, where = options.text_of(text), filing.by(source)
+    said = options.text_of(text)
     with opened() as home:
+        where = filing.by(home, source)
         _one(learning.correct(home, OWNER, said, tags=tags, evidence=evidence, **where), filing.as_json)
 
 
@@ -118,8 +120,9 @@ def extract(filing: Filing, file: File = "-") -> None:
     """Take candidates from a pasted conversation."""
     from diary.memory import learning
 
-    conversation, where = options.read(file, limits.INPUT_BYTES, "1 MB"), filing.by("conversation")
+    conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
     with opened() as home:
+        where = filing.by(home, "conversation")
         _several(learning.extract(home, OWNER, conversation, **where), filing.as_json)
 
 
@@ -130,8 +133,9 @@ def summarize(filing: Filing, text: Text) -> None:
     from diary.memory import keeping
     from diary.memory.wording import notices
 
-    summary, where = options.text_of(text), filing.by("command")
+    summary = options.text_of(text)
     with opened() as home:
+        where = filing.by(home, "command")
         memory = keeping.summarize(home, OWNER, summary, **where)
     report(filing.as_json, memory.as_json(), notices.summarized(memory))
 
@@ -144,8 +148,8 @@ def scan(
     from diary.memory import repos
     from diary.memory.wording import reports
 
-    where = options.place(folder)
     with opened() as home:
+        where = options.place(home, folder)
         found = repos.scan(home, OWNER, where)
     data = {
         "workspace": where.name,
@@ -173,8 +177,9 @@ def _save(filing: Filing, text: str, type: str, tags: str, importance: int | Non
     from diary.memory import keeping
     from diary.memory.drafts import Draft
 
-    draft, where = Draft(text, type, tags, importance, evidence), filing.by("command")
+    draft = Draft(text, type, tags, importance, evidence)
     with opened() as home:
+        where = filing.by(home, "command")
         _one(keeping.store(home, OWNER, [draft], **where)[0], filing.as_json)
 
 

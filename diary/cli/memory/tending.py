@@ -51,18 +51,21 @@ def move(
     if not workspace and not everywhere:
         raise BadInput("Say where to: `global`, `.` for this repo, or another workspace.")
     with opened() as home:
-        settled = keeping.edit(home, OWNER, id, workspace=options.place(workspace, everywhere).name or drafts.GLOBAL)
+        settled = keeping.edit(
+            home, OWNER, id, workspace=options.place(home, workspace, everywhere).name or drafts.GLOBAL
+        )
     report(as_json, settled.memory.as_json(), notices.changed(settled, "moved"))
 
 
 @app.command()
 def forget(id: Id) -> None:
-    """Put a memory in the trash."""
+    """Put a memory in the trash. What it superseded comes back."""
     from diary.memory import keeping
+    from diary.memory.wording import notices
 
     with opened() as home:
-        keeping.forget(home, OWNER, id)
-    say(f"Memory #{id} is forgotten. `recall memory restore {id}` brings it back.")
+        settled = keeping.forget(home, OWNER, id)
+    say(f"Memory #{id} is forgotten.{notices.superseding(settled)} `recall memory restore {id}` brings it back.")
 
 
 @app.command()
@@ -126,10 +129,11 @@ def link(
 ) -> None:
     """Link two memories. `supersedes` also puts the other one out of force."""
     from diary.memory import keeping
+    from diary.memory.wording import notices
 
     with opened() as home:
-        keeping.link(home, OWNER, id, to, relation)
-    say(f"Memory #{id} {relation} #{to}.")
+        target = keeping.link(home, OWNER, id, to, relation)
+    say(notices.linked(id, relation, target))
 
 
 def _done_on_server(action: str, id: int, as_json: bool) -> bool:

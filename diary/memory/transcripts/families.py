@@ -1,12 +1,12 @@
 """Agent sessions and their forks. A family is restricted as one, with all that came of it, and stays so."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select, update
 
+from diary.access.caller import Audience
 from diary.memory import record
 from diary.memory.transcripts import messages
 from diary.search import index
@@ -61,19 +61,24 @@ def note_end(conn: Connection, name: str, now: datetime) -> None:
 
 def _withdraw_memories(conn: Connection, names: Collection[str], now: datetime) -> None:
     """Those first said here. One that was known before stays, without the words that it was repeated in."""
+    from diary.memory import supersession
     from diary.memory.upkeep import tasks
 
     events = memory_events.c
     said_here = (events.kind == record.STATED) & one_of(events.session, names) & events.scope.is_(None)
     ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
+    hidden: list[record.Memory] = []
     for memory in record.where(conn, one_of(memories.c.id, ids), memories.c.scope.is_(None), _DERIVED):
         history = conn.execute(select(memory_events).where(events.memory_id == memory.id).order_by(events.id)).all()
         # Once the owner has opened it again, it stays open.
         reopened = any(event.kind == WITHDRAWN for event in history)
         if history[0].session in names and not (memory.audience.restricted or reopened):
-            for each in (memory, *tasks.made_from(conn, memory)):
-                if not each.audience.restricted:
-                    audience = replace(each.audience, restricted=True)
-                    record.change(conn, each, record.Event(now, WITHDRAWN), audience=audience)
+            hidden += [
+                record.change(conn, each, record.Event(now, WITHDRAWN), audience=Audience(each.audience.scope, True))
+                for each in (memory, *tasks.made_from(conn, memory))
+                if not each.audience.restricted
+            ]
+    for memory in hidden:
+        supersession.release(conn, memory, now)
     if ids:
         conn.execute(update(memory_events).where(said_here).values(restricted=True))

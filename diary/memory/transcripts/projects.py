@@ -87,7 +87,7 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
         gone = held(home, caller, project)
         for ids in in_turns(gone.messages):
             with home.db.write() as conn:
-                keeping.erase(conn, _promoted(conn, ids))
+                keeping.erase(conn, _promoted(conn, ids), home.clock())
                 messages.erase(conn, ids)
             activity.changed("transcript", *ids)
         if not project:

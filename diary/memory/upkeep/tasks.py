@@ -19,7 +19,7 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, quoted
 from diary.home import Home
 from diary.journal import tags
-from diary.memory import drafts, finding, keeping, learning, reconciling, record
+from diary.memory import drafts, finding, keeping, reconciling, record
 from diary.memory.drafts import Draft, Origin
 from diary.memory.finding import Selection
 from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
@@ -124,12 +124,7 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
             raise BadInput(f"Memory #{memory_id} is not the answer to a task. Reject or forget it instead.")
         if memory.status in (SUPERSEDED, REJECTED):
             raise BadInput(f"Memory #{memory_id} is {memory.status} by now, so there is nothing to undo.")
-        memory = keeping.trash(conn, caller, memory, Event(now, "undone"))
-        return [
-            record.change(conn, old, Event(now, "reinstated"), status=ACTIVE)
-            for old in learning.superseded_by(conn, caller, memory)
-            if any(event.kind == ANSWERED for event in record.history(conn, caller, old.id))
-        ]
+        return list(keeping.trash(conn, caller, memory, Event(now, "undone")).reinstated)
 
 
 def made_from(conn: Connection, memory: Memory) -> list[Memory]:

@@ -43,9 +43,19 @@ def as_json(settled: Settled) -> dict[str, object]:
 
 
 def superseding(settled: Settled) -> str:
-    """A sentence with a leading space, or nothing."""
+    """What it did to other memories, with a leading space, or nothing."""
     gone = ", ".join(f"#{old.id}" for old in settled.superseded)
-    return f" It supersedes {gone}." if gone else ""
+    back = ", ".join(f"#{old.id}" for old in settled.reinstated if old.status == ACTIVE)
+    return (f" It supersedes {gone}." if gone else "") + (f" Active again: {back}." if back else "")
+
+
+def linked(memory_id: int, relation: str, target: Memory) -> str:
+    if relation == "supersedes" and target.status in (ACTIVE, CANDIDATE):
+        return (
+            f"Memory #{target.id} stays in force for the readers and workspaces that do not get #{memory_id}. "
+            f"To switch it off, open #{memory_id} to them, or reject #{target.id}."
+        )
+    return f"Memory #{memory_id} {relation} #{target.id}."
 
 
 def briefly(settled: Settled) -> str:

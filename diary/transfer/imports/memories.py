@@ -30,5 +30,5 @@ def store(run: Run, incoming: Sequence[portable.Incoming]) -> None:
 def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
     saved = dict(changes)
     found = record.in_order(conn, saved)
-    removed = keeping.erase(conn, [one.id for one in found if one.saved_at.timestamp() == saved[one.id]])
+    removed = keeping.erase(conn, [one.id for one in found if one.saved_at.timestamp() == saved[one.id]], home.clock())
     return Counter(removed=removed, kept=len(found) - removed)

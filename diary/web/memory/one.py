@@ -101,7 +101,9 @@ def save(visit: Visit) -> Response:
         fresh = _fields(old) | changed | {"shown": _marks(old)}
         del fresh["content"]
         return visit.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
-    workspace = changed.get("workspace")
+    workspace = None
+    if "workspace" in changed:
+        workspace = places.find(visit.home, visit.caller, changed["workspace"], None).name or drafts.GLOBAL
     settled = keeping.edit(
         visit.home,
         visit.caller,
@@ -110,9 +112,11 @@ def save(visit: Visit) -> Response:
         type=changed.get("type"),
         tags=changed.get("tags"),
         importance=visit.number("importance", old.importance) if "importance" in changed else None,
-        workspace=None if workspace is None else places.resolve(workspace, None).name or drafts.GLOBAL,
+        workspace=workspace,
     )
     words = "Nothing was changed." if settled.memory == old else told("Saved.", settled)
+    if settled.memory.workspace != old.workspace:
+        words += " It has moved to another workspace." if settled.memory.workspace else " It now applies everywhere."
     return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
 
 
@@ -122,8 +126,9 @@ def revert(visit: Visit) -> Response:
 
 
 def forget(visit: Visit) -> Response:
-    memory = keeping.forget(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, f"Memory {memory.id} is forgotten.", f"/memory/{memory.id}/restore")
+    settled = keeping.forget(visit.home, visit.caller, number := visit.number("id"))
+    words = f"Memory {number} is forgotten.{notices.superseding(settled)[:200]}"
+    return _back(visit, words, f"/memory/{number}/restore")
 
 
 def restore(visit: Visit) -> Response:
@@ -150,8 +155,8 @@ def restrict(visit: Visit) -> Response:
 def prefer(visit: Visit) -> Response:
     """Settles a contradiction."""
     winner, loser = visit.number("id"), visit.number("over")
-    keeping.link(visit.home, visit.caller, winner, loser, "supersedes")
-    return _back(visit, f"Memory {winner} supersedes memory {loser}.")
+    target = keeping.link(visit.home, visit.caller, winner, loser, "supersedes")
+    return _back(visit, notices.linked(winner, "supersedes", target))
 
 
 def undo(visit: Visit) -> Response:

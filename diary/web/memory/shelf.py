@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from diary.access.caller import ALL_SCOPES
 from diary.journal import tags
-from diary.memory import drafts, finding
+from diary.memory import drafts, finding, places
 from diary.memory.context import session_log
 from diary.web import prose, shown
 from diary.web.visit import Visit
@@ -65,13 +65,6 @@ def render(visit: Visit, template: str, shelf: Shelf | None = None, status: int 
         "now": visit.home.now(),
         "prose": prose.html,
         "split_tags": tags.split,
-        "short": short,
+        "short": places.short,
     }
     return visit.render(f"memory/{template}.html", status, **shared, **values)
-
-
-def short(workspace: str | None) -> str:
-    """The last two parts of a remote or a path."""
-    if workspace in (None, drafts.GLOBAL):
-        return "everywhere"
-    return "/".join(str(workspace).rstrip("/").split("/")[-2:]) or str(workspace)
