@@ -172,7 +172,7 @@ def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
 def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Settled:
     """Put a memory in the trash, and bring back what it had superseded."""
     memory = _move_to_trash(conn, caller, memory, event)
-    return Settled(memory, "known", reinstated=_readable(conn, caller, supersession.release(conn, memory, event.at)))
+    return Settled(memory, "known", reinstated=readable(conn, caller, supersession.release(conn, memory, event.at)))
 
 
 def _move_to_trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Memory:
@@ -261,7 +261,7 @@ def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
     return Settled(memory, "known", superseded + tuple(old for old in linked if old.audience == memory.audience))
 
 
-def _readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple[Memory, ...]:
+def readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple[Memory, ...]:
     return tuple(record.in_order(conn, (one.id for one in these), visible(caller, memories, caller.reach())))
 
 
@@ -293,4 +293,4 @@ def _edit(
     settled = assert_again(conn, home, edited)
     back = supersession.reinstate(conn, freed, now) + supersession.release(conn, edited, now)
     itself = next((one for one in back if one.id == old.id), edited)
-    return replace(settled, memory=itself, reinstated=_readable(conn, caller, [one for one in back if one != itself]))
+    return replace(settled, memory=itself, reinstated=readable(conn, caller, [one for one in back if one != itself]))

@@ -10,14 +10,14 @@ from diary import limits
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import require_one_of
 from diary.home import Home
-from diary.memory import cues, drafts, keeping, reconciling, record
+from diary.memory import cues, drafts, keeping, reconciling, record, supersession
 from diary.memory.capture import agreement, prompts, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, STATED, SUPERSEDED, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, STATED, Event, Memory
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_cues, memory_events, memory_links
+from diary.store.memory_tables import memories, memory_cues, memory_events
 
 CORRECTION, REVIEW, PROMPT = "correction", "review", "prompt"
 CONFIRMED = "confirmed"
@@ -111,15 +111,7 @@ def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetim
     if memory.status == REJECTED:
         return memory, []
     rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
-    return rejected, reinstate(conn, caller, memory, now) if memory.status != SUPERSEDED else []
-
-
-def reinstate(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> list[Memory]:
-    """Put back what a memory had superseded, once it is out of force itself."""
-    return [
-        record.change(conn, old, Event(now, "reinstated"), status=_status_before(conn, caller, old))
-        for old in superseded_by(conn, caller, memory)
-    ]
+    return rejected, list(keeping.readable(conn, caller, supersession.release(conn, rejected, now)))
 
 
 def is_doubtful(conn: Connection, caller: Caller, memory: Memory) -> bool:
@@ -157,6 +149,7 @@ def outcome(
         )
         if memory.status == ACTIVE and confidence < LEAST_CONFIDENCE:
             memory = record.change(conn, memory, Event(now, reconciling.DEMOTED), status=CANDIDATE)
+            supersession.release(conn, memory, now)
         return memory
 
 
@@ -167,28 +160,3 @@ def _draft(said: Statement, explicit: bool) -> Draft:
             said.text, kind, "", EXPLICIT_IMPORTANCE, confidence=EXPLICIT_CONFIDENCE, everywhere=said.everywhere
         )
     return Draft(said.text, said.kind, confidence=INFERRED_CONFIDENCE, inferred=True, everywhere=said.everywhere)
-
-
-def superseded_by(conn: Connection, caller: Caller, memory: Memory) -> list[Memory]:
-    """Also through one that was rejected in between. Without those that another memory in force supersedes as well."""
-    targets = select(memory_links.c.to_id).where(memory_links.c.relation == "supersedes")
-    seen = visible(caller, memories, caller.reach())
-    standing = select(memories.c.id).where(record.IN_FORCE, seen).correlate(None)
-    own = memories.c.id.in_(targets.where(memory_links.c.from_id == memory.id))
-    between = [old.id for old in record.where(conn, own, memories.c.status == REJECTED, seen)]
-    return record.where(
-        conn,
-        memories.c.id.in_(targets.where(memory_links.c.from_id.in_([memory.id, *between]))),
-        memories.c.id.not_in(targets.where(memory_links.c.from_id.in_(standing))),
-        memories.c.status == SUPERSEDED,
-        seen,
-    )
-
-
-def _status_before(conn: Connection, caller: Caller, memory: Memory) -> str:
-    if is_doubtful(conn, caller, memory):
-        return CANDIDATE
-    for event in reversed(record.history(conn, caller, memory.id)):
-        if event.kind == SUPERSEDED and event.before and "status" in event.before:
-            return str(event.before["status"])
-    return CANDIDATE if memory.destructive else ACTIVE

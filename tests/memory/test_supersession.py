@@ -23,6 +23,13 @@ def test_forgetting_brings_the_old_rule_back_and_restoring_switches_it_off(agent
     assert active(agent) == {new}
 
 
+def test_a_demoted_rule_holds_nothing_off(agent):
+    old, new = agent.correct(NPM), agent.correct(PNPM)
+    for session in "abc":
+        agent.do("outcome", id=new, outcome="contradicted", session=session)
+    assert active(agent) == {old}
+
+
 def test_a_link_made_by_hand_follows_its_winner_until_the_loser_is_confirmed(agent):
     old, new = agent.add("Deploy on Mondays"), agent.add("Ask Ida for a release window")
     agent.do("link", id=new, to=old, relation="supersedes")
@@ -93,11 +100,12 @@ def test_a_scanned_winner_that_leaves_its_file_frees_the_loser(agent, repo):
     assert active(agent) == {no_tabs}
 
 
-def test_a_finding_that_left_its_file_does_not_come_back(agent, repo):
+@pytest.mark.parametrize("undo", ["forget", "reject"])
+def test_a_finding_that_left_its_file_does_not_come_back(agent, repo, undo):
     scanned(agent, repo, "Always use tabs.")
     correction = agent.correct("Never use tabs")
     scanned(agent, repo)
-    agent.do("forget", id=correction)
+    agent.do(undo, id=correction)
     assert active(agent) == set()
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from diary.access.caller import OWNER
 from diary.errors import StoreError
 from diary.home import Home
-from diary.memory import learning, reconciling, record
+from diary.memory import learning, reconciling, record, supersession
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Event
 from diary.store import settings
 from diary.store.memory_tables import memories
@@ -30,4 +30,4 @@ def _demote(conn: Connection, home: Home) -> None:
         if learning.is_doubtful(conn, OWNER, memory):
             event = Event(now, reconciling.DEMOTED, why)
             demoted = record.change(conn, memory, event, status=CANDIDATE, confidence=learning.INFERRED_CONFIDENCE)
-            learning.reinstate(conn, OWNER, demoted, now)
+            supersession.release(conn, demoted, now)
