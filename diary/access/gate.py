@@ -47,12 +47,13 @@ class Gate:
         if not secret:
             raise Refused(
                 "Access denied: this diary needs a secret. Pass the one from your instructions as `secret`. "
-                "The owner makes one with `recall secret set`."
+                "If there is none, the owner runs `recall setup`, which gives coding agents theirs."
             )
         caller = self._holder(secret, config)
         if caller is None or (caller.scope and self._removed(caller.scope)):
             raise WrongSecret(
-                "Access denied: the secret is wrong. Do not guess: ask the owner for the current one.",
+                "Access denied: the secret is wrong. Do not guess: ask the owner for the current one. "
+                "Coding agents get theirs from `recall setup`.",
                 delay=self._throttle.fail(self.clock()),
             )
         return caller

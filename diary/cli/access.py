@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from diary.access import scopes, secrets
-from diary.access.caller import ALL_SCOPES, CODING, OWNER
+from diary.access.caller import ALL_SCOPES, CODING, OWNER, Caller
+from diary.agents.secret import FILE, saved_secret
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
 from diary.home import Home
@@ -28,17 +29,32 @@ def set_secret(
     scope_name: Annotated[str | None, typer.Option("--scope", help="Replace this scope's secret instead.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a new secret and show it once. The one it replaces stops working at once."""
+    """Make a new secret and show it once. The one it replaces stops working, and agents that were set up get theirs."""
+    from diary.agents.setup import run as setup
+
+    if scope_name and level:
+        raise BadInput("Name a level or a scope, not both.")
     with opened() as home:
+        has_agents, before = setup.has_local_agents(home.config_file.folder), _agents_level(home)
         if scope_name:
-            if level:
-                raise BadInput("Name a level or a scope, not both.")
-            _hand_over(home, {"scope": scopes.renew(home.config_file, home.db, scope_name)}, scope_name, as_json)
-            return
-        names = [level] if level else secrets.missing(home.config_file)
-        if not names:
-            raise BadInput("Both secrets are set. To replace one, run `recall secret set guardian` or `coding`.")
-        _hand_over(home, secrets.renew(home.config_file, home.db, names), None, as_json)
+            made = {"scope": scopes.renew(home.config_file, home.db, scope_name)}
+        else:
+            missing = secrets.missing(home.config_file)
+            names = [level] if level else missing
+            if not names:
+                raise BadInput("Both secrets are set. To replace one, run `recall secret set guardian` or `coding`.")
+            # The first secret shuts out whoever has none.
+            if has_agents and names == ["guardian"] and not home.config.secret_hashes:
+                names = missing
+            made = secrets.renew(home.config_file, home.db, names)
+        # Agents in a scope stay in it.
+        theirs = made.get("scope" if before and before.scope else "coding")
+        give = theirs if has_agents and not _agents_level(home) else None
+        # Shown first, so that a file that cannot be written does not lose them.
+        _hand_over(home, made, scope_name, as_json)
+        if give:
+            setup.give_secret(home.config_file.folder, give)
+            say(f"The agents that are set up here have their new secret, in {FILE}.", err=as_json)
         if "guardian" in secrets.missing(home.config_file):
             say("No client can see restricted entries until you run `recall secret set guardian`.", err=True)
 
@@ -93,6 +109,12 @@ def remove_scope(name: Name, as_json: AsJson = False) -> None:
     say(f"{counted(kept, 'entry')} kept. To read: recall search --scope {shlex.quote(name)} WORDS")
 
 
+def _agents_level(home: Home) -> Caller | None:
+    """What the agents' saved secret opens. The guardian's does not count: it should not be there."""
+    holder = home.gate.holder(saved) if (saved := saved_secret()) else None
+    return None if holder == OWNER else holder
+
+
 def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json: bool) -> None:
     total = listing.count(home, OWNER, listing.Selection(ALL_SCOPES))
     hidden = total - listing.count(home, CODING, listing.Selection())
@@ -115,7 +137,7 @@ def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json
 def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
     paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
     chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
-    code = ["  Coding agents: run `recall setup` where they work, and paste it when asked."]
+    code = ["  Coding agents: run `recall setup` where they work, and paste it if asked."]
     other = '  A stdio client that you add by hand: set RECALL_SECRET to it in the server\'s "env".'
     return {
         "guardian": [

@@ -48,7 +48,7 @@ class Root(TyperGroup):
 def kept(home: Home) -> Iterator[None]:
     command = _command.get()
     name, _, action = command.partition(" ")
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
     name = "" if name in _UNRECORDED else name
     try:
         with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as visit:

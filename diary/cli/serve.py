@@ -4,6 +4,8 @@ import gc
 import os
 import platform
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +17,7 @@ from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
 from diary.config import ConfigFile, home_folder
 from diary.config.keys import Remote
-from diary.errors import BadInput, Refused
+from diary.errors import BadInput, RecallError, Refused
 
 HOST, PORT = "127.0.0.1", 3000
 _M_ARENA_MAX = -8
@@ -36,6 +38,9 @@ Coding = Annotated[
     bool,
     typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
 ]
+Folder = Annotated[
+    str, typer.Option("--folder", help="With --coding: the agent's project, if that is a folder. Default: this one.")
+]
 Owner = Annotated[bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")]
 
 
@@ -46,6 +51,7 @@ def serve(
     require_auth: RequireAuth = False,
     no_auth: NoAuth = False,
     coding: Coding = False,
+    folder: Folder = "",
     owner: Owner = False,
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
@@ -53,6 +59,8 @@ def serve(
     _share_one_heap()
     if http and coding:
         raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
+    if folder and not coding:
+        raise BadInput("--folder is for a coding agent's server. Add --coding.")
     if owner and (http or coding):
         raise BadInput("--owner is for a chat client's stdio server, and goes with neither --http nor --coding.")
     if http:
@@ -61,8 +69,10 @@ def serve(
         raise BadInput("--host, --port, --require-auth and --no-auth are for the HTTP server. Add --http.")
     elif owner:
         _for_owner()
+    elif coding:
+        _for_agent(folder)
     else:
-        _stdio(coding=coding)
+        _stdio()
 
 
 def _share_one_heap() -> None:
@@ -80,8 +90,10 @@ def _for_owner() -> None:
     coding = client.startswith(_CODING_CLIENTS) or "CLAUDE_PROJECT_DIR" in os.environ
     if remote := ConfigFile(home_folder()).current().remote:
         _bridge(remote, coding=coding)
+    elif coding:
+        _for_agent()
     else:
-        _stdio(coding=coding, owner=not coding)
+        _stdio(owner=True)
 
 
 def _bridge(remote: Remote, *, coding: bool) -> None:
@@ -99,17 +111,39 @@ def _bridge(remote: Remote, *, coding: bool) -> None:
     stdio.run(bridge.server_for(remote, headers))
 
 
-def _stdio(*, coding: bool, owner: bool = False) -> None:
+def _for_agent(folder: str = "") -> None:
+    from diary.mcp_tools import stdio
+
+    # With no project open, Cursor leaves its variable empty or as it stands.
+    project = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown user)
+    with ExitStack() as stack:
+        try:
+            home = stack.enter_context(opened())
+        except RecallError as error:
+            # Codex does not start without this server, and a diary in trouble must not stop the person's work.
+            if not sys.stdin.isatty():
+                stdio.serve_nothing(str(error))
+            raise
+        with listener.listening(home):
+            _say_waiting()
+            stdio.serve(home, own_secret, coding=True, folder=Path(project) if os.path.isdir(project) else None)  # noqa: PTH112
+
+
+def _stdio(*, owner: bool = False) -> None:
     from diary.mcp_tools import stdio
 
     with opened() as home, listener.listening(home):
-        if sys.stdin.isatty():
-            say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
+        _say_waiting()
         if owner:
             # Like any command, it asks for no secret: whoever can start it can read the database.
             stdio.serve(home, None, OWNER)
         else:
-            stdio.serve(home, (own_secret() if coding else exported_secret()) or None, coding=coding)
+            stdio.serve(home, exported_secret() or None)
+
+
+def _say_waiting() -> None:
+    if sys.stdin.isatty():
+        say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
 
 
 def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:

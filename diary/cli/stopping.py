@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable
 
+from diary.access import activity
 from integrations.rohlik.login import SHARED
 
 
@@ -16,6 +17,10 @@ def on_stop(handler: Callable[[int, object], None]) -> None:
 
 def log_out_and_end(number: int, _frame: object) -> None:
     """Leaving by an exception would not do: a stdio server would wait for its input to end."""
+    # Claude Code sends one signal after another just after its last call, which the log may not have yet.
+    on_stop(lambda _number, _frame: None)
+    activity.flush()
+    on_stop(log_out_and_end)
     signal.signal(number, signal.SIG_DFL)
     try:
         SHARED.close()

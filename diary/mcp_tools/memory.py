@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -218,7 +217,7 @@ def _learn(call: Call, source: str, content: str, tags: str, evidence: str, fili
 
 
 def _session(call: Call, session: str) -> str | None:
-    return session or (os.environ.get("CLAUDE_CODE_SESSION_ID") if call.folder else None) or None
+    return session or call.session
 
 
 def _one(settled: Settled) -> str:

@@ -46,7 +46,7 @@ _in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
 
 def server_for(
     home: Home,
-    own_secret: str | None = None,
+    own_secret: str | Callable[[], str] | None = None,
     ceiling: Caller | None = None,
     *,
     coding: bool = False,
@@ -54,12 +54,13 @@ def server_for(
 ) -> Server[Any]:
     """The server for one connection, whose API key is bound to `ceiling`.
 
-    `own_secret` stands in where a call has no `secret` argument, and never for a wrong one.
+    `own_secret` stands in where a call has no `secret` argument, and never for a wrong one. A function is asked
+    at each call.
     With `coding`, whoever would be privileged has the coding level. Unlike a key, it lets nobody in.
     """
 
     def identify(secret: str | None) -> Caller:
-        caller = home.gate.identify(secret or own_secret, ceiling)
+        caller = home.gate.identify(secret or (own_secret() if callable(own_secret) else own_secret), ceiling)
         return CODING if coding and caller.privileged else caller
 
     for_an_agent = coding or ceiling == CODING
@@ -77,7 +78,7 @@ def server_for(
     async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
         secret = str(given(arguments.get("secret")) or "") or None
-        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder)
+        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder, _session(params))
         try:
             return _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
         except RecallError as error:
@@ -147,6 +148,15 @@ def _http_client() -> str | None:
     return request.client if request and request.door == "http" else None
 
 
+def _session(params: types.CallToolRequestParams) -> str | None:
+    """The agent session of a call over stdio. Codex names it in each call, and Claude Code in the environment."""
+    if (request := activity.current()) and request.door == "http":
+        return None
+    meta = params.meta or {}
+    named = meta.get("sessionId") or meta.get("threadId")
+    return activity.session_key(named) or os.environ.get("CLAUDE_CODE_SESSION_ID") or None
+
+
 def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
     """Recall has only tools. A client that asks for the other lists anyway gets an empty one, not an error."""
 
@@ -159,7 +169,7 @@ def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
     merging.before_call(call.home)
     tools = offered(call.home.config)
-    with _recording(call.home, tools.get(name), given(arguments.get("action"))):
+    with _recording(call, tools.get(name), given(arguments.get("action"))):
         if name not in tools:
             raise BadInput(f"There is no tool {quoted(name)}.{did_you_mean(name, tools)}")
         if tools[name].open_world:
@@ -170,16 +180,16 @@ def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
     return f"Tell the user: {notice}\n\n{reply}" if notice else reply
 
 
-def _recording(home: Home, tool: Tool | None, asked: object) -> AbstractContextManager[object]:
+def _recording(call: Call, tool: Tool | None, asked: object) -> AbstractContextManager[object]:
     """The caller's own words for the tool and the action are recorded only if they are ours too."""
     actions = list(tool.actions) if tool and len(tool.actions) > 1 else []
     wanted = str(asked or "").strip().lower()
     action = next((known for known in actions if wanted in (known, "")), None)
-    place = home.db.path, home.clock()
+    place = call.home.db.path, call.home.clock()
     name = tool.name if tool else "unknown tool"
     if (request := activity.current()) and request.door == "http":
         return activity.recording(*place, "http", name, action, client=request.client)
-    return activity.recording(*place, "stdio", name, action, session=os.environ.get("CLAUDE_CODE_SESSION_ID"))
+    return activity.recording(*place, "stdio", name, action, session=call.session)
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:

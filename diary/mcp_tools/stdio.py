@@ -30,9 +30,26 @@ def client_name() -> str:
         return ""
 
 
-def serve(home: Home, own_secret: str | None, ceiling: Caller | None = None, *, coding: bool = False) -> None:
-    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
+def serve(
+    home: Home,
+    own_secret: str | Callable[[], str] | None,
+    ceiling: Caller | None = None,
+    *,
+    coding: bool = False,
+    folder: Path | None = None,
+) -> None:
+    folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
     run(server_for(home, own_secret, ceiling, coding=coding, folder=folder), lambda: begin_chores(home))
+
+
+def serve_nothing(reason: str) -> None:
+    """Complete the handshake with no tools, and with the reason as the instructions."""
+
+    async def list_tools(_ctx: object, _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[])
+
+    instructions = f"Recall could not start, so it has no tools. Tell the user: {reason}"
+    run(Server("recall", instructions=instructions, on_list_tools=list_tools))
 
 
 def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> None:

@@ -34,6 +34,8 @@ class Call:
     """The level that the connection's API key is bound to. `identify` has already applied it."""
     folder: Path | None = None
     """Where the client works, if it started this process. A call without one never makes the server open a path."""
+    session: str | None = None
+    """The agent session that it comes from. Only a client that started this process is believed."""
 
     @cached_property
     def caller(self) -> Caller:

@@ -9,6 +9,11 @@ from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.wiring import Outcome
 from diary.config.keys import Remote
 
+SECRET_HOOK_REMOVED = (
+    "The secret hook is taken out: setup's server does not need it, and Claude Code's transcripts keep what it adds. "
+    "`recall secret set coding` replaces that secret. A claude.ai connector needs the hook added by hand."
+)
+
 
 def about_move(old: Remote | None, new: Remote | None, *, has_diary: bool = True) -> list[str]:
     if new and not old and has_diary:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from diary.agents.pre_tool import SERVERS
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.documents import Data, Unusable, section
-from diary.agents.setup.launch import Launch, is_recall, words_of
+from diary.agents.setup.launch import WINDOWS, Launch, is_recall, words_of
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,12 @@ def removed(place: Place, data: Data, before: Data) -> Data:
     return left
 
 
+def without_secret_hook(place: Place, data: Data) -> Data:
+    left = deepcopy(data)
+    _take_out(place, left, SECRET_HOOK, {})
+    return left
+
+
 def programs(place: Place, data: Data) -> list[str]:
     """What our handlers run."""
     return [found.program for hook in _HOOKS[place.agent] for found in _running(place, data, hook) if found.ours]
@@ -86,9 +92,16 @@ def _handler(agent: str, hook: Hook, launch: Launch) -> tuple[Data, Data]:
     if agent == "copilot":
         commands = {"bash": line, "powershell": launch.powershell(*hook.arguments)}
         return commands, {"type": "command", **commands, "timeoutSec": hook.seconds}
-    if agent == "cursor":
-        return {"command": line}, {}
-    return {"command": line}, {"type": "command", "command": line, "timeout": hook.seconds}
+    commands = _on_windows(agent, hook, launch) if WINDOWS else {"command": line}
+    return commands, {} if agent == "cursor" else {"type": "command", **commands, "timeout": hook.seconds}
+
+
+def _on_windows(agent: str, hook: Hook, launch: Launch) -> Data:
+    """Codex and Cursor run a hook in PowerShell there. Claude Code prefers Git Bash unless it is told."""
+    if line := launch.unquoted(*hook.arguments):
+        return {"command": line}
+    shell = {"shell": "powershell"} if agent == "claude-code" else {}
+    return {"command": launch.powershell(*hook.arguments), **shell}
 
 
 def _take_out(place: Place, data: Data, hook: Hook, before: Data) -> None:
@@ -117,7 +130,8 @@ def _running(place: Place, data: Data, hook: Hook) -> Iterator[_Found]:
             words = words_of(handler.get("command") or handler.get("bash")) if isinstance(handler, dict) else []
             if tuple(words[1:]) == hook.arguments and is_recall(words[0]):
                 # A bare `recall`, or a matcher of its own, was typed by hand.
-                ours = Path(words[0]).is_absolute() and hook.matcher in (None, group.get("matcher"))
+                absolute = (PureWindowsPath if WINDOWS else Path)(words[0]).is_absolute()
+                ours = absolute and hook.matcher in (None, group.get("matcher"))
                 yield _Found(handler, siblings, words[0], ours)
 
 

@@ -1,10 +1,11 @@
 """How another program starts this Recall, or reaches its server."""
 
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from diary.addresses import CODING_HEADER
@@ -12,6 +13,13 @@ from diary.config.keys import Remote
 
 KEY_VARIABLE = "RECALL_KEY"
 SERVE, SERVE_OWNER = ("serve", "--coding"), ("serve", "--owner")
+# Cursor starts a user's servers in the home folder, and fills in this variable.
+SERVE_IN_CURSOR = (*SERVE, "--folder=${workspaceFolder}")
+WINDOWS = os.name == "nt"
+
+# PowerShell also takes curly quotes for its single quote, and each is escaped by doubling.
+_QUOTE = "['‘’‚‛]"
+_POWERSHELL = re.compile(r"(?:\$env:RECALL_HOME = '(?:[^']|'')*'; )?& '((?:[^']|'')*)'((?: [\w-]+)*)")
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Launch:
     def of(cls, folder: Path, remote: Remote | None = None) -> Self:
         # Links are kept: the one that pipx makes outlives an upgrade.
         called = Path(os.path.abspath(sys.argv[0]))  # noqa: PTH100
-        installed = Path(sys.executable).with_name("recall.exe" if os.name == "nt" else "recall")
+        installed = Path(sys.executable).with_name("recall.exe" if WINDOWS else "recall")
         return cls(str(called if is_recall(str(called)) and called.is_file() else installed), folder, remote)
 
     @property
@@ -36,9 +44,14 @@ class Launch:
         settings = [f"{name}={value}" for name, value in self.environment.items()]
         return shlex.join([*(["env", *settings] if settings else []), self.program, *arguments])
 
+    def unquoted(self, *arguments: str) -> str | None:
+        """A line that every Windows shell reads alike, if it needs no quotes and no variable."""
+        program = self.program.replace("\\", "/")
+        return " ".join([program, *arguments]) if re.fullmatch(r"[\w:/.-]+", program) and not self.environment else None
+
     def powershell(self, *arguments: str) -> str:
         def quote(text: str) -> str:
-            return "'" + text.replace("'", "''") + "'"
+            return "'" + re.sub(_QUOTE, r"\g<0>\g<0>", text) + "'"
 
         settings = "".join(f"$env:{name} = {quote(value)}; " for name, value in self.environment.items())
         return f"{settings}& {quote(self.program)} {' '.join(arguments)}"
@@ -49,11 +62,13 @@ def headers(key: str) -> dict[str, str]:
 
 
 def is_recall(program: str) -> bool:
-    return Path(program).name.lower() in ("recall", "recall.exe")
+    return PureWindowsPath(program).name.lower() in ("recall", "recall.exe")
 
 
 def words_of(command: object) -> list[str]:
-    """The program and arguments in a line that `Launch.shell` may have written."""
+    """The program and arguments in a line that `Launch` may have written."""
+    if isinstance(command, str) and (call := _POWERSHELL.fullmatch(command)):
+        return [re.sub(f"({_QUOTE})\\1", r"\1", call[1]), *call[2].split()]
     try:
         words = shlex.split(command) if isinstance(command, str) else []
     except ValueError:

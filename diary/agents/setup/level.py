@@ -18,8 +18,8 @@ class Standing:
     summary: str
     works: bool = True
     advice: str | None = None
-    secret_hook: bool | None = True
-    """False where that hook would hand on a secret that opens too much, or that gets calls refused."""
+    secret_hook: bool | None = False
+    """Whether Claude Code's calls need that hook, which puts the secret in its transcripts. None if it is not known."""
     exposed: bool = False
 
 
@@ -56,10 +56,9 @@ def local(config: Config, saved: str) -> Standing:
     for source, secret in (("$RECALL_SECRET", exported_secret()), (FILE, saved)):
         if is_guardian(config, secret):
             return Standing(
-                f"{source} holds the guardian secret, which any agent can read there. The secret hook is left out.",
+                f"{source} holds the guardian secret, which any agent can read there.",
                 works=False,
                 advice=f"Put the coding secret in its place, and run `recall setup` again. {_MAKE}",
-                secret_hook=False,
             )
         if secret and not opens(config, secret):
             return Standing(
@@ -94,14 +93,14 @@ def remote(server: Remote) -> Standing:
     if alone.refusal:
         if both.refusal or both.privileged:
             raise Refused(f"{server.url} takes the key, but it is bound to no level or scope. {bound}")
-        return Standing(summary, advice=f"The key has no level, so only Claude Code and the hooks get in. {bound}")
+        lack = "The key has no level, so only the hooks and Claude Code get in, and its transcripts keep the secret."
+        return Standing(summary, advice=f"{lack} {bound}", secret_hook=True)
     if both.refusal:
         return Standing(
             f"{server.url} takes the key, but refuses the secret that hooks would send with it.",
             works=False,
             advice=f"{bound} Given such a key, `recall setup --url {server.url}` sends no secret.",
-            secret_hook=False,
         )
     if alone.privileged:
         return Standing(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
-    return Standing(summary, secret_hook=not server.key_only)
+    return Standing(summary)

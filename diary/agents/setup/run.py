@@ -69,7 +69,10 @@ def install(folder: Path, wish: Wish) -> Report:
             desktop.save(folder, desktop_key)
         launch = Launch.of(folder, remote)
         wiring = Wiring(launch, book, wish.dry_run, standing.secret_hook, wish.replace, bool(desktop_key))
-        outcomes = [wiring.install(place) for place in places]
+        unhooked = wiring.remove_secret_hooks() if standing.secret_hook is False else []
+        by_place = {place: wiring.install(place) for place in places}
+        by_place |= {each.place: each for each in unhooked if not by_place.get(each.place, each).problem}
+    outcomes = list(by_place.values())
     wired = [each.place.path for each in outcomes if each.wired]
     standing = level.despite(standing, exposure.found(config_file, book.projects, wired))
     has_diary = config_file.resolve(config.database_path).exists()
@@ -78,6 +81,8 @@ def install(folder: Path, wish: Wish) -> Report:
         *advice.about_desktop(outcomes),
         *advice.about_move(config.remote, remote, has_diary=has_diary),
     ]
+    if unhooked:
+        summary.append(advice.SECRET_HOOK_REMOVED)
     todo = [*filter(None, [standing.advice]), *advice.for_agents(outcomes, remote, wish.project)]
     return Report(outcomes, summary, todo)
 
@@ -101,6 +106,19 @@ def uninstall(folder: Path, wish: Wish) -> Report:
     projects = sorted({str(place.project) for place in left if place.project and place.project != wish.project})
     todo = [f"Recall is still set up in {path}: run this there with --scope project." for path in projects]
     return Report(outcomes, summary, todo)
+
+
+def has_local_agents(folder: Path) -> bool:
+    """Whether setup has connected a coding agent to the diary on this machine."""
+    wired = any(record.place.agent != DESKTOP for record in ledger.read(folder).records)
+    return wired and not ConfigFile(folder).current().remote
+
+
+def give_secret(folder: Path, secret: str) -> None:
+    """Save a new secret for the agents that were set up. Their server reads it, so no hook may hand it on."""
+    with ledger.editing(folder) as book:
+        Wiring(Launch.of(folder), book).remove_secret_hooks()
+        _save_secret(folder, book, secret)
 
 
 def take_out(folder: Path, book: Ledger, places: list[Place], *, dry_run: bool = False) -> list[Outcome]:

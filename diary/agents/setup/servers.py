@@ -6,17 +6,20 @@ from typing import Any
 from diary.addresses import CODING_HEADER
 from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Data, section
-from diary.agents.setup.launch import KEY_VARIABLE, SERVE, SERVE_OWNER, Launch, headers
+from diary.agents.setup.launch import KEY_VARIABLE, SERVE, SERVE_IN_CURSOR, SERVE_OWNER, Launch, headers
 
 NAME = "recall"
 
 _SECTIONS = {"codex": "mcp_servers", "opencode": "mcp"}
+_ARGUMENTS = {DESKTOP: SERVE_OWNER, "cursor": SERVE_IN_CURSOR}
 _KEY_REFERENCES = {"claude-code": "${%s}", "copilot": "${%s}", "opencode": "{env:%s}"}
 _TABLES = ("env", "environment", "headers", "http_headers")
 _OUR_SETTINGS = ("RECALL_HOME", "Authorization", CODING_HEADER)
 _OUR_KEYS = ("type", "command", "args", "url", "serverUrl", "bearer_token_env_var", "oauth")
-# A first start may upgrade the database, and these two would give up on it.
 _DEFAULTS: dict[str, Data] = {
+    # Claude Code otherwise sends its first request without the tools, if the server takes two seconds to start.
+    "claude-code": {"alwaysLoad": True},
+    # A first start may upgrade the database, and Codex and opencode would give up on it.
     "codex": {"startup_timeout_sec": 30},
     "copilot": {"tools": ["*"]},
     "opencode": {"enabled": True, "timeout": 30_000},
@@ -32,7 +35,8 @@ def is_ours(found: object) -> bool:
     if not isinstance(found, dict):
         return False
     sent = found.get("headers") or found.get("http_headers")
-    return tuple(command(found)[1:]) in (SERVE, SERVE_OWNER) or (isinstance(sent, dict) and CODING_HEADER in sent)
+    has_header = isinstance(sent, dict) and CODING_HEADER in sent
+    return has_header or tuple(command(found)[1:]) in (SERVE, *_ARGUMENTS.values())
 
 
 def command(found: Data) -> list[Any]:
@@ -65,6 +69,12 @@ def added(place: Place, data: Data, launch: Launch) -> Data:
     kept = {key: value for key, value in old.items() if key not in (*_OUR_KEYS, *_TABLES)}
     if place.agent == "codex":
         kept |= _memory_approved(kept)
+        # Codex waits only a second for a server that is not required. It does not start without one that is, and a
+        # server on the network may be down.
+        if not remote:
+            kept.setdefault("required", True)
+        elif "command" in old:
+            kept.pop("required", None)
     return with_entry(place, data, new | _DEFAULTS.get(place.agent, {}) | kept)
 
 
@@ -101,8 +111,7 @@ def _local(agent: str, launch: Launch) -> Data:
     if agent == "opencode":
         return {"type": "local", "command": [launch.program, *SERVE], "environment": launch.environment}
     kind = {"claude-code": {"type": "stdio"}, "copilot": {"type": "local"}}.get(agent, {})
-    arguments = SERVE_OWNER if agent == DESKTOP else SERVE
-    return {**kind, "command": launch.program, "args": list(arguments), "env": launch.environment}
+    return {**kind, "command": launch.program, "args": list(_ARGUMENTS.get(agent, SERVE)), "env": launch.environment}
 
 
 def _remote(place: Place, base: str, key: str) -> Data:

@@ -36,7 +36,7 @@ class Wiring:
     launch: Launch
     book: Ledger
     dry_run: bool = False
-    secret_hook: bool | None = True
+    secret_hook: bool | None = None
     """None leaves that hook as it is, for when the server cannot be asked about the secret."""
     replace: bool = False
     has_desktop_key: bool = False
@@ -48,6 +48,22 @@ class Wiring:
 
     def uninstall(self, place: Place) -> Outcome:
         return _attempt(self._uninstall, place)
+
+    def remove_secret_hooks(self) -> list[Outcome]:
+        """From every file that setup wrote one to, in projects too. Returns the files that had one."""
+        places = [record.place for record in self.book.records]
+        hooks = [place for place in places if (place.agent, place.part) == ("claude-code", "hooks")]
+        outcomes = [_attempt(self._remove_secret_hook, place) for place in hooks]
+        return [each for each in outcomes if each.state == "updated"]
+
+    def _remove_secret_hook(self, place: Place) -> State:
+        old = Document.read(place.path)
+        new = old.holding(rewritten(old.text, "json", handlers.without_secret_hook(place, parse(old.text, "json"))))
+        if new == old:
+            return "unchanged"
+        if not self.dry_run:
+            self._save(place, old, new, None)
+        return "updated"
 
     def _install(self, place: Place) -> State:
         old, syntax, replaced = Document.read(place.path), _syntax(place), None

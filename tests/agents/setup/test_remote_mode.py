@@ -33,7 +33,8 @@ def test_agents_move_to_the_server_and_back(machine, folder, site):
     said = machine.run("setup", "--url", f"{site.url}/mcp/", "--key", key)
     assert (remote_in(folder), key in said) == ({"url": site.url, "key": key, "keyOnly": True}, False)
     url, sent = f"{site.url}/mcp", {"Authorization": f"Bearer {key}", "X-Recall-Coding": "1"}
-    assert machine.json(".claude.json")["mcpServers"]["recall"] == {"type": "http", "url": url, "headers": sent}
+    claude = machine.json(".claude.json")["mcpServers"]["recall"]
+    assert claude == {"type": "http", "url": url, "headers": sent, "alwaysLoad": True}
     assert machine.json(".codeium/windsurf/mcp_config.json")["mcpServers"]["recall"]["serverUrl"] == url
     assert machine.json(".config/opencode/opencode.json")["mcp"]["recall"]["oauth"] is False
     codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())["mcp_servers"]["recall"]

@@ -6,8 +6,11 @@ import subprocess
 import tomllib
 
 import pytest
+import tomlkit
 
-from diary.agents.setup import jsonc, removal
+from diary.agents.setup import handlers, jsonc, level, removal, wiring
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.launch import Launch
 from tests.support import RECALL, recall
 
 SETTINGS = ".claude/settings.json"
@@ -41,28 +44,26 @@ def test_each_agent_gets_its_own_form(machine, folder):
     recall("setup")
     start = {"command": RECALL, "args": ["serve", "--coding"], "env": {"RECALL_HOME": str(folder)}}
     for name, more in {
-        ".claude.json": {"type": "stdio"},
+        ".claude.json": {"type": "stdio", "alwaysLoad": True},
         ".config/Claude/claude_desktop_config.json": {"args": ["serve", "--owner"]},
-        ".cursor/mcp.json": {},
+        ".cursor/mcp.json": {"args": ["serve", "--coding", "--folder=${workspaceFolder}"]},
         ".copilot/mcp-config.json": {"type": "local", "tools": ["*"]},
         ".codeium/windsurf/mcp_config.json": {},
     }.items():
         assert machine.json(name) == {"mcpServers": {"recall": start | more}}
     codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())
-    assert codex == {"mcp_servers": {"recall": start | {"startup_timeout_sec": 30, "tools": MEMORY_APPROVED}}}
+    waited_for = {"startup_timeout_sec": 30, "required": True}
+    assert codex == {"mcp_servers": {"recall": start | waited_for | {"tools": MEMORY_APPROVED}}}
     opencode = machine.json(".config/opencode/opencode.json")["mcp"]["recall"]
     assert (opencode["command"], opencode["environment"]) == ([RECALL, "serve", "--coding"], start["env"])
 
     hook = f"env RECALL_HOME={folder} {RECALL} hook"
     events = {"SessionStart": "start", "UserPromptSubmit": "prompt", "SessionEnd": "end"}
-    for name, wanted in {SETTINGS: events | {"PreToolUse": "pre-tool"}, ".codex/hooks.json": events}.items():
+    for name in (SETTINGS, ".codex/hooks.json"):
         settings = machine.json(name)
         assert {event: commands(settings, event) for event in settings["hooks"]} == {
-            event: [f"{hook} {word}"] for event, word in wanted.items()
+            event: [f"{hook} {word}"] for event, word in events.items()
         }
-    matcher = machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["matcher"]
-    tools = ["mcp__recall__diary", "mcp__claude_ai_Recall__memory", "mcp__x__mcp__recall__diary", "mcp__recall2__diary"]
-    assert [bool(re.search(matcher, tool)) for tool in tools] == [True, True, False, False]
     cursor = {"version": 1, "hooks": {"sessionStart": [{"command": f"{hook} start --agent cursor"}]}}
     assert machine.json(".cursor/hooks.json") == cursor
     assert machine.json(".copilot/hooks/recall.json")["hooks"]["sessionStart"][0]["bash"].endswith("--agent copilot")
@@ -88,6 +89,60 @@ def test_codex_may_save_memories_unasked_unless_the_owner_chose_otherwise(machin
     assert tomllib.loads(path.read_text())["mcp_servers"]["recall"].get("tools") == tools
     machine.run("setup", "--uninstall")
     assert "recall" not in path.read_text()
+
+
+def test_setup_upgrades_what_the_last_release_wrote(machine, folder, monkeypatch):
+    machine.install(".claude", ".codex", ".cursor")
+    bare = machine.state()
+    with monkeypatch.context() as released:
+        released.setattr(level, "local", lambda config, saved: level.Standing("", secret_hook=True))
+        machine.run("setup")
+        machine.run("setup", "--scope", "project")
+    start = {"command": RECALL, "args": ["serve", "--coding"], "env": {"RECALL_HOME": str(folder)}}
+    machine.put(".claude.json", {"mcpServers": {"recall": {"type": "stdio"} | start}})
+    machine.put(".cursor/mcp.json", {"mcpServers": {"recall": start}})
+    machine.put(".codex/config.toml", tomlkit.dumps({"mcp_servers": {"recall": start | {"startup_timeout_sec": 30}}}))
+    trusted = (machine.home / ".codex/hooks.json").read_text()
+    matcher = machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["matcher"]
+    tools = ["mcp__recall__diary", "mcp__claude_ai_Recall__memory", "mcp__x__mcp__recall__diary", "mcp__recall2__diary"]
+    assert [bool(re.search(matcher, tool)) for tool in tools] == [True, True, False, False]
+
+    assert machine.report("setup", "--dry-run")["files"] == machine.report("setup")["files"]
+    assert any("secret hook is taken out" in line for line in json.loads(machine.printed)["summary"])
+    for name in (SETTINGS, f"../project/{SETTINGS}"):
+        assert list(machine.json(name)["hooks"]) == ["SessionStart", "UserPromptSubmit", "SessionEnd"]
+    assert machine.json(".claude.json")["mcpServers"]["recall"]["alwaysLoad"] is True
+    assert machine.json(".cursor/mcp.json")["mcpServers"]["recall"]["args"][-1] == "--folder=${workspaceFolder}"
+    codex = tomllib.loads((machine.home / ".codex/config.toml").read_text())["mcp_servers"]["recall"]
+    assert (codex["required"], codex["tools"]) == (True, MEMORY_APPROVED)
+    assert (machine.home / ".codex/hooks.json").read_text() == trusted
+    machine.run("setup", "--uninstall", "--scope", "project")
+    machine.run("setup", "--uninstall")
+    assert machine.state() == bare
+
+
+@pytest.mark.parametrize(
+    ("program", "line"),
+    [
+        (r"C:\Users\Jiří\bin\recall.exe", "C:/Users/Jiří/bin/recall.exe hook start"),
+        (r"C:\Users\Pat O'Neil’s\recall.exe", r"& 'C:\Users\Pat O''Neil’’s\recall.exe' hook start"),
+    ],
+)
+def test_windows_gets_hooks_that_its_shells_can_run(machine, monkeypatch, program, line):
+    machine.install(".claude", ".codex", ".cursor")
+    bare = machine.state()
+    monkeypatch.setattr(Launch, "of", lambda folder, remote=None: Launch(program, folder, remote))
+    monkeypatch.setattr(handlers, "WINDOWS", True)
+    machine.run("setup")
+    assert commands(machine.json(SETTINGS), "SessionStart")[0].startswith("$env:RECALL_HOME = '")
+    monkeypatch.setattr(Launch, "environment", {})
+    machine.run("setup")
+    assert [commands(machine.json(name), "SessionStart") for name in (SETTINGS, ".codex/hooks.json")] == [[line]] * 2
+    assert machine.json(".cursor/hooks.json")["hooks"]["sessionStart"] == [{"command": f"{line} --agent cursor"}]
+    assert machine.json(SETTINGS)["hooks"]["SessionStart"][0]["hooks"][0]["shell"] == "powershell"
+    assert wiring.programs(Place("codex", "hooks", machine.home / ".codex/hooks.json"))[0].replace("/", "\\") == program
+    machine.run("setup", "--uninstall")
+    assert machine.state() == bare
 
 
 def test_only_agents_that_are_found_or_named_are_touched(machine, monkeypatch, tmp_path):
