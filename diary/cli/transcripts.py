@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # In passages: a backlog that takes seconds, and is worth waiting for.
 SMALL_BACKLOG = 1_000
 
-app = typer.Typer(help="Past coding work, read from Claude Code's transcripts.", no_args_is_help=True)
+app = typer.Typer(help="Past coding work, read from Claude Code's and Codex's transcripts.", no_args_is_help=True)
 
 Project = Annotated[str, typer.Argument(help="Its folder, or its git remote.")]
 Item = Annotated[int, typer.Argument(metavar="ITEM", min=0, max=2**62, help="Its number in the review queue.")]
@@ -39,25 +39,26 @@ def index(
     """Opt in, and read the transcripts. From then on, a running server keeps up with them."""
     from diary.memory.transcripts import consent, scanning
 
-    folder = consent.default_folder()
+    folders = consent.default_folders()
     with opened() as home:
         if not home.config.offers("memory"):
             raise BadInput("The coding memory is off: `tools` in the config does not name it. Add `memory` there.")
-        consent.opt_in(home, OWNER, folder)
+        for folder in folders:
+            consent.opt_in(home, OWNER, folder)
         counts = scanning.scan(home, progress)
         waiting = _build_vectors(home, everything=vectors) if vectors or counts["messages"] else 0
     lines = [
-        f"Read {counted(counts['files'], 'transcript')} in {folder}: {counted(counts['messages'], 'new message')}, "
-        f"{counted(counts['items'], 'item')} to review."
+        f"Read {counted(counts['files'], 'transcript')} in {', '.join(map(str, folders))}: "
+        f"{counted(counts['messages'], 'new message')}, {counted(counts['items'], 'item')} to review."
     ]
-    if not folder.is_dir():
-        lines.append("That folder does not exist yet. If Claude Code keeps its files elsewhere, set CLAUDE_CONFIG_DIR.")
+    if not any(folder.is_dir() for folder in folders):
+        lines.append("That does not exist yet. If an agent's files are elsewhere, set CLAUDE_CONFIG_DIR or CODEX_HOME.")
     if counts["broken"]:
         lines.append(f"Skipped {counted(counts['broken'], 'broken line')}.")
     if waiting:
         lines.append("Keywords find them now. Search by meaning follows while a server runs, or with --vectors.")
     numbers = {name: counts[name] for name in ("files", "messages", "items", "broken", "unreadable")}
-    report(as_json, {"folder": folder, **numbers}, *lines)
+    report(as_json, {"folder": folders[0], "folders": folders, **numbers}, *lines)
 
 
 @app.command()
@@ -215,7 +216,7 @@ def erase(
         if not yes:
             typer.confirm(f"Erase {what} for good?", abort=True)
         projects.erase(home, OWNER, named)
-    say(f"Erased {what}. Backups made before now still hold them, as do Claude Code's own files.")
+    say(f"Erased {what}. Backups made before now still hold them, as do the agents' own files.")
 
 
 @app.command()

@@ -21,7 +21,7 @@ from tests.support import GUARDED, OWNER, Clock, configure, in_process, jsonl
 from tests.support.http import OAUTH, serving
 from tests.support.importing import command
 from tests.support.memory import SHOP, agent_in, make_repo
-from tests.support.transcripts import Transcript, index
+from tests.support.transcripts import Rollout, Transcript, index
 from tests.support.web import attach, signed_in
 
 CONFIG = {
@@ -35,7 +35,7 @@ CONFIG = {
 SECRETS = world.SECRETS
 MEMORY_FIELDS = "rule memorytag evidence session draft workspace forgotten candidate recap".split()
 MAP_FIELDS = "script twin topic guess answer clash".split()
-PAST_FIELDS = "asked cause correction subagent branch project".split()
+PAST_FIELDS = "asked cause correction subagent branch project codex".split()
 SHARED_HEALTH = {"canaryownermigraine", "canaryownerdose", "canaryownerperiod"}
 HEALTH = SHARED_HEALTH | {"canaryownermetric", "canaryownerlog", "canaryownersynced", "canaryownerproblem"}
 OPEN_SESSION = "still-open"
@@ -174,6 +174,11 @@ def plant_past_work(home, root, repo, readers):
             log.person(f"canary{reader}asked walnut?").agent(f"The root cause was canary{reader}cause walnut.")
             log.person(f"never use canary{reader}correction walnut").subagent().agent(f"canary{reader}subagent walnut")
             log.tool("mcp__recall__diary_search", "canarynobodyreply", query="canarynobodycall", secret=SECRETS[reader])
+        rollout = Rollout(root, repo, f"canary{reader}pastc", branch=f"canary{reader}branch")
+        rollout.person(f"canary{reader}codex walnut?")
+        rollout.tool(
+            "diary_search", "canarynobodyreply", "mcp__recall", query="canarynobodycall", secret=SECRETS[reader]
+        )
     index(home, root)
 
 

@@ -120,10 +120,20 @@ def transcript(bench):
     )
 
 
-def index(bench, text):
+def rollout(bench):
+    work = transcripts.Rollout(bench.folder.parent / "sample", "/src", "SESSION").person(samples.PROMPTS[1])
+    work.tool("exec_command", "1 failed", cmd="pytest").agent("The root cause is that the cache is stale.")
+    work.event("CommandExecution", command=["bash", "-lc", "pytest"], aggregated_output="1 passed", exit_code=0)
+    work.event("McpToolCall", server="recall", tool="memory", arguments={}, result={}, duration={"secs": 1})
+    work.item("custom_tool_call", name="exec", input="tools.mcp__recall__diary()").add("turn_context", cwd="/src")
+    lines = re.sub(r'call_[0-9a-f]{32}|[0-9a-f-]{36}(?=")', "a", work.path.read_text()).splitlines()
+    return Json([*map(json.loads, lines)], as_lines)
+
+
+def index(bench, text, place="project/{}.jsonl"):
     """As a new agent session. A record's folder is only ever one inside the scratch home."""
     name = f"s{bench.files({'x': ''}).name}"
-    path = bench.folder.parent / f"transcripts/project/{name}.jsonl"
+    path = bench.folder.parent / "transcripts" / place.format(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(saved(text.replace("SESSION", name).replace('"cwd": "', f'"cwd": "{bench.repo}/x')))
     try:
@@ -134,6 +144,7 @@ def index(bench, text):
 
 def agent_files(bench):
     yield Target("transcripts", damaged(transcript(bench)), partial(index, bench), 8, ())
+    yield Target("rollouts", damaged(rollout(bench)), partial(index, bench, place="2026/rollout-{}.jsonl"), 8, ())
 
     def wire(agent, place, text):
         place.path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Writes transcripts as Claude Code does."""
+"""Writes transcripts as Claude Code and Codex do."""
 
 import json
 import re
@@ -63,6 +63,53 @@ class Transcript:
     def fork(self):
         fork = Transcript(self.root, self.cwd, at=self.at)
         return fork.raw(self.path.read_bytes().replace(self.session.encode(), fork.session.encode()))
+
+
+class Rollout:
+    """Codex's transcript. `legacy` is the form that it wrote before its history had pages."""
+
+    def __init__(self, root, cwd, session=None, *, branch="main", at=MORNING, legacy=False, **meta):
+        self.root, self.cwd, self.at, self.legacy, self.session = root, cwd, at, legacy, session or str(uuid4())
+        self.path = root / f"{at:%Y/%m/%d}/rollout-{at:%Y-%m-%dT%H-%M-%S}-{self.session}.jsonl"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.add("session_meta", **{"id": self.session, "cwd": str(cwd), "git": {"branch": branch}} | meta)
+        self.item("message", role="user", content=[{"type": "input_text", "text": "# AGENTS.md instructions"}])
+
+    def add(self, kind, /, **payload):
+        self.at += timedelta(seconds=1)
+        with self.path.open("a") as stream:
+            print(json.dumps({"timestamp": self.at.isoformat(), "type": kind, "payload": payload}), file=stream)
+        return self
+
+    def item(self, type, **fields):
+        return self.add("response_item", type=type, **fields)
+
+    def event(self, type, **fields):
+        return self.add("event_msg", type="item_completed", item={"type": type, "id": str(uuid4()), **fields})
+
+    def person(self, text):
+        return self._said("user", "user_message", "UserMessage", text)
+
+    def agent(self, text):
+        return self._said("assistant", "agent_message", "AgentMessage", text)
+
+    def tool(self, name, output="done", namespace=None, **arguments):
+        call = f"call_{uuid4().hex}"
+        self.item("function_call", name=name, namespace=namespace, arguments=json.dumps(arguments), call_id=call)
+        return self.item("function_call_output", call_id=call, output=output)
+
+    def subagent(self):
+        source = {"subagent": {"thread_spawn": {"parent_thread_id": self.session}}}
+        return Rollout(self.root, self.cwd, at=self.at, source=source, forked_from_id=self.session)
+
+    def fork(self):
+        return Rollout(self.root, self.cwd, at=self.at, forked_from_id=self.session)
+
+    def _said(self, role, legacy_type, type, text):
+        self.item("message", role=role, content=[{"type": "input_text", "text": text}])
+        if self.legacy:
+            return self.add("event_msg", type=legacy_type, message=text)
+        return self.event(type, content=[{"type": "text", "text": text}])
 
 
 def index(home, root):

@@ -1,1 +1,1 @@
-"""Past coding work: what Claude Code's transcripts say, kept after it has deleted them."""
+"""Past coding work: what Claude Code's and Codex's transcripts say, kept after they are deleted."""

@@ -27,8 +27,13 @@ class Project:
         return workspace == self.workspace or bool(self.folder and PurePath(folder).is_relative_to(self.folder))
 
 
-def default_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute() / "projects"
+def default_folders() -> list[Path]:
+    """Where Claude Code and Codex keep transcripts, for each of the two that is here."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    found = [folder for folder in (claude / "projects", codex / "sessions") if folder.parent.is_dir()]
+    archive = [codex / "archived_sessions"] if (codex / "archived_sessions").is_dir() else []
+    return [*found, *archive] or [claude / "projects"]
 
 
 def folders(source: Connection | Database) -> list[Path]:

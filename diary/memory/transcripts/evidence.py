@@ -37,6 +37,7 @@ _TOOLS = "|".join(DIARY_TOOLS + MEMORY_TOOLS)
 _PREFIX = r"(?:[\w.-]{0,100}(?:recall[_.:/-]{1,2}|__|[_.:/-](?=diary|rohlik_)))?"
 _TOOL = re.compile(rf"(?i)(?:mcp__(.*)__)?{_PREFIX}({_TOOLS})")
 _MENTION = re.compile(rf"(?i)mcp__[\w-]{{1,100}}__{_PREFIX}(?:{_TOOLS})\b|--- Entry #\d".encode())
+_CALL = re.compile(rb'"(?:tool_use|function_call|custom_tool_call|McpToolCall)"')
 # Where a gateway with one tool for all is told which to call.
 _FORWARDED = ("name", "tool", "tool_name", "toolName")
 _HEADINGS = (b"--- Entry #", b"--- Memory #", b"--- Past work #", b"--- Item #")
@@ -57,6 +58,7 @@ _ASKS_RECALL = re.compile(
 _OWN_HOOK = re.compile(r"[^;&|`\n]*recall(?:\.exe)?[\"']?(?:\s+hook\s[^;&|`\n]*)?")
 # A repo's own `.recall/context.md` is a pack, which any coding agent may read.
 _OWN_FILES = r"(?<!\w)\.recall(?![/\\]+(?:context\.md|\.gitignore))\b|recall\.(?:db|jsonl)\b|RECALL_HOME"
+_USUAL_ROOTS = r"\.claude[/\\]+projects|\.codex[/\\]+(?:sessions|archived_sessions|history\.jsonl|thread_history)"
 _PLACES = ("command", "file_path", "path", "pattern", "glob", "notebook_path", "filename")
 
 
@@ -86,22 +88,26 @@ class Judge:
         self._holder = lru_cache(256)(home.gate.holder)
         own = (re.escape(str(path.absolute())) for path in (home.config_file.folder, home.db.path))
         self._own_files = re.compile("|".join([_OWN_FILES, *(rf"{path}(?![\w.-])" for path in own)]))
-        roots = "|".join([r"\.claude[/\\]+projects", *(re.escape(str(root)) for root in consent.folders(home.db))])
+        roots = "|".join([_USUAL_ROOTS, *(re.escape(str(root)) for root in consent.folders(home.db))])
         # The agent's own notes are kept there too.
         self._transcripts = re.compile(rf"(?:{roots})(?![/\\]+[^/\\]+[/\\]+memory\b)")
 
-    def weigh(self, lines: Iterable[tuple[bytes, int]], session: str, modified: float) -> Verdict:
+    def weigh(self, lines: Iterable[tuple[bytes, int]], start: int, session: str, modified: float) -> Verdict:
         """It reads to the end whatever it finds, to learn every secret that the calls carry."""
         reason = PRIVILEGED if log.session_key(session) in self._logged_above_coding else None
         doubts: list[_Call] = []
         answered: set[_Call] = set()
+        last = start
         for line, end in lines:
+            # One line of Codex's can give several records.
+            if end != last:
+                start, last = last, end
             answered.update(call for call in doubts[-10:] if call.id in line or b'"text"' in line)
             if b"--- " in line and any(heading in line for heading in _HEADINGS) and _MARKED.search(line):
                 reason = reason or PRIVILEGED
             whole = line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n"))
             if not whole or b'tool_use"' in line or b'"tool_result"' not in line:
-                for found in self._findings(line, end - len(line), session):
+                for found in self._findings(line, start, session):
                     if isinstance(found, _Call):
                         doubts.append(found)
                     else:
@@ -111,7 +117,7 @@ class Judge:
     def _findings(self, line: bytes, place: int, session: str) -> Iterator[str | _Call]:
         record = files.parsed(line)
         if record is None:
-            if _MENTION.search(line) or (b'"tool_use"' in line and b"recall" in line):
+            if _MENTION.search(line) or (_CALL.search(line) and b"recall" in line):
                 yield UNKNOWN
             return
         content = records.content(record)

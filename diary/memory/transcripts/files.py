@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 # A line with a pasted screenshot has a few megabytes. A longer one than this comes in pieces, which are not JSON.
 LINE_BYTES = 12_000_000
 _MARK_BYTES = 512
+_ROLLOUT = "rollout-"
 
 Record = dict[str, Any]
 
@@ -34,13 +35,23 @@ class File:
         return self.path.rpartition(os.sep)[2]
 
     @property
+    def of_codex(self) -> bool:
+        return self.name.startswith(_ROLLOUT)
+
+    @property
     def of_subagent(self) -> bool:
+        """By its place, which only Claude Code's tells."""
+        if self.of_codex:
+            return False
         return self.name != f"{self.session}.jsonl" or self.name.startswith("agent-")
 
 
 def under(root: Path) -> Iterator[File]:
-    """`PROJECT/SESSION.jsonl`, and whatever is in `PROJECT/SESSION/subagents/`."""
+    """Claude Code's `PROJECT/SESSION.jsonl` and `PROJECT/SESSION/subagents/`, and Codex's rollouts."""
     for project in _entries(str(root)):
+        if project.name.startswith(_ROLLOUT) or project.name.isdigit():
+            yield from _rollouts(project)
+            continue
         for entry in _entries(project.path):
             if entry.name.endswith(".jsonl"):
                 yield from _file(entry.path, entry.name.removesuffix(".jsonl"))
@@ -77,6 +88,15 @@ def mark(stream: BinaryIO, position: int) -> bytes:
         digest.update(stream.read(size))
     stream.seek(before)
     return digest.digest()[:16]
+
+
+def _rollouts(entry: os.DirEntry[str]) -> Iterator[File]:
+    """`YEAR/MONTH/DAY/rollout-TIME-THREAD.jsonl`, or such a file by itself once it is archived."""
+    if entry.name.startswith(_ROLLOUT) and entry.name.endswith(".jsonl"):
+        yield from _file(entry.path, entry.name.removesuffix(".jsonl")[-36:])
+    elif entry.name.isdigit() and entry.is_dir(follow_symlinks=False):
+        for inner in _entries(entry.path):
+            yield from _rollouts(inner)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 from sqlalchemy import Connection, func, insert, literal, select, update
 
 from diary.home import Home
-from diary.memory.transcripts import consent, families, files, lineage, messages, records, speech
+from diary.memory.transcripts import codex, consent, families, files, lineage, messages, records, speech
 from diary.memory.transcripts.evidence import Judge
 from diary.memory.transcripts.files import File
 from diary.memory.transcripts.messages import Message
@@ -69,7 +69,7 @@ class Pass:
             if not consent.folders(self._home.db):
                 return
             try:
-                group = sorted(groups[session], key=lambda file: file.of_subagent)
+                group = sorted(groups[session], key=lambda file: file.of_subagent or file.session != session)
                 parents = self._parents(session, group[0])
                 if parents is None and not has_waited:
                     waiting.append((session, True))
@@ -86,7 +86,10 @@ class Pass:
         with Path(file.path).open("rb") as stream:
             if file.of_subagent or self._resume(file, stream, session).state.turn:
                 return set()
-            start = list(lineage.opening(stream, file.size))
+            start = list(lineage.opening(_lines(file, stream, 0, file.size)))
+            # With its first line broken, there is no telling whether it is a fork.
+            if start and file.of_codex and not _thread(file, stream).session:
+                return None
         with self._home.db.read() as conn:
             return lineage.parents(conn, session, start)
 
@@ -96,7 +99,9 @@ class Pass:
         for file in group:
             with Path(file.path).open("rb") as stream:
                 reading = self._resume(file, stream, session)
-                verdict = self._judge.weigh(files.lines(stream, reading.position, file.size), session, file.modified)
+                verdict = self._judge.weigh(
+                    _lines(file, stream, reading.position, file.size), reading.position, session, file.modified
+                )
             reading.stop = file.size if verdict.wait_at is None else verdict.wait_at
             reason = verdict.reason or reason
             reading.kin.update(parents or ())
@@ -121,14 +126,17 @@ class Pass:
 
     def _read(self, reading: _Reading, stream: BinaryIO) -> Iterator[int]:
         file, state, saved, chars = reading.file, reading.state, reading.position, 0
-        folder, at = lineage.first(stream, file.size, "cwd"), datetime.fromtimestamp(file.modified, UTC)
+        began_in, folder = (lineage.first(_lines(file, stream, at, file.size), "cwd") for at in (0, state.folder_at))
+        at = datetime.fromtimestamp(file.modified, UTC)
         # An agent that steps out of a project still speaks of it.
-        wanted = self._place(folder) is not None
-        for line, reading.position in files.lines(stream, reading.position, reading.stop):  # noqa: B020
+        wanted = self._place(began_in) is not None
+        for line, end in _lines(file, stream, reading.position, reading.stop):
+            start, reading.position = reading.position, end
             if (record := files.parsed(line)) is None:
                 self.counts["broken"] += bool(line.strip())
                 continue
-            folder = records.word(record, "cwd") or folder
+            if named := records.word(record, "cwd"):
+                folder, state.folder_at = named, start if file.of_codex else 0
             reading.kin |= lineage.sessions_in(record)
             said = speech.hear(record, state, self._masker, of_subagent=file.of_subagent)
             if said and wanted and (place := self._place(folder)):
@@ -182,8 +190,22 @@ class Pass:
         return len(new)
 
 
+def _lines(file: File, stream: BinaryIO, start: int, stop: int) -> Iterator[tuple[bytes, int]]:
+    """Each record in Claude Code's form, with the place after the line that it came from."""
+    if not file.of_codex:
+        return files.lines(stream, start, stop)
+    thread = _thread(file, stream)
+    return ((each, end) for line, end in files.lines(stream, start, stop) for each in thread.translated(line))
+
+
+def _thread(file: File, stream: BinaryIO) -> codex.Thread:
+    return codex.Thread.of(lineage.opening(files.lines(stream, 0, file.size)))
+
+
 def _session_of(file: File) -> str:
-    if file.session.startswith("agent-"):
+    if file.of_codex or file.session.startswith("agent-"):
         with suppress(OSError), Path(file.path).open("rb") as stream:
-            return lineage.first(stream, file.size, "sessionId") or file.session
+            if file.of_codex:
+                return _thread(file, stream).session or file.session
+            return lineage.first(files.lines(stream, 0, file.size), "sessionId") or file.session
     return file.session

@@ -1,9 +1,8 @@
 """Where a transcript began: in which folder, and after which other agent session."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
-from typing import BinaryIO
 
 from sqlalchemy import Connection, select
 
@@ -18,12 +17,12 @@ OPENING_LINES = 60
 TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 
 
-def opening(stream: BinaryIO, size: int) -> Iterator[Record]:
-    return filter(None, (files.parsed(line) for line, _ in islice(files.lines(stream, 0, size), OPENING_LINES)))
+def opening(lines: Iterable[tuple[bytes, int]]) -> Iterator[Record]:
+    return filter(None, (files.parsed(line) for line, _ in islice(lines, OPENING_LINES)))
 
 
-def first(stream: BinaryIO, size: int, field: str) -> str:
-    return next(filter(None, (records.word(record, field) for record in opening(stream, size))), "")
+def first(lines: Iterable[tuple[bytes, int]], field: str) -> str:
+    return next(filter(None, (records.word(record, field) for record in opening(lines))), "")
 
 
 def sessions_in(record: Record) -> set[str]:

@@ -52,6 +52,8 @@ class State:
     turn: str = ""
     tests: str | None = None
     test_calls: list[str] = field(default_factory=list)
+    folder_at: int = 0
+    """In Codex's file, the place of the last line that named the working folder, which it does only once a turn."""
     queued: list[str] = field(default_factory=list)
     """Digests of prompts typed in mid-turn, which may come again as records of their own."""
 
