@@ -15,6 +15,9 @@ from diary.startup import open_home  # noqa: E402
 from tests import forking  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 
+# scripts/test-agents runs these, with no network.
+collect_ignore = ["real_agents"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 

@@ -1,4 +1,4 @@
-"""A loopback server for the health stand-ins, which records requests and can be told to fail."""
+"""A loopback server for stand-ins, which records requests and can be told to fail."""
 
 import json
 import threading
@@ -55,9 +55,9 @@ class Scripted:
                 status, content, *headers = reply
                 data = (content if isinstance(content, str) else json.dumps(content)).encode()
                 self.send_response(status)
-                self.send_header("Content-Type", "text/html" if isinstance(content, str) else "application/json")
-                self.send_header("Content-Length", str(len(data)))
-                for name, value in (headers[0] if headers else {}).items():
+                kind = "text/html" if isinstance(content, str) else "application/json"
+                usual = {"Content-Type": kind, "Content-Length": str(len(data))}
+                for name, value in (usual | (headers[0] if headers else {})).items():
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(data)
