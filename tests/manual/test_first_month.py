@@ -54,11 +54,11 @@ def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path)
     assert "see no restricted entry" in set_up()
     with in_process(page.home("laptop"), system_clock) as client:
         assert client.find("pear") == [1]
-        set_secrets, set_up = page.next_block()
+        (set_secrets,) = page.next_block()
         guardian, coding = re.findall(r"(?m)^\w+ secret: (\S+)", set_secrets())
         assert "needs a secret" in client.refusal("diary_search")
         assert (client.find("pear", secret=guardian), client.find("pear", secret=coding)) == ([1], [])
-    set_up(RECALL_SECRET=coding)
+    assert (tmp_path / "laptop/.recall-secret").read_text().strip() == coding
     assert json.loads(settings.read_text())["mcpServers"]["recall"]["args"] == ["serve", "--coding"]
 
     (pack,) = page.next_block()
