@@ -1,5 +1,6 @@
 """Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -9,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, upd
 
 from diary import limits
 from diary.access import activity, scopes
-from diary.access.caller import Audience, Caller, audience_of_new, visible
-from diary.errors import NotFound
+from diary.access.caller import Audience, Caller, audience_of_new, not_alone, visible
+from diary.errors import BadInput, NotFound
 from diary.home import Home
 from diary.search import index
 from diary.store.database import one_of
@@ -72,6 +73,7 @@ def put(
     """Set a note's text, or add a line to it. Without `restricted`, an edit keeps the note's readers.
 
     Setting it with `restricted` also hides the day's open one, unless that is another text than the one being edited.
+    An edit of the restricted one cannot also open it.
     """
     asked = audience_of_new(caller, scope, restricted, private=True)
     limits.check_text(text)
@@ -83,10 +85,15 @@ def put(
             # A summary condenses private entries, and the owner never chose the readers of another's plan.
             stays_open = bool(public and kind == "plan" and not public.by_guest) or not asked.restricted
             asked = replace(asked, restricted=bool(private) or not stays_open)
+        # An empty scope says nothing here, so it comes from a client that fills fields, as its `restricted` may.
+        opens = private and (scope == "" or (not append and _edits_only(text, private, public)))
+        if caller.privileged and not asked.restricted and opens:
+            refusal = not_alone(f"opening the day's restricted {kind}", "restricted")
+            raise BadInput(f"{refusal} For an open {kind} beside it, pass append and no empty scope.")
         previous = private if asked.restricted else public
-        if restricted and public and not append and (not private or _has_lines(text, public.content)):
+        if asked.restricted and public and not append and _replaces_open(text, public, private, bool(restricted)):
             _retire(conn, public, now, withdraw=True)
-            if private and not _has_lines(text, private.content):
+            if private and not (_has_lines(text, private.content) or _is_edit(text, private, public)):
                 text = f"{private.content}\n{text}"
             previous, public = private or public, None
         still_open = asked.restricted and public is not None
@@ -102,14 +109,14 @@ def put(
 
 
 def set_restricted(
-    home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool
+    home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | None, restricted: bool, text: str = ""
 ) -> Change:
-    """Hide or open a note as it is. It joins any that the day already has for those readers."""
+    """Hide or open a note, as it is or with a new `text`. It joins any that the day already has for those readers."""
     audience = audience_of_new(caller, scope, restricted, private=True)
     caller.require_privilege(f"change who reads a {kind}")
     with home.db.write() as conn:
         if other := _current(conn, kind, day, replace(audience, restricted=not restricted)):
-            move(conn, other, home.clock())
+            move(conn, replace(other, content=text or other.content), home.clock())
         note = _current(conn, kind, day, audience)
     if note is None:
         raise NotFound(f"{day} has no {kind}. Give content to write one.")
@@ -201,6 +208,33 @@ def _current(conn: Connection, kind: str, day: date, audience: Audience) -> Note
 
 def _has_lines(text: str, lines: str) -> bool:
     return f"\n{lines}\n" in f"\n{text}\n"
+
+
+def _is_edit(text: str, note: Note, other: Note | None) -> bool:
+    """Whether the text has a line, or nearly all the words, that tell the note from the day's other one."""
+    others = other.content if other else ""
+    words, lines = _words(note.content) - _words(others), _lines(note.content) - _lines(others)
+    return bool(lines & _lines(text)) or len(words & _words(text)) > 0.75 * len(words)
+
+
+def _edits_only(text: str, note: Note, other: Note | None) -> bool:
+    return _is_edit(text, note, other) and not (other and _is_edit(text, other, note))
+
+
+def _words(text: str) -> set[str]:
+    """Without numbers, since a plan's time is what an edit most often changes."""
+    return {word for word in re.findall(r"\w+", text.casefold()) if not word.isdigit()}
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines() if _words(line)}
+
+
+def _replaces_open(text: str, public: Note, private: Note | None, hiding: bool) -> bool:
+    """Whether a restricted text takes the place of the day's open note. Another caller's goes only when asked."""
+    if not private:
+        return hiding or not public.by_guest
+    return hiding and (_has_lines(text, public.content) or (not public.by_guest and _is_edit(text, public, private)))
 
 
 def _is_retry(conn: Connection, note: Note, text: str, append: bool, now: datetime) -> bool:

@@ -103,13 +103,16 @@ def put_note(visit: Visit) -> Response:
         present = min(rivals, key=lambda note: note.audience.restricted != restricted, default=None)
         if present is None or _version(present) != version:
             readers = visit.text("readers") if present and not present.audience.restricted else f"private:{scope or ''}"
+            hides = visit.text("to") == "on" and present and not present.audience.restricted
             fresh = {
+                "to": "on" if hides else "",
                 "version": _version(present) if present else "",
                 "readers": readers if visit.caller.privileged else "",
             }
             return visit.conflict(f"/day/{day}/note", kind, present.content if present else "", **fresh)
     if visit.text("to"):
-        hidden = calendar.set_restricted(visit.home, visit.caller, kind, day, scope, visit.text("to") != "off")
+        hide, typed = visit.text("to") != "off", text if text.strip() else ""
+        hidden = calendar.set_restricted(visit.home, visit.caller, kind, day, scope, hide, typed)
         words = f"The {kind} is now for {hidden.note.audience.readers}."
     elif text.strip() or append:
         change = calendar.put(

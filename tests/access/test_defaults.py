@@ -78,6 +78,35 @@ def test_a_hidden_plan_joins_the_days_restricted_one(guarded, plan, again):
     assert plans(guarded) == {False: "Clinic\ntherapy"}
 
 
+@pytest.mark.parametrize("beside", [{}, {False: "Release"}])
+@pytest.mark.parametrize("edit", [{"content": "17:00 therapy"}, {"content": "Oncology", "scope": "", "append": False}])
+def test_an_edit_of_a_restricted_plan_makes_no_open_copy(guarded, plan, edit, beside):
+    plan(content="16:00 therapy")
+    if beside:
+        plan(CODING, content="Release")
+    refusal = guarded.refusal("diary_day", action="plan", restricted=False, secret=OWNER, **edit)
+    assert "a call that does nothing else" in refusal
+    assert plans(guarded) == {True: "16:00 therapy"} | beside
+    assert "saved" in plan(CODING, restricted=False, **edit)
+    assert "coding agents" in plan(content="Away for therapy", append=True, restricted=False)
+
+
+def test_hiding_the_reworded_open_plan_of_a_day_with_two_hides_it(guarded, plan):
+    plan(content="Call Eva")
+    plan(content="16:00 therapy", restricted=False)
+    plan(content="Call Eva at noon", restricted=True)
+    assert plans(guarded) == {True: "Call Eva at noon", False: "16:00 therapy"}
+    plan(content="17:00 therapy", restricted=True)
+    assert plans(guarded) == {True: "Call Eva at noon\n17:00 therapy"}
+    assert "therapy" not in seen_by(guarded, CODING)
+
+
+def test_an_open_summary_that_the_owner_replaces_is_theirs_alone(guarded):
+    guarded.call("diary_day", action="summarize", content="Went to therapy", restricted=False, secret=OWNER)
+    guarded.call("diary_day", action="summarize", content="A quiet day", secret=OWNER)
+    assert plans(guarded) == {True: "A quiet day"} and "therapy" not in seen_by(guarded, CODING)
+
+
 def test_plans_are_restricted_and_opened_in_bulk(guarded, plan):
     for day in ("today", "tomorrow"):
         plan(content="therapy", date=day, restricted=False)

@@ -20,8 +20,8 @@ def test_a_plan_replaces_appends_and_keeps_its_history(diary):
 
 def test_plans_summaries_and_audiences_do_not_overwrite_each_other(diary):
     for action in ("plan", "summarize"):
-        for restricted in (True, False):
-            assert "replaced" not in diary.call("diary_day", action=action, content="x", restricted=restricted)
+        for text, restricted in (("Clinic", True), ("Release", False)):
+            assert "replaced" not in diary.call("diary_day", action=action, content=text, restricted=restricted)
     assert len(re.findall(r"^--- (Plan|Summary) for", diary.call("diary_day"), re.MULTILINE)) == 4
 
 

@@ -91,6 +91,30 @@ def test_a_stale_tab_neither_replaces_a_plan_nor_opens_it_again(site, owner):
     assert [(plan.content, plan.audience.restricted) for plan in plans] == [("Clinic at 9\nChemist", True)]
 
 
+def test_a_stale_form_that_restricts_a_hidden_plan_saves_its_text(site, owner):
+    today = site.home.now().date()
+    calendar.put(site.home, OWNER, "plan", today, "Release", restricted=False)
+    form = {"kind": "plan", "readers": "open:", "to": "on", "version": hidden_fields(owner.read("/"))["version"]}
+    calendar.set_restricted(site.home, OWNER, "plan", today, None, True)
+    conflict = owner.submit("/day/today/note", content="Clinic", **form)
+    owner.post("/day/today/note", data=hidden_fields(conflict.text) | {"content": "Clinic"})
+    plans = calendar.between(site.home, OWNER, today, today, None)
+    assert [(plan.content, plan.audience.restricted) for plan in plans] == [("Clinic", True)]
+
+
+def test_restricting_a_plan_keeps_what_was_typed_into_it(site, owner):
+    today = site.home.now().date()
+    calendar.put(site.home, OWNER, "plan", today, "Release", restricted=False)
+    (form,) = (part for part in owner.read("/").split("</form>") if 'name="to" value="on"' in part)
+    assert "<textarea" in form
+    owner.post("/day/today/note", data=hidden_fields(form) | {"content": "Release, then the clinic", "to": "on"})
+    versions = calendar.history(site.home, OWNER, today, None)
+    assert [(plan.content, plan.audience.restricted) for plan in versions] == [
+        ("Release, then the clinic", True),
+        ("Release", True),
+    ]
+
+
 def hidden_fields(page):
     return dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page))
 
