@@ -29,6 +29,7 @@ _SUBJECTS = {
     "spo2": (r"spo2|oxygen", 1),
     "breathing_rate": (r"breath\w*", -1),
     "skin_temp": (r"skin|fever", -1),
+    "body_mass": (r"weigh\w*", -1),
     "steps": (r"steps?|walk\w*|(in)?active|activity|lazy|sedentary|krok\w*", 1),
     "sleep": (r"sleep\w*|slept|nights?|insomnia|span\w*|spal\w*", 1),
 }

@@ -94,10 +94,13 @@ _TRACKED = {
     "headache_duration": Metric("headache for", "Logged", "duration"),
 }
 # The figures that sum a day up. The others show when one day is asked for.
-HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo2")
+HEADLINE = ("sleep", "nap", "resting_hr", "hrv", "steps", "active_minutes", "spo2", "body_mass")
 WEATHER = frozenset(name for name, metric in KNOWN.items() if metric.group == "Weather")
 # From the owner, these mean something else: their blood pressure, or what they ate.
 NAMESAKES = WEATHER | {"calories"}
+# What the owner calls their weight, which trackers and imports file as `body_mass`.
+WEIGHTS = frozenset({"weight", "body_weight", "bodyweight", "weight_kg", "weight_lb", "weight_lbs", "váha", "hmotnost"})
+_POUND = 0.45359237
 LARGEST_VALUE = 1e12
 # Up to these, a figure for a metric that is counted in minutes was meant as hours.
 _SURELY_HOURS = {"sleep": 24, "sleep_in_bed": 24, "sleep_light": 8, "sleep_deep": 3, "sleep_rem": 3, "nap": 3}
@@ -111,6 +114,11 @@ def describe(name: str) -> Metric:
 
 def rank(source: str) -> tuple[int, str]:
     return _PRECEDENCE.index(source if source in _PRECEDENCE else None), source
+
+
+def as_body_mass(weight: float, measured: float) -> float | None:
+    """A logged weight in kilograms, its unit told by a `measured` body mass. None if it is of something else."""
+    return next((round(kg, 2) for kg in (weight, weight * _POUND) if 0.7 < kg / measured < 1.4), None)
 
 
 def still_counting(name: str) -> bool:

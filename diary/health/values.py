@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.health import logs, metrics
@@ -54,14 +55,15 @@ def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:
     put(conn, [DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now)
 
 
-def between(conn: Connection, first: date, last: date, without: Iterable[str] = ()) -> Series:
+def between(conn: Connection, first: date, last: date, without: Collection[str] = ()) -> Series:
     """One value for each day and metric, from the source that ranks first."""
     table = health_values.c
     query = select(table.day, table.metric, table.source, table.value).where(table.metric.not_in(list(without)))
     rows = conn.execute(query.where(table.day.between(first, last), table.value.is_not(None)))
     series: Series = defaultdict(dict)
-    for day, metric, _source, value in sorted(rows, key=lambda row: metrics.rank(row.source)):
-        series[day].setdefault(metric, value)
+    for day, metric, value in _weights_joined(conn, sorted(rows, key=lambda row: metrics.rank(row.source))):
+        if metric not in without:
+            series[day].setdefault(metric, value)
     return dict(series)
 
 
@@ -87,7 +89,12 @@ def stored(conn: Connection, day: date, source: str) -> DayValues:
 
 
 def names(conn: Connection) -> set[str]:
-    return set(conn.scalars(select(health_values.c.metric).where(health_values.c.value.is_not(None)).distinct()))
+    table = health_values.c
+    found = set(conn.scalars(select(table.metric).where(table.value.is_not(None)).distinct()))
+    if found.isdisjoint(metrics.WEIGHTS):
+        return found
+    weights = conn.execute(select(health_values).where(table.metric.in_(metrics.WEIGHTS), table.value.is_not(None)))
+    return found - metrics.WEIGHTS | {metric for _day, metric, _value in _weights_joined(conn, weights.all())}
 
 
 def changed_since(conn: Connection, number: int = BEFORE_ALL) -> list[DayValues]:
@@ -102,6 +109,16 @@ def changed_since(conn: Connection, number: int = BEFORE_ALL) -> list[DayValues]
     for row in rows(health_details):
         found[row.day, row.source][1][row.kind] = row.body and json.loads(row.body)
     return [DayValues(*key, *found[key]) for key in sorted(found)]
+
+
+def _weights_joined(conn: Connection, rows: Iterable[Any]) -> Iterator[tuple[date, str, float]]:
+    """Each row's day, metric and value. Beside a scale's figures, the weight that the owner logs is `body_mass` too."""
+    table = health_values.c
+    measured = cache(lambda: conn.scalar(select(func.avg(table.value)).where(table.metric == "body_mass")))
+    for row in rows:
+        logged = row.metric in metrics.WEIGHTS and row.source == "owner"
+        kilograms = metrics.as_body_mass(row.value, measured()) if logged and measured() else None
+        yield (row.day, "body_mass", kilograms) if kilograms else (row.day, row.metric, row.value)
 
 
 def _put(

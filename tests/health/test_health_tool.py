@@ -269,3 +269,20 @@ def test_odd_rows_of_the_original_are_kept_too(original, clock):
             assert ("last Tuesday", "kept", "") in conn.exec_driver_sql("SELECT * FROM original_cycle_starts").all()
     assert "Sleep: in bed 1h 40m\nActivity: steps 8,421" in reply and "period started" in reply
     assert (whole["heart_json"], whole["sleep_json"]) == ("{broken", no_stages)
+
+
+@pytest.mark.parametrize(("name", "value"), [("weight", 70), ("Váha", 70), ("weight", 154.32)])
+def test_logged_weight_and_a_scales_are_one_series(diary, health, name, value):
+    health(action="log", metric=name, value=value, date=str(ago(1)))
+    store(diary.home, {ago(2): {"body_mass": 68, "steps": 900}, ago(1): {"body_mass": 69}})
+    for asked in ({}, {"since": str(ago(5))}):
+        reply = health(action="query", query="weight", **asked)
+        assert "weight: 69.0 kg (68.0 kg to 70.0 kg; 2 days)" in reply and "Logged" not in reply
+        assert "weight 68.0 kg" in reply
+
+
+def test_a_weight_that_is_not_the_owners_stays_apart(diary, health):
+    store(diary.home, {ago(1): {"body_mass": 69}})
+    health(action="log", metric="weight", value=12, date=str(ago(1)))
+    reply = health(action="query", query=str(ago(1)))
+    assert "weight 69.0 kg" in reply and "weight 12" in reply
