@@ -11,6 +11,7 @@ from diary.words import fold
 _LIST = re.compile(r"[\s,]*\[([^\[\]]*)\][\s,]*")
 # A # starts a tag, except in "C#" and "issue #12".
 _SEPARATOR = re.compile(r",|(?<![^\s,])#+(?=[^\s#\d,\[])")
+_HASHTAGS = re.compile(r"\s*#\w[^\s,#]*(?:\s+#\w[^\s,#]*)+\s*")
 
 
 def split(text: str) -> list[str]:
@@ -36,6 +37,8 @@ def _each(text: str) -> Iterator[str]:
     listed = _LIST.fullmatch(text)
     if listed:
         text = ",".join(part.strip().strip("\"'") for part in listed[1].split(","))
+    elif _HASHTAGS.fullmatch(text):
+        text = ",".join(text.split())
     for part in _SEPARATOR.split(text):
         if tag := " ".join(part.split()):
             yield tag

@@ -1,5 +1,6 @@
 """`diary_day`: the calendar."""
 
+import re
 from datetime import date as Date
 from datetime import timedelta
 from functools import partial
@@ -53,6 +54,8 @@ def put(
     else:
         if not append:
             wording.refuse_excerpt(content, "Pass append to add a line.")
+            # The heading that `view` puts above the text.
+            content = re.sub(rf"\A--- {kind.capitalize()} for {day} \(.*\) ---\n", "", content)
         change = calendar.put(
             call.home, call.caller, kind, day, content, append=append, scope=scope, restricted=restricted
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
+from diary import limits
 from diary.access import scopes
 from diary.access.caller import (
     CODING,
@@ -84,7 +85,10 @@ def summarize(
     new = Draft(text, "summary", key=record.summary_key(origin.session)).memory(audience, origin, home.clock())
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
-        if earlier := record.summaries(conn, origin.session, record.of_audience(audience)):
+        same = (memories.c[name] == getattr(new, name) for name in ("type", "text", "workspace"))
+        lately = memories.c.created_at >= new.created_at - limits.RETRY_WINDOW
+        retried = [] if origin.session else record.where(conn, *same, lately, record.of_audience(audience), record.KEPT)
+        if earlier := retried or record.summaries(conn, origin.session, record.of_audience(audience)):
             new = _edit(conn, home, caller, earlier[0], {"text": new.text}).memory
         else:
             new = record.add(conn, new)

@@ -213,3 +213,26 @@ def test_a_ranking_of_memories_is_not_passed_off_as_a_count(diary):
         diary.call("memory", action="batch", content=json.dumps(notes))
     assert "and no count" in diary.call("memory_search", query="walnut")
     assert "and no count" not in diary.call("memory_search", query="3700")
+
+
+def test_a_hashtag_may_be_a_number(diary):
+    entry = diary.write("Plans", tags="#goals #2026")
+    for wanted in ("goals", "2026"):
+        assert f"Entry #{entry}" in diary.call("diary_search", action="list", tags=wanted)
+
+
+def test_a_plans_heading_does_not_end_up_in_its_text(diary):
+    diary.call("diary_day", action="plan", content="Dentist")
+    view = diary.call("diary_day")
+    diary.call("diary_day", action="plan", content=view[view.index("--- Plan") :] + "\nGym")
+    assert diary.call("diary_day") == view + "\nGym"
+
+
+def test_a_retried_summary_of_no_session_is_the_first(diary, clock):
+    def summarize():
+        return diary.call("memory", action="summarize", content="Moved the cache to Redis.", workspace="global")
+
+    first = summarize()
+    assert summarize() == first
+    clock.advance(hours=1)
+    assert summarize() != first
