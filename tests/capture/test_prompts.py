@@ -140,3 +140,27 @@ def test_tasks_questions_and_pasted_text_are_passed_over(prompt):
 )
 def test_a_report_is_no_rule(prompt):
     assert applied(prompt) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Never use raw SQL in handlers.\n\ncan you address this comment?",
+        "Always use const. Where does this lint message come from?",
+        "use pnpm instead of npm\nthat is what the readme says",
+        "Nikdy nepoužívej eval. Co tím reviewer myslel?",
+        "always include the user id in the response",
+        "never allow an empty title",
+        "vždy ulož formulář před odchodem",
+        "always check out main first and then fix the bug",
+        "make a note that the api is versioned",
+        "team convention: one class per file",
+        "could you stop adding comments?",
+        "you forgot the changelog again",
+        "we squash merge",
+        "necommituj, dokud ti neřeknu",
+        "zapiš si, že staging potřebuje vpn",
+    ],
+)
+def test_quoted_rules_features_and_habits_are_left_to_the_agent(prompt):
+    assert read(prompt) == ([], True)

@@ -4,7 +4,7 @@ import re
 
 from diary.memory.capture import agreement, prose, statements
 from diary.memory.capture.statements import Statement
-from diary.memory.language import software, vocabulary
+from diary.memory.language import software, subjects, vocabulary
 from diary.memory.language.czech import NEGATED
 from diary.memory.language.vocabulary import Language
 from diary.memory.masking import mask
@@ -23,6 +23,8 @@ _NOT_A_PERSON = (
 )
 # A heading, a list, code or a lead-in with a colon shows that some of a prompt may be pasted.
 _LAID_OUT = r"(?m)^\s*(?:[#>|*-]|\d+[.)]|```)|:\s*$"
+# So does a question or a remark on the sentence before it.
+_REMARK = r"(?i)\w \w+\?|\b(?:said|says|reviewer|from the|th(?:is|at) (?:comment|sentence)|[rř][ií]k[aá]l?)\b"
 # Asked for alone, these are more often the next step than a standing choice.
 _STEPS = software.EVERYDAY - {"yarn", "bun", "poetry"} | {"rebase", "grep", "bash", "docker", "sqlite"}
 
@@ -40,7 +42,8 @@ def read(prompt: str) -> tuple[list[Statement], bool]:
         return [], False
     text = re.split(prose.SPEAKER, text if "\n" in text else text.lstrip("# "), maxsplit=1)[0]
     sentences = list(prose.sentences(text))
-    is_short = len(whole) <= SHORT and not re.search(_LAID_OUT, text)
+    rest = " ".join(each.own for each in sentences[1:])
+    is_short = len(whole) <= SHORT and not re.search(_LAID_OUT, text) and not re.search(_REMARK, rest)
     if is_short and _chooses_tool(" ".join(each.own for each in sentences)):
         return [statements.of(" ".join(each.text for each in sentences))], False
     is_typed = len(text) <= TYPED and not re.search(r"(?m)^#+ ", text)
@@ -74,7 +77,9 @@ def _lasts(own: str, after_task: bool) -> bool:
         return False
     deed = order[max(cues.at(order) for cues in (language.always, language.never, language.dont)) :]
     verbs = {NEGATED.get(word, word) for word in deed[: 5 if language.free_order else 1]} - language.of_programs
-    points = language.pointing.within(deed[:5]) or deed[-1:] == ["that"] or not {"this", "these"}.isdisjoint(deed)
+    points = language.pointing.within(deed[:5]) or deed[-1:] == ["that"] or bool({"this", "these", "then"} & {*deed})
+    # "Always sort the results by date" is about one thing in the product, and no part of software work.
+    points = points or (not opening and "the" in deed[:3] and not subjects.subjects(own))
     return bool(deed[1:] and verbs & language.verbs) and not points and language.finite.isdisjoint(deed[1:3])
 
 

@@ -49,7 +49,7 @@ class Czech:
     light |= listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci")
     finite = listed("je jsou byl byla bylo byly neni nejsou jsem jsi funguje nevidim nebezi")
     prepositions = listed("v ve pro na do u pri kdyz pokud z k ke")
-    of_programs = _orders("ukaz vrat vypis posli nastav")
+    of_programs = _orders("ukaz vrat vypis posli nastav uloz posilej vracej vypisuj")
     glue = listed("a ani prosim tady jen uz pouzivat")
     conditions = listed("pred po bez krome mimo")
 
@@ -66,7 +66,7 @@ class Czech:
         nemam rad/rada, davam prednost, vadi mi""")
     occasions = Cues("""kdykoli/kdykoliv, pokazde/vzdy/vzdycky kdyz, pred/po kazdym/kazde/kazdou/kazdem, pri psani,
         kdyz reknu/napisu/pises/pridavas/menis/delas/upravujes/vytvaris, pred commitem/pushem/mergem, bez ptani""")
-    moving_on = Cues("ted/pak/potom, a ted/pak/potom, oprav/vrat/predelej/smaz")
+    moving_on = Cues("ted/pak/potom, a ted/pak/potom, oprav/vrat/predelej/smaz, dokud")
 
     always = Cues("vzdy/vzdycky/pokazde/zasadne/vyhradne")
     never = Cues("nikdy/nesmis/nesmite, uz nikdy, za zadnych okolnosti, v zadnem pripade")
@@ -74,10 +74,11 @@ class Czech:
     here = Cues(f"v/na tomhle/tomto/tom/nasem/nasi/celem {_PLACE}, v {_PLACE}, u nas")
     everywhere = Cues("""ve vsech projektech/repech/repozitarich, ve vsech mych projektech/repech,
         v kazdem/jakemkoli/zadnem projektu/repu/repozitari, pro vsechny projekty""")
-    temporary = Cues("zatim/tentokrat/dnes/dneska/docasne/prozatim/dokud/zitra/vyjimecne, pro ted, na chvili")
+    temporary = Cues("zatim/tentokrat/dnes/dneska/docasne/prozatim/zitra/vyjimecne, pro ted, na chvili")
     pointing = Cues("to/tohle/toto/ten/tenhle/tento/tuhle/tuto/tomhle/tomto/teto/tam/sem/toho/takhle/ho")
     recording = Cues("""pravidlo/pravidla/pravidel/konvence/konvenci/pamatuj/zapamatuj/nezapomen/priste/obecne,
-        na pameti, do budoucna/pameti, bez vyjimky, claude/agents/gemini md""")
+        na pameti, do budoucna/pameti, bez vyjimky, claude/agents/gemini md, zapis/poznamenej/zvykni si,
+        nas standard/styl, zase/opet jsi/si""")
     telling = Cues("nikdy jsem/jsme/nebyl/nebyla/nebylo, vzdy/vzdycky spadne/pada/selze")
     correcting = Cues(f"misto/namisto/radsi/radeji/abys/prestan/{'/'.join([*NEGATED, *_HABITS.split(), *_WE.split()])}")
 

@@ -37,10 +37,10 @@ class English:
     # These show that a clause describes something.
     finite = listed("""is are was were its thats has had isnt arent wasnt did didnt does doesnt got it theyre im ive
         youre seems looks works worked passes passed appear appears showing running ran left now so needed changed used
-        yet show shows""")
+        yet show shows fails failed""")
     prepositions = listed("in for on inside within under to into from at when whenever while if during")
     # With these, "always" and "never" mostly describe a feature.
-    of_programs = listed("get show return print load open close set handle pass send")
+    of_programs = listed("get show return print load open close set handle pass send sort hide cache allow")
     # All that a choice of tool may hold besides the tools and what they are for.
     glue = listed("and or the a for as we do please here anymore instead just only with from")
     conditions = listed("before after without unless except until outside")
@@ -60,9 +60,8 @@ class English:
         next time, in general/future, in/for the future, on second thought/thoughts,
         new/house/general/team/project/repo/ground/hard/golden/style/standing rule/rules/convention/conventions""")
     requests = Cues("can/could/would/will you/u, can/could we")
-    addressed = Cues(
-        "you/u should/must, you/u need/have to, i want/need/expect you to, make/be sure to/you, to, this project/repo"
-    )
+    addressed = Cues("""you/u should/must, you/u need/have to, i want/need/expect you to, make/be sure to/you, to,
+        this project/repo""")
     we = Cues(f"we/weve/were, this/our/the {_PLACE}, the/our whole/entire {_PLACE}, everyone")
     wishes = Cues("""i/we prefer/hate/dislike, i/we much/strongly/really/generally/usually/always prefer/hate,
         id rather/prefer, i would rather/prefer, my preference/preferences, i dont like, i do not like, i cant stand,
@@ -91,7 +90,8 @@ class English:
         {_RECORD} rule/rules/memory, your memory, as/to/into/in a/the/your rule/rules, claude/agents/gemini md,
         {_RECORD} a/an/the/this/that/your/our/some rule/rules/memory/guideline/guidelines/instructions, cursorrules,
         {_RECORD} a/an/the/your/our cursor/project/relevant/existing rule/rules, copilot instructions, note to self,
-        rule of thumb, our convention/policy, the convention/policy is, by convention, you dont/never forget""")
+        rule of thumb, our convention/policy, the convention/policy is, by convention, you dont/never forget,
+        make/take a note, this for later, house/team style/standard/convention, the habit, can/could you stop""")
     # These only look like such cues: they report.
     telling = Cues("""never mind, i/dont/cant/didnt/not/you remember, is/are/was/were/but/its/has/have never,
         always seems/fails/returns/shows/gets, never used/called/gets/got/seen/saw/happens/happened""")
@@ -100,7 +100,8 @@ class English:
         we use/follow/keep/avoid/shouldnt, we should not, we dont want/do, ask me/first/before, repo/project uses,
         i do not want, should/must not/never/always/only, shouldnt be/use/have, make/be sure to/you, prefer, only use,
         not allowed, no need to, our style/standard, rather than, but rather/not, stop/enough with, standardize on,
-        the rule is/here, dont just, we/i want every/all/each, instead of guessing/asking, supposed to, without my""")
+        the rule is/here, dont just, we/i want every/all/each, instead of guessing/asking, supposed to, without my,
+        be brief/concise, answer/reply in, you forgot, again you, stick to/with, we squash/rebase/deploy/write/only""")
 
     # What a rule favours and forbids
     choosing = Cues("""use/using/uses/prefer/favor/favour, switch/stick/default to, go/stick with,

@@ -1,5 +1,7 @@
 """The vocabulary of software work: which names are rivals, and which words belong to which topic."""
 
+from diary.memory.language.word_kinds import listed
+
 # Each line names things of which a project picks one, after their topic. Stored keys hold its place: add at the end.
 RIVALS = """
 packages: npm pnpm yarn bun
@@ -43,7 +45,7 @@ files: pathlib ospath
 language: english czech german chinese
 """
 
-# Other spellings of one name, and names of two words.
+# Other spellings of one name, and names of two words. Those in JOINED only lose their space.
 SPELLINGS = """
 tabs: tab, tabulator, tabulatory, taby, tabu, tabulatoru, 制表符
 spaces: mezery, mezer, mezerami, 空格
@@ -51,10 +53,6 @@ spaces: mezery, mezer, mezerami, 空格
 4spaces: 4 spaces, four spaces, 4 space, four space, 4 mezery, ctyri mezery
 singlequotes: single quotes, single quote, single quoted, jednoduche uvozovky, 单引号
 doublequotes: double quotes, double quote, double quoted, dvojite uvozovky, 双引号
-camelcase: camel case
-snakecase: snake case
-kebabcase: kebab case
-pascalcase: pascal case
 defaultexports: default exports, default export, export default, default exporty, defaultni exporty, 默认导出
 namedexports: named exports, named export, pojmenovane exporty, named exporty, 命名导出
 relativeimports: relative imports, relative import, relativni importy
@@ -65,12 +63,8 @@ commonjs: cjs
 postgres: postgresql, postgresu
 mongodb: mongo
 moment: momentjs, moment js
-datefns: date fns
-styledcomponents: styled components
-cssmodules: css modules
 tailwind: tailwindcss
 ripgrep: rg
-ospath: os path
 anytype: any type, any types
 pip: pip3, pipu
 yarn: yarnu
@@ -88,6 +82,7 @@ dependencies: deps, dependency, zavislosti
 main: mainu
 master: masteru
 """
+JOINED = "camel case, snake case, kebab case, pascal case, date fns, styled components, css modules, os path"
 
 # A word with * stands for all that begin so. Words that are as common outside software are left out.
 TOPICS = """
@@ -123,10 +118,8 @@ validation: validation validate pydantic validac*
 """
 
 # Names that are ordinary words too, and so give no topic where they stand in a sentence about something else.
-EVERYDAY = frozenset(
-    """black rest fetch requests moment express fish spaces tabs parcel react english czech german chinese poetry yarn
-    bun jasmine ava mocha cypress playwright drizzle flask koa yup angular bootstrap biome""".split()
-)
+EVERYDAY = listed("""black rest fetch requests moment express fish spaces tabs parcel react english czech german chinese
+    poetry yarn bun jasmine ava mocha cypress playwright drizzle flask koa yup angular bootstrap biome""")
 
 # What the tools of a topic are for. Saying so does not narrow a rule: "use tabs for indentation" is "use tabs".
 PURPOSES = """
@@ -148,13 +141,12 @@ validation: validation
 MANY_JOBS = frozenset({"ruff", "biome"})
 
 # One can do these to two rivals at once: to support MySQL is not to give up Postgres.
-SHARED_VERBS = frozenset("support document translate test target handle accept allow cover try check learn".split())
+SHARED_VERBS = listed("support document translate test target handle accept allow cover try check learn")
 
 # To add or upgrade one of these is to use the package manager.
-LIBRARIES = frozenset(
-    """lodash axios zod react vue express fastify prisma dayjs tailwind typescript eslint prettier jest vitest vite
-    requests httpx numpy pandas pydantic flask django fastapi sqlalchemy pytest ruff mypy serde tokio clap""".split()
-)
+LIBRARIES = listed("""lodash axios zod react vue express fastify prisma dayjs tailwind typescript eslint prettier jest
+    vitest vite requests httpx numpy pandas pydantic flask django fastapi sqlalchemy pytest ruff mypy serde tokio
+    clap""")
 
 # With one of these, another number is another rule on the same matter.
-MEASURES = frozenset("length width max maximum limit characters chars columns version coverage python node".split())
+MEASURES = listed("length width max maximum limit characters chars columns version coverage python node")

@@ -26,7 +26,8 @@ def table(text: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def _spellings() -> dict[str, str]:
-    return {other: name for name, others in table(software.SPELLINGS) for other in others.split(", ")}
+    joined = {name: name.replace(" ", "") for name in software.JOINED.split(", ")}
+    return joined | {other: name for name, others in table(software.SPELLINGS) for other in others.split(", ")}
 
 
 @cache
