@@ -1,4 +1,4 @@
-"""Rules that a hook could not save. Each waits in a private file of the home folder, until a later hook hands it in."""
+"""Rules that a hook or tool could not save. Each waits in a private file of the home folder for a hook to hand in."""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ import gc
 import os
 import platform
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.agents import listener
+from diary.agents import listener, queued
 from diary.agents.secret import exported_secret, own_secret
 from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import opened, say
@@ -126,7 +127,12 @@ def _for_agent(folder: str = "") -> None:
             raise
         with listener.listening(home):
             _say_waiting()
-            stdio.serve(home, own_secret, coding=True, folder=Path(project) if os.path.isdir(project) else None)  # noqa: PTH112
+            opened_in = Path(project) if os.path.isdir(project) else None  # noqa: PTH112
+            stdio.serve(home, own_secret, coding=True, folder=opened_in, queue=_queue)
+
+
+def _queue(rule: str, request: dict[str, object]) -> None:
+    queued.add(home_folder(), own_secret(), request, [rule], time.time_ns())
 
 
 def _stdio(*, owner: bool = False) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from diary.errors import BadInput
+from diary.errors import BadInput, Refused, StoreError
 from diary.mcp_tools import memory_map, past_work, wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import RELATIONS, TYPES, Memory
@@ -13,6 +13,9 @@ from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.memory.reconciling import Settled
+
+# A client gives up on a call long before the database would.
+QUEUE_AFTER_SECONDS = 5.0
 
 
 class Filing(TypedDict, total=False):
@@ -48,7 +51,28 @@ def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    return _learn(call, "correction", content, tags, evidence, filing)
+    from diary.memory import learning
+    from diary.memory.masking import mask
+
+    # What is queued gets the hook's readers.
+    if call.queue is None or filing.get("scope") or filing.get("restricted"):
+        return _learn(call, "correction", content, tags, evidence, filing)
+    filed = _filed(call, "correction", filing)
+    try:
+        return _one(
+            learning.correct(
+                call.home, call.caller, content, tags=tags, evidence=evidence, wait=QUEUE_AFTER_SECONDS, **filed
+            )
+        )
+    except StoreError as error:
+        if isinstance(error, Refused):
+            raise
+    where, correction = filed["origin"], {"tags": mask(tags), "evidence": mask(evidence)}
+    call.queue(mask(content), {"workspace": where.workspace, "session": where.session, "correction": correction})
+    return (
+        "The database takes no writing at the moment, so the correction is queued. Recall's next hook saves it. "
+        "If you run without hooks, send it again later."
+    )
 
 
 def review(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:

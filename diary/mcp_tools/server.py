@@ -26,7 +26,7 @@ from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_me
 from diary.home import Home
 from diary.mcp_tools import wire
 from diary.mcp_tools.catalog import for_agents, listing, offered
-from diary.mcp_tools.toolkit import Call, Tool, given
+from diary.mcp_tools.toolkit import Call, Queue, Tool, given
 from diary.memory.wording import GUIDANCE
 from diary.transfer import merging
 
@@ -51,6 +51,7 @@ def server_for(
     *,
     coding: bool = False,
     folder: Path | None = None,
+    queue: Queue | None = None,
 ) -> Server[Any]:
     """The server for one connection, whose API key is bound to `ceiling`.
 
@@ -78,7 +79,9 @@ def server_for(
     async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
         secret = str(given(arguments.get("secret")) or "") or None
-        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder, _session(params))
+        # A hook hands in the queue with the server's own secret, and another secret may mean other readers.
+        own_queue = None if secret else queue
+        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder, _session(params), own_queue)
         try:
             return _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
         except RecallError as error:

@@ -18,6 +18,7 @@ from diary.access.caller import Caller
 from diary.home import Home
 from diary.mcp_tools import wire
 from diary.mcp_tools.server import server_for
+from diary.mcp_tools.toolkit import Queue
 from diary.startup import begin_chores
 
 
@@ -37,9 +38,10 @@ def serve(
     *,
     coding: bool = False,
     folder: Path | None = None,
+    queue: Queue | None = None,
 ) -> None:
     folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    run(server_for(home, own_secret, ceiling, coding=coding, folder=folder), lambda: begin_chores(home))
+    run(server_for(home, own_secret, ceiling, coding=coding, folder=folder, queue=queue), lambda: begin_chores(home))
 
 
 def serve_nothing(reason: str) -> None:

@@ -25,6 +25,10 @@ _READ_AS_LEFT_OUT = (
 )
 
 
+# Keeps a correction that the database did not take, for a hook to hand in: its text, and the rest of that request.
+Queue = Callable[[str, dict[str, object]], None]
+
+
 @dataclass(frozen=True)
 class Call:
     home: Home
@@ -36,6 +40,7 @@ class Call:
     """Where the client works, if it started this process. A call without one never makes the server open a path."""
     session: str | None = None
     """The agent session that it comes from. Only a client that started this process is believed."""
+    queue: Queue | None = None
 
     @cached_property
     def caller(self) -> Caller:

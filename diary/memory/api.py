@@ -77,10 +77,17 @@ class _Start(_Turn):
     source: str = ""
 
 
+class _Correction(payloads.Payload):
+    tags: str = ""
+    evidence: str = ""
+
+
 class _Prompt(_Turn):
     prompt: str
     said_at: float | None = Field(None, ge=0, lt=2**35)
     """Of a rule that a hook had to queue, in seconds since 1970."""
+    correction: _Correction | None = None
+    """With `said_at`: the rule is an agent's correction, and was not overheard."""
 
 
 class _End(_Where):
@@ -156,7 +163,10 @@ def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
 def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
     origin, text = asked.origin("prompt"), prompts.shortened(asked.prompt)
     if asked.said_at is not None:
-        return vars(sessions.queued_rule(home, caller, origin, text, datetime.fromtimestamp(asked.said_at, UTC)))
+        at, more = datetime.fromtimestamp(asked.said_at, UTC), asked.correction or _Correction()
+        if asked.correction:
+            origin, text = asked.origin("correction"), asked.prompt
+        return vars(sessions.queued_rule(home, caller, origin, text, at, more.tags, more.evidence))
     return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
 
 

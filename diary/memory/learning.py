@@ -39,12 +39,13 @@ def correct(
     evidence: str = "",
     scope: str | None = None,
     restricted: bool | None = None,
+    wait: float | None = None,
 ) -> Settled:
     """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
     draft = replace(_draft(said, explicit), tags=tags, evidence=evidence)
-    return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted)[0]
+    return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted, wait=wait)[0]
 
 
 def overhear(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
@@ -52,7 +53,9 @@ def overhear(home: Home, caller: Caller, rules: Sequence[Statement], origin: Ori
     return keeping.store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
 
 
-def overhear_late(home: Home, caller: Caller, text: str, origin: Origin, at: datetime, wait: float) -> list[Settled]:
+def overhear_late(
+    home: Home, caller: Caller, text: str, origin: Origin, at: datetime, wait: float, tags: str = "", evidence: str = ""
+) -> list[Settled]:
     """Save a rule that had to wait, as of when it was said. It undoes nothing that was said or decided since."""
     said, at = statements.of(drafts.checked_text(text, "prompt")), min(at, home.clock())
     keys = [cues.of_wording(said.text), *cues.of_stance(said.text)]
@@ -70,7 +73,8 @@ def overhear_late(home: Home, caller: Caller, text: str, origin: Origin, at: dat
     if any(agreement.relation(old.text, said.text) == "same" for old in retired):
         return []
     overtaken = any(agreement.relation(old.text, said.text) == "reversed" for old in newer)
-    return keeping.store(replace(home, clock=lambda: at), caller, [_draft(said, not overtaken)], origin, wait=wait)
+    draft = replace(_draft(said, not overtaken), tags=tags, evidence=evidence)
+    return keeping.store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
 
 
 def extract(

@@ -11,6 +11,8 @@ import time
 from contextlib import closing
 
 import pytest
+from mcp import StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 from diary.agents import listener, queued, rendezvous
 from diary.clock import system_clock
@@ -18,7 +20,19 @@ from diary.errors import StoreError
 from diary.memory.context import sessions
 from diary.startup import open_home
 from diary.store import snapshots, sqlite3
-from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, eventually, on_disk, over_stdio, recall
+from tests.support import (
+    CODING,
+    GUARDED,
+    ORCHARD,
+    OWNER,
+    RECALL,
+    configure,
+    connect,
+    eventually,
+    on_disk,
+    over_stdio,
+    recall,
+)
 from tests.support.http import over_http, serving
 from tests.support.memory import SHOP, Agent, agent_in, hook, make_repo
 
@@ -129,6 +143,24 @@ def test_a_rule_said_while_the_database_is_locked_is_saved_by_the_next_hook(home
         assert "em dashes" in started.context and "To undo" in started.output["systemMessage"]
         # What was said later still holds, and the earlier word is not lost.
         assert NPM in started.context and PNPM not in started.context and PNPM in agent.ask(status="candidate")
+
+
+def test_an_agents_correction_made_while_the_database_is_locked_is_saved_by_the_next_hook(home, folder, repo):
+    rule, token = "Bump <api-version> with each release.", "ghp_" + "a1B2" * 9
+    server = StdioServerParameters(command=RECALL, args=["serve", "--coding"], env=dict(os.environ), cwd=repo)
+    with connect(stdio_client(server, errlog=sys.__stderr__)) as session:
+        with closing(sqlite3.connect(home.db.path, isolation_level=None, timeout=60)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            said = session.call("memory", action="correct", content=rule, tags="walnut", evidence=f"pecan {token}")
+        assert "is queued" in said and token.encode() not in on_disk(folder, f"*{queued.SUFFIX}")
+        assert rule in hook("start", {"session_id": "two", "cwd": str(repo)}).context
+        saved = session.call(
+            "memory_search",
+            action="get",
+            id=int(re.search(r"#(\d+)", session.call("memory_search", query="bump release"))[1]),
+        )
+        assert all(word in saved for word in (SHOP, "correction", "walnut", "pecan"))
+    assert not list(folder.glob(f"*{queued.SUFFIX}"))
 
 
 def test_purge_removes_queued_rules(folder, repo):

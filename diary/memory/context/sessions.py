@@ -74,10 +74,14 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=bool(trouble))
 
 
-def queued_rule(home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime) -> Reply:
-    """Take a rule that a hook could not save when it was said."""
+def queued_rule(
+    home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime, tags: str = "", evidence: str = ""
+) -> Reply:
+    """Take a rule that a hook or a tool could not save when it was said."""
     try:
-        learned = learning.overhear_late(home, packs.lowered(caller), text, origin, said_at, WAIT_SECONDS)
+        learned = learning.overhear_late(
+            home, packs.lowered(caller), text, origin, said_at, WAIT_SECONDS, tags, evidence
+        )
     except StoreError:
         return Reply("", unsaved=True)
     return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
