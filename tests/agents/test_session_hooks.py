@@ -109,7 +109,7 @@ def test_rules_said_while_the_server_is_down_arrive_once_in_order_and_for_their_
     with serving(folder) as site:
         key = site.key()
         configure(laptop, remote={"url": site.url, "key": key})
-    for prompt in (PNPM, NPM, f"Always deploy with {token} and {ORCHARD}. What about walnuts?"):
+    for prompt in (PNPM, NPM, f"Always deploy with {token} and {ORCHARD}. Now count the walnuts."):
         run("prompt", session_id="one", prompt=prompt)
     files = {file: file.read_text() for file in laptop.glob(f"*{queued.SUFFIX}")}
     assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
