@@ -76,7 +76,8 @@ def log(
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        say(health_wording.logged_metric(logbook.metric(home, OWNER, metric, value, day_or_today(home, day), notes)))
+        logged = logbook.metric(home, OWNER, metric, value, logbook.day_of(metric, day, home.now()), notes)
+        say(health_wording.logged_metric(logged))
 
 
 @app.command()

@@ -9,7 +9,7 @@ from diary.access.caller import OWNER
 from diary.cli.health import ROOM, day_json
 from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
-from diary.dates import parse_day, parse_range
+from diary.dates import parse_range
 from diary.errors import BadInput
 from diary.journal import finding, listing
 from diary.journal import tags as tagging
@@ -46,7 +46,7 @@ def search(
         limits.check_page(limit, offset)
         build_vectors(home, CATCH_UP_SECONDS)
         found = finding.find(home, OWNER, question, selection, limit, offset)
-    for remark in wording.remarks(found):
+    for remark in [*wording.understood(since, until, selection), *wording.remarks(found)]:
         say(remark, dim=True, err=True)
     if as_json:
         results = [_json(match.item) | {"passage": _passage(match)} for match in found.matches]
@@ -76,9 +76,8 @@ def day(
     from diary.mcp_tools import health_wording
 
     with opened() as home:
-        first = parse_day(" ".join(date or ["today"]), home.now())
-        if until:
-            last = parse_day(until, home.now())
+        first, last = days.named(home, OWNER, " ".join(date or []), until, scope)
+        if until or last > first:
             if (last - first).days >= LISTED_DAYS:
                 raise BadInput(f"--until shows at most {LISTED_DAYS:,} days, about 100 years. Choose an earlier day.")
             briefs = days.briefs(home, OWNER, first, last, scope)

@@ -19,6 +19,7 @@ from diary.cli.terminal import AsJson, Since, Until, opened, progress, say, say_
 from diary.dates import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import bulk, calendar, entries, listing
+from diary.mcp_tools import wording
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES
@@ -57,7 +58,8 @@ def write(
             say_json(entry_json(entry))
         else:
             tagged = f" [{entry.tags}]" if entry.tags else ""
-            say(f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}.")
+            saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
+            say(saved + wording.dated(date, entry))
         if home.search.model():
             home.search.after_write()
 

@@ -10,11 +10,11 @@ from typing import Literal
 from sqlalchemy import Connection, select
 
 from diary.health import cycles, logs, metrics, summary, values
+from diary.health.czech import in_english
 from diary.health.migraine import attacks
 from diary.health.migraine.attacks import Attack
-from diary.search.languages import STOP_WORDS, VAGUE_WORDS
+from diary.search.languages import STOP_WORDS, VAGUE_WORDS, czech_stem
 from diary.store.health_tables import health_values
-from diary.words import fold
 
 # A shorter word inside a drug's name is chance, as "tea" is in "steam".
 _SHORTEST_STEM = 5
@@ -22,11 +22,11 @@ _SHORTEST_STEM = 5
 _ASKING = (
     STOP_WORDS
     | VAGUE_WORDS
-    | {"last", "latest", "recent", "many", "often", "count", "number", "total", "time", "times", "show", "list"}
+    | {"last", "first", "many", "often", "count", "number", "total", "time", "times", "show", "list"}
     | {"health", "log", "logs", "logged", "start", "started", "take", "takes", "took", "taken", "taking", "use", "used"}
 )
-_MIGRAINE = {"migraine", "attack", "migrena", "migreny", "migren"}
-_MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet", "lek", "leky"}
+_MIGRAINE = {"migraine", "attack"}
+_MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet"}
 # People log the name on the box, and a triptan that is not counted hides overuse.
 _BRANDS = {
     brand: drug
@@ -100,8 +100,8 @@ def mentions(conn: Connection, question: str, first: date, last: date, today: da
     own = _own_metrics(conn, first, last)
 
     def matches(day: date) -> bool:
-        words = {_singular(word) for word in _words(" ".join(said[day]))}
-        found = [term in words or any(_names(name, term) for name in own[day]) for term in terms]
+        words = set(map(_stem, _words(" ".join(said[day]))))
+        found = [_stem(term) in words or any(_names(name, term) for name in own[day]) for term in terms]
         return bool(terms) and (any(found) if either else all(found))
 
     return Tally("mentions", set(filter(matches, {*said, *own})), _asked(terms, either))
@@ -152,20 +152,25 @@ def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[s
 
 def _names(text: str, term: str) -> bool:
     """Whether the term is a word of the text or a part of one, as "triptan" is of "sumatriptan"."""
-    words = [_singular(name) for word in _words(text) for name in (word, _BRANDS.get(word, word))]
-    return any(term in word for word in words) if len(term) >= _SHORTEST_STEM else term in words
+    words = [name for word in _words(text) for name in (word, _BRANDS.get(word, word))]
+    stem = _stem(term)
+    return stem in map(_stem, words) or (len(stem) >= _SHORTEST_STEM and any(stem in word for word in words))
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]{3,}", fold(text))
+    return re.findall(r"[^\W\d_]{3,}", in_english(text))
 
 
 def _singular(word: str) -> str:
     return word if word.endswith(("ss", "us")) else word.removesuffix("s")
 
 
+def _stem(word: str) -> str:
+    return czech_stem(_singular(word)) or word
+
+
 def _either(question: str) -> bool:
-    return re.search(r"\b(or|nebo)\b", fold(question)) is not None
+    return re.search(r"\bor\b", in_english(question)) is not None
 
 
 def _asked(terms: Iterable[str], either: bool) -> str:

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from diary import limits
-from diary.dates import parse_day
+from diary.dates import parse_written
 from diary.errors import BadInput
 from diary.health import logs
 from diary.health.summary import NOTES_CHARS
@@ -48,9 +48,10 @@ def _start(line: str, now: datetime) -> tuple[date, str]:
     # "March 5, 2026" has a comma of its own, which is no column's end.
     separator = re.search(r"[;\t]|,(?! ?\d{4}(?![-./\d]))", line)
     if not separator or not re.search(r"\d", line[: separator.start()]):
-        return parse_day(line.strip('",;\t'), now), ""
+        return parse_written(line.strip('",;\t'), now).date(), ""
     try:
         cells = next(csv.reader([line[separator.end() :]], delimiter=separator[0]), [])
     except csv.Error as error:
         raise BadInput(f"Cannot read the line: {error}.") from None
-    return parse_day(line[: separator.start()].strip('" '), now), ", ".join(filter(None, map(str.strip, cells)))
+    day = parse_written(line[: separator.start()].strip('" '), now).date()
+    return day, ", ".join(filter(None, map(str.strip, cells)))

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select, update
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.dates import parse_day, parse_moment
+from diary.dates import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
 from diary.health import days, documents, logs, metrics, values
 from diary.health.logs import Log
@@ -89,6 +89,9 @@ def migraine(
         medication=_text(medication, "medication", MEDICATION_CHARS),
         notes=_text(notes, "notes", NOTES_CHARS),
     )
+    # How long ago it was, if the date was given that way, as in "2 hours ago", or left out.
+    moves = when and parse_moment(when, now + timedelta(seconds=1), _UNTIMED) != moment
+    ago = now - moment if moves else None if when else timedelta(0)
     news = bool(log.until or log.value or log.medication or log.notes)
     with _writing(home, caller) as (conn, touched):
         known = attacks.load(conn)
@@ -113,7 +116,7 @@ def migraine(
             log = replace(log, kind="addition", attack=attack.rows[0].uid)
             touched |= attack.touched
         for other in ([attack] if attack else known) if once else []:
-            if first_try := _first_try(other, log, now, of_now=not when or moment == now):
+            if first_try := _first_try(other, log, now, ago):
                 return other, Logged(first_try, new=False, retried=True)
         first = attack.first if attack else log.day
         _check_span(first, log.until or log.day)
@@ -176,6 +179,13 @@ def metric(
         values.follow_log(conn, log, home.clock())
         touched.add(day)
     return Logged(log, earlier=earlier)
+
+
+def day_of(name: str, typed: str | None, now: datetime) -> date:
+    """The day that a metric's figure is for. A night's sleep belongs to the morning that it ends on."""
+    if not typed or (is_last_night(typed) and metrics.describe(metrics.canonical(name)).group == "Sleep"):
+        return now.date()
+    return parse_day(typed, now)
 
 
 def mark(
@@ -262,13 +272,14 @@ def _repeats(log: Log, earlier: Log) -> bool:
     return said(log) == said(earlier) and abs(log.saved_at - earlier.saved_at) < limits.RETRY_WINDOW
 
 
-def _first_try(attack: Attack, log: Log, now: datetime, *, of_now: bool) -> Log | None:
-    """The attack's log that `log` is a retry of. One that is `of_now` got a later time than its first try did."""
+def _first_try(attack: Attack, log: Log, now: datetime, ago: timedelta | None) -> Log | None:
+    """The attack's log that `log` is a retry of. One that is dated `ago` got a later time than its first try did."""
     for row in reversed(attack.rows):
         if _repeats(log, row):
             saved = row.saved_at.astimezone(now.tzinfo)
             at = datetime.combine(row.day, time.fromisoformat(row.time) if row.time else saved.time(), now.tzinfo)
-            if (row.day, row.time) == (log.day, log.time) or (of_now and abs(at - saved) < limits.RETRY_WINDOW):
+            as_long_ago = ago is not None and abs(saved - at - ago) < limits.RETRY_WINDOW
+            if as_long_ago or (row.day, row.time) == (log.day, log.time):
                 return row
         # A severity or an end that has changed since may change back.
         if not log.medication and ((log.value and row.value) or (log.until and row.until)):

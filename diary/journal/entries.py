@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from sqlalchemy import Connection, insert, select
 
@@ -104,7 +105,7 @@ def update(
         scopes.require_known(conn, scope)
         if tags == "" and old.tags and not may_clear and (content, date or None, scope, restricted) != (None,) * 4:
             raise not_alone("clearing its tags", "tags")
-        at = parse_moment(date, now, old.at.time()) if date else old.at
+        at = parse_moment(date, now, old.at.time(), old.at.date()) if date else old.at
         tags = old.tags if tags is None else tags
         new = replace(old, content=content or old.content, tags=tags, at=at, audience=audience)
         if revision and revision != old.revision and new.columns() != old.columns():
@@ -189,18 +190,15 @@ def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
 
 def _first_try(conn: Connection, entry: Entry, source: str) -> Entry | None:
     """The entry that the same write made minutes ago, if it is still as it was written."""
-    since = entry.saved_at - limits.RETRY_WINDOW
-    undated = entry.at == entry.saved_at
     same = select(entries).where(
-        entries.c.at.between(since, entry.at) & (entries.c.at == entries.c.saved_at)
-        if undated
-        else entries.c.at == entry.at,
-        entries.c.saved_at.between(since, entry.saved_at),
+        entries.c.at.between(entry.at - limits.RETRY_WINDOW, entry.at),
+        entries.c.saved_at.between(entry.saved_at - limits.RETRY_WINDOW, entry.saved_at),
         entries.c.source == source,
         *(entries.c[name] == entry.columns()[name] for name in _OF_A_WRITE),
     )
-    row = conn.execute(same.limit(1)).first()
-    return Entry.from_row(row) if row else None
+    # With no date, or one such as "2 hours ago", the entry's time has moved on with the clock.
+    tries = map(Entry.from_row, conn.execute(same).all())
+    return next((old for old in tries if entry.at - old.at in (timedelta(0), entry.saved_at - old.saved_at)), None)
 
 
 def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], str]) -> Edit:

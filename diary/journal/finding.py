@@ -8,6 +8,7 @@ from sqlalchemy import Executable, bindparam, select
 
 from diary import limits
 from diary.access.caller import Caller, visible
+from diary.dates import Span, read_question
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import calendar, entry, listing
@@ -16,7 +17,6 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.search import index
 from diary.search.request import Among, Hit, Request
-from diary.spans import Span, find_span
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
 from diary.words import counted
@@ -65,18 +65,25 @@ def find(
     leave_out: Sequence[Entry | Note] = (),
     choosy: bool = False,
 ) -> Found:
-    """A time named in the question lifts the selection's limit on tiers."""
+    """The selection's limit on tiers does not hold for days that it or the question names."""
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():
         raise BadInput("The query is blank. Say what to look for, or list entries instead.")
     listing.check_scope(home, caller, selection.scope)
-    span = find_span(question, home.now().date())
-    if span or selection.dated:
+    asked = read_question(question, home.now().date())
+    span = None if asked.span and asked.span.vague and selection.dated else asked.span
+    if selection.dated:
         selection = replace(selection, oldest_tier=Tier.COLD)
 
     request = Request(
-        question, _kinds(home, caller, selection), span, selection.since, selection.until, selection.trashed, choosy
+        question,
+        _kinds(home, caller, selection, span),
+        span,
+        selection.since,
+        selection.until,
+        selection.trashed,
+        choosy,
     )
     ranking = home.search.find(caller, request)
     shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}
@@ -91,15 +98,22 @@ def find(
     return found
 
 
-def _kinds(home: Home, caller: Caller, selection: listing.Selection) -> dict[str, Among]:
+def _kinds(home: Home, caller: Caller, selection: listing.Selection, span: Span | None) -> dict[str, Among]:
     entries_among, notes_among = Among(selection.scope), Among(caller.reach(selection.scope))
     tagged = bool(selection.tags.strip())
     if tagged or selection.oldest_tier is not Tier.COLD:
         chosen = select(entries.c.id).where(listing.condition(home, caller, selection))
         lately = select(day_notes.c.id).where(day_notes.c.day >= Ages.at_present(home).cold_before.date())
         with home.db.read() as conn:
-            entries_among = replace(entries_among, refs=conn.scalars(chosen).all())
-            notes_among = replace(notes_among, refs=() if tagged else conn.scalars(lately).all())
+            entry_ids, note_ids = set(conn.scalars(chosen)), set(conn.scalars(lately))
+            if span and selection.oldest_tier is not Tier.COLD:
+                named = replace(selection, since=span.first, until=span.last, oldest_tier=Tier.COLD)
+                entry_ids.update(conn.scalars(select(entries.c.id).where(listing.condition(home, caller, named))))
+                note_ids.update(
+                    conn.scalars(select(day_notes.c.id).where(day_notes.c.day.between(span.first, span.last)))
+                )
+        entries_among = replace(entries_among, refs=list(entry_ids))
+        notes_among = replace(notes_among, refs=() if tagged else list(note_ids))
     return {entry.KIND: entries_among, calendar.KIND: notes_among}
 
 

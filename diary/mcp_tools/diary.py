@@ -42,7 +42,7 @@ def write(
         if entry.at.date() > entry.saved_at.date()
         else ""
     )
-    return _saved(entry, "saved") + ahead
+    return _saved(entry, "saved") + wording.dated(date, entry) + ahead
 
 
 def update(
@@ -63,7 +63,7 @@ def update(
     edit = entries.update(
         call.home, call.caller, id, **fields, restricted=restricted, revision=revision, may_clear=False
     )
-    return _edited(edit, "updated")
+    return _edited(edit, "updated") + wording.dated(date, edit.entry)
 
 
 def append(call: Call, id: int, content: str) -> str:
@@ -222,7 +222,7 @@ TOOL = Tool(
         "restricted": Param(bool, "Owner only: hide from other callers. Default on write: true, but false in a scope"),
         "pin": Param(bool, "false unpins", default=True),
         "foundational": Param(bool, "With pin: a core fact about the user, listed in every context"),
-        "date": Param(str, "When it happened, if not now: 2026-03-05, 2026-03-05 14:07, yesterday"),
+        "date": Param(str, "When it happened, if not now: 2026-03-05 14:07, last night, Friday (the last)"),
         "scope": Param(
             str, "Owner only: a collaborator's space to write or move it to; empty moves it out, restricted"
         ),

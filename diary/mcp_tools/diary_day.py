@@ -21,9 +21,9 @@ HEALTH_CHARS = 3_000
 
 
 def view(call: Call, date: str = "", until: str = "", offset: int = 0, scope: str | None = None) -> str:
-    day = _day(call, date)
-    if until:
-        return _range(call, day, _day(call, until), offset, scope)
+    day, last = days.named(call.home, call.caller, date, until, scope)
+    if until or last > day:
+        return _range(call, day, last, offset, scope)
     seen = days.view(call.home, call.caller, day, scope, ENTRIES_A_PAGE, offset)
     nothing = "" if any(note.kind in get_args(NoteKind) for note in seen.notes) else ", no plans and no summary"
     return _in_full(f"{wording.weekday(day)}: {counted(seen.page.total, 'entry')}{nothing}.", seen, offset)
@@ -39,7 +39,7 @@ def put(
     clear: bool = False,
     scope: str | None = None,
 ) -> str:
-    day = _day(call, date)
+    day = _day(call, date, ahead=kind == "plan")
     if clear:
         if content or append:
             raise BadInput(f"clear removes the {kind}, so it takes no content. To replace it, leave clear out.")
@@ -84,7 +84,8 @@ def on_this_day(call: Call, date: str = "", offset: int = 0, scope: str | None =
 
 
 def history(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
-    day, zone = _day(call, date), call.home.now().tzinfo
+    first, _ = days.named(call.home, call.caller, date, None, scope)
+    day, zone = _day(call, date, ahead=first > call.home.now().date()), call.home.now().tzinfo
     listing.check_scope(call.home, call.caller, scope)
     versions = [
         f"{note.heading()}\n{wording.inert(note.content)}\n(saved {minute(note.saved_at.astimezone(zone))}; "
@@ -96,8 +97,8 @@ def history(call: Call, date: str = "", offset: int = 0, scope: str | None = Non
     return wording.text_page(wording.paragraphs(f"Plans and summaries of {day}, newest first.", *versions), offset)
 
 
-def _day(call: Call, text: str) -> Date:
-    return parse_day(text or "today", call.home.now())
+def _day(call: Call, text: str, *, ahead: bool = False) -> Date:
+    return parse_day(text or "today", call.home.now(), ahead=ahead)
 
 
 def _in_full(title: str, seen: days.Day, offset: int) -> str:
@@ -168,7 +169,7 @@ TOOL = Tool(
         "history: every version of the day's plans and summaries."
     ),
     params={
-        "date": Param(str, "2026-03-05, yesterday, tomorrow. Default: today"),
+        "date": Param(str, "2026-03-05, tomorrow, Friday (for a plan, the next). Default: today"),
         "content": Param(str, "The plans or the summary"),
         "restricted": Param(
             bool,

@@ -60,16 +60,17 @@ def query(
     found = finding.find(
         call.home, call.caller, query, selection, limit or call.home.config.search_result_limit, offset
     )
+    remarks = [*wording.understood(since, until, selection), *wording.remarks(found)]
     if not found.total:
         nothing = "Nothing relevant was found. Try other words, or action=list."
         if found.nearest:
             nothing += f" The nearest, probably unrelated, have the ids {', '.join(map(str, found.nearest))}."
         if call.caller.privileged and not scope and call.home.config.scopes:
             nothing += " Collaborators' entries are searched only with scope=*."
-        return wording.paragraphs(*wording.remarks(found), nothing)
+        return wording.paragraphs(*remarks, nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
     return wording.paragraphs(
-        "\n".join([found.summary(), *wording.remarks(found)]),
+        "\n".join([found.summary(), *remarks]),
         *shown,
         wording.more(offset, len(shown), found.total),
     )
@@ -94,6 +95,7 @@ def list_(
     shown = wording.blocks(page.entries, wording.BUDGET)
     return wording.paragraphs(
         f"{counted(page.total, 'entry')} {which}{', newest first' * (page.total > 1)}.",
+        *wording.understood(since, until, selection),
         *shown,
         wording.more(offset, len(shown), page.total),
     )

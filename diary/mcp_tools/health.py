@@ -1,6 +1,6 @@
 """`health`: sleep, activity, weather, cycles and migraines, for the owner alone."""
 
-from diary.dates import parse_day, parse_range
+from diary.dates import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
@@ -23,6 +23,7 @@ def query(call: Call, query: str = "", date: str = "", since: str = "", until: s
     call.caller.require_privilege("see health")
     if date and since:
         raise BadInput("Give date for one day, or since and until for a span, but not both.")
+    date = "today" if is_last_night(date) else date
     first, last = parse_range(date or since, until or date, call.home.now())
     found = finding.answer(call.home, call.caller, query, first, last, limit)
     return _with_notices(call, health_wording.answer(found))
@@ -76,7 +77,7 @@ def log(call: Call, metric: str, value: float | None = None, date: str = "", unt
 
     call.caller.require_privilege("log a metric")
     now, name = call.home.now(), metrics.canonical(metric)
-    day = parse_day(date or "today", now)
+    day = logbook.day_of(name, date, now)
     if name == "unknown" or (name == "migraine" and value == 0):
         last = parse_day(until, now) if until else day
         marked = logbook.mark(
@@ -149,7 +150,7 @@ TOOL = Tool(
     params={
         "query": Param(str),
         "limit": Param(int, "Days to list. Default: 7", default=LIMIT),
-        "date": Param(str, "2026-03-05 or yesterday; for a dose, 'today 14:30'. Default: today"),
+        "date": Param(str, "2026-03-05 or Monday; for a dose, 'today 14:30'. Default: today"),
         "severity": Param(int, "1 to 10"),
         "medication": Param(str, "One dose, such as 'sumatriptan 50 mg'"),
         "notes": Param(str),

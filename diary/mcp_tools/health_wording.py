@@ -69,7 +69,7 @@ def heading(found: Answer) -> str:
     """Say what the listed days are, and how many there are if that is known."""
     matches, within = found.matches, f"{_span(*found.span)}: " if found.span else ""
     if matches and matches.tally:
-        return within + _tally(matches.tally)
+        return within + _tally(matches.tally, matches.order)
     if matches and matches.trait:
         return _extremes(matches, matches.trait)
     none = f"No day matches {one_line(found.unmatched, 200)} word for word." if found.unmatched else ""
@@ -264,7 +264,7 @@ def _span(first: date, last: date) -> str:
     return f"{first} to {last}" if first > EARLIEST else f"Up to {last}"
 
 
-def _tally(tally: Tally) -> str:
+def _tally(tally: Tally, order: str | None) -> str:
     number, asked = len(tally.days), one_line(tally.asked, 200)
     if tally.of == "migraines":
         said = [f"{counts(tally.counts)}." if tally.counts else "The migraine log has none of these days."]
@@ -284,7 +284,8 @@ def _tally(tally: Tally) -> str:
     if tally.noted:
         said.append(f"Named only in notes, not counted: {_some([str(day) for day in sorted(tally.noted)[::-1]])}.")
     if number:
-        said.append("The first day of each, newest first:" if tally.of in ("migraines", "periods") else "Newest first:")
+        which = "The first day of each, " if tally.of in ("migraines", "periods") else ""
+        said.append(f"{which}{order} first:".capitalize())
     return "\n".join(said)
 
 
@@ -298,7 +299,7 @@ def _extremes(found: Matches, trait: Trait) -> str:
     if not found.total:
         return f"No figures are stored for {what}."
     if found.stand_out:
-        return f"{counted(found.total, 'day')} with notably {end} {what}, the {end}est first:"
+        return f"{counted(found.total, 'day')} with notably {end} {what}, the {found.order or end + 'est'} first:"
     if not found.comparable:
         return f"Your usual {what} is not known for these days. The {end}est:"
     return f"No day has notably {end} {what} for you. The {end}est:"

@@ -1,5 +1,6 @@
 """The actions of the two memory tools that concern past work and its review queue."""
 
+from diary.dates import parse_window
 from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call
 
@@ -8,11 +9,10 @@ def found(
     call: Call, query: str, only: str | None, near: str | None, since: str, until: str, limit: int, budget: int
 ) -> tuple[list[str], int, str | None]:
     """The blocks that fit in `budget` tokens, how many more there are, and why search was less than whole."""
-    from diary.memory import finding as memories
     from diary.memory.transcripts import finding, reports
 
     now = call.home.now()
-    first, last = memories.window(since, until, now)
+    first, last = parse_window(since, until, now)
     past = finding.search(call.home, call.caller, query, limit, only=only, near=near, since=first, until=last)
     blocks = reports.within(past.turns, budget, now.tzinfo, "action=past id={}")
     return blocks, len(past.turns) - len(blocks), past.reduced

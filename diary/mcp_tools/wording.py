@@ -10,6 +10,7 @@ from diary.errors import BadInput
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.finding import Found, Match
+from diary.journal.listing import Selection
 from diary.words import counted, minute
 
 BUDGET = limits.REPLY_CHARS - 1_000
@@ -38,6 +39,22 @@ def marks(entry: Entry) -> list[str]:
     found = [f"scope {entry.audience.scope}"] if entry.audience.scope else []
     found += ["foundational" if entry.foundational else "pinned"] if entry.pinned else []
     return found + (["in the trash"] if entry.trashed_at else [])
+
+
+def dated(typed: str | None, entry: Entry) -> str:
+    """Say which day a date in words was taken for."""
+    return f" Its day is {weekday(entry.at.date())}." if _in_words(typed) else ""
+
+
+def understood(since: str | None, until: str | None, selection: Selection) -> list[str]:
+    """Say which days were taken for a range in words."""
+    edges = (("from", selection.since), ("until", selection.until))
+    said = " ".join(f"{edge} {weekday(day)}" for edge, day in edges if day)
+    return [f"Days understood: {said}."] if _in_words(since) or _in_words(until) else []
+
+
+def _in_words(typed: str | None) -> bool:
+    return bool(typed and not re.match(r"\s*\d{4}-\d\d-\d\d", typed))
 
 
 def remarks(found: Found) -> list[str]:

@@ -1,16 +1,15 @@
 """Reading memories: by id, by filter, and by question."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
 
 from diary import limits
 from diary.access import activity, scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
-from diary.dates import parse_moment
+from diary.dates import parse_window
 from diary.errors import BadInput, require_one_of
 from diary.home import Home
 from diary.journal import tags as tagging
@@ -26,8 +25,6 @@ READ = 500
 """How many memories a graph, a topic map or a list of tasks is made from: the newest."""
 # Reciprocal rank fusion's constant. It is small because these lists are short.
 _RANK_DAMPING = 5
-_AGO = re.compile(r"(\d{1,5}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.IGNORECASE)
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @dataclass(frozen=True)
@@ -165,7 +162,7 @@ def condition(conn: Connection, caller: Caller, selection: Selection, now: datet
         conditions.append(memories.c.type == record.type_named(selection.type))
     if selection.importance:
         conditions.append(memories.c.importance >= drafts.checked_importance(selection.importance))
-    first, last = window(selection.since, selection.until, now)
+    first, last = parse_window(selection.since, selection.until, now)
     conditions += [memories.c.created_at >= first] if first else []
     conditions += [memories.c.created_at <= last] if last else []
     if wanted := tagging.keys(tagging.checked(selection.tags)):
@@ -174,23 +171,8 @@ def condition(conn: Connection, caller: Caller, selection: Selection, now: datet
     return and_(*conditions)
 
 
-def window(since: str, until: str, now: datetime) -> tuple[datetime | None, datetime | None]:
-    first = _moment(since, now, time.min) if since else None
-    last = _moment(until, now, time.max) if until else None
-    if first and last and first > last:
-        raise BadInput("since is after until. Swap them.")
-    return first, last
-
-
 def _of_status(status: str) -> ColumnElement[bool]:
     require_one_of(status or ANY, (*STATUSES, FORGOTTEN, ANY), "status")
     if status in (FORGOTTEN, ANY):
         return ~KEPT if status == FORGOTTEN else KEPT
     return and_(KEPT, or_(*(memories.c.status == name for name in ([status] if status else [ACTIVE, CANDIDATE]))))
-
-
-def _moment(text: str, now: datetime, default_time: time) -> datetime:
-    """A date as anywhere else, or a time ago such as `90m` or `3h`."""
-    if ago := _AGO.fullmatch(text.strip()):
-        return now - timedelta(**{_UNITS[ago[2][0].lower()]: int(ago[1])})
-    return parse_moment(text, now, default_time)

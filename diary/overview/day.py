@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from diary.access.caller import ALL_SCOPES, Caller
+from diary.dates import parse_span, parse_until
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import calendar, listing
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_DAYS = 366
 MOST_PROJECTS = 10
+SOON = timedelta(3)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,22 @@ class Brief:
     notes: list[Note]
     entries: int
     health: health_days.HealthDay | None
+
+
+def named(home: Home, caller: Caller, text: str, until: str | None, scope: str | None) -> tuple[date, date]:
+    """The first and last day that a reader asks for.
+
+    "Friday" may be the last or the next. It is the next if that has a plan, and is soon or the last has no entry.
+    """
+    now = home.now()
+    span, coming = (parse_span(text or "today", now, ahead=ahead) for ahead in (False, True))
+    if coming != span:
+        listing.check_scope(home, caller, scope)
+        planned = any(note.kind == "plan" for note in calendar.between(home, caller, coming.first, coming.last, scope))
+        written = listing.count_by_day(home, caller, listing.Selection(scope, span.first, span.last))
+        if planned and (coming.first - now.date() <= SOON or not written):
+            span = coming
+    return span.first, parse_until(until, span.first, now) if until else span.last
 
 
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:

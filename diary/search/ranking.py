@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary import limits
+from diary.dates import Span
 from diary.search import keywords, relevance, terms
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
 from diary.search.mirror import Ints, Mirror
 from diary.search.request import Request, Verdict
-from diary.spans import Span
 from diary.store import sqlite3
 
 PASSAGE_WORDS = 0.5

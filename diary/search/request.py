@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
-from diary.spans import Span
+from diary.dates import Span
 
 Verdict = Literal["relevant", "timely", "unrelated"]
 """What the hits are: answers; merely from the time that the question names; or only the nearest of unrelated ones."""

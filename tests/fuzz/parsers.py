@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import strategies as st
 
-from diary import addresses, dates, limits, spans
+from diary import addresses, dates, limits
 from diary.agents.setup import documents
 from diary.config import ConfigFile
 from diary.errors import BadInput, ConfigError
@@ -48,7 +48,7 @@ def read_date(text):
 
 
 def find_span(text):
-    span = spans.find_span(text, NOW.date())
+    span = dates.read_question(text, NOW.date()).span
     days = [value for value in vars(span).values() if isinstance(value, date)] if span else []
     assert days == sorted(days)
     return bool(span)

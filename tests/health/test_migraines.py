@@ -222,7 +222,7 @@ def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
     assert re.findall(rb"/Count (\d+)", printed.read_bytes()) == [b"1"]
 
 
-@pytest.mark.parametrize("when", ["", "today", "today 09:30", "yesterday"])
+@pytest.mark.parametrize("when", ["", "today", "today 09:30", "yesterday", "2 hours ago"])
 @pytest.mark.parametrize("begun", [False, True])
 def test_a_retry_does_not_double_a_dose(health, cli, clock, when, begun):
     def doses():

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from diary import limits
 from diary.access import scopes
-from diary.dates import parse_moment
+from diary.dates import parse_written
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.journal import tags
 from diary.journal.entry import Entry
@@ -119,7 +119,7 @@ def _entry(run: Run, fields: dict[str, Any]) -> Entry:
         if name not in fields:
             raise BadInput(f'"{name}" is missing.')
     limits.check_text(fields["content"])
-    at = parse_moment(fields["date"], run.now, entries.NOON)
+    at = parse_written(fields["date"], run.now)
     its_tags = fields.get("tags", "")
     if isinstance(its_tags, list):
         if not all(isinstance(tag, str | int) for tag in its_tags):

@@ -13,6 +13,8 @@ class Span:
     """The words that named it, folded."""
     yearly: bool = False
     """No year was named: this is the latest such span, and earlier years may be meant too."""
+    vague: bool = False
+    """The words were such as "recently", and the days are Recall's choice."""
 
     def __str__(self) -> str:
         if self.first == date.min:
@@ -36,3 +38,11 @@ def period(unit: str, step: int, today: date) -> Span:
 def months(year: int, month: int, length: int) -> Span:
     end_year, end_month = divmod(year * 12 + month + length - 2, 12)
     return Span(date(year, month, 1), date(end_year, end_month + 1, calendar.monthrange(end_year, end_month + 1)[1]))
+
+
+def same_day(unit: str, step: int, today: date) -> date:
+    """The day that is `step` days, weeks, months or years from today. A month without today's date gives its last."""
+    if unit not in ("month", "year"):
+        return today + timedelta(step if unit == "day" else 7 * step)
+    month = period("month", step if unit == "month" else 12 * step, today)
+    return month.first.replace(day=min(today.day, month.last.day))

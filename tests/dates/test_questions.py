@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from diary.spans import find_span
+from diary.dates import read_question
 
 THURSDAY = date(2026, 3, 5)
 
@@ -62,10 +62,22 @@ THURSDAY = date(2026, 3, 5)
         ("před třemi dny", "2026-03-02"),
         ("5. března 2025", "2025-03-05"),
         ("o víkendu", "2026-02-28 to 2026-03-01"),
+        ("where was I on Sunday 2 weeks ago", "2026-02-22"),
+        ("co jsem dělal v neděli před dvěma týdny", "2026-02-22"),
+        ("Monday last week", "2026-02-23"),
+        ("the week before last", "2026-02-16 to 2026-02-22"),
+        ("before the November sale", "up to 2025-10-31"),
+        ("since Monday", "2026-03-02 to 2026-03-05"),
+        ("od pondeli do patku", "2026-03-02 to 2026-03-06"),
+        ("plány na pátek", "2026-03-06"),
+        ("za posledních 14 dní", "2026-02-19 to 2026-03-05"),
+        ("what did I read recently", "2026-02-03 to 2026-03-05"),
+        ("co jsem nedávno četl", "2026-02-03 to 2026-03-05"),
+        ("what had I recently read in May 2023", "2023-05-01 to 2023-05-31"),
     ],
 )
 def test_a_named_time(question, span):
-    assert str(find_span(question, THURSDAY)) == span
+    assert str(read_question(question, THURSDAY).span) == span
 
 
 @pytest.mark.parametrize(
@@ -83,7 +95,42 @@ def test_a_named_time(question, span):
         "on 30. 2. 2026",
         "9999 years ago",
         "the fall of Rome",
+        "Sunday roast",
+        "100 km in 3 days",
+        "after we sat down",
+        "poslední den v práci",
     ],
 )
 def test_words_that_only_look_like_a_time(question):
-    assert find_span(question, THURSDAY) is None
+    assert read_question(question, THURSDAY).span is None
+
+
+@pytest.mark.parametrize(
+    ("question", "order", "rest"),
+    [
+        ("When did I last see Petr?", "newest", "When did I see Petr?"),
+        ("Kdy jsem naposledy viděl Petra?", "newest", "Kdy jsem viděl Petra?"),
+        ("my most recent haircut", "newest", "my haircut"),
+        ("kdy byla poslední prohlídka", "newest", "kdy byla prohlídka"),
+        ("Kdy jsme se poprvé potkali?", "oldest", "Kdy jsme se potkali?"),
+        ("when did we first meet", "oldest", "when did we meet"),
+    ],
+)
+def test_a_question_may_ask_for_an_order(question, order, rest):
+    asked = read_question(question, THURSDAY)
+    assert (asked.order, asked.text, asked.span) == (order, rest, None)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "how long did it last",
+        "when was my last day at work",
+        'the "latest" tag',
+        "first aid",
+        "what did I cook for the first time",
+        "what did I last week",
+    ],
+)
+def test_words_that_only_look_like_an_order(question):
+    assert read_question(question, THURSDAY).order is None

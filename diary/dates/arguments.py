@@ -1,0 +1,229 @@
+"""Reads an argument that is a day, a moment or one end of a range."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from diary.dates import rules
+from diary.dates.periods import Span, period
+from diary.dates.vocabulary import COUNTS, DURATIONS, NOW, PARTS_OF_DAY
+from diary.errors import BadInput, quoted
+from diary.words import fold
+from integrations.formats import date_forms
+
+LONGEST = 200
+
+_FULL_FORMS = "Use 2026-03-05, 5. 3. 2026 or March 5, 2026; a time such as 14:07 may follow."
+_FORMS = "Use 2026-03-05, 5. 3. 2026, March 5, yesterday, Friday or 3 days ago; a time such as 14:07 may follow."
+_AGO = re.compile(
+    rf"(?P<before>pred )?(?:(?P<count>[0-9]{{1,5}}|half an|pul|{'|'.join(COUNTS)}) ?)?"
+    rf"(?P<unit>{'|'.join(DURATIONS)})(?P<ago> ago)?"
+)
+# A bare hour needs a word before it, or it would be taken from "March 5".
+_CLOCK = re.compile(
+    r"(?:\b(?P<at>at|around|ve?|kolem) |(?<=[a-z])t(?=[0-9])|(?<![^ ]))"
+    r"(?P<clock>[0-9][0-9]?(?(at)(?:[:.h][0-9][0-9])?|(?:[:h][0-9][0-9]|\.[0-9][0-9](?!\.)|(?= ?[ap]\.?m\b)))"
+    r"(?::[0-9][0-9](?:\.[0-9]+)?)?(?: ?[ap]\.?m\b\.?)?(?: ?(?:z|utc|gmt))?(?:[+-][0-9:]{2,5})?)"
+    r"(?: hodin[uy]?| o'clock)?(?![^ ,])"
+)
+_PART_OF_DAY = re.compile(rf"\b(?:(?:in the|at|v|o) )?(?P<part>{'|'.join(PARTS_OF_DAY)})\b")
+_IN_OTHER_WORDS = {"last night": "yesterday night", "minulou noc": "yesterday night", "tonight": "today night"}
+_WITH_A_TIME = {*_IN_OTHER_WORDS, "this morning", "this afternoon", "this evening"}
+_SMALL_HOURS_END = time(6)
+
+
+class _Reading(NamedTuple):
+    span: Span
+    clock: time | None = None
+    dated: bool = True
+    """False for a time of day with no day."""
+
+
+def parse_day(text: str, now: datetime, *, ahead: bool = False) -> date:
+    """The local day that `text` names. `now` is the local time."""
+    return _one_day(text, parse_span(text, now, ahead=ahead))
+
+
+def parse_moment(
+    text: str, now: datetime, default_time: time | None = None, default_day: date | None = None
+) -> datetime:
+    """A moment in its writer's local time.
+
+    A bare day takes `default_time`, else the present time today, or noon. A bare time takes `default_day`, else the
+    last day on which it has passed.
+    """
+    span, clock, dated = _read(text, now, ahead=False)
+    day = default_day if default_day and not dated else _one_day(text, span)
+    return _combine(day, clock or default_time or (now.time() if day == now.date() else time(12)), now)
+
+
+def parse_span(text: str, now: datetime, *, ahead: bool = False) -> Span:
+    """The day, week, month or other run of days that `text` names."""
+    span, clock, _ = _read(text, now, ahead)
+    return period("day", 0, _combine(_one_day(text, span), clock, now).date()) if clock else span
+
+
+def parse_range(since: str | None, until: str | None, now: datetime) -> tuple[date | None, date | None]:
+    """The first day of `since` and the last of `until`."""
+    first = parse_span(since, now).first if since else None
+    return first, parse_until(until, first, now) if until else None
+
+
+def parse_until(text: str, first: date | None, now: datetime) -> date:
+    """The last day of a range that starts on `first`. From Monday until Friday ends on the Friday after."""
+    last = parse_span(text, now).last
+    if first and first > last:
+        last = parse_span(text, now, ahead=True).last
+        if first > last:
+            raise BadInput(f"The span ends ({last}) before it starts ({first}). Swap the two dates.")
+    return last
+
+
+def parse_window(since: str, until: str, now: datetime) -> tuple[datetime | None, datetime | None]:
+    """A range to the minute. An end without a time of day takes in all of its day."""
+    first_day, last_day = parse_range(since, until, now)
+    first = _edge(since, first_day, time.min, now) if first_day else None
+    last = _edge(until, last_day, time.max, now) if last_day else None
+    if first and last and first > last:
+        raise BadInput("since is after until. Swap them.")
+    return first, last
+
+
+def parse_written(text: str, now: datetime) -> datetime:
+    """A moment from a file, where only a full date will do: "Friday" says nothing of when it was written."""
+    with _existing(text):
+        if not (reading := _full_date(text)):
+            raise BadInput(f"Cannot read {quoted(text)} as a date. {_FULL_FORMS}")
+    return _combine(reading.span.first, reading.clock or time(12), now)
+
+
+def is_last_night(text: str) -> bool:
+    """Whether the text speaks of the night that began yesterday."""
+    return re.search(r"\b(last night|minul\w+ noci?|vcera v noci)\b", fold(text)) is not None
+
+
+def _edge(text: str, day: date, default_time: time, now: datetime) -> datetime:
+    span, clock, _ = _read(text, now, ahead=False)
+    if clock and clock.tzinfo:
+        return _combine(span.first, clock, now)
+    return _combine(day, clock or default_time, now)
+
+
+def _read(text: str, now: datetime, ahead: bool) -> _Reading:
+    words = " ".join(fold(text[: LONGEST + 1]).split()).rstrip("?!")
+    with _existing(text):
+        if len(words) <= LONGEST and (
+            reading := _full_date(text) or _ago(words, now, ahead) or _in_words(words, now, ahead)
+        ):
+            return reading
+    raise BadInput(f"Cannot read {quoted(text)} as a date. {_FORMS}")
+
+
+def _full_date(text: str) -> _Reading | None:
+    found = date_forms.parts(text)
+    # Alone, 5/3/26 could begin with the day, the month or the year.
+    if not found or len(found["year"]) < 4:
+        return None
+    clock = date_forms.time_of_day(found["time"])
+    return None if found["time"] and not clock else _Reading(period("day", 0, _day(text, found)), clock)
+
+
+def _day(text: str, found: dict[str, str]) -> date:
+    year = int(found["year"])
+    if "month" in found:
+        return date(year, int(found["month"]), int(found["day"]))
+    a, b = int(found["a"]), int(found["b"])
+    if found["dot"]:
+        return date(year, b, a)
+    if a != b and max(a, b) <= 12:
+        raise BadInput(f"The date {quoted(text)} is ambiguous. Write {date(year, b, a)} or {date(year, a, b)}.")
+    return date(year, min(a, b), max(a, b))
+
+
+def _ago(words: str, now: datetime, ahead: bool) -> _Reading | None:
+    """Read "now", or a length of time before it: "90m", "2 hours ago", "před hodinou"."""
+    if words in NOW:
+        return _Reading(period("day", 0, now.date()), now.time())
+    if not (match := _AGO.fullmatch(words)) or not (match["count"] or match["before"]):
+        return None
+    if ahead and not (match["before"] or match["ago"]):
+        return None
+    count, unit = match["count"] or "1", DURATIONS[match["unit"]]
+    if unit >= timedelta(1) and (match["ago"] or not count.isdigit()):
+        return None
+    length = unit / 2 if count in ("half an", "pul") else unit * (COUNTS.get(count) or int(count))
+    # In UTC, since an hour is an hour across a change of the clocks.
+    moment = (now.astimezone(UTC) - length).astimezone(now.tzinfo)
+    return _Reading(period("day", 0, moment.date()), moment.time())
+
+
+def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
+    """Read a day with a time of day before or after it. Either may be missing."""
+    # First, since "12.03" is a date before it is a time.
+    if words not in _WITH_A_TIME and (named := rules.whole(words, now.date(), ahead=ahead)):
+        return _Reading(named)
+    for phrase, same in _IN_OTHER_WORDS.items():
+        words = words.replace(phrase, same)
+    clock = None
+    if typed := _CLOCK.search(words):
+        clock = date_forms.time_of_day(f"{typed['clock']}:00" if typed["clock"].isdigit() else typed["clock"])
+        if not clock:
+            return None
+        words = words.replace(typed[0], " ", 1)
+    part = _PART_OF_DAY.search(words)
+    rest = " ".join(_PART_OF_DAY.sub(" ", words, 1).split()).strip(" ,")
+    if rest in ("", "this") and (clock or part):
+        span = period("day", 0, now.date())
+    elif reading := _full_date(rest):
+        span = reading.span
+    elif named := rules.whole(rest, now.date(), ahead=ahead):
+        span = named
+    else:
+        return None
+    if part:
+        span, clock, _ = _in_part_of_day(part["part"], span, clock, now, ahead)
+    if not rest and clock and clock.replace(tzinfo=None) > now.time() and not ahead:
+        span = period("day", -1, now.date())
+    return _Reading(span, clock, dated=bool(rest))
+
+
+def _in_part_of_day(part: str, span: Span, clock: time | None, now: datetime, ahead: bool) -> _Reading:
+    usual, today = time(PARTS_OF_DAY[part]), span.first == now.date()
+    night = part in ("night", "noci")
+    if not clock:
+        if part == "noci" and today and not ahead and now.hour < 18:
+            # "Dnes v noci" is the night that has just ended.
+            usual = time(3)
+        # What happened this morning has happened, also if it is written at seven.
+        begun = today and not ahead and now.hour >= usual.hour - 4
+        return _Reading(span, min(usual, now.time()) if begun else usual)
+    if night and clock.replace(tzinfo=None) < _SMALL_HOURS_END:
+        # A night runs into the next day, unless it is the one that has just ended.
+        return _Reading(span if today and not ahead else period("day", 1, span.first), clock)
+    return _Reading(span, clock.replace(clock.hour + 12) if usual.hour > 12 > clock.hour > 0 else clock)
+
+
+def _one_day(text: str, span: Span) -> date:
+    if span.first != span.last:
+        raise BadInput(f"{quoted(text)} is more than one date: {span}. Give one day.")
+    return span.first
+
+
+def _combine(day: date, clock: time, now: datetime) -> datetime:
+    moment = datetime.combine(day, clock, clock.tzinfo or now.tzinfo)
+    try:
+        instant = moment.astimezone(UTC)
+        # UTC is what machines write and says nothing of where the writer was; any other offset is theirs.
+        return instant.astimezone(now.tzinfo) if clock.utcoffset() == timedelta(0) else moment
+    except OverflowError:
+        raise BadInput(f"The date {day} is out of range. {_FORMS}") from None
+
+
+@contextmanager
+def _existing(text: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OverflowError) as error:
+        raise BadInput(f"The date {quoted(text)} does not exist: {error}.") from None

@@ -1,0 +1,146 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diary.dates import parse_day, parse_moment, parse_range
+from diary.errors import BadInput
+from integrations.formats.dates import Dates
+
+NOW = datetime(2026, 3, 6, 0, 30, tzinfo=ZoneInfo("Europe/Prague"))
+THURSDAY = NOW.replace(day=5, hour=14, minute=7)
+WORDS = (
+    "last next pátek Friday week ago před 2 31. March 9pm 23:00 v za night ráno včera 9999 years 2026 the 0th".split()
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2026-03-05", "2026-3-5", "2026/03/05", "20260305", "5. 3. 2026", "05.03.2026", " Yesterday ", "5-Mar-2026"),
+        *("March 5, 2026", "mar 5th 2026", "5 March 2026", "Thursday, March 5, 2026", "2026-03-04T23:30Z"),
+        *("5.3. 2026", "2026-Mar-05", "2026-03-05 2:07 p.m."),
+    ],
+)
+def test_forms_of_one_day(text):
+    assert str(parse_day(text, NOW)) == "2026-03-05"
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2026-03-05T14:07", "2026-03-05T14:07:00+01:00"),
+        ("5. 7. 2026 9:05", "2026-07-05T09:05:00+02:00"),
+        ("yesterday at 12:05 am", "2026-03-05T00:05:00+01:00"),
+        ("March 5, 2026 2:07\u202fPM", "2026-03-05T14:07:00+01:00"),
+        ("2026-03-04T23:30:00.1234567+00:00", "2026-03-05T00:30:00.123456+01:00"),
+        ("2023-02-10T08:00+13:00", "2023-02-10T08:00:00+13:00"),
+        ("yesterdayT21:00", "2026-03-05T21:00:00+01:00"),
+        ("yesterday 9pm", "2026-03-05T21:00:00+01:00"),
+        ("25/12/2026", "2026-12-25T12:00:00+01:00"),
+        ("12/25/2026", "2026-12-25T12:00:00+01:00"),
+        ("today", "2026-03-06T00:30:00+01:00"),
+    ],
+)
+def test_a_moment_keeps_its_writers_clock(text, moment):
+    assert parse_moment(text, NOW).isoformat() == moment
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("včera 23:00", "03-04 23:00"),
+        ("vcera v 8 vecer", "03-04 20:00"),
+        ("last night", "03-04 22:00"),
+        ("last night at 2am", "03-05 02:00"),
+        ("dnes v noci", "03-05 03:00"),
+        ("this morning", "03-05 08:00"),
+        ("last monday", "03-02 12:00"),
+        ("minulou středu", "03-04 12:00"),
+        ("3 days ago", "03-02 12:00"),
+        ("před týdnem", "02-26 12:00"),
+        ("a month ago", "02-05 12:00"),
+        ("Sunday 2 weeks ago", "02-22 12:00"),
+        ("two Sundays ago", "02-22 12:00"),
+        ("Fri 9am", "02-27 09:00"),
+        ("příští týden v úterý", "03-10 12:00"),
+        ("za tři dny", "03-08 12:00"),
+        ("2 hours ago", "03-05 12:07"),
+        ("před půl hodinou", "03-05 13:37"),
+        ("9:30", "03-05 09:30"),
+        ("23:00", "03-04 23:00"),
+        ("12.02", "02-12 12:00"),
+        ("1. března 2026 v 9:15", "03-01 09:15"),
+        ("v pátek 6. 3.", "03-06 12:00"),
+    ],
+)
+def test_a_moment_in_words(text, moment):
+    assert f"{parse_moment(text, THURSDAY):%Y-%m-%d %H:%M}" == f"2026-{moment}"
+
+
+@pytest.mark.parametrize(
+    ("text", "back", "ahead"),
+    [
+        ("Friday", "2026-02-27", "2026-03-06"),
+        ("v pátek", "2026-02-27", "2026-03-06"),
+        ("ve ctvrtek", "2026-03-05", "2026-03-05"),
+        ("příští pátek", "2026-03-13", "2026-03-13"),
+        ("24. prosince", "2025-12-24", "2026-12-24"),
+        ("the 30th", "2026-01-30", "2026-03-30"),
+    ],
+)
+def test_a_day_that_recurs_is_the_last_or_the_next(text, back, ahead):
+    assert [str(parse_day(text, THURSDAY, ahead=way)) for way in (False, True)] == [back, ahead]
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "days"),
+    [
+        ("Monday", "Friday", "2026-03-02 2026-03-06"),
+        ("last week", "minulý týden", "2026-02-23 2026-03-01"),
+        ("2025", "2026-02", "2025-01-01 2026-02-28"),
+        ("2 weeks ago", "včera", "2026-02-19 2026-03-04"),
+    ],
+)
+def test_a_range_takes_in_both_of_its_ends(since, until, days):
+    assert " ".join(map(str, parse_range(since, until, THURSDAY))) == days
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("03/05/2026", "ambiguous. Write 2026-05-03 or 2026-03-05"),
+        ("2026-02-30", "does not exist"),
+        ("2026-13-01", "does not exist"),
+        ("2026-03-05 25:00", "does not exist"),
+        ("0001-01-01T00:00+05:00", "out of range"),
+        ("Smarch 5, 2026", "Cannot read"),
+        ("5/3/26", "Cannot read"),
+        ("31. dubna", "does not exist"),
+        ("Monday, March 3", "2026-03-03 is a Tuesday"),
+        ("last week", "more than one date: 2026-02-23 to 2026-03-01"),
+        ("Friday or Saturday", "Cannot read"),
+    ],
+)
+def test_a_bad_date_names_its_fault(text, cause):
+    with pytest.raises(BadInput, match=cause):
+        parse_moment(text, NOW)
+
+
+@given(
+    st.text()
+    | st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
+    | st.from_regex(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}([T ]\d\d:\d\d([+-]\d\d:\d\d)?)?", fullmatch=True)
+)
+def test_any_text_is_a_date_or_a_clear_refusal(text):
+    try:
+        assert parse_moment(text, NOW).tzinfo
+    except BadInput as error:
+        assert "date" in str(error)
+
+
+@pytest.mark.parametrize("text", ["5.3. 2026", "5. 3.2026", "Thu. 5 March 2026 14.07"])
+def test_a_file_may_spell_a_day_as_people_type_it(text):
+    assert Dates().day(text) == parse_day(text, NOW) == date(2026, 3, 5)
