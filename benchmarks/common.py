@@ -14,9 +14,14 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
+from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL
+
 RECALL = str(Path(sys.executable).with_name("recall"))
-# Kept between runs, so that the model is downloaded once.
-MODEL = Path(__file__).parent.parent / ".cache" / "all-MiniLM-L6-v2"
+# Kept between runs, so that each is downloaded once. Measurements use the default model, and faults the small one.
+_CACHE = Path(__file__).parent.parent / ".cache"
+MODEL = _CACHE / SMALL_MODEL.partition("/")[2]
+WITH_SMALL_MODEL = {"modelName": SMALL_MODEL, "modelPath": str(MODEL)}
+WITH_DEFAULT_MODEL = {"modelPath": str(_CACHE / DEFAULT_MODEL.partition("/")[2])}
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def scratch(keep: Path | None = None) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as name:
         folder = (keep or Path(name)).absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "config.json").write_text(json.dumps({"modelPath": str(MODEL)}))
+        (folder / "config.json").write_text(json.dumps(WITH_DEFAULT_MODEL))
         yield Scratch(folder)
 
 

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 import tests.prebuilt  # noqa: E402, F401
+from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
 from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
 from tests import forking  # noqa: E402
@@ -27,7 +28,7 @@ THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XD
 
 # The real model, loaded once. Its spec has the times of its files, so a test that changes them gets a new one.
 # `searcher` is imported before this, since its annotations need the class itself.
-embedder.Embedder = lru_cache(maxsize=2)(embedder.Embedder)
+embedder.Embedder = lru_cache(maxsize=3)(embedder.Embedder)
 forking.preload("argon2", "jinja2", "markdown_it", "mcp.server.stdio", "numpy", "requests", "tokenizers", "uvicorn")
 
 
@@ -53,10 +54,20 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def model_folder():
-    """The real model, which Recall itself downloads into the checkout the first time."""
-    cached = ROOT / ".cache" / "all-MiniLM-L6-v2"
+    """The small English model, which keeps the suite quick."""
+    return downloaded(SMALL_MODEL)
+
+
+@pytest.fixture(scope="session")
+def default_model_folder():
+    return downloaded(DEFAULT_MODEL)
+
+
+def downloaded(name):
+    """A real model, which Recall itself downloads into the checkout the first time."""
+    cached = ROOT / ".cache" / name.partition("/")[2]
     with tempfile.TemporaryDirectory() as scratch:
-        configure(ROOT / scratch, modelPath=str(cached), timezone="UTC")
+        configure(ROOT / scratch, modelName=name, modelPath=str(cached), timezone="UTC")
         done = forking.run([RECALL, "reindex"], "", REAL_ENVIRONMENT | {"HOME": scratch, "RECALL_HOME": scratch}, 280)
     assert done.returncode == 0, done.stderr
     return cached
@@ -66,6 +77,12 @@ def model_folder():
 def with_model(folder, model_folder):
     """Ask for this before `diary` or `guarded` to search by meaning too."""
     configure(folder, modelPath=str(model_folder))
+
+
+@pytest.fixture
+def with_default_model(folder, default_model_folder):
+    """The same, for tests about languages."""
+    configure(folder, modelPath=str(default_model_folder))
 
 
 @pytest.fixture

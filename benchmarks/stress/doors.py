@@ -16,7 +16,7 @@ from typing import Any, Self
 
 import httpx2
 
-from benchmarks.common import MODEL, RECALL
+from benchmarks.common import MODEL, RECALL, WITH_SMALL_MODEL
 from tests import forking
 
 # It only ends a hang.
@@ -45,7 +45,7 @@ class Place:
     @classmethod
     def new(cls, folder: Path, **config: object) -> Self:
         (folder / "home").mkdir(parents=True)
-        (folder / "home/config.json").write_text(json.dumps({"modelPath": str(MODEL)} | config))
+        (folder / "home/config.json").write_text(json.dumps(WITH_SMALL_MODEL | config))
         return cls(folder)
 
     @property

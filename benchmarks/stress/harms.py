@@ -1,6 +1,7 @@
 """The faults that `faults` brings about, what Recall should say of each, and how a user takes that advice."""
 
 import errno
+import json
 import os
 import random
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from benchmarks.common import MODEL
 from benchmarks.stress.doors import Place, Server
+from diary.config.keys import SMALL_MODEL
 from diary.store import sqlite3
 from tests.standins.hub import hub
 
@@ -187,7 +189,7 @@ def _moved_away(place: Place, _server: Server | None, _chance: random.Random) ->
 def _own_model(place: Place) -> Iterator[Place]:
     """A copy to spoil, and a stand-in hub that has nothing to give until the advice is taken."""
     shutil.copytree(MODEL, place.home / "models" / MODEL.name)
-    (place.home / "config.json").write_text("{}")
+    (place.home / "config.json").write_text(json.dumps({"modelName": SMALL_MODEL}))
     with hub(place.folder / "hub") as source:
         source.open.set()
         yield replace(place, extra=source.env)

@@ -1,5 +1,6 @@
 """`recall reindex`, and the time that other commands give to the index."""
 
+import sys
 from contextlib import closing, suppress
 from typing import Annotated
 
@@ -33,17 +34,23 @@ def reindex(
 
 def build_vectors(home: Home, seconds: float) -> bool:
     """Spend a little time on the backlog, unless a server already is. Returns whether none is left."""
+    if indexing.outdated(home):
+        progress("Indexing words", indexing.total(home), indexing.fill(home))
     try:
-        if waiting := _backlog(home):
-            with suppress(Timeout), closing(home.search.build(wait=1)) as steps:
-                progress("Indexing meaning", waiting, steps, seconds)
-        return not home.search.backlog()
+        waiting = _backlog(home, wait=0)
     except ModelError as error:
         say(f"{error}.", err=True)
-        return False
+        waiting = None
+    if waiting != 0:
+        with suppress(Timeout), closing(home.search.build_meanwhile()) as steps:
+            progress("Indexing meaning", waiting or 0, steps, seconds)
+    return waiting is not None and not home.search.backlog()
 
 
-def _backlog(home: Home) -> int:
+def _backlog(home: Home, wait: float = -1) -> int:
+    """Downloads the model first, if need be. `wait` is for another process that is doing so."""
     if not home.search.has_model_files():
         say("Downloading the search model, once…", err=True)
+        with typer.progressbar(length=100, label="Downloading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+            home.search.require_model(lambda done, total: bar.update(100 * done // total - bar.pos), wait)
     return home.search.backlog()

@@ -17,6 +17,7 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.mcp_tools import wording
 from diary.overview import day as days
+from diary.search.request import Order
 from diary.words import counted, one_line
 
 Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
@@ -35,9 +36,11 @@ def search(
     until: Until = None,
     scope: Scope = None,
     trashed: Annotated[bool, typer.Option("--trashed", help="Look in the trash.")] = False,
+    also: Annotated[list[str] | None, typer.Option(help="A translation or other wording. May be repeated.")] = None,
+    order: Annotated[Order | None, typer.Option(help="Default: as the question asks, or best.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search by meaning and by keyword, best first."""
+    """Search by meaning and by keyword."""
     question = " ".join(query)
     limits.check_query(question)
     with opened() as home:
@@ -45,14 +48,14 @@ def search(
         limit = home.config.search_result_limit if limit is None else limit
         limits.check_page(limit, offset)
         build_vectors(home, CATCH_UP_SECONDS)
-        found = finding.find(home, OWNER, question, selection, limit, offset)
+        found = finding.find(home, OWNER, question, selection, limit, offset, also=also or (), order=order or "")
     for remark in [*wording.understood(since, until, selection), *wording.remarks(found)]:
         say(remark, dim=True, err=True)
     if as_json:
         results = [_json(match.item) | {"passage": _passage(match)} for match in found.matches]
         span = found.span and {"first": found.span.first, "last": found.span.last}
         counts = {"total": found.total} | ({"capped": True, "with_words": found.with_words} if found.capped else {})
-        say_json({**counts, "span": span, "reduced": found.reduced, "results": results})
+        say_json({**counts, "span": span, "loose": found.loose, "reduced": found.reduced, "results": results})
         return
     for match in found.matches:
         text = match.item.content

@@ -60,7 +60,7 @@ def write(
             tagged = f" [{entry.tags}]" if entry.tags else ""
             saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
             say(saved + wording.dated(date, entry))
-        if home.search.model():
+        if home.search.any_model():
             home.search.after_write()
 
 

@@ -10,7 +10,8 @@ from diary import addresses, limits
 from diary.clock import zone_named
 from diary.errors import BadInput, did_you_mean, quoted
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 _ARGON2 = re.compile(r"\$argon2(?:id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$[A-Za-z0-9+/]{11,}\$[A-Za-z0-9+/]{6,}")
@@ -91,11 +92,17 @@ class Config(Section):
         DEFAULT_MODEL, pattern=r"^\w[\w.-]*/\w[\w.-]*$", description="The hub model to download if the folder has none."
     )
     model_file: str | None = Field(None, description="The ONNX file in the folder or hub model, if not a usual one.")
-    model_pooling: Literal["mean", "cls"] = Field("mean", description="How token vectors become one: `mean` or `cls`.")
+    model_pooling: Literal["mean", "cls"] | None = Field(
+        None, description="How token vectors become one: `mean` or `cls`. Without it: the model's own, or `mean`."
+    )
     model_query_prefix: str = Field("", description="Text that the model wants before a question.")
     model_passage_prefix: str = Field("", description="Text that the model wants before a passage.")
-    model_min_similarity: float = Field(
-        0.3, ge=-1, le=1, description="The cosine from which a passage that shares no word with a question is relevant."
+    model_min_similarity: float | None = Field(
+        None,
+        ge=-1,
+        le=1,
+        description="The cosine from which a passage that shares no word with a question is relevant. "
+        "Without it: a bar that suits the default model and the small one.",
     )
     system_prompt: str | None = Field(
         None, description="Shown to privileged callers only: atop a `context` reply, and as server instructions."

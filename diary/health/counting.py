@@ -13,7 +13,7 @@ from diary.health import cycles, logs, metrics, summary, values
 from diary.health.czech import in_english
 from diary.health.migraine import attacks
 from diary.health.migraine.attacks import Attack
-from diary.search.languages import STOP_WORDS, VAGUE_WORDS, czech_stem
+from diary.search.languages import STOP_WORDS, VAGUE_WORDS, stem
 from diary.store.health_tables import health_values
 
 # A shorter word inside a drug's name is chance, as "tea" is in "steam".
@@ -100,8 +100,8 @@ def mentions(conn: Connection, question: str, first: date, last: date, today: da
     own = _own_metrics(conn, first, last)
 
     def matches(day: date) -> bool:
-        words = set(map(_stem, _words(" ".join(said[day]))))
-        found = [_stem(term) in words or any(_names(name, term) for name in own[day]) for term in terms]
+        words = set(map(stem, _words(" ".join(said[day]))))
+        found = [stem(term) in words or any(_names(name, term) for name in own[day]) for term in terms]
         return bool(terms) and (any(found) if either else all(found))
 
     return Tally("mentions", set(filter(matches, {*said, *own})), _asked(terms, either))
@@ -153,8 +153,8 @@ def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[s
 def _names(text: str, term: str) -> bool:
     """Whether the term is a word of the text or a part of one, as "triptan" is of "sumatriptan"."""
     words = [name for word in _words(text) for name in (word, _BRANDS.get(word, word))]
-    stem = _stem(term)
-    return stem in map(_stem, words) or (len(stem) >= _SHORTEST_STEM and any(stem in word for word in words))
+    root = stem(term)
+    return root in map(stem, words) or (len(root) >= _SHORTEST_STEM and any(root in word for word in words))
 
 
 def _words(text: str) -> list[str]:
@@ -163,10 +163,6 @@ def _words(text: str) -> list[str]:
 
 def _singular(word: str) -> str:
     return word if word.endswith(("ss", "us")) else word.removesuffix("s")
-
-
-def _stem(word: str) -> str:
-    return czech_stem(_singular(word)) or word
 
 
 def _either(question: str) -> bool:

@@ -230,7 +230,7 @@ def _extremes(
 
 def _search(home: Home, caller: Caller, words: str, since: date | None, until: date | None, limit: int) -> Matches:
     ranking = home.search.find(caller, Request(words, {documents.KIND: Among()}, since=since, until=until))
-    relevant = ranking.verdict == "relevant"
+    relevant = bool(ranking.answers)
     hits = ranking.hits if relevant else ranking.hits[:NEAREST]
     found = days.on(home, caller, [date.fromordinal(hit.ref) for hit in hits[:limit]])
     return Matches(found, None, stand_out=relevant, reduced=ranking.reduced)

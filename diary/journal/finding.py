@@ -16,7 +16,7 @@ from diary.journal.aging import Ages, Tier
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.search import index
-from diary.search.request import Among, Hit, Request
+from diary.search.request import Among, Hit, Order, Request, parse_order
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
 from diary.words import counted
@@ -39,6 +39,9 @@ class Found:
     reduced: str | None
     only_timely: bool = False
     """Nothing matches the question's words: these are from the time that it names."""
+    loose: bool = False
+    """Even the best is barely relevant."""
+    order: Order = "best"
     nearest: Sequence[int] = ()
     """When nothing is relevant, the ids of entries that came close."""
     capped: bool = False
@@ -49,9 +52,9 @@ class Found:
     def summary(self) -> str:
         """The line above the results."""
         if not self.capped:
-            return f"{counted(self.total, 'result')}{', best first' if self.total > 1 else ''}."
+            return f"{counted(self.total, 'result')}{f', {self.order} first' if self.total > 1 else ''}."
         exact = f" In all, {self.with_words:,} have every word of the query." if self.with_words > self.total else ""
-        return f"These are the best {self.total}, and no count.{exact} Narrow the dates to reach the rest."
+        return f"These are the {self.order} {self.total}, and no count.{exact} Narrow the dates to reach the rest."
 
 
 def find(
@@ -64,8 +67,13 @@ def find(
     *,
     leave_out: Sequence[Entry | Note] = (),
     choosy: bool = False,
+    also: Sequence[str] = (),
+    order: str = "",
 ) -> Found:
-    """The selection's limit on tiers does not hold for days that it or the question names."""
+    """The selection's limit on tiers does not hold for days that it or the question names.
+
+    Without an `order`, a question that asks for the latest or the first gets it.
+    """
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():
@@ -76,14 +84,18 @@ def find(
     if selection.dated:
         selection = replace(selection, oldest_tier=Tier.COLD)
 
+    # A context has room for only a few entries, and wants the best.
+    chosen = parse_order(order or (not choosy and asked.order) or "best")
     request = Request(
-        question,
+        question if chosen == "best" else asked.text,
         _kinds(home, caller, selection, span),
         span,
         selection.since,
         selection.until,
         selection.trashed,
         choosy,
+        also,
+        chosen,
     )
     ranking = home.search.find(caller, request)
     shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}
@@ -93,9 +105,15 @@ def find(
         return Found([], 0, span, ranking.reduced, nearest=[match.item.id for match in nearest])
     matches = _load(home, caller, selection, hits[offset : offset + limit])
     found = Found(matches, len(hits), span, ranking.reduced, only_timely=ranking.verdict == "timely")
+    found = replace(found, loose=ranking.verdict == "loose", order=request.order)
     if len(ranking.hits) == limits.RESULTS and not choosy:
         return replace(found, capped=True, with_words=home.search.count(caller, request))
     return found
+
+
+def languages(home: Home, caller: Caller, scope: str | None) -> list[str]:
+    """The languages of the entries that the caller may read, commonest first."""
+    return home.search.languages(caller, {entry.KIND: Among(scope)})
 
 
 def _kinds(home: Home, caller: Caller, selection: listing.Selection, span: Span | None) -> dict[str, Among]:

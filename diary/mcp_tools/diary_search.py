@@ -23,14 +23,18 @@ def context(
     until: str | None = None,
     tags: str = "",
     scope: str | None = None,
+    also: str = "",
 ) -> str:
-    known = overview.gather(call.home, call.caller, query, _selection(call, since, until, tags, scope), limit or None)
+    selection = _selection(call, since, until, tags, scope)
+    known = overview.gather(call.home, call.caller, query, selection, limit or None, also.splitlines())
+    languages = f"\nLanguages: {', '.join(known.languages)}" if known.languages else ""
     counts = ", ".join(f"{number} {tier.name.lower()}" for tier, number in known.counts.items())
     plans = wording.blocks(known.plans, 3_000)
     if left_out := len(known.plans) - len(plans):
         plans.append(f"{counted(left_out, 'more plan')}: see diary_day.")
     reply = wording.paragraphs(
-        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}",
+        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}"
+        + languages,
         *_section("Foundational (diary action=get reads one)", _index(known.foundational)),
         *_section("Plans for today and tomorrow", plans),
         *_section("Recent entries", wording.blocks(known.recent, 4_500, limits.WHOLE_CHARS)),
@@ -55,11 +59,12 @@ def query(
     offset: int = 0,
     trashed: bool = False,
     scope: str | None = None,
+    also: str = "",
+    order: str = "",
 ) -> str:
     selection = _selection(call, since, until, tags, scope, trashed)
-    found = finding.find(
-        call.home, call.caller, query, selection, limit or call.home.config.search_result_limit, offset
-    )
+    limit = limit or call.home.config.search_result_limit
+    found = finding.find(call.home, call.caller, query, selection, limit, offset, also=also.splitlines(), order=order)
     remarks = [*wording.understood(since, until, selection), *wording.remarks(found)]
     if not found.total:
         nothing = "Nothing relevant was found. Try other words, or action=list."
@@ -128,14 +133,17 @@ TOOL = Tool(
     description=(
         "Read the user's diary. Look here before you say that you don't know something about their life or past work.\n"
         "context (default): call once at the start of a conversation, with its topic as query. Gives the time, "
-        "a conversation id, core facts, plans, and recent and related entries.\n"
+        "a conversation id, the diary's languages, core facts, plans, and recent and related entries.\n"
         "query: search all entries, plans and summaries by meaning and keyword, best first. Ask a plain question. "
-        'A time in it ("last March") favours that span; a "quoted phrase" or #tag comes first.\n'
+        'A time in it ("last March") favours that span; a "quoted phrase" or #tag comes first. '
+        "Put the question in each of the diary's other languages in also.\n"
         "list: recent entries, newest first, or those from since to until.\n"
         "Long entries show an excerpt; diary get reads the whole."
     ),
     params={
         "query": Param(str, "The question or topic"),
+        "also": Param(str, "Translations or other wordings of the query, one a line"),
+        "order": Param(str, 'best, newest ("when did I last") or oldest', default="best"),
         "limit": Param(int, "Most results, up to 200"),
         "since": Param(str, "First day, such as 2026-03-05"),
         "until": Param(str, "Last day"),

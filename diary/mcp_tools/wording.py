@@ -65,6 +65,8 @@ def remarks(found: Found) -> list[str]:
         said.append(f"Time understood: {found.span}{also}.")
     if found.only_timely:
         said.append("Nothing matches closely; this is what was written then.")
+    if found.loose and found.matches:
+        said.append("These match only loosely, so the diary may have no answer.")
     if found.reduced:
         said.append(f"Search is reduced: {found.reduced}.")
     return said

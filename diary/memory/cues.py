@@ -36,15 +36,13 @@ _GENERAL = """
     commit doc explain git go happen pr push session talk test
     chyba data funkce hodnota jmeno nazev odpoved pridat radek seznam soubor stranka text uzivatel zprava
 """
-_ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s)$")
-_DOUBLED = re.compile(r"(.)\1$")
 _ADDRESS = re.compile(r"https?://\S+")
 
 
 def of_words(text: str) -> list[str]:
     """Stems, in order and once each. Scripts without spaces give pairs of characters."""
     words = terms.words(_ADDRESS.sub(" ", text))
-    found = [_stem(word) for word in words if 1 < len(word) <= 40 and word not in _FILLER]
+    found = [languages.stem(word) for word in words if 1 < len(word) <= 40 and word not in _FILLER]
     found += [a + b for a, b in pairwise(words) if len(a + b) == 2 and min(a, b) >= "\u0e00"]
     return list(dict.fromkeys(found))[:MOST_WORDS]
 
@@ -52,7 +50,7 @@ def of_words(text: str) -> list[str]:
 @cache
 def general() -> frozenset[str]:
     """The stems of words that come up in work of every kind."""
-    return frozenset(map(_stem, _GENERAL.split()))
+    return frozenset(map(languages.stem, _GENERAL.split()))
 
 
 def of_topics(text: str) -> list[str]:
@@ -75,8 +73,3 @@ def put(conn: Connection, memory_id: int, text: str, tags: str, *, is_rule: bool
     db = driver(conn)
     db.execute("DELETE FROM memory_cues WHERE memory_id = ?", (memory_id,))
     db.executemany("INSERT INTO memory_cues (cue, memory_id) VALUES (?, ?)", [(cue, memory_id) for cue in found])
-
-
-def _stem(word: str) -> str:
-    bare = _ENGLISH_ENDING.sub("", word)
-    return _DOUBLED.sub(r"\1", languages.czech_stem(bare) or bare)

@@ -131,7 +131,7 @@ def search(home: Home, caller: Caller, question: str, selection: Selection, limi
         by_cue = relevance.about(conn, among, question, now)
     kinds = {record.KIND: Among(selection.scope, refs)}
     ranking = home.search.find(caller, Request(question, kinds, trashed=selection.status == FORGOTTEN))
-    by_index = [hit.ref for hit in ranking.hits] if ranking.verdict == "relevant" else []
+    by_index = [hit.ref for hit in ranking.answers]
     with home.db.read() as conn:
         ids = _fused(conn, among, by_index, by_cue, now)
         activity.read("memory", *ids[offset : offset + limit])

@@ -1,5 +1,6 @@
 """What a model should know at the start of a conversation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import uuid4
@@ -20,13 +21,16 @@ class Context:
     now: datetime
     conversation_id: str
     counts: dict[Tier, int]
+    languages: list[str]
     foundational: list[Entry]
     plans: list[calendar.Note]
     recent: list[Entry]
     found: finding.Found | None
 
 
-def gather(home: Home, caller: Caller, topic: str, selection: listing.Selection, limit: int | None) -> Context:
+def gather(
+    home: Home, caller: Caller, topic: str, selection: listing.Selection, limit: int | None, also: Sequence[str] = ()
+) -> Context:
     """The selection's scope holds for everything; its dates and tags narrow the matches alone."""
     limits.check_query(topic)
     limits.check_page(limit or 1, 0)
@@ -41,12 +45,13 @@ def gather(home: Home, caller: Caller, topic: str, selection: listing.Selection,
     if topic.strip() and limit:
         shown = [item for item in recent + plans if len(item.content) <= limits.WHOLE_CHARS]
         lately = replace(selection, oldest_tier=Tier.WARM)
-        found = finding.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True)
+        found = finding.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True, also=also)
     return Context(
         prompt=home.config_file.prompt() if caller.privileged else None,
         now=now,
         conversation_id=uuid4().hex[:12],
         counts=listing.count_by_tier(home, caller, scope),
+        languages=finding.languages(home, caller, scope),
         foundational=listing.foundational(home, caller, scope) if caller.privileged else [],
         plans=plans,
         recent=recent,

@@ -47,6 +47,10 @@ def needed(home: Home) -> bool:
         return not index.complete(conn)
 
 
+def outdated(home: Home) -> bool:
+    return index.outdated(home.db)
+
+
 def has_gaps(home: Home) -> bool:
     """Finds single rows that are missing too, by reading the whole index."""
     with home.db.read() as conn:
@@ -54,10 +58,12 @@ def has_gaps(home: Home) -> bool:
 
 
 def refill(home: Home) -> None:
-    """For a process that finds the index lost while it runs. Of several, the first does the work."""
+    """For a process that finds the index lost or outdated while it runs. Of several, the first does the work."""
     with home.db.lock("keywords"):
         if has_gaps(home):
             log.warning("The search index is incomplete, and is being built again. No entry depends on it.")
+            sum(_fill(home, from_scratch=False))
+        elif index.outdated(home.db):
             sum(_fill(home, from_scratch=False))
 
 

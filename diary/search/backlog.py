@@ -13,41 +13,63 @@ from diary.store import sqlite3
 from diary.store.database import Database, driver
 
 STEP = 64
-# Shorter, so that the diary's own backlog soon has its turn.
-LATER_STEP = 8
+# Shorter, so that a new write soon has its turn.
+SHORT_STEP = 8
 
-# Two ranges, because SQLite would not use its index for "not equal". Removed documents have a null model.
+# Ranges, because SQLite would not use its index for "not equal". Removed documents have a null model.
 _WAITING = "FROM search_documents WHERE (model < :model OR (model > :model AND model < :later))"
-_LATER = "FROM search_documents WHERE model = :later"
+_FRESH = f"FROM search_documents WHERE model = '{index.NO_MODEL}'"
 _PASSAGES = (
     "FROM search_passages p LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = :model "
     "WHERE p.id >= :first AND p.id < :first + :count"
 )
 
 
-def size(db: Database, model: str, up_to: int = -1) -> int:
-    """How many passages the waiting documents have, counting no more than `up_to` documents."""
-    sql = f"SELECT total(n) FROM (SELECT length(sizes) AS n {_WAITING} LIMIT :most)"
-    return int(db.peek(sql, {"model": model, "later": index.LATER, "most": up_to}))
+def size(db: Database, model: str) -> int:
+    """How many passages wait for that model, including those that have another's vectors."""
+    return int(db.peek(f"SELECT total(length(sizes)) {_WAITING}", {"model": model, "later": index.LATER}))
+
+
+def fresh(db: Database, up_to: int) -> int:
+    """How many passages have no vector at all, counting no more than `up_to` documents."""
+    return int(db.peek(f"SELECT total(n) FROM (SELECT length(sizes) AS n {_FRESH} LIMIT :most)", {"most": up_to}))
+
+
+def other_models(db: Database, model: str) -> list[str]:
+    """Those whose vectors some documents still have."""
+    found, last = [], index.NO_MODEL
+    sql = "SELECT min(model) FROM search_documents WHERE model > :last AND model < :later"
+    while last := db.peek(sql, {"last": last, "later": index.LATER}):
+        found.append(last)
+    return [other for other in found if other != model]
 
 
 def last_change(db: Database) -> int:
     return int(db.peek("SELECT coalesce(max(seq), 0) FROM search_documents", {}))
 
 
-def waits_since(db: Database, model: str, change: int) -> bool:
-    """Whether a document that was waiting at that change still is."""
-    sql = f"SELECT 1 {_WAITING} AND +seq <= :change LIMIT 1"
-    return bool(db.peek(sql, {"model": model, "later": index.LATER, "change": change}))
+def waits_since(db: Database, change: int) -> bool:
+    """Whether a document that had no vectors at that change still has none."""
+    return bool(db.peek(f"SELECT 1 {_FRESH} AND +seq <= :change LIMIT 1", {"change": change}))
 
 
-def work_off(db: Database, embedder: Embedder, threads: int = 1, *, later: bool = False) -> Iterator[int]:
-    """Newest first, yielding the number of passages done at each step. The caller holds that backlog's lock."""
-    other_models: set[str] = set()
+def work_off(
+    db: Database, embedder: Embedder, threads: int = 1, *, later: bool = False, replace: bool = True
+) -> Iterator[int]:
+    """Newest first, yielding the number of passages done at each step. The caller holds that backlog's lock.
+
+    Documents without vectors come before those whose vectors from another model it is to `replace`.
+    """
+    replaced = False
     with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
         while True:
+            had, step = index.NO_MODEL, STEP
+            if later:
+                had, step = index.LATER, SHORT_STEP * threads
+            elif replace and not fresh(db, 1) and (others := other_models(db, embedder.id)):
+                had, step, replaced = others[0], SHORT_STEP * threads, True
             with db.read() as conn:
-                documents, texts = _next_step(driver(conn), embedder.id, later, LATER_STEP * threads if later else STEP)
+                documents, texts = _next_step(driver(conn), embedder.id, had, step)
             if not documents:
                 break
             vectors = pool.map(embedder.packed, texts.values())
@@ -62,26 +84,19 @@ def work_off(db: Database, embedder: Embedder, threads: int = 1, *, later: bool 
                     rows,
                 )
                 done = sum(_finish(driver(conn), embedder, number) for number in documents)
-            other_models.update(documents.values())
             yield done
-    if other_models - {index.NO_MODEL, index.LATER}:
+    if replaced:
         yield from _drop_other_models(db, embedder.id)
 
 
-def _next_step(db: sqlite3.Connection, model: str, later: bool, step: int) -> tuple[dict[int, str], dict[bytes, str]]:
-    """Waiting documents with the model they had, and those of their texts that have no vector yet."""
-    documents: dict[int, str] = {}
+def _next_step(db: sqlite3.Connection, model: str, had: str, step: int) -> tuple[list[int], dict[bytes, str]]:
+    """The newest documents that have `had` for a model, and those of their texts that have no vector yet."""
+    documents: list[int] = []
     texts: dict[bytes, str] = {}
-    newest = (
-        f"SELECT id {_LATER} ORDER BY id DESC LIMIT 256"
-        if later
-        else f"SELECT id {_WAITING} ORDER BY +id DESC LIMIT 256"
-    )
-    for number, had, first, count in db.execute(
-        f"SELECT id, model, first, length(sizes) FROM search_documents WHERE id IN ({newest}) ORDER BY id DESC",
-        {"model": model, "later": index.LATER},
+    for number, first, count in db.execute(
+        "SELECT id, first, length(sizes) FROM search_documents WHERE model = ? ORDER BY id DESC LIMIT 256", (had,)
     ).fetchall():
-        documents[number] = had
+        documents.append(number)
         texts.update(
             db.execute(
                 f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {step}",

@@ -14,26 +14,25 @@ from uuid import uuid4
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
-from diary.search import languages, passages, soundness, terms
+from diary.search import passages, soundness, terms
 from diary.store import settings, sqlite3
 from diary.store.database import Database, driver
 
-FORMAT = "1"
+FORMAT = "2"
 NO_MODEL = ""
 LATER = "\U0010ffff"
 """In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
-# A passage's byte in `sizes` is its number of words, plus this if it is not in English.
-FOREIGN = 128
 
 # A shelf holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
 # A document's `seq` rises with each change, and a removed one stays behind with shelf 0, so others can catch up.
-# Its passages have the ids from `first` on, one for each of `sizes`; `signs` has their vectors at a bit a dimension.
+# Its passages have the ids from `first` on. For each, `sizes` has a byte with its number of words, `languages` two
+# letters, and `signs` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
 # Vectors go by the hash of their text, so an edit costs only the passages that it changed.
 _TABLES = {
     "search_shelves": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
     "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
     "shelf INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
-    "model TEXT, signs BLOB, UNIQUE (kind, ref))",
+    "model TEXT, signs BLOB, languages BLOB, UNIQUE (kind, ref))",
     "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
     "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
     "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -96,6 +95,12 @@ def filled(source: Connection | Database) -> bool:
 
 def mark_complete(conn: Connection) -> None:
     settings.put(conn, "index_filled", "yes")
+    settings.put(conn, "index_outdated", None)
+
+
+def outdated(source: Connection | Database) -> bool:
+    """Whether a migration has left documents to be analysed again. They can be searched meanwhile."""
+    return settings.get(source, "index_outdated") is not None
 
 
 def epoch(conn: Connection) -> str | None:
@@ -134,33 +139,27 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
         shelf, day = _shelf(db, document), document.day.toordinal()
         digest = _digest("\0".join([document.text, *document.tags]))
         old = db.execute(
-            "SELECT id, digest, shelf, day, first, length(sizes) FROM search_documents WHERE kind = ? AND ref = ?", key
+            "SELECT id, digest, shelf, day, first, length(sizes), languages, model, signs FROM search_documents "
+            "WHERE kind = ? AND ref = ?",
+            key,
         ).fetchone()
-        if old and old[1] == digest:
+        same_text = old and old[1] == digest
+        if same_text and old[6]:
             if old[2:4] != (shelf, day):
                 db.execute(
                     "UPDATE search_documents SET seq = ?, shelf = ?, day = ? WHERE kind = ? AND ref = ?",
                     (seq, shelf, day, *key),
                 )
             continue
-        first, sizes = _add_passages(db, document, vocabulary)
+        added = _add_passages(db, document, vocabulary)
+        vectors = old[7:] if same_text else (LATER if document.can_wait else NO_MODEL, None)
         db.execute(
-            "REPLACE INTO search_documents (id, kind, ref, seq, shelf, day, digest, first, sizes, model) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                old[0] if old else None,
-                *key,
-                seq,
-                shelf,
-                day,
-                digest,
-                first,
-                sizes,
-                LATER if document.can_wait else NO_MODEL,
-            ),
+            "REPLACE INTO search_documents (id, kind, ref, seq, shelf, day, digest, first, sizes, languages, model, "
+            "signs) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (old[0] if old else None, *key, seq, shelf, day, digest, *added, *vectors),
         )
         if old:
-            _drop_passages(db, *old[4:])
+            _drop_passages(db, *old[4:6])
     db.executemany("INSERT OR IGNORE INTO search_words VALUES (?)", [(word,) for word in sorted(vocabulary)])
 
 
@@ -173,8 +172,8 @@ def remove(conn: Connection, kind: str, ref: int) -> None:
     ).fetchall():
         _drop_passages(db, first, count)
         db.execute(
-            "UPDATE search_documents SET seq = ?, shelf = 0, digest = NULL, sizes = x'', model = NULL, signs = NULL "
-            "WHERE id = ?",
+            "UPDATE search_documents SET seq = ?, shelf = 0, digest = NULL, sizes = x'', languages = x'', "
+            "model = NULL, signs = NULL WHERE id = ?",
             (next_seq(db), number),
         )
 
@@ -220,23 +219,25 @@ def _shelf(db: sqlite3.Connection, document: Document) -> int:
     )
 
 
-def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes]:
-    """Returns the first passage's id, and the document's `sizes`."""
+def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes, bytes]:
+    """Returns the first passage's id, and the document's `sizes` and `languages`."""
     ids: list[int] = []
     sizes = array("B")
+    languages = ""
     for start, stop in passages.split(document.text):
         text = document.text[start:stop]
         words = terms.words(text)
-        hidden = terms.hidden_words(text, words, () if ids else document.tags)
+        language, hidden = terms.analyse(text, () if ids else document.tags)
         added = db.execute("INSERT INTO search_passages VALUES (NULL, ?, ?, ?, ?)", (start, stop, _digest(text), text))
         db.execute(
             "INSERT INTO search_terms (rowid, words, hidden) VALUES (?, ?, ?)",
             (added.lastrowid, " ".join(words), " ".join(hidden)),
         )
         ids.append(added.lastrowid or 0)
-        sizes.append(min(len(words), FOREIGN - 1) + FOREIGN * languages.is_foreign(text, words))
+        sizes.append(min(len(words), 127))
+        languages += language
         vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
-    return ids[0], sizes.tobytes()
+    return ids[0], sizes.tobytes(), languages.encode()
 
 
 def _drop_passages(db: sqlite3.Connection, first: int, count: int) -> None:

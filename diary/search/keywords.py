@@ -6,7 +6,7 @@ Here every statistic comes from what the caller may see. Scores are shares of wh
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,9 +42,9 @@ def score(
     allowed: NDArray[np.bool_],
     live: NDArray[np.bool_],
     asked: terms.Terms,
-    is_word: Callable[[str], bool],
+    written: Collection[str],
 ) -> Scores:
-    """`allowed` marks the documents to search, and `live` their passages."""
+    """`allowed` marks the documents to search, `live` their passages, and `written` has the languages of those."""
 
     def matches(expression: str) -> Ints:
         ids = mirror.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
@@ -59,12 +59,14 @@ def score(
     document_total, typos_left = 0.0, MOST_TYPOS
 
     for term in asked.words:
-        exact, near = matches(term.exact), matches(term.inflected)
-        if not len(exact) and not len(near) and typos_left and _may_be_a_typo(term, is_word):
+        exact, near = matches(term.exact), matches(term.inflected(written, asked.languages))
+        if not len(exact) and not len(near) and typos_left and _may_be_a_typo(term):
             typos_left -= 1
-            near = matches(terms.any_of(_spellings_in_use(db, term.word, matches)))
+            spellings = list(_spellings_in_use(db, term.word, matches))
+            if spellings and not _is_meant(term, {*written, *asked.languages, languages.ENGLISH}):
+                near = matches(terms.any_of(spellings))
         ids, weights = _merged(exact, near)
-        rarity[term] = _idf(len(ids), passages)
+        rarity[term] = term.weight * _idf(len(ids), passages)
         per_passage[ids] += rarity[term] * weights * by_size.take(mirror.size[ids])
         if term.specific:
             specific[ids] = True
@@ -74,8 +76,9 @@ def score(
         starts = np.flatnonzero(_starts_a_run(owners))
         owners, often = owners[starts], np.add.reduceat(weights, starts)
         length = _length(mirror.words[owners], DOCUMENT_B, words / documents)
-        per_document[owners] += _idf(len(owners), documents) * often / (often + K1 * length)
-        document_total += _idf(len(owners), documents)
+        worth = term.weight * _idf(len(owners), documents)
+        per_document[owners] += worth * often / (often + K1 * length)
+        document_total += worth
 
     if rarity:
         per_passage /= sum(rarity.values())
@@ -110,11 +113,13 @@ def _merged(exact: Ints, near: Ints) -> tuple[Ints, Floats]:
     return marked >> 1, np.where(marked & 1, np.float32(NEAR_MATCH), np.float32(1))
 
 
-def _may_be_a_typo(term: terms.Term, is_word: Callable[[str], bool]) -> bool:
-    """Not a real word, or "loan" would find "load". A long name may still be spelt two ways."""
-    if not (4 <= len(term.word) <= 30 and term.word.isalpha()):
-        return False
-    return not is_word(term.typed) or (term.specific and len(term.word) >= 6)
+def _may_be_a_typo(term: terms.Term) -> bool:
+    return 4 <= len(term.word) <= 30 and term.word.isalpha() and term.weight == 1
+
+
+def _is_meant(term: terms.Term, spoken: Collection[str]) -> bool:
+    """A real word is no slip, or "loan" would find "load". A long name may still be spelt two ways."""
+    return not (term.specific and len(term.word) >= 6) and languages.is_ordinary(term.typed, sorted(spoken))
 
 
 def _spellings_in_use(db: sqlite3.Connection, word: str, matches: Callable[[str], Ints]) -> Iterator[str]:

@@ -1,10 +1,52 @@
-"""What keyword search knows of English and Czech. All words here are folded; FTS5 stems English by itself."""
+"""What keyword search knows of languages: how to tell them, their function words, and the stems of their words.
+
+Stems come from Snowball, base forms from simplemma's dictionaries, and function words from `stop_words`. Each library
+loads when it is first needed, since hooks import this module.
+"""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
-from unicodedata import normalize
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, lru_cache
 
+from diary.words import fold
+
+ENGLISH, UNKNOWN = "en", "??"
+# Each language's name, and its letters beyond a to z.
+_CYRILLIC = "абвгдежзийклмнопрстуфхцчшщьюя"
+_LANGUAGES = {
+    "en": ("English", ""),
+    "cs": ("Czech", "áčďéěíňóřšťúůýž"),
+    "sk": ("Slovak", "áäčďéíĺľňóôŕšťúýž"),
+    "pl": ("Polish", "ąćęłńóśźż"),
+    "de": ("German", "äöüß"),
+    "fr": ("French", "àâçéèêëîïôœùû"),
+    "es": ("Spanish", "áéíñóúü"),
+    "ru": ("Russian", _CYRILLIC + "ёъыэ"),
+    "uk": ("Ukrainian", _CYRILLIC + "ґєії"),
+    "it": ("Italian", "àèéìòù"),
+    "pt": ("Portuguese", "áàâãçéêíóôõú"),
+    "nl": ("Dutch", "éëï"),
+    "sv": ("Swedish", "åäö"),
+    "da": ("Danish", "åæø"),
+    "nb": ("Norwegian", "åæø"),
+    "fi": ("Finnish", "äö"),
+    "hu": ("Hungarian", "áéíóöőúüű"),
+    "ro": ("Romanian", "ăâîșşțţ"),
+    "tr": ("Turkish", "çğıöşü"),
+}
+# Snowball has nothing for Slovak or Ukrainian.
+_SNOWBALL = {"sk": "czech", "uk": "russian"}
+# Text too short to tell its language is stemmed as each of these.
+_LIKELY = ("cs", "pl", "de", "fr", "es", "ru")
+# Where cutting endings off is not enough: "Praze" is "Praha", and "gekauft" is "kaufen".
+_LEMMATIZED = ("cs", "sk", "de")
+# The Polish dictionary would take 50 MB.
+_DICTIONARIES = (*_LEMMATIZED, "en", "fr", "es", "ru")
+# So many words settle a language.
+_SURE = 2
+
+# The library's English list has words such as "home" and "work". These two are folded, and hooks use them.
 _ENGLISH_STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could d did
     didn do does doesn doing don during each ever for from had has have having he her here hers herself him himself
@@ -15,11 +57,23 @@ _ENGLISH_STOP_WORDS = frozenset(
 )
 # Without those that mean something in English, such as "ten", "ale" and "pro".
 _CZECH_STOP_WORDS = frozenset(
-    """aby ani az bych byl byla byli bylo byt co coz jak jaka jake jako jaky je jeho jeji jejich jsem jsi jsme jsou
+    """aby ani az bych byl byla byli bylo co coz jak jaka jake jako jaky je jeho jeji jejich jsem jsi jsme jsou
     jste k kde kdo kdy kdyz ke kolik ktera ktere ktery mi mne muj moje na nebo o od po proc pri s se si tak take taky
     u uz v ve z za ze""".split()
 )
 STOP_WORDS = _ENGLISH_STOP_WORDS | _CZECH_STOP_WORDS
+# The library's lists lack many of these. They are rare in a diary, so they would outweigh what is asked about.
+_QUESTION_WORDS = {
+    "cs": "čí čím jaká jaké jakého jakém jakou jaký jakým kolikrát koho komu kterého kterém kterou kým odkud",
+    "sk": "aká aké akom akú aký kedy koho koľko komu ktorá ktoré ktorú ktorý odkiaľ prečo",
+    "pl": "czego czym dlaczego gdzie jaka jaką jakie jakiego jakim kiedy kim kogo komu która którą które który",
+    "de": "wann warum welche welchem welchen welcher welches wem wen weshalb wessen wieso wieviel woher wohin womit",
+    "fr": "combien comment lequel laquelle pourquoi quand quelle quelles quels quoi",
+    "es": "adónde cuál cuáles cuándo cuánta cuántas cuánto cuántos dónde quién quiénes",
+    "ru": "зачем какая какие каким каких каков какова какого какое какой каком какую когда откуда почему сколько",
+}
+# Some lists also have the like of "trabajo", but only among their longer words.
+_LONGEST_FILLER, _WEAK = 4, 0.3
 
 # Beside a time, these ask for whatever was written then: "what happened yesterday?"
 VAGUE_WORDS = frozenset(
@@ -28,6 +82,12 @@ VAGUE_WORDS = frozenset(
     recap remind review said say show summarise summarize summary tell things up went write written wrote
     citil citila delal delala delali delo den dulezite mela nalada noveho plany psal psala shrn shrnuti stalo
     ukaz vsechno zazil zazila""".split()
+)
+
+# In a question that is answered by day, these only ask for an occasion: "when did I last see Petra?"
+OCCASION_WORDS = frozenset(
+    """entries entry first go last latest meet met saw see seen time went
+    mela naposledy naposled poprve potkal potkala videl videla videli""".split()
 )
 
 _IRREGULAR = """become became,begin began begun,bite bit bitten,blow blew blown,break broke broken,bring brought,
@@ -47,33 +107,134 @@ IRREGULAR_FORMS = {
     for form in forms.split()
 }
 
-_CZECH_LETTER = re.compile("[áčďěíňřšťúůýž\u0301\u030a\u030c]", re.IGNORECASE)
-_ONLY_ENGLISH = _ENGLISH_STOP_WORDS - {"a", "by", "d", "do", "i", "m", "me", "my", "no", "on", "s", "t", "to", "ve"}
-_CZECH_ENDING = re.compile(
-    r"(?<=...)(?:ovymi|ovych|ovou|ovym|ove|ovi|ova|ovo|ovu|ovy|ech|ach|ich|ych|ami|emi|imi|ymi|eho|iho|emu|imu"
-    r"|ou|em|am|im|ym|um|uv|[aeiouy])$|(?<=^..)(?:ou|[aeiouy])$"
-)
-# An e that comes and goes (Pavel, Pavla), and a last consonant that softens (Praha, v Praze).
-_FLEETING_E = re.compile(r"(?<=[^aeiouy])e(?=[cklnrstv]$)")
-_HARD = {"c": "k", "z": "h"}
+# Czech is often typed without accents, and Snowball knows these endings only with theirs.
+_BARE_CZECH_ENDING = re.compile(r"(?<=...)(?:[aiy](?=ch$)|[iy](?=mi?$)|[ei](?=ho$|mu$))")
+# The dictionary has "běhat", but not "běhala".
+_CZECH_PAST = re.compile(r"(?<=..[aeěi])l[aoiy]?$")
+# Snowball's Czech is for nouns and adjectives.
+_CZECH_IMPERATIVE = re.compile(r"(?<=...)(?:ujeme|ujte|ejte|ame|uj|ej)$")
+_LONG_VOWELS = {"a": "á", "e": "é", "i": "í", "y": "ý"}
 
 
-def is_english(text: str, words: Sequence[str]) -> bool:
-    return not _ONLY_ENGLISH.isdisjoint(words) and (text.isascii() or not _CZECH_LETTER.search(text))
+def name(language: str) -> str:
+    return _LANGUAGES[language][0]
 
 
-def is_foreign(text: str, words: Sequence[str]) -> bool:
-    """Plainly in another language. A short note can be neither this nor plainly English."""
-    if 10 * sum(word in _ONLY_ENGLISH for word in words) > len(words):
-        return False
-    letters = sum(letter.isalpha() and not letter.isascii() for letter in normalize("NFC", text))
-    return letters + sum(len(word) > 1 and word in _CZECH_STOP_WORDS for word in words) >= 2
+class Guess:
+    """The language of a text, told by its function words and letters. The words are in lower case, with accents."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        signs = [among for word in set(words) if (among := _languages_with(word))]
+        counts = Counter(language for among in signs for language in among)
+        most = max(counts.values(), default=0)
+        tied = [language for language in _LANGUAGES if most and counts[language] == most]
+        # Several of the library's lists have English words in them.
+        self.likeliest = [ENGLISH] if ENGLISH in tied else tied
+        """More than one if nothing tells them apart, and none if nothing points to any."""
+        self.language = self.likeliest[0] if len(self.likeliest) == 1 and most >= _SURE else UNKNOWN
+        self.sure = self.likeliest if most >= _SURE or ENGLISH in tied else []
+        """The likeliest, unless one word is all there is to go by: "car" is French for "because"."""
+        rest = Counter(language for among in signs if self.language not in among for language in among)
+        others = [language for language, count in rest.items() if count >= _SURE]
+        self.possible = list(dict.fromkeys([*self.likeliest, *(_LIKELY if self.language == UNKNOWN else others)]))
+        """The languages that some of its words may be in."""
+
+
+def weight(word: str, spoken: Collection[str]) -> float:
+    """How much a lower-case word counts in text of these languages: 1, or less for a function word."""
+    folded = fold(word)
+    if folded in STOP_WORDS and (not spoken or ENGLISH in spoken):
+        return 0.0
+    if folded in _CZECH_STOP_WORDS and "cs" in spoken:
+        return 0.0
+    if set(spoken).isdisjoint(_function_words().get(word, ())):
+        return 1.0
+    asks = any(word in _with_folded(_QUESTION_WORDS.get(language, "").split()) for language in spoken)
+    return 0.0 if asks or len(word) <= _LONGEST_FILLER else _WEAK
+
+
+def stem(word: str) -> str:
+    """One key for the forms of a folded English or Czech word, for callers that have no time to tell the language."""
+    # English takes the "e" off "migrace", by which Czech would have known to harden the "c".
+    return re.sub("c$", "k", _stem(_stem(word, ENGLISH), "cs"))
+
+
+def stem_in_rule(word: str, *, czech: bool) -> str:
+    """A stricter key, for a folded word of a rule in one language. A Czech rule's verbs are imperatives."""
+    return stem(_CZECH_IMPERATIVE.sub("", word)) if czech else _stem(word, ENGLISH)
+
+
+def stems(word: str, language: str, *, lemmatize: bool) -> tuple[str, ...]:
+    """The folded stems of a lower-case word, and of its base form. Looking that up first loads a dictionary."""
+    if not (3 <= len(word) <= 40 and word.isalpha()):
+        return ()
+    lemma = _lemma(word, language) if lemmatize and language in _LEMMATIZED else None
+    if lemmatize and language == "cs" and not lemma:
+        lemma = _lemma(_CZECH_PAST.sub("t", word), language)
+    return (_stem(word, language), _stem(lemma, language)) if lemma else (_stem(word, language),)
+
+
+def stemmer_of(language: str) -> str:
+    """Languages with the same one share their stems."""
+    return _SNOWBALL.get(language) or name(language).lower()
+
+
+def to_ask_in(written: Collection[str]) -> Sequence[str]:
+    """The languages whose stems a diary may hold, if its passages are in these."""
+    return [language for language in _LANGUAGES if language != ENGLISH and (language in written or language in _LIKELY)]
+
+
+def is_ordinary(word: str, languages: Iterable[str]) -> bool:
+    """Whether one of their dictionaries has it, so that it is no slip of the finger."""
+    return any(_lemma(word.lower(), language) for language in languages if language in _DICTIONARIES)
 
 
 @lru_cache(maxsize=20_000)
-def czech_stem(word: str) -> str:
-    """What the cases of a noun, name or adjective have in common; empty for a word that cannot be one."""
-    if not (3 <= len(word) <= 30 and word.isascii() and word.isalpha()) or word in STOP_WORDS:
-        return ""
-    stem = _FLEETING_E.sub("", _CZECH_ENDING.sub("", word))
-    return stem[:-1] + _HARD.get(stem[-1], stem[-1])
+def _languages_with(word: str) -> Sequence[str]:
+    """Those that have it as a function word, or else have all its letters. None for any other word of a to z."""
+    if languages := _function_words().get(word):
+        return languages
+    letters = {letter for letter in word if not letter.isascii()}
+    return [language for language, (_, own) in _LANGUAGES.items() if letters and letters <= set(own)]
+
+
+@cache
+def _function_words() -> dict[str, tuple[str, ...]]:
+    """Each with its languages. It may be typed without accents."""
+    from stop_words import get_stop_words
+
+    found: dict[str, tuple[str, ...]] = {}
+    for language in _LANGUAGES:
+        words = _ENGLISH_STOP_WORDS if language == ENGLISH else get_stop_words(language, cache=False)
+        # The Czech list has "byt", a flat, as a spelling of "být".
+        for word in _with_folded([*words, *_QUESTION_WORDS.get(language, "").split()]) - {"byt"}:
+            found[word] = (*found.get(word, ()), language)
+    return found
+
+
+def _with_folded(words: Collection[str]) -> set[str]:
+    return {*words, *map(fold, words)}
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str, language: str) -> str:
+    if language == "cs" and word.isascii():
+        word = _BARE_CZECH_ENDING.sub(lambda vowel: _LONG_VOWELS[vowel[0]], word)
+    return fold(_stemmer(stemmer_of(language))(word))
+
+
+@cache
+def _stemmer(algorithm: str) -> Callable[[str], str]:
+    from Stemmer import Stemmer
+
+    stem_word: Callable[[str], str] = Stemmer(algorithm, 0).stemWord
+    return stem_word
+
+
+@lru_cache(maxsize=20_000)
+def _lemma(word: str, language: str) -> str | None:
+    from simplemma.strategies import DictionaryLookupStrategy
+    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+    lemma = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).get_lemma(word, language)
+    return lemma.lower() if lemma else None

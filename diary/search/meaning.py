@@ -5,33 +5,40 @@ import json
 import numpy as np
 
 from diary.errors import IndexLost
-from diary.search.embedder import Embedder, Embedding, Floats, signs
+from diary.search.embedder import Embedder, Embedding, Floats, signs, unit
 from diary.search.mirror import Ints, Mirror
 from diary.search.terms import Term
 from diary.store import sqlite3
 
 
 class Meaning:
-    def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float]) -> None:
-        """Words that are rare in this diary say most about what is wanted, so their tokens weigh most."""
+    def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float], *, plain: bool) -> None:
+        """Words that are rare in this diary say most about what is wanted, so their tokens weigh most.
+
+        Texts that the model makes little of all look alike to it. Unless `plain`, that part of a cosine is left out.
+        """
         self.embedder = embedder
-        weights = np.zeros(len(question.ids), np.float32)
+        weights = np.zeros(len(question.tokens), np.float32)
         for term, weight in rarity.items():
-            if positions := embedder.positions(term.typed, question):
+            if positions := question.rows(term.typed):
                 weights[positions] = weight / len(positions)
         rows = np.flatnonzero(weights)
         self._weights = weights[rows] / weights.sum()
-        self._tokens = _unit(question.tokens[rows])
+        self._tokens = unit(question.tokens[rows])
         self._vector = question.vector
         if len(rows) and embedder.pooling == "mean":
-            self._vector = _unit(question.vector + _unit(self._weights @ question.tokens[rows]))
+            self._vector = unit(question.vector + unit(self._weights @ question.tokens[rows]))
+        if not plain:
+            self._vector = self._vector - (self._vector @ embedder.blank) * embedder.blank
+            self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
 
     def rough_cosines(self, mirror: Mirror) -> Floats:
         """For every passage, from the share of its signs that differ from the question's."""
         differing = np.zeros(mirror.signs.shape[1], np.uint16)
-        for row, word in zip(mirror.signs, signs(self._vector).view(np.uint64), strict=True):
+        for row, word in zip(mirror.signs, signs(self._vector).view(np.uint64), strict=False):
             differing += np.bitwise_count(row ^ word)
         cosines: Floats = np.cos(differing * np.float32(np.pi / self.embedder.dimensions))
+        cosines *= np.linalg.norm(self._vector)
         return cosines
 
     def closer_cosines(self, mirror: Mirror, passages: Ints) -> Floats:
@@ -75,8 +82,3 @@ class Meaning:
         if len(blobs) < len(passages):
             raise IndexLost
         return blobs
-
-
-def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return units

@@ -4,8 +4,9 @@ Every signal has a fixed scale, so the weights hold for a diary of any size. Eac
 passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
 """
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -23,16 +24,18 @@ from diary.store import sqlite3
 PASSAGE_WORDS = 0.5
 DOCUMENT_WORDS = 0.7
 COSINE = 1.5
-TOKENS = 2.5
-IN_SPAN = 0.8
+TOKENS = 3.5
+IN_SPAN, IN_VAGUE_SPAN = 1.6, 0.8
 COMPOUND = 0.3
 PHRASE = 10.0
 
 # People write about a day afterwards, and a month without a year may be any year's.
 WEEK_AFTER = 0.6
 OTHER_YEARS = 0.7
+# Unrelated texts reach about this cosine. What a passage in another language has beyond it stands in for keywords.
+BY_CHANCE = 0.2
 # By about this much, unrelated texts are nearer token by token than as a whole.
-TOKEN_MARGIN = 0.08
+TOKEN_MARGIN = 0.15
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Depth:
 
     rough: int = 800
     closer: int = 64
-    tokens: int = 30
+    tokens: int = 64
 
     def among(self, passages: int) -> "Depth":
         """The more passages there are, the more of them lie within an estimate's error of the best."""
@@ -49,84 +52,129 @@ class Depth:
 
 
 @dataclass(frozen=True)
-class Model:
-    embedder: Embedder
-    question: Future[Embedding]
-    min_similarity: float
+class Question:
+    """One wording of what is asked."""
+
+    asked: terms.Terms
+    embeddings: Sequence[tuple[Embedder, Future[Embedding]]]
+    """By each of the mirror's models, in their order."""
 
 
-def rank(
-    db: sqlite3.Connection,
-    mirror: Mirror,
-    allowed: NDArray[np.bool_],
-    request: Request,
-    asked: terms.Terms,
-    model: Model | None,
-    depth: Depth,
-) -> tuple[Ints, Verdict]:
-    """The best passage of each document worth showing among the `allowed`, best first."""
-    timely = _timeliness(mirror.day, request.span) if request.span else np.zeros(len(allowed), np.float32)
-    if request.span and asked.about_nothing and not asked.phrases:
-        return _in_order_of_days(mirror, np.flatnonzero(allowed & (timely == 1))), "relevant"
+@dataclass(frozen=True)
+class Ranker:
+    """Ranks the `allowed` documents for one request."""
 
-    live = allowed[mirror.owner]
-    words = keywords.score(db, mirror, allowed, live, asked, model.embedder.knows if model else lambda _: False)
-    scores = (DOCUMENT_WORDS * words.document + IN_SPAN * timely)[mirror.owner] + PASSAGE_WORDS * words.passage
-    scores[words.compounds] += COMPOUND
-    for having in words.phrases:
-        scores[having] += PHRASE
+    db: sqlite3.Connection
+    mirror: Mirror
+    allowed: NDArray[np.bool_]
+    request: Request
+    min_similarity: float | None
+    depth: Depth
 
-    if model:
-        passages, scores, nearness = _with_meaning(db, mirror, live, words, scores, model, depth)
-    else:
-        passages = np.flatnonzero(live & (scores > 0))
-        passages = _shortlist(mirror, passages, scores[passages], depth.rough)
-        scores, nearness = scores[passages], np.full(len(passages), np.nan)
+    def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
+        """The best passage of each document worth showing, in the order asked for."""
+        mirror, request, asked = self.mirror, self.request, questions[0].asked
+        timely = _timeliness(mirror.day, request.span) if request.span else np.zeros(len(self.allowed), np.float32)
+        by_day = request.order != "best"
+        if asked.about_nothing and not asked.phrases and (request.span or (by_day and not asked.words)):
+            documents = np.flatnonzero(self.allowed & (timely == 1) if request.span else self.allowed)
+            return self._by_day(mirror.first[documents]), "relevant"
 
-    foreign = mirror.foreign[passages] & bool(model and model.embedder.english_only)
-    bar, among = model.min_similarity if model else 0, int(np.count_nonzero(live))
-    margin = relevance.margins(nearness, words.passage[passages], words.specific[passages], foreign, bar, among)
-    chosen, verdict = relevance.choose(scores, margin, timely[mirror.owner[passages]] == 1, choosy=request.choosy)
-    return _best_of_each(mirror, passages[chosen], scores[chosen]), verdict
+        # By day, nothing would put the time named first, so it leaves the others out.
+        bounded = by_day and request.span and not request.span.vague
+        allowed = self.allowed & (timely >= OTHER_YEARS) if bounded else self.allowed
+        if not allowed.any():
+            return np.empty(0, np.intp), "unrelated"
+        each = (self._candidates(question, allowed, timely) for question in questions)
+        passages, scores, margin = map(np.concatenate, zip(*each, strict=True))
+        in_span = timely[mirror.owner[passages]] == 1
+        chosen, verdict = relevance.choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
+        best = _best_of_each(mirror, passages[chosen], scores[chosen])
+        return self._by_day(best) if by_day else best[: limits.RESULTS], verdict
 
+    def _candidates(
+        self, question: Question, allowed: NDArray[np.bool_], timely: Floats
+    ) -> tuple[Ints, Floats, Floats]:
+        """A shortlist of passages, their scores, and how far each is above the bar of relevance."""
+        mirror, by_day = self.mirror, self.request.order != "best"
+        live = allowed[mirror.owner]
+        words = keywords.score(self.db, mirror, allowed, live, question.asked, mirror.languages(live))
+        in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
+        scores = (DOCUMENT_WORDS * words.document + in_span * timely)[mirror.owner] + PASSAGE_WORDS * words.passage
+        scores[words.compounds] += COMPOUND
+        for having in words.phrases:
+            scores[having] += PHRASE
 
-def _with_meaning(
-    db: sqlite3.Connection,
-    mirror: Mirror,
-    live: NDArray[np.bool_],
-    words: keywords.Scores,
-    so_far: Floats,
-    model: Model,
-    depth: Depth,
-) -> tuple[Ints, Floats, Floats]:
-    """The shortlist, its final scores, and how near each passage is to the question."""
-    meaning = Meaning(model.embedder, model.question.result(), words.rarity)
-    cosines = meaning.rough_cosines(mirror)
-    embedded = mirror.embedded[mirror.owner]
-    # A passage that waits for its vector is taken to be as near as its words suggest.
-    waiting = np.flatnonzero(live & ~embedded)
-    cosines[waiting] = words.passage[waiting] / 2
+        if question.embeddings:
+            passages, scores, nearness = self._with_meaning(question, live, words, scores)
+        else:
+            passages = np.flatnonzero(live & (scores > 0))
+            passages = passages if by_day else _shortlist(mirror, passages, scores[passages], self.depth.rough)
+            scores, nearness = scores[passages], np.full(len(passages), np.nan)
 
-    passages = np.flatnonzero(live)
-    depth = depth.among(len(passages))
-    passages = _shortlist(mirror, passages, (so_far + COSINE * cosines)[live], depth.rough)
-    these = passages[embedded[passages]]
-    cosines[these] = meaning.closer_cosines(mirror, these)
-    these = these[_highest(so_far[these] + COSINE * cosines[these], depth.closer)]
-    cosines[these] = meaning.cosines(db, these)
+        share, specific = words.passage[passages], words.specific[passages]
+        margin = relevance.margins(nearness, share, specific, self.min_similarity, int(np.count_nonzero(live)))
+        if by_day:
+            margin[~relevance.on_the_subject(nearness, share, specific)] = -np.inf
+        return passages, scores, margin
 
-    nearness = cosines[passages] + words.passage[passages] / 6
-    scores = so_far[passages] + COSINE * cosines[passages]
-    best = _highest(scores, depth.tokens)
-    best, unread = best[embedded[passages[best]]], best[~embedded[passages[best]]]
-    if len(best):
-        by_token = meaning.token_scores(db, passages[best])
-        scores[best] += TOKENS * (by_token - by_token.min())
-        # Or a passage with the very words would sink under mere look-alikes until its vector is built.
-        scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(words.passage[passages[unread]], 1)
-        # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
-        nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
-    return passages, scores, np.where(embedded[passages], nearness, np.nan)
+    def _with_meaning(
+        self, question: Question, live: NDArray[np.bool_], words: keywords.Scores, so_far: Floats
+    ) -> tuple[Ints, Floats, Floats]:
+        """The shortlist, its final scores, and how near each passage is to the question."""
+        mirror, plain = self.mirror, self.min_similarity is not None
+        meanings = [Meaning(model, read.result(), words.rarity, plain=plain) for model, read in question.embeddings]
+        model = mirror.model[mirror.owner]
+
+        def measured(passages: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
+            """Each by the model that made its vector."""
+            values = np.zeros(len(passages), np.float32)
+            for number, meaning in enumerate(meanings, 1):
+                if (its := model[passages] == number).any():
+                    values[its] = measure(meaning, passages[its])
+            return values
+
+        def scored(passages: Ints) -> Floats:
+            """A passage in another language cannot have the question's words, so it is not marked down for that."""
+            by_words = DOCUMENT_WORDS * words.document[mirror.owner[passages]] + PASSAGE_WORDS * words.passage[passages]
+            credit = np.maximum(cosines[passages] - BY_CHANCE - by_words, 0)
+            foreign = mirror.in_other_language(passages, question.asked.languages)
+            scores: Floats = so_far[passages] + COSINE * cosines[passages] + credit * foreign
+            return scores
+
+        # A passage that waits for its vector is taken to be as near as its words suggest.
+        cosines, embedded = words.passage / 2, model > 0
+        for number, meaning in enumerate(meanings, 1):
+            np.copyto(cosines, meaning.rough_cosines(mirror), where=model == number)
+
+        passages = np.flatnonzero(live)
+        depth = self.depth.among(len(passages))
+        passages = _shortlist(mirror, passages, (so_far + COSINE * cosines)[live], depth.rough)
+        if self.request.order != "best":
+            # The latest mention may be the least telling one.
+            passages, depth = np.union1d(passages, np.flatnonzero(words.passage)), replace(depth, closer=depth.rough)
+        these = passages[embedded[passages]]
+        cosines[these] = measured(these, lambda meaning, some: meaning.closer_cosines(mirror, some))
+        these = these[_highest(scored(these), depth.closer)]
+        cosines[these] = measured(these, lambda meaning, some: meaning.cosines(self.db, some))
+
+        nearness = cosines[passages] + words.passage[passages] / 6
+        scores = scored(passages)
+        best = _highest(scores, depth.tokens)
+        best, unread = best[embedded[passages[best]]], best[~embedded[passages[best]]]
+        if len(best):
+            by_token = measured(passages[best], lambda meaning, some: meaning.token_scores(self.db, some))
+            scores[best] += TOKENS * (by_token - by_token.min())
+            # Or a passage with the very words would sink under mere look-alikes until its vector is built.
+            scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(words.passage[passages[unread]], 1)
+            # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
+            nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
+        return passages, scores, np.where(embedded[passages], nearness, np.nan)
+
+    def _by_day(self, passages: Ints) -> Ints:
+        owners = self.mirror.owner[passages]
+        oldest_first = passages[np.lexsort((owners, self.mirror.day[owners]))]
+        return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
 
 
 def _shortlist(mirror: Mirror, passages: Ints, scores: Floats, keep: int) -> Ints:
@@ -157,11 +205,7 @@ def _best_of_each(mirror: Mirror, passages: Ints, scores: Floats) -> Ints:
     owners = mirror.owner[passages]
     order = np.lexsort((-owners, -mirror.day[owners], -scores))
     _, firsts = np.unique(owners[order], return_index=True)
-    return passages[order[np.sort(firsts)]][: limits.RESULTS]
-
-
-def _in_order_of_days(mirror: Mirror, documents: Ints) -> Ints:
-    return mirror.first[documents[np.lexsort((-documents, -mirror.day[documents]))][: limits.RESULTS]]
+    return passages[order[np.sort(firsts)]]
 
 
 def _timeliness(days: Ints, span: Span) -> Floats:

@@ -10,34 +10,51 @@ from diary.search.request import Verdict
 
 Flags = NDArray[np.bool_]
 
+# How near in meaning a relevant passage is, in a diary of 300 passages.
+BAR = 0.29
 # A passage with this share of the question's words is relevant whatever the model says.
-ENOUGH_WORDS = 0.4
-# To an English model, all text in one other language looks alike.
-FOREIGN_NEARNESS = 0.4
+ENOUGH_WORDS = 0.6
 # If the diary has anything on the subject, a near miss may be the answer; among the leaders, a wider one.
 NEAR_MISS, WIDE_MISS, LEADERS = 0.04, 0.1, 8
+# Up to this far above the bar, the best passage is often there by chance.
+DOUBT = 0.1
 CHOOSY_MARGIN, NEARLY_THE_BEST = 0.02, 0.6
+# Of the best passage's share of the words, and of its nearness: enough to be listed by day.
+SOME_WORDS, NEARLY_AS_NEAR = 0.4, 0.8
+PLAINLY_NEAR = BAR + DOUBT
 
 
-def margins(nearness: Floats, share: Floats, specific: Flags, foreign: Flags, bar: float, among: int) -> Floats:
+def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
     """How far each passage is above the bar. `share` is of the question's words; nearness is NaN without a vector."""
     # The more passages there are, the nearer one of them comes by chance.
-    bar += min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
+    bar = (BAR if bar is None else bar) + min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
     unread = np.isnan(nearness)
-    by_words = specific | (share > np.where(unread | foreign, 0, ENOUGH_WORDS))
-    by_meaning = np.where(unread, -1, nearness * np.where(foreign, FOREIGN_NEARNESS, 1)) - bar
-    return np.where(by_words, np.inf, by_meaning)
+    by_words = specific | (share > np.where(unread, 0, ENOUGH_WORDS))
+    return np.where(by_words, np.inf, np.where(unread, -1, nearness) - bar)
 
 
-def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool) -> tuple[Flags, Verdict]:
+def on_the_subject(nearness: Floats, share: Floats, specific: Flags) -> Flags:
+    """Which passages to list by day. There a loose match does not sink, so it would hide the answer."""
+    among = specific if specific.any() else np.ones_like(specific)
+    nearness = np.nan_to_num(nearness)
+    by_words = share > SOME_WORDS * share[among].max(initial=0)
+    near_enough = NEARLY_AS_NEAR * nearness[among].max(initial=0)
+    # A name alone brings a passage near, so then only the comparison with the best tells.
+    by_meaning = nearness > (near_enough if specific.any() else min(near_enough, PLAINLY_NEAR))
+    listed: Flags = among & (by_words | by_meaning)
+    return listed
+
+
+def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool, near_misses: bool) -> tuple[Flags, Verdict]:
     relevant = margin >= (CHOOSY_MARGIN if choosy else 0)
     leading = scores >= np.sort(scores)[-LEADERS:].min(initial=np.inf)
-    near_misses = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
+    close = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
     if not relevant.any():
         # "How did I feel in October" shares no word with October's entries, and still asks for them.
-        return (in_span, "timely") if in_span.any() else (near_misses & (not choosy), "unrelated")
+        return (in_span, "timely") if in_span.any() else (close & (not choosy), "unrelated")
+    verdict: Verdict = "relevant" if margin.max() >= DOUBT else "loose"
     if not (relevant & in_span).any():
         relevant |= in_span
     if choosy:
-        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), "relevant"
-    return relevant | near_misses, "relevant"
+        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), verdict
+    return relevant | (close & near_misses), verdict

@@ -1,14 +1,27 @@
 """What a feature asks of search, and what it gets back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from diary import limits
 from diary.dates import Span
+from diary.errors import BadInput, quoted
 
-Verdict = Literal["relevant", "timely", "unrelated"]
-"""What the hits are: answers; merely from the time that the question names; or only the nearest of unrelated ones."""
+Verdict = Literal["relevant", "loose", "timely", "unrelated"]
+"""What the hits are: answers; perhaps answers; merely from the time named; or only the nearest of unrelated ones."""
+Order = Literal["best", "newest", "oldest"]
+
+ORDERS: tuple[Order, ...] = get_args(Order)
+MOST_WORDINGS = 8
+
+
+def parse_order(text: str) -> Order:
+    for order in ORDERS:
+        if order == text.strip().lower():
+            return order
+    raise BadInput(f"There is no order {quoted(text)}. Use best, newest or oldest.")
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,20 @@ class Request:
     trashed: bool = False
     choosy: bool = False
     """Keep only what is nearly as relevant as the best, for when nobody asked to search."""
+    also: Sequence[str] = ()
+    """Other wordings or translations of the question. A document ranks by the one that fits it best."""
+    order: Order = "best"
+    """By day, the hits are everything relevant and no near misses."""
+
+    def wordings(self) -> list[str]:
+        """The question and the others, without blank or repeated ones."""
+        others = dict.fromkeys(filter(None, map(str.strip, self.also)))
+        others.pop(self.question.strip(), None)
+        if len(others) > MOST_WORDINGS:
+            raise BadInput(f"There are {len(others)} other wordings, and the limit is {MOST_WORDINGS}. Send the best.")
+        for wording in (wordings := [self.question, *others]):
+            limits.check_query(wording)
+        return wordings
 
 
 class Hit(NamedTuple):
@@ -42,7 +69,12 @@ class Hit(NamedTuple):
 @dataclass(frozen=True)
 class Ranking:
     hits: list[Hit]
-    """Best first, up to the limit on results."""
+    """In the order asked for, up to the limit on results."""
     verdict: Verdict
     reduced: str | None
     """Why search was less than whole, in words that any caller may read."""
+
+    @property
+    def answers(self) -> list[Hit]:
+        """The hits, if they bear on the question's words."""
+        return self.hits if self.verdict in ("relevant", "loose") else []

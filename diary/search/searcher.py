@@ -1,6 +1,7 @@
 """Answers a request from what its caller may see."""
 
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
@@ -10,53 +11,58 @@ from sqlalchemy import Connection, Executable, and_, or_, select
 
 from diary.access.caller import Caller, visible
 from diary.errors import IndexLost
-from diary.search import index, ranking, terms
+from diary.search import index, languages, ranking, terms
 from diary.search.embedder import Embedder
 from diary.search.index import shelves
 from diary.search.mirror import Mirror
 from diary.search.request import Hit, Request, Verdict
 from diary.store.database import Database, driver
 
+# Of the passages whose language is plain, the share that makes it one of the diary's.
+LEAST_SHARE = 0.03
+
 
 class Searcher:
     def __init__(self, db: Database) -> None:
         self.depth = ranking.Depth()
         self._db = db
-        self._mirror = Mirror(None, None, 0)
+        self._mirror = Mirror(None, (), 0)
         # Taken before the transaction begins, so that the mirror is never ahead of what a search reads.
         self._lock = threading.Lock()
         # The model reads the question while the keywords are scored.
         self._threads = ThreadPoolExecutor(2, "recall-question")
 
-    def warm_up(self, embedder: Embedder | None) -> None:
+    def warm_up(self, models: Sequence[Embedder]) -> None:
         with self._lock, self._db.read() as conn:
-            self._catch_up(conn, embedder)
+            self._catch_up(conn, models)
 
     def search(
-        self, caller: Caller, request: Request, embedder: Embedder | None, min_similarity: float
-    ) -> tuple[list[Hit], Verdict, int]:
-        """The hits, what they are, and how many of the documents searched still wait for their vectors."""
-        asked = terms.parse(request.question, request.span.phrase if request.span else "")
-        model = None
-        if embedder and asked.words:
-            model = ranking.Model(embedder, self._threads.submit(embedder.question, request.question), min_similarity)
+        self, caller: Caller, request: Request, models: Sequence[Embedder], min_similarity: float | None
+    ) -> tuple[list[Hit], Verdict, list[int]]:
+        """The hits, what they are, and how many of the documents searched have no vectors, and those of each model."""
+        questions = []
+        for wording in request.wordings():
+            asked = _parse(wording, request)
+            readings = [(model, self._threads.submit(model.question, wording)) for model in models if asked.words]
+            questions.append(ranking.Question(asked, readings))
         with self._lock, self._db.read() as conn:
-            mirror = self._catch_up(conn, embedder)
+            mirror = self._catch_up(conn, models)
             kinds = _open_shelves(conn, caller, request)
             allowed = _allowed(mirror, kinds, request)
             if not allowed.any():
-                return [], "unrelated", 0
-            passages, verdict = ranking.rank(driver(conn), mirror, allowed, request, asked, model, self.depth)
+                return [], "unrelated", []
+            ranker = ranking.Ranker(driver(conn), mirror, allowed, request, min_similarity, self.depth)
+            passages, verdict = ranker.rank(questions)
             owners = mirror.owner[passages]
             their_kinds = map(kinds.__getitem__, mirror.shelf[owners].tolist())
             hits = list(map(Hit, their_kinds, mirror.ref[owners].tolist(), passages.tolist()))
-            return hits, verdict, int(np.count_nonzero(allowed & ~mirror.embedded))
+            return hits, verdict, np.bincount(mirror.model[allowed]).tolist()
 
-    def count(self, caller: Caller, request: Request, embedder: Embedder | None) -> int:
+    def count(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> int:
         """How many of the documents searched have every word of the question."""
-        asked = terms.parse(request.question, request.span.phrase if request.span else "")
+        asked = _parse(request.question, request)
         with self._lock, self._db.read() as conn:
-            mirror = self._catch_up(conn, embedder)
+            mirror = self._catch_up(conn, models)
             having = _allowed(mirror, _open_shelves(conn, caller, request), request)
             for term in asked.words:
                 has_word = np.zeros_like(having)
@@ -64,14 +70,25 @@ class Searcher:
                 having &= has_word
             return int(np.count_nonzero(having)) if asked.words else 0
 
-    def _catch_up(self, conn: Connection, embedder: Embedder | None) -> Mirror:
+    def languages(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> list[str]:
+        with self._lock, self._db.read() as conn:
+            mirror = self._catch_up(conn, models)
+            allowed = _allowed(mirror, _open_shelves(conn, caller, request), request)
+            counts = mirror.languages(allowed[mirror.owner])
+        return [languages.name(code) for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())]
+
+    def _catch_up(self, conn: Connection, models: Sequence[Embedder]) -> Mirror:
         if not index.intact(conn):
             raise IndexLost
-        identity = index.epoch(conn), embedder.id if embedder else None
+        identity = index.epoch(conn), tuple(model.id for model in models)
         if self._mirror.identity != identity:
-            self._mirror = Mirror(*identity, embedder.dimensions if embedder else 0)
+            self._mirror = Mirror(*identity, max((model.dimensions for model in models), default=0))
         self._mirror.catch_up(driver(conn))
         return self._mirror
+
+
+def _parse(wording: str, request: Request) -> terms.Terms:
+    return terms.parse(wording, request.span.phrase if request.span else "", by_day=request.order != "best")
 
 
 def _open_shelves(conn: Connection, caller: Caller, request: Request) -> dict[int, str]:

@@ -1,4 +1,4 @@
-"""Search for one process: the model's comings and goings, and the thread that fills vectors in.
+"""Search for one process, with the threads that download the model and fill vectors in.
 
 Nothing here fails or blocks because the model is missing. NumPy and onnxruntime load only when first needed.
 """
@@ -8,28 +8,28 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from filelock import Timeout
 
-from diary import limits
 from diary.access.caller import Caller
 from diary.config import ConfigFile
-from diary.config.keys import Config
 from diary.errors import IndexLost, ModelError, RecallError
 from diary.search import index, model_files
-from diary.search.request import Ranking, Request
+from diary.search.models import Loaded, Models
+from diary.search.request import Among, Ranking, Request
 from diary.store.database import Database
-from diary.words import counted, one_line
+from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.search.embedder import Embedder
     from diary.search.searcher import Searcher
 
 log = logging.getLogger(__name__)
+_T = TypeVar("_T")
 
 POLL_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 600.0
@@ -45,11 +45,7 @@ class Search:
         self._db = db
         self.refill: Callable[[], object] = lambda: None
         """Builds the keyword index again if any of it is missing. Only the layers above know the documents."""
-        self._loading = threading.Lock()
-        self._config: Config | None = None
-        self._spec: model_files.ModelSpec | None = None
-        self._embedder: Embedder | None = None
-        self._trouble = ""
+        self._models = Models(config_file, db)
         self._worker: threading.Thread | None = None
         self._wake = threading.Event()
         self._stop = threading.Event()
@@ -61,52 +57,62 @@ class Search:
         return Searcher(self._db)
 
     def find(self, caller: Caller, request: Request) -> Ranking:
-        limits.check_query(request.question)
-        try:
-            return self._find(caller, request)
-        except IndexLost:
-            self.refill()
-            return self._find(caller, request)
+        request.wordings()  # refuses bad ones before a model loads
+        return self._mending(lambda: self._find(caller, request))
 
     def count(self, caller: Caller, request: Request) -> int:
         """How many documents have every word of the question. Unlike a ranking, it has no limit."""
-        return self.searcher.count(caller, request, self._embedder)
+        return self._mending(lambda: self.searcher.count(caller, request, self._models.loaded.all))
+
+    def languages(self, caller: Caller, kinds: Mapping[str, Among]) -> list[str]:
+        """The names of the languages that much of what the caller may see is in, commonest first."""
+        return self._mending(lambda: self.searcher.languages(caller, Request("", kinds), self._models.loaded.all))
+
+    def _mending(self, read: Callable[[], _T]) -> _T:
+        try:
+            return read()
+        except IndexLost:
+            self.refill()
+            return read()
 
     def _find(self, caller: Caller, request: Request) -> Ranking:
-        config = self._config_file.current()
+        config, loaded = self._config_file.current(), self._models.loaded
         # The worker watches the model's files, which saves each question the look.
-        embedder = self._embedder if self._worker and self._embedder and config is self._config else self.model()
-        if embedder and self._worker:
-            self._await_vectors(embedder)
-        hits, verdict, waiting = self.searcher.search(caller, request, embedder, config.model_min_similarity)
+        if not (self._worker and loaded.writing and config is loaded.config):
+            loaded = self._models.refresh()
+        if loaded.writing and self._worker:
+            self._await_vectors()
+        hits, verdict, by_model = self.searcher.search(caller, request, loaded.all, config.model_min_similarity)
+        return Ranking(hits, verdict, self._reduced(loaded, by_model))
+
+    def _reduced(self, loaded: Loaded, by_model: list[int]) -> str | None:
+        """`by_model` counts the documents searched: those without vectors, then those of each model."""
         if not index.filled(self._db):
-            return Ranking(hits, verdict, "an incomplete index, which is being built again")
-        if embedder is None:
+            return "an incomplete index, which is being built again"
+        if not loaded.current:
             self._wake.set()
-            state = "cannot be loaded (`recall reindex` says why)" if self._spec else "has not been downloaded yet"
-            return Ranking(hits, verdict, f"keywords only, because the search model {state}")
-        reduced = f"keywords only for {counted(waiting, 'item')} still being indexed" if waiting else None
-        return Ranking(hits, verdict, reduced)
+            means = "the earlier model" if loaded.earlier else "keywords only"
+            return f"{means}, because the search model {self._models.why_none()}"
+        parts = zip(("keywords only", "the earlier model"), by_model[::2], strict=False)
+        waiting = " and ".join(f"{means} for {counted(count, 'item')}" for means, count in parts if count)
+        return f"{waiting} still being indexed" if waiting else None
 
     def model(self) -> Embedder | None:
         """The model that the config names now, loaded if its files are there and sound."""
-        with self._loading:
-            config, spec = self._config_file.current(), model_files.locate(self._config_file)
-            if spec != self._spec:
-                self._spec, self._embedder = spec, self._load(spec) if spec else None
-            self._config = config
-            return self._embedder
+        return self._models.refresh().current
+
+    def any_model(self) -> bool:
+        """Loads that model, or else the earlier one, and says whether there is either."""
+        return bool(self._models.refresh().writing)
 
     def has_model_files(self) -> bool:
         return model_files.locate(self._config_file) is not None
 
-    def require_model(self) -> Embedder:
-        """Download it if need be, or say why there is none."""
+    def require_model(self, progress: model_files.Progress | None = None, wait: float = -1) -> Embedder:
+        """Download it if need be, or say why there is none. `wait` is for another process that is downloading it."""
         if not self.has_model_files():
-            model_files.download(self._config_file)
-        if embedder := self.model():
-            return embedder
-        raise ModelError(self._trouble)
+            self._models.download(progress, wait)
+        return self._models.require()
 
     def backlog(self) -> int:
         """The passages that wait for a vector."""
@@ -121,18 +127,29 @@ class Search:
 
     def build(self, threads: int = 4, wait: float = -1, *, later: bool = False) -> Generator[int]:
         """Work the backlog off, yielding the passages done at each step. Raises `Timeout` if others still are."""
+        self.require_model()
+        yield from self._build(self._models.loaded, threads, wait, later=later)
+
+    def build_meanwhile(self) -> Generator[int]:
+        """Like `build` with whichever model is at hand: it downloads nothing, and hardly waits for others."""
+        yield from self._build(self._models.refresh(), threads=4, wait=1)
+
+    def _build(self, loaded: Loaded, threads: int = 1, wait: float = 0, *, later: bool = False) -> Generator[int]:
         from diary.search import backlog
 
-        embedder = self.require_model()
-        with self._db.lock("later-vectors" if later else "vectors").acquire(timeout=wait):
-            yield from backlog.work_off(self._db, embedder, threads, later=later)
+        if embedder := loaded.writing:
+            with self._db.lock("later-vectors" if later else "vectors").acquire(timeout=wait):
+                yield from backlog.work_off(self._db, embedder, threads, later=later, replace=bool(loaded.current))
+            if loaded.current and not backlog.other_models(self._db, embedder.id):
+                model_files.remove_originals(self._config_file)
 
     def after_write(self) -> None:
         """Embed a short write at once, so that the next search in any process finds it by meaning. Never raises."""
         try:
-            if self._embedder and 0 < self._waiting(self._embedder, WRITE_BACKLOG) <= WRITE_BACKLOG:
+            loaded = self._models.loaded
+            if loaded.writing and 0 < self._fresh(WRITE_BACKLOG) <= WRITE_BACKLOG:
                 with suppress(Timeout):
-                    for _ in self.build(threads=1, wait=0):
+                    for _ in self._build(loaded):
                         return
         except IndexLost:
             pass  # the worker, or the next search, builds it again
@@ -143,17 +160,35 @@ class Search:
     def start(self) -> None:
         self._worker = threading.Thread(target=self._work, name="recall-vectors", daemon=True)
         self._worker.start()
+        threading.Thread(target=self._download, name="recall-download", daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()
         self._wake.set()
         # The model must not be running when the interpreter ends. A download may be dropped.
         if self._worker:
-            self._worker.join(10 if self._spec or self._loading.locked() else 0.5)
+            self._worker.join(10 if self._models.in_use else 0.5)
+
+    def _download(self) -> None:
+        """Fetches the configured model whenever its files are missing, and tries ever less often while that fails."""
+        pause, retry, warned = min(1.0, POLL_SECONDS), POLL_SECONDS, False  # the first pause leaves the handshake alone
+        while not self._stop.wait(pause):
+            pause = POLL_SECONDS
+            try:
+                if not self.has_model_files():
+                    self._models.download()
+                    self._wake.set()
+                retry, warned = POLL_SECONDS, False
+            except ModelError as error:
+                pause = retry = min(retry * 2, LONGEST_RETRY_SECONDS)
+                if not warned:
+                    log.warning("Search is reduced for now: %s.", error)
+                warned = True
+            except Exception:
+                continue  # a config that cannot be read, which the worker reports
 
     def _work(self) -> None:
-        pause, retry = 1.0, POLL_SECONDS  # the first pause leaves the handshake alone
-        next_download, warned = 0.0, set[object]()
+        pause, warned = 1.0, set[str]()  # the first pause leaves the handshake alone
         while True:
             self._wake.wait(pause)
             self._wake.clear()
@@ -161,21 +196,10 @@ class Search:
                 return
             pause = POLL_SECONDS
             try:
-                if self.has_model_files():
-                    warned.discard(ModelError)
-                elif time.monotonic() >= next_download:
-                    retry = min(retry * 2, LONGEST_RETRY_SECONDS)
-                    next_download = time.monotonic() + retry
-                    model_files.download(self._config_file)
                 self._fill()
-                warned &= {ModelError}
+                warned.clear()
             except (Timeout, IndexLost):
                 continue
-            except ModelError as error:
-                # By its kind, since the hub's words may differ at every try.
-                if ModelError not in warned:
-                    log.warning("Search is by keyword only for now: %s.", error)
-                warned.add(ModelError)
             except Exception as error:
                 if (cause := _cause(error)) not in warned:
                     log.warning("Indexing has paused: %s", cause)
@@ -183,53 +207,43 @@ class Search:
                 pause = 60.0
 
     def _fill(self) -> None:
+        from diary.search import backlog
+
         with self._db.read() as conn:
-            complete = index.complete(conn)
-        if not complete:
+            due = index.outdated(conn) or not index.complete(conn)
+        if due:
             self.refill()
-        embedder = self.model()
-        if embedder and self._waiting(embedder, 1):
-            for _ in self.build(threads=1, wait=0):
-                if self._stop.is_set() or self.model() is not embedder:
+        loaded = self._models.refresh()
+        if self._fresh(0) or (loaded.current and backlog.other_models(self._db, loaded.current.id)):
+            for _ in self._build(loaded):
+                if self._stop.is_set() or self._models.refresh().writing is not loaded.writing:
+                    self._wake.set()
                     return
-        self.searcher.warm_up(embedder)
-        if embedder and self.later_backlog(1):
-            for _ in self.build(threads=1, wait=0, later=True):
-                if self._stop.is_set() or self.model() is not embedder or self._waiting(embedder, 1):
+        self.searcher.warm_up(self._models.refresh().all)
+        if loaded.current and self.later_backlog(1):
+            for _ in self._build(loaded, later=True):
+                if self._stop.is_set() or self.model() is not loaded.current or self._fresh(0):
                     self._wake.set()
                     return
 
-    def _await_vectors(self, embedder: Embedder) -> None:
+    def _await_vectors(self) -> None:
         """Only for what was written before the question: while others keep writing, the backlog is never empty."""
         from diary.search import backlog
 
-        if not 0 < self._waiting(embedder, SEARCH_BACKLOG) <= SEARCH_BACKLOG:
+        if not 0 < self._fresh(SEARCH_BACKLOG) <= SEARCH_BACKLOG:
             return
         began, change = time.monotonic(), backlog.last_change(self._db)
-        while backlog.waits_since(self._db, embedder.id, change):
+        while backlog.waits_since(self._db, change):
             if (waited := time.monotonic() - began) > SEARCH_WAIT_SECONDS:
                 return
             self._wake.set()
             # Ever less often, or many waiting searches would take the processor from the model.
             time.sleep(0.005 + waited / 10)
 
-    def _waiting(self, embedder: Embedder, beyond: int) -> int:
+    def _fresh(self, beyond: int) -> int:
         from diary.search import backlog
 
-        return backlog.size(self._db, embedder.id, up_to=beyond + 1)
-
-    def _load(self, spec: model_files.ModelSpec) -> Embedder | None:
-        from diary.search.embedder import Embedder
-
-        try:
-            return Embedder(spec)
-        except Exception as error:  # onnxruntime's errors share no base class
-            self._trouble = (
-                f"The model in {model_files.folder(self._config_file)} cannot be loaded ({one_line(str(error), 200)}). "
-                "Replace its files, or delete the folder to have it downloaded again"
-            )
-            log.warning("Search is by keyword only. %s.", self._trouble)
-            return None
+        return backlog.fresh(self._db, up_to=beyond + 1)
 
 
 def _cause(error: Exception) -> str:

@@ -4,14 +4,17 @@ Both are folded and split here, so FTS5 sees only plain words between spaces, an
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from diary.search import languages
 from diary.words import fold
 
 MOST_TERMS = 128
+LONG_WORD = 8
+NUMBER_PART = 0.1
 
 # Scripts without spaces are stored a character a word, and asked for in pairs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
@@ -24,7 +27,7 @@ _QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”„]+)[”“]')
 _GROUPED_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3})+(?![0-9])")
 _COMPOUND = re.compile(r"(?<!\w)\w+(?:[-_./:@]\w+)+")
 
-# No word starts with these, so they keep stems and tags apart from the words themselves.
+# No word has these, so they keep stems and tags apart from the words themselves.
 _STEM, _TAG = "¬", "§"
 
 
@@ -32,14 +35,35 @@ def words(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text))
 
 
-def hidden_words(text: str, its_words: Sequence[str], tags: Sequence[str]) -> list[str]:
-    """What else a passage is found by: its document's tags, whole numbers, and Czech stems unless it is English."""
+def word_spans(text: str) -> Iterator[tuple[int, int]]:
+    return (found.span() for found in _WORD.finditer(text))
+
+
+def unfolded_words(text: str) -> list[str]:
+    """In lower case, with their accents."""
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(unicodedata.normalize("NFC", text.lower()))
+
+
+def filler(text: str) -> set[str]:
+    """Its folded words that a question would not ask for."""
+    unfolded = unfolded_words(text)
+    spoken = languages.Guess(unfolded).sure
+    return {fold(word) for word in unfolded if not languages.weight(word, spoken)}
+
+
+def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
+    """A passage's language, and what it is found by besides its words: tags, whole numbers and stems."""
     tag_words = [words(tag) for tag in tags]
     extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
     extra += _whole_numbers(text)
-    if not languages.is_english(text, its_words):
-        extra += [_STEM + stem for stem in dict.fromkeys(map(languages.czech_stem, its_words)) if stem]
-    return extra
+    unfolded = unfolded_words(text)
+    guess = languages.Guess(unfolded)
+    for language in guess.possible:
+        if language != languages.ENGLISH:  # FTS5 stems that itself
+            lemmatize = language in guess.likeliest
+            stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
+            extra += (_marked(stem, language) for stem in stems)
+    return guess.language, list(dict.fromkeys(extra))
 
 
 @dataclass(frozen=True)
@@ -47,13 +71,26 @@ class Term:
     """One thing a question asks for. Its expressions are in FTS5's syntax."""
 
     exact: str
-    inflected: str = ""
-    """Other forms of the word, which count a little less."""
     word: str = ""
     """The folded word, if it is a single one."""
     typed: str = ""
     specific: bool = False
     """A name or a number, which makes any passage that has it relevant."""
+    weight: float = 1.0
+
+    def inflected(self, written: Collection[str], spoken: Collection[str]) -> str:
+        """Other forms of the word, which count a little less. The languages are the diary's and the question's."""
+        forms = [*languages.IRREGULAR_FORMS.get(self.word, ())]
+        for word in unfolded_words(self.typed) if self.word else ():
+            for language in languages.to_ask_in(written):
+                stems = languages.stems(word, language, lemmatize=language in written)
+                forms += (_marked(stem, language) for stem in (*stems, self.word) if stems)
+                # A name is not inflected in an English entry: "s Martinem" asks for "Martin", "s Janou" for "Jana".
+                if self.specific and language in (spoken or written):
+                    forms += (stem + ending for stem in stems for ending in ("", "a"))
+        # Long words keep their start in compounds and across languages: "Zahnarzttermin", "topiramát".
+        start = [f'"{self.word[:-2]}"*'] if len(self.word) >= LONG_WORD and self.word.isalpha() else []
+        return " OR ".join(filter(None, [any_of(dict.fromkeys(forms)), *start]))
 
 
 @dataclass(frozen=True)
@@ -65,24 +102,34 @@ class Terms:
     """Runs such as `INV-2024-17`, and words that may be a whole tag: a document that has one gains a little."""
     about_nothing: bool
     """It has only words such as "what did I do"."""
+    languages: Sequence[str]
+    """Those that it may be in. Empty if nothing tells."""
 
 
-def parse(question: str, time_phrase: str = "") -> Terms:
-    typed_words = _WORD.findall(question)
-    time_words = set(words(time_phrase))
+def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Terms:
+    """The words of the time that it names are left out, and `by_day` those of "when did I last see"."""
+    typed_words = _WORD.findall(unicodedata.normalize("NFC", question))
+    time_words = set(words(time_phrase)) | (languages.OCCASION_WORDS if by_day else set())
+    guess = languages.Guess(unfolded_words(question))
     telling: list[Term] = []
-    filler: list[Term] = []
+    fillers: list[Term] = []
     for position, typed in enumerate(typed_words):
         for word in words(typed):
             if _UNSPACED_WORD.match(word) or word in time_words:
                 continue
             # "Will" and "US" inside a question are names.
             named = (position > 0 or len(typed_words) == 1) and len(word) > 1 and typed[0].isupper()
-            term = _term(word, typed, specific=named or (len(word) > 2 and not word.isalpha()))
-            (filler if word in languages.STOP_WORDS and not named else telling).append(term)
+            weight = 1.0 if named else languages.weight(typed.lower(), guess.sure)
+            # German gives every noun a capital.
+            specific = (named and guess.sure != ["de"]) or (len(word) > 2 and not word.isalpha())
+            (telling if weight else fillers).append(Term(_phrase([word]), word, typed, specific, weight or 1.0))
     telling += _unspaced_terms(question)
-    telling += [_term(number, number, specific=True) for number in _whole_numbers(question)]
-    chosen = list({term.exact: term for term in telling or ([] if time_phrase else filler)}.values())[:MOST_TERMS]
+    # "4,200" is one number, and no entry that has it as "4200" has its parts.
+    parts = set(words(" ".join(_GROUPED_DIGITS.findall(question))))
+    telling = [replace(term, weight=NUMBER_PART) if term.word in parts else term for term in telling]
+    telling += [Term(_phrase([number]), number, number, specific=True) for number in _whole_numbers(question)]
+    wanted = telling if telling or time_phrase or by_day else fillers
+    chosen = list({term.exact: term for term in wanted}.values())[:MOST_TERMS]
 
     phrases = [_phrase(words("".join(groups))) for groups in _QUOTED.findall(question)]
     phrases += [_tag(words(tag)) for tag in re.findall(r"(?<!\w)#([^\W\d][\w/-]*)", question)]
@@ -93,8 +140,18 @@ def parse(question: str, time_phrase: str = "") -> Terms:
         words=chosen,
         phrases=list(dict.fromkeys(filter(None, phrases)))[:MOST_TERMS],
         compounds=list(dict.fromkeys(filter(None, compounds)))[:MOST_TERMS],
-        about_nothing=all(term.word in languages.VAGUE_WORDS for term in telling),
+        about_nothing=all(term.word in languages.VAGUE_WORDS for term in telling if term.weight == 1),
+        languages=guess.sure,
     )
+
+
+def keys(word: str, spoken: Collection[str]) -> set[str]:
+    """What it shares with its other forms in these languages. Near enough to the index to choose what to mark."""
+    folded, lower = fold(word), unicodedata.normalize("NFC", word.lower())
+    found = {folded, *languages.IRREGULAR_FORMS.get(folded, ())}
+    for language in (languages.ENGLISH, *spoken):
+        found.update(languages.stems(lower, language, lemmatize=language in spoken))
+    return found
 
 
 def any_of(alternatives: Iterable[str]) -> str:
@@ -113,10 +170,9 @@ def typos(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
-def _term(word: str, typed: str, specific: bool) -> Term:
-    stem = languages.czech_stem(word)
-    forms = [*([_STEM + stem] if stem else []), *languages.IRREGULAR_FORMS.get(word, ())]
-    return Term(_phrase([word]), any_of(forms), word, typed, specific)
+def _marked(stem: str, language: str) -> str:
+    """A stem meets only those of the same stemmer."""
+    return f"{stem}{_STEM}{languages.stemmer_of(language)[:3]}"
 
 
 def _whole_numbers(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import StoreError
+from diary.search import model_files
 from diary.store import copying, hard_links, opening, snapshots, sqlite3
 from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
@@ -18,7 +19,6 @@ from diary.transfer.backup import bundle, taking
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
 _UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key)|[\d-]+\.queued-rule)\.\w{8}")
-_DOWNLOADED = ("download.lock", "tokenizer.json", "onnx/model_quantized.onnx", "onnx/model.onnx")
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def _downloads(config_file: ConfigFile) -> Iterator[Path]:
         if place.is_symlink() or (own and own.is_relative_to(place.resolve())):
             continue
         chosen = [config.model_file] if config.model_file and config.model_name.endswith(f"/{place.name}") else []
-        paths = (place / name for name in (*_DOWNLOADED, *chosen))
+        paths = (place / name for name in (*model_files.DOWNLOADED, *chosen))
         yield from (path for path in paths if path.resolve().is_relative_to(place.resolve()))
         yield from _files_under(place / ".download")
 

@@ -6,13 +6,11 @@ from markupsafe import Markup, escape
 
 from diary.search import languages, terms
 from diary.web import prose
-from diary.words import fold
 
 AROUND_CHARS = 120
 PASSAGE_CHARS = 700
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|ies|s|e|y|ly)$")
 _UNSPACED_FROM = "\u0e00"
 
 
@@ -25,15 +23,15 @@ def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
     if end + AROUND_CHARS < len(text):
         after = after.rpartition(" ")[0] + " …"
     wanted = terms.parse(question).words
+    spoken = languages.Guess(terms.unfolded_words(text[start:end])).possible
     return Markup('{}<span class="passage">{}</span>{}').format(
-        *(_marked(prose.plain(part), wanted) for part in (before, text[start:end], after))
+        *(_marked(prose.plain(part), wanted, spoken) for part in (before, text[start:end], after))
     )
 
 
-def _marked(text: str, wanted: list[terms.Term]) -> Markup:
-    words = {term.word for term in wanted if term.word}
-    words |= {form for word in words for form in languages.IRREGULAR_FORMS.get(word, ())}
-    spans = [found.span() for found in _WORD.finditer(text) if any(_alike(fold(found[0]), word) for word in words)]
+def _marked(text: str, wanted: list[terms.Term], spoken: list[str]) -> Markup:
+    keys = {key for term in wanted if term.word for key in terms.keys(term.typed, spoken)}
+    spans = [found.span() for found in _WORD.finditer(text) if not keys.isdisjoint(terms.keys(found[0], spoken))]
     # Scripts without spaces are asked for in pairs of characters.
     pairs = [term.typed for term in wanted if not term.word and term.typed >= _UNSPACED_FROM]
     spans += [found.span() for pair in pairs for found in re.finditer(re.escape(pair), text)]
@@ -43,15 +41,3 @@ def _marked(text: str, wanted: list[terms.Term]) -> Markup:
             parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[max(start, done) : end])]
             done = end
     return Markup("").join([*parts, escape(text[done:])])
-
-
-def _alike(word: str, wanted: str) -> bool:
-    """Near enough to what the index's stemmers join. It only chooses what to mark."""
-    if word[:3] != wanted[:3]:
-        return False
-    stem = languages.czech_stem(word)
-    return _root(word) == _root(wanted) or (bool(stem) and stem == languages.czech_stem(wanted))
-
-
-def _root(word: str) -> str:
-    return re.sub(r"(\w)\1$", r"\1", _ENDING.sub("", word))

@@ -18,6 +18,7 @@ from diary.web.visit import Visit
 
 RESULTS = 20
 LISTED_CHARS = 240
+SELECTING = ("q", "since", "until", "tags", "scope")
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ def routes() -> list[Route]:
 
 
 def view(visit: Visit) -> Response:
-    asked = {name: visit.text(name).strip() for name in ("q", "since", "until", "tags", "scope")}
+    asked = {name: visit.text(name).strip() for name in (*SELECTING, "also", "order")}
     offset, answer, problem = visit.number("offset", 0), None, ""
     try:
-        answer = _answer(visit, asked, offset) if any(asked.values()) else None
+        answer = _answer(visit, asked, offset) if any(asked[name] for name in SELECTING) else None
     except (BadInput, NotFound) as error:
         problem = str(error)
     return visit.render(
@@ -66,8 +67,10 @@ def _answer(visit: Visit, asked: dict[str, str], offset: int) -> Answer:
     if not question:
         listed = listing.page(home, caller, selection, RESULTS, offset)
         return Answer([_result(entry, (0, LISTED_CHARS), "") for entry in listed.entries], listed.total)
-    found = finding.find(home, caller, question, selection, RESULTS, offset)
-    return Answer([_result(match.item, match.passage, question) for match in found.matches], found.total, found)
+    also = asked["also"].splitlines()
+    found = finding.find(home, caller, question, selection, RESULTS, offset, also=also, order=asked["order"])
+    marked = " ".join([question, *also])
+    return Answer([_result(match.item, match.passage, marked) for match in found.matches], found.total, found)
 
 
 def _result(item: Entry | Note, passage: tuple[int, int], question: str) -> Result:

@@ -106,6 +106,8 @@ VALUES = {
     "diary_search *": {
         "query": [*QUESTIONS, "canaryownercontent", '"canaryownerplan walnut"'],
         "trashed": [True, {"trashed": True, "scope": "*"}],
+        "also": ["canaryownercontent\nwalnut"],
+        "order": ["newest", "oldest"],
     },
     "diary_day *": {"date": [LAST_YEAR, "tomorrow"], "append": [True], "clear": [{"clear": True, "content": None}]},
     "diary_day [ps]*": {"restricted": [True, *({"restricted": flag, "content": None} for flag in (True, False))]},

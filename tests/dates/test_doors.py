@@ -67,3 +67,16 @@ def test_a_named_time_opens_the_cold_entries_of_that_span_only(diary):
     assert "pohřeb" not in greeted and "infarkt" not in greeted
     asked = diary.call("diary_search", query="co se stalo v červnu 2021")
     assert "táta infarkt" in asked and "pak infarkt" in asked and "pohřeb" not in asked
+
+
+def test_a_question_about_the_last_or_first_time_is_answered_in_that_order(diary):
+    first = diary.write("Saw Petr.", date="2024-01-05")
+    between = diary.write("Petr, Petr, Petr: I always see Petr when I can.", date="2025-01-05")
+    last = diary.write("A long day at the office, soup for lunch, and a short walk home with Petr.", date="2026-01-05")
+    unrelated = diary.write("Repotted the fern.")
+    for question in ("When did I last see Petr?", "kdy tu byl naposledy Petr"):
+        assert diary.find(question) == [last, between, first]
+    assert diary.find("Kdy tu byl poprvé Petr?") == [first, between, last]
+    assert diary.find("When did I last see Petr?", order="oldest")[0] == first
+    assert diary.find("latest")[0] == unrelated
+    assert "2026-02-03 to 2026-03-05" in diary.call("diary_search", action="query", query="Petr recently")

@@ -42,7 +42,6 @@ UNRELATED = [
     "how do I get a good price for scuba diving equipment",
     "rules of cricket",
     "volcano eruption",
-    "sopka vybuchla na ostrově",
 ]
 
 CZECH = {
@@ -73,3 +72,11 @@ IN_CZECH = {
     "les": "houby",
     "nabídka od šéfa": "práce",
 }
+
+
+def written(diary, texts, **arguments):
+    return {diary.write(text, date="2026-01-20", **arguments): key for key, text in texts.items()}
+
+
+def firsts(diary, keys, questions):
+    return {question: keys.get(next(iter(diary.find(question)), None)) for question in questions}

@@ -6,28 +6,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.search.diaries import BY_MEANING, CZECH, ENGLISH, IN_CZECH, UNRELATED
+from tests.search.diaries import BY_MEANING, ENGLISH, UNRELATED, firsts, written
 from tests.support import CODING, ORCHARD, OWNER, ids
 
 pytestmark = pytest.mark.usefixtures("with_model")
 
 
-def written(diary, texts, **arguments):
-    return {diary.write(text, date="2026-01-20", **arguments): key for key, text in texts.items()}
-
-
-def firsts(diary, keys, questions):
-    return {question: keys.get(next(iter(diary.find(question)), None)) for question in questions}
-
-
 def test_entries_are_found_by_meaning(diary):
     assert firsts(diary, written(diary, ENGLISH), BY_MEANING) == BY_MEANING
-
-
-def test_czech_is_found_in_any_case_and_without_accents(diary):
-    keys = written(diary, CZECH | ENGLISH)
-    assert firsts(diary, keys, IN_CZECH) == IN_CZECH
-    assert [keys[id] for id in diary.find("Kateřina")] == ["oběd"]
 
 
 def test_names_numbers_and_typos_are_found(diary):
@@ -50,11 +36,17 @@ def test_a_real_word_is_not_taken_for_a_typo(diary):
 
 
 def test_nothing_relevant_is_said_and_context_adds_no_filler(diary):
-    keys = written(diary, ENGLISH | CZECH)
+    keys = written(diary, ENGLISH)
     for question in UNRELATED:
         assert diary.query(question).startswith("Nothing relevant"), question
         assert ids(diary.call("diary_search", query=question)) == [], question
     assert [keys[id] for id in ids(diary.call("diary_search", query="I have a toothache again"))] == ["dentist"]
+
+
+def test_a_loose_match_is_called_one(diary):
+    written(diary, ENGLISH)
+    assert "match only loosely" in diary.query("vehicle breakdown")
+    assert "loosely" not in diary.query("tooth trouble")
 
 
 def test_the_end_of_a_long_entry_is_found_by_meaning_and_shown(diary):

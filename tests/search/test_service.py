@@ -1,11 +1,11 @@
 """The model's comings and goings, and an index that can always be built again."""
 
-import json
 import shutil
 import signal
 import subprocess
 from contextlib import closing
 
+from diary.config.keys import SMALL_MODEL
 from diary.store import sqlite3
 from tests.search.diaries import ENGLISH
 from tests.standins.hub import hub
@@ -61,43 +61,12 @@ def test_a_server_finds_by_meaning_what_another_process_wrote_changed_and_delete
 def test_a_corrupt_model_costs_no_write(folder, model_folder):
     place = shutil.copytree(model_folder, folder / "models/all-MiniLM-L6-v2")
     (place / "onnx/model_quantized.onnx").write_bytes(b"not a model")
+    configure(folder, modelName=SMALL_MODEL)
     with in_process(folder) as diary:
         id = diary.write(DENTIST)
         reply = diary.query("molar")
     assert (ids(reply), "cannot be loaded" in reply) == ([id], True)
     assert "delete the folder" in recall("reindex", fails=True).stderr
-
-
-def test_the_originals_model_folder_is_used_as_it_is(folder, model_folder):
-    place = folder / "models/all-MiniLM-L6-v2"
-    place.mkdir(parents=True)
-    shutil.copy(model_folder / "onnx/model_quantized.onnx", place / "model.onnx")
-    vocabulary = json.loads((model_folder / "tokenizer.json").read_text())["model"]["vocab"]
-    (place / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)) + "\n")
-    text = "Crème brûlée, 北京 and the Dentist's bill!"
-    with in_process(folder) as diary:
-        theirs = diary.home.search.require_model().passage(text)
-        configure(folder, modelPath=str(model_folder))
-        assert theirs.ids == diary.home.search.require_model().passage(text).ids
-
-
-def test_another_model_is_fetched_by_name_and_never_mixed_with_the_last(folder, model_folder):
-    shutil.copytree(model_folder, folder / "models/all-MiniLM-L6-v2")
-    with in_process(folder) as diary, hub(model_folder) as source:
-        diary.home.search.require_model()
-        id = diary.write(DENTIST)
-        first = scalar(folder, "SELECT model FROM search_vectors")
-        configure(folder, modelPooling="cls", modelQueryPrefix="query: ", modelPassagePrefix="passage: ")
-        reply = diary.query("tooth trouble")
-        assert (ids(reply), "1 item still being indexed" in reply) == ([], True)
-
-        configure(folder, modelName="someone/other-model")
-        source.open.set()
-        with over_stdio(**source.env) as server:
-            eventually(lambda: server.find("tooth trouble") == [id])
-            eventually(lambda: scalar(folder, "SELECT count(DISTINCT model) FROM search_vectors") == 1)
-        assert source.requests[0][0].startswith("/someone/other-model/resolve/main/")
-        assert scalar(folder, "SELECT model FROM search_vectors") != first
 
 
 def test_an_import_is_searchable_at_once_and_indexing_resumes_after_a_kill(folder, model_folder, tmp_path):

@@ -159,7 +159,7 @@ def test_a_model_whose_weights_are_garbled_is_not_used(folder, diary, model_fold
 
 
 def test_a_server_warns_once_each_time_that_it_is_without_the_model(diary, monkeypatch, caplog):
-    def fail(_config_file):
+    def fail(*_):
         raise ModelError(f"{len(there)} looks are left")
 
     there = [False, False, False, True, False, False, False]
@@ -169,4 +169,4 @@ def test_a_server_warns_once_each_time_that_it_is_without_the_model(diary, monke
     diary.home.search.start()
     diary.write("walnut")
     eventually(lambda: not there)
-    assert caplog.messages == [f"Search is by keyword only for now: {left} looks are left." for left in (6, 2)]
+    assert caplog.messages == [f"Search is reduced for now: {left} looks are left." for left in (6, 2)]

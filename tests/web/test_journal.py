@@ -212,6 +212,15 @@ def test_search_filters_pages_and_explains_a_bad_date(site, owner):
     assert refused.status_code == 400 and "Cannot read" in refused.text and 'value="walnut"' in refused.text
 
 
+def test_search_takes_an_order_and_another_wording(site, owner):
+    for day, text in ((2, "Walnuts, walnuts."), (3, "Sbírali jsme ořechy a bylo to fajn."), (1, "One walnut fell.")):
+        write(site, text, date=f"2026-01-0{day}")
+    page = owner.read("/search", q="walnut", also="ořech", order="oldest")
+    assert re.findall(r'/app/entry/(\d+)"', page) == ["3", "1", "2"]
+    assert "oldest first" in page and "<mark>ořechy</mark>" in page
+    assert owner.get("/search", params={"q": "walnut", "order": "sideways"}).status_code == 400
+
+
 def test_only_safe_types_are_served_inline_and_only_to_the_entrys_readers(site, owner):
     entry = write(site, "photos")
     for name, kind in [

@@ -21,7 +21,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from benchmarks.common import MODEL, RECALL, Scratch
+from benchmarks.common import RECALL, WITH_SMALL_MODEL, Scratch
 from benchmarks.stress import audit
 from benchmarks.stress.findings import Finding, Trial
 from benchmarks.stress.load import gauges, mix, weighing
@@ -119,7 +119,7 @@ def _none(what: str, measured: str, problems: list[str]) -> Finding:
 def _prepared(trial: Trial, google: GoogleHealth, meteo: OpenMeteo) -> Crowd:
     home, today = Scratch(trial.folder / "home"), datetime.now(UTC).date()
     services = {"googleHealthBaseUrl": google.url, "weatherBaseUrl": meteo.url, "location": PLACE}
-    configure(home.folder, modelPath=str(MODEL), timezone="UTC", **GUARDED, **services)
+    configure(home.folder, timezone="UTC", **WITH_SMALL_MODEL, **GUARDED, **services)
     google.wear(today - timedelta(30), today)
     with closing(open_home(home.folder)) as opened:
         opened.search.require_model()

@@ -184,7 +184,7 @@ def _by_meaning(home: Home, reader: Caller, workspace: str | None, prompt: str) 
         refs = conn.scalars(select(memories.c.id).where(_applying(reader, workspace))).all()
     ranking = home.search.find(reader, Request(prompt, {record.KIND: Among(None, refs)}, choosy=True))
     # By keywords alone, any shared word would pass.
-    return [hit.ref for hit in ranking.hits[:2]] if ranking.verdict == "relevant" and not ranking.reduced else []
+    return [hit.ref for hit in ranking.answers[:2]] if not ranking.reduced else []
 
 
 def _unseen(pack: Pack, shown: Collection[int], budget: int) -> Pack:

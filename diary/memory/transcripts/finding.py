@@ -67,7 +67,7 @@ def search(
             return Found([])
         refs = conn.scalars(ids).all() if narrowed else None
     ranking = home.search.find(caller, Request(question, {KIND: Among(None, refs)}))
-    hits = ranking.hits if ranking.verdict == "relevant" else []
+    hits = ranking.answers
     ranks = {hit.ref: (rank, hit.passage) for rank, hit in enumerate(hits, 1)}
     with home.db.read() as conn:
         found = messages.where(conn, one_of(said.c.id, ranks), visible(caller, said))
