@@ -13,6 +13,7 @@ from diary.memory.language import software, vocabulary
 from diary.memory.language.czech import ENGLISH_STEMS, NEGATED
 from diary.memory.language.english import ENGLISH
 from diary.memory.language.vocabulary import Language
+from diary.search import languages
 
 Relation = Literal["same", "reversed", "unrelated"]
 
@@ -207,11 +208,5 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
 def _stem(word: str, language: Language) -> str:
     if word in vocabulary.rivals() or not word.isalpha():
         return word
-    for ending in language.endings:
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            word = word.removesuffix(ending)
-            break
-    if language.free_order and word in ENGLISH_STEMS:
-        return _stem(ENGLISH_STEMS[word], ENGLISH)
-    # "Committing" and "commit", "classes" and "class".
-    return word[:-1] if len(word) > 3 and word[-1] in (word[-2], "s") else word
+    stem = languages.stem_in_rule(word, czech=language.free_order)
+    return _stem(ENGLISH_STEMS[stem], ENGLISH) if language.free_order and stem in ENGLISH_STEMS else stem

@@ -30,9 +30,9 @@ NEGATED = {f"ne{verb}": verb for verb in _orders(_HABITS) | listed(_WE)}
 # The English for words that rules often have, so that a rule meets its reversal in the other language. By stem.
 ENGLISH_STEMS = {
     "komentar": "comment", "spoust": "run", "poust": "run", "pred": "before", "po": "after",
-    "bez": "without", "odpovid": "answer", "emoj": "emoji", "databaz": "database", "migrac": "migration",
-    "dokumentac": "documentation", "vetv": "branch", "funkc": "function", "promenn": "variable", "kod": "code",
-    "zprav": "message", "soubor": "file", "trid": "class", "produkc": "production", "hesl": "password",
+    "bez": "without", "odpovid": "answer", "emoj": "emoji", "databaz": "database", "migrak": "migration",
+    "dokumentak": "documentation", "vetv": "branch", "funkk": "function", "promenn": "variable", "kod": "code",
+    "zprav": "message", "soubor": "file", "trid": "class", "produkk": "production", "hesl": "password",
 }  # fmt: skip
 
 
@@ -43,7 +43,6 @@ class Czech:
     common = listed("""a se si je jsou to ten ta tu tady zde prosim vzdy vzdycky uz jen pouze mi nam ti by bys ze s i
         nebo ale taky take tak jako vsechny vsechno kazdy musi maji ma byt mel mely radsi radeji zasadne nikdy zadne
         zadny jsem jsi proc jak co kde chci uz pres jsme tam tohle ted diky mas porad nezapomen""")
-    endings = ("ujeme", "ujte", "ejte", "ame", "ech", "ach", "ich", "ami", "uj", "ej", "em", "ou", *"aeiouy")
     verbs = _orders(_HABITS) | _orders(_TASKS)
     light = _orders("pouzivej uzivej pouzij pis davej dej pridavej pridej delej preferuj prejdi prepni vkladej")
     light |= listed("pouzivame pouziva pouzivat piseme psat davat pridavat preferuji preferuju chci")

@@ -14,7 +14,6 @@ class English:
         them their of and or to do does please pls plz should must always just only also all any every each as with so
         very really ever again anymore here there too either have has will would can need needs want like make sure
         some own new but then instead thanks""")
-    endings = ("ing", "ed", "es", "s", "e")
     verbs = listed("""add address adhere alias allow alter amend analyze annotate answer apologize append apply ask
         assert assume attach avoid await back base be branch break build bump bundle bypass cache call capitalize cast
         catch change check checkout choose cite clean clear close colocate comment commit compare compile configure
