@@ -11,40 +11,59 @@ from typing import Any
 
 from common import call, diaries, entry_ids, scratch
 
+NOTHING, LOOSE = "Nothing relevant was found", "match only loosely"
 
-async def ranks(group: list[Any]) -> list[int | None]:
-    """For each question of these diaries, held in one database: where the first evidence entry stands."""
+
+async def ask(group: list[Any], strangers: list[str]) -> tuple[list[int | None], list[str], list[str]]:
+    """Holds these diaries in one database.
+
+    Returns where each question's first evidence entry stands, the replies, and the replies to the strangers.
+    """
     keys = [(number, entry["key"]) for number, diary in enumerate(group) for entry in diary["entries"]]
-    found = []
+    found, replies = [], []
     with scratch() as home:
         home.load({"date": entry["date"], "content": entry["text"]} for diary in group for entry in diary["entries"])
         async with home.client() as client:
             for number, diary in enumerate(group):
                 for asked in diary["questions"]:
-                    reply = await call(client, "diary_search", action="query", query=asked["question"])
+                    replies.append(reply := await call(client, "diary_search", action="query", query=asked["question"]))
                     evidence = {(number, key) for key in asked["evidence"]}
                     places = (place for place, id in enumerate(entry_ids(reply), 1) if keys[id - 1] in evidence)
                     found.append(next(places, None))
-    return found
+            return found, replies, [await call(client, "diary_search", action="query", query=q) for q in strangers]
+
+
+def row(name: str, among: int, *scores: float) -> None:
+    print(f"| {name} | {among} | " + " | ".join(f"{100 * score / among:.1f}" for score in scores) + " |", flush=True)
 
 
 def report(name: str, found: list[int | None]) -> None:
     places = [place for place in found if place]
-    scores = places.count(1), sum(place <= 5 for place in places), sum(1 / place for place in places)
-    print(f"| {name} | {len(found)} | " + " | ".join(f"{100 * score / len(found):.1f}" for score in scores) + " |")
+    row(name, len(found), places.count(1), sum(place <= 5 for place in places), sum(1 / place for place in places))
 
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    loaded = diaries(parser.parse_args().folder)
+    parser.add_argument("--unanswerable", type=Path, help="A file of questions that no diary answers, one a line.")
+    parser.add_argument("--together", action="store_true", help="Also hold all the diaries in one database.")
+    arguments = parser.parse_args()
+    loaded = diaries(arguments.folder)
+    strangers = arguments.unanswerable.read_text("utf-8").splitlines() if arguments.unanswerable else []
     print("| Diaries | Questions | Hit@1 | Hit@5 | MRR |\n|---|---|---|---|---|")
-    pooled = []
+    pooled, answerable, unanswerable = [], [], []
     for name, diary in loaded.items():
-        report(name, found := await ranks([diary]))
-        pooled += found
+        found, replies, others = await ask([diary], strangers)
+        report(name, found)
+        pooled, answerable, unanswerable = pooled + found, answerable + replies, unanswerable + others
     report("Each in its own database", pooled)
-    report("All in one database", await ranks(list(loaded.values())))
+    if arguments.together:
+        report("All in one database", (await ask(list(loaded.values()), []))[0])
+
+    print("\n| Questions | Asked | Told nothing is relevant | Told the match is loose |\n|---|---|---|---|")
+    for name, replies in (("With an answer", answerable), ("Without one", unanswerable)):
+        if replies:
+            row(name, len(replies), *(sum(words in reply for reply in replies) for words in (NOTHING, LOOSE)))
 
 
 if __name__ == "__main__":
