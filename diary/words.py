@@ -18,9 +18,11 @@ def fold(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     """'1 entry', '2 entries', '1,000 days'."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {re.sub('(?<![aeiou])y$', 'ie', noun)}s"
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return re.sub("(?<![aeiou])y$", "ie", noun) + "s"
 
 
 def minute(moment: datetime) -> str:

@@ -3,7 +3,7 @@ import sys
 from importlib.util import find_spec
 
 LIBRARIES = "apprise cryptography.fernet jinja2 numpy onnxruntime pyotp requests segno".split()
-FEATURES = "diary.memory.capture.statements diary.memory.cues diary.memory.keeping".split()
+FEATURES = "diary.memory.capture.statements diary.memory.cues diary.memory.keeping diary.kinds.kind".split()
 CLIENTS = "integrations.retrying integrations.rohlik.shapes".split()
 
 
@@ -13,4 +13,4 @@ def test_a_stdio_server_starts_without_what_its_handshake_does_not_need():
     heavy = LIBRARIES + FEATURES + CLIENTS
     assert all(map(find_spec, heavy)) and "diary.mcp_tools.catalog" in loaded
     assert not set(heavy) & set(loaded)
-    assert [name for name in loaded if name.startswith("diary.health.")] == ["diary.health.documents"]
+    assert [name for name in loaded if name.startswith("diary.health.")] == []

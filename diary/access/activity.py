@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 Door = Literal["stdio", "http", "api", "web", "hook", "command"]
 Outcome = Literal["ok", "refused", "invalid", "failed"]
-Kind = Literal["entry", "day", "health", "memory", "transcript"]
 
 ITEMS = 250
 """The most items in a list. A command may reach the whole diary, so its longer lists are kept whole, as ranges."""
@@ -96,12 +95,12 @@ def in_session(session: object) -> None:
         visit.session = session_key(session) or visit.session
 
 
-def read(kind: Kind, *refs: int | date) -> None:
+def read(kind: str, *refs: int | date) -> None:
     if visit := _current.get():
         _note(visit, visit.read, kind, refs)
 
 
-def changed(kind: Kind, *refs: int | date) -> None:
+def changed(kind: str, *refs: int | date) -> None:
     if visit := _current.get():
         _note(visit, visit.changed, kind, refs)
 
@@ -143,7 +142,7 @@ def _joined(items: Collection[str]) -> str:
     return " ".join(ranges)
 
 
-def _note(visit: Visit, items: dict[str, None], kind: Kind, refs: tuple[int | date, ...]) -> None:
+def _note(visit: Visit, items: dict[str, None], kind: str, refs: tuple[int | date, ...]) -> None:
     for ref in refs:
         if len(items) >= ITEMS and visit.door != "command":
             visit.more = True

@@ -17,7 +17,7 @@ from diary.home import Home
 from diary.words import counted, minute
 
 if TYPE_CHECKING:
-    from diary.transfer.imports.run import Report, Run
+    from diary.kinds.run import Report, Run
     from integrations.formats.records import Options
 
 VECTORS_SECONDS = 30
@@ -66,7 +66,7 @@ def import_(
     Migraine Buddy, text with dates as headings, a CSV file with dates, iCalendar, JSON Lines,
     and what `recall export` writes.
     """
-    from diary.transfer.imports.run import Run
+    from diary.kinds.run import Run
     from integrations.formats.records import Options
 
     if sum((path is not None, list_imports, undo is not None)) != 1:

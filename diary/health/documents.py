@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert
+from sqlalchemy import Connection, delete, insert
 
 from diary.access.caller import Audience
 from diary.search import index
@@ -13,10 +12,6 @@ from diary.store.health_tables import health_days
 KIND = "health"
 OWNER_ONLY = Audience(None, restricted=True)
 SEARCHABLE = health_days.c.text != ""
-
-
-def from_row(row: Row[Any]) -> index.Document:
-    return _document(row.id, row.text)
 
 
 def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
@@ -31,10 +26,10 @@ def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
         if text is not None:
             conn.execute(insert(health_days), {"id": ordinal, "text": text})
         if text:
-            index.put(conn, [_document(ordinal, text)])
+            index.put(conn, [document(ordinal, text)])
         else:
             index.remove(conn, KIND, ordinal)
 
 
-def _document(ordinal: int, text: str) -> index.Document:
+def document(ordinal: int, text: str) -> index.Document:
     return index.Document(KIND, ordinal, text, date.fromordinal(ordinal), OWNER_ONLY)

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, select, update
 
 from diary.access.caller import Caller
 from diary.home import Home
 from diary.journal import listing, revisions
-from diary.journal.entry import KIND, Entry, derive
-from diary.search import index
+from diary.journal.entry import Entry, derive
 from diary.store.database import one_of
 from diary.store.tables import entries
-from diary.store.tombstone_tables import bury
 from diary.store.turns import in_turns
 
 
@@ -46,11 +44,3 @@ def set_restricted(conn: Connection, ids: Sequence[int], restricted: bool) -> in
     if restricted:
         revisions.withdraw(conn, ids)
     return len(changed)
-
-
-def erase(conn: Connection, ids: Sequence[int]) -> None:
-    """For good. Their revisions, tags and attachments' rows go with them."""
-    bury(conn, entries, ids)
-    conn.execute(delete(entries).where(one_of(entries.c.id, ids)))
-    for entry_id in ids:
-        index.remove(conn, KIND, entry_id)

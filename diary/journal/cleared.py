@@ -6,13 +6,11 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, insert, select
 
-from diary.access import activity
-from diary.journal import calendar
 from diary.store.database import one_of
 from diary.store.tables import day_notes
-from diary.store.tombstone_tables import bury, cleared_notes
+from diary.store.tombstone_tables import cleared_notes
 
 WRITTEN = day_notes.c.kind.in_(("plan", "summary"))
 # A version is saved this soon after the one that it replaces is retired.
@@ -37,15 +35,6 @@ def count(conn: Connection, ids: Collection[int]) -> Counter[str]:
     """How many plans and summaries these are versions of, by kind."""
     slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
     return Counter(conn.scalars(slots))
-
-
-def erase(conn: Connection) -> Counter[str]:
-    """Delete them for good. Returns how many there were, by kind."""
-    counts = count(conn, ids := versions(conn))
-    bury(conn, day_notes, ids)
-    gone = delete(day_notes).where(one_of(day_notes.c.id, ids), ~calendar.CURRENT)
-    activity.changed("day", *conn.scalars(gone.returning(day_notes.c.day)).all())
-    return counts
 
 
 def _cleared(newest_first: Sequence[Row[Any]], marked: set[int]) -> Sequence[Row[Any]]:

@@ -2,44 +2,19 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, true
+from sqlalchemy import false, func, select
 
-from diary.health import documents as health_documents
 from diary.home import Home
-from diary.journal import calendar
-from diary.journal.entry import Entry
-from diary.memory import record as memory
-from diary.memory.transcripts.messages import Message
 from diary.search import index
-from diary.store.health_tables import health_days
-from diary.store.memory_tables import memories
-from diary.store.tables import day_notes, entries
-from diary.store.transcript_tables import transcript_messages
 from diary.store.turns import BATCH, TURN_SECONDS
 
+if TYPE_CHECKING:
+    from diary.kinds.kind import Kind
+
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Source:
-    table: Table
-    where: ColumnElement[bool]
-    document: Callable[[Row[Any]], index.Document]
-    refresh: Callable[[Connection, Sequence[Row[Any]]], None] = lambda _conn, _rows: None
-    """Rebuilds whatever else is derived from the rows."""
-
-
-SOURCES = [
-    Source(entries, true(), lambda row: Entry.from_row(row).document()),
-    Source(day_notes, calendar.SEARCHABLE, lambda row: calendar.Note.from_row(row).document()),
-    Source(health_days, health_documents.SEARCHABLE, health_documents.from_row),
-    Source(memories, true(), lambda row: memory.Memory.from_row(row).document(), memory.refresh_cues),
-    Source(transcript_messages, true(), lambda row: Message.from_row(row).document()),
-]
 
 
 def needed(home: Home) -> bool:
@@ -69,10 +44,8 @@ def refill(home: Home) -> None:
 
 def total(home: Home) -> int:
     with home.db.read() as conn:
-        return sum(
-            conn.execute(select(func.count()).select_from(source.table).where(source.where)).scalar_one()
-            for source in SOURCES
-        )
+        counts = (select(func.count()).select_from(kind.table).where(kind.searchable) for kind in _kinds())
+        return sum(conn.execute(count).scalar_one() for count in counts)
 
 
 def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
@@ -87,14 +60,13 @@ def _fill(home: Home, from_scratch: bool) -> Iterator[int]:
     if from_scratch:
         with home.db.write() as conn:
             index.reset(conn)
-    for source in SOURCES:
-        ids, after = source.table.c.id, 0
+    for kind in _kinds():
+        ids, after = kind.table.c.id, 0
         while True:
             with home.db.write() as conn:
-                batch = select(source.table).where(source.where, ids > after).order_by(ids).limit(BATCH)
+                batch = select(kind.table).where(kind.searchable, ids > after).order_by(ids).limit(BATCH)
                 rows = conn.execute(batch).all()
-                index.put(conn, map(source.document, rows))
-                source.refresh(conn, rows)
+                kind.put(conn, rows)
             yield len(rows)
             if len(rows) < BATCH:
                 break
@@ -102,3 +74,10 @@ def _fill(home: Home, from_scratch: bool) -> Iterator[int]:
             time.sleep(TURN_SECONDS)
     with home.db.write() as conn:
         index.mark_complete(conn)
+
+
+def _kinds() -> list["Kind"]:
+    # Every start asks whether the index is whole, and only filling it needs the features.
+    from diary import records
+
+    return [kind for kind in records.KINDS if kind.searchable is not false()]

@@ -1,7 +1,21 @@
-"""Removes the last traces of what has been deleted: from the index, from free space in the file, and from its log."""
+"""Erases records, and their last traces: from the index, from free space in the file, and from its log."""
 
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Table, delete
+
+from diary.search import index
 from diary.store import compacting, sqlite3
-from diary.store.database import Database, driver
+from diary.store.database import Database, driver, one_of
+from diary.store.tombstone_tables import bury
+
+
+def erase(conn: Connection, table: Table, kind: str, ids: Sequence[int]) -> int:
+    """Delete rows for good, with their documents and what refers to them, and leave tombstones. Returns how many."""
+    bury(conn, table, ids)
+    for number in ids:
+        index.remove(conn, kind, number)
+    return conn.execute(delete(table).where(one_of(table.c.id, ids))).rowcount
 
 
 def scrub(db: Database) -> None:

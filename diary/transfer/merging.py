@@ -4,30 +4,27 @@ The diary that was open stays in charge of ids, keys and logins. What only the o
 restricted, since it may be something that the owner has hidden or erased here.
 """
 
-import hashlib
 import json
 import logging
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Table
 from sqlalchemy.exc import DBAPIError
 
 from diary.access.caller import OWNER, Caller
 from diary.errors import Damaged, RecallError, StoreError
 from diary.files import make_private, private_folder, scratch_folder
 from diary.home import Home
+from diary.journal import attachments
 from diary.store import copying, hard_links, opening, overwriting, settings, snapshots, sqlite3
 from diary.store.database import Database, explained
-from diary.store.memory_tables import memories, memory_events
-from diary.store.tables import entries
+from diary.words import plural
 
 log = logging.getLogger(__name__)
 
@@ -153,67 +150,46 @@ def _export(home: Home, file: Path, scratch: Path) -> Path:
 
 def _import(home: Home, export: Path, scratch: Path) -> str:
     """Returns what came of it, in words."""
-    from diary.journal import attachments, bulk
-    from diary.transfer import export_lines
+    from diary import records
+    from diary.kinds import lines
+    from diary.kinds.run import Run
     from diary.transfer.imports import pipeline
-    from diary.transfer.imports.run import Run
     from integrations.formats import source
     from integrations.formats.records import Options
 
-    folder, hidden = private_folder(scratch / "export"), []
-    attached = private_folder(folder / export_lines.FILES)
-    with home.db.read() as conn, (folder / export_lines.FILE).open("w", encoding="utf-8") as out:
-        for line in _lines(export):
-            if line["type"] == "entry":
-                hidden += [line["id"]] if line["restricted"] and _is_open_here(conn, line) else []
-                for name in (each["sha256"] for each in line["attachments"]):
+    folder, kinds = private_folder(scratch / "export"), records.by_line()
+    attached, hidden = private_folder(folder / lines.FILES), defaultdict[Table, set[int]](set)
+    with export.open(encoding="utf-8") as file, (folder / lines.FILE).open("w", encoding="utf-8") as out:
+        out.write(next(file))  # the header
+        with home.db.read() as conn:
+            for line in map(json.loads, file):
+                kind = kinds[line["type"]]
+                if not (merged := kind.merged(conn, line)):
+                    continue
+                if line.get("restricted") and (number := kind.open_here(conn, line)):
+                    hidden[kind.table].add(number)
+                for name in (each["sha256"] for each in line.get("attachments", ())):
                     # The import warns of any that it does not find.
                     with suppress(OSError):
                         (attached / name).hardlink_to(attachments.path(home, name))
-            out.write(json.dumps(_restricted(conn, line)) + "\n")
+                out.write(json.dumps(merged) + "\n")
     run = Run(home, OWNER, f"another {home.db.path.name}", dry=False, scope=None, restricted=None)
     with source.opened(folder) as files:
         pipeline.bring_in(run, files, Options(home.home_zone()))
-    with home.db.write() as conn:
-        bulk.set_restricted(conn, hidden, True)
-    home.search.after_write()
 
     report = run.report
     added = ", ".join(f"{kind}: {counts['added']:,}" for kind, counts in report.kinds.items() if counts["added"])
     said = [
-        f"What only the other file had is added, for you alone ({added})." if added else "The other had nothing new.",
-        *([f"Entries that are restricted there are now restricted here ({len(hidden):,})."] if hidden else []),
-        *([f"Records that could not be read: {report.skipped:,}."] if report.skipped else []),
-        *report.warnings,
+        f"What only the other file had is added, for you alone ({added})." if added else "The other had nothing new."
     ]
-    return " ".join(said)
-
-
-def _lines(export: Path) -> Iterator[dict[str, Any]]:
-    """Without past work, which is read from agents' own files, and may have been erased here."""
-    with export.open(encoding="utf-8") as file:
-        yield from (line for line in map(json.loads, file) if line["type"] != "said")
-
-
-def _is_open_here(conn: Connection, line: dict[str, Any]) -> bool:
-    same = entries.c.id == line["id"], entries.c.at == datetime.fromisoformat(line["date"])
-    return conn.scalar(select(entries.c.id).where(*same, ~entries.c.restricted)) is not None
-
-
-def _restricted(conn: Connection, line: dict[str, Any]) -> dict[str, Any]:
-    if line["type"] != "memory":
-        return line | {"restricted": True} if "restricted" in line else line
-    memory = line["memory"]
-    # An import passes over a memory that it knows, so one that was reworded there comes as another.
-    if (known := _wordings(conn, memory["uid"])) and memory["content"] not in known:
-        memory["uid"] = hashlib.sha256(f"{memory['uid']}\0{memory['content']}".encode()).hexdigest()[:32]
-    for each in (memory, *memory["history"]):
-        each["restricted"] = True
-    return line
-
-
-def _wordings(conn: Connection, uid: str) -> set[str | None]:
-    """Every text that this memory has had here."""
-    query = select(memories.c.text, memory_events.c.before).outerjoin_from(memories, memory_events)
-    rows = conn.execute(query.where(memories.c.uid == uid))
-    return {wording for text, before in rows for wording in (text, (before or {}).get("text"))}
+    with home.db.write() as conn:
+        for kind in records.KINDS:
+            if count := len(hidden[kind.table]):
+                kind.hide(conn, hidden, home.clock())
+                said.append(
+                    f"{plural(kind.noun).capitalize()} that are restricted there are now restricted here ({count:,})."
+                )
+    home.search.after_write()
+    if report.skipped:
+        said.append(f"Records that could not be read: {report.skipped:,}.")
+    return " ".join(said + report.warnings)

@@ -1,81 +1,55 @@
-"""Empties the trash for good."""
+"""Counts what is in the trash, and erases it for good."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection
 
-from diary.access import activity
+from diary import records
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.journal import attachments as files
-from diary.journal import bulk, cleared
-from diary.memory import keeping
+from diary.journal import attachments
+from diary.kinds.kind import Kind
 from diary.search import erasing
-from diary.store.database import one_of
-from diary.store.health_tables import health_logs
-from diary.store.tables import entries
-from diary.store.transfer_tables import attachments
 from diary.store.turns import BATCH, TURN_SECONDS
 from diary.transfer.backup import taking
-
-_TRASHED = entries.c.trashed_at.is_not(None)
-_REMOVED_NOTES = health_logs.c.removed_at.is_not(None) & func.coalesce(*health_logs.c["notes", "medication"]).is_not(
-    None
-)
+from diary.words import counted
 
 
-@dataclass(frozen=True)
-class Contents:
-    entries: int
-    attachments: int
-    memories: int
-    plans: int
-    summaries: int
-    health_notes: int
-
-
-def contents(home: Home, caller: Caller) -> Contents:
+def contents(home: Home, caller: Caller) -> dict[str, int]:
     caller.require_privilege("empty the trash")
     with home.db.read() as conn:
-        notes = cleared.count(conn, cleared.versions(conn))
-        return Contents(
-            conn.execute(select(func.count()).where(_TRASHED)).scalar_one(),
-            conn.execute(select(func.count()).select_from(attachments.join(entries)).where(_TRASHED)).scalar_one(),
-            keeping.count_forgotten(conn),
-            notes["plan"],
-            notes["summary"],
-            conn.execute(select(func.count()).where(_REMOVED_NOTES)).scalar_one(),
-        )
+        return dict(each for kind in _kinds() for each in _counts(conn, kind, kind.in_trash(conn, None)))
 
 
-def empty(home: Home, caller: Caller) -> Contents:
+def empty(home: Home, caller: Caller) -> dict[str, int]:
     """The file is scrubbed even if the trash has nothing, which finishes a run that was interrupted."""
     caller.require_privilege("empty the trash")
-    removed, attached = 0, 0
+    erased: dict[str, int] = {}
     # A snapshot that is under way must still find the attachments that it names.
     with home.db.lock(taking.LOCK):
-        while True:
-            with home.db.write() as conn:
-                ids, hashes = _delete_some(conn)
-            files.drop_released(home)
-            if not ids:
-                break
-            activity.changed("entry", *ids)
-            removed, attached = removed + len(ids), attached + len(hashes)
-            time.sleep(TURN_SECONDS)
-        with home.db.write() as conn:
-            forgotten, notes = keeping.erase_forgotten(conn, home.clock()), cleared.erase(conn)
-            # The rows stay, or a sync with another machine would bring the logs back.
-            blanked = conn.execute(update(health_logs).where(_REMOVED_NOTES).values(notes=None, medication=None))
+        for kind in _kinds():
+            while True:
+                with home.db.write() as conn:
+                    ids = kind.in_trash(conn, BATCH)
+                    erased |= {name: erased.get(name, 0) + count for name, count in _counts(conn, kind, ids)}
+                    kind.empty_trash(conn, ids, home.clock())
+                attachments.drop_released(home)
+                if not ids:
+                    break
+                time.sleep(TURN_SECONDS)
         erasing.scrub(home.db)
-    return Contents(removed, attached, forgotten, notes["plan"], notes["summary"], blanked.rowcount)
+    return erased
 
 
-def _delete_some(conn: Connection) -> tuple[list[int], list[str]]:
-    """Returns their ids, and the hashes of their attachments."""
-    ids = list(conn.scalars(select(entries.c.id).where(_TRASHED).limit(BATCH)))
-    hashes = list(conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.entry_id, ids))))
-    bulk.erase(conn, ids)
-    files.release(conn, hashes)
-    return ids, hashes
+def worded(counts: dict[str, int]) -> str:
+    nouns = (each for kind in _kinds() for each in kind.trash_nouns.items())
+    return ", ".join(counted(counts[name], noun) for name, noun in nouns if counts[name])
+
+
+def _kinds() -> list[Kind]:
+    return [kind for kind in records.KINDS if kind.trash_nouns]
+
+
+def _counts(conn: Connection, kind: Kind, ids: Sequence[int]) -> list[tuple[str, int]]:
+    return list(zip(kind.trash_nouns, kind.count_trash(conn, ids), strict=True))

@@ -7,6 +7,7 @@ from itertools import groupby
 from starlette.responses import Response
 from starlette.routing import Route
 
+from diary import records
 from diary.access.activity import RANGE
 from diary.overview import activity
 from diary.overview.activity import Event
@@ -16,13 +17,7 @@ from diary.words import counted
 
 EVENTS = 100
 
-_PLACES = {
-    "entry": "/entry/{}",
-    "day": "/day/{}",
-    "health": "/day/{}",
-    "memory": "/memory/{}",
-    "transcript": "/memory/past/{}",
-}
+_PLACES = {name: path for kind in records.KINDS for name, path in kind.pages.items()}
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def test_a_forgotten_memory_goes_with_its_history(diary, folder):
     diary.call("memory", action="update", id=1, content="The quagmirq service listens on port 8123.")
     diary.call("memory", action="forget", id=1)
     assert all(mark[3:] in on_disk(folder) for mark in MARKS[:3])
-    assert trash.empty(diary.home, OWNER).memories == 1
+    assert trash.empty(diary.home, OWNER)["memories"] == 1
     left = on_disk(folder)
     assert [mark for mark in MARKS if mark[3:] in left] == []
 
@@ -78,7 +78,7 @@ def test_more_than_one_batch_goes_and_no_id_is_used_again(diary, monkeypatch):
         diary.call("diary", action="delete", id=diary.write(f"entry {number}"))
     with pytest.raises(Refused):
         trash.empty(diary.home, CODING)
-    assert trash.empty(diary.home, OWNER).entries == 5
+    assert trash.empty(diary.home, OWNER)["entries"] == 5
     assert diary.write("next") == 6
 
 

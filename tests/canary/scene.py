@@ -8,7 +8,7 @@ from uuid import uuid4
 from sqlalchemy import select
 from starlette.responses import PlainTextResponse
 
-from diary.overview import indexing
+from diary import records
 from diary.search import index
 from diary.store import sqlite3
 from tests.canary import planting, world
@@ -126,8 +126,7 @@ class Scene:
             self._db.execute(f"DELETE FROM {table} WHERE {self._foreign(table, reader)}")
         self._db.execute("COMMIT")
         with self.home.db.write() as conn:
-            rows = ((source, row) for source in indexing.SOURCES for row in conn.execute(select(source.table)).all())
-            left = {(document.kind, document.ref) for source, row in rows if (document := source.document(row))}
+            left = {(kind.name, ref) for kind in records.KINDS for ref in conn.scalars(select(kind.table.c.id))}
             for kind, ref in set(self._db.execute("SELECT kind, ref FROM search_documents")) - left:
                 index.remove(conn, kind, ref)
 

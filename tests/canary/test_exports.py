@@ -1,9 +1,11 @@
 """Every format that `recall export` offers."""
 
+import json
 from typing import get_args
 
 import pytest
 
+from diary import records
 from diary.transfer.exports.exporting import Format
 from tests.canary import planting
 from tests.canary.world import FIELDS, leaked, marks
@@ -33,3 +35,12 @@ def test_a_scopes_export_holds_its_own_and_nothing_else(planted, tmp_path, kind)
         fields = *FIELDS, "file", "bytes", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS, "agent", "account"
         assert marks(theirs) == {f"canaryorchard{field}" for field in fields}
         assert {"canaryownermigraine", "canaryownerbefore", "canarymeadowbytes"} < marks(owners)
+
+
+def test_every_kind_of_record_is_planted_and_a_scope_gets_only_those_that_name_readers(planted):
+    def types(*flags):
+        return {json.loads(line)["type"] for line in command("export", "-", *flags).splitlines()[1:]}
+
+    kinds = records.by_line()
+    assert types() == kinds.keys(), "Plant a record of each kind in planting.py."
+    assert all(kinds[name].has_readers for name in types("--scope", "orchard"))

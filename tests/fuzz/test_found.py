@@ -14,12 +14,12 @@ from diary.agents.setup import jsonc, probe
 from diary.cli.terminal import say_json
 from diary.errors import BadInput, ConfigError, RecallError
 from diary.health.sync import fitbit, weather
+from diary.kinds.lines import HEADER
 from diary.memory import api
 from diary.memory.masking import mask
 from diary.memory.scanning.scan import scan
 from diary.startup import open_home
 from diary.store import copying, sqlite3
-from diary.transfer import export_lines
 from diary.transfer.backup import bundle
 from diary.web import prose
 from integrations.formats.diaries import documents
@@ -80,7 +80,7 @@ def test_half_a_surrogate_pair_in_a_json_export_costs_one_character(chunk, monke
 def test_an_exported_time_that_some_zone_cannot_show_is_skipped(tmp_path):
     entry = {"type": "entry", "id": 1, "date": "9999-12-30T12:00+00:00", "content": "Tea", "tags": [], "scope": None}
     lines = [entry | {"restricted": True, "saved_at": f"{year}-12-31T23:59:59Z"} for year in (9999, 2025)]
-    report = imported(jsonl(tmp_path / "recall.jsonl", [export_lines.HEADER, *lines]))
+    report = imported(jsonl(tmp_path / "recall.jsonl", [HEADER, *lines]))
     assert counts(report) == (1, 0, 1) and "out of range" in report["problems"][0]["reason"]
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diary.memory import keeping
+from diary.access.caller import OWNER as THE_OWNER
 from diary.overview import indexing
+from diary.transfer import trash
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, in_process
 from tests.support.memory import Agent, agent_in
 
@@ -78,8 +79,7 @@ def test_a_forgotten_memory_can_come_back_until_it_is_erased(agent):
     agent.do("restore", id=id)
     assert agent.packed() == [id]
     agent.do("forget", id=id)
-    with agent.home.db.write() as conn:
-        assert keeping.count_forgotten(conn) == keeping.erase_forgotten(conn, agent.home.clock()) == 1
+    assert trash.empty(agent.home, THE_OWNER)["memories"] == 1
     assert "not found" in agent.refusal("restore", id=id)
 
 

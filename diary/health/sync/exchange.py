@@ -6,10 +6,9 @@ it reads period and migraine logs, and writes those and measured values.
 
 import re
 from dataclasses import asdict, replace
-from datetime import UTC, date, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import Field, JsonValue, ValidationError, model_validator
 from sqlalchemy import update
 
 from diary import limits
@@ -22,6 +21,7 @@ from diary.health.migraine import forecast
 from diary.health.sync import status
 from diary.health.values import BEFORE_ALL, DayValues
 from diary.home import Home
+from diary.kinds.lines import Day, Moment, Name, Wire
 from diary.store import settings
 from diary.store.health_tables import health_logs
 
@@ -31,22 +31,15 @@ SHARED_KINDS = ("period", "migraine", "addition", "unknown", "free")
 POSITION_HEADER, RECEIVED_HEADER = "Recall-Position", "Recall-Received"
 _POSITION = re.compile(r"(?P<sender>[0-9a-f]{32}):(?P<sequence>[0-9]{1,18})")
 
-Name = Annotated[str, Field(min_length=1, max_length=limits.LABEL_CHARS, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]+$")]
 Line = Annotated[str, Field(max_length=2_000, pattern=r"^[^\p{C}\p{Zl}\p{Zp}]*$")]
-Day = Annotated[date, Field(ge=logs.EARLIEST, le=date(2999, 12, 31))]
-Moment = Annotated[AwareDatetime, Field(ge=datetime(1900, 1, 1, tzinfo=UTC), le=datetime(2999, 12, 31, tzinfo=UTC))]
 Number = Annotated[float, Field(gt=-metrics.LARGEST_VALUE, lt=metrics.LARGEST_VALUE)]
-
-
-class Wire(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class WireDay(Wire):
     day: Day
     source: Name
-    values: dict[Name, Number | None] = {}
-    details: dict[Name, JsonValue] = {}
+    values: dict[Name, Number | None] = Field(default={})
+    details: dict[Name, JsonValue] = Field(default={})
 
     @model_validator(mode="after")
     def _measured(self) -> Self:
@@ -90,9 +83,9 @@ class WireStatus(Wire):
 
 
 class Parcel(Wire):
-    days: list[WireDay] = []
-    logs: list[WireLog] = []
-    syncs: list[WireStatus] = []
+    days: list[WireDay] = Field(default=[])
+    logs: list[WireLog] = Field(default=[])
+    syncs: list[WireStatus] = Field(default=[])
 
 
 def unpack(body: bytes) -> Parcel:

@@ -14,8 +14,9 @@ from diary.errors import ConfigError, RecallError
 from diary.health import values
 from diary.health.migraine import forecast
 from diary.health.sync import exchange, status
-from diary.health.sync.exchange import Parcel, Wire, WireDay, WireStatus
+from diary.health.sync.exchange import Parcel, WireDay, WireStatus
 from diary.home import Home
+from diary.kinds.lines import Wire
 from diary.store import settings
 from diary.words import counted, one_line
 from integrations import retrying

@@ -1,16 +1,15 @@
 """One thing that the person or an agent said, and its way to and from rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, insert, select
 
 from diary.access.caller import Audience
 from diary.search import index
 from diary.store.database import one_of
-from diary.store.tombstone_tables import bury
 from diary.store.transcript_tables import transcript_messages as table
 
 KIND = "transcript"
@@ -64,11 +63,3 @@ def add(conn: Connection, new: Sequence[Message], session_id: int, restricted: b
     added = where(conn, one_of(table.c.uid, (message.uid for message in new)))
     index.put(conn, (message.document() for message in added))
     return added
-
-
-def erase(conn: Connection, ids: Iterable[int]) -> int:
-    """With their passages and review items. Returns how many there were."""
-    bury(conn, table, ids := list(ids))
-    for number in ids:
-        index.remove(conn, KIND, number)
-    return conn.execute(delete(table).where(one_of(table.c.id, ids))).rowcount

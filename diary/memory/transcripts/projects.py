@@ -88,7 +88,7 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
         for ids in in_turns(gone.messages):
             with home.db.write() as conn:
                 keeping.erase(conn, _promoted(conn, ids), home.clock())
-                messages.erase(conn, ids)
+                erasing.erase(conn, said, messages.KIND, ids)
             activity.changed("transcript", *ids)
         if not project:
             with home.db.write() as conn:

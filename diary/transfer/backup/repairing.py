@@ -7,22 +7,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, select
-
+from diary import records
 from diary.access.caller import Caller
 from diary.clock import machine_zone
 from diary.config import ConfigFile
 from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
-from diary.journal import tags
 from diary.store import copying, expiry, opening, salvaging, snapshots, sqlite3, swapping
 from diary.store.database import Database, explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
-from diary.store.tables import api_keys, entries, entry_tags
+from diary.store.tables import api_keys
 from diary.transfer.backup import restoring, safeguards, staging, stale_rows, taking
 
 # Made again from other tables, or ended by any restore.
-_NO_LOSS = ("entry_tags", "memory_cues", "web_sessions")
+_NO_LOSS = {"web_sessions", *(table.name for kind in records.KINDS for table in kind.derived)}
 # A gap in one of these may hide a revocation.
 _CREDENTIALS = {table.name for table in (api_keys, *safeguards.LOGINS)}
 
@@ -62,8 +60,7 @@ def repair(config_file: ConfigFile, caller: Caller, now: datetime, opener: stagi
                     f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
-            with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
-                _derive_tags(conn)
+            with closing(Database(base, opening.REVISIONS[-1])) as db, db.read() as conn:
                 guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
             restored = restoring.restore(config_file, caller, base, now, opener, guards=guards)
             restored.notes += notes
@@ -113,10 +110,3 @@ def _newest_sound(config_file: ConfigFile, target: Path, now: datetime) -> Snaps
             copying.snapshot(each.path, target)
             return each
     return None
-
-
-def _derive_tags(conn: Connection) -> None:
-    conn.execute(delete(entry_tags))
-    tagged = conn.execute(select(entries.c.id, entries.c.tags))
-    if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:
-        conn.execute(insert(entry_tags), rows)

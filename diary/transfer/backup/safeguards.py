@@ -16,9 +16,8 @@ from diary.store import copying, opening, salvaging, settings, snapshots, sqlite
 from diary.store.activity_tables import activity
 from diary.store.database import Database, driver
 from diary.store.grocery_tables import grocery_checkouts, grocery_codes
-from diary.store.memory_tables import memories
 from diary.store.oauth_tables import oauth_clients, oauth_grants, oauth_tokens
-from diary.store.tables import api_keys, entries, scopes
+from diary.store.tables import api_keys, scopes
 from diary.transfer.backup import stale_rows, standings
 from diary.transfer.backup.standings import Standings
 
@@ -47,11 +46,12 @@ class Safeguards:
 
     @property
     def blank(self) -> bool:
+        showing_use = {name for name, kind in standings.tracked().items() if kind.shows_use}
         return not (
             self.has_access_rules
-            or self.standings.restricted_sessions
+            or any(self.standings.verdicts.values())
             or any(
-                kind in (entries.name, memories.name) or standing.restricted or standing.state
+                kind in showing_use or standing.restricted or standing.state
                 for (kind, _), standing in self.standings.known.items()
             )
             or any(map(self.rows.get, CHECKOUT))

@@ -5,24 +5,17 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
+from diary import records
 from diary.access.caller import Audience
-from diary.journal import calendar, entry
-from diary.memory import record
-from diary.memory.transcripts import messages
+from diary.kinds.kind import Ids
 from diary.search import index
 from diary.store import cells, opening, salvaging, settings, sqlite3
 from diary.store.database import Database, driver, one_of
-from diary.store.memory_tables import memories, memory_events
 from diary.store.salvaging import UNREADABLE
-from diary.store.tables import day_notes, entries, entry_revisions
-from diary.store.tombstone_tables import ERASED, KEYS, tombstones
-from diary.store.transcript_tables import transcript_messages
-from diary.transfer.backup import withdrawals
+from diary.store.tombstone_tables import ERASED, tombstones
 from diary.words import counted
-
-_KINDS = {entries: entry.KIND, memories: record.KIND, day_notes: calendar.KIND, transcript_messages: messages.KIND}
 
 
 def salvage(
@@ -58,32 +51,31 @@ def _revision(damaged: Path) -> str:
 
 
 def _follow_records(conn: Connection, stale: dict[str, set[int]]) -> None:
-    """Tombstones and the history of memories tell what was erased or rejected."""
-    for table, key in KEYS.items():
-        erased = select(tombstones.c.key).where(tombstones.c.kind == table.name, tombstones.c.state == ERASED)
-        conn.execute(delete(table).where(_stale(table, stale), key.in_(erased)))
-    event = memory_events.c
-    verdicts = select(event.kind).where(event.memory_id == memories.c.id)
-    last = verdicts.where(func.json_extract(event.before, "$.status").is_not(None)).order_by(event.id.desc()).limit(1)
-    rejected = last.scalar_subquery() == record.REJECTED
-    conn.execute(update(memories).where(_stale(memories, stale), rejected).values(status=record.REJECTED))
-    # Nothing tells which earlier versions were withdrawn.
-    for table in (entry_revisions, memory_events):
-        conn.execute(update(table).where(_stale(table, stale)).values(restricted=True))
+    """Tombstones tell what was erased, and each kind's own tables what else became of its rows."""
+    for kind in records.KINDS:
+        if kind.key is not None:
+            erased = select(tombstones.c.key).where(tombstones.c.kind == kind.table.name, tombstones.c.state == ERASED)
+            conn.execute(delete(kind.table).where(_stale(kind.table, stale), kind.key.in_(erased)))
+        kind.repair(conn, _stale(kind.table, stale))
+        # Nothing tells which earlier versions were withdrawn.
+        if kind.history is not None and "restricted" in kind.history.c:
+            conn.execute(update(kind.history).where(_stale(kind.history, stale)).values(restricted=True))
 
 
 def _follow_index(
     conn: Connection, damaged: sqlite3.Connection | None, stale: dict[str, set[int]], now: datetime
 ) -> int:
     """The damaged file's search index tells what became of each row. Returns how many were hidden for want of it."""
-    hidden: withdrawals.Ids = defaultdict(set)
+    hidden: Ids = defaultdict(set)
     doubted = 0
-    for table, kind in _KINDS.items():
-        rows = conn.execute(select(*table.c["id", "scope", "restricted"]).where(_stale(table, stale))).all()
-        trashed, removed, unknown = [], [], {number for number, _, restricted in rows if not restricted}
-        for number, scope, restricted in rows if damaged else ():
+    for kind in (kind for kind in records.KINDS if kind.has_readers):
+        table = kind.table
+        query = select(table.c.id, table.c.scope, table.c.restricted, kind.searchable)
+        rows = conn.execute(query.where(_stale(table, stale))).all()
+        trashed, removed, unknown = [], [], {row.id for row in rows if not row.restricted}
+        for number, scope, restricted, searchable in rows if damaged else ():
             with suppress(*UNREADABLE):
-                match damaged and index.standing(damaged, kind, number):
+                match damaged and index.standing(damaged, kind.name, number):
                     case None, _:
                         removed.append(number)
                     case Audience() as audience, in_trash:
@@ -91,25 +83,18 @@ def _follow_index(
                             hidden[table].add(number)
                         if in_trash:
                             trashed.append(number)
+                    case None if not searchable:
+                        continue  # the index would not have it, whatever became of it
                 unknown.discard(number)
         hidden[table] |= unknown
         doubted += len(unknown)
-        _remove(conn, table, trashed, removed, now)
-    withdrawals.hide(conn, hidden, now)
+        if trashed:
+            live = table.c.trashed_at.is_(None)
+            conn.execute(update(table).where(one_of(table.c.id, trashed), live).values(trashed_at=now))
+        kind.left_index(conn, removed, now)
+    for kind in records.KINDS:
+        kind.hide(conn, hidden, now)
     return doubted
-
-
-def _remove(conn: Connection, table: Table, trashed: list[int], removed: list[int], now: datetime) -> None:
-    if trashed:
-        live = table.c.trashed_at.is_(None)
-        conn.execute(update(table).where(one_of(table.c.id, trashed), live).values(trashed_at=now))
-    gone = one_of(table.c.id, removed)
-    if table is day_notes:
-        # A note leaves the index when it is replaced or withdrawn, and stays as history.
-        conn.execute(update(table).where(gone).values(restricted=True))
-        conn.execute(update(table).where(gone, calendar.CURRENT).values(replaced_at=now))
-    else:
-        conn.execute(delete(table).where(gone))
 
 
 def _stale(table: Table, stale: dict[str, set[int]]) -> ColumnElement[bool]:

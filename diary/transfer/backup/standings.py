@@ -1,28 +1,17 @@
 """How each record of a diary stands: who may read it, and whether it was deleted or rejected."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, case, delete, false, func, insert, null, select
+from sqlalchemy import Connection, Table, case, delete, insert, select
 
-from diary.journal import cleared
-from diary.memory import record
-from diary.memory.record import Memory
-from diary.store.database import one_of
-from diary.store.health_tables import health_logs, health_values
-from diary.store.memory_tables import memories, memory_events
-from diary.store.tables import day_notes, entries, entry_revisions
-from diary.store.tombstone_tables import DELETED, KEYS, joined, rejected, tombstones
-from diary.store.transcript_tables import transcript_items, transcript_messages, transcript_sessions
+from diary import records
+from diary.kinds.kind import Kind, Version
+from diary.store.tombstone_tables import DELETED, readers, rejected, tombstones
 
 Key = tuple[str, str]
 """The kind and the key of a tombstone."""
-
-# An entry's or a memory's text can be withdrawn while the record stays open, so each text has a standing too.
-ENTRY_TEXT, MEMORY_TEXT = "entry text", "memory text"
-PARTS = ENTRY_TEXT, MEMORY_TEXT, memory_events.name
 
 
 class Standing(NamedTuple):
@@ -50,12 +39,14 @@ class Standings:
     known: dict[Key, Standing]
     """Of the rows, and of the records that have left a tombstone."""
     wordings: dict[Key, int]
-    """A hash of each entry and memory, which tells an edit. It is never stored."""
-    measured: set[tuple[object, ...]]
-    """Each day and source of health figures."""
-    rejected_rules: list[Memory]
-    restricted_sessions: list[tuple[str, str, datetime]]
-    """The agent sessions of past work: each name, reason and time."""
+    """A hash of each record that can be edited, which tells an edit. It is never stored."""
+    untracked: dict[Kind, set[tuple[object, ...]]]
+    verdicts: dict[Kind, Sequence[Any]]
+
+
+def tracked() -> dict[str, Kind]:
+    """Map the kind of a record's tombstone to its declaration. Any other tombstone is of a version."""
+    return {kind.table.name: kind for kind in records.KINDS if kind.key is not None}
 
 
 def read(conn: Connection) -> Standings:
@@ -66,71 +57,38 @@ def read(conn: Connection) -> Standings:
     ]
     buried = {(kind, key): Standing(*rest) for kind, key, *rest in conn.execute(select(tombstones))}
     wordings = {
-        (table.name, key): hash((text, tags))
-        for table, column in ((entries, "content"), (memories, "text"))
-        for key, text, tags in conn.execute(select(KEYS[table], *table.c[column, "tags"]))
+        (name, key): hash(tuple(words))
+        for name, kind in tracked().items()
+        if kind.key is not None and kind.wording
+        for key, *words in conn.execute(select(kind.key, *kind.table.c[tuple(kind.wording)]))
     }
-    measured = select(*health_values.c["day", "source"]).where(health_values.c.source != "owner").distinct()
-    sessions = select(*transcript_sessions.c["name", "reason", "restricted_at"])
     return Standings(
         rows,
         buried | {row.key: row.standing for row in rows},
         wordings,
-        {*map(tuple, conn.execute(measured))},
-        record.where(conn, rejected(memories), record.KEPT),
-        [(name, reason, at) for name, reason, at in conn.execute(sessions) if reason is not None],
+        {kind: kind.untracked(conn) for kind in records.KINDS},
+        {kind: kind.verdicts(conn) for kind in records.KINDS},
     )
 
 
 def remember(conn: Connection, known: dict[Key, Standing], here: set[Key]) -> None:
     """Keep a tombstone for each known record that is not here, for the restores to come."""
     conn.execute(delete(tombstones))
+    kinds = tracked()
     absent = [
         {"kind": kind, "key": key, **standing._asdict()}
         for (kind, key), standing in known.items()
-        if (kind, key) not in here and (standing.restricted or standing.reopen or kind not in PARTS)
+        if (kind, key) not in here and (standing.restricted or standing.reopen or kind in kinds)
     ]
     if absent:
         conn.execute(insert(tombstones), absent)
 
 
-def _queries(conn: Connection) -> Iterator[tuple[Table, str, Select[*tuple[Any, ...]]]]:
+def _queries(conn: Connection) -> Iterator[Version]:
     """Each gives a key and the fields of a `Standing`."""
-    records = {
-        entries: entries.c.trashed_at.is_not(None),
-        memories: ~record.KEPT,
-        day_notes: one_of(day_notes.c.id, cleared.versions(conn)),
-        health_logs: health_logs.c.removed_at.is_not(None),
-        transcript_messages: false(),
-        transcript_items: false(),
-    }
-    for table, deleted in records.items():
-        query = select(KEYS[table], table.c.id, *_readers(table), case((deleted, DELETED)), rejected(table))
-        yield table, table.name, query.where(cleared.WRITTEN) if table is day_notes else query
-
-    def part(table: Table, *key: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-        scope, restricted, reopen = _readers(table)
-        # That a record is in the trash says nothing of its text.
-        reopen = false() if table in records else reopen
-        return select(joined(*key), table.c.id, scope, restricted, reopen, null(), false())
-
-    # A text is known by when it came in, and by how many came before it in that instant.
-    past = entry_revisions.c
-    twins = select(func.count()).where(past.entry_id == entries.c.id, past.saved_at == entries.c.saved_at)
-    yield entries, ENTRY_TEXT, part(entries, *entries.c["id", "saved_at"], twins.scalar_subquery() + 1)
-    place = func.row_number().over(partition_by=(past.entry_id, past.saved_at), order_by=past.id)
-    yield entry_revisions, ENTRY_TEXT, part(entry_revisions, past.entry_id, past.saved_at, place)
-    event = memory_events.c
-    yield memory_events, memory_events.name, part(memory_events, event.id, event.memory_id, event.at)
-    # A memory's text is known by the event that brought it. The one that replaced it has its words, and so its readers.
-    rewords, brought = func.json_extract(event.before, "$.text").is_not(None), joined(event.id, event.at)
-    last = select(brought).where(event.memory_id == memories.c.id, rewords).order_by(event.id.desc()).limit(1)
-    yield memories, MEMORY_TEXT, part(memories, KEYS[memories], last.scalar_subquery())
-    earlier = func.lag(brought).over(partition_by=event.memory_id, order_by=event.id)
-    yield memory_events, MEMORY_TEXT, part(memory_events, KEYS[memories], earlier).join(memories).where(rewords)
-
-
-def _readers(table: Table) -> tuple[ColumnElement[Any], ...]:
-    if "reopen" in table.c:
-        return table.c.scope, table.c.restricted & ~table.c.reopen, table.c.reopen
-    return (table.c.scope, table.c.restricted, false()) if "scope" in table.c else (null(), false(), false())
+    for kind in records.KINDS:
+        if kind.key is not None:
+            table, state = kind.table, case((kind.deleted(conn), DELETED))
+            query = select(kind.key, table.c.id, *readers(table), state, rejected(table))
+            yield table, table.name, query.where(kind.tracked())
+            yield from kind.versions()

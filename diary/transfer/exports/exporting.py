@@ -8,9 +8,9 @@ from diary.access import scopes
 from diary.access.caller import Caller, Level
 from diary.errors import BadInput
 from diary.home import Home
+from diary.kinds.kind import View
 from diary.transfer.exports import destination, everything, ical, markdown, spreadsheet
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.view import View
 
 Format = Literal["jsonl", "markdown", "csv", "ical"]
 

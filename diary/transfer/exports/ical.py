@@ -6,9 +6,10 @@ from datetime import date, timedelta
 from icalendar import Calendar, Event
 
 from diary.journal import calendar
+from diary.journal.kinds import NOTES
+from diary.kinds.kind import View
 from diary.store.tables import day_notes
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.view import View
 from diary.words import one_line
 
 
@@ -16,7 +17,7 @@ def write(view: View, to: Destination) -> None:
     plans = Calendar()
     plans.add("prodid", "-//Recall//Plans//EN")
     plans.add("version", "2.0")
-    for note in view.notes(calendar.CURRENT, day_notes.c.kind == "plan"):
+    for note in NOTES.by_day(view, calendar.CURRENT, day_notes.c.kind == "plan"):
         event = Event()
         # The same after an edit, so that a calendar that imports it again updates the event.
         event.add("uid", f"{note.day}-{hashlib.sha256(note.audience.label.encode()).hexdigest()[:16]}@recall")

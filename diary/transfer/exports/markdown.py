@@ -14,9 +14,10 @@ from sqlalchemy import ColumnElement
 from diary.journal import attachments, calendar, tags
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry
+from diary.journal.kinds import ENTRIES, NOTES
+from diary.kinds.kind import View
 from diary.store.tables import day_notes, entries
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.view import View
 
 FILES = "attachments"
 SOURCE = "recall"
@@ -55,13 +56,13 @@ def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:
 
 
 def _notes(view: View, which: ColumnElement[bool]) -> Iterator[Section]:
-    for note in view.notes(which):
+    for note in NOTES.by_day(view, which):
         scope = f" ({note.audience.scope})" if note.audience.scope else ""
         yield note.day, f"## {note.kind.capitalize()}{scope}\n\n{note.content.rstrip()}", ()
 
 
 def _entries(view: View, which: ColumnElement[bool], copy: Callable[[Attachment], None]) -> Iterator[Section]:
-    for row, files in view.entries(entries.c.day, which):
+    for row, files in ENTRIES.with_files(view, entries.c.day, which):
         entry = Entry.from_row(row)
         for file in files:
             copy(file)

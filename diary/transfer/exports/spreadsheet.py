@@ -9,8 +9,8 @@ from datetime import date
 from diary.access import activity
 from diary.health import logs, metrics, values
 from diary.health.migraine import attacks
+from diary.kinds.kind import View
 from diary.transfer.exports.destination import Destination
-from diary.transfer.exports.view import View
 
 LOGGED = ["period_start", "migraine", "migraine_severity", "migraine_scale", "medication", "notes"]
 

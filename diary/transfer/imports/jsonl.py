@@ -8,11 +8,10 @@ from diary import limits
 from diary.access import scopes
 from diary.dates import parse_written
 from diary.errors import BadInput, did_you_mean, quoted
+from diary.journal import imports as entries
 from diary.journal import tags
 from diary.journal.entry import Entry
-from diary.transfer.imports import entries
-from diary.transfer.imports.batches import Batches
-from diary.transfer.imports.run import Run
+from diary.kinds.run import Batches, Run
 from integrations.formats.errors import FormatError
 from integrations.formats.source import Member
 

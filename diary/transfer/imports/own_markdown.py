@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from sqlalchemy import exists
 
+from diary.kinds.kind import View
+from diary.kinds.run import Run
 from diary.store.tables import entries
 from diary.store.transfer_tables import attachments
 from diary.transfer.exports import markdown
-from diary.transfer.exports.view import View
-from diary.transfer.imports.run import Run
 from integrations.formats.dates import Dates
 from integrations.formats.omissions import each_file
 from integrations.formats.records import Format, Media, Options, Record, Remark, Writing

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from functools import partial
 
 from diary.health import values
+from diary.kinds.kind import View
+from diary.kinds.run import Run
 from diary.transfer.exports import spreadsheet
-from diary.transfer.exports.view import View
-from diary.transfer.imports.run import Run
 from integrations.formats.health.cells import Cells
 from integrations.formats.records import Format, Measured, Migraine, Options, Period, Record, Writing
 from integrations.formats.source import Member, Source

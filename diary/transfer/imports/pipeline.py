@@ -10,12 +10,13 @@ from filelock import Timeout
 
 from diary import limits
 from diary.errors import BadInput
+from diary.health import imports as health
 from diary.health.migraine import forecast
+from diary.journal import imports as entries
+from diary.journal.kinds import NOTES, NoteLine
+from diary.kinds.run import Batches, Run
 from diary.store.copying import side_files
-from diary.transfer import export_lines
-from diary.transfer.imports import entries, health, jsonl, own_export, own_markdown, own_rows, own_sheet, unrecognised
-from diary.transfer.imports.batches import Batches
-from diary.transfer.imports.run import Run
+from diary.transfer.imports import jsonl, own_export, own_markdown, own_sheet, unrecognised
 from integrations.formats import diaries, ical, plain_csv
 from integrations.formats import health as trackers
 from integrations.formats.errors import FormatError
@@ -154,7 +155,7 @@ def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
     elif isinstance(record, Writing):
         batches.add(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
     elif isinstance(record, Plan):
-        batches.add(own_rows.store_notes, _note(run, record), len(record.text))
+        batches.add(NOTES.store, _note(run, record), len(record.text))
     elif isinstance(record, Measured):
         store = _store_moods if kind in diaries.FORMATS else health.store_days
         batches.add(store, health.from_measured(record, kind.name))
@@ -162,9 +163,9 @@ def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
         batches.add(health.store_logs, health.from_event(run, record, kind.name))
 
 
-def _note(run: Run, plan: Plan) -> export_lines.Note:
+def _note(run: Run, plan: Plan) -> NoteLine:
     limits.check_text(plan.text, "plan")
     readers = entries.audience_of(run, None, None)
-    return export_lines.Note(
+    return NoteLine(
         day=plan.day, kind="plan", text=plan.text, scope=readers.scope, restricted=readers.restricted, saved_at=run.now
     )

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import delete, select
 
+from diary import records
 from diary.access.caller import Caller
 from diary.errors import NotFound
 from diary.health.migraine import forecast
@@ -15,19 +16,6 @@ from diary.journal import attachments
 from diary.store.database import one_of
 from diary.store.transfer_tables import import_changes, imports
 from diary.store.turns import BATCH, TURN_SECONDS
-from diary.transfer.imports import entries, health, memories, own_rows, past_work
-from diary.transfer.imports.run import Undoer
-
-# Attachments come after their entries, so that their files are free by then.
-_UNDOERS: dict[str, Undoer] = {
-    "entry": entries.undo,
-    "attachment": entries.undo_attachments,
-    "day": health.undo_days,
-    "log": health.undo_logs,
-    "memory": memories.undo,
-    "said": past_work.undo,
-    **own_rows.UNDOERS,
-}
 
 
 @dataclass(frozen=True)
@@ -57,8 +45,8 @@ def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
     caller.require_privilege("undo an import")
     done = Counter[str]()
     with home.db.lock("import"):
-        for kind, undoer in _UNDOERS.items():
-            ours = (import_changes.c.import_id == one.id) & (import_changes.c.kind == kind)
+        for name, undoer in (each for kind in records.KINDS for each in kind.undoers().items()):
+            ours = (import_changes.c.import_id == one.id) & (import_changes.c.kind == name)
             query = select(import_changes).where(ours).order_by(import_changes.c.id.desc()).limit(BATCH)
             while True:
                 with home.db.write() as conn:
@@ -67,8 +55,6 @@ def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
                         break
                     done += undoer(conn, home, list(changes.values()))
                     conn.execute(delete(import_changes).where(one_of(import_changes.c.id, changes)))
-                    if kind == "attachment":
-                        attachments.release(conn, (sha256 for *_, sha256 in changes.values()))
                 time.sleep(TURN_SECONDS)
         attachments.drop_released(home)
         with home.db.write() as conn:

@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
-from diary.transfer.imports.run import Run
+from diary.kinds.run import Run
 from diary.words import counted
 from integrations.formats.errors import FormatError, Question
 from integrations.formats.omissions import left_out

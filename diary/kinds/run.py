@@ -7,18 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Table, func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.store.tables import day_notes, entries
+from diary.store.tables import metadata
 from diary.store.transfer_tables import import_changes, imports
-from diary.store.turns import TURN_SECONDS
+from diary.store.turns import BATCH, TURN_SECONDS
+from integrations.formats.source import Member
 
 Outcome = Literal["added", "present", "updated"]
 Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
 """Takes changes of one kind, newest first, and counts them as removed or kept."""
 
+BATCH_CHARS = 500_000
 PROBLEMS_KEPT = 10_000
 WARNINGS_KEPT = 100
 # These come with an entry, which the totals already count.
@@ -74,7 +76,8 @@ class Run:
         self._name = name
         self._changes: list[dict[str, Any]] = []
         with home.db.read() as conn:
-            self.last_entry, self.last_note = _last_id(conn, entries), _last_id(conn, day_notes)
+            written = (table for table in metadata.tables.values() if {"id", "restricted"} <= {*table.c.keys()})
+            self.last_ids = {table: conn.scalar(select(func.max(table.c.id))) or 0 for table in written}
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -99,5 +102,37 @@ class Run:
         conn.execute(insert(import_changes).values(import_id=self.report.id), self._changes)
 
 
-def _last_id(conn: Connection, table: Table) -> int:
-    return conn.scalar(select(func.max(table.c.id))) or 0
+Store = Callable[[Run, Sequence[Any]], None]
+
+
+class Batches:
+    """Gathers what is read, and stores it a short transaction at a time."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._waiting: dict[Store, list[Any]] = {}
+        self._chars = 0
+
+    def add(self, store: Store, item: object, chars: int = 0) -> None:
+        self._waiting.setdefault(store, []).append(item)
+        self._chars += chars
+        if len(self._waiting[store]) >= BATCH or self._chars >= BATCH_CHARS:
+            self.flush()
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._chars = self._waiting, {}, 0
+        for store, items in waiting.items():
+            store(self._run, items)
+
+
+@dataclass
+class Reading:
+    """One of Recall's own exports, as far as it has been read."""
+
+    run: Run
+    batches: Batches
+    files: dict[str, Member]
+    """Its attachments, by their hashes."""
+    place: str = ""
+    held: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    """Lines that wait for later ones, by type."""

@@ -14,14 +14,14 @@ from diary import limits
 from diary.errors import BadInput
 from diary.health import documents, logs, metrics, values
 from diary.health.days import reached_by
+from diary.health.events import Event, Known, News
 from diary.health.logs import Log
 from diary.health.migraine import attacks
 from diary.health.values import DayValues
 from diary.home import Home
+from diary.kinds.run import Run
 from diary.store.health_tables import health_logs
 from diary.store.tombstone_tables import bury
-from diary.transfer.imports.events import Event, Known, News
-from diary.transfer.imports.run import Run
 from integrations.formats import health as trackers
 from integrations.formats import plain_csv
 from integrations.formats.records import Measured, Migraine, Period

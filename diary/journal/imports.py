@@ -14,12 +14,13 @@ from diary import limits
 from diary.access.caller import Audience, audience_of_new
 from diary.errors import BadInput, quoted
 from diary.home import Home
-from diary.journal import attachments, bulk, revisions
-from diary.journal.entry import Entry, derive, local_time
+from diary.journal import attachments, revisions
+from diary.journal.entry import KIND, Entry, derive, local_time
+from diary.kinds.run import Run
+from diary.search import erasing
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_revisions
 from diary.store.transfer_tables import attachments as attachment_rows
-from diary.transfer.imports.run import Run
 from integrations.formats.errors import FormatError
 from integrations.formats.records import Media, Writing
 
@@ -101,14 +102,15 @@ def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
     states = dict(changes)
     found = [Entry.from_row(row) for row in conn.execute(select(entries).where(one_of(entries.c.id, states)))]
     untouched = [entry.id for entry in found if _state(entry) == states[entry.id]]
-    bulk.erase(conn, untouched)
+    erasing.erase(conn, entries, KIND, untouched)
     return Counter(removed=len(untouched), kept=len(found) - len(untouched))
 
 
 def undo_attachments(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """Those that were added to entries which the diary already had."""
+    """Remove those that were added to entries which the diary already had, and release the files of all."""
     ids = (number for number, entry_was_there, _ in changes if entry_was_there)
     conn.execute(delete(attachment_rows).where(one_of(attachment_rows.c.id, ids)))
+    attachments.release(conn, (sha256 for *_, sha256 in changes))
     return Counter()
 
 
@@ -143,10 +145,10 @@ def _known(
     """Entries by their import key, and those from before this run by what they say or once said."""
     keys = entries.c.import_key.in_({arrival.key for arrival in batch if arrival.key})
     by_key = {key: number for key, number in conn.execute(select(entries.c.import_key, entries.c.id).where(keys))}
-    times, by_words = {arrival.entry.at for arrival in batch}, {}
+    times, last, by_words = {arrival.entry.at for arrival in batch}, run.last_ids[entries], {}
     for table, joined in ((entry_revisions, entry_revisions.join(entries)), (entries, entries)):
         columns = table.c.at, table.c.utc_offset, table.c.scope, table.c.content, entries.c.id, entries.c.import_key
-        query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= run.last_entry)
+        query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= last)
         for row in conn.execute(query):
             by_words[_words(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
     return by_key, by_words
@@ -189,5 +191,5 @@ def _attach(run: Run, placed: Sequence[tuple[int, Arrival]], have: set[tuple[int
                 have.add((number, media.name))
                 run.report.count("attachments", "added")
         with run.write() as conn:
-            changes = ([attachments.add(conn, *one), one[0] <= run.last_entry, one[2]] for one in copied)
+            changes = ([attachments.add(conn, *one), one[0] <= run.last_ids[entries], one[2]] for one in copied)
             run.changed("attachment", changes)
