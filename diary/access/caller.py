@@ -3,10 +3,11 @@
 The contract's level None has no value here: a door that cannot name a level raises `Refused`, so no `Caller` exists.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from enum import Enum
 
-from sqlalchemy import ColumnElement, FromClause, and_, false, true
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, and_, false, true, update
 
 from diary.errors import BadInput, Refused
 
@@ -82,24 +83,60 @@ def audience_of_new(caller: Caller, scope: str | None, restricted: bool | None, 
 
 
 def audience_of_edit(
-    caller: Caller, old: Audience, scope: str | None, restricted: bool | None, *, alone: bool
+    caller: Caller,
+    old: Audience,
+    scope: str | None,
+    restricted: bool | None,
+    changes: int,
+    *,
+    clears_tags: bool = False,
 ) -> Audience:
     """Who reads a record after an edit. An empty `scope` moves it out of its scope.
 
-    Only an edit that does nothing else, which `alone` says, can give it new readers or clear its scope. Some clients
-    send `false` and empty text for every field that they were not told to set.
+    `changes` counts the other fields that it sets. Only an edit that does nothing else can give the record new readers,
+    or clear its scope or tags: some clients send `false` and empty text for every field that they were not told to set.
     """
     _require_allowed(caller, scope, restricted)
+    if clears_tags and (changes > 1 or (scope, restricted) != (None, None)):
+        raise not_alone("clearing its tags", "tags")
     if not caller.privileged:
         return old
     leaves_scope = scope == "" and old.scope is not None
     # What leaves a scope was never meant for coding agents.
     by_default = old.restricted or leaves_scope
     new = Audience(old.scope if scope is None else scope or None, by_default if restricted is None else restricted)
-    if not alone and (leaves_scope or (new != old and not new.restricted)):
+    if changes and (leaves_scope or (new != old and not new.restricted)):
         what = "taking it out of its scope" if leaves_scope else f"opening it to {new.readers}"
         raise not_alone(what, "restricted and scope")
     return new
+
+
+def audience_of_revert(old: Audience, *, same_readers: bool) -> Audience:
+    """Who reads a record once an earlier text is back. Words once meant for other readers come back restricted."""
+    return replace(old, restricted=old.restricted or not same_readers)
+
+
+def audience_in_trash(conn: Connection, caller: Caller, table: Table, number: int, old: Audience) -> Audience:
+    """Who reads a record that is being deleted. What the owner deletes is restricted, and is marked to `reopen`."""
+    if not caller.privileged or old.restricted:
+        return old
+    conn.execute(update(table).where(table.c.id == number).values(reopen=True))
+    return replace(old, restricted=True)
+
+
+def audience_out_of_trash(conn: Connection, table: Table, number: int, old: Audience) -> Audience:
+    """Who reads a record that leaves the trash: those who did before it was deleted, unless it was hidden there."""
+    return replace(old, restricted=False) if cancel_reopen(conn, table, number) else old
+
+
+def cancel_reopen(conn: Connection, table: Table, number: int) -> bool:
+    """Take a record's `reopen` mark away, as hiding it in the trash does. Returns whether it had one."""
+    return bool(conn.execute(update(table).where(table.c.id == number, table.c.reopen).values(reopen=False)).rowcount)
+
+
+def takes_back(caller: Caller, old_text: str, new_text: str, lost_tags: Collection[str] = ()) -> bool:
+    """Whether an edit makes the record's past the owner's alone, as it does when the owner removes words or tags."""
+    return caller.privileged and (old_text not in new_text or bool(lost_tags))
 
 
 def not_alone(what: str, fields: str) -> BadInput:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, upd
 
 from diary import limits
 from diary.access import activity, scopes
-from diary.access.caller import Audience, Caller, audience_of_new, not_alone, visible
+from diary.access.caller import Audience, Caller, audience_of_new, not_alone, takes_back, visible
 from diary.errors import BadInput, NotFound
 from diary.home import Home
 from diary.search import index
@@ -102,7 +102,7 @@ def put(
         if append and previous:
             text = f"{previous.content}\n{text}"
         if previous:
-            _retire(conn, previous, now, withdraw=caller.privileged and previous.content not in text)
+            _retire(conn, previous, now, withdraw=takes_back(caller, previous.content, text))
         note = _add(conn, Note(0, day, kind, asked, text, now, by_guest=not caller.privileged))
     home.search.after_write()
     return Change(note, previous, still_open)

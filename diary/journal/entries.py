@@ -9,7 +9,15 @@ from sqlalchemy import Connection, insert, select
 
 from diary import limits
 from diary.access import scopes
-from diary.access.caller import Caller, audience_of_edit, audience_of_new, not_alone
+from diary.access.caller import (
+    Caller,
+    audience_in_trash,
+    audience_of_edit,
+    audience_of_new,
+    audience_of_revert,
+    audience_out_of_trash,
+    takes_back,
+)
 from diary.dates import parse_moment
 from diary.errors import BadInput, Refused
 from diary.home import Home
@@ -97,14 +105,13 @@ def update(
     if content is not None:
         limits.check_text(content)
     tags = None if tags is None else tagging.checked(tags)
-    now, readers_alone = home.now(), content is None and tags is None and not date
+    now, changes = home.now(), sum(value is not None for value in (content, tags, date or None))
     with home.db.write() as conn:
         # An entry in the trash can still be hidden: from whoever deleted it, and for when it comes back.
-        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and readers_alone)
-        audience = audience_of_edit(caller, old.audience, scope, restricted, alone=readers_alone)
+        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and not changes)
+        clears_tags = tags == "" and bool(old.tags) and not may_clear
+        audience = audience_of_edit(caller, old.audience, scope, restricted, changes, clears_tags=clears_tags)
         scopes.require_known(conn, scope)
-        if tags == "" and old.tags and not may_clear and (content, date or None, scope, restricted) != (None,) * 4:
-            raise not_alone("clearing its tags", "tags")
         at = parse_moment(date, now, old.at.time(), old.at.date()) if date else old.at
         tags = old.tags if tags is None else tags
         new = replace(old, content=content or old.content, tags=tags, at=at, audience=audience)
@@ -139,11 +146,11 @@ def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str) 
 
 
 def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
-    """Bring back a revision's text, tags and date. Words once meant for other readers come back restricted."""
+    """Bring back a revision's text, tags and date."""
     with home.db.write() as conn:
         old = _editable(conn, caller, entry_id)
         wanted = revisions.pick(revisions.versions(conn, caller, old), revision)
-        audience = replace(old.audience, restricted=old.audience.restricted or wanted.audience != old.audience)
+        audience = audience_of_revert(old.audience, same_readers=wanted.audience == old.audience)
         edit = _replace(conn, home, caller, old, replace(wanted, audience=audience, saved_at=old.saved_at))
     home.search.after_write()
     return edit
@@ -165,13 +172,11 @@ def pin(home: Home, caller: Caller, entry_id: int, pinned: bool, foundational: b
 
 
 def trash(home: Home, caller: Caller, entry_id: int) -> None:
-    """Move an entry to the trash. What the owner deletes is restricted for as long as it is there."""
+    """Move an entry to the trash."""
     with home.db.write() as conn:
         entry = _editable(conn, caller, entry_id, in_trash=True)
-        if caller.privileged and not entry.audience.restricted:
-            entry = replace(entry, audience=replace(entry.audience, restricted=True))
-            _set(conn, entry, reopen=True)
-        save(conn, replace(entry, trashed_at=entry.trashed_at or home.clock()))
+        audience = audience_in_trash(conn, caller, entries, entry_id, entry.audience)
+        save(conn, replace(entry, audience=audience, trashed_at=entry.trashed_at or home.clock()))
 
 
 def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
@@ -180,10 +185,7 @@ def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
         entry = _editable(conn, caller, entry_id, in_trash=True)
         if entry.trashed_at is None:
             raise BadInput(f"Entry #{entry_id} is not in the trash. To bring back an earlier text, give its revision.")
-        if conn.scalar(select(entries.c.reopen).where(entries.c.id == entry_id)):
-            entry = replace(entry, audience=replace(entry.audience, restricted=False))
-            _set(conn, entry, reopen=False)
-        entry = replace(entry, trashed_at=None)
+        entry = replace(entry, audience=audience_out_of_trash(conn, entries, entry_id, entry.audience), trashed_at=None)
         save(conn, entry)
     return entry
 
@@ -233,13 +235,8 @@ def _replace(conn: Connection, home: Home, caller: Caller, old: Entry, new: Entr
     new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner, revision=old.revision + 1)
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
-    takes_back = old.content not in new.content or not tagging.keys(old.tags) <= tagging.keys(new.tags)
-    if hidden or (caller.privileged and takes_back):
+    if hidden or takes_back(caller, old.content, new.content, tagging.keys(old.tags) - tagging.keys(new.tags)):
         revisions.withdraw(conn, [old.id], for_good=hidden)
     if new.audience.scope != old.audience.scope:
-        _set(conn, new, withdrawn_revisions=0)
+        conn.execute(entries.update().where(entries.c.id == new.id).values(withdrawn_revisions=0))
     return Edit(new, old, hidden and calendar.has(conn, "summary", old.at.date(), old.audience))
-
-
-def _set(conn: Connection, entry: Entry, **columns: object) -> None:
-    conn.execute(entries.update().where(entries.c.id == entry.id).values(**columns))

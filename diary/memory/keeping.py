@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, delete
 
 from diary import limits
 from diary.access import scopes
@@ -15,9 +15,13 @@ from diary.access.caller import (
     Audience,
     Caller,
     Level,
+    audience_in_trash,
     audience_of_edit,
     audience_of_new,
-    not_alone,
+    audience_of_revert,
+    audience_out_of_trash,
+    cancel_reopen,
+    takes_back,
     visible,
 )
 from diary.errors import BadInput, NotFound, require_one_of
@@ -130,27 +134,25 @@ def edit(
         raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
     with home.db.write() as conn:
         old = record.load(conn, caller, memory_id) if restricted and not changes else kept(conn, caller, memory_id)
-        audience = audience_of_edit(caller, old.audience, scope, restricted, alone=not changes)
+        clears_tags = changes.get("tags") == "" and bool(old.tags) and not may_clear
+        audience = audience_of_edit(caller, old.audience, scope, restricted, len(changes), clears_tags=clears_tags)
         scopes.require_known(conn, scope)
-        does_more = len(changes) > 1 or (scope, restricted) != (None, None)
-        if changes.get("tags") == "" and old.tags and does_more and not may_clear:
-            raise not_alone("clearing its tags", "tags")
         if old.trashed_at:
-            _set_reopen(conn, old, False)
+            cancel_reopen(conn, memories, old.id)
         settled = _edit(conn, home, caller, old, changes | {"audience": audience})
     home.search.after_write()
     return settled
 
 
 def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled:
-    """Bring back an earlier text. Words once meant for other readers come back restricted."""
+    """Bring back an earlier text."""
     with home.db.write() as conn:
         old = kept(conn, caller, memory_id)
         history = record.history(conn, caller, memory_id)
         text = revision_of(history, old, revision)
         moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
         known = text in revisions(history[max(moves, default=0) :], old)
-        audience = replace(old.audience, restricted=old.audience.restricted or not known)
+        audience = audience_of_revert(old.audience, same_readers=known)
         settled = _edit(conn, home, caller, old, {"text": text, "audience": audience}, reverted=True)
     home.search.after_write()
     return settled
@@ -175,17 +177,10 @@ def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
 
 def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Settled:
     """Put a memory in the trash, and bring back what it had superseded."""
-    memory = _move_to_trash(conn, caller, memory, event)
+    audience = audience_in_trash(conn, caller, memories, memory.id, memory.audience)
+    if audience != memory.audience or not memory.trashed_at:
+        memory = record.change(conn, memory, event, trashed_at=memory.trashed_at or event.at, audience=audience)
     return Settled(memory, "known", reinstated=readable(conn, caller, supersession.release(conn, memory, event.at)))
-
-
-def _move_to_trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Memory:
-    """What the owner forgets is restricted for as long as it is there."""
-    if caller.privileged and not memory.audience.restricted:
-        _set_reopen(conn, memory, True)
-        hidden = replace(memory.audience, restricted=True)
-        return record.change(conn, memory, event, trashed_at=memory.trashed_at or event.at, audience=hidden)
-    return memory if memory.trashed_at else record.change(conn, memory, event, trashed_at=event.at)
 
 
 def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
@@ -193,10 +188,7 @@ def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
         memory = record.load(conn, caller, memory_id)
         if memory.trashed_at is None:
             raise BadInput(f"Memory #{memory_id} is not forgotten. To bring back an earlier text, give its revision.")
-        audience = memory.audience
-        if conn.scalar(select(memories.c.reopen).where(memories.c.id == memory_id)):
-            audience = replace(audience, restricted=False)
-            _set_reopen(conn, memory, False)
+        audience = audience_out_of_trash(conn, memories, memory_id, memory.audience)
         restored = record.change(conn, memory, Event(home.clock(), "restored"), trashed_at=None, audience=audience)
         return assert_again(conn, home, restored)
 
@@ -220,14 +212,6 @@ def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RE
                 record.link(conn, source, "overrides", target)
         record.link(conn, source, relation, target)
         return target
-
-
-def count_forgotten(conn: Connection) -> int:
-    return conn.scalar(select(func.count()).where(~record.KEPT)) or 0
-
-
-def erase_forgotten(conn: Connection, now: datetime) -> int:
-    return erase(conn, list(conn.scalars(select(memories.c.id).where(~record.KEPT))), now)
 
 
 def erase(conn: Connection, ids: Sequence[int], now: datetime) -> int:
@@ -269,10 +253,6 @@ def readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple
     return tuple(record.in_order(conn, (one.id for one in these), visible(caller, memories, caller.reach())))
 
 
-def _set_reopen(conn: Connection, memory: Memory, reopen: bool) -> None:
-    conn.execute(update(memories).where(memories.c.id == memory.id).values(reopen=reopen))
-
-
 def _edit(
     conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any], *, reverted: bool = False
 ) -> Settled:
@@ -290,7 +270,7 @@ def _edit(
             # It is the person's now, and the next scan leaves it alone.
             changes["source"] = EDITED
     edited = record.change(conn, old, Event(now, EDITED), **changes, saved_at=now, used_at=now)
-    if caller.privileged and (old.text not in new.text or not tagging.keys(old.tags) <= tagging.keys(new.tags)):
+    if takes_back(caller, old.text, new.text, tagging.keys(old.tags) - tagging.keys(new.tags)):
         # Its evidence goes too, since that often quotes the words.
         record.withdraw_history(conn, old.id)
     freed = supersession.unlink_reworded(conn, old, edited, reverted=reverted)
