@@ -154,6 +154,7 @@ def _say_waiting() -> None:
 
 def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
     from diary.server import running
+    from diary.web.routes import routes
 
     with opened() as home, listener.listening(home):
-        running.serve(home, host, port, require_auth=require_auth, no_auth=no_auth)
+        running.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)

@@ -55,11 +55,12 @@ def _serve(home: Home, port: int, browser: bool) -> None:
     from diary.server.app import build_app
     from diary.startup import begin_chores
     from diary.web import launch
+    from diary.web.routes import routes
 
     running.log_discreetly()
     on_stop(log_out_and_end)
     with running.listen(launch.HOST, port) as listener:
-        server = running.server_of(build_app(home, require_auth=True))
+        server = running.server_of(build_app(home, routes(), require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
         announce(link := launch.link(home, base, for_browser=browser))

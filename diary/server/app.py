@@ -1,11 +1,13 @@
 """The Starlette app. Routes are written as if at the root of a host: `Front` deals with any prefix."""
 
+from collections.abc import Sequence
+
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
 from diary.access import admission
 from diary.errors import RecallError
@@ -13,10 +15,10 @@ from diary.home import Home
 from diary.server import discovery, failures, gateway, health_sync, login, memory, oauth, transports
 from diary.server.front import Front
 from diary.server.site import home_of
-from diary.web import routes as pages
 
 
-def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
+def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = False) -> Starlette:
+    """The server's own routes, followed by those of the web UI in `pages`."""
     app = Starlette(
         routes=[
             Route("/health", health),
@@ -26,7 +28,7 @@ def build_app(home: Home, *, require_auth: bool = False) -> Starlette:
             *login.routes(),
             *health_sync.routes(),
             *memory.routes(),
-            *pages.routes(),
+            *pages,
         ],
         middleware=[Middleware(Front, home)],
         exception_handlers=dict.fromkeys((RecallError, HTTPException, ClientDisconnect), failures.reply),

@@ -5,9 +5,11 @@ import os
 import re
 import socket
 import traceback
+from collections.abc import Sequence
 from typing import Any
 
 import uvicorn
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from diary import addresses
@@ -50,7 +52,7 @@ def log_discreetly() -> None:
         handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
 
 
-def serve(home: Home, host: str, port: int, *, require_auth: bool, no_auth: bool) -> None:
+def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, require_auth: bool, no_auth: bool) -> None:
     if no_auth and require_auth:
         raise BadInput("--no-auth and --require-auth contradict each other. Give one.")
     if no_auth and not addresses.is_loopback(host):
@@ -74,7 +76,7 @@ def serve(home: Home, host: str, port: int, *, require_auth: bool, no_auth: bool
         log.info("Serving MCP at %s", url)
         begin_chores(home)
         # A server that starts closed stays closed, even if its database is swapped for one that never had auth.
-        server_of(build_app(home, require_auth=not is_open)).run([listener])
+        server_of(build_app(home, pages, require_auth=not is_open)).run([listener])
 
 
 def _offer_key(home: Home, url: str) -> None:

@@ -18,6 +18,7 @@ from diary.home import Home
 from diary.mcp_tools.server import server_for
 from diary.server.app import build_app
 from diary.startup import open_home
+from diary.web.routes import routes as web_routes
 from tests.fuzz.inputs import saved
 from tests.grocery.shopping import KEY, unpaced
 from tests.health.support import ago, store
@@ -60,7 +61,7 @@ class Bench(ExitStack):
 
     @cached_property
     def site(self):
-        url = self.enter_context(running(served := build_app(self.home)))
+        url = self.enter_context(running(served := build_app(self.home, web_routes())))
         return self.enter_context(Site(url, self.home, served))
 
     @cached_property

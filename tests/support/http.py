@@ -19,6 +19,7 @@ from diary.access import keys
 from diary.server.app import build_app
 from diary.server.running import listen, server_of
 from diary.startup import open_home
+from diary.web.routes import routes as web_routes
 from tests import forking
 from tests.support import RECALL, Clock, connect, eventually, sha256
 
@@ -153,7 +154,7 @@ def running(app):
 def serving(folder, clock=None, **options):
     """The app in this process, on the test's clock. `site.home` is its open home."""
     home = open_home(folder, clock or Clock())
-    app = build_app(home, **options)
+    app = build_app(home, web_routes(), **options)
     try:
         with running(app) as url, Site(url, home, app) as site:
             yield site

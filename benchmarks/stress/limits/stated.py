@@ -23,6 +23,7 @@ from benchmarks.stress.limits.probes import (
     tool,
 )
 from diary.server.app import build_app
+from diary.web.routes import routes as web_routes
 from tests.support.http import CALLBACK
 
 MB, TERABYTE, LARGE_NUMBER = 10**6, 10**12, 2**61
@@ -90,7 +91,9 @@ def _body(path: str, kind: str, head: bytes, tail: bytes, filler: bytes) -> list
 
 
 def _every_body() -> list[Probe]:
-    routes = [each for each in build_app(None).routes if "POST" in (getattr(each, "methods", None) or ["POST"])]
+    routes = [
+        each for each in build_app(None, web_routes()).routes if "POST" in (getattr(each, "methods", None) or ["POST"])
+    ]
     paths = {each.path.replace("{id}", "1").replace("{day}", "today") for each in routes} - {"/sse", "/sse/"}
     return [probe for path in sorted(paths) for probe in _body(path, FORM, b"a=", b"", b"x")]
 
