@@ -11,11 +11,11 @@ from diary.errors import BadInput
 from diary.store import settings
 from diary.store.web_tables import web_sessions
 
-_SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
+SETTINGS = SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
 
 
 def seed(gate: Gate) -> str | None:
-    return settings.get(gate.db, _SEED)
+    return settings.get(gate.db, SEED)
 
 
 def turn_on(gate: Gate, new_seed: str, code: str) -> None:
@@ -24,16 +24,16 @@ def turn_on(gate: Gate, new_seed: str, code: str) -> None:
     if step is None:
         raise BadInput("That code is wrong, so nothing was changed. Check the clocks of both devices, and start again.")
     with gate.db.write() as conn:
-        settings.put(conn, _SEED, new_seed)
+        settings.put(conn, SEED, new_seed)
         settings.put(conn, _LAST_STEP, str(step))
 
 
 def turn_off(gate: Gate) -> None:
     with gate.db.write() as conn:
-        if settings.get(conn, _SEED):
+        if settings.get(conn, SEED):
             # Those from before it was set up would stand again.
             conn.execute(delete(web_sessions).where(web_sessions.c.level == Level.PRIVILEGED.value))
-        settings.put(conn, _SEED, None)
+        settings.put(conn, SEED, None)
         settings.put(conn, _LAST_STEP, None)
 
 

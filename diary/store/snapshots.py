@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
+from diary.config.keys import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import StoreError
 from diary.store import attachment_pool, expiry, sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
@@ -26,7 +27,7 @@ Kind = Literal["snapshot", "upgrade", "original", "replaced", "set-aside"]
 """The last is a database that a restore could not read, with its bytes as they were."""
 
 # What a restore keeps beside the database that it replaced.
-COMPANIONS = (*SIDE_FILES, ".config.json", ".prompt.md", ".google-health.token", ".google-health.key")
+COMPANIONS = (*SIDE_FILES, ".config.json", ".prompt.md", f".{GOOGLE_TOKEN}", f".{GOOGLE_KEY}")
 _NAME = re.compile(r"recall-(?:(\d{4}|original|replaced|set-aside)-)?(\d{8}-\d{6})(?:-(\d+))?\.db")
 _KINDS: dict[str | None, Kind] = {
     None: "snapshot",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.config import ConfigFile
+from diary.config.keys import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import StoreError
 from diary.search import model_files
 from diary.store import copying, hard_links, opening, snapshots, sqlite3
@@ -18,7 +19,9 @@ from diary.transfer.backup import bundle, taking
 
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
-_UNFINISHED = re.compile(r"\.(config\.json|google-health\.(token|key)|[\d-]+\.queued-rule)\.\w{8}")
+_UNFINISHED = re.compile(
+    rf"\.(config\.json|{re.escape(GOOGLE_TOKEN)}|{re.escape(GOOGLE_KEY)}|[\d-]+\.queued-rule)\.\w{{8}}"
+)
 
 
 @dataclass(frozen=True)

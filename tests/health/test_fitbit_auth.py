@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import requests
 
+from diary.config.keys import GOOGLE_TOKEN
 from diary.errors import BadInput
-from diary.health.sync import tokens
 from tests.health.support import TODAY, sign_in, stored
 from tests.standins.google_health import ACTIVITY, CLIENT, REFRESH_TOKEN, SLEEP, error
 from tests.support import RECALL, configure, on_disk
@@ -57,7 +57,7 @@ def test_on_a_server_the_address_is_pasted_and_a_seven_day_token_is_pointed_out(
 def test_the_answer_to_another_sign_in_is_refused(google, tmp_path, folder):
     code, _, errors = auth(tmp_path, lambda address: redirect(address).replace("state=", "state=x") + "\n")
     assert code == 1 and "not the answer to this sign-in" in errors
-    assert not (folder / tokens.FILE).exists() and not google.asked("/token")
+    assert not (folder / GOOGLE_TOKEN).exists() and not google.asked("/token")
 
 
 @pytest.mark.parametrize(
@@ -76,11 +76,11 @@ def test_the_answer_to_another_sign_in_is_refused(google, tmp_path, folder):
     ],
 )
 def test_a_failed_sign_in_says_why_and_keeps_the_earlier_one(signed_in, diary, folder, spoil, cause):
-    before = (folder / tokens.FILE).read_bytes()
+    before = (folder / GOOGLE_TOKEN).read_bytes()
     spoil(signed_in)
     with pytest.raises(BadInput, match=cause):
         sign_in(diary.home, signed_in)
-    assert (folder / tokens.FILE).read_bytes() == before
+    assert (folder / GOOGLE_TOKEN).read_bytes() == before
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,10 @@ from pathlib import Path
 from cryptography.fernet import Fernet, InvalidToken
 
 from diary.config import ConfigFile
+from diary.config.keys import GOOGLE_TOKEN
 from diary.errors import ConfigError
 from diary.files import replace_text
 from integrations.google_health.oauth import App, Grant
-
-FILE = "google-health.token"
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class SignIn:
 
 
 def exist(config_file: ConfigFile) -> bool:
-    return (config_file.folder / FILE).exists()
+    return (config_file.folder / GOOGLE_TOKEN).exists()
 
 
 def save(config_file: ConfigFile, sign_in: SignIn) -> None:
@@ -31,7 +30,7 @@ def save(config_file: ConfigFile, sign_in: SignIn) -> None:
         key_path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         replace_text(key_path, Fernet.generate_key().decode())
     plain = json.dumps(asdict(sign_in), default=datetime.isoformat).encode()
-    replace_text(config_file.folder / FILE, _cipher(key_path).encrypt(plain).decode())
+    replace_text(config_file.folder / GOOGLE_TOKEN, _cipher(key_path).encrypt(plain).decode())
 
 
 def load(config_file: ConfigFile) -> SignIn:
@@ -39,7 +38,7 @@ def load(config_file: ConfigFile) -> SignIn:
         raise ConfigError("not signed in; run `recall fitbit auth`")
     key_path = _key_path(config_file)
     try:
-        data = json.loads(_cipher(key_path).decrypt((config_file.folder / FILE).read_bytes()))
+        data = json.loads(_cipher(key_path).decrypt((config_file.folder / GOOGLE_TOKEN).read_bytes()))
     except (InvalidToken, FileNotFoundError):
         raise ConfigError(
             f"the key in {key_path} is missing or does not fit; restore it, or sign in again with `recall fitbit auth`"

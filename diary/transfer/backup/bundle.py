@@ -13,9 +13,9 @@ from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.config import ConfigFile
+from diary.config.keys import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import BadInput, quoted
 from diary.files import private_folder, replace_text, scratch_folder, sole_draft, written_through
-from diary.health.sync import tokens
 from diary.home import Home
 from diary.store import attachment_pool, snapshots
 from diary.store.snapshots import ATTACHMENTS
@@ -23,7 +23,7 @@ from diary.transfer.backup import credentials, taking
 
 FORMAT = 1
 MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
-TOKEN, KEY = tokens.FILE, "google-health.key"
+TOKEN, KEY = GOOGLE_TOKEN, GOOGLE_KEY
 
 SMALL_FILE_BYTES = 16_000_000
 MANIFEST_BYTES = 100_000_000

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, false, func, insert, select, update
 
+from diary.access import second_factor
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.config.keys import Config
 from diary.memory.transcripts import consent
@@ -13,7 +14,7 @@ from diary.store.database import driver, one_of
 from diary.store.oauth_tables import oauth_grants
 from diary.store.tables import api_keys, scopes
 from diary.store.web_tables import web_sessions
-from diary.transfer.backup.safeguards import CHECKOUT, LOGINS, TOTP, Safeguards
+from diary.transfer.backup.safeguards import CHECKOUT, LOGINS, Safeguards
 
 
 def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> list[str]:
@@ -29,7 +30,8 @@ def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> lis
         replacing = guards.current or row["removed_at"]
         conn.execute(insert(scopes).prefix_with("OR REPLACE" if replacing else "OR IGNORE"), row)
     kept = [key for key, value in guards.settings.items() if value]
-    for key in {*kept, *(TOTP if TOTP[0] in kept or (guards.current and not trusting) else ())}:
+    keeps_totp = second_factor.SEED in kept or (guards.current and not trusting)
+    for key in {*kept, *(second_factor.SETTINGS if keeps_totp else ())}:
         settings.put(conn, key, guards.settings[key])
     if guards.current and not trusting:
         settings.put(conn, consent.FOLDERS, guards.settings[consent.FOLDERS])

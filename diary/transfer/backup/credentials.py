@@ -7,11 +7,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from diary import addresses
-from diary.config import spelling
-from diary.health.sync import tokens
+from diary.access import second_factor
+from diary.config import drop_unused, spelling
+from diary.config.keys import GOOGLE_TOKEN
 from diary.store import compacting, opening, settings
 from diary.store.database import Database
-from diary.transfer.backup.safeguards import TOTP, WEB_SEED
+from diary.transfer.backup.safeguards import WEB_SEED
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Credential:
     """The settings that say where it is sent. They stay with it, so that a bundle cannot have it sent elsewhere."""
 
 
-GOOGLE, AUTHENTICATOR = tokens.FILE, TOTP[0]
+GOOGLE, AUTHENTICATOR = GOOGLE_TOKEN, second_factor.SEED
 IN_CONFIG = {
     "rohlikPassword": Credential(
         "the shop's password", "rohlikPassword in config.json", ("rohlikUsername", "rohlikBaseUrl")
@@ -57,11 +58,10 @@ def in_config(data: dict[str, Any]) -> list[str]:
 def strip_config(data: dict[str, Any]) -> list[str]:
     """Take the credentials out of a config's data. Returns the names of those that it had."""
     found = in_config(data)
-    # No restore takes `remote`, which has a key. The original's `memory` has those of its models, and is unused.
-    for key in (*found, "remote", "memory"):
+    # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
+    for key in (*found, "remote"):
         data.pop(spelling(data, key), None)
-    for scope in data.get(spelling(data, "scopes")) or ():
-        scope.pop(spelling(scope, "memory"), None)
+    drop_unused(data)
     return found
 
 
@@ -70,7 +70,7 @@ def strip_database(copy: Path) -> list[str]:
     with closing(Database(copy, opening.REVISIONS[-1])) as db:
         with db.write() as conn:
             found = [AUTHENTICATOR] if settings.get(conn, AUTHENTICATOR) else []
-            for key in (*TOTP, WEB_SEED):
+            for key in (*second_factor.SETTINGS, WEB_SEED):
                 settings.put(conn, key, None)
         compacting.scrub(db)
     return found

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, select
 from sqlalchemy.exc import DBAPIError
 
+from diary.access import second_factor
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.errors import StoreError
 from diary.memory.transcripts import consent
@@ -25,7 +26,6 @@ LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
 # Taking these back would make a spent checkout code good again, and forget an order that was sent.
 CHECKOUT = (grocery_codes, grocery_checkouts)
 _CLOSED = (GUARDED, AUTH_CONFIGURED)
-TOTP = ("web_totp_seed", "web_totp_step")
 WEB_SEED = "web_seed"
 
 
@@ -42,7 +42,7 @@ class Safeguards:
 
     @property
     def has_access_rules(self) -> bool:
-        return bool(self.rows[api_keys] or any(self.settings[key] for key in (*_CLOSED, *TOTP)))
+        return bool(self.rows[api_keys] or any(self.settings[key] for key in (*_CLOSED, *second_factor.SETTINGS)))
 
     @property
     def blank(self) -> bool:
@@ -63,7 +63,10 @@ def read(conn: Connection, *, current: bool) -> Safeguards:
     return Safeguards(
         current,
         {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
-        {key: settings.get(conn, key) for key in (*_CLOSED, *TOTP, WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)},
+        {
+            key: settings.get(conn, key)
+            for key in (*_CLOSED, *second_factor.SETTINGS, WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
+        },
         dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
         standings.read(conn),
     )
