@@ -47,11 +47,30 @@ def test_keys_match_in_any_case_after_a_bom(folder):
     assert (config.tier_hot_days, config.scopes[0].name) == (3, "a")
 
 
-def test_the_originals_keys_are_accepted_and_its_memory_is_called_unused(folder):
+def test_the_originals_keys_are_accepted_and_its_memory_is_dropped_once(folder):
     scope = {"name": "a", "secretHash": sha256("x"), "memory": {"on": True}}
     configure(folder, memory={"x": 1}, scopes=[scope], tools=["diary", "health", "rohlik"], rohlikUsername="me")
     configure(folder, oAuthPassphraseHash=sha256("y"), mcpProxies=[{"prefix": "p", "target": "http://127.0.0.1:1"}])
+    before = json.loads((folder / "config.json").read_text())
     assert "`memory` settings are unused" in recall("day").stderr
+    del before["memory"], before["scopes"][0]["memory"]
+    assert json.loads((folder / "config.json").read_text()) == before
+    assert "memory" not in recall("day").stderr
+
+
+def test_a_config_that_cannot_be_upgraded_still_opens(folder):
+    configure(folder, Memory={"x": 1})
+    (folder / "config.lock").mkdir()
+    assert "Cannot upgrade" in recall("day").stderr
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"weather_location": null}', '{"weather_location": {"lat": 99}}'])
+def test_a_fitbit_file_without_a_place_changes_nothing(folder, text):
+    configure(folder, timezone="UTC")
+    before = (folder / "config.json").read_text()
+    (folder / "fitbit.json").write_text(text)
+    recall("day")
+    assert (folder / "config.json").read_text() == before
 
 
 def test_a_syntax_error_stops_the_server_before_it_touches_anything(folder):

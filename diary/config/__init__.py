@@ -5,13 +5,14 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from pydantic import ValidationError
 
-from diary.config.keys import Config
+from diary.config.keys import Config, Location
 from diary.errors import ConfigError, quoted
 from diary.files import private_folder, replace_text
 
@@ -34,11 +35,25 @@ class ConfigFile:
         text = self._text()
         last = self._last
         if last is None or last[0] != text:
-            config = self._validate(self._decode(text))
-            if config.memory is not None or any(scope.memory is not None for scope in config.scopes):
-                log.warning("%s: the original's `memory` settings are unused.", self.path)
-            last = self._last = text, config
+            last = self._last = text, self._validate(self._decode(text))
         return last[1]
+
+    def upgrade(self) -> None:
+        """Drop the original's `memory` settings from the file, and move the place in its `fitbit.json` there."""
+        place = None if self.current().location else _original_place(self.folder / "fitbit.json")
+        unused = drop_unused(self._decode(self._text()))
+        if not (place or unused):
+            return
+        try:
+            with self.edit() as data:
+                drop_unused(data)
+                if place:
+                    data[spelling(data, "location")] = place.model_dump()
+        except OSError as error:
+            log.warning("Cannot upgrade %s: %s.", self.path, error.strerror)
+            return
+        if unused:
+            log.warning("%s: the original's `memory` settings are unused, and were removed.", self.path)
 
     def resolve(self, path: str) -> Path:
         """A path from the config: `~` expands, and a relative one starts at the home folder."""
@@ -93,8 +108,10 @@ class ConfigFile:
             raise ConfigError(f"{self.path}: {error}.") from None
 
     def _validate(self, data: object) -> Config:
+        # A config is read before it is upgraded, and one that is read-only never is.
+        drop_unused(current := deepcopy(data))
         try:
-            return Config.model_validate(data)
+            return Config.model_validate(current)
         except ValidationError as error:
             # Only the place and the cause: the value may be a secret pasted where its hash belongs.
             problem = error.errors()[0]
@@ -106,6 +123,25 @@ class ConfigFile:
 def spelling(data: dict[str, Any], key: str) -> str:
     """`key` as the owner's file spells it, so that an edit changes their line and adds no second one."""
     return next((theirs for theirs in data if theirs.lower() == key.lower()), key)
+
+
+def drop_unused(data: object) -> bool:
+    """Take the original's `memory` settings out of a config's data and its scopes. Says whether there were any."""
+    if not isinstance(data, dict):
+        return False
+    scopes = data.get(spelling(data, "scopes"))
+    sections = [each for each in (data, *(scopes if isinstance(scopes, list) else ())) if isinstance(each, dict)]
+    dropped = [section.pop(spelling(section, "memory"), None) for section in sections]
+    return any(value is not None for value in dropped)
+
+
+def _original_place(file: Path) -> Location | None:
+    """The place in the original's `fitbit.json`. Without one that can be read, a weather sync asks for the place."""
+    try:
+        place = json.loads(file.read_bytes())["weather_location"]
+        return Location(latitude=float(place["lat"]), longitude=float(place["lon"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

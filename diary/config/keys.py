@@ -1,7 +1,7 @@
 """The keys of `config.json`, and the values that each takes."""
 
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -12,6 +12,8 @@ from diary.errors import BadInput, did_you_mean, quoted
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The files of a home folder that hold the encrypted Google sign-in, and by default its key.
+GOOGLE_TOKEN, GOOGLE_KEY = "google-health.token", "google-health.key"
 
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 _ARGON2 = re.compile(r"\$argon2(?:id|i|d)\$v=\d+\$m=\d+,t=\d+,p=\d+\$[A-Za-z0-9+/]{11,}\$[A-Za-z0-9+/]{6,}")
@@ -62,7 +64,6 @@ class Section(BaseModel):
 class Scope(Section):
     name: Annotated[str, AfterValidator(_scope_name)]
     secret_hash: Hash = Field(repr=False)
-    memory: dict[str, Any] | None = None
 
 
 class Proxy(Section):
@@ -142,15 +143,10 @@ class Config(Section):
     rohlik_spending_cap: float | None = Field(
         None, ge=0, allow_inf_nan=False, description="The most that one checkout may cost, in the shop's currency."
     )
-    location: Location | None = Field(
-        None,
-        description="`{latitude, longitude}` for the weather. Without it: the place in the original's `fitbit.json`.",
-    )
+    location: Location | None = Field(None, description="`{latitude, longitude}` for the weather.")
     weather_base_url: str | None = Field(None, description="Replaces every address of Open-Meteo.")
     google_health_base_url: str | None = Field(None, description="Replaces every address of Google, sign-in included.")
-    token_key_path: str = Field(
-        "google-health.key", min_length=1, description="The key that encrypts the Google sign-in."
-    )
+    token_key_path: str = Field(GOOGLE_KEY, min_length=1, description="The key that encrypts the Google sign-in.")
     notify_urls: list[str] = Field([], repr=False, description="Apprise URLs to warn on the day before a HIGH day.")
     sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
     sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")
@@ -159,7 +155,6 @@ class Config(Section):
         description="`{url, key, keyOnly}` of the diary's server, from `recall setup --url`. Local writes then refuse. "
         "With `keyOnly`, the memory hooks send no secret there.",
     )
-    memory: dict[str, Any] | None = Field(None, description="The original's. Accepted with a warning, and unused.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

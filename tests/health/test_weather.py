@@ -52,12 +52,15 @@ def test_a_place_that_is_not_found_changes_nothing(meteo, cli, folder, typed, ca
     assert (folder / "config.json").read_text() == before
 
 
-def test_the_originals_place_is_used_and_without_any_the_command_says_so(meteo, cli, folder):
+def test_the_originals_place_moves_into_the_config_once_and_without_any_the_command_says_so(meteo, cli, folder):
     configure(folder, location=None)
     assert "--place" in cli.failure("weather", "sync")
     (folder / "fitbit.json").write_text('{"token": {}, "weather_location": {"lat": 49.2, "lon": 16.6}}')
     cli("weather", "sync")
     assert meteo.requests[-1].query["longitude"] == "16.60"
+    (folder / "fitbit.json").write_text('{"weather_location": {"lat": 1, "lon": 2}}')
+    cli("weather", "sync")
+    assert json.loads((folder / "config.json").read_text())["location"] == {"latitude": 49.2, "longitude": 16.6}
 
 
 def test_history_reaches_the_first_migraine_and_the_change_of_model_is_no_front(meteo, cli, health):

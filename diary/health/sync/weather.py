@@ -1,6 +1,5 @@
 """The owner's place, and syncing its weather."""
 
-import json
 import re
 from datetime import date, timedelta
 
@@ -10,7 +9,7 @@ from diary import limits
 from diary.access.caller import Caller
 from diary.config import spelling
 from diary.config.keys import Location
-from diary.errors import BadInput, ConfigError, quoted
+from diary.errors import BadInput, quoted
 from diary.health import measurements
 from diary.health.migraine import attacks, forecast
 from diary.health.sync import runs, status
@@ -25,17 +24,8 @@ _COORDINATES = re.compile(r"([-+]?\d+(?:\.\d+)?)\s*(?:[,; ])\s*([-+]?\d+(?:\.\d+
 
 
 def place(home: Home, caller: Caller) -> Place | None:
-    """From the config, or else from the original's `fitbit.json`."""
     caller.require_privilege("see the owner's place")
-    location, original = home.config.location, home.config_file.folder / "fitbit.json"
-    if location is None and original.exists():
-        try:
-            if theirs := json.loads(original.read_bytes()).get("weather_location"):
-                location = Location(latitude=float(theirs["lat"]), longitude=float(theirs["lon"]))
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise ConfigError(
-                f"Cannot read weather_location in {original}. Set the place with `recall weather sync --place NAME`."
-            ) from None
+    location = home.config.location
     return Place("home", location.latitude, location.longitude) if location else None
 
 
