@@ -1,5 +1,6 @@
 """One open home folder: what every feature needs, in one value."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +19,6 @@ from diary.search.service import Search
 from diary.store import settings, snapshots
 from diary.store.database import Database
 from diary.store.opening import open_database
-from integrations.rohlik import login as rohlik_login
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,33 @@ class Home:
     search: Search
     closing: Event = field(default_factory=Event)
     """Tells background work to end."""
+    logouts: set[Callable[[], None]] = field(default_factory=set, compare=False)
+    """A feature that logs in to an outside service adds the function that ends that login."""
 
     @classmethod
-    def open(cls, folder: Path, clock: Clock) -> Self:
+    def open(cls, folder: Path, clock: Clock, refill: Callable[[Self], object] = lambda _home: None) -> Self:
+        """Open a home folder, and upgrade its database and config. `refill` rebuilds a lost keyword index."""
         config_file = ConfigFile(folder)
         config = config_file.current()
         config_file.prompt()  # an unreadable prompt file should stop the start, not a later call
         try:
-            database = config_file.resolve(config.database_path)
-            db = open_database(database, folder / snapshots.FOLDER, lambda: config.timezone or machine_zone(), clock())
+            db = open_database(
+                config_file.resolve(config.database_path),
+                folder / snapshots.FOLDER,
+                home_zone=lambda: config.timezone or machine_zone(),
+                now=clock(),
+                remote=lambda: remote.url if (remote := config_file.current().remote) else None,
+            )
             private_folder(folder)
             make_private(config_file.path)
         except OSError as error:
             raise StoreError(f"Cannot use {'' if error.filename else f'{folder}: '}{of_system(error)}") from None
         db.hold_in_place()
-        db.moved_to = lambda: remote.url if (remote := config_file.current().remote) else None
+        config_file.upgrade()
         gate = Gate(config_file, db, clock)
         gate.config()
-        return cls(config_file, db, clock, gate, Search(config_file, db))
+        home: Self = cls(config_file, db, clock, gate, Search(config_file, db, lambda: refill(home)))
+        return home
 
     @property
     def config(self) -> Config:
@@ -72,11 +81,16 @@ class Home:
     def relay_health(self) -> None:
         """For a process that only syncs. What it stores is pushed to `syncServerUrl`, so a remote diary stays whole."""
         if self.config.sync_server_url:
-            self.db.moved_to = lambda: None
+            self.db.allow_local_writes()
         self.db.require_local()
+
+    def log_out(self) -> None:
+        """End the logins to outside services."""
+        for logout in list(self.logouts):
+            logout()
 
     def close(self) -> None:
         self.closing.set()
-        rohlik_login.SHARED.close()
+        self.log_out()
         self.search.stop()
         self.db.close()

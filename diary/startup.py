@@ -1,6 +1,5 @@
 """How every door opens the diary."""
 
-from functools import partial
 from pathlib import Path
 
 from diary.clock import Clock, system_clock
@@ -16,8 +15,7 @@ from diary.transfer.backup import daily
 
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
     """Migrated, and searchable by keyword."""
-    home = Home.open(folder or home_folder(), clock)
-    home.search.refill = partial(indexing.refill, home)
+    home = Home.open(folder or home_folder(), clock, indexing.refill)
     if indexing.needed(home):
         if progress:
             progress("Indexing words", indexing.total(home), indexing.fill(home))

@@ -40,11 +40,11 @@ SEARCH_WAIT_SECONDS = 3.0
 
 
 class Search:
-    def __init__(self, config_file: ConfigFile, db: Database) -> None:
+    def __init__(self, config_file: ConfigFile, db: Database, refill: Callable[[], object]) -> None:
+        """`refill` builds the keyword index again if any of it is missing. Only the layers above know the documents."""
         self._config_file = config_file
         self._db = db
-        self.refill: Callable[[], object] = lambda: None
-        """Builds the keyword index again if any of it is missing. Only the layers above know the documents."""
+        self._refill = refill
         self._models = Models(config_file, db)
         self._worker: threading.Thread | None = None
         self._wake = threading.Event()
@@ -72,7 +72,7 @@ class Search:
         try:
             return read()
         except IndexLost:
-            self.refill()
+            self._refill()
             return read()
 
     def _find(self, caller: Caller, request: Request) -> Ranking:
@@ -212,7 +212,7 @@ class Search:
         with self._db.read() as conn:
             due = index.outdated(conn) or not index.complete(conn)
         if due:
-            self.refill()
+            self._refill()
         loaded = self._models.refresh()
         if self._fresh(0) or (loaded.current and backlog.other_models(self._db, loaded.current.id)):
             for _ in self._build(loaded):

@@ -41,15 +41,16 @@ _CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
 
 class Database:
-    def __init__(self, path: Path, revision: str) -> None:
+    def __init__(self, path: Path, revision: str, remote: Callable[[], str | None] = lambda: None) -> None:
+        """`remote` gives the address of the server that the config names, if it names one."""
         self.path = path
         self._revision = revision
         self._repair_folder = repair_folder(path)
         self._links: hard_links.Links | None = None
         self.incoming = hard_links.incoming_of(path)
         """The folder where files wait that another program has put in this one's place."""
-        self.moved_to: Callable[[], str | None] = lambda: None
-        """The address of the server that holds the diary, if this file no longer does."""
+        self._remote = remote
+        self._local_writes = False
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
             "sqlite://",
@@ -96,6 +97,14 @@ class Database:
                 raise StoreError(f"Nothing was saved: {self.path} was replaced or removed just now. Try again.")
         if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
             self._empty_log()
+
+    def moved_to(self) -> str | None:
+        """The address of the server that holds the diary, if this file no longer does."""
+        return None if self._local_writes else self._remote()
+
+    def allow_local_writes(self) -> None:
+        """Let this process write here even though the diary is on a server."""
+        self._local_writes = True
 
     def require_local(self) -> None:
         """For a change that `write` would not catch, or to refuse before long work."""

@@ -32,8 +32,14 @@ class ForeignDatabase(StoreError):
     pass
 
 
-def open_database(path: Path, backups: Path, home_zone: Callable[[], str], now: datetime) -> Database:
-    database = Database(path, REVISIONS[-1])
+def open_database(
+    path: Path,
+    backups: Path,
+    home_zone: Callable[[], str],
+    now: datetime,
+    remote: Callable[[], str | None] = lambda: None,
+) -> Database:
+    database = Database(path, REVISIONS[-1], remote)
     if path.exists():
         require_sound_log(path)
     if (found := identify(path)) == EMPTY:

@@ -1,20 +1,10 @@
 """The one login that every call of a process shares."""
 
-from __future__ import annotations
-
 import threading
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from integrations.rohlik.shop import Shop
-
-
-@dataclass(frozen=True)
-class Credentials:
-    base_url: str
-    email: str
-    password: str = field(repr=False)
+from integrations.rohlik.session import Session
+from integrations.rohlik.shop import Shop
+from integrations.rohlik.wire import Credentials
 
 
 class SharedLogin:
@@ -25,9 +15,6 @@ class SharedLogin:
         self._shop: Shop | None = None
 
     def shop(self, credentials: Credentials) -> Shop:
-        from integrations.rohlik.session import Session
-        from integrations.rohlik.shop import Shop
-
         with self._lock:
             if self._shop and self._shop.session.credentials != credentials:
                 self._shop.session.close()

@@ -6,9 +6,8 @@ from typing import Any
 
 from integrations.rohlik.account import Login
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError, TurnedAway
-from integrations.rohlik.login import Credentials
 from integrations.rohlik.shapes import unreadable
-from integrations.rohlik.wire import FS, Request, Wire
+from integrations.rohlik.wire import FS, Credentials, Request, Wire
 
 LAPSED = (401, 403)
 # A client that is closing us will not wait long.

@@ -3,14 +3,13 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
 import requests
 
 from integrations.rohlik.errors import NoAnswer, Rejected, TurnedAway
-from integrations.rohlik.login import Credentials
 from integrations.rohlik.shapes import plain, unreadable, without_nulls
 
 FS = "/services/frontend-service"
@@ -22,6 +21,13 @@ GAP = 0.12
 # Ten quick reads of orders have been enough for a 429.
 ORDERS_GAP = 0.75
 LONGEST_PAUSE = 900
+
+
+@dataclass(frozen=True)
+class Credentials:
+    base_url: str
+    email: str
+    password: str = field(repr=False)
 
 
 @dataclass(frozen=True)
