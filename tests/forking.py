@@ -3,7 +3,6 @@
 It is still a process of its own, with its own environment, streams and exit code.
 """
 
-import atexit
 import gc
 import multiprocessing
 import os
@@ -19,7 +18,7 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 
 def preload(*libraries):
     """Of Recall's own modules only those that every command imports, so its lazy imports happen as they really do."""
-    _CONTEXT.set_forkserver_preload(["pytest", "alembic.command", *libraries, "tests.prebuilt"])
+    _CONTEXT.set_forkserver_preload(["pytest", "alembic.command", *libraries, "diary.cli.app"])
 
 
 preload()
@@ -64,7 +63,4 @@ def _main(command, env, streams):
         with path.open("ab" if number else "rb") as file:
             os.dup2(file.fileno(), number)
     sys.stdin, sys.argv = os.fdopen(0), command
-    try:
-        main()
-    finally:
-        atexit._run_exitfuncs()
+    main()

@@ -191,7 +191,7 @@ def test_a_bundle_takes_no_credential_from_the_machine_that_has_it(signed_in, fo
 
 def test_an_earlier_releases_bundle_brings_its_credentials(signed_in, tmp_path, monkeypatch):
     files = {name: path.read_bytes() for name, path in bundle.places(signed_in).items()}
-    files["recall.db"] = gzip.decompress((FIXTURES / "releases/0010-3/recall.db.gz").read_bytes())
+    files["recall.db"] = gzip.decompress((FIXTURES / "releases/0010/recall.db.gz").read_bytes())
     manifest = json.dumps({"format": 1, "created": "2026-03-05T13:07:00+00:00", "files": list(files)})
     file = zipped(tmp_path / "old.zip", files | {bundle.MANIFEST: manifest})
     monkeypatch.setenv("RECALL_HOME", str(new := tmp_path / "new"))

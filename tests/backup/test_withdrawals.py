@@ -211,6 +211,6 @@ def test_a_move_to_a_new_machine_hides_nothing(guarded, owner, tmp_path, monkeyp
 def test_a_restore_of_what_is_there_hides_nothing_even_of_versions_saved_in_one_instant(folder, tmp_path):
     folder.mkdir()
     for path in (folder / "recall.db", saved := tmp_path / "saved.db"):
-        path.write_bytes(gzip.decompress((FIXTURES / "releases/0010-3/recall.db.gz").read_bytes()))
+        path.write_bytes(gzip.decompress((FIXTURES / "releases/0010/recall.db.gz").read_bytes()))
     before = command("export", "-")
     assert restored(saved) == {} and command("export", "-") == before

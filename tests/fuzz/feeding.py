@@ -5,16 +5,12 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from unittest import mock
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis.internal.conjecture import providers
 from hypothesis.strategies import SearchStrategy
 
 from diary import limits
 from diary.errors import RecallError
-
-_NO_CONSTANTS = providers.Constants()
 
 
 @dataclass(frozen=True)
@@ -90,9 +86,7 @@ def feed(target, times=1, chance=1):
     for logger in loggers:
         logger.addHandler(tracebacks)
     try:
-        # Hypothesis would mix in constants from whatever modules are loaded, and a seed would then repeat nothing.
-        with mock.patch.object(providers, "_get_local_constants", lambda: _NO_CONSTANTS):
-            each()
+        each()
     finally:
         for logger in loggers:
             logger.removeHandler(tracebacks)

@@ -1,12 +1,11 @@
 """Rules taken from prompts: what `quality` says of them, and what an upgrade makes of them."""
 
-import gzip
 import json
 from contextlib import closing
 
 from diary.memory import reconciling, record
 from diary.startup import open_home
-from diary.store import settings
+from diary.store import opening, settings, sqlite3
 from tests.support import FIXTURES
 from tests.support.memory import SHOP, agent_in
 
@@ -36,9 +35,11 @@ def test_quality_names_sources_and_unconfirmed_rules_and_a_scan_cannot_hide_them
 
 
 def test_an_upgrade_makes_candidates_of_what_would_not_be_applied_today(folder, repo, clock):
-    """Release 0010-3 made the file: a correction, then eight rules from prompts. #8 is confirmed and #9 reworded."""
+    """A correction, then eight rules from prompts. #8 is confirmed and #9 reworded."""
     folder.mkdir()
-    (folder / "recall.db").write_bytes(gzip.decompress((FIXTURES / "captured-rules.db.gz").read_bytes()))
+    opening.upgrade_copy(folder / "recall.db", "Europe/Prague", "0010")
+    with closing(sqlite3.connect(folder / "recall.db")) as db:
+        db.executescript((FIXTURES / "captured-rules.sql").read_text())
     with closing(open_home(folder, clock)) as home, agent_in(repo, home) as agent:
         assert sorted(agent.packed()) == [1, 6, 7, 8, 9] and sorted(agent.find(status="candidate")) == [2, 3, 4, 5]
         assert "odd, no feature branch" in agent.get(2) and "does not say that it is lasting" in agent.get(2)

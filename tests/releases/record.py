@@ -1,7 +1,6 @@
-"""Records what this version offers, and a diary that it made: `python -m tests.releases.record`.
+"""Stores a diary that this version made: `python -m tests.releases.record`.
 
-The record is named after the newest migration and never replaces another. `test_releases.py` holds every later version
-to it.
+It is named after the newest migration, so each format has one. `test_releases.py` opens it in every later version.
 """
 
 import gzip
@@ -11,37 +10,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from typer.main import get_command
-
-from diary.cli.app import app
-from diary.config.keys import Config
-from diary.mcp_tools.catalog import TOOLS
-from diary.server.app import build_app
 from diary.store import sqlite3
 from diary.store.opening import REVISIONS
 from tests.canary.world import plant
 from tests.support import FIXTURES, GUARDED, OWNER, configure, in_process, jsonl, recall
 
 RELEASES = FIXTURES / "releases"
-
-
-def offered():
-    """One line for each thing that a program can rely on."""
-    lines = [f"config {field.alias}" for field in Config.model_fields.values()]
-    lines += _commands(get_command(app), "recall")
-    for tool in TOOLS:
-        for name, schema in tool.schema()["properties"].items():
-            lines += [f"tool {tool.name} {name} {value}" for value in [schema["type"], *schema.get("enum", [])]]
-    for route in build_app(None).routes:
-        lines += [f"route {method} {route.path}" for method in route.methods or ["ANY"]]
-    return set(lines)
-
-
-def _commands(command, path):
-    yield path
-    yield from (f"{path} {name}" for one in command.params for name in (*one.opts, *one.secondary_opts))
-    for name, child in getattr(command, "commands", {}).items():
-        yield from _commands(child, f"{path} {name}")
 
 
 def _fill(folder):
@@ -53,13 +27,11 @@ def _fill(folder):
         session.call("health", action="log", metric="mood", value=4, secret=OWNER)
     recall("key", "create", "laptop", "--level", "coding")
     recall("import", jsonl(folder / "a.jsonl", [{"date": "2023-02-10T08:00+13:00", "content": "Imported pear"}]))
-    if "recall memory correct" in offered():
-        recall("memory", "correct", "Use pnpm, not npm.", "--global")
-        recall("memory", "correct", "Use npm, not pnpm.", "--global")
-    if "recall transcripts index" in offered():
-        _work(folder.parent / ".claude/projects/-shop")
-        recall("transcripts", "index")
-        recall("transcripts", "off")
+    recall("memory", "correct", "Use pnpm, not npm.", "--global")
+    recall("memory", "correct", "Use npm, not pnpm.", "--global")
+    _work(folder.parent / ".claude/projects/-shop")
+    recall("transcripts", "index")
+    recall("transcripts", "off")
 
 
 def _work(project):
@@ -71,8 +43,7 @@ def _work(project):
 
 
 def main():
-    earlier = len(list(RELEASES.glob(f"{REVISIONS[-1]}*")))
-    target = RELEASES / (f"{REVISIONS[-1]}-{earlier + 1}" if earlier else REVISIONS[-1])
+    target = RELEASES / REVISIONS[-1]
     target.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "recall")
@@ -83,7 +54,6 @@ def main():
             db.execute("VACUUM INTO ?", [f"{scratch}/copy.db"])
         (target / "recall.db.gz").write_bytes(gzip.compress(Path(scratch, "copy.db").read_bytes(), mtime=0))
         (target / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text())) + "\n")
-    (target / "offered.txt").write_text("".join(f"{line}\n" for line in sorted(offered())))
 
 
 if __name__ == "__main__":

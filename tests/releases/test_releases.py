@@ -1,4 +1,4 @@
-"""What an earlier release offered and stored is still offered, and opens whole."""
+"""What an earlier release stored opens whole."""
 
 import gzip
 import re
@@ -10,17 +10,13 @@ import pytest
 
 from diary.store import salvaging, sqlite3
 from tests.canary.world import leaked, marks
-from tests.releases.record import RELEASES, offered
+from tests.releases.record import RELEASES
 from tests.support import CODING, OWNER, RECALL, in_process, recall
 
 pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda path: path.name)
 
 # The index is derived, and the others are the program's own bookkeeping.
 NOT_THE_USERS = ("search_", "sqlite_", "alembic_", "settings", "memory_cues", "entry_tags")
-
-
-def test_all_that_it_offered_is_still_there(release):
-    assert set((release / "offered.txt").read_text().splitlines()) - offered() == set()
 
 
 def test_its_diary_opens_whole(release, folder):

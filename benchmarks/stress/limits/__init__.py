@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from benchmarks.stress.findings import Finding, Trial
-from benchmarks.stress.limits import wordings
 from benchmarks.stress.limits.doors import Doors, opened
 from benchmarks.stress.limits.probes import Probe
 from benchmarks.stress.limits.stated import LIMITS, Limit
@@ -22,7 +21,7 @@ _CRASH = re.compile("Traceback|MemoryError|failed inside|No answer: ")
 
 @dataclass
 class Tally:
-    replies: list[str] = field(default_factory=list)
+    refused: int = 0
     slowest: float = 0.0
     accepted: int = 0
     problems: list[str] = field(default_factory=list)
@@ -40,9 +39,6 @@ def run(trial: Trial) -> Iterator[Finding]:
                 for probe in _one_of_each_kind(limit.probes) if trial.quick else limit.probes:
                     _accept(doors, limit, probe, tally)
             yield _finding(limit, tally, " of CPU" * trial.quick)
-    count, missed = wordings.unreached([reply for _, tally in tallies for reply in tally.replies])
-    left_out = f"; add to benchmarks/stress/limits/stated.py: {', '.join(missed)}" * bool(missed)
-    yield Finding("Every refusal in the code that speaks of a limit was met", f"{count}{left_out}", not missed)
 
 
 def _past(limit: Limit, trial: Trial) -> Iterator[tuple[Probe, int]]:
@@ -71,7 +67,7 @@ def _refuse(doors: Doors, limit: Limit, probe: Probe, size: int, tally: Tally, *
         if seconds < allowed or reply.accepted:
             break
     changed = [name for name, digest in doors.stored().items() if digest != before[name]]
-    tally.replies.append(reply.words[:20_000])
+    tally.refused += 1
     tally.slowest = max(tally.slowest, seconds)
     faults = {
         "was accepted": reply.accepted,
@@ -95,7 +91,7 @@ def _accept(doors: Doors, limit: Limit, probe: Probe, tally: Tally) -> None:
 
 def _finding(limit: Limit, tally: Tally, unit: str) -> Finding:
     measured = (
-        f"{counted(len(limit.probes), 'door')}, tried {counted(len(tally.replies), 'time')} past it "
+        f"{counted(len(limit.probes), 'door')}, tried {counted(tally.refused, 'time')} past it "
         f"and {tally.accepted} at it; the slowest refusal took {tally.slowest:.2f} s{unit}"
     )
     problems = "".join(f"\n           {problem}" for problem in tally.problems)

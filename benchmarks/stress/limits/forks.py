@@ -13,9 +13,6 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-
-import typer.main
 
 MEMORY_BYTES = 400_000_000
 # These two only stop a command that no longer refuses.
@@ -57,8 +54,6 @@ def warm_up(env: dict[str, str], folder: str) -> None:
                 ("diary.server", "diary.web", "diary.store.migrations", "diary.agents.setup")
             ):
                 importlib.import_module(module.name)
-    typer.main.get_command = cache(typer.main.get_command)
-    typer.main.get_command(sys.modules["diary.cli.app"].app)
     gc.freeze()
 
 

@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from collections import Counter
-from functools import _lru_cache_wrapper
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -43,8 +43,9 @@ def report(_number: int, _frame: object) -> None:
 
 
 def _empty_bounded_caches() -> None:
+    cached = type(lru_cache(print))
     for each in gc.get_objects():
-        if type(each) is _lru_cache_wrapper and each.cache_info().maxsize:
+        if type(each) is cached and each.cache_info().maxsize:
             each.cache_clear()
     gc.collect()
 
