@@ -23,8 +23,8 @@ from diary.access.caller import CODING  # noqa: E402
 from diary.agents import listener  # noqa: E402
 from diary.memory import api  # noqa: E402
 from diary.memory.capture import prompts  # noqa: E402
-from diary.memory.context.packs import HEADING  # noqa: E402
 from diary.memory.masking import mask  # noqa: E402
+from diary.memory.wording import HEADING  # noqa: E402
 from diary.startup import open_home  # noqa: E402
 
 MOST_FALSE, LEAST_FOUND, MOST_ASKED = 3 / 1000, 0.7, 0.12

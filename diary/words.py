@@ -32,3 +32,8 @@ def minute(moment: datetime) -> str:
 def one_line(text: str, width: int) -> str:
     line = " ".join(text[: width * 20].split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def tokens(text: str) -> int:
+    """A token for three bytes: more than tokenizers count for English prose, and about right for code and Chinese."""
+    return -(-len(text.encode()) // 3)

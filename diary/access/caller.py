@@ -42,6 +42,13 @@ class Caller:
         """The scope to ask `visible` for where the privileged see every scope by default: by id, and the calendar."""
         return scope or (ALL_SCOPES if self.privileged else None)
 
+    def lowered(self, scope: str | None = None) -> "Caller":
+        """The coding level, or that of `scope`, in place of the owner. Any other caller stays as it is."""
+        self.require_own(scope)
+        if not self.privileged:
+            return self
+        return Caller(Level.SCOPED, scope) if scope else CODING
+
 
 OWNER = Caller(Level.PRIVILEGED)
 CODING = Caller(Level.CODING)

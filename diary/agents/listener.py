@@ -34,7 +34,6 @@ def listening(home: Home) -> Iterator[None]:
 
 def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
     from diary.memory import api
-    from diary.memory.context import packs
 
     hook = request.get("hook")
     if f"session/{hook}" not in api.REQUESTS:
@@ -42,7 +41,7 @@ def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
     if not home.config.offers("memory"):
         return {}
     with activity.recording(home.db.path, home.clock(), "hook", str(hook)):
-        caller = packs.lowered(home.gate.identify(str(request.get("secret") or "") or None))
+        caller = home.gate.identify(str(request.get("secret") or "") or None).lowered()
         activity.by(caller)
         return api.answer(home, caller, f"session/{hook}", request.get("body"))
 

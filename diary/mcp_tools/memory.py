@@ -207,9 +207,8 @@ def scan(call: Call, workspace: str = "") -> str:
 def publish(call: Call, workspace: str = "") -> str:
     from diary.memory import places
     from diary.memory.context import publishing
-    from diary.memory.wording import notices
 
-    return notices.published(
+    return publishing.notice(
         *publishing.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
     )
 

@@ -27,16 +27,13 @@ from diary.access.caller import (
 from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
 from diary.journal import tags as tagging
-from diary.memory import drafts, reconciling, record, supersession
+from diary.memory import drafts, reconciling, record, supersession, withdrawal
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATED, Event, Memory
-from diary.memory.transcripts import families
+from diary.memory.record import ACTIVE, CANDIDATE, EDITED, RELATIONS, STATED, Event, Memory
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
 from diary.store.tombstone_tables import bury
-
-EDITED = "edited"
 
 
 def store(
@@ -68,7 +65,7 @@ def store(
     with home.db.write(wait) as conn:
         scopes.require_known(conn, audience.scope)
         settled = [reconciling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
-        if origin.session and families.withdraw_new(conn, origin.session, now):
+        if origin.session and withdrawal.withdraw_new(conn, origin.session, now):
             settled = [replace(one, memory=record.where(conn, memories.c.id == one.memory.id)[0]) for one in settled]
     home.search.after_write()
     return settled
@@ -97,7 +94,7 @@ def summarize(
         else:
             new = record.add(conn, new)
             record.note(conn, new, Event(new.created_at, STATED, session=origin.session))
-        if origin.session and families.withdraw_new(conn, origin.session, new.created_at):
+        if origin.session and withdrawal.withdraw_new(conn, origin.session, new.created_at):
             [new] = record.where(conn, memories.c.id == new.id)
     home.search.after_write()
     return new

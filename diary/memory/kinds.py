@@ -126,7 +126,7 @@ class Memories(Kind):
         )
         conn.execute(update(memories).where(one_of(memories.c.id, ids[memories])).values(reopen=False))
         for memory in record.where(conn, one_of(memories.c.id, ids[memories]), ~memories.c.restricted):
-            record.change(conn, memory, Event(now, keeping.EDITED), audience=replace(memory.audience, restricted=True))
+            record.change(conn, memory, Event(now, record.EDITED), audience=replace(memory.audience, restricted=True))
 
     def trash(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         for memory in record.where(conn, one_of(memories.c.id, ids)):

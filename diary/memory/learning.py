@@ -11,16 +11,24 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import require_one_of
 from diary.home import Home
 from diary.memory import cues, drafts, keeping, reconciling, record, supersession
-from diary.memory.capture import agreement, prompts, statements
+from diary.memory.capture import agreement, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, REJECTED, RULE_TYPES, STATED, Event, Memory
+from diary.memory.record import (
+    ACTIVE,
+    CANDIDATE,
+    CONFIRMED,
+    REJECTED,
+    RULE_TYPES,
+    STATED,
+    Event,
+    Memory,
+)
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_cues, memory_events
 
-CORRECTION, REVIEW, PROMPT = "correction", "review", "prompt"
-CONFIRMED = "confirmed"
+CORRECTION, REVIEW = "correction", "review"
 EXPLICIT_CONFIDENCE, INFERRED_CONFIDENCE = 0.9, 0.45
 # Above what an agent saves by default, so that the person's own word leads a pack.
 EXPLICIT_IMPORTANCE = 8
@@ -68,7 +76,7 @@ def overhear_late(
     since = select(memory_events.c.memory_id).where(memory_events.c.at > at, visible(caller, memory_events))
     with home.db.read() as conn:
         retired = record.where(conn, *near, memories.c.id.in_(since), ~record.IN_FORCE, memories.c.status != CANDIDATE)
-        restated = memories.c.id.in_(since.where(memory_events.c.kind.in_((STATED, CONFIRMED, keeping.EDITED))))
+        restated = memories.c.id.in_(since.where(memory_events.c.kind.in_((STATED, CONFIRMED, record.EDITED))))
         newer = record.where(conn, *near, restated, record.IN_FORCE)
     if any(agreement.relation(old.text, said.text) == "same" for old in retired):
         return []
@@ -116,18 +124,6 @@ def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetim
         return memory, []
     rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
     return rejected, list(keeping.readable(conn, caller, supersession.release(conn, rejected, now)))
-
-
-def is_doubtful(conn: Connection, caller: Caller, memory: Memory) -> bool:
-    """Whether it came from a prompt, would not be applied if it were said today, and nobody has stood by it."""
-    if memory.source != PROMPT or prompts.read(memory.text)[0]:
-        return False
-    return not any(is_confirmation(event) for event in record.history(conn, caller, memory.id))
-
-
-def is_confirmation(event: Event) -> bool:
-    """Whether someone stood by the memory. To reword it is to do so, but to tag or move it is not."""
-    return event.kind == CONFIRMED or (event.kind == keeping.EDITED and "text" in (event.before or {}))
 
 
 def outcome(

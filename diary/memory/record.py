@@ -28,9 +28,12 @@ RELATIONS = (
     "relates_to", "parent_of", "child_of", "references", "supersedes", "overrides", "implements", "example_of",
 )  # fmt: skip
 STATED = "stated"
+"""The kind of event that is evidence: someone said it, or a file has it."""
+CONFIRMED, EDITED = "confirmed", "edited"
+PROMPT, FROM_TASK = "prompt", "task"
+"""The sources of a rule that a hook captured, and of the answer to an upkeep task."""
 RECHECK_DUE = "recheck_captured"
 """The setting by which a migration asks for `upkeep.captured.recheck`."""
-"""The kind of event that is evidence: someone said it, or a file has it."""
 
 # What agents that know other memory tools call these.
 _OTHER_NAMES = {

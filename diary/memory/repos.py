@@ -11,7 +11,6 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import StoreError
 from diary.home import Home
 from diary.memory import drafts, reconciling, record, supersession
-from diary.memory.context import packs
 from diary.memory.drafts import Draft, Origin
 from diary.memory.places import Place
 from diary.memory.reconciling import SCAN
@@ -32,7 +31,7 @@ class Scanned:
 
 
 def scan_is_due(home: Home, caller: Caller, workspace: str) -> bool:
-    own = memory_scans.c.workspace == workspace, visible(packs.lowered(caller), memory_scans)
+    own = memory_scans.c.workspace == workspace, visible(caller.lowered(), memory_scans)
     with home.db.read() as conn:
         last: datetime | None = conn.scalar(select(memory_scans.c.at).where(*own))
     return last is None or home.clock() - last >= RESCAN_AFTER
@@ -55,7 +54,7 @@ def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) ->
 
 def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft], wait: float | None = None) -> Scanned:
     """Bring the workspace in step with a whole scan. What the person has edited, forgotten or rejected stays so."""
-    reader, now = packs.lowered(caller), home.clock()
+    reader, now = caller.lowered(), home.clock()
     audience, origin = Audience(reader.scope, False), Origin(SCAN, workspace)
     found = [
         (draft.memory(audience, origin, now), drafts.checked_remark(draft.evidence, "evidence"))

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
-from diary.access.caller import OWNER
+from diary.access.caller import OWNER, Caller
 from diary.memory import cues, reconciling, record
-from diary.memory.capture import agreement
+from diary.memory.capture import agreement, prompts
 from diary.memory.reconciling import SCAN
-from diary.memory.record import ACTIVE, CANDIDATE, KEPT, SUPERSEDED, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, CONFIRMED, EDITED, KEPT, PROMPT, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_links
 
@@ -126,10 +126,20 @@ def _is_held_off(conn: Connection, memory: Memory) -> bool:
     return False
 
 
+def is_doubtful(conn: Connection, caller: Caller, memory: Memory) -> bool:
+    """Whether it came from a prompt, would not be applied if it were said today, and nobody has stood by it."""
+    if memory.source != PROMPT or prompts.read(memory.text)[0]:
+        return False
+    return not any(is_confirmation(event) for event in record.history(conn, caller, memory.id))
+
+
+def is_confirmation(event: Event) -> bool:
+    """Whether someone stood by the memory. To reword it is to do so, but to tag or move it is not."""
+    return event.kind == CONFIRMED or (event.kind == EDITED and "text" in (event.before or {}))
+
+
 def _bring_back(conn: Connection, memory: Memory, now: datetime) -> Memory:
     """It stays off if its opposite has been taught since. It outranks what a scan has found since."""
-    from diary.memory.learning import is_doubtful  # that module stands on this one
-
     opposed = [rival for rival in reconciling.rivals(conn, memory)[1] if rival.status == ACTIVE]
     for rival in opposed:
         if rival.source != SCAN and rival.workspace == memory.workspace:

@@ -4,6 +4,9 @@ from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, 
 
 from diary.store.tables import Instant, metadata
 
+PERSON, AGENT, SUBAGENT = "person", "agent", "subagent"
+"""The speakers of a message."""
+
 transcript_sessions = Table(
     "transcript_sessions",
     metadata,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from diary.memory.context.packs import tokens
+from diary.words import tokens
 from tests.support import configure, in_process
 from tests.support.memory import agent_in, make_repo
 

@@ -5,8 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from diary.memory.context import sessions
-from diary.memory.context.packs import tokens
 from diary.store import sqlite3
+from diary.words import tokens
 from tests.support.memory import SHOP, Agent
 
 NODE = json.dumps({"scripts": {"test": "vitest"}})

@@ -3,9 +3,10 @@ import os
 import pytest
 
 from diary.errors import RecallError
-from diary.memory.context import packs
 from diary.memory.transcripts import files, indexer, messages, scanning
+from diary.memory.wording import HEADING
 from diary.search import backlog
+from diary.words import tokens
 from tests.support import configure, eventually, over_stdio, recall, recall_json
 from tests.support.memory import SHOP, make_repo
 from tests.support.transcripts import Transcript, command, stored
@@ -72,7 +73,7 @@ def test_only_what_the_person_said_and_the_agent_concluded_is_kept(new, kept):
         log.person(text)
     for flag in ({"isMeta": True}, {"isCompactSummary": True}, {"promptSource": "system"}, {"isSidechain": True}):
         log.person("noise", **flag)
-    log.person("noise", origin={"kind": "task"}).person(f"{packs.HEADING}\n## Rules\n- noise (#1)")
+    log.person("noise", origin={"kind": "task"}).person(f"{HEADING}\n## Rules\n- noise (#1)")
     log.add("attachment", attachment={"type": "hook_additional_context", "content": ["noise"]})
     log.add("assistant", [{"type": "thinking", "thinking": "noise"}]).agent("Let me read the noise.")
     log.agent("noise", isApiErrorMessage=True).tool("Bash", "noise", command="echo noise").add(
@@ -154,7 +155,7 @@ def test_a_search_keeps_to_its_budget(agent, new, scan, budget):
         agent.add(f"walnut fact {number} " + f"word{number} " * 20)
     scan()
     reply = agent.ask(query="walnut", budget=budget)
-    assert packs.tokens(reply) <= budget
+    assert tokens(reply) <= budget
     assert budget < 300 or ("--- Past work #" in reply and "--- Memory #" in reply and "has all" in reply)
 
 

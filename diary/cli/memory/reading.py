@@ -125,11 +125,10 @@ def publish(
 ) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
     from diary.memory.context import publishing
-    from diary.memory.wording import notices
 
     with opened() as home:
         file, pack = publishing.publish(home, OWNER, options.place(home, folder), budget)
-    report(as_json, {"path": str(file)} | pack.as_json(), notices.published(file, pack))
+    report(as_json, {"path": str(file)} | pack.as_json(), publishing.notice(file, pack))
 
 
 @app.command()

@@ -15,17 +15,18 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select, update
 
 from diary import limits
 from diary.access import activity, scopes
-from diary.access.caller import CODING, Caller, Level, visible
+from diary.access.caller import Caller, visible
 from diary.errors import BadInput, StoreError
 from diary.home import Home
 from diary.memory import drafts, record
 from diary.memory.context import overruled_commands, relevance
 from diary.memory.record import ACTIVE, Memory
 from diary.memory.transcripts import history
+from diary.memory.wording import HEADING
 from diary.search.request import Among, Request
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_links
-from diary.words import counted, one_line
+from diary.words import counted, one_line, tokens
 
 BUDGET, MOST_BUDGET = 800, 6_000
 MOST_FOR_A_PROMPT = 5
@@ -34,8 +35,6 @@ MOST_MISSES = 8
 LINE_CHARS, SHORTEST_LINE = 400, 60
 # Markdown reads these as a heading, a code block or HTML even at the start of a list item.
 _OPENS_A_BLOCK = re.compile(r"#+ |```|~~~|<")
-HEADING = "# Recall memory: what earlier sessions learned"
-"""Every pack starts with this, so that one can be recognised in a transcript."""
 RECENT_WORK = 0
 """Stands for that section among the ids of what a session has been shown."""
 
@@ -71,18 +70,6 @@ class Pack:
         return {"context": self.text, "tokens": tokens(self.text), "ids": ids, "left_out": self.left_out}
 
 
-def tokens(text: str) -> int:
-    """A token for three bytes: more than tokenizers count for English prose, and about right for code and Chinese."""
-    return -(-len(text.encode()) // 3)
-
-
-def lowered(caller: Caller, scope: str | None = None) -> Caller:
-    caller.require_own(scope)
-    if not caller.privileged:
-        return caller
-    return Caller(Level.SCOPED, scope) if scope else CODING
-
-
 def compile_pack(
     home: Home,
     caller: Caller,
@@ -94,7 +81,7 @@ def compile_pack(
     counts_as_use: bool = True,
 ) -> Pack:
     """For a workspace, or with `prompt` for that task. Unlike a hook, it asks the model too."""
-    reader, now = lowered(caller, scope), home.clock()
+    reader, now = caller.lowered(scope), home.clock()
     limits.check_query(prompt)
     drafts.checked_workspace(workspace)
     if not 1 <= budget <= MOST_BUDGET:

@@ -45,7 +45,7 @@ class Reply:
 
 
 def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
-    reader, now = packs.lowered(caller), home.clock()
+    reader, now = caller.lowered(), home.clock()
 
     def choose(conn: Connection, shown: Collection[int]) -> Pack:
         return packs.for_workspace(conn, reader, origin.workspace, now, START_BUDGET, shown)
@@ -54,7 +54,7 @@ def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
 
 
 def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
-    reader, now = packs.lowered(caller), home.clock()
+    reader, now = caller.lowered(), home.clock()
     rules, may_hold_rule = prompts.read(text)
     try:
         learned, trouble = learning.overhear(home, reader, rules, origin, LEARNING_SECONDS), []
@@ -79,16 +79,14 @@ def queued_rule(
 ) -> Reply:
     """Take a rule that a hook or a tool could not save when it was said."""
     try:
-        learned = learning.overhear_late(
-            home, packs.lowered(caller), text, origin, said_at, WAIT_SECONDS, tags, evidence
-        )
+        learned = learning.overhear_late(home, caller.lowered(), text, origin, said_at, WAIT_SECONDS, tags, evidence)
     except StoreError:
         return Reply("", unsaved=True)
     return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
 
 
 def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:
-    reader = packs.lowered(caller)
+    reader = caller.lowered()
     saved = keeping.summarize(home, reader, summary, origin) if summary.strip() else None
     # An agent allows this hook a second or two, and the note is only bookkeeping.
     with suppress(StoreError), home.db.write(wait=WAIT_SECONDS) as conn:

@@ -17,9 +17,8 @@ from diary.memory import drafts, finding
 from diary.memory.finding import Selection
 from diary.memory.maps import mentions, phrases
 from diary.memory.record import ACTIVE, Memory
-from diary.memory.transcripts.messages import AGENT, PERSON
 from diary.store.memory_tables import memories
-from diary.store.transcript_tables import transcript_messages
+from diary.store.transcript_tables import AGENT, PERSON, transcript_messages
 from diary.words import fold
 
 MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5

@@ -11,11 +11,11 @@ from diary.access.caller import Caller, visible
 from diary.errors import NotFound
 from diary.home import Home
 from diary.memory.transcripts import lessons, messages, review
-from diary.memory.transcripts.messages import KIND, PERSON, Message
+from diary.memory.transcripts.messages import KIND, Message
 from diary.search import index
 from diary.search.request import Among, Request
 from diary.store.database import one_of
-from diary.store.transcript_tables import transcript_items
+from diary.store.transcript_tables import PERSON, transcript_items
 from diary.store.transcript_tables import transcript_messages as said
 
 # Another project's result ranks as if it stood this many times further down.

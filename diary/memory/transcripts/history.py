@@ -9,10 +9,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from diary import limits
 from diary.access.caller import Caller, visible
 from diary.home import Home
-from diary.memory.transcripts.messages import AGENT, PERSON
+from diary.store.transcript_tables import AGENT, PERSON, transcript_sessions
 from diary.store.transcript_tables import transcript_items as items
 from diary.store.transcript_tables import transcript_messages as said
-from diary.store.transcript_tables import transcript_sessions
 from diary.words import counted, one_line
 
 IN_A_PACK = 3

@@ -8,7 +8,8 @@ from functools import lru_cache
 from diary.memory import cues
 from diary.memory.capture import agreement, prompts, prose, statements
 from diary.memory.language import vocabulary
-from diary.memory.transcripts.messages import AGENT, PERSON, Message
+from diary.memory.transcripts.messages import Message
+from diary.store.transcript_tables import AGENT, PERSON
 from diary.words import fold, one_line
 
 MOST_CONCLUSIONS, MOST_CORRECTIONS = 3, 5

@@ -13,7 +13,6 @@ from diary.store.database import one_of
 from diary.store.transcript_tables import transcript_messages as table
 
 KIND = "transcript"
-PERSON, AGENT, SUBAGENT = "person", "agent", "subagent"
 PASSED, FAILED = "passed", "failed"
 
 

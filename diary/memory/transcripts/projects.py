@@ -10,8 +10,8 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import keeping, places
-from diary.memory.transcripts import consent, families, messages
+from diary.memory import keeping, places, withdrawal
+from diary.memory.transcripts import consent, messages
 from diary.memory.transcripts.consent import Project
 from diary.search import erasing
 from diary.store.database import one_of
@@ -100,5 +100,5 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
 def _promoted(conn: Connection, message_ids: Sequence[int]) -> list[int]:
     uids = select(transcript_items.c.memory_uid).where(one_of(transcript_items.c.message_id, message_ids))
     return list(
-        conn.scalars(select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == families.PROMOTED))
+        conn.scalars(select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == withdrawal.PROMOTED))
     )

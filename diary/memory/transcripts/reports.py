@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
-from diary.memory.context.packs import tokens
-from diary.memory.transcripts.messages import PERSON, Message
-from diary.words import counted, minute, one_line
+from diary.memory.transcripts.messages import Message
+from diary.store.transcript_tables import PERSON
+from diary.words import counted, minute, one_line, tokens
 
 if TYPE_CHECKING:
     from diary.memory.transcripts.finding import Turn

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from diary.memory.capture import prose
-from diary.memory.context import packs
 from diary.memory.transcripts import records
 from diary.memory.transcripts.files import Record
-from diary.memory.transcripts.messages import AGENT, FAILED, PASSED, PERSON, SUBAGENT
+from diary.memory.transcripts.messages import FAILED, PASSED
+from diary.memory.wording import HEADING
+from diary.store.transcript_tables import AGENT, PERSON, SUBAGENT
 
 TEXT_CHARS = 20_000
 _REMEMBERED = 20
@@ -20,7 +21,7 @@ _HARNESS = re.compile(
     r"|\w+(?::\w+)? hook (?:success|additional context)"
 )
 _INJECTED = re.compile(
-    rf"{re.escape(packs.HEADING)}.*(?:\n+(?:## |- |\().*)*|^Recall: .*#\d.*"
+    rf"{re.escape(HEADING)}.*(?:\n+(?:## |- |\().*)*|^Recall: .*#\d.*"
     r"|<system-reminder>(?s:.*?)(?:</system-reminder>|\Z)",
     re.MULTILINE,
 )

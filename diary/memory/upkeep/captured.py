@@ -26,8 +26,8 @@ def recheck(home: Home) -> None:
 def _demote(conn: Connection, home: Home) -> None:
     now, why = home.clock(), "It was taken from a prompt, and does not say that it is lasting."
     # The newest first, since what one had superseded comes back.
-    for memory in reversed(record.where(conn, memories.c.source == learning.PROMPT, memories.c.status == ACTIVE)):
-        if learning.is_doubtful(conn, OWNER, memory):
+    for memory in reversed(record.where(conn, memories.c.source == record.PROMPT, memories.c.status == ACTIVE)):
+        if supersession.is_doubtful(conn, OWNER, memory):
             event = Event(now, reconciling.DEMOTED, why)
             demoted = record.change(conn, memory, event, status=CANDIDATE, confidence=learning.INFERRED_CONFIDENCE)
             supersession.release(conn, demoted, now)

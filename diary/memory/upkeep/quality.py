@@ -9,12 +9,11 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from diary.access import activity, scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
 from diary.home import Home
-from diary.memory import drafts, keeping, learning, reconciling, record
+from diary.memory import drafts, learning, reconciling, record, supersession, withdrawal
 from diary.memory.capture import agreement
 from diary.memory.learning import OUTCOMES
 from diary.memory.reconciling import Stage
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Event, Memory
-from diary.memory.transcripts import families
 from diary.store.database import one_of
 from diary.store.memory_tables import memories, memory_events, memory_links
 
@@ -22,7 +21,7 @@ from diary.store.memory_tables import memories, memory_events, memory_links
 MOST_PER_KEY = 60
 MOST_CONTRADICTIONS = MOST_UNCONFIRMED = 50
 # What comes from these was written or chosen by a person, or given as their correction.
-_DELIBERATE = (reconciling.SCAN, keeping.EDITED, learning.CORRECTION, "command", families.PROMOTED)
+_DELIBERATE = (reconciling.SCAN, record.EDITED, learning.CORRECTION, "command", withdrawal.PROMOTED)
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,9 @@ def _unconfirmed(conn: Connection, seen: ColumnElement[bool], rules: list[Memory
     unsure = [rule for rule in rules if rule.source not in _DELIBERATE]
     events = select(memory_events).where(one_of(memory_events.c.memory_id, (rule.id for rule in unsure)), seen)
     rows = conn.execute(events.where(memory_events.c.kind != record.STATED))
-    confirmed = {row.memory_id for row in rows if learning.is_confirmation(Event(row.at, row.kind, before=row.before))}
+    confirmed = {
+        row.memory_id for row in rows if supersession.is_confirmation(Event(row.at, row.kind, before=row.before))
+    }
     return [rule for rule in unsure if rule.id not in confirmed]
 
 

@@ -19,17 +19,15 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, quoted
 from diary.home import Home
 from diary.journal import tags
-from diary.memory import drafts, finding, keeping, reconciling, record
+from diary.memory import drafts, finding, keeping, reconciling, record, withdrawal
 from diary.memory.drafts import Draft, Origin
 from diary.memory.finding import Selection
 from diary.memory.record import ACTIVE, REJECTED, STATED, SUPERSEDED, Event, Memory
-from diary.memory.transcripts import families
 from diary.memory.upkeep import duplicates
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_events, memory_links
+from diary.store.memory_tables import memories, memory_events
 
 MERGE, SESSION, HISTORY = "merge", "session", "history"
-SOURCE = "task"
 ANSWERED, SKIPPED = "answered", "skipped"
 MOST_TASKS, MOST_ORIGINALS, MOST_MERGED = 10, 8, 4
 LEAST = {MERGE: 2, SESSION: 3, HISTORY: 5}
@@ -45,7 +43,7 @@ ASKS = {
     HISTORY: "These are summaries of older sessions. Condense them into one paragraph that keeps each decision.",
 }
 # A scan replaces its findings, and erasing past work must find all that came of it.
-_LEFT_ALONE = reconciling.SCAN, families.PROMOTED
+_LEFT_ALONE = reconciling.SCAN, withdrawal.PROMOTED
 _ID = re.compile(rf"({'|'.join(ASKS)})((?:-\d{{1,18}}){{2,{MOST_ORIGINALS}}})\.[0-9a-f]{{8}}", re.ASCII)
 
 
@@ -86,7 +84,7 @@ def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory,
     now = home.clock()
     with home.db.write() as conn:
         task = _task(conn, caller, task_id)
-        last, origin = task.originals[-1], Origin(SOURCE, task.originals[-1].workspace)
+        last, origin = task.originals[-1], Origin(record.FROM_TASK, task.originals[-1].workspace)
         session = _unsummarised(conn, task) if task.kind == SESSION else None
         if task.kind == MERGE:
             new = _merged(conn, task, Draft(text, last.type).memory(last.audience, origin, now))
@@ -120,22 +118,11 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
     """Forgets an answer. Returns the originals that are active again."""
     with home.db.write() as conn:
         memory, now = keeping.kept(conn, caller, memory_id), home.clock()
-        if memory.source != SOURCE:
+        if memory.source != record.FROM_TASK:
             raise BadInput(f"Memory #{memory_id} is not the answer to a task. Reject or forget it instead.")
         if memory.status in (SUPERSEDED, REJECTED):
             raise BadInput(f"Memory #{memory_id} is {memory.status} by now, so there is nothing to undo.")
         return list(keeping.trash(conn, caller, memory, Event(now, "undone")).reinstated)
-
-
-def made_from(conn: Connection, memory: Memory) -> list[Memory]:
-    """The answers that hold what it says, and the answers made of those."""
-    link, found, latest = memory_links.c, dict[int, Memory](), [memory.id]
-    while latest:
-        made = select(link.from_id).where(one_of(link.to_id, latest), link.relation.in_(("supersedes", "references")))
-        answers = record.where(conn, memories.c.id.in_(made), memories.c.source == SOURCE)
-        latest = [answer.id for answer in answers if answer.id not in found]
-        found |= {answer.id: answer for answer in answers}
-    return list(found.values())
 
 
 def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterator[Task]:

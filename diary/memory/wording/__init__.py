@@ -1,5 +1,8 @@
 """Answers as text, which the tools, the commands and the hooks share."""
 
+HEADING = "# Recall memory: what earlier sessions learned"
+"""Every context pack starts with this, so that one can be recognised in a transcript."""
+
 # Both the server's instructions for a coding agent and the block in its rules file.
 GUIDANCE = """Recall keeps what you learn from one session to the next.
 

@@ -1,12 +1,10 @@
 """What became of something remembered, in the words that the tool, the command and the hook share."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from diary.memory.context.packs import Pack
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, Memory
-from diary.words import counted, one_line
+from diary.words import one_line
 
 
 def place(memory: Memory) -> str:
@@ -82,10 +80,6 @@ def summarized(memory: Memory) -> str:
 
 def promoted(settled: Settled) -> str:
     return of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted
-
-
-def published(file: Path, pack: Pack) -> str:
-    return f"Wrote {counted(len(pack.memories), 'memory')} to {file}."
 
 
 def confidence(memory: Memory) -> str:

@@ -8,11 +8,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.access import hashes
-from diary.memory import drafts, finding, keeping, learning, places
+from diary.memory import drafts, finding, keeping, learning, places, withdrawal
 from diary.memory.maps import graph
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, STATED, TYPES, Event, Memory
-from diary.memory.transcripts import families
+from diary.memory.record import ACTIVE, CANDIDATE, FROM_TASK, STATED, TYPES, Event, Memory
 from diary.memory.upkeep import tasks
 from diary.memory.wording import notices
 from diary.web.memory import shelf
@@ -41,8 +40,8 @@ SOURCES = {
     "scan": "a scan of the repo",
     "edited": "a scan of the repo, since edited",
     "conversation": "a pasted conversation",
-    families.PROMOTED: "past work",
-    tasks.SOURCE: "an upkeep task",
+    withdrawal.PROMOTED: "past work",
+    FROM_TASK: "an upkeep task",
 }
 _KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
 
