@@ -19,7 +19,7 @@ app = typer.Typer(help="Periods, phases and the next start.", no_args_is_help=Tr
 def add(date: Annotated[list[str], typer.Argument(help="The first day of bleeding.")], notes: Notes = None) -> None:
     """Log the start of a period."""
     from diary.health import cycles, logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         (logged,) = logbook.periods(home, OWNER, [(day_or_today(home, " ".join(date)), notes)], "owner")
@@ -36,7 +36,7 @@ def today(notes: Notes = None) -> None:
 def status(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Show the cycle day, the phase, and the next start with its 80% window."""
     from diary.health import cycles
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         known = cycles.as_of(home, OWNER, today_as_of(home, as_of))

@@ -41,7 +41,7 @@ def show(
 ) -> None:
     """Show a day, a span such as "last week" with its figures, or the days that match words such as "bad sleep"."""
     from diary.health import days, finding
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         say_notices(home)
@@ -73,7 +73,7 @@ def log(
 ) -> None:
     """Log a metric of your own."""
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         logged = logbook.metric(home, OWNER, metric, value, logbook.day_of(metric, day, home.now()), notes)
@@ -84,7 +84,7 @@ def log(
 def remove(log_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The number after #.")]) -> None:
     """Remove a wrong log: a migraine, a dose, a period, a mark or a metric."""
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         say(health_wording.removed(logbook.remove(home, OWNER, log_id)))
@@ -99,7 +99,7 @@ def insights(
 ) -> None:
     """Show what goes with migraines, mood or sleep for you."""
     from diary.health import insights as links
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         say_notices(home)

@@ -35,7 +35,7 @@ def log(
 ) -> None:
     """Log an attack, or add a dose, a new severity, its end or notes to one."""
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         done = logbook.migraine(
@@ -58,7 +58,7 @@ def correct(
 ) -> None:
     """Replace a mistyped severity."""
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         say(health_wording.corrected(*logbook.correct(home, OWNER, log_id, severity)))
@@ -73,7 +73,7 @@ def mark(
 ) -> None:
     """Mark days when you kept no track as unknown, so that they do not count as free of migraine."""
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         first = day_or_today(home, " ".join(date or []))
@@ -85,8 +85,8 @@ def mark(
 def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """List attacks with the weather and cycle day they began on, and count them by month."""
     from diary.health import summary
+    from diary.health import wording as health_wording
     from diary.health.migraine import history as past
-    from diary.mcp_tools import health_wording
 
     with opened() as home:
         found = past.between(home, OWNER, day_or_today(home, since) if since else None, today_as_of(home, as_of))
@@ -142,8 +142,8 @@ def sync(
 @app.command()
 def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
+    from diary.health import wording as health_wording
     from diary.health.migraine import forecast
-    from diary.mcp_tools import health_wording
 
     with opened() as home:
         only_read = as_of or home.config.remote

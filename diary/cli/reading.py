@@ -11,11 +11,10 @@ from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput
-from diary.journal import finding, listing
+from diary.journal import finding, listing, wording
 from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
-from diary.mcp_tools import wording
 from diary.overview import day as days
 from diary.search.request import Order
 from diary.words import counted, one_line
@@ -76,7 +75,7 @@ def day(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's plans, summary, health and entries."""
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     with opened() as home:
         first, last = days.named(home, OWNER, " ".join(date or []), until, scope)
@@ -106,7 +105,7 @@ def day(
     say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
     for note in seen.notes:
         _show(note, note.content)
-    if seen.health and (block := health_wording.in_day_view(seen.health, ROOM)):
+    if seen.health and (block := seen.health.text(ROOM)):
         say(f"{block}\n")
     if seen.projects:
         say(f"{seen.worked_on()}\n")

@@ -18,8 +18,7 @@ from diary.cli.reading import Tags, entry_json
 from diary.cli.terminal import AsJson, Since, Until, opened, progress, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput, RecallError
-from diary.journal import bulk, calendar, entries, listing
-from diary.mcp_tools import wording
+from diary.journal import bulk, calendar, entries, listing, wording
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES

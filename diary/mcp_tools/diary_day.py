@@ -8,9 +8,8 @@ from typing import get_args
 
 from diary.dates import parse_day
 from diary.errors import BadInput
-from diary.journal import calendar, listing
+from diary.journal import calendar, listing, wording
 from diary.journal.calendar import NoteKind
-from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import day as days
 from diary.words import counted, minute, one_line
@@ -102,7 +101,6 @@ def _day(call: Call, text: str, *, ahead: bool = False) -> Date:
 
 
 def _in_full(title: str, seen: days.Day, offset: int) -> str:
-    from diary.mcp_tools import health_wording
 
     notes = [] if offset else wording.blocks(seen.notes, NOTES_CHARS)
     if not offset and len(notes) < len(seen.notes):
@@ -110,14 +108,14 @@ def _in_full(title: str, seen: days.Day, offset: int) -> str:
             f"{counted(len(seen.notes) - len(notes), 'more note')} did not fit: action=history has a day's all."
         )
     if seen.health:
-        notes.append(health_wording.in_day_view(seen.health, HEALTH_CHARS))
+        notes.append(seen.health.text(HEALTH_CHARS))
     notes.append(seen.worked_on())
     shown = wording.blocks(seen.page.entries, wording.BUDGET - sum(map(len, notes)))
     return wording.paragraphs(title, *notes, *shown, wording.more(offset, len(shown), seen.page.total))
 
 
 def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) -> str:
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     total = (last - first).days + 1
     if offset and not 0 < offset < total:

@@ -4,15 +4,11 @@ from dataclasses import replace
 
 from diary import limits
 from diary.dates import parse_range
-from diary.journal import finding, listing
+from diary.journal import finding, listing, wording
 from diary.journal.aging import Tier
-from diary.journal.entry import Entry
-from diary.mcp_tools import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import context as overview
-from diary.words import counted, one_line
-
-FOUNDATIONAL_CHARS = 5_000
+from diary.words import counted
 
 
 def context(
@@ -27,26 +23,7 @@ def context(
 ) -> str:
     selection = _selection(call, since, until, tags, scope)
     known = overview.gather(call.home, call.caller, query, selection, limit or None, also.splitlines())
-    languages = f"\nLanguages: {', '.join(known.languages)}" if known.languages else ""
-    counts = ", ".join(f"{number} {tier.name.lower()}" for tier, number in known.counts.items())
-    plans = wording.blocks(known.plans, 3_000)
-    if left_out := len(known.plans) - len(plans):
-        plans.append(f"{counted(left_out, 'more plan')}: see diary_day.")
-    reply = wording.paragraphs(
-        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}"
-        + languages,
-        *_section("Foundational (diary action=get reads one)", _index(known.foundational)),
-        *_section("Plans for today and tomorrow", plans),
-        *_section("Recent entries", wording.blocks(known.recent, 4_500, limits.WHOLE_CHARS)),
-    )
-    if known.found:
-        room = max(wording.BUDGET - len(reply) - len(known.prompt or ""), 3_000)
-        related = wording.blocks(known.found.matches, room, limits.WHOLE_CHARS)
-        nothing = "No other entry in this context relates to the topic. action=query searches the whole diary."
-        reply = wording.paragraphs(
-            reply, *_section("Related entries", [*wording.remarks(known.found), *(related or [nothing])])
-        )
-    return wording.paragraphs(known.prompt and known.prompt.strip(), reply)
+    return overview.as_text(known)
 
 
 def query(
@@ -111,19 +88,6 @@ def _selection(
 ) -> listing.Selection:
     days = parse_range(since, until, call.home.now()) if since or until else (None, None)
     return listing.Selection(scope or None, *days, tags, trashed)
-
-
-def _section(title: str, parts: list[str]) -> list[str]:
-    return [f"=== {title} ===\n{parts[0]}", *parts[1:]] if parts else []
-
-
-def _index(foundational: list[Entry]) -> list[str]:
-    """Every id is listed; the more there are, the shorter their first lines."""
-    width = min(FOUNDATIONAL_CHARS // max(len(foundational), 1) - 8, 160)
-    lines = [
-        f"#{entry.id}: {one_line(entry.first_line, width)}" if width > 10 else f"#{entry.id}" for entry in foundational
-    ]
-    return ["\n".join(lines)] if lines else []
 
 
 TOOL = Tool(

@@ -1,6 +1,6 @@
 """`diary_time`: the time where the owner is."""
 
-from diary.mcp_tools import wording
+from diary.journal import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 
 

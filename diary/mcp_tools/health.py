@@ -2,7 +2,7 @@
 
 from diary.dates import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
-from diary.mcp_tools import wording
+from diary.journal import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 
 LIMIT = 7
@@ -10,7 +10,7 @@ LIMIT = 7
 
 def recent(call: Call, limit: int = LIMIT) -> str:
     from diary.health import days
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     found = days.recent(call.home, call.caller, limit)
     return _with_notices(call, health_wording.recent(found), _cycle(call))
@@ -18,7 +18,7 @@ def recent(call: Call, limit: int = LIMIT) -> str:
 
 def query(call: Call, query: str = "", date: str = "", since: str = "", until: str = "", limit: int = LIMIT) -> str:
     from diary.health import finding
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     call.caller.require_privilege("see health")
     if date and since:
@@ -39,7 +39,7 @@ def log_migraine(
     id: int = 0,
 ) -> str:
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     done = logbook.migraine(
         call.home,
@@ -57,14 +57,14 @@ def log_migraine(
 
 def correct(call: Call, id: int, severity: int) -> str:
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     return health_wording.corrected(*logbook.correct(call.home, call.caller, id, severity))
 
 
 def log_period(call: Call, date: str = "", notes: str = "") -> str:
     from diary.health import cycles, logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     now = call.home.now()
     (logged,) = logbook.periods(call.home, call.caller, [(parse_day(date or "today", now), notes)], "owner")
@@ -73,7 +73,7 @@ def log_period(call: Call, date: str = "", notes: str = "") -> str:
 
 def log(call: Call, metric: str, value: float | None = None, date: str = "", until: str = "", notes: str = "") -> str:
     from diary.health import logbook, metrics
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     call.caller.require_privilege("log a metric")
     now, name = call.home.now(), metrics.canonical(metric)
@@ -93,14 +93,14 @@ def log(call: Call, metric: str, value: float | None = None, date: str = "", unt
 
 def remove(call: Call, id: int) -> str:
     from diary.health import logbook
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     return health_wording.removed(logbook.remove(call.home, call.caller, id, once=True))
 
 
 def forecast(call: Call) -> str:
+    from diary.health import wording as health_wording
     from diary.health.migraine import forecast as forecasting
-    from diary.mcp_tools import health_wording
 
     outlook = forecasting.issue(call.home, call.caller)
     records = forecasting.track_record(call.home, call.caller, outlook.today.day)
@@ -109,7 +109,7 @@ def forecast(call: Call) -> str:
 
 def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> str:
     from diary.health import insights as links
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     found = links.find(call.home, call.caller, metric, *parse_range(since, until, call.home.now()))
     return _with_notices(call, health_wording.insights(found))
@@ -117,7 +117,7 @@ def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> 
 
 def _cycle(call: Call) -> str:
     from diary.health import cycles
-    from diary.mcp_tools import health_wording
+    from diary.health import wording as health_wording
 
     known = cycles.as_of(call.home, call.caller, call.home.now().date())
     return health_wording.cycle(known) if known.starts else ""

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from diary.errors import BadInput, Refused, StoreError
-from diary.mcp_tools import memory_map, past_work, wording
+from diary.journal import wording
+from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import RELATIONS, TYPES, Memory
 from diary.words import counted

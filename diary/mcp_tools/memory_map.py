@@ -2,7 +2,7 @@
 
 from diary import limits
 from diary.errors import BadInput
-from diary.mcp_tools import wording
+from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
 
 

@@ -7,7 +7,8 @@ from itertools import islice
 
 from diary import limits
 from diary.errors import BadInput
-from diary.mcp_tools import memory_map, past_work, wording
+from diary.journal import wording
+from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory.record import Memory
 from diary.words import counted, one_line

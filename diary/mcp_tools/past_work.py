@@ -1,7 +1,7 @@
 """The actions of the two memory tools that concern past work and its review queue."""
 
 from diary.dates import parse_window
-from diary.mcp_tools import wording
+from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
 
 

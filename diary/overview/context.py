@@ -8,11 +8,13 @@ from uuid import uuid4
 from diary import limits
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.journal import calendar, finding, listing
+from diary.journal import calendar, finding, listing, wording
 from diary.journal.aging import Tier
 from diary.journal.entry import Entry
+from diary.words import counted, one_line
 
 RECENT = 3
+FOUNDATIONAL_CHARS = 5_000
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,40 @@ def gather(
         recent=recent,
         found=found,
     )
+
+
+def as_text(known: Context) -> str:
+    """The context as a model reads it, within a reply's budget."""
+    languages = f"\nLanguages: {', '.join(known.languages)}" if known.languages else ""
+    counts = ", ".join(f"{number} {tier.name.lower()}" for tier, number in known.counts.items())
+    plans = wording.blocks(known.plans, 3_000)
+    if left_out := len(known.plans) - len(plans):
+        plans.append(f"{counted(left_out, 'more plan')}: see diary_day.")
+    reply = wording.paragraphs(
+        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}"
+        + languages,
+        *_section("Foundational (diary action=get reads one)", _index(known.foundational)),
+        *_section("Plans for today and tomorrow", plans),
+        *_section("Recent entries", wording.blocks(known.recent, 4_500, limits.WHOLE_CHARS)),
+    )
+    if known.found:
+        room = max(wording.BUDGET - len(reply) - len(known.prompt or ""), 3_000)
+        related = wording.blocks(known.found.matches, room, limits.WHOLE_CHARS)
+        nothing = "No other entry in this context relates to the topic. action=query searches the whole diary."
+        reply = wording.paragraphs(
+            reply, *_section("Related entries", [*wording.remarks(known.found), *(related or [nothing])])
+        )
+    return wording.paragraphs(known.prompt and known.prompt.strip(), reply)
+
+
+def _section(title: str, parts: list[str]) -> list[str]:
+    return [f"=== {title} ===\n{parts[0]}", *parts[1:]] if parts else []
+
+
+def _index(foundational: list[Entry]) -> list[str]:
+    """Every id is listed; the more there are, the shorter their first lines."""
+    width = min(FOUNDATIONAL_CHARS // max(len(foundational), 1) - 8, 160)
+    lines = [
+        f"#{entry.id}: {one_line(entry.first_line, width)}" if width > 10 else f"#{entry.id}" for entry in foundational
+    ]
+    return ["\n".join(lines)] if lines else []

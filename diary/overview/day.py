@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.dates import parse_span, parse_until
 from diary.errors import BadInput
+from diary.health import wording as health_wording
 from diary.home import Home
 from diary.journal import calendar, listing
 from diary.journal.calendar import Note
@@ -31,6 +32,11 @@ class Health:
     risk: forecast.Risk | None
     """For a coming day that no issued forecast has reached."""
     notices: list[str]
+
+    def text(self, room: int = health_wording.LINES_CHARS) -> str:
+        """The day's figures, its migraine risk and any trouble with a sync."""
+        risk = f"Migraine risk: {self.risk.text}" if self.risk else ""
+        return "\n".join(filter(None, [health_wording.day_block(self.day, room), risk, *self.notices]))
 
 
 @dataclass(frozen=True)

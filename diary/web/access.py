@@ -6,9 +6,9 @@ from starlette.routing import Route
 from diary.access import endpoints, grants, keys, scopes, second_factor, web_sessions
 from diary.access.caller import CODING, Caller, Level
 from diary.errors import BadInput
-from diary.mcp_tools import diary_search
-from diary.mcp_tools.toolkit import Call
+from diary.journal.listing import Selection
 from diary.overview import activity
+from diary.overview import context as overview
 from diary.web import shown
 from diary.web.pages import action, page
 from diary.web.visit import Visit
@@ -78,5 +78,5 @@ def stop_viewing(visit: Visit) -> Response:
 def context(visit: Visit) -> Response:
     """Word for word what a client of this level is told when a conversation starts."""
     topic = visit.text("topic")
-    reply = diary_search.context(Call(visit.home, lambda: visit.caller), topic)
+    reply = overview.as_text(overview.gather(visit.home, visit.caller, topic, Selection(), None))
     return visit.render("context.html", topic=topic, reply=reply)

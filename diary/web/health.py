@@ -9,9 +9,9 @@ from starlette.routing import Route
 from diary.dates import parse_day
 from diary.errors import BadInput, NotFound, quoted
 from diary.health import cycles, days, insights, logs, metrics, nights, summary, trends
+from diary.health import wording as health_wording
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
-from diary.mcp_tools import health_wording
 from diary.web import rendering
 from diary.web.charts import bars, lines, sleep
 from diary.web.charts.axes import Days

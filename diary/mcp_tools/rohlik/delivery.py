@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from diary.grocery import slots as choosing
 from diary.grocery.amounts import money, window
+from diary.journal.wording import weekday
 from diary.mcp_tools.rohlik.common import fitted, grocery_tool, lines, row, shopping
 from diary.mcp_tools.toolkit import Call, Param
-from diary.mcp_tools.wording import weekday
 from diary.words import counted
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from diary.errors import NotFound
 from diary.grocery import deliveries
 from diary.grocery.amounts import money, number, window
+from diary.journal.wording import weekday
 from diary.limits import check_limit
 from diary.mcp_tools.rohlik.common import fitted, grocery_tool, lines, row, shopping
 from diary.mcp_tools.toolkit import Call, Param
-from diary.mcp_tools.wording import weekday
 from diary.words import counted, minute
 
 if TYPE_CHECKING:

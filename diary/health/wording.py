@@ -1,4 +1,4 @@
-"""How health answers read, in a tool's reply and in the terminal."""
+"""How health answers read, in a tool's reply, in the terminal and on a page."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -13,9 +13,8 @@ from diary.health.logbook import Logged, Removed
 from diary.health.logs import EARLIEST
 from diary.health.migraine.attacks import Attack, Counts
 from diary.health.migraine.forecast import Outlook, Record
-from diary.mcp_tools import wording
-from diary.mcp_tools.wording import paragraphs
-from diary.overview.day import Health
+from diary.journal import wording
+from diary.journal.wording import paragraphs
 from diary.words import counted, one_line
 
 # Leaves room for a span's figures and the sync notices.
@@ -29,11 +28,6 @@ def day_block(day: HealthDay, room: int = LINES_CHARS) -> str:
     """Empty if the day has nothing."""
     said = _fitting(summary.lines(day), room, "`recall health show` has the whole day")
     return "\n".join([f"--- Health for {wording.weekday(day.day)} ---", *said, *credit([day])]) if said else ""
-
-
-def in_day_view(health: Health, room: int = LINES_CHARS) -> str:
-    risk = f"Migraine risk: {health.risk.text}" if health.risk else ""
-    return "\n".join(filter(None, [day_block(health.day, room), risk, *health.notices]))
 
 
 def day_lines(days: Sequence[HealthDay], room: int = LINES_CHARS) -> str:
