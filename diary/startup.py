@@ -9,8 +9,6 @@ from diary.memory import record
 from diary.overview import indexing
 from diary.store import settings
 from diary.store.turns import Progress
-from diary.transfer import merging
-from diary.transfer.backup import daily
 
 
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
@@ -27,13 +25,3 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
 
         captured.recheck(home)
     return home
-
-
-def begin_chores(home: Home) -> None:
-    """What a server does in the background for as long as it runs."""
-    from diary.memory.transcripts import watcher
-
-    home.search.start()
-    watcher.start(home)
-    daily.keep_daily(home)
-    merging.keep_merging(home)

@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
-import tests.prebuilt  # noqa: E402, F401
 
 from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
 from diary.search import embedder, searcher  # noqa: E402, F401

@@ -1,90 +1,111 @@
-"""The command line's root, and how it ends when something goes wrong."""
+"""The command line's root: its commands, and how it ends when something goes wrong."""
 
 import logging
 import sys
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib.metadata import version as installed_version
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
+from typer.main import get_group
 
-from diary.cli import (
-    access,
-    activity,
-    backup,
-    cycle,
-    demo,
-    exporting,
-    health,
-    health_sync,
-    hook,
-    importing,
-    indexing,
-    keys,
-    memory,
-    migraine,
-    oauth,
-    purge,
-    reading,
-    rohlik,
-    serve,
-    setup,
-    transcripts,
-    trash,
-    web,
-    writing,
-)
 from diary.cli.bookkeeping import Root
-from diary.cli.terminal import say
+from diary.cli.terminal import Host, Http, NoAuth, Port, RequireAuth, say
 from diary.errors import BadInput, RecallError, of_system
+
+# Each command's function or group in this package, and its line in `recall --help`.
+COMMANDS = {
+    "serve": ("serve:serve", "Serve MCP over stdio or HTTP."),
+    "write": ("writing:write", "Write an entry."),
+    "search": ("reading:search", "Search by meaning and by keyword, best first."),
+    "day": ("reading:day", "Show a day's plans, summary, health and entries."),
+    "restrict": ("writing:restrict", "Hide entries or plans from everyone but you, or open them."),
+    "import": ("importing:import_", "Import a diary or health data."),
+    "export": ("exporting:export", "Take your data out."),
+    "reindex": ("indexing:reindex", "Complete the search index."),
+    "purge": ("purge:purge", "Remove the diary, its backups and all else that Recall wrote."),
+    "activity": ("activity:activity", "Show which client read or changed what, newest first."),
+    "restore": ("backup:restore", "Put a backup in the diary's place."),
+    "repair": ("backup:repair", "Mend a damaged database."),
+    "backup": ("backup:app", "Take a verified snapshot, while servers run."),
+    "trash": ("trash:app", "Count what is in the trash, or empty it."),
+    "web": ("web:web", "Open the diary in a browser, signed in as the owner."),
+    "totp": ("web:totp", "Ask the owner for an authenticator code at sign-in."),
+    "demo": ("demo:demo", "Look around an invented year of diary and health."),
+    "setup": ("setup:setup", "Wire Recall's tools, hooks and rules into coding agents."),
+    "doctor": ("setup:doctor", "Check the config, database, model, syncs, backups and agents."),
+    "daemon": ("setup:service", "The HTTP server as a systemd user unit or a launchd agent."),
+    "memory": ("memory:app", "What coding agents remember: rules, commands, decisions."),
+    "transcripts": ("transcripts:app", "Past coding work, read from agents' transcripts."),
+    "secret": ("access:secret", "Secrets, which decide what each client sees."),
+    "scope": ("access:scope", "Scopes: a space of their own for each collaborator."),
+    "key": ("keys:key", "API keys, which let a client in over HTTP."),
+    "oauth": ("oauth:oauth", "The login for claude.ai and other OAuth clients."),
+    "hook": ("hook:hook", "Hooks for coding agents to run."),
+    "health": ("health:app", "Daily figures, your own metrics, insights and the hourly job."),
+    "fitbit": ("health_sync:fitbit", "Fitbit data, from the Google Health API."),
+    "weather": ("health_sync:weather", "Weather, from Open-Meteo."),
+    "cycle": ("cycle:app", "Periods, phases and the next start."),
+    "migraine": ("migraine:app", "Attacks, the forecast, and a page for the doctor."),
+    "rohlik": ("rohlik:rohlik", "Groceries from Rohlik and its sibling shops."),
+}
+
+
+@cache
+def _load(name: str) -> Any:
+    """Import a command's module, and build the command."""
+    target = resolve_name(f"diary.cli.{COMMANDS[name][0]}")
+    parent = typer.Typer(rich_markup_mode=None)
+    if isinstance(target, typer.Typer):
+        parent.add_typer(target, name=name)
+    else:
+        parent.command(name)(target)
+    return get_group(parent).commands[name]
+
+
+class _Commands(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+
+class LazyRoot(Root):
+    """Loads only the command that is asked for, so a command's module can import what it needs at its top."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands: Any = _Commands()
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
 
 app = typer.Typer(
     name="recall",
-    cls=Root,
+    cls=LazyRoot,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(serve.serve)
-app.command()(writing.write)
-app.command()(reading.search)
-app.command()(reading.day)
-app.command()(writing.restrict)
-app.command("import")(importing.import_)
-app.command()(exporting.export)
-app.command()(indexing.reindex)
-app.command()(purge.purge)
-app.command()(activity.activity)
-app.command()(backup.restore)
-app.command()(backup.repair)
-app.add_typer(backup.app, name="backup")
-app.add_typer(trash.app, name="trash")
-app.add_typer(web.app)
-app.add_typer(demo.app)
-app.add_typer(setup.app)
-app.add_typer(memory.app, name="memory")
-app.add_typer(transcripts.app, name="transcripts")
-app.add_typer(access.secret, name="secret")
-app.add_typer(access.scope, name="scope")
-app.add_typer(keys.key, name="key")
-app.add_typer(oauth.oauth, name="oauth")
-app.add_typer(hook.hook, name="hook")
-app.add_typer(health.app, name="health")
-app.add_typer(health_sync.fitbit, name="fitbit")
-app.add_typer(health_sync.weather, name="weather")
-app.add_typer(cycle.app, name="cycle")
-app.add_typer(migraine.app, name="migraine")
-app.add_typer(rohlik.rohlik, name="rohlik")
 
 
 @app.callback(invoke_without_command=True)
 def root(
     ctx: typer.Context,
-    http: serve.Http = False,
-    host: serve.Host = None,
-    port: serve.Port = None,
-    require_auth: serve.RequireAuth = False,
-    no_auth: serve.NoAuth = False,
+    http: Http = False,
+    host: Host = None,
+    port: Port = None,
+    require_auth: RequireAuth = False,
+    no_auth: NoAuth = False,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """A diary that you talk to through Claude and other MCP clients. With no command, it serves MCP over stdio."""
@@ -92,7 +113,7 @@ def root(
         say(f"recall {installed_version('recall-diary')}")
         raise typer.Exit
     if ctx.invoked_subcommand is None:
-        serve.serve(http, host, port, require_auth, no_auth)
+        resolve_name("diary.cli.serve:serve")(http, host, port, require_auth, no_auth)
     elif http or require_auth or no_auth or (host, port) != (None, None):
         raise BadInput("The server's options go after `recall serve`, or with no command.")
 

@@ -13,10 +13,7 @@ from diary.cli.stopping import on_stop
 from diary.cli.terminal import say
 from diary.cli.web import announce
 
-app = typer.Typer()
 
-
-@app.command()
 def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Default: a free one.", show_default=False)] = 0,
     browser: Annotated[bool, typer.Option(help="Open the link, as well as printing it.")] = True,

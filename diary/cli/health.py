@@ -10,6 +10,7 @@ import typer
 
 from diary import limits
 from diary.access.caller import OWNER
+from diary.cli import health_sync
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.errors import BadInput
@@ -146,3 +147,7 @@ def _link_json(link: links.Link) -> dict[str, Any]:
     seen = link.comparison
     sides = {name: getattr(seen, name) for name in ("mean_with", "mean_without", "days_with", "days_without")}
     return {"factor": link.factor, "finding": link.found, "effect": seen.effect, "interval": seen.interval(), **sides}
+
+
+app.command()(health_sync.push)
+app.command()(health_sync.hourly)

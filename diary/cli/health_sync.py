@@ -14,7 +14,6 @@ import typer
 
 from diary import limits
 from diary.access.caller import OWNER
-from diary.cli import health
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, RecallError
 from diary.home import Home
@@ -103,7 +102,6 @@ def sync_weather(
     say(summary.WEATHER_CREDIT, dim=True, err=as_json)
 
 
-@health.app.command()
 def push(
     everything: Annotated[bool, typer.Option("--all", help="Send every day, not only those that changed.")] = False,
 ) -> None:
@@ -115,7 +113,6 @@ def push(
         say(f"Server: {remote.push(home, OWNER, everything=everything)}.")
 
 
-@health.app.command()
 def hourly() -> None:
     """Sync what is set up, then forecast and warn. It carries on past a failed step, and never overlaps itself."""
     from diary.health.sync import hourly as job

@@ -7,9 +7,8 @@ import typer
 
 from diary.access import keys
 from diary.access.caller import OWNER
-from diary.cli.serve import HOST, PORT
 from diary.cli.tables import say_table, stamped
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import HOST, PORT, AsJson, opened, say, say_json
 
 key = typer.Typer(help="API keys, which let a client in over HTTP.", no_args_is_help=True)
 

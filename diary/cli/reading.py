@@ -8,18 +8,16 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.health import ROOM, day_json
 from diary.cli.indexing import build_vectors
-from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
+from diary.cli.terminal import AsJson, Since, Tags, Until, opened, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput
 from diary.journal import finding, listing, wording
-from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.overview import day as days
 from diary.search.request import Order
 from diary.words import counted, one_line
 
-Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
 Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
 
 CATCH_UP_SECONDS = 5
@@ -113,23 +111,9 @@ def day(
         _show(entry, entry.content)
 
 
-def entry_json(entry: Entry) -> dict[str, Any]:
-    return {
-        "kind": "entry",
-        "id": entry.id,
-        "date": entry.at.isoformat(),
-        "content": entry.content,
-        "tags": tagging.split(entry.tags),
-        "restricted": entry.audience.restricted,
-        "scope": entry.audience.scope,
-        "pinned": entry.pinned,
-        "foundational": entry.foundational,
-    }
-
-
 def _json(item: Entry | Note) -> dict[str, Any]:
     if isinstance(item, Entry):
-        return entry_json(item)
+        return wording.entry_json(item)
     audience = {"restricted": item.audience.restricted, "scope": item.audience.scope}
     return {"kind": item.kind, "date": item.day, "content": item.content, **audience}
 

@@ -5,7 +5,9 @@ import os
 import platform
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,26 +17,17 @@ from diary.access.caller import OWNER
 from diary.agents import listener, queued
 from diary.agents.secret import exported_secret, own_secret
 from diary.cli.stopping import log_out_and_end, on_stop
-from diary.cli.terminal import opened, say
+from diary.cli.terminal import HOST, PORT, Host, Http, NoAuth, Port, RequireAuth, opened, say
 from diary.config import ConfigFile, home_folder
 from diary.config.keys import Remote
 from diary.errors import BadInput, RecallError, Refused
+from diary.home import Home
 
-HOST, PORT = "127.0.0.1", 3000
 _M_ARENA_MAX = -8
 # Coding agents can take over the entries in Claude Desktop's settings. The first is Desktop itself, which starts each
 # server again for its Code and Cowork sessions.
 _CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual studio code")
 
-Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
-Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
-Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Default: {PORT}. 0 picks a free one.")]
-RequireAuth = Annotated[
-    bool, typer.Option("--require-auth", help="Refuse to start without a key or OAuth, instead of making a key.")
-]
-NoAuth = Annotated[
-    bool, typer.Option("--no-auth", help="Let any program or user of this machine in without a key. Loopback only.")
-]
 Coding = Annotated[
     bool,
     typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
@@ -125,7 +118,7 @@ def _for_agent(folder: str = "") -> None:
             if not sys.stdin.isatty():
                 stdio.serve_nothing(str(error))
             raise
-        with listener.listening(home):
+        with _serving(home):
             _say_waiting()
             opened_in = Path(project) if os.path.isdir(project) else None  # noqa: PTH112
             stdio.serve(home, own_secret, coding=True, folder=opened_in, queue=_queue)
@@ -138,7 +131,7 @@ def _queue(rule: str, request: dict[str, object]) -> None:
 def _stdio(*, owner: bool = False) -> None:
     from diary.mcp_tools import stdio
 
-    with opened() as home, listener.listening(home):
+    with opened() as home, _serving(home):
         _say_waiting()
         if owner:
             # Like any command, it asks for no secret: whoever can start it can read the database.
@@ -152,9 +145,17 @@ def _say_waiting() -> None:
         say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
 
 
+@contextmanager
+def _serving(home: Home) -> Iterator[None]:
+    """Answer hooks meanwhile, and log out of outside services if a signal ends the process."""
+    on_stop(partial(log_out_and_end, home=home))
+    with listener.listening(home):
+        yield
+
+
 def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
     from diary.server import running
     from diary.web.routes import routes
 
-    with opened() as home, listener.listening(home):
+    with opened() as home, _serving(home):
         running.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from diary.agents.secret import exported_secret, saved_secret
-from diary.cli.serve import PORT
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import PORT, AsJson, opened, say, say_json
 from diary.config import ConfigFile, home_folder
 from diary.config.keys import Remote
 from diary.errors import BadInput, RecallError
@@ -22,14 +21,11 @@ from diary.words import counted
 if TYPE_CHECKING:
     from diary.agents.setup.run import Report
 
-app = typer.Typer()
 service = typer.Typer(help="The HTTP server as a systemd user unit or a launchd agent.", no_args_is_help=True)
-app.add_typer(service, name="daemon")
 
 _AGENTS = "claude-code, claude-desktop, codex, cursor, copilot, opencode, windsurf or devin"
 
 
-@app.command()
 def setup(
     agent: Annotated[
         list[str] | None, typer.Option(help=f"Only this one, found or not: {_AGENTS}. May be repeated.")
@@ -74,7 +70,6 @@ def setup(
         raise RecallError("\nrecall: ".join([*problems, "Mend that, and run this again."]))
 
 
-@app.command()
 def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Mend what is safe to: wiring, model, index and backup.")] = False,
     as_json: AsJson = False,

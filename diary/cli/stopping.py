@@ -2,9 +2,10 @@
 
 import signal
 from collections.abc import Callable
+from functools import partial
 
 from diary.access import activity
-from integrations.rohlik.login import SHARED
+from diary.home import Home
 
 
 def on_stop(handler: Callable[[int, object], None]) -> None:
@@ -15,14 +16,15 @@ def on_stop(handler: Callable[[int, object], None]) -> None:
             signal.signal(number, handler)
 
 
-def log_out_and_end(number: int, _frame: object) -> None:
+def log_out_and_end(number: int, _frame: object, home: Home | None = None) -> None:
     """Leaving by an exception would not do: a stdio server would wait for its input to end."""
     # Claude Code sends one signal after another just after its last call, which the log may not have yet.
     on_stop(lambda _number, _frame: None)
     activity.flush()
-    on_stop(log_out_and_end)
+    on_stop(partial(log_out_and_end, home=home))
     signal.signal(number, signal.SIG_DFL)
     try:
-        SHARED.close()
+        if home:
+            home.log_out()
     finally:
         signal.raise_signal(number)

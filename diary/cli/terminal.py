@@ -20,6 +20,18 @@ from diary.transfer import merging
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Since = Annotated[str | None, typer.Option(help="From this day.")]
 Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
+Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
+
+HOST, PORT = "127.0.0.1", 3000
+Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
+Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
+Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Default: {PORT}. 0 picks a free one.")]
+RequireAuth = Annotated[
+    bool, typer.Option("--require-auth", help="Refuse to start without a key or OAuth, instead of making a key.")
+]
+NoAuth = Annotated[
+    bool, typer.Option("--no-auth", help="Let any program or user of this machine in without a key. Loopback only.")
+]
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

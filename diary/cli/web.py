@@ -3,22 +3,19 @@
 import errno
 import socket
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from diary.cli.serve import PORT
 from diary.cli.stopping import log_out_and_end, on_stop
-from diary.cli.terminal import opened, say
+from diary.cli.terminal import PORT, opened, say
 from diary.errors import BadInput
 from diary.home import Home
 
-app = typer.Typer()
 totp = typer.Typer(help="Ask the owner for an authenticator code when they sign in to the pages.", no_args_is_help=True)
-app.add_typer(totp, name="totp")
 
 
-@app.command()
 def web(
     port: Annotated[
         int | None,
@@ -51,14 +48,14 @@ def web(
 
 
 def _serve(home: Home, port: int, browser: bool) -> None:
+    from diary.chores import begin_chores
     from diary.server import running
     from diary.server.app import build_app
-    from diary.startup import begin_chores
     from diary.web import launch
     from diary.web.routes import routes
 
     running.log_discreetly()
-    on_stop(log_out_and_end)
+    on_stop(partial(log_out_and_end, home=home))
     with running.listen(launch.HOST, port) as listener:
         server = running.server_of(build_app(home, routes(), require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])

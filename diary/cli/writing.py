@@ -14,11 +14,11 @@ import typer
 
 from diary import limits
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.cli.reading import Tags, entry_json
-from diary.cli.terminal import AsJson, Since, Until, opened, progress, say, say_json
+from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import bulk, calendar, entries, listing, wording
+from diary.journal.wording import entry_json
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES

@@ -11,8 +11,6 @@ from diary.access.caller import Caller
 from diary.errors import ConfigError, RecallError, Refused
 from diary.home import Home
 from integrations.rohlik.errors import ShopError
-from integrations.rohlik.login import SHARED
-from integrations.rohlik.wire import Credentials
 
 if TYPE_CHECKING:
     from integrations.rohlik.shop import Shop
@@ -33,6 +31,10 @@ def visit(home: Home, identify: Callable[[], Caller], ceiling: Caller | None) ->
     if not (config.rohlik_username and config.rohlik_password):
         raise ConfigError("Set rohlikUsername and rohlikPassword in config.json to use the grocery tools.")
     addresses.require_tls(config.rohlik_base_url, "rohlikBaseUrl")
+    # They load requests and the shapes of all replies, which a server that never shops starts without.
+    from integrations.rohlik.login import SHARED
+    from integrations.rohlik.wire import Credentials
+
     home.logouts.add(SHARED.close)
     try:
         yield SHARED.shop(

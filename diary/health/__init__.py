@@ -2,6 +2,4 @@
 
 Two things are stored: `logs`, which the owner writes through `logbook`, and `values`, which machines write through
 `measurements`. `days` puts both together, and `summary` words a day.
-
-Modules that load at every start import these inside their functions, to keep the server's handshake quick.
 """

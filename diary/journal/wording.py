@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from typing import Any
 
 from diary import limits
 from diary.errors import BadInput
+from diary.journal import tags as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.finding import Found, Match
@@ -55,6 +57,20 @@ def understood(since: str | None, until: str | None, selection: Selection) -> li
 
 def _in_words(typed: str | None) -> bool:
     return bool(typed and not re.match(r"\s*\d{4}-\d\d-\d\d", typed))
+
+
+def entry_json(entry: Entry) -> dict[str, Any]:
+    return {
+        "kind": "entry",
+        "id": entry.id,
+        "date": entry.at.isoformat(),
+        "content": entry.content,
+        "tags": tagging.split(entry.tags),
+        "restricted": entry.audience.restricted,
+        "scope": entry.audience.scope,
+        "pinned": entry.pinned,
+        "foundational": entry.foundational,
+    }
 
 
 def remarks(found: Found) -> list[str]:

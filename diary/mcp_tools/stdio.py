@@ -15,11 +15,11 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from diary.access.caller import Caller
+from diary.chores import begin_chores
 from diary.home import Home
 from diary.mcp_tools import wire
 from diary.mcp_tools.server import server_for
 from diary.mcp_tools.toolkit import Queue
-from diary.startup import begin_chores
 
 
 def client_name() -> str:

@@ -15,10 +15,10 @@ from starlette.types import ASGIApp
 from diary import addresses
 from diary.access import admission, keys
 from diary.access.caller import OWNER
+from diary.chores import begin_chores
 from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.server.app import build_app
-from diary.startup import begin_chores
 
 log = logging.getLogger(__name__)
 

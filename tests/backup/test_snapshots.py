@@ -7,8 +7,9 @@ from datetime import timedelta
 import pytest
 
 from diary.access.caller import CODING
+from diary.chores import begin_chores
 from diary.errors import Refused, StoreError
-from diary.startup import begin_chores, open_home
+from diary.startup import open_home
 from diary.store import snapshots
 from diary.transfer.backup import daily, taking
 from tests.backup.support import attach, snapshot, spoil, sql, texts

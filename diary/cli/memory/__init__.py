@@ -1,4 +1,4 @@
-"""`recall memory`. Its commands import the feature as they run, so that other commands start no slower."""
+"""`recall memory`."""
 
 import typer
 
