@@ -20,8 +20,10 @@ PENDING = {"status": 202, "messages": [], "data": None}
 
 
 def test_calls_share_one_login_that_names_recall(client, shop):
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda _: client.call("rohlik_cart", action="add", productId=MILK), range(6)))
+    with ThreadPoolExecutor(3) as pool:
+        list(
+            pool.map(lambda count: client.call("rohlik_cart", action="add", productId=MILK, quantity=count), [1, 2, 3])
+        )
     assert len(shop.requests(LOGIN)) == 1
     assert shop.lines[MILK]["quantity"] == 6
     assert {seen.headers["User-Agent"].split("/")[0] for seen in shop.seen} == {"Recall"}
