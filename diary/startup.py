@@ -20,7 +20,7 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
         else:
             sum(indexing.fill(home))
     if settings.get(home.db, record.RECHECK_DUE):
-        # It needs the word lists, which a server otherwise starts without.
+        # It needs the word lists, which a command otherwise starts without.
         from diary.memory.upkeep import captured
 
         captured.recheck(home)

@@ -21,7 +21,7 @@ def loaded_by(program):
 def test_a_stdio_server_starts_without_what_its_handshake_does_not_need():
     loaded = loaded_by("import diary.cli.app, diary.cli.serve, diary.mcp_tools.stdio")
     assert all(map(find_spec, HEAVY)) and "diary.mcp_tools.catalog" in loaded
-    assert (HEAVY | {"integrations.rohlik.shapes", "diary.records"}) & loaded == set()
+    assert (HEAVY | {"integrations.rohlik.shapes", "diary.kinds.kind"}) & loaded == set()
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_a_stdio_server_starts_without_what_its_handshake_does_not_need():
 def test_a_command_loads_no_other_and_no_heavy_library(migrated, words, modules):
     loaded = loaded_by(f"from diary.cli.app import app; app({words})")
     assert {f"diary.cli.{target.partition(':')[0]}" for target, _ in COMMANDS.values()} & loaded == modules
-    assert (HEAVY | {"mcp", "diary.records"}) & loaded == set()
+    assert (HEAVY | {"mcp", "diary.kinds.kind"}) & loaded == set()
 
 
 def test_the_help_lists_every_command_and_a_typo_gets_a_suggestion():

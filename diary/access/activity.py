@@ -3,8 +3,6 @@
 A note holds only names from our own code, ids and days. Hooks import this, so it needs only the standard library.
 """
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Collection, Iterator
@@ -14,13 +12,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, Refused
 from diary.store import activity_writer
-
-if TYPE_CHECKING:
-    from diary.access.caller import Caller
 
 Door = Literal["stdio", "http", "api", "web", "hook", "command"]
 Outcome = Literal["ok", "refused", "invalid", "failed"]

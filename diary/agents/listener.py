@@ -13,6 +13,7 @@ from diary.access import activity
 from diary.agents import rendezvous
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.home import Home
+from diary.memory import api
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +34,6 @@ def listening(home: Home) -> Iterator[None]:
 
 
 def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
-    from diary.memory import api
-
     hook = request.get("hook")
     if f"session/{hook}" not in api.REQUESTS:
         raise BadInput("There is no such hook.")

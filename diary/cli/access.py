@@ -8,6 +8,7 @@ import typer
 from diary.access import scopes, secrets
 from diary.access.caller import ALL_SCOPES, CODING, OWNER, Caller
 from diary.agents.secret import FILE, saved_secret
+from diary.agents.setup import run as setup
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
 from diary.home import Home
@@ -30,8 +31,6 @@ def set_secret(
     as_json: AsJson = False,
 ) -> None:
     """Make a new secret and show it once. The one it replaces stops working, and agents that were set up get theirs."""
-    from diary.agents.setup import run as setup
-
     if scope_name and level:
         raise BadInput("Name a level or a scope, not both.")
     with opened() as home:

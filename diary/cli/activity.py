@@ -12,6 +12,7 @@ from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.errors import BadInput
+from diary.overview import activity as log
 
 ITEMS_SHOWN = 4
 
@@ -33,8 +34,6 @@ def activity(
     as_json: AsJson = False,
 ) -> None:
     """Show which client read or changed what, newest first."""
-    from diary.overview import activity as log
-
     with opened() as home:
         now = home.now()
         named = {"entry": entry, "memory": memory, "day": parse_day(day, now) if day else None}

@@ -15,7 +15,7 @@ from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
 from diary.home import Home
 from diary.startup import open_home
-from diary.transfer.backup import daily, taking
+from diary.transfer.backup import bundle, credentials, daily, repairing, restoring, taking
 from diary.words import counted
 
 app = typer.Typer()
@@ -84,8 +84,6 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put a backup in the diary's place. It verifies first, and keeps what it replaces. Servers may keep running."""
-    from diary.transfer.backup import restoring
-
     gc.enable()
     config_file = ConfigFile(home_folder())
     listed = taking.folder(config_file) / file
@@ -119,8 +117,6 @@ def restore(
 
 def repair(as_json: AsJson = False) -> None:
     """Mend a damaged database: save all that can be read, and take the rest from the newest backup."""
-    from diary.transfer.backup import repairing
-
     gc.enable()
     done = repairing.repair(
         ConfigFile(home_folder()), OWNER, system_clock(), lambda folder: open_home(folder, progress=progress)
@@ -147,8 +143,6 @@ def repair(as_json: AsJson = False) -> None:
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
-    from diary.transfer.backup import bundle, credentials
-
     packed = bundle.pack(home, OWNER, target, replace=replace)
     if as_json:
         told = {name: value for name, value in vars(packed).items() if name != "taken"}

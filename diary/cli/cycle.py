@@ -10,6 +10,8 @@ from diary.access.caller import OWNER
 from diary.cli.health import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
+from diary.health import cycle_file, cycles, logbook
+from diary.health import wording as health_wording
 from diary.words import counted, one_line
 
 app = typer.Typer(help="Periods, phases and the next start.", no_args_is_help=True)
@@ -18,9 +20,6 @@ app = typer.Typer(help="Periods, phases and the next start.", no_args_is_help=Tr
 @app.command()
 def add(date: Annotated[list[str], typer.Argument(help="The first day of bleeding.")], notes: Notes = None) -> None:
     """Log the start of a period."""
-    from diary.health import cycles, logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         (logged,) = logbook.periods(home, OWNER, [(day_or_today(home, " ".join(date)), notes)], "owner")
         say(health_wording.logged_period(logged, cycles.as_of(home, OWNER, home.now().date())))
@@ -35,9 +34,6 @@ def today(notes: Notes = None) -> None:
 @app.command()
 def status(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Show the cycle day, the phase, and the next start with its 80% window."""
-    from diary.health import cycles
-    from diary.health import wording as health_wording
-
     with opened() as home:
         known = cycles.as_of(home, OWNER, today_as_of(home, as_of))
     if not as_json:
@@ -53,8 +49,6 @@ def status(as_of: AsOf = None, as_json: AsJson = False) -> None:
 @app.command()
 def history(as_json: AsJson = False) -> None:
     """List the logged starts, each with the length of its cycle."""
-    from diary.health import cycles
-
     with opened() as home:
         logged, known = cycles.history(home, OWNER), cycles.as_of(home, OWNER, home.now().date())
     lengths = dict(zip(known.starts, known.gaps, strict=False))
@@ -83,8 +77,6 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Log the starts in a file. Importing it again adds nothing."""
-    from diary.health import cycle_file, logbook
-
     with opened() as home:
         starts = cycle_file.read(path, home.now())
         done = logbook.periods(home, OWNER, starts.found, "import")

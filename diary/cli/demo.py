@@ -12,6 +12,11 @@ import typer
 from diary.cli.stopping import on_stop
 from diary.cli.terminal import say
 from diary.cli.web import announce
+from diary.server import running
+from diary.server.app import build_app
+from diary.web import launch
+from diary.web.demo import forecasting, open_filled
+from diary.web.routes import routes
 
 
 def demo(
@@ -22,12 +27,6 @@ def demo(
     # As an exit, so that the folder is removed however the demo is stopped.
     on_stop(lambda *_: sys.exit())
     say("Inventing a year…", err=True)
-    from diary.server import running
-    from diary.server.app import build_app
-    from diary.web import launch
-    from diary.web.demo import forecasting, open_filled
-    from diary.web.routes import routes
-
     with (
         running.listen(launch.HOST, port) as listener,
         tempfile.TemporaryDirectory(prefix="recall-demo-") as folder,

@@ -8,6 +8,7 @@ import typer
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
+from diary.transfer.exports import destination, exporting
 from diary.words import counted
 
 NOUNS = {"note": "calendar note", "measured": "health day", "log": "health log", "said": "transcript message"}
@@ -28,8 +29,6 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Take your data out. `recall import` reads the default format back whole."""
-    from diary.transfer.exports import destination, exporting
-
     printed = path == destination.STDOUT
     if printed and as_json:
         raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")

@@ -1,10 +1,8 @@
 """`recall health`, and what the health commands share."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,11 +12,11 @@ from diary.cli import health_sync
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.errors import BadInput
+from diary.health import days, finding, logbook, summary
+from diary.health import insights as links
+from diary.health import wording as health_wording
+from diary.health.sync import status
 from diary.home import Home
-
-if TYPE_CHECKING:
-    from diary.health import days
-    from diary.health import insights as links
 
 app = typer.Typer(help="Daily figures, your own metrics, insights and the hourly job.", no_args_is_help=True)
 
@@ -41,9 +39,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a day, a span such as "last week" with its figures, or the days that match words such as "bad sleep"."""
-    from diary.health import days, finding
-    from diary.health import wording as health_wording
-
     with opened() as home:
         say_notices(home)
         if query or since or until:
@@ -73,9 +68,6 @@ def log(
     notes: Notes = None,
 ) -> None:
     """Log a metric of your own."""
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         logged = logbook.metric(home, OWNER, metric, value, logbook.day_of(metric, day, home.now()), notes)
         say(health_wording.logged_metric(logged))
@@ -84,9 +76,6 @@ def log(
 @app.command()
 def remove(log_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The number after #.")]) -> None:
     """Remove a wrong log: a migraine, a dose, a period, a mark or a metric."""
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         say(health_wording.removed(logbook.remove(home, OWNER, log_id)))
 
@@ -99,9 +88,6 @@ def insights(
     as_json: AsJson = False,
 ) -> None:
     """Show what goes with migraines, mood or sleep for you."""
-    from diary.health import insights as links
-    from diary.health import wording as health_wording
-
     with opened() as home:
         say_notices(home)
         found = links.find(home, OWNER, metric, *parse_range(since, until, home.now()))
@@ -123,15 +109,11 @@ def today_as_of(home: Home, typed: str | None) -> date:
 
 
 def say_notices(home: Home) -> None:
-    from diary.health.sync import status
-
     for notice in status.notices(home, OWNER):
         say(notice, err=True)
 
 
 def day_json(day: days.HealthDay) -> dict[str, Any]:
-    from diary.health import summary
-
     return {
         "date": day.day,
         "values": day.values,

@@ -1,14 +1,12 @@
 """`recall fitbit`, `recall weather`, `recall health push` and `recall health hourly`."""
 
-from __future__ import annotations
-
 import os
 import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,11 +14,10 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, RecallError
+from diary.health import summary
+from diary.health.sync import runs
 from diary.home import Home
 from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.health.sync import runs
 
 fitbit = typer.Typer(help="Fitbit data, from the Google Health API.", no_args_is_help=True)
 weather = typer.Typer(help="Weather, from Open-Meteo.", no_args_is_help=True)
@@ -86,7 +83,6 @@ def sync_weather(
     as_json: AsJson = False,
 ) -> None:
     """Read past weather and the week's forecast."""
-    from diary.health import summary
     from diary.health.sync import weather as meteo
 
     with opened() as home:

@@ -4,7 +4,7 @@ import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,11 +14,13 @@ from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, quoted
 from diary.home import Home
+from diary.kinds.run import Report, Run
+from diary.transfer.backup import taking
+from diary.transfer.imports import own_export, pipeline, undoing
 from diary.words import counted, minute
-
-if TYPE_CHECKING:
-    from diary.kinds.run import Report, Run
-    from integrations.formats.records import Options
+from integrations.formats import source
+from integrations.formats.errors import FormatError, Question
+from integrations.formats.records import Options
 
 VECTORS_SECONDS = 30
 PROBLEMS_SHOWN = 20
@@ -66,9 +68,6 @@ def import_(
     Migraine Buddy, text with dates as headings, a CSV file with dates, iCalendar, JSON Lines,
     and what `recall export` writes.
     """
-    from diary.kinds.run import Run
-    from integrations.formats.records import Options
-
     if sum((path is not None, list_imports, undo is not None)) != 1:
         raise BadInput("Give one of a PATH to import, --list and --undo ID.")
     if dry_run and not path:
@@ -92,10 +91,6 @@ def import_(
 
 
 def _import(run: "Run", path: Path, encoding: str, options: "Options", as_json: bool) -> None:
-    from diary.transfer.imports import own_export, pipeline
-    from integrations.formats import source
-    from integrations.formats.errors import FormatError, Question
-
     home, report = run.home, run.report
     try:
         with source.opened(path, pipeline.own_files(run), encoding) as files:
@@ -168,8 +163,6 @@ def _totals(report: "Report") -> dict[str, int]:
 
 
 def _list(home: Home, as_json: bool) -> None:
-    from diary.transfer.imports import undoing
-
     found = undoing.listed(home, OWNER)
     if as_json:
         say_json([asdict(one) | {"at": one.at.isoformat()} for one in found])
@@ -181,9 +174,6 @@ def _list(home: Home, as_json: bool) -> None:
 
 
 def _undo(home: Home, which: str, as_json: bool) -> None:
-    from diary.transfer.backup import taking
-    from diary.transfer.imports import undoing
-
     home.db.require_local()
     one = undoing.find(home, OWNER, which)
     before = taking.keep_aside(home, OWNER)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from diary.access import keys
+from diary.access import admission, keys
 from diary.access.caller import OWNER
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import HOST, PORT, AsJson, opened, say, say_json
@@ -29,8 +29,6 @@ def create_key(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and show it once. From then on, not even `--no-auth` lets anyone in without a credential."""
-    from diary.access import admission
-
     with opened() as home:
         was_open = admission.is_open(home.gate)
         made, token = keys.create(home.gate, name, level, scope)

@@ -1,22 +1,21 @@
 """`recall migraine`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from diary.access.caller import OWNER
 from diary.cli.health import AsOf, Notes, day_or_today, say_notices, today_as_of
 from diary.cli.terminal import AsJson, Since, opened, say, say_json
+from diary.health import logbook, metrics, summary
+from diary.health import wording as health_wording
+from diary.health.days import HealthDay
+from diary.health.migraine import forecast
+from diary.health.migraine import history as past
+from diary.health.migraine.attacks import Attack
 from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.health.days import HealthDay
-    from diary.health.migraine import history as past
-    from diary.health.migraine.attacks import Attack
 
 app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)
 
@@ -34,9 +33,6 @@ def log(
     attack_id: Annotated[int | None, typer.Option("--id", help="Add to this attack.")] = None,
 ) -> None:
     """Log an attack, or add a dose, a new severity, its end or notes to one."""
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         done = logbook.migraine(
             home,
@@ -57,9 +53,6 @@ def correct(
     severity: Annotated[int, typer.Option("--severity", "-s", help="From 1 to 10.")],
 ) -> None:
     """Replace a mistyped severity."""
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         say(health_wording.corrected(*logbook.correct(home, OWNER, log_id, severity)))
 
@@ -72,9 +65,6 @@ def mark(
     notes: Notes = None,
 ) -> None:
     """Mark days when you kept no track as unknown, so that they do not count as free of migraine."""
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     with opened() as home:
         first = day_or_today(home, " ".join(date or []))
         last = day_or_today(home, until) if until else first
@@ -84,10 +74,6 @@ def mark(
 @app.command()
 def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """List attacks with the weather and cycle day they began on, and count them by month."""
-    from diary.health import summary
-    from diary.health import wording as health_wording
-    from diary.health.migraine import history as past
-
     with opened() as home:
         found = past.between(home, OWNER, day_or_today(home, since) if since else None, today_as_of(home, as_of))
     if as_json:
@@ -121,8 +107,6 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Log a migraine for each day with an entry that you wrote and tagged `migraine`. None is replaced."""
-    from diary.health import logbook
-
     with opened() as home:
         done = logbook.from_entries(home, OWNER, include_unknown=include_unknown)
     if as_json:
@@ -142,9 +126,6 @@ def sync(
 @app.command()
 def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
-    from diary.health import wording as health_wording
-    from diary.health.migraine import forecast
-
     with opened() as home:
         only_read = as_of or home.config.remote
         found = forecast.outlook(home, OWNER, today_as_of(home, as_of)) if only_read else forecast.issue(home, OWNER)
@@ -196,8 +177,6 @@ def _history_json(found: past.History) -> dict[str, Any]:
 
 
 def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
-    from diary.health import metrics
-
     return {
         "id": attack.id,
         "date": attack.first,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from diary import addresses, limits
+from diary.access import endpoints, grants, passphrase
 from diary.access.caller import OWNER
 from diary.cli.tables import say_table, stamped
 from diary.cli.terminal import AsJson, opened, say, say_json
@@ -26,8 +27,6 @@ def set_up(
 
     A new one logs every client out.
     """
-    from diary.access import passphrase
-
     with opened() as home:
         if sys.stdin.isatty() and not base_url and not home.config.o_auth_base_url:
             base_url = typer.prompt("Public address, such as https://diary.example.com", "", show_default=False)
@@ -48,8 +47,6 @@ def set_up(
 @oauth.command("list")
 def list_grants(as_json: AsJson = False) -> None:
     """List the grants: the clients that are logged in."""
-    from diary.access import endpoints, grants
-
     with opened() as home:
         found, zone = grants.listed(home.gate, OWNER), home.now().tzinfo
     if as_json:
@@ -78,8 +75,6 @@ def revoke_grant(
     as_json: AsJson = False,
 ) -> None:
     """Log a client out, at once. It needs the passphrase to come back."""
-    from diary.access import grants
-
     if everything == (id is not None):
         raise BadInput("Give either a grant's id from `recall oauth list`, or --all.")
     with opened() as home:

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
+from diary.agents.setup import daemon, removal
 from diary.cli.terminal import AsJson, say, say_json
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput, RecallError
+from diary.transfer import purging
 from diary.words import counted
 
 NAMED_IN_A_FOLDER = 8
@@ -25,9 +27,6 @@ def purge(
     as_json: AsJson = False,
 ) -> None:
     """Remove the diary, its backups and all else that Recall wrote. Files of your own stay."""
-    from diary.agents.setup import daemon, removal
-    from diary.transfer import purging
-
     if not yes and not dry_run:
         raise BadInput(
             "This removes the whole diary and its backups for good. See what would go with --dry-run, "

@@ -11,6 +11,8 @@ from diary.cli.indexing import build_vectors
 from diary.cli.terminal import AsJson, Since, Tags, Until, opened, say, say_json
 from diary.dates import parse_range
 from diary.errors import BadInput
+from diary.health import summary
+from diary.health import wording as health_wording
 from diary.journal import finding, listing, wording
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
@@ -73,8 +75,6 @@ def day(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's plans, summary, health and entries."""
-    from diary.health import wording as health_wording
-
     with opened() as home:
         first, last = days.named(home, OWNER, " ".join(date or []), until, scope)
         if until or last > first:
@@ -131,8 +131,6 @@ def _show(item: Entry | Note, text: str) -> None:
 
 
 def _show_briefs(briefs: list[days.Brief], as_json: bool) -> None:
-    from diary.health import summary
-
     if as_json:
         say_json([{"date": b.day, "entries": b.entries, "notes": [*map(_json, b.notes)]} for b in briefs])
         return

@@ -1,25 +1,23 @@
 """`recall setup`, `doctor` and `daemon`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from diary.agents.secret import exported_secret, saved_secret
+from diary.agents.setup import catalog, daemon, desktop, ledger, level, probe, run
+from diary.agents.setup.launch import KEY_VARIABLE
+from diary.agents.setup.run import Report
 from diary.cli.terminal import PORT, AsJson, opened, say, say_json
 from diary.config import ConfigFile, home_folder
 from diary.config.keys import Remote
 from diary.errors import BadInput, RecallError
 from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.agents.setup.run import Report
 
 service = typer.Typer(help="The HTTP server as a systemd user unit or a launchd agent.", no_args_is_help=True)
 
@@ -45,8 +43,6 @@ def setup(
     as_json: AsJson = False,
 ) -> None:
     """Wire Recall's tools, hooks and rules into coding agents at the coding level, and into Claude Desktop as you."""
-    from diary.agents.setup import run
-
     if (url is not None) + local + uninstall > 1:
         raise BadInput("Give only one of --url, --local and --uninstall.")
     if key is not None and url is None:
@@ -98,8 +94,6 @@ def install_daemon(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help=f"Default: as before, or {PORT}.")] = None,
 ) -> None:
     """Start the server on loopback, now and at each login. The first time, it makes a coding key and shows it once."""
-    from diary.agents.setup import daemon
-
     folder = home_folder()
     old = daemon.installed(folder)
     with opened() as home:
@@ -116,8 +110,6 @@ def install_daemon(
 @service.command("status")
 def daemon_status(as_json: AsJson = False) -> None:
     """Say whether it is installed, running and answering. It fails if it is installed and does not answer."""
-    from diary.agents.setup import daemon
-
     found = daemon.installed(home_folder())
     running, answers = (found.manager.active(), found.answers()) if found else (False, False)
     if as_json:
@@ -136,8 +128,6 @@ def daemon_status(as_json: AsJson = False) -> None:
 @service.command("uninstall")
 def uninstall_daemon() -> None:
     """Stop it and remove its file. The diary and the keys stay."""
-    from diary.agents.setup import daemon
-
     if found := daemon.installed(home_folder()):
         daemon.uninstall(found)
         say(f"The daemon is stopped, and {found.manager.path()} removed. Its key stays: see `recall key list`.")
@@ -146,9 +136,6 @@ def uninstall_daemon() -> None:
 
 
 def _remote(url: str, key: str | None) -> Remote:
-    from diary.agents.setup import probe
-    from diary.agents.setup.launch import KEY_VARIABLE
-
     key = key or os.environ.get(KEY_VARIABLE)
     if not key:
         key = typer.prompt("API key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline(1000)
@@ -158,8 +145,6 @@ def _remote(url: str, key: str | None) -> Remote:
 
 
 def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
-    from diary.agents.setup import catalog, desktop
-
     key = os.environ.get(desktop.KEY_VARIABLE, "")
     wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not desktop.saved(folder, remote)
     if key or not (wanted and may_ask and sys.stdin.isatty()):
@@ -170,8 +155,6 @@ def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
 
 def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
     """The coding secret, where the diary wants one and the hooks have none."""
-    from diary.agents.setup import level
-
     config, secret = ConfigFile(folder).current(), exported_secret()
     wanted = config.secret_hashes and (local or not config.remote)
     if not (wanted and may_ask and sys.stdin.isatty()) or secret or level.opens(config, saved_secret()):
@@ -185,8 +168,6 @@ def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
 
 
 def _say_report(report: Report, folder: Path, *, uninstall: bool, dry_run: bool) -> None:
-    from diary.agents.setup import catalog, ledger
-
     known, states = catalog.agents(), {each.state for each in report.outcomes}
     if dry_run:
         say("A dry run: this is what would happen. Nothing was changed.", bold=True)

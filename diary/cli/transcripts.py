@@ -1,11 +1,9 @@
 """`recall transcripts`."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from filelock import Timeout
@@ -14,10 +12,11 @@ from diary.access.caller import OWNER
 from diary.cli.memory.options import place
 from diary.cli.terminal import AsJson, opened, progress, report, say
 from diary.errors import BadInput, ModelError
+from diary.home import Home
+from diary.memory.transcripts import consent, finding, projects, reports, review, scanning
+from diary.memory.transcripts import history as work_history
+from diary.memory.wording import notices
 from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.home import Home
 
 # In passages: a backlog that takes seconds, and is worth waiting for.
 SMALL_BACKLOG = 1_000
@@ -37,8 +36,6 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Opt in, and read the transcripts. From then on, a running server keeps up with them."""
-    from diary.memory.transcripts import consent, scanning
-
     folders = consent.default_folders()
     with opened() as home:
         if not home.config.offers("memory"):
@@ -64,11 +61,9 @@ def index(
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Show what is read, what is left out, and the projects that are known."""
-    from diary.memory.transcripts import consent, history, review
-
     with opened() as home:
         folders, left_out = consent.folders(home.db), [one.workspace for one in consent.left_out(home.db)]
-        known, waiting = history.projects(home, OWNER), review.queue(home, OWNER).total
+        known, waiting = work_history.projects(home, OWNER), review.queue(home, OWNER).total
     lines = [f"Reading {folder}" for folder in folders] or ["Off. `recall transcripts index` opts in."]
     lines += [f"{counted(waiting, 'item')} to review.", *(f"Left out: {name}" for name in left_out)]
     data = {"folders": folders, "left_out": left_out, "unreviewed": waiting, "projects": [p.as_json() for p in known]}
@@ -84,8 +79,6 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find past work."""
-    from diary.memory.transcripts import finding, reports
-
     with opened() as home:
         _catch_up(home)
         only, near = _only(home, workspace), place(home, "").name
@@ -104,8 +97,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one turn whole."""
-    from diary.memory.transcripts import finding, reports
-
     with opened() as home:
         turn = finding.get(home, OWNER, id)
         report(as_json, [message.as_json() for message in turn.said], *reports.whole(turn, home.now().tzinfo))
@@ -114,11 +105,9 @@ def show(
 @app.command()
 def history(workspace: Workspace = "", limit: Limit = 20, offset: Offset = 0, as_json: AsJson = False) -> None:
     """List agent sessions, newest first, with what came of each."""
-    from diary.memory.transcripts import history, reports
-
     with opened() as home:
         _catch_up(home)
-        found = history.sessions(home, OWNER, _only(home, workspace), limit, offset)
+        found = work_history.sessions(home, OWNER, _only(home, workspace), limit, offset)
     report(
         as_json, [one.as_json() for one in found], "\n".join(map(reports.session, found)) or "There is no past work."
     )
@@ -133,8 +122,6 @@ def queue(
     as_json: AsJson = False,
 ) -> None:
     """List the conclusions and corrections that wait for review."""
-    from diary.memory.transcripts import reports, review
-
     with opened() as home:
         _catch_up(home)
         found, zone = review.queue(home, OWNER, _only(home, workspace), status, limit, offset), home.now().tzinfo
@@ -152,9 +139,6 @@ def promote(
     as_json: AsJson = False,
 ) -> None:
     """Make a memory of an item, so that agents are told of it."""
-    from diary.memory.transcripts import review
-    from diary.memory.wording import notices
-
     with opened() as home:
         settled = review.promote(home, OWNER, item, text, type)
     report(as_json, notices.as_json(settled), notices.promoted(settled))
@@ -163,8 +147,6 @@ def promote(
 @app.command()
 def reject(item: Item, as_json: AsJson = False) -> None:
     """Take an item out of the review queue."""
-    from diary.memory.transcripts import review
-
     with opened() as home:
         report(as_json, review.reject(home, OWNER, item).as_json(), f"Item #{item} is rejected.")
 
@@ -172,8 +154,6 @@ def reject(item: Item, as_json: AsJson = False) -> None:
 @app.command()
 def exclude(project: Project) -> None:
     """Leave a project out from now on. It works before you opt in too."""
-    from diary.memory.transcripts import projects
-
     with opened() as home:
         named = projects.named(home, project, Path())
         projects.leave_out(home, OWNER, named)
@@ -186,8 +166,6 @@ def exclude(project: Project) -> None:
 @app.command()
 def include(project: Project) -> None:
     """Read a project that was left out, from the transcripts that still exist."""
-    from diary.memory.transcripts import projects, scanning
-
     with opened() as home:
         named = projects.named(home, project, Path())
         projects.take_in(home, OWNER, named)
@@ -202,8 +180,6 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Erase a project's past work for good, with the memories promoted from it, and leave it out."""
-    from diary.memory.transcripts import projects
-
     if bool(project) == everything:
         raise BadInput("Name one project, or give --all.")
     with opened() as home:
@@ -222,8 +198,6 @@ def erase(
 @app.command()
 def off() -> None:
     """Stop reading transcripts. What was read stays."""
-    from diary.memory.transcripts import consent
-
     with opened() as home:
         consent.opt_out(home, OWNER)
     say("Transcripts are no longer read. What was read stays, until `recall transcripts erase --all`.")
@@ -235,8 +209,6 @@ def _only(home: Home, workspace: str) -> str | None:
 
 def _catch_up(home: Home) -> None:
     """There may be no server to have done it."""
-    from diary.memory.transcripts import scanning
-
     with suppress(Timeout):
         if scanning.scan(home, progress, wait=2)["messages"]:
             _build_vectors(home, everything=False)

@@ -8,6 +8,7 @@ import typer
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
+from diary.transfer import trash
 from diary.transfer.backup import taking
 from diary.words import counted
 
@@ -17,8 +18,6 @@ app = typer.Typer()
 @app.callback(invoke_without_command=True)
 def show(ctx: typer.Context, as_json: AsJson = False) -> None:
     """Count what is in the trash: deleted entries, forgotten memories, cleared plans and removed health notes."""
-    from diary.transfer import trash
-
     if ctx.invoked_subcommand:
         if as_json:
             raise BadInput(f"Put options after `recall trash {ctx.invoked_subcommand}`.")
@@ -40,8 +39,6 @@ def empty(
     as_json: AsJson = False,
 ) -> None:
     """Erase all that is in the trash, with its revisions, attachments and traces in the index. Backups keep theirs."""
-    from diary.transfer import trash
-
     with opened() as home:
         held = trash.contents(home, OWNER)
         if not dry_run:

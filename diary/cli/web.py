@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from diary.access import second_factor
 from diary.cli.stopping import log_out_and_end, on_stop
 from diary.cli.terminal import PORT, opened, say
 from diary.errors import BadInput
@@ -88,8 +89,6 @@ def set_up() -> None:
     import pyotp
     import segno
 
-    from diary.access import second_factor
-
     with opened() as home:
         home.db.require_local()
         seed = pyotp.random_base32()
@@ -103,8 +102,6 @@ def set_up() -> None:
 @totp.command()
 def remove() -> None:
     """Stop asking for a code."""
-    from diary.access import second_factor
-
     with opened() as home:
         home.db.require_local()
         was_on = second_factor.seed(home.gate)

@@ -18,7 +18,6 @@ from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say
 from diary.dates import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import bulk, calendar, entries, listing, wording
-from diary.journal.wording import entry_json
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES
@@ -54,7 +53,7 @@ def write(
                 restricted=restricted,
             )
         if as_json:
-            say_json(entry_json(entry))
+            say_json(wording.entry_json(entry))
         else:
             tagged = f" [{entry.tags}]" if entry.tags else ""
             saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."

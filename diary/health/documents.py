@@ -6,6 +6,7 @@ from datetime import date
 from sqlalchemy import Connection, delete, insert
 
 from diary.access.caller import Audience
+from diary.health import days, summary
 from diary.search import index
 from diary.store.health_tables import health_days
 
@@ -17,8 +18,6 @@ SEARCHABLE = health_days.c.text != ""
 def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
     """Word these days anew, in the transaction that changed them."""
     # Without baselines, a day's text depends on that day alone, and a backfill leaves the later days as they are.
-    from diary.health import days, summary
-
     for day in days.load(conn, changed, today, compared=False):
         ordinal = day.day.toordinal()
         text = summary.searchable(day) if day.personal else None

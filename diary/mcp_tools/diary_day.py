@@ -8,6 +8,8 @@ from typing import get_args
 
 from diary.dates import parse_day
 from diary.errors import BadInput
+from diary.health import summary
+from diary.health import wording as health_wording
 from diary.journal import calendar, listing, wording
 from diary.journal.calendar import NoteKind
 from diary.mcp_tools.toolkit import Call, Param, Tool
@@ -115,8 +117,6 @@ def _in_full(title: str, seen: days.Day, offset: int) -> str:
 
 
 def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) -> str:
-    from diary.health import wording as health_wording
-
     total = (last - first).days + 1
     if offset and not 0 < offset < total:
         raise BadInput(f"offset counts days here, and the span has {max(total, 0)}.")
@@ -134,8 +134,6 @@ def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) 
 
 
 def _line(brief: days.Brief) -> str:
-    from diary.health import summary
-
     def said(summaries: bool) -> list[str]:
         notes = (note for note in brief.notes if (note.kind == "summary") == summaries)
         return [f"{note.kind} ({note.audience.label}): {one_line(_gist(note), 300)}" for note in notes]
@@ -148,8 +146,6 @@ def _line(brief: days.Brief) -> str:
 
 def _gist(note: calendar.Note) -> str:
     """A range gives the weather's credit once, at its end."""
-    from diary.health import summary
-
     return note.content.removesuffix(summary.WEATHER_CREDIT)
 
 

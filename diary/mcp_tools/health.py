@@ -2,6 +2,11 @@
 
 from diary.dates import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
+from diary.health import cycles, days, finding, logbook, metrics
+from diary.health import insights as links
+from diary.health import wording as health_wording
+from diary.health.migraine import forecast as forecasting
+from diary.health.sync import status
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
 
@@ -9,17 +14,11 @@ LIMIT = 7
 
 
 def recent(call: Call, limit: int = LIMIT) -> str:
-    from diary.health import days
-    from diary.health import wording as health_wording
-
     found = days.recent(call.home, call.caller, limit)
     return _with_notices(call, health_wording.recent(found), _cycle(call))
 
 
 def query(call: Call, query: str = "", date: str = "", since: str = "", until: str = "", limit: int = LIMIT) -> str:
-    from diary.health import finding
-    from diary.health import wording as health_wording
-
     call.caller.require_privilege("see health")
     if date and since:
         raise BadInput("Give date for one day, or since and until for a span, but not both.")
@@ -38,9 +37,6 @@ def log_migraine(
     notes: str = "",
     id: int = 0,
 ) -> str:
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     done = logbook.migraine(
         call.home,
         call.caller,
@@ -56,25 +52,16 @@ def log_migraine(
 
 
 def correct(call: Call, id: int, severity: int) -> str:
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     return health_wording.corrected(*logbook.correct(call.home, call.caller, id, severity))
 
 
 def log_period(call: Call, date: str = "", notes: str = "") -> str:
-    from diary.health import cycles, logbook
-    from diary.health import wording as health_wording
-
     now = call.home.now()
     (logged,) = logbook.periods(call.home, call.caller, [(parse_day(date or "today", now), notes)], "owner")
     return health_wording.logged_period(logged, cycles.as_of(call.home, call.caller, now.date()))
 
 
 def log(call: Call, metric: str, value: float | None = None, date: str = "", until: str = "", notes: str = "") -> str:
-    from diary.health import logbook, metrics
-    from diary.health import wording as health_wording
-
     call.caller.require_privilege("log a metric")
     now, name = call.home.now(), metrics.canonical(metric)
     day = logbook.day_of(name, date, now)
@@ -92,41 +79,27 @@ def log(call: Call, metric: str, value: float | None = None, date: str = "", unt
 
 
 def remove(call: Call, id: int) -> str:
-    from diary.health import logbook
-    from diary.health import wording as health_wording
-
     return health_wording.removed(logbook.remove(call.home, call.caller, id, once=True))
 
 
 def forecast(call: Call) -> str:
-    from diary.health import wording as health_wording
-    from diary.health.migraine import forecast as forecasting
-
     outlook = forecasting.issue(call.home, call.caller)
     records = forecasting.track_record(call.home, call.caller, outlook.today.day)
     return _with_notices(call, health_wording.outlook(outlook, records), _cycle(call))
 
 
 def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> str:
-    from diary.health import insights as links
-    from diary.health import wording as health_wording
-
     found = links.find(call.home, call.caller, metric, *parse_range(since, until, call.home.now()))
     return _with_notices(call, health_wording.insights(found))
 
 
 def _cycle(call: Call) -> str:
-    from diary.health import cycles
-    from diary.health import wording as health_wording
-
     known = cycles.as_of(call.home, call.caller, call.home.now().date())
     return health_wording.cycle(known) if known.starts else ""
 
 
 def _with_notices(call: Call, *parts: str) -> str:
     """First, so that a gap in the data is not read as a fact about the owner."""
-    from diary.health.sync import status
-
     return wording.paragraphs("\n".join(status.notices(call.home, call.caller)), *parts)
 
 

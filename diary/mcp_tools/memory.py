@@ -1,19 +1,20 @@
 """`memory`: teaching and tending the coding memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from diary.errors import BadInput, Refused, StoreError
 from diary.journal import wording
 from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.memory import drafts, keeping, learning, payloads, places, portable, repos
+from diary.memory.context import publishing
+from diary.memory.drafts import Draft, Origin
+from diary.memory.masking import mask
+from diary.memory.reconciling import Settled
 from diary.memory.record import RELATIONS, TYPES, Memory
+from diary.memory.wording import notices, reports
 from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.memory.reconciling import Settled
 
 # A client gives up on a call long before the database would.
 QUEUE_AFTER_SECONDS = 5.0
@@ -37,24 +38,16 @@ def save(
     evidence: str = "",
     **filing: Unpack[Filing],
 ) -> str:
-    from diary.memory import keeping
-    from diary.memory.drafts import Draft
-
     draft = Draft(content, type, tags, importance or None, evidence)
     return _one(keeping.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0])
 
 
 def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    from diary.memory import drafts, keeping, payloads
-
     many = drafts.from_items(payloads.items(content, "content"))
     return _several(keeping.store(call.home, call.caller, many, **_filed(call, "tool", filing)))
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    from diary.memory import learning
-    from diary.memory.masking import mask
-
     # What is queued gets the hook's readers.
     if call.queue is None or filing.get("scope") or filing.get("restricted"):
         return _learn(call, "correction", content, tags, evidence, filing)
@@ -90,25 +83,18 @@ def decide(
     evidence: str = "",
     **filing: Unpack[Filing],
 ) -> str:
-    from diary.memory import keeping
-
     return save(
         call, keeping.decision(content, reasons, alternatives), "decision", importance, tags, evidence, **filing
     )
 
 
 def extract(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    from diary.memory import learning
-
     if not (found := learning.extract(call.home, call.caller, content, **_filed(call, "conversation", filing))):
         return "No rule, decision or gotcha was recognised. Use action=save for what is worth keeping."
     return f"{_several(found)}\nA candidate is not injected until action=confirm."
 
 
 def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     memory = keeping.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
     return notices.summarized(memory) + _readers(memory)
 
@@ -124,9 +110,6 @@ def update(
     restricted: bool | None = None,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, keeping, places
-    from diary.memory.wording import notices
-
     wording.refuse_excerpt(content, "Read it whole with memory_search action=get.")
     settled = keeping.edit(
         call.home,
@@ -147,33 +130,21 @@ def update(
 
 
 def forget(call: Call, id: int) -> str:
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     settled = keeping.forget(call.home, call.caller, id)
     return f"Memory #{id} is forgotten.{notices.superseding(settled)} action=restore brings it back."
 
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     if revision:
         return notices.changed(keeping.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
     return notices.changed(keeping.restore(call.home, call.caller, id), "restored")
 
 
 def confirm(call: Call, id: int) -> str:
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     return notices.changed(learning.confirm(call.home, call.caller, id), "is confirmed, and applies")
 
 
 def reject(call: Call, id: int = 0, item: int = 0) -> str:
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     if bool(id) == bool(item):
         raise BadInput("memory action=reject needs id for a memory, or item for the review queue, and not both.")
     if item:
@@ -182,49 +153,32 @@ def reject(call: Call, id: int = 0, item: int = 0) -> str:
 
 
 def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     memory = learning.outcome(call.home, call.caller, id, outcome, _session(call, session), may_be_retry=True)
     return notices.confidence(memory)
 
 
 def link(call: Call, id: int, to: int, relation: str = "") -> str:
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     relation = relation or RELATIONS[0]
     return notices.linked(id, relation, keeping.link(call.home, call.caller, id, to, relation))
 
 
 def scan(call: Call, workspace: str = "") -> str:
-    from diary.memory import places, repos
-    from diary.memory.wording import reports
-
     where = places.find(call.home, call.caller, workspace, call.folder)
     return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    from diary.memory import places
-    from diary.memory.context import publishing
-
     return publishing.notice(
         *publishing.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
     )
 
 
 def import_(call: Call, content: str) -> str:
-    from diary.memory import portable
-
     adopted = portable.import_text(call.home, call.caller, content, "content")
     return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
 
 
 def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
-    from diary.memory import places
-    from diary.memory.drafts import Origin
-
     origin = Origin(
         source,
         places.find(call.home, call.caller, filing.get("workspace"), call.folder).name,
@@ -234,8 +188,6 @@ def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
 
 
 def _learn(call: Call, source: str, content: str, tags: str, evidence: str, filing: Filing) -> str:
-    from diary.memory import learning
-
     filed = _filed(call, source, filing)
     return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed))
 
@@ -245,14 +197,10 @@ def _session(call: Call, session: str) -> str | None:
 
 
 def _one(settled: Settled) -> str:
-    from diary.memory.wording import notices
-
     return notices.of(settled) + _readers(settled.memory)
 
 
 def _several(settled: Sequence[Settled]) -> str:
-    from diary.memory.wording import notices
-
     first = settled[0].memory
     heading = f"{counted(len(settled), 'memory')} {notices.place(first)}.{_readers(first)}"
     return "\n".join([heading, *map(notices.briefly, settled)])[: wording.BUDGET]

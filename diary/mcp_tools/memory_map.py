@@ -4,45 +4,43 @@ from diary import limits
 from diary.errors import BadInput
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
+from diary.memory import places
+from diary.memory.maps import graph as graph_map
+from diary.memory.maps import topics as topic_map
+from diary.memory.upkeep import tasks as upkeep_tasks
+from diary.memory.wording import map_reports
+from diary.transfer import upkeep as daily_upkeep
 
 
 def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
-    from diary.memory.maps import topics
-    from diary.memory.wording import map_reports
-
     limits.check_page(1, offset)
     name = _workspace(call, workspace)
     if query.strip():
         return "\n".join(
-            map_reports.topic(topics.sources_of(call.home, call.caller, name, query, scope), query, offset)
+            map_reports.topic(topic_map.sources_of(call.home, call.caller, name, query, scope), query, offset)
         )
-    found = topics.of(call.home, call.caller, name, scope)
+    found = topic_map.of(call.home, call.caller, name, scope)
     return "\n".join(map_reports.topics(found, call.home.now()))
 
 
 def graph(
     call: Call, id: int = 0, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None
 ) -> str:
-    from diary.memory.maps import graph
-    from diary.memory.wording import map_reports
-
     if id and query.strip():
         raise BadInput("Give id for a memory's neighbours, or query for a tool, library or file, not both.")
     if id:
-        lines = map_reports.neighbours(graph.around(call.home, call.caller, id))
+        lines = map_reports.neighbours(graph_map.around(call.home, call.caller, id))
     else:
-        drawn = graph.draw(call.home, call.caller, _workspace(call, workspace), query, scope, offset)
+        drawn = graph_map.draw(call.home, call.caller, _workspace(call, workspace), query, scope, offset)
         lines = map_reports.graph(drawn, query, offset)
     return "\n".join(lines)[: wording.BUDGET]
 
 
 def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory.upkeep import tasks
-
-    pending, worded = tasks.pending(call.home, call.caller, _workspace(call, workspace), scope), []
+    pending, worded = upkeep_tasks.pending(call.home, call.caller, _workspace(call, workspace), scope), []
     for task in pending:
         originals = (f"--- Memory #{memory.id} ---\n{wording.inert(memory.text)}" for memory in task.originals)
-        worded.append("\n".join([f"Task {task.id}: {tasks.ASKS[task.kind]}", *originals]))
+        worded.append("\n".join([f"Task {task.id}: {upkeep_tasks.ASKS[task.kind]}", *originals]))
     if not (blocks := wording.fitting(worded)):
         return "No task is waiting."
     how = "Answer each with the memory tool: action=answer, task and content. If they are better left, action=skip."
@@ -50,36 +48,24 @@ def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
 
 
 def answer(call: Call, task: str, content: str) -> str:
-    from diary.memory.upkeep import tasks
-    from diary.memory.wording import map_reports
-
-    memory, done = tasks.answer(call.home, call.caller, task, content)
+    memory, done = upkeep_tasks.answer(call.home, call.caller, task, content)
     return f"{map_reports.answered(memory, done)} To undo: action=undo id={memory.id}."
 
 
 def skip(call: Call, task: str) -> str:
-    from diary.memory.upkeep import tasks
-
-    tasks.skip(call.home, call.caller, task)
+    upkeep_tasks.skip(call.home, call.caller, task)
     return "Skipped. It is not offered again unless its memories change."
 
 
 def undo(call: Call, id: int) -> str:
-    from diary.memory.upkeep import tasks
-    from diary.memory.wording import map_reports
-
-    return map_reports.undone(id, tasks.undo(call.home, call.caller, id))
+    return map_reports.undone(id, upkeep_tasks.undo(call.home, call.caller, id))
 
 
 def upkeep(call: Call) -> str:
-    from diary.transfer import upkeep
-
-    return "\n".join(upkeep.run(call.home, call.caller).lines())
+    return "\n".join(daily_upkeep.run(call.home, call.caller).lines())
 
 
 def _workspace(call: Call, asked: str) -> str | None:
-    from diary.memory import places
-
     return places.find(call.home, call.caller, asked, call.folder).to_read(asked)
 
 

@@ -10,7 +10,12 @@ from diary.errors import BadInput
 from diary.journal import wording
 from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
+from diary.memory import drafts, finding, keeping, places, portable, repos
+from diary.memory.context import packs
 from diary.memory.record import Memory
+from diary.memory.transcripts import reports as past_reports
+from diary.memory.upkeep.quality import assess
+from diary.memory.wording import reports
 from diary.words import counted, one_line
 
 # Of a budget, this much is kept for the lines that say what was left out.
@@ -32,10 +37,6 @@ def search(
     budget: int = 0,
     scope: str | None = None,
 ) -> str:
-    from diary.memory import drafts, finding, places, repos
-    from diary.memory.context import packs
-    from diary.memory.transcripts import reports
-
     if not 0 <= budget <= packs.MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
     home, where = call.home, places.find(call.home, call.caller, workspace, call.folder)
@@ -55,7 +56,7 @@ def search(
     # Past work has no type, tags, status or importance, is in no scope, and belongs to a project.
     if query.strip() and name and not (type or tags or status or importance or offset or scope not in (None, "", "*")):
         only = name if workspace and name != drafts.EVERY else None
-        share = max(budget - NOTES_TOKENS, 0) // (2 if found.memories else 1) if budget else reports.BUDGET
+        share = max(budget - NOTES_TOKENS, 0) // (2 if found.memories else 1) if budget else past_reports.BUDGET
         past, more_past, late = past_work.found(call, query, only, where.name, since, until, limit, share)
         reduced = reduced or late
     now, blocks = home.now(), []
@@ -78,9 +79,6 @@ def search(
 
 
 def get(call: Call, id: int, revision: int = 0) -> str:
-    from diary.memory import finding, keeping
-    from diary.memory.wording import reports
-
     found, now = finding.get(call.home, call.caller, id), call.home.now()
     text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
     lines = [
@@ -93,34 +91,23 @@ def get(call: Call, id: int, revision: int = 0) -> str:
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
-    from diary.memory import places, repos
-    from diary.memory.context import packs
-
     where = places.find(call.home, call.caller, workspace, call.folder)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    from diary.memory import places
-    from diary.memory.upkeep.quality import assess
-    from diary.memory.wording import reports
-
     found = assess(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder).name, scope)
     return "\n".join(reports.quality(found))
 
 
 def workspaces(call: Call, scope: str | None = None) -> str:
-    from diary.memory import drafts, finding
-
     counts = sorted(finding.workspaces(call.home, call.caller, scope).items(), key=lambda item: -item[1])
     lines = [f"{one_line(name or drafts.GLOBAL, 150)}: {counted(count, 'memory')}" for name, count in counts[:100]]
     return "\n".join(lines) or "There are no memories yet."
 
 
 def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
-    from diary.memory import drafts, places, portable
-
     limits.check_page(1, offset)
     name = places.find(call.home, call.caller, workspace, call.folder).name if workspace else drafts.EVERY
     lines: list[str] = []

@@ -3,14 +3,16 @@
 from diary.dates import parse_window
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
+from diary.memory import places
+from diary.memory.transcripts import finding, reports, review
+from diary.memory.transcripts import history as work_history
+from diary.memory.wording import notices
 
 
 def found(
     call: Call, query: str, only: str | None, near: str | None, since: str, until: str, limit: int, budget: int
 ) -> tuple[list[str], int, str | None]:
     """The blocks that fit in `budget` tokens, how many more there are, and why search was less than whole."""
-    from diary.memory.transcripts import finding, reports
-
     now = call.home.now()
     first, last = parse_window(since, until, now)
     past = finding.search(call.home, call.caller, query, limit, only=only, near=near, since=first, until=last)
@@ -19,16 +21,12 @@ def found(
 
 
 def past(call: Call, id: int, offset: int = 0) -> str:
-    from diary.memory.transcripts import finding, reports
-
     heading, text = reports.whole(finding.get(call.home, call.caller, id), call.home.now().tzinfo)
     return wording.text_page(f"{heading}\n{wording.inert(text)}", offset)
 
 
 def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) -> str:
-    from diary.memory.transcripts import history, reports
-
-    sessions = history.sessions(call.home, call.caller, _workspace(call, workspace), limit or 10, offset)
+    sessions = work_history.sessions(call.home, call.caller, _workspace(call, workspace), limit or 10, offset)
     shown = wording.fitting([reports.session(session) for session in sessions])
     more = (
         f"For more, pass offset={offset + len(shown)}."
@@ -39,8 +37,6 @@ def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) ->
 
 
 def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, offset: int = 0) -> str:
-    from diary.memory.transcripts import reports, review
-
     page = review.queue(call.home, call.caller, _workspace(call, workspace), status, limit or 10, offset)
     zone = call.home.now().tzinfo
     shown = wording.fitting([reports.item(item, zone) for item in page.items])
@@ -49,21 +45,14 @@ def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, off
 
 
 def promote(call: Call, item: int, content: str = "", type: str = "") -> str:
-    from diary.memory.transcripts import review
-    from diary.memory.wording import notices
-
     return notices.promoted(review.promote(call.home, call.caller, item, content, type))
 
 
 def reject(call: Call, item: int) -> str:
-    from diary.memory.transcripts import review
-
     return f"Item #{review.reject(call.home, call.caller, item).id} is rejected."
 
 
 def _workspace(call: Call, asked: str) -> str | None:
-    from diary.memory import places
-
     return places.find(call.home, call.caller, asked, call.folder).name
 
 

@@ -16,6 +16,7 @@ from diary.memory.capture import prompts
 from diary.memory.context import packs, sessions
 from diary.memory.drafts import NAME_CHARS, Draft, Origin, from_items
 from diary.memory.transcripts import history, review
+from diary.memory.upkeep import quality
 from diary.memory.wording import notices
 
 Answer = dict[str, Any]
@@ -150,8 +151,6 @@ def _save(home: Home, caller: Caller, asked: _Save) -> Answer:
 
 
 def _quality(home: Home, caller: Caller, asked: _Quality) -> Answer:
-    from diary.memory.upkeep import quality
-
     return quality.assess(home, caller, asked.origin("api").workspace, asked.scope).as_json()
 
 

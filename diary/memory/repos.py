@@ -44,6 +44,7 @@ def scan_if_due(home: Home, caller: Caller, where: Place) -> None:
 
 
 def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) -> Scanned:
+    # Every hook loads this module, and few of them scan.
     from diary.memory.scanning.scan import survey
 
     name, root = where.local("scan")

@@ -1,25 +1,22 @@
 """One day in full, a run of days in brief, and the same date in earlier years."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.dates import parse_span, parse_until
 from diary.errors import BadInput
+from diary.health import days as health_days
 from diary.health import wording as health_wording
+from diary.health.migraine import forecast
+from diary.health.sync import status
 from diary.home import Home
 from diary.journal import calendar, listing
 from diary.journal.calendar import Note
-
-if TYPE_CHECKING:
-    from diary.health import days as health_days
-    from diary.health.migraine import forecast
-    from diary.memory.transcripts.history import Project
+from diary.memory.transcripts import history
+from diary.memory.transcripts.history import Project
 
 MOST_DAYS = 366
 MOST_PROJECTS = 10
@@ -79,8 +76,6 @@ def named(home: Home, caller: Caller, text: str, until: str | None, scope: str |
 
 
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
-    from diary.memory.transcripts import history
-
     page = listing.page(home, caller, listing.Selection(scope, day, day), limit, offset, newest_first=False)
     notes = calendar.between(home, caller, day, day, scope)
     if offset or not _with_health(caller, scope):
@@ -95,8 +90,6 @@ def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit:
 
 def briefs(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Brief]:
     """Every day from `first`, up to `last` or `MOST_DAYS` of them."""
-    from diary.health import days as health_days
-
     if last < first:
         raise BadInput(f"until ({last}) is before date ({first}). Swap them.")
     listing.check_scope(home, caller, scope)
@@ -114,10 +107,6 @@ def _with_health(caller: Caller, scope: str | None) -> bool:
 
 
 def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
-    from diary.health import days as health_days
-    from diary.health.migraine import forecast
-    from diary.health.sync import status
-
     (found,) = health_days.on(home, caller, [day])
     today, risk = home.now().date(), None
     ahead = (day - today).days

@@ -9,6 +9,8 @@ from sqlalchemy import ColumnElement, Table, and_, delete, func, select
 from diary.access.caller import OWNER, Caller
 from diary.errors import RecallError
 from diary.home import Home
+from diary.memory import learning, supersession
+from diary.memory.context import sessions
 from diary.memory.record import REJECTED, STATED
 from diary.store import activity_writer, compacting, expiry, settings
 from diary.store.activity_tables import activity
@@ -101,8 +103,6 @@ def try_daily(home: Home) -> None:
 
 def _reinstate_rules(home: Home) -> None:
     """A restore, an import or an upgrade can leave a rule off with no successor in force."""
-    from diary.memory import supersession
-
     with home.db.write() as conn:
         supersession.release_all(conn, home.clock())
 
@@ -112,9 +112,6 @@ def _today(home: Home) -> str:
 
 
 def _expired(now: datetime) -> list[Expired]:
-    from diary.memory import learning
-    from diary.memory.context import sessions
-
     event, verdicts = memory_events.c, memory_events.alias()
     # A rejected memory itself stays, since it is what keeps the rule from being learned again.
     long_rejected = (

@@ -9,6 +9,11 @@ from diary.cli.memory import options
 from diary.cli.memory.options import Id, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, report
 from diary.home import Home
+from diary.memory.maps import graph as graph_map
+from diary.memory.maps import topics as topic_map
+from diary.memory.upkeep import tasks as upkeep_tasks
+from diary.memory.wording import map_reports
+from diary.transfer import upkeep as daily_upkeep
 
 app = typer.Typer()
 
@@ -27,15 +32,12 @@ def topics(
     as_json: AsJson = False,
 ) -> None:
     """Show what a project has been about, from its memories and past work."""
-    from diary.memory.maps import topics
-    from diary.memory.wording import map_reports
-
     with opened() as home:
         if topic.strip():
-            having = topics.sources_of(home, OWNER, _name(home, workspace, every), topic, scope)
+            having = topic_map.sources_of(home, OWNER, _name(home, workspace, every), topic, scope)
             report(as_json, having.as_json(), *map_reports.topic(having, topic, offset))
             return
-        found, now = topics.of(home, OWNER, _name(home, workspace, every), scope), home.now()
+        found, now = topic_map.of(home, OWNER, _name(home, workspace, every), scope), home.now()
     report(as_json, found.as_json(), *map_reports.topics(found, now))
 
 
@@ -49,35 +51,27 @@ def graph(
     as_json: AsJson = False,
 ) -> None:
     """Show the tools, libraries and files that memories name, and their relations."""
-    from diary.memory.maps import graph
-    from diary.memory.wording import map_reports
-
     with opened() as home:
-        found = graph.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
+        found = graph_map.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
     report(as_json, found.as_json(), *map_reports.graph(found, name, offset))
 
 
 @app.command()
 def neighbours(id: Id, as_json: AsJson = False) -> None:
     """Show what a memory names, its links, and the memories that name the same things."""
-    from diary.memory.maps import graph
-    from diary.memory.wording import map_reports
-
     with opened() as home:
-        found = graph.around(home, OWNER, id)
+        found = graph_map.around(home, OWNER, id)
     report(as_json, found.as_json(), *map_reports.neighbours(found))
 
 
 @app.command()
 def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
     """List the merges and summaries that wait for an agent, or for you."""
-    from diary.memory.upkeep import tasks
-
     with opened() as home:
-        pending = tasks.pending(home, OWNER, _name(home, workspace, every), scope)
+        pending = upkeep_tasks.pending(home, OWNER, _name(home, workspace, every), scope)
     lines = []
     for task in pending:
-        lines += [f"Task {task.id}: {tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
+        lines += [f"Task {task.id}: {upkeep_tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
     lines.append("`recall memory answer TASK TEXT` or `recall memory skip TASK`." if pending else "No task is waiting.")
     report(as_json, [task.as_json() for task in pending], *lines)
 
@@ -89,12 +83,9 @@ def answer(
     as_json: AsJson = False,
 ) -> None:
     """Answer a task. Its originals are kept."""
-    from diary.memory.upkeep import tasks
-    from diary.memory.wording import map_reports
-
     content = options.text_of(text)
     with opened() as home:
-        memory, done = tasks.answer(home, OWNER, task, content)
+        memory, done = upkeep_tasks.answer(home, OWNER, task, content)
     line = f"{map_reports.answered(memory, done)} To undo: `recall memory undo {memory.id}`."
     report(as_json, memory.as_json() | {"originals": [old.id for old in done.originals]}, line)
 
@@ -102,21 +93,16 @@ def answer(
 @app.command()
 def skip(task: TaskId, as_json: AsJson = False) -> None:
     """Leave a task's memories as they are, and do not offer it again."""
-    from diary.memory.upkeep import tasks
-
     with opened() as home:
-        skipped = tasks.skip(home, OWNER, task)
+        skipped = upkeep_tasks.skip(home, OWNER, task)
     report(as_json, {"task": skipped.id}, "Skipped. It is not offered again unless its memories change.")
 
 
 @app.command()
 def undo(id: Id, as_json: AsJson = False) -> None:
     """Undo the answer to a task: it is forgotten, and its originals apply again."""
-    from diary.memory.upkeep import tasks
-    from diary.memory.wording import map_reports
-
     with opened() as home:
-        back = tasks.undo(home, OWNER, id)
+        back = upkeep_tasks.undo(home, OWNER, id)
     report(as_json, {"id": id, "reinstated": [old.id for old in back]}, map_reports.undone(id, back))
 
 
@@ -127,10 +113,8 @@ def upkeep(
     as_json: AsJson = False,
 ) -> None:
     """Remove old logs and rejected items, and shrink the database. This also runs by itself each day."""
-    from diary.transfer import upkeep
-
     with opened() as home:
-        done = upkeep.run(home, OWNER, dry_run=dry_run, full=full)
+        done = daily_upkeep.run(home, OWNER, dry_run=dry_run, full=full)
     report(as_json, done.as_json(), *done.lines())
 
 

@@ -1,11 +1,9 @@
 """The options and the input that these commands share."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +11,9 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.errors import BadInput
 from diary.home import Home
-
-if TYPE_CHECKING:
-    from diary.memory.places import Place
+from diary.memory import drafts, places
+from diary.memory.drafts import TEXT_CHARS
+from diary.memory.places import Place
 
 FILE_BYTES = 200_000_000
 
@@ -34,8 +32,6 @@ Budget = Annotated[int, typer.Option(help="The most tokens that the pack may tak
 
 
 def place(home: Home, workspace: str, everywhere: bool = False) -> Place:
-    from diary.memory import drafts, places
-
     if everywhere and workspace:
         raise BadInput("Give --global or --workspace, not both.")
     return places.find(home, OWNER, drafts.GLOBAL if everywhere else workspace, Path())
@@ -56,6 +52,4 @@ def name_of(file: str) -> str:
 
 
 def text_of(words: list[str]) -> str:
-    from diary.memory.drafts import TEXT_CHARS
-
     return read("-", limits.TEXT_BYTES, f"{TEXT_CHARS:,} characters") if words == ["-"] else " ".join(words)

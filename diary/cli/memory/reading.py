@@ -12,12 +12,13 @@ from diary.cli.memory.options import Budget, Global, Id, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, report, say
 from diary.errors import BadInput
 from diary.home import Home
+from diary.memory import drafts, finding, keeping, portable, repos
+from diary.memory.context import evaluation, packs, publishing
+from diary.memory.upkeep.quality import assess
+from diary.memory.wording import reports
 from diary.words import counted
 
 app = typer.Typer()
-
-# As in `packs`, which is imported only when a command runs.
-BUDGET = 800
 
 
 @app.command("list", help="List memories, newest first: this repo's and the global ones.")
@@ -38,8 +39,6 @@ def search(
     scope: Annotated[str | None, typer.Option(help="A collaborator's space, or * for all.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    from diary.memory import drafts, finding
-
     with opened() as home:
         name = drafts.EVERY if every else options.place(home, workspace, everywhere).name
         selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
@@ -71,9 +70,6 @@ def show(
     id: Id, revision: Annotated[int | None, typer.Option(help="Show an earlier text.")] = None, as_json: AsJson = False
 ) -> None:
     """Show a memory with its evidence, links and history."""
-    from diary.memory import finding, keeping
-    from diary.memory.wording import reports
-
     with opened() as home:
         _say_if_left_behind(home)
         found, now = finding.get(home, OWNER, id), home.now()
@@ -89,8 +85,6 @@ def show(
 @app.command()
 def workspaces(scope: Scope = None, as_json: AsJson = False) -> None:
     """List the workspaces that have memories."""
-    from diary.memory import finding
-
     with opened() as home:
         counts = finding.workspaces(home, OWNER, scope)
     lines = [f"{name or 'global'}: {counted(count, 'memory')}" for name, count in counts.items()]
@@ -102,14 +96,11 @@ def workspaces(scope: Scope = None, as_json: AsJson = False) -> None:
 def compile(
     prompt: Annotated[list[str] | None, typer.Argument(help="A task. Without one, the repo's whole pack.")] = None,
     workspace: Workspace = "",
-    budget: Budget = BUDGET,
+    budget: Budget = packs.BUDGET,
     scope: Scope = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the context pack that a coding agent would get. It prints nothing when nothing is relevant."""
-    from diary.memory import repos
-    from diary.memory.context import packs
-
     with opened() as home:
         where = options.place(home, workspace)
         repos.scan_if_due(home, OWNER, where)
@@ -120,12 +111,10 @@ def compile(
 @app.command()
 def publish(
     folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "",
-    budget: Budget = BUDGET,
+    budget: Budget = packs.BUDGET,
     as_json: AsJson = False,
 ) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
-    from diary.memory.context import publishing
-
     with opened() as home:
         file, pack = publishing.publish(home, OWNER, options.place(home, folder), budget)
     report(as_json, {"path": str(file)} | pack.as_json(), publishing.notice(file, pack))
@@ -134,9 +123,6 @@ def publish(
 @app.command()
 def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = False) -> None:
     """Report a repo's stage, score and contradictions."""
-    from diary.memory.upkeep.quality import assess
-    from diary.memory.wording import reports
-
     with opened() as home:
         found = assess(home, OWNER, options.place(home, workspace).name, scope)
     report(as_json, found.as_json(), *reports.quality(found))
@@ -149,8 +135,6 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run retrieval cases against the packs. It fails if any case does."""
-    from diary.memory.context import evaluation
-
     cases = evaluation.cases(options.read(file), options.name_of(file))
     with opened() as home:
         results = [
@@ -171,8 +155,6 @@ def export(
     scope: Annotated[str, typer.Option(help="Only this collaborator's space; empty for your own.")] = ALL_SCOPES,
 ) -> None:
     """Write memories as JSON Lines, with their history and links. Restricted and forgotten ones are included."""
-    from diary.memory import portable
-
     with opened() as home:
         lines = [
             json.dumps(record) + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Signature, signature
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,11 +13,12 @@ from diary.access.caller import OWNER
 from diary.cli.memory import options
 from diary.cli.memory.options import Evidence, Global, Importance, Restricted, Scope, Session, Tags, Workspace
 from diary.cli.terminal import AsJson, opened, report
-from diary.words import counted
-
-if TYPE_CHECKING:
-    from diary.memory.reconciling import Settled
 from diary.home import Home
+from diary.memory import drafts, keeping, learning, payloads, portable, repos
+from diary.memory.drafts import Draft, Origin
+from diary.memory.reconciling import Settled
+from diary.memory.wording import notices, reports
+from diary.words import counted
 
 app = typer.Typer()
 
@@ -37,8 +38,6 @@ class Filing:
     as_json: AsJson = False
 
     def by(self, home: Home, source: str) -> dict[str, Any]:
-        from diary.memory.drafts import Origin
-
         origin = Origin(source, options.place(home, self.workspace, self.everywhere).name, self.session or None)
         return {"origin": origin, "scope": self.scope, "restricted": self.restricted}
 
@@ -74,8 +73,6 @@ def save(
 @filed
 def batch(filing: Filing, file: File) -> None:
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
-    from diary.memory import drafts, keeping, payloads
-
     many = drafts.from_items(payloads.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
     with opened() as home:
         where = filing.by(home, "command")
@@ -86,8 +83,6 @@ def batch(filing: Filing, file: File) -> None:
 @app.command("correct", help="Teach a rule in your own words. It applies at once, and supersedes its opposite.")
 @filed
 def learn(filing: Filing, ctx: typer.Context, text: Text, tags: Tags = "", evidence: Evidence = "") -> None:
-    from diary.memory import learning
-
     source = learning.REVIEW if ctx.info_name == "review" else learning.CORRECTION
     said = options.text_of(text)
     with opened() as home:
@@ -107,8 +102,6 @@ def decide(
     evidence: Evidence = "",
 ) -> None:
     """Record a decision with its reasons and alternatives."""
-    from diary.memory import keeping
-
     _save(
         filing, keeping.decision(options.text_of(text), reasons, alternatives), "decision", tags, importance, evidence
     )
@@ -118,8 +111,6 @@ def decide(
 @filed
 def extract(filing: Filing, file: File = "-") -> None:
     """Take candidates from a pasted conversation."""
-    from diary.memory import learning
-
     conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
     with opened() as home:
         where = filing.by(home, "conversation")
@@ -130,9 +121,6 @@ def extract(filing: Filing, file: File = "-") -> None:
 @filed
 def summarize(filing: Filing, text: Text) -> None:
     """Save the summary of an agent session. A later one for the same --session replaces it."""
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     summary = options.text_of(text)
     with opened() as home:
         where = filing.by(home, "command")
@@ -145,9 +133,6 @@ def scan(
     folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "", as_json: AsJson = False
 ) -> None:
     """Learn a repo's package manager, commands and written rules."""
-    from diary.memory import repos
-    from diary.memory.wording import reports
-
     with opened() as home:
         where = options.place(home, folder)
         found = repos.scan(home, OWNER, where)
@@ -164,8 +149,6 @@ def scan(
 @app.command("import")
 def import_(file: File, as_json: AsJson = False) -> None:
     """Add the memories of an export. Those already here are left alone."""
-    from diary.memory import portable
-
     text = options.read(file)
     with opened() as home:
         adopted = portable.import_text(home, OWNER, text, options.name_of(file))
@@ -174,9 +157,6 @@ def import_(file: File, as_json: AsJson = False) -> None:
 
 
 def _save(filing: Filing, text: str, type: str, tags: str, importance: int | None, evidence: str) -> None:
-    from diary.memory import keeping
-    from diary.memory.drafts import Draft
-
     draft = Draft(text, type, tags, importance, evidence)
     with opened() as home:
         where = filing.by(home, "command")
@@ -184,13 +164,9 @@ def _save(filing: Filing, text: str, type: str, tags: str, importance: int | Non
 
 
 def _one(settled: "Settled", as_json: bool) -> None:
-    from diary.memory.wording import notices
-
     report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
 
 
 def _several(settled: list["Settled"], as_json: bool) -> None:
-    from diary.memory.wording import notices
-
     lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]
     report(as_json, [notices.as_json(one) for one in settled], *lines)

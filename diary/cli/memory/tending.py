@@ -10,6 +10,8 @@ from diary.cli.memory.options import Global, Id, Importance, Restricted, Session
 from diary.cli.terminal import AsJson, opened, report, say
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
+from diary.memory import drafts, keeping, learning
+from diary.memory.wording import notices
 
 app = typer.Typer()
 
@@ -26,9 +28,6 @@ def edit(
     as_json: AsJson = False,
 ) -> None:
     """Change a memory. What it was stays in its history."""
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     new = options.text_of(text) if text else None
     with opened() as home:
         settled = keeping.edit(
@@ -45,9 +44,6 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Move a memory to a workspace, or make it global."""
-    from diary.memory import drafts, keeping
-    from diary.memory.wording import notices
-
     if not workspace and not everywhere:
         raise BadInput("Say where to: `global`, `.` for this repo, or another workspace.")
     with opened() as home:
@@ -60,9 +56,6 @@ def move(
 @app.command()
 def forget(id: Id) -> None:
     """Put a memory in the trash. What it superseded comes back."""
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     with opened() as home:
         settled = keeping.forget(home, OWNER, id)
     say(f"Memory #{id} is forgotten.{notices.superseding(settled)} `recall memory restore {id}` brings it back.")
@@ -71,9 +64,6 @@ def forget(id: Id) -> None:
 @app.command()
 def restore(id: Id, revision: Annotated[int | None, typer.Option(help="From `recall memory show`.")] = None) -> None:
     """Take a memory out of the trash, or bring an earlier text back."""
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     with opened() as home:
         settled = keeping.restore(home, OWNER, id) if revision is None else keeping.revert(home, OWNER, id, revision)
     say(notices.changed(settled, "restored"))
@@ -82,9 +72,6 @@ def restore(id: Id, revision: Annotated[int | None, typer.Option(help="From `rec
 @app.command()
 def confirm(id: Id, as_json: AsJson = False) -> None:
     """Put a candidate in force, or one that was rejected or superseded."""
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     if _done_on_server("confirm", id, as_json):
         return
     with opened() as home:
@@ -95,9 +82,6 @@ def confirm(id: Id, as_json: AsJson = False) -> None:
 @app.command()
 def reject(id: Id, as_json: AsJson = False) -> None:
     """Undo a memory for good. What it superseded comes back, and it is not learned again."""
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     if _done_on_server("reject", id, as_json):
         return
     with opened() as home:
@@ -113,9 +97,6 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a memory, which moves its confidence."""
-    from diary.memory import learning
-    from diary.memory.wording import notices
-
     with opened() as home:
         memory = learning.outcome(home, OWNER, id, result, session)
     report(as_json, memory.as_json(), notices.confidence(memory))
@@ -128,9 +109,6 @@ def link(
     relation: Annotated[str, typer.Option(help="supersedes, implements, parent_of and so on.")] = "relates_to",
 ) -> None:
     """Link two memories. `supersedes` also puts the other one out of force."""
-    from diary.memory import keeping
-    from diary.memory.wording import notices
-
     with opened() as home:
         target = keeping.link(home, OWNER, id, to, relation)
     say(notices.linked(id, relation, target))

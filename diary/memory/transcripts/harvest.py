@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, insert, select, update
 
 from diary.home import Home
-from diary.memory.transcripts import messages
+from diary.memory.transcripts import lessons, messages
 from diary.store.memory_tables import memories
 from diary.store.transcript_tables import transcript_items, transcript_messages
 from diary.store.transcript_tables import transcript_sessions as sessions
@@ -34,8 +34,6 @@ def ended_sessions(home: Home) -> int:
 
 
 def _harvest(home: Home, session: Row[Any]) -> int:
-    from diary.memory.transcripts import lessons
-
     table = transcript_messages
     own = table.c.session_id == session.id
     with home.db.read() as conn:

@@ -1,19 +1,14 @@
 """Past work as text, which the tools and the commands share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING
 
+from diary.memory.transcripts.finding import Turn
+from diary.memory.transcripts.history import Session
 from diary.memory.transcripts.messages import Message
+from diary.memory.transcripts.review import Item
 from diary.store.transcript_tables import PERSON
 from diary.words import counted, minute, one_line, tokens
-
-if TYPE_CHECKING:
-    from diary.memory.transcripts.finding import Turn
-    from diary.memory.transcripts.history import Session
-    from diary.memory.transcripts.review import Item
 
 BUDGET = 1_000
 _WIDTHS = (600, 400, 260, 160, 100, 60, 30)

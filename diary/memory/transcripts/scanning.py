@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from diary.home import Home
 from diary.memory.transcripts import consent, files, harvest
+from diary.memory.transcripts.indexer import Pass
 from diary.store.transcript_tables import transcript_files
 from diary.store.turns import Progress
 
@@ -27,8 +28,6 @@ def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps
             stamps = {path: stamp for path, stamp in conn.execute(select(*transcript_files.c["path", "stamp"]))}
         found = (file for folder in consent.folders(home.db) for file in files.under(folder))
         if changed := [file for file in found if stamps.get(file.key) != file.stamp]:
-            from diary.memory.transcripts.indexer import Pass
-
             reading = Pass(home, changed)
             progress("Reading transcripts", sum(file.size for file in changed), reading.run())
             counts = reading.counts

@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from diary.errors import RecallError
 from diary.home import Home
-from diary.memory.transcripts import consent
+from diary.memory.transcripts import consent, harvest, scanning
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +50,6 @@ def _work(home: Home, stop: threading.Event) -> None:
 
 
 def _watch(home: Home, folders: list[Path], stop: threading.Event) -> None:
-    from diary.memory.transcripts import harvest, scanning
-
     def until_stopped(_title: str, _size: int, steps: Iterable[int]) -> None:
         for _ in steps:
             if stop.is_set():

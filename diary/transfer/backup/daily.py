@@ -22,6 +22,7 @@ RETRY_SECONDS = 3600.0
 
 def take_if_due(home: Home) -> Taken | None:
     """None if this day, in UTC, has its snapshot, or another process is at work on it. The day's upkeep follows."""
+    # Every command loads this module, and upkeep loads every feature.
     from diary.transfer import upkeep
 
     if not _is_due(home) and not upkeep.is_due(home):
