@@ -156,8 +156,8 @@ def test_the_originals_model_serves_until_the_change_is_over(folder, model_folde
 
 
 def test_a_released_index_is_analysed_again_without_being_thrown_away(folder):
-    shutil.copytree(FIXTURES / "releases/0010-3", folder)
-    (folder / "recall.db").write_bytes(gzip.decompress((FIXTURES / "releases/0010-3/recall.db.gz").read_bytes()))
+    shutil.copytree(FIXTURES / "releases/0010", folder)
+    (folder / "recall.db").write_bytes(gzip.decompress((FIXTURES / "releases/0010/recall.db.gz").read_bytes()))
     epoch = "SELECT value FROM settings WHERE key = 'index_epoch'"
     before = scalar(folder, epoch)
     with over_stdio() as server:
