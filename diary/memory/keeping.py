@@ -24,16 +24,19 @@ from diary.access.caller import (
     takes_back,
     visible,
 )
-from diary.errors import BadInput, NotFound, require_one_of
+from diary.errors import BadInput, NotFound, Refused, require_one_of
 from diary.home import Home
 from diary.journal import tags as tagging
 from diary.memory import drafts, reconciling, record, supersession, withdrawal
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, CANDIDATE, EDITED, RELATIONS, STATED, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, EDITED, REJECTED, RELATIONS, STATED, Event, Memory
 from diary.search import index
 from diary.store.memory_tables import memories, memory_links
 from diary.store.tombstone_tables import bury
+
+# The text of a rejection that is not the owner's. Any other counts as theirs, so those stored without a text do too.
+BY_GUEST = "By an agent or a collaborator."
 
 
 def store(
@@ -131,6 +134,7 @@ def edit(
         raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
     with home.db.write() as conn:
         old = record.load(conn, caller, memory_id) if restricted and not changes else kept(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, old)
         clears_tags = changes.get("tags") == "" and bool(old.tags) and not may_clear
         audience = audience_of_edit(caller, old.audience, scope, restricted, len(changes), clears_tags=clears_tags)
         scopes.require_known(conn, scope)
@@ -145,6 +149,7 @@ def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled
     """Bring back an earlier text."""
     with home.db.write() as conn:
         old = kept(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, old)
         history = record.history(conn, caller, memory_id)
         text = revision_of(history, old, revision)
         moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
@@ -169,7 +174,9 @@ def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
 
 def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
     with home.db.write() as conn:
-        return trash(conn, caller, record.load(conn, caller, memory_id), Event(home.clock(), "forgotten"))
+        memory = record.load(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, memory)
+        return trash(conn, caller, memory, Event(home.clock(), "forgotten"))
 
 
 def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Settled:
@@ -229,6 +236,20 @@ def kept(conn: Connection, caller: Caller, memory_id: int) -> Memory:
     if memory.trashed_at:
         raise BadInput(f"Memory #{memory_id} is forgotten. Restore it first.")
     return memory
+
+
+def vetoed(conn: Connection, caller: Caller, memory: Memory) -> bool:
+    """Whether it stands rejected by the owner."""
+    if memory.status != REJECTED:
+        return False
+    verdicts = [event.text for event in record.history(conn, caller, memory.id) if event.kind == REJECTED]
+    return verdicts[-1:] != [BY_GUEST]
+
+
+def require_not_vetoed(conn: Connection, caller: Caller, memory: Memory) -> None:
+    """Refuse a lesser caller what the owner rejected. Reworded, moved or forgotten, it could be learned again."""
+    if not caller.privileged and vetoed(conn, caller, memory):
+        raise Refused(f"The owner rejected memory #{memory.id}, so only they can confirm, change or forget it.")
 
 
 def reader_of(audience: Audience) -> Caller:

@@ -103,9 +103,10 @@ def extract(
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
-    """Put it in force, even if it was rejected or superseded."""
+    """Put it in force, even if it was rejected or superseded. Only the owner undoes the owner's rejection."""
     with home.db.write() as conn:
         memory, now = keeping.kept(conn, caller, memory_id), home.clock()
+        keeping.require_not_vetoed(conn, caller, memory)
         confidence = max(memory.confidence, EXPLICIT_CONFIDENCE)
         confirmed = record.change(
             conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now
@@ -120,9 +121,12 @@ def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Mem
 
 
 def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> tuple[Memory, list[Memory]]:
+    verdict = Event(now, REJECTED, "" if caller.privileged else keeping.BY_GUEST)
     if memory.status == REJECTED:
+        if caller.privileged and not keeping.vetoed(conn, caller, memory):
+            record.note(conn, memory, verdict)
         return memory, []
-    rejected = record.change(conn, memory, Event(now, REJECTED), status=REJECTED)
+    rejected = record.change(conn, memory, verdict, status=REJECTED)
     return rejected, list(keeping.readable(conn, caller, supersession.release(conn, rejected, now)))
 
 

@@ -89,6 +89,26 @@ def test_a_rejected_rule_stays_rejected_until_it_is_confirmed(agent):
     assert agent.packed() == [1]
 
 
+@pytest.mark.parametrize("rejecters", [[OWNER], [CODING, OWNER], [OWNER, CODING]])
+def test_an_agent_can_undo_its_own_rejection_but_not_the_owners(folder, rejecters):
+    configure(folder, **GUARDED)
+    with in_process(folder) as session:
+        coding, owner = Agent(session, None, CODING), Agent(session, None, OWNER)
+        rule = coding.correct("never use em dashes")
+        coding.do("update", id=rule, content=PNPM)
+        coding.do("reject", id=rule)
+        coding.do("confirm", id=rule)
+        assert coding.packed() == [rule]
+        for secret in rejecters:
+            coding.using(secret).do("reject", id=rule)
+        undoing = {"confirm": {}, "forget": {}, "update": {"content": "be brief"}, "restore": {"revision": 1}}
+        for action, arguments in undoing.items():
+            assert "The owner rejected" in coding.refusal(action, id=rule, **arguments)
+        assert "stays so" in coding.do("correct", content=PNPM) and coding.packed() == []
+        owner.do("confirm", id=rule)
+        assert coding.packed() == [rule]
+
+
 def test_a_retry_of_an_outcome_counts_once(folder, repo, clock):
     configure(folder, **GUARDED)
     with in_process(folder, clock) as session:

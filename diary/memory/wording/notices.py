@@ -21,7 +21,9 @@ def of(settled: Settled, *, by_tool: bool = True) -> str:
     memory = settled.memory
     name = f'Memory #{memory.id} "{one_line(memory.text, 160)}"'
     if settled.outcome == "rejected":
-        return f"{name} was rejected, and stays so. To apply it after all: {how_to('confirm', memory, by_tool)}."
+        return (
+            f"{name} was rejected, and stays so. The user can apply it after all: {how_to('confirm', memory, False)}."
+        )
     if memory.status != ACTIVE:
         why = (
             "It is destructive, so it applies only once the user confirms it"
