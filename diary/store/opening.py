@@ -6,6 +6,8 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from diary.errors import StoreError
 from diary.files import make_private
 from diary.store import cells, snapshots, sqlite3
@@ -22,6 +24,7 @@ APPLICATION_ID = int.from_bytes(b"Rcll")
 EMPTY, ORIGINAL = "empty", "original"
 _ORIGINAL_COLUMNS = {"id", "created_at", "content", "tags", "conversation_id", "source"}
 _NEWEST_ORIGINAL = 7
+_PLANS_RESTRICTED_SINCE = "0012"
 
 
 class NewerDatabase(StoreError):
@@ -53,7 +56,7 @@ def open_database(
                 if found == EMPTY:
                     _migrate(database, zone)
                 else:
-                    _upgrade(database, zone, snapshots.take_before_upgrade(path, backups, now, found))
+                    _upgrade(database, found, zone, snapshots.take_before_upgrade(path, backups, now, found))
                     snapshots.prune(backups, now)
     for file in (path, *side_files(path)):
         make_private(file)
@@ -65,6 +68,18 @@ def upgrade_copy(path: Path, home_zone: str, revision: str = REVISIONS[-1]) -> N
     if identify(path) not in REVISIONS[REVISIONS.index(revision) :]:
         with closing(Database(path, REVISIONS[-1])) as database:
             _migrate(database, home_zone, revision)
+
+
+def upgrade_notes(conn: Connection, found: str) -> list[str]:
+    """What to tell the owner about a diary that was upgraded from the schema `found`: how many plans are open."""
+    if found in REVISIONS[REVISIONS.index(_PLANS_RESTRICTED_SINCE) :]:
+        return []
+    plans = conn.exec_driver_sql(
+        "SELECT count(*) FROM day_notes WHERE kind = 'plan' AND NOT restricted AND scope IS NULL"
+    ).scalar_one()
+    some = "1 plan is" if plans == 1 else f"{plans:,} plans are"
+    advice = "New plans are restricted; `recall restrict --plans` hides the stored ones."
+    return [f"{some} open to coding agents. {advice}"] if plans else []
 
 
 def identify(path: Path) -> str:
@@ -118,7 +133,7 @@ def _require_first_run(path: Path, backups: Path) -> None:
         )
 
 
-def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
+def _upgrade(database: Database, found: str, home_zone: str, copy: Path) -> None:
     try:
         _migrate(database, home_zone)
     except StoreError:
@@ -126,6 +141,9 @@ def _upgrade(database: Database, home_zone: str, copy: Path) -> None:
         copy.unlink()
         raise
     log.warning("Upgraded %s. A copy of it as it was is in %s.", database.path, copy)
+    with database.read() as conn:
+        for note in upgrade_notes(conn, found):
+            log.warning("%s", note)
 
 
 def _create(path: Path) -> None:

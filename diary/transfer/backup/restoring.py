@@ -98,6 +98,7 @@ def restore(
                 report.since = since.counts
                 report.notes += since.lines(undeleted=undelete)
                 report.entries = staging.count_entries(conn)
+            report.notes += opening.upgrade_notes(conn, kind)
 
         if dry_run:
             if _is_sound(database):

@@ -1,6 +1,5 @@
 """Deleted and replaced text becomes the owner's alone, and tags are compared without accents or a leading #."""
 
-import logging
 import re
 import unicodedata
 
@@ -9,8 +8,6 @@ from sqlalchemy import Connection
 
 revision = "0012"
 down_revision = "0011"
-
-log = logging.getLogger("diary.store")
 
 # Who deleted or replaced a stored text was not recorded, so all of it counts as the owner's doing.
 STATEMENTS = """
@@ -42,14 +39,6 @@ def upgrade() -> None:
     if conn.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'search_shelves'").first():
         conn.exec_driver_sql("UPDATE search_shelves SET restricted = 1 WHERE trashed")
     _key_tags(conn)
-    plans = conn.exec_driver_sql(
-        "SELECT count(*) FROM day_notes WHERE kind = 'plan' AND NOT restricted AND scope IS NULL"
-    ).scalar_one()
-    if plans:
-        log.warning(
-            "%s open to coding agents. New plans are restricted; `recall restrict --plans` hides the stored ones.",
-            "1 plan is" if plans == 1 else f"{plans:,} plans are",
-        )
 
 
 def _key_tags(conn: Connection) -> None:
