@@ -8,7 +8,7 @@ from tests.grocery.shopping import code
 from tests.support import OWNER, connect
 
 # Actions that only read, in tools that also write.
-_READING = "get", "history", "view", "on_this_day", "recent", "query", "insights"
+_READING = "get", "history", "detail", "view", "on_this_day", "recent", "query", "insights"
 
 
 def local(scene, own_secret=None, **options):

@@ -30,4 +30,4 @@ def test_the_listing_is_small_and_checkout_asks_each_time(client):
 def test_a_tool_that_can_remove_or_replace_something_says_so(client):
     hints = {tool.name: tool.annotations for tool in offered(client)}
     changing = {name: hint.destructive_hint for name, hint in hints.items() if not hint.read_only_hint}
-    assert changing == {"rohlik_cart": True, "rohlik_delivery": True, "rohlik_checkout": True}
+    assert changing == dict.fromkeys(["rohlik_cart", "rohlik_delivery", "rohlik_orders", "rohlik_checkout"], True)

@@ -67,9 +67,10 @@ TOOL = grocery_tool(
         "Grocery orders.\n"
         "history (default): delivered, newest first.\n"
         "detail: the products of orderId.\n"
-        "upcoming: not yet delivered."
+        "upcoming: not yet delivered; updates their calendar notes."
     ),
     params={"orderId": Param(int), "limit": Param(int, "Default 10", default=10)},
     actions={action.__name__: action for action in (history, detail, upcoming)},
-    read_only=True,
+    # `upcoming` replaces and removes delivery notes.
+    destructive=True,
 )
