@@ -2,15 +2,20 @@
 
 import json
 from contextlib import closing
+from threading import Timer
 
 from typer.main import get_command
 
-from diary.agents import hooks, listener, rendezvous
+from diary.agents import hooks, listener, queued, rendezvous
 from diary.cli.hook import hook as hook_commands
+from diary.cli.serve import _queue
+from diary.mcp_tools import memory
+from diary.mcp_tools.server import server_for
 from diary.startup import open_home
+from diary.store import sqlite3
 from tests.canary import planting, tools, world
 from tests.canary.sweep import Depth, Opening, Reply, Visitor, sweep
-from tests.support import ORCHARD, OWNER, eventually
+from tests.support import CODING, MEADOW, ORCHARD, OWNER, connect, eventually
 from tests.support.memory import SHOP, Agent, agent_in, hook, make_repo
 
 IN_A_PACK = "rule", "recap", "account", "clash", "script", "twin", "answer", "branch"
@@ -78,3 +83,27 @@ def test_a_queued_rule_meets_no_hidden_one(tmp_path, diary):
         answer = agent.say("one", "don't use npm, use pnpm", said_at=1)
         assert "is saved, and applies" in answer["notice"] and not world.marks(json.dumps(answer))
         assert "supersedes" not in answer["notice"] and hidden in agent.find()
+
+
+def test_a_correction_that_a_tool_queued_reaches_only_its_own_readers(folder, guarded, monkeypatch):
+    monkeypatch.setattr(memory, "QUEUE_AFTER_SECONDS", 0.05)
+    monkeypatch.setenv("RECALL_SECRET", ORCHARD)
+    with (
+        connect(server_for(guarded.home, ORCHARD, coding=True, queue=_queue)) as session,
+        closing(sqlite3.connect(guarded.home.db.path, isolation_level=None, check_same_thread=False)) as other,
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        assert "is queued" in session.call("memory", action="correct", content="Prefer canaryorchardrule")
+        # With a secret of its own, a call has other readers than the queue, so it waits for the lock instead.
+        Timer(1, other.rollback).start()
+        assert "is saved" in session.call("memory", action="correct", content="Avoid canarymeadowrule", secret=MEADOW)
+    (file,) = folder.glob(f"*{queued.SUFFIX}")
+    assert file.stat().st_mode & 0o077 == 0 and ORCHARD not in file.read_text()
+
+    def told(secret):
+        return world.marks(hook("start", {"session_id": "one"}, RECALL_SECRET=secret).stdout)
+
+    assert [told(secret) for secret in (CODING, OWNER, "wrong-secret", "")] == [set()] * 4
+    assert told(MEADOW) == {"canarymeadowrule"} and file.exists()
+    assert told(ORCHARD) == {"canaryorchardrule"} and not file.exists()
+    assert told(CODING) == set()

@@ -143,9 +143,10 @@ def test_no_connection_reaches_above_its_level(scene):
 def test_a_coding_connection_shows_no_more_once_no_secret_is_set(scene, folder):
     configure(folder, scopes=[])
     clear(scene.home.config_file, scene.home.db)
-    agent = tools.local(scene, OWNER, coding=True)
-    reading = [opening for opening in tools.openings(agent) if opening.name in A_FEW or not opening.writes]
-    owner = tools.visitor("owner", "owner", tools.local(scene))
+    agent, session = tools.local(scene, OWNER, coding=True), tools.local(scene)
+    # From the owner's listing, since an agent can also call what its own leaves out.
+    reading = [opening for opening in tools.openings(session) if opening.name in A_FEW or not opening.writes]
+    owner = tools.visitor("owner", "owner", session)
     seen = sweep(scene, reading, owner, [tools.visitor("an agent", "coding", agent)]).marks
     assert "canarycodingcontent" in seen["an agent"] and not world.marks(agent.client.instructions)
 
