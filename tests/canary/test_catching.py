@@ -143,7 +143,7 @@ def test_it_catches_new_routes_and_pages(scene):
         "`GET /api/v1/new-empty` shows the owner no mark",
         "`GET /app/new` leaks ['canaryownercontent'] to coding",
         "`GET /app/new-field` leaks ['canaryownercontent'] to coding, with {'q': 'walnut'}",
-        "`POST /app/entry/{id}/new` lets coding change or reach ['entries']",
+        "`POST /app/entry/{id}/new` lets coding change or reach ['attachments', 'entries', 'entry_tags']",
     ]
     assert [words for words in expected if words not in faults] == [], faults
 

@@ -7,8 +7,10 @@ import pytest
 from diary.access.caller import CODING as CODING_LEVEL
 from diary.access.caller import OWNER as OWNER_LEVEL
 from diary.access.caller import Caller, Level
+from diary.mcp_tools.catalog import TOOLS
 from diary.mcp_tools.server import server_for
-from tests.canary import tools, values, world
+from diary.mcp_tools.toolkit import _takes
+from tests.canary import values, world
 from tests.grocery.shopping import KEY, code, fill
 from tests.standins import rohlik as standin
 from tests.standins.rohlik_stock import WINE
@@ -32,11 +34,12 @@ def client(shop, diary):
 
 
 def probe(session, secret, only):
-    for opening in tools.openings(session):
-        if opening.name.startswith(only):
-            tool, action = opening.target
-            needed = {name: values.of(None, opening.name, name)[0] for name in opening.needs}
-            yield session.attempt(tool, action=action, secret=secret, **needed)
+    """From the catalog, since a lower key can also call what its listing leaves out."""
+    for tool in (tool for tool in TOOLS if tool.name.startswith(only)):
+        for action, function in tool.actions.items():
+            needs = [name for name, needed in _takes(function).items() if needed]
+            sent = {name: values.of(None, f"{tool.name} {action}", name)[0] for name in needs}
+            yield session.attempt(tool.name, action=action, secret=secret, **sent)
 
 
 def reaches(session, shop, secret=None, only="rohlik_"):

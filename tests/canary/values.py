@@ -185,6 +185,8 @@ VALUES = {
         "source": ["startup"],
         "prompt": ["walnut"],
         "summary": ["done"],
+        "said_at": [{"said_at": 1, "prompt": "Never use walnut oil."}],
+        "correction": [{"said_at": 1, "prompt": "Never use walnut oil.", "correction": {"tags": "walnut"}}],
     },
     "* /api/v1/health/sync": {
         "days": [[{"day": TODAY, "source": "probe", "values": {"steps": 1}}]],
@@ -196,6 +198,8 @@ VALUES = {
     "* /app*": {
         "day": [TODAY],
         "q": ["walnut", "canaryownercontnt", {"q": "walnut", "scope": "*"}],
+        "also": ["canaryownercontnt", {"q": "nut tree", "also": "walnut"}],
+        "order": [{"q": "walnut", "order": order} for order in ("newest", "oldest")],
         "topic": ["walnut"],
         "month": ["2025-03"],
         "year": ["2025"],

@@ -66,5 +66,11 @@ def marks(text):
 
 
 def leaked(text, reader):
-    allowed = ("owner", "coding", "orchard", "meadow") if reader == "owner" else [reader] if reader else []
-    return {mark for mark in marks(text) if not mark.removeprefix("canary").startswith(tuple(allowed))}
+    allowed = set(SECRETS) if reader == "owner" else {reader}
+    return {mark for mark in marks(text) if not _readers(mark) <= allowed}
+
+
+def _readers(mark):
+    """Whose it may be. A chart's label can cut it short within the name."""
+    rest = mark.removeprefix("canary")
+    return {name for name in (*SECRETS, "nobody") if rest.startswith(name) or name.startswith(rest)} or {"nobody"}
