@@ -112,7 +112,7 @@ def test_as_of_knows_nothing_later_and_stores_nothing(diary, cli):
 
 def test_the_forecast_stands_beside_the_plans_and_never_replaces_them(diary, health):
     """The original wrote it over them."""
-    for restricted in (False, True):
+    for restricted in (True, False):
         diary.call("diary_day", action="plan", date="tomorrow", content=f"Skiing {restricted}", restricted=restricted)
     for _ in range(2):
         health(action="forecast")

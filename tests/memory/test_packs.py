@@ -69,7 +69,7 @@ def test_a_busy_database_does_not_cost_the_rules(agent, repo, monkeypatch):
         other.execute("BEGIN IMMEDIATE")
         assert "em dashes" in agent.start("one", scan=[])
         assert "em dashes" in agent.say("one", "are em dashes fine?")["context"]
-        lost = agent.say("one", "Always use pnpm. Are em dashes fine?")
+        lost = agent.say("one", "Always use pnpm. Remove the em dashes.")
         assert "not saved" in lost["notice"] and "em dashes" in lost["context"]
         assert agent.turn("end", "one") == {"summary": None}
 
