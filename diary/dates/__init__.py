@@ -14,7 +14,7 @@ from diary.dates.arguments import (
     parse_written,
 )
 from diary.dates.periods import Span
-from diary.dates.questions import Question, read_question
+from diary.dates.questions import Question, read_question, spellings
 
 __all__ = [
     "Question",
@@ -28,4 +28,5 @@ __all__ = [
     "parse_window",
     "parse_written",
     "read_question",
+    "spellings",
 ]

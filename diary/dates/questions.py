@@ -7,7 +7,7 @@ from typing import Literal
 
 from diary.dates.periods import Span
 from diary.dates.rules import longest
-from diary.dates.vocabulary import WEEKDAYS
+from diary.dates.vocabulary import MONTHS, WEEKDAYS
 from diary.words import fold
 
 RECENT_DAYS = 30
@@ -30,6 +30,7 @@ _ORDERS = {
         r"\b(latest|newest|most recent(?:ly)?|last time|naposledy?|nejnovejsi[a-z]*)\b",
         r"\bwhen (?:did|was|were|have) (?:i|we|my|our|the|\w+) (last)\b(?! (?:day|night|name)\b)",
         r"\b(?:i|we) (last)\b",
+        r"^(?:my |our |the |muj |moje |nase )?(last|posledni)\b(?! (?:day|night|name|week|month|den|noc|tyden)\b)",
         r"\b(?:kdy|jak[aey]) (?:\w+ ){0,4}?(posledni)\b(?! den\b)",
     ),
     # Only where the date is what is asked for: "what did I cook for the first time" is not about the oldest meal.
@@ -61,6 +62,16 @@ def read_question(question: str, today: date) -> Question:
     if bool(newest) == bool(oldest):
         return Question(question, span, None)
     return Question(_without(question, (newest or oldest)[0].split()), span, "newest" if newest else "oldest")
+
+
+def spellings(span: Span) -> list[str]:
+    """The folded words by which a text may name a span that is one day or one year: "12th of april", "2019"."""
+    day = span.first
+    if span.last != day:
+        return [str(day.year)] if (day, span.last) == (date(day.year, 1, 1), date(day.year, 12, 31)) else []
+    ending = "th" if 11 <= day.day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    forms = ("{0} {1}", "{0} {1}{2}", "{1} {0}", "{1}{2} {0}", "{1}{2} of {0}")
+    return [form.format(name, day.day, ending) for name in MONTHS if MONTHS[name] == day.month for form in forms]
 
 
 def _without(question: str, phrase: list[str]) -> str:

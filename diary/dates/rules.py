@@ -21,11 +21,14 @@ _NAMES = {
     "near": words.DAYS_FROM_TODAY.keys(),
     "back": words.YEARS_BACK.keys(),
 }
+_LAST_DAY = "(?P<last>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _PARTS = {
     **{name: f"(?P<{name}>{'|'.join(sorted(forms, key=len, reverse=True))})" for name, forms in _NAMES.items()},
     "count": rf"(?:a )?(?P<count>[0-9]{{1,4}}|{'|'.join(words.COUNTS)})(?: of)?",
     "year": "(?P<year>(?:19|20)[0-9][0-9])",
     "day": "(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?",
+    "last": _LAST_DAY,
+    "until": f"(?: ?[-–] ?| (?:to|until|through|do|az) ){_LAST_DAY}",
     "which": "(?P<which>last|previous|this|next|(?:this )?coming|(?:pred)?minul[a-z]+|lonsk[a-z]+|letosn[a-z]+"
     "|t(?:en|u|o|om|oho)(?:to|hle)|(?:pres)?pristi(?:m|ho)?)",
     "in": "(?:in|during|over|of|from|early|late|mid|v|ve|na|za|behem|koncem|zacatkem)[ -](?:the )?",
@@ -145,6 +148,17 @@ def _one_date(parts: Parts, today: date) -> Span:
     return _in_some_year(in_year, parts, today)
 
 
+@_rule(
+    r"{month}\.? {day}{until}(?:,? {year})?",
+    r"(?:od )?{day}\.?{until}\.? (?:of )?{month}(?:,? {year})?",
+    r"(?:between|mezi) {day}\.? (?:and|a) {last}\.? (?:of )?{month}(?:,? {year})?",
+)
+def _days_of_a_month(parts: Parts, today: date) -> Span | None:
+    start = _one_date(parts, today)
+    last = start.first.replace(day=int(parts["last"]))
+    return replace(start, last=last) if last > start.first else None
+
+
 @_rule(alone=("(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)",))
 def _day_of_month(parts: Parts, today: date) -> Span | None:
     step = 1 if "ahead" in parts else -1
@@ -162,6 +176,7 @@ def _day_of_month(parts: Parts, today: date) -> Span | None:
     "{back},? (?:{in})?{month}",
     "(?:{in})?{month} (?:of )?{back}",
     "{which} {month}",
+    "(?:month|beginning|start|middle|end) of {month}(?!'s)(?!,? (?:of )?(?:[0-9]|last|this))",
     "(?!(?:from|of|over) (?:april|may|june|august|jan)(?![a-z])){in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
     alone=("{month}",),
 )
@@ -189,7 +204,7 @@ def _one_year(parts: Parts, today: date) -> Span:
 
 @_rule(
     "{which} {weekday}",
-    "(?:on|for|v|ve|na) {weekday}",
+    "(?:on|for|v|ve|na) {weekday}(?! (?:morning|afternoon|evening|night)s)",
     "(?P<which>posledni) {weekday}(?! v)",
     "{count} {weekday}s ago",
     alone=("{weekday}", r"{short}\.?", "{which} {short}"),
