@@ -2,6 +2,7 @@
 
 Every signal has a fixed scale, so the weights hold for a diary of any size. Each step looks more closely at fewer
 passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
+A document ranks by its best passage.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary import limits
-from diary.dates import Span
+from diary.dates import Span, spellings
 from diary.search import keywords, relevance, terms
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
@@ -29,8 +30,12 @@ IN_SPAN, IN_VAGUE_SPAN = 1.6, 0.8
 COMPOUND = 0.3
 PHRASE = 10.0
 
-# People write about a day afterwards, and a month without a year may be any year's.
-WEEK_AFTER = 0.6
+# People write about a day afterwards, plan it beforehand, and misremember it. These halve every two weeks.
+DAY_AFTER, DAY_BEFORE = 0.6, 0.3
+_FADING = 0.5 ** (np.arange(60) / 14)
+# An entry that names the year or the day is about it. One that is too far from the day means another year's.
+NAMES_THE_TIME, HALF_A_YEAR = 0.6, 182
+# A month without a year may be any year's.
 OTHER_YEARS = 0.7
 # Unrelated texts reach about this cosine. What a passage in another language has beyond it stands in for keywords.
 BY_CHANCE = 0.2
@@ -74,7 +79,7 @@ class Ranker:
     def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
         """The best passage of each document worth showing, in the order asked for."""
         mirror, request, asked = self.mirror, self.request, questions[0].asked
-        timely = _timeliness(mirror.day, request.span) if request.span else np.zeros(len(self.allowed), np.float32)
+        timely = self._timeliness(request.span) if request.span else np.zeros(len(self.allowed), np.float32)
         by_day = request.order != "best"
         if asked.about_nothing and not asked.phrases and (request.span or (by_day and not asked.words)):
             documents = np.flatnonzero(self.allowed & (timely == 1) if request.span else self.allowed)
@@ -135,9 +140,8 @@ class Ranker:
             return values
 
         def scored(passages: Ints) -> Floats:
-            """A passage in another language cannot have the question's words, so it is not marked down for that."""
-            by_words = DOCUMENT_WORDS * words.document[mirror.owner[passages]] + PASSAGE_WORDS * words.passage[passages]
-            credit = np.maximum(cosines[passages] - BY_CHANCE - by_words, 0)
+            """In a passage of another language, meaning stands in for those of the question's words that it lacks."""
+            credit = np.maximum(cosines[passages] - BY_CHANCE, 0) * np.maximum(1 - words.passage[passages], 0)
             foreign = mirror.in_other_language(passages, question.asked.languages)
             scores: Floats = so_far[passages] + COSINE * cosines[passages] + credit * foreign
             return scores
@@ -170,6 +174,25 @@ class Ranker:
             # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
             nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
         return passages, scores, np.where(embedded[passages], nearness, np.nan)
+
+    def _timeliness(self, span: Span) -> Floats:
+        """For each document: 1 if it is from the span, less if it may be about it, else 0."""
+        days, length = self.mirror.day, (span.last - span.first).days + 1
+        earlier = range(span.first.year - 100, span.first.year) if span.yearly else ()
+        starts = {span.first.replace(year, day=1) + timedelta(span.first.day - 1): OTHER_YEARS for year in earlier}
+        names = terms.any_of(spellings(span))
+        naming = self.mirror.owner[self.mirror.postings(self.db, names) if names else []]
+        by_day = np.zeros(max(int(days.max()), span.last.toordinal()) + 1, np.float32)
+        named = np.zeros(len(days), np.float32)
+        for first, weight in (starts | {span.first: 1.0}).items():
+            start = first.toordinal()
+            for outwards, edge in ((by_day[:start][::-1], DAY_BEFORE), (by_day[start + length :], DAY_AFTER)):
+                outwards[: len(_FADING)] = weight * edge * _FADING[: len(outwards)]
+            by_day[start : start + length] = weight
+            meant = naming if length > 1 else naming[abs(days[naming] - start) <= HALF_A_YEAR]
+            named[meant] = weight * NAMES_THE_TIME
+        timely: Floats = np.maximum(by_day[days], named)
+        return timely
 
     def _by_day(self, passages: Ints) -> Ints:
         owners = self.mirror.owner[passages]
@@ -206,21 +229,3 @@ def _best_of_each(mirror: Mirror, passages: Ints, scores: Floats) -> Ints:
     order = np.lexsort((-owners, -mirror.day[owners], -scores))
     _, firsts = np.unique(owners[order], return_index=True)
     return passages[order[np.sort(firsts)]]
-
-
-def _timeliness(days: Ints, span: Span) -> Floats:
-    """1 for a day in the span, less for one that may be meant, else 0."""
-    by_day = np.zeros(int(days.max()) + 1, np.float32)
-    length = (span.last - span.first).days + 1
-    starts = [(span.first, 1.0)]
-    if span.yearly:
-        years = range(span.first.year - 100, span.first.year)
-        starts = [
-            *((span.first.replace(year, day=1) + timedelta(span.first.day - 1), OTHER_YEARS) for year in years),
-            *starts,
-        ]
-    for first, weight in starts:
-        start = first.toordinal()
-        by_day[start : start + length] = weight
-        by_day[start + length : start + length + 7] = weight * WEEK_AFTER
-    return by_day[days]

@@ -108,6 +108,32 @@ def test_a_time_in_the_question_counts_and_is_said(diary, question, day, span):
     assert f"Time understood: {span}" in reply
 
 
+def test_entries_rank_by_how_near_they_are_to_the_time_named(diary):
+    wanted = ["2025-06-10", "2025-06-12", "2025-06-20", "2025-06-08", "2025-05-20", "2025-12-01"]
+    keys = {diary.write("Went swimming at the lake.", date=day): day for day in sorted(wanted)}
+    assert [keys[id] for id in diary.find("swimming on 10 June 2025")] == wanted
+
+
+def test_a_time_long_after_the_last_entry_favours_none(diary):
+    best = diary.write("Went swimming.", date="2020-01-01")
+    diary.write("A long day of meetings, and swimming after them.", date="2021-01-01")
+    assert diary.find("swimming last week")[0] == best
+
+
+@pytest.mark.parametrize("day", ["April 12", "the 12th of April", "12. dubna"])
+def test_an_entry_that_names_the_day_is_about_it(diary, day):
+    planned = diary.write(f"We will fly the kite on {day}.", date="2025-01-20")
+    diary.write(f"We will fly the kite on {day}.", date="2025-12-01")
+    diary.write("We will fly the kite on April 21.", date="2025-01-21")
+    assert diary.find("kite on 2025-04-12")[0] == planned
+
+
+def test_an_entry_that_names_the_year_is_about_it(diary):
+    then = diary.write("Thinking back to the flood of 2013.", date="2024-01-01")
+    diary.write("Thinking back to the flood.", date="2025-01-01")
+    assert diary.find("the flood in 2013")[0] == then
+
+
 def test_a_time_alone_finds_what_was_written_then(diary):
     diary.write("Yesterday something happened.", date="2026-01-01")
     then = diary.write(ENGLISH["soup"], date="yesterday")
