@@ -155,8 +155,9 @@ def _one_date(parts: Parts, today: date) -> Span:
 )
 def _days_of_a_month(parts: Parts, today: date) -> Span | None:
     start = _one_date(parts, today)
-    last = start.first.replace(day=int(parts["last"]))
-    return replace(start, last=last) if last > start.first else None
+    if not start or int(parts["last"]) <= start.first.day:
+        return None
+    return replace(start, last=start.first.replace(day=int(parts["last"])))
 
 
 @_rule(alone=("(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)",))

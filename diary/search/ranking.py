@@ -8,7 +8,7 @@ A document ranks by its best passage.
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
@@ -178,7 +178,8 @@ class Ranker:
     def _timeliness(self, span: Span) -> Floats:
         """For each document: 1 if it is from the span, less if it may be about it, else 0."""
         days, length = self.mirror.day, (span.last - span.first).days + 1
-        earlier = range(span.first.year - 100, span.first.year) if span.yearly else ()
+        begun = date.fromordinal(max(int(days[self.allowed].min()), 1)).year
+        earlier = range(max(begun - 1, span.first.year - 100), span.first.year) if span.yearly else ()
         starts = {span.first.replace(year, day=1) + timedelta(span.first.day - 1): OTHER_YEARS for year in earlier}
         names = terms.any_of(spellings(span))
         naming = self.mirror.owner[self.mirror.postings(self.db, names) if names else []]
