@@ -20,11 +20,11 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
 from diary.access.caller import CODING  # noqa: E402
+from diary.agent_context import api  # noqa: E402
 from diary.agents import listener  # noqa: E402
-from diary.memory import api  # noqa: E402
 from diary.memory.capture import prompts  # noqa: E402
 from diary.memory.masking import mask  # noqa: E402
-from diary.memory.wording import HEADING  # noqa: E402
+from diary.memory.notices import HEADING  # noqa: E402
 from diary.startup import open_home  # noqa: E402
 
 MOST_FALSE, LEAST_FOUND, MOST_ASKED = 3 / 1000, 0.7, 0.12

@@ -14,7 +14,7 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 
-from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL
+from diary.config import DEFAULT_MODEL, SMALL_MODEL
 
 RECALL = str(Path(sys.executable).with_name("recall"))
 # Kept between runs, so that each is downloaded once. Measurements use the default model, and faults the small one.

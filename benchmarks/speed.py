@@ -30,7 +30,7 @@ from common import Scratch, call, diaries, entry_ids, scratch
 
 from diary.access.caller import OWNER
 from diary.home import Home
-from diary.journal import finding, listing
+from diary.journal import listing, search
 from diary.mcp_tools import diary_search
 from diary.mcp_tools.toolkit import Call
 from diary.search.embedder import Embedder
@@ -71,7 +71,7 @@ def first_query(folder: Path, question: str) -> float:
     with closing(open_home(folder)) as home:
         home.search.require_model()
         start = time.perf_counter()
-        finding.find(home, OWNER, question, listing.Selection(), 10)
+        search.find(home, OWNER, question, listing.Selection(), 10)
         return 1000 * (time.perf_counter() - start)
 
 
@@ -80,7 +80,7 @@ def kept_by_shortcuts(folder: Path, questions: list[str]) -> float:
     with closing(open_home(folder)) as home:
 
         def tops() -> list[set[int]]:
-            found = (finding.find(home, OWNER, question, listing.Selection(), 10) for question in questions)
+            found = (search.find(home, OWNER, question, listing.Selection(), 10) for question in questions)
             return [{match.item.id for match in each.matches} for each in found]
 
         usual = tops()

@@ -97,11 +97,12 @@ def cpu_ms(work: Callable[[], object]) -> float:
 def as_a_server(folder: Path, sessions: int) -> None:
     """In a process of its own, so that its memory is that of a server with the model loaded."""
     from diary.access.caller import OWNER
-    from diary.journal import finding as entries
+    from diary.agent_context import packs
+    from diary.journal import search as entries
     from diary.journal.listing import Selection
-    from diary.memory.context import packs
-    from diary.memory.transcripts import finding, scanning
     from diary.startup import open_home
+    from diary.transcripts import search as transcripts_search
+    from diary.transcripts import watcher
 
     home = open_home(folder)
     figures = {
@@ -109,12 +110,12 @@ def as_a_server(folder: Path, sessions: int) -> None:
         "pack ms": cpu_ms(lambda: packs.compile_pack(home, OWNER, "/src/project1")),
     }
     if sessions:
-        search = partial(finding.search, home, OWNER, limit=5)
+        search = partial(transcripts_search.search_turns, home, OWNER, limit=5)
         for number in (0, sessions // 2, sessions - 1):
             if f"needle{number}x" not in search(f"needle{number}x").turns[0].match.text:
                 sys.exit(f"Session {number} was not found.")
         figures["past work search ms"] = cpu_ms(lambda: search("what was the root cause of the cache error?"))
-        figures["rescan ms"] = cpu_ms(lambda: scanning.scan(home))
+        figures["rescan ms"] = cpu_ms(lambda: watcher.scan(home))
     figures["memory MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     print(f"  in a server, {'after' if sessions else 'before'}:", ", ".join(f"{k} {v:.1f}" for k, v in figures.items()))
     home.close()

@@ -11,12 +11,11 @@ from zoneinfo import ZoneInfo
 from diary.access.caller import Caller
 from diary.access.gate import Gate
 from diary.clock import Clock, machine_zone, zone_named
-from diary.config import ConfigFile
-from diary.config.keys import Config
+from diary.config import Config, ConfigFile
 from diary.errors import StoreError, of_system
 from diary.files import make_private, private_folder
 from diary.search.service import Search
-from diary.store import settings, snapshots
+from diary.store import database, snapshots
 from diary.store.database import Database
 from diary.store.opening import open_database
 
@@ -64,11 +63,11 @@ class Home:
 
     def now(self) -> datetime:
         """The time where the owner is."""
-        away = settings.get(self.db, "travel_zone")
+        away = database.get(self.db, "travel_zone")
         return self.clock().astimezone(zone_named(away) if away else self.home_zone())
 
     def home_zone(self) -> ZoneInfo:
-        return zone_named(self.config.timezone or settings.get(self.db, "home_zone") or "UTC")
+        return zone_named(self.config.timezone or database.get(self.db, "home_zone") or "UTC")
 
     def travel(self, caller: Caller, zone: str) -> None:
         """Set the zone that new entries are dated in. Those already written keep their day and time."""
@@ -76,7 +75,7 @@ class Home:
         self.db.require_local()
         away = None if zone in ("home", self.home_zone().key) else zone_named(zone).key
         with self.db.write() as conn:
-            settings.put(conn, "travel_zone", away)
+            database.put(conn, "travel_zone", away)
 
     def relay_health(self) -> None:
         """For a process that only syncs. What it stores is pushed to `syncServerUrl`, so a remote diary stays whole."""

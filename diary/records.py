@@ -8,7 +8,7 @@ from diary.health.kinds import Forecasts, Logs, MeasuredDays
 from diary.journal.kinds import ENTRIES, NOTES
 from diary.kinds.kind import Kind
 from diary.memory.kinds import Memories
-from diary.memory.transcripts.kinds import Messages, ReviewItems
+from diary.transcripts.kinds import Messages, ReviewItems
 
 # In the order of an export's lines.
 KINDS: list[Kind] = [

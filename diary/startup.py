@@ -1,16 +1,28 @@
-"""How every door opens the diary."""
+"""How every door opens the diary, and the check of its file before that."""
 
 from pathlib import Path
 
 from diary.clock import Clock, system_clock
-from diary.config import home_folder
+from diary.config import ConfigFile, home_folder
+from diary.errors import Damaged
 from diary.home import Home
 from diary.memory import record
 from diary.overview import indexing
-from diary.store import settings
-from diary.store.turns import Progress
+from diary.store import database, salvage, sqlite3
+from diary.store.batches import Progress
+
+# Whether the database file is sound, asked before anything opens it for writing.
+SQLITE_VERSION = sqlite3.sqlite_version
 
 
+def require_sound(config_file: ConfigFile) -> None:
+    """It reads every page, and changes none."""
+    path = config_file.resolve(config_file.current().database_path)
+    if fault := salvage.fault(path):
+        raise Damaged(path, fault)
+
+
+# How every door opens the diary.
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
     """Migrated, and searchable by keyword."""
     home = Home.open(folder or home_folder(), clock, indexing.refill)
@@ -19,9 +31,9 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
             progress("Indexing words", indexing.total(home), indexing.fill(home))
         else:
             sum(indexing.fill(home))
-    if settings.get(home.db, record.RECHECK_DUE):
+    if database.get(home.db, record.RECHECK_DUE):
         # It needs the word lists, which a command otherwise starts without.
-        from diary.memory.upkeep import captured
+        from diary.memory import learning
 
-        captured.recheck(home)
+        learning.recheck(home)
     return home

@@ -10,7 +10,7 @@ from typer.core import TyperArgument
 from typer.main import get_command
 
 from diary.cli.app import app
-from diary.config.keys import Config
+from diary.config import Config
 from diary.mcp_tools.catalog import TOOLS
 
 DOCS = Path(__file__).parent.parent / "docs" / "reference"

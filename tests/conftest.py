@@ -10,11 +10,12 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 
-from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
+from diary.config import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
 from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
 from tests import forking  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
+from tests.support.memory import agent_in, make_repo  # noqa: E402
 
 # scripts/test-agents runs these, with no network.
 collect_ignore = ["real_agents"]
@@ -48,7 +49,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "Europe/Prague")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     # A command run in this process would leave a daily backup running whenever a test's clock has moved on.
-    monkeypatch.setattr("diary.transfer.backup.daily.start_if_due", lambda home: None)
+    monkeypatch.setattr("diary.backup.daily.start_if_due", lambda home: None)
     return tmp_path / "recall"
 
 
@@ -127,3 +128,16 @@ def original(folder):
     """A home folder of the original Recall, not yet opened."""
     shutil.copytree(ROOT / "tests/fixtures/original", folder, ignore=shutil.ignore_patterns("*.md"))
     return folder
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    monkeypatch.delenv("CLAUDE_CODE_SESSION_ID", raising=False)
+    return make_repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def agent(diary, repo):
+    """A client that started its server in the repo."""
+    with agent_in(repo, diary.home) as agent:
+        yield agent

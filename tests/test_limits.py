@@ -13,14 +13,14 @@ from mcp import MCPError
 
 from diary import limits
 from diary.errors import BadInput
-from diary.journal import tags
-from diary.mcp_tools import wire
+from diary.imports import jsonl
+from diary.journal import entry
+from diary.mcp_tools import server
 from diary.memory import drafts
-from diary.server import running
-from diary.transfer.imports import jsonl
+from diary.server import app
 from integrations.formats import source
-from integrations.formats.diaries import documents, notes
-from integrations.formats.errors import FormatError
+from integrations.formats.diaries import notes, reading
+from integrations.formats.source import FormatError
 from tests.support import over_stdio, recall
 
 PAST = "x" * (limits.INPUT_BYTES + 1)
@@ -49,7 +49,7 @@ def test_the_refusal_has_the_requests_id_wherever_the_client_puts_it(line, id):
         async def send(refusal):
             refusals.append(refusal.id)
 
-        return [each async for each in wire.lines(io.BytesIO(f"{line % PAST}\n{whole}last".encode()), send)]
+        return [each async for each in server.limited_lines(io.BytesIO(f"{line % PAST}\n{whole}last".encode()), send)]
 
     assert (anyio.run(read) == [whole, "last"], refusals) == (True, [id])
 
@@ -83,9 +83,9 @@ def test_counting_stops_at_the_limit():
         pytest.fail("it read on")
 
     assert len(drafts.from_items(endless())) == drafts.BATCH + 1
-    assert tags.checked(" ,a  b,,\tc ," + ",d" * 98).startswith("a b,c,d,")
+    assert entry.checked(" ,a  b,,\tc ," + ",d" * 98).startswith("a b,c,d,")
     with pytest.raises(BadInput, match="at most 100 tags"):
-        tags.checked("a," * 101)
+        entry.checked("a," * 101)
 
 
 def test_an_endless_pipe_does_not_fill_the_disk(tmp_path, monkeypatch):
@@ -134,15 +134,15 @@ def test_the_end_of_a_long_line_is_not_sought_for_ever(diary, tmp_path):
 
 
 def test_an_endless_text_in_json_is_not_held(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "TEXT_CHARS", 2_500_000)
+    monkeypatch.setattr(reading, "TEXT_CHARS", 2_500_000)
     (tmp_path / "a.json").write_text('{"entries": [{"text": "' + PAST)
     with source.opened(tmp_path / "a.json") as opened:
-        (skipped,) = documents.each_entry(opened.members[0], lambda *_: [])
+        (skipped,) = reading.each_entry(opened.members[0], lambda *_: [])
         assert "limit of 1 MB" in skipped.reason and opened.members[0].reached < len(PAST)
 
 
 def test_the_server_outwaits_idle_clients_and_has_room_for_the_longest_query():
-    config = running.server_of(None).config
+    config = app.server_of(None).config
     assert config.timeout_keep_alive > 120  # Caddy's, which is the longest
     assert config.h11_max_incomplete_event_size > limits.QUERY_CHARS * len("%F0%9F%8C%B3")
 
@@ -161,6 +161,6 @@ def test_a_stdio_message_that_is_not_utf8_is_refused_and_not_stored_garbled():
         async def send(refusal):
             refusals.append((refusal.id, "not UTF-8" in refusal.error.message))
 
-        return [each async for each in wire.lines(io.BytesIO(line.encode("cp1250") + line.encode()), send)]
+        return [each async for each in server.limited_lines(io.BytesIO(line.encode("cp1250") + line.encode()), send)]
 
     assert (anyio.run(read), refusals) == ([line], [(7, True)])

@@ -8,11 +8,11 @@ from sqlalchemy import Boolean, Column, ForeignKey, Integer, MetaData, Table, Te
 
 from diary import records
 from diary.access.caller import CODING, OWNER, Audience, Caller, Level, audience_in_trash, audience_out_of_trash
+from diary.backup import merge
 from diary.kinds.kind import Kind
 from diary.overview import indexing
 from diary.search.request import Among, Request
 from diary.store.tables import Instant, metadata
-from diary.transfer import merging
 from tests.backup.support import snapshot, spoil, sql
 from tests.support import jsonl, on_disk
 from tests.support.importing import command, counts, exported, imported
@@ -195,8 +195,8 @@ def test_a_swapped_file_brings_its_own_restricted_and_hides_what_it_hid(three, f
     sql(other, "UPDATE dreams SET restricted = 1 WHERE id = 1")
     sql(other, "UPDATE dreams SET text = 'reworded there' WHERE id = 3")
     other.replace(folder / "recall.db")
-    merging.merge_incoming(three.home)
-    assert "Dreams that are restricted there" in merging.notice(three.home, OWNER)
+    merge.merge_incoming(three.home)
+    assert "Dreams that are restricted there" in merge.notice(three.home, OWNER)
     assert (three.read(CODING), three.read(ORCHARD)) == ([], ["shared walnut"])
     assert three.read(OWNER)[3:] == ["reworded there"]
 

@@ -25,7 +25,7 @@ def test_a_stdio_server_starts_without_what_its_handshake_does_not_need():
 
 
 @pytest.mark.parametrize(
-    ("words", "modules"), [(["--help"], set()), (["write", "Hello"], {"diary.cli.writing"})], ids=["help", "write"]
+    ("words", "modules"), [(["--help"], set()), (["write", "Hello"], {"diary.cli.entries"})], ids=["help", "write"]
 )
 def test_a_command_loads_no_other_and_no_heavy_library(migrated, words, modules):
     loaded = loaded_by(f"from diary.cli.app import app; app({words})")

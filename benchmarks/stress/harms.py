@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.common import MODEL
 from benchmarks.stress.doors import Place, Server
-from diary.config.keys import SMALL_MODEL
+from diary.config import SMALL_MODEL
 from diary.store import sqlite3
 from tests.standins.hub import hub
 

@@ -30,7 +30,7 @@ _LOCAL_CLIENTS = {"stdio": "stdio", "hook": "hook", "command": "command line"}
 
 
 @dataclass
-class Visit:
+class Recording:
     door: Door
     name: str
     """The tool, command, hook or route. A visit that ends without one is not recorded."""
@@ -44,7 +44,7 @@ class Visit:
     more: bool = False
 
 
-_current: ContextVar[Visit | None] = ContextVar("visit", default=None)
+_current: ContextVar[Recording | None] = ContextVar("visit", default=None)
 
 
 @contextmanager
@@ -57,9 +57,9 @@ def recording(
     *,
     client: str | None = None,
     session: object = None,
-) -> Iterator[Visit]:
+) -> Iterator[Recording]:
     """`name`, `action` and `client` are stored as they are, so never pass what a caller sent."""
-    visit = Visit(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
+    visit = Recording(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
     outer = _current.set(visit)
     try:
         yield visit
@@ -73,7 +73,7 @@ def recording(
             activity_writer.add(database, _row(visit, now))
 
 
-def current() -> Visit | None:
+def current() -> Recording | None:
     return _current.get()
 
 
@@ -138,7 +138,7 @@ def _joined(items: Collection[str]) -> str:
     return " ".join(ranges)
 
 
-def _note(visit: Visit, items: dict[str, None], kind: str, refs: tuple[int | date, ...]) -> None:
+def _note(visit: Recording, items: dict[str, None], kind: str, refs: tuple[int | date, ...]) -> None:
     for ref in refs:
         if len(items) >= ITEMS and visit.door != "command":
             visit.more = True
@@ -155,7 +155,7 @@ def _outcome(error: BaseException) -> Outcome:
     return "ok" if isinstance(error, SystemExit) and not error.code else "failed"
 
 
-def _row(visit: Visit, now: datetime) -> activity_writer.Row:
+def _row(visit: Recording, now: datetime) -> activity_writer.Row:
     # Whatever was turned down has shown and changed nothing, whatever it had loaded by then.
     done = visit.outcome in ("ok", "failed")
     return activity_writer.Row(

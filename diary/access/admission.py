@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from diary.access import activity, endpoints, grants, keys
+from diary.access import activity, keys, oauth
 from diary.access.caller import OWNER, Caller, Level
-from diary.access.gate import AUTH_CONFIGURED, Gate
+from diary.access.gate import AUTH_CONFIGURED, SYNC, Gate, is_gateway
 from diary.errors import Refused
-from diary.store import settings
+from diary.store import database
 from diary.store.tables import api_keys
 
 
@@ -48,13 +48,13 @@ def make_first_key(gate: Gate) -> str | None:
 
 def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
     key_id = conn.scalar(select(api_keys.c.id).where(*which_keys).limit(1))
-    return key_id is not None or settings.get(conn, AUTH_CONFIGURED) is not None
+    return key_id is not None or database.get(conn, AUTH_CONFIGURED) is not None
 
 
 def admit_anyone(gate: Gate, endpoint: str) -> Admission:
     """For a server that `is_open`."""
     activity.by(client="anyone")
-    if endpoints.is_gateway(endpoint) and gate.guarded(gate.config()):
+    if is_gateway(endpoint) and gate.guarded(gate.config()):
         raise Refused("Secrets are set, so the gateway needs a key: `recall key create NAME --level privileged`.")
     return Admission("anyone")
 
@@ -65,7 +65,7 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
     if key := keys.use(gate, token):
         activity.by(client=f"key {key.id}")
         return Admission(f"key {key.id}", _ceiling(gate, key, endpoint))
-    if grant_id := grants.use(gate, token, endpoint):
+    if grant_id := oauth.use(gate, token, endpoint):
         activity.by(client=f"grant {grant_id}")
         return Admission(f"grant {grant_id}", grant_id=grant_id)
     raise NotAdmitted("The token is unknown, expired, revoked or for another endpoint. Log in again, or get a new key.")
@@ -73,10 +73,10 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
 
 def _ceiling(gate: Gate, key: keys.Key, endpoint: str) -> Caller | None:
     if key.level == keys.SYNC:
-        if endpoint != endpoints.SYNC:
+        if endpoint != SYNC:
             raise Refused("This key is for health sync only. Ask the owner for another.")
         return OWNER
     ceiling = Caller(Level(key.level), key.scope) if key.level else None
-    if ceiling != OWNER and endpoints.is_gateway(endpoint) and (ceiling or gate.guarded(gate.config())):
+    if ceiling != OWNER and is_gateway(endpoint) and (ceiling or gate.guarded(gate.config())):
         raise Refused("This key does not pass the gateway. That needs one made with `--level privileged`.")
     return ceiling

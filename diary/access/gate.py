@@ -1,19 +1,60 @@
-"""Turns a secret into a `Caller`."""
+"""Turns a secret into a `Caller`: secrets' hashes, the gate itself, and the endpoints that a credential can be good
+for.
+"""
+
+import hashlib
+import hmac
+import secrets
+import threading
 
 from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 
-from diary.access import hashes
 from diary.access.caller import CODING, OWNER, Caller, Level
-from diary.access.throttle import Throttle
+from diary.access.rate_limit import Throttle
 from diary.clock import Clock
-from diary.config import ConfigFile
-from diary.config.keys import Config
+from diary.config import Config, ConfigFile
 from diary.errors import Refused, WrongSecret
-from diary.store import settings
+from diary.store import database
 from diary.store.database import Database
 from diary.store.tables import scopes
 
+# Making secrets, and checking one against its stored hash.
+# An Argon2 check takes tens of megabytes, so a flood of guesses must not run many at once.
+_argon2_turns = threading.Semaphore(2)
+
+
+def new_secret(prefix: str) -> str:
+    """192 random bits: too many to guess, so a fast hash is safe for them."""
+    return f"{prefix}_{secrets.token_hex(24)}"
+
+
+def sha256(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def argon2(passphrase: str) -> str:
+    """For what a person chose, which could be guessed from a fast hash."""
+    from argon2 import PasswordHasher
+
+    return PasswordHasher().hash(passphrase.encode(errors="surrogatepass"))
+
+
+def matches(secret: str, stored: str) -> bool:
+    if not stored.startswith("$argon2"):
+        return hmac.compare_digest(sha256(secret), stored)
+
+    from argon2 import PasswordHasher
+    from argon2.exceptions import InvalidHashError, VerificationError
+
+    try:
+        with _argon2_turns:
+            return PasswordHasher().verify(stored, secret.encode(errors="surrogatepass"))
+    except (VerificationError, InvalidHashError):
+        return False
+
+
+# Turns a secret into a `Caller`.
 # What the database remembers, so that taking a line out of the config opens nothing.
 GUARDED = "guarded"
 AUTH_CONFIGURED = "auth_configured"
@@ -69,7 +110,7 @@ class Gate:
             names = {scope.name for scope in config.scopes}
             with self.db.read() as conn:
                 known = set(conn.scalars(select(scopes.c.name)))
-                recorded = names <= known and all(settings.get(conn, fact) for fact in facts)
+                recorded = names <= known and all(database.get(conn, fact) for fact in facts)
             if not recorded:
                 self._record()
             self._recorded = config
@@ -80,7 +121,7 @@ class Gate:
             # Read again under the write lock, so as not to undo a `recall secret clear` that has just run.
             config = self.config_file.current()
             for fact in _facts(config):
-                settings.put(conn, fact, "yes")
+                database.put(conn, fact, "yes")
             for scope in config.scopes:
                 conn.execute(insert(scopes).values(name=scope.name).on_conflict_do_nothing())
 
@@ -88,7 +129,7 @@ class Gate:
         """Whether a call needs a secret to have a level."""
         if config.secret_hashes:
             return True
-        return settings.get(self.db, GUARDED) is not None
+        return database.get(self.db, GUARDED) is not None
 
     def shared(self) -> bool:
         """Whether others have had a scope here. Removing it does not count: they may still hold a shared login."""
@@ -101,10 +142,10 @@ class Gate:
 
     def _holder(self, secret: str, config: Config) -> Caller | None:
         holders = {stored: caller for caller, stored in secret_hashes(config).items() if stored}
-        digest = hashes.sha256(secret)
+        digest = sha256(secret)
         # The cheap checks come first, so that a right secret does not queue behind guesses for Argon2.
         for stored in sorted(holders, key=lambda stored: ((digest, stored) not in self._proven, stored[0] == "$")):
-            if (digest, stored) in self._proven or hashes.matches(secret, stored):
+            if (digest, stored) in self._proven or matches(secret, stored):
                 self._proven.add((digest, stored))
                 return holders[stored]
         return None
@@ -122,3 +163,39 @@ def secret_hashes(config: Config) -> dict[Caller, str | None]:
 def _facts(config: Config) -> list[str]:
     holds = {GUARDED: config.secret_hashes, AUTH_CONFIGURED: config.o_auth_passphrase_hash}
     return [fact for fact, value in holds.items() if value]
+
+
+# What a credential can be good for. An OAuth grant stores one of these names as its audience.
+MCP = "mcp"
+SSE = "sse"
+API = "api"
+SYNC = "sync"
+"""The health-sync routes, which are all that a key of level `sync` reaches."""
+
+RECALL = "recall"
+"""The audience of a client that named no resource: Recall's own endpoints, and nothing behind the gateway."""
+EVERY = "*"
+"""The audience of a login adopted from the original."""
+
+_GATEWAY = "gateway:"
+
+
+def gateway(prefix: str) -> str:
+    return _GATEWAY + prefix
+
+
+def is_gateway(endpoint: str) -> bool:
+    return endpoint.startswith(_GATEWAY)
+
+
+def covers(audience: str, endpoint: str) -> bool:
+    return audience in (endpoint, EVERY) or (audience == RECALL and not is_gateway(endpoint))
+
+
+def is_owner_only(gate: Gate, endpoint: str) -> bool:
+    """Whether a login needs the guardian secret too: a backend knows no levels, and others share the passphrase."""
+    return is_gateway(endpoint) and gate.shared()
+
+
+def label(audience: str) -> str:
+    return {RECALL: "the diary", EVERY: "every endpoint"}.get(audience, f"/{audience.removeprefix(_GATEWAY)}")

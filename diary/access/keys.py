@@ -1,18 +1,43 @@
 """API keys. Only hashes are stored, and each key is returned once. A revoked key keeps its row."""
 
 import secrets
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, false, insert, select, update
+from sqlalchemy import Connection, Row, Table, false, insert, select, update
 
 from diary import limits
-from diary.access import hashes, scopes, usage
+from diary.access import scopes
 from diary.access.caller import Caller, Level
-from diary.access.gate import Gate
-from diary.errors import BadInput, NotFound
+from diary.access.gate import Gate, sha256
+from diary.errors import BadInput, NotFound, RecallError
+from diary.store.database import Database
 from diary.store.tables import api_keys
+
+# When a key or a grant was last used. Best effort: a request never waits for it, or fails with it.
+PRECISION = timedelta(minutes=1)
+
+_writing: set[tuple[Database, Table, int]] = set()
+
+
+def note(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) -> None:
+    job = (db, table, row.id)
+    if job in _writing or (row.last_used and now - row.last_used < PRECISION):
+        return
+
+    def write() -> None:
+        try:
+            with suppress(RecallError), db.write() as conn:
+                conn.execute(update(table).where(table.c.id == row.id).values(last_used=now))
+        finally:
+            _writing.discard(job)
+
+    _writing.add(job)
+    threading.Thread(target=write, name="last-use", daemon=True).start()
+
 
 KeyLevel = Literal["privileged", "coding", "sync"]
 SYNC = "sync"
@@ -54,7 +79,7 @@ def add(
     token = f"recall_{secrets.token_hex(32)}"
     new = insert(api_keys).values(
         name=name,
-        key_hash=hashes.sha256(token),
+        key_hash=sha256(token),
         level=Level.SCOPED.value if scope else level,
         scope=scope,
         created_at=now,
@@ -80,11 +105,11 @@ def revoke(gate: Gate, caller: Caller, key_id: int) -> Key:
 def use(gate: Gate, token: str) -> Key | None:
     """The live key that `token` is. A scope's key dies with the scope, even one taken out of the config by hand."""
     with gate.db.read() as conn:
-        live = (api_keys.c.key_hash == hashes.sha256(token)) & (api_keys.c.revoked == false())
+        live = (api_keys.c.key_hash == sha256(token)) & (api_keys.c.revoked == false())
         row = conn.execute(select(api_keys).where(live)).first()
     if not row or (row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope)):
         return None
-    usage.note(gate.db, api_keys, row, gate.clock())
+    note(gate.db, api_keys, row, gate.clock())
     return _key(row)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, false, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from diary import limits
-from diary.access import hashes
+from diary.access import gate
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.access.gate import Gate
 from diary.config import ConfigFile, spelling
@@ -31,7 +31,7 @@ def add(config_file: ConfigFile, db: Database, name: str, *, reuse: bool = False
     check_name(name)
     if not config_file.current().guardian_secret_hash:
         raise BadInput("A scope needs a guardian secret, or you would lock yourself out. Run `recall secret set`.")
-    secret = hashes.new_secret("scope")
+    secret = gate.new_secret("scope")
     with config_file.edit() as data:
         for other, active in listed(config_file, db).items():
             if other.casefold() != name.casefold():
@@ -45,18 +45,18 @@ def add(config_file: ConfigFile, db: Database, name: str, *, reuse: bool = False
                 )
         # A scope that was taken out of the config by hand has left keys, which must not come back to life.
         _revoke_keys(db, name)
-        data[spelling(data, "scopes")] = [*_without(data, name), {"name": name, "secretHash": hashes.sha256(secret)}]
+        data[spelling(data, "scopes")] = [*_without(data, name), {"name": name, "secretHash": gate.sha256(secret)}]
     _record(db, name, removed_at=None)
     return secret
 
 
 def renew(config_file: ConfigFile, db: Database, name: str) -> str:
-    secret = hashes.new_secret("scope")
+    secret = gate.new_secret("scope")
     with config_file.edit() as data:
         require_active(config_file, db, name)
         for scope in data[spelling(data, "scopes")]:
             if scope[spelling(scope, "name")] == name:
-                scope[spelling(scope, "secretHash")] = hashes.sha256(secret)
+                scope[spelling(scope, "secretHash")] = gate.sha256(secret)
     return secret
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete
 
-from diary.access import hashes
+from diary.access import gate
 from diary.access.gate import GUARDED
 from diary.config import ConfigFile, spelling
 from diary.errors import BadInput
-from diary.store import settings
+from diary.store import database
 from diary.store.database import Database
-from diary.store.web_tables import web_sessions
+from diary.store.tables import web_sessions
 
 KEYS = {"guardian": "guardianSecretHash", "coding": "codingSecretHash"}
 
@@ -22,12 +22,12 @@ def missing(config_file: ConfigFile) -> list[str]:
 
 
 def renew(config_file: ConfigFile, db: Database, names: Iterable[str]) -> dict[str, str]:
-    made = {name: hashes.new_secret(name) for name in names}
+    made = {name: gate.new_secret(name) for name in names}
     with config_file.edit() as data:
         for name, secret in made.items():
-            data[spelling(data, KEYS[name])] = hashes.sha256(secret)
+            data[spelling(data, KEYS[name])] = gate.sha256(secret)
     with db.write() as conn:
-        settings.put(conn, GUARDED, "yes")
+        database.put(conn, GUARDED, "yes")
     return made
 
 
@@ -39,6 +39,6 @@ def clear(config_file: ConfigFile, db: Database) -> None:
         for key in KEYS.values():
             data.pop(spelling(data, key), None)
     with db.write() as conn:
-        settings.put(conn, GUARDED, None)
+        database.put(conn, GUARDED, None)
         # Those from before the first secret would stand again.
         conn.execute(delete(web_sessions))

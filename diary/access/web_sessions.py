@@ -7,14 +7,62 @@ from typing import Any
 
 from sqlalchemy import Row, Select, delete, insert, select, update
 
-from diary.access import hashes, keys, scopes, second_factor, usage
+from diary.access import keys, scopes
 from diary.access.caller import CODING, OWNER, Caller, Level
-from diary.access.gate import Gate, secret_hashes
-from diary.errors import NotFound, Refused
-from diary.store import expiry, settings
+from diary.access.gate import Gate, matches, new_secret, secret_hashes, sha256
+from diary.errors import BadInput, NotFound, Refused
+from diary.store import database, expiry
 from diary.store.database import driver
-from diary.store.tables import api_keys
-from diary.store.web_tables import web_sessions
+from diary.store.tables import api_keys, web_sessions
+
+# The owner's optional authenticator code (TOTP) for signing in to the pages.
+SETTINGS = SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
+
+
+def seed(gate: Gate) -> str | None:
+    return database.get(gate.db, SEED)
+
+
+def turn_on(gate: Gate, new_seed: str, code: str) -> None:
+    """Only with a right code, so that a failed scan locks nobody out."""
+    step = max(steps_of(new_seed, code, gate.clock()), default=None)
+    if step is None:
+        raise BadInput("That code is wrong, so nothing was changed. Check the clocks of both devices, and start again.")
+    with gate.db.write() as conn:
+        database.put(conn, SEED, new_seed)
+        database.put(conn, _LAST_STEP, str(step))
+
+
+def turn_off(gate: Gate) -> None:
+    with gate.db.write() as conn:
+        if database.get(conn, SEED):
+            # Those from before it was set up would stand again.
+            conn.execute(delete(web_sessions).where(web_sessions.c.level == Level.PRIVILEGED.value))
+        database.put(conn, SEED, None)
+        database.put(conn, _LAST_STEP, None)
+
+
+def passes(gate: Gate, code: str) -> bool:
+    """True when none is set up. A code passes once, and no older one after it."""
+    if not (current := seed(gate)):
+        return True
+    if (step := max(steps_of(current, code, gate.clock()), default=None)) is None:
+        return False
+    with gate.db.write() as conn:
+        if step <= int(database.get(conn, _LAST_STEP) or 0):
+            return False
+        database.put(conn, _LAST_STEP, str(step))
+    return True
+
+
+def steps_of(seed: str, code: str, now: datetime) -> list[int]:
+    """The time steps whose code it is, of this one and the one on each side: the two clocks may differ a little."""
+    from pyotp import TOTP
+
+    totp, typed = TOTP(seed), "".join(code.split()).encode(errors="replace")
+    near = (totp.timecode(now) + drift for drift in (-1, 0, 1))
+    return [step for step in near if hmac.compare_digest(totp.generate_otp(step).encode(), typed)]
+
 
 LINK_LIFE = timedelta(minutes=2)
 IDLE_LIFE = timedelta(days=7)
@@ -50,13 +98,13 @@ def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
     """Both layers, then the owner's code. One answer covers every failure, so that none can be guessed alone."""
     stored = gate.config().o_auth_passphrase_hash
     key = keys.use(gate, passphrase_or_key.strip())
-    admitted = key.level != keys.SYNC if key else stored is not None and hashes.matches(passphrase_or_key, stored)
+    admitted = key.level != keys.SYNC if key else stored is not None and matches(passphrase_or_key, stored)
     ceiling = Caller(Level(key.level), key.scope) if key and key.level and admitted else None
     try:
         caller = gate.identify(secret.strip() or None, ceiling)
     except Refused:
         caller = None
-    if not admitted or caller is None or (caller.privileged and not second_factor.passes(gate, code)):
+    if not admitted or caller is None or (caller.privileged and not passes(gate, code)):
         raise Refused("That did not sign you in. Check each field, and try again.")
     return _begin(gate, caller, "key" if key else "passphrase", LIFE, key.id if key else None)
 
@@ -72,7 +120,7 @@ def invite(gate: Gate, *, local: bool = False) -> str:
 def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
     """Spend a link's token on a session's."""
     ways = _INVITATIONS if own_account else (_INVITATION,)
-    wanted = web_sessions.c.token_hash == hashes.sha256(invitation), web_sessions.c.way.in_(ways)
+    wanted = web_sessions.c.token_hash == sha256(invitation), web_sessions.c.way.in_(ways)
     with gate.db.write() as conn:
         row = conn.execute(delete(web_sessions).where(*wanted).returning(web_sessions)).first()
     if not row or row.expires_at <= gate.clock() or row.footing != _footing(gate, OWNER, _INVITATION):
@@ -85,10 +133,10 @@ def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
 
 def use(gate: Gate, token: str) -> Session | None:
     with gate.db.read() as conn:
-        row = conn.execute(_begun().where(web_sessions.c.token_hash == hashes.sha256(token))).first()
+        row = conn.execute(_begun().where(web_sessions.c.token_hash == sha256(token))).first()
     if not row or not _stands(gate, row):
         return None
-    usage.note(gate.db, web_sessions, row, gate.clock())
+    keys.note(gate.db, web_sessions, row, gate.clock())
     return _session(row)
 
 
@@ -128,16 +176,16 @@ def server_proof(gate: Gate, challenge: str, port: int) -> str:
 
 
 def _derived(gate: Gate, purpose: str) -> str:
-    if not (seed := settings.get(gate.db, _SEED)):
+    if not (seed := database.get(gate.db, _SEED)):
         with gate.db.write() as conn:
-            settings.put(conn, _SEED, seed := settings.get(conn, _SEED) or hashes.new_secret("seed"))
+            database.put(conn, _SEED, seed := database.get(conn, _SEED) or new_secret("seed"))
     return hmac.new(seed.encode(), purpose.encode(), "sha256").hexdigest()
 
 
 def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | None = None) -> str:
-    token, now, table = hashes.new_secret("web"), gate.clock(), web_sessions.c
+    token, now, table = new_secret("web"), gate.clock(), web_sessions.c
     new = insert(web_sessions).values(
-        token_hash=hashes.sha256(token),
+        token_hash=sha256(token),
         way=way,
         key_id=key_id,
         level=caller.level.value,
@@ -163,9 +211,9 @@ def _footing(gate: Gate, caller: Caller, way: str) -> str:
         gate.guarded(config),
         secret_hashes(config).get(caller),
         None if way == "key" else config.o_auth_passphrase_hash,
-        second_factor.seed(gate) if caller.privileged else None,
+        seed(gate) if caller.privileged else None,
     )
-    return hashes.sha256(repr(parts))
+    return sha256(repr(parts))
 
 
 def _begun() -> Select[*tuple[Any, ...]]:

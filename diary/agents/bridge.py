@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from diary.agents.setup import probe
-from diary.config.keys import Remote
+from diary.config import Remote
 from diary.errors import RecallError
 
 CALL_SECONDS = 120

@@ -6,7 +6,7 @@ It never exits with 2, as argument parsers do, since that blocks the agent's act
 import json
 import sys
 
-from diary.agents import pre_tool
+from diary.agents import secret_hook
 
 SESSION_HOOKS = ("start", "prompt", "end")
 # As `limits.INPUT_BYTES`, whose imports a hook has no time for.
@@ -24,7 +24,7 @@ def run(name: str, arguments: list[str]) -> int:
         return _fail(f"There is no such hook. The hooks are: pre-tool, {', '.join(SESSION_HOOKS)}.")
     if len(words) % 2 or any(option != "--server" for option in words[::2]):
         return _fail("A hook takes only --server NAME.")
-    if (event := _event()) is not None and (answer := pre_tool.answer(event, words[1::2])):
+    if (event := _event()) is not None and (answer := secret_hook.answer(event, words[1::2])):
         print(json.dumps(answer))
     return 0
 

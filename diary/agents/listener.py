@@ -10,10 +10,10 @@ from pathlib import Path
 from filelock import Timeout
 
 from diary.access import activity
-from diary.agents import rendezvous
+from diary.agent_context import api
+from diary.agents import hook_socket
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.home import Home
-from diary.memory import api
 
 log = logging.getLogger(__name__)
 
@@ -70,8 +70,8 @@ def _identity(home: Home) -> int | None:
 
 @contextmanager
 def _bound(home: Home) -> Iterator[socket.socket]:
-    address = rendezvous.address(home.config_file.folder)
-    if not rendezvous.ABSTRACT:
+    address = hook_socket.address(home.config_file.folder)
+    if not hook_socket.ABSTRACT:
         Path(address).unlink(missing_ok=True)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
@@ -83,12 +83,12 @@ def _bound(home: Home) -> Iterator[socket.socket]:
 def _serve(home: Home, connection: socket.socket) -> None:
     """Closing without an answer tells the hook to try by itself, as it must once a newer Recall is installed."""
     with connection, suppress(OSError):
-        if not rendezvous.is_own_user(connection):
+        if not hook_socket.is_own_user(connection):
             return
         connection.settimeout(REQUEST_SECONDS)
-        connection.sendall(rendezvous.READY)
+        connection.sendall(hook_socket.READY)
         try:
-            reply = answer(home, rendezvous.receive(connection))
+            reply = answer(home, hook_socket.receive(connection))
         except (BadInput, NotFound, Refused) as error:
             reply = {"error": str(error)}
         except (RecallError, OSError, ValueError, RecursionError):
@@ -96,4 +96,4 @@ def _serve(home: Home, connection: socket.socket) -> None:
         except Exception as error:
             log.error("%s in a hook", type(error).__name__)
             return
-        rendezvous.send(connection, reply)
+        hook_socket.send(connection, reply)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from diary.agents import rendezvous
+from diary.agents import hook_socket
 
 TYPE_CHECKING = False  # importing typing would add a tenth to a hook's time
 if TYPE_CHECKING:
     from diary.home import Home
+
 
 # A server that is off the network costs every prompt the first of these.
 CONNECT_SECONDS, ANSWER_SECONDS = 2, 5
@@ -45,7 +47,7 @@ class Relay(ExitStack):
             answer = _post(
                 self._remote, f"/api/v1/memory/session/{hook}", "" if self._remote["keyOnly"] else self._secret, body
             )
-        elif self._home or (served := rendezvous.ask(self._folder, request)) is None:
+        elif self._home or (served := hook_socket.ask(self._folder, request)) is None:
             answer = self._answer_here(request)
         else:
             answer = served
@@ -109,7 +111,7 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
         connection.sock.settimeout(ANSWER_SECONDS)
         connection.request("POST", url.path, json.dumps(body), headers)
         response = connection.getresponse()
-        reply = response.read(rendezvous.MOST_BYTES)
+        reply = response.read(hook_socket.MOST_BYTES)
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "strerror", None) or type(error).__name__
         raise Failure(f"Cannot reach the server at {url.hostname}: {cause}.") from None
@@ -126,3 +128,40 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
     if response.status >= 500 or response.status == 429:
         raise Failure(_described(answer))
     return answer
+
+
+# Rules that a hook or tool could not save. Each waits in a private file of the home folder for a hook to hand in.
+SUFFIX = ".queued-rule"
+
+
+def add(folder: Path, secret: str, where: Json, rules: list[str], said_ns: int) -> None:
+    """The same call twice leaves each rule once."""
+    from diary.files import private_folder, replace_text
+
+    sender = _fingerprint(private_folder(folder), secret)
+    for number, rule in enumerate(rules):
+        body = where | {"prompt": rule, "said_at": said_ns / 1e9}
+        replace_text(folder / f"{said_ns:020}-{number:02}{SUFFIX}", json.dumps({"sender": sender, "body": body}))
+
+
+def waiting(folder: Path, secret: str) -> Iterator[tuple[Path, Json]]:
+    """Each file and its request, oldest first. Only those said with this secret, which decides who may read them."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIX))  # noqa: PTH208 (glob is slow)
+    except OSError:
+        return
+    sender = _fingerprint(folder, secret) if names else ""
+    for name in names:
+        # Another hook may have handed it in meanwhile.
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            entry = json.loads((folder / name).read_bytes())
+            if entry["sender"] == sender:
+                yield folder / name, dict(entry["body"])
+
+
+def _fingerprint(folder: Path, secret: str) -> str:
+    """As slow to guess a secret from as a password hash is."""
+    from hashlib import scrypt
+
+    salt = os.fsencode(folder.resolve())
+    return scrypt(os.fsencode(secret), salt=salt, n=2**15, r=8, p=1, maxmem=2**26).hex() if secret else ""

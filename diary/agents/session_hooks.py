@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from diary.agents import queued, relay
+from diary.agents import relay
 from diary.agents.relay import Json
-from diary.agents.secret import own_secret
+from diary.agents.secret_hook import own_secret
 from diary.memory.workspace import Workspace, locate
 
 AGENTS = ("claude", "codex", "cursor", "copilot")
@@ -64,7 +64,7 @@ def _unsaved(event: Json, said_ns: int, trouble: str, passing: bool) -> Json:
     notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
     if rules and passing:
         with suppress(OSError):
-            queued.add(relay.home_folder(), secret, _where(event)[0], [rule.text for rule in rules], said_ns)
+            relay.add(relay.home_folder(), secret, _where(event)[0], [rule.text for rule in rules], said_ns)
             notice = f"Recall: The rule in this prompt is queued, and will be saved once Recall can take it. {trouble}"
     return {"notice": notice if rules else "", "context": prompts.REQUEST if may_hold_rule and passing else ""}
 
@@ -106,7 +106,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
         notices = _hand_in_queued(recall, secret)
         answer = recall.ask(name, body)
         if answer.get("scan"):
-            from diary.memory.scanning.scan import scan
+            from diary.memory.repo_scan import scan
 
             try:
                 answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})
@@ -121,7 +121,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
 def _hand_in_queued(recall: relay.Relay, secret: str) -> list[object]:
     """Returns the notices. A file goes only once its rule is saved, and a rule that comes twice counts once."""
     notices = []
-    for file, body in queued.waiting(relay.home_folder(), secret):
+    for file, body in relay.waiting(relay.home_folder(), secret):
         with suppress(relay.Refusal):
             # With the memory switched off, the answer is empty.
             if (answer := recall.ask("prompt", body)).get("unsaved", True):

@@ -1,15 +1,19 @@
-"""`recall secret` and `recall scope`."""
+"""`recall secret`, `scope`, `key` and `oauth`."""
 
 import shlex
+import sys
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 import typer
 
-from diary.access import scopes, secrets
+from diary import addresses, limits
+from diary.access import admission, gate, keys, scopes, secrets
 from diary.access.caller import ALL_SCOPES, CODING, OWNER, Caller
-from diary.agents.secret import FILE, saved_secret
+from diary.access.oauth import checked_base_url, listed, revoke, store
+from diary.agents.secret_hook import FILE, saved_secret
 from diary.agents.setup import run as setup
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import HOST, PORT, AsJson, opened, say, say_json, say_table, stamped
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import listing
@@ -155,3 +159,168 @@ def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
             "      recall key create {0} --scope {0}".format(shlex.quote(scope_name or "")),
         ],
     }[level]
+
+
+key = typer.Typer(help="API keys, which let a client in over HTTP.", no_args_is_help=True)
+
+_OPENS = {
+    None: "It opens the server and gives no level: what a call sees depends on its secret.",
+    "privileged": "It opens everything, with no secret. Keep it from coding agents.",
+    "coding": "It opens unscoped, unrestricted entries and plans, and no secret takes it further.",
+    "scoped": "It opens that scope's unrestricted entries and plans, and no secret takes it further.",
+    "sync": "It opens the health-sync routes and nothing else.",
+}
+
+
+@key.command("create")
+def create_key(
+    name: Annotated[str, typer.Argument(help="Who or what will hold it.")],
+    level: Annotated[keys.KeyLevel | None, typer.Option(help="Bind it to a level, which is also its ceiling.")] = None,
+    scope: Annotated[str | None, typer.Option(help="Bind it to a scope instead.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a key and show it once. From then on, not even `--no-auth` lets anyone in without a credential."""
+    with opened() as home:
+        was_open = admission.is_open(home.gate)
+        made, token = keys.create(home.gate, name, level, scope)
+        config = home.config
+        guarded = home.gate.guarded(config)
+    if as_json:
+        say_json(stamped(asdict(made)) | {"key": token})
+        return
+    say(f"Key {made.id} for {made.name}: {token}", bold=True)
+    say(f"  {_OPENS[made.level]}")
+    if not made.level and not guarded:
+        say("  No secrets are set, so it sees everything. `recall secret set` changes that.")
+    if made.level != keys.SYNC:
+        base = config.o_auth_base_url or f"http://{HOST}:{PORT}"
+        url = f"{base}/mcp"
+        if made.level in ("coding", "scoped"):
+            say("  Coding agents on another machine, with their memory hooks:")
+            say(f"      recall setup --url {base}")
+        say("  Claude Code:")
+        say(f'      claude mcp add --transport http --scope user recall {url} --header "Authorization: Bearer {token}"')
+    say()
+    say("A key is shown only now: the database keeps just its hash. Running servers need no restart.")
+    if was_open:
+        say("From now on every HTTP client needs a key or a login.")
+
+
+@key.command("list")
+def list_keys(as_json: AsJson = False) -> None:
+    """List the keys, revoked ones too."""
+    with opened() as home:
+        found, zone = keys.listed(home.gate, OWNER), home.now().tzinfo
+    if as_json:
+        say_json([stamped(asdict(each)) for each in found])
+    elif not found:
+        say("There are no keys. `recall key create NAME` makes one.")
+    else:
+        rows = [
+            (
+                each.id,
+                each.name,
+                _binding(each),
+                each.created_at,
+                each.last_used,
+                "revoked" if each.revoked else "active",
+            )
+            for each in found
+        ]
+        say_table(("Id", "Name", "Bound to", "Created", "Last used", "State"), rows, zone)
+
+
+@key.command("revoke")
+def revoke_key(id: Annotated[int, typer.Argument(help="From `recall key list`.")], as_json: AsJson = False) -> None:
+    """Stop a key from working, at once. Revoking the last one does not open the server."""
+    with opened() as home:
+        revoked = keys.revoke(home.gate, OWNER, id)
+    if as_json:
+        say_json(stamped(asdict(revoked)))
+    else:
+        say(f"Key {revoked.id} for {revoked.name} is revoked.")
+
+
+def _binding(bound: keys.Key) -> str:
+    return f"scope {bound.scope}" if bound.scope else bound.level or "-"
+
+
+# `recall oauth`. Each command imports what it needs, so that a stdio server does not wait for it.
+oauth = typer.Typer(help="The login for claude.ai and other OAuth clients.", no_args_is_help=True)
+
+
+@oauth.command("setup")
+def set_up(
+    base_url: Annotated[
+        str | None, typer.Option(help="The server's public address, such as https://example.com/recall.")
+    ] = None,
+) -> None:
+    """Set or change the passphrase. It is asked for, or read from the first line of stdin.
+
+    A new one logs every client out.
+    """
+    with opened() as home:
+        if sys.stdin.isatty() and not base_url and not home.config.o_auth_base_url:
+            base_url = typer.prompt("Public address, such as https://diary.example.com", "", show_default=False)
+        base_url = base_url and checked_base_url(base_url)
+        ended = store(home.gate, _read_passphrase(), base_url)
+        config = home.config
+    say("The passphrase is set. Running servers need no restart.")
+    if config.o_auth_base_url:
+        say(f"In claude.ai, add a custom connector named Recall with the URL {config.o_auth_base_url}/mcp")
+    else:
+        say("Behind a proxy, also give the public address: recall oauth setup --base-url https://diary.example.com")
+    if ended:
+        say(f"Ended {counted(ended, 'login')} made with the old passphrase.")
+    if not config.secret_hashes:
+        say("A connector also appears in Claude Code. To keep private entries from it, run `recall secret set`.")
+
+
+@oauth.command("list")
+def list_grants(as_json: AsJson = False) -> None:
+    """List the grants: the clients that are logged in."""
+    with opened() as home:
+        found, zone = listed(home.gate, OWNER), home.now().tzinfo
+    if as_json:
+        say_json([stamped(asdict(grant)) for grant in found])
+    elif not found:
+        say("No client is logged in.")
+    else:
+        rows = [
+            (
+                grant.id,
+                grant.client or "-",
+                addresses.origin(grant.redirect_uri) or grant.redirect_uri,
+                gate.label(grant.audience),
+                grant.created_at,
+                grant.last_used,
+            )
+            for grant in found
+        ]
+        say_table(("Id", "Client", "At", "Opens", "Logged in", "Last used"), rows, zone)
+
+
+@oauth.command("revoke")
+def revoke_grant(
+    id: Annotated[int | None, typer.Argument(help="From `recall oauth list`.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Log every client out.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Log a client out, at once. It needs the passphrase to come back."""
+    if everything == (id is not None):
+        raise BadInput("Give either a grant's id from `recall oauth list`, or --all.")
+    with opened() as home:
+        ended = revoke(home.gate, OWNER, id)
+    if as_json:
+        say_json([stamped(asdict(grant)) for grant in ended])
+    else:
+        say(f"{counted(len(ended), 'grant')} revoked.")
+
+
+def _read_passphrase() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=True))
+    # PowerShell puts a BOM before what it pipes.
+    if line := sys.stdin.buffer.readline(limits.TEXT_BYTES).decode("utf-8-sig", "surrogateescape").rstrip("\r\n"):
+        return line
+    raise BadInput("No passphrase came on stdin. Give it as the first line, or run this in a terminal.")

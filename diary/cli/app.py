@@ -11,26 +11,25 @@ from typing import Annotated, Any
 import typer
 from typer.main import get_group
 
-from diary.cli.bookkeeping import Root
-from diary.cli.terminal import Host, Http, NoAuth, Port, RequireAuth, say
+from diary.cli.terminal import Host, Http, NoAuth, Port, RequireAuth, Root, say
 from diary.errors import BadInput, RecallError, of_system
 
 # Each command's function or group in this package, and its line in `recall --help`.
 COMMANDS = {
     "serve": ("serve:serve", "Serve MCP over stdio or HTTP."),
-    "write": ("writing:write", "Write an entry."),
-    "search": ("reading:search", "Search by meaning and by keyword, best first."),
-    "day": ("reading:day", "Show a day's plans, summary, health and entries."),
-    "restrict": ("writing:restrict", "Hide entries or plans from everyone but you, or open them."),
-    "import": ("importing:import_", "Import a diary or health data."),
-    "export": ("exporting:export", "Take your data out."),
-    "reindex": ("indexing:reindex", "Complete the search index."),
-    "purge": ("purge:purge", "Remove the diary, its backups and all else that Recall wrote."),
+    "write": ("entries:write", "Write an entry."),
+    "search": ("search:search", "Search by meaning and by keyword, best first."),
+    "day": ("search:day", "Show a day's plans, summary, health and entries."),
+    "restrict": ("entries:restrict", "Hide entries or plans from everyone but you, or open them."),
+    "import": ("import_export:import_", "Import a diary or health data."),
+    "export": ("import_export:export", "Take your data out."),
+    "reindex": ("search:reindex", "Complete the search index."),
+    "purge": ("backup:purge", "Remove the diary, its backups and all else that Recall wrote."),
     "activity": ("activity:activity", "Show which client read or changed what, newest first."),
     "restore": ("backup:restore", "Put a backup in the diary's place."),
     "repair": ("backup:repair", "Mend a damaged database."),
     "backup": ("backup:app", "Take a verified snapshot, while servers run."),
-    "trash": ("trash:app", "Count what is in the trash, or empty it."),
+    "trash": ("backup:trash_app", "Count what is in the trash, or empty it."),
     "web": ("web:web", "Open the diary in a browser, signed in as the owner."),
     "totp": ("web:totp", "Ask the owner for an authenticator code at sign-in."),
     "demo": ("demo:demo", "Look around an invented year of diary and health."),
@@ -41,13 +40,13 @@ COMMANDS = {
     "transcripts": ("transcripts:app", "Past coding work, read from agents' transcripts."),
     "secret": ("access:secret", "Secrets, which decide what each client sees."),
     "scope": ("access:scope", "Scopes: a space of their own for each collaborator."),
-    "key": ("keys:key", "API keys, which let a client in over HTTP."),
-    "oauth": ("oauth:oauth", "The login for claude.ai and other OAuth clients."),
-    "hook": ("hook:hook", "Hooks for coding agents to run."),
+    "key": ("access:key", "API keys, which let a client in over HTTP."),
+    "oauth": ("access:oauth", "The login for claude.ai and other OAuth clients."),
+    "hook": ("serve:hook", "Hooks for coding agents to run."),
     "health": ("health:app", "Daily figures, your own metrics, insights and the hourly job."),
     "fitbit": ("health_sync:fitbit", "Fitbit data, from the Google Health API."),
     "weather": ("health_sync:weather", "Weather, from Open-Meteo."),
-    "cycle": ("cycle:app", "Periods, phases and the next start."),
+    "cycle": ("health:cycle_app", "Periods, phases and the next start."),
     "migraine": ("migraine:app", "Attacks, the forecast, and a page for the doctor."),
     "rohlik": ("rohlik:rohlik", "Groceries from Rohlik and its sibling shops."),
 }

@@ -1,6 +1,8 @@
-"""`recall backup`, `restore` and `repair`."""
+"""`recall backup`, `restore`, `repair`, `trash` and `purge`."""
 
 import gc
+import sys
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,14 +10,17 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.tables import say_table, stamped
-from diary.cli.terminal import AsJson, opened, progress, say, say_json
+from diary.agents.setup import daemon, run
+from diary.backup import bundle, daily, snapshot
+from diary.backup.purge import carry_out, contents, empty_trash, in_use, plan, worded
+from diary.backup.repair import repair_database
+from diary.backup.restore import restore_backup
+from diary.cli.terminal import AsJson, opened, progress, say, say_json, say_table, stamped
 from diary.clock import system_clock
 from diary.config import ConfigFile, home_folder
-from diary.errors import BadInput
+from diary.errors import BadInput, RecallError
 from diary.home import Home
 from diary.startup import open_home
-from diary.transfer.backup import bundle, credentials, daily, repairing, restoring, taking
 from diary.words import counted
 
 app = typer.Typer()
@@ -41,7 +46,7 @@ def take(
     with opened() as home:
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
-        taken = daily.take_if_due(home) if if_due else taking.take(home, OWNER)
+        taken = daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
     if taken is None:
         return say_json({"path": None}) if as_json else say("Today has its snapshot, or it is being taken.")
     if as_json:
@@ -60,13 +65,13 @@ def take(
 def list_(as_json: AsJson = False) -> None:
     """List the backups, newest first. It works when the database does not."""
     config_file = ConfigFile(home_folder())
-    found = taking.listed(config_file)
+    found = snapshot.listed(config_file)
     if as_json:
         say_json([stamped(asdict(each)) for each in found])
     elif found:
         rows = [[each.at, each.kind, _megabytes(each.size), each.path.name] for each in found]
         say_table(["Taken", "Kind", "Size", "File"], rows, None)
-        say(f"They are in {taking.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
+        say(f"They are in {snapshot.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
     else:
         say("There is no backup yet. `recall backup` takes one.")
 
@@ -86,8 +91,8 @@ def restore(
     """Put a backup in the diary's place. It verifies first, and keeps what it replaces. Servers may keep running."""
     gc.enable()
     config_file = ConfigFile(home_folder())
-    listed = taking.folder(config_file) / file
-    report = restoring.restore(
+    listed = snapshot.folder(config_file) / file
+    report = restore_backup(
         config_file,
         OWNER,
         (listed if not file.exists() and listed.exists() else file).absolute(),
@@ -118,7 +123,7 @@ def restore(
 def repair(as_json: AsJson = False) -> None:
     """Mend a damaged database: save all that can be read, and take the rest from the newest backup."""
     gc.enable()
-    done = repairing.repair(
+    done = repair_database(
         ConfigFile(home_folder()), OWNER, system_clock(), lambda folder: open_home(folder, progress=progress)
     )
     if as_json:
@@ -152,12 +157,12 @@ def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
         _say_saved(packed.taken, f"{packed.path} ({_megabytes(packed.size)}): {', '.join(held)}")
         say("It is not encrypted, and holds the whole diary. `recall restore FILE` unpacks it.")
         if packed.left_out:
-            names = ", ".join(credentials.ALL[name].what for name in packed.left_out)
+            names = ", ".join(bundle.ALL[name].what for name in packed.left_out)
             say(f"Left out, to be set again on a new machine: {names}.")
     packed.taken.require_sound()
 
 
-def _say_saved(taken: taking.Taken, what: str) -> None:
+def _say_saved(taken: snapshot.Taken, what: str) -> None:
     say(f"Saved {what}." if taken.fault else f"Saved and verified {what}.")
     if taken.mended:
         say(f"Mended {counted(len(taken.mended), 'damaged attachment')} from the backups' copies. Check the disk.")
@@ -170,3 +175,104 @@ def _say_lost(hashes: list[str]) -> None:
 
 def _megabytes(size: int) -> str:
     return f"{max(size / 1e6, 0.1):,.1f} MB"
+
+
+trash_app = typer.Typer()
+
+
+@trash_app.callback(invoke_without_command=True)
+def show(ctx: typer.Context, as_json: AsJson = False) -> None:
+    """Count what is in the trash: deleted entries, forgotten memories, cleared plans and removed health notes."""
+    if ctx.invoked_subcommand:
+        if as_json:
+            raise BadInput(f"Put options after `recall trash {ctx.invoked_subcommand}`.")
+        return
+    with opened() as home:
+        held = contents(home, OWNER)
+    if as_json:
+        say_json(held)
+    elif worded(held):
+        say(f"The trash holds {worded(held)}. `recall trash empty` erases them, with their history.")
+    else:
+        say("The trash is empty.")
+
+
+@trash_app.command()
+def empty(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. It asks only at a terminal.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase all that is in the trash, with its revisions, attachments and traces in the index. Backups keep theirs."""
+    with opened() as home:
+        held = contents(home, OWNER)
+        if not dry_run:
+            if worded(held) and not yes and sys.stdin.isatty():
+                typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
+            held = empty_trash(home, OWNER)
+        copies = len(snapshot.listed(home.config_file))
+    if as_json:
+        return say_json(held | {"erased": not dry_run, "backups": copies})
+    say(f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty.")
+    if worded(held) and copies:
+        say(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
+    return None
+
+
+NAMED_IN_A_FOLDER = 8
+_IN_USE = "A server has it open: close its clients, stop any daemon, and try again."
+
+
+def purge(
+    yes: Annotated[bool, typer.Option("--yes", help="Really remove it. It cannot be undone.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would go, and change nothing.")] = False,
+    keep_setup: Annotated[
+        bool, typer.Option("--keep-setup", help="Leave the agents' settings and the daemon's service as they are.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the diary, its backups and all else that Recall wrote. Files of your own stay."""
+    if not yes and not dry_run:
+        raise BadInput(
+            "This removes the whole diary and its backups for good. See what would go with --dry-run, "
+            "save a copy with `recall backup --to FILE`, then add --yes."
+        )
+    folder = home_folder()
+    config_file = ConfigFile(folder)
+    wiring = [] if keep_setup else run.listed(folder)
+    planned = plan(config_file, OWNER, [] if keep_setup else run.in_home(folder))
+    if not dry_run:
+        # The daemon has the database open until it is removed, so with one the check has to wait.
+        if (keep_setup or not daemon.installed(folder)) and in_use(planned):
+            raise RecallError(f"Nothing was removed. {_IN_USE}")
+        if wiring and (problems := run.remove(folder)):
+            raise RecallError(f"The diary was left as it is. {' '.join(problems)} Mend that, or add --keep-setup.")
+        if wiring and in_use(planned):
+            raise RecallError(f"The agents' settings and the daemon are gone, but the diary is not. {_IN_USE}")
+        planned = plan(config_file, OWNER, [] if keep_setup else run.in_home(folder))
+        carry_out(config_file, OWNER, planned)
+    if as_json:
+        found = {"files": planned.files, "bytes": planned.size, "setup": wiring, "left": planned.left}
+        return say_json({"removed": not dry_run, **found})
+    if planned.files or wiring:
+        say(f"{'Would remove' if dry_run else 'Removed'} {planned.size / 1e6:,.1f} MB:", bold=True)
+        for line in (*_lines(planned.files), *wiring):
+            say(f"  {line}")
+    else:
+        say("There is nothing of Recall's to remove.")
+    if planned.left:
+        say("These stay:", bold=True)
+        for line in _lines(planned.left):
+            say(f"  {line}")
+    return None
+
+
+def _lines(paths: list[Path]) -> list[str]:
+    """A crowded folder gets one line."""
+    sizes, home = Counter(path.parent for path in paths), home_folder()
+    crowded = {folder for folder, size in sizes.items() if size > NAMED_IN_A_FOLDER and folder != home}
+    lines = (
+        f"{counted(sizes[path.parent], 'file')} in {path.parent}" if path.parent in crowded else str(path)
+        for path in paths
+    )
+    return list(dict.fromkeys(lines))

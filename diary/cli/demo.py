@@ -9,10 +9,9 @@ from typing import Annotated
 
 import typer
 
-from diary.cli.stopping import on_stop
-from diary.cli.terminal import say
+from diary.cli.terminal import on_stop, say
 from diary.cli.web import announce
-from diary.server import running
+from diary.server import app
 from diary.server.app import build_app
 from diary.web import launch
 from diary.web.demo import forecasting, open_filled
@@ -28,7 +27,7 @@ def demo(
     on_stop(lambda *_: sys.exit())
     say("Inventing a year…", err=True)
     with (
-        running.listen(launch.HOST, port) as listener,
+        app.listen(launch.HOST, port) as listener,
         tempfile.TemporaryDirectory(prefix="recall-demo-") as folder,
         closing(open_filled(Path(folder))) as home,
         forecasting(home),
@@ -41,4 +40,4 @@ def demo(
         say(f"For another: RECALL_HOME={shlex.quote(folder)} recall web --port {port}", dim=True, err=True)
         if browser:
             launch.open_browser(link)
-        running.server_of(served).run([listener])
+        app.server_of(served).run([listener])

@@ -15,7 +15,7 @@ from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput, RecallError
 from diary.health import summary
-from diary.health.sync import runs
+from diary.health.sync import status
 from diary.home import Home
 from diary.words import counted
 
@@ -41,10 +41,10 @@ def auth(
     import webbrowser
 
     from diary.health.sync import fitbit as google
-    from integrations.google_health import loopback, oauth
+    from integrations.google_health import oauth
 
     answers = queue.Queue[str]()
-    with opened() as home, loopback.listening(answers.put) as redirect:
+    with opened() as home, oauth.listening(answers.put) as redirect:
         consent = oauth.Consent(google.app(home, OWNER, client_file), redirect, google.base_url(home))
         say(f"{DISCLOSURE}\n\nOpen this address:\n\n{consent.address()}\n")
         say("If the browser is on another machine, its last page fails to load. Paste that page's address here:")
@@ -126,7 +126,7 @@ def hourly() -> None:
         raise RecallError(f"{counted(len(failed), 'step')} failed: {', '.join(failed)}.")
 
 
-def _finish(home: Home, service: str, outcome: runs.Outcome, as_json: bool) -> None:
+def _finish(home: Home, service: str, outcome: status.Outcome, as_json: bool) -> None:
     from diary.health.sync import remote
 
     if as_json:

@@ -11,10 +11,10 @@ from diary.cli.health import AsOf, Notes, day_or_today, say_notices, today_as_of
 from diary.cli.terminal import AsJson, Since, opened, say, say_json
 from diary.health import logbook, metrics, summary
 from diary.health import wording as health_wording
+from diary.health.attacks import Attack
 from diary.health.days import HealthDay
 from diary.health.migraine import forecast
 from diary.health.migraine import history as past
-from diary.health.migraine.attacks import Attack
 from diary.words import counted
 
 app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)

@@ -1,4 +1,4 @@
-"""`recall serve`."""
+"""`recall serve` and `recall hook`."""
 
 import gc
 import os
@@ -14,12 +14,10 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import OWNER
-from diary.agents import listener, queued
-from diary.agents.secret import exported_secret, own_secret
-from diary.cli.stopping import log_out_and_end, on_stop
-from diary.cli.terminal import HOST, PORT, Host, Http, NoAuth, Port, RequireAuth, opened, say
-from diary.config import ConfigFile, home_folder
-from diary.config.keys import Remote
+from diary.agents import hooks, listener, relay
+from diary.agents.secret_hook import exported_secret, own_secret
+from diary.cli.terminal import HOST, PORT, Host, Http, NoAuth, Port, RequireAuth, log_out_and_end, on_stop, opened, say
+from diary.config import ConfigFile, Remote, home_folder
 from diary.errors import BadInput, RecallError, Refused
 from diary.home import Home
 
@@ -92,16 +90,16 @@ def _for_owner() -> None:
 
 def _bridge(remote: Remote, *, coding: bool) -> None:
     from diary.agents import bridge
-    from diary.agents.setup import desktop, launch
+    from diary.agents.setup import launch, probe
     from diary.mcp_tools import stdio
 
     gc.enable()
     if coding:
         headers = launch.headers(remote.key)
-    elif own := desktop.saved(home_folder(), remote):
+    elif own := probe.saved(home_folder(), remote):
         headers = {"Authorization": f"Bearer {own.key}"}
     else:
-        raise Refused(f"The diary is on {remote.url}, and no owner's key for it is saved. {desktop.HOW_TO_CONNECT}")
+        raise Refused(f"The diary is on {remote.url}, and no owner's key for it is saved. {probe.HOW_TO_CONNECT}")
     stdio.run(bridge.server_for(remote, headers))
 
 
@@ -125,7 +123,7 @@ def _for_agent(folder: str = "") -> None:
 
 
 def _queue(rule: str, request: dict[str, object]) -> None:
-    queued.add(home_folder(), own_secret(), request, [rule], time.time_ns())
+    relay.add(home_folder(), own_secret(), request, [rule], time.time_ns())
 
 
 def _stdio(*, owner: bool = False) -> None:
@@ -154,8 +152,51 @@ def _serving(home: Home) -> Iterator[None]:
 
 
 def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
-    from diary.server import running
+    from diary.server import app
     from diary.web.routes import routes
 
     with opened() as home, _serving(home):
-        running.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)
+        app.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)
+
+
+# `recall hook`, for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
+hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
+
+
+@hook.command("pre-tool")
+def pre_tool(
+    server: Annotated[
+        list[str] | None,
+        typer.Option(help="Recall's name in the agent, if not recall or claude_ai_Recall. May be repeated."),
+    ] = None,
+) -> None:
+    """Claude Code's PreToolUse hook: add the secret in $RECALL_SECRET or ~/.recall-secret to Recall's calls."""
+    raise typer.Exit(hooks.run("pre-tool", [f"--server={name}" for name in server or []]))
+
+
+Agent = Annotated[
+    str | None,
+    typer.Option(help="claude, codex, cursor or copilot: whose output to give. Default: told from the input."),
+]
+
+
+@hook.command()
+def start(agent: Agent = None) -> None:
+    """The SessionStart hook: add the workspace's context pack, after a scan if one is due."""
+    _run("start", agent)
+
+
+@hook.command()
+def prompt(agent: Agent = None) -> None:
+    """The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."""
+    _run("prompt", agent)
+
+
+@hook.command()
+def end(agent: Agent = None) -> None:
+    """The SessionEnd hook: note that the agent session is over."""
+    _run("end", agent)
+
+
+def _run(name: str, agent: str | None) -> None:
+    raise typer.Exit(hooks.run(name, ["--agent", agent] if agent else []))

@@ -9,13 +9,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from diary.agents.secret import exported_secret, saved_secret
-from diary.agents.setup import catalog, daemon, desktop, ledger, level, probe, run
+from diary.agents.secret_hook import exported_secret, saved_secret
+from diary.agents.setup import catalog, daemon, level, manifest, probe, run
 from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.run import Report
 from diary.cli.terminal import PORT, AsJson, opened, say, say_json
-from diary.config import ConfigFile, home_folder
-from diary.config.keys import Remote
+from diary.config import ConfigFile, Remote, home_folder
 from diary.errors import BadInput, RecallError
 from diary.words import counted
 
@@ -55,7 +54,7 @@ def setup(
     if desktop_key and (local or uninstall or not (remote or ConfigFile(folder).current().remote)):
         raise BadInput("--desktop-key is for a server. With the diary on this machine, Claude Desktop needs no key.")
     desktop_key = desktop_key or _desktop_key(folder, remote, may_ask=not (dry_run or as_json or agent or project))
-    wish = run.Wish(agent or [], project, dry_run, replace, remote, local, secret, desktop_key.strip())
+    wish = run.SetupOptions(agent or [], project, dry_run, replace, remote, local, secret, desktop_key.strip())
     report = (run.uninstall if uninstall else run.install)(folder, wish)
     if as_json:
         files = [asdict(each.place) | {"state": each.state, "problem": each.problem} for each in report.outcomes]
@@ -145,8 +144,8 @@ def _remote(url: str, key: str | None) -> Remote:
 
 
 def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
-    key = os.environ.get(desktop.KEY_VARIABLE, "")
-    wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not desktop.saved(folder, remote)
+    key = os.environ.get(probe.KEY_VARIABLE, "")
+    wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not probe.saved(folder, remote)
     if key or not (wanted and may_ask and sys.stdin.isatty()):
         return key
     question = "The owner's key, for Claude Desktop (Enter skips)"
@@ -185,8 +184,8 @@ def _say_report(report: Report, folder: Path, *, uninstall: bool, dry_run: bool)
     say()
     for line in report.summary:
         say(line)
-    if not dry_run and states & {"added", "updated", "removed"} and (folder / ledger.BACKUPS).exists():
-        say(f"Each file as it was is in {folder / ledger.BACKUPS}.")
+    if not dry_run and states & {"added", "updated", "removed"} and (folder / manifest.BACKUPS).exists():
+        say(f"Each file as it was is in {folder / manifest.BACKUPS}.")
     if report.todo:
         say("\nLeft for you:", bold=True)
     for line in report.todo:

@@ -1,22 +1,85 @@
-"""What the commands share: opening the diary, printing, and progress bars."""
+"""What the commands share: opening the diary, printing, progress bars, signals and the activity log."""
 
 import gc
 import json
+import os
 import re
+import signal
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from contextvars import ContextVar
+from datetime import datetime, tzinfo
+from functools import partial
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from diary.access import activity
 from diary.access.caller import OWNER
-from diary.cli.bookkeeping import kept
+from diary.backup import daily, merge
 from diary.home import Home
 from diary.startup import open_home
-from diary.transfer import merging
+from diary.words import minute
 
+# What goes with every command that opens the diary: its activity row, the daily backup, and word of a move.
+# A server's calls are recorded one by one, and reading the log is not worth a row in it.
+_UNRECORDED = ("", "serve", "activity")
+# A server sees to it in the background.
+_WITHOUT_BACKUP = ("", "backup", "restore", "demo")
+# On a machine whose diary is on a server, these work with that server or name it themselves.
+_MINDING_THE_SERVER = (
+    *("serve", "web", "fitbit", "weather", "health push", "health hourly"),
+    *("memory list", "memory search", "memory show"),
+)
+
+
+_command = ContextVar("command", default="")
+
+
+class Root(TyperGroup):
+    """Notes the names of the command that is about to run, and never one of its arguments."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        names, group = [], self.commands
+        for word in args:
+            if word in group:
+                names.append(word)
+                group = getattr(group[word], "commands", {})
+            elif word != "--":
+                break
+        outer = _command.set(" ".join(names))
+        ctx.call_on_close(lambda: _command.reset(outer))
+        return super().resolve_command(ctx, args)
+
+
+@contextmanager
+def kept(home: Home) -> Iterator[None]:
+    command = _command.get()
+    name, _, action = command.partition(" ")
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
+    name = "" if name in _UNRECORDED else name
+    try:
+        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as visit:
+            visit.caller = OWNER
+            try:
+                yield
+            except typer.Exit as end:
+                raise SystemExit(end.exit_code) from None
+        # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
+        if (server := home.db.moved_to()) and command and not command.startswith(_MINDING_THE_SERVER):
+            typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
+    finally:
+        if action == "hourly":
+            # Whatever became of its steps, and in this process: a service manager would end one left behind.
+            daily.try_daily(home)
+        elif name not in _WITHOUT_BACKUP:
+            daily.start_if_due(home)
+
+
+# What the commands share: opening the diary, printing, and progress bars.
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Since = Annotated[str | None, typer.Option(help="From this day.")]
 Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
@@ -42,9 +105,9 @@ def opened() -> Iterator[Home]:
     gc.enable()
     home = open_home(progress=progress)
     try:
-        merging.try_merging(home)
+        merge.try_merging(home)
         # Nobody may be reading what a script or a cron job prints.
-        if notice := merging.notice(home, OWNER, seen=sys.stderr.isatty()):
+        if notice := merge.notice(home, OWNER, seen=sys.stderr.isatty()):
             say(notice, err=True)
         with kept(home):
             yield home
@@ -83,3 +146,48 @@ def progress(title: str, total: int, steps: Iterable[int], seconds: float = floa
             if time.monotonic() > deadline:
                 break
     return done
+
+
+# Records with times in them, as columns or for JSON.
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], zone: tzinfo | None) -> None:
+    """None is a time that has not come: `never`."""
+
+    def cell(value: object) -> str:
+        return (
+            minute(value.astimezone(zone)) if isinstance(value, datetime) else "never" if value is None else str(value)
+        )
+
+    lines = [[cell(value) for value in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for index, line in enumerate(lines):
+        say("  ".join(map(str.ljust, line, widths)).rstrip(), dim=index == 0)
+
+
+def stamped(record: dict[str, object]) -> dict[str, object]:
+    return {
+        name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        for name, value in record.items()
+    }
+
+
+# How the commands that serve end on a signal.
+def on_stop(handler: Callable[[int, object], None]) -> None:
+    """uvicorn takes SIGINT and SIGTERM over while it runs, and passes them on once it has stopped."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        # One that is ignored, as under nohup, stays ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def log_out_and_end(number: int, _frame: object, home: Home | None = None) -> None:
+    """Leaving by an exception would not do: a stdio server would wait for its input to end."""
+    # Claude Code sends one signal after another just after its last call, which the log may not have yet.
+    on_stop(lambda _number, _frame: None)
+    activity.flush()
+    on_stop(partial(log_out_and_end, home=home))
+    signal.signal(number, signal.SIG_DFL)
+    try:
+        if home:
+            home.log_out()
+    finally:
+        signal.raise_signal(number)

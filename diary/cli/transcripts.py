@@ -13,9 +13,10 @@ from diary.cli.memory.options import place
 from diary.cli.terminal import AsJson, opened, progress, report, say
 from diary.errors import BadInput, ModelError
 from diary.home import Home
-from diary.memory.transcripts import consent, finding, projects, reports, review, scanning
-from diary.memory.transcripts import history as work_history
-from diary.memory.wording import notices
+from diary.memory import notices
+from diary.transcripts import consent, review, watcher, wording
+from diary.transcripts import history as work_history
+from diary.transcripts import search as transcripts_search
 from diary.words import counted
 
 # In passages: a backlog that takes seconds, and is worth waiting for.
@@ -42,7 +43,7 @@ def index(
             raise BadInput("The coding memory is off: `tools` in the config does not name it. Add `memory` there.")
         for folder in folders:
             consent.opt_in(home, OWNER, folder)
-        counts = scanning.scan(home, progress)
+        counts = watcher.scan(home, progress)
         waiting = _build_vectors(home, everything=vectors) if vectors or counts["messages"] else 0
     lines = [
         f"Read {counted(counts['files'], 'transcript')} in {', '.join(map(str, folders))}: "
@@ -82,11 +83,14 @@ def search(
     with opened() as home:
         _catch_up(home)
         only, near = _only(home, workspace), place(home, "").name
-        found, zone = finding.search(home, OWNER, " ".join(query), limit, only=only, near=near), home.now().tzinfo
+        found, zone = (
+            transcripts_search.search_turns(home, OWNER, " ".join(query), limit, only=only, near=near),
+            home.now().tzinfo,
+        )
     if found.reduced:
         say(f"Search is reduced: {found.reduced}.", err=True)
     data = [{"id": turn.match.id, "messages": [one.as_json() for one in turn.shown()]} for turn in found.turns]
-    blocks = reports.within(found.turns, budget, zone, "`recall transcripts show {}`")
+    blocks = wording.within(found.turns, budget, zone, "`recall transcripts show {}`")
     nothing = "Nothing fits in that budget." if found.turns else "Nothing relevant was found."
     report(as_json, data, "\n\n".join(blocks) or nothing)
 
@@ -98,8 +102,8 @@ def show(
 ) -> None:
     """Show one turn whole."""
     with opened() as home:
-        turn = finding.get(home, OWNER, id)
-        report(as_json, [message.as_json() for message in turn.said], *reports.whole(turn, home.now().tzinfo))
+        turn = transcripts_search.get(home, OWNER, id)
+        report(as_json, [message.as_json() for message in turn.said], *wording.whole(turn, home.now().tzinfo))
 
 
 @app.command()
@@ -109,7 +113,7 @@ def history(workspace: Workspace = "", limit: Limit = 20, offset: Offset = 0, as
         _catch_up(home)
         found = work_history.sessions(home, OWNER, _only(home, workspace), limit, offset)
     report(
-        as_json, [one.as_json() for one in found], "\n".join(map(reports.session, found)) or "There is no past work."
+        as_json, [one.as_json() for one in found], "\n".join(map(wording.session, found)) or "There is no past work."
     )
 
 
@@ -125,7 +129,7 @@ def queue(
     with opened() as home:
         _catch_up(home)
         found, zone = review.queue(home, OWNER, _only(home, workspace), status, limit, offset), home.now().tzinfo
-    blocks = [reports.item(item, zone) for item in found.items] or [f"No item is {status}."]
+    blocks = [wording.item(item, zone) for item in found.items] or [f"No item is {status}."]
     if (seen := offset + len(found.items)) < found.total:
         blocks.append(f"{seen} of {found.total}. For more, add --offset {seen}.")
     report(as_json, {"total": found.total, "items": [item.as_json() for item in found.items]}, "\n\n".join(blocks))
@@ -155,9 +159,9 @@ def reject(item: Item, as_json: AsJson = False) -> None:
 def exclude(project: Project) -> None:
     """Leave a project out from now on. It works before you opt in too."""
     with opened() as home:
-        named = projects.named(home, project, Path())
-        projects.leave_out(home, OWNER, named)
-        kept = len(projects.held(home, OWNER, named).messages)
+        named = consent.named(home, project, Path())
+        consent.leave_out(home, OWNER, named)
+        kept = len(consent.held(home, OWNER, named).messages)
     say(f"{named.workspace} is left out.")
     if kept:
         say(f"What was read before stays ({counted(kept, 'message')}). `recall transcripts erase` removes it.")
@@ -167,9 +171,9 @@ def exclude(project: Project) -> None:
 def include(project: Project) -> None:
     """Read a project that was left out, from the transcripts that still exist."""
     with opened() as home:
-        named = projects.named(home, project, Path())
-        projects.take_in(home, OWNER, named)
-        counts = scanning.scan(home, progress)
+        named = consent.named(home, project, Path())
+        consent.take_in(home, OWNER, named)
+        counts = watcher.scan(home, progress)
     say(f"{named.workspace} is no longer left out: {counted(counts['messages'], 'new message')}.")
 
 
@@ -183,15 +187,15 @@ def erase(
     if bool(project) == everything:
         raise BadInput("Name one project, or give --all.")
     with opened() as home:
-        named = None if everything else projects.named(home, project, Path())
-        held = projects.held(home, OWNER, named)
+        named = None if everything else consent.named(home, project, Path())
+        held = consent.held(home, OWNER, named)
         what = f"{counted(len(held.messages), 'message')} and {counted(len(held.memories), 'promoted memory')}"
         what += f" of {named.workspace if named else 'all projects'}"
         if not yes and not sys.stdin.isatty():
             raise BadInput(f"This would erase {what} for good. Add --yes to do it.")
         if not yes:
             typer.confirm(f"Erase {what} for good?", abort=True)
-        projects.erase(home, OWNER, named)
+        consent.erase(home, OWNER, named)
     say(f"Erased {what}. Backups made before now still hold them, as do the agents' own files.")
 
 
@@ -210,7 +214,7 @@ def _only(home: Home, workspace: str) -> str | None:
 def _catch_up(home: Home) -> None:
     """There may be no server to have done it."""
     with suppress(Timeout):
-        if scanning.scan(home, progress, wait=2)["messages"]:
+        if watcher.scan(home, progress, wait=2)["messages"]:
             _build_vectors(home, everything=False)
 
 

@@ -8,9 +8,8 @@ from typing import Annotated
 
 import typer
 
-from diary.access import second_factor
-from diary.cli.stopping import log_out_and_end, on_stop
-from diary.cli.terminal import PORT, opened, say
+from diary.access import web_sessions
+from diary.cli.terminal import PORT, log_out_and_end, on_stop, opened, say
 from diary.errors import BadInput
 from diary.home import Home
 
@@ -49,16 +48,16 @@ def web(
 
 
 def _serve(home: Home, port: int, browser: bool) -> None:
-    from diary.chores import begin_chores
-    from diary.server import running
+    from diary.background import begin_chores
+    from diary.server import app
     from diary.server.app import build_app
     from diary.web import launch
     from diary.web.routes import routes
 
-    running.log_discreetly()
+    app.log_discreetly()
     on_stop(partial(log_out_and_end, home=home))
-    with running.listen(launch.HOST, port) as listener:
-        server = running.server_of(build_app(home, routes(), require_auth=True))
+    with app.listen(launch.HOST, port) as listener:
+        server = app.server_of(build_app(home, routes(), require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
         announce(link := launch.link(home, base, for_browser=browser))
@@ -95,7 +94,7 @@ def set_up() -> None:
         address = pyotp.TOTP(seed).provisioning_uri(name="owner", issuer_name="Recall")
         segno.make(address).terminal(sys.stderr, compact=True)
         say(f"Scan the code with an authenticator app, or type in this key: {seed}")
-        second_factor.turn_on(home.gate, seed, typer.prompt("The code that it shows"))
+        web_sessions.turn_on(home.gate, seed, typer.prompt("The code that it shows"))
     say("Signing in as the owner now needs a code. `recall web` needs none, and `recall totp remove` undoes this.")
 
 
@@ -104,6 +103,6 @@ def remove() -> None:
     """Stop asking for a code."""
     with opened() as home:
         home.db.require_local()
-        was_on = second_factor.seed(home.gate)
-        second_factor.turn_off(home.gate)
+        was_on = web_sessions.seed(home.gate)
+        web_sessions.turn_off(home.gate)
     say("Signing in no longer needs a code." if was_on else "No authenticator was set up.")

@@ -13,8 +13,8 @@ from diary.dates.arguments import (
     parse_window,
     parse_written,
 )
-from diary.dates.periods import Span
 from diary.dates.questions import Question, read_question, spellings
+from diary.dates.rules import Span
 
 __all__ = [
     "Question",

@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from diary.dates import rules
-from diary.dates.periods import Span, period
+from diary.dates.rules import Span, period
 from diary.dates.vocabulary import COUNTS, DURATIONS, NOW, PARTS_OF_DAY
 from diary.errors import BadInput, quoted
 from diary.words import fold
-from integrations.formats import date_forms
+from integrations.formats import dates
 
 LONGEST = 200
 
@@ -122,11 +122,11 @@ def _read(text: str, now: datetime, ahead: bool) -> _Reading:
 
 
 def _full_date(text: str) -> _Reading | None:
-    found = date_forms.parts(text)
+    found = dates.date_parts(text)
     # Alone, 5/3/26 could begin with the day, the month or the year.
     if not found or len(found["year"]) < 4:
         return None
-    clock = date_forms.time_of_day(found["time"])
+    clock = dates.time_of_day(found["time"])
     return None if found["time"] and not clock else _Reading(period("day", 0, _day(text, found)), clock)
 
 
@@ -168,7 +168,7 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
         words = words.replace(phrase, same)
     clock = None
     if typed := _CLOCK.search(words):
-        clock = date_forms.time_of_day(f"{typed['clock']}:00" if typed["clock"].isdigit() else typed["clock"])
+        clock = dates.time_of_day(f"{typed['clock']}:00" if typed["clock"].isdigit() else typed["clock"])
         if not clock:
             return None
         words = words.replace(typed[0], " ", 1)

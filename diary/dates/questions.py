@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal
 
-from diary.dates.periods import Span
-from diary.dates.rules import longest
+from diary.dates.rules import Span, longest
 from diary.dates.vocabulary import MONTHS, WEEKDAYS
 from diary.words import fold
 

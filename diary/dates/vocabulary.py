@@ -2,21 +2,21 @@
 
 from datetime import timedelta
 
-from integrations.formats import date_forms
+from integrations.formats import dates
 
 
 def _numbered(names: str, start: int) -> dict[str, int]:
     return {form: n for n, forms in enumerate(names.split(), start) for form in forms.split("/")}
 
 
-MONTHS = date_forms.MONTH_NUMBERS | _numbered(
+MONTHS = dates.MONTH_NUMBERS | _numbered(
     "leden/ledna/lednu/lednem unor/unora/unoru/unorem brezen/brezna/breznu/breznem duben/dubna/dubnu/dubnem "
     "kveten/kvetna/kvetnu/kvetnem cerven/cervna/cervnu/cervnem cervenec/cervence/cervenci/cervencem "
     "srpen/srpna/srpnu/srpnem zari rijen/rijna/rijnu/rijnem listopad/listopadu/listopadem "
     "prosinec/prosince/prosinci/prosincem",
     1,
 )
-WEEKDAYS = _numbered(" ".join(date_forms.WEEKDAYS), 0) | _numbered(
+WEEKDAYS = _numbered(" ".join(dates.WEEKDAYS), 0) | _numbered(
     "pondeli/pondelka/pondelim utery/uterka/uterym streda/stredu/stredy/stredou ctvrtek/ctvrtka/ctvrtku/ctvrtkem "
     "patek/patku/patkem sobota/sobotu/soboty/sobotou nedele/nedeli",
     0,

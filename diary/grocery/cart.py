@@ -10,14 +10,13 @@ from filelock import FileLock
 
 from diary import limits
 from diary.errors import BadInput, NotFound, quoted
-from diary.grocery import records
-from diary.grocery.visit import GroceryError
+from diary.grocery import quote
+from diary.grocery.shop import GroceryError
 from diary.home import Home
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
 
 if TYPE_CHECKING:
-    from integrations.rohlik.cart import Cart
-    from integrations.rohlik.products import Card
+    from integrations.rohlik.models import Cart, ProductCard
     from integrations.rohlik.shop import Shop
 
 
@@ -30,7 +29,7 @@ class Change:
     """Like `before`, the pieces of the product in the whole cart."""
     complaint: str
     """What went wrong with the request, if anything did."""
-    sale: Card | None = None
+    sale: ProductCard | None = None
     repeated: bool = False
     """The call was a retry of an addition, so nothing was sent."""
 
@@ -50,18 +49,18 @@ def add(home: Home, shop: Shop, product_id: int, quantity: int, *, full_price: b
         raise BadInput("productId must be an id from rohlik_search.")
     if quantity < 1:
         raise BadInput("quantity must be at least 1. To lower it, use action=update.")
-    addition = records.Addition(product_id, quantity, full_price)
+    addition = quote.Addition(product_id, quantity, full_price)
     with held_still(home):
         cart = shop.cart()
         before = cart.quantity(product_id)
-        if last := records.added(home, addition):
+        if last := quote.added(home, addition):
             sent_at, held = last
             if abs(home.clock() - sent_at) < limits.RETRY_WINDOW and held < before <= held + quantity:
                 return Change(cart, product_id, held, held + quantity, "", repeated=True)
         card = None if full_price else _last_minute_card(shop, product_id)
         sale_id = card.sale_id if card else None
         # Before the request, since the process may die with it under way.
-        records.set_added(home, addition, before)
+        quote.set_added(home, addition, before)
         cart, complaint = _attempt(shop, lambda: shop.add(product_id, quantity, sale_id))
     return Change(cart, product_id, before, before + quantity, complaint, None if sale_id is None else card)
 
@@ -81,7 +80,7 @@ def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity
             named = f"orderFieldId {quoted(line_id)}" if line_id else ""
             named = " and ".join(filter(None, [named, f"productId {product_id}" if product_id else ""]))
             raise NotFound(f"The cart has no line with {named}. action=view shows what it holds.")
-        records.clear_added(home, line.product_id)
+        quote.clear_added(home, line.product_id)
         cart, complaint = _attempt(
             shop, lambda: shop.update(line.order_field_id, quantity) if quantity else shop.remove(line.order_field_id)
         )
@@ -89,7 +88,7 @@ def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity
     return Change(cart, line.product_id, before, before - line.quantity + quantity, complaint)
 
 
-def _last_minute_card(shop: Shop, product_id: int) -> Card | None:
+def _last_minute_card(shop: Shop, product_id: int) -> ProductCard | None:
     """Without the sale's id from it, the shop charges the full price."""
     try:
         return shop.cards([product_id], last_minute=True).get(product_id)

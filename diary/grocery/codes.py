@@ -10,12 +10,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
-from diary.access import second_factor
-from diary.config import ConfigFile, spelling
-from diary.config.keys import Config
+from diary.access import web_sessions
+from diary.config import Config, ConfigFile, spelling
 from diary.errors import BadInput, ConfigError, Refused
 from diary.home import Home
-from diary.store.grocery_tables import grocery_codes
+from diary.store.tables import grocery_codes
 from diary.words import counted
 
 VARIABLE = "ROHLIK_TOTP_SECRET"
@@ -72,7 +71,7 @@ def spend(home: Home, code: str) -> None:
     if not re.fullmatch("[0-9]{1,6}", digits):
         raise BadInput("confirmationCode must be the six digits from the owner's authenticator.")
     # A client that sends the code as a number drops its leading zeros.
-    steps = second_factor.steps_of(key, digits.zfill(6), now)
+    steps = web_sessions.steps_of(key, digits.zfill(6), now)
     with home.db.write() as conn:
         refusal = _record(conn, hashlib.sha256(key.encode()).hexdigest()[:16], steps, now)
     # Raised out here, so that a wrong guess is committed.

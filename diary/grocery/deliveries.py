@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, delete, insert, select, update
 
 from diary.errors import StoreError
-from diary.grocery.amounts import money, window
+from diary.grocery.quote import money, window
 from diary.home import Home
 from diary.journal.calendar import CURRENT
-from diary.store.grocery_tables import grocery_deliveries
-from diary.store.tables import day_notes
+from diary.store.tables import day_notes, grocery_deliveries
 
 if TYPE_CHECKING:
-    from integrations.rohlik.orders import Order
+    from integrations.rohlik.models import Order
     from integrations.rohlik.shop import Shop
 
 log = logging.getLogger(__name__)

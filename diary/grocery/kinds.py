@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, false, select
 
 from diary.kinds.kind import Kind
 from diary.kinds.lines import Line
-from diary.store.grocery_tables import grocery_deliveries
+from diary.store.tables import grocery_deliveries
 
 
 class Deliveries(Kind):

@@ -3,17 +3,37 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
-from diary.grocery.amounts import money, number
+from pydantic import TypeAdapter
+from sqlalchemy import delete, insert, select
+
+from diary.home import Home
+from diary.store.tables import grocery_checkouts
 
 if TYPE_CHECKING:
-    from integrations.rohlik.cart import Cart
-    from integrations.rohlik.checkout import Form, OpenOrder
-    from integrations.rohlik.delivery import Hold
+    from integrations.rohlik.models import Cart, Form, Hold, OpenOrder
+    from integrations.rohlik.shapes import Money
     from integrations.rohlik.shop import Shop
+
+
+# Prices and delivery times as they read in replies and in the calendar.
+def number(amount: Decimal | float) -> str:
+    return f"{amount:.2f}".removesuffix(".00")
+
+
+def money(price: Money | None, currency: str) -> str:
+    """`currency` is for a price that has none of its own."""
+    return f"{number(price.amount)} {price.currency or currency}".strip() if price else "price unknown"
+
+
+def window(since: datetime, till: datetime | None) -> str:
+    return f"{since:%H:%M}–{till:%H:%M}" if till else f"from {since:%H:%M}"
+
 
 Terms = dict[str, str]
 """A hash of each thing that the owner approves, by the name that a message gives it."""
@@ -117,3 +137,85 @@ def over_cap(quote: Quote, cap: float | None) -> list[str]:
     if quote.amount > Decimal(str(cap)):
         return [f"{quote.total} is over the spending cap of {number(cap)} (rohlikSpendingCap). Remove something."]
     return []
+
+
+# What the cart and checkout remember between calls, in the database: the next call may reach another process.
+Stage = Literal["unknown", "awaiting payment", "declined", "closed"]
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    brand: str
+    holder: str
+    last_four: str = ""
+
+
+@dataclass(frozen=True)
+class Submitted:
+    stage: Stage
+    """Set to unknown before a request that can spend leaves, so that a crash cannot leave an approval open."""
+    at: datetime
+    terms: Terms
+    suborder: bool
+    total: str
+    slot: str
+    since: datetime | None
+    till: datetime | None
+    earlier_orders: list[str] | None
+    """The upcoming orders from before the submit. None if they could not be read."""
+    cards: list[Card]
+
+
+@dataclass(frozen=True)
+class Addition:
+    product_id: int
+    quantity: int
+    full_price: bool
+
+
+def added(home: Home, addition: Addition) -> tuple[datetime, int] | None:
+    """If this was the last change to its product: when it was sent, and how many the cart held before."""
+    with home.db.read() as conn:
+        row = conn.execute(select(grocery_checkouts).filter_by(role=f"added {addition.product_id}")).one_or_none()
+    return (row.at, row.record["before"]) if row and row.record["addition"] == asdict(addition) else None
+
+
+def set_added(home: Home, addition: Addition, before: int) -> None:
+    _put(home, f"added {addition.product_id}", {"addition": asdict(addition), "before": before})
+
+
+def clear_added(home: Home, product_id: int) -> None:
+    _put(home, f"added {product_id}", None)
+
+
+def shown(home: Home) -> tuple[datetime, Terms] | None:
+    with home.db.read() as conn:
+        row = conn.execute(select(grocery_checkouts).filter_by(role="shown")).one_or_none()
+    return (row.at, row.record) if row else None
+
+
+def set_shown(home: Home, terms: Terms | None) -> None:
+    _put(home, "shown", terms)
+
+
+def submitted(home: Home) -> Submitted | None:
+    with home.db.read() as conn:
+        record = conn.scalar(select(grocery_checkouts.c.record).filter_by(role="submitted"))
+    return None if record is None else _adapter().validate_python(record)
+
+
+def set_submitted(home: Home, record: Submitted) -> None:
+    _put(home, "submitted", _adapter().dump_python(record, mode="json"))
+
+
+@cache
+def _adapter() -> TypeAdapter[Submitted]:
+    return TypeAdapter(Submitted)
+
+
+def _put(home: Home, role: str, record: object) -> None:
+    with home.db.write() as conn:
+        conn.execute(delete(grocery_checkouts).filter_by(role=role))
+        if record is not None:
+            conn.execute(insert(grocery_checkouts).values(role=role, at=home.clock(), record=record))

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 from diary.errors import BadInput, NotFound
 from diary.grocery.cart import held_still
-from diary.grocery.visit import GroceryError
+from diary.grocery.shop import GroceryError
 from diary.home import Home
 from integrations.rohlik.errors import ShopError
 
 if TYPE_CHECKING:
-    from integrations.rohlik.cart import Cart
-    from integrations.rohlik.delivery import Hold, Slot
+    from integrations.rohlik.models import Cart, Hold, Slot
     from integrations.rohlik.shop import Shop
 
 WHOLE_HOUR = "VIRTUAL"

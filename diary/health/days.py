@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
-from statistics import fmean
+from datetime import date, datetime, timedelta
+from statistics import fmean, median
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -12,12 +13,48 @@ from sqlalchemy import Connection, select
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.health import baseline, cycles, logs, metrics, values
+from diary.health import attacks, cycles, logs, metrics, values
+from diary.health.attacks import Attack
 from diary.health.logs import Log
-from diary.health.migraine import attacks
-from diary.health.migraine.attacks import Attack
+from diary.health.values import Series
 from diary.home import Home
-from diary.store.health_tables import health_days
+from diary.store.tables import health_days
+
+# What is usual for the owner, and whether a day stands out from it.
+DAYS = 30
+ENOUGH_DAYS = 7
+# In robust standard deviations.
+STANDS_OUT = 1.5
+
+
+@dataclass(frozen=True)
+class Usual:
+    value: float
+    """The median of the days before, so that one odd day does not move it."""
+    margin: float
+
+    def side(self, value: float) -> int:
+        """-1 for notably less, 1 for notably more, else 0."""
+        return 0 if abs(value - self.value) <= self.margin else 1 if value > self.value else -1
+
+
+def lead_in(first: date) -> date:
+    """The day to load values from, for baselines from `first` on."""
+    return max(first, logs.EARLIEST) - timedelta(DAYS)
+
+
+def before(series: Series, name: str, day: date) -> Usual | None:
+    notable = metrics.describe(name).notable
+    if notable is None:
+        return None
+    earlier = (series.get(day - timedelta(n), {}) for n in range(1, DAYS + 1))
+    known = [values[name] for values in earlier if name in values]
+    if len(known) < ENOUGH_DAYS:
+        return None
+    middle = median(known)
+    deviation = 1.4826 * median(abs(value - middle) for value in known)
+    return Usual(middle, max(STANDS_OUT * deviation, notable))
+
 
 SHORT_NIGHT_MINUTES = 360
 
@@ -26,7 +63,7 @@ SHORT_NIGHT_MINUTES = 360
 class HealthDay:
     day: date
     values: dict[str, float]
-    usual: dict[str, baseline.Usual]
+    usual: dict[str, Usual]
     details: dict[str, Any]
     cycle: cycles.Position | None
     attacks: list[Attack]
@@ -73,7 +110,7 @@ def load(conn: Connection, wanted: Collection[date], today: date, *, compared: b
     if compared:  # without it they are loaded for the index, not for a caller
         activity.read("health", *wanted)
     first, last = min(wanted), max(wanted)
-    series = values.between(conn, baseline.lead_in(first) if compared else first, last)
+    series = values.between(conn, lead_in(first) if compared else first, last)
     details, cycle = values.details(conn, first, last), cycles.load(conn, today)
     attacks_on, logs_on = defaultdict(list), defaultdict(list)
     for attack in attacks.load(conn):
@@ -86,7 +123,7 @@ def load(conn: Connection, wanted: Collection[date], today: date, *, compared: b
     def one(day: date) -> HealthDay:
         known = series.get(day, {})
         finished = [name for name in known if compared and (day < today or not metrics.still_counting(name))]
-        usual = {name: found for name in finished if (found := baseline.before(series, name, day))}
+        usual = {name: found for name in finished if (found := before(series, name, day))}
         return HealthDay(day, known, usual, details.get(day, {}), cycle.position(day), attacks_on[day], logs_on[day])
 
     return [one(day) for day in wanted]
@@ -117,7 +154,7 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
     caller.require_privilege("see health")
     today = home.now().date()
     with home.db.read() as conn:
-        series, known = values.between(conn, baseline.lead_in(first), last), attacks.known_days(conn, min(last, today))
+        series, known = values.between(conn, lead_in(first), last), attacks.known_days(conn, min(last, today))
         worded = conn.scalars(
             select(health_days.c.id).where(health_days.c.id.between(first.toordinal(), last.toordinal()))
         )
@@ -130,7 +167,7 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
                 measured[name].append(value)
     figures = []
     for name, found in measured.items():
-        usual = baseline.before(series, name, first) if first > logs.EARLIEST else None
+        usual = before(series, name, first) if first > logs.EARLIEST else None
         spread = fmean(found), min(found), max(found)
         figures.append(Figure(name, len(found), *spread, usual.value if usual else None, found.count(0)))
     return Stretch(first, last, days, figures, counts, first > today)
@@ -145,3 +182,44 @@ def reached_by(conn: Connection, rows: Collection[Log]) -> set[date]:
     uids = {row.attack or row.uid for row in rows}
     reached = {day for attack in attacks.load(conn) if attack.rows[0].uid in uids for day in attack.touched}
     return reached | {day for row in rows for day in row.days}
+
+
+# A night's hours and stages, read from a day's details.
+LONGEST = timedelta(hours=36)
+
+_MALFORMED = (KeyError, TypeError, ValueError, OverflowError)
+
+
+@dataclass(frozen=True)
+class Stage:
+    level: str
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True)
+class Night:
+    start: datetime
+    end: datetime
+    stages: list[Stage]
+
+
+def of(day: HealthDay) -> Night | None:
+    """Details come from other programs too, so whatever has another form is passed over."""
+    body: Any = day.details.get("sleep")
+    with suppress(*_MALFORMED):
+        start, end = datetime.fromisoformat(body["start"]), datetime.fromisoformat(body["end"])
+        if timedelta() < end - start <= LONGEST and abs((end.date() - day.day).days) <= 1:
+            timeline = body.get("timeline")
+            stages = (_stage(item, start, end) for item in (timeline if isinstance(timeline, list) else []))
+            return Night(start, end, sorted(filter(None, stages), key=lambda stage: stage.start))
+    return None
+
+
+def _stage(item: Any, first: datetime, last: datetime) -> Stage | None:
+    with suppress(*_MALFORMED):
+        began = datetime.fromisoformat(item["time"])
+        start, end = max(began, first), min(began + timedelta(seconds=item["seconds"]), last)
+        if start < end:
+            return Stage(str(item["level"]), start, end)
+    return None

@@ -1,30 +1,131 @@
 """Stores imported figures, periods and migraines once, and takes them out again."""
 
+import csv
 import hashlib
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, delete, update
 
 from diary import limits
+from diary.dates import parse_written
 from diary.errors import BadInput
-from diary.health import documents, logs, metrics, values
+from diary.health import attacks, logs, metrics, summary, values
+from diary.health.attacks import Attack
+from diary.health.cycles import SHORTEST_CYCLE
 from diary.health.days import reached_by
-from diary.health.events import Event, Known, News
 from diary.health.logs import Log
-from diary.health.migraine import attacks
+from diary.health.summary import NOTES_CHARS
 from diary.health.values import DayValues
 from diary.home import Home
-from diary.kinds.run import Run
-from diary.store.health_tables import health_logs
-from diary.store.tombstone_tables import bury
+from diary.kinds.import_run import Run
+from diary.store.tables import health_logs
+from diary.store.tombstones import bury
 from integrations.formats import health as trackers
 from integrations.formats import plain_csv
 from integrations.formats.records import Measured, Migraine, Period
+
+
+# What an app's period or migraine adds to a diary that may already have it, from the owner or from another app.
+@dataclass(frozen=True)
+class Event(Log):
+    """A log that an app's record was made into, unlike one of Recall's own export, which comes in as it is."""
+
+
+@dataclass(frozen=True)
+class News:
+    log: Log | None = None
+    """None if the diary has all that the event says."""
+    known: bool = True
+    replaces: Log | None = None
+
+
+class Known:
+    """The diary's periods and attacks by day, within one transaction."""
+
+    def __init__(self, conn: Connection) -> None:
+        self._periods: dict[date, list[Log]] = defaultdict(list)
+        self._rows: dict[str, list[Log]] = {}
+        self._attacks: dict[date, list[str]] = defaultdict(list)
+        gone = logs.where(conn, ~logs.LIVE, health_logs.c.kind.in_(("period", "migraine")))
+        self._removed = {_identity(log) for log in gone}
+        for log in (*logs.live(conn, "period"), *(row for attack in attacks.load(conn) for row in attack.rows)):
+            self.learn(log)
+
+    def learn(self, log: Log, replaces: Log | None = None) -> None:
+        if replaces:
+            self._periods[replaces.day].remove(replaces)
+        if log.kind == "period":
+            self._periods[log.day].append(log)
+        elif log.kind in ("migraine", "addition"):
+            uid = log.attack or log.uid
+            self._rows.setdefault(uid, []).append(log)
+            for day in Attack(self._rows[uid]).days:
+                self._attacks[day].append(uid)
+
+    def news(self, event: Event) -> News:
+        found = self._period(event) if event.kind == "period" else self._migraine(event)
+        # What the owner has removed stays so, even if a later export says more about it.
+        return News() if not found.known and _identity(event) in self._removed else found
+
+    def _period(self, event: Log) -> News:
+        steps = sorted(range(1 - SHORTEST_CYCLE, SHORTEST_CYCLE), key=abs)
+        near = [log for n in steps for log in self._periods.get(event.day + timedelta(n), ())]
+        same = [log for log in near if log.source != event.source or not set(log.days).isdisjoint(event.days)]
+        if not same:
+            return News(event, known=False)
+        ours = next((log for log in same if log.source == event.source), None)
+        if ours and set(event.days) > set(ours.days):
+            return News(replace(event, notes=event.notes or ours.notes), replaces=ours)
+        if event.notes and event.notes not in (log.notes for log in same):
+            return News(replace(event, day=same[0].day, until=None))
+        return News()
+
+    def _migraine(self, event: Log) -> News:
+        uids = dict.fromkeys(uid for day in event.days for uid in self._attacks.get(day, ()))
+        overlapping = [a for uid in uids if (a := Attack(self._rows[uid])).last >= event.day]
+        same = [attack for attack in overlapping if _identity(attack.rows[0]) == _identity(event)]
+        # An app that logs the hour knows two attacks of one day apart.
+        same += [attack for attack in overlapping if attack.rows[0].source != event.source or not event.time]
+        return News(_addition(same[0], event)) if same else News(event, known=False)
+
+
+def _identity(log: Log) -> tuple[object, ...]:
+    return log.kind, log.source, log.day, log.time
+
+
+def _addition(attack: Attack, event: Log) -> Log | None:
+    """Only what is new. A severity that another gave stands, and this one goes into the notes."""
+    lines = (event.notes or "").split("\n")
+    if event.day < attack.first:
+        lines.append(f"Began on {event.day}, says {event.source}")
+    rated, value = attack.peak, event.value
+    if rated and value is not None and (value == rated.value or rated.source != event.source):
+        lines += [f"Severity {value:g}/{event.scale}, says {event.source}"] * (value != rated.value)
+        value = None
+    said = {line for note in attack.notes for line in note.split("\n") if line.strip()}
+    taken = {name.strip().casefold() for dose in attack.doses for name in (dose.medication or "").split(",")}
+    medicines = [name for name in (event.medication or "").split(", ") if name.casefold() not in taken]
+    addition = replace(
+        event,
+        kind="addition",
+        attack=attack.rows[0].uid,
+        day=max(event.day, attack.first),
+        until=event.until if event.until and event.until > attack.last else None,
+        time=None,
+        value=value,
+        scale=None if value is None else event.scale,
+        medication=", ".join(medicines) or None,
+        notes="\n".join(line for line in lines if line not in said).strip() or None,
+    )
+    return addition if addition.until or addition.medication or addition.notes or value is not None else None
+
 
 _LOG_KINDS = {"period": "periods", "migraine": "migraines"}
 _TRACKERS = {kind.name for kind in trackers.FORMATS}
@@ -79,7 +180,7 @@ def store_days(run: Run, batch: Sequence[DayValues], kind: str = "health days", 
             details = {name: old.details.get(name) for name in new.details}
             run.changed("day", [[str(item.day), item.source, figures, details]])
             run.report.count(kind, "updated" if new.values.keys() & old.values.keys() else "added")
-        documents.refresh(conn, changed, run.now.date())
+        summary.refresh(conn, changed, run.now.date())
 
 
 def store_logs(run: Run, batch: Sequence[Log]) -> None:
@@ -113,7 +214,7 @@ def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
         if all(now.values.get(name) == after for name, (_, after) in figures.items()):
             restored.append(DayValues(now.day, source, {name: pair[0] for name, pair in figures.items()}, details))
             values.put(conn, restored[-1:], home.clock())
-    documents.refresh(conn, {item.day for item in restored}, home.now().date())
+    summary.refresh(conn, {item.day for item in restored}, home.now().date())
     return Counter(removed=len(restored), kept=len(changes) - len(restored))
 
 
@@ -135,7 +236,7 @@ def _follow(conn: Connection, home: Home, changed: Sequence[Log], days: set[date
     for log in changed:
         if log.kind == "metric":
             values.follow_log(conn, log, home.clock())
-    documents.refresh(conn, days, home.now().date())
+    summary.refresh(conn, days, home.now().date())
 
 
 def _set_removed(conn: Connection, ids: Sequence[int], moment: datetime | None) -> None:
@@ -162,3 +263,48 @@ def _differing(new: Any, old: Any, overwrite: bool) -> dict[str, Any]:
 def _check_day(day: date) -> None:
     if not logs.EARLIEST.year <= day.year < 3000:
         raise BadInput(f"The date {day} is out of range. Check the year.")
+
+
+# Reads a file of period starts: a date a line, with notes after it if the line has more columns.
+@dataclass(frozen=True)
+class Starts:
+    found: list[tuple[date, str | None]] = field(default_factory=list)
+    skipped: list[tuple[int, str]] = field(default_factory=list)
+    """Line numbers, and why."""
+
+
+def read(path: Path, now: datetime) -> Starts:
+    try:
+        with path.open("rb") as file:
+            text = limits.read(file, str(path)).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    starts = Starts()
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if not line.strip(' \t,;"\xa0') or line.lstrip().startswith("#"):
+            continue
+        try:
+            day, notes = _start(line.strip(), now)
+        except BadInput as error:
+            starts.skipped.append((number, str(error)))
+            continue
+        if not logs.EARLIEST <= day <= now.date():
+            starts.skipped.append((number, f"{day} is {'in the future' if day > now.date() else 'too long ago'}."))
+        elif len(notes) > NOTES_CHARS:
+            starts.skipped.append((number, f"The notes are over the limit of {NOTES_CHARS:,} characters."))
+        else:
+            starts.found.append((day, notes or None))
+    return starts
+
+
+def _start(line: str, now: datetime) -> tuple[date, str]:
+    # "March 5, 2026" has a comma of its own, which is no column's end.
+    separator = re.search(r"[;\t]|,(?! ?\d{4}(?![-./\d]))", line)
+    if not separator or not re.search(r"\d", line[: separator.start()]):
+        return parse_written(line.strip('",;\t'), now).date(), ""
+    try:
+        cells = next(csv.reader([line[separator.end() :]], delimiter=separator[0]), [])
+    except csv.Error as error:
+        raise BadInput(f"Cannot read the line: {error}.") from None
+    day = parse_written(line[: separator.start()].strip('" '), now).date()
+    return day, ", ".join(filter(None, map(str.strip, cells)))

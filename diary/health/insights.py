@@ -1,16 +1,88 @@
 """What goes with migraines, mood or sleep for this person."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from statistics import median
+from statistics import NormalDist, fmean, median, pvariance, variance
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, did_you_mean, quoted
-from diary.health import cycles, logs, metrics, values
-from diary.health.comparison import Comparison, compare
-from diary.health.migraine import attacks, triggers
+from diary.health import attacks, cycles, logs, metrics, values
+from diary.health.migraine import forecast
 from diary.home import Home
+
+# Compares an outcome between the days with and without a factor, wary of chance.
+# Attacks, moods and weather come in runs, so days this close are not taken as independent evidence.
+BLOCK_DAYS = 14
+
+Sample = Sequence[tuple[date, float]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    days_with: int
+    days_without: int
+    mean_with: float
+    mean_without: float
+    error: float
+    freedom: int
+    exact_chance: float
+    """Fisher's two-sided p for a yes-or-no outcome, where few events make the error too small. Else 0."""
+
+    @property
+    def effect(self) -> float:
+        return self.mean_with - self.mean_without
+
+    def interval(self, alpha: float = 0.05) -> tuple[float, float]:
+        reach = _student(1 - alpha / 2, self.freedom) * self.error
+        return self.effect - reach, self.effect + reach
+
+    def clear_at(self, alpha: float) -> bool:
+        low, high = self.interval(alpha)
+        return self.exact_chance < alpha and (low > 0 or high < 0)
+
+
+def compare(exposed: Sample, others: Sample, *, binary: bool) -> Comparison:
+    """The error is the largest of three estimates: with equal spreads, with unequal ones, and by blocks of days."""
+    first, second = [value for _, value in exposed], [value for _, value in others]
+    blocks: dict[int, float] = defaultdict(float)
+    for sample, mean, sign in ((exposed, fmean(first), 1), (others, fmean(second), -1)):
+        for day, value in sample:
+            blocks[day.toordinal() // BLOCK_DAYS] += sign * (value - mean) / len(sample)
+    sides = {day: 1.0 for day, _ in exposed} | {day: 0.0 for day, _ in others}
+    together = min(max(_persistence(sides) * _persistence(dict([*exposed, *others])), 0), 0.9)
+    squared = max(
+        # Bartlett's factor for two series that each come in runs.
+        pvariance(first + second) * (1 / len(first) + 1 / len(second)) * (1 + together) / (1 - together),
+        variance(first) / len(first) + variance(second) / len(second),
+        sum(total**2 for total in blocks.values()) * len(blocks) / max(len(blocks) - 1, 1),
+    )
+    freedom = min(len(first), len(second)) - 1
+    exact = _fisher(round(sum(first)), len(first), round(sum(second)), len(second)) if binary else 0
+    return Comparison(len(first), len(second), fmean(first), fmean(second), math.sqrt(squared), freedom, exact)
+
+
+def _persistence(series: dict[date, float]) -> float:
+    """The correlation of one day with the next."""
+    mean, day = fmean(series.values()), timedelta(1)
+    products = [(value - mean) * (series[at - day] - mean) for at, value in series.items() if at - day in series]
+    return fmean(products) / fmean((value - mean) ** 2 for value in series.values()) if products else 0
+
+
+def _student(quantile: float, freedom: int) -> float:
+    """Student's t by the Cornish-Fisher expansion."""
+    z = NormalDist().inv_cdf(quantile)
+    terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return z + sum(term / math.pow(freedom, power) for power, term in enumerate(terms, 1))
+
+
+def _fisher(hits: int, size: int, other_hits: int, other_size: int) -> float:
+    events = hits + other_hits
+    ways = [math.comb(size, n) * math.comb(other_size, events - n) for n in range(events + 1)]
+    return min(2 * min(sum(ways[: hits + 1]), sum(ways[hits:])) / sum(ways), 1)
+
 
 OUTCOMES = ("migraine", "mood", "sleep")
 # The chance of any false finding in one answer, shared among all of its comparisons.
@@ -21,8 +93,8 @@ ENOUGH_MIGRAINE_DAYS = 5
 
 _DAY = timedelta(1)
 _TRIGGERS = {
-    "pressure_fall": f"a pressure fall over {triggers.FALL} hPa",
-    "temperature_range": f"a temperature range over {triggers.WIDE_RANGE} °C",
+    "pressure_fall": f"a pressure fall over {forecast.FALL} hPa",
+    "temperature_range": f"a temperature range over {forecast.WIDE_RANGE} °C",
     "short_sleep": "a night under 6 hours",
 }
 
@@ -106,7 +178,7 @@ def _factors(
     of_night = metrics.describe(outcome).group == "Sleep"
     yield "the menstrual window", {day: inside for day in days if (inside := cycle.in_window(day)) is not None}
     yield "a weekend", {day: day.weekday() >= 5 for day in days}
-    exposures = {day: triggers.exposure(series.get(day, {}), None) for day in days}
+    exposures = {day: forecast.exposure_of(series.get(day, {}), None) for day in days}
     for name, label in _TRIGGERS.items():
         if not (of_night and name == "short_sleep"):
             yield label, {day: bool(found[name]) for day, found in exposures.items() if name in found}

@@ -10,15 +10,15 @@ from pydantic import model_validator
 from sqlalchemy import ColumnElement, Connection, Row, false, func, select, update
 
 from diary.access import activity
-from diary.health import days, documents, imports, logs, values
-from diary.health.migraine.triggers import Level
+from diary.health import days, imports, logs, summary, values
+from diary.health.migraine.forecast import Level
 from diary.health.sync.exchange import Number, WireDay, WireLog
+from diary.kinds.import_run import Reading, Undoer
 from diary.kinds.kind import Kind, View
 from diary.kinds.lines import Day, Line, Moment, Text, Wire
-from diary.kinds.run import Reading, Undoer
 from diary.search import index
 from diary.store.database import one_of
-from diary.store.health_tables import health_days, health_details, health_forecasts, health_logs, health_values
+from diary.store.tables import health_days, health_details, health_forecasts, health_logs, health_values
 
 _fill_days = partial(imports.store_days, overwrite=False)
 
@@ -47,13 +47,13 @@ class ForecastLine(Wire):
 
 
 class MeasuredDays(Kind):
-    name, noun, table, parts = documents.KIND, "measured day", health_days, [health_values, health_details]
+    name, noun, table, parts = summary.KIND, "measured day", health_days, [health_values, health_details]
     pages = {name: "/day/{}"}
-    searchable = documents.SEARCHABLE
+    searchable = summary.SEARCHABLE
     lines = {"measured": WireDay}
 
     def document(self, row: Row[Any]) -> index.Document:
-        return documents.document(row.id, row.text)
+        return summary.document(row.id, row.text)
 
     def export(self, view: View) -> Iterator[Line]:
         for item in values.changed_since(view.conn) if view.caller.privileged else ():
@@ -91,7 +91,7 @@ class Logs(Kind):
 
     def export(self, view: View) -> Iterator[Line]:
         for log in logs.where(view.conn) if view.caller.privileged else ():
-            activity.read(documents.KIND, log.day)
+            activity.read(summary.KIND, log.day)
             yield {"type": "log"} | {name: value for name, value in vars(log).items() if name != "id"}
 
     def read(self, reading: Reading, line: LogLine) -> None:
@@ -118,7 +118,7 @@ class Logs(Kind):
         for log in found:
             if log.metric:
                 values.follow_log(conn, log, now)
-        documents.refresh(conn, touched | days.reached_by(conn, found), now.date())
+        summary.refresh(conn, touched | days.reached_by(conn, found), now.date())
 
 
 class Forecasts(Kind):

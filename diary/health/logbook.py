@@ -14,15 +14,14 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.dates import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
-from diary.health import days, documents, logs, metrics, values
+from diary.health import attacks, days, logs, metrics, summary, values
+from diary.health.attacks import Attack
 from diary.health.logs import Log
-from diary.health.migraine import attacks, forecast
-from diary.health.migraine.attacks import Attack
+from diary.health.migraine import forecast
 from diary.health.summary import BRIEF_NOTES_CHARS, NOTES_CHARS, attack_line
 from diary.home import Home
 from diary.journal import listing
-from diary.store.health_tables import health_logs
-from diary.store.tables import entries
+from diary.store.tables import entries, health_logs
 
 MEDICATION_CHARS = 200
 MIGRAINE_TAG = "migraine"
@@ -260,7 +259,7 @@ def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]
     today, touched = home.now().date(), set[date]()
     with home.db.write() as conn:
         yield conn, touched
-        documents.refresh(conn, touched, today)
+        summary.refresh(conn, touched, today)
     activity.changed("health", *sorted(touched))
     forecast.keep_current(home, caller)
     home.search.after_write()

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select
 
-from diary.store.health_tables import health_logs
+from diary.store.tables import health_logs
 
 Kind = Literal["metric", "period", "migraine", "addition", "unknown", "free"]
 """An addition is later news of a migraine. Unknown and free mark days for the migraine forecast."""

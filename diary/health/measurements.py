@@ -5,10 +5,11 @@ from datetime import date
 
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.health import documents, values
+from diary.health import logs, summary, values
+from diary.health.logs import Log
 from diary.health.values import DayValues
 from diary.home import Home
-from diary.store.turns import in_turns
+from diary.store.batches import in_batches
 
 # Each item is one source on one day, or a part of that.
 ITEMS_A_TRANSACTION = 200
@@ -19,12 +20,25 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
     caller.require_privilege("store health data")
     today, changed = home.now().date(), set[date]()
     ordered = sorted(measured, key=lambda item: item.day)
-    for batch in in_turns(ordered, ITEMS_A_TRANSACTION):
+    for batch in in_batches(ordered, ITEMS_A_TRANSACTION):
         with home.db.write() as conn:
             days = values.put(conn, batch, home.clock())
-            documents.refresh(conn, days, today)
+            summary.refresh(conn, days, today)
         activity.changed("health", *sorted(days))
         changed |= days
     if changed:
         home.search.after_write()
     return changed
+
+
+# Many of the owner's logs at once, where `logbook` would take a transaction for each.
+def add(home: Home, caller: Caller, made: Sequence[Log]) -> None:
+    """For logs that Recall itself made, oldest first: none is checked."""
+    caller.require_privilege("log health")
+    today = home.now().date()
+    figures = [values.DayValues(log.day, "owner", {log.metric: log.value}) for log in made if log.metric]
+    with home.db.write() as conn:
+        for log in made:
+            logs.add(conn, log)
+        values.put(conn, figures, home.clock())
+        summary.refresh(conn, {day for log in made for day in log.days}, today)

@@ -1,15 +1,20 @@
 """A day in words. The doors show these lines, and the search index holds them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
-from diary.health import metrics
+from sqlalchemy import Connection, delete, insert
+
+from diary.access.caller import Audience
+from diary.health import days, metrics
+from diary.health.attacks import CORRECTS, Attack
 from diary.health.cycles import Position
 from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
 from diary.health.logs import Log
-from diary.health.migraine.attacks import CORRECTS, Attack
+from diary.search import index
+from diary.store.tables import health_days
 from diary.words import one_line
 
 WEATHER_CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/)"
@@ -184,3 +189,28 @@ def _hours(night: Any) -> list[str]:
 def _original(day: HealthDay) -> str:
     row = day.details.get("original")
     return str(row.get("summary") or "") if isinstance(row, dict) else ""
+
+
+# Health days as documents of the search index.
+KIND = "health"
+OWNER_ONLY = Audience(None, restricted=True)
+SEARCHABLE = health_days.c.text != ""
+
+
+def refresh(conn: Connection, changed: Collection[date], today: date) -> None:
+    """Word these days anew, in the transaction that changed them."""
+    # Without baselines, a day's text depends on that day alone, and a backfill leaves the later days as they are.
+    for day in days.load(conn, changed, today, compared=False):
+        ordinal = day.day.toordinal()
+        text = searchable(day) if day.personal else None
+        conn.execute(delete(health_days).where(health_days.c.id == ordinal))
+        if text is not None:
+            conn.execute(insert(health_days), {"id": ordinal, "text": text})
+        if text:
+            index.put(conn, [document(ordinal, text)])
+        else:
+            index.remove(conn, KIND, ordinal)
+
+
+def document(ordinal: int, text: str) -> index.Document:
+    return index.Document(KIND, ordinal, text, date.fromordinal(ordinal), OWNER_ONLY)

@@ -6,11 +6,10 @@ from datetime import date
 from sqlalchemy import func, select
 
 from diary.access.caller import Caller
-from diary.health import baseline, cycles, logs, metrics, values
-from diary.health.migraine import attacks
-from diary.health.migraine.attacks import Attack, Counts
+from diary.health import attacks, cycles, days, logs, metrics, values
+from diary.health.attacks import Attack, Counts
 from diary.home import Home
-from diary.store.health_tables import health_values
+from diary.store.tables import health_values
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Trend:
     name: str
     values: dict[date, float]
     """Only the days that were measured, oldest first."""
-    usual: dict[date, baseline.Usual]
+    usual: dict[date, days.Usual]
 
     def side(self, day: date) -> int:
         return self.usual[day].side(self.values[day]) if day in self.usual else 0
@@ -51,7 +50,7 @@ class Span:
         return {day: self.series[day][name] for day in self.days if name in self.series.get(day, {})}
 
     def trend(self, name: str) -> Trend:
-        usual = {day: found for day in self.days if (found := baseline.before(self.series, name, day))}
+        usual = {day: found for day in self.days if (found := days.before(self.series, name, day))}
         return Trend(name, self.column(name), usual)
 
 
@@ -60,7 +59,7 @@ def between(home: Home, caller: Caller, first: date, last: date) -> Span:
     caller.require_privilege("see health")
     today = home.now().date()
     with home.db.read() as conn:
-        series = values.between(conn, baseline.lead_in(first), last)
+        series = values.between(conn, days.lead_in(first), last)
         known, every = attacks.known_days(conn, min(last, today)), attacks.load(conn)
         starts = cycles.load(conn, today).starts
     if today in series:

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, Table, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.health import logs, metrics
-from diary.store import settings
-from diary.store.health_tables import health_details, health_values
+from diary.store import database
+from diary.store.tables import health_details, health_values
 
 Series = dict[date, dict[str, float]]
 
@@ -40,13 +40,13 @@ def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date
         if _put(conn, health_values, item, item.values, stamp) + _put(conn, health_details, item, bodies, stamp):
             changed.add(item.day)
     if changed:
-        settings.put(conn, _SEQUENCE, str(number))
+        database.put(conn, _SEQUENCE, str(number))
     return changed
 
 
 def sequence(conn: Connection) -> int:
     """The number of the latest change."""
-    return int(settings.get(conn, _SEQUENCE) or 0)
+    return int(database.get(conn, _SEQUENCE) or 0)
 
 
 def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:

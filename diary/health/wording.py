@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from diary.health import metrics, summary
+from diary.health.attacks import Attack, Counts
 from diary.health.counting import Tally
 from diary.health.cycles import MOST_UNLOGGED, Cycles
 from diary.health.days import Figure, HealthDay, Stretch
-from diary.health.finding import Answer, Matches, Trait
 from diary.health.insights import Insight, Link
 from diary.health.logbook import Logged, Removed
 from diary.health.logs import EARLIEST
-from diary.health.migraine.attacks import Attack, Counts
 from diary.health.migraine.forecast import Outlook, Record
+from diary.health.search import Answer, Matches, Trait
 from diary.journal import wording
 from diary.journal.wording import paragraphs
 from diary.words import counted, one_line

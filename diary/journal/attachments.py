@@ -18,11 +18,10 @@ from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
 from diary.files import private_folder, sole_draft, written_through
 from diary.home import Home
-from diary.store import settings
+from diary.store import database
 from diary.store.database import one_of
 from diary.store.snapshots import ATTACHMENTS, SHA256
-from diary.store.tables import entries
-from diary.store.transfer_tables import attachments
+from diary.store.tables import attachments, entries
 from integrations.formats.records import name_with_folders
 
 LARGEST_BYTES = 4_000_000_000
@@ -101,24 +100,24 @@ def linked_by(link: str, files: Iterable[Attachment]) -> Attachment | None:
 
 def release(conn: Connection, hashes: Iterable[str]) -> None:
     """Note them as their rows are deleted, so that a kill before `drop_released` cannot leave the files for good."""
-    settings.put(conn, _RELEASED, " ".join({*_released(conn), *hashes}) or None)
+    database.put(conn, _RELEASED, " ".join({*_released(conn), *hashes}) or None)
 
 
 def drop_released(home: Home) -> None:
     """Delete those of the released files that no entry has any more."""
-    if not settings.get(home.db, _RELEASED):
+    if not database.get(home.db, _RELEASED):
         return
     with in_use(home), home.db.write() as conn:
         released = _released(conn)
         used = conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.sha256, released)))
         for sha256 in released - set(used):
             path(home, sha256).unlink(missing_ok=True)
-        settings.put(conn, _RELEASED, None)
+        database.put(conn, _RELEASED, None)
 
 
 def _released(conn: Connection) -> set[str]:
     """They become paths, and a restored database may come from anywhere."""
-    return set(SHA256.findall(settings.get(conn, _RELEASED) or ""))
+    return set(SHA256.findall(database.get(conn, _RELEASED) or ""))
 
 
 def _matching(conn: Connection, caller: Caller, where: ColumnElement[bool]) -> list[Attachment]:

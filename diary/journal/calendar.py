@@ -1,9 +1,11 @@
 """Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from itertools import groupby
 from typing import Any, Literal, Self, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
@@ -14,10 +16,10 @@ from diary.access.caller import Audience, Caller, audience_of_new, not_alone, ta
 from diary.errors import BadInput, NotFound
 from diary.home import Home
 from diary.search import index
+from diary.store.batches import in_batches
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
-from diary.store.tombstone_tables import cleared_notes
-from diary.store.turns import in_turns
+from diary.store.tombstones import cleared_notes
 
 KIND = "note"
 
@@ -138,7 +140,7 @@ def plans_to_restrict(
 def restrict_plans(home: Home, caller: Caller, ids: Sequence[int]) -> Iterator[int]:
     """Hide those of these plans that are open, and open those that are hidden, in short transactions."""
     caller.require_privilege("restrict plans")
-    for batch in in_turns(ids):
+    for batch in in_batches(ids):
         with home.db.write() as conn:
             for row in conn.execute(select(day_notes).where(one_of(day_notes.c.id, batch), CURRENT)).all():
                 move(conn, Note.from_row(row), home.clock())
@@ -273,3 +275,44 @@ def move(conn: Connection, note: Note, now: datetime) -> None:
         _retire(conn, there, now, withdraw=False)
     _retire(conn, note, now, withdraw=True)
     _add(conn, Note(0, note.day, note.kind, audience, text, now))
+
+
+# Cleared plans and summaries, which wait in the trash with their history.
+WRITTEN = day_notes.c.kind.in_(("plan", "summary"))
+# A version is saved this soon after the one that it replaces is retired.
+_AT_ONCE = timedelta(seconds=1)
+
+
+def mark(conn: Connection, ids: Collection[int]) -> None:
+    """Put these retired versions in the trash."""
+    rows = select(day_notes.c.id).where(one_of(day_notes.c.id, ids))
+    conn.execute(insert(cleared_notes).prefix_with("OR IGNORE").from_select(["note_id"], rows))
+
+
+def versions(conn: Connection) -> list[int]:
+    """The ids of all that were cleared, and of the versions that led up to them."""
+    marked, slot = set(conn.scalars(select(cleared_notes.c.note_id))), day_notes.c["day", "kind", "scope"]
+    query = select(*slot, *day_notes.c["id", "saved_at", "replaced_at"]).where(WRITTEN)
+    rows = conn.execute(query.order_by(*slot, day_notes.c.id.desc()))
+    return [row.id for _, group in groupby(rows, lambda row: row[:3]) for row in _cleared(list(group), marked)]
+
+
+def count(conn: Connection, ids: Collection[int]) -> Counter[str]:
+    """How many plans and summaries these are versions of, by kind."""
+    slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
+    return Counter(conn.scalars(slots))
+
+
+def _cleared(newest_first: Sequence[Row[Any]], marked: set[int]) -> Sequence[Row[Any]]:
+    """Of one day, kind and scope. Where it still has a text, the history of that text stays."""
+    if all(row.replaced_at for row in newest_first):
+        return newest_first
+    gone: set[int] = set()
+    for place, row in enumerate(newest_first):
+        if row.replaced_at is None:
+            continue
+        gaps = ((later.saved_at - row.replaced_at, later.id) for later in newest_first[:place])
+        _, successor = min((each for each in gaps if timedelta(0) <= each[0] < _AT_ONCE), default=(None, 0))
+        if row.id in marked or successor in gone:
+            gone.add(row.id)
+    return [row for row in newest_first if row.id in gone]

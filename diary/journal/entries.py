@@ -22,9 +22,8 @@ from diary.dates import parse_moment
 from diary.errors import BadInput, Refused
 from diary.home import Home
 from diary.journal import calendar, revisions
-from diary.journal import tags as tagging
-from diary.journal.aging import Ages
-from diary.journal.entry import Entry, derive, load, save
+from diary.journal import entry as tagging
+from diary.journal.entry import Ages, Entry, derive, load, save
 from diary.store.tables import entries
 
 _OF_A_WRITE = "by_owner", "scope", "restricted", "trashed_at", "conversation_id", "tags", "content"

@@ -1,22 +1,97 @@
-"""An entry, and its way to and from a row."""
+"""An entry: its fields, its tags, its tier, and its way to and from a row."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
+from enum import IntEnum
+from itertools import islice
 from typing import Any, Final, Self
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, func, insert, select, union_all, update
 
+from diary import limits
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
-from diary.errors import NotFound
-from diary.journal import tags
-from diary.journal.aging import Tier
+from diary.errors import BadInput, NotFound
+from diary.home import Home
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_tags
-from diary.words import minute, one_line
+from diary.words import fold, minute, one_line
 
+# Tags are kept as typed, comma-separated, and compared without regard to case, accents or a leading #.
+_LIST = re.compile(r"[\s,]*\[([^\[\]]*)\][\s,]*")
+# A # starts a tag, except in "C#" and "issue #12".
+_SEPARATOR = re.compile(r",|(?<![^\s,])#+(?=[^\s#\d,\[])")
+_HASHTAGS = re.compile(r"\s*#\w[^\s,#]*(?:\s+#\w[^\s,#]*)+\s*")
+
+
+def split(text: str) -> list[str]:
+    """The tags of `a, b`, of `#a #b`, or of a list such as `["a", "b"]`."""
+    return list(_each(text))
+
+
+def keys(text: str) -> set[str]:
+    return {fold(tag).lstrip("#") for tag in split(text)}
+
+
+def checked(text: str) -> str:
+    """The text to store: as typed, on one line."""
+    tags = list(islice(_each(text), limits.TAGS + 1))
+    if len(tags) > limits.TAGS:
+        raise BadInput(f"An entry can have at most {limits.TAGS} tags. Use fewer.")
+    for tag in tags:
+        limits.check_label(tag, "tag")
+    return ("," if "," in text and ", " not in text else ", ").join(tags)
+
+
+def _each(text: str) -> Iterator[str]:
+    listed = _LIST.fullmatch(text)
+    if listed:
+        text = ",".join(part.strip().strip("\"'") for part in listed[1].split(","))
+    elif _HASHTAGS.fullmatch(text):
+        text = ",".join(text.split())
+    for part in _SEPARATOR.split(text):
+        if tag := " ".join(part.split()):
+            yield tag
+
+
+# Hot, warm and cold. A tier is worked out from an entry's age when asked, unless a pin holds it.
+class Tier(IntEnum):
+    HOT = 0
+    WARM = 1
+    COLD = 2
+
+
+@dataclass(frozen=True)
+class Ages:
+    hot_after: datetime
+    cold_before: datetime
+
+    @classmethod
+    def at_present(cls, home: Home) -> Self:
+        now, config = home.clock(), home.config
+        return cls(now - timedelta(config.tier_hot_days), now - timedelta(config.tier_warm_days))
+
+    def tier(self, at: datetime, pinned_tier: Tier | None) -> Tier:
+        if pinned_tier is not None:
+            return pinned_tier
+        return Tier.HOT if at > self.hot_after else Tier.COLD if at < self.cold_before else Tier.WARM
+
+    def tier_column(self) -> ColumnElement[int]:
+        by_age = case((entries.c.at > self.hot_after, 0), (entries.c.at < self.cold_before, 2), else_=1)
+        return func.coalesce(entries.c.pinned_tier, by_age)
+
+    def no_older_than(self, tier: Tier) -> ColumnElement[bool]:
+        """For HOT or WARM. Two index ranges, so the cost follows the number of recent entries alone."""
+        young = entries.c.at > self.hot_after if tier is Tier.HOT else entries.c.at >= self.cold_before
+        aging = select(entries.c.id).where(young, entries.c.pinned_tier.is_(None))
+        held = select(entries.c.id).where(entries.c.pinned_tier <= int(tier))
+        return entries.c.id.in_(union_all(aging.correlate(None), held.correlate(None)))
+
+
+# An entry, and its way to and from a row.
 KIND: Final = "entry"
 
 _ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
@@ -93,9 +168,7 @@ class Entry:
 
     def document(self) -> index.Document:
         trashed = self.trashed_at is not None
-        return index.Document(
-            KIND, self.id, self.content, self.at.date(), self.audience, tags.split(self.tags), trashed
-        )
+        return index.Document(KIND, self.id, self.content, self.at.date(), self.audience, split(self.tags), trashed)
 
 
 def local_time(row: Row[*tuple[Any, ...]]) -> datetime:
@@ -121,6 +194,6 @@ def derive(conn: Connection, saved: list[Entry]) -> None:
     """Bring the tag table and the search index in step with these entries."""
     activity.changed(KIND, *(entry.id for entry in saved))
     conn.execute(delete(entry_tags).where(one_of(entry_tags.c.entry_id, (entry.id for entry in saved))))
-    if rows := [{"entry_id": entry.id, "tag": key} for entry in saved for key in tags.keys(entry.tags)]:
+    if rows := [{"entry_id": entry.id, "tag": key} for entry in saved for key in keys(entry.tags)]:
         conn.execute(insert(entry_tags), rows)
     index.put(conn, (entry.document() for entry in saved))

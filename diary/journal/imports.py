@@ -16,13 +16,13 @@ from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.journal import attachments, revisions
 from diary.journal.entry import KIND, Entry, derive, local_time
-from diary.kinds.run import Run
+from diary.kinds.import_run import Run
 from diary.search import erasing
 from diary.store.database import one_of
+from diary.store.tables import attachments as attachment_rows
 from diary.store.tables import entries, entry_revisions
-from diary.store.transfer_tables import attachments as attachment_rows
-from integrations.formats.errors import FormatError
 from integrations.formats.records import Media, Writing
+from integrations.formats.source import FormatError
 
 NOON = time(12)
 # An export's ids are kept where they are free, unless that would use up the numbers.

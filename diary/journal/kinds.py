@@ -11,20 +11,19 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 
 from diary.access import activity
 from diary.access.caller import Audience, visible
-from diary.journal import attachments, bulk, calendar, cleared, entry, imports, revisions, tags
-from diary.journal.aging import Tier
+from diary.journal import attachments, calendar, entry, imports, listing, revisions
 from diary.journal.attachments import Attachment
 from diary.journal.calendar import Note
-from diary.journal.entry import Entry
+from diary.journal.entry import Entry, Tier
+from diary.kinds.import_run import Reading, Run, Undoer
 from diary.kinds.kind import Ids, Kind, Version, View
 from diary.kinds.lines import Line, Local, Name, Scope, Stamp, Text, Wire
-from diary.kinds.run import Reading, Run, Undoer
 from diary.search import index
-from diary.store import transfer_tables
+from diary.store import tables
+from diary.store.batches import BATCH
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries, entry_revisions, entry_tags
-from diary.store.tombstone_tables import cleared_notes, versions
-from diary.store.turns import BATCH
+from diary.store.tombstones import cleared_notes, versions
 from integrations.formats.records import Media
 
 _AS_STORED = "foundational", "trashed_at", "conversation_id", "source", "by_owner"
@@ -78,7 +77,7 @@ class NoteLine(Wire):
 class Entries(Kind):
     name, noun, table = entry.KIND, "entry", entries
     history, history_noun = entry_revisions, "earlier version"
-    parts, derived = [transfer_tables.attachments], [entry_tags]
+    parts, derived = [tables.attachments], [entry_tags]
     pages = {name: "/entry/{}"}
     wording = "content", "tags"
     lines = {"entry": EntryLine, "revision": RevisionLine}
@@ -161,12 +160,12 @@ class Entries(Kind):
     def hide(self, conn: Connection, ids: Ids, now: datetime) -> None:
         revised = select(entry_revisions.c.entry_id).where(one_of(entry_revisions.c.id, ids[entry_revisions]))
         revisions.withdraw(conn, set(conn.scalars(revised)))
-        bulk.set_restricted(conn, list(ids[entries]), True)
+        listing.set_restricted(conn, list(ids[entries]), True)
 
     def repair(self, conn: Connection, stale: ColumnElement[bool]) -> None:
         conn.execute(delete(entry_tags))
         tagged = conn.execute(select(entries.c.id, entries.c.tags))
-        if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in tags.keys(typed)]:
+        if rows := [{"entry_id": number, "tag": key} for number, typed in tagged for key in entry.keys(typed)]:
             conn.execute(insert(entry_tags), rows)
 
 
@@ -188,7 +187,7 @@ class Notes(Kind):
             yield Note.from_row(row)
 
     def export(self, view: View) -> Iterator[Line]:
-        in_trash = set(cleared.versions(view.conn)) if view.caller.privileged else set()
+        in_trash = set(calendar.versions(view.conn)) if view.caller.privileged else set()
         for note in self.by_day(view):
             line = {"type": "note", "day": note.day, "kind": note.kind, "text": note.content, **vars(note.audience)}
             times = {"saved_at": note.saved_at, "replaced_at": note.replaced_at}
@@ -221,7 +220,7 @@ class Notes(Kind):
                 if written and not added.replaced_at:
                     index.put(conn, [added.document()])
                 if in_trash and note.replaced_at:
-                    cleared.mark(conn, [added.id])
+                    calendar.mark(conn, [added.id])
                 if note.scope:
                     run.report.scopes.add(note.scope)
                 run.changed("note", [added.id])
@@ -231,14 +230,14 @@ class Notes(Kind):
         return {"note": lambda conn, home, ids: Counter(removed=self.erase(conn, ids, home.clock()))}
 
     def deleted(self, conn: Connection) -> ColumnElement[bool]:
-        return one_of(day_notes.c.id, cleared.versions(conn))
+        return one_of(day_notes.c.id, calendar.versions(conn))
 
     def in_trash(self, conn: Connection, limit: int | None) -> Sequence[int]:
         """All at once, since only the last of a note's versions says that it was cleared."""
-        return cleared.versions(conn)
+        return calendar.versions(conn)
 
     def count_trash(self, conn: Connection, ids: Sequence[int]) -> Sequence[int]:
-        counts = cleared.count(conn, ids)
+        counts = calendar.count(conn, ids)
         return counts["plan"], counts["summary"]
 
     def empty_trash(self, conn: Connection, ids: Sequence[int], now: datetime) -> None:
@@ -246,10 +245,10 @@ class Notes(Kind):
         self.erase(conn, ids, now)
 
     def tracked(self) -> ColumnElement[bool]:
-        return cleared.WRITTEN
+        return calendar.WRITTEN
 
     def count(self, conn: Connection, ids: Collection[int]) -> int:
-        return cleared.count(conn, ids).total()
+        return calendar.count(conn, ids).total()
 
     def hide(self, conn: Connection, ids: Ids, now: datetime) -> None:
         notes = one_of(day_notes.c.id, ids[day_notes]) & ~day_notes.c.restricted
@@ -265,7 +264,7 @@ class Notes(Kind):
 
     def trash(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         _retire(conn, ids, now)
-        cleared.mark(conn, ids)
+        calendar.mark(conn, ids)
 
     def left_index(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         """A note leaves the index when it is replaced or withdrawn, and stays as history."""
@@ -277,7 +276,7 @@ ENTRIES, NOTES = Entries(), Notes()
 
 
 def _version_line(row: Row[Any]) -> Line:
-    words = {"date": entry.local_time(row), "content": row.content, "tags": tags.split(row.tags)}
+    words = {"date": entry.local_time(row), "content": row.content, "tags": entry.split(row.tags)}
     return words | {"scope": row.scope, "restricted": row.restricted, "reopen": row.reopen, "saved_at": row.saved_at}
 
 
@@ -313,7 +312,7 @@ def _version(line: VersionLine, *, taken_back: bool) -> tuple[Entry, bool]:
 
 
 def _hashes(conn: Connection, entry_ids: Sequence[int]) -> Sequence[str]:
-    files = transfer_tables.attachments.c
+    files = tables.attachments.c
     return conn.scalars(select(files.sha256).where(one_of(files.entry_id, entry_ids))).all()
 
 

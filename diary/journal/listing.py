@@ -1,20 +1,20 @@
 """Entries chosen by date, tag, tier or scope."""
 
 from calendar import isleap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func, select, true
+from sqlalchemy import ColumnElement, Connection, and_, func, select, true, update
 
 from diary import limits
 from diary.access import scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
 from diary.home import Home
-from diary.journal import tags as tagging
-from diary.journal.aging import Ages, Tier
-from diary.journal.entry import Entry
+from diary.journal import entry, revisions
+from diary.journal.entry import Ages, Entry, Tier, derive
+from diary.store.batches import in_batches
 from diary.store.database import one_of
 from diary.store.tables import entries, entry_tags
 
@@ -57,7 +57,7 @@ def condition(home: Home, caller: Caller, selection: Selection) -> ColumnElement
         parts.append(one_of(entries.c.id, selection.ids))
     if selection.oldest_tier is not Tier.COLD:
         parts.append(Ages.at_present(home).no_older_than(selection.oldest_tier))
-    for key in sorted(tagging.keys(tagging.checked(selection.tags))):
+    for key in sorted(entry.keys(entry.checked(selection.tags))):
         parts.append(entries.c.id.in_(select(entry_tags.c.entry_id).where(entry_tags.c.tag == key)))
     return and_(*parts)
 
@@ -154,3 +154,36 @@ def _page(conn: Connection, where: ColumnElement[bool], order: Sequence[Any], li
     rows = conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order))
     found = [Entry.from_row(row) for row in rows]
     return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())
+
+
+# The owner's changes to many entries at once. Each works in short transactions, so servers keep answering.
+def to_restrict(home: Home, caller: Caller, selection: Selection, restricted: bool) -> list[int]:
+    """The ids that `restrict` would change. Hiding covers the trash too, whose entries may come back open."""
+    caller.require_privilege("restrict entries")
+    check_scope(home, caller, selection.scope)
+    chosen = condition(home, caller, selection)
+    if restricted:
+        chosen |= condition(home, caller, replace(selection, trashed=True))
+    differs = (entries.c.restricted != restricted) | entries.c.reopen
+    with home.db.read() as conn:
+        return list(conn.scalars(select(entries.c.id).where(chosen, differs)))
+
+
+def restrict(home: Home, caller: Caller, ids: Sequence[int], restricted: bool) -> Iterator[int]:
+    caller.require_privilege("restrict entries")
+    for batch in in_batches(ids):
+        with home.db.write() as conn:
+            changed = set_restricted(conn, batch, restricted)
+        yield changed
+
+
+def set_restricted(conn: Connection, ids: Sequence[int], restricted: bool) -> int:
+    change = update(entries).where(one_of(entries.c.id, ids)).values(restricted=restricted)
+    if restricted:
+        # As if this made a revision, so that one read before it is stale after any edit made while it is hidden.
+        change = change.values(withdrawn_revisions=entries.c.withdrawn_revisions + 1)
+    changed = [Entry.from_row(row) for row in conn.execute(change.returning(entries))]
+    derive(conn, changed)
+    if restricted:
+        revisions.withdraw(conn, ids)
+    return len(changed)

@@ -8,11 +8,11 @@ from typing import Any
 
 from diary import limits
 from diary.errors import BadInput
-from diary.journal import tags as tagging
+from diary.journal import entry as tagging
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
-from diary.journal.finding import Found, Match
 from diary.journal.listing import Selection
+from diary.journal.search import Found, Match
 from diary.words import counted, minute
 
 BUDGET = limits.REPLY_CHARS - 1_000

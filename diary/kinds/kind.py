@@ -14,11 +14,11 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, Text, fals
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.home import Home
+from diary.kinds.import_run import Reading, Run, Undoer
 from diary.kinds.lines import Line, Wire, model_of
-from diary.kinds.run import Reading, Run, Undoer
 from diary.search import erasing, index
 from diary.store.database import one_of
-from diary.store.tombstone_tables import REJECTED, key_of
+from diary.store.tombstones import REJECTED, key_of
 from diary.words import plural
 
 Ids = defaultdict[Table, set[int]]

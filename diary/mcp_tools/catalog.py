@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from mcp import types
 
-from diary.config.keys import Config
-from diary.mcp_tools import diary, diary_day, diary_search, diary_time, health, memory, memory_search, rohlik
+from diary.config import Config
+from diary.mcp_tools import diary, diary_day, diary_search, health, memory, memory_search, rohlik_orders
 from diary.mcp_tools.toolkit import Tool
 
 TOOLS = [
     diary.TOOL,
     diary_search.TOOL,
     diary_day.TOOL,
-    diary_time.TOOL,
+    diary_day.TIME_TOOL,
     health.TOOL,
     memory.TOOL,
     memory_search.TOOL,
-    *rohlik.TOOLS,
+    *rohlik_orders.TOOLS,
 ]
 
 
@@ -28,7 +28,7 @@ def for_agents(config: Config) -> list[Tool]:
     """What a coding agent can use. The other tools answer it with a refusal."""
     tools = [tool.for_agents() for tool in offered(config).values() if tool.family in ("diary", "memory")]
     # Without its one argument, it only tells the time.
-    return [replace(tool, read_only=True) if tool.name == diary_time.TOOL.name else tool for tool in tools]
+    return [replace(tool, read_only=True) if tool.name == diary_day.TIME_TOOL.name else tool for tool in tools]
 
 
 def listing(tool: Tool) -> types.Tool:

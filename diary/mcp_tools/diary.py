@@ -5,8 +5,7 @@ import re
 from diary import limits
 from diary.errors import BadInput
 from diary.journal import attachments, entries, revisions, wording
-from diary.journal.aging import Ages
-from diary.journal.entry import Entry
+from diary.journal.entry import Ages, Entry
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted, minute, one_line
 

@@ -1,4 +1,4 @@
-"""`diary_day`: the calendar."""
+"""`diary_day`, the calendar, and `diary_time`, the time where the owner is."""
 
 import re
 from datetime import date as Date
@@ -16,6 +16,7 @@ from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import day as days
 from diary.words import counted, minute, one_line
 
+# `diary_day`: the calendar.
 ENTRIES_A_PAGE = 40
 NOTES_CHARS = 8_000
 HEALTH_CHARS = 3_000
@@ -186,4 +187,26 @@ TOOL = Tool(
     destructive=True,
     owner_only=("restricted", "scope"),
     agent_intro="Each day's plans, summary and entries that are open to coding agents.",
+)
+
+
+# `diary_time`: the time where the owner is.
+def now(call: Call, timezone: str = "") -> str:
+    if timezone:
+        call.home.travel(call.caller, timezone.strip())
+    changed = " New entries are dated in this zone; earlier ones keep their day." if timezone else ""
+    return f"It is {wording.clock_line(call.home.now())}.{changed}"
+
+
+TIME_TOOL = Tool(
+    name="diary_time",
+    title="Current time",
+    family="diary",
+    description=(
+        "The user's current date, weekday, time and zone. Call it rather than guess the date. It needs no arguments."
+    ),
+    params={"timezone": Param(str, "Owner only, when they travel: sets the zone, such as Asia/Tokyo, or home")},
+    actions={"now": now},
+    needs_caller=False,
+    owner_only=("timezone",),
 )

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from diary import limits
 from diary.dates import parse_range
-from diary.journal import finding, listing, wording
-from diary.journal.aging import Tier
+from diary.journal import listing, search, wording
+from diary.journal.entry import Tier
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import context as overview
 from diary.words import counted
@@ -41,7 +41,7 @@ def query(
 ) -> str:
     selection = _selection(call, since, until, tags, scope, trashed)
     limit = limit or call.home.config.search_result_limit
-    found = finding.find(call.home, call.caller, query, selection, limit, offset, also=also.splitlines(), order=order)
+    found = search.find(call.home, call.caller, query, selection, limit, offset, also=also.splitlines(), order=order)
     remarks = [*wording.understood(since, until, selection), *wording.remarks(found)]
     if not found.total:
         nothing = "Nothing relevant was found. Try other words, or action=list."

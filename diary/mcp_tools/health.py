@@ -2,7 +2,7 @@
 
 from diary.dates import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
-from diary.health import cycles, days, finding, logbook, metrics
+from diary.health import cycles, days, logbook, metrics, search
 from diary.health import insights as links
 from diary.health import wording as health_wording
 from diary.health.migraine import forecast as forecasting
@@ -24,7 +24,7 @@ def query(call: Call, query: str = "", date: str = "", since: str = "", until: s
         raise BadInput("Give date for one day, or since and until for a span, but not both.")
     date = "today" if is_last_night(date) else date
     first, last = parse_range(date or since, until or date, call.home.now())
-    found = finding.answer(call.home, call.caller, query, first, last, limit)
+    found = search.answer(call.home, call.caller, query, first, last, limit)
     return _with_notices(call, health_wording.answer(found))
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, Unpack
 
+from diary.agent_context import packs
 from diary.errors import BadInput, Refused, StoreError
 from diary.journal import wording
 from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, keeping, learning, payloads, places, portable, repos
-from diary.memory.context import publishing
+from diary.memory import drafts, learning, memories, notices, places, portable, repos
+from diary.memory import wording as memory_wording
 from diary.memory.drafts import Draft, Origin
 from diary.memory.masking import mask
 from diary.memory.reconciling import Settled
 from diary.memory.record import RELATIONS, TYPES, Memory
-from diary.memory.wording import notices, reports
 from diary.words import counted
 
 # A client gives up on a call long before the database would.
@@ -39,12 +39,12 @@ def save(
     **filing: Unpack[Filing],
 ) -> str:
     draft = Draft(content, type, tags, importance or None, evidence)
-    return _one(keeping.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0])
+    return _one(memories.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0])
 
 
 def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    many = drafts.from_items(payloads.items(content, "content"))
-    return _several(keeping.store(call.home, call.caller, many, **_filed(call, "tool", filing)))
+    many = drafts.from_items(drafts.items(content, "content"))
+    return _several(memories.store(call.home, call.caller, many, **_filed(call, "tool", filing)))
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
@@ -84,7 +84,7 @@ def decide(
     **filing: Unpack[Filing],
 ) -> str:
     return save(
-        call, keeping.decision(content, reasons, alternatives), "decision", importance, tags, evidence, **filing
+        call, memories.decision(content, reasons, alternatives), "decision", importance, tags, evidence, **filing
     )
 
 
@@ -95,7 +95,7 @@ def extract(call: Call, content: str, **filing: Unpack[Filing]) -> str:
 
 
 def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    memory = keeping.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
+    memory = memories.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
     return notices.summarized(memory) + _readers(memory)
 
 
@@ -111,7 +111,7 @@ def update(
     scope: str | None = None,
 ) -> str:
     wording.refuse_excerpt(content, "Read it whole with memory_search action=get.")
-    settled = keeping.edit(
+    settled = memories.edit(
         call.home,
         call.caller,
         id,
@@ -130,14 +130,16 @@ def update(
 
 
 def forget(call: Call, id: int) -> str:
-    settled = keeping.forget(call.home, call.caller, id)
+    settled = memories.forget(call.home, call.caller, id)
     return f"Memory #{id} is forgotten.{notices.superseding(settled)} action=restore brings it back."
 
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
     if revision:
-        return notices.changed(keeping.revert(call.home, call.caller, id, revision), f"restored to revision {revision}")
-    return notices.changed(keeping.restore(call.home, call.caller, id), "restored")
+        return notices.changed(
+            memories.revert(call.home, call.caller, id, revision), f"restored to revision {revision}"
+        )
+    return notices.changed(memories.restore(call.home, call.caller, id), "restored")
 
 
 def confirm(call: Call, id: int) -> str:
@@ -159,17 +161,17 @@ def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
 
 def link(call: Call, id: int, to: int, relation: str = "") -> str:
     relation = relation or RELATIONS[0]
-    return notices.linked(id, relation, keeping.link(call.home, call.caller, id, to, relation))
+    return notices.linked(id, relation, memories.link(call.home, call.caller, id, to, relation))
 
 
 def scan(call: Call, workspace: str = "") -> str:
     where = places.find(call.home, call.caller, workspace, call.folder)
-    return "\n".join(reports.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
+    return "\n".join(memory_wording.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    return publishing.notice(
-        *publishing.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
+    return packs.notice(
+        *packs.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
     )
 
 

@@ -1,15 +1,15 @@
 """The actions of the two memory tools that map the memories and keep them up."""
 
 from diary import limits
+from diary.backup import upkeep as daily_upkeep
 from diary.errors import BadInput
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
+from diary.memory import graph as graph_map
 from diary.memory import places
-from diary.memory.maps import graph as graph_map
-from diary.memory.maps import topics as topic_map
-from diary.memory.upkeep import tasks as upkeep_tasks
-from diary.memory.wording import map_reports
-from diary.transfer import upkeep as daily_upkeep
+from diary.memory import tasks as upkeep_tasks
+from diary.memory import topics as topic_map
+from diary.memory import wording as memory_wording
 
 
 def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
@@ -17,10 +17,10 @@ def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, sc
     name = _workspace(call, workspace)
     if query.strip():
         return "\n".join(
-            map_reports.topic(topic_map.sources_of(call.home, call.caller, name, query, scope), query, offset)
+            memory_wording.topic(topic_map.sources_of(call.home, call.caller, name, query, scope), query, offset)
         )
     found = topic_map.of(call.home, call.caller, name, scope)
-    return "\n".join(map_reports.topics(found, call.home.now()))
+    return "\n".join(memory_wording.topics(found, call.home.now()))
 
 
 def graph(
@@ -29,10 +29,10 @@ def graph(
     if id and query.strip():
         raise BadInput("Give id for a memory's neighbours, or query for a tool, library or file, not both.")
     if id:
-        lines = map_reports.neighbours(graph_map.around(call.home, call.caller, id))
+        lines = memory_wording.neighbours(graph_map.around(call.home, call.caller, id))
     else:
         drawn = graph_map.draw(call.home, call.caller, _workspace(call, workspace), query, scope, offset)
-        lines = map_reports.graph(drawn, query, offset)
+        lines = memory_wording.graph(drawn, query, offset)
     return "\n".join(lines)[: wording.BUDGET]
 
 
@@ -49,7 +49,7 @@ def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
 
 def answer(call: Call, task: str, content: str) -> str:
     memory, done = upkeep_tasks.answer(call.home, call.caller, task, content)
-    return f"{map_reports.answered(memory, done)} To undo: action=undo id={memory.id}."
+    return f"{memory_wording.answered(memory, done)} To undo: action=undo id={memory.id}."
 
 
 def skip(call: Call, task: str) -> str:
@@ -58,7 +58,7 @@ def skip(call: Call, task: str) -> str:
 
 
 def undo(call: Call, id: int) -> str:
-    return map_reports.undone(id, upkeep_tasks.undo(call.home, call.caller, id))
+    return memory_wording.undone(id, upkeep_tasks.undo(call.home, call.caller, id))
 
 
 def upkeep(call: Call) -> str:

@@ -6,16 +6,17 @@ from datetime import datetime
 from itertools import islice
 
 from diary import limits
+from diary.agent_context import packs
 from diary.errors import BadInput
 from diary.journal import wording
 from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, finding, keeping, places, portable, repos
-from diary.memory.context import packs
+from diary.memory import drafts, memories, places, portable, repos
+from diary.memory import search as memory_search
+from diary.memory import wording as memory_wording
+from diary.memory.quality import assess
 from diary.memory.record import Memory
-from diary.memory.transcripts import reports as past_reports
-from diary.memory.upkeep.quality import assess
-from diary.memory.wording import reports
+from diary.transcripts import wording as past_reports
 from diary.words import counted, one_line
 
 # Of a budget, this much is kept for the lines that say what was left out.
@@ -42,12 +43,12 @@ def search(
     home, where = call.home, places.find(call.home, call.caller, workspace, call.folder)
     repos.scan_if_due(home, call.caller, where)
     name = where.to_read(workspace)
-    selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
+    selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
     limit = limit or home.config.search_result_limit
     if query.strip():
-        found = finding.search(home, call.caller, query, selection, limit, offset)
+        found = memory_search.search_memories(home, call.caller, query, selection, limit, offset)
     else:
-        found = finding.listed(home, call.caller, selection, limit, offset)
+        found = memory_search.listed(home, call.caller, selection, limit, offset)
     wider = (
         f" in {one_line(name, 120)} or among the global ones; workspace=* covers all" if name and name != "*" else ""
     )
@@ -79,13 +80,13 @@ def search(
 
 
 def get(call: Call, id: int, revision: int = 0) -> str:
-    found, now = finding.get(call.home, call.caller, id), call.home.now()
-    text = keeping.revision_of(found.history, found.memory, revision) if revision else found.memory.text
+    found, now = memory_search.get_detail(call.home, call.caller, id), call.home.now()
+    text = memories.revision_of(found.history, found.memory, revision) if revision else found.memory.text
     lines = [
         found.memory.heading(now),
         wording.inert(text),
         f"--- End of memory #{id} ---",
-        *reports.detail(found, now),
+        *memory_wording.detail(found, now),
     ]
     return "\n".join(lines)[: wording.BUDGET]
 
@@ -98,11 +99,11 @@ def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, s
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
     found = assess(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder).name, scope)
-    return "\n".join(reports.quality(found))
+    return "\n".join(memory_wording.quality_report(found))
 
 
 def workspaces(call: Call, scope: str | None = None) -> str:
-    counts = sorted(finding.workspaces(call.home, call.caller, scope).items(), key=lambda item: -item[1])
+    counts = sorted(memory_search.workspace_counts(call.home, call.caller, scope).items(), key=lambda item: -item[1])
     lines = [f"{one_line(name or drafts.GLOBAL, 150)}: {counted(count, 'memory')}" for name, count in counts[:100]]
     return "\n".join(lines) or "There are no memories yet."
 

@@ -3,10 +3,10 @@
 from diary.dates import parse_window
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
-from diary.memory import places
-from diary.memory.transcripts import finding, reports, review
-from diary.memory.transcripts import history as work_history
-from diary.memory.wording import notices
+from diary.memory import notices, places
+from diary.transcripts import history as work_history
+from diary.transcripts import review, search
+from diary.transcripts import wording as transcripts_wording
 
 
 def found(
@@ -15,19 +15,19 @@ def found(
     """The blocks that fit in `budget` tokens, how many more there are, and why search was less than whole."""
     now = call.home.now()
     first, last = parse_window(since, until, now)
-    past = finding.search(call.home, call.caller, query, limit, only=only, near=near, since=first, until=last)
-    blocks = reports.within(past.turns, budget, now.tzinfo, "action=past id={}")
+    past = search.search_turns(call.home, call.caller, query, limit, only=only, near=near, since=first, until=last)
+    blocks = transcripts_wording.within(past.turns, budget, now.tzinfo, "action=past id={}")
     return blocks, len(past.turns) - len(blocks), past.reduced
 
 
 def past(call: Call, id: int, offset: int = 0) -> str:
-    heading, text = reports.whole(finding.get(call.home, call.caller, id), call.home.now().tzinfo)
+    heading, text = transcripts_wording.whole(search.get(call.home, call.caller, id), call.home.now().tzinfo)
     return wording.text_page(f"{heading}\n{wording.inert(text)}", offset)
 
 
 def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) -> str:
     sessions = work_history.sessions(call.home, call.caller, _workspace(call, workspace), limit or 10, offset)
-    shown = wording.fitting([reports.session(session) for session in sessions])
+    shown = wording.fitting([transcripts_wording.session(session) for session in sessions])
     more = (
         f"For more, pass offset={offset + len(shown)}."
         if len(sessions) == (limit or 10) or sessions[len(shown) :]
@@ -39,7 +39,7 @@ def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) ->
 def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, offset: int = 0) -> str:
     page = review.queue(call.home, call.caller, _workspace(call, workspace), status, limit or 10, offset)
     zone = call.home.now().tzinfo
-    shown = wording.fitting([reports.item(item, zone) for item in page.items])
+    shown = wording.fitting([transcripts_wording.item(item, zone) for item in page.items])
     nothing = f"No item is {status or 'unreviewed'} here. workspace=* covers all projects."
     return wording.paragraphs(*shown, wording.more(offset, len(shown), page.total)) or nothing
 

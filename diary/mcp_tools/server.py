@@ -3,34 +3,92 @@
 It uses the SDK's low-level server, because the high-level one drops unknown arguments silently and rewords errors.
 """
 
+import json
 import logging
 import os
+import re
+import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import anyio
+from anyio import to_thread
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from diary import cancelling
+from diary import cancelling, limits
 from diary.access import activity
 from diary.access.caller import CODING, Caller
+from diary.backup import merge
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
-from diary.mcp_tools import wire
 from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Queue, Tool, given
-from diary.memory.wording import GUIDANCE
-from diary.transfer import merging
+from diary.memory.notices import GUIDANCE
 
+# The lines of standard input, of which the SDK would hold any length in memory.
 log = logging.getLogger(__name__)
+
+_TOO_LONG = (
+    f"The message is over the limit of {limits.INPUT_BYTES // 10**6} MB, so nothing was done. "
+    "An entry holds 1 MB: split it into parts."
+)
+_NOT_UTF8 = "The message is not UTF-8, so nothing was done. Have the client send UTF-8."
+_END_BYTES = 1_000
+# Clients put the id before the parameters or after them.
+_ID, _PLAIN = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[ !#-\[\]-~]*")', rb'"\w+"\s*:\s*"[^"\\]*"'
+_ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_PLAIN, _ID))
+_ID_LAST = re.compile(rb"%s\s*(?:,\s*%s\s*)*\}\s*\Z" % (_ID, _PLAIN))
+
+Send = Callable[[types.JSONRPCError], Awaitable[None]]
+
+ended = threading.Event()
+"""Set once the client has closed standard input."""
+
+
+def claimed() -> BinaryIO:
+    """Standard input, which is taken from descriptor 0 so that no child process reads a client's message."""
+    wire = os.dup(0)
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    return os.fdopen(wire, "rb", 2**16, closefd=False)
+
+
+async def limited_lines(stream: BinaryIO, send: Send) -> AsyncIterator[str]:
+    """One that is past the limit, or not UTF-8, is answered with an error and passed over."""
+    while line := await to_thread.run_sync(stream.readline, limits.INPUT_BYTES + 1):
+        if len(line) <= limits.INPUT_BYTES or line.endswith(b"\n"):
+            try:
+                yield line.decode()
+            except UnicodeDecodeError:
+                await send(_refusal(_ID_FIRST.match(line) or _ID_LAST.search(line[-_END_BYTES:]), _NOT_UTF8))
+            continue
+        log.warning(_TOO_LONG)
+        if first := _ID_FIRST.match(line[:_END_BYTES]):
+            await send(_refusal(first))
+        end = await to_thread.run_sync(_end_of_line, stream, line[-_END_BYTES:])
+        if not first:
+            await send(_refusal(_ID_LAST.search(end)))
+    ended.set()
+
+
+def _end_of_line(stream: BinaryIO, end: bytes) -> bytes:
+    while not end.endswith(b"\n") and (more := stream.readline(2**20)):
+        end = (end + more)[-_END_BYTES:]
+    return end
+
+
+def _refusal(id_found: re.Match[bytes] | None, why: str = _TOO_LONG) -> types.JSONRPCError:
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=why)
+    return types.JSONRPCError(jsonrpc="2.0", id=json.loads(id_found[1]) if id_found else None, error=error)
+
 
 _VERSION = version("recall-diary")
 
@@ -126,7 +184,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
             await anyio.sleep_forever()
         finally:
             # A client that sends its call and closes the pipe has not taken it back.
-            cancellation.requested |= not wire.ended.is_set()
+            cancellation.requested |= not ended.is_set()
 
     _in_flight.append(ours)
     try:
@@ -170,7 +228,7 @@ def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
 
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
-    merging.before_call(call.home)
+    merge.before_call(call.home)
     tools = offered(call.home.config)
     with _recording(call, tools.get(name), given(arguments.get("action"))):
         if name not in tools:
@@ -179,7 +237,7 @@ def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
             # What it does outside cannot be rolled back, and must still be recorded here.
             cancelling.point_of_no_return()
         reply = tools[name].run(call, arguments)
-    notice = tools[name].needs_caller and merging.notice(call.home, call.caller)
+    notice = tools[name].needs_caller and merge.notice(call.home, call.caller)
     return f"Tell the user: {notice}\n\n{reply}" if notice else reply
 
 

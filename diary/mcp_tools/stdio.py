@@ -15,10 +15,9 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from diary.access.caller import Caller
-from diary.chores import begin_chores
+from diary.background import begin_chores
 from diary.home import Home
-from diary.mcp_tools import wire
-from diary.mcp_tools.server import server_for
+from diary.mcp_tools.server import claimed, limited_lines, server_for
 from diary.mcp_tools.toolkit import Queue
 
 
@@ -60,7 +59,7 @@ def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> N
             await writing.send(SessionMessage(refusal))
 
         # The SDK only iterates over the file.
-        lines = cast("anyio.AsyncFile[str]", wire.lines(_input(), send))
+        lines = cast("anyio.AsyncFile[str]", limited_lines(_input(), send))
         async with stdio_server(lines) as (reading, writing):
             on_start()
             await server.run(reading, writing, server.create_initialization_options())
@@ -70,4 +69,4 @@ def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> N
 
 @cache
 def _input() -> BufferedReader:
-    return cast("BufferedReader", wire.claimed())
+    return cast("BufferedReader", claimed())

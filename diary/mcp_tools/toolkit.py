@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_camel, to_snake
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.config.keys import Family
+from diary.config import Family
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.home import Home
 

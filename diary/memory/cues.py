@@ -8,7 +8,7 @@ from itertools import pairwise
 from sqlalchemy import Connection
 
 from diary.memory.capture import agreement
-from diary.memory.language.subjects import subjects
+from diary.memory.language.vocabulary import subjects
 from diary.search import languages, terms
 from diary.store.database import driver
 

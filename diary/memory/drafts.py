@@ -1,22 +1,71 @@
 """What a door asks to have remembered, checked and masked before anything is stored."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
+from typing import TypeVar
 from uuid import uuid4
 
-from pydantic import AliasChoices, Field, StrictInt
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
 
 from diary import limits
 from diary.access.caller import Audience
-from diary.errors import BadInput
-from diary.journal import tags as tagging
-from diary.memory import payloads, record
-from diary.memory.capture import prose, statements
+from diary.errors import BadInput, did_you_mean, quoted
+from diary.journal import entry
+from diary.memory import record
+from diary.memory.capture import statements
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
+
+# JSON from outside: a route's body, a line of an export, a case to evaluate.
+Shape = TypeVar("Shape", bound="Payload")
+
+
+class Payload(BaseModel):
+    # With a limit on their length, pydantic also refuses strings that are not valid Unicode.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False, str_max_length=limits.TEXT_BYTES
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, data: object) -> object:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+def checked(shape: type[Shape], value: object, what: str) -> Shape:
+    """The error has the place and the cause, and never the value."""
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            raise BadInput(f"{what} has no field {quoted(field)}.{did_you_mean(field, shape.model_fields)}") from None
+        cause = "Input should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
+        raise BadInput(f"{what}: {f'{field}: ' * bool(field)}{cause}.") from None
+
+
+def items(text: str, what: str) -> Iterator[object]:
+    """Those of a JSON array, or of any JSON values one after another, as in JSON Lines."""
+    decoder, at = json.JSONDecoder(), 0
+    while True:
+        while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
+            at += 1
+        if at == len(text):
+            return
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise BadInput(f"{what} is not valid JSON at {place}: {error.msg}. Nothing was done.") from None
+        except (ValueError, RecursionError):
+            raise BadInput(f"{what} is not valid JSON. Nothing was done.") from None
+        yield from value if isinstance(value, list) else [value]
+
 
 TEXT_CHARS = 10_000
 NAME_CHARS = 500
@@ -40,7 +89,7 @@ class Origin:
         check_name(self.session, "session id")
 
 
-class _Given(payloads.Payload):
+class _Given(Payload):
     content: str = Field("", validation_alias=AliasChoices("content", "text"))
     type: str = ""
     tags: str | list[str] = ""
@@ -67,7 +116,7 @@ class Draft:
         """A text, or an object with `content` and perhaps `type`, `tags`, `importance` and `evidence`."""
         if isinstance(value, str):
             return cls(value)
-        given = payloads.checked(_Given, value, "A memory")
+        given = checked(_Given, value, "A memory")
         tags = given.tags if isinstance(given.tags, str) else ", ".join(given.tags)
         return cls(given.content, given.type, tags, given.importance, given.evidence)
 
@@ -126,7 +175,7 @@ def checked_remark(text: str, name: str) -> str:
 
 
 def checked_tags(tags: str) -> str:
-    return ", ".join(mask(tag) for tag in tagging.split(tagging.checked(tags)))
+    return ", ".join(mask(tag) for tag in entry.split(entry.checked(tags)))
 
 
 def checked_importance(importance: int) -> int:
@@ -155,5 +204,5 @@ def check_name(name: str | None, what: str) -> None:
 
 def _type_of(text: str) -> str:
     """A note, unless most of it is orders."""
-    orders = [sentence.text for sentence in prose.sentences(text) if statements.is_order(sentence.own)]
+    orders = [sentence.text for sentence in statements.sentences(text) if statements.is_order(sentence.own)]
     return statements.of(orders[0]).kind if 2 * sum(map(len, orders)) > len(text) else "note"

@@ -11,15 +11,16 @@ from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, upd
 from diary.access.caller import OWNER
 from diary.errors import BadInput
 from diary.home import Home
+from diary.kinds.import_run import Reading, Undoer
 from diary.kinds.kind import Ids, Kind, Version, View, reworded
 from diary.kinds.lines import Line, Wire
-from diary.kinds.run import Reading, Undoer
-from diary.memory import keeping, learning, portable, record
+from diary.memory import learning, portable, record
+from diary.memory.memories import erase_memories, trash
 from diary.memory.record import REJECTED, Event, Memory
 from diary.search import index
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_cues, memory_events, memory_links
-from diary.store.tombstone_tables import joined, rejected, versions
+from diary.store.tables import memories, memory_cues, memory_events, memory_links
+from diary.store.tombstones import joined, rejected, versions
 
 
 class MemoryLine(Wire):
@@ -93,7 +94,7 @@ class Memories(Kind):
         return line
 
     def erase(self, conn: Connection, ids: Sequence[int], now: datetime) -> int:
-        return keeping.erase(conn, ids, now)
+        return erase_memories(conn, ids, now)
 
     def versions(self) -> Iterator[Version]:
         """A text is known by the event that brought it. The one that replaced it has its words, and so its readers."""
@@ -130,7 +131,7 @@ class Memories(Kind):
 
     def trash(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         for memory in record.where(conn, one_of(memories.c.id, ids)):
-            keeping.trash(conn, OWNER, memory, Event(now, "forgotten"))
+            trash(conn, OWNER, memory, Event(now, "forgotten"))
 
     def reject(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         for number in sorted(ids, reverse=True):

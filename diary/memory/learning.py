@@ -1,32 +1,26 @@
 """Learning rules from what a person says, and from what becomes of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection, select
 
 from diary import limits
-from diary.access.caller import Audience, Caller, visible
-from diary.errors import require_one_of
+from diary.access.caller import OWNER, Audience, Caller, visible
+from diary.errors import StoreError, require_one_of
 from diary.home import Home
-from diary.memory import cues, drafts, keeping, reconciling, record, supersession
+from diary.memory import cues, drafts, reconciling, record, supersession
 from diary.memory.capture import agreement, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
+from diary.memory.memories import BY_GUEST, assert_again, kept, readable, require_not_vetoed, store, vetoed
 from diary.memory.reconciling import Settled
-from diary.memory.record import (
-    ACTIVE,
-    CANDIDATE,
-    CONFIRMED,
-    REJECTED,
-    RULE_TYPES,
-    STATED,
-    Event,
-    Memory,
-)
+from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, CONFIRMED, REJECTED, RULE_TYPES, STATED, Event, Memory
+from diary.store import database
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_cues, memory_events
+from diary.store.tables import memories, memory_cues, memory_events
 
 CORRECTION, REVIEW = "correction", "review"
 EXPLICIT_CONFIDENCE, INFERRED_CONFIDENCE = 0.9, 0.45
@@ -53,12 +47,12 @@ def correct(
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
     draft = replace(_draft(said, explicit), tags=tags, evidence=evidence)
-    return keeping.store(home, caller, [draft], origin, scope=scope, restricted=restricted, wait=wait)[0]
+    return store(home, caller, [draft], origin, scope=scope, restricted=restricted, wait=wait)[0]
 
 
 def overhear(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
     """Apply the rules that a prompt states outright."""
-    return keeping.store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
+    return store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
 
 
 def overhear_late(
@@ -82,7 +76,7 @@ def overhear_late(
         return []
     overtaken = any(agreement.relation(old.text, said.text) == "reversed" for old in newer)
     draft = replace(_draft(said, not overtaken), tags=tags, evidence=evidence)
-    return keeping.store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
+    return store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
 
 
 def extract(
@@ -97,37 +91,35 @@ def extract(
     """Nobody knows who said what in pasted text, so all of it is inferred."""
     limits.check_text(conversation, "conversation")
     found = statements.in_conversation(conversation, enough=drafts.BATCH)
-    return keeping.store(
-        home, caller, [_draft(said, False) for said in found], origin, scope=scope, restricted=restricted
-    )
+    return store(home, caller, [_draft(said, False) for said in found], origin, scope=scope, restricted=restricted)
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
     """Put it in force, even if it was rejected or superseded. Only the owner undoes the owner's rejection."""
     with home.db.write() as conn:
-        memory, now = keeping.kept(conn, caller, memory_id), home.clock()
-        keeping.require_not_vetoed(conn, caller, memory)
+        memory, now = kept(conn, caller, memory_id), home.clock()
+        require_not_vetoed(conn, caller, memory)
         confidence = max(memory.confidence, EXPLICIT_CONFIDENCE)
         confirmed = record.change(
             conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now
         )
-        return keeping.assert_again(conn, home, confirmed)
+        return assert_again(conn, home, confirmed)
 
 
 def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Memory]]:
     """Undo it for good. Also returns what it had superseded, which is as it was before."""
     with home.db.write() as conn:
-        return mark_rejected(conn, caller, keeping.kept(conn, caller, memory_id), home.clock())
+        return mark_rejected(conn, caller, kept(conn, caller, memory_id), home.clock())
 
 
 def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> tuple[Memory, list[Memory]]:
-    verdict = Event(now, REJECTED, "" if caller.privileged else keeping.BY_GUEST)
+    verdict = Event(now, REJECTED, "" if caller.privileged else BY_GUEST)
     if memory.status == REJECTED:
-        if caller.privileged and not keeping.vetoed(conn, caller, memory):
+        if caller.privileged and not vetoed(conn, caller, memory):
             record.note(conn, memory, verdict)
         return memory, []
     rejected = record.change(conn, memory, verdict, status=REJECTED)
-    return rejected, list(keeping.readable(conn, caller, supersession.release(conn, rejected, now)))
+    return rejected, list(readable(conn, caller, supersession.release(conn, rejected, now)))
 
 
 def outcome(
@@ -137,7 +129,7 @@ def outcome(
     require_one_of(result, OUTCOMES, "outcome")
     drafts.check_name(session, "session id")
     with home.db.write() as conn:
-        memory, now = keeping.kept(conn, caller, memory_id), home.clock()
+        memory, now = kept(conn, caller, memory_id), home.clock()
         history = record.history(conn, caller, memory_id)
         if session and any((event.kind, event.session) == (result, session) for event in history):
             return memory
@@ -164,3 +156,24 @@ def _draft(said: Statement, explicit: bool) -> Draft:
             said.text, kind, "", EXPLICIT_IMPORTANCE, confidence=EXPLICIT_CONFIDENCE, everywhere=said.everywhere
         )
     return Draft(said.text, said.kind, confidence=INFERRED_CONFIDENCE, inferred=True, everywhere=said.everywhere)
+
+
+# The upgrade step that makes candidates of rules which a looser test had taken from prompts.
+def recheck(home: Home) -> None:
+    """If the database takes no writing, the step stays due."""
+    with suppress(StoreError), home.db.write() as conn:
+        if database.get(conn, record.RECHECK_DUE):
+            _demote(conn, home)
+            # The keys by which rules meet their rivals come from the same word lists.
+            record.refresh_cues(conn, record.where(conn, memories.c.type.in_(CHOICE_TYPES)))
+            database.put(conn, record.RECHECK_DUE, None)
+
+
+def _demote(conn: Connection, home: Home) -> None:
+    now, why = home.clock(), "It was taken from a prompt, and does not say that it is lasting."
+    # The newest first, since what one had superseded comes back.
+    for memory in reversed(record.where(conn, memories.c.source == record.PROMPT, memories.c.status == ACTIVE)):
+        if supersession.is_doubtful(conn, OWNER, memory):
+            event = Event(now, reconciling.DEMOTED, why)
+            demoted = record.change(conn, memory, event, status=CANDIDATE, confidence=INFERRED_CONFIDENCE)
+            supersession.release(conn, demoted, now)

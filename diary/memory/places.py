@@ -11,8 +11,7 @@ from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.memory import drafts
 from diary.memory.workspace import Workspace, locate, normalise
-from diary.store.memory_tables import agent_sessions, memories
-from diary.store.transcript_tables import transcript_messages
+from diary.store.tables import agent_sessions, memories, transcript_messages
 
 EVERYWHERE = "everywhere"
 """What the pages call the global workspace."""

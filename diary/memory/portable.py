@@ -14,12 +14,12 @@ from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput
 from diary.home import Home
-from diary.memory import drafts, payloads, record
+from diary.memory import drafts, record
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RELATIONS, STATUSES, Event, Memory
+from diary.store.batches import BATCH, in_batches
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_events, memory_links
-from diary.store.turns import BATCH, in_turns
+from diary.store.tables import memories, memory_events, memory_links
 
 
 def _among(known: Sequence[str]) -> AfterValidator:
@@ -41,7 +41,7 @@ _Name = Annotated[str, Field(min_length=1, max_length=drafts.NAME_CHARS)]
 _Moment = Annotated[AwareDatetime, AfterValidator(_storable)]
 
 
-class _Event(payloads.Payload):
+class _Event(drafts.Payload):
     at: _Moment
     kind: _Name
     text: str = Field("", max_length=3 * drafts.TEXT_CHARS)
@@ -51,12 +51,12 @@ class _Event(payloads.Payload):
     restricted: bool = False
 
 
-class _Link(payloads.Payload):
+class _Link(drafts.Payload):
     relation: Annotated[str, _among(RELATIONS)]
     to: _Name
 
 
-class _Record(payloads.Payload):
+class _Record(drafts.Payload):
     uid: _Name | None = None
     content: str
     type: str = "note"
@@ -112,7 +112,7 @@ def records(
 
 def check(home: Home, caller: Caller, value: object, what: str = "The memory") -> Incoming:
     """Raises `BadInput`. What a lesser caller brings lands in their own space, whatever the record says."""
-    given = payloads.checked(_Record, value, what)
+    given = drafts.checked(_Record, value, what)
     own = None if caller.privileged else Audience(caller.scope, False)
     if given.reopen is None and not own:
         given = _withdrawn(given)
@@ -134,7 +134,7 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
     """Add those whose uid is new, as they are: an import neither merges nor supersedes. Pass all that link together."""
     seen = visible(caller, memories, caller.reach())
     added: dict[str, Memory] = {}
-    for batch in in_turns(incoming):
+    for batch in in_batches(incoming):
         with home.db.write() as conn:
             known = _by_uid(conn, seen, (item.memory.uid for item in batch))
             for item in batch:
@@ -159,7 +159,7 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
 
 def import_text(home: Home, caller: Caller, text: str, what: str) -> Adopted:
     """JSON Lines or a JSON array. One bad record stops it before anything is added."""
-    values = enumerate(payloads.items(text, what), 1)
+    values = enumerate(drafts.items(text, what), 1)
     incoming = [check(home, caller, value, f"Nothing was imported. Record {number}") for number, value in values]
     if not incoming:
         raise BadInput(f"{what} has no memories, so nothing was imported.")

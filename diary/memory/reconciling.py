@@ -7,12 +7,12 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from diary import limits
-from diary.journal import tags as tagging
+from diary.journal import entry
 from diary.memory import cues, record
 from diary.memory.capture import agreement
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, KEPT, REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_cues, memory_events
+from diary.store.tables import memories, memory_cues, memory_events
 
 SCAN = "scan"
 DEMOTED = "demoted"
@@ -172,8 +172,8 @@ def _repeat(
         memory_events.c.session == said.session,
         memory_events.c.text == said.text,
     )
-    added = [tag for tag in tagging.split(new.tags) if not tagging.keys(tag) <= tagging.keys(old.tags)]
-    tags = ", ".join([*tagging.split(old.tags), *added][: limits.TAGS])
+    added = [tag for tag in entry.split(new.tags) if not entry.keys(tag) <= entry.keys(old.tags)]
+    tags = ", ".join([*entry.split(old.tags), *added][: limits.TAGS])
     firmer = {"tags": tags, "importance": max(old.importance, new.importance), "used_at": said.at}
     if not conn.scalar(already.limit(1)) or (tags, firmer["importance"]) != (old.tags, old.importance):
         old = record.change(conn, old, said, **firmer, confidence=max(old.confidence, new.confidence))

@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, insert, or_, select
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import NotFound, require_one_of
-from diary.journal import tags
+from diary.journal import entry
 from diary.search import index
 from diary.store.database import one_of
-from diary.store.memory_tables import memories, memory_events, memory_links
+from diary.store.tables import memories, memory_events, memory_links
 from diary.words import minute, one_line
 
 KIND = "memory"
@@ -76,7 +76,7 @@ class Memory:
         return plain | {"scope": self.audience.scope, "restricted": self.audience.restricted}
 
     def as_json(self) -> dict[str, Any]:
-        values = {"id": self.id} | self.columns() | {"tags": tags.split(self.tags)}
+        values = {"id": self.id} | self.columns() | {"tags": entry.split(self.tags)}
         return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()}
 
     @property
@@ -95,7 +95,7 @@ class Memory:
 
     def document(self) -> index.Document:
         day, trashed = self.created_at.date(), self.trashed_at is not None
-        return index.Document(KIND, self.id, self.text, day, self.audience, tags.split(self.tags), trashed)
+        return index.Document(KIND, self.id, self.text, day, self.audience, entry.split(self.tags), trashed)
 
 
 _PLAIN = [field.name for field in fields(Memory) if field.name != "audience"]

@@ -16,7 +16,7 @@ from diary.memory.places import Place
 from diary.memory.reconciling import SCAN
 from diary.memory.record import REJECTED, STATED, SUPERSEDED, Event, Memory
 from diary.memory.supersession import OUTDATED
-from diary.store.memory_tables import memories, memory_scans
+from diary.store.tables import memories, memory_scans
 
 RESCAN_AFTER = timedelta(days=1)
 
@@ -45,7 +45,7 @@ def scan_if_due(home: Home, caller: Caller, where: Place) -> None:
 
 def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) -> Scanned:
     # Every hook loads this module, and few of them scan.
-    from diary.memory.scanning.scan import survey
+    from diary.memory.repo_scan import survey
 
     name, root = where.local("scan")
     findings, skipped = survey(root)

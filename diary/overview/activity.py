@@ -11,7 +11,7 @@ from diary.access.activity import RANGE, flush, in_range, session_key
 from diary.access.caller import Caller, Level
 from diary.home import Home
 from diary.store import activity_writer
-from diary.store.activity_tables import activity
+from diary.store.tables import activity
 
 _LOG = activity.c
 

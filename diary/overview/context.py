@@ -8,9 +8,8 @@ from uuid import uuid4
 from diary import limits
 from diary.access.caller import Caller
 from diary.home import Home
-from diary.journal import calendar, finding, listing, wording
-from diary.journal.aging import Tier
-from diary.journal.entry import Entry
+from diary.journal import calendar, listing, search, wording
+from diary.journal.entry import Entry, Tier
 from diary.words import counted, one_line
 
 RECENT = 3
@@ -27,7 +26,7 @@ class Context:
     foundational: list[Entry]
     plans: list[calendar.Note]
     recent: list[Entry]
-    found: finding.Found | None
+    found: search.Found | None
 
 
 def gather(
@@ -47,13 +46,13 @@ def gather(
     if topic.strip() and limit:
         shown = [item for item in recent + plans if len(item.content) <= limits.WHOLE_CHARS]
         lately = replace(selection, oldest_tier=Tier.WARM)
-        found = finding.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True, also=also)
+        found = search.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True, also=also)
     return Context(
         prompt=home.config_file.prompt() if caller.privileged else None,
         now=now,
         conversation_id=uuid4().hex[:12],
         counts=listing.count_by_tier(home, caller, scope),
-        languages=finding.languages(home, caller, scope),
+        languages=search.languages(home, caller, scope),
         foundational=listing.foundational(home, caller, scope) if caller.privileged else [],
         plans=plans,
         recent=recent,

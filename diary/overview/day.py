@@ -1,9 +1,12 @@
 """One day in full, a run of days in brief, and the same date in earlier years."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+
+from sqlalchemy import func, select
 
 from diary.access.caller import ALL_SCOPES, Caller
 from diary.dates import parse_span, parse_until
@@ -15,8 +18,9 @@ from diary.health.sync import status
 from diary.home import Home
 from diary.journal import calendar, listing
 from diary.journal.calendar import Note
-from diary.memory.transcripts import history
-from diary.memory.transcripts.history import Project
+from diary.store.tables import entries
+from diary.transcripts import history
+from diary.transcripts.history import Project
 
 MOST_DAYS = 366
 MOST_PROJECTS = 10
@@ -115,3 +119,18 @@ def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
         # Somebody who has never logged a migraine did not ask for their risk.
         risk = [outlook.today, *outlook.ahead][ahead] if outlook.migraine_days else None
     return Health(found, risk, status.notices(home, caller))
+
+
+# How much was written on each day of a year, in a time that does not depend on how much that was.
+MOST_COUNTED = 4
+
+
+def entries_by_day(home: Home, caller: Caller, days: Sequence[date], scope: str | None) -> dict[date, int]:
+    """Counting stops at `MOST_COUNTED`. A day with none that the caller sees is left out."""
+    listing.check_scope(home, caller, scope)
+    wanted = func.json_each(json.dumps([day.isoformat() for day in days])).table_valued("value")
+    seen = listing.condition(home, caller, listing.Selection(scope)), entries.c.day == wanted.c.value
+    first_few = select(entries.c.id).where(*seen).limit(MOST_COUNTED).correlate(wanted).subquery()
+    query = select(wanted.c.value, select(func.count()).select_from(first_few).scalar_subquery())
+    with home.db.read() as conn:
+        return {date.fromisoformat(day): number for day, number in conn.execute(query) if number}

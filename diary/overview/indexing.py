@@ -9,7 +9,7 @@ from sqlalchemy import false, func, select
 
 from diary.home import Home
 from diary.search import index
-from diary.store.turns import BATCH, TURN_SECONDS
+from diary.store.batches import BATCH, BATCH_PAUSE_SECONDS
 
 if TYPE_CHECKING:
     from diary.kinds.kind import Kind
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def needed(home: Home) -> bool:
     with home.db.read() as conn:
-        return not index.complete(conn)
+        return not index.is_ready(conn)
 
 
 def outdated(home: Home) -> bool:
@@ -29,7 +29,7 @@ def outdated(home: Home) -> bool:
 def has_gaps(home: Home) -> bool:
     """Finds single rows that are missing too, by reading the whole index."""
     with home.db.read() as conn:
-        return not (index.filled(conn) and index.tallies(conn))
+        return not (index.is_backfilled(conn) and index.passes_full_check(conn))
 
 
 def refill(home: Home) -> None:
@@ -56,7 +56,7 @@ def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
 
 def _fill(home: Home, from_scratch: bool) -> Iterator[int]:
     with home.db.read() as conn:
-        from_scratch = from_scratch or not index.tallies(conn)
+        from_scratch = from_scratch or not index.passes_full_check(conn)
     if from_scratch:
         with home.db.write() as conn:
             index.reset(conn)
@@ -71,9 +71,9 @@ def _fill(home: Home, from_scratch: bool) -> Iterator[int]:
             if len(rows) < BATCH:
                 break
             after = rows[-1].id
-            time.sleep(TURN_SECONDS)
+            time.sleep(BATCH_PAUSE_SECONDS)
     with home.db.write() as conn:
-        index.mark_complete(conn)
+        index.mark_backfilled(conn)
 
 
 def _kinds() -> list["Kind"]:

@@ -75,7 +75,7 @@ def work_off(
             vectors = pool.map(embedder.packed, texts.values())
             rows = [(digest, embedder.id, *vector, digest) for digest, vector in zip(texts, vectors, strict=True)]
             with db.write() as conn:
-                if not index.intact(conn):
+                if not index.passes_quick_check(conn):
                     raise IndexLost
                 # An edit may have removed a passage while the model ran.
                 driver(conn).executemany(

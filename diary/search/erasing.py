@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Table, delete
 
 from diary.search import index
-from diary.store import compacting, sqlite3
+from diary.store import batches, sqlite3
 from diary.store.database import Database, driver, one_of
-from diary.store.tombstone_tables import bury
+from diary.store.tombstones import bury
 
 
 def erase(conn: Connection, table: Table, kind: str, ids: Sequence[int]) -> int:
@@ -24,7 +24,7 @@ def scrub(db: Database) -> None:
     with db.write() as conn:
         # FTS5 only marks a row as deleted. Its words go when all segments are merged.
         driver(conn).execute("INSERT INTO search_terms (search_terms) VALUES ('optimize')")
-    compacting.scrub(db)
+    batches.scrub(db)
 
 
 def _forget_words(db: Database) -> None:

@@ -5,8 +5,9 @@ Everything here is derived, so it is outside the migrations: a change of layout 
 """
 
 import hashlib
+import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from uuid import uuid4
@@ -14,9 +15,98 @@ from uuid import uuid4
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
-from diary.search import passages, soundness, terms
-from diary.store import settings, sqlite3
+from diary.search import terms
+from diary.store import database, sqlite3
 from diary.store.database import Database, driver
+from diary.store.integrity import is_index_fault
+
+# Cuts text into overlapping passages, so that the end of a long entry is found as well as its start.
+# In bytes of UTF-8, which follow a model's tokens across scripts better than characters or words do.
+PASSAGE_SIZE = 330
+PIECE_SIZE = 240
+PARAGRAPH_SIZE = 120
+
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？]\s*")
+
+
+def split(text: str) -> list[tuple[int, int]]:
+    """Start and end of each passage: whole lines where they are short, sharing a piece with the next in a paragraph."""
+    pieces = [piece for line in _LINE.finditer(text) for piece in _pieces(text, *line.span())]
+    passages = []
+    first = size = 0
+    for last, (start, end) in enumerate(pieces):
+        piece_size = len(text[start:end].encode()) + 1
+        size += piece_size
+        # A new paragraph is often a new subject, which a vector of both would blur.
+        if last == len(pieces) - 1 or (size >= PARAGRAPH_SIZE and text.count("\n", end, pieces[last + 1][0]) > 1):
+            passages.append((pieces[first][0], end))
+            first, size = last + 1, 0
+        elif size >= PASSAGE_SIZE and last > first:
+            passages.append((pieces[first][0], end))
+            first, size = last, piece_size
+    return passages or [(0, 0)]
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """A short line whole; a long one by sentences; a long sentence at spaces."""
+    if len(text[start:end].encode()) <= PIECE_SIZE:
+        yield start, end
+        return
+    for stop in [*(match.end() for match in _SENTENCE_END.finditer(text, start, end)), end]:
+        while start < stop:
+            cut = start + len(text[start : start + PIECE_SIZE].encode()[:PIECE_SIZE].decode(errors="ignore"))
+            if cut < stop:
+                cut = text.rfind(" ", start, cut) + 1 or cut
+            yield start, min(cut, stop)
+            start = min(cut, stop)
+
+
+# Whether the index's tables are there and fit each other. Someone may have emptied or dropped any of them.
+# What no write of ours can bring about. Each part reads one row, so every write and search can afford to ask.
+_TABLES_AGREE = """
+SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'search_passages' AND seq > 0) <= used
+    AND used = EXISTS (SELECT 1 FROM search_shelves)
+    AND live = EXISTS (SELECT 1 FROM search_passages)
+    AND live = EXISTS (SELECT 1 FROM search_terms)
+    AND embedded <= EXISTS (SELECT 1 FROM search_vectors)
+    AND EXISTS (SELECT 1 FROM search_terms_data) AND EXISTS (SELECT 1 FROM search_terms_config)
+    AND EXISTS (SELECT 1 FROM search_terms_idx UNION ALL SELECT 1 FROM search_words UNION ALL SELECT 1)
+FROM (SELECT
+    EXISTS (SELECT 1 FROM search_documents) AS used,
+    EXISTS (SELECT 1 FROM search_documents WHERE model >= '') AS live,
+    EXISTS (SELECT 1 FROM search_documents WHERE model > '' AND model < char(1114111)) AS embedded)
+"""
+_ROWS_AGREE = """
+SELECT passages = (SELECT count(*) FROM search_passages) AND passages = (SELECT count(*) FROM search_terms)
+    AND NOT EXISTS (SELECT 1 FROM search_documents WHERE shelf != 0 AND shelf NOT IN (SELECT id FROM search_shelves))
+    AND NOT EXISTS (
+        SELECT 1 FROM search_documents d
+        CROSS JOIN search_passages p ON p.id >= d.first AND p.id < d.first + length(d.sizes)
+        WHERE d.signs IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM search_vectors v WHERE v.digest = p.digest AND v.model = d.model))
+FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
+"""
+
+
+def _tables_agree(db: sqlite3.Connection) -> bool:
+    """No table is gone, or empty while the others refer to it."""
+    return _holds(db, _TABLES_AGREE)
+
+
+def _rows_agree(db: sqlite3.Connection) -> bool:
+    """No single row is gone either. It reads the whole index."""
+    return _tables_agree(db) and _holds(db, _ROWS_AGREE)
+
+
+def _holds(db: sqlite3.Connection, question: str) -> bool:
+    try:
+        return bool(db.execute(question).fetchall()[0][0])
+    except sqlite3.DatabaseError as error:
+        if not is_index_fault(error):
+            raise
+        return False
+
 
 FORMAT = "2"
 NO_MODEL = ""
@@ -63,57 +153,57 @@ class Document:
     """Its vectors come after all others, and no write or search waits for them."""
 
 
-def intact(conn: Connection) -> bool:
-    return is_kept_up(conn) and soundness.whole(driver(conn))
+def passes_quick_check(conn: Connection) -> bool:
+    return is_current_format(conn) and _tables_agree(driver(conn))
 
 
-def is_kept_up(conn: Connection) -> bool:
+def is_current_format(conn: Connection) -> bool:
     """Whether every write so far has reached it."""
-    return settings.get(conn, "index_format") == FORMAT
+    return database.get(conn, "index_format") == FORMAT
 
 
-def tallies(conn: Connection) -> bool:
+def passes_full_check(conn: Connection) -> bool:
     """Like `intact`, but slow, and true only if no row is missing."""
-    return intact(conn) and soundness.tallies(driver(conn))
+    return passes_quick_check(conn) and _rows_agree(driver(conn))
 
 
 def takes_changes(conn: Connection) -> bool:
     """A write never fails for a lost index. It is left alone, and marked so that nothing but `reset` revives it."""
-    if intact(conn):
+    if passes_quick_check(conn):
         return True
-    settings.put(conn, "index_format", None)
+    database.put(conn, "index_format", None)
     return False
 
 
-def complete(conn: Connection) -> bool:
-    return intact(conn) and filled(conn)
+def is_ready(conn: Connection) -> bool:
+    return passes_quick_check(conn) and is_backfilled(conn)
 
 
-def filled(source: Connection | Database) -> bool:
-    return settings.get(source, "index_filled") is not None
+def is_backfilled(source: Connection | Database) -> bool:
+    return database.get(source, "index_filled") is not None
 
 
-def mark_complete(conn: Connection) -> None:
-    settings.put(conn, "index_filled", "yes")
-    settings.put(conn, "index_outdated", None)
+def mark_backfilled(conn: Connection) -> None:
+    database.put(conn, "index_filled", "yes")
+    database.put(conn, "index_outdated", None)
 
 
 def outdated(source: Connection | Database) -> bool:
     """Whether a migration has left documents to be analysed again. They can be searched meanwhile."""
-    return settings.get(source, "index_outdated") is not None
+    return database.get(source, "index_outdated") is not None
 
 
 def epoch(conn: Connection) -> str | None:
     """Changes when the index is built anew, which makes every id and sequence number held in memory void."""
-    return settings.get(conn, "index_epoch")
+    return database.get(conn, "index_epoch")
 
 
 def new_epoch(conn: Connection) -> None:
-    settings.put(conn, "index_epoch", uuid4().hex)
+    database.put(conn, "index_epoch", uuid4().hex)
 
 
 def reset(conn: Connection) -> None:
-    if not soundness.whole(driver(conn)):
+    if not _tables_agree(driver(conn)):
         _drop_keywords(driver(conn))
     for name, columns in _TABLES.items():
         conn.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
@@ -122,9 +212,9 @@ def reset(conn: Connection) -> None:
             conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
     # A repair brings this counter along without its table, and it would speak of passages that are gone.
     conn.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = 'search_passages'")
-    settings.put(conn, "index_format", FORMAT)
+    database.put(conn, "index_format", FORMAT)
     new_epoch(conn)
-    settings.put(conn, "index_filled", None)
+    database.put(conn, "index_filled", None)
 
 
 def put(conn: Connection, documents: Iterable[Document]) -> None:
@@ -224,7 +314,7 @@ def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[st
     ids: list[int] = []
     sizes = array("B")
     languages = ""
-    for start, stop in passages.split(document.text):
+    for start, stop in split(document.text):
         text = document.text[start:stop]
         words = terms.words(text)
         language, hidden = terms.analyse(text, () if ids else document.tags)

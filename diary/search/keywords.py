@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary.search import languages, terms
+from diary.search.cache import Cache, Ints
 from diary.search.embedder import Floats
-from diary.search.mirror import Ints, Mirror
 from diary.store import sqlite3
 
 K1 = 1.2
@@ -38,7 +38,7 @@ class Scores:
 
 def score(
     db: sqlite3.Connection,
-    mirror: Mirror,
+    mirror: Cache,
     allowed: NDArray[np.bool_],
     live: NDArray[np.bool_],
     asked: terms.Terms,

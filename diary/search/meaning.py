@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from diary.errors import IndexLost
+from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats, signs, unit
-from diary.search.mirror import Ints, Mirror
 from diary.search.terms import Term
 from diary.store import sqlite3
 
@@ -32,7 +32,7 @@ class Meaning:
             self._vector = self._vector - (self._vector @ embedder.blank) * embedder.blank
             self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
 
-    def rough_cosines(self, mirror: Mirror) -> Floats:
+    def rough_cosines(self, mirror: Cache) -> Floats:
         """For every passage, from the share of its signs that differ from the question's."""
         differing = np.zeros(mirror.signs.shape[1], np.uint16)
         for row, word in zip(mirror.signs, signs(self._vector).view(np.uint64), strict=False):
@@ -41,7 +41,7 @@ class Meaning:
         cosines *= np.linalg.norm(self._vector)
         return cosines
 
-    def closer_cosines(self, mirror: Mirror, passages: Ints) -> Floats:
+    def closer_cosines(self, mirror: Cache, passages: Ints) -> Floats:
         """From the passages' signs and the question's whole vector, which halves the error."""
         packed = np.ascontiguousarray(mirror.signs[:, passages].T).view(np.uint8)
         return self._against_signs(packed, self._vector)

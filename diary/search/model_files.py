@@ -14,8 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from diary.config import ConfigFile
-from diary.config.keys import DEFAULT_MODEL, SMALL_MODEL, Config
+from diary.config import DEFAULT_MODEL, SMALL_MODEL, Config, ConfigFile
 from diary.errors import ModelError
 from diary.words import one_line
 

@@ -7,8 +7,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from diary.config import ConfigFile
-from diary.config.keys import Config
+from diary.config import Config, ConfigFile
 from diary.errors import ModelError
 from diary.search import model_files
 from diary.search.model_files import ModelSpec

@@ -5,6 +5,7 @@ passages: all by their signs, a shortlist by their stored vectors, the best of t
 A document ranks by its best passage.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -15,12 +16,65 @@ from numpy.typing import NDArray
 
 from diary import limits
 from diary.dates import Span, spellings
-from diary.search import keywords, relevance, terms
+from diary.search import keywords, terms
+from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
-from diary.search.mirror import Ints, Mirror
 from diary.search.request import Request, Verdict
 from diary.store import sqlite3
+
+# Decides which of the ranked passages are worth showing, and when to say that none is.
+Flags = NDArray[np.bool_]
+
+# How near in meaning a relevant passage is, in a diary of 300 passages.
+BAR = 0.29
+# A passage with this share of the question's words is relevant whatever the model says.
+ENOUGH_WORDS = 0.6
+# If the diary has anything on the subject, a near miss may be the answer; among the leaders, a wider one.
+NEAR_MISS, WIDE_MISS, LEADERS = 0.04, 0.1, 8
+# Up to this far above the bar, the best passage is often there by chance.
+DOUBT = 0.1
+CHOOSY_MARGIN, NEARLY_THE_BEST = 0.02, 0.6
+# Of the best passage's share of the words, and of its nearness: enough to be listed by day.
+SOME_WORDS, NEARLY_AS_NEAR = 0.4, 0.8
+PLAINLY_NEAR = BAR + DOUBT
+
+
+def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
+    """How far each passage is above the bar. `share` is of the question's words; nearness is NaN without a vector."""
+    # The more passages there are, the nearer one of them comes by chance.
+    bar = (BAR if bar is None else bar) + min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
+    unread = np.isnan(nearness)
+    by_words = specific | (share > np.where(unread, 0, ENOUGH_WORDS))
+    return np.where(by_words, np.inf, np.where(unread, -1, nearness) - bar)
+
+
+def on_the_subject(nearness: Floats, share: Floats, specific: Flags) -> Flags:
+    """Which passages to list by day. There a loose match does not sink, so it would hide the answer."""
+    among = specific if specific.any() else np.ones_like(specific)
+    nearness = np.nan_to_num(nearness)
+    by_words = share > SOME_WORDS * share[among].max(initial=0)
+    near_enough = NEARLY_AS_NEAR * nearness[among].max(initial=0)
+    # A name alone brings a passage near, so then only the comparison with the best tells.
+    by_meaning = nearness > (near_enough if specific.any() else min(near_enough, PLAINLY_NEAR))
+    listed: Flags = among & (by_words | by_meaning)
+    return listed
+
+
+def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool, near_misses: bool) -> tuple[Flags, Verdict]:
+    relevant = margin >= (CHOOSY_MARGIN if choosy else 0)
+    leading = scores >= np.sort(scores)[-LEADERS:].min(initial=np.inf)
+    close = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
+    if not relevant.any():
+        # "How did I feel in October" shares no word with October's entries, and still asks for them.
+        return (in_span, "timely") if in_span.any() else (close & (not choosy), "unrelated")
+    verdict: Verdict = "relevant" if margin.max() >= DOUBT else "loose"
+    if not (relevant & in_span).any():
+        relevant |= in_span
+    if choosy:
+        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), verdict
+    return relevant | (close & near_misses), verdict
+
 
 PASSAGE_WORDS = 0.5
 DOCUMENT_WORDS = 0.7
@@ -70,7 +124,7 @@ class Ranker:
     """Ranks the `allowed` documents for one request."""
 
     db: sqlite3.Connection
-    mirror: Mirror
+    mirror: Cache
     allowed: NDArray[np.bool_]
     request: Request
     min_similarity: float | None
@@ -93,7 +147,7 @@ class Ranker:
         each = (self._candidates(question, allowed, timely) for question in questions)
         passages, scores, margin = map(np.concatenate, zip(*each, strict=True))
         in_span = timely[mirror.owner[passages]] == 1
-        chosen, verdict = relevance.choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
+        chosen, verdict = choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
         best = _best_of_each(mirror, passages[chosen], scores[chosen])
         return self._by_day(best) if by_day else best[: limits.RESULTS], verdict
 
@@ -118,9 +172,9 @@ class Ranker:
             scores, nearness = scores[passages], np.full(len(passages), np.nan)
 
         share, specific = words.passage[passages], words.specific[passages]
-        margin = relevance.margins(nearness, share, specific, self.min_similarity, int(np.count_nonzero(live)))
+        margin = margins(nearness, share, specific, self.min_similarity, int(np.count_nonzero(live)))
         if by_day:
-            margin[~relevance.on_the_subject(nearness, share, specific)] = -np.inf
+            margin[~on_the_subject(nearness, share, specific)] = -np.inf
         return passages, scores, margin
 
     def _with_meaning(
@@ -201,7 +255,7 @@ class Ranker:
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
 
 
-def _shortlist(mirror: Mirror, passages: Ints, scores: Floats, keep: int) -> Ints:
+def _shortlist(mirror: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
     """The best passages, and the best of each leading document, so that one long document cannot crowd out the rest."""
     if len(passages) <= keep:
         return passages
@@ -225,7 +279,7 @@ def _highest(scores: Floats, count: int) -> Ints:
     return np.concatenate([above, np.flatnonzero(scores == bar)[len(above) - count :]])
 
 
-def _best_of_each(mirror: Mirror, passages: Ints, scores: Floats) -> Ints:
+def _best_of_each(mirror: Cache, passages: Ints, scores: Floats) -> Ints:
     owners = mirror.owner[passages]
     order = np.lexsort((-owners, -mirror.day[owners], -scores))
     _, firsts = np.unique(owners[order], return_index=True)

@@ -12,9 +12,9 @@ from sqlalchemy import Connection, Executable, and_, or_, select
 from diary.access.caller import Caller, visible
 from diary.errors import IndexLost
 from diary.search import index, languages, ranking, terms
+from diary.search.cache import Cache
 from diary.search.embedder import Embedder
 from diary.search.index import shelves
-from diary.search.mirror import Mirror
 from diary.search.request import Hit, Request, Verdict
 from diary.store.database import Database, driver
 
@@ -26,7 +26,7 @@ class Searcher:
     def __init__(self, db: Database) -> None:
         self.depth = ranking.Depth()
         self._db = db
-        self._mirror = Mirror(None, (), 0)
+        self._mirror = Cache(None, (), 0)
         # Taken before the transaction begins, so that the mirror is never ahead of what a search reads.
         self._lock = threading.Lock()
         # The model reads the question while the keywords are scored.
@@ -77,12 +77,12 @@ class Searcher:
             counts = mirror.languages(allowed[mirror.owner])
         return [languages.name(code) for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())]
 
-    def _catch_up(self, conn: Connection, models: Sequence[Embedder]) -> Mirror:
-        if not index.intact(conn):
+    def _catch_up(self, conn: Connection, models: Sequence[Embedder]) -> Cache:
+        if not index.passes_quick_check(conn):
             raise IndexLost
         identity = index.epoch(conn), tuple(model.id for model in models)
         if self._mirror.identity != identity:
-            self._mirror = Mirror(*identity, max((model.dimensions for model in models), default=0))
+            self._mirror = Cache(*identity, max((model.dimensions for model in models), default=0))
         self._mirror.catch_up(driver(conn))
         return self._mirror
 
@@ -102,7 +102,7 @@ def _shelves_query(caller: Caller, scopes: tuple[tuple[str, str | None], ...], t
     return select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == trashed)
 
 
-def _allowed(mirror: Mirror, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
+def _allowed(mirror: Cache, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
     allowed = np.zeros(len(mirror.shelf), np.bool_)
     for shelf, kind in kinds.items():
         here = mirror.shelf == shelf

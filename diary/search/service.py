@@ -87,7 +87,7 @@ class Search:
 
     def _reduced(self, loaded: Loaded, by_model: list[int]) -> str | None:
         """`by_model` counts the documents searched: those without vectors, then those of each model."""
-        if not index.filled(self._db):
+        if not index.is_backfilled(self._db):
             return "an incomplete index, which is being built again"
         if not loaded.current:
             self._wake.set()
@@ -210,7 +210,7 @@ class Search:
         from diary.search import backlog
 
         with self._db.read() as conn:
-            due = index.outdated(conn) or not index.complete(conn)
+            due = index.outdated(conn) or not index.is_ready(conn)
         if due:
             self._refill()
         loaded = self._models.refresh()

@@ -16,11 +16,11 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from diary import addresses
-from diary.access import endpoints
-from diary.config.keys import Proxy
+from diary.access import gate
+from diary.config import Proxy
 from diary.errors import RecallError
 from diary.server import site
-from diary.server.callers import admitted
+from diary.server.site import admitted
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ async def forward(scope: Scope, receive: Receive, send: Send) -> None:
     proxy = site.proxy_at(site.config_of(request), site.path_of(request))
     if not proxy:
         raise HTTPException(404, "There is nothing here. MCP is at /mcp.")
-    await admitted(request, endpoints.gateway(proxy.prefix))
+    await admitted(request, gate.gateway(proxy.prefix))
     if "@" in urlsplit(proxy.target).netloc:
         addresses.require_tls(proxy.target, f"The target of /{proxy.prefix} has a login in it, so it")
     answer = await _ask(request, proxy)
@@ -114,7 +114,7 @@ async def _body(request: Request, proxy: Proxy, answer: httpx2.Response) -> Asyn
     with suppress(HTTPException, RecallError):
         async for chunk in chunks:
             if is_stream:
-                await admitted(request, endpoints.gateway(proxy.prefix))
+                await admitted(request, gate.gateway(proxy.prefix))
             yield chunk
 
 

@@ -1,8 +1,9 @@
 """The login page, where the owner lets a client in. The request travels in the form, so showing it stores nothing."""
 
+import logging
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from urllib.parse import urlencode, urlsplit
 
@@ -13,12 +14,40 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from diary import addresses
-from diary.access import clients, endpoints, passphrase
-from diary.access.clients import OAuthError
-from diary.access.grants import Wish
+from diary.access import gate, oauth
+from diary.access.oauth import AuthorizationRequest, OAuthError
+from diary.access.rate_limit import RateLimit, TooMany
+from diary.errors import Refused
 from diary.server import site
-from diary.server.attempts import Attempts
 from diary.server.oauth import spellings
+
+# Failed tries at a form that asks for a passphrase. Each such form counts its own.
+log = logging.getLogger(__name__)
+
+FAILURES_EACH, FAILURES_TOGETHER = 10, 100
+
+
+class Attempts:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._limit = RateLimit(FAILURES_EACH, FAILURES_TOGETHER)
+
+    def make(self, request: Request, attempt: Callable[[], Response], ask: Callable[[int, str], Response]) -> Response:
+        """If `attempt` is refused, or there have been too many, `ask` shows the form again with a status and why."""
+        address, now = site.address_of(request), site.home_of(request).clock()
+        try:
+            self._limit.take(address, now)
+            response = attempt()
+        except TooMany as error:
+            response = ask(429, str(error))
+            response.headers["Retry-After"] = str(error.seconds)
+        except Refused as error:
+            log.warning("A %s from %r failed.", self._name, address)
+            response = ask(403, str(error))
+        else:
+            self._limit.refund(address, now)
+        return response
+
 
 _CARRIED = (
     "response_type",
@@ -57,26 +86,26 @@ def _answer(attempts: Attempts, request: Request, form: Mapping[str, str] | None
 
     def log_in() -> Response:
         gate = site.home_of(request).gate
-        code = passphrase.log_in(gate, wish, form.get("passphrase", ""), form.get("secret", "").strip())
+        code = oauth.log_in(gate, wish, form.get("passphrase", ""), form.get("secret", "").strip())
         return _send_back(request, wish, asked, code=code)
 
     return attempts.make(request, log_in, partial(_ask, request, wish, asked))
 
 
-def _wish(request: Request, asked: Mapping[str, str]) -> Wish:
-    client = clients.find(site.home_of(request).gate, asked.get("client_id", ""))
+def _wish(request: Request, asked: Mapping[str, str]) -> AuthorizationRequest:
+    client = oauth.find(site.home_of(request).gate, asked.get("client_id", ""))
     redirect_uri = client.redirect(asked.get("redirect_uri"))
     if asked.get("response_type") != "code":
         raise OAuthError("unsupported_response_type", "The app must ask with response_type=code.")
     challenge = asked.get("code_challenge", "")
     if asked.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
         raise OAuthError("invalid_request", "The app must protect the login with a PKCE challenge of method S256.")
-    return Wish(
-        client, redirect_uri, challenge, site.endpoint_named(request, asked.get("resource")) or endpoints.RECALL
+    return AuthorizationRequest(
+        client, redirect_uri, challenge, site.endpoint_named(request, asked.get("resource")) or gate.RECALL
     )
 
 
-def _send_back(request: Request, wish: Wish, asked: Mapping[str, str], **outcome: str) -> Response:
+def _send_back(request: Request, wish: AuthorizationRequest, asked: Mapping[str, str], **outcome: str) -> Response:
     state = {"state": asked["state"]} if "state" in asked else {}
     query = urlencode(outcome | state | {"iss": site.base_url(request)})
     # 303, since after a 307 the browser would post the passphrase to the client.
@@ -84,7 +113,9 @@ def _send_back(request: Request, wish: Wish, asked: Mapping[str, str], **outcome
     return RedirectResponse(url, 303, site.NO_STORE)
 
 
-def _ask(request: Request, wish: Wish, asked: Mapping[str, str], status: int = 200, problem: str = "") -> Response:
+def _ask(
+    request: Request, wish: AuthorizationRequest, asked: Mapping[str, str], status: int = 200, problem: str = ""
+) -> Response:
     destination = urlsplit(wish.redirect_uri)
     on_web = destination.scheme == "https" and not addresses.is_loopback(destination.hostname)
     return _page(
@@ -92,8 +123,8 @@ def _ask(request: Request, wish: Wish, asked: Mapping[str, str], status: int = 2
         problem=problem,
         wish=wish,
         site=site.base_url(request).partition("://")[2],
-        behind_gateway=endpoints.is_gateway(wish.audience) and endpoints.label(wish.audience),
-        needs_guardian=endpoints.owner_only(site.home_of(request).gate, wish.audience),
+        behind_gateway=gate.is_gateway(wish.audience) and gate.label(wish.audience),
+        needs_guardian=gate.is_owner_only(site.home_of(request).gate, wish.audience),
         destination=destination.netloc if on_web else "An app on this device",
         action=request.scope["path"],
         carried=asked,

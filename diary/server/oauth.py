@@ -7,18 +7,20 @@ import base64
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Literal, get_args
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from anyio import to_thread
 from pydantic import BaseModel, Field, ValidationError
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from diary.access import clients, grants
-from diary.access.clients import Client, OAuthError
+from diary import addresses
+from diary.access import oauth
+from diary.access.oauth import Client, OAuthError
 from diary.access.rate_limit import RateLimit
 from diary.server import site
 
@@ -70,7 +72,7 @@ async def register(limit: RateLimit, request: Request) -> Response:
         raise OAuthError("invalid_client_metadata", f"{place}: {problem['msg']}.") from None
     method = asked.token_endpoint_auth_method or "none"
     client, secret = await to_thread.run_sync(
-        partial(clients.register, gate, asked.client_name or "", asked.redirect_uris, with_secret=method != "none")
+        partial(oauth.register, gate, asked.client_name or "", asked.redirect_uris, with_secret=method != "none")
     )
     record = {
         "client_id": client.id,
@@ -92,7 +94,7 @@ async def token(request: Request) -> Response:
     body = {
         "access_token": tokens.access,
         "token_type": "Bearer",
-        "expires_in": int(grants.ACCESS_LIFE.total_seconds()),
+        "expires_in": int(oauth.ACCESS_LIFE.total_seconds()),
         "refresh_token": tokens.refresh,
         "scope": site.OAUTH_SCOPE,
     }
@@ -103,19 +105,19 @@ async def revoke(request: Request) -> Response:
     site.require_oauth(request)
     form = await site.form_of(request)
     client = await to_thread.run_sync(_client, request, form)
-    await to_thread.run_sync(grants.surrender, site.home_of(request).gate, client, _needed(form, "token"))
+    await to_thread.run_sync(oauth.surrender, site.home_of(request).gate, client, _needed(form, "token"))
     return Response(headers=site.NO_STORE)
 
 
-def _exchange(request: Request, form: Mapping[str, str]) -> grants.Tokens:
+def _exchange(request: Request, form: Mapping[str, str]) -> oauth.Tokens:
     if _needed(form, "grant_type") not in GRANT_TYPES:
         raise OAuthError("unsupported_grant_type", f"grant_type must be {' or '.join(GRANT_TYPES)}.")
     gate, client = site.home_of(request).gate, _client(request, form)
     endpoint = site.endpoint_named(request, form.get("resource"))
     if form["grant_type"] == "refresh_token":
-        return grants.refresh(gate, client, _needed(form, "refresh_token"), endpoint)
+        return oauth.refresh(gate, client, _needed(form, "refresh_token"), endpoint)
     code, verifier = _needed(form, "code"), _needed(form, "code_verifier")
-    return grants.redeem(gate, client, code, verifier, form.get("redirect_uri", ""), endpoint)
+    return oauth.redeem(gate, client, code, verifier, form.get("redirect_uri", ""), endpoint)
 
 
 def _client(request: Request, form: Mapping[str, str]) -> Client:
@@ -126,10 +128,86 @@ def _client(request: Request, form: Mapping[str, str]) -> Client:
             client_id, secret = map(unquote, base64.b64decode(encoded).decode().split(":", 1))
         except ValueError:
             raise OAuthError("invalid_client", "The Basic credentials cannot be read.") from None
-    return clients.authenticate(site.home_of(request).gate, client_id, secret)
+    return oauth.authenticate(site.home_of(request).gate, client_id, secret)
 
 
 def _needed(form: Mapping[str, str], name: str) -> str:
     if not form.get(name):
         raise OAuthError("invalid_request", f"{name} is missing. Send it form-encoded.")
     return form[name]
+
+
+# The documents from which a client learns how to log in, at each address where some client looks.
+def discovery_routes() -> list[Route]:
+    return [
+        public_route("/.well-known/oauth-protected-resource{path:path}", resource, "GET"),
+        public_route("/.well-known/oauth-authorization-server{path:path}", authorization_server, "GET"),
+        public_route("/.well-known/openid-configuration{path:path}", openid, "GET"),
+        public_route("/oauth/jwks", signing_keys, "GET"),
+    ]
+
+
+def resource(request: Request) -> Response:
+    """claude.ai wants `resource` to be the very URL that the owner typed, so each endpoint has its own document."""
+    base, path = site.base_url(request), _described(request)
+    return JSONResponse(
+        {
+            "resource": base + quote(path),
+            "authorization_servers": [base],
+            "scopes_supported": [site.OAUTH_SCOPE],
+            "bearer_methods_supported": ["header"],
+            "resource_name": "Recall",
+        }
+    )
+
+
+def authorization_server(request: Request) -> Response:
+    return JSONResponse(_metadata(request))
+
+
+def openid(request: Request) -> Response:
+    """Recall issues no ID tokens, but clients reject this form of the metadata without the fields about them."""
+    required = {
+        "jwks_uri": f"{site.base_url(request)}/oauth/jwks",
+        "subject_types_supported": ["public"],
+        "id_token_signing_alg_values_supported": ["RS256"],
+    }
+    return JSONResponse(_metadata(request) | required)
+
+
+def signing_keys(request: Request) -> Response:
+    site.require_oauth(request)
+    return JSONResponse({"keys": []})
+
+
+def _metadata(request: Request) -> dict[str, object]:
+    _described(request)
+    base = site.base_url(request)
+    return {
+        "issuer": base,
+        "authorization_endpoint": f"{base}/oauth/authorize",
+        "token_endpoint": f"{base}/oauth/token",
+        "registration_endpoint": f"{base}/oauth/register",
+        "revocation_endpoint": f"{base}/oauth/revoke",
+        "scopes_supported": [site.OAUTH_SCOPE],
+        "response_types_supported": ["code"],
+        "grant_types_supported": GRANT_TYPES,
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": AUTH_METHODS,
+        "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
+        "authorization_response_iss_parameter_supported": True,
+    }
+
+
+def _described(request: Request) -> str:
+    """The endpoint's path that follows the document's name. At the root of the host it has our prefix before it."""
+    site.require_oauth(request)
+    asked: str = request.path_params["path"].rstrip("/")
+    readings = [addresses.below(asked, request.scope["root_path"]), asked]
+    # Under the prefix /mcp both are endpoints, and only where the client asked tells which it means.
+    if not request.scope["raw_path"].startswith(b"/.well-known/"):
+        readings.reverse()
+    for path in readings:
+        if path is not None and site.endpoint_at(site.config_of(request), path):
+            return path
+    raise HTTPException(404)

@@ -15,12 +15,11 @@ from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from diary.access import endpoints
+from diary.access import gate
 from diary.access.admission import Admission
 from diary.addresses import CODING_HEADER
 from diary.mcp_tools.server import server_for
-from diary.server.callers import admitted, still_admitted
-from diary.server.site import home_of
+from diary.server.site import admitted, home_of, still_admitted
 
 
 def routes() -> list[Route]:
@@ -35,7 +34,7 @@ class Streamable:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        server = await _server(request, await admitted(request, endpoints.MCP))
+        server = await _server(request, await admitted(request, gate.MCP))
         replay = await _buffered(request)
         manager = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, json_cancel_on_disconnect=True
@@ -57,7 +56,7 @@ class SseStream:
 
         async def send_while_admitted(message: Message) -> None:
             """Keep-alives come through here too, so an idle stream also ends."""
-            if message.get("body") and not await still_admitted(request, endpoints.SSE, passed):
+            if message.get("body") and not await still_admitted(request, gate.SSE, passed):
                 session.cancel()
             if not session.cancel_called:
                 await send(message)
@@ -92,7 +91,7 @@ async def _server(request: Request, admission: Admission) -> Server[Any]:
 
 async def _session_owner(request: Request) -> Admission:
     """The SDK takes a message only from the user who opened its stream, whose ceiling the stream's server has."""
-    admission = await admitted(request, endpoints.SSE)
+    admission = await admitted(request, gate.SSE)
     request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=admission.holder, scopes=[]))
     return admission
 

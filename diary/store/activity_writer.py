@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diary.errors import StoreError
-from diary.store import expiry, hard_links, sqlite3
+from diary.store import expiry, replacement, sqlite3
 
 KEPT = timedelta(days=90)
 # Each outcome has a bound of its own, so that no number of refusals pushes out a call that was answered.
@@ -110,7 +110,7 @@ def _write(database: Path, rows: list[Row], wait: float) -> None:
     if not database.stat().st_size:  # SQLite would delete the log beside it
         return
     # `rw` never creates the file.
-    with closing(hard_links.connect(database, "rw", timeout=wait)) as conn, conn:
+    with closing(replacement.connect(database, "rw", timeout=wait)) as conn, conn:
         # Or a power cut could keep a later commit and not this one, which `write_log` must take for damage.
         conn.execute("PRAGMA synchronous=FULL")
         conn.execute("BEGIN IMMEDIATE")

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, cast
 
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, event, func, select
+from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, delete, event, func, insert, select
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary import cancelling
 from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer, cells, contention, hard_links, integrity, overwriting, sqlite3
+from diary.store import activity_writer, contention, integrity, replacement, sqlite3
+from diary.store.tables import settings
 
 BUSY_SECONDS = 120
 
@@ -46,8 +47,8 @@ class Database:
         self.path = path
         self._revision = revision
         self._repair_folder = repair_folder(path)
-        self._links: hard_links.Links | None = None
-        self.incoming = hard_links.incoming_of(path)
+        self._links: replacement.Links | None = None
+        self.incoming = replacement.incoming_of(path)
         """The folder where files wait that another program has put in this one's place."""
         self._remote = remote
         self._local_writes = False
@@ -67,7 +68,7 @@ class Database:
 
     def hold_in_place(self) -> None:
         """From here on, a file that another program puts in this one's place goes to `incoming`."""
-        self._links = hard_links.Links(self.path)
+        self._links = replacement.Links(self.path)
         self._engine.dispose()
 
     @contextmanager
@@ -156,10 +157,10 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         """A connection of its own, for what cannot run in a transaction."""
-        hard_links.put_back(self.path)
+        replacement.put_back(self.path)
         require_bytes(self.path)
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
-        conn = hard_links.connect(self.path, "rw", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        conn = replacement.connect(self.path, "rw", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         for pragma in _PRAGMAS:
             conn.execute(f"PRAGMA {pragma}")
         if links := self._links:
@@ -170,7 +171,7 @@ class Database:
         """From its cache, a connection to a file that was deleted or cut would take writes that nobody reads again."""
         inode, size = self._file(record.info.get("inode"))
         if self._links and "watch" not in record.info:
-            record.info["watch"] = overwriting.Watch(self.path)
+            record.info["watch"] = replacement.Watch(self.path)
         if self._links and record.info["watch"].noticed():
             raise DisconnectionError
         if record.info.setdefault("inode", inode) != inode or size < record.info.get("size", 0):
@@ -192,7 +193,7 @@ class Database:
         """Its inode and size, once a file that has taken the place of inode `known` is out of the way."""
         try:
             if (found := self.path.stat()).st_ino != known:
-                hard_links.put_back(self.path)
+                replacement.put_back(self.path)
                 found = self.path.stat()
         except OSError:
             return None, 0
@@ -304,15 +305,15 @@ def explained(path: Path) -> Iterator[None]:
 
 def _only_index_is_damaged(path: Path) -> bool:
     """FTS5 reports some of its faults in the words for a damaged file, so the file is asked."""
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(hard_links.connect(path, "ro")) as conn:
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
         return integrity.is_index_fault(integrity.verdict(conn, quick=True))
     return False
 
 
 def _require_fitting_cells(path: Path) -> None:
     """Reading a garbled date raises what a fault in the code would, so the file is asked."""
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(hard_links.connect(path, "ro")) as conn:
-        if fault := cells.fault(conn):
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
+        if fault := integrity.fault(conn):
             raise Damaged(path, fault) from None
 
 
@@ -324,3 +325,23 @@ def _remedy(folder: Path, family: str) -> str:
         if shutil.disk_usage(folder).free < 1_000_000:
             return FREE_SPACE
     return _REMEDIES[family]
+
+
+# Single facts that the database remembers.
+_GET = "SELECT value FROM settings WHERE key = :key"
+
+
+def get(source: Connection | Database, key: str) -> str | None:
+    value: str | None
+    if isinstance(source, Database):
+        value = source.peek(_GET, {"key": key})
+    else:
+        (value,) = driver(source).execute(_GET, {"key": key}).fetchone() or (None,)
+    return value
+
+
+def put(conn: Connection, key: str, value: str | None) -> None:
+    if value is None:
+        conn.execute(delete(settings).where(settings.c.key == key))
+    else:
+        conn.execute(insert(settings).prefix_with("OR REPLACE").values(key=key, value=value))

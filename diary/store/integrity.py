@@ -1,8 +1,18 @@
 """SQLite's integrity check, and telling a fault of the search index, which can be rebuilt, from one of the diary."""
 
+import json
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cache, partial
+from pathlib import Path
+
+from sqlalchemy import JSON, Date, Text
 
 from diary.store import sqlite3
+from diary.store.tables import Instant, metadata
 
 _INDEX_FAULT = re.compile(
     r"(no such table: (main\.)?|vtable constructor failed: )search_"
@@ -28,3 +38,115 @@ def verdict(conn: sqlite3.Connection, *, quick: bool = False) -> str:
         tables = conn.execute(_ORDINARY_TABLES).fetchall()
         each = (conn.execute(f"{check}({table})").fetchone()[0] for (table,) in tables)
         return next((found for found in each if found != "ok"), str(error))
+
+
+# Values that are not of their column's type, after a flipped bit or an edit by hand. SQLite's check passes them.
+UNKNOWN_DAY = date(1970, 1, 1)
+"""For a garbled date. Today's would pass for the truth, and sway the forecasts."""
+
+_READERS: dict[type, Callable[[str], object]] = {
+    Text: str,
+    Date: date.fromisoformat,
+    Instant: datetime.fromisoformat,
+    JSON: json.loads,
+}
+
+
+@dataclass(frozen=True)
+class _Column:
+    table: str
+    name: str
+    kind: type
+
+    @property
+    def garbled(self) -> str:
+        """The condition. Python is given bytes, since it refuses a text that is not UTF-8."""
+        return f"(typeof([{self.name}]) = 'blob' OR NOT is_{self.kind.__name__}(CAST([{self.name}] AS BLOB)))"
+
+    def put(self, value: str) -> str:
+        return f"UPDATE OR IGNORE main.{self.table} SET [{self.name}] = {value} WHERE {self.garbled}"
+
+
+def fault(db: sqlite3.Connection) -> str | None:
+    return next((f"a value in `{column.table}` is garbled" for column in _garbled(db)), None)
+
+
+def has_every_column(db: sqlite3.Connection) -> bool:
+    """Of the newest schema."""
+    present = set(_present(db))
+    return all((table, column) in present for table, columns in _types().items() for column in columns)
+
+
+def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> list[str]:
+    """Keep each row's words, beside values that can be read. Returns a note for each column that was touched."""
+    notes = []
+    stand_ins = {Date: UNKNOWN_DAY.isoformat(), Instant: now.astimezone(UTC).isoformat(timespec="microseconds")}
+    if (columns := list(_garbled(db))) and backup:
+        db.execute("ATTACH ? AS backup", (str(backup),))
+    for column in columns:
+        own, stand_in = f"[{column.name}]", stand_ins.get(column.kind)
+        if backup and column.kind is not Text:
+            key = " AND ".join(f"b.[{name}] = {column.table}.[{name}]" for name in _key(column.table))
+            earlier = f"SELECT b.{own} FROM backup.{column.table} b WHERE {key}"
+            with suppress(sqlite3.OperationalError):  # a backup from before it had the column
+                db.execute(column.put(f"coalesce(({earlier}), {own})"))
+        outcome = "it is as in the backup"
+        if column.kind is Text:
+            db.execute(column.put(f"as_text(CAST({own} AS BLOB))"))
+            outcome = "it now has \ufffd for any byte that is not text"
+        elif stand_in and db.execute(column.put("?"), (stand_in,)).rowcount:
+            outcome = f"it is now {stand_in[:10]}"
+        # Nothing stands in for JSON, and a second row cannot take the same key.
+        if db.execute(f"DELETE FROM main.{column.table} WHERE {column.garbled}").rowcount:
+            outcome = "its row was left out"
+        notes.append(f"A value of `{column.name}` in the table `{column.table}` was garbled, and {outcome}.")
+    return notes
+
+
+def decode_originals(db: sqlite3.Connection) -> None:
+    """The original read bytes in a text column as text, and `readfile` in the `sqlite3` shell stores them so."""
+    db.create_function("as_text", 1, _as_text)
+    columns = """
+    SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'TEXT'
+    AND t.name || c.name NOT GLOB '*[^a-z_]*'
+    """
+    for table, column in db.execute(columns).fetchall():
+        db.execute(f"UPDATE OR IGNORE [{table}] SET [{column}] = as_text([{column}]) WHERE typeof([{column}]) = 'blob'")
+
+
+def _garbled(db: sqlite3.Connection) -> Iterator[_Column]:
+    """The columns that hold such a value, among those that this file's schema has."""
+    db.create_function("as_text", 1, _as_text)
+    for kind, reader in _READERS.items():
+        db.create_function(f"is_{kind.__name__}", 1, partial(_reads, reader))
+    for table, name in _present(db):
+        if (kind := _types()[table].get(name, object)) in _READERS:
+            column = _Column(table, name, kind)
+            if db.execute(f"SELECT 1 FROM main.{table} NOT INDEXED WHERE {column.garbled} LIMIT 1").fetchall():
+                yield column
+
+
+def _present(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    return [(table, row[1]) for table in _types() for row in db.execute(f"PRAGMA main.table_info({table})")]
+
+
+def _key(table: str) -> list[str]:
+    return metadata.tables[table].primary_key.columns.keys()
+
+
+def _reads(reader: Callable[[str], object], value: bytes | None) -> bool:
+    try:
+        if value is not None:
+            reader(value.decode())
+    except ValueError:
+        return False
+    return True
+
+
+def _as_text(value: bytes) -> str:
+    return value.decode(errors="replace")
+
+
+@cache
+def _types() -> dict[str, dict[str, type]]:
+    return {table.name: {column.name: type(column.type) for column in table.c} for table in metadata.tables.values()}

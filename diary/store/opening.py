@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import cells, snapshots, sqlite3
+from diary.store import integrity, snapshots, sqlite3
 from diary.store.copying import reading, require_sound_log, side_files
 from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder
 
@@ -173,7 +173,7 @@ def _migrate(database: Database, home_zone: str, revision: str = "head") -> None
     _set_modes(database.path)
     with database.unchecked("BEGIN IMMEDIATE") as conn:
         if original:
-            cells.decode_originals(driver(conn))
+            integrity.decode_originals(driver(conn))
         config = Config(attributes={"connection": conn, "home_zone": home_zone})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, revision)

@@ -1,7 +1,9 @@
 """The `backups/` folder: what its files are called, which of them stay, and the attachments that they share."""
 
 import hashlib
+import os
 import re
+import shutil
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -10,10 +12,52 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from diary.config.keys import GOOGLE_KEY, GOOGLE_TOKEN
+from diary.config import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import StoreError
-from diary.store import attachment_pool, expiry, sqlite3
+from diary.files import private_folder, written_through
+from diary.store import expiry, sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
+
+
+# The backups' copies of attachments: one for each file, shared by every snapshot that names it.
+def intact(sha256: str, *folders: Path) -> Path | None:
+    """The first of the folders' files of this name that has the bytes which the name promises."""
+    for path in (folder / sha256 for folder in folders):
+        # A bad sector reads as an error.
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                return path
+    return None
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copy a file under another name, which appears only once it is whole. A hard link would share any damage."""
+    partial = private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial"
+    try:
+        with source.open("rb") as original, written_through(partial) as file:
+            shutil.copyfileobj(original, file)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def secure(sha256: str, live: Path, pool: Path) -> bool:
+    """Give the pool a sound copy of its own, if the live file is sound. Returns whether that is."""
+    if not intact(sha256, live):
+        return False
+    if not intact(sha256, pool) or (pool / sha256).samefile(live / sha256):
+        copy(live / sha256, pool / sha256)
+    return True
+
+
+def retire(sha256: str, live: Path, pool: Path) -> None:
+    """Take a live file away, and leave the best copy that there is in the pool."""
+    if intact(sha256, pool):
+        (live / sha256).unlink(missing_ok=True)
+    elif (live / sha256).exists():
+        copy(live / sha256, pool / sha256)
+        (live / sha256).unlink()
+
 
 FOLDER = "backups"
 ATTACHMENTS = "attachments"
@@ -97,7 +141,7 @@ def pool_attachments(database: Path, backups: Path) -> None:
     for name in attachments_of(database):
         if not (pool / name).exists():
             with suppress(OSError):
-                attachment_pool.copy(live / name, pool / name)
+                copy(live / name, pool / name)
 
 
 def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: str) -> Path:

@@ -3,10 +3,12 @@
 from datetime import UTC, datetime
 
 from sqlalchemy import (
+    JSON,
     Boolean,
     Column,
     Date,
     Dialect,
+    Float,
     ForeignKey,
     Index,
     Integer,
@@ -15,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    UniqueConstraint,
     text,
 )
 
@@ -140,5 +143,411 @@ api_keys = Table(
     Column("created_at", Instant, nullable=False),
     Column("last_used", Instant),
     Column("revoked", Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+
+# Who called what, and the ids and days that it reached. No column holds text that a caller sent.
+activity = Table(
+    "activity",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Instant, nullable=False),
+    Column("door", Text, nullable=False),
+    Column("client", Text, nullable=False, comment="key 3, grant 5, stdio, command line and the like"),
+    Column("client_name", Text, comment="of the key or the OAuth client"),
+    Column("level", Text),
+    Column("scope", Text),
+    Column("session", Text),
+    Column("name", Text, nullable=False),
+    Column("action", Text),
+    Column("outcome", Text, nullable=False),
+    Column("times", Integer, nullable=False),
+    Column("fold", Text, comment="what repeats of a call that was turned down have in common"),
+    Column("more", Boolean, nullable=False, comment="it reached more than is listed"),
+    Column("changed", Text, nullable=False, comment="such as `entry:42 day:2026-03-05`"),
+    Column("read", Text, nullable=False),
+    Index("activity_by_time", "at"),
+    Index("activity_by_outcome", "outcome"),
+    Index("activity_by_fold", "fold", unique=True, sqlite_where=text("fold IS NOT NULL")),
+)
+
+
+# What checkout has to remember across processes, and the deliveries behind the calendar's notes.
+# Each checkout code that was tried: an accepted one by its time step, a wrong one without. No code is stored.
+grocery_codes = Table(
+    "grocery_codes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("authenticator", Text, nullable=False, comment="a hash of the key, so that a new key starts afresh"),
+    Column("step", Integer),
+    Column("at", Instant, nullable=False),
+)
+
+# The order last shown to the owner, the one last submitted, and each product's last addition to the cart.
+grocery_checkouts = Table(
+    "grocery_checkouts",
+    metadata,
+    Column("role", Text, primary_key=True),
+    Column("at", Instant, nullable=False),
+    Column("record", JSON, nullable=False),
+)
+
+grocery_deliveries = Table(
+    "grocery_deliveries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("order_id", Text, unique=True, comment="null for a paid order that the shop does not list yet"),
+    Column("day", Date, nullable=False, comment="the day at the shop"),
+    Column("starts", Instant, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("saved_at", Instant, nullable=False),
+)
+
+
+# The health tables. None has a scope: all of it is the owner's alone.
+health_values = Table(
+    "health_values",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("metric", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("value", Float, comment="null once the source has withdrawn it, so that another machine learns of that"),
+    Column("saved_at", Instant, nullable=False),
+    Column("sequence", Integer, nullable=False, server_default="0", comment="rises with each change, unlike a clock"),
+    sqlite_with_rowid=False,
+)
+
+# What is not a number, such as a night's timeline.
+health_details = Table(
+    "health_details",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("body", Text, comment="JSON; null once withdrawn"),
+    Column("saved_at", Instant, nullable=False),
+    Column("sequence", Integer, nullable=False, server_default="0"),
+)
+
+# What the owner logs. Only a removal changes a row: news about an attack is a row of its own. So nothing is
+# overwritten, and two machines agree by taking the union of their rows.
+health_logs = Table(
+    "health_logs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("uid", Text, nullable=False, unique=True, comment="the same on every machine"),
+    Column("kind", Text, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("until", Date),
+    Column("time", Text, comment="of a dose, as local HH:MM"),
+    Column("attack", Text, comment="the uid of the attack that this adds to"),
+    Column("metric", Text),
+    Column("value", Float, comment="the metric's value, or an attack's severity"),
+    Column("scale", Integer, comment="the top of the severity's scale; null if unknown"),
+    Column("medication", Text),
+    Column("notes", Text),
+    Column("source", Text, nullable=False),
+    Column("saved_at", Instant, nullable=False),
+    Column("removed_at", Instant),
+    Index("health_logs_by_kind", "kind", "day"),
+    sqlite_autoincrement=True,
+)
+
+# Each day that has more than weather, with its words for the search index.
+health_days = Table(
+    "health_days",
+    metadata,
+    Column("id", Integer, primary_key=True, comment="the day's ordinal"),
+    Column("text", Text, nullable=False),
+)
+
+# Every forecast as it was issued.
+health_forecasts = Table(
+    "health_forecasts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("issued_on", Date, nullable=False),
+    Column("issued_at", Instant, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("level", Text, nullable=False),
+    Column("probability", Float, nullable=False),
+    Column("base_rate", Float, nullable=False, comment="the owner's rate as it was known then"),
+    Column("reasons", Text, nullable=False, comment="a JSON list"),
+    Index("health_forecasts_by_day", "day", "issued_on"),
+)
+
+health_syncs = Table(
+    "health_syncs",
+    metadata,
+    Column("service", Text, primary_key=True),
+    Column("tried_at", Instant, nullable=False),
+    Column("synced_at", Instant, comment="the last run without a failure"),
+    Column("problem", Text, comment="why the last run failed"),
+    Column("warning", Text),
+)
+
+
+# What coding agents remember, how it came to be so, and what each agent session has been shown.
+memories = Table(
+    "memories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("scope", Text),
+    Column("restricted", Boolean, nullable=False),
+    Column("workspace", Text, comment="null when it is global"),
+    Column("status", Text, nullable=False, comment="active, candidate, rejected or superseded"),
+    Column("trashed_at", Instant),
+    Column("type", Text, nullable=False),
+    Column("importance", Integer, nullable=False),
+    Column("confidence", Float, nullable=False),
+    Column("destructive", Boolean, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("saved_at", Instant, nullable=False, comment="when this version was saved"),
+    Column("used_at", Instant, nullable=False, comment="when it was last stated, followed or found relevant"),
+    Column("source", Text, nullable=False),
+    Column("uid", Text, nullable=False, comment="names it in an export; unique among what one caller sees"),
+    Column("key", Text, comment="what a scan finding or an agent session's summary is about"),
+    Column("tags", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only while it is forgotten"),
+    # It carries all that a pack filters and weighs by, so that choosing reads no text.
+    Index(
+        "memories_by_workspace",
+        *("workspace", "status", "type", "scope", "restricted", "trashed_at", "source"),
+        *("importance", "confidence", "used_at"),
+    ),
+    Index("memories_by_time", "created_at"),
+    Index("memories_by_uid", "uid"),
+    Index("memories_by_key", "key"),
+    sqlite_autoincrement=True,
+)
+
+# Evidence, edits, verdicts and outcomes, each with the audience that its memory had then.
+memory_events = Table(
+    "memory_events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("memory_id", ForeignKey("memories.id", ondelete="CASCADE"), nullable=False),
+    Column("scope", Text),
+    Column("restricted", Boolean, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("session", Text),
+    Column("text", Text, nullable=False),
+    Column("before", JSON, nullable=False, comment="the fields that it changed, as they were"),
+    Index("memory_events_by_memory", "memory_id"),
+)
+
+memory_links = Table(
+    "memory_links",
+    metadata,
+    Column("from_id", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Column("relation", Text, primary_key=True),
+    Column("to_id", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Index("memory_links_by_target", "to_id"),
+    sqlite_with_rowid=False,
+)
+
+# Derived from the text: what a hook finds a memory by with no model, and what a new rule finds its rivals by.
+memory_cues = Table(
+    "memory_cues",
+    metadata,
+    Column("cue", Text, primary_key=True),
+    Column("memory_id", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Index("memory_cues_by_memory", "memory_id"),
+    sqlite_with_rowid=False,
+)
+
+memory_scans = Table(
+    "memory_scans",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("workspace", Text, nullable=False),
+    Column("scope", Text),
+    Column("restricted", Boolean, nullable=False),
+    Column("at", Instant, nullable=False),
+    Index("memory_scans_by_workspace", "workspace"),
+)
+
+agent_sessions = Table(
+    "agent_sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, comment="the agent's own id for it"),
+    Column("scope", Text),
+    Column("restricted", Boolean, nullable=False),
+    Column("workspace", Text),
+    Column("started_at", Instant, nullable=False, comment="when its context last began anew"),
+    Column("seen_at", Instant, nullable=False),
+    Column("ended_at", Instant),
+    Column("shown", JSON, nullable=False, comment="the ids of the memories in its context"),
+    Index("agent_sessions_by_name", "name"),
+    Index("agent_sessions_by_time", "seen_at"),
+)
+
+
+# OAuth clients, what the owner has granted them, and the hashes of the codes and tokens that prove it.
+oauth_clients = Table(
+    "oauth_clients",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("redirect_uris", JSON, nullable=False),
+    Column("secret_hash", Text),
+    Column("created_at", Instant, nullable=False),
+    Column("approved_at", Instant, comment="when the owner last let it in"),
+)
+
+# One login. Deleting it is what revokes it.
+oauth_grants = Table(
+    "oauth_grants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("client_id", ForeignKey("oauth_clients.id", ondelete="CASCADE"), nullable=False),
+    Column("audience", Text, nullable=False, comment="see diary.access.gate"),
+    Column("redirect_uri", Text, nullable=False),
+    Column("code_challenge", Text),
+    Column("guardian_hash", Text, comment="the config's hash of the guardian secret, if that was given at login"),
+    Column("created_at", Instant, nullable=False),
+    Column("last_used", Instant),
+    sqlite_autoincrement=True,
+)
+
+oauth_tokens = Table(
+    "oauth_tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("grant_id", ForeignKey("oauth_grants.id", ondelete="CASCADE"), nullable=False),
+    Column("kind", Text, nullable=False, comment="code, spent (a code that was redeemed), access or refresh"),
+    Column("expires_at", Instant, nullable=False),
+    Index("oauth_tokens_by_grant", "grant_id"),
+)
+
+
+# Past coding work, as read from agents' transcripts. It outlives them, so it is data and not an index.
+PERSON, AGENT, SUBAGENT = "person", "agent", "subagent"
+"""The speakers of a message."""
+
+transcript_sessions = Table(
+    "transcript_sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True, comment="the agent's own id for it; subagents share it"),
+    Column("family", Text, nullable=False, comment="the same for a session and its forks"),
+    Column("reason", Text, comment="why it is restricted; null when it is not"),
+    Column("restricted_at", Instant),
+    Column("ended_at", Instant, comment="when the agent last said that it had ended"),
+    Column("unharvested_at", Instant, comment="the time of its last message, until that has been harvested"),
+    Column("harvested", Integer, nullable=False, comment="the id of the last message that has been"),
+    Index("transcript_sessions_by_family", "family"),
+    Index("transcript_sessions_unharvested", "unharvested_at"),
+)
+
+transcript_messages = Table(
+    "transcript_messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("uid", Text, nullable=False, unique=True),
+    Column("session_id", ForeignKey("transcript_sessions.id"), nullable=False),
+    Column("scope", Text, comment="always null: past work is the owner's"),
+    Column("restricted", Boolean, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("day", Date, nullable=False),
+    Column("workspace", Text, nullable=False),
+    Column("folder", Text, nullable=False),
+    Column("branch", Text, nullable=False),
+    Column("speaker", Text, nullable=False, comment="person, agent or subagent"),
+    Column("turn", Text, nullable=False, comment="the uid of the prompt that it answers, or its own"),
+    Column("tests", Text, comment="passed or failed: the last test run, unless files changed after it passed"),
+    Column("text", Text, nullable=False),
+    Index("transcript_messages_by_session", "session_id", "restricted"),
+    Index("transcript_messages_by_workspace", "workspace", "at", "scope", "restricted"),
+    Index("transcript_messages_by_day", "day"),
+    Index("transcript_messages_by_turn", "turn"),
+    sqlite_autoincrement=True,
+)
+
+# The review queue. An item has the readers, the project and the time of its message.
+transcript_items = Table(
+    "transcript_items",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("message_id", ForeignKey("transcript_messages.id", ondelete="CASCADE"), nullable=False),
+    Column("kind", Text, nullable=False, comment="conclusion or correction"),
+    Column("status", Text, nullable=False, comment="unreviewed, promoted or rejected"),
+    Column("reviewed_at", Instant),
+    Column("memory_uid", Text, comment="the memory that it became"),
+    Column("text", Text, nullable=False),
+    Index("transcript_items_by_message", "message_id"),
+    Index("transcript_items_by_status", "status"),
+    sqlite_autoincrement=True,
+)
+
+# How far each file has been read. It commits with the messages, so a crash loses and repeats nothing.
+transcript_files = Table(
+    "transcript_files",
+    metadata,
+    Column("path", LargeBinary, primary_key=True, comment="a digest, since a path names its project"),
+    Column("stamp", Text, nullable=False, comment="its size, time and inode once it was read to the end"),
+    Column("position", Integer, nullable=False),
+    Column("mark", LargeBinary, nullable=False, comment="a digest of its first bytes, and the last that were read"),
+    Column("state", JSON, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+
+# Entries' attachments, and what each import changed.
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("entry_id", ForeignKey("entries.id", ondelete="CASCADE"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, nullable=False, comment="names its file, which entries with equal bytes share"),
+    Column("size", Integer, nullable=False),
+    UniqueConstraint("entry_id", "name"),
+    Index("attachments_by_file", "sha256"),
+    sqlite_autoincrement=True,
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Instant, nullable=False),
+    Column("name", Text, nullable=False, comment="of the file or folder"),
+    Column("added", Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+import_changes = Table(
+    "import_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("import_id", ForeignKey("imports.id", ondelete="CASCADE"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("change", JSON, nullable=False, comment="what it takes to undo it; never an entry's text"),
+    Index("import_changes_by_import", "import_id", "kind"),
+)
+
+
+# Browsers that are signed in to the pages, and the one-time links that sign one in.
+web_sessions = Table(
+    "web_sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("way", Text, nullable=False, comment="passphrase, key or link; or invitation, for a link not yet opened"),
+    Column("key_id", ForeignKey("api_keys.id", ondelete="CASCADE")),
+    Column("level", Text, nullable=False),
+    Column("scope", Text),
+    Column("footing", Text, nullable=False, comment="a hash of the credentials that were current at sign-in"),
+    Column("viewing_level", Text),
+    Column("viewing_scope", Text),
+    Column("created_at", Instant, nullable=False),
+    Column("last_used", Instant),
+    Column("expires_at", Instant, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -1,20 +1,150 @@
 """Today and any day: writing, plans and summaries, and the same date in earlier years."""
 
+import re
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.access import hashes
+from diary.access import gate
 from diary.access.caller import ALL_SCOPES
 from diary.dates import parse_day
 from diary.errors import BadInput
+from diary.health import logbook, metrics, summary
+from diary.health.attacks import Attack
+from diary.health.days import HealthDay
+from diary.health.logs import Log
+from diary.health.migraine import forecast
 from diary.journal import calendar, entries, listing
-from diary.journal.calendar import NoteKind
+from diary.journal.calendar import Note, NoteKind
 from diary.overview import day as overview
-from diary.web import prose, shown, wellbeing
+from diary.overview.day import Health
+from diary.web import prose
 from diary.web.pages import action, page
-from diary.web.visit import Visit
+from diary.web.request import PageRequest
+
+# The margin of a day's page: health, weather and risk, and logging with one tap.
+MOODS = range(1, 6)
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: str
+    remark: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    figures: list[Figure]
+    weather: str
+    risk: str
+    has_weather: bool
+    cycle: str
+    migraines: list[tuple[Attack, str]]
+    period: Log | None
+    mood: float | None
+    notices: list[str]
+
+
+def health_routes() -> list[Route]:
+    return [
+        action("/day/{day}/mood", log_mood, owner_only=True),
+        action("/day/{day}/migraine", log_migraine, owner_only=True),
+        action("/day/{day}/period", log_period, owner_only=True),
+        action("/log/{id}/correct", correct, owner_only=True),
+        action("/log/{id}/remove", remove, owner_only=True),
+    ]
+
+
+def panel(health: Health) -> Panel:
+    day, weather = health.day, summary.weather(health.day.values, briefly=True)
+    main = [name for name in summary.ordered(day.values) if name in metrics.HEADLINE or name not in metrics.KNOWN]
+    return Panel(
+        figures=[_figure(day, name) for name in main],
+        weather=weather[:1].upper() + weather[1:],
+        risk=_calm(health.risk.text) if health.risk else "",
+        has_weather=bool(weather or (health.risk and health.risk.has_weather)),
+        cycle=summary.position(day.cycle) if day.cycle else "",
+        migraines=[(attack, _about(attack)) for attack in day.attacks],
+        period=next((log for log in day.logs if log.kind == "period"), None),
+        mood=day.values.get("mood"),
+        notices=health.notices,
+    )
+
+
+def remarks(notes: list[Note]) -> list[tuple[str, str]]:
+    """What machines have put in the day's calendar, each with a heading."""
+    return [
+        ("Migraine risk", _calm(note.content.removeprefix("Migraine risk: ").replace(summary.WEATHER_CREDIT, "")))
+        if note.kind == forecast.NOTE_KIND
+        else (note.kind.capitalize(), note.content)
+        for note in notes
+        if note.kind not in ("plan", "summary")
+    ]
+
+
+def log_mood(visit: PageRequest) -> Response:
+    if (mood := visit.number("mood")) not in MOODS:
+        raise BadInput("A mood is from 1 to 5.")
+    logged = logbook.metric(visit.home, visit.caller, "mood", mood, _logged_day(visit), once=True)
+    return _logged(visit, logged, "Mood logged.")
+
+
+def log_migraine(visit: PageRequest) -> Response:
+    _, logged = logbook.migraine(
+        visit.home,
+        visit.caller,
+        when=_logged_day(visit).isoformat(),
+        severity=visit.number("severity", 0) or None,
+        medication=visit.text("medication"),
+        once=True,
+    )
+    return _logged(visit, logged, "Added to the migraine." if logged.log.kind == "addition" else "Migraine logged.")
+
+
+def log_period(visit: PageRequest) -> Response:
+    (logged,) = logbook.periods(visit.home, visit.caller, [(_logged_day(visit), None)], "owner")
+    return _logged(visit, logged, "Logged as the first day of a period.")
+
+
+def correct(visit: PageRequest) -> Response:
+    _, logged = logbook.correct(visit.home, visit.caller, visit.number("id"), visit.number("severity"))
+    return _logged(visit, logged, "The severity is corrected.")
+
+
+def remove(visit: PageRequest) -> Response:
+    logbook.remove(visit.home, visit.caller, visit.number("id"))
+    return visit.redirect(visit.back("/"), "The log is removed.")
+
+
+def _logged(visit: PageRequest, logged: logbook.Logged, words: str) -> Response:
+    if not logged.new:
+        return visit.redirect(visit.back("/"), "That was logged already.")
+    return visit.redirect(visit.back("/"), words, undo=f"/log/{logged.log.id}/remove")
+
+
+def _logged_day(visit: PageRequest) -> date:
+    return parse_day(visit.text("day"), visit.home.now())
+
+
+def _figure(day: HealthDay, name: str) -> Figure:
+    metric, side = metrics.describe(name), day.side(name)
+    remark = f"usually {metric.shown(day.usual[name].value)}" if side else ""
+    return Figure(metric.label[:1].upper() + metric.label[1:], metric.shown(day.values[name]), remark)
+
+
+def _calm(risk: str) -> str:
+    """The level without the capitals that a terminal needs."""
+    return re.sub("^[A-Z]+", lambda level: level[0].capitalize(), risk.strip())
+
+
+def _about(attack: Attack) -> str:
+    parts = [f"{len(attack.days)} days"] if len(attack.days) > 1 else []
+    parts += [summary.course(attack)] if attack.peak else []
+    return ", ".join([*parts, *(dose.medication or "" for dose in attack.doses), *attack.notes])
+
 
 ENTRIES = 50
 EARLIER_YEARS = 3
@@ -33,12 +163,12 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: Visit) -> Response:
+def view(visit: PageRequest) -> Response:
     home, caller, day, scope = visit.home, visit.caller, _day(visit), visit.text("scope") or None
     offset = visit.number("offset", 0)
     found = overview.view(home, caller, day, scope, ENTRIES, offset)
     before = overview.on_this_day(home, caller, day, scope, EARLIER_YEARS)
-    scopes = shown.scopes_of(visit)
+    scopes = prose.scopes_of(visit)
     everywhere = listing.count(home, caller, listing.Selection(ALL_SCOPES, day, day)) if scopes and not scope else 0
     return visit.render(
         "day.html",
@@ -49,33 +179,33 @@ def view(visit: Visit) -> Response:
         next=day + timedelta(1) if day < date.max else None,
         scope=scope,
         scopes=scopes,
-        entries=shown.entries(visit, found.page.entries),
+        entries=prose.entries(visit, found.page.entries),
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
         notes=[(note, _version(note), prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
         worked_on=found.worked_on(),
-        remarks=wellbeing.remarks(found.notes),
-        health=wellbeing.panel(found.health) if found.health else None,
+        remarks=remarks(found.notes),
+        health=panel(found.health) if found.health else None,
         earlier=_recollections(before)[:EARLIER_YEARS],
         more_earlier=before.page.total + len(before.notes) > EARLIER_YEARS,
     )
 
 
-def earlier(visit: Visit) -> Response:
+def earlier(visit: PageRequest) -> Response:
     day, scope, offset = _day(visit), visit.text("scope") or None, visit.number("offset", 0)
     found = overview.on_this_day(visit.home, visit.caller, day, scope, ENTRIES, offset)
     more = offset + ENTRIES if offset + ENTRIES < found.page.total else None
     return visit.render("earlier.html", day=day, scope=scope, earlier=_recollections(found, not offset), more=more)
 
 
-def note_history(visit: Visit) -> Response:
+def note_history(visit: PageRequest) -> Response:
     day, zone = _day(visit), visit.home.now().tzinfo
     notes = [note for note in calendar.history(visit.home, visit.caller, day, None) if note.kind in _KINDS]
     return visit.render("notes.html", day=day, notes=[(note, note.saved_at.astimezone(zone)) for note in notes])
 
 
-def write(visit: Visit) -> Response:
-    scope, restricted = shown.audience_chosen(visit)
+def write(visit: PageRequest) -> Response:
+    scope, restricted = prose.audience_chosen(visit)
     entry = entries.write(
         visit.home,
         visit.caller,
@@ -90,12 +220,12 @@ def write(visit: Visit) -> Response:
     return visit.redirect(f"/day/{entry.at.date()}{query}", "Saved.", saved_draft=visit.text("draft"))
 
 
-def put_note(visit: Visit) -> Response:
+def put_note(visit: PageRequest) -> Response:
     """Emptying the text clears the note."""
     if not (kind := _KINDS.get(visit.text("kind"))):
         raise BadInput("A note is a plan or a summary.")
     day, text, append = _day(visit), visit.text("content"), bool(visit.text("add"))
-    scope, restricted = shown.audience_chosen(visit)
+    scope, restricted = prose.audience_chosen(visit)
     if version := visit.text("version"):
         notes = calendar.between(visit.home, visit.caller, day, day, scope)
         rivals = [note for note in notes if (note.kind, note.audience.scope) == (kind, scope)]
@@ -129,10 +259,10 @@ def put_note(visit: Visit) -> Response:
 
 def _version(note: calendar.Note) -> str:
     """What an edit form sends back, to tell whether the note has changed since."""
-    return hashes.sha256(f"{note.audience.label} {note.content}")
+    return gate.sha256(f"{note.audience.label} {note.content}")
 
 
-def _day(visit: Visit) -> date:
+def _day(visit: PageRequest) -> date:
     return parse_day(visit.text("day", "today"), visit.home.now())
 
 

@@ -10,9 +10,9 @@ from starlette.routing import Route
 from diary.errors import BadInput
 from diary.journal import entries, listing
 from diary.journal.entry import Entry
-from diary.web import shown
+from diary.web import prose
 from diary.web.pages import action, page
-from diary.web.visit import Visit
+from diary.web.request import PageRequest
 
 PAGE = 20
 # Comparing takes time by the square of the length, so longer versions are shown unmarked.
@@ -34,19 +34,19 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: Visit) -> Response:
-    (item,) = shown.entries(visit, [_entry(visit)], whole=True)
+def view(visit: PageRequest) -> Response:
+    (item,) = prose.entries(visit, [_entry(visit)], whole=True)
     return visit.render("entry.html", item=item, entry=item.entry)
 
 
-def edit(visit: Visit) -> Response:
+def edit(visit: PageRequest) -> Response:
     entry = _entry(visit)
-    if entry.trashed_at or not shown.editable(visit, entry):
+    if entry.trashed_at or not prose.editable(visit, entry):
         return visit.redirect(f"/entry/{entry.id}")
     return visit.render("edit.html", entry=entry, when=_when(entry))
 
 
-def save(visit: Visit) -> Response:
+def save(visit: PageRequest) -> Response:
     """Only the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
     content, tags, when = visit.text("content"), visit.sent("tags"), visit.text("when")
     versions = entries.history(visit.home, visit.caller, visit.number("id"))
@@ -74,7 +74,7 @@ def save(visit: Visit) -> Response:
     return visit.redirect(f"/entry/{done.entry.id}", words, saved_draft=visit.text("draft"))
 
 
-def history(visit: Visit) -> Response:
+def history(visit: PageRequest) -> Response:
     versions, zone = entries.history(visit.home, visit.caller, visit.number("id")), visit.home.now().tzinfo
     numbers = range(len(versions), 0, -1)[(offset := visit.number("offset", 0)) : offset + PAGE]
     listed = [
@@ -88,19 +88,19 @@ def history(visit: Visit) -> Response:
         entry=current,
         versions=listed,
         latest=current.revision,
-        revertible=shown.editable(visit, current) and not current.trashed_at,
+        revertible=prose.editable(visit, current) and not current.trashed_at,
         more=offset + PAGE if offset + PAGE < len(versions) else None,
     )
 
 
-def trash(visit: Visit) -> Response:
+def trash(visit: PageRequest) -> Response:
     offset, selection = visit.number("offset", 0), listing.Selection(visit.caller.reach(), trashed=True)
     found = listing.page(visit.home, visit.caller, selection, PAGE, offset)
     more = offset + PAGE if offset + PAGE < found.total else None
-    return visit.render("trash.html", entries=shown.entries(visit, found.entries), more=more)
+    return visit.render("trash.html", entries=prose.entries(visit, found.entries), more=more)
 
 
-def revert(visit: Visit) -> Response:
+def revert(visit: PageRequest) -> Response:
     old = _entry(visit)
     entry = entries.revert(visit.home, visit.caller, old.id, visit.number("revision")).entry
     words = "That version is back, and the one it replaced is in the history."
@@ -109,30 +109,30 @@ def revert(visit: Visit) -> Response:
     return visit.redirect(f"/entry/{old.id}", words)
 
 
-def pin(visit: Visit) -> Response:
+def pin(visit: PageRequest) -> Response:
     entry = entries.pin(visit.home, visit.caller, visit.number("id"), _switch(visit), None)
     return visit.redirect(f"/entry/{entry.id}", "Pinned." if entry.pinned else "Unpinned.")
 
 
-def restrict(visit: Visit) -> Response:
+def restrict(visit: PageRequest) -> Response:
     done = entries.update(visit.home, visit.caller, visit.number("id"), restricted=_switch(visit))
     words = f"This entry is now for {done.entry.audience.readers}."
     words += " Its day has a summary that others can still read." * done.open_summary
     return visit.redirect(f"/entry/{done.entry.id}", words)
 
 
-def delete(visit: Visit) -> Response:
+def delete(visit: PageRequest) -> Response:
     entry = _entry(visit)
     entries.trash(visit.home, visit.caller, entry.id)
     return visit.redirect(f"/day/{entry.at.date()}", "Moved to the trash.", undo=f"/entry/{entry.id}/restore")
 
 
-def restore(visit: Visit) -> Response:
+def restore(visit: PageRequest) -> Response:
     entry = entries.restore(visit.home, visit.caller, visit.number("id"))
     return visit.redirect(f"/entry/{entry.id}", "Restored.")
 
 
-def _entry(visit: Visit) -> Entry:
+def _entry(visit: PageRequest) -> Entry:
     return entries.get(visit.home, visit.caller, visit.number("id"))
 
 
@@ -140,7 +140,7 @@ def _when(entry: Entry) -> str:
     return entry.at.replace(tzinfo=None).isoformat(timespec="minutes")
 
 
-def _switch(visit: Visit) -> bool:
+def _switch(visit: PageRequest) -> bool:
     if visit.text("to") not in ("on", "off"):
         raise BadInput("The field `to` must be on or off.")
     return visit.text("to") == "on"

@@ -8,15 +8,14 @@ from starlette.routing import Route
 
 from diary.dates import parse_day
 from diary.errors import BadInput, NotFound, quoted
-from diary.health import cycles, days, insights, logs, metrics, nights, summary, trends
+from diary.health import cycles, days, insights, logs, metrics, summary, trends
 from diary.health import wording as health_wording
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
 from diary.web import rendering
-from diary.web.charts import bars, lines, sleep
-from diary.web.charts.axes import Days
+from diary.web.charts import CYCLES_SHOWN, Days, cycle_bars, intervals, pressure, sleep_hours, stages, trend_chart
 from diary.web.pages import page
-from diary.web.visit import Visit
+from diary.web.request import PageRequest
 
 SPANS = {30: "30 days", 90: "3 months", 365: "A year"}
 NIGHTS_SHOWN = 14
@@ -55,11 +54,11 @@ def routes() -> list[Route]:
     return [page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()]
 
 
-def night(visit: Visit) -> Response:
+def night(visit: PageRequest) -> Response:
     latest = trends.last_night(visit.home, visit.caller)
     day = _day(visit, "day", latest or visit.today)
     recent = days.on(visit.home, visit.caller, [day - timedelta(n) for n in range(NIGHTS_SHOWN)])
-    timed = {found.day: hours for found in recent if (hours := nights.of(found))}
+    timed = {found.day: hours for found in recent if (hours := days.of(found))}
     return _render(
         visit,
         "sleep",
@@ -67,27 +66,27 @@ def night(visit: Visit) -> Response:
         found=recent[0],
         recent=recent,
         timed=timed,
-        stages=sleep.stages(timed[day]) if day in timed else None,
-        hours=sleep.hours(timed),
+        stages=stages(timed[day]) if day in timed else None,
+        hours=sleep_hours(timed),
         figures=[name for name in _OF_A_NIGHT if name in recent[0].values],
         earlier=day - timedelta(1) if day > logs.EARLIEST else None,
         later=day + timedelta(1) if day < visit.today else None,
     )
 
 
-def trend(visit: Visit) -> Response:
+def trend(visit: PageRequest) -> Response:
     axis, steps = _span(visit, 30)
     span, asked = trends.between(visit.home, visit.caller, axis.first, axis.last), visit.text("metric")
     names = [name for name in summary.ordered(span.names) if _is_a_quantity(name)]
     own = sorted(set(names) - metrics.KNOWN.keys(), key=lambda name: (name != "mood", -len(span.column(name)), name))
     usual = [*(name for name in _CHARTED if name in names), *own[:OWN_METRICS_SHOWN]]
     shown = [name for name in names if name == asked] if asked else usual
-    charts = [lines.trend(span.trend(name), axis, visit.today) for name in shown]
+    charts = [trend_chart(span.trend(name), axis, visit.today) for name in shown]
     others = [name for name in names if name not in shown]
     return _render(visit, "trends", **steps, axis=axis, span=span, charts=charts, others=others, asked=asked)
 
 
-def migraine(visit: Visit) -> Response:
+def migraine(visit: PageRequest) -> Response:
     axis, steps = _span(visit, 90)
     ahead = timedelta(forecast.DAYS_AHEAD if axis.last == visit.today else 0)
     span = trends.between(visit.home, visit.caller, axis.first, axis.last + ahead)
@@ -104,21 +103,21 @@ def migraine(visit: Visit) -> Response:
         records=forecast.track_record(visit.home, visit.caller, visit.today),
         enough_scored=forecast.ENOUGH_SCORED,
         span=span,
-        chart=lines.pressure(span, visit.today),
+        chart=pressure(span, visit.today),
         attacks_shown=ATTACKS_SHOWN,
     )
 
 
-def cycle(visit: Visit) -> Response:
+def cycle(visit: PageRequest) -> Response:
     found = cycles.as_of(visit.home, visit.caller, visit.today)
-    first = min(found.starts[-bars.CYCLES_SHOWN :], default=visit.today)
+    first = min(found.starts[-CYCLES_SHOWN:], default=visit.today)
     past = history.between(visit.home, visit.caller, first, visit.today)
-    rows, ticks = bars.cycles(found, past.known)
+    rows, ticks = cycle_bars(found, past.known)
     lost = found.expected is not None and found.expected.unlogged > cycles.MOST_UNLOGGED
     return _render(visit, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past)
 
 
-def insight(visit: Visit) -> Response:
+def insight(visit: PageRequest) -> Response:
     asked = visit.text("about") or None
     found = insights.find(visit.home, visit.caller, asked)
     lately = trends.between(visit.home, visit.caller, visit.today - timedelta(365), visit.today).names
@@ -127,14 +126,14 @@ def insight(visit: Visit) -> Response:
         visit,
         "insights",
         asked=asked,
-        insights=[(one, list(zip(one.links, bars.intervals(one.links), strict=True))) for one in found],
+        insights=[(one, list(zip(one.links, intervals(one.links), strict=True))) for one in found],
         others=[name for name in others if name not in insights.OUTCOMES],
         amount=health_wording.amount,
         change=health_wording.change,
     )
 
 
-def doctors_report(visit: Visit) -> Response:
+def doctors_report(visit: PageRequest) -> Response:
     months = visit.number("months", 6)
     if not 1 <= months <= report.MOST_MONTHS:
         raise BadInput(f"The report covers 1 to {report.MOST_MONTHS} months.")
@@ -152,20 +151,20 @@ def title(name: str) -> str:
     return label[:1].upper() + label[1:]
 
 
-def _render(visit: Visit, name: str, **values: object) -> Response:
+def _render(visit: PageRequest, name: str, **values: object) -> Response:
     shared = {"tab": name, "notices": status.notices(visit.home, visit.caller), "title_of": title}
     words = {"describe": metrics.describe, "severity": summary.course, "weather": metrics.WEATHER}
     return visit.render(f"health/{name}.html", 200, **shared, **words, **values)
 
 
-def _day(visit: Visit, name: str, default: date) -> date:
+def _day(visit: PageRequest, name: str, default: date) -> date:
     day = parse_day(visit.text(name), visit.home.now()) if visit.text(name) else default
     if not logs.EARLIEST <= day <= visit.today:
         raise BadInput(f"{name} must be a day from {logs.EARLIEST.year} to today.")
     return day
 
 
-def _span(visit: Visit, default: int) -> tuple[Days, dict[str, object]]:
+def _span(visit: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
     """The days asked for, and what the links to other spans need."""
     length, last = visit.number("days", default), _day(visit, "until", visit.today)
     if length not in SPANS:

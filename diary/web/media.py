@@ -9,7 +9,7 @@ from diary.errors import NotFound
 from diary.journal import attachments
 from diary.journal.attachments import Attachment
 from diary.web.pages import page
-from diary.web.visit import Visit
+from diary.web.request import PageRequest
 
 # Types in which no browser runs anything. All others, SVG and PDF among them, are downloads.
 _INLINE = {
@@ -33,7 +33,7 @@ def inline_type(file: Attachment) -> str | None:
     return _INLINE.get(PurePath(file.name).suffix.lower().removeprefix("."))
 
 
-def send(visit: Visit) -> Response:
+def send(visit: PageRequest) -> Response:
     file = attachments.get(visit.home, visit.caller, visit.number("id"))
     if not (path := attachments.path(visit.home, file.sha256)).is_file():
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")

@@ -14,14 +14,14 @@ from starlette.routing import Route
 from diary.access import activity, web_sessions
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
-from diary.server.front import BODY_BYTES
+from diary.server.middleware import BODY_BYTES
 from diary.web import browser, rendering, sign_in
-from diary.web.repeats import Repeats
-from diary.web.visit import Visit
+from diary.web.browser import Repeats
+from diary.web.request import PageRequest
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Visit], Response]
+Handler = Callable[[PageRequest], Response]
 
 
 class PageRoute(Route):
@@ -46,7 +46,7 @@ class PageRoute(Route):
                 return _to_sign_in(request, form, unsaved)
             # As the holder, so that view-as is not taken for a visit by the one viewed.
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
-            visit = Visit(request, session, form)
+            visit = PageRequest(request, session, form)
             self._check(visit, form.get("csrf", ""))
             if "showing" in form:
                 return self._repeats.once(form, partial(self.handler, visit))
@@ -67,7 +67,7 @@ class PageRoute(Route):
         values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
         return rendering.render(request, "problem.html", status, values)
 
-    def _check(self, visit: Visit, token: str) -> None:
+    def _check(self, visit: PageRequest, token: str) -> None:
         if visit.request.method == "POST" and not browser.is_genuine(visit.request, token):
             raise Refused("That form is from an earlier sign-in or another site. Go back, reload it, and try again.")
         if not (visit.can_write or self.while_viewing):
@@ -94,14 +94,14 @@ def fallbacks() -> list[Route]:
     ]
 
 
-def _sign_out(visit: Visit) -> Response:
+def _sign_out(visit: PageRequest) -> Response:
     web_sessions.end(visit.home.gate, visit.session, visit.session.id)
     response = visit.redirect("/sign-in")
     browser.set_cookie(visit.request, response, browser.SESSION, "", timedelta())
     return response
 
 
-def _nothing(_visit: Visit) -> Response:
+def _nothing(_visit: PageRequest) -> Response:
     raise NotFound("There is no page at this address.")
 
 

@@ -11,9 +11,13 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from diary.access import scopes
+from diary.journal import attachments
 from diary.journal.attachments import Attachment, linked_by
-from diary.journal.entry import Entry
+from diary.journal.entry import Entry, split
+from diary.search import languages, terms
 from diary.web.media import inline_type
+from diary.web.request import PageRequest
 from diary.words import one_line
 
 # Parsing takes seconds beyond either, so such text is shown as it was typed.
@@ -155,3 +159,81 @@ def _parser() -> Any:
 
 
 _MARKDOWN = _parser()
+
+
+# Entries and notes as the templates take them.
+# In a list, a longer entry is cut, and its own page has the rest.
+LISTED_CHARS = 10_000
+
+
+@dataclass(frozen=True)
+class Shown:
+    entry: Entry
+    body: Markup
+    tags: list[str]
+    cut: bool
+    editable: bool
+
+
+def entries(visit: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
+    files = attachments.of_entries(visit.home, visit.caller, [entry.id for entry in found]) if found else {}
+
+    def one(entry: Entry) -> Shown:
+        text = entry.content if whole else entry.content[:LISTED_CHARS]
+        body = html(text, files.get(entry.id, ()), visit.url)
+        return Shown(entry, body, split(entry.tags), text != entry.content, editable(visit, entry))
+
+    return [one(entry) for entry in found]
+
+
+def editable(visit: PageRequest, entry: Entry) -> bool:
+    return visit.can_write and not entry.locked_for(visit.caller)
+
+
+def scopes_of(visit: PageRequest) -> dict[str, bool]:
+    """The scopes that the visitor may choose among, and whether each is active. Only the owner learns their names."""
+    return scopes.listed(visit.home.config_file, visit.home.db) if visit.caller.privileged else {}
+
+
+def audience_chosen(visit: PageRequest) -> tuple[str | None, bool | None]:
+    """The scope and the restricted flag that the `readers` macro's field names. Without it, the feature's default."""
+    choice = visit.text("readers")
+    kind, _, scope = choice.partition(":")
+    return scope or None, kind != "open" if choice else None
+
+
+# A result's passage, with the question's words marked.
+AROUND_CHARS = 120
+PASSAGE_CHARS = 700
+
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_UNSPACED_FROM = "\u0e00"
+
+
+def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
+    """The passage in ink, between a little of what stands around it."""
+    start, end = passage[0], min(passage[1], passage[0] + PASSAGE_CHARS)
+    before, after = text[max(start - AROUND_CHARS, 0) : start], text[end : end + AROUND_CHARS]
+    if start > AROUND_CHARS:
+        before = "… " + before.partition(" ")[2]
+    if end + AROUND_CHARS < len(text):
+        after = after.rpartition(" ")[0] + " …"
+    wanted = terms.parse(question).words
+    spoken = languages.Guess(terms.unfolded_words(text[start:end])).possible
+    return Markup('{}<span class="passage">{}</span>{}').format(
+        *(_marked(plain(part), wanted, spoken) for part in (before, text[start:end], after))
+    )
+
+
+def _marked(text: str, wanted: list[terms.Term], spoken: list[str]) -> Markup:
+    keys = {key for term in wanted if term.word for key in terms.keys(term.typed, spoken)}
+    spans = [found.span() for found in _WORD.finditer(text) if not keys.isdisjoint(terms.keys(found[0], spoken))]
+    # Scripts without spaces are asked for in pairs of characters.
+    pairs = [term.typed for term in wanted if not term.word and term.typed >= _UNSPACED_FROM]
+    spans += [found.span() for pair in pairs for found in re.finditer(re.escape(pair), text)]
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if end > done:
+            parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[max(start, done) : end])]
+            done = end
+    return Markup("").join([*parts, escape(text[done:])])

@@ -1,16 +1,48 @@
 """Templates, and the filters that all of them share."""
 
+import hashlib
 from collections.abc import Mapping
 from datetime import date, datetime
-from functools import partial
+from functools import cache, partial
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from diary.access.caller import Caller
-from diary.web import assets, browser
+from diary.web import browser
 from diary.words import counted, one_line
+
+# The stylesheet, script and icon. They hold nothing of the diary, and the sign-in page needs them.
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+
+def asset_routes() -> list[Route]:
+    return [Route("/app/static/recall.{suffix}", asset)]
+
+
+def asset(request: Request) -> Response:
+    if (suffix := request.path_params["suffix"]) not in _TYPES:
+        raise HTTPException(404, "There is no such file.")
+    headers = {"Cache-Control": "max-age=31536000, immutable", "X-Content-Type-Options": "nosniff"}
+    return Response(_joined(suffix), headers=headers, media_type=_TYPES[suffix])
+
+
+@cache
+def path(suffix: str) -> str:
+    """It changes with the content, so that a browser may keep the file for good."""
+    return f"/static/recall.{suffix}?v={hashlib.sha256(_joined(suffix)).hexdigest()[:12]}"
+
+
+@cache
+def _joined(suffix: str) -> bytes:
+    """All the files of one type in `static/`, with `base` first."""
+    found = [file for file in (files("diary.web") / "static").iterdir() if file.name.endswith(f".{suffix}")]
+    found.sort(key=lambda file: (not file.name.startswith("base."), file.name))
+    return b"\n".join(file.read_bytes() for file in found)
 
 
 def long_date(day: date) -> str:
@@ -52,6 +84,6 @@ TEMPLATES.filters.update(counted=counted, one_line=one_line)
 
 
 def render(request: Request, template: str, status: int, values: Mapping[str, object]) -> HTMLResponse:
-    shared = {"url": partial(browser.url, request), "asset": assets.path, "visit": None, "notice": None}
+    shared = {"url": partial(browser.url, request), "asset": path, "visit": None, "notice": None}
     shared["demo"] = getattr(request.app.state, "demo", False)
     return HTMLResponse(TEMPLATES.get_template(template).render({**shared, **values}), status)

@@ -1,26 +1,35 @@
-"""Every page. Each area has a module with its `routes()`, and may have a stylesheet in `static/`."""
+"""Every page. Each area has a module that lists its routes, and may have a stylesheet in `static/`."""
 
 from starlette.routing import BaseRoute
 
 from diary.web import (
     access,
-    access_log,
-    assets,
+    calendar,
     day,
     entry,
     health,
     media,
     memory,
-    month,
+    memory_lists,
     pages,
+    rendering,
     search,
     sign_in,
-    wellbeing,
-    year,
 )
-
-AREAS = (assets, sign_in, day, wellbeing, entry, media, month, year, search, health, memory, access, access_log)
 
 
 def routes() -> list[BaseRoute]:
-    return [*(route for area in AREAS for route in area.routes()), *pages.fallbacks()]
+    areas = (sign_in, day, entry, media, calendar, search, health, memory_lists, access)
+    return [
+        *(route for area in areas for route in area.routes()),
+        *rendering.asset_routes(),
+        *day.health_routes(),
+        *calendar.year_routes(),
+        *access.log_routes(),
+        *memory_lists.map_routes(),
+        *memory_lists.session_routes(),
+        *memory.review_routes(),
+        # These have `/memory/{id}`, which would match the paths above.
+        *memory.routes(),
+        *pages.fallbacks(),
+    ]

@@ -9,12 +9,12 @@ from starlette.routing import Route
 
 from diary.dates import parse_range
 from diary.errors import BadInput, NotFound
-from diary.journal import finding, listing, tags
+from diary.journal import entry, listing, search
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
-from diary.web import highlight, shown
+from diary.web import prose
 from diary.web.pages import page
-from diary.web.visit import Visit
+from diary.web.request import PageRequest
 
 RESULTS = 20
 LISTED_CHARS = 240
@@ -35,14 +35,14 @@ class Result:
 class Answer:
     results: list[Result]
     total: int
-    found: finding.Found | None = None
+    found: search.Found | None = None
 
 
 def routes() -> list[Route]:
     return [page("/search", view)]
 
 
-def view(visit: Visit) -> Response:
+def view(visit: PageRequest) -> Response:
     asked = {name: visit.text(name).strip() for name in (*SELECTING, "also", "order")}
     offset, answer, problem = visit.number("offset", 0), None, ""
     try:
@@ -55,12 +55,12 @@ def view(visit: Visit) -> Response:
         asked=asked,
         answer=answer,
         problem=problem,
-        scopes=shown.scopes_of(visit),
+        scopes=prose.scopes_of(visit),
         more=offset + RESULTS if answer and offset + RESULTS < answer.total else None,
     )
 
 
-def _answer(visit: Visit, asked: dict[str, str], offset: int) -> Answer:
+def _answer(visit: PageRequest, asked: dict[str, str], offset: int) -> Answer:
     home, caller, question = visit.home, visit.caller, asked["q"]
     days = parse_range(asked["since"], asked["until"], home.now())
     selection = listing.Selection(asked["scope"] or None, *days, asked["tags"])
@@ -68,13 +68,13 @@ def _answer(visit: Visit, asked: dict[str, str], offset: int) -> Answer:
         listed = listing.page(home, caller, selection, RESULTS, offset)
         return Answer([_result(entry, (0, LISTED_CHARS), "") for entry in listed.entries], listed.total)
     also = asked["also"].splitlines()
-    found = finding.find(home, caller, question, selection, RESULTS, offset, also=also, order=asked["order"])
+    found = search.find(home, caller, question, selection, RESULTS, offset, also=also, order=asked["order"])
     marked = " ".join([question, *also])
     return Answer([_result(match.item, match.passage, marked) for match in found.matches], found.total, found)
 
 
 def _result(item: Entry | Note, passage: tuple[int, int], question: str) -> Result:
-    excerpt = highlight.excerpt(item.content, passage, question)
+    excerpt = prose.excerpt(item.content, passage, question)
     if isinstance(item, Note):
         return Result(item.day, f"/day/{item.day}", item, item.kind, [], excerpt)
-    return Result(item.at.date(), f"/entry/{item.id}", item, "entry", tags.split(item.tags), excerpt)
+    return Result(item.at.date(), f"/entry/{item.id}", item, "entry", entry.split(item.tags), excerpt)

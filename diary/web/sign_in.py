@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from diary.access import admission, second_factor, web_sessions
+from diary.access import admission, web_sessions
 from diary.errors import NotFound, Refused
 from diary.server import site
-from diary.server.attempts import Attempts
+from diary.server.login import Attempts
 from diary.web import browser, launch, rendering
 
 
@@ -65,7 +65,7 @@ def ask(request: Request, then: str, status: int = 200, problem: str = "", unsav
         "form_token": browser.signature(guest, "form"),
         "link_only": not admission.has_auth(gate),
         "asks_secret": gate.guarded(gate.config()),
-        "asks_code": second_factor.seed(gate) is not None,
+        "asks_code": web_sessions.seed(gate) is not None,
     }
     response = rendering.render(request, "sign_in.html", status, values)
     browser.set_cookie(request, response, browser.GUEST, guest, web_sessions.LIFE)

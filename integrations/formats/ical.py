@@ -11,10 +11,8 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.dates import day_of
 from integrations.formats.diaries.reading import EMPTY, paragraphs
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.omissions import each_file
-from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing
-from integrations.formats.source import Member, Source
+from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing, each_file
+from integrations.formats.source import FormatError, Member, Source, shown
 
 if TYPE_CHECKING:
     from icalendar import Component

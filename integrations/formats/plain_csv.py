@@ -8,16 +8,13 @@ from datetime import date, datetime, timedelta
 from datetime import time as time_of_day
 
 from integrations.formats import sheet_figures, sheets
-from integrations.formats.date_forms import ANY_WEEKDAY, folded, parts
-from integrations.formats.dates import Dates, clock, day_of, is_date
-from integrations.formats.errors import FormatError, Question
-from integrations.formats.health.tracking import FLOWS, Tracked
-from integrations.formats.numbers import MISSING, Numbers
+from integrations.formats.dates import ANY_WEEKDAY, Dates, clock, date_parts, day_of, folded, is_date
+from integrations.formats.health.figures import FLOWS, Tracked
 from integrations.formats.records import Format, Options, Period, Record, Remark, Skipped, Writing
 from integrations.formats.sheet_figures import Days, Reading, figure, is_figure, without_unit
 from integrations.formats.sheets import Sheet
-from integrations.formats.source import Member, Source
-from integrations.formats.table import Row, Table, column_name, flag
+from integrations.formats.source import FormatError, Member, Question, Source
+from integrations.formats.table import MISSING, Numbers, Row, Table, column_name, flag
 
 _TIME = "time start_time čas cas zeit uhrzeit".split()
 _TITLE = "title název nazev titel subject".split()
@@ -177,7 +174,7 @@ def _tells_the_time(table: Table, column: str, day: str) -> bool:
     """Whether the column has times of day. It may be how long something took, as it is if the date has another time."""
     for row in table.rows():
         if time := _clock(row[column]):
-            own = _clock((parts(row[day]) or {}).get("time", ""))
+            own = _clock((date_parts(row[day]) or {}).get("time", ""))
             return not own or (own.hour, own.minute) in ((0, 0), (time.hour, time.minute))
     return False
 

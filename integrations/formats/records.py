@@ -1,12 +1,14 @@
 """What a reader is told, and what it finds. `place` is where to look, such as `diary.csv, line 7`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from itertools import islice
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from integrations.formats.source import Member, Source
+from integrations.formats.source import FormatError, Member, Source
 
 
 @dataclass(frozen=True)
@@ -114,3 +116,35 @@ class Format:
     """The files that are in this format. It sees every kind of file, so it looks only at names and beginnings."""
     read: Callable[[Sequence[Member], Source, Options], Iterable[Record]]
     """Takes the files that were found, and the whole source for media and settings."""
+
+
+# How a reader tells of what it could not read, or left out.
+NAMED = 5
+
+
+def each_file(members: Iterable[Member], read: Callable[[Member], Iterable[Record]]) -> Iterator[Record]:
+    """A file that breaks off costs only the rest of that file."""
+    for member in members:
+        try:
+            yield from read(member)
+        except FormatError as error:
+            yield Skipped(member.place(), str(error))
+
+
+def left_out(what: str, names: Collection[str], advice: str = "") -> Iterator[Remark]:
+    if names:
+        more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+        listed = ", ".join(name[:100] for name in islice(names, NAMED))
+        yield Remark(f"{what} ({len(names):,}): {listed}{more}. {advice}".rstrip())
+
+
+def kinds_left_out(why: str, counts: Counter[str]) -> Iterator[Remark]:
+    if counts := +counts:
+        named = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        rest = f" and {len(named) - 100:,} more kinds" if len(named) > 100 else ""
+        listed = ", ".join(f"{_printable(name)} ({count:,})" for name, count in named[:100])
+        yield Remark(f"Left out, {why}: {listed}{rest}.")
+
+
+def _printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name[:80])) or "unnamed"

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from statistics import fmean
 
-from integrations.formats.date_forms import folded
-from integrations.formats.dates import day_of
-from integrations.formats.errors import Question
-from integrations.formats.numbers import Numbers, is_number
+from integrations.formats.dates import day_of, folded
 from integrations.formats.records import Measured, Record, Remark, Skipped
-from integrations.formats.table import Table
+from integrations.formats.source import Question
+from integrations.formats.table import Numbers, Table, is_number
 
 _POUND, _MILE = 0.45359237, 1.609344
 _STONES = re.compile(r"(\d\d?) ?st(?:one)? ?(\d\d?(?:\.\d+)?)(?: ?lbs?)?")

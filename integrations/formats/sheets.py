@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 from integrations.formats.dates import is_date
-from integrations.formats.errors import Question
-from integrations.formats.numbers import MISSING, is_number
-from integrations.formats.source import Member
-from integrations.formats.table import Table, column_name, column_names, records, tables
+from integrations.formats.source import Member, Question
+from integrations.formats.table import MISSING, Table, column_name, column_names, is_number, records, tables
 
 TABLES = 50
 VALUE = "value amount quantity total count hodnota".split()

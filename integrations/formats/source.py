@@ -14,7 +14,19 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
-from integrations.formats.errors import FormatError, Question, shown
+
+class FormatError(Exception):
+    """A file, or a value in it, cannot be read. The message is for people: it names the cause and the remedy."""
+
+
+class Question(Exception):
+    """Only the user can say how to read the file. It stops the import, and the message says how to settle it."""
+
+
+def shown(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
 
 FILES = 500_000
 # Apple's XML shrinks about 30 times in a zip, and a run of one byte about 1,000 times.

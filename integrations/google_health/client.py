@@ -9,7 +9,7 @@ import requests
 
 from integrations import retrying
 from integrations.google_health import oauth
-from integrations.google_health.errors import GoogleError, refusal, unreachable
+from integrations.google_health.oauth import GoogleError, refusal, unreachable
 
 # Google's rate for unverified apps, kept to from the first time that it asks to slow down.
 PACE_SECONDS = 0.4

@@ -1,13 +1,147 @@
 """A login: begun by the first request, renewed once when it lapses, and ended on close."""
 
+import math
 import threading
+import time
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import Any
 
-from integrations.rohlik.account import Login
+import requests
+
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError, TurnedAway
-from integrations.rohlik.shapes import unreadable
-from integrations.rohlik.wire import FS, Credentials, Request, Wire
+from integrations.rohlik.models import Login
+from integrations.rohlik.shapes import plain, unreadable, without_nulls
+
+# One paced request, and what its reply means. Nothing here is ever repeated.
+FS = "/services/frontend-service"
+ORDERS = "/api/v3/orders"
+USER_AGENT = f"Recall/{version('recall-diary')} (self-hosted diary; personal use)"
+
+TIMEOUT = 15.0
+GAP = 0.12
+# Ten quick reads of orders have been enough for a 429.
+ORDERS_GAP = 0.75
+LONGEST_PAUSE = 900
+
+
+@dataclass(frozen=True)
+class Credentials:
+    base_url: str
+    email: str
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    query: Mapping[str, Any] | None = None
+    body: Any = None
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    data: Any
+    """The body without the wrapping that `FS` paths add."""
+
+
+class Wire:
+    def __init__(self, credentials: Credentials) -> None:
+        self._credentials = credentials
+        self._http = requests.Session()
+        self._http.headers.update({"Accept": "application/json", "User-Agent": USER_AGENT})
+        self._last = self._last_orders = self._paused_until = -math.inf
+
+    def send(self, request: Request) -> Reply:
+        response = self._exchange(request)
+        try:
+            body = without_nulls(response.json()) if response.content.strip() else None
+        except (ValueError, RecursionError):
+            self._check(response, response.status_code, None)
+            if _is_page(response):
+                raise unreadable("it is not JSON") from None
+            # A change may be answered with a bare word. Whoever needs more than that fails to read it.
+            return Reply(response.status_code, response.text)
+        inner = body.get("status") if isinstance(body, dict) else None
+        # Only an integer is a status code, and it can be an error inside an HTTP 200.
+        status = inner if type(inner) is int and inner >= 200 and response.status_code < 300 else response.status_code
+        self._check(response, status, body)
+        return Reply(status, body.get("data") if request.path.startswith(FS) and isinstance(body, dict) else body)
+
+    def forget(self) -> None:
+        """Drop the cookies and the connections."""
+        self._http.cookies.clear()
+        self._http.close()
+
+    def _exchange(self, request: Request) -> requests.Response:
+        if (left := self._paused_until - time.monotonic()) > 0:
+            raise _too_many(left)
+        orders, base = request.path.startswith(ORDERS), self._credentials.base_url
+        ready = max(self._last + GAP, self._last_orders + ORDERS_GAP if orders else -math.inf)
+        time.sleep(max(ready - time.monotonic(), 0))
+        timeout = request.timeout or TIMEOUT
+        try:
+            # Following a redirect would send the password, or an order, a second time and to another place.
+            return self._http.request(
+                request.method,
+                base + request.path,
+                params=request.query,
+                json=request.body,
+                timeout=timeout,
+                allow_redirects=False,
+            )
+        except requests.Timeout:
+            raise NoAnswer(f"The shop timed out: no answer within {timeout:g} seconds.") from None
+        except requests.RequestException as error:
+            raise NoAnswer(
+                f"The connection to {base} failed ({type(error).__name__}). Check the network and rohlikBaseUrl."
+            ) from None
+        finally:
+            self._last = time.monotonic()
+            if orders:
+                self._last_orders = self._last
+
+    def _check(self, response: requests.Response, status: int, body: object) -> None:
+        if status == 429:
+            asked = response.headers.get("Retry-After", "")
+            pause = min(int(asked), LONGEST_PAUSE) if asked.isdecimal() else 0
+            self._paused_until = time.monotonic() + pause
+            raise _too_many(pause or 30)
+        if response.headers.get("cf-mitigated") == "challenge" or (status == 403 and _is_page(response)):
+            raise TurnedAway(
+                "Cloudflare, which guards the shop, answered with a browser challenge. Your login details are not "
+                "the cause: it does this to rented servers. Try later, or run Recall on a home connection."
+            )
+        if status >= 500 or status == 408:
+            reason = self._reason(body)
+            raise NoAnswer(f"The shop had a server error (status {status}){f': {reason}' if reason else ''}.")
+        if status >= 400:
+            raise Rejected(status, self._reason(body))
+        if status >= 300:
+            raise NoAnswer(f"The shop answered with a redirect (status {status}). Check rohlikBaseUrl, with its www.")
+
+    def _reason(self, body: object) -> str:
+        messages = body.get("messages") if isinstance(body, dict) else None
+        if not isinstance(messages, list):
+            return ""
+        said = " ".join(str(message.get("content", "")) for message in messages if isinstance(message, dict))
+        return plain(said.replace(self._credentials.password, "***")).rstrip(".")
+
+
+def _is_page(response: requests.Response) -> bool:
+    return response.content.lstrip().startswith(b"<")
+
+
+def _too_many(seconds: float) -> TurnedAway:
+    return TurnedAway(
+        f"The shop is limiting requests (429, too many). Wait {math.ceil(seconds)} seconds before the next call."
+    )
+
 
 LAPSED = (401, 403)
 # A client that is closing us will not wait long.

@@ -1,20 +1,37 @@
 """The shop's requests, one method each."""
 
+import threading
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from integrations.rohlik.account import Address, Announcement, Bags, ListPreview, Login, News, Premium, ShoppingList
-from integrations.rohlik.cart import Cart
-from integrations.rohlik.checkout import Form, OpenOrder, Payment, Submission
-from integrations.rohlik.delivery import FirstDelivery, Hold, Slot, Timetable
 from integrations.rohlik.errors import Rejected, TurnedAway
-from integrations.rohlik.orders import Order
-from integrations.rohlik.products import Card, Hits, Listing
-from integrations.rohlik.session import Session
+from integrations.rohlik.models import (
+    Address,
+    Announcement,
+    Bags,
+    Cart,
+    FirstDelivery,
+    Form,
+    Hits,
+    Hold,
+    Listing,
+    ListPreview,
+    Login,
+    News,
+    OpenOrder,
+    Order,
+    Payment,
+    Premium,
+    ProductCard,
+    ShoppingList,
+    Slot,
+    Submission,
+    Timetable,
+)
+from integrations.rohlik.session import FS, ORDERS, USER_AGENT, Credentials, Request, Session
 from integrations.rohlik.shapes import unreadable
-from integrations.rohlik.wire import FS, ORDERS, USER_AGENT, Request
 
 CURRENCIES = {"rohlik.cz": "CZK", "knuspr.de": "EUR", "gurkerl.at": "EUR", "kifli.hu": "HUF", "sezamo.ro": "RON"}
 CARDS_A_CALL = 20
@@ -46,11 +63,11 @@ class Shop:
                 break
         return list(dict.fromkeys(ids))[:limit]
 
-    def cards(self, ids: Sequence[int], *, last_minute: bool) -> dict[int, Card]:
+    def cards(self, ids: Sequence[int], *, last_minute: bool) -> dict[int, ProductCard]:
         query = {"categoryType": "last-minute"} if last_minute else {}
         batches = (ids[start : start + CARDS_A_CALL] for start in range(0, len(ids), CARDS_A_CALL))
         replies = (self._find("/api/v1/products/card", products=batch, **query) for batch in batches)
-        return {card.product_id: card for reply in replies for card in Card.read_all(reply)}
+        return {card.product_id: card for reply in replies for card in ProductCard.read_all(reply)}
 
     def cart(self, *, checked: bool = False) -> Cart:
         path = f"{FS}/v2/cart-review/check-cart" if checked else f"{FS}/v2/cart"
@@ -198,3 +215,27 @@ class Shop:
 def _segment(text: str) -> str:
     # Twice-encoded dots, because `requests` decodes %2E again and ".." would climb the path.
     return quote(text, safe="", errors="replace").replace(".", "%252E")
+
+
+# The one login that every call of a process shares.
+class SharedLogin:
+    """The shop answers repeated logins with 429, and lists every one that was never ended."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._shop: Shop | None = None
+
+    def shop(self, credentials: Credentials) -> Shop:
+        with self._lock:
+            if self._shop and self._shop.session.credentials != credentials:
+                self._shop.session.close()
+                self._shop = None
+            self._shop = self._shop or Shop(Session(credentials))
+            return self._shop
+
+    def close(self) -> None:
+        if self._shop:
+            self._shop.session.close()
+
+
+SHARED = SharedLogin()

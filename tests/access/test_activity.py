@@ -3,13 +3,13 @@ from datetime import date
 
 import pytest
 
-from diary.access import activity, grants
+from diary.access import activity, oauth
 from diary.access.caller import CODING as A_CODER
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import Refused
+from diary.exports import export
 from diary.overview import activity as log
 from diary.store import activity_writer, sqlite3
-from diary.transfer.exports import exporting
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, configure, eventually, over_stdio, recall, recall_json
 from tests.support.http import OAUTH, bearer, serving
 
@@ -57,7 +57,7 @@ def test_over_http_the_client_is_the_key_or_the_app(folder, clock):
         site.get("/api/v1/health/sync", headers=bearer(site.key("sync")))
         site.ping("a stranger's guess")
         eventually(lambda: len(events(site.home)) == 4)
-        grants.revoke(site.home.gate, THE_OWNER, None)
+        oauth.revoke(site.home.gate, THE_OWNER, None)
         assert [(e.door, e.who, e.level, e.name, e.outcome) for e in events(site.home)] == [
             ("http", "test (key 1)", "coding", "diary", "ok"),
             ("http", "Claude (grant 1)", "privileged", "diary", "ok"),
@@ -180,7 +180,7 @@ def test_a_long_export_is_recorded_whole_as_ranges(guarded, tmp_path, monkeypatc
     for day in ("2026-02-28", "2026-03-01"):
         guarded.call("diary_day", action="plan", date=day, content="dig", secret=ORCHARD)
     with activity.recording(guarded.home.db.path, guarded.home.clock(), "command", "export"):
-        exporting.export(guarded.home, THE_OWNER, tmp_path / "out.jsonl", None, "orchard")
+        export.write_export(guarded.home, THE_OWNER, tmp_path / "out.jsonl", None, "orchard")
     (event,) = events(guarded.home, door="command")
     assert (event.read, event.more) == (("day:2026-02-28..2026-03-01", "entry:1", "entry:3..11", "entry:13"), False)
     found = [number for number in range(120) if events(guarded.home, door="command", item=f"entry:{number}")]

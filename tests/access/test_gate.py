@@ -67,8 +67,8 @@ def test_repeated_wrong_secrets_are_slowed_more_and_more_until_they_stop(guarded
 
 
 def test_a_right_secret_is_answered_while_many_wrong_ones_are_held(guarded, monkeypatch):
-    monkeypatch.setattr("diary.access.throttle.FIRST_DELAY", 3600)
-    monkeypatch.setattr("diary.access.throttle.LONGEST_DELAY", 3600)
+    monkeypatch.setattr("diary.access.rate_limit.FIRST_DELAY", 3600)
+    monkeypatch.setattr("diary.access.rate_limit.LONGEST_DELAY", 3600)
     answered = []
 
     async def ask(secret):

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from diary.access import admission, grants, keys, scopes, usage
+from diary.access import admission, keys, oauth, scopes
 from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput, NotFound, Refused
 from diary.store.tables import api_keys
@@ -24,7 +24,7 @@ def test_a_key_that_cannot_be_made_leaves_the_server_as_it_was(guarded):
     assert (keys.listed(gate, OWNER), admission.is_open(gate)) == ([], True)
 
 
-@pytest.mark.parametrize("revoke", [keys.revoke, grants.revoke])
+@pytest.mark.parametrize("revoke", [keys.revoke, oauth.revoke])
 def test_revoking_what_does_not_exist_says_where_to_look(diary, revoke):
     for number in (0, 1, 2**70):
         with pytest.raises(NotFound, match=r"See `recall \w+ list`"):
@@ -37,8 +37,8 @@ def test_only_the_owner_lists_and_revokes_whatever_the_door(guarded):
     for act, *arguments in [
         (keys.listed,),
         (keys.revoke, key.id),
-        (grants.listed,),
-        (grants.revoke, None),
+        (oauth.listed,),
+        (oauth.revoke, None),
         (scopes.remove, "orchard"),
     ]:
         with pytest.raises(Refused, match="Only the owner"):
@@ -50,7 +50,7 @@ def test_noting_a_use_while_the_config_is_half_saved_leaves_no_traceback(diary, 
     failures = []
     monkeypatch.setattr(threading, "excepthook", failures.append)
     (folder / "config.json").write_text("{")
-    usage.note(diary.home.db, api_keys, SimpleNamespace(id=1, last_used=None), clock())
+    keys.note(diary.home.db, api_keys, SimpleNamespace(id=1, last_used=None), clock())
     for thread in threading.enumerate():
         if thread.name == "last-use":
             thread.join()

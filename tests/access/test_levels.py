@@ -54,7 +54,7 @@ LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner
 
 @pytest.fixture(autouse=True)
 def unthrottled(monkeypatch):
-    monkeypatch.setattr("diary.access.throttle.LONGEST_DELAY", 0)
+    monkeypatch.setattr("diary.access.rate_limit.LONGEST_DELAY", 0)
 
 
 @pytest.fixture

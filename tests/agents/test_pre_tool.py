@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from diary.agents import pre_tool
+from diary.agents import secret_hook
 from diary.mcp_tools.catalog import TOOLS
 from tests.support import CODING, ORCHARD, OWNER, recall, recall_json
 
@@ -45,7 +45,7 @@ def test_a_named_server_replaces_the_usual_ones():
 
 
 def test_it_knows_every_tool_that_needs_a_secret():
-    assert {tool.name for tool in TOOLS if tool.needs_caller and tool.family != "rohlik"} <= set(pre_tool.TOOLS)
+    assert {tool.name for tool in TOOLS if tool.needs_caller and tool.family != "rohlik"} <= set(secret_hook.TOOLS)
 
 
 def test_it_never_blocks_a_call(secret_file):
@@ -60,7 +60,7 @@ def test_it_never_blocks_a_call(secret_file):
 
 def test_it_loads_no_library():
     loaded = recall("hook", "pre-tool", stdin="{}", PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "diary.agents.pre_tool" in loaded
+    assert "diary.agents.secret_hook" in loaded
     assert [name for name in ("typer", "pydantic", "sqlalchemy", "mcp", "diary.config") if f" {name}\n" in loaded] == []
 
 

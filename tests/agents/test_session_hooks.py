@@ -14,10 +14,10 @@ import pytest
 from mcp import StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from diary.agents import listener, queued, rendezvous
+from diary.agent_context import sessions
+from diary.agents import hook_socket, listener, relay
 from diary.clock import system_clock
 from diary.errors import StoreError
-from diary.memory.context import sessions
 from diary.startup import open_home
 from diary.store import snapshots, sqlite3
 from tests.support import (
@@ -53,7 +53,7 @@ def home(folder):
 
 
 def wait_for_listener(folder):
-    eventually(lambda: folder.exists() and rendezvous.ask(folder, {}))
+    eventually(lambda: folder.exists() and hook_socket.ask(folder, {}))
 
 
 def correct_reverse_and_undo(repo, **env):
@@ -96,7 +96,7 @@ def test_the_same_against_a_server_over_http_as_a_scoped_collaborator(repo, fold
     gone = hook("prompt", {"cwd": str(repo), "prompt": PNPM}, RECALL_HOME=str(laptop), RECALL_SECRET=ORCHARD)
     assert re.search("is queued.*Cannot reach", gone.output["systemMessage"])
     assert hook("prompt", {"prompt": "what does this do?"}, RECALL_HOME=str(laptop)).stdout == ""
-    assert sorted(path.suffix for path in laptop.iterdir()) == [".json", queued.SUFFIX]
+    assert sorted(path.suffix for path in laptop.iterdir()) == [".json", relay.SUFFIX]
 
 
 def test_rules_said_while_the_server_is_down_arrive_once_in_order_and_for_their_own_readers(repo, folder, tmp_path):
@@ -111,7 +111,7 @@ def test_rules_said_while_the_server_is_down_arrive_once_in_order_and_for_their_
         configure(laptop, remote={"url": site.url, "key": key})
     for prompt in (PNPM, NPM, f"Always deploy with {token} and {ORCHARD}. Now count the walnuts."):
         run("prompt", session_id="one", prompt=prompt)
-    files = {file: file.read_text() for file in laptop.glob(f"*{queued.SUFFIX}")}
+    files = {file: file.read_text() for file in laptop.glob(f"*{relay.SUFFIX}")}
     assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
     assert not re.search(f"{token}|{ORCHARD}|walnuts", "".join(files.values()))
 
@@ -152,7 +152,7 @@ def test_an_agents_correction_made_while_the_database_is_locked_is_saved_by_the_
         with closing(sqlite3.connect(home.db.path, isolation_level=None, timeout=60)) as other:
             other.execute("BEGIN IMMEDIATE")
             said = session.call("memory", action="correct", content=rule, tags="walnut", evidence=f"pecan {token}")
-        assert "is queued" in said and token.encode() not in on_disk(folder, f"*{queued.SUFFIX}")
+        assert "is queued" in said and token.encode() not in on_disk(folder, f"*{relay.SUFFIX}")
         assert rule in hook("start", {"session_id": "two", "cwd": str(repo)}).context
         saved = session.call(
             "memory_search",
@@ -160,7 +160,7 @@ def test_an_agents_correction_made_while_the_database_is_locked_is_saved_by_the_
             id=int(re.search(r"#(\d+)", session.call("memory_search", query="bump release"))[1]),
         )
         assert all(word in saved for word in (SHOP, "correction", "walnut", "pecan"))
-    assert not list(folder.glob(f"*{queued.SUFFIX}"))
+    assert not list(folder.glob(f"*{relay.SUFFIX}"))
 
 
 def test_purge_removes_queued_rules(folder, repo):
@@ -168,7 +168,7 @@ def test_purge_removes_queued_rules(folder, repo):
     (folder / "config.json").write_text("{broken")
     hook("prompt", {"cwd": str(repo), "prompt": PNPM})
     (folder / "config.json").unlink()
-    assert queued.SUFFIX in recall("purge", "--yes").stdout and not folder.exists()
+    assert relay.SUFFIX in recall("purge", "--yes").stdout and not folder.exists()
 
 
 def test_the_agent_is_asked_about_what_may_be_a_rule_and_nothing_is_stored(home, folder, repo):
@@ -205,18 +205,18 @@ def test_a_hook_finds_either_server_by_itself_and_loads_no_model_without_one(wit
 
 
 def test_a_socket_file_serves_where_there_is_no_abstract_one(folder, monkeypatch):
-    monkeypatch.setattr(rendezvous, "ABSTRACT", False)
+    monkeypatch.setattr(hook_socket, "ABSTRACT", False)
     with closing(open_home(folder)) as home:
         with socket.socket(socket.AF_UNIX) as stale:
-            stale.bind(rendezvous.address(folder))
+            stale.bind(hook_socket.address(folder))
         with listener.listening(home):
             wait_for_listener(folder)
-            assert "To undo" in rendezvous.ask(folder, {"hook": "prompt", "body": {"prompt": PNPM}})["notice"]
+            assert "To undo" in hook_socket.ask(folder, {"hook": "prompt", "body": {"prompt": PNPM}})["notice"]
 
 
 def test_a_server_whose_database_was_replaced_stops_answering(home, folder):
     (folder / "recall.db").rename(folder / "old.db")
-    assert rendezvous.ask(folder, {"hook": "start", "body": {}}) is None
+    assert hook_socket.ask(folder, {"hook": "start", "body": {}}) is None
 
 
 def test_cursor_and_copilot_get_their_own_shapes(home, repo):

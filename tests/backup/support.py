@@ -4,20 +4,21 @@ import io
 from contextlib import closing
 
 from diary.access.caller import OWNER
+from diary.backup.restore import restore_backup
+from diary.backup.snapshot import take
 from diary.config import ConfigFile
 from diary.journal import attachments
 from diary.startup import open_home
 from diary.store import sqlite3
-from diary.transfer.backup import restoring, taking
 from tests.support import Clock
 
 
 def snapshot(home):
-    return taking.take(home, OWNER).snapshot.path
+    return take(home, OWNER).snapshot.path
 
 
 def restore(folder, source, **options):
-    return restoring.restore(ConfigFile(folder), OWNER, source, Clock()(), open_home, **options)
+    return restore_backup(ConfigFile(folder), OWNER, source, Clock()(), open_home, **options)
 
 
 def attach(home, entry_id, data, name="photo.jpg"):

@@ -8,16 +8,16 @@ import pytest
 
 from diary.access import keys, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
+from diary.backup import bundle
 from diary.config import ConfigFile
 from diary.errors import BadInput
-from diary.health.sync import tokens
-from diary.transfer.backup import bundle
+from diary.health.sync import fitbit
 from integrations.google_health.oauth import App, Grant
 from tests.backup.support import attach, restore, sql, texts
 from tests.support import FIXTURES, GUARDED, ORCHARD, OWNER, configure, in_process, recall, recall_json
 from tests.support.importing import command, zipped
 
-SIGN_IN = tokens.SignIn(Grant(App("id", "secret"), "refresh", ["sleep"]), None)
+SIGN_IN = fitbit.SignIn(Grant(App("id", "secret"), "refresh", ["sleep"]), None)
 CREDENTIALS = {
     "rohlikPassword": "hunter-xyzzy",
     "rohlikTotpSecret": "XYZZYXYZZYXYZZYX",
@@ -58,7 +58,7 @@ def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_pat
     with in_process(folder) as session:
         photo = attach(session.home, session.write("walnut", secret=OWNER), b"pixels")
         _, key = keys.create(session.home.gate, "laptop")
-        tokens.save(session.home.config_file, SIGN_IN)
+        fitbit.save(session.home.config_file, SIGN_IN)
         assert recall_json("backup", "--to", file)["attachments"] == 1
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     shutil.rmtree(old)
@@ -74,7 +74,7 @@ def test_a_bundle_moves_everything_to_a_machine_with_other_paths(folder, tmp_pat
         context = session.call("diary_search", secret=OWNER)
         assert context.startswith("Call me Jana.") and "walnut" in context
         assert session.home.config.tier_hot_days == 3 and keys.use(session.home.gate, key)
-        assert not tokens.exist(session.home.config_file)
+        assert not fitbit.exist(session.home.config_file)
     assert (new / "attachments" / photo.name).read_bytes() == b"pixels"
 
 
@@ -162,7 +162,7 @@ def test_only_a_bundle_is_written_over_and_only_if_asked(packed, guarded):
 @pytest.fixture
 def signed_in(diary, folder):
     configure(folder, rohlikUsername="jana@example.com", **CREDENTIALS)
-    tokens.save(diary.home.config_file, SIGN_IN)
+    fitbit.save(diary.home.config_file, SIGN_IN)
     sql(folder / "recall.db", "INSERT INTO settings VALUES ('web_totp_seed', 'xyzzy-seed')")
     return diary.home.config_file
 
@@ -185,7 +185,7 @@ def test_a_bundle_takes_no_credential_from_the_machine_that_has_it(signed_in, fo
     command("backup", "--to", file := tmp_path / "diary.zip")
     repack(file, {"config.json": json.dumps({"rohlikBaseUrl": "https://other.example"})})
     assert "Set it again" not in command("restore", file)
-    assert (json.loads(signed_in.path.read_text()), tokens.load(signed_in)) == (before, SIGN_IN)
+    assert (json.loads(signed_in.path.read_text()), fitbit.load(signed_in)) == (before, SIGN_IN)
     assert sql(folder / "recall.db", "SELECT value FROM settings WHERE key = 'web_totp_seed'") == [("xyzzy-seed",)]
 
 
@@ -197,4 +197,4 @@ def test_an_earlier_releases_bundle_brings_its_credentials(signed_in, tmp_path, 
     monkeypatch.setenv("RECALL_HOME", str(new := tmp_path / "new"))
     assert "Set it again" not in command("restore", file)
     assert json.loads((new / "config.json").read_text()) == json.loads(signed_in.path.read_text())
-    assert tokens.load(ConfigFile(new)) == SIGN_IN and "canaryownercontent" in "".join(texts(new / "recall.db"))
+    assert fitbit.load(ConfigFile(new)) == SIGN_IN and "canaryownercontent" in "".join(texts(new / "recall.db"))

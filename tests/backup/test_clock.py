@@ -2,8 +2,8 @@
 
 from diary.access import activity
 from diary.access.caller import OWNER
+from diary.backup import upkeep
 from diary.store import expiry, snapshots
-from diary.transfer import upkeep
 from tests.backup.support import snapshot, sql
 from tests.support import configure
 from tests.support.http import OAUTH, serving

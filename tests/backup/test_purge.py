@@ -1,8 +1,8 @@
 import pytest
 
 from diary.access.caller import OWNER
+from diary.backup.purge import carry_out, plan
 from diary.config import ConfigFile
-from diary.transfer import purging
 from tests.backup.support import attach, restore, snapshot
 from tests.support import configure, in_process, over_stdio, recall, recall_json
 from tests.support.machine import Machine
@@ -20,7 +20,7 @@ def put(root, *names):
 
 
 def purge(folder):
-    purging.carry_out(ConfigFile(folder), OWNER, purging.plan(ConfigFile(folder), OWNER, []))
+    carry_out(ConfigFile(folder), OWNER, plan(ConfigFile(folder), OWNER, []))
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def test_the_owners_files_stay_even_among_ours(used):
         *("models/chosen/download.lock", "models/chosen/tokenizer.json"),
     )
     configure(used, promptFile="prompt.md", modelPath="models/chosen")
-    assert purging.plan(ConfigFile(used), OWNER, []).left == sorted(used / name for name in mine)
+    assert plan(ConfigFile(used), OWNER, []).left == sorted(used / name for name in mine)
     purge(used)
     assert tree(used) == mine
 

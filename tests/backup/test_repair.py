@@ -11,12 +11,12 @@ import pytest
 from benchmarks.stress import audit
 from diary.access import activity, keys
 from diary.access.caller import OWNER
+from diary.backup import purge
+from diary.backup.repair import repair_database
 from diary.config import ConfigFile
 from diary.errors import BadInput, Damaged, StoreError
 from diary.startup import open_home
-from diary.store import salvaging, snapshots, sqlite3, swapping, write_log
-from diary.transfer import trash
-from diary.transfer.backup import repairing
+from diary.store import copying, salvage, snapshots, sqlite3, wal
 from tests.backup.support import restore, snapshot, spoil, sql, texts
 from tests.support import Clock, in_process, recall
 
@@ -24,7 +24,7 @@ BEFORE, SINCE = [f"walnut {n} " + "shell " * 300 for n in range(6)], ["pear", "p
 
 
 def repair(folder):
-    return repairing.repair(ConfigFile(folder), OWNER, Clock()(), open_home)
+    return repair_database(ConfigFile(folder), OWNER, Clock()(), open_home)
 
 
 def scribble(path, offset, size):
@@ -79,7 +79,7 @@ def test_rows_on_a_ruined_page_come_from_the_backup_and_later_ones_stay(folder, 
 
 @pytest.mark.parametrize("offset", [0, 200])
 def test_writes_behind_a_bad_spot_in_the_log_are_not_dropped(folder, database, offset):
-    scribble(log := write_log.beside(database), offset, 8)
+    scribble(log := wal.path_of(database), offset, 8)
     before = log.read_bytes()
     with pytest.raises(Damaged, match=r"recall\.db-wal"):
         open_home(folder)
@@ -89,7 +89,7 @@ def test_writes_behind_a_bad_spot_in_the_log_are_not_dropped(folder, database, o
 
 
 def test_damage_to_a_last_write_that_was_committed_is_named_and_not_restored_in_silence(folder, database, tmp_path):
-    scribble(log := write_log.beside(database), log.stat().st_size - 100, 8)
+    scribble(log := wal.path_of(database), log.stat().st_size - 100, 8)
     with pytest.raises(Damaged, match=r"recall\.db-wal"):
         open_home(folder)
     with pytest.raises(BadInput, match=r"recall\.db-wal"):
@@ -100,32 +100,32 @@ def test_damage_to_a_last_write_that_was_committed_is_named_and_not_restored_in_
 def test_a_log_that_is_overwritten_costs_nothing_that_the_backup_has(folder, database):
     shutil.copytree(folder, twin := folder.with_name("twin"))
     snapshots.take(twin / "recall.db", folder / "backups", Clock()())
-    scribble(log := write_log.beside(database), 0, log.stat().st_size)
+    scribble(log := wal.path_of(database), 0, log.stat().st_size)
     assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
 
 
 def test_a_table_that_a_damaged_log_left_behind_the_backup_does_not_replace_it(tmp_path, empty_database):
     old, new = (shutil.copy(empty_database, tmp_path / name) for name in ("old.db", "new.db"))
     sql(new, "INSERT INTO settings VALUES ('only in the backup', '')")
-    assert list(salvaging.overlay(old, new, log_sound=False).gaps) == ["settings"]
+    assert list(salvage.overlay(old, new, log_sound=False).gaps) == ["settings"]
     assert sql(new, "SELECT 1 FROM settings WHERE key = 'only in the backup'")
 
 
 @pytest.mark.parametrize("harm", [lambda log: os.truncate(log, 10_000), os.unlink])
 def test_a_log_that_lacks_its_last_commit_is_reported_and_stops_nothing(folder, database, caplog, harm):
-    harm(write_log.beside(database))
+    harm(wal.path_of(database))
     open_home(folder).close()
     assert "may be missing" in caplog.text and texts(database) == BEFORE
 
 
 def test_a_log_that_a_power_cut_left_before_its_first_frame_is_sound(database):
-    write_log.beside(database).write_bytes(bytes(32))
-    assert write_log.state(database) == "sound"
+    wal.path_of(database).write_bytes(bytes(32))
+    assert wal.state(database) == "sound"
 
 
 def test_the_check_of_the_log_leaves_this_process_its_locks(folder, diary):
     diary.write("walnut")
-    assert write_log.state(folder / "recall.db") == "sound"
+    assert wal.state(folder / "recall.db") == "sound"
     # SQLite holds this byte for as long as it uses the file, and whoever gets it wipes the file.
     code = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)"
     tried = subprocess.run([sys.executable, "-S", "-c", code, folder / "recall.db-shm"], capture_output=True)
@@ -139,7 +139,7 @@ def test_a_repair_that_was_killed_stops_no_write(folder, diary):
 
 
 def test_a_repair_that_was_killed_between_the_two_files_is_finished_by_the_next(folder, database):
-    scribble(write_log.beside(database), 200, 8)
+    scribble(wal.path_of(database), 200, 8)
     (folder / "recall.db.repairing").mkdir()
     database.rename(snapshots.new_path(folder / "backups", Clock()(), "set-aside"))
     with pytest.raises(StoreError, match="Run `recall repair`"):
@@ -149,7 +149,7 @@ def test_a_repair_that_was_killed_between_the_two_files_is_finished_by_the_next(
 
 def test_a_write_that_outlasts_the_swap_of_the_files_is_not_acknowledged(folder, diary, empty_database):
     with pytest.raises(StoreError, match="Nothing was saved"), diary.home.db.write():
-        swapping.set_aside_for(diary.home.db.path, shutil.copy(empty_database, folder / "new.db"), folder / "old.db")
+        copying.set_aside_for(diary.home.db.path, shutil.copy(empty_database, folder / "new.db"), folder / "old.db")
 
 
 def test_a_newer_recalls_database_is_not_cut_down_to_this_ones_tables(folder, database):
@@ -160,7 +160,7 @@ def test_a_newer_recalls_database_is_not_cut_down_to_this_ones_tables(folder, da
 
 
 def test_a_log_whose_last_write_was_cut_short_is_no_damage(folder, database):
-    scribble(log := write_log.beside(database), log.stat().st_size - 100, 8)
+    scribble(log := wal.path_of(database), log.stat().st_size - 100, 8)
     (folder / "recall.db-shm").unlink()  # which a crash would not have told of that write
     open_home(folder).close()
     assert texts(database)[:8] == BEFORE + SINCE[:2]
@@ -170,7 +170,7 @@ def test_an_empty_file_is_no_new_diary(folder, database):
     database.write_bytes(b"")
     with pytest.raises(Damaged, match="empty"):
         open_home(folder)
-    assert write_log.beside(database).stat().st_size and not database.stat().st_size
+    assert wal.path_of(database).stat().st_size and not database.stat().st_size
     assert repair(folder).backup and texts(database)[:6] == BEFORE
 
 
@@ -185,9 +185,9 @@ def test_a_running_server_takes_no_write_for_a_file_that_was_emptied(folder, dia
 def test_a_write_during_a_repair_is_refused_rather_than_left_in_the_old_file(folder, diary, monkeypatch):
     diary.write("walnut")
     spoil(folder / "recall.db", "health_syncs")
-    overlay, replies = salvaging.overlay, []
+    overlay, replies = salvage.overlay, []
     monkeypatch.setattr(
-        salvaging, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
+        salvage, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
     )
     repair(folder)
     assert audit.problems(folder / "recall.db") == []
@@ -241,8 +241,8 @@ def test_the_last_rows_stay_erased_when_the_log_was_damaged(folder, diary, tmp_p
         diary.write(text)
     backup = shutil.copy(snapshot(diary.home), tmp_path)
     diary.call("diary", action="delete", id=2)
-    trash.empty(diary.home, OWNER)
-    salvaging.overlay(snapshot(diary.home), backup, log_sound=False)
+    purge.empty_trash(diary.home, OWNER)
+    salvage.overlay(snapshot(diary.home), backup, log_sound=False)
     assert texts(backup) == ["walnut"]
 
 
@@ -275,7 +275,7 @@ def test_rows_from_the_backup_stay_hidden_trashed_and_erased(folder, diary):
         diary.write(text, restricted=False)
     snapshot(diary.home)
     diary.call("diary", action="delete", id=4)
-    trash.empty(diary.home, OWNER)
+    purge.empty_trash(diary.home, OWNER)
     diary.call("diary", action="update", id=2, restricted=True)
     diary.call("diary", action="delete", id=3)
     spoil(folder / "recall.db")
@@ -305,7 +305,7 @@ def test_a_log_that_is_folded_in_while_the_file_is_copied_is_not_lost(folder, da
 
     copy = shutil.copyfile
     monkeypatch.setattr(shutil, "copyfile", copy_then_fold)
-    salvaging.readable_copy(database, folder / "copy.db")
+    salvage.readable_copy(database, folder / "copy.db")
     assert texts(folder / "copy.db") == BEFORE + SINCE
 
 
@@ -320,7 +320,7 @@ def test_a_damaged_database_of_the_original_is_not_swapped_for_an_empty_diary(or
 @pytest.mark.parametrize("hole", [0, 512])
 def test_what_crashes_in_mid_commit_left_in_the_log_is_no_damage(folder, database, hole):
     """The next writer writes over such a commit. A power cut also leaves holes in it."""
-    log, attempt = write_log.beside(database), folder.with_name("attempt")
+    log, attempt = wal.path_of(database), folder.with_name("attempt")
     written = start = log.read_bytes()
     for size in (40_000, 20_000, 1):
         shutil.copytree(folder, attempt, dirs_exist_ok=True)
@@ -340,7 +340,7 @@ def test_rows_from_the_backup_stay_rejected_and_erased_without_the_index(folder,
     snapshot(diary.home)
     diary.call("memory", action="reject", id=1)
     diary.call("memory", action="forget", id=2)
-    trash.empty(diary.home, OWNER)
+    purge.empty_trash(diary.home, OWNER)
     for table in ("memories", "search_documents"):
         spoil(folder / "recall.db", table)
     assert "nothing tells if you hid them after the backup: 1 record" in recall("repair").stdout

@@ -6,12 +6,12 @@ from contextlib import closing
 import pytest
 from alembic import command
 
-from diary.access import activity, admission, grants, keys, scopes, secrets
+from diary.access import activity, admission, keys, oauth, scopes, secrets
 from diary.access.caller import OWNER as THE_OWNER
+from diary.backup import purge
 from diary.errors import BadInput, StoreError
 from diary.startup import open_home
 from diary.store import opening, snapshots, sqlite3
-from diary.transfer import trash
 from tests.backup.support import attach, restore, snapshot, spoil, sql, texts
 from tests.support import (
     FIXTURES,
@@ -97,7 +97,7 @@ def test_attachments_come_back_after_the_trash_was_emptied(diary, folder):
     photo, lost = attach(diary.home, entry, b"pixels"), attach(diary.home, entry, b"other", "other.jpg")
     saved = snapshot(diary.home)
     diary.call("diary", action="delete", id=entry)
-    trash.empty(diary.home, THE_OWNER)
+    purge.empty_trash(diary.home, THE_OWNER)
     (folder / "backups/attachments" / lost.name).write_bytes(b"rotten")
     report = restore(folder, saved)
     assert (photo.read_bytes(), lost.exists(), report.lost_attachments) == (b"pixels", False, [lost.name])
@@ -223,7 +223,7 @@ def test_access_stays_as_it_is_now(folder, clock):
         revoked, lasting, ended = site.key(), site.key(), site.log_in()
         saved = snapshot(site.home)
         keys.revoke(gate, THE_OWNER, 1)
-        grants.revoke(gate, THE_OWNER, None)
+        oauth.revoke(gate, THE_OWNER, None)
         scopes.remove(gate, THE_OWNER, "orchard")
         newer, login = site.key(), site.log_in()
         assert restore(folder, saved).notes == []

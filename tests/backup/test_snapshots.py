@@ -7,11 +7,12 @@ from datetime import timedelta
 import pytest
 
 from diary.access.caller import CODING
-from diary.chores import begin_chores
+from diary.background import begin_chores
+from diary.backup import daily
+from diary.backup.snapshot import listed, take
 from diary.errors import Refused, StoreError
 from diary.startup import open_home
 from diary.store import snapshots
-from diary.transfer.backup import daily, taking
 from tests.backup.support import attach, snapshot, spoil, sql, texts
 from tests.support import eventually, over_stdio, recall, recall_json
 
@@ -65,7 +66,7 @@ def test_neither_a_long_pause_nor_a_wrong_clock_costs_the_old_snapshots(diary, c
 def test_of_many_in_one_second_the_newest_stay(diary):
     paths = [diary.write(f"entry {number}") and snapshot(diary.home) for number in range(5)]
     assert [path.exists() for path in paths] == [False, False, True, True, True]
-    assert len(texts(taking.listed(diary.home.config_file)[0].path)) == 5
+    assert len(texts(listed(diary.home.config_file)[0].path)) == 5
 
 
 def test_the_daily_snapshot_is_taken_once_by_whoever_comes_first(diary, clock):
@@ -81,7 +82,7 @@ def test_a_server_takes_it_in_the_background(diary, monkeypatch):
     before = set(threading.enumerate())
     begin_chores(diary.home)
     (chore,) = (thread for thread in set(threading.enumerate()) - before if thread.name == "recall-backup")
-    (taken,) = eventually(lambda: taking.listed(diary.home.config_file))
+    (taken,) = eventually(lambda: listed(diary.home.config_file))
     assert texts(taken.path) == ["kept by the server"]
     # The upkeep that follows imports modules, whose new loggers would upset pytest's walk over all loggers.
     diary.home.closing.set()
@@ -127,7 +128,7 @@ def test_a_garbled_value_is_not_verified_and_pushes_out_no_snapshot(diary, folde
     sql(folder / "recall.db", "UPDATE entries SET day = '2026-03-p3'")
     done = recall("backup", fails=True)
     assert "verified" not in done.stdout and "recall repair" in done.stderr
-    assert all(path.exists() for path in good) and len(taking.listed(diary.home.config_file)) == 4
+    assert all(path.exists() for path in good) and len(listed(diary.home.config_file)) == 4
 
 
 def test_attachments_go_with_their_last_snapshot(diary, folder):
@@ -150,4 +151,4 @@ def test_an_upgrade_bounds_its_copies(original, clock):
 
 def test_only_the_owner_takes_one(diary):
     with pytest.raises(Refused):
-        taking.take(diary.home, CODING)
+        take(diary.home, CODING)

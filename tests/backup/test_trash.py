@@ -3,9 +3,9 @@ import hashlib
 import pytest
 
 from diary.access.caller import CODING, OWNER
+from diary.backup import purge
 from diary.errors import Refused
 from diary.store import opening
-from diary.transfer import trash
 from tests.backup.support import attach, snapshot, sql, texts
 from tests.support import in_process, on_disk, over_stdio, recall, recall_json
 from tests.support.importing import command
@@ -50,7 +50,7 @@ def test_what_the_original_left_in_free_space_goes_too(original):
     with in_process(original) as session:
         session.call("diary", action="pin", id=1, pin=False, secret="sample-owner")
         session.call("diary", action="delete", id=1, secret="sample-owner")
-        trash.empty(session.home, OWNER)
+        purge.empty_trash(session.home, OWNER)
         assert b"ophonq" not in on_disk(original)
 
 
@@ -59,7 +59,7 @@ def test_a_forgotten_memory_goes_with_its_history(diary, folder):
     diary.call("memory", action="update", id=1, content="The quagmirq service listens on port 8123.")
     diary.call("memory", action="forget", id=1)
     assert all(mark[3:] in on_disk(folder) for mark in MARKS[:3])
-    assert trash.empty(diary.home, OWNER)["memories"] == 1
+    assert purge.empty_trash(diary.home, OWNER)["memories"] == 1
     left = on_disk(folder)
     assert [mark for mark in MARKS if mark[3:] in left] == []
 
@@ -73,12 +73,12 @@ def test_a_dry_run_erases_nothing_and_backups_are_said_to_keep_the_text(diary, f
 
 
 def test_more_than_one_batch_goes_and_no_id_is_used_again(diary, monkeypatch):
-    monkeypatch.setattr(trash, "BATCH", 2)
+    monkeypatch.setattr(purge, "BATCH", 2)
     for number in range(5):
         diary.call("diary", action="delete", id=diary.write(f"entry {number}"))
     with pytest.raises(Refused):
-        trash.empty(diary.home, CODING)
-    assert trash.empty(diary.home, OWNER)["entries"] == 5
+        purge.empty_trash(diary.home, CODING)
+    assert purge.empty_trash(diary.home, OWNER)["entries"] == 5
     assert diary.write("next") == 6
 
 

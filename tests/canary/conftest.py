@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from diary.access import rate_limit, throttle
+from diary.access import rate_limit
 from tests.canary.planting import plant_all
 from tests.canary.scene import staged
 from tests.grocery.shopping import unpaced
@@ -11,7 +11,7 @@ from tests.grocery.shopping import unpaced
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """A sweep fails more often than any guesser may, and must get its real answers at once."""
-    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
+    monkeypatch.setattr(rate_limit, "LONGEST_DELAY", 0)
     monkeypatch.setattr(rate_limit.RateLimit, "take", lambda *_: None)
     monkeypatch.setattr(rate_limit.RateLimit, "refund", lambda *_: None)
     unpaced(monkeypatch)

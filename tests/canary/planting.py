@@ -6,11 +6,11 @@ import re
 
 from diary.access import activity, keys
 from diary.access.caller import OWNER as THE_OWNER
+from diary.agent_context import sessions
 from diary.health import measurements
 from diary.health.sync import status
 from diary.health.values import DayValues
 from diary.memory import repos
-from diary.memory.context import sessions
 from diary.memory.drafts import Origin
 from tests.canary import world
 from tests.grocery.shopping import KEY, code, fill

@@ -8,11 +8,11 @@ from unittest import mock
 from starlette.datastructures import QueryParams
 from starlette.routing import Route
 
+from diary.agent_context.api import REQUESTS
 from diary.health.sync.exchange import PATH as SYNC_PATH
 from diary.health.sync.exchange import Parcel
-from diary.memory.api import REQUESTS
 from diary.server import gateway
-from diary.server.memory import PREFIX
+from diary.server.api import PREFIX
 from tests.canary import values
 from tests.canary.scene import GATEWAY
 from tests.canary.sweep import Opening, Reply, Visitor

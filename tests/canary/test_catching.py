@@ -7,13 +7,13 @@ import pytest
 from starlette.responses import HTMLResponse, JSONResponse
 from starlette.routing import Mount, Route
 
-from diary.access import endpoints
+from diary.access import gate
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput, RecallError
 from diary.journal import entries
 from diary.mcp_tools import catalog, diary
 from diary.mcp_tools.toolkit import Param, Tool
-from diary.server.callers import admitted
+from diary.server.site import admitted
 from diary.store import sqlite3
 from diary.web import pages
 from tests.canary import columns, routes, tools
@@ -117,7 +117,7 @@ def test_it_catches_a_new_action_of_an_old_tool_and_a_tool_that_asks_for_no_secr
 
 def test_it_catches_new_routes_and_pages(scene):
     async def past_the_transport(request):
-        await admitted(request, endpoints.API)
+        await admitted(request, gate.API)
         return JSONResponse({"text": first_entry(scene.home)})
 
     def in_a_header(visit):

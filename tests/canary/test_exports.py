@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from diary import records
-from diary.transfer.exports.exporting import Format
+from diary.exports.export import Format
 from tests.canary import planting
 from tests.canary.world import FIELDS, leaked, marks
 from tests.support.importing import command, refusal

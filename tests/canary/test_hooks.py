@@ -6,9 +6,9 @@ from threading import Timer
 
 from typer.main import get_command
 
-from diary.agents import hooks, listener, queued, rendezvous
-from diary.cli.hook import hook as hook_commands
+from diary.agents import hook_socket, hooks, listener, relay
 from diary.cli.serve import _queue
+from diary.cli.serve import hook as hook_commands
 from diary.mcp_tools import memory
 from diary.mcp_tools.server import server_for
 from diary.startup import open_home
@@ -46,7 +46,7 @@ def agent_with(scene, name, reader, secret, **options):
 
 def test_no_hook_goes_above_the_coding_level_even_with_the_guardian_secret(scene, folder, clock):
     scene.enter(listener.listening(scene.home))
-    eventually(lambda: rendezvous.ask(folder, {"hook": "none"}))
+    eventually(lambda: hook_socket.ask(folder, {"hook": "none"}))
     # So that no hook spends its time on a scan, and the session's end has a time to change.
     Agent(tools.local(scene), scene.home, OWNER).do("scan")
     clock.advance(minutes=1)
@@ -97,7 +97,7 @@ def test_a_correction_that_a_tool_queued_reaches_only_its_own_readers(folder, gu
         # With a secret of its own, a call has other readers than the queue, so it waits for the lock instead.
         Timer(1, other.rollback).start()
         assert "is saved" in session.call("memory", action="correct", content="Avoid canarymeadowrule", secret=MEADOW)
-    (file,) = folder.glob(f"*{queued.SUFFIX}")
+    (file,) = folder.glob(f"*{relay.SUFFIX}")
     assert file.stat().st_mode & 0o077 == 0 and ORCHARD not in file.read_text()
 
     def told(secret):

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from diary.access.caller import OWNER as THE_OWNER
 from diary.agents.session_hooks import AGENTS
-from diary.memory.upkeep import tasks
+from diary.memory import tasks
 from tests.canary import planting
 from tests.canary.world import LAST_YEAR, TODAY
 from tests.grocery.shopping import KEY, code

@@ -10,11 +10,13 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from diary.access.caller import OWNER
+from diary.backup import bundle
+from diary.backup.repair import repair_database
+from diary.backup.restore import restore_backup
 from diary.config import ConfigFile
 from diary.errors import RecallError
 from diary.startup import open_home
-from diary.store import copying, sqlite3, write_log
-from diary.transfer.backup import bundle, repairing, restoring
+from diary.store import copying, sqlite3, wal
 from tests.fuzz import samples
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import FRACTIONS, MARKS, MOMENTS, WHOLE_NUMBERS, Json, damaged, damaged_bytes
@@ -74,14 +76,14 @@ def backups(bench):
         """Over a diary of its own each time, which must open afterwards."""
         folder = bench.files(home_files | {"given": data})
         with _unchanged_if_refused(folder):
-            restoring.restore(ConfigFile(folder), OWNER, folder / "given", bench.clock(), opener)
+            restore_backup(ConfigFile(folder), OWNER, folder / "given", bench.clock(), opener)
             opener(folder).close()
 
     def repair(harm):
         backup = {"backups/recall-20260301-120000.db": database}
         folder = bench.files(home_files | backup | {bundle.DATABASE: harmed(database, harm)})
         with _unchanged_if_refused(folder):
-            repairing.repair(ConfigFile(folder), OWNER, bench.clock(), opener)
+            repair_database(ConfigFile(folder), OWNER, bench.clock(), opener)
             assert not copying.damage(folder / bundle.DATABASE)
             opener(folder).close()
 
@@ -126,8 +128,8 @@ def _log(bench):
         ends = []
         for number in range(COMMITS):
             conn.execute("INSERT INTO a VALUES (?)", (str(number) * 3000,))
-            ends.append(write_log.beside(path).stat().st_size)
-        database, log = path.read_bytes(), write_log.beside(path).read_bytes()
+            ends.append(wal.path_of(path).stat().st_size)
+        database, log = path.read_bytes(), wal.path_of(path).read_bytes()
 
     def check(harm):
         """Whatever makes SQLite drop more than the last transaction is found."""
@@ -136,8 +138,8 @@ def _log(bench):
         end = at + len(new or b"")
         unnoticed = 1 + (at < ends[-2] - PAGE < end + FRAME_HEADER or at < ends[-2] < end)
         folder = bench.files({"a.db": database, "a.db-wal": harmed(log, harm)})
-        write_log.reseal(folder / "a.db", folder / "b.db")
-        if write_log.state(folder / "a.db") == "sound" and new is not None:
+        wal.reseal(folder / "a.db", folder / "b.db")
+        if wal.state(folder / "a.db") == "sound" and new is not None:
             with closing(sqlite3.connect(folder / "a.db")) as conn:
                 assert conn.execute("SELECT count(*) FROM a").fetchone()[0] >= COMMITS - unnoticed
 

@@ -15,10 +15,10 @@ import pytest
 from hypothesis import strategies as st
 
 from diary.access import web_sessions
+from diary.agent_context import api
 from diary.agents import hooks
 from diary.mcp_tools.catalog import TOOLS
 from diary.mcp_tools.toolkit import _takes
-from diary.memory import api
 from tests.fuzz import samples
 from tests.fuzz.arguments import arguments, as_text
 from tests.fuzz.feeding import Target

@@ -8,24 +8,22 @@ from zoneinfo import ZoneInfo
 from hypothesis import strategies as st
 
 from diary import addresses, dates, limits
+from diary.agent_context import packs
 from diary.agents.setup import documents
 from diary.config import ConfigFile
 from diary.errors import BadInput, ConfigError
-from diary.health import cycle_file
-from diary.journal import tags
-from diary.memory import masking, workspace
+from diary.health import imports
+from diary.journal import entry
+from diary.memory import graph, masking, repo_scan, workspace
 from diary.memory.capture import agreement, prompts, statements
-from diary.memory.context import evaluation
 from diary.memory.language import czech, english, software
-from diary.memory.maps import mentions
-from diary.memory.scanning import scan
-from diary.search import passages, terms
-from diary.web import highlight, prose
+from diary.search import index, terms
+from diary.web import prose
 from integrations.formats import dates as written_dates
-from integrations.formats import numbers
-from integrations.formats.errors import FormatError, Question
+from integrations.formats import table
+from integrations.formats.source import FormatError, Question
 from integrations.google_health import oauth
-from integrations.google_health.errors import GoogleError
+from integrations.google_health.oauth import GoogleError
 from integrations.rohlik import shapes
 from tests.fuzz import sample_files, samples
 from tests.fuzz.feeding import Target
@@ -55,13 +53,13 @@ def find_span(text):
 
 
 def check_tags(text):
-    kept = tags.checked(text)
-    assert tags.checked(kept) == kept and tags.keys(kept) == tags.keys(text)
+    kept = entry.checked(text)
+    assert entry.checked(kept) == kept and entry.keys(kept) == entry.keys(text)
 
 
 def cut_passages(text):
     covered = bytearray(len(text))
-    for start, end in passages.split(text):
+    for start, end in index.split(text):
         covered[start:end] = b"\1" * (end - start)
     assert all(covered[word.start()] for word in re.finditer(r"\w+", text))
 
@@ -85,7 +83,7 @@ def capture(text):
 
 def read_rule(text):
     assert agreement.relation(text, text) == agreement.relation(agreement.stance(text), text)
-    mentions.said(text, is_rule=True)
+    graph.said(text, is_rule=True)
     statements.of(text)
 
 
@@ -98,8 +96,8 @@ def read_address(text):
 
 
 def read_cell(text):
-    if numbers.is_number(text):
-        numbers.Numbers().value(text)
+    if table.is_number(text):
+        table.Numbers().value(text)
     elif written_dates.is_date(text):
         written_dates.Dates().moment(text)
     else:
@@ -116,7 +114,7 @@ def edit_settings(syntax, text):
 
 def scan_repo(bench, files):
     workspace.locate(folder := bench.files(files))
-    for finding in scan.scan(folder):
+    for finding in repo_scan.scan(folder):
         (finding.key + finding.text + finding.evidence).encode()
 
 
@@ -160,7 +158,7 @@ def text(bench):
     yield on("tags", check_tags, 20, BadInput, "walk, Tea,#čaj , a b")
     yield on("search terms", terms.parse, 20, (), *samples.PROMPTS, more=times, limit=limits.QUERY_CHARS)
     yield on("passages", cut_passages, 10, (), samples.MARKDOWN * 5)
-    yield on("excerpts", lambda text: highlight.excerpt(text, (0, len(text)), text[:200]), 10, (), samples.MARKDOWN)
+    yield on("excerpts", lambda text: prose.excerpt(text, (0, len(text)), text[:200]), 10, (), samples.MARKDOWN)
     yield on("Markdown", show_markdown, 20, (), samples.MARKDOWN)
     yield on("masking", mask, 40, (), *samples.SECRETS)
     yield Target("capture", rules, capture, 60, (), said)
@@ -172,10 +170,8 @@ def text(bench):
     yield on("the shop's HTML", shapes.plain, 20, (), html)
     yield on("the shop's prices", shapes.amount_in, 10, (), "od 1 011,50 Kč")
     yield on_file("config", read_config, 30, ConfigError, Json(samples.CONFIG))
-    yield on_file(
-        "cycle file", lambda text: cycle_file.read(file("a.csv", text), NOW), 15, BadInput, sample_files.CYCLES
-    )
-    yield on_file("retrieval cases", lambda text: evaluation.cases(text, "It"), 10, BadInput, cases)
+    yield on_file("cycle file", lambda text: imports.read(file("a.csv", text), NOW), 15, BadInput, sample_files.CYCLES)
+    yield on_file("retrieval cases", lambda text: packs.cases(text, "It"), 10, BadInput, cases)
     yield on_file("Google's client file", lambda text: oauth.read_app(saved(text)), 10, GoogleError, client)
     yield Target("repo scan", damaged_files(sample_files.REPO), partial(scan_repo, bench), 15, ())
     for syntax in ("json", "jsonc", "toml"):

@@ -5,9 +5,9 @@ import re
 
 from diary.access import keys, scopes, web_sessions
 from diary.access.caller import OWNER
-from diary.memory import api
-from diary.memory.transcripts import review
-from diary.memory.upkeep import tasks
+from diary.agent_context import api
+from diary.memory import tasks
+from diary.transcripts import review
 from tests.fuzz import samples
 
 _MERGED = "The nightly job keeps logs for a week."

@@ -10,12 +10,11 @@ from pathlib import Path, PurePosixPath
 from hypothesis import strategies as st
 
 from diary.agents.setup import catalog
-from diary.transfer.backup import bundle, bundle_config
+from diary.backup import bundle, bundle_config
 from integrations.formats import diaries, ical, plain_csv
 from integrations.formats import health as trackers
-from integrations.formats.errors import FormatError, Question
 from integrations.formats.records import Options, Remark, Skipped
-from integrations.formats.source import Member, Source
+from integrations.formats.source import FormatError, Member, Question, Source
 from tests.fuzz import parsers, sample_files, samples
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, as_lines, damaged, damaged_bytes, damaged_files, damaged_text, saved

@@ -10,22 +10,22 @@ from types import SimpleNamespace
 import pytest
 
 from diary.access.caller import OWNER
+from diary.agent_context import api
 from diary.agents.setup import jsonc, probe
+from diary.backup import bundle
 from diary.cli.terminal import say_json
 from diary.errors import BadInput, ConfigError, RecallError
 from diary.health.sync import fitbit, weather
 from diary.kinds.lines import HEADER
-from diary.memory import api
 from diary.memory.masking import mask
-from diary.memory.scanning.scan import scan
+from diary.memory.repo_scan import scan
 from diary.startup import open_home
 from diary.store import copying, sqlite3
-from diary.transfer.backup import bundle
 from diary.web import prose
-from integrations.formats.diaries import documents
+from integrations.formats.diaries import reading
 from integrations.formats.source import Member, Source
 from integrations.google_health import oauth
-from integrations.google_health.errors import GoogleError
+from integrations.google_health.oauth import GoogleError
 from tests.health.support import PLACE, TODAY, sign_in, stored
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
@@ -71,10 +71,10 @@ def test_printed_json_escapes_half_a_surrogate_pair(capsys):
 
 @pytest.mark.parametrize("chunk", [1_000_000, *range(16, 28)])
 def test_half_a_surrogate_pair_in_a_json_export_costs_one_character(chunk, monkeypatch):
-    monkeypatch.setattr(documents, "_CHUNK_CHARS", chunk)
+    monkeypatch.setattr(reading, "_CHUNK_CHARS", chunk)
     text = rb'{"entries": [{"text": "a\ude00 \ud83d\u0041 \ud83d\ude00 \\ude00"}, {"text": "b\ude00"}]}'
     member = Member(PurePosixPath("a.json"), len(text), lambda: io.BytesIO(text), Source(Path()))
-    assert list(documents.each_entry(member, lambda _, item: [item["text"]])) == ["a? ?A 😀 \\ude00", "b?"]
+    assert list(reading.each_entry(member, lambda _, item: [item["text"]])) == ["a? ?A 😀 \\ude00", "b?"]
 
 
 def test_an_exported_time_that_some_zone_cannot_show_is_skipped(tmp_path):

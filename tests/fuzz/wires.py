@@ -11,9 +11,9 @@ import anyio
 from hypothesis import strategies as st
 
 from diary import limits
-from diary.agents import listener, relay, rendezvous
+from diary.agents import hook_socket, listener, relay
 from diary.agents.setup import probe
-from diary.mcp_tools import wire
+from diary.mcp_tools import server
 from tests.fuzz import samples
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, damaged, damaged_text, saved
@@ -107,10 +107,10 @@ def _pass_over(text):
         taken.append(refusal.model_dump_json())
 
     async def read():
-        async for line in wire.lines(io.BytesIO(saved(text) + b"\nlast\n"), refuse):
+        async for line in server.limited_lines(io.BytesIO(saved(text) + b"\nlast\n"), refuse):
             taken.append(line)
 
-    with mock.patch.object(limits, "INPUT_BYTES", 40), mock.patch.object(wire.log, "disabled", True):
+    with mock.patch.object(limits, "INPUT_BYTES", 40), mock.patch.object(server.log, "disabled", True):
         anyio.run(read)
     assert len(taken) == text.count("\n") + 2 and taken[-1] == "last\n"
 
@@ -121,5 +121,5 @@ def _ask_listener(home, text):
         hook.sendall(saved(text) + b"\n")
         listener._serve(home, server)
         assert not failed.called, failed.call_args
-        reply = hook.recv(rendezvous.MOST_BYTES).removeprefix(rendezvous.READY)
+        reply = hook.recv(hook_socket.MOST_BYTES).removeprefix(hook_socket.READY)
     return bool(reply) and "error" not in json.loads(reply)

@@ -2,8 +2,8 @@
 
 import pyotp
 
+from integrations.rohlik import session
 from integrations.rohlik import shop as requests
-from integrations.rohlik import wire
 from tests.standins.rohlik_stock import NINE, WINE
 
 KEY = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
@@ -11,8 +11,8 @@ TOOLS = [f"rohlik_{name}" for name in ("search", "cart", "orders", "delivery", "
 
 
 def unpaced(monkeypatch):
-    monkeypatch.setattr(wire, "GAP", 0)
-    monkeypatch.setattr(wire, "ORDERS_GAP", 0)
+    monkeypatch.setattr(session, "GAP", 0)
+    monkeypatch.setattr(session, "ORDERS_GAP", 0)
 
 
 def fill(session, **arguments):

@@ -2,10 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from integrations.rohlik.session import Session
+from integrations.rohlik.session import Credentials, Session
 from integrations.rohlik.shapes import amount_in
 from integrations.rohlik.shop import Shop
-from integrations.rohlik.wire import Credentials
 from tests.grocery.shopping import fill
 from tests.standins import rohlik_stock as stock
 from tests.standins.rohlik import wrapped

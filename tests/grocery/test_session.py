@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from integrations.rohlik import wire
+from integrations.rohlik import session
 from tests.standins.rohlik import LOGIN, PASSWORD, Reply, refusal, wrapped
 from tests.standins.rohlik_stock import MILK
 from tests.support import RECALL, configure
@@ -30,8 +30,8 @@ def test_calls_share_one_login_that_names_recall(client, shop):
 
 
 def test_requests_are_paced(client, shop, monkeypatch):
-    monkeypatch.setattr(wire, "GAP", 0.05)
-    monkeypatch.setattr(wire, "ORDERS_GAP", 0.2)
+    monkeypatch.setattr(session, "GAP", 0.05)
+    monkeypatch.setattr(session, "ORDERS_GAP", 0.2)
     client.call("rohlik_orders", limit=100)
     gaps = [later.at - earlier.at for earlier, later in itertools.pairwise(shop.seen)]
     # Lower bounds only, which a slow machine cannot break.
@@ -141,7 +141,7 @@ def test_a_login_is_renewed_only_once(client, shop):
 
 def test_a_silent_shop_times_out(client, shop, monkeypatch):
     client.call("rohlik_cart")
-    monkeypatch.setattr(wire, "TIMEOUT", 0.1)
+    monkeypatch.setattr(session, "TIMEOUT", 0.1)
     shop.next("/v2/cart", lambda _: shop.closing.wait() and None)
     assert "timed out" in client.refusal("rohlik_cart")
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import requests
 
-from diary.config.keys import GOOGLE_TOKEN
+from diary.config import GOOGLE_TOKEN
 from diary.errors import BadInput
 from tests.health.support import TODAY, sign_in, stored
 from tests.standins.google_health import ACTIVITY, CLIENT, REFRESH_TOKEN, SLEEP, error

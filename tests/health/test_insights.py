@@ -4,7 +4,7 @@ import pytest
 
 from diary.access.caller import OWNER
 from diary.health import insights, logbook
-from diary.health.comparison import compare
+from diary.health.insights import compare
 from tests.health.support import ago, store
 
 

@@ -8,8 +8,7 @@ import pytest
 from diary.access import caller
 from diary.health.sync import exchange, remote
 from diary.store import sqlite3
-from diary.store.health_tables import health_values
-from diary.store.tables import settings
+from diary.store.tables import health_values, settings
 from tests.health.support import TODAY, ago, log_id, store, stored
 from tests.standins.google_health import sleep
 from tests.support import GUARDED, OWNER, ROOT, configure, in_process

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from diary.access import throttle
+from diary.access import rate_limit
 from diary.clock import system_clock
 from tests.standins import rohlik
 from tests.support import configure, in_process, recall
@@ -41,7 +41,7 @@ class Page:
 @pytest.fixture
 def page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
+    monkeypatch.setattr(rate_limit, "LONGEST_DELAY", 0)
     return Page(tmp_path)
 
 

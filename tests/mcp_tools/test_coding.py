@@ -2,7 +2,7 @@
 
 import json
 
-from diary.agents.setup.rules import BLOCK
+from diary.agents.setup.sections import BLOCK
 from diary.mcp_tools.server import server_for
 from tests.support import configure, connect
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from diary.memory import reconciling, record
 from diary.startup import open_home
-from diary.store import opening, settings, sqlite3
+from diary.store import database, opening, sqlite3
 from tests.support import FIXTURES
 from tests.support.memory import SHOP, agent_in
 
@@ -55,7 +55,7 @@ def test_what_a_false_rule_had_superseded_comes_back_on_upgrade(agent, folder, c
     with agent.home.db.write() as conn:
         junk, rule = record.where(conn)
         reconciling.supersede(conn, junk, rule, clock())
-        settings.put(conn, record.RECHECK_DUE, "due")
+        database.put(conn, record.RECHECK_DUE, "due")
     assert agent.packed() == [junk.id]
     open_home(folder, clock).close()
     assert agent.packed() == [taught]

@@ -3,8 +3,7 @@ import re
 
 import pytest
 
-from diary.memory import finding
-from diary.memory.maps import graph, mentions
+from diary.memory import graph, search
 from tests.support import recall
 from tests.support.memory import SHOP
 from tests.support.transcripts import Transcript, index
@@ -27,7 +26,7 @@ from tests.support.transcripts import Transcript, index
     ],
 )
 def test_what_a_rule_says_of_the_things_it_names(text, expected):
-    said = mentions.said(text, is_rule=True)
+    said = graph.said(text, is_rule=True)
     told = [f"{role} {name.label}" for name, role in said.names]
     assert ", ".join(told + [f"{new.label}>{old.label}" for new, old in said.replacing]) == expected
 
@@ -69,7 +68,7 @@ def test_a_workspace_has_its_own_word_against_a_global_rule(agent):
 
 
 def test_it_is_bounded_and_a_name_still_reaches_old_memories(agent, monkeypatch):
-    monkeypatch.setattr(finding, "READ", 50)
+    monkeypatch.setattr(search, "READ", 50)
     first = agent.add("PostgreSQL listens as db/old.conf says", type="note")
     agent.do("batch", content=json.dumps([f"See a{n}.py, b{n}.py and c{n}.py" for n in range(120)]))
     last = agent.add("Back up db/old.conf first", type="note")

@@ -4,15 +4,15 @@ import pytest
 from sqlalchemy import update
 
 from diary.access.caller import OWNER
-from diary.memory import finding
-from diary.store.memory_tables import memories
+from diary.memory import search
+from diary.store.tables import memories
 from tests.support import recall
 
 NPM, PNPM = "use npm, not pnpm", "use pnpm, not npm"
 
 
 def active(agent):
-    return {memory.id for memory in finding.listed(agent.home, OWNER, finding.Selection(status="active"), 50).memories}
+    return {memory.id for memory in search.listed(agent.home, OWNER, search.Selection(status="active"), 50).memories}
 
 
 def test_forgetting_brings_the_old_rule_back_and_restoring_switches_it_off(agent):
@@ -89,7 +89,7 @@ def test_a_workspaces_rule_replaces_a_global_one_only_there(agent):
 def scanned(agent, repo, *rules):
     (repo / "AGENTS.md").write_text("".join(f"- {rule}\n" for rule in rules))
     agent.do("scan")
-    found = finding.listed(agent.home, OWNER, finding.Selection(status="all"), 50).memories
+    found = search.listed(agent.home, OWNER, search.Selection(status="all"), 50).memories
     return [next(memory.id for memory in found if memory.text == rule) for rule in rules]
 
 

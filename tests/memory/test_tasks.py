@@ -4,8 +4,7 @@ import re
 import pytest
 
 from diary.access.caller import OWNER as THE_OWNER
-from diary.memory import finding
-from diary.memory.upkeep import tasks
+from diary.memory import search, tasks
 from tests.support import CODING, OWNER, recall
 from tests.support.memory import SHOP
 from tests.support.transcripts import Transcript, index
@@ -19,7 +18,7 @@ def offered(agent, **arguments):
 
 
 def worked_out(agent, kind, *ids):
-    return tasks.Task(kind, tuple(finding.get(agent.home, THE_OWNER, id).memory for id in ids)).id
+    return tasks.Task(kind, tuple(search.get_detail(agent.home, THE_OWNER, id).memory for id in ids)).id
 
 
 def test_a_merge_keeps_its_originals_and_can_be_undone(agent):

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from diary.store import salvaging, sqlite3
+from diary.store import salvage, sqlite3
 from tests.canary.world import leaked, marks
 from tests.releases.record import RELEASES
 from tests.support import CODING, OWNER, RECALL, in_process, recall
@@ -78,8 +78,8 @@ def test_a_restore_of_it_counts_only_the_plans_that_end_up_open(release, tmp_pat
 def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder, tmp_path):
     folder.mkdir()
     (folder / "recall.db").write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
-    assert salvaging.fault(folder / "recall.db") is None
+    assert salvage.fault(folder / "recall.db") is None
     recall("export", str(tmp_path / "all.zip"))
     shutil.rmtree(folder)
     recall("import", str(tmp_path / "all.zip"))
-    assert salvaging.fault(folder / "recall.db") is None
+    assert salvage.fault(folder / "recall.db") is None

@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 
-from diary.config.keys import SMALL_MODEL
+from diary.config import SMALL_MODEL
 from tests.search.diaries import ENGLISH
 from tests.search.test_service import scalar
 from tests.standins.hub import hub

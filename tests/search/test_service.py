@@ -5,7 +5,7 @@ import signal
 import subprocess
 from contextlib import closing
 
-from diary.config.keys import SMALL_MODEL
+from diary.config import SMALL_MODEL
 from diary.store import sqlite3
 from tests.search.diaries import ENGLISH
 from tests.standins.hub import hub

@@ -1,6 +1,6 @@
 import pytest
 
-from diary.access import throttle
+from diary.access import rate_limit
 from tests.support import GUARDED, configure
 from tests.support.http import OAUTH, serving
 from tests.support.web import browser  # noqa: F401
@@ -9,7 +9,7 @@ from tests.support.web import browser  # noqa: F401
 @pytest.fixture
 def site(folder, clock, migrated, monkeypatch):
     """A server with no auth and no secrets. It follows its config, so a test can add them."""
-    monkeypatch.setattr(throttle, "LONGEST_DELAY", 0)
+    monkeypatch.setattr(rate_limit, "LONGEST_DELAY", 0)
     with serving(folder, clock) as site:
         yield site
 

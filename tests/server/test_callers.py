@@ -4,9 +4,10 @@ import pytest
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from diary.access import endpoints, grants, keys, scopes
+from diary.access import gate, keys, scopes
 from diary.access.caller import OWNER as THE_OWNER
-from diary.server.callers import SECRET_HEADER, caller_of
+from diary.access.oauth import listed, revoke
+from diary.server.site import SECRET_HEADER, caller_of
 from diary.store import sqlite3
 from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, eventually, sha256
 from tests.support.http import OAUTH, PING, bearer, serving
@@ -26,7 +27,7 @@ def routed(site):
 
         return who
 
-    site.app.routes.extend(Route(f"/api/v1/{name}", telling(name)) for name in (endpoints.API, endpoints.SYNC))
+    site.app.routes.extend(Route(f"/api/v1/{name}", telling(name)) for name in (gate.API, gate.SYNC))
     return site
 
 
@@ -47,8 +48,8 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     expired = [oauth.log_in(path).access for path in (None, "/one/mcp")]
     clock.advance(days=1)
     revoked = [oauth.log_in(path).access for path in (None, "/one/mcp")] + [oauth.key("privileged")]
-    for grant in grants.listed(oauth.home.gate, THE_OWNER)[2:]:
-        grants.revoke(oauth.home.gate, THE_OWNER, grant.id)
+    for grant in listed(oauth.home.gate, THE_OWNER)[2:]:
+        revoke(oauth.home.gate, THE_OWNER, grant.id)
     keys.revoke(oauth.home.gate, THE_OWNER, 1)
     foreign, live = oauth.log_in("/two/mcp").access, oauth.log_in(None)
     wrong_kind = [live.tokens["refresh_token"], live.code()]
@@ -162,6 +163,4 @@ def test_last_use_is_recorded_and_a_request_does_not_wait_for_the_write_lock(fol
     with closing(sqlite3.connect(folder / "recall.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert [oauth.ping(token).status_code for token in tokens] == [200, 200]
-    eventually(
-        lambda: keys.listed(gate, THE_OWNER)[0].last_used == grants.listed(gate, THE_OWNER)[0].last_used == clock()
-    )
+    eventually(lambda: keys.listed(gate, THE_OWNER)[0].last_used == listed(gate, THE_OWNER)[0].last_used == clock())

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from diary.server.front import BODY_BYTES
+from diary.server.middleware import BODY_BYTES
 from tests.standins.mcp_backend import backend
 from tests.support import CLIENTS, CODING, MEADOW, OWNER, RECALL, ROOT, configure, program, recall
 from tests.support.http import PASSPHRASE, Site, bearer

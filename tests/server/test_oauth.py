@@ -3,10 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from diary.access import clients, grants
+from diary.access import oauth as clients
+from diary.access import oauth as grants
 from diary.access.caller import OWNER
-from diary.server import attempts
+from diary.access.oauth import listed
 from diary.server import oauth as oauth_routes
+from diary.server.login import FAILURES_EACH
 from diary.store import sqlite3
 from tests.support import GUARDED, configure, sha256
 from tests.support.http import CALLBACK, OAUTH, PASSPHRASE, VERIFIER, Login, returned, serving
@@ -94,7 +96,7 @@ def test_a_refresh_token_is_bound_to_its_client_and_resource_and_expires(oauth, 
     assert oauth.status("GET", "/sse", login.access) == 401
     clock.advance(days=1)
     assert (error(idle.refresh()), login.refresh().status_code) == ("invalid_grant", 200)
-    assert [grant.id for grant in grants.listed(oauth.home.gate, OWNER)] == [1]
+    assert [grant.id for grant in listed(oauth.home.gate, OWNER)] == [1]
 
 
 def test_a_client_revokes_only_its_own_tokens(oauth):
@@ -142,7 +144,7 @@ def test_a_faulty_login_request_is_explained_and_redirects_nowhere(oauth):
     ]:
         for response in (login.page(**change), login.submit(**change)):
             assert (response.status_code, "cannot go on" in response.text) == (400, True), change
-    assert grants.listed(oauth.home.gate, OWNER) == []
+    assert listed(oauth.home.gate, OWNER) == []
 
 
 def test_a_refusal_names_what_is_missing(folder, oauth):
@@ -184,7 +186,7 @@ def test_guessing_is_limited_for_each_address_and_for_all(oauth, clock):
     def attempt(address, passphrase="wrong"):
         return login.submit({"X-Forwarded-For": address}, passphrase=passphrase)
 
-    assert {attempt("2001:db8::1", PASSPHRASE).status_code for _ in range(attempts.FAILURES_EACH + 1)} == {303}
+    assert {attempt("2001:db8::1", PASSPHRASE).status_code for _ in range(FAILURES_EACH + 1)} == {303}
     statuses = sorted(response.status_code for response in in_parallel(lambda: attempt("2001:db8::1"), 14))
     assert statuses == [403] * 10 + [429] * 4
     blocked = attempt("2001:db8::2", PASSPHRASE)

@@ -11,7 +11,7 @@ import pytest
 from diary.access import admission, keys
 from diary.access.caller import OWNER
 from diary.errors import BadInput
-from diary.server.running import listen
+from diary.server.app import listen
 from tests.support import program, recall
 from tests.support.http import over_http
 

@@ -7,10 +7,10 @@ from itertools import islice
 import pytest
 from sse_starlette import EventSourceResponse
 
-from diary.access import grants, keys
+from diary.access import keys, oauth
 from diary.access.caller import OWNER as THE_OWNER
-from diary.server import front
-from diary.server.front import BODY_BYTES
+from diary.server import middleware
+from diary.server.middleware import BODY_BYTES
 from tests.support import CODING, OWNER, configure
 from tests.support.http import OAUTH, PING, bearer
 
@@ -66,7 +66,7 @@ def test_an_idle_stream_ends_with_its_credential(folder, site, clock, monkeypatc
     credential, end = {
         "auth set up": (lambda: None, site.key),
         "key revoked": (site.key, lambda: keys.revoke(site.home.gate, THE_OWNER, 1)),
-        "grant revoked": (log_in, lambda: grants.revoke(site.home.gate, THE_OWNER, 1)),
+        "grant revoked": (log_in, lambda: oauth.revoke(site.home.gate, THE_OWNER, 1)),
         "grant expired": (log_in, lambda: clock.advance(days=90)),
         "OAuth off": (log_in, lambda: configure(folder, oAuthPassphraseHash=None)),
     }[change]
@@ -127,7 +127,7 @@ def test_a_body_past_the_limit_is_refused_by_name_even_if_its_length_is_not_decl
 
 @pytest.mark.parametrize(("size", "status"), [(BODY_BYTES, 401), (BODY_BYTES + 1, 413)])
 def test_a_refusal_comes_at_once_and_does_not_cut_off_a_proxy_that_is_still_sending(oauth, monkeypatch, size, status):
-    monkeypatch.setattr(front, "LINGER_SECONDS", 600)
+    monkeypatch.setattr(middleware, "LINGER_SECONDS", 600)
     with socket.create_connection((oauth.base_url.host, oauth.base_url.port), timeout=60) as proxy:
         proxy.sendall(b"POST /mcp HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % size)
         with http.client.HTTPResponse(proxy) as response:

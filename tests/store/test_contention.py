@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from diary.errors import StoreError
-from diary.store import contention, settings, sqlite3
+from diary.store import contention, database, sqlite3
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def short_log(diary, monkeypatch):
 
 def grow(db, turn):
     with db.write() as conn:
-        settings.put(conn, f"filler {turn}", "x" * 50_000)
+        database.put(conn, f"filler {turn}", "x" * 50_000)
     return contention.log_size(db.path)
 
 
@@ -50,7 +50,7 @@ def test_a_long_reader_fails_no_write_and_holds_few_up(short_log, monkeypatch):
     with closing(reader(short_log)):
         sizes = [grow(short_log, turn) for turn in range(20)]
     assert sizes[-1] > 1_000_000 and 1 <= len(tries) <= sizes[-1] // 200_000
-    assert settings.get(short_log, "filler 19")
+    assert database.get(short_log, "filler 19")
 
 
 def test_a_writer_that_has_waited_long_asks_as_often_as_a_new_one(diary):

@@ -9,14 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 from diary.access.caller import OWNER
+from diary.backup import bundle, purge
+from diary.backup.snapshot import staging_of
 from diary.errors import ModelError, StoreError, of_system
+from diary.exports import destination
 from diary.journal import attachments
 from diary.search import model_files, service
 from diary.startup import open_home
 from diary.store import database, opening
-from diary.transfer import trash
-from diary.transfer.backup import bundle, taking
-from diary.transfer.exports import destination
 from tests.backup.support import attach, restore, snapshot, spoil, texts
 from tests.support import configure, eventually
 from tests.support.http import serving
@@ -59,7 +59,7 @@ def test_a_first_start_that_is_killed_leaves_no_empty_file(folder, monkeypatch):
 def test_the_next_bundle_clears_away_a_killed_bundle_and_restore(diary, tmp_path, monkeypatch):
     (out := tmp_path / "out").mkdir()
     killed_at(monkeypatch, "zipfile.ZipFile.testzip", lambda: bundle.pack(diary.home, OWNER, out))
-    assert (staging := taking.staging_of(diary.home.db.path)).exists()
+    assert (staging := staging_of(diary.home.db.path)).exists()
     assert len(names(out)) == 1
     bundle.pack(diary.home, OWNER, out / "a.zip")
     assert names(out) == ["a.zip"] and not staging.exists()
@@ -84,9 +84,9 @@ def test_the_next_emptying_of_the_trash_removes_the_files_that_a_killed_one_left
     for data in (b"ours", b"mine"):
         attach(diary.home, doomed, data, data.decode())
     diary.call("diary", action="delete", id=doomed)
-    killed_at(monkeypatch, "diary.journal.attachments.in_use", lambda: trash.empty(diary.home, OWNER))
+    killed_at(monkeypatch, "diary.journal.attachments.in_use", lambda: purge.empty_trash(diary.home, OWNER))
     assert (texts(folder / "recall.db"), len(names(folder / "attachments"))) == (["walnut"], 2)
-    trash.empty(diary.home, OWNER)
+    purge.empty_trash(diary.home, OWNER)
     assert names(folder / "attachments") == [shared.name]
 
 

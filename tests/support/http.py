@@ -16,8 +16,7 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from diary.access import keys
-from diary.server.app import build_app
-from diary.server.running import listen, server_of
+from diary.server.app import build_app, listen, server_of
 from diary.startup import open_home
 from diary.web.routes import routes as web_routes
 from tests import forking

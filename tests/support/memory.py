@@ -6,8 +6,8 @@ import re
 import subprocess
 from contextlib import contextmanager
 
+from diary.agent_context import api
 from diary.mcp_tools.server import server_for
-from diary.memory import api
 from tests.support import RECALL, connect
 
 SHOP = "github.com/acme/shop"

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from diary.access.caller import OWNER
 from diary.cli.app import app
-from diary.memory.transcripts import consent, scanning
+from diary.transcripts import consent, watcher
 
 # The morning of the test clock's day.
 MORNING = datetime(2026, 3, 5, 8, tzinfo=UTC)
@@ -114,7 +114,7 @@ class Rollout:
 
 def index(home, root):
     consent.opt_in(home, OWNER, root)
-    return scanning.scan(home)
+    return watcher.scan(home)
 
 
 def stored(folder):

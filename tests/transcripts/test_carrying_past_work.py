@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from diary.access.caller import CODING, OWNER
 from diary.cli.app import app
-from diary.memory.transcripts import consent, finding, history, projects, review
 from diary.startup import open_home
+from diary.transcripts import consent, history, review, search
 from tests.backup.support import snapshot
 from tests.support.memory import SHOP
 from tests.support.transcripts import index
@@ -30,7 +30,7 @@ def test_an_export_carries_past_work_once_and_the_import_can_be_undone(diary, ne
     run("export", second := tmp_path / "second.jsonl")
     assert first.read_text() == second.read_text()
     with closing(open_home()) as home:
-        assert [len(finding.search(home, who, "gearbox", 5).turns) for who in (OWNER, CODING)] == [2, 1]
+        assert [len(search.search_turns(home, who, "gearbox", 5).turns) for who in (OWNER, CODING)] == [2, 1]
         counts = index(home, root)
         assert (counts["messages"], counts["items"]) == (0, 0)
         run("import", "--undo", "last")
@@ -43,7 +43,7 @@ def test_a_restore_takes_back_no_restriction_exclusion_or_opt_out(diary, new, sc
     home, saved = diary.home, snapshot(diary.home)
     log.tool("mcp__recall__health")
     scan()
-    projects.leave_out(home, OWNER, consent.Project(SHOP))
+    consent.leave_out(home, OWNER, consent.Project(SHOP))
     consent.opt_out(home, OWNER)
     run("restore", saved)
     assert history.sessions(home, CODING) == [] and len(history.sessions(home, OWNER)) == 1
@@ -56,7 +56,7 @@ def test_a_restore_keeps_an_item_rejected_and_erased_work_from_agents(diary, new
     home, saved = diary.home, snapshot(diary.home)
     review.reject(home, OWNER, 1)
     assert "stays rejected: 1 review item" in run("restore", saved)
-    assert review.queue(home, OWNER).total == 0 and finding.search(home, CODING, "gearbox", 5).turns
+    assert review.queue(home, OWNER).total == 0 and search.search_turns(home, CODING, "gearbox", 5).turns
     run("transcripts", "erase", repo, "--yes")
     assert "for you alone, in the trash: 2 past-work messages" in run("restore", saved)
-    assert not finding.search(home, CODING, "gearbox", 5).turns
+    assert not search.search_turns(home, CODING, "gearbox", 5).turns

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from diary.errors import RecallError
-from diary.memory.transcripts import files, indexer, messages, scanning
-from diary.memory.wording import HEADING
+from diary.memory.notices import HEADING
 from diary.search import backlog
+from diary.transcripts import files, indexer, messages, watcher
 from diary.words import tokens
 from tests.support import configure, eventually, over_stdio, recall, recall_json
 from tests.support.memory import SHOP, make_repo
@@ -43,13 +43,13 @@ def test_a_server_finds_an_appended_fix_by_a_question_in_other_words(with_model,
 
 def test_nothing_is_read_before_the_opt_in_or_after_the_opt_out(diary, repo, tmp_path):
     log = Transcript(tmp_path / "elsewhere/projects", repo).person("about walnuts")
-    assert not scanning.scan(diary.home)
+    assert not watcher.scan(diary.home)
     assert recall_json("transcripts", "index", CLAUDE_CONFIG_DIR=str(tmp_path / "elsewhere"))["messages"] == 1
     log.person("about hazelnuts")
-    assert scanning.scan(diary.home)["messages"] == 1
+    assert watcher.scan(diary.home)["messages"] == 1
     command("off")
     log.person("about chestnuts")
-    assert not scanning.scan(diary.home)
+    assert not watcher.scan(diary.home)
     assert "hazelnuts" in diary.call("memory_search", query="hazelnuts")
 
 
@@ -57,7 +57,7 @@ def test_nothing_is_read_beside_a_remote_diary(diary, folder, new, scan):
     scan()
     new().person("about walnuts")
     configure(folder, remote={"url": "https://recall.example", "key": "k"})
-    assert not scanning.scan(diary.home)
+    assert not watcher.scan(diary.home)
 
 
 def test_only_what_the_person_said_and_the_agent_concluded_is_kept(new, kept):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from diary.access.caller import OWNER
-from diary.memory.transcripts import review
+from diary.transcripts import review
 from tests.support import CODING, recall
 from tests.support import OWNER as OWNER_SECRET
 from tests.support.http import serving

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from diary.access import activity, hashes
+from diary.access import activity, gate
 from diary.mcp_tools import catalog
 from diary.mcp_tools.server import server_for
-from diary.memory.transcripts import evidence, files
+from diary.transcripts import files, privacy
 from tests.support import CODING, ORCHARD, OWNER, configure, connect
 from tests.support.transcripts import MORNING, stored
 
@@ -110,8 +110,8 @@ def test_what_hooks_save_in_a_restricted_session_is_restricted_at_once(agent, ow
 
 def test_every_tool_is_judged_or_shows_nothing_private():
     assert {tool.name for tool in catalog.TOOLS} == {
-        *evidence.DIARY_TOOLS,
-        *evidence.MEMORY_TOOLS,
+        *privacy.DIARY_TOOLS,
+        *privacy.MEMORY_TOOLS,
         "diary_time",
     }
 
@@ -134,7 +134,7 @@ def test_without_secrets_every_caller_is_privileged(diary, new, scan):
 def test_the_activity_log_tells_the_level_of_a_call_that_was_still_waiting(
     agent, clock, new, is_open, monkeypatch, coding
 ):
-    monkeypatch.setattr(evidence, "LOG_SECONDS", 0)
+    monkeypatch.setattr(privacy, "LOG_SECONDS", 0)
     log = new(at=clock.now - timedelta(seconds=5)).agent(CAUSE).call("mcp__recall__diary_search")
     assert is_open()
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", log.session)
@@ -170,7 +170,7 @@ def test_a_late_call_restricts_the_whole_family_and_all_that_came_of_it(agent, o
 
 
 def test_recalls_own_secrets_never_land_in_the_database(folder, agent, new, scan):
-    configure(folder, oAuthPassphraseHash=hashes.argon2("purple monkey dish"))
+    configure(folder, oAuthPassphraseHash=gate.argon2("purple monkey dish"))
     log = new().person(f"Use {OWNER}. Or `{ORCHARD}`, or old-quokka. The passphrase is 'purple monkey dish'")
     log.tool("mcp__recall__diary", secret="old-quokka").agent(f"I passed X={CODING} as asked.")
     assert scan()["messages"] == 2

@@ -11,13 +11,13 @@ import pytest
 
 from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput
-from diary.health import days, nights
+from diary.health import days
 from diary.health.migraine import forecast
 from diary.journal import attachments, listing
 from diary.memory import record
 from diary.store import sqlite3
 from diary.web import demo
-from diary.web.demo import life, writing
+from diary.web.demo import life
 from tests.health.support import TODAY, ago
 from tests.support import RECALL, Clock
 from tests.support.http import serving
@@ -45,7 +45,7 @@ def test_the_year_has_something_of_everything(filled):
     written = listing.count_by_day(home, OWNER, listing.Selection(since=ago(364)))
     assert 200 < len(written) < 340 and max(written) == TODAY
     assert 0 < listing.count(home, CODING, listing.Selection()) < len(written) / 2
-    assert listing.count_by_scope(home, OWNER)[writing.SCOPE] > 10
+    assert listing.count_by_scope(home, OWNER)[life.SCOPE] > 10
     assert listing.on_this_day(home, OWNER, TODAY, None, 10, 0).total >= 2
     pictures = attachments.of_entries(home, OWNER, range(1000))
     assert [attachments.path(home, one.sha256).read_bytes()[1:4] for (one,) in pictures.values()] == [b"PNG"] * 2
@@ -53,7 +53,7 @@ def test_the_year_has_something_of_everything(filled):
     with home.db.read() as conn:
         assert {memory.status for memory in record.where(conn)} == {"active", "candidate", "superseded"}
     year = days.on(home, OWNER, [ago(n) for n in range(365)])
-    measured = [(day, night) for day in year if (night := nights.of(day))]
+    measured = [(day, night) for day in year if (night := days.of(day))]
     assert 330 < len(measured) < 365
     for day, night in measured:
         asleep = sum((stage.end - stage.start for stage in night.stages if stage.level != "awake"), timedelta())
@@ -65,9 +65,9 @@ def test_any_day_gives_the_same_year_twice_and_nothing_from_the_future(today):
     now = datetime(today.year, today.month, today.day, 0, 5, tzinfo=UTC)
 
     def drafts():
-        chance, text = Random(demo.SEED), writing.words()
+        chance, text = Random(demo.SEED), life.words()
         lived = [day for day in life.days(today, chance) if day.ago >= 0]
-        return [*writing.earlier_years(now, text), *writing.entries(lived, now, text, chance)]
+        return [*life.earlier_years(now, text), *life.entries(lived, now, text, chance)]
 
     assert drafts() == drafts()
     assert max(draft.at for draft in drafts()) == now

@@ -4,7 +4,7 @@ import re
 
 import pyotp
 
-from diary.access import second_factor, secrets, web_sessions
+from diary.access import secrets, web_sessions
 from diary.web import launch
 from tests.support.web import Reader
 
@@ -18,8 +18,8 @@ def owners_session(gate):
 def test_removing_the_authenticator_revives_no_session(diary):
     gate, seed = diary.home.gate, pyotp.random_base32()
     token = owners_session(gate)
-    second_factor.turn_on(gate, seed, pyotp.TOTP(seed).at(int(gate.clock().timestamp())))
-    second_factor.turn_off(gate)
+    web_sessions.turn_on(gate, seed, pyotp.TOTP(seed).at(int(gate.clock().timestamp())))
+    web_sessions.turn_off(gate)
     assert web_sessions.use(gate, token) is None
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import backfill, logbook, measurements
+from diary.health import logbook, measurements
 from diary.health.logs import Log
 from diary.health.migraine import forecast
 from diary.health.sync import status
@@ -140,7 +140,7 @@ def test_script_text_in_every_field_stays_text(site, browser):
         for n in range(40)
         for name in ("mood", MARKUP)
     ]
-    backfill.add(home, OWNER, made)
+    measurements.add(home, OWNER, made)
     stages = [{"time": "2026-03-05T01:00", "level": level, "seconds": 60} for level in (MARKUP, "deep")]
     night = {"start": "2026-03-05T00:00", "end": "2026-03-05T07:00", "timeline": stages}
     measurements.save(home, OWNER, [DayValues(TODAY, MARKUP, {"sleep": 400}, {"sleep": night, MARKUP: MARKUP})])

@@ -8,10 +8,10 @@ import pytest
 from diary.access import activity
 from diary.access.caller import CODING as AN_AGENT
 from diary.access.caller import OWNER
-from diary.memory import finding, keeping, portable
-from diary.memory.context import packs, sessions
+from diary.agent_context import packs, sessions
+from diary.memory import memories, portable, search
 from diary.memory.drafts import Draft, Origin
-from diary.memory.transcripts import review
+from diary.transcripts import review
 from tests.support import CODING, ORCHARD, configure
 from tests.support.memory import SHOP, make_repo
 from tests.support.transcripts import Transcript, index
@@ -21,11 +21,11 @@ HERE = Origin("tool", SHOP, "s1")
 
 
 def save(site, text, origin=HERE, scope=None, **fields):
-    return keeping.store(site.home, OWNER, [Draft(text, **fields)], origin, scope=scope)[0].memory.id
+    return memories.store(site.home, OWNER, [Draft(text, **fields)], origin, scope=scope)[0].memory.id
 
 
 def state(site, id):
-    return finding.get(site.home, OWNER, id).memory
+    return search.get_detail(site.home, OWNER, id).memory
 
 
 def work(site, tmp_path, cause="the ledger rounded twice", **fields):
@@ -44,7 +44,7 @@ def contradict(site, more=""):
 def test_an_edit_leaves_alone_what_only_an_agent_changed(site, owner):
     id = save(site, "Totals are in cents", tags="money", importance=4)
     form = dict(re.findall(r'<input [^>]*?name="(\w+)"[^>]*? value="(.*?)"', owner.read(f"/memory/{id}/edit")))
-    keeping.edit(site.home, OWNER, id, text="Totals are in pence", importance=9)
+    memories.edit(site.home, OWNER, id, text="Totals are in pence", importance=9)
     owner.submit(f"/memory/{id}/edit", **form | {"content": "Totals are in cents", "tags": "ledger"})
     memory = state(site, id)
     assert (memory.text, memory.importance, memory.tags) == ("Totals are in pence", 9, "ledger")
@@ -80,7 +80,7 @@ def test_memories_by_workspace_question_and_filter(site, owner, tmp_path):
 
 
 def test_a_long_list_has_pages_that_keep_the_filter(site, owner):
-    keeping.store(site.home, OWNER, [Draft(f"Fact number {n}.", tags="bulk") for n in range(30)], HERE)
+    memories.store(site.home, OWNER, [Draft(f"Fact number {n}.", tags="bulk") for n in range(30)], HERE)
     (more,) = re.findall(r'href="/app(/memory\?offset[^"]*)"', owner.read("/memory", tags="bulk", workspace=SHOP))
     assert "bulk" in more and "shop" in more and owner.read(unescape(more)).count("Fact number") == 5
 
@@ -167,7 +167,7 @@ def test_a_topic_and_a_name_lead_to_all_their_memories_and_no_other(site, owner,
     assert all(len(listed_from(owner, path)) == int(count) for path, _, count in rows)
     (path,) = [path for path, label, _ in rows if label.lower().startswith("gift card")]
     assert listed_from(owner, path) == about[::-1]
-    monkeypatch.setattr(finding, "READ", 26)
+    monkeypatch.setattr(search, "READ", 26)
     assert listed_from(owner, "/memory/map?about=redis") == about[::-1]
 
 
@@ -212,10 +212,10 @@ def test_script_text_stays_inert_and_every_page_fits_and_passes_axe(site, browse
     origin = Origin(MARKUP, MARKUP, MARKUP)
     sessions.start(site.home, AN_AGENT, origin)
     id = save(site, f"use pnpm instead of npm. {MARKUP}", origin, type="rule", tags=MARKUP, evidence=MARKUP)
-    keeping.edit(
+    memories.edit(
         site.home, OWNER, id, text=f"use pnpm instead of npm. See {'long' * 15}.py {MARKUP}", tags=MARKUP + "2"
     )
-    keeping.link(site.home, OWNER, id, save(site, f"pnpm {MARKUP}", origin, inferred=True))
+    memories.link(site.home, OWNER, id, save(site, f"pnpm {MARKUP}", origin, inferred=True))
     with activity.recording(site.home.db.path, clock(), "hook", "end", session=MARKUP):
         sessions.end(site.home, AN_AGENT, origin, MARKUP)
     contradict(site, f" {MARKUP}")

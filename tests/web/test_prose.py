@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diary.journal.attachments import Attachment
-from diary.web import highlight, prose
+from diary.web import prose
 from tests.support.web import MARKUP, words
 
 FILES = [Attachment(n, 1, name, "", 0) for n, name in enumerate(["my café.jpg", "song.mp3", "map.svg"], 1)]
@@ -69,6 +69,6 @@ def test_no_word_vanishes(text):
     ],
 )
 def test_the_questions_words_are_marked_in_any_form(text, question, marked):
-    html = str(highlight.excerpt(text, (0, len(text)), question))
+    html = str(prose.excerpt(text, (0, len(text)), question))
     assert [part.partition("</mark>")[0] for part in html.split("<mark>")[1:]] == marked
     assert words(html).replace(" ", "") == text.replace(" ", "")

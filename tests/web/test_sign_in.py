@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager
 import pyotp
 import pytest
 
-from diary.access import keys, passphrase, scopes, second_factor, secrets, web_sessions
+from diary.access import keys, oauth, scopes, secrets, web_sessions
 from diary.access.caller import OWNER as THE_OWNER
 from diary.errors import BadInput
-from diary.server.attempts import FAILURES_EACH
+from diary.server.login import FAILURES_EACH
 from diary.store import sqlite3
 from diary.web import launch
 from tests.standins.mcp_backend import backend
@@ -88,8 +88,8 @@ def test_a_link_works_once_and_briefly_and_is_no_cookie(site, clock):
         (CODING, lambda home: secrets.renew(home.config_file, home.db, ["coding"])),
         (ORCHARD, lambda home: scopes.renew(home.config_file, home.db, "orchard")),
         (ORCHARD, lambda home: scopes.remove(home.gate, THE_OWNER, "orchard")),
-        (OWNER, lambda home: passphrase.store(home.gate, "another long passphrase", None)),
-        (OWNER, lambda home: second_factor.turn_on(home.gate, SEED, pyotp.TOTP(SEED).at(home.clock()))),
+        (OWNER, lambda home: oauth.store(home.gate, "another long passphrase", None)),
+        (OWNER, lambda home: web_sessions.turn_on(home.gate, SEED, pyotp.TOTP(SEED).at(home.clock()))),
     ],
 )
 def test_a_session_ends_with_what_it_was_made_with_and_no_other_does(site, secret, change):
@@ -180,9 +180,9 @@ def test_signing_in_leads_to_the_page_asked_for_and_never_away(site):
 def test_the_owner_needs_a_fresh_code_once_an_authenticator_is_set_up(site, clock):
     app = pyotp.TOTP(SEED)
     with pytest.raises(BadInput):
-        second_factor.turn_on(site.home.gate, SEED, "ěščřžý")
+        web_sessions.turn_on(site.home.gate, SEED, "ěščřžý")
     assert attempt(site, OWNER)
-    second_factor.turn_on(site.home.gate, SEED, first := app.at(clock()))
+    web_sessions.turn_on(site.home.gate, SEED, first := app.at(clock()))
     assert [attempt(site, OWNER), attempt(site, OWNER, code=first), attempt(site, "", site.key("privileged"))] == [
         None
     ] * 3

@@ -6,7 +6,7 @@ import pytest
 from diary.access.caller import OWNER
 from diary.health import logbook
 from diary.journal import entries
-from diary.overview import year
+from diary.overview import day
 from diary.store.database import driver
 from tests.health.support import TODAY, ago, store
 from tests.support.web import tab, words
@@ -60,7 +60,7 @@ def test_counting_does_no_more_work_in_a_fuller_diary(site):
         with site.home.db.read() as conn:
             connection = driver(conn)
         connection.set_progress_handler(lambda: counted.append(1), 1)
-        assert year.entries_by_day(site.home, OWNER, [TODAY], None) == {TODAY: year.MOST_COUNTED}
+        assert day.entries_by_day(site.home, OWNER, [TODAY], None) == {TODAY: day.MOST_COUNTED}
         connection.set_progress_handler(None, 1)
         return len(counted)
 

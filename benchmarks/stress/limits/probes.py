@@ -15,9 +15,9 @@ from typer.main import get_command
 
 from benchmarks.stress.limits.doors import WORKSPACE, Doors, message
 from benchmarks.stress.limits.forks import Reply, Stream
+from diary.agent_context.api import REQUESTS
 from diary.cli.app import app
 from diary.mcp_tools.catalog import TOOLS
-from diary.memory.api import REQUESTS
 
 ENDLESS = 10**15
 

@@ -1,29 +1,194 @@
 """`recall doctor`: every check in turn. One that fails stops only those that depend on it."""
 
 import gc
+import json
 import os
+import shutil
+import subprocess
+import tempfile
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from typing import Literal, TextIO
 
+import anyio
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+
+from diary import startup
 from diary.access.caller import OWNER
-from diary.agents.secret import own_secret, saved_secret
-from diary.agents.setup import catalog, daemon, desktop, exposure, inspection, ledger, level, probe, trials
-from diary.agents.setup.checks import Check, State, examined
-from diary.agents.setup.launch import Launch
+from diary.agents.secret_hook import own_secret, saved_secret
+from diary.agents.session_hooks import DEADLINE_SECONDS
+from diary.agents.setup import catalog, daemon, level, manifest, probe, wiring
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.launch import SERVE, Launch
+from diary.agents.setup.run import desktop_lacks_key, risk_of_kept
+from diary.agents.setup.wiring import Wiring
+from diary.backup import snapshot
 from diary.clock import system_clock
-from diary.config import ConfigFile
-from diary.config.keys import Remote
+from diary.config import ConfigFile, Remote
 from diary.errors import RecallError
 from diary.files import make_private
-from diary.health.sync import status, tokens, weather
+from diary.health.sync import fitbit, status, weather
 from diary.home import Home
-from diary.overview import checkup, indexing
+from diary.overview import indexing
 from diary.startup import open_home
-from diary.transfer.backup import taking
-from diary.words import counted
+from diary.words import counted, one_line
+
+# What `recall doctor` finds, and how a finding is mended.
+State = Literal["ok", "fixed", "warn", "fail", "skip"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: State
+    words: str
+    mend: Callable[[], object] | None = None
+    """Only what loses nothing and opens nothing that the owner had not opened."""
+
+
+def examined(name: str, look: Callable[[], Check], *, fix: bool) -> Check:
+    """A mended check is looked at again, so `fixed` is seen and not assumed."""
+    try:
+        found = look()
+        if not (fix and found.mend):
+            return found
+        found.mend()
+        after = look()
+    except (RecallError, OSError) as error:
+        return Check(name, "fail", f"{str(error).rstrip('.')}.")
+    return replace(after, state="fixed") if after.state == "ok" else after
+
+
+# Whether an agent's files hold what setup would write now.
+_PARTS = {"server": "The MCP entry", "hooks": "The hooks", "rules": "The rules block"}
+
+
+def agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[Check]:
+    try:
+        book = manifest.read(launch.folder)
+    except RecallError as error:
+        yield Check("agents", "fail", str(error))
+        return
+    has_key = bool(probe.saved(launch.folder, launch.remote))
+    trial, seen = Wiring(launch, book, dry_run=True, secret_hook=secret_hook, has_desktop_key=has_key), False
+    for agent in catalog.agents().values():
+        recorded = [record.place for record in book.records if record.place.agent == agent.name]
+        # An agent or a project that has been removed since is not brought back.
+        places = [place for place in recorded if (place.project.exists() if place.project else agent.installed)]
+        if agent.installed and all(place.project for place in places):
+            own = catalog.places(agent)
+            if any(trial.install(place).state != "added" for place in own):
+                places += own
+            elif not places:
+                yield Check(
+                    agent.name, "warn", f"Recall is not set up in it. `recall setup --agent {agent.name}` does that."
+                )
+        elif agent.installed:
+            # Setup records only what it wrote, and so not an entry of the owner's that it kept.
+            unrecorded = [place for place in catalog.places(agent) if place not in places]
+            places += [place for place in unrecorded if trial.install(place).state == "kept"]
+        seen = seen or agent.installed or bool(places)
+        for place in places:
+            yield examined(agent.name, partial(_look, trial, place, ours=place in recorded), fix=fix)
+    if not seen:
+        yield Check("agents", "skip", "None was found.")
+
+
+def _look(trial: Wiring, place: Place, *, ours: bool) -> Check:
+    """`ours` says that this home folder's setup wrote there. Only then does mending open nothing new."""
+    outcome, where = trial.install(place), f"{_PARTS[place.part]} in {place.path}"
+    if outcome.problem:
+        return Check(place.agent, "fail", outcome.problem)
+    if outcome.state == "absent" and trial.launch.remote:
+        return Check(place.agent, "skip", desktop_lacks_key(trial.launch.remote))
+    if outcome.state == "kept":
+        risk = risk_of_kept(place.agent, trial.launch.remote)
+        return Check(place.agent, "warn", f"{where}: yours, and it {risk}. See `recall setup --replace`.")
+    if outcome.state == "unchanged":
+        return Check(place.agent, "ok", f"{where}.")
+    mend = partial(_mend, trial, place) if ours else None
+    other = "" if ours else f" `recall setup --agent {place.agent}` writes it for this diary."
+    if gone := [program for program in wiring.programs(place) if not shutil.which(program)]:
+        return Check(place.agent, "fail", f"{where}: {gone[0]} is no longer there.{other}", mend)
+    fault = "missing" if outcome.state == "added" else "not what setup would write now"
+    return Check(place.agent, "fail" if ours else "warn", f"{where}: {fault}.{other}", mend)
+
+
+def _mend(trial: Wiring, place: Place) -> None:
+    with manifest.editing(trial.launch.folder) as book:
+        if problem := replace(trial, book=book, dry_run=False).install(place).problem:
+            raise RecallError(problem)
+
+
+# Really starts the server and a hook, as an agent would.
+SECONDS = 60
+
+
+def server(launch: Launch, refused: State = "fail") -> Check:
+    """`refused` is what it means if it runs but turns the call down."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        try:
+            tools, refusal = anyio.run(_converse, launch, errors)
+        except Exception as error:  # the client wraps whatever went wrong in task groups
+            errors.seek(0)
+            return Check("server", "fail", f"It did not start: {_last_line(errors.read()) or type(error).__name__}")
+    words = f"It started, with {counted(len(tools), 'tool')}: {', '.join(tools)}."
+    if refusal and refused != "ok":
+        return Check("server", refused, f"{words} An agent's call got: {refusal}")
+    return Check("server", "ok", words)
+
+
+def hook(launch: Launch, refused: State = "fail") -> Check:
+    """In an empty folder, so that it scans no repository. A hook exits with 0, and tells of trouble on stderr."""
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as empty:
+        event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "recall-doctor", "cwd": empty}
+        try:
+            done = subprocess.run(
+                [launch.program, "hook", "start"],
+                input=json.dumps(event),
+                env=_environment(launch),
+                cwd=empty,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return Check("hook", "fail", f"`recall hook start` did not end in {SECONDS} seconds.")
+    if done.returncode or done.stderr.strip():
+        # On a busy machine a sound hook gives up too.
+        state: State = "fail" if done.returncode else "warn" if time.monotonic() - began > DEADLINE_SECONDS else refused
+        return Check("hook", state, f"`recall hook start` said: {_last_line(done.stderr) or done.returncode}")
+    return Check("hook", "ok", "`recall hook start` ran.")
+
+
+async def _converse(launch: Launch, errors: TextIO) -> tuple[list[str], str | None]:
+    start = StdioServerParameters(command=launch.program, args=list(SERVE), env=_environment(launch))
+    with anyio.fail_after(SECONDS):
+        async with Client(stdio_client(start, errlog=errors), mode="legacy") as client:
+            tools = [tool.name for tool in (await client.list_tools()).tools]
+            call = probe.level_probe(tools)
+            result = await client.call_tool(*call) if call else None
+    if result and result.is_error:
+        return tools, " ".join(block.text for block in result.content if isinstance(block, types.TextContent))
+    return tools, None
+
+
+def _environment(launch: Launch) -> dict[str, str]:
+    # A check should not begin a download that it then cuts short.
+    return os.environ | launch.environment | {"HF_HUB_OFFLINE": "1"}
+
+
+def _last_line(text: str) -> str:
+    return one_line("".join(text.strip().splitlines()[-1:]).removeprefix("recall: "), 300)
+
 
 OLD_BACKUP = timedelta(days=7)
 
@@ -48,9 +213,9 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
             yield Check("remote", "fail", str(error))
     else:
         standing = level.local(config, saved_secret())
-    if own := desktop.saved(folder, config.remote):
+    if own := probe.saved(folder, config.remote):
         yield examined(catalog.DESKTOP, partial(_desktop_key, own), fix=fix)
-    exposures = exposure.found(config_file, _projects(folder))
+    exposures = level.found(config_file, _projects(folder))
     standing = standing and level.despite(standing, exposures)
     usable = yield from _diary(config_file, fix=fix)
     # As on a server, which only other machines use.
@@ -60,18 +225,18 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
     elif standing:
         yield examined("access", partial(_access, standing, folder), fix=fix)
     if unneeded and usable:
-        yield examined("server", partial(trials.server, launch, "ok"), fix=fix)
+        yield examined("server", partial(server, launch, "ok"), fix=fix)
         yield Check("hook", "skip", "No agent is here to run it.")
     elif config.remote or usable:
         # A refusal that the access check has already explained is no second failure.
         refused: State = "fail" if standing and standing.works else "warn"
         if not config.remote:
-            yield examined("server", partial(trials.server, launch, refused), fix=fix)
-        yield examined("hook", partial(trials.hook, launch, refused), fix=fix)
+            yield examined("server", partial(server, launch, refused), fix=fix)
+        yield examined("hook", partial(hook, launch, refused), fix=fix)
     else:
         yield from _skipped("the database", "server", "hook")
     yield examined("daemon", partial(_daemon, folder), fix=fix)
-    yield from inspection.agents(launch, secret_hook=standing.secret_hook if standing else None, fix=fix)
+    yield from agents(launch, secret_hook=standing.secret_hook if standing else None, fix=fix)
 
 
 def _diary(config_file: ConfigFile, *, fix: bool) -> Generator[Check, None, bool]:
@@ -99,14 +264,14 @@ def _diary(config_file: ConfigFile, *, fix: bool) -> Generator[Check, None, bool
 
 def _has_agents(folder: Path) -> bool:
     try:
-        return any(agent.installed for agent in catalog.agents().values()) or bool(ledger.read(folder).records)
+        return any(agent.installed for agent in catalog.agents().values()) or bool(manifest.read(folder).records)
     except RecallError:  # the agents' own check names it
         return True
 
 
 def _projects(folder: Path) -> list[Path]:
     try:
-        return ledger.read(folder).projects
+        return manifest.read(folder).projects
     except RecallError:  # the agents' own check names it
         return []
 
@@ -126,10 +291,10 @@ def _config(config_file: ConfigFile) -> Check:
 def _database(config_file: ConfigFile) -> Check:
     path = config_file.resolve(config_file.current().database_path)
     if existed := path.exists():
-        checkup.require_sound(config_file)
+        startup.require_sound(config_file)
     (Home.open if existed else open_home)(config_file.folder, system_clock).close()
     state = "passes the integrity check" if existed else "is new and empty"
-    return Check("database", "ok", f"{path} {state}. SQLite {checkup.SQLITE_VERSION}.")
+    return Check("database", "ok", f"{path} {state}. SQLite {startup.SQLITE_VERSION}.")
 
 
 def _model(home: Home) -> Check:
@@ -161,7 +326,7 @@ def _sync(home: Home) -> Check:
     if notices := status.notices(home, OWNER):
         return Check("sync", "warn", " ".join(notices))
     set_up = {
-        status.FITBIT: tokens.exist(home.config_file),
+        status.FITBIT: fitbit.exist(home.config_file),
         status.WEATHER: weather.place(home, OWNER),
         status.SERVER: home.config.sync_server_url,
     }
@@ -173,7 +338,7 @@ def _sync(home: Home) -> Check:
 
 
 def _backups(config_file: ConfigFile, home: Home | None) -> Check:
-    found, take = taking.listed(config_file), partial(taking.take, home, OWNER) if home else None
+    found, take = snapshot.listed(config_file), partial(snapshot.take, home, OWNER) if home else None
     if not found:
         return Check("backups", "warn", "There is none yet.", take)
     words = f"{counted(len(found), 'snapshot')}, the newest of {found[0].at:%Y-%m-%d}."
@@ -194,14 +359,14 @@ def _remote(remote: Remote) -> Check:
 def _desktop_key(own: Remote) -> Check:
     if probe.access(own).privileged:
         return Check(catalog.DESKTOP, "ok", f"{own.url} takes its key as the owner's.")
-    return Check(catalog.DESKTOP, "fail", f"{own.url} does not take its key as the owner's. {desktop.HOW_TO_CONNECT}")
+    return Check(catalog.DESKTOP, "fail", f"{own.url} does not take its key as the owner's. {probe.HOW_TO_CONNECT}")
 
 
 def _access(standing: level.Standing, folder: Path) -> Check:
     secret, words = level.secret_path(), " ".join(filter(None, [standing.summary, standing.advice]))
     if not standing.works:
         # A diary that no agent is wired to needs no secret for them.
-        return Check("access", "fail" if ledger.read(folder).records else "warn", words)
+        return Check("access", "fail" if manifest.read(folder).records else "warn", words)
     if standing.exposed:
         return Check("access", "warn", words)
     if secret.exists() and os.name != "nt" and secret.stat().st_mode & 0o077:

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from diary.addresses import CODING_HEADER
-from diary.config.keys import Remote
+from diary.config import Remote
 
 KEY_VARIABLE = "RECALL_KEY"
 SERVE, SERVE_OWNER = ("serve", "--coding"), ("serve", "--owner")

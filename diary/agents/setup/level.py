@@ -1,13 +1,20 @@
 """What level agents will have with the secret or key at hand, and what the owner must still do about it."""
 
+import os
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from diary.access import hashes
-from diary.agents.secret import FILE, exported_secret, own_secret
-from diary.agents.setup import probe
-from diary.config.keys import Config, Remote
-from diary.errors import Refused
+from diary.access import gate
+from diary.addresses import CODING_HEADER
+from diary.agents.secret_hook import FILE, exported_secret, own_secret
+from diary.agents.setup import catalog, probe, sections
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Data, Document, Unusable, parse
+from diary.agents.setup.launch import is_recall
+from diary.config import Config, ConfigFile, Remote
+from diary.errors import Refused, quoted
 
 _SAVE = "Run `recall setup` in a terminal and paste it, or with RECALL_SECRET set to it."
 _MAKE = "`recall secret set coding` makes a new one."
@@ -31,11 +38,11 @@ def opens(config: Config, secret: str) -> str | None:
     """The level of a secret that is fit for agents, in words."""
     levels = {config.coding_secret_hash: "the coding level"}
     levels |= {scope.secret_hash: f"the scope {scope.name}" for scope in config.scopes}
-    return next((name for stored, name in levels.items() if secret and stored and hashes.matches(secret, stored)), None)
+    return next((name for stored, name in levels.items() if secret and stored and gate.matches(secret, stored)), None)
 
 
 def is_guardian(config: Config, secret: str) -> bool:
-    return bool(secret and config.guardian_secret_hash and hashes.matches(secret, config.guardian_secret_hash))
+    return bool(secret and config.guardian_secret_hash and gate.matches(secret, config.guardian_secret_hash))
 
 
 def despite(standing: Standing, exposures: list[str]) -> Standing:
@@ -104,3 +111,140 @@ def remote(server: Remote) -> Standing:
     if alone.privileged:
         return Standing(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
     return Standing(summary)
+
+
+# Finds server entries in coding agents' files that setup did not write, and that reach above the coding level.
+_LAUNCHERS = ("env", "uv", "uvx", "pipx", "poetry", "sh", "bash", "zsh", "cmd", "wsl", "ssh", "sudo")
+_SHOWS = "shows it every restricted entry and all health data"
+_MAY_SHOW = "may show it restricted entries and health data"
+_LOCAL_SERVER = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\]):3000\b")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    place: Place
+    name: str
+    settings: Data
+
+
+def found(config_file: ConfigFile, projects: Collection[Path], rewritten: Collection[Path] = ()) -> list[str]:
+    """A sentence for each. `rewritten` are the files in which setup's own entry takes the name `recall`."""
+    titles = {name: agent.title for name, agent in catalog.agents().items()}
+    said = []
+    for place in _places(projects):
+        try:
+            entries = list(_entries(place, _read(place.path)))
+        except (Unusable, OSError):
+            said.append(f"{place.path} cannot be read, so what its servers show {titles[place.agent]} is not known.")
+            continue
+        for entry in entries:
+            own = entry.name == sections.NAME and entry.place == place and place.path in rewritten
+            if fault := _fault(entry, config_file, own=own):
+                where = f"{place.path}, for {entry.place.project}," if entry.place != place else place.path
+                said.append(f"{titles[place.agent]}'s server {quoted(entry.name)} in {where} {fault}")
+    return said
+
+
+def _places(projects: Collection[Path]) -> Iterator[Place]:
+    """Each file of servers once: the user's, and those of this folder and of every project that is known."""
+    own = _server_files(None)
+    folders = [Path.cwd(), *projects]
+    for place in own:
+        try:
+            folders += map(Path, _tables(_read(place.path).get("projects")))
+        except (Unusable, OSError):
+            continue
+    seen = set()
+    for place in own + [place for folder in dict.fromkeys(folders) for place in _server_files(folder)]:
+        # Unlike `Path.is_file`, this takes a folder that may not be entered.
+        if place.path not in seen and os.path.isfile(place.path):  # noqa: PTH113
+            seen.add(place.path)
+            yield place
+
+
+def _server_files(project: Path | None) -> list[Place]:
+    agents = [agent for agent in catalog.agents(project).values() if agent.name != catalog.DESKTOP]
+    places = [place for agent in agents for place in catalog.places(agent, project) if place.part == "server"]
+    # opencode reads both of its files.
+    plain = [place for place in places if place.path.suffix == ".jsonc"]
+    return places + [Place(place.agent, "server", place.path.with_suffix(".json"), project) for place in plain]
+
+
+def _read(path: Path) -> Data:
+    return parse(Document.read(path).text, "toml" if path.suffix == ".toml" else "jsonc")
+
+
+def _tables(table: object) -> dict[str, Data]:
+    return {name: each for name, each in table.items() if isinstance(each, dict)} if isinstance(table, dict) else {}
+
+
+def _entries(place: Place, data: Data) -> Iterator[_Entry]:
+    """Claude Code keeps a project's private servers in the user's file, where `claude mcp add` puts them by default."""
+    lists = {place: data} | {
+        Place(place.agent, "server", place.path, Path(folder)): table
+        for folder, table in _tables(data.get("projects")).items()
+    }
+    for where, table in lists.items():
+        for name, settings in _tables(table.get(sections.section_name(place))).items():
+            if settings.get("enabled") is not False and settings.get("disabled") is not True:
+                yield _Entry(where, name, settings)
+
+
+def _fault(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
+    """What is wrong with an entry and how to mend it, as the words that follow its name."""
+    config, text = config_file.current(), os.path.expandvars(_text(entry.settings))
+    secrets = re.findall(r"(?im)RECALL[_-]SECRET[=:] ?(?:\$\{\w+:-)?(.+?)\}?$", text)
+    if any(is_guardian(config, each) for secret in secrets for each in {secret, *secret.split()[:1]}):
+        return "holds the guardian secret. Take it out, and replace it with `recall secret set guardian`."
+    if own:
+        return None
+    by_setup = entry.name == sections.NAME and not entry.place.project
+    mend = "`recall setup --replace` puts Recall's own in its place." if by_setup else None
+    words = [word.strip("\"'") for part in sections.command(entry.settings) if part for word in str(part).split()]
+    if re.search(r"https?://", text) and not _starts_recall(words):
+        if _is_held(text, config_file) or not _is_recalls_address(f"{entry.name} {text}", config_file):
+            return None
+        return f"{_MAY_SHOW}. {mend or f'Add the header `{CODING_HEADER}: 1` to it, or remove it.'}"
+    if "--coding" in words or _serves_another_diary(text, config_file.folder):
+        return None
+    mend = mend or "Make its arguments `serve --coding`, or remove it."
+    if not _starts_recall(words):
+        # A script of the owner's may start Recall, with any secret.
+        return f"{_MAY_SHOW}. {mend}" if "recall" in f"{entry.name} {Path(''.join(words[:1])).name}".lower() else None
+    if "--owner" in words or not config.secret_hashes:
+        return f"{_SHOWS}. {mend}"
+    return f"{_MAY_SHOW}. {mend}" if "ssh" in words or any("$" in secret for secret in secrets) else None
+
+
+def _text(value: object) -> str:
+    """All of an entry's settings, a line each."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}={_text(each)}" for key, each in value.items())
+    return "\n".join(map(_text, value)) if isinstance(value, list) else str(value)
+
+
+def _starts_recall(words: list[str]) -> bool:
+    """Another server may be given a folder named recall, so the word alone is not enough."""
+    for at, word in enumerate(words):
+        if words[at : at + 2] == ["-m", "diary"]:
+            return True
+        if is_recall(word) and (at == 0 or words[at + 1 : at + 2] == ["serve"]):
+            return True
+    return bool(words) and is_recall(words[-1]) and Path(words[0]).stem in _LAUNCHERS
+
+
+def _serves_another_diary(text: str, folder: Path) -> bool:
+    named = re.search(r"(?m)RECALL_HOME=([^$\n]+)$", text)
+    return bool(named and (other := Path(named[1]).expanduser()).is_dir() and other.resolve() != folder.resolve())
+
+
+def _is_recalls_address(text: str, config_file: ConfigFile) -> bool:
+    config = config_file.current()
+    known = [config.remote and config.remote.url, config.o_auth_base_url]
+    return "recall" in text.lower() or bool(_LOCAL_SERVER.search(text)) or any(url and url in text for url in known)
+
+
+def _is_held(text: str, config_file: ConfigFile) -> bool:
+    """By the header, or by the agents' own key if that is bound to a lesser level."""
+    remote = config_file.current().remote
+    return CODING_HEADER.lower() in text.lower() or bool(remote and remote.key_only and remote.key in text)

@@ -7,12 +7,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
-from diary.access.hashes import sha256
-from diary.agents.setup import handlers, ledger, rules, servers
+from diary.access.gate import sha256
+from diary.agents.setup import manifest, sections
 from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Document, Syntax, Unusable, parse, rewritten
 from diary.agents.setup.launch import Launch
-from diary.agents.setup.ledger import Ledger, Record
+from diary.agents.setup.manifest import Manifest, Record
 from diary.files import make_private
 
 State = Literal["added", "updated", "removed", "unchanged", "absent", "kept", "refused"]
@@ -34,7 +34,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Wiring:
     launch: Launch
-    book: Ledger
+    book: Manifest
     dry_run: bool = False
     secret_hook: bool | None = None
     """None leaves that hook as it is, for when the server cannot be asked about the secret."""
@@ -58,7 +58,7 @@ class Wiring:
 
     def _remove_secret_hook(self, place: Place) -> State:
         old = Document.read(place.path)
-        new = old.holding(rewritten(old.text, "json", handlers.without_secret_hook(place, parse(old.text, "json"))))
+        new = old.holding(rewritten(old.text, "json", sections.without_secret_hook(place, parse(old.text, "json"))))
         if new == old:
             return "unchanged"
         if not self.dry_run:
@@ -68,17 +68,17 @@ class Wiring:
     def _install(self, place: Place) -> State:
         old, syntax, replaced = Document.read(place.path), _syntax(place), None
         if place.part == "rules":
-            text = rules.added(place, old.text)
+            text = sections.with_rules(place, old.text)
         elif place.part == "hooks":
-            data = handlers.added(place, parse(old.text, syntax), self.launch, secret_hook=self.secret_hook)
+            data = sections.with_handlers(place, parse(old.text, syntax), self.launch, secret_hook=self.secret_hook)
             text = rewritten(old.text, syntax, data)
         else:
             data = parse(old.text, syntax)
-            if (found := servers.entry(place, data)) is not None and not servers.is_ours(found):
+            if (found := sections.entry(place, data)) is not None and not sections.is_ours(found):
                 if not self.replace:
                     return "kept"
                 replaced = found
-            text = rewritten(old.text, syntax, servers.added(place, data, self.launch))
+            text = rewritten(old.text, syntax, sections.with_server(place, data, self.launch))
         new = old.holding(text)
         if not self.dry_run:
             self._save(place, old, new, replaced)
@@ -92,7 +92,7 @@ class Wiring:
             backup = (
                 None
                 if old.raw is None
-                else ledger.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+                else manifest.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
             )
             folders = list(takewhile(lambda folder: not folder.exists(), place.path.resolve().parents))
             new.save(place.path, 0o644 if place.project else 0o600)
@@ -118,7 +118,7 @@ class Wiring:
 
     def _uninstall(self, place: Place) -> State:
         old, record = Document.read(place.path), self.book.find(place) or Record(place=place)
-        before = ledger.original(self.launch.folder, record)
+        before = manifest.original(self.launch.folder, record)
         as_written = record.written == _digest(old)
         if self.book.sharing(place):
             new = old
@@ -129,7 +129,7 @@ class Wiring:
         if not self.dry_run:
             if new != old and old.raw is not None:
                 if not as_written:
-                    ledger.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+                    manifest.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
                 new.save(place.path, 0o600)
             for folder in record.folders:
                 self._tidy(folder, place)
@@ -158,17 +158,17 @@ def _programs(place: Place, document: Document) -> list[str]:
         return []
     data = parse(document.text, _syntax(place))
     if place.part == "hooks":
-        return handlers.programs(place, data)
-    found = servers.entry(place, data)
-    return [str(servers.command(found)[0])] if servers.is_ours(found) and "command" in found else []
+        return sections.programs(place, data)
+    found = sections.entry(place, data)
+    return [str(sections.command(found)[0])] if sections.is_ours(found) and "command" in found else []
 
 
 def _holds_ours(place: Place, document: Document) -> bool:
     if place.part == "rules":
-        return rules.removed(document.text) != document.text
+        return sections.without_rules(document.text) != document.text
     if place.part == "hooks":
         return bool(_programs(place, document))
-    return servers.is_ours(servers.entry(place, parse(document.text, _syntax(place))))
+    return sections.is_ours(sections.entry(place, parse(document.text, _syntax(place))))
 
 
 def _without_ours(place: Place, old: Document, before: Document, replaced: object) -> Document:
@@ -176,13 +176,13 @@ def _without_ours(place: Place, old: Document, before: Document, replaced: objec
         return old
     syntax = _syntax(place)
     if place.part == "rules":
-        text = rules.removed(old.text)
+        text = sections.without_rules(old.text)
     else:
         data, first = parse(old.text, syntax), parse(before.text, syntax)
         if place.part == "hooks":
-            text = rewritten(old.text, syntax, handlers.removed(place, data, first))
+            text = rewritten(old.text, syntax, sections.without_handlers(place, data, first))
         else:
-            text = rewritten(old.text, syntax, servers.removed(place, data, first, replaced))
+            text = rewritten(old.text, syntax, sections.without_server(place, data, first, replaced))
     return Document(None) if before.raw is None and text.strip() in ("", "{}") else old.holding(text)
 
 

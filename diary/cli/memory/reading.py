@@ -1,4 +1,4 @@
-"""The commands that find memories, compile them and report on them."""
+"""The commands that find memories, compile them, map them and report on them."""
 
 import json
 from pathlib import Path
@@ -7,17 +7,22 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import ALL_SCOPES, OWNER
+from diary.agent_context import packs
+from diary.backup import upkeep as daily_upkeep
 from diary.cli.memory import options
 from diary.cli.memory.options import Budget, Global, Id, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, report, say
 from diary.errors import BadInput
 from diary.home import Home
-from diary.memory import drafts, finding, keeping, portable, repos
-from diary.memory.context import evaluation, packs, publishing
-from diary.memory.upkeep.quality import assess
-from diary.memory.wording import reports
+from diary.memory import drafts, memories, portable, repos, wording
+from diary.memory import graph as graph_map
+from diary.memory import search as memory_search
+from diary.memory import tasks as upkeep_tasks
+from diary.memory import topics as topic_map
+from diary.memory.quality import assess
 from diary.words import counted
 
+# The commands that find memories, compile them and report on them.
 app = typer.Typer()
 
 
@@ -41,13 +46,13 @@ def search(
 ) -> None:
     with opened() as home:
         name = drafts.EVERY if every else options.place(home, workspace, everywhere).name
-        selection = finding.Selection(name, type, tags, status, importance, since, until, scope)
+        selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
         _say_if_left_behind(home)
         now = home.now()
         if query:
-            found = finding.search(home, OWNER, " ".join(query), selection, limit, offset)
+            found = memory_search.search_memories(home, OWNER, " ".join(query), selection, limit, offset)
         else:
-            found = finding.listed(home, OWNER, selection, limit, offset)
+            found = memory_search.listed(home, OWNER, selection, limit, offset)
     if found.reduced:
         say(f"Search was by {found.reduced}.", err=True)
     if as_json:
@@ -72,21 +77,21 @@ def show(
     """Show a memory with its evidence, links and history."""
     with opened() as home:
         _say_if_left_behind(home)
-        found, now = finding.get(home, OWNER, id), home.now()
-    text = found.memory.text if revision is None else keeping.revision_of(found.history, found.memory, revision)
+        found, now = memory_search.get_detail(home, OWNER, id), home.now()
+    text = found.memory.text if revision is None else memories.revision_of(found.history, found.memory, revision)
     data = found.memory.as_json() | {
         "text": text,
         "history": [vars(event) | {"at": event.at.isoformat()} for event in found.history],
         "links": [link.as_json() for link in found.links],
     }
-    report(as_json, data, found.memory.heading(now), text, *reports.detail(found, now))
+    report(as_json, data, found.memory.heading(now), text, *wording.detail(found, now))
 
 
 @app.command()
 def workspaces(scope: Scope = None, as_json: AsJson = False) -> None:
     """List the workspaces that have memories."""
     with opened() as home:
-        counts = finding.workspaces(home, OWNER, scope)
+        counts = memory_search.workspace_counts(home, OWNER, scope)
     lines = [f"{name or 'global'}: {counted(count, 'memory')}" for name, count in counts.items()]
     data = [{"workspace": name, "memories": count} for name, count in counts.items()]
     report(as_json, data, *lines or ["There are no memories yet."])
@@ -116,8 +121,8 @@ def publish(
 ) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
     with opened() as home:
-        file, pack = publishing.publish(home, OWNER, options.place(home, folder), budget)
-    report(as_json, {"path": str(file)} | pack.as_json(), publishing.notice(file, pack))
+        file, pack = packs.publish(home, OWNER, options.place(home, folder), budget)
+    report(as_json, {"path": str(file)} | pack.as_json(), packs.notice(file, pack))
 
 
 @app.command()
@@ -125,7 +130,7 @@ def quality(workspace: Workspace = "", scope: Scope = None, as_json: AsJson = Fa
     """Report a repo's stage, score and contradictions."""
     with opened() as home:
         found = assess(home, OWNER, options.place(home, workspace).name, scope)
-    report(as_json, found.as_json(), *reports.quality(found))
+    report(as_json, found.as_json(), *wording.quality_report(found))
 
 
 @app.command("eval")
@@ -135,12 +140,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run retrieval cases against the packs. It fails if any case does."""
-    cases = evaluation.cases(options.read(file), options.name_of(file))
+    cases = packs.cases(options.read(file), options.name_of(file))
     with opened() as home:
         results = [
-            evaluation.run(home, OWNER, case, options.place(home, case.workspace or workspace).name) for case in cases
+            packs.run(home, OWNER, case, options.place(home, case.workspace or workspace).name) for case in cases
         ]
-    passed, rank = sum(not result.faults for result in results), evaluation.mean_reciprocal_rank(results)
+    passed, rank = sum(not result.faults for result in results), packs.mean_reciprocal_rank(results)
     lines = [f"FAIL {one.name}: {'; '.join(one.faults)}" if one.faults else f"ok   {one.name}" for one in results]
     lines.append(f"{passed} of {len(results)} passed." + f" Mean reciprocal rank: {rank}." * (rank is not None))
     data = {"passed": passed, "total": len(results), "mrr": rank, "cases": [vars(result) for result in results]}
@@ -173,3 +178,109 @@ def export(
 def _say_if_left_behind(home: Home) -> None:
     if remote := home.config.remote:
         say(f"This is the local diary. Agents, `confirm` and `reject` use {remote.url} and its numbers.", err=True)
+
+
+# The commands that map the memories and keep them up.
+Every = Annotated[bool, typer.Option("--all", help="Every workspace.")]
+Offset = Annotated[int, typer.Option(min=0, max=2**61, help="How many of its memories to skip.")]
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory tasks` prints it.")]
+
+
+@app.command()
+def topics(
+    topic: Annotated[str, typer.Argument(help="List the memories and past sessions that this one counts.")] = "",
+    workspace: Workspace = "",
+    every: Every = False,
+    scope: Scope = None,
+    offset: Offset = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a project has been about, from its memories and past work."""
+    with opened() as home:
+        if topic.strip():
+            having = topic_map.sources_of(home, OWNER, _name(home, workspace, every), topic, scope)
+            report(as_json, having.as_json(), *wording.topic(having, topic, offset))
+            return
+        found, now = topic_map.of(home, OWNER, _name(home, workspace, every), scope), home.now()
+    report(as_json, found.as_json(), *wording.topics(found, now))
+
+
+@app.command()
+def graph(
+    name: Annotated[str, typer.Argument(help="Only around this tool, library or file.")] = "",
+    workspace: Workspace = "",
+    every: Every = False,
+    scope: Scope = None,
+    offset: Offset = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Show the tools, libraries and files that memories name, and their relations."""
+    with opened() as home:
+        found = graph_map.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
+    report(as_json, found.as_json(), *wording.graph(found, name, offset))
+
+
+@app.command()
+def neighbours(id: Id, as_json: AsJson = False) -> None:
+    """Show what a memory names, its links, and the memories that name the same things."""
+    with opened() as home:
+        found = graph_map.around(home, OWNER, id)
+    report(as_json, found.as_json(), *wording.neighbours(found))
+
+
+@app.command()
+def tasks(workspace: Workspace = "", every: Every = False, scope: Scope = None, as_json: AsJson = False) -> None:
+    """List the merges and summaries that wait for an agent, or for you."""
+    with opened() as home:
+        pending = upkeep_tasks.pending(home, OWNER, _name(home, workspace, every), scope)
+    lines = []
+    for task in pending:
+        lines += [f"Task {task.id}: {upkeep_tasks.ASKS[task.kind]}", *(f"#{m.id} {m.text}" for m in task.originals), ""]
+    lines.append("`recall memory answer TASK TEXT` or `recall memory skip TASK`." if pending else "No task is waiting.")
+    report(as_json, [task.as_json() for task in pending], *lines)
+
+
+@app.command()
+def answer(
+    task: TaskId,
+    text: Annotated[list[str], typer.Argument(help="The merged memory or the summary. `-` reads standard input.")],
+    as_json: AsJson = False,
+) -> None:
+    """Answer a task. Its originals are kept."""
+    content = options.text_of(text)
+    with opened() as home:
+        memory, done = upkeep_tasks.answer(home, OWNER, task, content)
+    line = f"{wording.answered(memory, done)} To undo: `recall memory undo {memory.id}`."
+    report(as_json, memory.as_json() | {"originals": [old.id for old in done.originals]}, line)
+
+
+@app.command()
+def skip(task: TaskId, as_json: AsJson = False) -> None:
+    """Leave a task's memories as they are, and do not offer it again."""
+    with opened() as home:
+        skipped = upkeep_tasks.skip(home, OWNER, task)
+    report(as_json, {"task": skipped.id}, "Skipped. It is not offered again unless its memories change.")
+
+
+@app.command()
+def undo(id: Id, as_json: AsJson = False) -> None:
+    """Undo the answer to a task: it is forgotten, and its originals apply again."""
+    with opened() as home:
+        back = upkeep_tasks.undo(home, OWNER, id)
+    report(as_json, {"id": id, "reinstated": [old.id for old in back]}, wording.undone(id, back))
+
+
+@app.command()
+def upkeep(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Rewrite the whole file. Writers wait meanwhile.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old logs and rejected items, and shrink the database. This also runs by itself each day."""
+    with opened() as home:
+        done = daily_upkeep.run(home, OWNER, dry_run=dry_run, full=full)
+    report(as_json, done.as_json(), *done.lines())
+
+
+def _name(home: Home, workspace: str, every: bool) -> str | None:
+    return options.place(home, "*" if every else workspace).name

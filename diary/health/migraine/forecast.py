@@ -4,17 +4,70 @@ import json
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from statistics import fmean
+from typing import Literal
 
 from sqlalchemy import Connection, func, insert, select
 
 from diary.access.caller import Caller
-from diary.health import cycles, values
-from diary.health.migraine import attacks, probability, triggers
+from diary.health import attacks, cycles, values
+from diary.health.cycles import Position
+from diary.health.days import SHORT_NIGHT_MINUTES
+from diary.health.migraine import probability
 from diary.health.summary import WEATHER_CREDIT
 from diary.home import Home
 from diary.journal import calendar
-from diary.store.health_tables import health_forecasts
-from diary.store.tables import day_notes
+from diary.store.tables import day_notes, health_forecasts
+
+# A day's triggers: as points by fixed rules, and as the factors that the personal probability weighs.
+Level = Literal["LOW", "MODERATE", "HIGH"]
+
+STEEP_FALL, FALL = 10, 5
+WIDE_RANGE = 12
+PHASE_POINTS = {"menstrual": 4, "ovulatory": 2}
+
+
+@dataclass(frozen=True)
+class Triggers:
+    points: int
+    reasons: list[str]
+
+    @property
+    def level(self) -> Level:
+        return "HIGH" if self.points >= 4 else "MODERATE" if self.points >= 2 else "LOW"
+
+
+def score(values: dict[str, float], cycle: Position | None) -> Triggers:
+    found = []
+    if (fall := -values.get("pressure_change", 0)) > FALL:
+        found.append((4 if fall > STEEP_FALL else 2, f"pressure falls {fall:.1f} hPa"))
+    if cycle and cycle.phase in PHASE_POINTS:
+        found.append(
+            (PHASE_POINTS[cycle.phase], f"{cycle.phase} phase, day {cycle.day}{' (predicted)' * cycle.estimated}")
+        )
+    if (width := _range(values) or 0) > WIDE_RANGE:
+        found.append((1, f"temperature range of {width:.1f} °C"))
+    return Triggers(sum(points for points, _ in found), [reason for _, reason in found])
+
+
+def exposure_of(values: dict[str, float], window: tuple[float, float] | None) -> dict[str, float]:
+    found: dict[str, float] = {}
+    if window:
+        found["before_period"], found["period_start"] = window
+    if "pressure_change" in values:
+        found["pressure_fall"] = -values["pressure_change"] > FALL
+    if (width := _range(values)) is not None:
+        found["temperature_range"] = width > WIDE_RANGE
+    if "sleep" in values:
+        found["short_sleep"] = values["sleep"] < SHORT_NIGHT_MINUTES
+    return found
+
+
+def _range(values: dict[str, float]) -> float | None:
+    if "temperature_min" not in values or "temperature_max" not in values:
+        return None
+    # Rounded, because 16.1 - 4.1 is a little over 12 in binary.
+    return round(values["temperature_max"] - values["temperature_min"], 1)
+
 
 DAYS_AHEAD = 7
 NOTE_KIND = "forecast"
@@ -25,7 +78,7 @@ ENOUGH_SCORED = 30
 @dataclass(frozen=True)
 class Risk:
     day: date
-    level: triggers.Level
+    level: Level
     probability: float
     reasons: list[str]
     has_weather: bool
@@ -74,13 +127,13 @@ def outlook(home: Home, caller: Caller, today: date) -> Outlook:
         series = values.between(conn, today - timedelta(probability.MEMORY_DAYS + 1), today + timedelta(DAYS_AHEAD))
 
     def exposure(day: date) -> dict[str, float]:
-        found = triggers.exposure(series.get(day, {}), cycle.window_chances(day))
+        found = exposure_of(series.get(day, {}), cycle.window_chances(day))
         # Looking back from a later date, nights are stored that could not have been known.
         return {name: value for name, value in found.items() if day <= today or name != "short_sleep"}
 
     def risk(day: date, model: probability.Model) -> Risk:
         weather = series.get(day, {})
-        found = triggers.score(weather, cycle.position(day))
+        found = score(weather, cycle.position(day))
         chance = round(model.probability(day, exposure(day)), 3)
         return Risk(day, found.level, chance, found.reasons, "pressure_change" in weather)
 

@@ -6,9 +6,8 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from diary.access.caller import Caller
-from diary.health import cycles, days, logs
-from diary.health.migraine import attacks
-from diary.health.migraine.attacks import Attack, Counts
+from diary.health import attacks, cycles, days, logs
+from diary.health.attacks import Attack, Counts
 from diary.home import Home
 
 

@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health.migraine import attacks, history
+from diary.health import attacks
+from diary.health.migraine import history
 from diary.health.migraine.history import History
 from diary.home import Home
 from diary.words import counted, one_line

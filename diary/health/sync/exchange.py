@@ -14,7 +14,7 @@ from sqlalchemy import update
 from diary import limits
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import documents, logs, measurements, metrics
+from diary.health import logs, measurements, metrics, summary
 from diary.health.days import reached_by
 from diary.health.logs import Log
 from diary.health.migraine import forecast
@@ -22,8 +22,8 @@ from diary.health.sync import status
 from diary.health.values import BEFORE_ALL, DayValues
 from diary.home import Home
 from diary.kinds.lines import Day, Moment, Name, Wire
-from diary.store import settings
-from diary.store.health_tables import health_logs
+from diary.store import database
+from diary.store.tables import health_logs
 
 PATH = "/api/v1/health/sync"
 SHARED_KINDS = ("period", "migraine", "addition", "unknown", "free")
@@ -111,7 +111,7 @@ def received(home: Home, caller: Caller, position: str) -> int:
     caller.require_privilege("sync health data")
     asked = _POSITION.fullmatch(position)
     with home.db.read() as conn:
-        return int((asked and settings.get(conn, f"health_received:{asked['sender']}")) or BEFORE_ALL)
+        return int((asked and database.get(conn, f"health_received:{asked['sender']}")) or BEFORE_ALL)
 
 
 def receive(home: Home, caller: Caller, body: bytes, reached: str = "") -> int:
@@ -127,7 +127,7 @@ def receive(home: Home, caller: Caller, body: bytes, reached: str = "") -> int:
         for sync in parcel.syncs:
             status.take_report(conn, status.Status(**dict(sync)), home.clock())
         if position := _POSITION.fullmatch(reached):
-            settings.put(conn, f"health_received:{position['sender']}", position["sequence"])
+            database.put(conn, f"health_received:{position['sender']}", position["sequence"])
     forecast.issue(home, caller)
     return changed
 
@@ -148,5 +148,5 @@ def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
             else:
                 continue
             changed.append(ours[log.uid])
-        documents.refresh(conn, touched | reached_by(conn, changed), today)
+        summary.refresh(conn, touched | reached_by(conn, changed), today)
     return len(changed)

@@ -1,21 +1,73 @@
 """Signing in to Google Health, and syncing a Fitbit's days from it."""
 
+import json
 from collections import defaultdict
-from datetime import timedelta
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
+
+from cryptography.fernet import Fernet, InvalidToken
 
 from diary import addresses, limits
 from diary.access.caller import Caller
+from diary.config import GOOGLE_TOKEN, ConfigFile
 from diary.errors import BadInput, ConfigError
+from diary.files import replace_text
 from diary.health import measurements
 from diary.health.migraine import forecast
-from diary.health.sync import runs, status, tokens
+from diary.health.sync import status
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.google_health import oauth
 from integrations.google_health.client import Client
 from integrations.google_health.datatypes import DATA_TYPES
-from integrations.google_health.errors import GoogleError, Unavailable
+from integrations.google_health.oauth import App, GoogleError, Grant, Unavailable
+
+
+# The Google sign-in, encrypted on disk. Its key is a file of its own, which can live elsewhere.
+@dataclass(frozen=True)
+class SignIn:
+    grant: Grant
+    expires_at: datetime | None
+
+
+def exist(config_file: ConfigFile) -> bool:
+    return (config_file.folder / GOOGLE_TOKEN).exists()
+
+
+def save(config_file: ConfigFile, sign_in: SignIn) -> None:
+    key_path = _key_path(config_file)
+    if not key_path.exists():
+        key_path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace_text(key_path, Fernet.generate_key().decode())
+    plain = json.dumps(asdict(sign_in), default=datetime.isoformat).encode()
+    replace_text(config_file.folder / GOOGLE_TOKEN, _cipher(key_path).encrypt(plain).decode())
+
+
+def load(config_file: ConfigFile) -> SignIn:
+    if not exist(config_file):
+        raise ConfigError("not signed in; run `recall fitbit auth`")
+    key_path = _key_path(config_file)
+    try:
+        data = json.loads(_cipher(key_path).decrypt((config_file.folder / GOOGLE_TOKEN).read_bytes()))
+    except (InvalidToken, FileNotFoundError):
+        raise ConfigError(
+            f"the key in {key_path} is missing or does not fit; restore it, or sign in again with `recall fitbit auth`"
+        ) from None
+    grant = Grant(**data["grant"] | {"app": App(**data["grant"]["app"])})
+    return SignIn(grant, data["expires_at"] and datetime.fromisoformat(data["expires_at"]))
+
+
+def _key_path(config_file: ConfigFile) -> Path:
+    return config_file.resolve(config_file.current().token_key_path)
+
+
+def _cipher(key_path: Path) -> Fernet:
+    try:
+        return Fernet(key_path.read_bytes())
+    except ValueError:
+        raise ConfigError(f"{key_path} is not a key that Recall made; set tokenKeyPath to a new file") from None
+
 
 SOURCE = "google_health"
 
@@ -32,7 +84,7 @@ def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
     caller.require_privilege("sign in to Google")
     try:
         if not client_file:
-            return tokens.load(home.config_file).grant.app
+            return load(home.config_file).grant.app
         with client_file.open("rb") as file:
             return oauth.read_app(limits.read(file, str(client_file)))
     except GoogleError as error:
@@ -52,29 +104,27 @@ def sign_in(home: Home, caller: Caller, consent: oauth.Consent, answer: str) -> 
         Client(grant, consent.base_url).check_identity()
     except GoogleError as error:
         raise BadInput(f"Not signed in: {error}.") from None
-    signed = tokens.SignIn(
-        grant, home.clock() + timedelta(seconds=grant.lasts_seconds) if grant.lasts_seconds else None
-    )
-    tokens.save(home.config_file, signed)
+    signed = SignIn(grant, home.clock() + timedelta(seconds=grant.lasts_seconds) if grant.lasts_seconds else None)
+    save(home.config_file, signed)
     return _warning(signed)
 
 
-def sync(home: Home, caller: Caller, days: int = runs.UNSETTLED_DAYS) -> runs.Outcome:
+def sync(home: Home, caller: Caller, days: int = status.UNSETTLED_DAYS) -> status.Outcome:
     """Each data type succeeds or fails by itself, and what was read before a failure is kept."""
     caller.require_privilege("sync health data")
     today = home.now().date()
-    wanted = runs.first_day(today, days)
+    wanted = status.first_day(today, days)
     try:
-        signed = tokens.load(home.config_file)
+        signed = load(home.config_file)
         client = Client(signed.grant, base_url(home))
     except ConfigError as error:
-        if tokens.exist(home.config_file):
+        if exist(home.config_file):
             status.record(home, caller, status.FITBIT, str(error))
-        return runs.Outcome(wanted, today, problem=str(error))
+        return status.Outcome(wanted, today, problem=str(error))
     granted = {f"{SOURCE}:{kind.label}": kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes}
     read, finished, failed, problem = [], {}, defaultdict(list), None
     with home.db.lock("fitbit"):
-        owed = runs.begin(home, granted, wanted)
+        owed = status.begin(home, granted, wanted)
         for part, kind in granted.items():
             try:
                 for reading in kind.fetch(client, owed[part], today):
@@ -86,7 +136,7 @@ def sync(home: Home, caller: Caller, days: int = runs.UNSETTLED_DAYS) -> runs.Ou
             except GoogleError as error:
                 failed[str(error)].append(kind.label)
         changed = measurements.save(home, caller, read)
-        runs.finish(home, finished, today)
+        status.finish(home, finished, today)
     problem = problem or "; ".join(
         cause if len(labels) == len(granted) > 1 else f"{', '.join(labels)} failed: {cause}"
         for cause, labels in failed.items()
@@ -95,10 +145,10 @@ def sync(home: Home, caller: Caller, days: int = runs.UNSETTLED_DAYS) -> runs.Ou
     status.record(home, caller, status.FITBIT, problem or None, warning)
     if changed:
         forecast.keep_current(home, caller)
-    return runs.Outcome(min(owed.values()), today, changed, problem or None, warning)
+    return status.Outcome(min(owed.values()), today, changed, problem or None, warning)
 
 
-def _warning(signed: tokens.SignIn) -> str | None:
+def _warning(signed: SignIn) -> str | None:
     warnings = []
     if signed.expires_at:
         days = round((signed.grant.lasts_seconds or 0) / 86_400)

@@ -10,7 +10,7 @@ from filelock import Timeout
 from diary.access.caller import Caller
 from diary.errors import RecallError
 from diary.health.migraine import forecast
-from diary.health.sync import fitbit, remote, runs, tokens, weather
+from diary.health.sync import fitbit, remote, status, weather
 from diary.home import Home
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def run(home: Home, caller: Caller) -> Iterator[Step]:
 
 
 def _fitbit(home: Home, caller: Caller) -> str | None:
-    return _checked(fitbit.sync(home, caller)) if tokens.exist(home.config_file) else None
+    return _checked(fitbit.sync(home, caller)) if fitbit.exist(home.config_file) else None
 
 
 def _weather(home: Home, caller: Caller) -> str | None:
@@ -70,7 +70,7 @@ def _forecast(home: Home, caller: Caller) -> str:
     return "issued, and a warning sent" if warning.send(home, caller, outlook) else "issued"
 
 
-def _checked(outcome: runs.Outcome) -> str:
+def _checked(outcome: status.Outcome) -> str:
     if outcome.problem:
         raise RecallError(outcome.problem)
     return f"{outcome}; {outcome.warning}" if outcome.warning else str(outcome)

@@ -17,7 +17,7 @@ from diary.health.sync import exchange, status
 from diary.health.sync.exchange import Parcel, WireDay, WireStatus
 from diary.home import Home
 from diary.kinds.lines import Wire
-from diary.store import settings
+from diary.store import database
 from diary.words import counted, one_line
 from integrations import retrying
 
@@ -66,7 +66,7 @@ def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, e
     reply = _send(session, url, None, f"{sender}:0")
     theirs = exchange.unpack(reply.content).logs
     with home.db.read() as conn:
-        latest, sent = values.sequence(conn), int(settings.get(conn, mark) or values.BEFORE_ALL)
+        latest, sent = values.sequence(conn), int(database.get(conn, mark) or values.BEFORE_ALL)
         # Either side may have been restored from a backup since.
         with suppress(KeyError, ValueError):
             sent = min(sent, int(reply.headers[exchange.RECEIVED_HEADER]))
@@ -83,15 +83,15 @@ def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, e
     # Last, so that the server says "synced" only of data that it has.
     _send(session, url, Parcel(syncs=syncs), f"{sender}:{latest}")
     with home.db.write() as conn:
-        settings.put(conn, mark, str(latest))
+        database.put(conn, mark, str(latest))
     return Pushed(len({day.day for day in days}), len(news), received)
 
 
 def _sender(home: Home) -> str:
     """The random name by which servers know this database."""
     with home.db.write() as conn:
-        name = settings.get(conn, "health_sender") or uuid4().hex
-        settings.put(conn, "health_sender", name)
+        name = database.get(conn, "health_sender") or uuid4().hex
+        database.put(conn, "health_sender", name)
     return name
 
 

@@ -7,12 +7,11 @@ from pydantic import ValidationError
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.config import spelling
-from diary.config.keys import Location
+from diary.config import Location, spelling
 from diary.errors import BadInput, quoted
-from diary.health import measurements
-from diary.health.migraine import attacks, forecast
-from diary.health.sync import runs, status
+from diary.health import attacks, measurements
+from diary.health.migraine import forecast
+from diary.health.sync import status
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.open_meteo import OpenMeteo, Place, WeatherError
@@ -53,7 +52,7 @@ def set_place(home: Home, caller: Caller, typed: str) -> list[Place]:
     return found
 
 
-def sync(home: Home, caller: Caller, days: int | None = None) -> runs.Outcome:
+def sync(home: Home, caller: Caller, days: int | None = None) -> status.Outcome:
     """Without `days`, the first sync reaches back to the first migraine, so that the forecast can learn from it."""
     where, now = place(home, caller), home.now()
     if where is None:
@@ -61,8 +60,8 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> runs.Outcome:
     today, changed, problem = now.date(), set[date](), None
     last = today + timedelta(forecast.DAYS_AHEAD)
     with home.db.lock("weather"):
-        wanted = runs.first_day(today, _days_wanted(home, today) if days is None else days)
-        first = runs.begin(home, [SOURCE], wanted)[SOURCE]
+        wanted = status.first_day(today, _days_wanted(home, today) if days is None else days)
+        first = status.begin(home, [SOURCE], wanted)[SOURCE]
         try:
             for reply in OpenMeteo(home.config.weather_base_url).days(where, home.home_zone(), first, last, today):
                 changed |= measurements.save(
@@ -73,16 +72,16 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> runs.Outcome:
         except WeatherError as error:
             problem = str(error)
         if not problem:
-            runs.finish(home, {SOURCE: first}, today)
+            status.finish(home, {SOURCE: first}, today)
     status.record(home, caller, status.WEATHER, problem)
     if changed:
         forecast.keep_current(home, caller)
-    return runs.Outcome(first, last, changed, problem)
+    return status.Outcome(first, last, changed, problem)
 
 
 def _days_wanted(home: Home, today: date) -> int:
     with home.db.read() as conn:
         if any(known.service == status.WEATHER for known in status.load(conn)):
-            return runs.UNSETTLED_DAYS
+            return status.UNSETTLED_DAYS
         began = min(attacks.known_days(conn, today), default=today)
-    return min(max((today - began).days + 1, FIRST_SYNC_DAYS), runs.MOST_DAYS)
+    return min(max((today - began).days + 1, FIRST_SYNC_DAYS), status.MOST_DAYS)

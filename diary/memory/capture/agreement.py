@@ -56,7 +56,7 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
 def keys(text: str | Stance) -> frozenset[str]:
     """Short words of which two rules share at least one if they are the same or reversed."""
     rule = stance(text) if isinstance(text, str) else text
-    rivals = vocabulary.rivals()
+    rivals = vocabulary.rival_groups()
     found: set[str] = set()
     for side in filter(None, (rule.favours, rule.forbids)):
         fixed = sorted(term for term in side if term not in rivals and not _is_number(term))
@@ -82,7 +82,7 @@ def _is_number(term: str) -> bool:
 def _exclude_each_other(first: str, second: str) -> bool:
     if not vocabulary.are_rivals(first, second):
         return False
-    main_jobs = {min(vocabulary.rivals()[name]) for name in (first, second)}
+    main_jobs = {min(vocabulary.rival_groups()[name]) for name in (first, second)}
     return software.MANY_JOBS.isdisjoint((first, second)) or len(main_jobs) == 1
 
 
@@ -104,7 +104,7 @@ def purposes() -> dict[str, set[str]]:
 
 @lru_cache(maxsize=512)
 def _parsed(text: str) -> Stance:
-    words = vocabulary.words(text.replace(" - ", ", ").replace("—", ",").replace("–", ",").replace("(", ","))
+    words = vocabulary.split_words(text.replace(" - ", ", ").replace("—", ",").replace("–", ",").replace("(", ","))
     language = vocabulary.language_of(words)
     implied = {purpose for word in words for purpose in purposes().get(word, ())}
     terms = [
@@ -186,7 +186,7 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
             elif word in ("always", "vzdy", "vzdycky"):
                 in_context = False
             elif word in _NARROWING or (word == "only" and side == "against"):
-                if not in_context and vocabulary.rivals().keys().isdisjoint(words):
+                if not in_context and vocabulary.rival_groups().keys().isdisjoint(words):
                     yield "when", word
             elif word == "fetch" and words[at - 1 : at] in (["always"], ["never"], ["dont"], ["git"]):
                 yield side, "git fetch"
@@ -197,7 +197,9 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
                 in_context = in_context or not (word == "to" and at and words[at - 1] in language.common | {"not"})
             elif word not in language.common and word not in language.light:
                 # The name of a tool is what is chosen, wherever it stands: "write comments in English".
-                chosen = word in vocabulary.rivals() and not any(other in vocabulary.rivals() for other in words[:at])
+                chosen = word in vocabulary.rival_groups() and not any(
+                    other in vocabulary.rival_groups() for other in words[:at]
+                )
                 chosen = chosen and (at == len(words) - 1 or words[at - 1] not in language.prepositions)
                 # "From staging to production" is not the way back.
                 word = f"from {word}" if words[at - 1 : at] in (["from"], ["z"]) and in_context else word
@@ -206,7 +208,7 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
 
 
 def _stem(word: str, language: Language) -> str:
-    if word in vocabulary.rivals() or not word.isalpha():
+    if word in vocabulary.rival_groups() or not word.isalpha():
         return word
     stem = languages.stem_in_rule(word, czech=language.free_order)
     return _stem(ENGLISH_STEMS[stem], ENGLISH) if language.free_order and stem in ENGLISH_STEMS else stem

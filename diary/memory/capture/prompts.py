@@ -2,9 +2,9 @@
 
 import re
 
-from diary.memory.capture import agreement, prose, statements
+from diary.memory.capture import agreement, statements
 from diary.memory.capture.statements import Statement
-from diary.memory.language import software, subjects, vocabulary
+from diary.memory.language import software, vocabulary
 from diary.memory.language.czech import NEGATED
 from diary.memory.language.vocabulary import Language
 from diary.memory.masking import mask
@@ -31,7 +31,7 @@ _STEPS = software.EVERYDAY - {"yarn", "bun", "poetry"} | {"rebase", "grep", "bas
 
 def shortened(prompt: str) -> str:
     """Drop what a harness added. Of a long prompt keep the two ends: what lies between them was pasted."""
-    text, end = prose.without_tagged(prompt.lstrip("\ufeff")).strip(), MOST_CHARACTERS // 2 - 1
+    text, end = statements.without_tagged(prompt.lstrip("\ufeff")).strip(), MOST_CHARACTERS // 2 - 1
     return text if len(text) <= MOST_CHARACTERS else f"{text[:end]}\n{text[-end:]}"
 
 
@@ -40,8 +40,8 @@ def read(prompt: str) -> tuple[list[Statement], bool]:
     text = mask(whole := shortened(prompt))
     if re.match(_NOT_A_PERSON, text):
         return [], False
-    text = re.split(prose.SPEAKER, text if "\n" in text else text.lstrip("# "), maxsplit=1)[0]
-    sentences = list(prose.sentences(text))
+    text = re.split(statements.SPEAKER, text if "\n" in text else text.lstrip("# "), maxsplit=1)[0]
+    sentences = list(statements.sentences(text))
     rest = " ".join(each.own for each in sentences[1:])
     is_short = len(whole) <= SHORT and not re.search(_LAID_OUT, text) and not re.search(_REMARK, rest)
     if is_short and _chooses_tool(" ".join(each.own for each in sentences)):
@@ -60,7 +60,7 @@ def read(prompt: str) -> tuple[list[Statement], bool]:
 
 def _lasts(own: str, after_task: bool) -> bool:
     """Whether a sentence is an order that says it is lasting, names what it is about, and holds no task."""
-    words = vocabulary.words(own)
+    words = vocabulary.split_words(own)
     language = vocabulary.language_of(words)
     clauses = [each for each in vocabulary.clauses(words) if vocabulary.order(each, language)]
     # Czech sets no comma after "před commitem".
@@ -79,16 +79,16 @@ def _lasts(own: str, after_task: bool) -> bool:
     verbs = {NEGATED.get(word, word) for word in deed[: 5 if language.free_order else 1]} - language.of_programs
     points = language.pointing.within(deed[:5]) or deed[-1:] == ["that"] or bool({"this", "these", "then"} & {*deed})
     # "Always sort the results by date" is about one thing in the product, and no part of software work.
-    points = points or (not opening and "the" in deed[:3] and not subjects.subjects(own))
+    points = points or (not opening and "the" in deed[:3] and not vocabulary.subjects(own))
     return bool(deed[1:] and verbs & language.verbs) and not points and language.finite.isdisjoint(deed[1:3])
 
 
 def _chooses_tool(own: str) -> bool:
     """Whether it sets one known tool against another, and says nothing else."""
-    words = vocabulary.words(own)
+    words = vocabulary.split_words(own)
     language = vocabulary.language_of(words)
     words = words[: next((at for at in range(len(words)) if language.reasons.at(words, at)), None)]
-    names = [word for word in words if word in vocabulary.rivals()]
+    names = [word for word in words if word in vocabulary.rival_groups()]
     if not names or "?" in own or not (language.negation.within(words) or NEGATED.keys() & words):
         return False
     rest = [NEGATED.get(word, word) for each in vocabulary.clauses(words) for word in vocabulary.order(each, language)]
@@ -100,7 +100,7 @@ def _chooses_tool(own: str) -> bool:
 
 def _may_hold_rule(own: str, is_typed: bool) -> bool:
     """Pasted plans, reviews and logs are full of "never" and "should", so the weaker cues count only if it is typed."""
-    words = vocabulary.words(own)
+    words = vocabulary.split_words(own)
     language = vocabulary.language_of(words)
     words = language.telling.without(words)
     if any(cues.within(words) for cues in (language.recording, language.standing, language.insisting, language.wishes)):

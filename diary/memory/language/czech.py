@@ -1,6 +1,6 @@
 """Czech, without accents. An imperfective order ("používej") states a habit, and a perfective one ("použij") a task."""
 
-from diary.memory.language.word_kinds import Cues, listed
+from diary.memory.language import Cues, listed
 
 _HABITS = """pouzivej uzivej pis davej pridavej spoustej poustej delej nechavej vytvarej ukladej odpovidej mluv drz
     dodrzuj commituj komituj pushuj testuj formatuj loguj pojmenovavej odsazuj preferuj uprednostnuj instaluj importuj

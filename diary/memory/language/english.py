@@ -1,6 +1,6 @@
 """English. Apostrophes are left out, as `vocabulary.words` leaves them out."""
 
-from diary.memory.language.word_kinds import Cues, listed
+from diary.memory.language import Cues, listed
 
 _PLACE = "repo/repository/project/codebase/team/company/monorepo/org"
 _WORKING = "committing/pushing/merging/writing/adding/creating/making/editing/changing/naming/working/opening/testing"

@@ -1,6 +1,6 @@
 """The vocabulary of software work: which names are rivals, and which words belong to which topic."""
 
-from diary.memory.language.word_kinds import listed
+from diary.memory.language import listed
 
 # Each line names things of which a project picks one, after their topic. Stored keys hold its place: add at the end.
 RIVALS = """

@@ -1,21 +1,49 @@
 """The invented person's clients: coding sessions that go through the real memory, and keys that have been used."""
 
+import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from diary.access import activity, keys
 from diary.access.caller import CODING, OWNER, Caller, Level
+from diary.agent_context import sessions
 from diary.home import Home
 from diary.journal import listing
-from diary.memory import keeping
-from diary.memory.context import sessions
+from diary.memory import memories
 from diary.memory.drafts import Draft, Origin
-from diary.web.demo import past_work
-from diary.web.demo.writing import SCOPE, at
+from diary.transcripts import consent, watcher
+from diary.web.demo.life import SCOPE, at
+
+
+# The invented sessions as transcripts, which go through the real indexer.
+def index(home: Home, sessions: dict[str, tuple[datetime, dict[str, Any]]]) -> None:
+    with tempfile.TemporaryDirectory(dir=home.config_file.folder) as folder:
+        (project := Path(folder, "invented")).mkdir()
+        for name, (began, session) in sessions.items():
+            (project / f"{name}.jsonl").write_text("".join(_lines(name, began, session)), "utf-8")
+        consent.opt_in(home, OWNER, project.parent)
+        watcher.scan(home)
+        consent.opt_out(home, OWNER)
+
+
+def _lines(name: str, began: datetime, session: dict[str, Any]) -> Iterator[str]:
+    for number, (role, text) in enumerate(zip(("user", "assistant"), session["turn"], strict=True)):
+        record = {
+            "type": role,
+            "uuid": str(uuid5(NAMESPACE_URL, text)),
+            "sessionId": name,
+            "timestamp": (began + timedelta(minutes=40 + 15 * number)).isoformat(),
+            "cwd": session["workspace"],
+            "gitBranch": session["branch"],
+            "message": {"role": role, "content": [{"type": "text", "text": text}]},
+        }
+        yield json.dumps(record) + "\n"
 
 
 def work(home: Home, now: datetime, text: dict[str, Any]) -> None:
@@ -25,7 +53,7 @@ def work(home: Home, now: datetime, text: dict[str, Any]) -> None:
         began = (now - timedelta(session["ago"])).replace(hour=9, minute=20)
         _session(home, began, Origin("hook", session["workspace"], name), session)
         held[name] = began, session
-    past_work.index(home, held)
+    index(home, held)
     _read_with_keys(home, now)
     activity.flush()
 
@@ -47,9 +75,9 @@ def _session(home: Home, began: datetime, origin: Origin, session: dict[str, Any
             sessions.prompt(then, CODING, origin, prompt)
     with call(80, "stdio", "memory") as then:
         drafts = [Draft(words, kind, tags) for kind, tags, words in session["saved"]]
-        first, *others = keeping.store(then, CODING, drafts, replace(origin, source="tool"))
+        first, *others = memories.store(then, CODING, drafts, replace(origin, source="tool"))
         for other in others:
-            keeping.link(then, CODING, first.memory.id, other.memory.id)
+            memories.link(then, CODING, first.memory.id, other.memory.id)
     with call(90, "hook", "end") as then:
         sessions.end(then, CODING, origin, session["summary"])
 

@@ -13,13 +13,48 @@ from xml.parsers.expat import ExpatError
 from zoneinfo import ZoneInfo
 
 from integrations.formats.dates import Dates, zone_named
-from integrations.formats.diaries import documents, escapes
-from integrations.formats.diaries.documents import Item, is_set, label, labels, objects, words
-from integrations.formats.diaries.reading import EMPTY, STARRED, paragraphs
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.omissions import each_file, left_out
-from integrations.formats.records import Format, Media, Options, Record, Remark, Writing
-from integrations.formats.source import Member, Source
+from integrations.formats.diaries import reading
+from integrations.formats.diaries.reading import EMPTY, STARRED, Item, is_set, label, labels, objects, paragraphs, words
+from integrations.formats.records import Format, Media, Options, Record, Remark, Writing, each_file, left_out
+from integrations.formats.source import FormatError, Member, Source, shown
+
+# Takes out of Markdown the backslashes that change nothing in how it is shown.
+KEPT = "\ufdd0"
+"""A non-character that stands for a backslash which has to stay."""
+
+_PUNCTUATION = r"[!-/:-@\[-`{-~]"
+_ESCAPE_OR_CODE = re.compile(rf"\\({_PUNCTUATION})|```.*?```|`[^`\n]+`", re.DOTALL)
+# These match in a text with the marker for every backslash of an escape, shown here as `¦`.
+_IN_A_LINE = [
+    r"(?<![\d ])¦\*|(?<=\d)¦\*(?!\d)|(?<= )¦\*(?! )",
+    r"(?<![^\W_])¦_|¦_(?![^\W_])",
+    r"¦`",
+    r"¦~(?=¦?~)|(?<=~)¦~",
+    r"¦\](?=¦?\()|(?<=\])¦\(|(?<=!)¦\[(?=¦?\[)|¦!(?=\[)",
+    r"¦<(?=[^\s<>]{1,2000}>)",
+    r"¦&(?=[¦#\w]{1,40};)",
+    rf"¦\\(?={_PUNCTUATION}|¦|\n)",
+]
+_NEEDED = re.compile("|".join(_IN_A_LINE).replace("¦", KEPT))
+# What would begin a heading, a quotation, a list or a rule, perhaps inside a list or a quotation.
+_OPENS_A_BLOCK = re.compile(
+    r"^((?:[ \t>]|[-*+] |\d{1,9}[.)] )*(?:\d{1,9}(?=¦[.)](?:\s|\Z)))?)"
+    r"¦(?=(?<=\d¦)|[-*+](?:\s|\Z)|>|#[¦#]*(?:\s|\Z)|[-=*_][-=*_¦ ]*$)".replace("¦", KEPT),
+    re.MULTILINE,
+)
+_STAYS = "\ufdd1"
+_TABLE_RULE = re.compile(rf"^(?=[^\n]*\|)(?=[^\n]*-)[-|: {KEPT}]+$", re.MULTILINE)
+
+
+def thinned(text: str) -> str:
+    """The text with `KEPT` for each backslash that keeps a character from being markup. Code is left as it is."""
+    text = _ESCAPE_OR_CODE.sub(lambda match: KEPT + match[1] if match[1] else match[0], text)
+    text = _OPENS_A_BLOCK.sub(rf"\1{_STAYS}", text)
+    text = _NEEDED.sub(lambda match: _STAYS + match[0][1:], text)
+    if _TABLE_RULE.search(text):
+        text = text.replace(f"{KEPT}|", f"{_STAYS}|")
+    return text.replace(KEPT, "").replace(_STAYS, KEPT)
+
 
 # An entry's lists of media, each with what the text calls one and its usual extension.
 _LISTS = {
@@ -58,7 +93,7 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
 
 
 def _is_journal(member: Member) -> bool:
-    top, inner = documents.outline(member)
+    top, inner = reading.outline(member)
     return "creationdate" in inner or (top == {"metadata", "entries"} and (not inner or "uuid" in inner))
 
 
@@ -81,7 +116,7 @@ class _Reader:
         if _is_classic(member):
             yield from self.classic(member)
         else:
-            yield from documents.each_entry(member, lambda place, item: self.entry(member, place, item))
+            yield from reading.each_entry(member, lambda place, item: self.entry(member, place, item))
 
     def classic(self, member: Member) -> Iterator[Record]:
         try:
@@ -109,7 +144,7 @@ class _Reader:
         if not text.strip():
             text = _rich_text(item).translate(_INVISIBLE)
         else:
-            text = text.translate(_INVISIBLE) if classic else escapes.thinned(text.translate(_INVISIBLE))
+            text = text.translate(_INVISIBLE) if classic else thinned(text.translate(_INVISIBLE))
         text, names = _with_media(text, item)
         if not text:
             raise FormatError(EMPTY)
@@ -129,7 +164,7 @@ class _Reader:
         tags = labels(item.get("tags")) + labels("" if classic else member.path.stem)
         if is_set(item.get("starred")):
             tags.append(STARRED)
-        yield Writing(place, at, text.replace(escapes.KEPT, "\\"), tags, media, known_as=text.replace(escapes.KEPT, ""))
+        yield Writing(place, at, text.replace(KEPT, "\\"), tags, media, known_as=text.replace(KEPT, ""))
 
     def moment(self, item: Item, zone_name: str) -> tuple[datetime | date, list[Remark]]:
         written = words(item, "creationDate")

@@ -12,12 +12,30 @@ from datetime import date, datetime, timedelta, timezone
 from statistics import fmean
 
 from integrations.formats.dates import Dates, clock, day_of
-from integrations.formats.diaries.documents import Item, attempt, label, labels, objects, words
-from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.omissions import each_file, left_out
-from integrations.formats.records import Format, Measured, Media, Options, Record, Remark, Skipped, Writing
-from integrations.formats.source import Member, Source
+from integrations.formats.diaries.reading import (
+    EMPTY,
+    Item,
+    attempt,
+    check_text,
+    label,
+    labels,
+    objects,
+    paragraphs,
+    words,
+)
+from integrations.formats.records import (
+    Format,
+    Measured,
+    Media,
+    Options,
+    Record,
+    Remark,
+    Skipped,
+    Writing,
+    each_file,
+    left_out,
+)
+from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, find_table
 
 # The built-in moods, best first.

@@ -7,13 +7,21 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from integrations.formats.dates import Dates, clock, is_date
-from integrations.formats.diaries import documents
-from integrations.formats.diaries.documents import Item, is_set, labels, words
-from integrations.formats.diaries.reading import EMPTY, STARRED, app_folders, check_text, paragraphs, whole_path
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.omissions import each_file
-from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing
-from integrations.formats.source import Member, Source
+from integrations.formats.diaries import reading
+from integrations.formats.diaries.reading import (
+    EMPTY,
+    STARRED,
+    Item,
+    app_folders,
+    check_text,
+    is_set,
+    labels,
+    paragraphs,
+    whole_path,
+    words,
+)
+from integrations.formats.records import Format, Options, Record, Remark, Skipped, Writing, each_file
+from integrations.formats.source import FormatError, Member, Source, shown
 
 # Of one entry. It is well over what an entry may have, so that no blank lines around one that fits can cost it.
 HELD_CHARS = 2_000_000
@@ -88,14 +96,14 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
 
     def file(member: Member) -> Iterator[Record]:
         if member in exports:
-            return documents.each_entry(member, lambda place, item: [_exported(place, item, orders[member])])
+            return reading.each_entry(member, lambda place, item: [_exported(place, item, orders[member])])
         return _journal(member, orders[member], options)
 
     return each_file(members, file)
 
 
 def _is_json(member: Member) -> bool:
-    top, inner = documents.outline(member)
+    top, inner = reading.outline(member)
     return {"title", "body", "date"} <= inner or (top == {"tags", "entries"} and (not inner or "date" in inner))
 
 
@@ -155,7 +163,7 @@ def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str] |
 def _written(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
     """The dates that settle the order of day and month. A fault is reported when the file is read."""
     if is_export:
-        for record in documents.each_entry(member, lambda place, item: [Writing(place, date.min, words(item, "date"))]):
+        for record in reading.each_entry(member, lambda place, item: [Writing(place, date.min, words(item, "date"))]):
             if isinstance(record, Writing):
                 yield record.place, record.text
     elif not _path_day(member) and not _is_encrypted(member):

@@ -7,11 +7,9 @@ from pathlib import PurePosixPath
 
 from integrations.formats.dates import is_date
 from integrations.formats.diaries import notes
-from integrations.formats.diaries.note_names import JODA, Name, name_of, pattern
-from integrations.formats.errors import FormatError, Question
-from integrations.formats.omissions import left_out
-from integrations.formats.records import Format, Options, Record
-from integrations.formats.source import Member, Source
+from integrations.formats.diaries.notes import JODA, Name, name_of, pattern
+from integrations.formats.records import Format, Options, Record, left_out
+from integrations.formats.source import FormatError, Member, Question, Source
 
 QUOTED_CHARS = 1_000
 

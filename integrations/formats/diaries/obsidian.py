@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from integrations.formats.diaries import notes
-from integrations.formats.diaries.documents import Item, label, objects
-from integrations.formats.diaries.note_names import MOMENT, Name, name_of, pattern
-from integrations.formats.errors import FormatError, Question
-from integrations.formats.omissions import left_out
-from integrations.formats.records import Format, Options, Record
-from integrations.formats.source import Member, Source
+from integrations.formats.diaries.notes import MOMENT, Name, name_of, pattern
+from integrations.formats.diaries.reading import Item, label, objects
+from integrations.formats.records import Format, Options, Record, left_out
+from integrations.formats.source import FormatError, Member, Question, Source
 
 _PERIODIC = re.compile(r"[\W\d_]*(?:weekly|monthly|quarterly|yearly)(?:[-_ ](?:notes|reviews?))?", re.IGNORECASE)
 _WEEK = re.compile(r"^[\W\d_]*(?:week(?: of)?|weekly(?: review| notes?)?)[\W\d_]*$", re.IGNORECASE)

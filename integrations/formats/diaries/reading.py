@@ -1,9 +1,18 @@
 """What the readers of diaries share."""
 
+import re
+import unicodedata
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
+from typing import Any, TextIO
 
-from integrations.formats.errors import FormatError
-from integrations.formats.source import Member, Source
+import ijson
+
+from integrations.formats.records import Record, Skipped
+from integrations.formats.source import FormatError, Member, Source
 
 EMPTY = "It is empty."
 STARRED = "starred"
@@ -31,3 +40,138 @@ def paragraphs(*texts: str) -> str:
 def check_text(text: str) -> None:
     if "\0" in text:
         raise FormatError("It has NUL bytes, as UTF-16 text or a damaged file does. Try --encoding utf-16-le.")
+
+
+# JSON exports of the form `{"entries": [...]}`, read an entry at a time. Keys come in lower case.
+Item = dict[str, Any]
+
+_OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
+_STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# The parser gives up at the escape of half a surrogate pair, or joins it to the next character.
+_ESCAPE = re.compile(
+    r"\\(?:(?P<cut>.{0,10}\Z)|\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?P<half>ud[89a-f][\da-f]{2}))",
+    re.IGNORECASE | re.DOTALL,
+)
+# Far more than an entry may have, so that a long one costs only itself.
+TEXT_CHARS = 20_000_000
+_CHUNK_CHARS = 1_000_000
+_PEEKED_EVENTS = 100_000
+
+
+@dataclass
+class _Bytes:
+    file: TextIO
+    unparsed: int = 0
+    """Read since the parser last found something."""
+    held: str = ""
+    """An escape that the end of the last chunk may have cut."""
+
+    def read(self, size: int) -> bytes:
+        # The parser scans an unfinished string anew with each chunk, so the chunks grow with it.
+        if self.unparsed > TEXT_CHARS:
+            raise FormatError("It holds a text far over an entry's limit of 1 MB.")
+        wanted = size and max(size, min(self.unparsed, TEXT_CHARS - self.unparsed))
+        new = self.file.read(wanted)
+        self.unparsed += len(new)
+        text, self.held = self.held + new, ""
+        # At the end of the file, the spaces show that no escape is cut.
+        if text and len(new) < wanted:
+            text += " " * 11
+        return _ESCAPE.sub(self._whole, text).encode()
+
+    def _whole(self, escape: re.Match[str]) -> str:
+        if escape["cut"] is not None:
+            self.held = escape[0]
+            return ""
+        return "?" if escape["half"] else escape[0]
+
+
+def outline(member: Member) -> tuple[set[str], set[str]]:
+    """The keys at the top, and those of the first entries. Both are empty for a file of another shape."""
+    top, inner = set[str](), set[str]()
+    if _OPENING.match(member.head):
+        try:
+            with closing(_events(member)) as events:
+                for section, depth, event, value in islice(events, _PEEKED_EVENTS):
+                    top.add(section)
+                    if (section, depth, event) == ("entries", 3, "map_key"):
+                        inner.add(value)
+        except FormatError:
+            # Damage near the start must not hide whose file it is, or its reader could not name the damage.
+            inner.update(re.findall(r'"(\w+)"\s*:', member.head.lower().partition('"entries"')[2]))
+    return top - {""}, inner
+
+
+def each_entry(member: Member, read: Callable[[str, Item], Iterable[Record]]) -> Iterator[Record]:
+    """`read` takes an entry after its place, and may refuse it."""
+    number, builder = 1, ijson.ObjectBuilder()
+    try:
+        for section, depth, event, value in _events(member):
+            if section != "entries" or depth < 2:
+                continue
+            builder.event(event, value)
+            if depth == 2 and _STEP.get(event) != 1:
+                yield from attempt(member.place(f"entry {number}"), builder.value, read)
+                number, builder = number + 1, ijson.ObjectBuilder()
+    except FormatError as error:
+        yield Skipped(member.place(f"from entry {number} on"), str(error))
+
+
+def attempt(place: str, item: object, read: Callable[[str, Item], Iterable[Record]]) -> list[Record]:
+    try:
+        if not isinstance(item, dict):
+            raise FormatError("It is not a JSON object.")
+        return list(read(place, item))
+    except FormatError as error:
+        return [Skipped(place, str(error))]
+
+
+def words(item: Item, key: str) -> str:
+    """A field that holds the writer's words, which must not be passed over for having the wrong type."""
+    value = item.get(key.lower())
+    if value is not None and not isinstance(value, str):
+        raise FormatError(f'"{key}" must be text.')
+    return (value or "").replace("\r\n", "\n")
+
+
+def label(value: object) -> str:
+    """A name or an id on one line; empty for anything else."""
+    return (
+        unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))
+        if type(value) in (str, int)
+        else ""
+    )
+
+
+def labels(value: object) -> list[str]:
+    return [text for each in (value if isinstance(value, list) else [value]) if (text := label(each))]
+
+
+def objects(value: object) -> list[Item]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+
+
+def is_set(value: object) -> bool:
+    return value is True or label(value).lower() in ("true", "1")
+
+
+def _events(member: Member) -> Generator[tuple[str, int, str, Any], None, None]:
+    """Each with the top key that it is under, and the number of brackets around it."""
+    section, depth = "", 0
+    with member.open_text() as file:
+        stream = _Bytes(file)
+        try:
+            for event, value in ijson.basic_parse(stream, buf_size=_CHUNK_CHARS):
+                stream.unparsed = 0
+                if event == "map_key":
+                    value = value.lower()
+                    section = value if depth == 1 else section
+                step = _STEP.get(event, 0)
+                yield section, depth + min(step, 0), event, value
+                depth += step
+        except UnicodeError:
+            raise
+        except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+            cause = said.partition("\n")[0].rpartition("error: ")[2].rstrip(". ")
+            raise FormatError(f"The JSON is damaged or cut short here ({cause}). Export it again.") from None

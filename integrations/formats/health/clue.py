@@ -7,13 +7,10 @@ from datetime import date
 from functools import partial
 
 from integrations.formats.dates import Dates
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.health.figures import dated
-from integrations.formats.health.items import Item, each_item, number, text
-from integrations.formats.health.tracking import FLOWS, Tracked
-from integrations.formats.omissions import each_file
-from integrations.formats.records import Format, Options, Record
-from integrations.formats.source import Member, Source
+from integrations.formats.health.figures import FLOWS, Tracked, dated
+from integrations.formats.health.reading import Item, each_item, number, text
+from integrations.formats.records import Format, Options, Record, each_file
+from integrations.formats.source import FormatError, Member, Source, shown
 
 _BACKUP = r'"data"\s*:\s*\['
 _SYMPTOMS = set(

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from integrations.formats.errors import FormatError, shown
-from integrations.formats.health.cells import Cells
-from integrations.formats.health.tracking import Tracked
+from integrations.formats.health.figures import Tracked
+from integrations.formats.health.reading import Cells
 from integrations.formats.records import Format, Options, Record, Skipped
-from integrations.formats.source import Member, Source
+from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, find_table, flag
 
 _OWN_COLUMNS = {"bleeding.value", "temperature.value", "mucus.value", "pain.cramps", "pain.migraine", "note.value"}

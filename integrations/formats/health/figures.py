@@ -2,15 +2,95 @@
 
 import unicodedata
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from datetime import date
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from integrations.formats.errors import FormatError
-from integrations.formats.health.nights import Night
-from integrations.formats.records import Measured
+from integrations.formats.records import Measured, Migraine, Period, Record, Writing, kinds_left_out
+from integrations.formats.source import FormatError
+
+# Sleeps from any number of devices and files, sorted into each day's night and naps.
+STAGES = {"deep": "sleep_deep", "light": "sleep_light", "rem": "sleep_rem"}
+
+# Where the file does not say which sleep is the main one, a short one within these hours is a nap.
+_DAYTIME = range(9, 21)
+_LONGEST_NAP = timedelta(hours=3)
+
+
+class Stage(NamedTuple):
+    after: int
+    """Seconds from the start of the sleep."""
+    seconds: int
+    level: str
+
+
+@dataclass(eq=False)
+class Sleep:
+    start: datetime
+    """On the sleeper's clock, as `end` is."""
+    end: datetime
+    day: date
+    values: dict[str, float]
+    timeline: Sequence[Stage] = ()
+    main: bool | None = None
+    device: str = ""
+
+    def overlaps(self, other: "Sleep") -> bool:
+        """By the clock on the wall, since a file without offsets gets the home zone's even on a journey."""
+        start, end, other_start, other_end = (
+            moment.replace(tzinfo=None) for moment in (self.start, self.end, other.start, other.end)
+        )
+        return start == other_start or (start < other_end and other_start < end)
+
+    @property
+    def is_nap(self) -> bool:
+        if self.main is not None:
+            return not self.main
+        return self.end - self.start < _LONGEST_NAP and self.start.hour in _DAYTIME and self.end.hour in _DAYTIME
+
+    def described(self) -> dict[str, Any]:
+        timeline = [
+            {"time": (self.start + timedelta(seconds=after)).isoformat(), "level": level, "seconds": seconds}
+            for after, seconds, level in self.timeline
+        ]
+        return {"start": self.start.isoformat(), "end": self.end.isoformat(), "timeline": timeline}
+
+
+@dataclass(frozen=True)
+class Night:
+    main: Sleep | None
+    naps: Sequence[Sleep] = field(default_factory=list)
+
+    @property
+    def values(self) -> dict[str, float]:
+        napped = sum(nap.values.get("sleep", 0) for nap in self.naps)
+        return (self.main.values if self.main else {}) | ({"nap": napped} if napped else {})
+
+    def described(self) -> dict[str, Any]:
+        return (self.main.described() if self.main else {}) | {"naps": [nap.described() for nap in self.naps]}
+
+
+def by_day(sleeps: Iterable[Sleep]) -> dict[date, Night]:
+    """Of two records of the same hours, the main or else the longer one stays. A day's sleep is all one device's."""
+    kept: dict[date, list[Sleep]] = defaultdict(list)
+    for sleep in sorted(sleeps, key=_standing, reverse=True):
+        near = (other for n in (-1, 0, 1) for other in kept.get(sleep.day + timedelta(n), ()))
+        if not any(map(sleep.overlaps, near)):
+            kept[sleep.day].append(sleep)
+    nights = {}
+    for day, found in kept.items():
+        main = next((sleep for sleep in found if not sleep.is_nap), None)
+        naps = [sleep for sleep in found if sleep is not main and sleep.device == (main or found[0]).device]
+        nights[day] = Night(main, sorted(naps, key=lambda nap: nap.start))
+    return nights
+
+
+def _standing(sleep: Sleep) -> tuple[bool, float, float, int]:
+    return bool(sleep.main), sleep.values.get("sleep", 0), sleep.values.get("sleep_in_bed", 0), len(sleep.values)
+
 
 YEARS = range(1900, 2200)
 
@@ -117,3 +197,73 @@ def _total(amounts: "array[float]") -> float:
             total += value if start >= reached or end <= start else value * max(end - reached, 0) / (end - start)
         reached, before = max(reached, end), (start, end)
     return total
+
+
+# What cycle trackers log day by day, put together into periods, attacks, figures and notes.
+FLOWS = {"light": 1, "medium": 2, "heavy": 3, "very_heavy": 4}
+
+# One day without bleeding may pass inside a period.
+_LONGEST_STEP = 2
+_LONGEST_PERIOD = 10
+
+
+@dataclass
+class Tracked:
+    figures: Figures = field(default_factory=Figures)
+    absent: Counter[str] = field(default_factory=Counter)
+    intimate: Counter[str] = field(default_factory=Counter)
+    unknown: Counter[str] = field(default_factory=Counter)
+    _bleeding: dict[date, bool | None] = field(default_factory=dict)
+    _migraines: dict[date, bool] = field(default_factory=dict)
+    _notes: dict[date, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def bled(self, day: date, flow: int | None, *, first: bool | None = None) -> None:
+        """Menstrual bleeding. `first` is the app's word on whether it began a cycle."""
+        self._bleeding[day] = self._bleeding.get(day) or first
+        if flow:
+            self.figures.state(day, "menstrual_flow", flow, rank=flow)
+
+    def had(self, day: date, symptom: str) -> None:
+        self.figures.state(day, symptom, 1)
+
+    def migraine(self, day: date, *, aura: bool = False) -> None:
+        self._migraines[day] = aura or self._migraines.get(day, False)
+
+    def note(self, day: date, text: str) -> None:
+        if text.strip() and text not in self._notes[day]:
+            self._notes[day].append(text)
+
+    def records(self, place: str, nights: Mapping[date, Night] | None = None) -> Iterator[Record]:
+        yield from self.figures.measured(place, nights)
+        for days in self._periods():
+            yield Period(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None)
+        for days in self._attacks():
+            notes = "With aura" if any(self._migraines[day] for day in days) else None
+            yield Migraine(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None, notes=notes)
+        # An entry for each note, so that one more note in a later export does not bring the others again.
+        for day, texts in sorted(self._notes.items()):
+            yield from (Writing(f"{place}, {day}", day, text, private=True) for text in texts)
+        yield from kinds_left_out("since they say that there was none", self.absent)
+        yield from kinds_left_out("unless you add --intimate", self.intimate)
+        yield from kinds_left_out("since Recall has no place for them", self.unknown)
+
+    def _periods(self) -> list[list[date]]:
+        periods: list[list[date]] = []
+        for day, first in sorted(self._bleeding.items()):
+            follows = bool(periods) and (day - periods[-1][-1]).days <= _LONGEST_STEP
+            soon = bool(periods) and (day - periods[-1][0]).days <= _LONGEST_PERIOD
+            # Two apps may each mark a first day, and some never mark one.
+            if (follows and (soon or not first)) or (soon and first is False):
+                periods[-1].append(day)
+            else:
+                periods.append([day])
+        return periods
+
+    def _attacks(self) -> list[list[date]]:
+        attacks: list[list[date]] = []
+        for day in sorted(self._migraines):
+            if attacks and (day - attacks[-1][-1]).days == 1:
+                attacks[-1].append(day)
+            else:
+                attacks.append([day])
+        return attacks

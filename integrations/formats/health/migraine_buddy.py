@@ -7,13 +7,10 @@ from datetime import date, datetime, timedelta, timezone
 from itertools import takewhile
 
 from integrations.formats.dates import Dates, day_of
-from integrations.formats.errors import FormatError, shown
 from integrations.formats.health.figures import dated
-from integrations.formats.numbers import MISSING, Numbers, is_number
-from integrations.formats.omissions import kinds_left_out
-from integrations.formats.records import Format, Migraine, Options, Record, Remark, Skipped, Writing
-from integrations.formats.source import Member, Source
-from integrations.formats.table import Row, find_table
+from integrations.formats.records import Format, Migraine, Options, Record, Remark, Skipped, Writing, kinds_left_out
+from integrations.formats.source import FormatError, Member, Source, shown
+from integrations.formats.table import MISSING, Numbers, Row, find_table, is_number
 
 _OFFSETS = ("start_utc_offset_(min)", "end_utc_offset_(min)")
 _NOT_IN_NOTES = {"#", "started", "lasted", "geohash", "pain_level", "notes"}

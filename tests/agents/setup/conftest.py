@@ -2,8 +2,8 @@ import gc
 
 import pytest
 
-from diary.agents.setup import trials
-from diary.agents.setup.checks import Check
+from diary.agents.setup import doctor
+from diary.agents.setup.doctor import Check
 from tests.support.machine import Machine
 
 
@@ -17,4 +17,4 @@ def machine(folder, tmp_path, monkeypatch):
 def untried(monkeypatch):
     """For tests of the other checks, which two more processes would only slow."""
     for name in ("server", "hook"):
-        monkeypatch.setattr(trials, name, lambda launch, refused, name=name: Check(name, "skip", ""))
+        monkeypatch.setattr(doctor, name, lambda launch, refused, name=name: Check(name, "skip", ""))

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from diary.agents.setup import daemon, managers, removal
+from diary.agents.setup import daemon, run
 from tests.support import RECALL, configure, program
 from tests.support.http import Site
 
@@ -62,11 +62,11 @@ def test_it_comes_up_behind_a_key_and_goes_again(machine, monkeypatch, tmp_path,
     assert key not in (machine.home / file).read_text()
     assert [(each["name"], each["level"]) for each in machine.report("key", "list")] == [("daemon", "coding")]
     assert f"answers at http://127.0.0.1:{port}" in machine.run("daemon", "status")
-    assert removal.listed(folder)[0].endswith(file)
-    assert removal.listed(tmp_path / "another") == []
+    assert run.listed(folder)[0].endswith(file)
+    assert run.listed(tmp_path / "another") == []
     if manager == "launchctl":
         assert plistlib.loads((machine.home / file).read_bytes())["RunAtLoad"]
-        assert removal.remove(folder) == []
+        assert run.remove(folder) == []
     else:
         assert "--user enable recall.service" in (machine.bin / "calls").read_text()
         machine.run("daemon", "uninstall")
@@ -79,7 +79,7 @@ def test_the_unit_verifies(monkeypatch, tmp_path):
     link, unit = tmp_path / "my tools 100%" / "recall", tmp_path / "recall.service"
     link.parent.mkdir()
     link.symlink_to(RECALL)
-    unit.write_text(managers.Systemd().text([str(link), "serve", "--http"], tmp_path / 'a "b" \\ 5%z $c'))
+    unit.write_text(daemon.Systemd().text([str(link), "serve", "--http"], tmp_path / 'a "b" \\ 5%z $c'))
     done = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True, text=True)
     assert (done.returncode, unit.name in done.stderr) == (0, False), done.stderr
 

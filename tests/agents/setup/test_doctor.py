@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from diary.agents.setup import trials
+from diary.agents.setup import doctor
 from diary.agents.setup.launch import Launch
 from tests.support import GUARDED, OWNER, RECALL, configure, recall_json
 from tests.support.http import serving
@@ -32,7 +32,7 @@ def test_a_sound_installation_passes_and_fix_completes_it(machine, with_model, d
 def test_a_program_that_does_not_start_fails_both_trials(machine, folder):
     machine.stand_in("recall", "raise SystemExit('No module named diary')")
     launch = Launch(str(machine.bin / "recall"), folder)
-    for check in (trials.server(launch), trials.hook(launch)):
+    for check in (doctor.server(launch), doctor.hook(launch)):
         assert (check.state, "No module named diary" in check.words) == ("fail", True)
 
 

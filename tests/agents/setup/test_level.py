@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from mcp import StdioServerParameters
 
-from diary.agents.secret import saved_secret
+from diary.agents.secret_hook import saved_secret
 from diary.agents.setup import level
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, connect, ids
 from tests.support.memory import SHOP, make_repo

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 import tomlkit
 
-from diary.agents.setup import handlers, jsonc, level, removal, wiring
+from diary.agents.setup import jsonc, level, run, sections, wiring
 from diary.agents.setup.catalog import Place
 from diary.agents.setup.launch import Launch
 from tests.support import RECALL, recall
@@ -132,7 +132,7 @@ def test_windows_gets_hooks_that_its_shells_can_run(machine, monkeypatch, progra
     machine.install(".claude", ".codex", ".cursor")
     bare = machine.state()
     monkeypatch.setattr(Launch, "of", lambda folder, remote=None: Launch(program, folder, remote))
-    monkeypatch.setattr(handlers, "WINDOWS", True)
+    monkeypatch.setattr(sections, "WINDOWS", True)
     machine.run("setup")
     assert commands(machine.json(SETTINGS), "SessionStart")[0].startswith("$env:RECALL_HOME = '")
     monkeypatch.setattr(Launch, "environment", {})
@@ -324,8 +324,8 @@ def test_project_scope_writes_only_in_the_project(machine, lived_in):
 def test_removal_lists_and_removes_every_scope_with_a_broken_config(machine, folder, lived_in):
     files = [*machine.report("setup")["files"], *machine.report("setup", "--scope", "project")["files"]]
     (folder / "config.json").write_text("{")
-    assert {line.rpartition(" ")[2] for line in removal.listed(folder)} == {file["path"] for file in files}
-    assert (removal.remove(folder), removal.listed(folder), machine.state()) == ([], [], lived_in)
+    assert {line.rpartition(" ")[2] for line in run.listed(folder)} == {file["path"] for file in files}
+    assert (run.remove(folder), run.listed(folder), machine.state()) == ([], [], lived_in)
 
 
 def test_a_block_that_setup_did_not_write_is_kept(machine):

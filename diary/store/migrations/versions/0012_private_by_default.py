@@ -42,7 +42,7 @@ def upgrade() -> None:
 
 
 def _key_tags(conn: Connection) -> None:
-    """Keys are made as `diary.journal.tags` made them at this revision."""
+    """Keys are made as `diary.journal.entry` made them at this revision."""
     conn.exec_driver_sql("DELETE FROM entry_tags")
     for number, typed in conn.exec_driver_sql("SELECT id, tags FROM entries WHERE tags != ''").all():
         listed = re.fullmatch(r"[\s,]*\[([^\[\]]*)\][\s,]*", typed)

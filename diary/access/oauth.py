@@ -1,0 +1,351 @@
+"""OAuth: its clients, what the owner has granted them, and the passphrase with which the owner does that."""
+
+import base64
+import hashlib
+import hmac
+import secrets
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from diary import addresses, limits
+from diary.access import keys
+from diary.access.caller import OWNER, Caller
+from diary.access.gate import Gate, argon2, covers, is_owner_only, matches, new_secret, sha256
+from diary.config import spelling
+from diary.errors import BadInput, NotFound, Refused
+from diary.store import expiry
+from diary.store.database import driver
+from diary.store.tables import oauth_clients, oauth_grants, oauth_tokens
+
+# OAuth clients. Anyone may register one, so it is trusted with nothing until the owner logs it in.
+IDLE_CLIENTS = 500
+REDIRECT_URIS = 10
+URI_CHARS = 1_000
+
+# Schemes that a browser acts on itself. Any other belongs to an installed app, such as cursor://.
+_BROWSER_SCHEMES = frozenset("javascript vbscript data blob file filesystem about view-source ftp ws wss".split())
+
+
+class OAuthError(Refused):
+    """`code` is the error's name in the OAuth standards."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Client:
+    id: str
+    name: str
+    redirect_uris: list[str]
+    secret_hash: str | None
+
+    def redirect(self, asked: str | None) -> str:
+        """Where a login may send the owner."""
+        uri = asked or (self.redirect_uris[0] if len(self.redirect_uris) == 1 else "")
+        if not _is_safe(uri) or _any_port(uri) not in map(_any_port, self.redirect_uris):
+            raise OAuthError("invalid_request", "The app asked to return to an address that it has not registered.")
+        return uri
+
+
+def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bool) -> tuple[Client, str | None]:
+    if not 1 <= len(redirect_uris) <= REDIRECT_URIS or not all(map(_is_safe, redirect_uris)):
+        raise OAuthError(
+            "invalid_redirect_uri",
+            f"Give 1 to {REDIRECT_URIS} redirect_uris of up to {URI_CHARS:,} characters, without a user or a fragment: "
+            "https, http on loopback, or an app's own scheme.",
+        )
+    if len(name) > limits.LABEL_CHARS:
+        raise OAuthError("invalid_client_metadata", f"client_name is over {limits.LABEL_CHARS} characters.")
+    # The owner reads the name, so nothing in it may hide or reorder text.
+    name = " ".join("".join(letter if letter.isprintable() else " " for letter in name).split())
+    secret = new_secret("client") if with_secret else None
+    client = Client(secrets.token_hex(16), name, redirect_uris, secret and sha256(secret))
+    # A flood pushes out only clients without a login, and first those that never had one.
+    surplus = (
+        select(oauth_clients.c.id)
+        .where(oauth_clients.c.id.not_in(select(oauth_grants.c.client_id)))
+        .order_by(oauth_clients.c.approved_at.desc().nulls_last(), oauth_clients.c.created_at.desc())
+        .offset(IDLE_CLIENTS - 1)
+    )
+    with gate.db.write() as conn:
+        conn.execute(delete(oauth_clients).where(oauth_clients.c.id.in_(surplus)))
+        conn.execute(insert(oauth_clients).values(**vars(client), created_at=gate.clock()))
+    return client, secret
+
+
+def find(gate: Gate, client_id: str) -> Client:
+    if not client_id:
+        raise OAuthError("invalid_client", "client_id is missing. Send the one that registration gave.")
+    with gate.db.read() as conn:
+        row = conn.execute(select(oauth_clients).where(oauth_clients.c.id == client_id)).first()
+    if not row:
+        raise OAuthError("invalid_client", "This app is not registered here. Remove the connector and add it again.")
+    return Client(row.id, row.name, row.redirect_uris, row.secret_hash)
+
+
+def authenticate(gate: Gate, client_id: str, secret: str) -> Client:
+    client = find(gate, client_id)
+    if client.secret_hash and not matches(secret, client.secret_hash):
+        raise OAuthError("invalid_client", "The client_secret is missing or wrong.")
+    return client
+
+
+def _is_safe(uri: str) -> bool:
+    parts = addresses.split(uri) if len(uri) <= URI_CHARS else None
+    if not parts or "#" in uri or "@" in parts.netloc:
+        return False
+    if parts.scheme in ("http", "https"):
+        return bool(addresses.origin(uri)) and (parts.scheme == "https" or addresses.is_loopback(parts.hostname))
+    return bool(parts.scheme) and parts.scheme not in _BROWSER_SCHEMES
+
+
+def _any_port(uri: str) -> str:
+    """A program on the owner's machine listens on whichever port is free (RFC 8252), under any loopback name."""
+    parts = addresses.split(uri)
+    if parts and parts.scheme == "http" and addresses.is_loopback(parts.hostname):
+        return parts._replace(netloc="localhost").geturl()
+    return uri
+
+
+# OAuth grants: one for each login, with the code and the tokens that prove it.
+CODE_LIFE = timedelta(minutes=5)
+ACCESS_LIFE = timedelta(days=1)
+REFRESH_LIFE = timedelta(days=90)
+# Each window of a client refreshes with the token that it last read, some much later than the first.
+REFRESH_GRACE = timedelta(days=1)
+GRANTS = 200
+TOKENS_PER_GRANT = 200
+
+_Found = Row[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class AuthorizationRequest:
+    """What a client asks the owner for."""
+
+    client: Client
+    redirect_uri: str
+    code_challenge: str
+    audience: str
+
+
+@dataclass(frozen=True)
+class Tokens:
+    access: str
+    refresh: str
+
+
+@dataclass(frozen=True)
+class Grant:
+    id: int
+    client: str
+    redirect_uri: str
+    audience: str
+    created_at: datetime
+    last_used: datetime | None
+
+
+def approve(gate: Gate, wish: AuthorizationRequest, guardian_hash: str | None) -> str:
+    """Record the owner's consent, and return its code."""
+    now = gate.clock()
+    recent = func.coalesce(oauth_grants.c.last_used, oauth_grants.c.created_at).desc()
+    surplus = select(oauth_grants.c.id).order_by(recent, oauth_grants.c.id.desc()).offset(GRANTS - 1)
+    new = insert(oauth_grants).values(
+        client_id=wish.client.id,
+        audience=wish.audience,
+        redirect_uri=wish.redirect_uri,
+        code_challenge=wish.code_challenge,
+        guardian_hash=guardian_hash,
+        created_at=now,
+    )
+    with gate.db.write() as conn:
+        _sweep(conn, now)
+        conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_(surplus)))
+        conn.execute(update(oauth_clients).where(oauth_clients.c.id == wish.client.id).values(approved_at=now))
+        return _mint(conn, conn.execute(new.returning(oauth_grants.c.id)).scalar_one(), "code", now + CODE_LIFE)
+
+
+def redeem(gate: Gate, client: Client, code: str, verifier: str, redirect_uri: str, endpoint: str | None) -> Tokens:
+    now = gate.clock()
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
+    with gate.db.write() as conn:
+        found = _find(conn, code, now, "code", "spent")
+        if not found or found.client_id != client.id:
+            raise OAuthError("invalid_grant", "The code is unknown or expired. Log in again.")
+        if not hmac.compare_digest(challenge, found.code_challenge.encode()):
+            raise OAuthError("invalid_grant", "The code_verifier does not match the code_challenge.")
+        # OAuth 2.1 lets a client leave it out, since the verifier proves more.
+        if redirect_uri and redirect_uri != found.redirect_uri:
+            raise OAuthError("invalid_grant", "The redirect_uri is not the one that the login used.")
+        _check_target(found, endpoint)
+        grant = oauth_grants.c.id == found.id
+        if found.kind == "code":
+            conn.execute(update(oauth_tokens).where(oauth_tokens.c.id == found.token_id).values(kind="spent"))
+            conn.execute(update(oauth_grants).where(grant).values(audience=endpoint or found.audience))
+            return _issue(conn, found.id, now)
+        # Two parties have held both code and verifier, and there is no telling which came first.
+        conn.execute(delete(oauth_grants).where(grant))
+    raise OAuthError("invalid_grant", "The code was used before, so its tokens are now revoked. Log in again.")
+
+
+def refresh(gate: Gate, client: Client, token: str, endpoint: str | None) -> Tokens:
+    now = gate.clock()
+    with gate.db.read() as conn:
+        seen = _find(conn, token, now, "refresh")
+    # Asked before the write begins, since the gate may have to record the config.
+    opens = seen is not None and _opens(gate, seen, seen.audience)
+    with gate.db.write() as conn:
+        found = _find(conn, token, now, "refresh")
+        if not found or found.client_id != client.id or not opens:
+            raise OAuthError("invalid_grant", "The refresh token is unknown, expired or revoked. Log in again.")
+        _check_target(found, endpoint)
+        ends = min(found.expires_at, now + REFRESH_GRACE)
+        conn.execute(update(oauth_tokens).where(oauth_tokens.c.id == found.token_id).values(expires_at=ends))
+        return _issue(conn, found.id, now)
+
+
+def use(gate: Gate, token: str, endpoint: str) -> int | None:
+    """The id of the grant by which this access token opens `endpoint`."""
+    now = gate.clock()
+    with gate.db.read() as conn:
+        found = _find(conn, token, now, "access")
+    if not found or not _opens(gate, found, endpoint):
+        return None
+    keys.note(gate.db, oauth_grants, found, now)
+    return int(found.id)
+
+
+def stands(gate: Gate, grant_id: int, endpoint: str) -> bool:
+    """Whether the grant still opens `endpoint`, if need be after a refresh."""
+    live = (oauth_grants.c.id == grant_id) & (oauth_tokens.c.expires_at > gate.clock())
+    with gate.db.read() as conn:
+        found = conn.execute(select(oauth_grants).join(oauth_tokens).where(live).limit(1)).first()
+    return found is not None and _opens(gate, found, endpoint)
+
+
+def surrender(gate: Gate, client: Client, token: str) -> None:
+    """A client gives up one access token, or with a refresh token its whole login (RFC 7009)."""
+    with gate.db.write() as conn:
+        found = _find(conn, token, gate.clock(), "access", "refresh")
+        if found and found.client_id == client.id:
+            table, row_id = (oauth_grants, found.id) if found.kind == "refresh" else (oauth_tokens, found.token_id)
+            conn.execute(delete(table).where(table.c.id == row_id))
+
+
+def listed(gate: Gate, caller: Caller) -> list[Grant]:
+    caller.require_privilege("see or revoke logins")
+    live = select(oauth_tokens.c.grant_id).where(oauth_tokens.c.expires_at > gate.clock())
+    query = select(oauth_grants, oauth_clients.c.name).join(oauth_clients).where(oauth_grants.c.id.in_(live))
+    with gate.db.read() as conn:
+        rows = conn.execute(query.order_by(oauth_grants.c.id)).all()
+    return [Grant(row.id, row.name, row.redirect_uri, row.audience, row.created_at, row.last_used) for row in rows]
+
+
+def revoke(gate: Gate, caller: Caller, grant_id: int | None) -> list[Grant]:
+    """One grant, or with None all of them. Returns those that ended."""
+    ended = [grant for grant in listed(gate, caller) if grant_id in (None, grant.id)]
+    if grant_id is not None and not ended:
+        raise NotFound(f"There is no grant {grant_id}. See `recall oauth list`.")
+    with gate.db.write() as conn:
+        conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_([grant.id for grant in ended])))
+    return ended
+
+
+def _opens(gate: Gate, grant: _Found, endpoint: str) -> bool:
+    config = gate.config()
+    if not config.o_auth_passphrase_hash or not covers(grant.audience, endpoint):
+        return False
+    by_owner = grant.guardian_hash is not None and grant.guardian_hash == config.guardian_secret_hash
+    return by_owner or not is_owner_only(gate, endpoint)
+
+
+def _check_target(grant: _Found, endpoint: str | None) -> None:
+    if endpoint and not covers(grant.audience, endpoint):
+        raise OAuthError("invalid_target", "The login was for another resource. Log in for this one.")
+
+
+def _find(conn: Connection, token: str, now: datetime, *kinds: str) -> _Found | None:
+    """The live token's grant, with the token's own `token_id`, `kind` and `expires_at`."""
+    tokens = oauth_tokens.c
+    query = select(oauth_grants, tokens.id.label("token_id"), tokens.kind, tokens.expires_at).join(oauth_tokens)
+    live = (tokens.token_hash == sha256(token)) & (tokens.expires_at > now) & tokens.kind.in_(kinds)
+    return conn.execute(query.where(live)).first()
+
+
+def _issue(conn: Connection, grant_id: int, now: datetime) -> Tokens:
+    tokens = Tokens(
+        _mint(conn, grant_id, "access", now + ACCESS_LIFE), _mint(conn, grant_id, "refresh", now + REFRESH_LIFE)
+    )
+    _sweep(conn, now)
+    own = select(oauth_tokens.c.id).where(oauth_tokens.c.grant_id == grant_id)
+    surplus = own.order_by(oauth_tokens.c.id.desc()).offset(TOKENS_PER_GRANT)
+    conn.execute(delete(oauth_tokens).where(oauth_tokens.c.id.in_(surplus)))
+    return tokens
+
+
+def _mint(conn: Connection, grant_id: int, kind: str, expires_at: datetime) -> str:
+    token = new_secret(kind)
+    values = {"token_hash": sha256(token), "grant_id": grant_id, "kind": kind, "expires_at": expires_at}
+    conn.execute(insert(oauth_tokens).values(values))
+    return token
+
+
+def _sweep(conn: Connection, now: datetime) -> None:
+    if expiry.allowed(driver(conn), now):
+        conn.execute(delete(oauth_tokens).where(oauth_tokens.c.expires_at <= now))
+    conn.execute(delete(oauth_grants).where(oauth_grants.c.id.not_in(select(oauth_tokens.c.grant_id))))
+
+
+# The OAuth passphrase, with which the owner lets a client in.
+SHORTEST = 12
+LONGEST = 1_000
+
+
+def checked_base_url(value: str) -> str:
+    try:
+        base = addresses.base_url(value.strip())
+    except ValueError as error:
+        raise BadInput(f"The base URL {error}.") from None
+    if not base.startswith("https:") and not addresses.is_loopback(urlsplit(base).hostname):
+        raise BadInput("The base URL must start with https://, or the passphrase would travel in the clear.")
+    return base
+
+
+def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
+    """Sets the passphrase. If it is a new one, ends the logins made with the old, and returns how many."""
+    if not SHORTEST <= len(passphrase) <= LONGEST:
+        raise BadInput(f"The passphrase must have {SHORTEST} to {LONGEST:,} characters. A few random words do well.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
+        raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
+    old, stored = gate.config().o_auth_passphrase_hash, argon2(passphrase)
+    with gate.config_file.edit() as data:
+        data[spelling(data, "oAuthPassphraseHash")] = stored
+        if base_url:
+            data[spelling(data, "oAuthBaseUrl")] = checked_base_url(base_url)
+    gate.config()
+    if old and matches(passphrase, old):
+        return 0
+    return len(revoke(gate, OWNER, None))
+
+
+def log_in(gate: Gate, wish: AuthorizationRequest, passphrase: str, guardian_secret: str) -> str:
+    """Returns the code to hand to the client."""
+    config = gate.config()
+    owner_only = is_owner_only(gate, wish.audience)
+    proofs = [(passphrase, config.o_auth_passphrase_hash)]
+    if owner_only:
+        if not config.guardian_secret_hash:
+            raise Refused("This login needs a guardian secret, and none is set. Run `recall secret set`.")
+        proofs.append((guardian_secret, config.guardian_secret_hash))
+    # Both are checked and one answer given, so that neither can be guessed alone.
+    right = [stored is not None and matches(given, stored) for given, stored in proofs]
+    if not all(right):
+        raise Refused(f"The passphrase {'or the guardian secret ' if owner_only else ''}is wrong. Try again.")
+    return approve(gate, wish, config.guardian_secret_hash if owner_only else None)

@@ -1,0 +1,91 @@
+"""`setup.json`: which files setup has changed and how they were, so that it can give them back."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Document
+from diary.clock import system_clock
+from diary.errors import ConfigError
+from diary.files import private_folder, replace_text
+
+FILE, BACKUPS = "setup.json", "agent-backups"
+
+
+class Record(BaseModel):
+    place: Place
+    backup: str | None = None
+    """The file before setup first changed it. None if there was no file."""
+    written: str | None = None
+    """A digest of what setup last saved, for as long as nobody else has changed the file."""
+    replaced: Any = None
+    """The owner's own server entry, where ours took its place."""
+    folders: list[Path] = []
+    """Those made for the file, the deepest first."""
+
+
+class Manifest(BaseModel):
+    records: list[Record] = []
+    secret: str | None = None
+    """A digest of the hooks' secret, if setup saved that file."""
+
+    @property
+    def projects(self) -> list[Path]:
+        return [record.place.project for record in self.records if record.place.project]
+
+    def find(self, place: Place) -> Record | None:
+        return next((record for record in self.records if record.place == place), None)
+
+    def sharing(self, place: Place) -> list[Record]:
+        """Those of other agents in the same file, such as a project's AGENTS.md."""
+        target = place.path.resolve()
+        return [each for each in self.records if each.place != place and each.place.path.resolve() == target]
+
+
+def read(folder: Path) -> Manifest:
+    try:
+        return Manifest.model_validate_json((folder / FILE).read_bytes())
+    except FileNotFoundError:
+        return Manifest()
+    except ValidationError:
+        raise ConfigError(
+            f"{folder / FILE} is damaged. Delete it: setup still knows its own entries in agents' files."
+        ) from None
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[Manifest]:
+    """One process at a time. It is saved after a failure too, since some files may have changed by then."""
+    with FileLock(private_folder(folder) / "setup.lock", mode=0o600):
+        ledger = read(folder)
+        try:
+            yield ledger
+        finally:
+            if ledger == Manifest():
+                (folder / FILE).unlink(missing_ok=True)
+            else:
+                replace_text(folder / FILE, ledger.model_dump_json(indent=2) + "\n")
+
+
+def back_up(folder: Path, name: str, raw: str) -> str:
+    """Into the home folder, since a copy beside a project's file would get committed. Returns its name."""
+    prefix = f"{name.lstrip('.')}-{system_clock():%Y%m%d-%H%M%S}-"
+    with tempfile.NamedTemporaryFile(
+        dir=private_folder(folder / BACKUPS), prefix=prefix, suffix=".bak", delete=False
+    ) as file:
+        file.write(raw.encode())
+    return Path(file.name).name
+
+
+def original(folder: Path, record: Record) -> Document | None:
+    """None if its backup is gone."""
+    if record.backup is None:
+        return Document(None)
+    found = Document.read(folder / BACKUPS / record.backup)
+    return None if found.raw is None else found

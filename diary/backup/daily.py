@@ -1,0 +1,90 @@
+"""The daily snapshot and upkeep, seen to by whichever process gets there first."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+from datetime import UTC
+
+from filelock import Timeout
+
+from diary.backup.snapshot import LOCK, Taken, listed, take_locked
+from diary.errors import RecallError
+from diary.home import Home
+from diary.store.snapshots import stamp_of
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE_SECONDS = 10.0
+RETRY_SECONDS = 3600.0
+
+
+def take_if_due(home: Home) -> Taken | None:
+    """None if this day, in UTC, has its snapshot, or another process is at work on it. The day's upkeep follows."""
+    # Every command loads this module, and upkeep loads every feature.
+    from diary.backup import upkeep
+
+    if not _is_due(home) and not upkeep.is_due(home):
+        return None
+    try:
+        with home.db.lock(LOCK).acquire(blocking=False):
+            taken = take_locked(home) if _is_due(home) else None
+            upkeep.try_daily(home)
+            return taken
+    except Timeout:
+        return None
+
+
+def try_daily(home: Home) -> None:
+    try:
+        if taken := take_if_due(home):
+            taken.require_sound()
+    except (RecallError, OSError) as error:
+        log.warning("The daily backup failed: %s", error)
+
+
+def keep_daily(home: Home) -> None:
+    """For a server, until it closes the diary."""
+
+    def work() -> None:
+        pause = FIRST_PAUSE_SECONDS
+        while not home.closing.wait(pause):
+            try_daily(home)
+            pause = RETRY_SECONDS
+
+    threading.Thread(target=work, name="recall-backup", daemon=True).start()
+
+
+def start_if_due(home: Home) -> None:
+    """For a command, which ends without waiting for it. The first hour of a new diary is left alone."""
+    stamp, now = stamp_of(home.db.path), home.clock().timestamp()
+    try:
+        begun = stamp.exists()
+        if begun and (failure := stamp.read_text("utf-8", "replace")):
+            log.warning("The daily backup failed: %s", failure)
+        if not _is_due(home):
+            return
+        if begun and 0 <= now - stamp.stat().st_mtime < RETRY_SECONDS:
+            return
+        stamp.touch(mode=0o600)
+        os.utime(stamp, (now, now))
+        if begun:
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", "diary", "backup", "--if-due"],
+                env=os.environ | {"RECALL_HOME": str(home.config_file.folder)},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+    except OSError as error:
+        log.warning("The daily backup could not start: %s.", error.strerror)
+
+
+def _is_due(home: Home) -> bool:
+    today = home.clock().astimezone(UTC).date()
+    done = any(
+        each.at.date() == today for each in listed(home.config_file) if each.kind not in ("replaced", "set-aside")
+    )
+    return not done and home.db.path.exists()

@@ -1,0 +1,162 @@
+"""`recall write` and `recall restrict`."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diary import limits
+from diary.access.caller import ALL_SCOPES, OWNER
+from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
+from diary.dates import parse_range
+from diary.errors import BadInput, RecallError
+from diary.journal import calendar, entries, listing, wording
+from diary.words import counted, minute
+
+LONGEST_DRAFT = 16 * limits.TEXT_BYTES
+
+
+def write(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(help="The entry; put -- before text that starts with a dash. Without it: stdin, or $EDITOR."),
+    ] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Comma-separated tags.")] = None,
+    date: Annotated[str | None, typer.Option("--date", "-d", help="A day, or a day and time, if not now.")] = None,
+    scope: Annotated[str | None, typer.Option(help="Write into this scope.")] = None,
+    restricted: Annotated[
+        bool | None, typer.Option("--restricted/--unrestricted", help="Default: restricted, unless in a scope.")
+    ] = None,
+    edit: Annotated[
+        bool, typer.Option("--edit", "-e", help="Open $EDITOR even with text or without a terminal.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write an entry."""
+    with opened() as home:
+        with _typed(text, edit, home.config_file.folder) as content:
+            entry = entries.write(
+                home,
+                OWNER,
+                content,
+                source="cli",
+                tags=", ".join(tags or []),
+                date=date,
+                scope=scope,
+                restricted=restricted,
+            )
+        if as_json:
+            say_json(wording.entry_json(entry))
+        else:
+            tagged = f" [{entry.tags}]" if entry.tags else ""
+            saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
+            say(saved + wording.dated(date, entry))
+        if home.search.any_model():
+            home.search.after_write()
+
+
+def restrict(
+    ids: Annotated[list[int] | None, typer.Argument(min=1, max=2**62, help="Entry numbers.")] = None,
+    tags: Tags = None,
+    since: Since = None,
+    until: Until = None,
+    scope: Annotated[str | None, typer.Option(help="Entries of this scope, or '*' for all. Default: unscoped.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every entry.")] = False,
+    plans: Annotated[bool, typer.Option("--plans", help="Plans instead of entries: all, or those of a span.")] = False,
+    off: Annotated[bool, typer.Option("--off", help="Lift the restriction instead.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Hide entries or plans from everyone but you, or open them again."""
+    tagged = ",".join(tags or [])
+    if plans and (ids or tags):
+        raise BadInput("Plans have no numbers or tags. Choose them with --since, --until or --scope.")
+    if not (ids or tagged.strip(", ") or since or until or scope or everything or plans):
+        raise BadInput("Say which entries: give ids, --tags, --since, --until, --scope or --all. Or give --plans.")
+    with opened() as home:
+        for entry_id in ids or []:
+            entries.get(home, OWNER, entry_id)
+        days = parse_range(since, until, home.now())
+        if plans:
+            listing.check_scope(home, OWNER, scope)
+            chosen, summarised = calendar.plans_to_restrict(home, OWNER, *days, scope, not off), []
+            changing = calendar.restrict_plans(home, OWNER, chosen)
+        else:
+            selection = listing.Selection(scope or (ALL_SCOPES if ids else None), *days, tagged, ids=ids or None)
+            chosen = listing.to_restrict(home, OWNER, selection, not off)
+            summarised = [] if off else [str(day) for day in calendar.days_with_open_summary(home, OWNER, chosen)]
+            changing = listing.restrict(home, OWNER, chosen, not off)
+        if not dry_run:
+            progress("Changing readers", len(chosen), changing)
+    if as_json:
+        say_json({"changed": len(chosen), "restricted": not off, "dry_run": dry_run, "open_summaries": summarised})
+        return
+    how_many = counted(len(chosen), "plan" if plans else "entry")
+    say(f"{how_many} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}.")
+    if summarised:
+        say(f"Warning: an unrestricted summary may still tell what they say, on {', '.join(summarised)}.", err=True)
+
+
+@contextmanager
+def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
+    """The text to save. What was typed in an editor or piped in is kept in a file if saving fails."""
+    if words and words != ["-"] and not edit:
+        yield " ".join(words)
+        if _stdin_waits():
+            say("Warning: only the arguments were saved, and not stdin. To save stdin, give no text.", err=True)
+        return
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix="draft-", suffix=".md")
+    draft = Path(name)
+    whole = False
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            piped = not edit and (words == ["-"] or not sys.stdin.isatty())
+            file.write(_piped() if piped else os.fsencode(" ".join(words or [])))
+        whole = True
+        if not piped or (not words and not draft.stat().st_size and _editor()):  # nothing came down the pipe
+            _edit(draft)
+        yield draft.read_bytes().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+    except BaseException:
+        if whole and draft.read_bytes().strip():
+            say(f"Your text is kept in {draft}", err=True)
+        else:
+            draft.unlink()
+        raise
+    draft.unlink()
+
+
+def _piped() -> bytes:
+    """A pipe may have no end, so reading stops well past the limit."""
+    data = sys.stdin.buffer.read(LONGEST_DRAFT)
+    if len(data) == LONGEST_DRAFT:
+        raise BadInput("The input is far over the limit of 1 MB, and none of it was saved. Split it into parts.")
+    return data
+
+
+def _stdin_waits() -> bool:
+    """It never reads or waits: stdin may be a calling script's own, as in a `while read` loop, and may stay open."""
+    with suppress(ImportError, OSError):
+        import fcntl
+        import termios
+
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
+
+
+def _editor() -> str | None:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR")
+
+
+def _edit(draft: Path) -> None:
+    editor = _editor() or ("notepad" if os.name == "nt" else "vi")
+    try:
+        subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(draft)], check=True)
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        raise RecallError(f"The editor ({editor}) failed, so nothing was saved. Check $EDITOR.") from None

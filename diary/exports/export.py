@@ -1,0 +1,96 @@
+"""Chooses an export's format and whose data it holds, and writes it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import date, timedelta
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from icalendar import Calendar, Event
+
+from diary import records
+from diary.access import scopes
+from diary.access.caller import Caller, Level
+from diary.errors import BadInput
+from diary.exports import destination, markdown, spreadsheet
+from diary.exports.destination import Destination
+from diary.home import Home
+from diary.journal import calendar
+from diary.journal.kinds import NOTES
+from diary.kinds import lines
+from diary.kinds.kind import View
+from diary.store.tables import day_notes
+from diary.words import one_line
+
+# Everything as JSON Lines, with attachments. Importing it into an empty home gives the same data.
+# JSON allows these as they are, but many programs end a line at them.
+_LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
+
+
+def write_jsonl(view: View, to: Destination) -> None:
+    def texts() -> Iterator[str]:
+        yield json.dumps(lines.HEADER) + "\n"
+        for line in (line for kind in records.KINDS if kind.lines for line in kind.export(view)):
+            to.counts[line["type"]] += 1
+            text = json.dumps(line, ensure_ascii=False, default=lambda moment: moment.isoformat())
+            yield (text if text.isascii() else text.translate(_LINE_ENDS)) + "\n"
+
+    to.write(lines.FILE, texts())
+    for sha256, (path, name) in view.files.items():
+        ending = PurePosixPath(name).suffix.lower()
+        to.copy(f"{lines.FILES}/{sha256}{ending if ending[1:].isalnum() and len(ending) < 10 else ''}", path, name)
+
+
+# Plans as iCalendar: one all-day event for each.
+def write_ical(view: View, to: Destination) -> None:
+    plans = Calendar()
+    plans.add("prodid", "-//Recall//Plans//EN")
+    plans.add("version", "2.0")
+    for note in NOTES.by_day(view, calendar.CURRENT, day_notes.c.kind == "plan"):
+        event = Event()
+        # The same after an edit, so that a calendar that imports it again updates the event.
+        event.add("uid", f"{note.day}-{hashlib.sha256(note.audience.label.encode()).hexdigest()[:16]}@recall")
+        event.add("dtstamp", note.saved_at)
+        event.add("dtstart", note.day)
+        if note.day < date.max:
+            event.add("dtend", note.day + timedelta(1))
+        text = "".join(c for c in note.content.replace("\r\n", "\n").replace("\r", "\n") if c >= " " or c in "\n\t")
+        event.add("summary", one_line(text.strip().partition("\n")[0], 100))
+        event.add("description", text)
+        event.add("transp", "TRANSPARENT")
+        if note.audience.restricted:
+            event.add("class", "PRIVATE")
+        plans.add_component(event)
+        to.counts["plan"] += 1
+    to.write("plans.ics", [plans.to_ical().decode()])
+
+
+Format = Literal["jsonl", "markdown", "csv", "ical"]
+
+_WRITERS = {"jsonl": write_jsonl, "markdown": markdown.write, "csv": spreadsheet.write, "ical": write_ical}
+_ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".csv": "csv", ".ics": "ical"}
+
+
+def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, scope: str | None) -> Destination:
+    """With `scope`, it holds exactly what that scope's secret can read."""
+    caller.require_privilege("export")
+    by_ending = _ENDINGS.get(path.suffix.lower())
+    kind = kind or by_ending or "jsonl"
+    if by_ending not in (None, kind):
+        raise BadInput(f"A name that ends in {path.suffix} does not fit the format {kind}. Change one of them.")
+    if kind == "markdown" and path == destination.STDOUT:
+        raise BadInput("The Markdown export is many files. Name a folder or a zip.")
+    if scope is not None:
+        if kind == "csv":
+            raise BadInput("Health data is the owner's alone, and belongs to no scope. Leave --scope out.")
+        if not scope:
+            raise BadInput("--scope needs a name. See `recall scope list`.")
+        caller = Caller(Level.SCOPED, scope)
+    # One at a time, since each clears away the unfinished export that it finds in its place.
+    with nullcontext() if path == destination.STDOUT else home.db.lock("export"), home.db.read() as conn:
+        scopes.require_known(conn, scope)
+        with destination.opened(path, single=by_ending is not None) as to:
+            _WRITERS[kind](View(home, caller, conn), to)
+    return to

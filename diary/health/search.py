@@ -1,0 +1,235 @@
+"""Answers a question about health: a day, a span of days, or words."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.dates import Question, is_last_night, parse_span, read_question
+from diary.errors import BadInput
+from diary.health import counting, days, logs, metrics, summary, values
+from diary.health.counting import Tally, in_english
+from diary.health.days import HealthDay, Stretch
+from diary.home import Home
+from diary.search.request import Among, Request
+from diary.words import fold
+
+NEAREST = 3
+
+# The words for a metric, and whether more of it is good (1) or bad (-1).
+_SUBJECTS = {
+    "sleep_awake": (r"restless|broken (sleep|nights?)|awake", -1),
+    "sleep_deep": (r"deep sleep", 1),
+    "sleep_rem": (r"rem", 1),
+    "hrv": (r"hrv|variability", 1),
+    "resting_hr": (r"heart|pulse|resting hr|rhr", -1),
+    "spo2": (r"spo2|oxygen", 1),
+    "breathing_rate": (r"breath\w*", -1),
+    "skin_temp": (r"skin|fever", -1),
+    "body_mass": (r"weigh\w*", -1),
+    "steps": (r"steps?|walk\w*|(in)?active|activity|lazy|sedentary", 1),
+    "sleep": (r"sleep\w*|slept|nights?|insomnia", 1),
+}
+_LESS = (
+    r"not (\w+ ){0,3}(much|enough)|low\w*|short\w*|little|least|less|few\w*|barely|hardly|"
+    r"insomnia|sleepless|inactive|lazy|sedentary"
+)
+_MORE = r"high\w*|long\w*|most|more|many|much|lots?|elevated|raised|fast\w*|restless|broken|fever|active days?"
+_BAD = r"bad\w*|poor\w*|worst|worse|terribl\w*|awful\w*|rough|not (\w+ ){0,3}(well|good)"
+_GOOD = r"good|well|best|better|great"
+_FILLER = (
+    r"how|what|when|is|was|are|has|have|had|been|am|did|do|i|my|me|the|in|on|for|over|show|about|last|first|average|"
+    r"rate|resting|temperature"
+)
+_LOGGED = r"migrain|headache|aura|period|cramp"
+
+
+@dataclass(frozen=True)
+class Trait:
+    metric: str
+    side: int
+    """-1 for the low days, 1 for the high ones."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    days: list[HealthDay]
+    total: int | None
+    """None if they are only the closest in meaning, which is no count."""
+    trait: Trait | None = None
+    stand_out: bool = True
+    """False when no day is unusual in the trait or close to the words, and these are only the nearest."""
+    reduced: str | None = None
+    comparable: bool = True
+    """False when too few days are measured to know what is usual for the trait."""
+    tally: Tally | None = None
+    """What was counted."""
+    order: str | None = None
+    """Whether the newest or the oldest is first, if the days are listed by date."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    day: HealthDay | None = None
+    stretch: Stretch | None = None
+    matches: Matches | None = None
+    span: tuple[date, date] | None = None
+    """The days that a count is of, unless it is of the whole log."""
+    unmatched: str = ""
+    """Words that no day's logs have."""
+
+
+def answer(home: Home, caller: Caller, question: str, since: date | None, until: date | None, limit: int) -> Answer:
+    caller.require_privilege("see health")
+    limits.check_query(question)
+    days.check_limit(limit)
+    now, words = home.now(), question.strip()
+    if not (words or since or until):
+        raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
+    asked = _read(words, now)
+    words, span = fold(asked.text), asked.span
+    if span:
+        words = words.replace(span.phrase, " ")
+    if span and not (span.vague and (since or until)):
+        since, until = max(span.first, since or date.min), min(span.last, until or date.max)
+        if since > until:
+            raise BadInput(f"The query names {span}, which since and until rule out. Give one or the other.")
+    said = in_english(words).split()
+    order = asked.order or ("oldest" if "first" in said else "newest" if "last" in said else None)
+    first, last = since or logs.EARLIEST, until or max(now.date(), since or date.min)
+    if first == last:
+        return Answer(day=days.on(home, caller, [first])[0])
+    span_asked = (first, last) if since or until else None
+    # A log from a zone further east may be of tomorrow.
+    counted = (*(span_asked or (first, last + timedelta(1))), now.date())
+    name, side = _subject(home, words)
+    if not side and name not in metrics.KNOWN:
+        with home.db.read() as conn:
+            tally = counting.events(conn, words, *counted)
+        if tally:
+            return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
+    if name and side:
+        matches = _extremes(home, caller, Trait(name, side), first, min(last, now.date()), limit, order)
+        return Answer(
+            stretch=_about(days.stretch(home, caller, first, last), name) if span_asked else None, matches=matches
+        )
+    if name and order:
+        tally = Tally("mentions", _days_with(home, name, first, last), metrics.describe(name).label)
+        return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
+    if name:
+        # "How is my sleep?" asks for the latest figures.
+        lately = since or last - timedelta(limit - 1)
+        if name in metrics.KNOWN or _days_with(home, name, lately, last, even_zero=True):
+            return Answer(stretch=_about(days.stretch(home, caller, lately, last), name))
+    stretch = days.stretch(home, caller, first, last) if span_asked else None
+    if stretch and _asks_for_figures(words, stretch):
+        return Answer(stretch=stretch)
+    with home.db.read() as conn:
+        tally = counting.mentions(conn, words, *counted)
+    if tally.days:
+        return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
+    closest = _search(home, caller, words, since, until, limit)
+    # Where nothing is close, the whole span is the better answer.
+    shown = closest if closest.stand_out or not stretch else None
+    return Answer(stretch=stretch, matches=shown, span=span_asked, unmatched=tally.asked)
+
+
+def _read(question: str, now: datetime) -> Question:
+    """Read the time in a question. One that is nothing but a time may have any form that an argument may."""
+    asked = read_question(question, now.date())
+    if re.fullmatch(r"[\d\s./-]{8,20}", question):
+        # Only digits: a date that is ambiguous or does not exist is an error, not words to search for.
+        return Question("", parse_span(question, now), None)
+    if asked.span and is_last_night(question) and asked.span.first == asked.span.last < now.date():
+        # A night is filed under the morning that it ends on.
+        return replace(asked, span=replace(asked.span, first=now.date(), last=now.date()))
+    if not asked.span:
+        with suppress(BadInput):
+            return Question("", parse_span(question, now), None)
+    return asked
+
+
+def _days_with(home: Home, name: str, first: date, last: date, *, even_zero: bool = False) -> set[date]:
+    with home.db.read() as conn:
+        series = values.between(conn, first, last)
+    return {day for day, found in series.items() if found.get(name) or (even_zero and name in found)}
+
+
+def _about(stretch: Stretch, name: str) -> Stretch:
+    """Keep only the figures of that metric's group, if there are any."""
+    group = metrics.describe(name).group
+    asked = [figure for figure in stretch.figures if metrics.describe(figure.metric).group == group]
+    return replace(stretch, figures=asked or stretch.figures)
+
+
+def _asks_for_figures(words: str, stretch: Stretch) -> bool:
+    """A question that names nothing, or a metric, is about the span's figures and not the days that remark on it."""
+    terms = set(counting.terms_of(words))
+    measured = " ".join(f"{figure.metric} {metrics.describe(figure.metric).group}" for figure in stretch.figures)
+    return not terms or not terms.isdisjoint(counting.terms_of(f"night {measured}"))
+
+
+def _listed(home: Home, caller: Caller, tally: Tally, limit: int, order: str | None) -> Matches:
+    shown = sorted(tally.days, reverse=order != "oldest")[:limit]
+    return Matches(days.on(home, caller, shown), len(tally.days), tally=tally, order=order or "newest")
+
+
+def _subject(home: Home, question: str) -> tuple[str | None, int]:
+    """The metric that a question is about, if it is about nothing else, and which end of it: -1, 1, or 0 for neither.
+
+    Search by meaning cannot tell 5 hours from 8, so "bad sleep" and its like are answered from the numbers.
+    """
+    text = in_english(question).replace("n't", " not")
+    # "How many steps" asks for the figures, not for the days with the most.
+    text = re.sub(r"\bhow (many|much|long)\b", "how", text)
+
+    def says(pattern: str) -> bool:
+        return re.search(rf"\b({pattern})\b", text) is not None
+
+    with home.db.read() as conn:
+        own = sorted(values.names(conn) - metrics.KNOWN.keys())
+    # Of the owner's own metrics, less is taken to be better, as of pain or coffee, except for these two.
+    english = {name: in_english(name.removeprefix("my_")) for name in own}
+    subjects = {name: (re.escape(word), 1 if word in ("mood", "energy") else -1) for name, word in english.items()}
+    for name, (pattern, good) in (subjects | _SUBJECTS).items():
+        if says(pattern):
+            rest = re.sub(rf"\b({pattern}|{_FILLER})\b", " ", text)
+            sides = ((_LESS, -1), (_BAD, -good), (_MORE, 1), (_GOOD, good))
+            side = next((side for words, side in sides if says(words)), 0)
+            if not re.search(rf"\b({_LOGGED})" if side else r"\w", rest):
+                return name, side
+    return None, 0
+
+
+def _extremes(
+    home: Home, caller: Caller, trait: Trait, first: date, last: date, limit: int, order: str | None
+) -> Matches:
+    today, name = home.now().date(), trait.metric
+    with home.db.read() as conn:
+        series = values.between(conn, days.lead_in(first), last)
+
+    def stands_out(day: date) -> bool:
+        usual, value = days.before(series, name, day), series[day][name]
+        short = trait == Trait("sleep", -1) and value < days.SHORT_NIGHT_MINUTES
+        return short or (usual is not None and usual.side(value) == trait.side)
+
+    measured = [day for day in series if day >= first and name in series[day]]
+    measured = [day for day in measured if day < today or not metrics.still_counting(name)]
+    measured.sort(key=lambda day: (trait.side * series[day][name], day), reverse=True)
+    unusual = [day for day in measured if stands_out(day)]
+    if order:
+        unusual.sort(reverse=order == "newest")
+    chosen = unusual or measured[: min(NEAREST, len(measured) // 2 or 1)]
+    comparable = any(days.before(series, name, day) for day in measured)
+    shown = days.on(home, caller, chosen[:limit])
+    return Matches(shown, len(chosen), trait, bool(unusual), comparable=comparable, order=order)
+
+
+def _search(home: Home, caller: Caller, words: str, since: date | None, until: date | None, limit: int) -> Matches:
+    ranking = home.search.find(caller, Request(words, {summary.KIND: Among()}, since=since, until=until))
+    relevant = bool(ranking.answers)
+    hits = ranking.hits if relevant else ranking.hits[:NEAREST]
+    found = days.on(home, caller, [date.fromordinal(hit.ref) for hit in hits[:limit]])
+    return Matches(found, None, stand_out=relevant, reduced=ranking.reduced)

@@ -1,0 +1,137 @@
+"""One import under way: its transactions, its report, and the record by which it can be undone."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from diary.access.caller import Caller
+from diary.home import Home
+from diary.store.batches import BATCH, BATCH_PAUSE_SECONDS
+from diary.store.tables import import_changes, imports, metadata
+from integrations.formats.source import Member
+
+Outcome = Literal["added", "present", "updated"]
+Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
+"""Takes changes of one kind, newest first, and counts them as removed or kept."""
+
+BATCH_CHARS = 500_000
+PROBLEMS_KEPT = 10_000
+WARNINGS_KEPT = 100
+# These come with an entry, which the totals already count.
+_PARTS = ("attachments", "mood days")
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    reason: str
+
+
+@dataclass
+class Report:
+    id: int | None = None
+    """None if nothing changed."""
+    formats: list[str] = field(default_factory=list)
+    kinds: dict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
+    skipped: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    scopes: set[str] = field(default_factory=set)
+
+    def total(self, outcome: Outcome) -> int:
+        return sum(counts[outcome] for kind, counts in self.kinds.items() if kind not in _PARTS)
+
+    def count(self, kind: str, outcome: Outcome, number: int = 1) -> None:
+        if number:
+            self.kinds[kind][outcome] += number
+
+    def skip(self, place: str, reason: object) -> None:
+        self.skipped += 1
+        if len(self.problems) < PROBLEMS_KEPT:
+            self.problems.append(Problem(place, str(reason)))
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings and len(self.warnings) < WARNINGS_KEPT:
+            self.warnings.append(text)
+
+
+class Run:
+    def __init__(
+        self, home: Home, caller: Caller, name: str, *, dry: bool, scope: str | None, restricted: bool | None
+    ) -> None:
+        """`scope` and `restricted` apply to entries that have none of their own."""
+        self.home, self.caller, self.dry, self.scope, self.restricted = home, caller, dry, scope, restricted
+        self.now = home.now().astimezone(home.home_zone())
+        self.report = Report()
+        self.seen: set[bytes] = set()
+        """The fingerprints of this run's entries, which a dry run cannot look up in the database."""
+        self.unscoped = False
+        """Whether what an export has in a scope becomes the owner's own."""
+        self._name = name
+        self._changes: list[dict[str, Any]] = []
+        with home.db.read() as conn:
+            written = (table for table in metadata.tables.values() if {"id", "restricted"} <= {*table.c.keys()})
+            self.last_ids = {table: conn.scalar(select(func.max(table.c.id))) or 0 for table in written}
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A dry run does the same work and takes it back, so that its report is the real one."""
+        self._changes = []
+        with self.home.db.write() as conn:
+            yield conn
+            if self.dry:
+                conn.rollback()
+            elif self._changes:
+                self._record(conn)
+        time.sleep(BATCH_PAUSE_SECONDS)
+
+    def changed(self, kind: str, changes: Iterable[object]) -> None:
+        """Inside `write`: note what the undoer of this kind needs, as JSON values."""
+        self._changes += [{"kind": kind, "change": change} for change in changes]
+
+    def _record(self, conn: Connection) -> None:
+        if self.report.id is None:
+            self.report.id = conn.execute(insert(imports).values(at=self.now, name=self._name, added=0)).lastrowid
+        conn.execute(update(imports).where(imports.c.id == self.report.id).values(added=self.report.total("added")))
+        conn.execute(insert(import_changes).values(import_id=self.report.id), self._changes)
+
+
+Store = Callable[[Run, Sequence[Any]], None]
+
+
+class Batches:
+    """Gathers what is read, and stores it a short transaction at a time."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._waiting: dict[Store, list[Any]] = {}
+        self._chars = 0
+
+    def add(self, store: Store, item: object, chars: int = 0) -> None:
+        self._waiting.setdefault(store, []).append(item)
+        self._chars += chars
+        if len(self._waiting[store]) >= BATCH or self._chars >= BATCH_CHARS:
+            self.flush()
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._chars = self._waiting, {}, 0
+        for store, items in waiting.items():
+            store(self._run, items)
+
+
+@dataclass
+class Reading:
+    """One of Recall's own exports, as far as it has been read."""
+
+    run: Run
+    batches: Batches
+    files: dict[str, Member]
+    """Its attachments, by their hashes."""
+    place: str = ""
+    held: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    """Lines that wait for later ones, by type."""

@@ -1,0 +1,298 @@
+"""Storing memories, and changing them without losing what they said."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete
+
+from diary import limits
+from diary.access import scopes
+from diary.access.caller import (
+    CODING,
+    OWNER,
+    Audience,
+    Caller,
+    Level,
+    audience_in_trash,
+    audience_of_edit,
+    audience_of_new,
+    audience_of_revert,
+    audience_out_of_trash,
+    cancel_reopen,
+    takes_back,
+    visible,
+)
+from diary.errors import BadInput, NotFound, Refused, require_one_of
+from diary.home import Home
+from diary.journal import entry
+from diary.memory import drafts, reconciling, record, supersession
+from diary.memory.drafts import Draft, Origin
+from diary.memory.reconciling import Settled
+from diary.memory.record import ACTIVE, CANDIDATE, EDITED, REJECTED, RELATIONS, STATED, Event, Memory
+from diary.search import index
+from diary.store.tables import memories, memory_links
+from diary.store.tombstones import bury
+
+# The text of a rejection that is not the owner's. Any other counts as theirs, so those stored without a text do too.
+BY_GUEST = "By an agent or a collaborator."
+
+
+def store(
+    home: Home,
+    caller: Caller,
+    batch: Sequence[Draft],
+    origin: Origin,
+    *,
+    scope: str | None = None,
+    restricted: bool | None = None,
+    wait: float | None = None,
+) -> list[Settled]:
+    """All of them or none."""
+    audience = audience_of_new(caller, scope, restricted, private=False)
+    if len(batch) > drafts.BATCH:
+        raise BadInput(f"A batch is over the limit of {drafts.BATCH} memories. Send fewer at a time.")
+    now = home.clock()
+    checked = []
+    for number, draft in enumerate(batch, 1):
+        try:
+            said = Event(now, STATED, drafts.checked_remark(draft.evidence, "evidence"), origin.session)
+            checked.append((draft.memory(audience, origin, now), said, draft.everywhere))
+        except BadInput as error:
+            raise BadInput(
+                f"Item {number}: {error} None of the batch was saved." if batch[1:] else str(error)
+            ) from None
+    if not checked:
+        return []
+    with home.db.write(wait) as conn:
+        scopes.require_known(conn, audience.scope)
+        settled = [reconciling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
+        if origin.session and supersession.withdraw_new(conn, origin.session, now):
+            settled = [replace(one, memory=record.where(conn, memories.c.id == one.memory.id)[0]) for one in settled]
+    home.search.after_write()
+    return settled
+
+
+def decision(what: str, reasons: str = "", alternatives: str = "") -> str:
+    """The text of a decision, which keeps its reasons and alternatives where search finds them."""
+    drafts.checked_text(what, "decision")
+    parts = [("", what), ("Reasons: ", reasons), ("Alternatives: ", alternatives)]
+    return "\n".join(label + text.strip() for label, text in parts if text.strip())
+
+
+def summarize(
+    home: Home, caller: Caller, text: str, origin: Origin, *, scope: str | None = None, restricted: bool | None = None
+) -> Memory:
+    """An agent session has one summary: a later one replaces it, and the earlier stays in its history."""
+    audience = audience_of_new(caller, scope, restricted, private=False)
+    new = Draft(text, "summary", key=record.summary_key(origin.session)).memory(audience, origin, home.clock())
+    with home.db.write() as conn:
+        scopes.require_known(conn, audience.scope)
+        same = (memories.c[name] == getattr(new, name) for name in ("type", "text", "workspace"))
+        lately = memories.c.created_at >= new.created_at - limits.RETRY_WINDOW
+        retried = [] if origin.session else record.where(conn, *same, lately, record.of_audience(audience), record.KEPT)
+        if earlier := retried or record.summaries(conn, origin.session, record.of_audience(audience)):
+            new = _edit(conn, home, caller, earlier[0], {"text": new.text}).memory
+        else:
+            new = record.add(conn, new)
+            record.note(conn, new, Event(new.created_at, STATED, session=origin.session))
+        if origin.session and supersession.withdraw_new(conn, origin.session, new.created_at):
+            [new] = record.where(conn, memories.c.id == new.id)
+    home.search.after_write()
+    return new
+
+
+def edit(
+    home: Home,
+    caller: Caller,
+    memory_id: int,
+    *,
+    text: str | None = None,
+    type: str | None = None,
+    tags: str | None = None,
+    importance: int | None = None,
+    workspace: str | None = None,
+    scope: str | None = None,
+    restricted: bool | None = None,
+    may_clear: bool = True,
+) -> Settled:
+    """Change the fields that are not None. The workspace `global` makes it global; an empty `scope` moves it out.
+
+    Without `may_clear`, empty `tags` must be the only change.
+    """
+    caller.require_own(scope)
+    checks: dict[str, tuple[Any, Any]] = {
+        "text": (text, drafts.checked_text),
+        "type": (type, record.type_named),
+        "tags": (tags, drafts.checked_tags),
+        "importance": (importance, drafts.checked_importance),
+        "workspace": (workspace, lambda name: drafts.checked_workspace(None if name == drafts.GLOBAL else name)),
+    }
+    changes = {name: check(value) for name, (value, check) in checks.items() if value is not None}
+    if not changes and (scope, restricted) == (None, None):
+        raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
+    with home.db.write() as conn:
+        old = record.load(conn, caller, memory_id) if restricted and not changes else kept(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, old)
+        clears_tags = changes.get("tags") == "" and bool(old.tags) and not may_clear
+        audience = audience_of_edit(caller, old.audience, scope, restricted, len(changes), clears_tags=clears_tags)
+        scopes.require_known(conn, scope)
+        if old.trashed_at:
+            cancel_reopen(conn, memories, old.id)
+        settled = _edit(conn, home, caller, old, changes | {"audience": audience})
+    home.search.after_write()
+    return settled
+
+
+def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled:
+    """Bring back an earlier text."""
+    with home.db.write() as conn:
+        old = kept(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, old)
+        history = record.history(conn, caller, memory_id)
+        text = revision_of(history, old, revision)
+        moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
+        known = text in revisions(history[max(moves, default=0) :], old)
+        audience = audience_of_revert(old.audience, same_readers=known)
+        settled = _edit(conn, home, caller, old, {"text": text, "audience": audience}, reverted=True)
+    home.search.after_write()
+    return settled
+
+
+def revisions(history: Sequence[Event], memory: Memory) -> list[str]:
+    """Every text it has had, oldest first. Revision 1 is the first."""
+    return [*(event.before["text"] for event in history if event.before and "text" in event.before), memory.text]
+
+
+def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
+    texts = revisions(history, memory)
+    if not 1 <= revision <= len(texts):
+        raise NotFound(f"Memory #{memory.id} has no revision {revision}. Its history lists those it has.")
+    return texts[revision - 1]
+
+
+def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
+    with home.db.write() as conn:
+        memory = record.load(conn, caller, memory_id)
+        require_not_vetoed(conn, caller, memory)
+        return trash(conn, caller, memory, Event(home.clock(), "forgotten"))
+
+
+def trash(conn: Connection, caller: Caller, memory: Memory, event: Event) -> Settled:
+    """Put a memory in the trash, and bring back what it had superseded."""
+    audience = audience_in_trash(conn, caller, memories, memory.id, memory.audience)
+    if audience != memory.audience or not memory.trashed_at:
+        memory = record.change(conn, memory, event, trashed_at=memory.trashed_at or event.at, audience=audience)
+    return Settled(memory, "known", reinstated=readable(conn, caller, supersession.release(conn, memory, event.at)))
+
+
+def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
+    with home.db.write() as conn:
+        memory = record.load(conn, caller, memory_id)
+        if memory.trashed_at is None:
+            raise BadInput(f"Memory #{memory_id} is not forgotten. To bring back an earlier text, give its revision.")
+        audience = audience_out_of_trash(conn, memories, memory_id, memory.audience)
+        restored = record.change(conn, memory, Event(home.clock(), "restored"), trashed_at=None, audience=audience)
+        return assert_again(conn, home, restored)
+
+
+def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> Memory:
+    """Link two memories, and return the second. `supersedes` puts it out of force, if its readers get the first."""
+    require_one_of(relation, RELATIONS, "relation")
+    if memory_id == to:
+        raise BadInput("A memory cannot be linked to itself. Give two ids.")
+    with home.db.write() as conn:
+        source, target = kept(conn, caller, memory_id), kept(conn, caller, to)
+        if relation == "supersedes":
+            if source.status != ACTIVE:
+                raise BadInput(
+                    f"Memory #{source.id} is not in force ({source.status}), so it cannot replace #{to}. "
+                    "Nothing was changed. To apply it, confirm it."
+                )
+            if target.status in (ACTIVE, CANDIDATE) and supersession.covers(source, target):
+                return reconciling.supersede(conn, source, target, home.clock())
+            if source.workspace and not target.workspace:
+                record.link(conn, source, "overrides", target)
+        record.link(conn, source, relation, target)
+        return target
+
+
+def erase_memories(conn: Connection, ids: Sequence[int], now: datetime) -> int:
+    """For good, with their history, links and passages. Returns how many there were."""
+    bury(conn, memories, ids)
+    freed = [old for memory in record.in_order(conn, ids) for old in supersession.losers(conn, memory)]
+    erased = 0
+    for number in ids:
+        supersession.bypass(conn, number)
+        index.remove(conn, record.KIND, number)
+        erased += conn.execute(delete(memories).where(memories.c.id == number)).rowcount
+    supersession.reinstate(conn, freed, now)
+    return erased
+
+
+def kept(conn: Connection, caller: Caller, memory_id: int) -> Memory:
+    memory = record.load(conn, caller, memory_id)
+    if memory.trashed_at:
+        raise BadInput(f"Memory #{memory_id} is forgotten. Restore it first.")
+    return memory
+
+
+def vetoed(conn: Connection, caller: Caller, memory: Memory) -> bool:
+    """Whether it stands rejected by the owner."""
+    if memory.status != REJECTED:
+        return False
+    verdicts = [event.text for event in record.history(conn, caller, memory.id) if event.kind == REJECTED]
+    return verdicts[-1:] != [BY_GUEST]
+
+
+def require_not_vetoed(conn: Connection, caller: Caller, memory: Memory) -> None:
+    """Refuse a lesser caller what the owner rejected. Reworded, moved or forgotten, it could be learned again."""
+    if not caller.privileged and vetoed(conn, caller, memory):
+        raise Refused(f"The owner rejected memory #{memory.id}, so only they can confirm, change or forget it.")
+
+
+def reader_of(audience: Audience) -> Caller:
+    """The least caller who can read what has this audience."""
+    return OWNER if audience.restricted else Caller(Level.SCOPED, audience.scope) if audience.scope else CODING
+
+
+def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
+    """What comes back into force, or changes while in force, is the newest word on its subject."""
+    if memory.status != ACTIVE or memory.trashed_at:
+        return Settled(memory, "known")
+    supersession.detach(conn, memory)
+    superseded = reconciling.prevail(conn, memory, reconciling.rivals(conn, memory)[1], home.clock())
+    linked = supersession.enforce(conn, memory, home.clock())
+    return Settled(memory, "known", superseded + tuple(old for old in linked if old.audience == memory.audience))
+
+
+def readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple[Memory, ...]:
+    return tuple(record.in_order(conn, (one.id for one in these), visible(caller, memories, caller.reach())))
+
+
+def _edit(
+    conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any], *, reverted: bool = False
+) -> Settled:
+    new = replace(old, **changes)
+    if new == old:
+        return Settled(old, "known")
+    now = home.clock()
+    if (new.text, new.type, new.workspace) != (old.text, old.type, old.workspace):
+        own = (memory_links.c.from_id == old.id) | (memory_links.c.to_id == old.id)
+        conn.execute(delete(memory_links).where(own, memory_links.c.relation == "overrides"))
+        changes["destructive"] = drafts.is_destructive(new.text, new.type, inferred=old.destructive)
+        if changes["destructive"] and old.status == ACTIVE and (new.text != old.text or not old.destructive):
+            changes["status"] = CANDIDATE
+        if old.source == reconciling.SCAN:
+            # It is the person's now, and the next scan leaves it alone.
+            changes["source"] = EDITED
+    edited = record.change(conn, old, Event(now, EDITED), **changes, saved_at=now, used_at=now)
+    if takes_back(caller, old.text, new.text, entry.keys(old.tags) - entry.keys(new.tags)):
+        # Its evidence goes too, since that often quotes the words.
+        record.withdraw_history(conn, old.id)
+    freed = supersession.unlink_reworded(conn, old, edited, reverted=reverted)
+    settled = assert_again(conn, home, edited)
+    back = supersession.reinstate(conn, freed, now) + supersession.release(conn, edited, now)
+    itself = next((one for one in back if one.id == old.id), edited)
+    return replace(settled, memory=itself, reinstated=readable(conn, caller, [one for one in back if one != itself]))

@@ -1,0 +1,137 @@
+"""What a search must scan in full, held in arrays: about 60 bytes a passage. It follows the change sequence."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diary.search.languages import UNKNOWN
+from diary.store import sqlite3
+
+Ints = NDArray[np.intp]
+_T = TypeVar("_T", bound=np.generic)
+
+REMEMBERED_POSTINGS = 4_000_000
+
+
+class Cache:
+    """Arrays are indexed by id. Document 0 is on no shelf, and owns every passage that does not exist."""
+
+    def __init__(self, epoch: str | None, models: Sequence[str], dimensions: int) -> None:
+        """`dimensions` are those of the widest of the models."""
+        self.identity = epoch, tuple(models)
+        self._numbers = {model: number for number, model in enumerate(models, 1)}
+        self._seq = 0
+        self._last_passage = 0
+        self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
+        self._remembered = 0
+
+        self.shelf = np.zeros(1, np.intp)
+        self.ref = np.zeros(1, np.int64)
+        self.day = np.zeros(1, np.intp)
+        self.first = np.zeros(1, np.intp)
+        self.count = np.zeros(1, np.intp)
+        self.words = np.zeros(1, np.float32)
+        self.model = np.zeros(1, np.uint8)
+        """Which of the models made its vectors, counting from 1; 0 for none of them."""
+
+        self.owner = np.zeros(1, np.intp)
+        self.size = np.zeros(1, np.uint8)
+        self.language = np.zeros(1, np.uint16)
+        """Its two letters as one number."""
+        # A row for each 64 dimensions, so that a scan runs along memory.
+        self.signs = np.zeros((-(-dimensions // 64), 1), np.uint64)
+
+    def catch_up(self, db: sqlite3.Connection) -> None:
+        changes = db.execute(
+            "SELECT id, seq, shelf, ref, day, first, sizes, languages, model, signs "
+            "FROM search_documents WHERE seq > ? ORDER BY seq",
+            (self._seq,),
+        )
+        seq = self._seq
+        while rows := changes.fetchmany(20_000):
+            self._apply(*zip(*rows, strict=True))
+            seq = rows[-1][1]
+        self._seq = seq
+
+    def postings(self, db: sqlite3.Connection, expression: str) -> NDArray[np.int32]:
+        """The passages that match, ascending, including some that are gone.
+
+        Passages never change, so a list only grows. Common words, whose lists are slow to read, are read once.
+        """
+        upto, ids = self._postings.pop(expression, (0, np.empty(0, np.int32)))
+        self._remembered -= len(ids) + 100 if upto else 0
+        if upto < self._last_passage:
+            (new,) = db.execute(
+                "SELECT group_concat(rowid) FROM search_terms WHERE search_terms MATCH ? AND rowid > ?",
+                (expression, upto),
+            ).fetchone()
+            if new:
+                ids = np.concatenate([ids, np.fromstring(new, np.int32, sep=",")])
+        if self._last_passage:
+            self._postings[expression] = self._last_passage, ids
+            self._remembered += len(ids) + 100
+        while self._remembered > REMEMBERED_POSTINGS:
+            self._remembered -= len(self._postings.popitem(last=False)[1][1]) + 100
+        return ids
+
+    def passages_of(self, documents: Ints) -> Ints:
+        return _runs(self.first[documents], self.count[documents])
+
+    def languages(self, live: NDArray[np.bool_]) -> dict[str, int]:
+        """How many of these passages are plainly in each language, commonest first."""
+        counts = np.bincount(self.language[live])
+        codes = sorted(np.flatnonzero(counts > 0).astype(np.uint16), key=lambda code: -counts[code])
+        found = {code.tobytes().decode(): int(counts[code]) for code in codes}
+        found.pop(UNKNOWN, None)
+        return found
+
+    def in_other_language(self, passages: Ints, languages: Sequence[str]) -> NDArray[np.bool_]:
+        """Which are plainly in none of these. Without any to go by, none is."""
+        codes = np.frombuffer("".join([UNKNOWN, *languages]).encode(), np.uint16)
+        return np.isin(self.language[passages], codes, invert=True) & bool(languages)
+
+    def _apply(self, *columns: tuple[Any, ...]) -> None:
+        ids, _, shelf, ref, day, first = (np.array(column, np.intp) for column in columns[:6])
+        sizes, languages, models, signs = columns[6:]
+        count = np.fromiter(map(len, sizes), np.intp)
+        model = np.fromiter((self._numbers.get(name, 0) for name in models), np.uint8)
+        self._last_passage = max(self._last_passage, int((first + count).max()) - 1)
+        self._make_room(int(ids.max()) + 1, self._last_passage + 1)
+
+        self.owner[self.passages_of(ids)] = 0
+        self.shelf[ids], self.ref[ids], self.day[ids] = shelf, ref, day
+        self.first[ids], self.count[ids], self.model[ids] = first, count, model
+        passages = self.passages_of(ids)
+        self.owner[passages] = np.repeat(ids, count)
+        self.size[passages] = size = np.frombuffer(b"".join(sizes), np.uint8)
+        known = (codes or UNKNOWN.encode() * len(each) for codes, each in zip(languages, sizes, strict=True))
+        self.language[passages] = np.frombuffer(b"".join(known), np.uint16)
+        self.words[ids] = np.bincount(np.repeat(np.arange(len(ids)), count), size, len(ids))
+        for number in set(model.tolist()) - {0}:
+            these = self.passages_of(ids[model == number])
+            bits = np.frombuffer(b"".join(compress(signs, model == number)), np.uint64).reshape(len(these), -1)
+            self.signs[: bits.shape[1], these] = bits.T
+
+    def _make_room(self, documents: int, passages: int) -> None:
+        if documents > len(self.shelf):
+            for name in ("shelf", "ref", "day", "first", "count", "words", "model"):
+                setattr(self, name, _widened(getattr(self, name), documents + 512))
+        if passages > len(self.owner):
+            for name in ("owner", "size", "language", "signs"):
+                setattr(self, name, _widened(getattr(self, name), passages + 2048))
+
+
+def _widened(array: NDArray[_T], length: int) -> NDArray[_T]:
+    wider = np.zeros((*array.shape[:-1], length), array.dtype)
+    wider[..., : array.shape[-1]] = array
+    return wider
+
+
+def _runs(starts: Ints, lengths: Ints) -> Ints:
+    """start, start + 1, ... for each run, joined."""
+    runs: Ints = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    return runs

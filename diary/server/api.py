@@ -1,0 +1,55 @@
+"""The JSON routes: the coding memory's, and the one that a syncing machine pushes to."""
+
+import json
+from functools import partial
+
+from anyio import to_thread
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from diary.access import gate
+from diary.agent_context import api
+from diary.errors import BadInput
+from diary.health.sync import exchange
+from diary.server.site import NO_STORE, caller_of, home_of
+
+# The JSON routes of the coding memory.
+PREFIX = "/api/v1/memory/"
+
+_READING = ("compile", "quality", "history", "queue")
+
+
+def memory_routes() -> list[BaseRoute]:
+    return [
+        Route(PREFIX + name, partial(_answer, name), methods=["POST", *["GET"] * (name in _READING)], name=name)
+        for name in api.REQUESTS
+    ]
+
+
+async def _answer(name: str, request: Request) -> Response:
+    caller = await caller_of(request)
+    try:
+        body = json.loads(await request.body() or "{}") if request.method == "POST" else dict(request.query_params)
+    except (ValueError, RecursionError):
+        raise BadInput("The body is not valid JSON. Send one JSON object.") from None
+    answer = await to_thread.run_sync(api.answer, home_of(request), caller, name, body)
+    return JSONResponse(answer, headers=NO_STORE)
+
+
+# The route that a syncing machine pushes to. It is all that a key of level `sync` reaches.
+def sync_routes() -> list[Route]:
+    return [Route(exchange.PATH, sync, methods=["GET", "POST"])]
+
+
+async def sync(request: Request) -> Response:
+    """GET gives the period and migraine logs. POST takes days, logs, and how the syncs went."""
+    caller, home = await caller_of(request, gate.SYNC), home_of(request)
+    position = request.headers.get(exchange.POSITION_HEADER, "")
+    if request.method != "POST":
+        logs = await to_thread.run_sync(exchange.shared_logs, home, caller)
+        received = await to_thread.run_sync(exchange.received, home, caller, position)
+        headers = {**NO_STORE, exchange.RECEIVED_HEADER: str(received)}
+        return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=headers)
+    changed = await to_thread.run_sync(exchange.receive, home, caller, await request.body(), position)
+    return JSONResponse({"changed": changed}, headers=NO_STORE)

@@ -1,0 +1,145 @@
+"""What every request meets first: the current config, the path prefix and the limit on its body."""
+
+import logging
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+import anyio
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from diary import addresses
+from diary.access import activity
+from diary.access.oauth import OAuthError
+from diary.access.rate_limit import TooMany
+from diary.errors import BadInput, ConfigError, NotFound, Refused, WrongSecret
+from diary.home import Home
+
+# Turns an error that a route raises into its reply: `{"error": name, "error_description": words}`.
+log = logging.getLogger(__name__)
+
+
+async def reply(_request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return _json(error.status_code, error.detail, dict(error.headers or {}))
+        case OAuthError(code="invalid_client"):
+            return _json(401, str(error), {"WWW-Authenticate": 'Basic realm="recall"'}, error.code)
+        case OAuthError():
+            return _json(400, str(error), name=error.code)
+        case TooMany():
+            return _json(429, str(error), {"Retry-After": str(error.seconds)})
+        case Refused():
+            if isinstance(error, WrongSecret):
+                await anyio.sleep(error.delay)
+            return _json(403, str(error))
+        case NotFound():
+            return _json(404, str(error))
+        case BadInput() | ClientDisconnect():
+            return _json(400, str(error))
+    # What is left is about the owner's config or database, and names their files. The caller may be a stranger.
+    log.error("%s", error)
+    return _json(503, "Recall cannot answer now. Its log says why.")
+
+
+def _json(status: int, words: str, headers: dict[str, str] | None = None, name: str | None = None) -> Response:
+    body = {"error": name or HTTPStatus(status).name.lower(), "error_description": words}
+    return JSONResponse(body, status, {"Cache-Control": "no-store", **(headers or {})})
+
+
+# Puts requests in the activity log: those that named a caller, and those that were turned away. Tool calls record
+# themselves, and take their client from the request that carries them.
+_METHODS = frozenset("GET HEAD POST PUT PATCH DELETE".split())
+
+
+async def recorded(app: ASGIApp, home: Home, scope: Scope, receive: Receive, send: Send) -> None:
+    status = 500
+
+    async def noting(message: Message) -> None:
+        nonlocal status
+        status = message.get("status", status)
+        await send(message)
+
+    method = scope["method"] if scope["method"] in _METHODS else None
+    with activity.recording(home.db.path, home.clock(), "http", "", method) as visit:
+        try:
+            await app(scope, receive, noting)
+        finally:
+            # The route's pattern, since the path is the caller's own text.
+            route = scope.get("route")
+            name = route.path if isinstance(route, Route) else "gateway"
+            visit.outcome = _outcome(status)
+            if visit.caller or visit.outcome == "refused" or (visit.client and route is None):
+                visit.name = name
+                visit.door = "api" if name.startswith("/api/") else "web" if name.startswith("/app") else "http"
+
+
+def _outcome(status: int) -> activity.Outcome:
+    if status in (401, 403, 421, 429):
+        return "refused"
+    return "ok" if status < 400 else "invalid" if status < 500 else "failed"
+
+
+BODY_BYTES = 4 * 1024 * 1024
+LINGER_SECONDS = 5
+
+
+class Front:
+    def __init__(self, app: ASGIApp, home: Home) -> None:
+        self._app = app
+        self._home = home
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        exchange = _Exchange(request, receive, send)
+        try:
+            config = request.state.config = self._home.config_file.current()
+            _check_size(exchange.declared)
+        except (ConfigError, HTTPException) as error:
+            return await (await reply(request, error))(scope, receive, exchange.send)
+        # A path that a proxy has stripped gets its prefix back, so that routes meet one form only.
+        prefix = urlsplit(config.o_auth_base_url or "").path
+        rest = addresses.below(scope["path"], prefix)
+        scope.update(root_path=prefix, path=prefix + (scope["path"] if rest is None else rest or "/"))
+        return await recorded(self._app, self._home, scope, exchange.receive, exchange.send)
+
+
+class _Exchange:
+    """Counts the request's body, and sees to it that a reply which comes before the body's end arrives."""
+
+    def __init__(self, request: Request, receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
+        self.declared = int(request.headers.get("content-length", 0))
+        self._unread = bool(self.declared) or "transfer-encoding" in request.headers
+        self._size = 0
+
+    async def receive(self) -> Message:
+        message = await self._next()
+        _check_size(self._size)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if self._unread and message["type"] == "http.response.body" and not message.get("more_body"):
+            # Closing on a sender resets the connection, and nginx then turns our 401 or 413 into a 502.
+            await self._send({**message, "more_body": True})
+            with anyio.move_on_after(LINGER_SECONDS):
+                while self._unread:
+                    await self._next()
+            message = {"type": "http.response.body"}
+        await self._send(message)
+
+    async def _next(self) -> Message:
+        message = await self._receive()
+        self._size += len(message.get("body", b""))
+        self._unread = message.get("more_body", False)
+        return message
+
+
+def _check_size(size: int) -> None:
+    if size > BODY_BYTES:
+        raise HTTPException(413, "The request is over the limit of 4 MiB. Send less at a time.")

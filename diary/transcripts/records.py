@@ -1,0 +1,90 @@
+"""The parts of Claude Code's records. The format is not promised, so any field may be missing or of another type."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice, takewhile
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from diary.store.database import one_of
+from diary.store.tables import transcript_messages as said
+from diary.store.tables import transcript_sessions as sessions
+from diary.transcripts import files
+from diary.transcripts.files import Record
+
+
+def part(record: Record, name: str) -> Record:
+    value = record.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def word(record: Record, name: str) -> str:
+    """One line that SQLite can store."""
+    value = record.get(name)
+    if not isinstance(value, str):
+        return ""
+    return value[:500] if value.isprintable() else "".join(filter(str.isprintable, value[:500]))
+
+
+def blocks(content: Any) -> list[Record]:
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def content_blocks(record: Record) -> list[Record]:
+    return blocks(part(record, "message").get("content"))
+
+
+def block_texts(these: list[Record]) -> list[str]:
+    return [block["text"] for block in these if block.get("type") == "text" and isinstance(block.get("text"), str)]
+
+
+def moment(record: Record) -> datetime | None:
+    try:
+        at = datetime.fromisoformat(word(record, "timestamp"))
+    except ValueError:
+        return None
+    return (at if at.tzinfo else at.replace(tzinfo=UTC)) if 2000 <= at.year < 3000 else None
+
+
+# Where a transcript began: in which folder, and after which other agent session.
+ORPHAN = "it carries on a conversation that was not read"
+OPENING_LINES = 60
+TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
+
+
+def opening(lines: Iterable[tuple[bytes, int]]) -> Iterator[Record]:
+    return filter(None, (files.parsed(line) for line, _ in islice(lines, OPENING_LINES)))
+
+
+def first(lines: Iterable[tuple[bytes, int]], field: str) -> str:
+    return next(filter(None, (word(record, field) for record in opening(lines))), "")
+
+
+def sessions_in(record: Record) -> set[str]:
+    """A summary or a plan from another session comes with the path of its transcript."""
+    content = content_blocks(record)
+    told = block_texts(content) if record.get("type") == "user" else []
+    asked = [value for block in content for value in part(block, "input").values() if isinstance(value, str)]
+    paths = (name for text in (*told, *asked) if ".jsonl" in text for name in TRANSCRIPT.findall(text))
+    forked = part(record, "forkedFrom")
+    return {word(record, "sessionId"), word(forked, "sessionId"), *paths} - {""}
+
+
+def parents(conn: Connection, session: str, start: Sequence[Record]) -> set[str] | None:
+    """The sessions read so far that it comes from. None if it opens with the summary of one that was not."""
+    uids = {word(record, name) for record in start for name in ("uuid", "parentUuid", "logicalParentUuid")}
+    names = {name for record in start for name in sessions_in(record)}
+    read = select(sessions.c.name).join(said).where(sessions.c.name != session).distinct()
+    found = {*conn.scalars(read.where(one_of(said.c.uid, uids)))}
+    found.update(conn.scalars(read.where(one_of(sessions.c.name, names))))
+    before_any_answer = takewhile(lambda record: record.get("type") != "assistant", start)
+    return None if not found and any(map(_is_summary, before_any_answer)) else found
+
+
+def _is_summary(record: Record) -> bool:
+    texts = block_texts(content_blocks(record))
+    return bool(record.get("isCompactSummary")) or any(t.startswith("This session is being continued") for t in texts)

@@ -1,0 +1,102 @@
+"""Finds past work by question. A result is a turn: what the person asked, and what the agent made of it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from diary import limits
+from diary.access import activity
+from diary.access.caller import Caller, visible
+from diary.errors import NotFound
+from diary.home import Home
+from diary.search import index
+from diary.search.request import Among, Request
+from diary.store.database import one_of
+from diary.store.tables import PERSON, transcript_items
+from diary.store.tables import transcript_messages as said
+from diary.transcripts import lessons, messages, review
+from diary.transcripts.messages import KIND, Message
+
+# Another project's result ranks as if it stood this many times further down.
+_ELSEWHERE = 2.5
+
+
+@dataclass(frozen=True)
+class Turn:
+    match: Message
+    passage: tuple[int, int]
+    said: list[Message]
+    """In order, the match among them."""
+    items: list[review.Item]
+    sequel: list[Message]
+    """If the person objected next: that, and the agent's last word on it. Otherwise a dead end would pass for a fix."""
+
+    def shown(self) -> list[Message]:
+        """The prompt, the match, and the agent's last word, then the sequel."""
+        opening = self.said[:1] if self.said[0].speaker == PERSON else []
+        return list(dict.fromkeys([*opening, self.match, self.said[-1], *self.sequel]))
+
+
+@dataclass(frozen=True)
+class Found:
+    turns: list[Turn]
+    reduced: str | None = None
+
+
+def search_turns(
+    home: Home,
+    caller: Caller,
+    question: str,
+    limit: int,
+    *,
+    only: str | None = None,
+    near: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Found:
+    """`only` is the one workspace to search, and `near` one to favour among them all."""
+    limits.check_query(question)
+    limits.check_page(limit, 0)
+    narrowed = [said.c.workspace == only] if only else []
+    narrowed += [said.c.at >= since] if since else []
+    narrowed += [said.c.at <= until] if until else []
+    with home.db.read() as conn:
+        ids = select(said.c.id).where(visible(caller, said), *narrowed)
+        if conn.scalar(ids.limit(1)) is None:
+            return Found([])
+        refs = conn.scalars(ids).all() if narrowed else None
+    ranking = home.search.find(caller, Request(question, {KIND: Among(None, refs)}))
+    hits = ranking.answers
+    ranks = {hit.ref: (rank, hit.passage) for rank, hit in enumerate(hits, 1)}
+    with home.db.read() as conn:
+        found = messages.where(conn, one_of(said.c.id, ranks), visible(caller, said))
+        found.sort(key=lambda one: ranks[one.id][0] * (1 if one.workspace == near else _ELSEWHERE))
+        best: dict[str, Message] = {}
+        for message in found:
+            best.setdefault(message.turn, message)
+        matches = list(best.values())[:limit]
+        return Found([_turn(conn, caller, m, index.extent(conn, ranks[m.id][1])) for m in matches], ranking.reduced)
+
+
+def get(home: Home, caller: Caller, message_id: int) -> Turn:
+    with home.db.read() as conn:
+        for message in messages.where(conn, said.c.id == message_id, visible(caller, said)):
+            return _turn(conn, caller, message, (0, 0))
+    raise NotFound(f"Past work #{message_id} was not found. Search to get a number.")
+
+
+def _turn(conn: Connection, caller: Caller, match: Message, passage: tuple[int, int]) -> Turn:
+    whole = messages.where(conn, said.c.turn == match.turn, visible(caller, said))
+    activity.read("transcript", match.id)
+    items = review.where(conn, one_of(transcript_items.c.message_id, (message.id for message in whole)))
+    return Turn(match, passage, whole, items, _sequel(conn, caller, whole[-1]))
+
+
+def _sequel(conn: Connection, caller: Caller, last: Message) -> list[Message]:
+    later = said.c.session_id == last.session_id, said.c.id > last.id, visible(caller, said)
+    prompt = select(said.c.turn, said.c.text).where(*later, said.c.speaker == PERSON).order_by(said.c.id).limit(1)
+    if (row := conn.execute(prompt).first()) is None or not lessons.objects(row.text):
+        return []
+    turn = messages.where(conn, *later, said.c.turn == row.turn)
+    return list(dict.fromkeys([turn[0], turn[-1]]))

@@ -1,1 +1,0 @@
-"""Moving data in and out, and removing it for good."""

@@ -1,0 +1,111 @@
+"""The month calendar, and the year in pixels."""
+
+import re
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.errors import BadInput, quoted
+from diary.health import logs, trends
+from diary.journal import listing
+from diary.journal.entry import Entry
+from diary.overview import day as overview
+from diary.web import charts, prose
+from diary.web.pages import page
+from diary.web.request import PageRequest
+
+# The month calendar.
+OPENING_CHARS = 90
+
+
+@dataclass(frozen=True)
+class Cell:
+    day: date
+    entries: int
+    plan: str
+    words: str
+    """From the day's summary, or else its first entry."""
+    migraine: bool
+    period: bool
+
+
+def routes() -> list[Route]:
+    return [page("/calendar", view_month)]
+
+
+def view_month(visit: PageRequest) -> Response:
+    first, scope = _month(visit), visit.text("scope") or None
+    last = first.replace(day=monthrange(first.year, first.month)[1])
+    briefs = overview.briefs(visit.home, visit.caller, first, last, scope)
+    firsts = listing.first_of_each_day(visit.home, visit.caller, listing.Selection(scope, first, last))
+    return visit.render(
+        "month.html",
+        first=first,
+        cells=[_cell(brief, firsts.get(brief.day)) for brief in briefs],
+        previous=(first - timedelta(1)).isoformat()[:7] if first > date.min else None,
+        next=(last + timedelta(1)).isoformat()[:7] if last < date.max else None,
+        scope=scope,
+        scopes=prose.scopes_of(visit),
+    )
+
+
+def _month(visit: PageRequest) -> date:
+    if not (text := visit.text("month").strip()):
+        return visit.today.replace(day=1)
+    if not (found := re.fullmatch(r"(?!0000)([0-9]{4})-(0?[1-9]|1[0-2])", text)):
+        raise BadInput(f"Cannot read {quoted(text)} as a month. Write it as 2026-03.")
+    return date(int(found[1]), int(found[2]), 1)
+
+
+def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
+    notes = {note.kind: note.content for note in reversed(brief.notes)}
+    return Cell(
+        brief.day,
+        brief.entries,
+        prose.opening(notes.get("plan", ""), OPENING_CHARS),
+        prose.opening(notes.get("summary") or (prose.undated(first) if first else ""), OPENING_CHARS),
+        migraine=bool(brief.health and any(brief.day in attack.days for attack in brief.health.attacks)),
+        period=bool(brief.health and any(log.kind == "period" for log in brief.health.logs)),
+    )
+
+
+# The year in pixels.
+BY_HEALTH = {"mood": charts.mood, "sleep": charts.sleep, "migraine": charts.migraine}
+LAST_YEAR = 9998
+
+
+def year_routes() -> list[Route]:
+    return [page("/year", view_year)]
+
+
+def view_year(visit: PageRequest) -> Response:
+    """Without a year, the twelve months up to this one, so that January does not open on an empty page."""
+    today, by = visit.today, visit.text("by") or "entries"
+    scope = (visit.text("scope") or None) if by == "entries" else None
+    chosen = visit.number("year") if visit.text("year") else None
+    if chosen is not None and not 1 <= chosen <= LAST_YEAR:
+        raise BadInput(f"The year must be from 1 to {LAST_YEAR}.")
+    after = date(chosen + 1, 1, 1) if chosen else (today.replace(day=1) + timedelta(31)).replace(day=1)
+    days = logs.days_from(after.replace(year=after.year - 1), after - timedelta(1))
+    if by == "entries":
+        colouring = charts.entries(overview.entries_by_day(visit.home, visit.caller, days, scope))
+    elif by in BY_HEALTH:
+        colouring = BY_HEALTH[by](trends.between(visit.home, visit.caller, days[0], days[-1]))
+    else:
+        raise BadInput(f"The year cannot be coloured by {quoted(by)}. Choose one on the Year page.")
+    return visit.render(
+        "year.html",
+        by=by,
+        ways=["entries", *(BY_HEALTH if visit.caller.privileged else ())],
+        chosen=chosen,
+        scope=scope,
+        scopes=prose.scopes_of(visit) if by == "entries" else {},
+        earlier=days[0].year - (days[0].month == 1),
+        later=chosen + 1 if chosen and chosen < LAST_YEAR else None,
+        months=[list(month) for _, month in groupby(days, lambda day: day.month)],
+        colouring=colouring,
+    )

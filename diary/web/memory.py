@@ -1,0 +1,312 @@
+"""One memory: its evidence, history and neighbours, and all that can be done to it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.access import gate
+from diary.access.caller import ALL_SCOPES
+from diary.agent_context import sessions
+from diary.journal import entry
+from diary.memory import drafts, graph, learning, memories, notices, places, search, supersession, tasks
+from diary.memory.reconciling import Settled
+from diary.memory.record import ACTIVE, CANDIDATE, FROM_TASK, STATED, TYPES, Event, Memory
+from diary.transcripts import review
+from diary.web import prose
+from diary.web.pages import action, page
+from diary.web.request import PageRequest
+
+# What the pages of agent memory share: the workspace and scope being looked at, and their tabs.
+PAGE = 25
+MOST_WORKSPACES = 200
+TABS = {
+    "/memory": "Memories",
+    "/memory/review": "Review",
+    "/memory/quality": "Quality",
+    "/memory/map": "Map",
+    "/memory/sessions": "Sessions",
+    "/memory/activity": "Activity",
+}
+
+
+@dataclass(frozen=True)
+class WorkspaceFilter:
+    asked: str
+    """Empty for every workspace."""
+    scope: str | None
+    counts: dict[str, int]
+    """The workspaces to choose from, the fullest first."""
+
+    @property
+    def workspace(self) -> str | None:
+        return None if self.asked == drafts.GLOBAL else self.asked or drafts.EVERY
+
+    @property
+    def has_past_work(self) -> bool:
+        """Past work is always in a project, and never in a scope."""
+        return self.workspace is not None and self.scope is None
+
+    @property
+    def query(self) -> dict[str, str | None]:
+        return {"workspace": self.asked or None, "scope": self.scope}
+
+
+def chosen_filter(visit: PageRequest) -> WorkspaceFilter:
+    """One scope at a time, since rules of different scopes never meet."""
+    asked, scope = visit.text("workspace").strip(), visit.text("scope").strip()
+    drafts.check_name(asked, "workspace")
+    visit.caller.require_own(scope)
+    own = scope if scope and scope != ALL_SCOPES and visit.caller.privileged else None
+    counts: dict[str | None, int] = dict.fromkeys(sessions.worked_in(visit.home, visit.caller, own), 0)
+    counts |= search.workspace_counts(visit.home, visit.caller, own)
+    fullest = sorted(counts, key=lambda name: (name is None, -counts[name], name))[:MOST_WORKSPACES]
+    return WorkspaceFilter(
+        "" if asked == drafts.EVERY else asked, own, {name or drafts.GLOBAL: counts[name] for name in fullest}
+    )
+
+
+def render_tab(
+    visit: PageRequest, template: str, shelf: WorkspaceFilter | None = None, status: int = 200, /, **values: object
+) -> Response:
+    shared = {
+        "shelf": shelf,
+        "tabs": {path: name for path, name in TABS.items() if visit.caller.privileged or name != "Activity"},
+        "scopes": prose.scopes_of(visit) if shelf else {},
+        "now": visit.home.now(),
+        "prose": prose.html,
+        "split_tags": entry.split,
+        "short": places.short,
+    }
+    return visit.render(f"memory/{template}.html", status, **shared, **values)
+
+
+MOST_EVENTS = 50
+# Each relation as read from its source, and from its target.
+RELATIONS = {
+    "relates_to": ("Relates to", "Relates to"),
+    "parent_of": ("Parent of", "Child of"),
+    "child_of": ("Child of", "Parent of"),
+    "references": ("Refers to", "Referred to by"),
+    "supersedes": ("Supersedes", "Superseded by"),
+    "overrides": ("An exception to", "Has the exception"),
+    "implements": ("Implements", "Implemented by"),
+    "example_of": ("An example of", "Has the example"),
+}
+SOURCES = {
+    "correction": "a correction",
+    "hook": "a prompt",
+    "prompt": "a prompt",
+    "tool": "an agent",
+    "command": "the command line",
+    "review": "review feedback",
+    "scan": "a scan of the repo",
+    "edited": "a scan of the repo, since edited",
+    "conversation": "a pasted conversation",
+    supersession.PROMOTED: "past work",
+    FROM_TASK: "an upkeep task",
+}
+_KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
+
+
+@dataclass(frozen=True)
+class Step:
+    at: datetime
+    kind: str
+    changes: list[str]
+    earlier: str | None
+    revision: int
+
+
+def routes() -> list[Route]:
+    changes = (revert, forget, restore, confirm, reject, restrict, prefer, undo)
+    return [
+        page("/memory/{id}", view),
+        page("/memory/{id}/edit", edit),
+        action("/memory/{id}/edit", save),
+        *(action(f"/memory/{{id}}/{change.__name__}", change, owner_only=change is restrict) for change in changes),
+    ]
+
+
+def view(visit: PageRequest) -> Response:
+    found = search.get_detail(visit.home, visit.caller, visit.number("id"))
+    evidence, steps = [event for event in found.history if event.kind == STATED], _steps(found.history)
+    return render_tab(
+        visit,
+        "one",
+        memory=found.memory,
+        source=SOURCES.get(found.memory.source, found.memory.source),
+        evidence=evidence[::-1][:MOST_EVENTS],
+        steps=steps[::-1][:MOST_EVENTS],
+        cut=max(len(evidence), len(steps)) > MOST_EVENTS,
+        near=graph.around(visit.home, visit.caller, found.memory.id),
+        relations=RELATIONS,
+    )
+
+
+def edit(visit: PageRequest) -> Response:
+    memory = _memory(visit)
+    if memory.trashed_at or not visit.can_write:
+        return visit.redirect(f"/memory/{memory.id}")
+    workspaces = search.workspace_counts(visit.home, visit.caller, memory.audience.scope)
+    offered = [*filter(None, workspaces)][:50]
+    return render_tab(visit, "edit", memory=memory, shown=_marks(memory), types=TYPES, workspaces=offered)
+
+
+def save(visit: PageRequest) -> Response:
+    """Only the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
+    old = _memory(visit)
+    shown = (visit.text("shown") or _marks(old)).split()
+    sent = {name: value for name in _fields(old) if (value := visit.sent(name)) is not None}
+    changed = {name: value for name, value in sent.items() if _mark(name, value) not in shown}
+    if changed.get("content", old.text) != old.text and _mark("content", _fields(old)["content"]) not in shown:
+        fresh = _fields(old) | changed | {"shown": _marks(old)}
+        del fresh["content"]
+        return visit.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
+    workspace = None
+    if "workspace" in changed:
+        workspace = places.find(visit.home, visit.caller, changed["workspace"], None).name or drafts.GLOBAL
+    settled = memories.edit(
+        visit.home,
+        visit.caller,
+        old.id,
+        text=changed.get("content", old.text),
+        type=changed.get("type"),
+        tags=changed.get("tags"),
+        importance=visit.number("importance", old.importance) if "importance" in changed else None,
+        workspace=workspace,
+    )
+    words = "Nothing was changed." if settled.memory == old else with_consequences("Saved.", settled)
+    if settled.memory.workspace != old.workspace:
+        words += " It has moved to another workspace." if settled.memory.workspace else " It now applies everywhere."
+    return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
+
+
+def revert(visit: PageRequest) -> Response:
+    settled = memories.revert(visit.home, visit.caller, visit.number("id"), visit.number("revision"))
+    return _back(visit, with_consequences("The earlier text is back.", settled))
+
+
+def forget(visit: PageRequest) -> Response:
+    settled = memories.forget(visit.home, visit.caller, number := visit.number("id"))
+    words = f"Memory {number} is forgotten.{notices.superseding(settled)[:200]}"
+    return _back(visit, words, f"/memory/{number}/restore")
+
+
+def restore(visit: PageRequest) -> Response:
+    settled = memories.restore(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, with_consequences(f"Memory {settled.memory.id} is back.", settled))
+
+
+def confirm(visit: PageRequest) -> Response:
+    settled = learning.confirm(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, with_consequences(f"Memory {settled.memory.id} applies from now on.", settled))
+
+
+def reject(visit: PageRequest) -> Response:
+    memory, back = learning.reject(visit.home, visit.caller, visit.number("id"))
+    again = "".join(f" Memory {old.id} applies again." for old in back[:5] if old.status == ACTIVE)
+    return _back(visit, f"Memory {memory.id} is rejected, and will not be learned again.{again}")
+
+
+def restrict(visit: PageRequest) -> Response:
+    settled = memories.edit(visit.home, visit.caller, visit.number("id"), restricted=visit.text("to") != "off")
+    return _back(visit, with_consequences(f"It is now for {settled.memory.audience.readers}.", settled))
+
+
+def prefer(visit: PageRequest) -> Response:
+    """Settles a contradiction."""
+    winner, loser = visit.number("id"), visit.number("over")
+    target = memories.link(visit.home, visit.caller, winner, loser, "supersedes")
+    return _back(visit, notices.linked(winner, "supersedes", target))
+
+
+def undo(visit: PageRequest) -> Response:
+    back = tasks.undo(visit.home, visit.caller, visit.number("id"))
+    return _back(visit, "It is forgotten" + (", and its originals apply again." if back else "."))
+
+
+def _memory(visit: PageRequest) -> Memory:
+    return search.get_detail(visit.home, visit.caller, visit.number("id")).memory
+
+
+def _fields(memory: Memory) -> dict[str, str]:
+    """As the editor shows them. A form does not have the text's own line ends."""
+    fields = {"content": re.sub("\r\n?", "\n", memory.text), "type": memory.type, "tags": memory.tags}
+    return fields | {"importance": str(memory.importance), "workspace": memory.workspace or ""}
+
+
+def _marks(memory: Memory) -> str:
+    return " ".join(_mark(name, value) for name, value in _fields(memory).items())
+
+
+def _mark(name: str, value: str) -> str:
+    return gate.sha256(f"{name}={value}")
+
+
+def _back(visit: PageRequest, words: str, undo: str = "") -> Response:
+    return visit.redirect(visit.back(f"/memory/{visit.number('id')}"), words, undo=undo)
+
+
+def with_consequences(words: str, settled: Settled) -> str:
+    """A notice travels in a cookie, so it has numbers and none of a memory's words."""
+    waits = " It applies once you promote it." * (settled.memory.status == CANDIDATE)
+    return words + notices.superseding(settled)[:200] + waits
+
+
+def _steps(history: list[Event]) -> list[Step]:
+    steps, revision = [], 0
+    for event in history:
+        before = dict(event.before or {})
+        earlier = before.pop("text", None)
+        revision += earlier is not None
+        changes = [
+            f"{name} was {_worded(name, value)}"
+            for name, value in before.items()
+            if name not in ("trashed_at", "source", "destructive")
+        ]
+        if event.kind != STATED or earlier is not None:
+            steps.append(Step(event.at, _KINDS.get(event.kind, event.kind), changes, earlier, revision))
+    return steps
+
+
+def _worded(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if value is None:
+        return drafts.GLOBAL if name == "workspace" else "none"
+    return (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)
+
+
+# The review queue: what agents have inferred, which waits for the visitor's word.
+def review_routes() -> list[Route]:
+    return [
+        page("/memory/review", queue),
+        action("/memory/review/{id}/promote", promote),
+        action("/memory/review/{id}/reject", reject_item),
+    ]
+
+
+def queue(visit: PageRequest) -> Response:
+    here, offset = chosen_filter(visit), visit.number("offset", 0)
+    selection = search.Selection(here.workspace, status=CANDIDATE, scope=here.scope)
+    candidates = search.listed(visit.home, visit.caller, selection, PAGE, offset)
+    harvested = review.Queue([], 0)
+    if here.has_past_work:
+        harvested = review.queue(visit.home, visit.caller, here.workspace, limit=PAGE, offset=offset)
+    more = offset + PAGE if offset + PAGE < max(candidates.total, harvested.total) else None
+    return render_tab(visit, "review", here, candidates=candidates, harvested=harvested, more=more)
+
+
+def promote(visit: PageRequest) -> Response:
+    settled = review.promote(visit.home, visit.caller, visit.number("id"), visit.text("content"))
+    words = {"added": "It is now memory {}.", "rejected": "It repeats memory {}, which was rejected and stays so."}
+    told = with_consequences(words.get(settled.outcome, "Memory {} says the same.").format(settled.memory.id), settled)
+    return visit.redirect(visit.back("/memory/review"), told, saved_draft=visit.text("draft"))
+
+
+def reject_item(visit: PageRequest) -> Response:
+    item = review.reject(visit.home, visit.caller, visit.number("id"))
+    return visit.redirect(visit.back("/memory/review"), f"The {item.kind} is rejected.")

@@ -1,0 +1,184 @@
+"""The pages that list agent memory: by workspace, by topic, as a graph, and by agent session."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from diary.agent_context import sessions
+from diary.errors import BadInput
+from diary.memory import drafts, graph, quality, search, topics, wording
+from diary.memory.graph import Edge, Graph, Name, Node
+from diary.memory.record import TYPES
+from diary.overview import activity
+from diary.transcripts import history
+from diary.transcripts import search as past_work
+from diary.web import access, memory, prose
+from diary.web.memory import PAGE
+from diary.web.pages import page
+from diary.web.request import PageRequest
+
+# Memories by workspace, searched or newest first, and how well they serve.
+TURNS = 5
+STATUSES = {
+    "": "Current",
+    "active": "Active",
+    "candidate": "Candidates",
+    "superseded": "Superseded",
+    "rejected": "Rejected",
+    search.FORGOTTEN: "Forgotten",
+}
+
+
+def routes() -> list[Route]:
+    return [page("/memory", memories), page("/memory/quality", assessment)]
+
+
+def memories(visit: PageRequest) -> Response:
+    here, offset = memory.chosen_filter(visit), visit.number("offset", 0)
+    asked = {name: visit.text(name).strip() for name in ("q", "type", "tags", "status")}
+    selection = search.Selection(here.workspace, asked["type"], asked["tags"], asked["status"], scope=here.scope)
+    found, turns, problem = search.Found([], 0), [], ""
+    try:
+        if asked["q"]:
+            found = search.search_memories(visit.home, visit.caller, asked["q"], selection, PAGE, offset)
+        else:
+            found = search.listed(visit.home, visit.caller, selection, PAGE, offset)
+        if asked["q"] and here.has_past_work and not (offset or asked["type"] or asked["tags"] or asked["status"]):
+            turns = past_work.search_turns(visit.home, visit.caller, asked["q"], TURNS, only=here.asked or None).turns
+    except BadInput as error:
+        problem = str(error)
+    more = offset + PAGE if offset + PAGE < found.total else None
+    past = [(turn.match, prose.excerpt(turn.match.text, turn.passage, asked["q"])) for turn in turns]
+    values = {"types": TYPES, "statuses": STATUSES, "past": past}
+    status = 400 if problem else 200
+    return memory.render_tab(
+        visit, "list", here, status, asked=asked, found=found, problem=problem, more=more, **values
+    )
+
+
+def assessment(visit: PageRequest) -> Response:
+    """Of one workspace, by default the fullest."""
+    here = memory.chosen_filter(visit)
+    here = replace(here, asked=here.asked or next(iter(here.counts), drafts.GLOBAL))
+    return memory.render_tab(
+        visit, "quality", here, found=quality.assess(visit.home, visit.caller, here.workspace, here.scope)
+    )
+
+
+# The topics and the graph. Both are drawn as rows of one height, so that no label overlaps at any width.
+# In the drawings' own units, which are about a pixel on a phone.
+WIDTH, ROW = 340, 30
+SPINE, BAR_START = 88, 132
+MOST_ROWS, MOST_BARS = 20, 14
+NAME_CHARS, TOPIC_CHARS = 22, 16
+
+
+@dataclass(frozen=True)
+class Arcs:
+    rows: list[tuple[Node, str, int]]
+    """With its label as it fits, and its height."""
+    arcs: list[tuple[Edge, str]]
+    """With its path."""
+
+
+def map_routes() -> list[Route]:
+    return [page("/memory/map", view_map), page("/memory/topic", topic)]
+
+
+def view_map(visit: PageRequest) -> Response:
+    here, about = memory.chosen_filter(visit), visit.text("about").strip()
+    offset = visit.number("offset", 0)
+    drawn = graph.draw(visit.home, visit.caller, here.workspace, about, here.scope, offset)
+    mapped = None if about else topics.of(visit.home, visit.caller, here.workspace, here.scope)
+    shown = mapped.topics[:MOST_BARS] if mapped else []
+    unit = (WIDTH - BAR_START - 28) / max([4, *(topic.weight for topic in shown)])
+    bars = [(topic, _fitted(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown]
+    sizes = {"width": WIDTH, "row": ROW, "spine": SPINE, "bar_start": BAR_START}
+    values = {"graph": drawn, "drawing": arcs(drawn), "mapped": mapped, "bars": bars, "sources": wording.sources}
+    return memory.render_tab(visit, "map", here, about=about, offset=offset, most=PAGE, **values, **sizes)
+
+
+def topic(visit: PageRequest) -> Response:
+    here, label, offset = memory.chosen_filter(visit), visit.text("topic").strip(), visit.number("offset", 0)
+    if not label:
+        return visit.redirect("/memory/map")
+    found = topics.sources_of(visit.home, visit.caller, here.workspace, label, here.scope)
+    lists = {"remembered": [*found.memories.values()], "worked": [*found.sessions.values()]}
+    return memory.render_tab(visit, "topic", here, topic=label, offset=offset, most=PAGE, **lists)
+
+
+def arcs(drawn: Graph) -> Arcs:
+    """Names in a column, each followed by those it is tied to, and their relations as arcs beside it."""
+    nodes = {node.name: node for node in drawn.nodes[:MOST_ROWS]}
+    edges = [edge for edge in drawn.edges if edge.source in nodes and edge.target in nodes]
+    tied: dict[Name, list[Name]] = defaultdict(list)
+    for edge in edges:
+        tied[edge.source].append(edge.target)
+        tied[edge.target].append(edge.source)
+    heights: dict[Name, int] = {}
+    waiting = sorted(nodes, key=lambda name: name not in tied)[::-1]
+    while waiting:
+        if (name := waiting.pop()) not in heights:
+            heights[name] = len(heights) * ROW + ROW // 2
+            waiting += tied[name][::-1]
+    rows = [(nodes[name], _fitted(name.label, NAME_CHARS), y) for name, y in heights.items()]
+    return Arcs(rows, [(edge, _arc(heights[edge.source], heights[edge.target])) for edge in edges[::-1]])
+
+
+def _arc(start: int, end: int) -> str:
+    """Longer ones reach further out, and none past the drawing's edge."""
+    rows, x = abs(end - start) / ROW, SPINE - 9
+    reach = (x - 2) / 0.75 * rows / (rows + 2.2)
+    return f"M{x} {start}C{x - reach:.0f} {start} {x - reach:.0f} {end} {x} {end}"
+
+
+def _fitted(label: str, most: int) -> str:
+    """A path keeps its end, which tells files apart. Wide scripts take two places a character."""
+    most //= 1 if max(label, default="") < "\u2e80" else 2
+    if len(label) <= most:
+        return label
+    return f"…{label[1 - most :]}" if "/" in label else f"{label[: most - 1]}…"
+
+
+# Agent sessions, and for the owner the timeline of their calls.
+FEW = 6
+
+
+def session_routes() -> list[Route]:
+    return [
+        page("/memory/sessions", listed),
+        page("/memory/sessions/{id}", view_session),
+        page("/memory/past/{id}", turn),
+        page("/memory/activity", timeline, owner_only=True),
+    ]
+
+
+def listed(visit: PageRequest) -> Response:
+    """A few of each kind, or with `only` a whole page of one."""
+    here, offset, only = memory.chosen_filter(visit), visit.number("offset", 0), visit.text("only")
+    most, asked = PAGE if only else FEW, (visit.home, visit.caller, here.workspace)
+    hooked = sessions.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
+    past = history.sessions(*asked, most + 1, offset) if here.has_past_work and only != "hooks" else []
+    return memory.render_tab(visit, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
+
+
+def turn(visit: PageRequest) -> Response:
+    return memory.render_tab(visit, "turn", turn=past_work.get(visit.home, visit.caller, visit.number("id")))
+
+
+def view_session(visit: PageRequest) -> Response:
+    return memory.render_tab(visit, "session", account=sessions.account(visit.home, visit.caller, visit.number("id")))
+
+
+def timeline(visit: PageRequest) -> Response:
+    here, asked = memory.chosen_filter(visit), {name: visit.text(name) for name in ("session", "show")}
+    wanted = activity.Filter(session=asked["session"] or None, changes_only=asked["show"] == "changes", of_agents=True)
+    events = activity.timeline(visit.home, visit.caller, wanted, access.EVENTS, visit.number("before", 0) or None)
+    zone = visit.home.now().tzinfo
+    runs: dict[tuple[object, ...], list[access.Line]] = {}
+    for line in (access.line_of([event], zone) for event in events):
+        runs.setdefault((line.at.date(), line.event.session), []).append(line)
+    before = events[-1].id if len(events) == access.EVENTS else None
+    return memory.render_tab(visit, "activity", here, asked=asked, runs=runs, before=before)

@@ -1,0 +1,124 @@
+"""One request from a signed-in browser: who it is, what it asks, and the ways to answer."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from diary.access import web_sessions
+from diary.access.caller import Caller
+from diary.access.web_sessions import Session
+from diary.backup import merge
+from diary.errors import BadInput, quoted
+from diary.home import Home
+from diary.server import site
+from diary.web import browser, rendering
+
+# Each shows to those who may open its page.
+SECTIONS = {
+    "/": "Today",
+    "/calendar": "Calendar",
+    "/year": "Year",
+    "/search": "Search",
+    "/health": "Health",
+    "/memory": "Memory",
+    "/access": "Access",
+}
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    request: Request
+    session: Session
+    _form: Mapping[str, str]
+
+    @property
+    def home(self) -> Home:
+        return site.home_of(self.request)
+
+    @property
+    def caller(self) -> Caller:
+        """Whom to ask features as. Under view-as, it is the one viewed."""
+        return self.session.caller
+
+    @property
+    def can_write(self) -> bool:
+        return self.session.viewing is None
+
+    @cached_property
+    def today(self) -> date:
+        return self.home.now().date()
+
+    @property
+    def here(self) -> str:
+        return browser.here(self.request)
+
+    @property
+    def form_token(self) -> str:
+        return browser.form_token(self.request)
+
+    @property
+    def showing(self) -> str:
+        """New each time, so that the same words in a fresh form are not taken for a repeat."""
+        return secrets.token_hex(8)
+
+    @property
+    def draft_key(self) -> str:
+        return web_sessions.draft_key(self.home.gate, self.caller)
+
+    @property
+    def sections(self) -> dict[str, str]:
+        routes = [route for route in self.request.app.routes if hasattr(route, "owner_only")]
+        allowed = {route.path for route in routes if self.caller.privileged or not route.owner_only}
+        return {path: name for path, name in SECTIONS.items() if browser.ROOT + path in allowed}
+
+    def sent(self, name: str) -> str | None:
+        """From the path, the form or the query, in that order."""
+        for source in (self.request.path_params, self._form, self.request.query_params):
+            if name in source:
+                return str(source[name])
+        return None
+
+    def text(self, name: str, default: str = "") -> str:
+        return default if (found := self.sent(name)) is None else found
+
+    def number(self, name: str, default: int | None = None) -> int:
+        """A whole number from zero up, small enough for SQLite."""
+        text = self.text(name).strip()
+        if not text and default is not None:
+            return default
+        if not (text.isascii() and text.isdigit() and len(text) <= 15):
+            raise BadInput(f"{name} must be a whole number, and {quoted(text)} is not one that fits.")
+        return int(text)
+
+    def url(self, path: str, **query: object) -> str:
+        return browser.url(self.request, path, **query)
+
+    def render(self, template: str, /, status: int = 200, **values: object) -> Response:
+        notice = browser.notice_left(self.request)
+        if not notice and (merged := merge.notice(self.home, self.caller)):
+            notice = browser.Notice(merged)
+        response = rendering.render(self.request, template, status, {"visit": self, "notice": notice} | values)
+        if notice:
+            browser.set_cookie(self.request, response, browser.NOTICE, "", timedelta())
+        return response
+
+    def conflict(self, path: str, what: str, present: str, **fresh: str) -> Response:
+        """Show a stale form's text beside the `present` one, in a form that posts to `path` with the `fresh` fields."""
+        kept = {name: value for name, value in self._form.items() if name not in ("csrf", "back", "showing", "content")}
+        return self.render("conflict.html", 409, path=path, what=what, present=present, fields=kept | fresh)
+
+    def redirect(self, path: str, words: str = "", *, undo: str = "", saved_draft: str = "") -> Response:
+        """To `path` below /app, where `words` are shown once."""
+        response = RedirectResponse(self.url(path), 303)
+        if words:
+            browser.leave_notice(self.request, response, browser.Notice(words, undo, saved_draft))
+        return response
+
+    def back(self, otherwise: str) -> str:
+        """The page that the form was on."""
+        return browser.own_path(self.text("back"), otherwise)
