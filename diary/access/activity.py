@@ -33,7 +33,7 @@ _LOCAL_CLIENTS = {"stdio": "stdio", "hook": "hook", "command": "command line"}
 class Recording:
     door: Door
     name: str
-    """The tool, command, hook or route. A visit that ends without one is not recorded."""
+    """The tool, command, hook or route. A call that ends without one is not recorded."""
     action: str | None = None
     client: str | None = None
     session: str | None = None
@@ -44,7 +44,7 @@ class Recording:
     more: bool = False
 
 
-_current: ContextVar[Recording | None] = ContextVar("visit", default=None)
+_current: ContextVar[Recording | None] = ContextVar("call", default=None)
 
 
 @contextmanager
@@ -59,18 +59,18 @@ def recording(
     session: object = None,
 ) -> Iterator[Recording]:
     """`name`, `action` and `client` are stored as they are, so never pass what a caller sent."""
-    visit = Recording(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
-    outer = _current.set(visit)
+    call = Recording(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
+    outer = _current.set(call)
     try:
-        yield visit
+        yield call
     except BaseException as error:
-        if visit.outcome == "ok":
-            visit.outcome = _outcome(error)
+        if call.outcome == "ok":
+            call.outcome = _outcome(error)
         raise
     finally:
         _current.reset(outer)
-        if visit.name:
-            activity_writer.add(database, _row(visit, now))
+        if call.name:
+            activity_writer.add(database, _row(call, now))
 
 
 def current() -> Recording | None:
@@ -82,23 +82,23 @@ def by(caller: Caller | None = None, client: str | None = None) -> None:
 
     `client` is `key 3`, `grant 5`, or a fixed word. The log looks up the name of a key or a grant.
     """
-    if visit := _current.get():
-        visit.caller, visit.client = visit.caller or caller, client or visit.client
+    if call := _current.get():
+        call.caller, call.client = call.caller or caller, client or call.client
 
 
 def in_session(session: object) -> None:
-    if visit := _current.get():
-        visit.session = session_key(session) or visit.session
+    if call := _current.get():
+        call.session = session_key(session) or call.session
 
 
 def read(kind: str, *refs: int | date) -> None:
-    if visit := _current.get():
-        _note(visit, visit.read, kind, refs)
+    if call := _current.get():
+        _note(call, call.read, kind, refs)
 
 
 def changed(kind: str, *refs: int | date) -> None:
-    if visit := _current.get():
-        _note(visit, visit.changed, kind, refs)
+    if call := _current.get():
+        _note(call, call.changed, kind, refs)
 
 
 def flush() -> None:
@@ -138,10 +138,10 @@ def _joined(items: Collection[str]) -> str:
     return " ".join(ranges)
 
 
-def _note(visit: Recording, items: dict[str, None], kind: str, refs: tuple[int | date, ...]) -> None:
+def _note(call: Recording, items: dict[str, None], kind: str, refs: tuple[int | date, ...]) -> None:
     for ref in refs:
-        if len(items) >= ITEMS and visit.door != "command":
-            visit.more = True
+        if len(items) >= ITEMS and call.door != "command":
+            call.more = True
             return
         if isinstance(ref, int | date):
             items[f"{kind}:{ref}"] = None
@@ -155,20 +155,20 @@ def _outcome(error: BaseException) -> Outcome:
     return "ok" if isinstance(error, SystemExit) and not error.code else "failed"
 
 
-def _row(visit: Recording, now: datetime) -> activity_writer.Row:
+def _row(call: Recording, now: datetime) -> activity_writer.Row:
     # Whatever was turned down has shown and changed nothing, whatever it had loaded by then.
-    done = visit.outcome in ("ok", "failed")
+    done = call.outcome in ("ok", "failed")
     return activity_writer.Row(
         at=now.astimezone(UTC),
-        door=visit.door,
-        client=visit.client or "unknown",
-        level=visit.caller.level.value if visit.caller else None,
-        scope=visit.caller.scope if visit.caller else None,
-        session=visit.session,
-        name=visit.name,
-        action=visit.action,
-        outcome=visit.outcome,
-        read=_joined([item for item in visit.read if done and item not in visit.changed]),
-        changed=_joined(visit.changed) if done else "",
-        more=done and visit.more,
+        door=call.door,
+        client=call.client or "unknown",
+        level=call.caller.level.value if call.caller else None,
+        scope=call.caller.scope if call.caller else None,
+        session=call.session,
+        name=call.name,
+        action=call.action,
+        outcome=call.outcome,
+        read=_joined([item for item in call.read if done and item not in call.changed]),
+        changed=_joined(call.changed) if done else "",
+        more=done and call.more,
     )

@@ -62,8 +62,8 @@ def kept(home: Home) -> Iterator[None]:
     session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
     name = "" if name in _UNRECORDED else name
     try:
-        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as visit:
-            visit.caller = OWNER
+        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as call:
+            call.caller = OWNER
             try:
                 yield
             except typer.Exit as end:

@@ -60,24 +60,24 @@ class _Gist:
     """The numbers, rival names and polar words, in the order of their first use."""
 
 
-def duplicate_groups(shelf: Sequence[Memory], most: int) -> Iterator[list[Memory]]:
+def duplicate_groups(siblings: Sequence[Memory], most: int) -> Iterator[list[Memory]]:
     """Each is alike throughout, and no memory is in two."""
     having: dict[str, list[int]] = defaultdict(list)
-    for at, memory in enumerate(shelf):
+    for at, memory in enumerate(siblings):
         for word in sorted(_gist(memory.text).words) if len(memory.text) <= LONGEST else ():
             having[word].append(at)
     taken: set[int] = set()
-    for at, memory in enumerate(shelf):
+    for at, memory in enumerate(siblings):
         if at in taken or len(memory.text) > LONGEST:
             continue
         shared = Counter(other for word in sorted(_gist(memory.text).words) for other in having[word] if other > at)
         group = [at]
         for other, _ in shared.most_common(MOST_COMPARED):
-            if len(group) < most and other not in taken and all(alike(shelf[one], shelf[other]) for one in group):
+            if len(group) < most and other not in taken and all(alike(siblings[one], siblings[other]) for one in group):
                 group.append(other)
         if group[1:]:
             taken.update(group)
-            yield [shelf[one] for one in sorted(group)]
+            yield [siblings[one] for one in sorted(group)]
 
 
 def alike(one: Memory, other: Memory) -> bool:
@@ -165,10 +165,10 @@ def pending(home: Home, caller: Caller, workspace: str | None, scope: str | None
     now = home.now()
     with home.db.read() as conn:
         among = search.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), now)
-        shelves: dict[tuple[Audience, str | None], list[Memory]] = defaultdict(list)
+        by_place: dict[tuple[Audience, str | None], list[Memory]] = defaultdict(list)
         for memory in reversed(search.newest(conn, among, memories.c.source.not_in(_LEFT_ALONE))):
-            shelves[memory.audience, memory.workspace].append(memory)
-        found = [task for shelf in shelves.values() for task in _offered(conn, shelf, now)]
+            by_place[memory.audience, memory.workspace].append(memory)
+        found = [task for siblings in by_place.values() for task in _offered(conn, siblings, now)]
     found = sorted(found, key=lambda task: (list(ASKS).index(task.kind), -task.originals[-1].id))[:MOST_TASKS]
     activity.read("memory", *(memory.id for task in found for memory in task.originals))
     return found
@@ -220,23 +220,23 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
         return list(trash(conn, caller, memory, Event(now, "undone")).reinstated)
 
 
-def _offered(conn: Connection, shelf: Sequence[Memory], now: datetime) -> Iterator[Task]:
-    """`shelf` has one workspace and one audience."""
-    events = _events(conn, shelf, STATED, ANSWERED, SKIPPED)
+def _offered(conn: Connection, siblings: Sequence[Memory], now: datetime) -> Iterator[Task]:
+    """`siblings` has one workspace and one audience."""
+    events = _events(conn, siblings, STATED, ANSWERED, SKIPPED)
     settled = {event.text for _, event in events if event.kind != STATED}
-    summaries = sorted((memory for memory in shelf if memory.type == "summary"), key=lambda memory: memory.saved_at)
+    summaries = sorted((memory for memory in siblings if memory.type == "summary"), key=lambda memory: memory.saved_at)
     asked = {number for number, event in events if event.kind == SKIPPED and event.text.startswith(HISTORY)}
     older = [memory for memory in summaries[:-FRESH_SUMMARIES] if memory.id not in asked]
-    groups = [(MERGE, group) for group in duplicate_groups([m for m in shelf if _can_merge(m)], MOST_MERGED)]
+    groups = [(MERGE, group) for group in duplicate_groups([m for m in siblings if _can_merge(m)], MOST_MERGED)]
     groups.append((HISTORY, sorted(_fitting(older), key=lambda memory: memory.id)))
-    by_id = {memory.id: memory for memory in shelf if memory.type != "summary"}
+    by_id = {memory.id: memory for memory in siblings if memory.type != "summary"}
     saved: dict[str, dict[int, datetime]] = defaultdict(dict)
     for number, event in events:
         if event.kind == STATED and event.session and number in by_id:
             saved[event.session][number] = event.at
     for session, stated in saved.items():
         over = len(stated) >= LEAST[SESSION] and now - max(stated.values()) >= IDLE
-        if over and not record.summaries(conn, session, record.of_audience(shelf[0].audience)):
+        if over and not record.summaries(conn, session, record.of_audience(siblings[0].audience)):
             groups.append((SESSION, [by_id[number] for number in sorted(stated)]))
     for kind, group in groups:
         task = Task(kind, tuple(_fitting(group)))
@@ -316,12 +316,12 @@ def _unsummarised(conn: Connection, task: Task) -> str:
     raise BadInput("No agent session with those memories lacks a summary now. List the tasks again.")
 
 
-def _events(conn: Connection, shelf: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:
+def _events(conn: Connection, siblings: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:
     """Only those that every reader of these memories may see."""
-    event, audience = memory_events.c, shelf[0].audience
+    event, audience = memory_events.c, siblings[0].audience
     rows = conn.execute(
         select(memory_events)
-        .where(one_of(event.memory_id, (memory.id for memory in shelf)), event.kind.in_(kinds))
+        .where(one_of(event.memory_id, (memory.id for memory in siblings)), event.kind.in_(kinds))
         .where(event.scope == audience.scope, event.restricted == audience.restricted)
         .order_by(event.id)
     )

@@ -38,7 +38,7 @@ class Scores:
 
 def score(
     db: sqlite3.Connection,
-    mirror: Cache,
+    cache: Cache,
     allowed: NDArray[np.bool_],
     live: NDArray[np.bool_],
     asked: terms.Terms,
@@ -47,13 +47,13 @@ def score(
     """`allowed` marks the documents to search, `live` their passages, and `written` has the languages of those."""
 
     def matches(expression: str) -> Ints:
-        ids = mirror.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
+        ids = cache.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
         return ids[live[ids]]
 
     per_passage, per_document = np.zeros(len(live), np.float32), np.zeros(len(allowed), np.float32)
     specific = np.zeros(len(live), np.bool_)
     passages, documents = int(np.count_nonzero(live)), int(np.count_nonzero(allowed))
-    words = max(float((mirror.words * allowed).sum(dtype=np.float64)), 1.0)
+    words = max(float((cache.words * allowed).sum(dtype=np.float64)), 1.0)
     by_size = ((K1 + 1) / (1 + K1 * _length(np.arange(256), PASSAGE_B, words / passages))).astype(np.float32)
     rarity: dict[terms.Term, float] = {}
     document_total, typos_left = 0.0, MOST_TYPOS
@@ -67,15 +67,15 @@ def score(
                 near = matches(terms.any_of(spellings))
         ids, weights = _merged(exact, near)
         rarity[term] = term.weight * _idf(len(ids), passages)
-        per_passage[ids] += rarity[term] * weights * by_size.take(mirror.size[ids])
+        per_passage[ids] += rarity[term] * weights * by_size.take(cache.size[ids])
         if term.specific:
             specific[ids] = True
 
         # A document's passages have consecutive ids, so its matches are one run.
-        owners = mirror.owner[ids]
+        owners = cache.owner[ids]
         starts = np.flatnonzero(_starts_a_run(owners))
         owners, often = owners[starts], np.add.reduceat(weights, starts)
-        length = _length(mirror.words[owners], DOCUMENT_B, words / documents)
+        length = _length(cache.words[owners], DOCUMENT_B, words / documents)
         worth = term.weight * _idf(len(owners), documents)
         per_document[owners] += worth * often / (often + K1 * length)
         document_total += worth

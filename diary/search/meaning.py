@@ -32,18 +32,18 @@ class Meaning:
             self._vector = self._vector - (self._vector @ embedder.blank) * embedder.blank
             self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
 
-    def rough_cosines(self, mirror: Cache) -> Floats:
+    def rough_cosines(self, cache: Cache) -> Floats:
         """For every passage, from the share of its signs that differ from the question's."""
-        differing = np.zeros(mirror.signs.shape[1], np.uint16)
-        for row, word in zip(mirror.signs, signs(self._vector).view(np.uint64), strict=False):
+        differing = np.zeros(cache.signs.shape[1], np.uint16)
+        for row, word in zip(cache.signs, signs(self._vector).view(np.uint64), strict=False):
             differing += np.bitwise_count(row ^ word)
         cosines: Floats = np.cos(differing * np.float32(np.pi / self.embedder.dimensions))
         cosines *= np.linalg.norm(self._vector)
         return cosines
 
-    def closer_cosines(self, mirror: Cache, passages: Ints) -> Floats:
+    def closer_cosines(self, cache: Cache, passages: Ints) -> Floats:
         """From the passages' signs and the question's whole vector, which halves the error."""
-        packed = np.ascontiguousarray(mirror.signs[:, passages].T).view(np.uint8)
+        packed = np.ascontiguousarray(cache.signs[:, passages].T).view(np.uint8)
         return self._against_signs(packed, self._vector)
 
     def cosines(self, db: sqlite3.Connection, passages: Ints) -> Floats:

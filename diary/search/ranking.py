@@ -116,7 +116,7 @@ class Question:
 
     asked: terms.Terms
     embeddings: Sequence[tuple[Embedder, Future[Embedding]]]
-    """By each of the mirror's models, in their order."""
+    """By each of the cache's models, in their order."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Ranker:
     """Ranks the `allowed` documents for one request."""
 
     db: sqlite3.Connection
-    mirror: Cache
+    cache: Cache
     allowed: NDArray[np.bool_]
     request: Request
     min_similarity: float | None
@@ -132,12 +132,12 @@ class Ranker:
 
     def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
         """The best passage of each document worth showing, in the order asked for."""
-        mirror, request, asked = self.mirror, self.request, questions[0].asked
+        cache, request, asked = self.cache, self.request, questions[0].asked
         timely = self._timeliness(request.span) if request.span else np.zeros(len(self.allowed), np.float32)
         by_day = request.order != "best"
         if asked.about_nothing and not asked.phrases and (request.span or (by_day and not asked.words)):
             documents = np.flatnonzero(self.allowed & (timely == 1) if request.span else self.allowed)
-            return self._by_day(mirror.first[documents]), "relevant"
+            return self._by_day(cache.first[documents]), "relevant"
 
         # By day, nothing would put the time named first, so it leaves the others out.
         bounded = by_day and request.span and not request.span.vague
@@ -146,20 +146,20 @@ class Ranker:
             return np.empty(0, np.intp), "unrelated"
         each = (self._candidates(question, allowed, timely) for question in questions)
         passages, scores, margin = map(np.concatenate, zip(*each, strict=True))
-        in_span = timely[mirror.owner[passages]] == 1
+        in_span = timely[cache.owner[passages]] == 1
         chosen, verdict = choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
-        best = _best_of_each(mirror, passages[chosen], scores[chosen])
+        best = _best_of_each(cache, passages[chosen], scores[chosen])
         return self._by_day(best) if by_day else best[: limits.RESULTS], verdict
 
     def _candidates(
         self, question: Question, allowed: NDArray[np.bool_], timely: Floats
     ) -> tuple[Ints, Floats, Floats]:
         """A shortlist of passages, their scores, and how far each is above the bar of relevance."""
-        mirror, by_day = self.mirror, self.request.order != "best"
-        live = allowed[mirror.owner]
-        words = keywords.score(self.db, mirror, allowed, live, question.asked, mirror.languages(live))
+        cache, by_day = self.cache, self.request.order != "best"
+        live = allowed[cache.owner]
+        words = keywords.score(self.db, cache, allowed, live, question.asked, cache.languages(live))
         in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
-        scores = (DOCUMENT_WORDS * words.document + in_span * timely)[mirror.owner] + PASSAGE_WORDS * words.passage
+        scores = (DOCUMENT_WORDS * words.document + in_span * timely)[cache.owner] + PASSAGE_WORDS * words.passage
         scores[words.compounds] += COMPOUND
         for having in words.phrases:
             scores[having] += PHRASE
@@ -168,7 +168,7 @@ class Ranker:
             passages, scores, nearness = self._with_meaning(question, live, words, scores)
         else:
             passages = np.flatnonzero(live & (scores > 0))
-            passages = passages if by_day else _shortlist(mirror, passages, scores[passages], self.depth.rough)
+            passages = passages if by_day else _shortlist(cache, passages, scores[passages], self.depth.rough)
             scores, nearness = scores[passages], np.full(len(passages), np.nan)
 
         share, specific = words.passage[passages], words.specific[passages]
@@ -181,9 +181,9 @@ class Ranker:
         self, question: Question, live: NDArray[np.bool_], words: keywords.Scores, so_far: Floats
     ) -> tuple[Ints, Floats, Floats]:
         """The shortlist, its final scores, and how near each passage is to the question."""
-        mirror, plain = self.mirror, self.min_similarity is not None
+        cache, plain = self.cache, self.min_similarity is not None
         meanings = [Meaning(model, read.result(), words.rarity, plain=plain) for model, read in question.embeddings]
-        model = mirror.model[mirror.owner]
+        model = cache.model[cache.owner]
 
         def measured(passages: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
             """Each by the model that made its vector."""
@@ -196,23 +196,23 @@ class Ranker:
         def scored(passages: Ints) -> Floats:
             """In a passage of another language, meaning stands in for those of the question's words that it lacks."""
             credit = np.maximum(cosines[passages] - BY_CHANCE, 0) * np.maximum(1 - words.passage[passages], 0)
-            foreign = mirror.in_other_language(passages, question.asked.languages)
+            foreign = cache.in_other_language(passages, question.asked.languages)
             scores: Floats = so_far[passages] + COSINE * cosines[passages] + credit * foreign
             return scores
 
         # A passage that waits for its vector is taken to be as near as its words suggest.
         cosines, embedded = words.passage / 2, model > 0
         for number, meaning in enumerate(meanings, 1):
-            np.copyto(cosines, meaning.rough_cosines(mirror), where=model == number)
+            np.copyto(cosines, meaning.rough_cosines(cache), where=model == number)
 
         passages = np.flatnonzero(live)
         depth = self.depth.among(len(passages))
-        passages = _shortlist(mirror, passages, (so_far + COSINE * cosines)[live], depth.rough)
+        passages = _shortlist(cache, passages, (so_far + COSINE * cosines)[live], depth.rough)
         if self.request.order != "best":
             # The latest mention may be the least telling one.
             passages, depth = np.union1d(passages, np.flatnonzero(words.passage)), replace(depth, closer=depth.rough)
         these = passages[embedded[passages]]
-        cosines[these] = measured(these, lambda meaning, some: meaning.closer_cosines(mirror, some))
+        cosines[these] = measured(these, lambda meaning, some: meaning.closer_cosines(cache, some))
         these = these[_highest(scored(these), depth.closer)]
         cosines[these] = measured(these, lambda meaning, some: meaning.cosines(self.db, some))
 
@@ -231,12 +231,12 @@ class Ranker:
 
     def _timeliness(self, span: Span) -> Floats:
         """For each document: 1 if it is from the span, less if it may be about it, else 0."""
-        days, length = self.mirror.day, (span.last - span.first).days + 1
+        days, length = self.cache.day, (span.last - span.first).days + 1
         begun = date.fromordinal(max(int(days[self.allowed].min()), 1)).year
         earlier = range(max(begun - 1, span.first.year - 100), span.first.year) if span.yearly else ()
         starts = {span.first.replace(year, day=1) + timedelta(span.first.day - 1): OTHER_YEARS for year in earlier}
         names = terms.any_of(spellings(span))
-        naming = self.mirror.owner[self.mirror.postings(self.db, names) if names else []]
+        naming = self.cache.owner[self.cache.postings(self.db, names) if names else []]
         by_day = np.zeros(max(int(days.max()), span.last.toordinal()) + 1, np.float32)
         named = np.zeros(len(days), np.float32)
         for first, weight in (starts | {span.first: 1.0}).items():
@@ -250,19 +250,19 @@ class Ranker:
         return timely
 
     def _by_day(self, passages: Ints) -> Ints:
-        owners = self.mirror.owner[passages]
-        oldest_first = passages[np.lexsort((owners, self.mirror.day[owners]))]
+        owners = self.cache.owner[passages]
+        oldest_first = passages[np.lexsort((owners, self.cache.day[owners]))]
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
 
 
-def _shortlist(mirror: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
+def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
     """The best passages, and the best of each leading document, so that one long document cannot crowd out the rest."""
     if len(passages) <= keep:
         return passages
     kept = _highest(scores, keep)
-    if len(set(mirror.owner[passages[kept]].tolist())) < limits.RESULTS:
-        owners = mirror.owner[passages]
-        best = np.full(len(mirror.shelf), -np.inf, np.float32)
+    if len(set(cache.owner[passages[kept]].tolist())) < limits.RESULTS:
+        owners = cache.owner[passages]
+        best = np.full(len(cache.shelf), -np.inf, np.float32)
         np.maximum.at(best, owners, scores)
         leaders = np.flatnonzero(scores == best[owners])
         leaders = leaders[np.diff(owners[leaders], prepend=0) != 0]
@@ -279,8 +279,8 @@ def _highest(scores: Floats, count: int) -> Ints:
     return np.concatenate([above, np.flatnonzero(scores == bar)[len(above) - count :]])
 
 
-def _best_of_each(mirror: Cache, passages: Ints, scores: Floats) -> Ints:
-    owners = mirror.owner[passages]
-    order = np.lexsort((-owners, -mirror.day[owners], -scores))
+def _best_of_each(cache: Cache, passages: Ints, scores: Floats) -> Ints:
+    owners = cache.owner[passages]
+    order = np.lexsort((-owners, -cache.day[owners], -scores))
     _, firsts = np.unique(owners[order], return_index=True)
     return passages[order[np.sort(firsts)]]

@@ -26,8 +26,8 @@ class Searcher:
     def __init__(self, db: Database) -> None:
         self.depth = ranking.Depth()
         self._db = db
-        self._mirror = Cache(None, (), 0)
-        # Taken before the transaction begins, so that the mirror is never ahead of what a search reads.
+        self._cache = Cache(None, (), 0)
+        # Taken before the transaction begins, so that the cache is never ahead of what a search reads.
         self._lock = threading.Lock()
         # The model reads the question while the keywords are scored.
         self._threads = ThreadPoolExecutor(2, "recall-question")
@@ -46,45 +46,45 @@ class Searcher:
             readings = [(model, self._threads.submit(model.question, wording)) for model in models if asked.words]
             questions.append(ranking.Question(asked, readings))
         with self._lock, self._db.read() as conn:
-            mirror = self._catch_up(conn, models)
+            cache = self._catch_up(conn, models)
             kinds = _open_shelves(conn, caller, request)
-            allowed = _allowed(mirror, kinds, request)
+            allowed = _allowed(cache, kinds, request)
             if not allowed.any():
                 return [], "unrelated", []
-            ranker = ranking.Ranker(driver(conn), mirror, allowed, request, min_similarity, self.depth)
+            ranker = ranking.Ranker(driver(conn), cache, allowed, request, min_similarity, self.depth)
             passages, verdict = ranker.rank(questions)
-            owners = mirror.owner[passages]
-            their_kinds = map(kinds.__getitem__, mirror.shelf[owners].tolist())
-            hits = list(map(Hit, their_kinds, mirror.ref[owners].tolist(), passages.tolist()))
-            return hits, verdict, np.bincount(mirror.model[allowed]).tolist()
+            owners = cache.owner[passages]
+            their_kinds = map(kinds.__getitem__, cache.shelf[owners].tolist())
+            hits = list(map(Hit, their_kinds, cache.ref[owners].tolist(), passages.tolist()))
+            return hits, verdict, np.bincount(cache.model[allowed]).tolist()
 
     def count(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> int:
         """How many of the documents searched have every word of the question."""
         asked = _parse(request.question, request)
         with self._lock, self._db.read() as conn:
-            mirror = self._catch_up(conn, models)
-            having = _allowed(mirror, _open_shelves(conn, caller, request), request)
+            cache = self._catch_up(conn, models)
+            having = _allowed(cache, _open_shelves(conn, caller, request), request)
             for term in asked.words:
                 has_word = np.zeros_like(having)
-                has_word[mirror.owner[mirror.postings(driver(conn), term.exact)]] = True
+                has_word[cache.owner[cache.postings(driver(conn), term.exact)]] = True
                 having &= has_word
             return int(np.count_nonzero(having)) if asked.words else 0
 
     def languages(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> list[str]:
         with self._lock, self._db.read() as conn:
-            mirror = self._catch_up(conn, models)
-            allowed = _allowed(mirror, _open_shelves(conn, caller, request), request)
-            counts = mirror.languages(allowed[mirror.owner])
+            cache = self._catch_up(conn, models)
+            allowed = _allowed(cache, _open_shelves(conn, caller, request), request)
+            counts = cache.languages(allowed[cache.owner])
         return [languages.name(code) for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())]
 
     def _catch_up(self, conn: Connection, models: Sequence[Embedder]) -> Cache:
         if not index.passes_quick_check(conn):
             raise IndexLost
         identity = index.epoch(conn), tuple(model.id for model in models)
-        if self._mirror.identity != identity:
-            self._mirror = Cache(*identity, max((model.dimensions for model in models), default=0))
-        self._mirror.catch_up(driver(conn))
-        return self._mirror
+        if self._cache.identity != identity:
+            self._cache = Cache(*identity, max((model.dimensions for model in models), default=0))
+        self._cache.catch_up(driver(conn))
+        return self._cache
 
 
 def _parse(wording: str, request: Request) -> terms.Terms:
@@ -102,15 +102,15 @@ def _shelves_query(caller: Caller, scopes: tuple[tuple[str, str | None], ...], t
     return select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == trashed)
 
 
-def _allowed(mirror: Cache, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
-    allowed = np.zeros(len(mirror.shelf), np.bool_)
+def _allowed(cache: Cache, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
+    allowed = np.zeros(len(cache.shelf), np.bool_)
     for shelf, kind in kinds.items():
-        here = mirror.shelf == shelf
+        here = cache.shelf == shelf
         if (refs := request.kinds[kind].refs) is not None:
-            here &= np.isin(mirror.ref, list(refs))
+            here &= np.isin(cache.ref, list(refs))
         allowed |= here
     if request.since:
-        allowed &= mirror.day >= request.since.toordinal()
+        allowed &= cache.day >= request.since.toordinal()
     if request.until:
-        allowed &= mirror.day <= request.until.toordinal()
+        allowed &= cache.day <= request.until.toordinal()
     return allowed

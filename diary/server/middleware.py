@@ -64,17 +64,17 @@ async def recorded(app: ASGIApp, home: Home, scope: Scope, receive: Receive, sen
         await send(message)
 
     method = scope["method"] if scope["method"] in _METHODS else None
-    with activity.recording(home.db.path, home.clock(), "http", "", method) as visit:
+    with activity.recording(home.db.path, home.clock(), "http", "", method) as call:
         try:
             await app(scope, receive, noting)
         finally:
             # The route's pattern, since the path is the caller's own text.
             route = scope.get("route")
             name = route.path if isinstance(route, Route) else "gateway"
-            visit.outcome = _outcome(status)
-            if visit.caller or visit.outcome == "refused" or (visit.client and route is None):
-                visit.name = name
-                visit.door = "api" if name.startswith("/api/") else "web" if name.startswith("/app") else "http"
+            call.outcome = _outcome(status)
+            if call.caller or call.outcome == "refused" or (call.client and route is None):
+                call.name = name
+                call.door = "api" if name.startswith("/api/") else "web" if name.startswith("/app") else "http"
 
 
 def _outcome(status: int) -> activity.Outcome:

@@ -36,59 +36,59 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: PageRequest) -> Response:
-    gate = visit.home.gate
-    return visit.render(
+def view(request: PageRequest) -> Response:
+    gate = request.home.gate
+    return request.render(
         "access.html",
         guarded=gate.guarded(gate.config()),
         asks_code=web_sessions.seed(gate) is not None,
-        scopes=prose.scopes_of(visit),
-        last_use=activity.last_by_scope(visit.home, visit.caller),
-        keys=sorted(keys.listed(gate, visit.caller), key=lambda key: key.revoked),
-        grants=[(grant, label(grant.audience)) for grant in oauth.listed(gate, visit.caller)],
-        sessions=web_sessions.listed(gate, visit.caller),
-        now=visit.home.now(),
+        scopes=prose.scopes_of(request),
+        last_use=activity.last_by_scope(request.home, request.caller),
+        keys=sorted(keys.listed(gate, request.caller), key=lambda key: key.revoked),
+        grants=[(grant, label(grant.audience)) for grant in oauth.listed(gate, request.caller)],
+        sessions=web_sessions.listed(gate, request.caller),
+        now=request.home.now(),
     )
 
 
-def revoke_key(visit: PageRequest) -> Response:
-    key = keys.revoke(visit.home.gate, visit.caller, visit.number("id"))
-    return visit.redirect("/access", f"Key {key.id} is revoked.")
+def revoke_key(request: PageRequest) -> Response:
+    key = keys.revoke(request.home.gate, request.caller, request.number("id"))
+    return request.redirect("/access", f"Key {key.id} is revoked.")
 
 
-def revoke_grant(visit: PageRequest) -> Response:
-    oauth.revoke(visit.home.gate, visit.caller, visit.number("id"))
-    return visit.redirect("/access", "That app is disconnected.")
+def revoke_grant(request: PageRequest) -> Response:
+    oauth.revoke(request.home.gate, request.caller, request.number("id"))
+    return request.redirect("/access", "That app is disconnected.")
 
 
-def end_session(visit: PageRequest) -> Response:
-    web_sessions.end(visit.home.gate, visit.session, visit.number("id"))
-    return visit.redirect("/access", "That browser is signed out.")
+def end_session(request: PageRequest) -> Response:
+    web_sessions.end(request.home.gate, request.session, request.number("id"))
+    return request.redirect("/access", "That browser is signed out.")
 
 
-def remove_scope(visit: PageRequest) -> Response:
-    scopes.remove(visit.home.gate, visit.caller, visit.text("scope"))
-    return visit.redirect("/access", "The scope's secret and keys no longer work. Its entries are kept.")
+def remove_scope(request: PageRequest) -> Response:
+    scopes.remove(request.home.gate, request.caller, request.text("scope"))
+    return request.redirect("/access", "The scope's secret and keys no longer work. Its entries are kept.")
 
 
-def view_as(visit: PageRequest) -> Response:
-    scope = visit.text("scope")
-    if not scope and visit.text("level") != Level.CODING.value:
+def view_as(request: PageRequest) -> Response:
+    scope = request.text("scope")
+    if not scope and request.text("level") != Level.CODING.value:
         raise BadInput("Choose coding agents or a scope.")
-    web_sessions.view_as(visit.home.gate, visit.session, Caller(Level.SCOPED, scope) if scope else CODING)
-    return visit.redirect("/")
+    web_sessions.view_as(request.home.gate, request.session, Caller(Level.SCOPED, scope) if scope else CODING)
+    return request.redirect("/")
 
 
-def stop_viewing(visit: PageRequest) -> Response:
-    web_sessions.view_as(visit.home.gate, visit.session, None)
-    return visit.redirect("/access")
+def stop_viewing(request: PageRequest) -> Response:
+    web_sessions.view_as(request.home.gate, request.session, None)
+    return request.redirect("/access")
 
 
-def context(visit: PageRequest) -> Response:
+def context(request: PageRequest) -> Response:
     """Word for word what a client of this level is told when a conversation starts."""
-    topic = visit.text("topic")
-    reply = overview.as_text(overview.gather(visit.home, visit.caller, topic, Selection(), None))
-    return visit.render("context.html", topic=topic, reply=reply)
+    topic = request.text("topic")
+    reply = overview.as_text(overview.gather(request.home, request.caller, topic, Selection(), None))
+    return request.render("context.html", topic=topic, reply=reply)
 
 
 # The log of which client read or changed what.
@@ -110,21 +110,21 @@ def log_routes() -> list[Route]:
     return [page("/access/log", view_log, owner_only=True)]
 
 
-def view_log(visit: PageRequest) -> Response:
-    asked = {name: visit.text(name) for name in ("client", "show", "item")}
+def view_log(request: PageRequest) -> Response:
+    asked = {name: request.text(name) for name in ("client", "show", "item")}
     wanted = activity.Filter(
         client=asked["client"] or None,
         item=asked["item"] or None,
         outcome="refused" if asked["show"] == "refused" else None,
         changes_only=asked["show"] == "changes",
     )
-    events = activity.timeline(visit.home, visit.caller, wanted, EVENTS, visit.number("before", 0) or None)
-    zone = visit.home.now().tzinfo
+    events = activity.timeline(request.home, request.caller, wanted, EVENTS, request.number("before", 0) or None)
+    zone = request.home.now().tzinfo
     lines = [line_of(list(run), zone) for _, run in groupby(events, _run_of)]
-    return visit.render(
+    return request.render(
         "access_log.html",
         asked=asked,
-        clients=activity.clients(visit.home, visit.caller),
+        clients=activity.clients(request.home, request.caller),
         days=[(day, list(its_lines)) for day, its_lines in groupby(lines, lambda line: line.at.date())],
         before=events[-1].id if len(events) == EVENTS else None,
     )

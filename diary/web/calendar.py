@@ -37,25 +37,25 @@ def routes() -> list[Route]:
     return [page("/calendar", view_month)]
 
 
-def view_month(visit: PageRequest) -> Response:
-    first, scope = _month(visit), visit.text("scope") or None
+def view_month(request: PageRequest) -> Response:
+    first, scope = _month(request), request.text("scope") or None
     last = first.replace(day=monthrange(first.year, first.month)[1])
-    briefs = overview.briefs(visit.home, visit.caller, first, last, scope)
-    firsts = listing.first_of_each_day(visit.home, visit.caller, listing.Selection(scope, first, last))
-    return visit.render(
+    briefs = overview.briefs(request.home, request.caller, first, last, scope)
+    firsts = listing.first_of_each_day(request.home, request.caller, listing.Selection(scope, first, last))
+    return request.render(
         "month.html",
         first=first,
         cells=[_cell(brief, firsts.get(brief.day)) for brief in briefs],
         previous=(first - timedelta(1)).isoformat()[:7] if first > date.min else None,
         next=(last + timedelta(1)).isoformat()[:7] if last < date.max else None,
         scope=scope,
-        scopes=prose.scopes_of(visit),
+        scopes=prose.scopes_of(request),
     )
 
 
-def _month(visit: PageRequest) -> date:
-    if not (text := visit.text("month").strip()):
-        return visit.today.replace(day=1)
+def _month(request: PageRequest) -> date:
+    if not (text := request.text("month").strip()):
+        return request.today.replace(day=1)
     if not (found := re.fullmatch(r"(?!0000)([0-9]{4})-(0?[1-9]|1[0-2])", text)):
         raise BadInput(f"Cannot read {quoted(text)} as a month. Write it as 2026-03.")
     return date(int(found[1]), int(found[2]), 1)
@@ -82,28 +82,28 @@ def year_routes() -> list[Route]:
     return [page("/year", view_year)]
 
 
-def view_year(visit: PageRequest) -> Response:
+def view_year(request: PageRequest) -> Response:
     """Without a year, the twelve months up to this one, so that January does not open on an empty page."""
-    today, by = visit.today, visit.text("by") or "entries"
-    scope = (visit.text("scope") or None) if by == "entries" else None
-    chosen = visit.number("year") if visit.text("year") else None
+    today, by = request.today, request.text("by") or "entries"
+    scope = (request.text("scope") or None) if by == "entries" else None
+    chosen = request.number("year") if request.text("year") else None
     if chosen is not None and not 1 <= chosen <= LAST_YEAR:
         raise BadInput(f"The year must be from 1 to {LAST_YEAR}.")
     after = date(chosen + 1, 1, 1) if chosen else (today.replace(day=1) + timedelta(31)).replace(day=1)
     days = logs.days_from(after.replace(year=after.year - 1), after - timedelta(1))
     if by == "entries":
-        colouring = charts.entries(overview.entries_by_day(visit.home, visit.caller, days, scope))
+        colouring = charts.entries(overview.entries_by_day(request.home, request.caller, days, scope))
     elif by in BY_HEALTH:
-        colouring = BY_HEALTH[by](trends.between(visit.home, visit.caller, days[0], days[-1]))
+        colouring = BY_HEALTH[by](trends.between(request.home, request.caller, days[0], days[-1]))
     else:
         raise BadInput(f"The year cannot be coloured by {quoted(by)}. Choose one on the Year page.")
-    return visit.render(
+    return request.render(
         "year.html",
         by=by,
-        ways=["entries", *(BY_HEALTH if visit.caller.privileged else ())],
+        ways=["entries", *(BY_HEALTH if request.caller.privileged else ())],
         chosen=chosen,
         scope=scope,
-        scopes=prose.scopes_of(visit) if by == "entries" else {},
+        scopes=prose.scopes_of(request) if by == "entries" else {},
         earlier=days[0].year - (days[0].month == 1),
         later=chosen + 1 if chosen and chosen < LAST_YEAR else None,
         months=[list(month) for _, month in groupby(days, lambda day: day.month)],

@@ -85,48 +85,48 @@ def remarks(notes: list[Note]) -> list[tuple[str, str]]:
     ]
 
 
-def log_mood(visit: PageRequest) -> Response:
-    if (mood := visit.number("mood")) not in MOODS:
+def log_mood(request: PageRequest) -> Response:
+    if (mood := request.number("mood")) not in MOODS:
         raise BadInput("A mood is from 1 to 5.")
-    logged = logbook.metric(visit.home, visit.caller, "mood", mood, _logged_day(visit), once=True)
-    return _logged(visit, logged, "Mood logged.")
+    logged = logbook.metric(request.home, request.caller, "mood", mood, _logged_day(request), once=True)
+    return _logged(request, logged, "Mood logged.")
 
 
-def log_migraine(visit: PageRequest) -> Response:
+def log_migraine(request: PageRequest) -> Response:
     _, logged = logbook.migraine(
-        visit.home,
-        visit.caller,
-        when=_logged_day(visit).isoformat(),
-        severity=visit.number("severity", 0) or None,
-        medication=visit.text("medication"),
+        request.home,
+        request.caller,
+        when=_logged_day(request).isoformat(),
+        severity=request.number("severity", 0) or None,
+        medication=request.text("medication"),
         once=True,
     )
-    return _logged(visit, logged, "Added to the migraine." if logged.log.kind == "addition" else "Migraine logged.")
+    return _logged(request, logged, "Added to the migraine." if logged.log.kind == "addition" else "Migraine logged.")
 
 
-def log_period(visit: PageRequest) -> Response:
-    (logged,) = logbook.periods(visit.home, visit.caller, [(_logged_day(visit), None)], "owner")
-    return _logged(visit, logged, "Logged as the first day of a period.")
+def log_period(request: PageRequest) -> Response:
+    (logged,) = logbook.periods(request.home, request.caller, [(_logged_day(request), None)], "owner")
+    return _logged(request, logged, "Logged as the first day of a period.")
 
 
-def correct(visit: PageRequest) -> Response:
-    _, logged = logbook.correct(visit.home, visit.caller, visit.number("id"), visit.number("severity"))
-    return _logged(visit, logged, "The severity is corrected.")
+def correct(request: PageRequest) -> Response:
+    _, logged = logbook.correct(request.home, request.caller, request.number("id"), request.number("severity"))
+    return _logged(request, logged, "The severity is corrected.")
 
 
-def remove(visit: PageRequest) -> Response:
-    logbook.remove(visit.home, visit.caller, visit.number("id"))
-    return visit.redirect(visit.back("/"), "The log is removed.")
+def remove(request: PageRequest) -> Response:
+    logbook.remove(request.home, request.caller, request.number("id"))
+    return request.redirect(request.back("/"), "The log is removed.")
 
 
-def _logged(visit: PageRequest, logged: logbook.Logged, words: str) -> Response:
+def _logged(request: PageRequest, logged: logbook.Logged, words: str) -> Response:
     if not logged.new:
-        return visit.redirect(visit.back("/"), "That was logged already.")
-    return visit.redirect(visit.back("/"), words, undo=f"/log/{logged.log.id}/remove")
+        return request.redirect(request.back("/"), "That was logged already.")
+    return request.redirect(request.back("/"), words, undo=f"/log/{logged.log.id}/remove")
 
 
-def _logged_day(visit: PageRequest) -> date:
-    return parse_day(visit.text("day"), visit.home.now())
+def _logged_day(request: PageRequest) -> date:
+    return parse_day(request.text("day"), request.home.now())
 
 
 def _figure(day: HealthDay, name: str) -> Figure:
@@ -163,23 +163,23 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: PageRequest) -> Response:
-    home, caller, day, scope = visit.home, visit.caller, _day(visit), visit.text("scope") or None
-    offset = visit.number("offset", 0)
+def view(request: PageRequest) -> Response:
+    home, caller, day, scope = request.home, request.caller, _day(request), request.text("scope") or None
+    offset = request.number("offset", 0)
     found = overview.view(home, caller, day, scope, ENTRIES, offset)
     before = overview.on_this_day(home, caller, day, scope, EARLIER_YEARS)
-    scopes = prose.scopes_of(visit)
+    scopes = prose.scopes_of(request)
     everywhere = listing.count(home, caller, listing.Selection(ALL_SCOPES, day, day)) if scopes and not scope else 0
-    return visit.render(
+    return request.render(
         "day.html",
         day=day,
         # A page left open past midnight goes on writing to the present day.
-        named="today" if day == visit.today else day.isoformat(),
+        named="today" if day == request.today else day.isoformat(),
         previous=day - timedelta(1) if day > date.min else None,
         next=day + timedelta(1) if day < date.max else None,
         scope=scope,
         scopes=scopes,
-        entries=prose.entries(visit, found.page.entries),
+        entries=prose.entries(request, found.page.entries),
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
         notes=[(note, _version(note), prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
@@ -191,70 +191,72 @@ def view(visit: PageRequest) -> Response:
     )
 
 
-def earlier(visit: PageRequest) -> Response:
-    day, scope, offset = _day(visit), visit.text("scope") or None, visit.number("offset", 0)
-    found = overview.on_this_day(visit.home, visit.caller, day, scope, ENTRIES, offset)
+def earlier(request: PageRequest) -> Response:
+    day, scope, offset = _day(request), request.text("scope") or None, request.number("offset", 0)
+    found = overview.on_this_day(request.home, request.caller, day, scope, ENTRIES, offset)
     more = offset + ENTRIES if offset + ENTRIES < found.page.total else None
-    return visit.render("earlier.html", day=day, scope=scope, earlier=_recollections(found, not offset), more=more)
+    return request.render("earlier.html", day=day, scope=scope, earlier=_recollections(found, not offset), more=more)
 
 
-def note_history(visit: PageRequest) -> Response:
-    day, zone = _day(visit), visit.home.now().tzinfo
-    notes = [note for note in calendar.history(visit.home, visit.caller, day, None) if note.kind in _KINDS]
-    return visit.render("notes.html", day=day, notes=[(note, note.saved_at.astimezone(zone)) for note in notes])
+def note_history(request: PageRequest) -> Response:
+    day, zone = _day(request), request.home.now().tzinfo
+    notes = [note for note in calendar.history(request.home, request.caller, day, None) if note.kind in _KINDS]
+    return request.render("notes.html", day=day, notes=[(note, note.saved_at.astimezone(zone)) for note in notes])
 
 
-def write(visit: PageRequest) -> Response:
-    scope, restricted = prose.audience_chosen(visit)
+def write(request: PageRequest) -> Response:
+    scope, restricted = prose.audience_chosen(request)
     entry = entries.write(
-        visit.home,
-        visit.caller,
-        visit.text("content"),
+        request.home,
+        request.caller,
+        request.text("content"),
         source="web",
-        tags=visit.text("tags"),
-        date=None if visit.text("day") == "today" else _day(visit).isoformat(),
+        tags=request.text("tags"),
+        date=None if request.text("day") == "today" else _day(request).isoformat(),
         scope=scope,
         restricted=restricted,
     )
-    query = f"?scope={ALL_SCOPES}" if scope and visit.caller.privileged else ""
-    return visit.redirect(f"/day/{entry.at.date()}{query}", "Saved.", saved_draft=visit.text("draft"))
+    query = f"?scope={ALL_SCOPES}" if scope and request.caller.privileged else ""
+    return request.redirect(f"/day/{entry.at.date()}{query}", "Saved.", saved_draft=request.text("draft"))
 
 
-def put_note(visit: PageRequest) -> Response:
+def put_note(request: PageRequest) -> Response:
     """Emptying the text clears the note."""
-    if not (kind := _KINDS.get(visit.text("kind"))):
+    if not (kind := _KINDS.get(request.text("kind"))):
         raise BadInput("A note is a plan or a summary.")
-    day, text, append = _day(visit), visit.text("content"), bool(visit.text("add"))
-    scope, restricted = prose.audience_chosen(visit)
-    if version := visit.text("version"):
-        notes = calendar.between(visit.home, visit.caller, day, day, scope)
+    day, text, append = _day(request), request.text("content"), bool(request.text("add"))
+    scope, restricted = prose.audience_chosen(request)
+    if version := request.text("version"):
+        notes = calendar.between(request.home, request.caller, day, day, scope)
         rivals = [note for note in notes if (note.kind, note.audience.scope) == (kind, scope)]
         # It may have been hidden since, and then this form must not open its text again.
         present = min(rivals, key=lambda note: note.audience.restricted != restricted, default=None)
         if present is None or _version(present) != version:
-            readers = visit.text("readers") if present and not present.audience.restricted else f"private:{scope or ''}"
-            hides = visit.text("to") == "on" and present and not present.audience.restricted
+            readers = (
+                request.text("readers") if present and not present.audience.restricted else f"private:{scope or ''}"
+            )
+            hides = request.text("to") == "on" and present and not present.audience.restricted
             fresh = {
                 "to": "on" if hides else "",
                 "version": _version(present) if present else "",
-                "readers": readers if visit.caller.privileged else "",
+                "readers": readers if request.caller.privileged else "",
             }
-            return visit.conflict(f"/day/{day}/note", kind, present.content if present else "", **fresh)
-    if visit.text("to"):
-        hide, typed = visit.text("to") != "off", text if text.strip() else ""
-        hidden = calendar.set_restricted(visit.home, visit.caller, kind, day, scope, hide, typed)
+            return request.conflict(f"/day/{day}/note", kind, present.content if present else "", **fresh)
+    if request.text("to"):
+        hide, typed = request.text("to") != "off", text if text.strip() else ""
+        hidden = calendar.set_restricted(request.home, request.caller, kind, day, scope, hide, typed)
         words = f"The {kind} is now for {hidden.note.audience.readers}."
     elif text.strip() or append:
         change = calendar.put(
-            visit.home, visit.caller, kind, day, text, append=append, scope=scope, restricted=restricted
+            request.home, request.caller, kind, day, text, append=append, scope=scope, restricted=restricted
         )
         words = f"The {kind} is saved, for {change.note.audience.readers}."
         if change.still_open:
             words += f" The day also has a {kind} that others can read."
     else:
-        calendar.clear(visit.home, visit.caller, kind, day, scope, restricted)
+        calendar.clear(request.home, request.caller, kind, day, scope, restricted)
         words = f"The {kind} is cleared."
-    return visit.redirect(f"/day/{day}", words, saved_draft=visit.text("draft"))
+    return request.redirect(f"/day/{day}", words, saved_draft=request.text("draft"))
 
 
 def _version(note: calendar.Note) -> str:
@@ -262,8 +264,8 @@ def _version(note: calendar.Note) -> str:
     return gate.sha256(f"{note.audience.label} {note.content}")
 
 
-def _day(visit: PageRequest) -> date:
-    return parse_day(visit.text("day", "today"), visit.home.now())
+def _day(request: PageRequest) -> date:
+    return parse_day(request.text("day", "today"), request.home.now())
 
 
 def _recollections(found: overview.Day, with_summaries: bool = True) -> list[tuple[date, str, str]]:

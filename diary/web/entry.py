@@ -34,36 +34,36 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: PageRequest) -> Response:
-    (item,) = prose.entries(visit, [_entry(visit)], whole=True)
-    return visit.render("entry.html", item=item, entry=item.entry)
+def view(request: PageRequest) -> Response:
+    (item,) = prose.entries(request, [_entry(request)], whole=True)
+    return request.render("entry.html", item=item, entry=item.entry)
 
 
-def edit(visit: PageRequest) -> Response:
-    entry = _entry(visit)
-    if entry.trashed_at or not prose.editable(visit, entry):
-        return visit.redirect(f"/entry/{entry.id}")
-    return visit.render("edit.html", entry=entry, when=_when(entry))
+def edit(request: PageRequest) -> Response:
+    entry = _entry(request)
+    if entry.trashed_at or not prose.editable(request, entry):
+        return request.redirect(f"/entry/{entry.id}")
+    return request.render("edit.html", entry=entry, when=_when(entry))
 
 
-def save(visit: PageRequest) -> Response:
+def save(request: PageRequest) -> Response:
     """Only the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
-    content, tags, when = visit.text("content"), visit.sent("tags"), visit.text("when")
-    versions = entries.history(visit.home, visit.caller, visit.number("id"))
+    content, tags, when = request.text("content"), request.sent("tags"), request.text("when")
+    versions = entries.history(request.home, request.caller, request.number("id"))
     old = next(
-        (each for each in reversed(versions) if each.saved_at.isoformat() == visit.text("version")), versions[-1]
+        (each for each in reversed(versions) if each.saved_at.isoformat() == request.text("version")), versions[-1]
     )
     present = versions[-1]
     # A form has neither the entry's own line ends nor its seconds and zone, and must not change them unasked.
     edited = content not in (_as_typed(old), _as_typed(present))
     new_tags, new_when = None if tags == old.tags else tags, None if when in ("", _when(old)) else when
-    if edited and (old.content != present.content or visit.text("version") not in ("", old.saved_at.isoformat())):
+    if edited and (old.content != present.content or request.text("version") not in ("", old.saved_at.isoformat())):
         fresh = {"tags": present.tags if new_tags is None else new_tags, "when": new_when or ""}
         path, version = f"/entry/{present.id}/edit", present.saved_at.isoformat()
-        return visit.conflict(path, "entry", present.content, version=version, **fresh)
+        return request.conflict(path, "entry", present.content, version=version, **fresh)
     done = entries.update(
-        visit.home,
-        visit.caller,
+        request.home,
+        request.caller,
         present.id,
         content=content if edited else None,
         tags=new_tags,
@@ -71,79 +71,79 @@ def save(visit: PageRequest) -> Response:
         revision=present.revision,
     )
     words = "Saved." if done.changed else "Nothing was changed."
-    return visit.redirect(f"/entry/{done.entry.id}", words, saved_draft=visit.text("draft"))
+    return request.redirect(f"/entry/{done.entry.id}", words, saved_draft=request.text("draft"))
 
 
-def history(visit: PageRequest) -> Response:
-    versions, zone = entries.history(visit.home, visit.caller, visit.number("id")), visit.home.now().tzinfo
-    numbers = range(len(versions), 0, -1)[(offset := visit.number("offset", 0)) : offset + PAGE]
+def history(request: PageRequest) -> Response:
+    versions, zone = entries.history(request.home, request.caller, request.number("id")), request.home.now().tzinfo
+    numbers = range(len(versions), 0, -1)[(offset := request.number("offset", 0)) : offset + PAGE]
     listed = [
         (version.revision, version, version.saved_at.astimezone(zone), _changes(versions[max(n - 2, 0)], version))
         for n in numbers
         for version in [versions[n - 1]]
     ]
     current = versions[-1]
-    return visit.render(
+    return request.render(
         "history.html",
         entry=current,
         versions=listed,
         latest=current.revision,
-        revertible=prose.editable(visit, current) and not current.trashed_at,
+        revertible=prose.editable(request, current) and not current.trashed_at,
         more=offset + PAGE if offset + PAGE < len(versions) else None,
     )
 
 
-def trash(visit: PageRequest) -> Response:
-    offset, selection = visit.number("offset", 0), listing.Selection(visit.caller.reach(), trashed=True)
-    found = listing.page(visit.home, visit.caller, selection, PAGE, offset)
+def trash(request: PageRequest) -> Response:
+    offset, selection = request.number("offset", 0), listing.Selection(request.caller.reach(), trashed=True)
+    found = listing.page(request.home, request.caller, selection, PAGE, offset)
     more = offset + PAGE if offset + PAGE < found.total else None
-    return visit.render("trash.html", entries=prose.entries(visit, found.entries), more=more)
+    return request.render("trash.html", entries=prose.entries(request, found.entries), more=more)
 
 
-def revert(visit: PageRequest) -> Response:
-    old = _entry(visit)
-    entry = entries.revert(visit.home, visit.caller, old.id, visit.number("revision")).entry
+def revert(request: PageRequest) -> Response:
+    old = _entry(request)
+    entry = entries.revert(request.home, request.caller, old.id, request.number("revision")).entry
     words = "That version is back, and the one it replaced is in the history."
     if entry.audience != old.audience:
         words += " It had other readers, so the entry is now restricted."
-    return visit.redirect(f"/entry/{old.id}", words)
+    return request.redirect(f"/entry/{old.id}", words)
 
 
-def pin(visit: PageRequest) -> Response:
-    entry = entries.pin(visit.home, visit.caller, visit.number("id"), _switch(visit), None)
-    return visit.redirect(f"/entry/{entry.id}", "Pinned." if entry.pinned else "Unpinned.")
+def pin(request: PageRequest) -> Response:
+    entry = entries.pin(request.home, request.caller, request.number("id"), _switch(request), None)
+    return request.redirect(f"/entry/{entry.id}", "Pinned." if entry.pinned else "Unpinned.")
 
 
-def restrict(visit: PageRequest) -> Response:
-    done = entries.update(visit.home, visit.caller, visit.number("id"), restricted=_switch(visit))
+def restrict(request: PageRequest) -> Response:
+    done = entries.update(request.home, request.caller, request.number("id"), restricted=_switch(request))
     words = f"This entry is now for {done.entry.audience.readers}."
     words += " Its day has a summary that others can still read." * done.open_summary
-    return visit.redirect(f"/entry/{done.entry.id}", words)
+    return request.redirect(f"/entry/{done.entry.id}", words)
 
 
-def delete(visit: PageRequest) -> Response:
-    entry = _entry(visit)
-    entries.trash(visit.home, visit.caller, entry.id)
-    return visit.redirect(f"/day/{entry.at.date()}", "Moved to the trash.", undo=f"/entry/{entry.id}/restore")
+def delete(request: PageRequest) -> Response:
+    entry = _entry(request)
+    entries.trash(request.home, request.caller, entry.id)
+    return request.redirect(f"/day/{entry.at.date()}", "Moved to the trash.", undo=f"/entry/{entry.id}/restore")
 
 
-def restore(visit: PageRequest) -> Response:
-    entry = entries.restore(visit.home, visit.caller, visit.number("id"))
-    return visit.redirect(f"/entry/{entry.id}", "Restored.")
+def restore(request: PageRequest) -> Response:
+    entry = entries.restore(request.home, request.caller, request.number("id"))
+    return request.redirect(f"/entry/{entry.id}", "Restored.")
 
 
-def _entry(visit: PageRequest) -> Entry:
-    return entries.get(visit.home, visit.caller, visit.number("id"))
+def _entry(request: PageRequest) -> Entry:
+    return entries.get(request.home, request.caller, request.number("id"))
 
 
 def _when(entry: Entry) -> str:
     return entry.at.replace(tzinfo=None).isoformat(timespec="minutes")
 
 
-def _switch(visit: PageRequest) -> bool:
-    if visit.text("to") not in ("on", "off"):
+def _switch(request: PageRequest) -> bool:
+    if request.text("to") not in ("on", "off"):
         raise BadInput("The field `to` must be on or off.")
-    return visit.text("to") == "on"
+    return request.text("to") == "on"
 
 
 def _changes(before: Entry, after: Entry) -> Markup:

@@ -54,13 +54,13 @@ def routes() -> list[Route]:
     return [page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()]
 
 
-def night(visit: PageRequest) -> Response:
-    latest = trends.last_night(visit.home, visit.caller)
-    day = _day(visit, "day", latest or visit.today)
-    recent = days.on(visit.home, visit.caller, [day - timedelta(n) for n in range(NIGHTS_SHOWN)])
+def night(request: PageRequest) -> Response:
+    latest = trends.last_night(request.home, request.caller)
+    day = _day(request, "day", latest or request.today)
+    recent = days.on(request.home, request.caller, [day - timedelta(n) for n in range(NIGHTS_SHOWN)])
     timed = {found.day: hours for found in recent if (hours := days.of(found))}
     return _render(
-        visit,
+        request,
         "sleep",
         latest=latest,
         found=recent[0],
@@ -70,60 +70,60 @@ def night(visit: PageRequest) -> Response:
         hours=sleep_hours(timed),
         figures=[name for name in _OF_A_NIGHT if name in recent[0].values],
         earlier=day - timedelta(1) if day > logs.EARLIEST else None,
-        later=day + timedelta(1) if day < visit.today else None,
+        later=day + timedelta(1) if day < request.today else None,
     )
 
 
-def trend(visit: PageRequest) -> Response:
-    axis, steps = _span(visit, 30)
-    span, asked = trends.between(visit.home, visit.caller, axis.first, axis.last), visit.text("metric")
+def trend(request: PageRequest) -> Response:
+    axis, steps = _span(request, 30)
+    span, asked = trends.between(request.home, request.caller, axis.first, axis.last), request.text("metric")
     names = [name for name in summary.ordered(span.names) if _is_a_quantity(name)]
     own = sorted(set(names) - metrics.KNOWN.keys(), key=lambda name: (name != "mood", -len(span.column(name)), name))
     usual = [*(name for name in _CHARTED if name in names), *own[:OWN_METRICS_SHOWN]]
     shown = [name for name in names if name == asked] if asked else usual
-    charts = [trend_chart(span.trend(name), axis, visit.today) for name in shown]
+    charts = [trend_chart(span.trend(name), axis, request.today) for name in shown]
     others = [name for name in names if name not in shown]
-    return _render(visit, "trends", **steps, axis=axis, span=span, charts=charts, others=others, asked=asked)
+    return _render(request, "trends", **steps, axis=axis, span=span, charts=charts, others=others, asked=asked)
 
 
-def migraine(visit: PageRequest) -> Response:
-    axis, steps = _span(visit, 90)
-    ahead = timedelta(forecast.DAYS_AHEAD if axis.last == visit.today else 0)
-    span = trends.between(visit.home, visit.caller, axis.first, axis.last + ahead)
-    outlook = forecast.outlook(visit.home, visit.caller, visit.today)
+def migraine(request: PageRequest) -> Response:
+    axis, steps = _span(request, 90)
+    ahead = timedelta(forecast.DAYS_AHEAD if axis.last == request.today else 0)
+    span = trends.between(request.home, request.caller, axis.first, axis.last + ahead)
+    outlook = forecast.outlook(request.home, request.caller, request.today)
     risks = [outlook.today, *outlook.ahead]
     return _render(
-        visit,
+        request,
         "migraine",
         **steps,
         axis=axis,
         outlook=outlook,
         risks=risks,
         top=0.5 if max(outlook.base_rate, *(risk.probability for risk in risks)) <= 0.5 else 1,
-        records=forecast.track_record(visit.home, visit.caller, visit.today),
+        records=forecast.track_record(request.home, request.caller, request.today),
         enough_scored=forecast.ENOUGH_SCORED,
         span=span,
-        chart=pressure(span, visit.today),
+        chart=pressure(span, request.today),
         attacks_shown=ATTACKS_SHOWN,
     )
 
 
-def cycle(visit: PageRequest) -> Response:
-    found = cycles.as_of(visit.home, visit.caller, visit.today)
-    first = min(found.starts[-CYCLES_SHOWN:], default=visit.today)
-    past = history.between(visit.home, visit.caller, first, visit.today)
+def cycle(request: PageRequest) -> Response:
+    found = cycles.as_of(request.home, request.caller, request.today)
+    first = min(found.starts[-CYCLES_SHOWN:], default=request.today)
+    past = history.between(request.home, request.caller, first, request.today)
     rows, ticks = cycle_bars(found, past.known)
     lost = found.expected is not None and found.expected.unlogged > cycles.MOST_UNLOGGED
-    return _render(visit, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past)
+    return _render(request, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past)
 
 
-def insight(visit: PageRequest) -> Response:
-    asked = visit.text("about") or None
-    found = insights.find(visit.home, visit.caller, asked)
-    lately = trends.between(visit.home, visit.caller, visit.today - timedelta(365), visit.today).names
+def insight(request: PageRequest) -> Response:
+    asked = request.text("about") or None
+    found = insights.find(request.home, request.caller, asked)
+    lately = trends.between(request.home, request.caller, request.today - timedelta(365), request.today).names
     others = [name for name in summary.ordered(lately) if name in _CHARTED or name not in metrics.KNOWN]
     return _render(
-        visit,
+        request,
         "insights",
         asked=asked,
         insights=[(one, list(zip(one.links, intervals(one.links), strict=True))) for one in found],
@@ -133,17 +133,17 @@ def insight(visit: PageRequest) -> Response:
     )
 
 
-def doctors_report(visit: PageRequest) -> Response:
-    months = visit.number("months", 6)
+def doctors_report(request: PageRequest) -> Response:
+    months = request.number("months", 6)
     if not 1 <= months <= report.MOST_MONTHS:
         raise BadInput(f"The report covers 1 to {report.MOST_MONTHS} months.")
     try:
-        found = report.gather(visit.home, visit.caller, visit.today, months)
+        found = report.gather(request.home, request.caller, request.today, months)
     except BadInput:
         raise NotFound("The migraine log has no day in these months, so there is no report yet.") from None
     values: dict[str, object] = {"months": months, "choices": REPORT_MONTHS}
-    preface = bytes(rendering.render(visit.request, "health/report_preface.html", 200, values).body).decode()
-    return HTMLResponse(report.page(found, visit.url("/health/report.css"), Markup(preface)))
+    preface = bytes(rendering.render(request.http, "health/report_preface.html", 200, values).body).decode()
+    return HTMLResponse(report.page(found, request.url("/health/report.css"), Markup(preface)))
 
 
 def title(name: str) -> str:
@@ -151,22 +151,22 @@ def title(name: str) -> str:
     return label[:1].upper() + label[1:]
 
 
-def _render(visit: PageRequest, name: str, **values: object) -> Response:
-    shared = {"tab": name, "notices": status.notices(visit.home, visit.caller), "title_of": title}
+def _render(request: PageRequest, name: str, **values: object) -> Response:
+    shared = {"tab": name, "notices": status.notices(request.home, request.caller), "title_of": title}
     words = {"describe": metrics.describe, "severity": summary.course, "weather": metrics.WEATHER}
-    return visit.render(f"health/{name}.html", 200, **shared, **words, **values)
+    return request.render(f"health/{name}.html", 200, **shared, **words, **values)
 
 
-def _day(visit: PageRequest, name: str, default: date) -> date:
-    day = parse_day(visit.text(name), visit.home.now()) if visit.text(name) else default
-    if not logs.EARLIEST <= day <= visit.today:
+def _day(request: PageRequest, name: str, default: date) -> date:
+    day = parse_day(request.text(name), request.home.now()) if request.text(name) else default
+    if not logs.EARLIEST <= day <= request.today:
         raise BadInput(f"{name} must be a day from {logs.EARLIEST.year} to today.")
     return day
 
 
-def _span(visit: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
+def _span(request: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
     """The days asked for, and what the links to other spans need."""
-    length, last = visit.number("days", default), _day(visit, "until", visit.today)
+    length, last = request.number("days", default), _day(request, "until", request.today)
     if length not in SPANS:
         raise BadInput(f"days must be one of {', '.join(map(str, SPANS))}, not {quoted(str(length))}.")
     earlier = last - timedelta(length)
@@ -174,7 +174,7 @@ def _span(visit: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
         "spans": SPANS,
         "length": length,
         "earlier": earlier if earlier >= logs.EARLIEST else None,
-        "later": min(last + timedelta(length), visit.today) if last < visit.today else None,
+        "later": min(last + timedelta(length), request.today) if last < request.today else None,
     }
     return Days(earlier + timedelta(1), last), steps
 

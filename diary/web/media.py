@@ -33,9 +33,9 @@ def inline_type(file: Attachment) -> str | None:
     return _INLINE.get(PurePath(file.name).suffix.lower().removeprefix("."))
 
 
-def send(visit: PageRequest) -> Response:
-    file = attachments.get(visit.home, visit.caller, visit.number("id"))
-    if not (path := attachments.path(visit.home, file.sha256)).is_file():
+def send(request: PageRequest) -> Response:
+    file = attachments.get(request.home, request.caller, request.number("id"))
+    if not (path := attachments.path(request.home, file.sha256)).is_file():
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
     kind = inline_type(file)
     return FileResponse(

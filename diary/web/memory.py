@@ -54,14 +54,14 @@ class WorkspaceFilter:
         return {"workspace": self.asked or None, "scope": self.scope}
 
 
-def chosen_filter(visit: PageRequest) -> WorkspaceFilter:
+def chosen_filter(request: PageRequest) -> WorkspaceFilter:
     """One scope at a time, since rules of different scopes never meet."""
-    asked, scope = visit.text("workspace").strip(), visit.text("scope").strip()
+    asked, scope = request.text("workspace").strip(), request.text("scope").strip()
     drafts.check_name(asked, "workspace")
-    visit.caller.require_own(scope)
-    own = scope if scope and scope != ALL_SCOPES and visit.caller.privileged else None
-    counts: dict[str | None, int] = dict.fromkeys(sessions.worked_in(visit.home, visit.caller, own), 0)
-    counts |= search.workspace_counts(visit.home, visit.caller, own)
+    request.caller.require_own(scope)
+    own = scope if scope and scope != ALL_SCOPES and request.caller.privileged else None
+    counts: dict[str | None, int] = dict.fromkeys(sessions.worked_in(request.home, request.caller, own), 0)
+    counts |= search.workspace_counts(request.home, request.caller, own)
     fullest = sorted(counts, key=lambda name: (name is None, -counts[name], name))[:MOST_WORKSPACES]
     return WorkspaceFilter(
         "" if asked == drafts.EVERY else asked, own, {name or drafts.GLOBAL: counts[name] for name in fullest}
@@ -69,18 +69,23 @@ def chosen_filter(visit: PageRequest) -> WorkspaceFilter:
 
 
 def render_tab(
-    visit: PageRequest, template: str, shelf: WorkspaceFilter | None = None, status: int = 200, /, **values: object
+    request: PageRequest,
+    template: str,
+    selection: WorkspaceFilter | None = None,
+    status: int = 200,
+    /,
+    **values: object,
 ) -> Response:
     shared = {
-        "shelf": shelf,
-        "tabs": {path: name for path, name in TABS.items() if visit.caller.privileged or name != "Activity"},
-        "scopes": prose.scopes_of(visit) if shelf else {},
-        "now": visit.home.now(),
+        "selection": selection,
+        "tabs": {path: name for path, name in TABS.items() if request.caller.privileged or name != "Activity"},
+        "scopes": prose.scopes_of(request) if selection else {},
+        "now": request.home.now(),
         "prose": prose.html,
         "split_tags": entry.split,
         "short": places.short,
     }
-    return visit.render(f"memory/{template}.html", status, **shared, **values)
+    return request.render(f"memory/{template}.html", status, **shared, **values)
 
 
 MOST_EVENTS = 50
@@ -130,106 +135,106 @@ def routes() -> list[Route]:
     ]
 
 
-def view(visit: PageRequest) -> Response:
-    found = search.get_detail(visit.home, visit.caller, visit.number("id"))
+def view(request: PageRequest) -> Response:
+    found = search.get_detail(request.home, request.caller, request.number("id"))
     evidence, steps = [event for event in found.history if event.kind == STATED], _steps(found.history)
     return render_tab(
-        visit,
+        request,
         "one",
         memory=found.memory,
         source=SOURCES.get(found.memory.source, found.memory.source),
         evidence=evidence[::-1][:MOST_EVENTS],
         steps=steps[::-1][:MOST_EVENTS],
         cut=max(len(evidence), len(steps)) > MOST_EVENTS,
-        near=graph.around(visit.home, visit.caller, found.memory.id),
+        near=graph.around(request.home, request.caller, found.memory.id),
         relations=RELATIONS,
     )
 
 
-def edit(visit: PageRequest) -> Response:
-    memory = _memory(visit)
-    if memory.trashed_at or not visit.can_write:
-        return visit.redirect(f"/memory/{memory.id}")
-    workspaces = search.workspace_counts(visit.home, visit.caller, memory.audience.scope)
+def edit(request: PageRequest) -> Response:
+    memory = _memory(request)
+    if memory.trashed_at or not request.can_write:
+        return request.redirect(f"/memory/{memory.id}")
+    workspaces = search.workspace_counts(request.home, request.caller, memory.audience.scope)
     offered = [*filter(None, workspaces)][:50]
-    return render_tab(visit, "edit", memory=memory, shown=_marks(memory), types=TYPES, workspaces=offered)
+    return render_tab(request, "edit", memory=memory, shown=_marks(memory), types=TYPES, workspaces=offered)
 
 
-def save(visit: PageRequest) -> Response:
+def save(request: PageRequest) -> Response:
     """Only the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
-    old = _memory(visit)
-    shown = (visit.text("shown") or _marks(old)).split()
-    sent = {name: value for name in _fields(old) if (value := visit.sent(name)) is not None}
+    old = _memory(request)
+    shown = (request.text("shown") or _marks(old)).split()
+    sent = {name: value for name in _fields(old) if (value := request.sent(name)) is not None}
     changed = {name: value for name, value in sent.items() if _mark(name, value) not in shown}
     if changed.get("content", old.text) != old.text and _mark("content", _fields(old)["content"]) not in shown:
         fresh = _fields(old) | changed | {"shown": _marks(old)}
         del fresh["content"]
-        return visit.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
+        return request.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
     workspace = None
     if "workspace" in changed:
-        workspace = places.find(visit.home, visit.caller, changed["workspace"], None).name or drafts.GLOBAL
+        workspace = places.find(request.home, request.caller, changed["workspace"], None).name or drafts.GLOBAL
     settled = memories.edit(
-        visit.home,
-        visit.caller,
+        request.home,
+        request.caller,
         old.id,
         text=changed.get("content", old.text),
         type=changed.get("type"),
         tags=changed.get("tags"),
-        importance=visit.number("importance", old.importance) if "importance" in changed else None,
+        importance=request.number("importance", old.importance) if "importance" in changed else None,
         workspace=workspace,
     )
     words = "Nothing was changed." if settled.memory == old else with_consequences("Saved.", settled)
     if settled.memory.workspace != old.workspace:
         words += " It has moved to another workspace." if settled.memory.workspace else " It now applies everywhere."
-    return visit.redirect(f"/memory/{old.id}", words, saved_draft=visit.text("draft"))
+    return request.redirect(f"/memory/{old.id}", words, saved_draft=request.text("draft"))
 
 
-def revert(visit: PageRequest) -> Response:
-    settled = memories.revert(visit.home, visit.caller, visit.number("id"), visit.number("revision"))
-    return _back(visit, with_consequences("The earlier text is back.", settled))
+def revert(request: PageRequest) -> Response:
+    settled = memories.revert(request.home, request.caller, request.number("id"), request.number("revision"))
+    return _back(request, with_consequences("The earlier text is back.", settled))
 
 
-def forget(visit: PageRequest) -> Response:
-    settled = memories.forget(visit.home, visit.caller, number := visit.number("id"))
+def forget(request: PageRequest) -> Response:
+    settled = memories.forget(request.home, request.caller, number := request.number("id"))
     words = f"Memory {number} is forgotten.{notices.superseding(settled)[:200]}"
-    return _back(visit, words, f"/memory/{number}/restore")
+    return _back(request, words, f"/memory/{number}/restore")
 
 
-def restore(visit: PageRequest) -> Response:
-    settled = memories.restore(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, with_consequences(f"Memory {settled.memory.id} is back.", settled))
+def restore(request: PageRequest) -> Response:
+    settled = memories.restore(request.home, request.caller, request.number("id"))
+    return _back(request, with_consequences(f"Memory {settled.memory.id} is back.", settled))
 
 
-def confirm(visit: PageRequest) -> Response:
-    settled = learning.confirm(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, with_consequences(f"Memory {settled.memory.id} applies from now on.", settled))
+def confirm(request: PageRequest) -> Response:
+    settled = learning.confirm(request.home, request.caller, request.number("id"))
+    return _back(request, with_consequences(f"Memory {settled.memory.id} applies from now on.", settled))
 
 
-def reject(visit: PageRequest) -> Response:
-    memory, back = learning.reject(visit.home, visit.caller, visit.number("id"))
+def reject(request: PageRequest) -> Response:
+    memory, back = learning.reject(request.home, request.caller, request.number("id"))
     again = "".join(f" Memory {old.id} applies again." for old in back[:5] if old.status == ACTIVE)
-    return _back(visit, f"Memory {memory.id} is rejected, and will not be learned again.{again}")
+    return _back(request, f"Memory {memory.id} is rejected, and will not be learned again.{again}")
 
 
-def restrict(visit: PageRequest) -> Response:
-    settled = memories.edit(visit.home, visit.caller, visit.number("id"), restricted=visit.text("to") != "off")
-    return _back(visit, with_consequences(f"It is now for {settled.memory.audience.readers}.", settled))
+def restrict(request: PageRequest) -> Response:
+    settled = memories.edit(request.home, request.caller, request.number("id"), restricted=request.text("to") != "off")
+    return _back(request, with_consequences(f"It is now for {settled.memory.audience.readers}.", settled))
 
 
-def prefer(visit: PageRequest) -> Response:
+def prefer(request: PageRequest) -> Response:
     """Settles a contradiction."""
-    winner, loser = visit.number("id"), visit.number("over")
-    target = memories.link(visit.home, visit.caller, winner, loser, "supersedes")
-    return _back(visit, notices.linked(winner, "supersedes", target))
+    winner, loser = request.number("id"), request.number("over")
+    target = memories.link(request.home, request.caller, winner, loser, "supersedes")
+    return _back(request, notices.linked(winner, "supersedes", target))
 
 
-def undo(visit: PageRequest) -> Response:
-    back = tasks.undo(visit.home, visit.caller, visit.number("id"))
-    return _back(visit, "It is forgotten" + (", and its originals apply again." if back else "."))
+def undo(request: PageRequest) -> Response:
+    back = tasks.undo(request.home, request.caller, request.number("id"))
+    return _back(request, "It is forgotten" + (", and its originals apply again." if back else "."))
 
 
-def _memory(visit: PageRequest) -> Memory:
-    return search.get_detail(visit.home, visit.caller, visit.number("id")).memory
+def _memory(request: PageRequest) -> Memory:
+    return search.get_detail(request.home, request.caller, request.number("id")).memory
 
 
 def _fields(memory: Memory) -> dict[str, str]:
@@ -246,8 +251,8 @@ def _mark(name: str, value: str) -> str:
     return gate.sha256(f"{name}={value}")
 
 
-def _back(visit: PageRequest, words: str, undo: str = "") -> Response:
-    return visit.redirect(visit.back(f"/memory/{visit.number('id')}"), words, undo=undo)
+def _back(request: PageRequest, words: str, undo: str = "") -> Response:
+    return request.redirect(request.back(f"/memory/{request.number('id')}"), words, undo=undo)
 
 
 def with_consequences(words: str, settled: Settled) -> str:
@@ -289,24 +294,24 @@ def review_routes() -> list[Route]:
     ]
 
 
-def queue(visit: PageRequest) -> Response:
-    here, offset = chosen_filter(visit), visit.number("offset", 0)
+def queue(request: PageRequest) -> Response:
+    here, offset = chosen_filter(request), request.number("offset", 0)
     selection = search.Selection(here.workspace, status=CANDIDATE, scope=here.scope)
-    candidates = search.listed(visit.home, visit.caller, selection, PAGE, offset)
+    candidates = search.listed(request.home, request.caller, selection, PAGE, offset)
     harvested = review.Queue([], 0)
     if here.has_past_work:
-        harvested = review.queue(visit.home, visit.caller, here.workspace, limit=PAGE, offset=offset)
+        harvested = review.queue(request.home, request.caller, here.workspace, limit=PAGE, offset=offset)
     more = offset + PAGE if offset + PAGE < max(candidates.total, harvested.total) else None
-    return render_tab(visit, "review", here, candidates=candidates, harvested=harvested, more=more)
+    return render_tab(request, "review", here, candidates=candidates, harvested=harvested, more=more)
 
 
-def promote(visit: PageRequest) -> Response:
-    settled = review.promote(visit.home, visit.caller, visit.number("id"), visit.text("content"))
+def promote(request: PageRequest) -> Response:
+    settled = review.promote(request.home, request.caller, request.number("id"), request.text("content"))
     words = {"added": "It is now memory {}.", "rejected": "It repeats memory {}, which was rejected and stays so."}
     told = with_consequences(words.get(settled.outcome, "Memory {} says the same.").format(settled.memory.id), settled)
-    return visit.redirect(visit.back("/memory/review"), told, saved_draft=visit.text("draft"))
+    return request.redirect(request.back("/memory/review"), told, saved_draft=request.text("draft"))
 
 
-def reject_item(visit: PageRequest) -> Response:
-    item = review.reject(visit.home, visit.caller, visit.number("id"))
-    return visit.redirect(visit.back("/memory/review"), f"The {item.kind} is rejected.")
+def reject_item(request: PageRequest) -> Response:
+    item = review.reject(request.home, request.caller, request.number("id"))
+    return request.redirect(request.back("/memory/review"), f"The {item.kind} is rejected.")

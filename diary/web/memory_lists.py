@@ -35,18 +35,20 @@ def routes() -> list[Route]:
     return [page("/memory", memories), page("/memory/quality", assessment)]
 
 
-def memories(visit: PageRequest) -> Response:
-    here, offset = memory.chosen_filter(visit), visit.number("offset", 0)
-    asked = {name: visit.text(name).strip() for name in ("q", "type", "tags", "status")}
+def memories(request: PageRequest) -> Response:
+    here, offset = memory.chosen_filter(request), request.number("offset", 0)
+    asked = {name: request.text(name).strip() for name in ("q", "type", "tags", "status")}
     selection = search.Selection(here.workspace, asked["type"], asked["tags"], asked["status"], scope=here.scope)
     found, turns, problem = search.Found([], 0), [], ""
     try:
         if asked["q"]:
-            found = search.search_memories(visit.home, visit.caller, asked["q"], selection, PAGE, offset)
+            found = search.search_memories(request.home, request.caller, asked["q"], selection, PAGE, offset)
         else:
-            found = search.listed(visit.home, visit.caller, selection, PAGE, offset)
+            found = search.listed(request.home, request.caller, selection, PAGE, offset)
         if asked["q"] and here.has_past_work and not (offset or asked["type"] or asked["tags"] or asked["status"]):
-            turns = past_work.search_turns(visit.home, visit.caller, asked["q"], TURNS, only=here.asked or None).turns
+            turns = past_work.search_turns(
+                request.home, request.caller, asked["q"], TURNS, only=here.asked or None
+            ).turns
     except BadInput as error:
         problem = str(error)
     more = offset + PAGE if offset + PAGE < found.total else None
@@ -54,16 +56,16 @@ def memories(visit: PageRequest) -> Response:
     values = {"types": TYPES, "statuses": STATUSES, "past": past}
     status = 400 if problem else 200
     return memory.render_tab(
-        visit, "list", here, status, asked=asked, found=found, problem=problem, more=more, **values
+        request, "list", here, status, asked=asked, found=found, problem=problem, more=more, **values
     )
 
 
-def assessment(visit: PageRequest) -> Response:
+def assessment(request: PageRequest) -> Response:
     """Of one workspace, by default the fullest."""
-    here = memory.chosen_filter(visit)
+    here = memory.chosen_filter(request)
     here = replace(here, asked=here.asked or next(iter(here.counts), drafts.GLOBAL))
     return memory.render_tab(
-        visit, "quality", here, found=quality.assess(visit.home, visit.caller, here.workspace, here.scope)
+        request, "quality", here, found=quality.assess(request.home, request.caller, here.workspace, here.scope)
     )
 
 
@@ -87,26 +89,26 @@ def map_routes() -> list[Route]:
     return [page("/memory/map", view_map), page("/memory/topic", topic)]
 
 
-def view_map(visit: PageRequest) -> Response:
-    here, about = memory.chosen_filter(visit), visit.text("about").strip()
-    offset = visit.number("offset", 0)
-    drawn = graph.draw(visit.home, visit.caller, here.workspace, about, here.scope, offset)
-    mapped = None if about else topics.of(visit.home, visit.caller, here.workspace, here.scope)
+def view_map(request: PageRequest) -> Response:
+    here, about = memory.chosen_filter(request), request.text("about").strip()
+    offset = request.number("offset", 0)
+    drawn = graph.draw(request.home, request.caller, here.workspace, about, here.scope, offset)
+    mapped = None if about else topics.of(request.home, request.caller, here.workspace, here.scope)
     shown = mapped.topics[:MOST_BARS] if mapped else []
     unit = (WIDTH - BAR_START - 28) / max([4, *(topic.weight for topic in shown)])
     bars = [(topic, _fitted(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown]
     sizes = {"width": WIDTH, "row": ROW, "spine": SPINE, "bar_start": BAR_START}
     values = {"graph": drawn, "drawing": arcs(drawn), "mapped": mapped, "bars": bars, "sources": wording.sources}
-    return memory.render_tab(visit, "map", here, about=about, offset=offset, most=PAGE, **values, **sizes)
+    return memory.render_tab(request, "map", here, about=about, offset=offset, most=PAGE, **values, **sizes)
 
 
-def topic(visit: PageRequest) -> Response:
-    here, label, offset = memory.chosen_filter(visit), visit.text("topic").strip(), visit.number("offset", 0)
+def topic(request: PageRequest) -> Response:
+    here, label, offset = memory.chosen_filter(request), request.text("topic").strip(), request.number("offset", 0)
     if not label:
-        return visit.redirect("/memory/map")
-    found = topics.sources_of(visit.home, visit.caller, here.workspace, label, here.scope)
+        return request.redirect("/memory/map")
+    found = topics.sources_of(request.home, request.caller, here.workspace, label, here.scope)
     lists = {"remembered": [*found.memories.values()], "worked": [*found.sessions.values()]}
-    return memory.render_tab(visit, "topic", here, topic=label, offset=offset, most=PAGE, **lists)
+    return memory.render_tab(request, "topic", here, topic=label, offset=offset, most=PAGE, **lists)
 
 
 def arcs(drawn: Graph) -> Arcs:
@@ -155,30 +157,32 @@ def session_routes() -> list[Route]:
     ]
 
 
-def listed(visit: PageRequest) -> Response:
+def listed(request: PageRequest) -> Response:
     """A few of each kind, or with `only` a whole page of one."""
-    here, offset, only = memory.chosen_filter(visit), visit.number("offset", 0), visit.text("only")
-    most, asked = PAGE if only else FEW, (visit.home, visit.caller, here.workspace)
+    here, offset, only = memory.chosen_filter(request), request.number("offset", 0), request.text("only")
+    most, asked = PAGE if only else FEW, (request.home, request.caller, here.workspace)
     hooked = sessions.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
     past = history.sessions(*asked, most + 1, offset) if here.has_past_work and only != "hooks" else []
-    return memory.render_tab(visit, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
+    return memory.render_tab(request, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
 
 
-def turn(visit: PageRequest) -> Response:
-    return memory.render_tab(visit, "turn", turn=past_work.get(visit.home, visit.caller, visit.number("id")))
+def turn(request: PageRequest) -> Response:
+    return memory.render_tab(request, "turn", turn=past_work.get(request.home, request.caller, request.number("id")))
 
 
-def view_session(visit: PageRequest) -> Response:
-    return memory.render_tab(visit, "session", account=sessions.account(visit.home, visit.caller, visit.number("id")))
+def view_session(request: PageRequest) -> Response:
+    return memory.render_tab(
+        request, "session", account=sessions.account(request.home, request.caller, request.number("id"))
+    )
 
 
-def timeline(visit: PageRequest) -> Response:
-    here, asked = memory.chosen_filter(visit), {name: visit.text(name) for name in ("session", "show")}
+def timeline(request: PageRequest) -> Response:
+    here, asked = memory.chosen_filter(request), {name: request.text(name) for name in ("session", "show")}
     wanted = activity.Filter(session=asked["session"] or None, changes_only=asked["show"] == "changes", of_agents=True)
-    events = activity.timeline(visit.home, visit.caller, wanted, access.EVENTS, visit.number("before", 0) or None)
-    zone = visit.home.now().tzinfo
+    events = activity.timeline(request.home, request.caller, wanted, access.EVENTS, request.number("before", 0) or None)
+    zone = request.home.now().tzinfo
     runs: dict[tuple[object, ...], list[access.Line]] = {}
     for line in (access.line_of([event], zone) for event in events):
         runs.setdefault((line.at.date(), line.event.session), []).append(line)
     before = events[-1].id if len(events) == access.EVENTS else None
-    return memory.render_tab(visit, "activity", here, asked=asked, runs=runs, before=before)
+    return memory.render_tab(request, "activity", here, asked=asked, runs=runs, before=before)

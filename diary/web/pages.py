@@ -1,4 +1,4 @@
-"""Makes a route of a function from a `Visit` to a response. Nothing under /app is reached any other way, but for
+"""Makes a route of a function from a `PageRequest` to a response. Nothing under /app is reached any other way, but for
 signing in and the static files."""
 
 import logging
@@ -32,25 +32,25 @@ class PageRoute(Route):
         self.handler, self.owner_only, self.while_viewing = handler, owner_only, while_viewing
         self._repeats = Repeats()
 
-    async def _respond(self, request: Request) -> Response:
-        form = await _form_of(request) if request.method == "POST" else {}
-        return browser.protected(await to_thread.run_sync(self._answer, request, form))
+    async def _respond(self, http: Request) -> Response:
+        form = await _form_of(http) if http.method == "POST" else {}
+        return browser.protected(await to_thread.run_sync(self._answer, http, form))
 
-    def _answer(self, request: Request, form: Mapping[str, str]) -> Response:
+    def _answer(self, http: Request, form: Mapping[str, str]) -> Response:
         # Whatever goes wrong, what was typed comes back. What another site posted does not.
-        unsaved = form.get("content", "") if browser.from_own_page(request) else ""
-        visit = None
+        unsaved = form.get("content", "") if browser.from_own_page(http) else ""
+        request = None
         try:
-            session = web_sessions.use(site.home_of(request).gate, browser.cookie(request, browser.SESSION))
+            session = web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION))
             if session is None:
-                return _to_sign_in(request, form, unsaved)
-            # As the holder, so that view-as is not taken for a visit by the one viewed.
+                return _to_sign_in(http, form, unsaved)
+            # As the holder, so that view-as is not taken for a request by the one viewed.
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
-            visit = PageRequest(request, session, form)
-            self._check(visit, form.get("csrf", ""))
+            request = PageRequest(http, session, form)
+            self._check(request, form.get("csrf", ""))
             if "showing" in form:
-                return self._repeats.once(form, partial(self.handler, visit))
-            return self.handler(visit)
+                return self._repeats.once(form, partial(self.handler, request))
+            return self.handler(request)
         except (BadInput, NotFound, Refused) as error:
             status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Refused) else 400
             words = str(error)
@@ -62,18 +62,18 @@ class PageRoute(Route):
                 log.error("%s", error)
             else:
                 log.exception("A form could not be saved.")
-            told = visit and visit.session.holder.privileged and isinstance(error, RecallError)
-            visit, status, words = None, 503, str(error) if told else "Recall cannot answer now. Its log says why."
-        values = {"visit": visit, "status": status, "words": words, "unsaved": unsaved}
-        return rendering.render(request, "problem.html", status, values)
+            told = request and request.session.holder.privileged and isinstance(error, RecallError)
+            request, status, words = None, 503, str(error) if told else "Recall cannot answer now. Its log says why."
+        values = {"request": request, "status": status, "words": words, "unsaved": unsaved}
+        return rendering.render(http, "problem.html", status, values)
 
-    def _check(self, visit: PageRequest, token: str) -> None:
-        if visit.request.method == "POST" and not browser.is_genuine(visit.request, token):
+    def _check(self, request: PageRequest, token: str) -> None:
+        if request.http.method == "POST" and not browser.is_genuine(request.http, token):
             raise Refused("That form is from an earlier sign-in or another site. Go back, reload it, and try again.")
-        if not (visit.can_write or self.while_viewing):
+        if not (request.can_write or self.while_viewing):
             raise Refused("Nothing can be changed while you view the diary as someone else.")
         if self.owner_only:
-            visit.caller.require_privilege("open this page")
+            request.caller.require_privilege("open this page")
 
 
 def page(path: str, handler: Handler, *, owner_only: bool = False) -> Route:
@@ -89,15 +89,15 @@ def action(path: str, handler: Handler, *, owner_only: bool = False, while_viewi
 def fallbacks() -> list[Route]:
     return [
         action("/sign-out", _sign_out, while_viewing=True),
-        page("", lambda visit: visit.redirect("/")),
+        page("", lambda request: request.redirect("/")),
         page("/{rest:path}", _nothing),
     ]
 
 
-def _sign_out(visit: PageRequest) -> Response:
-    web_sessions.end(visit.home.gate, visit.session, visit.session.id)
-    response = visit.redirect("/sign-in")
-    browser.set_cookie(visit.request, response, browser.SESSION, "", timedelta())
+def _sign_out(request: PageRequest) -> Response:
+    web_sessions.end(request.home.gate, request.session, request.session.id)
+    response = request.redirect("/sign-in")
+    browser.set_cookie(request.http, response, browser.SESSION, "", timedelta())
     return response
 
 

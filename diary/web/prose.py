@@ -175,29 +175,29 @@ class Shown:
     editable: bool
 
 
-def entries(visit: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
-    files = attachments.of_entries(visit.home, visit.caller, [entry.id for entry in found]) if found else {}
+def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
+    files = attachments.of_entries(request.home, request.caller, [entry.id for entry in found]) if found else {}
 
     def one(entry: Entry) -> Shown:
         text = entry.content if whole else entry.content[:LISTED_CHARS]
-        body = html(text, files.get(entry.id, ()), visit.url)
-        return Shown(entry, body, split(entry.tags), text != entry.content, editable(visit, entry))
+        body = html(text, files.get(entry.id, ()), request.url)
+        return Shown(entry, body, split(entry.tags), text != entry.content, editable(request, entry))
 
     return [one(entry) for entry in found]
 
 
-def editable(visit: PageRequest, entry: Entry) -> bool:
-    return visit.can_write and not entry.locked_for(visit.caller)
+def editable(request: PageRequest, entry: Entry) -> bool:
+    return request.can_write and not entry.locked_for(request.caller)
 
 
-def scopes_of(visit: PageRequest) -> dict[str, bool]:
+def scopes_of(request: PageRequest) -> dict[str, bool]:
     """The scopes that the visitor may choose among, and whether each is active. Only the owner learns their names."""
-    return scopes.listed(visit.home.config_file, visit.home.db) if visit.caller.privileged else {}
+    return scopes.listed(request.home.config_file, request.home.db) if request.caller.privileged else {}
 
 
-def audience_chosen(visit: PageRequest) -> tuple[str | None, bool | None]:
+def audience_chosen(request: PageRequest) -> tuple[str | None, bool | None]:
     """The scope and the restricted flag that the `readers` macro's field names. Without it, the feature's default."""
-    choice = visit.text("readers")
+    choice = request.text("readers")
     kind, _, scope = choice.partition(":")
     return scope or None, kind != "open" if choice else None
 

@@ -84,6 +84,6 @@ TEMPLATES.filters.update(counted=counted, one_line=one_line)
 
 
 def render(request: Request, template: str, status: int, values: Mapping[str, object]) -> HTMLResponse:
-    shared = {"url": partial(browser.url, request), "asset": path, "visit": None, "notice": None}
+    shared = {"url": partial(browser.url, request), "asset": path, "request": None, "notice": None}
     shared["demo"] = getattr(request.app.state, "demo", False)
     return HTMLResponse(TEMPLATES.get_template(template).render({**shared, **values}), status)

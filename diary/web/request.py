@@ -32,13 +32,13 @@ SECTIONS = {
 
 @dataclass(frozen=True)
 class PageRequest:
-    request: Request
+    http: Request
     session: Session
     _form: Mapping[str, str]
 
     @property
     def home(self) -> Home:
-        return site.home_of(self.request)
+        return site.home_of(self.http)
 
     @property
     def caller(self) -> Caller:
@@ -55,11 +55,11 @@ class PageRequest:
 
     @property
     def here(self) -> str:
-        return browser.here(self.request)
+        return browser.here(self.http)
 
     @property
     def form_token(self) -> str:
-        return browser.form_token(self.request)
+        return browser.form_token(self.http)
 
     @property
     def showing(self) -> str:
@@ -72,13 +72,13 @@ class PageRequest:
 
     @property
     def sections(self) -> dict[str, str]:
-        routes = [route for route in self.request.app.routes if hasattr(route, "owner_only")]
+        routes = [route for route in self.http.app.routes if hasattr(route, "owner_only")]
         allowed = {route.path for route in routes if self.caller.privileged or not route.owner_only}
         return {path: name for path, name in SECTIONS.items() if browser.ROOT + path in allowed}
 
     def sent(self, name: str) -> str | None:
         """From the path, the form or the query, in that order."""
-        for source in (self.request.path_params, self._form, self.request.query_params):
+        for source in (self.http.path_params, self._form, self.http.query_params):
             if name in source:
                 return str(source[name])
         return None
@@ -96,15 +96,15 @@ class PageRequest:
         return int(text)
 
     def url(self, path: str, **query: object) -> str:
-        return browser.url(self.request, path, **query)
+        return browser.url(self.http, path, **query)
 
     def render(self, template: str, /, status: int = 200, **values: object) -> Response:
-        notice = browser.notice_left(self.request)
+        notice = browser.notice_left(self.http)
         if not notice and (merged := merge.notice(self.home, self.caller)):
             notice = browser.Notice(merged)
-        response = rendering.render(self.request, template, status, {"visit": self, "notice": notice} | values)
+        response = rendering.render(self.http, template, status, {"request": self, "notice": notice} | values)
         if notice:
-            browser.set_cookie(self.request, response, browser.NOTICE, "", timedelta())
+            browser.set_cookie(self.http, response, browser.NOTICE, "", timedelta())
         return response
 
     def conflict(self, path: str, what: str, present: str, **fresh: str) -> Response:
@@ -116,7 +116,7 @@ class PageRequest:
         """To `path` below /app, where `words` are shown once."""
         response = RedirectResponse(self.url(path), 303)
         if words:
-            browser.leave_notice(self.request, response, browser.Notice(words, undo, saved_draft))
+            browser.leave_notice(self.http, response, browser.Notice(words, undo, saved_draft))
         return response
 
     def back(self, otherwise: str) -> str:

@@ -42,26 +42,26 @@ def routes() -> list[Route]:
     return [page("/search", view)]
 
 
-def view(visit: PageRequest) -> Response:
-    asked = {name: visit.text(name).strip() for name in (*SELECTING, "also", "order")}
-    offset, answer, problem = visit.number("offset", 0), None, ""
+def view(request: PageRequest) -> Response:
+    asked = {name: request.text(name).strip() for name in (*SELECTING, "also", "order")}
+    offset, answer, problem = request.number("offset", 0), None, ""
     try:
-        answer = _answer(visit, asked, offset) if any(asked[name] for name in SELECTING) else None
+        answer = _answer(request, asked, offset) if any(asked[name] for name in SELECTING) else None
     except (BadInput, NotFound) as error:
         problem = str(error)
-    return visit.render(
+    return request.render(
         "search.html",
         400 if problem else 200,
         asked=asked,
         answer=answer,
         problem=problem,
-        scopes=prose.scopes_of(visit),
+        scopes=prose.scopes_of(request),
         more=offset + RESULTS if answer and offset + RESULTS < answer.total else None,
     )
 
 
-def _answer(visit: PageRequest, asked: dict[str, str], offset: int) -> Answer:
-    home, caller, question = visit.home, visit.caller, asked["q"]
+def _answer(request: PageRequest, asked: dict[str, str], offset: int) -> Answer:
+    home, caller, question = request.home, request.caller, asked["q"]
     days = parse_range(asked["since"], asked["until"], home.now())
     selection = listing.Selection(asked["scope"] or None, *days, asked["tags"])
     if not question:
