@@ -152,23 +152,23 @@ class Grant:
     last_used: datetime | None
 
 
-def approve(gate: Gate, wish: AuthorizationRequest, guardian_hash: str | None) -> str:
+def approve(gate: Gate, request: AuthorizationRequest, guardian_hash: str | None) -> str:
     """Record the owner's consent, and return its code."""
     now = gate.clock()
     recent = func.coalesce(oauth_grants.c.last_used, oauth_grants.c.created_at).desc()
     surplus = select(oauth_grants.c.id).order_by(recent, oauth_grants.c.id.desc()).offset(GRANTS - 1)
     new = insert(oauth_grants).values(
-        client_id=wish.client.id,
-        audience=wish.audience,
-        redirect_uri=wish.redirect_uri,
-        code_challenge=wish.code_challenge,
+        client_id=request.client.id,
+        audience=request.audience,
+        redirect_uri=request.redirect_uri,
+        code_challenge=request.code_challenge,
         guardian_hash=guardian_hash,
         created_at=now,
     )
     with gate.db.write() as conn:
         _sweep(conn, now)
         conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_(surplus)))
-        conn.execute(update(oauth_clients).where(oauth_clients.c.id == wish.client.id).values(approved_at=now))
+        conn.execute(update(oauth_clients).where(oauth_clients.c.id == request.client.id).values(approved_at=now))
         return _mint(conn, conn.execute(new.returning(oauth_grants.c.id)).scalar_one(), "code", now + CODE_LIFE)
 
 
@@ -335,10 +335,10 @@ def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
     return len(revoke(gate, OWNER, None))
 
 
-def log_in(gate: Gate, wish: AuthorizationRequest, passphrase: str, guardian_secret: str) -> str:
+def log_in(gate: Gate, request: AuthorizationRequest, passphrase: str, guardian_secret: str) -> str:
     """Returns the code to hand to the client."""
     config = gate.config()
-    owner_only = is_owner_only(gate, wish.audience)
+    owner_only = is_owner_only(gate, request.audience)
     proofs = [(passphrase, config.o_auth_passphrase_hash)]
     if owner_only:
         if not config.guardian_secret_hash:
@@ -348,4 +348,4 @@ def log_in(gate: Gate, wish: AuthorizationRequest, passphrase: str, guardian_sec
     right = [stored is not None and matches(given, stored) for given, stored in proofs]
     if not all(right):
         raise Refused(f"The passphrase {'or the guardian secret ' if owner_only else ''}is wrong. Try again.")
-    return approve(gate, wish, config.guardian_secret_hash if owner_only else None)
+    return approve(gate, request, config.guardian_secret_hash if owner_only else None)

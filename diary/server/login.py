@@ -75,24 +75,24 @@ async def authorize(attempts: Attempts, request: Request) -> Response:
 def _answer(attempts: Attempts, request: Request, form: Mapping[str, str] | None) -> Response:
     asked = {name: value for name, value in {**request.query_params, **(form or {})}.items() if name in _CARRIED}
     try:
-        wish = _wish(request, asked)
+        authorization = _authorization_request(request, asked)
     except OAuthError as error:
         # Not sent back to the client: anyone can register one, and would have a redirect from this host to anywhere.
         return _page(400, problem=str(error), code=error.code)
     if form is None:
-        return _ask(request, wish, asked)
+        return _ask(request, authorization, asked)
     if "cancel" in form:
-        return _send_back(request, wish, asked, error="access_denied")
+        return _send_back(request, authorization, asked, error="access_denied")
 
     def log_in() -> Response:
         gate = site.home_of(request).gate
-        code = oauth.log_in(gate, wish, form.get("passphrase", ""), form.get("secret", "").strip())
-        return _send_back(request, wish, asked, code=code)
+        code = oauth.log_in(gate, authorization, form.get("passphrase", ""), form.get("secret", "").strip())
+        return _send_back(request, authorization, asked, code=code)
 
-    return attempts.make(request, log_in, partial(_ask, request, wish, asked))
+    return attempts.make(request, log_in, partial(_ask, request, authorization, asked))
 
 
-def _wish(request: Request, asked: Mapping[str, str]) -> AuthorizationRequest:
+def _authorization_request(request: Request, asked: Mapping[str, str]) -> AuthorizationRequest:
     client = oauth.find(site.home_of(request).gate, asked.get("client_id", ""))
     redirect_uri = client.redirect(asked.get("redirect_uri"))
     if asked.get("response_type") != "code":
@@ -105,26 +105,32 @@ def _wish(request: Request, asked: Mapping[str, str]) -> AuthorizationRequest:
     )
 
 
-def _send_back(request: Request, wish: AuthorizationRequest, asked: Mapping[str, str], **outcome: str) -> Response:
+def _send_back(
+    request: Request, authorization: AuthorizationRequest, asked: Mapping[str, str], **outcome: str
+) -> Response:
     state = {"state": asked["state"]} if "state" in asked else {}
     query = urlencode(outcome | state | {"iss": site.base_url(request)})
     # 303, since after a 307 the browser would post the passphrase to the client.
-    url = f"{wish.redirect_uri}{'&' if '?' in wish.redirect_uri else '?'}{query}"
+    url = f"{authorization.redirect_uri}{'&' if '?' in authorization.redirect_uri else '?'}{query}"
     return RedirectResponse(url, 303, site.NO_STORE)
 
 
 def _ask(
-    request: Request, wish: AuthorizationRequest, asked: Mapping[str, str], status: int = 200, problem: str = ""
+    request: Request,
+    authorization: AuthorizationRequest,
+    asked: Mapping[str, str],
+    status: int = 200,
+    problem: str = "",
 ) -> Response:
-    destination = urlsplit(wish.redirect_uri)
+    destination = urlsplit(authorization.redirect_uri)
     on_web = destination.scheme == "https" and not addresses.is_loopback(destination.hostname)
     return _page(
         status,
         problem=problem,
-        wish=wish,
+        authorization=authorization,
         site=site.base_url(request).partition("://")[2],
-        behind_gateway=gate.is_gateway(wish.audience) and gate.label(wish.audience),
-        needs_guardian=gate.is_owner_only(site.home_of(request).gate, wish.audience),
+        behind_gateway=gate.is_gateway(authorization.audience) and gate.label(authorization.audience),
+        needs_guardian=gate.is_owner_only(site.home_of(request).gate, authorization.audience),
         destination=destination.netloc if on_web else "An app on this device",
         action=request.scope["path"],
         carried=asked,

@@ -140,9 +140,9 @@ class Client:
             return None
         login = self.scene.site.register()
         if step == "/authorize" and method != "POST":
-            return {"params": login.wish()}
+            return {"params": login.parameters()}
         if step == "/authorize":
-            return {"data": login.wish(passphrase=PASSPHRASE, secret=self.secret)}
+            return {"data": login.parameters(passphrase=PASSPHRASE, secret=self.secret)}
         form, code = {"client_id": login.client["client_id"]}, login.code()
         if step == "/revoke":
             return {"data": form | {"token": login.redeem(code).json()["access_token"]}}

@@ -206,7 +206,7 @@ def routes(bench):
 def _oauth_forms(bench):
     bench.clock.advance(days=1)
     login = bench.site.log_in()
-    asked = login.wish(passphrase=PASSPHRASE, resource=f"{bench.site.url}/mcp", scope="recall", path="/mcp")
+    asked = login.parameters(passphrase=PASSPHRASE, resource=f"{bench.site.url}/mcp", scope="recall", path="/mcp")
     asked |= {"code": login.code(), "code_verifier": VERIFIER, "redirect_uri": CALLBACK, "token": "spent"}
     renewal = {"grant_type": "refresh_token", "refresh_token": login.tokens["refresh_token"]}
     return damaged_value(asked | {"grant_type": "authorization_code"}, asked | renewal)

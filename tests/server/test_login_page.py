@@ -35,7 +35,7 @@ def test_the_owner_mistypes_then_logs_in_under_a_prefix(folder, shared, page, ca
     configure(folder, oAuthBaseUrl=base, mcpProxies=[{"prefix": "notes", "target": f"{shared.url}/health"}])
     login, complaints = shared.register(client_name=MARKUP, redirect_uris=[callback]), []
     page.on("console", lambda message: complaints.append(message.text))
-    page.goto(f"{base}/oauth/authorize?{urlencode(login.wish(state=MARKUP, resource=f'{base}/notes'))}")
+    page.goto(f"{base}/oauth/authorize?{urlencode(login.parameters(state=MARKUP, resource=f'{base}/notes'))}")
     assert page.get_by_role("heading").inner_text() == f"Connect {MARKUP}?"
     assert (page.locator("img, script").count(), complaints) == (0, [])
     assert page.locator("dd").all_inner_texts()[1].split("\n") == ["An app on this device", callback]
@@ -54,12 +54,12 @@ def test_the_owner_mistypes_then_logs_in_under_a_prefix(folder, shared, page, ca
 
 def test_the_page_names_the_host_follows_the_theme_and_can_be_cancelled(oauth, page, callback):
     login = oauth.register(redirect_uris=["https://claude.ai/api/mcp/auth_callback", callback])
-    response = page.goto(f"{oauth.url}/authorize?{urlencode(login.wish())}")
+    response = page.goto(f"{oauth.url}/authorize?{urlencode(login.parameters())}")
     assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
     assert page.locator("dd strong").all_inner_texts() == ["Your diary", "claude.ai"]
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
-    page.goto(f"{oauth.url}/authorize?{urlencode(login.wish(redirect_uri=callback))}")
+    page.goto(f"{oauth.url}/authorize?{urlencode(login.parameters(redirect_uri=callback))}")
     page.get_by_role("button", name="Cancel").click()
     assert arrival(page) == {"error": "access_denied", "state": "a b&c", "iss": oauth.url}

@@ -32,9 +32,9 @@ def in_parallel(call, times):
 @pytest.mark.parametrize("start", ["/oauth", ""])
 def test_a_login_from_registration_to_revocation(oauth, start):
     login = Login(oauth, oauth.post(f"{start}/register", json={"redirect_uris": [f"{CALLBACK}?kept=1"]}).json())
-    wish = login.wish(scope="diary offline_access")
-    assert "an unnamed app" in oauth.get(f"{start}/authorize", params=wish).text
-    back = returned(oauth.post(f"{start}/authorize", data=wish | {"passphrase": PASSPHRASE}))
+    parameters = login.parameters(scope="diary offline_access")
+    assert "an unnamed app" in oauth.get(f"{start}/authorize", params=parameters).text
+    back = returned(oauth.post(f"{start}/authorize", data=parameters | {"passphrase": PASSPHRASE}))
     assert (back["kept"], back["state"], back["iss"]) == ("1", "a b&c", oauth.url)
     client = {"client_id": login.client["client_id"]}
     form = {"grant_type": "authorization_code", "code": back["code"], "code_verifier": VERIFIER}

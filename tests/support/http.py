@@ -97,7 +97,7 @@ class Login:
     def access(self):
         return self.tokens["access_token"]
 
-    def wish(self, **changes):
+    def parameters(self, **changes):
         fields = {
             "response_type": "code",
             "client_id": self.client["client_id"],
@@ -109,10 +109,10 @@ class Login:
         return {name: value for name, value in (fields | changes).items() if value is not None}
 
     def page(self, **changes):
-        return self.site.get("/oauth/authorize", params=self.wish(**changes))
+        return self.site.get("/oauth/authorize", params=self.parameters(**changes))
 
     def submit(self, headers=None, **changes):
-        data = self.wish(**{"passphrase": PASSPHRASE} | changes)
+        data = self.parameters(**{"passphrase": PASSPHRASE} | changes)
         return self.site.post("/oauth/authorize", data=data, headers=headers)
 
     def code(self, **changes):
