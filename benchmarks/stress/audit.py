@@ -24,7 +24,7 @@ UNION ALL SELECT 'transcript', id, text, '', day, NULL, restricted, 0 FROM trans
 """
 _INDEXED = """
 SELECT d.kind, ref, digest, first, length(sizes), day, s.kind, scope, restricted, trashed
-FROM search_documents d LEFT JOIN search_shelves s ON s.id = shelf WHERE shelf != 0
+FROM search_documents d LEFT JOIN search_partitions s ON s.id = partition_id WHERE partition_id != 0
 """
 _ORPHANS = {
     "keyword rows without a passage": "search_terms WHERE rowid NOT IN (SELECT id FROM search_passages)",
@@ -34,7 +34,7 @@ _WITHOUT_VECTORS = """
 SELECT count(DISTINCT d.id) FROM search_documents d
 JOIN search_passages p ON p.id >= d.first AND p.id < d.first + length(d.sizes)
 LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = d.model
-WHERE (v.digest IS NULL OR d.signs IS NULL) AND (:all OR d.signs IS NOT NULL)
+WHERE (v.digest IS NULL OR d.bits IS NULL) AND (:all OR d.bits IS NOT NULL)
 """
 
 

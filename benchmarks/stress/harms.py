@@ -27,7 +27,7 @@ _DAMAGED = r"is damaged \(.*`recall repair`"
 _SHORT = "is cut short or gone.*may be missing. Look over"
 _GONE = "there was a diary here.*Put the file back"
 _WEIGHTS, _TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
-_INDEX = [f"search_{name}" for name in ("shelves", "documents", "passages", "vectors", "words", "terms")]
+_INDEX = [f"search_{name}" for name in ("partitions", "documents", "passages", "vectors", "words", "terms")]
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
     wanted = web_sessions.c.token_hash == sha256(invitation), web_sessions.c.way.in_(ways)
     with gate.db.write() as conn:
         row = conn.execute(delete(web_sessions).where(*wanted).returning(web_sessions)).first()
-    if not row or row.expires_at <= gate.clock() or row.footing != _footing(gate, OWNER, _INVITATION):
+    if not row or row.expires_at <= gate.clock() or row.fingerprint != _fingerprint(gate, OWNER, _INVITATION):
         raise Refused(
             "That link has been used or has expired, or is for another account's browser. "
             "Run `recall web --no-browser` for a new one."
@@ -190,7 +190,7 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
         key_id=key_id,
         level=caller.level.value,
         scope=caller.scope,
-        footing=_footing(gate, caller, way),
+        fingerprint=_fingerprint(gate, caller, way),
         created_at=now,
         expires_at=now + life,
     )
@@ -204,7 +204,7 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
     return token
 
 
-def _footing(gate: Gate, caller: Caller, way: str) -> str:
+def _fingerprint(gate: Gate, caller: Caller, way: str) -> str:
     """Changes when any credential does that this caller, coming this way, would be asked for."""
     config = gate.config()
     parts = (
@@ -226,7 +226,7 @@ def _stands(gate: Gate, row: _Found) -> bool:
         return False
     if row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope):
         return False
-    return bool(row.footing == _footing(gate, Caller(Level(row.level), row.scope), row.way))
+    return bool(row.fingerprint == _fingerprint(gate, Caller(Level(row.level), row.scope), row.way))
 
 
 def _session(row: _Found) -> Session:

@@ -8,7 +8,7 @@ import numpy as np
 
 from diary.errors import IndexLost
 from diary.search import index
-from diary.search.embedder import Embedder, signs
+from diary.search.embedder import Embedder, binarize
 from diary.store import sqlite3
 from diary.store.database import Database, driver
 
@@ -117,9 +117,9 @@ def _finish(db: sqlite3.Connection, embedder: Embedder, document: int) -> int:
     vectors = [vector for (vector,) in db.execute(f"SELECT v.vector {_PASSAGES} ORDER BY p.id", where)]
     if None in vectors:
         return 0
-    bits = signs(np.frombuffer(b"".join(vectors), np.int8).reshape(found[1], embedder.dimensions))
+    bits = binarize(np.frombuffer(b"".join(vectors), np.int8).reshape(found[1], embedder.dimensions))
     db.execute(
-        "UPDATE search_documents SET seq = ?, model = ?, signs = ? WHERE id = ?",
+        "UPDATE search_documents SET seq = ?, model = ?, bits = ? WHERE id = ?",
         (index.next_seq(db), embedder.id, bits.tobytes(), document),
     )
     return len(vectors)

@@ -18,7 +18,7 @@ REMEMBERED_POSTINGS = 4_000_000
 
 
 class Cache:
-    """Arrays are indexed by id. Document 0 is on no shelf, and owns every passage that does not exist."""
+    """Arrays are indexed by id. Document 0 is in no partition, and owns every passage that does not exist."""
 
     def __init__(self, epoch: str | None, models: Sequence[str], dimensions: int) -> None:
         """`dimensions` are those of the widest of the models."""
@@ -29,7 +29,7 @@ class Cache:
         self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
         self._remembered = 0
 
-        self.shelf = np.zeros(1, np.intp)
+        self.partition = np.zeros(1, np.intp)
         self.ref = np.zeros(1, np.int64)
         self.day = np.zeros(1, np.intp)
         self.first = np.zeros(1, np.intp)
@@ -43,11 +43,11 @@ class Cache:
         self.language = np.zeros(1, np.uint16)
         """Its two letters as one number."""
         # A row for each 64 dimensions, so that a scan runs along memory.
-        self.signs = np.zeros((-(-dimensions // 64), 1), np.uint64)
+        self.bits = np.zeros((-(-dimensions // 64), 1), np.uint64)
 
     def catch_up(self, db: sqlite3.Connection) -> None:
         changes = db.execute(
-            "SELECT id, seq, shelf, ref, day, first, sizes, languages, model, signs "
+            "SELECT id, seq, partition_id, ref, day, first, sizes, languages, model, bits "
             "FROM search_documents WHERE seq > ? ORDER BY seq",
             (self._seq,),
         )
@@ -95,15 +95,15 @@ class Cache:
         return np.isin(self.language[passages], codes, invert=True) & bool(languages)
 
     def _apply(self, *columns: tuple[Any, ...]) -> None:
-        ids, _, shelf, ref, day, first = (np.array(column, np.intp) for column in columns[:6])
-        sizes, languages, models, signs = columns[6:]
+        ids, _, partition, ref, day, first = (np.array(column, np.intp) for column in columns[:6])
+        sizes, languages, models, bits = columns[6:]
         count = np.fromiter(map(len, sizes), np.intp)
         model = np.fromiter((self._numbers.get(name, 0) for name in models), np.uint8)
         self._last_passage = max(self._last_passage, int((first + count).max()) - 1)
         self._make_room(int(ids.max()) + 1, self._last_passage + 1)
 
         self.owner[self.passages_of(ids)] = 0
-        self.shelf[ids], self.ref[ids], self.day[ids] = shelf, ref, day
+        self.partition[ids], self.ref[ids], self.day[ids] = partition, ref, day
         self.first[ids], self.count[ids], self.model[ids] = first, count, model
         passages = self.passages_of(ids)
         self.owner[passages] = np.repeat(ids, count)
@@ -113,15 +113,15 @@ class Cache:
         self.words[ids] = np.bincount(np.repeat(np.arange(len(ids)), count), size, len(ids))
         for number in set(model.tolist()) - {0}:
             these = self.passages_of(ids[model == number])
-            bits = np.frombuffer(b"".join(compress(signs, model == number)), np.uint64).reshape(len(these), -1)
-            self.signs[: bits.shape[1], these] = bits.T
+            rows = np.frombuffer(b"".join(compress(bits, model == number)), np.uint64).reshape(len(these), -1)
+            self.bits[: rows.shape[1], these] = rows.T
 
     def _make_room(self, documents: int, passages: int) -> None:
-        if documents > len(self.shelf):
-            for name in ("shelf", "ref", "day", "first", "count", "words", "model"):
+        if documents > len(self.partition):
+            for name in ("partition", "ref", "day", "first", "count", "words", "model"):
                 setattr(self, name, _widened(getattr(self, name), documents + 512))
         if passages > len(self.owner):
-            for name in ("owner", "size", "language", "signs"):
+            for name in ("owner", "size", "language", "bits"):
                 setattr(self, name, _widened(getattr(self, name), passages + 2048))
 
 

@@ -106,7 +106,7 @@ class Embedding:
         return range(0)
 
 
-def signs(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
+def binarize(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
     """A bit a dimension, padded to whole 64-bit words."""
     bits = np.packbits(np.greater(vectors, 0), axis=-1)
     return np.pad(bits, [(0, 0)] * (bits.ndim - 1) + [(0, -bits.shape[-1] % 8)]) if bits.shape[-1] % 8 else bits
@@ -147,7 +147,7 @@ class Embedder:
         # Half of all tokens are function words and punctuation, and no question looks for those.
         filler = terms.filler(text)
         telling = sorted({row for word, rows in passage.words if word not in filler for row in rows})
-        return scaled.tobytes(), signs(passage.tokens[telling]).tobytes()
+        return scaled.tobytes(), binarize(passage.tokens[telling]).tobytes()
 
     def question(self, text: str) -> Embedding:
         return self._embed(self._spec.query_prefix + text)

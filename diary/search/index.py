@@ -66,7 +66,7 @@ def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 # What no write of ours can bring about. Each part reads one row, so every write and search can afford to ask.
 _TABLES_AGREE = """
 SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'search_passages' AND seq > 0) <= used
-    AND used = EXISTS (SELECT 1 FROM search_shelves)
+    AND used = EXISTS (SELECT 1 FROM search_partitions)
     AND live = EXISTS (SELECT 1 FROM search_passages)
     AND live = EXISTS (SELECT 1 FROM search_terms)
     AND embedded <= EXISTS (SELECT 1 FROM search_vectors)
@@ -79,11 +79,12 @@ FROM (SELECT
 """
 _ROWS_AGREE = """
 SELECT passages = (SELECT count(*) FROM search_passages) AND passages = (SELECT count(*) FROM search_terms)
-    AND NOT EXISTS (SELECT 1 FROM search_documents WHERE shelf != 0 AND shelf NOT IN (SELECT id FROM search_shelves))
+    AND NOT EXISTS (SELECT 1 FROM search_documents
+        WHERE partition_id != 0 AND partition_id NOT IN (SELECT id FROM search_partitions))
     AND NOT EXISTS (
         SELECT 1 FROM search_documents d
         CROSS JOIN search_passages p ON p.id >= d.first AND p.id < d.first + length(d.sizes)
-        WHERE d.signs IS NOT NULL
+        WHERE d.bits IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM search_vectors v WHERE v.digest = p.digest AND v.model = d.model))
 FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
 """
@@ -113,16 +114,16 @@ NO_MODEL = ""
 LATER = "\U0010ffff"
 """In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
 
-# A shelf holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
-# A document's `seq` rises with each change, and a removed one stays behind with shelf 0, so others can catch up.
+# A partition holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
+# A document's `seq` rises with each change, and a removed one stays behind in partition 0, so others can catch up.
 # Its passages have the ids from `first` on. For each, `sizes` has a byte with its number of words, `languages` two
-# letters, and `signs` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
+# letters, and `bits` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
 # Vectors go by the hash of their text, so an edit costs only the passages that it changed.
 _TABLES = {
-    "search_shelves": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
+    "search_partitions": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
     "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
-    "shelf INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
-    "model TEXT, signs BLOB, languages BLOB, UNIQUE (kind, ref))",
+    "partition_id INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
+    "model TEXT, bits BLOB, languages BLOB, UNIQUE (kind, ref))",
     "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
     "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
     "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -130,8 +131,8 @@ _TABLES = {
 }
 _INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
 
-shelves = table(
-    "search_shelves",
+partitions = table(
+    "search_partitions",
     column("id", Integer),
     column("kind", Text),
     column("scope", Text),
@@ -226,27 +227,27 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
     vocabulary: set[str] = set()
     for document in documents:
         key = document.kind, document.ref
-        shelf, day = _shelf(db, document), document.day.toordinal()
+        partition, day = _partition(db, document), document.day.toordinal()
         digest = _digest("\0".join([document.text, *document.tags]))
         old = db.execute(
-            "SELECT id, digest, shelf, day, first, length(sizes), languages, model, signs FROM search_documents "
-            "WHERE kind = ? AND ref = ?",
+            "SELECT id, digest, partition_id, day, first, length(sizes), languages, model, bits "
+            "FROM search_documents WHERE kind = ? AND ref = ?",
             key,
         ).fetchone()
         same_text = old and old[1] == digest
         if same_text and old[6]:
-            if old[2:4] != (shelf, day):
+            if old[2:4] != (partition, day):
                 db.execute(
-                    "UPDATE search_documents SET seq = ?, shelf = ?, day = ? WHERE kind = ? AND ref = ?",
-                    (seq, shelf, day, *key),
+                    "UPDATE search_documents SET seq = ?, partition_id = ?, day = ? WHERE kind = ? AND ref = ?",
+                    (seq, partition, day, *key),
                 )
             continue
         added = _add_passages(db, document, vocabulary)
         vectors = old[7:] if same_text else (LATER if document.can_wait else NO_MODEL, None)
         db.execute(
-            "REPLACE INTO search_documents (id, kind, ref, seq, shelf, day, digest, first, sizes, languages, model, "
-            "signs) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (old[0] if old else None, *key, seq, shelf, day, digest, *added, *vectors),
+            "REPLACE INTO search_documents (id, kind, ref, seq, partition_id, day, digest, first, sizes, languages, "
+            "model, bits) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (old[0] if old else None, *key, seq, partition, day, digest, *added, *vectors),
         )
         if old:
             _drop_passages(db, *old[4:6])
@@ -262,17 +263,20 @@ def remove(conn: Connection, kind: str, ref: int) -> None:
     ).fetchall():
         _drop_passages(db, first, count)
         db.execute(
-            "UPDATE search_documents SET seq = ?, shelf = 0, digest = NULL, sizes = x'', languages = x'', "
-            "model = NULL, signs = NULL WHERE id = ?",
+            "UPDATE search_documents SET seq = ?, partition_id = 0, digest = NULL, sizes = x'', languages = x'', "
+            "model = NULL, bits = NULL WHERE id = ?",
             (next_seq(db), number),
         )
 
 
 def standing(db: sqlite3.Connection, kind: str, ref: int) -> tuple[Audience | None, bool] | None:
     """A document's audience, which is None once it is removed, and whether it is in the trash. None if unknown."""
+    # A repair reads the damaged file as it is, and one from before schema 0016 has other names.
+    old = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'search_shelves'").fetchall()
+    source, key = ("search_shelves", "shelf") if old else ("search_partitions", "partition_id")
     row = db.execute(
-        "SELECT d.shelf, s.id, s.scope, s.restricted, s.trashed FROM search_documents d "
-        "LEFT JOIN search_shelves s ON s.id = d.shelf WHERE d.kind = ? AND d.ref = ?",
+        f"SELECT d.{key}, s.id, s.scope, s.restricted, s.trashed FROM search_documents d "
+        f"LEFT JOIN {source} s ON s.id = d.{key} WHERE d.kind = ? AND d.ref = ?",
         (kind, ref),
     ).fetchone()
     if row and row[0] == 0:
@@ -300,12 +304,12 @@ def _drop_keywords(db: sqlite3.Connection) -> None:
         db.execute(f"DROP TABLE IF EXISTS search_terms{suffix}")
 
 
-def _shelf(db: sqlite3.Connection, document: Document) -> int:
+def _partition(db: sqlite3.Connection, document: Document) -> int:
     key = document.kind, document.audience.scope, document.audience.restricted, document.trashed
-    found = db.execute("SELECT id FROM search_shelves WHERE (kind, scope, restricted, trashed) IS (?, ?, ?, ?)", key)
+    found = db.execute("SELECT id FROM search_partitions WHERE (kind, scope, restricted, trashed) IS (?, ?, ?, ?)", key)
     row = found.fetchone()
     return int(
-        row[0] if row else db.execute("INSERT INTO search_shelves VALUES (NULL, ?, ?, ?, ?)", key).lastrowid or 0
+        row[0] if row else db.execute("INSERT INTO search_partitions VALUES (NULL, ?, ?, ?, ?)", key).lastrowid or 0
     )
 
 

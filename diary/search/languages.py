@@ -124,8 +124,8 @@ class Guess:
     """The language of a text, told by its function words and letters. The words are in lower case, with accents."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        signs = [among for word in set(words) if (among := _languages_with(word))]
-        counts = Counter(language for among in signs for language in among)
+        clues = [among for word in set(words) if (among := _languages_with(word))]
+        counts = Counter(language for among in clues for language in among)
         most = max(counts.values(), default=0)
         tied = [language for language in _LANGUAGES if most and counts[language] == most]
         # Several of the library's lists have English words in them.
@@ -134,7 +134,7 @@ class Guess:
         self.language = self.likeliest[0] if len(self.likeliest) == 1 and most >= _SURE else UNKNOWN
         self.sure = self.likeliest if most >= _SURE or ENGLISH in tied else []
         """The likeliest, unless one word is all there is to go by: "car" is French for "because"."""
-        rest = Counter(language for among in signs if self.language not in among for language in among)
+        rest = Counter(language for among in clues if self.language not in among for language in among)
         others = [language for language, count in rest.items() if count >= _SURE]
         self.possible = list(dict.fromkeys([*self.likeliest, *(_LIKELY if self.language == UNKNOWN else others)]))
         """The languages that some of its words may be in."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from diary.errors import IndexLost
 from diary.search.cache import Cache, Ints
-from diary.search.embedder import Embedder, Embedding, Floats, signs, unit
+from diary.search.embedder import Embedder, Embedding, Floats, binarize, unit
 from diary.search.terms import Term
 from diary.store import sqlite3
 
@@ -33,18 +33,18 @@ class Meaning:
             self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
 
     def rough_cosines(self, cache: Cache) -> Floats:
-        """For every passage, from the share of its signs that differ from the question's."""
-        differing = np.zeros(cache.signs.shape[1], np.uint16)
-        for row, word in zip(cache.signs, signs(self._vector).view(np.uint64), strict=False):
+        """For every passage, from the share of its bits that differ from the question's."""
+        differing = np.zeros(cache.bits.shape[1], np.uint16)
+        for row, word in zip(cache.bits, binarize(self._vector).view(np.uint64), strict=False):
             differing += np.bitwise_count(row ^ word)
         cosines: Floats = np.cos(differing * np.float32(np.pi / self.embedder.dimensions))
         cosines *= np.linalg.norm(self._vector)
         return cosines
 
     def closer_cosines(self, cache: Cache, passages: Ints) -> Floats:
-        """From the passages' signs and the question's whole vector, which halves the error."""
-        packed = np.ascontiguousarray(cache.signs[:, passages].T).view(np.uint8)
-        return self._against_signs(packed, self._vector)
+        """From the passages' bits and the question's whole vector, which halves the error."""
+        packed = np.ascontiguousarray(cache.bits[:, passages].T).view(np.uint8)
+        return self._against_bits(packed, self._vector)
 
     def cosines(self, db: sqlite3.Connection, passages: Ints) -> Floats:
         stored = np.frombuffer(b"".join(self._stored(db, "vector", passages)), np.int8)
@@ -56,13 +56,13 @@ class Meaning:
         """Each token of the question finds its nearest in the passage."""
         width = -(-self.embedder.dimensions // 64) * 8
         blobs = [blob or bytes(width) for blob in self._stored(db, "tokens", passages)]
-        similar = self._against_signs(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
+        similar = self._against_bits(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
         starts = np.cumsum([0, *(len(blob) // width for blob in blobs[:-1])])
         scores: Floats = np.maximum.reduceat(similar, starts) @ self._weights
         return scores
 
-    def _against_signs(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
-        """Cosines between unit vectors and vectors known by their signs. Signs keep sqrt(2/pi) of a cosine."""
+    def _against_bits(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
+        """Cosines between unit vectors and vectors known by their sign bits, which keep sqrt(2/pi) of a cosine."""
         units = np.ascontiguousarray(units)
         # A few rows at a time stay in the processor's cache.
         parts = (packed[start : start + 128] for start in range(0, len(packed) + 1, 128))

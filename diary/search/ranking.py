@@ -1,7 +1,7 @@
 """Puts keywords, meaning and time together into one order.
 
 Every signal has a fixed scale, so the weights hold for a diary of any size. Each step looks more closely at fewer
-passages: all by their signs, a shortlist by their stored vectors, the best of those token by token.
+passages: all by their bits, a shortlist by their stored vectors, the best of those token by token.
 A document ranks by its best passage.
 """
 
@@ -262,7 +262,7 @@ def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
     kept = _highest(scores, keep)
     if len(set(cache.owner[passages[kept]].tolist())) < limits.RESULTS:
         owners = cache.owner[passages]
-        best = np.full(len(cache.shelf), -np.inf, np.float32)
+        best = np.full(len(cache.partition), -np.inf, np.float32)
         np.maximum.at(best, owners, scores)
         leaders = np.flatnonzero(scores == best[owners])
         leaders = leaders[np.diff(owners[leaders], prepend=0) != 0]

@@ -14,7 +14,7 @@ from diary.errors import IndexLost
 from diary.search import index, languages, ranking, terms
 from diary.search.cache import Cache
 from diary.search.embedder import Embedder
-from diary.search.index import shelves
+from diary.search.index import partitions
 from diary.search.request import Hit, Request, Verdict
 from diary.store.database import Database, driver
 
@@ -47,14 +47,14 @@ class Searcher:
             questions.append(ranking.Question(asked, readings))
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)
-            kinds = _open_shelves(conn, caller, request)
+            kinds = _open_partitions(conn, caller, request)
             allowed = _allowed(cache, kinds, request)
             if not allowed.any():
                 return [], "unrelated", []
             ranker = ranking.Ranker(driver(conn), cache, allowed, request, min_similarity, self.depth)
             passages, verdict = ranker.rank(questions)
             owners = cache.owner[passages]
-            their_kinds = map(kinds.__getitem__, cache.shelf[owners].tolist())
+            their_kinds = map(kinds.__getitem__, cache.partition[owners].tolist())
             hits = list(map(Hit, their_kinds, cache.ref[owners].tolist(), passages.tolist()))
             return hits, verdict, np.bincount(cache.model[allowed]).tolist()
 
@@ -63,7 +63,7 @@ class Searcher:
         asked = _parse(request.question, request)
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)
-            having = _allowed(cache, _open_shelves(conn, caller, request), request)
+            having = _allowed(cache, _open_partitions(conn, caller, request), request)
             for term in asked.words:
                 has_word = np.zeros_like(having)
                 has_word[cache.owner[cache.postings(driver(conn), term.exact)]] = True
@@ -73,7 +73,7 @@ class Searcher:
     def languages(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> list[str]:
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)
-            allowed = _allowed(cache, _open_shelves(conn, caller, request), request)
+            allowed = _allowed(cache, _open_partitions(conn, caller, request), request)
             counts = cache.languages(allowed[cache.owner])
         return [languages.name(code) for code, count in counts.items() if count >= LEAST_SHARE * sum(counts.values())]
 
@@ -91,21 +91,21 @@ def _parse(wording: str, request: Request) -> terms.Terms:
     return terms.parse(wording, request.span.phrase if request.span else "", by_day=request.order != "best")
 
 
-def _open_shelves(conn: Connection, caller: Caller, request: Request) -> dict[int, str]:
+def _open_partitions(conn: Connection, caller: Caller, request: Request) -> dict[int, str]:
     scopes = tuple((kind, among.scope) for kind, among in request.kinds.items())
-    return {shelf: kind for shelf, kind in conn.execute(_shelves_query(caller, scopes, request.trashed))}
+    return {partition: kind for partition, kind in conn.execute(_partitions_query(caller, scopes, request.trashed))}
 
 
 @lru_cache(maxsize=64)  # building a statement takes longer than running it
-def _shelves_query(caller: Caller, scopes: tuple[tuple[str, str | None], ...], trashed: bool) -> Executable:
-    wanted = (and_(shelves.c.kind == kind, visible(caller, shelves, scope)) for kind, scope in scopes)
-    return select(shelves.c.id, shelves.c.kind).where(or_(*wanted), shelves.c.trashed == trashed)
+def _partitions_query(caller: Caller, scopes: tuple[tuple[str, str | None], ...], trashed: bool) -> Executable:
+    wanted = (and_(partitions.c.kind == kind, visible(caller, partitions, scope)) for kind, scope in scopes)
+    return select(partitions.c.id, partitions.c.kind).where(or_(*wanted), partitions.c.trashed == trashed)
 
 
 def _allowed(cache: Cache, kinds: dict[int, str], request: Request) -> NDArray[np.bool_]:
-    allowed = np.zeros(len(cache.shelf), np.bool_)
-    for shelf, kind in kinds.items():
-        here = cache.shelf == shelf
+    allowed = np.zeros(len(cache.partition), np.bool_)
+    for partition, kind in kinds.items():
+        here = cache.partition == partition
         if (refs := request.kinds[kind].refs) is not None:
             here &= np.isin(cache.ref, list(refs))
         allowed |= here

@@ -543,7 +543,7 @@ web_sessions = Table(
     Column("key_id", ForeignKey("api_keys.id", ondelete="CASCADE")),
     Column("level", Text, nullable=False),
     Column("scope", Text),
-    Column("footing", Text, nullable=False, comment="a hash of the credentials that were current at sign-in"),
+    Column("fingerprint", Text, nullable=False, comment="a hash of the credentials that were current at sign-in"),
     Column("viewing_level", Text),
     Column("viewing_scope", Text),
     Column("created_at", Instant, nullable=False),

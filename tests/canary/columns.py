@@ -17,7 +17,7 @@ NOT_PRIVATE = {
     ),
     "It is a hash.": (
         "*.*_hash entries.import_key attachments.sha256 grocery_codes.authenticator oauth_grants.code_challenge "
-        "web_sessions.footing transcript_files.path transcript_files.mark"
+        "web_sessions.fingerprint transcript_files.path transcript_files.mark"
     ),
     "It holds ids, numbers or times, which show only with a row that has a mark.": (
         "*.uid health_logs.attack health_logs.time agent_sessions.shown import_changes.change oauth_clients.id "

@@ -8,7 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from diary.store import salvage, sqlite3
+from diary.access.caller import Audience
+from diary.search import index
+from diary.store import opening, salvage, sqlite3
 from tests.canary.world import leaked, marks
 from tests.releases.record import RELEASES
 from tests.support import CODING, OWNER, RECALL, in_process, recall
@@ -33,6 +35,7 @@ def test_its_diary_opens_whole(release, folder):
                 # An upgrade may hide a row, and never opens one.
                 for which in ("", "WHERE restricted") if "restricted" in names else ("",):
                     before, after = (f"SELECT {columns} FROM {side}.{table} {which}" for side in ("main", "after"))
+                    after = after.replace('"footing"', '"fingerprint"')
                     assert db.execute(f"{before} EXCEPT {after}").fetchall() == [], table
         assert "(2023-02-10 08:00)" in session.query("imported pear", secret=OWNER)
         assert "sumatriptan" in session.call("health", secret=OWNER)
@@ -83,3 +86,21 @@ def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder
     shutil.rmtree(folder)
     recall("import", str(tmp_path / "all.zip"))
     assert salvage.fault(folder / "recall.db") is None
+
+
+def test_an_upgrade_keeps_its_index_even_beside_a_broken_view(release, tmp_path):
+    path = tmp_path / "recall.db"
+    path.write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
+
+    def contents(db):
+        documents = [row[:11] for row in db.execute("SELECT * FROM search_documents")]
+        standings = [index.standing(db, kind, ref) for _, kind, ref, *_ in documents if kind == "entry"]
+        assert (Audience(None, True), False) in standings
+        return documents, db.execute("SELECT * FROM search_vectors").fetchall()
+
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("CREATE VIEW mine AS SELECT created_at FROM gone")
+        before = contents(db)
+    opening.upgrade_copy(path, "UTC")
+    with closing(sqlite3.connect(path)) as db:
+        assert contents(db) == before

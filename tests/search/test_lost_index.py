@@ -10,7 +10,7 @@ from diary.search import index
 from diary.startup import open_home
 from diary.store import copying, snapshots, sqlite3
 
-TABLES = "shelves documents passages vectors terms terms_data terms_config terms_content".split()
+TABLES = "partitions documents passages vectors terms terms_data terms_config terms_content".split()
 RUINS = [
     *(f"DELETE FROM search_{name}" for name in TABLES),
     *(f"DROP TABLE search_{name}" for name in (*TABLES, "words", "terms_idx")),

@@ -164,5 +164,5 @@ def test_a_released_index_is_analysed_again_without_being_thrown_away(folder):
         assert server.find("imported pear", secret=OWNER)
         eventually(lambda: not scalar(folder, "SELECT 1 FROM settings WHERE key = 'index_outdated'"))
         assert server.find("imported pear", secret=OWNER)
-    assert scalar(folder, "SELECT count(*) FROM search_documents WHERE shelf != 0 AND languages IS NULL") == 0
+    assert scalar(folder, "SELECT count(*) FROM search_documents WHERE partition_id != 0 AND languages IS NULL") == 0
     assert before and scalar(folder, epoch) == before
