@@ -9,7 +9,7 @@ import typer
 from diary.access.activity import RANGE, Door, Outcome
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json, say_table, stamped
-from diary.dates import parse_day, parse_range
+from diary.dates.arguments import parse_day, parse_range
 from diary.errors import BadInput
 from diary.overview import activity as log
 

@@ -15,7 +15,7 @@ import typer
 from diary import limits
 from diary.access.caller import ALL_SCOPES, OWNER
 from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import calendar, entries, listing, wording
 from diary.words import counted, minute

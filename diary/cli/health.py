@@ -11,7 +11,7 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli import health_sync
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
-from diary.dates import parse_day, parse_range
+from diary.dates.arguments import parse_day, parse_range
 from diary.errors import BadInput
 from diary.health import cycles, days, imports, logbook, search, summary
 from diary.health import insights as links

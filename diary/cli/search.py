@@ -11,7 +11,7 @@ from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.health import ROOM, day_json
 from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.errors import BadInput, ModelError
 from diary.health import summary
 from diary.health import wording as health_wording

@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, update
 
 from diary import limits
-from diary.dates import parse_written
+from diary.dates.arguments import parse_written
 from diary.errors import BadInput
 from diary.health import attacks, logs, metrics, summary, values
 from diary.health.attacks import Attack

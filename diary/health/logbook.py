@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select, update
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.dates import is_last_night, parse_day, parse_moment
+from diary.dates.arguments import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
 from diary.health import attacks, days, logs, metrics, summary, values
 from diary.health.attacks import Attack

@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.dates import Question, is_last_night, parse_span, read_question
+from diary.dates.arguments import is_last_night, parse_span
+from diary.dates.questions import Question, read_question
 from diary.errors import BadInput
 from diary.health import counting, days, logs, metrics, summary, values
 from diary.health.counting import Tally, in_english

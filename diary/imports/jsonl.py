@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from diary import limits
 from diary.access import scopes
-from diary.dates import parse_written
+from diary.dates.arguments import parse_written
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.journal import entry
 from diary.journal import imports as entries

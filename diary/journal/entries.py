@@ -18,7 +18,7 @@ from diary.access.caller import (
     audience_out_of_trash,
     takes_back,
 )
-from diary.dates import parse_moment
+from diary.dates.arguments import parse_moment
 from diary.errors import BadInput, Refused
 from diary.home import Home
 from diary.journal import calendar, revisions

@@ -8,7 +8,8 @@ from sqlalchemy import Executable, bindparam, select
 
 from diary import limits
 from diary.access.caller import Caller, visible
-from diary.dates import Span, read_question
+from diary.dates.questions import read_question
+from diary.dates.rules import Span
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import calendar, entry, listing

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import get_args
 
-from diary.dates import parse_day
+from diary.dates.arguments import parse_day
 from diary.errors import BadInput
 from diary.health import summary
 from diary.health import wording as health_wording

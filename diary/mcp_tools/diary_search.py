@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from diary import limits
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.journal import listing, search, wording
 from diary.journal.entry import Tier
 from diary.mcp_tools.toolkit import Call, Param, Tool

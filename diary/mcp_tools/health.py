@@ -1,6 +1,6 @@
 """`health`: sleep, activity, weather, cycles and migraines, for the owner alone."""
 
-from diary.dates import is_last_night, parse_day, parse_range
+from diary.dates.arguments import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
 from diary.health import cycles, days, logbook, metrics, search
 from diary.health import insights as links

@@ -1,6 +1,6 @@
 """The actions of the two memory tools that concern past work and its review queue."""
 
-from diary.dates import parse_window
+from diary.dates.arguments import parse_window
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call
 from diary.memory import notices, places

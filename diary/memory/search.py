@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
 from diary import limits
 from diary.access import activity, scopes
 from diary.access.caller import ALL_SCOPES, Caller, visible
-from diary.dates import parse_window
+from diary.dates.arguments import parse_window
 from diary.errors import BadInput, require_one_of
 from diary.home import Home
 from diary.journal import entry

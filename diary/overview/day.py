@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from sqlalchemy import func, select
 
 from diary.access.caller import ALL_SCOPES, Caller
-from diary.dates import parse_span, parse_until
+from diary.dates.arguments import parse_span, parse_until
 from diary.errors import BadInput
 from diary.health import days as health_days
 from diary.health import wording as health_wording

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary import limits
-from diary.dates import Span, spellings
+from diary.dates.questions import spellings
+from diary.dates.rules import Span
 from diary.search import keywords, terms
 from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats

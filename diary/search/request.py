@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 from diary import limits
-from diary.dates import Span
+from diary.dates.rules import Span
 from diary.errors import BadInput, quoted
 
 Verdict = Literal["relevant", "loose", "timely", "unrelated"]

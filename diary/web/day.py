@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from diary.access import gate
 from diary.access.caller import ALL_SCOPES
-from diary.dates import parse_day
+from diary.dates.arguments import parse_day
 from diary.errors import BadInput
 from diary.health import logbook, metrics, summary
 from diary.health.attacks import Attack

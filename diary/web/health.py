@@ -6,7 +6,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from diary.dates import parse_day
+from diary.dates.arguments import parse_day
 from diary.errors import BadInput, NotFound, quoted
 from diary.health import cycles, days, insights, logs, metrics, summary, trends
 from diary.health import wording as health_wording

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from starlette.responses import Response
 from starlette.routing import Route
 
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.errors import BadInput, NotFound
 from diary.journal import entry, listing, search
 from diary.journal.calendar import Note

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diary.dates import parse_day, parse_moment, parse_range
+from diary.dates.arguments import parse_day, parse_moment, parse_range
 from diary.errors import BadInput
 from integrations.formats.dates import Dates
 

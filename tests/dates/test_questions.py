@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from diary.dates import read_question
+from diary.dates.questions import read_question
 
 THURSDAY = date(2026, 3, 5)
 

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import strategies as st
 
-from diary import addresses, dates, limits
+from diary import addresses, limits
 from diary.agent_context import packs
 from diary.agents.setup import documents
 from diary.config import ConfigFile
+from diary.dates import arguments, questions
 from diary.errors import BadInput, ConfigError
 from diary.health import imports
 from diary.journal import entry
@@ -40,13 +41,13 @@ WRITTEN_DATES = [
 
 
 def read_date(text):
-    moment = dates.parse_moment(text, NOW)
-    assert dates.parse_day(text, NOW) == moment.date()
-    assert dates.parse_day(moment.date().isoformat(), NOW) == moment.date()
+    moment = arguments.parse_moment(text, NOW)
+    assert arguments.parse_day(text, NOW) == moment.date()
+    assert arguments.parse_day(moment.date().isoformat(), NOW) == moment.date()
 
 
 def find_span(text):
-    span = dates.read_question(text, NOW.date()).span
+    span = questions.read_question(text, NOW.date()).span
     days = [value for value in vars(span).values() if isinstance(value, date)] if span else []
     assert days == sorted(days)
     return bool(span)
