@@ -11,7 +11,7 @@ import pytest
 from benchmarks.stress import audit
 from diary.access import activity, keys
 from diary.access.caller import OWNER
-from diary.backup import purge
+from diary.backup import purge, safeguards
 from diary.backup.repair import repair_database
 from diary.config import ConfigFile
 from diary.errors import BadInput, Damaged, StoreError
@@ -185,9 +185,9 @@ def test_a_running_server_takes_no_write_for_a_file_that_was_emptied(folder, dia
 def test_a_write_during_a_repair_is_refused_rather_than_left_in_the_old_file(folder, diary, monkeypatch):
     diary.write("walnut")
     spoil(folder / "recall.db", "health_syncs")
-    overlay, replies = salvage.overlay, []
+    overlay, replies = safeguards.overlay, []
     monkeypatch.setattr(
-        salvage, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
+        safeguards, "overlay", lambda *paths: replies.append(diary.refusal("diary", content="pear")) or overlay(*paths)
     )
     repair(folder)
     assert audit.problems(folder / "recall.db") == []

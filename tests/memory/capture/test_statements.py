@@ -93,6 +93,6 @@ def test_a_cue_with_nothing_after_it_is_survived():
 
 
 def test_hooks_can_import_these_without_any_other_package():
-    names = "masking", "capture.prompts", "capture.agreement", "scanning.scan", "workspace"
+    names = "masking", "capture.prompts", "capture.agreement", "repo_scan", "workspace"
     modules = ", ".join(f"diary.memory.{name}" for name in names)
     subprocess.run([sys.executable, "-S", "-c", f"import {modules}"], cwd=Path(__file__).parents[3], check=True)
