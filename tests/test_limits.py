@@ -49,7 +49,7 @@ def test_the_refusal_has_the_requests_id_wherever_the_client_puts_it(line, id):
         async def send(refusal):
             refusals.append(refusal.id)
 
-        return [each async for each in server.limited_lines(io.BytesIO(f"{line % PAST}\n{whole}last".encode()), send)]
+        return [each async for each in stdio.limited_lines(io.BytesIO(f"{line % PAST}\n{whole}last".encode()), send)]
 
     assert (anyio.run(read) == [whole, "last"], refusals) == (True, [id])
 
@@ -161,6 +161,6 @@ def test_a_stdio_message_that_is_not_utf8_is_refused_and_not_stored_garbled():
         async def send(refusal):
             refusals.append((refusal.id, "not UTF-8" in refusal.error.message))
 
-        return [each async for each in server.limited_lines(io.BytesIO(line.encode("cp1250") + line.encode()), send)]
+        return [each async for each in stdio.limited_lines(io.BytesIO(line.encode("cp1250") + line.encode()), send)]
 
     assert (anyio.run(read), refusals) == ([line], [(7, True)])

@@ -13,7 +13,7 @@ from diary.access.caller import ALL_SCOPES, CODING, OWNER, Caller
 from diary.access.oauth import checked_base_url, listed, revoke, store
 from diary.agents.secret_hook import FILE, saved_secret
 from diary.agents.setup import run as setup
-from diary.cli.terminal import HOST, PORT, AsJson, opened, say, say_json, say_table, stamped
+from diary.cli.terminal import HOST, PORT, AsJson, opened, report, say, say_json, say_records, stamped
 from diary.errors import BadInput
 from diary.home import Home
 from diary.journal import listing
@@ -90,13 +90,10 @@ def list_scopes(as_json: AsJson = False) -> None:
         counts = listing.count_by_scope(home, OWNER)
         states = {name: "no secret" for name in counts if name}
         states |= {name: "active" if on else "removed" for name, on in scopes.listed(home.config_file, home.db).items()}
-    if as_json:
-        say_json([{"name": name, "state": states[name], "entries": counts.get(name, 0)} for name in sorted(states)])
-        return
-    for name in sorted(states):
-        say(f"{name:<{max(map(len, states))}}  {states[name]:<9}  {counted(counts.get(name, 0), 'entry')}")
-    if not states:
-        say("There are no scopes. `recall scope add NAME` makes one.")
+    rows = [(name, states[name], counts.get(name, 0)) for name in sorted(states)]
+    lines = [f"{name:<{max(map(len, states))}}  {state:<9}  {counted(count, 'entry')}" for name, state, count in rows]
+    data = [{"name": name, "state": state, "entries": count} for name, state, count in rows]
+    report(as_json, data, *lines or ["There are no scopes. `recall scope add NAME` makes one."])
 
 
 @scope.command("remove")
@@ -105,15 +102,15 @@ def remove_scope(name: Name, as_json: AsJson = False) -> None:
     with opened() as home:
         revoked = scopes.remove(home.gate, OWNER, name)
         kept = listing.count(home, OWNER, listing.Selection(name))
-    if as_json:
-        say_json({"name": name, "entries_kept": kept, "keys_revoked": revoked})
-        return
-    say(f"Scope {name} is removed: its secret no longer works, {counted(revoked, 'key')} revoked, the name reserved.")
-    say(f"{counted(kept, 'entry')} kept. To read: recall search --scope {shlex.quote(name)} WORDS")
+    removed = (
+        f"Scope {name} is removed: its secret no longer works, {counted(revoked, 'key')} revoked, the name reserved."
+    )
+    to_read = f"{counted(kept, 'entry')} kept. To read: recall search --scope {shlex.quote(name)} WORDS"
+    report(as_json, {"name": name, "entries_kept": kept, "keys_revoked": revoked}, removed, to_read)
 
 
 def _agents_level(home: Home) -> Caller | None:
-    """What the agents' saved secret opens. The guardian's does not count: it should not be there."""
+    """The level that the agents' saved secret gives. The guardian's does not count: it should not be there."""
     holder = home.gate.holder(saved) if (saved := saved_secret()) else None
     return None if holder == OWNER else holder
 
@@ -211,23 +208,12 @@ def list_keys(as_json: AsJson = False) -> None:
     """List the keys, revoked ones too."""
     with opened() as home:
         found, zone = keys.listed(home.gate, OWNER), home.now().tzinfo
-    if as_json:
-        say_json([stamped(asdict(each)) for each in found])
-    elif not found:
-        say("There are no keys. `recall key create NAME` makes one.")
-    else:
-        rows = [
-            (
-                each.id,
-                each.name,
-                _binding(each),
-                each.created_at,
-                each.last_used,
-                "revoked" if each.revoked else "active",
-            )
-            for each in found
-        ]
-        say_table(("Id", "Name", "Bound to", "Created", "Last used", "State"), rows, zone)
+    rows = (
+        (each.id, each.name, _binding(each), each.created_at, each.last_used, "revoked" if each.revoked else "active")
+        for each in found
+    )
+    headings = "Id", "Name", "Bound to", "Created", "Last used", "State"
+    say_records(as_json, found, headings, rows, zone, "There are no keys. `recall key create NAME` makes one.")
 
 
 @key.command("revoke")
@@ -235,17 +221,13 @@ def revoke_key(id: Annotated[int, typer.Argument(help="From `recall key list`.")
     """Stop a key from working, at once. Revoking the last one does not open the server."""
     with opened() as home:
         revoked = keys.revoke(home.gate, OWNER, id)
-    if as_json:
-        say_json(stamped(asdict(revoked)))
-    else:
-        say(f"Key {revoked.id} for {revoked.name} is revoked.")
+    report(as_json, stamped(asdict(revoked)), f"Key {revoked.id} for {revoked.name} is revoked.")
 
 
 def _binding(bound: keys.Key) -> str:
     return f"scope {bound.scope}" if bound.scope else bound.level or "-"
 
 
-# `recall oauth`. Each command imports what it needs, so that a stdio server does not wait for it.
 oauth = typer.Typer(help="The login for claude.ai and other OAuth clients.", no_args_is_help=True)
 
 
@@ -281,23 +263,13 @@ def list_grants(as_json: AsJson = False) -> None:
     """List the grants: the clients that are logged in."""
     with opened() as home:
         found, zone = listed(home.gate, OWNER), home.now().tzinfo
-    if as_json:
-        say_json([stamped(asdict(grant)) for grant in found])
-    elif not found:
-        say("No client is logged in.")
-    else:
-        rows = [
-            (
-                grant.id,
-                grant.client or "-",
-                addresses.origin(grant.redirect_uri) or grant.redirect_uri,
-                gate.label(grant.audience),
-                grant.created_at,
-                grant.last_used,
-            )
-            for grant in found
-        ]
-        say_table(("Id", "Client", "At", "Opens", "Logged in", "Last used"), rows, zone)
+    places = (addresses.origin(grant.redirect_uri) or grant.redirect_uri for grant in found)
+    rows = (
+        (grant.id, grant.client or "-", place, gate.label(grant.audience), grant.created_at, grant.last_used)
+        for grant, place in zip(found, places, strict=True)
+    )
+    headings = "Id", "Client", "At", "Opens", "Logged in", "Last used"
+    say_records(as_json, found, headings, rows, zone, "No client is logged in.")
 
 
 @oauth.command("revoke")
@@ -311,10 +283,7 @@ def revoke_grant(
         raise BadInput("Give either a grant's id from `recall oauth list`, or --all.")
     with opened() as home:
         ended = revoke(home.gate, OWNER, id)
-    if as_json:
-        say_json([stamped(asdict(grant)) for grant in ended])
-    else:
-        say(f"{counted(len(ended), 'grant')} revoked.")
+    report(as_json, [stamped(asdict(grant)) for grant in ended], f"{counted(len(ended), 'grant')} revoked.")
 
 
 def _read_passphrase() -> str:

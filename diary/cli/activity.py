@@ -50,7 +50,7 @@ def activity(
     elif groups:
         headings = ["Session", "Client", "First", "Last", "Calls", "Changes", "Refused"]
         rows = [[g.key, g.who, g.first, g.last, g.calls, g.changes, g.refusals] for g in groups]
-        skip = by == "client"
+        skip = 1 if by == "client" else 0
         say_table(headings[skip:], [row[skip:] for row in rows], now.tzinfo)
     elif events:
         rows = [
@@ -60,7 +60,7 @@ def activity(
                 f"scope {event.scope}" if event.scope else event.level or "-",
                 (event.session or "-")[:8],
                 " ".join(filter(None, [event.name, event.action])),
-                event.outcome + f" ×{event.times}" * (event.times > 1),
+                f"{event.outcome} ×{event.times}" if event.times > 1 else event.outcome,
                 "; ".join([*_items("changed", event.changed, event.more), *_items("read", event.read, event.more)]),
             ]
             for event in events

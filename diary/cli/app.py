@@ -9,9 +9,10 @@ from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 from typer.main import get_group
 
-from diary.cli.terminal import Host, Http, NoAuth, Port, RequireAuth, Root, say
+from diary.cli.terminal import Host, Http, NoAuth, Port, RequireAuth, running_command, say
 from diary.errors import BadInput, RecallError, of_system
 
 # Each command's function or group in this package, and its line in `recall --help`.
@@ -75,12 +76,25 @@ class _Commands(Mapping[str, Any]):
         return len(COMMANDS)
 
 
-class LazyRoot(Root):
+class LazyRoot(TyperGroup):
     """Loads only the command that is asked for, so a command's module can import what it needs at its top."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.commands: Any = _Commands()
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Note the names of the command that is about to run, and never one of its arguments."""
+        names, group = [], self.commands
+        for word in args:
+            if word in group:
+                names.append(word)
+                group = getattr(group[word], "commands", {})
+            elif word != "--":
+                break
+        outer = running_command.set(" ".join(names))
+        ctx.call_on_close(lambda: running_command.reset(outer))
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Commands"):
@@ -121,9 +135,6 @@ def run() -> None:
     logging.basicConfig(level=logging.WARNING, format="recall: %(message)s")
     try:
         app(prog_name="recall")
-    except RecallError as error:
-        say(f"recall: {error}", err=True)
-        sys.exit(1)
-    except OSError as error:
-        say(f"recall: {of_system(error)}", err=True)
+    except (RecallError, OSError) as error:
+        say(f"recall: {error if isinstance(error, RecallError) else of_system(error)}", err=True)
         sys.exit(1)

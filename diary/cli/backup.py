@@ -4,6 +4,7 @@ import gc
 import sys
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from diary.backup import bundle, daily, snapshot
 from diary.backup.purge import carry_out, contents, empty_trash, in_use, plan, worded
 from diary.backup.repair import repair_database
 from diary.backup.restore import restore_backup
-from diary.cli.terminal import AsJson, opened, progress, say, say_json, say_table, stamped
+from diary.cli.terminal import AsJson, opened, progress, report, say, say_json, say_records, stamped
 from diary.clock import system_clock
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput, RecallError
@@ -23,7 +24,9 @@ from diary.home import Home
 from diary.startup import open_home
 from diary.words import counted
 
-app = typer.Typer()
+app, trash_app = typer.Typer(), typer.Typer()
+
+_open_with_progress = partial(open_home, progress=progress)
 
 
 @app.callback(invoke_without_command=True)
@@ -48,7 +51,7 @@ def take(
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
         taken = daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
     if taken is None:
-        return say_json({"path": None}) if as_json else say("Today has its snapshot, or it is being taken.")
+        return report(as_json, {"path": None}, "Today has its snapshot, or it is being taken.")
     if as_json:
         pruned = [each.path for each in taken.pruned]
         found = {"mended_attachments": taken.mended, "lost_attachments": list(taken.damaged)}
@@ -66,14 +69,11 @@ def list_(as_json: AsJson = False) -> None:
     """List the backups, newest first. It works when the database does not."""
     config_file = ConfigFile(home_folder())
     found = snapshot.listed(config_file)
-    if as_json:
-        say_json([stamped(asdict(each)) for each in found])
-    elif found:
-        rows = [[each.at, each.kind, _megabytes(each.size), each.path.name] for each in found]
-        say_table(["Taken", "Kind", "Size", "File"], rows, None)
+    rows = ((each.at, each.kind, _megabytes(each.size), each.path.name) for each in found)
+    headings = "Taken", "Kind", "Size", "File"
+    say_records(as_json, found, headings, rows, None, "There is no backup yet. `recall backup` takes one.")
+    if found and not as_json:
         say(f"They are in {snapshot.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
-    else:
-        say("There is no backup yet. `recall backup` takes one.")
 
 
 def restore(
@@ -92,29 +92,20 @@ def restore(
     gc.enable()
     config_file = ConfigFile(home_folder())
     listed = snapshot.folder(config_file) / file
-    report = restore_backup(
-        config_file,
-        OWNER,
-        (listed if not file.exists() and listed.exists() else file).absolute(),
-        system_clock(),
-        lambda folder: open_home(folder, progress=progress),
-        with_access=with_access,
-        undelete=undelete,
-        dry_run=dry_run,
-    )
+    source = (listed if not file.exists() and listed.exists() else file).absolute()
+    options = {"with_access": with_access, "undelete": undelete, "dry_run": dry_run}
+    done = restore_backup(config_file, OWNER, source, system_clock(), _open_with_progress, **options)
     if as_json:
-        say_json(asdict(report) | {"restored": not dry_run})
+        say_json(asdict(done) | {"restored": not dry_run})
     else:
-        held = counted(report.entries, "entry")
-        held += f" and {counted(report.attachments, 'attachment')}" if report.attachments else ""
-        verified = f"{report.source} is sound, with {held}. Nothing was changed."
-        verified += " A restore would say:" if report.notes else ""
-        say(verified if dry_run else f"Restored {held} from {report.source}.")
-        if report.replaced:
-            say(f"What was there is kept as {report.replaced}.")
-        _say_lost(report.lost_attachments)
-        for note in report.notes:
-            say(note)
+        held = counted(done.entries, "entry")
+        held += f" and {counted(done.attachments, 'attachment')}" if done.attachments else ""
+        verified = f"{done.source} is sound, with {held}. Nothing was changed."
+        verified += " A restore would say:" if done.notes else ""
+        say(verified if dry_run else f"Restored {held} from {done.source}.")
+        if done.replaced:
+            say(f"What was there is kept as {done.replaced}.")
+        _say_notes(done.lost_attachments, done.notes)
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass
@@ -123,13 +114,11 @@ def restore(
 def repair(as_json: AsJson = False) -> None:
     """Mend a damaged database: save all that can be read, and take the rest from the newest backup."""
     gc.enable()
-    done = repair_database(
-        ConfigFile(home_folder()), OWNER, system_clock(), lambda folder: open_home(folder, progress=progress)
-    )
-    if as_json:
-        return say_json({"repaired": bool(done)} | (asdict(done) if done else {}))
+    done = repair_database(ConfigFile(home_folder()), OWNER, system_clock(), _open_with_progress)
     if not done:
-        return say("The database is sound. Nothing was changed.")
+        return report(as_json, {"repaired": False}, "The database is sound. Nothing was changed.")
+    if as_json:
+        return say_json({"repaired": True} | asdict(done))
     say(f"Repaired. The diary has {counted(done.restored.entries, 'entry')}.", bold=True)
     unread = f"parts of {', '.join(done.gaps)}" if done.readable else "the whole file"
     if done.gaps and done.backup:
@@ -141,9 +130,7 @@ def repair(as_json: AsJson = False) -> None:
     if done.log_damaged:
         say("The log of the latest writes was damaged, and some of them may be missing. Look over what you wrote last.")
     say(f"The damaged file is kept as {done.restored.replaced}.")
-    _say_lost(done.restored.lost_attachments)
-    for note in done.restored.notes:
-        say(note)
+    _say_notes(done.restored.lost_attachments, done.restored.notes)
     return say("A running server brings search by meaning back, or run `recall reindex`.", dim=True)
 
 
@@ -168,16 +155,15 @@ def _say_saved(taken: snapshot.Taken, what: str) -> None:
         say(f"Mended {counted(len(taken.mended), 'damaged attachment')} from the backups' copies. Check the disk.")
 
 
-def _say_lost(hashes: list[str]) -> None:
-    if hashes:
-        say(f"Missing or damaged, and left out: {counted(len(hashes), 'attachment')}. --json names them.", err=True)
+def _say_notes(lost: list[str], notes: list[str]) -> None:
+    if lost:
+        say(f"Missing or damaged, and left out: {counted(len(lost), 'attachment')}. --json names them.", err=True)
+    for note in notes:
+        say(note)
 
 
 def _megabytes(size: int) -> str:
     return f"{max(size / 1e6, 0.1):,.1f} MB"
-
-
-trash_app = typer.Typer()
 
 
 @trash_app.callback(invoke_without_command=True)
@@ -189,12 +175,8 @@ def show(ctx: typer.Context, as_json: AsJson = False) -> None:
         return
     with opened() as home:
         held = contents(home, OWNER)
-    if as_json:
-        say_json(held)
-    elif worded(held):
-        say(f"The trash holds {worded(held)}. `recall trash empty` erases them, with their history.")
-    else:
-        say("The trash is empty.")
+    holds = f"The trash holds {worded(held)}. `recall trash empty` erases them, with their history."
+    report(as_json, held, holds if worded(held) else "The trash is empty.")
 
 
 @trash_app.command()
@@ -211,12 +193,10 @@ def empty(
                 typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
             held = empty_trash(home, OWNER)
         copies = len(snapshot.listed(home.config_file))
-    if as_json:
-        return say_json(held | {"erased": not dry_run, "backups": copies})
-    say(f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty.")
+    lines = [f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty."]
     if worded(held) and copies:
-        say(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
-    return None
+        lines.append(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
+    report(as_json, held | {"erased": not dry_run, "backups": copies}, *lines)
 
 
 NAMED_IN_A_FOLDER = 8
@@ -268,7 +248,7 @@ def purge(
 
 
 def _lines(paths: list[Path]) -> list[str]:
-    """A crowded folder gets one line."""
+    """A line for each path, but only one for all the files of a crowded folder."""
     sizes, home = Counter(path.parent for path in paths), home_folder()
     crowded = {folder for folder, size in sizes.items() if size > NAMED_IN_A_FOLDER and folder != home}
     lines = (

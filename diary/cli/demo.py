@@ -12,7 +12,6 @@ import typer
 from diary.cli.terminal import on_stop, say
 from diary.cli.web import announce
 from diary.server import app
-from diary.server.app import build_app
 from diary.web import launch
 from diary.web.demo import forecasting, open_filled
 from diary.web.routes import routes
@@ -33,7 +32,7 @@ def demo(
         forecasting(home),
     ):
         # No chores are begun: they would download the search model.
-        served, port = build_app(home, routes(), require_auth=True), listener.getsockname()[1]
+        served, port = app.build_app(home, routes(), require_auth=True), listener.getsockname()[1]
         served.state.demo = True
         say("Everything in this diary is invented. Ctrl-C ends the demo and removes it.", err=True)
         announce(link := launch.link(home, launch.local_base(home, port)))

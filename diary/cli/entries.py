@@ -14,7 +14,7 @@ import typer
 
 from diary import limits
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
+from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, report, say
 from diary.dates.arguments import parse_range
 from diary.errors import BadInput, RecallError
 from diary.journal import calendar, entries, listing, wording
@@ -52,12 +52,9 @@ def write(
                 scope=scope,
                 restricted=restricted,
             )
-        if as_json:
-            say_json(wording.entry_json(entry))
-        else:
-            tagged = f" [{entry.tags}]" if entry.tags else ""
-            saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
-            say(saved + wording.dated(date, entry))
+        tagged = f" [{entry.tags}]" if entry.tags else ""
+        saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
+        report(as_json, wording.entry_json(entry), saved + wording.dated(date, entry))
         if home.search.any_model():
             home.search.after_write()
 
@@ -95,12 +92,10 @@ def restrict(
             changing = listing.restrict(home, OWNER, chosen, not off)
         if not dry_run:
             progress("Changing readers", len(chosen), changing)
-    if as_json:
-        say_json({"changed": len(chosen), "restricted": not off, "dry_run": dry_run, "open_summaries": summarised})
-        return
+    data = {"changed": len(chosen), "restricted": not off, "dry_run": dry_run, "open_summaries": summarised}
     how_many = counted(len(chosen), "plan" if plans else "entry")
-    say(f"{how_many} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}.")
-    if summarised:
+    report(as_json, data, f"{how_many} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}.")
+    if summarised and not as_json:
         say(f"Warning: an unrestricted summary may still tell what they say, on {', '.join(summarised)}.", err=True)
 
 
@@ -133,7 +128,7 @@ def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
 
 
 def _piped() -> bytes:
-    """A pipe may have no end, so reading stops well past the limit."""
+    """Read standard input. A pipe may have no end, so reading stops well past the limit."""
     data = sys.stdin.buffer.read(LONGEST_DRAFT)
     if len(data) == LONGEST_DRAFT:
         raise BadInput("The input is far over the limit of 1 MB, and none of it was saved. Split it into parts.")
@@ -141,7 +136,7 @@ def _piped() -> bytes:
 
 
 def _stdin_waits() -> bool:
-    """It never reads or waits: stdin may be a calling script's own, as in a `while read` loop, and may stay open."""
+    """Whether stdin has unread data. It never reads or waits: stdin may be that of a script's `while read` loop."""
     with suppress(ImportError, OSError):
         import fcntl
         import termios

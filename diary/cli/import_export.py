@@ -1,7 +1,7 @@
 """`recall import` and `recall export`."""
 
 import re
-import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,13 +12,13 @@ from diary.access import scopes
 from diary.access.caller import OWNER
 from diary.backup import snapshot
 from diary.cli.search import build_vectors
-from diary.cli.terminal import AsJson, opened, say, say_json
+from diary.cli.terminal import AsJson, opened, progress_bar, report, say, say_json
 from diary.errors import BadInput, quoted
 from diary.exports import destination
 from diary.exports.export import write_export
 from diary.home import Home
 from diary.imports import own_exports, pipeline, undo
-from diary.kinds.import_run import Report, Run
+from diary.kinds.import_run import Outcome, Report, Run
 from diary.words import counted, minute
 from integrations.formats import source
 from integrations.formats.records import Options
@@ -26,7 +26,7 @@ from integrations.formats.source import FormatError, Question
 
 VECTORS_SECONDS = 30
 PROBLEMS_SHOWN = 20
-OUTCOMES = {"added": "added", "present": "already present", "updated": "updated"}
+OUTCOMES: dict[Outcome, str] = {"added": "added", "present": "already present", "updated": "updated"}
 
 
 def import_(
@@ -92,13 +92,12 @@ def import_(
             _import(run, path, encoding, options, as_json)
 
 
-def _import(run: "Run", path: Path, encoding: str, options: "Options", as_json: bool) -> None:
+def _import(run: Run, path: Path, encoding: str, options: Options, as_json: bool) -> None:
     home, report = run.home, run.report
     try:
         with source.opened(path, pipeline.own_files(run), encoding) as files:
             size = sum(member.size for member in files.members)
-            hidden = not sys.stderr.isatty()
-            with typer.progressbar(length=size, label="Importing", file=sys.stderr, hidden=hidden) as bar:
+            with progress_bar("Importing", size) as bar:
                 files.advance = bar.update
                 pipeline.bring_in(run, files, options)
                 bar.update(size - bar.pos)
@@ -123,15 +122,15 @@ def _import(run: "Run", path: Path, encoding: str, options: "Options", as_json: 
         )
 
 
-def _report(report: "Report", dry: bool) -> None:
-    def tally(counts: dict[str, int]) -> str:
+def _report(report: Report, dry: bool) -> None:
+    def tally(counts: Mapping[Outcome, int]) -> str:
         return ", ".join(f"{number:,} {OUTCOMES[outcome]}" for outcome, number in counts.items())
 
     totals = {outcome: number for outcome, number in _totals(report).items() if number or outcome != "updated"}
     say(f"{', '.join(dict.fromkeys(report.formats))}: {tally(totals)}, {report.skipped:,} skipped.", bold=True)
     if report.kinds.keys() - {"entries"}:
         for kind, counts in report.kinds.items():
-            say(f"  {kind.capitalize()}: {tally({str(outcome): number for outcome, number in counts.items()})}")
+            say(f"  {kind.capitalize()}: {tally(counts)}")
     for problem in report.problems[:PROBLEMS_SHOWN]:
         say(f"  Skipped {problem.place}: {problem.reason}")
     if report.skipped > PROBLEMS_SHOWN:
@@ -144,7 +143,7 @@ def _report(report: "Report", dry: bool) -> None:
         say(f"`recall import --undo {report.id}` takes it back.", dim=True)
 
 
-def _report_json(report: "Report", dry: bool) -> None:
+def _report_json(report: Report, dry: bool) -> None:
     def line(place: str) -> int | None:
         return int(found[-1]) if (found := re.findall(r", line (\d+)", place)) else None
 
@@ -157,22 +156,18 @@ def _report_json(report: "Report", dry: bool) -> None:
         "problems": [{"line": line(problem.place), **asdict(problem)} for problem in report.problems],
         "warnings": report.warnings,
     }
-    say_json(_totals(report) | details)
+    say_json({**_totals(report), **details})
 
 
-def _totals(report: "Report") -> dict[str, int]:
-    return {outcome: report.total(outcome) for outcome in ("added", "present", "updated")}
+def _totals(report: Report) -> dict[Outcome, int]:
+    return {outcome: report.total(outcome) for outcome in OUTCOMES}
 
 
 def _list(home: Home, as_json: bool) -> None:
-    found = undo.listed(home, OWNER)
-    if as_json:
-        say_json([asdict(one) | {"at": one.at.isoformat()} for one in found])
-        return
-    for one in found:
-        say(f"{one.id:>3}  {minute(one.at.astimezone(home.now().tzinfo))}  {one.added:>7,} added  {one.name}")
-    if not found:
-        say("Nothing has been imported.")
+    found, zone = undo.listed(home, OWNER), home.now().tzinfo
+    lines = [f"{one.id:>3}  {minute(one.at.astimezone(zone))}  {one.added:>7,} added  {one.name}" for one in found]
+    data = [asdict(one) | {"at": one.at.isoformat()} for one in found]
+    report(as_json, data, *lines or ["Nothing has been imported."])
 
 
 def _undo(home: Home, which: str, as_json: bool) -> None:
@@ -220,11 +215,10 @@ def export(
         raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
     with opened() as home:
         done = write_export(home, OWNER, path, kind, scope)
-    if as_json:
-        say_json({"path": path, "counts": done.counts, "attachments_left_out": done.left_out})
-    elif not printed:
-        held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
-        say(f"Exported to {path}: {held or 'no data'}.")
+    held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
+    if not printed:
+        data = {"path": path, "counts": done.counts, "attachments_left_out": done.left_out}
+        report(as_json, data, f"Exported to {path}: {held or 'no data'}.")
     if done.left_out:
         lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
         why = "A folder or a zip holds them." if done.single else lost

@@ -1,6 +1,5 @@
 """`recall search`, `day` and `reindex`."""
 
-import sys
 from contextlib import closing, suppress
 from typing import Annotated, Any
 
@@ -10,11 +9,11 @@ from filelock import Timeout
 from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.health import ROOM, day_json
-from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, say, say_json
+from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, progress_bar, report, say, say_json
 from diary.dates.arguments import parse_range
 from diary.errors import BadInput, ModelError
 from diary.health import summary
-from diary.health import wording as health_wording
+from diary.health.wording import day_block
 from diary.home import Home
 from diary.journal import listing, wording
 from diary.journal import search as journal_search
@@ -22,11 +21,11 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.overview import day as days
 from diary.overview import indexing
+from diary.search import index
 from diary.search.request import Order
 from diary.words import counted, one_line
 
 
-# `recall reindex`, and the time that other commands give to the index.
 def reindex(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Throw the index away first.")] = False,
     as_json: AsJson = False,
@@ -39,15 +38,15 @@ def reindex(
             passages += progress("Indexing past work", home.search.later_backlog(), home.search.build(later=True))
         except ModelError as error:
             raise ModelError(f"{error}. Keyword search is complete, and works without it.") from None
-    if as_json:
-        say_json({"documents": documents, "passages_embedded": passages})
-    else:
-        say(f"The index is complete: {counted(documents, 'item')}, with {counted(passages, 'passage')} newly embedded.")
+    complete = (
+        f"The index is complete: {counted(documents, 'item')}, with {counted(passages, 'passage')} newly embedded."
+    )
+    report(as_json, {"documents": documents, "passages_embedded": passages}, complete)
 
 
 def build_vectors(home: Home, seconds: float) -> bool:
-    """Spend a little time on the backlog, unless a server already is. Returns whether none is left."""
-    if indexing.outdated(home):
+    """Embed waiting passages for `seconds` at most, unless a server is at it. Returns whether none is left."""
+    if index.outdated(home.db):
         progress("Indexing words", indexing.total(home), indexing.fill(home))
     try:
         waiting = _backlog(home, wait=0)
@@ -61,10 +60,10 @@ def build_vectors(home: Home, seconds: float) -> bool:
 
 
 def _backlog(home: Home, wait: float = -1) -> int:
-    """Downloads the model first, if need be. `wait` is for another process that is doing so."""
+    """How many passages wait for a vector. It first downloads the model, or waits `wait` seconds for who does."""
     if not home.search.has_model_files():
         say("Downloading the search model, once…", err=True)
-        with typer.progressbar(length=100, label="Downloading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        with progress_bar("Downloading", 100) as bar:
             home.search.require_model(lambda done, total: bar.update(100 * done // total - bar.pos), wait)
     return home.search.backlog()
 
@@ -140,13 +139,10 @@ def day(
         for offset in range(limits.RESULTS, seen.page.total, limits.RESULTS):
             written += look(home, OWNER, first, scope, limits.RESULTS, offset).page.entries
     if as_json:
-        health = (
-            {"health": day_json(seen.health.day)} if seen.health and health_wording.day_block(seen.health.day) else {}
-        )
+        data = {"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)]}
+        health = {"health": day_json(seen.health.day)} if seen.health and day_block(seen.health.day) else {}
         work = {"projects": [project.as_json() for project in seen.projects]} if seen.projects else {}
-        say_json(
-            {"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)], **health, **work}
-        )
+        say_json(data | health | work)
         return
     title = f"{first.day} {first:%B} in earlier years" if on_this_day else f"{first:%A} {first}"
     say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
@@ -175,7 +171,7 @@ def _show(item: Entry | Note, text: str) -> None:
     say(item.heading(), bold=True)
     say(text)
     if isinstance(item, Entry):
-        say(f"({item.audience.label}{', pinned' * item.pinned})", dim=True)
+        say(f"({item.audience.label}{', pinned' if item.pinned else ''})", dim=True)
     say()
 
 

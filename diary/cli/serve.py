@@ -26,15 +26,6 @@ _M_ARENA_MAX = -8
 # server again for its Code and Cowork sessions.
 _CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual studio code")
 
-Coding = Annotated[
-    bool,
-    typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
-]
-Folder = Annotated[
-    str, typer.Option("--folder", help="With --coding: the agent's project, if that is a folder. Default: this one.")
-]
-Owner = Annotated[bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")]
-
 
 def serve(
     http: Http = False,
@@ -42,9 +33,19 @@ def serve(
     port: Port = None,
     require_auth: RequireAuth = False,
     no_auth: NoAuth = False,
-    coding: Coding = False,
-    folder: Folder = "",
-    owner: Owner = False,
+    coding: Annotated[
+        bool,
+        typer.Option(
+            "--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."
+        ),
+    ] = False,
+    folder: Annotated[
+        str,
+        typer.Option("--folder", help="With --coding: the agent's project, if that is a folder. Default: this one."),
+    ] = "",
+    owner: Annotated[
+        bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")
+    ] = False,
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     on_stop(log_out_and_end)
@@ -68,7 +69,7 @@ def serve(
 
 
 def _share_one_heap() -> None:
-    """glibc gives threads heaps of their own and keeps each at its peak, so a busy server would go on growing."""
+    """Make all threads use one glibc heap. Each would keep its own at its peak, and a busy server would grow."""
     if platform.libc_ver()[0] == "glibc":
         import ctypes
 
@@ -131,11 +132,8 @@ def _stdio(*, owner: bool = False) -> None:
 
     with opened() as home, _serving(home):
         _say_waiting()
-        if owner:
-            # Like any command, it asks for no secret: whoever can start it can read the database.
-            stdio.serve(home, None, OWNER)
-        else:
-            stdio.serve(home, exported_secret() or None)
+        # Like any command, the owner's asks for no secret: whoever can start it can read the database.
+        stdio.serve(home, None if owner else exported_secret() or None, OWNER if owner else None)
 
 
 def _say_waiting() -> None:
@@ -159,7 +157,7 @@ def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
         app.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)
 
 
-# `recall hook`, for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
+# Only for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
 hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
 
 

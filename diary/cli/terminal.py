@@ -10,12 +10,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import asdict
 from datetime import datetime, tzinfo
 from functools import partial
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from diary.access import activity
 from diary.access.caller import OWNER
@@ -24,7 +24,6 @@ from diary.home import Home
 from diary.startup import open_home
 from diary.words import minute
 
-# What goes with every command that opens the diary: its activity row, the daily backup, and word of a move.
 # A server's calls are recorded one by one, and reading the log is not worth a row in it.
 _UNRECORDED = ("", "serve", "activity")
 # A server sees to it in the background.
@@ -36,28 +35,14 @@ _MINDING_THE_SERVER = (
 )
 
 
-_command = ContextVar("command", default="")
-
-
-class Root(TyperGroup):
-    """Notes the names of the command that is about to run, and never one of its arguments."""
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        names, group = [], self.commands
-        for word in args:
-            if word in group:
-                names.append(word)
-                group = getattr(group[word], "commands", {})
-            elif word != "--":
-                break
-        outer = _command.set(" ".join(names))
-        ctx.call_on_close(lambda: _command.reset(outer))
-        return super().resolve_command(ctx, args)
+running_command = ContextVar("command", default="")
+"""Such as `backup list`, without any argument."""
 
 
 @contextmanager
-def kept(home: Home) -> Iterator[None]:
-    command = _command.get()
+def _bookkeeping(home: Home) -> Iterator[None]:
+    """Record the command in the activity log, warn if the diary has moved to a server, and start the daily backup."""
+    command = running_command.get()
     name, _, action = command.partition(" ")
     session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
     name = "" if name in _UNRECORDED else name
@@ -79,7 +64,6 @@ def kept(home: Home) -> Iterator[None]:
             daily.start_if_due(home)
 
 
-# What the commands share: opening the diary, printing, and progress bars.
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Since = Annotated[str | None, typer.Option(help="From this day.")]
 Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
@@ -109,14 +93,14 @@ def opened() -> Iterator[Home]:
         # Nobody may be reading what a script or a cron job prints.
         if notice := merge.notice(home, OWNER, seen=sys.stderr.isatty()):
             say(notice, err=True)
-        with kept(home):
+        with _bookkeeping(home):
             yield home
     finally:
         home.close()
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
-    """Control characters are replaced, so that what a collaborator wrote cannot drive the owner's terminal."""
+    """Print a line. Control characters are replaced, so that a collaborator's text cannot drive the terminal."""
     plain = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
     typer.secho(plain.encode(errors="replace").decode(), bold=bold or None, dim=dim or None, err=err)
 
@@ -137,9 +121,7 @@ def report(as_json: bool, data: object, *lines: str) -> None:
 def progress(title: str, total: int, steps: Iterable[int], seconds: float = float("inf")) -> int:
     """Run the steps, for `seconds` at most, with a bar if a person is watching. Returns their sum."""
     deadline, done = time.monotonic() + seconds, 0
-    with typer.progressbar(
-        length=total, label=title, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
-    ) as bar:
+    with progress_bar(title, total) as bar:
         for step in steps:
             bar.update(step)
             done += step
@@ -148,14 +130,27 @@ def progress(title: str, total: int, steps: Iterable[int], seconds: float = floa
     return done
 
 
-# Records with times in them, as columns or for JSON.
+def progress_bar(title: str, total: int) -> Any:
+    return typer.progressbar(length=total, label=title, file=sys.stderr, hidden=not (total and sys.stderr.isatty()))
+
+
+def say_records(
+    as_json: bool, records: Sequence[Any], headings: Sequence[str], rows: Iterable[Any], zone: tzinfo | None, none: str
+) -> None:
+    """Print dataclasses as JSON, or their `rows` as a table, or `none` if there are none."""
+    if records and not as_json:
+        say_table(headings, rows, zone)
+    else:
+        report(as_json, [stamped(asdict(record)) for record in records], none)
+
+
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], zone: tzinfo | None) -> None:
-    """None is a time that has not come: `never`."""
+    """Print rows in columns, with times in `zone`. None stands for a time that has not come, and reads `never`."""
 
     def cell(value: object) -> str:
-        return (
-            minute(value.astimezone(zone)) if isinstance(value, datetime) else "never" if value is None else str(value)
-        )
+        if isinstance(value, datetime):
+            return minute(value.astimezone(zone))
+        return "never" if value is None else str(value)
 
     lines = [[cell(value) for value in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -170,9 +165,8 @@ def stamped(record: dict[str, object]) -> dict[str, object]:
     }
 
 
-# How the commands that serve end on a signal.
 def on_stop(handler: Callable[[int, object], None]) -> None:
-    """uvicorn takes SIGINT and SIGTERM over while it runs, and passes them on once it has stopped."""
+    """Handle the signals that stop a process. uvicorn takes two over while it runs, and passes them on after."""
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         # One that is ignored, as under nohup, stays ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
@@ -180,7 +174,7 @@ def on_stop(handler: Callable[[int, object], None]) -> None:
 
 
 def log_out_and_end(number: int, _frame: object, home: Home | None = None) -> None:
-    """Leaving by an exception would not do: a stdio server would wait for its input to end."""
+    """Log out of outside services, then die of the signal. After an exception, stdio would wait for its input."""
     # Claude Code sends one signal after another just after its last call, which the log may not have yet.
     on_stop(lambda _number, _frame: None)
     activity.flush()

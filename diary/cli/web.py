@@ -50,14 +50,13 @@ def web(
 def _serve(home: Home, port: int, browser: bool) -> None:
     from diary.background import begin_chores
     from diary.server import app
-    from diary.server.app import build_app
     from diary.web import launch
     from diary.web.routes import routes
 
     app.log_discreetly()
     on_stop(partial(log_out_and_end, home=home))
     with app.listen(launch.HOST, port) as listener:
-        server = app.server_of(build_app(home, routes(), require_auth=True))
+        server = app.server_of(app.build_app(home, routes(), require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
         announce(link := launch.link(home, base, for_browser=browser))

@@ -26,7 +26,7 @@ class Change:
     product_id: int
     before: int
     wanted: int
-    """Like `before`, the pieces of the product in the whole cart."""
+    """The quantity asked for. Like `before`, it counts the product in the whole cart."""
     complaint: str
     """What went wrong with the request, if anything did."""
     sale: ProductCard | None = None
@@ -39,7 +39,7 @@ class Change:
 
 
 def held_still(home: Home) -> FileLock:
-    """While checkout holds this, no Recall process changes the cart or the slot under it."""
+    """The cart's lock. While checkout holds it, no Recall process changes the cart or the slot."""
     return home.db.lock("cart")
 
 
@@ -49,24 +49,24 @@ def add(home: Home, shop: Shop, product_id: int, quantity: int, *, full_price: b
         raise BadInput("productId must be an id from rohlik_search.")
     if quantity < 1:
         raise BadInput("quantity must be at least 1. To lower it, use action=update.")
-    addition = quote.Addition(product_id, quantity, full_price)
+    role, addition = f"added {product_id}", {"product_id": product_id, "quantity": quantity, "full_price": full_price}
     with held_still(home):
         cart = shop.cart()
         before = cart.quantity(product_id)
-        if last := quote.added(home, addition):
-            sent_at, held = last
-            if abs(home.clock() - sent_at) < limits.RETRY_WINDOW and held < before <= held + quantity:
+        if (last := quote.load_state(home, role)) and last.record["addition"] == addition:
+            held = last.record["before"]
+            if abs(home.clock() - last.at) < limits.RETRY_WINDOW and held < before <= held + quantity:
                 return Change(cart, product_id, held, held + quantity, "", repeated=True)
         card = None if full_price else _last_minute_card(shop, product_id)
         sale_id = card.sale_id if card else None
         # Before the request, since the process may die with it under way.
-        quote.set_added(home, addition, before)
+        quote.save_state(home, role, {"addition": addition, "before": before})
         cart, complaint = _attempt(shop, lambda: shop.add(product_id, quantity, sale_id))
     return Change(cart, product_id, before, before + quantity, complaint, None if sale_id is None else card)
 
 
 def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity: int) -> Change:
-    """Either id names the line. A quantity of 0 removes it."""
+    """Set the quantity of the cart line that either id names. A quantity of 0 removes it."""
     if quantity < 0:
         raise BadInput("quantity cannot be negative. It is the line's new total, and 0 removes the line.")
     if not (line_id or product_id):
@@ -80,7 +80,7 @@ def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity
             named = f"orderFieldId {quoted(line_id)}" if line_id else ""
             named = " and ".join(filter(None, [named, f"productId {product_id}" if product_id else ""]))
             raise NotFound(f"The cart has no line with {named}. action=view shows what it holds.")
-        quote.clear_added(home, line.product_id)
+        quote.save_state(home, f"added {line.product_id}", None)
         cart, complaint = _attempt(
             shop, lambda: shop.update(line.order_field_id, quantity) if quantity else shop.remove(line.order_field_id)
         )
@@ -89,7 +89,7 @@ def set_quantity(home: Home, shop: Shop, line_id: str, product_id: int, quantity
 
 
 def _last_minute_card(shop: Shop, product_id: int) -> ProductCard | None:
-    """Without the sale's id from it, the shop charges the full price."""
+    """Look up the product's last-minute sale. Without the sale's id, the shop charges the full price."""
     try:
         return shop.cards([product_id], last_minute=True).get(product_id)
     except (Rejected, NoAnswer) as error:
@@ -99,6 +99,7 @@ def _last_minute_card(shop: Shop, product_id: int) -> ProductCard | None:
 
 
 def _attempt(shop: Shop, change: Callable[[], None]) -> tuple[Cart, str]:
+    """Send a change, and return the cart as read afterwards, with the shop's complaint if it had one."""
     complaint = ""
     try:
         change()

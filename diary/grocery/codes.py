@@ -65,7 +65,7 @@ def require_key(config: Config) -> str:
 
 
 def spend(home: Home, code: str) -> None:
-    """Returns only for a right code that no process has accepted before."""
+    """Check an authenticator code and use it up. Raises unless it is right and no process has accepted it before."""
     key, now = require_key(home.config), home.clock()
     digits = "".join(code.split())
     if not re.fullmatch("[0-9]{1,6}", digits):
@@ -84,6 +84,7 @@ def _stored(config: Config) -> str:
 
 
 def _record(conn: Connection, authenticator: str, steps: list[int], now: datetime) -> str | None:
+    """Store a wrong guess, or the time steps of a right code. Returns why it is refused, or None."""
     columns = grocery_codes.c
     ours, wrong = columns.authenticator == authenticator, columns.step.is_(None)
     guesses = list(conn.scalars(select(columns.at).where(ours, wrong).order_by(columns.at)))

@@ -62,7 +62,7 @@ def upcoming(home: Home, shop: Shop) -> list[Order]:
 
 
 def expect(home: Home, since: datetime, till: datetime | None, total: str) -> None:
-    """For an order that is paid, but which the shop does not list with its slot yet."""
+    """Note the delivery of an order that is paid, but which the shop does not list with its slot yet."""
     _apply(home, set(), {_delivery(home, None, since, till, total)})
 
 
@@ -78,7 +78,7 @@ def _known(conn: Connection) -> dict[Delivery, datetime]:
 
 
 def _apply(home: Home, gone: set[Delivery], new: set[Delivery]) -> None:
-    """A calendar that cannot be written must not hide that an order was placed."""
+    """Remove and add deliveries, and rewrite their days' notes. A failure is only logged: the order stands."""
     if not (gone or new):
         return
     columns, now = grocery_deliveries.c, home.clock()

@@ -1,16 +1,15 @@
-"""What an order would be if it were submitted now, and what stands in its way."""
+"""What an order would be if submitted now, what stands in its way, and the state that is kept between calls."""
 
 from __future__ import annotations
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, insert, select
+from sqlalchemy import Row, delete, insert, select
 
 from diary.home import Home
 from diary.store.tables import grocery_checkouts
@@ -21,13 +20,12 @@ if TYPE_CHECKING:
     from integrations.rohlik.shop import Shop
 
 
-# Prices and delivery times as they read in replies and in the calendar.
 def number(amount: Decimal | float) -> str:
     return f"{amount:.2f}".removesuffix(".00")
 
 
 def money(price: Money | None, currency: str) -> str:
-    """`currency` is for a price that has none of its own."""
+    """A price as text. `currency` is for a price that has none of its own."""
     return f"{number(price.amount)} {price.currency or currency}".strip() if price else "price unknown"
 
 
@@ -56,7 +54,7 @@ class Quote:
 
     @property
     def amount(self) -> Decimal | None:
-        """With delivery and fees. None if the shop does not say it in a way that can be read."""
+        """The total with delivery and fees, or None if the shop's figure cannot be read."""
         stated = self.form.amount if self.form else None
         return None if stated is None else max(stated, self.cart.total.amount if self.cart.total else stated)
 
@@ -91,7 +89,7 @@ class Quote:
 
 
 def take(shop: Shop, *, suborder: bool) -> Quote:
-    """Only reads."""
+    """Read the cart, the slot and the checkout form from the shop. It changes nothing."""
     cart, credentials = shop.cart(checked=True), shop.session.credentials
     account, hold = (credentials.base_url, credentials.email), shop.hold()
     bare = Quote(account, cart.currency or shop.currency, suborder, cart, hold if hold.active else None)
@@ -103,7 +101,7 @@ def differences(earlier: Terms, later: Terms) -> list[str]:
 
 
 def obstacles(quote: Quote, cap: float | None, *, prepared: bool = False) -> list[str]:
-    """`prepared` says that the slot, or the open order, has been put into the shop's form."""
+    """Why the order cannot be submitted. With `prepared`, the slot or open order is already in the shop's form."""
     cart, form = quote.cart, quote.form
     if form is None:
         return ["The cart is empty. Add something with rohlik_cart."]
@@ -139,7 +137,6 @@ def over_cap(quote: Quote, cap: float | None) -> list[str]:
     return []
 
 
-# What the cart and checkout remember between calls, in the database: the next call may reach another process.
 Stage = Literal["unknown", "awaiting payment", "declined", "closed"]
 
 
@@ -167,54 +164,29 @@ class Submitted:
     cards: list[Card]
 
 
-@dataclass(frozen=True)
-class Addition:
-    product_id: int
-    quantity: int
-    full_price: bool
-
-
-def added(home: Home, addition: Addition) -> tuple[datetime, int] | None:
-    """If this was the last change to its product: when it was sent, and how many the cart held before."""
+def load_state(home: Home, role: str) -> Row[Any] | None:
+    """The row saved under `role`. State is in the database, since the next call may reach another process."""
     with home.db.read() as conn:
-        row = conn.execute(select(grocery_checkouts).filter_by(role=f"added {addition.product_id}")).one_or_none()
-    return (row.at, row.record["before"]) if row and row.record["addition"] == asdict(addition) else None
-
-
-def set_added(home: Home, addition: Addition, before: int) -> None:
-    _put(home, f"added {addition.product_id}", {"addition": asdict(addition), "before": before})
-
-
-def clear_added(home: Home, product_id: int) -> None:
-    _put(home, f"added {product_id}", None)
+        return conn.execute(select(grocery_checkouts).filter_by(role=role)).one_or_none()
 
 
 def shown(home: Home) -> tuple[datetime, Terms] | None:
-    with home.db.read() as conn:
-        row = conn.execute(select(grocery_checkouts).filter_by(role="shown")).one_or_none()
-    return (row.at, row.record) if row else None
+    return (row.at, row.record) if (row := load_state(home, "shown")) else None
 
 
 def set_shown(home: Home, terms: Terms | None) -> None:
-    _put(home, "shown", terms)
+    save_state(home, "shown", terms)
 
 
 def submitted(home: Home) -> Submitted | None:
-    with home.db.read() as conn:
-        record = conn.scalar(select(grocery_checkouts.c.record).filter_by(role="submitted"))
-    return None if record is None else _adapter().validate_python(record)
+    return TypeAdapter(Submitted).validate_python(row.record) if (row := load_state(home, "submitted")) else None
 
 
 def set_submitted(home: Home, record: Submitted) -> None:
-    _put(home, "submitted", _adapter().dump_python(record, mode="json"))
+    save_state(home, "submitted", TypeAdapter(Submitted).dump_python(record, mode="json"))
 
 
-@cache
-def _adapter() -> TypeAdapter[Submitted]:
-    return TypeAdapter(Submitted)
-
-
-def _put(home: Home, role: str, record: object) -> None:
+def save_state(home: Home, role: str, record: object) -> None:
     with home.db.write() as conn:
         conn.execute(delete(grocery_checkouts).filter_by(role=role))
         if record is not None:

@@ -1,4 +1,4 @@
-"""The only way to the shop, and so the place that decides who gets there."""
+"""Opens the shop for callers who may use it, and finds its products."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class GroceryError(RecallError):
 
 @contextmanager
 def open_shop(home: Home, identify: Callable[[], Caller], ceiling: Caller | None) -> Iterator[Shop]:
-    """`identify` is called only where a secret is needed. `ceiling` is the level of a bound API key."""
+    """Check access and yield the shop. `identify` is called only if a secret is needed; `ceiling` is a key's level."""
     config = home.config
     if ceiling and not ceiling.privileged:
         raise Refused("Only the owner can use the grocery tools, and this connection is held to a lower level.")
@@ -45,14 +45,13 @@ def open_shop(home: Home, identify: Callable[[], Caller], ceiling: Caller | None
         raise GroceryError(str(error)) from None
 
 
-# Finding products.
 ROOM_FOR_ADVERTS = 5
 FAVOURITES_PAGE = 50
 MOST_PAGES = 4
 
 
 def search_products(shop: Shop, query: str, limit: int, *, favourites: bool) -> list[Product]:
-    """The shop cannot leave out adverts or keep to favourites, so this reads on until it has enough."""
+    """Search, reading further pages until there are enough: the shop cannot filter adverts or favourites."""
     limits.check_limit(limit)
     limits.check_query(query)
     if not query.strip():

@@ -72,7 +72,7 @@ def reserve(home: Home, shop: Shop, slot_id: int, slot_type: str, cart_total: fl
 
 
 def find(slots: list[Slot], slot_id: int | None, slot_type: str) -> Slot | None:
-    """The type only decides between slots that share an id: a slot is always reserved with its own."""
+    """The slot with this id. The type only decides between slots that share an id."""
     same_id = (slot for slot in slots if slot.slot_id == slot_id)
     wanted = slot_type.strip().upper()
     return min(same_id, key=lambda slot: (slot.type != wanted, slot.full, slot.type != WHOLE_HOUR), default=None)
@@ -92,12 +92,12 @@ def _hour(slot: Slot) -> int:
 
 
 def _in_brief(slots: list[Slot]) -> list[Slot]:
-    """Quarter-hours only where their whole hour cannot be had."""
+    """Leave out the quarter-hours of each hour that is free as a whole."""
     covered = {_hour(slot) for slot in slots if slot.type == WHOLE_HOUR}
     return [slot for slot in slots if slot.type != QUARTER_HOUR or _hour(slot) not in covered]
 
 
 def _near(slots: list[Slot], hour: int) -> list[Slot]:
-    """Within an hour either way, or else the nearest there are."""
+    """The slots within an hour of `hour`, or else the nearest there are."""
     reach = max(min((abs(_hour(slot) - hour) for slot in slots), default=0), 1)
     return [slot for slot in slots if abs(_hour(slot) - hour) <= reach]

@@ -43,7 +43,7 @@ def path(home: Home, sha256: str) -> Path:
 
 
 def in_use(home: Home) -> FileLock:
-    """Hold it from `keep` until `add` has committed, or `drop_released` could take the file in between."""
+    """The files' lock. Hold it from `keep` until `add` commits, or `drop_released` could delete the new file."""
     return home.db.lock(ATTACHMENTS)
 
 
@@ -73,7 +73,7 @@ def add(conn: Connection, entry_id: int, name: str, sha256: str, size: int) -> i
 
 
 def of_entries(home: Home, caller: Caller, entry_ids: Iterable[int]) -> dict[int, list[Attachment]]:
-    """Only the entries that have some."""
+    """The attachments by entry id. An entry without any has no key."""
     with home.db.read() as conn:
         return by_entry(conn, caller, entry_ids)
 
@@ -99,7 +99,7 @@ def linked_by(link: str, files: Iterable[Attachment]) -> Attachment | None:
 
 
 def release(conn: Connection, hashes: Iterable[str]) -> None:
-    """Note them as their rows are deleted, so that a kill before `drop_released` cannot leave the files for good."""
+    """Mark files for `drop_released`. Call it as their rows are deleted, so that a crash cannot leave them behind."""
     database.put(conn, _RELEASED, " ".join({*_released(conn), *hashes}) or None)
 
 
@@ -116,7 +116,7 @@ def drop_released(home: Home) -> None:
 
 
 def _released(conn: Connection) -> set[str]:
-    """They become paths, and a restored database may come from anywhere."""
+    """The hashes marked for deletion. They are validated, since they become paths and a backup may be anyone's."""
     return set(SHA256.findall(database.get(conn, _RELEASED) or ""))
 
 

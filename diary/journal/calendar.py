@@ -26,7 +26,11 @@ KIND = "note"
 NoteKind = Literal["plan", "summary"]
 
 CURRENT = day_notes.c.replaced_at.is_(None)
-SEARCHABLE = CURRENT & day_notes.c.kind.in_(get_args(NoteKind))
+WRITTEN = day_notes.c.kind.in_(get_args(NoteKind))
+SEARCHABLE = CURRENT & WRITTEN
+
+# A version is saved this soon after the one that it replaces is retired.
+_AT_ONCE = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -224,7 +228,7 @@ def _edits_only(text: str, note: Note, other: Note | None) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    """Without numbers, since a plan's time is what an edit most often changes."""
+    """The text's words without numbers, since a plan's time is what an edit most often changes."""
     return {word for word in re.findall(r"\w+", text.casefold()) if not word.isdigit()}
 
 
@@ -277,12 +281,6 @@ def move(conn: Connection, note: Note, now: datetime) -> None:
     _add(conn, Note(0, note.day, note.kind, audience, text, now))
 
 
-# Cleared plans and summaries, which wait in the trash with their history.
-WRITTEN = day_notes.c.kind.in_(("plan", "summary"))
-# A version is saved this soon after the one that it replaces is retired.
-_AT_ONCE = timedelta(seconds=1)
-
-
 def mark(conn: Connection, ids: Collection[int]) -> None:
     """Put these retired versions in the trash."""
     rows = select(day_notes.c.id).where(one_of(day_notes.c.id, ids))
@@ -290,7 +288,7 @@ def mark(conn: Connection, ids: Collection[int]) -> None:
 
 
 def versions(conn: Connection) -> list[int]:
-    """The ids of all that were cleared, and of the versions that led up to them."""
+    """The ids of the cleared plans and summaries, and of their earlier versions. Together they are the trash."""
     marked, slot = set(conn.scalars(select(cleared_notes.c.note_id))), day_notes.c["day", "kind", "scope"]
     query = select(*slot, *day_notes.c["id", "saved_at", "replaced_at"]).where(WRITTEN)
     rows = conn.execute(query.order_by(*slot, day_notes.c.id.desc()))
@@ -304,7 +302,7 @@ def count(conn: Connection, ids: Collection[int]) -> Counter[str]:
 
 
 def _cleared(newest_first: Sequence[Row[Any]], marked: set[int]) -> Sequence[Row[Any]]:
-    """Of one day, kind and scope. Where it still has a text, the history of that text stays."""
+    """The cleared ones among the versions of one day, kind and scope. A current text keeps its history."""
     if all(row.replaced_at for row in newest_first):
         return newest_first
     gone: set[int] = set()

@@ -54,7 +54,7 @@ def write(
     conversation_id: str | None = None,
     once: bool = False,
 ) -> Entry:
-    """With `once`, which is for clients that retry, the same write within minutes gives the entry that it made."""
+    """Save a new entry. With `once`, for clients that retry, the same write within minutes returns the first."""
     audience = audience_of_new(caller, scope, restricted, private=True)
     limits.check_text(content)
     limits.check_label(conversation_id or "", "conversation id")
@@ -156,7 +156,7 @@ def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
 
 
 def pin(home: Home, caller: Caller, entry_id: int, pinned: bool, foundational: bool | None) -> Entry:
-    """Foundational implies pinned. With `foundational` None, a pinned entry stays what it was."""
+    """Pin or unpin an entry. `foundational` implies pinned, and None leaves that flag as it is."""
     caller.require_privilege("pin or unpin entries")
     ages = Ages.at_present(home)
     with home.db.write() as conn:

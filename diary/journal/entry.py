@@ -57,8 +57,9 @@ def _each(text: str) -> Iterator[str]:
             yield tag
 
 
-# Hot, warm and cold. A tier is worked out from an entry's age when asked, unless a pin holds it.
 class Tier(IntEnum):
+    """An entry's age class. It is worked out when asked for, unless a pin holds it."""
+
     HOT = 0
     WARM = 1
     COLD = 2
@@ -84,17 +85,17 @@ class Ages:
         return func.coalesce(entries.c.pinned_tier, by_age)
 
     def no_older_than(self, tier: Tier) -> ColumnElement[bool]:
-        """For HOT or WARM. Two index ranges, so the cost follows the number of recent entries alone."""
+        """The SQL condition for HOT, or WARM and newer. Its cost follows the number of recent entries alone."""
         young = entries.c.at > self.hot_after if tier is Tier.HOT else entries.c.at >= self.cold_before
         aging = select(entries.c.id).where(young, entries.c.pinned_tier.is_(None))
         held = select(entries.c.id).where(entries.c.pinned_tier <= int(tier))
         return entries.c.id.in_(union_all(aging.correlate(None), held.correlate(None)))
 
 
-# An entry, and its way to and from a row.
 KIND: Final = "entry"
 
 _ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
+_PLAIN_COLUMNS = "at content tags saved_at pinned_tier foundational trashed_at conversation_id by_owner".split()
 
 
 @dataclass(frozen=True)
@@ -150,21 +151,9 @@ class Entry:
         return f"--- Entry #{self.id} ({minute(self.at)}){tagged} ---"
 
     def columns(self) -> dict[str, Any]:
-        return {
-            "at": self.at,
-            "utc_offset": (self.at.utcoffset() or timedelta()) // timedelta(seconds=1),
-            "day": self.at.date(),
-            "content": self.content,
-            "tags": self.tags,
-            "scope": self.audience.scope,
-            "restricted": self.audience.restricted,
-            "saved_at": self.saved_at,
-            "pinned_tier": self.pinned_tier,
-            "foundational": self.foundational,
-            "trashed_at": self.trashed_at,
-            "conversation_id": self.conversation_id,
-            "by_owner": self.by_owner,
-        }
+        offset = (self.at.utcoffset() or timedelta()) // timedelta(seconds=1)
+        plain = {name: getattr(self, name) for name in _PLAIN_COLUMNS}
+        return plain | vars(self.audience) | {"utc_offset": offset, "day": self.at.date()}
 
     def document(self) -> index.Document:
         trashed = self.trashed_at is not None

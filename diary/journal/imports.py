@@ -31,11 +31,13 @@ _LARGEST_KEPT_ID = 10**9
 
 @dataclass(frozen=True)
 class Arrival:
+    """An entry that is about to be imported, with its attachments and history."""
+
     place: str
     entry: Entry
     source: str | None
     key: bytes | None
-    """What it is known by ever after. An export's entries need none, and two of them may be twins."""
+    """What a later import finds it by. None for Recall's own export, which may hold two equal entries."""
     media: Sequence[Media] = ()
     earlier: Sequence[tuple[Entry, bool]] = ()
     """Each revision, and whether it is restricted only because it was replaced."""
@@ -44,7 +46,7 @@ class Arrival:
 
 
 def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
-    """Known by its time and text, since another export of the same app may have other tags."""
+    """Make an entry of another app's writing. Its key is its time and text, since tags differ between exports."""
     text = writing.text.replace("\r\n", "\n")
     limits.check_text(text, "text")
     at = writing.at if isinstance(writing.at, datetime) else datetime.combine(writing.at, NOON)
@@ -98,7 +100,7 @@ def store(run: Run, batch: Sequence[Arrival]) -> None:
 
 
 def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """An entry that has since been edited or pinned stays, and so do its attachments."""
+    """Erase an import's entries. One that has since been edited or pinned stays, with its attachments."""
     states = dict(changes)
     found = [Entry.from_row(row) for row in conn.execute(select(entries).where(one_of(entries.c.id, states)))]
     untouched = [entry.id for entry in found if _state(entry) == states[entry.id]]
@@ -107,7 +109,7 @@ def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
 
 
 def undo_attachments(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """Remove those that were added to entries which the diary already had, and release the files of all."""
+    """Remove the attachments that an import added to existing entries, and release the files of all that it added."""
     ids = (number for number, entry_was_there, _ in changes if entry_was_there)
     conn.execute(delete(attachment_rows).where(one_of(attachment_rows.c.id, ids)))
     attachments.release(conn, (sha256 for *_, sha256 in changes))
@@ -115,7 +117,7 @@ def undo_attachments(conn: Connection, home: Home, changes: Sequence[Any]) -> Co
 
 
 def _tags(run: Run, writing: Writing) -> str:
-    """A tag that cannot be stored must not cost the entry."""
+    """The writing's tags as stored. Those over a limit are left out with a warning, so that the entry is kept."""
     typed = [" ".join(tag.encode(errors="replace").decode().replace(",", " ").split()) for tag in writing.tags]
     unique = list({tag.casefold(): tag for tag in typed if tag}.values())
     kept = [tag for tag in unique if len(tag) <= limits.LABEL_CHARS][: limits.TAGS]
@@ -127,7 +129,7 @@ def _tags(run: Run, writing: Writing) -> str:
 
 
 def _identity(entry: Entry) -> tuple[str, ...]:
-    """By the time on the writer's clock, which is the same whatever zone the file is imported in."""
+    """An entry's local time, scope and text. They are the same whatever zone the file is imported in."""
     return _words(entry.at, entry.audience.scope, entry.content)
 
 

@@ -150,7 +150,7 @@ class Entries(Kind):
         return super().erase(conn, ids, now)
 
     def versions(self) -> Iterator[Version]:
-        """A text is known by when it came in, and by how many came before it in that instant."""
+        """Identify each text by when it was saved, and by how many were saved before it in that instant."""
         past = entry_revisions.c
         twins = select(func.count()).where(past.entry_id == entries.c.id, past.saved_at == entries.c.saved_at)
         yield entries, "entry text", versions(entries, *entries.c["id", "saved_at"], twins.scalar_subquery() + 1)
@@ -197,7 +197,7 @@ class Notes(Kind):
         reading.batches.add(self.store, line, len(line.text))
 
     def store(self, run: Run, batch: Sequence[NoteLine]) -> None:
-        """Where the day has another text for the same readers, the imported one joins its history."""
+        """Store imported notes. Where the day has another text for the same readers, the note joins its history."""
         with run.write() as conn:
             for note in batch:
                 row, written = dict(note), note.kind in get_args(calendar.NoteKind)
@@ -233,7 +233,7 @@ class Notes(Kind):
         return one_of(day_notes.c.id, calendar.versions(conn))
 
     def in_trash(self, conn: Connection, limit: int | None) -> Sequence[int]:
-        """All at once, since only the last of a note's versions says that it was cleared."""
+        """The ids in the trash, ignoring `limit`: only the last of a note's versions says that it was cleared."""
         return calendar.versions(conn)
 
     def count_trash(self, conn: Connection, ids: Sequence[int]) -> Sequence[int]:
@@ -267,7 +267,7 @@ class Notes(Kind):
         calendar.mark(conn, ids)
 
     def left_index(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
-        """A note leaves the index when it is replaced or withdrawn, and stays as history."""
+        """Retire notes that have left the index, since they were replaced or withdrawn. They stay as history."""
         super().left_index(conn, ids, now)
         _retire(conn, ids, now)
 

@@ -63,7 +63,7 @@ def condition(home: Home, caller: Caller, selection: Selection) -> ColumnElement
 
 
 def check_scope(home: Home, caller: Caller, scope: str | None) -> None:
-    """So that a mistyped scope is an error, and not an empty answer."""
+    """Raise for a scope that is unknown or not the caller's, so that a typing error is not an empty answer."""
     caller.require_own(scope)
     if scope and scope != ALL_SCOPES:
         with home.db.read() as conn:
@@ -73,21 +73,15 @@ def check_scope(home: Home, caller: Caller, scope: str | None) -> None:
 def page(
     home: Home, caller: Caller, selection: Selection, limit: int, offset: int = 0, *, newest_first: bool = True
 ) -> Page:
-    limits.check_page(limit, offset)
-    check_scope(home, caller, selection.scope)
     order = [entries.c.day, entries.c.at, entries.c.id]
-    where = condition(home, caller, selection)
-    with home.db.read() as conn:
-        return _page(conn, where, [part.desc() for part in order] if newest_first else order, limit, offset)
+    order_by = [part.desc() for part in order] if newest_first else order
+    return _page(home, caller, selection, order_by, limit, offset)
 
 
 def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int) -> Page:
-    """The same date in earlier years, latest first. In a common year, 28 February stands in for the 29th too."""
-    limits.check_page(limit, offset)
-    check_scope(home, caller, scope)
-    where = and_(condition(home, caller, Selection(scope)), entries.c.day.in_(anniversaries(day)))
-    with home.db.read() as conn:
-        return _page(conn, where, [entries.c.day.desc(), entries.c.at, entries.c.id], limit, offset)
+    """Entries of the same date in earlier years, latest first. In a common year, 28 February includes the 29th."""
+    order = [entries.c.day.desc(), entries.c.at, entries.c.id]
+    return _page(home, caller, Selection(scope), order, limit, offset, entries.c.day.in_(anniversaries(day)))
 
 
 def anniversaries(day: date) -> list[date]:
@@ -110,7 +104,7 @@ def foundational(home: Home, caller: Caller, scope: str | None) -> list[Entry]:
 
 
 def first_of_each_day(home: Home, caller: Caller, selection: Selection) -> dict[date, Entry]:
-    """How each day's writing begins, for a calendar."""
+    """The first entry of each day, for a calendar."""
     place = func.row_number().over(partition_by=entries.c.day, order_by=(entries.c.at, entries.c.id))
     placed = select(entries.c.id, place.label("place")).where(condition(home, caller, selection)).subquery()
     query = select(entries).where(entries.c.id.in_(select(placed.c.id).where(placed.c.place == 1)))
@@ -148,15 +142,19 @@ def _count_by(home: Home, caller: Caller, selection: Selection, key: ColumnEleme
         return {value: number for value, number in conn.execute(query)}
 
 
-def _page(conn: Connection, where: ColumnElement[bool], order: Sequence[Any], limit: int, offset: int) -> Page:
+def _page(
+    home: Home, caller: Caller, selection: Selection, order: Sequence[Any], limit: int, offset: int, *more: Any
+) -> Page:
+    limits.check_page(limit, offset)
+    check_scope(home, caller, selection.scope)
+    where = and_(condition(home, caller, selection), *more)
     # Ids first, so that sorting does not read the text of entries that are left out.
     ids = select(entries.c.id).where(where).order_by(*order).limit(limit).offset(offset).correlate(None)
-    rows = conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order))
-    found = [Entry.from_row(row) for row in rows]
-    return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())
+    with home.db.read() as conn:
+        found = [*map(Entry.from_row, conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order)))]
+        return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())
 
 
-# The owner's changes to many entries at once. Each works in short transactions, so servers keep answering.
 def to_restrict(home: Home, caller: Caller, selection: Selection, restricted: bool) -> list[int]:
     """The ids that `restrict` would change. Hiding covers the trash too, whose entries may come back open."""
     caller.require_privilege("restrict entries")
@@ -170,6 +168,7 @@ def to_restrict(home: Home, caller: Caller, selection: Selection, restricted: bo
 
 
 def restrict(home: Home, caller: Caller, ids: Sequence[int], restricted: bool) -> Iterator[int]:
+    """Hide or open entries in short transactions, so that servers keep answering. Yields each batch's count."""
     caller.require_privilege("restrict entries")
     for batch in in_batches(ids):
         with home.db.write() as conn:

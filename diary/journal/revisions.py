@@ -18,7 +18,7 @@ def keep(conn: Connection, entry: Entry, *, reopen: bool = False) -> None:
 
 
 def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = True) -> None:
-    """Make the past of these entries the owner's alone.
+    """Restrict all earlier revisions of these entries to the owner.
 
     `for_good` is for hiding an entry: it stays restricted when it leaves the trash, and bringing back one of these
     revisions restricts it again.
@@ -42,7 +42,7 @@ def numbered(conn: Connection, caller: Caller, entry: Entry) -> Entry:
 
 
 def versions(conn: Connection, caller: Caller, entry: Entry, most: int | None = None) -> list[Entry]:
-    """Oldest first, ending with the entry as it is now. `most` limits the earlier ones to the latest.
+    """The entry's versions, oldest first and ending with the current one. `most` limits the earlier ones.
 
     Each has the audience that it was for, even if it has since been replaced and so is the owner's alone.
     """

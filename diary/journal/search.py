@@ -70,9 +70,10 @@ def find(
     also: Sequence[str] = (),
     order: str = "",
 ) -> Found:
-    """The selection's limit on tiers does not hold for days that it or the question names.
+    """Search the selection's entries, plans and summaries.
 
-    Without an `order`, a question that asks for the latest or the first gets it.
+    Its limit on tiers does not hold for days that it or the question names. Without an `order`, the question's own
+    words may ask for the latest or the first.
     """
     limits.check_query(question)
     limits.check_page(limit, offset)

@@ -37,7 +37,7 @@ def clock_line(now: datetime) -> str:
 
 
 def marks(entry: Entry) -> list[str]:
-    """What sets an entry apart. That it is restricted, which is the rule, shows in `get`."""
+    """The entry's scope, pin and trash state, as labels. Being restricted is the default, and only `get` shows it."""
     found = [f"scope {entry.audience.scope}"] if entry.audience.scope else []
     found += ["foundational" if entry.foundational else "pinned"] if entry.pinned else []
     return found + (["in the trash"] if entry.trashed_at else [])
@@ -74,7 +74,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
 
 
 def remarks(found: Found) -> list[str]:
-    """How a search went, where that is not as usual."""
+    """Sentences on what was unusual about a search, such as a time span or loose matches."""
     said = []
     if found.span:
         also = ", or the same in an earlier year" if found.span.yearly else ""
@@ -89,12 +89,12 @@ def remarks(found: Found) -> list[str]:
 
 
 def inert(text: str) -> str:
-    """Among other writing, nobody's text may pass for the start of an entry or section."""
+    """Escape the lines that look like a reply's headings, so that no text can pass for another entry."""
     return _LIKE_A_HEADING.sub("\\\\", text) if "--- " in text or "=== " in text else text
 
 
 def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int = BUDGET) -> list[str]:
-    """As many of the items as fit, in order. Short ones are whole, and long ones share the room that is left."""
+    """Format as many of the items as fit, in order. Short ones are whole, and long ones share the room left."""
     matches = [item if isinstance(item, Match) else Match(item, (0, 0)) for item in items]
     lengths = [len(match.item.content) for match in matches]
     room = budget - sum(len(match.item.heading()) + 20 for match in matches)
@@ -115,8 +115,9 @@ def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int 
     return shown
 
 
-def fitting(blocks: Iterable[str], room: int = BUDGET) -> list[str]:
-    """The first ones that fit whole, with a blank line after each."""
+def fitting(blocks: Iterable[str]) -> list[str]:
+    """The first blocks that fit a reply whole, with a blank line after each."""
+    room = BUDGET
     return [block for block in blocks if (room := room - len(block) - 2) >= 0]
 
 
@@ -161,12 +162,12 @@ def _block(match: Match, width: int) -> str:
         start, stop = _window(text, match.passage, width)
         how = f"diary action=get id={item.id}" if isinstance(item, Entry) else "diary_day action=history"
         notes.append(f"excerpt of {len(text):,} characters; {how} has all")
-        text = f"{'…' * (start > 0)}{text[start:stop].strip()}{'…' * (stop < len(text))}"
+        text = f"{'…' if start > 0 else ''}{text[start:stop].strip()}{'…' if stop < len(text) else ''}"
     return "\n".join(filter(None, [item.heading(), inert(text), f"({'; '.join(notes)})" if notes else ""]))
 
 
 def _window(text: str, passage: tuple[int, int], width: int) -> tuple[int, int]:
-    """The passage with as much around it as fits, between words."""
+    """The start and end of an excerpt: the passage with as much around it as fits, cut between words."""
     first, last = passage
     start = max(min(first - max(width - (last - first), 0) // 3, len(text) - width), 0)
     stop = max(start + width, last)

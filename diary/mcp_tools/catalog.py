@@ -5,7 +5,16 @@ from dataclasses import replace
 from mcp import types
 
 from diary.config import Config
-from diary.mcp_tools import diary, diary_day, diary_search, health, memory, memory_search, rohlik_orders
+from diary.mcp_tools import (
+    diary,
+    diary_day,
+    diary_search,
+    health,
+    memory,
+    memory_search,
+    rohlik_orders,
+    rohlik_shopping,
+)
 from diary.mcp_tools.toolkit import Tool
 
 TOOLS = [
@@ -16,7 +25,12 @@ TOOLS = [
     health.TOOL,
     memory.TOOL,
     memory_search.TOOL,
-    *rohlik_orders.TOOLS,
+    rohlik_shopping.SEARCH_TOOL,
+    rohlik_shopping.CART_TOOL,
+    rohlik_orders.ORDERS_TOOL,
+    rohlik_shopping.DELIVERY_TOOL,
+    rohlik_orders.ACCOUNT_TOOL,
+    rohlik_orders.CHECKOUT_TOOL,
 ]
 
 
@@ -25,7 +39,7 @@ def offered(config: Config) -> dict[str, Tool]:
 
 
 def for_agents(config: Config) -> list[Tool]:
-    """What a coding agent can use. The other tools answer it with a refusal."""
+    """The tools that are listed to a coding agent. The others would refuse it."""
     tools = [tool.for_agents() for tool in offered(config).values() if tool.family in ("diary", "memory")]
     # Without its one argument, it only tells the time.
     return [replace(tool, read_only=True) if tool.name == diary_day.TIME_TOOL.name else tool for tool in tools]

@@ -35,12 +35,10 @@ def write(
         conversation_id=conversation_id,
         once=True,
     )
-    ahead = (
-        " Its date is in the future; diary_day action=plan is for plans."
-        if entry.at.date() > entry.saved_at.date()
-        else ""
-    )
-    return _saved(entry, "saved") + wording.dated(date, entry) + ahead
+    reply = _saved(entry, "saved") + wording.dated(date, entry)
+    if entry.at.date() > entry.saved_at.date():
+        reply += " Its date is in the future; diary_day action=plan is for plans."
+    return reply
 
 
 def update(
@@ -99,7 +97,7 @@ def pin(call: Call, id: int, pin: bool = True, foundational: bool | None = None)
 
 
 def unpin(call: Call, id: int) -> str:
-    """For clients that fill every field, whose `pin=false` reads as left out."""
+    """Unpin an entry. It is for clients that fill every field, whose `pin=false` reads as left out."""
     return pin(call, id, pin=False)
 
 

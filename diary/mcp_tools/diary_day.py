@@ -16,7 +16,6 @@ from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import day as days
 from diary.words import counted, minute, one_line
 
-# `diary_day`: the calendar.
 ENTRIES_A_PAGE = 40
 NOTES_CHARS = 8_000
 HEALTH_CHARS = 3_000
@@ -137,17 +136,14 @@ def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) 
 def _line(brief: days.Brief) -> str:
     def said(summaries: bool) -> list[str]:
         notes = (note for note in brief.notes if (note.kind == "summary") == summaries)
-        return [f"{note.kind} ({note.audience.label}): {one_line(_gist(note), 300)}" for note in notes]
+        # A range gives the weather's credit once, at its end.
+        texts = ((note, note.content.removesuffix(summary.WEATHER_CREDIT)) for note in notes)
+        return [f"{note.kind} ({note.audience.label}): {one_line(text, 300)}" for note, text in texts]
 
     parts = [*said(summaries=False), counted(brief.entries, "entry"), *(said(summaries=True) or ["unsummarised"])]
     if brief.health and (health := summary.brief(brief.health)):
         parts.append(f"health: {one_line(health, 400)}")
     return " | ".join([f"{brief.day} {brief.day:%a}", *parts])
-
-
-def _gist(note: calendar.Note) -> str:
-    """A range gives the weather's credit once, at its end."""
-    return note.content.removesuffix(summary.WEATHER_CREDIT)
 
 
 TOOL = Tool(
@@ -190,7 +186,6 @@ TOOL = Tool(
 )
 
 
-# `diary_time`: the time where the owner is.
 def now(call: Call, timezone: str = "") -> str:
     if timezone:
         call.home.travel(call.caller, timezone.strip())

@@ -52,9 +52,7 @@ def query(
         return wording.paragraphs(*remarks, nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
     return wording.paragraphs(
-        "\n".join([found.summary(), *remarks]),
-        *shown,
-        wording.more(offset, len(shown), found.total),
+        "\n".join([found.summary(), *remarks]), *shown, wording.more(offset, len(shown), found.total)
     )
 
 
@@ -76,7 +74,7 @@ def list_(
     page = listing.page(call.home, call.caller, selection, limit or call.home.config.search_result_limit, offset)
     shown = wording.blocks(page.entries, wording.BUDGET)
     return wording.paragraphs(
-        f"{counted(page.total, 'entry')} {which}{', newest first' * (page.total > 1)}.",
+        f"{counted(page.total, 'entry')} {which}{', newest first' if page.total > 1 else ''}.",
         *wording.understood(since, until, selection),
         *shown,
         wording.more(offset, len(shown), page.total),

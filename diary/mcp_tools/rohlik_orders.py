@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from integrations.rohlik.models import Allowance, Form, ListEntry, Order, ProductCard
 
 
-# `rohlik_orders`: past and upcoming orders.
 def history(call: Call, limit: int = 10) -> str:
     with shopping(call) as shop:
         check_limit(limit)
@@ -81,7 +80,6 @@ ORDERS_TOOL = grocery_tool(
 )
 
 
-# `rohlik_account`: membership, news, bags, the checkout form and shopping lists.
 def premium(call: Call) -> str:
     with shopping(call) as shop:
         profile, login = shop.premium(), shop.membership()
@@ -180,7 +178,6 @@ ACCOUNT_TOOL = grocery_tool(
 )
 
 
-# `rohlik_checkout`: showing, submitting and paying an order.
 def submit(call: Call, is_suborder: bool = False, confirmation_code: str = "") -> str:
     with shopping(call) as shop:
         if not confirmation_code.strip():
@@ -284,14 +281,3 @@ CHECKOUT_TOOL = grocery_tool(
     destructive=True,
     ask_each_time=True,
 )
-
-
-# The six grocery tools.
-TOOLS = [
-    rohlik_shopping.SEARCH_TOOL,
-    rohlik_shopping.CART_TOOL,
-    ORDERS_TOOL,
-    rohlik_shopping.DELIVERY_TOOL,
-    ACCOUNT_TOOL,
-    CHECKOUT_TOOL,
-]

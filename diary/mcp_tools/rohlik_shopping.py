@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from integrations.rohlik.shop import Shop
 
 
-# What the grocery tools share: the way to the shop, their declaration, and lists that fit a reply.
 LIST_CHARS = 14_000
 
 grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="The guardian secret")
@@ -49,7 +48,6 @@ def fitted(rows: Iterable[str], budget: int = LIST_CHARS) -> str:
     return lines(*every)
 
 
-# `rohlik_search`: products, and goods near expiry.
 _STOCK = {True: "in stock", False: "sold out", None: "stock unknown"}
 
 
@@ -134,7 +132,6 @@ SEARCH_TOOL = grocery_tool(
 )
 
 
-# `rohlik_cart`: what is in the cart, and changing it.
 REST_CHARS = 400
 
 
@@ -197,7 +194,7 @@ def _line(line: Line, currency: str) -> str:
 
 
 def _changed(change: carts.Change, currency: str) -> str:
-    """Only the line that changed is in full, since a basket is filled in dozens of calls."""
+    """The reply to a change. Only its own line is given in full, since a cart is filled in dozens of calls."""
     cart, currency = change.cart, change.cart.currency or currency
     held = [line for line in cart.lines if line.product_id == change.product_id]
     others = (f"{line.quantity} × {line.product_name}" for line in cart.lines if line not in held)
@@ -255,7 +252,6 @@ CART_TOOL = grocery_tool(
 )
 
 
-# `rohlik_delivery`: when the shop can deliver.
 def info(call: Call) -> str:
     with shopping(call) as shop:
         first, hold = shop.first_delivery(), shop.hold()

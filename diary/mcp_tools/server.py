@@ -3,27 +3,24 @@
 It uses the SDK's low-level server, because the high-level one drops unknown arguments silently and rewords errors.
 """
 
-import json
 import logging
 import os
-import re
 import threading
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any
 
 import anyio
-from anyio import to_thread
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from diary import cancelling, limits
+from diary import cancelling
 from diary.access import activity
 from diary.access.caller import CODING, Caller
 from diary.backup import merge
@@ -33,61 +30,11 @@ from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Queue, Tool, given
 from diary.memory.notices import GUIDANCE
 
-# The lines of standard input, of which the SDK would hold any length in memory.
 log = logging.getLogger(__name__)
 
-_TOO_LONG = (
-    f"The message is over the limit of {limits.INPUT_BYTES // 10**6} MB, so nothing was done. "
-    "An entry holds 1 MB: split it into parts."
-)
-_NOT_UTF8 = "The message is not UTF-8, so nothing was done. Have the client send UTF-8."
-_END_BYTES = 1_000
-# Clients put the id before the parameters or after them.
-_ID, _PLAIN = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[ !#-\[\]-~]*")', rb'"\w+"\s*:\s*"[^"\\]*"'
-_ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_PLAIN, _ID))
-_ID_LAST = re.compile(rb"%s\s*(?:,\s*%s\s*)*\}\s*\Z" % (_ID, _PLAIN))
-
-Send = Callable[[types.JSONRPCError], Awaitable[None]]
 
 ended = threading.Event()
 """Set once the client has closed standard input."""
-
-
-def claimed() -> BinaryIO:
-    """Standard input, which is taken from descriptor 0 so that no child process reads a client's message."""
-    wire = os.dup(0)
-    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
-        os.dup2(nothing.fileno(), 0)
-    return os.fdopen(wire, "rb", 2**16, closefd=False)
-
-
-async def limited_lines(stream: BinaryIO, send: Send) -> AsyncIterator[str]:
-    """One that is past the limit, or not UTF-8, is answered with an error and passed over."""
-    while line := await to_thread.run_sync(stream.readline, limits.INPUT_BYTES + 1):
-        if len(line) <= limits.INPUT_BYTES or line.endswith(b"\n"):
-            try:
-                yield line.decode()
-            except UnicodeDecodeError:
-                await send(_refusal(_ID_FIRST.match(line) or _ID_LAST.search(line[-_END_BYTES:]), _NOT_UTF8))
-            continue
-        log.warning(_TOO_LONG)
-        if first := _ID_FIRST.match(line[:_END_BYTES]):
-            await send(_refusal(first))
-        end = await to_thread.run_sync(_end_of_line, stream, line[-_END_BYTES:])
-        if not first:
-            await send(_refusal(_ID_LAST.search(end)))
-    ended.set()
-
-
-def _end_of_line(stream: BinaryIO, end: bytes) -> bytes:
-    while not end.endswith(b"\n") and (more := stream.readline(2**20)):
-        end = (end + more)[-_END_BYTES:]
-    return end
-
-
-def _refusal(id_found: re.Match[bytes] | None, why: str = _TOO_LONG) -> types.JSONRPCError:
-    error = types.ErrorData(code=types.INVALID_REQUEST, message=why)
-    return types.JSONRPCError(jsonrpc="2.0", id=json.loads(id_found[1]) if id_found else None, error=error)
 
 
 _VERSION = version("recall-diary")
@@ -97,7 +44,6 @@ INSTRUCTIONS = (
     "action=context and its topic, and write down what is worth keeping with diary."
 )
 
-Listing = TypeVar("Listing")
 
 _in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
 
@@ -111,7 +57,7 @@ def server_for(
     folder: Path | None = None,
     queue: Queue | None = None,
 ) -> Server[Any]:
-    """The server for one connection, whose API key is bound to `ceiling`.
+    """Make the server for one connection, whose API key is bound to `ceiling`.
 
     `own_secret` stands in where a call has no `secret` argument, and never for a wrong one. A function is asked
     at each call.
@@ -158,9 +104,10 @@ def server_for(
         instructions=f"{prompt}\n\n{instructions}" if prompt else instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        on_list_resources=_always(types.ListResourcesResult(resources=[])),
-        on_list_resource_templates=_always(types.ListResourceTemplatesResult(resource_templates=[])),
-        on_list_prompts=_always(types.ListPromptsResult(prompts=[])),
+        # A client that asks for the other lists anyway gets empty ones, not an error.
+        on_list_resources=partial(_answer_with, types.ListResourcesResult(resources=[])),
+        on_list_resource_templates=partial(_answer_with, types.ListResourceTemplatesResult(resource_templates=[])),
+        on_list_prompts=partial(_answer_with, types.ListPromptsResult(prompts=[])),
     )
     server.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, _cancel)
     return server
@@ -198,7 +145,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
 
 
 async def _cancel(_ctx: object, params: types.CancelledNotificationParams) -> None:
-    """Over stateless HTTP the notice comes in a request of its own, which the SDK cannot match with the call."""
+    """Cancel a call over stateless HTTP, where the SDK cannot match the notice's own request with the call."""
     for client, request_id, cancellation in _in_flight:
         if client and (client, request_id) == (_http_client(), str(params.request_id)):
             cancellation.requested = True
@@ -218,13 +165,8 @@ def _session(params: types.CallToolRequestParams) -> str | None:
     return activity.session_key(named) or os.environ.get("CLAUDE_CODE_SESSION_ID") or None
 
 
-def _always(nothing: Listing) -> Callable[[object, object], Awaitable[Listing]]:
-    """Recall has only tools. A client that asks for the other lists anyway gets an empty one, not an error."""
-
-    async def answer(_ctx: object, _params: object) -> Listing:
-        return nothing
-
-    return answer
+async def _answer_with(result: Any, _ctx: object, _params: object) -> Any:
+    return result
 
 
 def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
@@ -242,7 +184,7 @@ def _run(call: Call, name: str, arguments: dict[str, Any]) -> str:
 
 
 def _recording(call: Call, tool: Tool | None, asked: object) -> AbstractContextManager[object]:
-    """The caller's own words for the tool and the action are recorded only if they are ours too."""
+    """Record the call in the activity log. Only known tool and action names are stored, never the caller's text."""
     actions = list(tool.actions) if tool and len(tool.actions) > 1 else []
     wanted = str(asked or "").strip().lower()
     action = next((known for known in actions if wanted in (known, "")), None)

@@ -1,24 +1,41 @@
 """Serves the tools over standard input and output, to the one client that started this process."""
 
 import json
+import logging
 import os
-from collections.abc import Callable
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
 
 import anyio
+from anyio import to_thread
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from diary import limits
 from diary.access.caller import Caller
 from diary.background import begin_chores
 from diary.home import Home
-from diary.mcp_tools.server import claimed, limited_lines, server_for
+from diary.mcp_tools.server import ended, server_for
 from diary.mcp_tools.toolkit import Queue
+
+log = logging.getLogger(__name__)
+
+_TOO_LONG = (
+    f"The message is over the limit of {limits.INPUT_BYTES // 10**6} MB, so nothing was done. "
+    "An entry holds 1 MB: split it into parts."
+)
+_NOT_UTF8 = "The message is not UTF-8, so nothing was done. Have the client send UTF-8."
+_END_BYTES = 1_000
+# Clients put the id before the parameters or after them.
+_ID, _PLAIN = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[ !#-\[\]-~]*")', rb'"\w+"\s*:\s*"[^"\\]*"'
+_ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_PLAIN, _ID))
+_ID_LAST = re.compile(rb"%s\s*(?:,\s*%s\s*)*\}\s*\Z" % (_ID, _PLAIN))
 
 
 def client_name() -> str:
@@ -67,6 +84,39 @@ def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> N
     anyio.run(converse)
 
 
+async def limited_lines(stream: BinaryIO, send: Callable[[types.JSONRPCError], Awaitable[None]]) -> AsyncIterator[str]:
+    """Yield the stream's lines, answering one that is too long or not UTF-8 with an error. The SDK has no limit."""
+    while line := await to_thread.run_sync(stream.readline, limits.INPUT_BYTES + 1):
+        if len(line) <= limits.INPUT_BYTES or line.endswith(b"\n"):
+            try:
+                yield line.decode()
+            except UnicodeDecodeError:
+                await send(_refusal(_ID_FIRST.match(line) or _ID_LAST.search(line[-_END_BYTES:]), _NOT_UTF8))
+            continue
+        log.warning(_TOO_LONG)
+        if first := _ID_FIRST.match(line[:_END_BYTES]):
+            await send(_refusal(first))
+        end = await to_thread.run_sync(_end_of_line, stream, line[-_END_BYTES:])
+        if not first:
+            await send(_refusal(_ID_LAST.search(end)))
+    ended.set()
+
+
 @cache
 def _input() -> BufferedReader:
-    return cast("BufferedReader", claimed())
+    """Standard input, which is taken from descriptor 0 so that no child process reads a client's message."""
+    descriptor = os.dup(0)
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    return cast("BufferedReader", os.fdopen(descriptor, "rb", 2**16, closefd=False))
+
+
+def _end_of_line(stream: BinaryIO, end: bytes) -> bytes:
+    while not end.endswith(b"\n") and (more := stream.readline(2**20)):
+        end = (end + more)[-_END_BYTES:]
+    return end
+
+
+def _refusal(id_found: re.Match[bytes] | None, why: str = _TOO_LONG) -> types.JSONRPCError:
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=why)
+    return types.JSONRPCError(jsonrpc="2.0", id=json.loads(id_found[1]) if id_found else None, error=error)

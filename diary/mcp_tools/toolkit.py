@@ -184,7 +184,7 @@ def given(value: object) -> object:
 
 
 def _keep_secret_out(secret: str, values: Mapping[str, object]) -> None:
-    """Stored, it would come back in replies, perhaps to a lesser caller. A short one may be an ordinary word."""
+    """Refuse arguments that contain the secret, which others could then read. A short one may be a plain word."""
     for name, value in values.items():
         if len(secret) >= 12 and isinstance(value, str) and secret in value:
             raise BadInput(f"{name} contains your access secret, so nothing was done. Send it again without that.")
@@ -204,5 +204,5 @@ def _takes(action: Callable[..., str]) -> dict[str, bool]:
 
 @cache
 def _adapter(wanted: type) -> TypeAdapter[Any]:
-    """Clients send numbers and flags as text, and a query such as 2024 as a number."""
+    """A lenient validator: clients send numbers and flags as text, and a query such as 2024 as a number."""
     return TypeAdapter(wanted, config={"coerce_numbers_to_str": True, "allow_inf_nan": False})

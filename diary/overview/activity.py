@@ -74,7 +74,7 @@ EVERYTHING = Filter()
 def timeline(
     home: Home, caller: Caller, wanted: Filter = EVERYTHING, limit: int = 50, before: int | None = None
 ) -> list[Event]:
-    """Newest first. `before` is the id of the last event of the previous page."""
+    """The matching events, newest first. `before` is the id of the last event of the previous page."""
     chosen = _chosen(home, caller, wanted, limit)
     if before is not None:
         at = select(_LOG.at).where(_LOG.id == before).correlate(None).scalar_subquery()

@@ -22,23 +22,18 @@ def needed(home: Home) -> bool:
         return not index.is_ready(conn)
 
 
-def outdated(home: Home) -> bool:
-    return index.outdated(home.db)
-
-
 def has_gaps(home: Home) -> bool:
-    """Finds single rows that are missing too, by reading the whole index."""
+    """Whether any document is missing from the index. It reads the whole index."""
     with home.db.read() as conn:
         return not (index.is_backfilled(conn) and index.passes_full_check(conn))
 
 
 def refill(home: Home) -> None:
-    """For a process that finds the index lost or outdated while it runs. Of several, the first does the work."""
+    """Rebuild an index that was found lost or outdated while running. Of several processes, the first does it."""
     with home.db.lock("keywords"):
-        if has_gaps(home):
+        if gaps := has_gaps(home):
             log.warning("The search index is incomplete, and is being built again. No entry depends on it.")
-            sum(_fill(home, from_scratch=False))
-        elif index.outdated(home.db):
+        if gaps or index.outdated(home.db):
             sum(_fill(home, from_scratch=False))
 
 
@@ -49,7 +44,7 @@ def total(home: Home) -> int:
 
 
 def fill(home: Home, *, from_scratch: bool = False) -> Iterator[int]:
-    """Yields the documents done at each step. Those already indexed cost little, so an interrupted run resumes."""
+    """Index every document, yielding each batch's count. Those already indexed cost little, so a run resumes."""
     with home.db.lock("keywords"):
         yield from _fill(home, from_scratch)
 

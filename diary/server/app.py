@@ -1,4 +1,4 @@
-"""The Starlette app. Routes are written as if at the root of a host: `Front` deals with any prefix."""
+"""Builds the Starlette app and runs it on a socket. Routes ignore any path prefix, which `Front` deals with."""
 
 import logging
 import os
@@ -34,7 +34,6 @@ def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = Fa
         routes=[
             Route("/health", health),
             *transports.routes(),
-            *oauth.discovery_routes(),
             *oauth.routes(),
             *login.routes(),
             *api.sync_routes(),
@@ -55,12 +54,11 @@ def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = Fa
 
 
 def health(request: Request) -> Response:
-    """Fails if the config or the database cannot be read."""
+    """Answer that the server is up. It fails if the config or the database cannot be read."""
     admission.has_auth(home_of(request).gate)
     return JSONResponse({"status": "ok"})
 
 
-# Runs the app on a socket, until a signal stops it.
 log = logging.getLogger(__name__)
 
 SHUTDOWN_SECONDS = 5
@@ -73,9 +71,9 @@ _SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
 
 
 class DiscreetFormatter(logging.Formatter):
-    """Libraries put the request into what they log, secrets and all.
+    """Logs only an exception's kind and place, and the SDK's messages without their values.
 
-    So this gives only an exception's kind and place, and the SDK's messages without their values.
+    Libraries put the request into what they log, secrets and all.
     """
 
     def formatMessage(self, record: logging.LogRecord) -> str:

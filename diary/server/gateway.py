@@ -130,7 +130,7 @@ async def _with_endpoint_rerouted(
 
 
 def _rerouted(request: Request, proxy: Proxy, answer: httpx2.Response, start: bytes) -> bytes:
-    """A legacy SSE server begins by naming where to post messages, which the client must reach through us."""
+    """Rewrite the address for messages that a legacy SSE server begins with, so that it leads through the gateway."""
     found = re.search(rb"(?m)^event: ?endpoint\r?\ndata: ?([!-~]+)", start)
     if not found:
         return start

@@ -1,4 +1,4 @@
-"""What every request meets first: the current config, the path prefix and the limit on its body."""
+"""What surrounds every request: the config, the path prefix, the body's limit, the activity log and error replies."""
 
 import logging
 from http import HTTPStatus
@@ -18,11 +18,11 @@ from diary.access.rate_limit import TooMany
 from diary.errors import BadInput, ConfigError, NotFound, Refused, WrongSecret
 from diary.home import Home
 
-# Turns an error that a route raises into its reply: `{"error": name, "error_description": words}`.
 log = logging.getLogger(__name__)
 
 
 async def reply(_request: Request, error: Exception) -> Response:
+    """Turn an error that a route raises into `{"error": name, "error_description": words}`."""
     match error:
         case HTTPException():
             return _json(error.status_code, error.detail, dict(error.headers or {}))
@@ -50,12 +50,14 @@ def _json(status: int, words: str, headers: dict[str, str] | None = None, name: 
     return JSONResponse(body, status, {"Cache-Control": "no-store", **(headers or {})})
 
 
-# Puts requests in the activity log: those that named a caller, and those that were turned away. Tool calls record
-# themselves, and take their client from the request that carries them.
 _METHODS = frozenset("GET HEAD POST PUT PATCH DELETE".split())
 
 
 async def recorded(app: ASGIApp, home: Home, scope: Scope, receive: Receive, send: Send) -> None:
+    """Run the app, and put the request in the activity log if it named a caller or was turned away.
+
+    Tool calls record themselves, and take their client from the request that carries them.
+    """
     status = 500
 
     async def noting(message: Message) -> None:

@@ -1,4 +1,4 @@
-"""The OAuth routes that programs call: registration, tokens and revocation.
+"""The OAuth routes that programs call: discovery, registration, tokens and revocation.
 
 They are not the SDK's, which need client secrets in the clear, drop `resource` at /token and keep their own clock.
 """
@@ -46,16 +46,23 @@ def routes() -> list[Route]:
         "token": token,
         "revoke": revoke,
     }
-    return [public_route(path, handler, "POST") for name, handler in handlers.items() for path in spellings(name)]
+    return [
+        # Discovery documents, at each address where some client looks.
+        public_route("/.well-known/oauth-protected-resource{path:path}", resource, "GET"),
+        public_route("/.well-known/oauth-authorization-server{path:path}", authorization_server, "GET"),
+        public_route("/.well-known/openid-configuration{path:path}", openid, "GET"),
+        public_route("/oauth/jwks", signing_keys, "GET"),
+        *(public_route(path, handler, "POST") for name, handler in handlers.items() for path in spellings(name)),
+    ]
 
 
 def spellings(name: str) -> tuple[str, str]:
-    """The original's path, and the one that a client guesses when discovery fails."""
+    """An endpoint's two paths: the documented one, and the one that a client guesses when discovery fails."""
     return f"/oauth/{name}", f"/{name}"
 
 
 def public_route(path: str, handler: Callable[[Request], object], method: str) -> Route:
-    """Open to clients that run in a web page. No cookie is involved, so a page gains nothing by calling it."""
+    """A route that pages of any origin may call. No cookie is involved, so a page gains nothing by it."""
     cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
     return Route(path, handler, methods=[method, "OPTIONS"], middleware=[cors])
 
@@ -137,18 +144,8 @@ def _needed(form: Mapping[str, str], name: str) -> str:
     return form[name]
 
 
-# The documents from which a client learns how to log in, at each address where some client looks.
-def discovery_routes() -> list[Route]:
-    return [
-        public_route("/.well-known/oauth-protected-resource{path:path}", resource, "GET"),
-        public_route("/.well-known/oauth-authorization-server{path:path}", authorization_server, "GET"),
-        public_route("/.well-known/openid-configuration{path:path}", openid, "GET"),
-        public_route("/oauth/jwks", signing_keys, "GET"),
-    ]
-
-
 def resource(request: Request) -> Response:
-    """claude.ai wants `resource` to be the very URL that the owner typed, so each endpoint has its own document."""
+    """Describe one endpoint (RFC 9728). claude.ai wants `resource` to be the very URL that the owner typed."""
     base, path = site.base_url(request), _described(request)
     return JSONResponse(
         {
@@ -166,7 +163,7 @@ def authorization_server(request: Request) -> Response:
 
 
 def openid(request: Request) -> Response:
-    """Recall issues no ID tokens, but clients reject this form of the metadata without the fields about them."""
+    """The metadata in OpenID's form. Recall issues no ID tokens, but clients insist on the fields about them."""
     required = {
         "jwks_uri": f"{site.base_url(request)}/oauth/jwks",
         "subject_types_supported": ["public"],

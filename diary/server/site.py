@@ -1,4 +1,4 @@
-"""Where a request is: the open home, the public address, and which endpoint a path or URL names."""
+"""What routes ask of a request: its home, its public address, the endpoint that it names, and who sent it."""
 
 from urllib.parse import quote, urlsplit
 
@@ -29,13 +29,13 @@ def home_of(request: Request) -> Home:
 
 
 def config_of(request: Request) -> Config:
-    """As `Front` read it for this request."""
+    """The config as `Front` read it for this request."""
     config: Config = request.state.config
     return config
 
 
 def path_of(request: Request) -> str:
-    """Without the prefix."""
+    """The request's path without the public address's prefix."""
     return str(request.scope["path"].removeprefix(request.scope["root_path"]))
 
 
@@ -44,9 +44,9 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-async def form_of(request: Request) -> dict[str, str]:
-    """For a form that a stranger may post, so it must be small."""
-    async with request.form(max_files=0, max_fields=32, max_part_size=FIELD_BYTES) as form:
+async def form_of(request: Request, fields: int = 32, field_bytes: int = FIELD_BYTES) -> dict[str, str]:
+    """Read a posted form. The default limits are small, since a stranger may post it."""
+    async with request.form(max_files=0, max_fields=fields, max_part_size=field_bytes) as form:
         return {name: str(value) for name, value in form.items()}
 
 
@@ -89,7 +89,6 @@ def endpoint_named(request: Request, resource: str | None) -> str | None:
     raise OAuthError("invalid_target", f"The app asked for an address that is not served here. {remedy}")
 
 
-# From a request to who sent it. Every route that is not public begins with `caller_of` or `admitted`.
 SECRET_HEADER = "X-Recall-Secret"
 
 _CLAUDE = ("https://claude.ai", "https://claude.com")
@@ -98,7 +97,7 @@ _OPEN = "This server has no auth, so it answers only its own machine. Start it w
 
 
 async def caller_of(request: Request, endpoint: str = gate.API) -> Caller:
-    """For a route outside MCP, where the secret comes in a header. What it raises, the app turns into the reply."""
+    """Identify the caller of a route outside MCP, by its credential and its secret header, or raise."""
     ceiling = (await admitted(request, endpoint)).ceiling
     # Starlette reads headers as Latin-1, and a secret is hashed as UTF-8.
     secret = request.headers.get(SECRET_HEADER, "").encode("latin-1").decode(errors="replace")
@@ -108,11 +107,12 @@ async def caller_of(request: Request, endpoint: str = gate.API) -> Caller:
 
 
 async def admitted(request: Request, endpoint: str) -> Admission:
+    """Check the request's credential, or raise. Every route that is not public begins with this or `caller_of`."""
     return await to_thread.run_sync(_admit, request, endpoint)
 
 
 async def still_admitted(request: Request, endpoint: str, passed: Admission) -> bool:
-    """For a stream. It outlives the access token that opened it, since its client may go on with a refreshed one."""
+    """Whether a stream may go on. It outlives the access token that opened it, which its client may refresh."""
     try:
         if passed.grant_id:
             return await to_thread.run_sync(oauth.stands, home_of(request).gate, passed.grant_id, endpoint)

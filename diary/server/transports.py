@@ -30,7 +30,7 @@ def routes() -> list[Route]:
 
 
 class Streamable:
-    """Stateless: each request has a server of its own, made for its credential, and a restart loses no session."""
+    """Serves Streamable HTTP without state: each request has a server of its own, so a restart loses no session."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -55,7 +55,7 @@ class SseStream:
         server, session = await _server(request, passed), CancelScope()
 
         async def send_while_admitted(message: Message) -> None:
-            """Keep-alives come through here too, so an idle stream also ends."""
+            """Send, unless the credential was revoked. Keep-alives come through here, so an idle stream ends too."""
             if message.get("body") and not await still_admitted(request, gate.SSE, passed):
                 session.cancel()
             if not session.cancel_called:
@@ -79,7 +79,7 @@ class SseMessage:
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
-    """The SDK logs one for a malformed message, and quotes the message in it: perhaps an entry, or a secret."""
+    """Drop a log record's traceback, in which the SDK quotes a malformed message: perhaps an entry, or a secret."""
     record.exc_info = None
     return True
 
@@ -90,7 +90,7 @@ async def _server(request: Request, admission: Admission) -> Server[Any]:
 
 
 async def _session_owner(request: Request) -> Admission:
-    """The SDK takes a message only from the user who opened its stream, whose ceiling the stream's server has."""
+    """Admit the request, and name its user to the SDK, which takes messages only from who opened the stream."""
     admission = await admitted(request, gate.SSE)
     request.scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=admission.holder, scopes=[]))
     return admission

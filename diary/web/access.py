@@ -1,4 +1,4 @@
-"""Who can get in, revoking them, and seeing the diary as they do."""
+"""The pages on access: who can get in, revoking them, seeing the diary as they do, and the activity log."""
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -26,6 +26,7 @@ from diary.words import counted
 def routes() -> list[Route]:
     return [
         page("/access", view, owner_only=True),
+        page("/access/log", view_log, owner_only=True),
         action("/access/key/{id}/revoke", revoke_key, owner_only=True),
         action("/access/grant/{id}/revoke", revoke_grant, owner_only=True),
         action("/access/browser/{id}/revoke", end_session, owner_only=True),
@@ -85,13 +86,12 @@ def stop_viewing(request: PageRequest) -> Response:
 
 
 def context(request: PageRequest) -> Response:
-    """Word for word what a client of this level is told when a conversation starts."""
+    """Show, word for word, what a client of this level is told when a conversation starts."""
     topic = request.text("topic")
     reply = overview.as_text(overview.gather(request.home, request.caller, topic, Selection(), None))
     return request.render("context.html", topic=topic, reply=reply)
 
 
-# The log of which client read or changed what.
 EVENTS = 100
 
 _PLACES = {name: path for kind in records.KINDS for name, path in kind.pages.items()}
@@ -104,10 +104,6 @@ class Line:
     what: str
     changed: list[tuple[str, str | None]]
     read: list[tuple[str, str | None]]
-
-
-def log_routes() -> list[Route]:
-    return [page("/access/log", view_log, owner_only=True)]
 
 
 def view_log(request: PageRequest) -> Response:
@@ -131,7 +127,7 @@ def view_log(request: PageRequest) -> Response:
 
 
 def _run_of(event: Event) -> object:
-    """Pages looked at one after another make one line."""
+    """The key that groups events into lines: pages looked at one after another make one line."""
     browsing = event.door == "web" and event.action == "GET" and event.outcome == "ok"
     return (event.client, event.level, event.scope, event.at.date(), event.at.hour) if browsing else event.id
 
@@ -144,6 +140,6 @@ def line_of(run: list[Event], zone: tzinfo | None) -> Line:
 
 
 def _place(item: str) -> tuple[str, str | None]:
-    """Its name, and the path of its page if it has one."""
+    """An item's name, and the path of its page if it has one."""
     kind, _, ref = item.partition(":")
     return f"{kind} {ref}", _PLACES[kind].format(ref) if kind in _PLACES and RANGE not in ref else None

@@ -49,7 +49,7 @@ class Notice:
 
 
 def url(request: Request, path: str, **query: object) -> str:
-    """`path` is below /app. Empty query values are left out."""
+    """The address of `path`, which is below /app. Empty query values are left out."""
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
     return f"{request.scope['root_path']}{ROOT}{path}{'?' if given else ''}{given}"
 
@@ -61,7 +61,7 @@ def here(request: Request) -> str:
 
 
 def own_path(wanted: str, otherwise: str = "/") -> str:
-    """A place to go back to, as a form names it: always one of these pages."""
+    """`wanted` if it is the path of one of these pages, else `otherwise`. A form cannot redirect elsewhere."""
     return wanted if len(wanted) < 4000 and _OWN_PATH.fullmatch(wanted) else otherwise
 
 
@@ -76,7 +76,7 @@ def cookie(request: Request, kind: str) -> str:
 
 
 def set_cookie(request: Request, response: Response, kind: str, value: str, life: timedelta) -> None:
-    """Its path keeps it from /mcp, /api and the gateway. A life of zero removes it."""
+    """Set a cookie for /app only, which keeps it from /mcp, /api and the gateway. A life of zero removes it."""
     response.set_cookie(
         _cookie_name(request, kind),
         value,
@@ -93,7 +93,7 @@ def form_token(request: Request, kind: str = SESSION) -> str:
 
 
 def from_own_page(request: Request) -> bool:
-    """As far as the browser says. Another port of this host is the same site to a cookie, but not to this."""
+    """Whether the browser says that our own page sent this. Unlike a cookie, it tells this host's ports apart."""
     return request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
 
 
@@ -129,13 +129,12 @@ def _cookie_name(request: Request, kind: str) -> str:
 
 
 def _over_https(request: Request) -> bool:
-    """A proxy on another machine is not believed about the scheme, so the public address counts too."""
+    """Whether the browser uses HTTPS. A proxy on another machine is not believed, so the public address counts too."""
     local = addresses.is_loopback(urlsplit(site.own_origin(request) or "").hostname)
     public = site.config_of(request).o_auth_base_url or ""
     return request.scope["scheme"] == "https" or (public.startswith("https:") and not local)
 
 
-# A form that is sent twice, by a double click or a retry, is acted on once.
 REMEMBERED = 200
 
 
@@ -146,12 +145,14 @@ class _Sending:
 
 
 class Repeats:
+    """Acts once on a form that is sent twice, by a double click or a retry."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._recent: dict[bytes, _Sending] = {}
 
     def once(self, form: Mapping[str, str], act: Callable[[], Response]) -> Response:
-        """The form's fields tell its session and its showing apart. What raised an error may be tried again."""
+        """Run `act`, or return its earlier response to the same fields. What raised an error may be tried again."""
         key = hashlib.sha256(ascii(sorted(form.items())).encode()).digest()
         with self._lock:
             sending = self._recent.setdefault(key, _Sending())

@@ -18,7 +18,6 @@ from diary.web import charts, prose
 from diary.web.pages import page
 from diary.web.request import PageRequest
 
-# The month calendar.
 OPENING_CHARS = 90
 
 
@@ -34,7 +33,7 @@ class Cell:
 
 
 def routes() -> list[Route]:
-    return [page("/calendar", view_month)]
+    return [page("/calendar", view_month), page("/year", view_year)]
 
 
 def view_month(request: PageRequest) -> Response:
@@ -73,17 +72,12 @@ def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
     )
 
 
-# The year in pixels.
 BY_HEALTH = {"mood": charts.mood, "sleep": charts.sleep, "migraine": charts.migraine}
 LAST_YEAR = 9998
 
 
-def year_routes() -> list[Route]:
-    return [page("/year", view_year)]
-
-
 def view_year(request: PageRequest) -> Response:
-    """Without a year, the twelve months up to this one, so that January does not open on an empty page."""
+    """Show a year in pixels. The default is the last twelve months, so that January's page is not empty."""
     today, by = request.today, request.text("by") or "entries"
     scope = (request.text("scope") or None) if by == "entries" else None
     chosen = request.number("year") if request.text("year") else None
@@ -104,7 +98,7 @@ def view_year(request: PageRequest) -> Response:
         chosen=chosen,
         scope=scope,
         scopes=prose.scopes_of(request) if by == "entries" else {},
-        earlier=days[0].year - (days[0].month == 1),
+        earlier=days[0].year - 1 if days[0].month == 1 else days[0].year,
         later=chosen + 1 if chosen and chosen < LAST_YEAR else None,
         months=[list(month) for _, month in groupby(days, lambda day: day.month)],
         colouring=colouring,

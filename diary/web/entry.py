@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 from starlette.responses import Response
@@ -47,7 +48,7 @@ def edit(request: PageRequest) -> Response:
 
 
 def save(request: PageRequest) -> Response:
-    """Only the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
+    """Save the fields that differ from the version that the form showed, so that another's edit of the rest stays."""
     content, tags, when = request.text("content"), request.sent("tags"), request.text("when")
     versions = entries.history(request.home, request.caller, request.number("id"))
     old = next(
@@ -76,12 +77,10 @@ def save(request: PageRequest) -> Response:
 
 def history(request: PageRequest) -> Response:
     versions, zone = entries.history(request.home, request.caller, request.number("id")), request.home.now().tzinfo
-    numbers = range(len(versions), 0, -1)[(offset := request.number("offset", 0)) : offset + PAGE]
-    listed = [
-        (version.revision, version, version.saved_at.astimezone(zone), _changes(versions[max(n - 2, 0)], version))
-        for n in numbers
-        for version in [versions[n - 1]]
-    ]
+    offset = request.number("offset", 0)
+    # The first version is compared with itself.
+    pairs = list(pairwise([versions[0], *versions]))[::-1][offset : offset + PAGE]
+    listed = [(new.revision, new, new.saved_at.astimezone(zone), _changes(old, new)) for old, new in pairs]
     current = versions[-1]
     return request.render(
         "history.html",
@@ -117,7 +116,8 @@ def pin(request: PageRequest) -> Response:
 def restrict(request: PageRequest) -> Response:
     done = entries.update(request.home, request.caller, request.number("id"), restricted=_switch(request))
     words = f"This entry is now for {done.entry.audience.readers}."
-    words += " Its day has a summary that others can still read." * done.open_summary
+    if done.open_summary:
+        words += " Its day has a summary that others can still read."
     return request.redirect(f"/entry/{done.entry.id}", words)
 
 

@@ -30,7 +30,7 @@ def link(home: Home, base: str, *, ask: bool = False, for_browser: bool = False)
     On Linux a browser gets it as an argument, which every account can read. So one `for_browser` works only from ours.
     """
     local = for_browser and _SOCKETS.exists() and _has_browser()
-    return f"{base}/app/enter?token={web_sessions.invite(home.gate, local=local)}{'&ask=1' * ask}"
+    return f"{base}/app/enter?token={web_sessions.invite(home.gate, local=local)}{'&ask=1' if ask else ''}"
 
 
 def from_own_account(request: Request) -> bool:
@@ -66,7 +66,7 @@ def is_served(home: Home, port: int) -> bool:
 
 
 def open_browser(url: str) -> threading.Thread:
-    """In a thread, since some browsers hold their caller until they close."""
+    """Open the URL in a thread, since some browsers hold their caller until they close."""
     thread = threading.Thread(target=webbrowser.open, args=(url,), name="browser", daemon=True)
     thread.start()
     return thread

@@ -1,4 +1,4 @@
-"""One memory: its evidence, history and neighbours, and all that can be done to it."""
+"""The pages of one memory and of the review queue, and the filter and tabs that all memory pages share."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,6 @@ from diary.web import prose
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
-# What the pages of agent memory share: the workspace and scope being looked at, and their tabs.
 PAGE = 25
 MOST_WORKSPACES = 200
 TABS = {
@@ -55,7 +54,7 @@ class WorkspaceFilter:
 
 
 def chosen_filter(request: PageRequest) -> WorkspaceFilter:
-    """One scope at a time, since rules of different scopes never meet."""
+    """The workspace and scope that the request asks for. One scope at a time, since their rules never meet."""
     asked, scope = request.text("workspace").strip(), request.text("scope").strip()
     drafts.check_name(asked, "workspace")
     request.caller.require_own(scope)
@@ -128,6 +127,9 @@ class Step:
 def routes() -> list[Route]:
     changes = (revert, forget, restore, confirm, reject, restrict, prefer, undo)
     return [
+        page("/memory/review", queue),
+        action("/memory/review/{id}/promote", promote),
+        action("/memory/review/{id}/reject", reject_item),
         page("/memory/{id}", view),
         page("/memory/{id}/edit", edit),
         action("/memory/{id}/edit", save),
@@ -161,7 +163,7 @@ def edit(request: PageRequest) -> Response:
 
 
 def save(request: PageRequest) -> Response:
-    """Only the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
+    """Save the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
     old = _memory(request)
     shown = (request.text("shown") or _marks(old)).split()
     sent = {name: value for name in _fields(old) if (value := request.sent(name)) is not None}
@@ -222,7 +224,7 @@ def restrict(request: PageRequest) -> Response:
 
 
 def prefer(request: PageRequest) -> Response:
-    """Settles a contradiction."""
+    """Settle a contradiction by letting one memory supersede the other."""
     winner, loser = request.number("id"), request.number("over")
     target = memories.link(request.home, request.caller, winner, loser, "supersedes")
     return _back(request, notices.linked(winner, "supersedes", target))
@@ -238,7 +240,7 @@ def _memory(request: PageRequest) -> Memory:
 
 
 def _fields(memory: Memory) -> dict[str, str]:
-    """As the editor shows them. A form does not have the text's own line ends."""
+    """The memory's fields as the editor shows them. A form does not have the text's own line ends."""
     fields = {"content": re.sub("\r\n?", "\n", memory.text), "type": memory.type, "tags": memory.tags}
     return fields | {"importance": str(memory.importance), "workspace": memory.workspace or ""}
 
@@ -256,8 +258,8 @@ def _back(request: PageRequest, words: str, undo: str = "") -> Response:
 
 
 def with_consequences(words: str, settled: Settled) -> str:
-    """A notice travels in a cookie, so it has numbers and none of a memory's words."""
-    waits = " It applies once you promote it." * (settled.memory.status == CANDIDATE)
+    """Add what else the change did. A notice travels in a cookie, so it has ids and none of a memory's words."""
+    waits = " It applies once you promote it." if settled.memory.status == CANDIDATE else ""
     return words + notices.superseding(settled)[:200] + waits
 
 
@@ -266,7 +268,8 @@ def _steps(history: list[Event]) -> list[Step]:
     for event in history:
         before = dict(event.before or {})
         earlier = before.pop("text", None)
-        revision += earlier is not None
+        if earlier is not None:
+            revision += 1
         changes = [
             f"{name} was {_worded(name, value)}"
             for name, value in before.items()
@@ -285,16 +288,8 @@ def _worded(name: str, value: object) -> str:
     return (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)
 
 
-# The review queue: what agents have inferred, which waits for the visitor's word.
-def review_routes() -> list[Route]:
-    return [
-        page("/memory/review", queue),
-        action("/memory/review/{id}/promote", promote),
-        action("/memory/review/{id}/reject", reject_item),
-    ]
-
-
 def queue(request: PageRequest) -> Response:
+    """Show what agents have inferred, which waits to be promoted or rejected."""
     here, offset = chosen_filter(request), request.number("offset", 0)
     selection = search.Selection(here.workspace, status=CANDIDATE, scope=here.scope)
     candidates = search.listed(request.home, request.caller, selection, PAGE, offset)

@@ -19,7 +19,6 @@ from diary.web.memory import PAGE
 from diary.web.pages import page
 from diary.web.request import PageRequest
 
-# Memories by workspace, searched or newest first, and how well they serve.
 TURNS = 5
 STATUSES = {
     "": "Current",
@@ -32,7 +31,16 @@ STATUSES = {
 
 
 def routes() -> list[Route]:
-    return [page("/memory", memories), page("/memory/quality", assessment)]
+    return [
+        page("/memory", memories),
+        page("/memory/quality", assessment),
+        page("/memory/map", view_map),
+        page("/memory/topic", topic),
+        page("/memory/sessions", listed),
+        page("/memory/sessions/{id}", view_session),
+        page("/memory/past/{id}", turn),
+        page("/memory/activity", timeline, owner_only=True),
+    ]
 
 
 def memories(request: PageRequest) -> Response:
@@ -61,7 +69,7 @@ def memories(request: PageRequest) -> Response:
 
 
 def assessment(request: PageRequest) -> Response:
-    """Of one workspace, by default the fullest."""
+    """Show the quality report of one workspace, by default the fullest."""
     here = memory.chosen_filter(request)
     here = replace(here, asked=here.asked or next(iter(here.counts), drafts.GLOBAL))
     return memory.render_tab(
@@ -69,7 +77,7 @@ def assessment(request: PageRequest) -> Response:
     )
 
 
-# The topics and the graph. Both are drawn as rows of one height, so that no label overlaps at any width.
+# The topics and the graph are drawn as rows of one height, so that no label overlaps at any width.
 # In the drawings' own units, which are about a pixel on a phone.
 WIDTH, ROW = 340, 30
 SPINE, BAR_START = 88, 132
@@ -83,10 +91,6 @@ class Arcs:
     """With its label as it fits, and its height."""
     arcs: list[tuple[Edge, str]]
     """With its path."""
-
-
-def map_routes() -> list[Route]:
-    return [page("/memory/map", view_map), page("/memory/topic", topic)]
 
 
 def view_map(request: PageRequest) -> Response:
@@ -112,7 +116,7 @@ def topic(request: PageRequest) -> Response:
 
 
 def arcs(drawn: Graph) -> Arcs:
-    """Names in a column, each followed by those it is tied to, and their relations as arcs beside it."""
+    """Lay out the graph: names in a column, each followed by its neighbours, and their relations as arcs."""
     nodes = {node.name: node for node in drawn.nodes[:MOST_ROWS]}
     edges = [edge for edge in drawn.edges if edge.source in nodes and edge.target in nodes]
     tied: dict[Name, list[Name]] = defaultdict(list)
@@ -130,35 +134,25 @@ def arcs(drawn: Graph) -> Arcs:
 
 
 def _arc(start: int, end: int) -> str:
-    """Longer ones reach further out, and none past the drawing's edge."""
+    """The SVG path of an arc. Longer ones reach further out, and none past the drawing's edge."""
     rows, x = abs(end - start) / ROW, SPINE - 9
     reach = (x - 2) / 0.75 * rows / (rows + 2.2)
     return f"M{x} {start}C{x - reach:.0f} {start} {x - reach:.0f} {end} {x} {end}"
 
 
 def _fitted(label: str, most: int) -> str:
-    """A path keeps its end, which tells files apart. Wide scripts take two places a character."""
+    """Shorten a label. A path keeps its end, which tells files apart. Wide scripts take two places a character."""
     most //= 1 if max(label, default="") < "\u2e80" else 2
     if len(label) <= most:
         return label
     return f"…{label[1 - most :]}" if "/" in label else f"{label[: most - 1]}…"
 
 
-# Agent sessions, and for the owner the timeline of their calls.
 FEW = 6
 
 
-def session_routes() -> list[Route]:
-    return [
-        page("/memory/sessions", listed),
-        page("/memory/sessions/{id}", view_session),
-        page("/memory/past/{id}", turn),
-        page("/memory/activity", timeline, owner_only=True),
-    ]
-
-
 def listed(request: PageRequest) -> Response:
-    """A few of each kind, or with `only` a whole page of one."""
+    """List agent sessions: a few of each kind, or with `only` a whole page of one."""
     here, offset, only = memory.chosen_filter(request), request.number("offset", 0), request.text("only")
     most, asked = PAGE if only else FEW, (request.home, request.caller, here.workspace)
     hooked = sessions.recent(*asked, most + 1, offset, here.scope) if only != "past" else []

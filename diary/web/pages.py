@@ -1,5 +1,4 @@
-"""Makes a route of a function from a `PageRequest` to a response. Nothing under /app is reached any other way, but for
-signing in and the static files."""
+"""Makes routes of functions from a `PageRequest` to a response. Only sign-in and static files bypass this."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -25,7 +24,7 @@ Handler = Callable[[PageRequest], Response]
 
 
 class PageRoute(Route):
-    """The handler runs in a thread, for a signed-in browser only. A `RecallError` becomes a page that says it."""
+    """Runs a handler in a thread, for a signed-in browser only. A `RecallError` becomes a page that says it."""
 
     def __init__(self, path: str, handler: Handler, method: str, owner_only: bool, while_viewing: bool) -> None:
         super().__init__(browser.ROOT + path, self._respond, methods=[method])
@@ -33,7 +32,9 @@ class PageRoute(Route):
         self._repeats = Repeats()
 
     async def _respond(self, http: Request) -> Response:
-        form = await _form_of(http) if http.method == "POST" else {}
+        form = await site.form_of(http, 64, BODY_BYTES) if http.method == "POST" else {}
+        # Browsers send every line break as CRLF.
+        form = {name: value.replace("\r\n", "\n") for name, value in form.items()}
         return browser.protected(await to_thread.run_sync(self._answer, http, form))
 
     def _answer(self, http: Request, form: Mapping[str, str]) -> Response:
@@ -44,7 +45,7 @@ class PageRoute(Route):
             session = web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION))
             if session is None:
                 return _to_sign_in(http, form, unsaved)
-            # As the holder, so that view-as is not taken for a request by the one viewed.
+            # As the holder, so that the log does not put view-as down to the one viewed.
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
             request = PageRequest(http, session, form)
             self._check(request, form.get("csrf", ""))
@@ -57,7 +58,7 @@ class PageRoute(Route):
         except Exception as error:
             if not (unsaved or isinstance(error, RecallError)):
                 raise
-            # It names the owner's files, and the visitor may be someone else.
+            # It names the owner's files, and whoever is signed in may be someone else.
             if isinstance(error, RecallError):
                 log.error("%s", error)
             else:
@@ -77,12 +78,12 @@ class PageRoute(Route):
 
 
 def page(path: str, handler: Handler, *, owner_only: bool = False) -> Route:
-    """For GET, which must change nothing. `path` is below /app."""
+    """A GET route, whose handler must change nothing. `path` is below /app."""
     return PageRoute(path, handler, "GET", owner_only, while_viewing=True)
 
 
 def action(path: str, handler: Handler, *, owner_only: bool = False, while_viewing: bool = False) -> Route:
-    """For POST, from a form made with the `form` macro."""
+    """A POST route, for a form made with the `form` macro."""
     return PageRoute(path, handler, "POST", owner_only, while_viewing)
 
 
@@ -101,7 +102,7 @@ def _sign_out(request: PageRequest) -> Response:
     return response
 
 
-def _nothing(_visit: PageRequest) -> Response:
+def _nothing(_request: PageRequest) -> Response:
     raise NotFound("There is no page at this address.")
 
 
@@ -111,9 +112,3 @@ def _to_sign_in(request: Request, form: Mapping[str, str], unsaved: str) -> Resp
         return sign_in.ask(request, browser.own_path(form.get("back", "")), 403, problem, unsaved)
     wanted = browser.here(request)
     return RedirectResponse(browser.url(request, "/sign-in", next=None if wanted == "/" else wanted), 303)
-
-
-async def _form_of(request: Request) -> dict[str, str]:
-    async with request.form(max_files=0, max_fields=64, max_part_size=BODY_BYTES) as form:
-        # Browsers send every line break as CRLF.
-        return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}

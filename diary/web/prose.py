@@ -1,9 +1,8 @@
-"""Markdown as HTML that is safe to show: no raw HTML, few link schemes, and no file but the entry's own."""
+"""Entries and excerpts as safe HTML: Markdown with no raw HTML, few link schemes, and only the entry's own files."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -60,7 +59,7 @@ class _Files:
 
 
 def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str], str] = str) -> Markup:
-    """Attachments that the text does not name follow it."""
+    """Render Markdown. Attachments that the text does not name follow it."""
     files = _Files(attachments, url)
     if len(text) > MARKDOWN_CHARS or text.count("[") > MARKDOWN_BRACKETS:
         body = Markup('<p class="verbatim">{}</p>').format(text)
@@ -75,7 +74,7 @@ def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str],
 
 
 def undated(entry: Entry) -> str:
-    """Without the line of date that the original Recall put first."""
+    """The entry's text without the date line that the original Recall put first."""
     return entry.content[entry.content.find(entry.first_line) :]
 
 
@@ -88,7 +87,7 @@ def opening(text: str, width: int) -> str:
 
 
 def plain(text: str) -> str:
-    """For an excerpt, which may begin or end inside any of Markdown's forms."""
+    """Strip Markdown's marks from an excerpt, which may begin or end inside any of its forms."""
     return _MARKS.sub(lambda mark: mark["escaped"] or mark["times"] or "", _BREAKS.sub(" · ", text))
 
 
@@ -131,7 +130,7 @@ def _picture(image: Token, files: _Files, *, linked: bool) -> str:
 
 
 def _embed(state: StateInline, silent: bool) -> bool:
-    """Obsidian's `![[name]]`."""
+    """Parse Obsidian's `![[name]]` as an image."""
     found = _EMBED.match(state.src, state.pos, state.posMax)
     if found and not silent:
         token = state.push("image", "img", 0)
@@ -141,7 +140,7 @@ def _embed(state: StateInline, silent: bool) -> bool:
 
 
 def _times(state: StateInline, silent: bool) -> bool:
-    """The stars of `2*3*4` are not emphasis."""
+    """Parse the stars of `2*3*4` as text, not as emphasis."""
     if not _TIMES.match(state.src, state.pos, state.posMax):
         return False
     if not silent:
@@ -150,18 +149,12 @@ def _times(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _parser() -> Any:
-    # Without references, since a line such as "[later]: call" would be taken for one and vanish.
-    parser = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
-    parser.inline.ruler.before("image", "embed", _embed)
-    parser.inline.ruler.before("emphasis", "times", _times)
-    return parser
+# Without references, since a line such as "[later]: call" would be taken for one and vanish.
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
+_MARKDOWN.inline.ruler.before("image", "embed", _embed)
+_MARKDOWN.inline.ruler.before("emphasis", "times", _times)
 
 
-_MARKDOWN = _parser()
-
-
-# Entries and notes as the templates take them.
 # In a list, a longer entry is cut, and its own page has the rest.
 LISTED_CHARS = 10_000
 
@@ -191,7 +184,7 @@ def editable(request: PageRequest, entry: Entry) -> bool:
 
 
 def scopes_of(request: PageRequest) -> dict[str, bool]:
-    """The scopes that the visitor may choose among, and whether each is active. Only the owner learns their names."""
+    """The scopes to choose among, and whether each is active. Only the owner learns their names."""
     return scopes.listed(request.home.config_file, request.home.db) if request.caller.privileged else {}
 
 
@@ -202,7 +195,6 @@ def audience_chosen(request: PageRequest) -> tuple[str | None, bool | None]:
     return scope or None, kind != "open" if choice else None
 
 
-# A result's passage, with the question's words marked.
 AROUND_CHARS = 120
 PASSAGE_CHARS = 700
 
@@ -211,7 +203,7 @@ _UNSPACED_FROM = "\u0e00"
 
 
 def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
-    """The passage in ink, between a little of what stands around it."""
+    """A search result's passage with a little text around it, and the question's words marked."""
     start, end = passage[0], min(passage[1], passage[0] + PASSAGE_CHARS)
     before, after = text[max(start - AROUND_CHARS, 0) : start], text[end : end + AROUND_CHARS]
     if start > AROUND_CHARS:

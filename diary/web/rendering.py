@@ -1,4 +1,4 @@
-"""Templates, and the filters that all of them share."""
+"""Renders templates with their shared filters, and serves the stylesheet, script and icon."""
 
 import hashlib
 from collections.abc import Mapping
@@ -10,18 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import Route
 
 from diary.access.caller import Caller
 from diary.web import browser
 from diary.words import counted, one_line
 
-# The stylesheet, script and icon. They hold nothing of the diary, and the sign-in page needs them.
+# Static files need no sign-in: they hold nothing of the diary, and the sign-in page uses them.
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-
-
-def asset_routes() -> list[Route]:
-    return [Route("/app/static/recall.{suffix}", asset)]
 
 
 def asset(request: Request) -> Response:
@@ -33,7 +28,7 @@ def asset(request: Request) -> Response:
 
 @cache
 def path(suffix: str) -> str:
-    """It changes with the content, so that a browser may keep the file for good."""
+    """A static file's path. It changes with the content, so that a browser may keep the file for good."""
     return f"/static/recall.{suffix}?v={hashlib.sha256(_joined(suffix)).hexdigest()[:12]}"
 
 
@@ -79,8 +74,9 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     auto_reload=False,
 )
-TEMPLATES.filters.update(long_date=long_date, short_date=short_date, ago=ago, who=who)
-TEMPLATES.filters.update(counted=counted, one_line=one_line)
+TEMPLATES.filters.update(
+    long_date=long_date, short_date=short_date, ago=ago, who=who, counted=counted, one_line=one_line
+)
 
 
 def render(request: Request, template: str, status: int, values: Mapping[str, object]) -> HTMLResponse:

@@ -42,7 +42,7 @@ class PageRequest:
 
     @property
     def caller(self) -> Caller:
-        """Whom to ask features as. Under view-as, it is the one viewed."""
+        """The caller to pass to features. Under view-as, it is the one viewed."""
         return self.session.caller
 
     @property
@@ -63,7 +63,7 @@ class PageRequest:
 
     @property
     def showing(self) -> str:
-        """New each time, so that the same words in a fresh form are not taken for a repeat."""
+        """A random id for a form, so that the same words in a fresh form are not taken for a repeat."""
         return secrets.token_hex(8)
 
     @property
@@ -77,7 +77,7 @@ class PageRequest:
         return {path: name for path, name in SECTIONS.items() if browser.ROOT + path in allowed}
 
     def sent(self, name: str) -> str | None:
-        """From the path, the form or the query, in that order."""
+        """A field's value from the path, the form or the query, in that order."""
         for source in (self.http.path_params, self._form, self.http.query_params):
             if name in source:
                 return str(source[name])
@@ -87,7 +87,7 @@ class PageRequest:
         return default if (found := self.sent(name)) is None else found
 
     def number(self, name: str, default: int | None = None) -> int:
-        """A whole number from zero up, small enough for SQLite."""
+        """A field's value as a whole number from zero up, small enough for SQLite."""
         text = self.text(name).strip()
         if not text and default is not None:
             return default
@@ -113,7 +113,7 @@ class PageRequest:
         return self.render("conflict.html", 409, path=path, what=what, present=present, fields=kept | fresh)
 
     def redirect(self, path: str, words: str = "", *, undo: str = "", saved_draft: str = "") -> Response:
-        """To `path` below /app, where `words` are shown once."""
+        """Redirect to `path` below /app, where `words` are shown once."""
         response = RedirectResponse(self.url(path), 303)
         if words:
             browser.leave_notice(self.http, response, browser.Notice(words, undo, saved_draft))

@@ -1,6 +1,6 @@
 """Every page. Each area has a module that lists its routes, and may have a stylesheet in `static/`."""
 
-from starlette.routing import BaseRoute
+from starlette.routing import BaseRoute, Route
 
 from diary.web import (
     access,
@@ -19,17 +19,11 @@ from diary.web import (
 
 
 def routes() -> list[BaseRoute]:
-    areas = (sign_in, day, entry, media, calendar, search, health, memory_lists, access)
+    # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
+    areas = (sign_in, day, entry, media, calendar, search, health, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
-        *rendering.asset_routes(),
         *day.health_routes(),
-        *calendar.year_routes(),
-        *access.log_routes(),
-        *memory_lists.map_routes(),
-        *memory_lists.session_routes(),
-        *memory.review_routes(),
-        # These have `/memory/{id}`, which would match the paths above.
-        *memory.routes(),
+        Route("/app/static/recall.{suffix}", rendering.asset),
         *pages.fallbacks(),
     ]

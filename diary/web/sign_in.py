@@ -33,7 +33,7 @@ async def sign_in(attempts: Attempts, request: Request) -> Response:
 
 
 def enter(request: Request) -> Response:
-    """Not rate-limited: a link cannot be guessed, and it is the owner's way in while strangers use up the form."""
+    """Sign in by a one-time link. It has no rate limit: it cannot be guessed, and strangers must not block it."""
     if request.method == "HEAD":
         return browser.protected(Response())
     if "ask" in request.query_params:
@@ -49,7 +49,7 @@ def enter(request: Request) -> Response:
 
 
 def proof(request: Request) -> Response:
-    """For `recall web`, to tell this diary's server from whatever else may have the port."""
+    """Answer `recall web`'s challenge, which tells this diary's server from whatever else may have the port."""
     challenge, port = request.query_params.get("challenge", ""), request.scope["server"][1]
     return browser.protected(PlainTextResponse(web_sessions.server_proof(site.home_of(request).gate, challenge, port)))
 

@@ -13,7 +13,6 @@ from zoneinfo import ZoneInfo
 from integrations.formats.records import Options
 from integrations.formats.source import FormatError, Question, shown
 
-# The ways in which a date and a time are spelt, in a file or by someone who types one.
 _MONTHS = "january february march april may june july august september october november december".split()
 MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -51,7 +50,7 @@ _TIME = re.compile(
 
 
 def date_parts(text: str) -> dict[str, str] | None:
-    """`year`, `time` and either `month` and `day`, or the numbers `a` and `b` whose order is open, with their `dot`."""
+    """Split a date into `year`, `time` and either `month` and `day`, or `a`, `b` and `dot` if their order is open."""
     plain = _plain(text)
     for form in _FORMS:
         if match := form.fullmatch(plain):
@@ -63,7 +62,7 @@ def date_parts(text: str) -> dict[str, str] | None:
 
 
 def time_of_day(text: str) -> time | None:
-    """None if it does not have the shape of one. Raises `ValueError` for one that does not exist."""
+    """Parse a time, or return None if the text does not look like one. Raises `ValueError` if it does not exist."""
     match = _TIME.fullmatch(_plain(text))
     if not match or not (match["minute"] or match["half"]):
         return None
@@ -75,7 +74,7 @@ def time_of_day(text: str) -> time | None:
 
 
 def folded(text: str) -> str:
-    """In lower case and without accents, character for character, so that a place in it is the same in the text."""
+    """The text in lower case and without accents. Each character keeps its index."""
     if text.isascii():
         return text.lower()
     return "".join(unicodedata.normalize("NFKD", character)[0].lower()[0] for character in text)
@@ -99,7 +98,7 @@ class Dates:
 
     @classmethod
     def settled(cls, written: Iterable[tuple[str, str]], options: Options) -> Self:
-        """From every date of the file, each after its place. Dates with dots put the day first, unless they cannot."""
+        """Find the order from all of a file's (place, date) pairs. Dates with dots put the day first if they can."""
         if options.day_first is not None and not options.several:
             return cls(options.day_first)
         proofs: set[bool] = set()
@@ -128,7 +127,7 @@ class Dates:
         return cls(True in proofs or not proofs)
 
     def moment(self, text: str) -> datetime | date:
-        """A date alone stays a date, and a time keeps the offset that it was written with, if any."""
+        """Parse a date, or a date and time. A time keeps the offset that it was written with, if any."""
         parts = date_parts(text)
         if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", text.strip()):
             raise FormatError(
@@ -156,7 +155,7 @@ class Dates:
 
 
 def is_date(text: str) -> bool:
-    """Whether it has the shape of one."""
+    """Whether the text looks like a date, even one that does not exist."""
     return date_parts(text) is not None
 
 
@@ -173,7 +172,7 @@ def day_of(moment: datetime | date) -> date:
 
 @lru_cache(256)
 def zone_named(name: str) -> tzinfo | None:
-    """By an IANA name, or an offset such as GMT+2."""
+    """The zone with this IANA name or offset, such as GMT+2, or None."""
     with suppress(ValueError, KeyError, OSError):
         if fixed := _FIXED_ZONE.fullmatch(name):
             offset = timedelta(hours=int(fixed[2]), minutes=int(fixed[3] or 0))
@@ -183,6 +182,6 @@ def zone_named(name: str) -> tzinfo | None:
 
 
 def _start_with_years(dates: Sequence[dict[str, str]]) -> bool:
-    """Whether dates such as 24-01-15 look so: a diary has more different days than years."""
+    """Whether dates such as 24-01-15 seem to begin with the year: a diary has more different days than years."""
     fit = all(len(each["a"]) == 2 and int(each["b"]) <= 12 and 0 < int(each["year"]) <= 31 for each in dates)
     return fit and len({each["a"] for each in dates}) < len({each["year"] for each in dates})

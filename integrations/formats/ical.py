@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.dates import day_of
 from integrations.formats.diaries.reading import EMPTY, paragraphs
-from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing, each_file
+from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing, each_file, files_where
 from integrations.formats.source import FormatError, Member, Source, shown
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ LONGEST_DAYS = 366
 _OPENING = re.compile(r"\s*BEGIN:VCALENDAR", re.IGNORECASE)
 
 _Days = defaultdict[date, list[str]]
-
-
-def _find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _OPENING.match(member.head)]
 
 
 def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -77,7 +73,7 @@ def _words(item: "Component", name: str) -> str:
 
 
 def _start(item: "Component", zone: ZoneInfo) -> datetime | date:
-    """On the clock of the zone that it names. UTC says nothing of where its owner was."""
+    """The item's start in the zone that it names. UTC says nothing of where its owner was, so it becomes `zone`."""
     with suppress(ValueError, OverflowError):
         start = getattr(item.get("dtstart"), "dt", None)
         if isinstance(start, datetime) and start.tzname() == "UTC":
@@ -88,7 +84,7 @@ def _start(item: "Component", zone: ZoneInfo) -> datetime | date:
 
 
 def _days(item: "Component", start: datetime | date) -> list[date]:
-    """An event with a time stands on its first day, and any other on each of its days."""
+    """The days of an event: its first if it has a time, and otherwise each of them."""
     if isinstance(start, datetime):
         return [start.date()]
     try:
@@ -108,4 +104,4 @@ def _event(item: "Component", start: datetime | date) -> str:
     return f"{start:%H:%M} {text}" if isinstance(start, datetime) else text
 
 
-FORMAT = Format("ical", "iCalendar", _find, _read)
+FORMAT = Format("ical", "iCalendar", files_where(lambda member: _OPENING.match(member.head)), _read)

@@ -117,7 +117,7 @@ def _gather(
 
 
 def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Iterator[Record]:
-    """All but the table's figures."""
+    """Yield the table's entries, periods and symptoms: all but its figures."""
     tracked, end = Tracked(), _period_end(table, layout.date, options)
     for row in table.rows():
         try:
@@ -240,7 +240,7 @@ class _Kind:
 
 
 def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> dict[str, _Kind]:
-    """Of those columns that hold something."""
+    """Classify each of these columns that holds something."""
     kinds: dict[str, _Kind] = {}
     for row in table.rows():
         for column in columns:
@@ -262,7 +262,7 @@ def _clock(text: str) -> time_of_day | None:
 
 
 def _moment(row: Row, table: Table, layout: Layout, dates: Dates, options: Options) -> datetime | date:
-    """Raises for a row that cannot be read at all."""
+    """The row's date and time. Raises for a row that cannot be read at all."""
     at = dates.moment(row[layout.date])
     if row.extra and not _ends_in_text(table, layout):
         raise FormatError("It has more cells than the header. Put quotes round a cell with a comma in it.")
@@ -275,7 +275,7 @@ def _moment(row: Row, table: Table, layout: Layout, dates: Dates, options: Optio
 
 
 def _ends_in_text(table: Table, layout: Layout) -> bool:
-    """If so, a row's extra cells are the rest of that text. After a number they could be its decimals."""
+    """Whether the last column is text, of which extra cells are then the rest. After a number they may be decimals."""
     return table.columns[-1] in layout.prose + layout.labelled and not layout.metrics
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, TypeVarTuple
 from zoneinfo import ZoneInfo
 
 from integrations.formats.source import FormatError, Member, Source
@@ -118,17 +118,28 @@ class Format:
     """Takes the files that were found, and the whole source for media and settings."""
 
 
-# How a reader tells of what it could not read, or left out.
 NAMED = 5
+
+_Args = TypeVarTuple("_Args")
+
+
+def files_where(is_ours: Callable[[Member], object]) -> Callable[[Sequence[Member]], list[Member]]:
+    """A `Format.find` that judges each file by itself."""
+    return lambda members: [member for member in members if is_ours(member)]
+
+
+def attempt(place: str, read: Callable[[*_Args], Iterable[Record]], *args: *_Args) -> Iterator[Record]:
+    """Yield what `read` finds, and then a `Skipped` if it raises."""
+    try:
+        yield from read(*args)
+    except FormatError as error:
+        yield Skipped(place, str(error))
 
 
 def each_file(members: Iterable[Member], read: Callable[[Member], Iterable[Record]]) -> Iterator[Record]:
-    """A file that breaks off costs only the rest of that file."""
+    """Read each file. One that breaks off costs only the rest of that file."""
     for member in members:
-        try:
-            yield from read(member)
-        except FormatError as error:
-            yield Skipped(member.place(), str(error))
+        yield from attempt(member.place(), read, member)
 
 
 def left_out(what: str, names: Collection[str], advice: str = "") -> Iterator[Remark]:

@@ -205,7 +205,7 @@ def _day(place: str, day: date, named: Mapping[str, list[Reading]]) -> Generator
 
 
 def _total(readings: Sequence[Reading]) -> float | None:
-    """That of the device which counted most. A repeated row counts once. None if two rows differ only in value."""
+    """The day's total by the device that counted most. A repeated row counts once, and a conflict gives None."""
     parts: dict[str, dict[tuple[datetime | date, str], float]] = defaultdict(dict)
     for each in readings:
         if parts[each.device].setdefault((each.at, each.occasion), each.value) != each.value:

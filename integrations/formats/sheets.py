@@ -58,7 +58,7 @@ def sheets(member: Member) -> list[Sheet]:
 
 
 def date_column(table: Table) -> str:
-    """By what stands in it, and then by its name: `day` may hold weekdays, and `time` whole dates."""
+    """The column of dates, by its cells and then by its name: `day` may hold weekdays, and `time` whole dates."""
     rows, named = list(islice(table.rows(), _ROWS_TRIED)), _date_columns(table.columns)
 
     def fitness(column: str) -> tuple[bool, bool, bool]:
@@ -74,7 +74,7 @@ def date_column(table: Table) -> str:
 
 
 def _names_a_date(names: Sequence[str]) -> bool:
-    """A line such as `Date: 5 March` above the header has no second name, or none that is a word."""
+    """Whether these are a header's names with one for dates. `Date: 5 March` has no second name that is a word."""
     return len(names) > 1 and bool(_date_columns(names)) and not any(name[0].isdigit() for name in names[:2])
 
 
@@ -84,7 +84,7 @@ def _date_columns(names: Sequence[str]) -> list[str]:
 
 
 def _fitness(table: Table) -> tuple[bool, bool, bool]:
-    """Of a line as the header, since a title may say `date` too."""
+    """Rank a line as the header, since a title may say `date` too."""
     rows = list(islice(table.rows(), _ROWS_TRIED))
     dated = {column: [is_date(row[column]) for row in rows] for column in _date_columns(table.columns)}
     return max((any(found), column in _DATE, any(found[:1])) for column, found in dated.items())
@@ -97,7 +97,7 @@ def _has_dates(table: Table) -> bool:
 
 
 def _first_by_content(member: Member) -> Table | None:
-    """The first line of names with a date right below it. Only a file's name says that it is a table at all."""
+    """The table under the first line of names with a date right below it. The file must be named .csv or .tsv."""
     if member.suffix not in (".csv", ".tsv"):
         return None
     for table in tables(

@@ -64,7 +64,7 @@ class Member:
 
     @property
     def head(self) -> str:
-        """Its beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
+        """The file's beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
         return _head(self).removeprefix(_BOM)
 
     def open(self) -> io.BufferedReader:
@@ -72,7 +72,7 @@ class Member:
 
     @contextmanager
     def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
-        """Decodes strictly, in the source's encoding. A byte that does not fit it stops the import."""
+        """Open the file as text in the source's encoding. A byte that does not fit it stops the import."""
         try:
             with io.TextIOWrapper(self.open(), self.source.encoding, newline=newline) as file:
                 if _head(self).startswith(_BOM):
@@ -178,7 +178,7 @@ class _Counted(io.RawIOBase):
 
 @contextmanager
 def opened(path: Path, in_use: Iterable[Path] = (), encoding: str = DEFAULT_ENCODING) -> Iterator[Source]:
-    """The zips in a folder are opened too, since a large Takeout comes as several.
+    """Open a file, zip or folder. The zips in a folder are opened too, since a large Takeout comes as several.
 
     The files of a database that is `in_use` are passed over: closing one would drop this process's locks on it.
     """
@@ -221,7 +221,7 @@ def _check_count(path: Path, files: int) -> None:
 
 
 def _rereadable(stack: ExitStack, path: Path) -> Path:
-    """A pipe can be read only once."""
+    """The path itself, or for a pipe, which can be read only once, a temporary copy."""
     if path.is_file():
         return path
     if not path.is_fifo():
@@ -282,7 +282,7 @@ def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Sourc
 
 
 def _declared_items(file: Path) -> int:
-    """zipfile tells how many there are only once it holds them all. 0 for a zip that cannot have many."""
+    """How many items a zip declares, or 0 if it cannot have many. zipfile tells only once it holds them all."""
     with file.open("rb") as end:
         end.seek(max(file.stat().st_size - 2**17, 0))
         found = _ZIP64_END.findall(end.read())
@@ -290,10 +290,9 @@ def _declared_items(file: Path) -> int:
 
 
 def _spelling(item: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without setting the flag that says so."""
-    return (
-        item.filename if item.flag_bits & 0x800 else item.filename.encode("cp437", "replace").decode(errors="replace")
-    )
+    """A zip item's name. macOS writes names in UTF-8 without setting the flag that says so."""
+    is_flagged = item.flag_bits & 0x800
+    return item.filename if is_flagged else item.filename.encode("cp437", "replace").decode(errors="replace")
 
 
 def _name(text: str) -> PurePosixPath:

@@ -29,7 +29,7 @@ class Row:
     """Cells with no column, which an unquoted delimiter makes."""
 
     def __getitem__(self, column: str) -> str:
-        """Without the space around it; empty if the file has no such column."""
+        """A cell without the space around it; empty if the file has no such column."""
         return self.cells.get(column, "").strip()
 
 
@@ -40,10 +40,10 @@ class Table:
     columns: Sequence[str]
     """As `column_name` gives them. A repeated name gets a number."""
     line: int
-    """The header's."""
+    """The header's line number."""
 
     def rows(self) -> Iterator[Row]:
-        """Those below the header that hold something. Each call reads the file anew."""
+        """The rows below the header that hold something. Each call reads the file anew."""
         width = len(self.columns)
         for number, cells in self.records():
             repeats_header = cells and column_name(cells[0]) == self.columns[0] and column_names(cells) == self.columns
@@ -67,7 +67,7 @@ def find_table(member: Member, is_header: Callable[[Sequence[str]], bool], *, an
 
 
 def tables(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhere: bool = False) -> Iterator[Table]:
-    """One for each line that could be the header."""
+    """Yield a table for each line that could be the header."""
     if "\0" in member.head[:20] or not member.head:
         return
     lines = member.lines() if anywhere else re.split(r"\r\n|\r|\n", member.head)[:50]
@@ -82,7 +82,7 @@ def tables(member: Member, is_header: Callable[[Sequence[str]], bool], *, anywhe
 
 
 def column_name(text: str) -> str:
-    """So that `Full Date`, `full_date` and `FULL-DATE` are one name."""
+    """Normalise a header, so that `Full Date`, `full_date` and `FULL-DATE` are one name."""
     return re.sub(r"[\s_-]+", "_", text.replace("\ufeff", "").casefold()).strip("_")
 
 
@@ -103,7 +103,7 @@ def column_names(cells: Sequence[str]) -> list[str]:
 
 
 def records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple[int, list[str]]]:
-    """A quote that is never closed would swallow the rows below it, so its line is read alone and they start afresh."""
+    """Parse CSV rows, each after its line number. A line with an unclosed quote is read alone, and costs no others."""
     rest, again, taken = iter(lines), deque[str](), list[str]()
     reread = most = 0
 
@@ -132,7 +132,6 @@ def records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple
             taken.clear()
 
 
-# Numbers as spreadsheets write them.
 MISSING = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "?"}
 
 # Only units that a column is not likely to mix with others.
@@ -153,7 +152,7 @@ class Numbers:
 
     @classmethod
     def settled(cls, written: Iterable[tuple[str, str]], options: Options, delimiter: str = ",") -> Self:
-        """From every number of the file, each after its place. Between commas, 1.234 has a decimal point."""
+        """Find the mark from all of a file's (place, number) pairs. Between commas, 1.234 has a decimal point."""
         if options.decimal_comma is not None and not options.several:
             return cls(options.decimal_comma)
         proofs: set[bool] = set()
@@ -176,7 +175,7 @@ class Numbers:
         return cls(proofs == {True})
 
     def value(self, text: str) -> float | None:
-        """None for a cell that says nothing. A number that fits only the other mark is read with that."""
+        """Parse a number, or return None for a blank cell. One that fits only the other mark is read with that."""
         plain = _plain(text)
         if plain in MISSING:
             return None

@@ -1,1 +1,1 @@
-"""The unofficial web API of Rohlik and its sibling shops. Only `errors` and `login` are cheap to import."""
+"""The unofficial web API of Rohlik and its sibling shops. Only `errors` is cheap to import."""

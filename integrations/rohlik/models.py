@@ -9,7 +9,6 @@ from pydantic import field_validator
 from integrations.rohlik.shapes import KEYED, Moment, Price, Shape, Text, amount_in, at
 
 
-# Products, as the search and the product cards describe them.
 class Badge(Shape):
     slug: str = ""
     type: str = ""
@@ -72,7 +71,6 @@ class ProductCard(Goods):
         return next((badge.text for badge in self.badges if badge.type == "EXPIRING"), "")
 
 
-# The cart.
 class Line(Shape):
     product_id: int
     order_field_id: Text = ""
@@ -113,7 +111,6 @@ class Cart(Shape):
         return sum(line.quantity for line in self.lines if line.product_id == product_id)
 
 
-# Delivery slots, and the hold on one.
 class FirstDelivery(Shape):
     text: Text = at("firstDeliveryText.default", "")
     place: Text = at("deliveryLocationText", "")
@@ -144,7 +141,7 @@ class Slot(Shape):
 
     @property
     def full(self) -> bool:
-        """The colour in `capacity` does not tell: RED slots can be mostly free."""
+        """Whether no capacity is left. The colour in `capacity` does not tell: RED slots can be mostly free."""
         return self.free_percent == 0
 
 
@@ -186,7 +183,6 @@ class Hold(Shape):
     minutes: int | None = at("reservationDetail.duration")
 
 
-# The checkout form, and the replies to submit and pay. Those two rest on one source, which shows only success.
 _CALCULATION = "checkout.additionalSections.calculation.data"
 
 
@@ -245,6 +241,8 @@ class StoredCard(Shape):
 
 
 class Submission(Shape):
+    """The reply to submit. Its shape, like `Payment`'s, rests on one source, which shows only success."""
+
     status: Text = at("data.status", "")
     cards: list[StoredCard] = at("data.data.payload.storedPaymentMethods", [])
 
@@ -263,11 +261,10 @@ class Payment(Shape):
 
     @property
     def declined(self) -> bool:
-        """Anything that is neither this nor paid, such as 3-D Secure, may still end in a charge."""
+        """Whether the card was refused. What is neither this nor paid, such as 3-D Secure, may end in a charge."""
         return self.result in ("Refused", "Cancelled")
 
 
-# Orders, past and upcoming.
 class Item(Shape):
     id: int | None = None
     name: Text = ""
@@ -288,7 +285,6 @@ class Order(Shape):
     items: list[Item] = at("items", [])
 
 
-# The account: who is logged in, membership, news, bags and shopping lists.
 class Login(Shape):
     user_id: int | None = at("user.id")
     address_id: int | None = at("address.id")

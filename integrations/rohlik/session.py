@@ -1,4 +1,4 @@
-"""A login: begun by the first request, renewed once when it lapses, and ended on close."""
+"""Paced requests to the shop, under a login that the first one begins and that is renewed once when it lapses."""
 
 import math
 import threading
@@ -15,7 +15,6 @@ from integrations.rohlik.errors import NoAnswer, Rejected, ShopError, TurnedAway
 from integrations.rohlik.models import Login
 from integrations.rohlik.shapes import plain, unreadable, without_nulls
 
-# One paced request, and what its reply means. Nothing here is ever repeated.
 FS = "/services/frontend-service"
 ORDERS = "/api/v3/orders"
 USER_AGENT = f"Recall/{version('recall-diary')} (self-hosted diary; personal use)"
@@ -43,21 +42,17 @@ class Request:
     timeout: float | None = None
 
 
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    data: Any
-    """The body without the wrapping that `FS` paths add."""
-
-
 class Wire:
+    """Sends one paced request at a time, and turns a failing reply into an error. It never repeats a request."""
+
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._http = requests.Session()
         self._http.headers.update({"Accept": "application/json", "User-Agent": USER_AGENT})
         self._last = self._last_orders = self._paused_until = -math.inf
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> tuple[int, Any]:
+        """Returns the status, and the body without the wrapping that `FS` paths add."""
         response = self._exchange(request)
         try:
             body = without_nulls(response.json()) if response.content.strip() else None
@@ -66,12 +61,12 @@ class Wire:
             if _is_page(response):
                 raise unreadable("it is not JSON") from None
             # A change may be answered with a bare word. Whoever needs more than that fails to read it.
-            return Reply(response.status_code, response.text)
+            return response.status_code, response.text
         inner = body.get("status") if isinstance(body, dict) else None
         # Only an integer is a status code, and it can be an error inside an HTTP 200.
         status = inner if type(inner) is int and inner >= 200 and response.status_code < 300 else response.status_code
         self._check(response, status, body)
-        return Reply(status, body.get("data") if request.path.startswith(FS) and isinstance(body, dict) else body)
+        return status, body.get("data") if request.path.startswith(FS) and isinstance(body, dict) else body
 
     def forget(self) -> None:
         """Drop the cookies and the connections."""
@@ -149,7 +144,7 @@ LOGOUT_SECONDS = 2.0
 
 
 class Session:
-    """Requests go out one at a time, which is what paces them and lets threads share the cookies."""
+    """A login. Requests go out one at a time, which paces them and lets threads share the cookies."""
 
     def __init__(self, credentials: Credentials) -> None:
         self.credentials = credentials
@@ -163,7 +158,7 @@ class Session:
             return self._login
 
     def send(self, request: Request) -> Any:
-        """Repeats the request if the shop turned it down for a lapsed login, and for no other cause."""
+        """Send a request. It is repeated if the shop turned it down for a lapsed login, and for no other cause."""
         with self._lock:
             for _ in range(2):
                 try:
@@ -178,17 +173,17 @@ class Session:
         with self._lock:
             self.login()
             try:
-                reply = self._wire.send(request)
+                status, data = self._wire.send(request)
             except Rejected as error:
                 if error.status in LAPSED:
                     self._drop(still_valid=error.status != 401)
                 raise
-        if request.method == "GET" and reply.status == 202 and reply.data is None:
+        if request.method == "GET" and status == 202 and data is None:
             raise NoAnswer("The shop sent no data (status 202). Look for an e-mail from it to confirm, then try again.")
-        return reply.data
+        return data
 
     def renew_if_lapsed(self) -> bool:
-        """For replies that a visitor would get too. Says whether the login is a new one."""
+        """Log in again if the shop takes us for an anonymous visitor. Returns whether the login is a new one."""
         with self._lock:
             before = self.login()
             now = self.user()
@@ -222,7 +217,7 @@ class Session:
     def _log_in(self) -> Login:
         body = {"email": self.credentials.email, "password": self.credentials.password, "name": ""}
         try:
-            reply = self._wire.send(Request("POST", f"{FS}/login", body=body))
+            status, data = self._wire.send(Request("POST", f"{FS}/login", body=body))
         except Rejected as error:
             if error.status != 401:
                 raise TurnedAway(f"The login failed. {error} Check rohlikBaseUrl and the account.") from None
@@ -230,12 +225,12 @@ class Session:
                 f"Wrong e-mail or password. {error} Correct rohlikUsername and rohlikPassword in config.json "
                 "before trying again."
             ) from None
-        if reply.status == 202:
+        if status == 202:
             raise TurnedAway(
                 "The shop wants this login confirmed: open the link in the e-mail it has sent, then try again. "
                 "If none came, log in once in a private browser window."
             )
-        login = Login.read(reply.data)
+        login = Login.read(data)
         if login.user_id is None:
             raise unreadable("the login names no user")
         return login

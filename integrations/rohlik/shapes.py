@@ -56,7 +56,7 @@ def at(path: str, default: object = None) -> Any:
 
 
 def without_nulls(value: Any) -> Any:
-    """Any member may be null, which means the same as a missing one."""
+    """Drop every null. Any member may be null, which means the same as a missing one."""
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
@@ -71,12 +71,12 @@ class _Words(HTMLParser):
         super().__init__()
         self.parts: list[str] = []
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
     def handle_endtag(self, tag: str) -> None:
         if tag not in self._INLINE:
             self.parts.append(" ")
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
 
     def handle_data(self, data: str) -> None:
         if self.cdata_elem not in ("script", "style"):
@@ -118,17 +118,13 @@ def _or_none(value: object, validate: Callable[[object], object]) -> object:
 
 
 def _whole_minute(moment: datetime | None) -> datetime | None:
-    """The slot from 18:00 is, in an order, the one from 18:00:01."""
+    """Drop the seconds: the slot from 18:00 is, in an order, the one from 18:00:01."""
     return moment.replace(second=0, microsecond=0) if moment else None
-
-
-def _values(value: object) -> object:
-    return list(value.values()) if isinstance(value, dict) else value
 
 
 Price = Annotated[Money | None, BeforeValidator(_money)]
 Moment = Annotated[datetime | None, WrapValidator(_or_none), AfterValidator(_whole_minute)]
-KEYED = BeforeValidator(_values)
+KEYED = BeforeValidator(lambda value: list(value.values()) if isinstance(value, dict) else value)
 """For a list that arrives as an object, keyed by something that its members repeat."""
 
 

@@ -136,7 +136,7 @@ class Shop:
         return Premium.read(self._find(f"{FS}/premium/profile"))
 
     def membership(self) -> Login:
-        """The login's reply is sure to hold it, but can be weeks old."""
+        """The account's membership: asked afresh, or else from the login's reply, which can be weeks old."""
         now = self.session.user()
         return now if now and now.premium is not None else self.session.login()
 
@@ -166,7 +166,7 @@ class Shop:
         self._send("PATCH", "/api/v2/checkout/suborder", {"isSuborder": True})
 
     def submit(self) -> Submission:
-        """May place a binding order."""
+        """Submit the checkout form. This may place a binding order."""
         return Submission.read(self._spend("/api/v2/checkout/submit-web", {"agreementList": []}))
 
     def pay(self, card_id: str, brand: str, holder: str) -> Payment:
@@ -208,7 +208,7 @@ class Shop:
         return self.session.send(Request(method, path, body=body))
 
     def _spend(self, path: str, body: object) -> Any:
-        """Never repeated, not even after a lapsed login: nobody knows whether a second one is harmless."""
+        """Post a request that can spend money. It is never repeated, not even after a lapsed login."""
         return self.session.send_once(Request("POST", path, body=body, timeout=SPENDING_TIMEOUT))
 
 
@@ -217,9 +217,8 @@ def _segment(text: str) -> str:
     return quote(text, safe="", errors="replace").replace(".", "%252E")
 
 
-# The one login that every call of a process shares.
 class SharedLogin:
-    """The shop answers repeated logins with 429, and lists every one that was never ended."""
+    """The one login that a process's calls share. The shop answers repeated logins with 429, and lists open ones."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

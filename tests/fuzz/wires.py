@@ -107,7 +107,7 @@ def _pass_over(text):
         taken.append(refusal.model_dump_json())
 
     async def read():
-        async for line in server.limited_lines(io.BytesIO(saved(text) + b"\nlast\n"), refuse):
+        async for line in stdio.limited_lines(io.BytesIO(saved(text) + b"\nlast\n"), refuse):
             taken.append(line)
 
     with mock.patch.object(limits, "INPUT_BYTES", 40), mock.patch.object(server.log, "disabled", True):

@@ -1,4 +1,4 @@
-"""An invented year of diary and health, ending today."""
+"""An invented year of diary and health, ending today. Its two pictures are drawn, so that no photograph ships."""
 
 import struct
 import zlib
@@ -26,14 +26,13 @@ from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
 from diary.web.demo import agents, life
 
-# Two drawings for the demo's entries, so that no photograph of anyone's has to ship with it.
 WIDTH, HEIGHT = 960, 600
 
 Field = NDArray[np.float32]
 
 
 class Canvas:
-    """`x` and `y` are in pixels from the top left."""
+    """A picture to draw on. `x` and `y` are in pixels from the top left."""
 
     def __init__(self, top: str, bottom: str) -> None:
         self.y, self.x = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
@@ -41,7 +40,7 @@ class Canvas:
         self.colours = _rgb(top) * (1 - down) + _rgb(bottom) * down
 
     def fill(self, colour: str, *insides: Field, opacity: float = 1) -> None:
-        """Where every one of `insides` is positive. Each is about a distance in pixels, which smooths the edge."""
+        """Paint where all `insides` are positive. Each is about a distance in pixels, which smooths the edge."""
         cover = np.clip(np.minimum.reduce(insides) + 0.5, 0, 1) * opacity
         rows = cover.any(axis=1)
         self.colours[rows] += (_rgb(colour) - self.colours[rows]) * cover[rows, :, None]
@@ -136,7 +135,7 @@ def forecasting(home: Home) -> Iterator[list[Future[forecast.Outlook]]]:
 
 
 def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
-    """Plans, summaries, and an entry each that is pinned, edited and deleted."""
+    """Add plans, summaries, and an entry each that is pinned, edited and deleted."""
     for kind in ("plan", "summary"):
         for ago, content in text[kind]:
             calendar.put(home, OWNER, kind, now.date() - timedelta(ago), content)
@@ -158,7 +157,7 @@ def _write(home: Home, draft: life.Draft) -> int:
 
 
 def _attach(home: Home, tag: str, name: str, picture: bytes) -> None:
-    """To the latest entry with this tag."""
+    """Attach a picture to the latest entry with this tag."""
     (entry,) = listing.page(home, OWNER, listing.Selection(tags=tag), 1).entries
     with attachments.in_use(home):
         kept = attachments.keep(home, BytesIO(picture))

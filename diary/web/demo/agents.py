@@ -21,8 +21,8 @@ from diary.transcripts import consent, watcher
 from diary.web.demo.life import SCOPE, at
 
 
-# The invented sessions as transcripts, which go through the real indexer.
 def index(home: Home, sessions: dict[str, tuple[datetime, dict[str, Any]]]) -> None:
+    """Write the sessions as transcripts, and put them through the real indexer."""
     with tempfile.TemporaryDirectory(dir=home.config_file.folder) as folder:
         (project := Path(folder, "invented")).mkdir()
         for name, (began, session) in sessions.items():
@@ -83,7 +83,7 @@ def _session(home: Home, began: datetime, origin: Origin, session: dict[str, Any
 
 
 def _read_with_keys(home: Home, now: datetime) -> None:
-    """Nobody is told the keys, so they open nothing."""
+    """Make some API keys, and read with each. Nobody is told them, so they open nothing."""
     holders: list[tuple[str, keys.KeyLevel | None, Caller, int]] = [
         ("Allotment assistant", None, Caller(Level.SCOPED, SCOPE), 22),
         ("Work laptop", "coding", CODING, 6),

@@ -1,4 +1,4 @@
-"""The invented person's days: weather, cycle, sleep, migraines and mood, which lean on each other as real ones do."""
+"""The invented person's days, whose weather, cycle, sleep, migraines and mood are linked, and their entries."""
 
 import math
 import tomllib
@@ -47,7 +47,7 @@ class Day:
 
 
 def days(today: date, chance: Random) -> list[Day]:
-    """Oldest first, and on through the week that a weather forecast covers."""
+    """Invent the days, oldest first, and on through the week that a weather forecast covers."""
     found: list[Day] = []
     pressure, warmth, spirits, cycle_day, cycle_length = 1015.0, 0.0, 0.0, 9, 28
     for ago in range(DAYS, -DAYS_AHEAD - 1, -1):
@@ -136,14 +136,16 @@ def _weather(day: date, pressure: float, change: float, warmth: float, chance: R
 
 
 def _night(day: Day, zone: tzinfo | None, chance: Random) -> tuple[dict[str, Any], dict[str, float]]:
-    """In cycles of about 90 minutes, with the deep sleep early and the dreams late."""
+    """Invent a night's sleep, in cycles of about 90 minutes, with the deep sleep early and the dreams late."""
     stages, left, cycle = [("awake", chance.randint(4, 14))], day.asleep, 0
     while left:
         for level, usual in (("light", 28), ("deep", 40 - 12 * cycle), ("light", 16), ("rem", 9 + 7 * cycle)):
             if (length := min(round(usual * chance.uniform(0.7, 1.3)), left)) > 0:
                 stages.append((level, length))
                 left -= length
-        stages += [("awake", chance.randint(2, 11))] * (chance.random() < 0.7)
+        awake = chance.randint(2, 11)
+        if chance.random() < 0.7:
+            stages.append(("awake", awake))
         cycle += 1
     in_bed = sum(length for _, length in stages)
     lie_in = timedelta(minutes=chance.randint(0, 35) + 60 * (day.day.weekday() >= 5))
@@ -159,7 +161,6 @@ def _night(day: Day, zone: tzinfo | None, chance: Random) -> tuple[dict[str, Any
     return {"start": start.isoformat(), "end": end.isoformat(), "timeline": timeline}, minutes
 
 
-# The invented diary: the passages of `words.toml`, laid over the invented days.
 SCOPE = "allotment"
 PRIVATE, OPEN, SHARED = Audience(None, True), Audience(None, False), Audience(SCOPE, False)
 
@@ -186,6 +187,7 @@ def words() -> dict[str, Any]:
 
 
 def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Random) -> Iterator[Draft]:
+    """Lay the passages of `words.toml` over the invented days."""
     decks = {name: _dealt(lines, chance) for name, lines in text["lines"].items()}
 
     def entry(day: Day, hour: int, tags: str, content: str, audience: Audience = PRIVATE) -> Draft:
@@ -220,7 +222,7 @@ def entries(lived: list[Day], now: datetime, text: dict[str, Any], chance: Rando
 
 
 def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
-    """What "on this day" finds."""
+    """The entries of earlier years that "on this day" finds."""
     for years, (tags, content) in enumerate(text["on_this_day"], 1):
         first = now.replace(year=now.year - years, day=1, hour=21, minute=10, second=0, microsecond=0)
         when = first + timedelta(now.day - 1 - ((now.month, now.day) == (2, 29)))
@@ -228,6 +230,6 @@ def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
 
 
 def _dealt(lines: list[Any], chance: Random) -> Iterator[Any]:
-    """Each once, before any comes again."""
+    """Yield the lines in random order without end, each once before any comes again."""
     while True:
         yield from chance.sample(lines, len(lines))

@@ -15,10 +15,19 @@ from zoneinfo import ZoneInfo
 from integrations.formats.dates import Dates, zone_named
 from integrations.formats.diaries import reading
 from integrations.formats.diaries.reading import EMPTY, STARRED, Item, is_set, label, labels, objects, paragraphs, words
-from integrations.formats.records import Format, Media, Options, Record, Remark, Writing, each_file, left_out
+from integrations.formats.records import (
+    Format,
+    Media,
+    Options,
+    Record,
+    Remark,
+    Writing,
+    each_file,
+    files_where,
+    left_out,
+)
 from integrations.formats.source import FormatError, Member, Source, shown
 
-# Takes out of Markdown the backslashes that change nothing in how it is shown.
 KEPT = "\ufdd0"
 """A non-character that stands for a backslash which has to stay."""
 
@@ -47,7 +56,7 @@ _TABLE_RULE = re.compile(rf"^(?=[^\n]*\|)(?=[^\n]*-)[-|: {KEPT}]+$", re.MULTILIN
 
 
 def thinned(text: str) -> str:
-    """The text with `KEPT` for each backslash that keeps a character from being markup. Code is left as it is."""
+    """Drop the backslashes that change nothing in how Markdown shows, and put `KEPT` for the rest. Code stays."""
     text = _ESCAPE_OR_CODE.sub(lambda match: KEPT + match[1] if match[1] else match[0], text)
     text = _OPENS_A_BLOCK.sub(rf"\1{_STAYS}", text)
     text = _NEEDED.sub(lambda match: _STAYS + match[0][1:], text)
@@ -70,10 +79,6 @@ _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\u2028": "\n", "\u2029"
 _PLACE = ("userlabel", "placename", "localityname", "administrativearea", "country")
 _NOT_KEPT = {"weather": "weather", "location": "coordinates", "useractivity": "motion and steps", "ispinned": "pins"}
 _CLASSIC = {"entrytext": "text", "locality": "localityname"}
-
-
-def find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _is_journal(member) or _is_classic(member)]
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -131,7 +136,7 @@ class _Reader:
         yield from self.entry(member, member.place(), item, classic=True)
 
     def medium(self, journal: Member, stems: Sequence[str], name: str = "") -> Member | None:
-        """Of several files with one name, that of the journal's own export, and then that with the right extension."""
+        """Find a media file by its stems, preferring the journal's own export, and then the right extension."""
 
         def fitness(file: Member) -> tuple[int, bool]:
             shared = commonprefix([file.path.parts[:-1], journal.path.parts[:-1]])
@@ -186,7 +191,7 @@ class _Reader:
 
 
 def _with_media(text: str, item: Item) -> tuple[str, dict[str, list[str]]]:
-    """The text with a marker for each medium, and the names in those with what their files may be called.
+    """The text with a Markdown link for each media file, and for each linked name the stems that its file may have.
 
     A name comes from the entry alone, so that the text is the same with or without the files."""
     markers, names = dict[str, tuple[str, str]](), dict[str, list[str]]()
@@ -223,9 +228,9 @@ def _rich_text(item: Item) -> str:
 
 
 def _renamed(classic: object) -> Item:
-    """With the keys that the JSON export has."""
+    """A Day One Classic item with the keys that the JSON export has."""
     plain = {key.replace(" ", "").lower(): value for item in objects(classic) for key, value in item.items()}
     return {_CLASSIC.get(key, key): value for key, value in plain.items()}
 
 
-FORMAT = Format("dayone", "Day One", find, read)
+FORMAT = Format("dayone", "Day One", files_where(lambda member: _is_journal(member) or _is_classic(member)), read)

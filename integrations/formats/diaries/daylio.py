@@ -15,12 +15,12 @@ from integrations.formats.dates import Dates, clock, day_of
 from integrations.formats.diaries.reading import (
     EMPTY,
     Item,
-    attempt,
     check_text,
     label,
     labels,
     objects,
     paragraphs,
+    read_object,
     words,
 )
 from integrations.formats.records import (
@@ -30,9 +30,10 @@ from integrations.formats.records import (
     Options,
     Record,
     Remark,
-    Skipped,
     Writing,
+    attempt,
     each_file,
+    files_where,
     left_out,
 )
 from integrations.formats.source import FormatError, Member, Source, shown
@@ -56,10 +57,6 @@ _ELEMENT = re.compile(
     r"<(/?)(br|p|div|ul|ol|li|b|strong|i|em|u|s|strike|span|font)(?:\s+[\w-]+=[^<>]*|\s*/?)>", re.IGNORECASE
 )
 _BREAKS = {"br": "\n", "/p": "\n", "div": "\n", "li": "\n- ", "/ul": "\n", "/ol": "\n"}
-
-
-def find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _is_backup(member) or find_table(member, _is_header)]
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -106,14 +103,14 @@ class _Moods:
 
 
 def _is_header(names: Sequence[str]) -> bool:
-    """Someone may have deleted a column or two in a spreadsheet."""
+    """Whether these are Daylio's columns. Someone may have deleted one or two in a spreadsheet."""
     known = _COLUMNS.intersection(names)
     dated = "full_date" in known or known >= {"year", "date", "weekday", "activities"}
     return dated and "mood" in known and len(known) >= 4
 
 
 def _written(table: Table) -> Iterator[tuple[str, str]]:
-    """A fault is reported when the rows are read."""
+    """The table's dates with their places. A fault is left to be reported when the rows are read."""
     with suppress(FormatError):
         yield from table.written("full_date")
 
@@ -126,17 +123,10 @@ def _export(table: Table, dates: Dates, moods: _Moods) -> Iterator[Record]:
     built_in = max(_MOODS.values(), key=lambda names: len(used.intersection(names)))
     levels = dict(zip(built_in, _LEVELS.values(), strict=True))
     for row in table.rows():
-        try:
-            writing, remarks = _row(row, dates)
-        except FormatError as error:
-            yield Skipped(row.place, str(error))
-            continue
-        moods.add(writing, label(row["mood"]), levels.get(label(row["mood"]).casefold()))
-        yield writing
-        yield from remarks
+        yield from attempt(row.place, _row, row, dates, moods, levels)
 
 
-def _row(row: Row, dates: Dates) -> tuple[Writing, list[Remark]]:
+def _row(row: Row, dates: Dates, moods: _Moods, levels: Mapping[str, int]) -> list[Record]:
     written = row["full_date"] if "full_date" in row.cells else f"{row['date']} {row['year']}"
     at, remarks = dates.moment(written), []
     others = [f"{name}: {row[name]}" for name in row.cells if name not in _COLUMNS and row[name]]
@@ -153,7 +143,9 @@ def _row(row: Row, dates: Dates) -> tuple[Writing, list[Remark]]:
     note = ", ".join(cell.strip() for cell in (row["note"], *row.extra) if cell.strip())
     activities = labels(row["activities"].split("|"))
     text = _text(row["note_title"], note, label(row["mood"]), activities, [*labels(row["scales"].split("|")), *others])
-    return Writing(row.place, at, text, activities), remarks
+    writing = Writing(row.place, at, text, activities)
+    moods.add(writing, label(row["mood"]), levels.get(label(row["mood"]).casefold()))
+    return [writing, *remarks]
 
 
 def _is_backup(member: Member) -> bool:
@@ -199,7 +191,7 @@ def _backup(member: Member, files: Mapping[str, Member], moods: _Moods) -> Itera
             yield Remark(f"{member.path} has entries whose mood it does not define. They come without one.")
 
     for number, item in enumerate(entries, 1):
-        yield from attempt(member.place(f"entry {number}"), item, entry)
+        yield from read_object(member.place(f"entry {number}"), item, entry)
     yield from left_out("Media that Daylio lists but the backup lacks", missing)
     for what in ("goals", "milestones", "scales"):
         if backup.get(what):
@@ -243,4 +235,4 @@ def _markdown(note: str) -> str:
     return re.sub(r"&#?\w{1,30};", lambda match: html.unescape(match[0]), note)
 
 
-FORMAT = Format("daylio", "Daylio", find, read)
+FORMAT = Format("daylio", "Daylio", files_where(lambda file: _is_backup(file) or find_table(file, _is_header)), read)

@@ -17,7 +17,6 @@ from integrations.formats.diaries.reading import app_folders, paragraphs, whole_
 from integrations.formats.records import Format, Options, Record, Remark, Skipped, each_file
 from integrations.formats.source import HEAD_BYTES, FormatError, Member, Question, Source, shown
 
-# The lines by which people start a day in a diary: `## 2025-03-10`, `Monday, March 10th`, `10. března 2025: ...`.
 RULE = re.compile(r"\s*(?:[-=*_~] ?){3,}\s*")
 
 _LOOKED_AT = 200
@@ -52,8 +51,10 @@ _BY_OTHER_MARKS = 7
 
 @dataclass(frozen=True)
 class Heading:
+    """A line that starts a day, such as `## 2025-03-10`, `Monday, March 10th` or `10. března 2025: ...`."""
+
     line: int
-    """Its index."""
+    """The line's index."""
     level: int
     """That of a Markdown or Org heading, more for one set off in another way, and 0 for a plain line."""
     day: str
@@ -107,7 +108,7 @@ def period(line: str, *, org: bool = False) -> re.Match[str] | None:
 
 
 def level_of(line: str, *, org: bool = False) -> int:
-    """That of a Markdown or Org heading, and 0 for any other line."""
+    """The level of a Markdown or Org heading, and 0 for any other line."""
     marks = (_STARS if org else _HASHES).match(line)
     # With no space, it is a tag.
     return len(marks[1]) if marks and (marks[0] != marks[1] or line[marks.end() :][:1].isdigit()) else 0
@@ -194,22 +195,22 @@ def _find(suffixes: Sequence[str], members: Sequence[Member]) -> list[Member]:
         for member in texts
         if (member.suffix or len(member.source.members) == 1)
         and not in_journal(member)
-        and (_is_diary(member) if apps.isdisjoint(member.path.parents) else _is_diary_in_vault(member))
+        and (
+            _has_days(member) or _is_one_day(member)
+            if apps.isdisjoint(member.path.parents)
+            else _is_diary_in_vault(member)
+        )
     ]
 
 
-def _is_diary(member: Member) -> bool:
-    return _has_days(member) or _is_one_day(member)
-
-
 def _is_diary_in_vault(member: Member) -> bool:
-    """There dates head all sorts of pages. Only one that would pass for a single day's note is taken."""
+    """Whether a vault's page is a diary of several days. Dates head all sorts of pages, so its name must have one."""
     name = name_of(member) if member.suffix in notes.MARKDOWN else None
     return bool(name and name.title) and _has_days(member)
 
 
 def _is_one_day(member: Member) -> bool:
-    """Markdown files that are named after their days are Obsidian's."""
+    """Whether it is a text file named after a day. Such Markdown files are left to the Obsidian reader."""
     return (
         member.suffix == ".txt" and bool(name_of(member)) and not jrnl.is_text(member) and not sheets.is_sheet(member)
     )
@@ -254,7 +255,7 @@ def _readings(written: str) -> set[date]:
 
 
 def _lines(text: str) -> list[str]:
-    """Those of the front matter are empty, so that the others keep their numbers."""
+    """Split into lines. Those of the front matter are empty, so that the others keep their numbers."""
     front = notes.front_matter(text := re.sub(r"\r\n?", "\n", text))
     return [""] * front.count("\n") + text[len(front) :].split("\n")
 
@@ -304,7 +305,7 @@ def _diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Re
 
 
 def _trimmed(lines: Sequence[str], org: bool) -> list[str]:
-    """Without the blank lines, rules and headings of months and years that lead to the next day."""
+    """Drop the trailing blank lines, rules and headings of months and years, which lead to the next day."""
     kept = list(lines)
     while kept and (not kept[-1].strip() or RULE.fullmatch(kept[-1]) or _heads_period(kept, len(kept) - 1, org)):
         kept.pop()
@@ -325,7 +326,7 @@ def _year_above(member: Member, lines: Sequence[str], first: Heading) -> str:
 
 
 def _years(member: Member, lines: Sequence[str], found: Sequence[Heading], dates: Dates) -> list[str]:
-    """Each heading's. One that has none takes the last that was named, which turns between December and January."""
+    """The year of each heading. One without takes the last that was named, which turns after December."""
     if all(each.year for each in found):
         return [each.year for each in found]
     days = [_day_of_year(each, dates) for each in found]
@@ -356,7 +357,7 @@ def _years(member: Member, lines: Sequence[str], found: Sequence[Heading], dates
 
 
 def _day_of_year(heading: Heading, dates: Dates) -> int:
-    """0 for a date that does not exist."""
+    """The heading's day of the year, or 0 for a date that does not exist."""
     with suppress(FormatError):
         return dates.day(heading.written(_LEAP_YEAR)).timetuple().tm_yday
     return 0

@@ -108,7 +108,7 @@ def _is_json(member: Member) -> bool:
 
 
 def is_text(member: Member) -> bool:
-    """Among other files the name counts too, since a program's log looks just like a journal."""
+    """Whether it is a jrnl text file. Among other files its name counts too, since a log looks just the same."""
     alone = len(member.source.members) == 1
     if member.suffix in _OTHER_SUFFIXES or not (alone or member.suffix in (*_OWN_SUFFIXES, ".txt", "")):
         return False
@@ -119,7 +119,7 @@ def is_text(member: Member) -> bool:
 
 
 def _is_encrypted(member: Member) -> bool:
-    """Version 1 wrote blocks of 16 raw bytes, and later ones write a Fernet token."""
+    """Whether it is an encrypted journal: blocks of 16 raw bytes in version 1, and a Fernet token later."""
     named = member.suffix in _OWN_SUFFIXES or member.path.name == "journal.txt"
     noise = member.size % 16 == 0 and member.head.count("\ufffd") > len(member.head) / 4 and "\n[" not in member.head
     return bool(_FERNET.fullmatch(member.head)) or (named and noise and not _header(member.head))
@@ -131,7 +131,7 @@ def _path_day(member: Member) -> str | None:
 
 
 def _header(line: str) -> _Header | None:
-    """The format of a timestamp is a setting that the journal does not hold, so its parts may come in any order."""
+    """Parse an entry's first line. The timestamp's format is a setting, so its parts may come in any order."""
     match = _BRACKETED.match(line) or _BARE.match(line)
     if not match:
         return None
@@ -235,7 +235,7 @@ def _writing(place: str, at: datetime | date, text: str, listed: Iterable[str] =
     if not text:
         raise FormatError(EMPTY)
     tags = [tag.lstrip("@#").rstrip("*").lower() for tag in (*listed, *_TAG.findall(text)) if re.search(r"\w", tag)]
-    return Writing(place, at, text, [STARRED] * starred + list(dict.fromkeys(tags)))
+    return Writing(place, at, text, ([STARRED] if starred else []) + list(dict.fromkeys(tags)))
 
 
 FORMAT = Format("jrnl", "jrnl", find, read)

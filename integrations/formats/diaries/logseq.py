@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePosixPath
 
 from integrations.formats.dates import is_date
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.notes import JODA, Name, name_of, pattern
+from integrations.formats.diaries.reading import obsidian_vaults
 from integrations.formats.records import Format, Options, Record, left_out
 from integrations.formats.source import FormatError, Member, Question, Source
 
@@ -27,7 +27,7 @@ _REFERENCE = re.compile(r"\{\{embed \(\(([\da-f-]{36})\)\) ?\}\}|\(\(([\da-f-]{3
 
 
 def find(members: Sequence[Member]) -> list[Member]:
-    """With the graph's pages and backup copies, some of which are dated and would pass for another app's notes."""
+    """The journals, with their graph's pages and backup copies, which could pass for another app's notes."""
     pages = [member for member in members if member.suffix in (*notes.MARKDOWN, ".org")]
     names, others = _sorted(pages, pages[0].source) if pages else ({}, [])
     return [*names, *others] if names else []
@@ -54,9 +54,7 @@ def _sorted(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name]
             top = member.path.parent.parent
             journals = top / (_setting(member, "journals-directory").strip("/") or "journals")
             graphs[top] = journals, pattern(_setting(member, "journal/file-name-format"), JODA)
-    vaults = {
-        PurePosixPath(str(m.path).partition(".obsidian/")[0]) for m in source.members if ".obsidian" in m.path.parts
-    }
+    vaults = obsidian_vaults(source)
     names, others = {}, []
     for page in pages:
         root = next((parent for parent in page.path.parents if parent in graphs), None)

@@ -15,7 +15,7 @@ from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs, 
 from integrations.formats.records import Media, Options, Record, Writing, each_file, left_out, name_with_folders
 from integrations.formats.source import FormatError, Member, Source
 
-# The day that a daily note's path names, by the app's setting or by the usual patterns.
+# How a daily note's name or folders give its day, where the app has no setting for it.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -69,7 +69,7 @@ class Name:
 
 
 def pattern(setting: str, tokens: dict[str, tuple[str, str]]) -> re.Pattern[str] | None:
-    """Matches the end of a path without its extension. Where a field repeats, the last one counts."""
+    """Compile an app's date format to match the end of a path, less its extension. A field's last use counts."""
     parts, seen, variable = list[str](), set[str](), 0
     for token in reversed(list(_TOKEN.finditer(setting[:200]))):
         ordinal = token[0] in ("Do", "do")
@@ -78,7 +78,8 @@ def pattern(setting: str, tokens: dict[str, tuple[str, str]]) -> re.Pattern[str]
             parts.append(re.escape(token[1] or token[2] or token[0]))
             continue
         variable += shape in (_WORD, _NUMBER) or shape.endswith("?")
-        parts.append((f"(?P<{field}>{shape})" if field and field not in seen else shape) + r"[a-z.]{0,2}" * ordinal)
+        suffix = r"[a-z.]{0,2}" if ordinal else ""
+        parts.append((f"(?P<{field}>{shape})" if field and field not in seen else shape) + suffix)
         seen.add(field)
     whole = "day" in seen and seen & {"month", "name"} and seen & {"year", "short"}
     # Each token of varying length multiplies the ways in which a match can fail.
@@ -163,7 +164,7 @@ class Notes:
 def read(
     names: Mapping[Member, Name], source: Source, options: Options, tidy: Callable[[str], str] = str
 ) -> Iterator[Record]:
-    """`tidy` takes the app's bookkeeping out of a note."""
+    """Read each named file as its day's entry. `tidy` takes the app's bookkeeping out of a note."""
     dates = Dates.settled(((member.place(), name.day) for member, name in names.items()), options)
     notes = Notes(source)
 
@@ -187,7 +188,7 @@ def is_aside(member: Member) -> bool:
 
 
 def front_matter(text: str) -> str:
-    """The start of the text as far as that goes, if it has any."""
+    """The text's front matter with its fences, or an empty string."""
     return text[: len(text) - len(_split(text)[0])]
 
 
@@ -249,7 +250,7 @@ def _by_path(members: Sequence[Member]) -> dict[str, list[Member]]:
 
 
 def _linked(files: Mapping[str, Sequence[Member]], note: Member, target: str) -> Member | None:
-    """Of several files that fit the link, the one nearest to the note, and then the one spelt as the link is."""
+    """The file that a link means. Of several, the nearest to the note, and then the one spelt as the link is."""
 
     def nearness(file: Member) -> tuple[bool, bool, int, bool]:
         shared = len(posixpath.commonprefix([file.path.parts[:-1], note.path.parts[:-1]]))
@@ -262,7 +263,7 @@ def _linked(files: Mapping[str, Sequence[Member]], note: Member, target: str) ->
 
 
 def _named(links: Mapping[Member, str]) -> list[Media]:
-    """Each has its file name, unless a link with no folder or an earlier link has taken that."""
+    """Name the linked files. Each has its file name, unless a link with no folder or an earlier link has taken it."""
     taken = {link for link in links.values() if "/" not in link}
     media = []
     for file, link in links.items():
@@ -281,7 +282,5 @@ def _key(path: str) -> str:
 
 
 def _is_media(name: str) -> bool:
-    kind = mimetypes.guess_type(name)[0] or ""
-    return kind.startswith(("image/", "audio/", "video/", "application/pdf")) or name.lower().endswith(
-        (".webp", ".m4a")
-    )
+    kind, kinds = mimetypes.guess_type(name)[0] or "", ("image/", "audio/", "video/", "application/pdf")
+    return kind.startswith(kinds) or name.lower().endswith((".webp", ".m4a"))

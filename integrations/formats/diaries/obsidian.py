@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from integrations.formats.diaries import notes
 from integrations.formats.diaries.notes import MOMENT, Name, name_of, pattern
-from integrations.formats.diaries.reading import Item, label, objects
+from integrations.formats.diaries.reading import Item, label, objects, obsidian_vaults
 from integrations.formats.records import Format, Options, Record, left_out
 from integrations.formats.source import FormatError, Member, Question, Source
 
@@ -72,7 +72,7 @@ def _vaults(source: Source) -> dict[PurePosixPath, _Vault]:
     files = {member.path: member for member in source.members if ".obsidian" in member.path.parts}
     folders = {parent for member in source.members for parent in member.path.parents} if files else set()
     vaults = {}
-    for root in {PurePosixPath(*path.parts[: path.parts.index(".obsidian")]) for path in files}:
+    for root in obsidian_vaults(source):
         periodic = objects(_settings(files, root, "plugins/periodic-notes/data.json").get("daily"))
         daily = next((each for each in periodic if each.get("enabled")), _settings(files, root, "daily-notes.json"))
         folder = root / label(daily.get("folder")).strip("/")
@@ -86,7 +86,7 @@ def _vaults(source: Source) -> dict[PurePosixPath, _Vault]:
 
 
 def _settings(files: Mapping[PurePosixPath, Member], root: PurePosixPath, name: str) -> Item:
-    """Without them, the usual names are still known."""
+    """Read one of a vault's settings files. It is empty if missing or damaged, and the usual names then apply."""
     with suppress(LookupError, ValueError, RecursionError, FormatError, Question):
         return objects(json.loads(files[root / ".obsidian" / name].text()))[0]
     return {}

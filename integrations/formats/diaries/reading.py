@@ -1,4 +1,4 @@
-"""What the readers of diaries share."""
+"""What the readers of diaries share: paths, text, and JSON exports of the form `{"entries": [...]}`."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 import ijson
 
-from integrations.formats.records import Record, Skipped
+from integrations.formats.records import Record, Skipped, attempt
 from integrations.formats.source import FormatError, Member, Source
 
 EMPTY = "It is empty."
@@ -19,18 +19,20 @@ STARRED = "starred"
 
 
 def whole_path(member: Member) -> tuple[str, ...]:
-    """With the folders above what was imported, which may be the year and the month."""
+    """The file's path with the folders above what was imported, which may be the year and the month."""
     given = member.source.path.resolve()
     return (*(given if given.is_dir() else given.parent).parts, *member.path.parts)
 
 
 def app_folders(source: Source) -> set[PurePosixPath]:
     """The Obsidian vaults and Logseq graphs, known by their settings. A text file in one belongs to its pages."""
-    paths = [member.path for member in source.members]
-    vaults = {
-        PurePosixPath(*path.parts[: path.parts.index(".obsidian")]) for path in paths if ".obsidian" in path.parts
-    }
-    return vaults | {path.parent.parent for path in paths if path.parts[-2:] == ("logseq", "config.edn")}
+    settings = (member.path for member in source.members if member.path.parts[-2:] == ("logseq", "config.edn"))
+    return obsidian_vaults(source) | {path.parent.parent for path in settings}
+
+
+def obsidian_vaults(source: Source) -> set[PurePosixPath]:
+    paths = (member.path.parts for member in source.members)
+    return {PurePosixPath(*parts[: parts.index(".obsidian")]) for parts in paths if ".obsidian" in parts}
 
 
 def paragraphs(*texts: str) -> str:
@@ -42,7 +44,6 @@ def check_text(text: str) -> None:
         raise FormatError("It has NUL bytes, as UTF-16 text or a damaged file does. Try --encoding utf-16-le.")
 
 
-# JSON exports of the form `{"entries": [...]}`, read an entry at a time. Keys come in lower case.
 Item = dict[str, Any]
 
 _OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
@@ -103,7 +104,7 @@ def outline(member: Member) -> tuple[set[str], set[str]]:
 
 
 def each_entry(member: Member, read: Callable[[str, Item], Iterable[Record]]) -> Iterator[Record]:
-    """`read` takes an entry after its place, and may refuse it."""
+    """Stream the export's entries, with keys in lower case, to `read`. It takes a place too, and may raise."""
     number, builder = 1, ijson.ObjectBuilder()
     try:
         for section, depth, event, value in _events(member):
@@ -111,23 +112,20 @@ def each_entry(member: Member, read: Callable[[str, Item], Iterable[Record]]) ->
                 continue
             builder.event(event, value)
             if depth == 2 and _STEP.get(event) != 1:
-                yield from attempt(member.place(f"entry {number}"), builder.value, read)
+                yield from read_object(member.place(f"entry {number}"), builder.value, read)
                 number, builder = number + 1, ijson.ObjectBuilder()
     except FormatError as error:
         yield Skipped(member.place(f"from entry {number} on"), str(error))
 
 
-def attempt(place: str, item: object, read: Callable[[str, Item], Iterable[Record]]) -> list[Record]:
-    try:
-        if not isinstance(item, dict):
-            raise FormatError("It is not a JSON object.")
-        return list(read(place, item))
-    except FormatError as error:
-        return [Skipped(place, str(error))]
+def read_object(place: str, item: object, read: Callable[[str, Item], Iterable[Record]]) -> Iterable[Record]:
+    if not isinstance(item, dict):
+        return [Skipped(place, "It is not a JSON object.")]
+    return attempt(place, lambda: list(read(place, item)))
 
 
 def words(item: Item, key: str) -> str:
-    """A field that holds the writer's words, which must not be passed over for having the wrong type."""
+    """A text field's value. Another type raises, since the writer's words must not be passed over."""
     value = item.get(key.lower())
     if value is not None and not isinstance(value, str):
         raise FormatError(f'"{key}" must be text.')
@@ -136,11 +134,9 @@ def words(item: Item, key: str) -> str:
 
 def label(value: object) -> str:
     """A name or an id on one line; empty for anything else."""
-    return (
-        unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))
-        if type(value) in (str, int)
-        else ""
-    )
+    if type(value) not in (str, int):
+        return ""
+    return unicodedata.normalize("NFC", " ".join(str(value).replace("\0", "").split()))
 
 
 def labels(value: object) -> list[str]:
@@ -156,7 +152,7 @@ def is_set(value: object) -> bool:
 
 
 def _events(member: Member) -> Generator[tuple[str, int, str, Any], None, None]:
-    """Each with the top key that it is under, and the number of brackets around it."""
+    """The parser's events, each after the top key that it is under and the number of brackets around it."""
     section, depth = "", 0
     with member.open_text() as file:
         stream = _Bytes(file)

@@ -17,9 +17,6 @@ from integrations.formats.health.reading import number, text
 from integrations.formats.records import Format, Options, Record, Remark, Skipped, each_file, kinds_left_out
 from integrations.formats.source import FormatError, Member, Source, shown
 
-# The elements of Apple's XML, one at a time. An XML parser stops for good at the first fault, and Apple's own files
-# have several: a broken DTD, control characters and doubled attributes. So the text is cut at each `<`, which no value
-# may hold. Entities are never expanded.
 ROOT = "HealthData"
 CHUNK_CHARS = 1_000_000
 
@@ -47,7 +44,12 @@ def is_export(head: str) -> bool:
 
 
 def elements(member: Member) -> Iterator[Element | Skipped]:
-    """The children of the root, each with its own metadata. The records inside a `Correlation` are repeats."""
+    """Yield the children of the root, each with its metadata, less the repeated records inside a `Correlation`.
+
+    An XML parser stops for good at the first fault, and Apple's own files have several: a broken DTD, control
+    characters and doubled attributes. So the text is cut at each `<`, which no value may hold. Entities are never
+    expanded.
+    """
     held: Element | None = None
     began = ended = repeats = False
     for line, piece in _pieces(member):
@@ -124,15 +126,16 @@ def _shape(frame: str) -> tuple[list[str], bool] | None:
 
 
 def _names(written: list[str]) -> list[str]:
-    """iOS 16 wrote `startDate` a second time where it meant `endDate`."""
+    """Correct a tag's attribute names: iOS 16 wrote `startDate` a second time where it meant `endDate`."""
     if written.count("startDate") == 2:
         written[written.index("startDate", written.index("startDate") + 1)] = "" if "endDate" in written else "endDate"
     return written
 
 
-# Apple's quantity types, and how each becomes a daily figure.
 @dataclass(frozen=True)
 class Quantity:
+    """How one of Apple's quantity types becomes a daily figure."""
+
     metric: str
     daily: Literal["total", "mean", "last"]
     units: Mapping[str, float]
@@ -181,7 +184,6 @@ QUANTITIES = {
 }
 
 
-# Apple's segments of sleep, put together into nights.
 _LEVELS = {
     "InBed": "in_bed",
     "Awake": "awake",
@@ -206,6 +208,8 @@ class _Segment(NamedTuple):
 
 
 class Segments:
+    """Collects Apple's segments of sleep, and puts them together into nights."""
+
     def __init__(self) -> None:
         self._packed: dict[tuple[str, bool], dict[int, array[int]]] = defaultdict(dict)
 
@@ -221,7 +225,7 @@ class Segments:
         packed.extend((first, last, _CODES.index(level), *offsets))
 
     def nights(self) -> dict[date, Night]:
-        """Time in bed is not sleep. It may be the phone's beside the watch's sleep, or all that a day has."""
+        """Each day's night. Time in bed is not sleep: it may be the phone's beside the watch's, or all there is."""
         found, beds = figures.by_day(self._sleeps(in_bed=False)), figures.by_day(self._sleeps(in_bed=True))
         for day, bed in ((day, night.main) for day, night in beds.items() if night.main):
             night = found.get(day, Night(None))
@@ -274,7 +278,7 @@ def _sleep(device: str, group: list[_Segment]) -> Sleep | None:
 
 
 def _minutes(group: list[_Segment], *levels: str) -> float:
-    """An app may write a whole night and also its stages, so overlaps count once."""
+    """The minutes spent at these levels. An app may write a whole night and its stages, so overlaps count once."""
     seconds, reached = 0, group[0].start
     for segment in group:
         if segment.level in levels and segment.end > reached:
@@ -283,7 +287,6 @@ def _minutes(group: list[_Segment], *levels: str) -> float:
     return seconds / 60
 
 
-# What the records of an Apple Health export add up to.
 _CATEGORY = "HKCategoryTypeIdentifier"
 _SEVERITIES = {"Mild": 1, "Moderate": 2, "Severe": 3}
 _SYMPTOMS = {
@@ -303,6 +306,8 @@ _LONGEST_DAYS = 31
 
 
 class Samples:
+    """Adds up the elements of an export into records."""
+
     def __init__(self, options: Options) -> None:
         self._options, self._tracked, self._segments = options, Tracked(), Segments()
         self._figures = self._tracked.figures
@@ -393,7 +398,7 @@ class Samples:
         self._tracked.unknown["details of workouts"] += 1
 
     def _summary(self, attributes: dict[str, str]) -> None:
-        """The Activity rings, for which Apple has already merged the devices. Zeros are padding."""
+        """Take a day's Activity rings, for which Apple has already merged the devices. Zeros are padding."""
         written = text(attributes, "dateComponents")
         try:
             day = dated(date.fromisoformat(written))
@@ -451,7 +456,7 @@ _BESIDE = {"export_cda.xml", "electrocardiograms", "workout-routes", "clinical-r
 
 
 def find(members: Sequence[Member]) -> list[Member]:
-    """With the files beside it, since an electrocardiogram would pass for a plain CSV."""
+    """The exports and the files beside them, since an electrocardiogram would pass for a plain CSV."""
     exports = {member for member in members if is_export(member.head)}
     folders = {member.path.parent.parts for member in exports}
     return [

@@ -9,7 +9,7 @@ from functools import partial
 from integrations.formats.dates import Dates
 from integrations.formats.health.figures import FLOWS, Tracked, dated
 from integrations.formats.health.reading import Item, each_item, number, text
-from integrations.formats.records import Format, Options, Record, each_file
+from integrations.formats.records import Format, Options, Record, each_file, files_where
 from integrations.formats.source import FormatError, Member, Source, shown
 
 _BACKUP = r'"data"\s*:\s*\['
@@ -27,10 +27,6 @@ _PAINS = {
     "ovulation": "ovulation_pain",
     **{name: name for name in ("cramps", "headache", "tender_breasts", "ovulation_pain")},
 }
-
-
-def find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _is_export(member) or _is_backup(member)]
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -147,4 +143,4 @@ def _temperature(tracked: Tracked, day: date, value: object) -> None:
         tracked.figures.state(day, "basal_temperature", celsius)
 
 
-FORMAT = Format("clue", "Clue", find, read)
+FORMAT = Format("clue", "Clue", files_where(lambda member: _is_export(member) or _is_backup(member)), read)

@@ -6,7 +6,7 @@ from datetime import date
 
 from integrations.formats.health.figures import Tracked
 from integrations.formats.health.reading import Cells
-from integrations.formats.records import Format, Options, Record, Skipped
+from integrations.formats.records import Format, Options, Record, Skipped, files_where
 from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, find_table, flag
 
@@ -18,10 +18,6 @@ _SCALES = {
 }
 _PAINS = {"ovulationpain": "ovulation_pain", "tenderbreasts": "tender_breasts", "other": "other_pain"}
 _NO = {"false", "no", "n", "0", "nepravda", "falsch", "faux", "falso"}
-
-
-def find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _table(member)]
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -54,12 +50,12 @@ def _rows(cells: Cells, tracked: Tracked) -> Iterator[Skipped]:
 def _cell(cells: Cells, tracked: Tracked, day: date, row: Row, column: str) -> None:
     group, _, name = column.partition(".")
     if group in _INTIMATE and not cells.options.intimate:
-        tracked.intimate[group] += name != "exclude"
+        tracked.intimate[group] += 0 if name == "exclude" else 1
     elif column == "note.value" or name == "note":
         label = "" if group == "note" else f"{group.capitalize()}: "
         tracked.note(day, label + _unquoted(row[column]))
     elif name == "exclude" or column == "temperature.time":
-        tracked.unknown["times of temperatures"] += name == "time"
+        tracked.unknown["times of temperatures"] += 1 if name == "time" else 0
     elif column == "bleeding.value":
         _bleeding(cells, tracked, day, row)
     elif column in _SCALES or column == "temperature.value":
@@ -98,8 +94,8 @@ def _is_set(text: str) -> bool:
 
 
 def _unquoted(text: str) -> str:
-    """drip doubles quotes even in a cell that it leaves bare."""
+    """Undo doubled quotes, which drip writes even in a cell that it leaves bare."""
     return text if '"' in text.replace('""', "") else text.replace('""', '"')
 
 
-FORMAT = Format("drip", "drip", find, read)
+FORMAT = Format("drip", "drip", files_where(_table), read)

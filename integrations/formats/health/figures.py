@@ -1,4 +1,4 @@
-"""Samples from several devices, in any order, brought down to one figure for each day and metric."""
+"""Brings samples, sleeps and cycle logs from several devices down to daily figures, nights, periods and attacks."""
 
 import unicodedata
 from array import array
@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeVar
 from integrations.formats.records import Measured, Migraine, Period, Record, Writing, kinds_left_out
 from integrations.formats.source import FormatError
 
-# Sleeps from any number of devices and files, sorted into each day's night and naps.
 STAGES = {"deep": "sleep_deep", "light": "sleep_light", "rem": "sleep_rem"}
 
 # Where the file does not say which sleep is the main one, a short one within these hours is a nap.
@@ -39,7 +38,7 @@ class Sleep:
     device: str = ""
 
     def overlaps(self, other: "Sleep") -> bool:
-        """By the clock on the wall, since a file without offsets gets the home zone's even on a journey."""
+        """Whether the two overlap in local time. A file without offsets gets the home zone's even on a journey."""
         start, end, other_start, other_end = (
             moment.replace(tzinfo=None) for moment in (self.start, self.end, other.start, other.end)
         )
@@ -74,7 +73,7 @@ class Night:
 
 
 def by_day(sleeps: Iterable[Sleep]) -> dict[date, Night]:
-    """Of two records of the same hours, the main or else the longer one stays. A day's sleep is all one device's."""
+    """Sort sleeps into each day's night and naps, all of one device. Of two that overlap, the main or longer stays."""
     kept: dict[date, list[Sleep]] = defaultdict(list)
     for sleep in sorted(sleeps, key=_standing, reverse=True):
         near = (other for n in (-1, 0, 1) for other in kept.get(sleep.day + timedelta(n), ()))
@@ -125,12 +124,12 @@ def dated(day: _Day) -> _Day:
 
 @lru_cache(256)
 def device_name(written: str) -> str:
-    """One watch is written with either kind of apostrophe and of space."""
+    """A device's name in letters and digits only, since one watch is written with either apostrophe and space."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", written).casefold()))
 
 
 class Figures:
-    """`trust` weighs a device's total when the day's device is chosen."""
+    """Collects values, and gives one for each day and metric. `trust` weighs a device's total against others'."""
 
     def __init__(self, trust: Callable[[str], float] = lambda device: 1) -> None:
         self._trust = trust
@@ -140,13 +139,13 @@ class Figures:
         self._amounts: dict[tuple[date, str, str], array[float]] = defaultdict(lambda: array("f"))
 
     def state(self, day: date, metric: str, value: float, rank: float = 0) -> None:
-        """A figure for the whole day. The highest rank stands, then the last, and any of them before samples."""
+        """Set a whole day's figure. The highest rank stands, then the last, and any of them before samples."""
         stated = (rank, possible(metric, value))
         if rank >= self._stated[day].get(metric, stated)[0]:
             self._stated[day][metric] = stated
 
     def sample(self, day: date, metric: str, device: str, value: float) -> None:
-        """For the day's mean, which is that of the device with the most samples."""
+        """Add a sample to the day's mean, which is that of the device with the most samples."""
         possible(metric, value)
         if (seen := self._samples.get((day, metric, device))) is None:
             self._samples[day, metric, device] = [1, value, value, value]
@@ -159,7 +158,7 @@ class Figures:
             seen[3] = value
 
     def add(self, day: date, metric: str, device: str, value: float, start: float, end: float) -> None:
-        """For the day's total, which is one device's. A day of zeros is one on which nothing was worn."""
+        """Add an amount to the day's total, which is one device's. Zeros are skipped: nothing may have been worn."""
         if possible(metric, value):
             midnight = (day.toordinal() - _EPOCH) * 86_400
             self._amounts[day, metric, device].extend((start - midnight, end - midnight, value))
@@ -189,7 +188,7 @@ class Figures:
 
 
 def _total(amounts: "array[float]") -> float:
-    """No stretch of time counts twice: of an amount that overlaps earlier ones, only the share of the rest is added."""
+    """Sum the amounts. Of one that overlaps earlier ones in time, only the share of the rest is added."""
     total, reached, before = 0.0, float("-inf"), None
     rows = zip(amounts[::3], amounts[1::3], amounts[2::3], strict=True)
     for start, end, value in sorted(rows, key=lambda row: (row[0], -row[1], -row[2])):
@@ -199,7 +198,6 @@ def _total(amounts: "array[float]") -> float:
     return total
 
 
-# What cycle trackers log day by day, put together into periods, attacks, figures and notes.
 FLOWS = {"light": 1, "medium": 2, "heavy": 3, "very_heavy": 4}
 
 # One day without bleeding may pass inside a period.
@@ -209,6 +207,8 @@ _LONGEST_PERIOD = 10
 
 @dataclass
 class Tracked:
+    """Collects what cycle trackers log day by day, and gives periods, attacks, figures and notes."""
+
     figures: Figures = field(default_factory=Figures)
     absent: Counter[str] = field(default_factory=Counter)
     intimate: Counter[str] = field(default_factory=Counter)
@@ -218,7 +218,7 @@ class Tracked:
     _notes: dict[date, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def bled(self, day: date, flow: int | None, *, first: bool | None = None) -> None:
-        """Menstrual bleeding. `first` is the app's word on whether it began a cycle."""
+        """Note a day of menstrual bleeding. `first` is the app's word on whether it began a cycle."""
         self._bleeding[day] = self._bleeding.get(day) or first
         if flow:
             self.figures.state(day, "menstrual_flow", flow, rank=flow)

@@ -28,7 +28,6 @@ from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, column_name, find_table
 
 
-# Which of an export's files is which. The content decides, and the name where the content cannot.
 @dataclass(frozen=True)
 class Layout:
     """A kind of CSV file. Its first column here is the one with the time."""
@@ -93,7 +92,7 @@ _INSIDE_ROOT = re.compile(r"(?:Global Export Data|Your Profile|(?<![^/])[^/]+_Go
 
 
 def of_export(members: Sequence[Member]) -> set[Member]:
-    """All that lies under an export's root, most of which would pass for plain CSV."""
+    """The files under an export's root, most of which would pass for plain CSV."""
     found = {member for member in members if _ROOT.search(str(member.path))}
     paths = {member: str(member.path) for member in members if member not in found}
     roots = {path[: match.start()] for path in paths.values() if (match := _INSIDE_ROOT.search(path))}
@@ -150,7 +149,6 @@ def _is_root(member: Member) -> bool:
     return not {"Fitbit", "Google Health"}.isdisjoint((member.source.path.resolve().name, *member.path.parts))
 
 
-# Fitbit's sleep, which one export may hold as JSON and again as CSV, with stages and scores in files apart.
 _JSON = {
     "minutesAsleep": "sleep",
     "minutesAwake": "sleep_awake",
@@ -163,6 +161,8 @@ CSV_NUMBERS = tuple(_CSV)
 
 
 class Sleeps:
+    """Collects sleep, which one export may hold as JSON and again as CSV, with stages and scores in files apart."""
+
     def __init__(self, zone: ZoneInfo) -> None:
         self._zone = zone
         self._sleeps: dict[object, Sleep] = {}
@@ -210,7 +210,7 @@ class Sleeps:
             )
 
     def nights(self, figures: Figures) -> dict[date, Night]:
-        """A score goes to `figures`: on the day of the sleep that has its id, else on the day it was written."""
+        """Each day's night. Scores go to `figures`: on their sleep's day if it is known, else on their own."""
         for key, stages in self._stages.items():
             if sleep := self._sleeps.get(key):
                 _add_stages(sleep, stages)
@@ -271,7 +271,7 @@ def _add_stages(sleep: Sleep, stages: dict[int, tuple[int, str]]) -> None:
 
 
 def _id(written: str) -> str:
-    """A spreadsheet rounds long ids to one and the same 1E+18."""
+    """A sleep's id, or an empty one if a spreadsheet has rounded it: all long ids become the same 1E+18."""
     return "" if "e+" in written.lower() else written
 
 
@@ -286,7 +286,6 @@ def _offset(written: str) -> tzinfo:
     return timezone(sign * timedelta(hours=length.hour, minutes=length.minute))
 
 
-# What the files of a Fitbit export add up to.
 # The JSON files, in which Fitbit has already merged the devices.
 _MERGED = "~"
 _PHONE = re.compile(r"phone|healthconnect|mobile|healthkit")
@@ -297,6 +296,8 @@ _NO_SPO2 = 50
 
 
 class Export:
+    """Adds up the files of an export into records."""
+
     def __init__(self, zone: ZoneInfo, options: Options) -> None:
         self._zone, self._options = zone, options
         # A phone counts only where the tracker saw less than half as much, and so was not worn for most of the day.

@@ -8,8 +8,18 @@ from itertools import takewhile
 
 from integrations.formats.dates import Dates, day_of
 from integrations.formats.health.figures import dated
-from integrations.formats.records import Format, Migraine, Options, Record, Remark, Skipped, Writing, kinds_left_out
-from integrations.formats.source import FormatError, Member, Source, shown
+from integrations.formats.records import (
+    Format,
+    Migraine,
+    Options,
+    Record,
+    Remark,
+    Writing,
+    attempt,
+    files_where,
+    kinds_left_out,
+)
+from integrations.formats.source import Member, Source, shown
 from integrations.formats.table import MISSING, Numbers, Row, find_table, is_number
 
 _OFFSETS = ("start_utc_offset_(min)", "end_utc_offset_(min)")
@@ -21,20 +31,13 @@ _LENGTH = re.compile(r"(?:(\d{1,3}) ?d[a-z]*,? ?)?(?:(\d{1,4}) ?h[a-z]*,? ?)?(?:
 _AS_CLOCK = re.compile(r"()(\d{1,3}):(\d\d)(?::\d\d)?")
 
 
-def find(members: Sequence[Member]) -> list[Member]:
-    return [member for member in members if _is_export(member)]
-
-
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     dropped = Counter[str]()
     files = [(events, attacks, _dates(events, attacks, options)) for events, attacks in map(_tables, members)]
     for events, attacks, dates in files:
         for rows, reader in ((events, _event), (attacks, _attack)):
             for row in rows:
-                try:
-                    yield from reader(row, dates)
-                except FormatError as error:
-                    yield Skipped(row.place, str(error))
+                yield from attempt(row.place, reader, row, dates)
         dropped["Geohash"] += sum(bool(row["geohash"]) for row in attacks)
     yield from kinds_left_out("since it tells where you were", dropped)
 
@@ -148,4 +151,4 @@ def _timing(row: Row, start: date, length: timedelta | None) -> str:
     return said[:1].upper() + said[1:]
 
 
-FORMAT = Format("migraine_buddy", "Migraine Buddy", find, read)
+FORMAT = Format("migraine_buddy", "Migraine Buddy", files_where(_is_export), read)

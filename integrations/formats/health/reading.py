@@ -15,14 +15,13 @@ from integrations.formats.records import Options, Skipped
 from integrations.formats.source import FormatError, Member, shown
 from integrations.formats.table import Numbers, Row, Table
 
-# The dates and numbers of an app's CSV file, which a spreadsheet may have written anew.
 _PLAIN_NUMBER = re.compile(r"\d{1,15}(?:\.\d+)?", re.ASCII)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?", re.ASCII)
 
 
 @dataclass
 class Cells:
-    """A file in the app's own spelling is read once. Only another spelling needs a pass to settle what it means."""
+    """Reads the dates and numbers of an app's CSV. Only a spreadsheet's respelling costs a pass to settle it."""
 
     table: Table
     options: Options
@@ -39,7 +38,7 @@ class Cells:
                 yield Skipped(row.place, str(error))
 
     def moment(self, text: str, *, timed: bool = True) -> datetime:
-        """With the offset that it was written with, if any."""
+        """Parse a date and time, with the offset that it was written with, if any."""
         try:
             found = datetime.fromisoformat(text) if len(text) > 10 and _ISO.fullmatch(text) else None
         except ValueError:
@@ -54,7 +53,7 @@ class Cells:
         return datetime.combine(read, time())
 
     def day(self, text: str) -> date:
-        """As written, whatever time and offset follow it."""
+        """Parse the day as written, whatever time and offset follow it."""
         return self.moment(text, timed=False).date()
 
     def number(self, text: str) -> float | None:
@@ -71,7 +70,6 @@ class Cells:
         return Numbers.settled(self.table.written(*self.number_columns), self.options, self.table.delimiter)
 
 
-# The items of a JSON list of any length, one at a time, so that a broken one costs only itself.
 Item = dict[str, Any]
 
 ITEM_CHARS = 1_000_000
@@ -102,7 +100,7 @@ def text(item: Item, key: str) -> str:
 
 
 def part(item: Item, key: str) -> Item:
-    """Empty if it is absent."""
+    """A field that is a JSON object. It is empty if absent."""
     value = item.get(key)
     if value is not None and not isinstance(value, dict):
         raise FormatError(f"Its {key} is not a JSON object.")
@@ -110,7 +108,7 @@ def part(item: Item, key: str) -> Item:
 
 
 def number(value: object) -> float | None:
-    """Exports write a number bare or in quotes."""
+    """Parse a number, which exports write bare or in quotes."""
     if value is None or value == "":
         return None
     if isinstance(value, list | dict):
@@ -124,6 +122,7 @@ def number(value: object) -> float | None:
 
 
 def _items(member: Member, opening: str) -> Iterator[object]:
+    """Yield the items of a JSON list of any length. A broken one comes as a `FormatError`, and costs only itself."""
     with member.open_text() as file:
         held = file.read(2 * ITEM_CHARS)
         if not (opened := re.search(opening, held)):
