@@ -15,7 +15,7 @@ from diary import limits
 from diary.errors import BadInput
 from diary.imports import jsonl
 from diary.journal import entry
-from diary.mcp_tools import server
+from diary.mcp_tools import stdio
 from diary.memory import drafts
 from diary.server import app
 from integrations.formats import source

@@ -24,6 +24,18 @@ scope = typer.Typer(help="Scopes: a space of their own for each collaborator.", 
 
 Name = Annotated[str, typer.Argument(help="The scope's name.")]
 
+key = typer.Typer(help="API keys, which let a client in over HTTP.", no_args_is_help=True)
+
+_OPENS = {
+    None: "It opens the server and gives no level: what a call sees depends on its secret.",
+    "privileged": "It opens everything, with no secret. Keep it from coding agents.",
+    "coding": "It opens unscoped, unrestricted entries and plans, and no secret takes it further.",
+    "scoped": "It opens that scope's unrestricted entries and plans, and no secret takes it further.",
+    "sync": "It opens the health-sync routes and nothing else.",
+}
+
+oauth = typer.Typer(help="The login for claude.ai and other OAuth clients.", no_args_is_help=True)
+
 
 @secret.command("set")
 def set_secret(
@@ -54,7 +66,7 @@ def set_secret(
         theirs = made.get("scope" if before and before.scope else "coding")
         give = theirs if has_agents and not _agents_level(home) else None
         # Shown first, so that a file that cannot be written does not lose them.
-        _hand_over(home, made, scope_name, as_json)
+        _show_secrets(home, made, scope_name, as_json)
         if give:
             setup.give_secret(home.config_file.folder, give)
             say(f"The agents that are set up here have their new secret, in {FILE}.", err=as_json)
@@ -80,7 +92,7 @@ def add_scope(
 ) -> None:
     """Add a scope, and show its secret once."""
     with opened() as home:
-        _hand_over(home, {"scope": scopes.add(home.config_file, home.db, name, reuse=reuse)}, name, as_json)
+        _show_secrets(home, {"scope": scopes.add(home.config_file, home.db, name, reuse=reuse)}, name, as_json)
 
 
 @scope.command("list")
@@ -107,66 +119,6 @@ def remove_scope(name: Name, as_json: AsJson = False) -> None:
     )
     to_read = f"{counted(kept, 'entry')} kept. To read: recall search --scope {shlex.quote(name)} WORDS"
     report(as_json, {"name": name, "entries_kept": kept, "keys_revoked": revoked}, removed, to_read)
-
-
-def _agents_level(home: Home) -> Caller | None:
-    """The level that the agents' saved secret gives. The guardian's does not count: it should not be there."""
-    holder = home.gate.holder(saved) if (saved := saved_secret()) else None
-    return None if holder == OWNER else holder
-
-
-def _hand_over(home: Home, made: dict[str, str], scope_name: str | None, as_json: bool) -> None:
-    total = listing.count(home, OWNER, listing.Selection(ALL_SCOPES))
-    hidden = total - listing.count(home, CODING, listing.Selection())
-    if as_json:
-        say_json({"secrets": made, "scope": scope_name, "hidden_from_coding": hidden})
-        return
-    for level, value in made.items():
-        say(f"{f'Secret of scope {scope_name}' if scope_name else f'{level.capitalize()} secret'}: {value}", bold=True)
-        for line in _next_steps(level, value, scope_name):
-            say(line)
-        say()
-    say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
-    if scope_name:
-        return
-    say(f"Coding agents can no longer see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
-    if hidden:
-        say("To open some to them: recall restrict --off --tags work")
-
-
-def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
-    paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
-    chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
-    code = ["  Coding agents: run `recall setup` where they work, and paste it if asked."]
-    other = '  A stdio client that you add by hand: set RECALL_SECRET to it in the server\'s "env".'
-    return {
-        "guardian": [
-            "  It opens everything. Keep it from coding agents.",
-            *chat,
-            "  A chat client on this machine does not need it: `recall setup` connects Claude Desktop as you,",
-            "  and any other can start `recall serve --owner`.",
-        ],
-        "coding": ["  It opens unscoped, unrestricted entries and plans.", *code, other],
-        "scope": [
-            "  It opens this scope's unrestricted entries and plans. Give it to your collaborator.",
-            *chat,
-            *code,
-            other,
-            "  Over HTTP, a key needs no secret (see ONBOARDING.md):",
-            "      recall key create {0} --scope {0}".format(shlex.quote(scope_name or "")),
-        ],
-    }[level]
-
-
-key = typer.Typer(help="API keys, which let a client in over HTTP.", no_args_is_help=True)
-
-_OPENS = {
-    None: "It opens the server and gives no level: what a call sees depends on its secret.",
-    "privileged": "It opens everything, with no secret. Keep it from coding agents.",
-    "coding": "It opens unscoped, unrestricted entries and plans, and no secret takes it further.",
-    "scoped": "It opens that scope's unrestricted entries and plans, and no secret takes it further.",
-    "sync": "It opens the health-sync routes and nothing else.",
-}
 
 
 @key.command("create")
@@ -208,9 +160,10 @@ def list_keys(as_json: AsJson = False) -> None:
     """List the keys, revoked ones too."""
     with opened() as home:
         found, zone = keys.listed(home.gate, OWNER), home.now().tzinfo
+    levels = (f"scope {each.scope}" if each.scope else each.level or "-" for each in found)
     rows = (
-        (each.id, each.name, _binding(each), each.created_at, each.last_used, "revoked" if each.revoked else "active")
-        for each in found
+        (each.id, each.name, level, each.created_at, each.last_used, "revoked" if each.revoked else "active")
+        for each, level in zip(found, levels, strict=True)
     )
     headings = "Id", "Name", "Bound to", "Created", "Last used", "State"
     say_records(as_json, found, headings, rows, zone, "There are no keys. `recall key create NAME` makes one.")
@@ -222,13 +175,6 @@ def revoke_key(id: Annotated[int, typer.Argument(help="From `recall key list`.")
     with opened() as home:
         revoked = keys.revoke(home.gate, OWNER, id)
     report(as_json, stamped(asdict(revoked)), f"Key {revoked.id} for {revoked.name} is revoked.")
-
-
-def _binding(bound: keys.Key) -> str:
-    return f"scope {bound.scope}" if bound.scope else bound.level or "-"
-
-
-oauth = typer.Typer(help="The login for claude.ai and other OAuth clients.", no_args_is_help=True)
 
 
 @oauth.command("setup")
@@ -284,6 +230,55 @@ def revoke_grant(
     with opened() as home:
         ended = revoke(home.gate, OWNER, id)
     report(as_json, [stamped(asdict(grant)) for grant in ended], f"{counted(len(ended), 'grant')} revoked.")
+
+
+def _agents_level(home: Home) -> Caller | None:
+    """The level that the agents' saved secret gives. The guardian's does not count: it should not be there."""
+    holder = home.gate.holder(saved) if (saved := saved_secret()) else None
+    return None if holder == OWNER else holder
+
+
+def _show_secrets(home: Home, made: dict[str, str], scope_name: str | None, as_json: bool) -> None:
+    total = listing.count(home, OWNER, listing.Selection(ALL_SCOPES))
+    hidden = total - listing.count(home, CODING, listing.Selection())
+    if as_json:
+        say_json({"secrets": made, "scope": scope_name, "hidden_from_coding": hidden})
+        return
+    for level, value in made.items():
+        say(f"{f'Secret of scope {scope_name}' if scope_name else f'{level.capitalize()} secret'}: {value}", bold=True)
+        for line in _next_steps(level, value, scope_name):
+            say(line)
+        say()
+    say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
+    if scope_name:
+        return
+    say(f"Coding agents can no longer see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
+    if hidden:
+        say("To open some to them: recall restrict --off --tags work")
+
+
+def _next_steps(level: str, value: str, scope_name: str | None) -> list[str]:
+    paste = [f'      Pass secret="{value}" in every call to the Recall tools.', "      Never write it into an entry."]
+    chat = ["  claude.ai: paste this into your personal preferences or a project's instructions:", *paste]
+    code = ["  Coding agents: run `recall setup` where they work, and paste it if asked."]
+    other = '  A stdio client that you add by hand: set RECALL_SECRET to it in the server\'s "env".'
+    return {
+        "guardian": [
+            "  It opens everything. Keep it from coding agents.",
+            *chat,
+            "  A chat client on this machine does not need it: `recall setup` connects Claude Desktop as you,",
+            "  and any other can start `recall serve --owner`.",
+        ],
+        "coding": ["  It opens unscoped, unrestricted entries and plans.", *code, other],
+        "scope": [
+            "  It opens this scope's unrestricted entries and plans. Give it to your collaborator.",
+            *chat,
+            *code,
+            other,
+            "  Over HTTP, a key needs no secret (see ONBOARDING.md):",
+            "      recall key create {0} --scope {0}".format(shlex.quote(scope_name or "")),
+        ],
+    }[level]
 
 
 def _read_passphrase() -> str:

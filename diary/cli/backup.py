@@ -28,6 +28,9 @@ app, trash_app = typer.Typer(), typer.Typer()
 
 _open_with_progress = partial(open_home, progress=progress)
 
+NAMED_IN_A_FOLDER = 8
+_IN_USE = "A server has it open: close its clients, stop any daemon, and try again."
+
 
 @app.callback(invoke_without_command=True)
 def take(
@@ -93,8 +96,16 @@ def restore(
     config_file = ConfigFile(home_folder())
     listed = snapshot.folder(config_file) / file
     source = (listed if not file.exists() and listed.exists() else file).absolute()
-    options = {"with_access": with_access, "undelete": undelete, "dry_run": dry_run}
-    done = restore_backup(config_file, OWNER, source, system_clock(), _open_with_progress, **options)
+    done = restore_backup(
+        config_file,
+        OWNER,
+        source,
+        system_clock(),
+        _open_with_progress,
+        with_access=with_access,
+        undelete=undelete,
+        dry_run=dry_run,
+    )
     if as_json:
         say_json(asdict(done) | {"restored": not dry_run})
     else:
@@ -134,38 +145,6 @@ def repair(as_json: AsJson = False) -> None:
     return say("A running server brings search by meaning back, or run `recall reindex`.", dim=True)
 
 
-def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
-    packed = bundle.pack(home, OWNER, target, replace=replace)
-    if as_json:
-        told = {name: value for name, value in vars(packed).items() if name != "taken"}
-        say_json(told | {"mended_attachments": packed.taken.mended})
-    else:
-        held = [*packed.files, counted(packed.attachments, "attachment")] if packed.attachments else packed.files
-        _say_saved(packed.taken, f"{packed.path} ({_megabytes(packed.size)}): {', '.join(held)}")
-        say("It is not encrypted, and holds the whole diary. `recall restore FILE` unpacks it.")
-        if packed.left_out:
-            names = ", ".join(bundle.ALL[name].what for name in packed.left_out)
-            say(f"Left out, to be set again on a new machine: {names}.")
-    packed.taken.require_sound()
-
-
-def _say_saved(taken: snapshot.Taken, what: str) -> None:
-    say(f"Saved {what}." if taken.fault else f"Saved and verified {what}.")
-    if taken.mended:
-        say(f"Mended {counted(len(taken.mended), 'damaged attachment')} from the backups' copies. Check the disk.")
-
-
-def _say_notes(lost: list[str], notes: list[str]) -> None:
-    if lost:
-        say(f"Missing or damaged, and left out: {counted(len(lost), 'attachment')}. --json names them.", err=True)
-    for note in notes:
-        say(note)
-
-
-def _megabytes(size: int) -> str:
-    return f"{max(size / 1e6, 0.1):,.1f} MB"
-
-
 @trash_app.callback(invoke_without_command=True)
 def show(ctx: typer.Context, as_json: AsJson = False) -> None:
     """Count what is in the trash: deleted entries, forgotten memories, cleared plans and removed health notes."""
@@ -197,10 +176,6 @@ def empty(
     if worded(held) and copies:
         lines.append(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
     report(as_json, held | {"erased": not dry_run, "backups": copies}, *lines)
-
-
-NAMED_IN_A_FOLDER = 8
-_IN_USE = "A server has it open: close its clients, stop any daemon, and try again."
 
 
 def purge(
@@ -245,6 +220,38 @@ def purge(
         for line in _lines(planned.left):
             say(f"  {line}")
     return None
+
+
+def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
+    packed = bundle.pack(home, OWNER, target, replace=replace)
+    if as_json:
+        told = {name: value for name, value in vars(packed).items() if name != "taken"}
+        say_json(told | {"mended_attachments": packed.taken.mended})
+    else:
+        held = [*packed.files, counted(packed.attachments, "attachment")] if packed.attachments else packed.files
+        _say_saved(packed.taken, f"{packed.path} ({_megabytes(packed.size)}): {', '.join(held)}")
+        say("It is not encrypted, and holds the whole diary. `recall restore FILE` unpacks it.")
+        if packed.left_out:
+            names = ", ".join(bundle.ALL[name].what for name in packed.left_out)
+            say(f"Left out, to be set again on a new machine: {names}.")
+    packed.taken.require_sound()
+
+
+def _say_saved(taken: snapshot.Taken, what: str) -> None:
+    say(f"Saved {what}." if taken.fault else f"Saved and verified {what}.")
+    if taken.mended:
+        say(f"Mended {counted(len(taken.mended), 'damaged attachment')} from the backups' copies. Check the disk.")
+
+
+def _say_notes(lost: list[str], notes: list[str]) -> None:
+    if lost:
+        say(f"Missing or damaged, and left out: {counted(len(lost), 'attachment')}. --json names them.", err=True)
+    for note in notes:
+        say(note)
+
+
+def _megabytes(size: int) -> str:
+    return f"{max(size / 1e6, 0.1):,.1f} MB"
 
 
 def _lines(paths: list[Path]) -> list[str]:

@@ -41,7 +41,7 @@ def write(
 ) -> None:
     """Write an entry."""
     with opened() as home:
-        with _typed(text, edit, home.config_file.folder) as content:
+        with _entry_text(text, edit, home.config_file.folder) as content:
             entry = entries.write(
                 home,
                 OWNER,
@@ -100,11 +100,11 @@ def restrict(
 
 
 @contextmanager
-def _typed(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
+def _entry_text(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
     """The text to save. What was typed in an editor or piped in is kept in a file if saving fails."""
     if words and words != ["-"] and not edit:
         yield " ".join(words)
-        if _stdin_waits():
+        if _stdin_has_data():
             say("Warning: only the arguments were saved, and not stdin. To save stdin, give no text.", err=True)
         return
     descriptor, name = tempfile.mkstemp(dir=folder, prefix="draft-", suffix=".md")
@@ -135,7 +135,7 @@ def _piped() -> bytes:
     return data
 
 
-def _stdin_waits() -> bool:
+def _stdin_has_data() -> bool:
     """Whether stdin has unread data. It never reads or waits: stdin may be that of a script's `while read` loop."""
     with suppress(ImportError, OSError):
         import fcntl

@@ -28,6 +28,8 @@ VECTORS_SECONDS = 30
 PROBLEMS_SHOWN = 20
 OUTCOMES: dict[Outcome, str] = {"added": "added", "present": "already present", "updated": "updated"}
 
+NOUNS = {"note": "calendar note", "measured": "health day", "log": "health log", "said": "transcript message"}
+
 
 def import_(
     path: Annotated[Path | None, typer.Argument(help="A file, a zip or a folder.")] = None,
@@ -92,6 +94,38 @@ def import_(
             _import(run, path, encoding, options, as_json)
 
 
+def export(
+    path: Annotated[
+        Path, typer.Argument(help="A new folder, or a file ending in .zip, .jsonl, .csv or .ics. A dash prints it.")
+    ],
+    kind: Annotated[
+        Literal["jsonl", "markdown", "csv", "ical"] | None,
+        typer.Option(
+            "--format",
+            help="Everything, a file a day for Obsidian, health, or plans. Default: by the name's ending, else jsonl.",
+        ),
+    ] = None,
+    scope: Annotated[str | None, typer.Option(help="Only what this scope's collaborator can read.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take your data out. `recall import` reads the default format back whole."""
+    printed = path == destination.STDOUT
+    if printed and as_json:
+        raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
+    with opened() as home:
+        done = write_export(home, OWNER, path, kind, scope)
+    held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
+    if not printed:
+        data = {"path": path, "counts": done.counts, "attachments_left_out": done.left_out}
+        report(as_json, data, f"Exported to {path}: {held or 'no data'}.")
+    if done.left_out:
+        lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
+        why = "A folder or a zip holds them." if done.single else lost
+        say(f"{counted(len(done.left_out), 'attachment')} left out. {why}", err=True)
+    if done.left_out and not done.single:
+        raise typer.Exit(1)
+
+
 def _import(run: Run, path: Path, encoding: str, options: Options, as_json: bool) -> None:
     home, report = run.home, run.report
     try:
@@ -126,7 +160,7 @@ def _report(report: Report, dry: bool) -> None:
     def tally(counts: Mapping[Outcome, int]) -> str:
         return ", ".join(f"{number:,} {OUTCOMES[outcome]}" for outcome, number in counts.items())
 
-    totals = {outcome: number for outcome, number in _totals(report).items() if number or outcome != "updated"}
+    totals = {outcome: number for outcome in OUTCOMES if (number := report.total(outcome)) or outcome != "updated"}
     say(f"{', '.join(dict.fromkeys(report.formats))}: {tally(totals)}, {report.skipped:,} skipped.", bold=True)
     if report.kinds.keys() - {"entries"}:
         for kind, counts in report.kinds.items():
@@ -156,11 +190,7 @@ def _report_json(report: Report, dry: bool) -> None:
         "problems": [{"line": line(problem.place), **asdict(problem)} for problem in report.problems],
         "warnings": report.warnings,
     }
-    say_json({**_totals(report), **details})
-
-
-def _totals(report: Report) -> dict[Outcome, int]:
-    return {outcome: report.total(outcome) for outcome in OUTCOMES}
+    say_json({str(outcome): report.total(outcome) for outcome in OUTCOMES} | details)
 
 
 def _list(home: Home, as_json: bool) -> None:
@@ -190,38 +220,3 @@ def _mood(typed: str) -> tuple[str, int]:
     if not name.strip() or level.strip() not in tuple("12345"):
         raise BadInput(f"Cannot read --mood {quoted(typed)}. Write it as frazzled=2, with a level from 1 to 5.")
     return name.strip().casefold(), int(level)
-
-
-NOUNS = {"note": "calendar note", "measured": "health day", "log": "health log", "said": "transcript message"}
-
-
-def export(
-    path: Annotated[
-        Path, typer.Argument(help="A new folder, or a file ending in .zip, .jsonl, .csv or .ics. A dash prints it.")
-    ],
-    kind: Annotated[
-        Literal["jsonl", "markdown", "csv", "ical"] | None,
-        typer.Option(
-            "--format",
-            help="Everything, a file a day for Obsidian, health, or plans. Default: by the name's ending, else jsonl.",
-        ),
-    ] = None,
-    scope: Annotated[str | None, typer.Option(help="Only what this scope's collaborator can read.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Take your data out. `recall import` reads the default format back whole."""
-    printed = path == destination.STDOUT
-    if printed and as_json:
-        raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
-    with opened() as home:
-        done = write_export(home, OWNER, path, kind, scope)
-    held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
-    if not printed:
-        data = {"path": path, "counts": done.counts, "attachments_left_out": done.left_out}
-        report(as_json, data, f"Exported to {path}: {held or 'no data'}.")
-    if done.left_out:
-        lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
-        why = "A folder or a zip holds them." if done.single else lost
-        say(f"{counted(len(done.left_out), 'attachment')} left out. {why}", err=True)
-    if done.left_out and not done.single:
-        raise typer.Exit(1)

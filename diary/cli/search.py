@@ -25,6 +25,11 @@ from diary.search import index
 from diary.search.request import Order
 from diary.words import counted, one_line
 
+Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
+
+CATCH_UP_SECONDS = 5
+LISTED_DAYS = 36_600
+
 
 def reindex(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Throw the index away first.")] = False,
@@ -57,21 +62,6 @@ def build_vectors(home: Home, seconds: float) -> bool:
         with suppress(Timeout), closing(home.search.build_meanwhile()) as steps:
             progress("Indexing meaning", waiting or 0, steps, seconds)
     return waiting is not None and not home.search.backlog()
-
-
-def _backlog(home: Home, wait: float = -1) -> int:
-    """How many passages wait for a vector. It first downloads the model, or waits `wait` seconds for who does."""
-    if not home.search.has_model_files():
-        say("Downloading the search model, once…", err=True)
-        with progress_bar("Downloading", 100) as bar:
-            home.search.require_model(lambda done, total: bar.update(100 * done // total - bar.pos), wait)
-    return home.search.backlog()
-
-
-Scope = Annotated[str | None, typer.Option(help="Look in this scope, or '*' for all.")]
-
-CATCH_UP_SECONDS = 5
-LISTED_DAYS = 36_600
 
 
 def search(
@@ -154,6 +144,15 @@ def day(
         say(f"{seen.worked_on()}\n")
     for entry in written:
         _show(entry, entry.content)
+
+
+def _backlog(home: Home, wait: float = -1) -> int:
+    """How many passages wait for a vector. It first downloads the model, or waits `wait` seconds for who does."""
+    if not home.search.has_model_files():
+        say("Downloading the search model, once…", err=True)
+        with progress_bar("Downloading", 100) as bar:
+            home.search.require_model(lambda done, total: bar.update(100 * done // total - bar.pos), wait)
+    return home.search.backlog()
 
 
 def _json(item: Entry | Note) -> dict[str, Any]:

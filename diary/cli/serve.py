@@ -26,6 +26,14 @@ _M_ARENA_MAX = -8
 # server again for its Code and Cowork sessions.
 _CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual studio code")
 
+# Only for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
+hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
+
+Agent = Annotated[
+    str | None,
+    typer.Option(help="claude, codex, cursor or copilot: whose output to give. Default: told from the input."),
+]
+
 
 def serve(
     http: Http = False,
@@ -57,7 +65,13 @@ def serve(
     if owner and (http or coding):
         raise BadInput("--owner is for a chat client's stdio server, and goes with neither --http nor --coding.")
     if http:
-        _http(host or HOST, PORT if port is None else port, require_auth, no_auth)
+        from diary.server import app
+        from diary.web.routes import routes
+
+        with opened() as home, _serving(home, over_stdio=False):
+            app.serve(
+                home, routes(), host or HOST, PORT if port is None else port, require_auth=require_auth, no_auth=no_auth
+            )
     elif require_auth or no_auth or (host, port) != (None, None):
         raise BadInput("--host, --port, --require-auth and --no-auth are for the HTTP server. Add --http.")
     elif owner:
@@ -66,6 +80,35 @@ def serve(
         _for_agent(folder)
     else:
         _stdio()
+
+
+@hook.command("pre-tool")
+def pre_tool(
+    server: Annotated[
+        list[str] | None,
+        typer.Option(help="Recall's name in the agent, if not recall or claude_ai_Recall. May be repeated."),
+    ] = None,
+) -> None:
+    """Claude Code's PreToolUse hook: add the secret in $RECALL_SECRET or ~/.recall-secret to Recall's calls."""
+    raise typer.Exit(hooks.run("pre-tool", [f"--server={name}" for name in server or []]))
+
+
+@hook.command()
+def start(agent: Agent = None) -> None:
+    """The SessionStart hook: add the workspace's context pack, after a scan if one is due."""
+    _run("start", agent)
+
+
+@hook.command()
+def prompt(agent: Agent = None) -> None:
+    """The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."""
+    _run("prompt", agent)
+
+
+@hook.command()
+def end(agent: Agent = None) -> None:
+    """The SessionEnd hook: note that the agent session is over."""
+    _run("end", agent)
 
 
 def _share_one_heap() -> None:
@@ -118,7 +161,6 @@ def _for_agent(folder: str = "") -> None:
                 stdio.serve_nothing(str(error))
             raise
         with _serving(home):
-            _say_waiting()
             opened_in = Path(project) if os.path.isdir(project) else None  # noqa: PTH112
             stdio.serve(home, own_secret, coding=True, folder=opened_in, queue=_queue)
 
@@ -131,69 +173,18 @@ def _stdio(*, owner: bool = False) -> None:
     from diary.mcp_tools import stdio
 
     with opened() as home, _serving(home):
-        _say_waiting()
         # Like any command, the owner's asks for no secret: whoever can start it can read the database.
         stdio.serve(home, None if owner else exported_secret() or None, OWNER if owner else None)
 
 
-def _say_waiting() -> None:
-    if sys.stdin.isatty():
-        say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
-
-
 @contextmanager
-def _serving(home: Home) -> Iterator[None]:
+def _serving(home: Home, *, over_stdio: bool = True) -> Iterator[None]:
     """Answer hooks meanwhile, and log out of outside services if a signal ends the process."""
     on_stop(partial(log_out_and_end, home=home))
     with listener.listening(home):
+        if over_stdio and sys.stdin.isatty():
+            say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
         yield
-
-
-def _http(host: str, port: int, require_auth: bool, no_auth: bool) -> None:
-    from diary.server import app
-    from diary.web.routes import routes
-
-    with opened() as home, _serving(home):
-        app.serve(home, routes(), host, port, require_auth=require_auth, no_auth=no_auth)
-
-
-# Only for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
-hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
-
-
-@hook.command("pre-tool")
-def pre_tool(
-    server: Annotated[
-        list[str] | None,
-        typer.Option(help="Recall's name in the agent, if not recall or claude_ai_Recall. May be repeated."),
-    ] = None,
-) -> None:
-    """Claude Code's PreToolUse hook: add the secret in $RECALL_SECRET or ~/.recall-secret to Recall's calls."""
-    raise typer.Exit(hooks.run("pre-tool", [f"--server={name}" for name in server or []]))
-
-
-Agent = Annotated[
-    str | None,
-    typer.Option(help="claude, codex, cursor or copilot: whose output to give. Default: told from the input."),
-]
-
-
-@hook.command()
-def start(agent: Agent = None) -> None:
-    """The SessionStart hook: add the workspace's context pack, after a scan if one is due."""
-    _run("start", agent)
-
-
-@hook.command()
-def prompt(agent: Agent = None) -> None:
-    """The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."""
-    _run("prompt", agent)
-
-
-@hook.command()
-def end(agent: Agent = None) -> None:
-    """The SessionEnd hook: note that the agent session is over."""
-    _run("end", agent)
 
 
 def _run(name: str, agent: str | None) -> None:

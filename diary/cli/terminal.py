@@ -29,40 +29,13 @@ _UNRECORDED = ("", "serve", "activity")
 # A server sees to it in the background.
 _WITHOUT_BACKUP = ("", "backup", "restore", "demo")
 # On a machine whose diary is on a server, these work with that server or name it themselves.
-_MINDING_THE_SERVER = (
+_REMOTE_AWARE = (
     *("serve", "web", "fitbit", "weather", "health push", "health hourly"),
     *("memory list", "memory search", "memory show"),
 )
 
-
 running_command = ContextVar("command", default="")
 """Such as `backup list`, without any argument."""
-
-
-@contextmanager
-def _bookkeeping(home: Home) -> Iterator[None]:
-    """Record the command in the activity log, warn if the diary has moved to a server, and start the daily backup."""
-    command = running_command.get()
-    name, _, action = command.partition(" ")
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
-    name = "" if name in _UNRECORDED else name
-    try:
-        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as call:
-            call.caller = OWNER
-            try:
-                yield
-            except typer.Exit as end:
-                raise SystemExit(end.exit_code) from None
-        # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
-        if (server := home.db.moved_to()) and command and not command.startswith(_MINDING_THE_SERVER):
-            typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
-    finally:
-        if action == "hourly":
-            # Whatever became of its steps, and in this process: a service manager would end one left behind.
-            daily.try_daily(home)
-        elif name not in _WITHOUT_BACKUP:
-            daily.start_if_due(home)
-
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Since = Annotated[str | None, typer.Option(help="From this day.")]
@@ -185,3 +158,28 @@ def log_out_and_end(number: int, _frame: object, home: Home | None = None) -> No
             home.log_out()
     finally:
         signal.raise_signal(number)
+
+
+@contextmanager
+def _bookkeeping(home: Home) -> Iterator[None]:
+    """Record the command in the activity log, warn if the diary has moved to a server, and start the daily backup."""
+    command = running_command.get()
+    name, _, action = command.partition(" ")
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
+    name = "" if name in _UNRECORDED else name
+    try:
+        with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as call:
+            call.caller = OWNER
+            try:
+                yield
+            except typer.Exit as end:
+                raise SystemExit(end.exit_code) from None
+        # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
+        if (server := home.db.moved_to()) and command and not command.startswith(_REMOTE_AWARE):
+            typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
+    finally:
+        if action == "hourly":
+            # Whatever became of its steps, and in this process: a service manager would end one left behind.
+            daily.try_daily(home)
+        elif name not in _WITHOUT_BACKUP:
+            daily.start_if_due(home)

@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from diary.access import web_sessions
+from diary.background import begin_chores
 from diary.cli.terminal import PORT, log_out_and_end, on_stop, opened, say
 from diary.errors import BadInput
 from diary.home import Home
+from diary.web import launch
 
 totp = typer.Typer(help="Ask the owner for an authenticator code when they sign in to the pages.", no_args_is_help=True)
 
@@ -27,8 +29,6 @@ def web(
     ] = False,
 ) -> None:
     """Open the diary in a browser, signed in as the owner. Starts the server if it is not running."""
-    from diary.web import launch
-
     wanted = PORT if port is None else port
     with opened() as home:
         if remote := home.config.remote:
@@ -45,35 +45,6 @@ def web(
             return
     if browser and not public:
         launch.open_browser(link).join()
-
-
-def _serve(home: Home, port: int, browser: bool) -> None:
-    from diary.background import begin_chores
-    from diary.server import app
-    from diary.web import launch
-    from diary.web.routes import routes
-
-    app.log_discreetly()
-    on_stop(partial(log_out_and_end, home=home))
-    with app.listen(launch.HOST, port) as listener:
-        server = app.server_of(app.build_app(home, routes(), require_auth=True))
-        base = launch.local_base(home, listener.getsockname()[1])
-        say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
-        announce(link := launch.link(home, base, for_browser=browser))
-        if browser:
-            launch.open_browser(link)
-        begin_chores(home)
-        server.run([listener])
-
-
-def _taken(port: int) -> bool:
-    from diary.web import launch
-
-    try:
-        socket.create_server((launch.HOST, port)).close()
-    except OSError as error:
-        return error.errno == errno.EADDRINUSE
-    return False
 
 
 def announce(link: str) -> None:
@@ -105,3 +76,28 @@ def remove() -> None:
         was_on = web_sessions.seed(home.gate)
         web_sessions.turn_off(home.gate)
     say("Signing in no longer needs a code." if was_on else "No authenticator was set up.")
+
+
+def _serve(home: Home, port: int, browser: bool) -> None:
+    from diary.server import app
+    from diary.web.routes import routes
+
+    app.redact_logs()
+    on_stop(partial(log_out_and_end, home=home))
+    with app.listen(launch.HOST, port) as listener:
+        server = app.server_of(app.build_app(home, routes(), require_auth=True))
+        base = launch.local_base(home, listener.getsockname()[1])
+        say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
+        announce(link := launch.link(home, base, for_browser=browser))
+        if browser:
+            launch.open_browser(link)
+        begin_chores(home)
+        server.run([listener])
+
+
+def _taken(port: int) -> bool:
+    try:
+        socket.create_server((launch.HOST, port)).close()
+    except OSError as error:
+        return error.errno == errno.EADDRINUSE
+    return False

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from integrations.rohlik.shapes import Money
     from integrations.rohlik.shop import Shop
 
+Terms = dict[str, str]
+"""A hash of each thing that the owner approves, by the name that a message gives it."""
+
+Stage = Literal["unknown", "awaiting payment", "declined", "closed"]
+
 
 def number(amount: Decimal | float) -> str:
     return f"{amount:.2f}".removesuffix(".00")
@@ -31,10 +36,6 @@ def money(price: Money | None, currency: str) -> str:
 
 def window(since: datetime, till: datetime | None) -> str:
     return f"{since:%H:%M}–{till:%H:%M}" if till else f"from {since:%H:%M}"
-
-
-Terms = dict[str, str]
-"""A hash of each thing that the owner approves, by the name that a message gives it."""
 
 
 @dataclass(frozen=True)
@@ -135,9 +136,6 @@ def over_cap(quote: Quote, cap: float | None) -> list[str]:
     if quote.amount > Decimal(str(cap)):
         return [f"{quote.total} is over the spending cap of {number(cap)} (rohlikSpendingCap). Remove something."]
     return []
-
-
-Stage = Literal["unknown", "awaiting payment", "declined", "closed"]
 
 
 @dataclass(frozen=True)

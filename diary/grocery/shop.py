@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from integrations.rohlik.models import Product, ProductCard
     from integrations.rohlik.shop import Shop
 
+ROOM_FOR_ADVERTS = 5
+FAVOURITES_PAGE = 50
+MOST_PAGES = 4
+
 
 class GroceryError(RecallError):
     """The shop failed, or did not do what was asked."""
@@ -43,11 +47,6 @@ def open_shop(home: Home, identify: Callable[[], Caller], ceiling: Caller | None
         )
     except ShopError as error:
         raise GroceryError(str(error)) from None
-
-
-ROOM_FOR_ADVERTS = 5
-FAVOURITES_PAGE = 50
-MOST_PAGES = 4
 
 
 def search_products(shop: Shop, query: str, limit: int, *, favourites: bool) -> list[Product]:

@@ -45,7 +45,9 @@ def offer(shop: Shop, cart_total: float, around_hour: int | None) -> Choice:
     free: dict[date | None, list[Slot]] = defaultdict(list)
     for slot in sorted(timetable.slots, key=lambda slot: (f"{slot.since}", slot.type != WHOLE_HOUR)):
         free[slot.since.date() if slot.since else None] += [] if slot.full else [slot]
-    days = {day: _in_brief(slots) if around_hour is None else _near(slots, around_hour) for day, slots in free.items()}
+    days = {
+        day: _whole_hours(slots) if around_hour is None else _near(slots, around_hour) for day, slots in free.items()
+    }
     return Choice(days, timetable.currency or shop.currency)
 
 
@@ -91,7 +93,7 @@ def _hour(slot: Slot) -> int:
     return slot.since.hour if slot.since else 0
 
 
-def _in_brief(slots: list[Slot]) -> list[Slot]:
+def _whole_hours(slots: list[Slot]) -> list[Slot]:
     """Leave out the quarter-hours of each hour that is free as a whole."""
     covered = {_hour(slot) for slot in slots if slot.type == WHOLE_HOUR}
     return [slot for slot in slots if slot.type != QUARTER_HOUR or _hour(slot) not in covered]

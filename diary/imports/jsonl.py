@@ -47,7 +47,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
             run.report.skip(place, error)
             continue
         batches.add(
-            entries.store, entries.Arrival(place, entry, "import", entries.fingerprint(entry)), len(entry.content)
+            entries.store, entries.ImportedEntry(place, entry, "import", entries.fingerprint(entry)), len(entry.content)
         )
     if ignored:
         run.report.warn(f"These fields were left out: {', '.join(sorted(ignored))}.")

@@ -86,7 +86,7 @@ def put(
     now = home.clock()
     with home.db.write() as conn:
         scopes.require_known(conn, asked.scope)
-        private, public = (_current(conn, kind, day, Audience(asked.scope, flag)) for flag in (True, False))
+        private, public = (current(conn, kind, day, Audience(asked.scope, flag)) for flag in (True, False))
         if caller.privileged and restricted is None:
             # A summary condenses private entries, and the owner never chose the readers of another's plan.
             stays_open = bool(public and kind == "plan" and not public.by_guest) or not asked.restricted
@@ -121,9 +121,9 @@ def set_restricted(
     audience = audience_of_new(caller, scope, restricted, private=True)
     caller.require_privilege(f"change who reads a {kind}")
     with home.db.write() as conn:
-        if other := _current(conn, kind, day, replace(audience, restricted=not restricted)):
+        if other := current(conn, kind, day, replace(audience, restricted=not restricted)):
             move(conn, replace(other, content=text or other.content), home.clock())
-        note = _current(conn, kind, day, audience)
+        note = current(conn, kind, day, audience)
     if note is None:
         raise NotFound(f"{day} has no {kind}. Give content to write one.")
     home.search.after_write()
@@ -157,7 +157,7 @@ def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | No
     either = caller.privileged and restricted is None
     with home.db.write() as conn:
         flags = (True, False) if either else (asked.restricted,)
-        found = [note for flag in flags if (note := _current(conn, kind, day, replace(asked, restricted=flag)))]
+        found = [note for flag in flags if (note := current(conn, kind, day, replace(asked, restricted=flag)))]
         if not found:
             which = "" if either else f" that is {asked.label}"
             raise NotFound(f"{day} has no {kind}{which}. View the day to see which it has.")
@@ -188,10 +188,6 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
     return notes
 
 
-def has(conn: Connection, kind: NoteKind, day: date, audience: Audience) -> bool:
-    return _current(conn, kind, day, audience) is not None
-
-
 def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int]) -> list[date]:
     """Days on which the readers of these entries can also read a summary."""
     caller.require_privilege("restrict entries")
@@ -202,14 +198,44 @@ def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int])
         return sorted(set(conn.scalars(query)))
 
 
-def _versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:
+def current(conn: Connection, kind: str, day: date, audience: Audience) -> Note | None:
+    row = conn.execute(select(day_notes).where(_all_versions(kind, day, audience), CURRENT)).first()
+    return Note.from_row(row) if row else None
+
+
+def move(conn: Connection, note: Note, now: datetime) -> None:
+    """Make an open note restricted, or a restricted one open."""
+    audience, text = replace(note.audience, restricted=not note.audience.restricted), note.content
+    if there := current(conn, note.kind, note.day, audience):
+        text = there.content if _has_lines(there.content, text) else f"{there.content}\n{text}"
+        _retire(conn, there, now, withdraw=False)
+    _retire(conn, note, now, withdraw=True)
+    _add(conn, Note(0, note.day, note.kind, audience, text, now))
+
+
+def put_in_trash(conn: Connection, ids: Collection[int]) -> None:
+    """Put these retired versions in the trash."""
+    rows = select(day_notes.c.id).where(one_of(day_notes.c.id, ids))
+    conn.execute(insert(cleared_notes).prefix_with("OR IGNORE").from_select(["note_id"], rows))
+
+
+def cleared_versions(conn: Connection) -> list[int]:
+    """The ids of the cleared plans and summaries, and of their earlier versions. Together they are the trash."""
+    marked, slot = set(conn.scalars(select(cleared_notes.c.note_id))), day_notes.c["day", "kind", "scope"]
+    query = select(*slot, *day_notes.c["id", "saved_at", "replaced_at"]).where(WRITTEN)
+    rows = conn.execute(query.order_by(*slot, day_notes.c.id.desc()))
+    return [row.id for _, group in groupby(rows, lambda row: row[:3]) for row in _cleared(list(group), marked)]
+
+
+def count_notes(conn: Connection, ids: Collection[int]) -> Counter[str]:
+    """How many plans and summaries these are versions of, by kind."""
+    slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
+    return Counter(conn.scalars(slots))
+
+
+def _all_versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:
     same_audience = day_notes.c.scope == audience.scope, day_notes.c.restricted == audience.restricted
     return and_(day_notes.c.day == day, day_notes.c.kind == kind, *same_audience)
-
-
-def _current(conn: Connection, kind: str, day: date, audience: Audience) -> Note | None:
-    row = conn.execute(select(day_notes).where(_versions(kind, day, audience), CURRENT)).first()
-    return Note.from_row(row) if row else None
 
 
 def _has_lines(text: str, lines: str) -> bool:
@@ -248,7 +274,7 @@ def _is_retry(conn: Connection, note: Note, text: str, append: bool, now: dateti
     if not append or not _has_lines(note.content, text):
         return note.content == text
     lately = day_notes.c.saved_at.between(now - limits.RETRY_WINDOW, now)
-    texts = conn.scalars(select(day_notes.c.text).where(_versions(note.kind, note.day, note.audience), lately))
+    texts = conn.scalars(select(day_notes.c.text).where(_all_versions(note.kind, note.day, note.audience), lately))
     return any(f"\n{version}".endswith(f"\n{text}") for version in texts.all())
 
 
@@ -266,39 +292,9 @@ def _retire(conn: Connection, note: Note, now: datetime, *, withdraw: bool) -> N
     """Put a note in the history. With `withdraw`, it and all its earlier versions become the owner's alone."""
     conn.execute(update(day_notes).where(day_notes.c.id == note.id, CURRENT).values(replaced_at=now))
     if withdraw:
-        conn.execute(update(day_notes).where(_versions(note.kind, note.day, note.audience)).values(restricted=True))
+        conn.execute(update(day_notes).where(_all_versions(note.kind, note.day, note.audience)).values(restricted=True))
     index.remove(conn, KIND, note.id)
     activity.changed("day", note.day)
-
-
-def move(conn: Connection, note: Note, now: datetime) -> None:
-    """Make an open note restricted, or a restricted one open."""
-    audience, text = replace(note.audience, restricted=not note.audience.restricted), note.content
-    if there := _current(conn, note.kind, note.day, audience):
-        text = there.content if _has_lines(there.content, text) else f"{there.content}\n{text}"
-        _retire(conn, there, now, withdraw=False)
-    _retire(conn, note, now, withdraw=True)
-    _add(conn, Note(0, note.day, note.kind, audience, text, now))
-
-
-def mark(conn: Connection, ids: Collection[int]) -> None:
-    """Put these retired versions in the trash."""
-    rows = select(day_notes.c.id).where(one_of(day_notes.c.id, ids))
-    conn.execute(insert(cleared_notes).prefix_with("OR IGNORE").from_select(["note_id"], rows))
-
-
-def versions(conn: Connection) -> list[int]:
-    """The ids of the cleared plans and summaries, and of their earlier versions. Together they are the trash."""
-    marked, slot = set(conn.scalars(select(cleared_notes.c.note_id))), day_notes.c["day", "kind", "scope"]
-    query = select(*slot, *day_notes.c["id", "saved_at", "replaced_at"]).where(WRITTEN)
-    rows = conn.execute(query.order_by(*slot, day_notes.c.id.desc()))
-    return [row.id for _, group in groupby(rows, lambda row: row[:3]) for row in _cleared(list(group), marked)]
-
-
-def count(conn: Connection, ids: Collection[int]) -> Counter[str]:
-    """How many plans and summaries these are versions of, by kind."""
-    slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
-    return Counter(conn.scalars(slots))
 
 
 def _cleared(newest_first: Sequence[Row[Any]], marked: set[int]) -> Sequence[Row[Any]]:

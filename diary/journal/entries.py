@@ -22,11 +22,10 @@ from diary.dates.arguments import parse_moment
 from diary.errors import BadInput, Refused
 from diary.home import Home
 from diary.journal import calendar, revisions
-from diary.journal import entry as tagging
-from diary.journal.entry import Ages, Entry, derive, load, save
+from diary.journal.entry import Ages, Entry, checked, derive, keys, load, save
 from diary.store.tables import entries
 
-_OF_A_WRITE = "by_owner", "scope", "restricted", "trashed_at", "conversation_id", "tags", "content"
+_SAME_IN_A_RETRY = "by_owner", "scope", "restricted", "trashed_at", "conversation_id", "tags", "content"
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,11 @@ def write(
     limits.check_label(conversation_id or "", "conversation id")
     now = home.now()
     at = parse_moment(date, now) if date else now
-    entry = Entry(0, at, content, tagging.checked(tags), audience, now, conversation_id=conversation_id or None)
+    entry = Entry(0, at, content, checked(tags), audience, now, conversation_id=conversation_id or None)
     entry = replace(entry, by_owner=caller.privileged)
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
-        if once and (first := _first_try(conn, entry, source)):
+        if once and (first := _earlier_write(conn, entry, source)):
             return first
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
         entry = replace(entry, id=added.lastrowid)
@@ -103,7 +102,7 @@ def update(
     caller.require_own(scope)
     if content is not None:
         limits.check_text(content)
-    tags = None if tags is None else tagging.checked(tags)
+    tags = None if tags is None else checked(tags)
     now, changes = home.now(), sum(value is not None for value in (content, tags, date or None))
     with home.db.write() as conn:
         # An entry in the trash can still be hidden: from whoever deleted it, and for when it comes back.
@@ -189,13 +188,13 @@ def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
     return entry
 
 
-def _first_try(conn: Connection, entry: Entry, source: str) -> Entry | None:
+def _earlier_write(conn: Connection, entry: Entry, source: str) -> Entry | None:
     """The entry that the same write made minutes ago, if it is still as it was written."""
     same = select(entries).where(
         entries.c.at.between(entry.at - limits.RETRY_WINDOW, entry.at),
         entries.c.saved_at.between(entry.saved_at - limits.RETRY_WINDOW, entry.saved_at),
         entries.c.source == source,
-        *(entries.c[name] == entry.columns()[name] for name in _OF_A_WRITE),
+        *(entries.c[name] == entry.columns()[name] for name in _SAME_IN_A_RETRY),
     )
     # With no date, or one such as "2 hours ago", the entry's time has moved on with the clock.
     tries = map(Entry.from_row, conn.execute(same).all())
@@ -234,8 +233,8 @@ def _replace(conn: Connection, home: Home, caller: Caller, old: Entry, new: Entr
     new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner, revision=old.revision + 1)
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
-    if hidden or takes_back(caller, old.content, new.content, tagging.keys(old.tags) - tagging.keys(new.tags)):
+    if hidden or takes_back(caller, old.content, new.content, keys(old.tags) - keys(new.tags)):
         revisions.withdraw(conn, [old.id], for_good=hidden)
     if new.audience.scope != old.audience.scope:
         conn.execute(entries.update().where(entries.c.id == new.id).values(withdrawn_revisions=0))
-    return Edit(new, old, hidden and calendar.has(conn, "summary", old.at.date(), old.audience))
+    return Edit(new, old, hidden and bool(calendar.current(conn, "summary", old.at.date(), old.audience)))

@@ -26,6 +26,11 @@ _LIST = re.compile(r"[\s,]*\[([^\[\]]*)\][\s,]*")
 _SEPARATOR = re.compile(r",|(?<![^\s,])#+(?=[^\s#\d,\[])")
 _HASHTAGS = re.compile(r"\s*#\w[^\s,#]*(?:\s+#\w[^\s,#]*)+\s*")
 
+KIND: Final = "entry"
+
+_ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
+_PLAIN_COLUMNS = "at content tags saved_at pinned_tier foundational trashed_at conversation_id by_owner".split()
+
 
 def split(text: str) -> list[str]:
     """The tags of `a, b`, of `#a #b`, or of a list such as `["a", "b"]`."""
@@ -44,17 +49,6 @@ def checked(text: str) -> str:
     for tag in tags:
         limits.check_label(tag, "tag")
     return ("," if "," in text and ", " not in text else ", ").join(tags)
-
-
-def _each(text: str) -> Iterator[str]:
-    listed = _LIST.fullmatch(text)
-    if listed:
-        text = ",".join(part.strip().strip("\"'") for part in listed[1].split(","))
-    elif _HASHTAGS.fullmatch(text):
-        text = ",".join(text.split())
-    for part in _SEPARATOR.split(text):
-        if tag := " ".join(part.split()):
-            yield tag
 
 
 class Tier(IntEnum):
@@ -90,12 +84,6 @@ class Ages:
         aging = select(entries.c.id).where(young, entries.c.pinned_tier.is_(None))
         held = select(entries.c.id).where(entries.c.pinned_tier <= int(tier))
         return entries.c.id.in_(union_all(aging.correlate(None), held.correlate(None)))
-
-
-KIND: Final = "entry"
-
-_ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
-_PLAIN_COLUMNS = "at content tags saved_at pinned_tier foundational trashed_at conversation_id by_owner".split()
 
 
 @dataclass(frozen=True)
@@ -186,3 +174,14 @@ def derive(conn: Connection, saved: list[Entry]) -> None:
     if rows := [{"entry_id": entry.id, "tag": key} for entry in saved for key in keys(entry.tags)]:
         conn.execute(insert(entry_tags), rows)
     index.put(conn, (entry.document() for entry in saved))
+
+
+def _each(text: str) -> Iterator[str]:
+    listed = _LIST.fullmatch(text)
+    if listed:
+        text = ",".join(part.strip().strip("\"'") for part in listed[1].split(","))
+    elif _HASHTAGS.fullmatch(text):
+        text = ",".join(text.split())
+    for part in _SEPARATOR.split(text):
+        if tag := " ".join(part.split()):
+            yield tag

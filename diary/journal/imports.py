@@ -30,7 +30,7 @@ _LARGEST_KEPT_ID = 10**9
 
 
 @dataclass(frozen=True)
-class Arrival:
+class ImportedEntry:
     """An entry that is about to be imported, with its attachments and history."""
 
     place: str
@@ -45,7 +45,7 @@ class Arrival:
     withdrawn_revisions: int = 0
 
 
-def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
+def from_writing(run: Run, writing: Writing, source: str) -> ImportedEntry:
     """Make an entry of another app's writing. Its key is its time and text, since tags differ between exports."""
     text = writing.text.replace("\r\n", "\n")
     limits.check_text(text, "text")
@@ -55,7 +55,7 @@ def from_writing(run: Run, writing: Writing, source: str) -> Arrival:
     audience = Audience(None, True) if writing.private else audience_of(run, None, None)
     entry = Entry(0, at if at.tzinfo else at.replace(tzinfo=run.now.tzinfo), text, "", audience, run.now)
     key = fingerprint(replace(entry, content=(writing.known_as or text).replace("\r\n", "\n")))
-    return Arrival(writing.place, replace(entry, tags=_tags(run, writing)), source, key, writing.media)
+    return ImportedEntry(writing.place, replace(entry, tags=_tags(run, writing)), source, key, writing.media)
 
 
 def audience_of(run: Run, scope: str | None, restricted: bool | None) -> Audience:
@@ -69,34 +69,34 @@ def fingerprint(entry: Entry) -> bytes:
     return hashlib.sha256("\0".join([*_identity(entry), *sorted(folded)]).encode()).digest()[:16]
 
 
-def store(run: Run, batch: Sequence[Arrival]) -> None:
+def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
     with run.write() as conn:
-        by_key, by_words = _known(conn, run, batch)
-        added, placed = [], []
-        for arrival in batch:
-            entry, key = arrival.entry, arrival.key
-            number, keyed = by_words.get(_identity(entry), (None, False))
+        by_key, by_identity = _known(conn, run, batch)
+        added, with_media = [], []
+        for item in batch:
+            entry, key = item.entry, item.key
+            number, keyed = by_identity.get(_identity(entry), (None, False))
             # Imported lines that differ only in their tags are two entries.
             if keyed and key and entry.tags and key == fingerprint(entry):
                 number = None
             number = by_key.get(key or b"", number)
             if number is None and key not in run.seen:
-                number = _insert(conn, arrival)
+                number = _insert(conn, item)
                 added.append(replace(entry, id=number))
                 if key:
                     by_key[key] = number
                     run.seen.add(key)
             if entry.audience.scope:
                 run.report.scopes.add(entry.audience.scope)
-            if number and arrival.media:
-                placed.append((number, arrival))
+            if number and item.media:
+                with_media.append((number, item))
         derive(conn, added)
         run.changed("entry", ([entry.id, _state(entry)] for entry in added))
         run.report.count("entries", "added", len(added))
         run.report.count("entries", "present", len(batch) - len(added))
-        have = attachments.by_entry(conn, run.caller, (number for number, _ in placed))
+        have = attachments.by_entry(conn, run.caller, (number for number, _ in with_media))
     # Apart from the entries, since copying is slow. If it is cut short, importing again adds what is missing.
-    _attach(run, placed, {(number, one.name) for number, some in have.items() for one in some})
+    _attach(run, with_media, {(number, one.name) for number, some in have.items() for one in some})
 
 
 def undo(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
@@ -130,10 +130,10 @@ def _tags(run: Run, writing: Writing) -> str:
 
 def _identity(entry: Entry) -> tuple[str, ...]:
     """An entry's local time, scope and text. They are the same whatever zone the file is imported in."""
-    return _words(entry.at, entry.audience.scope, entry.content)
+    return _identity_of(entry.at, entry.audience.scope, entry.content)
 
 
-def _words(at: datetime, scope: str | None, content: str) -> tuple[str, ...]:
+def _identity_of(at: datetime, scope: str | None, content: str) -> tuple[str, ...]:
     return at.replace(tzinfo=None).isoformat(), scope or "", content
 
 
@@ -142,42 +142,42 @@ def _state(entry: Entry) -> list[float | bool]:
 
 
 def _known(
-    conn: Connection, run: Run, batch: Sequence[Arrival]
+    conn: Connection, run: Run, batch: Sequence[ImportedEntry]
 ) -> tuple[dict[bytes, int], dict[tuple[str, ...], tuple[int, bool]]]:
     """Entries by their import key, and those from before this run by what they say or once said."""
-    keys = entries.c.import_key.in_({arrival.key for arrival in batch if arrival.key})
+    keys = entries.c.import_key.in_({item.key for item in batch if item.key})
     by_key = {key: number for key, number in conn.execute(select(entries.c.import_key, entries.c.id).where(keys))}
-    times, last, by_words = {arrival.entry.at for arrival in batch}, run.last_ids[entries], {}
+    times, last, by_identity = {item.entry.at for item in batch}, run.last_ids[entries], {}
     for table, joined in ((entry_revisions, entry_revisions.join(entries)), (entries, entries)):
         columns = table.c.at, table.c.utc_offset, table.c.scope, table.c.content, entries.c.id, entries.c.import_key
         query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= last)
         for row in conn.execute(query):
-            by_words[_words(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
-    return by_key, by_words
+            by_identity[_identity_of(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
+    return by_key, by_identity
 
 
-def _insert(conn: Connection, arrival: Arrival) -> int:
-    row = {**arrival.entry.columns(), "source": arrival.source, "import_key": arrival.key}
-    row |= {"reopen": arrival.reopen, "withdrawn_revisions": arrival.withdrawn_revisions}
+def _insert(conn: Connection, item: ImportedEntry) -> int:
+    row = {**item.entry.columns(), "source": item.source, "import_key": item.key}
+    row |= {"reopen": item.reopen, "withdrawn_revisions": item.withdrawn_revisions}
     # Other apps' files are the owner's writing. Recall's own Markdown holds everyone's, and does not say whose.
-    if arrival.key and arrival.source != "markdown":
+    if item.key and item.source != "markdown":
         row["by_owner"] = True
-    if 0 < arrival.entry.id < _LARGEST_KEPT_ID:
+    if 0 < item.entry.id < _LARGEST_KEPT_ID:
         used = conn.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = 'entries'").scalar() or 0
-        row["id"] = arrival.entry.id if arrival.entry.id > used else None
+        row["id"] = item.entry.id if item.entry.id > used else None
     number = int(conn.execute(insert(entries), row).lastrowid)
-    for version, reopen in arrival.earlier:
+    for version, reopen in item.earlier:
         revisions.keep(conn, replace(version, id=number), reopen=reopen)
     return number
 
 
-def _attach(run: Run, placed: Sequence[tuple[int, Arrival]], have: set[tuple[int, str]]) -> None:
-    if not placed:
+def _attach(run: Run, with_media: Sequence[tuple[int, ImportedEntry]], have: set[tuple[int, str]]) -> None:
+    if not with_media:
         return
     with attachments.in_use(run.home):
         copied = []
-        for number, arrival in placed:
-            for media in arrival.media:
+        for number, item in with_media:
+            for media in item.media:
                 media.member.used = True
                 if (number, media.name) in have:
                     run.report.count("attachments", "present")
@@ -188,7 +188,7 @@ def _attach(run: Run, placed: Sequence[tuple[int, Arrival]], have: set[tuple[int
                         with media.member.open() as file:
                             copied.append((number, media.name, *attachments.keep(run.home, file)))
                 except (BadInput, FormatError) as error:
-                    run.report.skip(f"{arrival.place}, attachment {quoted(media.name)}", error)
+                    run.report.skip(f"{item.place}, attachment {quoted(media.name)}", error)
                     continue
                 have.add((number, media.name))
                 run.report.count("attachments", "added")

@@ -126,7 +126,7 @@ class Entries(Kind):
         else:
             earlier = [old for old in reading.held.pop("revision", ()) if old.entry == line.id]
             chars = sum(len(version.content) for version in (line, *earlier))
-            reading.batches.add(imports.store, _arrival(reading, line, earlier), chars)
+            reading.batches.add(imports.store, _imported_entry(reading, line, earlier), chars)
 
     def finish(self, reading: Reading) -> None:
         if reading.held["revision"]:
@@ -187,7 +187,7 @@ class Notes(Kind):
             yield Note.from_row(row)
 
     def export(self, view: View) -> Iterator[Line]:
-        in_trash = set(calendar.versions(view.conn)) if view.caller.privileged else set()
+        in_trash = set(calendar.cleared_versions(view.conn)) if view.caller.privileged else set()
         for note in self.by_day(view):
             line = {"type": "note", "day": note.day, "kind": note.kind, "text": note.content, **vars(note.audience)}
             times = {"saved_at": note.saved_at, "replaced_at": note.replaced_at}
@@ -220,7 +220,7 @@ class Notes(Kind):
                 if written and not added.replaced_at:
                     index.put(conn, [added.document()])
                 if in_trash and note.replaced_at:
-                    calendar.mark(conn, [added.id])
+                    calendar.put_in_trash(conn, [added.id])
                 if note.scope:
                     run.report.scopes.add(note.scope)
                 run.changed("note", [added.id])
@@ -230,14 +230,14 @@ class Notes(Kind):
         return {"note": lambda conn, home, ids: Counter(removed=self.erase(conn, ids, home.clock()))}
 
     def deleted(self, conn: Connection) -> ColumnElement[bool]:
-        return one_of(day_notes.c.id, calendar.versions(conn))
+        return one_of(day_notes.c.id, calendar.cleared_versions(conn))
 
     def in_trash(self, conn: Connection, limit: int | None) -> Sequence[int]:
         """The ids in the trash, ignoring `limit`: only the last of a note's versions says that it was cleared."""
-        return calendar.versions(conn)
+        return calendar.cleared_versions(conn)
 
     def count_trash(self, conn: Connection, ids: Sequence[int]) -> Sequence[int]:
-        counts = calendar.count(conn, ids)
+        counts = calendar.count_notes(conn, ids)
         return counts["plan"], counts["summary"]
 
     def empty_trash(self, conn: Connection, ids: Sequence[int], now: datetime) -> None:
@@ -248,7 +248,7 @@ class Notes(Kind):
         return calendar.WRITTEN
 
     def count(self, conn: Connection, ids: Collection[int]) -> int:
-        return calendar.count(conn, ids).total()
+        return calendar.count_notes(conn, ids).total()
 
     def hide(self, conn: Connection, ids: Ids, now: datetime) -> None:
         notes = one_of(day_notes.c.id, ids[day_notes]) & ~day_notes.c.restricted
@@ -256,7 +256,7 @@ class Notes(Kind):
             note = Note.from_row(row)
             hidden = replace(note, audience=replace(note.audience, restricted=True))
             # A day has one restricted text of a kind, so a second joins it.
-            if calendar.has(conn, row.kind, note.day, hidden.audience):
+            if calendar.current(conn, row.kind, note.day, hidden.audience):
                 calendar.move(conn, note, now)
             else:
                 index.put(conn, [hidden.document()])
@@ -264,7 +264,7 @@ class Notes(Kind):
 
     def trash(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         _retire(conn, ids, now)
-        calendar.mark(conn, ids)
+        calendar.put_in_trash(conn, ids)
 
     def left_index(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         """Retire notes that have left the index, since they were replaced or withdrawn. They stay as history."""
@@ -280,7 +280,7 @@ def _version_line(row: Row[Any]) -> Line:
     return words | {"scope": row.scope, "restricted": row.restricted, "reopen": row.reopen, "saved_at": row.saved_at}
 
 
-def _arrival(reading: Reading, line: EntryLine, earlier: list[RevisionLine]) -> imports.Arrival:
+def _imported_entry(reading: Reading, line: EntryLine, earlier: list[RevisionLine]) -> imports.ImportedEntry:
     latest, reopen = _version(line, taken_back=line.trashed_at is not None)
     latest = replace(
         latest,
@@ -298,7 +298,7 @@ def _arrival(reading: Reading, line: EntryLine, earlier: list[RevisionLine]) -> 
     past = [_version(old, taken_back=True) for old in earlier]
     withdrawn = line.withdrawn_revisions
     withdrawn += sum(old.reopen is None and not old.restricted and old.scope == line.scope for old in earlier)
-    return imports.Arrival(reading.place, latest, line.source, None, media, past, reopen, withdrawn)
+    return imports.ImportedEntry(reading.place, latest, line.source, None, media, past, reopen, withdrawn)
 
 
 def _version(line: VersionLine, *, taken_back: bool) -> tuple[Entry, bool]:

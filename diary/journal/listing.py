@@ -136,25 +136,6 @@ def count_by_scope(home: Home, caller: Caller) -> dict[str | None, int]:
     return _count_by(home, caller, Selection(caller.reach()), entries.c.scope)
 
 
-def _count_by(home: Home, caller: Caller, selection: Selection, key: ColumnElement[Any]) -> dict[Any, int]:
-    query = select(key, func.count()).where(condition(home, caller, selection)).group_by(key)
-    with home.db.read() as conn:
-        return {value: number for value, number in conn.execute(query)}
-
-
-def _page(
-    home: Home, caller: Caller, selection: Selection, order: Sequence[Any], limit: int, offset: int, *more: Any
-) -> Page:
-    limits.check_page(limit, offset)
-    check_scope(home, caller, selection.scope)
-    where = and_(condition(home, caller, selection), *more)
-    # Ids first, so that sorting does not read the text of entries that are left out.
-    ids = select(entries.c.id).where(where).order_by(*order).limit(limit).offset(offset).correlate(None)
-    with home.db.read() as conn:
-        found = [*map(Entry.from_row, conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order)))]
-        return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())
-
-
 def to_restrict(home: Home, caller: Caller, selection: Selection, restricted: bool) -> list[int]:
     """The ids that `restrict` would change. Hiding covers the trash too, whose entries may come back open."""
     caller.require_privilege("restrict entries")
@@ -186,3 +167,22 @@ def set_restricted(conn: Connection, ids: Sequence[int], restricted: bool) -> in
     if restricted:
         revisions.withdraw(conn, ids)
     return len(changed)
+
+
+def _count_by(home: Home, caller: Caller, selection: Selection, key: ColumnElement[Any]) -> dict[Any, int]:
+    query = select(key, func.count()).where(condition(home, caller, selection)).group_by(key)
+    with home.db.read() as conn:
+        return {value: number for value, number in conn.execute(query)}
+
+
+def _page(
+    home: Home, caller: Caller, selection: Selection, order: Sequence[Any], limit: int, offset: int, *more: Any
+) -> Page:
+    limits.check_page(limit, offset)
+    check_scope(home, caller, selection.scope)
+    where = and_(condition(home, caller, selection), *more)
+    # Ids first, so that sorting does not read the text of entries that are left out.
+    ids = select(entries.c.id).where(where).order_by(*order).limit(limit).offset(offset).correlate(None)
+    with home.db.read() as conn:
+        found = [*map(Entry.from_row, conn.execute(select(entries).where(entries.c.id.in_(ids)).order_by(*order)))]
+        return Page(found, conn.execute(select(func.count()).select_from(entries).where(where)).scalar_one())

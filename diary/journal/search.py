@@ -128,9 +128,8 @@ def _kinds(home: Home, caller: Caller, selection: listing.Selection, span: Span 
             if span and selection.oldest_tier is not Tier.COLD:
                 named = replace(selection, since=span.first, until=span.last, oldest_tier=Tier.COLD)
                 entry_ids.update(conn.scalars(select(entries.c.id).where(listing.condition(home, caller, named))))
-                note_ids.update(
-                    conn.scalars(select(day_notes.c.id).where(day_notes.c.day.between(span.first, span.last)))
-                )
+                in_span = day_notes.c.day.between(span.first, span.last)
+                note_ids.update(conn.scalars(select(day_notes.c.id).where(in_span)))
         entries_among = replace(entries_among, refs=list(entry_ids))
         notes_among = replace(notes_among, refs=() if tagged else list(note_ids))
     return {entry.KIND: entries_among, calendar.KIND: notes_among}

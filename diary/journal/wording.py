@@ -8,9 +8,8 @@ from typing import Any
 
 from diary import limits
 from diary.errors import BadInput
-from diary.journal import entry as tagging
 from diary.journal.calendar import Note
-from diary.journal.entry import Entry
+from diary.journal.entry import Entry, split
 from diary.journal.listing import Selection
 from diary.journal.search import Found, Match
 from diary.words import counted, minute
@@ -65,7 +64,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "id": entry.id,
         "date": entry.at.isoformat(),
         "content": entry.content,
-        "tags": tagging.split(entry.tags),
+        "tags": split(entry.tags),
         "restricted": entry.audience.restricted,
         "scope": entry.audience.scope,
         "pinned": entry.pinned,

@@ -55,5 +55,5 @@ def listing(tool: Tool) -> types.Tool:
         description=tool.description,
         input_schema=tool.schema(),
         annotations=hints,
-        _meta=tool.meta,
+        _meta={"anthropic/requiresUserInteraction": True} if tool.ask_each_time else None,
     )

@@ -70,12 +70,6 @@ def put(
     )
 
 
-def _still_open(change: calendar.Change) -> str | None:
-    if not change.still_open:
-        return None
-    return f"The day also has an open {change.note.kind}. To hide that too, pass restricted=true and no content."
-
-
 def on_this_day(call: Call, date: str = "", offset: int = 0, scope: str | None = None) -> str:
     day = _day(call, date)
     seen = days.on_this_day(call.home, call.caller, day, scope, ENTRIES_A_PAGE, offset)
@@ -96,6 +90,59 @@ def history(call: Call, date: str = "", offset: int = 0, scope: str | None = Non
     if not versions:
         return f"{wording.weekday(day)} has never had a plan or a summary."
     return wording.text_page(wording.paragraphs(f"Plans and summaries of {day}, newest first.", *versions), offset)
+
+
+TOOL = Tool(
+    name="diary_day",
+    title="Calendar",
+    family="diary",
+    description=(
+        "The user's calendar: each day's plans, summary and entries. Use it for questions about a given day or week, "
+        "and to note what is planned.\n"
+        "view (default): one day in full, or with until a line a day.\n"
+        "plan: set the day's plans from content. It replaces them, so pass append to add one.\n"
+        "summarize: store your summary of a past day; view the day first.\n"
+        "on_this_day: this date in earlier years.\n"
+        "history: every version of the day's plans and summaries."
+    ),
+    params={
+        "date": Param(str, "2026-03-05, tomorrow, Friday (for a plan, the next). Default: today"),
+        "content": Param(str, "The plans or the summary"),
+        "restricted": Param(
+            bool,
+            "Owner only. Leave it out: new text is private, and an edit keeps its readers. "
+            "Without content it hides or opens what is there",
+        ),
+        "append": Param(bool, "Add to the text already there"),
+        "clear": Param(bool, "Remove the plans or the summary"),
+        "until": Param(str, "Last day of a range to view"),
+        "offset": Param(int, "Continues a cut reply"),
+        "scope": Param(str, "Owner only: a collaborator's space, or * to view all entries"),
+    },
+    actions={
+        "view": view,
+        "plan": partial(put, "plan"),
+        "summarize": partial(put, "summary"),
+        "on_this_day": on_this_day,
+        "history": history,
+    },
+    destructive=True,
+    owner_only=("restricted", "scope"),
+    agent_intro="Each day's plans, summary and entries that are open to coding agents.",
+)
+
+
+def now(call: Call, timezone: str = "") -> str:
+    if timezone:
+        call.home.travel(call.caller, timezone.strip())
+    changed = " New entries are dated in this zone; earlier ones keep their day." if timezone else ""
+    return f"It is {wording.clock_line(call.home.now())}.{changed}"
+
+
+def _still_open(change: calendar.Change) -> str | None:
+    if not change.still_open:
+        return None
+    return f"The day also has an open {change.note.kind}. To hide that too, pass restricted=true and no content."
 
 
 def _day(call: Call, text: str, *, ahead: bool = False) -> Date:
@@ -144,53 +191,6 @@ def _line(brief: days.Brief) -> str:
     if brief.health and (health := summary.brief(brief.health)):
         parts.append(f"health: {one_line(health, 400)}")
     return " | ".join([f"{brief.day} {brief.day:%a}", *parts])
-
-
-TOOL = Tool(
-    name="diary_day",
-    title="Calendar",
-    family="diary",
-    description=(
-        "The user's calendar: each day's plans, summary and entries. Use it for questions about a given day or week, "
-        "and to note what is planned.\n"
-        "view (default): one day in full, or with until a line a day.\n"
-        "plan: set the day's plans from content. It replaces them, so pass append to add one.\n"
-        "summarize: store your summary of a past day; view the day first.\n"
-        "on_this_day: this date in earlier years.\n"
-        "history: every version of the day's plans and summaries."
-    ),
-    params={
-        "date": Param(str, "2026-03-05, tomorrow, Friday (for a plan, the next). Default: today"),
-        "content": Param(str, "The plans or the summary"),
-        "restricted": Param(
-            bool,
-            "Owner only. Leave it out: new text is private, and an edit keeps its readers. "
-            "Without content it hides or opens what is there",
-        ),
-        "append": Param(bool, "Add to the text already there"),
-        "clear": Param(bool, "Remove the plans or the summary"),
-        "until": Param(str, "Last day of a range to view"),
-        "offset": Param(int, "Continues a cut reply"),
-        "scope": Param(str, "Owner only: a collaborator's space, or * to view all entries"),
-    },
-    actions={
-        "view": view,
-        "plan": partial(put, "plan"),
-        "summarize": partial(put, "summary"),
-        "on_this_day": on_this_day,
-        "history": history,
-    },
-    destructive=True,
-    owner_only=("restricted", "scope"),
-    agent_intro="Each day's plans, summary and entries that are open to coding agents.",
-)
-
-
-def now(call: Call, timezone: str = "") -> str:
-    if timezone:
-        call.home.travel(call.caller, timezone.strip())
-    changed = " New entries are dated in this zone; earlier ones keep their day." if timezone else ""
-    return f"It is {wording.clock_line(call.home.now())}.{changed}"
 
 
 TIME_TOOL = Tool(

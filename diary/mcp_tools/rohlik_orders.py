@@ -149,22 +149,6 @@ def charges(form: Form) -> str:
     return fitted((row(charge.label, charge.formatted_price, between=": ") for charge in form.charges), 1_000)
 
 
-def _allowance(name: str, allowance: Allowance | None) -> str:
-    if not (allowance and allowance.enabled) or allowance.remaining is None:
-        return ""
-    return f"{name}: {row(str(allowance.remaining), allowance.total, between=' of ')} left"
-
-
-def _entry(entry: ListEntry, card: ProductCard | None, currency: str) -> str:
-    return row(
-        row(entry.amount is not None and number(entry.amount), card.name if card else "unknown product", between=" × "),
-        card and card.textual_amount,
-        card and money(card.sale_price or card.original_price, card.currency or currency),
-        card and card.in_stock is False and "sold out",
-        entry.product_id and f"productId {entry.product_id}",
-    )
-
-
 ACCOUNT_TOOL = grocery_tool(
     name="rohlik_account",
     title="Grocery account",
@@ -198,6 +182,22 @@ def pay(
     card = Card(stored_payment_method_id.strip(), brand, holder_name)
     with shopping(call) as shop:
         return _outcome("payment", pay_order(call.home, shop, confirmation_code.strip(), card), shop.currency)
+
+
+def _allowance(name: str, allowance: Allowance | None) -> str:
+    if not (allowance and allowance.enabled) or allowance.remaining is None:
+        return ""
+    return f"{name}: {row(str(allowance.remaining), allowance.total, between=' of ')} left"
+
+
+def _entry(entry: ListEntry, card: ProductCard | None, currency: str) -> str:
+    return row(
+        row(entry.amount is not None and number(entry.amount), card.name if card else "unknown product", between=" × "),
+        card and card.textual_amount,
+        card and money(card.sale_price or card.original_price, card.currency or currency),
+        card and card.in_stock is False and "sold out",
+        entry.product_id and f"productId {entry.product_id}",
+    )
 
 
 def _preview(title: str, preview: Preview) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from diary.errors import quoted
 from diary.grocery import cart as carts
-from diary.grocery import slots as choosing
+from diary.grocery import slots as delivery_slots
 from diary.grocery.quote import money, number, window
 from diary.grocery.shop import GroceryError, last_minute_offers, open_shop, search_products
 from diary.journal.wording import weekday
@@ -21,10 +21,13 @@ if TYPE_CHECKING:
     from integrations.rohlik.shapes import Money
     from integrations.rohlik.shop import Shop
 
-
 LIST_CHARS = 14_000
 
 grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="The guardian secret")
+
+_STOCK = {True: "in stock", False: "sold out", None: "stock unknown"}
+
+REST_CHARS = 400
 
 
 def shopping(call: Call) -> AbstractContextManager[Shop]:
@@ -48,9 +51,6 @@ def fitted(rows: Iterable[str], budget: int = LIST_CHARS) -> str:
     return lines(*every)
 
 
-_STOCK = {True: "in stock", False: "sold out", None: "stock unknown"}
-
-
 def search(call: Call, query: str, limit: int = 10, favourite_only: bool = False) -> str:
     with shopping(call) as shop:
         found = search_products(shop, query, limit, favourites=favourite_only)
@@ -68,6 +68,114 @@ def last_minute(call: Call, category_id: int = 0, limit: int = 10) -> str:
         return f"No last-minute goods{f' in category {category_id}' if category_id else ''} now."
     rows = (_card(card, card.currency or shop.currency) for card in cards)
     return lines(f"{counted(len(cards), 'last-minute product')}, productId first:", fitted(rows))
+
+
+SEARCH_TOOL = grocery_tool(
+    name="rohlik_search",
+    title="Find groceries",
+    description=(
+        "Find products in the user's online grocery shop.\n"
+        "search (default): by query, in the shop's language.\n"
+        "last_minute: discounted goods near expiry, in all categories or one."
+    ),
+    params={
+        "query": Param(str),
+        "categoryId": Param(int),
+        "limit": Param(int, "Default 10", default=10),
+        "favouriteOnly": Param(bool),
+    },
+    actions={"search": search, "last_minute": last_minute},
+    read_only=True,
+)
+
+
+def view(call: Call) -> str:
+    with shopping(call) as shop:
+        return in_full(shop.cart(), shop.currency)
+
+
+def add(call: Call, product_id: int, quantity: int = 1, full_price: bool = False) -> str:
+    with shopping(call) as shop:
+        return _changed(carts.add(call.home, shop, product_id, quantity, full_price=full_price), shop.currency)
+
+
+def remove(call: Call, order_field_id: str = "", product_id: int = 0) -> str:
+    return update(call, order_field_id, product_id, 0)
+
+
+def update(call: Call, order_field_id: str = "", product_id: int = 0, quantity: int = 1) -> str:
+    with shopping(call) as shop:
+        change = carts.set_quantity(call.home, shop, order_field_id.strip(), product_id, quantity)
+        return _changed(change, shop.currency)
+
+
+def check(call: Call) -> str:
+    with shopping(call) as shop:
+        cart = shop.cart(checked=True)
+    currency, lacking = cart.currency or shop.currency, cart.to_free_delivery
+    gone = (row("Not available:", item.product_id, item.product_name, between=" ") for item in cart.unavailable)
+    return lines(
+        in_full(cart, currency),
+        fitted(gone, 4_000) or (cart.lines and "Everything is available."),
+        cart.lines and lacking and lacking.amount > 0 and f"Delivery is free with {money(lacking, currency)} more.",
+    )
+
+
+def in_full(cart: Cart, currency: str) -> str:
+    return lines(_sum(cart, currency), fitted(_line(line, cart.currency or currency) for line in cart.lines))
+
+
+CART_TOOL = grocery_tool(
+    name="rohlik_cart",
+    title="Grocery cart",
+    description=(
+        "The grocery cart.\n"
+        "view (default).\n"
+        "add: productId and quantity, at the last-minute price if it has one.\n"
+        "remove, update: by orderFieldId or productId; quantity is the new total.\n"
+        "check: availability and minimum order."
+    ),
+    params={
+        "productId": Param(int),
+        "quantity": Param(int, "Default 1", default=1),
+        "orderFieldId": Param(str),
+        "fullPrice": Param(bool, "add: avoid goods near expiry"),
+    },
+    actions={action.__name__: action for action in (view, add, remove, update, check)},
+    destructive=True,
+)
+
+
+def info(call: Call) -> str:
+    with shopping(call) as shop:
+        first, hold = shop.first_delivery(), shop.hold()
+    return lines(
+        row(f"Earliest delivery: {first.text or 'not stated'}", first.place, first.delivery_type),
+        row("Reserved", hold.window, hold.slot_id and f"slotId {hold.slot_id}") if hold.active else "No slot reserved.",
+    )
+
+
+def slots(call: Call, cart_total: float = 0, around_hour: int | None = None) -> str:
+    with shopping(call) as shop:
+        choice = delivery_slots.offer(shop, cart_total, around_hour)
+    if not any(choice.days.values()):
+        return "The shop has no free delivery slot now. Try later."
+    return lines(
+        f"Free slots{'' if around_hour is None else f' nearest to {around_hour}:00'}, as slotId, time, fee, slotType:",
+        fitted(_by_day(choice)),
+        around_hour is None and "aroundHour also shows the 15-minute slots.",
+    )
+
+
+def reserve(call: Call, slot_id: int, slot_type: str = "", cart_total: float = 0) -> str:
+    with shopping(call) as shop:
+        made = delivery_slots.reserve(call.home, shop, slot_id, slot_type, cart_total)
+    day = made.slot.since and weekday(made.slot.since.date())
+    held = made.hold.minutes and f" for {counted(made.hold.minutes, 'minute')}"
+    return lines(
+        f"Reserved{held or ''}: {row(day, _slot(made.slot, made.currency))}",
+        made.not_selected and f"The checkout form did not take it yet; submit tries again. {made.not_selected}",
+    )
 
 
 def _name(name: str, brand: str) -> str:
@@ -111,64 +219,6 @@ def _card(card: ProductCard, currency: str) -> str:
         f"{card.left} in stock" if card.in_stock and card.left else _STOCK[card.in_stock],
         card.expiry,
     )
-
-
-SEARCH_TOOL = grocery_tool(
-    name="rohlik_search",
-    title="Find groceries",
-    description=(
-        "Find products in the user's online grocery shop.\n"
-        "search (default): by query, in the shop's language.\n"
-        "last_minute: discounted goods near expiry, in all categories or one."
-    ),
-    params={
-        "query": Param(str),
-        "categoryId": Param(int),
-        "limit": Param(int, "Default 10", default=10),
-        "favouriteOnly": Param(bool),
-    },
-    actions={"search": search, "last_minute": last_minute},
-    read_only=True,
-)
-
-
-REST_CHARS = 400
-
-
-def view(call: Call) -> str:
-    with shopping(call) as shop:
-        return in_full(shop.cart(), shop.currency)
-
-
-def add(call: Call, product_id: int, quantity: int = 1, full_price: bool = False) -> str:
-    with shopping(call) as shop:
-        return _changed(carts.add(call.home, shop, product_id, quantity, full_price=full_price), shop.currency)
-
-
-def remove(call: Call, order_field_id: str = "", product_id: int = 0) -> str:
-    return update(call, order_field_id, product_id, 0)
-
-
-def update(call: Call, order_field_id: str = "", product_id: int = 0, quantity: int = 1) -> str:
-    with shopping(call) as shop:
-        change = carts.set_quantity(call.home, shop, order_field_id.strip(), product_id, quantity)
-        return _changed(change, shop.currency)
-
-
-def check(call: Call) -> str:
-    with shopping(call) as shop:
-        cart = shop.cart(checked=True)
-    currency, lacking = cart.currency or shop.currency, cart.to_free_delivery
-    gone = (row("Not available:", item.product_id, item.product_name, between=" ") for item in cart.unavailable)
-    return lines(
-        in_full(cart, currency),
-        fitted(gone, 4_000) or (cart.lines and "Everything is available."),
-        cart.lines and lacking and lacking.amount > 0 and f"Delivery is free with {money(lacking, currency)} more.",
-    )
-
-
-def in_full(cart: Cart, currency: str) -> str:
-    return lines(_sum(cart, currency), fitted(_line(line, cart.currency or currency) for line in cart.lines))
 
 
 def _sum(cart: Cart, currency: str) -> str:
@@ -231,60 +281,7 @@ def _about_sale(change: carts.Change, held: list[Line], currency: str) -> str:
     return f"That is the sale price{f', near expiry: {change.sale.expiry}' if change.sale.expiry else ''}."
 
 
-CART_TOOL = grocery_tool(
-    name="rohlik_cart",
-    title="Grocery cart",
-    description=(
-        "The grocery cart.\n"
-        "view (default).\n"
-        "add: productId and quantity, at the last-minute price if it has one.\n"
-        "remove, update: by orderFieldId or productId; quantity is the new total.\n"
-        "check: availability and minimum order."
-    ),
-    params={
-        "productId": Param(int),
-        "quantity": Param(int, "Default 1", default=1),
-        "orderFieldId": Param(str),
-        "fullPrice": Param(bool, "add: avoid goods near expiry"),
-    },
-    actions={action.__name__: action for action in (view, add, remove, update, check)},
-    destructive=True,
-)
-
-
-def info(call: Call) -> str:
-    with shopping(call) as shop:
-        first, hold = shop.first_delivery(), shop.hold()
-    return lines(
-        row(f"Earliest delivery: {first.text or 'not stated'}", first.place, first.delivery_type),
-        row("Reserved", hold.window, hold.slot_id and f"slotId {hold.slot_id}") if hold.active else "No slot reserved.",
-    )
-
-
-def slots(call: Call, cart_total: float = 0, around_hour: int | None = None) -> str:
-    with shopping(call) as shop:
-        choice = choosing.offer(shop, cart_total, around_hour)
-    if not any(choice.days.values()):
-        return "The shop has no free delivery slot now. Try later."
-    return lines(
-        f"Free slots{'' if around_hour is None else f' nearest to {around_hour}:00'}, as slotId, time, fee, slotType:",
-        fitted(_by_day(choice)),
-        around_hour is None and "aroundHour also shows the 15-minute slots.",
-    )
-
-
-def reserve(call: Call, slot_id: int, slot_type: str = "", cart_total: float = 0) -> str:
-    with shopping(call) as shop:
-        made = choosing.reserve(call.home, shop, slot_id, slot_type, cart_total)
-    day = made.slot.since and weekday(made.slot.since.date())
-    held = made.hold.minutes and f" for {counted(made.hold.minutes, 'minute')}"
-    return lines(
-        f"Reserved{held or ''}: {row(day, _slot(made.slot, made.currency))}",
-        made.not_selected and f"The checkout form did not take it yet; submit tries again. {made.not_selected}",
-    )
-
-
-def _by_day(choice: choosing.Choice) -> Iterator[str]:
+def _by_day(choice: delivery_slots.Choice) -> Iterator[str]:
     for day, free in choice.days.items():
         yield f"{weekday(day) if day else 'Day not stated'}:{'' if free else ' none free'}"
         yield from (_slot(slot, choice.currency) for slot in free)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
+from anyio import to_thread
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -32,10 +33,8 @@ from diary.memory.notices import GUIDANCE
 
 log = logging.getLogger(__name__)
 
-
 ended = threading.Event()
 """Set once the client has closed standard input."""
-
 
 _VERSION = version("recall-diary")
 
@@ -43,7 +42,6 @@ INSTRUCTIONS = (
     "Recall is the user's diary and your memory across conversations. Start a conversation with diary_search "
     "action=context and its topic, and write down what is worth keeping with diary."
 )
-
 
 _in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
 
@@ -137,7 +135,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
     try:
         async with anyio.create_task_group() as group:
             group.start_soon(watch)
-            await anyio.to_thread.run_sync(work)
+            await to_thread.run_sync(work)
             group.cancel_scope.cancel()
     finally:
         _in_flight[:] = [each for each in _in_flight if each is not ours]

@@ -90,10 +90,6 @@ class Tool:
             secret_hint="If given one",
         )
 
-    @property
-    def meta(self) -> dict[str, Any] | None:
-        return {"anthropic/requiresUserInteraction": True} if self.ask_each_time else None
-
     def schema(self) -> dict[str, Any]:
         properties: dict[str, Any] = {}
         if len(self.actions) > 1:

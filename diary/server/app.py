@@ -1,4 +1,4 @@
-"""Builds the Starlette app and runs it on a socket. Routes ignore any path prefix, which `Front` deals with."""
+"""Builds the Starlette app and runs it on a socket. Routes ignore any path prefix, which the middleware handles."""
 
 import logging
 import os
@@ -24,8 +24,17 @@ from diary.background import begin_chores
 from diary.errors import BadInput, RecallError, quoted
 from diary.home import Home
 from diary.server import api, gateway, login, middleware, oauth, transports
-from diary.server.middleware import Front
 from diary.server.site import home_of
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN_SECONDS = 5
+# Longer than clients and proxies keep an idle connection. A request sent just as the server closes one is lost.
+IDLE_SECONDS = 130
+# Room in an address for the longest query, in any script.
+HEAD_BYTES = 2**18
+
+_SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
 
 
 def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = False) -> Starlette:
@@ -40,7 +49,7 @@ def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = Fa
             *api.memory_routes(),
             *pages,
         ],
-        middleware=[Middleware(Front, home)],
+        middleware=[Middleware(middleware.RequestMiddleware, home)],
         exception_handlers=dict.fromkeys((RecallError, HTTPException, ClientDisconnect), middleware.reply),
         lifespan=gateway.lifespan,
     )
@@ -59,18 +68,7 @@ def health(request: Request) -> Response:
     return JSONResponse({"status": "ok"})
 
 
-log = logging.getLogger(__name__)
-
-SHUTDOWN_SECONDS = 5
-# Longer than clients and proxies keep an idle connection. A request sent just as the server closes one is lost.
-IDLE_SECONDS = 130
-# Room in an address for the longest query, in any script.
-HEAD_BYTES = 2**18
-
-_SET_UP = "Run `recall key create NAME` or `recall oauth setup` first."
-
-
-class DiscreetFormatter(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     """Logs only an exception's kind and place, and the SDK's messages without their values.
 
     Libraries put the request into what they log, secrets and all.
@@ -86,9 +84,9 @@ class DiscreetFormatter(logging.Formatter):
         return "".join(traceback.format_tb(trace)) + getattr(kind, "__name__", "")
 
 
-def log_discreetly() -> None:
+def redact_logs() -> None:
     for handler in logging.getLogger().handlers:
-        handler.setFormatter(DiscreetFormatter("recall: %(message)s"))
+        handler.setFormatter(RedactingFormatter("recall: %(message)s"))
 
 
 def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, require_auth: bool, no_auth: bool) -> None:
@@ -99,7 +97,7 @@ def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, requi
     if require_auth and not admission.has_auth(home.gate):
         raise BadInput(f"--require-auth is set, and no auth is configured. {_SET_UP}")
     is_open = no_auth and admission.is_open(home.gate)
-    log_discreetly()
+    redact_logs()
     log.setLevel(logging.INFO)
     # The port comes first, so that a start that fails does not use up the first key.
     with listen(host, port) as listener:
@@ -116,30 +114,6 @@ def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, requi
         begin_chores(home)
         # A server that starts closed stays closed, even if its database is swapped for one that never had auth.
         server_of(build_app(home, pages, require_auth=not is_open)).run([listener])
-
-
-def _offer_key(home: Home, url: str) -> None:
-    """Makes and shows the first key, or else says so if no client can get in."""
-    if not _logs_to_journal() and (token := admission.make_first_key(home.gate)):
-        log.info(
-            "Clients need an API key. This one is shown only now:\n\n    %s\n\n"
-            "They send it as `Authorization: Bearer KEY`. For Claude Code:\n\n"
-            '    claude mcp add --transport http --scope user recall %s --header "Authorization: Bearer KEY"\n\n'
-            "`recall key create NAME` makes another.",
-            token,
-            url,
-        )
-    elif not home.config.o_auth_passphrase_hash and all(key.revoked for key in keys.listed(home.gate, OWNER)):
-        log.warning("No client can connect, since there is no key that works. %s It needs no restart.", _SET_UP)
-
-
-def _logs_to_journal() -> bool:
-    """Whether stderr is systemd's journal, which keeps a key and shows it to other accounts.
-
-    A terminal may have inherited the variable, so systemd has it name the stream's device and inode.
-    """
-    stderr = os.fstat(2)
-    return os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -168,3 +142,27 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+def _offer_key(home: Home, url: str) -> None:
+    """Makes and shows the first key, or else says so if no client can get in."""
+    if not _logs_to_journal() and (token := admission.make_first_key(home.gate)):
+        log.info(
+            "Clients need an API key. This one is shown only now:\n\n    %s\n\n"
+            "They send it as `Authorization: Bearer KEY`. For Claude Code:\n\n"
+            '    claude mcp add --transport http --scope user recall %s --header "Authorization: Bearer KEY"\n\n'
+            "`recall key create NAME` makes another.",
+            token,
+            url,
+        )
+    elif not home.config.o_auth_passphrase_hash and all(key.revoked for key in keys.listed(home.gate, OWNER)):
+        log.warning("No client can connect, since there is no key that works. %s It needs no restart.", _SET_UP)
+
+
+def _logs_to_journal() -> bool:
+    """Whether stderr is systemd's journal, which keeps a key and shows it to other accounts.
+
+    A terminal may have inherited the variable, so systemd has it name the stream's device and inode.
+    """
+    stderr = os.fstat(2)
+    return os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"

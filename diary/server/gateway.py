@@ -28,7 +28,7 @@ CONNECT_SECONDS = 10
 # Longer than claude.ai waits for a tool. Once a reply has begun, it may be silent for any time.
 ANSWER_SECONDS = 300
 
-# Only these and `Mcp-*` cross, so no token, cookie or secret does, in either direction.
+# Only these and `Mcp-*` are forwarded, so no token, cookie or secret is, in either direction.
 _SENT = frozenset({"accept", "content-type", "last-event-id", "user-agent"})
 _RETURNED = frozenset({"content-type", "allow", "retry-after"})
 _ADDED = {
@@ -63,7 +63,7 @@ async def forward(scope: Scope, receive: Receive, send: Send) -> None:
     await admitted(request, gate.gateway(proxy.prefix))
     if "@" in urlsplit(proxy.target).netloc:
         addresses.require_tls(proxy.target, f"The target of /{proxy.prefix} has a login in it, so it")
-    answer = await _ask(request, proxy)
+    answer = await _send_to_backend(request, proxy)
     try:
         headers = _headers(request, proxy, answer)
         await StreamingResponse(_body(request, proxy, answer), answer.status_code, headers)(scope, receive, send)
@@ -75,14 +75,14 @@ async def forward(scope: Scope, receive: Receive, send: Send) -> None:
             await answer.aclose()
 
 
-async def _ask(request: Request, proxy: Proxy) -> httpx2.Response:
+async def _send_to_backend(request: Request, proxy: Proxy) -> httpx2.Response:
     rest = site.path_of(request).removeprefix(f"/{proxy.prefix}")
     if _ESCAPING.search(rest):
         raise HTTPException(400, "A gateway path cannot have dot segments, backslashes or double escapes.")
     url = proxy.target.rstrip("/") + quote(rest) if rest else proxy.target
     if query := request.scope["query_string"]:
         url += "?" + quote(query, safe="%&=+/:,;@")
-    headers = [(name, value) for name, value in request.headers.raw if _crosses(name, _SENT)]
+    headers = [(name, value) for name, value in request.headers.raw if _is_forwarded(name, _SENT)]
     backends: httpx2.AsyncClient = request.app.state.backends
     outgoing = backends.build_request(request.method, url, headers=headers, content=await request.body())
     try:
@@ -96,10 +96,10 @@ def _headers(request: Request, proxy: Proxy, answer: httpx2.Response) -> Mapping
     if answer.status_code == 401:
         # Passed on, it would send the client round our own login for ever.
         raise _bad_gateway(proxy, "wants a login of its own")
-    crossing = [(name, value) for name, value in answer.headers.raw if _crosses(name, _RETURNED)]
-    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in crossing} | _ADDED
+    forwarded = [(name, value) for name, value in answer.headers.raw if _is_forwarded(name, _RETURNED)]
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in forwarded} | _ADDED
     if answer.has_redirect_location:
-        if not (location := _outside(request, proxy, answer, answer.headers["location"])):
+        if not (location := _public_path(request, proxy, answer, answer.headers["location"])):
             raise _bad_gateway(proxy, "redirects away from its target")
         headers["Location"] = location
     return headers
@@ -121,26 +121,21 @@ async def _body(request: Request, proxy: Proxy, answer: httpx2.Response) -> Asyn
 async def _with_endpoint_rerouted(
     request: Request, proxy: Proxy, answer: httpx2.Response, chunks: AsyncIterator[bytes]
 ) -> AsyncIterator[bytes]:
+    """Rewrite the address for messages that a legacy SSE server begins with, so that it leads through the gateway."""
     start = b""
     while len(start) < 4096 and not _EVENT_END.search(start) and (chunk := await anext(chunks, None)) is not None:
         start += chunk
-    yield _rerouted(request, proxy, answer, start)
+    if found := re.search(rb"(?m)^event: ?endpoint\r?\ndata: ?([!-~]+)", start):
+        named = found[1].decode()
+        already_public = addresses.below(named, _mount(request, proxy)) is not None
+        path = named if already_public else _public_path(request, proxy, answer, named) or named
+        start = start[: found.start(1)] + path.encode() + start[found.end(1) :]
+    yield start
     async for chunk in chunks:
         yield chunk
 
 
-def _rerouted(request: Request, proxy: Proxy, answer: httpx2.Response, start: bytes) -> bytes:
-    """Rewrite the address for messages that a legacy SSE server begins with, so that it leads through the gateway."""
-    found = re.search(rb"(?m)^event: ?endpoint\r?\ndata: ?([!-~]+)", start)
-    if not found:
-        return start
-    named = found[1].decode()
-    already_public = addresses.below(named, _mount(request, proxy)) is not None
-    path = named if already_public else _outside(request, proxy, answer, named) or named
-    return start[: found.start(1)] + path.encode() + start[found.end(1) :]
-
-
-def _outside(request: Request, proxy: Proxy, answer: httpx2.Response, reference: str) -> str | None:
+def _public_path(request: Request, proxy: Proxy, answer: httpx2.Response, reference: str) -> str | None:
     """The path by which a client reaches an address that the backend names. None if it is not under the target."""
     if not addresses.split(reference):
         return None
@@ -156,7 +151,7 @@ def _mount(request: Request, proxy: Proxy) -> str:
     return f"{request.scope['root_path']}/{proxy.prefix}"
 
 
-def _crosses(name: bytes, allowed: frozenset[str]) -> bool:
+def _is_forwarded(name: bytes, allowed: frozenset[str]) -> bool:
     lower = name.decode("latin-1").lower()
     return lower in allowed or lower.startswith("mcp-")
 

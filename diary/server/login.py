@@ -19,21 +19,33 @@ from diary.access.oauth import AuthorizationRequest, OAuthError
 from diary.access.rate_limit import RateLimit, TooMany
 from diary.errors import Refused
 from diary.server import site
-from diary.server.oauth import spellings
+from diary.server.oauth import paths_of
 
-# Failed tries at a form that asks for a passphrase. Each such form counts its own.
 log = logging.getLogger(__name__)
 
 FAILURES_EACH, FAILURES_TOGETHER = 10, 100
 
+_CARRIED = (
+    "response_type",
+    "client_id",
+    "redirect_uri",
+    "state",
+    "code_challenge",
+    "code_challenge_method",
+    "resource",
+)
+_TEMPLATES = Environment(loader=PackageLoader("diary.server"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+
 
 class Attempts:
+    """Limits the failed tries at a form that asks for a passphrase. Each such form counts its own."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._limit = RateLimit(FAILURES_EACH, FAILURES_TOGETHER)
 
     def make(self, request: Request, attempt: Callable[[], Response], ask: Callable[[int, str], Response]) -> Response:
-        """If `attempt` is refused, or there have been too many, `ask` shows the form again with a status and why."""
+        """Run `attempt`. If it is refused, or there have been too many, `ask` shows the form again and says why."""
         address, now = site.address_of(request), site.home_of(request).clock()
         try:
             self._limit.take(address, now)
@@ -49,21 +61,9 @@ class Attempts:
         return response
 
 
-_CARRIED = (
-    "response_type",
-    "client_id",
-    "redirect_uri",
-    "state",
-    "code_challenge",
-    "code_challenge_method",
-    "resource",
-)
-_TEMPLATES = Environment(loader=PackageLoader("diary.server"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-
-
 def routes() -> list[Route]:
     handler = partial(authorize, Attempts("login"))
-    return [Route(path, handler, methods=["GET", "POST"]) for path in spellings("authorize")]
+    return [Route(path, handler, methods=["GET", "POST"]) for path in paths_of("authorize")]
 
 
 async def authorize(attempts: Attempts, request: Request) -> Response:

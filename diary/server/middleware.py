@@ -1,6 +1,7 @@
 """What surrounds every request: the config, the path prefix, the body's limit, the activity log and error replies."""
 
 import logging
+from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -19,6 +20,11 @@ from diary.errors import BadInput, ConfigError, NotFound, Refused, WrongSecret
 from diary.home import Home
 
 log = logging.getLogger(__name__)
+
+_METHODS = frozenset("GET HEAD POST PUT PATCH DELETE".split())
+
+BODY_BYTES = 4 * 1024 * 1024
+LINGER_SECONDS = 5
 
 
 async def reply(_request: Request, error: Exception) -> Response:
@@ -43,14 +49,6 @@ async def reply(_request: Request, error: Exception) -> Response:
     # What is left is about the owner's config or database, and names their files. The caller may be a stranger.
     log.error("%s", error)
     return _json(503, "Recall cannot answer now. Its log says why.")
-
-
-def _json(status: int, words: str, headers: dict[str, str] | None = None, name: str | None = None) -> Response:
-    body = {"error": name or HTTPStatus(status).name.lower(), "error_description": words}
-    return JSONResponse(body, status, {"Cache-Control": "no-store", **(headers or {})})
-
-
-_METHODS = frozenset("GET HEAD POST PUT PATCH DELETE".split())
 
 
 async def recorded(app: ASGIApp, home: Home, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,28 +77,20 @@ async def recorded(app: ASGIApp, home: Home, scope: Scope, receive: Receive, sen
                 call.door = "api" if name.startswith("/api/") else "web" if name.startswith("/app") else "http"
 
 
-def _outcome(status: int) -> activity.Outcome:
-    if status in (401, 403, 421, 429):
-        return "refused"
-    return "ok" if status < 400 else "invalid" if status < 500 else "failed"
+@dataclass(frozen=True)
+class RequestMiddleware:
+    """Reads the config, limits the body, restores the path prefix and records the request."""
 
-
-BODY_BYTES = 4 * 1024 * 1024
-LINGER_SECONDS = 5
-
-
-class Front:
-    def __init__(self, app: ASGIApp, home: Home) -> None:
-        self._app = app
-        self._home = home
+    app: ASGIApp
+    home: Home
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
         request = Request(scope)
         exchange = _Exchange(request, receive, send)
         try:
-            config = request.state.config = self._home.config_file.current()
+            config = request.state.config = self.home.config_file.current()
             _check_size(exchange.declared)
         except (ConfigError, HTTPException) as error:
             return await (await reply(request, error))(scope, receive, exchange.send)
@@ -108,7 +98,7 @@ class Front:
         prefix = urlsplit(config.o_auth_base_url or "").path
         rest = addresses.below(scope["path"], prefix)
         scope.update(root_path=prefix, path=prefix + (scope["path"] if rest is None else rest or "/"))
-        return await recorded(self._app, self._home, scope, exchange.receive, exchange.send)
+        return await recorded(self.app, self.home, scope, exchange.receive, exchange.send)
 
 
 class _Exchange:
@@ -140,6 +130,17 @@ class _Exchange:
         self._size += len(message.get("body", b""))
         self._unread = message.get("more_body", False)
         return message
+
+
+def _json(status: int, words: str, headers: dict[str, str] | None = None, name: str | None = None) -> Response:
+    body = {"error": name or HTTPStatus(status).name.lower(), "error_description": words}
+    return JSONResponse(body, status, {"Cache-Control": "no-store", **(headers or {})})
+
+
+def _outcome(status: int) -> activity.Outcome:
+    if status in (401, 403, 421, 429):
+        return "refused"
+    return "ok" if status < 400 else "invalid" if status < 500 else "failed"
 
 
 def _check_size(size: int) -> None:

@@ -50,13 +50,13 @@ def routes() -> list[Route]:
         # Discovery documents, at each address where some client looks.
         public_route("/.well-known/oauth-protected-resource{path:path}", resource, "GET"),
         public_route("/.well-known/oauth-authorization-server{path:path}", authorization_server, "GET"),
-        public_route("/.well-known/openid-configuration{path:path}", openid, "GET"),
+        public_route("/.well-known/openid-configuration{path:path}", partial(authorization_server, openid=True), "GET"),
         public_route("/oauth/jwks", signing_keys, "GET"),
-        *(public_route(path, handler, "POST") for name, handler in handlers.items() for path in spellings(name)),
+        *(public_route(path, handler, "POST") for name, handler in handlers.items() for path in paths_of(name)),
     ]
 
 
-def spellings(name: str) -> tuple[str, str]:
+def paths_of(name: str) -> tuple[str, str]:
     """An endpoint's two paths: the documented one, and the one that a client guesses when discovery fails."""
     return f"/oauth/{name}", f"/{name}"
 
@@ -112,18 +112,37 @@ async def revoke(request: Request) -> Response:
     site.require_oauth(request)
     form = await site.form_of(request)
     client = await to_thread.run_sync(_client, request, form)
-    await to_thread.run_sync(oauth.surrender, site.home_of(request).gate, client, _needed(form, "token"))
+    await to_thread.run_sync(oauth.surrender, site.home_of(request).gate, client, _required_field(form, "token"))
     return Response(headers=site.NO_STORE)
 
 
+def resource(request: Request) -> Response:
+    """Describe one endpoint (RFC 9728). claude.ai wants `resource` to be the very URL that the owner typed."""
+    base, path = site.base_url(request), _described_path(request)
+    return JSONResponse(
+        {
+            "resource": base + quote(path),
+            "authorization_servers": [base],
+            "scopes_supported": [site.OAUTH_SCOPE],
+            "bearer_methods_supported": ["header"],
+            "resource_name": "Recall",
+        }
+    )
+
+
+def signing_keys(request: Request) -> Response:
+    site.require_oauth(request)
+    return JSONResponse({"keys": []})
+
+
 def _exchange(request: Request, form: Mapping[str, str]) -> oauth.Tokens:
-    if _needed(form, "grant_type") not in GRANT_TYPES:
+    if _required_field(form, "grant_type") not in GRANT_TYPES:
         raise OAuthError("unsupported_grant_type", f"grant_type must be {' or '.join(GRANT_TYPES)}.")
     gate, client = site.home_of(request).gate, _client(request, form)
     endpoint = site.endpoint_named(request, form.get("resource"))
     if form["grant_type"] == "refresh_token":
-        return oauth.refresh(gate, client, _needed(form, "refresh_token"), endpoint)
-    code, verifier = _needed(form, "code"), _needed(form, "code_verifier")
+        return oauth.refresh(gate, client, _required_field(form, "refresh_token"), endpoint)
+    code, verifier = _required_field(form, "code"), _required_field(form, "code_verifier")
     return oauth.redeem(gate, client, code, verifier, form.get("redirect_uri", ""), endpoint)
 
 
@@ -138,49 +157,17 @@ def _client(request: Request, form: Mapping[str, str]) -> Client:
     return oauth.authenticate(site.home_of(request).gate, client_id, secret)
 
 
-def _needed(form: Mapping[str, str], name: str) -> str:
+def _required_field(form: Mapping[str, str], name: str) -> str:
     if not form.get(name):
         raise OAuthError("invalid_request", f"{name} is missing. Send it form-encoded.")
     return form[name]
 
 
-def resource(request: Request) -> Response:
-    """Describe one endpoint (RFC 9728). claude.ai wants `resource` to be the very URL that the owner typed."""
-    base, path = site.base_url(request), _described(request)
-    return JSONResponse(
-        {
-            "resource": base + quote(path),
-            "authorization_servers": [base],
-            "scopes_supported": [site.OAUTH_SCOPE],
-            "bearer_methods_supported": ["header"],
-            "resource_name": "Recall",
-        }
-    )
-
-
-def authorization_server(request: Request) -> Response:
-    return JSONResponse(_metadata(request))
-
-
-def openid(request: Request) -> Response:
-    """The metadata in OpenID's form. Recall issues no ID tokens, but clients insist on the fields about them."""
-    required = {
-        "jwks_uri": f"{site.base_url(request)}/oauth/jwks",
-        "subject_types_supported": ["public"],
-        "id_token_signing_alg_values_supported": ["RS256"],
-    }
-    return JSONResponse(_metadata(request) | required)
-
-
-def signing_keys(request: Request) -> Response:
-    site.require_oauth(request)
-    return JSONResponse({"keys": []})
-
-
-def _metadata(request: Request) -> dict[str, object]:
-    _described(request)
+def authorization_server(request: Request, *, openid: bool = False) -> Response:
+    """Describe the login (RFC 8414), or with `openid` in the form of OpenID's discovery."""
+    _described_path(request)
     base = site.base_url(request)
-    return {
+    metadata: dict[str, object] = {
         "issuer": base,
         "authorization_endpoint": f"{base}/oauth/authorize",
         "token_endpoint": f"{base}/oauth/token",
@@ -194,9 +181,16 @@ def _metadata(request: Request) -> dict[str, object]:
         "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
         "authorization_response_iss_parameter_supported": True,
     }
+    # Recall issues no ID tokens, but clients reject OpenID's form without the fields about them.
+    of_id_tokens = {
+        "jwks_uri": f"{base}/oauth/jwks",
+        "subject_types_supported": ["public"],
+        "id_token_signing_alg_values_supported": ["RS256"],
+    }
+    return JSONResponse(metadata | of_id_tokens if openid else metadata)
 
 
-def _described(request: Request) -> str:
+def _described_path(request: Request) -> str:
     """The endpoint's path that follows the document's name. At the root of the host it has our prefix before it."""
     site.require_oauth(request)
     asked: str = request.path_params["path"].rstrip("/")

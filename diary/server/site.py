@@ -22,6 +22,12 @@ MCP_PATHS = {"": gate.MCP, "/mcp": gate.MCP, "/sse": gate.SSE, "/message": gate.
 NO_STORE = {"Cache-Control": "no-store"}
 FIELD_BYTES = 16_384
 
+SECRET_HEADER = "X-Recall-Secret"
+
+_CLAUDE = ("https://claude.ai", "https://claude.com")
+_PROXY_MARKS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
+_OPEN = "This server has no auth, so it answers only its own machine. Start it without --no-auth."
+
 
 def home_of(request: Request) -> Home:
     home: Home = request.app.state.home
@@ -29,7 +35,7 @@ def home_of(request: Request) -> Home:
 
 
 def config_of(request: Request) -> Config:
-    """The config as `Front` read it for this request."""
+    """The config as the middleware read it for this request."""
     config: Config = request.state.config
     return config
 
@@ -87,13 +93,6 @@ def endpoint_named(request: Request, resource: str | None) -> str | None:
     if not config_of(request).o_auth_base_url:
         remedy += " If that is not the public address, the owner should run `recall oauth setup --base-url URL`."
     raise OAuthError("invalid_target", f"The app asked for an address that is not served here. {remedy}")
-
-
-SECRET_HEADER = "X-Recall-Secret"
-
-_CLAUDE = ("https://claude.ai", "https://claude.com")
-_PROXY_MARKS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
-_OPEN = "This server has no auth, so it answers only its own machine. Start it without --no-auth."
 
 
 async def caller_of(request: Request, endpoint: str = gate.API) -> Caller:

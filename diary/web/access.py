@@ -22,6 +22,10 @@ from diary.web.pages import action, page
 from diary.web.request import PageRequest
 from diary.words import counted
 
+EVENTS = 100
+
+_PLACES = {name: path for kind in records.KINDS for name, path in kind.pages.items()}
+
 
 def routes() -> list[Route]:
     return [
@@ -92,11 +96,6 @@ def context(request: PageRequest) -> Response:
     return request.render("context.html", topic=topic, reply=reply)
 
 
-EVENTS = 100
-
-_PLACES = {name: path for kind in records.KINDS for name, path in kind.pages.items()}
-
-
 @dataclass(frozen=True)
 class Line:
     at: datetime
@@ -126,17 +125,17 @@ def view_log(request: PageRequest) -> Response:
     )
 
 
-def _run_of(event: Event) -> object:
-    """The key that groups events into lines: pages looked at one after another make one line."""
-    browsing = event.door == "web" and event.action == "GET" and event.outcome == "ok"
-    return (event.client, event.level, event.scope, event.at.date(), event.at.hour) if browsing else event.id
-
-
 def line_of(run: list[Event], zone: tzinfo | None) -> Line:
     event = run[0]
     what = counted(len(run), "page") if len(run) > 1 else " ".join(filter(None, [event.name, event.action]))
     read = dict.fromkeys(item for each in run for item in each.read)
     return Line(event.at.astimezone(zone), event, what, [*map(_place, event.changed)], [*map(_place, read)])
+
+
+def _run_of(event: Event) -> object:
+    """The key that groups events into lines: pages looked at one after another make one line."""
+    browsing = event.door == "web" and event.action == "GET" and event.outcome == "ok"
+    return (event.client, event.level, event.scope, event.at.date(), event.at.hour) if browsing else event.id
 
 
 def _place(item: str) -> tuple[str, str | None]:

@@ -36,6 +36,8 @@ _HEADERS = {
 }
 _OWN_PATH = re.compile(r"(/[\w-]*)+(\?[\w%&=+.~*-]*)?(#[\w-]*)?", re.ASCII)
 
+REMEMBERED = 200
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -118,6 +120,31 @@ def signature(key: str, text: str) -> str:
     return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
 
 
+@dataclass
+class _Submission:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    response: Response | None = None
+
+
+class RepeatedForms:
+    """Acts once on a form that is sent twice, by a double click or a retry."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._recent: dict[bytes, _Submission] = {}
+
+    def once(self, form: Mapping[str, str], act: Callable[[], Response]) -> Response:
+        """Run `act`, or return its earlier response to the same fields. What raised an error may be tried again."""
+        key = hashlib.sha256(ascii(sorted(form.items())).encode()).digest()
+        with self._lock:
+            submission = self._recent.setdefault(key, _Submission())
+            if len(self._recent) > REMEMBERED:
+                del self._recent[next(iter(self._recent))]
+        with submission.lock:
+            submission.response = submission.response or act()
+            return submission.response
+
+
 def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
 
@@ -133,31 +160,3 @@ def _over_https(request: Request) -> bool:
     local = addresses.is_loopback(urlsplit(site.own_origin(request) or "").hostname)
     public = site.config_of(request).o_auth_base_url or ""
     return request.scope["scheme"] == "https" or (public.startswith("https:") and not local)
-
-
-REMEMBERED = 200
-
-
-@dataclass
-class _Sending:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    response: Response | None = None
-
-
-class Repeats:
-    """Acts once on a form that is sent twice, by a double click or a retry."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._recent: dict[bytes, _Sending] = {}
-
-    def once(self, form: Mapping[str, str], act: Callable[[], Response]) -> Response:
-        """Run `act`, or return its earlier response to the same fields. What raised an error may be tried again."""
-        key = hashlib.sha256(ascii(sorted(form.items())).encode()).digest()
-        with self._lock:
-            sending = self._recent.setdefault(key, _Sending())
-            if len(self._recent) > REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-        with sending.lock:
-            sending.response = sending.response or act()
-            return sending.response

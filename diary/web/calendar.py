@@ -20,6 +20,9 @@ from diary.web.request import PageRequest
 
 OPENING_CHARS = 90
 
+BY_HEALTH = {"mood": charts.mood, "sleep": charts.sleep, "migraine": charts.migraine}
+LAST_YEAR = 9998
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -52,30 +55,6 @@ def view_month(request: PageRequest) -> Response:
     )
 
 
-def _month(request: PageRequest) -> date:
-    if not (text := request.text("month").strip()):
-        return request.today.replace(day=1)
-    if not (found := re.fullmatch(r"(?!0000)([0-9]{4})-(0?[1-9]|1[0-2])", text)):
-        raise BadInput(f"Cannot read {quoted(text)} as a month. Write it as 2026-03.")
-    return date(int(found[1]), int(found[2]), 1)
-
-
-def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
-    notes = {note.kind: note.content for note in reversed(brief.notes)}
-    return Cell(
-        brief.day,
-        brief.entries,
-        prose.opening(notes.get("plan", ""), OPENING_CHARS),
-        prose.opening(notes.get("summary") or (prose.undated(first) if first else ""), OPENING_CHARS),
-        migraine=bool(brief.health and any(brief.day in attack.days for attack in brief.health.attacks)),
-        period=bool(brief.health and any(log.kind == "period" for log in brief.health.logs)),
-    )
-
-
-BY_HEALTH = {"mood": charts.mood, "sleep": charts.sleep, "migraine": charts.migraine}
-LAST_YEAR = 9998
-
-
 def view_year(request: PageRequest) -> Response:
     """Show a year in pixels. The default is the last twelve months, so that January's page is not empty."""
     today, by = request.today, request.text("by") or "entries"
@@ -102,4 +81,24 @@ def view_year(request: PageRequest) -> Response:
         later=chosen + 1 if chosen and chosen < LAST_YEAR else None,
         months=[list(month) for _, month in groupby(days, lambda day: day.month)],
         colouring=colouring,
+    )
+
+
+def _month(request: PageRequest) -> date:
+    if not (text := request.text("month").strip()):
+        return request.today.replace(day=1)
+    if not (found := re.fullmatch(r"(?!0000)([0-9]{4})-(0?[1-9]|1[0-2])", text)):
+        raise BadInput(f"Cannot read {quoted(text)} as a month. Write it as 2026-03.")
+    return date(int(found[1]), int(found[2]), 1)
+
+
+def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
+    notes = {note.kind: note.content for note in reversed(brief.notes)}
+    return Cell(
+        brief.day,
+        brief.entries,
+        prose.opening(notes.get("plan", ""), OPENING_CHARS),
+        prose.opening(notes.get("summary") or (prose.undated(first) if first else ""), OPENING_CHARS),
+        migraine=bool(brief.health and any(brief.day in attack.days for attack in brief.health.attacks)),
+        period=bool(brief.health and any(log.kind == "period" for log in brief.health.logs)),
     )

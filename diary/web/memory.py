@@ -30,6 +30,33 @@ TABS = {
     "/memory/activity": "Activity",
 }
 
+MOST_EVENTS = 50
+# Each relation as read from its source, and from its target.
+RELATIONS = {
+    "relates_to": ("Relates to", "Relates to"),
+    "parent_of": ("Parent of", "Child of"),
+    "child_of": ("Child of", "Parent of"),
+    "references": ("Refers to", "Referred to by"),
+    "supersedes": ("Supersedes", "Superseded by"),
+    "overrides": ("An exception to", "Has the exception"),
+    "implements": ("Implements", "Implemented by"),
+    "example_of": ("An example of", "Has the example"),
+}
+SOURCES = {
+    "correction": "a correction",
+    "hook": "a prompt",
+    "prompt": "a prompt",
+    "tool": "an agent",
+    "command": "the command line",
+    "review": "review feedback",
+    "scan": "a scan of the repo",
+    "edited": "a scan of the repo, since edited",
+    "conversation": "a pasted conversation",
+    supersession.PROMOTED: "past work",
+    FROM_TASK: "an upkeep task",
+}
+_KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
+
 
 @dataclass(frozen=True)
 class WorkspaceFilter:
@@ -87,34 +114,6 @@ def render_tab(
     return request.render(f"memory/{template}.html", status, **shared, **values)
 
 
-MOST_EVENTS = 50
-# Each relation as read from its source, and from its target.
-RELATIONS = {
-    "relates_to": ("Relates to", "Relates to"),
-    "parent_of": ("Parent of", "Child of"),
-    "child_of": ("Child of", "Parent of"),
-    "references": ("Refers to", "Referred to by"),
-    "supersedes": ("Supersedes", "Superseded by"),
-    "overrides": ("An exception to", "Has the exception"),
-    "implements": ("Implements", "Implemented by"),
-    "example_of": ("An example of", "Has the example"),
-}
-SOURCES = {
-    "correction": "a correction",
-    "hook": "a prompt",
-    "prompt": "a prompt",
-    "tool": "an agent",
-    "command": "the command line",
-    "review": "review feedback",
-    "scan": "a scan of the repo",
-    "edited": "a scan of the repo, since edited",
-    "conversation": "a pasted conversation",
-    supersession.PROMOTED: "past work",
-    FROM_TASK: "an upkeep task",
-}
-_KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
-
-
 @dataclass(frozen=True)
 class Step:
     at: datetime
@@ -159,17 +158,17 @@ def edit(request: PageRequest) -> Response:
         return request.redirect(f"/memory/{memory.id}")
     workspaces = search.workspace_counts(request.home, request.caller, memory.audience.scope)
     offered = [*filter(None, workspaces)][:50]
-    return render_tab(request, "edit", memory=memory, shown=_marks(memory), types=TYPES, workspaces=offered)
+    return render_tab(request, "edit", memory=memory, shown=_field_hashes(memory), types=TYPES, workspaces=offered)
 
 
 def save(request: PageRequest) -> Response:
     """Save the fields that differ from what the form showed, so that an agent's edit of the rest stays."""
     old = _memory(request)
-    shown = (request.text("shown") or _marks(old)).split()
+    shown = (request.text("shown") or _field_hashes(old)).split()
     sent = {name: value for name in _fields(old) if (value := request.sent(name)) is not None}
-    changed = {name: value for name, value in sent.items() if _mark(name, value) not in shown}
-    if changed.get("content", old.text) != old.text and _mark("content", _fields(old)["content"]) not in shown:
-        fresh = _fields(old) | changed | {"shown": _marks(old)}
+    changed = {name: value for name, value in sent.items() if _field_hash(name, value) not in shown}
+    if changed.get("content", old.text) != old.text and _field_hash("content", _fields(old)["content"]) not in shown:
+        fresh = _fields(old) | changed | {"shown": _field_hashes(old)}
         del fresh["content"]
         return request.conflict(f"/memory/{old.id}/edit", "memory", old.text, **fresh)
     workspace = None
@@ -235,6 +234,36 @@ def undo(request: PageRequest) -> Response:
     return _back(request, "It is forgotten" + (", and its originals apply again." if back else "."))
 
 
+def with_consequences(words: str, settled: Settled) -> str:
+    """Add what else the change did. A notice travels in a cookie, so it has ids and none of a memory's words."""
+    waits = " It applies once you promote it." if settled.memory.status == CANDIDATE else ""
+    return words + notices.superseding(settled)[:200] + waits
+
+
+def queue(request: PageRequest) -> Response:
+    """Show what agents have inferred, which waits to be promoted or rejected."""
+    chosen, offset = chosen_filter(request), request.number("offset", 0)
+    selection = search.Selection(chosen.workspace, status=CANDIDATE, scope=chosen.scope)
+    candidates = search.listed(request.home, request.caller, selection, PAGE, offset)
+    harvested = review.Queue([], 0)
+    if chosen.has_past_work:
+        harvested = review.queue(request.home, request.caller, chosen.workspace, limit=PAGE, offset=offset)
+    more = offset + PAGE if offset + PAGE < max(candidates.total, harvested.total) else None
+    return render_tab(request, "review", chosen, candidates=candidates, harvested=harvested, more=more)
+
+
+def promote(request: PageRequest) -> Response:
+    settled = review.promote(request.home, request.caller, request.number("id"), request.text("content"))
+    words = {"added": "It is now memory {}.", "rejected": "It repeats memory {}, which was rejected and stays so."}
+    told = with_consequences(words.get(settled.outcome, "Memory {} says the same.").format(settled.memory.id), settled)
+    return request.redirect(request.back("/memory/review"), told, saved_draft=request.text("draft"))
+
+
+def reject_item(request: PageRequest) -> Response:
+    item = review.reject(request.home, request.caller, request.number("id"))
+    return request.redirect(request.back("/memory/review"), f"The {item.kind} is rejected.")
+
+
 def _memory(request: PageRequest) -> Memory:
     return search.get_detail(request.home, request.caller, request.number("id")).memory
 
@@ -245,22 +274,16 @@ def _fields(memory: Memory) -> dict[str, str]:
     return fields | {"importance": str(memory.importance), "workspace": memory.workspace or ""}
 
 
-def _marks(memory: Memory) -> str:
-    return " ".join(_mark(name, value) for name, value in _fields(memory).items())
+def _field_hashes(memory: Memory) -> str:
+    return " ".join(_field_hash(name, value) for name, value in _fields(memory).items())
 
 
-def _mark(name: str, value: str) -> str:
+def _field_hash(name: str, value: str) -> str:
     return gate.sha256(f"{name}={value}")
 
 
 def _back(request: PageRequest, words: str, undo: str = "") -> Response:
     return request.redirect(request.back(f"/memory/{request.number('id')}"), words, undo=undo)
-
-
-def with_consequences(words: str, settled: Settled) -> str:
-    """Add what else the change did. A notice travels in a cookie, so it has ids and none of a memory's words."""
-    waits = " It applies once you promote it." if settled.memory.status == CANDIDATE else ""
-    return words + notices.superseding(settled)[:200] + waits
 
 
 def _steps(history: list[Event]) -> list[Step]:
@@ -286,27 +309,3 @@ def _worded(name: str, value: object) -> str:
     if value is None:
         return drafts.GLOBAL if name == "workspace" else "none"
     return (", ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)
-
-
-def queue(request: PageRequest) -> Response:
-    """Show what agents have inferred, which waits to be promoted or rejected."""
-    here, offset = chosen_filter(request), request.number("offset", 0)
-    selection = search.Selection(here.workspace, status=CANDIDATE, scope=here.scope)
-    candidates = search.listed(request.home, request.caller, selection, PAGE, offset)
-    harvested = review.Queue([], 0)
-    if here.has_past_work:
-        harvested = review.queue(request.home, request.caller, here.workspace, limit=PAGE, offset=offset)
-    more = offset + PAGE if offset + PAGE < max(candidates.total, harvested.total) else None
-    return render_tab(request, "review", here, candidates=candidates, harvested=harvested, more=more)
-
-
-def promote(request: PageRequest) -> Response:
-    settled = review.promote(request.home, request.caller, request.number("id"), request.text("content"))
-    words = {"added": "It is now memory {}.", "rejected": "It repeats memory {}, which was rejected and stays so."}
-    told = with_consequences(words.get(settled.outcome, "Memory {} says the same.").format(settled.memory.id), settled)
-    return request.redirect(request.back("/memory/review"), told, saved_draft=request.text("draft"))
-
-
-def reject_item(request: PageRequest) -> Response:
-    item = review.reject(request.home, request.caller, request.number("id"))
-    return request.redirect(request.back("/memory/review"), f"The {item.kind} is rejected.")

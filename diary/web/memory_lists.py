@@ -29,6 +29,15 @@ STATUSES = {
     search.FORGOTTEN: "Forgotten",
 }
 
+# The topics and the graph are drawn as rows of one height, so that no label overlaps at any width.
+# In the drawings' own units, which are about a pixel on a phone.
+WIDTH, ROW = 340, 30
+SPINE, BAR_START = 88, 132
+MOST_ROWS, MOST_BARS = 20, 14
+NAME_CHARS, TOPIC_CHARS = 22, 16
+
+FEW = 6
+
 
 def routes() -> list[Route]:
     return [
@@ -44,18 +53,18 @@ def routes() -> list[Route]:
 
 
 def memories(request: PageRequest) -> Response:
-    here, offset = memory.chosen_filter(request), request.number("offset", 0)
+    chosen, offset = memory.chosen_filter(request), request.number("offset", 0)
     asked = {name: request.text(name).strip() for name in ("q", "type", "tags", "status")}
-    selection = search.Selection(here.workspace, asked["type"], asked["tags"], asked["status"], scope=here.scope)
+    selection = search.Selection(chosen.workspace, asked["type"], asked["tags"], asked["status"], scope=chosen.scope)
     found, turns, problem = search.Found([], 0), [], ""
     try:
         if asked["q"]:
             found = search.search_memories(request.home, request.caller, asked["q"], selection, PAGE, offset)
         else:
             found = search.listed(request.home, request.caller, selection, PAGE, offset)
-        if asked["q"] and here.has_past_work and not (offset or asked["type"] or asked["tags"] or asked["status"]):
+        if asked["q"] and chosen.has_past_work and not (offset or asked["type"] or asked["tags"] or asked["status"]):
             turns = past_work.search_turns(
-                request.home, request.caller, asked["q"], TURNS, only=here.asked or None
+                request.home, request.caller, asked["q"], TURNS, only=chosen.asked or None
             ).turns
     except BadInput as error:
         problem = str(error)
@@ -64,25 +73,17 @@ def memories(request: PageRequest) -> Response:
     values = {"types": TYPES, "statuses": STATUSES, "past": past}
     status = 400 if problem else 200
     return memory.render_tab(
-        request, "list", here, status, asked=asked, found=found, problem=problem, more=more, **values
+        request, "list", chosen, status, asked=asked, found=found, problem=problem, more=more, **values
     )
 
 
 def assessment(request: PageRequest) -> Response:
     """Show the quality report of one workspace, by default the fullest."""
-    here = memory.chosen_filter(request)
-    here = replace(here, asked=here.asked or next(iter(here.counts), drafts.GLOBAL))
+    chosen = memory.chosen_filter(request)
+    chosen = replace(chosen, asked=chosen.asked or next(iter(chosen.counts), drafts.GLOBAL))
     return memory.render_tab(
-        request, "quality", here, found=quality.assess(request.home, request.caller, here.workspace, here.scope)
+        request, "quality", chosen, found=quality.assess(request.home, request.caller, chosen.workspace, chosen.scope)
     )
-
-
-# The topics and the graph are drawn as rows of one height, so that no label overlaps at any width.
-# In the drawings' own units, which are about a pixel on a phone.
-WIDTH, ROW = 340, 30
-SPINE, BAR_START = 88, 132
-MOST_ROWS, MOST_BARS = 20, 14
-NAME_CHARS, TOPIC_CHARS = 22, 16
 
 
 @dataclass(frozen=True)
@@ -94,70 +95,54 @@ class Arcs:
 
 
 def view_map(request: PageRequest) -> Response:
-    here, about = memory.chosen_filter(request), request.text("about").strip()
+    chosen, about = memory.chosen_filter(request), request.text("about").strip()
     offset = request.number("offset", 0)
-    drawn = graph.draw(request.home, request.caller, here.workspace, about, here.scope, offset)
-    mapped = None if about else topics.of(request.home, request.caller, here.workspace, here.scope)
+    drawn = graph.draw(request.home, request.caller, chosen.workspace, about, chosen.scope, offset)
+    mapped = None if about else topics.of(request.home, request.caller, chosen.workspace, chosen.scope)
     shown = mapped.topics[:MOST_BARS] if mapped else []
     unit = (WIDTH - BAR_START - 28) / max([4, *(topic.weight for topic in shown)])
-    bars = [(topic, _fitted(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown]
+    bars = [
+        (topic, _shortened(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown
+    ]
     sizes = {"width": WIDTH, "row": ROW, "spine": SPINE, "bar_start": BAR_START}
     values = {"graph": drawn, "drawing": arcs(drawn), "mapped": mapped, "bars": bars, "sources": wording.sources}
-    return memory.render_tab(request, "map", here, about=about, offset=offset, most=PAGE, **values, **sizes)
+    return memory.render_tab(request, "map", chosen, about=about, offset=offset, most=PAGE, **values, **sizes)
 
 
 def topic(request: PageRequest) -> Response:
-    here, label, offset = memory.chosen_filter(request), request.text("topic").strip(), request.number("offset", 0)
+    chosen, label, offset = memory.chosen_filter(request), request.text("topic").strip(), request.number("offset", 0)
     if not label:
         return request.redirect("/memory/map")
-    found = topics.sources_of(request.home, request.caller, here.workspace, label, here.scope)
+    found = topics.sources_of(request.home, request.caller, chosen.workspace, label, chosen.scope)
     lists = {"remembered": [*found.memories.values()], "worked": [*found.sessions.values()]}
-    return memory.render_tab(request, "topic", here, topic=label, offset=offset, most=PAGE, **lists)
+    return memory.render_tab(request, "topic", chosen, topic=label, offset=offset, most=PAGE, **lists)
 
 
 def arcs(drawn: Graph) -> Arcs:
     """Lay out the graph: names in a column, each followed by its neighbours, and their relations as arcs."""
     nodes = {node.name: node for node in drawn.nodes[:MOST_ROWS]}
     edges = [edge for edge in drawn.edges if edge.source in nodes and edge.target in nodes]
-    tied: dict[Name, list[Name]] = defaultdict(list)
+    neighbours: dict[Name, list[Name]] = defaultdict(list)
     for edge in edges:
-        tied[edge.source].append(edge.target)
-        tied[edge.target].append(edge.source)
+        neighbours[edge.source].append(edge.target)
+        neighbours[edge.target].append(edge.source)
     heights: dict[Name, int] = {}
-    waiting = sorted(nodes, key=lambda name: name not in tied)[::-1]
+    waiting = sorted(nodes, key=lambda name: name not in neighbours)[::-1]
     while waiting:
         if (name := waiting.pop()) not in heights:
             heights[name] = len(heights) * ROW + ROW // 2
-            waiting += tied[name][::-1]
-    rows = [(nodes[name], _fitted(name.label, NAME_CHARS), y) for name, y in heights.items()]
+            waiting += neighbours[name][::-1]
+    rows = [(nodes[name], _shortened(name.label, NAME_CHARS), y) for name, y in heights.items()]
     return Arcs(rows, [(edge, _arc(heights[edge.source], heights[edge.target])) for edge in edges[::-1]])
-
-
-def _arc(start: int, end: int) -> str:
-    """The SVG path of an arc. Longer ones reach further out, and none past the drawing's edge."""
-    rows, x = abs(end - start) / ROW, SPINE - 9
-    reach = (x - 2) / 0.75 * rows / (rows + 2.2)
-    return f"M{x} {start}C{x - reach:.0f} {start} {x - reach:.0f} {end} {x} {end}"
-
-
-def _fitted(label: str, most: int) -> str:
-    """Shorten a label. A path keeps its end, which tells files apart. Wide scripts take two places a character."""
-    most //= 1 if max(label, default="") < "\u2e80" else 2
-    if len(label) <= most:
-        return label
-    return f"…{label[1 - most :]}" if "/" in label else f"{label[: most - 1]}…"
-
-
-FEW = 6
 
 
 def listed(request: PageRequest) -> Response:
     """List agent sessions: a few of each kind, or with `only` a whole page of one."""
-    here, offset, only = memory.chosen_filter(request), request.number("offset", 0), request.text("only")
-    most, asked = PAGE if only else FEW, (request.home, request.caller, here.workspace)
-    hooked = sessions.recent(*asked, most + 1, offset, here.scope) if only != "past" else []
-    past = history.sessions(*asked, most + 1, offset) if here.has_past_work and only != "hooks" else []
-    return memory.render_tab(request, "sessions", here, hooked=hooked, past=past, only=only, most=most, offset=offset)
+    chosen, offset, only = memory.chosen_filter(request), request.number("offset", 0), request.text("only")
+    most, asked = PAGE if only else FEW, (request.home, request.caller, chosen.workspace)
+    hooked = sessions.recent(*asked, most + 1, offset, chosen.scope) if only != "past" else []
+    past = history.sessions(*asked, most + 1, offset) if chosen.has_past_work and only != "hooks" else []
+    return memory.render_tab(request, "sessions", chosen, hooked=hooked, past=past, only=only, most=most, offset=offset)
 
 
 def turn(request: PageRequest) -> Response:
@@ -171,7 +156,7 @@ def view_session(request: PageRequest) -> Response:
 
 
 def timeline(request: PageRequest) -> Response:
-    here, asked = memory.chosen_filter(request), {name: request.text(name) for name in ("session", "show")}
+    chosen, asked = memory.chosen_filter(request), {name: request.text(name) for name in ("session", "show")}
     wanted = activity.Filter(session=asked["session"] or None, changes_only=asked["show"] == "changes", of_agents=True)
     events = activity.timeline(request.home, request.caller, wanted, access.EVENTS, request.number("before", 0) or None)
     zone = request.home.now().tzinfo
@@ -179,4 +164,19 @@ def timeline(request: PageRequest) -> Response:
     for line in (access.line_of([event], zone) for event in events):
         runs.setdefault((line.at.date(), line.event.session), []).append(line)
     before = events[-1].id if len(events) == access.EVENTS else None
-    return memory.render_tab(request, "activity", here, asked=asked, runs=runs, before=before)
+    return memory.render_tab(request, "activity", chosen, asked=asked, runs=runs, before=before)
+
+
+def _arc(start: int, end: int) -> str:
+    """The SVG path of an arc. Longer ones reach further out, and none past the drawing's edge."""
+    rows, x = abs(end - start) / ROW, SPINE - 9
+    reach = (x - 2) / 0.75 * rows / (rows + 2.2)
+    return f"M{x} {start}C{x - reach:.0f} {start} {x - reach:.0f} {end} {x} {end}"
+
+
+def _shortened(label: str, most: int) -> str:
+    """Shorten a label. A path keeps its end, which tells files apart. Wide scripts take two places a character."""
+    most //= 1 if max(label, default="") < "\u2e80" else 2
+    if len(label) <= most:
+        return label
+    return f"…{label[1 - most :]}" if "/" in label else f"{label[: most - 1]}…"

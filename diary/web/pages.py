@@ -15,7 +15,6 @@ from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
 from diary.server.middleware import BODY_BYTES
 from diary.web import browser, rendering, sign_in
-from diary.web.browser import Repeats
 from diary.web.request import PageRequest
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ class PageRoute(Route):
     def __init__(self, path: str, handler: Handler, method: str, owner_only: bool, while_viewing: bool) -> None:
         super().__init__(browser.ROOT + path, self._respond, methods=[method])
         self.handler, self.owner_only, self.while_viewing = handler, owner_only, while_viewing
-        self._repeats = Repeats()
+        self._repeats = browser.RepeatedForms()
 
     async def _respond(self, http: Request) -> Response:
         form = await site.form_of(http, 64, BODY_BYTES) if http.method == "POST" else {}

@@ -22,7 +22,7 @@ from diary.words import one_line
 # Parsing takes seconds beyond either, so such text is shown as it was typed.
 MARKDOWN_CHARS, MARKDOWN_BRACKETS = 100_000, 5_000
 
-_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
 _BREAKS = re.compile(r"(?<=[^\s:])\n+[-*+] ")
 _TIMES = re.compile(r"(?<=\d)\*(?=\d)")
@@ -31,6 +31,18 @@ _MARKS = re.compile(
     r"|!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=[^\\]\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~",
     re.MULTILINE,
 )
+
+# Without references, since a line such as "[later]: call" would be taken for one and vanish.
+_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
+
+# In a list, a longer entry is cut, and its own page has the rest.
+LISTED_CHARS = 10_000
+
+AROUND_CHARS = 120
+PASSAGE_CHARS = 700
+
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_UNSPACED_FROM = "\u0e00"
 
 
 @dataclass
@@ -66,7 +78,7 @@ def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str],
     else:
         tokens = _MARKDOWN.parse(text)
         for token in tokens:
-            _tame(token, files)
+            _sanitize(token, files)
         body = Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     if others := [files.tag(file) for file in attachments if file.id not in files.shown]:
         body += Markup('<div class="attachments">{}</div>').format(Markup("").join(others))
@@ -91,44 +103,6 @@ def plain(text: str) -> str:
     return _MARKS.sub(lambda mark: mark["escaped"] or mark["times"] or "", _BREAKS.sub(" · ", text))
 
 
-def _tame(block: Token, files: _Files) -> None:
-    if block.type in ("heading_open", "heading_close"):
-        # The page has the first two levels.
-        block.tag = f"h{min(int(block.tag[1]) + 2, 6)}"
-    elif block.type == "table_open":
-        block.attrSet("tabindex", "0")
-    elif alignment := block.attrs.pop("style", None):
-        block.attrSet("class", str(alignment).removeprefix("text-align:"))
-    link = None
-    for token in block.children or ():
-        if token.type == "link_open":
-            _aim(link := token, files)
-        elif token.type == "link_close" and link:
-            token.tag, link = link.tag, None
-        elif token.type == "image":
-            token.content, token.type = str(_picture(token, files, linked=link is not None)), "html_inline"
-
-
-def _aim(link: Token, files: _Files) -> None:
-    target = str(link.attrs["href"])
-    if _OUTSIDE.match(target):
-        link.attrSet("rel", "noreferrer noopener")
-    elif file := files.named(unquote(target)):
-        link.attrSet("href", files.address(file))
-    else:
-        link.tag, link.attrs = "span", {"title": unquote(target)}
-
-
-def _picture(image: Token, files: _Files, *, linked: bool) -> str:
-    target = str(image.attrs["src"])
-    if not _OUTSIDE.match(target) and (file := files.named(target if image.meta else unquote(target))):
-        return files.tag(file, image.content)
-    words = f"Image: {image.content or one_line(unquote(target), 80)}"
-    if _OUTSIDE.match(target) and not linked:
-        return Markup('<a class="absent" href="{}" rel="noreferrer noopener">{}</a>').format(target, words)
-    return f'<span class="absent">{escape(image.markup or words)}</span>'
-
-
 def _embed(state: StateInline, silent: bool) -> bool:
     """Parse Obsidian's `![[name]]` as an image."""
     found = _EMBED.match(state.src, state.pos, state.posMax)
@@ -149,14 +123,8 @@ def _times(state: StateInline, silent: bool) -> bool:
     return True
 
 
-# Without references, since a line such as "[later]: call" would be taken for one and vanish.
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
 _MARKDOWN.inline.ruler.before("image", "embed", _embed)
 _MARKDOWN.inline.ruler.before("emphasis", "times", _times)
-
-
-# In a list, a longer entry is cut, and its own page has the rest.
-LISTED_CHARS = 10_000
 
 
 @dataclass(frozen=True)
@@ -195,13 +163,6 @@ def audience_chosen(request: PageRequest) -> tuple[str | None, bool | None]:
     return scope or None, kind != "open" if choice else None
 
 
-AROUND_CHARS = 120
-PASSAGE_CHARS = 700
-
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
-_UNSPACED_FROM = "\u0e00"
-
-
 def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
     """A search result's passage with a little text around it, and the question's words marked."""
     start, end = passage[0], min(passage[1], passage[0] + PASSAGE_CHARS)
@@ -211,15 +172,53 @@ def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
     if end + AROUND_CHARS < len(text):
         after = after.rpartition(" ")[0] + " …"
     wanted = terms.parse(question).words
-    spoken = languages.Guess(terms.unfolded_words(text[start:end])).possible
+    codes = languages.Guess(terms.unfolded_words(text[start:end])).possible
     return Markup('{}<span class="passage">{}</span>{}').format(
-        *(_marked(plain(part), wanted, spoken) for part in (before, text[start:end], after))
+        *(_marked(plain(part), wanted, codes) for part in (before, text[start:end], after))
     )
 
 
-def _marked(text: str, wanted: list[terms.Term], spoken: list[str]) -> Markup:
-    keys = {key for term in wanted if term.word for key in terms.keys(term.typed, spoken)}
-    spans = [found.span() for found in _WORD.finditer(text) if not keys.isdisjoint(terms.keys(found[0], spoken))]
+def _sanitize(block: Token, files: _Files) -> None:
+    if block.type in ("heading_open", "heading_close"):
+        # The page has the first two levels.
+        block.tag = f"h{min(int(block.tag[1]) + 2, 6)}"
+    elif block.type == "table_open":
+        block.attrSet("tabindex", "0")
+    elif alignment := block.attrs.pop("style", None):
+        block.attrSet("class", str(alignment).removeprefix("text-align:"))
+    link = None
+    for token in block.children or ():
+        if token.type == "link_open":
+            _resolve_link(link := token, files)
+        elif token.type == "link_close" and link:
+            token.tag, link = link.tag, None
+        elif token.type == "image":
+            token.content, token.type = str(_image_html(token, files, linked=link is not None)), "html_inline"
+
+
+def _resolve_link(link: Token, files: _Files) -> None:
+    target = str(link.attrs["href"])
+    if _EXTERNAL.match(target):
+        link.attrSet("rel", "noreferrer noopener")
+    elif file := files.named(unquote(target)):
+        link.attrSet("href", files.address(file))
+    else:
+        link.tag, link.attrs = "span", {"title": unquote(target)}
+
+
+def _image_html(image: Token, files: _Files, *, linked: bool) -> str:
+    target = str(image.attrs["src"])
+    if not _EXTERNAL.match(target) and (file := files.named(target if image.meta else unquote(target))):
+        return files.tag(file, image.content)
+    words = f"Image: {image.content or one_line(unquote(target), 80)}"
+    if _EXTERNAL.match(target) and not linked:
+        return Markup('<a class="absent" href="{}" rel="noreferrer noopener">{}</a>').format(target, words)
+    return f'<span class="absent">{escape(image.markup or words)}</span>'
+
+
+def _marked(text: str, wanted: list[terms.Term], codes: list[str]) -> Markup:
+    keys = {key for term in wanted if term.word for key in terms.keys(term.typed, codes)}
+    spans = [found.span() for found in _WORD.finditer(text) if not keys.isdisjoint(terms.keys(found[0], codes))]
     # Scripts without spaces are asked for in pairs of characters.
     pairs = [term.typed for term in wanted if not term.word and term.typed >= _UNSPACED_FROM]
     spans += [found.span() for pair in pairs for found in re.finditer(re.escape(pair), text)]

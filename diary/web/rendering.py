@@ -18,6 +18,15 @@ from diary.words import counted, one_line
 # Static files need no sign-in: they hold nothing of the diary, and the sign-in page uses them.
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
+TEMPLATES = Environment(
+    loader=PackageLoader("diary.web"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+    auto_reload=False,
+)
+
 
 def asset(request: Request) -> Response:
     if (suffix := request.path_params["suffix"]) not in _TYPES:
@@ -66,14 +75,6 @@ def who(caller: Caller) -> str:
     return "the owner" if caller.privileged else "coding agents"
 
 
-TEMPLATES = Environment(
-    loader=PackageLoader("diary.web"),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-    auto_reload=False,
-)
 TEMPLATES.filters.update(
     long_date=long_date, short_date=short_date, ago=ago, who=who, counted=counted, one_line=one_line
 )

@@ -48,6 +48,11 @@ _TIME = re.compile(
     re.ASCII,
 )
 
+_FIXED_ZONE = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
+# As in POSIX: 69 is 1969, and 68 is 2068.
+_CENTURY_TURN = 69
+_SHORT_DATES_TRIED = 1000
+
 
 def date_parts(text: str) -> dict[str, str] | None:
     """Split a date into `year`, `time` and either `month` and `day`, or `a`, `b` and `dot` if their order is open."""
@@ -78,16 +83,6 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return "".join(unicodedata.normalize("NFKD", character)[0].lower()[0] for character in text)
-
-
-def _plain(text: str) -> str:
-    return " ".join(folded(unicodedata.normalize("NFKC", text[:200])).split()).lstrip("'")
-
-
-_FIXED_ZONE = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
-# As in POSIX: 69 is 1969, and 68 is 2068.
-_CENTURY_TURN = 69
-_SHORT_DATES_TRIED = 1000
 
 
 @dataclass(frozen=True)
@@ -179,6 +174,10 @@ def zone_named(name: str) -> tzinfo | None:
             return timezone(-offset if fixed[1] == "-" else offset)
         return ZoneInfo(name)
     return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(folded(unicodedata.normalize("NFKC", text[:200])).split()).lstrip("'")
 
 
 def _start_with_years(dates: Sequence[dict[str, str]]) -> bool:

@@ -10,6 +10,10 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.source import FormatError, Member, Source
 
+NAMED = 5
+
+_Args = TypeVarTuple("_Args")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -116,11 +120,6 @@ class Format:
     """The files that are in this format. It sees every kind of file, so it looks only at names and beginnings."""
     read: Callable[[Sequence[Member], Source, Options], Iterable[Record]]
     """Takes the files that were found, and the whole source for media and settings."""
-
-
-NAMED = 5
-
-_Args = TypeVarTuple("_Args")
 
 
 def files_where(is_ours: Callable[[Member], object]) -> Callable[[Sequence[Member]], list[Member]]:

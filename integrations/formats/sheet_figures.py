@@ -99,25 +99,6 @@ def figure(column: str, text: str, numbers: Numbers) -> tuple[str, float | None]
     return (column, round(value * _FACTORS[own], 2)) if own in _FACTORS else (f"{column} {own}", value)
 
 
-def _minutes(column: str, text: str) -> float | None:
-    plain, timed = _plain(text), _LENGTHS.search(folded(column)) and not re.search("start|end|onset|bed", column)
-    # In a column of distances, 800 m is no length of time.
-    if (found := _LENGTH.fullmatch(plain)) and (timed or not re.fullmatch(r"\d+ ?m", plain)):
-        hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
-        return hours * 60 + minutes + seconds / 60
-    if timed and (found := _HOURS_AND_MINUTES.fullmatch(plain)):
-        return int(found[1]) * 60 + int(found[2]) + int(found[3] or 0) / 60
-    return None
-
-
-def _plain(text: str) -> str:
-    return " ".join(text[:100].lower().split())
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|/", folded(name)))
-
-
 @dataclass(frozen=True, slots=True)
 class Reading:
     at: datetime | date
@@ -171,6 +152,43 @@ class Days:
                     day.setdefault("body_mass", []).extend(day.pop(name))
 
 
+def merged(tables: Sequence[Days]) -> Iterator[Record]:
+    """One record for each day of a file."""
+    days: dict[date, Measured] = {}
+    for record in (record for table in tables for record in table.settled()):
+        if not isinstance(record, Measured):
+            yield record
+            continue
+        known = days.get(record.day, record)
+        for name, value in record.values.items():
+            if known.values.get(name, value) != value:
+                raise Question(
+                    f"{record.place}: two tables have a column named {name}, with different values on {record.day}. "
+                    "Rename one of them."
+                )
+        days[record.day] = Measured(known.place, record.day, {**known.values, **record.values})
+    yield from (days[day] for day in sorted(days))
+
+
+def _minutes(column: str, text: str) -> float | None:
+    plain, timed = _plain(text), _LENGTHS.search(folded(column)) and not re.search("start|end|onset|bed", column)
+    # In a column of distances, 800 m is no length of time.
+    if (found := _LENGTH.fullmatch(plain)) and (timed or not re.fullmatch(r"\d+ ?m", plain)):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in found.groups("0"))
+        return hours * 60 + minutes + seconds / 60
+    if timed and (found := _HOURS_AND_MINUTES.fullmatch(plain)):
+        return int(found[1]) * 60 + int(found[2]) + int(found[3] or 0) / 60
+    return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text[:100].lower().split())
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|/", folded(name)))
+
+
 def _day(place: str, day: date, named: Mapping[str, list[Reading]]) -> Generator[Record, None, dict[str, float]]:
     """Returns the day's figures, and yields what there is to say of them."""
     steps = [each.value for name in _STEPS for each in named.get(name, ())]
@@ -211,21 +229,3 @@ def _total(readings: Sequence[Reading]) -> float | None:
         if parts[each.device].setdefault((each.at, each.occasion), each.value) != each.value:
             return None
     return round(max(sum(values.values()) for values in parts.values()), 6)
-
-
-def merged(tables: Sequence[Days]) -> Iterator[Record]:
-    """One record for each day of a file."""
-    days: dict[date, Measured] = {}
-    for record in (record for table in tables for record in table.settled()):
-        if not isinstance(record, Measured):
-            yield record
-            continue
-        known = days.get(record.day, record)
-        for name, value in record.values.items():
-            if known.values.get(name, value) != value:
-                raise Question(
-                    f"{record.place}: two tables have a column named {name}, with different values on {record.day}. "
-                    "Rename one of them."
-                )
-        days[record.day] = Measured(known.place, record.day, {**known.values, **record.values})
-    yield from (days[day] for day in sorted(days))

@@ -14,20 +14,6 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TextIO
 
-
-class FormatError(Exception):
-    """A file, or a value in it, cannot be read. The message is for people: it names the cause and the remedy."""
-
-
-class Question(Exception):
-    """Only the user can say how to read the file. It stops the import, and the message says how to settle it."""
-
-
-def shown(value: object) -> str:
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:60] + "…")
-
-
 FILES = 500_000
 # Apple's XML shrinks about 30 times in a zip, and a run of one byte about 1,000 times.
 EXPANSION = 400
@@ -42,7 +28,20 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedErro
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _BOM = "\ufeff"
-_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
+_JUNK = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
+
+
+class FormatError(Exception):
+    """A file, or a value in it, cannot be read. The message is for people: it names the cause and the remedy."""
+
+
+class Question(Exception):
+    """Only the user can say how to read the file. It stops the import, and the message says how to settle it."""
+
+
+def shown(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
 @dataclass(eq=False)
@@ -68,7 +67,7 @@ class Member:
         return _head(self).removeprefix(_BOM)
 
     def open(self) -> io.BufferedReader:
-        return io.BufferedReader(_Counted(self), HEAD_BYTES)
+        return io.BufferedReader(_CountingReader(self), HEAD_BYTES)
 
     @contextmanager
     def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
@@ -128,27 +127,7 @@ class Source:
                 member.attached = True
 
 
-def _undecodable(member: Member, error: UnicodeError) -> str:
-    encoding, where = member.source.encoding, ""
-    if isinstance(error, UnicodeDecodeError) and error.start:
-        where = f" after {shown(error.object[: error.start].decode(encoding, 'ignore')[-30:])}"
-    advice = "Name its encoding with --encoding, such as cp1250, cp1252 or utf-16, or save it as UTF-8."
-    if len(member.source.members) > 1:
-        advice += " The flag holds for every file, so import this one by itself if the others differ."
-    return f"{member.path} is not {encoding} text{where}. {advice}"
-
-
-@lru_cache(256)
-def _head(member: Member) -> str:
-    try:
-        with member.open() as file:
-            return file.read(HEAD_BYTES).decode(member.source.encoding, "replace")
-    except FormatError as error:
-        member.source.unreadable[member] = str(error)
-        return ""
-
-
-class _Counted(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
     def __init__(self, member: Member) -> None:
         self._member, self._position = member, 0
         self._file: IO[bytes] | None = None
@@ -186,12 +165,12 @@ def opened(path: Path, in_use: Iterable[Path] = (), encoding: str = DEFAULT_ENCO
         b"text".decode(encoding, "replace")
     except (LookupError, ValueError):
         raise FormatError(f"--encoding {shown(encoding)} is no text encoding. Try cp1250, cp1252 or utf-16.") from None
-    source, untouchable = Source(path, encoding), {_identity(file) for file in in_use if file.exists()}
-    if _identity(path) in untouchable:
+    source, in_use_ids = Source(path, encoding), {_identity(file) for file in in_use if file.exists()}
+    if _identity(path) in in_use_ids:
         raise FormatError(f"{path} is the diary's own database. Name a file to bring into it.")
     with ExitStack() as stack:
         for file, name in _files(path) if path.is_dir() else [(_rereadable(stack, path), _name(path.name))]:
-            if _identity(file) in untouchable:
+            if _identity(file) in in_use_ids:
                 continue
             member = Member(name, file.stat().st_size, partial(io.FileIO, file), source)
             if not _is_archive(file, alone=not path.is_dir()):
@@ -208,6 +187,26 @@ def opened(path: Path, in_use: Iterable[Path] = (), encoding: str = DEFAULT_ENCO
             _check_count(path, len(source.members))
         source.members.sort(key=lambda member: member.path.parts)
         yield source
+
+
+def _undecodable(member: Member, error: UnicodeError) -> str:
+    encoding, where = member.source.encoding, ""
+    if isinstance(error, UnicodeDecodeError) and error.start:
+        where = f" after {shown(error.object[: error.start].decode(encoding, 'ignore')[-30:])}"
+    advice = "Name its encoding with --encoding, such as cp1250, cp1252 or utf-16, or save it as UTF-8."
+    if len(member.source.members) > 1:
+        advice += " The flag holds for every file, so import this one by itself if the others differ."
+    return f"{member.path} is not {encoding} text{where}. {advice}"
+
+
+@lru_cache(256)
+def _head(member: Member) -> str:
+    try:
+        with member.open() as file:
+            return file.read(HEAD_BYTES).decode(member.source.encoding, "replace")
+    except FormatError as error:
+        member.source.unreadable[member] = str(error)
+        return ""
 
 
 def _identity(file: Path) -> tuple[int, int]:
@@ -241,8 +240,8 @@ def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
     root, listed, count = path.resolve(), {}, 0
     # Counted by name first, which is many times quicker than looking at each.
     for folder, folders, names in os.walk(path):
-        folders[:] = set(folders) - _LITTER
-        listed[folder] = [name for name in names if not _is_litter(name)]
+        folders[:] = set(folders) - _JUNK
+        listed[folder] = [name for name in names if not _is_junk(name)]
         _check_count(path, count := count + len(listed[folder]))
     for folder, names in listed.items():
         for file in (Path(folder, name) for name in names):
@@ -277,7 +276,7 @@ def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Sourc
     return [
         Member(inside / name, item.file_size, partial(archive.open, item), source)
         for item in items
-        if (name := _name(_spelling(item).replace("\\", "/"))).parts and not any(map(_is_litter, name.parts))
+        if (name := _name(_item_name(item).replace("\\", "/"))).parts and not any(map(_is_junk, name.parts))
     ]
 
 
@@ -289,7 +288,7 @@ def _declared_items(file: Path) -> int:
     return int.from_bytes(found[-1], "little") if found else 0
 
 
-def _spelling(item: zipfile.ZipInfo) -> str:
+def _item_name(item: zipfile.ZipInfo) -> str:
     """A zip item's name. macOS writes names in UTF-8 without setting the flag that says so."""
     is_flagged = item.flag_bits & 0x800
     return item.filename if is_flagged else item.filename.encode("cp437", "replace").decode(errors="replace")
@@ -300,5 +299,5 @@ def _name(text: str) -> PurePosixPath:
     return PurePosixPath(*(part for part in text.split("/") if part != ".."))
 
 
-def _is_litter(name: str) -> bool:
-    return name in _LITTER or name.startswith("._")
+def _is_junk(name: str) -> bool:
+    return name in _JUNK or name.startswith("._")

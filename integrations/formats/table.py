@@ -19,6 +19,17 @@ _LINES_AGAIN = 100_000
 
 csv.field_size_limit(LINE_CHARS)
 
+MISSING = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "?"}
+
+# Only units that a column is not likely to mix with others.
+_UNIT = re.compile(r"^[$€£] ?|(?<=\d) ?(?:[%$€£]|kč|kg|km|cm|bpm|kcal|mmhg|°c|steps)$")
+_WITH = {
+    comma: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d\d?)?"
+    )
+    for comma, mark, group in ((True, ",", "."), (False, ".", ","))
+}
+
 
 @dataclass(frozen=True)
 class Row:
@@ -130,18 +141,6 @@ def records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tuple
                 raise FormatError(f"Line {number} is not CSV: {error}.") from None
             number += 1
             taken.clear()
-
-
-MISSING = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "?"}
-
-# Only units that a column is not likely to mix with others.
-_UNIT = re.compile(r"^[$€£] ?|(?<=\d) ?(?:[%$€£]|kč|kg|km|cm|bpm|kcal|mmhg|°c|steps)$")
-_WITH = {
-    comma: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d?\d?(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d\d?)?"
-    )
-    for comma, mark, group in ((True, ",", "."), (False, ".", ","))
-}
 
 
 @dataclass(frozen=True)

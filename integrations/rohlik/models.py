@@ -8,6 +8,8 @@ from pydantic import field_validator
 
 from integrations.rohlik.shapes import KEYED, Moment, Price, Shape, Text, amount_in, at
 
+_CALCULATION = "checkout.additionalSections.calculation.data"
+
 
 class Badge(Shape):
     slug: str = ""
@@ -181,9 +183,6 @@ class Hold(Shape):
     slot_type: Text = at("reservationDetail.slotType", "")
     window: Text = at("reservationDetail.dayAndTimeWindow", "")
     minutes: int | None = at("reservationDetail.duration")
-
-
-_CALCULATION = "checkout.additionalSections.calculation.data"
 
 
 class Section(Shape):

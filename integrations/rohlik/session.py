@@ -25,6 +25,10 @@ GAP = 0.12
 ORDERS_GAP = 0.75
 LONGEST_PAUSE = 900
 
+LAPSED = (401, 403)
+# A client that is closing us will not wait long.
+LOGOUT_SECONDS = 2.0
+
 
 @dataclass(frozen=True)
 class Credentials:
@@ -42,7 +46,7 @@ class Request:
     timeout: float | None = None
 
 
-class Wire:
+class PacedClient:
     """Sends one paced request at a time, and turns a failing reply into an error. It never repeats a request."""
 
     def __init__(self, credentials: Credentials) -> None:
@@ -128,27 +132,12 @@ class Wire:
         return plain(said.replace(self._credentials.password, "***")).rstrip(".")
 
 
-def _is_page(response: requests.Response) -> bool:
-    return response.content.lstrip().startswith(b"<")
-
-
-def _too_many(seconds: float) -> TurnedAway:
-    return TurnedAway(
-        f"The shop is limiting requests (429, too many). Wait {math.ceil(seconds)} seconds before the next call."
-    )
-
-
-LAPSED = (401, 403)
-# A client that is closing us will not wait long.
-LOGOUT_SECONDS = 2.0
-
-
 class Session:
     """A login. Requests go out one at a time, which paces them and lets threads share the cookies."""
 
     def __init__(self, credentials: Credentials) -> None:
         self.credentials = credentials
-        self._wire = Wire(credentials)
+        self._client = PacedClient(credentials)
         self._lock = threading.RLock()
         self._login: Login | None = None
 
@@ -173,7 +162,7 @@ class Session:
         with self._lock:
             self.login()
             try:
-                status, data = self._wire.send(request)
+                status, data = self._client.send(request)
             except Rejected as error:
                 if error.status in LAPSED:
                     self._drop(still_valid=error.status != 401)
@@ -210,14 +199,14 @@ class Session:
     def _drop(self, *, still_valid: bool) -> None:
         if still_valid:
             with suppress(ShopError):
-                self._wire.send(Request("POST", f"{FS}/logout", timeout=LOGOUT_SECONDS))
+                self._client.send(Request("POST", f"{FS}/logout", timeout=LOGOUT_SECONDS))
         self._login = None
-        self._wire.forget()
+        self._client.forget()
 
     def _log_in(self) -> Login:
         body = {"email": self.credentials.email, "password": self.credentials.password, "name": ""}
         try:
-            status, data = self._wire.send(Request("POST", f"{FS}/login", body=body))
+            status, data = self._client.send(Request("POST", f"{FS}/login", body=body))
         except Rejected as error:
             if error.status != 401:
                 raise TurnedAway(f"The login failed. {error} Check rohlikBaseUrl and the account.") from None
@@ -234,3 +223,13 @@ class Session:
         if login.user_id is None:
             raise unreadable("the login names no user")
         return login
+
+
+def _is_page(response: requests.Response) -> bool:
+    return response.content.lstrip().startswith(b"<")
+
+
+def _too_many(seconds: float) -> TurnedAway:
+    return TurnedAway(
+        f"The shop is limiting requests (429, too many). Wait {math.ceil(seconds)} seconds before the next call."
+    )

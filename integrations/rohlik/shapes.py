@@ -64,28 +64,31 @@ def without_nulls(value: Any) -> Any:
     return value
 
 
-class _Words(HTMLParser):
+class _TextParser(HTMLParser):
     _INLINE = frozenset("a b em i small span strong sub sup u".split())
 
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
+        self._in_script = False
 
     def handle_endtag(self, tag: str) -> None:
+        self._in_script = False
         if tag not in self._INLINE:
             self.parts.append(" ")
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.handle_endtag(tag)
+        self._in_script = tag in ("script", "style")
 
     def handle_data(self, data: str) -> None:
-        if self.cdata_elem not in ("script", "style"):
+        if not self._in_script:
             self.parts.append(data)
 
 
 def plain(html: str) -> str:
     """One short line without markup."""
-    words = _Words()
+    words = _TextParser()
     # The space lets the parser finish a text that ends like an entity, such as "M&M".
     words.feed(f"{html[:LONGEST_HTML]} ")
     words.close()

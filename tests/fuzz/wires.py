@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from diary import limits
 from diary.agents import hook_socket, listener, relay
 from diary.agents.setup import probe
-from diary.mcp_tools import server
+from diary.mcp_tools import stdio
 from tests.fuzz import samples
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, damaged, damaged_text, saved
@@ -110,7 +110,7 @@ def _pass_over(text):
         async for line in stdio.limited_lines(io.BytesIO(saved(text) + b"\nlast\n"), refuse):
             taken.append(line)
 
-    with mock.patch.object(limits, "INPUT_BYTES", 40), mock.patch.object(server.log, "disabled", True):
+    with mock.patch.object(limits, "INPUT_BYTES", 40), mock.patch.object(stdio.log, "disabled", True):
         anyio.run(read)
     assert len(taken) == text.count("\n") + 2 and taken[-1] == "last\n"
 

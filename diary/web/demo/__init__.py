@@ -30,6 +30,10 @@ WIDTH, HEIGHT = 960, 600
 
 Field = NDArray[np.float32]
 
+SEED = 46
+# Just enough for the track record to pass judgement.
+FORECASTS = forecast.ENOUGH_SCORED + 2
+
 
 class Canvas:
     """A picture to draw on. `x` and `y` are in pixels from the top left."""
@@ -92,15 +96,6 @@ def bowl() -> bytes:
     return page.png()
 
 
-def _rgb(colour: str) -> Field:
-    return np.array(list(bytes.fromhex(colour)), np.float32)
-
-
-SEED = 46
-# Just enough for the track record to pass judgement.
-FORECASTS = forecast.ENOUGH_SCORED + 2
-
-
 def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     """Makes a home in `folder`, which must be new or empty. The same day always gives the same year."""
     if folder.exists() and any(folder.iterdir()):
@@ -108,15 +103,15 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     home = open_home(folder, clock)
     secrets.renew(home.config_file, home.db, secrets.KEYS)
     scopes.add(home.config_file, home.db, life.SCOPE)
-    now, chance, text = home.now(), Random(SEED), life.words()
-    days = life.days(now.date(), chance)
+    now, rng, text = home.now(), Random(SEED), life.words()
+    days = life.days(now.date(), rng)
     lived = [day for day in days if day.ago >= 0]
-    measurements.add(home, OWNER, list(life.logged(lived, now, chance)))
-    measurements.save(home, OWNER, [life.measured(day, now.tzinfo, chance) for day in days])
-    written = [*life.earlier_years(now, text), *life.entries(lived, now, text, chance)]
+    measurements.add(home, OWNER, list(life.logged(lived, now, rng)))
+    measurements.save(home, OWNER, [life.measured(day, now.tzinfo, rng) for day in days])
+    written = [*life.earlier_years(now, text), *life.entries(lived, now, text, rng)]
     for draft in sorted(written, key=lambda draft: draft.at):
         _write(home, draft)
-    _keepsakes(home, now, text)
+    _special_entries(home, now, text)
     _attach(home, "river", "The heron at the weir.png", river())
     _attach(home, "pottery", "The bowl.png", bowl())
     agents.work(home, now, text)
@@ -134,7 +129,11 @@ def forecasting(home: Home) -> Iterator[list[Future[forecast.Outlook]]]:
         pool.shutdown(cancel_futures=True)
 
 
-def _keepsakes(home: Home, now: datetime, text: dict[str, Any]) -> None:
+def _rgb(colour: str) -> Field:
+    return np.array(list(bytes.fromhex(colour)), np.float32)
+
+
+def _special_entries(home: Home, now: datetime, text: dict[str, Any]) -> None:
     """Add plans, summaries, and an entry each that is pinned, edited and deleted."""
     for kind in ("plan", "summary"):
         for ago, content in text[kind]:

@@ -32,6 +32,18 @@ def index(home: Home, sessions: dict[str, tuple[datetime, dict[str, Any]]]) -> N
         consent.opt_out(home, OWNER)
 
 
+def work(home: Home, now: datetime, text: dict[str, Any]) -> None:
+    held = {}
+    for session in text["sessions"]:
+        name = str(uuid5(NAMESPACE_URL, session["summary"]))
+        began = (now - timedelta(session["ago"])).replace(hour=9, minute=20)
+        _session(home, began, Origin("hook", session["workspace"], name), session)
+        held[name] = began, session
+    index(home, held)
+    _read_with_keys(home, now)
+    activity.flush()
+
+
 def _lines(name: str, began: datetime, session: dict[str, Any]) -> Iterator[str]:
     for number, (role, text) in enumerate(zip(("user", "assistant"), session["turn"], strict=True)):
         record = {
@@ -44,18 +56,6 @@ def _lines(name: str, began: datetime, session: dict[str, Any]) -> Iterator[str]
             "message": {"role": role, "content": [{"type": "text", "text": text}]},
         }
         yield json.dumps(record) + "\n"
-
-
-def work(home: Home, now: datetime, text: dict[str, Any]) -> None:
-    held = {}
-    for session in text["sessions"]:
-        name = str(uuid5(NAMESPACE_URL, session["summary"]))
-        began = (now - timedelta(session["ago"])).replace(hour=9, minute=20)
-        _session(home, began, Origin("hook", session["workspace"], name), session)
-        held[name] = began, session
-    index(home, held)
-    _read_with_keys(home, now)
-    activity.flush()
 
 
 def _session(home: Home, began: datetime, origin: Origin, session: dict[str, Any]) -> None:

@@ -54,17 +54,6 @@ _OPENS_A_BLOCK = re.compile(
 _STAYS = "\ufdd1"
 _TABLE_RULE = re.compile(rf"^(?=[^\n]*\|)(?=[^\n]*-)[-|: {KEPT}]+$", re.MULTILINE)
 
-
-def thinned(text: str) -> str:
-    """Drop the backslashes that change nothing in how Markdown shows, and put `KEPT` for the rest. Code stays."""
-    text = _ESCAPE_OR_CODE.sub(lambda match: KEPT + match[1] if match[1] else match[0], text)
-    text = _OPENS_A_BLOCK.sub(rf"\1{_STAYS}", text)
-    text = _NEEDED.sub(lambda match: _STAYS + match[0][1:], text)
-    if _TABLE_RULE.search(text):
-        text = text.replace(f"{KEPT}|", f"{_STAYS}|")
-    return text.replace(KEPT, "").replace(_STAYS, KEPT)
-
-
 # An entry's lists of media, each with what the text calls one and its usual extension.
 _LISTS = {
     "photos": ("Photo", "jpeg"),
@@ -81,6 +70,16 @@ _NOT_KEPT = {"weather": "weather", "location": "coordinates", "useractivity": "m
 _CLASSIC = {"entrytext": "text", "locality": "localityname"}
 
 
+def _drop_needless_escapes(text: str) -> str:
+    """Drop the backslashes that change nothing in how Markdown shows, and put `KEPT` for the rest. Code stays."""
+    text = _ESCAPE_OR_CODE.sub(lambda match: KEPT + match[1] if match[1] else match[0], text)
+    text = _OPENS_A_BLOCK.sub(rf"\1{_STAYS}", text)
+    text = _NEEDED.sub(lambda match: _STAYS + match[0][1:], text)
+    if _TABLE_RULE.search(text):
+        text = text.replace(f"{KEPT}|", f"{_STAYS}|")
+    return text.replace(KEPT, "").replace(_STAYS, KEPT)
+
+
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     found, files = set(members), defaultdict[str, list[Member]](list)
     for file in source.files:
@@ -95,18 +94,6 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
     )
     if reader.not_kept:
         yield Remark(f"Left out of Day One's entries: {', '.join(sorted(reader.not_kept))}.")
-
-
-def _is_journal(member: Member) -> bool:
-    top, inner = reading.outline(member)
-    return "creationdate" in inner or (top == {"metadata", "entries"} and (not inner or "uuid" in inner))
-
-
-def _is_classic(member: Member) -> bool:
-    return member.suffix == ".doentry" or (
-        member.head.startswith("<?xml")
-        and all(f"<key>{key}<" in member.head for key in ("Creation Date", "Entry Text"))
-    )
 
 
 @dataclass
@@ -149,7 +136,7 @@ class _Reader:
         if not text.strip():
             text = _rich_text(item).translate(_INVISIBLE)
         else:
-            text = text.translate(_INVISIBLE) if classic else thinned(text.translate(_INVISIBLE))
+            text = text.translate(_INVISIBLE) if classic else _drop_needless_escapes(text.translate(_INVISIBLE))
         text, names = _with_media(text, item)
         if not text:
             raise FormatError(EMPTY)
@@ -188,6 +175,18 @@ class _Reader:
         except OverflowError:
             raise FormatError(f"The date {shown(written)} is out of range.") from None
         return at.date() if is_set(item.get("isallday")) else at, remarks
+
+
+def _is_journal(member: Member) -> bool:
+    top, inner = reading.outline(member)
+    return "creationdate" in inner or (top == {"metadata", "entries"} and (not inner or "uuid" in inner))
+
+
+def _is_classic(member: Member) -> bool:
+    return member.suffix == ".doentry" or (
+        member.head.startswith("<?xml")
+        and all(f"<key>{key}<" in member.head for key in ("Creation Date", "Entry Text"))
+    )
 
 
 def _with_media(text: str, item: Item) -> tuple[str, dict[str, list[str]]]:

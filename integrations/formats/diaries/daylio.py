@@ -61,7 +61,7 @@ _BREAKS = {"br": "\n", "/p": "\n", "div": "\n", "li": "\n- ", "/ul": "\n", "/ol"
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     tables = {member: table for member in members if (table := find_table(member, _is_header))}
-    orders = {member: Dates.settled(_written(table), options) for member, table in tables.items()}
+    orders = {member: Dates.settled(_written_dates(table), options) for member, table in tables.items()}
     moods = _Moods(options.moods)
 
     def file(member: Member) -> Iterator[Record]:
@@ -109,7 +109,7 @@ def _is_header(names: Sequence[str]) -> bool:
     return dated and "mood" in known and len(known) >= 4
 
 
-def _written(table: Table) -> Iterator[tuple[str, str]]:
+def _written_dates(table: Table) -> Iterator[tuple[str, str]]:
     """The table's dates with their places. A fault is left to be reported when the rows are read."""
     with suppress(FormatError):
         yield from table.written("full_date")

@@ -48,6 +48,11 @@ _DIGIT = re.compile(r"\d")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _BY_OTHER_MARKS = 7
 
+_LINES_ABOVE = 10
+_LEAP_YEAR = "2000"
+_HALF_A_YEAR = 183
+_DAY_WITHOUT_MONTH = re.compile(rf"\W*{ANY_WEEKDAY}(?:,? (?:the )?\d\d?(?:st|nd|rd|th)?)?\W*")
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -180,12 +185,6 @@ def _words(after: str, level: int) -> str:
     return re.sub(r" #+$", "", words) if level else words
 
 
-_LINES_ABOVE = 10
-_LEAP_YEAR = "2000"
-_HALF_A_YEAR = 183
-_DAY_WITHOUT_MONTH = re.compile(rf"\W*{ANY_WEEKDAY}(?:,? (?:the )?\d\d?(?:st|nd|rd|th)?)?\W*")
-
-
 def _find(suffixes: Sequence[str], members: Sequence[Member]) -> list[Member]:
     texts = [member for member in members if member.suffix in suffixes and not notes.is_aside(member)]
     apps = app_folders(texts[0].source) if texts else set()
@@ -229,23 +228,25 @@ def _has_days(member: Member) -> bool:
         return False
     above = [line for line in lines[: found[0].line] if line.strip()]
     if name := name_of(member):
-        return _outgrows(name, found, opens=all(level_of(line, org=org) for line in above))
+        return _holds_other_days(name, found, opens=all(level_of(line, org=org) for line in above))
     if len(member.source.members) == 1:
         return True
     return len(above) < _LINES_ABOVE and bool(any(each.year for each in found) or _year_above(member, lines, found[0]))
 
 
-def _outgrows(name: Name, found: Sequence[Heading], *, opens: bool) -> bool:
+def _holds_other_days(name: Name, found: Sequence[Heading], *, opens: bool) -> bool:
     """Whether a file that is named after a day holds other days. `opens` if no text stands above the first."""
-    named = _readings(name.day)
+    named = _possible_days(name.day)
     top = [each for each in found if each.level == found[0].level or (name.title and each.leads)]
-    own = [bool(named & _readings(each.written(each.year or str(min(named, default=date.min).year)))) for each in top]
+    own = [
+        bool(named & _possible_days(each.written(each.year or str(min(named, default=date.min).year)))) for each in top
+    ]
     if own[0]:
         return not all(own)
     return bool(name.title) and opens and bool(top[0].level or not top[0].rest)
 
 
-def _readings(written: str) -> set[date]:
+def _possible_days(written: str) -> set[date]:
     """The days that it could be, in either order of day and month."""
     days = set()
     for day_first in (True, False):

@@ -92,7 +92,7 @@ def opens_with_brackets(lines: Iterable[str]) -> bool:
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     exports = {member for member in members if _is_json(member)}
-    orders = {member: Dates.settled(_written(member, member in exports), options) for member in members}
+    orders = {member: Dates.settled(_written_dates(member, member in exports), options) for member in members}
 
     def file(member: Member) -> Iterator[Record]:
         if member in exports:
@@ -160,7 +160,7 @@ def _sections(member: Member) -> Iterator[tuple[int, _Header | None, list[str] |
     yield start, current, lines if size <= HELD_CHARS else None
 
 
-def _written(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
+def _written_dates(member: Member, is_export: bool) -> Iterator[tuple[str, str]]:
     """The dates that settle the order of day and month. A fault is reported when the file is read."""
     if is_export:
         for record in reading.each_entry(member, lambda place, item: [Writing(place, date.min, words(item, "date"))]):
@@ -191,7 +191,7 @@ def _journal(member: Member, dates: Dates, options: Options) -> Iterator[Record]
                 yield Skipped(place, str(error))
                 continue
             yield writing
-            yield from _doubts(member, number, lines)
+            yield from _possible_headers(member, number, lines)
             if above.strip():
                 yield Remark(f"{member.path}: the text above the first date is kept at the top of the first entry.")
             above = ""
@@ -204,7 +204,7 @@ def _journal(member: Member, dates: Dates, options: Options) -> Iterator[Record]
         yield Remark(f"{member.path}: dates with dots are read with the day first. If not, undo and add --month-first.")
 
 
-def _doubts(member: Member, start: int, lines: Sequence[str]) -> Iterator[Remark]:
+def _possible_headers(member: Member, start: int, lines: Sequence[str]) -> Iterator[Remark]:
     """Names the first line of an entry's body that may have been meant to start another."""
     for number, line in enumerate(lines[1:], start + 1):
         if (match := _BRACKETED.match(line)) and _TIME.search(match[1]) and re.search(r"\d{4}", match[1]):

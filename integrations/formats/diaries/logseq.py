@@ -29,12 +29,12 @@ _REFERENCE = re.compile(r"\{\{embed \(\(([\da-f-]{36})\)\) ?\}\}|\(\(([\da-f-]{3
 def find(members: Sequence[Member]) -> list[Member]:
     """The journals, with their graph's pages and backup copies, which could pass for another app's notes."""
     pages = [member for member in members if member.suffix in (*notes.MARKDOWN, ".org")]
-    names, others = _sorted(pages, pages[0].source) if pages else ({}, [])
+    names, others = _classify(pages, pages[0].source) if pages else ({}, [])
     return [*names, *others] if names else []
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    names, others = _sorted(members, source)
+    names, others = _classify(members, source)
     blocks = dict(_blocks([*(page for page in others if not _is_copy(page)), *names]))
     yield from notes.read(names, source, options, lambda text: _tidied(text, blocks))
     yield from left_out("Left out as Logseq's pages and backup copies", [str(page.path) for page in others])
@@ -42,7 +42,7 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
         member.used |= member.path.parent.name == "logseq" and member.suffix in (".edn", ".css", ".js")
 
 
-def _sorted(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name], list[Member]]:
+def _classify(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name], list[Member]]:
     """The journals, and the other pages of their graphs. With no settings, the usual name marks a journal."""
     graphs = {
         page.path.parent.parent: (page.path.parent, pattern("", JODA))

@@ -59,6 +59,21 @@ JODA = (
 )
 _VARIABLE_TOKENS = 8
 
+MARKDOWN = (".md", ".markdown")
+TEMPLATES = re.compile(r"[\W\d_]*templates?", re.IGNORECASE)
+
+_FRONT_MATTER = re.compile(r"\n*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_FIELD = re.compile(r"([^\s:#-][^:\n]*):(?:\s|\Z)")
+_CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]+`", re.DOTALL)
+_TAG = re.compile(r"(?<!\S)#(?:\[\[([^\[\]\n]+)\]\]|([^\s!-,.:-@\[-^`{-~\u2010-\u2027\u3001\u3002\uff01-\uff1f]+))")
+_TAG_FIELD = re.compile(r"^[ \t]*(?:- )?(?:tags::|#\+(?:file)?tags:)(.*)", re.MULTILINE | re.IGNORECASE)
+_LINK = re.compile(
+    r"\[\[(?:file:)?(?P<wiki>[^\[\]|#\n]+)[\]|#]"
+    r"|\]\((?:<(?P<angled>[^<>\n]+)>|(?P<plain>(?:[^()\[\]\n\"]|\([^()\n]*\))+)(?:\"[^\"\n]*\")?\))"
+)
+# With room for an app's bookkeeping, which does not count.
+LARGEST_BYTES = 4_000_000
+
 
 @dataclass(frozen=True)
 class Name:
@@ -100,38 +115,6 @@ def name_of(member: Member, setting: re.Pattern[str] | None = None) -> Name | No
         if (match := form.search(path)) and (day := _day(match)):
             return Name(day, _title(stem, path[match.end() :]))
     return None
-
-
-def _day(match: re.Match[str]) -> str | None:
-    parts = match.groupdict()
-    if "either" in parts:
-        first, second = re.findall(r"\d+", parts["either"])
-        return ("." if "." in parts["either"] else "-").join((first, second, parts["year"]))
-    month, year = parts.get("month") or parts["name"], parts.get("year") or parts["short"]
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
-    return day if is_date(day := f"{year}-{month}-{parts['day']}") else None
-
-
-def _title(stem: str, rest: str) -> str:
-    rest = rest.strip(" -_,.()")
-    return stem if rest and not _WEEKDAY.fullmatch(rest) else ""
-
-
-MARKDOWN = (".md", ".markdown")
-TEMPLATES = re.compile(r"[\W\d_]*templates?", re.IGNORECASE)
-
-_FRONT_MATTER = re.compile(r"\n*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(r"([^\s:#-][^:\n]*):(?:\s|\Z)")
-_CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]+`", re.DOTALL)
-_TAG = re.compile(r"(?<!\S)#(?:\[\[([^\[\]\n]+)\]\]|([^\s!-,.:-@\[-^`{-~\u2010-\u2027\u3001\u3002\uff01-\uff1f]+))")
-_TAG_FIELD = re.compile(r"^[ \t]*(?:- )?(?:tags::|#\+(?:file)?tags:)(.*)", re.MULTILINE | re.IGNORECASE)
-_LINK = re.compile(
-    r"\[\[(?:file:)?(?P<wiki>[^\[\]|#\n]+)[\]|#]"
-    r"|\]\((?:<(?P<angled>[^<>\n]+)>|(?P<plain>(?:[^()\[\]\n\"]|\([^()\n]*\))+)(?:\"[^\"\n]*\")?\))"
-)
-# With room for an app's bookkeeping, which does not count.
-LARGEST_BYTES = 4_000_000
 
 
 class Notes:
@@ -195,6 +178,22 @@ def front_matter(text: str) -> str:
 def only_tags(front: str) -> str:
     """The front matter without its other fields."""
     return f"---\ntags: [{', '.join(_split(front)[2])}]\n---\n"
+
+
+def _day(match: re.Match[str]) -> str | None:
+    parts = match.groupdict()
+    if "either" in parts:
+        first, second = re.findall(r"\d+", parts["either"])
+        return ("." if "." in parts["either"] else "-").join((first, second, parts["year"]))
+    month, year = parts.get("month") or parts["name"], parts.get("year") or parts["short"]
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year
+    return day if is_date(day := f"{year}-{month}-{parts['day']}") else None
+
+
+def _title(stem: str, rest: str) -> str:
+    rest = rest.strip(" -_,.()")
+    return stem if rest and not _WEEKDAY.fullmatch(rest) else ""
 
 
 def _split(text: str) -> tuple[str, str, list[str]]:

@@ -29,11 +29,11 @@ class _Vault:
 def find(members: Sequence[Member]) -> list[Member]:
     """Every page, if any is a daily note, so that the others can be accounted for."""
     pages = [member for member in members if member.suffix in notes.MARKDOWN]
-    return pages if pages and _sorted(pages, pages[0].source)[0] else []
+    return pages if pages and _classify(pages, pages[0].source)[0] else []
 
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    names, others = _sorted(members, source)
+    names, others = _classify(members, source)
     yield from notes.read(names, source, options)
     for what, paths in others.items():
         yield from left_out(f"Left out as {what}", paths)
@@ -41,7 +41,7 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
         member.used |= ".obsidian" in member.path.parts
 
 
-def _sorted(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name], dict[str, list[str]]]:
+def _classify(pages: Sequence[Member], source: Source) -> tuple[dict[Member, Name], dict[str, list[str]]]:
     """The daily notes, and the paths of the other pages by what they are."""
     vaults = _vaults(source)
     names, others = {}, defaultdict[str, list[str]](list)

@@ -17,6 +17,20 @@ from integrations.formats.source import FormatError, Member, Source
 EMPTY = "It is empty."
 STARRED = "starred"
 
+Item = dict[str, Any]
+
+_OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
+_STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# The parser gives up at the escape of half a surrogate pair, or joins it to the next character.
+_ESCAPE = re.compile(
+    r"\\(?:(?P<cut>.{0,10}\Z)|\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?P<half>ud[89a-f][\da-f]{2}))",
+    re.IGNORECASE | re.DOTALL,
+)
+# Far more than an entry may have, so that a long one costs only itself.
+TEXT_CHARS = 20_000_000
+_CHUNK_CHARS = 1_000_000
+_PEEKED_EVENTS = 100_000
+
 
 def whole_path(member: Member) -> tuple[str, ...]:
     """The file's path with the folders above what was imported, which may be the year and the month."""
@@ -44,23 +58,8 @@ def check_text(text: str) -> None:
         raise FormatError("It has NUL bytes, as UTF-16 text or a damaged file does. Try --encoding utf-16-le.")
 
 
-Item = dict[str, Any]
-
-_OPENING = re.compile(r'\s*\{(?:\s*"tags"\s*:\s*\{|.*?"entries"\s*:\s*\[)', re.DOTALL | re.IGNORECASE)
-_STEP = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-# The parser gives up at the escape of half a surrogate pair, or joins it to the next character.
-_ESCAPE = re.compile(
-    r"\\(?:(?P<cut>.{0,10}\Z)|\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?P<half>ud[89a-f][\da-f]{2}))",
-    re.IGNORECASE | re.DOTALL,
-)
-# Far more than an entry may have, so that a long one costs only itself.
-TEXT_CHARS = 20_000_000
-_CHUNK_CHARS = 1_000_000
-_PEEKED_EVENTS = 100_000
-
-
 @dataclass
-class _Bytes:
+class _JsonStream:
     file: TextIO
     unparsed: int = 0
     """Read since the parser last found something."""
@@ -155,7 +154,7 @@ def _events(member: Member) -> Generator[tuple[str, int, str, Any], None, None]:
     """The parser's events, each after the top key that it is under and the number of brackets around it."""
     section, depth = "", 0
     with member.open_text() as file:
-        stream = _Bytes(file)
+        stream = _JsonStream(file)
         try:
             for event, value in ijson.basic_parse(stream, buf_size=_CHUNK_CHARS):
                 stream.unparsed = 0

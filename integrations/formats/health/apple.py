@@ -29,6 +29,34 @@ _NAME = re.compile(r"/?[\w:.-]*")
 _ATTRIBUTE = re.compile(r"""(?<!\s)\s++([\w:.-]++)\s*=\s*("[^"]*"|'[^']*')""")
 _TAG = re.compile(rf"[\w:.-]++(?>(?:{_ATTRIBUTE.pattern})*)\s*(?P<empty>/?)>")
 
+_RATE = {"count/min": 1, "bpm": 1, "count/s": 60}
+_ENERGY = {"kcal": 1, "Cal": 1, "kJ": 1 / 4.184}
+_DEGREES = {"degC": 1, "degF": 1 / 1.8}
+_MASS = {"kg": 1, "g": 0.001, "lb": 0.45359237, "st": 6.35029318}
+_LENGTH = {"km": 1, "m": 0.001, "mi": 1.609344, "yd": 0.0009144, "ft": 0.0003048}
+
+_LEVELS = {
+    "InBed": "in_bed",
+    "Awake": "awake",
+    "Asleep": "asleep",
+    "AsleepUnspecified": "asleep",
+    "AsleepCore": "light",
+    "AsleepDeep": "deep",
+    "AsleepREM": "rem",
+}
+_CODES = list(dict.fromkeys(_LEVELS.values()))
+_DAY_SECONDS = 86_400
+# Segments this close together are one broken night.
+_LONGEST_BREAK = 3 * 3600
+
+_CATEGORY = "HKCategoryTypeIdentifier"
+_SEVERITIES = {"Mild": 1, "Moderate": 2, "Severe": 3}
+_INTIMATE = {"SexualActivity": "sex", "CervicalMucusQuality": "mucus"}
+_SUMMARY = {"activeEnergyBurned": "ActiveEnergyBurned", "appleExerciseTime": "AppleExerciseTime"}
+_LONGEST_DAYS = 31
+
+_BESIDE = {"export_cda.xml", "electrocardiograms", "workout-routes", "clinical-records"}
+
 
 @dataclass(slots=True)
 class Element:
@@ -53,7 +81,7 @@ def elements(member: Member) -> Iterator[Element | Skipped]:
     held: Element | None = None
     began = ended = repeats = False
     for line, piece in _pieces(member):
-        name = "Record" if piece.startswith("Record ") else _name(piece[:40])
+        name = "Record" if piece.startswith("Record ") else match[0] if (match := _NAME.match(piece[:40])) else ""
         if name in _CHILDREN:
             if name == "MetadataEntry" and held and (entry := _parsed(piece)):
                 held.metadata[entry[0].get("key", "")] = entry[0].get("value", "")
@@ -83,55 +111,6 @@ def elements(member: Member) -> Iterator[Element | Skipped]:
         yield Skipped(member.place("at its end"), "The file is cut short. Export it again for the rest.")
 
 
-def _pieces(member: Member) -> Iterator[tuple[int, str]]:
-    """What follows each `<` outside a comment, after the number of its line."""
-    line, rest, comment = 1, "", False
-    with member.open_text() as file:
-        while (chunk := file.read(CHUNK_CHARS)) or rest:
-            pieces = (rest + chunk).split("<")
-            rest = pieces.pop() if chunk else ""
-            if len(rest) > CHUNK_CHARS:
-                line += rest.count("\n", CHUNK_CHARS)
-                rest = rest[:CHUNK_CHARS]
-            for piece in pieces:
-                if comment or piece.startswith("!--"):
-                    comment = "-->" not in piece
-                else:
-                    yield line, piece
-                line += piece.count("\n")
-
-
-def _name(start: str) -> str:
-    return match[0] if (match := _NAME.match(start)) else ""
-
-
-def _parsed(piece: str) -> tuple[dict[str, str], bool] | None:
-    """The attributes, and whether the tag closes itself."""
-    parts = piece.split('"')
-    # A file has few shapes of tag, so each is checked once.
-    frame = '""'.join(parts[::2])
-    if len(frame) < 400 and "'" not in frame and (shape := _shape(frame)):
-        return dict(zip(shape[0], parts[1::2], strict=False)), shape[1]
-    if not (tag := _TAG.match(piece)):
-        return None
-    pairs = _ATTRIBUTE.findall(tag[0])
-    names = _names([name for name, _ in pairs])
-    return {name: value[1:-1] for name, (_, value) in zip(names, pairs, strict=True)}, bool(tag["empty"])
-
-
-@lru_cache(1024)
-def _shape(frame: str) -> tuple[list[str], bool] | None:
-    tag = _TAG.match(frame)
-    return (_names([name for name, _ in _ATTRIBUTE.findall(tag[0])]), bool(tag["empty"])) if tag else None
-
-
-def _names(written: list[str]) -> list[str]:
-    """Correct a tag's attribute names: iOS 16 wrote `startDate` a second time where it meant `endDate`."""
-    if written.count("startDate") == 2:
-        written[written.index("startDate", written.index("startDate") + 1)] = "" if "endDate" in written else "endDate"
-    return written
-
-
 @dataclass(frozen=True)
 class Quantity:
     """How one of Apple's quantity types becomes a daily figure."""
@@ -151,12 +130,6 @@ class Quantity:
         # A percentage is usually written as a fraction.
         return value * 100 if unit == "%" and value <= 1 else value * self.units[unit]
 
-
-_RATE = {"count/min": 1, "bpm": 1, "count/s": 60}
-_ENERGY = {"kcal": 1, "Cal": 1, "kJ": 1 / 4.184}
-_DEGREES = {"degC": 1, "degF": 1 / 1.8}
-_MASS = {"kg": 1, "g": 0.001, "lb": 0.45359237, "st": 6.35029318}
-_LENGTH = {"km": 1, "m": 0.001, "mi": 1.609344, "yd": 0.0009144, "ft": 0.0003048}
 
 QUANTITIES = {
     f"HKQuantityTypeIdentifier{name}": quantity
@@ -182,21 +155,6 @@ QUANTITIES = {
         "AppleSleepingWristTemperature": Quantity("skin_temp", "last", _DEGREES),
     }.items()
 }
-
-
-_LEVELS = {
-    "InBed": "in_bed",
-    "Awake": "awake",
-    "Asleep": "asleep",
-    "AsleepUnspecified": "asleep",
-    "AsleepCore": "light",
-    "AsleepDeep": "deep",
-    "AsleepREM": "rem",
-}
-_CODES = list(dict.fromkeys(_LEVELS.values()))
-_DAY_SECONDS = 86_400
-# Segments this close together are one broken night.
-_LONGEST_BREAK = 3 * 3600
 
 
 class _Segment(NamedTuple):
@@ -242,53 +200,6 @@ class Segments:
                     yield sleep
 
 
-def _unpacked(packed: "array[int]") -> list[_Segment]:
-    rows = {(packed[n], packed[n + 1], packed[n + 2]): packed[n + 3 : n + 5] for n in range(0, len(packed), 5)}
-    return [_Segment(start, end, _CODES[code], *offsets) for (start, end, code), offsets in sorted(rows.items())]
-
-
-def _grouped(segments: Iterable[_Segment]) -> Iterator[list[_Segment]]:
-    group: list[_Segment] = []
-    reached = 0
-    for segment in segments:
-        if group and (segment.start - reached > _LONGEST_BREAK or segment.start - group[0].start >= _DAY_SECONDS):
-            yield group
-            group = []
-        reached = max(reached, segment.end) if group else segment.end
-        group.append(segment)
-    if group:
-        yield group
-
-
-def _sleep(device: str, group: list[_Segment]) -> Sleep | None:
-    levels = {segment.level for segment in group}
-    values = {"sleep_in_bed": _minutes(group, "in_bed")} if "in_bed" in levels else {}
-    if not values:
-        values["sleep"] = _minutes(group, "asleep", *STAGES)
-    if not any(values.values()):
-        return None
-    if "awake" in levels:
-        values["sleep_awake"] = _minutes(group, "awake")
-    values |= {metric: _minutes(group, level) for level, metric in STAGES.items() if level in levels}
-    first, last = group[0], max(group, key=lambda segment: segment.end)
-    start = datetime.fromtimestamp(first.start, timezone(timedelta(seconds=first.start_offset)))
-    end = datetime.fromtimestamp(last.end, timezone(timedelta(seconds=last.end_offset)))
-    timeline = [Stage(s.start - first.start, s.end - s.start, s.level) for s in group if s.level != "in_bed"]
-    return Sleep(start, end, end.date(), values, timeline, device=device)
-
-
-def _minutes(group: list[_Segment], *levels: str) -> float:
-    """The minutes spent at these levels. An app may write a whole night and its stages, so overlaps count once."""
-    seconds, reached = 0, group[0].start
-    for segment in group:
-        if segment.level in levels and segment.end > reached:
-            seconds += segment.end - max(segment.start, reached)
-            reached = segment.end
-    return seconds / 60
-
-
-_CATEGORY = "HKCategoryTypeIdentifier"
-_SEVERITIES = {"Mild": 1, "Moderate": 2, "Severe": 3}
 _SYMPTOMS = {
     "IntermenstrualBleeding": "spotting",
     "AbdominalCramps": "cramps",
@@ -299,10 +210,7 @@ _SYMPTOMS = {
     "MoodChanges": "mood_changes",
     **{name: name.lower() for name in "Headache Nausea Vomiting Dizziness Fatigue Bloating Fever Acne".split()},
 }
-_INTIMATE = {"SexualActivity": "sex", "CervicalMucusQuality": "mucus"}
 _DAILY = {"MenstrualFlow", *_SYMPTOMS, *_INTIMATE}
-_SUMMARY = {"activeEnergyBurned": "ActiveEnergyBurned", "appleExerciseTime": "AppleExerciseTime"}
-_LONGEST_DAYS = 31
 
 
 class Samples:
@@ -428,6 +336,115 @@ class Samples:
         return local
 
 
+def find(members: Sequence[Member]) -> list[Member]:
+    """The exports and the files beside them, since an electrocardiogram would pass for a plain CSV."""
+    exports = {member for member in members if is_export(member.head)}
+    folders = {member.path.parent.parts for member in exports}
+    return [
+        member
+        for member in members
+        if member in exports or any(_beside(member, folder) in _BESIDE for folder in folders)
+    ]
+
+
+def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
+    samples, exports = Samples(options), [member for member in members if is_export(member.head)]
+    yield from each_file(exports, lambda member: _take(member, samples))
+    yield from samples.records(exports[0].place())
+    others = (part for member in members if member not in exports for part in _BESIDE.intersection(member.path.parts))
+    yield from kinds_left_out("of the export's files", Counter(others))
+
+
+def _pieces(member: Member) -> Iterator[tuple[int, str]]:
+    """What follows each `<` outside a comment, after the number of its line."""
+    line, rest, comment = 1, "", False
+    with member.open_text() as file:
+        while (chunk := file.read(CHUNK_CHARS)) or rest:
+            pieces = (rest + chunk).split("<")
+            rest = pieces.pop() if chunk else ""
+            if len(rest) > CHUNK_CHARS:
+                line += rest.count("\n", CHUNK_CHARS)
+                rest = rest[:CHUNK_CHARS]
+            for piece in pieces:
+                if comment or piece.startswith("!--"):
+                    comment = "-->" not in piece
+                else:
+                    yield line, piece
+                line += piece.count("\n")
+
+
+def _parsed(piece: str) -> tuple[dict[str, str], bool] | None:
+    """The attributes, and whether the tag closes itself."""
+    parts = piece.split('"')
+    # A file has few shapes of tag, so each is checked once.
+    frame = '""'.join(parts[::2])
+    if len(frame) < 400 and "'" not in frame and (shape := _shape(frame)):
+        return dict(zip(shape[0], parts[1::2], strict=False)), shape[1]
+    if not (tag := _TAG.match(piece)):
+        return None
+    pairs = _ATTRIBUTE.findall(tag[0])
+    names = _names([name for name, _ in pairs])
+    return {name: value[1:-1] for name, (_, value) in zip(names, pairs, strict=True)}, bool(tag["empty"])
+
+
+@lru_cache(1024)
+def _shape(frame: str) -> tuple[list[str], bool] | None:
+    tag = _TAG.match(frame)
+    return (_names([name for name, _ in _ATTRIBUTE.findall(tag[0])]), bool(tag["empty"])) if tag else None
+
+
+def _names(written: list[str]) -> list[str]:
+    """Correct a tag's attribute names: iOS 16 wrote `startDate` a second time where it meant `endDate`."""
+    if written.count("startDate") == 2:
+        written[written.index("startDate", written.index("startDate") + 1)] = "" if "endDate" in written else "endDate"
+    return written
+
+
+def _unpacked(packed: "array[int]") -> list[_Segment]:
+    rows = {(packed[n], packed[n + 1], packed[n + 2]): packed[n + 3 : n + 5] for n in range(0, len(packed), 5)}
+    return [_Segment(start, end, _CODES[code], *offsets) for (start, end, code), offsets in sorted(rows.items())]
+
+
+def _grouped(segments: Iterable[_Segment]) -> Iterator[list[_Segment]]:
+    group: list[_Segment] = []
+    reached = 0
+    for segment in segments:
+        if group and (segment.start - reached > _LONGEST_BREAK or segment.start - group[0].start >= _DAY_SECONDS):
+            yield group
+            group = []
+        reached = max(reached, segment.end) if group else segment.end
+        group.append(segment)
+    if group:
+        yield group
+
+
+def _sleep(device: str, group: list[_Segment]) -> Sleep | None:
+    levels = {segment.level for segment in group}
+    values = {"sleep_in_bed": _minutes(group, "in_bed")} if "in_bed" in levels else {}
+    if not values:
+        values["sleep"] = _minutes(group, "asleep", *STAGES)
+    if not any(values.values()):
+        return None
+    if "awake" in levels:
+        values["sleep_awake"] = _minutes(group, "awake")
+    values |= {metric: _minutes(group, level) for level, metric in STAGES.items() if level in levels}
+    first, last = group[0], max(group, key=lambda segment: segment.end)
+    start = datetime.fromtimestamp(first.start, timezone(timedelta(seconds=first.start_offset)))
+    end = datetime.fromtimestamp(last.end, timezone(timedelta(seconds=last.end_offset)))
+    timeline = [Stage(s.start - first.start, s.end - s.start, s.level) for s in group if s.level != "in_bed"]
+    return Sleep(start, end, end.date(), values, timeline, device=device)
+
+
+def _minutes(group: list[_Segment], *levels: str) -> float:
+    """The minutes spent at these levels. An app may write a whole night and its stages, so overlaps count once."""
+    seconds, reached = 0, group[0].start
+    for segment in group:
+        if segment.level in levels and segment.end > reached:
+            seconds += segment.end - max(segment.start, reached)
+            reached = segment.end
+    return seconds / 60
+
+
 def _span(element: Element) -> tuple[datetime, datetime]:
     first = text(element.attributes, "startDate")
     last = element.attributes.get("endDate", first)
@@ -450,28 +467,6 @@ def _moment(written: str) -> datetime:
 
 def _device(element: Element) -> str:
     return device_name(html.unescape(element.attributes.get("sourceName", "")[:200]))
-
-
-_BESIDE = {"export_cda.xml", "electrocardiograms", "workout-routes", "clinical-records"}
-
-
-def find(members: Sequence[Member]) -> list[Member]:
-    """The exports and the files beside them, since an electrocardiogram would pass for a plain CSV."""
-    exports = {member for member in members if is_export(member.head)}
-    folders = {member.path.parent.parts for member in exports}
-    return [
-        member
-        for member in members
-        if member in exports or any(_beside(member, folder) in _BESIDE for folder in folders)
-    ]
-
-
-def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    samples, exports = Samples(options), [member for member in members if is_export(member.head)]
-    yield from each_file(exports, lambda member: _take(member, samples))
-    yield from samples.records(exports[0].place())
-    others = (part for member in members if member not in exports for part in _BESIDE.intersection(member.path.parts))
-    yield from kinds_left_out("of the export's files", Counter(others))
 
 
 def _beside(member: Member, folder: tuple[str, ...]) -> str:

@@ -18,6 +18,29 @@ STAGES = {"deep": "sleep_deep", "light": "sleep_light", "rem": "sleep_rem"}
 _DAYTIME = range(9, 21)
 _LONGEST_NAP = timedelta(hours=3)
 
+YEARS = range(1900, 2200)
+
+_Day = TypeVar("_Day", bound=date)
+_EPOCH = date(1970, 1, 1).toordinal()
+# Wide on purpose: they catch a wrong unit or a shifted column, not an unusual body.
+_POSSIBLE = {
+    **dict.fromkeys(("heart_rate", "resting_hr", "walking_hr"), (15, 350)),
+    **dict.fromkeys(("spo2", "spo2_min", "spo2_max"), (30, 100)),
+    **dict.fromkeys(("basal_temperature", "body_temperature"), (25, 46)),
+    **dict.fromkeys(("sleep_score", "sleep_efficiency", "body_fat"), (0, 100)),
+    **dict.fromkeys(("sleep", "sleep_in_bed", "sleep_awake", "sleep_deep", "sleep_light", "sleep_rem"), (0, 2880)),
+    "body_mass": (0.2, 700),
+    "steps": (0, 500_000),
+}
+_ANY = (0, 1_000_000)
+_RANGES = {"heart_rate": ("heart_rate_min", "heart_rate_max"), "spo2": ("spo2_min", "spo2_max")}
+
+FLOWS = {"light": 1, "medium": 2, "heavy": 3, "very_heavy": 4}
+
+# One day without bleeding may pass inside a period.
+_LONGEST_STEP = 2
+_LONGEST_PERIOD = 10
+
 
 class Stage(NamedTuple):
     after: int
@@ -75,7 +98,7 @@ class Night:
 def by_day(sleeps: Iterable[Sleep]) -> dict[date, Night]:
     """Sort sleeps into each day's night and naps, all of one device. Of two that overlap, the main or longer stays."""
     kept: dict[date, list[Sleep]] = defaultdict(list)
-    for sleep in sorted(sleeps, key=_standing, reverse=True):
+    for sleep in sorted(sleeps, key=_rank, reverse=True):
         near = (other for n in (-1, 0, 1) for other in kept.get(sleep.day + timedelta(n), ()))
         if not any(map(sleep.overlaps, near)):
             kept[sleep.day].append(sleep)
@@ -85,28 +108,6 @@ def by_day(sleeps: Iterable[Sleep]) -> dict[date, Night]:
         naps = [sleep for sleep in found if sleep is not main and sleep.device == (main or found[0]).device]
         nights[day] = Night(main, sorted(naps, key=lambda nap: nap.start))
     return nights
-
-
-def _standing(sleep: Sleep) -> tuple[bool, float, float, int]:
-    return bool(sleep.main), sleep.values.get("sleep", 0), sleep.values.get("sleep_in_bed", 0), len(sleep.values)
-
-
-YEARS = range(1900, 2200)
-
-_Day = TypeVar("_Day", bound=date)
-_EPOCH = date(1970, 1, 1).toordinal()
-# Wide on purpose: they catch a wrong unit or a shifted column, not an unusual body.
-_POSSIBLE = {
-    **dict.fromkeys(("heart_rate", "resting_hr", "walking_hr"), (15, 350)),
-    **dict.fromkeys(("spo2", "spo2_min", "spo2_max"), (30, 100)),
-    **dict.fromkeys(("basal_temperature", "body_temperature"), (25, 46)),
-    **dict.fromkeys(("sleep_score", "sleep_efficiency", "body_fat"), (0, 100)),
-    **dict.fromkeys(("sleep", "sleep_in_bed", "sleep_awake", "sleep_deep", "sleep_light", "sleep_rem"), (0, 2880)),
-    "body_mass": (0.2, 700),
-    "steps": (0, 500_000),
-}
-_ANY = (0, 1_000_000)
-_RANGES = {"heart_rate": ("heart_rate_min", "heart_rate_max"), "spo2": ("spo2_min", "spo2_max")}
 
 
 def possible(metric: str, value: float) -> float:
@@ -187,24 +188,6 @@ class Figures:
         return days
 
 
-def _total(amounts: "array[float]") -> float:
-    """Sum the amounts. Of one that overlaps earlier ones in time, only the share of the rest is added."""
-    total, reached, before = 0.0, float("-inf"), None
-    rows = zip(amounts[::3], amounts[1::3], amounts[2::3], strict=True)
-    for start, end, value in sorted(rows, key=lambda row: (row[0], -row[1], -row[2])):
-        if (start, end) != before:
-            total += value if start >= reached or end <= start else value * max(end - reached, 0) / (end - start)
-        reached, before = max(reached, end), (start, end)
-    return total
-
-
-FLOWS = {"light": 1, "medium": 2, "heavy": 3, "very_heavy": 4}
-
-# One day without bleeding may pass inside a period.
-_LONGEST_STEP = 2
-_LONGEST_PERIOD = 10
-
-
 @dataclass
 class Tracked:
     """Collects what cycle trackers log day by day, and gives periods, attacks, figures and notes."""
@@ -267,3 +250,18 @@ class Tracked:
             else:
                 attacks.append([day])
         return attacks
+
+
+def _rank(sleep: Sleep) -> tuple[bool, float, float, int]:
+    return bool(sleep.main), sleep.values.get("sleep", 0), sleep.values.get("sleep_in_bed", 0), len(sleep.values)
+
+
+def _total(amounts: "array[float]") -> float:
+    """Sum the amounts. Of one that overlaps earlier ones in time, only the share of the rest is added."""
+    total, reached, before = 0.0, float("-inf"), None
+    rows = zip(amounts[::3], amounts[1::3], amounts[2::3], strict=True)
+    for start, end, value in sorted(rows, key=lambda row: (row[0], -row[1], -row[2])):
+        if (start, end) != before:
+            total += value if start >= reached or end <= start else value * max(end - reached, 0) / (end - start)
+        reached, before = max(reached, end), (start, end)
+    return total

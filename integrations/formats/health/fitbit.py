@@ -27,6 +27,38 @@ from integrations.formats.records import Format, Options, Period, Record, Remark
 from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, column_name, find_table
 
+_SOURCED = ("timestamp", "data_source")
+_JSON_KEYS = {
+    "sleep": ("dateOfSleep", "startTime"),
+    "resting_heart_rate": ("dateTime", "date", "error"),
+    "heart_rate": ("dateTime", "bpm"),
+}
+_JSON_NAMES = (*_JSON_KEYS, "steps", "distance", "very_active_minutes", "moderately_active_minutes")
+_ROOT = re.compile(r"(?:^|/)(?:Takeout[^/]*/(?:Fitbit|Google Health)|MyFitbitData)/")
+_INSIDE_ROOT = re.compile(r"(?:Global Export Data|Your Profile|(?<![^/])[^/]+_GoogleData)/")
+
+_JSON = {
+    "minutesAsleep": "sleep",
+    "minutesAwake": "sleep_awake",
+    "timeInBed": "sleep_in_bed",
+    "efficiency": "sleep_efficiency",
+}
+_CSV = {"minutes_asleep": "sleep", "minutes_awake": "sleep_awake", "minutes_in_sleep_period": "sleep_in_bed"}
+_LEVELS = {"wake": "awake"} | {level: level for level in (*STAGES, "awake", "asleep", "restless")}
+CSV_NUMBERS = tuple(_CSV)
+
+# The JSON files, in which Fitbit has already merged the devices.
+_MERGED = "~"
+_PHONE = re.compile(r"phone|healthconnect|mobile|healthkit")
+_MOMENT = re.compile(r"(\d\d/\d\d/\d\d(?:\d\d)?)(?: (\d\d:\d\d)(?::([0-5]\d))?)?", re.ASCII)
+_CENTIMETRES, _METRES_OR_GRAMS = 100_000, 1000
+# What `Minute SpO2` holds when the sensor has no reading.
+_NO_SPO2 = 50
+
+_UNNAMED = (
+    "Only its name can tell what this Fitbit series counts. If it is steps or distance, begin the name with that word."
+)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -44,7 +76,6 @@ def _layout(kind: Literal["day", "total", "mean"], *needed: str, name: str = "",
     return Layout(kind, (*needed, next(iter(metrics))), metrics, name)
 
 
-_SOURCED = ("timestamp", "data_source")
 _PULSES = _layout("mean", *_SOURCED, beats_per_minute="heart_rate")
 _RESTING = _layout("day", "timestamp", name="daily_resting_heart_rate", beats_per_minute="resting_hr")
 _LAYOUTS = [
@@ -81,14 +112,6 @@ _LAYOUTS = [
     Layout("cycles", ("period_start_date", "period_end_date"), {}, "menstrual_health_cycles"),
     Layout("profile", ("timezone",), {}, "profile"),
 ]
-_JSON_KEYS = {
-    "sleep": ("dateOfSleep", "startTime"),
-    "resting_heart_rate": ("dateTime", "date", "error"),
-    "heart_rate": ("dateTime", "bpm"),
-}
-_JSON_NAMES = (*_JSON_KEYS, "steps", "distance", "very_active_minutes", "moderately_active_minutes")
-_ROOT = re.compile(r"(?:^|/)(?:Takeout[^/]*/(?:Fitbit|Google Health)|MyFitbitData)/")
-_INSIDE_ROOT = re.compile(r"(?:Global Export Data|Your Profile|(?<![^/])[^/]+_GoogleData)/")
 
 
 def of_export(members: Sequence[Member]) -> set[Member]:
@@ -107,20 +130,21 @@ def of_export(members: Sequence[Member]) -> set[Member]:
 def json_kind(member: Member) -> str | None:
     """The name that Fitbit gives such a file, or `unnamed` for a series whose name no longer says of what."""
     head = member.head.strip()
-    named = next((name for name in _JSON_NAMES if re.match(rf"{name}(?:_\d|\W|$)", _name(member))), None)
+    stem = column_name(member.path.stem)
+    named = next((name for name in _JSON_NAMES if re.match(rf"{name}(?:_\d|\W|$)", stem)), None)
     if head.startswith("["):
         for kind, keys in _JSON_KEYS.items():
             if all(f'"{key}"' in head for key in keys):
                 return kind
         if re.search(r'"dateTime"\s*:\s*"\d\d/\d\d/\d\d \d', head) and '"value"' in head:
-            return named or ("steps" if "steps" in _name(member) else "unnamed")
+            return named or ("steps" if "steps" in stem else "unnamed")
     return named if re.fullmatch(r"[a-z_]+-\d{4}-\d\d-\d\d\.json", member.path.name) else None
 
 
 def csv_kind(member: Member) -> tuple[Layout, Table] | None:
     if member.head.lstrip()[:2] in ("[{", "[\n", "[\r", "{\n", '{"'):
         return None
-    name = _name(member)
+    name = column_name(member.path.stem)
     layouts = [layout for layout in _LAYOUTS if name.startswith(layout.name)]
 
     def fitting(columns: Sequence[str]) -> Layout | None:
@@ -141,25 +165,6 @@ def family(member: Member) -> str:
     return re.sub(r"(?<![\s_-])(?:[\s_-]*+\d{4}-\d\d.*|[\s_-]++\d++$)", "", member.path.stem) or member.path.name
 
 
-def _name(member: Member) -> str:
-    return column_name(member.path.stem)
-
-
-def _is_root(member: Member) -> bool:
-    return not {"Fitbit", "Google Health"}.isdisjoint((member.source.path.resolve().name, *member.path.parts))
-
-
-_JSON = {
-    "minutesAsleep": "sleep",
-    "minutesAwake": "sleep_awake",
-    "timeInBed": "sleep_in_bed",
-    "efficiency": "sleep_efficiency",
-}
-_CSV = {"minutes_asleep": "sleep", "minutes_awake": "sleep_awake", "minutes_in_sleep_period": "sleep_in_bed"}
-_LEVELS = {"wake": "awake"} | {level: level for level in (*STAGES, "awake", "asleep", "restless")}
-CSV_NUMBERS = tuple(_CSV)
-
-
 class Sleeps:
     """Collects sleep, which one export may hold as JSON and again as CSV, with stages and scores in files apart."""
 
@@ -170,12 +175,12 @@ class Sleeps:
         self._scores: list[tuple[str, date, float]] = []
 
     def log(self, item: Item) -> None:
-        start, end = (self._on_the_wall(text(item, key)) for key in ("startTime", "endTime"))
+        start, end = (self._local_time(text(item, key)) for key in ("startTime", "endTime"))
         values = {metric: number(item.get(key)) for key, metric in _JSON.items()}
         levels = part(item, "levels")
         summary = part(levels, "summary")
         values |= {metric: number(part(summary, level).get("minutes")) for level, metric in STAGES.items()}
-        day = self._on_the_wall(text(item, "dateOfSleep")).date() if item.get("dateOfSleep") else end.date()
+        day = self._local_time(text(item, "dateOfSleep")).date() if item.get("dateOfSleep") else end.date()
         sleep, main = _sleep(start, end, day, values), item.get("mainSleep", item.get("isMainSleep"))
         sleep.main = main if isinstance(main, bool) else None
         # The night is worth more than its timeline.
@@ -227,7 +232,7 @@ class Sleeps:
                 main.values = sleep.values | main.values
         return found
 
-    def _on_the_wall(self, written: str) -> datetime:
+    def _local_time(self, written: str) -> datetime:
         try:
             moment = dated(datetime.fromisoformat(written))
         except ValueError:
@@ -244,55 +249,12 @@ class Sleeps:
             if isinstance(stage, dict)
             and (level := _LEVELS.get(text(stage, "level")))
             and 0 < (seconds := number(stage.get("seconds")) or 0) <= 86_400
-            and abs(after := int((self._on_the_wall(text(stage, "dateTime")) - start).total_seconds())) <= 2 * 86_400
+            and abs(after := int((self._local_time(text(stage, "dateTime")) - start).total_seconds())) <= 2 * 86_400
         ]
 
 
 def utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-def _sleep(start: datetime, end: datetime, day: date, values: dict[str, float | None]) -> Sleep:
-    if end < start:
-        raise FormatError("It ends before it starts.")
-    if not values["sleep"]:
-        raise FormatError("It has no minutes asleep.")
-    known = {metric: possible(metric, value) for metric, value in values.items() if value is not None and value != -1}
-    possible("sleep", values["sleep"])
-    return Sleep(start, end, day, known)
-
-
-def _add_stages(sleep: Sleep, stages: dict[int, tuple[int, str]]) -> None:
-    began = int(sleep.start.timestamp())
-    sleep.timeline = [Stage(start - began, *stages[start]) for start in sorted(stages) if abs(start - began) < 172_800]
-    for _, seconds, level in sleep.timeline:
-        if level in STAGES:
-            sleep.values[STAGES[level]] = sleep.values.get(STAGES[level], 0) + seconds / 60
-
-
-def _id(written: str) -> str:
-    """A sleep's id, or an empty one if a spreadsheet has rounded it: all long ids become the same 1E+18."""
-    return "" if "e+" in written.lower() else written
-
-
-def _offset(written: str) -> tzinfo:
-    sign, rest = (-1, written.lstrip("'")[1:]) if written.lstrip("'").startswith("-") else (1, written.lstrip("'+"))
-    if written == "Z":
-        return UTC
-    try:
-        length = clock(re.sub(r"^(\d\d)(\d\d)$", r"\1:\2", rest))
-    except FormatError:
-        raise FormatError(f"Cannot read {shown(written)} as an offset from UTC, such as +02:00.") from None
-    return timezone(sign * timedelta(hours=length.hour, minutes=length.minute))
-
-
-# The JSON files, in which Fitbit has already merged the devices.
-_MERGED = "~"
-_PHONE = re.compile(r"phone|healthconnect|mobile|healthkit")
-_MOMENT = re.compile(r"(\d\d/\d\d/\d\d(?:\d\d)?)(?: (\d\d:\d\d)(?::([0-5]\d))?)?", re.ASCII)
-_CENTIMETRES, _METRES_OR_GRAMS = 100_000, 1000
-# What `Minute SpO2` holds when the sensor has no reading.
-_NO_SPO2 = 50
 
 
 class Export:
@@ -401,29 +363,6 @@ class Export:
         self._periods[period.first] = period
 
 
-def _moment(written: str, zone: tzinfo) -> tuple[date, float]:
-    """The day in `zone`, and the instant, of a time in UTC. A date alone is that day anywhere."""
-    try:
-        if match := _MOMENT.fullmatch(written):
-            day, instant = _minute(match[1], match[2] or "00:00", zone if match[2] else UTC)
-            return day, instant + int(match[3] or 0)
-    except ValueError:
-        pass
-    raise FormatError(f"Cannot read {shown(written)} as a date. Fitbit writes MM/DD/YY HH:MM:SS.")
-
-
-@lru_cache(64)
-def _minute(written: str, clock: str, zone: tzinfo) -> tuple[date, float]:
-    month, day, year = written.split("/")
-    moment = dated(datetime.fromisoformat(f"{year if year[2:] else '20' + year}-{month}-{day}T{clock}Z"))
-    return moment.astimezone(zone).date(), moment.timestamp()
-
-
-_UNNAMED = (
-    "Only its name can tell what this Fitbit series counts. If it is steps or distance, begin the name with that word."
-)
-
-
 def find(members: Sequence[Member]) -> list[Member]:
     found = of_export(members)
     found.update(member for member in members if member not in found and _is_data(member))
@@ -455,11 +394,62 @@ def read(members: Sequence[Member], source: Source, options: Options) -> Iterato
         yield Remark(f"No Fitbit profile names a time zone, so days were counted in yours: {options.zone}.")
 
 
+def _is_root(member: Member) -> bool:
+    return not {"Fitbit", "Google Health"}.isdisjoint((member.source.path.resolve().name, *member.path.parts))
+
+
+def _sleep(start: datetime, end: datetime, day: date, values: dict[str, float | None]) -> Sleep:
+    if end < start:
+        raise FormatError("It ends before it starts.")
+    if not values["sleep"]:
+        raise FormatError("It has no minutes asleep.")
+    known = {metric: possible(metric, value) for metric, value in values.items() if value is not None and value != -1}
+    possible("sleep", values["sleep"])
+    return Sleep(start, end, day, known)
+
+
+def _add_stages(sleep: Sleep, stages: dict[int, tuple[int, str]]) -> None:
+    began = int(sleep.start.timestamp())
+    sleep.timeline = [Stage(start - began, *stages[start]) for start in sorted(stages) if abs(start - began) < 172_800]
+    for _, seconds, level in sleep.timeline:
+        if level in STAGES:
+            sleep.values[STAGES[level]] = sleep.values.get(STAGES[level], 0) + seconds / 60
+
+
+def _id(written: str) -> str:
+    """A sleep's id, or an empty one if a spreadsheet has rounded it: all long ids become the same 1E+18."""
+    return "" if "e+" in written.lower() else written
+
+
+def _offset(written: str) -> tzinfo:
+    sign, rest = (-1, written.lstrip("'")[1:]) if written.lstrip("'").startswith("-") else (1, written.lstrip("'+"))
+    if written == "Z":
+        return UTC
+    try:
+        length = clock(re.sub(r"^(\d\d)(\d\d)$", r"\1:\2", rest))
+    except FormatError:
+        raise FormatError(f"Cannot read {shown(written)} as an offset from UTC, such as +02:00.") from None
+    return timezone(sign * timedelta(hours=length.hour, minutes=length.minute))
+
+
+def _moment(written: str, zone: tzinfo) -> tuple[date, float]:
+    """The day in `zone`, and the instant, of a time in UTC. A date alone is that day anywhere."""
+    with suppress(ValueError):
+        if match := _MOMENT.fullmatch(written):
+            day, instant = _minute(match[1], match[2] or "00:00", zone if match[2] else UTC)
+            return day, instant + int(match[3] or 0)
+    raise FormatError(f"Cannot read {shown(written)} as a date. Fitbit writes MM/DD/YY HH:MM:SS.")
+
+
+@lru_cache(64)
+def _minute(written: str, clock: str, zone: tzinfo) -> tuple[date, float]:
+    month, day, year = written.split("/")
+    moment = dated(datetime.fromisoformat(f"{year if year[2:] else '20' + year}-{month}-{day}T{clock}Z"))
+    return moment.astimezone(zone).date(), moment.timestamp()
+
+
 def _is_data(member: Member) -> bool:
-    if json_kind(member):
-        return True
-    found = csv_kind(member)
-    return found is not None and found[0].kind != "profile"
+    return bool(json_kind(member) or ((found := csv_kind(member)) and found[0].kind != "profile"))
 
 
 def _profile_zone(member: Member) -> ZoneInfo | None:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
@@ -17,6 +18,14 @@ from integrations.formats.table import Numbers, Row, Table
 
 _PLAIN_NUMBER = re.compile(r"\d{1,15}(?:\.\d+)?", re.ASCII)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?", re.ASCII)
+
+Item = dict[str, Any]
+
+ITEM_CHARS = 1_000_000
+
+_BETWEEN = re.compile(r"[\s,]*")
+_FIRST_KEY = re.compile(r'\{\s*("\w+")')
+_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 @dataclass
@@ -39,12 +48,9 @@ class Cells:
 
     def moment(self, text: str, *, timed: bool = True) -> datetime:
         """Parse a date and time, with the offset that it was written with, if any."""
-        try:
-            found = datetime.fromisoformat(text) if len(text) > 10 and _ISO.fullmatch(text) else None
-        except ValueError:
-            found = None
-        if found and found.year in YEARS:
-            return found
+        with suppress(ValueError):
+            if len(text) > 10 and _ISO.fullmatch(text) and (found := datetime.fromisoformat(text)).year in YEARS:
+                return found
         read = dated(self._dates.moment(text))
         if isinstance(read, datetime):
             return read
@@ -68,15 +74,6 @@ class Cells:
     @cached_property
     def _numbers(self) -> Numbers:
         return Numbers.settled(self.table.written(*self.number_columns), self.options, self.table.delimiter)
-
-
-Item = dict[str, Any]
-
-ITEM_CHARS = 1_000_000
-
-_BETWEEN = re.compile(r"[\s,]*")
-_FIRST_KEY = re.compile(r'\{\s*("\w+")')
-_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 def each_item(member: Member, take: Callable[[Item], object], opening: str = r"\A\s*\[") -> Iterator[Skipped]:
@@ -113,11 +110,9 @@ def number(value: object) -> float | None:
         return None
     if isinstance(value, list | dict):
         raise FormatError("It has a list or an object where a number belongs.")
-    try:
+    with suppress(ValueError, OverflowError):
         if isinstance(value, str | int | float) and not isinstance(value, bool) and math.isfinite(float(value)):
             return float(value)
-    except (ValueError, OverflowError):
-        pass
     raise FormatError(f"Cannot read {shown(value)} as a number.")
 
 
