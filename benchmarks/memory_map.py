@@ -14,11 +14,12 @@ from pathlib import Path
 from random import Random
 
 from diary.access.caller import CODING, Audience
+from diary.backup import upkeep
 from diary.home import Home
 from diary.memory import graph, record, tasks, topics
 from diary.memory.drafts import Draft, Origin
 from diary.startup import open_home
-from diary.store import batches, sqlite3
+from diary.store import sqlite3
 
 MOST = 3.0
 WORKSPACE = "example.org/acme/shop"
@@ -60,7 +61,7 @@ def longest_wait(home: Home, *, full: bool) -> float:
         for name, size in (("gone", 20), ("kept", 100)):
             db.execute(f"CREATE TABLE IF NOT EXISTS {name} AS SELECT zeroblob({size}000000)")
         db.executescript("DROP TABLE gone; PRAGMA wal_checkpoint(TRUNCATE)")
-    worker, waits = threading.Thread(target=batches.compact, args=[home.db], kwargs={"full": full}), [0.0]
+    worker, waits = threading.Thread(target=upkeep.compact, args=[home.db], kwargs={"full": full}), [0.0]
     worker.start()
     while worker.is_alive():
         start = time.perf_counter()

@@ -1,13 +1,28 @@
 """A server's background work. It is apart from `startup`, which every hook without a server loads."""
 
+from threading import Thread
+
 from diary.backup import daily, merge
 from diary.home import Home
 from diary.transcripts import watcher
 
 
 def begin_chores(home: Home) -> None:
-    """What a server does in the background for as long as it runs."""
+    """Start the threads that run until the server closes the diary."""
     home.search.start()
     watcher.start(home)
-    daily.keep_daily(home)
-    merge.keep_merging(home)
+    for name, loop in (("recall-backup", _keep_backing_up), ("recall-merge", _keep_merging)):
+        Thread(target=loop, args=[home], name=name, daemon=True).start()
+
+
+def _keep_backing_up(home: Home) -> None:
+    pause = daily.FIRST_PAUSE_SECONDS
+    while not home.closing.wait(pause):
+        daily.try_daily(home)
+        pause = daily.RETRY_SECONDS
+
+
+def _keep_merging(home: Home) -> None:
+    pause = merge.POLL_SECONDS
+    while not home.closing.wait(pause):
+        pause = merge.POLL_SECONDS if merge.try_merging(home) else merge.RETRY_SECONDS

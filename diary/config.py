@@ -211,10 +211,14 @@ class ConfigFile:
             last = self._last = text, self._validate(self._decode(text))
         return last[1]
 
+    def data(self) -> Any:
+        """Return the file's JSON as the owner wrote it."""
+        return self._decode(self._text())
+
     def upgrade(self) -> None:
         """Drop the original's `memory` settings from the file, and move the place in its `fitbit.json` there."""
         place = None if self.current().location else _original_place(self.folder / "fitbit.json")
-        unused = drop_unused(self._decode(self._text()))
+        unused = drop_unused(self.data())
         if not (place or unused):
             return
         try:
@@ -247,7 +251,7 @@ class ConfigFile:
     def edit(self) -> Iterator[dict[str, Any]]:
         """Yield the file's own JSON to change, one process at a time; save it only if it is still a valid config."""
         with FileLock(private_folder(self.folder) / "config.lock", mode=0o600):
-            data = self._decode(self._text())
+            data = self.data()
             self._validate(data)
             yield data
             self._validate(data)

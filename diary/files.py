@@ -33,21 +33,14 @@ def make_private(path: Path) -> None:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """Swap in new content so that a crash leaves the old or the new, never a part. Follows a symlink."""
+    """Replace a file's text so that a crash leaves the old or the new, never a part. Follows a symlink."""
     target = path.resolve()
-    with draft(target.parent, f".{target.name}.") as new:
-        with written_through(new) as file:
-            file.write(text.encode())
-        new.replace(target)
-
-
-@contextmanager
-def draft(folder: Path, prefix: str | None = None, suffix: str | None = None) -> Iterator[Path]:
-    """A new, empty file that is removed at the end, unless it has been given its real name."""
-    descriptor, name = tempfile.mkstemp(suffix, prefix, folder)
+    descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
     os.close(descriptor)
     try:
-        yield Path(name)
+        with written_through(Path(name)) as file:
+            file.write(text.encode())
+        Path(name).replace(target)
     finally:
         Path(name).unlink(missing_ok=True)
 

@@ -21,7 +21,7 @@ from diary.store.tables import scopes
 
 # Making secrets, and checking one against its stored hash.
 # An Argon2 check takes tens of megabytes, so a flood of guesses must not run many at once.
-_argon2_turns = threading.Semaphore(2)
+_argon2_slots = threading.Semaphore(2)
 
 
 def new_secret(prefix: str) -> str:
@@ -48,7 +48,7 @@ def matches(secret: str, stored: str) -> bool:
     from argon2.exceptions import InvalidHashError, VerificationError
 
     try:
-        with _argon2_turns:
+        with _argon2_slots:
             return PasswordHasher().verify(stored, secret.encode(errors="surrogatepass"))
     except (VerificationError, InvalidHashError):
         return False
@@ -127,9 +127,7 @@ class Gate:
 
     def guarded(self, config: Config) -> bool:
         """Whether a call needs a secret to have a level."""
-        if config.secret_hashes:
-            return True
-        return database.get(self.db, GUARDED) is not None
+        return bool(config.secret_hashes) or database.get(self.db, GUARDED) is not None
 
     def shared(self) -> bool:
         """Whether others have had a scope here. Removing it does not count: they may still hold a shared login."""

@@ -23,7 +23,7 @@ PRECISION = timedelta(minutes=1)
 _writing: set[tuple[Database, Table, int]] = set()
 
 
-def note(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) -> None:
+def note_use(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) -> None:
     job = (db, table, row.id)
     if job in _writing or (row.last_used and now - row.last_used < PRECISION):
         return
@@ -109,7 +109,7 @@ def use(gate: Gate, token: str) -> Key | None:
         row = conn.execute(select(api_keys).where(live)).first()
     if not row or (row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope)):
         return None
-    note(gate.db, api_keys, row, gate.clock())
+    note_use(gate.db, api_keys, row, gate.clock())
     return _key(row)
 
 

@@ -218,7 +218,7 @@ def use(gate: Gate, token: str, endpoint: str) -> int | None:
         found = _find(conn, token, now, "access")
     if not found or not _opens(gate, found, endpoint):
         return None
-    keys.note(gate.db, oauth_grants, found, now)
+    keys.note_use(gate.db, oauth_grants, found, now)
     return int(found.id)
 
 
@@ -304,8 +304,8 @@ def _sweep(conn: Connection, now: datetime) -> None:
 
 
 # The OAuth passphrase, with which the owner lets a client in.
-SHORTEST = 12
-LONGEST = 1_000
+PASSPHRASE_MIN = 12
+PASSPHRASE_MAX = 1_000
 
 
 def checked_base_url(value: str) -> str:
@@ -320,8 +320,10 @@ def checked_base_url(value: str) -> str:
 
 def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
     """Sets the passphrase. If it is a new one, ends the logins made with the old, and returns how many."""
-    if not SHORTEST <= len(passphrase) <= LONGEST:
-        raise BadInput(f"The passphrase must have {SHORTEST} to {LONGEST:,} characters. A few random words do well.")
+    if not PASSPHRASE_MIN <= len(passphrase) <= PASSPHRASE_MAX:
+        raise BadInput(
+            f"The passphrase must have {PASSPHRASE_MIN} to {PASSPHRASE_MAX:,} characters. A few random words do well."
+        )
     if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
         raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
     old, stored = gate.config().o_auth_passphrase_hash, argon2(passphrase)

@@ -71,7 +71,7 @@ SESSIONS = 50
 """For each level or scope, so that nobody's sign-ins push out another's."""
 
 _INVITATION, _LOCAL_INVITATION = _INVITATIONS = "invitation", "local invitation"
-_SEED = "web_seed"
+WEB_SEED = "web_seed"
 
 _Found = Row[*tuple[Any, ...]]
 
@@ -136,7 +136,7 @@ def use(gate: Gate, token: str) -> Session | None:
         row = conn.execute(_begun().where(web_sessions.c.token_hash == sha256(token))).first()
     if not row or not _stands(gate, row):
         return None
-    keys.note(gate.db, web_sessions, row, gate.clock())
+    keys.note_use(gate.db, web_sessions, row, gate.clock())
     return _session(row)
 
 
@@ -176,9 +176,9 @@ def server_proof(gate: Gate, challenge: str, port: int) -> str:
 
 
 def _derived(gate: Gate, purpose: str) -> str:
-    if not (seed := database.get(gate.db, _SEED)):
+    if not (seed := database.get(gate.db, WEB_SEED)):
         with gate.db.write() as conn:
-            database.put(conn, _SEED, seed := database.get(conn, _SEED) or new_secret("seed"))
+            database.put(conn, WEB_SEED, seed := database.get(conn, WEB_SEED) or new_secret("seed"))
     return hmac.new(seed.encode(), purpose.encode(), "sha256").hexdigest()
 
 

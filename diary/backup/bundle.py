@@ -8,7 +8,6 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,13 +17,12 @@ from diary import addresses
 from diary.access import web_sessions
 from diary.access.caller import Caller
 from diary.backup import snapshot
-from diary.backup.safeguards import WEB_SEED
 from diary.config import GOOGLE_KEY, GOOGLE_TOKEN, ConfigFile, drop_unused, spelling
 from diary.errors import BadInput, quoted
 from diary.files import private_folder, replace_text, scratch_folder, sole_draft, written_through
 from diary.home import Home
-from diary.store import batches, database, opening, snapshots
-from diary.store.database import Database
+from diary.search import erasing
+from diary.store import database, opening, snapshots
 from diary.store.snapshots import ATTACHMENTS
 
 
@@ -38,7 +36,6 @@ class Credential:
     """The settings that say where it is sent. They stay with it, so that a bundle cannot have it sent elsewhere."""
 
 
-GOOGLE, AUTHENTICATOR = GOOGLE_TOKEN, web_sessions.SEED
 IN_CONFIG = {
     "rohlikPassword": Credential(
         "the shop's password", "rohlikPassword in config.json", ("rohlikUsername", "rohlikBaseUrl")
@@ -58,8 +55,8 @@ _ADDRESSES = {
 ALL = {
     **IN_CONFIG,
     **_ADDRESSES,
-    GOOGLE: Credential("the Google sign-in", "`recall fitbit auth`", ("googleHealthBaseUrl",)),
-    AUTHENTICATOR: Credential("the authenticator for signing in to the pages", "`recall web totp setup`"),
+    GOOGLE_TOKEN: Credential("the Google sign-in", "`recall fitbit auth`", ("googleHealthBaseUrl",)),
+    web_sessions.SEED: Credential("the authenticator for signing in to the pages", "`recall web totp setup`"),
 }
 
 
@@ -69,24 +66,14 @@ def in_config(data: dict[str, Any]) -> list[str]:
     return found + [key for key in _ADDRESSES if _has_password(data.get(spelling(data, key)))]
 
 
-def strip_config(data: dict[str, Any]) -> list[str]:
-    """Take the credentials out of a config's data. Returns the names of those that it had."""
-    found = in_config(data)
-    # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
-    for key in (*found, "remote"):
-        data.pop(spelling(data, key), None)
-    drop_unused(data)
-    return found
-
-
-def strip_database(copy: Path) -> list[str]:
+def _strip_database(copy: Path) -> list[str]:
     """Take them out of a copy of the database, and out of its free space. Returns the names of those that it had."""
-    with closing(Database(copy, opening.REVISIONS[-1])) as db:
+    with opening.opened(copy) as db:
         with db.write() as conn:
-            found = [AUTHENTICATOR] if database.get(conn, AUTHENTICATOR) else []
-            for key in (*web_sessions.SETTINGS, WEB_SEED):
+            found = [web_sessions.SEED] if database.get(conn, web_sessions.SEED) else []
+            for key in (*web_sessions.SETTINGS, web_sessions.WEB_SEED):
                 database.put(conn, key, None)
-        batches.scrub(db)
+        erasing.scrub_file(db)
     return found
 
 
@@ -100,7 +87,6 @@ def _has_password(value: object) -> bool:
 
 FORMAT = 1
 MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
-TOKEN, KEY = GOOGLE_TOKEN, GOOGLE_KEY
 
 SMALL_FILE_BYTES = 16_000_000
 MANIFEST_BYTES = 100_000_000
@@ -145,15 +131,19 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
 
 def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -> tuple[dict[str, Path], list[str]]:
     """The files to pack, by their names in the bundle, and the names of the credentials that they lack."""
-    files = {name: path for name, path in places(config_file).items() if name != KEY and path.is_file()}
-    left_out = [TOKEN] if files.pop(TOKEN, None) else []
+    files = {name: path for name, path in places(config_file).items() if name != GOOGLE_KEY and path.is_file()}
+    left_out = [GOOGLE_TOKEN] if files.pop(GOOGLE_TOKEN, None) else []
     if CONFIG in files:
-        data = json.loads(files[CONFIG].read_text("utf-8-sig"))
-        left_out += strip_config(data)
+        data = config_file.data()
+        left_out += (found := in_config(data))
+        # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
+        for key in (*found, "remote"):
+            data.pop(spelling(data, key), None)
+        drop_unused(data)
         files[CONFIG] = stage / CONFIG
         replace_text(files[CONFIG], json.dumps(data, indent=2))
     snapshots.copy(snapshot, stage / DATABASE)
-    left_out += strip_database(stage / DATABASE)
+    left_out += _strip_database(stage / DATABASE)
     return {DATABASE: stage / DATABASE} | files, left_out
 
 
@@ -162,8 +152,8 @@ def places(config_file: ConfigFile) -> dict[str, Path]:
     config = config_file.current()
     found = {
         CONFIG: config_file.path,
-        TOKEN: config_file.folder / TOKEN,
-        KEY: config_file.resolve(config.token_key_path),
+        GOOGLE_TOKEN: config_file.folder / GOOGLE_TOKEN,
+        GOOGLE_KEY: config_file.resolve(config.token_key_path),
     }
     return found | ({PROMPT: config_file.resolve(config.prompt_file)} if config.prompt_file else {})
 
@@ -196,7 +186,7 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
     for member in members:
         place, _, name = member.filename.partition("/")
         large = member.filename == DATABASE or (place == ATTACHMENTS and snapshots.SHA256.fullmatch(name))
-        if not large and member.filename not in (MANIFEST, CONFIG, PROMPT, TOKEN, KEY):
+        if not large and member.filename not in (MANIFEST, CONFIG, PROMPT, GOOGLE_TOKEN, GOOGLE_KEY):
             raise BadInput(f"{bundle} holds {quoted(member.filename)}, which has no place in a bundle.")
         if member.header_offset < 0:
             raise ValueError(f"{member.filename} would begin before the file does")

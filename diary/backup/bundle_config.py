@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from diary.access import web_sessions
 from diary.backup import bundle
-from diary.config import Config, ConfigFile, spelling
+from diary.config import GOOGLE_KEY, GOOGLE_TOKEN, Config, ConfigFile, spelling
 from diary.errors import BadInput, ConfigError
 from diary.files import private_folder, replace_text
 from diary.health.sync import fitbit
@@ -16,7 +17,7 @@ from diary.health.sync import fitbit
 _PLACES = ("databasePath", "modelPath", "tokenKeyPath", "remote")
 _SECRETS = ("guardianSecretHash", "codingSecretHash", "scopes")
 _PASSPHRASE = "oAuthPassphraseHash"
-_AUTHENTICATOR = "rohlikTotpSecret"
+_CHECKOUT_KEY = "rohlikTotpSecret"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Arrival:
 
 def read(unpacked: Path) -> Arrival:
     theirs = ConfigFile(unpacked)
-    names = (bundle.PROMPT, bundle.TOKEN, bundle.KEY)
+    names = (bundle.PROMPT, GOOGLE_TOKEN, GOOGLE_KEY)
     try:
         config = theirs.current()
         texts = {name: (unpacked / name).read_bytes().decode() for name in names if (unpacked / name).exists()}
@@ -39,7 +40,7 @@ def read(unpacked: Path) -> Arrival:
         raise BadInput(f"The bundle's settings cannot be used: {str(error).replace(f'{unpacked}/', '')}") from None
     listed = json.loads((unpacked / bundle.MANIFEST).read_bytes()).get("left_out")
     left_out = [name for name in bundle.ALL if isinstance(listed, list) and name in listed]
-    return Arrival(config, _data(theirs), texts, left_out)
+    return Arrival(config, theirs.data(), texts, left_out)
 
 
 def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: bool) -> list[str]:
@@ -58,7 +59,7 @@ def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: b
     if not (trusting and theirs.o_auth_passphrase_hash):
         staying.append(_PASSPHRASE)
     if not (trusting and theirs.rohlik_totp_secret):
-        staying.append(_AUTHENTICATOR)
+        staying.append(_CHECKOUT_KEY)
     # Nor does it take away a credential that this machine has.
     brought = {*bundle.in_config(arrival.data), *arrival.texts}
     for name in _held(config_file) - brought:
@@ -93,18 +94,14 @@ def to_set_again(config_file: ConfigFile, arrival: Arrival, *, has_authenticator
     """A note for each credential that the bundle left out, and that this machine lacks."""
     here = _held(config_file)
     if has_authenticator:
-        here.add(bundle.AUTHENTICATOR)
+        here.add(web_sessions.SEED)
     lacking = (bundle.ALL[name] for name in arrival.left_out if name not in here)
     return [f"The bundle left out {each.what}. Set it again: {each.how}." for each in lacking]
 
 
 def _held(config_file: ConfigFile) -> set[str]:
     """The credentials that this machine has outside its database."""
-    return {*bundle.in_config(_data(config_file)), *([bundle.GOOGLE] if fitbit.exist(config_file) else [])}
-
-
-def _data(config_file: ConfigFile) -> dict[str, Any]:
-    return json.loads(config_file.path.read_text("utf-8-sig")) if config_file.path.exists() else {}
+    return {*bundle.in_config(config_file.data()), *([GOOGLE_TOKEN] if fitbit.exist(config_file) else [])}
 
 
 def _keep(path: Path, kept: Path, name: str) -> None:

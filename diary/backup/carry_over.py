@@ -1,7 +1,6 @@
 """Carries the access rules, the log and the ids of the diary that is being replaced over to the restored one."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -43,7 +42,7 @@ def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> lis
     for table in CHECKOUT:
         if guards.rows[table]:
             _replace(conn, table, guards.rows[table])
-    _continue_log(conn, guards.rows[activity])
+    _continue_activity(conn, guards.rows[activity])
     _reserve_ids(conn, guards.last_ids)
     return notes
 
@@ -96,7 +95,7 @@ def _logins(conn: Connection, guards: Safeguards | None, trusting: bool) -> list
     return [f"The backup's OAuth logins have ended ({logins}), since nothing here shows that they were still good."]
 
 
-def _continue_log(conn: Connection, rows: list[dict[str, Any]]) -> None:
+def _continue_activity(conn: Connection, rows: list[dict[str, Any]]) -> None:
     """The present log, after whatever the backup has from before it."""
     if rows:
         conn.execute(delete(activity).where(activity.c.at >= min(row["at"] for row in rows)))
@@ -121,40 +120,38 @@ def _replace(conn: Connection, table: Table, rows: list[dict[str, Any]]) -> None
 # ever takes readers away, and erases nothing: the owner may be restoring to get back what they erased.
 HIDDEN, SET_ASIDE = "hidden", "set_aside"
 
-
-@dataclass
-class Since:
-    """What has happened since the backup, by what became of the records and then by their noun."""
-
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)
-
-    def lines(self, *, undeleted: bool) -> list[str]:
-        sentences = {
-            HIDDEN: "What you hid or replaced after the backup stays hidden",
-            DELETED: "What was deleted after the backup " + ("is back" if undeleted else "stays deleted"),
-            ERASED: "What you erased after the backup is back, for you alone" + ("" if undeleted else ", in the trash"),
-            REJECTED: "What you rejected after the backup stays rejected",
-            SET_ASIDE: "Newer than the backup, and set aside",
-        }
-        lines = [
-            f"{sentence}: {', '.join(counted(count, noun) for noun, count in self.counts[what].items())}."
-            for what, sentence in sentences.items()
-            if what in self.counts
-        ]
-        if not undeleted and self.counts.keys() & {DELETED, ERASED}:
-            lines.append("`recall trash` shows the trash. Restoring with --undelete takes these out of it.")
-        erased = self.counts.get(ERASED, {})
-        return lines + [kind.erased_note for kind in records.KINDS if kind.erased_note and kind.noun in erased]
+Counts = dict[str, dict[str, int]]
+"""What has happened since the backup, by what became of the records and then by their noun."""
 
 
-def repeat(conn: Connection, present: Standings, last_ids: dict[str, int], now: datetime, *, undelete: bool) -> Since:
+def worded(counts: Counts, *, undeleted: bool) -> list[str]:
+    """Tell the owner what `repeat` found, a sentence for each outcome."""
+    sentences = {
+        HIDDEN: "What you hid or replaced after the backup stays hidden",
+        DELETED: "What was deleted after the backup " + ("is back" if undeleted else "stays deleted"),
+        ERASED: "What you erased after the backup is back, for you alone" + ("" if undeleted else ", in the trash"),
+        REJECTED: "What you rejected after the backup stays rejected",
+        SET_ASIDE: "Newer than the backup, and set aside",
+    }
+    lines = [
+        f"{sentence}: {', '.join(counted(count, noun) for noun, count in counts[what].items())}."
+        for what, sentence in sentences.items()
+        if what in counts
+    ]
+    if not undeleted and counts.keys() & {DELETED, ERASED}:
+        lines.append("`recall trash` shows the trash. Restoring with --undelete takes these out of it.")
+    erased = counts.get(ERASED, {})
+    return lines + [kind.erased_note for kind in records.KINDS if kind.erased_note and kind.noun in erased]
+
+
+def repeat(conn: Connection, present: Standings, last_ids: dict[str, int], now: datetime, *, undelete: bool) -> Counts:
     """Apply them to the restored database. With `undelete`, what was deleted stays out of the trash."""
     restored = safeguards.read_standings(conn)
     changed = _compare(restored, present, last_ids)
     added = {kind.table: kind.keep_verdicts(conn, present.verdicts[kind], now) for kind in records.KINDS}
     for table, ids in added.items():
         changed[REJECTED][table] |= ids
-    since = Since(_count(conn, changed))
+    since = _count(conn, changed)
 
     for kind in records.KINDS:
         if ids := changed[REJECTED][kind.table]:
@@ -169,7 +166,7 @@ def repeat(conn: Connection, present: Standings, last_ids: dict[str, int], now: 
     here |= {row.key for row in present.rows if row.standing.number in added.get(row.table, ())}
     safeguards.remember(conn, restored.known | present.known, here)
     if newer := _newer(present, restored, here):
-        since.counts[SET_ASIDE] = newer
+        since[SET_ASIDE] = newer
     return since
 
 
@@ -207,9 +204,9 @@ def _compare(restored: Standings, present: Standings, last_ids: dict[str, int]) 
     return changed
 
 
-def _count(conn: Connection, changed: dict[str, Ids]) -> dict[str, dict[str, int]]:
+def _count(conn: Connection, changed: dict[str, Ids]) -> Counts:
     """Each record counts once, under the first thing that happened to it, and with its earlier versions."""
-    counts: dict[str, dict[str, int]] = {what: {} for what in changed}
+    counts: Counts = {what: {} for what in changed}
     for kind in records.KINDS:
         told = set[int]()
         for what, ids in changed.items():

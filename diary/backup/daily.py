@@ -4,7 +4,6 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 from datetime import UTC
 
 from filelock import Timeout
@@ -42,18 +41,6 @@ def try_daily(home: Home) -> None:
             taken.require_sound()
     except (RecallError, OSError) as error:
         log.warning("The daily backup failed: %s", error)
-
-
-def keep_daily(home: Home) -> None:
-    """For a server, until it closes the diary."""
-
-    def work() -> None:
-        pause = FIRST_PAUSE_SECONDS
-        while not home.closing.wait(pause):
-            try_daily(home)
-            pause = RETRY_SECONDS
-
-    threading.Thread(target=work, name="recall-backup", daemon=True).start()
 
 
 def start_if_due(home: Home) -> None:

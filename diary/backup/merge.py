@@ -7,7 +7,6 @@ restricted, since it may be something that the owner has hidden or erased here.
 import json
 import logging
 import shutil
-import threading
 import time
 from collections import defaultdict
 from contextlib import closing, suppress
@@ -23,7 +22,7 @@ from diary.files import make_private, private_folder, scratch_folder
 from diary.home import Home
 from diary.journal import attachments
 from diary.store import copying, database, opening, replacement, snapshots, sqlite3
-from diary.store.database import Database, explained
+from diary.store.database import explained
 from diary.words import plural
 
 log = logging.getLogger(__name__)
@@ -67,18 +66,7 @@ def before_call(home: Home) -> None:
     except Damaged:
         raise
     except (RecallError, OSError):
-        pass  # `keep_merging` logs it, and tries again
-
-
-def keep_merging(home: Home) -> None:
-    """For a server, until it closes the diary."""
-
-    def work() -> None:
-        pause = POLL_SECONDS
-        while not home.closing.wait(pause):
-            pause = POLL_SECONDS if try_merging(home) else RETRY_SECONDS
-
-    threading.Thread(target=work, name="recall-merge", daemon=True).start()
+        pass  # the background thread logs it, and tries again
 
 
 def notice(home: Home, caller: Caller, *, seen: bool = True) -> str | None:
@@ -143,7 +131,7 @@ def _export(home: Home, file: Path, scratch: Path) -> Path:
     if opening.identify(copy) == opening.EMPTY:
         raise opening.ForeignDatabase
     opening.upgrade_copy(copy, home.home_zone().key)
-    with closing(Database(copy, opening.REVISIONS[-1])) as other:
+    with opening.opened(copy) as other:
         write_export(replace(home, db=other), OWNER, export, None, None)
     return export
 

@@ -57,9 +57,9 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
         *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
         *home.glob("*.queued-rule"),
         *also,
-        places[bundle.TOKEN],
+        places[GOOGLE_TOKEN],
         # A key that the owner has put somewhere may be their own, and open other things.
-        *([places[bundle.KEY]] if places[bundle.KEY] == home / bundle.KEY else []),
+        *([places[GOOGLE_KEY]] if places[GOOGLE_KEY] == home / GOOGLE_KEY else []),
         home / "config.lock",
         home / "hooks.sock",
         config_file.path,
@@ -103,7 +103,7 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
 
 def _database_files(database: Path) -> Iterator[Path]:
     if _is_ours(database):
-        # SQLite keeps its log beside the file that a link points to.
+        # SQLite keeps its WAL beside the file that a link points to.
         for path in (database.resolve(), database) if database.is_symlink() else (database,):
             yield from (path, *copying.side_files(path))
     job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
@@ -123,7 +123,7 @@ def _is_ours(database: Path) -> bool:
     with database.open("rb") as file:
         if file.read(72)[68:] == opening.APPLICATION_ID.to_bytes(4):
             return True
-    # The header may so far be in the log only.
+    # The header may so far be in the WAL only.
     with suppress(sqlite3.Error, StoreError), closing(copying.reading(database)) as conn:
         return bool(conn.execute("PRAGMA application_id").fetchone() == (opening.APPLICATION_ID,))
     return False

@@ -15,7 +15,7 @@ from diary.config import ConfigFile
 from diary.errors import Damaged, StoreError
 from diary.files import scratch_folder
 from diary.store import copying, expiry, opening, salvage, snapshots, sqlite3
-from diary.store.database import Database, explained, job_lock, repair_folder
+from diary.store.database import explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
 from diary.store.tables import api_keys
 
@@ -33,7 +33,7 @@ class Repair:
     readable: bool
     """Whether any row could."""
     backup: Snapshot | None
-    log_damaged: bool
+    wal_damaged: bool
     restored: restore.Report
 
 
@@ -52,20 +52,20 @@ def repair_database(config_file: ConfigFile, caller: Caller, now: datetime, open
         with scratch_folder(repair_folder(database)) as folder, explained(database):
             base, copy = folder / "repaired.db", folder / "damaged.db"
             backup, zone = _newest_sound(config_file, base, now), config.timezone or machine_zone()
-            log_sound = salvage.readable_copy(database, copy)
+            wal_sound = salvage.readable_copy(database, copy)
             _require_ours(database, copy)
-            laid, notes = safeguards.salvage(copy, base, log_sound, zone, now, backup.path if backup else None)
+            laid, notes = safeguards.salvage(copy, base, wal_sound, zone, now, backup.path if backup else None)
             if not (laid.readable or backup):
                 raise StoreError(
                     f"Nothing in {database} can be read, and there is no sound backup, so nothing was changed. "
                     "`recall restore FILE` takes a bundle from elsewhere. To begin a new diary, move the file away."
                 )
-            with closing(Database(base, opening.REVISIONS[-1])) as db, db.read() as conn:
-                guards = safeguards.read(conn, current=log_sound and not laid.gaps.keys() & _CREDENTIALS)
+            with opening.opened(base) as db, db.read() as conn:
+                guards = safeguards.read(conn, current=wal_sound and not laid.gaps.keys() & _CREDENTIALS)
             restored = restore.restore_backup(config_file, caller, base, now, opener, guards=guards)
             restored.notes += notes
     gaps = [name for name in laid.gaps if name not in _NO_LOSS]
-    return Repair(fault, gaps, laid.readable, backup, not log_sound, restored)
+    return Repair(fault, gaps, laid.readable, backup, not wal_sound, restored)
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def _alone(config_file: ConfigFile, database: Path, now: datetime) -> Iterator[N
 
 def _fault(database: Path) -> str | None:
     with suppress(Damaged):
-        copying.require_sound_log(database)
+        copying.require_sound_wal(database)
         opening.identify(database)  # refuses another program's file, or a newer Recall's
     return salvage.fault(database)
 

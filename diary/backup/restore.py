@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
+from diary.access import web_sessions
 from diary.access.caller import Caller
 from diary.backup import bundle, bundle_config, carry_over, safeguards, snapshot
 from diary.clock import machine_zone
@@ -19,7 +20,7 @@ from diary.files import private_folder, scratch_folder
 from diary.home import Home
 from diary.search import index
 from diary.store import copying, integrity, opening, snapshots, sqlite3, wal
-from diary.store.database import Database, driver, explained, get, job_lock
+from diary.store.database import driver, explained, get, job_lock
 from diary.store.snapshots import ATTACHMENTS
 from diary.store.tables import entries, metadata
 
@@ -28,7 +29,7 @@ Opener = Callable[[Path], Home]
 """Opens a home folder with its index complete."""
 
 
-def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
+def _fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
     """Copy the database to `new`. A bundle is unpacked, and its settings are returned."""
     with source.open("rb") as file:
         start = file.read(16)
@@ -38,7 +39,7 @@ def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | No
         return bundle_config.read(unpacked)
     if start != b"SQLite format 3\0":
         raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
-    # Without a log beside it the file is whole, and this way it may be on a read-only disk.
+    # Without a WAL beside it the file is whole, and this way it may be on a read-only disk.
     if not any(map(Path.exists, copying.side_files(source))):
         new.touch(mode=0o600)
         shutil.copyfile(source, new)
@@ -53,7 +54,7 @@ def fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | No
     return None
 
 
-def prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -> tuple[str, int, list[str]]:
+def _prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -> tuple[str, int, list[str]]:
     """Returns what `opening.identify` made of it before the upgrade, how many entries it has, and what was mended."""
     if found := copying.damage(new):
         raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
@@ -62,19 +63,19 @@ def prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -
         if kind == opening.EMPTY:
             raise opening.ForeignDatabase
         opening.upgrade_copy(new, zone)
-        with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
+        with opening.opened(new) as db, db.write() as conn:
             notes = integrity.mend(driver(conn), now)
         with closing(opener(new.parent)) as home, home.db.read() as conn:
             for table in metadata.tables.values():
                 conn.execute(select(table).limit(0))
-            return kind, count_entries(conn), notes
+            return kind, _count_entries(conn), notes
     except opening.NewerDatabase:
         raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
     except (opening.ForeignDatabase, DBAPIError, sqlite3.Error, UnicodeDecodeError):
         raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None
 
 
-def count_entries(conn: Connection) -> int:
+def _count_entries(conn: Connection) -> int:
     """Without those in the trash."""
     return conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0
 
@@ -87,7 +88,7 @@ class Report:
     lost_attachments: list[str] = field(default_factory=list)
     replaced: Path | None = None
     """Where the database that was there is kept."""
-    since: dict[str, dict[str, int]] = field(default_factory=dict)
+    since: carry_over.Counts = field(default_factory=dict)
     """How many records were hidden, deleted, erased or rejected after the backup, and how many are set aside."""
     notes: list[str] = field(default_factory=list)
 
@@ -129,9 +130,9 @@ def restore_backup(
         scratch_folder(snapshot.staging_of(database)) as scratch,
     ):
         new = private_folder(scratch / "home") / bundle.DATABASE
-        arrival = fetch(source, private_folder(scratch / "bundle"), new)
+        arrival = _fetch(source, private_folder(scratch / "bundle"), new)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()
-        kind, report.entries, report.notes = prepare(source, new, zone, now, opener)
+        kind, report.entries, report.notes = _prepare(source, new, zone, now, opener)
         if kind == opening.ORIGINAL and not config.secret_hashes:
             report.notes.append(
                 "The original kept its secrets in config.json, and this diary has none, so every client sees "
@@ -145,15 +146,14 @@ def restore_backup(
 
         def withdraw(conn: Connection, known: safeguards.Safeguards | None) -> None:
             if known:
-                since = carry_over.repeat(conn, known.standings, known.last_ids, now, undelete=undelete)
-                report.since = since.counts
-                report.notes += since.lines(undeleted=undelete)
-                report.entries = count_entries(conn)
+                report.since = carry_over.repeat(conn, known.standings, known.last_ids, now, undelete=undelete)
+                report.notes += carry_over.worded(report.since, undeleted=undelete)
+                report.entries = _count_entries(conn)
             report.notes += opening.upgrade_notes(conn, kind)
 
         if dry_run:
             if _is_sound(database):
-                with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
+                with opening.opened(new) as db, db.write() as conn:
                     withdraw(conn, safeguards.of_file(database, current=True))
             return report
 
@@ -170,10 +170,10 @@ def restore_backup(
             unused = not (config.secret_hashes or config.o_auth_passphrase_hash or (known and known.has_access_rules))
             # A bundle that arrives in a home without any access rules is a move to a new machine.
             trusting |= bool(arrival) and unused and (sound or not database.exists())
-            with closing(Database(new, opening.REVISIONS[-1])) as db, db.write() as conn:
+            with opening.opened(new) as db, db.write() as conn:
                 report.notes += carry_over.apply(conn, known, trusting=trusting)
                 withdraw(conn, known)
-                has_authenticator = bool(get(conn, bundle.AUTHENTICATOR))
+                has_authenticator = bool(get(conn, web_sessions.SEED))
                 report.notes += carry_over.keep_closed(conn, [config, *([arrival.config] if arrival else [])])
                 # Every id and list that a running server holds in memory for search is void.
                 index.new_epoch(conn)

@@ -19,7 +19,7 @@ from diary.errors import StoreError
 from diary.kinds.kind import Ids, Kind, Version
 from diary.search import index
 from diary.store import copying, database, integrity, opening, snapshots, sqlite3
-from diary.store.database import Database, driver, one_of
+from diary.store.database import driver, one_of
 from diary.store.salvage import UNREADABLE, Overlay, opened, overlay, readable_copy
 from diary.store.tables import (
     activity,
@@ -122,7 +122,7 @@ def _queries(conn: Connection) -> Iterator[Version]:
 
 # Fills a damaged database's gaps with a backup's rows, without showing again what was hidden or erased since.
 def salvage(
-    damaged: Path, base: Path, log_sound: bool, zone: str, now: datetime, backup: Path | None = None
+    damaged: Path, base: Path, wal_sound: bool, zone: str, now: datetime, backup: Path | None = None
 ) -> tuple[Overlay, list[str]]:
     """Lay the damaged file's rows over `base`, a copy of `backup`, and upgrade that. Also returns notes for the owner.
 
@@ -130,10 +130,10 @@ def salvage(
     """
     # Rows fit only the tables of their own release.
     opening.upgrade_copy(base, zone, _revision(damaged))
-    laid = overlay(damaged, base, log_sound)
+    laid = overlay(damaged, base, wal_sound)
     opening.upgrade_copy(base, zone)
     stale = laid.gaps if laid.readable else {}
-    with closing(Database(base, opening.REVISIONS[-1])) as db, db.write() as conn:
+    with opening.opened(base) as db, db.write() as conn:
         notes = integrity.mend(driver(conn), now, backup)
         indexed = index.is_current_format(conn)
         database.put(conn, "index_format", None)
@@ -208,7 +208,6 @@ LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
 # Taking these back would make a spent checkout code good again, and forget an order that was sent.
 CHECKOUT = (grocery_codes, grocery_checkouts)
 _CLOSED = (GUARDED, AUTH_CONFIGURED)
-WEB_SEED = "web_seed"
 
 
 @dataclass(frozen=True)
@@ -247,7 +246,7 @@ def read(conn: Connection, *, current: bool) -> Safeguards:
         {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
         {
             key: database.get(conn, key)
-            for key in (*_CLOSED, *web_sessions.SETTINGS, WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
+            for key in (*_CLOSED, *web_sessions.SETTINGS, web_sessions.WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
         },
         dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
         read_standings(conn),
@@ -259,10 +258,10 @@ def find(database: Path, pool: Path, scratch: Path, zone: str, now: datetime, *,
 
     Failing that from the newest snapshot, with all that can be read of a damaged database laid over it.
     """
-    # A damaged file is read from a copy, and stays as it is. A damaged log may have lost a revocation.
+    # A damaged file is read from a copy, and stays as it is. A damaged WAL may have lost a revocation.
     damaged = None if sound or not database.exists() else scratch / "damaged.db"
-    log_sound = readable_copy(database, damaged) if damaged else True
-    present = of_file(damaged or database, current=log_sound)
+    wal_sound = readable_copy(database, damaged) if damaged else True
+    present = of_file(damaged or database, current=wal_sound)
     if present and not present.blank:
         return present
     copy = scratch / "witness.db"
@@ -271,7 +270,7 @@ def find(database: Path, pool: Path, scratch: Path, zone: str, now: datetime, *,
             copying.snapshot(each.path, copy, quick=True)
             if damaged and not present:
                 with suppress(DBAPIError, ValueError, *UNREADABLE):
-                    salvage(damaged, copy, log_sound, zone, now)
+                    salvage(damaged, copy, wal_sound, zone, now)
             opening.upgrade_copy(copy, zone)
             if (earlier := of_file(copy, current=False)) and not earlier.blank:
                 return earlier
@@ -281,7 +280,7 @@ def find(database: Path, pool: Path, scratch: Path, zone: str, now: datetime, *,
 def of_file(database: Path, *, current: bool) -> Safeguards | None:
     """None if they cannot be read from it."""
     try:
-        with closing(Database(database, opening.REVISIONS[-1])) as db, db.read() as conn:
+        with opening.opened(database) as db, db.read() as conn:
             return read(conn, current=current)
     except (StoreError, DBAPIError, sqlite3.Error, ValueError):
         return None

@@ -136,9 +136,9 @@ def repair(as_json: AsJson = False) -> None:
         say(f"Unreadable, and taken from {done.backup.path.name}: {unread}. Later changes to that are missing.")
     elif done.gaps:
         say(f"Unreadable, and missing, since there is no backup: {unread}.")
-    elif not done.log_damaged:
+    elif not done.wal_damaged:
         say("Every table could be read whole.")
-    if done.log_damaged:
+    if done.wal_damaged:
         say("The log of the latest writes was damaged, and some of them may be missing. Look over what you wrote last.")
     say(f"The damaged file is kept as {done.restored.replaced}.")
     _say_notes(done.restored.lost_attachments, done.restored.notes)

@@ -36,10 +36,11 @@ _NOT_READ = {
 }
 
 
-def note_other_encodings(source: Source) -> None:
+def _note_other_encodings(source: Source) -> None:
     """Counts as unreadable each text file that no reader took and that does not decode, which may be why."""
     for member in source.members:
-        if not member.used and not member.attached and _may_be_text(member):
+        may_be_text = member.suffix in _TEXT or (not member.suffix and len(source.members) == 1)
+        if may_be_text and not member.used and not member.attached:
             try:
                 with suppress(FormatError), member.open_text() as file:
                     file.read(HEAD_BYTES)
@@ -47,11 +48,7 @@ def note_other_encodings(source: Source) -> None:
                 source.unreadable[member] = str(question)
 
 
-def _may_be_text(member: Member) -> bool:
-    return member.suffix in _TEXT or (not member.suffix and len(member.source.members) == 1)
-
-
-def why_none(source: Source) -> str:
+def _why_none(source: Source) -> str:
     if (ending := source.path.suffix.lower()) in _NOT_READ and not source.path.is_dir():
         what, advice = _NOT_READ[ending]
         return f"{source.path} is {what}, which Recall does not import. {advice}".rstrip()
@@ -79,7 +76,7 @@ def why_none(source: Source) -> str:
     )
 
 
-def name_the_rest(run: Run, source: Source) -> None:
+def _name_the_rest(run: Run, source: Source) -> None:
     told = {
         *source.unreadable,
         *(member for archive, inside in source.archives.items() if archive.used for member in inside),
@@ -96,7 +93,7 @@ def name_the_rest(run: Run, source: Source) -> None:
         run.report.warn(f"{counted(len(rest), 'file')} left out, as nothing that Recall imports: {names}{more}.")
 
 
-Reading = Callable[[Batches], None]
+_Reader = Callable[[Batches], None]
 
 _store_moods = partial(health.store_days, kind="mood days")
 
@@ -127,20 +124,20 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
             except FormatError as error:
                 run.report.skip(found[0].place() if len(found) == 1 else title, error)
             batches.flush()
-    note_other_encodings(source)
+    _note_other_encodings(source)
     for member, reason in source.unreadable.items():
         if not member.used:
             run.report.skip(member.place(), reason)
     if not run.report.formats:
-        raise BadInput(why_none(source))
-    name_the_rest(run, source)
+        raise BadInput(_why_none(source))
+    _name_the_rest(run, source)
     if run.report.id and run.report.kinds.keys() - {"entries", "attachments", "memories"}:
         forecast.keep_current(run.home, run.caller)
 
 
-def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, Sequence[Member], Reading]]:
+def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, Sequence[Member], _Reader]]:
     """What to read, in order. The files are gone through first, so that one in another encoding stops everything."""
-    readings: list[tuple[str, Sequence[Member], Reading]] = []
+    readings: list[tuple[str, Sequence[Member], _Reader]] = []
     apps = set[str]()
 
     def take(

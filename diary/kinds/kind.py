@@ -23,7 +23,7 @@ from diary.words import plural
 
 Ids = defaultdict[Table, set[int]]
 Version = tuple[Table, str, Select[*tuple[Any, ...]]]
-"""A table, the kind of its tombstones, and a query that `tombstone_tables.versions` made."""
+"""A table, the kind of its tombstones, and a query that `tombstones.versions` made."""
 
 
 @dataclass(frozen=True)

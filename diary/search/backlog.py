@@ -1,16 +1,19 @@
 """Gives vectors to the documents that lack them. Progress is saved in small steps, so it resumes anywhere."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from diary.errors import IndexLost
 from diary.search import index
-from diary.search.embedder import Embedder, binarize
 from diary.store import sqlite3
 from diary.store.database import Database, driver
+
+if TYPE_CHECKING:
+    from diary.search.embedder import Embedder
 
 STEP = 64
 # Shorter, so that a new write soon has its turn.
@@ -18,7 +21,6 @@ SHORT_STEP = 8
 
 # Ranges, because SQLite would not use its index for "not equal". Removed documents have a null model.
 _WAITING = "FROM search_documents WHERE (model < :model OR (model > :model AND model < :later))"
-_FRESH = f"FROM search_documents WHERE model = '{index.NO_MODEL}'"
 _PASSAGES = (
     "FROM search_passages p LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = :model "
     "WHERE p.id >= :first AND p.id < :first + :count"
@@ -30,9 +32,10 @@ def size(db: Database, model: str) -> int:
     return int(db.peek(f"SELECT total(length(sizes)) {_WAITING}", {"model": model, "later": index.LATER}))
 
 
-def fresh(db: Database, up_to: int) -> int:
-    """How many passages have no vector at all, counting no more than `up_to` documents."""
-    return int(db.peek(f"SELECT total(n) FROM (SELECT length(sizes) AS n {_FRESH} LIMIT :most)", {"most": up_to}))
+def fresh(db: Database, up_to: int, *, later: bool = False) -> int:
+    """Count the passages with no vector at all, in at most `up_to` documents. With `later`, of those that can wait."""
+    sql = "SELECT total(n) FROM (SELECT length(sizes) AS n FROM search_documents WHERE model = :model LIMIT :most)"
+    return int(db.peek(sql, {"model": index.LATER if later else index.NO_MODEL, "most": up_to}))
 
 
 def other_models(db: Database, model: str) -> list[str]:
@@ -50,7 +53,8 @@ def last_change(db: Database) -> int:
 
 def waits_since(db: Database, change: int) -> bool:
     """Whether a document that had no vectors at that change still has none."""
-    return bool(db.peek(f"SELECT 1 {_FRESH} AND +seq <= :change LIMIT 1", {"change": change}))
+    sql = "SELECT 1 FROM search_documents WHERE model = :model AND +seq <= :change LIMIT 1"
+    return bool(db.peek(sql, {"model": index.NO_MODEL, "change": change}))
 
 
 def work_off(
@@ -117,10 +121,9 @@ def _finish(db: sqlite3.Connection, embedder: Embedder, document: int) -> int:
     vectors = [vector for (vector,) in db.execute(f"SELECT v.vector {_PASSAGES} ORDER BY p.id", where)]
     if None in vectors:
         return 0
-    bits = binarize(np.frombuffer(b"".join(vectors), np.int8).reshape(found[1], embedder.dimensions))
     db.execute(
         "UPDATE search_documents SET seq = ?, model = ?, bits = ? WHERE id = ?",
-        (index.next_seq(db), embedder.id, bits.tobytes(), document),
+        (index.next_seq(db), embedder.id, embedder.bits(vectors), document),
     )
     return len(vectors)
 

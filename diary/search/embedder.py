@@ -24,11 +24,7 @@ Encode = Callable[[str], tuple[list[int], list[str]]]
 """Gives a text's tokens: their ids, and the text of each, with a space before one that starts a word."""
 
 
-def load(path: Path) -> Encode:
-    return _xlm_roberta(path) if path.suffix == ".model" else _hugging_face(path)
-
-
-def spelling(pieces: Sequence[str]) -> list[tuple[str, range]]:
+def _word_rows(pieces: Sequence[str]) -> list[tuple[str, range]]:
     """Each folded word, with the positions of its tokens."""
     text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
     return [
@@ -120,7 +116,7 @@ def unit(vectors: Floats) -> Floats:
 class Embedder:
     def __init__(self, spec: ModelSpec) -> None:
         self.id = identity(spec)
-        self._encode = load(spec.tokenizer)
+        self._encode = (_xlm_roberta if spec.tokenizer.suffix == ".model" else _hugging_face)(spec.tokenizer)
         # Without this, onnxruntime reports to Microsoft and writes a device id from the moment it is imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -149,20 +145,20 @@ class Embedder:
         telling = sorted({row for word, rows in passage.words if word not in filler for row in rows})
         return scaled.tobytes(), binarize(passage.tokens[telling]).tobytes()
 
+    def bits(self, vectors: Sequence[bytes]) -> bytes:
+        """Reduce stored vectors to a bit a dimension."""
+        return binarize(np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), self.dimensions)).tobytes()
+
     def question(self, text: str) -> Embedding:
         return self._embed(self._spec.query_prefix + text)
 
     def _embed(self, text: str) -> Embedding:
         ids, pieces = self._encode(text)
-        tokens = self._run(ids)
-        if tokens.ndim != 2:
-            raise ValueError("its first output must be a vector for each token")
-        pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)
-        return Embedding(unit(pooled), tokens, spelling(pieces))
-
-    def _run(self, ids: list[int]) -> Floats:
         # One text a run: an 8-bit model scales by the whole batch, so a vector would depend on its neighbours.
         row = np.array([ids], dtype=np.int64)
         feeds = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        tokens: Floats = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
-        return tokens
+        tokens = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
+        if tokens.ndim != 2:
+            raise ValueError("its first output must be a vector for each token")
+        pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)
+        return Embedding(unit(pooled), tokens, _word_rows(pieces))

@@ -1,12 +1,15 @@
-"""Erases records, and their last traces: from the index, from free space in the file, and from its log."""
+"""Erases records, and their last traces: from the index, from free space in the file, and from its WAL."""
 
 from collections.abc import Sequence
+from contextlib import closing
+from time import monotonic, sleep
 
 from sqlalchemy import Connection, Table, delete
 
+from diary.errors import StoreError
 from diary.search import index
-from diary.store import batches, sqlite3
-from diary.store.database import Database, driver, one_of
+from diary.store import sqlite3
+from diary.store.database import BUSY_SECONDS, Database, driver, explained, one_of
 from diary.store.tombstones import bury
 
 
@@ -24,7 +27,7 @@ def scrub(db: Database) -> None:
     with db.write() as conn:
         # FTS5 only marks a row as deleted. Its words go when all segments are merged.
         driver(conn).execute("INSERT INTO search_terms (search_terms) VALUES ('optimize')")
-    batches.scrub(db)
+    scrub_file(db)
 
 
 def _forget_words(db: Database) -> None:
@@ -44,3 +47,19 @@ def _strike_used(db: sqlite3.Connection, unused: set[str], after: int) -> int:
         unused.difference_update(words.split(" "))
         last = passage
     return last
+
+
+def scrub_file(db: Database) -> None:
+    """Leave nothing that was deleted in the file or its WAL. Writers wait meanwhile."""
+    with explained(db.path), closing(db.connect()) as raw:
+        # secure_delete misses the copies that moving rows leaves inside pages, and all that the original left.
+        raw.execute("VACUUM")
+        # A checkpoint does not wait for another process's checkpoint, only for readers and writers.
+        deadline = monotonic() + BUSY_SECONDS
+        while raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if monotonic() > deadline:
+                raise StoreError(
+                    "It is deleted, but a program that is reading the database keeps old pages in its files. "
+                    "Close that program, then run `recall trash empty`."
+                )
+            sleep(0.05)

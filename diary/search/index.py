@@ -5,9 +5,8 @@ Everything here is derived, so it is outside the migrations: a change of layout 
 """
 
 import hashlib
-import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from uuid import uuid4
@@ -20,50 +19,8 @@ from diary.store import database, sqlite3
 from diary.store.database import Database, driver
 from diary.store.integrity import is_index_fault
 
-# Cuts text into overlapping passages, so that the end of a long entry is found as well as its start.
-# In bytes of UTF-8, which follow a model's tokens across scripts better than characters or words do.
-PASSAGE_SIZE = 330
-PIECE_SIZE = 240
-PARAGRAPH_SIZE = 120
-
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？]\s*")
-
-
-def split(text: str) -> list[tuple[int, int]]:
-    """Start and end of each passage: whole lines where they are short, sharing a piece with the next in a paragraph."""
-    pieces = [piece for line in _LINE.finditer(text) for piece in _pieces(text, *line.span())]
-    passages = []
-    first = size = 0
-    for last, (start, end) in enumerate(pieces):
-        piece_size = len(text[start:end].encode()) + 1
-        size += piece_size
-        # A new paragraph is often a new subject, which a vector of both would blur.
-        if last == len(pieces) - 1 or (size >= PARAGRAPH_SIZE and text.count("\n", end, pieces[last + 1][0]) > 1):
-            passages.append((pieces[first][0], end))
-            first, size = last + 1, 0
-        elif size >= PASSAGE_SIZE and last > first:
-            passages.append((pieces[first][0], end))
-            first, size = last, piece_size
-    return passages or [(0, 0)]
-
-
-def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """A short line whole; a long one by sentences; a long sentence at spaces."""
-    if len(text[start:end].encode()) <= PIECE_SIZE:
-        yield start, end
-        return
-    for stop in [*(match.end() for match in _SENTENCE_END.finditer(text, start, end)), end]:
-        while start < stop:
-            cut = start + len(text[start : start + PIECE_SIZE].encode()[:PIECE_SIZE].decode(errors="ignore"))
-            if cut < stop:
-                cut = text.rfind(" ", start, cut) + 1 or cut
-            yield start, min(cut, stop)
-            start = min(cut, stop)
-
-
-# Whether the index's tables are there and fit each other. Someone may have emptied or dropped any of them.
-# What no write of ours can bring about. Each part reads one row, so every write and search can afford to ask.
+# No table is gone, or empty while the others refer to it, as someone else may have left it.
+# Each part reads one row, so every write and search can afford to ask.
 _TABLES_AGREE = """
 SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'search_passages' AND seq > 0) <= used
     AND used = EXISTS (SELECT 1 FROM search_partitions)
@@ -90,19 +47,9 @@ FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
 """
 
 
-def _tables_agree(db: sqlite3.Connection) -> bool:
-    """No table is gone, or empty while the others refer to it."""
-    return _holds(db, _TABLES_AGREE)
-
-
-def _rows_agree(db: sqlite3.Connection) -> bool:
-    """No single row is gone either. It reads the whole index."""
-    return _tables_agree(db) and _holds(db, _ROWS_AGREE)
-
-
-def _holds(db: sqlite3.Connection, question: str) -> bool:
+def _holds(conn: Connection, question: str) -> bool:
     try:
-        return bool(db.execute(question).fetchall()[0][0])
+        return bool(driver(conn).execute(question).fetchall()[0][0])
     except sqlite3.DatabaseError as error:
         if not is_index_fault(error):
             raise
@@ -155,7 +102,7 @@ class Document:
 
 
 def passes_quick_check(conn: Connection) -> bool:
-    return is_current_format(conn) and _tables_agree(driver(conn))
+    return is_current_format(conn) and _holds(conn, _TABLES_AGREE)
 
 
 def is_current_format(conn: Connection) -> bool:
@@ -165,10 +112,10 @@ def is_current_format(conn: Connection) -> bool:
 
 def passes_full_check(conn: Connection) -> bool:
     """Like `intact`, but slow, and true only if no row is missing."""
-    return passes_quick_check(conn) and _rows_agree(driver(conn))
+    return passes_quick_check(conn) and _holds(conn, _ROWS_AGREE)
 
 
-def takes_changes(conn: Connection) -> bool:
+def _takes_changes(conn: Connection) -> bool:
     """A write never fails for a lost index. It is left alone, and marked so that nothing but `reset` revives it."""
     if passes_quick_check(conn):
         return True
@@ -204,11 +151,11 @@ def new_epoch(conn: Connection) -> None:
 
 
 def reset(conn: Connection) -> None:
-    if not _tables_agree(driver(conn)):
+    if not _holds(conn, _TABLES_AGREE):
         _drop_keywords(driver(conn))
     for name, columns in _TABLES.items():
         conn.exec_driver_sql(f"DROP TABLE IF EXISTS {name}")
-        conn.exec_driver_sql(f"CREATE {'VIRTUAL ' * columns.startswith('USING')}TABLE {name} {columns}")
+        conn.exec_driver_sql(f"CREATE {'VIRTUAL TABLE' if columns.startswith('USING') else 'TABLE'} {name} {columns}")
         for indexed in _INDEXES.get(name, ()):
             conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
     # A repair brings this counter along without its table, and it would speak of passages that are gone.
@@ -220,7 +167,7 @@ def reset(conn: Connection) -> None:
 
 def put(conn: Connection, documents: Iterable[Document]) -> None:
     """Add or update. A document whose text and tags are as before keeps its passages and vectors."""
-    if not takes_changes(conn):
+    if not _takes_changes(conn):
         return
     db = driver(conn)
     seq = next_seq(db)
@@ -255,7 +202,7 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
 
 
 def remove(conn: Connection, kind: str, ref: int) -> None:
-    if not takes_changes(conn):
+    if not _takes_changes(conn):
         return
     db = driver(conn)
     for number, first, count in db.execute(
@@ -318,7 +265,7 @@ def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[st
     ids: list[int] = []
     sizes = array("B")
     languages = ""
-    for start, stop in split(document.text):
+    for start, stop in terms.passages(document.text):
         text = document.text[start:stop]
         words = terms.words(text)
         language, hidden = terms.analyse(text, () if ids else document.tags)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from diary.config import Config, ConfigFile
 from diary.errors import ModelError
-from diary.search import model_files
+from diary.search import backlog, model_files
 from diary.search.model_files import ModelSpec
 from diary.store.database import Database
 from diary.words import one_line
@@ -89,8 +89,6 @@ class Models:
     def _choose_earlier(self, current: Embedder | None) -> ModelSpec | None:
         if not (others := list(model_files.others(self._config_file))):
             return None
-        from diary.search import backlog
-
         in_index = backlog.other_models(self._db, current.id if current else "")
         for spec in others if in_index or not current else ():
             with suppress(ValueError, OSError):

@@ -18,7 +18,7 @@ from filelock import Timeout
 from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import IndexLost, ModelError, RecallError
-from diary.search import index, model_files
+from diary.search import backlog, index, model_files
 from diary.search.models import Loaded, Models
 from diary.search.request import Among, Ranking, Request
 from diary.store.database import Database
@@ -116,14 +116,11 @@ class Search:
 
     def backlog(self) -> int:
         """The passages that wait for a vector."""
-        from diary.search import backlog
-
         return backlog.size(self._db, self.require_model().id)
 
     def later_backlog(self, up_to: int = -1) -> int:
         """The passages of the documents that can wait, counting no more than `up_to` documents."""
-        sql = "SELECT total(n) FROM (SELECT length(sizes) AS n FROM search_documents WHERE model = :later LIMIT :most)"
-        return int(self._db.peek(sql, {"later": index.LATER, "most": up_to}))
+        return backlog.fresh(self._db, up_to, later=True)
 
     def build(self, threads: int = 4, wait: float = -1, *, later: bool = False) -> Generator[int]:
         """Work the backlog off, yielding the passages done at each step. Raises `Timeout` if others still are."""
@@ -135,8 +132,6 @@ class Search:
         yield from self._build(self._models.refresh(), threads=4, wait=1)
 
     def _build(self, loaded: Loaded, threads: int = 1, wait: float = 0, *, later: bool = False) -> Generator[int]:
-        from diary.search import backlog
-
         if embedder := loaded.writing:
             with self._db.lock("later-vectors" if later else "vectors").acquire(timeout=wait):
                 yield from backlog.work_off(self._db, embedder, threads, later=later, replace=bool(loaded.current))
@@ -147,7 +142,7 @@ class Search:
         """Embed a short write at once, so that the next search in any process finds it by meaning. Never raises."""
         try:
             loaded = self._models.loaded
-            if loaded.writing and 0 < self._fresh(WRITE_BACKLOG) <= WRITE_BACKLOG:
+            if loaded.writing and 0 < backlog.fresh(self._db, WRITE_BACKLOG + 1) <= WRITE_BACKLOG:
                 with suppress(Timeout):
                     for _ in self._build(loaded):
                         return
@@ -207,14 +202,12 @@ class Search:
                 pause = 60.0
 
     def _fill(self) -> None:
-        from diary.search import backlog
-
         with self._db.read() as conn:
             due = index.outdated(conn) or not index.is_ready(conn)
         if due:
             self._refill()
         loaded = self._models.refresh()
-        if self._fresh(0) or (loaded.current and backlog.other_models(self._db, loaded.current.id)):
+        if backlog.fresh(self._db, 1) or (loaded.current and backlog.other_models(self._db, loaded.current.id)):
             for _ in self._build(loaded):
                 if self._stop.is_set() or self._models.refresh().writing is not loaded.writing:
                     self._wake.set()
@@ -222,15 +215,13 @@ class Search:
         self.searcher.warm_up(self._models.refresh().all)
         if loaded.current and self.later_backlog(1):
             for _ in self._build(loaded, later=True):
-                if self._stop.is_set() or self.model() is not loaded.current or self._fresh(0):
+                if self._stop.is_set() or self.model() is not loaded.current or backlog.fresh(self._db, 1):
                     self._wake.set()
                     return
 
     def _await_vectors(self) -> None:
         """Only for what was written before the question: while others keep writing, the backlog is never empty."""
-        from diary.search import backlog
-
-        if not 0 < self._fresh(SEARCH_BACKLOG) <= SEARCH_BACKLOG:
+        if not 0 < backlog.fresh(self._db, SEARCH_BACKLOG + 1) <= SEARCH_BACKLOG:
             return
         began, change = time.monotonic(), backlog.last_change(self._db)
         while backlog.waits_since(self._db, change):
@@ -239,11 +230,6 @@ class Search:
             self._wake.set()
             # Ever less often, or many waiting searches would take the processor from the model.
             time.sleep(0.005 + waited / 10)
-
-    def _fresh(self, beyond: int) -> int:
-        from diary.search import backlog
-
-        return backlog.fresh(self._db, up_to=beyond + 1)
 
 
 def _cause(error: Exception) -> str:

@@ -107,11 +107,11 @@ def _work() -> None:
 
 
 def _write(database: Path, rows: list[Row], wait: float) -> None:
-    if not database.stat().st_size:  # SQLite would delete the log beside it
+    if not database.stat().st_size:  # SQLite would delete the WAL beside it
         return
     # `rw` never creates the file.
     with closing(replacement.connect(database, "rw", timeout=wait)) as conn, conn:
-        # Or a power cut could keep a later commit and not this one, which `write_log` must take for damage.
+        # Or a power cut could keep a later commit and not this one, which `wal` must take for damage.
         conn.execute("PRAGMA synchronous=FULL")
         conn.execute("BEGIN IMMEDIATE")
         if expiry.allowed(conn, rows[-1].at):

@@ -7,49 +7,49 @@ from pathlib import Path
 
 from diary.store import sqlite3
 
-LOG_BYTES = 16 * 2**20
-LOG_STEP_BYTES = 8 * 2**20
-EMPTYING_SECONDS = 3.0
+WAL_BYTES = 16 * 2**20
+WAL_STEP_BYTES = 8 * 2**20
+TRUNCATE_SECONDS = 3.0
 ROUND_SECONDS = 0.03
 
 
-def begin(conn: sqlite3.Connection, statement: str, seconds: float, give_way: Callable[[], object] = tuple) -> None:
+def begin(conn: sqlite3.Connection, seconds: float, give_way: Callable[[], object] = tuple) -> None:
     """Wait for the write lock in short rounds, each after `give_way`.
 
     In one long wait SQLite looks ever less often, so that whoever came last is the likeliest to get it.
     """
     deadline = time.monotonic() + seconds
-    with _patience(conn, min(seconds, ROUND_SECONDS)):
+    with _busy_timeout(conn, min(seconds, ROUND_SECONDS)):
         while True:
             give_way()
             try:
-                conn.execute(statement)
+                conn.execute("BEGIN IMMEDIATE")
                 return
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() >= deadline:
                     raise
 
 
-def log_size(database: Path) -> int:
+def wal_size(database: Path) -> int:
     try:
         return Path(f"{database}-wal").stat().st_size
     except OSError:
         return 0
 
 
-def log_overgrew(before: int, after: int) -> bool:
+def wal_overgrew(before: int, after: int) -> bool:
     """Only for the write that passes a step, so that a long export holds writers up seldom, and not at every write."""
-    return after > LOG_BYTES and (after - 1) // LOG_STEP_BYTES > (before - 1) // LOG_STEP_BYTES
+    return after > WAL_BYTES and (after - 1) // WAL_STEP_BYTES > (before - 1) // WAL_STEP_BYTES
 
 
-def empty_log(conn: sqlite3.Connection) -> None:
+def truncate_wal(conn: sqlite3.Connection) -> None:
     """SQLite starts the log anew only at a moment when nobody reads it, which overlapping readers never leave.
 
     This makes one: writers wait while the present readers finish. It gives up on a reader that takes long.
     """
-    deadline = time.monotonic() + EMPTYING_SECONDS
+    deadline = time.monotonic() + TRUNCATE_SECONDS
     while (left := deadline - time.monotonic()) > 0:
-        with _patience(conn, left):
+        with _busy_timeout(conn, left):
             if not conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return
         # It does not wait for another process's checkpoint.
@@ -57,7 +57,7 @@ def empty_log(conn: sqlite3.Connection) -> None:
 
 
 @contextmanager
-def _patience(conn: sqlite3.Connection, seconds: float) -> Iterator[None]:
+def _busy_timeout(conn: sqlite3.Connection, seconds: float) -> Iterator[None]:
     (usual,) = conn.execute("PRAGMA busy_timeout").fetchone()
     conn.execute(f"PRAGMA busy_timeout={round(seconds * 1000)}")
     try:

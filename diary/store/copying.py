@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from diary.errors import Damaged, StoreError
-from diary.files import private_folder
+from diary.files import private_folder, sole_draft
 from diary.store import integrity, replacement, sqlite3, wal
 from diary.store.database import BUSY_SECONDS, explained, job_lock, require_bytes
 from diary.words import one_line
@@ -24,19 +24,16 @@ def side_files(database: Path) -> list[Path]:
 
 def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
     """`target` appears only once it is whole and verified. With `quick`, indexes are not compared with their tables."""
-    partial = private_folder(target.parent) / f"{target.name}.partial"
-    try:
+    with sole_draft(private_folder(target.parent) / f"{target.name}.partial") as partial:
         with explained(database), closing(reading(database)) as source:
             copy(source, partial)
         if found := damage(partial, quick=quick):
             raise Damaged(database, found)
         partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def copy(source: sqlite3.Connection, target: Path) -> None:
-    """Into one file that needs no log beside it."""
+    """Into one file that needs no WAL beside it."""
     target.unlink(missing_ok=True)
     target.touch(mode=0o600)
     with closing(sqlite3.connect(target)) as conn:
@@ -47,7 +44,7 @@ def copy(source: sqlite3.Connection, target: Path) -> None:
 def damage(database: Path, *, quick: bool = False) -> str | None:
     """The first fault in the file, if it has one. The search index is rebuilt where it fails, so it does not count."""
     try:
-        require_sound_log(database)
+        require_sound_wal(database)
         with explained(database), closing(reading(database)) as conn:
             verdict = integrity.verdict(conn, quick=quick)
     except Damaged as error:
@@ -55,7 +52,7 @@ def damage(database: Path, *, quick: bool = False) -> str | None:
     return None if verdict == "ok" or integrity.is_index_fault(verdict) else one_line(verdict, 120)
 
 
-def require_sound_log(database: Path) -> None:
+def require_sound_wal(database: Path) -> None:
     """Ask before any connection."""
     replacement.put_back(database)
     state, file = wal.state(database), wal.path_of(database)
@@ -73,7 +70,7 @@ def reading(database: Path) -> sqlite3.Connection:
     """A connection that neither creates the file nor changes a byte of it."""
     replacement.put_back(database)
     require_bytes(database)
-    # Closing a writable connection would fold a leftover log into the file; a read-only one would leave a new log.
+    # Closing a writable connection would fold a leftover WAL into the file; a read-only one would leave a new WAL.
     mode = "ro" if wal.path_of(database).exists() else "rw"
     return replacement.connect(database, mode, timeout=BUSY_SECONDS)
 
@@ -108,7 +105,7 @@ def overwrite(database: Path, new: Path, once_locked: Callable[[], None]) -> Non
 
 
 def match_page_size(new: Path, database: Path) -> None:
-    """A file with a write-ahead log can only be overwritten with pages of its own size."""
+    """A file with a WAL can only be overwritten with pages of its own size."""
     with explained(new), closing(sqlite3.connect(database)) as target, closing(sqlite3.connect(new)) as source:
         (size,) = target.execute("PRAGMA page_size").fetchone()
         if source.execute("PRAGMA page_size").fetchone() != (size,):
@@ -132,7 +129,7 @@ def set_aside_for(database: Path, new: Path, kept: Path) -> bool:
 
 
 def put_back(database: Path, kept: Path) -> None:
-    """Undo a `set_aside_for` that was killed before the new file was in place. The log goes first, as it went last."""
+    """Undo a `set_aside_for` that was killed before the new file was in place. The WAL goes first, as it went last."""
     with job_lock(database, "migrate"):
         for suffix in (*SIDE_FILES, ""):
             source, target = Path(f"{kept}{suffix}"), Path(f"{database.resolve()}{suffix}")

@@ -20,10 +20,7 @@ from diary.store.tables import settings
 
 BUSY_SECONDS = 120
 
-_PRAGMAS = (
-    *("synchronous=FULL", "foreign_keys=ON", "cache_size=-16000"),
-    f"journal_size_limit={contention.LOG_BYTES}",
-)
+_PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "cache_size=-16000", f"journal_size_limit={contention.WAL_BYTES}")
 _REMEDIES = {
     "SQLITE_FULL": FREE_SPACE,
     "SQLITE_READONLY": MAKE_WRITABLE,
@@ -74,7 +71,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent view, which includes all that any process has committed."""
-        with self.unchecked("BEGIN") as conn:
+        with self.unchecked(write=False) as conn:
             self._check_revision(conn)
             yield conn
 
@@ -85,9 +82,9 @@ class Database:
         Bookkeeping gives up after `wait` seconds, with a `StoreError`.
         """
         server = self.moved_to()
-        with self.unchecked("BEGIN IMMEDIATE", wait) as conn, _frozen(conn, server) if server else nullcontext():
+        with self.unchecked(write=True, wait=wait) as conn, _frozen(conn, server) if server else nullcontext():
             self._check_revision(conn)
-            before = contention.log_size(self.path)
+            before = contention.wal_size(self.path)
             yield conn
             if wait is None:
                 cancelling.point_of_no_return()
@@ -96,8 +93,8 @@ class Database:
                 raise StoreError(f"Nothing was saved: {self.path} is being repaired. Try again when that has ended.")
             if self._file(conn.info["inode"])[0] != conn.info["inode"]:
                 raise StoreError(f"Nothing was saved: {self.path} was replaced or removed just now. Try again.")
-        if wait is None and contention.log_overgrew(before, contention.log_size(self.path)):
-            self._empty_log()
+        if wait is None and contention.wal_overgrew(before, contention.wal_size(self.path)):
+            self._truncate_wal()
 
     def moved_to(self) -> str | None:
         """The address of the server that holds the diary, if this file no longer does."""
@@ -113,16 +110,15 @@ class Database:
             raise _elsewhere(server)
 
     @contextmanager
-    def unchecked(self, begin: str, wait: float | None = None) -> Iterator[Connection]:
+    def unchecked(self, *, write: bool, wait: float | None = None) -> Iterator[Connection]:
         """A transaction on whatever schema the file has, for migrations."""
         with explained(self.path), self._engine.begin() as conn:
-            raw = driver(conn)
-            if begin == "BEGIN":
-                raw.execute(begin)
+            if not write:
+                driver(conn).execute("BEGIN")
             elif wait is None:
-                contention.begin(raw, begin, BUSY_SECONDS, self._give_way)
+                contention.begin(driver(conn), BUSY_SECONDS, self._give_way)
             else:
-                contention.begin(raw, begin, wait)
+                contention.begin(driver(conn), wait)
             yield conn
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
@@ -140,20 +136,20 @@ class Database:
             self._links = None
             self._engine.dispose()
 
-    def _empty_log(self) -> None:
+    def _truncate_wal(self) -> None:
         """The write has committed, so nothing here may fail it."""
-        with suppress(DBAPIError, sqlite3.Error, OSError), self._emptying(), self._engine.connect() as conn:
-            contention.empty_log(driver(conn))
+        with suppress(DBAPIError, sqlite3.Error, OSError), self._wal_lock(), self._engine.connect() as conn:
+            contention.truncate_wal(driver(conn))
 
     def _give_way(self) -> None:
-        """Whoever empties the log needs the write lock too, and would seldom get it among many writers."""
-        if contention.log_size(self.path) > contention.LOG_BYTES:
-            with suppress(OSError), self._emptying():
+        """Whoever empties the WAL needs the write lock too, and would seldom get it among many writers."""
+        if contention.wal_size(self.path) > contention.WAL_BYTES:
+            with suppress(OSError), self._wal_lock():
                 pass
 
-    def _emptying(self) -> AbstractContextManager[object]:
+    def _wal_lock(self) -> AbstractContextManager[object]:
         """Raises `TimeoutError`, which is an `OSError`."""
-        return self.lock("log").acquire(timeout=contention.EMPTYING_SECONDS, poll_interval=0.01)
+        return self.lock("log").acquire(timeout=contention.TRUNCATE_SECONDS, poll_interval=0.01)
 
     def connect(self) -> sqlite3.Connection:
         """A connection of its own, for what cannot run in a transaction."""
@@ -255,7 +251,7 @@ def repair_folder(database: Path) -> Path:
 
 
 def require_bytes(database: Path) -> None:
-    """SQLite would take an empty file for a new database, and delete the log beside it."""
+    """SQLite would take an empty file for a new database, and delete the WAL beside it."""
     if database.exists() and database.stat().st_size <= 1:
         raise Damaged(database, "the file is empty")
 

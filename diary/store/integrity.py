@@ -86,7 +86,8 @@ def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> l
     for column in columns:
         own, stand_in = f"[{column.name}]", stand_ins.get(column.kind)
         if backup and column.kind is not Text:
-            key = " AND ".join(f"b.[{name}] = {column.table}.[{name}]" for name in _key(column.table))
+            primary = metadata.tables[column.table].primary_key
+            key = " AND ".join(f"b.[{each.name}] = {column.table}.[{each.name}]" for each in primary)
             earlier = f"SELECT b.{own} FROM backup.{column.table} b WHERE {key}"
             with suppress(sqlite3.OperationalError):  # a backup from before it had the column
                 db.execute(column.put(f"coalesce(({earlier}), {own})"))
@@ -128,10 +129,6 @@ def _garbled(db: sqlite3.Connection) -> Iterator[_Column]:
 
 def _present(db: sqlite3.Connection) -> list[tuple[str, str]]:
     return [(table, row[1]) for table in _types() for row in db.execute(f"PRAGMA main.table_info({table})")]
-
-
-def _key(table: str) -> list[str]:
-    return metadata.tables[table].primary_key.columns.keys()
 
 
 def _reads(reader: Callable[[str], object], value: bytes | None) -> bool:

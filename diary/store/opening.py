@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from diary.errors import StoreError
 from diary.files import make_private
 from diary.store import integrity, snapshots, sqlite3
-from diary.store.copying import reading, require_sound_log, side_files
+from diary.store.copying import reading, require_sound_wal, side_files
 from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def open_database(
 ) -> Database:
     database = Database(path, REVISIONS[-1], remote)
     if path.exists():
-        require_sound_log(path)
+        require_sound_wal(path)
     if (found := identify(path)) == EMPTY:
         _require_first_run(path, backups)
     if found != REVISIONS[-1]:
@@ -63,10 +63,15 @@ def open_database(
     return database
 
 
+def opened(path: Path) -> closing[Database]:
+    """Open a file of the newest schema for one `with` block, without a check, a backup or an upgrade."""
+    return closing(Database(path, REVISIONS[-1]))
+
+
 def upgrade_copy(path: Path, home_zone: str, revision: str = REVISIONS[-1]) -> None:
     """For a scratch copy, which needs no lock and no backup. One that is at `revision` or past it stays as it is."""
     if identify(path) not in REVISIONS[REVISIONS.index(revision) :]:
-        with closing(Database(path, REVISIONS[-1])) as database:
+        with opened(path) as database:
             _migrate(database, home_zone, revision)
 
 
@@ -111,15 +116,15 @@ def identify(path: Path) -> str:
 
 
 def _require_first_run(path: Path, backups: Path) -> None:
-    """An empty diary would hide a loss, do away with the lost one's log, and push its snapshots out."""
+    """An empty diary would hide a loss, do away with the lost one's WAL, and push its snapshots out."""
     if repair_folder(path).exists():
         raise StoreError(f"{path} is away for a repair that has not ended. Run `recall repair`.")
     traces = [backups] if snapshots.listed(backups) else []
     traces += {file.parent for file in snapshots.hashed_files(backups.parent / snapshots.ATTACHMENTS)}
     traces += filter(Path.exists, [snapshots.stamp_of(path)])
     # The file is looked at last, since another process that starts now may have made it, and these with it.
-    logs = list(filter(Path.exists, side_files(path.resolve())))
-    traces += [] if path.exists() else logs
+    leftovers = list(filter(Path.exists, side_files(path.resolve())))
+    traces += [] if path.exists() else leftovers
     if traces and identify(path) == EMPTY:
         advice = (
             "it has backups: see `recall backup list` and `recall restore`"
@@ -158,7 +163,7 @@ def _create(path: Path) -> None:
 
 def _set_modes(path: Path) -> None:
     with explained(path), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as raw:
-        # It takes effect only in a new file. See `compacting`.
+        # It takes effect only in a new file. See `upkeep.compact`.
         raw.execute("PRAGMA auto_vacuum=INCREMENTAL")
         raw.execute("PRAGMA journal_mode=WAL")
 
@@ -171,7 +176,7 @@ def _migrate(database: Database, home_zone: str, revision: str = "head") -> None
         _create(database.path.resolve())
     original = identify(database.path) == ORIGINAL
     _set_modes(database.path)
-    with database.unchecked("BEGIN IMMEDIATE") as conn:
+    with database.unchecked(write=True) as conn:
         if original:
             integrity.decode_originals(driver(conn))
         config = Config(attributes={"connection": conn, "home_zone": home_zone})

@@ -1,7 +1,7 @@
 """Keeps an open database from being replaced, as by a sync tool that renames another copy over it.
 
-SQLite would lay the old file's log over the new file, and so lose writes of both. While the database is open, it and
-its log have a second name in `recall.db.open/`. Whoever finds another file in its place moves that to
+SQLite would lay the old file's WAL over the new file, and so lose writes of both. While the database is open, it and
+its WAL have a second name in `recall.db.open/`. Whoever finds another file in its place moves that to
 `recall.db.incoming/`, to be merged, and links the old one back. No connection notices, since the inode is the same.
 
 Hooks import this, so it loads no library but SQLite. Windows lets nobody replace an open file.
@@ -44,7 +44,7 @@ class Links:
         self._share: int | None = None
 
     def renew(self) -> None:
-        """Link the files as they are. Call it with a connection open, which keeps the log from going."""
+        """Link the files as they are. Call it with a connection open, which keeps the WAL from going."""
         if sys.platform == "win32":
             return
         real, folder = self._database.resolve(), folder_of(self._database)
@@ -83,7 +83,7 @@ class Links:
 
 
 def put_back(database: Path) -> None:
-    """Undo a replacement of the file, or the deletion of its log, if there has been one."""
+    """Undo a replacement of the file, or the deletion of its WAL, if there has been one."""
     if folder_of(database).exists():
         with suppress(OSError), alone(real := database.resolve()):
             _put_back(real)
@@ -96,7 +96,7 @@ def connect(database: Path, mode: str, **options: Any) -> sqlite3.Connection:
         return opener()
     try:
         with alone(real := database.resolve()):
-            # SQLite opens the file at once, and its log only with the first statement.
+            # SQLite opens the file at once, and its WAL only with the first statement.
             conn = opener()
             while _put_back(real):
                 conn.close()
@@ -125,13 +125,13 @@ def _put_back(real: Path) -> bool:
     if not real.exists() or "" not in links:
         return False
     if "" not in changed:
-        # SQLite removes the log after `-shm`. So one that went before it, in this order of looks, was deleted.
+        # SQLite removes the WAL after `-shm`. So one that went before it, in this order of looks, was deleted.
         gone = len(links) == len(_SUFFIXES) and not _inode(real, "-wal")
         if gone and _inode(real, "-shm") == _inode(links["-shm"], ""):
             with suppress(FileExistsError):
                 Path(f"{real}-wal").hardlink_to(links["-wal"])
         return False
-    # With no process and no log left to harm, the owner may have replaced it on purpose.
+    # With no process and no WAL left to harm, the owner may have replaced it on purpose.
     if not _is_shared(folder) and ("-wal" in changed or "-wal" not in links):
         return False
     incoming_of(real).mkdir(mode=0o700, exist_ok=True)
@@ -186,7 +186,7 @@ def _is_shared(folder: Path) -> bool:
 # writes to the file, and each leaves a mark in `-shm`: https://sqlite.org/walformat.html.
 MARK = "overwritten"
 
-# The log's salt, and how many of its frames a checkpoint has copied, and has set out to copy.
+# The WAL's salt, and how many of its frames a checkpoint has copied, and has set out to copy.
 _CHECKPOINT = struct.Struct("=32x8s56xI28xI")
 _HEADER = struct.Struct(">16sH10xI")
 
@@ -223,7 +223,7 @@ class Watch:
         return None
 
     def _save(self, changed_at: int) -> None:
-        """Copy it before a checkpoint mixes the old file's log into it. Every connection comes here, and one copies."""
+        """Copy it before a checkpoint mixes the old file's WAL into it. Every connection comes here, and one copies."""
         file = wal.never_closed(self._database, self._database.stat().st_ino)
         magic, page_size, pages = _HEADER.unpack(os.pread(file, _HEADER.size, 0))
         size = os.fstat(file).st_size

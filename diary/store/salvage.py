@@ -12,7 +12,7 @@ from typing import Self
 from diary.store import copying, integrity, opening, sqlite3, wal
 
 _MAGIC = b"SQLite format 3\0"
-# Our page size, a write-ahead log, and no page count, so that SQLite takes the file's size as it finds it.
+# Our page size, a WAL, and no page count, so that SQLite takes the file's size as it finds it.
 _HEADER = (_MAGIC + b"\x10\x00\x02\x02\x00\x40\x20\x20").ljust(44, b"\0") + (4).to_bytes(4)
 _UTF_8 = (1).to_bytes(4)
 _TABLES = """
@@ -63,8 +63,8 @@ class _Table:
 
 
 def readable_copy(database: Path, target: Path) -> bool:
-    """With a header that opens, and all of its log. Returns whether that log was sound."""
-    # The log first: a server may fold it into the file at any moment, and what it held would then be in neither copy.
+    """With a header that opens, and all of its WAL. Returns whether that WAL was sound."""
+    # The WAL first: a server may fold it into the file at any moment, and what it held would then be in neither copy.
     aside = target.with_name(f"{target.name}.log")
     if damaged := wal.state(database) == "damaged":
         wal.reseal(database, aside)
@@ -97,19 +97,19 @@ def fault(database: Path) -> str | None:
     return "its schema is garbled"
 
 
-def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
+def overlay(damaged: Path, base: Path, wal_sound: bool) -> Overlay:
     """Lay its rows over those of `base`, a backup of it.
 
     A table that can be read whole replaces that of `base`, so that what was deleted stays deleted. But the backup may
-    have writes that were only in the log, and without them a table, or the whole file, is whole and yet older.
+    have writes that were only in the WAL, and without them a table, or the whole file, is whole and yet older.
     """
     done = Overlay()
     with closing(opened(damaged)) as old, closing(sqlite3.connect(base)) as new, new:
         tables = [_Table.of(new, name, keyed) for name, keyed in new.execute(_TABLES).fetchall()]
-        if not log_sound and _is_older(old, new):
+        if not wal_sound and _is_older(old, new):
             return Overlay(gaps={table.name: set() for table in tables})
         for table in tables:
-            if _is_whole(old, table) and (log_sound or _reach(old, table) >= _reach(new, table)):
+            if _is_whole(old, table) and (wal_sound or _reach(old, table) >= _reach(new, table)):
                 new.execute(f"DELETE FROM {table.name}")
                 _lay(new, table, _scan(old, table), done)
             elif table.name != "sqlite_sequence":
@@ -123,7 +123,7 @@ def overlay(damaged: Path, base: Path, log_sound: bool) -> Overlay:
 
 def opened(damaged: Path) -> sqlite3.Connection:
     db = sqlite3.connect(damaged)
-    # Lets SQLite read on where the log speaks of more pages than the file has.
+    # Lets SQLite read on where the WAL speaks of more pages than the file has.
     db.execute("PRAGMA writable_schema=ON")
     return db
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from diary.config import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import StoreError
-from diary.files import private_folder, written_through
+from diary.files import private_folder, sole_draft, written_through
 from diary.store import expiry, sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
 
@@ -32,13 +32,10 @@ def intact(sha256: str, *folders: Path) -> Path | None:
 
 def copy(source: Path, target: Path) -> None:
     """Copy a file under another name, which appears only once it is whole. A hard link would share any damage."""
-    partial = private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial"
-    try:
+    with sole_draft(private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial") as partial:
         with source.open("rb") as original, written_through(partial) as file:
             shutil.copyfileobj(original, file)
         partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def secure(sha256: str, live: Path, pool: Path) -> bool:
@@ -73,12 +70,6 @@ Kind = Literal["snapshot", "upgrade", "original", "replaced", "set-aside"]
 # What a restore keeps beside the database that it replaced.
 COMPANIONS = (*SIDE_FILES, ".config.json", ".prompt.md", f".{GOOGLE_TOKEN}", f".{GOOGLE_KEY}")
 _NAME = re.compile(r"recall-(?:(\d{4}|original|replaced|set-aside)-)?(\d{8}-\d{6})(?:-(\d+))?\.db")
-_KINDS: dict[str | None, Kind] = {
-    None: "snapshot",
-    "original": "original",
-    "replaced": "replaced",
-    "set-aside": "set-aside",
-}
 _PERIODS: list[tuple[int, Callable[[datetime], object]]] = [
     (DAYS, datetime.date),
     (WEEKS, lambda at: at.isocalendar()[:2]),
@@ -102,7 +93,7 @@ def listed(backups: Path) -> list[Snapshot]:
             # No such time, or pruned by another process just now.
             with suppress(ValueError, FileNotFoundError):
                 at = datetime.strptime(named[2], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
-                kind = _KINDS.get(named[1], "upgrade")
+                kind = cast(Kind, "upgrade" if str(named[1]).isdigit() else named[1] or "snapshot")
                 found.append((at, int(named[3] or 1), Snapshot(path, kind, at, path.stat().st_size)))
     return [each for *_, each in sorted(found, key=lambda item: item[:2], reverse=True)]
 

@@ -1,4 +1,4 @@
-"""Finds damage in `recall.db-wal`. SQLite takes the first bad checksum for the log's end, and silently drops the rest.
+"""Finds damage in `recall.db-wal`. SQLite takes the first bad checksum for the WAL's end, and silently drops the rest.
 
 The formats are at https://sqlite.org/fileformat.html#the_write_ahead_log and https://sqlite.org/walformat.html.
 """
@@ -21,7 +21,7 @@ _MAGIC, _VERSION, _USUAL_PAGE_SIZE = 0x377F0682, 3007000, 4096
 _Sum = tuple[int, int]
 
 State = Literal["sound", "damaged", "short"]
-"""A short log lacks its last commit, or is gone. So may that of a healthy diary that was copied while in use."""
+"""A short WAL lacks its last commit, or is gone. So may that of a healthy diary that was copied while in use."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class _Commit:
 
 
 @dataclass(frozen=True)
-class _Log:
+class _Wal:
     magic: int
     page_size: int
     salt: bytes
     seed: _Sum | None
     """None if the header is damaged."""
     frames: list[_Frame]
-    """Those written since the log last began anew. Older ones may lie behind them, with another salt."""
+    """Those written since the WAL last began anew. Older ones may lie behind them, with another salt."""
 
 
 def path_of(database: Path) -> Path:
@@ -57,42 +57,42 @@ def path_of(database: Path) -> Path:
 
 
 def state(database: Path) -> State:
-    """Ask before any connection: the first one rewrites `-shm`, and the last does away with the log."""
+    """Ask before any connection: the first one rewrites `-shm`, and the last does away with the WAL."""
     try:
         file = path_of(database).open("rb", buffering=0)
     except FileNotFoundError:
-        # SQLite makes the log before `-shm`, and removes it after.
+        # SQLite makes the WAL before `-shm`, and removes it after.
         last = _last_commit(database)
         return "short" if last and not path_of(database).exists() and last == _last_commit(database) else "sound"
     with file:
         header = file.read(_HEADER.size)
         found = _judge(file, _last_commit(database)) if len(header) == _HEADER.size else "sound"
         file.seek(0)
-        return found if file.read(_HEADER.size) == header else "sound"  # a running server has begun the log anew
+        return found if file.read(_HEADER.size) == header else "sound"  # a running server has begun the WAL anew
 
 
 def reseal(database: Path, target: Path) -> None:
-    """Copy the log with checksums that fit, so that SQLite reads on past the damage. Only for a scratch copy."""
+    """Copy the WAL with checksums that fit, so that SQLite reads on past the damage. Only for a scratch copy."""
     with path_of(database).open("rb") as file, path_of(target).open("wb") as out:
-        log = _read(file)
-        start = struct.pack(">4I8s", _MAGIC, _VERSION, log.page_size, 0, salt := b"resealed")
+        wal = _read(file)
+        start = struct.pack(">4I8s", _MAGIC, _VERSION, wal.page_size, 0, salt := b"resealed")
         checksum = _sum(start, (0, 0), _MAGIC)
         out.write(start + struct.pack(">2I", *checksum))
-        for frame in log.frames:
-            place, page = _content(file, log, frame)
+        for frame in wal.frames:
+            place, page = _content(file, wal, frame)
             checksum = _sum(place + page, checksum, _MAGIC)
             out.write(_FRAME.pack(frame.page, frame.commit, salt, *checksum) + page)
 
 
 def _judge(file: IO[bytes], known: _Commit | None) -> State:
-    log = _read(file)
-    if not log.seed:
+    wal = _read(file)
+    if not wal.seed:
         # The header is on the disk before any frame is written, so a power cut can spoil it only while it is alone.
         return "damaged" if file.seek(0, 2) > _HEADER.size else "sound"
-    known = known if known and known.salt == log.salt else None
-    ended = next((each for each in log.frames if known and each.checksum == known.checksum), None)
+    known = known if known and known.salt == wal.salt else None
+    ended = next((each for each in wal.frames if known and each.checksum == known.checksum), None)
     # Any other commit may have been cut short by a crash.
-    certain = [each.offset for each in (ended, _last_followed(file, log)) if each]
+    certain = [each.offset for each in (ended, _last_followed(file, wal)) if each]
     # Read again, because a writer may have overtaken the first reading. What lies before a commit is at rest.
     if certain and not _verifies(file, _read(file), max(certain)):
         return "damaged"
@@ -119,17 +119,17 @@ def never_closed(path: Path, _inode: int) -> int:
     return os.open(path, os.O_RDONLY)
 
 
-def _read(file: IO[bytes]) -> _Log:
+def _read(file: IO[bytes]) -> _Wal:
     file.seek(0)
     header = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
     magic, _, page_size, _, salt, first, second = _HEADER.unpack(header)
     if magic & ~1 == _MAGIC and _sum(header[:24], (0, 0), magic) == (first, second):
         frames = [each for each in _frames(file, page_size) if each.salt == salt]
-        return _Log(magic, page_size, salt, (first, second), frames)
+        return _Wal(magic, page_size, salt, (first, second), frames)
     frames = list(_frames(file, _USUAL_PAGE_SIZE))
-    # The salt counts upwards each time that the log begins anew.
+    # The salt counts upwards each time that the WAL begins anew.
     salt = max((salt for salt, count in Counter(each.salt for each in frames).items() if count > 1), default=b"")
-    return _Log(_MAGIC, _USUAL_PAGE_SIZE, salt, None, [each for each in frames if each.salt == salt])
+    return _Wal(_MAGIC, _USUAL_PAGE_SIZE, salt, None, [each for each in frames if each.salt == salt])
 
 
 def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
@@ -141,36 +141,36 @@ def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
             yield _Frame(offset, page, commit, salt, (first, second))
 
 
-def _last_followed(file: IO[bytes], log: _Log) -> _Frame | None:
+def _last_followed(file: IO[bytes], wal: _Wal) -> _Frame | None:
     """The last commit on which another was built.
 
     A kill or a power cut in mid-commit leaves one that never counted. The next writer starts in the same place, so the
     ends of several such attempts may lie in a row, with holes, and none carries on the checksum of the one before it.
     """
-    commits = [place for place, frame in enumerate(log.frames) if frame.commit]
+    commits = [place for place, frame in enumerate(wal.frames) if frame.commit]
     for place in reversed(commits[:-1]):
-        frame, following = log.frames[place : place + 2]
-        if _verifies_after(file, log, following, frame.checksum):
+        frame, following = wal.frames[place : place + 2]
+        if _verifies_after(file, wal, following, frame.checksum):
             return frame
     return None
 
 
-def _verifies_after(file: IO[bytes], log: _Log, frame: _Frame, checksum: _Sum) -> bool:
-    return _sum(b"".join(_content(file, log, frame)), checksum, log.magic) == frame.checksum
+def _verifies_after(file: IO[bytes], wal: _Wal, frame: _Frame, checksum: _Sum) -> bool:
+    return _sum(b"".join(_content(file, wal, frame)), checksum, wal.magic) == frame.checksum
 
 
-def _verifies(file: IO[bytes], log: _Log, last_offset: int) -> bool:
-    checksum = log.seed
-    for frame in (each for each in log.frames if each.offset <= last_offset):
-        if not checksum or not _verifies_after(file, log, frame, checksum):
+def _verifies(file: IO[bytes], wal: _Wal, last_offset: int) -> bool:
+    checksum = wal.seed
+    for frame in (each for each in wal.frames if each.offset <= last_offset):
+        if not checksum or not _verifies_after(file, wal, frame, checksum):
             return False
         checksum = frame.checksum
     return True
 
 
-def _content(file: IO[bytes], log: _Log, frame: _Frame) -> tuple[bytes, bytes]:
+def _content(file: IO[bytes], wal: _Wal, frame: _Frame) -> tuple[bytes, bytes]:
     file.seek(frame.offset + _FRAME.size)
-    return struct.pack(">2I", frame.page, frame.commit), file.read(log.page_size).ljust(log.page_size, b"\0")
+    return struct.pack(">2I", frame.page, frame.commit), file.read(wal.page_size).ljust(wal.page_size, b"\0")
 
 
 def _sum(data: bytes, seed: _Sum, magic: int) -> _Sum:

@@ -50,7 +50,7 @@ def test_noting_a_use_while_the_config_is_half_saved_leaves_no_traceback(diary, 
     failures = []
     monkeypatch.setattr(threading, "excepthook", failures.append)
     (folder / "config.json").write_text("{")
-    keys.note(diary.home.db, api_keys, SimpleNamespace(id=1, last_used=None), clock())
+    keys.note_use(diary.home.db, api_keys, SimpleNamespace(id=1, last_used=None), clock())
     for thread in threading.enumerate():
         if thread.name == "last-use":
             thread.join()

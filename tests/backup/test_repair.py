@@ -84,7 +84,7 @@ def test_writes_behind_a_bad_spot_in_the_log_are_not_dropped(folder, database, o
     with pytest.raises(Damaged, match=r"recall\.db-wal"):
         open_home(folder)
     assert log.read_bytes() == before
-    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+    assert repair(folder).wal_damaged and texts(database) == BEFORE + SINCE
     assert sql(database, "SELECT revoked FROM api_keys") == [(1,)]
 
 
@@ -94,20 +94,20 @@ def test_damage_to_a_last_write_that_was_committed_is_named_and_not_restored_in_
         open_home(folder)
     with pytest.raises(BadInput, match=r"recall\.db-wal"):
         restore(tmp_path / "other", database)
-    assert repair(folder).log_damaged and texts(database)[:8] == BEFORE + SINCE[:2]
+    assert repair(folder).wal_damaged and texts(database)[:8] == BEFORE + SINCE[:2]
 
 
 def test_a_log_that_is_overwritten_costs_nothing_that_the_backup_has(folder, database):
     shutil.copytree(folder, twin := folder.with_name("twin"))
     snapshots.take(twin / "recall.db", folder / "backups", Clock()())
     scribble(log := wal.path_of(database), 0, log.stat().st_size)
-    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+    assert repair(folder).wal_damaged and texts(database) == BEFORE + SINCE
 
 
 def test_a_table_that_a_damaged_log_left_behind_the_backup_does_not_replace_it(tmp_path, empty_database):
     old, new = (shutil.copy(empty_database, tmp_path / name) for name in ("old.db", "new.db"))
     sql(new, "INSERT INTO settings VALUES ('only in the backup', '')")
-    assert list(salvage.overlay(old, new, log_sound=False).gaps) == ["settings"]
+    assert list(salvage.overlay(old, new, wal_sound=False).gaps) == ["settings"]
     assert sql(new, "SELECT 1 FROM settings WHERE key = 'only in the backup'")
 
 
@@ -144,7 +144,7 @@ def test_a_repair_that_was_killed_between_the_two_files_is_finished_by_the_next(
     database.rename(snapshots.new_path(folder / "backups", Clock()(), "set-aside"))
     with pytest.raises(StoreError, match="Run `recall repair`"):
         open_home(folder)
-    assert repair(folder).log_damaged and texts(database) == BEFORE + SINCE
+    assert repair(folder).wal_damaged and texts(database) == BEFORE + SINCE
 
 
 def test_a_write_that_outlasts_the_swap_of_the_files_is_not_acknowledged(folder, diary, empty_database):
@@ -242,7 +242,7 @@ def test_the_last_rows_stay_erased_when_the_log_was_damaged(folder, diary, tmp_p
     backup = shutil.copy(snapshot(diary.home), tmp_path)
     diary.call("diary", action="delete", id=2)
     purge.empty_trash(diary.home, OWNER)
-    salvage.overlay(snapshot(diary.home), backup, log_sound=False)
+    salvage.overlay(snapshot(diary.home), backup, wal_sound=False)
     assert texts(backup) == ["walnut"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.backup import daily, snapshot, upkeep
-from diary.store import batches, sqlite3
+from diary.store import sqlite3
 from diary.transcripts import review
 from tests.support import CODING, recall
 from tests.support.transcripts import Transcript, index
@@ -53,9 +53,9 @@ def test_the_file_shrinks_in_steps_with_the_lock_free_between_them(diary, monkey
 
     def write_without_waiting(_seconds):
         with diary.home.db.write(wait=1):
-            written.append(batches.space(diary.home.db).free)
+            written.append(upkeep.space(diary.home.db).free)
 
-    monkeypatch.setattr(batches, "sleep", write_without_waiting)
+    monkeypatch.setattr(upkeep, "sleep", write_without_waiting)
     assert upkeep.run(diary.home, OWNER, dry_run=True).freed > 3_900_000 and not written
     assert upkeep.run(diary.home, OWNER).freed > 3_900_000
     assert len(set(written)) >= 4 and written[-1] == 0
@@ -68,11 +68,11 @@ def test_the_file_shrinks_in_steps_with_the_lock_free_between_them(diary, monkey
 def test_a_file_of_an_earlier_release_is_rewritten_unasked_only_while_it_is_small(diary, monkeypatch, is_small):
     bloat(diary.home, old_file=True)
     if not is_small:
-        monkeypatch.setattr(batches, "REWRITE_BYTES", 1)
+        monkeypatch.setattr(upkeep, "REWRITE_BYTES", 1)
     report = upkeep.run(diary.home, OWNER)
     assert (report.freed > 0, report.space.stepwise, "--full" not in report.lines()[-1]) == (is_small,) * 3
     assert json.loads(recall("memory", "upkeep", "--full", "--json").stdout)["free_bytes"] == 0
-    assert batches.space(diary.home.db).stepwise
+    assert upkeep.space(diary.home.db).stepwise
     diary.write("The server still writes.")
 
 
@@ -80,10 +80,10 @@ def test_it_follows_the_daily_backup_once_a_day_even_one_taken_by_hand(diary, cl
     for take in (daily.try_daily, lambda home: (snapshot.take(home, OWNER), daily.try_daily(home))):
         bloat(diary.home)
         take(diary.home)
-        assert not batches.space(diary.home.db).worth_it
+        assert not upkeep.space(diary.home.db).worth_it
         bloat(diary.home)
         daily.try_daily(diary.home)
-        assert batches.space(diary.home.db).worth_it
+        assert upkeep.space(diary.home.db).worth_it
         clock.advance(days=1)
 
 

@@ -18,7 +18,7 @@ from diary.journal import entry
 from diary.memory import graph, masking, repo_scan, workspace
 from diary.memory.capture import agreement, prompts, statements
 from diary.memory.language import czech, english, software
-from diary.search import index, terms
+from diary.search import terms
 from diary.web import prose
 from integrations.formats import dates as written_dates
 from integrations.formats import table
@@ -60,7 +60,7 @@ def check_tags(text):
 
 def cut_passages(text):
     covered = bytearray(len(text))
-    for start, end in index.split(text):
+    for start, end in terms.passages(text):
         covered[start:end] = b"\1" * (end - start)
     assert all(covered[word.start()] for word in re.finditer(r"\w+", text))
 

@@ -14,15 +14,15 @@ from diary.store import contention, database, sqlite3
 
 @pytest.fixture
 def short_log(diary, monkeypatch):
-    monkeypatch.setattr(contention, "LOG_BYTES", 400_000)
-    monkeypatch.setattr(contention, "LOG_STEP_BYTES", 200_000)
+    monkeypatch.setattr(contention, "WAL_BYTES", 400_000)
+    monkeypatch.setattr(contention, "WAL_STEP_BYTES", 200_000)
     return diary.home.db
 
 
 def grow(db, turn):
     with db.write() as conn:
         database.put(conn, f"filler {turn}", "x" * 50_000)
-    return contention.log_size(db.path)
+    return contention.wal_size(db.path)
 
 
 def reader(db):
@@ -33,7 +33,7 @@ def reader(db):
 
 
 def test_the_log_stays_short_though_every_write_meets_a_reader(short_log, monkeypatch):
-    monkeypatch.setattr(contention, "EMPTYING_SECONDS", 60)
+    monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 60)
     sizes = []
     for turn in range(20):
         ending = threading.Timer(0.02, reader(short_log).close)
@@ -44,9 +44,9 @@ def test_the_log_stays_short_though_every_write_meets_a_reader(short_log, monkey
 
 
 def test_a_long_reader_fails_no_write_and_holds_few_up(short_log, monkeypatch):
-    monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
-    tries, empty_log = [], contention.empty_log
-    monkeypatch.setattr(contention, "empty_log", lambda conn: tries.append(empty_log(conn)))
+    monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 0.01)
+    tries, truncate_wal = [], contention.truncate_wal
+    monkeypatch.setattr(contention, "truncate_wal", lambda conn: tries.append(truncate_wal(conn)))
     with closing(reader(short_log)):
         sizes = [grow(short_log, turn) for turn in range(20)]
     assert sizes[-1] > 1_000_000 and 1 <= len(tries) <= sizes[-1] // 200_000
@@ -97,11 +97,11 @@ def test_a_search_waits_for_the_vectors_of_earlier_writes_only(with_model, diary
 
 def test_writers_give_way_to_whoever_empties_the_log_but_not_for_ever(short_log, monkeypatch):
     with closing(reader(short_log)), ThreadPoolExecutor() as pool:
-        monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
+        monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 0.01)
         with short_log.lock("log"):
             assert max(pool.map(partial(grow, short_log), range(10))) > 400_000
-            monkeypatch.setattr(contention, "EMPTYING_SECONDS", 60)
+            monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 60)
             waiting = pool.submit(grow, short_log, 10)
             assert not wait([waiting], 0.1).done
-            monkeypatch.setattr(contention, "EMPTYING_SECONDS", 0.01)
+            monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 0.01)
         waiting.result()
