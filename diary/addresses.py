@@ -23,7 +23,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def split(url: str) -> SplitResult | None:
-    """None unless every program would read `url` the same way: browsers take a backslash for a slash, for one."""
+    """Parse a URL, or return None if programs could read it differently, as browsers do a backslash."""
     if not re.fullmatch(r"[!-\[\]-~]+", url):
         return None
     try:
@@ -35,7 +35,7 @@ def split(url: str) -> SplitResult | None:
 
 
 def origin(url: str) -> str | None:
-    """Scheme, host and port, spelt as a browser spells them. None if `url` is not a web address."""
+    """Return the scheme, host and port as a browser spells them, or None if `url` is not a web address."""
     parts = split(url)
     if not parts or parts.scheme not in _DEFAULT_PORTS or not re.fullmatch(r"[\w.:-]+", parts.hostname or ""):
         return None
@@ -45,7 +45,7 @@ def origin(url: str) -> str | None:
 
 
 def require_tls(url: str, setting: str) -> None:
-    """Refuses an address to which a credential would cross a network in the clear.
+    """Refuse an address to which a credential would cross a network in the clear.
 
     It is called where the address is used, so that a config with such an address still opens the diary.
     """
@@ -58,12 +58,12 @@ def require_tls(url: str, setting: str) -> None:
 
 
 def below(path: str, prefix: str) -> str | None:
-    """What follows `prefix` in `path`, by whole segments. None if `path` lies elsewhere."""
+    """Return what follows `prefix` in `path`, by whole segments, or None if `path` lies elsewhere."""
     return path.removeprefix(prefix) if path == prefix or path.startswith(f"{prefix}/") else None
 
 
 def base_url(value: str) -> str:
-    """In one spelling, since clients compare issuers as exact strings."""
+    """Check and normalise a server's public address. Clients compare issuers as exact strings."""
     start = origin(value)
     if not start or set(value) & set("?#@") or not _SEGMENTS.fullmatch(path := urlsplit(value).path.rstrip("/")):
         raise ValueError("must be an address such as https://diary.example.com or https://example.com/recall")
@@ -86,7 +86,7 @@ def proxy_target(value: str) -> str:
 
 
 def check_prefixes(prefixes: list[str], base: str | None) -> None:
-    """Behind a proxy that strips the base URL's path, that path and a prefix like it could not be told apart."""
+    """Refuse paths that overlap. Behind a proxy that strips the base URL's path, they could not be told apart."""
     paths = [f"/{prefix}" for prefix in prefixes] + [path for path in [urlsplit(base or "").path] if path]
     for index, path in enumerate(paths):
         for other in paths[:index]:

@@ -19,7 +19,8 @@ from diary.clock import zone_named
 from diary.errors import BadInput, ConfigError, did_you_mean, quoted
 from diary.files import private_folder, replace_text
 
-# The keys of `config.json`, and the values that each takes.
+log = logging.getLogger(__name__)
+
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The files of a home folder that hold the encrypted Google sign-in, and by default its key.
@@ -93,7 +94,7 @@ class Remote(Section):
 
 
 class Config(Section):
-    """The descriptions are the config reference."""
+    """The keys of `config.json`. Their descriptions are the config reference."""
 
     database_path: str = Field("recall.db", min_length=1, description="The SQLite file.")
     model_path: str | None = Field(
@@ -188,14 +189,6 @@ class Config(Section):
         return not self.tools or family in self.tools
 
 
-# Reading `config.json`, and changing it safely. A config that cannot be read stops the program.
-log = logging.getLogger(__name__)
-
-
-def home_folder() -> Path:
-    return Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
-
-
 class ConfigFile:
     """The config of one home folder. `current()` follows edits, so a changed secret needs no restart."""
 
@@ -233,7 +226,7 @@ class ConfigFile:
             log.warning("%s: the original's `memory` settings are unused, and were removed.", self.path)
 
     def resolve(self, path: str) -> Path:
-        """A path from the config: `~` expands, and a relative one starts at the home folder."""
+        """Resolve a path from the config: `~` expands, and a relative one starts at the home folder."""
         if "\0" in path:
             raise ConfigError(f"{self.path}: the path {quoted(path)} has a NUL in it. Remove that.")
         return self.folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown ~user)
@@ -297,8 +290,12 @@ class ConfigFile:
             raise ConfigError(": ".join(filter(None, [str(self.path), place, cause]))) from None
 
 
+def home_folder() -> Path:
+    return Path(os.environ.get("RECALL_HOME") or "~/.recall").expanduser().absolute()
+
+
 def spelling(data: dict[str, Any], key: str) -> str:
-    """`key` as the owner's file spells it, so that an edit changes their line and adds no second one."""
+    """Return `key` as the owner's file spells it, so that an edit changes their line and adds no second one."""
     return next((theirs for theirs in data if theirs.lower() == key.lower()), key)
 
 
@@ -313,7 +310,7 @@ def drop_unused(data: object) -> bool:
 
 
 def _original_place(file: Path) -> Location | None:
-    """The place in the original's `fitbit.json`. Without one that can be read, a weather sync asks for the place."""
+    """Read the place in the original's `fitbit.json`. Without one, a weather sync asks for the place."""
     try:
         place = json.loads(file.read_bytes())["weather_location"]
         return Location(latitude=float(place["lat"]), longitude=float(place["lon"]))

@@ -14,7 +14,7 @@ class BadInput(RecallError):
 
 
 class NotFound(RecallError):
-    """Also raised for what the caller may not see, with the same words."""
+    """There is no such thing, or the caller may not see it. Both have the same words."""
 
 
 class Refused(RecallError):
@@ -22,7 +22,7 @@ class Refused(RecallError):
 
 
 class WrongSecret(Refused):
-    """The door holds its answer back for `delay` seconds, without occupying a thread that others need."""
+    """A secret was wrong. The door holds its answer back for `delay` seconds, without occupying a thread."""
 
     def __init__(self, message: str, delay: float) -> None:
         super().__init__(message)
@@ -77,19 +77,19 @@ _REMEDIES = {
 
 
 def of_system(error: OSError) -> str:
-    """What the operating system refused, and the next step if there is a usual one."""
+    """Word an error of the operating system, with the next step if there is a usual one."""
     cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     return f"{cause}. {_REMEDIES[error.errno]}." if error.errno in _REMEDIES else f"{cause}."
 
 
 def quoted(value: object) -> str:
-    """Someone's input as it appears in a message: on one line, and short."""
+    """Quote someone's input for a message: on one line, and short."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:60] + "…")
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence naming the nearest known word, with a leading space; empty if none is near."""
+    """Suggest the nearest known word, in a sentence with a leading space. It is empty if none is near."""
     by_lower = {name.lower(): name for name in known}
     nearest = get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)
     return f" Did you mean '{by_lower[nearest[0]]}'?" if nearest else ""

@@ -17,7 +17,7 @@ def private_folder(path: Path) -> Path:
 
 @contextmanager
 def scratch_folder(path: Path) -> Iterator[Path]:
-    """Empty, and removed afterwards. Its name is fixed, so that the next run clears away what a killed one left."""
+    """Yield an empty folder, then remove it. Its name is fixed, so the next run clears what a killed one left."""
     shutil.rmtree(path, ignore_errors=True)
     path.mkdir(mode=0o700)
     try:
@@ -47,7 +47,7 @@ def replace_text(path: Path, text: str) -> None:
 
 @contextmanager
 def sole_draft(path: Path) -> Iterator[Path]:
-    """Like `draft`, for whoever holds a lock on the name. It clears away what a killed process left under it."""
+    """Yield a new, empty file, and remove it afterwards unless it was renamed. Hold a lock on the name."""
     path.unlink(missing_ok=True)
     path.touch(mode=0o600, exist_ok=False)
     try:
@@ -58,7 +58,7 @@ def sole_draft(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def written_through(path: Path) -> Iterator[BinaryIO]:
-    """For writing. When the block ends, the bytes are on the disk."""
+    """Open a private file for writing, and sync it to the disk when the block ends."""
     path.touch(mode=0o600)
     with path.open("wb") as file:
         yield file

@@ -62,7 +62,7 @@ class Home:
         return self.gate.config()
 
     def now(self) -> datetime:
-        """The time where the owner is."""
+        """Return the time where the owner is."""
         away = database.get(self.db, "travel_zone")
         return self.clock().astimezone(zone_named(away) if away else self.home_zone())
 
@@ -78,7 +78,7 @@ class Home:
             database.put(conn, "travel_zone", away)
 
     def relay_health(self) -> None:
-        """For a process that only syncs. What it stores is pushed to `syncServerUrl`, so a remote diary stays whole."""
+        """Let a process that only syncs write health here, if it pushes that to `syncServerUrl`."""
         if self.config.sync_server_url:
             self.db.allow_local_writes()
         self.db.require_local()

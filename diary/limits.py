@@ -27,7 +27,7 @@ def utf8(text: str, name: str) -> bytes:
 
 
 def read(stream: BinaryIO, name: str, most: int = INPUT_BYTES, limit: str = "") -> bytes:
-    """All of a file or pipe, which may have no end. `limit` words a smaller one that `most` only leaves room for."""
+    """Read a file or pipe of at most `most` bytes. `limit` words a smaller limit that `most` leaves room for."""
     data = stream.read(most + 1)
     if len(data) > most:
         raise BadInput(f"{name} is over the limit of {limit or f'{most // 10**6} MB'}, so nothing was done.")
@@ -35,7 +35,7 @@ def read(stream: BinaryIO, name: str, most: int = INPUT_BYTES, limit: str = "") 
 
 
 def check_text(text: str, name: str = "content") -> None:
-    """For anything the owner writes: an entry, a plan, a summary."""
+    """Refuse an entry, plan or other text that is blank, too long or not valid UTF-8."""
     if len(text) > TEXT_BYTES or len(utf8(text, name)) > TEXT_BYTES:
         raise BadInput(f"The {name} is over the limit of 1 MB ({TEXT_BYTES:,} bytes). Split it into parts.")
     if not text.strip(" \t\r\n\0\u200b\ufeff").strip():

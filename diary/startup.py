@@ -11,20 +11,18 @@ from diary.overview import indexing
 from diary.store import database, salvage, sqlite3
 from diary.store.batches import Progress
 
-# Whether the database file is sound, asked before anything opens it for writing.
 SQLITE_VERSION = sqlite3.sqlite_version
 
 
 def require_sound(config_file: ConfigFile) -> None:
-    """It reads every page, and changes none."""
+    """Raise `Damaged` if the database has a fault. It reads every page, and changes none."""
     path = config_file.resolve(config_file.current().database_path)
     if fault := salvage.fault(path):
         raise Damaged(path, fault)
 
 
-# How every door opens the diary.
 def open_home(folder: Path | None = None, clock: Clock = system_clock, progress: Progress | None = None) -> Home:
-    """Migrated, and searchable by keyword."""
+    """Open a home folder, upgrade it, and make it searchable by keyword."""
     home = Home.open(folder or home_folder(), clock, indexing.refill)
     if indexing.needed(home):
         if progress:

@@ -9,7 +9,7 @@ _STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'"
 
 
 def fold(text: str) -> str:
-    """Lower case without accents, the same from any Unicode normal form."""
+    """Put text in lower case without accents, the same from any Unicode normal form."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -17,7 +17,7 @@ def fold(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """'1 entry', '2 entries', '1,000 days'."""
+    """Word a number with its noun: '1 entry', '2 entries', '1,000 days'."""
     return f"1 {noun}" if number == 1 else f"{number:,} {plural(noun)}"
 
 
@@ -35,5 +35,5 @@ def one_line(text: str, width: int) -> str:
 
 
 def tokens(text: str) -> int:
-    """A token for three bytes: more than tokenizers count for English prose, and about right for code and Chinese."""
+    """Estimate a text's tokens, at three bytes each: too many for English, about right for code and Chinese."""
     return -(-len(text.encode()) // 3)

@@ -58,7 +58,7 @@ def recording(
     client: str | None = None,
     session: object = None,
 ) -> Iterator[Recording]:
-    """`name`, `action` and `client` are stored as they are, so never pass what a caller sent."""
+    """Record one call in the activity log. `name`, `action` and `client` are stored, so pass nothing a caller sent."""
     call = Recording(door, name, action, client or _LOCAL_CLIENTS.get(door), session_key(session))
     outer = _current.set(call)
     try:
@@ -78,7 +78,7 @@ def current() -> Recording | None:
 
 
 def by(caller: Caller | None = None, client: str | None = None) -> None:
-    """Notes who is calling. The first caller named stays, so the owner remains so while viewing as another.
+    """Note who is calling. The first caller named stays, so the owner remains so while viewing as another.
 
     `client` is `key 3`, `grant 5`, or a fixed word. The log looks up the name of a key or a grant.
     """
@@ -102,12 +102,12 @@ def changed(kind: str, *refs: int | date) -> None:
 
 
 def flush() -> None:
-    """Call it before a short-lived process ends. It gives up at once if the database is busy."""
+    """Write the queued rows before a short-lived process ends. It gives up at once if the database is busy."""
     activity_writer.flush(wait=0.05)
 
 
 def session_key(session: object) -> str | None:
-    """Agents name their sessions by UUID. Anything else could be anything, so only its fingerprint is kept."""
+    """Return what to store for an agent's session: a UUID as it is, and only a hash of any other text."""
     if not isinstance(session, str) or not session:
         return None
     if _UUID.fullmatch(session.lower()):
@@ -124,7 +124,7 @@ def in_range(item: str, listed: str) -> bool:
 
 
 def _joined(items: Collection[str]) -> str:
-    """A row's list. In a long one, consecutive ids or days become a range."""
+    """Join a row's items into text. In a long list, consecutive ids or days become a range."""
     if len(items) <= ITEMS:
         return " ".join(items)
     refs = (item.split(":") for item in items)

@@ -39,20 +39,15 @@ def is_open(gate: Gate) -> bool:
 
 
 def make_first_key(gate: Gate) -> str | None:
-    """Returns the token of a new, unbound key, or None if there has been auth. Of two processes, one gets it."""
+    """Make an unbound key and return its token, or None if there has been auth. Of two processes, one gets it."""
     if has_auth(gate):
         return None
     with gate.db.write() as conn:
         return None if _has_auth(conn) else keys.add(conn, gate.clock(), keys.FIRST)[1]
 
 
-def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
-    key_id = conn.scalar(select(api_keys.c.id).where(*which_keys).limit(1))
-    return key_id is not None or database.get(conn, AUTH_CONFIGURED) is not None
-
-
 def admit_anyone(gate: Gate, endpoint: str) -> Admission:
-    """For a server that `is_open`."""
+    """Admit a request without a credential, to a server that `is_open`."""
     activity.by(client="anyone")
     if is_gateway(endpoint) and gate.guarded(gate.config()):
         raise Refused("Secrets are set, so the gateway needs a key: `recall key create NAME --level privileged`.")
@@ -60,6 +55,7 @@ def admit_anyone(gate: Gate, endpoint: str) -> Admission:
 
 
 def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
+    """Admit a request to `endpoint` by its API key or OAuth access token."""
     if not token:
         raise NotAdmitted("This server needs a login or an API key, sent as `Authorization: Bearer`.")
     if key := keys.use(gate, token):
@@ -69,6 +65,11 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
         activity.by(client=f"grant {grant_id}")
         return Admission(f"grant {grant_id}", grant_id=grant_id)
     raise NotAdmitted("The token is unknown, expired, revoked or for another endpoint. Log in again, or get a new key.")
+
+
+def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
+    key_id = conn.scalar(select(api_keys.c.id).where(*which_keys).limit(1))
+    return key_id is not None or database.get(conn, AUTH_CONFIGURED) is not None
 
 
 def _ceiling(gate: Gate, key: keys.Key, endpoint: str) -> Caller | None:

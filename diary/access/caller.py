@@ -34,16 +34,16 @@ class Caller:
             raise Refused(f"Only the owner can {to}. That needs the guardian secret.")
 
     def require_own(self, scope: str | None) -> None:
-        """The same refusal whether or not the scope exists."""
+        """Refuse another's scope, in the same words whether or not it exists."""
         if scope and not self.privileged and scope != self.scope:
             raise Refused("That scope is not yours. Leave scope out.")
 
     def reach(self, scope: str | None = None) -> str | None:
-        """The scope to ask `visible` for where the privileged see every scope by default: by id, and the calendar."""
+        """Return the scope for `visible` where the owner sees every scope by default: by id, and the calendar."""
         return scope or (ALL_SCOPES if self.privileged else None)
 
     def lowered(self, scope: str | None = None) -> "Caller":
-        """The coding level, or that of `scope`, in place of the owner. Any other caller stays as it is."""
+        """Lower the owner to the coding level, or to that of `scope`. Any other caller stays as it is."""
         self.require_own(scope)
         if not self.privileged:
             return self
@@ -74,7 +74,7 @@ class Audience:
 
 
 def visible(caller: Caller, table: FromClause, scope: str | None = None) -> ColumnElement[bool]:
-    """The condition on `table.scope` and `table.restricted` for what `caller` sees, having asked for `scope`."""
+    """Build the condition on `table.scope` and `table.restricted` for what `caller` sees, having asked for `scope`."""
     caller.require_own(scope)
     if not caller.privileged:
         return and_(table.c.scope == caller.scope, table.c.restricted == false())
@@ -82,7 +82,7 @@ def visible(caller: Caller, table: FromClause, scope: str | None = None) -> Colu
 
 
 def audience_of_new(caller: Caller, scope: str | None, restricted: bool | None, *, private: bool) -> Audience:
-    """Where a write lands. With `private`, the owner's unscoped writing is restricted by default."""
+    """Decide who reads a new record. With `private`, the owner's unscoped writing is restricted by default."""
     _require_allowed(caller, scope, restricted)
     if not caller.privileged:
         return Audience(caller.scope, False)
@@ -98,7 +98,7 @@ def audience_of_edit(
     *,
     clears_tags: bool = False,
 ) -> Audience:
-    """Who reads a record after an edit. An empty `scope` moves it out of its scope.
+    """Decide who reads a record after an edit. An empty `scope` moves it out of its scope.
 
     `changes` counts the other fields that it sets. Only an edit that does nothing else can give the record new readers,
     or clear its scope or tags: some clients send `false` and empty text for every field that they were not told to set.
@@ -119,12 +119,12 @@ def audience_of_edit(
 
 
 def audience_of_revert(old: Audience, *, same_readers: bool) -> Audience:
-    """Who reads a record once an earlier text is back. Words once meant for other readers come back restricted."""
+    """Decide who reads a record once an earlier text is back. Words meant for other readers come back restricted."""
     return replace(old, restricted=old.restricted or not same_readers)
 
 
 def audience_in_trash(conn: Connection, caller: Caller, table: Table, number: int, old: Audience) -> Audience:
-    """Who reads a record that is being deleted. What the owner deletes is restricted, and is marked to `reopen`."""
+    """Decide who reads a deleted record. What the owner deletes is restricted, and is marked to `reopen`."""
     if not caller.privileged or old.restricted:
         return old
     conn.execute(update(table).where(table.c.id == number).values(reopen=True))
@@ -132,7 +132,7 @@ def audience_in_trash(conn: Connection, caller: Caller, table: Table, number: in
 
 
 def audience_out_of_trash(conn: Connection, table: Table, number: int, old: Audience) -> Audience:
-    """Who reads a record that leaves the trash: those who did before it was deleted, unless it was hidden there."""
+    """Decide who reads a record that leaves the trash: those who did before, unless it was hidden there."""
     return replace(old, restricted=False) if cancel_reopen(conn, table, number) else old
 
 

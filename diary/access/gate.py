@@ -1,6 +1,4 @@
-"""Turns a secret into a `Caller`: secrets' hashes, the gate itself, and the endpoints that a credential can be good
-for.
-"""
+"""Makes and checks secrets, turns one into a `Caller`, and names the endpoints that a credential can open."""
 
 import hashlib
 import hmac
@@ -19,45 +17,26 @@ from diary.store import database
 from diary.store.database import Database
 from diary.store.tables import scopes
 
-# Making secrets, and checking one against its stored hash.
 # An Argon2 check takes tens of megabytes, so a flood of guesses must not run many at once.
 _argon2_slots = threading.Semaphore(2)
 
-
-def new_secret(prefix: str) -> str:
-    """192 random bits: too many to guess, so a fast hash is safe for them."""
-    return f"{prefix}_{secrets.token_hex(24)}"
-
-
-def sha256(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
-
-
-def argon2(passphrase: str) -> str:
-    """For what a person chose, which could be guessed from a fast hash."""
-    from argon2 import PasswordHasher
-
-    return PasswordHasher().hash(passphrase.encode(errors="surrogatepass"))
-
-
-def matches(secret: str, stored: str) -> bool:
-    if not stored.startswith("$argon2"):
-        return hmac.compare_digest(sha256(secret), stored)
-
-    from argon2 import PasswordHasher
-    from argon2.exceptions import InvalidHashError, VerificationError
-
-    try:
-        with _argon2_slots:
-            return PasswordHasher().verify(stored, secret.encode(errors="surrogatepass"))
-    except (VerificationError, InvalidHashError):
-        return False
-
-
-# Turns a secret into a `Caller`.
 # What the database remembers, so that taking a line out of the config opens nothing.
 GUARDED = "guarded"
 AUTH_CONFIGURED = "auth_configured"
+
+# What a credential can be good for. An OAuth grant stores one of these names as its audience.
+MCP = "mcp"
+SSE = "sse"
+API = "api"
+SYNC = "sync"
+"""The health-sync routes, which are all that a key of level `sync` reaches."""
+
+RECALL = "recall"
+"""The audience of a client that named no resource: Recall's own endpoints, and nothing behind the gateway."""
+EVERY = "*"
+"""The audience of a login adopted from the original."""
+
+_GATEWAY = "gateway:"
 
 
 class Gate:
@@ -71,7 +50,7 @@ class Gate:
         self._proven: set[tuple[str, str]] = set()
 
     def identify(self, secret: str | None, ceiling: Caller | None = None) -> Caller:
-        """`ceiling` is what an API key is bound to: the level without a secret, and the most that one can give."""
+        """Turn a secret into a caller. `ceiling`, an API key's level, is the default and the most that it gives."""
         if ceiling is None:
             return self._identify(secret)
         named = self._identify(secret) if secret else ceiling
@@ -100,11 +79,11 @@ class Gate:
         return caller
 
     def holder(self, secret: str) -> Caller | None:
-        """Whose secret it is. It is not throttled, so never pass it a caller's guess."""
+        """Return whose secret it is. It is not throttled, so never pass it a caller's guess."""
         return self._holder(secret, self.config())
 
     def config(self) -> Config:
-        """The current config, once the database has recorded that it has secrets or a passphrase, and its scopes."""
+        """Return the current config, after recording its scopes in the database, and that it has any secret."""
         config = self.config_file.current()
         if config is not self._recorded and (facts := _facts(config)):
             names = {scope.name for scope in config.scopes}
@@ -153,29 +132,39 @@ class Gate:
             return conn.scalar(select(scopes.c.removed_at).where(scopes.c.name == scope)) is not None
 
 
+def new_secret(prefix: str) -> str:
+    """Make a secret of 192 random bits: too many to guess, so a fast hash is safe for it."""
+    return f"{prefix}_{secrets.token_hex(24)}"
+
+
+def sha256(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def argon2(passphrase: str) -> str:
+    """Hash a passphrase slowly. What a person chose could be guessed from a fast hash."""
+    from argon2 import PasswordHasher
+
+    return PasswordHasher().hash(passphrase.encode(errors="surrogatepass"))
+
+
+def matches(secret: str, stored: str) -> bool:
+    if not stored.startswith("$argon2"):
+        return hmac.compare_digest(sha256(secret), stored)
+
+    from argon2 import PasswordHasher
+    from argon2.exceptions import InvalidHashError, VerificationError
+
+    try:
+        with _argon2_slots:
+            return PasswordHasher().verify(stored, secret.encode(errors="surrogatepass"))
+    except (VerificationError, InvalidHashError):
+        return False
+
+
 def secret_hashes(config: Config) -> dict[Caller, str | None]:
     scoped = {Caller(Level.SCOPED, scope.name): scope.secret_hash for scope in config.scopes}
     return {OWNER: config.guardian_secret_hash, CODING: config.coding_secret_hash, **scoped}
-
-
-def _facts(config: Config) -> list[str]:
-    holds = {GUARDED: config.secret_hashes, AUTH_CONFIGURED: config.o_auth_passphrase_hash}
-    return [fact for fact, value in holds.items() if value]
-
-
-# What a credential can be good for. An OAuth grant stores one of these names as its audience.
-MCP = "mcp"
-SSE = "sse"
-API = "api"
-SYNC = "sync"
-"""The health-sync routes, which are all that a key of level `sync` reaches."""
-
-RECALL = "recall"
-"""The audience of a client that named no resource: Recall's own endpoints, and nothing behind the gateway."""
-EVERY = "*"
-"""The audience of a login adopted from the original."""
-
-_GATEWAY = "gateway:"
 
 
 def gateway(prefix: str) -> str:
@@ -197,3 +186,8 @@ def is_owner_only(gate: Gate, endpoint: str) -> bool:
 
 def label(audience: str) -> str:
     return {RECALL: "the diary", EVERY: "every endpoint"}.get(audience, f"/{audience.removeprefix(_GATEWAY)}")
+
+
+def _facts(config: Config) -> list[str]:
+    holds = {GUARDED: config.secret_hashes, AUTH_CONFIGURED: config.o_auth_passphrase_hash}
+    return [fact for fact, value in holds.items() if value]

@@ -17,27 +17,9 @@ from diary.errors import BadInput, NotFound, RecallError
 from diary.store.database import Database
 from diary.store.tables import api_keys
 
-# When a key or a grant was last used. Best effort: a request never waits for it, or fails with it.
 PRECISION = timedelta(minutes=1)
 
 _writing: set[tuple[Database, Table, int]] = set()
-
-
-def note_use(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) -> None:
-    job = (db, table, row.id)
-    if job in _writing or (row.last_used and now - row.last_used < PRECISION):
-        return
-
-    def write() -> None:
-        try:
-            with suppress(RecallError), db.write() as conn:
-                conn.execute(update(table).where(table.c.id == row.id).values(last_used=now))
-        finally:
-            _writing.discard(job)
-
-    _writing.add(job)
-    threading.Thread(target=write, name="last-use", daemon=True).start()
-
 
 KeyLevel = Literal["privileged", "coding", "sync"]
 SYNC = "sync"
@@ -57,6 +39,23 @@ class Key:
     revoked: bool
 
 
+def note_use(db: Database, table: Table, row: Row[*tuple[Any, ...]], now: datetime) -> None:
+    """Store when a key, grant or session was last used. A request never waits for that, or fails with it."""
+    job = (db, table, row.id)
+    if job in _writing or (row.last_used and now - row.last_used < PRECISION):
+        return
+
+    def write() -> None:
+        try:
+            with suppress(RecallError), db.write() as conn:
+                conn.execute(update(table).where(table.c.id == row.id).values(last_used=now))
+        finally:
+            _writing.discard(job)
+
+    _writing.add(job)
+    threading.Thread(target=write, name="last-use", daemon=True).start()
+
+
 def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | None = None) -> tuple[Key, str]:
     limits.check_label(name, "key's name")
     if not name.strip() or not name.isprintable():
@@ -74,7 +73,7 @@ def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | No
 def add(
     conn: Connection, now: datetime, name: str, level: KeyLevel | None = None, scope: str | None = None
 ) -> tuple[Key, str]:
-    """Stores a new key in the caller's transaction. Returns it with its token."""
+    """Store a new key in the caller's transaction, and return it with its token."""
     # The original's form, which people's secret scanners may know.
     token = f"recall_{secrets.token_hex(32)}"
     new = insert(api_keys).values(
@@ -103,7 +102,7 @@ def revoke(gate: Gate, caller: Caller, key_id: int) -> Key:
 
 
 def use(gate: Gate, token: str) -> Key | None:
-    """The live key that `token` is. A scope's key dies with the scope, even one taken out of the config by hand."""
+    """Find the live key for `token`, and note its use. A scope's key dies with the scope, even one removed by hand."""
     with gate.db.read() as conn:
         live = (api_keys.c.key_hash == sha256(token)) & (api_keys.c.revoked == false())
         row = conn.execute(select(api_keys).where(live)).first()

@@ -22,13 +22,25 @@ from diary.store import expiry
 from diary.store.database import driver
 from diary.store.tables import oauth_clients, oauth_grants, oauth_tokens
 
-# OAuth clients. Anyone may register one, so it is trusted with nothing until the owner logs it in.
 IDLE_CLIENTS = 500
 REDIRECT_URIS = 10
 URI_CHARS = 1_000
 
 # Schemes that a browser acts on itself. Any other belongs to an installed app, such as cursor://.
 _BROWSER_SCHEMES = frozenset("javascript vbscript data blob file filesystem about view-source ftp ws wss".split())
+
+CODE_LIFE = timedelta(minutes=5)
+ACCESS_LIFE = timedelta(days=1)
+REFRESH_LIFE = timedelta(days=90)
+# Each window of a client refreshes with the token that it last read, some much later than the first.
+REFRESH_GRACE = timedelta(days=1)
+GRANTS = 200
+TOKENS_PER_GRANT = 200
+
+_Found = Row[*tuple[Any, ...]]
+
+PASSPHRASE_MIN = 12
+PASSPHRASE_MAX = 1_000
 
 
 class OAuthError(Refused):
@@ -41,17 +53,47 @@ class OAuthError(Refused):
 
 @dataclass(frozen=True)
 class Client:
+    """An OAuth client. Anyone may register one, so it is trusted with nothing until the owner logs it in."""
+
     id: str
     name: str
     redirect_uris: list[str]
     secret_hash: str | None
 
     def redirect(self, asked: str | None) -> str:
-        """Where a login may send the owner."""
+        """Return the address to which a login sends the owner back, if the client has registered it."""
         uri = asked or (self.redirect_uris[0] if len(self.redirect_uris) == 1 else "")
         if not _is_safe(uri) or _any_port(uri) not in map(_any_port, self.redirect_uris):
             raise OAuthError("invalid_request", "The app asked to return to an address that it has not registered.")
         return uri
+
+
+@dataclass(frozen=True)
+class AuthorizationRequest:
+    """What a client asks the owner for."""
+
+    client: Client
+    redirect_uri: str
+    code_challenge: str
+    audience: str
+
+
+@dataclass(frozen=True)
+class Tokens:
+    access: str
+    refresh: str
+
+
+@dataclass(frozen=True)
+class Grant:
+    """One login, which its code and tokens prove."""
+
+    id: int
+    client: str
+    redirect_uri: str
+    audience: str
+    created_at: datetime
+    last_used: datetime | None
 
 
 def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bool) -> tuple[Client, str | None]:
@@ -97,61 +139,6 @@ def authenticate(gate: Gate, client_id: str, secret: str) -> Client:
     return client
 
 
-def _is_safe(uri: str) -> bool:
-    parts = addresses.split(uri) if len(uri) <= URI_CHARS else None
-    if not parts or "#" in uri or "@" in parts.netloc:
-        return False
-    if parts.scheme in ("http", "https"):
-        return bool(addresses.origin(uri)) and (parts.scheme == "https" or addresses.is_loopback(parts.hostname))
-    return bool(parts.scheme) and parts.scheme not in _BROWSER_SCHEMES
-
-
-def _any_port(uri: str) -> str:
-    """A program on the owner's machine listens on whichever port is free (RFC 8252), under any loopback name."""
-    parts = addresses.split(uri)
-    if parts and parts.scheme == "http" and addresses.is_loopback(parts.hostname):
-        return parts._replace(netloc="localhost").geturl()
-    return uri
-
-
-# OAuth grants: one for each login, with the code and the tokens that prove it.
-CODE_LIFE = timedelta(minutes=5)
-ACCESS_LIFE = timedelta(days=1)
-REFRESH_LIFE = timedelta(days=90)
-# Each window of a client refreshes with the token that it last read, some much later than the first.
-REFRESH_GRACE = timedelta(days=1)
-GRANTS = 200
-TOKENS_PER_GRANT = 200
-
-_Found = Row[*tuple[Any, ...]]
-
-
-@dataclass(frozen=True)
-class AuthorizationRequest:
-    """What a client asks the owner for."""
-
-    client: Client
-    redirect_uri: str
-    code_challenge: str
-    audience: str
-
-
-@dataclass(frozen=True)
-class Tokens:
-    access: str
-    refresh: str
-
-
-@dataclass(frozen=True)
-class Grant:
-    id: int
-    client: str
-    redirect_uri: str
-    audience: str
-    created_at: datetime
-    last_used: datetime | None
-
-
 def approve(gate: Gate, request: AuthorizationRequest, guardian_hash: str | None) -> str:
     """Record the owner's consent, and return its code."""
     now = gate.clock()
@@ -173,6 +160,7 @@ def approve(gate: Gate, request: AuthorizationRequest, guardian_hash: str | None
 
 
 def redeem(gate: Gate, client: Client, code: str, verifier: str, redirect_uri: str, endpoint: str | None) -> Tokens:
+    """Exchange a code for tokens. A code that is used twice revokes its grant."""
     now = gate.clock()
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
     with gate.db.write() as conn:
@@ -212,7 +200,7 @@ def refresh(gate: Gate, client: Client, token: str, endpoint: str | None) -> Tok
 
 
 def use(gate: Gate, token: str, endpoint: str) -> int | None:
-    """The id of the grant by which this access token opens `endpoint`."""
+    """Return the id of the grant by which this access token opens `endpoint`, and note its use."""
     now = gate.clock()
     with gate.db.read() as conn:
         found = _find(conn, token, now, "access")
@@ -231,7 +219,7 @@ def stands(gate: Gate, grant_id: int, endpoint: str) -> bool:
 
 
 def surrender(gate: Gate, client: Client, token: str) -> None:
-    """A client gives up one access token, or with a refresh token its whole login (RFC 7009)."""
+    """Revoke a client's own access token, or with a refresh token its whole login (RFC 7009)."""
     with gate.db.write() as conn:
         found = _find(conn, token, gate.clock(), "access", "refresh")
         if found and found.client_id == client.id:
@@ -249,13 +237,75 @@ def listed(gate: Gate, caller: Caller) -> list[Grant]:
 
 
 def revoke(gate: Gate, caller: Caller, grant_id: int | None) -> list[Grant]:
-    """One grant, or with None all of them. Returns those that ended."""
+    """Revoke one grant, or with None all of them. Returns those that ended."""
     ended = [grant for grant in listed(gate, caller) if grant_id in (None, grant.id)]
     if grant_id is not None and not ended:
         raise NotFound(f"There is no grant {grant_id}. See `recall oauth list`.")
     with gate.db.write() as conn:
         conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_([grant.id for grant in ended])))
     return ended
+
+
+def checked_base_url(value: str) -> str:
+    try:
+        base = addresses.base_url(value.strip())
+    except ValueError as error:
+        raise BadInput(f"The base URL {error}.") from None
+    if not base.startswith("https:") and not addresses.is_loopback(urlsplit(base).hostname):
+        raise BadInput("The base URL must start with https://, or the passphrase would travel in the clear.")
+    return base
+
+
+def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
+    """Set the passphrase. If it is a new one, end the logins made with the old, and return how many."""
+    if not PASSPHRASE_MIN <= len(passphrase) <= PASSPHRASE_MAX:
+        raise BadInput(
+            f"The passphrase must have {PASSPHRASE_MIN} to {PASSPHRASE_MAX:,} characters. A few random words do well."
+        )
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
+        raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
+    old, stored = gate.config().o_auth_passphrase_hash, argon2(passphrase)
+    with gate.config_file.edit() as data:
+        data[spelling(data, "oAuthPassphraseHash")] = stored
+        if base_url:
+            data[spelling(data, "oAuthBaseUrl")] = checked_base_url(base_url)
+    gate.config()
+    if old and matches(passphrase, old):
+        return 0
+    return len(revoke(gate, OWNER, None))
+
+
+def log_in(gate: Gate, request: AuthorizationRequest, passphrase: str, guardian_secret: str) -> str:
+    """Check the owner's passphrase, approve the request, and return the code to hand to the client."""
+    config = gate.config()
+    owner_only = is_owner_only(gate, request.audience)
+    proofs = [(passphrase, config.o_auth_passphrase_hash)]
+    if owner_only:
+        if not config.guardian_secret_hash:
+            raise Refused("This login needs a guardian secret, and none is set. Run `recall secret set`.")
+        proofs.append((guardian_secret, config.guardian_secret_hash))
+    # Both are checked and one answer given, so that neither can be guessed alone.
+    right = [stored is not None and matches(given, stored) for given, stored in proofs]
+    if not all(right):
+        raise Refused(f"The passphrase {'or the guardian secret ' if owner_only else ''}is wrong. Try again.")
+    return approve(gate, request, config.guardian_secret_hash if owner_only else None)
+
+
+def _is_safe(uri: str) -> bool:
+    parts = addresses.split(uri) if len(uri) <= URI_CHARS else None
+    if not parts or "#" in uri or "@" in parts.netloc:
+        return False
+    if parts.scheme in ("http", "https"):
+        return bool(addresses.origin(uri)) and (parts.scheme == "https" or addresses.is_loopback(parts.hostname))
+    return bool(parts.scheme) and parts.scheme not in _BROWSER_SCHEMES
+
+
+def _any_port(uri: str) -> str:
+    """Drop a loopback address's port and host name. A local program listens on whichever port is free (RFC 8252)."""
+    parts = addresses.split(uri)
+    if parts and parts.scheme == "http" and addresses.is_loopback(parts.hostname):
+        return parts._replace(netloc="localhost").geturl()
+    return uri
 
 
 def _opens(gate: Gate, grant: _Found, endpoint: str) -> bool:
@@ -272,7 +322,7 @@ def _check_target(grant: _Found, endpoint: str | None) -> None:
 
 
 def _find(conn: Connection, token: str, now: datetime, *kinds: str) -> _Found | None:
-    """The live token's grant, with the token's own `token_id`, `kind` and `expires_at`."""
+    """Find a live token's grant, with the token's own `token_id`, `kind` and `expires_at`."""
     tokens = oauth_tokens.c
     query = select(oauth_grants, tokens.id.label("token_id"), tokens.kind, tokens.expires_at).join(oauth_tokens)
     live = (tokens.token_hash == sha256(token)) & (tokens.expires_at > now) & tokens.kind.in_(kinds)
@@ -301,53 +351,3 @@ def _sweep(conn: Connection, now: datetime) -> None:
     if expiry.allowed(driver(conn), now):
         conn.execute(delete(oauth_tokens).where(oauth_tokens.c.expires_at <= now))
     conn.execute(delete(oauth_grants).where(oauth_grants.c.id.not_in(select(oauth_tokens.c.grant_id))))
-
-
-# The OAuth passphrase, with which the owner lets a client in.
-PASSPHRASE_MIN = 12
-PASSPHRASE_MAX = 1_000
-
-
-def checked_base_url(value: str) -> str:
-    try:
-        base = addresses.base_url(value.strip())
-    except ValueError as error:
-        raise BadInput(f"The base URL {error}.") from None
-    if not base.startswith("https:") and not addresses.is_loopback(urlsplit(base).hostname):
-        raise BadInput("The base URL must start with https://, or the passphrase would travel in the clear.")
-    return base
-
-
-def store(gate: Gate, passphrase: str, base_url: str | None) -> int:
-    """Sets the passphrase. If it is a new one, ends the logins made with the old, and returns how many."""
-    if not PASSPHRASE_MIN <= len(passphrase) <= PASSPHRASE_MAX:
-        raise BadInput(
-            f"The passphrase must have {PASSPHRASE_MIN} to {PASSPHRASE_MAX:,} characters. A few random words do well."
-        )
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in passphrase):
-        raise BadInput("The passphrase could not be typed into the login page. Use UTF-8, without control characters.")
-    old, stored = gate.config().o_auth_passphrase_hash, argon2(passphrase)
-    with gate.config_file.edit() as data:
-        data[spelling(data, "oAuthPassphraseHash")] = stored
-        if base_url:
-            data[spelling(data, "oAuthBaseUrl")] = checked_base_url(base_url)
-    gate.config()
-    if old and matches(passphrase, old):
-        return 0
-    return len(revoke(gate, OWNER, None))
-
-
-def log_in(gate: Gate, request: AuthorizationRequest, passphrase: str, guardian_secret: str) -> str:
-    """Returns the code to hand to the client."""
-    config = gate.config()
-    owner_only = is_owner_only(gate, request.audience)
-    proofs = [(passphrase, config.o_auth_passphrase_hash)]
-    if owner_only:
-        if not config.guardian_secret_hash:
-            raise Refused("This login needs a guardian secret, and none is set. Run `recall secret set`.")
-        proofs.append((guardian_secret, config.guardian_secret_hash))
-    # Both are checked and one answer given, so that neither can be guessed alone.
-    right = [stored is not None and matches(given, stored) for given, stored in proofs]
-    if not all(right):
-        raise Refused(f"The passphrase {'or the guardian secret ' if owner_only else ''}is wrong. Try again.")
-    return approve(gate, request, config.guardian_secret_hash if owner_only else None)

@@ -9,14 +9,17 @@ from datetime import datetime, timedelta
 from diary.errors import Refused
 from diary.words import counted
 
-# Slows repeated failures down. Successes never pass through it, so nobody can be locked out.
 FREE_FAILURES = 3
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 4.0
 MEMORY = timedelta(minutes=10)
 
+WINDOW = timedelta(minutes=15)
+
 
 class Throttle:
+    """Slows repeated failures down. Successes never pass through it, so nobody can be locked out."""
+
     def __init__(self) -> None:
         self._failures: deque[datetime] = deque(maxlen=32)
         self._lock = threading.Lock()
@@ -29,10 +32,6 @@ class Throttle:
         return min(FIRST_DELAY * 2.0 ** (excess - 1), LONGEST_DELAY) if excess > 0 else 0.0
 
 
-# Caps attempts by strangers, for each address and for all together, in bounded memory.
-WINDOW = timedelta(minutes=15)
-
-
 class TooMany(Refused):
     def __init__(self, wait: timedelta) -> None:
         self.seconds = math.ceil(wait.total_seconds())
@@ -40,13 +39,15 @@ class TooMany(Refused):
 
 
 class RateLimit:
+    """Caps attempts by strangers, for each address and for all together, in bounded memory."""
+
     def __init__(self, each: int, together: int) -> None:
         self._each, self._together = each, together
         self._attempts: list[tuple[str, datetime]] = []
         self._lock = threading.Lock()
 
     def take(self, address: str, now: datetime) -> None:
-        """Call it before the attempt, so that parallel ones cannot slip past the count."""
+        """Count an attempt, or raise `TooMany`. Call it beforehand, so that parallel ones cannot slip past."""
         source = _network(address)
         with self._lock:
             self._attempts = [(by, at) for by, at in self._attempts if now - at < WINDOW]
@@ -63,7 +64,7 @@ class RateLimit:
 
 
 def _network(address: str) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """Return what an address is counted under. One IPv6 subscriber has a whole /64."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:

@@ -20,7 +20,7 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 def listed(config_file: ConfigFile, db: Database) -> dict[str, bool]:
-    """Every scope there has been, and whether its secret still opens it."""
+    """Map every scope there has been to whether its secret still opens it."""
     configured = {scope.name for scope in config_file.current().scopes}
     with db.read() as conn:
         removed = {name: at is not None for name, at in conn.execute(select(scopes))}

@@ -32,7 +32,7 @@ def renew(config_file: ConfigFile, db: Database, names: Iterable[str]) -> dict[s
 
 
 def clear(config_file: ConfigFile, db: Database) -> None:
-    """The one way to make every caller privileged again."""
+    """Remove the secrets, which is the one way to make every caller privileged again."""
     with config_file.edit() as data:
         if data.get(spelling(data, "scopes")):
             raise BadInput("Scopes exist, and their users would see everything. Run `recall scope remove` first.")

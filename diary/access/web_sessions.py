@@ -1,4 +1,7 @@
-"""Signed-in browsers. Only a hash of each token is stored, and a session lasts no longer than what it was made with."""
+"""Signed-in browsers, and the owner's optional TOTP code for signing in.
+
+Only a hash of each token is stored, and a session lasts no longer than the credentials that it was made with.
+"""
 
 import hmac
 from dataclasses import dataclass
@@ -15,54 +18,7 @@ from diary.store import database, expiry
 from diary.store.database import driver
 from diary.store.tables import api_keys, web_sessions
 
-# The owner's optional authenticator code (TOTP) for signing in to the pages.
 SETTINGS = SEED, _LAST_STEP = "web_totp_seed", "web_totp_step"
-
-
-def seed(gate: Gate) -> str | None:
-    return database.get(gate.db, SEED)
-
-
-def turn_on(gate: Gate, new_seed: str, code: str) -> None:
-    """Only with a right code, so that a failed scan locks nobody out."""
-    step = max(steps_of(new_seed, code, gate.clock()), default=None)
-    if step is None:
-        raise BadInput("That code is wrong, so nothing was changed. Check the clocks of both devices, and start again.")
-    with gate.db.write() as conn:
-        database.put(conn, SEED, new_seed)
-        database.put(conn, _LAST_STEP, str(step))
-
-
-def turn_off(gate: Gate) -> None:
-    with gate.db.write() as conn:
-        if database.get(conn, SEED):
-            # Those from before it was set up would stand again.
-            conn.execute(delete(web_sessions).where(web_sessions.c.level == Level.PRIVILEGED.value))
-        database.put(conn, SEED, None)
-        database.put(conn, _LAST_STEP, None)
-
-
-def passes(gate: Gate, code: str) -> bool:
-    """True when none is set up. A code passes once, and no older one after it."""
-    if not (current := seed(gate)):
-        return True
-    if (step := max(steps_of(current, code, gate.clock()), default=None)) is None:
-        return False
-    with gate.db.write() as conn:
-        if step <= int(database.get(conn, _LAST_STEP) or 0):
-            return False
-        database.put(conn, _LAST_STEP, str(step))
-    return True
-
-
-def steps_of(seed: str, code: str, now: datetime) -> list[int]:
-    """The time steps whose code it is, of this one and the one on each side: the two clocks may differ a little."""
-    from pyotp import TOTP
-
-    totp, typed = TOTP(seed), "".join(code.split()).encode(errors="replace")
-    near = (totp.timecode(now) + drift for drift in (-1, 0, 1))
-    return [step for step in near if hmac.compare_digest(totp.generate_otp(step).encode(), typed)]
-
 
 LINK_LIFE = timedelta(minutes=2)
 IDLE_LIFE = timedelta(days=7)
@@ -94,8 +50,53 @@ class Session:
         return self.viewing or self.holder
 
 
+def seed(gate: Gate) -> str | None:
+    return database.get(gate.db, SEED)
+
+
+def turn_on(gate: Gate, new_seed: str, code: str) -> None:
+    """Turn TOTP on. It takes a right code, so that a failed scan locks nobody out."""
+    step = max(steps_of(new_seed, code, gate.clock()), default=None)
+    if step is None:
+        raise BadInput("That code is wrong, so nothing was changed. Check the clocks of both devices, and start again.")
+    with gate.db.write() as conn:
+        database.put(conn, SEED, new_seed)
+        database.put(conn, _LAST_STEP, str(step))
+
+
+def turn_off(gate: Gate) -> None:
+    with gate.db.write() as conn:
+        if database.get(conn, SEED):
+            # Those from before it was set up would stand again.
+            conn.execute(delete(web_sessions).where(web_sessions.c.level == Level.PRIVILEGED.value))
+        database.put(conn, SEED, None)
+        database.put(conn, _LAST_STEP, None)
+
+
+def passes(gate: Gate, code: str) -> bool:
+    """Check a TOTP code, which passes once, and no older one after it. Anything passes while TOTP is off."""
+    if not (current := seed(gate)):
+        return True
+    if (step := max(steps_of(current, code, gate.clock()), default=None)) is None:
+        return False
+    with gate.db.write() as conn:
+        if step <= int(database.get(conn, _LAST_STEP) or 0):
+            return False
+        database.put(conn, _LAST_STEP, str(step))
+    return True
+
+
+def steps_of(seed: str, code: str, now: datetime) -> list[int]:
+    """Return the time steps whose code this is, among the present one and its neighbours, since clocks differ."""
+    from pyotp import TOTP
+
+    totp, typed = TOTP(seed), "".join(code.split()).encode(errors="replace")
+    near = (totp.timecode(now) + drift for drift in (-1, 0, 1))
+    return [step for step in near if hmac.compare_digest(totp.generate_otp(step).encode(), typed)]
+
+
 def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
-    """Both layers, then the owner's code. One answer covers every failure, so that none can be guessed alone."""
+    """Check the credentials, and return a new session's token. All failures read alike, so none is guessed alone."""
     stored = gate.config().o_auth_passphrase_hash
     key = keys.use(gate, passphrase_or_key.strip())
     admitted = key.level != keys.SYNC if key else stored is not None and matches(passphrase_or_key, stored)
@@ -110,10 +111,7 @@ def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
 
 
 def invite(gate: Gate, *, local: bool = False) -> str:
-    """The token of a one-time link, for the command line, which acts as the owner.
-
-    A `local` one works only from the server's own account.
-    """
+    """Make the token of a one-time link that signs the owner in. A `local` one works only from the server's account."""
     return _begin(gate, OWNER, _LOCAL_INVITATION if local else _INVITATION, LINK_LIFE)
 
 
@@ -156,7 +154,7 @@ def end(gate: Gate, by: Session, session_id: int) -> None:
 
 
 def view_as(gate: Gate, session: Session, other: Caller | None) -> None:
-    """None gives the owner their own view back."""
+    """Switch the owner's session to another caller's view, or with None back to their own."""
     session.holder.require_privilege("view the diary as someone else")
     if other and other != CODING:
         scopes.require_active(gate.config_file, gate.db, other.scope or "")
@@ -166,12 +164,12 @@ def view_as(gate: Gate, session: Session, other: Caller | None) -> None:
 
 
 def draft_key(gate: Gate, caller: Caller) -> str:
-    """What a browser encrypts drafts with. It outlasts a session, and differs for each level, scope and diary."""
+    """Derive the key for a browser's drafts. It outlasts a session, and differs for each level, scope and diary."""
     return _derived(gate, f"drafts {caller.level.value} {caller.scope or ''}")
 
 
 def server_proof(gate: Gate, challenge: str, port: int) -> str:
-    """What only a server of this diary can answer. With the port in it, another program cannot relay it."""
+    """Answer a challenge as only this diary's server can. With the port in it, another program cannot relay it."""
     return _derived(gate, f"server {port} {challenge}")
 
 
@@ -205,7 +203,7 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
 
 
 def _fingerprint(gate: Gate, caller: Caller, way: str) -> str:
-    """Changes when any credential does that this caller, coming this way, would be asked for."""
+    """Hash the credentials that this caller, coming this way, is asked for. A session ends when that changes."""
     config = gate.config()
     parts = (
         gate.guarded(config),

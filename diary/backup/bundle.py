@@ -25,10 +25,19 @@ from diary.search import erasing
 from diary.store import database, opening, snapshots
 from diary.store.snapshots import ATTACHMENTS
 
+FORMAT = 1
+MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
 
-# The passwords and keys that a home holds in the clear. An unencrypted bundle leaves them out.
+SMALL_FILE_BYTES = 16_000_000
+MANIFEST_BYTES = 100_000_000
+# A bundle may unpack to whichever is more.
+UNPACKED_BYTES, UNPACKED_TIMES = 1_000_000_000, 100
+
+
 @dataclass(frozen=True)
 class Credential:
+    """A password or key that a home holds in the clear. An unencrypted bundle leaves it out."""
+
     what: str
     how: str
     """To set it again."""
@@ -60,40 +69,6 @@ ALL = {
 }
 
 
-def in_config(data: dict[str, Any]) -> list[str]:
-    """The names of the credentials in a config's data."""
-    found = [key for key in IN_CONFIG if data.get(spelling(data, key))]
-    return found + [key for key in _ADDRESSES if _has_password(data.get(spelling(data, key)))]
-
-
-def _strip_database(copy: Path) -> list[str]:
-    """Take them out of a copy of the database, and out of its free space. Returns the names of those that it had."""
-    with opening.opened(copy) as db:
-        with db.write() as conn:
-            found = [web_sessions.SEED] if database.get(conn, web_sessions.SEED) else []
-            for key in (*web_sessions.SETTINGS, web_sessions.WEB_SEED):
-                database.put(conn, key, None)
-        erasing.scrub_file(db)
-    return found
-
-
-def _has_password(value: object) -> bool:
-    if isinstance(value, list):
-        # The address of a hosted MCP server often has its key in the path.
-        targets = [proxy[spelling(proxy, "target")] for proxy in value]
-        return any(_has_password(url) or not addresses.is_loopback(urlsplit(url).hostname) for url in targets)
-    return isinstance(value, str) and bool({"@", "?"} & set(value))
-
-
-FORMAT = 1
-MANIFEST, DATABASE, CONFIG, PROMPT = "recall-bundle.json", "recall.db", "config.json", "prompt.md"
-
-SMALL_FILE_BYTES = 16_000_000
-MANIFEST_BYTES = 100_000_000
-# A bundle may unpack to whichever is more.
-UNPACKED_BYTES, UNPACKED_TIMES = 1_000_000_000, 100
-
-
 @dataclass(frozen=True)
 class Packed:
     path: Path
@@ -107,8 +82,14 @@ class Packed:
     taken: snapshot.Taken
 
 
+def in_config(data: dict[str, Any]) -> list[str]:
+    """Name the credentials in a config's data."""
+    found = [key for key in IN_CONFIG if data.get(spelling(data, key))]
+    return found + [key for key in _ADDRESSES if _has_password(data.get(spelling(data, key)))]
+
+
 def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> Packed:
-    """`target` appears only once it has been read back."""
+    """Take a snapshot, and write it as a bundle. `target` appears only once it has been read back."""
     caller.require_privilege("take a backup")
     if target.is_dir():
         target /= f"recall-{home.now():%Y%m%d-%H%M%S}.zip"
@@ -129,26 +110,8 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
     return Packed(target, target.stat().st_size, list(files), len(attached), sorted(taken.damaged), left_out, taken)
 
 
-def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -> tuple[dict[str, Path], list[str]]:
-    """The files to pack, by their names in the bundle, and the names of the credentials that they lack."""
-    files = {name: path for name, path in places(config_file).items() if name != GOOGLE_KEY and path.is_file()}
-    left_out = [GOOGLE_TOKEN] if files.pop(GOOGLE_TOKEN, None) else []
-    if CONFIG in files:
-        data = config_file.data()
-        left_out += (found := in_config(data))
-        # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
-        for key in (*found, "remote"):
-            data.pop(spelling(data, key), None)
-        drop_unused(data)
-        files[CONFIG] = stage / CONFIG
-        replace_text(files[CONFIG], json.dumps(data, indent=2))
-    snapshots.copy(snapshot, stage / DATABASE)
-    left_out += _strip_database(stage / DATABASE)
-    return {DATABASE: stage / DATABASE} | files, left_out
-
-
 def places(config_file: ConfigFile) -> dict[str, Path]:
-    """Where this machine has the small files of a bundle."""
+    """Map the small files of a bundle to where this machine keeps them."""
     config = config_file.current()
     found = {
         CONFIG: config_file.path,
@@ -177,6 +140,43 @@ def unpack(bundle: Path, folder: Path) -> None:
                     shutil.copyfileobj(source, target)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise BadInput(f"{bundle} is damaged or cut short ({error}). Copy it again.") from None
+
+
+def _strip_database(copy: Path) -> list[str]:
+    """Take the credentials out of a copy of the database and its free space, and name those that it had."""
+    with opening.opened(copy) as db:
+        with db.write() as conn:
+            found = [web_sessions.SEED] if database.get(conn, web_sessions.SEED) else []
+            for key in (*web_sessions.SETTINGS, web_sessions.WEB_SEED):
+                database.put(conn, key, None)
+        erasing.scrub_file(db)
+    return found
+
+
+def _has_password(value: object) -> bool:
+    if isinstance(value, list):
+        # The address of a hosted MCP server often has its key in the path.
+        targets = [proxy[spelling(proxy, "target")] for proxy in value]
+        return any(_has_password(url) or not addresses.is_loopback(urlsplit(url).hostname) for url in targets)
+    return isinstance(value, str) and bool({"@", "?"} & set(value))
+
+
+def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -> tuple[dict[str, Path], list[str]]:
+    """Stage the files to pack. Returns them by their names in the bundle, and the credentials that they lack."""
+    files = {name: path for name, path in places(config_file).items() if name != GOOGLE_KEY and path.is_file()}
+    left_out = [GOOGLE_TOKEN] if files.pop(GOOGLE_TOKEN, None) else []
+    if CONFIG in files:
+        data = config_file.data()
+        left_out += (found := in_config(data))
+        # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
+        for key in (*found, "remote"):
+            data.pop(spelling(data, key), None)
+        drop_unused(data)
+        files[CONFIG] = stage / CONFIG
+        replace_text(files[CONFIG], json.dumps(data, indent=2))
+    snapshots.copy(snapshot, stage / DATABASE)
+    left_out += _strip_database(stage / DATABASE)
+    return {DATABASE: stage / DATABASE} | files, left_out
 
 
 def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfile.ZipInfo]:

@@ -44,7 +44,7 @@ def read(unpacked: Path) -> Arrival:
 
 
 def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: bool) -> list[str]:
-    """What it replaces is kept beside `kept`. Returns what the owner should hear of."""
+    """Install a bundle's settings, keeping what they replace beside `kept`. Returns notes for the owner."""
     ours, theirs, notes = config_file.current(), arrival.config, []
     places = bundle.places(config_file)
     staying = [*_PLACES]
@@ -91,7 +91,7 @@ def settle(config_file: ConfigFile, arrival: Arrival, kept: Path, *, trusting: b
 
 
 def to_set_again(config_file: ConfigFile, arrival: Arrival, *, has_authenticator: bool) -> list[str]:
-    """A note for each credential that the bundle left out, and that this machine lacks."""
+    """Write a note for each credential that the bundle left out, and that this machine lacks."""
     here = _held(config_file)
     if has_authenticator:
         here.add(web_sessions.SEED)
@@ -100,7 +100,7 @@ def to_set_again(config_file: ConfigFile, arrival: Arrival, *, has_authenticator
 
 
 def _held(config_file: ConfigFile) -> set[str]:
-    """The credentials that this machine has outside its database."""
+    """Name the credentials that this machine has outside its database."""
     return {*bundle.in_config(config_file.data()), *([GOOGLE_TOKEN] if fitbit.exist(config_file) else [])}
 
 

@@ -1,4 +1,8 @@
-"""Carries the access rules, the log and the ids of the diary that is being replaced over to the restored one."""
+"""Carries over to a restored diary the access rules, activity log and ids of the one that it replaces.
+
+It also hides, deletes and rejects again what was hidden, deleted or rejected after the backup. That only ever takes
+readers away, and erases nothing: the owner may be restoring to get back what they erased.
+"""
 
 from collections import Counter, defaultdict
 from datetime import datetime
@@ -20,9 +24,14 @@ from diary.store.tombstones import DELETED, ERASED, REJECTED
 from diary.transcripts import consent
 from diary.words import counted
 
+HIDDEN, SET_ASIDE = "hidden", "set_aside"
+
+Counts = dict[str, dict[str, int]]
+"""What has happened since the backup, by what became of the records and then by their noun."""
+
 
 def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> list[str]:
-    """Apply them to the restored database, and return what the owner should hear of.
+    """Apply the safeguards to the restored database, and return notes for the owner.
 
     With `trusting`, the backup's keys and logins work unless they are known to be revoked.
     """
@@ -48,7 +57,7 @@ def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> lis
 
 
 def keep_closed(conn: Connection, configs: list[Config]) -> list[str]:
-    """Running servers have recorded the config's secrets once, and would not do it again."""
+    """Record that the configs have secrets or a passphrase. Running servers did so once, and would not again."""
     if any(config.o_auth_passphrase_hash for config in configs):
         database.put(conn, AUTH_CONFIGURED, "yes")
     if any(config.secret_hashes for config in configs):
@@ -56,72 +65,6 @@ def keep_closed(conn: Connection, configs: list[Config]) -> list[str]:
     elif database.get(conn, GUARDED):
         return ["This diary had secrets and the config has none, so every client is refused. Run `recall secret set`."]
     return []
-
-
-def _keys(conn: Connection, guards: Safeguards | None, trusting: bool) -> list[str]:
-    known = {row["key_hash"]: row for row in guards.rows[api_keys]} if guards else {}
-    for key_hash, row in known.items():
-        same = api_keys.c.key_hash == key_hash
-        if conn.scalar(select(api_keys.c.id).where(same)):
-            conn.execute(update(api_keys).where(same).values(revoked=api_keys.c.revoked | row["revoked"]))
-        else:
-            taken = conn.scalar(select(api_keys.c.id).where(api_keys.c.id == row["id"]))
-            conn.execute(insert(api_keys), row | {"id": None} if taken else row)
-    vouched = one_of(api_keys.c.key_hash, known if guards and guards.current else [])
-    doubtful = ~vouched & (api_keys.c.revoked == false())
-    if not (names := ", ".join(conn.scalars(select(api_keys.c.name).where(doubtful)))):
-        return []
-    if trusting:
-        return [f"These API keys work as they did in the backup: {names}. `recall key revoke` ends one."]
-    conn.execute(update(api_keys).where(doubtful).values(revoked=True))
-    return [
-        f"These API keys may have been revoked since, so they are now: {names}. `recall key create` makes new ones."
-    ]
-
-
-def _logins(conn: Connection, guards: Safeguards | None, trusting: bool) -> list[str]:
-    """A revoked grant leaves no row, so a database that has ever had one is believed whole."""
-    had_any = guards and oauth_grants.name in guards.last_ids
-    if guards and had_any:
-        for table in LOGINS:
-            _replace(conn, table, guards.rows[table])
-        if guards.current:
-            return []
-    if not (logins := conn.scalar(select(func.count()).select_from(oauth_grants))):
-        return []
-    if trusting:
-        return [f"The backup's OAuth logins work as they did ({logins}). `recall oauth list` shows them."]
-    conn.execute(delete(oauth_grants))
-    return [f"The backup's OAuth logins have ended ({logins}), since nothing here shows that they were still good."]
-
-
-def _continue_activity(conn: Connection, rows: list[dict[str, Any]]) -> None:
-    """The present log, after whatever the backup has from before it."""
-    if rows:
-        conn.execute(delete(activity).where(activity.c.at >= min(row["at"] for row in rows)))
-        conn.execute(insert(activity).prefix_with("OR REPLACE"), [row | {"id": None} for row in rows])
-
-
-def _reserve_ids(conn: Connection, last_ids: dict[str, int]) -> None:
-    """A client that remembers entry 42 must never reach another entry by it."""
-    db = driver(conn)
-    for name, last in last_ids.items():
-        if not db.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
-            db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
-
-
-def _replace(conn: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    conn.execute(delete(table))
-    if rows:
-        conn.execute(insert(table), rows)
-
-
-# Hides, deletes and rejects again in a restored diary what was hidden, deleted or rejected after its backup. It only
-# ever takes readers away, and erases nothing: the owner may be restoring to get back what they erased.
-HIDDEN, SET_ASIDE = "hidden", "set_aside"
-
-Counts = dict[str, dict[str, int]]
-"""What has happened since the backup, by what became of the records and then by their noun."""
 
 
 def worded(counts: Counts, *, undeleted: bool) -> list[str]:
@@ -145,7 +88,7 @@ def worded(counts: Counts, *, undeleted: bool) -> list[str]:
 
 
 def repeat(conn: Connection, present: Standings, last_ids: dict[str, int], now: datetime, *, undelete: bool) -> Counts:
-    """Apply them to the restored database. With `undelete`, what was deleted stays out of the trash."""
+    """Hide, delete and reject again in the restored database. With `undelete`, nothing goes to the trash."""
     restored = safeguards.read_standings(conn)
     changed = _compare(restored, present, last_ids)
     added = {kind.table: kind.keep_verdicts(conn, present.verdicts[kind], now) for kind in records.KINDS}
@@ -170,8 +113,66 @@ def repeat(conn: Connection, present: Standings, last_ids: dict[str, int], now: 
     return since
 
 
+def _keys(conn: Connection, guards: Safeguards | None, trusting: bool) -> list[str]:
+    known = {row["key_hash"]: row for row in guards.rows[api_keys]} if guards else {}
+    for key_hash, row in known.items():
+        same = api_keys.c.key_hash == key_hash
+        if conn.scalar(select(api_keys.c.id).where(same)):
+            conn.execute(update(api_keys).where(same).values(revoked=api_keys.c.revoked | row["revoked"]))
+        else:
+            taken = conn.scalar(select(api_keys.c.id).where(api_keys.c.id == row["id"]))
+            conn.execute(insert(api_keys), row | {"id": None} if taken else row)
+    vouched = one_of(api_keys.c.key_hash, known if guards and guards.current else [])
+    doubtful = ~vouched & (api_keys.c.revoked == false())
+    if not (names := ", ".join(conn.scalars(select(api_keys.c.name).where(doubtful)))):
+        return []
+    if trusting:
+        return [f"These API keys work as they did in the backup: {names}. `recall key revoke` ends one."]
+    conn.execute(update(api_keys).where(doubtful).values(revoked=True))
+    return [
+        f"These API keys may have been revoked since, so they are now: {names}. `recall key create` makes new ones."
+    ]
+
+
+def _logins(conn: Connection, guards: Safeguards | None, trusting: bool) -> list[str]:
+    """Carry the OAuth logins over. A revoked one leaves no row, so a database that ever had one is believed whole."""
+    had_any = guards and oauth_grants.name in guards.last_ids
+    if guards and had_any:
+        for table in LOGINS:
+            _replace(conn, table, guards.rows[table])
+        if guards.current:
+            return []
+    if not (logins := conn.scalar(select(func.count()).select_from(oauth_grants))):
+        return []
+    if trusting:
+        return [f"The backup's OAuth logins work as they did ({logins}). `recall oauth list` shows them."]
+    conn.execute(delete(oauth_grants))
+    return [f"The backup's OAuth logins have ended ({logins}), since nothing here shows that they were still good."]
+
+
+def _continue_activity(conn: Connection, rows: list[dict[str, Any]]) -> None:
+    """Append the present activity log to what the backup has from before it."""
+    if rows:
+        conn.execute(delete(activity).where(activity.c.at >= min(row["at"] for row in rows)))
+        conn.execute(insert(activity).prefix_with("OR REPLACE"), [row | {"id": None} for row in rows])
+
+
+def _reserve_ids(conn: Connection, last_ids: dict[str, int]) -> None:
+    """Raise the id counters, so that a client that remembers entry 42 never reaches another entry by it."""
+    db = driver(conn)
+    for name, last in last_ids.items():
+        if not db.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
+            db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
+
+
+def _replace(conn: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    conn.execute(delete(table))
+    if rows:
+        conn.execute(insert(table), rows)
+
+
 def _compare(restored: Standings, present: Standings, last_ids: dict[str, int]) -> dict[str, Ids]:
-    """The restored rows that were hidden, deleted, erased or rejected since. One row can be all four."""
+    """Find the restored rows that were hidden, deleted, erased or rejected since. One row can be all four."""
     changed: dict[str, Ids] = {what: defaultdict(set) for what in (ERASED, DELETED, REJECTED, HIDDEN)}
     accounted = {(kind, standing.number) for (kind, _), standing in present.known.items()}
     kinds = safeguards.tracked()
@@ -205,7 +206,7 @@ def _compare(restored: Standings, present: Standings, last_ids: dict[str, int]) 
 
 
 def _count(conn: Connection, changed: dict[str, Ids]) -> Counts:
-    """Each record counts once, under the first thing that happened to it, and with its earlier versions."""
+    """Count each record once, under the first thing that happened to it, and with its earlier versions."""
     counts: Counts = {what: {} for what in changed}
     for kind in records.KINDS:
         told = set[int]()

@@ -20,7 +20,7 @@ RETRY_SECONDS = 3600.0
 
 
 def take_if_due(home: Home) -> Taken | None:
-    """None if this day, in UTC, has its snapshot, or another process is at work on it. The day's upkeep follows."""
+    """Take this UTC day's snapshot, then do its upkeep. None if it is taken, or another process is at work on it."""
     # Every command loads this module, and upkeep loads every feature.
     from diary.backup import upkeep
 
@@ -44,7 +44,7 @@ def try_daily(home: Home) -> None:
 
 
 def start_if_due(home: Home) -> None:
-    """For a command, which ends without waiting for it. The first hour of a new diary is left alone."""
+    """Start a due backup in its own process, so that a command need not wait. A new diary gets an hour first."""
     stamp, now = stamp_of(home.db.path), home.clock().timestamp()
     try:
         begun = stamp.exists()

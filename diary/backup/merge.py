@@ -137,7 +137,7 @@ def _export(home: Home, file: Path, scratch: Path) -> Path:
 
 
 def _import(home: Home, export: Path, scratch: Path) -> str:
-    """Returns what came of it, in words."""
+    """Import the other database's export, restricted, and word what came of it."""
     from diary import records
     from diary.imports import pipeline
     from diary.kinds import lines

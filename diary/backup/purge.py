@@ -25,7 +25,6 @@ from diary.store.database import repair_folder
 from diary.store.snapshots import ATTACHMENTS
 from diary.words import counted
 
-# Removes what Recall wrote. Each file is named by a rule; no folder is removed with whatever happens to be in it.
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
 _UNFINISHED = re.compile(
@@ -44,7 +43,7 @@ class Plan:
 
 
 def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
-    """`also` is what other parts of Recall know that they wrote in the home folder."""
+    """List the files that a purge removes. `also` has those that other parts of Recall wrote in the home folder."""
     caller.require_privilege("purge the diary")
     config, home = config_file.current(), config_file.folder
     database, places = config_file.resolve(config.database_path), bundle.places(config_file)
@@ -87,6 +86,7 @@ def in_use(planned: Plan) -> bool:
 
 
 def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
+    """Remove the planned files, and then the folders that are empty. No folder goes with what happens to be in it."""
     caller.require_privilege("purge the diary")
     for path in planned.files:
         path.unlink(missing_ok=True)
@@ -101,68 +101,15 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
                 folder.rmdir()
 
 
-def _database_files(database: Path) -> Iterator[Path]:
-    if _is_ours(database):
-        # SQLite keeps its WAL beside the file that a link points to.
-        for path in (database.resolve(), database) if database.is_symlink() else (database,):
-            yield from (path, *copying.side_files(path))
-    job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
-    locks = database.parent.glob(f"{escape(database.name)}.*.lock")
-    yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
-    yield snapshots.stamp_of(database)
-    yield database.with_name(f"{database.name}.new")
-    yield from _files_under(snapshot.staging_of(database))
-    for folder in (repair_folder(database), replacement.folder_of(database), replacement.incoming_of(database)):
-        yield from _files_under(folder)
-
-
-def _is_ours(database: Path) -> bool:
-    """The original's database is not, until it has been upgraded. A damaged one is, if its header says so."""
-    if not database.is_file():
-        return not database.exists()
-    with database.open("rb") as file:
-        if file.read(72)[68:] == opening.APPLICATION_ID.to_bytes(4):
-            return True
-    # The header may so far be in the WAL only.
-    with suppress(sqlite3.Error, StoreError), closing(copying.reading(database)) as conn:
-        return bool(conn.execute("PRAGMA application_id").fetchone() == (opening.APPLICATION_ID,))
-    return False
-
-
-def _attachments(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.glob("*") if _ATTACHMENT.fullmatch(path.name))
-
-
-def _downloads(config_file: ConfigFile) -> Iterator[Path]:
-    """A download leaves its lock in the folder. A folder without one, or one that the config names, is the owner's."""
-    config = config_file.current()
-    own = config_file.resolve(config.model_path).resolve() if config.model_path else None
-    for lock in config_file.folder.glob("models/*/download.lock"):
-        place = lock.parent
-        if place.is_symlink() or (own and own.is_relative_to(place.resolve())):
-            continue
-        chosen = [config.model_file] if config.model_file and config.model_name.endswith(f"/{place.name}") else []
-        paths = (place / name for name in (*model_files.DOWNLOADED, *chosen))
-        yield from (path for path in paths if path.resolve().is_relative_to(place.resolve()))
-        yield from _files_under(place / ".download")
-
-
-def _files_under(folder: Path) -> Iterator[Path]:
-    """Links are not followed."""
-    if folder.is_dir():
-        for path in folder.iterdir():
-            yield from _files_under(path) if path.is_dir() and not path.is_symlink() else [path]
-
-
-# Counts what is in the trash, and erases it for good.
 def contents(home: Home, caller: Caller) -> dict[str, int]:
+    """Count what is in the trash."""
     caller.require_privilege("empty the trash")
     with home.db.read() as conn:
         return dict(each for kind in _kinds() for each in _counts(conn, kind, kind.in_trash(conn, None)))
 
 
 def empty_trash(home: Home, caller: Caller) -> dict[str, int]:
-    """The file is scrubbed even if the trash has nothing, which finishes a run that was interrupted."""
+    """Erase what is in the trash, and count it. The file is always scrubbed, which finishes an interrupted run."""
     caller.require_privilege("empty the trash")
     erased: dict[str, int] = {}
     # A snapshot that is under way must still find the attachments that it names.
@@ -184,6 +131,59 @@ def empty_trash(home: Home, caller: Caller) -> dict[str, int]:
 def worded(counts: dict[str, int]) -> str:
     nouns = (each for kind in _kinds() for each in kind.trash_nouns.items())
     return ", ".join(counted(counts[name], noun) for name, noun in nouns if counts[name])
+
+
+def _database_files(database: Path) -> Iterator[Path]:
+    if _is_ours(database):
+        # SQLite keeps its WAL beside the file that a link points to.
+        for path in (database.resolve(), database) if database.is_symlink() else (database,):
+            yield from (path, *copying.side_files(path))
+    job = re.compile(rf"{re.escape(database.name)}\.[a-z_-]+\.lock")
+    locks = database.parent.glob(f"{escape(database.name)}.*.lock")
+    yield from (path for path in locks if job.fullmatch(path.name) and not path.stat().st_size)
+    yield snapshots.stamp_of(database)
+    yield database.with_name(f"{database.name}.new")
+    yield from _files_under(snapshot.staging_of(database))
+    for folder in (repair_folder(database), replacement.folder_of(database), replacement.incoming_of(database)):
+        yield from _files_under(folder)
+
+
+def _is_ours(database: Path) -> bool:
+    """Whether the database's header names Recall, even if it is damaged. The original's does not, until upgraded."""
+    if not database.is_file():
+        return not database.exists()
+    with database.open("rb") as file:
+        if file.read(72)[68:] == opening.APPLICATION_ID.to_bytes(4):
+            return True
+    # The header may so far be in the WAL only.
+    with suppress(sqlite3.Error, StoreError), closing(copying.reading(database)) as conn:
+        return bool(conn.execute("PRAGMA application_id").fetchone() == (opening.APPLICATION_ID,))
+    return False
+
+
+def _attachments(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.glob("*") if _ATTACHMENT.fullmatch(path.name))
+
+
+def _downloads(config_file: ConfigFile) -> Iterator[Path]:
+    """Yield downloaded models' files. A folder without a download's lock, or named in the config, is the owner's."""
+    config = config_file.current()
+    own = config_file.resolve(config.model_path).resolve() if config.model_path else None
+    for lock in config_file.folder.glob("models/*/download.lock"):
+        place = lock.parent
+        if place.is_symlink() or (own and own.is_relative_to(place.resolve())):
+            continue
+        chosen = [config.model_file] if config.model_file and config.model_name.endswith(f"/{place.name}") else []
+        paths = (place / name for name in (*model_files.DOWNLOADED, *chosen))
+        yield from (path for path in paths if path.resolve().is_relative_to(place.resolve()))
+        yield from _files_under(place / ".download")
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    """Yield every file below a folder, without following links."""
+    if folder.is_dir():
+        for path in folder.iterdir():
+            yield from _files_under(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
 def _kinds() -> list[Kind]:

@@ -38,7 +38,7 @@ class Repair:
 
 
 def repair_database(config_file: ConfigFile, caller: Caller, now: datetime, opener: restore.Opener) -> Repair | None:
-    """None if nothing is wrong. Servers refuse to write meanwhile, since the write would miss the new file."""
+    """Repair the database, or return None if it is sound. Servers refuse writes meanwhile, which would be lost."""
     caller.require_privilege("repair the diary")
     config = config_file.current()
     database = config_file.resolve(config.database_path)
@@ -70,7 +70,7 @@ def repair_database(config_file: ConfigFile, caller: Caller, now: datetime, open
 
 @contextmanager
 def _alone(config_file: ConfigFile, database: Path, now: datetime) -> Iterator[None]:
-    """It also clears away a repair that was killed."""
+    """Hold the repair lock, and clear away a repair that was killed."""
     with job_lock(database, "repair") if database.parent.exists() else nullcontext():
         if repair_folder(database).exists() and not database.exists():
             for newest in [each for each in snapshot.listed(config_file) if each.at <= now + expiry.LEAP][:1]:
@@ -88,7 +88,7 @@ def _fault(database: Path) -> str | None:
 
 
 def _require_ours(database: Path, copy: Path) -> None:
-    """None of the original's rows fits our tables, and a newer Recall's may not, so they would be left out."""
+    """Refuse a database of the original or of a newer Recall, whose rows may not fit and would be left out."""
     with suppress(*salvage.UNREADABLE), closing(salvage.opened(copy)) as db:
         revisions = "SELECT 1 FROM alembic_version WHERE version_num GLOB '[0-9][0-9][0-9][0-9]' AND version_num > ?"
         if db.execute(revisions, opening.REVISIONS[-1:]).fetchone():

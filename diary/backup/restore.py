@@ -24,60 +24,8 @@ from diary.store.database import driver, explained, get, job_lock
 from diary.store.snapshots import ATTACHMENTS
 from diary.store.tables import entries, metadata
 
-# A scratch copy of a backup, verified, upgraded and indexed before a restore touches the diary.
 Opener = Callable[[Path], Home]
 """Opens a home folder with its index complete."""
-
-
-def _fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
-    """Copy the database to `new`. A bundle is unpacked, and its settings are returned."""
-    with source.open("rb") as file:
-        start = file.read(16)
-    if start.startswith(b"PK"):
-        bundle.unpack(source, unpacked)
-        (unpacked / bundle.DATABASE).rename(new)
-        return bundle_config.read(unpacked)
-    if start != b"SQLite format 3\0":
-        raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
-    # Without a WAL beside it the file is whole, and this way it may be on a read-only disk.
-    if not any(map(Path.exists, copying.side_files(source))):
-        new.touch(mode=0o600)
-        shutil.copyfile(source, new)
-        return None
-    if wal.state(source) == "damaged":
-        raise BadInput(
-            f"{wal.path_of(source)}, which has its latest writes, is damaged, so nothing was changed. "
-            "Try another backup, or move that file away to go without them."
-        )
-    with explained(source), closing(copying.reading(source)) as conn:
-        copying.copy(conn, new)
-    return None
-
-
-def _prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -> tuple[str, int, list[str]]:
-    """Returns what `opening.identify` made of it before the upgrade, how many entries it has, and what was mended."""
-    if found := copying.damage(new):
-        raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
-    try:
-        kind = opening.identify(new)
-        if kind == opening.EMPTY:
-            raise opening.ForeignDatabase
-        opening.upgrade_copy(new, zone)
-        with opening.opened(new) as db, db.write() as conn:
-            notes = integrity.mend(driver(conn), now)
-        with closing(opener(new.parent)) as home, home.db.read() as conn:
-            for table in metadata.tables.values():
-                conn.execute(select(table).limit(0))
-            return kind, _count_entries(conn), notes
-    except opening.NewerDatabase:
-        raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
-    except (opening.ForeignDatabase, DBAPIError, sqlite3.Error, UnicodeDecodeError):
-        raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None
-
-
-def _count_entries(conn: Connection) -> int:
-    """Without those in the trash."""
-    return conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0
 
 
 @dataclass
@@ -105,9 +53,10 @@ def restore_backup(
     dry_run: bool = False,
     guards: safeguards.Safeguards | None = None,
 ) -> Report:
-    """`guards` come from a repair, which knows more than the damaged file or any backup would tell.
+    """Put a snapshot or bundle in the diary's place, and keep what it replaces.
 
-    That file is then set aside for good, whatever the integrity check makes of it.
+    `guards` come from a repair, which knows more than the damaged file or any backup would tell. That file is then set
+    aside for good, whatever the integrity check makes of it.
     """
     caller.require_privilege("restore a backup")
     config, report = config_file.current(), Report(source)
@@ -206,8 +155,59 @@ def restore_backup(
     return report
 
 
+def _fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
+    """Copy the database to `new`. A bundle is unpacked, and its settings are returned."""
+    with source.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"PK"):
+        bundle.unpack(source, unpacked)
+        (unpacked / bundle.DATABASE).rename(new)
+        return bundle_config.read(unpacked)
+    if start != b"SQLite format 3\0":
+        raise BadInput(f"{source} is neither a database nor a bundle. For entries in a file, use `recall import`.")
+    # Without a WAL beside it the file is whole, and this way it may be on a read-only disk.
+    if not any(map(Path.exists, copying.side_files(source))):
+        new.touch(mode=0o600)
+        shutil.copyfile(source, new)
+        return None
+    if wal.state(source) == "damaged":
+        raise BadInput(
+            f"{wal.path_of(source)}, which has its latest writes, is damaged, so nothing was changed. "
+            "Try another backup, or move that file away to go without them."
+        )
+    with explained(source), closing(copying.reading(source)) as conn:
+        copying.copy(conn, new)
+    return None
+
+
+def _prepare(source: Path, new: Path, zone: str, now: datetime, opener: Opener) -> tuple[str, int, list[str]]:
+    """Verify, upgrade and index the copy. Returns the schema that it had, its count of entries, and what was mended."""
+    if found := copying.damage(new):
+        raise BadInput(f"{source} is damaged ({found}), so nothing was changed. Try an earlier backup.")
+    try:
+        kind = opening.identify(new)
+        if kind == opening.EMPTY:
+            raise opening.ForeignDatabase
+        opening.upgrade_copy(new, zone)
+        with opening.opened(new) as db, db.write() as conn:
+            notes = integrity.mend(driver(conn), now)
+        with closing(opener(new.parent)) as home, home.db.read() as conn:
+            for table in metadata.tables.values():
+                conn.execute(select(table).limit(0))
+            return kind, _count_entries(conn), notes
+    except opening.NewerDatabase:
+        raise BadInput(f"{source} was written by a newer Recall. Upgrade Recall.") from None
+    except (opening.ForeignDatabase, DBAPIError, sqlite3.Error, UnicodeDecodeError):
+        raise BadInput(f"{source} is not a diary that this Recall knows, so nothing was changed.") from None
+
+
+def _count_entries(conn: Connection) -> int:
+    """Count the entries that are not in the trash."""
+    return conn.scalar(select(func.count()).where(entries.c.trashed_at.is_(None))) or 0
+
+
 def _is_sound(database: Path) -> bool:
-    """Whether it can be overwritten where it is. Another program's database is refused."""
+    """Whether the database can be overwritten where it is. Another program's is refused."""
     if not database.exists() or copying.damage(database):
         return False
     try:

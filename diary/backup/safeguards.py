@@ -1,4 +1,4 @@
-"""What a restore must not take back: who may get in, what has been hidden, and which ids have been given out."""
+"""Reads what a restore must not take back: who may get in, what has been hidden, and which ids have been given out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,12 +35,18 @@ from diary.store.tombstones import DELETED, ERASED, readers, rejected, tombstone
 from diary.transcripts import consent
 from diary.words import counted
 
-# How each record of a diary stands: who may read it, and whether it was deleted or rejected.
 Key = tuple[str, str]
 """The kind and the key of a tombstone."""
 
+LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
+# Taking these back would make a spent checkout code good again, and forget an order that was sent.
+CHECKOUT = (grocery_codes, grocery_checkouts)
+_CLOSED = (GUARDED, AUTH_CONFIGURED)
+
 
 class Standing(NamedTuple):
+    """Who may read a record, and whether it was deleted or rejected."""
+
     number: int
     scope: str | None
     restricted: bool
@@ -68,6 +74,35 @@ class Standings:
     """A hash of each record that can be edited, which tells an edit. It is never stored."""
     untracked: dict[Kind, set[tuple[object, ...]]]
     verdicts: dict[Kind, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Safeguards:
+    """What a restore keeps of the database that it replaces, or failing that of its newest backup."""
+
+    current: bool
+    """It is the former, so it knows of everything that was revoked."""
+    rows: dict[Table, list[dict[str, Any]]]
+    settings: dict[str, str | None]
+    last_ids: dict[str, int]
+    standings: Standings
+
+    @property
+    def has_access_rules(self) -> bool:
+        return bool(self.rows[api_keys] or any(self.settings[key] for key in (*_CLOSED, *web_sessions.SETTINGS)))
+
+    @property
+    def blank(self) -> bool:
+        showing_use = {name for name, kind in tracked().items() if kind.shows_use}
+        return not (
+            self.has_access_rules
+            or any(self.standings.verdicts.values())
+            or any(
+                kind in showing_use or standing.restricted or standing.state
+                for (kind, _), standing in self.standings.known.items()
+            )
+            or any(map(self.rows.get, CHECKOUT))
+        )
 
 
 def tracked() -> dict[str, Kind]:
@@ -110,23 +145,12 @@ def remember(conn: Connection, known: dict[Key, Standing], here: set[Key]) -> No
         conn.execute(insert(tombstones), absent)
 
 
-def _queries(conn: Connection) -> Iterator[Version]:
-    """Each gives a key and the fields of a `Standing`."""
-    for kind in records.KINDS:
-        if kind.key is not None:
-            table, state = kind.table, case((kind.deleted(conn), DELETED))
-            query = select(kind.key, table.c.id, *readers(table), state, rejected(table))
-            yield table, table.name, query.where(kind.tracked())
-            yield from kind.versions()
-
-
-# Fills a damaged database's gaps with a backup's rows, without showing again what was hidden or erased since.
 def salvage(
     damaged: Path, base: Path, wal_sound: bool, zone: str, now: datetime, backup: Path | None = None
 ) -> tuple[Overlay, list[str]]:
     """Lay the damaged file's rows over `base`, a copy of `backup`, and upgrade that. Also returns notes for the owner.
 
-    The search index of `base` is void afterwards.
+    What was hidden or erased since the backup stays so. The search index of `base` is void afterwards.
     """
     # Rows fit only the tables of their own release.
     opening.upgrade_copy(base, zone, _revision(damaged))
@@ -145,6 +169,63 @@ def salvage(
     return laid, notes
 
 
+def read(conn: Connection, *, current: bool) -> Safeguards:
+    tables = (api_keys, scopes, activity, *LOGINS, *CHECKOUT)
+    return Safeguards(
+        current,
+        {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
+        {
+            key: database.get(conn, key)
+            for key in (*_CLOSED, *web_sessions.SETTINGS, web_sessions.WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
+        },
+        dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
+        read_standings(conn),
+    )
+
+
+def find(database: Path, pool: Path, scratch: Path, zone: str, now: datetime, *, sound: bool) -> Safeguards | None:
+    """Read the safeguards from the present database, unless it is unreadable or a blank in a lost one's place.
+
+    Failing that they come from the newest snapshot, with all that can be read of a damaged database laid over it.
+    """
+    # A damaged file is read from a copy, and stays as it is. A damaged WAL may have lost a revocation.
+    damaged = None if sound or not database.exists() else scratch / "damaged.db"
+    wal_sound = readable_copy(database, damaged) if damaged else True
+    present = of_file(damaged or database, current=wal_sound)
+    if present and not present.blank:
+        return present
+    copy = scratch / "witness.db"
+    for each in snapshots.fallbacks(pool, now):
+        with suppress(StoreError, DBAPIError, sqlite3.Error):
+            copying.snapshot(each.path, copy, quick=True)
+            if damaged and not present:
+                with suppress(DBAPIError, ValueError, *UNREADABLE):
+                    salvage(damaged, copy, wal_sound, zone, now)
+            opening.upgrade_copy(copy, zone)
+            if (earlier := of_file(copy, current=False)) and not earlier.blank:
+                return earlier
+    return present
+
+
+def of_file(database: Path, *, current: bool) -> Safeguards | None:
+    """Read the safeguards from a database file, or return None if that fails."""
+    try:
+        with opening.opened(database) as db, db.read() as conn:
+            return read(conn, current=current)
+    except (StoreError, DBAPIError, sqlite3.Error, ValueError):
+        return None
+
+
+def _queries(conn: Connection) -> Iterator[Version]:
+    """Yield the queries for all records and versions. Each gives a key and the fields of a `Standing`."""
+    for kind in records.KINDS:
+        if kind.key is not None:
+            table, state = kind.table, case((kind.deleted(conn), DELETED))
+            query = select(kind.key, table.c.id, *readers(table), state, rejected(table))
+            yield table, table.name, query.where(kind.tracked())
+            yield from kind.versions()
+
+
 def _revision(damaged: Path) -> str:
     with suppress(*UNREADABLE), closing(opened(damaged)) as db:
         for (revision,) in db.execute("SELECT version_num FROM alembic_version"):
@@ -154,7 +235,7 @@ def _revision(damaged: Path) -> str:
 
 
 def _follow_records(conn: Connection, stale: dict[str, set[int]]) -> None:
-    """Tombstones tell what was erased, and each kind's own tables what else became of its rows."""
+    """Update the backup's stale rows from the tombstones, and from each kind's own tables."""
     for kind in records.KINDS:
         if kind.key is not None:
             erased = select(tombstones.c.key).where(tombstones.c.kind == kind.table.name, tombstones.c.state == ERASED)
@@ -168,7 +249,7 @@ def _follow_records(conn: Connection, stale: dict[str, set[int]]) -> None:
 def _follow_index(
     conn: Connection, damaged: sqlite3.Connection | None, stale: dict[str, set[int]], now: datetime
 ) -> int:
-    """The damaged file's search index tells what became of each row. Returns how many were hidden for want of it."""
+    """Update the stale rows from the damaged file's search index. Returns how many were hidden for want of it."""
     hidden: Ids = defaultdict(set)
     doubted = 0
     for kind in (kind for kind in records.KINDS if kind.has_readers):
@@ -202,85 +283,3 @@ def _follow_index(
 
 def _stale(table: Table, stale: dict[str, set[int]]) -> ColumnElement[bool]:
     return one_of(table.c.id, stale.get(table.name, ()))
-
-
-LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
-# Taking these back would make a spent checkout code good again, and forget an order that was sent.
-CHECKOUT = (grocery_codes, grocery_checkouts)
-_CLOSED = (GUARDED, AUTH_CONFIGURED)
-
-
-@dataclass(frozen=True)
-class Safeguards:
-    """Read from the database that is being replaced, or failing that from its newest backup."""
-
-    current: bool
-    """It is the former, so it knows of everything that was revoked."""
-    rows: dict[Table, list[dict[str, Any]]]
-    settings: dict[str, str | None]
-    last_ids: dict[str, int]
-    standings: Standings
-
-    @property
-    def has_access_rules(self) -> bool:
-        return bool(self.rows[api_keys] or any(self.settings[key] for key in (*_CLOSED, *web_sessions.SETTINGS)))
-
-    @property
-    def blank(self) -> bool:
-        showing_use = {name for name, kind in tracked().items() if kind.shows_use}
-        return not (
-            self.has_access_rules
-            or any(self.standings.verdicts.values())
-            or any(
-                kind in showing_use or standing.restricted or standing.state
-                for (kind, _), standing in self.standings.known.items()
-            )
-            or any(map(self.rows.get, CHECKOUT))
-        )
-
-
-def read(conn: Connection, *, current: bool) -> Safeguards:
-    tables = (api_keys, scopes, activity, *LOGINS, *CHECKOUT)
-    return Safeguards(
-        current,
-        {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
-        {
-            key: database.get(conn, key)
-            for key in (*_CLOSED, *web_sessions.SETTINGS, web_sessions.WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
-        },
-        dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
-        read_standings(conn),
-    )
-
-
-def find(database: Path, pool: Path, scratch: Path, zone: str, now: datetime, *, sound: bool) -> Safeguards | None:
-    """From the present database if that much of it can be read, unless it is a blank made in a lost one's place.
-
-    Failing that from the newest snapshot, with all that can be read of a damaged database laid over it.
-    """
-    # A damaged file is read from a copy, and stays as it is. A damaged WAL may have lost a revocation.
-    damaged = None if sound or not database.exists() else scratch / "damaged.db"
-    wal_sound = readable_copy(database, damaged) if damaged else True
-    present = of_file(damaged or database, current=wal_sound)
-    if present and not present.blank:
-        return present
-    copy = scratch / "witness.db"
-    for each in snapshots.fallbacks(pool, now):
-        with suppress(StoreError, DBAPIError, sqlite3.Error):
-            copying.snapshot(each.path, copy, quick=True)
-            if damaged and not present:
-                with suppress(DBAPIError, ValueError, *UNREADABLE):
-                    salvage(damaged, copy, wal_sound, zone, now)
-            opening.upgrade_copy(copy, zone)
-            if (earlier := of_file(copy, current=False)) and not earlier.blank:
-                return earlier
-    return present
-
-
-def of_file(database: Path, *, current: bool) -> Safeguards | None:
-    """None if they cannot be read from it."""
-    try:
-        with opening.opened(database) as db, db.read() as conn:
-            return read(conn, current=current)
-    except (StoreError, DBAPIError, sqlite3.Error, ValueError):
-        return None

@@ -35,7 +35,7 @@ class Taken:
 
     @property
     def fault(self) -> str | None:
-        """Why it is not verified."""
+        """Why the snapshot is not verified, if it is not."""
         if self.garbled:
             return f"The database was saved, but {self.garbled}, so no older backup was removed. Run `recall repair`."
         if not self.damaged:
@@ -56,7 +56,7 @@ def folder(config_file: ConfigFile) -> Path:
 
 
 def listed(config_file: ConfigFile) -> list[Snapshot]:
-    """It needs no database, since that may be what is broken."""
+    """List the snapshots, without opening the database, since that may be what is broken."""
     return snapshots.listed(folder(config_file))
 
 
@@ -67,19 +67,19 @@ def take(home: Home, caller: Caller) -> Taken:
 
 
 def keep_aside(home: Home, caller: Caller) -> Path:
-    """Before a change that deletes for good. It is kept as long as a database that a restore replaced."""
+    """Take a snapshot before a change that deletes for good. It stays as long as one that a restore replaced."""
     caller.require_privilege("take a backup")
     with home.db.lock(LOCK):
         return snapshots.take(home.db.path, folder(home.config_file), home.clock(), "replaced", quick=True)
 
 
 def staging_of(database: Path) -> Path:
-    """Where a restore works, while it holds `LOCK`."""
+    """Return the folder where a restore or a bundle is prepared, under `LOCK`."""
     return database.with_name(f"{database.name}.restoring")
 
 
 def take_locked(home: Home) -> Taken:
-    """For whoever holds `LOCK`."""
+    """Take and verify a snapshot, and prune the older ones. Hold `LOCK`."""
     backups, now = folder(home.config_file), home.clock()
     with _remembering_failure(snapshots.stamp_of(home.db.path)):
         # First, too: what an interrupted run left may be why the disk is full.
@@ -120,7 +120,7 @@ def _verify_attachments(home: Home, snapshot: Path) -> tuple[list[str], dict[str
 
 @contextmanager
 def _remembering_failure(stamp: Path) -> Iterator[None]:
-    """Nobody watches a backup in the background, so the next command tells."""
+    """Store why the block failed, for the next command to tell. Nobody watches a backup in the background."""
     try:
         yield
     except (RecallError, OSError) as error:

@@ -1,4 +1,4 @@
-"""Upkeep that needs no model: old logs and rejected items go, and the file gives back the space."""
+"""Upkeep that needs no model: old activity and rejected items go, and the file gives back the space."""
 
 import logging
 from contextlib import closing
@@ -26,6 +26,14 @@ log = logging.getLogger(__name__)
 OUTCOMES_KEPT, EVIDENCE_KEPT, ITEMS_KEPT = timedelta(days=180), timedelta(days=90), timedelta(days=30)
 BATCH = 1_000
 _LAST_DAY = "upkeep_day"
+
+INCREMENTAL = 2  # of `PRAGMA auto_vacuum`
+LEAST_BYTES, LEAST_SHARE = 1_000_000, 0.1
+STEP_PAGES = 256
+# SQLite has no queue for writers: one that waits tries again within 100 ms, and must find the lock free.
+PAUSE_SECONDS = 0.12
+# A file from before `auto_vacuum` was set has to be rewritten once, which writers wait for from start to end.
+REWRITE_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -109,7 +117,7 @@ def is_due(home: Home) -> bool:
 
 
 def try_daily(home: Home) -> None:
-    """For whoever has seen to the day's backup, which then still has all that goes here."""
+    """Run the upkeep if it is due, and log a failure. Call it after the day's backup, which keeps what goes here."""
     try:
         if is_due(home):
             run(home, OWNER)
@@ -117,6 +125,33 @@ def try_daily(home: Home) -> None:
                 database.put(conn, _LAST_DAY, _today(home))
     except RecallError as error:
         log.warning("The daily upkeep failed: %s", error)
+
+
+def space(db: Database) -> Space:
+    with db.read() as conn:
+        page, pages, free, mode = (
+            conn.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+            for name in ("page_size", "page_count", "freelist_count", "auto_vacuum")
+        )
+    return Space(page * pages, page * free, mode == INCREMENTAL)
+
+
+def compact(db: Database, *, full: bool = False) -> int:
+    """Give free pages back to the disk, and return their bytes. `full` rewrites the file, whatever its size."""
+    before = space(db)
+    if not full and (not before.worth_it or before.needs_full):
+        return 0
+    with explained(db.path), closing(db.connect()) as raw:
+        if full or not before.stepwise:
+            raw.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
+        # Counted beforehand, so that a process that keeps deleting cannot keep this one going.
+        for _ in range(0, raw.execute("PRAGMA freelist_count").fetchone()[0], STEP_PAGES):
+            # As a script, because `execute` would stop after the first page.
+            raw.executescript(f"PRAGMA incremental_vacuum({STEP_PAGES})")
+            sleep(PAUSE_SECONDS)
+        # The file shrinks at a checkpoint. This kind waits for nobody, and holds nobody up.
+        raw.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    return max(before.size - space(db).size, 0)
 
 
 def _today(home: Home) -> str:
@@ -169,7 +204,7 @@ def _count(home: Home, kind: Expired) -> int:
 
 
 def _remove(home: Home, kind: Expired) -> int:
-    """The search for them takes no lock, and each batch is checked again under it."""
+    """Delete the expired rows in batches. The search for them takes no lock, so each batch is checked again."""
     with home.db.read() as conn:
         ids = conn.scalars(select(kind.table.c.id).where(kind.rows)).all()
     removed = 0
@@ -180,39 +215,3 @@ def _remove(home: Home, kind: Expired) -> int:
                 bury(conn, transcript_items, still)
             removed += conn.execute(delete(kind.table).where(one_of(kind.table.c.id, still))).rowcount
     return removed
-
-
-INCREMENTAL = 2  # of `PRAGMA auto_vacuum`
-LEAST_BYTES, LEAST_SHARE = 1_000_000, 0.1
-STEP_PAGES = 256
-# SQLite has no queue for writers: one that waits tries again within 100 ms, and must find the lock free.
-PAUSE_SECONDS = 0.12
-# A file from before `auto_vacuum` was set has to be rewritten once, which writers wait for from start to end.
-REWRITE_BYTES = 10_000_000
-
-
-def space(db: Database) -> Space:
-    with db.read() as conn:
-        page, pages, free, mode = (
-            conn.exec_driver_sql(f"PRAGMA {name}").scalar_one()
-            for name in ("page_size", "page_count", "freelist_count", "auto_vacuum")
-        )
-    return Space(page * pages, page * free, mode == INCREMENTAL)
-
-
-def compact(db: Database, *, full: bool = False) -> int:
-    """Returns the bytes given back. With `full` the file is rewritten, whatever its size."""
-    before = space(db)
-    if not full and (not before.worth_it or before.needs_full):
-        return 0
-    with explained(db.path), closing(db.connect()) as raw:
-        if full or not before.stepwise:
-            raw.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
-        # Counted beforehand, so that a process that keeps deleting cannot keep this one going.
-        for _ in range(0, raw.execute("PRAGMA freelist_count").fetchone()[0], STEP_PAGES):
-            # As a script, because `execute` would stop after the first page.
-            raw.executescript(f"PRAGMA incremental_vacuum({STEP_PAGES})")
-            sleep(PAUSE_SECONDS)
-        # The file shrinks at a checkpoint. This kind waits for nobody, and holds nobody up.
-        raw.execute("PRAGMA wal_checkpoint(PASSIVE)")
-    return max(before.size - space(db).size, 0)

@@ -42,14 +42,14 @@ class _Reading(NamedTuple):
 
 
 def parse_day(text: str, now: datetime, *, ahead: bool = False) -> date:
-    """The local day that `text` names. `now` is the local time."""
+    """Read the local day that `text` names. `now` is the local time."""
     return _one_day(text, parse_span(text, now, ahead=ahead))
 
 
 def parse_moment(
     text: str, now: datetime, default_time: time | None = None, default_day: date | None = None
 ) -> datetime:
-    """A moment in its writer's local time.
+    """Read a moment, in its writer's local time.
 
     A bare day takes `default_time`, else the present time today, or noon. A bare time takes `default_day`, else the
     last day on which it has passed.
@@ -60,19 +60,19 @@ def parse_moment(
 
 
 def parse_span(text: str, now: datetime, *, ahead: bool = False) -> Span:
-    """The day, week, month or other run of days that `text` names."""
+    """Read the day, week, month or other run of days that `text` names."""
     span, clock, _ = _read(text, now, ahead)
     return period("day", 0, _combine(_one_day(text, span), clock, now).date()) if clock else span
 
 
 def parse_range(since: str | None, until: str | None, now: datetime) -> tuple[date | None, date | None]:
-    """The first day of `since` and the last of `until`."""
+    """Read the first day of `since` and the last of `until`."""
     first = parse_span(since, now).first if since else None
     return first, parse_until(until, first, now) if until else None
 
 
 def parse_until(text: str, first: date | None, now: datetime) -> date:
-    """The last day of a range that starts on `first`. From Monday until Friday ends on the Friday after."""
+    """Read the last day of a range that starts on `first`. From Monday until Friday ends on the Friday after."""
     last = parse_span(text, now).last
     if first and first > last:
         last = parse_span(text, now, ahead=True).last
@@ -82,7 +82,7 @@ def parse_until(text: str, first: date | None, now: datetime) -> date:
 
 
 def parse_window(since: str, until: str, now: datetime) -> tuple[datetime | None, datetime | None]:
-    """A range to the minute. An end without a time of day takes in all of its day."""
+    """Read a range to the minute. An end without a time of day takes in all of its day."""
     first_day, last_day = parse_range(since, until, now)
     first = _edge(since, first_day, time.min, now) if first_day else None
     last = _edge(until, last_day, time.max, now) if last_day else None
@@ -92,7 +92,7 @@ def parse_window(since: str, until: str, now: datetime) -> tuple[datetime | None
 
 
 def parse_written(text: str, now: datetime) -> datetime:
-    """A moment from a file, where only a full date will do: "Friday" says nothing of when it was written."""
+    """Read a moment from a file, where only a full date will do: "Friday" says nothing of when it was written."""
     with _existing(text):
         if not (reading := _full_date(text)):
             raise BadInput(f"Cannot read {quoted(text)} as a date. {_FULL_FORMS}")

@@ -64,7 +64,7 @@ def read_question(question: str, today: date) -> Question:
 
 
 def spellings(span: Span) -> list[str]:
-    """The folded words by which a text may name a span that is one day or one year: "12th of april", "2019"."""
+    """List the folded words by which a text may name a span of one day or one year: "12th of april", "2019"."""
     day = span.first
     if span.last != day:
         return [str(day.year)] if (day, span.last) == (date(day.year, 1, 1), date(day.year, 12, 31)) else []
@@ -94,7 +94,7 @@ def _named(text: str, today: date) -> Span | None:
 
 
 def _leading(text: str, today: date, *, ahead: bool = False) -> Span | None:
-    """The time that the text starts with. After a word such as "since", a bare month, year or weekday is one."""
+    """Read the time that the text starts with. After a word such as "since", a bare month, year or weekday is one."""
     context = {"ahead": "yes"} if ahead else {}
     if text.startswith("the ") and (span := longest(f"in {text[:80]}", today, context, at_start=True)):
         return replace(span, phrase=span.phrase.removeprefix("in "))
@@ -117,7 +117,7 @@ def _from_to(text: str, today: date) -> Span | None:
 
 
 def _bare_range(text: str, today: date) -> Span | None:
-    """Two times with only "to" or a dash between them."""
+    """Read two times with only "to" or a dash between them."""
     for match in _TO.finditer(text):
         before = text[max(match.start() - 40, 0) : match.start()]
         end = longest(text[match.end() : match.end() + 40], today, {}, at_start=True)

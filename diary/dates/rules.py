@@ -11,7 +11,6 @@ from functools import cached_property
 from diary.dates import vocabulary as words
 
 
-# A span of days, and the calendar's own spans.
 @dataclass(frozen=True)
 class Span:
     first: date
@@ -30,7 +29,7 @@ class Span:
 
 
 def period(unit: str, step: int, today: date) -> Span:
-    """The calendar day, week, weekend, month or year that is `step` of them from today's."""
+    """Return the calendar day, week, weekend, month or year that is `step` of them from today's."""
     if unit == "year":
         return months(today.year + step, 1, 12)
     if unit == "month":
@@ -48,7 +47,7 @@ def months(year: int, month: int, length: int) -> Span:
 
 
 def same_day(unit: str, step: int, today: date) -> date:
-    """The day that is `step` days, weeks, months or years from today. A month without today's date gives its last."""
+    """Return the day `step` days, weeks, months or years from today. A month without today's date gives its last."""
     if unit not in ("month", "year"):
         return today + timedelta(step if unit == "day" else 7 * step)
     month = period("month", step if unit == "month" else 12 * step, today)
@@ -109,7 +108,7 @@ _RULES: list[_Rule] = []
 
 
 def longest(text: str, today: date, context: Parts, *, at_start: bool = False) -> Span | None:
-    """The longest time in folded text."""
+    """Find the longest phrase in folded text that names a time."""
     best = None
     for rule in _possible(text, context):
         for match in filter(None, [rule.pattern.match(text)]) if at_start else rule.pattern.finditer(text):
@@ -121,7 +120,7 @@ def longest(text: str, today: date, context: Parts, *, at_start: bool = False) -
 
 
 def whole(text: str, today: date, *, ahead: bool) -> Span | None:
-    """The time that all of the folded text is. Raises `ValueError` or `OverflowError` for one that does not exist."""
+    """Read all of the folded text as a time. Raises `ValueError` or `OverflowError` for one that does not exist."""
     context = _ARGUMENT | ({"ahead": "yes"} if ahead else {})
     bare = _LEAD_IN.sub("", text)
     if span := _all_of(text, today, context) or _all_of(bare, today, context):
@@ -150,7 +149,7 @@ def _span(rule: _Rule, match: re.Match[str], today: date, context: Parts) -> Spa
 
 
 def _possible(text: str, context: Parts) -> Iterator[_Rule]:
-    """The rules whose words the text has. Most questions have none, and compiling them all would slow a command."""
+    """Yield the rules whose words the text has. Most questions have none, and compiling all would slow a command."""
     found = re.findall("[a-z]+", text)
     phrases = {" ".join(found[at : at + length]) for at in range(len(found)) for length in (1, 2, 3)}
     phrases |= {word.removesuffix("s") for word in found}
@@ -315,7 +314,7 @@ def _periods_hence(parts: Parts, today: date) -> Span | None:
 
 
 def _periods_away(parts: Parts, step: int, today: date) -> Span:
-    """In an argument, "2 weeks ago" is one day. A question is not that exact, and means that week."""
+    """Go `step` units from today. In an argument "2 weeks ago" is one day, and in a question it is that week."""
     unit = words.UNITS[parts["unit"]]
     if "exact" in parts and unit != "weekend":
         return period("day", 0, same_day(unit, step, today))
@@ -372,7 +371,7 @@ def _count(parts: Parts) -> int:
 
 
 def _step(parts: Parts) -> int:
-    """How many periods from the present one "last", "this" or "next" is."""
+    """Return how many periods from the present one "last", "this" or "next" is."""
     which = parts.get("which", "this")
     if which.startswith(("predminul", "before")):
         return -2

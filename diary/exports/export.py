@@ -24,12 +24,39 @@ from diary.kinds.kind import View
 from diary.store.tables import day_notes
 from diary.words import one_line
 
-# Everything as JSON Lines, with attachments. Importing it into an empty home gives the same data.
+Format = Literal["jsonl", "markdown", "csv", "ical"]
+
+_ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".csv": "csv", ".ics": "ical"}
 # JSON allows these as they are, but many programs end a line at them.
 _LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
 
 
+def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, scope: str | None) -> Destination:
+    """Write an export to `path`. With `scope`, it holds exactly what that scope's secret can read."""
+    caller.require_privilege("export")
+    by_ending = _ENDINGS.get(path.suffix.lower())
+    kind = kind or by_ending or "jsonl"
+    if by_ending not in (None, kind):
+        raise BadInput(f"A name that ends in {path.suffix} does not fit the format {kind}. Change one of them.")
+    if kind == "markdown" and path == destination.STDOUT:
+        raise BadInput("The Markdown export is many files. Name a folder or a zip.")
+    if scope is not None:
+        if kind == "csv":
+            raise BadInput("Health data is the owner's alone, and belongs to no scope. Leave --scope out.")
+        if not scope:
+            raise BadInput("--scope needs a name. See `recall scope list`.")
+        caller = Caller(Level.SCOPED, scope)
+    # One at a time, since each clears away the unfinished export that it finds in its place.
+    with nullcontext() if path == destination.STDOUT else home.db.lock("export"), home.db.read() as conn:
+        scopes.require_known(conn, scope)
+        with destination.opened(path, single=by_ending is not None) as to:
+            _WRITERS[kind](View(home, caller, conn), to)
+    return to
+
+
 def write_jsonl(view: View, to: Destination) -> None:
+    """Write everything as JSON Lines, with attachments. Importing it into an empty home gives the same data."""
+
     def texts() -> Iterator[str]:
         yield json.dumps(lines.HEADER) + "\n"
         for line in (line for kind in records.KINDS if kind.lines for line in kind.export(view)):
@@ -43,8 +70,8 @@ def write_jsonl(view: View, to: Destination) -> None:
         to.copy(f"{lines.FILES}/{sha256}{ending if ending[1:].isalnum() and len(ending) < 10 else ''}", path, name)
 
 
-# Plans as iCalendar: one all-day event for each.
 def write_ical(view: View, to: Destination) -> None:
+    """Write the plans as iCalendar, one all-day event for each."""
     plans = Calendar()
     plans.add("prodid", "-//Recall//Plans//EN")
     plans.add("version", "2.0")
@@ -67,30 +94,4 @@ def write_ical(view: View, to: Destination) -> None:
     to.write("plans.ics", [plans.to_ical().decode()])
 
 
-Format = Literal["jsonl", "markdown", "csv", "ical"]
-
 _WRITERS = {"jsonl": write_jsonl, "markdown": markdown.write, "csv": spreadsheet.write, "ical": write_ical}
-_ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".csv": "csv", ".ics": "ical"}
-
-
-def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, scope: str | None) -> Destination:
-    """With `scope`, it holds exactly what that scope's secret can read."""
-    caller.require_privilege("export")
-    by_ending = _ENDINGS.get(path.suffix.lower())
-    kind = kind or by_ending or "jsonl"
-    if by_ending not in (None, kind):
-        raise BadInput(f"A name that ends in {path.suffix} does not fit the format {kind}. Change one of them.")
-    if kind == "markdown" and path == destination.STDOUT:
-        raise BadInput("The Markdown export is many files. Name a folder or a zip.")
-    if scope is not None:
-        if kind == "csv":
-            raise BadInput("Health data is the owner's alone, and belongs to no scope. Leave --scope out.")
-        if not scope:
-            raise BadInput("--scope needs a name. See `recall scope list`.")
-        caller = Caller(Level.SCOPED, scope)
-    # One at a time, since each clears away the unfinished export that it finds in its place.
-    with nullcontext() if path == destination.STDOUT else home.db.lock("export"), home.db.read() as conn:
-        scopes.require_known(conn, scope)
-        with destination.opened(path, single=by_ending is not None) as to:
-            _WRITERS[kind](View(home, caller, conn), to)
-    return to

@@ -50,7 +50,7 @@ def write(view: View, to: Destination) -> None:
 
 
 def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:
-    """Those that an export of this day has, or had before they were replaced or trashed. `which` chooses entries."""
+    """List the sections of a day's file, including replaced and trashed ones. `which` chooses the entries."""
     found = *_notes(view, day_notes.c.day == day), *_entries(view, (entries.c.day == day) & which, lambda file: None)
     return [text for _, text, _ in found]
 
@@ -74,7 +74,7 @@ def _entries(view: View, which: ColumnElement[bool], copy: Callable[[Attachment]
 
 
 def _linked(text: str, files: Sequence[Attachment]) -> str:
-    """Embeds point to the exported files. Those that the text does not mention follow it."""
+    """Point a text's embeds to the exported files, and append those that it does not mention."""
     shown = set()
 
     def embed(file: Attachment, label: str | None) -> str:
@@ -90,11 +90,11 @@ def _linked(text: str, files: Sequence[Attachment]) -> str:
 
 
 def _file_name(file: Attachment) -> str:
-    """Unique, and allowed on every system."""
+    """Name an attachment's file so that it is unique, and allowed on every system."""
     return f"{file.sha256[:12]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', file.name)[-80:].rstrip('.')}"
 
 
 def _as_tag(tag: str) -> str:
-    """Obsidian's tags have no spaces or punctuation, and are not all digits."""
+    """Turn a tag into one of Obsidian's, which have no spaces or punctuation, and are not all digits."""
     plain = re.sub(r"[\s!-,.:-@\[-^`{-~]+", "-", tag).strip("-")
     return f"_{plain}" if plain.isdigit() else plain

@@ -48,15 +48,15 @@ def logged_days(view: View) -> dict[date, dict[str, object]]:
     return days
 
 
+def looks_like_formula(text: str) -> bool:
+    """Whether a spreadsheet would run this text, unless an apostrophe comes first."""
+    return text[:1] in "\t\r\n" or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
+
+
 def _line(cells: Iterable[object]) -> str:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_cell, cells))
     return line.getvalue()
-
-
-def looks_like_formula(text: str) -> bool:
-    """A spreadsheet runs such text, unless an apostrophe comes first."""
-    return text[:1] in "\t\r\n" or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
 
 
 def _cell(value: object) -> object:

@@ -29,7 +29,7 @@ _FIELDS: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def recognises(member: Member) -> bool:
-    """By its name too, so that a file whose first lines are broken is still read."""
+    """Whether a file is JSON Lines, by its start or its name. So one whose first lines are broken is still read."""
     if member.suffix in (".jsonl", ".ndjson"):
         return True
     lines = member.head.lower().split("\n")[:50]
@@ -54,7 +54,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
 
 
 def objects(run: Run, member: Member) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each line that is a JSON object, after its place. The others are reported."""
+    """Yield the place and the object of each line that is a JSON object, and report the others."""
     with member.open_text() as file:
         for number, line in enumerate(_lines(file), 1):
             place = member.place(f"line {number}")
@@ -66,7 +66,7 @@ def objects(run: Run, member: Member) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _lines(file: TextIO) -> Iterator[str]:
-    """A line past the limit comes cut, and the rest of it is never held in memory."""
+    """Yield a file's lines. One past the limit comes cut, and the rest of it is never held in memory."""
     while line := file.readline(LINE_CHARS):
         rest, length = line, len(line)
         while len(rest) == LINE_CHARS and not rest.endswith("\n"):

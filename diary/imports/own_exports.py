@@ -37,10 +37,20 @@ from integrations.formats.records import (
 from integrations.formats.source import FormatError, Member, Source
 from integrations.formats.table import Row, Table, column_name, find_table
 
-# Reads Recall's own export. It keeps every field, and never overwrites what the diary has.
 TITLE = "a Recall export"
 
 _HEADER = re.compile(r'\s*\{[^\n]*"type": ?"recall-export"')
+
+_NAME = "markdown"
+# An entry that came from here without its files is read again, and so gets them.
+_WHOLE = entries.c.source.is_distinct_from(_NAME) | exists().where(attachments.c.entry_id == entries.c.id)
+_FRONT = re.compile(rf"---\r?\ndate: (\S+)\r?\nsource: {markdown.SOURCE}\r?\n(.*?)^---\r?$", re.DOTALL | re.MULTILINE)
+_HEADING = r"## (?:(?:[01]\d|2[0-3]):[0-5]\d|Plan|Summary)(?: \(\S+\))?\n"
+_TIMED = re.compile(r"## (\d\d:\d\d)(?: \(\S+\))?\n")
+_TAGS = re.compile(r"\n\n(#[^\s#]+(?: #[^\s#]+)*)\Z")
+_FILE = re.compile(rf"\]\(\.\./{markdown.FILES}/([^()/\n]+)\)")
+
+_TEXTS = ("medication", "notes")
 
 
 def is_jsonl_export(member: Member) -> bool:
@@ -52,6 +62,7 @@ def folder_of_files(export: Member) -> PurePosixPath:
 
 
 def read_jsonl_export(run: Run, member: Member, batches: Batches) -> None:
+    """Import Recall's own export. It keeps every field, and never overwrites what the diary has."""
     if run.scope or run.restricted is not None:
         run.report.warn("An export says who may read each item, so --scope and --restricted were not used.")
     files = {file.path.stem: file for file in member.source.files if file.path.parent == folder_of_files(member)}
@@ -80,23 +91,20 @@ def read_jsonl_export(run: Run, member: Member, batches: Batches) -> None:
         kind.finish(reading)
 
 
-# Reads Recall's own Markdown export. What the diary would export word for word is already present.
-_NAME = "markdown"
-# An entry that came from here without its files is read again, and so gets them.
-_WHOLE = entries.c.source.is_distinct_from(_NAME) | exists().where(attachments.c.entry_id == entries.c.id)
-_FRONT = re.compile(rf"---\r?\ndate: (\S+)\r?\nsource: {markdown.SOURCE}\r?\n(.*?)^---\r?$", re.DOTALL | re.MULTILINE)
-_HEADING = r"## (?:(?:[01]\d|2[0-3]):[0-5]\d|Plan|Summary)(?: \(\S+\))?\n"
-_TIMED = re.compile(r"## (\d\d:\d\d)(?: \(\S+\))?\n")
-_TAGS = re.compile(r"\n\n(#[^\s#]+(?: #[^\s#]+)*)\Z")
-_FILE = re.compile(rf"\]\(\.\./{markdown.FILES}/([^()/\n]+)\)")
-
-
 def markdown_format(run: Run) -> Format:
+    """Describe Recall's Markdown export. What the diary would export word for word counts as present."""
     return Format(_NAME, "a Recall export as Markdown", _find, partial(_read_markdown, run))
 
 
 def markdown_files_folder(day_file: Member) -> PurePosixPath:
     return day_file.path.parent.parent / markdown.FILES
+
+
+def sheet_format(run: Run) -> Format:
+    """Describe Recall's health CSV. Only what the diary lacks is added, since the sheet does not name its sources."""
+    return Format(
+        "sheet", "a Recall export as CSV", lambda members: list(filter(_table, members)), partial(_read_sheet, run)
+    )
 
 
 def _find(members: Sequence[Member]) -> list[Member]:
@@ -127,7 +135,7 @@ def _read_markdown(run: Run, found: Sequence[Member], source: Source, options: O
 
 
 def _new_sections(run: Run, day: date, body: str) -> list[str]:
-    """The known ones go first, since their text may have a line that looks like a heading."""
+    """Split off the sections that the diary lacks. Known ones are cut first: their text may pass for a heading."""
     with run.home.db.read() as conn:
         known = markdown.sections_of(View(run.home, run.caller, conn), day, _WHOLE)
     for section in sorted(known, key=len, reverse=True):
@@ -146,16 +154,6 @@ def _writing(member: Member, day: date, section: str, files: dict[str, Member]) 
     if not text:
         return Writing(member.place(), at, section)
     return Writing(member.place(), at, text, tags[1].replace("#", "").split() if tags else (), media)
-
-
-# Reads Recall's own health CSV. It adds only what the diary lacks, since the sheet does not name its sources.
-_TEXTS = ("medication", "notes")
-
-
-def sheet_format(run: Run) -> Format:
-    return Format(
-        "sheet", "a Recall export as CSV", lambda members: list(filter(_table, members)), partial(_read_sheet, run)
-    )
 
 
 def _table(member: Member) -> Table | None:
@@ -205,5 +203,5 @@ def _says(has: Mapping[str, object], name: str, text: str) -> bool:
 
 
 def _text(cell: str) -> str:
-    """Without the apostrophe that kept it from being a formula."""
+    """Return a cell's text without the apostrophe that kept it from being a formula."""
     return cell[1:].strip() if cell.startswith("'") and spreadsheet.looks_like_formula(cell[1:]) else cell

@@ -24,7 +24,6 @@ from integrations.formats import health as trackers
 from integrations.formats.records import Format, Measured, Options, Plan, Record, Remark, Skipped, Writing, left_out
 from integrations.formats.source import HEAD_BYTES, FormatError, Member, Question, Source
 
-# What an import says of the files that no reader took.
 _BY_ITSELF = "If one holds a diary or daily figures, import it by itself."
 _PACKED = (".zip", ".daylio", ".tgz", ".gz", ".tar", ".7z", ".rar")
 _TEXT = (".txt", ".md", ".markdown", ".org", ".csv", ".tsv", ".json", ".xml", ".ics")
@@ -35,77 +34,19 @@ _NOT_READ = {
     ".pdf": ("a PDF", ""),
 }
 
-
-def _note_other_encodings(source: Source) -> None:
-    """Counts as unreadable each text file that no reader took and that does not decode, which may be why."""
-    for member in source.members:
-        may_be_text = member.suffix in _TEXT or (not member.suffix and len(source.members) == 1)
-        if may_be_text and not member.used and not member.attached:
-            try:
-                with suppress(FormatError), member.open_text() as file:
-                    file.read(HEAD_BYTES)
-            except Question as question:
-                source.unreadable[member] = str(question)
-
-
-def _why_none(source: Source) -> str:
-    if (ending := source.path.suffix.lower()) in _NOT_READ and not source.path.is_dir():
-        what, advice = _NOT_READ[ending]
-        return f"{source.path} is {what}, which Recall does not import. {advice}".rstrip()
-    if source.unreadable:
-        return next(iter(source.unreadable.values()))
-    if not any(member.size for member in source.members):
-        return f"{source.path} is empty, so nothing was imported."
-    heads = [member.head for member in source.members[:20]]
-    if any('"chat_messages"' in head for head in heads):
-        return f"{source.path} holds claude.ai conversations, which Recall does not import."
-    if any(member.path.name == "[Content_Types].xml" for member in source.members):
-        return f"{source.path} is an Office file, which Recall does not import. {_OFFICE}"
-    if all(member.suffix in _NOT_READ for member in source.members):
-        kinds = " and ".join(dict.fromkeys(_NOT_READ[member.suffix][0] for member in source.members))
-        return f"{source.path} holds {kinds}, which Recall does not import."
-    if packed := next((member for member in source.members if member.suffix in _PACKED), None):
-        return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
-    if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
-        return f"{source.path} has NUL bytes, as UTF-16 text does. Try --encoding utf-16-le or --encoding utf-16-be."
-    if len(heads) == 1 and heads[0].lstrip().startswith(("[", "{")) and '"content"' in heads[0]:
-        return f"{source.path} is not JSON Lines. Put each entry on a line of its own, with no list around them."
-    return (
-        f"{source.path} is in no format that Recall knows, so nothing was imported. A diary needs dates as headings or "
-        "file names, and a CSV file a header and a column of dates. `recall import --help` lists the formats."
-    )
-
-
-def _name_the_rest(run: Run, source: Source) -> None:
-    told = {
-        *source.unreadable,
-        *(member for archive, inside in source.archives.items() if archive.used for member in inside),
-    }
-    rest = [member for member in source.members if not member.used and member not in told]
-    apart = [member for member in rest if member.suffix in _PACKED or member.suffix in (".csv", ".jsonl", ".ics")]
-    named = set(apart)
-    for remark in left_out("Tables and archives left out", [str(member.path) for member in apart], _BY_ITSELF):
-        run.report.warn(remark.text)
-    if rest := [member for member in rest if member not in named]:
-        kinds = Counter(member.suffix[:10] or "no ending" for member in rest).most_common(8)
-        names = ", ".join(str(member.path) for member in rest[:5])
-        more = f" and more ({', '.join(f'{number:,} {kind}' for kind, number in kinds)})" if len(rest) > 5 else ""
-        run.report.warn(f"{counted(len(rest), 'file')} left out, as nothing that Recall imports: {names}{more}.")
-
-
 _Reader = Callable[[Batches], None]
 
 _store_moods = partial(health.store_days, kind="mood days")
 
 
 def own_files(run: Run) -> list[Path]:
-    """Those of the database, which a source must pass over."""
+    """List the database's files, which a source must pass over."""
     database = run.home.db.path.resolve()
     return [database, *side_files(database)]
 
 
 def bring_in(run: Run, source: Source, options: Options) -> None:
-    """Fills `run.report`, which also tells how far it got if this raises, as it does a `Question`."""
+    """Import a source, and fill `run.report`. That tells how far it got even if this raises, as with a `Question`."""
     run.caller.require_privilege("import")
     run.home.db.require_local()
     try:
@@ -135,8 +76,67 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
         forecast.keep_current(run.home, run.caller)
 
 
+def _note_other_encodings(source: Source) -> None:
+    """Mark as unreadable each text file that no reader took and that does not decode, which may be why."""
+    for member in source.members:
+        may_be_text = member.suffix in _TEXT or (not member.suffix and len(source.members) == 1)
+        if may_be_text and not member.used and not member.attached:
+            try:
+                with suppress(FormatError), member.open_text() as file:
+                    file.read(HEAD_BYTES)
+            except Question as question:
+                source.unreadable[member] = str(question)
+
+
+def _why_none(source: Source) -> str:
+    """Say why nothing in the source could be imported."""
+    if (ending := source.path.suffix.lower()) in _NOT_READ and not source.path.is_dir():
+        what, advice = _NOT_READ[ending]
+        return f"{source.path} is {what}, which Recall does not import. {advice}".rstrip()
+    if source.unreadable:
+        return next(iter(source.unreadable.values()))
+    if not any(member.size for member in source.members):
+        return f"{source.path} is empty, so nothing was imported."
+    heads = [member.head for member in source.members[:20]]
+    if any('"chat_messages"' in head for head in heads):
+        return f"{source.path} holds claude.ai conversations, which Recall does not import."
+    if any(member.path.name == "[Content_Types].xml" for member in source.members):
+        return f"{source.path} is an Office file, which Recall does not import. {_OFFICE}"
+    if all(member.suffix in _NOT_READ for member in source.members):
+        kinds = " and ".join(dict.fromkeys(_NOT_READ[member.suffix][0] for member in source.members))
+        return f"{source.path} holds {kinds}, which Recall does not import."
+    if packed := next((member for member in source.members if member.suffix in _PACKED), None):
+        return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
+    if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
+        return f"{source.path} has NUL bytes, as UTF-16 text does. Try --encoding utf-16-le or --encoding utf-16-be."
+    if len(heads) == 1 and heads[0].lstrip().startswith(("[", "{")) and '"content"' in heads[0]:
+        return f"{source.path} is not JSON Lines. Put each entry on a line of its own, with no list around them."
+    return (
+        f"{source.path} is in no format that Recall knows, so nothing was imported. A diary needs dates as headings or "
+        "file names, and a CSV file a header and a column of dates. `recall import --help` lists the formats."
+    )
+
+
+def _name_the_rest(run: Run, source: Source) -> None:
+    """Warn of the files that no reader took."""
+    told = {
+        *source.unreadable,
+        *(member for archive, inside in source.archives.items() if archive.used for member in inside),
+    }
+    rest = [member for member in source.members if not member.used and member not in told]
+    apart = [member for member in rest if member.suffix in _PACKED or member.suffix in (".csv", ".jsonl", ".ics")]
+    named = set(apart)
+    for remark in left_out("Tables and archives left out", [str(member.path) for member in apart], _BY_ITSELF):
+        run.report.warn(remark.text)
+    if rest := [member for member in rest if member not in named]:
+        kinds = Counter(member.suffix[:10] or "no ending" for member in rest).most_common(8)
+        names = ", ".join(str(member.path) for member in rest[:5])
+        more = f" and more ({', '.join(f'{number:,} {kind}' for kind, number in kinds)})" if len(rest) > 5 else ""
+        run.report.warn(f"{counted(len(rest), 'file')} left out, as nothing that Recall imports: {names}{more}.")
+
+
 def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, Sequence[Member], _Reader]]:
-    """What to read, in order. The files are gone through first, so that one in another encoding stops everything."""
+    """List what to read, in order. The files are checked first, so that one in another encoding stops everything."""
     readings: list[tuple[str, Sequence[Member], _Reader]] = []
     apps = set[str]()
 
@@ -188,7 +188,7 @@ def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, S
 
 
 def _attachments(kind: Format, found: Sequence[Member], source: Source, options: Options) -> set[Member]:
-    """Reads the files without storing anything. A fault in one is reported when they are read again."""
+    """Find the attached files by a reading that stores nothing. A fault is reported when they are read again."""
     attached = set[Member]()
     with suppress(FormatError):
         for record in kind.read(found, source, options):
@@ -198,7 +198,7 @@ def _attachments(kind: Format, found: Sequence[Member], source: Source, options:
 
 
 def _loose(source: Source, apps: set[str]) -> Sequence[Member]:
-    """The files that may be plain CSV, JSON Lines or calendars. In an app's export or vault they are something else."""
+    """List the files that may be plain CSV, JSON Lines or calendars. In an app's export they are something else."""
     if not any(member.used for member in source.members):
         return source.members
     folders = {part for member in source.members for part in member.path.parts[:-1]}

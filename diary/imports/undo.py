@@ -27,7 +27,7 @@ class Import:
 
 
 def listed(home: Home, caller: Caller) -> list[Import]:
-    """Those that can be undone, newest first."""
+    """List the imports that can be undone, newest first."""
     caller.require_privilege("list imports")
     with home.db.read() as conn:
         return [Import(**row) for row in conn.execute(select(imports).order_by(imports.c.id.desc())).mappings()]
@@ -41,7 +41,7 @@ def find(home: Home, caller: Caller, which: str) -> Import:
 
 
 def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
-    """If it is cut short, running it again finishes it."""
+    """Take an import back, and count what was removed and kept. If it is cut short, running it again finishes it."""
     caller.require_privilege("undo an import")
     done = Counter[str]()
     with home.db.lock("import"):

@@ -64,7 +64,7 @@ class Run:
     def __init__(
         self, home: Home, caller: Caller, name: str, *, dry: bool, scope: str | None, restricted: bool | None
     ) -> None:
-        """`scope` and `restricted` apply to entries that have none of their own."""
+        """Begin an import. `scope` and `restricted` apply to entries that have none of their own."""
         self.home, self.caller, self.dry, self.scope, self.restricted = home, caller, dry, scope, restricted
         self.now = home.now().astimezone(home.home_zone())
         self.report = Report()
@@ -80,7 +80,7 @@ class Run:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """A dry run does the same work and takes it back, so that its report is the real one."""
+        """Begin a transaction of the import. A dry run rolls it back, so that its report is the real one."""
         self._changes = []
         with self.home.db.write() as conn:
             yield conn
@@ -91,7 +91,7 @@ class Run:
         time.sleep(BATCH_PAUSE_SECONDS)
 
     def changed(self, kind: str, changes: Iterable[object]) -> None:
-        """Inside `write`: note what the undoer of this kind needs, as JSON values."""
+        """Note what the undoer of this kind needs, as JSON values. Call it inside `write`."""
         self._changes += [{"kind": kind, "change": change} for change in changes]
 
     def _record(self, conn: Connection) -> None:

@@ -37,7 +37,7 @@ class View:
 
 
 class Kind:
-    """A subclass sets `name`, `noun` and `table`, and overrides what its table does not tell."""
+    """One kind of record. A subclass sets `name`, `noun` and `table`, and overrides what its table does not tell."""
 
     name: str
     """In the search index, the export and the activity log."""
@@ -154,7 +154,7 @@ class Kind:
         return conn.execute(select(self.table).where(*same).limit(1)).first()
 
     def undoers(self) -> Mapping[str, Undoer]:
-        """What takes back each kind of change that its import notes, in the order to run them."""
+        """Map each kind of change that its import notes to what takes it back, in the order to run them."""
         return {plural(self.noun): self.undo}
 
     def undo(self, conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
@@ -208,18 +208,18 @@ class Kind:
     # Restore and repair
 
     def tracked(self) -> ColumnElement[bool]:
-        """The rows whose readers a restore compares."""
+        """Select the rows whose readers a restore compares."""
         return true()
 
     def versions(self) -> Iterator[Version]:
-        """How each text of a record stands. Without them, a restore hides a record that was reworded since."""
+        """Yield queries for each text's readers. Without them, a restore hides a record that was reworded since."""
         return iter(())
 
     def count(self, conn: Connection, ids: Collection[int]) -> int:
         return len(ids)
 
     def untracked(self, conn: Connection) -> set[tuple[object, ...]]:
-        """What a table without keys holds, so that a restore can count what it sets aside, by the first values."""
+        """Read the rows of a table without keys, so that a restore can count by first value what it sets aside."""
         return set()
 
     def verdicts(self, conn: Connection) -> Sequence[Any]:

@@ -25,7 +25,7 @@ HEADER = {"type": "recall-export", "version": 1}
 
 
 def _local(value: object) -> datetime:
-    """With the writer's own offset, even if that is zero, or an old zone's with seconds in it."""
+    """Parse a moment, keeping the writer's offset even if that is zero, or an old zone's with seconds in it."""
     moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
     if moment.tzinfo is None:
         raise ValueError("it needs an offset, such as +01:00")

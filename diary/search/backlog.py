@@ -28,7 +28,7 @@ _PASSAGES = (
 
 
 def size(db: Database, model: str) -> int:
-    """How many passages wait for that model, including those that have another's vectors."""
+    """Count the passages that wait for that model, including those that have another's vectors."""
     return int(db.peek(f"SELECT total(length(sizes)) {_WAITING}", {"model": model, "later": index.LATER}))
 
 
@@ -39,7 +39,7 @@ def fresh(db: Database, up_to: int, *, later: bool = False) -> int:
 
 
 def other_models(db: Database, model: str) -> list[str]:
-    """Those whose vectors some documents still have."""
+    """List the other models whose vectors some documents still have."""
     found, last = [], index.NO_MODEL
     sql = "SELECT min(model) FROM search_documents WHERE model > :last AND model < :later"
     while last := db.peek(sql, {"last": last, "later": index.LATER}):
@@ -60,7 +60,7 @@ def waits_since(db: Database, change: int) -> bool:
 def work_off(
     db: Database, embedder: Embedder, threads: int = 1, *, later: bool = False, replace: bool = True
 ) -> Iterator[int]:
-    """Newest first, yielding the number of passages done at each step. The caller holds that backlog's lock.
+    """Embed the backlog, newest first, yielding the passages done at each step. Hold that backlog's lock.
 
     Documents without vectors come before those whose vectors from another model it is to `replace`.
     """
@@ -94,7 +94,7 @@ def work_off(
 
 
 def _next_step(db: sqlite3.Connection, model: str, had: str, step: int) -> tuple[list[int], dict[bytes, str]]:
-    """The newest documents that have `had` for a model, and those of their texts that have no vector yet."""
+    """Pick the newest documents that have `had` for a model, and those of their texts that have no vector yet."""
     documents: list[int] = []
     texts: dict[bytes, str] = {}
     for number, first, count in db.execute(

@@ -18,10 +18,10 @@ REMEMBERED_POSTINGS = 4_000_000
 
 
 class Cache:
-    """Arrays are indexed by id. Document 0 is in no partition, and owns every passage that does not exist."""
+    """The index in arrays, by id. Document 0 is in no partition, and owns every passage that does not exist."""
 
     def __init__(self, epoch: str | None, models: Sequence[str], dimensions: int) -> None:
-        """`dimensions` are those of the widest of the models."""
+        """Start empty. `dimensions` are those of the widest of the models."""
         self.identity = epoch, tuple(models)
         self._numbers = {model: number for number, model in enumerate(models, 1)}
         self._seq = 0
@@ -58,7 +58,7 @@ class Cache:
         self._seq = seq
 
     def postings(self, db: sqlite3.Connection, expression: str) -> NDArray[np.int32]:
-        """The passages that match, ascending, including some that are gone.
+        """Return the ids of the passages that match, ascending, including some that are gone.
 
         Passages never change, so a list only grows. Common words, whose lists are slow to read, are read once.
         """
@@ -82,7 +82,7 @@ class Cache:
         return _runs(self.first[documents], self.count[documents])
 
     def languages(self, live: NDArray[np.bool_]) -> dict[str, int]:
-        """How many of these passages are plainly in each language, commonest first."""
+        """Count the passages that are plainly in each language, commonest first."""
         counts = np.bincount(self.language[live])
         codes = sorted(np.flatnonzero(counts > 0).astype(np.uint16), key=lambda code: -counts[code])
         found = {code.tobytes().decode(): int(counts[code]) for code in codes}
@@ -90,7 +90,7 @@ class Cache:
         return found
 
     def in_other_language(self, passages: Ints, languages: Sequence[str]) -> NDArray[np.bool_]:
-        """Which are plainly in none of these. Without any to go by, none is."""
+        """Mark the passages that are plainly in none of these languages. Without any to go by, none is."""
         codes = np.frombuffer("".join([UNKNOWN, *languages]).encode(), np.uint16)
         return np.isin(self.language[passages], codes, invert=True) & bool(languages)
 
@@ -132,6 +132,6 @@ def _widened(array: NDArray[_T], length: int) -> NDArray[_T]:
 
 
 def _runs(starts: Ints, lengths: Ints) -> Ints:
-    """start, start + 1, ... for each run, joined."""
+    """Join the ranges with these starts and lengths into one array."""
     runs: Ints = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
     return runs

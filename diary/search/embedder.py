@@ -1,4 +1,4 @@
-"""Turns text into vectors with an ONNX model."""
+"""Cuts text into a model's tokens, and turns those into vectors with an ONNX model."""
 
 import os
 from bisect import bisect_left, bisect_right
@@ -15,7 +15,6 @@ from diary.search import terms
 from diary.search.model_files import ModelSpec, identity
 from diary.words import fold
 
-# Cuts text into a model's tokens, and tells which of them spell each word.
 MOST_TOKENS = 256
 # XLM-R numbers its tokens one higher than its SentencePiece file does, after these.
 _START, _END, _UNKNOWN = 0, 2, 3
@@ -23,9 +22,93 @@ _START, _END, _UNKNOWN = 0, 2, 3
 Encode = Callable[[str], tuple[list[int], list[str]]]
 """Gives a text's tokens: their ids, and the text of each, with a space before one that starts a word."""
 
+Floats = NDArray[np.floating[Any]]
+
+_SAYING_NOTHING = ("", ".", "a", "xq", "hm")
+
+
+@dataclass(frozen=True)
+class Embedding:
+    vector: Floats
+    """Of length 1."""
+    tokens: Floats
+    """A row for each token: the model's output before pooling."""
+    words: list[tuple[str, range]]
+    """Each folded word, with the rows that spell it."""
+
+    def rows(self, text: str) -> range:
+        """Find the rows of the tokens that spell these words. Empty if the text was cut before them."""
+        wanted, words = terms.words(text), [word for word, _ in self.words]
+        for at in range(len(words) if wanted else 0):
+            if words[at : at + len(wanted)] == wanted:
+                return range(self.words[at][1].start, self.words[at + len(wanted) - 1][1].stop)
+        return range(0)
+
+
+class Embedder:
+    def __init__(self, spec: ModelSpec) -> None:
+        self.id = identity(spec)
+        self._encode = (_xlm_roberta if spec.tokenizer.suffix == ".model" else _hugging_face)(spec.tokenizer)
+        # Without this, onnxruntime reports to Microsoft and writes a device id from the moment it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # long work runs several texts at once, which scales better
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(spec.onnx, options, providers=["CPUExecutionProvider"])
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self._output = [self._session.get_outputs()[0].name]
+        self._spec = spec
+        self.pooling = spec.pooling
+        self.blank = unit(np.mean([self.question(text).vector for text in _SAYING_NOTHING], axis=0))
+        """Where the model puts text that it makes nothing of, such as a word that it does not know."""
+        self.dimensions = len(self.blank)
+
+    def passage(self, text: str) -> Embedding:
+        return self._embed(self._spec.passage_prefix + text)
+
+    def packed(self, text: str) -> tuple[bytes, bytes]:
+        """Embed a passage for storage: its vector at a byte a dimension, and those of its telling tokens at a bit."""
+        passage = self.passage(text)
+        scaled = np.rint(passage.vector * (127 / np.abs(passage.vector).max())).astype(np.int8)
+        # Half of all tokens are function words and punctuation, and no question looks for those.
+        filler = terms.filler(text)
+        telling = sorted({row for word, rows in passage.words if word not in filler for row in rows})
+        return scaled.tobytes(), binarize(passage.tokens[telling]).tobytes()
+
+    def bits(self, vectors: Sequence[bytes]) -> bytes:
+        """Reduce stored vectors to a bit a dimension."""
+        return binarize(np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), self.dimensions)).tobytes()
+
+    def question(self, text: str) -> Embedding:
+        return self._embed(self._spec.query_prefix + text)
+
+    def _embed(self, text: str) -> Embedding:
+        ids, pieces = self._encode(text)
+        # One text a run: an 8-bit model scales by the whole batch, so a vector would depend on its neighbours.
+        row = np.array([ids], dtype=np.int64)
+        feeds = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        tokens = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
+        if tokens.ndim != 2:
+            raise ValueError("its first output must be a vector for each token")
+        pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)
+        return Embedding(unit(pooled), tokens, _word_rows(pieces))
+
+
+def binarize(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
+    """Quantise vectors to their sign, a bit a dimension, padded to whole 64-bit words."""
+    bits = np.packbits(np.greater(vectors, 0), axis=-1)
+    return np.pad(bits, [(0, 0)] * (bits.ndim - 1) + [(0, -bits.shape[-1] % 8)]) if bits.shape[-1] % 8 else bits
+
+
+def unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units
+
 
 def _word_rows(pieces: Sequence[str]) -> list[tuple[str, range]]:
-    """Each folded word, with the positions of its tokens."""
+    """Pair each folded word with the positions of its tokens."""
     text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
     return [
         (fold(text[start:stop]), range(bisect_right(ends, start), bisect_left(ends, stop) + 1))
@@ -34,7 +117,7 @@ def _word_rows(pieces: Sequence[str]) -> list[tuple[str, range]]:
 
 
 def _xlm_roberta(path: Path) -> Encode:
-    """The same vocabulary as a `tokenizer.json` would take six times the memory."""
+    """Load XLM-R's SentencePiece file. The same vocabulary as a `tokenizer.json` takes six times the memory."""
     from sentencepiece import SentencePieceProcessor
 
     processor = SentencePieceProcessor(model_proto=path.read_bytes())
@@ -77,88 +160,3 @@ def _hugging_face(path: Path) -> Encode:
         return ids, [piece(id) for id in ids]
 
     return encode
-
-
-Floats = NDArray[np.floating[Any]]
-
-_SAYING_NOTHING = ("", ".", "a", "xq", "hm")
-
-
-@dataclass(frozen=True)
-class Embedding:
-    vector: Floats
-    """Of length 1."""
-    tokens: Floats
-    """A row for each token: the model's output before pooling."""
-    words: list[tuple[str, range]]
-    """Each folded word, with the rows that spell it."""
-
-    def rows(self, text: str) -> range:
-        """Those that spell some words of the text; empty if it was cut before them."""
-        wanted, words = terms.words(text), [word for word, _ in self.words]
-        for at in range(len(words) if wanted else 0):
-            if words[at : at + len(wanted)] == wanted:
-                return range(self.words[at][1].start, self.words[at + len(wanted) - 1][1].stop)
-        return range(0)
-
-
-def binarize(vectors: NDArray[np.generic]) -> NDArray[np.uint8]:
-    """A bit a dimension, padded to whole 64-bit words."""
-    bits = np.packbits(np.greater(vectors, 0), axis=-1)
-    return np.pad(bits, [(0, 0)] * (bits.ndim - 1) + [(0, -bits.shape[-1] % 8)]) if bits.shape[-1] % 8 else bits
-
-
-def unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return units
-
-
-class Embedder:
-    def __init__(self, spec: ModelSpec) -> None:
-        self.id = identity(spec)
-        self._encode = (_xlm_roberta if spec.tokenizer.suffix == ".model" else _hugging_face)(spec.tokenizer)
-        # Without this, onnxruntime reports to Microsoft and writes a device id from the moment it is imported.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # long work runs several texts at once, which scales better
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(spec.onnx, options, providers=["CPUExecutionProvider"])
-        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-        self._output = [self._session.get_outputs()[0].name]
-        self._spec = spec
-        self.pooling = spec.pooling
-        self.blank = unit(np.mean([self.question(text).vector for text in _SAYING_NOTHING], axis=0))
-        """Where the model puts text that it makes nothing of, such as a word that it does not know."""
-        self.dimensions = len(self.blank)
-
-    def passage(self, text: str) -> Embedding:
-        return self._embed(self._spec.passage_prefix + text)
-
-    def packed(self, text: str) -> tuple[bytes, bytes]:
-        """A passage for storage: its vector at a byte a dimension, and those of its telling tokens at a bit."""
-        passage = self.passage(text)
-        scaled = np.rint(passage.vector * (127 / np.abs(passage.vector).max())).astype(np.int8)
-        # Half of all tokens are function words and punctuation, and no question looks for those.
-        filler = terms.filler(text)
-        telling = sorted({row for word, rows in passage.words if word not in filler for row in rows})
-        return scaled.tobytes(), binarize(passage.tokens[telling]).tobytes()
-
-    def bits(self, vectors: Sequence[bytes]) -> bytes:
-        """Reduce stored vectors to a bit a dimension."""
-        return binarize(np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), self.dimensions)).tobytes()
-
-    def question(self, text: str) -> Embedding:
-        return self._embed(self._spec.query_prefix + text)
-
-    def _embed(self, text: str) -> Embedding:
-        ids, pieces = self._encode(text)
-        # One text a run: an 8-bit model scales by the whole batch, so a vector would depend on its neighbours.
-        row = np.array([ids], dtype=np.int64)
-        feeds = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        tokens = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
-        if tokens.ndim != 2:
-            raise ValueError("its first output must be a vector for each token")
-        pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)
-        return Embedding(unit(pooled), tokens, _word_rows(pieces))

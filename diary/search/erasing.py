@@ -22,31 +22,12 @@ def erase(conn: Connection, table: Table, kind: str, ids: Sequence[int]) -> int:
 
 
 def scrub(db: Database) -> None:
-    """Call it once the deletion has committed. It rewrites the file, and writers wait meanwhile."""
+    """Remove erased text from the index and the file, once the deletion has committed. Writers wait meanwhile."""
     _forget_words(db)
     with db.write() as conn:
         # FTS5 only marks a row as deleted. Its words go when all segments are merged.
         driver(conn).execute("INSERT INTO search_terms (search_terms) VALUES ('optimize')")
     scrub_file(db)
-
-
-def _forget_words(db: Database) -> None:
-    """The vocabulary only grows, so it also has the words of earlier revisions. The long read takes no lock."""
-    with db.read() as conn:
-        unused = {word for (word,) in driver(conn).execute("SELECT word FROM search_words")}
-        last = _strike_used(driver(conn), unused, after=0)
-    with db.write() as conn:
-        _strike_used(driver(conn), unused, after=last)
-        driver(conn).executemany("DELETE FROM search_words WHERE word = ?", [(word,) for word in unused])
-
-
-def _strike_used(db: sqlite3.Connection, unused: set[str], after: int) -> int:
-    """Returns the last passage looked at."""
-    last = after
-    for passage, words in db.execute("SELECT rowid, words FROM search_terms WHERE rowid > ? ORDER BY rowid", (after,)):
-        unused.difference_update(words.split(" "))
-        last = passage
-    return last
 
 
 def scrub_file(db: Database) -> None:
@@ -63,3 +44,22 @@ def scrub_file(db: Database) -> None:
                     "Close that program, then run `recall trash empty`."
                 )
             sleep(0.05)
+
+
+def _forget_words(db: Database) -> None:
+    """Remove the words that no passage has from the vocabulary, which only grows. The long read takes no lock."""
+    with db.read() as conn:
+        unused = {word for (word,) in driver(conn).execute("SELECT word FROM search_words")}
+        last = _strike_used(driver(conn), unused, after=0)
+    with db.write() as conn:
+        _strike_used(driver(conn), unused, after=last)
+        driver(conn).executemany("DELETE FROM search_words WHERE word = ?", [(word,) for word in unused])
+
+
+def _strike_used(db: sqlite3.Connection, unused: set[str], after: int) -> int:
+    """Take the words of the passages past `after` out of `unused`. Returns the last passage looked at."""
+    last = after
+    for passage, words in db.execute("SELECT rowid, words FROM search_terms WHERE rowid > ? ORDER BY rowid", (after,)):
+        unused.difference_update(words.split(" "))
+        last = passage
+    return last

@@ -46,16 +46,6 @@ SELECT passages = (SELECT count(*) FROM search_passages) AND passages = (SELECT 
 FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
 """
 
-
-def _holds(conn: Connection, question: str) -> bool:
-    try:
-        return bool(driver(conn).execute(question).fetchall()[0][0])
-    except sqlite3.DatabaseError as error:
-        if not is_index_fault(error):
-            raise
-        return False
-
-
 FORMAT = "2"
 NO_MODEL = ""
 LATER = "\U0010ffff"
@@ -102,28 +92,22 @@ class Document:
 
 
 def passes_quick_check(conn: Connection) -> bool:
+    """Whether the index has the current format, and no table is gone or emptied. It reads a few rows."""
     return is_current_format(conn) and _holds(conn, _TABLES_AGREE)
 
 
 def is_current_format(conn: Connection) -> bool:
-    """Whether every write so far has reached it."""
+    """Whether the index is marked with `FORMAT`, which means that every write so far has reached it."""
     return database.get(conn, "index_format") == FORMAT
 
 
 def passes_full_check(conn: Connection) -> bool:
-    """Like `intact`, but slow, and true only if no row is missing."""
+    """Whether it passes the quick check, and no single row is missing either. It reads the whole index."""
     return passes_quick_check(conn) and _holds(conn, _ROWS_AGREE)
 
 
-def _takes_changes(conn: Connection) -> bool:
-    """A write never fails for a lost index. It is left alone, and marked so that nothing but `reset` revives it."""
-    if passes_quick_check(conn):
-        return True
-    database.put(conn, "index_format", None)
-    return False
-
-
 def is_ready(conn: Connection) -> bool:
+    """Whether it passes the quick check, and has been filled with the documents from before it was made."""
     return passes_quick_check(conn) and is_backfilled(conn)
 
 
@@ -142,7 +126,7 @@ def outdated(source: Connection | Database) -> bool:
 
 
 def epoch(conn: Connection) -> str | None:
-    """Changes when the index is built anew, which makes every id and sequence number held in memory void."""
+    """Return the id of this build of the index. A new one voids every id and sequence number held in memory."""
     return database.get(conn, "index_epoch")
 
 
@@ -151,6 +135,7 @@ def new_epoch(conn: Connection) -> None:
 
 
 def reset(conn: Connection) -> None:
+    """Drop the index's tables, and create them empty."""
     if not _holds(conn, _TABLES_AGREE):
         _drop_keywords(driver(conn))
     for name, columns in _TABLES.items():
@@ -166,7 +151,7 @@ def reset(conn: Connection) -> None:
 
 
 def put(conn: Connection, documents: Iterable[Document]) -> None:
-    """Add or update. A document whose text and tags are as before keeps its passages and vectors."""
+    """Add or update documents. One whose text and tags are as before keeps its passages and vectors."""
     if not _takes_changes(conn):
         return
     db = driver(conn)
@@ -217,7 +202,7 @@ def remove(conn: Connection, kind: str, ref: int) -> None:
 
 
 def standing(db: sqlite3.Connection, kind: str, ref: int) -> tuple[Audience | None, bool] | None:
-    """A document's audience, which is None once it is removed, and whether it is in the trash. None if unknown."""
+    """Look up a document's audience, which is None once it is removed, and whether it is trashed. None if unknown."""
     # A repair reads the damaged file as it is, and one from before schema 0016 has other names.
     old = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'search_shelves'").fetchall()
     source, key = ("search_shelves", "shelf") if old else ("search_partitions", "partition_id")
@@ -232,7 +217,7 @@ def standing(db: sqlite3.Connection, kind: str, ref: int) -> tuple[Audience | No
 
 
 def extent(conn: Connection, passage: int) -> tuple[int, int]:
-    """Where a passage starts and stops in its document; at the top if an edit has just replaced it."""
+    """Return where a passage starts and stops in its document, or the top if an edit has just replaced it."""
     row = driver(conn).execute("SELECT start, stop FROM search_passages WHERE id = ?", (passage,)).fetchone()
     return (row[0], row[1]) if row else (0, 0)
 
@@ -241,8 +226,25 @@ def next_seq(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) + 1 FROM search_documents").fetchone()[0])
 
 
+def _holds(conn: Connection, question: str) -> bool:
+    try:
+        return bool(driver(conn).execute(question).fetchall()[0][0])
+    except sqlite3.DatabaseError as error:
+        if not is_index_fault(error):
+            raise
+        return False
+
+
+def _takes_changes(conn: Connection) -> bool:
+    """Whether to update the index. A lost one fails no write: it is marked so that only `reset` revives it."""
+    if passes_quick_check(conn):
+        return True
+    database.put(conn, "index_format", None)
+    return False
+
+
 def _drop_keywords(db: sqlite3.Connection) -> None:
-    """FTS5 cannot drop a table that it cannot open, so it is first given back the two that it opens it by."""
+    """Drop a damaged FTS5 table. FTS5 must open it for that, so it first gets back the two tables that takes."""
     db.execute("CREATE TABLE IF NOT EXISTS search_terms_config (k PRIMARY KEY, v)")
     db.execute("CREATE TABLE IF NOT EXISTS search_terms_data (id INTEGER PRIMARY KEY, block BLOB)")
     db.execute("REPLACE INTO search_terms_config VALUES ('version', 4)")
@@ -261,7 +263,7 @@ def _partition(db: sqlite3.Connection, document: Document) -> int:
 
 
 def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes, bytes]:
-    """Returns the first passage's id, and the document's `sizes` and `languages`."""
+    """Store a document's passages. Returns the first one's id, and the document's `sizes` and `languages`."""
     ids: list[int] = []
     sizes = array("B")
     languages = ""

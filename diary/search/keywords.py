@@ -44,7 +44,7 @@ def score(
     asked: terms.Terms,
     written: Collection[str],
 ) -> Scores:
-    """`allowed` marks the documents to search, `live` their passages, and `written` has the languages of those."""
+    """Score the `allowed` documents and their `live` passages by keyword. `written` has the languages of those."""
 
     def matches(expression: str) -> Ints:
         ids = cache.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
@@ -89,7 +89,7 @@ def score(
 
 
 def _idf(matching: int, among: int) -> float:
-    """A word that the diary lacks counts as its rarest: the rest of the question then says less."""
+    """Weigh a word by its rarity. One that the diary lacks counts as its rarest, so that the other words say less."""
     matching = max(matching, 1)
     return math.log(1 + (among - matching + 0.5) / (matching + 0.5))
 
@@ -118,12 +118,15 @@ def _may_be_a_typo(term: terms.Term) -> bool:
 
 
 def _is_meant(term: terms.Term, spoken: Collection[str]) -> bool:
-    """A real word is no slip, or "loan" would find "load". A long name may still be spelt two ways."""
+    """Whether it is a real word and so no typo, or "loan" would find "load". A long name may be spelt two ways."""
     return not (term.specific and len(term.word) >= 6) and languages.is_ordinary(term.typed, sorted(spoken))
 
 
 def _spellings_in_use(db: sqlite3.Connection, word: str, matches: Callable[[str], Ints]) -> Iterator[str]:
-    """The vocabulary has hidden documents' words too, and FTS5 matches by stem: so each must be seen as it is spelt."""
+    """Yield the words one typo away that the caller's own passages have, exactly as spelt.
+
+    The vocabulary has hidden documents' words too, and FTS5 matches by stem.
+    """
     rows = db.execute(
         "SELECT DISTINCT word FROM json_each(?) CROSS JOIN search_words ON word = value ORDER BY word",
         (json.dumps(list(terms.typos(word))),),

@@ -141,7 +141,7 @@ class Guess:
 
 
 def weight(word: str, spoken: Collection[str]) -> float:
-    """How much a lower-case word counts in text of these languages: 1, or less for a function word."""
+    """Return how much a lower-case word counts in text of these languages: 1, or less for a function word."""
     folded = fold(word)
     if folded in STOP_WORDS and (not spoken or ENGLISH in spoken):
         return 0.0
@@ -154,18 +154,18 @@ def weight(word: str, spoken: Collection[str]) -> float:
 
 
 def stem(word: str) -> str:
-    """One key for the forms of a folded English or Czech word, for callers that have no time to tell the language."""
+    """Stem a folded English or Czech word, for callers that have no time to tell the language."""
     # English takes the "e" off "migrace", by which Czech would have known to harden the "c".
     return re.sub("c$", "k", _stem(_stem(word, ENGLISH), "cs"))
 
 
 def stem_in_rule(word: str, *, czech: bool) -> str:
-    """A stricter key, for a folded word of a rule in one language. A Czech rule's verbs are imperatives."""
+    """Stem a folded word of a rule more strictly, in its one language. A Czech rule's verbs are imperatives."""
     return stem(_CZECH_IMPERATIVE.sub("", word)) if czech else _stem(word, ENGLISH)
 
 
 def stems(word: str, language: str, *, lemmatize: bool) -> tuple[str, ...]:
-    """The folded stems of a lower-case word, and of its base form. Looking that up first loads a dictionary."""
+    """Return the folded stems of a lower-case word and of its base form. Looking that up first loads a dictionary."""
     if not (3 <= len(word) <= 40 and word.isalpha()):
         return ()
     lemma = _lemma(word, language) if lemmatize and language in _LEMMATIZED else None
@@ -175,23 +175,23 @@ def stems(word: str, language: str, *, lemmatize: bool) -> tuple[str, ...]:
 
 
 def stemmer_of(language: str) -> str:
-    """Languages with the same one share their stems."""
+    """Name a language's Snowball stemmer. Languages with the same one share their stems."""
     return _SNOWBALL.get(language) or name(language).lower()
 
 
 def to_ask_in(written: Collection[str]) -> Sequence[str]:
-    """The languages whose stems a diary may hold, if its passages are in these."""
+    """List the languages whose stems a diary may hold, if its passages are in these."""
     return [language for language in _LANGUAGES if language != ENGLISH and (language in written or language in _LIKELY)]
 
 
 def is_ordinary(word: str, languages: Iterable[str]) -> bool:
-    """Whether one of their dictionaries has it, so that it is no slip of the finger."""
+    """Whether the dictionary of one of these languages has the word, so that it is no typo."""
     return any(_lemma(word.lower(), language) for language in languages if language in _DICTIONARIES)
 
 
 @lru_cache(maxsize=20_000)
 def _languages_with(word: str) -> Sequence[str]:
-    """Those that have it as a function word, or else have all its letters. None for any other word of a to z."""
+    """List the languages that have it as a function word, or else have its letters beyond a to z."""
     if languages := _function_words().get(word):
         return languages
     letters = {letter for letter in word if not letter.isascii()}
@@ -200,7 +200,7 @@ def _languages_with(word: str) -> Sequence[str]:
 
 @cache
 def _function_words() -> dict[str, tuple[str, ...]]:
-    """Each with its languages. It may be typed without accents."""
+    """Map each function word, with and without accents, to its languages."""
     from stop_words import get_stop_words
 
     found: dict[str, tuple[str, ...]] = {}

@@ -13,7 +13,7 @@ from diary.store import sqlite3
 
 class Meaning:
     def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float], *, plain: bool) -> None:
-        """Words that are rare in this diary say most about what is wanted, so their tokens weigh most.
+        """Weigh the question's tokens by their words' rarity in this diary, since rare words say most.
 
         Texts that the model makes little of all look alike to it. Unless `plain`, that part of a cosine is left out.
         """
@@ -33,7 +33,7 @@ class Meaning:
             self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
 
     def rough_cosines(self, cache: Cache) -> Floats:
-        """For every passage, from the share of its bits that differ from the question's."""
+        """Estimate every passage's cosine from the Hamming distance between its bits and the question's."""
         differing = np.zeros(cache.bits.shape[1], np.uint16)
         for row, word in zip(cache.bits, binarize(self._vector).view(np.uint64), strict=False):
             differing += np.bitwise_count(row ^ word)
@@ -42,7 +42,7 @@ class Meaning:
         return cosines
 
     def closer_cosines(self, cache: Cache, passages: Ints) -> Floats:
-        """From the passages' bits and the question's whole vector, which halves the error."""
+        """Estimate cosines from the passages' bits and the question's whole vector, which halves the error."""
         packed = np.ascontiguousarray(cache.bits[:, passages].T).view(np.uint8)
         return self._against_bits(packed, self._vector)
 
@@ -53,7 +53,7 @@ class Meaning:
         return cosines
 
     def token_scores(self, db: sqlite3.Connection, passages: Ints) -> Floats:
-        """Each token of the question finds its nearest in the passage."""
+        """Score passages by matching each token of the question with its nearest in the passage."""
         width = -(-self.embedder.dimensions // 64) * 8
         blobs = [blob or bytes(width) for blob in self._stored(db, "tokens", passages)]
         similar = self._against_bits(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
@@ -62,7 +62,7 @@ class Meaning:
         return scores
 
     def _against_bits(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
-        """Cosines between unit vectors and vectors known by their sign bits, which keep sqrt(2/pi) of a cosine."""
+        """Estimate cosines between unit vectors and binarized ones, whose bits keep sqrt(2/pi) of a cosine."""
         units = np.ascontiguousarray(units)
         # A few rows at a time stay in the processor's cache.
         parts = (packed[start : start + 128] for start in range(0, len(packed) + 1, 128))

@@ -60,19 +60,19 @@ def folder(config_file: ConfigFile) -> Path:
 
 
 def locate(config_file: ConfigFile) -> ModelSpec | None:
-    """The model that the config names, if its files are there."""
+    """Find the model that the config names, if its files are there."""
     return _spec(folder(config_file), config_file.current())
 
 
 def others(config_file: ConfigFile) -> Iterator[ModelSpec]:
-    """The other models in `models/`, with default settings."""
+    """Yield the other models in `models/`, with default settings."""
     for place in sorted(config_file.resolve("models").glob("*")):
         if place != folder(config_file) and (spec := _spec(place, Config.model_validate({}))):
             yield spec
 
 
 def remove_originals(config_file: ConfigFile) -> None:
-    """Deletes the model that the original Recall downloaded, unless the config names it."""
+    """Delete the model that the original Recall downloaded, unless the config names it."""
     place = config_file.resolve("models/all-MiniLM-L6-v2")
     files = [place / "model.onnx", place / "vocab.txt"]
     if all(map(Path.is_file, files)) and not place.is_symlink() and place.resolve() != folder(config_file).resolve():
@@ -84,7 +84,7 @@ def remove_originals(config_file: ConfigFile) -> None:
 
 @lru_cache(maxsize=16)
 def identity(spec: ModelSpec) -> str:
-    """By content, so that a model keeps its vectors when it moves, and another under its name does not get them."""
+    """Hash a model's files into its id, so that it keeps its vectors when it moves, and no other model gets them."""
     recorded = spec.folder / _CHECKSUMS
     checksums = json.loads(recorded.read_bytes()) if recorded.exists() else {}
     whole = hashlib.sha256(f"{spec.pooling}\0{spec.passage_prefix}\0".encode())
@@ -98,7 +98,7 @@ def identity(spec: ModelSpec) -> str:
 
 
 def download(config_file: ConfigFile, progress: Progress, wait: float = -1) -> None:
-    """One process fetches while the others wait. The model's file takes its name last, once all is whole."""
+    """Download the configured model, while other processes wait. Its file takes its name last, once all is whole."""
     config, place = config_file.current(), folder(config_file)
     try:
         place.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -134,12 +134,12 @@ def _parts(onnx: Path, tokenizer: Path) -> list[Path]:
 
 
 def _data(onnx: Path) -> Path:
-    """Where a graph's weights are, if not inside it."""
+    """Return the file that holds a graph's weights, if they are not inside it."""
     return onnx.with_name(f"{onnx.name}_data")
 
 
 def _gather(config: Config, place: Path, staging: Path, progress: Progress) -> list[Path]:
-    """Puts the model's files in `staging`, and lists them with the graph last."""
+    """Put the model's files in `staging`, and list them with the graph last."""
     if (place / _WEIGHTS).is_file():
         return _build(place, staging)
     fetch = partial(_fetch, config.model_name, staging, progress)
@@ -182,7 +182,7 @@ def _install(files: Sequence[Path], staging: Path, place: Path) -> None:
 
 
 def _fetch(name: str, staging: Path, progress: Progress, choices: Sequence[str]) -> Path | None:
-    """The first of these files that the hub has."""
+    """Download the first of these files that the hub has."""
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
     # A plain download holds little in memory, and keeps no cache outside the folder.
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")

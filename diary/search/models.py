@@ -33,7 +33,7 @@ class Loaded(NamedTuple):
 
     @property
     def writing(self) -> Embedder | None:
-        """The one that new text is given to."""
+        """The model that embeds new text."""
         return self.current or self.earlier
 
 
@@ -53,7 +53,7 @@ class Models:
         return bool(self.loaded.all) or self._loading.locked()
 
     def refresh(self) -> Loaded:
-        """Loads what the config and the index call for now, if its files are there and sound."""
+        """Load the models that the config and the index call for now, if their files are there and sound."""
         with self._loading:
             config, spec = self._config_file.current(), model_files.locate(self._config_file)
             _, current, earlier = before = self.loaded
@@ -81,7 +81,7 @@ class Models:
             self._percent = None
 
     def why_none(self) -> str:
-        """What is the matter with the configured model, in words that any caller may read."""
+        """Say why the configured model is not loaded, in words that any caller may read."""
         if self._spec:
             return "cannot be loaded (`recall reindex` says why)"
         return "has not been downloaded yet" if self._percent is None else f"is being downloaded ({self._percent}%)"
@@ -111,7 +111,7 @@ class Models:
 
 
 def _quietly(spec: ModelSpec, at_hand: list[Embedder]) -> Embedder | None:
-    """Nobody asked for this model, so it is no fault if it does not load."""
+    """Load or reuse the earlier model. Nobody asked for it, so a failure is not reported."""
     from diary.search.embedder import Embedder
 
     with suppress(Exception):

@@ -26,7 +26,7 @@ def can_build(config: dict[str, Any]) -> bool:
 
 
 def build(config: dict[str, Any], safetensors: Path, onnx: Path, data: Path) -> None:
-    """Writes the graph to `onnx`, and its weights to `data` in the same folder."""
+    """Write the graph to `onnx`, and its weights to `data` in the same folder."""
     if not can_build(config):
         raise ValueError("only a plain BERT model can be built from its safetensors")
     with safetensors.open("rb") as source, data.open("wb") as target:
@@ -73,7 +73,7 @@ class _Weights:
 
 
 class _Graph:
-    """Each method adds nodes, and returns the name of their result. It reads one text a run, so it needs no mask."""
+    """Builds the graph. Each method adds nodes, and returns their result's name. One text a run needs no mask."""
 
     def __init__(self, weights: _Weights, data: BinaryIO, epsilon: float) -> None:
         self.nodes: list[Any] = []
@@ -129,7 +129,7 @@ class _Graph:
         return self._data.tell()
 
     def _written(self, kind: int, shape: list[int], start: int) -> str:
-        """Declares the bytes from `start` to the end of the data file as a tensor."""
+        """Declare the bytes from `start` to the end of the data file as a tensor."""
         tensor = TensorProto(name=f"weights_{len(self.tensors)}", data_type=kind, dims=shape)
         tensor.data_location = TensorProto.EXTERNAL
         place = {"location": Path(self._data.name).name, "offset": start, "length": self._data.tell() - start}
@@ -140,6 +140,6 @@ class _Graph:
 
 
 def _quantized(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Whole numbers up to `limit`, and the scale of each row."""
+    """Round each row to whole numbers up to `limit`, and return them with the scale of each row."""
     scale = np.maximum(np.abs(rows).max(axis=1, keepdims=True), np.float32(1e-12)) / np.float32(limit)
     return np.rint(rows / scale).astype(np.int8), scale

@@ -24,7 +24,6 @@ from diary.search.meaning import Meaning
 from diary.search.request import Request, Verdict
 from diary.store import sqlite3
 
-# Decides which of the ranked passages are worth showing, and when to say that none is.
 Flags = NDArray[np.bool_]
 
 # How near in meaning a relevant passage is, in a diary of 300 passages.
@@ -39,43 +38,6 @@ CHOOSY_MARGIN, NEARLY_THE_BEST = 0.02, 0.6
 # Of the best passage's share of the words, and of its nearness: enough to be listed by day.
 SOME_WORDS, NEARLY_AS_NEAR = 0.4, 0.8
 PLAINLY_NEAR = BAR + DOUBT
-
-
-def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
-    """How far each passage is above the bar. `share` is of the question's words; nearness is NaN without a vector."""
-    # The more passages there are, the nearer one of them comes by chance.
-    bar = (BAR if bar is None else bar) + min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
-    unread = np.isnan(nearness)
-    by_words = specific | (share > np.where(unread, 0, ENOUGH_WORDS))
-    return np.where(by_words, np.inf, np.where(unread, -1, nearness) - bar)
-
-
-def on_the_subject(nearness: Floats, share: Floats, specific: Flags) -> Flags:
-    """Which passages to list by day. There a loose match does not sink, so it would hide the answer."""
-    among = specific if specific.any() else np.ones_like(specific)
-    nearness = np.nan_to_num(nearness)
-    by_words = share > SOME_WORDS * share[among].max(initial=0)
-    near_enough = NEARLY_AS_NEAR * nearness[among].max(initial=0)
-    # A name alone brings a passage near, so then only the comparison with the best tells.
-    by_meaning = nearness > (near_enough if specific.any() else min(near_enough, PLAINLY_NEAR))
-    listed: Flags = among & (by_words | by_meaning)
-    return listed
-
-
-def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool, near_misses: bool) -> tuple[Flags, Verdict]:
-    relevant = margin >= (CHOOSY_MARGIN if choosy else 0)
-    leading = scores >= np.sort(scores)[-LEADERS:].min(initial=np.inf)
-    close = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
-    if not relevant.any():
-        # "How did I feel in October" shares no word with October's entries, and still asks for them.
-        return (in_span, "timely") if in_span.any() else (close & (not choosy), "unrelated")
-    verdict: Verdict = "relevant" if margin.max() >= DOUBT else "loose"
-    if not (relevant & in_span).any():
-        relevant |= in_span
-    if choosy:
-        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), verdict
-    return relevant | (close & near_misses), verdict
-
 
 PASSAGE_WORDS = 0.5
 DOCUMENT_WORDS = 0.7
@@ -107,7 +69,7 @@ class Depth:
     tokens: int = 64
 
     def among(self, passages: int) -> "Depth":
-        """The more passages there are, the more of them lie within an estimate's error of the best."""
+        """Scale the depth to the diary. The more passages, the more lie within an estimate's error of the best."""
         return Depth(max(self.rough, passages // 50), max(self.closer, passages // 350), self.tokens)
 
 
@@ -132,7 +94,7 @@ class Ranker:
     depth: Depth
 
     def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
-        """The best passage of each document worth showing, in the order asked for."""
+        """Return the best passage of each document worth showing, in the order asked for."""
         cache, request, asked = self.cache, self.request, questions[0].asked
         timely = self._timeliness(request.span) if request.span else np.zeros(len(self.allowed), np.float32)
         by_day = request.order != "best"
@@ -155,7 +117,7 @@ class Ranker:
     def _candidates(
         self, question: Question, allowed: NDArray[np.bool_], timely: Floats
     ) -> tuple[Ints, Floats, Floats]:
-        """A shortlist of passages, their scores, and how far each is above the bar of relevance."""
+        """Return a shortlist of passages, their scores, and how far each is above the bar of relevance."""
         cache, by_day = self.cache, self.request.order != "best"
         live = allowed[cache.owner]
         words = keywords.score(self.db, cache, allowed, live, question.asked, cache.languages(live))
@@ -181,13 +143,13 @@ class Ranker:
     def _with_meaning(
         self, question: Question, live: NDArray[np.bool_], words: keywords.Scores, so_far: Floats
     ) -> tuple[Ints, Floats, Floats]:
-        """The shortlist, its final scores, and how near each passage is to the question."""
+        """Add meaning to the scores. Returns the shortlist, its scores, and each one's nearness to the question."""
         cache, plain = self.cache, self.min_similarity is not None
         meanings = [Meaning(model, read.result(), words.rarity, plain=plain) for model, read in question.embeddings]
         model = cache.model[cache.owner]
 
         def measured(passages: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
-            """Each by the model that made its vector."""
+            """Measure each passage with the model that made its vector."""
             values = np.zeros(len(passages), np.float32)
             for number, meaning in enumerate(meanings, 1):
                 if (its := model[passages] == number).any():
@@ -195,7 +157,7 @@ class Ranker:
             return values
 
         def scored(passages: Ints) -> Floats:
-            """In a passage of another language, meaning stands in for those of the question's words that it lacks."""
+            """Add the cosines to the scores. In another language, meaning also stands in for the missing words."""
             credit = np.maximum(cosines[passages] - BY_CHANCE, 0) * np.maximum(1 - words.passage[passages], 0)
             foreign = cache.in_other_language(passages, question.asked.languages)
             scores: Floats = so_far[passages] + COSINE * cosines[passages] + credit * foreign
@@ -231,7 +193,7 @@ class Ranker:
         return passages, scores, np.where(embedded[passages], nearness, np.nan)
 
     def _timeliness(self, span: Span) -> Floats:
-        """For each document: 1 if it is from the span, less if it may be about it, else 0."""
+        """Weigh each document by its day: 1 if it is from the span, less if it may be about it, else 0."""
         days, length = self.cache.day, (span.last - span.first).days + 1
         begun = date.fromordinal(max(int(days[self.allowed].min()), 1)).year
         earlier = range(max(begun - 1, span.first.year - 100), span.first.year) if span.yearly else ()
@@ -256,8 +218,45 @@ class Ranker:
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
 
 
+def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
+    """Measure each passage against the bar. `share` is of the question's words; nearness is NaN without a vector."""
+    # The more passages there are, the nearer one of them comes by chance.
+    bar = (BAR if bar is None else bar) + min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
+    unread = np.isnan(nearness)
+    by_words = specific | (share > np.where(unread, 0, ENOUGH_WORDS))
+    return np.where(by_words, np.inf, np.where(unread, -1, nearness) - bar)
+
+
+def on_the_subject(nearness: Floats, share: Floats, specific: Flags) -> Flags:
+    """Mark the passages to list by day. There a loose match does not sink, so it would hide the answer."""
+    among = specific if specific.any() else np.ones_like(specific)
+    nearness = np.nan_to_num(nearness)
+    by_words = share > SOME_WORDS * share[among].max(initial=0)
+    near_enough = NEARLY_AS_NEAR * nearness[among].max(initial=0)
+    # A name alone brings a passage near, so then only the comparison with the best tells.
+    by_meaning = nearness > (near_enough if specific.any() else min(near_enough, PLAINLY_NEAR))
+    listed: Flags = among & (by_words | by_meaning)
+    return listed
+
+
+def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool, near_misses: bool) -> tuple[Flags, Verdict]:
+    """Mark the passages worth showing, and say what they are."""
+    relevant = margin >= (CHOOSY_MARGIN if choosy else 0)
+    leading = scores >= np.sort(scores)[-LEADERS:].min(initial=np.inf)
+    close = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
+    if not relevant.any():
+        # "How did I feel in October" shares no word with October's entries, and still asks for them.
+        return (in_span, "timely") if in_span.any() else (close & (not choosy), "unrelated")
+    verdict: Verdict = "relevant" if margin.max() >= DOUBT else "loose"
+    if not (relevant & in_span).any():
+        relevant |= in_span
+    if choosy:
+        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), verdict
+    return relevant | (close & near_misses), verdict
+
+
 def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
-    """The best passages, and the best of each leading document, so that one long document cannot crowd out the rest."""
+    """Keep the best passages, and the best of each leading document, so that a long one cannot crowd out the rest."""
     if len(passages) <= keep:
         return passages
     kept = _highest(scores, keep)
@@ -272,7 +271,7 @@ def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
 
 
 def _highest(scores: Floats, count: int) -> Ints:
-    """Among equals the later wins, so that the choice is the same at every step and on every call."""
+    """Find the `count` highest scores. Among equals the later wins, so that every step and call chooses alike."""
     if len(scores) <= count:
         return np.arange(len(scores))
     bar = np.partition(scores, -count)[-count]

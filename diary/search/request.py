@@ -50,7 +50,7 @@ class Request:
     """By day, the hits are everything relevant and no near misses."""
 
     def wordings(self) -> list[str]:
-        """The question and the others, without blank or repeated ones."""
+        """List the question and its other wordings, without blank or repeated ones, and check their limits."""
         others = dict.fromkeys(filter(None, map(str.strip, self.also)))
         others.pop(self.question.strip(), None)
         if len(others) > MOST_WORDINGS:

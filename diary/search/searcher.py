@@ -39,7 +39,7 @@ class Searcher:
     def search(
         self, caller: Caller, request: Request, models: Sequence[Embedder], min_similarity: float | None
     ) -> tuple[list[Hit], Verdict, list[int]]:
-        """The hits, what they are, and how many of the documents searched have no vectors, and those of each model."""
+        """Return the hits, their verdict, and how many documents searched have no vectors, then each model's."""
         questions = []
         for wording in request.wordings():
             asked = _parse(wording, request)
@@ -59,7 +59,7 @@ class Searcher:
             return hits, verdict, np.bincount(cache.model[allowed]).tolist()
 
     def count(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> int:
-        """How many of the documents searched have every word of the question."""
+        """Count the documents searched that have every word of the question."""
         asked = _parse(request.question, request)
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)

@@ -41,7 +41,7 @@ SEARCH_WAIT_SECONDS = 3.0
 
 class Search:
     def __init__(self, config_file: ConfigFile, db: Database, refill: Callable[[], object]) -> None:
-        """`refill` builds the keyword index again if any of it is missing. Only the layers above know the documents."""
+        """Load nothing yet. `refill` rebuilds a lost keyword index, since only higher layers know the documents."""
         self._config_file = config_file
         self._db = db
         self._refill = refill
@@ -61,11 +61,11 @@ class Search:
         return self._mending(lambda: self._find(caller, request))
 
     def count(self, caller: Caller, request: Request) -> int:
-        """How many documents have every word of the question. Unlike a ranking, it has no limit."""
+        """Count the documents that have every word of the question. Unlike a ranking, it has no limit."""
         return self._mending(lambda: self.searcher.count(caller, request, self._models.loaded.all))
 
     def languages(self, caller: Caller, kinds: Mapping[str, Among]) -> list[str]:
-        """The names of the languages that much of what the caller may see is in, commonest first."""
+        """Name the languages that much of what the caller may see is in, commonest first."""
         return self._mending(lambda: self.searcher.languages(caller, Request("", kinds), self._models.loaded.all))
 
     def _mending(self, read: Callable[[], _T]) -> _T:
@@ -86,7 +86,7 @@ class Search:
         return Ranking(hits, verdict, self._reduced(loaded, by_model))
 
     def _reduced(self, loaded: Loaded, by_model: list[int]) -> str | None:
-        """`by_model` counts the documents searched: those without vectors, then those of each model."""
+        """Say why a search was less than whole, if it was. `by_model` is as `Searcher.search` returns it."""
         if not index.is_backfilled(self._db):
             return "an incomplete index, which is being built again"
         if not loaded.current:
@@ -98,28 +98,28 @@ class Search:
         return f"{waiting} still being indexed" if waiting else None
 
     def model(self) -> Embedder | None:
-        """The model that the config names now, loaded if its files are there and sound."""
+        """Load the model that the config names now, if its files are there and sound."""
         return self._models.refresh().current
 
     def any_model(self) -> bool:
-        """Loads that model, or else the earlier one, and says whether there is either."""
+        """Load the configured model, or else the earlier one, and say whether there is either."""
         return bool(self._models.refresh().writing)
 
     def has_model_files(self) -> bool:
         return model_files.locate(self._config_file) is not None
 
     def require_model(self, progress: model_files.Progress | None = None, wait: float = -1) -> Embedder:
-        """Download it if need be, or say why there is none. `wait` is for another process that is downloading it."""
+        """Load the model, downloading it if need be, or raise why not. `wait` is for another process's download."""
         if not self.has_model_files():
             self._models.download(progress, wait)
         return self._models.require()
 
     def backlog(self) -> int:
-        """The passages that wait for a vector."""
+        """Count the passages that wait for a vector."""
         return backlog.size(self._db, self.require_model().id)
 
     def later_backlog(self, up_to: int = -1) -> int:
-        """The passages of the documents that can wait, counting no more than `up_to` documents."""
+        """Count the passages of the documents that can wait, in at most `up_to` documents."""
         return backlog.fresh(self._db, up_to, later=True)
 
     def build(self, threads: int = 4, wait: float = -1, *, later: bool = False) -> Generator[int]:
@@ -128,7 +128,7 @@ class Search:
         yield from self._build(self._models.loaded, threads, wait, later=later)
 
     def build_meanwhile(self) -> Generator[int]:
-        """Like `build` with whichever model is at hand: it downloads nothing, and hardly waits for others."""
+        """Work the backlog off with whichever model is at hand. It downloads nothing, and hardly waits."""
         yield from self._build(self._models.refresh(), threads=4, wait=1)
 
     def _build(self, loaded: Loaded, threads: int = 1, wait: float = 0, *, later: bool = False) -> Generator[int]:
@@ -165,7 +165,7 @@ class Search:
             self._worker.join(10 if self._models.in_use else 0.5)
 
     def _download(self) -> None:
-        """Fetches the configured model whenever its files are missing, and tries ever less often while that fails."""
+        """Fetch the configured model whenever its files are missing, and try ever less often while that fails."""
         pause, retry, warned = min(1.0, POLL_SECONDS), POLL_SECONDS, False  # the first pause leaves the handshake alone
         while not self._stop.wait(pause):
             pause = POLL_SECONDS
@@ -220,7 +220,7 @@ class Search:
                     return
 
     def _await_vectors(self) -> None:
-        """Only for what was written before the question: while others keep writing, the backlog is never empty."""
+        """Wait briefly for the vectors of what was written before the question, but not for later writes."""
         if not 0 < backlog.fresh(self._db, SEARCH_BACKLOG + 1) <= SEARCH_BACKLOG:
             return
         began, change = time.monotonic(), backlog.last_change(self._db)
@@ -233,5 +233,5 @@ class Search:
 
 
 def _cause(error: Exception) -> str:
-    """Only our own messages are sure to hold no diary text."""
+    """Word an error for the log. Only our own messages are sure to hold no diary text."""
     return str(error) if isinstance(error, RecallError) else type(error).__name__

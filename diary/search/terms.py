@@ -1,4 +1,4 @@
-"""The words of a passage as FTS5 stores them, and the words of a question as it is asked for them.
+"""Cuts text into passages and words as FTS5 stores them, and a question into the terms that it is asked for.
 
 Both are folded and split here, so FTS5 sees only plain words between spaces, and no question can hold an operator.
 """
@@ -30,40 +30,13 @@ _COMPOUND = re.compile(r"(?<!\w)\w+(?:[-_./:@]\w+)+")
 # No word has these, so they keep stems and tags apart from the words themselves.
 _STEM, _TAG = "¬", "§"
 
+# In bytes of UTF-8, which follow a model's tokens across scripts better than characters or words do.
+PASSAGE_SIZE = 330
+PIECE_SIZE = 240
+PARAGRAPH_SIZE = 120
 
-def words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text))
-
-
-def word_spans(text: str) -> Iterator[tuple[int, int]]:
-    return (found.span() for found in _WORD.finditer(text))
-
-
-def unfolded_words(text: str) -> list[str]:
-    """In lower case, with their accents."""
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(unicodedata.normalize("NFC", text.lower()))
-
-
-def filler(text: str) -> set[str]:
-    """Its folded words that a question would not ask for."""
-    unfolded = unfolded_words(text)
-    spoken = languages.Guess(unfolded).sure
-    return {fold(word) for word in unfolded if not languages.weight(word, spoken)}
-
-
-def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
-    """A passage's language, and what it is found by besides its words: tags, whole numbers and stems."""
-    tag_words = [words(tag) for tag in tags]
-    extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
-    extra += _whole_numbers(text)
-    unfolded = unfolded_words(text)
-    guess = languages.Guess(unfolded)
-    for language in guess.possible:
-        if language != languages.ENGLISH:  # FTS5 stems that itself
-            lemmatize = language in guess.likeliest
-            stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
-            extra += (_marked(stem, language) for stem in stems)
-    return guess.language, list(dict.fromkeys(extra))
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？]\s*")
 
 
 @dataclass(frozen=True)
@@ -79,7 +52,7 @@ class Term:
     weight: float = 1.0
 
     def inflected(self, written: Collection[str], spoken: Collection[str]) -> str:
-        """Other forms of the word, which count a little less. The languages are the diary's and the question's."""
+        """Build the expression for the word's other forms, in the diary's languages and the question's."""
         forms = [*languages.IRREGULAR_FORMS.get(self.word, ())]
         for word in unfolded_words(self.typed) if self.word else ():
             for language in languages.to_ask_in(written):
@@ -106,8 +79,43 @@ class Terms:
     """Those that it may be in. Empty if nothing tells."""
 
 
+def words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(fold(text))
+
+
+def word_spans(text: str) -> Iterator[tuple[int, int]]:
+    return (found.span() for found in _WORD.finditer(text))
+
+
+def unfolded_words(text: str) -> list[str]:
+    """Split text into lower-case words that keep their accents."""
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(unicodedata.normalize("NFC", text.lower()))
+
+
+def filler(text: str) -> set[str]:
+    """Return the text's folded words that a question would not ask for."""
+    unfolded = unfolded_words(text)
+    spoken = languages.Guess(unfolded).sure
+    return {fold(word) for word in unfolded if not languages.weight(word, spoken)}
+
+
+def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
+    """Return a passage's language, and what it is found by besides its words: tags, whole numbers and stems."""
+    tag_words = [words(tag) for tag in tags]
+    extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
+    extra += _whole_numbers(text)
+    unfolded = unfolded_words(text)
+    guess = languages.Guess(unfolded)
+    for language in guess.possible:
+        if language != languages.ENGLISH:  # FTS5 stems that itself
+            lemmatize = language in guess.likeliest
+            stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
+            extra += (_marked(stem, language) for stem in stems)
+    return guess.language, list(dict.fromkeys(extra))
+
+
 def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Terms:
-    """The words of the time that it names are left out, and `by_day` those of "when did I last see"."""
+    """Turn a question into terms, without the words of `time_phrase` or, with `by_day`, of "when did I last see"."""
     typed_words = _WORD.findall(unicodedata.normalize("NFC", question))
     time_words = set(words(time_phrase)) | (languages.OCCASION_WORDS if by_day else set())
     guess = languages.Guess(unfolded_words(question))
@@ -146,7 +154,7 @@ def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Term
 
 
 def keys(word: str, spoken: Collection[str]) -> set[str]:
-    """What it shares with its other forms in these languages. Near enough to the index to choose what to mark."""
+    """Return the keys that a word shares with its other forms. They are near enough to the index to mark matches."""
     folded, lower = fold(word), unicodedata.normalize("NFC", word.lower())
     found = {folded, *languages.IRREGULAR_FORMS.get(folded, ())}
     for language in (languages.ENGLISH, *spoken):
@@ -159,7 +167,7 @@ def any_of(alternatives: Iterable[str]) -> str:
 
 
 def typos(word: str) -> Iterator[str]:
-    """Every spelling one slip away: a letter left out, added, changed, or swapped with the next."""
+    """Yield every spelling one slip away: a letter left out, added, changed, or swapped with the next."""
     letters = {*"abcdefghijklmnopqrstuvwxyz", *word}
     for at in range(len(word) + 1):
         head, tail = word[:at], word[at:]
@@ -170,13 +178,34 @@ def typos(word: str) -> Iterator[str]:
             yield head + letter + tail[1:]
 
 
+def passages(text: str) -> list[tuple[int, int]]:
+    """Cut text into overlapping passages, so that the end of a long entry is found as well as its start.
+
+    Returns the start and end of each. Short lines stay whole, and neighbours in a paragraph share a piece.
+    """
+    pieces = [piece for line in _LINE.finditer(text) for piece in _pieces(text, *line.span())]
+    spans = []
+    first = size = 0
+    for last, (start, end) in enumerate(pieces):
+        piece_size = len(text[start:end].encode()) + 1
+        size += piece_size
+        # A new paragraph is often a new subject, which a vector of both would blur.
+        if last == len(pieces) - 1 or (size >= PARAGRAPH_SIZE and text.count("\n", end, pieces[last + 1][0]) > 1):
+            spans.append((pieces[first][0], end))
+            first, size = last + 1, 0
+        elif size >= PASSAGE_SIZE and last > first:
+            spans.append((pieces[first][0], end))
+            first, size = last, piece_size
+    return spans or [(0, 0)]
+
+
 def _marked(stem: str, language: str) -> str:
-    """A stem meets only those of the same stemmer."""
+    """Mark a stem with its stemmer, so that it meets only stems of the same one."""
     return f"{stem}{_STEM}{languages.stemmer_of(language)[:3]}"
 
 
 def _whole_numbers(text: str) -> list[str]:
-    """12500 for "12,500" and for "12 500"."""
+    """Join the digits of grouped numbers: 12500 for "12,500" and for "12 500"."""
     return [re.sub("[^0-9]", "", number) for number in _GROUPED_DIGITS.findall(text)]
 
 
@@ -194,35 +223,8 @@ def _tag(its_words: Sequence[str]) -> str:
     return f'"{_TAG}{"".join(its_words)}"' if its_words else ""
 
 
-# In bytes of UTF-8, which follow a model's tokens across scripts better than characters or words do.
-PASSAGE_SIZE = 330
-PIECE_SIZE = 240
-PARAGRAPH_SIZE = 120
-
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)]*\s+|[。！？]\s*")
-
-
-def passages(text: str) -> list[tuple[int, int]]:
-    """Start and end of each passage: whole lines where they are short, sharing a piece with the next in a paragraph."""
-    pieces = [piece for line in _LINE.finditer(text) for piece in _pieces(text, *line.span())]
-    spans = []
-    first = size = 0
-    for last, (start, end) in enumerate(pieces):
-        piece_size = len(text[start:end].encode()) + 1
-        size += piece_size
-        # A new paragraph is often a new subject, which a vector of both would blur.
-        if last == len(pieces) - 1 or (size >= PARAGRAPH_SIZE and text.count("\n", end, pieces[last + 1][0]) > 1):
-            spans.append((pieces[first][0], end))
-            first, size = last + 1, 0
-        elif size >= PASSAGE_SIZE and last > first:
-            spans.append((pieces[first][0], end))
-            first, size = last, piece_size
-    return spans or [(0, 0)]
-
-
 def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """A short line whole; a long one by sentences; a long sentence at spaces."""
+    """Cut a line into pieces: a short one stays whole, a long one goes by sentences, a long sentence at spaces."""
     if len(text[start:end].encode()) <= PIECE_SIZE:
         yield start, end
         return

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
     @property
     def fold(self) -> str | None:
-        """What a call that was turned down shares with its repeats in the same hour, which get no row of their own."""
+        """The key that a refused call shares with its repeats in the same hour, which get no row of their own."""
         if self.outcome == "ok" or self.read or self.changed:
             return None
         alike = self.door, self.client, self.level, self.scope, self.name, self.action, self.outcome
@@ -63,6 +63,7 @@ _worker: threading.Thread | None = None
 
 
 def add(database: Path, row: Row) -> None:
+    """Queue a row for the background thread."""
     global _worker
     key = row.fold or object()
     with _lock:
@@ -77,7 +78,7 @@ def add(database: Path, row: Row) -> None:
 
 
 def flush(wait: float) -> None:
-    """Rows that find the database busy for `wait` seconds stay for the next time. Any other failure drops them."""
+    """Write the queued rows. They stay queued if the database is busy for `wait` seconds; other failures drop them."""
     if not _writing.acquire(timeout=wait + 0.2):
         return
     try:

@@ -1,4 +1,4 @@
-"""Bulk work takes turns with other writers: a short transaction, then a pause."""
+"""Splits bulk work into short transactions, with a pause between them for other writers."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 
 
 def in_batches(items: Sequence[_T], size: int = BATCH, pause: float = BATCH_PAUSE_SECONDS) -> Iterator[Sequence[_T]]:
-    """A transaction's worth at a time."""
+    """Yield the items a transaction's worth at a time, and pause between batches."""
     for start in range(0, len(items), size):
         if start:
             time.sleep(pause)

@@ -1,4 +1,4 @@
-"""What SQLite does not see to when a file is never idle: fair turns for writers, and a log that stays short."""
+"""Gives writers a fair chance at the lock, and keeps the WAL short, which SQLite does not do for a busy file."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ ROUND_SECONDS = 0.03
 
 
 def begin(conn: sqlite3.Connection, seconds: float, give_way: Callable[[], object] = tuple) -> None:
-    """Wait for the write lock in short rounds, each after `give_way`.
+    """Begin a write transaction, waiting for the lock in short rounds, each after `give_way`.
 
     In one long wait SQLite looks ever less often, so that whoever came last is the likeliest to get it.
     """
@@ -38,14 +38,14 @@ def wal_size(database: Path) -> int:
 
 
 def wal_overgrew(before: int, after: int) -> bool:
-    """Only for the write that passes a step, so that a long export holds writers up seldom, and not at every write."""
+    """Whether a write took an oversized WAL past another step. So a long export seldom holds writers up."""
     return after > WAL_BYTES and (after - 1) // WAL_STEP_BYTES > (before - 1) // WAL_STEP_BYTES
 
 
 def truncate_wal(conn: sqlite3.Connection) -> None:
-    """SQLite starts the log anew only at a moment when nobody reads it, which overlapping readers never leave.
+    """Checkpoint and truncate the WAL. Writers wait for the present readers; it gives up on a slow one.
 
-    This makes one: writers wait while the present readers finish. It gives up on a reader that takes long.
+    SQLite starts the WAL anew only at a moment when nobody reads it, which overlapping readers never leave.
     """
     deadline = time.monotonic() + TRUNCATE_SECONDS
     while (left := deadline - time.monotonic()) > 0:

@@ -1,4 +1,4 @@
-"""A consistent copy of the database, taken while others may be using it, and telling a sound file from a damaged."""
+"""Copies, checks and replaces the database file while others may be using it."""
 
 import logging
 import shutil
@@ -16,14 +16,17 @@ log = logging.getLogger(__name__)
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
 
+# Fewer than any of our databases has, so that the first step is never the last.
+_PAGES_A_STEP = 16
+
 
 def side_files(database: Path) -> list[Path]:
-    """Those that SQLite may keep beside it."""
+    """List the files that SQLite may keep beside a database."""
     return [database.with_name(database.name + suffix) for suffix in SIDE_FILES]
 
 
 def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
-    """`target` appears only once it is whole and verified. With `quick`, indexes are not compared with their tables."""
+    """Copy a database to `target`, which appears only once verified. `quick` skips the check of SQL indexes."""
     with sole_draft(private_folder(target.parent) / f"{target.name}.partial") as partial:
         with explained(database), closing(reading(database)) as source:
             copy(source, partial)
@@ -33,7 +36,7 @@ def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
 
 
 def copy(source: sqlite3.Connection, target: Path) -> None:
-    """Into one file that needs no WAL beside it."""
+    """Copy an open database into one file that needs no WAL beside it."""
     target.unlink(missing_ok=True)
     target.touch(mode=0o600)
     with closing(sqlite3.connect(target)) as conn:
@@ -42,7 +45,7 @@ def copy(source: sqlite3.Connection, target: Path) -> None:
 
 
 def damage(database: Path, *, quick: bool = False) -> str | None:
-    """The first fault in the file, if it has one. The search index is rebuilt where it fails, so it does not count."""
+    """Return the file's first fault, if any. The search index can be rebuilt, so its faults do not count."""
     try:
         require_sound_wal(database)
         with explained(database), closing(reading(database)) as conn:
@@ -53,7 +56,7 @@ def damage(database: Path, *, quick: bool = False) -> str | None:
 
 
 def require_sound_wal(database: Path) -> None:
-    """Ask before any connection."""
+    """Raise `Damaged` if the WAL fails its checksums, and warn if it is short. Call it before connecting."""
     replacement.put_back(database)
     state, file = wal.state(database), wal.path_of(database)
     if state == "damaged":
@@ -67,17 +70,12 @@ def require_sound_wal(database: Path) -> None:
 
 
 def reading(database: Path) -> sqlite3.Connection:
-    """A connection that neither creates the file nor changes a byte of it."""
+    """Open a connection that neither creates the file nor changes a byte of it."""
     replacement.put_back(database)
     require_bytes(database)
     # Closing a writable connection would fold a leftover WAL into the file; a read-only one would leave a new WAL.
     mode = "ro" if wal.path_of(database).exists() else "rw"
     return replacement.connect(database, mode, timeout=BUSY_SECONDS)
-
-
-# Puts one database in the place of another, while servers may have it open.
-# Fewer than any of our databases has, so that the first step is never the last.
-_PAGES_A_STEP = 16
 
 
 def overwrite(database: Path, new: Path, once_locked: Callable[[], None]) -> None:
@@ -105,7 +103,7 @@ def overwrite(database: Path, new: Path, once_locked: Callable[[], None]) -> Non
 
 
 def match_page_size(new: Path, database: Path) -> None:
-    """A file with a WAL can only be overwritten with pages of its own size."""
+    """Give `new` the page size of `database`. A file in WAL mode can be overwritten with no other."""
     with explained(new), closing(sqlite3.connect(database)) as target, closing(sqlite3.connect(new)) as source:
         (size,) = target.execute("PRAGMA page_size").fetchone()
         if source.execute("PRAGMA page_size").fetchone() != (size,):
@@ -113,7 +111,7 @@ def match_page_size(new: Path, database: Path) -> None:
 
 
 def set_aside_for(database: Path, new: Path, kept: Path) -> bool:
-    """For a file that is missing or unreadable. Servers notice the new one. Returns whether there was any to keep."""
+    """Move a damaged database to `kept`, and `new` into its place. Returns whether there was any to keep."""
     with closing(sqlite3.connect(new)) as conn:
         conn.execute("PRAGMA journal_mode=WAL")
     # A process that starts now would otherwise find no file, and make an empty one.

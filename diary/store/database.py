@@ -1,4 +1,4 @@
-"""Transactions on one SQLite file that many processes share."""
+"""Transactions on one SQLite file that many processes share, its errors in plain words, and its settings table."""
 
 import json
 import os
@@ -37,10 +37,12 @@ _MACHINERY = (
 )
 _CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
+_GET = "SELECT value FROM settings WHERE key = :key"
+
 
 class Database:
     def __init__(self, path: Path, revision: str, remote: Callable[[], str | None] = lambda: None) -> None:
-        """`remote` gives the address of the server that the config names, if it names one."""
+        """Connect lazily. `remote` gives the address of the server that the config names, if it names one."""
         self.path = path
         self._revision = revision
         self._repair_folder = repair_folder(path)
@@ -64,20 +66,20 @@ class Database:
         event.listen(self._engine, "checkin", self._note_checkpoint)
 
     def hold_in_place(self) -> None:
-        """From here on, a file that another program puts in this one's place goes to `incoming`."""
+        """Guard the file against replacement: one that another program puts in its place goes to `incoming`."""
         self._links = replacement.Links(self.path)
         self._engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view, which includes all that any process has committed."""
+        """Begin a read transaction, which sees all that any process has committed."""
         with self.unchecked(write=False) as conn:
             self._check_revision(conn)
             yield conn
 
     @contextmanager
     def write(self, wait: float | None = None) -> Iterator[Connection]:
-        """Holds the write lock from the start, so keep it short: no model and no network inside.
+        """Begin a write transaction. It holds the lock from the start, so no model or network call belongs inside.
 
         Bookkeeping gives up after `wait` seconds, with a `StoreError`.
         """
@@ -97,7 +99,7 @@ class Database:
             self._truncate_wal()
 
     def moved_to(self) -> str | None:
-        """The address of the server that holds the diary, if this file no longer does."""
+        """Return the address of the server that holds the diary, if this file no longer does."""
         return None if self._local_writes else self._remote()
 
     def allow_local_writes(self) -> None:
@@ -105,13 +107,13 @@ class Database:
         self._local_writes = True
 
     def require_local(self) -> None:
-        """For a change that `write` would not catch, or to refuse before long work."""
+        """Refuse if the diary is on a server: before long work, or a change that `write` would not catch."""
         if server := self.moved_to():
             raise _elsewhere(server)
 
     @contextmanager
     def unchecked(self, *, write: bool, wait: float | None = None) -> Iterator[Connection]:
-        """A transaction on whatever schema the file has, for migrations."""
+        """Begin a transaction without checking the schema's revision, as migrations need."""
         with explained(self.path), self._engine.begin() as conn:
             if not write:
                 driver(conn).execute("BEGIN")
@@ -122,7 +124,7 @@ class Database:
             yield conn
 
     def peek(self, sql: str, parameters: Mapping[str, object]) -> Any:
-        """One value by one statement, at a tenth of the cost of `read`: for bookkeeping that every call looks at."""
+        """Read one value at a tenth of the cost of `read`, for bookkeeping that every call looks at."""
         with explained(self.path), closing(self._engine.raw_connection()) as conn:
             rows = conn.execute(sql, parameters).fetchall()
         return rows[0][0] if rows else None
@@ -137,22 +139,22 @@ class Database:
             self._engine.dispose()
 
     def _truncate_wal(self) -> None:
-        """The write has committed, so nothing here may fail it."""
+        """Truncate the WAL if possible. The write has committed, so nothing here may fail it."""
         with suppress(DBAPIError, sqlite3.Error, OSError), self._wal_lock(), self._engine.connect() as conn:
             contention.truncate_wal(driver(conn))
 
     def _give_way(self) -> None:
-        """Whoever empties the WAL needs the write lock too, and would seldom get it among many writers."""
+        """Wait for whoever is truncating the WAL, who would seldom get the write lock among many writers."""
         if contention.wal_size(self.path) > contention.WAL_BYTES:
             with suppress(OSError), self._wal_lock():
                 pass
 
     def _wal_lock(self) -> AbstractContextManager[object]:
-        """Raises `TimeoutError`, which is an `OSError`."""
+        """Take the lock on truncating the WAL. Raises `TimeoutError`, which is an `OSError`."""
         return self.lock("log").acquire(timeout=contention.TRUNCATE_SECONDS, poll_interval=0.01)
 
     def connect(self) -> sqlite3.Connection:
-        """A connection of its own, for what cannot run in a transaction."""
+        """Open a connection outside the pool, for what cannot run in a transaction."""
         replacement.put_back(self.path)
         require_bytes(self.path)
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
@@ -164,7 +166,7 @@ class Database:
         return conn
 
     def _follow_file(self, _conn: object, record: ConnectionPoolEntry, _proxy: object) -> None:
-        """From its cache, a connection to a file that was deleted or cut would take writes that nobody reads again."""
+        """Drop a connection whose file was deleted, cut or overwritten. Nobody would read its writes again."""
         inode, size = self._file(record.info.get("inode"))
         if self._links and "watch" not in record.info:
             record.info["watch"] = replacement.Watch(self.path)
@@ -175,18 +177,18 @@ class Database:
         record.info["size"] = size
 
     def _drop_spare_cache(self, conn: sqlite3.Connection | None, _record: object) -> None:
-        """Only the last connection back is sure to be used again. The others would keep their pages for good."""
+        """Free a returned connection's pages, unless it is the last one back, which is sure to be reused."""
         if conn and cast(QueuePool, self._engine.pool).checkedout() > 1:
             with suppress(sqlite3.Error):  # its write may have committed
                 conn.execute("PRAGMA shrink_memory")
 
     def _note_checkpoint(self, _conn: object, record: ConnectionPoolEntry) -> None:
-        """A write may have made one, which would hide from the next look that the file was written over."""
+        """Look for an overwrite after each use, since a write's checkpoint would hide it from the next look."""
         if (watch := record.info.get("watch")) and watch.noticed():
             record.invalidate()
 
     def _file(self, known: int | None) -> tuple[int | None, int]:
-        """Its inode and size, once a file that has taken the place of inode `known` is out of the way."""
+        """Return the file's inode and size, after undoing any replacement of inode `known`."""
         try:
             if (found := self.path.stat()).st_ino != known:
                 replacement.put_back(self.path)
@@ -196,7 +198,7 @@ class Database:
         return found.st_ino, found.st_size
 
     def _under_repair(self) -> bool:
-        """A repair that was killed leaves its folder, but not its lock."""
+        """Whether a repair is running. One that was killed has left its folder without a lock: that is removed."""
         if self._repair_folder.exists():
             try:
                 with self.lock("repair").acquire(blocking=False):
@@ -210,39 +212,8 @@ class Database:
             raise StoreError("A newer Recall has upgraded the database. Nothing was changed: restart this server.")
 
 
-@contextmanager
-def _frozen(conn: Connection, server: str) -> Iterator[None]:
-    """Has SQLite refuse every change to the diary's tables, present and future, so that it never splits in two."""
-    denied = False
-
-    def authorize(action: int, table: str | None, _column: object, schema: str | None, _trigger: object) -> int:
-        nonlocal denied
-        if action in _CHANGES and schema == "main" and not str(table).startswith(_MACHINERY):
-            denied = True
-            return sqlite3.SQLITE_DENY
-        return sqlite3.SQLITE_OK
-
-    raw = driver(conn)
-    raw.set_authorizer(authorize)
-    try:
-        yield
-    except (DBAPIError, sqlite3.Error):
-        if denied:
-            raise _elsewhere(server) from None
-        raise
-    finally:
-        raw.set_authorizer(None)
-
-
-def _elsewhere(server: str) -> Elsewhere:
-    return Elsewhere(
-        f"Nothing was saved: this machine's diary is on {server}, and writing here would split it in two. "
-        "Write there, or run `recall setup --local` to use the local diary again."
-    )
-
-
 def job_lock(database: Path, job: str) -> FileLock:
-    """Lets one thread of one process at a time do `job`. The system frees it when its holder dies."""
+    """Return the lock that lets one thread of one process do `job`. The system frees it when its holder dies."""
     return FileLock(database.with_name(f"{database.name}.{job}.lock"), mode=0o600)
 
 
@@ -251,19 +222,19 @@ def repair_folder(database: Path) -> Path:
 
 
 def require_bytes(database: Path) -> None:
-    """SQLite would take an empty file for a new database, and delete the WAL beside it."""
+    """Raise `Damaged` for an empty file. SQLite would take it for a new database, and delete its WAL."""
     if database.exists() and database.stat().st_size <= 1:
         raise Damaged(database, "the file is empty")
 
 
 def driver(conn: Connection) -> sqlite3.Connection:
-    """The same transaction without SQLAlchemy's cost per statement and row, for the paths that run most."""
+    """Return the transaction's raw connection, which saves SQLAlchemy's cost on the paths that run most."""
     raw: Any = conn.connection.dbapi_connection
     return raw  # type: ignore[no-any-return]
 
 
 def one_of(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
-    """`column IN values` for any number of values; SQLite limits how many parameters a statement has."""
+    """Build `column IN values` for any number of values. SQLite limits how many parameters a statement has."""
     each = func.json_each(json.dumps(list(values))).table_valued("value")
     return column.in_(select(each.c.value))
 
@@ -299,35 +270,8 @@ def explained(path: Path) -> Iterator[None]:
         raise
 
 
-def _only_index_is_damaged(path: Path) -> bool:
-    """FTS5 reports some of its faults in the words for a damaged file, so the file is asked."""
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
-        return integrity.is_index_fault(integrity.verdict(conn, quick=True))
-    return False
-
-
-def _require_fitting_cells(path: Path) -> None:
-    """Reading a garbled date raises what a fault in the code would, so the file is asked."""
-    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
-        if fault := integrity.fault(conn):
-            raise Damaged(path, fault) from None
-
-
-def _remedy(folder: Path, family: str) -> str:
-    """SQLite has the same vague words for many causes, so the folder is asked."""
-    if family in ("SQLITE_CANTOPEN", "SQLITE_IOERR") and folder.is_dir():
-        if not os.access(folder, os.W_OK):
-            return MAKE_WRITABLE
-        if shutil.disk_usage(folder).free < 1_000_000:
-            return FREE_SPACE
-    return _REMEDIES[family]
-
-
-# Single facts that the database remembers.
-_GET = "SELECT value FROM settings WHERE key = :key"
-
-
 def get(source: Connection | Database, key: str) -> str | None:
+    """Read a value from the settings table."""
     value: str | None
     if isinstance(source, Database):
         value = source.peek(_GET, {"key": key})
@@ -337,7 +281,63 @@ def get(source: Connection | Database, key: str) -> str | None:
 
 
 def put(conn: Connection, key: str, value: str | None) -> None:
+    """Store a value in the settings table. None removes it."""
     if value is None:
         conn.execute(delete(settings).where(settings.c.key == key))
     else:
         conn.execute(insert(settings).prefix_with("OR REPLACE").values(key=key, value=value))
+
+
+@contextmanager
+def _frozen(conn: Connection, server: str) -> Iterator[None]:
+    """Have SQLite refuse every change to the diary's tables, present and future, so that it never splits in two."""
+    denied = False
+
+    def authorize(action: int, table: str | None, _column: object, schema: str | None, _trigger: object) -> int:
+        nonlocal denied
+        if action in _CHANGES and schema == "main" and not str(table).startswith(_MACHINERY):
+            denied = True
+            return sqlite3.SQLITE_DENY
+        return sqlite3.SQLITE_OK
+
+    raw = driver(conn)
+    raw.set_authorizer(authorize)
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error):
+        if denied:
+            raise _elsewhere(server) from None
+        raise
+    finally:
+        raw.set_authorizer(None)
+
+
+def _elsewhere(server: str) -> Elsewhere:
+    return Elsewhere(
+        f"Nothing was saved: this machine's diary is on {server}, and writing here would split it in two. "
+        "Write there, or run `recall setup --local` to use the local diary again."
+    )
+
+
+def _only_index_is_damaged(path: Path) -> bool:
+    """Whether the file's only fault is in the search index. FTS5 words some as it would a damaged file."""
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
+        return integrity.is_index_fault(integrity.verdict(conn, quick=True))
+    return False
+
+
+def _require_fitting_cells(path: Path) -> None:
+    """Raise `Damaged` if a stored value is garbled. Reading one raises what a fault in the code would."""
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(replacement.connect(path, "ro")) as conn:
+        if fault := integrity.fault(conn):
+            raise Damaged(path, fault) from None
+
+
+def _remedy(folder: Path, family: str) -> str:
+    """Word the next step after an error. SQLite has one code for many causes, so the folder is checked."""
+    if family in ("SQLITE_CANTOPEN", "SQLITE_IOERR") and folder.is_dir():
+        if not os.access(folder, os.W_OK):
+            return MAKE_WRITABLE
+        if shutil.disk_usage(folder).free < 1_000_000:
+            return FREE_SPACE
+    return _REMEDIES[family]

@@ -1,4 +1,4 @@
-"""SQLite's integrity check, and telling a fault of the search index, which can be rebuilt, from one of the diary."""
+"""Finds damage: by SQLite's integrity check, and in values that it passes but that are not of their column's type."""
 
 import json
 import re
@@ -20,6 +20,31 @@ _INDEX_FAULT = re.compile(
 )
 _ORDINARY_TABLES = "SELECT quote(name) FROM sqlite_master WHERE type = 'table' AND rootpage"
 
+UNKNOWN_DAY = date(1970, 1, 1)
+"""For a garbled date. Today's would pass for the truth, and sway the forecasts."""
+
+_READERS: dict[type, Callable[[str], object]] = {
+    Text: str,
+    Date: date.fromisoformat,
+    Instant: datetime.fromisoformat,
+    JSON: json.loads,
+}
+
+
+@dataclass(frozen=True)
+class _Column:
+    table: str
+    name: str
+    kind: type
+
+    @property
+    def garbled(self) -> str:
+        """The SQL condition for a garbled value. Python is given bytes, since it refuses a text that is not UTF-8."""
+        return f"(typeof([{self.name}]) = 'blob' OR NOT is_{self.kind.__name__}(CAST([{self.name}] AS BLOB)))"
+
+    def put(self, value: str) -> str:
+        return f"UPDATE OR IGNORE main.{self.table} SET [{self.name}] = {value} WHERE {self.garbled}"
+
 
 def is_index_fault(fault: object) -> bool:
     """Whether an error or a verdict of SQLite's names the index."""
@@ -40,45 +65,19 @@ def verdict(conn: sqlite3.Connection, *, quick: bool = False) -> str:
         return next((found for found in each if found != "ok"), str(error))
 
 
-# Values that are not of their column's type, after a flipped bit or an edit by hand. SQLite's check passes them.
-UNKNOWN_DAY = date(1970, 1, 1)
-"""For a garbled date. Today's would pass for the truth, and sway the forecasts."""
-
-_READERS: dict[type, Callable[[str], object]] = {
-    Text: str,
-    Date: date.fromisoformat,
-    Instant: datetime.fromisoformat,
-    JSON: json.loads,
-}
-
-
-@dataclass(frozen=True)
-class _Column:
-    table: str
-    name: str
-    kind: type
-
-    @property
-    def garbled(self) -> str:
-        """The condition. Python is given bytes, since it refuses a text that is not UTF-8."""
-        return f"(typeof([{self.name}]) = 'blob' OR NOT is_{self.kind.__name__}(CAST([{self.name}] AS BLOB)))"
-
-    def put(self, value: str) -> str:
-        return f"UPDATE OR IGNORE main.{self.table} SET [{self.name}] = {value} WHERE {self.garbled}"
-
-
 def fault(db: sqlite3.Connection) -> str | None:
+    """Describe the first garbled value, as a flipped bit or an edit by hand leaves it."""
     return next((f"a value in `{column.table}` is garbled" for column in _garbled(db)), None)
 
 
 def has_every_column(db: sqlite3.Connection) -> bool:
-    """Of the newest schema."""
+    """Whether the file has every column of the newest schema."""
     present = set(_present(db))
     return all((table, column) in present for table, columns in _types().items() for column in columns)
 
 
 def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> list[str]:
-    """Keep each row's words, beside values that can be read. Returns a note for each column that was touched."""
+    """Make garbled values readable, keeping each row's words. Returns a note for each column that was touched."""
     notes = []
     stand_ins = {Date: UNKNOWN_DAY.isoformat(), Instant: now.astimezone(UTC).isoformat(timespec="microseconds")}
     if (columns := list(_garbled(db))) and backup:
@@ -105,7 +104,7 @@ def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> l
 
 
 def decode_originals(db: sqlite3.Connection) -> None:
-    """The original read bytes in a text column as text, and `readfile` in the `sqlite3` shell stores them so."""
+    """Turn blobs in the original's text columns into text, as it read them. The shell's `readfile` stores such."""
     db.create_function("as_text", 1, _as_text)
     columns = """
     SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'TEXT'
@@ -116,7 +115,7 @@ def decode_originals(db: sqlite3.Connection) -> None:
 
 
 def _garbled(db: sqlite3.Connection) -> Iterator[_Column]:
-    """The columns that hold such a value, among those that this file's schema has."""
+    """Yield the columns that hold a garbled value, among those that this file's schema has."""
     db.create_function("as_text", 1, _as_text)
     for kind, reader in _READERS.items():
         db.create_function(f"is_{kind.__name__}", 1, partial(_reads, reader))

@@ -42,6 +42,7 @@ def open_database(
     now: datetime,
     remote: Callable[[], str | None] = lambda: None,
 ) -> Database:
+    """Create or upgrade the database as needed, with a backup first, and open it."""
     database = Database(path, REVISIONS[-1], remote)
     if path.exists():
         require_sound_wal(path)
@@ -69,14 +70,14 @@ def opened(path: Path) -> closing[Database]:
 
 
 def upgrade_copy(path: Path, home_zone: str, revision: str = REVISIONS[-1]) -> None:
-    """For a scratch copy, which needs no lock and no backup. One that is at `revision` or past it stays as it is."""
+    """Upgrade a scratch copy to `revision`, unless it is there or past it. It takes no lock and no backup."""
     if identify(path) not in REVISIONS[REVISIONS.index(revision) :]:
         with opened(path) as database:
             _migrate(database, home_zone, revision)
 
 
 def upgrade_notes(conn: Connection, found: str) -> list[str]:
-    """What to tell the owner about a diary that was upgraded from the schema `found`: how many plans are open."""
+    """Tell the owner how many plans are open after an upgrade from the schema `found`."""
     if found in REVISIONS[REVISIONS.index(_PLANS_RESTRICTED_SINCE) :]:
         return []
     plans = conn.exec_driver_sql(
@@ -88,7 +89,7 @@ def upgrade_notes(conn: Connection, found: str) -> list[str]:
 
 
 def identify(path: Path) -> str:
-    """Our revision, `ORIGINAL` or `EMPTY`. Any other file is refused, with every byte as it was."""
+    """Return the file's revision, `ORIGINAL` or `EMPTY`. Any other file is refused, with every byte as it was."""
     if not path.exists():
         return EMPTY
     with explained(path), closing(reading(path)) as conn:
@@ -116,7 +117,7 @@ def identify(path: Path) -> str:
 
 
 def _require_first_run(path: Path, backups: Path) -> None:
-    """An empty diary would hide a loss, do away with the lost one's WAL, and push its snapshots out."""
+    """Refuse to start an empty diary where one was lost. It would destroy the WAL, and push the snapshots out."""
     if repair_folder(path).exists():
         raise StoreError(f"{path} is away for a repair that has not ended. Run `recall repair`.")
     traces = [backups] if snapshots.listed(backups) else []
@@ -152,7 +153,7 @@ def _upgrade(database: Database, found: str, home_zone: str, copy: Path) -> None
 
 
 def _create(path: Path) -> None:
-    """It gets its name only with its header, so that an empty file is always a diary that was cut off."""
+    """Create the file with its header already in it, so that an empty file is always a diary that was cut off."""
     new = path.with_name(f"{path.name}.new")
     for stale in (new, *side_files(new)):
         stale.unlink(missing_ok=True)

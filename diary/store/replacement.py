@@ -27,13 +27,11 @@ if sys.platform != "win32":
 
 _SUFFIXES = ("-wal", "-shm", "")
 
+MARK = "overwritten"
 
-def folder_of(database: Path) -> Path:
-    return Path(f"{database.resolve()}.open")
-
-
-def incoming_of(database: Path) -> Path:
-    return Path(f"{database.resolve()}.incoming")
+# The WAL's salt, and how many of its frames a checkpoint has copied, and has set out to copy.
+_CHECKPOINT = struct.Struct("=32x8s56xI28xI")
+_HEADER = struct.Struct(">16sH10xI")
 
 
 class Links:
@@ -65,7 +63,7 @@ class Links:
 
     @contextmanager
     def closing(self) -> Iterator[None]:
-        """Close the connections inside. The last process to leave removes the links."""
+        """Give up this share once the block has closed its connections. The last to leave removes the links."""
         put_back(self._database)
         yield
         if self._share is not None:
@@ -80,6 +78,67 @@ class Links:
         share, self._share = self._share, None
         if share is not None:
             os.close(share)
+
+
+class Watch:
+    """Notices that another program has written over the database in place, and saves what it wrote.
+
+    Only a checkpoint writes to the file, and each leaves a mark in `-shm`: https://sqlite.org/walformat.html. Keep a
+    connection open meanwhile, so that `-shm` is not made anew.
+    """
+
+    def __init__(self, database: Path) -> None:
+        self._database = database.resolve()
+        self._seen: tuple[object, int] | None = None
+        self._index: int | None = None
+        if sys.platform != "win32":
+            with suppress(OSError):
+                index = Path(f"{self._database}-shm")
+                self._index = wal.never_closed(index, index.stat().st_ino)
+
+    def noticed(self) -> bool:
+        """Whether the file has changed since the last call, with no checkpoint to account for it."""
+        before, self._seen = self._seen, self._look()
+        if not (before and self._seen and before[0] == self._seen[0] and before[1] != self._seen[1]):
+            return False
+        with suppress(OSError, struct.error):
+            self._save(self._seen[1])
+        return True
+
+    def _look(self) -> tuple[object, int] | None:
+        """Return the last checkpoint and the file's time, or None while a checkpoint is under way."""
+        if self._index is not None:
+            with suppress(OSError, struct.error):
+                first = _CHECKPOINT.unpack(os.pread(self._index, _CHECKPOINT.size, 0))
+                file = self._database.stat()
+                if first[1] == first[2] and first == _CHECKPOINT.unpack(os.pread(self._index, _CHECKPOINT.size, 0)):
+                    return (file.st_ino, first), file.st_mtime_ns
+        return None
+
+    def _save(self, changed_at: int) -> None:
+        """Copy the file to `incoming` before a checkpoint mixes the old WAL into it. Of all connections, one copies."""
+        file = wal.never_closed(self._database, self._database.stat().st_ino)
+        magic, page_size, pages = _HEADER.unpack(os.pread(file, _HEADER.size, 0))
+        size = os.fstat(file).st_size
+        if magic != b"SQLite format 3\0" or size != page_size * pages:
+            return
+        incoming = private_folder(incoming_of(self._database))
+        with alone(self._database):
+            if (mark := incoming / f"{MARK}-{changed_at}").exists():
+                return
+            with written_through(partial := mark.with_suffix(".partial")) as copy:
+                for offset in range(0, size, 2**20):
+                    copy.write(os.pread(file, 2**20, offset))
+            partial.replace(mark.with_suffix(".db"))
+            mark.touch(mode=0o600)
+
+
+def folder_of(database: Path) -> Path:
+    return Path(f"{database.resolve()}.open")
+
+
+def incoming_of(database: Path) -> Path:
+    return Path(f"{database.resolve()}.incoming")
 
 
 def put_back(database: Path) -> None:
@@ -108,11 +167,25 @@ def connect(database: Path, mode: str, **options: Any) -> sqlite3.Connection:
 
 @contextmanager
 def released(database: Path) -> Iterator[None]:
-    """For Recall's own replacing of the file."""
+    """Remove the links and hold the lock, so that Recall itself can replace the file."""
     with alone(database.resolve()):
         for link in folder_of(database).glob("*"):
             link.unlink()
         yield
+
+
+@contextmanager
+def alone(real: Path) -> Iterator[None]:
+    """Lock the database's folder against other threads and processes. That needs no file and no right to write."""
+    if sys.platform == "win32":
+        yield
+        return
+    folder = os.open(real.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def _put_back(real: Path) -> bool:
@@ -154,20 +227,6 @@ def _inode(file: Path, suffix: str) -> int | None:
         return None
 
 
-@contextmanager
-def alone(real: Path) -> Iterator[None]:
-    """One thread of one process at a time. The lock is on the folder, so it needs no file and no right to write."""
-    if sys.platform == "win32":
-        yield
-        return
-    folder = os.open(real.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
-
-
 def _is_shared(folder: Path) -> bool:
     """Whether a living process has the database open."""
     if sys.platform == "win32":
@@ -180,61 +239,3 @@ def _is_shared(folder: Path) -> bool:
     finally:
         os.close(descriptor)
     return False
-
-
-# Notices that another program has written over the open database in place, and saves what it wrote. Only a checkpoint
-# writes to the file, and each leaves a mark in `-shm`: https://sqlite.org/walformat.html.
-MARK = "overwritten"
-
-# The WAL's salt, and how many of its frames a checkpoint has copied, and has set out to copy.
-_CHECKPOINT = struct.Struct("=32x8s56xI28xI")
-_HEADER = struct.Struct(">16sH10xI")
-
-
-class Watch:
-    """For as long as one connection is open, which keeps `-shm` from being made anew."""
-
-    def __init__(self, database: Path) -> None:
-        self._database = database.resolve()
-        self._seen: tuple[object, int] | None = None
-        self._index: int | None = None
-        if sys.platform != "win32":
-            with suppress(OSError):
-                index = Path(f"{self._database}-shm")
-                self._index = wal.never_closed(index, index.stat().st_ino)
-
-    def noticed(self) -> bool:
-        """Whether the file has changed since the last call, with no checkpoint to account for it."""
-        before, self._seen = self._seen, self._look()
-        if not (before and self._seen and before[0] == self._seen[0] and before[1] != self._seen[1]):
-            return False
-        with suppress(OSError, struct.error):
-            self._save(self._seen[1])
-        return True
-
-    def _look(self) -> tuple[object, int] | None:
-        """The last checkpoint and the file's time. None while a checkpoint is under way."""
-        if self._index is not None:
-            with suppress(OSError, struct.error):
-                first = _CHECKPOINT.unpack(os.pread(self._index, _CHECKPOINT.size, 0))
-                file = self._database.stat()
-                if first[1] == first[2] and first == _CHECKPOINT.unpack(os.pread(self._index, _CHECKPOINT.size, 0)):
-                    return (file.st_ino, first), file.st_mtime_ns
-        return None
-
-    def _save(self, changed_at: int) -> None:
-        """Copy it before a checkpoint mixes the old file's WAL into it. Every connection comes here, and one copies."""
-        file = wal.never_closed(self._database, self._database.stat().st_ino)
-        magic, page_size, pages = _HEADER.unpack(os.pread(file, _HEADER.size, 0))
-        size = os.fstat(file).st_size
-        if magic != b"SQLite format 3\0" or size != page_size * pages:
-            return
-        incoming = private_folder(incoming_of(self._database))
-        with alone(self._database):
-            if (mark := incoming / f"{MARK}-{changed_at}").exists():
-                return
-            with written_through(partial := mark.with_suffix(".partial")) as copy:
-                for offset in range(0, size, 2**20):
-                    copy.write(os.pread(file, 2**20, offset))
-            partial.replace(mark.with_suffix(".db"))
-            mark.touch(mode=0o600)

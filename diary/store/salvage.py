@@ -63,7 +63,7 @@ class _Table:
 
 
 def readable_copy(database: Path, target: Path) -> bool:
-    """With a header that opens, and all of its WAL. Returns whether that WAL was sound."""
+    """Copy a damaged database, with a header that opens and all of its WAL. Returns whether that WAL was sound."""
     # The WAL first: a server may fold it into the file at any moment, and what it held would then be in neither copy.
     aside = target.with_name(f"{target.name}.log")
     if damaged := wal.state(database) == "damaged":
@@ -84,7 +84,7 @@ def readable_copy(database: Path, target: Path) -> bool:
 
 
 def fault(database: Path) -> str | None:
-    """The first one, with those that the integrity check passes: it looks at no value, and knows no column's name."""
+    """Return the file's first fault, including garbled values and column names, which the integrity check passes."""
     if found := copying.damage(database):
         return found
     kind = opening.identify(database)
@@ -98,7 +98,7 @@ def fault(database: Path) -> str | None:
 
 
 def overlay(damaged: Path, base: Path, wal_sound: bool) -> Overlay:
-    """Lay its rows over those of `base`, a backup of it.
+    """Lay a damaged database's rows over those of `base`, a backup of it.
 
     A table that can be read whole replaces that of `base`, so that what was deleted stays deleted. But the backup may
     have writes that were only in the WAL, and without them a table, or the whole file, is whole and yet older.
@@ -147,7 +147,7 @@ def _has_zeros(row: _Row, run: int) -> bool:
 
 
 def _is_whole(db: sqlite3.Connection, table: _Table) -> bool:
-    """A damaged page may read without an error, and give blank rows or too few."""
+    """Whether all of a table can be read. A damaged page may give blank rows or too few, without an error."""
     count = 0
     try:
         for row in db.execute(table.scan):
@@ -170,7 +170,7 @@ def _is_older(db: sqlite3.Connection, other: sqlite3.Connection) -> bool:
 
 
 def _reach(db: sqlite3.Connection, table: _Table) -> int:
-    """Of a table that can be read whole. A counter stays where it is when the last rows are erased."""
+    """Measure how far a readable table has grown: by its counter if it has one, since erasing does not lower that."""
     with suppress(*UNREADABLE):
         for (counter,) in db.execute("SELECT seq + 0 FROM sqlite_sequence WHERE name = ?", (table.name,)):
             return int(counter or 0)
@@ -180,13 +180,13 @@ def _reach(db: sqlite3.Connection, table: _Table) -> int:
 
 
 def _scan(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
-    """Up to the first failure."""
+    """Yield a table's rows up to the first failure."""
     with suppress(*UNREADABLE):
         yield from filter(table.is_filled, db.execute(table.scan))
 
 
 def _one_by_one(db: sqlite3.Connection, table: _Table) -> Iterator[_Row]:
-    """After a failure it asks for the next number, and only after a thousand failures in longer strides."""
+    """Yield a table's rows by rowid, skipping failures: one at a time, and after a thousand in longer strides."""
     query = f"SELECT rowid, {table.columns} FROM {table.name} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
     try:
         db.execute(f"{table.scan} LIMIT 0")

@@ -18,44 +18,6 @@ from diary.files import private_folder, sole_draft, written_through
 from diary.store import expiry, sqlite3
 from diary.store.copying import SIDE_FILES, reading, snapshot
 
-
-# The backups' copies of attachments: one for each file, shared by every snapshot that names it.
-def intact(sha256: str, *folders: Path) -> Path | None:
-    """The first of the folders' files of this name that has the bytes which the name promises."""
-    for path in (folder / sha256 for folder in folders):
-        # A bad sector reads as an error.
-        with suppress(OSError), path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
-                return path
-    return None
-
-
-def copy(source: Path, target: Path) -> None:
-    """Copy a file under another name, which appears only once it is whole. A hard link would share any damage."""
-    with sole_draft(private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial") as partial:
-        with source.open("rb") as original, written_through(partial) as file:
-            shutil.copyfileobj(original, file)
-        partial.replace(target)
-
-
-def secure(sha256: str, live: Path, pool: Path) -> bool:
-    """Give the pool a sound copy of its own, if the live file is sound. Returns whether that is."""
-    if not intact(sha256, live):
-        return False
-    if not intact(sha256, pool) or (pool / sha256).samefile(live / sha256):
-        copy(live / sha256, pool / sha256)
-    return True
-
-
-def retire(sha256: str, live: Path, pool: Path) -> None:
-    """Take a live file away, and leave the best copy that there is in the pool."""
-    if intact(sha256, pool):
-        (live / sha256).unlink(missing_ok=True)
-    elif (live / sha256).exists():
-        copy(live / sha256, pool / sha256)
-        (live / sha256).unlink()
-
-
 FOLDER = "backups"
 ATTACHMENTS = "attachments"
 SHA256 = re.compile("[0-9a-f]{64}")
@@ -85,8 +47,44 @@ class Snapshot:
     size: int
 
 
+def intact(sha256: str, *folders: Path) -> Path | None:
+    """Find the first of the folders' files named `sha256` whose bytes have that hash."""
+    for path in (folder / sha256 for folder in folders):
+        # A bad sector reads as an error.
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                return path
+    return None
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copy a file under another name, which appears only once it is whole. A hard link would share any damage."""
+    with sole_draft(private_folder(target.parent) / f"{target.name}.{os.getpid()}.partial") as partial:
+        with source.open("rb") as original, written_through(partial) as file:
+            shutil.copyfileobj(original, file)
+        partial.replace(target)
+
+
+def secure(sha256: str, live: Path, pool: Path) -> bool:
+    """Make sure that the pool has a sound copy of its own of a live attachment. False if the live file is damaged."""
+    if not intact(sha256, live):
+        return False
+    if not intact(sha256, pool) or (pool / sha256).samefile(live / sha256):
+        copy(live / sha256, pool / sha256)
+    return True
+
+
+def retire(sha256: str, live: Path, pool: Path) -> None:
+    """Take a live file away, and leave the best copy that there is in the pool."""
+    if intact(sha256, pool):
+        (live / sha256).unlink(missing_ok=True)
+    elif (live / sha256).exists():
+        copy(live / sha256, pool / sha256)
+        (live / sha256).unlink()
+
+
 def listed(backups: Path) -> list[Snapshot]:
-    """Newest first. A file with any other name is not ours."""
+    """List the snapshots, newest first. A file with any other name is not ours."""
     found = []
     for path in backups.glob("recall-*.db"):
         if named := _NAME.fullmatch(path.name):
@@ -99,7 +97,7 @@ def listed(backups: Path) -> list[Snapshot]:
 
 
 def fallbacks(backups: Path, now: datetime) -> list[Snapshot]:
-    """Those that can stand in for the database, the one with the latest writes first."""
+    """List the snapshots that can stand in for the database, the one with the latest writes first."""
     found = [each for each in listed(backups) if each.kind != "set-aside"]
     if any(each.at > now for each in found):
         found.sort(key=lambda each: (-_ids_given_out(each), each.at > now))
@@ -107,7 +105,7 @@ def fallbacks(backups: Path, now: datetime) -> list[Snapshot]:
 
 
 def new_path(backups: Path, now: datetime, label: str = "") -> Path:
-    """Those of one second are numbered upwards, so that the newest sorts last."""
+    """Name a new snapshot. Those of one second are numbered upwards, so that the newest sorts last."""
     stamp = f"{now.astimezone(UTC):%Y%m%d-%H%M%S}"
     taken = (_NAME.fullmatch(path.name) for path in backups.glob(f"recall-*{stamp}*.db"))
     last = max((int(named[3] or 1) for named in taken if named), default=0)
@@ -115,7 +113,7 @@ def new_path(backups: Path, now: datetime, label: str = "") -> Path:
 
 
 def stamp_of(database: Path) -> Path:
-    """Its time is that of the last attempt at a snapshot, and its text is why that failed."""
+    """Return the file whose time is that of the last attempt at a snapshot, and whose text is why that failed."""
     return database.with_name(f"{database.name}.backup.stamp")
 
 
@@ -127,7 +125,7 @@ def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick
 
 
 def pool_attachments(database: Path, backups: Path) -> None:
-    """Copy those that the backups lack. A full disk stops no upgrade or restore, and the next backup tells of it."""
+    """Copy the attachments that the backups lack. A full disk stops nothing: the next backup tells of it."""
     live, pool = backups.parent / ATTACHMENTS, backups / ATTACHMENTS
     for name in attachments_of(database):
         if not (pool / name).exists():
@@ -136,7 +134,7 @@ def pool_attachments(database: Path, backups: Path) -> None:
 
 
 def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: str) -> Path:
-    """Under the `migrate` lock. A client may kill a slow upgrade at every start, which must not pile up copies."""
+    """Take a snapshot, and remove equal ones that killed upgrades left. Hold the `migrate` lock."""
     for path in backups.glob(f"recall-{schema}-*.partial*"):
         if is_ours(path.name):
             path.unlink()
@@ -149,7 +147,7 @@ def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: st
 
 
 def prune(backups: Path, now: datetime) -> list[Snapshot]:
-    """Periods count only if they have a snapshot, so a long pause costs none. Returns those that went."""
+    """Remove and return the surplus snapshots. Only periods that have one count, so a long pause costs none."""
     everything = listed(backups)
     # Those of a clock that is wrong, or was, must not take the places of the others.
     past, future = [each for each in everything if each.at <= now], [each for each in everything if each.at > now]
@@ -163,7 +161,7 @@ def prune(backups: Path, now: datetime) -> list[Snapshot]:
 
 
 def remove_unfinished(backups: Path) -> None:
-    """What an interrupted backup or restore left. Hold the `backup` lock."""
+    """Remove what an interrupted backup or restore left. Hold the `backup` lock."""
     for path in backups.glob("recall-*.partial*"):
         named = _NAME.match(path.name)
         # An upgrade's copy is made under another lock, and may be under way.
@@ -206,14 +204,14 @@ def hashed_files(folder: Path) -> list[Path]:
 
 
 def _pages(database: Path) -> bytes:
-    """Without the header, whose counters change when nothing else does."""
+    """Hash a database without its header, whose counters change when nothing else does."""
     with database.open("rb") as file:
         file.seek(100)
         return hashlib.file_digest(file, "sha256").digest()
 
 
 def _worth_keeping(group: list[Snapshot]) -> list[Snapshot]:
-    """Of snapshots by one clock, newest first."""
+    """Choose which to keep among snapshots that one clock dated, given newest first."""
     kept = []
     for kind in ("snapshot", "upgrade", "replaced"):
         kept += [each for each in group if each.kind == kind][:NEWEST]
@@ -227,7 +225,7 @@ def _worth_keeping(group: list[Snapshot]) -> list[Snapshot]:
 
 
 def _before_a_leap(past: list[Snapshot], now: datetime) -> list[Snapshot]:
-    """Those from before the clock leapt ahead, while that is in doubt."""
+    """Return the snapshots from before the clock leapt ahead, while that is in doubt."""
     for place, (later, earlier) in enumerate(pairwise([now, *(each.at for each in past)])):
         if later - earlier > expiry.LEAP and now - later < expiry.PROBATION:
             return past[place:]
@@ -235,7 +233,7 @@ def _before_a_leap(past: list[Snapshot], now: datetime) -> list[Snapshot]:
 
 
 def _ids_given_out(each: Snapshot) -> int:
-    """It only ever rises, whatever the clock says."""
+    """Sum a snapshot's id counters. The sum only ever rises, whatever the clock says."""
     with suppress(sqlite3.Error, StoreError, UnicodeDecodeError), closing(reading(each.path)) as conn:
         return int(conn.execute("SELECT total(seq) FROM sqlite_sequence WHERE name NOT LIKE 'search%'").fetchone()[0])
     return 0

@@ -58,7 +58,7 @@ cleared_notes = Table(
 
 
 def joined(*parts: ColumnElement[Any]) -> ColumnElement[str]:
-    """A key in SQL: the values, with spaces between."""
+    """Build a key in SQL: the values, with spaces between."""
     return func.printf(" ".join(["%s"] * len(parts)), *parts, type_=Text)
 
 
@@ -82,7 +82,7 @@ def key_of(table: Table) -> ColumnElement[str] | None:
 
 
 def readers(table: Table) -> tuple[ColumnElement[Any], ...]:
-    """The `scope`, `restricted` and `reopen` of a row's tombstone."""
+    """Select the `scope`, `restricted` and `reopen` of a row's tombstone."""
     if "reopen" in table.c:
         return table.c.scope, table.c.restricted & ~table.c.reopen, table.c.reopen
     return (table.c.scope, table.c.restricted, false()) if "scope" in table.c else (null(), false(), false())

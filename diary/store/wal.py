@@ -57,7 +57,7 @@ def path_of(database: Path) -> Path:
 
 
 def state(database: Path) -> State:
-    """Ask before any connection: the first one rewrites `-shm`, and the last does away with the WAL."""
+    """Judge the WAL. Call it before connecting: the first connection rewrites `-shm`, and the last removes the WAL."""
     try:
         file = path_of(database).open("rb", buffering=0)
     except FileNotFoundError:
@@ -100,7 +100,7 @@ def _judge(file: IO[bytes], known: _Commit | None) -> State:
 
 
 def _last_commit(database: Path) -> _Commit | None:
-    """By `-shm`, which SQLite tells of a commit only once it is on the disk. A power cut may leave it behind."""
+    """Read the last commit from `-shm`, which lists only what is on the disk. A power cut may leave it behind."""
     if sys.platform == "win32":  # where a file that is kept open cannot be deleted
         return None
     with suppress(OSError, struct.error):
@@ -115,7 +115,7 @@ def _last_commit(database: Path) -> _Commit | None:
 
 @cache
 def never_closed(path: Path, _inode: int) -> int:
-    """Closing any descriptor of a file would drop the locks that SQLite holds on it in this process."""
+    """Open a file for good. Closing any descriptor of it would drop the locks that SQLite holds in this process."""
     return os.open(path, os.O_RDONLY)
 
 
@@ -142,7 +142,7 @@ def _frames(file: IO[bytes], page_size: int) -> Iterator[_Frame]:
 
 
 def _last_followed(file: IO[bytes], wal: _Wal) -> _Frame | None:
-    """The last commit on which another was built.
+    """Find the last commit on which another was built.
 
     A kill or a power cut in mid-commit leaves one that never counted. The next writer starts in the same place, so the
     ends of several such attempts may lie in a row, with holes, and none carries on the checksum of the one before it.
