@@ -53,7 +53,7 @@ IN_CONFIG = {
     "notifyUrls": Credential("the addresses for notifications", "notifyUrls in config.json"),
     "syncKey": Credential("the key for pushing health", "syncKey in config.json", ("syncServerUrl",)),
 }
-# An address is one only if it can carry a password.
+# An address is a credential only if it can carry a password.
 _ADDRESSES = {
     "mcpProxies": Credential("the servers behind the gateway", "mcpProxies in config.json"),
     **{

@@ -50,7 +50,7 @@ class Standing(NamedTuple):
     number: int
     scope: str | None
     restricted: bool
-    """For good."""
+    """It is restricted for good."""
     reopen: bool
     """It is restricted only for as long as it stays deleted or replaced."""
     state: str | None
@@ -81,7 +81,7 @@ class Safeguards:
     """What a restore keeps of the database that it replaces, or failing that of its newest backup."""
 
     current: bool
-    """It is the former, so it knows of everything that was revoked."""
+    """It comes from the database itself, so it knows of everything that was revoked."""
     rows: dict[Table, list[dict[str, Any]]]
     settings: dict[str, str | None]
     last_ids: dict[str, int]

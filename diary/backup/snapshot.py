@@ -1,8 +1,7 @@
 """Takes a snapshot, verifies its attachments, and prunes the older ones."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -80,8 +79,8 @@ def staging_of(database: Path) -> Path:
 
 def take_locked(home: Home) -> Taken:
     """Take and verify a snapshot, and prune the older ones. Hold `LOCK`."""
-    backups, now = folder(home.config_file), home.clock()
-    with _remembering_failure(snapshots.stamp_of(home.db.path)):
+    backups, now, stamp = folder(home.config_file), home.clock(), snapshots.stamp_of(home.db.path)
+    try:
         # First, too: what an interrupted run left may be why the disk is full.
         shutil.rmtree(staging_of(home.db.path), ignore_errors=True)
         snapshots.tidy(backups)
@@ -92,10 +91,15 @@ def take_locked(home: Home) -> Taken:
         if pruned := [] if garbled else snapshots.prune(backups, now):
             snapshots.tidy(backups)
         done = Taken(taken, pruned, *_verify_attachments(home, path), garbled)
+    except (RecallError, OSError) as error:
+        _note_failure(stamp, str(error))
+        raise
+    if stamp.exists():
+        stamp.write_text("")
     # A file that is gone for good is no reason to warn at every command.
     live = home.config_file.folder / ATTACHMENTS
     if done.fault and (garbled or any((live / sha256).exists() for sha256 in done.damaged)):
-        _note_failure(snapshots.stamp_of(home.db.path), done.fault)
+        _note_failure(stamp, done.fault)
     return done
 
 
@@ -118,19 +122,8 @@ def _verify_attachments(home: Home, snapshot: Path) -> tuple[list[str], dict[str
     return mended, damaged
 
 
-@contextmanager
-def _remembering_failure(stamp: Path) -> Iterator[None]:
-    """Store why the block failed, for the next command to tell. Nobody watches a backup in the background."""
-    try:
-        yield
-    except (RecallError, OSError) as error:
-        _note_failure(stamp, str(error))
-        raise
-    if stamp.exists():
-        stamp.write_text("")
-
-
 def _note_failure(stamp: Path, why: str) -> None:
+    """Store why a backup failed, for the next command to tell. Nobody watches one in the background."""
     with suppress(OSError):
         stamp.touch(mode=0o600)
         stamp.write_text(why, "utf-8")

@@ -51,7 +51,7 @@ def reindex(
 
 def build_vectors(home: Home, seconds: float) -> bool:
     """Embed waiting passages for `seconds` at most, unless a server is at it. Returns whether none is left."""
-    if index.outdated(home.db):
+    if index.is_outdated(home.db):
         progress("Indexing words", indexing.total(home), indexing.fill(home))
     try:
         waiting = _backlog(home, wait=0)

@@ -41,16 +41,16 @@ TITLE = "a Recall export"
 
 _HEADER = re.compile(r'\s*\{[^\n]*"type": ?"recall-export"')
 
-_NAME = "markdown"
+_MARKDOWN = "markdown"
 # An entry that came from here without its files is read again, and so gets them.
-_WHOLE = entries.c.source.is_distinct_from(_NAME) | exists().where(attachments.c.entry_id == entries.c.id)
+_WHOLE = entries.c.source.is_distinct_from(_MARKDOWN) | exists().where(attachments.c.entry_id == entries.c.id)
 _FRONT = re.compile(rf"---\r?\ndate: (\S+)\r?\nsource: {markdown.SOURCE}\r?\n(.*?)^---\r?$", re.DOTALL | re.MULTILINE)
 _HEADING = r"## (?:(?:[01]\d|2[0-3]):[0-5]\d|Plan|Summary)(?: \(\S+\))?\n"
 _TIMED = re.compile(r"## (\d\d:\d\d)(?: \(\S+\))?\n")
 _TAGS = re.compile(r"\n\n(#[^\s#]+(?: #[^\s#]+)*)\Z")
 _FILE = re.compile(rf"\]\(\.\./{markdown.FILES}/([^()/\n]+)\)")
 
-_TEXTS = ("medication", "notes")
+_TEXT_COLUMNS = ("medication", "notes")
 
 
 def is_jsonl_export(member: Member) -> bool:
@@ -93,7 +93,7 @@ def read_jsonl_export(run: Run, member: Member, batches: Batches) -> None:
 
 def markdown_format(run: Run) -> Format:
     """Describe Recall's Markdown export. What the diary would export word for word counts as present."""
-    return Format(_NAME, "a Recall export as Markdown", _find, partial(_read_markdown, run))
+    return Format(_MARKDOWN, "a Recall export as Markdown", _find_markdown, partial(_read_markdown, run))
 
 
 def markdown_files_folder(day_file: Member) -> PurePosixPath:
@@ -107,7 +107,7 @@ def sheet_format(run: Run) -> Format:
     )
 
 
-def _find(members: Sequence[Member]) -> list[Member]:
+def _find_markdown(members: Sequence[Member]) -> list[Member]:
     return [member for member in members if member.suffix == ".md" and _FRONT.match(member.head)]
 
 
@@ -172,7 +172,7 @@ def _read_sheet(run: Run, found: Sequence[Member], source: Source, options: Opti
         has = series.get(day, {}) | logged.get(day, {})
         new = {name: n for name in cells.number_columns if (n := cells.number(row[name])) is not None}
         new = {_text(name): number for name, number in new.items() if _text(name) not in map(column_name, has)}
-        said = {name: text for name in _TEXTS if (text := _text(row[name])) and not _says(has, name, text)}
+        said = {name: text for name in _TEXT_COLUMNS if (text := _text(row[name])) and not _says(has, name, text)}
         if not new and not said:
             run.report.count("health days", "present")
         if figures := {name: number for name, number in new.items() if name not in spreadsheet.LOGGED}:
@@ -192,7 +192,9 @@ def _read_sheet(run: Run, found: Sequence[Member], source: Source, options: Opti
             records.append(Writing(row.place, day, text, private=True))
 
     for table in filter(None, map(_table, found)):
-        cells = Cells(table, options, ["date"], [name for name in table.columns if name not in ("date", *_TEXTS)])
+        cells = Cells(
+            table, options, ["date"], [name for name in table.columns if name not in ("date", *_TEXT_COLUMNS)]
+        )
         yield from cells.each_row(partial(take, cells))
     yield from records
     yield from attacks

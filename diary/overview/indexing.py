@@ -33,7 +33,7 @@ def refill(home: Home) -> None:
     with home.db.lock("keywords"):
         if gaps := has_gaps(home):
             log.warning("The search index is incomplete, and is being built again. No entry depends on it.")
-        if gaps or index.outdated(home.db):
+        if gaps or index.is_outdated(home.db):
             sum(_fill(home, from_scratch=False))
 
 

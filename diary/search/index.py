@@ -19,6 +19,28 @@ from diary.store import database, sqlite3
 from diary.store.database import Database, driver
 from diary.store.integrity import is_index_fault
 
+FORMAT = "2"
+NO_MODEL = ""
+LATER = "\U0010ffff"
+"""In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
+
+# A partition holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
+# A document's `seq` rises with each change, and a removed one stays behind in partition 0, so others can catch up.
+# Its passages have the ids from `first` on. For each, `sizes` has a byte with its number of words, `languages` two
+# letters, and `bits` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
+# Vectors go by the hash of their text, so an edit costs only the passages that it changed.
+_TABLES = {
+    "search_partitions": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
+    "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
+    "partition_id INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
+    "model TEXT, bits BLOB, languages BLOB, UNIQUE (kind, ref))",
+    "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
+    "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
+    "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
+    "search_terms": "USING fts5(words, hidden, tokenize='porter ascii', columnsize=0)",
+}
+_INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
+
 # No table is gone, or empty while the others refer to it, as someone else may have left it.
 # Each part reads one row, so every write and search can afford to ask.
 _TABLES_AGREE = """
@@ -45,28 +67,6 @@ SELECT passages = (SELECT count(*) FROM search_passages) AND passages = (SELECT 
         AND NOT EXISTS (SELECT 1 FROM search_vectors v WHERE v.digest = p.digest AND v.model = d.model))
 FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
 """
-
-FORMAT = "2"
-NO_MODEL = ""
-LATER = "\U0010ffff"
-"""In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
-
-# A partition holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
-# A document's `seq` rises with each change, and a removed one stays behind in partition 0, so others can catch up.
-# Its passages have the ids from `first` on. For each, `sizes` has a byte with its number of words, `languages` two
-# letters, and `bits` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
-# Vectors go by the hash of their text, so an edit costs only the passages that it changed.
-_TABLES = {
-    "search_partitions": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
-    "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
-    "partition_id INTEGER NOT NULL, day INTEGER NOT NULL, digest BLOB, first INTEGER NOT NULL, sizes BLOB NOT NULL, "
-    "model TEXT, bits BLOB, languages BLOB, UNIQUE (kind, ref))",
-    "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
-    "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
-    "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
-    "search_terms": "USING fts5(words, hidden, tokenize='porter ascii', columnsize=0)",
-}
-_INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
 
 partitions = table(
     "search_partitions",
@@ -120,7 +120,7 @@ def mark_backfilled(conn: Connection) -> None:
     database.put(conn, "index_outdated", None)
 
 
-def outdated(source: Connection | Database) -> bool:
+def is_outdated(source: Connection | Database) -> bool:
     """Whether a migration has left documents to be analysed again. They can be searched meanwhile."""
     return database.get(source, "index_outdated") is not None
 

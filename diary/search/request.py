@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 from diary import limits
 from diary.dates.rules import Span
@@ -13,14 +13,12 @@ Verdict = Literal["relevant", "loose", "timely", "unrelated"]
 """What the hits are: answers; perhaps answers; merely from the time named; or only the nearest of unrelated ones."""
 Order = Literal["best", "newest", "oldest"]
 
-ORDERS: tuple[Order, ...] = get_args(Order)
 MOST_WORDINGS = 8
 
 
 def parse_order(text: str) -> Order:
-    for order in ORDERS:
-        if order == text.strip().lower():
-            return order
+    if (order := text.strip().lower()) in get_args(Order):
+        return cast(Order, order)
     raise BadInput(f"There is no order {quoted(text)}. Use best, newest or oldest.")
 
 

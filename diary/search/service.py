@@ -203,7 +203,7 @@ class Search:
 
     def _fill(self) -> None:
         with self._db.read() as conn:
-            due = index.outdated(conn) or not index.is_ready(conn)
+            due = index.is_outdated(conn) or not index.is_ready(conn)
         if due:
             self._refill()
         loaded = self._models.refresh()

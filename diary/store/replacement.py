@@ -28,6 +28,7 @@ if sys.platform != "win32":
 _SUFFIXES = ("-wal", "-shm", "")
 
 MARK = "overwritten"
+"""Starts the name of an incoming file that was written in place."""
 
 # The WAL's salt, and how many of its frames a checkpoint has copied, and has set out to copy.
 _CHECKPOINT = struct.Struct("=32x8s56xI28xI")
