@@ -68,7 +68,7 @@ def test_a_writer_that_has_waited_long_asks_as_often_as_a_new_one(diary):
     ):
         holder.execute("BEGIN IMMEDIATE")
         waiter.set_trace_callback(note)
-        waiting = pool.submit(contention.begin, waiter, "BEGIN IMMEDIATE", 60)
+        waiting = pool.submit(contention.begin, waiter, 60)
         assert thrice.wait(30)
         with pytest.raises(StoreError, match="Another program is holding it"), diary.home.db.write(wait=0.05):
             pass
