@@ -88,7 +88,9 @@ def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder
     assert salvage.fault(folder / "recall.db") is None
 
 
-def test_an_upgrade_keeps_its_index_even_beside_a_broken_view(release, tmp_path):
+def test_an_upgrade_keeps_its_index_and_sessions_even_beside_a_broken_view(release, tmp_path):
+    if release.name >= "0016":
+        pytest.skip("It has the plain names already.")
     path = tmp_path / "recall.db"
     path.write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
 
@@ -96,10 +98,19 @@ def test_an_upgrade_keeps_its_index_even_beside_a_broken_view(release, tmp_path)
         documents = [row[:11] for row in db.execute("SELECT * FROM search_documents")]
         standings = [index.standing(db, kind, ref) for _, kind, ref, *_ in documents if kind == "entry"]
         assert (Audience(None, True), False) in standings
-        return documents, db.execute("SELECT * FROM search_vectors").fetchall()
+        return documents, *(
+            db.execute(f"SELECT * FROM {name}").fetchall() for name in ("search_vectors", "web_sessions")
+        )
 
     with closing(sqlite3.connect(path)) as db:
-        db.execute("CREATE VIEW mine AS SELECT created_at FROM gone")
+        # The stored diary was made without a model or a browser.
+        db.executescript("""
+            UPDATE search_documents SET model = 'm', signs = x'f0' WHERE shelf != 0;
+            INSERT INTO search_vectors VALUES (x'01', 'm', x'02', x'03');
+            INSERT INTO web_sessions (token_hash, way, level, footing, created_at, expires_at)
+            VALUES ('t', 'link', 'privileged', 'f', '2026-01-01', '2026-02-01');
+            CREATE VIEW mine AS SELECT created_at FROM gone;
+        """)
         before = contents(db)
     opening.upgrade_copy(path, "UTC")
     with closing(sqlite3.connect(path)) as db:
