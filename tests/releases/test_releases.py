@@ -89,8 +89,8 @@ def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder
 
 
 def test_an_upgrade_keeps_its_index_and_sessions_even_beside_a_broken_view(release, tmp_path):
-    if release.name >= "0016":
-        pytest.skip("It has the plain names already.")
+    if not "0006" <= release.name < "0016":
+        pytest.skip("It has no sessions yet, or has the plain names already.")
     path = tmp_path / "recall.db"
     path.write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))
 
