@@ -1,6 +1,5 @@
 """The coding memory as JSON in and JSON out, for the HTTP routes and the hooks. Nothing here opens a path."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -20,7 +19,7 @@ from diary.transcripts import history, review
 Answer = dict[str, Any]
 
 
-class _Where(drafts.Payload):
+class _Request(drafts.Payload):
     workspace: str | None = None
     session: str | None = None
 
@@ -28,14 +27,21 @@ class _Where(drafts.Payload):
         activity.in_session(self.session)
         return Origin(source, self.workspace, self.session or None)
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        raise NotImplementedError
 
-class _Compile(_Where):
+
+class _Compile(_Request):
     query: str = ""
     budget: int = packs.BUDGET
     scope: str | None = None
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        workspace = self.origin("api").workspace
+        return packs.compile_pack(home, caller, workspace, self.query, self.budget, scope=self.scope).as_json()
 
-class _Write(_Where):
+
+class _Write(_Request):
     scope: str | None = None
     restricted: bool | None = None
 
@@ -46,6 +52,21 @@ class _Correct(_Write):
     evidence: str = ""
     review: bool = False
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        origin = self.origin(learning.REVIEW if self.review else learning.CORRECTION)
+        tags = self.tags if isinstance(self.tags, str) else ", ".join(self.tags)
+        settled = learning.correct(
+            home,
+            caller,
+            self.content,
+            origin,
+            tags=tags,
+            evidence=self.evidence,
+            scope=self.scope,
+            restricted=self.restricted,
+        )
+        return notices.as_json(settled)
+
 
 class _Save(_Write):
     content: str | None = None
@@ -55,9 +76,20 @@ class _Save(_Write):
     evidence: str | None = None
     memories: list[object] | None = None
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        own = self.model_dump(include={"content", "type", "tags", "importance", "evidence"}, exclude_none=True)
+        if own and self.memories is not None:
+            raise BadInput("Give either memories, or the fields of one memory.")
+        batch = [Draft.from_json(own)] if self.memories is None else from_items(self.memories)
+        settled = memories.store(home, caller, batch, self.origin("api"), scope=self.scope, restricted=self.restricted)
+        return notices.as_json(settled[0]) if self.memories is None else {"results": [*map(notices.as_json, settled)]}
 
-class _Quality(_Where):
+
+class _Quality(_Request):
     scope: str | None = None
+
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        return quality.assess(home, caller, self.origin("api").workspace, self.scope).as_json()
 
 
 class _Finding(drafts.Payload):
@@ -67,13 +99,27 @@ class _Finding(drafts.Payload):
     evidence: str = ""
 
 
-class _Turn(_Where):
+class _Hook(_Request):
     scan: list[_Finding] | bool = False
     """True offers a scan. If one is due, the answer is only `{"scan": true}`: ask again with the findings."""
 
+    def scanned(self, home: Home, caller: Caller, origin: Origin) -> Answer | None:
+        if origin.workspace and isinstance(self.scan, list):
+            found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in self.scan]
+            # A scan that cannot be saved now is offered again, and must not cost the session its rules.
+            with suppress(StoreError):
+                repos.adopt(home, caller, origin.workspace, found, wait=sessions.WAIT_SECONDS)
+        elif origin.workspace and self.scan and repos.scan_is_due(home, caller, origin.workspace):
+            return {"scan": True}
+        return None
 
-class _Start(_Turn):
+
+class _Start(_Hook):
     source: str = ""
+
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        origin = self.origin("hook")
+        return self.scanned(home, caller, origin) or vars(sessions.start(home, caller, origin, self.source))
 
 
 class _Correction(drafts.Payload):
@@ -81,136 +127,81 @@ class _Correction(drafts.Payload):
     evidence: str = ""
 
 
-class _Prompt(_Turn):
+class _Prompt(_Hook):
     prompt: str
     said_at: float | None = Field(None, ge=0, lt=2**35)
     """Of a rule that a hook had to queue, in seconds since 1970."""
     correction: _Correction | None = None
     """With `said_at`: the rule is an agent's correction, and was not overheard."""
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        origin, text = self.origin("prompt"), prompts.shortened(self.prompt)
+        if self.said_at is not None:
+            at, more = datetime.fromtimestamp(self.said_at, UTC), self.correction or _Correction()
+            if self.correction:
+                origin, text = self.origin("correction"), self.prompt
+            return vars(sessions.queued_rule(home, caller, origin, text, at, more.tags, more.evidence))
+        return self.scanned(home, caller, origin) or vars(sessions.prompt(home, caller, origin, text))
 
-class _End(_Where):
+
+class _End(_Request):
     summary: str = ""
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        summary = sessions.end(home, caller, self.origin("api"), self.summary)
+        return {"summary": summary.as_json() if summary else None}
 
-class _History(_Where):
+
+class _History(_Request):
     limit: int = 20
     offset: int = 0
+
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        found = history.sessions(home, caller, self.origin("api").workspace, self.limit, self.offset)
+        return {"sessions": [session.as_json() for session in found]}
 
 
 class _Queue(_History):
     status: str = ""
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        page = review.queue(home, caller, self.origin("api").workspace, self.status, self.limit, self.offset)
+        return {"total": page.total, "items": [item.as_json() for item in page.items]}
 
-class _Reject(_Where):
+
+class _Reject(_Request):
     item: int = Field(ge=0, lt=2**62)
+
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        return review.reject(home, caller, self.item).as_json()
 
 
 class _Promote(_Reject):
     content: str = ""
     type: str = ""
 
+    def answer(self, home: Home, caller: Caller) -> Answer:
+        return notices.as_json(review.promote(home, caller, self.item, self.content, self.type))
+
 
 def answer(home: Home, caller: Caller, name: str, body: object) -> Answer:
     if not home.config.offers("memory"):
         raise NotFound("The coding memory is off: `tools` in the config does not name it.")
-    shape, run = REQUESTS[name]
-    asked = drafts.checked(shape, body, "The request")
+    asked = drafts.checked(REQUESTS[name], body, "The request")
     workspace = places.find(home, caller, asked.workspace, None).name
-    return run(home, caller, asked.model_copy(update={"workspace": workspace}))
+    return asked.model_copy(update={"workspace": workspace}).answer(home, caller)
 
 
-def _compile(home: Home, caller: Caller, asked: _Compile) -> Answer:
-    workspace = asked.origin("api").workspace
-    return packs.compile_pack(home, caller, workspace, asked.query, asked.budget, scope=asked.scope).as_json()
-
-
-def _correct(home: Home, caller: Caller, asked: _Correct) -> Answer:
-    settled = learning.correct(
-        home,
-        caller,
-        asked.content,
-        asked.origin(learning.REVIEW if asked.review else learning.CORRECTION),
-        tags=asked.tags if isinstance(asked.tags, str) else ", ".join(asked.tags),
-        evidence=asked.evidence,
-        scope=asked.scope,
-        restricted=asked.restricted,
-    )
-    return notices.as_json(settled)
-
-
-def _save(home: Home, caller: Caller, asked: _Save) -> Answer:
-    own = asked.model_dump(include={"content", "type", "tags", "importance", "evidence"}, exclude_none=True)
-    if own and asked.memories is not None:
-        raise BadInput("Give either memories, or the fields of one memory.")
-    batch = [Draft.from_json(own)] if asked.memories is None else from_items(asked.memories)
-    settled = memories.store(home, caller, batch, asked.origin("api"), scope=asked.scope, restricted=asked.restricted)
-    return notices.as_json(settled[0]) if asked.memories is None else {"results": [*map(notices.as_json, settled)]}
-
-
-def _quality(home: Home, caller: Caller, asked: _Quality) -> Answer:
-    return quality.assess(home, caller, asked.origin("api").workspace, asked.scope).as_json()
-
-
-def _start(home: Home, caller: Caller, asked: _Start) -> Answer:
-    origin = asked.origin("hook")
-    return _scan(home, caller, origin, asked) or vars(sessions.start(home, caller, origin, asked.source))
-
-
-def _prompt(home: Home, caller: Caller, asked: _Prompt) -> Answer:
-    origin, text = asked.origin("prompt"), prompts.shortened(asked.prompt)
-    if asked.said_at is not None:
-        at, more = datetime.fromtimestamp(asked.said_at, UTC), asked.correction or _Correction()
-        if asked.correction:
-            origin, text = asked.origin("correction"), asked.prompt
-        return vars(sessions.queued_rule(home, caller, origin, text, at, more.tags, more.evidence))
-    return _scan(home, caller, origin, asked) or vars(sessions.prompt(home, caller, origin, text))
-
-
-def _end(home: Home, caller: Caller, asked: _End) -> Answer:
-    summary = sessions.end(home, caller, asked.origin("api"), asked.summary)
-    return {"summary": summary.as_json() if summary else None}
-
-
-def _history(home: Home, caller: Caller, asked: _History) -> Answer:
-    found = history.sessions(home, caller, asked.origin("api").workspace, asked.limit, asked.offset)
-    return {"sessions": [session.as_json() for session in found]}
-
-
-def _queue(home: Home, caller: Caller, asked: _Queue) -> Answer:
-    page = review.queue(home, caller, asked.origin("api").workspace, asked.status, asked.limit, asked.offset)
-    return {"total": page.total, "items": [item.as_json() for item in page.items]}
-
-
-def _promote(home: Home, caller: Caller, asked: _Promote) -> Answer:
-    return notices.as_json(review.promote(home, caller, asked.item, asked.content, asked.type))
-
-
-def _reject(home: Home, caller: Caller, asked: _Reject) -> Answer:
-    return review.reject(home, caller, asked.item).as_json()
-
-
-def _scan(home: Home, caller: Caller, origin: Origin, asked: _Turn) -> Answer | None:
-    if origin.workspace and isinstance(asked.scan, list):
-        found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in asked.scan]
-        # A scan that cannot be saved now is offered again, and must not cost the session its rules.
-        with suppress(StoreError):
-            repos.adopt(home, caller, origin.workspace, found, wait=sessions.WAIT_SECONDS)
-    elif origin.workspace and asked.scan and repos.scan_is_due(home, caller, origin.workspace):
-        return {"scan": True}
-    return None
-
-
-REQUESTS: dict[str, tuple[type[_Where], Callable[[Home, Caller, Any], Answer]]] = {
-    "compile": (_Compile, _compile),
-    "correct": (_Correct, _correct),
-    "save": (_Save, _save),
-    "quality": (_Quality, _quality),
-    "history": (_History, _history),
-    "queue": (_Queue, _queue),
-    "queue/promote": (_Promote, _promote),
-    "queue/reject": (_Reject, _reject),
-    "session/start": (_Start, _start),
-    "session/prompt": (_Prompt, _prompt),
-    "session/end": (_End, _end),
+REQUESTS: dict[str, type[_Request]] = {
+    "compile": _Compile,
+    "correct": _Correct,
+    "save": _Save,
+    "quality": _Quality,
+    "history": _History,
+    "queue": _Queue,
+    "queue/promote": _Promote,
+    "queue/reject": _Reject,
+    "session/start": _Start,
+    "session/prompt": _Prompt,
+    "session/end": _End,
 }

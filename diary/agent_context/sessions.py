@@ -20,7 +20,7 @@ from diary.memory.capture import prompts
 from diary.memory.drafts import Origin
 from diary.memory.memories import summarize
 from diary.memory.reconciling import Settled
-from diary.memory.record import ACTIVE, KEPT, STATED, Memory
+from diary.memory.record import ACTIVE, NOT_TRASHED, STATED, Memory
 from diary.store import expiry
 from diary.store.database import driver
 from diary.store.tables import agent_sessions, memories, memory_events, transcript_messages
@@ -36,6 +36,8 @@ SAME_EVENT = timedelta(seconds=10)
 # After these, the agent no longer has what it was shown.
 _FRESH_CONTEXT = ("clear", "compact")
 
+MOST_MEMORIES = 50
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -45,126 +47,6 @@ class Reply:
     """For the person."""
     unsaved: bool = False
     """The database did not take a rule, so the hook queues it."""
-
-
-def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
-    reader, now = caller.lowered(), home.clock()
-
-    def choose(conn: Connection, shown: Collection[int]) -> Pack:
-        return packs.for_workspace(conn, reader, origin.workspace, now, START_BUDGET, shown)
-
-    return Reply(_show(home, reader, origin, choose, afresh=cause in _FRESH_CONTEXT).text)
-
-
-def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
-    reader, now = caller.lowered(), home.clock()
-    rules, may_hold_rule = prompts.read(text)
-    try:
-        learned, trouble = learning.overhear(home, reader, rules, origin, LEARNING_SECONDS), []
-    except StoreError as error:
-        learned, trouble = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
-    just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
-
-    def choose(conn: Connection, shown: Collection[int]) -> Pack:
-        return packs.for_prompt(conn, reader, origin.workspace, text, now, PROMPT_BUDGET, {*shown, *just_said})
-
-    pack = _show(home, reader, origin, choose, also=just_said, is_use=True)
-    news = [settled for settled in learned if _is_news(settled)][:MOST_NOTICES]
-    # A candidate is never put before the agent.
-    applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
-    told = "\n".join([*trouble, *(f"Recall: {notices.of(settled)}" for settled in news)])
-    request = prompts.REQUEST if may_hold_rule else ""
-    return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=bool(trouble))
-
-
-def queued_rule(
-    home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime, tags: str = "", evidence: str = ""
-) -> Reply:
-    """Take a rule that a hook or a tool could not save when it was said."""
-    try:
-        learned = learning.overhear_late(home, caller.lowered(), text, origin, said_at, WAIT_SECONDS, tags, evidence)
-    except StoreError:
-        return Reply("", unsaved=True)
-    return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
-
-
-def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:
-    reader = caller.lowered()
-    saved = summarize(home, reader, summary, origin) if summary.strip() else None
-    # An agent allows this hook a second or two, and the note is only bookkeeping.
-    with suppress(StoreError), home.db.write(wait=WAIT_SECONDS) as conn:
-        own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
-        conn.execute(update(agent_sessions).where(*own).values(ended_at=home.clock()))
-        if origin.session and reader.scope is None and consent.folders(conn):
-            messages.note_end(conn, origin.session, home.clock())
-    return saved
-
-
-def _is_news(settled: Settled) -> bool:
-    if settled.outcome in ("promoted", "rejected") or settled.superseded:
-        return True
-    return settled.outcome == "added" and (settled.memory.status == ACTIVE or settled.memory.destructive)
-
-
-def _show(
-    home: Home,
-    reader: Caller,
-    origin: Origin,
-    choose: Callable[[Connection, Collection[int]], Pack],
-    *,
-    afresh: bool = False,
-    also: Collection[int] = (),
-    is_use: bool = False,
-) -> Pack:
-    """Choosing and noting are one transaction, so that of two hooks at once only one shows a memory."""
-    now = home.clock()
-    try:
-        with home.db.write(wait=WAIT_SECONDS) as conn:
-            started_at, shown = _state(conn, reader, origin, now, afresh)
-            pack = choose(conn, shown)
-            if is_use and pack.memories:
-                packs.mark_used(conn, pack, now)
-            holds = {
-                *shown,
-                *also,
-                *(memory.id for memory in pack.memories),
-                *[packs.RECENT_WORK] * pack.has_recent_work,
-            }
-            # Most prompts show nothing, and then cost no write to the disk.
-            if origin.session and (holds != shown or not is_use):
-                _note(conn, reader, origin, now, started_at, holds)
-            return pack
-    except StoreError:
-        # A busy or full database costs the note of what was shown, and not the rules.
-        with home.db.read() as conn:
-            return choose(conn, _state(conn, reader, origin, now, afresh)[1])
-
-
-def _state(conn: Connection, reader: Caller, origin: Origin, now: datetime, afresh: bool) -> tuple[datetime, set[int]]:
-    """When the session's context began, and what it holds."""
-    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
-    row = conn.execute(select(agent_sessions).where(*own)).first()
-    if row is None:
-        # Dated back, so that a first start and a compaction right after it do not pass for one event.
-        return now if afresh else now - SAME_EVENT, set()
-    if afresh and now - row.started_at >= SAME_EVENT:
-        return now, set()
-    return row.started_at, set(row.shown)
-
-
-def _note(conn: Connection, reader: Caller, origin: Origin, now: datetime, started: datetime, shown: set[int]) -> None:
-    values = {"workspace": origin.workspace, "started_at": started, "seen_at": now, "shown": sorted(shown)}
-    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
-    if not conn.execute(update(agent_sessions).where(*own).values(**values, ended_at=None)).rowcount:
-        if expiry.allowed(driver(conn), now):
-            conn.execute(delete(agent_sessions).where(agent_sessions.c.seen_at < now - KEPT_FOR))
-        conn.execute(
-            insert(agent_sessions), values | {"name": origin.session, "scope": reader.scope, "restricted": False}
-        )
-
-
-# The agent sessions that the hooks have seen lately: what each was told, and what it learned.
-MOST_MEMORIES = 50
 
 
 @dataclass(frozen=True)
@@ -183,6 +65,59 @@ class Account:
     session: Session
     told: list[Memory]
     learned: list[Memory]
+
+
+def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
+    reader, now = caller.lowered(), home.clock()
+
+    def choose(conn: Connection, shown: Collection[int]) -> Pack:
+        return packs.for_workspace(conn, reader, origin.workspace, now, START_BUDGET, shown)
+
+    return Reply(_show_once(home, reader, origin, choose, afresh=cause in _FRESH_CONTEXT).text)
+
+
+def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
+    reader, now = caller.lowered(), home.clock()
+    rules, may_hold_rule = prompts.read(text)
+    try:
+        learned, problem = learning.capture(home, reader, rules, origin, LEARNING_SECONDS), []
+    except StoreError as error:
+        learned, problem = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
+    just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
+
+    def choose(conn: Connection, shown: Collection[int]) -> Pack:
+        return packs.for_prompt(conn, reader, origin.workspace, text, now, PROMPT_BUDGET, {*shown, *just_said})
+
+    pack = _show_once(home, reader, origin, choose, also=just_said, is_use=True)
+    news = [settled for settled in learned if _is_news(settled)][:MOST_NOTICES]
+    # A candidate is never put before the agent.
+    applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
+    told = "\n".join([*problem, *(f"Recall: {notices.of(settled)}" for settled in news)])
+    request = prompts.REQUEST if may_hold_rule else ""
+    return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=bool(problem))
+
+
+def queued_rule(
+    home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime, tags: str = "", evidence: str = ""
+) -> Reply:
+    """Take a rule that a hook or a tool could not save when it was said."""
+    try:
+        learned = learning.capture_late(home, caller.lowered(), text, origin, said_at, WAIT_SECONDS, tags, evidence)
+    except StoreError:
+        return Reply("", unsaved=True)
+    return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
+
+
+def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory | None:
+    reader = caller.lowered()
+    saved = summarize(home, reader, summary, origin) if summary.strip() else None
+    # An agent allows this hook a second or two, and the note is only bookkeeping.
+    with suppress(StoreError), home.db.write(wait=WAIT_SECONDS) as conn:
+        own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+        conn.execute(update(agent_sessions).where(*own).values(ended_at=home.clock()))
+        if origin.session and reader.scope is None and consent.folders(conn):
+            messages.note_end(conn, origin.session, home.clock())
+    return saved
 
 
 def recent(
@@ -204,7 +139,7 @@ def account(home: Home, caller: Caller, session_id: int) -> Account:
     with home.db.read() as conn:
         if (row := conn.execute(select(agent_sessions).where(*own)).first()) is None:
             raise NotFound(f"Session #{session_id} was not found.")
-        seen = visible(caller, memories, row.scope), KEPT, memories.c.type != "summary"
+        seen = visible(caller, memories, row.scope), NOT_TRASHED, memories.c.type != "summary"
         stated = select(memory_events.c.memory_id).where(
             memory_events.c.session == row.name,
             memory_events.c.kind == STATED,
@@ -222,6 +157,68 @@ def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]
     names = select(transcript_messages.c.workspace).distinct().where(visible(caller, transcript_messages, scope))
     with home.db.read() as conn:
         return list(conn.scalars(names.order_by(transcript_messages.c.workspace).limit(limits.RESULTS)))
+
+
+def _is_news(settled: Settled) -> bool:
+    if settled.outcome in ("promoted", "rejected") or settled.superseded:
+        return True
+    return settled.outcome == "added" and (settled.memory.status == ACTIVE or settled.memory.destructive)
+
+
+def _show_once(
+    home: Home,
+    reader: Caller,
+    origin: Origin,
+    choose: Callable[[Connection, Collection[int]], Pack],
+    *,
+    afresh: bool = False,
+    also: Collection[int] = (),
+    is_use: bool = False,
+) -> Pack:
+    """Choosing and noting are one transaction, so that of two hooks at once only one shows a memory."""
+    now = home.clock()
+    try:
+        with home.db.write(wait=WAIT_SECONDS) as conn:
+            started_at, shown = _load_shown(conn, reader, origin, now, afresh)
+            pack = choose(conn, shown)
+            if is_use and pack.memories:
+                packs.mark_used(conn, pack, now)
+            holds = {*shown, *also, *(memory.id for memory in pack.memories)}
+            if pack.has_recent_work:
+                holds.add(packs.RECENT_WORK)
+            # Most prompts show nothing, and then cost no write to the disk.
+            if origin.session and (holds != shown or not is_use):
+                _save_shown(conn, reader, origin, now, started_at, holds)
+            return pack
+    except StoreError:
+        # A busy or full database costs the note of what was shown, and not the rules.
+        with home.db.read() as conn:
+            return choose(conn, _load_shown(conn, reader, origin, now, afresh)[1])
+
+
+def _load_shown(
+    conn: Connection, reader: Caller, origin: Origin, now: datetime, afresh: bool
+) -> tuple[datetime, set[int]]:
+    """When the session's context began, and what it holds."""
+    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+    row = conn.execute(select(agent_sessions).where(*own)).first()
+    if row is None:
+        # Dated back, so that a first start and a compaction right after it do not pass for one event.
+        return now if afresh else now - SAME_EVENT, set()
+    if afresh and now - row.started_at >= SAME_EVENT:
+        return now, set()
+    return row.started_at, set(row.shown)
+
+
+def _save_shown(
+    conn: Connection, reader: Caller, origin: Origin, now: datetime, started: datetime, shown: set[int]
+) -> None:
+    values = {"workspace": origin.workspace, "started_at": started, "seen_at": now, "shown": sorted(shown)}
+    own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
+    if not conn.execute(update(agent_sessions).where(*own).values(**values, ended_at=None)).rowcount:
+        if expiry.allowed(driver(conn), now):
+            conn.execute(delete(agent_sessions).where(agent_sessions.c.seen_at < now - KEPT_FOR))
+        conn.execute(insert(agent_sessions).values(**values, name=origin.session, scope=reader.scope, restricted=False))
 
 
 def _session(conn: Connection, caller: Caller, row: Row[Any]) -> Session:

@@ -40,7 +40,7 @@ def _event() -> dict[str, object] | None:
         event = None
     if isinstance(event, dict):
         return event
-    print("recall: A hook reads one JSON object on stdin. Nothing was changed.", file=sys.stderr)
+    _fail("A hook reads one JSON object on stdin. Nothing was changed.")
     return None
 
 

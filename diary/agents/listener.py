@@ -26,7 +26,7 @@ def listening(home: Home) -> Iterator[None]:
     """One server of a home listens. When it ends, another takes its place."""
     stop = threading.Event()
     if hasattr(socket, "AF_UNIX"):
-        threading.Thread(target=_take_turns, args=(home, stop), name="recall-hooks", daemon=True).start()
+        threading.Thread(target=_listen, args=(home, stop), name="recall-hooks", daemon=True).start()
     try:
         yield
     finally:
@@ -45,23 +45,23 @@ def answer(home: Home, request: dict[str, object]) -> dict[str, object]:
         return api.answer(home, caller, f"session/{hook}", request.get("body"))
 
 
-def _take_turns(home: Home, stop: threading.Event) -> None:
-    database = _identity(home)
-    while not stop.is_set() and _identity(home) == database:
+def _listen(home: Home, stop: threading.Event) -> None:
+    database = _inode(home)
+    while not stop.is_set() and _inode(home) == database:
         # Any failure leaves hooks to do the work themselves.
         with suppress(Timeout, OSError), home.db.lock("hooks").acquire(timeout=0), _bound(home) as listener:
             while not stop.is_set():
                 with suppress(TimeoutError):
                     connection, _ = listener.accept()
-                    if _identity(home) != database:
+                    if _inode(home) != database:
                         # The file that this process has open is no longer the diary.
-                        return connection.close()
+                        connection.close()
+                        return
                     threading.Thread(target=_serve, args=(home, connection), name="recall-hook", daemon=True).start()
         stop.wait(POLL_SECONDS)
-    return None
 
 
-def _identity(home: Home) -> int | None:
+def _inode(home: Home) -> int | None:
     try:
         return home.db.path.stat().st_ino
     except OSError:

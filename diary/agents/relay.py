@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # A server that is off the network costs every prompt the first of these.
 CONNECT_SECONDS, ANSWER_SECONDS = 2, 5
 
+# A rule that could not be saved waits in a private file of the home folder, until a hook hands it in.
+SUFFIX = ".queued-rule"
+
 Json = dict[str, object]
 
 
@@ -44,9 +47,8 @@ class Relay(ExitStack):
     def ask(self, hook: str, body: Json) -> Json:
         request: Json = {"hook": hook, "secret": self._secret, "body": body}
         if self._remote:
-            answer = _post(
-                self._remote, f"/api/v1/memory/session/{hook}", "" if self._remote["keyOnly"] else self._secret, body
-            )
+            secret = "" if self._remote["keyOnly"] else self._secret
+            answer = _post(self._remote, f"/api/v1/memory/session/{hook}", secret, body)
         elif self._home or (served := hook_socket.ask(self._folder, request)) is None:
             answer = self._answer_here(request)
         else:
@@ -71,6 +73,31 @@ class Relay(ExitStack):
             raise Failure(str(error)) from None
         except OSError as error:
             raise Failure(of_system(error)) from None
+
+
+def queue_rules(folder: Path, secret: str, where: Json, rules: list[str], said_ns: int) -> None:
+    """The same call twice leaves each rule once."""
+    from diary.files import private_folder, replace_text
+
+    sender = _fingerprint(private_folder(folder), secret)
+    for number, rule in enumerate(rules):
+        body = where | {"prompt": rule, "said_at": said_ns / 1e9}
+        replace_text(folder / f"{said_ns:020}-{number:02}{SUFFIX}", json.dumps({"sender": sender, "body": body}))
+
+
+def queued_rules(folder: Path, secret: str) -> Iterator[tuple[Path, Json]]:
+    """Each file and its request, oldest first. Only those said with this secret, which decides who may read them."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIX))  # noqa: PTH208 (glob is slow)
+    except OSError:
+        return
+    sender = _fingerprint(folder, secret) if names else ""
+    for name in names:
+        # Another hook may have handed it in meanwhile.
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            entry = json.loads((folder / name).read_bytes())
+            if entry["sender"] == sender:
+                yield folder / name, dict(entry["body"])
 
 
 def _described(answer: Json) -> str:
@@ -128,35 +155,6 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
     if response.status >= 500 or response.status == 429:
         raise Failure(_described(answer))
     return answer
-
-
-# Rules that a hook or tool could not save. Each waits in a private file of the home folder for a hook to hand in.
-SUFFIX = ".queued-rule"
-
-
-def add(folder: Path, secret: str, where: Json, rules: list[str], said_ns: int) -> None:
-    """The same call twice leaves each rule once."""
-    from diary.files import private_folder, replace_text
-
-    sender = _fingerprint(private_folder(folder), secret)
-    for number, rule in enumerate(rules):
-        body = where | {"prompt": rule, "said_at": said_ns / 1e9}
-        replace_text(folder / f"{said_ns:020}-{number:02}{SUFFIX}", json.dumps({"sender": sender, "body": body}))
-
-
-def waiting(folder: Path, secret: str) -> Iterator[tuple[Path, Json]]:
-    """Each file and its request, oldest first. Only those said with this secret, which decides who may read them."""
-    try:
-        names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIX))  # noqa: PTH208 (glob is slow)
-    except OSError:
-        return
-    sender = _fingerprint(folder, secret) if names else ""
-    for name in names:
-        # Another hook may have handed it in meanwhile.
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            entry = json.loads((folder / name).read_bytes())
-            if entry["sender"] == sender:
-                yield folder / name, dict(entry["body"])
 
 
 def _fingerprint(folder: Path, secret: str) -> str:

@@ -6,6 +6,11 @@ import sys
 # The secret that hooks act with.
 FILE = "~/.recall-secret"
 
+# As `claude mcp add recall` names the server, and as a claude.ai connector called Recall appears.
+SERVERS = ("recall", "claude_ai_Recall")
+# Not `diary_time`, which needs no secret, nor the grocery tools, which spend money.
+TOOLS = ("diary", "diary_search", "diary_day", "health", "memory", "memory_search")
+
 
 def own_secret() -> str:
     """Empty if there is none."""
@@ -23,12 +28,6 @@ def saved_secret() -> str:
             return file.read().decode().lstrip("\ufeff").strip()
     except (OSError, UnicodeDecodeError):
         return ""
-
-
-# As `claude mcp add recall` names the server, and as a claude.ai connector called Recall appears.
-SERVERS = ("recall", "claude_ai_Recall")
-# Not `diary_time`, which needs no secret, nor the grocery tools, which spend money.
-TOOLS = ("diary", "diary_search", "diary_day", "health", "memory", "memory_search")
 
 
 def answer(event: dict[str, object], servers: list[str]) -> dict[str, object] | None:

@@ -28,12 +28,12 @@ def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> N
     event: Json = {}
     said_ns = time.time_ns()
 
-    def report(trouble: str, passing: bool = True) -> None:
+    def report(problem: str, temporary: bool = True) -> None:
         """Nobody reads a hook's stderr, so a person whose rule is not saved is told in the session."""
         with suppress(Exception):
-            print(f"recall: {trouble}", file=sys.stderr, flush=True)
+            print(f"recall: {problem}", file=sys.stderr, flush=True)
             if name == "prompt" and _prompt(event):
-                _print(_output(name, _agent(event), _unsaved(event, said_ns, trouble, passing)))
+                _print(_output(name, _agent(event), _unsaved(event, said_ns, problem, temporary)))
 
     _thread.start_new_thread(_give_up, (report,))
     try:
@@ -44,7 +44,7 @@ def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> N
         event |= given
         _print(_output(name, words[1] if words else _agent(event), _ask(name, event, said_ns)))
     except relay.Failure as error:
-        report(str(error), passing=not isinstance(error, relay.Refusal))
+        report(str(error), temporary=not isinstance(error, relay.Refusal))
     except (Exception, KeyboardInterrupt) as error:
         # Only the kind: a message may hold the prompt.
         report(f"The hook failed inside ({type(error).__name__}), and added nothing.")
@@ -55,18 +55,18 @@ def _print(output: Json) -> None:
         print(json.dumps(output), flush=True)
 
 
-def _unsaved(event: Json, said_ns: int, trouble: str, passing: bool) -> Json:
+def _unsaved(event: Json, said_ns: int, problem: str, temporary: bool) -> Json:
     """The answer to a prompt that Recall did not take. If the trouble may pass, the prompt's rules are queued."""
     from diary.memory.capture import prompts
 
     secret = own_secret()
-    rules, may_hold_rule = prompts.read(_without(secret, _prompt(event)))
-    notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {trouble}"
-    if rules and passing:
+    rules, may_hold_rule = prompts.read(_masked(secret, _prompt(event)))
+    notice = f"Recall: The rule in this prompt may not be saved, so say it again later. {problem}"
+    if rules and temporary:
         with suppress(OSError):
-            relay.add(relay.home_folder(), secret, _where(event)[0], [rule.text for rule in rules], said_ns)
-            notice = f"Recall: The rule in this prompt is queued, and will be saved once Recall can take it. {trouble}"
-    return {"notice": notice if rules else "", "context": prompts.REQUEST if may_hold_rule and passing else ""}
+            relay.queue_rules(relay.home_folder(), secret, _where(event)[0], [rule.text for rule in rules], said_ns)
+            notice = f"Recall: The rule in this prompt is queued, and will be saved once Recall can take it. {problem}"
+    return {"notice": notice if rules else "", "context": prompts.REQUEST if may_hold_rule and temporary else ""}
 
 
 def _give_up(report: Callable[[str], None]) -> None:
@@ -101,7 +101,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
     elif name == "prompt":
         if not (prompt := _prompt(event)):
             return {}
-        body |= {"prompt": _shortened(_without(secret, prompt)), "scan": True}
+        body |= {"prompt": _shortened(_masked(secret, prompt)), "scan": True}
     with relay.Relay(secret) as recall:
         notices = _hand_in_queued(recall, secret)
         answer = recall.ask(name, body)
@@ -109,7 +109,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
             from diary.memory.repo_scan import scan
 
             try:
-                answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)]})
+                answer = recall.ask(name, body | {"scan": [vars(finding) for finding in scan(here.root)[0]]})
             except (relay.Failure, OSError):
                 # A repo that cannot be scanned still has its rules.
                 answer = recall.ask(name, body | {"scan": False})
@@ -121,7 +121,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
 def _hand_in_queued(recall: relay.Relay, secret: str) -> list[object]:
     """Returns the notices. A file goes only once its rule is saved, and a rule that comes twice counts once."""
     notices = []
-    for file, body in relay.waiting(relay.home_folder(), secret):
+    for file, body in relay.queued_rules(relay.home_folder(), secret):
         with suppress(relay.Refusal):
             # With the memory switched off, the answer is empty.
             if (answer := recall.ask("prompt", body)).get("unsaved", True):
@@ -131,7 +131,7 @@ def _hand_in_queued(recall: relay.Relay, secret: str) -> list[object]:
     return notices
 
 
-def _without(secret: str, prompt: str) -> str:
+def _masked(secret: str, prompt: str) -> str:
     return prompt.replace(secret, "[masked]") if len(secret) > 7 else prompt
 
 

@@ -134,16 +134,16 @@ def _for_owner() -> None:
 
 def _bridge(remote: Remote, *, coding: bool) -> None:
     from diary.agents import bridge
-    from diary.agents.setup import launch, probe
+    from diary.agents.setup import desktop_key, launch
     from diary.mcp_tools import stdio
 
     gc.enable()
     if coding:
         headers = launch.headers(remote.key)
-    elif own := probe.saved(home_folder(), remote):
+    elif own := desktop_key.saved(home_folder(), remote):
         headers = {"Authorization": f"Bearer {own.key}"}
     else:
-        raise Refused(f"The diary is on {remote.url}, and no owner's key for it is saved. {probe.HOW_TO_CONNECT}")
+        raise Refused(f"The diary is on {remote.url}, and no owner's key for it is saved. {desktop_key.HOW_TO_CONNECT}")
     stdio.run(bridge.server_for(remote, headers))
 
 
@@ -166,7 +166,7 @@ def _for_agent(folder: str = "") -> None:
 
 
 def _queue(rule: str, request: dict[str, object]) -> None:
-    relay.add(home_folder(), own_secret(), request, [rule], time.time_ns())
+    relay.queue_rules(home_folder(), own_secret(), request, [rule], time.time_ns())
 
 
 def _stdio(*, owner: bool = False) -> None:

@@ -11,12 +11,14 @@ import typer
 
 from diary.agents.secret_hook import exported_secret, saved_secret
 from diary.agents.setup import catalog, daemon, level, manifest, probe, run
+from diary.agents.setup.desktop_key import KEY_VARIABLE as DESKTOP_KEY_VARIABLE
+from diary.agents.setup.desktop_key import saved as saved_desktop_key
 from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.run import Report
 from diary.cli.terminal import PORT, AsJson, opened, say, say_json
 from diary.config import ConfigFile, Remote, home_folder
-from diary.errors import BadInput, RecallError
 from diary.words import counted
+from diary.errors import BadInput, RecallError
 
 service = typer.Typer(help="The HTTP server as a systemd user unit or a launchd agent.", no_args_is_help=True)
 
@@ -54,8 +56,8 @@ def setup(
     if desktop_key and (local or uninstall or not (remote or ConfigFile(folder).current().remote)):
         raise BadInput("--desktop-key is for a server. With the diary on this machine, Claude Desktop needs no key.")
     desktop_key = desktop_key or _desktop_key(folder, remote, may_ask=not (dry_run or as_json or agent or project))
-    wish = run.SetupOptions(agent or [], project, dry_run, replace, remote, local, secret, desktop_key.strip())
-    report = (run.uninstall if uninstall else run.install)(folder, wish)
+    options = run.SetupOptions(agent or [], project, dry_run, replace, remote, local, secret, desktop_key.strip())
+    report = (run.uninstall if uninstall else run.install)(folder, options)
     if as_json:
         files = [asdict(each.place) | {"state": each.state, "problem": each.problem} for each in report.outcomes]
         say_json({"dry_run": dry_run, "files": files, "summary": report.summary, "todo": report.todo})
@@ -76,12 +78,13 @@ def doctor(
     for check in checks.run(home_folder(), fix=fix):
         found.append(check)
         if not as_json:
-            mend = " `recall doctor --fix` mends it." if check.mend and not fix else ""
-            say(f"{check.state:<5}  {check.name:<14}  {check.words}{mend}", bold=check.state == "fail")
+            repair = " `recall doctor --fix` mends it." if check.repair and not fix else ""
+            say(f"{check.state:<5}  {check.name:<14}  {check.detail}{repair}", bold=check.state == "fail")
     failed = [check.name for check in found if check.state == "fail"]
     if as_json:
         listed = [
-            {"name": each.name, "state": each.state, "detail": each.words, "fixable": bool(each.mend)} for each in found
+            {"name": each.name, "state": each.state, "detail": each.detail, "fixable": bool(each.repair)}
+            for each in found
         ]
         say_json({"ok": not failed, "checks": listed})
     if failed:
@@ -144,12 +147,11 @@ def _remote(url: str, key: str | None) -> Remote:
 
 
 def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
-    key = os.environ.get(probe.KEY_VARIABLE, "")
-    wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not probe.saved(folder, remote)
+    key = os.environ.get(DESKTOP_KEY_VARIABLE, "")
+    wanted = remote and catalog.agents()[catalog.DESKTOP].installed and not saved_desktop_key(folder, remote)
     if key or not (wanted and may_ask and sys.stdin.isatty()):
         return key
-    question = "The owner's key, for Claude Desktop (Enter skips)"
-    return str(typer.prompt(question, "", hide_input=True, show_default=False, err=True))
+    return _ask_hidden("The owner's key, for Claude Desktop")
 
 
 def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
@@ -158,12 +160,15 @@ def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
     wanted = config.secret_hashes and (local or not config.remote)
     if not (wanted and may_ask and sys.stdin.isatty()) or secret or level.opens(config, saved_secret()):
         return secret
-    question = "The coding secret, or a scope's (Enter skips)"
-    while secret := str(typer.prompt(question, "", hide_input=True, show_default=False, err=True)).strip():
+    while secret := _ask_hidden("The coding secret, or a scope's").strip():
         if level.opens(config, secret):
             break
         say("That is neither. The guardian secret is not for agents.", err=True)
     return secret
+
+
+def _ask_hidden(question: str) -> str:
+    return str(typer.prompt(f"{question} (Enter skips)", "", hide_input=True, show_default=False, err=True))
 
 
 def _say_report(report: Report, folder: Path, *, uninstall: bool, dry_run: bool) -> None:

@@ -83,10 +83,8 @@ def search(
     with opened() as home:
         _catch_up(home)
         only, near = _only(home, workspace), place(home, "").name
-        found, zone = (
-            transcripts_search.search_turns(home, OWNER, " ".join(query), limit, only=only, near=near),
-            home.now().tzinfo,
-        )
+        found = transcripts_search.search_turns(home, OWNER, " ".join(query), limit, only=only, near=near)
+        zone = home.now().tzinfo
     if found.reduced:
         say(f"Search is reduced: {found.reduced}.", err=True)
     data = [{"id": turn.match.id, "messages": [one.as_json() for one in turn.shown()]} for turn in found.turns]
@@ -161,7 +159,7 @@ def exclude(project: Project) -> None:
     with opened() as home:
         named = consent.named(home, project, Path())
         consent.leave_out(home, OWNER, named)
-        kept = len(consent.held(home, OWNER, named).messages)
+        kept = len(consent.stored(home, OWNER, named).messages)
     say(f"{named.workspace} is left out.")
     if kept:
         say(f"What was read before stays ({counted(kept, 'message')}). `recall transcripts erase` removes it.")
@@ -172,7 +170,7 @@ def include(project: Project) -> None:
     """Read a project that was left out, from the transcripts that still exist."""
     with opened() as home:
         named = consent.named(home, project, Path())
-        consent.take_in(home, OWNER, named)
+        consent.include(home, OWNER, named)
         counts = watcher.scan(home, progress)
     say(f"{named.workspace} is no longer left out: {counted(counts['messages'], 'new message')}.")
 
@@ -188,8 +186,8 @@ def erase(
         raise BadInput("Name one project, or give --all.")
     with opened() as home:
         named = None if everything else consent.named(home, project, Path())
-        held = consent.held(home, OWNER, named)
-        what = f"{counted(len(held.messages), 'message')} and {counted(len(held.memories), 'promoted memory')}"
+        stored = consent.stored(home, OWNER, named)
+        what = f"{counted(len(stored.messages), 'message')} and {counted(len(stored.memories), 'promoted memory')}"
         what += f" of {named.workspace if named else 'all projects'}"
         if not yes and not sys.stdin.isatty():
             raise BadInput(f"This would erase {what} for good. Add --yes to do it.")

@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, Unpack
 
 from diary.agent_context import packs
+from diary.backup import upkeep as daily_upkeep
 from diary.errors import BadInput, Refused, StoreError
 from diary.journal import wording
-from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, learning, memories, notices, places, portable, repos
+from diary.memory import drafts, learning, memories, notices, places, portable, repos, tasks
 from diary.memory import wording as memory_wording
 from diary.memory.drafts import Draft, Origin
 from diary.memory.masking import mask
 from diary.memory.reconciling import Settled
 from diary.memory.record import RELATIONS, TYPES, Memory
+from diary.transcripts import review as review_queue
 from diary.words import counted
 
 # A client gives up on a call long before the database would.
@@ -48,21 +49,17 @@ def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    # What is queued gets the hook's readers.
-    if call.queue is None or filing.get("scope") or filing.get("restricted"):
-        return _learn(call, "correction", content, tags, evidence, filing)
-    filed = _filed(call, "correction", filing)
+    filed = _filed(call, learning.CORRECTION, filing)
+    # A queued rule would get the hook's readers, and not those that were asked for.
+    queue = None if filing.get("scope") or filing.get("restricted") else call.queue
+    wait = QUEUE_AFTER_SECONDS if queue else None
     try:
-        return _one(
-            learning.correct(
-                call.home, call.caller, content, tags=tags, evidence=evidence, wait=QUEUE_AFTER_SECONDS, **filed
-            )
-        )
+        return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, wait=wait, **filed))
     except StoreError as error:
-        if isinstance(error, Refused):
+        if not queue or isinstance(error, Refused):
             raise
     where, correction = filed["origin"], {"tags": mask(tags), "evidence": mask(evidence)}
-    call.queue(mask(content), {"workspace": where.workspace, "session": where.session, "correction": correction})
+    queue(mask(content), {"workspace": where.workspace, "session": where.session, "correction": correction})
     return (
         "The database takes no writing at the moment, so the correction is queued. Recall's next hook saves it. "
         "If you run without hooks, send it again later."
@@ -70,7 +67,8 @@ def correct(call: Call, content: str, tags: str = "", evidence: str = "", **fili
 
 
 def review(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    return _learn(call, "review", content, tags, evidence, filing)
+    filed = _filed(call, learning.REVIEW, filing)
+    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed))
 
 
 def decide(
@@ -119,9 +117,7 @@ def update(
         type=type or None,
         tags=tags,
         importance=importance or None,
-        workspace=(places.find(call.home, call.caller, workspace, call.folder).name or drafts.GLOBAL)
-        if workspace
-        else None,
+        workspace=(_place(call, workspace).name or drafts.GLOBAL) if workspace else None,
         scope=scope,
         restricted=restricted,
         may_clear=False,
@@ -136,9 +132,8 @@ def forget(call: Call, id: int) -> str:
 
 def restore(call: Call, id: int, revision: int = 0) -> str:
     if revision:
-        return notices.changed(
-            memories.revert(call.home, call.caller, id, revision), f"restored to revision {revision}"
-        )
+        settled = memories.revert(call.home, call.caller, id, revision)
+        return notices.changed(settled, f"restored to revision {revision}")
     return notices.changed(memories.restore(call.home, call.caller, id), "restored")
 
 
@@ -150,12 +145,12 @@ def reject(call: Call, id: int = 0, item: int = 0) -> str:
     if bool(id) == bool(item):
         raise BadInput("memory action=reject needs id for a memory, or item for the review queue, and not both.")
     if item:
-        return past_work.reject(call, item)
+        return f"Item #{review_queue.reject(call.home, call.caller, item).id} is rejected."
     return notices.rejected(*learning.reject(call.home, call.caller, id))
 
 
 def outcome(call: Call, id: int, outcome: str, session: str = "") -> str:
-    memory = learning.outcome(call.home, call.caller, id, outcome, _session(call, session), may_be_retry=True)
+    memory = learning.outcome(call.home, call.caller, id, outcome, session or call.session, may_be_retry=True)
     return notices.confidence(memory)
 
 
@@ -165,14 +160,12 @@ def link(call: Call, id: int, to: int, relation: str = "") -> str:
 
 
 def scan(call: Call, workspace: str = "") -> str:
-    where = places.find(call.home, call.caller, workspace, call.folder)
+    where = _place(call, workspace)
     return "\n".join(memory_wording.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    return packs.notice(
-        *packs.publish(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder))
-    )
+    return packs.notice(*packs.publish(call.home, call.caller, _place(call, workspace)))
 
 
 def import_(call: Call, content: str) -> str:
@@ -180,22 +173,35 @@ def import_(call: Call, content: str) -> str:
     return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
 
 
+def promote(call: Call, item: int, content: str = "", type: str = "") -> str:
+    return notices.promoted(review_queue.promote(call.home, call.caller, item, content, type))
+
+
+def answer(call: Call, task: str, content: str) -> str:
+    memory, done = tasks.answer(call.home, call.caller, task, content)
+    return f"{memory_wording.answered(memory, done)} To undo: action=undo id={memory.id}."
+
+
+def skip(call: Call, task: str) -> str:
+    tasks.skip(call.home, call.caller, task)
+    return "Skipped. It is not offered again unless its memories change."
+
+
+def undo(call: Call, id: int) -> str:
+    return memory_wording.undone(id, tasks.undo(call.home, call.caller, id))
+
+
+def upkeep(call: Call) -> str:
+    return "\n".join(daily_upkeep.run(call.home, call.caller).lines())
+
+
+def _place(call: Call, workspace: str | None) -> places.Place:
+    return places.find(call.home, call.caller, workspace, call.folder)
+
+
 def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
-    origin = Origin(
-        source,
-        places.find(call.home, call.caller, filing.get("workspace"), call.folder).name,
-        _session(call, filing.get("session", "")),
-    )
+    origin = Origin(source, _place(call, filing.get("workspace")).name, filing.get("session") or call.session)
     return {"origin": origin, "scope": filing.get("scope"), "restricted": filing.get("restricted")}
-
-
-def _learn(call: Call, source: str, content: str, tags: str, evidence: str, filing: Filing) -> str:
-    filed = _filed(call, source, filing)
-    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed))
-
-
-def _session(call: Call, session: str) -> str | None:
-    return session or call.session
 
 
 def _one(settled: Settled) -> str:
@@ -214,7 +220,7 @@ def _readers(memory: Memory) -> str:
 
 _ACTIONS: tuple[Callable[..., str], ...] = (
     save, batch, decide, extract, summarize, update, forget, restore, confirm, reject, outcome, link,
-    scan, publish, import_, past_work.promote, *memory_map.WRITING, correct, review,
+    scan, publish, import_, promote, answer, skip, undo, upkeep, correct, review,
 )  # fmt: skip
 
 TOOL = Tool(

@@ -7,16 +7,22 @@ from itertools import islice
 
 from diary import limits
 from diary.agent_context import packs
+from diary.dates.arguments import parse_window
 from diary.errors import BadInput
 from diary.journal import wording
-from diary.mcp_tools import memory_map, past_work
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.memory import drafts, memories, places, portable, repos
+from diary.memory import graph as memory_graph
 from diary.memory import search as memory_search
+from diary.memory import tasks as upkeep_tasks
+from diary.memory import topics as topic_map
 from diary.memory import wording as memory_wording
 from diary.memory.quality import assess
 from diary.memory.record import Memory
-from diary.transcripts import wording as past_reports
+from diary.transcripts import history as work_history
+from diary.transcripts import review
+from diary.transcripts import search as past_search
+from diary.transcripts import wording as past_wording
 from diary.words import counted, one_line
 
 # Of a budget, this much is kept for the lines that say what was left out.
@@ -40,7 +46,7 @@ def search(
 ) -> str:
     if not 0 <= budget <= packs.MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
-    home, where = call.home, places.find(call.home, call.caller, workspace, call.folder)
+    home, where = call.home, _place(call, workspace)
     repos.scan_if_due(home, call.caller, where)
     name = where.to_read(workspace)
     selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
@@ -53,14 +59,18 @@ def search(
         f" in {one_line(name, 120)} or among the global ones; workspace=* covers all" if name and name != "*" else ""
     )
     past: list[str] = []
-    more_past, reduced = 0, found.reduced
+    more_past, reduced, now = 0, found.reduced, home.now()
     # Past work has no type, tags, status or importance, is in no scope, and belongs to a project.
     if query.strip() and name and not (type or tags or status or importance or offset or scope not in (None, "", "*")):
         only = name if workspace and name != drafts.EVERY else None
-        share = max(budget - NOTES_TOKENS, 0) // (2 if found.memories else 1) if budget else past_reports.BUDGET
-        past, more_past, late = past_work.found(call, query, only, where.name, since, until, limit, share)
-        reduced = reduced or late
-    now, blocks = home.now(), []
+        share = max(budget - NOTES_TOKENS, 0) // (2 if found.memories else 1) if budget else past_wording.BUDGET
+        first, last = parse_window(since, until, now)
+        work = past_search.search_turns(
+            home, call.caller, query, limit, only=only, near=where.name, since=first, until=last
+        )
+        past = past_wording.within(work.turns, share, now.tzinfo, "action=past id={}")
+        more_past, reduced = len(work.turns) - len(past), reduced or work.reduced
+    blocks = []
     room = (3 * (budget - NOTES_TOKENS) if budget else wording.BUDGET) - sum(len(block.encode()) + 2 for block in past)
     for memory in found.memories:
         block = _block(memory, now)
@@ -70,8 +80,8 @@ def search(
     notes = [
         wording.more(offset, len(blocks), found.total) if blocks or not found.memories else "",
         found.caution(),
-        f"{counted(len(found.memories), 'memory')} did not fit the budget." * bool(found.memories and not blocks),
-        f"{more_past} more from past work did not fit the budget." * bool(more_past),
+        f"{counted(len(found.memories), 'memory')} did not fit the budget." if found.memories and not blocks else "",
+        f"{more_past} more from past work did not fit the budget." if more_past else "",
         "" if found.memories or past or more_past or offset else f"No memory matches{wider}.",
         f"(Search was by {reduced}.)" if reduced else "",
     ]
@@ -82,23 +92,18 @@ def search(
 def get(call: Call, id: int, revision: int = 0) -> str:
     found, now = memory_search.get_detail(call.home, call.caller, id), call.home.now()
     text = memories.revision_of(found.history, found.memory, revision) if revision else found.memory.text
-    lines = [
-        found.memory.heading(now),
-        wording.inert(text),
-        f"--- End of memory #{id} ---",
-        *memory_wording.detail(found, now),
-    ]
-    return "\n".join(lines)[: wording.BUDGET]
+    lines = [found.memory.heading(now), wording.inert(text), f"--- End of memory #{id} ---"]
+    return "\n".join(lines + memory_wording.detail(found, now))[: wording.BUDGET]
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
-    where = places.find(call.home, call.caller, workspace, call.folder)
+    where = _place(call, workspace)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    found = assess(call.home, call.caller, places.find(call.home, call.caller, workspace, call.folder).name, scope)
+    found = assess(call.home, call.caller, _place(call, workspace).name, scope)
     return "\n".join(memory_wording.quality_report(found))
 
 
@@ -110,7 +115,7 @@ def workspaces(call: Call, scope: str | None = None) -> str:
 
 def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
     limits.check_page(1, offset)
-    name = places.find(call.home, call.caller, workspace, call.folder).name if workspace else drafts.EVERY
+    name = _place(call, workspace).name if workspace else drafts.EVERY
     lines: list[str] = []
     room = wording.BUDGET
     with closing(portable.records(call.home, call.caller, scope, name)) as records:
@@ -124,6 +129,70 @@ def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None =
                 return "\n".join([*lines, "", f"For more, pass offset={offset + len(lines)}."])
             lines.append(line)
     return "\n".join(lines) or "There are no memories to export."
+
+
+def past(call: Call, id: int, offset: int = 0) -> str:
+    heading, text = past_wording.whole(past_search.get(call.home, call.caller, id), call.home.now().tzinfo)
+    return wording.text_page(f"{heading}\n{wording.inert(text)}", offset)
+
+
+def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) -> str:
+    sessions = work_history.sessions(call.home, call.caller, _place(call, workspace).name, limit or 10, offset)
+    shown = wording.fitting([past_wording.session(session) for session in sessions])
+    has_more = len(sessions) == (limit or 10) or len(shown) < len(sessions)
+    more = f"For more, pass offset={offset + len(shown)}." if has_more else ""
+    return wording.paragraphs("\n".join(shown), more) or "There is no past work here. workspace=* covers all projects."
+
+
+def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, offset: int = 0) -> str:
+    page = review.queue(call.home, call.caller, _place(call, workspace).name, status, limit or 10, offset)
+    zone = call.home.now().tzinfo
+    shown = wording.fitting([past_wording.item(item, zone) for item in page.items])
+    nothing = f"No item is {status or 'unreviewed'} here. workspace=* covers all projects."
+    return wording.paragraphs(*shown, wording.more(offset, len(shown), page.total)) or nothing
+
+
+def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
+    limits.check_page(1, offset)
+    name = _place(call, workspace).to_read(workspace)
+    if query.strip():
+        sources = topic_map.sources_of(call.home, call.caller, name, query, scope)
+        return "\n".join(memory_wording.topic(sources, query, offset))
+    found = topic_map.of(call.home, call.caller, name, scope)
+    return "\n".join(memory_wording.topics(found, call.home.now()))
+
+
+def graph(
+    call: Call, id: int = 0, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None
+) -> str:
+    if id and query.strip():
+        raise BadInput("Give id for a memory's neighbours, or query for a tool, library or file, not both.")
+    if id:
+        lines = memory_wording.neighbours(memory_graph.around(call.home, call.caller, id))
+    else:
+        drawn = memory_graph.draw(
+            call.home, call.caller, _place(call, workspace).to_read(workspace), query, scope, offset
+        )
+        lines = memory_wording.graph(drawn, query, offset)
+    return "\n".join(lines)[: wording.BUDGET]
+
+
+def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
+    pending, worded = (
+        upkeep_tasks.pending(call.home, call.caller, _place(call, workspace).to_read(workspace), scope),
+        [],
+    )
+    for task in pending:
+        originals = (f"--- Memory #{memory.id} ---\n{wording.inert(memory.text)}" for memory in task.originals)
+        worded.append("\n".join([f"Task {task.id}: {upkeep_tasks.ASKS[task.kind]}", *originals]))
+    if not (blocks := wording.fitting(worded)):
+        return "No task is waiting."
+    how = "Answer each with the memory tool: action=answer, task and content. If they are better left, action=skip."
+    return wording.paragraphs(*blocks, f"{how} More follow once these are done." if len(blocks) < len(pending) else how)
+
+
+def _place(call: Call, workspace: str) -> places.Place:
+    return places.find(call.home, call.caller, workspace, call.folder)
 
 
 def _block(memory: Memory, now: datetime) -> str:
@@ -168,7 +237,7 @@ TOOL = Tool(
     },
     actions={
         action.__name__: action
-        for action in (search, get, compile, quality, workspaces, export, *past_work.READING, *memory_map.READING)
+        for action in (search, get, compile, quality, workspaces, export, past, history, queue, topics, graph, tasks)
     },
     read_only=True,
     owner_only=("scope",),

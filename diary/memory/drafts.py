@@ -20,11 +20,20 @@ from diary.memory.capture import statements
 from diary.memory.masking import mask
 from diary.memory.record import ACTIVE, CANDIDATE, RULE_TYPES, Memory
 
-# JSON from outside: a route's body, a line of an export, a case to evaluate.
 Shape = TypeVar("Shape", bound="Payload")
+
+TEXT_CHARS = 10_000
+NAME_CHARS = 500
+BATCH = 200
+GLOBAL, EVERY = "global", "*"
+
+_LOGIN = re.compile(r"(?<=://)[^/]*@|^[^/\\:@]+:[^/\\]+@")
+_IMPORTANCE = {"rule": 7, "preference": 6, "decision": 7, "gotcha": 6, "command": 6}
 
 
 class Payload(BaseModel):
+    """JSON from outside: a route's body, a line of an export, a case to evaluate."""
+
     # With a limit on their length, pydantic also refuses strings that are not valid Unicode.
     model_config = ConfigDict(
         extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False, str_max_length=limits.TEXT_BYTES
@@ -34,46 +43,6 @@ class Payload(BaseModel):
     @classmethod
     def _null_is_the_default(cls, data: object) -> object:
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
-
-
-def checked(shape: type[Shape], value: object, what: str) -> Shape:
-    """The error has the place and the cause, and never the value."""
-    try:
-        return shape.model_validate(value)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"]))
-        if problem["type"] == "extra_forbidden":
-            raise BadInput(f"{what} has no field {quoted(field)}.{did_you_mean(field, shape.model_fields)}") from None
-        cause = "Input should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
-        raise BadInput(f"{what}: {f'{field}: ' * bool(field)}{cause}.") from None
-
-
-def items(text: str, what: str) -> Iterator[object]:
-    """Those of a JSON array, or of any JSON values one after another, as in JSON Lines."""
-    decoder, at = json.JSONDecoder(), 0
-    while True:
-        while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
-            at += 1
-        if at == len(text):
-            return
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise BadInput(f"{what} is not valid JSON at {place}: {error.msg}. Nothing was done.") from None
-        except (ValueError, RecursionError):
-            raise BadInput(f"{what} is not valid JSON. Nothing was done.") from None
-        yield from value if isinstance(value, list) else [value]
-
-
-TEXT_CHARS = 10_000
-NAME_CHARS = 500
-BATCH = 200
-GLOBAL, EVERY = "global", "*"
-
-_LOGIN = re.compile(r"(?<=://)[^/]*@|^[^/\\:@]+:[^/\\]+@")
-_IMPORTANCE = {"rule": 7, "preference": 6, "decision": 7, "gotcha": 6, "command": 6}
 
 
 @dataclass(frozen=True)
@@ -144,6 +113,37 @@ class Draft:
         )
 
 
+def checked(shape: type[Shape], value: object, what: str) -> Shape:
+    """The error has the place and the cause, and never the value."""
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            raise BadInput(f"{what} has no field {quoted(field)}.{did_you_mean(field, shape.model_fields)}") from None
+        cause = "Input should be a JSON object" if problem["type"] == "model_type" else problem["msg"]
+        raise BadInput(f"{what}: {field}: {cause}." if field else f"{what}: {cause}.") from None
+
+
+def items(text: str, what: str) -> Iterator[object]:
+    """Those of a JSON array, or of any JSON values one after another, as in JSON Lines."""
+    decoder, at = json.JSONDecoder(), 0
+    while True:
+        while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
+            at += 1
+        if at == len(text):
+            return
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise BadInput(f"{what} is not valid JSON at {place}: {error.msg}. Nothing was done.") from None
+        except (ValueError, RecursionError):
+            raise BadInput(f"{what} is not valid JSON. Nothing was done.") from None
+        yield from value if isinstance(value, list) else [value]
+
+
 def from_items(values: Iterable[object]) -> list[Draft]:
     batch = []
     # One too many is enough for the batch to be refused.
@@ -151,10 +151,14 @@ def from_items(values: Iterable[object]) -> list[Draft]:
         try:
             batch.append(Draft.from_json(value))
         except BadInput as error:
-            raise BadInput(f"Item {number}: {error} None of the batch was saved.") from None
+            raise in_batch(number, error) from None
     if not batch:
         raise BadInput("The batch is empty. Give a JSON array of texts or objects.")
     return batch
+
+
+def in_batch(number: int, error: BadInput) -> BadInput:
+    return BadInput(f"Item {number}: {error} None of the batch was saved.")
 
 
 def is_destructive(text: str, kind: str, *, inferred: bool = False) -> bool:

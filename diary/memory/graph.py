@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations, pairwise
@@ -16,13 +16,13 @@ from diary.home import Home
 from diary.memory import cues, drafts, record, search
 from diary.memory.capture import agreement
 from diary.memory.language import software, vocabulary
+from diary.memory.language.vocabulary import are_rivals
 from diary.memory.record import ACTIVE, CHOICE_TYPES, Memory
 from diary.memory.search import Link, Selection
 from diary.store.database import one_of
 from diary.store.tables import memories, memory_cues, memory_links
 from diary.words import fold
 
-# The tools, libraries and files that a text names, and what it says of each. Patterns only: when unsure, a mention.
 TOOL, LIBRARY, FILE = "tool", "library", "file"
 USES, FORBIDS, MENTIONS = "uses", "forbids", "mentions"
 READ_CHARS, MOST_NAMES, NAME_CHARS = 2_000, 12, 80
@@ -66,6 +66,9 @@ _REPLACED = re.compile(
     re.IGNORECASE,
 )
 
+REPLACES, WITH = "replaces", "mentioned with"
+MOST_NODES, MOST_EDGES, MOST_LINKS, MOST_NEIGHBOURS = 40, 60, 30, 20
+
 
 @dataclass(frozen=True, order=True)
 class Name:
@@ -79,100 +82,6 @@ class Said:
     """Each with `uses`, `forbids` or `mentions`."""
     replacing: tuple[tuple[Name, Name], ...]
     """The new one, and the old."""
-
-
-def said(text: str, *, is_rule: bool) -> Said:
-    return _said(text[:READ_CHARS], is_rule)
-
-
-def names(text: str) -> list[Name]:
-    text = _ADDRESS.sub(" ", text[:READ_CHARS])
-    files = [path for path in _FILE.findall(text) if not _NOT_A_FILE.fullmatch(path)]
-    rest = _FILE.sub(lambda path: path[0] if _NOT_A_FILE.fullmatch(path[0]) else " file ", text)
-    kinds = {_SPELLED.get(word, word): _known()[word] for word in _known_in(rest)}
-    for program in _COMMAND.findall(text):
-        if program not in _SHELL:
-            kinds.setdefault(program, _known().get(program, TOOL))
-    for groups in _INSTALLED.findall(text):
-        kinds.setdefault("".join(groups), _known().get("".join(groups), LIBRARY))
-    kinds |= {path.removeprefix("./"): FILE for path in files}
-    return [Name(label, kind) for label, kind in kinds.items() if len(label) <= NAME_CHARS][:MOST_NAMES]
-
-
-def spellings(label: str) -> list[str]:
-    others = dict(vocabulary.table(software.SPELLINGS)).get(re.sub(r"[-.]", "", label))
-    return [label, *(others.split(", ") if others else ())]
-
-
-@lru_cache(maxsize=2048)
-def _said(text: str, is_rule: bool) -> Said:
-    roles = dict.fromkeys(names(text), MENTIONS)
-    replacing = []
-    # A decision's reasons and alternatives follow its first line, and choose nothing.
-    stated = re.split(r"\n(?:Reasons|Alternatives): ", text)[0]
-    for sentence in _SENTENCE.split(stated) if roles else ():
-        here = [name for name in names(sentence) if name in roles and name.kind != FILE]
-        if not here:
-            continue
-        used, banned = _sides(sentence, here) if is_rule else ([], [])
-        roles |= dict.fromkeys(used, USES) | dict.fromkeys(banned, FORBIDS)
-        for new in used:
-            replacing += [(new, old) for old in banned if len(used) == 1 or _are_rivals(new, old)]
-        for groups in _REPLACED.findall(sentence):
-            olds, news = ([name for name in names(f"use {word}") if name in here] for word in filter(None, groups))
-            replacing += [(new, old) for new in news for old in olds if new != old]
-    return Said(tuple(roles.items()), tuple(dict.fromkeys(replacing)))
-
-
-def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
-    """A ban counts only when it is of names alone: "never run pytest in parallel" forbids one way of using it."""
-    rule = agreement.stance(sentence)
-    banned = [name for name in here if any(_is_term(name, term) for term in rule.forbids)]
-    used = [name for name in here if name not in banned and any(_is_term(name, term) for term in rule.favours)]
-    outright = all(any(_is_term(name, term) for name in banned) for term in rule.forbids)
-    qualified = re.search(r"\b(?:without|unless|before|after|bez)\b", sentence) or (rule.context and not used)
-    return used, banned if outright and not qualified else []
-
-
-def _is_term(name: Name, term: str) -> bool:
-    """A stance holds stems."""
-    word = _word(name)
-    return word.startswith(term) and len(word) - len(term) <= (2 if len(term) > 2 else 0)
-
-
-def _are_rivals(one: Name, other: Name) -> bool:
-    return vocabulary.are_rivals(_word(one), _word(other))
-
-
-def _word(name: Name) -> str:
-    return re.sub(r"[-.]", "", name.label)
-
-
-def _known_in(text: str) -> Iterator[str]:
-    """A name that is an everyday word too counts in code, after a word that chooses, or beside a rival."""
-    words = vocabulary.split_words(text)
-    present = [word for word in dict.fromkeys(words) if word in _known()]
-    marked = {fold(word) for word in re.findall(r"(?:`|(?<=[a-z,] )(?=[A-Z]))(\w+)", text)} if present else set()
-    chosen = {word for before, word in pairwise(words) if before in _CHOOSING}
-    for word in present:
-        rivalled = any(vocabulary.are_rivals(word, other) for other in present)
-        if word not in software.EVERYDAY or rivalled or word in marked or word in chosen:
-            yield word
-
-
-@cache
-def _known() -> dict[str, str]:
-    kinds = {
-        name: LIBRARY if topic in _LIBRARY_TOPICS else TOOL
-        for topic, rivals in vocabulary.table(software.RIVALS)
-        for name in rivals.split()
-        if name not in _STYLES
-    }
-    return kinds | dict.fromkeys(_TOOLS, TOOL) | dict.fromkeys(_LIBRARIES, LIBRARY)
-
-
-REPLACES, WITH = "replaces", "mentioned with"
-MOST_NODES, MOST_EDGES, MOST_LINKS, MOST_NEIGHBOURS = 40, 60, 30, 20
 
 
 @dataclass(frozen=True)
@@ -232,6 +141,41 @@ class Neighbourhood:
         }
 
 
+def names(text: str) -> list[Name]:
+    text = _ADDRESS.sub(" ", text[:READ_CHARS])
+    files = [path for path in _FILE.findall(text) if not _NOT_A_FILE.fullmatch(path)]
+    rest = _FILE.sub(lambda path: path[0] if _NOT_A_FILE.fullmatch(path[0]) else " file ", text)
+    kinds = {_SPELLED.get(word, word): _known()[word] for word in _known_in(rest)}
+    for program in _COMMAND.findall(text):
+        if program not in _SHELL:
+            kinds.setdefault(program, _known().get(program, TOOL))
+    for groups in _INSTALLED.findall(text):
+        kinds.setdefault("".join(groups), _known().get("".join(groups), LIBRARY))
+    kinds |= {path.removeprefix("./"): FILE for path in files}
+    return [Name(label, kind) for label, kind in kinds.items() if len(label) <= NAME_CHARS][:MOST_NAMES]
+
+
+@lru_cache(maxsize=2048)
+def said(text: str, is_rule: bool) -> Said:
+    """Find the tools, libraries and files that a text names, and what it says of each. When unsure, a mention."""
+    roles = dict.fromkeys(names(text), MENTIONS)
+    replacing = []
+    # A decision's reasons and alternatives follow its first line, and choose nothing.
+    stated = re.split(r"\n(?:Reasons|Alternatives): ", text[:READ_CHARS])[0]
+    for sentence in _SENTENCE.split(stated) if roles else ():
+        here = [name for name in names(sentence) if name in roles and name.kind != FILE]
+        if not here:
+            continue
+        used, banned = _sides(sentence, here) if is_rule else ([], [])
+        roles |= dict.fromkeys(used, USES) | dict.fromkeys(banned, FORBIDS)
+        for new in used:
+            replacing += [(new, old) for old in banned if len(used) == 1 or are_rivals(_word(new), _word(old))]
+        for groups in _REPLACED.findall(sentence):
+            olds, news = ([name for name in names(f"use {word}") if name in here] for word in filter(None, groups))
+            replacing += [(new, old) for new in news for old in olds if new != old]
+    return Said(tuple(roles.items()), tuple(dict.fromkeys(replacing)))
+
+
 def draw(
     home: Home, caller: Caller, workspace: str | None, about: str = "", scope: str | None = None, offset: int = 0
 ) -> Graph:
@@ -249,7 +193,7 @@ def draw(
             # So that "PostgreSQL" finds what is drawn as "postgres".
             wanted = {fold(about), *(fold(name.label) for name in names(f"use {about}")[:1])}
             pool = search.newest(conn, among, or_(*map(_naming, wanted)), most=search.READ + offset)
-            read = [one for one in pool if any(_is_called(name, wanted) for name, _ in said_by(one).names)]
+            read = [one for one in pool if any(_is_called(name, wanted) for name, _ in _said_by(one).names)]
         else:
             read = pool = search.newest(conn, among)
         links = _links(conn, read)
@@ -265,21 +209,69 @@ def draw(
 def around(home: Home, caller: Caller, memory_id: int) -> Neighbourhood:
     with home.db.read() as conn:
         memory = record.load(conn, caller, memory_id)
-        own = [name for name, _ in said_by(memory).names]
+        own = [name for name, _ in _said_by(memory).names]
         among = and_(visible(caller, memories, memory.audience.scope), record.IN_FORCE, memories.c.id != memory.id)
         if memory.workspace:
             among &= record.applying_in(memory.workspace)
         older = (search.newest(conn, among, _naming(name.label), most=2 * MOST_NEIGHBOURS) for name in own)
-        pool = _joined(*older)
+        pool = sorted({other for found in older for other in found}, key=lambda other: -other.id)
         links = search.links(conn, caller, memory_id)[-MOST_LINKS:]
-    shares = [(other, [name for name, _ in said_by(other).names if name in own]) for other in pool]
+    shares = [(other, [name for name, _ in _said_by(other).names if name in own]) for other in pool]
     sharing = sorted((pair for pair in shares if pair[1]), key=lambda pair: -len(pair[1]))[:MOST_NEIGHBOURS]
     activity.read("memory", memory.id, *(link.other.id for link in links), *(other.id for other, _ in sharing))
-    return Neighbourhood(memory, said_by(memory), links, sharing)
+    return Neighbourhood(memory, _said_by(memory), links, sharing)
 
 
-def said_by(memory: Memory) -> Said:
-    return said(memory.text, is_rule=memory.type in CHOICE_TYPES)
+def _spellings(label: str) -> list[str]:
+    others = dict(vocabulary.table(software.SPELLINGS)).get(re.sub(r"[-.]", "", label))
+    return [label, *(others.split(", ") if others else ())]
+
+
+def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
+    """A ban counts only when it is of names alone: "never run pytest in parallel" forbids one way of using it."""
+    rule = agreement.stance(sentence)
+    banned = [name for name in here if any(_is_term(name, term) for term in rule.forbids)]
+    used = [name for name in here if name not in banned and any(_is_term(name, term) for term in rule.favours)]
+    outright = all(any(_is_term(name, term) for name in banned) for term in rule.forbids)
+    qualified = re.search(r"\b(?:without|unless|before|after|bez)\b", sentence) or (rule.context and not used)
+    return used, banned if outright and not qualified else []
+
+
+def _is_term(name: Name, term: str) -> bool:
+    """A stance holds stems."""
+    word = _word(name)
+    return word.startswith(term) and len(word) - len(term) <= (2 if len(term) > 2 else 0)
+
+
+def _word(name: Name) -> str:
+    return re.sub(r"[-.]", "", name.label)
+
+
+def _known_in(text: str) -> Iterator[str]:
+    """A name that is an everyday word too counts in code, after a word that chooses, or beside a rival."""
+    words = vocabulary.split_words(text)
+    present = [word for word in dict.fromkeys(words) if word in _known()]
+    marked = {fold(word) for word in re.findall(r"(?:`|(?<=[a-z,] )(?=[A-Z]))(\w+)", text)} if present else set()
+    chosen = {word for before, word in pairwise(words) if before in _CHOOSING}
+    for word in present:
+        rivalled = any(are_rivals(word, other) for other in present)
+        if word not in software.EVERYDAY or rivalled or word in marked or word in chosen:
+            yield word
+
+
+@cache
+def _known() -> dict[str, str]:
+    kinds = {
+        name: LIBRARY if topic in _LIBRARY_TOPICS else TOOL
+        for topic, rivals in vocabulary.table(software.RIVALS)
+        for name in rivals.split()
+        if name not in _STYLES
+    }
+    return kinds | dict.fromkeys(_TOOLS, TOOL) | dict.fromkeys(_LIBRARIES, LIBRARY)
+
+
+def _said_by(memory: Memory) -> Said:
+    return said(memory.text[:READ_CHARS], memory.type in CHOICE_TYPES)
 
 
 def _naming(label: str) -> ColumnElement[bool]:
@@ -287,7 +279,7 @@ def _naming(label: str) -> ColumnElement[bool]:
     having = select(memory_cues.c.memory_id)
     spelled = (
         and_(true(), *(memories.c.id.in_(having.where(memory_cues.c.cue == word)) for word in cues.of_words(form)[:4]))
-        for form in spellings(label)
+        for form in _spellings(label)
     )
     return or_(*spelled)
 
@@ -303,15 +295,11 @@ def _is_called(name: Name, wanted: set[str]) -> bool:
     return not wanted.isdisjoint((fold(name.label), fold(name.label).rpartition("/")[2]))
 
 
-def _joined(*pools: Iterable[Memory]) -> list[Memory]:
-    return sorted({memory.id: memory for pool in pools for memory in pool}.values(), key=lambda memory: -memory.id)
-
-
 def _nodes(read: Sequence[Memory]) -> list[Node]:
     naming: dict[Name, list[int]] = defaultdict(list)
     roles: dict[Name, str] = {}
     for memory in read:
-        for name, role in said_by(memory).names:
+        for name, role in _said_by(memory).names:
             naming[name].append(memory.id)
             if role in (USES, FORBIDS):
                 roles.setdefault(name, role)
@@ -322,7 +310,7 @@ def _nodes(read: Sequence[Memory]) -> list[Node]:
 def _edges(read: Sequence[Memory]) -> list[Edge]:
     found: dict[tuple[Name, str, Name], list[int]] = defaultdict(list)
     for memory in read:
-        said = said_by(memory)
+        said = _said_by(memory)
         for new, old in said.replacing:
             found[new, REPLACES, old].append(memory.id)
         for one, other in combinations(sorted(name for name, _ in said.names), 2):

@@ -107,7 +107,7 @@ class Memories(Kind):
         yield memory_events, "memory text", versions(memory_events, *key, earlier).join(memories).where(rewords)
 
     def verdicts(self, conn: Connection) -> Sequence[Memory]:
-        return record.where(conn, rejected(memories), record.KEPT)
+        return record.where(conn, rejected(memories), record.NOT_TRASHED)
 
     def keep_verdicts(self, conn: Connection, verdicts: Sequence[Memory], now: datetime) -> set[int]:
         """Add the rejected rules that the backup never had, or they would be learned again."""

@@ -8,14 +8,14 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from diary import limits
-from diary.access.caller import OWNER, Audience, Caller, visible
+from diary.access.caller import Audience, Caller, visible
 from diary.errors import StoreError, require_one_of
 from diary.home import Home
 from diary.memory import cues, drafts, reconciling, record, supersession
 from diary.memory.capture import agreement, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
-from diary.memory.memories import BY_GUEST, assert_again, kept, readable, require_not_vetoed, store, vetoed
+from diary.memory.memories import BY_GUEST, load_untrashed, readable, reapply, require_not_vetoed, store, vetoed
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, CONFIRMED, REJECTED, RULE_TYPES, STATED, Event, Memory
 from diary.store import database
@@ -46,16 +46,16 @@ def correct(
     """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
-    draft = replace(_draft(said, explicit), tags=tags, evidence=evidence)
+    draft = _draft(said, explicit, tags, evidence)
     return store(home, caller, [draft], origin, scope=scope, restricted=restricted, wait=wait)[0]
 
 
-def overhear(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
+def capture(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
     """Apply the rules that a prompt states outright."""
     return store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
 
 
-def overhear_late(
+def capture_late(
     home: Home, caller: Caller, text: str, origin: Origin, at: datetime, wait: float, tags: str = "", evidence: str = ""
 ) -> list[Settled]:
     """Save a rule that had to wait, as of when it was said. It undoes nothing that was said or decided since."""
@@ -75,7 +75,7 @@ def overhear_late(
     if any(agreement.relation(old.text, said.text) == "same" for old in retired):
         return []
     overtaken = any(agreement.relation(old.text, said.text) == "reversed" for old in newer)
-    draft = replace(_draft(said, not overtaken), tags=tags, evidence=evidence)
+    draft = _draft(said, not overtaken, tags, evidence)
     return store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
 
 
@@ -97,19 +97,17 @@ def extract(
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
     """Put it in force, even if it was rejected or superseded. Only the owner undoes the owner's rejection."""
     with home.db.write() as conn:
-        memory, now = kept(conn, caller, memory_id), home.clock()
+        memory, now = load_untrashed(conn, caller, memory_id), home.clock()
         require_not_vetoed(conn, caller, memory)
         confidence = max(memory.confidence, EXPLICIT_CONFIDENCE)
-        confirmed = record.change(
-            conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now
-        )
-        return assert_again(conn, home, confirmed)
+        memory = record.change(conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now)
+        return reapply(conn, home, memory)
 
 
 def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Memory]]:
     """Undo it for good. Also returns what it had superseded, which is as it was before."""
     with home.db.write() as conn:
-        return mark_rejected(conn, caller, kept(conn, caller, memory_id), home.clock())
+        return mark_rejected(conn, caller, load_untrashed(conn, caller, memory_id), home.clock())
 
 
 def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetime) -> tuple[Memory, list[Memory]]:
@@ -129,7 +127,7 @@ def outcome(
     require_one_of(result, OUTCOMES, "outcome")
     drafts.check_name(session, "session id")
     with home.db.write() as conn:
-        memory, now = kept(conn, caller, memory_id), home.clock()
+        memory, now = load_untrashed(conn, caller, memory_id), home.clock()
         history = record.history(conn, caller, memory_id)
         if session and any((event.kind, event.session) == (result, session) for event in history):
             return memory
@@ -140,40 +138,35 @@ def outcome(
             return memory
         confidence = round(min(max(memory.confidence + OUTCOMES[result], 0.05), 1.0), 2)
         used_at = now if result == "followed" else memory.used_at
-        memory = record.change(
-            conn, memory, Event(now, result, sender, session), confidence=confidence, used_at=used_at
-        )
+        reported = Event(now, result, sender, session)
+        memory = record.change(conn, memory, reported, confidence=confidence, used_at=used_at)
         if memory.status == ACTIVE and confidence < LEAST_CONFIDENCE:
             memory = record.change(conn, memory, Event(now, reconciling.DEMOTED), status=CANDIDATE)
             supersession.release(conn, memory, now)
         return memory
 
 
-def _draft(said: Statement, explicit: bool) -> Draft:
-    if explicit:
-        kind = said.kind if said.kind in RULE_TYPES else "rule"
-        return Draft(
-            said.text, kind, "", EXPLICIT_IMPORTANCE, confidence=EXPLICIT_CONFIDENCE, everywhere=said.everywhere
-        )
-    return Draft(said.text, said.kind, confidence=INFERRED_CONFIDENCE, inferred=True, everywhere=said.everywhere)
-
-
-# The upgrade step that makes candidates of rules which a looser test had taken from prompts.
 def recheck(home: Home) -> None:
-    """If the database takes no writing, the step stays due."""
-    with suppress(StoreError), home.db.write() as conn:
-        if database.get(conn, record.RECHECK_DUE):
-            _demote(conn, home)
-            # The keys by which rules meet their rivals come from the same word lists.
-            record.refresh_cues(conn, record.where(conn, memories.c.type.in_(CHOICE_TYPES)))
-            database.put(conn, record.RECHECK_DUE, None)
-
-
-def _demote(conn: Connection, home: Home) -> None:
+    """Make candidates of the rules that the last release took from prompts by a looser test. An upgrade step."""
     now, why = home.clock(), "It was taken from a prompt, and does not say that it is lasting."
-    # The newest first, since what one had superseded comes back.
-    for memory in reversed(record.where(conn, memories.c.source == record.PROMPT, memories.c.status == ACTIVE)):
-        if supersession.is_doubtful(conn, OWNER, memory):
-            event = Event(now, reconciling.DEMOTED, why)
-            demoted = record.change(conn, memory, event, status=CANDIDATE, confidence=INFERRED_CONFIDENCE)
-            supersession.release(conn, demoted, now)
+    # If the database takes no writing, the step stays due.
+    with suppress(StoreError), home.db.write() as conn:
+        if not database.get(conn, record.RECHECK_DUE):
+            return
+        # The newest first, since what one had superseded comes back.
+        for memory in reversed(record.where(conn, memories.c.source == record.PROMPT, memories.c.status == ACTIVE)):
+            if supersession.is_doubtful(conn, memory):
+                event = Event(now, reconciling.DEMOTED, why)
+                demoted = record.change(conn, memory, event, status=CANDIDATE, confidence=INFERRED_CONFIDENCE)
+                supersession.release(conn, demoted, now)
+        # The keys by which rules meet their rivals come from the same word lists.
+        record.refresh_cues(conn, record.where(conn, memories.c.type.in_(CHOICE_TYPES)))
+        database.put(conn, record.RECHECK_DUE, None)
+
+
+def _draft(said: Statement, explicit: bool, tags: str = "", evidence: str = "") -> Draft:
+    draft = Draft(said.text, said.kind, tags, evidence=evidence, everywhere=said.everywhere)
+    if not explicit:
+        return replace(draft, confidence=INFERRED_CONFIDENCE, inferred=True)
+    kind = said.kind if said.kind in RULE_TYPES else "rule"
+    return replace(draft, type=kind, importance=EXPLICIT_IMPORTANCE, confidence=EXPLICIT_CONFIDENCE)

@@ -6,7 +6,7 @@ and tried only where its cue stands. Every pattern reads a bounded stretch or hi
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 MASK = "[masked]"
 
@@ -95,10 +95,7 @@ _KEY_BLOCK = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_BODY = r"(?>(?:(?>(?:\s++|\\[nr])*)(?:[A-Za-z0-9+/=]{16,}+|[A-Z][\w-]{1,20}: [^\n\\]{1,80}))*)"
 _KEY_END = r"(?:[A-Za-z0-9+/=\s\\]{0,60}-----END [A-Z0-9 ]{0,40}-----)?"
 
-
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.ASCII)
+_pattern = cache(partial(re.compile, flags=re.ASCII))
 
 
 def mask(text: str) -> str:
@@ -164,7 +161,7 @@ def _named(text: str, lower: str) -> Iterator[_Span]:
             resume = at + len(cue)
             if found := _pattern(_NAMED).match(text, resume, resume + 4096):
                 group = found.lastgroup or "bare"
-                value = found[group] if group != "bare" else _unpunctuated(found[group])
+                value = found[group] if group != "bare" else found[group].rstrip(".)}]:")
                 start = found.start(group)
                 if _is_secret(value, cue, text[max(at - 40, 0) : resume], found):
                     yield start, start + len(value)
@@ -172,10 +169,6 @@ def _named(text: str, lower: str) -> Iterator[_Span]:
                 elif len(value) > 200:
                     resume = found.end()
             at = lower.find(cue, resume)
-
-
-def _unpunctuated(value: str) -> str:
-    return value.rstrip(".)}]:")
 
 
 def _is_secret(value: str, cue: str, name: str, found: re.Match[str]) -> bool:

@@ -10,11 +10,7 @@ from sqlalchemy import Connection, delete
 from diary import limits
 from diary.access import scopes
 from diary.access.caller import (
-    CODING,
-    OWNER,
-    Audience,
     Caller,
-    Level,
     audience_in_trash,
     audience_of_edit,
     audience_of_new,
@@ -60,9 +56,7 @@ def store(
             said = Event(now, STATED, drafts.checked_remark(draft.evidence, "evidence"), origin.session)
             checked.append((draft.memory(audience, origin, now), said, draft.everywhere))
         except BadInput as error:
-            raise BadInput(
-                f"Item {number}: {error} None of the batch was saved." if batch[1:] else str(error)
-            ) from None
+            raise (drafts.in_batch(number, error) if batch[1:] else error) from None
     if not checked:
         return []
     with home.db.write(wait) as conn:
@@ -91,12 +85,15 @@ def summarize(
         scopes.require_known(conn, audience.scope)
         same = (memories.c[name] == getattr(new, name) for name in ("type", "text", "workspace"))
         lately = memories.c.created_at >= new.created_at - limits.RETRY_WINDOW
-        retried = [] if origin.session else record.where(conn, *same, lately, record.of_audience(audience), record.KEPT)
+        retried = (
+            []
+            if origin.session
+            else record.where(conn, *same, lately, record.of_audience(audience), record.NOT_TRASHED)
+        )
         if earlier := retried or record.summaries(conn, origin.session, record.of_audience(audience)):
             new = _edit(conn, home, caller, earlier[0], {"text": new.text}).memory
         else:
-            new = record.add(conn, new)
-            record.note(conn, new, Event(new.created_at, STATED, session=origin.session))
+            new = record.add(conn, new, Event(new.created_at, STATED, session=origin.session))
         if origin.session and supersession.withdraw_new(conn, origin.session, new.created_at):
             [new] = record.where(conn, memories.c.id == new.id)
     home.search.after_write()
@@ -133,7 +130,11 @@ def edit(
     if not changes and (scope, restricted) == (None, None):
         raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
     with home.db.write() as conn:
-        old = record.load(conn, caller, memory_id) if restricted and not changes else kept(conn, caller, memory_id)
+        old = (
+            record.load(conn, caller, memory_id)
+            if restricted and not changes
+            else load_untrashed(conn, caller, memory_id)
+        )
         require_not_vetoed(conn, caller, old)
         clears_tags = changes.get("tags") == "" and bool(old.tags) and not may_clear
         audience = audience_of_edit(caller, old.audience, scope, restricted, len(changes), clears_tags=clears_tags)
@@ -148,25 +149,25 @@ def edit(
 def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled:
     """Bring back an earlier text."""
     with home.db.write() as conn:
-        old = kept(conn, caller, memory_id)
+        old = load_untrashed(conn, caller, memory_id)
         require_not_vetoed(conn, caller, old)
         history = record.history(conn, caller, memory_id)
         text = revision_of(history, old, revision)
         moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
-        known = text in revisions(history[max(moves, default=0) :], old)
+        known = text in _revisions(history[max(moves, default=0) :], old)
         audience = audience_of_revert(old.audience, same_readers=known)
         settled = _edit(conn, home, caller, old, {"text": text, "audience": audience}, reverted=True)
     home.search.after_write()
     return settled
 
 
-def revisions(history: Sequence[Event], memory: Memory) -> list[str]:
+def _revisions(history: Sequence[Event], memory: Memory) -> list[str]:
     """Every text it has had, oldest first. Revision 1 is the first."""
     return [*(event.before["text"] for event in history if event.before and "text" in event.before), memory.text]
 
 
 def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
-    texts = revisions(history, memory)
+    texts = _revisions(history, memory)
     if not 1 <= revision <= len(texts):
         raise NotFound(f"Memory #{memory.id} has no revision {revision}. Its history lists those it has.")
     return texts[revision - 1]
@@ -194,7 +195,7 @@ def restore(home: Home, caller: Caller, memory_id: int) -> Settled:
             raise BadInput(f"Memory #{memory_id} is not forgotten. To bring back an earlier text, give its revision.")
         audience = audience_out_of_trash(conn, memories, memory_id, memory.audience)
         restored = record.change(conn, memory, Event(home.clock(), "restored"), trashed_at=None, audience=audience)
-        return assert_again(conn, home, restored)
+        return reapply(conn, home, restored)
 
 
 def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RELATIONS[0]) -> Memory:
@@ -203,7 +204,7 @@ def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RE
     if memory_id == to:
         raise BadInput("A memory cannot be linked to itself. Give two ids.")
     with home.db.write() as conn:
-        source, target = kept(conn, caller, memory_id), kept(conn, caller, to)
+        source, target = load_untrashed(conn, caller, memory_id), load_untrashed(conn, caller, to)
         if relation == "supersedes":
             if source.status != ACTIVE:
                 raise BadInput(
@@ -231,7 +232,7 @@ def erase_memories(conn: Connection, ids: Sequence[int], now: datetime) -> int:
     return erased
 
 
-def kept(conn: Connection, caller: Caller, memory_id: int) -> Memory:
+def load_untrashed(conn: Connection, caller: Caller, memory_id: int) -> Memory:
     memory = record.load(conn, caller, memory_id)
     if memory.trashed_at:
         raise BadInput(f"Memory #{memory_id} is forgotten. Restore it first.")
@@ -252,14 +253,9 @@ def require_not_vetoed(conn: Connection, caller: Caller, memory: Memory) -> None
         raise Refused(f"The owner rejected memory #{memory.id}, so only they can confirm, change or forget it.")
 
 
-def reader_of(audience: Audience) -> Caller:
-    """The least caller who can read what has this audience."""
-    return OWNER if audience.restricted else Caller(Level.SCOPED, audience.scope) if audience.scope else CODING
-
-
-def assert_again(conn: Connection, home: Home, memory: Memory) -> Settled:
+def reapply(conn: Connection, home: Home, memory: Memory) -> Settled:
     """What comes back into force, or changes while in force, is the newest word on its subject."""
-    if memory.status != ACTIVE or memory.trashed_at:
+    if not memory.in_force:
         return Settled(memory, "known")
     supersession.detach(conn, memory)
     superseded = reconciling.prevail(conn, memory, reconciling.rivals(conn, memory)[1], home.clock())
@@ -292,7 +288,7 @@ def _edit(
         # Its evidence goes too, since that often quotes the words.
         record.withdraw_history(conn, old.id)
     freed = supersession.unlink_reworded(conn, old, edited, reverted=reverted)
-    settled = assert_again(conn, home, edited)
+    settled = reapply(conn, home, edited)
     back = supersession.reinstate(conn, freed, now) + supersession.release(conn, edited, now)
     itself = next((one for one in back if one.id == old.id), edited)
     return replace(settled, memory=itself, reinstated=readable(conn, caller, [one for one in back if one != itself]))

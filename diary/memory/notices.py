@@ -6,14 +6,21 @@ from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, Memory
 from diary.words import one_line
 
+HEADING = "# Recall memory: what earlier sessions learned"
+"""Every context pack starts with this, so that one can be recognised in a transcript."""
+
+# Both the server's instructions for a coding agent and the block in its rules file.
+GUIDANCE = """Recall keeps what you learn from one session to the next.
+
+- If no notes from Recall came with this session, begin with `memory_search` action=compile.
+- Before work in an area that is new to you, or when a convention is unclear, call `memory_search` with the topic.
+- When the user sets a rule that is meant to last, call `memory` action=correct, in words that stand alone.
+- Save a decision, or a fact that was hard to find, with `memory`.
+- Do not save secrets, one-off orders, passing details, or what the repository already says."""
+
 
 def place(memory: Memory) -> str:
     return f"in {one_line(memory.workspace, 120)}" if memory.workspace else "in every workspace"
-
-
-def how_to(action: str, memory: Memory, by_tool: bool = True) -> str:
-    tool = f", or the memory tool with action={action} id={memory.id}"
-    return f"`recall memory {action} {memory.id}`{tool * by_tool}"
 
 
 def of(settled: Settled, *, by_tool: bool = True) -> str:
@@ -22,7 +29,7 @@ def of(settled: Settled, *, by_tool: bool = True) -> str:
     name = f'Memory #{memory.id} "{one_line(memory.text, 160)}"'
     if settled.outcome == "rejected":
         return (
-            f"{name} was rejected, and stays so. The user can apply it after all: {how_to('confirm', memory, False)}."
+            f"{name} was rejected, and stays so. The user can apply it after all: {_how_to('confirm', memory, False)}."
         )
     if memory.status != ACTIVE:
         why = (
@@ -30,11 +37,11 @@ def of(settled: Settled, *, by_tool: bool = True) -> str:
             if memory.destructive
             else "It applies once other agent sessions repeat it, or the user confirms it"
         )
-        return f"{name} is a candidate {place(memory)}. {why}: {how_to('confirm', memory, by_tool)}."
+        return f"{name} is a candidate {place(memory)}. {why}: {_how_to('confirm', memory, by_tool)}."
     if settled.outcome == "known" and not settled.superseded:
         return f"{name} is already known, and applies {place(memory)}."
     saved = "now applies" if settled.outcome != "added" else "is saved, and applies"
-    return f"{name} {saved} {place(memory)}.{superseding(settled)} To undo: {how_to('reject', memory, by_tool)}."
+    return f"{name} {saved} {place(memory)}.{superseding(settled)} To undo: {_how_to('reject', memory, by_tool)}."
 
 
 def as_json(settled: Settled) -> dict[str, object]:
@@ -67,7 +74,7 @@ def briefly(settled: Settled) -> str:
 
 def changed(settled: Settled, verb: str) -> str:
     memory = settled.memory
-    waits = f" It applies once confirmed: {how_to('confirm', memory)}." * (memory.status == CANDIDATE)
+    waits = f" It applies once confirmed: {_how_to('confirm', memory)}." if memory.status == CANDIDATE else ""
     return f"Memory #{memory.id} {verb} ({'; '.join(memory.marks())}).{superseding(settled)}{waits}"
 
 
@@ -81,23 +88,14 @@ def summarized(memory: Memory) -> str:
 
 
 def promoted(settled: Settled) -> str:
-    return of(settled) + " It is restricted, like its agent session." * settled.memory.audience.restricted
+    return of(settled) + (" It is restricted, like its agent session." if settled.memory.audience.restricted else "")
 
 
 def confidence(memory: Memory) -> str:
-    demoted = " It is a candidate, and is not injected." * (memory.status == CANDIDATE)
+    demoted = " It is a candidate, and is not injected." if memory.status == CANDIDATE else ""
     return f"Memory #{memory.id} has confidence {memory.confidence:.2f}.{demoted}"
 
 
-# Answers as text, which the tools, the commands and the hooks share.
-HEADING = "# Recall memory: what earlier sessions learned"
-"""Every context pack starts with this, so that one can be recognised in a transcript."""
-
-# Both the server's instructions for a coding agent and the block in its rules file.
-GUIDANCE = """Recall keeps what you learn from one session to the next.
-
-- If no notes from Recall came with this session, begin with `memory_search` action=compile.
-- Before work in an area that is new to you, or when a convention is unclear, call `memory_search` with the topic.
-- When the user sets a rule that is meant to last, call `memory` action=correct, in words that stand alone.
-- Save a decision, or a fact that was hard to find, with `memory`.
-- Do not save secrets, one-off orders, passing details, or what the repository already says."""
+def _how_to(action: str, memory: Memory, by_tool: bool = True) -> str:
+    tool = f", or the memory tool with action={action} id={memory.id}"
+    return f"`recall memory {action} {memory.id}`{tool if by_tool else ''}"

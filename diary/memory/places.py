@@ -10,7 +10,7 @@ from diary.access.caller import Caller, visible
 from diary.errors import BadInput, quoted
 from diary.home import Home
 from diary.memory import drafts
-from diary.memory.workspace import Workspace, locate, normalise
+from diary.memory.workspace import locate, normalise
 from diary.store.tables import agent_sessions, memories, transcript_messages
 
 EVERYWHERE = "everywhere"
@@ -58,7 +58,7 @@ def find(home: Home, caller: Caller, asked: str | None, folder: Path | None) -> 
     if place.name in known:
         return place
     if folder and short((here := locate(folder)).name).lower() == place.name.lower():
-        return _of(here)
+        return Place(*here)
     matching = sorted(name for name in known if short(name).lower() == place.name.lower())
     if len(matching) > 1:
         raise BadInput(f"{quoted(place.name)} could be {' or '.join(map(quoted, matching[:5]))}. Give the whole name.")
@@ -77,12 +77,8 @@ def resolve(asked: str | None, folder: Path | None) -> Place:
     here = locate(folder)
     if asked in ("", here.name):
         # Desktop apps start their servers at the top of the disk.
-        return Place(None) if not asked and here.root == here.root.parent else _of(here)
+        return Place(None) if not asked and here.root == here.root.parent else Place(*here)
     with suppress(OSError, RuntimeError):
         if (named := folder / Path(asked).expanduser()).is_dir():
-            return _of(locate(named))
+            return Place(*locate(named))
     return Place(normalise(asked) or asked)
-
-
-def _of(workspace: Workspace) -> Place:
-    return Place(workspace.name, workspace.root)

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, Field
-from sqlalchemy import ColumnElement, Connection, and_, select, true, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
@@ -93,7 +93,7 @@ class Incoming:
 @dataclass(frozen=True)
 class Adopted:
     added: list[int]
-    """Their ids. `keeping.erase` takes them out again."""
+    """Their ids. `memories.erase_memories` takes them out again."""
     present: int
 
 
@@ -101,9 +101,9 @@ def records(
     home: Home, caller: Caller, scope: str | None = None, workspace: str | None = drafts.EVERY
 ) -> Generator[dict[str, Any]]:
     """Every memory that the caller sees, forgotten ones too, oldest first. `scope` is as `visible` takes it."""
-    seen = and_(
-        visible(caller, memories, scope), true() if workspace == drafts.EVERY else memories.c.workspace == workspace
-    )
+    seen = visible(caller, memories, scope)
+    if workspace != drafts.EVERY:
+        seen &= memories.c.workspace == workspace
     with home.db.read() as conn:
         ids = conn.scalars(select(memories.c.id).where(seen).order_by(memories.c.created_at, memories.c.id)).all()
         for start in range(0, len(ids), BATCH):
@@ -146,9 +146,8 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
                         record.note(conn, replace(memory, audience=audience), event)
     if linking := [item for item in incoming if item.links]:
         with home.db.write() as conn:
-            known = _by_uid(
-                conn, seen, (uid for item in linking for uid in (item.memory.uid, *(to.to for to in item.links)))
-            )
+            ends = (uid for item in linking for uid in (item.memory.uid, *(link.to for link in item.links)))
+            known = _by_uid(conn, seen, ends)
             for item in linking:
                 for link in item.links:
                     if link.to in known and link.to != item.memory.uid and item.memory.uid in known:
@@ -174,7 +173,7 @@ def _records(
         one_of(memory_events.c.memory_id, ids), visible(caller, memory_events, caller.reach())
     )
     for row in conn.execute(events.order_by(memory_events.c.id)):
-        told = {name: row._mapping[name] for name in ("kind", "text", "session", "before", "scope", "restricted")}
+        told = {name: getattr(row, name) for name in ("kind", "text", "session", "before", "scope", "restricted")}
         history[row.memory_id].append({"at": row.at.isoformat()} | told)
     targets = select(memory_links.c.from_id, memory_links.c.relation, memories.c.uid).where(
         memories.c.id == memory_links.c.to_id, one_of(memory_links.c.from_id, ids), seen

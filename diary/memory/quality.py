@@ -60,7 +60,7 @@ def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None 
     seen = visible(caller, memories, scope)
     with home.db.read() as conn:
         scopes.require_known(conn, None if scope == ALL_SCOPES else scope)
-        here = record.where(conn, seen, record.KEPT, record.applying_in(workspace))
+        here = record.where(conn, seen, record.NOT_TRASHED, record.applying_in(workspace))
         active = [memory for memory in here if memory.status == ACTIVE]
         results = conn.execute(
             select(memory_events.c.kind, func.count())

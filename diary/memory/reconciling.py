@@ -10,7 +10,17 @@ from diary import limits
 from diary.journal import entry
 from diary.memory import cues, record
 from diary.memory.capture import agreement
-from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, KEPT, REJECTED, STATED, SUPERSEDED, Event, Memory
+from diary.memory.record import (
+    ACTIVE,
+    CANDIDATE,
+    CHOICE_TYPES,
+    NOT_TRASHED,
+    REJECTED,
+    STATED,
+    SUPERSEDED,
+    Event,
+    Memory,
+)
 from diary.store.database import one_of
 from diary.store.tables import memories, memory_cues, memory_events
 
@@ -51,19 +61,16 @@ def stage(conn: Connection, among: ColumnElement[bool], workspace: str | None) -
 
 def settle(conn: Connection, new: Memory, said: Event, *, everywhere: bool = False) -> Settled:
     same, opposed = rivals(conn, new)
-    twins = [old for old in same if _stands_for(old, new, opposed)]
-    if twins:
-        twin = min(twins, key=lambda old: (old.workspace != new.workspace, old.status != ACTIVE, -old.id))
-        return _repeat(conn, twin, new, said, opposed, everywhere)
-    if new.source == SCAN and any(_overrules_scan(old, new) for old in opposed):
-        new = record.add(conn, replace(new, status=SUPERSEDED))
-        record.note(conn, new, said)
-        for old in opposed:
-            if _overrules_scan(old, new):
-                record.link(conn, old, "supersedes", new)
+    repeated = [old for old in same if _makes_redundant(old, new, opposed)]
+    if repeated:
+        best = min(repeated, key=lambda old: (old.workspace != new.workspace, old.status != ACTIVE, -old.id))
+        return _repeat(conn, best, new, said, opposed, everywhere)
+    if winners := [old for old in opposed if new.source == SCAN and _overrules_scan(old, new)]:
+        new = record.add(conn, replace(new, status=SUPERSEDED), said)
+        for old in winners:
+            record.link(conn, old, "supersedes", new)
         return Settled(new, "outranked")
-    new = record.add(conn, new)
-    record.note(conn, new, said)
+    new = record.add(conn, new, said)
     for old in same:
         if new.workspace and not old.workspace:
             # So that a pack has it once.
@@ -81,7 +88,7 @@ def rivals(conn: Connection, memory: Memory) -> tuple[list[Memory], list[Memory]
             record.of_audience(memory.audience),
             # As an expression, so that SQLite starts from the cues and not from the whole workspace.
             (func.coalesce(memories.c.workspace, memory.workspace) == memory.workspace) if memory.workspace else true(),
-            KEPT,
+            NOT_TRASHED,
             memories.c.status != SUPERSEDED,
             memories.c.id != memory.id,
         )
@@ -130,20 +137,7 @@ def supersede(conn: Connection, winner: Memory, old: Memory, now: datetime) -> M
     return record.change(conn, old, Event(now, SUPERSEDED), status=SUPERSEDED)
 
 
-def sessions_stating(conn: Connection, memory: Memory) -> int:
-    """Since it was last demoted, or it would come straight back."""
-    own = memory_events.c.memory_id == memory.id
-    demoted = conn.scalar(select(func.max(memory_events.c.id)).where(own, memory_events.c.kind == DEMOTED)) or 0
-    stated = select(func.count(memory_events.c.session.distinct())).where(
-        own,
-        memory_events.c.kind == STATED,
-        memory_events.c.id > demoted,
-        memory_events.c.restricted == memory.audience.restricted,
-    )
-    return conn.scalar(stated) or 0
-
-
-def _stands_for(old: Memory, new: Memory, opposed: list[Memory]) -> bool:
+def _makes_redundant(old: Memory, new: Memory, opposed: list[Memory]) -> bool:
     """Whether `new`, which says the same, needs no row of its own."""
     # A finding goes when its file changes. What a person says must not go with it.
     if (old.source == SCAN) != (new.source == SCAN):
@@ -165,7 +159,7 @@ def _repeat(
     if old.status == REJECTED:
         return Settled(old, "rejected")
     # Nothing that was said is lost: other words for the same rule stay as its evidence.
-    said = replace(said, text="\n".join(filter(None, [new.text * (new.text != old.text), said.text])))
+    said = replace(said, text="\n".join(filter(None, [new.text if new.text != old.text else "", said.text])))
     already = select(memory_events.c.id).where(
         memory_events.c.memory_id == old.id,
         memory_events.c.kind == STATED,
@@ -181,12 +175,19 @@ def _repeat(
     if promoted:
         confidence = max(old.confidence, new.confidence, PROMOTED_CONFIDENCE)
         old = record.change(conn, old, Event(said.at, "promoted"), status=ACTIVE, confidence=confidence)
-    superseded = (
-        prevail(conn, old, opposed, said.at, everywhere) if promoted or new.status == old.status == ACTIVE else ()
-    )
+    asserted = promoted or new.status == old.status == ACTIVE
+    superseded = prevail(conn, old, opposed, said.at, everywhere) if asserted else ()
     return Settled(old, "promoted" if promoted else "known", superseded)
 
 
-def _often_enough(conn: Connection, candidate: Memory) -> bool:
-    needed = stage(conn, record.of_audience(candidate.audience), candidate.workspace).sessions
-    return sessions_stating(conn, candidate) >= needed
+def _often_enough(conn: Connection, memory: Memory) -> bool:
+    """Whether enough agent sessions have stated a candidate. Those before its last demotion do not count."""
+    own = memory_events.c.memory_id == memory.id
+    demoted = conn.scalar(select(func.max(memory_events.c.id)).where(own, memory_events.c.kind == DEMOTED)) or 0
+    stated = select(func.count(memory_events.c.session.distinct())).where(
+        own,
+        memory_events.c.kind == STATED,
+        memory_events.c.id > demoted,
+        memory_events.c.restricted == memory.audience.restricted,
+    )
+    return (conn.scalar(stated) or 0) >= stage(conn, record.of_audience(memory.audience), memory.workspace).sessions

@@ -33,7 +33,7 @@ CONFIRMED, EDITED = "confirmed", "edited"
 PROMPT, FROM_TASK = "prompt", "task"
 """The sources of a rule that a hook captured, and of the answer to an upkeep task."""
 RECHECK_DUE = "recheck_captured"
-"""The setting by which a migration asks for `upkeep.captured.recheck`."""
+"""The setting by which a migration asks for `learning.recheck`."""
 
 # What agents that know other memory tools call these.
 _OTHER_NAMES = {
@@ -41,8 +41,8 @@ _OTHER_NAMES = {
     "code_pattern": "pattern", "information": "note", "insight": "note", "discovery": "note", "fact": "note",
 }  # fmt: skip
 
-KEPT = memories.c.trashed_at.is_(None)
-IN_FORCE = and_(memories.c.status == ACTIVE, KEPT)
+NOT_TRASHED = memories.c.trashed_at.is_(None)
+IN_FORCE = and_(memories.c.status == ACTIVE, NOT_TRASHED)
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ class Memory:
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
-        values = row._mapping
-        return cls(audience=Audience(row.scope, row.restricted), **{name: values[name] for name in _PLAIN})
+        return cls(audience=Audience(row.scope, row.restricted), **{name: getattr(row, name) for name in _PLAIN})
 
     def columns(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in _PLAIN if name != "id"}
@@ -83,6 +82,10 @@ class Memory:
     def state(self) -> str:
         return "forgotten" if self.trashed_at else self.status
 
+    @property
+    def in_force(self) -> bool:
+        return self.state == ACTIVE
+
     def heading(self, now: datetime) -> str:
         tagged = f" [{one_line(self.tags, 300)}]" if self.tags else ""
         return f"--- Memory #{self.id} ({minute(self.created_at.astimezone(now.tzinfo))}){tagged} ---"
@@ -90,7 +93,7 @@ class Memory:
     def marks(self) -> list[str]:
         found = [self.type, one_line(self.workspace or "global", 120), f"importance {self.importance}"]
         found += {ACTIVE: [], CANDIDATE: ["unreviewed candidate"]}.get(self.status, [self.status])
-        found += ["destructive"] * self.destructive + ["forgotten"] * bool(self.trashed_at)
+        found += [mark for mark, holds in (("destructive", self.destructive), ("forgotten", self.trashed_at)) if holds]
         return found + ([self.audience.label] if self.audience != Audience(None, False) else [])
 
     def document(self) -> index.Document:
@@ -142,7 +145,7 @@ def summary_key(session: str | None) -> str | None:
 
 def summaries(conn: Connection, session: str | None, among: ColumnElement[bool]) -> list[Memory]:
     """Those of an agent session that are not forgotten."""
-    return where(conn, memories.c.key == summary_key(session), among, KEPT) if session else []
+    return where(conn, memories.c.key == summary_key(session), among, NOT_TRASHED) if session else []
 
 
 def in_order(conn: Connection, ids: Iterable[int], *conditions: ColumnElement[bool]) -> list[Memory]:
@@ -151,9 +154,11 @@ def in_order(conn: Connection, ids: Iterable[int], *conditions: ColumnElement[bo
     return [found[number] for number in wanted if number in found]
 
 
-def add(conn: Connection, memory: Memory) -> Memory:
+def add(conn: Connection, memory: Memory, *history: Event) -> Memory:
     memory = replace(memory, id=conn.execute(insert(memories), memory.columns()).lastrowid)
-    _derive(conn, memory)
+    _index(conn, memory)
+    for event in history:
+        note(conn, memory, event)
     return memory
 
 
@@ -166,11 +171,10 @@ def change(conn: Connection, old: Memory, event: Event, **changes: Any) -> Memor
     if new.audience != old.audience:
         # As with entries: what had other readers is the owner's alone for good.
         withdraw_history(conn, old.id)
-        note(conn, replace(old, audience=replace(old.audience, restricted=True)), replace(event, before=before))
-    else:
-        note(conn, old, replace(event, before=before))
+    readers = old.audience if new.audience == old.audience else replace(old.audience, restricted=True)
+    note(conn, replace(old, audience=readers), replace(event, before=before))
     if (new.document(), new.type) != (old.document(), old.type):
-        _derive(conn, new)
+        _index(conn, new)
     return new
 
 
@@ -211,6 +215,6 @@ def refresh_cues(conn: Connection, these: Iterable[Memory | Row[Any]]) -> None:
         cues.put(conn, memory.id, memory.text, memory.tags, is_rule=memory.type in CHOICE_TYPES)
 
 
-def _derive(conn: Connection, memory: Memory) -> None:
+def _index(conn: Connection, memory: Memory) -> None:
     index.put(conn, [memory.document()])
     refresh_cues(conn, [memory])

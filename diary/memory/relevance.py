@@ -51,11 +51,8 @@ def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: dateti
         for number in ids:
             scores[number] = scores.get(number, 0) + gain
     shortlist = [number for _, number in heapq.nlargest(SHORTLIST, zip(scores.values(), scores, strict=True))]
-    rows = conn.execute(
-        select(memories.c.id, memories.c.type, memories.c.text, memories.c.tags, weight(now).label("weight")).where(
-            one_of(memories.c.id, shortlist)
-        )
-    )
+    columns = select(*memories.c["id", "type", "text", "tags"], weight(now).label("weight"))
+    rows = conn.execute(columns.where(one_of(memories.c.id, shortlist)))
     ranked = [
         (scores[row.id] * (0.5 + row.weight), row.id)
         for row in rows
@@ -76,7 +73,6 @@ def _is_close(words: set[str], topics: set[str], text: str, tags: str, *, by_top
     count = (len(shared) + len(telling)) / 2 if telling or len(shared) > 1 or on_topic else 0
     if on_topic:
         # "Use pnpm" bears on all work of its kind, whatever the words. A longer rule is about something narrower.
-        count += (
-            1 if len(own) <= FEW_WORDS and vocabulary.rival_groups().keys() & vocabulary.split_words(text) else 0.25
-        )
+        names_tool = len(own) <= FEW_WORDS and vocabulary.rival_groups().keys() & vocabulary.split_words(text)
+        count += 1 if names_tool else 0.25
     return count > 0 and count >= CLOSENESS * math.sqrt(len(words) * len(own))

@@ -8,7 +8,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -16,78 +16,8 @@ from typing import Any
 
 from diary.words import one_line
 
-# A repo's files, read with distrust: it may be anyone's. What is missing, broken or outside it reads as empty.
 MOST_BYTES = 256 * 1024
 _MOST_NAMES = 2000
-
-
-@dataclass(frozen=True)
-class Tree:
-    root: Path
-    folder: str = ""
-    # Why each manifest could not be parsed, by its path. The trees below share it.
-    unreadable: dict[str, str] = field(default_factory=dict, compare=False)
-
-    def below(self, name: str) -> "Tree":
-        return Tree(self.root, self.shown(name), self.unreadable)
-
-    def shown(self, name: str) -> str:
-        return f"{self.folder}/{name}" if self.folder else name
-
-    def _inside(self, name: str) -> Path | None:
-        path = Path(os.path.realpath(self.root / self.folder / name))
-        return path if path.is_relative_to(self.root) and ".git" not in path.relative_to(self.root).parts else None
-
-    def first(self, *names: str) -> str | None:
-        """The first of these that is a file."""
-        # Path.is_file raises where a folder may not be read.
-        return next((name for name in names if (path := self._inside(name)) and os.path.isfile(path)), None)  # noqa: PTH113
-
-    def names(self, folder: str = "") -> list[str]:
-        path = self._inside(folder)
-        try:
-            with os.scandir(path or "") as entries:
-                return sorted(entry.name for entry in islice(entries, _MOST_NAMES) if entry.name.isprintable())
-        except OSError:
-            return []
-
-    def text(self, name: str) -> str:
-        if not self.first(name):
-            return ""
-        try:
-            with (self.root / self.folder / name).open("rb") as file:
-                data = file.read(MOST_BYTES)
-        except OSError:
-            return ""
-        whole_lines = data if len(data) < MOST_BYTES else data.rpartition(b"\n")[0]
-        try:
-            text = whole_lines.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            return ""
-        return "" if "\0" in text else "\n".join(text.splitlines())
-
-    def json(self, name: str) -> dict[str, Any]:
-        return self._parsed(name, json.loads)
-
-    def toml(self, name: str) -> dict[str, Any]:
-        return self._parsed(name, tomllib.loads)
-
-    def _parsed(self, name: str, parse: Callable[[str], object]) -> dict[str, Any]:
-        if not self.first(name):
-            return {}
-        try:
-            return section(parse(self.text(name)))
-        except (ValueError, RecursionError) as error:
-            self.unreadable[self.shown(name)] = one_line(str(error), 120)
-            return {}
-
-
-def section(data: object, *path: str) -> dict[str, Any]:
-    """The table at a path in parsed data; empty if something else is there."""
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
-
 
 # The names that a job goes by as a target or a script.
 _JOBS = {
@@ -130,8 +60,66 @@ _NOT_PARTS = frozenset(
     "benchmarks benchmark bench fuzz".split()
 )
 # A monorepo keeps its parts in these.
-_SHELVES = ("apps", "services", "packages", "libs", "crates")
+_MONOREPO_FOLDERS = ("apps", "services", "packages", "libs", "crates")
 _MOST_PARTS = 4
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A repo's files, read with distrust: it may be anyone's. What is missing, broken or outside it reads as empty."""
+
+    root: Path
+    folder: str = ""
+    # Why each manifest could not be parsed, by its path. The trees below share it.
+    unreadable: dict[str, str] = field(default_factory=dict, compare=False)
+
+    def below(self, name: str) -> "Tree":
+        return Tree(self.root, self.relative(name), self.unreadable)
+
+    def relative(self, name: str) -> str:
+        return f"{self.folder}/{name}" if self.folder else name
+
+    def _inside(self, name: str) -> Path | None:
+        path = Path(os.path.realpath(self.root / self.folder / name))
+        return path if path.is_relative_to(self.root) and ".git" not in path.relative_to(self.root).parts else None
+
+    def first(self, *names: str) -> str | None:
+        """The first of these that is a file."""
+        # Path.is_file raises where a folder may not be read.
+        return next((name for name in names if (path := self._inside(name)) and os.path.isfile(path)), None)  # noqa: PTH113
+
+    def names(self, folder: str = "") -> list[str]:
+        path = self._inside(folder)
+        try:
+            with os.scandir(path or "") as entries:
+                return sorted(entry.name for entry in islice(entries, _MOST_NAMES) if entry.name.isprintable())
+        except OSError:
+            return []
+
+    def text(self, name: str) -> str:
+        if not self.first(name):
+            return ""
+        try:
+            with (self.root / self.folder / name).open("rb") as file:
+                data = file.read(MOST_BYTES)
+        except OSError:
+            return ""
+        whole_lines = data if len(data) < MOST_BYTES else data.rpartition(b"\n")[0]
+        try:
+            text = whole_lines.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return ""
+        return "" if "\0" in text else "\n".join(text.splitlines())
+
+    def parsed(self, name: str) -> dict[str, Any]:
+        """Read a JSON or TOML manifest."""
+        if not self.first(name):
+            return {}
+        try:
+            return _section((json.loads if name.endswith(".json") else tomllib.loads)(self.text(name)))
+        except (ValueError, RecursionError) as error:
+            self.unreadable[self.relative(name)] = one_line(str(error), 120)
+            return {}
 
 
 @dataclass(frozen=True)
@@ -151,7 +139,7 @@ def commands(tree: Tree) -> Iterator[Command]:
     yield from (command for command in at_root if command.job not in own)
     # A repo with `frontend/` and `backend/` keeps its manifests further down.
     known = {command.ecosystem for command in at_root}
-    folders = [*_folders(tree), *(f"{shelf}/{name}" for shelf in _SHELVES for name in _folders(tree.below(shelf)))]
+    folders = [*_folders(tree), *(f"{top}/{name}" for top in _MONOREPO_FOLDERS for name in _folders(tree.below(top)))]
     parts = 0
     for name in folders[:100]:
         found = [command for command in _of_ecosystems(tree.below(name), []) if command.ecosystem not in known]
@@ -161,11 +149,18 @@ def commands(tree: Tree) -> Iterator[Command]:
             break
 
 
+def _section(data: object, *path: str) -> dict[str, Any]:
+    """The table at a path in parsed data; empty if something else is there."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
 def _folders(tree: Tree) -> list[str]:
     return [name for name in tree.names() if re.fullmatch(r"\w[\w.-]*", name) and name not in _NOT_PARTS]
 
 
-def _first_of_each(found: Iterator[Command]) -> dict[str, Command]:
+def _first_of_each(found: Iterable[Command]) -> dict[str, Command]:
     by_job: dict[str, Command] = {}
     for command in found:
         by_job.setdefault(command.job, command)
@@ -175,8 +170,8 @@ def _first_of_each(found: Iterator[Command]) -> dict[str, Command]:
 def _of_ecosystems(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
     for ecosystem, read in (("python", _python), ("node", _node), ("go", _go), ("rust", _rust)):
         if found := list(read(tree, ci)):
-            for command in _first_of_each(iter([*_from_ci(ecosystem, ci), *found])).values():
-                yield Command(command.job, command.run, tree.shown(command.evidence), ecosystem, tree.folder)
+            for command in _first_of_each([*_from_ci(ecosystem, ci), *found]).values():
+                yield Command(command.job, command.run, tree.relative(command.evidence), ecosystem, tree.folder)
 
 
 def _entry_points(tree: Tree) -> Iterator[Command]:
@@ -224,10 +219,10 @@ def _from_ci(ecosystem: str, ci: list[tuple[str, str]]) -> Iterator[Command]:
 def _node(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
     if not tree.first("package.json"):
         return
-    package = tree.json("package.json")
+    package = tree.parsed("package.json")
     declared = str(package.get("packageManager")).partition("@")[0]
     scripts = {
-        name: str(run) for name, run in section(package, "scripts").items() if "no test specified" not in str(run)
+        name: str(run) for name, run in _section(package, "scripts").items() if "no test specified" not in str(run)
     }
     managers = [(declared, "package.json")] if declared in _NODE_LOCKS.values() else []
     managers += [(manager, lock) for lock, manager in _NODE_LOCKS.items() if tree.first(lock)]
@@ -249,8 +244,8 @@ def _python(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
     manifest = tree.first(*_PYTHON_MANIFESTS)
     if not manifest:
         return
-    project = tree.toml("pyproject.toml")
-    tools = section(project, "tool")
+    project = tree.parsed("pyproject.toml")
+    tools = _section(project, "tool")
     managers = [(manager, lock) for lock, manager in _PYTHON_LOCKS.items() if tree.first(lock)]
     managers += [(manager, "pyproject.toml") for manager in ("uv", "poetry") if manager in tools]
     managers += [("uv", file) for line, file in ci if line.startswith(("uv sync", "uv run"))]
@@ -268,16 +263,15 @@ def _python(tree: Tree, ci: list[tuple[str, str]]) -> Iterator[Command]:
         named = rf"""(?m)(?:^\[(?:tool[.:])?|^[ \t]{{0,12}}|["']|id: ){re.escape(tool)}(?:[\]."'\[]| ?[<>=~]|$)"""
         mentions = (name for name, text in texts.items() if tool in text and re.search(named, text))
         if evidence := tree.first(*files) or next(mentions, None):
-            yield Command(
-                job, launcher + ("mypy" if tool == "mypy" and "files" in section(tools, tool) else run), evidence
-            )
+            knows_files = tool == "mypy" and "files" in _section(tools, tool)
+            yield Command(job, launcher + ("mypy" if knows_files else run), evidence)
     for folder in ("tests", "test"):
         if test := next((name for name in tree.names(folder) if re.fullmatch(r"test\w*\.py", name)), None):
             text = tree.text(f"{folder}/{test}")
             plain = "unittest" in text and "pytest" not in text
             run = f"python -m unittest discover {folder}" if plain else "pytest"
             yield Command("test", launcher + run, f"{folder}/{test}")
-    if ("build-system" in project or tree.first("setup.py")) and section(tools, "poetry").get("package-mode", True):
+    if ("build-system" in project or tree.first("setup.py")) and _section(tools, "poetry").get("package-mode", True):
         run = f"{manager} build" if manager in ("uv", "poetry", "pdm") else "python -m build"
         yield Command("build", run, "pyproject.toml" if "build-system" in project else "setup.py")
 
@@ -299,7 +293,7 @@ def _go(tree: Tree, _ci: list[tuple[str, str]]) -> Iterator[Command]:
 
 def _rust(tree: Tree, _ci: list[tuple[str, str]]) -> Iterator[Command]:
     if tree.first("Cargo.toml"):
-        scope = " --workspace" if "workspace" in tree.toml("Cargo.toml") else ""
+        scope = " --workspace" if "workspace" in tree.parsed("Cargo.toml") else ""
         yield Command("packages", "cargo", "Cargo.toml")
         if config := tree.first(".config/nextest.toml"):
             yield Command("test", f"cargo nextest run{scope}", config)

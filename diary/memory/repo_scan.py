@@ -16,7 +16,6 @@ from diary.memory.language.vocabulary import subjects
 from diary.memory.masking import mask
 from diary.memory.repo_commands import Command, Tree, commands
 
-# The rules that a repo has written down, for agents or for contributors.
 _FOR_AGENTS = (
     "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules",
     ".windsurfrules",
@@ -48,11 +47,17 @@ _ABOUT_COMMUNITY = re.compile(
     r"|thanks?|maintainers?|hesitate|discuss\w*|github|following|below|above)\b"
 )
 
+MOST_FINDINGS = 150
 
-@dataclass(frozen=True)
-class Rule:
-    text: str
-    evidence: str
+_WORDING = {
+    "packages": "Use {run} as the package manager{where}.",
+    "test": "Run the {language}tests{where} with `{run}`.",
+    "build": "Build the {language}code{where} with `{run}`.",
+    "lint": "Lint the {language}code{where} with `{run}`.",
+    "format": "Format the {language}code{where} with `{run}`.",
+    "typecheck": "Check the {language}types{where} with `{run}`.",
+    "check": "Run the {language}checks{where} with `{run}`.",
+}
 
 
 @dataclass
@@ -65,7 +70,30 @@ class _Block:
     parent: str = ""
 
 
-def rules(tree: Tree) -> Iterator[Rule]:
+@dataclass(frozen=True)
+class Finding:
+    # The same at the next scan: a command's names its job, and a rule's is made from its words.
+    key: str
+    type: str  # command or rule
+    text: str
+    evidence: str
+
+
+def scan(folder: str | Path) -> tuple[list[Finding], list[str]]:
+    """The findings, and a sentence on each manifest that could not be parsed."""
+    tree = Tree(Path(os.path.realpath(folder)))
+    found = list(commands(tree))
+    mixed = len({command.ecosystem for command in found if not command.folder} - {""}) > 1
+    findings = {finding.key: finding for finding in (_worded(command, mixed) for command in found)}
+    for rule in _rules(tree):
+        findings.setdefault(rule.key, rule)
+        if len(findings) >= MOST_FINDINGS:
+            break
+    skipped = [mask(f"Skipped {file}, which cannot be parsed: {why}.") for file, why in tree.unreadable.items()]
+    return list(findings.values()), skipped
+
+
+def _rules(tree: Tree) -> Iterator[Finding]:
     in_folders = [
         f"{folder}/{name}"
         for folder in _RULE_FOLDERS
@@ -81,17 +109,20 @@ def rules(tree: Tree) -> Iterator[Rule]:
         yield from islice(_in_file(tree, contributing, for_agents=False), MOST_FROM_CONTRIBUTING)
 
 
-def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Rule]:
+def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Finding]:
     text = mask(tree.text(file))
     front = re.match(r"(?s)--- *\n(.{0,2000}?)\n--- *\n", text)
     globs = front and re.search(r"(?m)^(?:globs|applyTo):[ \[\"']*([^\n\]]{1,80})", front[1])
     paths = re.sub("[\"']", "", globs[1]).strip() if globs else ""
     limit = f" (for {paths})" if paths.strip("*/") else ""
     text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
-    candidates = ((block, said) for block in _blocks(text, wrapped=not file.endswith("rules")) for said in _said(block))
+    candidates = (
+        (block, said) for block in _blocks(text, wrapped=not file.endswith("rules")) for said in _statements(block)
+    )
     for block, said in islice(candidates, _MOST_SENTENCES):
         if rule := _as_rule(said, block, for_agents):
-            yield Rule(rule + limit, f"{file}:{block.line}")
+            digest = zlib.crc32((rule + limit).casefold().rstrip(".").encode())
+            yield Finding(f"rule:{digest:08x}", "rule", rule + limit, f"{file}:{block.line}")
 
 
 def _as_rule(said: str, block: _Block, for_agents: bool) -> str:
@@ -155,7 +186,7 @@ def _plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def _said(block: _Block) -> Iterator[str]:
+def _statements(block: _Block) -> Iterator[str]:
     """A short list item is one rule with its reason. Anything else is read by the sentence."""
     text = _plain(block.text)
     parts = [text] if block.listed and len(text) <= 240 else [sentence.text for sentence in statements.split(text)]
@@ -192,47 +223,6 @@ def _is_rule(text: str, block: _Block, for_agents: bool) -> bool:
     if _OF_FACTS.search(block.heading) and any(re.fullmatch(r"[a-z]+[^su]s", word) for word in core[1:3]):
         ordered = ordered and (core[1] in language.common or bool(language.choosing.at(core)) or core[0] == "keep")
     return firm or ordered or statements.is_order(body)
-
-
-MOST_FINDINGS = 150
-
-_WORDING = {
-    "packages": "Use {run} as the package manager{where}.",
-    "test": "Run the {language}tests{where} with `{run}`.",
-    "build": "Build the {language}code{where} with `{run}`.",
-    "lint": "Lint the {language}code{where} with `{run}`.",
-    "format": "Format the {language}code{where} with `{run}`.",
-    "typecheck": "Check the {language}types{where} with `{run}`.",
-    "check": "Run the {language}checks{where} with `{run}`.",
-}
-
-
-@dataclass(frozen=True)
-class Finding:
-    # The same at the next scan: a command's names its job, and a rule's is made from its words.
-    key: str
-    type: str  # command or rule
-    text: str
-    evidence: str
-
-
-def scan(folder: str | Path) -> list[Finding]:
-    return survey(folder)[0]
-
-
-def survey(folder: str | Path) -> tuple[list[Finding], list[str]]:
-    """The findings, and a sentence on each manifest that could not be parsed."""
-    tree = Tree(Path(os.path.realpath(folder)))
-    found = list(commands(tree))
-    mixed = len({command.ecosystem for command in found if not command.folder} - {""}) > 1
-    findings = {finding.key: finding for finding in (_worded(command, mixed) for command in found)}
-    for rule in rules(tree):
-        key = f"rule:{zlib.crc32(rule.text.casefold().rstrip('.').encode()):08x}"
-        findings.setdefault(key, Finding(key, "rule", rule.text, rule.evidence))
-        if len(findings) >= MOST_FINDINGS:
-            break
-    skipped = [mask(f"Skipped {file}, which cannot be parsed: {why}.") for file, why in tree.unreadable.items()]
-    return list(findings.values()), skipped
 
 
 def _worded(command: Command, mixed: bool) -> Finding:

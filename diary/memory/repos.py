@@ -45,10 +45,10 @@ def scan_if_due(home: Home, caller: Caller, where: Place) -> None:
 
 def scan(home: Home, caller: Caller, where: Place, wait: float | None = None) -> Scanned:
     # Every hook loads this module, and few of them scan.
-    from diary.memory.repo_scan import survey
+    from diary.memory import repo_scan
 
     name, root = where.local("scan")
-    findings, skipped = survey(root)
+    findings, skipped = repo_scan.scan(root)
     found = [Draft(item.text, item.type, evidence=item.evidence, key=item.key) for item in findings]
     return replace(adopt(home, caller, name, found, wait), skipped=skipped)
 
@@ -85,7 +85,8 @@ def adopt(home: Home, caller: Caller, workspace: str, findings: Sequence[Draft],
                 continue
             settled = reconciling.settle(conn, new, Event(now, STATED, evidence))
             report.current.insert(0, settled.memory)
-            report.added.extend([settled.memory] * (settled.outcome == "added"))
+            if settled.outcome == "added":
+                report.added.append(settled.memory)
         for old in report.outdated:
             supersession.release(conn, old, now)
         current = record.in_order(conn, dict.fromkeys(memory.id for memory in report.current))

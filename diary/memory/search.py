@@ -14,7 +14,7 @@ from diary.errors import BadInput, require_one_of
 from diary.home import Home
 from diary.journal import entry
 from diary.memory import drafts, record, relevance
-from diary.memory.record import ACTIVE, CANDIDATE, KEPT, STATUSES, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, NOT_TRASHED, STATUSES, Event, Memory
 from diary.search.request import Among, Request
 from diary.store.database import one_of
 from diary.store.tables import memories, memory_links
@@ -175,5 +175,7 @@ def condition(conn: Connection, caller: Caller, selection: Selection, now: datet
 def _of_status(status: str) -> ColumnElement[bool]:
     require_one_of(status or ANY, (*STATUSES, FORGOTTEN, ANY), "status")
     if status in (FORGOTTEN, ANY):
-        return ~KEPT if status == FORGOTTEN else KEPT
-    return and_(KEPT, or_(*(memories.c.status == name for name in ([status] if status else [ACTIVE, CANDIDATE]))))
+        return ~NOT_TRASHED if status == FORGOTTEN else NOT_TRASHED
+    return and_(
+        NOT_TRASHED, or_(*(memories.c.status == name for name in ([status] if status else [ACTIVE, CANDIDATE])))
+    )

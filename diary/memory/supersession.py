@@ -6,11 +6,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select, update
 
-from diary.access.caller import OWNER, Audience, Caller
+from diary.access.caller import OWNER, Audience
 from diary.memory import cues, reconciling, record
 from diary.memory.capture import agreement, prompts
 from diary.memory.reconciling import SCAN
-from diary.memory.record import ACTIVE, CANDIDATE, CONFIRMED, EDITED, KEPT, PROMPT, SUPERSEDED, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, CONFIRMED, EDITED, NOT_TRASHED, PROMPT, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
 from diary.store.tables import memories, memory_events, memory_links
 from diary.store.tables import transcript_sessions as sessions
@@ -20,6 +20,12 @@ OUTDATED = "outdated"
 
 _LINK = memory_links.c
 _SUPERSEDES = _LINK.relation == "supersedes"
+
+PROMOTED = "transcript"
+"""The source of a memory that came through the review queue."""
+WITHDRAWN = "restricted with its agent session"
+# What Recall took from a session by itself. What an agent chose to save has the readers that it chose.
+_DERIVED = memories.c.source.in_((PROMOTED, PROMPT, "conversation")) | (memories.c.type == "summary")
 
 
 def covers(winner: Memory, loser: Memory) -> bool:
@@ -94,9 +100,9 @@ def reinstate(conn: Connection, doubtful: Iterable[Memory], now: datetime) -> li
             if not held and memory.status == SUPERSEDED and not is_outdated(conn, memory):
                 memory = _bring_back(conn, memory, now)
                 back.append(memory.id)
-            answered_for = held or _in_force(memory)
+            answered_for = held or memory.in_force
             waiting += (old.id for old in losers(conn, memory) if not (answered_for and covers(memory, old)))
-    return record.in_order(conn, sorted(back), memories.c.status != SUPERSEDED, KEPT)
+    return record.in_order(conn, sorted(back), memories.c.status != SUPERSEDED, NOT_TRASHED)
 
 
 def is_outdated(conn: Connection, memory: Memory) -> bool:
@@ -105,71 +111,16 @@ def is_outdated(conn: Connection, memory: Memory) -> bool:
     return last is not None and last.kind == OUTDATED
 
 
-def _in_force(memory: Memory) -> bool:
-    return memory.status == ACTIVE and not memory.trashed_at
-
-
-def _winners(conn: Connection, loser: Memory) -> list[Memory]:
-    ids = select(_LINK.from_id).where(_SUPERSEDES, _LINK.to_id == loser.id)
-    return record.where(conn, memories.c.id.in_(ids))
-
-
-def _is_held_off(conn: Connection, memory: Memory) -> bool:
-    """Whether a successor in force covers it. The successor of its successor counts."""
-    waiting, seen = [memory], {memory.id}
-    while waiting:
-        for winner in _winners(conn, waiting.pop()):
-            if winner.id not in seen:
-                if _in_force(winner) and covers(winner, memory):
-                    return True
-                seen.add(winner.id)
-                waiting.append(winner)
-    return False
-
-
-def is_doubtful(conn: Connection, caller: Caller, memory: Memory) -> bool:
+def is_doubtful(conn: Connection, memory: Memory) -> bool:
     """Whether it came from a prompt, would not be applied if it were said today, and nobody has stood by it."""
     if memory.source != PROMPT or prompts.read(memory.text)[0]:
         return False
-    return not any(is_confirmation(event) for event in record.history(conn, caller, memory.id))
+    return not any(is_confirmation(event) for event in record.history(conn, OWNER, memory.id))
 
 
 def is_confirmation(event: Event) -> bool:
     """Whether someone stood by the memory. To reword it is to do so, but to tag or move it is not."""
     return event.kind == CONFIRMED or (event.kind == EDITED and "text" in (event.before or {}))
-
-
-def _bring_back(conn: Connection, memory: Memory, now: datetime) -> Memory:
-    """It stays off if its opposite has been taught since. It outranks what a scan has found since."""
-    opposed = [rival for rival in reconciling.rivals(conn, memory)[1] if rival.status == ACTIVE]
-    for rival in opposed:
-        if rival.source != SCAN and rival.workspace == memory.workspace:
-            record.link(conn, rival, "supersedes", memory)
-            return memory
-    last = _switching_off(conn, memory)
-    status = (last.before or {}).get("status", ACTIVE) if last else ACTIVE
-    # A text that turned destructive while it was off has never been confirmed.
-    unconfirmed = memory.destructive and (last is None or memory.saved_at > last.at)
-    if unconfirmed or is_doubtful(conn, OWNER, memory):
-        status = CANDIDATE
-    memory = record.change(conn, memory, Event(now, "reinstated"), status=status)
-    if _in_force(memory):
-        reconciling.prevail(conn, memory, opposed, now)
-        enforce(conn, memory, now)
-    return memory
-
-
-def _switching_off(conn: Connection, memory: Memory) -> Event | None:
-    events = reversed(record.history(conn, OWNER, memory.id))
-    return next((event for event in events if event.kind in (SUPERSEDED, OUTDATED)), None)
-
-
-# Restricts the memories that came of a restricted agent session.
-PROMOTED = "transcript"
-"""The source of a memory that came through the review queue."""
-WITHDRAWN = "restricted with its agent session"
-# What Recall took from a session by itself. What an agent chose to save has the readers that it chose.
-_DERIVED = memories.c.source.in_((PROMOTED, "prompt", "conversation")) | (memories.c.type == "summary")
 
 
 def withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
@@ -184,14 +135,14 @@ def withdraw(conn: Connection, names: Collection[str], now: datetime) -> None:
     events = memory_events.c
     said_here = (events.kind == record.STATED) & one_of(events.session, names) & events.scope.is_(None)
     ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
-    hidden: list[record.Memory] = []
+    hidden: list[Memory] = []
     for memory in record.where(conn, one_of(memories.c.id, ids), memories.c.scope.is_(None), _DERIVED):
         history = conn.execute(select(memory_events).where(events.memory_id == memory.id).order_by(events.id)).all()
         # Once the owner has opened it again, it stays open.
         reopened = any(event.kind == WITHDRAWN for event in history)
         if history[0].session in names and not (memory.audience.restricted or reopened):
             hidden += [
-                record.change(conn, each, record.Event(now, WITHDRAWN), audience=Audience(each.audience.scope, True))
+                record.change(conn, each, Event(now, WITHDRAWN), audience=Audience(each.audience.scope, True))
                 for each in (memory, *_made_from(conn, memory))
                 if not each.audience.restricted
             ]
@@ -201,11 +152,56 @@ def withdraw(conn: Connection, names: Collection[str], now: datetime) -> None:
         conn.execute(update(memory_events).where(said_here).values(restricted=True))
 
 
+def _winners(conn: Connection, loser: Memory) -> list[Memory]:
+    ids = select(_LINK.from_id).where(_SUPERSEDES, _LINK.to_id == loser.id)
+    return record.where(conn, memories.c.id.in_(ids))
+
+
+def _is_held_off(conn: Connection, memory: Memory) -> bool:
+    """Whether a successor in force covers it. The successor of its successor counts."""
+    waiting, seen = [memory], {memory.id}
+    while waiting:
+        for winner in _winners(conn, waiting.pop()):
+            if winner.id not in seen:
+                if winner.in_force and covers(winner, memory):
+                    return True
+                seen.add(winner.id)
+                waiting.append(winner)
+    return False
+
+
+def _bring_back(conn: Connection, memory: Memory, now: datetime) -> Memory:
+    """It stays off if its opposite has been taught since. It outranks what a scan has found since."""
+    opposed = [rival for rival in reconciling.rivals(conn, memory)[1] if rival.status == ACTIVE]
+    for rival in opposed:
+        if rival.source != SCAN and rival.workspace == memory.workspace:
+            record.link(conn, rival, "supersedes", memory)
+            return memory
+    last = _switching_off(conn, memory)
+    status = (last.before or {}).get("status", ACTIVE) if last else ACTIVE
+    # A text that turned destructive while it was off has never been confirmed.
+    unconfirmed = memory.destructive and (last is None or memory.saved_at > last.at)
+    if unconfirmed or is_doubtful(conn, memory):
+        status = CANDIDATE
+    memory = record.change(conn, memory, Event(now, "reinstated"), status=status)
+    if memory.in_force:
+        reconciling.prevail(conn, memory, opposed, now)
+        enforce(conn, memory, now)
+    return memory
+
+
+def _switching_off(conn: Connection, memory: Memory) -> Event | None:
+    events = reversed(record.history(conn, OWNER, memory.id))
+    return next((event for event in events if event.kind in (SUPERSEDED, OUTDATED)), None)
+
+
 def _made_from(conn: Connection, memory: Memory) -> list[Memory]:
     """The answers to upkeep tasks that hold what it says, and the answers made of those."""
-    link, found, latest = memory_links.c, dict[int, Memory](), [memory.id]
+    found, latest = dict[int, Memory](), [memory.id]
     while latest:
-        made = select(link.from_id).where(one_of(link.to_id, latest), link.relation.in_(("supersedes", "references")))
+        made = select(_LINK.from_id).where(
+            one_of(_LINK.to_id, latest), _LINK.relation.in_(("supersedes", "references"))
+        )
         answers = record.where(conn, memories.c.id.in_(made), memories.c.source == record.FROM_TASK)
         latest = [answer.id for answer in answers if answer.id not in found]
         found |= {answer.id: answer for answer in answers}

@@ -23,7 +23,6 @@ from diary.memory.search import Selection
 from diary.store.tables import AGENT, PERSON, memories, transcript_messages
 from diary.words import fold
 
-# The phrases of a text that could name a topic: runs of words between stop words and punctuation.
 LONGEST = 3
 
 _CODE = re.compile(r"`[^`\n]*`|<[^<>\n]*>|(?<![^\s`])[^\s`/_]*+[/_]\S*|\b\w++\.\w+|^(?:Reasons|Alternatives):", re.M)
@@ -39,6 +38,10 @@ _PLAIN = frozenset(
     unless via whole within without wrong yet""".split()
 )
 
+MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5
+MESSAGE_CHARS = 600
+DEPTHS = {"deep": 5, "medium": 2, "shallow": 1}
+
 
 @dataclass(frozen=True)
 class Phrase:
@@ -47,57 +50,6 @@ class Phrase:
     label: str
     is_noun: bool
     """Whether it is written like the name of a thing: after an article, or with a capital inside a sentence."""
-
-
-@lru_cache(maxsize=2048)
-def phrases_of(text: str) -> tuple[Phrase, ...]:
-    """Every run of up to three telling words, except those that hold only words common to all software."""
-    tokens = _TOKEN.findall(_CODE.sub(" . ", text))
-    found: list[Phrase] = []
-    for telling, places in groupby(range(len(tokens)), lambda at: bool(stem(tokens[at]))):
-        if telling:
-            run = list(places)
-            found += _within([tokens[at] for at in run], tokens[run[0] - 1] if run[0] else ".")
-    return tuple(found)
-
-
-@lru_cache(maxsize=2**15)
-def stem(word: str) -> str:
-    """Empty for a word that cannot be part of a topic."""
-    plain = fold(word)
-    if not (3 <= len(plain) <= 30 and plain.replace("-", "").isalpha()) or plain.endswith("ly"):
-        return ""
-    if {plain, plain.removesuffix("s")} & _PLAIN:
-        return ""
-    if any(plain in words for language in (ENGLISH, CZECH) for words in (language.common, language.light)):
-        return ""
-    if plain in ENGLISH.finite or plain in CZECH.finite or plain in CZECH.verbs:
-        return ""
-    return " ".join(cues.of_words(plain))
-
-
-def _within(run: list[str], before: str) -> Iterator[Phrase]:
-    # An order's verb is no part of what it is about.
-    if before.lower() not in _DETERMINERS and run[0].lower() in ENGLISH.verbs and run[1:]:
-        before, run = run[0], run[1:]
-    for start in range(len(run)):
-        for stop in range(start + 1, min(start + LONGEST, len(run)) + 1):
-            words = run[start:stop]
-            if words[-1].endswith("ed") or all(map(_is_general, words)):
-                continue
-            after_article = before.lower() in _DETERMINERS and stop == len(run)
-            capital = words[0][0].isupper() and (start > 0 or before.isalpha())
-            yield Phrase(" ".join(map(stem, words)), " ".join(words), after_article or capital)
-
-
-def _is_general(word: str) -> bool:
-    plain = word.lower()
-    return stem(word) in cues.general() or not ENGLISH.verbs.isdisjoint((plain, plain[:-1], plain.removesuffix("es")))
-
-
-MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5
-MESSAGE_CHARS = 600
-DEPTHS = {"deep": 5, "medium": 2, "shallow": 1}
 
 
 @dataclass(frozen=True)
@@ -194,6 +146,52 @@ def sources_of(home: Home, caller: Caller, workspace: str | None, label: str, sc
     return _candidates(*_read(home, caller, workspace, scope))[_key(label)].sources
 
 
+@lru_cache(maxsize=2048)
+def _phrases(text: str) -> tuple[Phrase, ...]:
+    """Every run of up to three telling words, except those that hold only words common to all software."""
+    tokens = _TOKEN.findall(_CODE.sub(" . ", text))
+    found: list[Phrase] = []
+    for telling, places in groupby(range(len(tokens)), lambda at: bool(_stem(tokens[at]))):
+        if telling:
+            run = list(places)
+            found += _phrases_in([tokens[at] for at in run], tokens[run[0] - 1] if run[0] else ".")
+    return tuple(found)
+
+
+@lru_cache(maxsize=2**15)
+def _stem(word: str) -> str:
+    """Empty for a word that cannot be part of a topic."""
+    plain = fold(word)
+    if not (3 <= len(plain) <= 30 and plain.replace("-", "").isalpha()) or plain.endswith("ly"):
+        return ""
+    if {plain, plain.removesuffix("s")} & _PLAIN:
+        return ""
+    if any(plain in words for language in (ENGLISH, CZECH) for words in (language.common, language.light)):
+        return ""
+    if plain in ENGLISH.finite or plain in CZECH.finite or plain in CZECH.verbs:
+        return ""
+    return " ".join(cues.of_words(plain))
+
+
+def _phrases_in(run: list[str], before: str) -> Iterator[Phrase]:
+    # An order's verb is no part of what it is about.
+    if before.lower() not in _DETERMINERS and run[0].lower() in ENGLISH.verbs and run[1:]:
+        before, run = run[0], run[1:]
+    for start in range(len(run)):
+        for stop in range(start + 1, min(start + LONGEST, len(run)) + 1):
+            words = run[start:stop]
+            if words[-1].endswith("ed") or all(map(_is_general, words)):
+                continue
+            after_article = before.lower() in _DETERMINERS and stop == len(run)
+            capital = words[0][0].isupper() and (start > 0 or before.isalpha())
+            yield Phrase(" ".join(map(_stem, words)), " ".join(words), after_article or capital)
+
+
+def _is_general(word: str) -> bool:
+    plain = word.lower()
+    return _stem(word) in cues.general() or not ENGLISH.verbs.isdisjoint((plain, plain[:-1], plain.removesuffix("es")))
+
+
 def _read(home: Home, caller: Caller, workspace: str | None, scope: str | None) -> tuple[list[Memory], list[Excerpt]]:
     """The newest memories and messages. Global rules apply in a project, but are not what it is about."""
     with home.db.read() as conn:
@@ -226,7 +224,7 @@ def _candidates(own: list[Memory], said: list[Excerpt]) -> dict[str, _Candidate]
                 found[key].named = found[key].named or label
             found[key].as_noun.add(member)
             yield found[key].sources
-        for phrase in phrases_of(text):
+        for phrase in _phrases(text):
             candidate = found[phrase.key]
             candidate.labels[phrase.label] += 1
             if phrase.is_noun:
@@ -276,5 +274,5 @@ def _names(text: str, tagged: str) -> tuple[tuple[str, str], ...]:
 
 def _key(label: str) -> str:
     """What the forms of a phrase have in common."""
-    stems = [stem(word) for word in label.split()]
+    stems = [_stem(word) for word in label.split()]
     return " ".join(stems) if all(stems) else fold(label.strip())

@@ -12,8 +12,9 @@ from diary.memory.tasks import SESSION, Task
 from diary.memory.topics import Sources, Topic, TopicMap
 from diary.words import counted, minute, one_line
 
-# Longer answers as lines of text, which the tool and the command share.
 MOST_EVENTS, MOST_LINKS = 20, 20
+
+MOST_IDS, PAGE = 5, 25
 
 
 def detail(found: Detail, now: datetime) -> list[str]:
@@ -35,9 +36,9 @@ def detail(found: Detail, now: datetime) -> list[str]:
             elif name not in ("trashed_at", "source", "destructive"):
                 parts.append(f"{name} was {one_line(was, 60) or 'empty'}")
         session = f" in session {one_line(event.session, 40)}" if event.session else ""
-        what = one_line(f"{event.kind}{session}{': ' * bool(parts)}{'; '.join(parts)}", 260)
+        what = one_line(f"{event.kind}{session}" + (f": {'; '.join(parts)}" if parts else ""), 260)
         told.append(f"{minute(event.at.astimezone(now.tzinfo))} {what}")
-    cut = f" (the last {MOST_EVENTS} of {len(told)}; an export has all)" * (len(told) > MOST_EVENTS)
+    cut = f" (the last {MOST_EVENTS} of {len(told)}; an export has all)" if len(told) > MOST_EVENTS else ""
     return [*lines, f"History{cut}:", *told[-MOST_EVENTS:]] if told else lines
 
 
@@ -63,22 +64,11 @@ def quality_report(found: Quality) -> list[str]:
 def scanned(found: Scanned, workspace: str | None) -> list[str]:
     counts = f"{counted(len(found.current), 'finding')}, {len(found.added)} new, {len(found.outdated)} outdated"
     lines = [f"Scanned {workspace}: {counts}.", *(one_line(line, 300) for line in found.skipped)]
-    for memory in found.current:
-        lines.append(f"#{memory.id} {one_line(memory.text, 200)}" + f" ({memory.state})" * (memory.state != "active"))
-    return lines
-
-
-# The topic map, the graph and the tasks as lines of text, which the tool and the command share.
-MOST_IDS, PAGE = 5, 25
+    return lines + [f"#{memory.id} {one_line(memory.text, 200)}{_state(memory)}" for memory in found.current]
 
 
 def sources(of: Topic | TopicMap) -> str:
     return _counts(of.memories, of.sessions)
-
-
-def _counts(memories: int, sessions: int) -> str:
-    counts = {"memory": memories, "past session": sessions}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def topics(found: TopicMap, now: datetime) -> list[str]:
@@ -86,11 +76,9 @@ def topics(found: TopicMap, now: datetime) -> list[str]:
         return ["No topics yet: they come from a workspace's memories and past work."]
     lines = [f"Topics, from {sources(found)}:"]
     for topic in found.topics:
-        parts = [
-            sources(topic) + f" ({_ids(topic.ids)})" * bool(topic.ids),
-            f"last {topic.last.astimezone(now.tzinfo).date()}",
-        ]
-        parts += [f"with {one_line(', '.join(topic.related), 200)}"] * bool(topic.related)
+        ids = f" ({_ids(topic.ids)})" if topic.ids else ""
+        parts = [sources(topic) + ids, f"last {topic.last.astimezone(now.tzinfo).date()}"]
+        parts += [f"with {one_line(', '.join(topic.related), 200)}"] if topic.related else []
         lines.append(f"- {one_line(topic.label, 80)} ({topic.depth}): {'; '.join(parts)}")
     return lines
 
@@ -107,17 +95,18 @@ def topic(found: Sources, label: str, offset: int) -> list[str]:
 def graph(found: Graph, about: str = "", offset: int = 0) -> list[str]:
     if not found.nodes and not found.links:
         return [f"No active memory names {one_line(about, 80) or 'a tool, library or file'}."]
-    lines = ["Named:"] * bool(found.nodes)
+    lines = ["Named:"] if found.nodes else []
     for node in found.nodes:
         role = {"uses": ", in use", "forbids": ", forbidden", MENTIONS: ""}[node.role]
         lines.append(f"- {node.name.label} ({node.name.kind}{role}): {_ids(node.memories)}")
-    lines += ["Relations:"] * bool(found.edges or found.links)
+    lines += ["Relations:"] if found.edges or found.links else []
     lines += [f"- {e.source.label} {e.relation} {e.target.label}: {_ids(e.memories)}" for e in found.edges]
     lines += [f"- #{one.id} {relation} #{other.id}" for one, relation, other in found.links]
     if about.strip():
         lines += ["Memories:", *_page([f"- {_quoted(memory)}" for memory in found.memories], offset)]
-        return lines
-    return lines + ["This is the most mentioned part. Ask about one name for more."] * found.partial
+    elif found.partial:
+        lines.append("This is the most mentioned part. Ask about one name for more.")
+    return lines
 
 
 def neighbours(found: Neighbourhood) -> list[str]:
@@ -129,7 +118,7 @@ def neighbours(found: Neighbourhood) -> list[str]:
         lines.append(f"- {link.relation} {other}" if link.outward else f"- {other} {link.relation} this")
     for memory, shared in found.sharing:
         lines.append(f"- shares {one_line(', '.join(name.label for name in shared), 200)} with {_quoted(memory)}")
-    return lines + ["It names no tool, library or file, and has no links."] * (len(lines) == 1)
+    return lines if lines[1:] else [*lines, "It names no tool, library or file, and has no links."]
 
 
 def answered(memory: Memory, task: Task) -> str:
@@ -139,8 +128,13 @@ def answered(memory: Memory, task: Task) -> str:
 
 
 def undone(memory_id: int, back: Sequence[Memory]) -> str:
-    again = f" Active again: {', '.join(f'#{old.id}' for old in back)}." * bool(back)
+    again = f" Active again: {', '.join(f'#{old.id}' for old in back)}." if back else ""
     return f"Memory #{memory_id} is forgotten.{again}"
+
+
+def _counts(memories: int, sessions: int) -> str:
+    counts = {"memory": memories, "past session": sessions}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def _page(rows: list[str], offset: int) -> list[str]:
@@ -154,4 +148,8 @@ def _ids(ids: Sequence[int]) -> str:
 
 
 def _quoted(memory: Memory) -> str:
-    return f'#{memory.id} "{one_line(memory.text, 120)}"' + f" ({memory.state})" * (memory.state != "active")
+    return f'#{memory.id} "{one_line(memory.text, 120)}"{_state(memory)}'
+
+
+def _state(memory: Memory) -> str:
+    return "" if memory.in_force else f" ({memory.state})"

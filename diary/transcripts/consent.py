@@ -37,6 +37,13 @@ class Project:
         return workspace == self.workspace or bool(self.folder and PurePath(folder).is_relative_to(self.folder))
 
 
+@dataclass(frozen=True)
+class Stored:
+    messages: list[int]
+    memories: list[int]
+    """Those that were promoted from the messages."""
+
+
 def default_folders() -> list[Path]:
     """Where Claude Code and Codex keep transcripts, for each of the two that is here."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
@@ -55,11 +62,6 @@ def left_out(source: Connection | Database) -> list[Project]:
     return [Project(*pair) for pair in json.loads(database.get(source, LEFT_OUT) or "[]")]
 
 
-def put_left_out(conn: Connection, projects: list[Project]) -> None:
-    pairs = [[project.workspace, project.folder] for project in dict.fromkeys(projects)]
-    database.put(conn, LEFT_OUT, json.dumps(pairs) if pairs else None)
-
-
 def opt_in(home: Home, caller: Caller, folder: Path) -> None:
     caller.require_privilege("index transcripts")
     home.db.require_local()
@@ -73,14 +75,6 @@ def opt_out(home: Home, caller: Caller) -> None:
     caller.require_privilege("stop indexing transcripts")
     with home.db.write() as conn:
         database.put(conn, FOLDERS, None)
-
-
-# Leaving a project out, taking it in again, and erasing what was read.
-@dataclass(frozen=True)
-class Held:
-    messages: list[int]
-    memories: list[int]
-    """Those that were promoted from the messages."""
 
 
 def named(home: Home, asked: str, folder: Path) -> Project:
@@ -104,10 +98,10 @@ def named(home: Home, asked: str, folder: Path) -> Project:
 def leave_out(home: Home, caller: Caller, project: Project) -> None:
     caller.require_privilege("leave a project out")
     with home.db.lock(LOCK), home.db.write() as conn:
-        put_left_out(conn, [*left_out(conn), project])
+        _put_left_out(conn, [*left_out(conn), project])
 
 
-def take_in(home: Home, caller: Caller, project: Project) -> None:
+def include(home: Home, caller: Caller, project: Project) -> None:
     """The next pass reads every transcript from its start, and adds what it had skipped."""
     caller.require_privilege("take a project in")
     with home.db.lock(LOCK), home.db.write() as conn:
@@ -115,11 +109,11 @@ def take_in(home: Home, caller: Caller, project: Project) -> None:
         after = [one for one in before if project.workspace not in (one.workspace, one.folder)]
         if after == before:
             raise NotFound(f"{project.workspace} is not left out. `recall transcripts status` lists those that are.")
-        put_left_out(conn, after)
+        _put_left_out(conn, after)
         conn.execute(delete(transcript_files))
 
 
-def held(home: Home, caller: Caller, project: Project | None) -> Held:
+def stored(home: Home, caller: Caller, project: Project | None) -> Stored:
     """With all of each session that began there. None stands for every project."""
     caller.require_privilege("erase past work")
     with home.db.read() as conn:
@@ -129,18 +123,17 @@ def held(home: Home, caller: Caller, project: Project | None) -> Held:
             there = not project or project.covers(workspace, folder)
             if began_there.setdefault(session, there) or there:
                 ids.append(number)
-        return Held(ids, _promoted(conn, ids))
+        return Stored(ids, _promoted(conn, ids))
 
 
-def erase(home: Home, caller: Caller, project: Project | None) -> Held:
+def erase(home: Home, caller: Caller, project: Project | None) -> None:
     """It is left out first, or the next pass would bring it back. Run again, this finishes a run that was cut short."""
     if project:
         leave_out(home, caller, project)
     else:
         opt_out(home, caller)
     with home.db.lock(LOCK):
-        gone = held(home, caller, project)
-        for ids in in_batches(gone.messages):
+        for ids in in_batches(stored(home, caller, project).messages):
             with home.db.write() as conn:
                 erase_memories(conn, _promoted(conn, ids), home.clock())
                 erasing.erase(conn, said, messages.KIND, ids)
@@ -149,11 +142,14 @@ def erase(home: Home, caller: Caller, project: Project | None) -> Held:
             with home.db.write() as conn:
                 conn.execute(delete(transcript_files))
         erasing.scrub(home.db)
-    return gone
+
+
+def _put_left_out(conn: Connection, projects: list[Project]) -> None:
+    pairs = [[project.workspace, project.folder] for project in dict.fromkeys(projects)]
+    database.put(conn, LEFT_OUT, json.dumps(pairs) if pairs else None)
 
 
 def _promoted(conn: Connection, message_ids: Sequence[int]) -> list[int]:
     uids = select(transcript_items.c.memory_uid).where(one_of(transcript_items.c.message_id, message_ids))
-    return list(
-        conn.scalars(select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == supersession.PROMOTED))
-    )
+    promoted = select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == supersession.PROMOTED)
+    return list(conn.scalars(promoted))

@@ -21,7 +21,7 @@ from diary.store.tables import Instant, transcript_files, transcript_messages, t
 from diary.transcripts import codex, consent, files, messages, records, speech
 from diary.transcripts.files import File
 from diary.transcripts.messages import Message
-from diary.transcripts.privacy import Judge, Masker
+from diary.transcripts.privacy import Classifier, Masker
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class _Reading:
     stop: int
     state: speech.State
     said: dict[str, Message] = field(default_factory=dict)
-    kin: set[str] = field(default_factory=set)
+    related: set[str] = field(default_factory=set)
     """Other sessions that its records name."""
 
 
@@ -51,7 +51,7 @@ class Pass:
         self._zone = home.now().tzinfo
         self._left_out = consent.left_out(home.db)
         self._masker = Masker(home.config)
-        self._judge = Judge(home, self._masker)
+        self._classifier = Classifier(home, self._masker)
         self._place = cache(self._located)
         self._busy = 0.0
 
@@ -97,12 +97,12 @@ class Pass:
         for file in group:
             with Path(file.path).open("rb") as stream:
                 reading = self._resume(file, stream, session)
-                verdict = self._judge.weigh(
+                verdict = self._classifier.classify(
                     _lines(file, stream, reading.position, file.size), reading.position, session, file.modified
                 )
             reading.stop = file.size if verdict.wait_at is None else verdict.wait_at
             reason = verdict.reason or reason
-            reading.kin.update(parents or ())
+            reading.related.update(parents or ())
             readings.append(reading)
         with self._home.db.read() as conn:
             had = conn.scalar(select(transcript_sessions.c.reason).where(transcript_sessions.c.name == session))
@@ -135,8 +135,8 @@ class Pass:
                 continue
             if named := records.word(record, "cwd"):
                 folder, state.folder_at = named, start if file.of_codex else 0
-            reading.kin |= records.sessions_in(record)
-            said = speech.hear(record, state, self._masker, of_subagent=file.of_subagent)
+            reading.related |= records.sessions_in(record)
+            said = speech.extract(record, state, self._masker, of_subagent=file.of_subagent)
             if said and wanted and (place := self._place(folder)):
                 at, branch = records.moment(record) or at, self._masker(records.word(record, "gitBranch"))
                 day = at.astimezone(self._zone).date()
@@ -166,7 +166,7 @@ class Pass:
             if consent.folders(conn):
                 self.counts["messages"] += self._store(conn, reading)
                 conn.execute(insert(transcript_files).prefix_with("OR REPLACE"), progress)
-        reading.said, reading.kin = {}, set()
+        reading.said, reading.related = {}, set()
         self._busy += time.monotonic() - began
         if self._busy > BUSY_SECONDS:
             self._busy = 0.0
@@ -176,8 +176,8 @@ class Pass:
         name, sessions = reading.state.session, transcript_sessions
         known = select(transcript_messages.c.uid, sessions.c.name).join(sessions)
         replayed = {uid: of for uid, of in conn.execute(known.where(one_of(transcript_messages.c.uid, reading.said)))}
-        if kin := {*replayed.values(), *reading.kin} - {name}:
-            messages.join(conn, name, kin, self._home.clock())
+        if related := {*replayed.values(), *reading.related} - {name}:
+            messages.join(conn, name, related, self._home.clock())
         if not (new := [message for uid, message in reading.said.items() if uid not in replayed]):
             return 0
         session = messages.named(conn, name)

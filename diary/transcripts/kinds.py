@@ -69,8 +69,10 @@ class Messages(Kind):
         own = said["id", "uid", "at", "day", "workspace", "folder", "branch", "speaker", "turn", "tests", "text"]
         of_session = sessions.name.label("session"), sessions.family, sessions.reason.label("restricted")
         query = select(*own, *of_session, (said.id <= sessions.harvested).label("harvested"))
-        for row in view.conn.execute(query.join_from(transcript_messages, transcript_sessions).order_by(said.id)):
-            line = {"type": "said", **row._asdict(), "items": items.get(row.id, [])}
+        for row in view.conn.execute(
+            query.join_from(transcript_messages, transcript_sessions).order_by(said.id)
+        ).mappings():
+            line = {"type": "said", **row, "items": items.get(row["id"], [])}
             activity.read(self.name, line.pop("id"))
             yield line
 

@@ -81,7 +81,7 @@ def corrections(said: Sequence[Message]) -> dict[str, Message]:
     return dict(reversed(list(found.items())[:MOST_CORRECTIONS]))
 
 
-def objects(prompt: str) -> bool:
+def is_objection(prompt: str) -> bool:
     folded = fold(prompt[:100])
     return len(prompt) <= CHARS and bool(_OBJECTION.match(folded)) and not _NO_OBJECTION.match(folded)
 
@@ -103,9 +103,9 @@ def _rules(prompt: str) -> Iterator[str]:
     """Those that the hook would apply. Failing them, the general orders in a prompt that may hold a rule."""
     applied, may_hold_rule = prompts.read(prompt)
     texts = [rule.text for rule in applied]
-    if not texts and (may_hold_rule or objects(prompt)):
+    if not texts and (may_hold_rule or is_objection(prompt)):
         sentences = statements.sentences(prompts.shortened(prompt))
-        texts = [each.text for each in sentences if _is_general_order(each.own, objects(prompt))]
+        texts = [each.text for each in sentences if _is_general_order(each.own, is_objection(prompt))]
     return (one_line(_LEAD_IN.sub("", text, count=1), CHARS) for text in texts)
 
 

@@ -11,7 +11,6 @@ from diary.access.caller import Audience
 from diary.memory import supersession
 from diary.search import index
 from diary.store.database import one_of
-from diary.store.tables import transcript_messages
 from diary.store.tables import transcript_messages as table
 from diary.store.tables import transcript_sessions as sessions
 
@@ -37,8 +36,7 @@ class Message:
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
-        values = row._mapping
-        return cls(**{name: values[name] for name in _FIELDS})
+        return cls(**{name: getattr(row, name) for name in _FIELDS})
 
     def document(self) -> index.Document:
         return index.Document(KIND, self.id, self.text, self.day, Audience(None, self.restricted), can_wait=True)
@@ -67,7 +65,6 @@ def add(conn: Connection, new: Sequence[Message], session_id: int, restricted: b
     return added
 
 
-# Agent sessions and their forks. A family is restricted as one, with all that came of it, and stays so.
 def named(conn: Connection, name: str) -> Row[Any]:
     """Made if it is new."""
     found = conn.execute(select(sessions).where(sessions.c.name == name)).first()
@@ -76,10 +73,10 @@ def named(conn: Connection, name: str) -> Row[Any]:
 
 def join(conn: Connection, name: str, others: Collection[str], now: datetime) -> None:
     """Make one family of theirs."""
-    kin = [named(conn, each) for each in (name, *others)]
-    if len(names := {session.family for session in kin}) > 1:
+    related = [named(conn, each) for each in (name, *others)]
+    if len(names := {session.family for session in related}) > 1:
         conn.execute(update(sessions).where(one_of(sessions.c.family, names)).values(family=min(names)))
-        if reason := next((session.reason for session in kin if session.reason), None):
+        if reason := next((session.reason for session in related if session.reason), None):
             restrict(conn, name, reason, now)
 
 
@@ -87,9 +84,9 @@ def restrict(conn: Connection, name: str, reason: str, now: datetime) -> None:
     """Again for a session that already is, it catches the memories that were captured since."""
     family = sessions.c.family == named(conn, name).family
     conn.execute(update(sessions).where(family, sessions.c.reason.is_(None)).values(reason=reason, restricted_at=now))
-    theirs = transcript_messages.c.session_id.in_(select(sessions.c.id).where(family))
-    hidden = update(transcript_messages).where(theirs, ~transcript_messages.c.restricted).values(restricted=True)
-    rows = conn.execute(hidden.returning(transcript_messages)).all()
+    theirs = table.c.session_id.in_(select(sessions.c.id).where(family))
+    hidden = update(table).where(theirs, ~table.c.restricted).values(restricted=True)
+    rows = conn.execute(hidden.returning(table)).all()
     index.put(conn, (Message.from_row(row).document() for row in rows))
     supersession.withdraw(conn, conn.scalars(select(sessions.c.name).where(family)).all(), now)
 

@@ -20,42 +20,12 @@ from diary.store.tables import activity, memories, transcript_sessions
 from diary.transcripts import consent, files, records
 from diary.transcripts.files import Record
 
-# Masks Recall's own secrets too. One that the owner chose has no shape, so words are checked against the hashes.
 SHORTEST = 6
 
 _WORD = re.compile(r"[^\s\"'`=:,;()<>\[\]{}*]{6,200}")
 _QUOTED = re.compile(r"(?=[\"'`]([^\"'`\n]{6,200})[\"'`])")
 # Argon2 is too slow to try on every word.
 _NAMED = re.compile(r"(?i)(?:secret|passphrase)(?: is |[\"']? ?[:=] ?)(?:[\"'`]([^\"'`\n]{6,200})|(\S{6,200}))")
-
-
-class Masker:
-    def __init__(self, config: Config) -> None:
-        stored = [*config.secret_hashes, *filter(None, [config.o_auth_passphrase_hash])]
-        self._fast = {each for each in stored if not each.startswith("$")}
-        slow = [each for each in stored if each.startswith("$")]
-        self._is_slow = lru_cache(4096)(lambda word: any(gate.matches(word, each) for each in slow)) if slow else None
-        self._known: set[str] = set()
-        self.learn(os.environ.get("RECALL_SECRET", "").strip())
-        self.learn(config.rohlik_password or "")
-
-    def learn(self, secret: str) -> None:
-        if len(secret) >= SHORTEST:
-            self._known.add(secret)
-
-    def __call__(self, text: str) -> str:
-        if self._fast:
-            words = {*text.split(), *_WORD.findall(text), *_QUOTED.findall(text)}
-            for word in words | {word.rstrip(".!?") for word in words}:
-                if len(word) >= SHORTEST and gate.sha256(word) in self._fast:
-                    self._known.add(word)
-        if self._is_slow:
-            named = [quoted or bare.rstrip(".,;!?") for quoted, bare in _NAMED.findall(text)[:5]]
-            self._known.update(filter(self._is_slow, named))
-        for secret in sorted(self._known, key=len, reverse=True):
-            text = text.replace(secret, MASK)
-        return mask(text)
-
 
 PRIVILEGED = "it used Recall above the coding level"
 UNKNOWN = "it used Recall at a level that cannot be told"
@@ -66,7 +36,7 @@ _GROCERY_TOOLS = (f"rohlik_{name}" for name in ("account", "cart", "checkout", "
 DIARY_TOOLS = ("diary", "diary_search", "diary_day", "health", *_GROCERY_TOOLS)
 MEMORY_TOOLS = ("memory", "memory_search")
 # A call is written down before it runs, and may wait this long for the person's permission.
-CONSENT = timedelta(minutes=10)
+PERMISSION_WAIT = timedelta(minutes=10)
 # A server writes its log a moment after it has answered.
 LOG_SECONDS = 2.0
 
@@ -97,7 +67,37 @@ _OWN_HOOK = re.compile(r"[^;&|`\n]*recall(?:\.exe)?[\"']?(?:\s+hook\s[^;&|`\n]*)
 # A repo's own `.recall/context.md` is a pack, which any coding agent may read.
 _OWN_FILES = r"(?<!\w)\.recall(?![/\\]+(?:context\.md|\.gitignore))\b|recall\.(?:db|jsonl)\b|RECALL_HOME"
 _USUAL_ROOTS = r"\.claude[/\\]+projects|\.codex[/\\]+(?:sessions|archived_sessions|history\.jsonl|thread_history)"
-_PLACES = ("command", "file_path", "path", "pattern", "glob", "notebook_path", "filename")
+_PATH_ARGUMENTS = ("command", "file_path", "path", "pattern", "glob", "notebook_path", "filename")
+
+
+class Masker:
+    """Masks keys, and Recall's own secrets too. Those have no shape, so words are checked against their hashes."""
+
+    def __init__(self, config: Config) -> None:
+        stored = [*config.secret_hashes, *filter(None, [config.o_auth_passphrase_hash])]
+        self._fast = {each for each in stored if not each.startswith("$")}
+        slow = [each for each in stored if each.startswith("$")]
+        self._is_slow = lru_cache(4096)(lambda word: any(gate.matches(word, each) for each in slow)) if slow else None
+        self._known: set[str] = set()
+        self.learn(os.environ.get("RECALL_SECRET", "").strip())
+        self.learn(config.rohlik_password or "")
+
+    def learn(self, secret: str) -> None:
+        if len(secret) >= SHORTEST:
+            self._known.add(secret)
+
+    def __call__(self, text: str) -> str:
+        if self._fast:
+            words = {*text.split(), *_WORD.findall(text), *_QUOTED.findall(text)}
+            for word in words | {word.rstrip(".!?") for word in words}:
+                if len(word) >= SHORTEST and gate.sha256(word) in self._fast:
+                    self._known.add(word)
+        if self._is_slow:
+            named = [quoted or bare.rstrip(".,;!?") for quoted, bare in _NAMED.findall(text)[:5]]
+            self._known.update(filter(self._is_slow, named))
+        for secret in sorted(self._known, key=len, reverse=True):
+            text = text.replace(secret, MASK)
+        return mask(text)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class _Call:
     sessions: tuple[str, ...]
 
 
-class Judge:
+class Classifier:
     """For one pass over the transcripts."""
 
     def __init__(self, home: Home, masker: Masker) -> None:
@@ -130,27 +130,27 @@ class Judge:
         # The agent's own notes are kept there too.
         self._transcripts = re.compile(rf"(?:{roots})(?![/\\]+[^/\\]+[/\\]+memory\b)")
 
-    def weigh(self, lines: Iterable[tuple[bytes, int]], start: int, session: str, modified: float) -> Verdict:
+    def classify(self, lines: Iterable[tuple[bytes, int]], start: int, session: str, modified: float) -> Verdict:
         """It reads to the end whatever it finds, to learn every secret that the calls carry."""
         reason = PRIVILEGED if log.session_key(session) in self._logged_above_coding else None
-        doubts: list[_Call] = []
+        unproven: list[_Call] = []
         answered: set[_Call] = set()
         last = start
         for line, end in lines:
             # One line of Codex's can give several records.
             if end != last:
                 start, last = last, end
-            answered.update(call for call in doubts[-10:] if call.id in line or b'"text"' in line)
+            answered.update(call for call in unproven[-10:] if call.id in line or b'"text"' in line)
             if b"--- " in line and any(heading in line for heading in _HEADINGS) and _MARKED.search(line):
                 reason = reason or PRIVILEGED
             whole = line.startswith(b"{") and line.endswith((b"}\n", b"}\r\n"))
             if not whole or b'tool_use"' in line or b'"tool_result"' not in line:
                 for found in self._findings(line, start, session):
                     if isinstance(found, _Call):
-                        doubts.append(found)
+                        unproven.append(found)
                     else:
                         reason = reason or found
-        return Verdict(reason) if reason else self._by_the_log(doubts, answered, modified)
+        return Verdict(reason) if reason else self._by_the_log(unproven, answered, modified)
 
     def _findings(self, line: bytes, place: int, session: str) -> Iterator[str | _Call]:
         record = files.parsed(line)
@@ -185,7 +185,7 @@ class Judge:
             yield PRIVILEGED if holder else _Call(place, number, named[1] or "", tool, at, sessions)
 
     def _reaches_recall(self, arguments: Record) -> bool:
-        for name in _PLACES:
+        for name in _PATH_ARGUMENTS:
             if isinstance(value := arguments.get(name), str):
                 may_run = name == "command" and ("recall" in value or "diary" in value)
                 if self._own_files.search(value) or (may_run and _runs_recall(value)):
@@ -196,7 +196,7 @@ class Judge:
 
     def _reads_transcripts(self, arguments: Record, session: str) -> bool:
         """One that it names becomes its kin instead, and so counts only if that one is restricted."""
-        places = (value for name in _PLACES if isinstance(value := arguments.get(name), str))
+        places = (value for name in _PATH_ARGUMENTS if isinstance(value := arguments.get(name), str))
         return any(
             self._transcripts.search(place) and session not in place and not records.TRANSCRIPT.search(place)
             for place in places
@@ -212,16 +212,16 @@ class Judge:
         with self._home.db.read() as conn:
             return bool(conn.scalar(select(hidden.exists() | past.exists())))
 
-    def _by_the_log(self, doubts: list[_Call], answered: set[_Call], modified: float) -> Verdict:
+    def _by_the_log(self, unproven: list[_Call], answered: set[_Call], modified: float) -> Verdict:
         # The log names no server, so one's row could vouch for another's call.
-        if len({(call.server, call.tool) for call in doubts}) > len({call.tool for call in doubts}):
+        if len({(call.server, call.tool) for call in unproven}) > len({call.tool for call in unproven}):
             return Verdict(UNKNOWN)
-        for call in doubts:
+        for call in unproven:
             if self._logged_as_coding(call):
                 continue
-            if call not in answered and call.at and abs(self._home.clock() - call.at) < CONSENT:
+            if call not in answered and call.at and abs(self._home.clock() - call.at) < PERMISSION_WAIT:
                 return Verdict(wait_at=call.place)
-            if call.at and abs(self._home.clock() - call.at) < CONSENT:
+            if call.at and abs(self._home.clock() - call.at) < PERMISSION_WAIT:
                 time.sleep(min(max(modified + LOG_SECONDS - time.time(), 0), LOG_SECONDS))
             if not self._logged_as_coding(call):
                 return Verdict(UNKNOWN)
@@ -232,7 +232,7 @@ class Judge:
         if call.at is None or call.server.lower().startswith("claude_ai_"):
             return False
         keys = {log.session_key(name) for name in call.sessions if name}
-        then = activity.c.at.between(call.at - timedelta(seconds=LOG_SECONDS), call.at + CONSENT)
+        then = activity.c.at.between(call.at - timedelta(seconds=LOG_SECONDS), call.at + PERMISSION_WAIT)
         asked = select(*activity.c["door", "session", "level"]).where(then, activity.c.name == call.tool)
         with self._home.db.read() as conn:
             rows = conn.execute(asked).all()
@@ -248,10 +248,9 @@ class Judge:
             activity.c.level == Level.SCOPED.value,
             privileged & ((activity.c.door == "command") | activity.c.name.in_(DIARY_TOOLS)),
         )
+        keys = select(activity.c.session).where(activity.c.session.is_not(None), above).distinct()
         with self._home.db.read() as conn:
-            return set(
-                conn.scalars(select(activity.c.session).where(activity.c.session.is_not(None), above).distinct())
-            )
+            return set(conn.scalars(keys))
 
 
 def _is_own_hook(attachment: Record) -> bool:

@@ -14,6 +14,10 @@ from diary.store.tables import transcript_sessions as sessions
 from diary.transcripts import files
 from diary.transcripts.files import Record
 
+ORPHAN = "it carries on a conversation that was not read"
+OPENING_LINES = 60
+TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
+
 
 def part(record: Record, name: str) -> Record:
     value = record.get(name)
@@ -48,12 +52,6 @@ def moment(record: Record) -> datetime | None:
     except ValueError:
         return None
     return (at if at.tzinfo else at.replace(tzinfo=UTC)) if 2000 <= at.year < 3000 else None
-
-
-# Where a transcript began: in which folder, and after which other agent session.
-ORPHAN = "it carries on a conversation that was not read"
-OPENING_LINES = 60
-TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 
 
 def opening(lines: Iterable[tuple[bytes, int]]) -> Iterator[Record]:

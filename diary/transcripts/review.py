@@ -15,14 +15,13 @@ from diary.memory import drafts, reconciling, record, supersession
 from diary.memory.capture import statements
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
-from diary.store.tables import memories, transcript_items, transcript_messages
+from diary.store.tables import memories
 from diary.store.tables import transcript_items as items
 from diary.store.tables import transcript_messages as said
 from diary.store.tables import transcript_sessions as sessions
 from diary.transcripts import lessons, messages
 from diary.transcripts.messages import FAILED
 
-# Puts the conclusions and corrections of agent sessions that have ended into the review queue.
 CONCLUSION, CORRECTION = "conclusion", "correction"
 UNREVIEWED, PROMOTED, REJECTED = STATUSES = "unreviewed", "promoted", "rejected"
 # A session that never said that it had ended has done so after this much silence.
@@ -31,51 +30,6 @@ IDLE = timedelta(minutes=30)
 MOST_MESSAGES = 1000
 # A repeat is sought among this many of the newest items, and as many memories.
 MOST_KNOWN = 500
-
-
-def due(home: Home) -> list[Row[Any]]:
-    with home.db.read() as conn:
-        waiting = conn.execute(select(sessions).where(sessions.c.unharvested_at.is_not(None))).all()
-    quiet_since = home.clock() - IDLE
-    return [row for row in waiting if row.unharvested_at <= max(quiet_since, row.ended_at or quiet_since)]
-
-
-def ended_sessions(home: Home) -> int:
-    """Returns how many items are new. The caller holds `consent.LOCK`."""
-    return sum(_harvest(home, session) for session in due(home))
-
-
-def _harvest(home: Home, session: Row[Any]) -> int:
-    table = transcript_messages
-    own = table.c.session_id == session.id
-    with home.db.read() as conn:
-        newest = select(table.c.id).where(own, table.c.id > session.harvested).order_by(table.c.id.desc())
-        said = messages.where(conn, table.c.id.in_(newest.limit(MOST_MESSAGES)))
-        known = _known(conn, session.id, {message.workspace for message in said})
-    rows = []
-    for kind, found in ((CONCLUSION, lessons.conclusions(said)), (CORRECTION, lessons.corrections(said))):
-        for text, message in found.items():
-            if not any(lessons.repeats(text, other) for other in known):
-                known.append(text)
-                rows.append({"message_id": message.id, "kind": kind, "status": UNREVIEWED, "text": text})
-    with home.db.write() as conn:
-        if rows:
-            conn.execute(insert(transcript_items), rows)
-        done = said[-1].id if said else session.harvested
-        conn.execute(update(sessions).where(sessions.c.id == session.id).values(harvested=done, unharvested_at=None))
-    return len(rows)
-
-
-def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]:
-    """What is queued or remembered there already. Nothing hidden counts, or an item's absence would tell of it."""
-    said, items = transcript_messages.c, transcript_items.c
-    near = (said.session_id == session_id) | (said.workspace.in_(workspaces) & ~said.restricted)
-    queued = select(items.text).join(transcript_messages).where(near).order_by(items.id.desc())
-    here = memories.c.workspace.in_(workspaces) | memories.c.workspace.is_(None)
-    open_to_all = memories.c.scope.is_(None), ~memories.c.restricted, memories.c.status.in_(("active", REJECTED))
-    remembered = select(memories.c.text).where(here, *open_to_all).order_by(memories.c.id.desc())
-    return [text for query in (queued, remembered) for text in conn.scalars(query.limit(MOST_KNOWN))]
-
 
 _JOINED = items.join(said).join(sessions)
 
@@ -102,6 +56,32 @@ class Item:
 class Queue:
     items: list[Item]
     total: int
+
+
+def due(home: Home) -> list[Row[Any]]:
+    with home.db.read() as conn:
+        waiting = conn.execute(select(sessions).where(sessions.c.unharvested_at.is_not(None))).all()
+    quiet_since = home.clock() - IDLE
+    return [row for row in waiting if row.unharvested_at <= max(quiet_since, row.ended_at or quiet_since)]
+
+
+def harvest(home: Home, session: Row[Any]) -> int:
+    with home.db.read() as conn:
+        newest = select(said.c.id).where(said.c.session_id == session.id, said.c.id > session.harvested)
+        new = messages.where(conn, said.c.id.in_(newest.order_by(said.c.id.desc()).limit(MOST_MESSAGES)))
+        known = _known(conn, session.id, {message.workspace for message in new})
+    rows = []
+    for kind, found in ((CONCLUSION, lessons.conclusions(new)), (CORRECTION, lessons.corrections(new))):
+        for text, message in found.items():
+            if not any(lessons.repeats(text, other) for other in known):
+                known.append(text)
+                rows.append({"message_id": message.id, "kind": kind, "status": UNREVIEWED, "text": text})
+    with home.db.write() as conn:
+        if rows:
+            conn.execute(insert(items), rows)
+        done = new[-1].id if new else session.harvested
+        conn.execute(update(sessions).where(sessions.c.id == session.id).values(harvested=done, unharvested_at=None))
+    return len(rows)
 
 
 def queue(
@@ -154,6 +134,16 @@ def reject(home: Home, caller: Caller, item_id: int) -> Item:
         return _load(conn, caller, item_id)
 
 
+def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]:
+    """What is queued or remembered there already. Nothing hidden counts, or an item's absence would tell of it."""
+    near = (said.c.session_id == session_id) | (said.c.workspace.in_(workspaces) & ~said.c.restricted)
+    queued = select(items.c.text).join(said).where(near).order_by(items.c.id.desc())
+    here = memories.c.workspace.in_(workspaces) | memories.c.workspace.is_(None)
+    open_to_all = memories.c.scope.is_(None), ~memories.c.restricted, memories.c.status.in_(("active", REJECTED))
+    remembered = select(memories.c.text).where(here, *open_to_all).order_by(memories.c.id.desc())
+    return [text for query in (queued, remembered) for text in conn.scalars(query.limit(MOST_KNOWN))]
+
+
 def _load(conn: Connection, caller: Caller, item_id: int) -> Item:
     for item in where(conn, items.c.id == item_id, visible(caller, said)):
         return item
@@ -162,6 +152,5 @@ def _load(conn: Connection, caller: Caller, item_id: int) -> Item:
 
 def _decide(conn: Connection, item: Item, status: str, now: datetime, memory_uid: str | None = None) -> None:
     activity.changed("transcript", item.message_id)
-    conn.execute(
-        update(items).where(items.c.id == item.id).values(status=status, reviewed_at=now, memory_uid=memory_uid)
-    )
+    this = update(items).where(items.c.id == item.id)
+    conn.execute(this.values(status=status, reviewed_at=now, memory_uid=memory_uid))

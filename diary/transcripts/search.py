@@ -29,13 +29,13 @@ class Turn:
     said: list[Message]
     """In order, the match among them."""
     items: list[review.Item]
-    sequel: list[Message]
+    follow_up: list[Message]
     """If the person objected next: that, and the agent's last word on it. Otherwise a dead end would pass for a fix."""
 
     def shown(self) -> list[Message]:
         """The prompt, the match, and the agent's last word, then the sequel."""
         opening = self.said[:1] if self.said[0].speaker == PERSON else []
-        return list(dict.fromkeys([*opening, self.match, self.said[-1], *self.sequel]))
+        return list(dict.fromkeys([*opening, self.match, self.said[-1], *self.follow_up]))
 
 
 @dataclass(frozen=True)
@@ -90,13 +90,13 @@ def _turn(conn: Connection, caller: Caller, match: Message, passage: tuple[int, 
     whole = messages.where(conn, said.c.turn == match.turn, visible(caller, said))
     activity.read("transcript", match.id)
     items = review.where(conn, one_of(transcript_items.c.message_id, (message.id for message in whole)))
-    return Turn(match, passage, whole, items, _sequel(conn, caller, whole[-1]))
+    return Turn(match, passage, whole, items, _follow_up(conn, caller, whole[-1]))
 
 
-def _sequel(conn: Connection, caller: Caller, last: Message) -> list[Message]:
+def _follow_up(conn: Connection, caller: Caller, last: Message) -> list[Message]:
     later = said.c.session_id == last.session_id, said.c.id > last.id, visible(caller, said)
     prompt = select(said.c.turn, said.c.text).where(*later, said.c.speaker == PERSON).order_by(said.c.id).limit(1)
-    if (row := conn.execute(prompt).first()) is None or not lessons.objects(row.text):
+    if (row := conn.execute(prompt).first()) is None or not lessons.is_objection(row.text):
         return []
     turn = messages.where(conn, *later, said.c.turn == row.turn)
     return list(dict.fromkeys([turn[0], turn[-1]]))

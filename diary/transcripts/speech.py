@@ -66,19 +66,19 @@ class Said:
     text: str
 
 
-def hear(record: Record, state: State, mask: Callable[[str], str], *, of_subagent: bool) -> Said | None:
+def extract(record: Record, state: State, mask: Callable[[str], str], *, of_subagent: bool) -> Said | None:
     kind, content = record.get("type"), records.content_blocks(record)
-    aside = of_subagent or bool(record.get("isSidechain"))
+    by_subagent = of_subagent or bool(record.get("isSidechain"))
     if kind == "assistant":
         _note_calls(content, state)
         if record.get("isApiErrorMessage") or records.part(record, "message").get("model") == "<synthetic>":
             return None
-        text = _kept([text for text in records.block_texts(content) if not _NARRATION.match(text.strip())], mask)
-        return _said(record, state, SUBAGENT if aside else AGENT, text)
+        text = _cleaned([text for text in records.block_texts(content) if not _NARRATION.match(text.strip())], mask)
+        return _said(record, state, SUBAGENT if by_subagent else AGENT, text)
     if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
         _note_results(results, state)
         return None
-    if aside or not (text := _kept(_typed(record, content), mask)):
+    if by_subagent or not (text := _cleaned(_typed(record, content), mask)):
         return None
     digest = _digest(text)
     if kind == "attachment":
@@ -114,7 +114,7 @@ def _typed(record: Record, content: list[Record]) -> list[str]:
     return [text for text in own if not _HARNESS.match(text.strip())]
 
 
-def _kept(texts: list[str], mask: Callable[[str], str]) -> str:
+def _cleaned(texts: list[str], mask: Callable[[str], str]) -> str:
     """Masked before the last cut, which could otherwise leave half of a key that no pattern knows."""
     text = _INJECTED.sub("", _ends("\n\n".join(texts), 10 * TEXT_CHARS))
     text = text.replace("\0", "").replace("\r\n", "\n").encode(errors="replace").decode().strip()

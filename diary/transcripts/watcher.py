@@ -19,10 +19,11 @@ from diary.store.tables import transcript_files
 from diary.transcripts import consent, files, review
 from diary.transcripts.indexer import Pass
 
+log = logging.getLogger(__name__)
 
-# A pass over the transcripts. One that finds nothing new opens no transcript, and loads no parser.
-def wanted(home: Home) -> bool:
-    return bool(consent.folders(home.db)) and not home.config.remote and home.config.offers("memory")
+POLL_SECONDS = 3.0
+RESCAN_SECONDS = 300.0
+TROUBLE_SECONDS = 60.0
 
 
 def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps), wait: float = -1) -> Counter[str]:
@@ -31,7 +32,7 @@ def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps
     Raises `Timeout` if another process is still at it after `wait` seconds.
     """
     counts = Counter[str]()
-    if not wanted(home):
+    if not _is_enabled(home):
         return counts
     with home.db.lock(consent.LOCK).acquire(timeout=wait):
         with home.db.read() as conn:
@@ -41,15 +42,8 @@ def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps
             reading = Pass(home, changed)
             progress("Reading transcripts", sum(file.size for file in changed), reading.run())
             counts = reading.counts
-        counts["items"] = review.ended_sessions(home)
+        counts["items"] = sum(review.harvest(home, session) for session in review.due(home))
     return counts
-
-
-log = logging.getLogger(__name__)
-
-POLL_SECONDS = 3.0
-RESCAN_SECONDS = 300.0
-TROUBLE_SECONDS = 60.0
 
 
 def start(home: Home) -> None:
@@ -63,6 +57,10 @@ def start(home: Home) -> None:
         # The file watcher is native code, which must not be running when the interpreter ends.
         stop.set()
         thread.join(2)
+
+
+def _is_enabled(home: Home) -> bool:
+    return bool(consent.folders(home.db)) and not home.config.remote and home.config.offers("memory")
 
 
 def _work(home: Home, stop: threading.Event) -> None:
@@ -88,7 +86,7 @@ def _watch(home: Home, folders: list[Path], stop: threading.Event) -> None:
 
     due = 0.0
     for changed in _changes(folders, stop):
-        if consent.folders(home.db) != folders or not wanted(home):
+        if consent.folders(home.db) != folders or not _is_enabled(home):
             return
         if changed or time.monotonic() >= due or review.due(home):
             due = 0.0

@@ -32,7 +32,7 @@ def within(turns: Sequence[Turn], budget: int, zone: tzinfo | None, how: str) ->
 
 def whole(turn: Turn, zone: tzinfo | None) -> tuple[str, str]:
     """The heading, and the rest."""
-    lines = [f"{message.speaker.capitalize()}: {message.text}" for message in (*turn.said, *turn.sequel)]
+    lines = [f"{message.speaker.capitalize()}: {message.text}" for message in (*turn.said, *turn.follow_up)]
     return _heading("Past work", turn.match.id, turn.match, zone), "\n\n".join([*lines, f"({_marks(turn)})"])
 
 
@@ -52,12 +52,12 @@ def _block(turn: Turn, width: int, zone: tzinfo | None, how: str) -> str:
     lines, cut = [_heading("Past work", turn.match.id, turn.match, zone)], False
     shown = turn.shown()
     # Where room is short, the question and the outcome say the most.
-    shown = [shown[0], shown[-1]] if turn.sequel and width <= _NARROW else shown
+    shown = [shown[0], shown[-1]] if turn.follow_up and width <= _NARROW else shown
     for message in shown:
         matched = message == turn.match
         room = width // 2 if message.speaker == PERSON and not matched else width
         start = turn.passage[0] if matched and turn.passage[1] > room else 0
-        text = "…" * bool(start) + one_line(message.text[start:], room)
+        text = ("…" if start else "") + one_line(message.text[start:], room)
         cut = cut or bool(start) or text.endswith("…")
         lines.append(f"{message.speaker.capitalize()}: {text}")
     more = f"; {how.format(turn.match.id)} has all" if cut or not {*turn.said} <= {*shown} else ""
@@ -71,7 +71,7 @@ def _heading(noun: str, number: int, of: Message | Item, zone: tzinfo | None) ->
 
 def _marks(turn: Turn) -> str:
     marks = [f"{one.status} item #{one.id}" for one in turn.items[:4]] or ["unreviewed"]
-    return "; ".join([*marks, *_state((turn.sequel or turn.said)[-1].tests, turn.match.restricted)])
+    return "; ".join([*marks, *_state((turn.follow_up or turn.said)[-1].tests, turn.match.restricted)])
 
 
 def _branch(name: str) -> list[str]:
@@ -79,4 +79,4 @@ def _branch(name: str) -> list[str]:
 
 
 def _state(tests: str | None, restricted: bool) -> list[str]:
-    return [f"tests {tests}"] * bool(tests) + ["restricted"] * restricted
+    return ([f"tests {tests}"] if tests else []) + (["restricted"] if restricted else [])

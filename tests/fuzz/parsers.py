@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import strategies as st
 
 from diary import addresses, limits
-from diary.agent_context import packs
+from diary.agent_context import evaluation
 from diary.agents.setup import documents
 from diary.config import ConfigFile
 from diary.dates import arguments, questions
@@ -115,7 +115,7 @@ def edit_settings(syntax, text):
 
 def scan_repo(bench, files):
     workspace.locate(folder := bench.files(files))
-    for finding in repo_scan.scan(folder):
+    for finding in repo_scan.scan(folder)[0]:
         (finding.key + finding.text + finding.evidence).encode()
 
 
@@ -172,7 +172,7 @@ def text(bench):
     yield on("the shop's prices", shapes.amount_in, 10, (), "od 1 011,50 Kč")
     yield on_file("config", read_config, 30, ConfigError, Json(samples.CONFIG))
     yield on_file("cycle file", lambda text: imports.read(file("a.csv", text), NOW), 15, BadInput, sample_files.CYCLES)
-    yield on_file("retrieval cases", lambda text: packs.cases(text, "It"), 10, BadInput, cases)
+    yield on_file("retrieval cases", lambda text: evaluation.cases(text, "It"), 10, BadInput, cases)
     yield on_file("Google's client file", lambda text: oauth.read_app(saved(text)), 10, GoogleError, client)
     yield Target("repo scan", damaged_files(sample_files.REPO), partial(scan_repo, bench), 15, ())
     for syntax in ("json", "jsonc", "toml"):

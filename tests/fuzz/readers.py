@@ -154,7 +154,7 @@ def agent_files(bench):
             place.path.unlink(missing_ok=True)
 
     for agent in catalog.agents().values():
-        for place in catalog.places(agent):
+        for place in agent.places:
             assert place.path.is_relative_to(bench.folder.parent)
             sample = sample_files.AGENT_FILES.get(place.path.suffix, sample_files.AGENT_FILES[".md"])
             yield Target(f"setup of {agent.name}'s {place.part}", damaged(sample), partial(wire, agent.name, place), 1)

@@ -194,7 +194,7 @@ def test_a_scan_reads_past_trailing_spaces_and_comments(tmp_path):
         ".github/workflows/ci.yml": "steps:\n  - run: uv run pytest -q  # all of them\n",
     }
     saved(tmp_path, files)
-    found = " ".join(finding.text for finding in scan(tmp_path))
+    found = " ".join(finding.text for finding in scan(tmp_path)[0])
     assert "(for *.py)" in found and "`uv run pytest -q`" in found
 
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from diary.memory.repo_scan import MOST_FINDINGS, scan, survey
+from diary.memory.repo_scan import MOST_FINDINGS, scan
 
 PACKAGE = json.dumps({"scripts": {"test": "vitest", "build": "tsc", "lint": "eslint ."}})
 RULES = """# Always read this
@@ -33,6 +33,10 @@ Commit messages must be in English. The history is old.
 """
 
 
+def findings_in(folder):
+    return scan(folder)[0]
+
+
 def tree(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +45,7 @@ def tree(folder, files):
 
 
 def texts(folder):
-    return [finding.text for finding in scan(folder)]
+    return [finding.text for finding in findings_in(folder)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +79,7 @@ def test_commands(tmp_path, files, expected):
 
 @pytest.mark.parametrize("saved", [RULES, "\ufeff" + RULES.replace("\n", "\r\n")])
 def test_written_rules_without_headings_code_or_our_own_block(tmp_path, saved):
-    assert [(finding.text, finding.evidence) for finding in scan(tree(tmp_path, {"CLAUDE.md": saved}))] == [
+    assert [(finding.text, finding.evidence) for finding in findings_in(tree(tmp_path, {"CLAUDE.md": saved}))] == [
         ("Never mock the database.", "CLAUDE.md:7"),
         ("Use zod for validation, even in scripts.", "CLAUDE.md:8"),
         ("Commit messages must be in English.", "CLAUDE.md:13"),
@@ -98,8 +102,8 @@ def test_other_rule_files(tmp_path):
 
 
 def test_keys_outlast_changes_around_them(tmp_path):
-    before = scan(tree(tmp_path, {"package.json": PACKAGE, "yarn.lock": "", "AGENTS.md": RULES}))
-    after = scan(tree(tmp_path, {"pnpm-lock.yaml": "", "AGENTS.md": "\n\n" + RULES, "CLAUDE.md": RULES}))
+    before = findings_in(tree(tmp_path, {"package.json": PACKAGE, "yarn.lock": "", "AGENTS.md": RULES}))
+    after = findings_in(tree(tmp_path, {"pnpm-lock.yaml": "", "AGENTS.md": "\n\n" + RULES, "CLAUDE.md": RULES}))
     assert [finding.key for finding in before] == [finding.key for finding in after]
     assert (before[0].text, after[0].text) == tuple(f"Use {name} as the package manager." for name in ("yarn", "pnpm"))
 
@@ -122,8 +126,8 @@ def test_a_broken_file_spoils_nothing_else(tmp_path, broken):
 
 def test_findings_are_bounded(tmp_path):
     many = {f".cursor/rules/{n}.mdc": "".join(f"- Never use lib{n}x{m}.\n" for m in range(2000)) for n in range(6)}
-    assert len(scan(tree(tmp_path, many))) == MOST_FINDINGS
-    assert scan(tmp_path / "missing") == []
+    assert len(findings_in(tree(tmp_path, many))) == MOST_FINDINGS
+    assert findings_in(tmp_path / "missing") == []
 
 
 @pytest.mark.parametrize(
@@ -158,6 +162,6 @@ def test_bun_runs_tests_without_a_script(tmp_path):
 
 def test_a_manifest_that_cannot_be_parsed_is_named(tmp_path):
     files = {"web/package.json": '{"scripts": ', "web/yarn.lock": "", "requirements.txt": ""}
-    findings, skipped = survey(tree(tmp_path, files))
+    findings, skipped = scan(tree(tmp_path, files))
     assert "Use yarn as the package manager in web/." in [finding.text for finding in findings]
     assert skipped == ["Skipped web/package.json, which cannot be parsed: Expecting value: line 1 column 13 (char 12)."]

@@ -15,22 +15,6 @@ DESKTOP = "claude-desktop"
 
 
 @dataclass(frozen=True)
-class Agent:
-    name: str
-    title: str
-    signs: tuple[Path, ...]
-    """Any of these shows that it is installed, as does its `program` on the PATH."""
-    program: str | None
-    user: dict[Part, Path]
-    project: dict[Part, Path]
-    """Empty when there is no project."""
-
-    @property
-    def installed(self) -> bool:
-        return any(sign.exists() for sign in self.signs) or bool(self.program and shutil.which(self.program))
-
-
-@dataclass(frozen=True)
 class Place:
     """One thing that setup keeps in one file."""
 
@@ -38,6 +22,20 @@ class Place:
     part: Part
     path: Path
     project: Path | None = None
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    title: str
+    markers: tuple[Path, ...]
+    """Any of these shows that it is installed, as does its `program` on the PATH."""
+    program: str | None
+    places: list[Place]
+
+    @property
+    def installed(self) -> bool:
+        return any(marker.exists() for marker in self.markers) or bool(self.program and shutil.which(self.program))
 
 
 def agents(project: Path | None = None) -> dict[str, Agent]:
@@ -48,84 +46,58 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
     cursor, windsurf = home / ".cursor", home / ".codeium/windsurf"
     opencode, devin, desktop = config_home() / "opencode", config_home() / "devin", _desktop_folder()
 
-    def agent(
-        name: str, title: str, program: str | None, user: dict[Part, Path], local: dict[Part, Path], *signs: Path
-    ) -> Agent:
-        return Agent(name, title, signs, program, user, local if project else {})
-
+    # Each part's file for the user, and its file in a project.
+    files: dict[str, dict[Part, tuple[Path | None, Path | None]]] = {
+        "claude-code": {
+            "server": (claude_state, here / ".mcp.json"),
+            "hooks": (claude / "settings.json", here / ".claude/settings.json"),
+            "rules": (claude / "CLAUDE.md", here / "CLAUDE.md"),
+        },
+        DESKTOP: {"server": (desktop / "claude_desktop_config.json", None)},
+        "codex": {
+            "server": (codex / "config.toml", here / ".codex/config.toml"),
+            "hooks": (codex / "hooks.json", here / ".codex/hooks.json"),
+            "rules": (_codex_rules(codex), _codex_rules(here)),
+        },
+        "cursor": {
+            "server": (cursor / "mcp.json", here / ".cursor/mcp.json"),
+            "hooks": (cursor / "hooks.json", here / ".cursor/hooks.json"),
+            "rules": (None, here / ".cursor/rules/recall.mdc"),
+        },
+        "copilot": {
+            "server": (copilot / "mcp-config.json", here / ".github/mcp.json"),
+            "hooks": (copilot / "hooks/recall.json", here / ".github/hooks/recall.json"),
+            "rules": (copilot / "copilot-instructions.md", here / ".github/copilot-instructions.md"),
+        },
+        "opencode": {
+            "server": (_opencode_config(opencode), _opencode_config(here)),
+            "rules": (opencode / "AGENTS.md", here / "AGENTS.md"),
+        },
+        "windsurf": {
+            "server": (windsurf / "mcp_config.json", None),
+            "rules": (windsurf / "memories/global_rules.md", here / "AGENTS.md"),
+        },
+        "devin": {
+            "server": (devin / "mcp_config.json", here / ".devin/mcp_config.json"),
+            "rules": (devin / "AGENTS.md", here / "AGENTS.md"),
+        },
+    }
     known = [
-        agent(
-            "claude-code",
-            "Claude Code",
-            "claude",
-            {"server": claude_state, "hooks": claude / "settings.json", "rules": claude / "CLAUDE.md"},
-            {"server": here / ".mcp.json", "hooks": here / ".claude/settings.json", "rules": here / "CLAUDE.md"},
-            claude,
-            claude_state,
-        ),
-        agent(DESKTOP, "Claude Desktop", None, {"server": desktop / "claude_desktop_config.json"}, {}, desktop),
-        agent(
-            "codex",
-            "Codex",
-            "codex",
-            {"server": codex / "config.toml", "hooks": codex / "hooks.json", "rules": _codex_rules(codex)},
-            {"server": here / ".codex/config.toml", "hooks": here / ".codex/hooks.json", "rules": _codex_rules(here)},
-            codex,
-        ),
-        agent(
-            "cursor",
-            "Cursor",
-            "cursor",
-            {"server": cursor / "mcp.json", "hooks": cursor / "hooks.json"},
-            {
-                "server": here / ".cursor/mcp.json",
-                "hooks": here / ".cursor/hooks.json",
-                "rules": here / ".cursor/rules/recall.mdc",
-            },
-            cursor,
-        ),
-        agent(
-            "copilot",
-            "Copilot",
-            "copilot",
-            {
-                "server": copilot / "mcp-config.json",
-                "hooks": copilot / "hooks/recall.json",
-                "rules": copilot / "copilot-instructions.md",
-            },
-            {
-                "server": here / ".github/mcp.json",
-                "hooks": here / ".github/hooks/recall.json",
-                "rules": here / ".github/copilot-instructions.md",
-            },
-            copilot,
-        ),
-        agent(
-            "opencode",
-            "opencode",
-            "opencode",
-            {"server": _opencode_config(opencode), "rules": opencode / "AGENTS.md"},
-            {"server": _opencode_config(here), "rules": here / "AGENTS.md"},
-            opencode,
-        ),
-        agent(
-            "windsurf",
-            "Windsurf",
-            None,
-            {"server": windsurf / "mcp_config.json", "rules": windsurf / "memories/global_rules.md"},
-            {"rules": here / "AGENTS.md"},
-            windsurf,
-        ),
-        agent(
-            "devin",
-            "Devin Desktop",
-            None,
-            {"server": devin / "mcp_config.json", "rules": devin / "AGENTS.md"},
-            {"server": here / ".devin/mcp_config.json", "rules": here / "AGENTS.md"},
-            devin,
-        ),
+        ("claude-code", "Claude Code", (claude, claude_state), "claude"),
+        (DESKTOP, "Claude Desktop", (desktop,), None),
+        ("codex", "Codex", (codex,), "codex"),
+        ("cursor", "Cursor", (cursor,), "cursor"),
+        ("copilot", "Copilot", (copilot,), "copilot"),
+        ("opencode", "opencode", (opencode,), "opencode"),
+        ("windsurf", "Windsurf", (windsurf,), None),
+        ("devin", "Devin Desktop", (devin,), None),
     ]
-    return {each.name: each for each in known}
+
+    def places(name: str) -> list[Place]:
+        paths = {part: shared if project else own for part, (own, shared) in files[name].items()}
+        return [Place(name, part, path, project) for part, path in paths.items() if path]
+
+    return {name: Agent(name, title, markers, program, places(name)) for name, title, markers, program in known}
 
 
 def chosen(names: list[str], project: Path | None = None) -> list[Agent]:
@@ -134,10 +106,6 @@ def chosen(names: list[str], project: Path | None = None) -> list[Agent]:
     for name in names:
         require_one_of(name, known, "agent")
     return [agent for agent in known.values() if (agent.name in names if names else agent.installed)]
-
-
-def places(agent: Agent, project: Path | None = None) -> list[Place]:
-    return [Place(agent.name, part, path, project) for part, path in (agent.project if project else agent.user).items()]
 
 
 def config_home() -> Path:

@@ -9,7 +9,6 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from diary.access import keys
 from diary.access.caller import OWNER
@@ -21,23 +20,11 @@ from diary.errors import BadInput, RecallError
 from diary.home import Home
 from diary.words import one_line
 
-# The two service managers: the file that each wants, and its commands.
 MARK = "Written by `recall daemon install`"
 COMMAND_SECONDS = 60
 
-
-class Manager(Protocol):
-    name: str
-    program: str
-
-    def path(self) -> Path: ...
-    def text(self, command: list[str], folder: Path) -> str: ...
-    def serves(self, text: str, folder: Path) -> bool: ...
-    def start(self) -> None: ...
-    def stop(self) -> None: ...
-    def forget(self) -> None: ...
-    def active(self) -> bool: ...
-    def log(self, folder: Path) -> str: ...
+KEY_NAME = "daemon"
+START_SECONDS = 30.0
 
 
 class Systemd:
@@ -73,15 +60,12 @@ WantedBy=default.target
         return self._home(folder) in text.splitlines()
 
     def start(self) -> None:
-        self._do("daemon-reload")
-        self._do("enable", self.unit)
-        self._do("restart", self.unit)
+        self.systemctl("daemon-reload")
+        self.systemctl("enable", self.unit)
+        self.systemctl("restart", self.unit)
 
     def stop(self) -> None:
-        self._do("disable", "--now", self.unit)
-
-    def forget(self) -> None:
-        self._do("daemon-reload")
+        self.systemctl("disable", "--now", self.unit)
 
     def active(self) -> bool:
         return _run(self.program, "--user", "is-active", self.unit, check=False).returncode == 0
@@ -92,7 +76,7 @@ WantedBy=default.target
     def _home(self, folder: Path) -> str:
         return f"Environment={_quoted(f'RECALL_HOME={folder}')}"
 
-    def _do(self, *arguments: str) -> None:
+    def systemctl(self, *arguments: str) -> None:
         _run(self.program, "--user", *arguments)
 
 
@@ -127,9 +111,6 @@ class Launchd:
         if self._describe().returncode == 0:
             _run(self.program, "bootout", self._target())
 
-    def forget(self) -> None:
-        """launchd keeps nothing of a job that was booted out."""
-
     def active(self) -> bool:
         return "state = running" in self._describe().stdout
 
@@ -143,37 +124,8 @@ class Launchd:
         return f"gui/{os.getuid()}/{self.label}"
 
 
+Manager = Systemd | Launchd
 MANAGERS: tuple[Manager, ...] = (Systemd(), Launchd())
-
-
-def available() -> Manager:
-    for manager in MANAGERS:
-        if shutil.which(manager.program):
-            return manager
-    raise RecallError(
-        "This machine has neither systemctl nor launchctl. "
-        "Have its own service manager run `recall serve --http --require-auth`."
-    )
-
-
-def _quoted(word: str) -> str:
-    if not word.isprintable():
-        raise BadInput(f"A unit cannot hold the path {word!r}. Move it to one without control characters.")
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%") + '"'
-
-
-def _run(*command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=COMMAND_SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise RecallError(f"`{' '.join(command)}` did not run ({type(error).__name__}).") from None
-    if check and done.returncode:
-        raise RecallError(f"`{' '.join(command)}` failed: {one_line(done.stderr, 300).rstrip('.') or done.returncode}.")
-    return done
-
-
-KEY_NAME = "daemon"
-START_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -203,7 +155,12 @@ def plan(home: Home, port: int) -> Service:
     folder = home.config_file.folder
     if remote := home.config.remote:
         raise BadInput(f"This machine's diary is on {remote.url}. Run `recall setup --local` before serving one here.")
-    service, old = Service(available(), port), installed(folder)
+    if not (manager := next((each for each in MANAGERS if shutil.which(each.program)), None)):
+        raise RecallError(
+            "This machine has neither systemctl nor launchctl. "
+            "Have its own service manager run `recall serve --http --require-auth`."
+        )
+    service, old = Service(manager, port), installed(folder)
     if not old and service.manager.path().exists():
         raise BadInput(
             f"{service.manager.path()} was written by hand or for another RECALL_HOME, and was left untouched. "
@@ -251,4 +208,21 @@ def uninstall(service: Service) -> None:
         service.manager.path().unlink()
         return
     service.manager.path().unlink()
-    service.manager.forget()
+    if isinstance(service.manager, Systemd):
+        service.manager.systemctl("daemon-reload")
+
+
+def _quoted(word: str) -> str:
+    if not word.isprintable():
+        raise BadInput(f"A unit cannot hold the path {word!r}. Move it to one without control characters.")
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%") + '"'
+
+
+def _run(*command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=COMMAND_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise RecallError(f"`{' '.join(command)}` did not run ({type(error).__name__}).") from None
+    if check and done.returncode:
+        raise RecallError(f"`{' '.join(command)}` failed: {one_line(done.stderr, 300).rstrip('.') or done.returncode}.")
+    return done

@@ -20,128 +20,57 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
 from diary import startup
-from diary.access.caller import OWNER
 from diary.agents.secret_hook import own_secret, saved_secret
 from diary.agents.session_hooks import DEADLINE_SECONDS
-from diary.agents.setup import catalog, daemon, level, manifest, probe, wiring
+from diary.agents.setup import catalog, daemon, desktop_key, level, probe, wiring
 from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Document
 from diary.agents.setup.launch import SERVE, Launch
+from diary.agents.setup.manifest import edit_manifest, read_manifest
 from diary.agents.setup.run import desktop_lacks_key, risk_of_kept
 from diary.agents.setup.wiring import Wiring
+from diary.access.caller import OWNER
 from diary.backup import snapshot
 from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
+from diary.words import counted, one_line
 from diary.errors import RecallError
 from diary.files import make_private
 from diary.health.sync import fitbit, status, weather
 from diary.home import Home
 from diary.overview import indexing
 from diary.startup import open_home
-from diary.words import counted, one_line
 
-# What `recall doctor` finds, and how a finding is mended.
 State = Literal["ok", "fixed", "warn", "fail", "skip"]
+
+_PARTS = {"server": "The MCP entry", "hooks": "The hooks", "rules": "The rules block"}
+
+SECONDS = 60
+
+OLD_BACKUP = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
     state: State
-    words: str
-    mend: Callable[[], object] | None = None
+    detail: str
+    repair: Callable[[], object] | None = None
     """Only what loses nothing and opens nothing that the owner had not opened."""
-
-
-def examined(name: str, look: Callable[[], Check], *, fix: bool) -> Check:
-    """A mended check is looked at again, so `fixed` is seen and not assumed."""
-    try:
-        found = look()
-        if not (fix and found.mend):
-            return found
-        found.mend()
-        after = look()
-    except (RecallError, OSError) as error:
-        return Check(name, "fail", f"{str(error).rstrip('.')}.")
-    return replace(after, state="fixed") if after.state == "ok" else after
-
-
-# Whether an agent's files hold what setup would write now.
-_PARTS = {"server": "The MCP entry", "hooks": "The hooks", "rules": "The rules block"}
-
-
-def agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[Check]:
-    try:
-        book = manifest.read(launch.folder)
-    except RecallError as error:
-        yield Check("agents", "fail", str(error))
-        return
-    has_key = bool(probe.saved(launch.folder, launch.remote))
-    trial, seen = Wiring(launch, book, dry_run=True, secret_hook=secret_hook, has_desktop_key=has_key), False
-    for agent in catalog.agents().values():
-        recorded = [record.place for record in book.records if record.place.agent == agent.name]
-        # An agent or a project that has been removed since is not brought back.
-        places = [place for place in recorded if (place.project.exists() if place.project else agent.installed)]
-        if agent.installed and all(place.project for place in places):
-            own = catalog.places(agent)
-            if any(trial.install(place).state != "added" for place in own):
-                places += own
-            elif not places:
-                yield Check(
-                    agent.name, "warn", f"Recall is not set up in it. `recall setup --agent {agent.name}` does that."
-                )
-        elif agent.installed:
-            # Setup records only what it wrote, and so not an entry of the owner's that it kept.
-            unrecorded = [place for place in catalog.places(agent) if place not in places]
-            places += [place for place in unrecorded if trial.install(place).state == "kept"]
-        seen = seen or agent.installed or bool(places)
-        for place in places:
-            yield examined(agent.name, partial(_look, trial, place, ours=place in recorded), fix=fix)
-    if not seen:
-        yield Check("agents", "skip", "None was found.")
-
-
-def _look(trial: Wiring, place: Place, *, ours: bool) -> Check:
-    """`ours` says that this home folder's setup wrote there. Only then does mending open nothing new."""
-    outcome, where = trial.install(place), f"{_PARTS[place.part]} in {place.path}"
-    if outcome.problem:
-        return Check(place.agent, "fail", outcome.problem)
-    if outcome.state == "absent" and trial.launch.remote:
-        return Check(place.agent, "skip", desktop_lacks_key(trial.launch.remote))
-    if outcome.state == "kept":
-        risk = risk_of_kept(place.agent, trial.launch.remote)
-        return Check(place.agent, "warn", f"{where}: yours, and it {risk}. See `recall setup --replace`.")
-    if outcome.state == "unchanged":
-        return Check(place.agent, "ok", f"{where}.")
-    mend = partial(_mend, trial, place) if ours else None
-    other = "" if ours else f" `recall setup --agent {place.agent}` writes it for this diary."
-    if gone := [program for program in wiring.programs(place) if not shutil.which(program)]:
-        return Check(place.agent, "fail", f"{where}: {gone[0]} is no longer there.{other}", mend)
-    fault = "missing" if outcome.state == "added" else "not what setup would write now"
-    return Check(place.agent, "fail" if ours else "warn", f"{where}: {fault}.{other}", mend)
-
-
-def _mend(trial: Wiring, place: Place) -> None:
-    with manifest.editing(trial.launch.folder) as book:
-        if problem := replace(trial, book=book, dry_run=False).install(place).problem:
-            raise RecallError(problem)
-
-
-# Really starts the server and a hook, as an agent would.
-SECONDS = 60
 
 
 def server(launch: Launch, refused: State = "fail") -> Check:
     """`refused` is what it means if it runs but turns the call down."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            tools, refusal = anyio.run(_converse, launch, errors)
+            tools, refusal = anyio.run(_call_server, launch, errors)
         except Exception as error:  # the client wraps whatever went wrong in task groups
             errors.seek(0)
             return Check("server", "fail", f"It did not start: {_last_line(errors.read()) or type(error).__name__}")
-    words = f"It started, with {counted(len(tools), 'tool')}: {', '.join(tools)}."
+    detail = f"It started, with {counted(len(tools), 'tool')}: {', '.join(tools)}."
     if refusal and refused != "ok":
-        return Check("server", refused, f"{words} An agent's call got: {refusal}")
-    return Check("server", "ok", words)
+        return Check("server", refused, f"{detail} An agent's call got: {refusal}")
+    return Check("server", "ok", detail)
 
 
 def hook(launch: Launch, refused: State = "fail") -> Check:
@@ -169,7 +98,131 @@ def hook(launch: Launch, refused: State = "fail") -> Check:
     return Check("hook", "ok", "`recall hook start` ran.")
 
 
-async def _converse(launch: Launch, errors: TextIO) -> tuple[list[str], str | None]:
+def run(folder: Path, *, fix: bool) -> Iterator[Check]:
+    gc.enable()
+    config_file = ConfigFile(folder)
+    yield (first := _run_check("config", partial(_config, config_file), fix=fix))
+    if first.state == "fail":
+        yield from _skipped("the config", "database", "model", "index", "sync", "server", "hook", "agents")
+        yield _run_check("backups", partial(_backups, config_file, None), fix=False)
+        yield _run_check("daemon", partial(_daemon, folder), fix=False)
+        return
+    config = config_file.current()
+    launch = Launch.of(folder, config.remote)
+    if config.remote:
+        try:
+            access = level.remote(config.remote)
+            yield _run_check("remote", partial(_remote, config.remote), fix=fix)
+        except RecallError as error:
+            access = None
+            yield Check("remote", "fail", str(error))
+    else:
+        access = level.local(config, saved_secret())
+    if own := desktop_key.saved(folder, config.remote):
+        yield _run_check(catalog.DESKTOP, partial(_owner_key, own), fix=fix)
+    try:
+        manifest = read_manifest(folder)
+        projects, has_agents = (
+            manifest.projects,
+            manifest.records or any(a.installed for a in catalog.agents().values()),
+        )
+    except RecallError:  # the agents' own check names it
+        projects, has_agents = [], True
+    exposures = level.exposures(config_file, projects)
+    access = access and level.with_exposures(access, exposures)
+    usable = yield from _diary(config_file, fix=fix)
+    # As on a server, which only other machines use.
+    unneeded = bool(access and not access.works and not (config.remote or own_secret() or has_agents))
+    if unneeded and not exposures:
+        yield Check("access", "skip", "No agent is here, so none needs a secret.")
+    elif access:
+        yield _run_check("access", partial(_access, access, folder), fix=fix)
+    if unneeded and usable:
+        yield _run_check("server", partial(server, launch, "ok"), fix=fix)
+        yield Check("hook", "skip", "No agent is here to run it.")
+    elif config.remote or usable:
+        # A refusal that the access check has already explained is no second failure.
+        refused: State = "fail" if access and access.works else "warn"
+        if not config.remote:
+            yield _run_check("server", partial(server, launch, refused), fix=fix)
+        yield _run_check("hook", partial(hook, launch, refused), fix=fix)
+    else:
+        yield from _skipped("the database", "server", "hook")
+    yield _run_check("daemon", partial(_daemon, folder), fix=fix)
+    yield from _agents(launch, secret_hook=access.secret_hook if access else None, fix=fix)
+
+
+def _run_check(name: str, check: Callable[[], Check], *, fix: bool) -> Check:
+    """A mended check is looked at again, so `fixed` is seen and not assumed."""
+    try:
+        found = check()
+        if not (fix and found.repair):
+            return found
+        found.repair()
+        after = check()
+    except (RecallError, OSError) as error:
+        return Check(name, "fail", f"{str(error).rstrip('.')}.")
+    return replace(after, state="fixed") if after.state == "ok" else after
+
+
+def _agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[Check]:
+    try:
+        manifest = read_manifest(launch.folder)
+    except RecallError as error:
+        yield Check("agents", "fail", str(error))
+        return
+    has_key = bool(desktop_key.saved(launch.folder, launch.remote))
+    dry, seen = Wiring(launch, manifest, dry_run=True, secret_hook=secret_hook, has_desktop_key=has_key), False
+    for agent in catalog.agents().values():
+        recorded = [place for place in manifest.places if place.agent == agent.name]
+        # An agent or a project that has been removed since is not brought back.
+        places = [place for place in recorded if (place.project.exists() if place.project else agent.installed)]
+        if agent.installed and all(place.project for place in places):
+            own = agent.places
+            if any(dry.install(place).state != "added" for place in own):
+                places += own
+            elif not places:
+                yield Check(
+                    agent.name, "warn", f"Recall is not set up in it. `recall setup --agent {agent.name}` does that."
+                )
+        elif agent.installed:
+            # Setup records only what it wrote, and so not an entry of the owner's that it kept.
+            unrecorded = [place for place in agent.places if place not in places]
+            places += [place for place in unrecorded if dry.install(place).state == "kept"]
+        seen = seen or agent.installed or bool(places)
+        for place in places:
+            yield _run_check(agent.name, partial(_agent_file, dry, place, ours=place in recorded), fix=fix)
+    if not seen:
+        yield Check("agents", "skip", "None was found.")
+
+
+def _agent_file(dry: Wiring, place: Place, *, ours: bool) -> Check:
+    """`ours` says that this home folder's setup wrote there. Only then does mending open nothing new."""
+    outcome, where = dry.install(place), f"{_PARTS[place.part]} in {place.path}"
+    if outcome.problem:
+        return Check(place.agent, "fail", outcome.problem)
+    if outcome.state == "absent" and dry.launch.remote:
+        return Check(place.agent, "skip", desktop_lacks_key(dry.launch.remote))
+    if outcome.state == "kept":
+        risk = risk_of_kept(place.agent, dry.launch.remote)
+        return Check(place.agent, "warn", f"{where}: yours, and it {risk}. See `recall setup --replace`.")
+    if outcome.state == "unchanged":
+        return Check(place.agent, "ok", f"{where}.")
+    repair = partial(_rewire, dry, place) if ours else None
+    other = "" if ours else f" `recall setup --agent {place.agent}` writes it for this diary."
+    if gone := [program for program in wiring.programs(place, Document.read(place.path)) if not shutil.which(program)]:
+        return Check(place.agent, "fail", f"{where}: {gone[0]} is no longer there.{other}", repair)
+    fault = "missing" if outcome.state == "added" else "not what setup would write now"
+    return Check(place.agent, "fail" if ours else "warn", f"{where}: {fault}.{other}", repair)
+
+
+def _rewire(dry: Wiring, place: Place) -> None:
+    with edit_manifest(dry.launch.folder) as manifest:
+        if problem := replace(dry, manifest=manifest, dry_run=False).install(place).problem:
+            raise RecallError(problem)
+
+
+async def _call_server(launch: Launch, errors: TextIO) -> tuple[list[str], str | None]:
     start = StdioServerParameters(command=launch.program, args=list(SERVE), env=_environment(launch))
     with anyio.fail_after(SECONDS):
         async with Client(stdio_client(start, errlog=errors), mode="legacy") as client:
@@ -190,90 +243,27 @@ def _last_line(text: str) -> str:
     return one_line("".join(text.strip().splitlines()[-1:]).removeprefix("recall: "), 300)
 
 
-OLD_BACKUP = timedelta(days=7)
-
-
-def run(folder: Path, *, fix: bool) -> Iterator[Check]:
-    gc.enable()
-    config_file = ConfigFile(folder)
-    yield (first := examined("config", partial(_config, config_file), fix=fix))
-    if first.state == "fail":
-        yield from _skipped("the config", "database", "model", "index", "sync", "server", "hook", "agents")
-        yield examined("backups", partial(_backups, config_file, None), fix=False)
-        yield examined("daemon", partial(_daemon, folder), fix=False)
-        return
-    config = config_file.current()
-    launch = Launch.of(folder, config.remote)
-    if config.remote:
-        try:
-            standing = level.remote(config.remote)
-            yield examined("remote", partial(_remote, config.remote), fix=fix)
-        except RecallError as error:
-            standing = None
-            yield Check("remote", "fail", str(error))
-    else:
-        standing = level.local(config, saved_secret())
-    if own := probe.saved(folder, config.remote):
-        yield examined(catalog.DESKTOP, partial(_desktop_key, own), fix=fix)
-    exposures = level.found(config_file, _projects(folder))
-    standing = standing and level.despite(standing, exposures)
-    usable = yield from _diary(config_file, fix=fix)
-    # As on a server, which only other machines use.
-    unneeded = bool(standing and not standing.works and not (config.remote or own_secret() or _has_agents(folder)))
-    if unneeded and not exposures:
-        yield Check("access", "skip", "No agent is here, so none needs a secret.")
-    elif standing:
-        yield examined("access", partial(_access, standing, folder), fix=fix)
-    if unneeded and usable:
-        yield examined("server", partial(server, launch, "ok"), fix=fix)
-        yield Check("hook", "skip", "No agent is here to run it.")
-    elif config.remote or usable:
-        # A refusal that the access check has already explained is no second failure.
-        refused: State = "fail" if standing and standing.works else "warn"
-        if not config.remote:
-            yield examined("server", partial(server, launch, refused), fix=fix)
-        yield examined("hook", partial(hook, launch, refused), fix=fix)
-    else:
-        yield from _skipped("the database", "server", "hook")
-    yield examined("daemon", partial(_daemon, folder), fix=fix)
-    yield from agents(launch, secret_hook=standing.secret_hook if standing else None, fix=fix)
-
-
 def _diary(config_file: ConfigFile, *, fix: bool) -> Generator[Check, None, bool]:
     """Returns whether the database can be used."""
     config = config_file.current()
     if config.remote and not config_file.resolve(config.database_path).exists():
         yield Check("database", "skip", "There is none here. Run `recall doctor` on the server for its own.")
         return False
-    yield (found := examined("database", partial(_database, config_file), fix=fix))
+    yield (found := _run_check("database", partial(_database, config_file), fix=fix))
     if found.state == "fail":
         yield from _skipped("the database", "model", "index", "sync")
-        yield examined("backups", partial(_backups, config_file, None), fix=False)
+        yield _run_check("backups", partial(_backups, config_file, None), fix=False)
         return False
-    looks: dict[str, Callable[[Home], Check]] = {
+    checks: dict[str, Callable[[Home], Check]] = {
         "model": _model,
         "index": _index,
         "sync": _sync,
         "backups": partial(_backups, config_file),
     }
     with closing(Home.open(config_file.folder, system_clock)) as home:
-        for name, look in looks.items():
-            yield examined(name, partial(look, home), fix=fix)
+        for name, check in checks.items():
+            yield _run_check(name, partial(check, home), fix=fix)
     return True
-
-
-def _has_agents(folder: Path) -> bool:
-    try:
-        return any(agent.installed for agent in catalog.agents().values()) or bool(manifest.read(folder).records)
-    except RecallError:  # the agents' own check names it
-        return True
-
-
-def _projects(folder: Path) -> list[Path]:
-    try:
-        return manifest.read(folder).projects
-    except RecallError:  # the agents' own check names it
-        return []
 
 
 def _skipped(broken: str, *names: str) -> Iterator[Check]:
@@ -299,8 +289,8 @@ def _database(config_file: ConfigFile) -> Check:
 
 def _model(home: Home) -> Check:
     if not home.search.has_model_files():
-        words = "It has not been downloaded, so search is by keyword only."
-        return Check("model", "warn", words, home.search.require_model)
+        detail = "It has not been downloaded, so search is by keyword only."
+        return Check("model", "warn", detail, home.search.require_model)
     home.search.require_model()
     return Check("model", "ok", "It loads.")
 
@@ -311,8 +301,8 @@ def _index(home: Home) -> Check:
     if not home.search.model():
         return Check("index", "ok", "The keyword index is complete. Vectors wait for the model.")
     if waiting := home.search.backlog():
-        words = f"{counted(waiting, 'passage')} cannot be found by meaning yet."
-        return Check("index", "warn", words, partial(_complete_index, home))
+        detail = f"{counted(waiting, 'passage')} cannot be found by meaning yet."
+        return Check("index", "warn", detail, partial(_complete_index, home))
     return Check("index", "ok", "It is complete.")
 
 
@@ -341,12 +331,9 @@ def _backups(config_file: ConfigFile, home: Home | None) -> Check:
     found, take = snapshot.listed(config_file), partial(snapshot.take, home, OWNER) if home else None
     if not found:
         return Check("backups", "warn", "There is none yet.", take)
-    words = f"{counted(len(found), 'snapshot')}, the newest of {found[0].at:%Y-%m-%d}."
-    return (
-        Check("backups", "warn", words, take)
-        if system_clock() - found[0].at > OLD_BACKUP
-        else Check("backups", "ok", words)
-    )
+    detail = f"{counted(len(found), 'snapshot')}, the newest of {found[0].at:%Y-%m-%d}."
+    is_old = system_clock() - found[0].at > OLD_BACKUP
+    return Check("backups", "warn", detail, take) if is_old else Check("backups", "ok", detail)
 
 
 def _remote(remote: Remote) -> Check:
@@ -356,22 +343,24 @@ def _remote(remote: Remote) -> Check:
     )
 
 
-def _desktop_key(own: Remote) -> Check:
+def _owner_key(own: Remote) -> Check:
     if probe.access(own).privileged:
         return Check(catalog.DESKTOP, "ok", f"{own.url} takes its key as the owner's.")
-    return Check(catalog.DESKTOP, "fail", f"{own.url} does not take its key as the owner's. {probe.HOW_TO_CONNECT}")
+    return Check(
+        catalog.DESKTOP, "fail", f"{own.url} does not take its key as the owner's. {desktop_key.HOW_TO_CONNECT}"
+    )
 
 
-def _access(standing: level.Standing, folder: Path) -> Check:
-    secret, words = level.secret_path(), " ".join(filter(None, [standing.summary, standing.advice]))
-    if not standing.works:
+def _access(access: level.AgentAccess, folder: Path) -> Check:
+    secret, detail = level.secret_path(), " ".join(filter(None, [access.summary, access.advice]))
+    if not access.works:
         # A diary that no agent is wired to needs no secret for them.
-        return Check("access", "fail" if manifest.read(folder).records else "warn", words)
-    if standing.exposed:
-        return Check("access", "warn", words)
+        return Check("access", "fail" if read_manifest(folder).records else "warn", detail)
+    if access.exposed:
+        return Check("access", "warn", detail)
     if secret.exists() and os.name != "nt" and secret.stat().st_mode & 0o077:
         return Check("access", "warn", f"Other users can read {secret}.", partial(make_private, secret))
-    return Check("access", "ok", words)
+    return Check("access", "ok", detail)
 
 
 def _daemon(folder: Path) -> Check:
@@ -379,5 +368,5 @@ def _daemon(folder: Path) -> Check:
         return Check("daemon", "skip", "It is not installed.")
     if service.answers():
         return Check("daemon", "ok", f"It answers at {service.url}.")
-    words = f"It does not answer at {service.url}. {service.manager.log(folder)} says why."
-    return Check("daemon", "fail", words, partial(daemon.start, service, folder))
+    detail = f"It does not answer at {service.url}. {service.manager.log(folder)} says why."
+    return Check("daemon", "fail", detail, partial(daemon.start, service, folder))

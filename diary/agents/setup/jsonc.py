@@ -25,16 +25,16 @@ class _Item:
 
 
 def loads(text: str, *, comments: bool) -> Any:
-    return json.loads(_plain(text) if comments else text)
+    return json.loads(_strict(text) if comments else text)
 
 
 def updated(text: str, new: object) -> str:
     """`text` with the fewest changes that make it mean `new`."""
-    return _update(text, (), json.loads(_plain(text)), new)
+    return _update(text, (), json.loads(_strict(text)), new)
 
 
 def _update(text: str, route: Route, old: object, new: object) -> str:
-    if _spelt(old) == _spelt(new):
+    if _canonical(old) == _canonical(new):
         return text
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in new.items():
@@ -43,7 +43,9 @@ def _update(text: str, route: Route, old: object, new: object) -> str:
             text = _remove(text, route, key)
         return text
     if isinstance(old, list) and isinstance(new, list):
-        changes = SequenceMatcher(None, list(map(_spelt, old)), list(map(_spelt, new)), autojunk=False).get_opcodes()
+        changes = SequenceMatcher(
+            None, list(map(_canonical, old)), list(map(_canonical, new)), autojunk=False
+        ).get_opcodes()
         if all(end == len(old) or last - first <= end - start for _, start, end, first, last in changes):
             for _, start, end, first, last in reversed(changes):
                 paired = min(end - start, last - first)
@@ -54,19 +56,19 @@ def _update(text: str, route: Route, old: object, new: object) -> str:
                 for offset in range(paired):
                     text = _update(text, (*route, start + offset), old[start + offset], new[first + offset])
             return text
-    plain = _plain(text)
-    start = _find(plain, route)
-    return text[:start] + json.dumps(new, ensure_ascii=False) + text[_DECODER.raw_decode(plain, start)[1] :]
+    strict = _strict(text)
+    start = _find(strict, route)
+    return text[:start] + json.dumps(new, ensure_ascii=False) + text[_DECODER.raw_decode(strict, start)[1] :]
 
 
 def _append(text: str, route: Route, key: str | None, value: object) -> str:
-    plain = _plain(text)
-    opening = _find(plain, route)
-    items, closing = _items(plain, opening)
+    strict = _strict(text)
+    opening = _find(strict, route)
+    items, closing = _items(strict, opening)
     label = "" if key is None else f"{json.dumps(key)}: "
     # After any comment on the last item.
-    place = len(text[:closing].rstrip())
-    found = re.search(r'^([ \t]+)"', plain, re.MULTILINE)
+    position = len(text[:closing].rstrip())
+    found = re.search(r'^([ \t]+)"', strict, re.MULTILINE)
     step = found[1] if found else "  "
     if items and "\n" not in text[opening : items[0].start] + text[items[-1].end : closing]:
         added = f" {label}{json.dumps(value, ensure_ascii=False)}"
@@ -74,17 +76,17 @@ def _append(text: str, route: Route, key: str | None, value: object) -> str:
         margin = _margin(text, items[-1].start) if items else _margin(text, opening) + step
         added = f"\n{label}{json.dumps(value, ensure_ascii=False, indent=step)}".replace("\n", f"\n{margin}")
     if not items:
-        return f"{text[:place]}{added}\n{_margin(text, opening)}{text[closing:]}"
+        return f"{text[:position]}{added}\n{_margin(text, opening)}{text[closing:]}"
     end = items[-1].end
     if "," in _uncommented(text)[end:closing]:
-        return f"{text[:place]}{added},{text[place:]}"
-    return f"{text[:end]},{text[end:place]}{added}{text[place:]}"
+        return f"{text[:position]}{added},{text[position:]}"
+    return f"{text[:end]},{text[end:position]}{added}{text[position:]}"
 
 
 def _remove(text: str, route: Route, key: str | int) -> str:
-    plain, bare = _plain(text), _uncommented(text)
-    opening = _find(plain, route)
-    items, closing = _items(plain, opening)
+    strict, bare = _strict(text), _uncommented(text)
+    opening = _find(strict, route)
+    items, closing = _items(strict, opening)
     index = max(index for index, item in enumerate(items) if item.key == key)
     item = items[index]
     before, after = text[: item.start], text[item.end :]
@@ -100,39 +102,39 @@ def _remove(text: str, route: Route, key: str | int) -> str:
     return before + after.lstrip(" \t")
 
 
-def _find(plain: str, route: Route) -> int:
-    place = len(plain) - len(plain.lstrip())
+def _find(strict: str, route: Route) -> int:
+    position = len(strict) - len(strict.lstrip())
     for key in route:
         # Of a repeated key the last counts, as it does for the agents.
-        place = {item.key: item.value for item in _items(plain, place)[0]}[key]
-    return place
+        position = {item.key: item.value for item in _items(strict, position)[0]}[key]
+    return position
 
 
-def _items(plain: str, opening: int) -> tuple[list[_Item], int]:
+def _items(strict: str, opening: int) -> tuple[list[_Item], int]:
     """The members of the object or array that opens there, and where it closes."""
     items: list[_Item] = []
-    place = _skip(plain, opening + 1)
-    while plain[place] not in "]}":
-        key, value = len(items), place
-        if plain[opening] == "{":
-            key, end = _DECODER.raw_decode(plain, place)
-            value = _skip(plain, end)
-        items.append(_Item(key, place, value, _DECODER.raw_decode(plain, value)[1]))
-        place = _skip(plain, items[-1].end)
-    return items, place
+    position = _skip(strict, opening + 1)
+    while strict[position] not in "]}":
+        key, value = len(items), position
+        if strict[opening] == "{":
+            key, end = _DECODER.raw_decode(strict, position)
+            value = _skip(strict, end)
+        items.append(_Item(key, position, value, _DECODER.raw_decode(strict, value)[1]))
+        position = _skip(strict, items[-1].end)
+    return items, position
 
 
-def _skip(plain: str, place: int) -> int:
-    between = _BETWEEN.match(plain, place)
-    return between.end() if between else place
+def _skip(strict: str, position: int) -> int:
+    between = _BETWEEN.match(strict, position)
+    return between.end() if between else position
 
 
-def _margin(text: str, place: int) -> str:
-    line = text[text.rfind("\n", 0, place) + 1 : place]
+def _margin(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
     return line[: len(line) - len(line.lstrip())]
 
 
-def _plain(text: str) -> str:
+def _strict(text: str) -> str:
     """Strict JSON with every value where it was."""
     return _LAST_COMMA.sub(_blank, _uncommented(text))
 
@@ -145,6 +147,6 @@ def _blank(found: re.Match[str]) -> str:
     return found[1] or re.sub(r"[^\n]", " ", found[0])
 
 
-def _spelt(value: object) -> str:
+def _canonical(value: object) -> str:
     """For comparing, since to Python `true` equals 1."""
     return json.dumps(value, sort_keys=True, default=str)

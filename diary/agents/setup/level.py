@@ -19,15 +19,27 @@ from diary.errors import Refused, quoted
 _SAVE = "Run `recall setup` in a terminal and paste it, or with RECALL_SECRET set to it."
 _MAKE = "`recall secret set coding` makes a new one."
 
+_LAUNCHERS = ("env", "uv", "uvx", "pipx", "poetry", "sh", "bash", "zsh", "cmd", "wsl", "ssh", "sudo")
+_SHOWS = "shows it every restricted entry and all health data"
+_MAY_SHOW = "may show it restricted entries and health data"
+_LOCAL_SERVER = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\]):3000\b")
+
 
 @dataclass(frozen=True)
-class Standing:
+class AgentAccess:
     summary: str
     works: bool = True
     advice: str | None = None
     secret_hook: bool | None = False
     """Whether Claude Code's calls need that hook, which puts the secret in its transcripts. None if it is not known."""
     exposed: bool = False
+
+
+@dataclass(frozen=True)
+class _Entry:
+    place: Place
+    name: str
+    settings: Data
 
 
 def secret_path() -> Path:
@@ -45,39 +57,39 @@ def is_guardian(config: Config, secret: str) -> bool:
     return bool(secret and config.guardian_secret_hash and gate.matches(secret, config.guardian_secret_hash))
 
 
-def despite(standing: Standing, exposures: list[str]) -> Standing:
-    """Takes back what `standing` promises, if an entry that was added by hand shows agents more."""
-    if not exposures:
-        return standing
-    warning = f"Agents are not held to the coding level. {' '.join(exposures)}"
-    return replace(standing, summary=warning if standing.works else f"{standing.summary} {warning}", exposed=True)
+def with_exposures(access: AgentAccess, found: list[str]) -> AgentAccess:
+    """Takes back what `access` promises, if an entry that was added by hand shows agents more."""
+    if not found:
+        return access
+    warning = f"Agents are not held to the coding level. {' '.join(found)}"
+    return replace(access, summary=warning if access.works else f"{access.summary} {warning}", exposed=True)
 
 
-def local(config: Config, saved: str) -> Standing:
+def local(config: Config, saved: str) -> AgentAccess:
     """`saved` is what the secret's file holds. Agents that start from a desktop inherit no variable."""
     if not config.secret_hashes:
-        return Standing(
+        return AgentAccess(
             "Coding agents have the coding level: they see no restricted entry and no health data.",
             advice="This diary has no secrets, so any other client sees everything. `recall secret set` changes that.",
         )
     for source, secret in (("$RECALL_SECRET", exported_secret()), (FILE, saved)):
         if is_guardian(config, secret):
-            return Standing(
+            return AgentAccess(
                 f"{source} holds the guardian secret, which any agent can read there.",
                 works=False,
                 advice=f"Put the coding secret in its place, and run `recall setup` again. {_MAKE}",
             )
         if secret and not opens(config, secret):
-            return Standing(
+            return AgentAccess(
                 f"Agents are refused: {source} holds no current secret.",
                 works=False,
                 advice=f"They need the coding secret. {_SAVE} {_MAKE}",
             )
     if not saved:
-        return Standing(
+        return AgentAccess(
             f"Agents are refused until {FILE} holds the coding secret.", works=False, advice=f"{_SAVE} {_MAKE}"
         )
-    return Standing(f"Agents have {opens(config, saved)}, by the secret in {FILE}.")
+    return AgentAccess(f"Agents have {opens(config, saved)}, by the secret in {FILE}.")
 
 
 def by_key_if_enough(server: Remote) -> Remote:
@@ -90,7 +102,7 @@ def secret_for(server: Remote) -> str:
     return "" if server.key_only else own_secret()
 
 
-def remote(server: Remote) -> Standing:
+def remote(server: Remote) -> AgentAccess:
     """Raises if agents would get nothing there."""
     secret = secret_for(server)
     alone = probe.access(server)
@@ -101,48 +113,34 @@ def remote(server: Remote) -> Standing:
         if both.refusal or both.privileged:
             raise Refused(f"{server.url} takes the key, but it is bound to no level or scope. {bound}")
         lack = "The key has no level, so only the hooks and Claude Code get in, and its transcripts keep the secret."
-        return Standing(summary, advice=f"{lack} {bound}", secret_hook=True)
+        return AgentAccess(summary, advice=f"{lack} {bound}", secret_hook=True)
     if both.refusal:
-        return Standing(
+        return AgentAccess(
             f"{server.url} takes the key, but refuses the secret that hooks would send with it.",
             works=False,
             advice=f"{bound} Given such a key, `recall setup --url {server.url}` sends no secret.",
         )
     if alone.privileged:
-        return Standing(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
-    return Standing(summary)
+        return AgentAccess(summary, advice=f"The key itself opens everything, and agents can read it. {bound}")
+    return AgentAccess(summary)
 
 
-# Finds server entries in coding agents' files that setup did not write, and that reach above the coding level.
-_LAUNCHERS = ("env", "uv", "uvx", "pipx", "poetry", "sh", "bash", "zsh", "cmd", "wsl", "ssh", "sudo")
-_SHOWS = "shows it every restricted entry and all health data"
-_MAY_SHOW = "may show it restricted entries and health data"
-_LOCAL_SERVER = re.compile(r"//(localhost|127\.0\.0\.1|\[::1\]):3000\b")
-
-
-@dataclass(frozen=True)
-class _Entry:
-    place: Place
-    name: str
-    settings: Data
-
-
-def found(config_file: ConfigFile, projects: Collection[Path], rewritten: Collection[Path] = ()) -> list[str]:
+def exposures(config_file: ConfigFile, projects: Collection[Path], rewritten: Collection[Path] = ()) -> list[str]:
     """A sentence for each. `rewritten` are the files in which setup's own entry takes the name `recall`."""
     titles = {name: agent.title for name, agent in catalog.agents().items()}
-    said = []
+    found = []
     for place in _places(projects):
         try:
             entries = list(_entries(place, _read(place.path)))
         except (Unusable, OSError):
-            said.append(f"{place.path} cannot be read, so what its servers show {titles[place.agent]} is not known.")
+            found.append(f"{place.path} cannot be read, so what its servers show {titles[place.agent]} is not known.")
             continue
         for entry in entries:
             own = entry.name == sections.NAME and entry.place == place and place.path in rewritten
-            if fault := _fault(entry, config_file, own=own):
+            if exposure := _exposure(entry, config_file, own=own):
                 where = f"{place.path}, for {entry.place.project}," if entry.place != place else place.path
-                said.append(f"{titles[place.agent]}'s server {quoted(entry.name)} in {where} {fault}")
-    return said
+                found.append(f"{titles[place.agent]}'s server {quoted(entry.name)} in {where} {exposure}")
+    return found
 
 
 def _places(projects: Collection[Path]) -> Iterator[Place]:
@@ -164,7 +162,7 @@ def _places(projects: Collection[Path]) -> Iterator[Place]:
 
 def _server_files(project: Path | None) -> list[Place]:
     agents = [agent for agent in catalog.agents(project).values() if agent.name != catalog.DESKTOP]
-    places = [place for agent in agents for place in catalog.places(agent, project) if place.part == "server"]
+    places = [place for agent in agents for place in agent.places if place.part == "server"]
     # opencode reads both of its files.
     plain = [place for place in places if place.path.suffix == ".jsonc"]
     return places + [Place(place.agent, "server", place.path.with_suffix(".json"), project) for place in plain]
@@ -190,7 +188,7 @@ def _entries(place: Place, data: Data) -> Iterator[_Entry]:
                 yield _Entry(where, name, settings)
 
 
-def _fault(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
+def _exposure(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
     """What is wrong with an entry and how to mend it, as the words that follow its name."""
     config, text = config_file.current(), os.path.expandvars(_text(entry.settings))
     secrets = re.findall(r"(?im)RECALL[_-]SECRET[=:] ?(?:\$\{\w+:-)?(.+?)\}?$", text)
@@ -199,21 +197,21 @@ def _fault(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
     if own:
         return None
     by_setup = entry.name == sections.NAME and not entry.place.project
-    mend = "`recall setup --replace` puts Recall's own in its place." if by_setup else None
+    remedy = "`recall setup --replace` puts Recall's own in its place." if by_setup else None
     words = [word.strip("\"'") for part in sections.command(entry.settings) if part for word in str(part).split()]
     if re.search(r"https?://", text) and not _starts_recall(words):
-        if _is_held(text, config_file) or not _is_recalls_address(f"{entry.name} {text}", config_file):
+        if _is_limited(text, config_file) or not _is_recalls_address(f"{entry.name} {text}", config_file):
             return None
-        return f"{_MAY_SHOW}. {mend or f'Add the header `{CODING_HEADER}: 1` to it, or remove it.'}"
+        return f"{_MAY_SHOW}. {remedy or f'Add the header `{CODING_HEADER}: 1` to it, or remove it.'}"
     if "--coding" in words or _serves_another_diary(text, config_file.folder):
         return None
-    mend = mend or "Make its arguments `serve --coding`, or remove it."
+    remedy = remedy or "Make its arguments `serve --coding`, or remove it."
     if not _starts_recall(words):
         # A script of the owner's may start Recall, with any secret.
-        return f"{_MAY_SHOW}. {mend}" if "recall" in f"{entry.name} {Path(''.join(words[:1])).name}".lower() else None
+        return f"{_MAY_SHOW}. {remedy}" if "recall" in f"{entry.name} {Path(''.join(words[:1])).name}".lower() else None
     if "--owner" in words or not config.secret_hashes:
-        return f"{_SHOWS}. {mend}"
-    return f"{_MAY_SHOW}. {mend}" if "ssh" in words or any("$" in secret for secret in secrets) else None
+        return f"{_SHOWS}. {remedy}"
+    return f"{_MAY_SHOW}. {remedy}" if "ssh" in words or any("$" in secret for secret in secrets) else None
 
 
 def _text(value: object) -> str:
@@ -244,7 +242,7 @@ def _is_recalls_address(text: str, config_file: ConfigFile) -> bool:
     return "recall" in text.lower() or bool(_LOCAL_SERVER.search(text)) or any(url and url in text for url in known)
 
 
-def _is_held(text: str, config_file: ConfigFile) -> bool:
+def _is_limited(text: str, config_file: ConfigFile) -> bool:
     """By the header, or by the agents' own key if that is bound to a lesser level."""
     remote = config_file.current().remote
     return CODING_HEADER.lower() in text.lower() or bool(remote and remote.key_only and remote.key in text)

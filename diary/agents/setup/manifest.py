@@ -15,7 +15,7 @@ from diary.clock import system_clock
 from diary.errors import ConfigError
 from diary.files import private_folder, replace_text
 
-FILE, BACKUPS = "setup.json", "agent-backups"
+MANIFEST_FILE, BACKUPS = "setup.json", "agent-backups"
 
 
 class Record(BaseModel):
@@ -36,8 +36,12 @@ class Manifest(BaseModel):
     """A digest of the hooks' secret, if setup saved that file."""
 
     @property
+    def places(self) -> list[Place]:
+        return [record.place for record in self.records]
+
+    @property
     def projects(self) -> list[Path]:
-        return [record.place.project for record in self.records if record.place.project]
+        return [place.project for place in self.places if place.project]
 
     def find(self, place: Place) -> Record | None:
         return next((record for record in self.records if record.place == place), None)
@@ -48,29 +52,32 @@ class Manifest(BaseModel):
         return [each for each in self.records if each.place != place and each.place.path.resolve() == target]
 
 
-def read(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
     try:
-        return Manifest.model_validate_json((folder / FILE).read_bytes())
+        return Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
     except FileNotFoundError:
         return Manifest()
     except ValidationError:
         raise ConfigError(
-            f"{folder / FILE} is damaged. Delete it: setup still knows its own entries in agents' files."
+            f"{folder / MANIFEST_FILE} is damaged. Delete it: setup still knows its own entries in agents' files."
         ) from None
 
 
 @contextmanager
-def editing(folder: Path) -> Iterator[Manifest]:
+def edit_manifest(folder: Path, *, dry_run: bool = False) -> Iterator[Manifest]:
     """One process at a time. It is saved after a failure too, since some files may have changed by then."""
+    if dry_run:
+        yield read_manifest(folder)
+        return
     with FileLock(private_folder(folder) / "setup.lock", mode=0o600):
-        ledger = read(folder)
+        manifest = read_manifest(folder)
         try:
-            yield ledger
+            yield manifest
         finally:
-            if ledger == Manifest():
-                (folder / FILE).unlink(missing_ok=True)
+            if manifest == Manifest():
+                (folder / MANIFEST_FILE).unlink(missing_ok=True)
             else:
-                replace_text(folder / FILE, ledger.model_dump_json(indent=2) + "\n")
+                replace_text(folder / MANIFEST_FILE, manifest.model_dump_json(indent=2) + "\n")
 
 
 def back_up(folder: Path, name: str, raw: str) -> str:

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import requests
-from pydantic import ValidationError
 
 from diary import addresses
 from diary.agents.setup.launch import headers
 from diary.config import Remote
 from diary.errors import BadInput, RecallError, Refused, quoted
-from diary.files import replace_text
 from diary.words import one_line
 from integrations.retrying import json_object
 
@@ -93,16 +90,6 @@ def is_nearby(url: str) -> bool:
     return addresses.is_loopback((parts and parts.hostname) or None)
 
 
-def _call(remote: Remote, sent: dict[str, str], tool: str, arguments: Mapping[str, object]) -> tuple[str, bool]:
-    result = ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
-    return " ".join(str(block.get("text")) for block in _objects(result, "content")), bool(result.get("isError"))
-
-
-def _objects(result: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    found = result.get(name)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
 def ask(
     remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any], seconds: int = SECONDS
 ) -> dict[str, Any]:
@@ -141,43 +128,11 @@ def ask(
     )
 
 
-# The key with which Claude Desktop reaches a diary on a server as its owner. It has a file of its own: the config goes
-# into bundles, and coding agents import Desktop's settings.
-FILE = "desktop-key.json"
-KEY_VARIABLE = "RECALL_DESKTOP_KEY"
-HOW_TO_CONNECT = (
-    "The owner makes its key on the server with `recall key create desktop --level privileged`, and gives it to "
-    f"`recall setup` here as --desktop-key or ${KEY_VARIABLE}."
-)
+def _call(remote: Remote, sent: dict[str, str], tool: str, arguments: Mapping[str, object]) -> tuple[str, bool]:
+    result = ask(remote, sent, "tools/call", {"name": tool, "arguments": arguments})
+    return " ".join(str(block.get("text")) for block in _objects(result, "content")), bool(result.get("isError"))
 
 
-def saved(folder: Path, remote: Remote | None) -> Remote | None:
-    """The saved key, if it is for this server."""
-    try:
-        found = Remote.model_validate_json((folder / FILE).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-    return found if remote and found.url == remote.url else None
-
-
-def choose(folder: Path, remote: Remote, given: str) -> Remote | None:
-    """The key that was given, else the saved one, else the agents' own if that is the owner's."""
-    if given:
-        wanted = remote_of(remote.url, given)
-        if not access(wanted).privileged:
-            raise Refused(f"The key for Claude Desktop does not open the diary as its owner. {HOW_TO_CONNECT}")
-        return wanted
-    if known := saved(folder, remote):
-        return known
-    try:
-        return remote if access(remote).privileged else None
-    except RecallError:  # setup names a server that is down, and goes on
-        return None
-
-
-def save(folder: Path, connection: Remote | None) -> None:
-    """None removes the file."""
-    if connection:
-        replace_text(folder / FILE, connection.model_dump_json(include={"url", "key"}) + "\n")
-    else:
-        (folder / FILE).unlink(missing_ok=True)
+def _objects(result: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    found = result.get(name)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []

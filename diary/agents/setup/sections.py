@@ -24,7 +24,6 @@ from diary.agents.setup.launch import (
 )
 from diary.memory.notices import GUIDANCE
 
-# Recall's entry in an agent's list of MCP servers.
 NAME = "recall"
 
 _SECTIONS = {"codex": "mcp_servers", "opencode": "mcp"}
@@ -40,6 +39,46 @@ _DEFAULTS: dict[str, Data] = {
     "codex": {"startup_timeout_sec": 30},
     "copilot": {"tools": ["*"]},
     "opencode": {"enabled": True, "timeout": 30_000},
+}
+# These list handlers straight under the event, in a file with a version. The others put them in groups.
+_FLAT = ("cursor", "copilot")
+
+BEGIN, END = "<!-- recall:begin (`recall setup` rewrites this block) -->", "<!-- recall:end -->"
+BLOCK = f"{BEGIN}\n## Recall\n\n{GUIDANCE}\n{END}"
+
+# Without it, Cursor does not load a rule by itself.
+_FRONT_MATTER = "---\ndescription: When to use Recall's memory\nalwaysApply: true\n---\n"
+_MARK = re.compile(rf"^(?:<!-- recall:begin.*?-->|{END})", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Hook:
+    event: str
+    arguments: tuple[str, ...]
+    seconds: int
+    matcher: str | None = None
+
+
+@dataclass(frozen=True)
+class _Handler:
+    handler: Data
+    handlers: list[Any]
+    program: str
+    ours: bool
+
+
+# Unanchored, the matcher would also take the tools of any server whose name ends like ours.
+SECRET_HOOK = Hook("PreToolUse", ("hook", "pre-tool"), 5, f"^mcp__({'|'.join(SERVERS)})__.*")
+_MEMORY_HOOKS = (
+    Hook("SessionStart", ("hook", "start"), 10),
+    Hook("UserPromptSubmit", ("hook", "prompt"), 10),
+    Hook("SessionEnd", ("hook", "end"), 3),
+)
+_HOOKS = {
+    "claude-code": (*_MEMORY_HOOKS, SECRET_HOOK),
+    "codex": _MEMORY_HOOKS,
+    "cursor": (Hook("sessionStart", ("hook", "start", "--agent", "cursor"), 10),),
+    "copilot": (Hook("sessionStart", ("hook", "start", "--agent", "copilot"), 10),),
 }
 
 
@@ -75,7 +114,7 @@ def with_server(place: Place, data: Data, launch: Launch) -> Data:
     old = found if is_ours(found := entry(place, data)) else {}
     # Claude Desktop's file takes no address, so the program that it starts passes its calls on.
     remote = None if place.agent == DESKTOP else launch.remote
-    new = _remote(place, remote.url, remote.key) if remote else _local(place.agent, launch)
+    new = _remote_entry(place, remote.url, remote.key) if remote else _local_entry(place.agent, launch)
     for name in _TABLES:
         table = old.get(name) if name in new else None
         theirs = (
@@ -92,15 +131,13 @@ def with_server(place: Place, data: Data, launch: Launch) -> Data:
             kept.setdefault("required", True)
         elif "command" in old:
             kept.pop("required", None)
-    return with_entry(place, data, new | _DEFAULTS.get(place.agent, {}) | kept)
+    return _with_entry(place, data, new | _DEFAULTS.get(place.agent, {}) | kept)
 
 
 def without_server(place: Place, data: Data, before: Data, replaced: object) -> Data:
     """`before` is the file as setup first found it, and `replaced` the owner's own entry, if it took its place."""
-    if not is_ours(entry(place, data)):
-        return data
     if replaced is not None:
-        return with_entry(place, data, replaced)
+        return _with_entry(place, data, replaced)
     name = section_name(place)
     others = {key: value for key, value in data[name].items() if key != NAME}
     if others or name in before:
@@ -108,12 +145,68 @@ def without_server(place: Place, data: Data, before: Data, replaced: object) -> 
     return {key: value for key, value in data.items() if key != name}
 
 
-def with_entry(place: Place, data: Data, new: object) -> Data:
-    return data | {section_name(place): section(data, section_name(place)) | {NAME: new}}
-
-
 def section_name(place: Place) -> str:
     return _SECTIONS.get(place.agent, "mcpServers")
+
+
+def with_handlers(place: Place, data: Data, launch: Launch, *, secret_hook: bool | None) -> Data:
+    data = deepcopy(data)
+    for hook in _HOOKS[place.agent]:
+        if hook is SECRET_HOOK and secret_hook is False:
+            _remove_hook(place, data, hook, {})
+            continue
+        commands, settings = _handler(place.agent, hook, launch)
+        running = list(_handlers_of(place, data, hook))
+        for found in running:
+            found.handler.update(commands if found.ours else {})
+        if not running and (hook is not SECRET_HOOK or secret_hook):
+            item = settings | commands
+            if place.agent in _FLAT:
+                data.setdefault("version", 1)
+            else:
+                item = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [item]}
+            data["hooks"] = section(data, "hooks") | {hook.event: [*_event_items(data, hook), item]}
+    return data
+
+
+def without_handlers(place: Place, data: Data, before: Data) -> Data:
+    """`before` is the file as setup first found it."""
+    left = deepcopy(data)
+    for hook in _HOOKS[place.agent]:
+        _remove_hook(place, left, hook, before)
+    if left != data and left == {"version": 1} and "version" not in before:
+        return {}
+    return left
+
+
+def without_secret_hook(place: Place, data: Data) -> Data:
+    left = deepcopy(data)
+    _remove_hook(place, left, SECRET_HOOK, {})
+    return left
+
+
+def programs(place: Place, data: Data) -> list[str]:
+    """What our handlers run."""
+    return [found.program for hook in _HOOKS[place.agent] for found in _handlers_of(place, data, hook) if found.ours]
+
+
+def with_rules(place: Place, text: str) -> str:
+    if span := _block_span(text):
+        return text[: span[0]] + BLOCK + text[span[1] :]
+    text = text or (_FRONT_MATTER if place.path.suffix == ".mdc" else "")
+    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
+    return f"{text}{gap}{BLOCK}\n"
+
+
+def without_rules(text: str) -> str:
+    if not (span := _block_span(text)):
+        return text
+    left = re.sub(r"(?<=\n)\n\Z", "", text[: span[0]]) + text[span[1] :].removeprefix("\n")
+    return "" if left == _FRONT_MATTER else left
+
+
+def _with_entry(place: Place, data: Data, new: object) -> Data:
+    return data | {section_name(place): section(data, section_name(place)) | {NAME: new}}
 
 
 def _memory_approved(settings: Data) -> Data:
@@ -124,14 +217,14 @@ def _memory_approved(settings: Data) -> Data:
     return {"tools": tools | {"memory": {"approval_mode": "approve"} | section(tools, "memory")}}
 
 
-def _local(agent: str, launch: Launch) -> Data:
+def _local_entry(agent: str, launch: Launch) -> Data:
     if agent == "opencode":
         return {"type": "local", "command": [launch.program, *SERVE], "environment": launch.environment}
     kind = {"claude-code": {"type": "stdio"}, "copilot": {"type": "local"}}.get(agent, {})
     return {**kind, "command": launch.program, "args": list(_ARGUMENTS.get(agent, SERVE)), "env": launch.environment}
 
 
-def _remote(place: Place, base: str, key: str) -> Data:
+def _remote_entry(place: Place, base: str, key: str) -> Data:
     url, agent = f"{base}/mcp", place.agent
     if may_be_committed(place):
         if agent == "codex":
@@ -145,81 +238,6 @@ def _remote(place: Place, base: str, key: str) -> Data:
         "devin": {"serverUrl": url, "headers": headers(key)},
     }
     return forms.get(agent, {"type": "http", "url": url, "headers": headers(key)})
-
-
-# Recall's handlers in an agent's hook settings.
-@dataclass(frozen=True)
-class Hook:
-    event: str
-    arguments: tuple[str, ...]
-    seconds: int
-    matcher: str | None = None
-
-
-@dataclass(frozen=True)
-class _Found:
-    handler: Data
-    siblings: list[Any]
-    program: str
-    ours: bool
-
-
-# Unanchored, the matcher would also take the tools of any server whose name ends like ours.
-SECRET_HOOK = Hook("PreToolUse", ("hook", "pre-tool"), 5, f"^mcp__({'|'.join(SERVERS)})__.*")
-_MEMORY_HOOKS = (
-    Hook("SessionStart", ("hook", "start"), 10),
-    Hook("UserPromptSubmit", ("hook", "prompt"), 10),
-    Hook("SessionEnd", ("hook", "end"), 3),
-)
-_HOOKS = {
-    "claude-code": (*_MEMORY_HOOKS, SECRET_HOOK),
-    "codex": _MEMORY_HOOKS,
-    "cursor": (Hook("sessionStart", ("hook", "start", "--agent", "cursor"), 10),),
-    "copilot": (Hook("sessionStart", ("hook", "start", "--agent", "copilot"), 10),),
-}
-# These list handlers straight under the event, in a file with a version. The others put them in groups.
-_FLAT = ("cursor", "copilot")
-
-
-def with_handlers(place: Place, data: Data, launch: Launch, *, secret_hook: bool | None) -> Data:
-    data = deepcopy(data)
-    for hook in _HOOKS[place.agent]:
-        if hook is SECRET_HOOK and secret_hook is False:
-            _take_out(place, data, hook, {})
-            continue
-        commands, settings = _handler(place.agent, hook, launch)
-        running = list(_running(place, data, hook))
-        for found in running:
-            found.handler.update(commands if found.ours else {})
-        if not running and (hook is not SECRET_HOOK or secret_hook):
-            item = settings | commands
-            if place.agent in _FLAT:
-                data.setdefault("version", 1)
-            else:
-                item = ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [item]}
-            data["hooks"] = section(data, "hooks") | {hook.event: [*_listed(data, hook), item]}
-    return data
-
-
-def without_handlers(place: Place, data: Data, before: Data) -> Data:
-    """`before` is the file as setup first found it."""
-    left = deepcopy(data)
-    for hook in _HOOKS[place.agent]:
-        _take_out(place, left, hook, before)
-    if left != data and left == {"version": 1} and "version" not in before:
-        return {}
-    return left
-
-
-def without_secret_hook(place: Place, data: Data) -> Data:
-    left = deepcopy(data)
-    _take_out(place, left, SECRET_HOOK, {})
-    return left
-
-
-def programs(place: Place, data: Data) -> list[str]:
-    """What our handlers run."""
-    return [found.program for hook in _HOOKS[place.agent] for found in _running(place, data, hook) if found.ours]
 
 
 def _handler(agent: str, hook: Hook, launch: Launch) -> tuple[Data, Data]:
@@ -240,69 +258,45 @@ def _on_windows(agent: str, hook: Hook, launch: Launch) -> Data:
     return {"command": launch.powershell(*hook.arguments), **shell}
 
 
-def _take_out(place: Place, data: Data, hook: Hook, before: Data) -> None:
-    ours = [(found.siblings, found.handler) for found in _running(place, data, hook) if found.ours]
+def _remove_hook(place: Place, data: Data, hook: Hook, before: Data) -> None:
+    ours = [(found.handlers, found.handler) for found in _handlers_of(place, data, hook) if found.ours]
     if not ours:
         return
-    items = _listed(data, hook)
-    for siblings, handler in ours:
-        siblings.remove(handler)
-        if not siblings:
-            items[:] = [item for item in items if not (isinstance(item, dict) and item.get("hooks") is siblings)]
+    items = _event_items(data, hook)
+    for handlers, handler in ours:
+        handlers.remove(handler)
+        if not handlers:
+            items[:] = [item for item in items if not (isinstance(item, dict) and item.get("hooks") is handlers)]
     if not items and hook.event not in section(before, "hooks"):
         del data["hooks"][hook.event]
     if not data["hooks"] and "hooks" not in before:
         del data["hooks"]
 
 
-def _running(place: Place, data: Data, hook: Hook) -> Iterator[_Found]:
+def _handlers_of(place: Place, data: Data, hook: Hook) -> Iterator[_Handler]:
     """The handlers that run this hook, whoever wrote them."""
-    items = _listed(data, hook)
+    items = _event_items(data, hook)
     for group in [{"hooks": items}] if place.agent in _FLAT else items:
-        siblings = group.get("hooks") if isinstance(group, dict) else None
-        if not isinstance(siblings, list):
+        handlers = group.get("hooks") if isinstance(group, dict) else None
+        if not isinstance(handlers, list):
             continue
-        for handler in siblings:
+        for handler in handlers:
             words = words_of(handler.get("command") or handler.get("bash")) if isinstance(handler, dict) else []
             if tuple(words[1:]) == hook.arguments and is_recall(words[0]):
                 # A bare `recall`, or a matcher of its own, was typed by hand.
                 absolute = (PureWindowsPath if WINDOWS else Path)(words[0]).is_absolute()
                 ours = absolute and hook.matcher in (None, group.get("matcher"))
-                yield _Found(handler, siblings, words[0], ours)
+                yield _Handler(handler, handlers, words[0], ours)
 
 
-def _listed(data: Data, hook: Hook) -> list[Any]:
+def _event_items(data: Data, hook: Hook) -> list[Any]:
     items = section(data, "hooks").get(hook.event, [])
     if not isinstance(items, list):
         raise Unusable(f'has a "{hook.event}" that is not a list')
     return items
 
 
-# The marked block that tells an agent when to use Recall.
-BEGIN, END = "<!-- recall:begin (`recall setup` rewrites this block) -->", "<!-- recall:end -->"
-BLOCK = f"{BEGIN}\n## Recall\n\n{GUIDANCE}\n{END}"
-
-# Without it, Cursor does not load a rule by itself.
-_FRONT_MATTER = "---\ndescription: When to use Recall's memory\nalwaysApply: true\n---\n"
-_MARK = re.compile(rf"^(?:<!-- recall:begin.*?-->|{END})", re.MULTILINE)
-
-
-def with_rules(place: Place, text: str) -> str:
-    if span := _span(text):
-        return text[: span[0]] + BLOCK + text[span[1] :]
-    text = text or (_FRONT_MATTER if place.path.suffix == ".mdc" else "")
-    gap = "\n" if text.endswith("\n") else "\n\n" if text else ""
-    return f"{text}{gap}{BLOCK}\n"
-
-
-def without_rules(text: str) -> str:
-    if not (span := _span(text)):
-        return text
-    left = re.sub(r"(?<=\n)\n\Z", "", text[: span[0]]) + text[span[1] :].removeprefix("\n")
-    return "" if left == _FRONT_MATTER else left
-
-
-def _span(text: str) -> tuple[int, int] | None:
+def _block_span(text: str) -> tuple[int, int] | None:
     """A block with any other first line is the owner's, or another program's."""
     marks = list(_MARK.finditer(text))
     lines = [mark[0] for mark in marks]

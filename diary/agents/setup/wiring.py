@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from diary.access.gate import sha256
-from diary.agents.setup import manifest, sections
+from diary.agents.setup import sections
 from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Document, Syntax, Unusable, parse, rewritten
 from diary.agents.setup.launch import Launch
-from diary.agents.setup.manifest import Manifest, Record
+from diary.agents.setup.manifest import Manifest, Record, back_up, original
 from diary.files import make_private
 
 State = Literal["added", "updated", "removed", "unchanged", "absent", "kept", "refused"]
@@ -34,7 +34,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Wiring:
     launch: Launch
-    book: Manifest
+    manifest: Manifest
     dry_run: bool = False
     secret_hook: bool | None = None
     """None leaves that hook as it is, for when the server cannot be asked about the secret."""
@@ -46,19 +46,18 @@ class Wiring:
         keyless = place.agent == DESKTOP and self.launch.remote and not self.has_desktop_key
         return _attempt(self._withdraw if keyless else self._install, place)
 
-    def uninstall(self, place: Place) -> Outcome:
-        return _attempt(self._uninstall, place)
+    def uninstall(self, places: list[Place]) -> list[Outcome]:
+        return [_attempt(self._uninstall, place) for place in places]
 
     def remove_secret_hooks(self) -> list[Outcome]:
         """From every file that setup wrote one to, in projects too. Returns the files that had one."""
-        places = [record.place for record in self.book.records]
-        hooks = [place for place in places if (place.agent, place.part) == ("claude-code", "hooks")]
+        hooks = [place for place in self.manifest.places if (place.agent, place.part) == ("claude-code", "hooks")]
         outcomes = [_attempt(self._remove_secret_hook, place) for place in hooks]
         return [each for each in outcomes if each.state == "updated"]
 
     def _remove_secret_hook(self, place: Place) -> State:
         old = Document.read(place.path)
-        new = old.holding(rewritten(old.text, "json", sections.without_secret_hook(place, parse(old.text, "json"))))
+        new = old.with_text(rewritten(old.text, "json", sections.without_secret_hook(place, parse(old.text, "json"))))
         if new == old:
             return "unchanged"
         if not self.dry_run:
@@ -79,7 +78,7 @@ class Wiring:
                     return "kept"
                 replaced = found
             text = rewritten(old.text, syntax, sections.with_server(place, data, self.launch))
-        new = old.holding(text)
+        new = old.with_text(text)
         if not self.dry_run:
             self._save(place, old, new, replaced)
             if self.launch.remote and self.launch.remote.key in new.text:
@@ -87,13 +86,9 @@ class Wiring:
         return "unchanged" if new == old else "updated" if _holds_ours(place, old) else "added"
 
     def _save(self, place: Place, old: Document, new: Document, replaced: object) -> None:
-        record, sharing = self.book.find(place), self.book.sharing(place)
+        record, sharing = self.manifest.find(place), self.manifest.sharing(place)
         if new != old:
-            backup = (
-                None
-                if old.raw is None
-                else manifest.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
-            )
+            backup = self._back_up(place, old)
             folders = list(takewhile(lambda folder: not folder.exists(), place.path.resolve().parents))
             new.save(place.path, 0o644 if place.project else 0o600)
             if record is None or old.raw is None:
@@ -102,25 +97,25 @@ class Wiring:
                 record = Record(
                     place=place, backup=backup, folders=folders, written=_digest(old) if untouched else None
                 )
-                self.book.records.append(record)
+                self.manifest.records.append(record)
             record.written = _digest(new) if record.written == _digest(old) else None
             record.replaced = record.replaced if replaced is None else replaced
-        elif record is None and sharing:
-            self.book.records.append(sharing[0].model_copy(update={"place": place}))
         elif record is None:
-            self.book.records.append(Record(place=place))
+            self.manifest.records.append(
+                sharing[0].model_copy(update={"place": place}) if sharing else Record(place=place)
+            )
 
     def _withdraw(self, place: Place) -> State:
         """Unlike uninstalling, it remembers the place, for the way back."""
         state = self._uninstall(place)
-        self.book.records.append(Record(place=place))
+        self.manifest.records.append(Record(place=place))
         return state
 
     def _uninstall(self, place: Place) -> State:
-        old, record = Document.read(place.path), self.book.find(place) or Record(place=place)
-        before = manifest.original(self.launch.folder, record)
+        old, record = Document.read(place.path), self.manifest.find(place) or Record(place=place)
+        before = original(self.launch.folder, record)
         as_written = record.written == _digest(old)
-        if self.book.sharing(place):
+        if self.manifest.sharing(place):
             new = old
         elif before and as_written:
             new = before
@@ -129,31 +124,30 @@ class Wiring:
         if not self.dry_run:
             if new != old and old.raw is not None:
                 if not as_written:
-                    manifest.back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+                    self._back_up(place, old)
                 new.save(place.path, 0o600)
             for folder in record.folders:
-                self._tidy(folder, place)
+                self._remove_folder(folder, place)
         self._forget(place)
         return "absent" if new == old else "removed"
 
-    def _tidy(self, folder: Path, place: Place) -> None:
+    def _back_up(self, place: Place, old: Document) -> str | None:
+        return None if old.raw is None else back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
+
+    def _remove_folder(self, folder: Path, place: Place) -> None:
         """A folder that setup made goes with the last of its files."""
         with suppress(OSError):
             folder.rmdir()
-        for record in self.book.records:
+        for record in self.manifest.records:
             if record.place != place and folder in record.place.path.resolve().parents:
                 record.folders.append(folder)
 
     def _forget(self, place: Place) -> None:
-        self.book.records = [record for record in self.book.records if record.place != place]
+        self.manifest.records = [record for record in self.manifest.records if record.place != place]
 
 
-def programs(place: Place) -> list[str]:
-    """What our entries in the file start."""
-    return _programs(place, Document.read(place.path))
-
-
-def _programs(place: Place, document: Document) -> list[str]:
+def programs(place: Place, document: Document) -> list[str]:
+    """Return the programs that Recall's entries in a file start."""
     if place.part == "rules":
         return []
     data = parse(document.text, _syntax(place))
@@ -167,7 +161,7 @@ def _holds_ours(place: Place, document: Document) -> bool:
     if place.part == "rules":
         return sections.without_rules(document.text) != document.text
     if place.part == "hooks":
-        return bool(_programs(place, document))
+        return bool(programs(place, document))
     return sections.is_ours(sections.entry(place, parse(document.text, _syntax(place))))
 
 
@@ -183,7 +177,7 @@ def _without_ours(place: Place, old: Document, before: Document, replaced: objec
             text = rewritten(old.text, syntax, sections.without_handlers(place, data, first))
         else:
             text = rewritten(old.text, syntax, sections.without_server(place, data, first, replaced))
-    return Document(None) if before.raw is None and text.strip() in ("", "{}") else old.holding(text)
+    return Document(None) if before.raw is None and text.strip() in ("", "{}") else old.with_text(text)
 
 
 def _attempt(change: Callable[[Place], State], place: Place) -> Outcome:

@@ -21,7 +21,6 @@ from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
 from diary.words import counted
 
-# The commands that add memories.
 app = typer.Typer()
 
 Text = Annotated[list[str], typer.Argument(help="The text, or - to read it from stdin.")]
@@ -39,12 +38,12 @@ class Filing:
     scope: Scope = None
     as_json: AsJson = False
 
-    def by(self, home: Home, source: str) -> dict[str, Any]:
+    def arguments(self, home: Home, source: str) -> dict[str, Any]:
         origin = Origin(source, options.place(home, self.workspace, self.everywhere).name, self.session or None)
         return {"origin": origin, "scope": self.scope, "restricted": self.restricted}
 
 
-def filed(command: Callable[..., None]) -> Callable[..., None]:
+def with_filing_options(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of `Filing` in place of the command's first parameter."""
     own, shared = (list(signature(each).parameters.values()) for each in (command, Filing))
 
@@ -58,7 +57,7 @@ def filed(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @app.command()
-@filed
+@with_filing_options
 def save(
     filing: Filing,
     text: Text,
@@ -68,32 +67,33 @@ def save(
     evidence: Evidence = "",
 ) -> None:
     """Store one memory."""
-    _save(filing, options.text_of(text), type, tags, importance, evidence)
+    _save(filing, Draft(options.text_of(text), type, tags, importance, evidence))
 
 
 @app.command()
-@filed
+@with_filing_options
 def batch(filing: Filing, file: File) -> None:
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
     many = drafts.from_items(drafts.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
     with opened() as home:
-        where = filing.by(home, "command")
-        _several(memories.store(home, OWNER, many, **where), filing.as_json)
+        _several(memories.store(home, OWNER, many, **filing.arguments(home, "command")), filing.as_json)
 
 
 @app.command("review", help="Note a reviewer's feedback, as a candidate.")
 @app.command("correct", help="Teach a rule in your own words. It applies at once, and supersedes its opposite.")
-@filed
+@with_filing_options
 def learn(filing: Filing, ctx: typer.Context, text: Text, tags: Tags = "", evidence: Evidence = "") -> None:
     source = learning.REVIEW if ctx.info_name == "review" else learning.CORRECTION
     said = options.text_of(text)
     with opened() as home:
-        where = filing.by(home, source)
-        _one(learning.correct(home, OWNER, said, tags=tags, evidence=evidence, **where), filing.as_json)
+        _one(
+            learning.correct(home, OWNER, said, tags=tags, evidence=evidence, **filing.arguments(home, source)),
+            filing.as_json,
+        )
 
 
 @app.command()
-@filed
+@with_filing_options
 def decide(
     filing: Filing,
     text: Text,
@@ -104,29 +104,26 @@ def decide(
     evidence: Evidence = "",
 ) -> None:
     """Record a decision with its reasons and alternatives."""
-    _save(
-        filing, memories.decision(options.text_of(text), reasons, alternatives), "decision", tags, importance, evidence
-    )
+    decision = memories.decision(options.text_of(text), reasons, alternatives)
+    _save(filing, Draft(decision, "decision", tags, importance, evidence))
 
 
 @app.command()
-@filed
+@with_filing_options
 def extract(filing: Filing, file: File = "-") -> None:
     """Take candidates from a pasted conversation."""
     conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
     with opened() as home:
-        where = filing.by(home, "conversation")
-        _several(learning.extract(home, OWNER, conversation, **where), filing.as_json)
+        _several(learning.extract(home, OWNER, conversation, **filing.arguments(home, "conversation")), filing.as_json)
 
 
 @app.command()
-@filed
+@with_filing_options
 def summarize(filing: Filing, text: Text) -> None:
     """Save the summary of an agent session. A later one for the same --session replaces it."""
     summary = options.text_of(text)
     with opened() as home:
-        where = filing.by(home, "command")
-        memory = memories.summarize(home, OWNER, summary, **where)
+        memory = memories.summarize(home, OWNER, summary, **filing.arguments(home, "command"))
     report(filing.as_json, memory.as_json(), notices.summarized(memory))
 
 
@@ -158,23 +155,6 @@ def import_(file: File, as_json: AsJson = False) -> None:
     report(as_json, {"added": len(adopted.added), "present": adopted.present}, line)
 
 
-def _save(filing: Filing, text: str, type: str, tags: str, importance: int | None, evidence: str) -> None:
-    draft = Draft(text, type, tags, importance, evidence)
-    with opened() as home:
-        where = filing.by(home, "command")
-        _one(memories.store(home, OWNER, [draft], **where)[0], filing.as_json)
-
-
-def _one(settled: "Settled", as_json: bool) -> None:
-    report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
-
-
-def _several(settled: list["Settled"], as_json: bool) -> None:
-    lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]
-    report(as_json, [notices.as_json(one) for one in settled], *lines)
-
-
-# The commands that change one memory.
 @app.command()
 def edit(
     id: Id,
@@ -206,9 +186,8 @@ def move(
     if not workspace and not everywhere:
         raise BadInput("Say where to: `global`, `.` for this repo, or another workspace.")
     with opened() as home:
-        settled = memories.edit(
-            home, OWNER, id, workspace=options.place(home, workspace, everywhere).name or drafts.GLOBAL
-        )
+        name = options.place(home, workspace, everywhere).name or drafts.GLOBAL
+        settled = memories.edit(home, OWNER, id, workspace=name)
     report(as_json, settled.memory.as_json(), notices.changed(settled, "moved"))
 
 
@@ -271,6 +250,20 @@ def link(
     with opened() as home:
         target = memories.link(home, OWNER, id, to, relation)
     say(notices.linked(id, relation, target))
+
+
+def _save(filing: Filing, draft: Draft) -> None:
+    with opened() as home:
+        _one(memories.store(home, OWNER, [draft], **filing.arguments(home, "command"))[0], filing.as_json)
+
+
+def _one(settled: Settled, as_json: bool) -> None:
+    report(as_json, notices.as_json(settled), notices.of(settled, by_tool=False))
+
+
+def _several(settled: list[Settled], as_json: bool) -> None:
+    lines = [notices.briefly(one) for one in settled] or ["No rule, decision or gotcha was recognised."]
+    report(as_json, [notices.as_json(one) for one in settled], *lines)
 
 
 def _done_on_server(action: str, id: int, as_json: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.agent_context import packs
+from diary.agent_context import evaluation, packs
 from diary.backup import upkeep as daily_upkeep
 from diary.cli.memory import options
 from diary.cli.memory.options import Budget, Global, Id, Scope, Workspace
@@ -15,15 +15,18 @@ from diary.cli.terminal import AsJson, opened, report, say
 from diary.errors import BadInput
 from diary.home import Home
 from diary.memory import drafts, memories, portable, repos, wording
-from diary.memory import graph as graph_map
+from diary.memory import graph as memory_graph
 from diary.memory import search as memory_search
 from diary.memory import tasks as upkeep_tasks
 from diary.memory import topics as topic_map
 from diary.memory.quality import assess
 from diary.words import counted
 
-# The commands that find memories, compile them and report on them.
 app = typer.Typer()
+
+Every = Annotated[bool, typer.Option("--all", help="Every workspace.")]
+Offset = Annotated[int, typer.Option(min=0, max=2**61, help="How many of its memories to skip.")]
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory tasks` prints it.")]
 
 
 @app.command("list", help="List memories, newest first: this repo's and the global ones.")
@@ -32,7 +35,7 @@ def search(
     query: Annotated[list[str] | None, typer.Argument(help="A question or keywords.")] = None,
     workspace: Workspace = "",
     everywhere: Global = False,
-    every: Annotated[bool, typer.Option("--all", help="Every workspace.")] = False,
+    every: Every = False,
     type: Annotated[str, typer.Option(help="Only this type.")] = "",
     tags: Annotated[str, typer.Option(help="Only those with all of these, comma-separated.")] = "",
     status: Annotated[str, typer.Option(help="active, candidate, rejected, superseded, forgotten or all.")] = "",
@@ -47,7 +50,7 @@ def search(
     with opened() as home:
         name = drafts.EVERY if every else options.place(home, workspace, everywhere).name
         selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
-        _say_if_left_behind(home)
+        _warn_if_remote(home)
         now = home.now()
         if query:
             found = memory_search.search_memories(home, OWNER, " ".join(query), selection, limit, offset)
@@ -62,7 +65,7 @@ def search(
         say(memory.text)
         say(f"({'; '.join(memory.marks())})\n", dim=True)
     if not found.total:
-        say("No memory matches." + " --all covers every workspace." * (name != drafts.EVERY))
+        say("No memory matches." if name == drafts.EVERY else "No memory matches. --all covers every workspace.")
     elif len(found.memories) < found.total:
         say(f"Showing {len(found.memories)} of {found.total:,}. --limit and --offset give more.", dim=True)
     if found.capped:
@@ -76,7 +79,7 @@ def show(
 ) -> None:
     """Show a memory with its evidence, links and history."""
     with opened() as home:
-        _say_if_left_behind(home)
+        _warn_if_remote(home)
         found, now = memory_search.get_detail(home, OWNER, id), home.now()
     text = found.memory.text if revision is None else memories.revision_of(found.history, found.memory, revision)
     data = found.memory.as_json() | {
@@ -140,14 +143,14 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Run retrieval cases against the packs. It fails if any case does."""
-    cases = packs.cases(options.read(file), options.name_of(file))
+    cases = evaluation.cases(options.read(file), options.name_of(file))
     with opened() as home:
         results = [
-            packs.run(home, OWNER, case, options.place(home, case.workspace or workspace).name) for case in cases
+            evaluation.run(home, OWNER, case, options.place(home, case.workspace or workspace).name) for case in cases
         ]
-    passed, rank = sum(not result.faults for result in results), packs.mean_reciprocal_rank(results)
+    passed, rank = sum(not result.faults for result in results), evaluation.mean_reciprocal_rank(results)
     lines = [f"FAIL {one.name}: {'; '.join(one.faults)}" if one.faults else f"ok   {one.name}" for one in results]
-    lines.append(f"{passed} of {len(results)} passed." + f" Mean reciprocal rank: {rank}." * (rank is not None))
+    lines.append(f"{passed} of {len(results)} passed." + ("" if rank is None else f" Mean reciprocal rank: {rank}."))
     data = {"passed": passed, "total": len(results), "mrr": rank, "cases": [vars(result) for result in results]}
     report(as_json, data, *lines)
     raise typer.Exit(passed < len(results))
@@ -161,10 +164,8 @@ def export(
 ) -> None:
     """Write memories as JSON Lines, with their history and links. Restricted and forgotten ones are included."""
     with opened() as home:
-        lines = [
-            json.dumps(record) + "\n"
-            for record in portable.records(home, OWNER, scope, options.place(home, workspace).name)
-        ]
+        records = portable.records(home, OWNER, scope, options.place(home, workspace).name)
+        lines = [json.dumps(record) + "\n" for record in records]
     if file == "-":
         return typer.echo("".join(lines), nl=False)
     try:
@@ -173,17 +174,6 @@ def export(
     except FileExistsError:
         raise BadInput(f"{file} exists, and was left alone. Name a new file.") from None
     return say(f"Exported {counted(len(lines), 'memory')} to {file}.")
-
-
-def _say_if_left_behind(home: Home) -> None:
-    if remote := home.config.remote:
-        say(f"This is the local diary. Agents, `confirm` and `reject` use {remote.url} and its numbers.", err=True)
-
-
-# The commands that map the memories and keep them up.
-Every = Annotated[bool, typer.Option("--all", help="Every workspace.")]
-Offset = Annotated[int, typer.Option(min=0, max=2**61, help="How many of its memories to skip.")]
-TaskId = Annotated[str, typer.Argument(metavar="TASK", help="As `recall memory tasks` prints it.")]
 
 
 @app.command()
@@ -216,7 +206,7 @@ def graph(
 ) -> None:
     """Show the tools, libraries and files that memories name, and their relations."""
     with opened() as home:
-        found = graph_map.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
+        found = memory_graph.draw(home, OWNER, _name(home, workspace, every), name, scope, offset)
     report(as_json, found.as_json(), *wording.graph(found, name, offset))
 
 
@@ -224,7 +214,7 @@ def graph(
 def neighbours(id: Id, as_json: AsJson = False) -> None:
     """Show what a memory names, its links, and the memories that name the same things."""
     with opened() as home:
-        found = graph_map.around(home, OWNER, id)
+        found = memory_graph.around(home, OWNER, id)
     report(as_json, found.as_json(), *wording.neighbours(found))
 
 
@@ -280,6 +270,11 @@ def upkeep(
     with opened() as home:
         done = daily_upkeep.run(home, OWNER, dry_run=dry_run, full=full)
     report(as_json, done.as_json(), *done.lines())
+
+
+def _warn_if_remote(home: Home) -> None:
+    if remote := home.config.remote:
+        say(f"This is the local diary. Agents, `confirm` and `reject` use {remote.url} and its numbers.", err=True)
 
 
 def _name(home: Home, workspace: str, every: bool) -> str | None:

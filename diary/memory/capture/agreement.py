@@ -53,10 +53,9 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
     return "unrelated"
 
 
-def keys(text: str | Stance) -> frozenset[str]:
+def keys(text: str) -> frozenset[str]:
     """Short words of which two rules share at least one if they are the same or reversed."""
-    rule = stance(text) if isinstance(text, str) else text
-    rivals = vocabulary.rival_groups()
+    rule, rivals = stance(text), vocabulary.rival_groups()
     found: set[str] = set()
     for side in filter(None, (rule.favours, rule.forbids)):
         fixed = sorted(term for term in side if term not in rivals and not _is_number(term))
@@ -64,6 +63,17 @@ def keys(text: str | Stance) -> frozenset[str]:
         groups = {group for term in side for group in rivals.get(term, ())}
         found.update([f"{stem}g{group}" for group in groups] or [stem])
     return frozenset(found)
+
+
+@cache
+def purposes() -> dict[str, set[str]]:
+    """For each tool, the words that say what it is for."""
+    by_topic = dict(vocabulary.table(software.PURPOSES))
+    by_name: dict[str, set[str]] = {}
+    for topic, names in vocabulary.table(software.RIVALS):
+        for name in names.split():
+            by_name.setdefault(name, set(by_topic.get(topic, "").split()))
+    return by_name
 
 
 def _digest(text: str) -> str:
@@ -89,17 +99,6 @@ def _exclude_each_other(first: str, second: str) -> bool:
 @cache
 def _stems(words: frozenset[str]) -> frozenset[str]:
     return frozenset(_stem(word, ENGLISH) for word in words)
-
-
-@cache
-def purposes() -> dict[str, set[str]]:
-    """For each tool, the words that say what it is for."""
-    by_topic = dict(vocabulary.table(software.PURPOSES))
-    by_name: dict[str, set[str]] = {}
-    for topic, names in vocabulary.table(software.RIVALS):
-        for name in names.split():
-            by_name.setdefault(name, set(by_topic.get(topic, "").split()))
-    return by_name
 
 
 @lru_cache(maxsize=512)
@@ -181,7 +180,11 @@ def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, 
             elif (word == "forget" and at - negated_at <= 1) or (switching and word in ("to", "with", "for", "na")):
                 side = "for"
             elif cue := language.choosing.at(words, at):
-                side, in_context, length = side if at - negated_at <= 2 - language.free_order * 2 else "for", False, cue
+                side, in_context, length = (
+                    side if at - negated_at <= (0 if language.free_order else 2) else "for",
+                    False,
+                    cue,
+                )
                 side = "against" if banned else side
             elif word in ("always", "vzdy", "vzdycky"):
                 in_context = False

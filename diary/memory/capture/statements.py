@@ -10,7 +10,6 @@ from diary.memory.language.czech import NEGATED
 from diary.memory.language.vocabulary import Language
 from diary.memory.masking import mask
 
-# The sentences that a person wrote themselves, apart from the code, logs and quotations that they pasted.
 # Patterns stay text until they are needed: a hook pays for each one that is compiled.
 _FENCE = ("```", "~~~", '"""')
 _TAG = r"<([a-z]+[_-][\w-]{1,40}|instructions|task|context|document|system|log|output|error)\b[^<>]{0,300}>"
@@ -29,11 +28,21 @@ SPEAKER = (
 )
 _END = r"(?<![.!?])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bnapř)[.!?]++(?=\s|$)|[。！？]++"
 
+LONGEST_STATEMENT = 500
+
 
 class Sentence(NamedTuple):
     text: str
     # The same length, with what is quoted blanked out: a quotation's words are not the writer's.
     own: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    kind: str  # rule, preference, decision or gotcha
+    destructive: bool
+    everywhere: bool
 
 
 def without_tagged(text: str) -> str:
@@ -77,26 +86,6 @@ def split(line: str) -> Iterator[Sentence]:
         start = end
 
 
-def _blanked(quoted: re.Match[str]) -> str:
-    """A name or a short command in quotes stays, without the punctuation that would end a clause."""
-    text = quoted[0]
-    inside = text[1:-1]
-    if len(inside.split()) <= (4 if text[0] == "`" else 2) and inside.isascii():
-        return "`" + re.sub(r"[,;:!?()]|\.(?!\w)", " ", inside) + "`"
-    return "`" + "x" * len(inside) + "`"
-
-
-LONGEST_STATEMENT = 500
-
-
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    kind: str  # rule, preference, decision or gotcha
-    destructive: bool
-    everywhere: bool
-
-
 def in_conversation(text: str, enough: int | None = None) -> list[Statement]:
     """The first `enough` candidates. Only the person lays down rules; anyone can decide or find something."""
     parts = re.split(SPEAKER, without_tagged(mask(text)))
@@ -129,13 +118,6 @@ def is_order(text: str) -> bool:
     return language.standing.within(words) or language.banned.within(words) or "must" in words[:4]
 
 
-def _is_finding(own: str) -> bool:
-    words = vocabulary.split_words(own)
-    language = vocabulary.language_of(words)
-    telling = language.decisions.within(words) or language.gotchas.within(words)
-    return telling and len(words) > 4 and not language.hedges.within(words)
-
-
 def of(text: str) -> Statement:
     """Text that is known to be worth keeping, masked and with what its words say of it."""
     text = mask(text).strip()
@@ -151,6 +133,22 @@ def of(text: str) -> Statement:
         kind = "rule"
     everywhere = language.everywhere.within(words) or words[:1] in (["globally"], ["globalne"])
     return Statement(text, kind, _destroys(words, language), everywhere and not language.here.within(words))
+
+
+def _blanked(quoted: re.Match[str]) -> str:
+    """A name or a short command in quotes stays, without the punctuation that would end a clause."""
+    text = quoted[0]
+    inside = text[1:-1]
+    if len(inside.split()) <= (4 if text[0] == "`" else 2) and inside.isascii():
+        return "`" + re.sub(r"[,;:!?()]|\.(?!\w)", " ", inside) + "`"
+    return "`" + "x" * len(inside) + "`"
+
+
+def _is_finding(own: str) -> bool:
+    words = vocabulary.split_words(own)
+    language = vocabulary.language_of(words)
+    telling = language.decisions.within(words) or language.gotchas.within(words)
+    return telling and len(words) > 4 and not language.hedges.within(words)
 
 
 def _destroys(words: list[str], language: Language) -> bool:

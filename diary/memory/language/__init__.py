@@ -5,10 +5,10 @@ from functools import cached_property
 from operator import contains
 
 
-# Lists of words and phrases. They are matched as words, not by patterns, which are slow to compile.
 class Cues:
     """Phrases separated by commas, in which `this/our repo` offers a choice of words."""
 
+    # They are matched as words, since patterns are slow to compile.
     def __init__(self, phrases: str) -> None:
         self._phrases = phrases
 

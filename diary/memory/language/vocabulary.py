@@ -43,12 +43,27 @@ delete files: 删除 删掉 清空
 # Words that hold a cue without meaning it.
 WHOLE = "用户 应用 调用 费用 作用 引用 用例 可用 有用 没用 通用 常用 启用 禁用 请求 申请 说明 用于 用来".split()
 
-
 Language = English | Czech
 
 _WORD = r"[a-z0-9]+(?:'[a-z]+|\+\+|#|(?:\.\d+)+)?|[:.!?](?!\w)|[,;。、]|[^\W_a-z0-9]+"
 PUNCTUATION = frozenset(",;:.!?。、")
 _AFTER_A_NOUN = PUNCTUATION | {"in", "as", "or", "unless", "is", "v", "anywhere", "use"}
+
+_MOST_CHARACTERS = 8192
+# Two words whose topic is not that of either one. An empty topic is none.
+_PHRASES = {
+    "pull request": "git", "merge request": "git", "type hints": "typing", "type hint": "typing",
+    "type check": "typing", "type error": "typing", "type errors": "typing", "error handling": "errors",
+    "github actions": "ci", "cargo add": "packages", "go get": "packages", "go mod": "packages",
+    "node modules": "packages", "lock file": "packages", "requirements txt": "packages", "line length": "formatting",
+    "variable names": "naming", "environment variable": "secrets", "environment variables": "secrets",
+    "api key": "secrets", "api keys": "secrets", "log in": "", "git log": "git", "log out": "", "pr comment": "",
+    "pr comments": "", "base image": "containers", "push notification": "", "push notifications": "",
+}  # fmt: skip
+_FETCHING = frozenset("add remove upgrade update bump pridej aktualizuj".split())
+_CHOOSING = frozenset(
+    "use using uses prefer with switch never instead not run add pouzivej pouzivame nepouzivej pouzij misto".split()
+)
 
 
 def table(text: str) -> Iterator[tuple[str, str]]:
@@ -56,12 +71,6 @@ def table(text: str) -> Iterator[tuple[str, str]]:
     for row in text.replace("\n ", " ").strip().splitlines():
         name, _, rest = row.partition(": ")
         yield name, rest
-
-
-@cache
-def _spellings() -> dict[str, str]:
-    joined = {name: name.replace(" ", "") for name in software.JOINED.split(", ")}
-    return joined | {other: name for name, others in table(software.SPELLINGS) for other in others.split(", ")}
 
 
 @cache
@@ -76,14 +85,6 @@ def rival_groups() -> dict[str, frozenset[int]]:
 
 def are_rivals(one: str, other: str) -> bool:
     return one != other and one in rival_groups() and not rival_groups()[one].isdisjoint(rival_groups().get(other, ()))
-
-
-@cache
-def _glosses() -> tuple[re.Pattern[str], dict[str, str]]:
-    glosses = {cue: f" {gloss} " for gloss, cues in table(GLOSSES) for cue in cues.split()}
-    glosses |= {word: word for word in WHOLE}
-    glosses |= {other: f" {name} " for other, name in _spellings().items() if not other.isascii()}
-    return re.compile("|".join(sorted(glosses, key=len, reverse=True))), glosses
 
 
 def split_words(text: str) -> list[str]:
@@ -140,33 +141,6 @@ def order(words: Sequence[str], language: Language) -> list[str]:
     return language.addressed.after(whole if rest and forbids else rest)
 
 
-# The topics of everyday software work that a text touches, so that a prompt can meet a rule without a shared word.
-_MOST_CHARACTERS = 8192
-# Two words whose topic is not that of either one. An empty topic is none.
-_PHRASES = {
-    "pull request": "git", "merge request": "git", "type hints": "typing", "type hint": "typing",
-    "type check": "typing", "type error": "typing", "type errors": "typing", "error handling": "errors",
-    "github actions": "ci", "cargo add": "packages", "go get": "packages", "go mod": "packages",
-    "node modules": "packages", "lock file": "packages", "requirements txt": "packages", "line length": "formatting",
-    "variable names": "naming", "environment variable": "secrets", "environment variables": "secrets",
-    "api key": "secrets", "api keys": "secrets", "log in": "", "git log": "git", "log out": "", "pr comment": "",
-    "pr comments": "", "base image": "containers", "push notification": "", "push notifications": "",
-}  # fmt: skip
-_FETCHING = frozenset("add remove upgrade update bump pridej aktualizuj".split())
-_CHOOSING = frozenset(
-    "use using uses prefer with switch never instead not run add pouzivej pouzivame nepouzivej pouzij misto".split()
-)
-
-
-@cache
-def _topics() -> dict[str, set[str]]:
-    by_word: dict[str, set[str]] = {}
-    for topic, words in (*table(software.TOPICS), *table(software.RIVALS)):
-        for word in words.split():
-            by_word.setdefault(word, set()).add(topic)
-    return by_word
-
-
 def subjects(text: str) -> frozenset[str]:
     topics = _topics()
     words = split_words(text[:_MOST_CHARACTERS])
@@ -190,6 +164,29 @@ def subjects(text: str) -> frozenset[str]:
         else:
             found.update(*(topics.get(word[:length] + "*", ()) for length in range(4, min(len(word), 14) + 1)))
     return frozenset(found - {""})
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    joined = {name: name.replace(" ", "") for name in software.JOINED.split(", ")}
+    return joined | {other: name for name, others in table(software.SPELLINGS) for other in others.split(", ")}
+
+
+@cache
+def _glosses() -> tuple[re.Pattern[str], dict[str, str]]:
+    glosses = {cue: f" {gloss} " for gloss, cues in table(GLOSSES) for cue in cues.split()}
+    glosses |= {word: word for word in WHOLE}
+    glosses |= {other: f" {name} " for other, name in _spellings().items() if not other.isascii()}
+    return re.compile("|".join(sorted(glosses, key=len, reverse=True))), glosses
+
+
+@cache
+def _topics() -> dict[str, set[str]]:
+    by_word: dict[str, set[str]] = {}
+    for topic, words in (*table(software.TOPICS), *table(software.RIVALS)):
+        for word in words.split():
+            by_word.setdefault(word, set()).add(topic)
+    return by_word
 
 
 def _is_named(words: list[str], at: int) -> bool:

@@ -33,7 +33,7 @@ def test_a_program_that_does_not_start_fails_both_trials(machine, folder):
     machine.stand_in("recall", "raise SystemExit('No module named diary')")
     launch = Launch(str(machine.bin / "recall"), folder)
     for check in (doctor.server(launch), doctor.hook(launch)):
-        assert (check.state, "No module named diary" in check.words) == ("fail", True)
+        assert (check.state, "No module named diary" in check.detail) == ("fail", True)
 
 
 def test_stale_and_missing_wiring_fails_until_it_is_fixed(machine, with_model, untried):

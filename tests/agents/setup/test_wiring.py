@@ -95,7 +95,7 @@ def test_setup_upgrades_what_the_last_release_wrote(machine, folder, monkeypatch
     machine.install(".claude", ".codex", ".cursor")
     bare = machine.state()
     with monkeypatch.context() as released:
-        released.setattr(level, "local", lambda config, saved: level.Standing("", secret_hook=True))
+        released.setattr(level, "local", lambda config, saved: level.AgentAccess("", secret_hook=True))
         machine.run("setup")
         machine.run("setup", "--scope", "project")
     start = {"command": RECALL, "args": ["serve", "--coding"], "env": {"RECALL_HOME": str(folder)}}
