@@ -1,6 +1,7 @@
 """The coding memory as JSON in and JSON out, for the HTTP routes and the hooks. Nothing here opens a path."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -45,6 +46,9 @@ class _Write(_Request):
     scope: str | None = None
     restricted: bool | None = None
 
+    def origin(self, source: str) -> Origin:
+        return replace(super().origin(source), scope=self.scope, restricted=self.restricted)
+
 
 class _Correct(_Write):
     content: str
@@ -55,17 +59,7 @@ class _Correct(_Write):
     def answer(self, home: Home, caller: Caller) -> Answer:
         origin = self.origin(learning.REVIEW if self.review else learning.CORRECTION)
         tags = self.tags if isinstance(self.tags, str) else ", ".join(self.tags)
-        settled = learning.correct(
-            home,
-            caller,
-            self.content,
-            origin,
-            tags=tags,
-            evidence=self.evidence,
-            scope=self.scope,
-            restricted=self.restricted,
-        )
-        return notices.as_json(settled)
+        return notices.as_json(learning.correct(home, caller, self.content, origin, tags, self.evidence))
 
 
 class _Save(_Write):
@@ -81,7 +75,7 @@ class _Save(_Write):
         if own and self.memories is not None:
             raise BadInput("Give either memories, or the fields of one memory.")
         batch = [Draft.from_json(own)] if self.memories is None else from_items(self.memories)
-        settled = memories.store(home, caller, batch, self.origin("api"), scope=self.scope, restricted=self.restricted)
+        settled = memories.store(home, caller, batch, self.origin("api"))
         return notices.as_json(settled[0]) if self.memories is None else {"results": [*map(notices.as_json, settled)]}
 
 

@@ -1,7 +1,7 @@
 """`memory`: teaching and tending the coding memory."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from diary.agent_context import packs
 from diary.backup import upkeep as daily_upkeep
@@ -40,26 +40,26 @@ def save(
     **filing: Unpack[Filing],
 ) -> str:
     draft = Draft(content, type, tags, importance or None, evidence)
-    return _one(memories.store(call.home, call.caller, [draft], **_filed(call, "tool", filing))[0])
+    return _one(memories.store(call.home, call.caller, [draft], _origin(call, "tool", filing))[0])
 
 
 def batch(call: Call, content: str, **filing: Unpack[Filing]) -> str:
     many = drafts.from_items(drafts.items(content, "content"))
-    return _several(memories.store(call.home, call.caller, many, **_filed(call, "tool", filing)))
+    return _several(memories.store(call.home, call.caller, many, _origin(call, "tool", filing)))
 
 
 def correct(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    filed = _filed(call, learning.CORRECTION, filing)
+    origin = _origin(call, learning.CORRECTION, filing)
     # A queued rule would get the hook's readers, and not those that were asked for.
-    queue = None if filing.get("scope") or filing.get("restricted") else call.queue
+    queue = None if origin.scope or origin.restricted else call.queue
     wait = QUEUE_AFTER_SECONDS if queue else None
     try:
-        return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, wait=wait, **filed))
+        return _one(learning.correct(call.home, call.caller, content, origin, tags, evidence, wait))
     except StoreError as error:
         if not queue or isinstance(error, Refused):
             raise
-    where, correction = filed["origin"], {"tags": mask(tags), "evidence": mask(evidence)}
-    queue(mask(content), {"workspace": where.workspace, "session": where.session, "correction": correction})
+    correction = {"tags": mask(tags), "evidence": mask(evidence)}
+    queue(mask(content), {"workspace": origin.workspace, "session": origin.session, "correction": correction})
     return (
         "The database takes no writing at the moment, so the correction is queued. Recall's next hook saves it. "
         "If you run without hooks, send it again later."
@@ -67,8 +67,8 @@ def correct(call: Call, content: str, tags: str = "", evidence: str = "", **fili
 
 
 def review(call: Call, content: str, tags: str = "", evidence: str = "", **filing: Unpack[Filing]) -> str:
-    filed = _filed(call, learning.REVIEW, filing)
-    return _one(learning.correct(call.home, call.caller, content, tags=tags, evidence=evidence, **filed))
+    origin = _origin(call, learning.REVIEW, filing)
+    return _one(learning.correct(call.home, call.caller, content, origin, tags, evidence))
 
 
 def decide(
@@ -81,19 +81,18 @@ def decide(
     evidence: str = "",
     **filing: Unpack[Filing],
 ) -> str:
-    return save(
-        call, memories.decision(content, reasons, alternatives), "decision", importance, tags, evidence, **filing
-    )
+    decision = memories.decision(content, reasons, alternatives)
+    return save(call, decision, "decision", importance, tags, evidence, **filing)
 
 
 def extract(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    if not (found := learning.extract(call.home, call.caller, content, **_filed(call, "conversation", filing))):
+    if not (found := learning.extract(call.home, call.caller, content, _origin(call, "conversation", filing))):
         return "No rule, decision or gotcha was recognised. Use action=save for what is worth keeping."
     return f"{_several(found)}\nA candidate is not injected until action=confirm."
 
 
 def summarize(call: Call, content: str, **filing: Unpack[Filing]) -> str:
-    memory = memories.summarize(call.home, call.caller, content, **_filed(call, "tool", filing))
+    memory = memories.summarize(call.home, call.caller, content, _origin(call, "tool", filing))
     return notices.summarized(memory) + _readers(memory)
 
 
@@ -199,9 +198,9 @@ def _place(call: Call, workspace: str | None) -> places.Place:
     return places.find(call.home, call.caller, workspace, call.folder)
 
 
-def _filed(call: Call, source: str, filing: Filing) -> dict[str, Any]:
-    origin = Origin(source, _place(call, filing.get("workspace")).name, filing.get("session") or call.session)
-    return {"origin": origin, "scope": filing.get("scope"), "restricted": filing.get("restricted")}
+def _origin(call: Call, source: str, filing: Filing) -> Origin:
+    workspace, session = _place(call, filing.get("workspace")).name, filing.get("session") or call.session
+    return Origin(source, workspace, session, filing.get("scope"), filing.get("restricted"))
 
 
 def _one(settled: Settled) -> str:

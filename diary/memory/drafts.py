@@ -27,6 +27,7 @@ NAME_CHARS = 500
 BATCH = 200
 GLOBAL, EVERY = "global", "*"
 
+_NOT_BLANK = re.compile(r"[^\s\ufeff]")
 _LOGIN = re.compile(r"(?<=://)[^/]*@|^[^/\\:@]+:[^/\\]+@")
 _IMPORTANCE = {"rule": 7, "preference": 6, "decision": 7, "gotcha": 6, "command": 6}
 
@@ -47,11 +48,13 @@ class Payload(BaseModel):
 
 @dataclass(frozen=True)
 class Origin:
-    """Where something was said, and through which door."""
+    """Through which door and where something was said, and the readers that were asked for."""
 
     source: str
     workspace: str | None = None
     session: str | None = None
+    scope: str | None = None
+    restricted: bool | None = None
 
     def __post_init__(self) -> None:
         checked_workspace(self.workspace)
@@ -129,13 +132,9 @@ def checked(shape: type[Shape], value: object, what: str) -> Shape:
 def items(text: str, what: str) -> Iterator[object]:
     """Those of a JSON array, or of any JSON values one after another, as in JSON Lines."""
     decoder, at = json.JSONDecoder(), 0
-    while True:
-        while at < len(text) and (text[at].isspace() or text[at] == "\ufeff"):
-            at += 1
-        if at == len(text):
-            return
+    while start := _NOT_BLANK.search(text, at):
         try:
-            value, at = decoder.raw_decode(text, at)
+            value, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             raise BadInput(f"{what} is not valid JSON at {place}: {error.msg}. Nothing was done.") from None

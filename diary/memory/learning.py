@@ -32,22 +32,12 @@ LEAST_CONFIDENCE = 0.4
 
 
 def correct(
-    home: Home,
-    caller: Caller,
-    text: str,
-    origin: Origin,
-    *,
-    tags: str = "",
-    evidence: str = "",
-    scope: str | None = None,
-    restricted: bool | None = None,
-    wait: float | None = None,
+    home: Home, caller: Caller, text: str, origin: Origin, tags: str = "", evidence: str = "", wait: float | None = None
 ) -> Settled:
     """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
-    draft = _draft(said, explicit, tags, evidence)
-    return store(home, caller, [draft], origin, scope=scope, restricted=restricted, wait=wait)[0]
+    return store(home, caller, [_draft(said, explicit, tags, evidence)], origin, wait)[0]
 
 
 def capture(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
@@ -79,19 +69,11 @@ def capture_late(
     return store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
 
 
-def extract(
-    home: Home,
-    caller: Caller,
-    conversation: str,
-    origin: Origin,
-    *,
-    scope: str | None = None,
-    restricted: bool | None = None,
-) -> list[Settled]:
+def extract(home: Home, caller: Caller, conversation: str, origin: Origin) -> list[Settled]:
     """Nobody knows who said what in pasted text, so all of it is inferred."""
     limits.check_text(conversation, "conversation")
     found = statements.in_conversation(conversation, enough=drafts.BATCH)
-    return store(home, caller, [_draft(said, False) for said in found], origin, scope=scope, restricted=restricted)
+    return store(home, caller, [_draft(said, False) for said in found], origin)
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:

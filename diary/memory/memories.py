@@ -36,17 +36,10 @@ BY_GUEST = "By an agent or a collaborator."
 
 
 def store(
-    home: Home,
-    caller: Caller,
-    batch: Sequence[Draft],
-    origin: Origin,
-    *,
-    scope: str | None = None,
-    restricted: bool | None = None,
-    wait: float | None = None,
+    home: Home, caller: Caller, batch: Sequence[Draft], origin: Origin, wait: float | None = None
 ) -> list[Settled]:
     """All of them or none."""
-    audience = audience_of_new(caller, scope, restricted, private=False)
+    audience = audience_of_new(caller, origin.scope, origin.restricted, private=False)
     if len(batch) > drafts.BATCH:
         raise BadInput(f"A batch is over the limit of {drafts.BATCH} memories. Send fewer at a time.")
     now = home.clock()
@@ -75,11 +68,9 @@ def decision(what: str, reasons: str = "", alternatives: str = "") -> str:
     return "\n".join(label + text.strip() for label, text in parts if text.strip())
 
 
-def summarize(
-    home: Home, caller: Caller, text: str, origin: Origin, *, scope: str | None = None, restricted: bool | None = None
-) -> Memory:
+def summarize(home: Home, caller: Caller, text: str, origin: Origin) -> Memory:
     """An agent session has one summary: a later one replaces it, and the earlier stays in its history."""
-    audience = audience_of_new(caller, scope, restricted, private=False)
+    audience = audience_of_new(caller, origin.scope, origin.restricted, private=False)
     new = Draft(text, "summary", key=record.summary_key(origin.session)).memory(audience, origin, home.clock())
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)

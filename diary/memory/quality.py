@@ -13,7 +13,7 @@ from diary.memory import drafts, learning, reconciling, record, supersession
 from diary.memory.capture import agreement
 from diary.memory.learning import OUTCOMES
 from diary.memory.reconciling import Stage
-from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Event, Memory
+from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, Memory
 from diary.store.database import one_of
 from diary.store.tables import memories, memory_events, memory_links
 
@@ -88,11 +88,9 @@ def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None 
 
 def _unconfirmed(conn: Connection, seen: ColumnElement[bool], rules: list[Memory]) -> list[Memory]:
     unsure = [rule for rule in rules if rule.source not in _DELIBERATE]
-    events = select(memory_events).where(one_of(memory_events.c.memory_id, (rule.id for rule in unsure)), seen)
-    rows = conn.execute(events.where(memory_events.c.kind != record.STATED))
-    confirmed = {
-        row.memory_id for row in rows if supersession.is_confirmation(Event(row.at, row.kind, before=row.before))
-    }
+    theirs = one_of(memory_events.c.memory_id, (rule.id for rule in unsure))
+    events = record.events(conn, theirs, seen, memory_events.c.kind != record.STATED)
+    confirmed = {number for number, event in events if supersession.is_confirmation(event)}
     return [rule for rule in unsure if rule.id not in confirmed]
 
 

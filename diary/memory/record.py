@@ -186,19 +186,18 @@ def withdraw_history(conn: Connection, memory_id: int) -> None:
 def note(conn: Connection, memory: Memory, event: Event) -> None:
     activity.changed("memory", memory.id)
     readers = {"scope": memory.audience.scope, "restricted": memory.audience.restricted}
-    conn.execute(
-        insert(memory_events), {**vars(event), **readers, "memory_id": memory.id, "before": event.before or {}}
-    )
+    conn.execute(insert(memory_events), vars(event) | readers | {"memory_id": memory.id, "before": event.before or {}})
+
+
+def events(conn: Connection, *conditions: ColumnElement[bool]) -> list[tuple[int, Event]]:
+    """Load the events that match, oldest first, each with its memory's id."""
+    rows = conn.execute(select(memory_events).where(*conditions).order_by(memory_events.c.id))
+    return [(row.memory_id, Event(row.at, row.kind, row.text, row.session, row.before)) for row in rows]
 
 
 def history(conn: Connection, caller: Caller, memory_id: int) -> list[Event]:
-    """Oldest first."""
-    rows = conn.execute(
-        select(memory_events)
-        .where(memory_events.c.memory_id == memory_id, visible(caller, memory_events, caller.reach()))
-        .order_by(memory_events.c.id)
-    )
-    return [Event(row.at, row.kind, row.text, row.session, row.before) for row in rows]
+    seen = visible(caller, memory_events, caller.reach())
+    return [event for _, event in events(conn, memory_events.c.memory_id == memory_id, seen)]
 
 
 def link(conn: Connection, source: Memory, relation: str, target: Memory) -> None:

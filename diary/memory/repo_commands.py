@@ -102,12 +102,9 @@ class Tree:
         try:
             with (self.root / self.folder / name).open("rb") as file:
                 data = file.read(MOST_BYTES)
-        except OSError:
-            return ""
-        whole_lines = data if len(data) < MOST_BYTES else data.rpartition(b"\n")[0]
-        try:
+            whole_lines = data if len(data) < MOST_BYTES else data.rpartition(b"\n")[0]
             text = whole_lines.decode("utf-8-sig")
-        except UnicodeDecodeError:
+        except (OSError, UnicodeDecodeError):
             return ""
         return "" if "\0" in text else "\n".join(text.splitlines())
 

@@ -137,7 +137,7 @@ def withdraw(conn: Connection, names: Collection[str], now: datetime) -> None:
     ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
     hidden: list[Memory] = []
     for memory in record.where(conn, one_of(memories.c.id, ids), memories.c.scope.is_(None), _DERIVED):
-        history = conn.execute(select(memory_events).where(events.memory_id == memory.id).order_by(events.id)).all()
+        history = [event for _, event in record.events(conn, events.memory_id == memory.id)]
         # Once the owner has opened it again, it stays open.
         reopened = any(event.kind == WITHDRAWN for event in history)
         if history[0].session in names and not (memory.audience.restricted or reopened):

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import combinations
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from diary import limits
 from diary.access import activity
@@ -319,10 +319,5 @@ def _unsummarised(conn: Connection, task: Task) -> str:
 def _events(conn: Connection, pool: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:
     """Only those that every reader of these memories may see."""
     event, audience = memory_events.c, pool[0].audience
-    rows = conn.execute(
-        select(memory_events)
-        .where(one_of(event.memory_id, (memory.id for memory in pool)), event.kind.in_(kinds))
-        .where(event.scope == audience.scope, event.restricted == audience.restricted)
-        .order_by(event.id)
-    )
-    return [(row.memory_id, Event(row.at, row.kind, row.text, row.session)) for row in rows]
+    readers = event.scope == audience.scope, event.restricted == audience.restricted
+    return record.events(conn, one_of(event.memory_id, (memory.id for memory in pool)), event.kind.in_(kinds), *readers)

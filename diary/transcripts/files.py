@@ -41,9 +41,7 @@ class File:
     @property
     def of_subagent(self) -> bool:
         """By its place, which only Claude Code's tells."""
-        if self.of_codex:
-            return False
-        return self.name != f"{self.session}.jsonl" or self.name.startswith("agent-")
+        return not self.of_codex and (self.name != f"{self.session}.jsonl" or self.name.startswith("agent-"))
 
 
 def under(root: Path) -> Iterator[File]:

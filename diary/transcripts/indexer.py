@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,6 +30,7 @@ BATCH_MESSAGES, BATCH_CHARS = 200, 80_000
 # After holding the write lock for this long in all, it lets other writers in.
 BUSY_SECONDS = 0.4
 NO_PROJECT = "unknown project"
+ORPHAN = "it carries on a conversation that was not read"
 
 
 @dataclass
@@ -81,6 +83,7 @@ class Pass:
                 self.counts["unreadable"] += 1
 
     def _parents(self, session: str, file: File) -> set[str] | None:
+        """Find the sessions read so far that it comes from. None if it opens with the summary of one that was not."""
         with Path(file.path).open("rb") as stream:
             if file.of_subagent or self._resume(file, stream, session).state.turn:
                 return set()
@@ -88,12 +91,19 @@ class Pass:
             # With its first line broken, there is no telling whether it is a fork.
             if start and file.of_codex and not _thread(file, stream).session:
                 return None
+        uids = {records.word(each, name) for each in start for name in ("uuid", "parentUuid", "logicalParentUuid")}
+        names = {name for record in start for name in records.sessions_in(record)}
+        named = transcript_sessions.c.name
+        read = select(named).join(transcript_messages).where(named != session).distinct()
         with self._home.db.read() as conn:
-            return records.parents(conn, session, start)
+            found = {*conn.scalars(read.where(one_of(transcript_messages.c.uid, uids)))}
+            found.update(conn.scalars(read.where(one_of(named, names))))
+        before_any_answer = takewhile(lambda record: record.get("type") != "assistant", start)
+        return None if not found and any(map(records.is_summary, before_any_answer)) else found
 
     def _read_session(self, session: str, group: list[File], parents: set[str] | None) -> Iterator[int]:
         """All that is new is judged before any of it is stored, so none of it is ever open by mistake."""
-        readings, reason = [], records.ORPHAN if parents is None else None
+        readings, reason = [], ORPHAN if parents is None else None
         for file in group:
             with Path(file.path).open("rb") as stream:
                 reading = self._resume(file, stream, session)

@@ -1,20 +1,14 @@
 """The parts of Claude Code's records. The format is not promised, so any field may be missing or of another type."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, select
-
-from diary.store.database import one_of
-from diary.store.tables import transcript_messages as said
-from diary.store.tables import transcript_sessions as sessions
 from diary.transcripts import files
 from diary.transcripts.files import Record
 
-ORPHAN = "it carries on a conversation that was not read"
 OPENING_LINES = 60
 TRANSCRIPT = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 
@@ -72,17 +66,6 @@ def sessions_in(record: Record) -> set[str]:
     return {word(record, "sessionId"), word(forked, "sessionId"), *paths} - {""}
 
 
-def parents(conn: Connection, session: str, start: Sequence[Record]) -> set[str] | None:
-    """The sessions read so far that it comes from. None if it opens with the summary of one that was not."""
-    uids = {word(record, name) for record in start for name in ("uuid", "parentUuid", "logicalParentUuid")}
-    names = {name for record in start for name in sessions_in(record)}
-    read = select(sessions.c.name).join(said).where(sessions.c.name != session).distinct()
-    found = {*conn.scalars(read.where(one_of(said.c.uid, uids)))}
-    found.update(conn.scalars(read.where(one_of(sessions.c.name, names))))
-    before_any_answer = takewhile(lambda record: record.get("type") != "assistant", start)
-    return None if not found and any(map(_is_summary, before_any_answer)) else found
-
-
-def _is_summary(record: Record) -> bool:
+def is_summary(record: Record) -> bool:
     texts = block_texts(content_blocks(record))
     return bool(record.get("isCompactSummary")) or any(t.startswith("This session is being continued") for t in texts)

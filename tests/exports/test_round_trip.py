@@ -4,6 +4,7 @@ import io
 import shutil
 import tempfile
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -78,7 +79,7 @@ changes = st.one_of(
         n=figures | st.none(),
         text=words,
     ),
-    step(lambda home, text, to: learning.correct(home, OWNER, text, REPO, **to), text=rules, to=audiences),
+    step(lambda home, text, to: learning.correct(home, OWNER, text, replace(REPO, **to)), text=rules, to=audiences),
     step(lambda home, text: learning.correct(home, OWNER, text, REPO), text=rules),
     step(lambda home, id: memories.forget(home, OWNER, id), id=ids),
     step(lambda home: forecast.issue(home, OWNER)),

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from html import unescape
 from urllib.parse import urlencode
 
@@ -21,7 +22,7 @@ HERE = Origin("tool", SHOP, "s1")
 
 
 def save(site, text, origin=HERE, scope=None, **fields):
-    return memories.store(site.home, OWNER, [Draft(text, **fields)], origin, scope=scope)[0].memory.id
+    return memories.store(site.home, OWNER, [Draft(text, **fields)], replace(origin, scope=scope))[0].memory.id
 
 
 def state(site, id):

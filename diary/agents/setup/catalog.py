@@ -12,6 +12,8 @@ from diary.errors import require_one_of
 Part = Literal["server", "hooks", "rules"]
 # The one chat client, which is connected as the owner. All others are coding agents.
 DESKTOP = "claude-desktop"
+_CODEX_RULES = "AGENTS.override.md", "AGENTS.md"
+_OPENCODE_CONFIG = "opencode.jsonc", "opencode.json"
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
         "codex": {
             "server": (codex / "config.toml", here / ".codex/config.toml"),
             "hooks": (codex / "hooks.json", here / ".codex/hooks.json"),
-            "rules": (_codex_rules(codex), _codex_rules(here)),
+            "rules": (_either(codex, *_CODEX_RULES), _either(here, *_CODEX_RULES)),
         },
         "cursor": {
             "server": (cursor / "mcp.json", here / ".cursor/mcp.json"),
@@ -70,7 +72,7 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
             "rules": (copilot / "copilot-instructions.md", here / ".github/copilot-instructions.md"),
         },
         "opencode": {
-            "server": (_opencode_config(opencode), _opencode_config(here)),
+            "server": (_either(opencode, *_OPENCODE_CONFIG), _either(here, *_OPENCODE_CONFIG)),
             "rules": (opencode / "AGENTS.md", here / "AGENTS.md"),
         },
         "windsurf": {
@@ -93,19 +95,20 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
         ("devin", "Devin Desktop", (devin,), None),
     ]
 
-    def places(name: str) -> list[Place]:
+    def places_of(name: str) -> list[Place]:
         paths = {part: shared if project else own for part, (own, shared) in files[name].items()}
         return [Place(name, part, path, project) for part, path in paths.items() if path]
 
-    return {name: Agent(name, title, markers, program, places(name)) for name, title, markers, program in known}
+    return {name: Agent(name, title, markers, program, places_of(name)) for name, title, markers, program in known}
 
 
-def chosen(names: list[str], project: Path | None = None) -> list[Agent]:
-    """Those named, or else those installed."""
+def places(names: list[str], project: Path | None) -> list[Place]:
+    """List the places of the agents that are named, or else of those that are installed."""
     known = agents(project)
     for name in names:
         require_one_of(name, known, "agent")
-    return [agent for agent in known.values() if (agent.name in names if names else agent.installed)]
+    chosen = [agent for agent in known.values() if (agent.name in names if names else agent.installed)]
+    return [place for agent in chosen for place in agent.places]
 
 
 def config_home() -> Path:
@@ -123,15 +126,7 @@ def _desktop_folder() -> Path:
     return (_folder("APPDATA", Path.home() / "AppData/Roaming") if os.name == "nt" else config_home()) / "Claude"
 
 
-def _codex_rules(folder: Path) -> Path:
-    """Codex reads only the override where there is one."""
-    return override if _exists(override := folder / "AGENTS.override.md") else folder / "AGENTS.md"
-
-
-def _opencode_config(folder: Path) -> Path:
-    return commented if _exists(commented := folder / "opencode.jsonc") else folder / "opencode.json"
-
-
-def _exists(path: Path) -> bool:
-    """Unlike `Path.exists`, it does not raise in a folder that may not be entered."""
-    return os.path.exists(path)  # noqa: PTH110
+def _either(folder: Path, preferred: str, usual: str) -> Path:
+    """Choose the preferred file if it exists, since the agent then reads that one."""
+    # Unlike `Path.exists`, this does not raise in a folder that may not be entered.
+    return folder / (preferred if os.path.exists(folder / preferred) else usual)  # noqa: PTH110

@@ -7,18 +7,21 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import requests
+
 from diary.access import keys
 from diary.access.caller import OWNER
-from diary.agents.setup import probe
 from diary.agents.setup.catalog import config_home
 from diary.agents.setup.documents import Document
 from diary.agents.setup.launch import Launch
 from diary.errors import BadInput, RecallError
 from diary.home import Home
 from diary.words import one_line
+from integrations.retrying import json_object
 
 MARK = "Written by `recall daemon install`"
 COMMAND_SECONDS = 60
@@ -138,7 +141,10 @@ class Service:
         return f"http://127.0.0.1:{self.port}"
 
     def answers(self) -> bool:
-        return probe.healthy(self.url)
+        with suppress(requests.RequestException), requests.Session() as session:
+            session.trust_env = False
+            return json_object(session.get(f"{self.url}/health", timeout=2, allow_redirects=False)) == {"status": "ok"}
+        return False
 
 
 def installed(folder: Path) -> Service | None:

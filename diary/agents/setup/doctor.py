@@ -20,6 +20,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
 from diary import startup
+from diary.access.caller import OWNER
 from diary.agents.secret_hook import own_secret, saved_secret
 from diary.agents.session_hooks import DEADLINE_SECONDS
 from diary.agents.setup import catalog, daemon, desktop_key, level, probe, wiring
@@ -29,17 +30,16 @@ from diary.agents.setup.launch import SERVE, Launch
 from diary.agents.setup.manifest import edit_manifest, read_manifest
 from diary.agents.setup.run import desktop_lacks_key, risk_of_kept
 from diary.agents.setup.wiring import Wiring
-from diary.access.caller import OWNER
 from diary.backup import snapshot
 from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
-from diary.words import counted, one_line
 from diary.errors import RecallError
 from diary.files import make_private
 from diary.health.sync import fitbit, status, weather
 from diary.home import Home
 from diary.overview import indexing
 from diary.startup import open_home
+from diary.words import counted, one_line
 
 State = Literal["ok", "fixed", "warn", "fail", "skip"]
 
@@ -272,10 +272,8 @@ def _skipped(broken: str, *names: str) -> Iterator[Check]:
 
 def _config(config_file: ConfigFile) -> Check:
     config_file.prompt()
-    exists = config_file.path.exists()
-    return Check(
-        "config", "ok", f"{config_file.path}." if exists else f"There is no {config_file.path}, so all is default."
-    )
+    path = config_file.path
+    return Check("config", "ok", f"{path}." if path.exists() else f"There is no {path}, so all is default.")
 
 
 def _database(config_file: ConfigFile) -> Check:

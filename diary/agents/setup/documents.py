@@ -17,7 +17,7 @@ from diary.agents.setup import jsonc
 from diary.errors import ConfigError
 from diary.files import replace_text
 
-Syntax = Literal["json", "jsonc", "toml", "markdown"]
+Syntax = Literal["json", "jsonc", "toml"]
 Data = dict[str, Any]
 
 _BOM = "\ufeff"

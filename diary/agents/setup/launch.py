@@ -12,9 +12,7 @@ from diary.addresses import CODING_HEADER
 from diary.config import Remote
 
 KEY_VARIABLE = "RECALL_KEY"
-SERVE, SERVE_OWNER = ("serve", "--coding"), ("serve", "--owner")
-# Cursor starts a user's servers in the home folder, and fills in this variable.
-SERVE_IN_CURSOR = (*SERVE, "--folder=${workspaceFolder}")
+SERVE = ("serve", "--coding")
 WINDOWS = os.name == "nt"
 
 # PowerShell also takes curly quotes for its single quote, and each is escaped by doubling.

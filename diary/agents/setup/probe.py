@@ -75,21 +75,6 @@ def call(remote: Remote, secret: str, tool: str, **arguments: object) -> str:
     return f"On {remote.url}: {words}"
 
 
-def healthy(url: str) -> bool:
-    """For a server on this machine."""
-    try:
-        with requests.Session() as session:
-            session.trust_env = False
-            return json_object(session.get(f"{url}/health", timeout=2, allow_redirects=False)) == {"status": "ok"}
-    except requests.RequestException:
-        return False
-
-
-def is_nearby(url: str) -> bool:
-    parts = addresses.split(url)
-    return addresses.is_loopback((parts and parts.hostname) or None)
-
-
 def ask(
     remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any], seconds: int = SECONDS
 ) -> dict[str, Any]:

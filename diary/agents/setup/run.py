@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from diary import addresses
 from diary.access import keys
 from diary.access.gate import sha256
 from diary.agents.secret_hook import saved_secret
-from diary.agents.setup import catalog, daemon, desktop_key, level, probe, sections
-from diary.agents.setup.catalog import DESKTOP, Place
+from diary.agents.setup import catalog, daemon, desktop_key, level, sections
+from diary.agents.setup.catalog import DESKTOP
 from diary.agents.setup.launch import KEY_VARIABLE, Launch
 from diary.agents.setup.manifest import (
     BACKUPS,
@@ -68,7 +69,7 @@ def risk_of_kept(agent: str, remote: Remote | None) -> str:
 
 
 def install(folder: Path, options: SetupOptions) -> Report:
-    config_file, places = ConfigFile(folder), _places(options)
+    config_file, places = ConfigFile(folder), catalog.places(options.agents, options.project)
     config = config_file.current()
     asked = options.remote and level.by_key_if_enough(options.remote)
     remote = None if options.local else asked or config.remote
@@ -117,7 +118,7 @@ def install(folder: Path, options: SetupOptions) -> Report:
 
 def uninstall(folder: Path, options: SetupOptions) -> Report:
     """With no agent named it covers all, found or not. The last to go takes the server's address and the secret."""
-    places = _places(replace(options, agents=options.agents or list(catalog.agents())))
+    places = catalog.places(options.agents or list(catalog.agents()), options.project)
     names = {place.agent for place in places}
     with edit_manifest(folder, dry_run=options.dry_run) as manifest:
         known = [place for place in manifest.places if place.project == options.project and place.agent in names]
@@ -244,10 +245,6 @@ def _remove_shared(folder: Path, manifest: Manifest, *, dry_run: bool) -> list[s
     return [*said, *_about_move(remote, None)]
 
 
-def _places(options: SetupOptions) -> list[Place]:
-    return [place for agent in catalog.chosen(options.agents, options.project) for place in agent.places]
-
-
 def _access_at(remote: Remote) -> level.AgentAccess:
     """A server that is down for now need not stop another agent from being added."""
     try:
@@ -259,7 +256,8 @@ def _access_at(remote: Remote) -> level.AgentAccess:
 def _refuse_own_server(config_file: ConfigFile, remote: Remote) -> None:
     """It would refuse its own writes. Only a copy of this diary, behind a tunnel, also knows the same key."""
     database = config_file.resolve(config_file.current().database_path)
-    if not probe.is_nearby(remote.url) or not database.exists():
+    url = addresses.split(remote.url)
+    if not addresses.is_loopback((url and url.hostname) or None) or not database.exists():
         return
     with closing(Home.open(config_file.folder, system_clock)) as home:
         ours = keys.use(home.gate, remote.key)

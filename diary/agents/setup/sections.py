@@ -11,23 +11,14 @@ from diary.addresses import CODING_HEADER
 from diary.agents.secret_hook import SERVERS
 from diary.agents.setup.catalog import DESKTOP, Place
 from diary.agents.setup.documents import Data, Unusable, section
-from diary.agents.setup.launch import (
-    KEY_VARIABLE,
-    SERVE,
-    SERVE_IN_CURSOR,
-    SERVE_OWNER,
-    WINDOWS,
-    Launch,
-    headers,
-    is_recall,
-    words_of,
-)
+from diary.agents.setup.launch import KEY_VARIABLE, SERVE, WINDOWS, Launch, headers, is_recall, words_of
 from diary.memory.notices import GUIDANCE
 
 NAME = "recall"
 
 _SECTIONS = {"codex": "mcp_servers", "opencode": "mcp"}
-_ARGUMENTS = {DESKTOP: SERVE_OWNER, "cursor": SERVE_IN_CURSOR}
+# Cursor starts a user's servers in the home folder, and fills in this variable.
+_ARGUMENTS = {DESKTOP: ("serve", "--owner"), "cursor": (*SERVE, "--folder=${workspaceFolder}")}
 _KEY_REFERENCES = {"claude-code": "${%s}", "copilot": "${%s}", "opencode": "{env:%s}"}
 _TABLES = ("env", "environment", "headers", "http_headers")
 _OUR_SETTINGS = ("RECALL_HOME", "Authorization", CODING_HEADER)
@@ -102,10 +93,8 @@ def command(found: Data) -> list[Any]:
 
 def may_be_committed(place: Place) -> bool:
     """A project's file, or one of the user's that is a link into a repository, as dotfiles often are."""
-    target = place.path.resolve()
-    linked_into = (
-        set(target.parents) - set(place.path.parents) - {Path.home().resolve(), *Path.home().resolve().parents}
-    )
+    home = Path.home().resolve()
+    linked_into = set(place.path.resolve().parents) - set(place.path.parents) - {home, *home.parents}
     return bool(place.project) or any((folder / ".git").exists() for folder in linked_into)
 
 
@@ -117,9 +106,8 @@ def with_server(place: Place, data: Data, launch: Launch) -> Data:
     new = _remote_entry(place, remote.url, remote.key) if remote else _local_entry(place.agent, launch)
     for name in _TABLES:
         table = old.get(name) if name in new else None
-        theirs = (
-            {key: value for key, value in table.items() if key not in _OUR_SETTINGS} if isinstance(table, dict) else {}
-        )
+        settings = table if isinstance(table, dict) else {}
+        theirs = {key: value for key, value in settings.items() if key not in _OUR_SETTINGS}
         if (merged := theirs | new.pop(name, {})) or table == {}:
             new[name] = merged
     kept = {key: value for key, value in old.items() if key not in (*_OUR_KEYS, *_TABLES)}

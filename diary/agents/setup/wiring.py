@@ -93,10 +93,8 @@ class Wiring:
             new.save(place.path, 0o644 if place.project else 0o600)
             if record is None or old.raw is None:
                 self._forget(place)
-                untouched = not _holds_ours(place, old)
-                record = Record(
-                    place=place, backup=backup, folders=folders, written=_digest(old) if untouched else None
-                )
+                written = None if _holds_ours(place, old) else _digest(old)
+                record = Record(place=place, backup=backup, folders=folders, written=written)
                 self.manifest.records.append(record)
             record.written = _digest(new) if record.written == _digest(old) else None
             record.replaced = record.replaced if replaced is None else replaced
@@ -190,8 +188,6 @@ def _attempt(change: Callable[[Place], State], place: Place) -> Outcome:
 
 
 def _syntax(place: Place) -> Syntax:
-    if place.part == "rules":
-        return "markdown"
     return "toml" if place.path.suffix == ".toml" else "jsonc" if place.agent == "opencode" else "json"
 
 

@@ -11,7 +11,7 @@ import typer
 from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.memory import options
-from diary.cli.memory.options import Evidence, Global, Id, Importance, Restricted, Scope, Session, Tags, Workspace
+from diary.cli.memory.options import Evidence, Global, Id, Importance, Repo, Restricted, Scope, Session, Tags, Workspace
 from diary.cli.terminal import AsJson, opened, report, say
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput
@@ -38,9 +38,9 @@ class Filing:
     scope: Scope = None
     as_json: AsJson = False
 
-    def arguments(self, home: Home, source: str) -> dict[str, Any]:
-        origin = Origin(source, options.place(home, self.workspace, self.everywhere).name, self.session or None)
-        return {"origin": origin, "scope": self.scope, "restricted": self.restricted}
+    def origin(self, home: Home, source: str) -> Origin:
+        workspace = options.place(home, self.workspace, self.everywhere).name
+        return Origin(source, workspace, self.session or None, self.scope, self.restricted)
 
 
 def with_filing_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -76,7 +76,7 @@ def batch(filing: Filing, file: File) -> None:
     """Store several, all or none: a JSON array or JSON Lines of texts, or of {content, type, tags, importance}."""
     many = drafts.from_items(drafts.items(options.read(file, limits.INPUT_BYTES), options.name_of(file)))
     with opened() as home:
-        _several(memories.store(home, OWNER, many, **filing.arguments(home, "command")), filing.as_json)
+        _several(memories.store(home, OWNER, many, filing.origin(home, "command")), filing.as_json)
 
 
 @app.command("review", help="Note a reviewer's feedback, as a candidate.")
@@ -87,7 +87,7 @@ def learn(filing: Filing, ctx: typer.Context, text: Text, tags: Tags = "", evide
     said = options.text_of(text)
     with opened() as home:
         _one(
-            learning.correct(home, OWNER, said, tags=tags, evidence=evidence, **filing.arguments(home, source)),
+            learning.correct(home, OWNER, said, filing.origin(home, source), tags, evidence),
             filing.as_json,
         )
 
@@ -114,7 +114,7 @@ def extract(filing: Filing, file: File = "-") -> None:
     """Take candidates from a pasted conversation."""
     conversation = options.read(file, limits.INPUT_BYTES, "1 MB")
     with opened() as home:
-        _several(learning.extract(home, OWNER, conversation, **filing.arguments(home, "conversation")), filing.as_json)
+        _several(learning.extract(home, OWNER, conversation, filing.origin(home, "conversation")), filing.as_json)
 
 
 @app.command()
@@ -123,14 +123,12 @@ def summarize(filing: Filing, text: Text) -> None:
     """Save the summary of an agent session. A later one for the same --session replaces it."""
     summary = options.text_of(text)
     with opened() as home:
-        memory = memories.summarize(home, OWNER, summary, **filing.arguments(home, "command"))
+        memory = memories.summarize(home, OWNER, summary, filing.origin(home, "command"))
     report(filing.as_json, memory.as_json(), notices.summarized(memory))
 
 
 @app.command()
-def scan(
-    folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "", as_json: AsJson = False
-) -> None:
+def scan(folder: Repo = "", as_json: AsJson = False) -> None:
     """Learn a repo's package manager, commands and written rules."""
     with opened() as home:
         where = options.place(home, folder)
@@ -254,7 +252,7 @@ def link(
 
 def _save(filing: Filing, draft: Draft) -> None:
     with opened() as home:
-        _one(memories.store(home, OWNER, [draft], **filing.arguments(home, "command"))[0], filing.as_json)
+        _one(memories.store(home, OWNER, [draft], filing.origin(home, "command"))[0], filing.as_json)
 
 
 def _one(settled: Settled, as_json: bool) -> None:

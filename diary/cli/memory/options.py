@@ -28,6 +28,7 @@ Evidence = Annotated[str, typer.Option(help="Where it comes from: a file, a revi
 Importance = Annotated[int | None, typer.Option(help="From 1 to 10.")]
 Restricted = Annotated[bool | None, typer.Option("--restricted/--unrestricted", help="Hide it from agents, or not.")]
 Scope = Annotated[str | None, typer.Option(help="A collaborator's space.")]
+Repo = Annotated[str, typer.Argument(help="The repo. Default: this one.")]
 Budget = Annotated[int, typer.Option(help="The most tokens that the pack may take.")]
 
 

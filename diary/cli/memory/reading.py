@@ -10,7 +10,7 @@ from diary.access.caller import ALL_SCOPES, OWNER
 from diary.agent_context import evaluation, packs
 from diary.backup import upkeep as daily_upkeep
 from diary.cli.memory import options
-from diary.cli.memory.options import Budget, Global, Id, Scope, Workspace
+from diary.cli.memory.options import Budget, Global, Id, Repo, Scope, Workspace
 from diary.cli.terminal import AsJson, opened, report, say
 from diary.errors import BadInput
 from diary.home import Home
@@ -117,11 +117,7 @@ def compile(
 
 
 @app.command()
-def publish(
-    folder: Annotated[str, typer.Argument(help="The repo. Default: this one.")] = "",
-    budget: Budget = packs.BUDGET,
-    as_json: AsJson = False,
-) -> None:
+def publish(folder: Repo = "", budget: Budget = packs.BUDGET, as_json: AsJson = False) -> None:
     """Write the repo's context pack to .recall/context.md, at the coding level."""
     with opened() as home:
         file, pack = packs.publish(home, OWNER, options.place(home, folder), budget)
