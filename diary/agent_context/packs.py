@@ -88,7 +88,7 @@ def compile_pack(
     scope: str | None = None,
     counts_as_use: bool = True,
 ) -> Pack:
-    """For a workspace, or with `prompt` for that task. Unlike a hook, it asks the model too."""
+    """Build the pack for a workspace, or with `prompt` for that task. Unlike a hook, it asks the model too."""
     reader, now = caller.lowered(scope), home.clock()
     limits.check_query(prompt)
     drafts.checked_workspace(workspace)
@@ -109,7 +109,7 @@ def compile_pack(
 def for_workspace(
     conn: Connection, reader: Caller, workspace: str | None, now: datetime, budget: int, shown: Collection[int] = ()
 ) -> Pack:
-    """The sections take turns, and rules take three, so that a hundred rules cannot crowd out the test command."""
+    """Build a workspace's pack. Sections alternate, three rules to a round, so rules cannot crowd out the rest."""
     among = _applying(reader, workspace)
     scanned = record.where(conn, among, memories.c.type == "command", memories.c.source == SCAN)
     if gone := {memory.id for memory in scanned} - {memory.id for memory in _without_ruled_out(conn, among, scanned)}:
@@ -152,7 +152,7 @@ def for_prompt(
 
 
 def mark_used(conn: Connection, pack: Pack, now: datetime) -> None:
-    """Only for a prompt's pack. If being shown at the start counted, the same few would be shown for ever."""
+    """Mark a prompt's memories as used. If a session's start counted too, the same few would be shown for ever."""
     ids = (memory.id for memory in pack.memories)
     conn.execute(update(memories).where(one_of(memories.c.id, ids)).values(used_at=now))
 
@@ -236,7 +236,7 @@ def _by_meaning(home: Home, reader: Caller, workspace: str | None, prompt: str) 
 
 
 def _unseen(pack: Pack, shown: Collection[int], budget: int) -> Pack:
-    """The best are chosen before those already shown are dropped, or asking again would dredge up weaker ones."""
+    """Drop what was shown already. The best are chosen first, or asking again would dredge up weaker ones."""
     new = [memory for memory in pack.memories if memory.id not in shown]
     activity.read("memory", *(memory.id for memory in new))
     return pack if new == pack.memories else _fit(new, len(new), budget)

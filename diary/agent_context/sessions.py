@@ -100,7 +100,7 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
 def queued_rule(
     home: Home, caller: Caller, origin: Origin, text: str, said_at: datetime, tags: str = "", evidence: str = ""
 ) -> Reply:
-    """Take a rule that a hook or a tool could not save when it was said."""
+    """Save a rule that a hook or a tool could not save when it was said."""
     try:
         learned = learning.capture_late(home, caller.lowered(), text, origin, said_at, WAIT_SECONDS, tags, evidence)
     except StoreError:
@@ -123,7 +123,7 @@ def end(home: Home, caller: Caller, origin: Origin, summary: str = "") -> Memory
 def recent(
     home: Home, caller: Caller, workspace: str | None, limit: int, offset: int = 0, scope: str | None = None
 ) -> list[Session]:
-    """Newest first."""
+    """List the agent sessions that the hooks have seen, newest first."""
     limits.check_page(limit, offset)
     chosen = select(agent_sessions).where(visible(caller, agent_sessions, scope))
     if workspace != drafts.EVERY:
@@ -135,6 +135,7 @@ def recent(
 
 
 def account(home: Home, caller: Caller, session_id: int) -> Account:
+    """Return a session with what it was told and what it learned."""
     own = agent_sessions.c.id == session_id, visible(caller, agent_sessions, caller.reach())
     with home.db.read() as conn:
         if (row := conn.execute(select(agent_sessions).where(*own)).first()) is None:
@@ -153,7 +154,7 @@ def account(home: Home, caller: Caller, session_id: int) -> Account:
 
 
 def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]:
-    """The workspaces that have past work."""
+    """List the workspaces that have past work."""
     names = select(transcript_messages.c.workspace).distinct().where(visible(caller, transcript_messages, scope))
     with home.db.read() as conn:
         return list(conn.scalars(names.order_by(transcript_messages.c.workspace).limit(limits.RESULTS)))
@@ -175,7 +176,7 @@ def _show_once(
     also: Collection[int] = (),
     is_use: bool = False,
 ) -> Pack:
-    """Choosing and noting are one transaction, so that of two hooks at once only one shows a memory."""
+    """Choose a pack and record it as shown, in one transaction, so that two hooks at once do not both show it."""
     now = home.clock()
     try:
         with home.db.write(wait=WAIT_SECONDS) as conn:
@@ -199,7 +200,7 @@ def _show_once(
 def _load_shown(
     conn: Connection, reader: Caller, origin: Origin, now: datetime, afresh: bool
 ) -> tuple[datetime, set[int]]:
-    """When the session's context began, and what it holds."""
+    """Return when the session's context began, and the memories that it holds."""
     own = agent_sessions.c.name == origin.session, visible(reader, agent_sessions)
     row = conn.execute(select(agent_sessions).where(*own)).first()
     if row is None:

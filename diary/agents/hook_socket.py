@@ -28,7 +28,7 @@ def address(folder: Path) -> str:
 
 
 def is_own_user(connection: socket.socket) -> bool:
-    """A socket that is a file is guarded by its private folder."""
+    """Whether the peer is the same user. A socket that is a file is guarded by its private folder instead."""
     if not ABSTRACT:
         return True
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
@@ -36,7 +36,7 @@ def is_own_user(connection: socket.socket) -> bool:
 
 
 def ask(folder: Path, request: dict[str, object]) -> dict[str, object] | None:
-    """None if no server answers."""
+    """Send a request to the home's running server, and return its answer. None if no server answers."""
     if not hasattr(socket, "AF_UNIX"):
         return None
     try:

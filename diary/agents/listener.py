@@ -23,7 +23,7 @@ REQUEST_SECONDS = 5.0
 
 @contextmanager
 def listening(home: Home) -> Iterator[None]:
-    """One server of a home listens. When it ends, another takes its place."""
+    """Answer hooks while the block runs. One server of a home listens, and another takes over when it ends."""
     stop = threading.Event()
     if hasattr(socket, "AF_UNIX"):
         threading.Thread(target=_listen, args=(home, stop), name="recall-hooks", daemon=True).start()
@@ -81,7 +81,7 @@ def _bound(home: Home) -> Iterator[socket.socket]:
 
 
 def _serve(home: Home, connection: socket.socket) -> None:
-    """Closing without an answer tells the hook to try by itself, as it must once a newer Recall is installed."""
+    """Answer one hook. Closing without an answer tells it to try by itself, as it must after an upgrade."""
     with connection, suppress(OSError):
         if not hook_socket.is_own_user(connection):
             return

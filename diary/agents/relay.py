@@ -1,4 +1,4 @@
-"""Gets a hook's request answered: by the remote server if there is one, else by a server running here, else itself."""
+"""Gets a hook's request answered, by a remote server, a local one or itself, and queues the rules that fail."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Json = dict[str, object]
 
 
 class Failure(Exception):
-    """Its message is for people, and holds nothing of the request."""
+    """A request failed. The message is for people, and holds nothing of the request."""
 
 
 class Refusal(Failure):
@@ -76,7 +76,7 @@ class Relay(ExitStack):
 
 
 def queue_rules(folder: Path, secret: str, where: Json, rules: list[str], said_ns: int) -> None:
-    """The same call twice leaves each rule once."""
+    """Write each rule to a file of the queue. The same call twice leaves each rule once."""
     from diary.files import private_folder, replace_text
 
     sender = _fingerprint(private_folder(folder), secret)
@@ -86,7 +86,8 @@ def queue_rules(folder: Path, secret: str, where: Json, rules: list[str], said_n
 
 
 def queued_rules(folder: Path, secret: str) -> Iterator[tuple[Path, Json]]:
-    """Each file and its request, oldest first. Only those said with this secret, which decides who may read them."""
+    """Yield each queued file and its request, oldest first, if it was said with this secret."""
+    # The secret decides who may read a rule.
     try:
         names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIX))  # noqa: PTH208 (glob is slow)
     except OSError:
@@ -105,7 +106,7 @@ def _described(answer: Json) -> str:
 
 
 def _remote(folder: Path) -> dict[str, str] | None:
-    """Read without pydantic, which is slow to import. Opening the home says what is wrong with a broken config."""
+    """Read `remote` from the config without pydantic, which is slow to import. None if it is missing or broken."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         remote = next(value for key, value in config.items() if key.lower() == "remote")
@@ -116,7 +117,7 @@ def _remote(folder: Path) -> dict[str, str] | None:
 
 
 def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
-    """No redirect is followed, since it would take the key along."""
+    """Post a request to the remote server. No redirect is followed, since it would take the key along."""
     import http.client
     from urllib.parse import urlsplit
 
@@ -158,7 +159,7 @@ def _post(remote: dict[str, str], path: str, secret: str, body: Json) -> Json:
 
 
 def _fingerprint(folder: Path, secret: str) -> str:
-    """As slow to guess a secret from as a password hash is."""
+    """Hash the secret with scrypt, so that it is as slow to guess from a queued file as from a password hash."""
     from hashlib import scrypt
 
     salt = os.fsencode(folder.resolve())

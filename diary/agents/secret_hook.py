@@ -13,7 +13,7 @@ TOOLS = ("diary", "diary_search", "diary_day", "health", "memory", "memory_searc
 
 
 def own_secret() -> str:
-    """Empty if there is none."""
+    """Return the secret from the environment, or else from its file. Empty if there is none."""
     return exported_secret() or saved_secret()
 
 

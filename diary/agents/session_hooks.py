@@ -29,7 +29,7 @@ def run(name: str, words: list[str], read_event: Callable[[], Json | None]) -> N
     said_ns = time.time_ns()
 
     def report(problem: str, temporary: bool = True) -> None:
-        """Nobody reads a hook's stderr, so a person whose rule is not saved is told in the session."""
+        """Print a problem, and tell the person in the session if their rule is not saved: nobody reads stderr."""
         with suppress(Exception):
             print(f"recall: {problem}", file=sys.stderr, flush=True)
             if name == "prompt" and _prompt(event):
@@ -56,7 +56,7 @@ def _print(output: Json) -> None:
 
 
 def _unsaved(event: Json, said_ns: int, problem: str, temporary: bool) -> Json:
-    """The answer to a prompt that Recall did not take. If the trouble may pass, the prompt's rules are queued."""
+    """Answer a prompt that Recall did not take. If the problem is temporary, queue the prompt's rules."""
     from diary.memory.capture import prompts
 
     secret = own_secret()
@@ -82,7 +82,7 @@ def _give_up(report: Callable[[str], None]) -> None:
 
 
 def _agent(event: Json) -> str:
-    """Cursor and Copilot also run the hooks in Claude Code's settings, with input of their own."""
+    """Tell the agent by its event's fields, since Cursor and Copilot also run the hooks in Claude Code's settings."""
     return "cursor" if "conversation_id" in event else "copilot" if "sessionId" in event else "claude"
 
 
@@ -119,7 +119,7 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
 
 
 def _hand_in_queued(recall: relay.Relay, secret: str) -> list[object]:
-    """Returns the notices. A file goes only once its rule is saved, and a rule that comes twice counts once."""
+    """Send the queued rules, and return the notices. A file goes once its rule is saved; a repeat counts once."""
     notices = []
     for file, body in relay.queued_rules(relay.home_folder(), secret):
         with suppress(relay.Refusal):
@@ -136,7 +136,7 @@ def _masked(secret: str, prompt: str) -> str:
 
 
 def _prompt(event: Json) -> str:
-    """Inside a subagent, the prompt is another agent's and not the person's."""
+    """Return the person's prompt. Empty inside a subagent, where the prompt is another agent's."""
     return "" if event.get("agent_id") else _text(event, "prompt").strip()
 
 

@@ -17,8 +17,8 @@ from diary.agents.setup.launch import KEY_VARIABLE
 from diary.agents.setup.run import Report
 from diary.cli.terminal import PORT, AsJson, opened, say, say_json
 from diary.config import ConfigFile, Remote, home_folder
-from diary.words import counted
 from diary.errors import BadInput, RecallError
+from diary.words import counted
 
 service = typer.Typer(help="The HTTP server as a systemd user unit or a launchd agent.", no_args_is_help=True)
 
@@ -155,7 +155,7 @@ def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
 
 
 def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
-    """The coding secret, where the diary wants one and the hooks have none."""
+    """Get the coding secret from the environment, or ask for it if the diary wants one and the hooks have none."""
     config, secret = ConfigFile(folder).current(), exported_secret()
     wanted = config.secret_hashes and (local or not config.remote)
     if not (wanted and may_ask and sys.stdin.isatty()) or secret or level.opens(config, saved_secret()):

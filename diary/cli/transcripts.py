@@ -210,14 +210,14 @@ def _only(home: Home, workspace: str) -> str | None:
 
 
 def _catch_up(home: Home) -> None:
-    """There may be no server to have done it."""
+    """Read what is new in the transcripts, since there may be no server to have done it."""
     with suppress(Timeout):
         if watcher.scan(home, progress, wait=2)["messages"]:
             _build_vectors(home, everything=False)
 
 
 def _build_vectors(home: Home, *, everything: bool) -> int:
-    """Returns how many passages still wait."""
+    """Embed a small backlog, or with `everything` any. Returns how many passages still wait."""
     waiting = home.search.later_backlog()
     if everything or waiting <= SMALL_BACKLOG:
         try:

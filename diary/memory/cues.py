@@ -40,7 +40,7 @@ _ADDRESS = re.compile(r"https?://\S+")
 
 
 def of_words(text: str) -> list[str]:
-    """Stems, in order and once each. Scripts without spaces give pairs of characters."""
+    """Return a text's stems, in order and once each. Scripts without spaces give pairs of characters."""
     words = terms.words(_ADDRESS.sub(" ", text))
     found = [languages.stem(word) for word in words if 1 < len(word) <= 40 and word not in _FILLER]
     found += [a + b for a, b in pairwise(words) if len(a + b) == 2 and min(a, b) >= "\u0e00"]
@@ -49,7 +49,7 @@ def of_words(text: str) -> list[str]:
 
 @cache
 def general() -> frozenset[str]:
-    """The stems of words that come up in work of every kind."""
+    """Return the stems of words that come up in work of every kind."""
     return frozenset(map(languages.stem, _GENERAL.split()))
 
 
@@ -58,7 +58,7 @@ def of_topics(text: str) -> list[str]:
 
 
 def of_wording(text: str) -> str:
-    """The same for texts that differ only in spacing and a last full stop, or the case of their first letter."""
+    """Hash a text, ignoring its spacing, a last full stop and the case of its first letter."""
     plain = " ".join(text.split()).rstrip(".!")
     return _WORDING + hashlib.sha256((plain[:1].lower() + plain[1:]).encode()).hexdigest()[:16]
 

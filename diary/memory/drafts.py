@@ -85,7 +85,7 @@ class Draft:
 
     @classmethod
     def from_json(cls, value: object) -> "Draft":
-        """A text, or an object with `content` and perhaps `type`, `tags`, `importance` and `evidence`."""
+        """Read a text, or an object with `content` and perhaps `type`, `tags`, `importance` and `evidence`."""
         if isinstance(value, str):
             return cls(value)
         given = checked(_Given, value, "A memory")
@@ -117,7 +117,7 @@ class Draft:
 
 
 def checked(shape: type[Shape], value: object, what: str) -> Shape:
-    """The error has the place and the cause, and never the value."""
+    """Validate a JSON value against a model. The error has the field and the cause, and never the value."""
     try:
         return shape.model_validate(value)
     except ValidationError as error:
@@ -130,7 +130,7 @@ def checked(shape: type[Shape], value: object, what: str) -> Shape:
 
 
 def items(text: str, what: str) -> Iterator[object]:
-    """Those of a JSON array, or of any JSON values one after another, as in JSON Lines."""
+    """Yield the items of a JSON array, or of any JSON values one after another, as in JSON Lines."""
     decoder, at = json.JSONDecoder(), 0
     while start := _NOT_BLANK.search(text, at):
         try:
@@ -161,7 +161,7 @@ def in_batch(number: int, error: BadInput) -> BadInput:
 
 
 def is_destructive(text: str, kind: str, *, inferred: bool = False) -> bool:
-    """A note or a gotcha that someone chose to save tells of a deletion, and orders none."""
+    """Whether it orders something destructive. A note or a gotcha that someone chose to save only tells of it."""
     return (inferred or kind in (*RULE_TYPES, "requirement")) and statements.of(text).destructive
 
 
@@ -173,7 +173,7 @@ def checked_text(text: str, name: str = "memory") -> str:
 
 
 def checked_remark(text: str, name: str) -> str:
-    """For what may be left out."""
+    """Check and mask a text that may be blank."""
     return checked_text(text, name) if text.strip() else ""
 
 
@@ -188,7 +188,7 @@ def checked_importance(importance: int) -> int:
 
 
 def checked_workspace(name: str | None) -> str | None:
-    """One workspace, or None for the global memories."""
+    """Check that the name is one workspace, or None for the global memories."""
     check_name(name, "workspace")
     if name == EVERY:
         raise BadInput("workspace='*' is for reading. Name one workspace, or say 'global'.")
@@ -196,7 +196,7 @@ def checked_workspace(name: str | None) -> str | None:
 
 
 def without_login(workspace: str) -> str:
-    """A remote may be given with its password or token. Masking would not do: it could give two workspaces one name."""
+    """Remove the password or token from a remote. Masking it could give two workspaces one name."""
     return _LOGIN.sub("", workspace)
 
 
@@ -206,6 +206,6 @@ def check_name(name: str | None, what: str) -> None:
 
 
 def _type_of(text: str) -> str:
-    """A note, unless most of it is orders."""
+    """Guess a text's type: a note, unless most of it is orders."""
     orders = [sentence.text for sentence in statements.sentences(text) if statements.is_order(sentence.own)]
     return statements.of(orders[0]).kind if 2 * sum(map(len, orders)) > len(text) else "note"

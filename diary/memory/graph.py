@@ -179,7 +179,7 @@ def said(text: str, is_rule: bool) -> Said:
 def draw(
     home: Home, caller: Caller, workspace: str | None, about: str = "", scope: str | None = None, offset: int = 0
 ) -> Graph:
-    """Of the active memories that apply in the workspace; with `about`, of those that name that thing.
+    """Draw the graph of the active memories that apply in the workspace; with `about`, of those that name it.
 
     A caller that pages through a name's memories gives its `offset`, so that the reading reaches that far.
     """
@@ -228,7 +228,7 @@ def _spellings(label: str) -> list[str]:
 
 
 def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
-    """A ban counts only when it is of names alone: "never run pytest in parallel" forbids one way of using it."""
+    """Split a sentence's names into the used and the banned. "Never run pytest in parallel" does not ban pytest."""
     rule = agreement.stance(sentence)
     banned = [name for name in here if any(_is_term(name, term) for term in rule.forbids)]
     used = [name for name in here if name not in banned and any(_is_term(name, term) for term in rule.favours)]
@@ -238,7 +238,7 @@ def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
 
 
 def _is_term(name: Name, term: str) -> bool:
-    """A stance holds stems."""
+    """Whether a stance's term, which is a stem, is this name."""
     word = _word(name)
     return word.startswith(term) and len(word) - len(term) <= (2 if len(term) > 2 else 0)
 
@@ -248,7 +248,7 @@ def _word(name: Name) -> str:
 
 
 def _known_in(text: str) -> Iterator[str]:
-    """A name that is an everyday word too counts in code, after a word that chooses, or beside a rival."""
+    """Yield the known names. An everyday word counts only in code, after a word that chooses, or beside a rival."""
     words = vocabulary.split_words(text)
     present = [word for word in dict.fromkeys(words) if word in _known()]
     marked = {fold(word) for word in re.findall(r"(?:`|(?<=[a-z,] )(?=[A-Z]))(\w+)", text)} if present else set()
@@ -275,7 +275,7 @@ def _said_by(memory: Memory) -> Said:
 
 
 def _naming(label: str) -> ColumnElement[bool]:
-    """By the words of a name, which reaches memories of any age. Some of these only have the words."""
+    """Select the memories, of any age, that have the words of a name. Some have the words and not the name."""
     having = select(memory_cues.c.memory_id)
     spelled = (
         and_(true(), *(memories.c.id.in_(having.where(memory_cues.c.cue == word)) for word in cues.of_words(form)[:4]))
@@ -285,7 +285,7 @@ def _naming(label: str) -> ColumnElement[bool]:
 
 
 def _overridden(among: ColumnElement[bool]) -> Select[int]:
-    """The global rules to which the workspace has an exception."""
+    """Select the global rules to which the workspace has an exception."""
     exceptions = select(memories.c.id).where(among).correlate(None)
     link = memory_links.c
     return select(link.to_id).where(link.relation == "overrides", link.from_id.in_(exceptions))

@@ -53,7 +53,7 @@ class Memories(Kind):
             reading.run.report.skip(reading.place, error)
 
     def finish(self, reading: Reading) -> None:
-        """Store all of an export's at once, since they link to each other."""
+        """Store all of an export's memories at once, since they link to each other."""
         run, incoming = reading.run, reading.held[self.name]
         uids = {item.memory.uid for item in incoming}
         with run.home.db.read() as conn:
@@ -76,7 +76,7 @@ class Memories(Kind):
         return Counter(removed=removed, kept=len(found) - removed)
 
     def unscope(self, line: Line) -> None:
-        """Only the scope goes, so that they are still there for agents."""
+        """Remove only the scope from a line, so that the memory is still there for agents."""
         if isinstance(memory := line.get("memory"), dict):
             for each in (memory, *(events if isinstance(events := memory.get("history"), list) else ())):
                 if isinstance(each, dict):
@@ -97,7 +97,7 @@ class Memories(Kind):
         return erase_memories(conn, ids, now)
 
     def versions(self) -> Iterator[Version]:
-        """A text is known by the event that brought it. The one that replaced it has its words, and so its readers."""
+        """Identify each event, and each text by the event that brought it. The next edit's event holds that text."""
         event, key = memory_events.c, memories.c["id", "created_at"]
         yield memory_events, memory_events.name, versions(memory_events, event.id, event.memory_id, event.at)
         rewords, brought = func.json_extract(event.before, "$.text").is_not(None), joined(event.id, event.at)
@@ -138,7 +138,7 @@ class Memories(Kind):
             learning.mark_rejected(conn, OWNER, record.load(conn, OWNER, number), now)
 
     def repair(self, conn: Connection, stale: ColumnElement[bool]) -> None:
-        """Reject those whose history says that they were."""
+        """Reject the memories whose history says that they were rejected."""
         event = memory_events.c
         judged = func.json_extract(event.before, "$.status").is_not(None)
         last = select(event.kind).where(event.memory_id == memories.c.id, judged).order_by(event.id.desc()).limit(1)

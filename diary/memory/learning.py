@@ -34,7 +34,7 @@ LEAST_CONFIDENCE = 0.4
 def correct(
     home: Home, caller: Caller, text: str, origin: Origin, tags: str = "", evidence: str = "", wait: float | None = None
 ) -> Settled:
-    """Kept whole, and explicit however it is worded. But a reviewer speaks of one change, so that rule is inferred."""
+    """Save a correction whole, as an explicit rule. A reviewer speaks of one change, so theirs is only a candidate."""
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
     return store(home, caller, [_draft(said, explicit, tags, evidence)], origin, wait)[0]
@@ -70,14 +70,14 @@ def capture_late(
 
 
 def extract(home: Home, caller: Caller, conversation: str, origin: Origin) -> list[Settled]:
-    """Nobody knows who said what in pasted text, so all of it is inferred."""
+    """Save the statements of a pasted conversation as candidates, since nobody knows who said what in it."""
     limits.check_text(conversation, "conversation")
     found = statements.in_conversation(conversation, enough=drafts.BATCH)
     return store(home, caller, [_draft(said, False) for said in found], origin)
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
-    """Put it in force, even if it was rejected or superseded. Only the owner undoes the owner's rejection."""
+    """Put a memory in force, even a rejected or superseded one. Only the owner undoes the owner's rejection."""
     with home.db.write() as conn:
         memory, now = load_untrashed(conn, caller, memory_id), home.clock()
         require_not_vetoed(conn, caller, memory)
@@ -87,7 +87,7 @@ def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
 
 
 def reject(home: Home, caller: Caller, memory_id: int) -> tuple[Memory, list[Memory]]:
-    """Undo it for good. Also returns what it had superseded, which is as it was before."""
+    """Reject a memory for good. Returns it, and those that it had superseded, which are as they were before."""
     with home.db.write() as conn:
         return mark_rejected(conn, caller, load_untrashed(conn, caller, memory_id), home.clock())
 
@@ -105,7 +105,7 @@ def mark_rejected(conn: Connection, caller: Caller, memory: Memory, now: datetim
 def outcome(
     home: Home, caller: Caller, memory_id: int, result: str, session: str | None = None, *, may_be_retry: bool = False
 ) -> Memory:
-    """Move the confidence. An agent session reports each result once, and a client's retry adds nothing."""
+    """Move a memory's confidence. An agent session reports each result once, and a client's retry adds nothing."""
     require_one_of(result, OUTCOMES, "outcome")
     drafts.check_name(session, "session id")
     with home.db.write() as conn:

@@ -110,7 +110,7 @@ def mask(text: str) -> str:
 
 
 def _after(cue: str, source: str, text: str, sought_in: str) -> Iterator[tuple[int, re.Match[str]]]:
-    """Each place of the cue at which the pattern follows it."""
+    """Yield each position of the cue at which the pattern follows it."""
     at = sought_in.find(cue)
     while at >= 0:
         found = _pattern(source).match(text, at + len(cue))
@@ -154,7 +154,7 @@ def _placed(text: str, lower: str) -> Iterator[_Span]:
 
 
 def _named(text: str, lower: str) -> Iterator[_Span]:
-    """Values given to a name such as `password` or `API_KEY`."""
+    """Find the values given to a name such as `password` or `API_KEY`."""
     for cue in _PASSWORDS + _KEYS:
         at = lower.find(cue)
         while at >= 0:

@@ -38,7 +38,7 @@ BY_GUEST = "By an agent or a collaborator."
 def store(
     home: Home, caller: Caller, batch: Sequence[Draft], origin: Origin, wait: float | None = None
 ) -> list[Settled]:
-    """All of them or none."""
+    """Save a batch of drafts, all or none, and return what became of each."""
     audience = audience_of_new(caller, origin.scope, origin.restricted, private=False)
     if len(batch) > drafts.BATCH:
         raise BadInput(f"A batch is over the limit of {drafts.BATCH} memories. Send fewer at a time.")
@@ -62,14 +62,14 @@ def store(
 
 
 def decision(what: str, reasons: str = "", alternatives: str = "") -> str:
-    """The text of a decision, which keeps its reasons and alternatives where search finds them."""
+    """Compose the text of a decision, which keeps its reasons and alternatives where search finds them."""
     drafts.checked_text(what, "decision")
     parts = [("", what), ("Reasons: ", reasons), ("Alternatives: ", alternatives)]
     return "\n".join(label + text.strip() for label, text in parts if text.strip())
 
 
 def summarize(home: Home, caller: Caller, text: str, origin: Origin) -> Memory:
-    """An agent session has one summary: a later one replaces it, and the earlier stays in its history."""
+    """Save an agent session's summary. A later one replaces it, and the earlier stays in its history."""
     audience = audience_of_new(caller, origin.scope, origin.restricted, private=False)
     new = Draft(text, "summary", key=record.summary_key(origin.session)).memory(audience, origin, home.clock())
     with home.db.write() as conn:
@@ -153,7 +153,7 @@ def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled
 
 
 def _revisions(history: Sequence[Event], memory: Memory) -> list[str]:
-    """Every text it has had, oldest first. Revision 1 is the first."""
+    """List every text that a memory has had, oldest first. Revision 1 is the first."""
     return [*(event.before["text"] for event in history if event.before and "text" in event.before), memory.text]
 
 
@@ -211,7 +211,7 @@ def link(home: Home, caller: Caller, memory_id: int, to: int, relation: str = RE
 
 
 def erase_memories(conn: Connection, ids: Sequence[int], now: datetime) -> int:
-    """For good, with their history, links and passages. Returns how many there were."""
+    """Erase memories for good, with their history, links and passages. Returns how many there were."""
     bury(conn, memories, ids)
     freed = [old for memory in record.in_order(conn, ids) for old in supersession.losers(conn, memory)]
     erased = 0
@@ -231,7 +231,7 @@ def load_untrashed(conn: Connection, caller: Caller, memory_id: int) -> Memory:
 
 
 def vetoed(conn: Connection, caller: Caller, memory: Memory) -> bool:
-    """Whether it stands rejected by the owner."""
+    """Whether the owner has rejected the memory, and it still is rejected."""
     if memory.status != REJECTED:
         return False
     verdicts = [event.text for event in record.history(conn, caller, memory.id) if event.kind == REJECTED]
@@ -245,7 +245,7 @@ def require_not_vetoed(conn: Connection, caller: Caller, memory: Memory) -> None
 
 
 def reapply(conn: Connection, home: Home, memory: Memory) -> Settled:
-    """What comes back into force, or changes while in force, is the newest word on its subject."""
+    """Let a memory that is back in force, or has changed while in force, supersede its opposites."""
     if not memory.in_force:
         return Settled(memory, "known")
     supersession.detach(conn, memory)

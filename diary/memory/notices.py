@@ -1,4 +1,4 @@
-"""What became of something remembered, in the words that the tool, the command and the hook share."""
+"""Short texts that the tools, commands and hooks share: what became of a memory, and the guidance for agents."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ def place(memory: Memory) -> str:
 
 
 def of(settled: Settled, *, by_tool: bool = True) -> str:
-    """One line. A superseded memory is only named, so that its words do not reach an agent again."""
+    """Say in one line what became of a memory. One that it superseded is only named, lest its words reach an agent."""
     memory = settled.memory
     name = f'Memory #{memory.id} "{one_line(memory.text, 160)}"'
     if settled.outcome == "rejected":
@@ -50,7 +50,7 @@ def as_json(settled: Settled) -> dict[str, object]:
 
 
 def superseding(settled: Settled) -> str:
-    """What it did to other memories, with a leading space, or nothing."""
+    """Say what it superseded and brought back, with a leading space. Empty if it did neither."""
     gone = ", ".join(f"#{old.id}" for old in settled.superseded)
     back = ", ".join(f"#{old.id}" for old in settled.reinstated if old.status == ACTIVE)
     return (f" It supersedes {gone}." if gone else "") + (f" Active again: {back}." if back else "")
@@ -66,7 +66,7 @@ def linked(memory_id: int, relation: str, target: Memory) -> str:
 
 
 def briefly(settled: Settled) -> str:
-    """For one of many."""
+    """Describe one memory of a batch in a short line."""
     memory = settled.memory
     state = {"known": "already known", "rejected": "rejected before"}.get(settled.outcome, memory.status)
     return f"Memory #{memory.id} ({memory.type}, {state}): {one_line(memory.text, 50)}{superseding(settled)}"

@@ -35,19 +35,19 @@ class Place:
         return self.name, self.root
 
     def to_read(self, asked: str) -> str | None:
-        """A client that works in no repo, and has named none, asks about them all."""
+        """Return the workspace to read: all of them, for a client that works in no repo and has named none."""
         return self.name if self.name or asked else drafts.EVERY
 
 
 def short(workspace: str | None) -> str:
-    """A workspace as the pages show it: the last two parts of a remote or a path."""
+    """Shorten a workspace as the pages show it: to the last two parts of a remote or a path."""
     if workspace in (None, drafts.GLOBAL):
         return EVERYWHERE
     return "/".join(str(workspace).rstrip("/").split("/")[-2:]) or str(workspace)
 
 
 def find(home: Home, caller: Caller, asked: str | None, folder: Path | None) -> Place:
-    """Like `resolve`, but a short name such as acme/shop means the one known workspace that is shown so."""
+    """Resolve a workspace, where a short name such as acme/shop means the one known workspace that is shown so."""
     place = resolve(asked, folder)
     if place.root or not place.name or place.name.count("/") != 1:
         return place
@@ -66,7 +66,7 @@ def find(home: Home, caller: Caller, asked: str | None, folder: Path | None) -> 
 
 
 def resolve(asked: str | None, folder: Path | None) -> Place:
-    """`folder` is where a local caller works. Without it, `asked` is only ever a name."""
+    """Turn a name, remote or path into a workspace. Without a local caller's `folder`, it is never read as a path."""
     asked = (asked or "").strip()
     drafts.check_name(asked, "workspace")
     asked = drafts.without_login(asked)

@@ -100,7 +100,7 @@ class Adopted:
 def records(
     home: Home, caller: Caller, scope: str | None = None, workspace: str | None = drafts.EVERY
 ) -> Generator[dict[str, Any]]:
-    """Every memory that the caller sees, forgotten ones too, oldest first. `scope` is as `visible` takes it."""
+    """Yield every memory that the caller sees, forgotten too, oldest first. `scope` is as `visible` takes it."""
     seen = visible(caller, memories, scope)
     if workspace != drafts.EVERY:
         seen &= memories.c.workspace == workspace
@@ -111,7 +111,7 @@ def records(
 
 
 def check(home: Home, caller: Caller, value: object, what: str = "The memory") -> Incoming:
-    """Raises `BadInput`. What a lesser caller brings lands in their own space, whatever the record says."""
+    """Validate a record, or raise `BadInput`. A lesser caller's lands in their own space, whatever it says."""
     given = drafts.checked(_Record, value, what)
     own = None if caller.privileged else Audience(caller.scope, False)
     if given.reopen is None and not own:
@@ -157,7 +157,7 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
 
 
 def import_text(home: Home, caller: Caller, text: str, what: str) -> Adopted:
-    """JSON Lines or a JSON array. One bad record stops it before anything is added."""
+    """Import JSON Lines or a JSON array. One bad record stops it before anything is added."""
     values = enumerate(drafts.items(text, what), 1)
     incoming = [check(home, caller, value, f"Nothing was imported. Record {number}") for number, value in values]
     if not incoming:

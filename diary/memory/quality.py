@@ -55,7 +55,7 @@ class Quality:
 
 
 def assess(home: Home, caller: Caller, workspace: str | None, scope: str | None = None) -> Quality:
-    """Over the workspace's memories and the global ones."""
+    """Assess the workspace's memories together with the global ones."""
     drafts.checked_workspace(workspace)
     seen = visible(caller, memories, scope)
     with home.db.read() as conn:
@@ -102,7 +102,7 @@ def _soundness(active: list[Memory], outcomes: dict[str, int], pairs: list[tuple
 
 
 def _contradictions(conn: Connection, rules: list[Memory]) -> list[tuple[Memory, Memory]]:
-    """A workspace's exception to a global rule is none."""
+    """Find the pairs of rules that say the opposite, except a global rule and a workspace's exception to it."""
     by_key: dict[str, list[int]] = defaultdict(list)
     for at, rule in enumerate(rules):
         for key in agreement.keys(rule.text):

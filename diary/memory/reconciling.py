@@ -51,7 +51,7 @@ class Settled:
 
 
 def stage(conn: Connection, among: ColumnElement[bool], workspace: str | None) -> Stage:
-    """What a scan finds does not count: it says nothing of how much the person has taught."""
+    """Tell a workspace's stage by how many memories the person has taught. What a scan finds does not count."""
     taught = select(memories.c.id).where(
         among, memories.c.workspace == workspace, record.IN_FORCE, memories.c.source != SCAN
     )
@@ -60,6 +60,7 @@ def stage(conn: Connection, among: ColumnElement[bool], workspace: str | None) -
 
 
 def settle(conn: Connection, new: Memory, said: Event, *, everywhere: bool = False) -> Settled:
+    """Add a new memory, or merge it into the one that it repeats."""
     same, opposed = rivals(conn, new)
     repeated = [old for old in same if _makes_redundant(old, new, opposed)]
     if repeated:
@@ -79,7 +80,7 @@ def settle(conn: Connection, new: Memory, said: Event, *, everywhere: bool = Fal
 
 
 def rivals(conn: Connection, memory: Memory) -> tuple[list[Memory], list[Memory]]:
-    """Those that say the same, and those that say the opposite, wherever `memory` would apply."""
+    """Find the memories that say the same, and those that say the opposite, wherever `memory` would apply."""
     is_rule, wording = memory.type in CHOICE_TYPES, cues.of_wording(memory.text)
     near = (
         select(memory_cues.c.memory_id)
@@ -118,7 +119,7 @@ def rivals(conn: Connection, memory: Memory) -> tuple[list[Memory], list[Memory]
 def prevail(
     conn: Connection, winner: Memory, opposed: list[Memory], now: datetime, everywhere: bool = False
 ) -> tuple[Memory, ...]:
-    """The newer word supersedes the older. Between a workspace and the global rules, the workspace keeps its own."""
+    """Supersede the winner's opposites. Against a global rule, a workspace's own stays as an exception."""
     superseded = []
     for old in opposed:
         if old.source == winner.source == SCAN:

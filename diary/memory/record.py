@@ -120,7 +120,7 @@ def type_named(name: str) -> str:
 
 
 def of_audience(audience: Audience) -> ColumnElement[bool]:
-    """Repeats and reversals are sought among those with the very same readers, so they tell nobody anything new."""
+    """Select the memories with exactly these readers. A repeat or reversal among them tells nobody anything new."""
     return and_(memories.c.scope == audience.scope, memories.c.restricted == audience.restricted)
 
 
@@ -135,7 +135,7 @@ def load(conn: Connection, caller: Caller, memory_id: int) -> Memory:
 
 
 def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
-    """Oldest first."""
+    """Load the memories that match, oldest first."""
     return [Memory.from_row(row) for row in conn.execute(select(memories).where(*conditions).order_by(memories.c.id))]
 
 
@@ -144,7 +144,7 @@ def summary_key(session: str | None) -> str | None:
 
 
 def summaries(conn: Connection, session: str | None, among: ColumnElement[bool]) -> list[Memory]:
-    """Those of an agent session that are not forgotten."""
+    """Load an agent session's summaries that are not forgotten."""
     return where(conn, memories.c.key == summary_key(session), among, NOT_TRASHED) if session else []
 
 

@@ -28,14 +28,14 @@ _BY_TOPIC = (*RULE_TYPES, "gotcha", "decision", "pattern", "requirement")
 
 
 def weight(now: datetime) -> ColumnElement[float]:
-    """From 0 to 1. Disuse takes away up to half."""
+    """Weigh a memory from 0 to 1, by confidence and importance. Disuse takes away up to half."""
     idle = func.max(func.julianday(literal(now, Instant)) - func.julianday(memories.c.used_at), 0, type_=Float)
     freshness = 0.5 + 0.5 / (1.0 + idle / HALF_LIFE_DAYS)
     return memories.c.confidence * (memories.c.importance + 5) / 15.0 * freshness
 
 
 def about(conn: Connection, among: ColumnElement[bool], prompt: str, now: datetime) -> list[int]:
-    """The ids of the relevant ones, best first. Every count comes from `among`, so what is hidden moves nothing."""
+    """Rank the ids of the memories that a prompt is about. All counts come from `among`, so nothing hidden tells."""
     prompt = prompt[:PROMPT_CHARS]
     words, topics = cues.of_words(prompt), set(cues.of_topics(prompt))
     chosen = memories.c.id == memory_cues.c.memory_id

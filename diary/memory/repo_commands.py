@@ -84,7 +84,7 @@ class Tree:
         return path if path.is_relative_to(self.root) and ".git" not in path.relative_to(self.root).parts else None
 
     def first(self, *names: str) -> str | None:
-        """The first of these that is a file."""
+        """Return the first of these names that is a file."""
         # Path.is_file raises where a folder may not be read.
         return next((name for name in names if (path := self._inside(name)) and os.path.isfile(path)), None)  # noqa: PTH113
 
@@ -147,7 +147,7 @@ def commands(tree: Tree) -> Iterator[Command]:
 
 
 def _section(data: object, *path: str) -> dict[str, Any]:
-    """The table at a path in parsed data; empty if something else is there."""
+    """Return the table at a path in parsed data; empty if something else is there."""
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
@@ -188,7 +188,7 @@ def _entry_points(tree: Tree) -> Iterator[Command]:
 
 
 def _ci_lines(tree: Tree) -> Iterator[tuple[str, str]]:
-    """Each plain command line in the CI files, with its file. Lines with variables mean nothing outside CI."""
+    """Yield each plain command line in the CI files, with its file. Lines with variables mean nothing outside CI."""
     workflows = [name for name in tree.names(".github/workflows") if name.endswith((".yml", ".yaml"))]
     workflows.sort(key=lambda name: not name.startswith(("ci", "test", "main", "lint", "check")))
     for file in (*(f".github/workflows/{name}" for name in workflows[:10]), ".gitlab-ci.yml", ".circleci/config.yml"):

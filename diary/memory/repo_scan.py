@@ -80,7 +80,7 @@ class Finding:
 
 
 def scan(folder: str | Path) -> tuple[list[Finding], list[str]]:
-    """The findings, and a sentence on each manifest that could not be parsed."""
+    """Return a repo's findings, and a sentence on each manifest that could not be parsed."""
     tree = Tree(Path(os.path.realpath(folder)))
     found = list(commands(tree))
     mixed = len({command.ecosystem for command in found if not command.folder} - {""}) > 1
@@ -126,7 +126,7 @@ def _in_file(tree: Tree, file: str, for_agents: bool) -> Iterator[Finding]:
 
 
 def _as_rule(said: str, block: _Block, for_agents: bool) -> str:
-    """With the words above it, where it would say something else without them."""
+    """Return a statement as a rule, with its heading where that changes its meaning. Empty if it is no rule."""
     leads = [_plain(lead).strip(":* ") for lead in (block.heading, block.parent) if lead and block.listed]
     if not _FORBIDS.match(said) and (
         forbidding := [at for at, lead in enumerate(leads) if _FORBIDDING.match(lead[:200])]
@@ -140,7 +140,7 @@ def _as_rule(said: str, block: _Block, for_agents: bool) -> str:
 
 
 def _blocks(text: str, wrapped: bool) -> list[_Block]:
-    """Paragraphs and list items, without headings, code, tables, comments and Recall's own block."""
+    """Split text into paragraphs and list items, without headings, code, tables, comments and Recall's own block."""
     blocks: list[_Block] = []
     heading, closer, is_open = "", "", False
     section, parent, parent_indent = "", "", 0
@@ -187,7 +187,7 @@ def _plain(text: str) -> str:
 
 
 def _statements(block: _Block) -> Iterator[str]:
-    """A short list item is one rule with its reason. Anything else is read by the sentence."""
+    """Split a block into sentences. A short list item stays whole, as one rule with its reason."""
     text = _plain(block.text)
     parts = [text] if block.listed and len(text) <= 240 else [sentence.text for sentence in statements.split(text)]
     for part in parts:

@@ -93,7 +93,7 @@ def links(conn: Connection, caller: Caller, memory_id: int) -> list[Link]:
 
 
 def workspace_counts(home: Home, caller: Caller, scope: str | None = None) -> dict[str | None, int]:
-    """How many active memories and candidates each has."""
+    """Count each workspace's active memories and candidates."""
     with home.db.read() as conn:
         among = condition(conn, caller, Selection(scope=scope), home.now())
         counts = select(memories.c.workspace, func.count()).where(among).group_by(memories.c.workspace)
@@ -101,7 +101,7 @@ def workspace_counts(home: Home, caller: Caller, scope: str | None = None) -> di
 
 
 def listed(home: Home, caller: Caller, selection: Selection, limit: int, offset: int = 0) -> Found:
-    """Newest first."""
+    """List the selected memories, newest first."""
     limits.check_page(limit, offset)
     now = home.now()
     with home.db.read() as conn:
@@ -120,7 +120,7 @@ def newest(conn: Connection, *conditions: ColumnElement[bool], most: int = 0) ->
 def search_memories(
     home: Home, caller: Caller, question: str, selection: Selection, limit: int, offset: int = 0
 ) -> Found:
-    """Best first: by the search index and by topic together, and a little by weight."""
+    """Find memories by question, best first: by the search index and by topic together, and a little by weight."""
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():

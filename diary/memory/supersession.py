@@ -1,4 +1,4 @@
-"""Keeps a superseded memory off only while a memory in force, which all its readers can see, supersedes it."""
+"""Keeps a memory superseded only while its readers get its successor, and restricts a private session's memories."""
 
 from collections import deque
 from collections.abc import Collection, Iterable
@@ -35,7 +35,7 @@ def covers(winner: Memory, loser: Memory) -> bool:
 
 
 def losers(conn: Connection, winner: Memory) -> list[Memory]:
-    """Those that it is linked to as their successor, newest first."""
+    """Load the memories that `winner` is linked to supersede, newest first."""
     ids = select(_LINK.to_id).where(_SUPERSEDES, _LINK.from_id == winner.id)
     return record.where(conn, memories.c.id.in_(ids))[::-1]
 
@@ -77,7 +77,7 @@ def unlink_reworded(conn: Connection, old: Memory, new: Memory, *, reverted: boo
 
 
 def release(conn: Connection, changed: Memory, now: datetime) -> list[Memory]:
-    """Call it once a memory has left force, its readers or its workspace. Returns those that came back."""
+    """Reinstate what a memory superseded, once it has left force, its readers or its workspace. Returns those."""
     itself = [changed] if _winners(conn, changed) else []
     return reinstate(conn, [*itself, *losers(conn, changed)], now)
 
@@ -89,7 +89,7 @@ def release_all(conn: Connection, now: datetime) -> list[Memory]:
 
 
 def reinstate(conn: Connection, doubtful: Iterable[Memory], now: datetime) -> list[Memory]:
-    """Bring back those of them, and of their predecessors, that nothing holds off. Returns them."""
+    """Bring back those of these memories, and of their predecessors, that nothing supersedes now. Returns them."""
     waiting, seen, back = deque(memory.id for memory in doubtful), set(), []
     while waiting:
         if (number := waiting.popleft()) in seen:
@@ -124,7 +124,7 @@ def is_confirmation(event: Event) -> bool:
 
 
 def withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
-    """For what was just saved, since its transcript may not be read again. Says whether the session is restricted."""
+    """Restrict what a session just saved if it is restricted, and say whether. Its transcript may not be read again."""
     if reason := conn.scalar(select(sessions.c.reason).where(sessions.c.name == name)):
         withdraw(conn, [name], now)
     return bool(reason)
@@ -171,7 +171,7 @@ def _is_held_off(conn: Connection, memory: Memory) -> bool:
 
 
 def _bring_back(conn: Connection, memory: Memory, now: datetime) -> Memory:
-    """It stays off if its opposite has been taught since. It outranks what a scan has found since."""
+    """Reinstate a memory, unless its opposite has been taught since. It outranks what a scan has found since."""
     opposed = [rival for rival in reconciling.rivals(conn, memory)[1] if rival.status == ACTIVE]
     for rival in opposed:
         if rival.source != SCAN and rival.workspace == memory.workspace:
@@ -196,7 +196,7 @@ def _switching_off(conn: Connection, memory: Memory) -> Event | None:
 
 
 def _made_from(conn: Connection, memory: Memory) -> list[Memory]:
-    """The answers to upkeep tasks that hold what it says, and the answers made of those."""
+    """Find the answers to upkeep tasks that hold what a memory says, and the answers made of those."""
     found, latest = dict[int, Memory](), [memory.id]
     while latest:
         made = select(_LINK.from_id).where(

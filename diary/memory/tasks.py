@@ -111,7 +111,7 @@ def pending(home: Home, caller: Caller, workspace: str | None, scope: str | None
 
 
 def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory, Task]:
-    """The answer is a new memory with the originals' readers. It supersedes them, unless it sums up a session."""
+    """Save an answer as a memory with the originals' readers. It supersedes them, unless it sums up a session."""
     now = home.clock()
     with home.db.write() as conn:
         task = _load_task(conn, caller, task_id)
@@ -136,7 +136,7 @@ def answer(home: Home, caller: Caller, task_id: str, text: str) -> tuple[Memory,
 
 
 def skip(home: Home, caller: Caller, task_id: str) -> Task:
-    """It is not offered again unless its originals change."""
+    """Mark a task as skipped. It is not offered again unless its originals change."""
     with home.db.write() as conn:
         task = _load_task(conn, caller, task_id)
         for old in task.originals:
@@ -145,7 +145,7 @@ def skip(home: Home, caller: Caller, task_id: str) -> Task:
 
 
 def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
-    """Forgets an answer. Returns the originals that are active again."""
+    """Forget an answer. Returns the originals that are active again."""
     with home.db.write() as conn:
         memory, now = load_untrashed(conn, caller, memory_id), home.clock()
         if memory.source != record.FROM_TASK:
@@ -156,7 +156,7 @@ def undo(home: Home, caller: Caller, memory_id: int) -> list[Memory]:
 
 
 def _duplicate_groups(pool: Sequence[Memory]) -> Iterator[list[Memory]]:
-    """Each is alike throughout, and no memory is in two."""
+    """Group near-duplicates, so that all of a group are alike, and no memory is in two."""
     having: dict[str, list[int]] = defaultdict(list)
     for at, memory in enumerate(pool):
         for word in sorted(_features(memory.text).words) if len(memory.text) <= LONGEST else ():
@@ -176,6 +176,7 @@ def _duplicate_groups(pool: Sequence[Memory]) -> Iterator[list[Memory]]:
 
 
 def _alike(one: Memory, other: Memory) -> bool:
+    """Whether two memories are near-duplicates. Shared words are not enough: opposites share nearly all."""
     if one.type != other.type or max(len(one.text), len(other.text)) > LONGEST:
         return False
     a, b = _features(one.text), _features(other.text)
@@ -217,7 +218,7 @@ def _features(text: str) -> _Features:
 
 
 def _offered(conn: Connection, pool: Sequence[Memory], now: datetime) -> Iterator[Task]:
-    """`pool` has one workspace and one audience."""
+    """Yield the tasks in a pool of memories that have one workspace and one audience."""
     events = _events(conn, pool, STATED, ANSWERED, SKIPPED)
     settled = {event.text for _, event in events if event.kind != STATED}
     summaries = sorted((memory for memory in pool if memory.type == "summary"), key=lambda memory: memory.saved_at)
@@ -246,7 +247,7 @@ def _fitting(group: Sequence[Memory]) -> list[Memory]:
 
 
 def _load_task(conn: Connection, caller: Caller, task_id: str) -> Task:
-    """Anyone can work out an id, so all that made it a task is checked again."""
+    """Load the task that an id names. Anyone can work out an id, so all that made it a task is checked again."""
     if not (parts := _ID.fullmatch(task_id.strip())):
         raise BadInput(f"{quoted(task_id)} is not a task. List the tasks to get one.")
     ids = sorted({int(number) for number in parts[2].split("-")[1:]})
@@ -270,7 +271,7 @@ def _can_merge(memory: Memory) -> bool:
 
 
 def _merged(conn: Connection, task: Task, new: Memory) -> Memory:
-    """A merge rewords. It is no way to turn a rule round, or to bring in one that would need the user's word."""
+    """Check that a merge only rewords its originals, and give it their tags, importance and confidence."""
     originals = task.originals
     if new.destructive:
         raise BadInput("The answer is a destructive rule, and the originals are not. Keep to what they say.")
@@ -292,7 +293,7 @@ def _merged(conn: Connection, task: Task, new: Memory) -> Memory:
 
 
 def _inherit_links(conn: Connection, task: Task, old: Memory, new: Memory) -> None:
-    """Above all `overrides`, without which the global rule that an original hid would be back."""
+    """Copy an original's links to the answer. Without `overrides`, a global rule that it hid would be back."""
     # The least caller who can read the original.
     reader = (
         OWNER if old.audience.restricted else Caller(Level.SCOPED, scope) if (scope := old.audience.scope) else CODING
@@ -304,7 +305,7 @@ def _inherit_links(conn: Connection, task: Task, old: Memory, new: Memory) -> No
 
 
 def _unsummarised(conn: Connection, task: Task) -> str:
-    """The agent session that stated all the originals."""
+    """Find the agent session that stated all the originals, and has no summary."""
     stating: dict[str, set[int]] = defaultdict(set)
     for number, event in _events(conn, task.originals, STATED):
         if event.session:
@@ -317,7 +318,7 @@ def _unsummarised(conn: Connection, task: Task) -> str:
 
 
 def _events(conn: Connection, pool: Sequence[Memory], *kinds: str) -> list[tuple[int, Event]]:
-    """Only those that every reader of these memories may see."""
+    """Load the events of these kinds that every reader of the memories may see."""
     event, audience = memory_events.c, pool[0].audience
     readers = event.scope == audience.scope, event.restricted == audience.restricted
     return record.events(conn, one_of(event.memory_id, (memory.id for memory in pool)), event.kind.in_(kinds), *readers)

@@ -64,7 +64,7 @@ class Excerpt:
 
 @dataclass
 class Sources:
-    """Those that have a topic, newest first."""
+    """The memories and sessions that have a topic, newest first."""
 
     memories: dict[int, Memory] = field(default_factory=dict)
     sessions: dict[int, Excerpt] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class _Candidate:
 
     @property
     def label(self) -> str:
-        """A capital stays only if it is always there."""
+        """The usual spelling, with a capital only if that is always there."""
         usual = self.labels.most_common(1)[0][0]
         return self.named or (usual.lower() if any(label.islower() for label in self.labels) else usual)
 
@@ -141,14 +141,14 @@ def of(home: Home, caller: Caller, workspace: str | None, scope: str | None = No
 
 
 def sources_of(home: Home, caller: Caller, workspace: str | None, label: str, scope: str | None = None) -> Sources:
-    """The very memories and sessions that the map counts for a topic."""
+    """Return the memories and sessions that the map counts for a topic."""
     limits.check_query(label)
     return _candidates(*_read(home, caller, workspace, scope))[_key(label)].sources
 
 
 @lru_cache(maxsize=2048)
 def _phrases(text: str) -> tuple[Phrase, ...]:
-    """Every run of up to three telling words, except those that hold only words common to all software."""
+    """Find the phrases that could name a topic: up to three content words, not all of them common to all software."""
     tokens = _TOKEN.findall(_CODE.sub(" . ", text))
     found: list[Phrase] = []
     for telling, places in groupby(range(len(tokens)), lambda at: bool(_stem(tokens[at]))):
@@ -160,7 +160,7 @@ def _phrases(text: str) -> tuple[Phrase, ...]:
 
 @lru_cache(maxsize=2**15)
 def _stem(word: str) -> str:
-    """Empty for a word that cannot be part of a topic."""
+    """Stem a word. Empty for one that cannot be part of a topic."""
     plain = fold(word)
     if not (3 <= len(plain) <= 30 and plain.replace("-", "").isalpha()) or plain.endswith("ly"):
         return ""
@@ -193,7 +193,7 @@ def _is_general(word: str) -> bool:
 
 
 def _read(home: Home, caller: Caller, workspace: str | None, scope: str | None) -> tuple[list[Memory], list[Excerpt]]:
-    """The newest memories and messages. Global rules apply in a project, but are not what it is about."""
+    """Load the newest memories and messages. Global rules are left out: they are not what a project is about."""
     with home.db.read() as conn:
         among = search.condition(conn, caller, Selection(workspace, status=ACTIVE, scope=scope), home.now())
         own = search.newest(conn, among, true() if workspace == drafts.EVERY else memories.c.workspace == workspace)
@@ -241,7 +241,7 @@ def _candidates(own: list[Memory], said: list[Excerpt]) -> dict[str, _Candidate]
 
 
 def _chosen(candidates: dict[str, _Candidate]) -> dict[str, set[int]]:
-    """The best topics with their members, without those that only repeat a part of a better one."""
+    """Choose the best topics with their members, without those that only repeat a part of a better one."""
     scores = {key: score for key, candidate in candidates.items() if (score := _score(key, candidate))}
     chosen: dict[str, set[int]] = {}
     for key in sorted(scores, key=lambda key: (-scores[key], -len(key), key)):
@@ -255,7 +255,7 @@ def _chosen(candidates: dict[str, _Candidate]) -> dict[str, set[int]]:
 
 
 def _score(key: str, candidate: _Candidate) -> float:
-    """Zero for what is no topic. A phrase tells more than a word.
+    """Score a candidate, with zero for what is no topic. A phrase counts for more than a word.
 
     A lone word must be in use as a noun, or be in three memories, which have less small talk than messages.
     """
@@ -273,6 +273,6 @@ def _names(text: str, tagged: str) -> tuple[tuple[str, str], ...]:
 
 
 def _key(label: str) -> str:
-    """What the forms of a phrase have in common."""
+    """Reduce a label to what its forms have in common."""
     stems = [_stem(word) for word in label.split()]
     return " ".join(stems) if all(stems) else fold(label.strip())

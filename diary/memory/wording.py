@@ -18,7 +18,7 @@ MOST_IDS, PAGE = 5, 25
 
 
 def detail(found: Detail, now: datetime) -> list[str]:
-    """What follows a memory's text: its marks, links and history."""
+    """Word what follows a memory's text: its marks, links and history."""
     memory = found.memory
     marks = [*memory.marks(), f"confidence {memory.confidence:.2f}", f"from {one_line(memory.source, 40)}"]
     lines = [f"({'; '.join(marks)})"]

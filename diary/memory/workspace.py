@@ -17,7 +17,7 @@ class Workspace(NamedTuple):
 
 
 def locate(cwd: str | Path) -> Workspace:
-    """Named by the remote; without one, by the path of the main checkout, so that its worktrees share the name."""
+    """Find a folder's workspace. It is named by the remote, or else by the main checkout, which worktrees share."""
     folder = Path(os.path.realpath(cwd))
     for root in (folder, *folder.parents):
         if git := _git_folder(root):
@@ -29,7 +29,7 @@ def locate(cwd: str | Path) -> Workspace:
 
 
 def normalise(remote: str) -> str:
-    """`host/owner/repo` from any form of a remote's address. Empty for a remote that is a local path."""
+    """Reduce any form of a remote's address to `host/owner/repo`. Empty for a remote that is a local path."""
     remote = remote.strip()
     scheme, is_url, rest = remote.partition("://")
     if is_url:
@@ -48,7 +48,7 @@ def normalise(remote: str) -> str:
 
 
 def _git_folder(root: Path) -> Path | None:
-    """In a worktree or a submodule, `.git` is a file that names the real folder."""
+    """Find a checkout's git folder. In a worktree or a submodule, `.git` is a file that names it."""
     git = root / ".git"
     if (pointer := _read(git)).startswith("gitdir:"):
         return Path(os.path.realpath(root / pointer.removeprefix("gitdir:").strip()))

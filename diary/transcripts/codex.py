@@ -44,7 +44,7 @@ class Thread:
         return cls(session, word(part(meta, "git"), "branch"), bool(kind) or is_errand, is_errand)
 
     def translated(self, line: bytes) -> list[bytes]:
-        """A line that is broken, or holds nothing known, stays as it is: it may still show something restricted."""
+        """Translate a line. One that is broken or unknown stays as it is: it may still show something restricted."""
         if (record := files.parsed(line)) is None:
             return [line]
         common = {"timestamp": word(record, "timestamp"), "gitBranch": self.branch, "isSidechain": self.of_subagent}
@@ -132,7 +132,7 @@ def _text(content: Any) -> str:
 
 
 def _command(given: Any) -> str:
-    """A command line from text or a list of words, without the shell that runs it."""
+    """Make a command line of text or a list of words, without the shell that runs it."""
     if not isinstance(given, list):
         return _text(given)
     words = [*map(str, given)]
@@ -140,7 +140,7 @@ def _command(given: Any) -> str:
 
 
 def _began(ended: datetime | None, call: Record) -> str:
-    """When a call began, which is the time that the activity log has."""
+    """Work out when a call began, which is the time that the activity log has."""
     seconds = part(call, "duration").get("secs")
     took = timedelta(seconds=seconds + 1 if isinstance(seconds, int) and 0 <= seconds < 86_400 else 0)
     return (ended - took).astimezone(UTC).isoformat() if ended else ""

@@ -1,4 +1,4 @@
-"""What the owner has agreed to have read: which folders of transcripts, and which projects are left out."""
+"""Which folders of transcripts the owner lets Recall read, which projects are left out, and erasing what was read."""
 
 import json
 import os
@@ -45,7 +45,7 @@ class Stored:
 
 
 def default_folders() -> list[Path]:
-    """Where Claude Code and Codex keep transcripts, for each of the two that is here."""
+    """List where Claude Code and Codex keep transcripts, for each of the two that is here."""
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
     codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
     found = [folder for folder in (claude / "projects", codex / "sessions") if folder.parent.is_dir()]
@@ -54,7 +54,7 @@ def default_folders() -> list[Path]:
 
 
 def folders(source: Connection | Database) -> list[Path]:
-    """Empty until the owner opts in. They are recorded, since a service does not have the shell's environment."""
+    """List the folders that the owner has opted in. They are stored, since a service lacks the shell's variables."""
     return [*map(Path, json.loads(database.get(source, FOLDERS) or "[]"))]
 
 
@@ -71,14 +71,14 @@ def opt_in(home: Home, caller: Caller, folder: Path) -> None:
 
 
 def opt_out(home: Home, caller: Caller) -> None:
-    """A pass that is under way stops at its next transaction."""
+    """Stop reading transcripts. A pass that is under way stops at its next transaction."""
     caller.require_privilege("stop indexing transcripts")
     with home.db.write() as conn:
         database.put(conn, FOLDERS, None)
 
 
 def named(home: Home, asked: str, folder: Path) -> Project:
-    """By its folder, which need not exist any more, or by its workspace."""
+    """Find a project by its folder, which need not exist any more, or by its workspace."""
     where = places.resolve(asked, folder)
     if not (asked.strip() and where.name) or where.name == "*":
         raise BadInput("Name one project, by its folder or its git remote.")
@@ -102,7 +102,7 @@ def leave_out(home: Home, caller: Caller, project: Project) -> None:
 
 
 def include(home: Home, caller: Caller, project: Project) -> None:
-    """The next pass reads every transcript from its start, and adds what it had skipped."""
+    """Stop leaving a project out. The next pass reads every transcript from its start, and adds what it skipped."""
     caller.require_privilege("take a project in")
     with home.db.lock(LOCK), home.db.write() as conn:
         before = left_out(conn)
@@ -114,7 +114,7 @@ def include(home: Home, caller: Caller, project: Project) -> None:
 
 
 def stored(home: Home, caller: Caller, project: Project | None) -> Stored:
-    """With all of each session that began there. None stands for every project."""
+    """List what is stored of a project, with all of each session that began there. None stands for every project."""
     caller.require_privilege("erase past work")
     with home.db.read() as conn:
         rows = conn.execute(select(*said.c["id", "session_id", "workspace", "folder"]).order_by(said.c.id))
@@ -127,7 +127,7 @@ def stored(home: Home, caller: Caller, project: Project | None) -> Stored:
 
 
 def erase(home: Home, caller: Caller, project: Project | None) -> None:
-    """It is left out first, or the next pass would bring it back. Run again, this finishes a run that was cut short."""
+    """Leave a project out, so that no pass brings it back, and erase it. A second run finishes one cut short."""
     if project:
         leave_out(home, caller, project)
     else:

@@ -40,12 +40,12 @@ class File:
 
     @property
     def of_subagent(self) -> bool:
-        """By its place, which only Claude Code's tells."""
+        """Whether its path shows it to be a subagent's, as only Claude Code's paths can."""
         return not self.of_codex and (self.name != f"{self.session}.jsonl" or self.name.startswith("agent-"))
 
 
 def under(root: Path) -> Iterator[File]:
-    """Claude Code's `PROJECT/SESSION.jsonl` and `PROJECT/SESSION/subagents/`, and Codex's rollouts."""
+    """Find Claude Code's `PROJECT/SESSION.jsonl` and `PROJECT/SESSION/subagents/`, and Codex's rollouts."""
     for project in _entries(str(root)):
         if project.name.startswith(_ROLLOUT) or project.name.isdigit():
             yield from _rollouts(project)
@@ -61,7 +61,7 @@ def under(root: Path) -> Iterator[File]:
 
 
 def lines(stream: BinaryIO, start: int, stop: int) -> Iterator[tuple[bytes, int]]:
-    """Each line with the place after it. A last line that is still being written is left for next time."""
+    """Yield each line with the position after it. A last line that is still being written is left for next time."""
     stream.seek(start)
     while start < stop and (line := stream.readline(min(LINE_BYTES, stop - start))):
         if not line.endswith(b"\n") and len(line) < LINE_BYTES and parsed(line) is None:
@@ -79,7 +79,7 @@ def parsed(line: bytes) -> Record | None:
 
 
 def mark(stream: BinaryIO, position: int) -> bytes:
-    """Differs once what was read up to `position` has been cut off or replaced."""
+    """Hash both ends of what was read up to `position`, to tell later whether it was cut off or replaced."""
     before, size, digest = stream.tell(), min(position, _MARK_BYTES), hashlib.sha256()
     for start in (0, position - size):
         stream.seek(start)
@@ -89,7 +89,7 @@ def mark(stream: BinaryIO, position: int) -> bytes:
 
 
 def _rollouts(entry: os.DirEntry[str]) -> Iterator[File]:
-    """`YEAR/MONTH/DAY/rollout-TIME-THREAD.jsonl`, or such a file by itself once it is archived."""
+    """Find `YEAR/MONTH/DAY/rollout-TIME-THREAD.jsonl`, or such a file by itself once it is archived."""
     if entry.name.startswith(_ROLLOUT) and entry.name.endswith(".jsonl"):
         yield from _file(entry.path, entry.name.removesuffix(".jsonl")[-36:])
     elif entry.name.isdigit() and entry.is_dir(follow_symlinks=False):

@@ -61,7 +61,7 @@ class Project:
 def sessions(
     home: Home, caller: Caller, workspace: str | None = None, limit: int = 10, offset: int = 0
 ) -> list[Session]:
-    """Newest first. Without a workspace, or with `*`, it covers them all."""
+    """List agent sessions, newest first. Without a workspace, or with `*`, it covers them all."""
     limits.check_page(limit, offset)
     among = [visible(caller, said), *([said.c.workspace == workspace] if workspace and workspace != "*" else [])]
     last = func.max(said.c.at)
@@ -72,7 +72,7 @@ def sessions(
 
 
 def projects(home: Home, caller: Caller, day: date | None = None) -> list[Project]:
-    """The latest first; with `day`, those worked on then."""
+    """List the projects, the latest first; with `day`, those worked on then."""
     counts = func.count(said.c.session_id.distinct()), func.count(), func.max(said.c.at)
     # Git allows no space in the name of a branch.
     branches = func.group_concat(func.nullif(said.c.branch, "").concat(" ").distinct())
@@ -85,7 +85,7 @@ def projects(home: Home, caller: Caller, day: date | None = None) -> list[Projec
 
 
 def for_pack(conn: Connection, reader: Caller, workspace: str | None) -> str:
-    """Days, branches and test results, and no word that anybody said: those reach a pack only as promoted memories."""
+    """Word a pack's line on recent work. It quotes nobody: words reach a pack only as promoted memories."""
     recent = select(*said.c["session_id", "day", "branch", "tests"]).where(
         said.c.workspace == workspace, visible(reader, said), said.c.speaker.in_((PERSON, AGENT))
     )

@@ -45,7 +45,7 @@ class _Reading:
 
 
 class Pass:
-    """The caller holds `consent.LOCK`."""
+    """One pass over the transcripts that have changed. The caller holds `consent.LOCK`."""
 
     def __init__(self, home: Home, changed: Sequence[File]) -> None:
         self.counts = Counter[str]()
@@ -58,7 +58,7 @@ class Pass:
         self._busy = 0.0
 
     def run(self) -> Iterator[int]:
-        """Yields the bytes done at each step."""
+        """Read the files session by session, and yield the bytes done at each step."""
         groups: dict[str, list[File]] = defaultdict(list)
         for file in sorted(self._changed, key=lambda file: file.modified):
             groups[_session_of(file)].append(file)
@@ -102,7 +102,7 @@ class Pass:
         return None if not found and any(map(records.is_summary, before_any_answer)) else found
 
     def _read_session(self, session: str, group: list[File], parents: set[str] | None) -> Iterator[int]:
-        """All that is new is judged before any of it is stored, so none of it is ever open by mistake."""
+        """Read a session's files. All that is new is classified before any is stored, so none is open by mistake."""
         readings, reason = [], ORPHAN if parents is None else None
         for file in group:
             with Path(file.path).open("rb") as stream:
@@ -161,7 +161,7 @@ class Pass:
         yield file.size - saved
 
     def _located(self, folder: str) -> tuple[str, str] | None:
-        """A folder's workspace and real path, unless its project is left out."""
+        """Return a folder's workspace and real path, or None if its project is left out."""
         workspace, real = NO_PROJECT, ""
         if folder:
             here = Path(folder).is_absolute()
@@ -199,7 +199,7 @@ class Pass:
 
 
 def _lines(file: File, stream: BinaryIO, start: int, stop: int) -> Iterator[tuple[bytes, int]]:
-    """Each record in Claude Code's form, with the place after the line that it came from."""
+    """Yield each record in Claude Code's form, with the position after the line that it came from."""
     if not file.of_codex:
         return files.lines(stream, start, stop)
     thread = _thread(file, stream)

@@ -83,7 +83,7 @@ class Messages(Kind):
         return {"said": lambda conn, home, ids: Counter(removed=self.erase(conn, ids, home.clock()))}
 
     def merged(self, conn: Connection, line: Line) -> None:
-        """It is left out, since it is read from agents' own files and may have been erased here."""
+        """Leave the line out of a merge, since it is read from agents' own files and may have been erased here."""
 
     def verdicts(self, conn: Connection) -> Sequence[Any]:
         restricted = transcript_sessions.c.reason.is_not(None)
@@ -111,7 +111,7 @@ class ReviewItems(Kind):
 
 
 def _store(run: Run, batch: Sequence[Said]) -> None:
-    """An agent session that either side has restricted is restricted."""
+    """Store imported messages. An agent session is restricted if either the export or this diary says so."""
     with run.write() as conn:
         left_out = consent.left_out(conn)
         for (name, family, reason), group in groupby(batch, lambda line: (line.session, line.family, line.restricted)):

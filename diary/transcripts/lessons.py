@@ -62,7 +62,7 @@ _FIX, _FINDING = range(2)
 
 
 def conclusions(said: Sequence[Message]) -> dict[str, Message]:
-    """One for a turn: the last that name a cause, then a fix or a decision."""
+    """Pick the best conclusions, at most one a turn: the last that name a cause, then a fix or a decision."""
     turns: dict[str, list[Message]] = defaultdict(list)
     for message in said:
         if message.speaker == AGENT:
@@ -73,7 +73,7 @@ def conclusions(said: Sequence[Message]) -> dict[str, Message]:
 
 
 def corrections(said: Sequence[Message]) -> dict[str, Message]:
-    """The last sentences in which the person laid down a rule."""
+    """Pick the last sentences in which the person laid down a rule."""
     found: dict[str, Message] = {}
     for message in reversed(said):
         if message.speaker == PERSON and len(found) < MOST_CORRECTIONS:
@@ -100,7 +100,7 @@ def _stems(text: str) -> frozenset[str]:
 
 
 def _rules(prompt: str) -> Iterator[str]:
-    """Those that the hook would apply. Failing them, the general orders in a prompt that may hold a rule."""
+    """Find the rules that the hook would apply, or else the general orders in a prompt that may hold one."""
     applied, may_hold_rule = prompts.read(prompt)
     texts = [rule.text for rule in applied]
     if not texts and (may_hold_rule or is_objection(prompt)):
@@ -125,7 +125,7 @@ def _is_general_order(own: str, objecting: bool) -> bool:
 
 
 def _conclusion(turn: Sequence[Message]) -> tuple[int, str, Message] | None:
-    """The agent's last word counts first. What came before may be a dead end, and counts only if it names a cause."""
+    """Find a turn's conclusion in its last message. An earlier one may be a dead end, so it must name a cause."""
     last = turn[-1]
     parts = _paragraphs(last.text)
     report = one_line(" ".join(parts), CHARS)
@@ -143,7 +143,7 @@ def _conclusion(turn: Sequence[Message]) -> tuple[int, str, Message] | None:
 
 
 def _cued(parts: Sequence[str], pattern: re.Pattern[str]) -> str:
-    """The first paragraph with such a cue, and the fix that a later one gives."""
+    """Return the first paragraph with such a cue, and the fix that a later one gives."""
     for at, part in enumerate(parts):
         folded = fold(part)
         if (cue := pattern.search(folded)) and len(part) > 25 and _is_settled(folded, cue):
@@ -165,7 +165,7 @@ def _tells_fix(folded: str) -> bool:
 
 
 def _paragraphs(text: str) -> list[str]:
-    """Without code, questions and narration. A heading, or a line that ends in a colon, joins what it announces."""
+    """Split text into paragraphs without code, questions and narration. A heading or lead-in joins the next."""
     joined = re.sub(r"(?m)^#+ +(.{1,80}?):?\n+", r"\1: ", _CODE.sub("", text))
     parts = (_without_narration(part) for part in re.split(r"(?<![:\n])(?<!:\*\*)\n\n+", joined))
     asked = re.compile(r"(?:^|(?<=[.!] ))[^.!?]{0,300}\?$")

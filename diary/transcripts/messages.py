@@ -1,4 +1,4 @@
-"""One thing that the person or an agent said, and its way to and from rows."""
+"""Stored messages of past work, and their sessions. A session and its forks are a family, restricted as one."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
@@ -50,12 +50,12 @@ _FIELDS = [field.name for field in fields(Message)]
 
 
 def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Message]:
-    """In the order that they were read."""
+    """Load the messages that match, in the order that they were read."""
     return [*map(Message.from_row, conn.execute(select(table).where(*conditions).order_by(table.c.id)))]
 
 
 def add(conn: Connection, new: Sequence[Message], session_id: int, restricted: bool) -> list[Message]:
-    """With their keywords."""
+    """Store messages, and index their keywords."""
     if not new:
         return []
     rows = [vars(message) | {"id": None, "session_id": session_id, "restricted": restricted} for message in new]
@@ -66,13 +66,13 @@ def add(conn: Connection, new: Sequence[Message], session_id: int, restricted: b
 
 
 def named(conn: Connection, name: str) -> Row[Any]:
-    """Made if it is new."""
+    """Return the session of that name, and create it if it is new."""
     found = conn.execute(select(sessions).where(sessions.c.name == name)).first()
     return found or conn.execute(insert(sessions).values(name=name, family=name, harvested=0).returning(sessions)).one()
 
 
 def join(conn: Connection, name: str, others: Collection[str], now: datetime) -> None:
-    """Make one family of theirs."""
+    """Merge the families of these sessions. If one is restricted, all are."""
     related = [named(conn, each) for each in (name, *others)]
     if len(names := {session.family for session in related}) > 1:
         conn.execute(update(sessions).where(one_of(sessions.c.family, names)).values(family=min(names)))
@@ -81,7 +81,7 @@ def join(conn: Connection, name: str, others: Collection[str], now: datetime) ->
 
 
 def restrict(conn: Connection, name: str, reason: str, now: datetime) -> None:
-    """Again for a session that already is, it catches the memories that were captured since."""
+    """Restrict a session's family for good, with its messages and memories. A second call catches newer memories."""
     family = sessions.c.family == named(conn, name).family
     conn.execute(update(sessions).where(family, sessions.c.reason.is_(None)).values(reason=reason, restricted_at=now))
     theirs = table.c.session_id.in_(select(sessions.c.id).where(family))

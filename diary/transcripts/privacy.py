@@ -119,7 +119,7 @@ class _Call:
 
 
 class Classifier:
-    """For one pass over the transcripts."""
+    """Decides which sessions are restricted, during one pass over the transcripts."""
 
     def __init__(self, home: Home, masker: Masker) -> None:
         self._home, self._masker = home, masker
@@ -131,7 +131,7 @@ class Classifier:
         self._transcripts = re.compile(rf"(?:{roots})(?![/\\]+[^/\\]+[/\\]+memory\b)")
 
     def classify(self, lines: Iterable[tuple[bytes, int]], start: int, session: str, modified: float) -> Verdict:
-        """It reads to the end whatever it finds, to learn every secret that the calls carry."""
+        """Decide whether these lines restrict their session. It always reads to the end, to learn every secret."""
         reason = PRIVILEGED if log.session_key(session) in self._logged_above_coding else None
         unproven: list[_Call] = []
         answered: set[_Call] = set()
@@ -195,7 +195,7 @@ class Classifier:
         return False
 
     def _reads_transcripts(self, arguments: Record, session: str) -> bool:
-        """One that it names becomes its kin instead, and so counts only if that one is restricted."""
+        """Whether a call reads others' transcripts. One that it names joins the session's family instead."""
         places = (value for name in _PATH_ARGUMENTS if isinstance(value := arguments.get(name), str))
         return any(
             self._transcripts.search(place) and session not in place and not records.TRANSCRIPT.search(place)
@@ -228,7 +228,7 @@ class Classifier:
         return Verdict()
 
     def _logged_as_coding(self, call: _Call) -> bool:
-        """Only a stdio server knows the session, so a call over HTTP at the same time could be this one."""
+        """Whether the log has this call at the coding level, and no HTTP call above it, which could be this one."""
         if call.at is None or call.server.lower().startswith("claude_ai_"):
             return False
         keys = {log.session_key(name) for name in call.sessions if name}
@@ -242,7 +242,7 @@ class Classifier:
 
     @cached_property
     def _logged_above_coding(self) -> set[str]:
-        """This also finds a command that a script ran, and a secret that a hook swapped in."""
+        """The sessions that the log has above the coding level, even by a script's command or a hook's secret."""
         privileged = activity.c.level == Level.PRIVILEGED.value
         above = or_(
             activity.c.level == Level.SCOPED.value,
@@ -259,7 +259,7 @@ def _is_own_hook(attachment: Record) -> bool:
 
 
 def _runs_recall(command: str) -> bool:
-    """A word at a time, since one pattern would read a long script again from each place where a command may begin."""
+    """Whether a shell command runs `recall`. It goes word by word, since one pattern would take quadratic time."""
     begins = True
     for word in re.findall(r"\n|\S+", command):
         pieces = _NEXT_COMMAND.split(word)[not begins :]

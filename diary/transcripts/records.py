@@ -19,7 +19,7 @@ def part(record: Record, name: str) -> Record:
 
 
 def word(record: Record, name: str) -> str:
-    """One line that SQLite can store."""
+    """Return a field as one line that SQLite can store, or empty if it is no text."""
     value = record.get(name)
     if not isinstance(value, str):
         return ""
@@ -57,7 +57,7 @@ def first(lines: Iterable[tuple[bytes, int]], field: str) -> str:
 
 
 def sessions_in(record: Record) -> set[str]:
-    """A summary or a plan from another session comes with the path of its transcript."""
+    """Find the sessions that a record names. A summary or a plan from another comes with its transcript's path."""
     content = content_blocks(record)
     told = block_texts(content) if record.get("type") == "user" else []
     asked = [value for block in content for value in part(block, "input").values() if isinstance(value, str)]

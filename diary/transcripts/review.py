@@ -1,4 +1,4 @@
-"""The review queue. An item is never injected: promoting it makes a memory, which can be."""
+"""The review queue: conclusions and corrections of ended sessions. Only a promoted item, as a memory, is injected."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -66,6 +66,7 @@ def due(home: Home) -> list[Row[Any]]:
 
 
 def harvest(home: Home, session: Row[Any]) -> int:
+    """Queue a session's new lessons, and return how many. The caller holds `consent.LOCK`."""
     with home.db.read() as conn:
         newest = select(said.c.id).where(said.c.session_id == session.id, said.c.id > session.harvested)
         new = messages.where(conn, said.c.id.in_(newest.order_by(said.c.id.desc()).limit(MOST_MESSAGES)))
@@ -87,7 +88,7 @@ def harvest(home: Home, session: Row[Any]) -> int:
 def queue(
     home: Home, caller: Caller, workspace: str | None = None, status: str = "", limit: int = 20, offset: int = 0
 ) -> Queue:
-    """Newest first. Without a workspace, or with `*`, it covers them all."""
+    """List review items, newest first. Without a workspace, or with `*`, it covers them all."""
     limits.check_page(limit, offset)
     require_one_of(status := status or UNREVIEWED, STATUSES, "item status")
     among = [visible(caller, said), items.c.status == status]
@@ -106,7 +107,7 @@ def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None 
 
 
 def promote(home: Home, caller: Caller, item_id: int, text: str = "", type: str = "") -> Settled:
-    """The memory has the item's readers. `text` and `type` replace what was harvested."""
+    """Make a memory of an item, with the item's readers. `text` and `type` replace what was harvested."""
     now = home.clock()
     with home.db.write() as conn:
         item = _load(conn, caller, item_id)
@@ -135,7 +136,7 @@ def reject(home: Home, caller: Caller, item_id: int) -> Item:
 
 
 def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]:
-    """What is queued or remembered there already. Nothing hidden counts, or an item's absence would tell of it."""
+    """List the texts that are queued or remembered there. Nothing hidden counts, or a missing item would betray it."""
     near = (said.c.session_id == session_id) | (said.c.workspace.in_(workspaces) & ~said.c.restricted)
     queued = select(items.c.text).join(said).where(near).order_by(items.c.id.desc())
     here = memories.c.workspace.in_(workspaces) | memories.c.workspace.is_(None)

@@ -33,7 +33,7 @@ class Turn:
     """If the person objected next: that, and the agent's last word on it. Otherwise a dead end would pass for a fix."""
 
     def shown(self) -> list[Message]:
-        """The prompt, the match, and the agent's last word, then the sequel."""
+        """Pick the messages to show: the prompt, the match, the agent's last word, and the follow-up."""
         opening = self.said[:1] if self.said[0].speaker == PERSON else []
         return list(dict.fromkeys([*opening, self.match, self.said[-1], *self.follow_up]))
 
@@ -55,7 +55,7 @@ def search_turns(
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> Found:
-    """`only` is the one workspace to search, and `near` one to favour among them all."""
+    """Find turns by question. `only` is the one workspace to search, and `near` one to favour among them all."""
     limits.check_query(question)
     limits.check_page(limit, 0)
     narrowed = [said.c.workspace == only] if only else []

@@ -115,7 +115,7 @@ def _typed(record: Record, content: list[Record]) -> list[str]:
 
 
 def _cleaned(texts: list[str], mask: Callable[[str], str]) -> str:
-    """Masked before the last cut, which could otherwise leave half of a key that no pattern knows."""
+    """Join, clean, mask and shorten texts. A cut before masking could leave half a key that no pattern knows."""
     text = _INJECTED.sub("", _ends("\n\n".join(texts), 10 * TEXT_CHARS))
     text = text.replace("\0", "").replace("\r\n", "\n").encode(errors="replace").decode().strip()
     return _ends(mask(text), TEXT_CHARS) if text else ""

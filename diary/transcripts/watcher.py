@@ -1,4 +1,4 @@
-"""Keeps past work up to date for as long as a server runs. Of all the servers, one watches at a time."""
+"""Scans the transcripts for news, on demand or for as long as a server runs. One server watches at a time."""
 
 import atexit
 import logging
@@ -27,7 +27,7 @@ TROUBLE_SECONDS = 60.0
 
 
 def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps), wait: float = -1) -> Counter[str]:
-    """Counts the files read, the new messages and review items, the broken lines and the unreadable sessions.
+    """Read what is new, and count the files, messages, review items, broken lines and unreadable sessions.
 
     Raises `Timeout` if another process is still at it after `wait` seconds.
     """
@@ -47,7 +47,7 @@ def scan(home: Home, progress: Progress = lambda _title, _size, steps: sum(steps
 
 
 def start(home: Home) -> None:
-    """Until the owner opts in, the thread only looks at one setting."""
+    """Start the watcher's thread. Until the owner opts in, it only looks at one setting."""
     stop = home.closing
     thread = threading.Thread(target=_work, args=(home, stop), name="recall-transcripts", daemon=True)
     thread.start()
@@ -96,7 +96,7 @@ def _watch(home: Home, folders: list[Path], stop: threading.Event) -> None:
 
 
 def _changes(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
-    """Every few seconds at least, whether a transcript may have changed."""
+    """Yield, every few seconds at least, whether a transcript may have changed."""
     import watchfiles
 
     yield True

@@ -16,7 +16,7 @@ _NARROW = 100
 
 
 def within(turns: Sequence[Turn], budget: int, zone: tzinfo | None, how: str) -> list[str]:
-    """As many as fit in `budget` tokens, with a blank line after each. Only the first is cut to a few words.
+    """Word as many turns as fit in `budget` tokens, with a blank line after each. Only the first is cut short.
 
     `how` says how to read one whole, with `{}` for its number.
     """
@@ -31,7 +31,7 @@ def within(turns: Sequence[Turn], budget: int, zone: tzinfo | None, how: str) ->
 
 
 def whole(turn: Turn, zone: tzinfo | None) -> tuple[str, str]:
-    """The heading, and the rest."""
+    """Word a turn in full, as its heading and the rest."""
     lines = [f"{message.speaker.capitalize()}: {message.text}" for message in (*turn.said, *turn.follow_up)]
     return _heading("Past work", turn.match.id, turn.match, zone), "\n\n".join([*lines, f"({_marks(turn)})"])
 

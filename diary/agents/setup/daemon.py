@@ -148,7 +148,7 @@ class Service:
 
 
 def installed(folder: Path) -> Service | None:
-    """The one that serves this home folder. It asks no service manager."""
+    """Find the service that serves this home folder, by its file alone."""
     for manager in MANAGERS:
         text = Document.read(manager.path()).text
         if MARK in text and manager.serves(text, folder) and (port := re.search(r"--port\D+(\d+)", text)):
@@ -157,7 +157,7 @@ def installed(folder: Path) -> Service | None:
 
 
 def plan(home: Home, port: int) -> Service:
-    """Raises, before anything has changed, if it could not work."""
+    """Return the service to install. It raises, before anything has changed, if that could not work."""
     folder = home.config_file.folder
     if remote := home.config.remote:
         raise BadInput(f"This machine's diary is on {remote.url}. Run `recall setup --local` before serving one here.")
@@ -182,14 +182,14 @@ def plan(home: Home, port: int) -> Service:
 
 
 def first_key(home: Home) -> str | None:
-    """None if an earlier install made one that still works."""
+    """Create the daemon's coding key. None if an earlier install made one that still works."""
     if any(key.name == KEY_NAME and not key.revoked for key in keys.listed(home.gate, OWNER)):
         return None
     return keys.create(home.gate, KEY_NAME, "coding")[1]
 
 
 def start(service: Service, folder: Path) -> None:
-    """Returns once the server answers."""
+    """Write the service's file, start it, and wait until the server answers."""
     manager = service.manager
     command = [Launch.of(folder).program, "serve", "--http", "--port", str(service.port), "--require-auth"]
     Document(manager.text(command, folder)).save(manager.path(), 0o644)

@@ -19,7 +19,7 @@ HOW_TO_CONNECT = (
 
 
 def saved(folder: Path, remote: Remote | None) -> Remote | None:
-    """The saved key, if it is for this server."""
+    """Return the saved key, if it is for this server."""
     try:
         found = Remote.model_validate_json((folder / FILE).read_bytes())
     except (FileNotFoundError, ValidationError):
@@ -28,7 +28,7 @@ def saved(folder: Path, remote: Remote | None) -> Remote | None:
 
 
 def choose(folder: Path, remote: Remote, given: str) -> Remote | None:
-    """The key that was given, else the saved one, else the agents' own if that is the owner's."""
+    """Return the key that was given, else the saved one, else the agents' own if that is the owner's."""
     if given:
         wanted = remote_of(remote.url, given)
         if not access(wanted).privileged:
@@ -43,7 +43,7 @@ def choose(folder: Path, remote: Remote, given: str) -> Remote | None:
 
 
 def save(folder: Path, connection: Remote | None) -> None:
-    """None removes the file."""
+    """Write the key's file, or remove it for None."""
     if connection:
         replace_text(folder / FILE, connection.model_dump_json(include={"url", "key"}) + "\n")
     else:

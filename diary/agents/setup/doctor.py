@@ -56,11 +56,11 @@ class Check:
     state: State
     detail: str
     repair: Callable[[], object] | None = None
-    """Only what loses nothing and opens nothing that the owner had not opened."""
+    """Set only for a repair that loses nothing, and opens nothing that the owner had not opened."""
 
 
 def server(launch: Launch, refused: State = "fail") -> Check:
-    """`refused` is what it means if it runs but turns the call down."""
+    """Start the MCP server as an agent would, and call a tool. `refused` is the state if it turns the call down."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
             tools, refusal = anyio.run(_call_server, launch, errors)
@@ -74,7 +74,7 @@ def server(launch: Launch, refused: State = "fail") -> Check:
 
 
 def hook(launch: Launch, refused: State = "fail") -> Check:
-    """In an empty folder, so that it scans no repository. A hook exits with 0, and tells of trouble on stderr."""
+    """Run the start hook in an empty folder, so that it scans no repo. A hook exits with 0, and reports on stderr."""
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as empty:
         event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "recall-doctor", "cwd": empty}
@@ -153,7 +153,7 @@ def run(folder: Path, *, fix: bool) -> Iterator[Check]:
 
 
 def _run_check(name: str, check: Callable[[], Check], *, fix: bool) -> Check:
-    """A mended check is looked at again, so `fixed` is seen and not assumed."""
+    """Run a check. With `fix`, repair what it finds and run it again, so that `fixed` is seen and not assumed."""
     try:
         found = check()
         if not (fix and found.repair):
@@ -197,7 +197,8 @@ def _agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[
 
 
 def _agent_file(dry: Wiring, place: Place, *, ours: bool) -> Check:
-    """`ours` says that this home folder's setup wrote there. Only then does mending open nothing new."""
+    """Check that an agent's file holds what setup would write now."""
+    # It is repaired only if this home's setup wrote there (`ours`), or a repair could open the diary to a new agent.
     outcome, where = dry.install(place), f"{_PARTS[place.part]} in {place.path}"
     if outcome.problem:
         return Check(place.agent, "fail", outcome.problem)
@@ -244,7 +245,7 @@ def _last_line(text: str) -> str:
 
 
 def _diary(config_file: ConfigFile, *, fix: bool) -> Generator[Check, None, bool]:
-    """Returns whether the database can be used."""
+    """Check the database, model, index, syncs and backups. Returns whether the database can be used."""
     config = config_file.current()
     if config.remote and not config_file.resolve(config.database_path).exists():
         yield Check("database", "skip", "There is none here. Run `recall doctor` on the server for its own.")

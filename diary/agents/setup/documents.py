@@ -24,7 +24,7 @@ _BOM = "\ufeff"
 
 
 class Unusable(ConfigError):
-    """Says what is wrong with a file, as the words that follow its name."""
+    """A file cannot be read or changed. The message is the words that follow the file's name."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _additions(old: Data, new: Data) -> Data:
 
 
 def _without_table(text: str, route: str) -> str:
-    """Its header goes, with the blank line above it and its settings. Comments stay."""
+    """Remove a table's header, with the blank line above it and its settings. Comments stay."""
     kept, inside = list[str](), False
     for line in text.splitlines(keepends=True):
         if header := re.match(r"\s*\[([^=#]*)\]\s*(#.*)?$", line):

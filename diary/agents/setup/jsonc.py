@@ -29,7 +29,7 @@ def loads(text: str, *, comments: bool) -> Any:
 
 
 def updated(text: str, new: object) -> str:
-    """`text` with the fewest changes that make it mean `new`."""
+    """Return `text` with the fewest changes that make it mean `new`."""
     return _update(text, (), json.loads(_strict(text)), new)
 
 
@@ -111,7 +111,7 @@ def _find(strict: str, route: Route) -> int:
 
 
 def _items(strict: str, opening: int) -> tuple[list[_Item], int]:
-    """The members of the object or array that opens there, and where it closes."""
+    """List the members of the object or array that opens there, and return where it closes."""
     items: list[_Item] = []
     position = _skip(strict, opening + 1)
     while strict[position] not in "]}":
@@ -135,7 +135,7 @@ def _margin(text: str, position: int) -> str:
 
 
 def _strict(text: str) -> str:
-    """Strict JSON with every value where it was."""
+    """Blank out comments and trailing commas, which gives strict JSON with every value where it was."""
     return _LAST_COMMA.sub(_blank, _uncommented(text))
 
 
@@ -148,5 +148,5 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _canonical(value: object) -> str:
-    """For comparing, since to Python `true` equals 1."""
+    """Serialise a value for comparing, since to Python `true` equals 1."""
     return json.dumps(value, sort_keys=True, default=str)

@@ -35,7 +35,7 @@ class Launch:
 
     @property
     def environment(self) -> dict[str, str]:
-        """Agents do not pass their own on."""
+        """The variables to start Recall with, since agents do not pass their own on."""
         return {} if self.folder == Path.home() / ".recall" else {"RECALL_HOME": str(self.folder)}
 
     def shell(self, *arguments: str) -> str:
@@ -43,7 +43,7 @@ class Launch:
         return shlex.join([*(["env", *settings] if settings else []), self.program, *arguments])
 
     def unquoted(self, *arguments: str) -> str | None:
-        """A line that every Windows shell reads alike, if it needs no quotes and no variable."""
+        """Return a line that every Windows shell reads alike, or None if it would need quotes or a variable."""
         program = self.program.replace("\\", "/")
         return " ".join([program, *arguments]) if re.fullmatch(r"[\w:/.-]+", program) and not self.environment else None
 
@@ -64,7 +64,7 @@ def is_recall(program: str) -> bool:
 
 
 def words_of(command: object) -> list[str]:
-    """The program and arguments in a line that `Launch` may have written."""
+    """Split a line that `Launch` may have written into its program and arguments."""
     if isinstance(command, str) and (call := _POWERSHELL.fullmatch(command)):
         return [re.sub(f"({_QUOTE})\\1", r"\1", call[1]), *call[2].split()]
     try:

@@ -1,4 +1,4 @@
-"""What level agents will have with the secret or key at hand, and what the owner must still do about it."""
+"""The level that agents get with the secret or key at hand, and the hand-written entries that give them more."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def secret_path() -> Path:
 
 
 def opens(config: Config, secret: str) -> str | None:
-    """The level of a secret that is fit for agents, in words."""
+    """Name the level that a secret opens. None unless it is the coding secret or a scope's."""
     levels = {config.coding_secret_hash: "the coding level"}
     levels |= {scope.secret_hash: f"the scope {scope.name}" for scope in config.scopes}
     return next((name for stored, name in levels.items() if secret and stored and gate.matches(secret, stored)), None)
@@ -58,7 +58,7 @@ def is_guardian(config: Config, secret: str) -> bool:
 
 
 def with_exposures(access: AgentAccess, found: list[str]) -> AgentAccess:
-    """Takes back what `access` promises, if an entry that was added by hand shows agents more."""
+    """Add a warning to `access`, if entries that were added by hand show agents more than it says."""
     if not found:
         return access
     warning = f"Agents are not held to the coding level. {' '.join(found)}"
@@ -66,7 +66,7 @@ def with_exposures(access: AgentAccess, found: list[str]) -> AgentAccess:
 
 
 def local(config: Config, saved: str) -> AgentAccess:
-    """`saved` is what the secret's file holds. Agents that start from a desktop inherit no variable."""
+    """Assess agents' access to the local diary by the `saved` secret: from a desktop, they inherit no variable."""
     if not config.secret_hashes:
         return AgentAccess(
             "Coding agents have the coding level: they see no restricted entry and no health data.",
@@ -93,7 +93,7 @@ def local(config: Config, saved: str) -> AgentAccess:
 
 
 def by_key_if_enough(server: Remote) -> Remote:
-    """A key with a level or scope needs no secret, and the one on this machine may be another diary's."""
+    """Set `key_only` if the key has a level or scope, since the secret on this machine may be another diary's."""
     alone = probe.access(server)
     return server.model_copy(update={"key_only": not (alone.refusal or alone.privileged)})
 
@@ -103,7 +103,7 @@ def secret_for(server: Remote) -> str:
 
 
 def remote(server: Remote) -> AgentAccess:
-    """Raises if agents would get nothing there."""
+    """Assess agents' access to a server. It raises if they would get nothing there."""
     secret = secret_for(server)
     alone = probe.access(server)
     both = probe.access(server, secret) if secret else alone
@@ -126,7 +126,8 @@ def remote(server: Remote) -> AgentAccess:
 
 
 def exposures(config_file: ConfigFile, projects: Collection[Path], rewritten: Collection[Path] = ()) -> list[str]:
-    """A sentence for each. `rewritten` are the files in which setup's own entry takes the name `recall`."""
+    """Describe each server entry in agents' files that may reach above the coding level, in a sentence."""
+    # `rewritten` are the files in which setup's own entry takes the name `recall`.
     titles = {name: agent.title for name, agent in catalog.agents().items()}
     found = []
     for place in _places(projects):
@@ -144,7 +145,7 @@ def exposures(config_file: ConfigFile, projects: Collection[Path], rewritten: Co
 
 
 def _places(projects: Collection[Path]) -> Iterator[Place]:
-    """Each file of servers once: the user's, and those of this folder and of every project that is known."""
+    """Yield each file of servers once: the user's, and those of this folder and of every known project."""
     own = _server_files(None)
     folders = [Path.cwd(), *projects]
     for place in own:
@@ -177,7 +178,7 @@ def _tables(table: object) -> dict[str, Data]:
 
 
 def _entries(place: Place, data: Data) -> Iterator[_Entry]:
-    """Claude Code keeps a project's private servers in the user's file, where `claude mcp add` puts them by default."""
+    """Yield a file's enabled servers, with those that Claude Code keeps there for single projects."""
     lists = {place: data} | {
         Place(place.agent, "server", place.path, Path(folder)): table
         for folder, table in _tables(data.get("projects")).items()
@@ -189,7 +190,7 @@ def _entries(place: Place, data: Data) -> Iterator[_Entry]:
 
 
 def _exposure(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
-    """What is wrong with an entry and how to mend it, as the words that follow its name."""
+    """Say what is wrong with an entry and how to mend it, as the words that follow its name."""
     config, text = config_file.current(), os.path.expandvars(_text(entry.settings))
     secrets = re.findall(r"(?im)RECALL[_-]SECRET[=:] ?(?:\$\{\w+:-)?(.+?)\}?$", text)
     if any(is_guardian(config, each) for secret in secrets for each in {secret, *secret.split()[:1]}):
@@ -215,14 +216,14 @@ def _exposure(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | Non
 
 
 def _text(value: object) -> str:
-    """All of an entry's settings, a line each."""
+    """Flatten an entry's settings to text, a line each."""
     if isinstance(value, dict):
         return "\n".join(f"{key}={_text(each)}" for key, each in value.items())
     return "\n".join(map(_text, value)) if isinstance(value, list) else str(value)
 
 
 def _starts_recall(words: list[str]) -> bool:
-    """Another server may be given a folder named recall, so the word alone is not enough."""
+    """Whether a command starts Recall. The word alone is not enough: a server may be given a folder named so."""
     for at, word in enumerate(words):
         if words[at : at + 2] == ["-m", "diary"]:
             return True
@@ -243,6 +244,6 @@ def _is_recalls_address(text: str, config_file: ConfigFile) -> bool:
 
 
 def _is_limited(text: str, config_file: ConfigFile) -> bool:
-    """By the header, or by the agents' own key if that is bound to a lesser level."""
+    """Whether an entry is held to a lesser level, by the header or by the agents' own key."""
     remote = config_file.current().remote
     return CODING_HEADER.lower() in text.lower() or bool(remote and remote.key_only and remote.key in text)

@@ -47,7 +47,7 @@ class Manifest(BaseModel):
         return next((record for record in self.records if record.place == place), None)
 
     def sharing(self, place: Place) -> list[Record]:
-        """Those of other agents in the same file, such as a project's AGENTS.md."""
+        """Return the records of other agents in the same file, such as a project's AGENTS.md."""
         target = place.path.resolve()
         return [each for each in self.records if each.place != place and each.place.path.resolve() == target]
 
@@ -65,7 +65,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 @contextmanager
 def edit_manifest(folder: Path, *, dry_run: bool = False) -> Iterator[Manifest]:
-    """One process at a time. It is saved after a failure too, since some files may have changed by then."""
+    """Lock and yield the manifest. It is saved after a failure too, since some files may have changed by then."""
     if dry_run:
         yield read_manifest(folder)
         return
@@ -81,7 +81,7 @@ def edit_manifest(folder: Path, *, dry_run: bool = False) -> Iterator[Manifest]:
 
 
 def back_up(folder: Path, name: str, raw: str) -> str:
-    """Into the home folder, since a copy beside a project's file would get committed. Returns its name."""
+    """Save a copy, and return its name. It goes in the home folder: beside a project's file it would be committed."""
     prefix = f"{name.lstrip('.')}-{system_clock():%Y%m%d-%H%M%S}-"
     with tempfile.NamedTemporaryFile(
         dir=private_folder(folder / BACKUPS), prefix=prefix, suffix=".bak", delete=False
@@ -91,7 +91,7 @@ def back_up(folder: Path, name: str, raw: str) -> str:
 
 
 def original(folder: Path, record: Record) -> Document | None:
-    """None if its backup is gone."""
+    """Return a file as it was before setup changed it. None if its backup is gone."""
     if record.backup is None:
         return Document(None)
     found = Document.read(folder / BACKUPS / record.backup)

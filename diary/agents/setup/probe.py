@@ -28,7 +28,7 @@ class Access:
 
 
 def remote_of(url: str, key: str) -> Remote:
-    """The address may be the one that MCP clients are given."""
+    """Check an address and a key. The address may end in /mcp, as the one that MCP clients are given does."""
     try:
         base = addresses.base_url(url.strip().rstrip("/").removesuffix("/mcp"))
     except ValueError as error:
@@ -39,14 +39,14 @@ def remote_of(url: str, key: str) -> Remote:
 
 
 def level_probe(tools: list[str]) -> tuple[str, dict[str, str]] | None:
-    """A call that changes nothing, and that any level may make."""
+    """Choose a tool call that changes nothing, and that any level may make."""
     if "diary_search" in tools:
         return "diary_search", _NO_ENTRIES
     return ("memory_search", {"query": "recall setup"}) if "memory_search" in tools else None
 
 
 def access(remote: Remote, secret: str | None = None) -> Access:
-    """Raises if the server cannot be reached, is not Recall, or refuses the key."""
+    """Find what the credentials open. It raises if the server cannot be reached, is not Recall, or refuses the key."""
     lowered, own = headers(remote.key), {"secret": secret} if secret else {}
     tools = [str(tool.get("name")) for tool in _objects(ask(remote, lowered, "tools/list", {}), "tools")]
     if not (probe := level_probe(tools)):
@@ -68,7 +68,7 @@ def access(remote: Remote, secret: str | None = None) -> Access:
 
 
 def call(remote: Remote, secret: str, tool: str, **arguments: object) -> str:
-    """The tool's reply, as an agent on this machine would get it."""
+    """Call a tool as an agent on this machine would, and return its reply."""
     words, failed = _call(remote, headers(remote.key), tool, arguments | {"secret": secret or None})
     if failed:
         raise Refused(f"On {remote.url}: {words}")
@@ -78,7 +78,7 @@ def call(remote: Remote, secret: str, tool: str, **arguments: object) -> str:
 def ask(
     remote: Remote, sent: dict[str, str], method: str, params: dict[str, Any], seconds: int = SECONDS
 ) -> dict[str, Any]:
-    """Sends one MCP request with the headers `sent`, and returns its result."""
+    """Send one MCP request with the headers `sent`, and return its result."""
     addresses.require_tls(remote.url, "The server's address")
     try:
         with requests.Session() as session:

@@ -1,4 +1,4 @@
-"""One run of `recall setup`: check the server or the secret, change the files, and say what is left to do."""
+"""Installs and uninstalls Recall in agents' files, and says what is left for the owner to do."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -43,7 +43,7 @@ class SetupOptions:
     remote: Remote | None = None
     local: bool = False
     secret: str = ""
-    """One to save for the hooks, if they lack theirs."""
+    """A secret to save for the hooks, if they lack theirs."""
     desktop_key: str = ""
 
 
@@ -63,7 +63,7 @@ def desktop_lacks_key(remote: Remote) -> str:
 
 
 def risk_of_kept(agent: str, remote: Remote | None) -> str:
-    """What may be wrong with a `recall` server that the owner added by hand."""
+    """Say what may be wrong with a `recall` server that the owner added by hand."""
     stale = f"may still use the diary on this machine, not {remote.url}, and " if remote else ""
     return stale + ("may not connect as you" if agent == DESKTOP else "may see more than the coding level")
 
@@ -117,7 +117,7 @@ def install(folder: Path, options: SetupOptions) -> Report:
 
 
 def uninstall(folder: Path, options: SetupOptions) -> Report:
-    """With no agent named it covers all, found or not. The last to go takes the server's address and the secret."""
+    """Take Recall out of the named agents, or of all. With the last go the server's address and the secret."""
     places = catalog.places(options.agents or list(catalog.agents()), options.project)
     names = {place.agent for place in places}
     with edit_manifest(folder, dry_run=options.dry_run) as manifest:
@@ -149,6 +149,7 @@ def give_secret(folder: Path, secret: str) -> None:
 
 
 def listed(folder: Path) -> list[str]:
+    """Describe all that setup and the daemon wrote, for erasing it. It needs neither the config nor the database."""
     manifest, service = read_manifest(folder), daemon.installed(folder)
     outcomes = Wiring(Launch.of(folder), manifest, dry_run=True).uninstall(manifest.places)
     lines = [f"Recall's {each.place.part} in {each.place.path}" for each in outcomes if each.state != "absent"]
@@ -160,13 +161,13 @@ def listed(folder: Path) -> list[str]:
 
 
 def in_home(folder: Path) -> list[Path]:
-    """What they keep in the home folder itself. `remove` leaves these."""
+    """List the files that setup and the daemon keep in the home folder. `remove` leaves these."""
     own = (folder / name for name in (MANIFEST_FILE, desktop_key.FILE, "setup.lock", "daemon.log"))
     return [*own, *folder.glob(f"{BACKUPS}/*-*-*.bak")]
 
 
 def remove(folder: Path) -> list[str]:
-    """Returns what could not be removed, and why. It needs the backups in `folder`, so call it before that goes."""
+    """Remove all that `listed` names, and return the problems. It needs the backups in `folder`, so call it first."""
     problems = []
     try:
         if service := daemon.installed(folder):
@@ -246,7 +247,7 @@ def _remove_shared(folder: Path, manifest: Manifest, *, dry_run: bool) -> list[s
 
 
 def _access_at(remote: Remote) -> level.AgentAccess:
-    """A server that is down for now need not stop another agent from being added."""
+    """Assess access to a server without raising: one that is down need not stop another agent from being added."""
     try:
         return level.remote(remote)
     except RecallError as error:
@@ -254,7 +255,8 @@ def _access_at(remote: Remote) -> level.AgentAccess:
 
 
 def _refuse_own_server(config_file: ConfigFile, remote: Remote) -> None:
-    """It would refuse its own writes. Only a copy of this diary, behind a tunnel, also knows the same key."""
+    """Raise if the address serves this very diary, which would then refuse its own writes."""
+    # Only a copy of this diary, behind a tunnel, also knows the same key.
     database = config_file.resolve(config_file.current().database_path)
     url = addresses.split(remote.url)
     if not addresses.is_loopback((url and url.hostname) or None) or not database.exists():

@@ -78,7 +78,7 @@ def entry(place: Place, data: Data) -> Any:
 
 
 def is_ours(found: object) -> bool:
-    """Known by what fixes its level, so an entry from which the owner has taken that is theirs from then on."""
+    """Whether setup wrote a server entry, going by the header or the arguments that fix its level."""
     if not isinstance(found, dict):
         return False
     sent = found.get("headers") or found.get("http_headers")
@@ -92,14 +92,14 @@ def command(found: Data) -> list[Any]:
 
 
 def may_be_committed(place: Place) -> bool:
-    """A project's file, or one of the user's that is a link into a repository, as dotfiles often are."""
+    """Whether it is a project's file, or a user's that links into a repository, as dotfiles often do."""
     home = Path.home().resolve()
     linked_into = set(place.path.resolve().parents) - set(place.path.parents) - {home, *home.parents}
     return bool(place.project) or any((folder / ".git").exists() for folder in linked_into)
 
 
 def with_server(place: Place, data: Data, launch: Launch) -> Data:
-    """Keeps what the owner has added to our entry, such as a timeout or a variable."""
+    """Add or update our server entry. It keeps what the owner has added to it, such as a timeout or a variable."""
     old = found if is_ours(found := entry(place, data)) else {}
     # Claude Desktop's file takes no address, so the program that it starts passes its calls on.
     remote = None if place.agent == DESKTOP else launch.remote
@@ -123,7 +123,7 @@ def with_server(place: Place, data: Data, launch: Launch) -> Data:
 
 
 def without_server(place: Place, data: Data, before: Data, replaced: object) -> Data:
-    """`before` is the file as setup first found it, and `replaced` the owner's own entry, if it took its place."""
+    """Remove our server entry, or put back the one that it `replaced`. `before` is the file as setup found it."""
     if replaced is not None:
         return _with_entry(place, data, replaced)
     name = section_name(place)
@@ -158,7 +158,7 @@ def with_handlers(place: Place, data: Data, launch: Launch, *, secret_hook: bool
 
 
 def without_handlers(place: Place, data: Data, before: Data) -> Data:
-    """`before` is the file as setup first found it."""
+    """Remove our hook handlers. `before` is the file as setup first found it."""
     left = deepcopy(data)
     for hook in _HOOKS[place.agent]:
         _remove_hook(place, left, hook, before)
@@ -174,7 +174,7 @@ def without_secret_hook(place: Place, data: Data) -> Data:
 
 
 def programs(place: Place, data: Data) -> list[str]:
-    """What our handlers run."""
+    """List the programs that our handlers run."""
     return [found.program for hook in _HOOKS[place.agent] for found in _handlers_of(place, data, hook) if found.ours]
 
 
@@ -198,7 +198,7 @@ def _with_entry(place: Place, data: Data, new: object) -> Data:
 
 
 def _memory_approved(settings: Data) -> Data:
-    """Lets Codex call `memory` unasked, unless the owner has chosen a mode. It asks before any destructive tool."""
+    """Let Codex call `memory` unasked, unless the owner has chosen a mode. It asks before any destructive tool."""
     if "default_tools_approval_mode" in settings:
         return {}
     tools = section(settings, "tools")
@@ -229,7 +229,7 @@ def _remote_entry(place: Place, base: str, key: str) -> Data:
 
 
 def _handler(agent: str, hook: Hook, launch: Launch) -> tuple[Data, Data]:
-    """What setup keeps current, and what the owner may change."""
+    """Return the fields of a handler that setup keeps current, and all those that a new one starts with."""
     line = launch.shell(*hook.arguments)
     if agent == "copilot":
         commands = {"bash": line, "powershell": launch.powershell(*hook.arguments)}
@@ -239,7 +239,7 @@ def _handler(agent: str, hook: Hook, launch: Launch) -> tuple[Data, Data]:
 
 
 def _on_windows(agent: str, hook: Hook, launch: Launch) -> Data:
-    """Codex and Cursor run a hook in PowerShell there. Claude Code prefers Git Bash unless it is told."""
+    """Word a hook for Windows, where Codex and Cursor use PowerShell, and Claude Code Git Bash unless it is told."""
     if line := launch.unquoted(*hook.arguments):
         return {"command": line}
     shell = {"shell": "powershell"} if agent == "claude-code" else {}
@@ -262,7 +262,7 @@ def _remove_hook(place: Place, data: Data, hook: Hook, before: Data) -> None:
 
 
 def _handlers_of(place: Place, data: Data, hook: Hook) -> Iterator[_Handler]:
-    """The handlers that run this hook, whoever wrote them."""
+    """Yield the handlers that run this hook, whoever wrote them."""
     items = _event_items(data, hook)
     for group in [{"hooks": items}] if place.agent in _FLAT else items:
         handlers = group.get("hooks") if isinstance(group, dict) else None
@@ -285,7 +285,7 @@ def _event_items(data: Data, hook: Hook) -> list[Any]:
 
 
 def _block_span(text: str) -> tuple[int, int] | None:
-    """A block with any other first line is the owner's, or another program's."""
+    """Find where our block is. One with any other first line is the owner's, or another program's."""
     marks = list(_MARK.finditer(text))
     lines = [mark[0] for mark in marks]
     if [line == END for line in lines] != [False, True] * (len(lines) // 2) or lines.count(BEGIN) > 1:

@@ -50,7 +50,7 @@ class Wiring:
         return [_attempt(self._uninstall, place) for place in places]
 
     def remove_secret_hooks(self) -> list[Outcome]:
-        """From every file that setup wrote one to, in projects too. Returns the files that had one."""
+        """Remove the secret hook from every file of setup's, in projects too. Returns the files that had one."""
         hooks = [place for place in self.manifest.places if (place.agent, place.part) == ("claude-code", "hooks")]
         outcomes = [_attempt(self._remove_secret_hook, place) for place in hooks]
         return [each for each in outcomes if each.state == "updated"]
@@ -104,7 +104,7 @@ class Wiring:
             )
 
     def _withdraw(self, place: Place) -> State:
-        """Unlike uninstalling, it remembers the place, for the way back."""
+        """Uninstall, but keep the place in the manifest, so that going back to a local diary installs there again."""
         state = self._uninstall(place)
         self.manifest.records.append(Record(place=place))
         return state
@@ -133,7 +133,7 @@ class Wiring:
         return None if old.raw is None else back_up(self.launch.folder, f"{place.agent}-{place.path.name}", old.raw)
 
     def _remove_folder(self, folder: Path, place: Place) -> None:
-        """A folder that setup made goes with the last of its files."""
+        """Remove a folder that setup made, or leave that to the records of the other files in it."""
         with suppress(OSError):
             folder.rmdir()
         for record in self.manifest.records:

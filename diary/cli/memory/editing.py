@@ -44,7 +44,7 @@ class Filing:
 
 
 def with_filing_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of `Filing` in place of the command's first parameter."""
+    """Show Typer the fields of `Filing` in place of the command's first parameter."""
     own, shared = (list(signature(each).parameters.values()) for each in (command, Filing))
 
     @wraps(command)
@@ -265,7 +265,7 @@ def _several(settled: list[Settled], as_json: bool) -> None:
 
 
 def _done_on_server(action: str, id: int, as_json: bool) -> bool:
-    """The hooks' notices name these commands, with the numbers of the diary that the hooks use."""
+    """Run the action on the remote server, if there is one: the hooks' notices give that diary's numbers."""
     if not (remote := ConfigFile(home_folder()).current().remote):
         return False
     from diary.agents.setup import level, probe

@@ -39,7 +39,7 @@ def place(home: Home, workspace: str, everywhere: bool = False) -> Place:
 
 
 def read(file: str, most: int = FILE_BYTES, limit: str = "") -> str:
-    """`-` is standard input."""
+    """Read a UTF-8 file, or standard input for `-`."""
     with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).expanduser().open("rb") as stream:
         data = limits.read(stream, name_of(file), most, limit)
     try:

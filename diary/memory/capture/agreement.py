@@ -54,7 +54,7 @@ def relation(a: str | Stance, b: str | Stance) -> Relation:
 
 
 def keys(text: str) -> frozenset[str]:
-    """Short words of which two rules share at least one if they are the same or reversed."""
+    """Return short keys, of which two rules share at least one if they are the same or reversed."""
     rule, rivals = stance(text), vocabulary.rival_groups()
     found: set[str] = set()
     for side in filter(None, (rule.favours, rule.forbids)):
@@ -67,7 +67,7 @@ def keys(text: str) -> frozenset[str]:
 
 @cache
 def purposes() -> dict[str, set[str]]:
-    """For each tool, the words that say what it is for."""
+    """Map each tool to the words that say what it is for."""
     by_topic = dict(vocabulary.table(software.PURPOSES))
     by_name: dict[str, set[str]] = {}
     for topic, names in vocabulary.table(software.RIVALS):
@@ -123,7 +123,7 @@ def _parsed(text: str) -> Stance:
 
 
 def _clauses(words: list[str], language: Language) -> Iterator[list[str]]:
-    """The clauses that state the rule, without its reasons and the complaint that led to it."""
+    """Yield the clauses that state the rule, without its reasons and the complaint that led to it."""
     clauses: list[list[str]] = [[]]
     in_reason = False
     for at, word in enumerate(words):
@@ -148,7 +148,7 @@ def _describes(words: list[str], language: Language) -> bool:
 
 
 def _sided(clauses: list[list[str]], language: Language) -> Iterator[tuple[str, str]]:
-    """Each telling word, as favoured ("for"), forbidden ("against") or part of the context ("when")."""
+    """Label each content word as favoured ("for"), forbidden ("against") or part of the context ("when")."""
     side = "for"
     for words in clauses:
         # A bare name after a comma goes on with the list before it.

@@ -36,7 +36,7 @@ def shortened(prompt: str) -> str:
 
 
 def read(prompt: str) -> tuple[list[Statement], bool]:
-    """The rules to apply at once, and whether the rest may hold one."""
+    """Return the rules to apply at once, and whether the rest of the prompt may hold one."""
     text = mask(whole := shortened(prompt))
     if re.match(_NOT_A_PERSON, text):
         return [], False
@@ -99,7 +99,7 @@ def _chooses_tool(own: str) -> bool:
 
 
 def _may_hold_rule(own: str, is_typed: bool) -> bool:
-    """Pasted plans, reviews and logs are full of "never" and "should", so the weaker cues count only if it is typed."""
+    """Whether a sentence may be a rule. Weak cues count only if it is typed: pasted plans and logs are full of them."""
     words = vocabulary.split_words(own)
     language = vocabulary.language_of(words)
     words = language.telling.without(words)
@@ -120,7 +120,7 @@ def _may_hold_rule(own: str, is_typed: bool) -> bool:
 
 
 def _is_norm(clause: list[str], language: Language) -> bool:
-    """A terse rule about a kind of thing: "tests go in spec/", "no emojis", "keep commits small", "ruff, not black"."""
+    """Whether it is a terse general rule: "tests go in spec/", "no emojis", "keep commits small", "ruff, not black"."""
     words = language.fillers.after(clause)
     if len(words) < 2 or {"the", "it", "this", "that", "there", "they", "i", "we", "you", "lets"} & {*words[:2]}:
         return False

@@ -1,4 +1,4 @@
-"""A rule, preference, decision or gotcha in someone's own words, and those that a pasted conversation holds."""
+"""Splits what a person wrote, without pasted code and logs, into sentences, and finds rules and findings in them."""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ class Statement:
 
 
 def without_tagged(text: str) -> str:
-    """Harnesses and editors wrap what they add to a prompt in tags."""
+    """Remove the tagged blocks that harnesses and editors add to a prompt."""
     kept, at = [], 0
     while "<" in text and (tag := re.compile(_TAG).search(text, at)):
         closing = f"</{tag[1]}>"
@@ -87,7 +87,7 @@ def split(line: str) -> Iterator[Sentence]:
 
 
 def in_conversation(text: str, enough: int | None = None) -> list[Statement]:
-    """The first `enough` candidates. Only the person lays down rules; anyone can decide or find something."""
+    """Find the first `enough` candidates. Only the person lays down rules; anyone can decide or find something."""
     parts = re.split(SPEAKER, without_tagged(mask(text)))
     turns = zip([True, *map(bool, parts[1::2])], parts[::2], strict=True)
     found: dict[str, Statement] = {}
@@ -119,7 +119,7 @@ def is_order(text: str) -> bool:
 
 
 def of(text: str) -> Statement:
-    """Text that is known to be worth keeping, masked and with what its words say of it."""
+    """Mask a text that is known to be worth keeping, and tell its kind, its reach and whether it is destructive."""
     text = mask(text).strip()
     words = vocabulary.split_words(text[:10_000])
     language = vocabulary.language_of(words)
@@ -136,7 +136,7 @@ def of(text: str) -> Statement:
 
 
 def _blanked(quoted: re.Match[str]) -> str:
-    """A name or a short command in quotes stays, without the punctuation that would end a clause."""
+    """Blank out a quotation. A name or a short command stays, without the punctuation that would end a clause."""
     text = quoted[0]
     inside = text[1:-1]
     if len(inside.split()) <= (4 if text[0] == "`" else 2) and inside.isascii():

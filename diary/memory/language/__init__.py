@@ -22,7 +22,7 @@ class Cues:
         return by_first
 
     def at(self, words: Sequence[str], start: int = 0) -> int:
-        """The length of the longest phrase that begins there, or 0."""
+        """Return the length of the longest phrase that begins there, or 0."""
         longest = 0
         for rest in self._rests.get(words[start], ()) if start < len(words) else ():
             following = words[start + 1 : start + 1 + len(rest)]
@@ -34,7 +34,7 @@ class Cues:
         return any(word in self._rests and self.at(words, at) for at, word in enumerate(words))
 
     def after(self, words: Sequence[str]) -> list[str]:
-        """What follows the phrases that the words begin with."""
+        """Return what follows the phrases that the words begin with."""
         start = 0
         while length := self.at(words, start):
             start += length

@@ -20,7 +20,7 @@ _PLACE = "projektu/repu/repozitari/tymu/firme"
 
 
 def _orders(verbs: str) -> frozenset[str]:
-    """Each order as said to one person and to several."""
+    """Form each imperative as said to one person and to several."""
     return frozenset(verb + ending for verb in verbs.split() for ending in ("", "te"))
 
 

@@ -1,4 +1,4 @@
-"""English. Apostrophes are left out, as `vocabulary.words` leaves them out."""
+"""English. Apostrophes are left out, as `vocabulary.split_words` leaves them out."""
 
 from diary.memory.language import Cues, listed
 

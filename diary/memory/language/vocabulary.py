@@ -1,4 +1,4 @@
-"""Text as a list of words in which each known name has one spelling, and the language that those words are in."""
+"""Splits text into words, with one spelling for each known name, and tells their language and their topics."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -67,7 +67,7 @@ _CHOOSING = frozenset(
 
 
 def table(text: str) -> Iterator[tuple[str, str]]:
-    """The rows of a `name: words` table. An indented line continues the row above."""
+    """Yield the rows of a `name: words` table. An indented line continues the row above."""
     for row in text.replace("\n ", " ").strip().splitlines():
         name, _, rest = row.partition(": ")
         yield name, rest
@@ -75,7 +75,7 @@ def table(text: str) -> Iterator[tuple[str, str]]:
 
 @cache
 def rival_groups() -> dict[str, frozenset[int]]:
-    """For each name, the groups of rivals that it is in."""
+    """Map each name to the groups of rivals that it is in."""
     groups: dict[str, frozenset[int]] = {}
     for number, (_, names) in enumerate(table(software.RIVALS)):
         for name in names.split():
@@ -88,7 +88,7 @@ def are_rivals(one: str, other: str) -> bool:
 
 
 def split_words(text: str) -> list[str]:
-    """Folded words, and the punctuation between clauses."""
+    """Split text into folded words, and the punctuation between clauses."""
     text = fold(text)
     if not text.isascii() and max(text) >= "一":
         pattern, glosses = _glosses()
@@ -117,7 +117,7 @@ def clauses(words: Sequence[str]) -> list[list[str]]:
 
 
 def language_of(words: Sequence[str]) -> Language:
-    """English nouns and tool names are at home in Czech too, so an English verb counts for less than a Czech one."""
+    """Tell Czech from English. An English verb counts for less, since Czech borrows English nouns and tool names."""
     czech = sum(1.5 * (word in CZECH.verbs or word in NEGATED) + (word in CZECH.common) for word in words[:60])
     english = sum(0.4 * (word in ENGLISH.verbs) + (word in ENGLISH.common) for word in words[:60])
     for_czech, for_english = (sum(cues.within(words[:60]) for cues in each.typical) for each in (CZECH, ENGLISH))
@@ -125,7 +125,7 @@ def language_of(words: Sequence[str]) -> Language:
 
 
 def core(words: Sequence[str], language: Language) -> list[str]:
-    """A clause without the words that only frame it, such as "please" and "from now on"."""
+    """Strip a clause of the words that only frame it, such as "please" and "from now on"."""
     words = language.here.without(language.everywhere.without(language.standing.without(words)))
     frames = (language.fillers, language.insisting, language.reminders, language.requests)
     while (length := max(cues.at(words) for cues in frames)) and language.dont.at(words) <= length:
@@ -134,7 +134,7 @@ def core(words: Sequence[str], language: Language) -> list[str]:
 
 
 def order(words: Sequence[str], language: Language) -> list[str]:
-    """The core of a clause, without an objection or a "you should" before it. "Stop using npm" is no objection."""
+    """Return a clause's core, without an objection or a "you should" before it. "Stop using npm" is no objection."""
     whole = core(words, language)
     rest = core(language.objections.after(whole), language)
     forbids = language.stop.at(whole) or (whole[:1] == ["no"] and not language.verbs & {*rest[:1]} and len(rest) < 3)
@@ -142,6 +142,7 @@ def order(words: Sequence[str], language: Language) -> list[str]:
 
 
 def subjects(text: str) -> frozenset[str]:
+    """Find the topics of software work that a text touches, so that a prompt can meet a rule with no shared word."""
     topics = _topics()
     words = split_words(text[:_MOST_CHARACTERS])
     found: set[str] = set()

@@ -10,6 +10,7 @@ import tomlkit
 
 from diary.agents.setup import jsonc, level, run, sections, wiring
 from diary.agents.setup.catalog import Place
+from diary.agents.setup.documents import Document
 from diary.agents.setup.launch import Launch
 from tests.support import RECALL, recall
 
@@ -140,7 +141,8 @@ def test_windows_gets_hooks_that_its_shells_can_run(machine, monkeypatch, progra
     assert [commands(machine.json(name), "SessionStart") for name in (SETTINGS, ".codex/hooks.json")] == [[line]] * 2
     assert machine.json(".cursor/hooks.json")["hooks"]["sessionStart"] == [{"command": f"{line} --agent cursor"}]
     assert machine.json(SETTINGS)["hooks"]["SessionStart"][0]["hooks"][0]["shell"] == "powershell"
-    assert wiring.programs(Place("codex", "hooks", machine.home / ".codex/hooks.json"))[0].replace("/", "\\") == program
+    place = Place("codex", "hooks", machine.home / ".codex/hooks.json")
+    assert wiring.programs(place, Document.read(place.path))[0].replace("/", "\\") == program
     machine.run("setup", "--uninstall")
     assert machine.state() == bare
 
