@@ -1,4 +1,4 @@
-"""Context packs: the memories that an agent should know, as Markdown within a hard budget.
+"""Context packs: the memories that an agent should know, as Markdown within a hard budget, and as a file in a repo.
 
 A pack ends up in transcripts and repos, so it is compiled at the coding or a scoped level, whoever asks.
 """

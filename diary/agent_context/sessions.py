@@ -1,4 +1,4 @@
-"""An agent session's start, prompts and end. No memory is shown twice while the agent still has it in its context."""
+"""An agent session's start, prompts and end, and the list of recent ones. No memory in its context is shown twice."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -18,7 +18,7 @@ from diary.home import Home
 from diary.memory import drafts, learning, notices, record
 from diary.memory.capture import prompts
 from diary.memory.drafts import Origin
-from diary.memory.memories import summarize
+from diary.memory.memories import store, summarize
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, NOT_TRASHED, STATED, Memory
 from diary.store import expiry
@@ -79,8 +79,9 @@ def start(home: Home, caller: Caller, origin: Origin, cause: str = "") -> Reply:
 def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     reader, now = caller.lowered(), home.clock()
     rules, may_hold_rule = prompts.read(text)
+    stated = [learning.draft_of(rule, explicit=True) for rule in rules]
     try:
-        learned, problem = learning.capture(home, reader, rules, origin, LEARNING_SECONDS), []
+        learned, problem = store(home, reader, stated, origin, LEARNING_SECONDS), []
     except StoreError as error:
         learned, problem = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
     just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}

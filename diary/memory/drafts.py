@@ -1,4 +1,4 @@
-"""What a door asks to have remembered, checked and masked before anything is stored."""
+"""What a door asks to have remembered, as arguments or JSON, checked and masked before anything is stored."""
 
 import json
 import re

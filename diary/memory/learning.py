@@ -1,6 +1,5 @@
 """Learning rules from what a person says, and from what becomes of them."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -37,12 +36,7 @@ def correct(
     """Save a correction whole, as an explicit rule. A reviewer speaks of one change, so theirs is only a candidate."""
     explicit = origin.source != REVIEW
     said = statements.of(drafts.checked_text(text, CORRECTION if explicit else "feedback"))
-    return store(home, caller, [_draft(said, explicit, tags, evidence)], origin, wait)[0]
-
-
-def capture(home: Home, caller: Caller, rules: Sequence[Statement], origin: Origin, wait: float) -> list[Settled]:
-    """Apply the rules that a prompt states outright."""
-    return store(home, caller, [_draft(rule, True) for rule in rules], origin, wait=wait)
+    return store(home, caller, [draft_of(said, explicit, tags, evidence)], origin, wait)[0]
 
 
 def capture_late(
@@ -65,7 +59,7 @@ def capture_late(
     if any(agreement.relation(old.text, said.text) == "same" for old in retired):
         return []
     overtaken = any(agreement.relation(old.text, said.text) == "reversed" for old in newer)
-    draft = _draft(said, not overtaken, tags, evidence)
+    draft = draft_of(said, not overtaken, tags, evidence)
     return store(replace(home, clock=lambda: at), caller, [draft], origin, wait=wait)
 
 
@@ -73,7 +67,7 @@ def extract(home: Home, caller: Caller, conversation: str, origin: Origin) -> li
     """Save the statements of a pasted conversation as candidates, since nobody knows who said what in it."""
     limits.check_text(conversation, "conversation")
     found = statements.in_conversation(conversation, enough=drafts.BATCH)
-    return store(home, caller, [_draft(said, False) for said in found], origin)
+    return store(home, caller, [draft_of(said, False) for said in found], origin)
 
 
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
@@ -146,7 +140,8 @@ def recheck(home: Home) -> None:
         database.put(conn, record.RECHECK_DUE, None)
 
 
-def _draft(said: Statement, explicit: bool, tags: str = "", evidence: str = "") -> Draft:
+def draft_of(said: Statement, explicit: bool, tags: str = "", evidence: str = "") -> Draft:
+    """Make the draft of a statement: an explicit rule that applies at once, or an inferred candidate."""
     draft = Draft(said.text, said.kind, tags, evidence=evidence, everywhere=said.everywhere)
     if not explicit:
         return replace(draft, confidence=INFERRED_CONFIDENCE, inferred=True)

@@ -148,9 +148,7 @@ def _of_vendors(text: str, joint: str) -> Iterator[_Span]:
 
 def _placed(text: str, lower: str) -> Iterator[_Span]:
     for cue, source in _PLACES.items():
-        if cue in lower:
-            for _, found in _after(cue, source, text, lower):
-                yield found.span(1)
+        yield from (found.span(1) for _, found in _after(cue, source, text, lower))
 
 
 def _named(text: str, lower: str) -> Iterator[_Span]:

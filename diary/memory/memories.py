@@ -1,11 +1,11 @@
-"""Storing memories, and changing them without losing what they said."""
+"""Storing memories, changing them without losing what they said, and restricting those of a private session."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, select, update
 
 from diary import limits
 from diary.access import scopes
@@ -28,11 +28,15 @@ from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, EDITED, REJECTED, RELATIONS, STATED, Event, Memory
 from diary.search import index
-from diary.store.tables import memories, memory_links
+from diary.store.database import one_of
+from diary.store.tables import memories, memory_events, memory_links, transcript_sessions
 from diary.store.tombstones import bury
 
 # The text of a rejection that is not the owner's. Any other counts as theirs, so those stored without a text do too.
 BY_GUEST = "By an agent or a collaborator."
+WITHDRAWN = "restricted with its agent session"
+# What Recall took from a session by itself. What an agent chose to save has the readers that it chose.
+_DERIVED = memories.c.source.in_((record.FROM_REVIEW, record.PROMPT, "conversation")) | (memories.c.type == "summary")
 
 
 def store(
@@ -55,7 +59,7 @@ def store(
     with home.db.write(wait) as conn:
         scopes.require_known(conn, audience.scope)
         settled = [reconciling.settle(conn, new, said, everywhere=everywhere) for new, said, everywhere in checked]
-        if origin.session and supersession.withdraw_new(conn, origin.session, now):
+        if origin.session and _withdraw_new(conn, origin.session, now):
             settled = [replace(one, memory=record.where(conn, memories.c.id == one.memory.id)[0]) for one in settled]
     home.search.after_write()
     return settled
@@ -85,7 +89,7 @@ def summarize(home: Home, caller: Caller, text: str, origin: Origin) -> Memory:
             new = _edit(conn, home, caller, earlier[0], {"text": new.text}).memory
         else:
             new = record.add(conn, new, Event(new.created_at, STATED, session=origin.session))
-        if origin.session and supersession.withdraw_new(conn, origin.session, new.created_at):
+        if origin.session and _withdraw_new(conn, origin.session, new.created_at):
             [new] = record.where(conn, memories.c.id == new.id)
     home.search.after_write()
     return new
@@ -150,11 +154,6 @@ def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled
         settled = _edit(conn, home, caller, old, {"text": text, "audience": audience}, reverted=True)
     home.search.after_write()
     return settled
-
-
-def _revisions(history: Sequence[Event], memory: Memory) -> list[str]:
-    """List every text that a memory has had, oldest first. Revision 1 is the first."""
-    return [*(event.before["text"] for event in history if event.before and "text" in event.before), memory.text]
 
 
 def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
@@ -258,6 +257,33 @@ def readable(conn: Connection, caller: Caller, these: Sequence[Memory]) -> tuple
     return tuple(record.in_order(conn, (one.id for one in these), visible(caller, memories, caller.reach())))
 
 
+def withdraw(conn: Connection, names: Collection[str], now: datetime) -> None:
+    """Restrict the memories first said in these sessions. An older one stays, without the words that repeated it."""
+    events = memory_events.c
+    said_here = (events.kind == STATED) & one_of(events.session, names) & events.scope.is_(None)
+    ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
+    hidden: list[Memory] = []
+    for memory in record.where(conn, one_of(memories.c.id, ids), memories.c.scope.is_(None), _DERIVED):
+        history = [event for _, event in record.events(conn, events.memory_id == memory.id)]
+        # Once the owner has opened it again, it stays open.
+        reopened = any(event.kind == WITHDRAWN for event in history)
+        if history[0].session in names and not (memory.audience.restricted or reopened):
+            hidden += [
+                record.change(conn, each, Event(now, WITHDRAWN), audience=replace(each.audience, restricted=True))
+                for each in (memory, *_made_from(conn, memory))
+                if not each.audience.restricted
+            ]
+    for memory in hidden:
+        supersession.release(conn, memory, now)
+    if ids:
+        conn.execute(update(memory_events).where(said_here).values(restricted=True))
+
+
+def _revisions(history: Sequence[Event], memory: Memory) -> list[str]:
+    """List every text that a memory has had, oldest first. Revision 1 is the first."""
+    return [*(event.before["text"] for event in history if event.before and "text" in event.before), memory.text]
+
+
 def _edit(
     conn: Connection, home: Home, caller: Caller, old: Memory, changes: dict[str, Any], *, reverted: bool = False
 ) -> Settled:
@@ -283,3 +309,23 @@ def _edit(
     back = supersession.reinstate(conn, freed, now) + supersession.release(conn, edited, now)
     itself = next((one for one in back if one.id == old.id), edited)
     return replace(settled, memory=itself, reinstated=readable(conn, caller, [one for one in back if one != itself]))
+
+
+def _withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
+    """Restrict what a session just saved if it is restricted, and say whether. Its transcript may not be read again."""
+    if reason := conn.scalar(select(transcript_sessions.c.reason).where(transcript_sessions.c.name == name)):
+        withdraw(conn, [name], now)
+    return bool(reason)
+
+
+def _made_from(conn: Connection, memory: Memory) -> list[Memory]:
+    """Find the answers to upkeep tasks that hold what a memory says, and the answers made of those."""
+    found, latest = dict[int, Memory](), [memory.id]
+    while latest:
+        made = select(memory_links.c.from_id).where(
+            one_of(memory_links.c.to_id, latest), memory_links.c.relation.in_(("supersedes", "references"))
+        )
+        answers = record.where(conn, memories.c.id.in_(made), memories.c.source == record.FROM_TASK)
+        latest = [answer.id for answer in answers if answer.id not in found]
+        found |= {answer.id: answer for answer in answers}
+    return list(found.values())

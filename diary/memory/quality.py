@@ -21,7 +21,7 @@ from diary.store.tables import memories, memory_events, memory_links
 MOST_PER_KEY = 60
 MOST_CONTRADICTIONS = MOST_UNCONFIRMED = 50
 # What comes from these was written or chosen by a person, or given as their correction.
-_DELIBERATE = (reconciling.SCAN, record.EDITED, learning.CORRECTION, "command", supersession.PROMOTED)
+_DELIBERATE = (reconciling.SCAN, record.EDITED, learning.CORRECTION, "command", record.FROM_REVIEW)
 
 
 @dataclass(frozen=True)

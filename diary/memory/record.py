@@ -32,6 +32,8 @@ STATED = "stated"
 CONFIRMED, EDITED = "confirmed", "edited"
 PROMPT, FROM_TASK = "prompt", "task"
 """The sources of a rule that a hook captured, and of the answer to an upkeep task."""
+FROM_REVIEW = "transcript"
+"""The source of a memory that came through the review queue."""
 RECHECK_DUE = "recheck_captured"
 """The setting by which a migration asks for `learning.recheck`."""
 

@@ -1,31 +1,24 @@
-"""Keeps a memory superseded only while its readers get its successor, and restricts a private session's memories."""
+"""Keeps a superseded memory off only while a memory in force, which all its readers can see, supersedes it."""
 
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select
 
-from diary.access.caller import OWNER, Audience
+from diary.access.caller import OWNER
 from diary.memory import cues, reconciling, record
 from diary.memory.capture import agreement, prompts
 from diary.memory.reconciling import SCAN
 from diary.memory.record import ACTIVE, CANDIDATE, CONFIRMED, EDITED, NOT_TRASHED, PROMPT, SUPERSEDED, Event, Memory
 from diary.store.database import one_of
-from diary.store.tables import memories, memory_events, memory_links
-from diary.store.tables import transcript_sessions as sessions
+from diary.store.tables import memories, memory_links
 
 OUTDATED = "outdated"
 """The kind of event with which a scan retires a finding that the repo has dropped."""
 
 _LINK = memory_links.c
 _SUPERSEDES = _LINK.relation == "supersedes"
-
-PROMOTED = "transcript"
-"""The source of a memory that came through the review queue."""
-WITHDRAWN = "restricted with its agent session"
-# What Recall took from a session by itself. What an agent chose to save has the readers that it chose.
-_DERIVED = memories.c.source.in_((PROMOTED, PROMPT, "conversation")) | (memories.c.type == "summary")
 
 
 def covers(winner: Memory, loser: Memory) -> bool:
@@ -53,8 +46,7 @@ def detach(conn: Connection, memory: Memory) -> None:
 
 def bypass(conn: Connection, erased: int) -> None:
     """Link the successors of a memory that is about to be erased to its predecessors."""
-    winners = conn.scalars(select(_LINK.from_id).where(_SUPERSEDES, _LINK.to_id == erased)).all()
-    for winner in record.in_order(conn, winners):
+    for winner in _winners(conn, erased):
         ids = select(_LINK.to_id).where(_SUPERSEDES, _LINK.from_id == erased, _LINK.to_id != winner.id)
         for loser in record.where(conn, memories.c.id.in_(ids)):
             record.link(conn, winner, "supersedes", loser)
@@ -78,7 +70,7 @@ def unlink_reworded(conn: Connection, old: Memory, new: Memory, *, reverted: boo
 
 def release(conn: Connection, changed: Memory, now: datetime) -> list[Memory]:
     """Reinstate what a memory superseded, once it has left force, its readers or its workspace. Returns those."""
-    itself = [changed] if _winners(conn, changed) else []
+    itself = [changed] if _winners(conn, changed.id) else []
     return reinstate(conn, [*itself, *losers(conn, changed)], now)
 
 
@@ -123,37 +115,8 @@ def is_confirmation(event: Event) -> bool:
     return event.kind == CONFIRMED or (event.kind == EDITED and "text" in (event.before or {}))
 
 
-def withdraw_new(conn: Connection, name: str, now: datetime) -> bool:
-    """Restrict what a session just saved if it is restricted, and say whether. Its transcript may not be read again."""
-    if reason := conn.scalar(select(sessions.c.reason).where(sessions.c.name == name)):
-        withdraw(conn, [name], now)
-    return bool(reason)
-
-
-def withdraw(conn: Connection, names: Collection[str], now: datetime) -> None:
-    """Restrict the memories first said in these sessions. An older one stays, without the words that repeated it."""
-    events = memory_events.c
-    said_here = (events.kind == record.STATED) & one_of(events.session, names) & events.scope.is_(None)
-    ids = conn.scalars(select(events.memory_id).where(said_here, ~events.restricted)).all()
-    hidden: list[Memory] = []
-    for memory in record.where(conn, one_of(memories.c.id, ids), memories.c.scope.is_(None), _DERIVED):
-        history = [event for _, event in record.events(conn, events.memory_id == memory.id)]
-        # Once the owner has opened it again, it stays open.
-        reopened = any(event.kind == WITHDRAWN for event in history)
-        if history[0].session in names and not (memory.audience.restricted or reopened):
-            hidden += [
-                record.change(conn, each, Event(now, WITHDRAWN), audience=Audience(each.audience.scope, True))
-                for each in (memory, *_made_from(conn, memory))
-                if not each.audience.restricted
-            ]
-    for memory in hidden:
-        release(conn, memory, now)
-    if ids:
-        conn.execute(update(memory_events).where(said_here).values(restricted=True))
-
-
-def _winners(conn: Connection, loser: Memory) -> list[Memory]:
-    ids = select(_LINK.from_id).where(_SUPERSEDES, _LINK.to_id == loser.id)
+def _winners(conn: Connection, loser_id: int) -> list[Memory]:
+    ids = select(_LINK.from_id).where(_SUPERSEDES, _LINK.to_id == loser_id)
     return record.where(conn, memories.c.id.in_(ids))
 
 
@@ -161,7 +124,7 @@ def _is_held_off(conn: Connection, memory: Memory) -> bool:
     """Whether a successor in force covers it. The successor of its successor counts."""
     waiting, seen = [memory], {memory.id}
     while waiting:
-        for winner in _winners(conn, waiting.pop()):
+        for winner in _winners(conn, waiting.pop().id):
             if winner.id not in seen:
                 if winner.in_force and covers(winner, memory):
                     return True
@@ -193,16 +156,3 @@ def _bring_back(conn: Connection, memory: Memory, now: datetime) -> Memory:
 def _switching_off(conn: Connection, memory: Memory) -> Event | None:
     events = reversed(record.history(conn, OWNER, memory.id))
     return next((event for event in events if event.kind in (SUPERSEDED, OUTDATED)), None)
-
-
-def _made_from(conn: Connection, memory: Memory) -> list[Memory]:
-    """Find the answers to upkeep tasks that hold what a memory says, and the answers made of those."""
-    found, latest = dict[int, Memory](), [memory.id]
-    while latest:
-        made = select(_LINK.from_id).where(
-            one_of(_LINK.to_id, latest), _LINK.relation.in_(("supersedes", "references"))
-        )
-        answers = record.where(conn, memories.c.id.in_(made), memories.c.source == record.FROM_TASK)
-        latest = [answer.id for answer in answers if answer.id not in found]
-        found |= {answer.id: answer for answer in answers}
-    return list(found.values())

@@ -20,7 +20,7 @@ from diary.access.caller import CODING, OWNER, Audience, Caller, Level, visible
 from diary.errors import BadInput, NotFound, quoted
 from diary.home import Home
 from diary.journal import entry
-from diary.memory import cues, drafts, reconciling, record, search, supersession
+from diary.memory import cues, drafts, reconciling, record, search
 from diary.memory.capture import agreement
 from diary.memory.drafts import Draft, Origin
 from diary.memory.language import vocabulary
@@ -66,7 +66,7 @@ ASKS = {
     HISTORY: "These are summaries of older sessions. Condense them into one paragraph that keeps each decision.",
 }
 # A scan replaces its findings, and erasing past work must find all that came of it.
-_LEFT_ALONE = reconciling.SCAN, supersession.PROMOTED
+_LEFT_ALONE = reconciling.SCAN, record.FROM_REVIEW
 _ID = re.compile(rf"({'|'.join(ASKS)})((?:-\d{{1,18}}){{2,{MOST_ORIGINALS}}})\.[0-9a-f]{{8}}", re.ASCII)
 
 

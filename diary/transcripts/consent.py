@@ -12,7 +12,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.home import Home
-from diary.memory import places, supersession
+from diary.memory import places, record
 from diary.memory.memories import erase_memories
 from diary.search import erasing
 from diary.store import database
@@ -151,5 +151,5 @@ def _put_left_out(conn: Connection, projects: list[Project]) -> None:
 
 def _promoted(conn: Connection, message_ids: Sequence[int]) -> list[int]:
     uids = select(transcript_items.c.memory_uid).where(one_of(transcript_items.c.message_id, message_ids))
-    promoted = select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == supersession.PROMOTED)
+    promoted = select(memories.c.id).where(memories.c.uid.in_(uids), memories.c.source == record.FROM_REVIEW)
     return list(conn.scalars(promoted))

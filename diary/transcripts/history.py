@@ -76,9 +76,8 @@ def projects(home: Home, caller: Caller, day: date | None = None) -> list[Projec
     counts = func.count(said.c.session_id.distinct()), func.count(), func.max(said.c.at)
     # Git allows no space in the name of a branch.
     branches = func.group_concat(func.nullif(said.c.branch, "").concat(" ").distinct())
-    query = select(said.c.workspace, *counts, branches).where(
-        visible(caller, said), *([said.c.day == day] if day else [])
-    )
+    that_day = [said.c.day == day] if day else []
+    query = select(said.c.workspace, *counts, branches).where(visible(caller, said), *that_day)
     with home.db.read() as conn:
         rows = conn.execute(query.group_by(said.c.workspace).order_by(counts[2].desc())).all()
     return [Project(*row[:4], sorted((row[4] or "").replace(" ,", " ").split())) for row in rows]

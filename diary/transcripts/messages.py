@@ -8,7 +8,7 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from diary.access.caller import Audience
-from diary.memory import supersession
+from diary.memory import memories
 from diary.search import index
 from diary.store.database import one_of
 from diary.store.tables import transcript_messages as table
@@ -88,7 +88,7 @@ def restrict(conn: Connection, name: str, reason: str, now: datetime) -> None:
     hidden = update(table).where(theirs, ~table.c.restricted).values(restricted=True)
     rows = conn.execute(hidden.returning(table)).all()
     index.put(conn, (Message.from_row(row).document() for row in rows))
-    supersession.withdraw(conn, conn.scalars(select(sessions.c.name).where(family)).all(), now)
+    memories.withdraw(conn, conn.scalars(select(sessions.c.name).where(family)).all(), now)
 
 
 def note_end(conn: Connection, name: str, now: datetime) -> None:

@@ -11,7 +11,7 @@ from diary.access import activity
 from diary.access.caller import Audience, Caller, visible
 from diary.errors import BadInput, NotFound, require_one_of
 from diary.home import Home
-from diary.memory import drafts, reconciling, record, supersession
+from diary.memory import drafts, reconciling, record
 from diary.memory.capture import statements
 from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
@@ -117,7 +117,7 @@ def promote(home: Home, caller: Caller, item_id: int, text: str = "", type: str 
         guess = statements.of(text).kind
         guess = guess if item.kind == CORRECTION or guess == "decision" else "gotcha"
         confidence = 0.6 if item.tests == FAILED and item.kind != CORRECTION else 0.8
-        origin = Origin(supersession.PROMOTED, item.workspace, item.session)
+        origin = Origin(record.FROM_REVIEW, item.workspace, item.session)
         new = Draft(text, type or guess, confidence=confidence).memory(Audience(None, item.restricted), origin, now)
         evidence = f"Past work #{item.message_id}" + (f"; tests {item.tests}" if item.tests else "")
         settled = reconciling.settle(conn, new, record.Event(now, record.STATED, evidence, item.session))

@@ -11,7 +11,7 @@ from diary.access import gate
 from diary.access.caller import ALL_SCOPES
 from diary.agent_context import sessions
 from diary.journal import entry
-from diary.memory import drafts, graph, learning, memories, notices, places, search, supersession, tasks
+from diary.memory import drafts, graph, learning, memories, notices, places, record, search, tasks
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, FROM_TASK, STATED, TYPES, Event, Memory
 from diary.transcripts import review
@@ -52,7 +52,7 @@ SOURCES = {
     "scan": "a scan of the repo",
     "edited": "a scan of the repo, since edited",
     "conversation": "a pasted conversation",
-    supersession.PROMOTED: "past work",
+    record.FROM_REVIEW: "past work",
     FROM_TASK: "an upkeep task",
 }
 _KINDS = {tasks.ANSWERED: "used in an upkeep task", tasks.SKIPPED: "left as it is by an upkeep task"}
