@@ -33,7 +33,7 @@ COMMANDS = {
     "trash": ("backup:trash_app", "Count what is in the trash, or empty it."),
     "web": ("web:web", "Open the diary in a browser, signed in as the owner."),
     "totp": ("web:totp", "Ask the owner for an authenticator code at sign-in."),
-    "demo": ("demo:demo", "Look around an invented year of diary and health."),
+    "demo": ("web:demo", "Look around an invented year of diary and health."),
     "setup": ("setup:setup", "Wire Recall's tools, hooks and rules into coding agents."),
     "doctor": ("setup:doctor", "Check the config, database, model, syncs, backups and agents."),
     "daemon": ("setup:service", "The HTTP server as a systemd user unit or a launchd agent."),

@@ -29,6 +29,14 @@ _CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual
 # Only for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
 hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
 
+Coding = Annotated[
+    bool,
+    typer.Option("--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."),
+]
+Folder = Annotated[
+    str, typer.Option("--folder", help="With --coding: the agent's project, if that is a folder. Default: this one.")
+]
+Owner = Annotated[bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")]
 Agent = Annotated[
     str | None,
     typer.Option(help="claude, codex, cursor or copilot: whose output to give. Default: told from the input."),
@@ -41,19 +49,9 @@ def serve(
     port: Port = None,
     require_auth: RequireAuth = False,
     no_auth: NoAuth = False,
-    coding: Annotated[
-        bool,
-        typer.Option(
-            "--coding", help="For a coding agent: use the hooks' secret, and never go above the coding level."
-        ),
-    ] = False,
-    folder: Annotated[
-        str,
-        typer.Option("--folder", help="With --coding: the agent's project, if that is a folder. Default: this one."),
-    ] = "",
-    owner: Annotated[
-        bool, typer.Option("--owner", help="For your own chat client: act as the owner, with no secret.")
-    ] = False,
+    coding: Coding = False,
+    folder: Folder = "",
+    owner: Owner = False,
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     on_stop(log_out_and_end)
@@ -68,18 +66,15 @@ def serve(
         from diary.server import app
         from diary.web.routes import routes
 
-        with opened() as home, _serving(home, over_stdio=False):
-            app.serve(
-                home, routes(), host or HOST, PORT if port is None else port, require_auth=require_auth, no_auth=no_auth
-            )
+        port = PORT if port is None else port
+        with opened() as home, _serving(home):
+            app.serve(home, routes(), host or HOST, port, require_auth=require_auth, no_auth=no_auth)
     elif require_auth or no_auth or (host, port) != (None, None):
         raise BadInput("--host, --port, --require-auth and --no-auth are for the HTTP server. Add --http.")
     elif owner:
         _for_owner()
-    elif coding:
-        _for_agent(folder)
     else:
-        _stdio()
+        _stdio(coding=coding, folder=folder)
 
 
 @hook.command("pre-tool")
@@ -126,10 +121,8 @@ def _for_owner() -> None:
     coding = client.startswith(_CODING_CLIENTS) or "CLAUDE_PROJECT_DIR" in os.environ
     if remote := ConfigFile(home_folder()).current().remote:
         _bridge(remote, coding=coding)
-    elif coding:
-        _for_agent()
     else:
-        _stdio(owner=True)
+        _stdio(owner=not coding, coding=coding)
 
 
 def _bridge(remote: Remote, *, coding: bool) -> None:
@@ -147,43 +140,39 @@ def _bridge(remote: Remote, *, coding: bool) -> None:
     stdio.run(bridge.server_for(remote, headers))
 
 
-def _for_agent(folder: str = "") -> None:
+def _queue(rule: str, request: dict[str, object]) -> None:
+    relay.queue_rules(home_folder(), own_secret(), request, [rule], time.time_ns())
+
+
+def _stdio(*, owner: bool = False, coding: bool = False, folder: str = "") -> None:
     from diary.mcp_tools import stdio
 
-    # With no project open, Cursor leaves its variable empty or as it stands.
-    project = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown user)
     with ExitStack() as stack:
         try:
             home = stack.enter_context(opened())
         except RecallError as error:
             # Codex does not start without this server, and a diary in trouble must not stop the person's work.
-            if not sys.stdin.isatty():
+            if coding and not sys.stdin.isatty():
                 stdio.serve_nothing(str(error))
             raise
-        with _serving(home):
+        stack.enter_context(_serving(home))
+        if sys.stdin.isatty():
+            say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
+        if coding:
+            # With no project open, Cursor leaves its variable empty or as it stands.
+            project = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown user)
             opened_in = Path(project) if os.path.isdir(project) else None  # noqa: PTH112
             stdio.serve(home, own_secret, coding=True, folder=opened_in, queue=_queue)
-
-
-def _queue(rule: str, request: dict[str, object]) -> None:
-    relay.queue_rules(home_folder(), own_secret(), request, [rule], time.time_ns())
-
-
-def _stdio(*, owner: bool = False) -> None:
-    from diary.mcp_tools import stdio
-
-    with opened() as home, _serving(home):
-        # Like any command, the owner's asks for no secret: whoever can start it can read the database.
-        stdio.serve(home, None if owner else exported_secret() or None, OWNER if owner else None)
+        else:
+            # Like any command, the owner's asks for no secret: whoever can start it can read the database.
+            stdio.serve(home, None if owner else exported_secret() or None, OWNER if owner else None)
 
 
 @contextmanager
-def _serving(home: Home, *, over_stdio: bool = True) -> Iterator[None]:
+def _serving(home: Home) -> Iterator[None]:
     """Answer hooks meanwhile, and log out of outside services if a signal ends the process."""
     on_stop(partial(log_out_and_end, home=home))
     with listener.listening(home):
-        if over_stdio and sys.stdin.isatty():
-            say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
         yield
 
 

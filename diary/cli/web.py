@@ -1,9 +1,13 @@
-"""`recall web`, and the authenticator code for its sign-in page."""
+"""`recall web`, `demo`, and `totp`, the authenticator code for the sign-in page."""
 
 import errno
+import shlex
 import socket
 import sys
+import tempfile
+from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +19,8 @@ from diary.errors import BadInput
 from diary.home import Home
 from diary.web import launch
 
+Browser = Annotated[bool, typer.Option(help="Open the link, as well as printing it.")]
+
 totp = typer.Typer(help="Ask the owner for an authenticator code when they sign in to the pages.", no_args_is_help=True)
 
 
@@ -23,7 +29,7 @@ def web(
         int | None,
         typer.Option(min=0, max=65535, help=f"Where the server is, or is to start. Default: {PORT}, or a free one."),
     ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the link, as well as printing it.")] = True,
+    browser: Browser = True,
     public: Annotated[
         bool, typer.Option("--public", help="Only print a link to oAuthBaseUrl, for another device.")
     ] = False,
@@ -37,9 +43,9 @@ def web(
         elif public:
             if not home.config.o_auth_base_url:
                 raise BadInput("There is no public address. Set one with `recall oauth setup --base-url URL`.")
-            announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
+            _announce(link := launch.link(home, home.config.o_auth_base_url, ask=True))
         elif wanted and launch.is_served(home, wanted):
-            announce(link := launch.link(home, launch.local_base(home, wanted), for_browser=browser))
+            _announce(link := launch.link(home, launch.local_base(home, wanted), for_browser=browser))
         else:
             _serve(home, wanted if port is not None or not _taken(wanted) else 0, browser)
             return
@@ -47,7 +53,36 @@ def web(
         launch.open_browser(link).join()
 
 
-def announce(link: str) -> None:
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Default: a free one.", show_default=False)] = 0,
+    browser: Browser = True,
+) -> None:
+    """Look around an invented year of diary and health in a browser. Your own diary is not opened."""
+    from diary.server import app
+    from diary.web.demo import forecasting, open_filled
+    from diary.web.routes import routes
+
+    # As an exit, so that the folder is removed however the demo is stopped.
+    on_stop(lambda *_: sys.exit())
+    say("Inventing a year…", err=True)
+    with (
+        app.listen(launch.HOST, port) as listener,
+        tempfile.TemporaryDirectory(prefix="recall-demo-") as folder,
+        closing(open_filled(Path(folder))) as home,
+        forecasting(home),
+    ):
+        # No chores are begun: they would download the search model.
+        served, port = app.build_app(home, routes(), require_auth=True), listener.getsockname()[1]
+        served.state.demo = True
+        say("Everything in this diary is invented. Ctrl-C ends the demo and removes it.", err=True)
+        _announce(link := launch.link(home, launch.local_base(home, port)))
+        say(f"For another: RECALL_HOME={shlex.quote(folder)} recall web --port {port}", dim=True, err=True)
+        if browser:
+            launch.open_browser(link)
+        app.server_of(served).run([listener])
+
+
+def _announce(link: str) -> None:
     say("This link signs you in once, within two minutes:", err=True)
     say(link)
 
@@ -88,7 +123,7 @@ def _serve(home: Home, port: int, browser: bool) -> None:
         server = app.server_of(app.build_app(home, routes(), require_auth=True))
         base = launch.local_base(home, listener.getsockname()[1])
         say(f"Serving the pages at {base}/app/ until Ctrl-C.", err=True)
-        announce(link := launch.link(home, base, for_browser=browser))
+        _announce(link := launch.link(home, base, for_browser=browser))
         if browser:
             launch.open_browser(link)
         begin_chores(home)

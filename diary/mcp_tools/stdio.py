@@ -1,4 +1,4 @@
-"""Serves the tools over standard input and output, to the one client that started this process."""
+"""Serves the tools over standard input and output, to the client that started this process."""
 
 import json
 import logging

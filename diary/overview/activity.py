@@ -115,10 +115,7 @@ def _chosen(home: Home, caller: Caller, wanted: Filter, limit: int) -> ColumnEle
     if wanted.session:
         begun = _LOG.session.startswith(wanted.session, autoescape=True)
         conditions.append(or_(_LOG.session == session_key(wanted.session), begun))
-    if wanted.door:
-        conditions.append(_LOG.door == wanted.door)
-    if wanted.outcome:
-        conditions.append(_LOG.outcome == wanted.outcome)
+    conditions += [_LOG[name] == value for name in ("door", "outcome") if (value := getattr(wanted, name))]
     if wanted.item:
         items = _LOG.changed if wanted.changes_only else _LOG.changed + " " + _LOG.read
         with home.db.read() as conn:

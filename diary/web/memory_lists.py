@@ -1,7 +1,7 @@
 """The pages that list agent memory: by workspace, by topic, as a graph, and by agent session."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -9,7 +9,7 @@ from starlette.routing import Route
 from diary.agent_context import sessions
 from diary.errors import BadInput
 from diary.memory import drafts, graph, quality, search, topics, wording
-from diary.memory.graph import Edge, Graph, Name, Node
+from diary.memory.graph import Graph, Name
 from diary.memory.record import TYPES
 from diary.overview import activity
 from diary.transcripts import history
@@ -86,14 +86,6 @@ def assessment(request: PageRequest) -> Response:
     )
 
 
-@dataclass(frozen=True)
-class Arcs:
-    rows: list[tuple[Node, str, int]]
-    """With its label as it fits, and its height."""
-    arcs: list[tuple[Edge, str]]
-    """With its path."""
-
-
 def view_map(request: PageRequest) -> Response:
     chosen, about = memory.chosen_filter(request), request.text("about").strip()
     offset = request.number("offset", 0)
@@ -105,7 +97,7 @@ def view_map(request: PageRequest) -> Response:
         (topic, _shortened(topic.label, TOPIC_CHARS), topic.memories * unit, topic.sessions * unit) for topic in shown
     ]
     sizes = {"width": WIDTH, "row": ROW, "spine": SPINE, "bar_start": BAR_START}
-    values = {"graph": drawn, "drawing": arcs(drawn), "mapped": mapped, "bars": bars, "sources": wording.sources}
+    values = {"graph": drawn, "drawing": _lay_out(drawn), "mapped": mapped, "bars": bars, "sources": wording.sources}
     return memory.render_tab(request, "map", chosen, about=about, offset=offset, most=PAGE, **values, **sizes)
 
 
@@ -118,7 +110,7 @@ def topic(request: PageRequest) -> Response:
     return memory.render_tab(request, "topic", chosen, topic=label, offset=offset, most=PAGE, **lists)
 
 
-def arcs(drawn: Graph) -> Arcs:
+def _lay_out(drawn: Graph) -> dict[str, object]:
     """Lay out the graph: names in a column, each followed by its neighbours, and their relations as arcs."""
     nodes = {node.name: node for node in drawn.nodes[:MOST_ROWS]}
     edges = [edge for edge in drawn.edges if edge.source in nodes and edge.target in nodes]
@@ -133,7 +125,7 @@ def arcs(drawn: Graph) -> Arcs:
             heights[name] = len(heights) * ROW + ROW // 2
             waiting += neighbours[name][::-1]
     rows = [(nodes[name], _shortened(name.label, NAME_CHARS), y) for name, y in heights.items()]
-    return Arcs(rows, [(edge, _arc(heights[edge.source], heights[edge.target])) for edge in edges[::-1]])
+    return {"rows": rows, "arcs": [(edge, _arc(heights[edge.source], heights[edge.target])) for edge in edges[::-1]]}
 
 
 def listed(request: PageRequest) -> Response:

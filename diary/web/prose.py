@@ -138,13 +138,12 @@ class Shown:
 
 def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
     files = attachments.of_entries(request.home, request.caller, [entry.id for entry in found]) if found else {}
-
-    def one(entry: Entry) -> Shown:
+    shown = []
+    for entry in found:
         text = entry.content if whole else entry.content[:LISTED_CHARS]
         body = html(text, files.get(entry.id, ()), request.url)
-        return Shown(entry, body, split(entry.tags), text != entry.content, editable(request, entry))
-
-    return [one(entry) for entry in found]
+        shown.append(Shown(entry, body, split(entry.tags), text != entry.content, editable(request, entry)))
+    return shown
 
 
 def editable(request: PageRequest, entry: Entry) -> bool:

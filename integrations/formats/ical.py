@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from integrations.formats.dates import day_of
 from integrations.formats.diaries.reading import EMPTY, paragraphs
-from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing, each_file, files_where
+from integrations.formats.records import Format, Options, Plan, Record, Skipped, Writing, each_file
 from integrations.formats.source import FormatError, Member, Source, shown
 
 if TYPE_CHECKING:
@@ -104,4 +104,4 @@ def _event(item: "Component", start: datetime | date) -> str:
     return f"{start:%H:%M} {text}" if isinstance(start, datetime) else text
 
 
-FORMAT = Format("ical", "iCalendar", files_where(lambda member: _OPENING.match(member.head)), _read)
+FORMAT = Format.by_file("ical", "iCalendar", lambda member: _OPENING.match(member.head), _read)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from itertools import islice
-from typing import Any, Literal, TypeVarTuple
+from typing import Any, Literal, Self, TypeVarTuple
 from zoneinfo import ZoneInfo
 
 from integrations.formats.source import FormatError, Member, Source
@@ -109,6 +109,7 @@ class Remark:
 
 
 Record = Writing | Plan | Measured | Period | Migraine | Skipped | Remark
+Reader = Callable[[Sequence[Member], Source, Options], Iterable[Record]]
 
 
 @dataclass(frozen=True)
@@ -118,13 +119,13 @@ class Format:
     title: str
     find: Callable[[Sequence[Member]], Sequence[Member]]
     """The files that are in this format. It sees every kind of file, so it looks only at names and beginnings."""
-    read: Callable[[Sequence[Member], Source, Options], Iterable[Record]]
+    read: Reader
     """Takes the files that were found, and the whole source for media and settings."""
 
-
-def files_where(is_ours: Callable[[Member], object]) -> Callable[[Sequence[Member]], list[Member]]:
-    """A `Format.find` that judges each file by itself."""
-    return lambda members: [member for member in members if is_ours(member)]
+    @classmethod
+    def by_file(cls, name: str, title: str, is_ours: Callable[[Member], object], read: Reader) -> Self:
+        """A format whose files are each recognised by themselves."""
+        return cls(name, title, lambda members: [member for member in members if is_ours(member)], read)
 
 
 def attempt(place: str, read: Callable[[*_Args], Iterable[Record]], *args: *_Args) -> Iterator[Record]:

@@ -18,7 +18,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from diary.mcp_tools.stdio import server_for
+from diary.mcp_tools.server import server_for
 from diary.startup import open_home
 from tests import forking
 

@@ -129,11 +129,7 @@ class Draft:
 
 def at(home: Home, moment: datetime) -> Home:
     """The same home, with its clocks stopped at `moment`."""
-
-    def clock() -> datetime:
-        return moment
-
-    return replace(home, clock=clock, gate=Gate(home.config_file, home.db, clock))
+    return replace(home, clock=lambda: moment, gate=Gate(home.config_file, home.db, lambda: moment))
 
 
 def words() -> dict[str, Any]:

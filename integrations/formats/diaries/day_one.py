@@ -15,17 +15,7 @@ from zoneinfo import ZoneInfo
 from integrations.formats.dates import Dates, zone_named
 from integrations.formats.diaries import reading
 from integrations.formats.diaries.reading import EMPTY, STARRED, Item, is_set, label, labels, objects, paragraphs, words
-from integrations.formats.records import (
-    Format,
-    Media,
-    Options,
-    Record,
-    Remark,
-    Writing,
-    each_file,
-    files_where,
-    left_out,
-)
+from integrations.formats.records import Format, Media, Options, Record, Remark, Writing, each_file, left_out
 from integrations.formats.source import FormatError, Member, Source, shown
 
 KEPT = "\ufdd0"
@@ -132,12 +122,9 @@ class _Reader:
         return next((max(self.files[stem], key=fitness) for stem in stems if stem in self.files), None)
 
     def entry(self, member: Member, place: str, item: Item, *, classic: bool = False) -> Iterator[Record]:
-        text = words(item, "text")
-        if not text.strip():
-            text = _rich_text(item).translate(_INVISIBLE)
-        else:
-            text = text.translate(_INVISIBLE) if classic else _drop_needless_escapes(text.translate(_INVISIBLE))
-        text, names = _with_media(text, item)
+        typed = words(item, "text")
+        text = (typed if typed.strip() else _rich_text(item)).translate(_INVISIBLE)
+        text, names = _with_media(_drop_needless_escapes(text) if typed.strip() and not classic else text, item)
         if not text:
             raise FormatError(EMPTY)
         location = next(iter(objects(item.get("location"))), {})
@@ -232,4 +219,4 @@ def _renamed(classic: object) -> Item:
     return {_CLASSIC.get(key, key): value for key, value in plain.items()}
 
 
-FORMAT = Format("dayone", "Day One", files_where(lambda member: _is_journal(member) or _is_classic(member)), read)
+FORMAT = Format.by_file("dayone", "Day One", lambda member: _is_journal(member) or _is_classic(member), read)

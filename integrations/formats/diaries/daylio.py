@@ -33,7 +33,6 @@ from integrations.formats.records import (
     Writing,
     attempt,
     each_file,
-    files_where,
     left_out,
 )
 from integrations.formats.source import FormatError, Member, Source, shown
@@ -61,7 +60,7 @@ _BREAKS = {"br": "\n", "/p": "\n", "div": "\n", "li": "\n- ", "/ul": "\n", "/ol"
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     tables = {member: table for member in members if (table := find_table(member, _is_header))}
-    orders = {member: Dates.settled(_written_dates(table), options) for member, table in tables.items()}
+    orders = {member: Dates.settled(_cells(table, "full_date"), options) for member, table in tables.items()}
     moods = _Moods(options.moods)
 
     def file(member: Member) -> Iterator[Record]:
@@ -109,16 +108,14 @@ def _is_header(names: Sequence[str]) -> bool:
     return dated and "mood" in known and len(known) >= 4
 
 
-def _written_dates(table: Table) -> Iterator[tuple[str, str]]:
-    """The table's dates with their places. A fault is left to be reported when the rows are read."""
+def _cells(table: Table, column: str) -> Iterator[tuple[str, str]]:
+    """A column's cells with their places. A fault is left to be reported when the rows are read."""
     with suppress(FormatError):
-        yield from table.written("full_date")
+        yield from table.written(column)
 
 
 def _export(table: Table, dates: Dates, moods: _Moods) -> Iterator[Record]:
-    used = set[str]()
-    with suppress(FormatError):
-        used.update(label(name).casefold() for _, name in table.written("mood"))
+    used = {label(name).casefold() for _, name in _cells(table, "mood")}
     # One language a file: beside `good` and `bad`, `ok` is a mood of the writer's own, not the German one.
     built_in = max(_MOODS.values(), key=lambda names: len(used.intersection(names)))
     levels = dict(zip(built_in, _LEVELS.values(), strict=True))
@@ -235,4 +232,4 @@ def _markdown(note: str) -> str:
     return re.sub(r"&#?\w{1,30};", lambda match: html.unescape(match[0]), note)
 
 
-FORMAT = Format("daylio", "Daylio", files_where(lambda file: _is_backup(file) or find_table(file, _is_header)), read)
+FORMAT = Format.by_file("daylio", "Daylio", lambda file: _is_backup(file) or find_table(file, _is_header), read)

@@ -288,7 +288,7 @@ def _diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Re
     front, ends = notes.front_matter(text), [*(each.line for each in found[1:]), len(lines)]
     for heading, end, place, year in zip(found, ends, places, years, strict=True):
         below = lines[heading.line + 1 : end]
-        body = "\n".join(_trimmed([heading.rest, *below[bool(below and RULE.fullmatch(below[0])) :]], org))
+        body = "\n".join(_trimmed([heading.rest, *below[1 if below and RULE.fullmatch(below[0]) else 0 :]], org))
         try:
             day = dates.day(heading.written(year))
             at = datetime.combine(day, clock(heading.time)) if heading.time else day

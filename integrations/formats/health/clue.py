@@ -9,7 +9,7 @@ from functools import partial
 from integrations.formats.dates import Dates
 from integrations.formats.health.figures import FLOWS, Tracked, dated
 from integrations.formats.health.reading import Item, each_item, number, text
-from integrations.formats.records import Format, Options, Record, each_file, files_where
+from integrations.formats.records import Format, Options, Record, each_file
 from integrations.formats.source import FormatError, Member, Source, shown
 
 _BACKUP = r'"data"\s*:\s*\['
@@ -129,9 +129,8 @@ def _options(value: object) -> list[str]:
 
 
 def _temperature(tracked: Tracked, day: date, value: object) -> None:
-    reading = value[0] if isinstance(value, list) and value else value
-    if not isinstance(reading, dict):
-        raise FormatError("Its value has no temperature.")
+    first = value[0] if isinstance(value, list) and value else value
+    reading = first if isinstance(first, dict) else {}
     celsius = number(reading.get("celsius", reading.get("temperature")))
     if celsius is None and (fahrenheit := number(reading.get("fahrenheit"))) is not None:
         celsius = (fahrenheit - 32) / 1.8
@@ -143,4 +142,4 @@ def _temperature(tracked: Tracked, day: date, value: object) -> None:
         tracked.figures.state(day, "basal_temperature", celsius)
 
 
-FORMAT = Format("clue", "Clue", files_where(lambda member: _is_export(member) or _is_backup(member)), read)
+FORMAT = Format.by_file("clue", "Clue", lambda member: _is_export(member) or _is_backup(member), read)

@@ -6,7 +6,7 @@ from datetime import date
 
 from integrations.formats.health.figures import Tracked
 from integrations.formats.health.reading import Cells
-from integrations.formats.records import Format, Options, Record, Skipped, files_where
+from integrations.formats.records import Format, Options, Record, Skipped
 from integrations.formats.source import FormatError, Member, Source, shown
 from integrations.formats.table import Row, Table, find_table, flag
 
@@ -98,4 +98,4 @@ def _unquoted(text: str) -> str:
     return text if '"' in text.replace('""', "") else text.replace('""', '"')
 
 
-FORMAT = Format("drip", "drip", files_where(_table), read)
+FORMAT = Format.by_file("drip", "drip", _table, read)

@@ -218,9 +218,9 @@ class Tracked:
 
     def records(self, place: str, nights: Mapping[date, Night] | None = None) -> Iterator[Record]:
         yield from self.figures.measured(place, nights)
-        for days in self._periods():
+        for days in _runs(self._bleeding, self._continues_period):
             yield Period(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None)
-        for days in self._attacks():
+        for days in _runs(self._migraines, lambda attack, day: (day - attack[-1]).days == 1):
             notes = "With aura" if any(self._migraines[day] for day in days) else None
             yield Migraine(f"{place}, {days[0]}", days[0], days[-1] if days[1:] else None, notes=notes)
         # An entry for each note, so that one more note in a later export does not bring the others again.
@@ -230,26 +230,21 @@ class Tracked:
         yield from kinds_left_out("unless you add --intimate", self.intimate)
         yield from kinds_left_out("since Recall has no place for them", self.unknown)
 
-    def _periods(self) -> list[list[date]]:
-        periods: list[list[date]] = []
-        for day, first in sorted(self._bleeding.items()):
-            follows = bool(periods) and (day - periods[-1][-1]).days <= _LONGEST_STEP
-            soon = bool(periods) and (day - periods[-1][0]).days <= _LONGEST_PERIOD
-            # Two apps may each mark a first day, and some never mark one.
-            if (follows and (soon or not first)) or (soon and first is False):
-                periods[-1].append(day)
-            else:
-                periods.append([day])
-        return periods
+    def _continues_period(self, period: list[date], day: date) -> bool:
+        follows, soon = (day - period[-1]).days <= _LONGEST_STEP, (day - period[0]).days <= _LONGEST_PERIOD
+        # Two apps may each mark a first day, and some never mark one.
+        first = self._bleeding[day]
+        return (follows and (soon or not first)) or (soon and first is False)
 
-    def _attacks(self) -> list[list[date]]:
-        attacks: list[list[date]] = []
-        for day in sorted(self._migraines):
-            if attacks and (day - attacks[-1][-1]).days == 1:
-                attacks[-1].append(day)
-            else:
-                attacks.append([day])
-        return attacks
+
+def _runs(days: Iterable[date], continues: Callable[[list[date], date], bool]) -> list[list[date]]:
+    """Sort the days, and split them wherever one does not continue the run before it."""
+    runs: list[list[date]] = []
+    for day in sorted(days):
+        if not (runs and continues(runs[-1], day)):
+            runs.append([])
+        runs[-1].append(day)
+    return runs
 
 
 def _rank(sleep: Sleep) -> tuple[bool, float, float, int]:

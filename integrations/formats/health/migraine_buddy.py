@@ -8,17 +8,7 @@ from itertools import takewhile
 
 from integrations.formats.dates import Dates, day_of
 from integrations.formats.health.figures import dated
-from integrations.formats.records import (
-    Format,
-    Migraine,
-    Options,
-    Record,
-    Remark,
-    Writing,
-    attempt,
-    files_where,
-    kinds_left_out,
-)
+from integrations.formats.records import Format, Migraine, Options, Record, Remark, Writing, attempt, kinds_left_out
 from integrations.formats.source import Member, Source, shown
 from integrations.formats.table import MISSING, Numbers, Row, find_table, is_number
 
@@ -33,8 +23,7 @@ _AS_CLOCK = re.compile(r"()(\d{1,3}):(\d\d)(?::\d\d)?")
 
 def read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     dropped = Counter[str]()
-    files = [(events, attacks, _dates(events, attacks, options)) for events, attacks in map(_tables, members)]
-    for events, attacks, dates in files:
+    for events, attacks, dates in [_tables(member, options) for member in members]:
         for rows, reader in ((events, _event), (attacks, _attack)):
             for row in rows:
                 yield from attempt(row.place, reader, row, dates)
@@ -56,19 +45,17 @@ def _is_export(member: Member) -> bool:
     return bool(find_table(member, _is_events) and find_table(member, _is_attacks, anywhere=True))
 
 
-def _tables(member: Member) -> tuple[list[Row], list[Row]]:
+def _tables(member: Member, options: Options) -> tuple[list[Row], list[Row], Dates]:
+    """The rows of events, the rows of attacks, and how their dates read."""
     events, attacks = find_table(member, _is_events), find_table(member, _is_attacks, anywhere=True)
     rows = takewhile(
         lambda row: not {"started", "lasted"} <= {cell.strip().lower() for cell in (*row.cells.values(), *row.extra)},
         events.rows() if events and attacks and events.line < attacks.line else (),
     )
     # A row of one cell is a heading, or the sentence that stands in for an empty table.
-    return [row for row in rows if sum(map(bool, row.cells.values())) > 1], list(attacks.rows()) if attacks else []
-
-
-def _dates(events: Sequence[Row], attacks: Sequence[Row], options: Options) -> Dates:
-    written = [(row.place, row["started"]) for row in attacks] + [(row.place, row["date"]) for row in events]
-    return Dates.settled(written, options)
+    above, below = [row for row in rows if sum(map(bool, row.cells.values())) > 1], [*attacks.rows()] if attacks else []
+    written = [(row.place, row["started"]) for row in below] + [(row.place, row["date"]) for row in above]
+    return above, below, Dates.settled(written, options)
 
 
 def _event(row: Row, dates: Dates) -> Iterator[Record]:
@@ -151,4 +138,4 @@ def _timing(row: Row, start: date, length: timedelta | None) -> str:
     return said[:1].upper() + said[1:]
 
 
-FORMAT = Format("migraine_buddy", "Migraine Buddy", files_where(_is_export), read)
+FORMAT = Format.by_file("migraine_buddy", "Migraine Buddy", _is_export, read)
