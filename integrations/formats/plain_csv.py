@@ -157,7 +157,7 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
 
 
 def _period_end(table: Sheet, start: str, options: Options) -> str | None:
-    """In a list of periods, the column of their last days. The name of the file or of the first days says it is one."""
+    """The column of periods' last days, or None unless the file's or first column's name says that it lists periods."""
     if (
         options.read_as
         or "time" in start  # a tracker's cycle is a day and its night

@@ -153,7 +153,7 @@ class Days:
 
 
 def merged(tables: Sequence[Days]) -> Iterator[Record]:
-    """One record for each day of a file."""
+    """Merge the figures of a file's tables into one record a day."""
     days: dict[date, Measured] = {}
     for record in (record for table in tables for record in table.settled()):
         if not isinstance(record, Measured):

@@ -36,7 +36,7 @@ class FormatError(Exception):
 
 
 class Question(Exception):
-    """Only the user can say how to read the file. It stops the import, and the message says how to settle it."""
+    """Stops the import where only the user can say how to read the file. The message says how to settle it."""
 
 
 def shown(value: object) -> str:

@@ -87,7 +87,7 @@ class _TextParser(HTMLParser):
 
 
 def plain(html: str) -> str:
-    """One short line without markup."""
+    """Turn HTML into one short line of text."""
     words = _TextParser()
     # The space lets the parser finish a text that ends like an entity, such as "M&M".
     words.feed(f"{html[:LONGEST_HTML]} ")

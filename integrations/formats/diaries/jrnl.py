@@ -59,7 +59,7 @@ def find(members: Sequence[Member]) -> list[Member]:
     in_journal, apps = in_folder_journal(members), app_folders(members[0].source) if members else set()
 
     def is_ignored(member: Member) -> bool:
-        """jrnl reads nothing else in a folder journal, and a vault's text files belong to its pages."""
+        """Whether it is a stray file in a folder journal, which jrnl ignores, or a text file of a vault."""
         return in_journal(member) or (member.suffix not in _OWN_SUFFIXES and not apps.isdisjoint(member.path.parents))
 
     return [
