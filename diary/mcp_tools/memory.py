@@ -116,7 +116,7 @@ def update(
         type=type or None,
         tags=tags,
         importance=importance or None,
-        workspace=(_place(call, workspace).name or drafts.GLOBAL) if workspace else None,
+        workspace=(place_of(call, workspace).name or drafts.GLOBAL) if workspace else None,
         scope=scope,
         restricted=restricted,
         may_clear=False,
@@ -159,12 +159,12 @@ def link(call: Call, id: int, to: int, relation: str = "") -> str:
 
 
 def scan(call: Call, workspace: str = "") -> str:
-    where = _place(call, workspace)
+    where = place_of(call, workspace)
     return "\n".join(memory_wording.scanned(repos.scan(call.home, call.caller, where), where.name))[: wording.BUDGET]
 
 
 def publish(call: Call, workspace: str = "") -> str:
-    return packs.notice(*packs.publish(call.home, call.caller, _place(call, workspace)))
+    return packs.notice(*packs.publish(call.home, call.caller, place_of(call, workspace)))
 
 
 def import_(call: Call, content: str) -> str:
@@ -194,12 +194,12 @@ def upkeep(call: Call) -> str:
     return "\n".join(daily_upkeep.run(call.home, call.caller).lines())
 
 
-def _place(call: Call, workspace: str | None) -> places.Place:
+def place_of(call: Call, workspace: str | None) -> places.Place:
     return places.find(call.home, call.caller, workspace, call.folder)
 
 
 def _origin(call: Call, source: str, filing: Filing) -> Origin:
-    workspace, session = _place(call, filing.get("workspace")).name, filing.get("session") or call.session
+    workspace, session = place_of(call, filing.get("workspace")).name, filing.get("session") or call.session
     return Origin(source, workspace, session, filing.get("scope"), filing.get("restricted"))
 
 

@@ -10,8 +10,9 @@ from diary.agent_context import packs
 from diary.dates.arguments import parse_window
 from diary.errors import BadInput
 from diary.journal import wording
+from diary.mcp_tools.memory import place_of
 from diary.mcp_tools.toolkit import Call, Param, Tool
-from diary.memory import drafts, memories, places, portable, repos
+from diary.memory import drafts, memories, portable, repos
 from diary.memory import graph as memory_graph
 from diary.memory import search as memory_search
 from diary.memory import tasks as upkeep_tasks
@@ -46,7 +47,7 @@ def search(
 ) -> str:
     if not 0 <= budget <= packs.MOST_BUDGET:
         raise BadInput(f"budget must be from 1 to {packs.MOST_BUDGET:,} tokens.")
-    home, where = call.home, _place(call, workspace)
+    home, where = call.home, place_of(call, workspace)
     repos.scan_if_due(home, call.caller, where)
     name = where.to_read(workspace)
     selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
@@ -97,13 +98,13 @@ def get(call: Call, id: int, revision: int = 0) -> str:
 
 
 def compile(call: Call, query: str = "", workspace: str = "", budget: int = 0, scope: str | None = None) -> str:
-    where = _place(call, workspace)
+    where = place_of(call, workspace)
     repos.scan_if_due(call.home, call.caller, where)
     return packs.compile_pack(call.home, call.caller, where.name, query, budget or packs.BUDGET, scope=scope).text
 
 
 def quality(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    found = assess(call.home, call.caller, _place(call, workspace).name, scope)
+    found = assess(call.home, call.caller, place_of(call, workspace).name, scope)
     return "\n".join(memory_wording.quality_report(found))
 
 
@@ -115,7 +116,7 @@ def workspaces(call: Call, scope: str | None = None) -> str:
 
 def export(call: Call, workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
     limits.check_page(1, offset)
-    name = _place(call, workspace).name if workspace else drafts.EVERY
+    name = place_of(call, workspace).name if workspace else drafts.EVERY
     lines: list[str] = []
     room = wording.BUDGET
     with closing(portable.records(call.home, call.caller, scope, name)) as records:
@@ -137,7 +138,7 @@ def past(call: Call, id: int, offset: int = 0) -> str:
 
 
 def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) -> str:
-    sessions = work_history.sessions(call.home, call.caller, _place(call, workspace).name, limit or 10, offset)
+    sessions = work_history.sessions(call.home, call.caller, place_of(call, workspace).name, limit or 10, offset)
     shown = wording.fitting([past_wording.session(session) for session in sessions])
     has_more = len(sessions) == (limit or 10) or len(shown) < len(sessions)
     more = f"For more, pass offset={offset + len(shown)}." if has_more else ""
@@ -145,7 +146,7 @@ def history(call: Call, workspace: str = "", limit: int = 0, offset: int = 0) ->
 
 
 def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, offset: int = 0) -> str:
-    page = review.queue(call.home, call.caller, _place(call, workspace).name, status, limit or 10, offset)
+    page = review.queue(call.home, call.caller, place_of(call, workspace).name, status, limit or 10, offset)
     zone = call.home.now().tzinfo
     shown = wording.fitting([past_wording.item(item, zone) for item in page.items])
     nothing = f"No item is {status or 'unreviewed'} here. workspace=* covers all projects."
@@ -154,7 +155,7 @@ def queue(call: Call, workspace: str = "", status: str = "", limit: int = 0, off
 
 def topics(call: Call, query: str = "", workspace: str = "", offset: int = 0, scope: str | None = None) -> str:
     limits.check_page(1, offset)
-    name = _place(call, workspace).to_read(workspace)
+    name = place_of(call, workspace).to_read(workspace)
     if query.strip():
         sources = topic_map.sources_of(call.home, call.caller, name, query, scope)
         return "\n".join(memory_wording.topic(sources, query, offset))
@@ -171,7 +172,7 @@ def graph(
         lines = memory_wording.neighbours(memory_graph.around(call.home, call.caller, id))
     else:
         drawn = memory_graph.draw(
-            call.home, call.caller, _place(call, workspace).to_read(workspace), query, scope, offset
+            call.home, call.caller, place_of(call, workspace).to_read(workspace), query, scope, offset
         )
         lines = memory_wording.graph(drawn, query, offset)
     return "\n".join(lines)[: wording.BUDGET]
@@ -179,7 +180,7 @@ def graph(
 
 def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
     pending, worded = (
-        upkeep_tasks.pending(call.home, call.caller, _place(call, workspace).to_read(workspace), scope),
+        upkeep_tasks.pending(call.home, call.caller, place_of(call, workspace).to_read(workspace), scope),
         [],
     )
     for task in pending:
@@ -189,10 +190,6 @@ def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
         return "No task is waiting."
     how = "Answer each with the memory tool: action=answer, task and content. If they are better left, action=skip."
     return wording.paragraphs(*blocks, f"{how} More follow once these are done." if len(blocks) < len(pending) else how)
-
-
-def _place(call: Call, workspace: str) -> places.Place:
-    return places.find(call.home, call.caller, workspace, call.folder)
 
 
 def _block(memory: Memory, now: datetime) -> str:

@@ -222,11 +222,6 @@ def around(home: Home, caller: Caller, memory_id: int) -> Neighbourhood:
     return Neighbourhood(memory, _said_by(memory), links, sharing)
 
 
-def _spellings(label: str) -> list[str]:
-    others = dict(vocabulary.table(software.SPELLINGS)).get(re.sub(r"[-.]", "", label))
-    return [label, *(others.split(", ") if others else ())]
-
-
 def _sides(sentence: str, here: list[Name]) -> tuple[list[Name], list[Name]]:
     """Split a sentence's names into the used and the banned. "Never run pytest in parallel" does not ban pytest."""
     rule = agreement.stance(sentence)
@@ -277,9 +272,10 @@ def _said_by(memory: Memory) -> Said:
 def _naming(label: str) -> ColumnElement[bool]:
     """Select the memories, of any age, that have the words of a name. Some have the words and not the name."""
     having = select(memory_cues.c.memory_id)
+    others = dict(vocabulary.table(software.SPELLINGS)).get(re.sub(r"[-.]", "", label))
     spelled = (
         and_(true(), *(memories.c.id.in_(having.where(memory_cues.c.cue == word)) for word in cues.of_words(form)[:4]))
-        for form in _spellings(label)
+        for form in (label, *(others.split(", ") if others else ()))
     )
     return or_(*spelled)
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +33,7 @@ class Agent:
     markers: tuple[Path, ...]
     """Any of these shows that it is installed, as does its `program` on the PATH."""
     program: str | None
-    places: list[Place]
+    places: tuple[Place, ...] = ()
 
     @property
     def installed(self) -> bool:
@@ -49,57 +49,47 @@ def agents(project: Path | None = None) -> dict[str, Agent]:
     opencode, devin, desktop = config_home() / "opencode", config_home() / "devin", _desktop_folder()
 
     # Each part's file for the user, and its file in a project.
-    files: dict[str, dict[Part, tuple[Path | None, Path | None]]] = {
-        "claude-code": {
+    files: dict[Agent, dict[Part, tuple[Path | None, Path | None]]] = {
+        Agent("claude-code", "Claude Code", (claude, claude_state), "claude"): {
             "server": (claude_state, here / ".mcp.json"),
             "hooks": (claude / "settings.json", here / ".claude/settings.json"),
             "rules": (claude / "CLAUDE.md", here / "CLAUDE.md"),
         },
-        DESKTOP: {"server": (desktop / "claude_desktop_config.json", None)},
-        "codex": {
+        Agent(DESKTOP, "Claude Desktop", (desktop,), None): {"server": (desktop / "claude_desktop_config.json", None)},
+        Agent("codex", "Codex", (codex,), "codex"): {
             "server": (codex / "config.toml", here / ".codex/config.toml"),
             "hooks": (codex / "hooks.json", here / ".codex/hooks.json"),
             "rules": (_either(codex, *_CODEX_RULES), _either(here, *_CODEX_RULES)),
         },
-        "cursor": {
+        Agent("cursor", "Cursor", (cursor,), "cursor"): {
             "server": (cursor / "mcp.json", here / ".cursor/mcp.json"),
             "hooks": (cursor / "hooks.json", here / ".cursor/hooks.json"),
             "rules": (None, here / ".cursor/rules/recall.mdc"),
         },
-        "copilot": {
+        Agent("copilot", "Copilot", (copilot,), "copilot"): {
             "server": (copilot / "mcp-config.json", here / ".github/mcp.json"),
             "hooks": (copilot / "hooks/recall.json", here / ".github/hooks/recall.json"),
             "rules": (copilot / "copilot-instructions.md", here / ".github/copilot-instructions.md"),
         },
-        "opencode": {
+        Agent("opencode", "opencode", (opencode,), "opencode"): {
             "server": (_either(opencode, *_OPENCODE_CONFIG), _either(here, *_OPENCODE_CONFIG)),
             "rules": (opencode / "AGENTS.md", here / "AGENTS.md"),
         },
-        "windsurf": {
+        Agent("windsurf", "Windsurf", (windsurf,), None): {
             "server": (windsurf / "mcp_config.json", None),
             "rules": (windsurf / "memories/global_rules.md", here / "AGENTS.md"),
         },
-        "devin": {
+        Agent("devin", "Devin Desktop", (devin,), None): {
             "server": (devin / "mcp_config.json", here / ".devin/mcp_config.json"),
             "rules": (devin / "AGENTS.md", here / "AGENTS.md"),
         },
     }
-    known = [
-        ("claude-code", "Claude Code", (claude, claude_state), "claude"),
-        (DESKTOP, "Claude Desktop", (desktop,), None),
-        ("codex", "Codex", (codex,), "codex"),
-        ("cursor", "Cursor", (cursor,), "cursor"),
-        ("copilot", "Copilot", (copilot,), "copilot"),
-        ("opencode", "opencode", (opencode,), "opencode"),
-        ("windsurf", "Windsurf", (windsurf,), None),
-        ("devin", "Devin Desktop", (devin,), None),
-    ]
 
-    def places_of(name: str) -> list[Place]:
-        paths = {part: shared if project else own for part, (own, shared) in files[name].items()}
-        return [Place(name, part, path, project) for part, path in paths.items() if path]
+    def places_of(agent: Agent) -> tuple[Place, ...]:
+        paths = {part: shared if project else own for part, (own, shared) in files[agent].items()}
+        return tuple(Place(agent.name, part, path, project) for part, path in paths.items() if path)
 
-    return {name: Agent(name, title, markers, program, places_of(name)) for name, title, markers, program in known}
+    return {agent.name: replace(agent, places=places_of(agent)) for agent in files}
 
 
 def places(names: list[str], project: Path | None) -> list[Place]:

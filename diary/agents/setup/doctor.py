@@ -178,9 +178,8 @@ def _agents(launch: Launch, *, secret_hook: bool | None, fix: bool) -> Iterator[
         # An agent or a project that has been removed since is not brought back.
         places = [place for place in recorded if (place.project.exists() if place.project else agent.installed)]
         if agent.installed and all(place.project for place in places):
-            own = agent.places
-            if any(dry.install(place).state != "added" for place in own):
-                places += own
+            if any(dry.install(place).state != "added" for place in agent.places):
+                places += agent.places
             elif not places:
                 yield Check(
                     agent.name, "warn", f"Recall is not set up in it. `recall setup --agent {agent.name}` does that."
