@@ -19,7 +19,7 @@ from tests.canary.sweep import Opening, Reply, Visitor
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, Site, bearer
 from tests.support.web import signed_in, token_in
 
-_BODIES = {SYNC_PATH: Parcel} | {PREFIX + name: shape for name, (shape, _) in REQUESTS.items()}
+_BODIES = {SYNC_PATH: Parcel} | {PREFIX + name: shape for name, shape in REQUESTS.items()}
 _PARAMETER = re.compile(r"\{(\w+)(:\w+)?\}")
 _NO_PAGE = "/app/{rest:path}"
 _CLIENT = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
