@@ -14,12 +14,12 @@ from diary import records
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
 from diary.access.web_sessions import SEED, SETTINGS
 from diary.backup import safeguards
-from diary.backup.safeguards import CHECKOUT, LOGINS, Safeguards, Standings
+from diary.backup.safeguards import Safeguards, Standings
 from diary.config import Config
 from diary.kinds.kind import Ids
 from diary.store import database
 from diary.store.database import driver, one_of
-from diary.store.tables import activity, api_keys, oauth_grants, scopes, web_sessions
+from diary.store.tables import CHECKOUT, LOGINS, activity, api_keys, oauth_grants, scopes, web_sessions
 from diary.store.tombstones import DELETED, ERASED, REJECTED
 from diary.transcripts import consent
 from diary.words import counted

@@ -17,12 +17,12 @@ from diary.files import scratch_folder
 from diary.store import copying, expiry, opening, salvage, snapshots, sqlite3
 from diary.store.database import explained, job_lock, repair_folder
 from diary.store.snapshots import Snapshot
-from diary.store.tables import api_keys
+from diary.store.tables import LOGINS, api_keys
 
 # Made again from other tables, or ended by any restore.
 _NO_LOSS = {"web_sessions", *(table.name for kind in records.KINDS for table in kind.derived)}
 # A gap in one of these may hide a revocation.
-_CREDENTIALS = {table.name for table in (api_keys, *safeguards.LOGINS)}
+_CREDENTIALS = {table.name for table in (api_keys, *LOGINS)}
 
 
 @dataclass(frozen=True)

@@ -21,26 +21,14 @@ from diary.search import index
 from diary.store import copying, database, integrity, opening, snapshots, sqlite3
 from diary.store.database import driver, one_of
 from diary.store.salvage import UNREADABLE, Overlay, opened, overlay, readable_copy
-from diary.store.tables import (
-    activity,
-    api_keys,
-    grocery_checkouts,
-    grocery_codes,
-    oauth_clients,
-    oauth_grants,
-    oauth_tokens,
-    scopes,
-)
-from diary.store.tombstones import DELETED, ERASED, readers, rejected, tombstones
+from diary.store.tables import CHECKOUT, LOGINS, activity, api_keys, scopes, tombstones
+from diary.store.tombstones import DELETED, ERASED, readers, rejected
 from diary.transcripts import consent
 from diary.words import counted
 
 Key = tuple[str, str]
 """The kind and the key of a tombstone."""
 
-LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
-# Taking these back would make a spent checkout code good again, and forget an order that was sent.
-CHECKOUT = (grocery_codes, grocery_checkouts)
 _CLOSED = (GUARDED, AUTH_CONFIGURED)
 
 

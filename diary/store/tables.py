@@ -1,6 +1,7 @@
 """The tables as they are after the newest migration. The search index is derived, and has its own."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -20,6 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
     text,
 )
+from sqlalchemy.schema import SchemaItem
 
 
 class Instant(TypeDecorator[datetime]):
@@ -37,6 +39,22 @@ class Instant(TypeDecorator[datetime]):
 
 metadata = MetaData()
 
+
+def _with_ids(name: str, *parts: SchemaItem, **options: Any) -> Table:
+    """Declare a table whose rows are numbered. A deleted row's id may be given out again."""
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, **options)
+
+
+def _with_lasting_ids(name: str, *parts: SchemaItem) -> Table:
+    """Declare a table that never gives an id out twice, since clients and backups remember its ids."""
+    return _with_ids(name, *parts, sqlite_autoincrement=True)
+
+
+def _audience() -> tuple[Column[str], Column[bool]]:
+    """Declare who may read a row, as `access.caller.visible` expects it."""
+    return Column("scope", Text), Column("restricted", Boolean, nullable=False)
+
+
 settings = Table(
     "settings",
     metadata,
@@ -52,15 +70,12 @@ scopes = Table(
     Column("removed_at", Instant),
 )
 
-entries = Table(
+entries = _with_lasting_ids(
     "entries",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("at", Instant, nullable=False),
     Column("utc_offset", Integer, nullable=False, comment="seconds east of UTC where the writer was"),
     Column("day", Date, nullable=False, comment="the writer's local day"),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("pinned_tier", Integer, comment="the tier that a pin holds it in; null when not pinned"),
     Column("foundational", Boolean, nullable=False),
     Column("trashed_at", Instant),
@@ -85,7 +100,6 @@ entries = Table(
     Index("entries_pinned", "pinned_tier", sqlite_where=text("pinned_tier IS NOT NULL")),
     Index("entries_trashed", "trashed_at", sqlite_where=text("trashed_at IS NOT NULL")),
     Index("entries_imported", "import_key", sqlite_where=text("import_key IS NOT NULL")),
-    sqlite_autoincrement=True,
 )
 
 entry_tags = Table(
@@ -98,15 +112,12 @@ entry_tags = Table(
 )
 
 # Earlier versions of entries, each with the audience it had, until the owner replaces its words or hides the entry.
-entry_revisions = Table(
+entry_revisions = _with_ids(
     "entry_revisions",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("entry_id", ForeignKey("entries.id", ondelete="CASCADE"), nullable=False),
     Column("at", Instant, nullable=False),
     Column("utc_offset", Integer, nullable=False),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("saved_at", Instant, nullable=False),
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
@@ -116,26 +127,20 @@ entry_revisions = Table(
 )
 
 # The calendar. A day has one current note for each kind, scope and restricted flag; replaced ones stay as history.
-day_notes = Table(
+day_notes = _with_lasting_ids(
     "day_notes",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("day", Date, nullable=False),
     Column("kind", Text, nullable=False, comment="plan or summary; any other is written by a machine, for the owner"),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("saved_at", Instant, nullable=False),
     Column("replaced_at", Instant),
     Column("text", Text, nullable=False),
     Column("by_guest", Boolean, nullable=False, server_default="0", comment="a lesser caller saved this version"),
     Index("day_notes_by_day", "day"),
-    sqlite_autoincrement=True,
 )
 
-api_keys = Table(
+api_keys = _with_lasting_ids(
     "api_keys",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False),
     Column("key_hash", Text, nullable=False, unique=True),
     Column("level", Text),
@@ -143,15 +148,12 @@ api_keys = Table(
     Column("created_at", Instant, nullable=False),
     Column("last_used", Instant),
     Column("revoked", Boolean, nullable=False),
-    sqlite_autoincrement=True,
 )
 
 
 # Who called what, and the ids and days that it reached. No column holds text that a caller sent.
-activity = Table(
+activity = _with_ids(
     "activity",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("at", Instant, nullable=False),
     Column("door", Text, nullable=False),
     Column("client", Text, nullable=False, comment="key 3, grant 5, stdio, command line and the like"),
@@ -175,10 +177,8 @@ activity = Table(
 
 # What checkout has to remember across processes, and the deliveries behind the calendar's notes.
 # Each checkout code that was tried: an accepted one by its time step, a wrong one without. No code is stored.
-grocery_codes = Table(
+grocery_codes = _with_ids(
     "grocery_codes",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("authenticator", Text, nullable=False, comment="a hash of the key, so that a new key starts afresh"),
     Column("step", Integer),
     Column("at", Instant, nullable=False),
@@ -193,10 +193,11 @@ grocery_checkouts = Table(
     Column("record", JSON, nullable=False),
 )
 
-grocery_deliveries = Table(
+# A restore keeps these. Taking them back would make a spent code good again, and forget an order that was sent.
+CHECKOUT = (grocery_codes, grocery_checkouts)
+
+grocery_deliveries = _with_ids(
     "grocery_deliveries",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("order_id", Text, unique=True, comment="null for a paid order that the shop does not list yet"),
     Column("day", Date, nullable=False, comment="the day at the shop"),
     Column("starts", Instant, nullable=False),
@@ -232,10 +233,8 @@ health_details = Table(
 
 # What the owner logs. Only a removal changes a row: news about an attack is a row of its own. So nothing is
 # overwritten, and two machines agree by taking the union of their rows.
-health_logs = Table(
+health_logs = _with_lasting_ids(
     "health_logs",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("uid", Text, nullable=False, unique=True, comment="the same on every machine"),
     Column("kind", Text, nullable=False),
     Column("day", Date, nullable=False),
@@ -251,7 +250,6 @@ health_logs = Table(
     Column("saved_at", Instant, nullable=False),
     Column("removed_at", Instant),
     Index("health_logs_by_kind", "kind", "day"),
-    sqlite_autoincrement=True,
 )
 
 # Each day that has more than weather, with its words for the search index.
@@ -263,10 +261,8 @@ health_days = Table(
 )
 
 # Every forecast as it was issued.
-health_forecasts = Table(
+health_forecasts = _with_ids(
     "health_forecasts",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("issued_on", Date, nullable=False),
     Column("issued_at", Instant, nullable=False),
     Column("day", Date, nullable=False),
@@ -289,12 +285,9 @@ health_syncs = Table(
 
 
 # What coding agents remember, how it came to be so, and what each agent session has been shown.
-memories = Table(
+memories = _with_lasting_ids(
     "memories",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("workspace", Text, comment="null when it is global"),
     Column("status", Text, nullable=False, comment="active, candidate, rejected or superseded"),
     Column("trashed_at", Instant),
@@ -320,17 +313,13 @@ memories = Table(
     Index("memories_by_time", "created_at"),
     Index("memories_by_uid", "uid"),
     Index("memories_by_key", "key"),
-    sqlite_autoincrement=True,
 )
 
 # Evidence, edits, verdicts and outcomes, each with the audience that its memory had then.
-memory_events = Table(
+memory_events = _with_ids(
     "memory_events",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("memory_id", ForeignKey("memories.id", ondelete="CASCADE"), nullable=False),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("at", Instant, nullable=False),
     Column("kind", Text, nullable=False),
     Column("session", Text),
@@ -359,24 +348,18 @@ memory_cues = Table(
     sqlite_with_rowid=False,
 )
 
-memory_scans = Table(
+memory_scans = _with_ids(
     "memory_scans",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("workspace", Text, nullable=False),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("at", Instant, nullable=False),
     Index("memory_scans_by_workspace", "workspace"),
 )
 
-agent_sessions = Table(
+agent_sessions = _with_ids(
     "agent_sessions",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, comment="the agent's own id for it"),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
+    *_audience(),
     Column("workspace", Text),
     Column("started_at", Instant, nullable=False, comment="when its context last began anew"),
     Column("seen_at", Instant, nullable=False),
@@ -400,10 +383,8 @@ oauth_clients = Table(
 )
 
 # One login. Deleting it is what revokes it.
-oauth_grants = Table(
+oauth_grants = _with_lasting_ids(
     "oauth_grants",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("client_id", ForeignKey("oauth_clients.id", ondelete="CASCADE"), nullable=False),
     Column("audience", Text, nullable=False, comment="see diary.access.gate"),
     Column("redirect_uri", Text, nullable=False),
@@ -411,13 +392,10 @@ oauth_grants = Table(
     Column("guardian_hash", Text, comment="the config's hash of the guardian secret, if that was given at login"),
     Column("created_at", Instant, nullable=False),
     Column("last_used", Instant),
-    sqlite_autoincrement=True,
 )
 
-oauth_tokens = Table(
+oauth_tokens = _with_ids(
     "oauth_tokens",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("token_hash", Text, nullable=False, unique=True),
     Column("grant_id", ForeignKey("oauth_grants.id", ondelete="CASCADE"), nullable=False),
     Column("kind", Text, nullable=False, comment="code, spent (a code that was redeemed), access or refresh"),
@@ -425,15 +403,15 @@ oauth_tokens = Table(
     Index("oauth_tokens_by_grant", "grant_id"),
 )
 
+LOGINS = (oauth_clients, oauth_grants, oauth_tokens)
+
 
 # Past coding work, as read from agents' transcripts. It outlives them, so it is data and not an index.
 PERSON, AGENT, SUBAGENT = "person", "agent", "subagent"
 """The speakers of a message."""
 
-transcript_sessions = Table(
+transcript_sessions = _with_ids(
     "transcript_sessions",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True, comment="the agent's own id for it; subagents share it"),
     Column("family", Text, nullable=False, comment="the same for a session and its forks"),
     Column("reason", Text, comment="why it is restricted; null when it is not"),
@@ -445,10 +423,8 @@ transcript_sessions = Table(
     Index("transcript_sessions_unharvested", "unharvested_at"),
 )
 
-transcript_messages = Table(
+transcript_messages = _with_lasting_ids(
     "transcript_messages",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("uid", Text, nullable=False, unique=True),
     Column("session_id", ForeignKey("transcript_sessions.id"), nullable=False),
     Column("scope", Text, comment="always null: past work is the owner's"),
@@ -466,14 +442,11 @@ transcript_messages = Table(
     Index("transcript_messages_by_workspace", "workspace", "at", "scope", "restricted"),
     Index("transcript_messages_by_day", "day"),
     Index("transcript_messages_by_turn", "turn"),
-    sqlite_autoincrement=True,
 )
 
 # The review queue. An item has the readers, the project and the time of its message.
-transcript_items = Table(
+transcript_items = _with_lasting_ids(
     "transcript_items",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("message_id", ForeignKey("transcript_messages.id", ondelete="CASCADE"), nullable=False),
     Column("kind", Text, nullable=False, comment="conclusion or correction"),
     Column("status", Text, nullable=False, comment="unreviewed, promoted or rejected"),
@@ -482,7 +455,6 @@ transcript_items = Table(
     Column("text", Text, nullable=False),
     Index("transcript_items_by_message", "message_id"),
     Index("transcript_items_by_status", "status"),
-    sqlite_autoincrement=True,
 )
 
 # How far each file has been read. It commits with the messages, so a crash loses and repeats nothing.
@@ -499,33 +471,25 @@ transcript_files = Table(
 
 
 # Entries' attachments, and what each import changed.
-attachments = Table(
+attachments = _with_lasting_ids(
     "attachments",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("entry_id", ForeignKey("entries.id", ondelete="CASCADE"), nullable=False),
     Column("name", Text, nullable=False),
     Column("sha256", Text, nullable=False, comment="names its file, which entries with equal bytes share"),
     Column("size", Integer, nullable=False),
     UniqueConstraint("entry_id", "name"),
     Index("attachments_by_file", "sha256"),
-    sqlite_autoincrement=True,
 )
 
-imports = Table(
+imports = _with_lasting_ids(
     "imports",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("at", Instant, nullable=False),
     Column("name", Text, nullable=False, comment="of the file or folder"),
     Column("added", Integer, nullable=False),
-    sqlite_autoincrement=True,
 )
 
-import_changes = Table(
+import_changes = _with_ids(
     "import_changes",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("import_id", ForeignKey("imports.id", ondelete="CASCADE"), nullable=False),
     Column("kind", Text, nullable=False),
     Column("change", JSON, nullable=False, comment="what it takes to undo it; never an entry's text"),
@@ -534,10 +498,8 @@ import_changes = Table(
 
 
 # Browsers that are signed in to the pages, and the one-time links that sign one in.
-web_sessions = Table(
+web_sessions = _with_lasting_ids(
     "web_sessions",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("token_hash", Text, nullable=False, unique=True),
     Column("way", Text, nullable=False, comment="passphrase, key or link; or invitation, for a link not yet opened"),
     Column("key_id", ForeignKey("api_keys.id", ondelete="CASCADE")),
@@ -549,5 +511,22 @@ web_sessions = Table(
     Column("created_at", Instant, nullable=False),
     Column("last_used", Instant),
     Column("expires_at", Instant, nullable=False),
-    sqlite_autoincrement=True,
+)
+
+# Who could read a record that has left the database. `diary.store.tombstones` writes them.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("kind", Text, primary_key=True, comment="the table that had it, or a kind of version"),
+    Column("key", Text, primary_key=True),
+    Column("number", Integer, nullable=False, comment="its id in that table"),
+    *_audience(),
+    Column("reopen", Boolean, nullable=False, server_default="0"),
+    Column("state", Text, comment="deleted or erased; null if a restore set it aside while it stood"),
+    Column("rejected", Boolean, nullable=False),
+)
+
+# The plans and summaries that were cleared. A version that was only replaced is history, and is not in the trash.
+cleared_notes = Table(
+    "cleared_notes", metadata, Column("note_id", ForeignKey("day_notes.id", ondelete="CASCADE"), primary_key=True)
 )

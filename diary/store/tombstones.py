@@ -6,55 +6,21 @@ A restore reads them, so that a backup cannot show the record again. They hold i
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    ColumnElement,
-    Connection,
-    ForeignKey,
-    Integer,
-    Select,
-    Table,
-    Text,
-    false,
-    func,
-    insert,
-    literal,
-    null,
-    select,
-    true,
-)
+from sqlalchemy import ColumnElement, Connection, Select, Table, Text, false, func, insert, literal, null, select, true
 
 from diary.store.database import one_of
+from diary.store.tables import cleared_notes as cleared_notes
 from diary.store.tables import (
     day_notes,
     entries,
     entry_revisions,
     memories,
-    metadata,
+    tombstones,
     transcript_items,
     transcript_messages,
 )
 
 DELETED, ERASED, REJECTED = "deleted", "erased", "rejected"
-
-tombstones = Table(
-    "tombstones",
-    metadata,
-    Column("kind", Text, primary_key=True, comment="the table that had it, or a kind of version"),
-    Column("key", Text, primary_key=True),
-    Column("number", Integer, nullable=False, comment="its id in that table"),
-    Column("scope", Text),
-    Column("restricted", Boolean, nullable=False),
-    Column("reopen", Boolean, nullable=False, server_default="0"),
-    Column("state", Text, comment="deleted or erased; null if a restore set it aside while it stood"),
-    Column("rejected", Boolean, nullable=False),
-)
-
-# The plans and summaries that were cleared. A version that was only replaced is history, and is not in the trash.
-cleared_notes = Table(
-    "cleared_notes", metadata, Column("note_id", ForeignKey("day_notes.id", ondelete="CASCADE"), primary_key=True)
-)
 
 
 def joined(*parts: ColumnElement[Any]) -> ColumnElement[str]:
