@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import JSON, Date, Text
+from sqlalchemy import JSON, Column, Date, Text
 
 from diary.store import sqlite3
 from diary.store.tables import Instant, metadata
@@ -29,21 +29,6 @@ _READERS: dict[type, Callable[[str], object]] = {
     Instant: datetime.fromisoformat,
     JSON: json.loads,
 }
-
-
-@dataclass(frozen=True)
-class _Column:
-    table: str
-    name: str
-    kind: type
-
-    @property
-    def garbled(self) -> str:
-        """The SQL condition for a garbled value. Python is given bytes, since it refuses a text that is not UTF-8."""
-        return f"(typeof([{self.name}]) = 'blob' OR NOT is_{self.kind.__name__}(CAST([{self.name}] AS BLOB)))"
-
-    def put(self, value: str) -> str:
-        return f"UPDATE OR IGNORE main.{self.table} SET [{self.name}] = {value} WHERE {self.garbled}"
 
 
 def is_index_fault(fault: object) -> bool:
@@ -67,13 +52,12 @@ def verdict(conn: sqlite3.Connection, *, quick: bool = False) -> str:
 
 def fault(db: sqlite3.Connection) -> str | None:
     """Describe the first garbled value, as a flipped bit or an edit by hand leaves it."""
-    return next((f"a value in `{column.table}` is garbled" for column in _garbled(db)), None)
+    return next((f"a value in `{column.table.name}` is garbled" for column in _garbled(db)), None)
 
 
 def has_every_column(db: sqlite3.Connection) -> bool:
     """Whether the file has every column of the newest schema."""
-    present = set(_present(db))
-    return all((table, column) in present for table, columns in _types().items() for column in columns)
+    return len(_present(db)) == sum(len(table.c) for table in metadata.tables.values())
 
 
 def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> list[str]:
@@ -83,23 +67,22 @@ def mend(db: sqlite3.Connection, now: datetime, backup: Path | None = None) -> l
     if (columns := list(_garbled(db))) and backup:
         db.execute("ATTACH ? AS backup", (str(backup),))
     for column in columns:
-        own, stand_in = f"[{column.name}]", stand_ins.get(column.kind)
-        if backup and column.kind is not Text:
-            primary = metadata.tables[column.table].primary_key
-            key = " AND ".join(f"b.[{each.name}] = {column.table}.[{each.name}]" for each in primary)
-            earlier = f"SELECT b.{own} FROM backup.{column.table} b WHERE {key}"
+        kind: type = type(column.type)
+        table, own, stand_in = column.table.name, f"[{column.name}]", stand_ins.get(kind)
+        if backup and kind is not Text:
+            key = " AND ".join(f"b.[{each.name}] = {table}.[{each.name}]" for each in column.table.primary_key)
             with suppress(sqlite3.OperationalError):  # a backup from before it had the column
-                db.execute(column.put(f"coalesce(({earlier}), {own})"))
+                db.execute(_replacing(column, f"coalesce((SELECT b.{own} FROM backup.{table} b WHERE {key}), {own})"))
         outcome = "it is as in the backup"
-        if column.kind is Text:
-            db.execute(column.put(f"as_text(CAST({own} AS BLOB))"))
+        if kind is Text:
+            db.execute(_replacing(column, f"as_text(CAST({own} AS BLOB))"))
             outcome = "it now has \ufffd for any byte that is not text"
-        elif stand_in and db.execute(column.put("?"), (stand_in,)).rowcount:
+        elif stand_in and db.execute(_replacing(column, "?"), (stand_in,)).rowcount:
             outcome = f"it is now {stand_in[:10]}"
         # Nothing stands in for JSON, and a second row cannot take the same key.
-        if db.execute(f"DELETE FROM main.{column.table} WHERE {column.garbled}").rowcount:
+        if db.execute(f"DELETE FROM main.{table} WHERE {_is_garbled(column)}").rowcount:
             outcome = "its row was left out"
-        notes.append(f"A value of `{column.name}` in the table `{column.table}` was garbled, and {outcome}.")
+        notes.append(f"A value of `{column.name}` in the table `{table}` was garbled, and {outcome}.")
     return notes
 
 
@@ -114,20 +97,30 @@ def decode_originals(db: sqlite3.Connection) -> None:
         db.execute(f"UPDATE OR IGNORE [{table}] SET [{column}] = as_text([{column}]) WHERE typeof([{column}]) = 'blob'")
 
 
-def _garbled(db: sqlite3.Connection) -> Iterator[_Column]:
+def _garbled(db: sqlite3.Connection) -> Iterator[Column[Any]]:
     """Yield the columns that hold a garbled value, among those that this file's schema has."""
     db.create_function("as_text", 1, _as_text)
     for kind, reader in _READERS.items():
         db.create_function(f"is_{kind.__name__}", 1, partial(_reads, reader))
-    for table, name in _present(db):
-        if (kind := _types()[table].get(name, object)) in _READERS:
-            column = _Column(table, name, kind)
-            if db.execute(f"SELECT 1 FROM main.{table} NOT INDEXED WHERE {column.garbled} LIMIT 1").fetchall():
-                yield column
+    for column in (each for each in _present(db) if type(each.type) in _READERS):
+        query = f"SELECT 1 FROM main.{column.table.name} NOT INDEXED WHERE {_is_garbled(column)} LIMIT 1"
+        if db.execute(query).fetchall():
+            yield column
 
 
-def _present(db: sqlite3.Connection) -> list[tuple[str, str]]:
-    return [(table, row[1]) for table in _types() for row in db.execute(f"PRAGMA main.table_info({table})")]
+def _present(db: sqlite3.Connection) -> list[Column[Any]]:
+    """List the columns of the newest schema that this file has."""
+    found = ((table, row[1]) for table in metadata.tables for row in db.execute(f"PRAGMA main.table_info({table})"))
+    return [metadata.tables[table].c[name] for table, name in found if name in metadata.tables[table].c]
+
+
+def _is_garbled(column: Column[Any]) -> str:
+    """Build the SQL condition for a garbled value. Python is given bytes, since it refuses a text that is not UTF-8."""
+    return f"(typeof([{column.name}]) = 'blob' OR NOT is_{type(column.type).__name__}(CAST([{column.name}] AS BLOB)))"
+
+
+def _replacing(column: Column[Any], value: str) -> str:
+    return f"UPDATE OR IGNORE main.{column.table.name} SET [{column.name}] = {value} WHERE {_is_garbled(column)}"
 
 
 def _reads(reader: Callable[[str], object], value: bytes | None) -> bool:
@@ -141,8 +134,3 @@ def _reads(reader: Callable[[str], object], value: bytes | None) -> bool:
 
 def _as_text(value: bytes) -> str:
     return value.decode(errors="replace")
-
-
-@cache
-def _types() -> dict[str, dict[str, type]]:
-    return {table.name: {column.name: type(column.type) for column in table.c} for table in metadata.tables.values()}
