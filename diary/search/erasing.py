@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from time import monotonic, sleep
 
 from sqlalchemy import Connection, Table, delete
 
 from diary.errors import StoreError
 from diary.search import index
-from diary.store import sqlite3
+from diary.store import contention, sqlite3
 from diary.store.database import BUSY_SECONDS, Database, driver, explained, one_of
 from diary.store.tombstones import bury
 
@@ -35,15 +34,11 @@ def scrub_file(db: Database) -> None:
     with explained(db.path), closing(db.connect()) as raw:
         # secure_delete misses the copies that moving rows leaves inside pages, and all that the original left.
         raw.execute("VACUUM")
-        # A checkpoint does not wait for another process's checkpoint, only for readers and writers.
-        deadline = monotonic() + BUSY_SECONDS
-        while raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            if monotonic() > deadline:
-                raise StoreError(
-                    "It is deleted, but a program that is reading the database keeps old pages in its files. "
-                    "Close that program, then run `recall trash empty`."
-                )
-            sleep(0.05)
+        if not contention.truncate_wal(raw, BUSY_SECONDS):
+            raise StoreError(
+                "It is deleted, but a program that is reading the database keeps old pages in its files. "
+                "Close that program, then run `recall trash empty`."
+            )
 
 
 def _forget_words(db: Database) -> None:

@@ -42,18 +42,19 @@ def wal_overgrew(before: int, after: int) -> bool:
     return after > WAL_BYTES and (after - 1) // WAL_STEP_BYTES > (before - 1) // WAL_STEP_BYTES
 
 
-def truncate_wal(conn: sqlite3.Connection) -> None:
-    """Checkpoint and truncate the WAL. Writers wait for the present readers; it gives up on a slow one.
+def truncate_wal(conn: sqlite3.Connection, seconds: float) -> bool:
+    """Checkpoint and truncate the WAL. Writers wait for the present readers. False if one outlasts `seconds`.
 
     SQLite starts the WAL anew only at a moment when nobody reads it, which overlapping readers never leave.
     """
-    deadline = time.monotonic() + TRUNCATE_SECONDS
+    deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         with _busy_timeout(conn, left):
             if not conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                return
+                return True
         # It does not wait for another process's checkpoint.
         time.sleep(0.005)
+    return False
 
 
 @contextmanager

@@ -141,7 +141,7 @@ class Database:
     def _truncate_wal(self) -> None:
         """Truncate the WAL if possible. The write has committed, so nothing here may fail it."""
         with suppress(DBAPIError, sqlite3.Error, OSError), self._wal_lock(), self._engine.connect() as conn:
-            contention.truncate_wal(driver(conn))
+            contention.truncate_wal(driver(conn), contention.TRUNCATE_SECONDS)
 
     def _give_way(self) -> None:
         """Wait for whoever is truncating the WAL, who would seldom get the write lock among many writers."""

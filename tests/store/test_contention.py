@@ -46,7 +46,7 @@ def test_the_log_stays_short_though_every_write_meets_a_reader(short_log, monkey
 def test_a_long_reader_fails_no_write_and_holds_few_up(short_log, monkeypatch):
     monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 0.01)
     tries, truncate_wal = [], contention.truncate_wal
-    monkeypatch.setattr(contention, "truncate_wal", lambda conn: tries.append(truncate_wal(conn)))
+    monkeypatch.setattr(contention, "truncate_wal", lambda *given: tries.append(truncate_wal(*given)))
     with closing(reader(short_log)):
         sizes = [grow(short_log, turn) for turn in range(20)]
     assert sizes[-1] > 1_000_000 and 1 <= len(tries) <= sizes[-1] // 200_000
