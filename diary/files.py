@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,19 +34,15 @@ def make_private(path: Path) -> None:
 def replace_text(path: Path, text: str) -> None:
     """Replace a file's text so that a crash leaves the old or the new, never a part. Follows a symlink."""
     target = path.resolve()
-    descriptor, name = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-    os.close(descriptor)
-    try:
-        with written_through(Path(name)) as file:
+    with sole_draft(target.with_name(f".{target.name}.{os.urandom(4).hex()}")) as draft:
+        with written_through(draft) as file:
             file.write(text.encode())
-        Path(name).replace(target)
-    finally:
-        Path(name).unlink(missing_ok=True)
+        draft.replace(target)
 
 
 @contextmanager
 def sole_draft(path: Path) -> Iterator[Path]:
-    """Yield a new, empty file, and remove it afterwards unless it was renamed. Hold a lock on the name."""
+    """Yield a new, empty file, and remove it afterwards unless it was renamed. Nobody else may use the name."""
     path.unlink(missing_ok=True)
     path.touch(mode=0o600, exist_ok=False)
     try:
