@@ -72,8 +72,8 @@ def test_a_right_secret_is_answered_while_many_wrong_ones_are_held(guarded, monk
     answered = []
 
     async def ask(secret):
-        await guarded.client.call_tool("diary_search", {"secret": secret})
-        answered.append(secret)
+        reply = await guarded.client.call_tool("diary_search", {"secret": secret})
+        answered.append((secret, "the secret is wrong" in reply.content[0].text, reply.is_error))
 
     async def flood():
         async with anyio.create_task_group() as group:
@@ -82,7 +82,9 @@ def test_a_right_secret_is_answered_while_many_wrong_ones_are_held(guarded, monk
             while len(answered) < 3:
                 await anyio.sleep(0.01)
             await ask(OWNER)
+            # Taken now, because a guess that has not yet reached its check answers that it was cancelled.
+            so_far = list(answered)
             group.cancel_scope.cancel()
+        return so_far
 
-    guarded.portal.call(flood)
-    assert answered == ["guess"] * 3 + [OWNER]
+    assert guarded.portal.call(flood) == [("guess", True, True)] * 3 + [(OWNER, False, False)]
