@@ -65,6 +65,7 @@ def _fed(bench: Bench, name: str, times: int, seed: int) -> Finding:
     if seconds >= long_input.HANG_SECONDS:
         faults.append(f"It hung on {slowest}")
     fed, accepted = sum(tally.fed for tally in tallies), sum(tally.accepted for tally in tallies)
+    # Over a quarter must be accepted, or the input never gets past the first checks.
     if accepted <= fed / 4:
         faults.append("Most input was refused at the door, which proves nothing.")
     measured = (

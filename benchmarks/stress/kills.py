@@ -1,4 +1,8 @@
-"""Sends SIGKILL to the installed command at random moments of its work, and checks what is left."""
+"""Sends SIGKILL to the installed command at random moments of its work, and checks what is left.
+
+A kill counts only inside the work: a server must have acknowledged writes and a call in flight, and a command must be
+within a stage. The seed fixes the texts and the moments drawn, but not the machine's timing.
+"""
 
 import random
 import shutil

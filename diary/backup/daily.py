@@ -15,6 +15,7 @@ from diary.store.snapshots import stamp_of
 
 log = logging.getLogger(__name__)
 
+# A server looks for a due snapshot this long after it starts, and then every RETRY_SECONDS.
 FIRST_PAUSE_SECONDS = 10.0
 RETRY_SECONDS = 3600.0
 

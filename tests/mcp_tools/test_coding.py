@@ -13,6 +13,7 @@ def test_an_agent_is_told_only_of_what_it_can_use(diary, folder):
         tools = {tool.name: tool for tool in agent.tools()}
         listed = json.dumps([tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools.values()])
         assert set(tools) == {"diary", "diary_search", "diary_day", "diary_time", "memory", "memory_search"}
+        # The list is part of every request that a coding agent sends.
         assert len(listed) < 9_000
         assert [word for word in ("owner", "restricted", "scope", "unpin") if word in listed.lower()] == []
         assert tools["diary_time"].annotations.read_only_hint
