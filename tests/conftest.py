@@ -5,6 +5,7 @@ import tempfile
 from functools import lru_cache
 
 import pytest
+import tzlocal
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
@@ -47,6 +48,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("RECALL_HOME", str(tmp_path / "recall"))
     monkeypatch.setenv("TZ", "Europe/Prague")
+    # A fixture of a wider scope runs before this one, and tzlocal keeps the first zone that it finds.
+    tzlocal.reload_localzone()
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     # A command run in this process would leave a daily backup running whenever a test's clock has moved on.
     monkeypatch.setattr("diary.backup.daily.start_if_due", lambda home: None)
