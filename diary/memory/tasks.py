@@ -53,6 +53,7 @@ _POLARITY = {word: words for words in _POLAR_WORDS for word in words.split()}
 MERGE, SESSION, HISTORY = "merge", "session", "history"
 ANSWERED, SKIPPED = "answered", "skipped"
 MOST_TASKS, MOST_ORIGINALS, MOST_MERGED = 10, 8, 4
+# The fewest originals of a merge, of an idle session's summary, and of a summary of summaries.
 LEAST = {MERGE: 2, SESSION: 3, HISTORY: 5}
 # A pack quotes the last two summaries, so those stay as they are.
 FRESH_SUMMARIES = 2

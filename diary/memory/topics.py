@@ -40,6 +40,7 @@ _PLAIN = frozenset(
 
 MOST_TOPICS, MOST_RELATED, MOST_IDS = 24, 3, 5
 MESSAGE_CHARS = 600
+# The fewest sources for each depth. A past session counts as one source.
 DEPTHS = {"deep": 5, "medium": 2, "shallow": 1}
 
 

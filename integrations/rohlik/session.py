@@ -19,6 +19,7 @@ FS = "/services/frontend-service"
 ORDERS = "/api/v3/orders"
 USER_AGENT = f"Recall/{version('recall-diary')} (self-hosted diary; personal use)"
 
+# In seconds: how long a request may take, and the least time between two. Submit and pay wait longer.
 TIMEOUT = 15.0
 GAP = 0.12
 # Ten quick reads of orders have been enough for a 429.

@@ -21,6 +21,8 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?", re.ASCII)
 
 Item = dict[str, Any]
 
+# Characters read at once. Half as many are always at hand, so an item of up to 500,000 is whole.
+# A longer one may be skipped.
 ITEM_CHARS = 1_000_000
 
 _BETWEEN = re.compile(r"[\s,]*")
