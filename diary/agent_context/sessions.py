@@ -23,7 +23,7 @@ from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, NOT_TRASHED, STATED, Memory
 from diary.store import expiry
 from diary.store.database import driver
-from diary.store.tables import agent_sessions, memories, memory_events, transcript_messages
+from diary.store.tables import agent_sessions, memories, memory_events
 from diary.transcripts import consent, messages
 
 START_BUDGET, PROMPT_BUDGET = 800, 400
@@ -152,13 +152,6 @@ def account(home: Home, caller: Caller, session_id: int) -> Account:
         found = Account(_session(conn, caller, row), told[:MOST_MEMORIES], learned[:MOST_MEMORIES])
     activity.read("memory", *(memory.id for memory in (*found.told, *found.learned)))
     return found
-
-
-def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]:
-    """List the workspaces that have past work."""
-    names = select(transcript_messages.c.workspace).distinct().where(visible(caller, transcript_messages, scope))
-    with home.db.read() as conn:
-        return list(conn.scalars(names.order_by(transcript_messages.c.workspace).limit(limits.RESULTS)))
 
 
 def _is_news(settled: Settled) -> bool:

@@ -205,13 +205,13 @@ def _read(home: Home, caller: Caller, workspace: str | None, scope: str | None) 
 
 
 def _latest_messages(conn: Connection, caller: Caller, workspace: str | None, scope: str | None) -> list[Excerpt]:
-    said = transcript_messages.c
-    latest = select(said.id, said.session_id, said.at, func.substr(said.text, 1, MESSAGE_CHARS)).where(
-        visible(caller, transcript_messages, scope), said.speaker.in_((PERSON, AGENT))
+    message = transcript_messages.c
+    latest = select(message.id, message.session_id, message.at, func.substr(message.text, 1, MESSAGE_CHARS)).where(
+        visible(caller, transcript_messages, scope), message.speaker.in_((PERSON, AGENT))
     )
     if workspace != drafts.EVERY:
-        latest = latest.where(said.workspace == workspace).order_by(said.at.desc())
-    return [Excerpt(*row) for row in conn.execute(latest.order_by(said.id.desc()).limit(search.READ))]
+        latest = latest.where(message.workspace == workspace).order_by(message.at.desc())
+    return [Excerpt(*row) for row in conn.execute(latest.order_by(message.id.desc()).limit(search.READ))]
 
 
 def _candidates(own: list[Memory], said: list[Excerpt]) -> dict[str, _Candidate]:

@@ -63,14 +63,14 @@ class Messages(Kind):
     def export(self, view: View) -> Iterator[Line]:
         if not view.caller.privileged:
             return
-        said, sessions, items = transcript_messages.c, transcript_sessions.c, defaultdict(list)
+        columns, sessions, items = transcript_messages.c, transcript_sessions.c, defaultdict(list)
         for item in view.conn.execute(select(transcript_items).order_by(transcript_items.c.id)).mappings():
             items[item["message_id"]].append({name: item[name] for name in Item.model_fields})
-        own = said["id", "uid", "at", "day", "workspace", "folder", "branch", "speaker", "turn", "tests", "text"]
+        own = columns["id", "uid", "at", "day", "workspace", "folder", "branch", "speaker", "turn", "tests", "text"]
         of_session = sessions.name.label("session"), sessions.family, sessions.reason.label("restricted")
-        query = select(*own, *of_session, (said.id <= sessions.harvested).label("harvested"))
+        query = select(*own, *of_session, (columns.id <= sessions.harvested).label("harvested"))
         for row in view.conn.execute(
-            query.join_from(transcript_messages, transcript_sessions).order_by(said.id)
+            query.join_from(transcript_messages, transcript_sessions).order_by(columns.id)
         ).mappings():
             line = {"type": "said", **row, "items": items.get(row["id"], [])}
             activity.read(self.name, line.pop("id"))
@@ -95,9 +95,11 @@ class Messages(Kind):
         return set()
 
     def hide(self, conn: Connection, ids: Ids, now: datetime) -> None:
-        said = transcript_messages.c
+        columns = transcript_messages.c
         sessions = select(transcript_sessions.c.name).join(transcript_messages).distinct()
-        for name in conn.scalars(sessions.where(one_of(said.id, ids[transcript_messages]), ~said.restricted)).all():
+        for name in conn.scalars(
+            sessions.where(one_of(columns.id, ids[transcript_messages]), ~columns.restricted)
+        ).all():
             messages.restrict(conn, name, "it was withdrawn after a backup", now)
 
 

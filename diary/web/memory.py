@@ -9,12 +9,11 @@ from starlette.routing import Route
 
 from diary.access import gate
 from diary.access.caller import ALL_SCOPES
-from diary.agent_context import sessions
 from diary.journal import entry
 from diary.memory import drafts, graph, learning, memories, notices, places, record, search, tasks
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, FROM_TASK, STATED, TYPES, Event, Memory
-from diary.transcripts import review
+from diary.transcripts import history, review
 from diary.web import prose
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
@@ -86,7 +85,7 @@ def chosen_filter(request: PageRequest) -> WorkspaceFilter:
     drafts.check_name(asked, "workspace")
     request.caller.require_own(scope)
     own = scope if scope and scope != ALL_SCOPES and request.caller.privileged else None
-    counts: dict[str | None, int] = dict.fromkeys(sessions.worked_in(request.home, request.caller, own), 0)
+    counts: dict[str | None, int] = dict.fromkeys(history.worked_in(request.home, request.caller, own), 0)
     counts |= search.workspace_counts(request.home, request.caller, own)
     fullest = sorted(counts, key=lambda name: (name is None, -counts[name], name))[:MOST_WORKSPACES]
     return WorkspaceFilter(
@@ -286,9 +285,9 @@ def _back(request: PageRequest, words: str, undo: str = "") -> Response:
     return request.redirect(request.back(f"/memory/{request.number('id')}"), words, undo=undo)
 
 
-def _steps(history: list[Event]) -> list[Step]:
+def _steps(events: list[Event]) -> list[Step]:
     steps, revision = [], 0
-    for event in history:
+    for event in events:
         before = dict(event.before or {})
         earlier = before.pop("text", None)
         if earlier is not None:
