@@ -88,22 +88,13 @@ def pre_tool(
     raise typer.Exit(hooks.run("pre-tool", [f"--server={name}" for name in server or []]))
 
 
-@hook.command()
-def start(agent: Agent = None) -> None:
-    """The SessionStart hook: add the workspace's context pack, after a scan if one is due."""
-    _run("start", agent)
-
-
-@hook.command()
-def prompt(agent: Agent = None) -> None:
-    """The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."""
-    _run("prompt", agent)
-
-
-@hook.command()
-def end(agent: Agent = None) -> None:
-    """The SessionEnd hook: note that the agent session is over."""
-    _run("end", agent)
+@hook.command("end", help="The SessionEnd hook: note that the agent session is over.")
+@hook.command(
+    "prompt", help="The UserPromptSubmit hook: learn the prompt's corrections, and add the memories that it is about."
+)
+@hook.command("start", help="The SessionStart hook: add the workspace's context pack, after a scan if one is due.")
+def session_hook(ctx: typer.Context, agent: Agent = None) -> None:
+    raise typer.Exit(hooks.run(str(ctx.info_name), ["--agent", agent] if agent else []))
 
 
 def _share_one_heap() -> None:
@@ -145,7 +136,9 @@ def _queue(rule: str, request: dict[str, object]) -> None:
 
 
 def _stdio(*, owner: bool = False, coding: bool = False, folder: str = "") -> None:
+    from diary.background import begin_chores
     from diary.mcp_tools import stdio
+    from diary.mcp_tools.server import server_for
 
     with ExitStack() as stack:
         try:
@@ -158,14 +151,18 @@ def _stdio(*, owner: bool = False, coding: bool = False, folder: str = "") -> No
         stack.enter_context(_serving(home))
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
+        here = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
         if coding:
             # With no project open, Cursor leaves its variable empty or as it stands.
             project = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown user)
-            opened_in = Path(project) if os.path.isdir(project) else None  # noqa: PTH112
-            stdio.serve(home, own_secret, coding=True, folder=opened_in, queue=_queue)
-        else:
+            opened_in = Path(project) if os.path.isdir(project) else here  # noqa: PTH112
+            server = server_for(home, own_secret, coding=True, folder=opened_in, queue=_queue)
+        elif owner:
             # Like any command, the owner's asks for no secret: whoever can start it can read the database.
-            stdio.serve(home, None if owner else exported_secret() or None, OWNER if owner else None)
+            server = server_for(home, None, OWNER, folder=here)
+        else:
+            server = server_for(home, exported_secret() or None, folder=here)
+        stdio.run(server, partial(begin_chores, home))
 
 
 @contextmanager
@@ -174,7 +171,3 @@ def _serving(home: Home) -> Iterator[None]:
     on_stop(partial(log_out_and_end, home=home))
     with listener.listening(home):
         yield
-
-
-def _run(name: str, agent: str | None) -> None:
-    raise typer.Exit(hooks.run(name, ["--agent", agent] if agent else []))

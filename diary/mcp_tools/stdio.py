@@ -7,7 +7,6 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache
 from io import BufferedReader
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import anyio
@@ -18,11 +17,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from diary import limits
-from diary.access.caller import Caller
-from diary.background import begin_chores
-from diary.home import Home
-from diary.mcp_tools.server import ended, server_for
-from diary.mcp_tools.toolkit import Queue
+from diary.mcp_tools.server import ended
 
 log = logging.getLogger(__name__)
 
@@ -45,19 +40,6 @@ def client_name() -> str:
         return str((params.get("clientInfo") or params["_meta"][types.CLIENT_INFO_META_KEY])["name"])
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
         return ""
-
-
-def serve(
-    home: Home,
-    own_secret: str | Callable[[], str] | None,
-    ceiling: Caller | None = None,
-    *,
-    coding: bool = False,
-    folder: Path | None = None,
-    queue: Queue | None = None,
-) -> None:
-    folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    run(server_for(home, own_secret, ceiling, coding=coding, folder=folder, queue=queue), lambda: begin_chores(home))
 
 
 def serve_nothing(reason: str) -> None:
