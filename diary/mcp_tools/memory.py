@@ -168,8 +168,8 @@ def publish(call: Call, workspace: str = "") -> str:
 
 
 def import_(call: Call, content: str) -> str:
-    adopted = portable.import_text(call.home, call.caller, content, "content")
-    return f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present} already present."
+    added, present = portable.import_text(call.home, call.caller, content, "content")
+    return f"Imported {counted(len(added), 'memory')}; {present} already present."
 
 
 def promote(call: Call, item: int, content: str = "", type: str = "") -> str:

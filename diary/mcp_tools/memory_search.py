@@ -52,10 +52,7 @@ def search(
     name = where.to_read(workspace)
     selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
     limit = limit or home.config.search_result_limit
-    if query.strip():
-        found = memory_search.search_memories(home, call.caller, query, selection, limit, offset)
-    else:
-        found = memory_search.listed(home, call.caller, selection, limit, offset)
+    found = memory_search.search_memories(home, call.caller, query if query.strip() else None, selection, limit, offset)
     wider = (
         f" in {one_line(name, 120)} or among the global ones; workspace=* covers all" if name and name != "*" else ""
     )

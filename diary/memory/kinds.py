@@ -62,7 +62,7 @@ class Memories(Kind):
         run.report.count("memories", "present", len(incoming) - len(new))
         run.report.scopes.update(filter(None, (item.memory.audience.scope for item in incoming)))
         if new and not run.dry:
-            added = portable.adopt(run.home, run.caller, incoming).added
+            added = portable.adopt(run.home, run.caller, incoming)
             with run.write() as conn:
                 run.changed("memory", ([one.id, one.saved_at.timestamp()] for one in record.in_order(conn, added)))
 

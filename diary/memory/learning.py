@@ -14,7 +14,7 @@ from diary.memory import cues, drafts, reconciling, record, supersession
 from diary.memory.capture import agreement, statements
 from diary.memory.capture.statements import Statement
 from diary.memory.drafts import Draft, Origin
-from diary.memory.memories import BY_GUEST, load_untrashed, readable, reapply, require_not_vetoed, store, vetoed
+from diary.memory.memories import BY_GUEST, editable, load_untrashed, readable, reapply, store, vetoed
 from diary.memory.reconciling import Settled
 from diary.memory.record import ACTIVE, CANDIDATE, CHOICE_TYPES, CONFIRMED, REJECTED, RULE_TYPES, STATED, Event, Memory
 from diary.store import database
@@ -73,8 +73,7 @@ def extract(home: Home, caller: Caller, conversation: str, origin: Origin) -> li
 def confirm(home: Home, caller: Caller, memory_id: int) -> Settled:
     """Put a memory in force, even a rejected or superseded one. Only the owner undoes the owner's rejection."""
     with home.db.write() as conn:
-        memory, now = load_untrashed(conn, caller, memory_id), home.clock()
-        require_not_vetoed(conn, caller, memory)
+        memory, now = editable(conn, caller, memory_id), home.clock()
         confidence = max(memory.confidence, EXPLICIT_CONFIDENCE)
         memory = record.change(conn, memory, Event(now, CONFIRMED), status=ACTIVE, confidence=confidence, used_at=now)
         return reapply(conn, home, memory)

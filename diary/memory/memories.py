@@ -125,12 +125,7 @@ def edit(
     if not changes and (scope, restricted) == (None, None):
         raise BadInput("Nothing to change. Give content, type, tags, importance, workspace, restricted or scope.")
     with home.db.write() as conn:
-        old = (
-            record.load(conn, caller, memory_id)
-            if restricted and not changes
-            else load_untrashed(conn, caller, memory_id)
-        )
-        require_not_vetoed(conn, caller, old)
+        old = editable(conn, caller, memory_id, in_trash=bool(restricted) and not changes)
         clears_tags = changes.get("tags") == "" and bool(old.tags) and not may_clear
         audience = audience_of_edit(caller, old.audience, scope, restricted, len(changes), clears_tags=clears_tags)
         scopes.require_known(conn, scope)
@@ -144,8 +139,7 @@ def edit(
 def revert(home: Home, caller: Caller, memory_id: int, revision: int) -> Settled:
     """Bring back an earlier text."""
     with home.db.write() as conn:
-        old = load_untrashed(conn, caller, memory_id)
-        require_not_vetoed(conn, caller, old)
+        old = editable(conn, caller, memory_id)
         history = record.history(conn, caller, memory_id)
         text = revision_of(history, old, revision)
         moves = [at for at, event in enumerate(history, 1) if {"scope", "restricted"} & set(event.before or ())]
@@ -165,8 +159,7 @@ def revision_of(history: Sequence[Event], memory: Memory, revision: int) -> str:
 
 def forget(home: Home, caller: Caller, memory_id: int) -> Settled:
     with home.db.write() as conn:
-        memory = record.load(conn, caller, memory_id)
-        require_not_vetoed(conn, caller, memory)
+        memory = editable(conn, caller, memory_id, in_trash=True)
         return trash(conn, caller, memory, Event(home.clock(), "forgotten"))
 
 
@@ -237,10 +230,12 @@ def vetoed(conn: Connection, caller: Caller, memory: Memory) -> bool:
     return verdicts[-1:] != [BY_GUEST]
 
 
-def require_not_vetoed(conn: Connection, caller: Caller, memory: Memory) -> None:
-    """Refuse a lesser caller what the owner rejected. Reworded, moved or forgotten, it could be learned again."""
+def editable(conn: Connection, caller: Caller, memory_id: int, *, in_trash: bool = False) -> Memory:
+    """Load a memory to change. A lesser caller is refused what the owner rejected, or it could be learned again."""
+    memory = (record.load if in_trash else load_untrashed)(conn, caller, memory_id)
     if not caller.privileged and vetoed(conn, caller, memory):
         raise Refused(f"The owner rejected memory #{memory.id}, so only they can confirm, change or forget it.")
+    return memory
 
 
 def reapply(conn: Connection, home: Home, memory: Memory) -> Settled:

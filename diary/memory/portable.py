@@ -90,13 +90,6 @@ class Incoming:
     reopen: bool
 
 
-@dataclass(frozen=True)
-class Adopted:
-    added: list[int]
-    """Their ids. `memories.erase_memories` takes them out again."""
-    present: int
-
-
 def records(
     home: Home, caller: Caller, scope: str | None = None, workspace: str | None = drafts.EVERY
 ) -> Generator[dict[str, Any]]:
@@ -130,8 +123,8 @@ def check(home: Home, caller: Caller, value: object, what: str = "The memory") -
     return Incoming(memory, history, given.links, bool(given.reopen and given.restricted and given.trashed_at))
 
 
-def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
-    """Add those whose uid is new, as they are: an import neither merges nor supersedes. Pass all that link together."""
+def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> list[int]:
+    """Add those whose uid is new, without merging or superseding, and return their ids. Pass linked ones together."""
     seen = visible(caller, memories, caller.reach())
     added: dict[str, Memory] = {}
     for batch in in_batches(incoming):
@@ -153,16 +146,17 @@ def adopt(home: Home, caller: Caller, incoming: Sequence[Incoming]) -> Adopted:
                     if link.to in known and link.to != item.memory.uid and item.memory.uid in known:
                         record.link(conn, known[item.memory.uid], link.relation, known[link.to])
     home.search.after_write()
-    return Adopted([memory.id for memory in added.values()], len(incoming) - len(added))
+    return [memory.id for memory in added.values()]
 
 
-def import_text(home: Home, caller: Caller, text: str, what: str) -> Adopted:
-    """Import JSON Lines or a JSON array. One bad record stops it before anything is added."""
+def import_text(home: Home, caller: Caller, text: str, what: str) -> tuple[list[int], int]:
+    """Import JSON Lines or a JSON array, or nothing if a record is bad. Returns the new ids, and how many were here."""
     values = enumerate(drafts.items(text, what), 1)
     incoming = [check(home, caller, value, f"Nothing was imported. Record {number}") for number, value in values]
     if not incoming:
         raise BadInput(f"{what} has no memories, so nothing was imported.")
-    return adopt(home, caller, incoming)
+    added = adopt(home, caller, incoming)
+    return added, len(incoming) - len(added)
 
 
 def _records(

@@ -40,17 +40,11 @@ class Quality:
     unconfirmed_count: int
 
     def as_json(self) -> dict[str, object]:
-        return {
-            "workspace": self.workspace,
+        return vars(self) | {
             "stage": self.stage.name,
             "sessions_to_promote": self.stage.sessions,
-            "score": self.score,
-            "statuses": self.statuses,
-            "outcomes": self.outcomes,
             "contradictions": [[{"id": one.id, "text": one.text} for one in pair] for pair in self.contradictions],
-            "sources": self.sources,
             "unconfirmed": [{"id": one.id, "text": one.text, "source": one.source} for one in self.unconfirmed],
-            "unconfirmed_count": self.unconfirmed_count,
         }
 
 

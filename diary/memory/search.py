@@ -118,9 +118,14 @@ def newest(conn: Connection, *conditions: ColumnElement[bool], most: int = 0) ->
 
 
 def search_memories(
-    home: Home, caller: Caller, question: str, selection: Selection, limit: int, offset: int = 0
+    home: Home, caller: Caller, question: str | None, selection: Selection, limit: int, offset: int = 0
 ) -> Found:
-    """Find memories by question, best first: by the search index and by topic together, and a little by weight."""
+    """Find memories by question, best first: by the search index and by topic together, and a little by weight.
+
+    Without a question, it lists them.
+    """
+    if question is None:
+        return listed(home, caller, selection, limit, offset)
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():

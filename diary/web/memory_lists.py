@@ -58,10 +58,7 @@ def memories(request: PageRequest) -> Response:
     selection = search.Selection(chosen.workspace, asked["type"], asked["tags"], asked["status"], scope=chosen.scope)
     found, turns, problem = search.Found([], 0), [], ""
     try:
-        if asked["q"]:
-            found = search.search_memories(request.home, request.caller, asked["q"], selection, PAGE, offset)
-        else:
-            found = search.listed(request.home, request.caller, selection, PAGE, offset)
+        found = search.search_memories(request.home, request.caller, asked["q"] or None, selection, PAGE, offset)
         if asked["q"] and chosen.has_past_work and not (offset or asked["type"] or asked["tags"] or asked["status"]):
             turns = past_work.search_turns(
                 request.home, request.caller, asked["q"], TURNS, only=chosen.asked or None

@@ -39,7 +39,7 @@ def work(site, tmp_path, cause="the ledger rounded twice", **fields):
 def contradict(site, more=""):
     """An import takes memories as they are."""
     rules = [{"content": text + more, "type": "rule", "workspace": SHOP} for text in ("Use tabs", "Never use tabs")]
-    return portable.import_text(site.home, OWNER, json.dumps(rules), "rules").added
+    return portable.import_text(site.home, OWNER, json.dumps(rules), "rules")[0]
 
 
 def test_an_edit_leaves_alone_what_only_an_agent_changed(site, owner):

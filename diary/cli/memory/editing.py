@@ -148,9 +148,9 @@ def import_(file: File, as_json: AsJson = False) -> None:
     """Add the memories of an export. Those already here are left alone."""
     text = options.read(file)
     with opened() as home:
-        adopted = portable.import_text(home, OWNER, text, options.name_of(file))
-    line = f"Imported {counted(len(adopted.added), 'memory')}; {adopted.present:,} already present."
-    report(as_json, {"added": len(adopted.added), "present": adopted.present}, line)
+        added, present = portable.import_text(home, OWNER, text, options.name_of(file))
+    line = f"Imported {counted(len(added), 'memory')}; {present:,} already present."
+    report(as_json, {"added": len(added), "present": present}, line)
 
 
 @app.command()

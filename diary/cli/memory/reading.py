@@ -52,10 +52,7 @@ def search(
         selection = memory_search.Selection(name, type, tags, status, importance, since, until, scope)
         _warn_if_remote(home)
         now = home.now()
-        if query:
-            found = memory_search.search_memories(home, OWNER, " ".join(query), selection, limit, offset)
-        else:
-            found = memory_search.listed(home, OWNER, selection, limit, offset)
+        found = memory_search.search_memories(home, OWNER, " ".join(query) if query else None, selection, limit, offset)
     if found.reduced:
         say(f"Search was by {found.reduced}.", err=True)
     if as_json:
