@@ -20,12 +20,12 @@ def setup(
     import segno
 
     with opened() as home:
-        enrolment = codes.enrol(home.config_file, replace=replace)
+        key, uri = codes.enrol(home.config_file, replace=replace)
         offered = home.config.offers("rohlik")
     say("Scan this with an authenticator app. Keep it out of chats: whoever has it can approve orders.\n")
-    segno.make_qr(enrolment.uri).terminal(compact=True)
-    say(f"\nOr enter this key by hand: {enrolment.key}", bold=True)
-    say(enrolment.uri, dim=True)
+    segno.make_qr(uri).terminal(compact=True)
+    say(f"\nOr enter this key by hand: {key}", bold=True)
+    say(uri, dim=True)
     say(f"\nIt is saved as {codes.CONFIG_KEY} in config.json, and wins over ${codes.VARIABLE}.")
     say("Running servers need no restart.")
     if not offered:

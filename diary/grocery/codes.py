@@ -5,7 +5,6 @@ import hashlib
 import math
 import os
 import re
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
@@ -26,13 +25,8 @@ LONGEST_LOCKOUT = timedelta(days=1)
 _SHORTEST_KEY_BYTES = 10
 
 
-@dataclass(frozen=True)
-class Enrolment:
-    key: str = field(repr=False)
-    uri: str = field(repr=False)
-
-
-def enrol(config_file: ConfigFile, *, replace: bool) -> Enrolment:
+def enrol(config_file: ConfigFile, *, replace: bool) -> tuple[str, str]:
+    """Save a new key, and return it with the address that an authenticator app scans."""
     import pyotp
 
     key = pyotp.random_base32()
@@ -42,7 +36,7 @@ def enrol(config_file: ConfigFile, *, replace: bool) -> Enrolment:
             raise BadInput("An authenticator is already enrolled. Add --replace to enrol another; its codes then stop.")
         data[spelling(data, CONFIG_KEY)] = key
     account = (config.rohlik_username or "groceries").replace(":", " ")
-    return Enrolment(key, pyotp.TOTP(key).provisioning_uri(name=account, issuer_name="Recall checkout"))
+    return key, pyotp.TOTP(key).provisioning_uri(name=account, issuer_name="Recall checkout")
 
 
 def require_key(config: Config) -> str:

@@ -22,13 +22,6 @@ QUARTER_HOUR = "ON_TIME"
 
 
 @dataclass(frozen=True)
-class Choice:
-    days: dict[date | None, list[Slot]]
-    """The free slots worth showing, in order of time. A day that is full has none."""
-    currency: str
-
-
-@dataclass(frozen=True)
 class Reservation:
     slot: Slot
     hold: Hold
@@ -37,7 +30,8 @@ class Reservation:
     """Why the checkout form did not take the slot, if it did not."""
 
 
-def offer(shop: Shop, cart_total: float, around_hour: int | None) -> Choice:
+def offer(shop: Shop, cart_total: float, around_hour: int | None) -> tuple[dict[date | None, list[Slot]], str]:
+    """Return each day's free slots worth showing, in order of time, and their currency. A full day has none."""
     if around_hour is not None and not 0 <= around_hour <= 23:
         raise BadInput("aroundHour must be from 0 to 23.")
     _check_total(cart_total)
@@ -48,7 +42,7 @@ def offer(shop: Shop, cart_total: float, around_hour: int | None) -> Choice:
     days = {
         day: _whole_hours(slots) if around_hour is None else _near(slots, around_hour) for day, slots in free.items()
     }
-    return Choice(days, timetable.currency or shop.currency)
+    return days, timetable.currency or shop.currency
 
 
 def reserve(home: Home, shop: Shop, slot_id: int, slot_type: str, cart_total: float) -> Reservation:

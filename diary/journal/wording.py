@@ -114,10 +114,10 @@ def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int 
     return shown
 
 
-def fitting(blocks: Iterable[str]) -> list[str]:
-    """The first blocks that fit a reply whole, with a blank line after each."""
+def fitting(blocks: Iterable[str], between: str = "\n\n") -> list[str]:
+    """The first blocks that fit a reply whole, with `between` after each."""
     room = BUDGET
-    return [block for block in blocks if (room := room - len(block) - 2) >= 0]
+    return [block for block in blocks if (room := room - len(block) - len(between)) >= 0]
 
 
 def more(offset: int, shown: int, total: int) -> str:

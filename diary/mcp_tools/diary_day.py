@@ -167,15 +167,9 @@ def _range(call: Call, first: Date, last: Date, offset: int, scope: str | None) 
     total = (last - first).days + 1
     if offset and not 0 < offset < total:
         raise BadInput(f"offset counts days here, and the span has {max(total, 0)}.")
-    lines: list[str] = []
-    room = wording.BUDGET
     briefs = days.briefs(call.home, call.caller, first + timedelta(offset), last, scope)
-    for brief in briefs:
-        line = _line(brief)[: wording.BUDGET]
-        room -= len(line) + 1
-        if room < 0 and lines:
-            break
-        lines.append(line)
+    every = [_line(brief)[: wording.BUDGET] for brief in briefs]
+    lines = wording.fitting(every, "\n") or every[:1]
     credit = health_wording.credit(brief.health for brief in briefs[: len(lines)] if brief.health)
     return wording.paragraphs("\n".join(lines), *credit, wording.more(offset, len(lines), total))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -157,12 +158,12 @@ def info(call: Call) -> str:
 
 def slots(call: Call, cart_total: float = 0, around_hour: int | None = None) -> str:
     with shopping(call) as shop:
-        choice = delivery_slots.offer(shop, cart_total, around_hour)
-    if not any(choice.days.values()):
+        days, currency = delivery_slots.offer(shop, cart_total, around_hour)
+    if not any(days.values()):
         return "The shop has no free delivery slot now. Try later."
     return lines(
         f"Free slots{'' if around_hour is None else f' nearest to {around_hour}:00'}, as slotId, time, fee, slotType:",
-        fitted(_by_day(choice)),
+        fitted(_by_day(days, currency)),
         around_hour is None and "aroundHour also shows the 15-minute slots.",
     )
 
@@ -281,10 +282,10 @@ def _about_sale(change: carts.Change, held: list[Line], currency: str) -> str:
     return f"That is the sale price{f', near expiry: {change.sale.expiry}' if change.sale.expiry else ''}."
 
 
-def _by_day(choice: delivery_slots.Choice) -> Iterator[str]:
-    for day, free in choice.days.items():
+def _by_day(days: dict[date | None, list[Slot]], currency: str) -> Iterator[str]:
+    for day, free in days.items():
         yield f"{weekday(day) if day else 'Day not stated'}:{'' if free else ' none free'}"
-        yield from (_slot(slot, choice.currency) for slot in free)
+        yield from (_slot(slot, currency) for slot in free)
 
 
 def _slot(slot: Slot, currency: str) -> str:

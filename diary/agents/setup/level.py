@@ -35,13 +35,6 @@ class AgentAccess:
     exposed: bool = False
 
 
-@dataclass(frozen=True)
-class _Entry:
-    place: Place
-    name: str
-    settings: Data
-
-
 def secret_path() -> Path:
     return Path(FILE).expanduser()
 
@@ -136,11 +129,11 @@ def exposures(config_file: ConfigFile, projects: Collection[Path], rewritten: Co
         except (Unusable, OSError):
             found.append(f"{place.path} cannot be read, so what its servers show {titles[place.agent]} is not known.")
             continue
-        for entry in entries:
-            own = entry.name == sections.NAME and entry.place == place and place.path in rewritten
-            if exposure := _exposure(entry, config_file, own=own):
-                where = f"{place.path}, for {entry.place.project}," if entry.place != place else place.path
-                found.append(f"{titles[place.agent]}'s server {quoted(entry.name)} in {where} {exposure}")
+        for listed_in, name, settings in entries:
+            own = name == sections.NAME and listed_in == place and place.path in rewritten
+            if exposure := _exposure(listed_in, name, settings, config_file, own=own):
+                where = f"{place.path}, for {listed_in.project}," if listed_in != place else place.path
+                found.append(f"{titles[place.agent]}'s server {quoted(name)} in {where} {exposure}")
     return found
 
 
@@ -177,7 +170,7 @@ def _tables(table: object) -> dict[str, Data]:
     return {name: each for name, each in table.items() if isinstance(each, dict)} if isinstance(table, dict) else {}
 
 
-def _entries(place: Place, data: Data) -> Iterator[_Entry]:
+def _entries(place: Place, data: Data) -> Iterator[tuple[Place, str, Data]]:
     """Yield a file's enabled servers, with those that Claude Code keeps there for single projects."""
     lists = {place: data} | {
         Place(place.agent, "server", place.path, Path(folder)): table
@@ -186,22 +179,22 @@ def _entries(place: Place, data: Data) -> Iterator[_Entry]:
     for where, table in lists.items():
         for name, settings in _tables(table.get(sections.section_name(place))).items():
             if settings.get("enabled") is not False and settings.get("disabled") is not True:
-                yield _Entry(where, name, settings)
+                yield where, name, settings
 
 
-def _exposure(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | None:
+def _exposure(place: Place, name: str, settings: Data, config_file: ConfigFile, *, own: bool) -> str | None:
     """Say what is wrong with an entry and how to mend it, as the words that follow its name."""
-    config, text = config_file.current(), os.path.expandvars(_text(entry.settings))
+    config, text = config_file.current(), os.path.expandvars(_text(settings))
     secrets = re.findall(r"(?im)RECALL[_-]SECRET[=:] ?(?:\$\{\w+:-)?(.+?)\}?$", text)
     if any(is_guardian(config, each) for secret in secrets for each in {secret, *secret.split()[:1]}):
         return "holds the guardian secret. Take it out, and replace it with `recall secret set guardian`."
     if own:
         return None
-    by_setup = entry.name == sections.NAME and not entry.place.project
+    by_setup = name == sections.NAME and not place.project
     remedy = "`recall setup --replace` puts Recall's own in its place." if by_setup else None
-    words = [word.strip("\"'") for part in sections.command(entry.settings) if part for word in str(part).split()]
+    words = [word.strip("\"'") for part in sections.command(settings) if part for word in str(part).split()]
     if re.search(r"https?://", text) and not _starts_recall(words):
-        if _is_limited(text, config_file) or not _is_recalls_address(f"{entry.name} {text}", config_file):
+        if _is_limited(text, config_file) or not _is_recalls_address(f"{name} {text}", config_file):
             return None
         return f"{_MAY_SHOW}. {remedy or f'Add the header `{CODING_HEADER}: 1` to it, or remove it.'}"
     if "--coding" in words or _serves_another_diary(text, config_file.folder):
@@ -209,7 +202,7 @@ def _exposure(entry: _Entry, config_file: ConfigFile, *, own: bool) -> str | Non
     remedy = remedy or "Make its arguments `serve --coding`, or remove it."
     if not _starts_recall(words):
         # A script of the owner's may start Recall, with any secret.
-        return f"{_MAY_SHOW}. {remedy}" if "recall" in f"{entry.name} {Path(''.join(words[:1])).name}".lower() else None
+        return f"{_MAY_SHOW}. {remedy}" if "recall" in f"{name} {Path(''.join(words[:1])).name}".lower() else None
     if "--owner" in words or not config.secret_hashes:
         return f"{_SHOWS}. {remedy}"
     return f"{_MAY_SHOW}. {remedy}" if "ssh" in words or any("$" in secret for secret in secrets) else None
