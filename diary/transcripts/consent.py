@@ -18,7 +18,8 @@ from diary.search import erasing
 from diary.store import database
 from diary.store.batches import in_batches
 from diary.store.database import Database, one_of
-from diary.store.tables import memories, transcript_files, transcript_items, transcript_messages
+from diary.store.tables import memories, transcript_files, transcript_items
+from diary.store.tables import transcript_messages as table
 from diary.transcripts import messages
 
 FOLDERS, LEFT_OUT = "transcript_folders", "transcripts_left_out"
@@ -86,10 +87,7 @@ def named(home: Home, asked: str, folder: Path) -> Project:
     if (gone := Path(asked).expanduser()).is_absolute():
         return Project(str(gone.resolve()), str(gone.resolve()))
     with home.db.read() as conn:
-        known = {
-            *conn.scalars(select(transcript_messages.c.workspace).distinct()),
-            *(p.workspace for p in left_out(conn)),
-        }
+        known = {*conn.scalars(select(table.c.workspace).distinct()), *(p.workspace for p in left_out(conn))}
     if asked not in known and "." not in where.name.partition("/")[0].strip("."):
         ending = [name for name in known if name.endswith(f"/{asked}")]
         hint = f" Did you mean {ending[0]}?" if ending else did_you_mean(asked, known)
@@ -119,9 +117,7 @@ def stored(home: Home, caller: Caller, project: Project | None) -> Stored:
     """List what is stored of a project, with all of each session that began there. None stands for every project."""
     caller.require_privilege("erase past work")
     with home.db.read() as conn:
-        rows = conn.execute(
-            select(*transcript_messages.c["id", "session_id", "workspace", "folder"]).order_by(transcript_messages.c.id)
-        )
+        rows = conn.execute(select(*table.c["id", "session_id", "workspace", "folder"]).order_by(table.c.id))
         ids, began_there = [], dict[int, bool]()
         for number, session, workspace, folder in rows:
             there = not project or project.covers(workspace, folder)
@@ -140,7 +136,7 @@ def erase(home: Home, caller: Caller, project: Project | None) -> None:
         for ids in in_batches(stored(home, caller, project).messages):
             with home.db.write() as conn:
                 erase_memories(conn, _promoted(conn, ids), home.clock())
-                erasing.erase(conn, transcript_messages, messages.KIND, ids)
+                erasing.erase(conn, table, messages.KIND, ids)
             activity.changed("transcript", *ids)
         if not project:
             with home.db.write() as conn:

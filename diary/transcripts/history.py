@@ -11,7 +11,7 @@ from diary.access.caller import Caller, visible
 from diary.home import Home
 from diary.store.tables import AGENT, PERSON, transcript_sessions
 from diary.store.tables import transcript_items as items
-from diary.store.tables import transcript_messages as messages
+from diary.store.tables import transcript_messages as table
 from diary.words import counted, one_line
 
 IN_A_PACK = 3
@@ -63,45 +63,40 @@ def sessions(
 ) -> list[Session]:
     """List agent sessions, newest first. Without a workspace, or with `*`, it covers them all."""
     limits.check_page(limit, offset)
-    among = [
-        visible(caller, messages),
-        *([messages.c.workspace == workspace] if workspace and workspace != "*" else []),
-    ]
-    last = func.max(messages.c.at)
-    spans = select(messages.c.session_id, messages.c.workspace, func.min(messages.c.at), last).where(*among)
-    spans = (
-        spans.group_by(messages.c.session_id, messages.c.workspace).order_by(last.desc()).limit(limit).offset(offset)
-    )
+    among = [visible(caller, table), *([table.c.workspace == workspace] if workspace and workspace != "*" else [])]
+    last = func.max(table.c.at)
+    spans = select(table.c.session_id, table.c.workspace, func.min(table.c.at), last).where(*among)
+    spans = spans.group_by(table.c.session_id, table.c.workspace).order_by(last.desc()).limit(limit).offset(offset)
     with home.db.read() as conn:
         return [_session(conn, *span) for span in conn.execute(spans).all()]
 
 
 def projects(home: Home, caller: Caller, day: date | None = None) -> list[Project]:
     """List the projects, the latest first; with `day`, those worked on then."""
-    counts = func.count(messages.c.session_id.distinct()), func.count(), func.max(messages.c.at)
+    counts = func.count(table.c.session_id.distinct()), func.count(), func.max(table.c.at)
     # Git allows no space in the name of a branch.
-    branches = func.group_concat(func.nullif(messages.c.branch, "").concat(" ").distinct())
-    that_day = [messages.c.day == day] if day else []
-    query = select(messages.c.workspace, *counts, branches).where(visible(caller, messages), *that_day)
+    branches = func.group_concat(func.nullif(table.c.branch, "").concat(" ").distinct())
+    that_day = [table.c.day == day] if day else []
+    query = select(table.c.workspace, *counts, branches).where(visible(caller, table), *that_day)
     with home.db.read() as conn:
-        rows = conn.execute(query.group_by(messages.c.workspace).order_by(counts[2].desc())).all()
+        rows = conn.execute(query.group_by(table.c.workspace).order_by(counts[2].desc())).all()
     return [Project(*row[:4], sorted((row[4] or "").replace(" ,", " ").split())) for row in rows]
 
 
 def worked_in(home: Home, caller: Caller, scope: str | None = None) -> list[str]:
     """List the workspaces that have past work."""
-    names = select(messages.c.workspace).distinct().where(visible(caller, messages, scope))
+    names = select(table.c.workspace).distinct().where(visible(caller, table, scope))
     with home.db.read() as conn:
-        return list(conn.scalars(names.order_by(messages.c.workspace).limit(limits.RESULTS)))
+        return list(conn.scalars(names.order_by(table.c.workspace).limit(limits.RESULTS)))
 
 
 def for_pack(conn: Connection, reader: Caller, workspace: str | None) -> str:
     """Word a pack's line on recent work. It quotes nobody: words reach a pack only as promoted memories."""
-    recent = select(*messages.c["session_id", "day", "branch", "tests"]).where(
-        messages.c.workspace == workspace, visible(reader, messages), messages.c.speaker.in_((PERSON, AGENT))
+    recent = select(*table.c["session_id", "day", "branch", "tests"]).where(
+        table.c.workspace == workspace, visible(reader, table), table.c.speaker.in_((PERSON, AGENT))
     )
     latest: dict[int, str] = {}
-    for row in conn.execute(recent.order_by(messages.c.at.desc(), messages.c.id.desc()).limit(_RECENT)).all():
+    for row in conn.execute(recent.order_by(table.c.at.desc(), table.c.id.desc()).limit(_RECENT)).all():
         branch = f" on {one_line(row.branch, 50)}" if row.branch else ""
         latest.setdefault(row.session_id, f"{row.day}{branch}" + (f" (tests {row.tests})" if row.tests else ""))
     told = list(dict.fromkeys(latest.values()))[:IN_A_PACK]
@@ -109,12 +104,12 @@ def for_pack(conn: Connection, reader: Caller, workspace: str | None) -> str:
 
 
 def _session(conn: Connection, session_id: int, workspace: str, first: datetime, last: datetime) -> Session:
-    own: list[ColumnElement[bool]] = [messages.c.session_id == session_id, messages.c.workspace == workspace]
+    own: list[ColumnElement[bool]] = [table.c.session_id == session_id, table.c.workspace == workspace]
     session = conn.execute(select(transcript_sessions).where(transcript_sessions.c.id == session_id)).one()
-    order = messages.c.speaker.in_((PERSON, AGENT)).desc(), messages.c.at.desc(), messages.c.id.desc()
-    end = conn.execute(select(*messages.c["day", "branch", "tests"]).where(*own).order_by(*order).limit(1)).one()
-    prompts = conn.scalar(select(func.count()).where(*own, messages.c.speaker == PERSON)) or 0
-    kept = select(*items.c["id", "status", "text"]).join(messages).where(*own, items.c.status != "rejected")
+    order = table.c.speaker.in_((PERSON, AGENT)).desc(), table.c.at.desc(), table.c.id.desc()
+    end = conn.execute(select(*table.c["day", "branch", "tests"]).where(*own).order_by(*order).limit(1)).one()
+    prompts = conn.scalar(select(func.count()).where(*own, table.c.speaker == PERSON)) or 0
+    kept = select(*items.c["id", "status", "text"]).join(table).where(*own, items.c.status != "rejected")
     lessons = [(number, status, text) for number, status, text in conn.execute(kept.order_by(items.c.id))]
     return Session(
         session.name, workspace, end.branch, end.day, first, last, prompts, end.tests, session.reason, lessons

@@ -17,7 +17,7 @@ from diary.memory.drafts import Draft, Origin
 from diary.memory.reconciling import Settled
 from diary.store.tables import memories
 from diary.store.tables import transcript_items as items
-from diary.store.tables import transcript_messages as message_rows
+from diary.store.tables import transcript_messages as table
 from diary.store.tables import transcript_sessions as sessions
 from diary.transcripts import lessons, messages
 from diary.transcripts.messages import FAILED
@@ -31,7 +31,7 @@ MOST_MESSAGES = 1000
 # A repeat is sought among this many of the newest items, and as many memories.
 MOST_KNOWN = 500
 
-_JOINED = items.join(message_rows).join(sessions)
+_JOINED = items.join(table).join(sessions)
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,8 @@ def due(home: Home) -> list[Row[Any]]:
 def harvest(home: Home, session: Row[Any]) -> int:
     """Queue a session's new lessons, and return how many. The caller holds `consent.LOCK`."""
     with home.db.read() as conn:
-        newest = select(message_rows.c.id).where(
-            message_rows.c.session_id == session.id, message_rows.c.id > session.harvested
-        )
-        new = messages.where(
-            conn, message_rows.c.id.in_(newest.order_by(message_rows.c.id.desc()).limit(MOST_MESSAGES))
-        )
+        newest = select(table.c.id).where(table.c.session_id == session.id, table.c.id > session.harvested)
+        new = messages.where(conn, table.c.id.in_(newest.order_by(table.c.id.desc()).limit(MOST_MESSAGES)))
         known = _known(conn, session.id, {message.workspace for message in new})
     rows = []
     for kind, found in ((CONCLUSION, lessons.conclusions(new)), (CORRECTION, lessons.corrections(new))):
@@ -95,8 +91,8 @@ def queue(
     """List review items, newest first. Without a workspace, or with `*`, it covers them all."""
     limits.check_page(limit, offset)
     require_one_of(status := status or UNREVIEWED, STATUSES, "item status")
-    among = [visible(caller, message_rows), items.c.status == status]
-    among += [message_rows.c.workspace == workspace] if workspace and workspace != drafts.EVERY else []
+    among = [visible(caller, table), items.c.status == status]
+    among += [table.c.workspace == workspace] if workspace and workspace != drafts.EVERY else []
     with home.db.read() as conn:
         page = where(conn, *among, limit=limit, offset=offset)
         activity.read("transcript", *(item.message_id for item in page))
@@ -105,8 +101,8 @@ def queue(
 
 def where(conn: Connection, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Item]:
     own = items.c["id", "kind", "status", "text", "message_id"]
-    query = select(*own, *message_rows.c["at", "workspace", "branch", "tests", "restricted"], sessions.c.name)
-    query = query.select_from(_JOINED).where(*conditions).order_by(message_rows.c.at.desc(), items.c.id.desc())
+    query = select(*own, *table.c["at", "workspace", "branch", "tests", "restricted"], sessions.c.name)
+    query = query.select_from(_JOINED).where(*conditions).order_by(table.c.at.desc(), items.c.id.desc())
     return [Item(*row) for row in conn.execute(query.limit(limit).offset(offset))]
 
 
@@ -141,10 +137,8 @@ def reject(home: Home, caller: Caller, item_id: int) -> Item:
 
 def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]:
     """List the texts that are queued or remembered there. Nothing hidden counts, or a missing item would betray it."""
-    near = (message_rows.c.session_id == session_id) | (
-        message_rows.c.workspace.in_(workspaces) & ~message_rows.c.restricted
-    )
-    queued = select(items.c.text).join(message_rows).where(near).order_by(items.c.id.desc())
+    near = (table.c.session_id == session_id) | (table.c.workspace.in_(workspaces) & ~table.c.restricted)
+    queued = select(items.c.text).join(table).where(near).order_by(items.c.id.desc())
     here = memories.c.workspace.in_(workspaces) | memories.c.workspace.is_(None)
     open_to_all = memories.c.scope.is_(None), ~memories.c.restricted, memories.c.status.in_(("active", REJECTED))
     remembered = select(memories.c.text).where(here, *open_to_all).order_by(memories.c.id.desc())
@@ -152,7 +146,7 @@ def _known(conn: Connection, session_id: int, workspaces: set[str]) -> list[str]
 
 
 def _load(conn: Connection, caller: Caller, item_id: int) -> Item:
-    for item in where(conn, items.c.id == item_id, visible(caller, message_rows)):
+    for item in where(conn, items.c.id == item_id, visible(caller, table)):
         return item
     raise NotFound(f"Item #{item_id} was not found. List the review queue to get a number.")
 

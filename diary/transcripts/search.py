@@ -14,7 +14,7 @@ from diary.search import index
 from diary.search.request import Among, Request
 from diary.store.database import one_of
 from diary.store.tables import PERSON, transcript_items
-from diary.store.tables import transcript_messages as message_rows
+from diary.store.tables import transcript_messages as table
 from diary.transcripts import lessons, messages, review
 from diary.transcripts.messages import KIND, Message
 
@@ -58,11 +58,11 @@ def search_turns(
     """Find turns by question. `only` is the one workspace to search, and `near` one to favour among them all."""
     limits.check_query(question)
     limits.check_page(limit, 0)
-    narrowed = [message_rows.c.workspace == only] if only else []
-    narrowed += [message_rows.c.at >= since] if since else []
-    narrowed += [message_rows.c.at <= until] if until else []
+    narrowed = [table.c.workspace == only] if only else []
+    narrowed += [table.c.at >= since] if since else []
+    narrowed += [table.c.at <= until] if until else []
     with home.db.read() as conn:
-        ids = select(message_rows.c.id).where(visible(caller, message_rows), *narrowed)
+        ids = select(table.c.id).where(visible(caller, table), *narrowed)
         if conn.scalar(ids.limit(1)) is None:
             return Found([])
         refs = conn.scalars(ids).all() if narrowed else None
@@ -70,7 +70,7 @@ def search_turns(
     hits = ranking.answers
     ranks = {hit.ref: (rank, hit.passage) for rank, hit in enumerate(hits, 1)}
     with home.db.read() as conn:
-        found = messages.where(conn, one_of(message_rows.c.id, ranks), visible(caller, message_rows))
+        found = messages.where(conn, one_of(table.c.id, ranks), visible(caller, table))
         found.sort(key=lambda one: ranks[one.id][0] * (1 if one.workspace == near else _ELSEWHERE))
         best: dict[str, Message] = {}
         for message in found:
@@ -81,27 +81,22 @@ def search_turns(
 
 def get(home: Home, caller: Caller, message_id: int) -> Turn:
     with home.db.read() as conn:
-        for message in messages.where(conn, message_rows.c.id == message_id, visible(caller, message_rows)):
+        for message in messages.where(conn, table.c.id == message_id, visible(caller, table)):
             return _turn(conn, caller, message, (0, 0))
     raise NotFound(f"Past work #{message_id} was not found. Search to get a number.")
 
 
 def _turn(conn: Connection, caller: Caller, match: Message, passage: tuple[int, int]) -> Turn:
-    whole = messages.where(conn, message_rows.c.turn == match.turn, visible(caller, message_rows))
+    whole = messages.where(conn, table.c.turn == match.turn, visible(caller, table))
     activity.read("transcript", match.id)
     items = review.where(conn, one_of(transcript_items.c.message_id, (message.id for message in whole)))
     return Turn(match, passage, whole, items, _follow_up(conn, caller, whole[-1]))
 
 
 def _follow_up(conn: Connection, caller: Caller, last: Message) -> list[Message]:
-    later = message_rows.c.session_id == last.session_id, message_rows.c.id > last.id, visible(caller, message_rows)
-    prompt = (
-        select(message_rows.c.turn, message_rows.c.text)
-        .where(*later, message_rows.c.speaker == PERSON)
-        .order_by(message_rows.c.id)
-        .limit(1)
-    )
+    later = table.c.session_id == last.session_id, table.c.id > last.id, visible(caller, table)
+    prompt = select(table.c.turn, table.c.text).where(*later, table.c.speaker == PERSON).order_by(table.c.id).limit(1)
     if (row := conn.execute(prompt).first()) is None or not lessons.is_objection(row.text):
         return []
-    turn = messages.where(conn, *later, message_rows.c.turn == row.turn)
+    turn = messages.where(conn, *later, table.c.turn == row.turn)
     return list(dict.fromkeys([turn[0], turn[-1]]))
