@@ -72,7 +72,7 @@ class MeasuredDays(Kind):
                 }
 
     def read(self, reading: Reading, line: WireDay) -> None:
-        reading.batches.add(_fill_days, values.DayValues(**dict(line)))
+        reading.run.queue(_fill_days, values.DayValues(**dict(line)))
 
     def undoers(self) -> Mapping[str, Undoer]:
         return {"day": imports.undo_days}
@@ -95,7 +95,7 @@ class Logs(Kind):
             yield {"type": "log"} | {name: value for name, value in vars(log).items() if name != "id"}
 
     def read(self, reading: Reading, line: LogLine) -> None:
-        reading.batches.add(imports.store_logs, logs.Log(**dict(line)))
+        reading.run.queue(imports.store_logs, logs.Log(**dict(line)))
 
     def undoers(self) -> Mapping[str, Undoer]:
         return {"log": imports.undo_logs}
@@ -130,4 +130,4 @@ class Forecasts(Kind):
         return (line | {"reasons": json.loads(line["reasons"])} for line in super().export(view))
 
     def read(self, reading: Reading, line: ForecastLine) -> None:
-        reading.batches.add(self.store, dict(line) | {"reasons": json.dumps(line.reasons)})
+        reading.run.queue(self.store, dict(line) | {"reasons": json.dumps(line.reasons)})

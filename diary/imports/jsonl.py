@@ -11,7 +11,7 @@ from diary.errors import BadInput, did_you_mean, quoted
 from diary.journal import entry
 from diary.journal import imports as entries
 from diary.journal.entry import Entry
-from diary.kinds.import_run import Batches, Run
+from diary.kinds.import_run import Run
 from integrations.formats.source import FormatError, Member
 
 # An entry at its limit, with every byte escaped as \u0000.
@@ -38,7 +38,7 @@ def recognises(member: Member) -> bool:
     return any(line.lstrip("\ufeff \t").startswith("{") and all(key in line for key in keys) for line in lines)
 
 
-def read(run: Run, member: Member, batches: Batches) -> None:
+def read(run: Run, member: Member) -> None:
     ignored: set[str] = set()
     for place, data in objects(run, member):
         try:
@@ -46,7 +46,7 @@ def read(run: Run, member: Member, batches: Batches) -> None:
         except BadInput as error:
             run.report.skip(place, error)
             continue
-        batches.add(
+        run.queue(
             entries.store, entries.ImportedEntry(place, entry, "import", entries.fingerprint(entry)), len(entry.content)
         )
     if ignored:

@@ -17,7 +17,7 @@ from diary.exports import markdown, spreadsheet
 from diary.health import values
 from diary.imports import jsonl
 from diary.kinds import lines
-from diary.kinds.import_run import Batches, Reading, Run
+from diary.kinds.import_run import Reading, Run
 from diary.kinds.kind import View
 from diary.store.tables import attachments, entries
 from integrations.formats.dates import Dates
@@ -61,12 +61,12 @@ def folder_of_files(export: Member) -> PurePosixPath:
     return export.path.parent / lines.FILES
 
 
-def read_jsonl_export(run: Run, member: Member, batches: Batches) -> None:
+def read_jsonl_export(run: Run, member: Member) -> None:
     """Import Recall's own export. It keeps every field, and never overwrites what the diary has."""
     if run.scope or run.restricted is not None:
         run.report.warn("An export says who may read each item, so --scope and --restricted were not used.")
     files = {file.path.stem: file for file in member.source.files if file.path.parent == folder_of_files(member)}
-    reading, kinds = Reading(run, batches, files), records.by_line()
+    reading, kinds = Reading(run, files), records.by_line()
     for place, data in jsonl.objects(run, member):
         reading.place, name = place, str(data.pop("type", None))
         if name == lines.HEADER["type"]:

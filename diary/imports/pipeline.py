@@ -16,7 +16,7 @@ from diary.health.migraine import forecast
 from diary.imports import jsonl, own_exports
 from diary.journal import imports as entries
 from diary.journal.kinds import NOTES, NoteLine
-from diary.kinds.import_run import Batches, Run
+from diary.kinds.import_run import Run
 from diary.store.copying import side_files
 from diary.words import counted
 from integrations.formats import diaries, ical, plain_csv
@@ -34,7 +34,7 @@ _NOT_READ = {
     ".pdf": ("a PDF", ""),
 }
 
-_Reader = Callable[[Batches], None]
+_Reader = Callable[[], None]
 
 _store_moods = partial(health.store_days, kind="mood days")
 
@@ -54,17 +54,17 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
     except Timeout:
         raise BadInput("Another import is under way. Try again when it has ended.") from None
     with held:
-        batches, options = Batches(run), replace(options, several=len(source.members) > 1)
+        options = replace(options, several=len(source.members) > 1)
         source.counting = False
         readings = _recognised(run, source, options)
         source.counting = True
         for title, found, read in readings:
             run.report.formats.append(title)
             try:
-                read(batches)
+                read()
             except FormatError as error:
                 run.report.skip(found[0].place() if len(found) == 1 else title, error)
-            batches.flush()
+            run.flush()
     _note_other_encodings(source)
     for member, reason in source.unreadable.items():
         if not member.used:
@@ -208,29 +208,29 @@ def _loose(source: Source, apps: set[str]) -> Sequence[Member]:
     return [member for member in source.members if len(member.path.parts) == top]
 
 
-def _read(run: Run, kind: Format, found: Sequence[Member], source: Source, options: Options, batches: Batches) -> None:
+def _read(run: Run, kind: Format, found: Sequence[Member], source: Source, options: Options) -> None:
     for record in kind.read(found, source, options):
         if isinstance(record, Remark):
             run.report.warn(record.text)
             continue
         try:
-            _take(run, kind, record, batches)
+            _take(run, kind, record)
         except BadInput as error:
             run.report.skip(record.place, error)
 
 
-def _take(run: Run, kind: Format, record: Record, batches: Batches) -> None:
+def _take(run: Run, kind: Format, record: Record) -> None:
     if isinstance(record, Skipped):
         run.report.skip(record.place, record.reason)
     elif isinstance(record, Writing):
-        batches.add(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
+        run.queue(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
     elif isinstance(record, Plan):
-        batches.add(NOTES.store, _note(run, record), len(record.text))
+        run.queue(NOTES.store, _note(run, record), len(record.text))
     elif isinstance(record, Measured):
         store = _store_moods if kind in diaries.FORMATS else health.store_days
-        batches.add(store, health.from_measured(record, kind.name))
+        run.queue(store, health.from_measured(record, kind.name))
     elif not isinstance(record, Remark):
-        batches.add(health.store_logs, health.from_event(run, record, kind.name))
+        run.queue(health.store_logs, health.from_event(run, record, kind.name))
 
 
 def _note(run: Run, plan: Plan) -> NoteLine:

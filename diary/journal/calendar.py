@@ -18,8 +18,7 @@ from diary.home import Home
 from diary.search import index
 from diary.store.batches import in_batches
 from diary.store.database import one_of
-from diary.store.tables import day_notes, entries
-from diary.store.tombstones import cleared_notes
+from diary.store.tables import cleared_notes, day_notes, entries
 
 KIND = "note"
 

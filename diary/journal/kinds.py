@@ -22,8 +22,8 @@ from diary.search import index
 from diary.store import tables
 from diary.store.batches import BATCH
 from diary.store.database import one_of
-from diary.store.tables import day_notes, entries, entry_revisions, entry_tags
-from diary.store.tombstones import cleared_notes, versions
+from diary.store.tables import cleared_notes, day_notes, entries, entry_revisions, entry_tags
+from diary.store.tombstones import versions
 from integrations.formats.records import Media
 
 _AS_STORED = "foundational", "trashed_at", "conversation_id", "source", "by_owner"
@@ -126,7 +126,7 @@ class Entries(Kind):
         else:
             earlier = [old for old in reading.held.pop("revision", ()) if old.entry == line.id]
             chars = sum(len(version.content) for version in (line, *earlier))
-            reading.batches.add(imports.store, _imported_entry(reading, line, earlier), chars)
+            reading.run.queue(imports.store, _imported_entry(reading, line, earlier), chars)
 
     def finish(self, reading: Reading) -> None:
         if reading.held["revision"]:
@@ -194,7 +194,7 @@ class Notes(Kind):
             yield line | times | {"by_guest": note.by_guest, "cleared": note.id in in_trash}
 
     def read(self, reading: Reading, line: NoteLine) -> None:
-        reading.batches.add(self.store, line, len(line.text))
+        reading.run.queue(self.store, line, len(line.text))
 
     def store(self, run: Run, batch: Sequence[NoteLine]) -> None:
         """Store imported notes. Where the day has another text for the same readers, the note joins its history."""

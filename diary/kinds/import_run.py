@@ -18,6 +18,7 @@ from integrations.formats.source import Member
 Outcome = Literal["added", "present", "updated"]
 Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
 """Takes changes of one kind, newest first, and counts them as removed or kept."""
+Store = Callable[["Run", Sequence[Any]], None]
 
 BATCH_CHARS = 500_000
 PROBLEMS_KEPT = 10_000
@@ -74,9 +75,23 @@ class Run:
         """Whether what an export has in a scope becomes the owner's own."""
         self._name = name
         self._changes: list[dict[str, Any]] = []
+        self._waiting: dict[Store, list[Any]] = {}
+        self._chars = 0
         with home.db.read() as conn:
             written = (table for table in metadata.tables.values() if {"id", "restricted"} <= {*table.c.keys()})
             self.last_ids = {table: conn.scalar(select(func.max(table.c.id))) or 0 for table in written}
+
+    def queue(self, store: Store, item: object, chars: int = 0) -> None:
+        """Gather what is read, to be stored a short transaction at a time."""
+        self._waiting.setdefault(store, []).append(item)
+        self._chars += chars
+        if len(self._waiting[store]) >= BATCH or self._chars >= BATCH_CHARS:
+            self.flush()
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._chars = self._waiting, {}, 0
+        for store, items in waiting.items():
+            store(self, items)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -101,35 +116,11 @@ class Run:
         conn.execute(insert(import_changes).values(import_id=self.report.id), self._changes)
 
 
-Store = Callable[[Run, Sequence[Any]], None]
-
-
-class Batches:
-    """Gathers what is read, and stores it a short transaction at a time."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._waiting: dict[Store, list[Any]] = {}
-        self._chars = 0
-
-    def add(self, store: Store, item: object, chars: int = 0) -> None:
-        self._waiting.setdefault(store, []).append(item)
-        self._chars += chars
-        if len(self._waiting[store]) >= BATCH or self._chars >= BATCH_CHARS:
-            self.flush()
-
-    def flush(self) -> None:
-        waiting, self._waiting, self._chars = self._waiting, {}, 0
-        for store, items in waiting.items():
-            store(self._run, items)
-
-
 @dataclass
 class Reading:
     """One of Recall's own exports, as far as it has been read."""
 
     run: Run
-    batches: Batches
     files: dict[str, Member]
     """Its attachments, by their hashes."""
     place: str = ""

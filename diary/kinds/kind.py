@@ -130,7 +130,7 @@ class Kind:
 
     def read(self, reading: Reading, line: Any) -> None:
         """Take in a line that its model has checked."""
-        reading.batches.add(self.store, dict(line))
+        reading.run.queue(self.store, dict(line))
 
     def finish(self, reading: Reading) -> None:
         """Deal with the lines that `read` held back."""

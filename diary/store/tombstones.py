@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, Table, Text, false, func, insert, literal, null, select, true
 
 from diary.store.database import one_of
-from diary.store.tables import cleared_notes as cleared_notes
 from diary.store.tables import (
     day_notes,
     entries,

@@ -77,7 +77,7 @@ class Messages(Kind):
             yield line
 
     def read(self, reading: Reading, line: Said) -> None:
-        reading.batches.add(_store, line, len(line.text))
+        reading.run.queue(_store, line, len(line.text))
 
     def undoers(self) -> Mapping[str, Undoer]:
         return {"said": lambda conn, home, ids: Counter(removed=self.erase(conn, ids, home.clock()))}
