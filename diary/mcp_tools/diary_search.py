@@ -22,8 +22,7 @@ def context(
     also: str = "",
 ) -> str:
     selection = _selection(call, since, until, tags, scope)
-    known = overview.gather(call.home, call.caller, query, selection, limit or None, also.splitlines())
-    return overview.as_text(known)
+    return overview.as_text(call.home, call.caller, query, selection, limit or None, also.splitlines())
 
 
 def query(

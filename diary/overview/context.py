@@ -1,8 +1,8 @@
 """What a model should know at the start of a conversation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from uuid import uuid4
 
 from diary import limits
@@ -14,25 +14,13 @@ from diary.words import counted, one_line
 
 RECENT = 3
 FOUNDATIONAL_CHARS = 5_000
+NO_MATCH = "No other entry in this context relates to the topic. action=query searches the whole diary."
 
 
-@dataclass(frozen=True)
-class Context:
-    prompt: str | None
-    now: datetime
-    conversation_id: str
-    counts: dict[Tier, int]
-    languages: list[str]
-    foundational: list[Entry]
-    plans: list[calendar.Note]
-    recent: list[Entry]
-    found: search.Found | None
-
-
-def gather(
+def as_text(
     home: Home, caller: Caller, topic: str, selection: listing.Selection, limit: int | None, also: Sequence[str] = ()
-) -> Context:
-    """The selection's scope holds for everything; its dates and tags narrow the matches alone."""
+) -> str:
+    """Word the context within a reply's budget. The selection's dates and tags narrow only the related entries."""
     limits.check_query(topic)
     limits.check_page(limit or 1, 0)
     limit = limit or home.config.auto_context_limit
@@ -47,41 +35,27 @@ def gather(
         shown = [item for item in recent + plans if len(item.content) <= limits.WHOLE_CHARS]
         lately = replace(selection, oldest_tier=Tier.WARM)
         found = search.find(home, caller, topic, lately, limit, leave_out=shown, choosy=True, also=also)
-    return Context(
-        prompt=home.config_file.prompt() if caller.privileged else None,
-        now=now,
-        conversation_id=uuid4().hex[:12],
-        counts=listing.count_by_tier(home, caller, scope),
-        languages=search.languages(home, caller, scope),
-        foundational=listing.foundational(home, caller, scope) if caller.privileged else [],
-        plans=plans,
-        recent=recent,
-        found=found,
-    )
-
-
-def as_text(known: Context) -> str:
-    """The context as a model reads it, within a reply's budget."""
-    languages = f"\nLanguages: {', '.join(known.languages)}" if known.languages else ""
-    counts = ", ".join(f"{number} {tier.name.lower()}" for tier, number in known.counts.items())
-    plans = wording.blocks(known.plans, 3_000)
-    if left_out := len(known.plans) - len(plans):
-        plans.append(f"{counted(left_out, 'more plan')}: see diary_day.")
+    prompt = (home.config_file.prompt() if caller.privileged else None) or ""
+    tiers = listing.count_by_tier(home, caller, scope)
+    heading = f"Current time: {wording.clock_line(now)}\nConversation ID: {uuid4().hex[:12]}\nEntries: "
+    heading += ", ".join(f"{number} {tier.name.lower()}" for tier, number in tiers.items())
+    if languages := search.languages(home, caller, scope):
+        heading += f"\nLanguages: {', '.join(languages)}"
+    foundational = listing.foundational(home, caller, scope) if caller.privileged else []
+    planned = wording.blocks(plans, 3_000)
+    if left_out := len(plans) - len(planned):
+        planned.append(f"{counted(left_out, 'more plan')}: see diary_day.")
     reply = wording.paragraphs(
-        f"Current time: {wording.clock_line(known.now)}\nConversation ID: {known.conversation_id}\nEntries: {counts}"
-        + languages,
-        *_section("Foundational (diary action=get reads one)", _index(known.foundational)),
-        *_section("Plans for today and tomorrow", plans),
-        *_section("Recent entries", wording.blocks(known.recent, 4_500, limits.WHOLE_CHARS)),
+        heading,
+        *_section("Foundational (diary action=get reads one)", _index(foundational)),
+        *_section("Plans for today and tomorrow", planned),
+        *_section("Recent entries", wording.blocks(recent, 4_500, limits.WHOLE_CHARS)),
     )
-    if known.found:
-        room = max(wording.BUDGET - len(reply) - len(known.prompt or ""), 3_000)
-        related = wording.blocks(known.found.matches, room, limits.WHOLE_CHARS)
-        nothing = "No other entry in this context relates to the topic. action=query searches the whole diary."
-        reply = wording.paragraphs(
-            reply, *_section("Related entries", [*wording.remarks(known.found), *(related or [nothing])])
-        )
-    return wording.paragraphs(known.prompt and known.prompt.strip(), reply)
+    related = []
+    if found:
+        room = max(wording.BUDGET - len(reply) - len(prompt), 3_000)
+        related = [*wording.remarks(found), *(wording.blocks(found.matches, room, limits.WHOLE_CHARS) or [NO_MATCH])]
+    return wording.paragraphs(prompt.strip(), reply, *_section("Related entries", related))
 
 
 def _section(title: str, parts: list[str]) -> list[str]:
@@ -89,7 +63,7 @@ def _section(title: str, parts: list[str]) -> list[str]:
 
 
 def _index(foundational: list[Entry]) -> list[str]:
-    """Every id is listed; the more there are, the shorter their first lines."""
+    """List every foundational entry by its id and first line. The more there are, the shorter the lines."""
     width = min(FOUNDATIONAL_CHARS // max(len(foundational), 1) - 8, 160)
     lines = [
         f"#{entry.id}: {one_line(entry.first_line, width)}" if width > 10 else f"#{entry.id}" for entry in foundational

@@ -92,7 +92,7 @@ def stop_viewing(request: PageRequest) -> Response:
 def context(request: PageRequest) -> Response:
     """Show, word for word, what a client of this level is told when a conversation starts."""
     topic = request.text("topic")
-    reply = overview.as_text(overview.gather(request.home, request.caller, topic, Selection(), None))
+    reply = overview.as_text(request.home, request.caller, topic, Selection(), None)
     return request.render("context.html", topic=topic, reply=reply)
 
 
