@@ -19,15 +19,16 @@ from diary.home import Home
 from integrations.rohlik.errors import NoAnswer, Rejected, ShopError
 
 if TYPE_CHECKING:
-    from integrations.rohlik.models import Order, Slot
+    from integrations.rohlik.models import Order
     from integrations.rohlik.shop import Shop
 
 
-# What goes before and after a request that may spend money: submit in `checkout`, and pay in `payment`.
 log = logging.getLogger(__name__)
 
 # How long a shown order binds the next code, and a submitted one can be paid with a new code. Slots are held as long.
 MEMORY = timedelta(hours=1)
+# How long the code that submitted an order also covers paying it.
+APPROVAL = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -45,65 +46,6 @@ class Outcome:
         return [] if earlier is None else [order for order in self.upcoming or [] if order.id not in earlier]
 
 
-@contextmanager
-def alone(home: Home) -> Iterator[None]:
-    with ExitStack() as locks:
-        try:
-            locks.enter_context(home.db.lock("checkout").acquire(blocking=False))
-        except Timeout:
-            raise Refused(
-                "Another checkout call is in progress, so this one did nothing. "
-                "Wait for its reply, or look at rohlik_orders action=upcoming."
-            ) from None
-        with held_still(home):
-            yield
-
-
-@contextmanager
-def before_sending(assurance: str, warning: str = "") -> Iterator[None]:
-    """Whatever fails in here, the owner learns that no money moved."""
-    try:
-        yield
-    except (RecallError, ShopError) as error:
-        raise Refused(f"{assurance} {error}\n{warning}".strip()) from None
-
-
-def about_to_send(home: Home, record: Submitted) -> None:
-    quote.set_shown(home, None)
-    quote.set_submitted(home, replace(record, stage="unknown"))
-
-
-def rejected(home: Home, outcome: Outcome, stage: quote.Stage) -> Outcome:
-    remember(home, replace(outcome.record, stage=stage))
-    return replace(outcome, result="rejected")
-
-
-def in_calendar(home: Home, outcome: Outcome) -> Outcome:
-    """Reading the upcoming orders has noted the delivery, unless the shop does not list it with its slot yet."""
-    record = outcome.record
-    listed = any(order.since for order in outcome.new_orders) or any(
-        order.since == record.since for order in outcome.upcoming or []
-    )
-    if record.since and not listed:
-        deliveries.expect(home, record.since, record.till, record.total)
-    return outcome
-
-
-def upcoming(home: Home, shop: Shop) -> list[Order] | None:
-    with suppress(ShopError, StoreError):
-        return deliveries.upcoming(home, shop)
-    return None
-
-
-def remember(home: Home, record: Submitted) -> None:
-    """The shop has answered, and the owner must hear that answer. Left at unknown, the record allows nothing."""
-    try:
-        quote.set_submitted(home, record)
-    except StoreError as error:
-        log.warning("The outcome of a checkout was not saved. %s", error)
-
-
-# Showing an order and submitting it. That may spend money, so it is sent at most once, and only as approved.
 @dataclass(frozen=True)
 class Preview:
     quote: Quote
@@ -116,13 +58,6 @@ class Preview:
     """Whether a code was given although no order had been shown."""
 
 
-@dataclass(frozen=True)
-class Ready:
-    quote: Quote
-    slot: Slot | None
-    earlier_orders: list[Order] | None
-
-
 def preview(home: Home, shop: Shop, *, suborder: bool) -> Preview:
     codes.require_key(home.config)
     with alone(home):
@@ -130,26 +65,13 @@ def preview(home: Home, shop: Shop, *, suborder: bool) -> Preview:
 
 
 def submit_order(home: Home, shop: Shop, code: str, *, suborder: bool) -> Preview | Outcome:
-    """A `Preview` means that nothing was submitted."""
+    """Submit the order that the owner saw and approved with `code`. A `Preview` means that nothing was submitted."""
     with alone(home):
         with before_sending("Nothing was ordered by this call.", _warning(home)):
             codes.spend(home, code)
-            ready = _prepare(home, shop, suborder)
-            if isinstance(ready, Preview):
-                return ready
-            final, slot, earlier = ready.quote, ready.slot, ready.earlier_orders
-            record = Submitted(
-                stage="unknown",
-                at=home.clock(),
-                terms=final.terms,
-                suborder=suborder,
-                total=final.total,
-                slot=final.slot,
-                since=slot.since if slot else None,
-                till=slot.till if slot else None,
-                earlier_orders=None if earlier is None else [order.id for order in earlier],
-                cards=[],
-            )
+            record = _prepare(home, shop, suborder)
+            if isinstance(record, Preview):
+                return record
             about_to_send(home, record)
         try:
             reply = shop.submit()
@@ -164,80 +86,9 @@ def submit_order(home: Home, shop: Shop, code: str, *, suborder: bool) -> Previe
             remember(home, replace(record, stage="closed"))
             return in_calendar(home, replace(outcome, result="placed"))
         cards = [Card(card.id, card.brand, card.holder_name, card.last_four) for card in reply.cards]
-        record = replace(record, stage="awaiting payment", terms=_terms_to_pay(shop, final), cards=cards)
+        record = replace(record, stage="awaiting payment", terms=_terms_to_pay(shop, record), cards=cards)
         remember(home, record)
         return Outcome("awaiting payment", reply.status, record, upcoming(home, shop))
-
-
-def _unsettled(home: Home) -> Submitted | None:
-    last = quote.submitted(home)
-    return last if last and last.stage != "closed" and home.clock() - last.at < MEMORY else None
-
-
-def _warning(home: Home) -> str:
-    if not (last := _unsettled(home)):
-        return ""
-    return (
-        f"Warning: an order of {last.total} was submitted within the last hour (state: {last.stage}). "
-        "Check rohlik_orders action=upcoming, so as not to order twice."
-    )
-
-
-def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared: bool = False) -> Preview:
-    obstacles = quote.obstacles(now, home.config.rohlik_spending_cap, prepared=prepared)
-    # No code is asked for an order that is not ready, so the one shown before it still binds.
-    if not obstacles:
-        quote.set_shown(home, now.terms)
-    return Preview(now, obstacles, changed or [], _warning(home))
-
-
-def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Ready:
-    """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
-    cap, last = home.config.rohlik_spending_cap, quote.shown(home)
-    seen = last[1] if last and timedelta(0) <= home.clock() - last[0] < MEMORY else None
-    first = quote.take(shop, suborder=suborder)
-    if not seen:
-        return replace(_show(home, first), unseen=True)
-    changed = quote.differences(seen, first.terms)
-    if changed or quote.obstacles(first, cap):
-        return _show(home, first, changed)
-    # After the cart, which finds a lapsed login, and before the last look at it, which nothing slow may follow.
-    earlier = upcoming(home, shop)
-    slot = None
-    if suborder:
-        shop.join_open_order()
-    elif first.hold:
-        slot = slots.find(shop.timetable(slots.total_of(first.cart)).slots, first.hold.slot_id, first.hold.slot_type)
-        if slot:
-            try:
-                shop.select(slot)
-            except Rejected:
-                # The reservation alone may have put it into the form.
-                if not (first.hold.window and first.form and first.hold.window in first.form.summary("timeslot")):
-                    raise
-    final = quote.take(shop, suborder=suborder)
-    changed = quote.differences(first.terms, final.terms)
-    # Completing the form may lower the price, or fill in the address, without a new approval.
-    cheaper = first.amount is not None and final.amount is not None and final.amount <= first.amount
-    harmless = {"total": cheaper, "address": not first.address}
-    changed = [name for name in changed if not harmless.get(name)]
-    if changed or quote.obstacles(final, cap, prepared=True):
-        return _show(home, final, changed, prepared=True)
-    return Ready(final, slot, earlier)
-
-
-def _terms_to_pay(shop: Shop, approved: Quote) -> Terms:
-    """Nobody knows whether submitting uses up the cart or the slot's hold. If it just did, pay expects that."""
-    with suppress(ShopError):
-        after = quote.take(shop, suborder=approved.suborder)
-        used_up = (set() if after.hold else {"slot"}) | (set() if after.cart.lines else {"cart", "total", "address"})
-        if used_up.issuperset(quote.differences(approved.terms, after.terms)):
-            return after.terms
-    return approved.terms
-
-
-# Paying a submitted order by stored card: at most once, and only for what a code approved.
-APPROVAL = timedelta(minutes=5)
 
 
 def pay_order(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
@@ -306,3 +157,139 @@ def _card(stored: list[Card], asked: Card) -> Card:
         raise BadInput(f"storedPaymentMethodId must be one of {', '.join(card.id for card in stored)}.")
     (card,) = matching
     return replace(card, brand=card.brand or asked.brand, holder=card.holder or asked.holder)
+
+
+@contextmanager
+def alone(home: Home) -> Iterator[None]:
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(home.db.lock("checkout").acquire(blocking=False))
+        except Timeout:
+            raise Refused(
+                "Another checkout call is in progress, so this one did nothing. "
+                "Wait for its reply, or look at rohlik_orders action=upcoming."
+            ) from None
+        with held_still(home):
+            yield
+
+
+@contextmanager
+def before_sending(assurance: str, warning: str = "") -> Iterator[None]:
+    """Begin any failure's message with `assurance`, so that the owner learns that no money moved."""
+    try:
+        yield
+    except (RecallError, ShopError) as error:
+        raise Refused(f"{assurance} {error}\n{warning}".strip()) from None
+
+
+def about_to_send(home: Home, record: Submitted) -> None:
+    quote.set_shown(home, None)
+    quote.set_submitted(home, replace(record, stage="unknown"))
+
+
+def rejected(home: Home, outcome: Outcome, stage: quote.Stage) -> Outcome:
+    remember(home, replace(outcome.record, stage=stage))
+    return replace(outcome, result="rejected")
+
+
+def in_calendar(home: Home, outcome: Outcome) -> Outcome:
+    """Note the delivery, unless the shop lists it with its slot: reading the orders has then noted it."""
+    record = outcome.record
+    listed = any(order.since for order in outcome.new_orders) or any(
+        order.since == record.since for order in outcome.upcoming or []
+    )
+    if record.since and not listed:
+        deliveries.expect(home, record.since, record.till, record.total)
+    return outcome
+
+
+def upcoming(home: Home, shop: Shop) -> list[Order] | None:
+    with suppress(ShopError, StoreError):
+        return deliveries.upcoming(home, shop)
+    return None
+
+
+def remember(home: Home, record: Submitted) -> None:
+    """Save the outcome. A failure is only logged: the owner must hear the shop, and `unknown` allows nothing."""
+    try:
+        quote.set_submitted(home, record)
+    except StoreError as error:
+        log.warning("The outcome of a checkout was not saved. %s", error)
+
+
+def _unsettled(home: Home) -> Submitted | None:
+    last = quote.submitted(home)
+    return last if last and last.stage != "closed" and home.clock() - last.at < MEMORY else None
+
+
+def _warning(home: Home) -> str:
+    if not (last := _unsettled(home)):
+        return ""
+    return (
+        f"Warning: an order of {last.total} was submitted within the last hour (state: {last.stage}). "
+        "Check rohlik_orders action=upcoming, so as not to order twice."
+    )
+
+
+def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared: bool = False) -> Preview:
+    obstacles = quote.obstacles(now, home.config.rohlik_spending_cap, prepared=prepared)
+    # No code is asked for an order that is not ready, so the one shown before it still binds.
+    if not obstacles:
+        quote.set_shown(home, now.terms)
+    return Preview(now, obstacles, changed or [], _warning(home))
+
+
+def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Submitted:
+    """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
+    cap, last = home.config.rohlik_spending_cap, quote.shown(home)
+    seen = last[1] if last and timedelta(0) <= home.clock() - last[0] < MEMORY else None
+    first = quote.take(shop, suborder=suborder)
+    if not seen:
+        return replace(_show(home, first), unseen=True)
+    changed = quote.differences(seen, first.terms)
+    if changed or quote.obstacles(first, cap):
+        return _show(home, first, changed)
+    # After the cart, which finds a lapsed login, and before the last look at it, which nothing slow may follow.
+    earlier = upcoming(home, shop)
+    slot = None
+    if suborder:
+        shop.join_open_order()
+    elif first.hold:
+        slot = slots.find(shop.timetable(slots.total_of(first.cart)).slots, first.hold.slot_id, first.hold.slot_type)
+        if slot:
+            try:
+                shop.select(slot)
+            except Rejected:
+                # The reservation alone may have put it into the form.
+                if not (first.hold.window and first.form and first.hold.window in first.form.summary("timeslot")):
+                    raise
+    final = quote.take(shop, suborder=suborder)
+    changed = quote.differences(first.terms, final.terms)
+    # Completing the form may lower the price, or fill in the address, without a new approval.
+    cheaper = first.amount is not None and final.amount is not None and final.amount <= first.amount
+    harmless = {"total": cheaper, "address": not first.address}
+    changed = [name for name in changed if not harmless.get(name)]
+    if changed or quote.obstacles(final, cap, prepared=True):
+        return _show(home, final, changed, prepared=True)
+    return Submitted(
+        stage="unknown",
+        at=home.clock(),
+        terms=final.terms,
+        suborder=suborder,
+        total=final.total,
+        slot=final.slot,
+        since=slot.since if slot else None,
+        till=slot.till if slot else None,
+        earlier_orders=None if earlier is None else [order.id for order in earlier],
+        cards=[],
+    )
+
+
+def _terms_to_pay(shop: Shop, approved: Submitted) -> Terms:
+    """Return the terms that pay expects: without the cart or the slot's hold, if submitting has just used them up."""
+    with suppress(ShopError):
+        after = quote.take(shop, suborder=approved.suborder)
+        used_up = (set() if after.hold else {"slot"}) | (set() if after.cart.lines else {"cart", "total", "address"})
+        if used_up.issuperset(quote.differences(approved.terms, after.terms)):
+            return after.terms
+    return approved.terms
