@@ -20,7 +20,6 @@ from diary.health.sync.status import notices
 from diary.home import Home
 from diary.words import counted, one_line
 
-# `recall health`, and what the health commands share.
 app = typer.Typer(help="Daily figures, your own metrics, insights and the hourly job.", no_args_is_help=True)
 
 AsOf = Annotated[str | None, typer.Option(help="Take this day as today.")]

@@ -86,12 +86,6 @@ def in_english(text: str) -> str:
     return _pattern().sub(lambda found: english[int(str(found.lastgroup)[1:])], fold(text).replace("_", " "))
 
 
-@cache
-def _pattern() -> re.Pattern[str]:
-    forms = "|".join(f"(?P<n{number}>{czech})" for number, czech in enumerate(_ENGLISH.values()))
-    return re.compile(rf"\b(?:{forms})\b")
-
-
 # A shorter word inside a drug's name is chance, as "tea" is in "steam".
 _SHORTEST_STEM = 5
 # Words that ask, and name nothing to look for.
@@ -247,3 +241,9 @@ def _either(question: str) -> bool:
 
 def _asked(terms: Iterable[str], either: bool) -> str:
     return (" or " if either else " and ").join(f'"{term}"' for term in terms)
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    forms = "|".join(f"(?P<n{number}>{czech})" for number, czech in enumerate(_ENGLISH.values()))
+    return re.compile(rf"\b(?:{forms})\b")

@@ -20,11 +20,16 @@ from diary.health.values import Series
 from diary.home import Home
 from diary.store.tables import health_days
 
-# What is usual for the owner, and whether a day stands out from it.
+# What is usual for the owner is the median of this many days before.
 DAYS = 30
 ENOUGH_DAYS = 7
 # In robust standard deviations.
 STANDS_OUT = 1.5
+SHORT_NIGHT_MINUTES = 360
+# A night that lasts longer is a faulty record.
+LONGEST = timedelta(hours=36)
+
+_MALFORMED = (KeyError, TypeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ def lead_in(first: date) -> date:
 
 
 def before(series: Series, name: str, day: date) -> Usual | None:
+    """Return what was usual for a metric before `day`. None if it gets no remarks, or too few days have it."""
     notable = metrics.describe(name).notable
     if notable is None:
         return None
@@ -54,9 +60,6 @@ def before(series: Series, name: str, day: date) -> Usual | None:
     middle = median(known)
     deviation = 1.4826 * median(abs(value - middle) for value in known)
     return Usual(middle, max(STANDS_OUT * deviation, notable))
-
-
-SHORT_NIGHT_MINUTES = 360
 
 
 @dataclass(frozen=True)
@@ -182,12 +185,6 @@ def reached_by(conn: Connection, rows: Collection[Log]) -> set[date]:
     uids = {row.attack or row.uid for row in rows}
     reached = {day for attack in attacks.load(conn) if attack.rows[0].uid in uids for day in attack.touched}
     return reached | {day for row in rows for day in row.days}
-
-
-# A night's hours and stages, read from a day's details.
-LONGEST = timedelta(hours=36)
-
-_MALFORMED = (KeyError, TypeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Stores imported figures, periods and migraines once, and takes them out again."""
+"""Stores imported figures, periods and migraines once, takes them out again, and reads files of period starts."""
 
 import csv
 import hashlib
@@ -31,8 +31,10 @@ from integrations.formats import health as trackers
 from integrations.formats import plain_csv
 from integrations.formats.records import Measured, Migraine, Period
 
+_LOG_KINDS = {"period": "periods", "migraine": "migraines"}
+_TRACKERS = {kind.name for kind in trackers.FORMATS}
 
-# What an app's period or migraine adds to a diary that may already have it, from the owner or from another app.
+
 @dataclass(frozen=True)
 class Event(Log):
     """A log that an app's record was made into, unlike one of Recall's own export, which comes in as it is."""
@@ -125,10 +127,6 @@ def _addition(attack: Attack, event: Log) -> Log | None:
         notes="\n".join(line for line in lines if line not in said).strip() or None,
     )
     return addition if addition.until or addition.medication or addition.notes or value is not None else None
-
-
-_LOG_KINDS = {"period": "periods", "migraine": "migraines"}
-_TRACKERS = {kind.name for kind in trackers.FORMATS}
 
 
 def from_measured(measured: Measured, source: str) -> DayValues:
@@ -265,7 +263,6 @@ def _check_day(day: date) -> None:
         raise BadInput(f"The date {day} is out of range. Check the year.")
 
 
-# Reads a file of period starts: a date a line, with notes after it if the line has more columns.
 @dataclass(frozen=True)
 class Starts:
     found: list[tuple[date, str | None]] = field(default_factory=list)
@@ -274,6 +271,7 @@ class Starts:
 
 
 def read(path: Path, now: datetime) -> Starts:
+    """Read a file of period starts: a date a line, with notes after it if the line has more columns."""
     try:
         with path.open("rb") as file:
             text = limits.read(file, str(path)).decode("utf-8-sig")

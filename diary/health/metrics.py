@@ -117,17 +117,17 @@ def rank(source: str) -> tuple[int, str]:
 
 
 def as_body_mass(weight: float, measured: float) -> float | None:
-    """A logged weight in kilograms, its unit told by a `measured` body mass. None if it is of something else."""
+    """Convert a logged weight to kilograms, its unit told by a `measured` body mass. None if it fits no unit."""
     return next((round(kg, 2) for kg in (weight, weight * _POUND) if 0.7 < kg / measured < 1.4), None)
 
 
 def still_counting(name: str) -> bool:
-    """Whether today's value is only the part so far."""
+    """Tell whether today's value is only the part so far."""
     return describe(name).group == "Activity" or name.startswith("zone_")
 
 
 def canonical(typed: str) -> str:
-    """So that 'Back pain' and 'back_pain' are one metric."""
+    """Normalise a typed name, so that 'Back pain' and 'back_pain' are one metric."""
     limits.check_label(typed, "metric name")
     name = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", typed).casefold()).strip("_")
     if not name or not name.isprintable():
@@ -136,7 +136,7 @@ def canonical(typed: str) -> str:
 
 
 def loggable(typed: str, value: float) -> str:
-    """The name to log the owner's figure under. Where an import would take `own_name`, they can be asked."""
+    """Check the owner's figure, and return the name to log it under. Hours in place of minutes are refused."""
     name = canonical(typed)
     if name in ("migraine", "period"):
         raise BadInput(f"A {name} has a log of its own, which the forecast learns from. Log it as a {name}.")
@@ -151,7 +151,7 @@ def loggable(typed: str, value: float) -> str:
 
 
 def own_name(name: str, value: float) -> str:
-    """The name to keep a figure of the owner's under. Beside a tracker's minutes, hours would be nonsense."""
+    """Return the name to store an owner's figure under, apart from a tracker's that means something else."""
     if name in NAMESAKES or name in ("migraine", "period"):
         return f"my_{name}"
     return f"{name}_hours" if 0 < value <= _SURELY_HOURS.get(name, 0) else name

@@ -1,4 +1,4 @@
-"""A day in words. The doors show these lines, and the search index holds them."""
+"""A day in words, as the doors show it and as a document of the search index."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -20,6 +20,9 @@ from diary.words import one_line
 WEATHER_CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/)"
 NOTES_CHARS = 5_000
 BRIEF_NOTES_CHARS = 200
+KIND = "health"
+OWNER_ONLY = Audience(None, restricted=True)
+SEARCHABLE = health_days.c.text != ""
 
 # The first WMO code of each kind.
 _SKIES = {
@@ -189,12 +192,6 @@ def _hours(night: Any) -> list[str]:
 def _original(day: HealthDay) -> str:
     row = day.details.get("original")
     return str(row.get("summary") or "") if isinstance(row, dict) else ""
-
-
-# Health days as documents of the search index.
-KIND = "health"
-OWNER_ONLY = Audience(None, restricted=True)
-SEARCHABLE = health_days.c.text != ""
 
 
 def refresh(conn: Connection, changed: Collection[date], today: date) -> None:

@@ -1,4 +1,4 @@
-"""One day in full, a run of days in brief, and the same date in earlier years."""
+"""One day in full, a run of days in brief, the same date in earlier years, and a year's entries by day."""
 
 import json
 from collections import defaultdict
@@ -24,6 +24,8 @@ from diary.transcripts.history import Project
 
 MOST_DAYS = 366
 MOST_PROJECTS = 10
+# A day's entries are counted only this far, so that a year takes the same time however much was written.
+MOST_COUNTED = 4
 SOON = timedelta(3)
 
 
@@ -119,10 +121,6 @@ def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
         # Somebody who has never logged a migraine did not ask for their risk.
         risk = [outlook.today, *outlook.ahead][ahead] if outlook.migraine_days else None
     return Health(found, risk, status.notices(home, caller))
-
-
-# How much was written on each day of a year, in a time that does not depend on how much that was.
-MOST_COUNTED = 4
 
 
 def entries_by_day(home: Home, caller: Caller, days: Sequence[date], scope: str | None) -> dict[date, int]:

@@ -20,9 +20,21 @@ from diary.health.trends import Span, Trend
 from diary.overview.day import MOST_COUNTED
 from diary.words import counted
 
-# Scales with round ticks, and days along a width.
 MOST_STEPS = 4
+CYCLES_SHOWN = 13
+# One long gap in the log must not squeeze every other cycle.
+MOST_CYCLE_DAYS = 63
+TREND_HEIGHT, PRESSURE_HEIGHT = 120, 150
+LEAST_PRESSURE_RANGE = 20
+MOST_DAYS_TO_FOLLOW = 100
+SHADES = 5
+SLEEP_KEYS = ("under 5h", "5 to 6h", "6 to 7h", "7 to 8h", "8h or more")
+# Sleep stages, from the top. A tracker that cannot tell stages says only restless or asleep.
+LEVELS = {"awake": "Awake", "restless": "Restless", "rem": "REM", "light": "Light", "asleep": "Asleep", "deep": "Deep"}
+ROW = 36
+MOST_TICKS = 5
 _MINUTE_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360)
+_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ class Scale:
 
     @classmethod
     def over(cls, values: Collection[float], height: int, *, minutes: bool = False, least: float = 0) -> "Scale":
-        """Covers every value, and `least` at the least, so that noise is not blown up to fill the chart."""
+        """Make a scale that covers the values. It spans `least` or more, so that noise does not fill the chart."""
         low, high = min(values), max(values)
         # A label has room for only so many digits.
         missing = max(max(least, 0 if high > low else 2, abs(high) / 500) - (high - low), 0)
@@ -52,7 +64,7 @@ class Scale:
         return cls(bottom * step, max(math.ceil(high / step - 1e-9), bottom + 1) * step, step, height, minutes)
 
     def y(self, value: float) -> float:
-        """A value past an end is drawn at that end."""
+        """Return a value's distance from the top. One past an end is drawn at that end."""
         return round(self.height * min(max((self.high - value) / (self.high - self.low), 0), 1), 1)
 
     @property
@@ -71,7 +83,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Days:
-    """Each day has an equal share of the width, whether or not anything was measured on it."""
+    """An axis of days. Each has an equal share of the width, whether or not anything was measured on it."""
 
     first: date
     last: date
@@ -92,7 +104,7 @@ class Days:
 
     @property
     def ticks(self) -> list[Tick]:
-        """Few enough for a phone."""
+        """The dates along the axis, few enough for a phone."""
         days = self.all
         if len(days) <= 45:
             return [Tick(self.x(day), f"{day.day} {day:%b}") for day in days[2:-2] if day.weekday() == 0]
@@ -102,27 +114,14 @@ class Days:
         return [Tick(self.x(day), f"{day:%Y}" if day.month == 1 else f"{day:%b}") for day in firsts if day.month % 2]
 
     def stretches(self, days: Iterable[date]) -> list[tuple[float, float]]:
-        """The left edge and width of each run of these days."""
+        """Return the left edge and width of each run of these days."""
         return [(self.left(run[0]), round(len(run) * self.width, 3)) for run in runs(days)]
 
 
 def runs(days: Iterable[date]) -> Iterator[list[date]]:
-    """Days that follow each other."""
+    """Split the days into runs of consecutive ones."""
     for _, run in groupby(enumerate(sorted(days)), lambda item: item[1] - timedelta(item[0])):
         yield [day for _, day in run]
-
-
-def _step(rough: float, minutes: bool) -> float:
-    if minutes and rough <= _MINUTE_STEPS[-1]:
-        return next(step for step in _MINUTE_STEPS if step >= rough)
-    power = 10.0 ** math.floor(math.log10(rough))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= rough)
-
-
-# Rows that share one axis: cycles, and the differences that insights found.
-CYCLES_SHOWN = 13
-# One long gap in the log must not squeeze every other cycle.
-MOST_CYCLE_DAYS = 63
 
 
 @dataclass(frozen=True)
@@ -147,7 +146,7 @@ class Interval:
 
 
 def cycle_bars(found: Cycles, known: Mapping[date, bool]) -> tuple[list[CycleRow], list[Tick]]:
-    """Newest first, lined up at their first days."""
+    """Lay out the cycles as bars, newest first and lined up at their first days, with the axis's ticks."""
     if not (expected := found.expected):
         return [], []
     latest = found.starts[-1]
@@ -177,16 +176,10 @@ def cycle_bars(found: Cycles, known: Mapping[date, bool]) -> tuple[list[CycleRow
 
 
 def intervals(links: Sequence[Link]) -> list[Interval]:
-    """On one scale, with no difference at the middle."""
+    """Place the links' intervals on one scale, whose middle is no difference."""
     spans = [(*link.comparison.interval(), link.comparison.effect) for link in links]
     reach = max((abs(end) for span in spans for end in span), default=0) or 1
     return [Interval(*(round(50 + 48 * value / reach, 2) for value in sorted(span))) for span in spans]
-
-
-# A metric over days: against its baseline, or pressure among migraines and periods.
-TREND_HEIGHT, PRESSURE_HEIGHT = 120, 150
-LEAST_PRESSURE_RANGE = 20
-MOST_DAYS_TO_FOLLOW = 100
 
 
 @dataclass(frozen=True)
@@ -243,7 +236,8 @@ def trend_chart(found: Trend, days: Days, today: date) -> TrendChart:
     # The band may reach below zero where no value can.
     floor = 0 if min(values.values()) >= 0 else float("-inf")
     reach = [*values.values(), *middles.values(), *(max(edge, floor) for pair in edges.values() for edge in pair)]
-    reach += [0] * (metric.group == "Activity")
+    if metric.group == "Activity":
+        reach.append(0)
     scale = Scale.over(reach, TREND_HEIGHT, minutes=metric.unit == "duration")
     band = "".join(
         _through([(days.x(day), scale.y(edges[day][1])) for day in run])
@@ -293,36 +287,6 @@ def pressure(span: Span, today: date) -> PressureChart:
     )
 
 
-def _points(
-    values: Mapping[date, float], sides: Mapping[date, int], metric: metrics.Metric, days: Days, scale: Scale
-) -> list[Point]:
-    return [
-        Point(day, days.x(day), scale.y(values[day]), metric.shown(values[day]), sides.get(day, 0), len(run) == 1)
-        for run in runs(values)
-        for day in run
-    ]
-
-
-def _weekly(values: Mapping[date, float]) -> dict[date, float]:
-    """Only on measured days, so that a gap stays a gap."""
-    weeks = {day: [day + timedelta(n) for n in range(-3, 4)] for day in values}
-    return {day: fmean(values[near] for near in week if near in values) for day, week in weeks.items()}
-
-
-def _line(values: Mapping[date, float], days: Days, scale: Scale) -> str:
-    """Broken wherever a day is missing."""
-    return "".join(_through([(days.x(day), scale.y(values[day])) for day in run]) for run in runs(values) if run[1:])
-
-
-def _through(points: list[tuple[float, float]], start: str = "M") -> str:
-    return start + "L".join(f"{x:g} {y:g}" for x, y in points)
-
-
-# A year's days, each as one of five shades, with its figure in it and in words.
-SHADES = 5
-SLEEP_KEYS = ("under 5h", "5 to 6h", "6 to 7h", "7 to 8h", "8h or more")
-
-
 @dataclass(frozen=True)
 class Pixel:
     shade: int | None
@@ -353,7 +317,7 @@ def entries(counts: Mapping[date, int]) -> Colouring:
 
 
 def mood(span: Span) -> Colouring:
-    """From 1 to 5, unless the logs go past that: then their range is cut in five."""
+    """Shade the days by mood from 1 to 5. If the logs go past that, their range is cut in five."""
     values, shown = span.column("mood"), metrics.describe("mood").shown
     low, high = min([1, *values.values()]), max([SHADES, *values.values()])
     width = (high - low) / SHADES
@@ -393,25 +357,10 @@ def migraine(span: Span) -> Colouring:
         pixel = Pixel(shade, f"{severity:.0f}", f"migraine, severity {severity:g} of 10")
         pixels |= {day: pixel for day in attack.days if day in pixels}
     key = [free, Pixel(2, "", "severity 1 to 3"), Pixel(4, "", "4 to 6"), Pixel(5, "", "7 to 10")]
-    key += [Pixel(3, "•", "not rated")] * (unrated in pixels.values())
+    if unrated in pixels.values():
+        key.append(Pixel(3, "•", "not rated"))
     ill = counted(sum(span.known.values()), "migraine day")
     return Colouring(pixels, none, [*key, none], f"{ill} in {counted(len(pixels), 'day')} tracked." if pixels else "")
-
-
-def _mean(values: Mapping[date, float], name: str) -> str:
-    if not values:
-        return ""
-    mean = metrics.describe(name).shown(round(sum(values.values()) / len(values), 1))
-    return f"{name.capitalize()} averaged {mean} over {counted(len(values), 'night' if name == 'sleep' else 'day')}."
-
-
-# One night's stages, and the hours of several nights on one clock.
-# From the top. A tracker that cannot tell stages says only restless or asleep.
-LEVELS = {"awake": "Awake", "restless": "Restless", "rem": "REM", "light": "Light", "asleep": "Asleep", "deep": "Deep"}
-ROW = 36
-MOST_TICKS = 5
-
-_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -466,7 +415,7 @@ def stages(night: Night) -> Stages | None:
     )
 
     def on_the_clock(moment: datetime) -> datetime:
-        """The clocks may have changed during the night."""
+        """Convert a moment to the local time then, since the clocks may have changed during the night."""
         zone = next((stage.start.tzinfo for stage in reversed(known) if stage.start <= moment), night.start.tzinfo)
         return moment.astimezone(zone) if zone else moment
 
@@ -478,7 +427,7 @@ def stages(night: Night) -> Stages | None:
 
 
 def sleep_hours(nights: Mapping[date, Night]) -> Hours:
-    """By the clock on the wall, in hours from the midnight that begins each night's morning."""
+    """Lay out the nights on one wall clock, in hours from the midnight that begins each night's morning."""
     spans = {
         day: [(edge.replace(tzinfo=None) - datetime.combine(day, time())) / _HOUR for edge in (night.start, night.end)]
         for day, night in nights.items()
@@ -494,3 +443,42 @@ def sleep_hours(nights: Mapping[date, Night]) -> Hours:
         {day: (x(start), round(max(x(end) - x(start), 0), 3)) for day, (start, end) in spans.items()},
         [Tick(x(hour), f"{hour % 24:02}:00") for hour in range(first + 1, last) if hour % step == 0],
     )
+
+
+def _step(rough: float, minutes: bool) -> float:
+    if minutes and rough <= _MINUTE_STEPS[-1]:
+        return next(step for step in _MINUTE_STEPS if step >= rough)
+    power = 10.0 ** math.floor(math.log10(rough))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= rough)
+
+
+def _points(
+    values: Mapping[date, float], sides: Mapping[date, int], metric: metrics.Metric, days: Days, scale: Scale
+) -> list[Point]:
+    return [
+        Point(day, days.x(day), scale.y(values[day]), metric.shown(values[day]), sides.get(day, 0), len(run) == 1)
+        for run in runs(values)
+        for day in run
+    ]
+
+
+def _weekly(values: Mapping[date, float]) -> dict[date, float]:
+    """Average the week around each measured day. Other days get no mean, so that a gap stays a gap."""
+    weeks = {day: [day + timedelta(n) for n in range(-3, 4)] for day in values}
+    return {day: fmean(values[near] for near in week if near in values) for day, week in weeks.items()}
+
+
+def _line(values: Mapping[date, float], days: Days, scale: Scale) -> str:
+    """Draw the values as an SVG path, broken wherever a day is missing."""
+    return "".join(_through([(days.x(day), scale.y(values[day])) for day in run]) for run in runs(values) if run[1:])
+
+
+def _through(points: list[tuple[float, float]], start: str = "M") -> str:
+    return start + "L".join(f"{x:g} {y:g}" for x, y in points)
+
+
+def _mean(values: Mapping[date, float], name: str) -> str:
+    if not values:
+        return ""
+    mean = metrics.describe(name).shown(round(sum(values.values()) / len(values), 1))
+    return f"{name.capitalize()} averaged {mean} over {counted(len(values), 'night' if name == 'sleep' else 'day')}."

@@ -49,7 +49,7 @@ def routes() -> list[Route]:
         "/cycle": cycle,
         "/insights": insight,
         "/report": doctors_report,
-        "/report.css": lambda _visit: Response(report.stylesheet(), media_type="text/css"),
+        "/report.css": lambda _request: Response(report.stylesheet(), media_type="text/css"),
     }
     return [page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()]
 

@@ -1,4 +1,4 @@
-"""The data types that Recall reads, and the metrics that each yields."""
+"""The data types that Recall reads, and the metrics of each. Sleep records become a day's night and naps."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -12,9 +12,15 @@ from integrations.google_health.client import Client, Point
 from integrations.google_health.oauth import GoogleError, Unavailable
 from integrations.retrying import number
 
-# What a data type yields for one day.
 # What reading a record of an unexpected form raises.
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError)
+# Sleep records this close together are one broken night.
+LONGEST_BREAK = timedelta(hours=3)
+STAGES = {"DEEP": "sleep_deep", "LIGHT": "sleep_light", "REM": "sleep_rem"}
+METRICS = ("sleep", "sleep_in_bed", "sleep_awake", *STAGES.values(), "nap")
+ZONES = ("LIGHT", "MODERATE", "VIGOROUS", "PEAK")
+
+_DAY = timedelta(1)
 
 
 @dataclass(frozen=True)
@@ -27,15 +33,6 @@ class Reading:
 
 def seconds(duration: str) -> float:
     return float(duration.removesuffix("s"))
-
-
-# Sleep records, put together into each day's night and naps.
-# Records this close together are one broken night.
-LONGEST_BREAK = timedelta(hours=3)
-STAGES = {"DEEP": "sleep_deep", "LIGHT": "sleep_light", "REM": "sleep_rem"}
-METRICS = ("sleep", "sleep_in_bed", "sleep_awake", *STAGES.values(), "nap")
-
-_DAY = timedelta(1)
 
 
 @dataclass(frozen=True)
@@ -159,8 +156,6 @@ def _reading(day: date, sleeps: list[list[Record]]) -> Reading:
         values["nap"] = sum(total(parts, "sleep") for parts in naps)
     return Reading(day, values, {"sleep": (described(night) if night else {}) | {"naps": [*map(described, naps)]}})
 
-
-ZONES = ("LIGHT", "MODERATE", "VIGOROUS", "PEAK")
 
 Fetch = Callable[[Client, date, date], Iterator[Reading]]
 Read = Callable[[dict[str, Any]], dict[str, float | None]]

@@ -1,4 +1,4 @@
-"""Google's OAuth for a desktop client: the consent address, the code exchange and the refresh."""
+"""Google's OAuth for a desktop client, from consent to refresh, and Google's refusals with their remedies."""
 
 import base64
 import hashlib
@@ -17,7 +17,11 @@ import requests
 
 from integrations import retrying
 
-# Google's refusals, each worded with what the owner can do about it.
+_PREFIX = "https://www.googleapis.com/auth/googlehealth."
+SLEEP = f"{_PREFIX}sleep.readonly"
+ACTIVITY = f"{_PREFIX}activity_and_fitness.readonly"
+METRICS = f"{_PREFIX}health_metrics_and_measurements.readonly"
+SCOPES = {SLEEP: "sleep", ACTIVITY: "activity", METRICS: "health metrics"}
 SIGN_IN = "sign in again with `recall fitbit auth`"
 
 _NO_PROFILE = f"this Google account has no Google Health profile; {SIGN_IN}, as the account that the tracker's app uses"
@@ -76,17 +80,6 @@ def refusal(response: requests.Response) -> GoogleError:
     )
 
 
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-_PREFIX = "https://www.googleapis.com/auth/googlehealth."
-SLEEP = f"{_PREFIX}sleep.readonly"
-ACTIVITY = f"{_PREFIX}activity_and_fitness.readonly"
-METRICS = f"{_PREFIX}health_metrics_and_measurements.readonly"
-SCOPES = {SLEEP: "sleep", ACTIVITY: "activity", METRICS: "health metrics"}
-
-
 @dataclass(frozen=True)
 class App:
     """The OAuth client that the owner registered."""
@@ -129,7 +122,7 @@ class Consent:
         return f"{(self.base_url or 'https://accounts.google.com').rstrip('/')}/o/oauth2/v2/auth?{urlencode(query)}"
 
     def finish(self, answer: str) -> Grant:
-        """`answer` is the address that Google sent the browser to."""
+        """Exchange the code for a grant. `answer` is the address that Google sent the browser to."""
         query = {name: values[0] for name, values in parse_qs(answer.strip().partition("?")[2]).items()}
         if "error" in query:
             raise Unavailable(f"Google did not grant access ({query['error'][:100]})")
@@ -147,7 +140,7 @@ class Consent:
 
 
 def read_app(content: bytes) -> App:
-    """From the JSON file that the Cloud console offers for download."""
+    """Read the OAuth client from the JSON file that the Cloud console offers for download."""
     try:
         data = json.loads(content)
         if "web" in data:
@@ -165,8 +158,38 @@ def access_token(grant: Grant, base_url: str | None) -> str:
     return str(_token(grant.app, base_url, form)["access_token"])
 
 
+@contextmanager
+def listening(answered: Callable[[str], None]) -> Iterator[str]:
+    """Listen on loopback for the browser's return, and yield that address. `answered` gets the path and query."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            if "state=" not in self.path:  # a browser asks for an icon too
+                self.send_error(404)
+                return
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(b"You can close this tab and go back to the terminal.")
+            answered(self.path)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Log nothing, since the request line holds the code."""
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
 def _is_token(value: object) -> bool:
-    """Whether it can go into an address or a header."""
+    """Tell whether a value can go into an address or a header."""
     return isinstance(value, str) and bool(re.fullmatch(r"[!-~]+", value))
 
 
@@ -187,30 +210,3 @@ def _token(app: App, base_url: str | None, form: dict[str, str]) -> dict[str, An
     if cause in ("invalid_client", "invalid_request"):
         raise Unavailable(f"Google refuses the OAuth client ({cause}); download its file anew and {SIGN_IN}")
     raise Unavailable(f"Google's sign-in service answered {response.status_code} ({cause})")
-
-
-# The address on this machine that Google sends the browser back to.
-@contextmanager
-def listening(answered: Callable[[str], None]) -> Iterator[str]:
-    """Yields the redirect address. `answered` gets the path and query that the browser comes back with."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            if "state=" not in self.path:  # a browser asks for an icon too
-                self.send_error(404)
-                return
-            self.send_response(200)
-            self.send_header("Content-Type", "text/plain; charset=utf-8")
-            self.end_headers()
-            self.wfile.write(b"You can close this tab and go back to the terminal.")
-            answered(self.path)
-
-        def log_message(self, format: str, *args: object) -> None:
-            """The request line holds the code."""
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()

@@ -1,4 +1,4 @@
-"""The week's migraine outlook, issuing it into the calendar, and how past ones turned out."""
+"""The week's migraine outlook from each day's triggers, its notes in the calendar, and how past ones turned out."""
 
 import json
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ from diary.home import Home
 from diary.journal import calendar
 from diary.store.tables import day_notes, health_forecasts
 
-# A day's triggers: as points by fixed rules, and as the factors that the personal probability weighs.
 Level = Literal["LOW", "MODERATE", "HIGH"]
 
 STEEP_FALL, FALL = 10, 5
@@ -50,6 +49,7 @@ def score(values: dict[str, float], cycle: Position | None) -> Triggers:
 
 
 def exposure_of(values: dict[str, float], window: tuple[float, float] | None) -> dict[str, float]:
+    """Return the factors that the personal probability weighs, as far as they are known for a day."""
     found: dict[str, float] = {}
     if window:
         found["before_period"], found["period_start"] = window

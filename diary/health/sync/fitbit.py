@@ -24,7 +24,6 @@ from integrations.google_health.datatypes import DATA_TYPES
 from integrations.google_health.oauth import App, GoogleError, Grant, Unavailable
 
 
-# The Google sign-in, encrypted on disk. Its key is a file of its own, which can live elsewhere.
 @dataclass(frozen=True)
 class SignIn:
     grant: Grant
@@ -36,6 +35,7 @@ def exist(config_file: ConfigFile) -> bool:
 
 
 def save(config_file: ConfigFile, sign_in: SignIn) -> None:
+    """Store the sign-in, encrypted. Its key is a file of its own, which can live elsewhere."""
     key_path = _key_path(config_file)
     if not key_path.exists():
         key_path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

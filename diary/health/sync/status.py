@@ -1,4 +1,4 @@
-"""How each sync last went, so that a failure shows wherever its data would have."""
+"""How each sync last went, so that a failure shows wherever its data would have, and where it resumes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -79,7 +79,6 @@ def _ago(passed: timedelta) -> str:
     return f"{counted(hours, 'hour')} ago" if hours > 0 else "within the hour"
 
 
-# What the syncs share: their outcome, and where each resumes after a failure or downtime.
 # Trackers upload late and services revise their figures, so these many days are never taken as final.
 UNSETTLED_DAYS = 7
 MOST_DAYS = 7_305
