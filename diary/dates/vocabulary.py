@@ -1,12 +1,20 @@
 """The English and Czech words for times, folded."""
 
 from datetime import timedelta
+from typing import TypeVar
 
 from integrations.formats import dates
 
+_Meaning = TypeVar("_Meaning")
+
+
+def _by_form(meanings: dict[_Meaning, str]) -> dict[str, _Meaning]:
+    """Map each word to its meaning, given each meaning's words with slashes between them."""
+    return {form: meaning for meaning, forms in meanings.items() for form in forms.split("/")}
+
 
 def _numbered(names: str, start: int) -> dict[str, int]:
-    return {form: n for n, forms in enumerate(names.split(), start) for form in forms.split("/")}
+    return _by_form(dict(enumerate(names.split(), start)))
 
 
 MONTHS = dates.MONTH_NUMBERS | _numbered(
@@ -24,12 +32,14 @@ WEEKDAYS = _numbered(" ".join(dates.WEEKDAYS), 0) | _numbered(
 # In a question these are mostly other words: "sat", "sun", "po".
 SHORT_WEEKDAYS = _numbered("mon/po tue/tues/ut wed/st thu/thur/thurs/ct fri/pa sat/so sun/ne", 0)
 # Seasons are the northern meteorological ones, by first month.
-SEASONS = {
-    form: 3 * n
-    for form, n in _numbered(
-        "spring/jaro/jare/jara summer/leto/lete/leta autumn/fall/podzim/podzimu winter/zima/zime/zimu/zimy", 1
-    ).items()
-}
+SEASONS = _by_form(
+    {
+        3: "spring/jaro/jare/jara",
+        6: "summer/leto/lete/leta",
+        9: "autumn/fall/podzim/podzimu",
+        12: "winter/zima/zime/zimu/zimy",
+    }
+)
 COUNTS = _numbered(
     "a/an/one/jeden/jednim/jednou two/couple/dvema/dva/dve/dvou three/few/tremi/trema/tri/trech/par/nekolika "
     "four/ctyrmi/ctyri/ctyrech five/peti/pet six/sesti/sest seven/sedmi/sedm eight/osmi/osm nine/deviti/devet "
@@ -38,65 +48,42 @@ COUNTS = _numbered(
     1,
 ) | {"twenty": 20, "dvaceti": 20, "dvacet": 20, "thirty": 30, "triceti": 30, "tricet": 30}
 A_FEW = ("few", "couple", "par", "nekolika")
-UNITS = {
-    form: forms.split("/")[0]
-    for forms in (
-        "day/days/den/dnem/dny/dni/dnu/dnech",
-        "week/weeks/tyden/tydnem/tydny/tydnu/tydne/tydnech",
-        "weekend/weekends/vikend/vikendu",
-        "month/months/mesic/mesicem/mesici/mesice/mesicu/mesicich",
-        "year/years/rok/rokem/roky/lety/roku/roce/let/letech",
-    )
-    for form in forms.split("/")
-}
-DAYS_FROM_TODAY = {
-    "day before yesterday": -2,
-    "predevcirem": -2,
-    "predvcerejskem": -2,
-    "yesterday": -1,
-    "last night": -1,
-    "vcera": -1,
-    "vcerejsek": -1,
-    "vcerejska": -1,
-    "minulou noc": -1,
-    "today": 0,
-    "tonight": 0,
-    "this morning": 0,
-    "this afternoon": 0,
-    "this evening": 0,
-    "dnes": 0,
-    "dneska": 0,
-    "dnesek": 0,
-    "tomorrow": 1,
-    "zitra": 1,
-    "zejtra": 1,
-    "zitrek": 1,
-    "zitrka": 1,
-    "day after tomorrow": 2,
-    "pozitri": 2,
-}
+UNITS = _by_form(
+    {
+        "day": "day/days/den/dnem/dny/dni/dnu/dnech",
+        "week": "week/weeks/tyden/tydnem/tydny/tydnu/tydne/tydnech",
+        "weekend": "weekend/weekends/vikend/vikendu",
+        "month": "month/months/mesic/mesicem/mesici/mesice/mesicu/mesicich",
+        "year": "year/years/rok/rokem/roky/lety/roku/roce/let/letech",
+    }
+)
+DAYS_FROM_TODAY = _by_form(
+    {
+        -2: "day before yesterday/predevcirem/predvcerejskem",
+        -1: "yesterday/last night/vcera/vcerejsek/vcerejska/minulou noc",
+        0: "today/tonight/this morning/this afternoon/this evening/dnes/dneska/dnesek",
+        1: "tomorrow/zitra/zejtra/zitrek/zitrka",
+        2: "day after tomorrow/pozitri",
+    }
+)
 YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1, "lonska": 1, "predloni": 2}
 NOW = ("now", "right now", "just now", "ted", "prave ted", "nyni")
-DURATIONS = {
-    form: timedelta(minutes=minutes)
-    for minutes, forms in {
-        1: "m min mins minute minutes minutou minutami",
-        60: "h hr hrs hour hours hodinou hodinami",
-        24 * 60: "d day days",
-        7 * 24 * 60: "w week weeks",
-    }.items()
-    for form in forms.split()
-}
+DURATIONS = _by_form(
+    {
+        timedelta(minutes=1): "m/min/mins/minute/minutes/minutou/minutami",
+        timedelta(hours=1): "h/hr/hrs/hour/hours/hodinou/hodinami",
+        timedelta(days=1): "d/day/days",
+        timedelta(weeks=1): "w/week/weeks",
+    }
+)
 # The hour that each stands for when no time is given.
-PARTS_OF_DAY = {
-    form: hour
-    for hour, forms in {
-        8: "morning rano",
+PARTS_OF_DAY = _by_form(
+    {
+        8: "morning/rano",
         10: "dopoledne",
-        12: "noon midday poledne",
-        15: "afternoon odpoledne",
-        20: "evening vecer",
-        22: "night noci",
-    }.items()
-    for form in forms.split()
-}
+        12: "noon/midday/poledne",
+        15: "afternoon/odpoledne",
+        20: "evening/vecer",
+        22: "night/noci",
+    }
+)
