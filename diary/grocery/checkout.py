@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 MEMORY = timedelta(hours=1)
 # How long the code that submitted an order also covers paying it.
 APPROVAL = timedelta(minutes=5)
+SHOWN = "shown"  # the saved state that has the terms of the order which the owner saw last
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,7 @@ def before_sending(assurance: str, warning: str = "") -> Iterator[None]:
 
 
 def about_to_send(home: Home, record: Submitted) -> None:
-    quote.set_shown(home, None)
+    quote.save_state(home, SHOWN, None)
     quote.set_submitted(home, replace(record, stage="unknown"))
 
 
@@ -235,14 +236,14 @@ def _show(home: Home, now: Quote, changed: list[str] | None = None, *, prepared:
     obstacles = quote.obstacles(now, home.config.rohlik_spending_cap, prepared=prepared)
     # No code is asked for an order that is not ready, so the one shown before it still binds.
     if not obstacles:
-        quote.set_shown(home, now.terms)
+        quote.save_state(home, SHOWN, now.terms)
     return Preview(now, obstacles, changed or [], _warning(home))
 
 
 def _prepare(home: Home, shop: Shop, suborder: bool) -> Preview | Submitted:
     """Complete the shop's form, and make sure that the order is still the one that the owner saw."""
-    cap, last = home.config.rohlik_spending_cap, quote.shown(home)
-    seen = last[1] if last and timedelta(0) <= home.clock() - last[0] < MEMORY else None
+    cap, last = home.config.rohlik_spending_cap, quote.load_state(home, SHOWN)
+    seen = last.record if last and timedelta(0) <= home.clock() - last.at < MEMORY else None
     first = quote.take(shop, suborder=suborder)
     if not seen:
         return replace(_show(home, first), unseen=True)

@@ -168,14 +168,6 @@ def load_state(home: Home, role: str) -> Row[Any] | None:
         return conn.execute(select(grocery_checkouts).filter_by(role=role)).one_or_none()
 
 
-def shown(home: Home) -> tuple[datetime, Terms] | None:
-    return (row.at, row.record) if (row := load_state(home, "shown")) else None
-
-
-def set_shown(home: Home, terms: Terms | None) -> None:
-    save_state(home, "shown", terms)
-
-
 def submitted(home: Home) -> Submitted | None:
     return TypeAdapter(Submitted).validate_python(row.record) if (row := load_state(home, "submitted")) else None
 

@@ -107,19 +107,9 @@ class Entry:
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:
         activity.read(KIND, row.id)
-        return cls(
-            row.id,
-            local_time(row),
-            row.content,
-            row.tags,
-            Audience(row.scope, row.restricted),
-            row.saved_at,
-            None if row.pinned_tier is None else Tier(row.pinned_tier),
-            row.foundational,
-            row.trashed_at,
-            row.conversation_id,
-            row.by_owner,
-        )
+        plain = {name: getattr(row, name) for name in _PLAIN_COLUMNS}
+        plain |= {"at": local_time(row), "pinned_tier": None if row.pinned_tier is None else Tier(row.pinned_tier)}
+        return cls(id=row.id, audience=Audience(row.scope, row.restricted), **plain)
 
     @property
     def pinned(self) -> bool:

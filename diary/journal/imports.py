@@ -66,7 +66,8 @@ def audience_of(run: Run, scope: str | None, restricted: bool | None) -> Audienc
 def fingerprint(entry: Entry) -> bytes:
     """The key that a later import of the same writing finds it by. Stored keys depend on just this folding of tags."""
     folded = {unicodedata.normalize("NFC", tag.strip().casefold()) for tag in entry.tags.split(",")} - {""}
-    return hashlib.sha256("\0".join([*_identity(entry), *sorted(folded)]).encode()).digest()[:16]
+    identity = _identity(entry.at, entry.audience.scope, entry.content)
+    return hashlib.sha256("\0".join([*identity, *sorted(folded)]).encode()).digest()[:16]
 
 
 def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
@@ -75,7 +76,7 @@ def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
         added, with_media = [], []
         for item in batch:
             entry, key = item.entry, item.key
-            number, keyed = by_identity.get(_identity(entry), (None, False))
+            number, keyed = by_identity.get(_identity(entry.at, entry.audience.scope, entry.content), (None, False))
             # Imported lines that differ only in their tags are two entries.
             if keyed and key and entry.tags and key == fingerprint(entry):
                 number = None
@@ -128,12 +129,8 @@ def _tags(run: Run, writing: Writing) -> str:
     return ", ".join(kept)
 
 
-def _identity(entry: Entry) -> tuple[str, ...]:
-    """An entry's local time, scope and text. They are the same whatever zone the file is imported in."""
-    return _identity_of(entry.at, entry.audience.scope, entry.content)
-
-
-def _identity_of(at: datetime, scope: str | None, content: str) -> tuple[str, ...]:
+def _identity(at: datetime, scope: str | None, content: str) -> tuple[str, ...]:
+    """Identify an entry by its local time, scope and text, which are the same whatever zone it is imported in."""
     return at.replace(tzinfo=None).isoformat(), scope or "", content
 
 
@@ -152,7 +149,7 @@ def _known(
         columns = table.c.at, table.c.utc_offset, table.c.scope, table.c.content, entries.c.id, entries.c.import_key
         query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= last)
         for row in conn.execute(query):
-            by_identity[_identity_of(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
+            by_identity[_identity(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
     return by_key, by_identity
 
 

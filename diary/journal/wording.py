@@ -114,9 +114,8 @@ def blocks(items: Sequence[Entry | Note | Match], budget: int, whole_up_to: int 
     return shown
 
 
-def fitting(blocks: Iterable[str], between: str = "\n\n") -> list[str]:
-    """The first blocks that fit a reply whole, with `between` after each."""
-    room = BUDGET
+def fitting(blocks: Iterable[str], between: str = "\n\n", room: int = BUDGET) -> list[str]:
+    """Return the first blocks that fit whole in `room`, with `between` after each."""
     return [block for block in blocks if (room := room - len(block) - len(between)) >= 0]
 
 

@@ -13,7 +13,7 @@ from diary.grocery import cart as carts
 from diary.grocery import slots as delivery_slots
 from diary.grocery.quote import money, number, window
 from diary.grocery.shop import GroceryError, last_minute_offers, open_shop, search_products
-from diary.journal.wording import weekday
+from diary.journal.wording import fitting, weekday
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted, one_line
 
@@ -45,11 +45,8 @@ def lines(*parts: object) -> str:
 
 def fitted(rows: Iterable[str], budget: int = LIST_CHARS) -> str:
     every = list(rows)
-    for count, text in enumerate(every):
-        budget -= len(text) + 1
-        if budget < 0:
-            return lines(*every[:count], f"{len(every) - count} more did not fit.")
-    return lines(*every)
+    shown = fitting(every, "\n", budget)
+    return lines(*shown, len(shown) < len(every) and f"{len(every) - len(shown)} more did not fit.")
 
 
 def search(call: Call, query: str, limit: int = 10, favourite_only: bool = False) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -142,10 +143,8 @@ def _places(projects: Collection[Path]) -> Iterator[Place]:
     own = _server_files(None)
     folders = [Path.cwd(), *projects]
     for place in own:
-        try:
+        with suppress(Unusable, OSError):
             folders += map(Path, _tables(_read(place.path).get("projects")))
-        except (Unusable, OSError):
-            continue
     seen = set()
     for place in own + [place for folder in dict.fromkeys(folders) for place in _server_files(folder)]:
         # Unlike `Path.is_file`, this takes a folder that may not be entered.

@@ -135,7 +135,7 @@ class Figures:
     def __init__(self, trust: Callable[[str], float] = lambda device: 1) -> None:
         self._trust = trust
         self._stated: dict[date, dict[str, tuple[float, float]]] = defaultdict(dict)
-        self._samples: dict[tuple[date, str, str], list[float]] = {}
+        self._samples: dict[tuple[date, str, str], tuple[int, float, float, float]] = {}
         # Start, end and amount in 12 bytes, since an export has millions and any of them may be a repeat.
         self._amounts: dict[tuple[date, str, str], array[float]] = defaultdict(lambda: array("f"))
 
@@ -148,15 +148,8 @@ class Figures:
     def sample(self, day: date, metric: str, device: str, value: float) -> None:
         """Add a sample to the day's mean, which is that of the device with the most samples."""
         possible(metric, value)
-        if (seen := self._samples.get((day, metric, device))) is None:
-            self._samples[day, metric, device] = [1, value, value, value]
-            return
-        seen[0] += 1
-        seen[1] += value
-        if value < seen[2]:
-            seen[2] = value
-        elif value > seen[3]:
-            seen[3] = value
+        count, total, low, high = self._samples.get((day, metric, device), (0, 0, value, value))
+        self._samples[day, metric, device] = count + 1, total + value, min(low, value), max(high, value)
 
     def add(self, day: date, metric: str, device: str, value: float, start: float, end: float) -> None:
         """Add an amount to the day's total, which is one device's. Zeros are skipped: nothing may have been worn."""
