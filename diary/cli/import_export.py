@@ -147,7 +147,8 @@ def _import(run: Run, path: Path, encoding: str, options: Options, as_json: bool
             report.warn("If it is your own writing from someone's server, undo this and import it with --unscoped.")
     (_report_json if as_json else _report)(report, run.dry)
     if report.skipped and not report.kinds:
-        raise BadInput(f"Nothing in {path} could be imported. {report.problems[0].reason}")
+        _, reason = report.problems[0]
+        raise BadInput(f"Nothing in {path} could be imported. {reason}")
     if report.id and not build_vectors(home, VECTORS_SECONDS):
         say(
             "Keyword search finds everything now. A running server builds the rest of search by meaning, "
@@ -165,8 +166,8 @@ def _report(report: Report, dry: bool) -> None:
     if report.kinds.keys() - {"entries"}:
         for kind, counts in report.kinds.items():
             say(f"  {kind.capitalize()}: {tally(counts)}")
-    for problem in report.problems[:PROBLEMS_SHOWN]:
-        say(f"  Skipped {problem.place}: {problem.reason}")
+    for place, reason in report.problems[:PROBLEMS_SHOWN]:
+        say(f"  Skipped {place}: {reason}")
     if report.skipped > PROBLEMS_SHOWN:
         say("  Run it again with --json to see the others.")
     for warning in report.warnings:
@@ -187,7 +188,7 @@ def _report_json(report: Report, dry: bool) -> None:
         "dry_run": dry,
         "formats": list(dict.fromkeys(report.formats)),
         "kinds": {kind: dict.fromkeys(OUTCOMES, 0) | dict(counts) for kind, counts in report.kinds.items()},
-        "problems": [{"line": line(problem.place), **asdict(problem)} for problem in report.problems],
+        "problems": [{"line": line(place), "place": place, "reason": reason} for place, reason in report.problems],
         "warnings": report.warnings,
     }
     say_json({str(outcome): report.total(outcome) for outcome in OUTCOMES} | details)

@@ -27,12 +27,6 @@ WARNINGS_KEPT = 100
 _PARTS = ("attachments", "mood days")
 
 
-@dataclass(frozen=True)
-class Problem:
-    place: str
-    reason: str
-
-
 @dataclass
 class Report:
     id: int | None = None
@@ -40,7 +34,8 @@ class Report:
     formats: list[str] = field(default_factory=list)
     kinds: dict[str, Counter[Outcome]] = field(default_factory=lambda: defaultdict(Counter))
     skipped: int = 0
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[tuple[str, str]] = field(default_factory=list)
+    """The place of each thing that was skipped, and the reason."""
     warnings: list[str] = field(default_factory=list)
     scopes: set[str] = field(default_factory=set)
 
@@ -54,7 +49,7 @@ class Report:
     def skip(self, place: str, reason: object) -> None:
         self.skipped += 1
         if len(self.problems) < PROBLEMS_KEPT:
-            self.problems.append(Problem(place, str(reason)))
+            self.problems.append((place, str(reason)))
 
     def warn(self, text: str) -> None:
         if text not in self.warnings and len(self.warnings) < WARNINGS_KEPT:

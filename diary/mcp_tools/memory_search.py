@@ -176,10 +176,8 @@ def graph(
 
 
 def tasks(call: Call, workspace: str = "", scope: str | None = None) -> str:
-    pending, worded = (
-        upkeep_tasks.pending(call.home, call.caller, place_of(call, workspace).to_read(workspace), scope),
-        [],
-    )
+    pending = upkeep_tasks.pending(call.home, call.caller, place_of(call, workspace).to_read(workspace), scope)
+    worded = []
     for task in pending:
         originals = (f"--- Memory #{memory.id} ---\n{wording.inert(memory.text)}" for memory in task.originals)
         worded.append("\n".join([f"Task {task.id}: {upkeep_tasks.ASKS[task.kind]}", *originals]))

@@ -382,12 +382,6 @@ class Stages:
     ticks: list[Tick]
 
 
-@dataclass(frozen=True)
-class Hours:
-    bars: dict[date, tuple[float, float]]
-    ticks: list[Tick]
-
-
 def stages(night: Night) -> Stages | None:
     known = [stage for stage in night.stages if stage.level in LEVELS]
     if not known:
@@ -426,8 +420,9 @@ def stages(night: Night) -> Stages | None:
     return Stages(ROW * len(levels), [Tick(middle[level], LEVELS[level]) for level in levels], blocks, steps, ticks)
 
 
-def sleep_hours(nights: Mapping[date, Night]) -> Hours:
-    """Lay out the nights on one wall clock, in hours from the midnight that begins each night's morning."""
+def sleep_hours(nights: Mapping[date, Night]) -> tuple[dict[date, tuple[float, float]], list[Tick]]:
+    """Lay out the nights as bars on one wall clock, each a left edge and a width, with the axis's ticks."""
+    # In hours from the midnight that begins each night's morning.
     spans = {
         day: [(edge.replace(tzinfo=None) - datetime.combine(day, time())) / _HOUR for edge in (night.start, night.end)]
         for day, night in nights.items()
@@ -439,10 +434,8 @@ def sleep_hours(nights: Mapping[date, Night]) -> Hours:
     def x(hour: float) -> float:
         return round(100 * (hour - first) / (last - first), 3)
 
-    return Hours(
-        {day: (x(start), round(max(x(end) - x(start), 0), 3)) for day, (start, end) in spans.items()},
-        [Tick(x(hour), f"{hour % 24:02}:00") for hour in range(first + 1, last) if hour % step == 0],
-    )
+    bars = {day: (x(start), round(max(x(end) - x(start), 0), 3)) for day, (start, end) in spans.items()}
+    return bars, [Tick(x(hour), f"{hour % 24:02}:00") for hour in range(first + 1, last) if hour % step == 0]
 
 
 def _step(rough: float, minutes: bool) -> float:

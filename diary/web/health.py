@@ -59,6 +59,7 @@ def night(request: PageRequest) -> Response:
     day = _day(request, "day", latest or request.today)
     recent = days.on(request.home, request.caller, [day - timedelta(n) for n in range(NIGHTS_SHOWN)])
     timed = {found.day: hours for found in recent if (hours := days.of(found))}
+    bars, ticks = sleep_hours(timed)
     return _render(
         request,
         "sleep",
@@ -67,7 +68,8 @@ def night(request: PageRequest) -> Response:
         recent=recent,
         timed=timed,
         stages=stages(timed[day]) if day in timed else None,
-        hours=sleep_hours(timed),
+        bars=bars,
+        ticks=ticks,
         figures=[name for name in _OF_A_NIGHT if name in recent[0].values],
         earlier=day - timedelta(1) if day > logs.EARLIEST else None,
         later=day + timedelta(1) if day < request.today else None,

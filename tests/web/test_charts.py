@@ -82,7 +82,8 @@ def test_the_hours_follow_the_clocks_when_they_change():
 def test_nights_share_one_clock():
     late = days.Night(datetime(2026, 3, 5, 1), datetime(2026, 3, 5, 7, 30), [])
     early = days.Night(datetime(2026, 3, 3, 22), datetime(2026, 3, 4, 6), [])
-    assert charts.sleep_hours({TODAY: late, ago(1): early}).bars == {TODAY: (30, 65), ago(1): (0, 80)}
+    bars, _ = charts.sleep_hours({TODAY: late, ago(1): early})
+    assert bars == {TODAY: (30, 65), ago(1): (0, 80)}
 
 
 @pytest.mark.parametrize(
