@@ -47,7 +47,7 @@ COMMANDS = {
     "health": ("health:app", "Daily figures, your own metrics, insights and the hourly job."),
     "fitbit": ("health_sync:fitbit", "Fitbit data, from the Google Health API."),
     "weather": ("health_sync:weather", "Weather, from Open-Meteo."),
-    "cycle": ("health:cycle_app", "Periods, phases and the next start."),
+    "cycle": ("cycle:app", "Periods, phases and the next start."),
     "migraine": ("migraine:app", "Attacks, the forecast, and a page for the doctor."),
     "rohlik": ("rohlik:rohlik", "Groceries from Rohlik and its sibling shops."),
 }

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli.health import AsOf, Notes, day_or_today, say_notices, today_as_of
+from diary.cli import estimates
+from diary.cli.health_options import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, Since, opened, say, say_json
 from diary.health import logbook, metrics, summary
 from diary.health import wording as health_wording
 from diary.health.attacks import Attack
 from diary.health.days import HealthDay
-from diary.health.migraine import forecast
 from diary.health.migraine import history as past
 from diary.words import counted
 
@@ -123,22 +123,7 @@ def sync(
         say("If all are yours, add --include-unknown. Otherwise log yours with `recall migraine log DATE`.")
 
 
-@app.command()
-def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
-    """Forecast the 7 days from tomorrow, and put them in the calendar. With --as-of, nothing is stored."""
-    with opened() as home:
-        only_read = as_of or home.config.remote
-        found = forecast.outlook(home, OWNER, today_as_of(home, as_of)) if only_read else forecast.issue(home, OWNER)
-        records = forecast.track_record(home, OWNER, found.today.day)
-        say_notices(home)
-    if not as_json:
-        say(health_wording.outlook(found, records))
-        return
-    say_json(
-        [{"date": r.day, "level": r.level, "probability": r.probability, "reasons": r.reasons} for r in found.ahead]
-    )
-    if without := sum(not risk.has_weather for risk in found.ahead):
-        say(f"The forecast is without weather for {counted(without, 'day')}: run `recall weather sync`.", err=True)
+app.command()(estimates.predict)
 
 
 @app.command()

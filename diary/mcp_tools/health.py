@@ -2,7 +2,7 @@
 
 from diary.dates.arguments import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
-from diary.health import cycles, days, logbook, metrics, search
+from diary.health import cycles, days, estimate_wording, logbook, metrics, search
 from diary.health import insights as links
 from diary.health import wording as health_wording
 from diary.health.migraine import forecast as forecasting
@@ -58,7 +58,7 @@ def correct(call: Call, id: int, severity: int) -> str:
 def log_period(call: Call, date: str = "", notes: str = "") -> str:
     now = call.home.now()
     (logged,) = logbook.periods(call.home, call.caller, [(parse_day(date or "today", now), notes)], "owner")
-    return health_wording.logged_period(logged, cycles.as_of(call.home, call.caller, now.date()))
+    return estimate_wording.logged_period(logged, cycles.as_of(call.home, call.caller, now.date()))
 
 
 def log(call: Call, metric: str, value: float | None = None, date: str = "", until: str = "", notes: str = "") -> str:
@@ -85,17 +85,17 @@ def remove(call: Call, id: int) -> str:
 def forecast(call: Call) -> str:
     outlook = forecasting.issue(call.home, call.caller)
     records = forecasting.track_record(call.home, call.caller, outlook.today.day)
-    return _with_notices(call, health_wording.outlook(outlook, records), _cycle(call))
+    return _with_notices(call, estimate_wording.outlook(outlook, records), _cycle(call))
 
 
 def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> str:
     found = links.find(call.home, call.caller, metric, *parse_range(since, until, call.home.now()))
-    return _with_notices(call, health_wording.insights(found))
+    return _with_notices(call, estimate_wording.insights(found))
 
 
 def _cycle(call: Call) -> str:
     known = cycles.as_of(call.home, call.caller, call.home.now().date())
-    return health_wording.cycle(known) if known.starts else ""
+    return estimate_wording.cycle(known) if known.starts else ""
 
 
 def _with_notices(call: Call, *parts: str) -> str:

@@ -8,8 +8,7 @@ from starlette.routing import Route
 
 from diary.dates.arguments import parse_day
 from diary.errors import BadInput, NotFound, quoted
-from diary.health import cycles, days, insights, logs, metrics, summary, trends
-from diary.health import wording as health_wording
+from diary.health import cycles, days, estimate_wording, insights, logs, metrics, summary, trends
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
 from diary.web import rendering
@@ -130,8 +129,8 @@ def insight(request: PageRequest) -> Response:
         asked=asked,
         insights=[(one, list(zip(one.links, intervals(one.links), strict=True))) for one in found],
         others=[name for name in others if name not in insights.OUTCOMES],
-        amount=health_wording.amount,
-        change=health_wording.change,
+        amount=estimate_wording.amount,
+        change=estimate_wording.change,
     )
 
 

@@ -1,0 +1,119 @@
+"""How the cycle, the migraine forecast and insights read, in a tool's reply, in the terminal and on a page."""
+
+from collections.abc import Sequence
+
+from diary.health import metrics, summary
+from diary.health.cycles import MOST_UNLOGGED, Cycles
+from diary.health.insights import Insight, Link
+from diary.health.logbook import Logged
+from diary.health.migraine.forecast import Outlook, Record
+from diary.journal import wording
+from diary.journal.wording import paragraphs
+from diary.words import counted
+
+LINKS_SHOWN = 15
+UNCLEAR_SHOWN = 3
+
+
+def logged_period(logged: Logged, cycles: Cycles) -> str:
+    log = logged.log
+    done = "Logged" if logged.new else "Already logged"
+    again = "" if log.day in cycles.starts else "\nIt is so soon after another start that both count as one period."
+    return f"{done}: a period started on {wording.weekday(log.day)} (log #{log.id}).{again}\n{cycle(cycles)}"
+
+
+def cycle(cycles: Cycles) -> str:
+    expected = cycles.expected
+    if not expected:
+        return f"No period is logged up to {cycles.today}."
+    last, position = cycles.starts[-1], cycles.position(cycles.today)
+    said = [f"Cycle {summary.position(position)}." if position else "", f"The last logged period started on {last}."]
+    if expected.unlogged > MOST_UNLOGGED:
+        return f"{said[1]} That is too long ago to tell the phase or the next start."
+    if expected.unlogged:
+        said.append(f"This assumes that {counted(expected.unlogged, 'period')} since then went unlogged.")
+    if expected.days_late:
+        said.append(f"The next is {counted(expected.days_late, 'day')} late; if it has come, log it.")
+    said.append(
+        f"Next start: about {expected.next_start} (80% window {expected.window_start} to {expected.window_end}), "
+        + (
+            f"from {counted(len(cycles.gaps), 'logged cycle')}."
+            if cycles.gaps
+            else "from a typical cycle, until you log more."
+        )
+    )
+    if hidden := sum(map(cycles.hidden_in, cycles.gaps)):
+        said.append(f"Long gaps in the log are read as hiding {counted(hidden, 'unlogged period')}.")
+    return " ".join(filter(None, said))
+
+
+def outlook(found: Outlook, records: Sequence[Record]) -> str:
+    days = [f"Today: {found.today.text}", *(f"{risk.day} {risk.day:%a}: {risk.text}" for risk in found.ahead)]
+    basis = (
+        f"The chance is learned from your log: {counted(found.migraine_days, 'migraine day')} in "
+        f"{counted(found.days_known, 'day')}, for a base rate of {found.base_rate:.0%}."
+        if found.days_known
+        else f"No migraine is logged yet, so the chance starts from a typical rate of {found.base_rate:.0%} of days."
+    )
+    with_weather = any(risk.has_weather for risk in (found.today, *found.ahead))
+    notes = [
+        f"The level counts triggers by fixed rules. {basis} Single days are hard to forecast for anyone.",
+        summary.WEATHER_CREDIT if with_weather else "This forecast is without weather: run `recall weather sync`.",
+    ]
+    track = [_record(record) for record in records] or ["Track record: no forecast has been scored yet."]
+    return paragraphs("\n".join(["Migraine risk", *days]), "\n".join(notes), "\n".join(track))
+
+
+def insights(found: Sequence[Insight]) -> str:
+    parts = []
+    for insight in found:
+        title = insight.outcome.replace("_", " ").capitalize()
+        if insight.lacking:
+            parts.append(f"{title}: not enough data ({insight.lacking}).")
+            continue
+        clear = sum(link.found for link in insight.links)
+        said = [
+            f"{title}, over {counted(insight.days, 'day')}: {counted(clear, 'finding') if clear else 'no clear link'}."
+        ]
+        shown = min(clear + UNCLEAR_SHOWN, LINKS_SHOWN) if len(found) > 1 else LINKS_SHOWN
+        said += [_link(insight.outcome, link) for link in insight.links[:shown]]
+        if left := len(insight.links[shown:]):
+            more = f": ask for {insight.outcome} alone to see more" * (len(found) > 1)
+            said.append(f"And {counted(left, 'weaker comparison')}{more}.")
+        if insight.too_few:
+            said.append(f"Not enough data for: {', '.join(insight.too_few[:LINKS_SHOWN])}.")
+        parts.append("\n".join(said))
+    if any(insight.links for insight in found):
+        parts.append(
+            "Intervals are 95%. With so many comparisons some miss zero by chance, so a finding has to pass a stricter "
+            "test. Going together is not causing."
+        )
+    return paragraphs(*parts)
+
+
+def amount(outcome: str, value: float) -> str:
+    return f"{value:.0%} of days" if outcome == "migraine" else metrics.describe(outcome).shown(value)
+
+
+def change(outcome: str, value: float) -> str:
+    """For migraine, in percentage points."""
+    return f"{100 * value:+.0f}" if outcome == "migraine" else "+-"[value < 0] + amount(outcome, abs(value))
+
+
+def _link(outcome: str, link: Link) -> str:
+    seen = link.comparison
+    effect, low, high = (change(outcome, value) for value in (seen.effect, *seen.interval()))
+    return (
+        f"- {'Finding' if link.found else 'Unclear'}, with {link.factor}: {amount(outcome, seen.mean_with)} against "
+        f"{amount(outcome, seen.mean_without)}; {effect}{' points' * (outcome == 'migraine')} "
+        f"({low} to {high}); {seen.days_with} days with, {seen.days_without} without"
+    )
+
+
+def _record(record: Record) -> str:
+    levels = ", ".join(f"{ill} of {issued} {level}" for level, (issued, ill) in record.by_level.items())
+    return (
+        f"Track record, {record.ahead}: Brier score {record.brier:.3f} against {record.base_brier:.3f} for your base "
+        f"rate (lower is better) over {counted(record.days, 'day')}: {record.verdict}. "
+        f"Migraine followed {levels} forecasts."
+    )
