@@ -10,7 +10,7 @@ from diary.access.caller import OWNER
 from diary.cli.health_options import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, opened, say, say_json
 from diary.errors import BadInput
-from diary.health import cycles, estimate_wording, imports, logbook
+from diary.health import close_starts, cycles, estimate_wording, imports, logbook
 from diary.words import counted, one_line
 
 app = typer.Typer(help="Periods, phases and the next start.", no_args_is_help=True)
@@ -20,14 +20,25 @@ app = typer.Typer(help="Periods, phases and the next start.", no_args_is_help=Tr
 def add(date: Annotated[list[str], typer.Argument(help="The first day of bleeding.")], notes: Notes = None) -> None:
     """Log the start of a period."""
     with opened() as home:
-        (logged,) = logbook.periods(home, OWNER, [(day_or_today(home, " ".join(date)), notes)], "owner")
-        say(estimate_wording.logged_period(logged, cycles.as_of(home, OWNER, home.now().date())))
+        done = close_starts.log(home, OWNER, day_or_today(home, " ".join(date)), notes)
+    say(estimate_wording.period(done, estimate_wording.CHOOSE_BY_COMMAND))
 
 
 @app.command()
 def today(notes: Notes = None) -> None:
     """Log that a period started today."""
     add(["today"], notes)
+
+
+@app.command()
+def count(
+    which: Annotated[str, typer.Argument(help="earlier, later or both.")],
+    date: Annotated[list[str] | None, typer.Argument(help="One of the two starts. Default: the latest two.")] = None,
+) -> None:
+    """Choose which of two starts within 10 days counts. Both stay logged."""
+    with opened() as home:
+        done = close_starts.choose(home, OWNER, day_or_today(home, " ".join(date)) if date else None, which)
+    say(estimate_wording.period(done))
 
 
 @app.command()
@@ -41,7 +52,7 @@ def status(as_of: AsOf = None, as_json: AsJson = False) -> None:
     position = known.position(known.today)
     nothing = dict.fromkeys(cycles.Expected.__annotations__)
     now = {"cycle_day": position and position.day, "phase": position and position.phase}
-    basis = {"last_start": max(known.starts, default=None), "cycles_logged": len(known.gaps)}
+    basis = {"last_start": max(known.starts, default=None), "cycles_logged": len(known.whole_gaps)}
     say_json({"date": known.today, **now, **basis, **(asdict(known.expected) if known.expected else nothing)})
 
 
@@ -55,17 +66,30 @@ def history(as_json: AsJson = False) -> None:
     if as_json:
         say_json(
             [
-                {"id": log.id, "date": log.day, "length": n, "unlogged": u, "notes": log.notes}
+                {
+                    "id": log.id,
+                    "date": log.day,
+                    "length": n,
+                    "unlogged": u,
+                    "counts": log.day in known.starts,
+                    "notes": log.notes,
+                }
                 | ({"until": log.until} if log.until else {})
                 for log, n, u in rows
             ]
         )
         return
     for log, length, unlogged in rows:
-        state = counted(length, "day") if length else "current" if log.day in known.starts else "same period as before"
+        if log.day in known.starts:
+            state = counted(length, "day") if length else "current"
+        else:
+            replaced = any((pair.earlier, pair.counts) == (log.day, "later") for pair in known.close)
+            state = "does not count: same period as the " + ("next" if replaced else "one before")
         hidden = f", probably with {counted(unlogged, 'unlogged period')}" if unlogged else ""
         bled = f", bleeding until {log.until}" if log.until else ""
         say(f"{log.day}  #{log.id:<4} {state}{hidden}{bled}  {one_line(log.notes or '', 200)}".rstrip())
+    if undecided := [pair for pair in known.close if not pair.chosen]:
+        say(estimate_wording.CHOOSE_BY_COMMAND.format(day=undecided[-1].later), dim=True)
     if not rows:
         say("No period is logged. Log one with `recall cycle add DATE`.")
 
@@ -79,6 +103,7 @@ def import_(
     with opened() as home:
         starts = imports.read(path, home.now())
         done = logbook.periods(home, OWNER, starts.found, "import")
+        known = cycles.as_of(home, OWNER, home.now().date())
     added = sum(logged.new for logged in done)
     counts = {"added": added, "present": len(done) - added, "skipped": len(starts.skipped)}
     if as_json:
@@ -87,5 +112,9 @@ def import_(
         say("{added:,} added, {present:,} already present, {skipped:,} skipped.".format_map(counts))
         for line, reason in starts.skipped:
             say(f"  Line {line}: {reason}")
+    new = {logged.log.day for logged in done if logged.new}
+    for pair in known.close:
+        if not pair.chosen and new & {pair.earlier, pair.later}:
+            say(estimate_wording.undecided(pair, estimate_wording.CHOOSE_BY_COMMAND), err=as_json)
     if not done:
         raise BadInput(f"{path} has no date that could be imported. Put one on each line, such as 5. 3. 2026.")

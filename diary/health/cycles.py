@@ -2,12 +2,12 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import accumulate, pairwise
-from statistics import NormalDist, median
+from statistics import NormalDist, median, variance
 from typing import Literal
 
 from sqlalchemy import Connection
@@ -16,7 +16,8 @@ from diary.access.caller import Caller
 from diary.health import logs
 from diary.home import Home
 
-# How long the next cycle will be, from the gaps between logged starts: a robust mean, shrunk towards 29 days.
+# How long the next cycle will be, from the gaps between logged starts: a robust mean, shrunk towards 29 days
+# the less, the more regular the gaps are.
 TYPICAL = 29
 GAPS_USED = 24
 # A gap of over this many usual cycles hides a period that was not logged.
@@ -24,6 +25,8 @@ MISSED_FROM = 1.6
 DECAY = 0.85
 CLIP = 0.12
 PRIOR_SPREAD, PRIOR_GAPS = 0.07, 4
+# How many gaps it takes to show that somebody is more regular than most.
+REGULARITY_GAPS = 2
 WINDOW_SPREADS = 1.2
 # A few cycles stray much further than the rest. They decide how much longer a late period may take.
 STRAY_SHARE, STRAY_SPREADS = 0.15, 3
@@ -42,13 +45,13 @@ class Length:
         return rounded(math.exp(self.centre))
 
     def window(self, cycles: int = 1) -> tuple[int, int, int]:
-        """The earliest, likeliest and latest day of the 80% window for the end of this many cycles."""
+        """Return the earliest, likeliest and latest day of the 80% window for the end of this many cycles."""
         reach = WINDOW_SPREADS * self.spread / math.sqrt(cycles)
         low, middle, high = (rounded(cycles * math.exp(self.centre + shift)) for shift in (-reach, 0, reach))
         return low, middle, high
 
     def chances(self, at_least: int, cycles: int = 1) -> dict[int, float]:
-        """The chance of each length of this many cycles together, given that the shorter ones are ruled out."""
+        """Return the chance of each length of this many cycles together, given that shorter ones are ruled out."""
         centre, spread = self.centre + math.log(cycles), self.spread / math.sqrt(cycles)
         parts = (1 - STRAY_SHARE, NormalDist(centre, spread)), (STRAY_SHARE, NormalDist(centre, spread * STRAY_SPREADS))
         start = max(at_least, 1)
@@ -61,7 +64,7 @@ class Length:
 
 
 def estimate(gaps: Sequence[int]) -> Length:
-    """`gaps` are in days, oldest first."""
+    """Estimate the next cycle's length from the gaps between starts, in days and oldest first."""
     recent = gaps[-GAPS_USED:]
     reference = median([*recent, TYPICAL, TYPICAL])
     logs = [math.log(gap / cycles_in(gap, reference)) for gap in reversed(recent)]
@@ -72,9 +75,21 @@ def estimate(gaps: Sequence[int]) -> Length:
     def clip(value: float) -> float:
         return min(max(value, middle - CLIP), middle + CLIP)
 
-    centre = (clip(math.log(TYPICAL)) + sum(share * clip(value) for share, value in weighted)) / (1 + weight)
+    pull = _prior_weight(logs)
+    centre = (pull * clip(math.log(TYPICAL)) + sum(share * clip(value) for share, value in weighted)) / (pull + weight)
     squares = PRIOR_GAPS * PRIOR_SPREAD**2 + sum(share * (value - centre) ** 2 for share, value in weighted)
     return Length(centre, math.sqrt(squares / (PRIOR_GAPS + weight) * (1 + 1 / (1 + weight))), reference)
+
+
+def _prior_weight(logs: Sequence[float]) -> float:
+    """Return how many of the owner's cycles the typical length is worth: one at most.
+
+    In a normal model that is the variance of their cycles over the variance between people, which for most is about 1.
+    """
+    if len(logs) < 2:
+        return 1
+    freedom = len(logs) - 1
+    return min((REGULARITY_GAPS + freedom * variance(logs) / PRIOR_SPREAD**2) / (REGULARITY_GAPS + freedom), 1)
 
 
 def cycles_in(gap: float, reference: float) -> int:
@@ -82,7 +97,7 @@ def cycles_in(gap: float, reference: float) -> int:
 
 
 def rounded(value: float) -> int:
-    """Halves go up, where `round` would go to the even side."""
+    """Round halves up, where `round` would go to the even side."""
     return math.floor(value + 0.5)
 
 
@@ -90,8 +105,10 @@ Phase = Literal["menstrual", "follicular", "ovulatory", "luteal"]
 
 MENSTRUAL_DAYS = 5
 LUTEAL_DAYS = 13
-# A start this soon after another is the same period, logged again.
+# A start this soon after another is the same period, logged again, unless the owner says otherwise.
 SHORTEST_CYCLE = 11
+# Which of two close starts counts, as stored in the `value` of the later one's log.
+CHOICES = {"earlier": 1, "later": 2, "both": 3}
 # Past these, a guess at the phase would be noise: the log may have stopped, or the periods.
 MOST_UNLOGGED = 2
 MOST_DAYS_LATE = 7
@@ -117,28 +134,59 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class ClosePair:
+    """Two logged starts that are less than a cycle apart."""
+
+    earlier: date
+    later: date
+    counts: str
+    """One of `CHOICES`."""
+    chosen: bool
+    """By the owner. Until then the earlier counts."""
+
+
+@dataclass(frozen=True)
 class Cycles:
     starts: list[date]
+    """Those that count."""
     today: date
+    close: Sequence[ClosePair] = ()
 
     @classmethod
-    def of(cls, logged: Iterable[date], today: date) -> "Cycles":
-        starts: list[date] = []
-        for day in sorted(logged):
-            if day <= today and (not starts or (day - starts[-1]).days >= SHORTEST_CYCLE):
-                starts.append(day)
-        return cls(starts, today)
+    def of(cls, logged: Iterable[date], today: date, chosen: Mapping[date, str] | None = None) -> "Cycles":
+        """Settle which of the days logged up to `today` count. `chosen` goes by the later of two close starts."""
+        starts, close, chosen = list[date](), list[ClosePair](), chosen or {}
+        for day in sorted({day for day in logged if day <= today}):
+            if starts and (day - starts[-1]).days < SHORTEST_CYCLE:
+                close.append(ClosePair(starts[-1], day, chosen.get(day, "earlier"), day in chosen))
+                if close[-1].counts == "earlier":
+                    continue
+                if close[-1].counts == "later":
+                    starts.pop()
+            starts.append(day)
+        return cls(starts, today, close)
 
     @cached_property
     def gaps(self) -> list[int]:
         return [(later - earlier).days for earlier, later in pairwise(self.starts)]
 
     @cached_property
+    def whole_gaps(self) -> list[int]:
+        """The gaps that say how long a cycle is. One between close starts that both count does not."""
+        return [gap for gap in self.gaps if gap >= SHORTEST_CYCLE]
+
+    @cached_property
     def length(self) -> Length:
-        return estimate(self.gaps)
+        return estimate(self.whole_gaps)
+
+    def pair_of(self, day: date) -> ClosePair | None:
+        """Find the close starts that `day` is the later of, or else the earlier."""
+        return next((pair for pair in self.close if pair.later == day), None) or next(
+            (pair for pair in self.close if pair.earlier == day), None
+        )
 
     def hidden_in(self, gap: int) -> int:
-        """How many periods probably went unlogged in a gap."""
+        """Return how many periods probably went unlogged in a gap."""
         return cycles_in(gap, self.length.reference) - 1
 
     @cached_property
@@ -161,7 +209,7 @@ class Cycles:
         return Expected(likeliest, earliest, latest, late if unlogged <= MOST_UNLOGGED else 0, unlogged)
 
     def position(self, day: date) -> Position | None:
-        """None before the first log, and wherever too little is known."""
+        """Place a day in its cycle. None before the first log, and wherever too little is known."""
         index = bisect_right(self.starts, day) - 1
         if index < 0 or not self.expected:
             return None
@@ -184,7 +232,7 @@ class Cycles:
         return _position(since - begins[passed], rounded(span / (unlogged + 1)), passed > 0)
 
     def window_chances(self, day: date) -> tuple[float, float] | None:
-        """The chances that `day` is one of the two days before a period, and one of its first three."""
+        """Return the chances that `day` is one of the two days before a period, and one of its first three."""
         index = bisect_right(self.starts, day) - 1
         following = self.starts[index + 1 : index + 2]
         if index >= 0 and (day - self.starts[index]).days < 3:
@@ -203,7 +251,7 @@ class Cycles:
         return sum(chance(since + n, 0.0) for n in (1, 2)), sum(chance(since - n, 0.0) for n in (0, 1, 2))
 
     def in_window(self, day: date) -> bool | None:
-        """Whether a day was within days -2 to +3 of a logged start. None if the log cannot tell."""
+        """Tell whether a day was within days -2 to +3 of a logged start. None if the log cannot tell."""
         chances = self.window_chances(day)
         return None if chances is None or 0.01 < sum(chances) < 1 else sum(chances) == 1
 
@@ -222,7 +270,9 @@ class Cycles:
 
 
 def load(conn: Connection, today: date) -> Cycles:
-    return Cycles.of((log.day for log in logs.live(conn, "period")), today)
+    logged = logs.live(conn, "period")
+    chosen = {log.day: choice for log in logged for choice, value in CHOICES.items() if log.value == value}
+    return Cycles.of((log.day for log in logged), today, chosen)
 
 
 def as_of(home: Home, caller: Caller, today: date) -> Cycles:
@@ -232,7 +282,7 @@ def as_of(home: Home, caller: Caller, today: date) -> Cycles:
 
 
 def history(home: Home, caller: Caller) -> list[logs.Log]:
-    """Every logged start, oldest first."""
+    """List every logged start, oldest first."""
     caller.require_privilege("see cycles")
     with home.db.read() as conn:
         return sorted(logs.live(conn, "period"), key=lambda log: log.day)

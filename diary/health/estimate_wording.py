@@ -1,9 +1,11 @@
 """How the cycle, the migraine forecast and insights read, in a tool's reply, in the terminal and on a page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date
 
 from diary.health import metrics, summary
-from diary.health.cycles import MOST_UNLOGGED, Cycles
+from diary.health.close_starts import Outcome
+from diary.health.cycles import MOST_UNLOGGED, ClosePair, Cycles
 from diary.health.insights import Insight, Link
 from diary.health.logbook import Logged
 from diary.health.migraine.forecast import Outlook, Record
@@ -13,13 +15,37 @@ from diary.words import counted
 
 LINKS_SHOWN = 15
 UNCLEAR_SHOWN = 3
+CHOOSE_BY_TOOL = "Ask which is right, then use log_period with date={day} and counts=earlier, later or both."
+CHOOSE_BY_COMMAND = "To choose, run `recall cycle count earlier|later|both {day}`."
 
 
 def logged_period(logged: Logged, cycles: Cycles) -> str:
-    log = logged.log
-    done = "Logged" if logged.new else "Already logged"
-    again = "" if log.day in cycles.starts else "\nIt is so soon after another start that both count as one period."
-    return f"{done}: a period started on {wording.weekday(log.day)} (log #{log.id}).{again}\n{cycle(cycles)}"
+    return period(Outcome(logged, cycles.pair_of(logged.log.day), cycles))
+
+
+def period(done: Outcome, how_to_choose: str = CHOOSE_BY_TOOL) -> str:
+    """Confirm a logged start or a choice between close ones, and say where the cycle stands."""
+    said, pair = [], done.pair
+    if done.logged:
+        log, verb = done.logged.log, "Logged" if done.logged.new else "Already logged"
+        what = "a period started" if log.day in done.cycles.starts else "a start that does not count,"
+        said.append(f"{verb}: {what} on {wording.weekday(log.day)} (log #{log.id}).")
+    if pair:
+        said.append(close_pair(pair) if pair.chosen else undecided(pair, how_to_choose))
+    return "\n".join([*said, cycle(done.cycles)])
+
+
+def undecided(pair: ClosePair, how_to_choose: str) -> str:
+    return f"{close_pair(pair)} {how_to_choose.format(day=pair.later)}"
+
+
+def close_pair(pair: ClosePair, shown: Callable[[date], str] = str) -> str:
+    """Say how far apart two close starts are, and which of them counts."""
+    earlier, later = shown(pair.earlier), shown(pair.later)
+    apart = f"{earlier} and {later} are only {counted((pair.later - pair.earlier).days, 'day')} apart."
+    if pair.counts == "both":
+        return f"{apart} Each counts as a period, and the days between them are left out of your cycle's length."
+    return f"{apart} Both stay logged, and count as one period from {later if pair.counts == 'later' else earlier}."
 
 
 def cycle(cycles: Cycles) -> str:
@@ -30,6 +56,8 @@ def cycle(cycles: Cycles) -> str:
     said = [f"Cycle {summary.position(position)}." if position else "", f"The last logged period started on {last}."]
     if expected.unlogged > MOST_UNLOGGED:
         return f"{said[1]} That is too long ago to tell the phase or the next start."
+    if passed_over := [str(pair.later) for pair in cycles.close if pair.later > last]:
+        said.append(f"It includes what was logged on {' and '.join(passed_over)}.")
     if expected.unlogged:
         said.append(f"This assumes that {counted(expected.unlogged, 'period')} since then went unlogged.")
     if expected.days_late:
@@ -37,8 +65,8 @@ def cycle(cycles: Cycles) -> str:
     said.append(
         f"Next start: about {expected.next_start} (80% window {expected.window_start} to {expected.window_end}), "
         + (
-            f"from {counted(len(cycles.gaps), 'logged cycle')}."
-            if cycles.gaps
+            f"from {counted(len(cycles.whole_gaps), 'logged cycle')}."
+            if cycles.whole_gaps
             else "from a typical cycle, until you log more."
         )
     )

@@ -11,7 +11,7 @@ from diary.access import gate
 from diary.access.caller import ALL_SCOPES
 from diary.dates.arguments import parse_day
 from diary.errors import BadInput
-from diary.health import logbook, metrics, summary
+from diary.health import cycles, logbook, metrics, summary
 from diary.health.attacks import Attack
 from diary.health.days import HealthDay
 from diary.health.logs import Log
@@ -106,6 +106,10 @@ def log_migraine(request: PageRequest) -> Response:
 
 def log_period(request: PageRequest) -> Response:
     (logged,) = logbook.periods(request.home, request.caller, [(_logged_day(request), None)], "owner")
+    pair = cycles.as_of(request.home, request.caller, request.today).pair_of(logged.log.day)
+    if logged.new and pair and not pair.chosen:
+        words = "Logged, but it is close to another start. Choose which counts."
+        return request.redirect("/health/cycle", words, undo=f"/log/{logged.log.id}/remove")
     return _logged(request, logged, "Logged as the first day of a period.")
 
 

@@ -8,12 +8,12 @@ from starlette.routing import Route
 
 from diary.dates.arguments import parse_day
 from diary.errors import BadInput, NotFound, quoted
-from diary.health import cycles, days, estimate_wording, insights, logs, metrics, summary, trends
+from diary.health import close_starts, cycles, days, estimate_wording, insights, logs, metrics, summary, trends
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
 from diary.web import rendering
 from diary.web.charts import CYCLES_SHOWN, Days, cycle_bars, intervals, pressure, sleep_hours, stages, trend_chart
-from diary.web.pages import page
+from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
 SPANS = {30: "30 days", 90: "3 months", 365: "A year"}
@@ -50,7 +50,10 @@ def routes() -> list[Route]:
         "/report": doctors_report,
         "/report.css": lambda _request: Response(report.stylesheet(), media_type="text/css"),
     }
-    return [page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()]
+    return [
+        *(page(f"/health{path}", handler, owner_only=True) for path, handler in pages.items()),
+        action("/health/cycle/count", choose_start, owner_only=True),
+    ]
 
 
 def night(request: PageRequest) -> Response:
@@ -115,7 +118,13 @@ def cycle(request: PageRequest) -> Response:
     past = history.between(request.home, request.caller, first, request.today)
     rows, ticks = cycle_bars(found, past.known)
     lost = found.expected is not None and found.expected.unlogged > cycles.MOST_UNLOGGED
-    return _render(request, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past)
+    close = [(pair, estimate_wording.close_pair(pair, _dated)) for pair in reversed(found.close)]
+    return _render(request, "cycle", cycles=found, lost=lost, rows=rows, ticks=ticks, past=past, close=close)
+
+
+def choose_start(request: PageRequest) -> Response:
+    close_starts.choose(request.home, request.caller, _day(request, "day", request.today), request.text("counts"))
+    return request.redirect("/health/cycle", "Your choice is saved.")
 
 
 def insight(request: PageRequest) -> Response:
@@ -158,6 +167,10 @@ def _render(request: PageRequest, name: str, **values: object) -> Response:
     return request.render(f"health/{name}.html", 200, **shared, **words, **values)
 
 
+def _dated(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
 def _day(request: PageRequest, name: str, default: date) -> date:
     day = parse_day(request.text(name), request.home.now()) if request.text(name) else default
     if not logs.EARLIEST <= day <= request.today:
@@ -166,7 +179,7 @@ def _day(request: PageRequest, name: str, default: date) -> date:
 
 
 def _span(request: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
-    """The days asked for, and what the links to other spans need."""
+    """Return the days asked for, and what the links to other spans need."""
     length, last = request.number("days", default), _day(request, "until", request.today)
     if length not in SPANS:
         raise BadInput(f"days must be one of {', '.join(map(str, SPANS))}, not {quoted(str(length))}.")
@@ -181,5 +194,5 @@ def _span(request: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
 
 
 def _is_a_quantity(name: str) -> bool:
-    """A weather code and the edge of a heart zone make no line worth drawing."""
+    """Tell whether a metric makes a line worth drawing. A weather code and the edge of a heart zone do not."""
     return name != "weather_code" and not (name in metrics.KNOWN and name.endswith("_from"))

@@ -235,6 +235,7 @@ VALUES = {
     "* /app/attachment/*": {"id": every("attachments")},
     "* /app/log/*": {"id": [1]},
     "* /app/health*": {"days": ["365"], "until": [TODAY], "months": ["3"], "metric": ["mood"], "about": ["mood"]},
+    "POST /app/health/cycle/count": {"day": [TODAY], "counts": ["later"]},
     "* /app/access/*": {"id": [1], "client": ["key 1"], "item": ["entry:1"]},
     "* /app/access/browser/*": {"id": [2]},
     "GET /app/memory/topic": {"topic": ["pnpm", "shared.py", "nightly job", {"topic": "pnpm", "scope": "orchard"}]},

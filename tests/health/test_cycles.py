@@ -23,14 +23,23 @@ def window(known):
     ("gaps", "expected"),
     [
         ([], (26, 29, 33)),  # 29 times exp(1.2 x 0.07 x the root of 2), either way
-        ([28] * 12, (27, 28, 30)),
-        ([35] * 12, (32, 34, 37)),
+        ([28] * 12, (26, 28, 30)),
+        ([35] * 12, (33, 35, 37)),
         ([28, 28, 56, 28, 84, 28], (26, 28, 30)),
         ([28, 28, 28, 28, 28, 42], (24, 29, 35)),
     ],
 )
 def test_the_next_start_and_its_window(gaps, expected):
     assert window(cycles(gaps)) == expected
+
+
+@pytest.mark.parametrize("length", range(18, 46))
+def test_five_equal_cycles_predict_their_own_length(length):
+    assert window(cycles([length] * 5))[1] == length
+
+
+def test_a_short_or_irregular_history_still_leans_towards_the_typical_length():
+    assert [window(cycles(gaps))[1] for gaps in ([25], [22, 28, 23, 27])] == [27, 27]
 
 
 def test_phases_follow_the_length_of_the_cycle():
@@ -93,12 +102,6 @@ def test_removing_one_of_two_logs_of_a_start_says_that_the_other_stands(health):
     first, second = (log_id(health(action="log_period", notes=notes)) for notes in ("", "heavy"))
     assert f"still has Log #{first}: period started" in health(action="remove", id=second)
     assert "still has" not in health(action="remove", id=first)
-
-
-def test_a_period_logged_on_its_second_day_too_is_one_period(health, cli):
-    health(action="log_period", date="yesterday")
-    assert "both count as one period" in health(action="log_period")
-    assert cli.json("cycle", "status")["cycle_day"] == 2
 
 
 @pytest.mark.parametrize(

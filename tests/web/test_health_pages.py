@@ -92,6 +92,15 @@ def test_the_cycle_says_no_more_than_the_log_can(site, owner, starts, said):
     assert said in words(owner.read("/health/cycle"))
 
 
+def test_a_tap_close_to_another_start_asks_which_counts(site, owner):
+    logbook.periods(site.home, OWNER, [(ago(6), None)], "owner")
+    said = words(owner.submit("/day/today/period").text)
+    assert "Which start counts?" in said and "only 6 days apart" in said and "Day 7," in said
+    said = words(owner.submit("/health/cycle/count", day=str(TODAY), counts="later").text)
+    assert "Day 1," in said and "Which start counts?" not in said and "one period from 5 March 2026" in said
+    assert owner.submit("/health/cycle/count", day=str(TODAY), counts="neither").status_code == 400
+
+
 def test_an_insight_gives_both_means_and_their_days(site, owner):
     store(site.home, {ago(n): {"sleep": 400 + 90 * (ago(n).weekday() >= 5) + n % 2} for n in range(1, 71)})
     said = words(owner.read("/health/insights", about="sleep"))
