@@ -1,14 +1,16 @@
-"""Scores Recall's own headache forecast, and its cycle method if the folder has cycles.
+"""Scores Recall's own headache forecast, and its cycle method.
 
     python benchmarks/forecast.py FOLDER
 
 `headache_days.csv` has the columns person, day and headache. Each person's days are logged into a scratch diary, one by
 one, and from the seventh on the week ahead is forecast by the function behind `recall migraine predict`.
-`cycles.csv` has person and length, with each person's cycles in order.
+`cycles.csv` has person and length, with each person's cycles in order. Without it, cycles are generated.
 """
 
 import csv
 import hashlib
+import math
+import random
 import sys
 import tempfile
 from collections import defaultdict
@@ -26,10 +28,11 @@ from diary.startup import open_home
 
 DAY_ZERO = date(2020, 1, 1)
 DAYS_BEFORE_SCORING = 7
+GENERATED_PEOPLE = 500
 
 
 def forecasts(days: dict[date, bool], *, attacks_only: bool) -> Iterator[tuple[int, float, float, bool]]:
-    """Days ahead, the forecast, the person's base rate, and what happened."""
+    """Yield the days ahead, the forecast, the person's base rate, and what happened."""
     with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as folder:
         Path(folder, "config.json").write_text('{"timezone": "UTC"}')
         home, seen = open_home(Path(folder)), 0
@@ -63,7 +66,7 @@ def headaches(path: Path) -> None:
 
 
 def predictions(person: str, lengths: list[int], seed: int | None) -> Iterator[tuple[int, bool, int]]:
-    """The error, whether the window held, and its width. With a seed, one start in ten goes unlogged."""
+    """Yield the error, whether the window held, and its width. With a seed, one start in ten goes unlogged."""
     starts, start = [DAY_ZERO], DAY_ZERO
     for number, length in enumerate(lengths, 1):
         end = start + timedelta(length)
@@ -76,15 +79,30 @@ def predictions(person: str, lengths: list[int], seed: int | None) -> Iterator[t
         start = end
 
 
-def cycles(path: Path) -> None:
+def real_cycles(path: Path) -> dict[str, list[int]]:
     people = defaultdict(list)
     for row in csv.DictReader(path.read_text().splitlines()):
         people[row["person"]].append(int(row["length"]))
-    print(f"\nCycles, {len(people)} people\n| Unlogged | Forecasts | Mean error | Coverage | Width |")
+    return people
+
+
+def generated_cycles() -> dict[str, list[int]]:
+    """Generate people who differ in length and in regularity. Long cycles vary more, and a few stray far."""
+    dice, people = random.Random(0), {}
+    for person in range(GENERATED_PEOPLE):
+        longer = dice.gauss()
+        spread = 0.06 * math.exp(0.22 * longer + 0.39 * dice.gauss())
+        strays = (dice.gauss(0, spread * (2.5 if dice.random() < 0.08 else 1)) for _ in range(dice.randint(2, 20)))
+        people[str(person)] = [min(max(round(28.9 * math.exp(0.085 * longer + stray)), 18), 54) for stray in strays]
+    return people
+
+
+def cycles(kind: str, people: dict[str, list[int]]) -> None:
+    print(f"\n{kind} cycles, {len(people)} people\n| Unlogged | Forecasts | Mean error | Coverage | Width |")
     for label, seeds in (("none", [None]), ("1 in 10", range(20))):
         rows = [row for seed in seeds for person in people for row in predictions(person, people[person], seed)]
         error, held, width = map(fmean, zip(*rows, strict=True))
-        print(f"| {label} | {len(rows):,} | {error:.2f} | {held:.0%} | {width:.1f} |")
+        print(f"| {label} | {len(rows):,} | {error:.2f} | {held:.1%} | {width:.1f} |")
 
 
 def main() -> None:
@@ -93,7 +111,9 @@ def main() -> None:
     path = Path(sys.argv[1])
     headaches(path if path.is_file() else path / "headache_days.csv")
     if (path / "cycles.csv").exists():
-        cycles(path / "cycles.csv")
+        cycles("Real", real_cycles(path / "cycles.csv"))
+    else:
+        cycles("Generated", generated_cycles())
 
 
 if __name__ == "__main__":

@@ -158,7 +158,9 @@ class Config(Section):
     weather_base_url: str | None = Field(None, description="Replaces every address of Open-Meteo.")
     google_health_base_url: str | None = Field(None, description="Replaces every address of Google, sign-in included.")
     token_key_path: str = Field(GOOGLE_KEY, min_length=1, description="The key that encrypts the Google sign-in.")
-    notify_urls: list[str] = Field([], repr=False, description="Apprise URLs to warn on the day before a HIGH day.")
+    notify_urls: list[str] = Field(
+        [], repr=False, description="Apprise URLs to warn on the day before a day of high migraine triggers."
+    )
     sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
     sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")
     remote: Remote | None = Field(

@@ -25,9 +25,7 @@ def predict(as_of: AsOf = None, as_json: AsJson = False) -> None:
     if not as_json:
         say(estimate_wording.outlook(found, records))
         return
-    say_json(
-        [{"date": r.day, "level": r.level, "probability": r.probability, "reasons": r.reasons} for r in found.ahead]
-    )
+    say_json([*map(_risk_json, found.ahead)])
     if without := sum(not risk.has_weather for risk in found.ahead):
         say(f"The forecast is without weather for {counted(without, 'day')}: run `recall weather sync`.", err=True)
 
@@ -48,7 +46,13 @@ def insights(
         say(estimate_wording.insights(found))
 
 
+def _risk_json(risk: forecast.Risk) -> dict[str, Any]:
+    chance = {"probability": risk.probability, "usual": round(risk.usual, 3), "against_usual": risk.against_usual}
+    return {"date": risk.day, **chance, "level": risk.level, "reasons": risk.reasons}
+
+
 def _link_json(link: links.Link) -> dict[str, Any]:
     seen = link.comparison
     sides = {name: getattr(seen, name) for name in ("mean_with", "mean_without", "days_with", "days_without")}
-    return {"factor": link.factor, "finding": link.found, "effect": seen.effect, "interval": seen.interval(), **sides}
+    between = {"outcome": link.outcome, "factor": link.factor}
+    return {**between, "finding": link.found, "effect": seen.effect, "interval": seen.interval(), **sides}

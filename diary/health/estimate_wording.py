@@ -6,7 +6,7 @@ from datetime import date
 from diary.health import metrics, summary
 from diary.health.close_starts import Outcome
 from diary.health.cycles import MOST_UNLOGGED, ClosePair, Cycles
-from diary.health.insights import Insight, Link
+from diary.health.insights import Insight, Link, name_of
 from diary.health.logbook import Logged
 from diary.health.migraine.forecast import Outlook, Record
 from diary.journal import wording
@@ -79,13 +79,14 @@ def outlook(found: Outlook, records: Sequence[Record]) -> str:
     days = [f"Today: {found.today.text}", *(f"{risk.day} {risk.day:%a}: {risk.text}" for risk in found.ahead)]
     basis = (
         f"The chance is learned from your log: {counted(found.migraine_days, 'migraine day')} in "
-        f"{counted(found.days_known, 'day')}, for a base rate of {found.base_rate:.0%}."
+        f"{counted(found.days_known, 'day')}."
         if found.days_known
-        else f"No migraine is logged yet, so the chance starts from a typical rate of {found.base_rate:.0%} of days."
+        else "No migraine is logged yet, so the chance starts from what is typical of people with migraine."
     )
-    with_weather = any(risk.has_weather for risk in (found.today, *found.ahead))
+    with_weather = any(risk.has_weather for risk in found.by_day.values())
     notes = [
-        f"The level counts triggers by fixed rules. {basis} Single days are hard to forecast for anyone.",
+        f"{basis} Go by the chance: triggers are counted by fixed rules, the same for everybody. "
+        "Single days are hard to forecast for anyone.",
         summary.WEATHER_CREDIT if with_weather else "This forecast is without weather: run `recall weather sync`.",
     ]
     track = [_record(record) for record in records] or ["Track record: no forecast has been scored yet."]
@@ -106,7 +107,7 @@ def insights(found: Sequence[Insight]) -> str:
         shown = min(clear + UNCLEAR_SHOWN, LINKS_SHOWN) if len(found) > 1 else LINKS_SHOWN
         said += [_link(insight.outcome, link) for link in insight.links[:shown]]
         if left := len(insight.links[shown:]):
-            more = f": ask for {insight.outcome} alone to see more" * (len(found) > 1)
+            more = f": ask for {insight.outcome} alone to see more" if len(found) > 1 else ""
             said.append(f"And {counted(left, 'weaker comparison')}{more}.")
         if insight.too_few:
             said.append(f"Not enough data for: {', '.join(insight.too_few[:LINKS_SHOWN])}.")
@@ -124,24 +125,28 @@ def amount(outcome: str, value: float) -> str:
 
 
 def change(outcome: str, value: float) -> str:
-    """For migraine, in percentage points."""
+    """Word a difference with its sign. For migraine it is in percentage points."""
     return f"{100 * value:+.0f}" if outcome == "migraine" else "+-"[value < 0] + amount(outcome, abs(value))
 
 
-def _link(outcome: str, link: Link) -> str:
-    seen = link.comparison
+def _link(asked: str, link: Link) -> str:
+    seen, outcome = link.comparison, link.outcome
     effect, low, high = (change(outcome, value) for value in (seen.effect, *seen.interval()))
+    subject = "" if outcome == asked else f"{name_of(outcome)} "
+    points = " points" if outcome == "migraine" else ""
     return (
-        f"- {'Finding' if link.found else 'Unclear'}, with {link.factor}: {amount(outcome, seen.mean_with)} against "
-        f"{amount(outcome, seen.mean_without)}; {effect}{' points' * (outcome == 'migraine')} "
-        f"({low} to {high}); {seen.days_with} days with, {seen.days_without} without"
+        f"- {'Finding' if link.found else 'Unclear'}, {subject}with {link.factor}: {amount(outcome, seen.mean_with)} "
+        f"against {amount(outcome, seen.mean_without)}; {effect}{points} ({low} to {high}); "
+        f"{seen.days_with} days with, {seen.days_without} without"
     )
 
 
 def _record(record: Record) -> str:
-    levels = ", ".join(f"{ill} of {issued} {level}" for level, (issued, ill) in record.by_level.items())
+    levels = ", ".join(
+        f"{ill} of {issued} with {level.lower()} triggers" for level, (issued, ill) in record.by_level.items()
+    )
     return (
         f"Track record, {record.ahead}: Brier score {record.brier:.3f} against {record.base_brier:.3f} for your base "
         f"rate (lower is better) over {counted(record.days, 'day')}: {record.verdict}. "
-        f"Migraine followed {levels} forecasts."
+        f"Forecasts that met a migraine: {levels}."
     )

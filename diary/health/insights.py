@@ -1,108 +1,49 @@
-"""What goes with migraines, mood or sleep for this person."""
+"""What goes with migraines, mood or sleep for this person.
 
-import math
-from collections import defaultdict
+A comparison is judged the same whatever was asked, and a finding shows for both things in it. So no two answers differ.
+"""
+
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from statistics import NormalDist, fmean, median, pvariance, variance
+
+import numpy as np
+from numpy.typing import NDArray
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.health import attacks, cycles, logs, metrics, values
+from diary.health.comparison import Comparison, Figures, compare
 from diary.health.migraine import forecast
 from diary.home import Home
 
-# Compares an outcome between the days with and without a factor, wary of chance.
-# Attacks, moods and weather come in runs, so days this close are not taken as independent evidence.
-BLOCK_DAYS = 14
-
-Sample = Sequence[tuple[date, float]]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    days_with: int
-    days_without: int
-    mean_with: float
-    mean_without: float
-    error: float
-    freedom: int
-    exact_chance: float
-    """Fisher's two-sided p for a yes-or-no outcome, where few events make the error too small. Else 0."""
-
-    @property
-    def effect(self) -> float:
-        return self.mean_with - self.mean_without
-
-    def interval(self, alpha: float = 0.05) -> tuple[float, float]:
-        reach = _student(1 - alpha / 2, self.freedom) * self.error
-        return self.effect - reach, self.effect + reach
-
-    def clear_at(self, alpha: float) -> bool:
-        low, high = self.interval(alpha)
-        return self.exact_chance < alpha and (low > 0 or high < 0)
-
-
-def compare(exposed: Sample, others: Sample, *, binary: bool) -> Comparison:
-    """The error is the largest of three estimates: with equal spreads, with unequal ones, and by blocks of days."""
-    first, second = [value for _, value in exposed], [value for _, value in others]
-    blocks: dict[int, float] = defaultdict(float)
-    for sample, mean, sign in ((exposed, fmean(first), 1), (others, fmean(second), -1)):
-        for day, value in sample:
-            blocks[day.toordinal() // BLOCK_DAYS] += sign * (value - mean) / len(sample)
-    sides = {day: 1.0 for day, _ in exposed} | {day: 0.0 for day, _ in others}
-    together = min(max(_persistence(sides) * _persistence(dict([*exposed, *others])), 0), 0.9)
-    squared = max(
-        # Bartlett's factor for two series that each come in runs.
-        pvariance(first + second) * (1 / len(first) + 1 / len(second)) * (1 + together) / (1 - together),
-        variance(first) / len(first) + variance(second) / len(second),
-        sum(total**2 for total in blocks.values()) * len(blocks) / max(len(blocks) - 1, 1),
-    )
-    freedom = min(len(first), len(second)) - 1
-    exact = _fisher(round(sum(first)), len(first), round(sum(second)), len(second)) if binary else 0
-    return Comparison(len(first), len(second), fmean(first), fmean(second), math.sqrt(squared), freedom, exact)
-
-
-def _persistence(series: dict[date, float]) -> float:
-    """The correlation of one day with the next."""
-    mean, day = fmean(series.values()), timedelta(1)
-    products = [(value - mean) * (series[at - day] - mean) for at, value in series.items() if at - day in series]
-    return fmean(products) / fmean((value - mean) ** 2 for value in series.values()) if products else 0
-
-
-def _student(quantile: float, freedom: int) -> float:
-    """Student's t by the Cornish-Fisher expansion."""
-    z = NormalDist().inv_cdf(quantile)
-    terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
-    return z + sum(term / math.pow(freedom, power) for power, term in enumerate(terms, 1))
-
-
-def _fisher(hits: int, size: int, other_hits: int, other_size: int) -> float:
-    events = hits + other_hits
-    ways = [math.comb(size, n) * math.comb(other_size, events - n) for n in range(events + 1)]
-    return min(2 * min(sum(ways[: hits + 1]), sum(ways[hits:])) / sum(ways), 1)
-
-
 OUTCOMES = ("migraine", "mood", "sleep")
-# The chance of any false finding in one answer, shared among all of its comparisons.
+# The chance of any false finding, shared among the pairs of the longest answer.
 FALSE_ALARMS = 0.05
 ENOUGH_DAYS = 28
 ENOUGH_EACH_WAY = 8
 ENOUGH_MIGRAINE_DAYS = 5
+# A figure with more possible cuts than this is cut at its quartiles.
+MOST_CUTS = 4
 
 _DAY = timedelta(1)
+_MEASURED = ("sleep", "resting_hr", "hrv", "steps")
+_SHORT_NIGHT = "a night under 6 hours"
 _TRIGGERS = {
     "pressure_fall": f"a pressure fall over {forecast.FALL} hPa",
     "temperature_range": f"a temperature range over {forecast.WIDE_RANGE} °C",
-    "short_sleep": "a night under 6 hours",
+    "short_sleep": _SHORT_NIGHT,
 }
 
-Factor = Mapping[date, bool]
+Column = Mapping[date, float]
+Pair = frozenset[tuple[str, int]]
+"""Two things, each with how many days back it lies, whichever of them is the outcome."""
 
 
 @dataclass(frozen=True)
 class Link:
+    outcome: str
+    """What is compared. For a finding that shows from its other side, not what was asked about."""
     factor: str
     comparison: Comparison
     found: bool
@@ -120,9 +61,33 @@ class Insight:
     """Why nothing was compared."""
 
 
+@dataclass(frozen=True)
+class _Question:
+    outcome: str
+    factor: str
+    """A metric's name, or the words for a condition."""
+    lag: int = 0
+    is_condition: bool = False
+
+    @property
+    def subject(self) -> str:
+        return "sleep" if self.factor == _SHORT_NIGHT else self.factor
+
+    @property
+    def pair(self) -> Pair:
+        return frozenset({(self.outcome, 0), (self.subject, self.lag)})
+
+    def label(self, words: str = "") -> str:
+        named = (
+            "a migraine" if self.factor == "migraine" else self.factor if self.is_condition else name_of(self.factor)
+        )
+        return f"{words or named} the day before" if self.lag else words or named
+
+
 def find(
     home: Home, caller: Caller, outcome: str | None = None, since: date | None = None, until: date | None = None
 ) -> list[Insight]:
+    """Find what goes with an outcome, or with each of migraine, mood and sleep."""
     caller.require_privilege("see insights")
     today = home.now().date()
     # Today is not over: its migraine may be yet to come.
@@ -135,76 +100,153 @@ def find(
         raise BadInput(
             f"Nothing is stored as {quoted(asked)}.{did_you_mean(asked, names)} Try migraine, mood or sleep."
         )
-    outcomes = {}
-    for name in [asked] if asked else OUTCOMES:
-        measured = {day: float(ill) for day, ill in known.items()} if name == "migraine" else _column(series, name)
-        outcomes[name] = {day: value for day, value in measured.items() if day >= first}
-    return weigh({name: (found, dict(_factors(name, found, series, cycle, known))) for name, found in outcomes.items()})
+    columns: dict[str, dict[date, float]] = {}
+    for day, found in series.items():
+        for name, value in found.items():
+            columns.setdefault(name, {})[day] = value
+    columns["migraine"] = {day: float(ill) for day, ill in known.items() if day >= first - _DAY}
+    conditions = _conditions({*series, *columns["migraine"]}, series, cycle)
+    return weigh(columns, conditions, [asked] if asked else OUTCOMES, first)
 
 
-def weigh(questions: Mapping[str, tuple[Mapping[date, float], Mapping[str, Factor]]]) -> list[Insight]:
-    """Compares each outcome by each of its factors."""
-    compared: dict[str, dict[str, Comparison]] = {name: {} for name in questions}
-    for name, (outcome, factors) in questions.items():
-        for label, factor in factors.items():
-            exposed = [(day, value) for day, value in outcome.items() if factor.get(day)]
-            others = [(day, value) for day, value in outcome.items() if factor.get(day) is False]
-            if min(len(exposed), len(others)) >= ENOUGH_EACH_WAY and not _lacking(name, dict(exposed + others)):
-                compared[name][label] = compare(exposed, others, binary=name == "migraine")
-    alpha = FALSE_ALARMS / max(sum(map(len, compared.values())), 1)
+def weigh(
+    columns: Mapping[str, Column], conditions: Mapping[str, Column], asked: Sequence[str], first: date = date.min
+) -> list[Insight]:
+    """Compare each asked metric, from `first` on, with the other metrics and with conditions that are 1 or 0."""
+    usual = sorted(name for name in columns if name in (*OUTCOMES, *_MEASURED) or name not in metrics.KNOWN)
+    factors = {name: _arrays(columns.get(name, {})) for name in (*usual, *asked)}
+    outcomes = {
+        name: (days[days >= first.toordinal()], figures[days >= first.toordinal()])
+        for name, (days, figures) in factors.items()
+    }
+    states = {name: _arrays(column) for name, column in conditions.items() if column}
+    ready = [name for name in usual if not _lacking(name, outcomes[name][1])]
+    varied = [name for name, (_, figures) in states.items() if _cuts(figures)]
+    shared = [question for name in ready for question in _questions(name, ready, varied)]
+    alpha = FALSE_ALARMS / _most_pairs(shared)
+
+    def answer(question: _Question) -> Link | None:
+        factor = (states if question.is_condition else factors)[question.factor]
+        return _link(question, outcomes[question.outcome], factor, alpha)
+
     insights = []
-    for name, (outcome, factors) in questions.items():
-        links = [Link(label, found, found.clear_at(alpha)) for label, found in compared[name].items()]
-        links.sort(key=lambda link: (link.found, abs(link.comparison.effect) / link.comparison.error), reverse=True)
-        lacking = (
-            None if links else _lacking(name, outcome) or f"no factor has {ENOUGH_EACH_WAY} days with and without it"
-        )
-        too_few = [label for label, factor in factors.items() if factor and label not in compared[name]]
-        insights.append(Insight(name, len(outcome), links, too_few if links else [], lacking))
+    for name in asked:
+        figures = outcomes[name][1]
+        if lacking := _lacking(name, figures):
+            insights.append(Insight(name, len(figures), [], [], lacking))
+            continue
+        own = {question: answer(question) for question in _questions(name, usual, [*states])}
+        links = {question: link for question, link in own.items() if link}
+        settled = {question.pair for question, link in links.items() if link.found}
+        for question in shared:
+            if question.subject == name and question.pair not in settled and (link := answer(question)) and link.found:
+                links[question] = link
+                settled.add(question.pair)
+        shown = [link for question, link in links.items() if link.found or question.pair not in settled]
+        shown.sort(key=lambda link: (not link.found, link.comparison.p_value))
+        compared = {question.pair for question in links}
+        too_few = [
+            question.label() for question in own if question.pair not in compared and columns.get(question.factor, True)
+        ]
+        lacking = None if shown else f"no factor has {ENOUGH_EACH_WAY} days with and without it"
+        insights.append(Insight(name, len(figures), shown, too_few if shown else [], lacking))
     return insights
 
 
-def _lacking(name: str, outcome: Mapping[date, float]) -> str | None:
-    if len(outcome) < ENOUGH_DAYS:
-        return f"{len(outcome)} of the {ENOUGH_DAYS} days needed"
-    if name == "migraine" and (ill := sum(outcome.values())) < ENOUGH_MIGRAINE_DAYS:
-        return f"{ill:.0f} of the {ENOUGH_MIGRAINE_DAYS} migraine days needed"
-    return "every day is the same" if len(set(outcome.values())) == 1 else None
+def _conditions(days: set[date], series: values.Series, cycle: cycles.Cycles) -> dict[str, Column]:
+    exposures = {day: forecast.exposure_of(found, None) for day, found in series.items()}
+    return {
+        "the menstrual window": {day: inside for day in days if (inside := cycle.in_window(day)) is not None},
+        "a weekend": {day: day.weekday() >= 5 for day in days},
+        **{
+            label: {day: found[name] for day, found in exposures.items() if name in found}
+            for name, label in _TRIGGERS.items()
+        },
+    }
 
 
-def _factors(
-    outcome: str, days: Mapping[date, float], series: values.Series, cycle: cycles.Cycles, known: Factor
-) -> Iterator[tuple[str, Factor]]:
+def _questions(outcome: str, names: Sequence[str], conditions: Sequence[str]) -> Iterator[_Question]:
+    """Yield what may bear on an outcome."""
+    # A night comes before its day, so only the day before can bear on it.
     of_night = metrics.describe(outcome).group == "Sleep"
-    yield "the menstrual window", {day: inside for day in days if (inside := cycle.in_window(day)) is not None}
-    yield "a weekend", {day: day.weekday() >= 5 for day in days}
-    exposures = {day: forecast.exposure_of(series.get(day, {}), None) for day in days}
-    for name, label in _TRIGGERS.items():
-        if not (of_night and name == "short_sleep"):
-            yield label, {day: bool(found[name]) for day, found in exposures.items() if name in found}
-    if of_night:
-        yield "a migraine the day before", {day + _DAY: ill for day, ill in known.items()}
-    elif outcome != "migraine":
-        yield "a migraine", known
-    own = sorted({name for found in series.values() for name in found} - metrics.KNOWN.keys())
-    # A night comes before its day, so only the day before can bear on it. Few steps on a migraine day are its effect.
-    same_day = [] if of_night else ["sleep", "resting_hr", "hrv", *own]
-    for names, lag, suffix in ((same_day, timedelta(), ""), (["steps", *own], _DAY, " the day before")):
-        for name in names:
-            if name != outcome and (column := {day + lag: value for day, value in _column(series, name).items()}):
-                label, factor = _split(name, column)
-                yield label + suffix, factor
+    for condition in conditions:
+        if not (of_night and condition == _SHORT_NIGHT):
+            yield _Question(outcome, condition, is_condition=True)
+    for name in names:
+        if name == outcome:
+            continue
+        # Few steps on a migraine day are its effect.
+        if not of_night and name != "steps":
+            yield _Question(outcome, name)
+        if of_night if name == "migraine" else name == "steps" or name not in _MEASURED:
+            yield _Question(outcome, name, lag=1)
 
 
-def _column(series: values.Series, name: str) -> dict[date, float]:
-    return {day: found[name] for day, found in series.items() if name in found}
+def _most_pairs(questions: Sequence[_Question]) -> int:
+    """Count the pairs of the longest answer: the one on migraine, mood and sleep, or that on some other metric."""
+    answers: dict[str, set[Pair]] = {}
+    for question in questions:
+        for name in (question.outcome,) if question.is_condition else (question.outcome, question.factor):
+            answers.setdefault(OUTCOMES[0] if name in OUTCOMES else name, set()).add(question.pair)
+    return max(map(len, answers.values()), default=1)
 
 
-def _split(name: str, column: dict[date, float]) -> tuple[str, Factor]:
-    """At the median, with the days that equal it on whichever side makes the halves more even."""
-    metric, middle = metrics.describe(name), median(column.values())
-    above, below = sum(value > middle for value in column.values()), sum(value < middle for value in column.values())
-    label = "sleep" if name == "sleep" else metric.label
-    if above >= below:
-        return f"{label} over {metric.shown(middle)}", {day: value > middle for day, value in column.items()}
-    return f"{label} under {metric.shown(middle)}", {day: value < middle for day, value in column.items()}
+Daily = tuple[NDArray[np.int64], Figures]
+
+
+def _link(question: _Question, outcome: Daily, factor: Daily, alpha: float) -> Link | None:
+    """Compare at each cut of the factor and keep the clearest, whose p-value pays for all that were tried."""
+    days, here, there = np.intersect1d(outcome[0], factor[0] + question.lag, assume_unique=True, return_indices=True)
+    figures, amounts = outcome[1][here], factor[1][there]
+    if _lacking(question.outcome, figures) or not (cuts := _cuts(amounts)):
+        return None
+    tried = []
+    for cut in cuts:
+        words, exposed = (
+            ("", amounts > cut)
+            if question.is_condition or question.factor == "migraine"
+            else _side(question.factor, amounts, cut)
+        )
+        tried.append((question.label(words), compare(days, figures, exposed)))
+    label, seen = min(tried, key=lambda one: (not one[1].clear_at(alpha / len(cuts)), one[1].p_value))
+    seen = replace(seen, p_value=seen.p_value * len(cuts))
+    return Link(question.outcome, label, seen, seen.clear_at(alpha))
+
+
+def _cuts(amounts: Figures) -> list[float]:
+    """Return the values to split above. Equal days stay together, and each side has enough."""
+    levels, counts = np.unique(amounts, return_counts=True)
+    up_to = np.cumsum(counts)
+    usable = np.minimum(up_to, len(amounts) - up_to) >= ENOUGH_EACH_WAY
+    levels, shares = levels[usable], up_to[usable] / max(len(amounts), 1)
+    if len(levels) > MOST_CUTS:
+        levels = np.unique([levels[np.abs(shares - quartile).argmin()] for quartile in (0.25, 0.5, 0.75)])
+    return [*map(float, levels)]
+
+
+def _side(name: str, amounts: Figures, cut: float) -> tuple[str, NDArray[np.bool_]]:
+    """Word a cut, and mark its days: those with any of a thing, or else the fewer."""
+    above, shown = amounts > cut, metrics.describe(name).shown
+    if cut == 0 == amounts.min():
+        return f"any {name_of(name)}", above
+    if above.mean() <= 0.5:
+        return f"{name_of(name)} over {shown(cut)}", above
+    return f"{name_of(name)} under {shown(float(amounts[above].min()))}", ~above
+
+
+def name_of(metric: str) -> str:
+    return "sleep" if metric == "sleep" else metrics.describe(metric).label
+
+
+def _arrays(column: Column) -> Daily:
+    days = sorted(column)
+    return np.array([day.toordinal() for day in days], np.int64), np.array([column[day] for day in days], np.float64)
+
+
+def _lacking(name: str, figures: Figures) -> str | None:
+    """Say why these figures are too few to compare, if they are."""
+    if len(figures) < ENOUGH_DAYS:
+        return f"{len(figures)} of the {ENOUGH_DAYS} days needed"
+    if name == "migraine" and (ill := figures.sum()) < ENOUGH_MIGRAINE_DAYS:
+        return f"{ill:.0f} of the {ENOUGH_MIGRAINE_DAYS} migraine days needed"
+    return "every day is the same" if figures.min() == figures.max() else None

@@ -37,7 +37,7 @@ class Health:
     notices: list[str]
 
     def text(self, room: int = health_wording.LINES_CHARS) -> str:
-        """The day's figures, its migraine risk and any trouble with a sync."""
+        """Word the day's figures, its migraine risk and any trouble with a sync."""
         risk = f"Migraine risk: {self.risk.text}" if self.risk else ""
         return "\n".join(filter(None, [health_wording.day_block(self.day, room), risk, *self.notices]))
 
@@ -53,7 +53,7 @@ class Day:
 
     def worked_on(self) -> str:
         named = [project.brief() for project in self.projects[:MOST_PROJECTS]]
-        more = [f"{len(self.projects) - len(named)} more"] * (len(self.projects) > len(named))
+        more = [f"{len(self.projects) - len(named)} more"] if len(self.projects) > len(named) else []
         return f"Worked on: {', '.join(named + more)}." if named else ""
 
 
@@ -66,7 +66,7 @@ class Brief:
 
 
 def named(home: Home, caller: Caller, text: str, until: str | None, scope: str | None) -> tuple[date, date]:
-    """The first and last day that a reader asks for.
+    """Return the first and last day that a reader asks for.
 
     "Friday" may be the last or the next. It is the next if that has a plan, and is soon or the last has no entry.
     """
@@ -83,7 +83,7 @@ def named(home: Home, caller: Caller, text: str, until: str | None, scope: str |
 
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
     page = listing.page(home, caller, listing.Selection(scope, day, day), limit, offset, newest_first=False)
-    notes = calendar.between(home, caller, day, day, scope)
+    notes = _notes(home, caller, day, day, scope)
     if offset or not _with_health(caller, scope):
         return Day(day, notes, page)
     return Day(day, notes, page, _health(home, caller, day, notes), history.projects(home, caller, day))
@@ -95,17 +95,25 @@ def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit:
 
 
 def briefs(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Brief]:
-    """Every day from `first`, up to `last` or `MOST_DAYS` of them."""
+    """List every day from `first`, up to `last` or `MOST_DAYS` of them."""
     if last < first:
         raise BadInput(f"until ({last}) is before date ({first}). Swap them.")
     listing.check_scope(home, caller, scope)
     days = [first + timedelta(n) for n in range(min((last - first).days + 1, MOST_DAYS))]
     counts = listing.count_by_day(home, caller, listing.Selection(scope, first, days[-1]))
     notes = defaultdict(list)
-    for note in calendar.between(home, caller, first, days[-1], scope):
+    for note in _notes(home, caller, first, days[-1], scope):
         notes[note.day].append(note)
     health = {found.day: found for found in health_days.on(home, caller, days)} if _with_health(caller, scope) else {}
     return [Brief(day, notes[day], counts.get(day, 0), health.get(day)) for day in days]
+
+
+def _notes(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
+    """Read the days' notes. A forecast for today or later is made anew, as it is at every other door."""
+    notes, today = calendar.between(home, caller, first, last, scope), home.now().date()
+    if caller.privileged and any(note.kind == forecast.NOTE_KIND and note.day >= today for note in notes):
+        return forecast.brought_up_to_date(notes, forecast.outlook(home, caller, today))
+    return notes
 
 
 def _with_health(caller: Caller, scope: str | None) -> bool:
@@ -119,12 +127,12 @@ def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
     if 0 <= ahead <= forecast.DAYS_AHEAD and not any(note.kind == forecast.NOTE_KIND for note in notes):
         outlook = forecast.outlook(home, caller, today)
         # Somebody who has never logged a migraine did not ask for their risk.
-        risk = [outlook.today, *outlook.ahead][ahead] if outlook.migraine_days else None
+        risk = outlook.by_day[day] if outlook.migraine_days else None
     return Health(found, risk, status.notices(home, caller))
 
 
 def entries_by_day(home: Home, caller: Caller, days: Sequence[date], scope: str | None) -> dict[date, int]:
-    """Counting stops at `MOST_COUNTED`. A day with none that the caller sees is left out."""
+    """Count each day's entries, up to `MOST_COUNTED`. A day with none that the caller sees is left out."""
     listing.check_scope(home, caller, scope)
     wanted = func.json_each(json.dumps([day.isoformat() for day in days])).table_valued("value")
     seen = listing.condition(home, caller, listing.Selection(scope)), entries.c.day == wanted.c.value

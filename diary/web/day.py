@@ -140,7 +140,7 @@ def _figure(day: HealthDay, name: str) -> Figure:
 
 
 def _calm(risk: str) -> str:
-    """The level without the capitals that a terminal needs."""
+    """Take the capitals off the level that a past day's note may begin with."""
     return re.sub("^[A-Z]+", lambda level: level[0].capitalize(), risk.strip())
 
 

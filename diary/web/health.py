@@ -12,7 +12,17 @@ from diary.health import close_starts, cycles, days, estimate_wording, insights,
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
 from diary.web import rendering
-from diary.web.charts import CYCLES_SHOWN, Days, cycle_bars, intervals, pressure, sleep_hours, stages, trend_chart
+from diary.web.charts import (
+    CYCLES_SHOWN,
+    Days,
+    Interval,
+    cycle_bars,
+    intervals,
+    pressure,
+    sleep_hours,
+    stages,
+    trend_chart,
+)
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
@@ -95,7 +105,7 @@ def migraine(request: PageRequest) -> Response:
     ahead = timedelta(forecast.DAYS_AHEAD if axis.last == request.today else 0)
     span = trends.between(request.home, request.caller, axis.first, axis.last + ahead)
     outlook = forecast.outlook(request.home, request.caller, request.today)
-    risks = [outlook.today, *outlook.ahead]
+    risks = [*outlook.by_day.values()]
     return _render(
         request,
         "migraine",
@@ -136,7 +146,7 @@ def insight(request: PageRequest) -> Response:
         request,
         "insights",
         asked=asked,
-        insights=[(one, list(zip(one.links, intervals(one.links), strict=True))) for one in found],
+        insights=[(one, _with_intervals(one.links)) for one in found],
         others=[name for name in others if name not in insights.OUTCOMES],
         amount=estimate_wording.amount,
         change=estimate_wording.change,
@@ -165,6 +175,13 @@ def _render(request: PageRequest, name: str, **values: object) -> Response:
     shared = {"tab": name, "notices": status.notices(request.home, request.caller), "title_of": title}
     words = {"describe": metrics.describe, "severity": summary.course, "weather": metrics.WEATHER}
     return request.render(f"health/{name}.html", 200, **shared, **words, **values)
+
+
+def _with_intervals(links: list[insights.Link]) -> list[tuple[insights.Link, Interval]]:
+    """Pair each link with its interval, on a scale that it shares with those in the same unit."""
+    alike = ([link for link in links if link.outcome == name] for name in {link.outcome for link in links})
+    drawn = {link: interval for group in alike for link, interval in zip(group, intervals(group), strict=True)}
+    return [(link, drawn[link]) for link in links]
 
 
 def _dated(day: date) -> str:

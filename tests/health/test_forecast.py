@@ -49,9 +49,25 @@ def test_the_trigger_level_and_its_reasons(diary, change, high, cycle_day, level
     assert (tomorrow.level, tomorrow.reasons) == (level, reasons)
 
 
+@pytest.mark.parametrize(
+    ("chance", "usual", "words"),
+    [
+        (0.22, 0.09, "22% chance, above your usual 9%"),
+        (0.11, 0.09, "11% chance, near your usual 9%"),
+        (0.05, 0.09, "5% chance, below your usual 9%"),
+        (0.024, 0.004, "2% chance, near your usual 1%"),
+        (0.8, 0.7, "80% chance, above your usual 70%"),
+    ],
+)
+def test_a_risk_leads_with_the_chance_against_the_usual(chance, usual, words):
+    risk = forecast.Risk(TODAY, chance, usual, True, "HIGH", ["pressure falls 11.0 hPa"], True)
+    assert risk.text == f"{words}. Triggers: high (pressure falls 11.0 hPa)."
+
+
 def test_without_weather_or_a_log_it_runs_on_the_prior_and_says_so(cli, health):
     days = cli.json("migraine", "predict")
-    assert days == [{"date": str(ago(-n)), "level": "LOW", "probability": 0.101, "reasons": []} for n in range(1, 8)]
+    prior = {"probability": 0.101, "usual": 0.101, "against_usual": "near", "level": "LOW", "reasons": []}
+    assert days == [{"date": str(ago(-n)), **prior} for n in range(1, 8)]
     assert "without weather" in cli.stderr
     assert "without weather" in health(action="forecast") and "No migraine is logged yet" in health(action="forecast")
 
@@ -73,7 +89,7 @@ def test_an_attack_today_raises_tomorrow_most(diary):
     attacks(diary, [0])
     after = outlook(diary)
     assert after.ahead[0].probability > after.ahead[1].probability > before.ahead[1].probability
-    assert after.today == before.today
+    assert after.today.probability == before.today.probability
 
 
 def test_the_menstrual_window_starts_at_the_prior_and_follows_the_log(diary, cli):
@@ -116,11 +132,11 @@ def test_the_forecast_stands_beside_the_plans_and_never_replaces_them(diary, hea
         diary.call("diary_day", action="plan", date="tomorrow", content=f"Skiing {restricted}", restricted=restricted)
     for _ in range(2):
         health(action="forecast")
-    assert "Migraine risk: LOW" in diary.call("diary_day", date="tomorrow")
+    assert "Triggers: none" in diary.call("diary_day", date="tomorrow")
     health(action="log_period")
     reply = diary.call("diary_day", action="history", date="tomorrow")
     assert reply.count("; current)") == 3 and "; replaced" not in reply
-    assert "--- Forecast for 2026-03-06 (restricted) ---\nMigraine risk: HIGH" in reply
+    assert "--- Forecast for 2026-03-06 (restricted) ---\nMigraine risk: " in reply and "Triggers: high" in reply
     assert "Skiing False" in reply and "Skiing True" in reply
 
 
@@ -137,7 +153,7 @@ def test_a_weather_sync_brings_the_calendars_forecast_up_to_date(meteo, diary, c
     cli("migraine", "predict")
     meteo.days[TOMORROW] = {"pressure_msl": 1003.0}
     cli("weather", "sync")
-    assert "Migraine risk: HIGH" in diary.call("diary_day", date="tomorrow")
+    assert "Triggers: high" in diary.call("diary_day", date="tomorrow")
 
 
 def test_the_track_record_scores_forecasts_as_they_were_issued(diary, health, clock):

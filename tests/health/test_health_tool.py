@@ -231,7 +231,7 @@ def test_the_day_view_shows_health_weather_cycle_migraine_and_risk(worn, diary, 
     assert "Migraine risk" not in diary.call("diary_day")
     health(action="log_migraine", severity=6)
     reply = diary.call("diary_day")
-    for part in ("asleep 7h 30m", "pressure down 6.0 hPa", "day 2, menstrual", "severity 6/10", "Migraine risk: HIGH"):
+    for part in ("asleep 7h 30m", "pressure down 6.0 hPa", "day 2, menstrual", "severity 6/10", "Triggers: high"):
         assert part in reply
     assert "health: asleep 7h 30m" in diary.call("diary_day", date="yesterday", until="today")
 

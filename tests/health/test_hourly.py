@@ -27,7 +27,8 @@ def test_it_syncs_and_forecasts(signed_in, meteo, cli, diary):
         "Forecast",
     ]
     assert stored(diary.home)["steps"] == 7412
-    assert "Migraine risk: HIGH, 11% chance (pressure falls 12.0 hPa)" in diary.call("diary_day", date="tomorrow")
+    risk = "Migraine risk: 11% chance, near a typical 10%. Triggers: high (pressure falls 12.0 hPa)."
+    assert risk in diary.call("diary_day", date="tomorrow")
 
 
 def test_it_carries_on_past_failed_steps(signed_in, meteo, cli, diary):
@@ -60,7 +61,9 @@ def test_a_high_day_is_warned_of_once_on_the_day_before_and_not_at_night(meteo, 
         sent.append(len(webhook.asked("/phone")))
     assert sent == [0, 0, 1, 1, 1]
     message = json.loads(webhook.requests[0].body)
-    assert "Saturday" in message["title"] and "HIGH" in message["message"] and "12.0 hPa" in message["message"]
+    assert (
+        "Saturday" in message["title"] and "Triggers: high" in message["message"] and "12.0 hPa" in message["message"]
+    )
 
 
 def test_a_warning_says_nothing_of_the_cycle(meteo, webhook, cli, health):
@@ -68,7 +71,7 @@ def test_a_warning_says_nothing_of_the_cycle(meteo, webhook, cli, health):
     health(action="log_period")
     cli("health", "hourly")
     message = json.loads(webhook.requests[0].body)["message"]
-    assert re.match(r"Migraine risk: HIGH, \d+% chance \(pressure falls 6.0 hPa\)\nWeather data", message)
+    assert re.match(r"Migraine risk: [\w ,%]+\. Triggers: high \(pressure falls 6.0 hPa\)\.\nWeather data", message)
     assert "menstrual phase, day 2" in health(action="forecast")
 
 

@@ -1,10 +1,14 @@
 import random
+import re
+from datetime import date
 
+import numpy as np
 import pytest
 
+from benchmarks import insights as benchmark
 from diary.access.caller import OWNER
-from diary.health import insights, logbook
-from diary.health.insights import compare
+from diary.health import estimate_wording, insights, logbook
+from diary.health.comparison import compare
 from tests.health.support import ago, store
 
 
@@ -49,39 +53,83 @@ def test_planted_links_are_found_with_effect_interval_and_days(diary, health, cl
     assert "20 days with, 180 without" in reply and "Mood" not in reply
 
 
-def runs(dice, days, share, persistence):
-    state, series = False, {}
-    for day in days:
-        series[day] = state = state if dice.random() < persistence else dice.random() < share
-    return series
+def coffee_diary(diary, seed, others):
+    """Migraines on 12 of 17 days with over two coffees and 5 of the 40 others, which have one of `others`."""
+    dice = random.Random(seed)
+    days = [(dice.choice((3, 3, 4)), n < 12) for n in range(17)] + [(dice.choice(others), n < 5) for n in range(40)]
+    dice.shuffle(days)
+    logbook.mark(diary.home, OWNER, "free", ago(57), ago(1))
+    store(
+        diary.home,
+        {
+            ago(n): {"coffee": cups, "mood": dice.randint(1, 5), "sleep": dice.gauss(450, 40)}
+            for n, (cups, _) in enumerate(days, 1)
+        },
+    )
+    for n, (_, ill) in enumerate(days, 1):
+        if ill:
+            logbook.migraine(diary.home, OWNER, when=str(ago(n)))
 
 
-@pytest.mark.parametrize(("length", "persistence"), [(120, 0), (120, 0.75)])
-def test_unrelated_data_gives_a_finding_in_under_one_run_in_ten(length, persistence):
-    """With persistence, every series comes in runs, as attacks and weather do."""
-    dice, days, alarms, compared = random.Random(2), [ago(n) for n in range(length)], 0, 0
-    for _ in range(100):
-        factors = {f"factor {n}": runs(dice, days, share, persistence) for n, share in enumerate([0.1, 0.2, 0.5] * 3)}
-        outcomes = {
-            "migraine": {day: float(ill) for day, ill in runs(dice, days, 0.15, persistence).items()},
-            "mood": {day: dice.randint(1, 3) + 2.0 * up for day, up in runs(dice, days, 0.5, persistence).items()},
-            "sleep": {day: 500 - dice.expovariate(1 / 50) for day in days},
-        }
-        links = [
-            link
-            for found in insights.weigh({name: (values, factors) for name, values in outcomes.items()})
-            for link in found.links
-        ]
-        alarms += any(link.found for link in links)
-        compared += len(links)
-    assert alarms < 10 and compared > 1_000
+@pytest.mark.parametrize(("seed", "others"), [*enumerate([(1, 1, 1, 2, 2, 2), (0, 1, 2), (0, 0, 1, 1, 2), (2,)])])
+def test_a_link_above_a_tied_median_is_found_overall_and_on_the_metrics_own_page(diary, health, seed, others):
+    coffee_diary(diary, seed, others)
+    assert "Finding, with coffee over 2: 71% of days against 12% of days" in health(action="insights")
+    assert re.search(
+        "Finding, (with a migraine|migraine with coffee over 2):", health(action="insights", metric="coffee")
+    )
 
 
-def test_the_interval_and_the_exact_test_match_the_textbook():
-    def spaced(values, start):
-        return [(ago(14 * (start + n)), value) for n, value in enumerate(values)]
+@pytest.mark.parametrize("amounts", [[1], [1, 2, 3, 5]])
+def test_a_metric_that_is_mostly_zero_is_compared_with_its_zeros(amounts):
+    dice = random.Random(3)
+    wine = {ago(n): dice.choice(amounts) if dice.random() < 0.1 else 0 for n in range(150)}
+    ill = {day: dice.random() < (0.8 if glasses else 0.08) for day, glasses in wine.items()}
+    (found,) = insights.weigh({"wine": wine, "migraine": ill}, {}, ["migraine"])
+    assert "any wine" in [link.factor for link in found.links if link.found]
 
-    seen = compare(spaced([1] * 8 + [0] * 2, 0), spaced([1] + [0] * 9, 10), binary=True)
-    assert seen.exact_chance == pytest.approx(0.005477, abs=1e-6)
+
+def test_a_metrics_page_shows_what_it_does_to_the_night_after():
+    dice = random.Random(4)
+    wine = {ago(n): dice.random() < 0.3 for n in range(121)}
+    sleep = {ago(n): dice.gauss(450, 30) - 60 * wine[ago(n + 1)] for n in range(120)}
+    found = insights.weigh({"wine": wine, "sleep": sleep}, {}, ["wine"])
+    assert "Finding, sleep with any wine the day before: 6h" in estimate_wording.insights(found)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_things_have_a_finding_on_both_their_pages_or_on_neither(seed):
+    """The links are about as strong as it takes to be found, which is where two tests would differ."""
+    dice = random.Random(seed)
+    columns, conditions = benchmark.diary(dice, 90, 0, 0, False, 2, 1)
+    for day, cups in columns["coffee"].items():
+        columns["migraine"][day] = dice.random() < (0.4 if cups > 2 else 0.1)
+        columns["mood"][day] -= columns["alcohol"][day] * dice.randint(0, 2)
+
+    def linked(insight):
+        found = " ".join(f"{link.outcome} {link.factor}" for link in insight.links if link.found)
+        return {name for name in columns if name in found} - {insight.outcome}
+
+    pages = {name: insights.weigh(columns, conditions, [name])[0] for name in columns}
+    assert insights.weigh(columns, conditions, insights.OUTCOMES) == [pages[name] for name in insights.OUTCOMES]
+    assert all(name in linked(pages[other]) for name in columns for other in linked(pages[name]))
+
+
+@pytest.mark.parametrize(("carried", "lasting"), [(0, False), (0.7, True), (0.97, True)])
+def test_unrelated_data_gives_a_finding_in_under_one_run_in_ten(carried, lasting):
+    assert benchmark.false_findings(random.Random(2), 50, 120, (carried, 0, lasting, 4, 1)) < 0.1
+
+
+def test_one_mistyped_figure_makes_no_finding_and_hides_no_day():
+    mood = {ago(n): 3 + n % 3 for n in range(100)} | {ago(5): 4000, date(1900, 1, 1): 3}
+    (found,) = insights.weigh({"mood": mood}, {"rain": {day: day.day < 9 for day in mood}}, ["mood"])
+    assert found.days == 101 and [link.found for link in found.links] == [False]
+
+
+def test_the_interval_and_the_p_value_match_the_textbook():
+    outcome = np.array([1.0] * 8 + [0] * 2 + [1] + [0] * 9)
+    seen = compare(np.arange(20) * 14, outcome, np.arange(20) < 10)
+    # Tables with 8 of the 9 events on one side count half, and those with all 9 in full.
+    assert seen.p_value == pytest.approx(2 * (45 * 10 / 2 + 10) / 167_960)
     # Student's t with 9 degrees of freedom, times the pooled error of two shares.
     assert seen.interval()[1] - seen.effect == pytest.approx(2.262 * (0.45 * 0.55 * 0.2) ** 0.5, rel=1e-3)

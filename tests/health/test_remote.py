@@ -33,7 +33,7 @@ def test_a_sync_pushes_its_days_and_the_server_forecasts(server, signed_in, mete
     for day in map(ago, (6, 0, -1)):
         assert stored(server.home, day) == stored(diary.home, day) != {}
     assert "23:10 to 06:40" in server.health(action="query", query="today")
-    assert "Migraine risk: HIGH" in server.session.call("diary_day", date="tomorrow")
+    assert "Triggers: high" in server.session.call("diary_day", date="tomorrow")
 
 
 def test_only_changes_are_sent_again_and_withdrawals_are_among_them(server, signed_in, cli, clock):
@@ -115,7 +115,7 @@ def test_a_log_from_the_server_brings_this_machines_forecast_up_to_date(server, 
     cli("migraine", "predict")
     server.health(action="log_period")
     cli("health", "push")
-    assert "Migraine risk: HIGH" in diary.call("diary_day", date="tomorrow")
+    assert "Triggers: high" in diary.call("diary_day", date="tomorrow")
 
 
 def test_an_attack_logged_on_both_machines_counts_once(server, health, cli):

@@ -67,8 +67,8 @@ def test_the_forecast_is_the_tools_and_looking_issues_none(site, owner, clock):
     logbook.migraine(site.home, OWNER, when=str(ago(20)))
     store(site.home, {ago(-2): {"pressure_change": -11}})
     outlook, said = forecast.outlook(site.home, OWNER, TODAY), words(owner.read("/health/migraine"))
-    assert re.findall(r"(\d+%) chance", said) == [f"{risk.probability:.0%}" for risk in (outlook.today, *outlook.ahead)]
-    assert f"Sat 7 Mar {outlook.ahead[1].probability:.0%} chance High pressure falls 11.0 hPa" in said
+    assert re.findall(r"(\d+%) chance", said)[1:] == [f"{risk.percent}%" for risk in outlook.by_day.values()]
+    assert f"Sat 7 Mar {outlook.ahead[1].percent}% chance near usual Triggers: high (pressure falls 11.0 hPa)" in said
     clock.advance(days=2)
     with signed_in(site) as later:
         assert "No forecast has been scored" in later.read("/health/migraine")

@@ -1,7 +1,8 @@
 """The week's migraine outlook from each day's triggers, its notes in the calendar, and how past ones turned out."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from statistics import fmean
 from typing import Literal
@@ -40,9 +41,8 @@ def score(values: dict[str, float], cycle: Position | None) -> Triggers:
     if (fall := -values.get("pressure_change", 0)) > FALL:
         found.append((4 if fall > STEEP_FALL else 2, f"pressure falls {fall:.1f} hPa"))
     if cycle and cycle.phase in PHASE_POINTS:
-        found.append(
-            (PHASE_POINTS[cycle.phase], f"{cycle.phase} phase, day {cycle.day}{' (predicted)' * cycle.estimated}")
-        )
+        predicted = " (predicted)" if cycle.estimated else ""
+        found.append((PHASE_POINTS[cycle.phase], f"{cycle.phase} phase, day {cycle.day}{predicted}"))
     if (width := _range(values) or 0) > WIDE_RANGE:
         found.append((1, f"temperature range of {width:.1f} °C"))
     return Triggers(sum(points for points, _ in found), [reason for _, reason in found])
@@ -73,20 +73,55 @@ DAYS_AHEAD = 7
 NOTE_KIND = "forecast"
 # With fewer days scored, a comparison with the base rate is mostly luck.
 ENOUGH_SCORED = 30
+# A day's odds differ from the usual by this factor before it is called above or below.
+NOTABLE_ODDS = 1.4
 
 
 @dataclass(frozen=True)
 class Risk:
+    """A day's forecast. Every door takes its words from here."""
+
     day: date
-    level: Level
     probability: float
+    usual: float
+    personal: bool
+    """Whether `usual` is learned from the owner's log, and not just typical of people with migraine."""
+    level: Level
     reasons: list[str]
     has_weather: bool
 
     @property
-    def text(self) -> str:
+    def percent(self) -> int:
+        return _percent(self.probability)
+
+    @property
+    def usual_percent(self) -> int:
+        return _percent(self.usual)
+
+    @property
+    def against_usual(self) -> Literal["above", "near", "below"]:
+        """By the percentages as shown, so that the word and the figures agree."""
+        chance, usual = self.percent, self.usual_percent
+        ratio = chance * (100 - usual) / (usual * (100 - chance))
+        if abs(chance - usual) < 2 or 1 / NOTABLE_ODDS < ratio < NOTABLE_ODDS:
+            return "near"
+        return "above" if chance > usual else "below"
+
+    @property
+    def headline(self) -> str:
+        whose = "your usual" if self.personal else "a typical"
+        return f"{self.percent}% chance, {self.against_usual} {whose} {self.usual_percent}%"
+
+    @property
+    def triggers(self) -> str:
+        """The rules' level, with its reasons."""
         reasons = "; ".join([*self.reasons, *([] if self.has_weather else ["no weather data"])])
-        return f"{self.level}, {self.probability:.0%} chance" + (f" ({reasons})" if reasons else "")
+        level = self.level.lower() if self.reasons or self.level != "LOW" else "none"
+        return f"Triggers: {level}" + (f" ({reasons})" if reasons else "")
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline}. {self.triggers}."
 
 
 @dataclass(frozen=True)
@@ -96,6 +131,10 @@ class Outlook:
     base_rate: float
     days_known: int
     migraine_days: int
+
+    @property
+    def by_day(self) -> dict[date, Risk]:
+        return {risk.day: risk for risk in (self.today, *self.ahead)}
 
 
 @dataclass(frozen=True)
@@ -112,7 +151,7 @@ class Record:
 
     @property
     def verdict(self) -> str:
-        """Against the base rate."""
+        """How they compare with the base rate."""
         if self.days < ENOUGH_SCORED:
             return "too few days to judge"
         gain = 1 - self.brier / self.base_brier
@@ -120,7 +159,7 @@ class Record:
 
 
 def outlook(home: Home, caller: Caller, today: date) -> Outlook:
-    """From the logs up to `today`. Nothing is stored."""
+    """Forecast today and the week ahead from the logs up to `today`. Nothing is stored."""
     caller.require_privilege("see the forecast")
     with home.db.read() as conn:
         known, cycle = attacks.known_days(conn, today), cycles.load(conn, today)
@@ -135,26 +174,27 @@ def outlook(home: Home, caller: Caller, today: date) -> Outlook:
         weather = series.get(day, {})
         found = score(weather, cycle.position(day))
         chance = round(model.probability(day, exposure(day)), 3)
-        return Risk(day, found.level, chance, found.reasons, "pressure_change" in weather)
+        return Risk(day, chance, usual, personal, found.level, found.reasons, "pressure_change" in weather)
 
     model = probability.fit(known, today, exposure)
+    usual, personal = model.history.rate, model.history.days > 0
     return Outlook(
         today=risk(today, probability.fit(known, today - timedelta(1), exposure)),
         ahead=[risk(today + timedelta(n), model) for n in range(1, DAYS_AHEAD + 1)],
-        base_rate=model.history.rate,
+        base_rate=usual,
         days_known=model.history.days,
         migraine_days=model.history.ill,
     )
 
 
 def issue(home: Home, caller: Caller) -> Outlook:
-    """Today's outlook, kept for the track record and put in the calendar beside the plans."""
+    """Make today's outlook, keep it for the track record, and put it in the calendar beside the plans."""
     now = home.now()
     found = outlook(home, caller, now.date())
     with home.db.write() as conn:
-        for risk in (found.today, *found.ahead):
+        for risk in found.by_day.values():
             _post(conn, risk, now)
-            _keep(conn, risk, found.base_rate, now)
+            _keep(conn, risk, now)
     return found
 
 
@@ -168,7 +208,7 @@ def keep_current(home: Home, caller: Caller) -> None:
 
 
 def track_record(home: Home, caller: Caller, today: date) -> list[Record]:
-    """Scores the last forecast of each day of issue, for days that are over."""
+    """Score the last forecast of each day of issue, for days that are over."""
     caller.require_privilege("see the forecast")
     table = health_forecasts.c
     last_of_day = select(func.max(table.id)).where(table.day > table.issued_on).group_by(table.day, table.issued_on)
@@ -200,17 +240,37 @@ def note_text(risk: Risk) -> str:
     return f"Migraine risk: {risk.text}" + (f"\n{WEATHER_CREDIT}" if risk.has_weather else "")
 
 
-def _keep(conn: Connection, risk: Risk, base_rate: float, now: datetime) -> None:
+def brought_up_to_date(notes: Sequence[calendar.Note], found: Outlook) -> list[calendar.Note]:
+    """Return the notes, with each forecast for a day of the outlook reading as the outlook does.
+
+    A stored one is as old as the last issue, and time alone overtakes it: a period that was due has not come.
+    """
+    risks = found.by_day
+    return [
+        replace(note, content=note_text(risks[note.day])) if note.kind == NOTE_KIND and note.day in risks else note
+        for note in notes
+    ]
+
+
+def _percent(share: float) -> int:
+    """Round to a whole percentage that claims no certainty."""
+    return min(max(round(100 * share), 1), 99)
+
+
+def _keep(conn: Connection, risk: Risk, now: datetime) -> None:
     row = {"level": risk.level, "probability": risk.probability, "reasons": json.dumps(risk.reasons)}
     table = health_forecasts.c
     same_issue = select(*(table[name] for name in row)).where(table.day == risk.day, table.issued_on == now.date())
     if conn.execute(same_issue.order_by(table.id.desc()).limit(1)).first() != tuple(row.values()):
         when = {"day": risk.day, "issued_on": now.date(), "issued_at": now}
-        conn.execute(insert(health_forecasts).values(**row, **when, base_rate=base_rate))
+        conn.execute(insert(health_forecasts).values(**row, **when, base_rate=risk.usual))
 
 
 def _post(conn: Connection, risk: Risk, now: datetime) -> None:
-    """In place: hourly versions would bury the owner's own in the day's history, and `_keep` has them all."""
+    """Put a day's risk in its calendar note.
+
+    In place: hourly versions would bury the owner's own in the day's history, and `_keep` has them all.
+    """
     text = note_text(risk)
     ours = (day_notes.c.day == risk.day) & (day_notes.c.kind == NOTE_KIND) & calendar.CURRENT
     if not conn.scalar(select(health_forecasts.c.id).where(health_forecasts.c.day == risk.day).limit(1)):

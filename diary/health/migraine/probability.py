@@ -61,7 +61,7 @@ class History:
         return fmean(means, [math.exp(value - max(evidence)) for value in evidence])
 
     def at(self, day: date) -> "History":
-        """After days of which nothing is known."""
+        """Move on to `day`, past days of which nothing is known."""
         if day == self.end:
             return self
         fade = DECAY ** (day - self.end).days

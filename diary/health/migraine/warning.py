@@ -1,4 +1,4 @@
-"""The notification on the day before a HIGH day."""
+"""The notification on the day before a day of high triggers."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ FROM_HOUR = 8
 
 
 def send(home: Home, caller: Caller, outlook: Outlook) -> bool:
-    """Returns whether one went out. One that failed is tried again at the next run."""
+    """Warn of tomorrow if its triggers are high, and return whether a warning went out. A failed one is tried again."""
     caller.require_privilege("send the forecast")
     tomorrow, addresses = outlook.ahead[0], home.config.notify_urls
     if tomorrow.level != "HIGH" or home.now().hour < FROM_HOUR:
