@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from statistics import fmean
 
@@ -35,7 +35,9 @@ def forecasts(days: dict[date, bool], *, attacks_only: bool) -> Iterator[tuple[i
     """Yield the days ahead, the forecast, the person's base rate, and what happened."""
     with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as folder:
         Path(folder, "config.json").write_text('{"timezone": "UTC"}')
-        home, seen = open_home(Path(folder)), 0
+        day, seen = min(days), 0
+        # Each day is logged on its own evening, as it was.
+        home = open_home(Path(folder), lambda: datetime.combine(day, time(22), UTC))
         for day in days_from(min(days), max(days)):
             if day not in days:
                 logbook.mark(home, OWNER, "unknown", day, day)

@@ -54,7 +54,7 @@ class Insight:
     outcome: str
     days: int
     links: list[Link]
-    """The clearest first."""
+    """Findings first, and the clearest of each kind."""
     too_few: list[str]
     """Factors with too few days on one side to compare."""
     lacking: str | None = None
@@ -143,7 +143,7 @@ def weigh(
                 links[question] = link
                 settled.add(question.pair)
         shown = [link for question, link in links.items() if link.found or question.pair not in settled]
-        shown.sort(key=lambda link: (not link.found, link.comparison.p_value))
+        shown.sort(key=lambda link: (not link.found, link.outcome != name, link.comparison.p_value))
         compared = {question.pair for question in links}
         too_few = [
             question.label() for question in own if question.pair not in compared and columns.get(question.factor, True)

@@ -92,6 +92,11 @@ def test_an_attack_today_raises_tomorrow_most(diary):
     assert after.today.probability == before.today.probability
 
 
+def test_a_raised_chance_without_triggers_says_why(diary):
+    attacks(diary, [*range(199, 0, -20), 0])
+    assert ", as you had a migraine lately. Triggers: none" in outlook(diary).ahead[0].text
+
+
 def test_the_menstrual_window_starts_at_the_prior_and_follows_the_log(diary, cli):
     periods(diary, range(25, 400, 28))
 

@@ -24,6 +24,7 @@ Level = Literal["LOW", "MODERATE", "HIGH"]
 STEEP_FALL, FALL = 10, 5
 WIDE_RANGE = 12
 PHASE_POINTS = {"menstrual": 4, "ovulatory": 2}
+_PREDICTED = " (predicted)"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def score(values: dict[str, float], cycle: Position | None) -> Triggers:
     if (fall := -values.get("pressure_change", 0)) > FALL:
         found.append((4 if fall > STEEP_FALL else 2, f"pressure falls {fall:.1f} hPa"))
     if cycle and cycle.phase in PHASE_POINTS:
-        predicted = " (predicted)" if cycle.estimated else ""
+        predicted = _PREDICTED if cycle.estimated else ""
         found.append((PHASE_POINTS[cycle.phase], f"{cycle.phase} phase, day {cycle.day}{predicted}"))
     if (width := _range(values) or 0) > WIDE_RANGE:
         found.append((1, f"temperature range of {width:.1f} °C"))
@@ -75,6 +76,13 @@ NOTE_KIND = "forecast"
 ENOUGH_SCORED = 30
 # A day's odds differ from the usual by this factor before it is called above or below.
 NOTABLE_ODDS = 1.4
+# What can raise the chance on a day that the rules see little in.
+_CAUSES = {
+    "before_period": "a period may be near",
+    "period_start": "a period may begin",
+    "short_sleep": "the night was short",
+    "recent_days": "you had a migraine lately",
+}
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,8 @@ class Risk:
     level: Level
     reasons: list[str]
     has_weather: bool
+    cause: str = ""
+    """What raises the chance most, on a day of low triggers."""
 
     @property
     def percent(self) -> int:
@@ -110,14 +120,15 @@ class Risk:
     @property
     def headline(self) -> str:
         whose = "your usual" if self.personal else "a typical"
-        return f"{self.percent}% chance, {self.against_usual} {whose} {self.usual_percent}%"
+        why = f", as {self.cause}" if self.cause and self.against_usual == "above" else ""
+        return f"{self.percent}% chance, {self.against_usual} {whose} {self.usual_percent}%{why}"
 
     @property
     def triggers(self) -> str:
         """The rules' level, with its reasons."""
         reasons = "; ".join([*self.reasons, *([] if self.has_weather else ["no weather data"])])
         level = self.level.lower() if self.reasons or self.level != "LOW" else "none"
-        return f"Triggers: {level}" + (f" ({reasons})" if reasons else "")
+        return f"Triggers: {level}" + (f" ({reasons.replace(_PREDICTED, ', predicted')})" if reasons else "")
 
     @property
     def text(self) -> str:
@@ -174,7 +185,11 @@ def outlook(home: Home, caller: Caller, today: date) -> Outlook:
         weather = series.get(day, {})
         found = score(weather, cycle.position(day))
         chance = round(model.probability(day, exposure(day)), 3)
-        return Risk(day, chance, usual, personal, found.level, found.reasons, "pressure_change" in weather)
+        shifts = model.shifts(day, exposure(day))
+        most = max(shifts, key=shifts.__getitem__)
+        # The owner's log may turn a weight round, and then it is the lack of a factor that raises the chance.
+        cause = _CAUSES.get(most, "") if found.level == "LOW" and model.weights.get(most, 1) > 0 else ""
+        return Risk(day, chance, usual, personal, found.level, found.reasons, "pressure_change" in weather, cause)
 
     model = probability.fit(known, today, exposure)
     usual, personal = model.history.rate, model.history.days > 0

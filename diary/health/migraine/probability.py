@@ -86,8 +86,12 @@ class Model:
     averages: dict[str, float]
 
     def probability(self, day: date, exposure: Exposure) -> float:
-        shift = sum(self.weights[name] * (value - self.averages[name]) for name, value in exposure.items())
-        return _logistic(self.history.log_odds(day) + shift)
+        return _logistic(_logit(self.history.rate) + sum(self.shifts(day, exposure).values()))
+
+    def shifts(self, day: date, exposure: Exposure) -> dict[str, float]:
+        """Return what each factor, and the recent days, add to the log odds of the owner's rate."""
+        factors = {name: self.weights[name] * (value - self.averages[name]) for name, value in exposure.items()}
+        return factors | {"recent_days": self.history.log_odds(day) - _logit(self.history.rate)}
 
 
 def fit(known: Mapping[date, bool], end: date, exposure: Callable[[date], Exposure]) -> Model:

@@ -25,7 +25,7 @@ def send(home: Home, caller: Caller, outlook: Outlook) -> bool:
     with home.db.read() as conn:
         weather = values.between(conn, tomorrow.day, tomorrow.day).get(tomorrow.day, {})
     # It passes through another's service and shows on a locked screen, so the cycle stays out of it.
-    text = note_text(replace(tomorrow, reasons=forecast.score(weather, None).reasons))
+    text = note_text(replace(tomorrow, reasons=forecast.score(weather, None).reasons, cause=""))
     sent, failed = False, []
     with home.db.lock("warning"):
         # One by one, so that a broken address does not make the others ring every hour.
