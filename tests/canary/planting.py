@@ -82,6 +82,7 @@ def _health(session):
     health("log_migraine", severity=7, notes="canaryownermigraine walnut", medication="canaryownerdose")
     health("log_period", notes="canaryownerperiod walnut")
     health("log_period", date=str(ago(28)))
+    health("log_period", date=str(ago(26)))
     health("log", metric="canaryownermetric", value=3, notes="canaryownerlog walnut")
     health("log", metric="mood", value=2)
     removed = health("log_period", date="2026-01-01", notes="canaryownerremoved")

@@ -235,7 +235,7 @@ VALUES = {
     "* /app/attachment/*": {"id": every("attachments")},
     "* /app/log/*": {"id": [1]},
     "* /app/health*": {"days": ["365"], "until": [TODAY], "months": ["3"], "metric": ["mood"], "about": ["mood"]},
-    "POST /app/health/cycle/count": {"day": [TODAY], "counts": ["later"]},
+    "POST /app/health/cycle/count": {"day": ["2026-02-07"], "counts": ["later"]},
     "* /app/access/*": {"id": [1], "client": ["key 1"], "item": ["entry:1"]},
     "* /app/access/browser/*": {"id": [2]},
     "GET /app/memory/topic": {"topic": ["pnpm", "shared.py", "nightly job", {"topic": "pnpm", "scope": "orchard"}]},
