@@ -94,6 +94,7 @@ def submit_order(home: Home, shop: Shop, code: str, *, suborder: bool) -> Previe
 
 def pay_order(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
     codes.require_key(home.config)
+    utc_offset = home.now().utcoffset() or timedelta()
     with alone(home):
         with before_sending("No payment was sent."):
             record = _payable(home)
@@ -110,7 +111,7 @@ def pay_order(home: Home, shop: Shop, code: str, asked: Card) -> Outcome:
                 raise Refused(over[0])
             about_to_send(home, record)
         try:
-            reply = shop.pay(card.id, card.brand, card.holder)
+            reply = shop.pay(card.id, card.brand, card.holder, utc_offset)
         except ShopError as error:
             outcome = Outcome("unknown", str(error), record, upcoming(home, shop))
             return outcome if isinstance(error, NoAnswer) else rejected(home, outcome, "declined")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -169,12 +170,23 @@ class Shop:
         """Submit the checkout form. This may place a binding order."""
         return Submission.read(self._spend("/api/v2/checkout/submit-web", {"agreementList": []}))
 
-    def pay(self, card_id: str, brand: str, holder: str) -> Payment:
+    def pay(self, card_id: str, brand: str, holder: str, utc_offset: timedelta) -> Payment:
         """Pays whatever was last submitted: the request names no order and no amount."""
+        # Adyen requires a screen and a language. They are the same for every owner, so they identify nobody.
+        browser = {
+            "acceptHeader": "application/json",
+            "colorDepth": 24,
+            "javaEnabled": False,
+            "language": "cs-CZ",
+            "screenHeight": 1080,
+            "screenWidth": 1920,
+            # As JavaScript counts it: the minutes that UTC is ahead.
+            "timeZoneOffset": -utc_offset // timedelta(minutes=1),
+            "userAgent": USER_AGENT,
+        }
         payload = {
             "paymentMethod": {"type": "scheme", "storedPaymentMethodId": card_id, "brand": brand, "holderName": holder},
-            # Only what is true of this program. It has no screen, and no device fingerprint.
-            "browserInfo": {"acceptHeader": "application/json", "javaEnabled": False, "userAgent": USER_AGENT},
+            "browserInfo": browser,
             "origin": self.session.credentials.base_url,
             "clientStateDataIndicator": True,
         }

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyotp
 import pytest
 
+from diary.access import caller
 from diary.clock import system_clock
 from tests.grocery.shopping import KEY, code, falls_silent, fill
 from tests.standins import rohlik_stock as stock
@@ -98,7 +99,7 @@ def test_an_approval_covers_one_pay(submitted, shop, clock):
     assert shop.spending() == (1, 1)
 
 
-def test_the_payment_invents_no_device(submitted, shop):
+def test_the_payment_has_what_adyen_requires_and_no_fingerprint(submitted, shop):
     submitted.call(TOOL, action="pay", storedPaymentMethodId="STORED01", brand="mc", holderName="Someone")
     (seen,) = shop.requests(PAY)
     assert seen.body["adyenPayload"] == {
@@ -110,12 +111,24 @@ def test_the_payment_invents_no_device(submitted, shop):
         },
         "browserInfo": {
             "acceptHeader": "application/json",
+            "colorDepth": 24,
             "javaEnabled": False,
+            "language": "cs-CZ",
+            "screenHeight": 1080,
+            "screenWidth": 1920,
+            "timeZoneOffset": -60,
             "userAgent": seen.headers["User-Agent"],
         },
         "origin": shop.config["rohlikBaseUrl"],
         "clientStateDataIndicator": True,
     }
+
+
+@pytest.mark.parametrize(("zone", "minutes"), [("America/New_York", 300), ("Asia/Kolkata", -330), ("UTC", 0)])
+def test_the_payment_gives_the_owners_zone_with_javascripts_sign(submitted, shop, zone, minutes):
+    submitted.home.travel(caller.OWNER, zone)
+    assert "Payment succeeded" in submitted.call(TOOL, action="pay")
+    assert shop.requests(PAY)[0].body["adyenPayload"]["browserInfo"]["timeZoneOffset"] == minutes
 
 
 def test_pay_takes_a_further_code_but_not_a_wrong_or_used_one(submitted, shop, clock):

@@ -14,6 +14,11 @@ from tests.standins import rohlik_stock as stock
 FS = "/services/frontend-service"
 LOGIN, SUBMIT, PAY = f"{FS}/login", "/api/v2/checkout/submit-web", f"{FS}/order-review/payment/adyen-pay"
 EMAIL, PASSWORD = "eva@example.com", "pässword-of-eva"
+BROWSER_INFO = {
+    **dict.fromkeys(("acceptHeader", "language", "userAgent"), str),
+    **dict.fromkeys(("colorDepth", "screenHeight", "screenWidth", "timeZoneOffset"), int),
+    "javaEnabled": bool,
+}
 CARD = {"id": "STORED01", "type": "scheme", "brand": "visa", "lastFour": "0000", "holderName": "Eva Nová"}
 
 
@@ -279,6 +284,10 @@ class StandIn:
 
     @route("POST", PAY)
     def pay(self, seen):
+        browser = seen.body["adyenPayload"].get("browserInfo", {})
+        for name, kind in BROWSER_INFO.items():
+            if type(browser.get(name)) is not kind:
+                return refusal(422, f"Required field '{name}' is not provided.")
         method = seen.body["adyenPayload"]["paymentMethod"]
         sent = method["storedPaymentMethodId"], method["brand"], method["holderName"]
         if not self.submitted or sent not in [(card["id"], card["brand"], card["holderName"]) for card in self.cards]:
