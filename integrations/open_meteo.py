@@ -29,6 +29,7 @@ DAYS_A_REQUEST = 366
 # A mean or an extreme from fewer hours would pass for the whole day's.
 ENOUGH_HOURS = 21
 PAUSES = (0, 1, 3)
+MOST_NAMES, PLACES_SHOWN = 100, 5
 
 _DAY = timedelta(1)
 
@@ -52,8 +53,9 @@ class OpenMeteo:
         self._session = retrying.session()
 
     def places(self, name: str) -> list[Place]:
-        """The likeliest first."""
-        reply = self._get("search", {"name": name, "count": 5, "language": "en"})
+        """Looks up "Town" or "Town, Region", and returns the likeliest places first."""
+        # The service takes `count` towns of that name, and only then drops those of other regions.
+        reply = self._get("search", {"name": name, "count": MOST_NAMES, "language": "en"})
         with _known_form():
             return [
                 Place(
@@ -61,11 +63,11 @@ class OpenMeteo:
                     float(found.get("latitude", 0)),
                     float(found.get("longitude", 0)),
                 )
-                for found in reply.get("results", [])
+                for found in reply.get("results", [])[:PLACES_SHOWN]
             ]
 
     def days(self, place: Place, zone: ZoneInfo, first: date, last: date, today: date) -> Iterator[Weather]:
-        """One reply's days at a time, newest first, so that a failing archive does not cost the forecast."""
+        """Yields each reply's days, newest first, so that a failing archive does not cost the forecast."""
         recent = max(first, today - timedelta(RECENT_DAYS))
         yield self._span("forecast", place, zone, recent, last)
         end = recent - _DAY

@@ -149,3 +149,8 @@ def test_a_failing_archive_costs_no_forecast_and_is_caught_up(meteo, cli, diary)
     meteo.faults.clear()
     cli("weather", "sync")
     assert stored(diary.home, ago(99)) == CALM
+
+
+def test_a_town_is_found_by_its_region_behind_many_of_the_same_name(meteo, cli):
+    assert "now Lhota, Zlin, Czechia (49.17, 17.60)" in cli("weather", "sync", "--place", "Lhota, Zlin")
+    assert cli("weather", "sync", "--place", "Lhota").count("use --place=") == 4

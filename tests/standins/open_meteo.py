@@ -18,6 +18,8 @@ PLACES = [
     {"name": "Brno", "latitude": 49.19522, "longitude": 16.60796, "admin1": "South Moravian", "country": "Czechia"},
     {"name": "Brno", "latitude": 49.81, "longitude": 13.66, "country": "Czechia"},
     {"name": "Greenwich", "latitude": 51.48},
+    *({"name": "Lhota", "latitude": 49 + n / 100, "longitude": 15, "admin1": "Vysocina"} for n in range(40)),
+    {"name": "Lhota", "latitude": 49.17, "longitude": 17.6, "admin1": "Zlin", "country": "Czechia"},
 ]
 
 
@@ -32,7 +34,11 @@ class OpenMeteo(Scripted):
     def answer(self, request):
         query = request.query
         if request.path == "/v1/search":
-            found = [place for place in PLACES if place["name"].lower().startswith(query["name"].lower())]
+            name, _, region = (part.strip() for part in query["name"].partition(","))
+            if not 1 <= (count := int(query.get("count", 10))) <= 100:
+                return 400, {"error": True, "reason": "Parameter count must be between 1 and 100."}
+            named = [place for place in PLACES if place["name"].lower().startswith(name.lower())][:count]
+            found = [place for place in named if region in ("", place.get("admin1"), place.get("country"))]
             return 200, {"generationtime_ms": 0.7} | ({"results": found} if found else {})
         today, archive = self.clock().astimezone(UTC).date(), request.path == "/v1/archive"
         oldest, newest = (date(1940, 1, 1), today) if archive else (today - timedelta(93), today + timedelta(15))
