@@ -6,20 +6,27 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 TIMEOUT = (10, 60)
+_SERVER_FAULTS = (500, 502, 503, 504)
 
 # Its warning at each retry has the whole address, with the owner's coordinates.
 logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
 
 
-def session() -> requests.Session:
-    retry = Retry(
+class _RetryExcept429(Retry):
+    RETRY_AFTER_STATUS_CODES = frozenset({503})
+
+
+def session(*, retry_429: bool = True) -> requests.Session:
+    """Makes a session that retries. A client that keeps its own pace turns `retry_429` off."""
+    retry = (Retry if retry_429 else _RetryExcept429)(
         total=4,
         connect=2,
         read=1,
-        status_forcelist=(429, 500, 502, 503, 504),
+        status_forcelist=(429, *_SERVER_FAULTS) if retry_429 else _SERVER_FAULTS,
         allowed_methods=None,
         backoff_factor=0.5,
         backoff_jitter=0.5,
@@ -34,8 +41,16 @@ def session() -> requests.Session:
     return made
 
 
+def retry_after(response: requests.Response) -> float | None:
+    """Returns the seconds that a reply asks to wait, if it says."""
+    try:
+        return Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except (InvalidHeader, ValueError, OverflowError):
+        return None
+
+
 def json_object(response: requests.Response) -> dict[str, Any] | None:
-    """None for any other body: errors come as HTML too."""
+    """Returns the body if it is a JSON object, else None: errors come as HTML too."""
     try:
         body = response.json()
     except (ValueError, RecursionError):
@@ -44,7 +59,7 @@ def json_object(response: requests.Response) -> dict[str, Any] | None:
 
 
 def number(value: object) -> float | None:
-    """Services send numbers as text too, and say "unknown" with null or "NaN"."""
+    """Reads a number, which services also send as text. Null and "NaN" give None."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     parsed = float(value)
@@ -52,5 +67,5 @@ def number(value: object) -> float | None:
 
 
 def excerpt(said: object) -> str:
-    """A service's own words, as one short line that can be stored and shown."""
+    """Returns a service's own words as one short line that can be stored and shown."""
     return "".join(char if char.isprintable() else " " for char in str(said)[:200])

@@ -9,30 +9,39 @@ import requests
 
 from integrations import retrying
 from integrations.google_health import oauth
-from integrations.google_health.oauth import GoogleError, refusal, unreachable
+from integrations.google_health.oauth import GoogleError, Unavailable, refusal, unreachable
 
-# Google's rate for unverified apps, kept to from the first time that it asks to slow down.
+# Google allows 300 requests a minute. These go at once, and no minute then has more than 150 others.
+BURST = 140
+# Google's rate for unverified apps. It holds after the burst, or from the first 429.
 PACE_SECONDS = 0.4
+# The waits after a 429 that names none. The last outlasts the minute that the quota is counted in.
+QUOTA_WAITS = (5, 60)
+LONGEST_WAIT = 120
+# So many requests in a row that waiting does not help show that the whole quota is spent.
+MOST_REFUSED = 3
 
 Point = dict[str, Any]
 
 _DAY = timedelta(1)
+_QUOTA_SPENT = "Google answered 429, since its quota is spent; the next sync goes on from where this one stopped"
 
 
 class Client:
     def __init__(self, grant: oauth.Grant, base_url: str | None = None) -> None:
         self._grant = grant
         self._base_url = base_url
-        self._session = retrying.session()
+        self._session = retrying.session(retry_429=False)
         self._token: str | None = None
-        self._pause = 0.0
+        self._burst = BURST
+        self._refused = 0
 
     def check_identity(self) -> None:
-        """Consent succeeds for any Google account, with health data or without."""
+        """Raises if the account has no health profile, since consent succeeds for any Google account."""
         self._call("GET", "identity")
 
     def reconciled(self, kind: str, field: str, first: date, last: date) -> Iterator[Point]:
-        """All sources merged, so that a phone's and a watch's records are not counted twice."""
+        """Yields the points of all sources merged, so that a phone's and a watch's records are not counted twice."""
         member = f"{kind.replace('-', '_')}.{field}"
         query = {"filter": f'{member} >= "{first}" AND {member} < "{last + _DAY}"'}
         return self._pages("GET", f"dataTypes/{kind}/dataPoints:reconcile", query, "dataPoints")
@@ -69,21 +78,39 @@ class Client:
             request = request | {"pageToken": token}
 
     def _call(self, method: str, path: str, request: dict[str, Any] | None = None) -> dict[str, Any]:
-        response = self._send(method, path, request)
+        response = self._paced(method, path, request)
         if response.status_code == 401:
             self._token = None
-            response = self._send(method, path, request)
+            response = self._paced(method, path, request)
         if not response.ok:
             raise refusal(response)
         if (reply := retrying.json_object(response)) is None:
             raise GoogleError("Google's reply is not JSON; the next sync tries again")
         return reply
 
+    def _paced(self, method: str, path: str, request: dict[str, Any] | None) -> requests.Response:
+        """Sends a request within the quota, and after a 429 waits and sends it again."""
+        self._burst -= 1
+        if self._burst < 0:
+            time.sleep(PACE_SECONDS)
+        response = self._send(method, path, request)
+        for usual in QUOTA_WAITS:
+            if response.status_code != 429:
+                break
+            self._burst, wait = 0, retrying.retry_after(response) or usual
+            if wait > LONGEST_WAIT:
+                raise Unavailable(_QUOTA_SPENT, 429)
+            time.sleep(wait)
+            response = self._send(method, path, request)
+        self._refused = self._refused + 1 if response.status_code == 429 else 0
+        if self._refused >= MOST_REFUSED:
+            raise Unavailable(_QUOTA_SPENT, 429)
+        return response
+
     def _send(self, method: str, path: str, request: dict[str, Any] | None) -> requests.Response:
         self._token = self._token or oauth.access_token(self._grant, self._base_url)
-        time.sleep(self._pause)
         try:
-            response = self._session.request(
+            return self._session.request(
                 method,
                 f"{(self._base_url or 'https://health.googleapis.com').rstrip('/')}/v4/users/me/{path}",
                 params=request if method == "GET" else None,
@@ -93,9 +120,6 @@ class Client:
             )
         except requests.RequestException as error:
             raise unreachable(error) from None
-        if response.raw.retries and any(attempt.status == 429 for attempt in response.raw.retries.history):
-            self._pause = PACE_SECONDS
-        return response
 
 
 def _civil(day: date) -> dict[str, Any]:

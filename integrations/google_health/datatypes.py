@@ -48,8 +48,8 @@ class Record:
 
 def fetch(client: Client, first: date, last: date) -> Iterator[Reading]:
     records, unreadable = [], 0
-    # From the day before, where the first part of a broken night may have ended.
-    for point in _points(client, first - _DAY, last):
+    # With a day on each side, where the other part of a broken night may end.
+    for point in _points(client, first - _DAY, last + _DAY):
         try:
             records.append(_record(point["sleep"]))
         except MALFORMED:
@@ -116,7 +116,7 @@ def _local(interval: dict[str, Any], edge: str) -> datetime:
 
 
 def _without_overlaps(records: list[Record]) -> list[Record]:
-    """Of two records of the same hours, the main or else the longer one stays."""
+    """Keeps, of two records of the same hours, the main or else the longer one."""
     kept: list[Record] = []
     for record in sorted(records, key=lambda record: (not record.main, record.start - record.end)):
         if not any(record.start < other.end and other.start < record.end for other in kept):
@@ -201,7 +201,7 @@ def _readings(points: Iterable[Point], kind: str, read: Read, first: date, last:
 
 
 def _vitals(**fields: str) -> Read:
-    """No living body reads zero: that is a failed measurement."""
+    """Makes a reader of these fields that takes zero for a failed measurement."""
     return lambda body: {metric: number(body.get(field)) or None for metric, field in fields.items()}
 
 

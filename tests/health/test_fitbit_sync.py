@@ -74,7 +74,7 @@ def test_the_result_is_the_same_whatever_way_it_is_served(signed_in, synced, dia
     vars(signed_in).update(oddity)
     synced()
     assert [stored(diary.home, ago(n)) for n in range(-1, 8)] == [{}, *[FULL_DAY] * 7, {}]
-    assert len(signed_in.asked("/sleep/")) <= 4
+    assert len(signed_in.asked("/sleep/")) <= 5
 
 
 def test_a_smaller_range_limit_is_learned_from_the_refusal(signed_in, synced):
@@ -262,6 +262,53 @@ def test_it_backs_off_and_then_keeps_to_googles_pace(signed_in, synced, pauses):
     assert synced() == FULL_DAY
     assert [int(pause) for pause in pauses[:4]] == [1, 2, 4, 7]
     assert pauses[4:] == [0.4, 0.4]
+
+
+def test_five_years_stay_within_300_requests_a_minute(signed_in, cli, diary, pauses):
+    signed_in.seconds = lambda: sum(pauses)
+    for day in (ago(1825), ago(366), ago(365), TODAY):
+        signed_in.wear(day, day)
+    assert cli.json("fitbit", "sync", "--days", 1826)["days_changed"] == 4
+    assert stored(diary.home, ago(1825)) == stored(diary.home, ago(366)) == FULL_DAY
+    assert len(signed_in.requests) > 400 and set(pauses) == {0.4}
+
+
+def test_a_429_without_a_time_is_waited_out_for_a_minute(signed_in, synced, pauses):
+    signed_in.wear(TODAY, TODAY)
+    signed_in.fail("/floors/", *error(429, "RESOURCE_EXHAUSTED"), times=2)
+    assert synced() == FULL_DAY and pauses[:2] == [5, 60]
+
+
+def test_a_429_that_asks_for_a_long_wait_ends_the_run_at_once(signed_in, cli, pauses):
+    signed_in.fail("/v4", *error(429, "RESOURCE_EXHAUSTED"), {"Retry-After": "3600"})
+    assert "quota is spent" in cli.failure("fitbit", "sync")
+    assert len(signed_in.asked("/v4")) == 1 and not pauses
+
+
+@pytest.mark.parametrize("again", [("fitbit", "sync", "--days", 1000), ("health", "hourly")])
+def test_a_backfill_that_the_quota_stops_goes_on_from_there(signed_in, cli, diary, clock, again):
+    days = [ago(n) for n in (999, 500, 200, 0)]
+    for day in days:
+        signed_in.wear(day, day)
+    signed_in.fail("/v4", *error(429, "RESOURCE_EXHAUSTED"), after=170)
+    assert "quota is spent" in cli.failure("fitbit", "sync", "--days", 1000)
+    assert [stored(diary.home, day) for day in days[:2]] == [FULL_DAY] * 2
+    signed_in.faults.clear()
+    signed_in.requests.clear()
+    clock.advance(days=1)
+    cli(*again)
+    assert [stored(diary.home, day) for day in days] == [FULL_DAY] * 4
+    assert len(signed_in.requests) < 100
+    assert cli.json("fitbit", "sync", "--days", 1000)["first"] == str(ago(998))
+
+
+def test_a_broken_night_counts_once_where_a_backfill_is_cut_in_two(signed_in, cli, diary):
+    signed_in.sleeps += [
+        sleep(f"{ago(366)}T22:00+01:00", [("ASLEEP", 90)]),
+        sleep(f"{ago(365)}T00:30+01:00", [("ASLEEP", 300)]),
+    ]
+    cli("fitbit", "sync", "--days", 370)
+    assert stored(diary.home, ago(366)) == {} and stored(diary.home, ago(365))["sleep"] == 390
 
 
 def test_it_catches_up_after_downtime_and_after_one_metric_failed(signed_in, synced, cli, clock, diary):

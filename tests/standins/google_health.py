@@ -98,6 +98,8 @@ class GoogleHealth(Scripted):
         self.most_days = dict.fromkeys(TOTALS, 90) | {"active-minutes": 14, "total-calories": 14}
         self.page_size, self.empty_first_page, self.inclusive_end = 1440, False, False
         self.refuses_sleep_filters, self.calls_a_token = False, 10**6
+        self.seconds, self.arrivals = None, []
+        """With a function in `seconds` that tells the time, the 301st request of a minute is refused."""
         self.exchanged = []
         """(schema, body) of everything that the discovery document describes."""
         self._consent, self._tokens = None, {}
@@ -118,6 +120,10 @@ class GoogleHealth(Scripted):
         if not self._tokens.get(token):
             return error(401, "UNAUTHENTICATED")
         self._tokens[token] -= 1
+        if self.seconds:
+            self.arrivals.append(self.seconds())
+            if sum(arrival > self.seconds() - 60 for arrival in self.arrivals) > 300:
+                return error(429, "RESOURCE_EXHAUSTED")
         if request.path == "/v4/users/me/identity":
             return self._sent("Identity", {"name": "users/me/identity", "healthUserId": "111"})
         found = re.fullmatch(r"/v4/users/me/dataTypes/([a-z-]+)/dataPoints(:\w+)?", request.path)

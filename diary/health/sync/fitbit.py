@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -70,17 +70,18 @@ def _cipher(key_path: Path) -> Fernet:
 
 
 SOURCE = "google_health"
+WINDOW_DAYS = 366
 
 
 def base_url(home: Home) -> str | None:
-    """What the config puts in place of Google's addresses, if anything."""
+    """Returns what the config puts in place of Google's addresses, if anything."""
     if url := home.config.google_health_base_url:
         addresses.require_tls(url, "googleHealthBaseUrl")
     return url
 
 
 def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
-    """From the file, or else the client of the last sign-in."""
+    """Returns the OAuth client in the file, or else that of the last sign-in."""
     caller.require_privilege("sign in to Google")
     try:
         if not client_file:
@@ -97,7 +98,7 @@ def app(home: Home, caller: Caller, client_file: Path | None) -> oauth.App:
 
 
 def sign_in(home: Home, caller: Caller, consent: oauth.Consent, answer: str) -> str | None:
-    """Returns a warning, if there is one. A sign-in that does not work leaves the earlier one in place."""
+    """Stores a new sign-in if it works, and returns a warning if there is one."""
     caller.require_privilege("sign in to Google")
     try:
         grant = consent.finish(answer)
@@ -110,7 +111,7 @@ def sign_in(home: Home, caller: Caller, consent: oauth.Consent, answer: str) -> 
 
 
 def sync(home: Home, caller: Caller, days: int = status.UNSETTLED_DAYS) -> status.Outcome:
-    """Each data type succeeds or fails by itself, and what was read before a failure is kept."""
+    """Reads the last days and any that are owed. Each data type fails by itself, and resumes where it stopped."""
     caller.require_privilege("sync health data")
     today = home.now().date()
     wanted = status.first_day(today, days)
@@ -122,21 +123,30 @@ def sync(home: Home, caller: Caller, days: int = status.UNSETTLED_DAYS) -> statu
             status.record(home, caller, status.FITBIT, str(error))
         return status.Outcome(wanted, today, problem=str(error))
     granted = {f"{SOURCE}:{kind.label}": kind for kind in DATA_TYPES if kind.scope in signed.grant.scopes}
-    read, finished, failed, problem = [], {}, defaultdict(list), None
+    changed, failed, problem = set[date](), defaultdict[str, list[str]](list), None
     with home.db.lock("fitbit"):
-        owed = status.begin(home, granted, wanted)
-        for part, kind in granted.items():
-            try:
-                for reading in kind.fetch(client, owed[part], today):
-                    read.append(DayValues(reading.day, SOURCE, reading.values, reading.details))
-                finished[part] = owed[part]
-            except Unavailable as error:
-                problem = str(error)
+        owed, behind = status.begin(home, granted, wanted), set[str]()
+        for first, last in _windows(min(owed.values()), today):
+            read, reached = [], {}
+            for part in (part for part in granted if owed[part] <= last):
+                try:
+                    for reading in granted[part].fetch(client, max(first, owed[part]), last):
+                        read.append(DayValues(reading.day, SOURCE, reading.values, reading.details))
+                except Unavailable as error:
+                    problem = str(error)
+                    break
+                except GoogleError as error:
+                    if part not in behind:
+                        failed[str(error)].append(granted[part].label)
+                    behind.add(part)
+                if part not in behind:
+                    reached[part] = last
+            changed |= measurements.save(home, caller, read)
+            status.advance(home, reached, today)
+            if problem:
                 break
-            except GoogleError as error:
-                failed[str(error)].append(kind.label)
-        changed = measurements.save(home, caller, read)
-        status.finish(home, finished, today)
+        if not (problem or failed):
+            status.finish(home, granted)
     problem = problem or "; ".join(
         cause if len(labels) == len(granted) > 1 else f"{', '.join(labels)} failed: {cause}"
         for cause, labels in failed.items()
@@ -146,6 +156,12 @@ def sync(home: Home, caller: Caller, days: int = status.UNSETTLED_DAYS) -> statu
     if changed:
         forecast.keep_current(home, caller)
     return status.Outcome(min(owed.values()), today, changed, problem or None, warning)
+
+
+def _windows(first: date, last: date) -> list[tuple[date, date]]:
+    """Cuts a span into the parts that are stored one at a time, oldest first."""
+    ends = [last - timedelta(back) for back in range(0, (last - first).days + 1, WINDOW_DAYS)]
+    return [(max(first, end - timedelta(WINDOW_DAYS - 1)), end) for end in reversed(ends)]
 
 
 def _warning(signed: SignIn) -> str | None:

@@ -82,6 +82,7 @@ def _ago(passed: timedelta) -> str:
 # Trackers upload late and services revise their figures, so these many days are never taken as final.
 UNSETTLED_DAYS = 7
 MOST_DAYS = 7_305
+_OWED, _BACKFILL = "health_owed", "health_backfill"
 
 
 @dataclass(frozen=True)
@@ -103,16 +104,40 @@ def first_day(today: date, days: int) -> date:
 
 
 def begin(home: Home, parts: Iterable[str], wanted: date) -> dict[str, date]:
-    """The day to read each part from: `wanted`, or an earlier one that is still owed. It stays owed until `finish`."""
-    owed = {}
+    """Returns the day to read each part from: `wanted`, or an earlier one that is still owed.
+
+    If a backfill from about that day broke off, it is the day that each part had reached.
+    """
+    owed, backfill = {}, wanted < first_day(home.now().date(), UNSETTLED_DAYS)
     with home.db.write() as conn:
         for part in parts:
-            owed[part] = min(wanted, date.fromisoformat(database.get(conn, f"health_owed:{part}") or str(wanted)))
-            database.put(conn, f"health_owed:{part}", str(owed[part]))
+            reached, began = (_day(conn, f"{key}:{part}") for key in (_OWED, _BACKFILL))
+            # `--days` counts from today, so the same command names a later day when it is run tomorrow.
+            if backfill and reached and began and 0 <= (wanted - began).days < UNSETTLED_DAYS:
+                owed[part] = reached
+                continue
+            owed[part] = min(wanted, reached or wanted)
+            database.put(conn, f"{_OWED}:{part}", str(owed[part]))
+            if backfill:
+                database.put(conn, f"{_BACKFILL}:{part}", str(wanted))
     return owed
 
 
-def finish(home: Home, read_from: Mapping[str, date], today: date) -> None:
+def advance(home: Home, read_to: Mapping[str, date], today: date) -> None:
+    """Notes that each part is stored up to its day. The unsettled days stay owed."""
     with home.db.write() as conn:
-        for part, first in read_from.items():
-            database.put(conn, f"health_owed:{part}", str(max(first, first_day(today, UNSETTLED_DAYS))))
+        for part, last in read_to.items():
+            owed = min(last + timedelta(1), first_day(today, UNSETTLED_DAYS))
+            database.put(conn, f"{_OWED}:{part}", str(max(owed, _day(conn, f"{_OWED}:{part}") or owed)))
+
+
+def finish(home: Home, parts: Iterable[str]) -> None:
+    """Ends the backfill of these parts, so that asking for it again reads it again."""
+    with home.db.write() as conn:
+        for part in parts:
+            database.put(conn, f"{_BACKFILL}:{part}", None)
+
+
+def _day(conn: Connection, key: str) -> date | None:
+    stored = database.get(conn, key)
+    return date.fromisoformat(stored) if stored else None

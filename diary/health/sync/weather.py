@@ -72,7 +72,8 @@ def sync(home: Home, caller: Caller, days: int | None = None) -> status.Outcome:
         except WeatherError as error:
             problem = str(error)
         if not problem:
-            status.finish(home, {SOURCE: first}, today)
+            status.advance(home, {SOURCE: today}, today)
+            status.finish(home, [SOURCE])
     status.record(home, caller, status.WEATHER, problem)
     if changed:
         forecast.keep_current(home, caller)
