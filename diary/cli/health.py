@@ -88,3 +88,5 @@ def day_json(day: days.HealthDay) -> dict[str, Any]:
 app.command()(estimates.insights)
 app.command()(health_sync.push)
 app.command()(health_sync.hourly)
+app.command()(health_sync.sources)
+app.command()(health_sync.retire)

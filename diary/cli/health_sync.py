@@ -1,4 +1,4 @@
-"""`recall fitbit`, `recall weather`, `recall health push` and `recall health hourly`."""
+"""`recall fitbit`, `recall weather`, and `push`, `hourly`, `sources` and `retire` of `recall health`."""
 
 import os
 import queue
@@ -118,12 +118,32 @@ def hourly() -> None:
         home.relay_health()
         for step in job.run(home, OWNER):
             ran = True
-            say(f"{step.name}{' failed' * step.failed}: {step.outcome.rstrip('.')}.", err=step.failed)
-            failed += [step.name] * step.failed
+            say(f"{step.name}{' failed' if step.failed else ''}: {step.outcome.rstrip('.')}.", err=step.failed)
+            if step.failed:
+                failed.append(step.name)
     if not ran:
         say("The last run has not finished, so this one does nothing.")
     if failed:
         raise RecallError(f"{counted(len(failed), 'step')} failed: {', '.join(failed)}.")
+
+
+def sources() -> None:
+    """List the sources of health data, and when each last synced."""
+    from diary.health.sync.sources import states
+
+    with opened() as home:
+        home.relay_health()
+        for state in states(home, OWNER):
+            say(state.words)
+
+
+def retire(name: Annotated[str, typer.Argument(help="As `recall health sources` shows it.")]) -> None:
+    """Stop syncing a source and warning that it is quiet. Its days stay, and its next sync brings it back."""
+    from diary.health.sync.sources import retire as retire_source
+
+    with opened() as home:
+        home.relay_health()
+        say(f"{retire_source(home, OWNER, name).name} is retired. Its days are kept.")
 
 
 def _finish(home: Home, service: str, outcome: status.Outcome, as_json: bool) -> None:
@@ -148,7 +168,7 @@ def _finish(home: Home, service: str, outcome: status.Outcome, as_json: bool) ->
 
 
 def _read_pasted(answered: Callable[[str], None]) -> None:
-    """From the descriptor: a thread that waits in `sys.stdin` holds a lock which the interpreter needs to end."""
+    """Reads a line from the descriptor: a thread that waits in `sys.stdin` would keep the interpreter from ending."""
     pasted = b""
     with suppress(OSError):
         while b"\n" not in pasted.lstrip() and len(pasted) < limits.TEXT_BYTES and (more := os.read(0, 4096)):

@@ -16,7 +16,7 @@ ITEMS_A_TRANSACTION = 200
 
 
 def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]:
-    """Returns the days that changed. Saving the same again changes none."""
+    """Stores measured days, and returns those that changed. Saving the same again changes none."""
     caller.require_privilege("store health data")
     today, changed = home.now().date(), set[date]()
     ordered = sorted(measured, key=lambda item: item.day)
@@ -33,7 +33,7 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
 
 # Many of the owner's logs at once, where `logbook` would take a transaction for each.
 def add(home: Home, caller: Caller, made: Sequence[Log]) -> None:
-    """For logs that Recall itself made, oldest first: none is checked."""
+    """Stores logs that Recall itself made, oldest first, without checking them."""
     caller.require_privilege("log health")
     today = home.now().date()
     figures = [values.DayValues(log.day, "owner", {log.metric: log.value}) for log in made if log.metric]

@@ -18,7 +18,13 @@ from diary.store.tables import health_details, health_values
 Series = dict[date, dict[str, float]]
 
 BEFORE_ALL = -1
+# Begins the name of a source that is a phone app.
+PUSHED = "push:"
+# Begins the kind of a detail that holds what a phone's figure was worked out from. No day shows those.
+SAMPLES = "samples:"
 _SEQUENCE = "health_sequence"
+_LARGE_CHARS = 100_000
+_IS_SAMPLES = health_details.c.kind.startswith(SAMPLES)
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class DayValues:
 
 
 def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date]:
-    """Returns the days that changed."""
+    """Stores values and details, and returns the days that changed."""
     changed, number = set(), sequence(conn) + 1
     stamp = {"saved_at": now, "sequence": number}
     for item in batch:
@@ -45,23 +51,23 @@ def put(conn: Connection, batch: Iterable[DayValues], now: datetime) -> set[date
 
 
 def sequence(conn: Connection) -> int:
-    """The number of the latest change."""
+    """Returns the number of the latest change."""
     return int(database.get(conn, _SEQUENCE) or 0)
 
 
 def follow_log(conn: Connection, log: logs.Log, now: datetime) -> None:
-    """After a metric's log is added or removed, make the owner's value that of the log that stands."""
+    """Makes the owner's value that of the log that stands, after a metric's log is added or removed."""
     standing = logs.standing(conn, log)
     put(conn, [DayValues(log.day, "owner", {log.metric or "": standing.value if standing else None})], now)
 
 
 def between(conn: Connection, first: date, last: date, without: Collection[str] = ()) -> Series:
-    """One value for each day and metric, from the source that ranks first."""
+    """Returns one value for each day and metric, from the source that ranks first."""
     table = health_values.c
     query = select(table.day, table.metric, table.source, table.value).where(table.metric.not_in(list(without)))
     rows = conn.execute(query.where(table.day.between(first, last), table.value.is_not(None)))
     series: Series = defaultdict(dict)
-    for day, metric, value in _weights_joined(conn, sorted(rows, key=lambda row: metrics.rank(row.source))):
+    for day, metric, value in _weights_joined(conn, sorted(rows, key=lambda row: _rank(row.source))):
         if metric not in without:
             series[day].setdefault(metric, value)
     return dict(series)
@@ -69,15 +75,31 @@ def between(conn: Connection, first: date, last: date, without: Collection[str] 
 
 def details(conn: Connection, first: date, last: date) -> dict[date, dict[str, Any]]:
     table = health_details.c
-    rows = conn.execute(select(health_details).where(table.day.between(first, last), table.body.is_not(None)))
+    wanted = table.day.between(first, last), ~_IS_SAMPLES, table.body.is_not(None)
+    rows = conn.execute(select(health_details).where(*wanted))
     found: dict[date, dict[str, Any]] = defaultdict(dict)
-    for row in sorted(rows, key=lambda row: metrics.rank(row.source)):
+    for row in sorted(rows, key=lambda row: _rank(row.source)):
         found[row.day].setdefault(row.kind, json.loads(row.body))
     return dict(found)
 
 
+def samples(conn: Connection, source: str, kind: str, days: Iterable[date]) -> dict[date, Any]:
+    """Returns a source's samples of one kind, for those of the days that have any."""
+    table = health_details.c
+    wanted = table.day.in_(list(days)), table.kind == kind, table.source == source, table.body.is_not(None)
+    return {day: json.loads(body) for day, body in conn.execute(select(table.day, table.body).where(*wanted))}
+
+
+def settled_samples(conn: Connection, source: str, before: datetime, chars: int, but: str) -> list[tuple[date, str]]:
+    """Lists the day and kind of samples that are longer than `chars`, and were last changed `before` then."""
+    table = health_details.c
+    wanted = table.source == source, _IS_SAMPLES, table.kind != but, table.saved_at < before
+    query = select(table.day, table.kind).where(*wanted, func.length(table.body) > chars)
+    return [(day, kind) for day, kind in conn.execute(query)]
+
+
 def stored(conn: Connection, day: date, source: str) -> DayValues:
-    """What one source says about one day, without what it has withdrawn."""
+    """Returns what one source says about one day, without what it has withdrawn."""
 
     def rows(table: Table) -> dict[str, Any]:
         its_day, name, its_source, content, *_ = table.c
@@ -98,21 +120,28 @@ def names(conn: Connection) -> set[str]:
 
 
 def changed_since(conn: Connection, number: int = BEFORE_ALL) -> list[DayValues]:
-    """What machines wrote after the change of that number, withdrawals included."""
+    """Returns what machines wrote after the change of that number, withdrawals included."""
 
     def rows(table: Table) -> Iterable[Any]:
         return conn.execute(select(table).where(table.c.source != "owner", table.c.sequence > number))
 
-    found: dict[tuple[date, str], tuple[dict[str, float | None], dict[str, Any]]] = defaultdict(lambda: ({}, {}))
+    found: dict[tuple[date, str, str], tuple[dict[str, float | None], dict[str, Any]]] = defaultdict(lambda: ({}, {}))
     for row in rows(health_values):
-        found[row.day, row.source][0][row.metric] = row.value
+        found[row.day, row.source, ""][0][row.metric] = row.value
     for row in rows(health_details):
-        found[row.day, row.source][1][row.kind] = row.body and json.loads(row.body)
-    return [DayValues(*key, *found[key]) for key in sorted(found)]
+        # Large samples go by themselves, so that each item fits in a request and in a line of an export.
+        apart = row.kind if len(row.body or "") > _LARGE_CHARS else ""
+        found[row.day, row.source, apart][1][row.kind] = row.body and json.loads(row.body)
+    return [DayValues(*key[:2], *found[key]) for key in sorted(found)]
+
+
+def _rank(source: str) -> tuple[int, bool, str]:
+    """Orders sources. A phone goes before the imports, whose last day is only a part of one."""
+    return metrics.rank(source)[0], not source.startswith(PUSHED), source
 
 
 def _weights_joined(conn: Connection, rows: Iterable[Any]) -> Iterator[tuple[date, str, float]]:
-    """Each row's day, metric and value. Beside a scale's figures, the weight that the owner logs is `body_mass` too."""
+    """Yields each row's day, metric and value. Beside a scale's figures, the owner's own weight is `body_mass` too."""
     table = health_values.c
     measured = cache(lambda: conn.scalar(select(func.avg(table.value)).where(table.metric == "body_mass")))
     for row in rows:

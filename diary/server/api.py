@@ -1,7 +1,9 @@
-"""The JSON routes: the coding memory's, and the one that a syncing machine pushes to."""
+"""The JSON routes: the coding memory's, and those that a syncing machine and a phone push to."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from anyio import to_thread
 from starlette.requests import Request
@@ -9,9 +11,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from diary.access import gate
+from diary.access.caller import Caller
 from diary.agent_context import api
 from diary.errors import BadInput
-from diary.health.sync import exchange
+from diary.health.sync import exchange, push
+from diary.home import Home
 from diary.server.site import NO_STORE, caller_of, home_of
 
 # The JSON routes of the coding memory.
@@ -37,9 +41,9 @@ async def _answer(name: str, request: Request) -> Response:
     return JSONResponse(answer, headers=NO_STORE)
 
 
-# The route that a syncing machine pushes to. It is all that a key of level `sync` reaches.
+# The routes that a syncing machine and a phone push to. They are all that a key of level `sync` reaches.
 def sync_routes() -> list[Route]:
-    return [Route(exchange.PATH, sync, methods=["GET", "POST"])]
+    return [Route(exchange.PATH, sync, methods=["GET", "POST"]), Route(push.PATH, phone, methods=["POST"])]
 
 
 async def sync(request: Request) -> Response:
@@ -53,3 +57,17 @@ async def sync(request: Request) -> Response:
         return JSONResponse({"logs": [log.model_dump(mode="json") for log in logs]}, headers=headers)
     changed = await to_thread.run_sync(exchange.receive, home, caller, await request.body(), position)
     return JSONResponse({"changed": changed}, headers=NO_STORE)
+
+
+async def phone(request: Request) -> Response:
+    """Takes what a phone app sends, and answers with what could be read of it."""
+    caller = await caller_of(request, gate.SYNC)
+    answer = await to_thread.run_sync(_receive, home_of(request), caller, await request.body(), request.headers)
+    return JSONResponse(answer, headers=NO_STORE)
+
+
+def _receive(home: Home, caller: Caller, body: bytes, headers: Mapping[str, str]) -> dict[str, Any]:
+    # It loads the clients of every service.
+    from diary.health.sync import sources
+
+    return push.receive(home, caller, sources.apps(), body, headers)

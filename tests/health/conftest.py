@@ -4,11 +4,13 @@ from types import SimpleNamespace
 import pytest
 
 from diary.startup import open_home
+from tests.health.phones import Phone
 from tests.health.support import PLACE, Commands, sign_in
 from tests.standins import google_discovery
 from tests.standins.google_health import GoogleHealth
 from tests.standins.open_meteo import OpenMeteo
 from tests.support import configure
+from tests.support.http import serving
 
 
 @pytest.fixture
@@ -54,3 +56,9 @@ def meteo(folder, clock):
     with OpenMeteo(clock).running() as standin:
         configure(folder, weatherBaseUrl=standin.url, location=PLACE)
         yield standin
+
+
+@pytest.fixture
+def phone(folder, clock):
+    with serving(folder, clock) as site:
+        yield Phone(site)

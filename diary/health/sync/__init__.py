@@ -1,1 +1,1 @@
-"""Fetching from Google Health and Open-Meteo, pushing to a server, and the hourly job that does both."""
+"""Where measured days come from: the `sources`, the hourly job that fetches them, and the exchange with a server."""

@@ -16,6 +16,7 @@ from diary.files import replace_text
 from diary.health import measurements
 from diary.health.migraine import forecast
 from diary.health.sync import status
+from diary.health.sync.source import Service
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.google_health import oauth
@@ -175,3 +176,6 @@ def _warning(signed: SignIn) -> str | None:
     if unticked := [label for scope, label in oauth.SCOPES.items() if scope not in signed.grant.scopes]:
         warnings.append(f"{' and '.join(unticked)} not granted, so not synced")
     return "; ".join(warnings) or None
+
+
+SERVICE = Service(status.FITBIT, lambda home, _caller: exist(home.config_file), sync)

@@ -1,16 +1,18 @@
-"""The hourly job: sync, weather, the exchange with a server, the forecast and its warning."""
+"""The hourly job: each service's sync, the exchange with a server, the forecast and its warning."""
 
 import logging
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from filelock import Timeout
 
 from diary.access.caller import Caller
 from diary.errors import RecallError
 from diary.health.migraine import forecast
-from diary.health.sync import fitbit, remote, status, weather
+from diary.health.sync import remote, sources, status
+from diary.health.sync.source import Service
 from diary.home import Home
 
 log = logging.getLogger(__name__)
@@ -27,8 +29,7 @@ def run(home: Home, caller: Caller) -> Iterator[Step]:
     """Yields each step that is set up as it ends, and nothing if another run is under way."""
     caller.require_privilege("run the hourly job")
     steps: dict[str, Callable[[Home, Caller], str | None]] = {
-        "Fitbit": _fitbit,
-        "Weather": _weather,
+        **{service.name: partial(_sync, service) for service in sources.services()},
         "Server": _server,
         "Forecast": _forecast,
     }
@@ -49,12 +50,10 @@ def run(home: Home, caller: Caller) -> Iterator[Step]:
                 yield Step(name, f"{type(error).__name__} inside Recall", failed=True)
 
 
-def _fitbit(home: Home, caller: Caller) -> str | None:
-    return _checked(fitbit.sync(home, caller)) if fitbit.exist(home.config_file) else None
-
-
-def _weather(home: Home, caller: Caller) -> str | None:
-    return _checked(weather.sync(home, caller)) if weather.place(home, caller) else None
+def _sync(service: Service, home: Home, caller: Caller) -> str | None:
+    if status.is_retired(home, service.name) or not service.is_set_up(home, caller):
+        return None
+    return _checked(service.sync(home, caller))
 
 
 def _server(home: Home, caller: Caller) -> str | None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from typing import ClassVar
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from diary.access.caller import Caller
@@ -16,6 +17,7 @@ from diary.words import counted, one_line
 
 FITBIT, WEATHER, SERVER = "Fitbit", "Weather", "Server"
 STALE = timedelta(days=2)
+_PUSHED, _RETIRED = "health_pushed", "health_retired"
 
 
 @dataclass(frozen=True)
@@ -26,29 +28,54 @@ class Status:
     problem: str | None
     warning: str | None
 
+    when_quiet: ClassVar[str] = "no sync has run since, so check the hourly job"
+
     def notice(self, now: datetime) -> str | None:
-        """None while all is well."""
+        """Words what is wrong. None while all is well."""
         stale = self.synced_at is not None and now - self.synced_at >= STALE
-        trouble = self.problem or ("no sync has run since, so check the hourly job" if stale else self.warning)
-        if not trouble:
-            return None
+        trouble = self.problem or (self.when_quiet if stale else self.warning)
+        return f"{self._last(now)}: {trouble}." if trouble else None
+
+    def described(self, now: datetime) -> str:
+        return self.notice(now) or f"{self._last(now)}."
+
+    def _last(self, now: datetime) -> str:
         when = f"last synced {_ago(now - self.synced_at)}" if self.synced_at else "has never synced in full"
-        return f"{self.service} {when}: {trouble}."
+        return f"{self.service} {when}"
 
 
-def record(home: Home, caller: Caller, service: str, problem: str | None, warning: str | None = None) -> None:
+class PushStatus(Status):
+    when_quiet = "the phone has sent nothing since, so open the app there, or retire it under Health, Sources"
+
+
+def record(
+    home: Home, caller: Caller, service: str, problem: str | None, warning: str | None = None, *, pushed: bool = False
+) -> None:
+    """Stores how a sync went, or a request that a phone `pushed`. A retired source is in use again."""
     caller.require_privilege("sync health data")
     now = home.clock()
-    # It may quote whatever a service answered.
-    problem = problem and "".join(filter(str.isprintable, one_line(problem, 1_000)))
+    # They may quote whatever a service answered.
+    problem, warning = (text and "".join(filter(str.isprintable, one_line(text, 1_000))) for text in (problem, warning))
     with home.db.write() as conn:
         before = conn.scalar(select(health_syncs.c.tried_at).where(health_syncs.c.service == service))
         # Never backwards, since a server tells by it which report is the newer.
         _put(conn, Status(service, max(now, before or now), None if problem else now, problem, warning))
+        database.put(conn, f"{_PUSHED}:{service}", "yes" if pushed else None)
+        database.put(conn, f"{_RETIRED}:{service}", None)
+
+
+def retire(home: Home, service: str) -> None:
+    with home.db.write() as conn:
+        conn.execute(delete(health_syncs).where(health_syncs.c.service == service))
+        database.put(conn, f"{_RETIRED}:{service}", "yes")
+
+
+def is_retired(home: Home, service: str) -> bool:
+    return database.get(home.db, f"{_RETIRED}:{service}") is not None
 
 
 def take_report(conn: Connection, theirs: Status, now: datetime) -> None:
-    """Store how another machine's sync went, unless a later run is known here."""
+    """Stores how another machine's sync went, unless a later run is known here."""
     before = conn.scalar(select(health_syncs.c.tried_at).where(health_syncs.c.service == theirs.service))
     # A clock that runs ahead, or did, must not make its report outrank all later ones.
     if before is None or before > now or theirs.tried_at >= before:
@@ -62,14 +89,17 @@ def _put(conn: Connection, status: Status) -> None:
     conn.execute(new.on_conflict_do_update(set_=changes))
 
 
-def load(conn: Connection) -> list[Status]:
-    return [Status(*row) for row in conn.execute(select(health_syncs).order_by(health_syncs.c.service))]
+def load(conn: Connection, *, pushed: bool = False) -> list[Status]:
+    """Returns the status of each sync that the hourly job runs, and with `pushed` of each phone too."""
+    rows = conn.execute(select(health_syncs).order_by(health_syncs.c.service)).all()
+    found = [(PushStatus if database.get(conn, f"{_PUSHED}:{row.service}") else Status)(*row) for row in rows]
+    return [status for status in found if pushed or not isinstance(status, PushStatus)]
 
 
 def notices(home: Home, caller: Caller) -> list[str]:
     caller.require_privilege("see health")
     with home.db.read() as conn:
-        return [notice for status in load(conn) if (notice := status.notice(home.clock()))]
+        return [notice for status in load(conn, pushed=True) if (notice := status.notice(home.clock()))]
 
 
 def _ago(passed: timedelta) -> str:

@@ -12,6 +12,7 @@ from diary.errors import BadInput, quoted
 from diary.health import attacks, measurements
 from diary.health.migraine import forecast
 from diary.health.sync import status
+from diary.health.sync.source import Service
 from diary.health.values import DayValues
 from diary.home import Home
 from integrations.open_meteo import OpenMeteo, Place, WeatherError
@@ -29,7 +30,7 @@ def place(home: Home, caller: Caller) -> Place | None:
 
 
 def set_place(home: Home, caller: Caller, typed: str) -> list[Place]:
-    """By name or coordinates. Returns the place that was saved, then others of that name."""
+    """Saves a place given by name or coordinates. Returns it, and then others of that name."""
     caller.require_privilege("set the owner's place")
     limits.check_label(typed, "place")
     if match := _COORDINATES.fullmatch(typed.strip()):
@@ -53,7 +54,7 @@ def set_place(home: Home, caller: Caller, typed: str) -> list[Place]:
 
 
 def sync(home: Home, caller: Caller, days: int | None = None) -> status.Outcome:
-    """Without `days`, the first sync reaches back to the first migraine, so that the forecast can learn from it."""
+    """Reads past and coming weather. Without `days`, the first sync reaches back to the first migraine."""
     where, now = place(home, caller), home.now()
     if where is None:
         raise BadInput("No place is set. Run `recall weather sync --place NAME`, or give coordinates as the name.")
@@ -86,3 +87,6 @@ def _days_wanted(home: Home, today: date) -> int:
             return status.UNSETTLED_DAYS
         began = min(attacks.known_days(conn, today), default=today)
     return min(max((today - began).days + 1, FIRST_SYNC_DAYS), status.MOST_DAYS)
+
+
+SERVICE = Service(status.WEATHER, lambda home, caller: place(home, caller) is not None, sync)
