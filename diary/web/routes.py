@@ -8,6 +8,7 @@ from diary.web import (
     day,
     entry,
     health,
+    health_sources,
     media,
     memory,
     memory_lists,
@@ -20,7 +21,7 @@ from diary.web import (
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    areas = (sign_in, day, entry, media, calendar, search, health, memory_lists, access, memory)
+    areas = (sign_in, day, entry, media, calendar, search, health, health_sources, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
         *day.health_routes(),

@@ -1,6 +1,7 @@
 """One home folder with a mark in every private field. `test_columns.py` checks that no column is left without."""
 
 import itertools
+import json
 import pickle
 import re
 
@@ -8,7 +9,7 @@ from diary.access import activity, keys
 from diary.access.caller import OWNER as THE_OWNER
 from diary.agent_context import sessions
 from diary.health import measurements
-from diary.health.sync import status
+from diary.health.sync import push, sources, status
 from diary.health.values import DayValues
 from diary.memory import repos
 from diary.memory.drafts import Origin
@@ -38,6 +39,8 @@ MAP_FIELDS = "script twin topic guess answer clash".split()
 PAST_FIELDS = "asked cause correction subagent branch project codex".split()
 SHARED_HEALTH = {"canaryownermigraine", "canaryownerdose", "canaryownerperiod"}
 HEALTH = SHARED_HEALTH | {"canaryownermetric", "canaryownerlog", "canaryownersynced", "canaryownerproblem"}
+_STEPS = {"date": "2026-03-05 08:00:00 +0100", "qty": 10, "source": "canaryownerdevice"}
+PUSHED = {"data": {"metrics": [{"name": "step_count", "data": [_STEPS]}]}}
 OPEN_SESSION = "still-open"
 # The stand-in's side of the orders, which is kept beside the database.
 SHOP_FILE = "shop.pickle"
@@ -90,6 +93,7 @@ def _health(session):
     values = {"sleep": 200, "pressure_change": -12, "canaryownersynced": 1}
     measured = DayValues(TODAY, "canaryownersource", values, {"canaryownerkind": "canaryownerdetail"})
     measurements.save(session.home, THE_OWNER, [measured])
+    push.receive(session.home, THE_OWNER, sources.apps(), json.dumps(PUSHED).encode(), {})
     status.record(session.home, THE_OWNER, status.FITBIT, "canaryownerproblem", "canaryownerwarning")
     health("forecast")
 

@@ -11,6 +11,7 @@ from starlette.routing import Route
 from diary.agent_context.api import REQUESTS
 from diary.health.sync.exchange import PATH as SYNC_PATH
 from diary.health.sync.exchange import Parcel
+from diary.health.sync.push import PATH as PUSH_PATH
 from diary.server import gateway
 from diary.server.api import PREFIX
 from tests.canary import values
@@ -44,6 +45,8 @@ def openings(scene, owner, wanted=lambda _name: True):
         # A login's fields follow from each other, so `Client` fills them in.
         if method in ("HEAD", "OPTIONS", "ANY") or path.removeprefix("/oauth") == "/authorize":
             found.append(opening)
+        elif path == PUSH_PATH:
+            found.append(replace(opening, needs=("data",), takes=("data",), writes=True))
         elif shape := _BODIES.get(path):
             fields = {} if (method, path) == ("GET", SYNC_PATH) else shape.model_fields
             needs = tuple(name for name, field in fields.items() if field.is_required())

@@ -2,7 +2,7 @@
 
 import re
 
-from diary.health.sync import exchange
+from diary.health.sync import exchange, push
 from diary.web.pages import PageRoute
 from tests.canary import planting, routes, values, world
 from tests.canary.routes import Client
@@ -11,6 +11,7 @@ from tests.support import CODING, ORCHARD, OWNER
 from tests.support.http import bearer
 
 VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
+SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
 ON_PAGES += "candidate workspace script topic guess".split()
@@ -99,7 +100,7 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
         return not (values.is_public(opening.name) or re.match(r"HEAD |ANY /\w+/$", opening.name))
 
     def beyond_sync(opening):
-        return guarded(opening) and exchange.PATH not in opening.name
+        return guarded(opening) and opening.name.split()[1] not in SYNC_PATHS
 
     site, owner = scene.site, the_owner(scene, depth=Depth.ALL)
     token, unbound = site.log_in(None).access, site.key()
@@ -123,7 +124,8 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
     assert seen.marks["owner"] >= planting.SHARED_HEALTH | {"canaryownerbackend", "canaryownercause"}
     for visitor in (visitor for visitor in lesser if visitor.reader):
         assert f"canary{visitor.reader}rule" in seen.marks[visitor.name]
-        assert {reply.status for one, _, reply in seen.replies[visitor.name] if exchange.PATH in one.name} == {403}
+        synced = (reply for one, _, reply in seen.replies[visitor.name] if one.name.split()[1] in SYNC_PATHS)
+        assert {reply.status for reply in synced} == {403}
 
 
 def test_a_sync_key_reads_period_and_migraine_logs_and_nothing_else(scene):
@@ -132,4 +134,6 @@ def test_a_sync_key_reads_period_and_migraine_logs_and_nothing_else(scene):
     key = site.key("sync")
     assert world.marks(site.get(exchange.PATH, headers=bearer(key)).text) == planting.SHARED_HEALTH
     assert world.marks(site.post(exchange.PATH, json={}, headers=bearer(key)).text) == set()
+    pushed = site.post(push.PATH, json=planting.PUSHED, headers=bearer(key))
+    assert pushed.json()["records"] == 1 and world.marks(pushed.text) == set()
     assert [site.ping(key, path).status_code for path in ("/mcp", "/", "/message")] == [403] * 3

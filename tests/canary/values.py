@@ -193,6 +193,10 @@ VALUES = {
         "logs": [[{"uid": "probe", "kind": "period", "day": LAST_YEAR, "saved_at": "2026-03-05T09:00Z"}]],
         "syncs": [[{"service": "Weather", "tried_at": "2026-03-05T09:00Z"}]],
     },
+    "POST /api/v1/health/push": {
+        "data": [{"data": {"metrics": [{"name": "step_count", "data": [{"date": TODAY, "qty": 1}]}]}}],
+    },
+    "POST /app/health/sources/retire": {"source": ["Fitbit"]},
     "* /.well-known/*": {"path": ["", "/mcp"]},
     "* /second/*": {"path": ["mcp"]},
     "* /app*": {
