@@ -194,7 +194,7 @@ VALUES = {
         "syncs": [[{"service": "Weather", "tried_at": "2026-03-05T09:00Z"}]],
     },
     "POST /api/v1/health/push": {
-        "data": [{"data": {"metrics": [{"name": "step_count", "data": [{"date": TODAY, "qty": 1}]}]}}],
+        "data": [{"metrics": [{"name": "step_count", "data": [{"date": TODAY, "qty": 99}]}]}],
     },
     "POST /app/health/sources/retire": {"source": ["Fitbit"]},
     "* /.well-known/*": {"path": ["", "/mcp"]},
