@@ -1,6 +1,6 @@
 """Storing what machines measured: a sync, a push from another machine, an import."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from diary.access import activity
@@ -10,6 +10,7 @@ from diary.health.logs import Log
 from diary.health.values import DayValues
 from diary.home import Home
 from diary.store.batches import in_batches
+from diary.store.tables import health_logs
 
 # Each item is one source on one day, or a part of that.
 ITEMS_A_TRANSACTION = 200
@@ -23,6 +24,32 @@ def save(home: Home, caller: Caller, measured: Sequence[DayValues]) -> set[date]
     for batch in in_batches(ordered, ITEMS_A_TRANSACTION):
         with home.db.write() as conn:
             days = values.put(conn, batch, home.clock())
+            summary.refresh(conn, days, today)
+        activity.changed("health", *sorted(days))
+        changed |= days
+    if changed:
+        home.search.after_write()
+    return changed
+
+
+def log_from_app(home: Home, caller: Caller, metric: str, by_day: Mapping[date, float], note: str) -> set[date]:
+    """Logs what the owner entered in another app, which `note` marks, and returns the days that changed.
+
+    A day on which the owner has logged or removed the metric here stays as it is.
+    """
+    caller.require_privilege("log health")
+    today, changed, table = home.now().date(), set[date](), health_logs.c
+    for batch in in_batches(sorted(by_day), ITEMS_A_TRANSACTION):
+        days = set()
+        with home.db.write() as conn:
+            for day in batch:
+                known = logs.where(conn, table.kind == "metric", table.day == day, table.metric == metric)
+                if any(log.notes != note or log.removed_at for log in known):
+                    continue
+                if not known or known[-1].value != by_day[day]:
+                    log = Log("metric", day, home.clock(), metric=metric, value=by_day[day], notes=note)
+                    values.follow_log(conn, logs.append(conn, log), home.clock())
+                    days.add(day)
             summary.refresh(conn, days, today)
         activity.changed("health", *sorted(days))
         changed |= days

@@ -64,7 +64,7 @@ def _store(home: Home, caller: Caller, app: App, delivery: Delivery) -> None:
     changed = measurements.save(home, caller, _by_day(parts))
     measurements.save(home, caller, list(_condensed(home, source)))
     _log_periods(home, caller, app, delivery.period_starts)
-    _log_moods(home, caller, app, delivery.moods)
+    changed |= measurements.log_from_app(home, caller, "mood", delivery.moods, f"From {app.name}")
     if changed:
         forecast.keep_current(home, caller)
 
@@ -124,17 +124,6 @@ def _log_periods(home: Home, caller: Caller, app: App, starts: Iterable[date]) -
             new.append(day)
     if new:
         logbook.periods(home, caller, [(day, None) for day in new], app.key)
-
-
-def _log_moods(home: Home, caller: Caller, app: App, moods: Mapping[date, int]) -> None:
-    """Logs each mood, unless the owner has logged or removed one on that day."""
-    note = f"From {app.name}"
-    for day, mood in sorted(moods.items()):
-        with home.db.read() as conn:
-            known = logs.where(conn, health_logs.c.kind == "metric", health_logs.c.day == day)
-        known = [log for log in known if log.metric == "mood"]
-        if all(log.notes == note and not log.removed_at for log in known) and not (known and known[-1].value == mood):
-            logbook.metric(home, caller, "mood", mood, day, note)
 
 
 def _stored(home: Home, source: str, kind: str, days: Iterable[date]) -> dict[date, Any]:
