@@ -1,5 +1,7 @@
 """`recall migraine`."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,19 +9,22 @@ from typing import Annotated, Any
 import typer
 
 from diary.access.caller import OWNER
-from diary.cli import estimates
+from diary.cli import estimates, medicine
 from diary.cli.health_options import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, Since, opened, say, say_json
-from diary.health import logbook, metrics, summary
+from diary.health import logbook, medicine_wording, metrics, summary
+from diary.health import medication as medication_use
 from diary.health import wording as health_wording
 from diary.health.attacks import Attack
 from diary.health.days import HealthDay
+from diary.health.doses import Dose
 from diary.health.migraine import history as past
 from diary.words import counted
 
 app = typer.Typer(help="Attacks, the forecast, and a page for the doctor.", no_args_is_help=True)
 
 First = Annotated[list[str] | None, typer.Argument(help="The first day. Default: today.")]
+AttackId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="The attack's number.")]
 Last = Annotated[str | None, typer.Option(help="The last day.")]
 
 
@@ -27,14 +32,14 @@ Last = Annotated[str | None, typer.Option(help="The last day.")]
 def log(
     date: Annotated[list[str] | None, typer.Argument(help="The day, with a time for a dose. Default: today.")] = None,
     severity: Annotated[int | None, typer.Option("--severity", "-s", help="From 1 to 10.")] = None,
-    medication: Annotated[str | None, typer.Option("--medication", "-m", help="One dose.")] = None,
+    medication: Annotated[str | None, typer.Option("--medication", "-m", help="What was taken.")] = None,
     notes: Notes = None,
     until: Last = None,
     attack_id: Annotated[int | None, typer.Option("--id", help="Add to this attack.")] = None,
 ) -> None:
     """Log an attack, or add a dose, a new severity, its end or notes to one."""
     with opened() as home:
-        done = logbook.migraine(
+        attack, logged = logbook.migraine(
             home,
             OWNER,
             when=" ".join(date or []),
@@ -44,7 +49,30 @@ def log(
             notes=notes,
             attack_id=attack_id,
         )
-    say(health_wording.logged_migraine(*done))
+        reply = health_wording.logged_migraine(attack, logged)
+        say(
+            medicine_wording.with_standing(reply, medication_use.after(home, OWNER, logged.log))
+            if medication
+            else reply
+        )
+
+
+@app.command()
+def end(attack_id: AttackId, until: Last = None) -> None:
+    """Say that an attack is over: on the last day that is logged for it, or on --until."""
+    with opened() as home:
+        say(
+            health_wording.last_day_set(
+                *logbook.end(home, OWNER, attack_id, day_or_today(home, until) if until else None)
+            )
+        )
+
+
+@app.command()
+def extend(attack_id: AttackId, until: Last = None) -> None:
+    """Say that an attack still lasts today, or did on --until."""
+    with opened() as home:
+        say(health_wording.last_day_set(*logbook.extend(home, OWNER, attack_id, day_or_today(home, until))))
 
 
 @app.command()
@@ -91,9 +119,8 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
     say()
     for month in found.months:
         counts = health_wording.counts(month.counts) if month.days_known else "unknown"
-        say(
-            f"{month.first:%Y-%m}  {counts}" + f" ({month.days_known} days known)" * (0 < month.days_known < month.days)
-        )
+        partly = f" ({counted(month.days_known, 'day')} known)" if 0 < month.days_known < month.days else ""
+        say(f"{month.first:%Y-%m}  {counts}{partly}")
     say(f"In all   {health_wording.counts(found.counts)}", bold=True)
     for line in health_wording.credit(day for _, day in found.attacks):
         say(line, dim=True)
@@ -132,16 +159,21 @@ def report(
         Path | None, typer.Option("--output", "-o", help="The HTML file, or - for stdout. Default: a dated name.")
     ] = None,
     months: Annotated[int, typer.Option(help="Calendar months to cover, up to 12.")] = 6,
+    as_text: Annotated[bool, typer.Option("--text", help="Print it as text, and write no file.")] = False,
     as_of: AsOf = None,
     as_json: AsJson = False,
 ) -> None:
     """Write one printable page for a doctor."""
     from diary.health.migraine import report as reporting
+    from diary.health.migraine import report_text
 
     with opened() as home:
         found = reporting.gather(home, OWNER, today_as_of(home, as_of), months)
+        base_url = home.config.o_auth_base_url
     if as_json:
         say_json(_history_json(found))
+    elif as_text:
+        say(report_text.text(found, base_url, months))
     elif output == Path("-"):
         say(reporting.page(found))
     else:
@@ -151,17 +183,22 @@ def report(
 
 
 def _history_json(found: past.History) -> dict[str, Any]:
+    of_log = defaultdict(list)
+    for dose in found.every_dose:
+        of_log[dose.log.id if dose.log else 0].append(dose)
     return {
         "first": found.first,
         "last": found.last,
         "counts": asdict(found.counts),
         "months": [{"month": f"{m.first:%Y-%m}", **asdict(m.counts), "days_known": m.days_known} for m in found.months],
+        "medication": [medicine.month_json(month.use) for month in found.months],
+        "preventives": [*map(medicine.response_json, found.preventives)],
         "menstrual_window": found.window and asdict(found.window),
-        "attacks": [_attack_json(attack, day) for attack, day in found.attacks],
+        "attacks": [_attack_json(attack, day, of_log) for attack, day in found.attacks],
     }
 
 
-def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
+def _attack_json(attack: Attack, day: HealthDay, of_log: Mapping[int, list[Dose]]) -> dict[str, Any]:
     return {
         "id": attack.id,
         "date": attack.first,
@@ -172,7 +209,7 @@ def _attack_json(attack: Attack, day: HealthDay) -> dict[str, Any]:
             {"id": row.id, "date": row.day, "time": row.time, "severity": row.value, "scale": row.scale}
             for row in attack.course
         ],
-        "doses": [{"date": dose.day, "time": dose.time, "medication": dose.medication} for dose in attack.doses],
+        "doses": [medicine.dose_json(dose, row) for row in attack.doses for dose in of_log[row.id]],
         "notes": attack.notes,
         "cycle": day.cycle and asdict(day.cycle),
         "weather": {name: value for name, value in day.values.items() if name in metrics.WEATHER},

@@ -7,18 +7,16 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from diary import limits
-from diary.health import logs
-from diary.health.logs import Log
-
-CORRECTS = "corrects "
-_NO_DOSE = {"", "-", "no", "none", "nothing", "n/a"}
+from diary.health import coverage, dose_parser, doses, logs
+from diary.health.logs import CONTINUES, CORRECTS, Log, correcting
 
 
 @dataclass(frozen=True)
 class Attack:
     rows: Sequence[Log]
     """The first log, then its additions. The latest word on its end stands."""
+    beside: Sequence[Log] = ()
+    """The doses of its days that were logged on their own. They outlive its removal."""
 
     @property
     def id(self) -> int:
@@ -31,6 +29,11 @@ class Attack:
     @property
     def last(self) -> date:
         return next((row.until for row in reversed(self.rows) if row.until), self.first)
+
+    @property
+    def ended(self) -> bool:
+        """Whether its last day was given, as against not known yet."""
+        return next((row.source != CONTINUES for row in reversed(self.rows) if row.until), False)
 
     @property
     def days(self) -> list[date]:
@@ -57,7 +60,7 @@ class Attack:
 
     @property
     def doses(self) -> list[Log]:
-        taken = (row for row in self.rows if (row.medication or "").strip().lower() not in _NO_DOSE)
+        taken = (row for row in (*self.rows, *self.beside) if dose_parser.read(row.medication or ""))
         return sorted(taken, key=lambda row: (row.day, row.time or ""))
 
     @property
@@ -66,14 +69,15 @@ class Attack:
 
     @property
     def touched(self) -> set[date]:
-        """A dose may be taken after the attack's last day."""
+        """Its days, and those of its doses, which may be taken after it."""
         return {*self.days, *(dose.day for dose in self.doses)}
 
     def up_to(self, day: date) -> "Attack":
-        """Without its days and additions after `day`, on which it must have begun."""
+        """Return it without its days and additions after `day`, on which it must have begun."""
         first, *additions = (row for row in self.rows if row.day <= day)
         # An end may have been logged later than the days it covers.
-        return Attack([replace(first, until=min(self.last, day)), *(replace(row, until=None) for row in additions)])
+        rows = [replace(first, until=min(self.last, day)), *(replace(row, until=None) for row in additions)]
+        return Attack(rows, [dose for dose in self.beside if dose.day <= day])
 
 
 @dataclass(frozen=True)
@@ -84,22 +88,21 @@ class Counts:
 
 
 def load(conn: Connection) -> list[Attack]:
-    """Oldest first."""
-    rows = logs.live(conn, "migraine", "addition")
-    additions = defaultdict(list)
+    """Return every attack, oldest first."""
+    rows = doses.rows(conn)
+    additions, alone = defaultdict(list), defaultdict(list)
     for row in rows:
-        additions[row.attack].append(row)
+        if row.kind == "dose":
+            alone[row.day].append(row)
+        else:
+            additions[row.attack].append(row)
     found = [Attack([row, *additions[row.uid]]) for row in rows if row.kind == "migraine"]
-    return sorted(found, key=lambda attack: attack.first)
-
-
-def correcting(row: Log) -> str:
-    """The `source` of an addition whose severity stands in for that of `row`."""
-    return f"{CORRECTS}{row.uid}"[: limits.LABEL_CHARS]
+    found.sort(key=lambda attack: attack.first)
+    return [replace(attack, beside=[dose for day in attack.days for dose in alone.pop(day, ())]) for attack in found]
 
 
 def peak_of(attacks: Iterable[Attack]) -> Log | None:
-    """The row with the highest severity. One of unknown scale is at least that much out of 10."""
+    """Return the row with the highest severity. One of unknown scale is at least that much out of 10."""
     ratings = (row for attack in attacks for row in attack.course)
     return max(ratings, key=lambda row: (row.value or 0) / (row.scale or 10), default=None)
 
@@ -119,23 +122,34 @@ def onsets(attacks: Iterable[Attack]) -> list[date]:
     return [group[0].first for group in joined(attacks)]
 
 
-def count(attacks: Sequence[Attack], first: date, last: date) -> Counts:
+def count(attacks: Sequence[Attack], medicated: Iterable[date], first: date, last: date) -> Counts:
+    """Count within a span. `medicated` has the days with an acute dose, with or without an attack."""
+
     def within(days: Iterable[date]) -> int:
         return len({day for day in days if first <= day <= last})
 
     return Counts(
         within(onsets(attacks)),
         within(day for attack in attacks for day in attack.days),
-        within(dose.day for attack in attacks for dose in attack.doses),
+        within(medicated),
     )
 
 
 def known_days(conn: Connection, last: date) -> dict[date, bool]:
-    """Whether each day up to `last` had a migraine, oldest first.
+    """Return whether each day up to `last` had a migraine, oldest first: the tracked days, and those of any attack."""
+    tracked, ill = _covered(conn, last)
+    return {day: day in ill for day in sorted(tracked | ill)}
 
-    People log only attacks. So from the first log on, a day is free unless it is marked unknown.
-    """
-    ill = {day for attack in load(conn) for day in attack.days}
-    marks = {day: row.kind for row in logs.live(conn, "unknown", "free") for day in row.days}
-    began = min(ill | {day for day, mark in marks.items() if mark == "free"}, default=date.max)
-    return {day: day in ill for day in logs.days_from(began, last) if day in ill or marks.get(day) != "unknown"}
+
+def tracked_days(conn: Connection, last: date) -> dict[date, bool]:
+    """Return `known_days` without the attacks from days that were not tracked, which would inflate a rate."""
+    tracked, ill = _covered(conn, last)
+    return {day: day in ill for day in sorted(tracked)}
+
+
+def _covered(conn: Connection, last: date) -> tuple[set[date], set[date]]:
+    """Return the tracked days and the migraine days up to `last`."""
+    every = load(conn)
+    spans = [replace(attack.rows[0], until=attack.last) for attack in every]
+    tracked = coverage.tracked(spans, logs.live(conn, "unknown", "free"), last)
+    return tracked, {day for attack in every for day in attack.days if day <= last}

@@ -46,7 +46,7 @@ def choose(home: Home, caller: Caller, day: date | None, counts: str) -> Outcome
     caller.require_privilege("choose a period's start")
     _check(counts)
     today = home.now().date()
-    with logbook._writing(home, caller) as (conn, touched):
+    with logbook.writing(home, caller) as (conn, touched):
         known = cycles.load(conn, today)
         pair = known.pair_of(day) if day else next(reversed(known.close), None)
         if pair is None:

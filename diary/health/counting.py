@@ -10,8 +10,11 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from diary.health import attacks, cycles, logs, metrics, summary, values
+from diary.health import attacks, cycles, dose_parser, doses, logs, metrics, regimens, summary, values
 from diary.health.attacks import Attack
+from diary.health.dose_parser import OwnDrugs
+from diary.health.doses import Dose
+from diary.health.drugs import Drug
 from diary.search.languages import STOP_WORDS, VAGUE_WORDS, stem
 from diary.store.tables import health_values
 from diary.words import fold
@@ -27,7 +30,11 @@ _ENGLISH = {
     "nausea": r"nevoln\w+",
     "cramp": r"krec\w*",
     "period": r"menstruac\w+|menstruov\w+|menzes\w*|mesick\w+|period(a|u|y|e|ou)",
-    "medication": r"lek(u|y|em|um|ach)?|medikac\w+|pras(ek|k[uy]|kem)|tablet[auy]|pilulk\w+|davk[auy]|davek",
+    "painkiller": r"(lek\w{0,3}|pras(ek|k\w+)|tablet\w?) (na|proti|od) (bolest\w*( hlavy)?|hlav\w+)|analgetik\w*",
+    "medication": r"lek(u|y|em|um|ach)?|medikac\w+|pras(ek|k[uy]|kem)|tablet[auy]|pilulk\w+|pilulek",
+    "dose": r"davk[auy]|davek|davce|davkovani",
+    "preventive": r"profyla\w+|prevenc\w+|preventiv(ni\w*|um|a)",
+    "overuse": r"naduziv\w+|prehan\w+",
     "deep sleep": r"hlubok\w+ span\w+",
     "not slept": r"nespal\w*|nevyspal\w*|nespim",
     "insomnia": r"nespavost\w*",
@@ -62,13 +69,14 @@ _ENGLISH = {
     "good": r"dobr(e|y|a|ou|ych)|(nej)?lepe|(nej)?lip|(nej)?lepsi\w*",
     "low": r"malo|(nej)?mene|nejmin|nizk\w+|(nej)?nizsi\w*|kratk\w+|kratce|(nej)?kratsi\w*",
     "high": r"hodne|(nej)?vice?|vysok\w+|(nej)?vyssi\w*|zvysen\w+|dlouh\w+|(nej)?delsi\w*|nejdele",
+    "too much": r"prilis( mnoho| casto)?|moc casto",
     "last": r"posledni\w*",
     "first": r"prvni\w*|poprve",
     # What only asks
     "how": r"jak(y|a|e|ou)?",
     "when": r"kdy",
     "days": r"dn(u|y|i|ech)",
-    "took": r"brala?|beru|vzala?|uzila?|uzivala?",
+    "took": r"brala?|(ne)?beru|vzala?|uzila?|uzivala?|(ne)?uzivam",
     "started": r"zacal[ao]?|dostala?",
     "show": r"ukaz|vypis|prehled",
     "or": r"nebo",
@@ -81,7 +89,7 @@ _ENGLISH = {
 
 
 def in_english(text: str) -> str:
-    """The text folded, with the Czech words that health knows replaced. All other words stay."""
+    """Return the text folded, with the Czech words that health knows replaced. All other words stay."""
     english = list(_ENGLISH)
     return _pattern().sub(lambda found: english[int(str(found.lastgroup)[1:])], fold(text).replace("_", " "))
 
@@ -96,21 +104,9 @@ _ASKING = (
     | {"health", "log", "logs", "logged", "start", "started", "take", "takes", "took", "taken", "taking", "use", "used"}
 )
 _MIGRAINE = {"migraine", "attack"}
-_MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet"}
-# People log the name on the box, and a triptan that is not counted hides overuse.
-_BRANDS = {
-    brand: drug
-    for drug, brands in {
-        "almotriptan": "almogran axert",
-        "eletriptan": "relpax",
-        "frovatriptan": "fromen frova migard",
-        "naratriptan": "amerge formigran naramig",
-        "rizatriptan": "maxalt",
-        "sumatriptan": "cinie imigran imitrex rosemig sumamigren sumigra treximet",
-        "zolmitriptan": "ascotop zomig",
-    }.items()
-    for brand in brands.split()
-}
+MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet", "painkiller", "analgesic"}
+# What may stand beside those without naming anything else.
+_OF_MEDICATION = {"acute", "pain", "killer", "headache", "any"}
 
 
 @dataclass(frozen=True)
@@ -123,15 +119,15 @@ class Tally:
     counts: attacks.Counts | None = None
     """For migraines, if the log reaches these days."""
     counted: dict[str, set[date]] = field(default_factory=dict)
-    """The days of each medication that matched, as it was logged."""
+    """The days of each medication that matched."""
     others: list[str] = field(default_factory=list)
-    """The span's other medications, since one may be the same drug under a brand's name."""
+    """The span's other drugs, since an unclassed one may be the same under a brand's name."""
     noted: set[date] = field(default_factory=set)
     """Days without such a dose whose notes name it."""
 
 
 def terms_of(text: str) -> list[str]:
-    """The words that name something, in the singular."""
+    """Return the words that name something, in the singular."""
     return list(dict.fromkeys(_singular(word) for word in _words(text) if word not in _ASKING))
 
 
@@ -143,15 +139,10 @@ def events(conn: Connection, question: str, first: date, last: date, today: date
     if terms and terms <= _MIGRAINE:
         starts = (max(group[0].first, first) for group in attacks.joined(every) if max(a.last for a in group) >= first)
         covered = any(day >= first for day in attacks.known_days(conn, min(last, today)))
-        counts = attacks.count(every, first, last) if covered else None
+        medicated = doses.acute_days(doses.between(conn, first, last))
+        counts = attacks.count(every, medicated, first, last) if covered else None
         return Tally("migraines", {day for day in starts if day <= last}, counts=counts)
-    drugs = [term for term in terms_of(question) if term not in _MIGRAINE | _MEDICATION]
-    # From all of the log, so that a month without the drug is answered with 0.
-    known = {dose.medication or "" for attack in every for dose in attack.doses}
-    taken = [any(_names(name, drug) for name in known) for drug in drugs]
-    if (any(taken) if _either(question) else all(taken)) if drugs else terms & _MEDICATION:
-        return _doses(conn, every, drugs, _either(question), first, last)
-    return None
+    return _doses(conn, every, question, first, last)
 
 
 def mentions(conn: Connection, question: str, first: date, last: date, today: date) -> Tally:
@@ -177,44 +168,79 @@ def mentions(conn: Connection, question: str, first: date, last: date, today: da
     return Tally("mentions", set(filter(matches, {*said, *own})), _asked(terms, either))
 
 
-def _doses(conn: Connection, every: Sequence[Attack], drugs: list[str], either: bool, first: date, last: date) -> Tally:
-    days_of: dict[str, set[date]] = defaultdict(set)
-    for dose in (dose for attack in every for dose in attack.doses if first <= dose.day <= last):
-        days_of[" ".join((dose.medication or "").lower().split())].add(dose.day)
-    # Outside an attack, a drug can only be logged as a metric.
-    for day, names in _own_metrics(conn, first, last).items():
-        for name in (name for name in names if any(_names(name, drug) for drug in drugs)):
-            days_of[name].add(day)
-    each = [{day for name, days in days_of.items() if _names(name, drug) for day in days} for drug in drugs]
-    found = (set.union if either else set.intersection)(*each) if drugs else set[date]().union(*days_of.values())
-    matching = [name for name in days_of if not drugs or any(_names(name, drug) for drug in drugs)]
-    notes = _notes(conn, every, first, last)
-    noted = {day for day, said in notes.items() if any(_names(" ".join(said), drug) for drug in drugs)}
+def _doses(conn: Connection, every: Sequence[Attack], question: str, first: date, last: date) -> Tally | None:
+    """Count the days with the drugs or classes that the question names, or with any acute medication."""
+    own, either = regimens.own_drugs(conn), _either(question)
+    known, rest = dose_parser.known_in(question, own)
+    terms = terms_of(rest) if known else terms_of(question)
+    if not known and not terms:
+        return None
+    # From all of the log, so that a month without the drug is answered with 0.
+    ever = doses.between(conn, date.min, date.max)
+    wanted: list[Drug | str] = [*known, *(t for t in terms if t not in _MIGRAINE | MEDICATION | _OF_MEDICATION)]
+    # Magnesium or caffeine may as well be a metric, or a word in the notes.
+    sure = [isinstance(one, Drug) and one.drug_class not in ("other", "preventive") for one in wanted]
+    taken = [is_sure or any(_is(dose, one) for dose in ever) for one, is_sure in zip(wanted, sure, strict=True)]
+    if not ((any(taken) if either else all(taken)) if wanted else MEDICATION.intersection(terms)):
+        return None
+    within = [dose for dose in ever if first <= dose.day <= last and (wanted or dose.acute)]
+    each = [{dose.day for dose in within if _is(dose, one)} for one in wanted]
+    found = (set.union if either else set.intersection)(*each) if wanted else doses.acute_days(within)
+    matching = [dose for dose in within if not wanted or any(_is(dose, one) for one in wanted)]
+    counted = defaultdict(set)
+    for dose in (dose for dose in matching if dose.day in found):
+        counted[dose.drug.name].add(dose.day)
+    notes = _notes(conn, every, first, last, with_doses=False)
+    noted = {day for day, said in notes.items() if any(_mentions(" ".join(said), one, own) for one in wanted)}
     return Tally(
         "doses",
         found,
-        _asked(drugs, either),
-        counted={name: days for name in matching if (days := days_of[name] & found)},
-        others=sorted(days_of.keys() - matching),
+        _asked((one.name if isinstance(one, Drug) else one for one in wanted), either),
+        counted=dict(counted),
+        others=sorted({dose.drug.name for dose in within} - {dose.drug.name for dose in matching}),
         noted=noted.difference(*each),
     )
 
 
-def _notes(conn: Connection, every: Iterable[Attack], first: date, last: date) -> dict[date, list[str]]:
-    """What was logged in words on each day."""
+def _is(dose: Dose, wanted: Drug | str) -> bool:
+    """Whether it is a dose of that drug, or one that has that word in its name or as its class."""
+    if isinstance(wanted, Drug):
+        return _same(dose.drug, wanted)
+    return wanted == dose.drug.drug_class or _names(f"{dose.text} {dose.drug.name}", wanted)
+
+
+def _same(drug: Drug, wanted: Drug) -> bool:
+    """Whether it is that drug. One that is named for its class, as "triptan" is, stands for all of the class."""
+    return drug == wanted or drug.drug_class == wanted.name
+
+
+def _mentions(text: str, wanted: Drug | str, own: OwnDrugs) -> bool:
+    if isinstance(wanted, str):
+        return _names(text, wanted)
+    return any(_same(drug, wanted) for drug in dose_parser.known_in(text, own)[0])
+
+
+def _notes(
+    conn: Connection, every: Iterable[Attack], first: date, last: date, *, with_doses: bool = True
+) -> dict[date, list[str]]:
+    """Return what was logged in words on each day."""
     said = defaultdict[date, list[str]](list)
     for attack in every:
         for day in attack.days:
             said[day] += _MIGRAINE
         for row in attack.rows:
-            said[row.day] += [row.notes or "", row.medication or ""]
-    for log in logs.live(conn, "metric", "period", "unknown", "free", first=first, last=last):
-        said[log.day] += [log.notes or "", "period" if log.kind == "period" else ""]
+            said[row.day] += [row.notes or "", (with_doses and row.medication) or ""]
+    for log in doses.corrected(conn, logs.live(conn, *logs.DAILY, first=first, last=last)):
+        said[log.day] += [
+            log.notes or "",
+            (with_doses and log.medication) or "",
+            "period" if log.kind == "period" else "",
+        ]
     return defaultdict(list, {day: words for day, words in said.items() if first <= day <= last})
 
 
 def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[str]]:
-    """The names of the owner's metrics on each day. A figure of 0 says that the day was without it."""
+    """Return the names of the owner's metrics on each day. A figure of 0 says that the day was without it."""
     series = values.between(conn, first, last, without=metrics.KNOWN)
     named = {day: [name.replace("_", " ") for name, value in own.items() if value] for day, own in series.items()}
     return defaultdict(list, named)
@@ -222,8 +248,7 @@ def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[s
 
 def _names(text: str, term: str) -> bool:
     """Whether the term is a word of the text or a part of one, as "triptan" is of "sumatriptan"."""
-    words = [name for word in _words(text) for name in (word, _BRANDS.get(word, word))]
-    root = stem(term)
+    words, root = _words(text), stem(term)
     return root in map(stem, words) or (len(root) >= _SHORTEST_STEM and any(root in word for word in words))
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select
 from diary import limits
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.health import attacks, cycles, logs, metrics, values
+from diary.health import attacks, cycles, doses, logs, metrics, values
 from diary.health.attacks import Attack
 from diary.health.logs import Log
 from diary.health.values import Series
@@ -39,12 +39,12 @@ class Usual:
     margin: float
 
     def side(self, value: float) -> int:
-        """-1 for notably less, 1 for notably more, else 0."""
+        """Return -1 for notably less, 1 for notably more, else 0."""
         return 0 if abs(value - self.value) <= self.margin else 1 if value > self.value else -1
 
 
 def lead_in(first: date) -> date:
-    """The day to load values from, for baselines from `first` on."""
+    """Return the day to load values from, for baselines from `first` on."""
     return max(first, logs.EARLIEST) - timedelta(DAYS)
 
 
@@ -71,7 +71,7 @@ class HealthDay:
     cycle: cycles.Position | None
     attacks: list[Attack]
     logs: list[Log]
-    """Periods, the owner's own metrics, and marks."""
+    """Periods, the owner's own metrics, marks, regimens, and the doses that no attack shows in full."""
 
     @property
     def personal(self) -> bool:
@@ -107,7 +107,7 @@ class Stretch:
 
 
 def load(conn: Connection, wanted: Collection[date], today: date, *, compared: bool = True) -> list[HealthDay]:
-    """The days in the order given, with nothing in those that have nothing."""
+    """Return the days in the order given, with nothing in those that have nothing."""
     if not wanted:
         return []
     if compared:  # without it they are loaded for the index, not for a caller
@@ -115,12 +115,13 @@ def load(conn: Connection, wanted: Collection[date], today: date, *, compared: b
     first, last = min(wanted), max(wanted)
     series = values.between(conn, lead_in(first) if compared else first, last)
     details, cycle = values.details(conn, first, last), cycles.load(conn, today)
-    attacks_on, logs_on = defaultdict(list), defaultdict(list)
-    for attack in attacks.load(conn):
+    attacks_on, logs_on, every = defaultdict(list), defaultdict(list), attacks.load(conn)
+    for attack in every:
         for day in attack.touched:
             attacks_on[day].append(attack)
-    for log in logs.live(conn, "metric", "period", "unknown", "free", first=first, last=last):
-        for day in log.days:
+    shown = {dose.id for attack in every for dose in attack.beside if not dose.notes}
+    for log in doses.corrected(conn, logs.live(conn, *logs.DAILY, first=first, last=last)):
+        for day in () if log.id in shown else log.days:
             logs_on[day].append(log)
 
     def one(day: date) -> HealthDay:
@@ -140,7 +141,7 @@ def on(home: Home, caller: Caller, wanted: Sequence[date]) -> list[HealthDay]:
 
 
 def recent(home: Home, caller: Caller, limit: int) -> list[HealthDay]:
-    """The latest days that have something, newest first. Without a wearable or a log, that is the weather."""
+    """Return the latest days that have something, newest first. Without a wearable or a log, that is the weather."""
     caller.require_privilege("see health")
     check_limit(limit)
     today = home.now().date()
@@ -162,7 +163,10 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
             select(health_days.c.id).where(health_days.c.id.between(first.toordinal(), last.toordinal()))
         )
         days = load(conn, sorted({*map(date.fromordinal, worded), *(day for day in series if day >= first)}), today)
-        counts = attacks.count(attacks.load(conn), first, last) if any(day >= first for day in known) else None
+        medicated = doses.acute_days(doses.between(conn, first, last))
+        counts = (
+            attacks.count(attacks.load(conn), medicated, first, last) if any(day >= first for day in known) else None
+        )
     measured = defaultdict(list)
     for day in days:
         for name, value in day.values.items():
@@ -181,9 +185,10 @@ def check_limit(limit: int) -> None:
 
 
 def reached_by(conn: Connection, rows: Collection[Log]) -> set[date]:
-    """The days whose wording depends on these rows."""
-    uids = {row.attack or row.uid for row in rows}
-    reached = {day for attack in attacks.load(conn) if attack.rows[0].uid in uids for day in attack.touched}
+    """Return the days whose wording depends on these rows."""
+    uids, dosed = {row.attack or row.uid for row in rows}, {row.day for row in rows if row.kind.startswith("dose")}
+    around = (attack for attack in attacks.load(conn) if attack.rows[0].uid in uids or dosed.intersection(attack.days))
+    reached = {day for attack in around for day in attack.touched}
     return reached | {day for row in rows for day in row.days}
 
 
@@ -202,7 +207,7 @@ class Night:
 
 
 def of(day: HealthDay) -> Night | None:
-    """Details come from other programs too, so whatever has another form is passed over."""
+    """Return the day's night. Details come from other programs too, so whatever has another form is passed over."""
     body: Any = day.details.get("sleep")
     with suppress(*_MALFORMED):
         start, end = datetime.fromisoformat(body["start"]), datetime.fromisoformat(body["end"])

@@ -103,13 +103,14 @@ def _identity(log: Log) -> tuple[object, ...]:
 
 
 def _addition(attack: Attack, event: Log) -> Log | None:
-    """Only what is new. A severity that another gave stands, and this one goes into the notes."""
+    """Return what is new in the event. A severity that another gave stands, and this one goes into the notes."""
     lines = (event.notes or "").split("\n")
     if event.day < attack.first:
         lines.append(f"Began on {event.day}, says {event.source}")
     rated, value = attack.peak, event.value
     if rated and value is not None and (value == rated.value or rated.source != event.source):
-        lines += [f"Severity {value:g}/{event.scale}, says {event.source}"] * (value != rated.value)
+        if value != rated.value:
+            lines.append(f"Severity {value:g}/{event.scale}, says {event.source}")
         value = None
     said = {line for note in attack.notes for line in note.split("\n") if line.strip()}
     taken = {name.strip().casefold() for dose in attack.doses for name in (dose.medication or "").split(",")}
@@ -159,7 +160,7 @@ def from_event(run: Run, event: Period | Migraine, source: str) -> Event:
 
 
 def store_days(run: Run, batch: Sequence[DayValues], kind: str = "health days", *, overwrite: bool = True) -> None:
-    """A source's new figure replaces its old one, since an export ends with a part of a day."""
+    """Store measured days. A source's new figure replaces its old one, since an export ends with a part of a day."""
     with run.write() as conn:
         changed = set()
         for item in batch:
@@ -205,7 +206,7 @@ def store_logs(run: Run, batch: Sequence[Log]) -> None:
 
 
 def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """A day that something has changed since stays as it is."""
+    """Put back the figures that an import replaced. A day that something has changed since stays as it is."""
     restored = []
     for day, source, figures, details in changes:
         now = values.stored(conn, date.fromisoformat(day), source)
@@ -217,11 +218,18 @@ def undo_days(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[s
 
 
 def undo_logs(conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
-    """A change is a log's id, or that and the id of the log it replaced. A migraine that has been added to stays."""
+    """Take out imported logs, but for a migraine that has been added to.
+
+    A change is a log's id, or that and the id of the log it replaced.
+    """
     replaced: dict[int, int] = dict(change if isinstance(change, list) else [change, 0] for change in changes)
     ours = logs.where(conn, health_logs.c.id.in_(list(replaced)))
     added_to = {a.id for a in attacks.load(conn) if any(row.id not in replaced for row in a.rows[1:])}
     gone = [log for log in ours if log.id not in added_to]
+    # A correction repeats words of its log, so it goes with it.
+    fixes = {logs.correcting(log) for log in gone}
+    orphans = [fix.id for fix in logs.live(conn, "dose_correction") if fix.source in fixes]
+    _set_removed(conn, orphans, home.clock())
     days = reached_by(conn, gone)
     bury(conn, health_logs, [log.id for log in gone])
     conn.execute(delete(health_logs).where(health_logs.c.id.in_([log.id for log in gone])))
@@ -242,7 +250,7 @@ def _set_removed(conn: Connection, ids: Sequence[int], moment: datetime | None) 
 
 
 def _beside(item: DayValues, old: DayValues) -> dict[str, float | None]:
-    """A tracker's figures, given that either export may be the one that ended in the middle of this day."""
+    """Return a tracker's figures, given that either export may be the one that ended in the middle of this day."""
     new = dict(item.values)
     if item.source in _TRACKERS:
         for name, value in old.values.items():

@@ -1,10 +1,9 @@
 """What the owner logs and removes: migraines, periods, and metrics of their own."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from operator import attrgetter
 from typing import Literal
 
 from sqlalchemy import Connection, select, update
@@ -16,7 +15,7 @@ from diary.dates.arguments import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
 from diary.health import attacks, days, logs, metrics, summary, values
 from diary.health.attacks import Attack
-from diary.health.logs import Log
+from diary.health.logs import ADDS, CONTINUES, Log
 from diary.health.migraine import forecast
 from diary.health.summary import BRIEF_NOTES_CHARS, NOTES_CHARS, attack_line
 from diary.home import Home
@@ -25,6 +24,10 @@ from diary.store.tables import entries, health_logs
 
 MEDICATION_CHARS = 200
 MIGRAINE_TAG = "migraine"
+# Until this hour, news of a migraine is news of yesterday's. Until noon it is so if that one has not been ended, and
+# was last heard of within `_OVERNIGHT`.
+NIGHT_ENDS = time(6)
+_OVERNIGHT = timedelta(hours=18)
 
 # Stands for "the date had no time", since nobody types a microsecond.
 _UNTIMED = time(12, 0, 0, 1)
@@ -39,6 +42,22 @@ class Logged:
     """For a metric, the day's log that this one follows. For a correction, the one that it corrects."""
     retried: bool = False
     """The same was logged minutes ago, and this is that log."""
+    total: float | None = None
+    """The day's figure, after a log that adds to it."""
+    twin: Log | None = None
+    """An equal addition of minutes ago, which this one may be a retry of."""
+    untracked: bool = False
+    """An attack from a time that the log does not cover."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """When something happened, as it was typed."""
+
+    day: date
+    time: str | None
+    ago: timedelta | None
+    """How long ago it was, if it was given that way, as in "2 hours ago", or left out."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +87,8 @@ def migraine(
     attack_id: int | None = None,
     once: bool = False,
 ) -> tuple[Attack, Logged]:
-    """Log an attack, or add to the one with `attack_id`. A day that has an attack gets no second one.
+    """Log an attack, or add to the one with `attack_id`. A day that has an attack gets no second one, nor does the
+    night after it.
 
     With `once`, which is for clients that retry, the same log within minutes gives the one that it made.
     """
@@ -76,26 +96,28 @@ def migraine(
     now = home.now()
     if severity is not None:
         _check_severity(severity)
-    moment = parse_moment(when or "today", now, _UNTIMED)
+    moment = moment_of(when, now)
     log = Log(
         "migraine",
-        _past(moment.date(), now),
+        moment.day,
         home.clock(),
-        until=_past(parse_day(until, now), now) if until else None,
-        time=None if moment.time() == _UNTIMED else f"{moment:%H:%M}",
+        until=past(parse_day(until, now), now) if until else None,
+        time=moment.time,
         value=severity,
         scale=10 if severity else None,
-        medication=_text(medication, "medication", MEDICATION_CHARS),
-        notes=_text(notes, "notes", NOTES_CHARS),
+        medication=checked_text(medication, "medication", MEDICATION_CHARS),
+        notes=checked_text(notes, "notes", NOTES_CHARS),
     )
-    # How long ago it was, if the date was given that way, as in "2 hours ago", or left out.
-    moves = when and parse_moment(when, now + timedelta(seconds=1), _UNTIMED) != moment
-    ago = now - moment if moves else None if when else timedelta(0)
     news = bool(log.until or log.value or log.medication or log.notes)
-    with _writing(home, caller) as (conn, touched):
+    with writing(home, caller) as (conn, touched):
         known = attacks.load(conn)
         attack = _by_id(known, attack_id) if attack_id else next((a for a in known if log.day in a.days), None)
-        if attack and not news:
+        goes_on = None
+        if attack_id and attack and (log.value or log.medication) and not log.until:
+            goes_on = _overnight([attack], log, now)
+        elif not attack:
+            attack = goes_on = _overnight(known, log, now)
+        if attack and not news and not goes_on:
             if attack_id:
                 raise BadInput(
                     f"Say what to add to migraine #{attack_id}: medication, until, severity or notes. {_NO_ZERO}"
@@ -113,24 +135,62 @@ def migraine(
                     f"logged. Leave until out to add to it, or give id {attack.id} to shorten it."
                 )
             log = replace(log, kind="addition", attack=attack.rows[0].uid)
+            if goes_on and not log.until:
+                log = replace(log, until=log.day, source=CONTINUES)
             touched |= attack.touched
         for other in ([attack] if attack else known) if once else []:
-            if first_try := _first_try(other, log, now, ago):
-                return other, Logged(first_try, new=False, retried=True)
+            if tried := first_try(other.rows, log, now, moment.ago):
+                return other, Logged(tried, new=False, retried=True)
         first = attack.first if attack else log.day
         _check_span(first, log.until or log.day)
         _check_span(first, log.day)
         log = logs.append(conn, log)
-        attack = Attack([*(attack.rows if attack else []), log])
+        attack = _by_id(attacks.load(conn), log.id)
         touched |= attack.touched
-    return attack, Logged(log)
+        untracked = log.kind == "migraine" and log.day not in attacks.tracked_days(conn, log.day)
+    return attack, Logged(log, untracked=untracked)
+
+
+def end(home: Home, caller: Caller, attack_id: int, last: date | None = None) -> tuple[Attack, Logged]:
+    """Say that an attack is over. Its last day is `last`, or else stays the latest that was logged."""
+    return _set_last_day(home, caller, attack_id, last, "owner")
+
+
+def extend(home: Home, caller: Caller, attack_id: int, last: date | None = None) -> tuple[Attack, Logged]:
+    """Say that an attack still lasted on `last`, by default today."""
+    return _set_last_day(home, caller, attack_id, last or home.now().date(), CONTINUES)
+
+
+def unfinished(home: Home, caller: Caller) -> Attack | None:
+    """Return the attack that may still last: one of today or yesterday that has not been ended."""
+    caller.require_privilege("see migraines")
+    yesterday = home.now().date() - timedelta(1)
+    with home.db.read() as conn:
+        return next((a for a in reversed(attacks.load(conn)) if a.last >= yesterday and not a.ended), None)
+
+
+def _set_last_day(home: Home, caller: Caller, attack_id: int, last: date | None, source: str) -> tuple[Attack, Logged]:
+    caller.require_privilege("log a migraine")
+    with writing(home, caller) as (conn, touched):
+        attack = _by_id(attacks.load(conn), attack_id, "Ask for its day to see the ids.")
+        last = past(last, home.now()) if last else attack.last
+        _check_span(attack.first, last)
+        if source == CONTINUES:
+            last = max(last, attack.last)
+        if (attack.last, attack.ended) == (last, source != CONTINUES):
+            return attack, Logged(attack.rows[-1], new=False)
+        log = Log("addition", last, home.clock(), until=last, attack=attack.rows[0].uid, source=source)
+        log = logs.append(conn, log)
+        changed = _by_id(attacks.load(conn), attack_id)
+        touched |= attack.touched | changed.touched
+    return changed, Logged(log)
 
 
 def correct(home: Home, caller: Caller, log_id: int, severity: int) -> tuple[Attack, Logged]:
     """Replace the severity of one of an attack's logs. An attack whose first log has none gets its peak replaced."""
     caller.require_privilege("correct a migraine")
     _check_severity(severity)
-    with _writing(home, caller) as (conn, touched):
+    with writing(home, caller) as (conn, touched):
         attack = _by_id(attacks.load(conn), log_id, "Ask for its day to see the ids.")
         wrong = next((row for row in attack.course if row.id == log_id), attack.peak if log_id == attack.id else None)
         if wrong is None:
@@ -139,9 +199,9 @@ def correct(home: Home, caller: Caller, log_id: int, severity: int) -> tuple[Att
         if (wrong.value, wrong.scale) == (severity, 10):
             return attack, Logged(wrong, new=False)
         log = Log("addition", wrong.day, home.clock(), attack=attack.rows[0].uid, value=severity, scale=10)
-        log = logs.append(conn, replace(log, source=attacks.correcting(wrong)))
+        log = logs.append(conn, replace(log, source=logs.correcting(wrong)))
         touched |= attack.touched
-    return Attack([*attack.rows, log]), Logged(log, earlier=wrong)
+    return replace(attack, rows=[*attack.rows, log]), Logged(log, earlier=wrong)
 
 
 def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | None]], source: str) -> list[Logged]:
@@ -149,11 +209,11 @@ def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | Non
     caller.require_privilege("log a period")
     now = home.now()
     wanted = [
-        Log("period", _past(day, now), home.clock(), notes=_text(notes, "notes", NOTES_CHARS), source=source)
+        Log("period", past(day, now), home.clock(), notes=checked_text(notes, "notes", NOTES_CHARS), source=source)
         for day, notes in starts
     ]
     done = []
-    with _writing(home, caller) as (conn, touched):
+    with writing(home, caller) as (conn, touched):
         for log in wanted:
             same_day = logs.live(conn, "period", first=log.day, last=log.day)
             there = next((other for other in same_day if log.notes in (None, other.notes)), None)
@@ -165,12 +225,12 @@ def periods(home: Home, caller: Caller, starts: Collection[tuple[date, str | Non
 def metric(
     home: Home, caller: Caller, name: str, value: float, day: date, notes: str | None = None, *, once: bool = False
 ) -> Logged:
-    """The latest log of a day is the day's figure. The earlier ones stay, and count again if it is removed."""
+    """Set the day's figure. Earlier logs of it stay, and count again if this one is removed."""
     caller.require_privilege("log a metric")
     name = metrics.loggable(name, value)
-    notes = _text(notes, "notes", NOTES_CHARS)
-    log = Log("metric", _past(day, home.now()), home.clock(), metric=name, value=value, notes=notes)
-    with _writing(home, caller) as (conn, touched):
+    notes = checked_text(notes, "notes", NOTES_CHARS)
+    log = Log("metric", past(day, home.now()), home.clock(), metric=name, value=value, notes=notes)
+    with writing(home, caller) as (conn, touched):
         earlier = logs.standing(conn, log)
         if once and earlier and _repeats(log, earlier):
             return Logged(earlier, new=False, retried=True)
@@ -180,8 +240,36 @@ def metric(
     return Logged(log, earlier=earlier)
 
 
+def add(home: Home, caller: Caller, name: str, amount: float, day: date, notes: str | None = None) -> Logged:
+    """Add to the day's figure.
+
+    Every call counts. A second cup looks just like a retry, and a lost one would never be noticed, whereas a doubled
+    one shows in the total and is named as `twin`.
+    """
+    caller.require_privilege("log a metric")
+    name, notes = metrics.loggable(name, 0), checked_text(notes, "notes", NOTES_CHARS)
+    log = Log("metric", past(day, home.now()), home.clock(), metric=name, value=amount, notes=notes, source=ADDS)
+    with writing(home, caller) as (conn, touched):
+        same = [other for other in logs.live(conn, "metric", first=day, last=day) if other.metric == name]
+        so_far = logs.total(same) if same else values.between(conn, day, day).get(day, {}).get(name, 0)
+        total = round(so_far + amount, 9)
+        metrics.loggable(name, total)
+        # The owner's logs overrule a tracker's figure, so the first one has to include it.
+        log = logs.append(conn, replace(log, value=total, source="owner") if so_far and not same else log)
+        values.follow_log(conn, log, home.clock())
+        touched.add(day)
+    return Logged(log, total=total, twin=next((other for other in same[-1:] if _repeats(log, other)), None))
+
+
+def moment_of(when: str | None, now: datetime) -> Moment:
+    moment = parse_moment(when or "today", now, _UNTIMED)
+    moves = when and parse_moment(when, now + timedelta(seconds=1), _UNTIMED) != moment
+    ago = now - moment if moves else None if when else timedelta(0)
+    return Moment(past(moment.date(), now), None if moment.time() == _UNTIMED else f"{moment:%H:%M}", ago)
+
+
 def day_of(name: str, typed: str | None, now: datetime) -> date:
-    """The day that a metric's figure is for. A night's sleep belongs to the morning that it ends on."""
+    """Return the day that a metric's figure is for. A night's sleep belongs to the morning that it ends on."""
     if not typed or (is_last_night(typed) and metrics.describe(metrics.canonical(name)).group == "Sleep"):
         return now.date()
     return parse_day(typed, now)
@@ -200,9 +288,9 @@ def mark(
     """Say that days were not kept track of, or that they were free of migraine. A logged attack counts either way."""
     caller.require_privilege("mark days")
     now = home.now()
-    _check_span(_past(first, now), _past(last, now))
-    log = Log(kind, first, home.clock(), until=last, notes=_text(notes, "notes", NOTES_CHARS))
-    with _writing(home, caller) as (conn, touched):
+    _check_span(past(first, now), past(last, now))
+    log = Log(kind, first, home.clock(), until=last, notes=checked_text(notes, "notes", NOTES_CHARS))
+    with writing(home, caller) as (conn, touched):
         for latest in logs.live(conn, "unknown", "free", first=first, last=last)[-1:]:
             if once and (latest.kind, latest.day) == (kind, first) and _repeats(log, latest):
                 return Logged(latest, new=False, retried=True)
@@ -211,9 +299,9 @@ def mark(
 
 
 def remove(home: Home, caller: Caller, log_id: int, *, once: bool = False) -> Removed:
-    """The log, and an attack's additions with it. They stay in the file, and count for nothing."""
+    """Remove a log, and an attack's additions with it. They stay in the file, and count for nothing."""
     caller.require_privilege("remove a log")
-    with _writing(home, caller) as (conn, touched):
+    with writing(home, caller) as (conn, touched):
         found = logs.where(conn, health_logs.c.id == log_id, logs.LIVE)
         if once and not found:
             just_removed = health_logs.c.removed_at > home.clock() - limits.RETRY_WINDOW
@@ -222,14 +310,16 @@ def remove(home: Home, caller: Caller, log_id: int, *, once: bool = False) -> Re
         if not found:
             raise NotFound(f"There is no log #{log_id}. Ask for its day to see the ids.")
         log = found[0]
-        found += logs.where(conn, health_logs.c.attack == log.uid, logs.LIVE)
+        belongs = (health_logs.c.attack == log.uid) | (health_logs.c.source == logs.correcting(log))
+        found += logs.where(conn, belongs, logs.LIVE)
         touched |= days.reached_by(conn, found)
         gone = health_logs.c.id.in_([row.id for row in found])
         conn.execute(update(health_logs).where(gone).values(removed_at=home.clock()))
         touched |= days.reached_by(conn, found)
         if log.metric:
             values.follow_log(conn, log, home.clock())
-        return Removed(found, None if log.kind == "addition" else logs.standing(conn, log))
+        overruled = log.kind in ("metric", "period", "migraine", "unknown", "free")
+        return Removed(found, logs.standing(conn, log) if overruled else None)
 
 
 def from_entries(home: Home, caller: Caller, *, include_unknown: bool = False) -> FromEntries:
@@ -238,7 +328,7 @@ def from_entries(home: Home, caller: Caller, *, include_unknown: bool = False) -
     selection = listing.Selection(since=logs.EARLIEST, until=home.now().date(), tags=MIGRAINE_TAG)
     query = select(entries.c.id, entries.c.day, entries.c.by_owner).where(listing.condition(home, caller, selection))
     owners, unknown = dict[date, int](), dict[date, int]()
-    with _writing(home, caller) as (conn, touched):
+    with writing(home, caller) as (conn, touched):
         # A removed one counts too: otherwise every sync would bring a wrong log back.
         taken = {log.day for log in logs.where(conn, health_logs.c.kind == "migraine")}
         taken.update(day for attack in attacks.load(conn) for day in attack.days)
@@ -254,8 +344,8 @@ def from_entries(home: Home, caller: Caller, *, include_unknown: bool = False) -
 
 
 @contextmanager
-def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]]:
-    """A transaction, and the set to put the days it changes in."""
+def writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]]:
+    """Open a transaction, and yield it with the set to put the days it changes in."""
     today, touched = home.now().date(), set[date]()
     with home.db.write() as conn:
         yield conn, touched
@@ -267,13 +357,39 @@ def _writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]
 
 def _repeats(log: Log, earlier: Log) -> bool:
     """Whether the owner said the same in `earlier`, minutes ago."""
-    said = attrgetter("source", "value", "until", "medication", "notes")
+
+    def said(row: Log) -> tuple[object, ...]:
+        # That an attack went on past midnight was not said, and a retry from after it need not say it.
+        how = ("owner", None) if row.source == CONTINUES else (row.source, row.until)
+        return *how, row.value, row.medication, row.notes
+
     return said(log) == said(earlier) and abs(log.saved_at - earlier.saved_at) < limits.RETRY_WINDOW
 
 
-def _first_try(attack: Attack, log: Log, now: datetime, ago: timedelta | None) -> Log | None:
-    """The attack's log that `log` is a retry of. One that is dated `ago` got a later time than its first try did."""
-    for row in reversed(attack.rows):
+def _overnight(known: Sequence[Attack], log: Log, now: datetime) -> Attack | None:
+    """Return the attack of the day before, if the log is news of it from the night or the next morning."""
+    attack = next((attack for attack in reversed(known) if attack.last == log.day - timedelta(1)), None)
+    hour = time.fromisoformat(log.time) if log.time else now.time() if log.day == now.date() else None
+    if not attack or hour is None or hour >= time(12):
+        return None
+    at = datetime.combine(log.day, hour, now.tzinfo)
+    heard_of = (moment for row in (*attack.rows, *attack.beside) if (moment := _happened(row, now)))
+    recent = not attack.ended and any(at - moment <= _OVERNIGHT for moment in heard_of)
+    return attack if hour < NIGHT_ENDS or recent else None
+
+
+def _happened(row: Log, now: datetime) -> datetime | None:
+    """Return a log's moment: its time, or when it was written if that was on its day."""
+    if row.time:
+        hours, minutes = map(int, row.time.split(":"))
+        return datetime.combine(row.day, time(), now.tzinfo) + timedelta(hours=hours, minutes=minutes)
+    saved = row.saved_at.astimezone(now.tzinfo)
+    return saved if saved.date() == row.day else None
+
+
+def first_try(rows: Sequence[Log], log: Log, now: datetime, ago: timedelta | None) -> Log | None:
+    """Return the row that `log` is a retry of. One that is dated `ago` got a later time than its first try did."""
+    for row in reversed(rows):
         if _repeats(log, row):
             saved = row.saved_at.astimezone(now.tzinfo)
             at = datetime.combine(row.day, time.fromisoformat(row.time) if row.time else saved.time(), now.tzinfo)
@@ -298,7 +414,7 @@ def _check_severity(severity: int) -> None:
         raise BadInput(f"severity must be from 1 (barely there) to 10 (the worst), or left out if unknown. {_NO_ZERO}")
 
 
-def _past(day: date, now: datetime) -> date:
+def past(day: date, now: datetime) -> date:
     if day > now.date():
         raise BadInput(f"{day} is in the future, so nothing was logged. Log what has happened.")
     if day < logs.EARLIEST:
@@ -313,7 +429,7 @@ def _check_span(first: date, last: date) -> None:
         raise BadInput(f"One log can span at most {logs.LONGEST_DAYS} days. Check the dates, or log it in parts.")
 
 
-def _text(text: str | None, name: str, most: int) -> str | None:
+def checked_text(text: str | None, name: str, most: int) -> str | None:
     if not text or not text.strip():
         return None
     if len(text) > most:

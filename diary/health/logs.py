@@ -1,5 +1,6 @@
 """A row of the owner's log, and its way to and from the table."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime, timedelta
 from secrets import randbelow
@@ -8,16 +9,42 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select
 
+from diary import limits
 from diary.store.tables import health_logs
 
-Kind = Literal["metric", "period", "migraine", "addition", "unknown", "free"]
-"""An addition is later news of a migraine. Unknown and free mark days for the migraine forecast."""
+SharedKind = Literal[
+    "period",
+    "migraine",
+    "addition",
+    "unknown",
+    "free",
+    "dose",
+    "dose_correction",
+    "regimen",
+    "regimen_end",
+    "drug_class",
+]
+"""The kinds that a sync server and its machines exchange.
+
+An addition is later news of a migraine. Unknown and free mark days for its coverage. A dose correction has the
+medication that is left of another log. A drug class has a drug's name as its medication, and the class as its notes.
+"""
+Kind = Literal["metric", SharedKind]
+# The kinds that a day lists beside its attacks.
+DAILY: tuple[Kind, ...] = ("metric", "period", "unknown", "free", "dose", "regimen", "regimen_end")
+
+# What `source` says of the owner's logs that are read in a way of their own.
+CORRECTS = "corrects "
+CONTINUES = "continues"
+"""An addition that makes an attack last longer, without saying that it is over."""
+ADDS = "adds"
+"""A metric's log whose value is added to the day's figure."""
 
 LIVE = health_logs.c.removed_at.is_(None)
 EARLIEST = date(1900, 1, 1)
 LONGEST_DAYS = 366
 # Kinds whose logs overrule one another.
-_RIVALS = (("metric",), ("period",), ("migraine", "addition"), ("unknown", "free"))
+_RIVALS = (("migraine", "addition"), ("unknown", "free"), ("regimen", "regimen_end"))
 
 
 @dataclass(frozen=True)
@@ -54,9 +81,11 @@ def append(conn: Connection, log: Log) -> Log:
     """
     table = health_logs.c
     related = (table.day <= (log.until or log.day)) & (func.coalesce(table.until, table.day) >= log.day)
+    if log.kind == "drug_class":
+        related |= table.medication == log.medication
     if log.attack:
         related |= (table.uid == log.attack) | (table.attack == log.attack)
-    rivals = next(kinds for kinds in _RIVALS if log.kind in kinds)
+    rivals = next((kinds for kinds in _RIVALS if log.kind in kinds), (log.kind,))
     latest = conn.scalar(select(func.max(table.saved_at)).where(table.kind.in_(rivals), related))
     if latest and latest >= log.saved_at:
         # By a random step, or two machines that follow the same log would tie, and each put its own first.
@@ -71,7 +100,7 @@ def add(conn: Connection, log: Log) -> Log:
 
 
 def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Log]:
-    """In the order they were written, removed ones included."""
+    """Return the matching logs in the order they were written, removed ones included."""
     query = select(health_logs).where(*conditions).order_by(health_logs.c.saved_at, health_logs.c.id)
     return [Log(**row) for row in conn.execute(query).mappings()]
 
@@ -82,6 +111,21 @@ def live(conn: Connection, *kinds: Kind, first: date = date.min, last: date = da
 
 
 def standing(conn: Connection, log: Log) -> Log | None:
-    """The latest log of the same thing on the same day."""
-    same_day = live(conn, log.kind, first=log.day, last=log.day)
-    return next((other for other in reversed(same_day) if other.metric == log.metric), None)
+    """Return the latest log of the same thing on the same day. For a metric, its value is the day's figure."""
+    same = [other for other in live(conn, log.kind, first=log.day, last=log.day) if other.metric == log.metric]
+    if same and same[-1].source == ADDS:
+        return replace(same[-1], value=total(same), source="owner")
+    return same[-1] if same else None
+
+
+def total(same_day: Sequence[Log]) -> float:
+    """Return the figure that one metric's logs of a day come to."""
+    figure = 0.0
+    for log in same_day:
+        figure = round((figure if log.source == ADDS else 0) + (log.value or 0), 9)
+    return figure
+
+
+def correcting(row: Log) -> str:
+    """Return the `source` of a log whose severity or medication stands in for that of `row`."""
+    return f"{CORRECTS}{row.uid}"[: limits.LABEL_CHARS]

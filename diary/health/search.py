@@ -10,9 +10,23 @@ from diary.access.caller import Caller
 from diary.dates.arguments import is_last_night, parse_span
 from diary.dates.questions import Question, read_question
 from diary.errors import BadInput
-from diary.health import counting, days, logs, metrics, summary, values
+from diary.health import (
+    counting,
+    days,
+    dose_parser,
+    logs,
+    medication,
+    metrics,
+    regimens,
+    rollup,
+    summary,
+    treatment_response,
+    values,
+)
 from diary.health.counting import Tally, in_english
 from diary.health.days import HealthDay, Stretch
+from diary.health.rollup import By, Rollup
+from diary.health.treatment_response import Response
 from diary.home import Home
 from diary.search.request import Among, Request
 from diary.words import fold
@@ -45,6 +59,13 @@ _FILLER = (
     r"rate|resting|temperature"
 )
 _LOGGED = r"migrain|headache|aura|period|cramp"
+_TOO_MUCH = r"\b(too (many|much|often|frequently)|over ?us\w+|overdo\w+|limits?|rebound|excessive\w*|a lot|moc|high)\b"
+_OVERUSE = r"\b(over ?us\w+|moh)\b"
+_REGIMEN = r"\b(prevent(at)?ives?|prophyla\w+|regimens?|(what|which|how|current) (dose|dosage)|dosage)\b"
+_BY: dict[By, str] = {
+    "week": r"\b((by|per|each) week|weekly|po t[yý]dnech)\b",
+    "month": r"\b((by|per|each) month|monthly|po m[eě]s[ií]c[ií]ch)\b",
+}
 
 
 @dataclass(frozen=True)
@@ -80,16 +101,26 @@ class Answer:
     """The days that a count is of, unless it is of the whole log."""
     unmatched: str = ""
     """Words that no day's logs have."""
+    rollup: Rollup | None = None
+    medication_use: list[medication.Month] | None = None
+    preventives: list[Response] | None = None
 
 
-def answer(home: Home, caller: Caller, question: str, since: date | None, until: date | None, limit: int) -> Answer:
+def answer(
+    home: Home, caller: Caller, question: str, since: date | None, until: date | None, limit: int, by: str = ""
+) -> Answer:
+    """Answer a question. With `by`, or words such as "by month", the answer has a line for each week or month."""
     caller.require_privilege("see health")
     limits.check_query(question)
     days.check_limit(limit)
     now, words = home.now(), question.strip()
-    if not (words or since or until):
+    unit = rollup.unit_of(by)
+    for name_of_unit, pattern in _BY.items():
+        words, said_so = re.subn(pattern, " ", words, flags=re.IGNORECASE)
+        unit = unit or (name_of_unit if said_so else None)
+    if not (words or since or until or unit):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
-    asked = _read(words, now)
+    asked = _read(words.strip(), now) if words.strip() else Question("", None, None)
     words, span = fold(asked.text), asked.span
     if span:
         words = words.replace(span.phrase, " ")
@@ -99,6 +130,10 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
             raise BadInput(f"The query names {span}, which since and until rule out. Give one or the other.")
     said = in_english(words).split()
     order = asked.order or ("oldest" if "first" in said else "newest" if "last" in said else None)
+    if about_medicine := _medicine(home, caller, words, since, until):
+        return about_medicine
+    if unit:
+        return Answer(rollup=_rolled_up(home, caller, words, unit, *rollup.span_of(unit, since, until, now.date())))
     first, last = since or logs.EARLIEST, until or max(now.date(), since or date.min)
     if first == last:
         return Answer(day=days.on(home, caller, [first])[0])
@@ -137,6 +172,46 @@ def answer(home: Home, caller: Caller, question: str, since: date | None, until:
     return Answer(stretch=stretch, matches=shown, span=span_asked, unmatched=tally.asked)
 
 
+def _medicine(home: Home, caller: Caller, words: str, since: date | None, until: date | None) -> Answer | None:
+    """Answer "am I taking too many painkillers" and "what dose am I on", if the question is one of those."""
+    text = in_english(words)
+    with home.db.read() as conn:
+        known, rest = dose_parser.known_in(words, regimens.own_drugs(conn))
+        preventives = [regimen.drug for regimen in regimens.load(conn)]
+    named = [drug for drug in preventives if drug in known or drug.name in rest]
+    if named or (re.search(_REGIMEN, text) and not any(drug.drug_class != "preventive" for drug in known)):
+        every = treatment_response.of_all(home, caller)
+        acute = any(drug.drug_class not in (None, "other", "preventive") for drug in named)
+        if not acute or re.search(_REGIMEN, text):
+            return Answer(preventives=[one for one in every if not named or one.regimen.drug in named])
+    of_drugs = (
+        any(drug.drug_class != "other" for drug in known)
+        or re.search(r"\bpain ?(kill|relie)", text)
+        or counting.MEDICATION.intersection(counting.terms_of(words))
+    )
+    if re.search(_OVERUSE, text) or (of_drugs and re.search(_TOO_MUCH, text)):
+        # The limits are for whole months.
+        return Answer(medication_use=medication.between(home, caller, since and since.replace(day=1), until))
+    return None
+
+
+def _rolled_up(home: Home, caller: Caller, words: str, by: By, first: date, last: date) -> Rollup:
+    """Give the metrics that the words name by week or month, or else the count of what they name, or everything."""
+    text, today = in_english(words), home.now().date()
+    names = [name for name, (pattern, _) in _subjects(home).items() if re.search(rf"\b({pattern})\b", text)]
+    # "Deep sleep" also has the word for all of sleep.
+    names = [name for name in names if name != "sleep" or not any(other.startswith("sleep_") for other in names)]
+    names += [name for name in metrics.KNOWN if name.replace("_", " ") == text.strip() and name not in names]
+    if names or not counting.terms_of(words):
+        migraines = not names or bool(re.search(r"\b(migraine|attack)", text))
+        return rollup.of_figures(home, caller, by, first, last, names or None, migraines=migraines)
+    with home.db.read() as conn:
+        tally = counting.events(conn, words, first, last, today) or counting.mentions(conn, words, first, last, today)
+    if tally.of == "migraines":
+        return rollup.of_figures(home, caller, by, first, last, [], migraines=True)
+    return rollup.of_tally(by, first, last, tally)
+
+
 def _read(question: str, now: datetime) -> Question:
     """Read the time in a question. One that is nothing but a time may have any form that an argument may."""
     asked = read_question(question, now.date())
@@ -166,7 +241,7 @@ def _about(stretch: Stretch, name: str) -> Stretch:
 
 
 def _asks_for_figures(words: str, stretch: Stretch) -> bool:
-    """A question that names nothing, or a metric, is about the span's figures and not the days that remark on it."""
+    """Whether a question names nothing, or a metric, and so is about the span's figures and not single days."""
     terms = set(counting.terms_of(words))
     measured = " ".join(f"{figure.metric} {metrics.describe(figure.metric).group}" for figure in stretch.figures)
     return not terms or not terms.isdisjoint(counting.terms_of(f"night {measured}"))
@@ -178,7 +253,7 @@ def _listed(home: Home, caller: Caller, tally: Tally, limit: int, order: str | N
 
 
 def _subject(home: Home, question: str) -> tuple[str | None, int]:
-    """The metric that a question is about, if it is about nothing else, and which end of it: -1, 1, or 0 for neither.
+    """Return the metric that a question is about, if about nothing else, and which end: -1, 1, or 0 for neither.
 
     Search by meaning cannot tell 5 hours from 8, so "bad sleep" and its like are answered from the numbers.
     """
@@ -189,12 +264,7 @@ def _subject(home: Home, question: str) -> tuple[str | None, int]:
     def says(pattern: str) -> bool:
         return re.search(rf"\b({pattern})\b", text) is not None
 
-    with home.db.read() as conn:
-        own = sorted(values.names(conn) - metrics.KNOWN.keys())
-    # Of the owner's own metrics, less is taken to be better, as of pain or coffee, except for these two.
-    english = {name: in_english(name.removeprefix("my_")) for name in own}
-    subjects = {name: (re.escape(word), 1 if word in ("mood", "energy") else -1) for name, word in english.items()}
-    for name, (pattern, good) in (subjects | _SUBJECTS).items():
+    for name, (pattern, good) in _subjects(home).items():
         if says(pattern):
             rest = re.sub(rf"\b({pattern}|{_FILLER})\b", " ", text)
             sides = ((_LESS, -1), (_BAD, -good), (_MORE, 1), (_GOOD, good))
@@ -202,6 +272,17 @@ def _subject(home: Home, question: str) -> tuple[str | None, int]:
             if not re.search(rf"\b({_LOGGED})" if side else r"\w", rest):
                 return name, side
     return None, 0
+
+
+def _subjects(home: Home) -> dict[str, tuple[str, int]]:
+    """Return `_SUBJECTS` after the owner's own metrics."""
+    with home.db.read() as conn:
+        own = sorted(values.names(conn) - metrics.KNOWN.keys())
+    # Of the owner's own metrics, less is taken to be better, as of pain or coffee, except for these two.
+    english = {name: in_english(name.removeprefix("my_")) for name in own}
+    return {
+        name: (re.escape(word), 1 if word in ("mood", "energy") else -1) for name, word in english.items()
+    } | _SUBJECTS
 
 
 def _extremes(

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert
 
 from diary.access.caller import Audience
-from diary.health import days, metrics
-from diary.health.attacks import CORRECTS, Attack
+from diary.health import days, logs, metrics
+from diary.health.attacks import Attack
 from diary.health.cycles import Position
 from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
-from diary.health.logs import Log
+from diary.health.logs import ADDS, CORRECTS, Log
 from diary.search import index
 from diary.store.tables import health_days
 from diary.words import one_line
@@ -24,6 +24,13 @@ KIND = "health"
 OWNER_ONLY = Audience(None, restricted=True)
 SEARCHABLE = health_days.c.text != ""
 
+_MEDICINE = {
+    "dose": "took",
+    "dose_correction": "a dose was removed, which leaves",
+    "regimen": "preventive from this day:",
+    "regimen_end": "last day of the preventive",
+}
+
 # The first WMO code of each kind.
 _SKIES = {
     **{0: "clear", 1: "mostly clear", 2: "partly cloudy", 3: "overcast", 4: "", 45: "fog", 49: ""},
@@ -33,7 +40,7 @@ _SKIES = {
 
 
 def lines(day: HealthDay) -> list[str]:
-    """Everything, a line for each subject."""
+    """Word everything, a line for each subject."""
     said = []
     for group in ("Sleep", "Heart", "Activity", "Body"):
         names = [name for name in ordered(day.values) if metrics.describe(name).group == group]
@@ -54,7 +61,7 @@ def lines(day: HealthDay) -> list[str]:
 
 
 def brief(day: HealthDay) -> str:
-    """The main figures and whatever stands out, on one line."""
+    """Word the main figures and whatever stands out, on one line."""
     main = [*metrics.HEADLINE, *([] if "sleep" in day.values else ["sleep_in_bed"])]
     names = [name for name in ordered(day.values) if name in main or name not in metrics.KNOWN or day.side(name)]
     if not names and not _original(day):
@@ -67,7 +74,7 @@ def brief(day: HealthDay) -> str:
 
 
 def searchable(day: HealthDay) -> str:
-    """What sets the day apart, which may be nothing. Words that every day has would match every question."""
+    """Word what sets the day apart, which may be nothing. Words that every day has would match every question."""
     parts = [attack_line(attack, NOTES_CHARS) for attack in day.attacks]
     parts += [log_line(log, NOTES_CHARS) for log in day.logs]
     parts += [figure(day, name) for name in _imported(day)]
@@ -105,7 +112,7 @@ def weather(values: dict[str, float], *, briefly: bool = False) -> str:
 
 
 def position(cycle: Position) -> str:
-    return f"day {cycle.day}, {cycle.phase}{' (estimated)' * cycle.estimated}"
+    return f"day {cycle.day}, {cycle.phase}" + (" (estimated)" if cycle.estimated else "")
 
 
 def attack_line(attack: Attack, notes_chars: int) -> str:
@@ -124,7 +131,7 @@ def attack_line(attack: Attack, notes_chars: int) -> str:
 
 
 def course(attack: Attack) -> str:
-    """An attack's severity for a page, without times or ids. Empty if it has none."""
+    """Word an attack's severity for a page, without times or ids. Empty if it has none."""
     if not (peak := attack.peak):
         return ""
     steps = " → ".join(f"{row.value:g}" for row in attack.course)
@@ -139,7 +146,12 @@ def log_line(log: Log, notes_chars: int) -> str:
     span = f" from {log.day} to {log.until}" if log.until and log.until != log.day else ""
     if log.metric and log.value is not None:
         metric = metrics.describe(log.metric)
-        what = f"{metric.label} {metric.shown(log.value)}"
+        sign = "+" if log.source == ADDS and log.value >= 0 else ""
+        what = f"{metric.label} {sign}{metric.shown(log.value)}"
+    elif log.kind == "drug_class":
+        return f"Log #{log.id}: {one_line(log.medication or '', 200)} is classed as {one_line(log.notes or '', 20)}"
+    elif log.kind in _MEDICINE:
+        what = " ".join([_MEDICINE[log.kind], one_line(log.medication or "nothing", 200), *_when(log, dated=False)])
     elif log.kind in ("migraine", "addition"):
         said = [
             severity(log) if log.value else "",
@@ -155,21 +167,24 @@ def log_line(log: Log, notes_chars: int) -> str:
 
 
 def _imported(day: HealthDay) -> list[str]:
-    """Metrics of the owner's own that no log stands behind."""
+    """Return the metrics of the owner's own that no log stands behind."""
     return sorted(day.values.keys() - metrics.KNOWN.keys() - {log.metric or "" for log in day.logs})
 
 
 def _standing(day: HealthDay, log: Log) -> str:
     if not log.metric:
         return ""
-    if log != [other for other in day.logs if other.metric == log.metric][-1]:
-        return " (a later log stands)"
+    same = [other for other in day.logs if other.metric == log.metric]
+    if later := same[same.index(log) + 1 :]:
+        return "" if all(other.source == ADDS for other in later) else " (a later log stands)"
+    if log.source == ADDS:
+        return f" ({metrics.describe(log.metric).shown(logs.total(same))} in all)"
     usual = day.usual.get(log.metric)
     return f" (usually {metrics.describe(log.metric).shown(usual.value)})" if usual and day.side(log.metric) else ""
 
 
 def _dose(dose: Log, attack: Attack) -> str:
-    named = [f"(log #{dose.id})"] if dose.kind == "addition" else []
+    named = [f"(log #{dose.id})"] if dose.kind != "migraine" else []
     return " ".join([one_line(dose.medication or "", 200), *_when(dose, len(attack.touched) > 1), *named])
 
 
@@ -183,7 +198,7 @@ def _when(row: Log, dated: bool) -> list[str]:
 
 
 def _hours(night: Any) -> list[str]:
-    """Details come from other programs too, so one of another form is passed over."""
+    """Word a night's hours. Details come from other programs too, so one of another form is passed over."""
     with suppress(KeyError, TypeError, ValueError):
         return [" to ".join(f"{datetime.fromisoformat(night[edge]):%H:%M}" for edge in ("start", "end"))]
     return []

@@ -6,7 +6,7 @@ from datetime import date
 from sqlalchemy import func, select
 
 from diary.access.caller import Caller
-from diary.health import attacks, cycles, days, logs, metrics, values
+from diary.health import attacks, cycles, days, doses, logs, metrics, values
 from diary.health.attacks import Attack, Counts
 from diary.home import Home
 from diary.store.tables import health_values
@@ -33,6 +33,7 @@ class Span:
     """Whether a day had a migraine, for those that the log covers."""
     attacks: list[Attack]
     period_starts: list[date]
+    medicated: set[date]
 
     @property
     def days(self) -> list[date]:
@@ -40,7 +41,7 @@ class Span:
 
     @property
     def counts(self) -> Counts:
-        return attacks.count(self.attacks, self.first, self.last)
+        return attacks.count(self.attacks, self.medicated, self.first, self.last)
 
     @property
     def names(self) -> set[str]:
@@ -55,13 +56,14 @@ class Span:
 
 
 def between(home: Home, caller: Caller, first: date, last: date) -> Span:
-    """Today's steps and the like are left out: part of a day would read as a fall."""
+    """Load a span. Today's steps and the like are left out: part of a day would read as a fall."""
     caller.require_privilege("see health")
     today = home.now().date()
     with home.db.read() as conn:
         series = values.between(conn, days.lead_in(first), last)
         known, every = attacks.known_days(conn, min(last, today)), attacks.load(conn)
         starts = cycles.load(conn, today).starts
+        medicated = doses.acute_days(doses.between(conn, first, last))
     if today in series:
         series[today] = {name: value for name, value in series[today].items() if not metrics.still_counting(name)}
     return Span(
@@ -71,11 +73,12 @@ def between(home: Home, caller: Caller, first: date, last: date) -> Span:
         {day: ill for day, ill in known.items() if day >= first},
         [attack for attack in every if attack.first <= last and attack.last >= first],
         [start for start in starts if first <= start <= last],
+        medicated,
     )
 
 
 def last_night(home: Home, caller: Caller) -> date | None:
-    """The latest morning with a measured night."""
+    """Return the latest morning with a measured night."""
     caller.require_privilege("see health")
     table, today = health_values.c, home.now().date()
     nights = table.metric.in_(("sleep", "sleep_in_bed")), table.value.is_not(None), table.day <= today

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from diary.health import metrics, summary
+from diary.health import medicine_wording, metrics, rollup, summary
 from diary.health.attacks import Attack, Counts
 from diary.health.counting import Tally
 from diary.health.days import Figure, HealthDay, Stretch
 from diary.health.logbook import Logged, Removed
-from diary.health.logs import EARLIEST
+from diary.health.logs import CONTINUES, EARLIEST
 from diary.health.search import Answer, Matches, Trait
 from diary.journal import wording
 from diary.journal.wording import paragraphs
@@ -17,10 +17,14 @@ from diary.words import counted, one_line
 # Leaves room for a span's figures and the sync notices.
 LINES_CHARS = 12_000
 NAMES_SHOWN = 12
+_UNTRACKED = (
+    "The days around it are not covered by the log, so they do not count as free of migraine. If you kept track since "
+    "then, log the other attacks, or mark the days as free."
+)
 
 
 def day_block(day: HealthDay, room: int = LINES_CHARS) -> str:
-    """Empty if the day has nothing."""
+    """Word a day in full. Empty if it has nothing."""
     said = _fitting(summary.lines(day), room, "`recall health show` has the whole day")
     return "\n".join([f"--- Health for {wording.weekday(day.day)} ---", *said, *credit([day])]) if said else ""
 
@@ -44,6 +48,8 @@ def recent(days: Sequence[HealthDay], room: int = LINES_CHARS) -> str:
 def answer(found: Answer, room: int = LINES_CHARS) -> str:
     if found.day:
         return day_block(found.day, room) or f"Nothing is stored for {wording.weekday(found.day.day)}."
+    if without_days := _without_days(found, room):
+        return without_days
     figures = _figures(found.stretch) if found.stretch else ""
     if matches := found.matches:
         more = f"Showing {len(matches.days)}: raise limit for more." if len(matches.days) < (matches.total or 0) else ""
@@ -56,6 +62,8 @@ def answer(found: Answer, room: int = LINES_CHARS) -> str:
 
 def heading(found: Answer) -> str:
     """Say what the listed days are, and how many there are if that is known."""
+    if without_days := _without_days(found, LINES_CHARS):
+        return without_days
     matches, within = found.matches, f"{_span(*found.span)}: " if found.span else ""
     if matches and matches.tally:
         return within + _tally(matches.tally, matches.order)
@@ -83,14 +91,25 @@ def logged_migraine(attack: Attack, logged: Logged) -> str:
     if not logged.new:
         return f"{wording.weekday(logged.log.day)} already has a migraine, so nothing was added.\n{line}"
     if logged.log.kind == "migraine":
-        return f"Logged for {wording.weekday(attack.first)}.\n{line}\nAdd doses or its last day with id {attack.id}."
+        said = [f"Logged for {wording.weekday(attack.first)}.", line, f"Add doses or its last day with id {attack.id}."]
+        return "\n".join([*said, _UNTRACKED] if logged.untracked else said)
     log, peak = logged.log, attack.peak
     said = [f"Added as log #{log.id}.", line]
+    if log.source == CONTINUES:
+        said.append(f"It counts as the same attack, lasting into {log.day}. If not, remove log #{log.id}.")
     if log.day not in attack.days:
         said.append(f"{log.day} is not a migraine day. If the attack lasted that long, give until.")
     if log.value and peak and log.value < (peak.value or 0):
         said.append(f"The peak stays {peak.value:g}. If that was mistyped, use `correct` with id {peak.id}.")
     return "\n".join(said)
+
+
+def last_day_set(attack: Attack, logged: Logged) -> str:
+    state = "ended on" if attack.ended else "still lasted on"
+    done = f"Logged as #{logged.log.id}" if logged.new else "Logged already"
+    return (
+        f"{done}: it {state} {wording.weekday(attack.last)}.\n{summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)}"
+    )
 
 
 def corrected(attack: Attack, logged: Logged) -> str:
@@ -103,9 +122,17 @@ def corrected(attack: Attack, logged: Logged) -> str:
 
 def logged_metric(logged: Logged) -> str:
     said = logged_mark(logged)
+    if logged.total is not None:
+        said += f"\nThe day's total is {metrics.describe(logged.log.metric or '').shown(logged.total)}."
+    if logged.twin:
+        said += (
+            f" The same was added minutes ago, as log #{logged.twin.id}, and both count. "
+            f"If this was only a retry, remove log #{logged.log.id}."
+        )
     if logged.earlier:
         said += (
             f"\nIt is now the day's figure, and not added to the earlier one. {summary.log_line(logged.earlier, 200)}"
+            "\nTo count up through a day, log with add."
         )
     return said
 
@@ -115,11 +142,26 @@ def logged_mark(logged: Logged) -> str:
     return f"{done} for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
 
 
-def removed(done: Removed) -> str:
+def removed(done: Removed | Logged) -> str:
+    """Word a removal, or the correction that took one dose out of a log."""
+    if isinstance(done, Logged):
+        return medicine_wording.removed_dose(done)
     said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in done.logs)
     left = [f"That day still has {summary.log_line(done.left, summary.BRIEF_NOTES_CHARS)}"] if done.left else []
     title = "Removed already, minutes ago:" if done.retried else "Removed:"
     return "\n".join([title, *_fitting(said, LINES_CHARS, "they are removed too"), *left])
+
+
+def _without_days(found: Answer, room: int) -> str:
+    """Word an answer that lists no days. Empty for any other."""
+    if found.medication_use is not None:
+        return medicine_wording.months(found.medication_use)
+    if found.preventives is not None:
+        return medicine_wording.preventives(found.preventives, room)
+    if not found.rollup:
+        return ""
+    title, *lines = rollup.lines(found.rollup)
+    return "\n".join([title, *_fitting(lines, room, "name one metric, or ask for a shorter span")])
 
 
 def _figures(stretch: Stretch) -> str:

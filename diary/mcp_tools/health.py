@@ -2,10 +2,25 @@
 
 from diary.dates.arguments import is_last_night, parse_day, parse_range
 from diary.errors import BadInput
-from diary.health import cycles, days, estimate_wording, logbook, metrics, search
+from diary.health import (
+    close_starts,
+    cycles,
+    days,
+    estimate_wording,
+    logbook,
+    medicine_log,
+    medicine_wording,
+    metrics,
+    search,
+    treatment_response,
+)
 from diary.health import insights as links
+from diary.health import medication as medication_use
 from diary.health import wording as health_wording
+from diary.health.logs import Log
 from diary.health.migraine import forecast as forecasting
+from diary.health.migraine import report as reporting
+from diary.health.migraine import report_text
 from diary.health.sync import status
 from diary.journal import wording
 from diary.mcp_tools.toolkit import Call, Param, Tool
@@ -13,18 +28,29 @@ from diary.mcp_tools.toolkit import Call, Param, Tool
 LIMIT = 7
 
 
-def recent(call: Call, limit: int = LIMIT) -> str:
+def recent(call: Call, limit: int = LIMIT, by: str = "") -> str:
+    if by not in ("", "day"):
+        return query(call, by=by)
     found = days.recent(call.home, call.caller, limit)
     return _with_notices(call, health_wording.recent(found), _cycle(call))
 
 
-def query(call: Call, query: str = "", date: str = "", since: str = "", until: str = "", limit: int = LIMIT) -> str:
+def query(
+    call: Call,
+    query: str = "",
+    date: str = "",
+    since: str = "",
+    until: str = "",
+    limit: int = LIMIT,
+    by: str = "",
+    metric: str = "",
+) -> str:
     call.caller.require_privilege("see health")
     if date and since:
         raise BadInput("Give date for one day, or since and until for a span, but not both.")
     date = "today" if is_last_night(date) else date
     first, last = parse_range(date or since, until or date, call.home.now())
-    found = search.answer(call.home, call.caller, query, first, last, limit)
+    found = search.answer(call.home, call.caller, f"{metric} {query}".strip(), first, last, limit, by)
     return _with_notices(call, health_wording.answer(found))
 
 
@@ -37,7 +63,7 @@ def log_migraine(
     notes: str = "",
     id: int = 0,
 ) -> str:
-    done = logbook.migraine(
+    attack, logged = logbook.migraine(
         call.home,
         call.caller,
         when=date,
@@ -48,20 +74,66 @@ def log_migraine(
         attack_id=id,
         once=True,
     )
-    return health_wording.logged_migraine(*done)
+    reply = health_wording.logged_migraine(attack, logged)
+    return _with_standing(call, reply, logged.log) if medication else reply
+
+
+def log_dose(call: Call, medication: str, date: str = "", notes: str = "") -> str:
+    logged = medicine_log.dose(call.home, call.caller, medication, date, notes, once=True)
+    return medicine_wording.logged_dose(logged, medication_use.after(call.home, call.caller, logged.log))
+
+
+def medication(call: Call, since: str = "", until: str = "", date: str = "") -> str:
+    call.caller.require_privilege("see medication")
+    span = parse_range(since or date, until or date, call.home.now())
+    return medicine_wording.months(medication_use.between(call.home, call.caller, *span))
+
+
+def regimen(call: Call, medication: str = "", date: str = "", until: str = "", notes: str = "") -> str:
+    call.caller.require_privilege("see medication")
+    if not (medication or date or until or notes):
+        return medicine_wording.preventives(treatment_response.of_all(call.home, call.caller))
+    first, last = (parse_day(typed, call.home.now()) if typed else None for typed in (date, until))
+    drug, done = medicine_log.regimen(call.home, call.caller, medication, first, last, notes)
+    found = treatment_response.of_all(call.home, call.caller)
+    return medicine_wording.logged_regimen(done, found, drug)
+
+
+def classify(call: Call, medication: str, drug_class: str) -> str:
+    return medicine_wording.classed(medicine_log.classify(call.home, call.caller, medication, drug_class))
+
+
+def report(call: Call, since: str = "", until: str = "") -> str:
+    call.caller.require_privilege("see migraines")
+    home, today = call.home, call.home.now().date()
+    first, last = parse_range(since, until, home.now())
+    last = min(last or today, today)
+    if first:
+        found = reporting.between(home, call.caller, first, last)
+    else:
+        found = reporting.gather(home, call.caller, last, reporting.USUAL_MONTHS)
+    months = min(reporting.months_in(found.first, today), reporting.MOST_MONTHS)
+    return report_text.text(found, home.config.o_auth_base_url, months)
 
 
 def correct(call: Call, id: int, severity: int) -> str:
     return health_wording.corrected(*logbook.correct(call.home, call.caller, id, severity))
 
 
-def log_period(call: Call, date: str = "", notes: str = "") -> str:
-    now = call.home.now()
-    (logged,) = logbook.periods(call.home, call.caller, [(parse_day(date or "today", now), notes)], "owner")
-    return estimate_wording.logged_period(logged, cycles.as_of(call.home, call.caller, now.date()))
+def log_period(call: Call, date: str = "", notes: str = "", counts: str = "") -> str:
+    day = parse_day(date, call.home.now()) if date else None
+    return estimate_wording.period(close_starts.log(call.home, call.caller, day, notes, counts))
 
 
-def log(call: Call, metric: str, value: float | None = None, date: str = "", until: str = "", notes: str = "") -> str:
+def log(
+    call: Call,
+    metric: str,
+    value: float | None = None,
+    date: str = "",
+    until: str = "",
+    notes: str = "",
+    add: bool = False,
+) -> str:
     call.caller.require_privilege("log a metric")
     now, name = call.home.now(), metrics.canonical(metric)
     day = logbook.day_of(name, date, now)
@@ -73,12 +145,20 @@ def log(call: Call, metric: str, value: float | None = None, date: str = "", unt
         return health_wording.logged_mark(marked)
     if name in ("migraine", "period"):
         raise BadInput(f"Nothing was logged. Did you mean action=log_{name}?")
+    if add and value is None:
+        value = 1
     if value is None or until:
         raise BadInput("health action=log takes one day and a number as value, such as metric=mood value=4.")
-    return health_wording.logged_metric(logbook.metric(call.home, call.caller, name, value, day, notes, once=True))
+    if add:
+        logged = logbook.add(call.home, call.caller, name, value, day, notes)
+    else:
+        logged = logbook.metric(call.home, call.caller, name, value, day, notes, once=True)
+    return _with_standing(call, health_wording.logged_metric(logged), logged.log)
 
 
-def remove(call: Call, id: int) -> str:
+def remove(call: Call, id: int, medication: str = "") -> str:
+    if medication:
+        return health_wording.removed(medicine_log.remove_dose(call.home, call.caller, id, medication))
     return health_wording.removed(logbook.remove(call.home, call.caller, id, once=True))
 
 
@@ -93,13 +173,17 @@ def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> 
     return _with_notices(call, estimate_wording.insights(found))
 
 
+def _with_standing(call: Call, reply: str, log: Log) -> str:
+    return medicine_wording.with_standing(reply, medication_use.after(call.home, call.caller, log))
+
+
 def _cycle(call: Call) -> str:
     known = cycles.as_of(call.home, call.caller, call.home.now().date())
     return estimate_wording.cycle(known) if known.starts else ""
 
 
 def _with_notices(call: Call, *parts: str) -> str:
-    """First, so that a gap in the data is not read as a fact about the owner."""
+    """Put failed syncs first, so that a gap in the data is not read as a fact about the owner."""
     return wording.paragraphs("\n".join(status.notices(call.home, call.caller)), *parts)
 
 
@@ -108,15 +192,20 @@ TOOL = Tool(
     title="Health",
     family="health",
     description=(
-        "The user's sleep, heart, activity, weather, cycle and migraines. Owner only.\n"
+        "The user's sleep, heart, activity, weather, cycle, migraines and medicine. Owner only.\n"
         "recent (default): the latest days, and the next period.\n"
         "query: a date, a span ('last week') with its figures, or words ('bad sleep', 'triptan'). Counts are exact.\n"
         "log_migraine: an attack; with id, add a dose, a new severity, its end or notes to one.\n"
+        "log_dose: medication taken, with or without an attack.\n"
+        "medication: days a month by drug and class, beside the overuse limits.\n"
+        "regimen: a preventive's dose from date, or its last day as until. Alone: current doses and their effect.\n"
+        "classify: give a medication a drugClass.\n"
+        "report: the summary for a doctor.\n"
         "correct: replace the mistyped severity of log id.\n"
         "log_period: a period's first day.\n"
-        "log: the day's figure for any metric, such as mood or coffee; a later one replaces it. "
+        "log: the day's figure for any metric, such as mood or coffee; a later one replaces it, unless add. "
         "Unlogged days count as free of migraine: metric=unknown marks days when the user kept no track.\n"
-        "remove: a wrong log, by id.\n"
+        "remove: a wrong log by id, or one medication from it.\n"
         "forecast: migraine risk for 7 days, and its track record.\n"
         "insights: what goes with migraine, mood, sleep or the given metric."
     ),
@@ -125,17 +214,36 @@ TOOL = Tool(
         "limit": Param(int, "Days to list. Default: 7", default=LIMIT),
         "date": Param(str, "2026-03-05 or Monday; for a dose, 'today 14:30'. Default: today"),
         "severity": Param(int, "1 to 10"),
-        "medication": Param(str, "One dose, such as 'sumatriptan 50 mg'"),
+        "medication": Param(str, "Such as 'sumatriptan 50 mg'"),
         "notes": Param(str),
         "metric": Param(str),
         "value": Param(float),
+        "add": Param(bool, "Add value to the day's figure. Every call counts"),
+        "by": Param(str, "day, week or month", default="day"),
+        "drugClass": Param(str),
+        "counts": Param(str, "Of two period starts within 10 days: earlier, later or both"),
         "id": Param(int, "The number after # in a reply"),
         "since": Param(str, "First day of a span"),
         "until": Param(str, "Last day of a span or an attack"),
     },
     actions={
         action.__name__: action
-        for action in (recent, query, log_migraine, correct, log_period, log, remove, forecast, insights)
+        for action in (
+            recent,
+            query,
+            log_migraine,
+            log_dose,
+            medication,
+            regimen,
+            classify,
+            report,
+            correct,
+            log_period,
+            log,
+            remove,
+            forecast,
+            insights,
+        )
     },
     destructive=True,
 )

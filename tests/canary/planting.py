@@ -38,6 +38,7 @@ MEMORY_FIELDS = "rule memorytag evidence session draft workspace forgotten candi
 MAP_FIELDS = "script twin topic guess answer clash".split()
 PAST_FIELDS = "asked cause correction subagent branch project codex".split()
 SHARED_HEALTH = {"canaryownermigraine", "canaryownerdose", "canaryownerperiod"}
+SHARED_HEALTH |= {"canaryownerpill", "canaryownertaken", "canaryownerpreventive", "canaryownerregimen"}
 HEALTH = SHARED_HEALTH | {"canaryownermetric", "canaryownerlog", "canaryownersynced", "canaryownerproblem"}
 _STEPS = {"date": "2026-03-05 08:00:00 +0100", "qty": 10, "source": "canaryownerdevice"}
 PUSHED = {"data": {"metrics": [{"name": "step_count", "data": [_STEPS]}]}}
@@ -88,6 +89,12 @@ def _health(session):
     health("log_period", date=str(ago(26)))
     health("log", metric="canaryownermetric", value=3, notes="canaryownerlog walnut")
     health("log", metric="mood", value=2)
+    health("log", metric="mood", add=True)
+    taken = health("log_dose", medication="canaryownerpill, ibuprofen", notes="canaryownertaken walnut")
+    health("remove", id=int(re.search(r"#(\d+)", taken)[1]), medication="ibuprofen")
+    health("classify", medication="canaryownerpill", drugClass="opioid")
+    health("regimen", medication="canaryownerpreventive 5 mg", date=str(ago(1)), notes="canaryownerregimen walnut")
+    health("regimen", medication="canaryownerpreventive", until="today")
     removed = health("log_period", date="2026-01-01", notes="canaryownerremoved")
     health("remove", id=int(re.search(r"#(\d+)", removed)[1]))
     values = {"sleep": 200, "pressure_change": -12, "canaryownersynced": 1}

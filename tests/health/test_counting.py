@@ -33,7 +33,7 @@ def test_a_drug_is_counted_by_the_days_of_its_doses(with_model, health, ask):
         reply = ask(words)
         assert reply.startswith("2026-02-01 to 2026-02-28: 11 matching days")
         assert [int(day[-2:]) for day in dates(reply)] == [20, 11, *range(9, 0, -1)]
-    assert "not counted: amitriptyline." in reply and "in notes, not counted: 2026-02-16." in reply
+    assert "not counted: amitriptyline; naproxen." in reply and "in notes, not counted: 2026-02-16." in reply
     for words, number in (("aspirin", 0), ("triptan and naproxen", 1), ("sumatriptan or naproxen", 10)):
         assert f": {number} matching day" in ask(words)
     assert ": 11 medication days" in ask("medication")

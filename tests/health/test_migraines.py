@@ -215,6 +215,11 @@ def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
             severity=9,
         )
         health(action="log_period", date=str(ago(40 * n)))
+        health(action="regimen", medication=f"{'W' * 100}{'abc'[n % 3]} {n + 1} mg", date=str(ago(40 * n)))
+        every_class = "Zomig, Advil, Tylenol, Excedrin, tramadol, Cafergot, Nurtec, Degan"
+        health(action="log_dose", medication=every_class, date=str(ago(40 * n)))
+    for n in range(10):
+        health(action="log_dose", medication=("Zomig", "Advil")[n % 2], date=str(ago(100 + n)))
     page, printed = tmp_path / "report.html", tmp_path / "report.pdf"
     cli("migraine", "report", "--months", 12, "--output", page)
     options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--print-to-pdf={printed}"]

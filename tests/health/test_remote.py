@@ -176,3 +176,16 @@ def test_two_adopted_logs_of_a_day_are_one_only_if_they_say_the_same(tmp_path, c
         assert exchange.merge(here.home, caller.OWNER, exchange.shared_logs(there.home, caller.OWNER)) == 1
         reply = here.call("health", action="query", query="2026-03-06")
     assert "left side" in reply and "with aura" in reply
+
+
+def test_doses_regimens_and_classes_go_both_ways(server, health, cli):
+    server.health(action="regimen", medication="Ajovy 225 mg", date=str(ago(9)), until=str(ago(2)))
+    dose = log_id(health(action="log_dose", medication="Zorblax, Advil, Zomig"))
+    health(action="classify", medication="Zorblax", drugClass="opioid")
+    health(action="remove", id=dose, medication="Advil")
+    assert "3 logs sent, 2 logs received" in cli("health", "push")
+    assert server.health(action="medication") == health(action="medication")
+    assert "By drug: zolmitriptan 1, zorblax 1." in health(action="medication") and "Ended" in health(action="regimen")
+    health(action="remove", id=dose)
+    cli("health", "push")
+    assert server.health(action="medication").startswith("No acute medication")

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import groupby
 
 from diary.access.caller import Caller
-from diary.health import attacks, cycles, days, logs
+from diary.health import attacks, cycles, days, doses, logs, medication, treatment_response
 from diary.health.attacks import Attack, Counts
+from diary.health.doses import Dose
+from diary.health.treatment_response import Response
 from diary.home import Home
 
 
@@ -17,6 +18,9 @@ class Month:
     counts: Counts
     days_known: int
     days: int
+    use: medication.Month
+    peak: float | None
+    """The highest severity out of 10."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,23 @@ class History:
     counts: Counts
     months: list[Month]
     known: dict[date, bool]
-    medication_days: dict[str, set[date]]
+    tracked: dict[date, bool]
+    """`known` without attacks from days that were not tracked."""
+    every_dose: list[Dose]
+    """With preventives, and with all doses of an attack that began before these days."""
+    preventives: list[Response]
+    """Those that were taken in these days."""
     period_starts: list[date]
     window: Window | None
 
+    @property
+    def doses(self) -> list[Dose]:
+        """The acute doses of these days."""
+        return [dose for month in self.months for dose in month.use.doses]
+
 
 def between(home: Home, caller: Caller, since: date | None, last: date) -> History:
-    """Without `since`, from the first log."""
+    """Load the history of a span. Without `since`, it starts with the first log."""
     caller.require_privilege("see migraines")
     with home.db.read() as conn:
         cycle, known = cycles.load(conn, last), attacks.known_days(conn, last)
@@ -56,22 +70,29 @@ def between(home: Home, caller: Caller, since: date | None, last: date) -> Histo
         first = max(since or min(known, default=last), logs.EARLIEST)
         chosen = [attack for attack in every if any(first <= day <= last for day in attack.touched)]
         context = days.load(conn, [attack.first for attack in chosen], last)
-    known = {day: ill for day, ill in known.items() if day >= first}
+        tracked = {day: ill for day, ill in attacks.tracked_days(conn, last).items() if day >= first}
+        taken = doses.between(conn, min([first, *(attack.first for attack in chosen)]), last)
+        preventives = [
+            one for one in treatment_response.load(conn, last) if one.current or one.regimen.steps[-1].log.day >= first
+        ]
+    known, medicated = {day: ill for day, ill in known.items() if day >= first}, doses.acute_days(taken)
+    ratings = [
+        (row.day, row.value) for attack in chosen for row in attack.course if row.scale == 10 and row.value is not None
+    ]
     months = []
-    for start, grouped in groupby(logs.days_from(first, last), lambda day: day.replace(day=1)):
-        within = list(grouped)
-        counts = attacks.count(chosen, within[0], within[-1])
-        months.append(Month(start, counts, sum(day in known for day in within), len(within)))
-    taken = defaultdict(set)
-    for dose in (dose for attack in chosen for dose in attack.doses if first <= dose.day <= last):
-        taken[" ".join((dose.medication or "").lower().split())].add(dose.day)
+    for use in medication.months_of(taken, first, last):
+        within = logs.days_from(use.first, use.last)
+        counts = attacks.count(chosen, doses.acute_days(use.doses), use.first, use.last)
+        peak = max((value for day, value in ratings if use.first <= day <= use.last), default=None)
+        months.append(
+            Month(use.first.replace(day=1), counts, sum(day in known for day in within), len(within), use, peak)
+        )
     starts = [start for start in cycle.starts if start >= first]
     onsets = [day for day in attacks.onsets(chosen) if day >= first]
     window = _window(cycle, starts, known, onsets) if starts and known else None
-    counts = attacks.count(chosen, first, last)
-    return History(
-        first, last, list(zip(chosen, context, strict=True)), counts, months, known, dict(taken), starts, window
-    )
+    counts = attacks.count(chosen, medicated, first, last)
+    listed = list(zip(chosen, context, strict=True))
+    return History(first, last, listed, counts, months, known, tracked, taken, preventives, starts, window)
 
 
 def _window(cycle: cycles.Cycles, starts: list[date], known: dict[date, bool], onsets: list[date]) -> Window:

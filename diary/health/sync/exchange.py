@@ -1,12 +1,12 @@
 """What a syncing machine and its server say to each other, and how each takes in the other's part.
 
 A sync key acts as the owner here and nowhere else, so what these functions give out and change is all that it can:
-it reads period and migraine logs, and writes those and measured values.
+it reads period, migraine and medicine logs, and writes those and measured values.
 """
 
 import re
 from dataclasses import asdict, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self, get_args
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 from sqlalchemy import update
@@ -26,7 +26,7 @@ from diary.store import database
 from diary.store.tables import health_logs
 
 PATH = "/api/v1/health/sync"
-SHARED_KINDS = ("period", "migraine", "addition", "unknown", "free")
+SHARED_KINDS = get_args(logs.SharedKind)
 # In headers, which a version that does not know them passes over.
 POSITION_HEADER, RECEIVED_HEADER = "Recall-Position", "Recall-Received"
 _POSITION = re.compile(r"(?P<sender>[0-9a-f]{32}):(?P<sequence>[0-9]{1,18})")
@@ -50,7 +50,7 @@ class WireDay(Wire):
 
 class WireLog(Wire):
     uid: Name
-    kind: Literal["period", "migraine", "addition", "unknown", "free"]
+    kind: logs.SharedKind
     day: Day
     saved_at: Moment
     until: Day | None = None
@@ -69,13 +69,13 @@ class WireLog(Wire):
             raise ValueError(f"a log spans at most {logs.LONGEST_DAYS} days")
         if self.until and self.until < self.day and self.kind != "addition":
             raise ValueError("a log cannot end before it starts")
-        if (self.kind == "addition") != bool(self.attack):
-            raise ValueError("an addition names its attack, and no other log does")
+        if (self.kind in ("addition", "dose_correction")) != bool(self.attack):
+            raise ValueError("an addition names its attack, a dose correction its log, and no other log does")
         return self
 
 
 class WireStatus(Wire):
-    service: Literal["Fitbit", "Weather"]
+    service: Name
     tried_at: Moment
     synced_at: Moment | None = None
     problem: Line | None = None
@@ -98,7 +98,7 @@ def unpack(body: bytes) -> Parcel:
 
 
 def shared_logs(home: Home, caller: Caller) -> list[WireLog]:
-    """With the removed ones, so that the other side removes them too. Those go without their words."""
+    """Return the logs to exchange. Removed ones go without their words, so that the other side removes them too."""
     caller.require_privilege("sync health data")
     with home.db.read() as conn:
         found = logs.where(conn, health_logs.c.kind.in_(SHARED_KINDS))
@@ -107,7 +107,7 @@ def shared_logs(home: Home, caller: Caller) -> list[WireLog]:
 
 
 def received(home: Home, caller: Caller, position: str) -> int:
-    """On the server: up to which of its changes a sender's values are here. A restore sets that back with them."""
+    """Return up to which of its changes a sender's values are on this server. A restore sets that back with them."""
     caller.require_privilege("sync health data")
     asked = _POSITION.fullmatch(position)
     with home.db.read() as conn:
@@ -115,7 +115,7 @@ def received(home: Home, caller: Caller, position: str) -> int:
 
 
 def receive(home: Home, caller: Caller, body: bytes, reached: str = "") -> int:
-    """On the server. Returns how many days and logs were new or changed. The forecast follows them."""
+    """Store a parcel on the server, and return how many days and logs were new or changed."""
     caller.require_privilege("sync health data")
     parcel = unpack(body)
     for text in (text for log in parcel.logs for text in (log.notes, log.medication) if text and text.strip()):
@@ -133,7 +133,7 @@ def receive(home: Home, caller: Caller, body: bytes, reached: str = "") -> int:
 
 
 def merge(home: Home, caller: Caller, theirs: list[WireLog]) -> int:
-    """The union of both logs. A removal on either side holds, and nothing else about a known row changes."""
+    """Store the union of both logs. A removal on either side holds, and nothing else about a known row changes."""
     caller.require_privilege("sync health data")
     today, changed = home.now().date(), list[Log]()
     with home.db.write() as conn:

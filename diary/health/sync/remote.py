@@ -39,7 +39,7 @@ class Pushed:
 
 
 def push(home: Home, caller: Caller, *, everything: bool = False) -> Pushed:
-    """What fails to arrive is sent again the next time."""
+    """Send changed days and exchange logs. What fails to arrive is sent again the next time."""
     caller.require_privilege("push health data")
     address, key = home.config.sync_server_url, home.config.sync_key
     if not address or not key:
@@ -88,7 +88,7 @@ def _exchange(home: Home, caller: Caller, session: requests.Session, url: str, e
 
 
 def _sender(home: Home) -> str:
-    """The random name by which servers know this database."""
+    """Return the random name by which servers know this database."""
     with home.db.write() as conn:
         name = database.get(conn, "health_sender") or uuid4().hex
         database.put(conn, "health_sender", name)
