@@ -23,7 +23,7 @@ from diary.words import fold
 # Folded, with their inflections. A phrase stands before the words that it starts with.
 _ENGLISH = {
     # What is asked about
-    "migraine": r"migren\w*",
+    "migraine": r"migren([aeuy]|ou|am|ami|ach|k\w+|ov\w+|ick\w+|ozn\w+)?",
     "attack": r"zachvat\w*|atak[auy]?",
     "headache": r"bol\w+ (me |mne )?hlav\w+|hlava (me )?bol\w+",
     "aura": r"aur(y|u|ou)",

@@ -63,7 +63,9 @@ class Month:
             found.append(self._use(NON_OPIOID, _NON_OPIOIDS, 15))
         if len(taken) > 1 and taken.keys() - _NON_OPIOIDS and not any(use.reached for use in found):
             found.append(self._use(MULTIPLE, taken, 10))
-        return found
+        # A sum says nothing new where one of its classes has all of its days, and the same limit.
+        alone = {(use.days, use.limit) for use in found if use.name in taken}
+        return [use for use in found if use.name in taken or (use.days, use.limit) not in alone]
 
     @property
     def overuse(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from diary.health import medication, summary
+from diary.health.dose_parser import UNNAMED
 from diary.health.doses import LIMITS, Dose
 from diary.health.drugs import Drug
 from diary.health.logbook import Logged
@@ -60,13 +61,12 @@ def by_drug(days: Mapping[str, int]) -> str:
     return _some([f"{one_line(name, 40)} {number}" for name, number in days.items()])
 
 
-def unclassed(taken: Sequence[Dose]) -> str:
+def unclassed(taken: Sequence[Dose], *, with_remedy: bool = True) -> str:
     names = [one_line(name, 40) for name in medication.unclassed(taken)]
-    return (
-        f"Unclassed, so counted as other and toward no limit: {_some(names)}. `classify` gives a drug a class."
-        if names
-        else ""
-    )
+    said = f"Unclassed, so counted as other and toward no limit: {_some(names)}." if names else ""
+    if with_remedy and set(names) - {UNNAMED.name}:
+        return f"{said} `classify` gives a drug a class."
+    return f"{said} Log a dose with its drug's name." if with_remedy and names else said
 
 
 def logged_dose(logged: Logged, standing: Standing) -> str:

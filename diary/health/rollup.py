@@ -70,7 +70,7 @@ def of_figures(
     if names is None:
         stored = {name for figures in series.values() for name in figures}
         names = summary.ordered(name for name in stored if name in metrics.HEADLINE or name not in metrics.KNOWN)
-    buckets = []
+    buckets, counted_days = [], (set(attacks.onsets(every)), {day for day, ill in known.items() if ill}, medicated)
     for days in _grouped(by, first, last):
         found: dict[str, list[float]] = {name: [] for name in names}
         for day in days:
@@ -78,7 +78,7 @@ def of_figures(
                 if name in found and (day < today or not metrics.still_counting(name)):
                     found[name].append(value)
         covered = sum(day in known for day in days)
-        counts = attacks.count(every, medicated, days[0], days[-1]) if covered else None
+        counts = attacks.Counts(*(len(some.intersection(days)) for some in counted_days)) if covered else None
         buckets.append(Bucket(days, {name: some for name, some in found.items() if some}, counts, covered))
     shown = (day for day, figures in series.items() if not figures.keys().isdisjoint(names))
     activity.read("health", *sorted({*shown, *(day for day, ill in known.items() if ill and day >= first)}))

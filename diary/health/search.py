@@ -59,12 +59,14 @@ _FILLER = (
     r"rate|resting|temperature"
 )
 _LOGGED = r"migrain|headache|aura|period|cramp"
-_TOO_MUCH = r"\b(too (many|much|often|frequently)|over ?us\w+|overdo\w+|limits?|rebound|excessive\w*|a lot|moc|high)\b"
+_TOO_MUCH = r"\b(too (many|much|often|frequently)|over ?us\w+|overdo\w+|limits?|rebound|excessive\w*|a lot|moc|hodne)\b"
 _OVERUSE = r"\b(over ?us\w+|moh)\b"
 _REGIMEN = r"\b(prevent(at)?ives?|prophyla\w+|regimens?|(what|which|how|current) (dose|dosage)|dosage)\b"
+_TAKING = r"\b(what|which|jake|co)( \w+)? (am i (on|taking)|do i take|beru|uzivam)\W*$"
 _BY: dict[By, str] = {
-    "week": r"\b((by|per|each) week|weekly|po t[yý]dnech)\b",
-    "month": r"\b((by|per|each) month|monthly|po m[eě]s[ií]c[ií]ch)\b",
+    "week": r"\b((by|per|each) week|(days|times) a week|weekly|po t[yý]dnech)\b",
+    "month": r"\b((by|per|each) month|(days|times) a month|monthly|po m[eě]s[ií]c[ií]ch|m[eě]s[ií][cč]n[eě]|"
+    r"dn[iíuů] (v m[eě]s[ií]ci|za m[eě]s[ií]c))\b",
 }
 
 
@@ -178,8 +180,12 @@ def _medicine(home: Home, caller: Caller, words: str, since: date | None, until:
     with home.db.read() as conn:
         known, rest = dose_parser.known_in(words, regimens.own_drugs(conn))
         preventives = [regimen.drug for regimen in regimens.load(conn)]
-    named = [drug for drug in preventives if drug in known or drug.name in rest]
-    if named or (re.search(_REGIMEN, text) and not any(drug.drug_class != "preventive" for drug in known)):
+    named = [drug for drug in preventives if drug in known or f" {drug.name} " in f" {rest} "]
+    if (
+        named
+        or (preventives and re.search(_TAKING, words))
+        or (re.search(_REGIMEN, text) and not any(drug.drug_class != "preventive" for drug in known))
+    ):
         every = treatment_response.of_all(home, caller)
         acute = any(drug.drug_class not in (None, "other", "preventive") for drug in named)
         if not acute or re.search(_REGIMEN, text):
@@ -189,7 +195,7 @@ def _medicine(home: Home, caller: Caller, words: str, since: date | None, until:
         or re.search(r"\bpain ?(kill|relie)", text)
         or counting.MEDICATION.intersection(counting.terms_of(words))
     )
-    if re.search(_OVERUSE, text) or (of_drugs and re.search(_TOO_MUCH, text)):
+    if re.search(_OVERUSE, text) or (of_drugs and re.search(_TOO_MUCH, f"{text} {words}")):
         # The limits are for whole months.
         return Answer(medication_use=medication.between(home, caller, since and since.replace(day=1), until))
     return None

@@ -78,7 +78,9 @@ def log_migraine(
     return _with_standing(call, reply, logged.log) if medication else reply
 
 
-def log_dose(call: Call, medication: str, date: str = "", notes: str = "") -> str:
+def log_dose(call: Call, medication: str, date: str = "", notes: str = "", id: int = 0) -> str:
+    if id:
+        return log_migraine(call, date, medication=medication, notes=notes, id=id)
     logged = medicine_log.dose(call.home, call.caller, medication, date, notes, once=True)
     return medicine_wording.logged_dose(logged, medication_use.after(call.home, call.caller, logged.log))
 

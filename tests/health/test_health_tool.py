@@ -25,7 +25,7 @@ def dates(reply):
 def test_the_tool_is_small_and_answers_over_stdio():
     with over_stdio() as session:
         (tool,) = (tool for tool in session.tools() if tool.name == "health")
-        assert len(tool.model_dump_json(by_alias=True, exclude_none=True)) < 2_800
+        assert len(tool.model_dump_json(by_alias=True, exclude_none=True)) < 2_600
         assert session.call("health").startswith("No health data yet")
 
 

@@ -61,6 +61,7 @@ def test_a_dose_says_where_the_month_stands_from_two_days_before_a_limit(health,
     assert february(cli)["overuse"] == []
     assert "triptan on 10 days" in cli("migraine", "log", "2026-02-10", "-m", "Maxalt")
     assert "triptan on 11 days" in health(action="log_migraine", date="2026-02-11", medication="Maxalt")
+    assert "Added as log" in health(action="log_dose", id=11, medication="Maxalt")
     assert february(cli)["overuse"] == ["triptan"]
     assert "limit" not in health(action="log_dose", medication="sumatriptan") + take("ibuprofen", 12)[0]
 
@@ -147,7 +148,13 @@ def test_a_preventive_has_one_dose_at_a_time(diary, health, cli):
     assert now() == "Taking now: Topamax 50 mg since 2026-02-01."
     for again in ("topamax 50mg", "topiramate"):
         assert health(action="regimen", medication=again).startswith("Logged already")
-    for question in ("jakou dávku beru", "is the preventive working", "zabírá profylaxe?", "topiramate"):
+    for question in (
+        "jakou dávku beru",
+        "is the preventive working",
+        "zabírá profylaxe?",
+        "what am I taking?",
+        "topiramate",
+    ):
         assert health(action="query", query=question) == health(action="regimen"), question
     end = health(action="regimen", medication="topiramate", until="2026-02-20")
     assert now() == "No preventive is being taken now."

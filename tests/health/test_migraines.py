@@ -205,7 +205,9 @@ def test_the_report_counts_months_and_the_menstrual_window(cli):
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
 
 
-def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
+@pytest.mark.parametrize(("months", "drugs", "steps"), [(12, 8, 9), (9, 3, 2), (4, 3, 1)])
+def test_the_fullest_report_of_each_size_prints_on_one_page(health, cli, tmp_path, months, drugs, steps):
+    every_class = ", ".join("Zorblax Zomig Advil Tylenol Excedrin tramadol Cafergot Nurtec".split()[:drugs])
     for n in range(9):
         health(
             action="log_migraine",
@@ -215,13 +217,13 @@ def test_the_fullest_report_prints_on_one_page(health, cli, tmp_path):
             severity=9,
         )
         health(action="log_period", date=str(ago(40 * n)))
-        health(action="regimen", medication=f"{'W' * 100}{'abc'[n % 3]} {n + 1} mg", date=str(ago(40 * n)))
-        every_class = "Zomig, Advil, Tylenol, Excedrin, tramadol, Cafergot, Nurtec, Degan"
         health(action="log_dose", medication=every_class, date=str(ago(40 * n)))
+    for n in range(steps):
+        health(action="regimen", medication=f"{'W' * 100}{'abc'[n % 3]} {n + 1} mg", date=str(ago(40 * n + 30)))
     for n in range(10):
-        health(action="log_dose", medication=("Zomig", "Advil")[n % 2], date=str(ago(100 + n)))
+        health(action="log_dose", medication=("Zomig", "Advil")[n % 2], date=str(ago(10 + n)))
     page, printed = tmp_path / "report.html", tmp_path / "report.pdf"
-    cli("migraine", "report", "--months", 12, "--output", page)
+    cli("migraine", "report", "--months", months, "--output", page)
     options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--print-to-pdf={printed}"]
     subprocess.run([program("chromium-headless-shell"), *options, page], check=True, capture_output=True, timeout=120)
     assert re.findall(rb"/Count (\d+)", printed.read_bytes()) == [b"1"]

@@ -26,6 +26,8 @@ def test_attacks_and_doses_are_counted_by_month(health):
         "2026-03: 0 attacks, 1 migraine day, 0 medication days",
     ]
     assert health(action="query", query="triptans", by="month").splitlines()[1:] == ["2026-02: 1", "2026-03: 0"]
+    for question in ("how many days a month do I take triptans", "Kolik dní v měsíci beru triptany?"):
+        assert health(action="query", query=question) == health(action="query", query="triptans", by="month")
 
 
 def test_every_cup_counts_and_a_possible_retry_is_named(diary, health, cli, clock):

@@ -30,7 +30,7 @@ def text(found: History, base_url: str | None, months: int) -> str:
         said.append(f"{counted(figures.unscaled, 'rating')} on an unknown scale left out.")
     by_drug = medicine_wording.by_drug(medication.days_by(found.doses, lambda dose: dose.drug.name))
     taken = (
-        f"Days by drug: {by_drug}. {medicine_wording.unclassed(found.doses)}"
+        f"Days by drug: {by_drug}. {medicine_wording.unclassed(found.doses, with_remedy=False)}"
         if by_drug
         else "No acute medication was logged."
     )
