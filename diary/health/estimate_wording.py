@@ -7,7 +7,6 @@ from diary.health import metrics, summary
 from diary.health.close_starts import Outcome
 from diary.health.cycles import MOST_UNLOGGED, ClosePair, Cycles
 from diary.health.insights import Insight, Link, name_of
-from diary.health.logbook import Logged
 from diary.health.migraine.forecast import Outlook, Record
 from diary.journal import wording
 from diary.journal.wording import paragraphs
@@ -17,10 +16,6 @@ LINKS_SHOWN = 15
 UNCLEAR_SHOWN = 3
 CHOOSE_BY_TOOL = "Ask which is right, then use log_period with date={day} and counts=earlier, later or both."
 CHOOSE_BY_COMMAND = "To choose, run `recall cycle count earlier|later|both {day}`."
-
-
-def logged_period(logged: Logged, cycles: Cycles) -> str:
-    return period(Outcome(logged, cycles.pair_of(logged.log.day), cycles))
 
 
 def period(done: Outcome, how_to_choose: str = CHOOSE_BY_TOOL) -> str:
