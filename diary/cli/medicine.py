@@ -10,6 +10,7 @@ from diary.cli.health_options import Notes
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
 from diary.dates import parse_day, parse_range
 from diary.health import drugs, medication, medicine_log, medicine_wording, treatment_response
+from diary.health import wording as health_wording
 from diary.health.doses import Dose
 from diary.health.logs import Log
 from diary.health.treatment_response import Response
@@ -23,7 +24,7 @@ def dose(
     """Log medication that you took, with or without an attack."""
     with opened() as home:
         logged = medicine_log.dose(home, OWNER, " ".join(taken), when, notes)
-        say(medicine_wording.logged_dose(logged, medication.after(home, OWNER, logged.log)))
+        say(health_wording.logged_dose(logged, medication.after(home, OWNER, logged.log)))
 
 
 def medication_days(since: Since = None, until: Until = None, as_json: AsJson = False) -> None:
@@ -55,7 +56,7 @@ def regimen(
     if as_json:
         say_json([*map(response_json, found)])
     elif logged:
-        say(medicine_wording.logged_regimen(logged[1], found, logged[0]))
+        say(health_wording.logged_regimen(logged[1], found, logged[0]))
     else:
         say(medicine_wording.preventives(found))
 
@@ -66,7 +67,7 @@ def classify(
 ) -> None:
     """Give a drug a class, if Recall does not know it or has it wrong."""
     with opened() as home:
-        say(medicine_wording.classed(medicine_log.classify(home, OWNER, drug, drug_class)))
+        say(health_wording.classed(medicine_log.classify(home, OWNER, drug, drug_class)))
 
 
 def month_json(month: medication.Month) -> dict[str, Any]:

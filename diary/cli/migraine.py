@@ -118,10 +118,10 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
             say(f"{'':16}{'; '.join(context)}", dim=True)
     say()
     for month in found.months:
-        counts = health_wording.counts(month.counts) if month.days_known else "unknown"
+        counts = month.counts if month.days_known else "unknown"
         partly = f" ({counted(month.days_known, 'day')} known)" if 0 < month.days_known < month.days else ""
         say(f"{month.first:%Y-%m}  {counts}{partly}")
-    say(f"In all   {health_wording.counts(found.counts)}", bold=True)
+    say(f"In all   {found.counts}", bold=True)
     for line in health_wording.credit(day for _, day in found.attacks):
         say(line, dim=True)
 

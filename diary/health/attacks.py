@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from diary.health import coverage, dose_parser, doses, logs
 from diary.health.logs import CONTINUES, CORRECTS, Log, correcting
+from diary.words import counted
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,10 @@ class Counts:
     attacks: int
     migraine_days: int
     medication_days: int
+
+    def __str__(self) -> str:
+        nouns = (self.attacks, "attack"), (self.migraine_days, "migraine day"), (self.medication_days, "medication day")
+        return ", ".join(counted(*noun) for noun in nouns)
 
 
 def load(conn: Connection) -> list[Attack]:

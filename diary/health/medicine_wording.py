@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
-from diary.health import medication, summary
+from diary.health import medication
 from diary.health.dose_parser import UNNAMED
 from diary.health.doses import LIMITS, Dose
 from diary.health.drugs import Drug
-from diary.health.logbook import Logged
 from diary.health.medication import MULTIPLE, NON_OPIOID, Month, Standing, Use
 from diary.health.regimens import Step
 from diary.health.treatment_response import ENOUGH_DAYS, Comparison, Estimate, Period, Response, difference
@@ -69,19 +68,6 @@ def unclassed(taken: Sequence[Dose], *, with_remedy: bool = True) -> str:
     return f"{said} Log a dose with its drug's name." if with_remedy and names else said
 
 
-def logged_dose(logged: Logged, standing: Standing) -> str:
-    log = logged.log
-    if logged.retried:
-        first = (
-            f"The same was logged minutes ago, as log #{log.id}, so nothing was added. "
-            "For a second dose, give its time as date."
-        )
-    else:
-        first = f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
-    read = [f"Counted as {'; '.join(map(_dose, standing.doses))}."] if standing.doses else []
-    return with_standing("\n".join([first, *read]), standing)
-
-
 def with_standing(reply: str, standing: Standing) -> str:
     """Add to a log's reply which of its drugs are unclassed, and where the month stands if it is near a limit."""
     near = [
@@ -90,26 +76,6 @@ def with_standing(reply: str, standing: Standing) -> str:
         for use in standing.near
     ]
     return "\n".join(filter(None, [reply, unclassed(standing.doses), *near]))
-
-
-def removed_dose(logged: Logged) -> str:
-    row, fix = logged.earlier or logged.log, logged.log
-    left = one_line(fix.medication or "no medication", 200)
-    return f"Removed the dose. Log #{row.id} now has {left}. Removing log #{fix.id} undoes that."
-
-
-def classed(logged: Logged) -> str:
-    done = "Its past doses count that way too." if logged.new else "That was logged already."
-    return f"{summary.log_line(logged.log, 0)}. {done}"
-
-
-def logged_regimen(done: Sequence[Logged], found: Sequence[Response], drug: Drug) -> str:
-    said = [
-        f"{'Logged' if logged.new else 'Logged already'} for {wording.weekday(logged.log.day)}. "
-        + summary.log_line(logged.log, summary.BRIEF_NOTES_CHARS)
-        for logged in done
-    ]
-    return wording.paragraphs("\n".join(said), preventives(found, only=drug))
 
 
 def preventives(found: Sequence[Response], room: int = 12_000, only: Drug | None = None) -> str:
@@ -191,7 +157,7 @@ def _use(use: Use) -> str:
     return f"{label(use.name)} {use.days} (limit {use.limit}{', reached' if use.reached else ''})"
 
 
-def _dose(dose: Dose) -> str:
+def dose(dose: Dose) -> str:
     kind = label(dose.drug.drug_class or "unclassed") if dose.acute else "a preventive, so no acute medication day"
     return " ".join(filter(None, [one_line(dose.drug.name, 60), one_line(dose.amount, 40), f"({kind})"]))
 

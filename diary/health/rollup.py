@@ -111,11 +111,7 @@ def lines(found: Rollup) -> list[str]:
         parts = [_figure(name, some, name in found.summed, alone=one) for name, some in bucket.values.items()]
         if counts := bucket.counts:
             partly = f" ({counted(bucket.covered, 'day')} covered)" if bucket.covered < len(bucket.days) else ""
-            ill, medicated = (
-                counted(counts.migraine_days, "migraine day"),
-                counted(counts.medication_days, "medication day"),
-            )
-            parts.append(f"{counted(counts.attacks, 'attack')}, {ill}, {medicated}{partly}")
+            parts.append(f"{counts}{partly}")
         if bucket.matching is not None:
             parts.append(str(bucket.matching))
         said.append(f"{start if found.by == 'week' else f'{start:%Y-%m}'}: {', '.join(parts) or 'no data'}")

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from diary.health import medicine_wording, metrics, rollup, summary
-from diary.health.attacks import Attack, Counts
+from diary.health.attacks import Attack
 from diary.health.counting import Tally
 from diary.health.days import Figure, HealthDay, Stretch
+from diary.health.drugs import Drug
 from diary.health.logbook import Logged, Removed
 from diary.health.logs import CONTINUES, EARLIEST
+from diary.health.medication import Standing
 from diary.health.search import Answer, Matches, Trait
+from diary.health.treatment_response import Response
 from diary.journal import wording
 from diary.journal.wording import paragraphs
 from diary.words import counted, one_line
@@ -78,11 +81,6 @@ def heading(found: Answer) -> str:
     return f"{none} These are the closest days in meaning, and no count.{doubt}".lstrip()
 
 
-def counts(found: Counts) -> str:
-    nouns = (found.attacks, "attack"), (found.migraine_days, "migraine day"), (found.medication_days, "medication day")
-    return ", ".join(counted(*noun) for noun in nouns)
-
-
 def logged_migraine(attack: Attack, logged: Logged) -> str:
     line = summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)
     if logged.retried:
@@ -137,6 +135,39 @@ def logged_metric(logged: Logged) -> str:
     return said
 
 
+def logged_dose(logged: Logged, standing: Standing) -> str:
+    log = logged.log
+    if logged.retried:
+        first = (
+            f"The same was logged minutes ago, as log #{log.id}, so nothing was added. "
+            "For a second dose, give its time as date."
+        )
+    else:
+        first = f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
+    read = [f"Counted as {'; '.join(map(medicine_wording.dose, standing.doses))}."] if standing.doses else []
+    return medicine_wording.with_standing("\n".join([first, *read]), standing)
+
+
+def _removed_dose(logged: Logged) -> str:
+    row, fix = logged.earlier or logged.log, logged.log
+    left = one_line(fix.medication or "no medication", 200)
+    return f"Removed the dose. Log #{row.id} now has {left}. Removing log #{fix.id} undoes that."
+
+
+def classed(logged: Logged) -> str:
+    done = "Its past doses count that way too." if logged.new else "That was logged already."
+    return f"{summary.log_line(logged.log, 0)}. {done}"
+
+
+def logged_regimen(done: Sequence[Logged], found: Sequence[Response], drug: Drug) -> str:
+    said = [
+        f"{'Logged' if logged.new else 'Logged already'} for {wording.weekday(logged.log.day)}. "
+        + summary.log_line(logged.log, summary.BRIEF_NOTES_CHARS)
+        for logged in done
+    ]
+    return paragraphs("\n".join(said), medicine_wording.preventives(found, only=drug))
+
+
 def logged_mark(logged: Logged) -> str:
     log, done = logged.log, "Nothing was added: the same was logged minutes ago" if logged.retried else "Logged"
     return f"{done} for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
@@ -145,7 +176,7 @@ def logged_mark(logged: Logged) -> str:
 def removed(done: Removed | Logged) -> str:
     """Word a removal, or the correction that took one dose out of a log."""
     if isinstance(done, Logged):
-        return medicine_wording.removed_dose(done)
+        return _removed_dose(done)
     said = (f"{log.day} {summary.log_line(log, summary.NOTES_CHARS)}" for log in done.logs)
     left = [f"That day still has {summary.log_line(done.left, summary.BRIEF_NOTES_CHARS)}"] if done.left else []
     title = "Removed already, minutes ago:" if done.retried else "Removed:"
@@ -174,7 +205,7 @@ def _figures(stretch: Stretch) -> str:
     basis = "as forecast" if stretch.forecast else "over the days measured"
     said = [f"{span}: daily means {basis}." if names else f"{span}:"]
     said += _fitting((_figure(by_name[name]) for name in names), 5_000, "ask for single days")
-    return "\n".join([*said, *([f"Migraine: {counts(stretch.counts)}"] if stretch.counts else [])])
+    return "\n".join([*said, *([f"Migraine: {stretch.counts}"] if stretch.counts else [])])
 
 
 def _figure(figure: Figure) -> str:
@@ -194,7 +225,7 @@ def _span(first: date, last: date) -> str:
 def _tally(tally: Tally, order: str | None) -> str:
     number, asked = len(tally.days), one_line(tally.asked, 200)
     if tally.of == "migraines":
-        said = [f"{counts(tally.counts)}." if tally.counts else "The migraine log has none of these days."]
+        said = [f"{tally.counts}." if tally.counts else "The migraine log has none of these days."]
     elif tally.of == "periods":
         said = [f"{counted(number, 'period')} started."]
     elif tally.of == "mentions":

@@ -82,7 +82,7 @@ def log_dose(call: Call, medication: str, date: str = "", notes: str = "", id: i
     if id:
         return log_migraine(call, date, medication=medication, notes=notes, id=id)
     logged = medicine_log.dose(call.home, call.caller, medication, date, notes, once=True)
-    return medicine_wording.logged_dose(logged, medication_use.after(call.home, call.caller, logged.log))
+    return health_wording.logged_dose(logged, medication_use.after(call.home, call.caller, logged.log))
 
 
 def medication(call: Call, since: str = "", until: str = "", date: str = "") -> str:
@@ -98,11 +98,11 @@ def regimen(call: Call, medication: str = "", date: str = "", until: str = "", n
     first, last = (parse_day(typed, call.home.now()) if typed else None for typed in (date, until))
     drug, done = medicine_log.regimen(call.home, call.caller, medication, first, last, notes)
     found = treatment_response.of_all(call.home, call.caller)
-    return medicine_wording.logged_regimen(done, found, drug)
+    return health_wording.logged_regimen(done, found, drug)
 
 
 def classify(call: Call, medication: str, drug_class: str) -> str:
-    return medicine_wording.classed(medicine_log.classify(call.home, call.caller, medication, drug_class))
+    return health_wording.classed(medicine_log.classify(call.home, call.caller, medication, drug_class))
 
 
 def report(call: Call, since: str = "", until: str = "") -> str:

@@ -15,6 +15,7 @@ from tests.health.support import ago, store
 def test_little_data_is_said_to_be_too_little(health):
     for day in (60, 30):
         health(action="log_migraine", date=str(ago(day)))
+    health(action="log", metric="migraine", value=0, date=str(ago(61)))
     health(action="log", metric="mood", value=3, date="yesterday")
     assert health(action="insights") == (
         "Migraine: not enough data (2 of the 5 migraine days needed).\n\n"

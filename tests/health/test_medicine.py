@@ -61,7 +61,7 @@ def test_a_dose_says_where_the_month_stands_from_two_days_before_a_limit(health,
     assert february(cli)["overuse"] == []
     assert "triptan on 10 days" in cli("migraine", "log", "2026-02-10", "-m", "Maxalt")
     assert "triptan on 11 days" in health(action="log_migraine", date="2026-02-11", medication="Maxalt")
-    assert "Added as log" in health(action="log_dose", id=11, medication="Maxalt")
+    assert "Added as log" in health(action="log_dose", id=11, medication="Zomig")
     assert february(cli)["overuse"] == ["triptan"]
     assert "limit" not in health(action="log_dose", medication="sumatriptan") + take("ibuprofen", 12)[0]
 

@@ -3,7 +3,6 @@
 from diary.health import medication, medicine_wording
 from diary.health.migraine import report
 from diary.health.migraine.history import History, Month, Window
-from diary.health.wording import counts
 from diary.journal.wording import paragraphs
 from diary.words import counted
 
@@ -17,7 +16,7 @@ def text(found: History, base_url: str | None, months: int) -> str:
     rate = f", or {figures.per_28:.1f} migraine days per 28 tracked" if figures.per_28 is not None else ""
     said = [
         f"Migraine diary, {figures.began} to {found.last}",
-        f"{counts(found.counts)} in {counted(len(found.known), 'day')} covered{rate}.",
+        f"{found.counts} in {counted(len(found.known), 'day')} covered{rate}.",
     ]
     if figures.longest:
         said.append(f"The longest attack lasted {counted(figures.longest, 'day')}.")
@@ -50,7 +49,7 @@ def text(found: History, base_url: str | None, months: int) -> str:
 
 def _month(month: Month) -> str:
     if month.days_known:
-        said = [counts(month.counts), f"{month.days_known} of {counted(month.days, 'day')} covered"]
+        said = [str(month.counts), f"{month.days_known} of {counted(month.days, 'day')} covered"]
     else:
         said = ["migraines not tracked", counted(month.use.days, "medication day") if month.use.days else ""]
     said += [f"peak {month.peak:g}/10" if month.peak is not None else "", medicine_wording.classes(month.use)]
