@@ -48,6 +48,8 @@ class Logged:
     """An equal addition of minutes ago, which this one may be a retry of."""
     untracked: bool = False
     """An attack from a time that the log does not cover."""
+    follows: Attack | None = None
+    """For a dose, an attack of the day before that has not been ended."""
 
 
 @dataclass(frozen=True)

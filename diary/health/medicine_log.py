@@ -44,7 +44,8 @@ def dose(
             return Logged(tried, new=False, retried=True)
         log = logs.append(conn, log)
         touched |= days.reached_by(conn, [log])
-    return Logged(log)
+    attack = logbook.unfinished(home, caller)
+    return Logged(log, follows=attack if attack and (log.day - attack.last).days == 1 else None)
 
 
 def remove_dose(home: Home, caller: Caller, log_id: int, medication: str) -> Removed | Logged:

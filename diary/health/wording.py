@@ -145,6 +145,8 @@ def logged_dose(logged: Logged, standing: Standing) -> str:
     else:
         first = f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
     read = [f"Counted as {'; '.join(map(medicine_wording.dose, standing.doses))}."] if standing.doses else []
+    if logged.follows and any(dose.acute for dose in standing.doses):
+        read.append(f"Migraine #{logged.follows.id} is logged up to the day before. If it still lasts, give it until.")
     return medicine_wording.with_standing("\n".join([first, *read]), standing)
 
 

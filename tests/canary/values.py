@@ -131,8 +131,11 @@ VALUES = {
     "health query": {"date": [{"date": "today", "query": None}]},
     "health log": {"until": [{"metric": "unknown", "value": None, "date": "yesterday", "until": TODAY}]},
     "health log_migraine": {"id": [{"id": 1, "notes": "probe"}, {"id": 99, "notes": "probe"}]},
-    "health regimen": {"until": [{"medication": "probe", "date": "yesterday", "until": TODAY}]},
-    "health remove": {"medication": [{"id": 1, "medication": "probe"}]},
+    "health regimen": {
+        name: [{"medication": "probe", "date": "yesterday", name: value}]
+        for name, value in (("date", "yesterday"), ("until", TODAY), ("notes", "probe"))
+    },
+    "health remove": {"medication": [{"id": 1, "medication": "naproxen"}]},
     "health insights": {"metric": ["canaryownermetri", "mood"]},
     "*memory*": {"id": A_MEMORY, "item": _items, "status": ["all", "forgotten"], "budget": [6000]},
     "*memory*queue*": {"status": ["unreviewed"]},

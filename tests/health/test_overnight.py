@@ -34,7 +34,7 @@ def test_the_next_afternoon_or_the_morning_after_an_end_is_a_new_attack(attack, 
 def test_a_note_on_last_nights_attack_or_a_dose_alone_does_not_prolong_it(attack, health, cli, clock):
     clock.advance(hours=3)
     health(action="log_migraine", id=attack, notes="after wine")
-    health(action="log_dose", medication="Zomig")
+    assert "If it still lasts" in health(action="log_dose", medication="Zomig")
     assert counts(cli) == [1, 1, 2]
 
 
