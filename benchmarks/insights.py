@@ -13,6 +13,7 @@ from datetime import date, timedelta
 from statistics import NormalDist
 
 from diary.health import insights
+from diary.health.insights.weighing import weigh
 
 DAY_ZERO = date(2024, 1, 1)
 ATTACK_CHANCE = 0.1
@@ -72,7 +73,7 @@ def diary(dice: random.Random, length: int, carried: float, swing: float, lastin
 
 
 def findings(columns, conditions, asked=insights.OUTCOMES) -> list[insights.Link]:
-    return [link for found in insights.weigh(columns, conditions, asked) for link in found.links if link.found]
+    return [link for found in weigh(columns, conditions, asked) for link in found.links if link.found]
 
 
 def false_findings(dice: random.Random, runs: int, length: int, kind: tuple) -> float:

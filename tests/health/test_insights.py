@@ -8,7 +8,8 @@ import pytest
 from benchmarks import insights as benchmark
 from diary.access.caller import OWNER
 from diary.health import estimate_wording, insights, logbook
-from diary.health.comparison import compare
+from diary.health.insights.comparison import compare
+from diary.health.insights.weighing import weigh
 from tests.health.support import ago, store
 
 
@@ -86,7 +87,7 @@ def test_a_metric_that_is_mostly_zero_is_compared_with_its_zeros(amounts):
     dice = random.Random(3)
     wine = {ago(n): dice.choice(amounts) if dice.random() < 0.1 else 0 for n in range(150)}
     ill = {day: dice.random() < (0.8 if glasses else 0.08) for day, glasses in wine.items()}
-    (found,) = insights.weigh({"wine": wine, "migraine": ill}, {}, ["migraine"])
+    (found,) = weigh({"wine": wine, "migraine": ill}, {}, ["migraine"])
     assert "any wine" in [link.factor for link in found.links if link.found]
 
 
@@ -94,7 +95,7 @@ def test_a_metrics_page_shows_what_it_does_to_the_night_after():
     dice = random.Random(4)
     wine = {ago(n): dice.random() < 0.3 for n in range(121)}
     sleep = {ago(n): dice.gauss(450, 30) - 60 * wine[ago(n + 1)] for n in range(120)}
-    found = insights.weigh({"wine": wine, "sleep": sleep}, {}, ["wine"])
+    found = weigh({"wine": wine, "sleep": sleep}, {}, ["wine"])
     assert "Finding, sleep with any wine the day before: 6h" in estimate_wording.insights(found)
 
 
@@ -111,8 +112,8 @@ def test_two_things_have_a_finding_on_both_their_pages_or_on_neither(seed):
         found = " ".join(f"{link.outcome} {link.factor}" for link in insight.links if link.found)
         return {name for name in columns if name in found} - {insight.outcome}
 
-    pages = {name: insights.weigh(columns, conditions, [name])[0] for name in columns}
-    assert insights.weigh(columns, conditions, insights.OUTCOMES) == [pages[name] for name in insights.OUTCOMES]
+    pages = {name: weigh(columns, conditions, [name])[0] for name in columns}
+    assert weigh(columns, conditions, insights.OUTCOMES) == [pages[name] for name in insights.OUTCOMES]
     assert all(name in linked(pages[other]) for name in columns for other in linked(pages[name]))
 
 
@@ -123,7 +124,7 @@ def test_unrelated_data_gives_a_finding_in_under_one_run_in_ten(carried, lasting
 
 def test_one_mistyped_figure_makes_no_finding_and_hides_no_day():
     mood = {ago(n): 3 + n % 3 for n in range(100)} | {ago(5): 4000, date(1900, 1, 1): 3}
-    (found,) = insights.weigh({"mood": mood}, {"rain": {day: day.day < 9 for day in mood}}, ["mood"])
+    (found,) = weigh({"mood": mood}, {"rain": {day: day.day < 9 for day in mood}}, ["mood"])
     assert found.days == 101 and [link.found for link in found.links] == [False]
 
 

@@ -1,23 +1,19 @@
-"""What goes with migraines, mood or sleep for this person.
+"""Decides what is compared with what, and which links are findings.
 
 A comparison is judged the same whatever was asked, and a finding shows for both things in it. So no two answers differ.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diary.access.caller import Caller
-from diary.errors import BadInput, did_you_mean, quoted
-from diary.health import attacks, cycles, logs, metrics, values
-from diary.health.comparison import Comparison, Figures, compare
-from diary.health.migraine import forecast
-from diary.home import Home
+from diary.health import metrics
+from diary.health.insights.comparison import Figures, compare
+from diary.health.insights.links import OUTCOMES, SHORT_NIGHT, Column, Insight, Link, name_of
 
-OUTCOMES = ("migraine", "mood", "sleep")
 # The chance of any false finding, shared among the pairs of the longest answer.
 FALSE_ALARMS = 0.05
 ENOUGH_DAYS = 28
@@ -26,39 +22,10 @@ ENOUGH_MIGRAINE_DAYS = 5
 # A figure with more possible cuts than this is cut at its quartiles.
 MOST_CUTS = 4
 
-_DAY = timedelta(1)
 _MEASURED = ("sleep", "resting_hr", "hrv", "steps")
-_SHORT_NIGHT = "a night under 6 hours"
-_TRIGGERS = {
-    "pressure_fall": f"a pressure fall over {forecast.FALL} hPa",
-    "temperature_range": f"a temperature range over {forecast.WIDE_RANGE} °C",
-    "short_sleep": _SHORT_NIGHT,
-}
 
-Column = Mapping[date, float]
 Pair = frozenset[tuple[str, int]]
 """Two things, each with how many days back it lies, whichever of them is the outcome."""
-
-
-@dataclass(frozen=True)
-class Link:
-    outcome: str
-    """What is compared. For a finding that shows from its other side, not what was asked about."""
-    factor: str
-    comparison: Comparison
-    found: bool
-
-
-@dataclass(frozen=True)
-class Insight:
-    outcome: str
-    days: int
-    links: list[Link]
-    """Findings first, and the clearest of each kind."""
-    too_few: list[str]
-    """Factors with too few days on one side to compare."""
-    lacking: str | None = None
-    """Why nothing was compared."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +38,7 @@ class _Question:
 
     @property
     def subject(self) -> str:
-        return "sleep" if self.factor == _SHORT_NIGHT else self.factor
+        return "sleep" if self.factor == SHORT_NIGHT else self.factor
 
     @property
     def pair(self) -> Pair:
@@ -82,31 +49,6 @@ class _Question:
             "a migraine" if self.factor == "migraine" else self.factor if self.is_condition else name_of(self.factor)
         )
         return f"{words or named} the day before" if self.lag else words or named
-
-
-def find(
-    home: Home, caller: Caller, outcome: str | None = None, since: date | None = None, until: date | None = None
-) -> list[Insight]:
-    """Find what goes with an outcome, or with each of migraine, mood and sleep."""
-    caller.require_privilege("see insights")
-    today = home.now().date()
-    # Today is not over: its migraine may be yet to come.
-    first, last = max(since or date.min, logs.EARLIEST), min(until or today, today - _DAY)
-    with home.db.read() as conn:
-        series, known = values.between(conn, first - _DAY, last), attacks.known_days(conn, last)
-        cycle, names = cycles.load(conn, today), {*OUTCOMES, *values.names(conn)}
-    asked = metrics.canonical(outcome) if outcome else None
-    if asked and asked not in names:
-        raise BadInput(
-            f"Nothing is stored as {quoted(asked)}.{did_you_mean(asked, names)} Try migraine, mood or sleep."
-        )
-    columns: dict[str, dict[date, float]] = {}
-    for day, found in series.items():
-        for name, value in found.items():
-            columns.setdefault(name, {})[day] = value
-    columns["migraine"] = {day: float(ill) for day, ill in known.items() if day >= first - _DAY}
-    conditions = _conditions({*series, *columns["migraine"]}, series, cycle)
-    return weigh(columns, conditions, [asked] if asked else OUTCOMES, first)
 
 
 def weigh(
@@ -153,24 +95,12 @@ def weigh(
     return insights
 
 
-def _conditions(days: set[date], series: values.Series, cycle: cycles.Cycles) -> dict[str, Column]:
-    exposures = {day: forecast.exposure_of(found, None) for day, found in series.items()}
-    return {
-        "the menstrual window": {day: inside for day in days if (inside := cycle.in_window(day)) is not None},
-        "a weekend": {day: day.weekday() >= 5 for day in days},
-        **{
-            label: {day: found[name] for day, found in exposures.items() if name in found}
-            for name, label in _TRIGGERS.items()
-        },
-    }
-
-
 def _questions(outcome: str, names: Sequence[str], conditions: Sequence[str]) -> Iterator[_Question]:
     """Yield what may bear on an outcome."""
     # A night comes before its day, so only the day before can bear on it.
     of_night = metrics.describe(outcome).group == "Sleep"
     for condition in conditions:
-        if not (of_night and condition == _SHORT_NIGHT):
+        if not (of_night and condition == SHORT_NIGHT):
             yield _Question(outcome, condition, is_condition=True)
     for name in names:
         if name == outcome:
@@ -232,10 +162,6 @@ def _side(name: str, amounts: Figures, cut: float) -> tuple[str, NDArray[np.bool
     if above.mean() <= 0.5:
         return f"{name_of(name)} over {shown(cut)}", above
     return f"{name_of(name)} under {shown(float(amounts[above].min()))}", ~above
-
-
-def name_of(metric: str) -> str:
-    return "sleep" if metric == "sleep" else metrics.describe(metric).label
 
 
 def _arrays(column: Column) -> Daily:

@@ -2,43 +2,17 @@
 
 import math
 import sys
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
+from diary.health.insights.links import Comparison
+
 Figures = NDArray[np.float64]
 # Runs and seasons are looked for up to this share of the days apart.
 LAG_SHARE = 0.25
 MOST_PERSISTENCE = 0.97
-
-
-@dataclass(frozen=True)
-class Comparison:
-    days_with: int
-    days_without: int
-    mean_with: float
-    mean_without: float
-    error: float
-    freedom: float
-    p_value: float
-    """Two-sided. It goes by ranks, so one mistyped figure makes no finding."""
-    ranks_higher: bool
-
-    @property
-    def effect(self) -> float:
-        return self.mean_with - self.mean_without
-
-    def interval(self) -> tuple[float, float]:
-        """Return the 95% interval of the effect."""
-        reach = _student(0.975, self.freedom) * self.error
-        return self.effect - reach, self.effect + reach
-
-    def clear_at(self, alpha: float) -> bool:
-        """Tell whether the ranks pass at this level, and the means that are shown bear them out."""
-        low, high = self.interval()
-        return self.p_value < alpha and (low > 0 if self.ranks_higher else high < 0)
 
 
 def compare(days: NDArray[np.int64], outcome: Figures, exposed: NDArray[np.bool_]) -> Comparison:
@@ -134,10 +108,3 @@ def _lagged_products(days: NDArray[np.int64], series: Figures, lags: int) -> Fig
     calendar = np.zeros(1 << int(places[-1] + lags).bit_length())
     calendar[places] = series
     return np.fft.irfft(np.abs(np.fft.rfft(calendar)) ** 2)[1 : lags + 1]
-
-
-def _student(quantile: float, freedom: float) -> float:
-    """Return a quantile of Student's t, by the Cornish-Fisher expansion."""
-    z = NormalDist().inv_cdf(quantile)
-    terms = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
-    return z + sum(term / math.pow(freedom, power) for power, term in enumerate(terms, 1))
