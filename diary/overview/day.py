@@ -126,8 +126,8 @@ def _health(home: Home, caller: Caller, day: date, notes: list[Note]) -> Health:
     ahead = (day - today).days
     if 0 <= ahead <= forecast.DAYS_AHEAD and not any(note.kind == forecast.NOTE_KIND for note in notes):
         outlook = forecast.outlook(home, caller, today)
-        # Somebody who has never logged a migraine did not ask for their risk.
-        risk = outlook.by_day[day] if outlook.migraine_days else None
+        # Somebody who keeps no migraine log did not ask for their risk.
+        risk = outlook.by_day[day] if outlook.days_known else None
     return Health(found, risk, status.notices(home, caller))
 
 

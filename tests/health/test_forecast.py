@@ -78,9 +78,16 @@ def test_a_log_of_attacks_alone_gives_the_true_rate_and_unknown_days_are_left_ou
     assert (found.days_known, found.migraine_days) == (200, 10)
     assert all(0.04 < risk.probability < 0.06 for risk in found.ahead)
     health(action="log", metric="unknown", date=str(ago(150)), until=str(ago(51)))
-    assert (outlook(diary).days_known, outlook(diary).migraine_days) == (105, 10)
+    assert (outlook(diary).days_known, outlook(diary).migraine_days) == (100, 5)
     health(action="log", metric="migraine", value=0, date=str(ago(209)))
-    assert outlook(diary).days_known == 115
+    assert outlook(diary).days_known == 110
+
+
+def test_attacks_that_were_only_remembered_do_not_raise_the_usual_chance(diary):
+    attacks(diary, [10])
+    before = outlook(diary).base_rate
+    attacks(diary, [200, 300, 400, 500])
+    assert outlook(diary).base_rate == before
 
 
 def test_an_attack_today_raises_tomorrow_most(diary):

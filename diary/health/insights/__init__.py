@@ -31,7 +31,7 @@ def find(
     # Today is not over: its migraine may be yet to come.
     first, last = max(since or date.min, logs.EARLIEST), min(until or today, today - _DAY)
     with home.db.read() as conn:
-        series, known = values.between(conn, first - _DAY, last), attacks.known_days(conn, last)
+        series, known = values.between(conn, first - _DAY, last), attacks.tracked_days(conn, last)
         cycle, names = cycles.load(conn, today), {*OUTCOMES, *values.names(conn)}
     asked = metrics.canonical(outcome) if outcome else None
     if asked and asked not in names:

@@ -173,7 +173,7 @@ def outlook(home: Home, caller: Caller, today: date) -> Outlook:
     """Forecast today and the week ahead from the logs up to `today`. Nothing is stored."""
     caller.require_privilege("see the forecast")
     with home.db.read() as conn:
-        known, cycle = attacks.known_days(conn, today), cycles.load(conn, today)
+        known, cycle = attacks.tracked_days(conn, today), cycles.load(conn, today)
         series = values.between(conn, today - timedelta(probability.MEMORY_DAYS + 1), today + timedelta(DAYS_AHEAD))
 
     def exposure(day: date) -> dict[str, float]:
