@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diary.access.caller import OWNER
-from diary.health import close_starts, cycles
+from diary.health import cycles
 from diary.health.cycles import CHOICES, Cycles
 from diary.health.sync import exchange
 from diary.startup import open_home
@@ -62,9 +62,9 @@ def test_a_choice_that_cannot_be_made_changes_nothing(spotting, cli):
     assert counted(cli) == [str(ago(8))]
 
 
-def test_a_choice_without_a_day_logs_no_period_and_one_with_a_day_does(spotting, diary, cli):
-    assert close_starts.log(diary.home, OWNER, None, counts="later").cycles.starts[3:] == [ago(2)]
-    assert close_starts.log(diary.home, OWNER, ago(1), counts="later").cycles.starts[3:] == [ago(1)]
+def test_a_choice_without_a_day_logs_no_period_and_one_with_a_day_does(spotting, health, cli):
+    assert f"one period from {ago(2)}" in health(action="log_period", counts="later")
+    assert f"one period from {ago(1)}" in health(action="log_period", date="yesterday", counts="later")
     assert len(cli.json("cycle", "history")) == 6
 
 
