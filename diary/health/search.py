@@ -208,6 +208,8 @@ def _rolled_up(home: Home, caller: Caller, words: str, by: By, first: date, last
     # "Deep sleep" also has the word for all of sleep.
     names = [name for name in names if name != "sleep" or not any(other.startswith("sleep_") for other in names)]
     names += [name for name in metrics.KNOWN if name.replace("_", " ") == text.strip() and name not in names]
+    if not names and "mood" in text.split():  # too vague a word to be a term, but here it can only be the metric
+        names = ["mood"]
     if names or not counting.terms_of(words):
         migraines = not names or bool(re.search(r"\b(migraine|attack)", text))
         return rollup.of_figures(home, caller, by, first, last, names or None, migraines=migraines)

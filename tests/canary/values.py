@@ -118,7 +118,7 @@ VALUES = {
         "by": ["month"],
         "add": [True],
         "drugClass": ["nsaid"],
-        "counts": ["both"],
+        "counts": ["later"],
         "date": ["yesterday"],
         "until": [TODAY],
         "severity": [5],

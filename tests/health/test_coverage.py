@@ -19,10 +19,15 @@ def test_a_remembered_attack_makes_no_months_free_of_migraine(diary, health, cli
     assert (months[1][1:], months[4][1:]) == ([*"1–––10"], [*"100025"])
     assert "2025-12: migraines not tracked" in health(action="report")
     assert "has none of these days" in health(action="query", query="migraines in December")
-    assert forecast.outlook(diary.home, OWNER, TODAY).days_known <= 8
+    assert forecast.outlook(diary.home, OWNER, TODAY).days_known == 7
     health(action="regimen", medication="Ajovy", date="2025-11-01")
     (step,) = cli.json("health", "regimen")[0]["steps"]
     assert (step["before"]["covered"], step["after"]["covered"]) == (0, 7)
+
+
+def test_remembered_attacks_alone_raise_no_forecast(diary, health):
+    log(health, "2025-03-01", "2025-05-01", "2025-07-01", "2025-09-01", "2025-11-01")
+    assert forecast.outlook(diary.home, OWNER, TODAY).base_rate < 0.1
 
 
 def test_coverage_goes_on_from_the_day_that_logging_began(health, cli, clock):
