@@ -287,7 +287,7 @@ def mark(
     *,
     once: bool = False,
 ) -> Logged:
-    """Say that days were not kept track of, or that they were free of migraine. A logged attack is reported either way."""
+    """Say that days were not tracked, or were free of migraine. A logged attack is reported either way."""
     caller.require_privilege("mark days")
     now = home.now()
     _check_span(past(first, now), past(last, now))
