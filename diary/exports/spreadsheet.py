@@ -8,10 +8,11 @@ from datetime import date
 
 from diary.access import activity
 from diary.exports.destination import Destination
-from diary.health import attacks, logs, metrics, values
+from diary.health import attacks, doses, logs, metrics, values
 from diary.kinds.kind import View
 
 LOGGED = ["period_start", "migraine", "migraine_severity", "migraine_scale", "medication", "notes"]
+_STEPS = {"regimen": "Preventive from this day", "regimen_end": "Last day of the preventive"}
 
 
 def write(view: View, to: Destination) -> None:
@@ -39,10 +40,15 @@ def logged_days(view: View) -> dict[date, dict[str, object]]:
             days[day]["migraine"] = 1
         if peak := attacks.peak_of(group):
             days[group[0].first] |= {"migraine_severity": peak.value, "migraine_scale": peak.scale}
-    for log in logs.where(view.conn, logs.LIVE):
+    listed = logs.live(view.conn, "migraine", "addition", *logs.DAILY)
+    for log in doses.corrected(view.conn, listed):
         if log.kind == "period":
             days[log.day]["period_start"] = 1
-        for column, text in (("medication", log.medication), ("notes", log.notes)):
+        texts = [("medication", log.medication), ("notes", log.notes)]
+        # A preventive's step is no dose of that day.
+        if step := _STEPS.get(log.kind):
+            texts = [("notes", f"{step}: {log.medication}"), ("notes", log.notes)]
+        for column, text in texts:
             if text:
                 days[log.day][column] = "; ".join(map(str, filter(None, [days[log.day].get(column), text])))
     return days

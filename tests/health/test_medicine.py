@@ -333,3 +333,12 @@ def test_a_generated_year_agrees_with_an_independent_count(diary, health, cli, s
         assert set(month["overuse"]) == over
     triptans = len({day for day, _, of in taken if of == "triptan"})
     assert health(action="query", query="triptan").startswith(f"{triptans} matching day")
+
+
+def test_the_spreadsheet_has_only_what_was_taken_as_medication(health, cli, tmp_path):
+    health(action="remove", id=log_id(health(action="log_dose", medication="Zomig, Advil")), medication="Zomig")
+    health(action="regimen", medication="Ajovy 225 mg")
+    health(action="classify", medication="Zorblax", drugClass="ergot")
+    cli("export", tmp_path / "sheet", "--format", "csv")
+    row = next(tmp_path.rglob("health.csv")).read_text().splitlines()[1]
+    assert row.endswith('"Advil","Preventive from this day: Ajovy 225 mg"')
