@@ -17,6 +17,7 @@ from diary.access import activity
 from diary.access.oauth import OAuthError
 from diary.access.rate_limit import TooMany
 from diary.errors import BadInput, ConfigError, NotFound, Refused, WrongSecret
+from diary.health.sync import push
 from diary.home import Home
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 _METHODS = frozenset("GET HEAD POST PUT PATCH DELETE".split())
 
 BODY_BYTES = 4 * 1024 * 1024
+# Two days of a watch's pulse, which an Android phone sends at once and cannot split.
+PUSH_BYTES = 32 * 1024 * 1024
 LINGER_SECONDS = 5
 
 
@@ -91,11 +94,13 @@ class RequestMiddleware:
         exchange = _Exchange(request, receive, send)
         try:
             config = request.state.config = self.home.config_file.current()
-            _check_size(exchange.declared)
+            prefix = urlsplit(config.o_auth_base_url or "").path
+            if scope["path"] in (push.PATH, prefix + push.PATH):
+                exchange.limit = PUSH_BYTES
+            _check_size(exchange.declared, exchange.limit)
         except (ConfigError, HTTPException) as error:
             return await (await reply(request, error))(scope, receive, exchange.send)
         # A path that a proxy has stripped gets its prefix back, so that routes meet one form only.
-        prefix = urlsplit(config.o_auth_base_url or "").path
         rest = addresses.below(scope["path"], prefix)
         scope.update(root_path=prefix, path=prefix + (scope["path"] if rest is None else rest or "/"))
         return await recorded(self.app, self.home, scope, exchange.receive, exchange.send)
@@ -109,10 +114,11 @@ class _Exchange:
         self.declared = int(request.headers.get("content-length", 0))
         self._unread = bool(self.declared) or "transfer-encoding" in request.headers
         self._size = 0
+        self.limit = BODY_BYTES
 
     async def receive(self) -> Message:
         message = await self._next()
-        _check_size(self._size)
+        _check_size(self._size, self.limit)
         return message
 
     async def send(self, message: Message) -> None:
@@ -143,6 +149,6 @@ def _outcome(status: int) -> activity.Outcome:
     return "ok" if status < 400 else "invalid" if status < 500 else "failed"
 
 
-def _check_size(size: int) -> None:
-    if size > BODY_BYTES:
-        raise HTTPException(413, "The request is over the limit of 4 MiB. Send less at a time.")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise HTTPException(413, f"The request is over the limit of {limit // 2**20} MiB. Send less at a time.")

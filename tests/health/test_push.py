@@ -147,7 +147,12 @@ def test_a_day_of_pulse_every_five_seconds_is_taken_and_later_condensed(phone, c
 
 def test_a_body_past_the_limit_is_refused(phone):
     response = phone.site.post(push.PATH, content=b" " * (32 * 2**20 + 1), headers=bearer(phone.key))
-    assert response.status_code == 413 and "MiB" in response.text
+    assert response.status_code == 413 and "32 MiB" in response.text
+
+
+def test_two_days_of_pulse_are_over_the_usual_limit_and_are_taken(phone):
+    body = android(heart_rate=pulses(45_000, seconds=3))
+    assert len(json.dumps(body)) > 4 * 2**20 and phone.post(body)["records"] == 45_000
 
 
 def test_a_day_past_the_limit_of_samples_is_named_and_keeps_what_it_had(phone, monkeypatch):

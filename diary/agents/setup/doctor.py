@@ -35,7 +35,7 @@ from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
 from diary.errors import RecallError
 from diary.files import make_private
-from diary.health.sync import fitbit, status, weather
+from diary.health.sync import sources, status
 from diary.home import Home
 from diary.overview import indexing
 from diary.startup import open_home
@@ -313,13 +313,10 @@ def _complete_index(home: Home) -> None:
 def _sync(home: Home) -> Check:
     if notices := status.notices(home, OWNER):
         return Check("sync", "warn", " ".join(notices))
-    set_up = {
-        status.FITBIT: fitbit.exist(home.config_file),
-        status.WEATHER: weather.place(home, OWNER),
-        status.SERVER: home.config.sync_server_url,
-    }
+    set_up = {state.source.name: state.in_use for state in sources.states(home, OWNER)}
+    set_up[status.SERVER] = bool(home.config.sync_server_url)
     with home.db.read() as conn:
-        ran = [each.service for each in status.load(conn)]
+        ran = [each.service for each in status.load(conn, pushed=True)]
     if never := [name for name, is_set in set_up.items() if is_set and name not in ran]:
         return Check("sync", "warn", f"Set up, but never run: {', '.join(never)}. `recall health hourly` runs all.")
     return Check("sync", "ok", f"Up to date: {', '.join(ran)}.") if ran else Check("sync", "skip", "None is set up.")
