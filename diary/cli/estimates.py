@@ -8,7 +8,7 @@ import typer
 from diary.access.caller import OWNER
 from diary.cli.health_options import AsOf, say_notices, today_as_of
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.health import estimate_wording
 from diary.health import insights as links
 from diary.health.migraine import forecast

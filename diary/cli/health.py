@@ -11,7 +11,7 @@ from diary.access.caller import OWNER
 from diary.cli import estimates, health_sync, medicine
 from diary.cli.health_options import Notes, say_notices
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
-from diary.dates import parse_range
+from diary.dates.arguments import parse_range
 from diary.health import days, logbook, medication, medicine_log, medicine_wording, search, summary
 from diary.health import wording as health_wording
 from diary.health.rollup import Bucket

@@ -7,7 +7,7 @@ import typer
 
 from diary.access.caller import OWNER
 from diary.cli.terminal import say
-from diary.dates import parse_day
+from diary.dates.arguments import parse_day
 from diary.errors import BadInput
 from diary.health.sync.status import notices
 from diary.home import Home

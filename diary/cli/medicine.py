@@ -8,7 +8,7 @@ import typer
 from diary.access.caller import OWNER
 from diary.cli.health_options import Notes
 from diary.cli.terminal import AsJson, Since, Until, opened, say, say_json
-from diary.dates import parse_day, parse_range
+from diary.dates.arguments import parse_day, parse_range
 from diary.health import drugs, medication, medicine_log, medicine_wording, treatment_response
 from diary.health import wording as health_wording
 from diary.health.doses import Dose
