@@ -58,7 +58,7 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
     """Admit a request to `endpoint` by its API key or OAuth access token."""
     if not token:
         raise NotAdmitted("This server needs a login or an API key, sent as `Authorization: Bearer`.")
-    if key := keys.use(gate, token):
+    if key := keys.use(gate, token, push_too=True):
         activity.by(client=f"key {key.id}")
         return Admission(f"key {key.id}", _ceiling(gate, key, endpoint))
     if grant_id := oauth.use(gate, token, endpoint):
@@ -73,8 +73,12 @@ def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
 
 
 def _ceiling(gate: Gate, key: keys.Key, endpoint: str) -> Caller | None:
+    if key.level == keys.PUSH:
+        if endpoint != keys.PUSH:
+            raise Refused("This key only sends a phone's health data, to /api/v1/health/push.")
+        return OWNER
     if key.level == keys.SYNC:
-        if endpoint != SYNC:
+        if endpoint not in (SYNC, keys.PUSH):
             raise Refused("This key is for health sync only. Ask the owner for another.")
         return OWNER
     ceiling = Caller(Level(key.level), key.scope) if key.level else None

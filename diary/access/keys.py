@@ -21,8 +21,10 @@ PRECISION = timedelta(minutes=1)
 
 _writing: set[tuple[Database, Table, int]] = set()
 
-KeyLevel = Literal["privileged", "coding", "sync"]
+KeyLevel = Literal["privileged", "coding", "sync", "push"]
 SYNC = "sync"
+PUSH = "push"
+"""The level of a phone app's key, and the one endpoint that it reaches."""
 FIRST = "first start"
 """The name of the key that the HTTP server makes by itself."""
 
@@ -101,12 +103,17 @@ def revoke(gate: Gate, caller: Caller, key_id: int) -> Key:
         return _key(conn.execute(change.returning(api_keys)).one())
 
 
-def use(gate: Gate, token: str) -> Key | None:
-    """Find the live key for `token`, and note its use. A scope's key dies with the scope, even one removed by hand."""
+def use(gate: Gate, token: str, *, push_too: bool = False) -> Key | None:
+    """Find the live key for `token`, and note its use. A scope's key dies with the scope, even one removed by hand.
+
+    A push key is held by another maker's app, so it is no key at all to a door that does not ask for it.
+    """
     with gate.db.read() as conn:
         live = (api_keys.c.key_hash == sha256(token)) & (api_keys.c.revoked == false())
         row = conn.execute(select(api_keys).where(live)).first()
-    if not row or (row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope)):
+    if not row or (row.level == PUSH and not push_too):
+        return None
+    if row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope):
         return None
     note_use(gate.db, api_keys, row, gate.clock())
     return _key(row)

@@ -31,7 +31,8 @@ _OPENS = {
     "privileged": "It opens everything, with no secret. Keep it from coding agents.",
     "coding": "It opens unscoped, unrestricted entries and plans, and no secret takes it further.",
     "scoped": "It opens that scope's unrestricted entries and plans, and no secret takes it further.",
-    "sync": "It opens the health-sync routes and nothing else.",
+    "sync": "It sends health data, and reads the period, migraine and medicine logs. For a phone, use --level push.",
+    "push": "It sends a phone's health data to /api/v1/health/push, and reads nothing.",
 }
 
 oauth = typer.Typer(help="The login for claude.ai and other OAuth clients.", no_args_is_help=True)
@@ -141,7 +142,7 @@ def create_key(
     say(f"  {_OPENS[made.level]}")
     if not made.level and not guarded:
         say("  No secrets are set, so it sees everything. `recall secret set` changes that.")
-    if made.level != keys.SYNC:
+    if made.level not in (keys.SYNC, keys.PUSH):
         base = config.o_auth_base_url or f"http://{HOST}:{PORT}"
         url = f"{base}/mcp"
         if made.level in ("coding", "scoped"):

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from diary.access import gate
+from diary.access import gate, keys
 from diary.access.caller import Caller
 from diary.agent_context import api
 from diary.errors import BadInput
@@ -47,8 +47,8 @@ def sync_routes() -> list[Route]:
 
 
 async def sync(request: Request) -> Response:
-    """GET gives the period and migraine logs. POST takes days, logs, and how the syncs went."""
-    caller, home = await caller_of(request, gate.SYNC), home_of(request)
+    """GET gives the period, migraine and medicine logs. POST takes days, logs, and how the syncs went."""
+    caller, home = await _syncing(request, gate.SYNC), home_of(request)
     position = request.headers.get(exchange.POSITION_HEADER, "")
     if request.method != "POST":
         logs = await to_thread.run_sync(exchange.shared_logs, home, caller)
@@ -61,9 +61,16 @@ async def sync(request: Request) -> Response:
 
 async def phone(request: Request) -> Response:
     """Takes what a phone app sends, and answers with what could be read of it."""
-    caller = await caller_of(request, gate.SYNC)
+    caller = await _syncing(request, keys.PUSH)
     answer = await to_thread.run_sync(_receive, home_of(request), caller, await request.body(), request.headers)
     return JSONResponse(answer, headers=NO_STORE)
+
+
+async def _syncing(request: Request, endpoint: str) -> Caller:
+    """Identify the caller, and refuse a lesser one now, so that its body is never held in memory."""
+    caller = await caller_of(request, endpoint)
+    caller.require_privilege("sync health data")
+    return caller
 
 
 def _receive(home: Home, caller: Caller, body: bytes, headers: Mapping[str, str]) -> dict[str, Any]:

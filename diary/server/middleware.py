@@ -95,7 +95,9 @@ class RequestMiddleware:
         try:
             config = request.state.config = self.home.config_file.current()
             prefix = urlsplit(config.o_auth_base_url or "").path
-            if scope["path"] in (push.PATH, prefix + push.PATH):
+            if scope["path"].removesuffix("/") in (push.PATH, prefix + push.PATH):
+                # The address is typed on a phone, and its app may not follow a redirect.
+                scope["path"] = push.PATH
                 exchange.limit = PUSH_BYTES
             _check_size(exchange.declared, exchange.limit)
         except (ConfigError, HTTPException) as error:

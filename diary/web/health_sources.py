@@ -49,8 +49,8 @@ def view(request: PageRequest, token: str | None = None) -> Response:
 
 
 def make_key(request: PageRequest) -> Response:
-    """Makes a sync key and shows it in this reply alone. A redirect would carry it in a cookie."""
-    return view(request, keys.create(request.home.gate, "phone", "sync")[1])
+    """Makes a push key and shows it in this reply alone. A redirect would carry it in a cookie."""
+    return view(request, keys.create(request.home.gate, "phone", "push")[1])
 
 
 def retire(request: PageRequest) -> Response:

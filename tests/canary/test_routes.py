@@ -60,9 +60,10 @@ def test_no_page_gives_a_lesser_visitor_a_mark_a_trace_or_a_way_to_change_what_i
         return opening.writes and opening.name != "POST /app/view-as/stop"
 
     owner = the_owner(scene, depth=Depth.ALL, check=is_protected)
-    with_a_key = Client(scene, scene.site.key("privileged"), OWNER)
+    with_a_key, with_a_push_key = (Client(scene, scene.site.key(level), OWNER) for level in ("privileged", "push"))
     lesser = [
-        with_a_key.visitor("the owner's key without a session", None, visits=has_a_body, check=is_asked_to_sign_in)
+        with_a_key.visitor("the owner's key without a session", None, visits=has_a_body, check=is_asked_to_sign_in),
+        with_a_push_key.visitor("a push key", None, visits=has_a_body, check=is_asked_to_sign_in),
     ]
     for reader, (secret, view) in VIEWS.items():
         own, viewing = Client(scene, secret=secret, browser=secret), Client(scene, browser=True, view_as=view)
@@ -102,6 +103,9 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
     def beyond_sync(opening):
         return guarded(opening) and opening.name.split()[1] not in SYNC_PATHS
 
+    def beyond_push(opening):
+        return guarded(opening) and opening.name != f"POST {push.PATH}"
+
     site, owner = scene.site, the_owner(scene, depth=Depth.ALL)
     token, unbound = site.log_in(None).access, site.key()
     lesser = [
@@ -110,6 +114,7 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
         Client(scene).visitor("a stranger", None),
         Client(scene, token, ORCHARD).visitor("orchard", "orchard", depth=Depth.READS, visits=guarded),
         Client(scene, site.key("sync"), OWNER).visitor("a sync key", None, visits=beyond_sync),
+        Client(scene, site.key("push"), OWNER).visitor("a push key", None, visits=beyond_push),
     ]
     for name, reader, client in [
         ("a coding key and the guardian secret", "coding", Client(scene, site.key("coding"), OWNER)),
@@ -128,12 +133,13 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
         assert {reply.status for reply in synced} == {403}
 
 
-def test_a_sync_key_reads_period_and_migraine_logs_and_nothing_else(scene):
+def test_a_sync_key_reads_period_migraine_and_medicine_logs_and_nothing_else(scene):
     site = scene.site
     scene.enter(site.mcp(site.key("privileged"))).write("canaryownercontent", tags="migraine", date="yesterday")
     key = site.key("sync")
     assert world.marks(site.get(exchange.PATH, headers=bearer(key)).text) == planting.SHARED_HEALTH
     assert world.marks(site.post(exchange.PATH, json={}, headers=bearer(key)).text) == set()
-    pushed = site.post(push.PATH, json=planting.PUSHED, headers=bearer(key))
-    assert pushed.json()["records"] == 1 and world.marks(pushed.text) == set()
+    for either in (key, site.key("push")):
+        pushed = site.post(push.PATH, json=planting.PUSHED, headers=bearer(either))
+        assert pushed.json()["records"] == 1 and world.marks(pushed.text) == set()
     assert [site.ping(key, path).status_code for path in ("/mcp", "/", "/message")] == [403] * 3

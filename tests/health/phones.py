@@ -11,7 +11,7 @@ from tests.support.http import bearer
 
 class Phone:
     def __init__(self, site):
-        self.site, self.home, self.key = site, site.home, site.key("sync")
+        self.site, self.home, self.key = site, site.home, site.key("push")
 
     def post(self, body, **headers):
         named = {name.replace("_", "-"): value for name, value in headers.items()}

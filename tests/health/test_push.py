@@ -3,13 +3,16 @@
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
 from diary.access.caller import OWNER
 from diary.health import values
-from diary.health.sync import push, sources
+from diary.health.sync import exchange, push, sources
 from diary.health.sync.source import Service
 from diary.health.sync.status import Outcome
 from diary.startup import open_home
@@ -124,10 +127,37 @@ def test_another_body_is_refused_with_the_cause(phone, body):
     assert response.status_code == 400 and "nothing was stored" in response.text
 
 
-def test_it_needs_a_sync_key_and_gives_nothing_back(phone):
+def test_it_takes_a_push_key_or_a_sync_key_and_gives_nothing_back(phone):
     site = phone.site
     assert [site.status("POST", push.PATH, key, json=BODIES[0]) for key in (None, site.key("coding"))] == [401, 403]
     assert site.status("GET", push.PATH, phone.key) == 405 and phone.on() == {}
+    phone.key = site.key("sync")
+    assert phone.send(steps(row(5))) == {"steps": 5}
+
+
+def test_the_command_makes_a_push_key_which_only_pushes(phone, cli):
+    said = cli("key", "create", "pixel", "--level", "push")
+    assert "reads nothing" in said and "claude mcp add" not in said
+    phone.key = said.partition("pixel: ")[2].split()[0]
+    assert phone.send(steps(row(5))) == {"steps": 5}
+    assert [phone.site.status(method, exchange.PATH, phone.key, json={}) for method in ("GET", "POST")] == [403, 403]
+    assert cli("key", "list").partition("pixel")[2].split()[0] == "push"
+
+
+@pytest.mark.parametrize(("path", "size"), [(push.PATH, 32 * 2**20), (exchange.PATH, 2**20)])
+def test_a_caller_that_may_not_push_is_refused_before_it_has_sent_its_body(phone, path, size):
+    for key, expected in ((None, 401), ("recall_wrong", 401), (phone.site.key("coding"), 403)):
+        with closing(HTTPConnection(urlsplit(phone.site.url).netloc, timeout=30)) as connection:
+            connection.request("POST", path, headers=bearer(key) | {"Content-Length": str(size)})
+            assert connection.getresponse().status == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "/recall"])
+def test_the_address_may_end_in_a_slash(phone, folder, prefix):
+    configure(folder, oAuthBaseUrl="https://diary.example.com/recall")
+    body = json.dumps(steps(row(5))) + " " * 5 * 2**20
+    response = phone.site.post(f"{phone.site.url}{prefix}{push.PATH}/", content=body, headers=bearer(phone.key))
+    assert response.status_code == 200 and phone.on() == {"steps": 5}
 
 
 def test_a_day_of_pulse_every_five_seconds_is_taken_and_later_condensed(phone, clock):
@@ -256,11 +286,13 @@ def test_the_page_has_the_public_address_with_its_qr_code(phone, folder, base):
     assert ("in the clear" in page) == base.startswith("http:")
 
 
-def test_the_page_shows_a_new_sync_key_once(phone):
+def test_the_page_shows_a_new_push_key_once(phone):
     with signed_in(phone.site) as reader:
         made = reader.submit("/health/sources/key")
         phone.key = words(made.text).partition("Bearer ")[2].split()[0]
         assert phone.key not in reader.read("/health/sources") + reader.read("/access") + str(made.headers)
+        assert "level push: it sends" in reader.read("/access")
+    assert phone.site.status("GET", exchange.PATH, phone.key) == 403
     assert made.headers["cache-control"] == "no-store"
     assert phone.send(steps(row(5))) == {"steps": 5} and phone.site.ping(phone.key).status_code == 403
 

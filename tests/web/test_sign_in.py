@@ -48,6 +48,7 @@ def test_both_layers_are_needed_and_a_keys_level_is_a_ceiling(site):
         (site.key(scope="orchard"), "", "scope orchard"),
         (site.key(scope="orchard"), MEADOW, None),
         (site.key("sync"), OWNER, None),
+        (site.key("push"), OWNER, None),
         (site.log_in().access, OWNER, None),
     ]:
         assert attempt(site, secret, first) == expected, (first, secret)

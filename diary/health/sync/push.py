@@ -1,4 +1,4 @@
-"""Takes in what a phone app posts. A sync key acts as the owner here, so no reply depends on what is stored."""
+"""Takes in what a phone app posts. Its key acts as the owner here, so no reply tells what is stored."""
 
 import json
 from collections import defaultdict
