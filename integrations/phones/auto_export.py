@@ -1,7 +1,7 @@
 """Health Auto Export, which posts what is in Apple Health. Its times have the phone's offset."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -46,18 +46,19 @@ _UNITS = {"lbs": "lb", "ml/(kg·min)": "mL/min·kg", "°C": "degC", "°F": "degF
 _SLEEP = Quantity("sleep", "total", {"hr": 60, "min": 1, "s": 1 / 60})
 _BUCKETS = {"second": 1, "minute": 60, "hour": 3600}
 
-# The phone names stages in its own language.
+# The phone names stages in its own language. Only English and German names have been seen.
 _STAGE_NAMES: dict[sleep.Level, str] = {
-    "light": "core, light, kern, essentiel, léger, esencial, principal, principale, jádrový, základní, lehký",
-    "deep": "deep, tief, profond, profundo, profondo, diep, hluboký",
-    "rem": "rem, paradoxal",
-    "awake": "awake, wach, éveil, éveillé, despierto, veglia, wakker, bdění, vzhůru",
-    "asleep": "asleep, unspecified, schlafend, endormi, dormido, spánek",
-    "in_bed": "in bed, inbed, im bett, au lit, en la cama, a letto, v posteli",
+    "light": "core, light, kern",
+    "deep": "deep, tief",
+    "rem": "rem",
+    "awake": "awake, wach",
+    "asleep": "asleep, unspecified",
+    "in_bed": "in bed, inbed, im bett",
 }
 _STAGES = {name: level for level, names in _STAGE_NAMES.items() for name in names.split(", ")}
 _SUMMARISE = "Turn on Summarize Data, which needs no names of stages."
 _SEVERITIES = {"mild": 1, "moderate": 2, "severe": 3}
+_PRESENT = {*_SEVERITIES, "present", "unspecified", "not applicable", ""}
 _SYMPTOMS = {
     "abdominal cramps": "cramps",
     "lower back pain": "backache",
@@ -69,7 +70,9 @@ _SYMPTOMS = {
     **{name: name for name in "headache nausea vomiting dizziness fatigue bloating fever acne spotting".split()},
 }
 _LONGEST_DAYS = 31
-_TWELVE_HOUR = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d?)(:\d\d:\d\d)\s?([ap])\.?\s?m\.?(.*)", re.IGNORECASE)
+_TWELVE_HOUR = re.compile(r"(\d{4}-\d\d-\d\d)\s(\d\d?)(:\d\d:\d\d)\s?([^\d+-]{2,})(.*)")
+# The halves of the day in English, Czech, German and Swedish, with the hour at which each begins.
+_HALVES = dict.fromkeys(("am", "dop", "vorm", "fm"), 0) | dict.fromkeys(("pm", "odp", "nachm", "em"), 12)
 
 
 def recognises(body: Item) -> bool:
@@ -103,14 +106,18 @@ def _metric(delivery: Delivery, metric: Item) -> None:
 
 
 def _quantities(delivery: Delivery, name: str, rows: object, units: str | None) -> None:
-    seconds, merged = _grouping(delivery, rows)
+    seconds, unmerged = _grouping(delivery, rows)
+    fields = _METRICS[name]
 
     def take(row: Item) -> None:
         start, device = _moment(delivery, row, "date"), _device(row)
-        for metric, field in _METRICS[name].items():
+        merged = not device or (seconds > 1 and start.date() not in unmerged)
+        # A lone `qty` can be a pulse, but not both numbers of a blood pressure.
+        read = {metric: required(row, field, *["qty"] * (len(fields) == 1)) for metric, field in fields.items()}
+        for metric, written in read.items():
             convert = partial(_BY_METRIC[metric].converted, unit=units)
-            value = round(convert(required(row, field, "qty")), 6)
-            sample = Sample(int(start.timestamp()), seconds, value, merged or not device)
+            value = round(convert(written), 6)
+            sample = Sample(int(start.timestamp()), seconds, value, merged)
             if seconds == samples.WHOLE_DAY:
                 sample = sample._replace(start=samples.whole_day(start.date(), value).start)
             if (low := number(row.get("Min"))) and (high := number(row.get("Max"))):
@@ -120,29 +127,29 @@ def _quantities(delivery: Delivery, name: str, rows: object, units: str | None) 
     delivery.each(name, rows, take)
 
 
-def _grouping(delivery: Delivery, rows: object) -> tuple[int, bool]:
-    """Tells how many seconds a row stands for, and whether Apple has merged the devices.
+def _grouping(delivery: Delivery, rows: object) -> tuple[int, set[date]]:
+    """Tells how many seconds a row stands for, 1 if that is not known, and on which days the devices come apart.
 
-    A row has only its start. A merged one names the devices that it drew on, which differ from hour to hour.
+    A row has only its start. Apple merges the devices into one row for each bucket, and names those that it drew on,
+    so two devices with the same start have not been merged.
     """
-    starts, joined = [], False
+    devices = defaultdict[datetime, set[str]](set)
     for row in rows if isinstance(rows, list) else ():
         # A bad row is named when it is read.
         with suppress(FormatError, AttributeError, OverflowError):
-            starts.append(_moment(delivery, row, "date"))
-            joined = joined or not _device(row)
+            devices[_moment(delivery, row, "date")].add(_device(row))
     named = _BUCKETS.get(delivery.headers.get("automation-aggregation", "").lower().removesuffix("s"))
-    clock = {start.hour * 3600 + start.minute * 60 + start.second for start in starts}
-    if clock == {0} and not (named and len(set(starts)) == 1):
+    clock = {start.hour * 3600 + start.minute * 60 + start.second for start in devices}
+    if clock == {0} and not (named and len(devices) == 1):
         seconds = samples.WHOLE_DAY
     else:
         seconds = named if named and not any(second % named for second in clock) else 1
-    bucketed = seconds > 1 or not any(second % 3600 for second in clock)
-    return seconds, len(set(starts)) == len(starts) and (joined or bucketed)
+    return seconds, {start.date() for start, its in devices.items() if len(its) > 1}
 
 
 def _sleep(delivery: Delivery, rows: object, units: str) -> None:
     segments, unread = defaultdict[str, list[sleep.Record]](list), defaultdict[str, timedelta](timedelta)
+    unknown = defaultdict[str, Counter[str]](Counter)
 
     def take(row: Item) -> None:
         # A segment may repeat its night's summary.
@@ -152,6 +159,7 @@ def _sleep(delivery: Delivery, rows: object, units: str) -> None:
         start, end, device = _moment(delivery, row, "startDate"), _moment(delivery, row, "endDate"), _device(row)
         if (level := _STAGES.get(text(row, "value").strip().casefold())) is None:
             unread[device] += end - start
+            unknown[device][row["value"]] += 1
             raise FormatError(f"{shown(row['value'])} is not a stage of sleep that Recall knows. {_SUMMARISE}")
         segments[device].append(sleep.Record(device, start, end, level))
 
@@ -159,10 +167,12 @@ def _sleep(delivery: Delivery, rows: object, units: str) -> None:
     for device, records in segments.items():
         # REM has one name in most languages, and alone it would pass for a very short night.
         known = sum((record.end - record.start for record in records if record.kind != "in_bed"), timedelta())
+        # A name that recurs is no bad record, but a language that shares only some names with a known one.
+        foreign = unread[device] > known or max(unknown[device].values(), default=0) > 1
         for record in records:
             try:
-                if unread[device] > known:
-                    raise FormatError(f"Most of its night is in stages that Recall does not know. {_SUMMARISE}")
+                if foreign:
+                    raise FormatError(f"Its night has stages that Recall does not know. {_SUMMARISE}")
                 delivery.add_sleep(record)
             except FormatError as error:
                 delivery.skip(f"sleep_analysis from {record.start:%Y-%m-%d %H:%M}", str(error))
@@ -196,8 +206,9 @@ def _workout(delivery: Delivery, item: Item) -> None:
 
 def _symptom(delivery: Delivery, item: Item) -> None:
     """Takes a symptom as the day's figure. A headache is not taken for a migraine, which only the owner can say."""
-    name, severity = text(item, "name"), str(item.get("severity") or item.get("value")).casefold()
-    if (metric := _SYMPTOMS.get(name.casefold())) is None or severity in ("not present", "none"):
+    name, severity = text(item, "name"), str(item.get("severity") or item.get("value") or "").casefold()
+    # "Fatigue" is French too, where an unknown severity may say that there was none.
+    if (metric := _SYMPTOMS.get(name.casefold())) is None or severity not in _PRESENT:
         delivery.ignore(name)
         return
     start, end = _span(delivery, item)
@@ -210,21 +221,23 @@ def _symptom(delivery: Delivery, item: Item) -> None:
 
 
 def _cycle(delivery: Delivery, item: Item) -> None:
-    if text(item, "name").casefold() != "menstrual flow":
-        _symptom(delivery, item)
-        return
-    flow, (start, end) = str(item.get("value")).casefold(), _span(delivery, item)
-    if flow in FLOWS:
+    flow = str(item.get("value")).casefold()
+    # The mark needs no name, which may be in any language. Bleeding alone starts no period: the days before it may
+    # never have been sent.
+    begins = item.get("isCycleStart") in (True, "true") and item.get("value") != "None"
+    if begins:
+        delivery.add_period(_moment(delivery, item, "start").date())
+    if str(item.get("name")).casefold() == "menstrual flow" and flow in FLOWS:
+        start, end = _span(delivery, item)
         for day in _days(start, end):
             delivery.add_level(day, "menstrual_flow", FLOWS[flow], start, end)
-    # Bleeding alone starts no period: the days before it may never have been sent.
-    if item.get("isCycleStart") in (True, "true") and item.get("value") != "None":
-        delivery.add_period(start.date())
+    elif not begins:
+        _symptom(delivery, item)
 
 
 def _mind(delivery: Delivery, item: Item) -> None:
-    if text(item, "kind") == "momentary_emotion":
-        delivery.ignore("momentary_emotion")
+    if (kind := text(item, "kind")) != "daily_mood":
+        delivery.ignore(kind)
         return
     if abs(valence := required(item, "valence")) > 1:
         raise FormatError(f"{valence:g} is not a valence, which is from -1 to 1.")
@@ -250,11 +263,13 @@ def _moment(delivery: Delivery, item: Item, key: str) -> datetime:
     plain = written[:60]
     if found := _TWELVE_HOUR.fullmatch(plain):
         day, hour, rest, half, offset = found.groups()
-        plain = f"{day} {int(hour) % 12 + (12 if half in 'pP' else 0):02}{rest}{offset}"
+        if (begins := _HALVES.get("".join(filter(str.isalpha, half)).lower())) is not None:
+            plain = f"{day} {int(hour) % 12 + begins:02}{rest}{offset}"
     try:
         moment = dated(datetime.fromisoformat(plain[:19] + plain[19:].replace(" ", "")))
     except ValueError:
-        raise FormatError(f"Cannot read {shown(written)} as a time such as 2026-03-05 14:07:00 +0100.") from None
+        remedy = " Turn on 24-Hour Time on the phone." if found else ""
+        raise FormatError(f"Cannot read {shown(written)} as a time like 2026-03-05 14:07:00 +0100.{remedy}") from None
     if moment.tzinfo is None:
         return delivery.local(moment.replace(tzinfo=delivery.now.tzinfo))
     return delivery.local(moment) if plain.endswith("Z") else moment

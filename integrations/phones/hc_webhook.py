@@ -104,8 +104,11 @@ def _midnights(items: object, body: Item) -> set[datetime]:
 def _reading(fields: dict[str, str], delivery: Delivery, item: Item) -> None:
     moment, app = _moment(item, "time"), _app(item)
     low, high = number(item.get("min")), number(item.get("max"))
-    for metric, field in fields.items():
-        sample = over(moment, moment, required(item, field, "avg", f"avg_{field}"), merged=False)
+    # A lone `avg` can be a pulse, but not both numbers of a blood pressure.
+    lone = ["avg"] * (len(fields) == 1)
+    read = {metric: required(item, field, *lone, f"avg_{field}") for metric, field in fields.items()}
+    for metric, value in read.items():
+        sample = over(moment, moment, value, merged=False)
         if low is not None and high is not None:
             sample = sample._replace(low=low, high=high)
         delivery.add(delivery.local(moment).date(), metric, app, sample)

@@ -1,6 +1,6 @@
 """A metric's samples on one day, and the day's figure. Phones resend, revise and split, so samples are kept."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time
@@ -15,6 +15,8 @@ WHOLE_DAY = 50 * 3600
 # For one metric and day: a reading each second of the longest day.
 MOST_SAMPLES = 90_000
 MOST_DEVICES = 20
+# An iPhone's sample of steps covers up to ten minutes, so starts as close as this may be of the same walk.
+NEAR_SECONDS = 600
 
 TOTALS = frozenset(
     "steps distance floors active_minutes active_calories calories workout_minutes headache_duration".split()
@@ -40,7 +42,7 @@ class Sample(NamedTuple):
 
 
 Series = dict[str, list[Sample]]
-"""By device."""
+"""By device. What the phone merged from several is under the empty name."""
 
 _STORED = TypeAdapter(Series)
 
@@ -51,20 +53,30 @@ def whole_day(day: date, value: float) -> Sample:
 
 
 def merge(stored: Mapping[date, Series], new: Mapping[date, Series], *, never_lower: bool) -> dict[date, Series]:
-    """Returns the days that `new` reaches. A sample replaces its device's earlier one for the same time."""
+    """Returns the days that `new` reaches. A sample replaces its device's earlier one for the same time.
+
+    One that was merged from several devices also replaces the merged one that named only the first of them to sync.
+    """
     # After a journey the same hour comes under another date. It stays where it was.
     days = {sample[:2]: day for day, series in stored.items() for samples in series.values() for sample in samples}
     merged: dict[date, dict[str, dict[tuple[int, int], Sample]]] = {}
     for sent_day, series in new.items():
-        for device, samples in series.items():
+        for device, samples in sorted(series.items()):
             for sample in samples:
                 day = days.get(sample[:2], sent_day)
                 if day not in merged:
                     merged[day] = {name: {one[:2]: one for one in its} for name, its in stored.get(day, {}).items()}
+                if sample.merged and not device and not never_lower:
+                    for its in merged[day].values():
+                        if (earlier := its.get(sample[:2])) and earlier.merged:
+                            del its[sample[:2]]
                 known = merged[day].setdefault(device, {})
                 if not never_lower or sample.value >= known.get(sample[:2], sample).value:
                     known[sample[:2]] = sample
-    return {day: {device: list(known.values()) for device, known in series.items()} for day, series in merged.items()}
+    return {
+        day: {device: [known[key] for key in sorted(known)] for device, known in series.items() if known}
+        for day, series in merged.items()
+    }
 
 
 def fits(series: Series) -> bool:
@@ -72,7 +84,11 @@ def fits(series: Series) -> bool:
 
 
 def figures(metric: str, series: Series) -> dict[str, float]:
-    """Works out a day's figure, with its low and high if it has them. A total or a mean is one device's."""
+    """Works out a day's figure, with its low and high if it has them.
+
+    A total or a mean is of one device's samples, together with those that the phone has merged.
+    """
+    series = _with_lone_merged(series)
     every = [sample for samples in series.values() for sample in samples]
     by_device = [
         [sample for other, samples in series.items() for sample in samples if other == device or sample.merged]
@@ -112,6 +128,27 @@ def load(stored: object) -> Series:
         return {device: samples for device, samples in _STORED.validate_python(stored).items() if samples}
     except ValidationError:
         return {}
+
+
+def _with_lone_merged(series: Series) -> Series:
+    """Takes a sample of unknown length as merged if others like it are, and no other device has one near it.
+
+    The phone's buckets name the devices that they drew on, so an afternoon without the watch has only the phone's name.
+    """
+    if not any(sample.merged and sample.seconds == 1 for sample in series.get("", ())):
+        return series
+    found = {}
+    for device, samples in series.items():
+        rivals = sorted(one.start for name, its in series.items() if name != device for one in its if not one.merged)
+        found[device] = [
+            sample._replace(merged=True) if sample.seconds == 1 and not _any_near(rivals, sample.start) else sample
+            for sample in samples
+        ]
+    return found
+
+
+def _any_near(starts: list[int], start: int) -> bool:
+    return bisect_left(starts, start - NEAR_SECONDS) < bisect_right(starts, start + NEAR_SECONDS)
 
 
 def _total(samples: Iterable[Sample]) -> float:

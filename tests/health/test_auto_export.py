@@ -3,7 +3,7 @@
 import pytest
 
 from diary.health import days
-from tests.health.phones import at, metric, row, segments, slept, steps, summary
+from tests.health.phones import android, at, metric, row, segments, slept, steps, summary
 from tests.health.support import TODAY, ago
 
 NIGHT = ("Core", 200), ("Deep", 70), ("Awake", 20), ("REM", 90), ("Core", 100)
@@ -51,6 +51,13 @@ def test_blood_pressure_has_two_fields(phone):
     assert phone.send(body) == {"blood_pressure_systolic": 118, "blood_pressure_diastolic": 76}
 
 
+@pytest.mark.parametrize("fields", [{"qty": 118, "avg": 118}, {"systolic": 118}])
+def test_one_number_is_no_blood_pressure_from_either_phone(phone, fields):
+    assert phone.post(metric("blood_pressure", {"date": at("08:12")} | fields, units="mmHg"))["skipped"] == 1
+    assert phone.post(android(blood_pressure=[{"time": "2026-03-05T07:12:00Z"} | fields]))["skipped"] == 1
+    assert phone.on() == {}
+
+
 @pytest.mark.parametrize("space", [" ", "\u202f", ""])
 @pytest.mark.parametrize("case", [str.upper, str.lower])
 def test_a_twelve_hour_phone_writes_am_and_pm_in_either_case_and_after_u202f(phone, space, case):
@@ -58,6 +65,18 @@ def test_a_twelve_hour_phone_writes_am_and_pm_in_either_case_and_after_u202f(pho
     phone.send(slept(summary(start, end, totalSleep=7)))
     night = days.of(phone.day())
     assert (f"{night.start:%d %H:%M}", f"{night.end:%d %H:%M}") == ("04 23:30", "05 07:05")
+
+
+@pytest.mark.parametrize(("am", "pm"), [("dop.", "odp."), ("vorm.", "nachm."), ("a.\xa0m.", "p.\xa0m."), ("fm", "em")])
+def test_a_twelve_hour_phone_names_the_halves_in_its_language(phone, am, pm):
+    phone.send(slept(summary(f"2026-03-04 11:30:00 {pm} +0100", f"2026-03-05 7:05:00\u202f{am} +0100", totalSleep=7)))
+    night = days.of(phone.day())
+    assert (f"{night.start:%d %H:%M}", f"{night.end:%d %H:%M}") == ("04 23:30", "05 07:05")
+
+
+def test_an_unknown_half_of_the_day_is_not_guessed(phone):
+    (problem,) = phone.post(steps(row(5, "2026-03-05 11:05:00 ip. +0100")))["problems"]
+    assert "24-Hour Time" in problem and phone.on() == {}
 
 
 def test_twelve_am_is_midnight_and_twelve_pm_is_noon(phone):
@@ -118,6 +137,12 @@ def test_stage_names_of_an_unknown_language_are_named_and_make_no_short_night(ph
     assert "Turn on Summarize Data" in phone.notices()[0]
 
 
+def test_a_language_that_shares_some_names_makes_no_short_night_but_one_bad_segment_stops_no_other(phone):
+    dutch = ("Kern", 200), ("Diep", 40), ("REM", 90), ("Diep", 30), ("Kern", 100)
+    assert phone.post(slept(*segments(*dutch)))["skipped"] == 5 and phone.on() == {}
+    assert phone.post(slept(*segments(*NIGHT, ("?", 5))))["skipped"] == 1 and phone.on() == MINUTES
+
+
 def test_since_last_sync_is_warned_of_and_lowers_no_total(phone):
     phone.send(steps(row(8000)))
     assert phone.send(steps(row(300)), automation_period="Since Last Sync") == {"steps": 8000}
@@ -142,7 +167,39 @@ def test_sources_joined_by_a_bar_are_merged_already_and_their_hours_add_up(phone
     assert phone.send(steps(row(80, at("10:00"), "Watch|iPhone"))) == {"steps": 385}
 
 
-@pytest.mark.parametrize("times", [("00:00", "00:00"), ("08:00", "08:00"), ("08:01", "08:03")])
+@pytest.mark.parametrize(
+    ("rows", "grouping", "expected"),
+    [
+        ("08:00 1000 Watch, 08:01 950 iPhone, 12:00 500 Watch|iPhone", None, 1500),
+        ("08:00 1000 Watch, 08:01 950 iPhone, 12:00 500 Watch|iPhone", "Days", 1500),
+        ("08:00 1000 Watch, 08:00 950 iPhone, 12:00 500 Watch|iPhone", "Hours", 1500),
+        ("08:00 1000 Watch, 08:01 950 iPhone, 12:00 500 Watch|iPhone, 17:20 3000 iPhone", "Default", 4500),
+        ("08:00 90 Watch, 08:01 80 iPhone, 08:02 50 Watch|iPhone", "Minutes", 220),
+        ("08:00 1000 Watch, 17:00 3000 iPhone", "Hours", 4000),
+        ("08:00 1000 Watch, 09:00 950 iPhone", None, 1000),
+    ],
+)
+@pytest.mark.parametrize("together", [True, False])
+def test_buckets_add_up_and_of_samples_that_may_overlap_one_device_counts(phone, rows, grouping, expected, together):
+    rows = [row(int(qty), at(clock), source) for clock, qty, source in map(str.split, rows.split(", "))]
+    for body in 2 * ([steps(*rows)] if together else [steps(each) for each in rows]):
+        phone.send(body, **({"automation_aggregation": grouping} if grouping else {}))
+    assert phone.on() == {"steps": expected}
+
+
+def test_devices_that_come_apart_on_one_day_cost_no_other_day_its_buckets(phone):
+    apart = [row(qty, at("08:00", ago(1)), source) for qty, source in ((900, "Watch"), (700, "iPhone"))]
+    buckets = row(100, at("08:00"), "Watch"), row(200, at("09:00"), "iPhone")
+    assert phone.send(steps(*apart, *buckets), automation_aggregation="Hours") == {"steps": 300}
+    assert phone.on(ago(1)) == {"steps": 900}
+
+
+def test_a_bucket_falls_when_the_watch_syncs_and_apple_prefers_its_count(phone):
+    phone.send(steps(row(9000, source="iPhone")))
+    assert phone.send(steps(row(8200, source="Watch|iPhone"))) == {"steps": 8200}
+
+
+@pytest.mark.parametrize("times", [("00:00", "00:00"), ("08:00", "08:00"), ("08:00", "08:01"), ("08:01", "08:03")])
 @pytest.mark.parametrize("together", [True, False])
 def test_two_devices_are_never_added(phone, times, together):
     rows = row(900, at(times[0]), "Watch"), row(700, at(times[1]), "iPhone")
@@ -217,6 +274,25 @@ def test_a_cycles_end_may_be_null_and_only_its_marked_start_is_a_period(phone):
         "menstrual_flow": 1
     }
     assert [log.kind for log in phone.day(ago(1)).logs] == ["period"]
+
+
+@pytest.mark.parametrize("named", [{"name": "Menstruace", "value": "Střední"}, {}])
+def test_a_periods_start_needs_no_name(phone, named):
+    reply = phone.post({"data": {"cycleTracking": [named | {"start": at(), "isCycleStart": True}]}})
+    assert (reply["records"], reply["problems"], reply["ignored"]) == (1, [], {})
+    assert [log.kind for log in phone.day().logs] == ["period"]
+
+
+def test_words_of_another_language_are_listed_and_store_no_figure(phone):
+    absent = {"start": at("09:00"), "name": "Fatigue", "severity": "Absent"}
+    moment = {"start": "2026-03-05T09:00:00Z", "kind": "émotion", "valence": -1}
+    reply = phone.post({"data": {"symptoms": [absent], "stateOfMind": [moment]}})
+    assert reply["ignored"] == {"Fatigue": 1, "émotion": 1} and phone.on() == {}
+
+
+def test_spotting_has_no_severity(phone):
+    spotting = {"start": at(), "name": "Intermenstrual Bleeding"}
+    assert phone.send({"data": {"cycleTracking": [spotting]}}) == {"spotting": 1}
 
 
 def test_a_state_of_mind_is_in_utc_and_only_a_daily_mood_is_the_days(phone):
