@@ -6,6 +6,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from diary.errors import ConfigError
 
+# Where the server and the pages are, unless told otherwise.
+HOST, PORT = "127.0.0.1", 3000
 # The first segment of every route that Recall has, or keeps for itself.
 OWN_SEGMENTS = frozenset("mcp sse message health oauth authorize token register revoke app api".split())
 # A client of /mcp that sends it is never above the coding level, whatever its key or secret.

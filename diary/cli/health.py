@@ -37,6 +37,12 @@ def show(
     """Show a day, a span such as "last week" with its figures, or the days that match words such as "bad sleep"."""
     with opened() as home:
         say_notices(home)
+        if search.asks_for_report(" ".join(query or [])) and not as_json:
+            from diary.health.migraine import report, report_text
+
+            history = report.of_span(home, OWNER, *parse_range(since, until, home.now()))
+            say(report_text.text(history, home.config.o_auth_base_url, home.now().date()))
+            return
         rolled_up = None
         if query or since or until or by != "day":
             found = search.answer(home, OWNER, " ".join(query or []), *parse_range(since, until, home.now()), limit, by)
@@ -105,6 +111,7 @@ def _bucket_json(bucket: Bucket) -> dict[str, Any]:
     return {
         "first": bucket.days[0],
         "last": bucket.days[-1],
+        "medication_days": bucket.medication_days,
         "values": {
             name: {
                 "mean": fmean(found),

@@ -48,17 +48,19 @@ def regimen(
 ) -> None:
     """Log a preventive's start, new dose or end, or show each with the migraine days before and after."""
     with opened() as home:
-        logged = None
-        if drug or first or last or notes:
-            start, end = (parse_day(typed, home.now()) if typed else None for typed in (first, last))
-            logged = medicine_log.regimen(home, OWNER, " ".join(drug or []), start, end, notes)
-        found = treatment_response.of_all(home, OWNER)
+        start, end = (parse_day(typed, home.now()) if typed else None for typed in (first, last))
+        text, logged = " ".join(drug or []), None
+        asked = medicine_log.only_asks(home, OWNER, text) if text and not (first or last or notes) else None
+        if (text and not asked) or last or notes:
+            logged = medicine_log.regimen(home, OWNER, text, start, end, notes)
+        on = start if start and start < home.now().date() and not logged else None
+        found, aside = treatment_response.of_all(home, OWNER, on), treatment_response.aside(home, OWNER)
     if as_json:
         say_json([*map(response_json, found)])
     elif logged:
-        say(health_wording.logged_regimen(logged[1], found, logged[0]))
+        say(health_wording.logged_regimen(logged[1], found, logged[0], aside))
     else:
-        say(medicine_wording.preventives(found))
+        say(medicine_wording.preventives(found, only=asked, aside=aside, on=on))
 
 
 def classify(
@@ -78,6 +80,8 @@ def month_json(month: medication.Month) -> dict[str, Any]:
         "by_class": month.by_class,
         "overuse": month.overuse,
         "unclassed": medication.unclassed(month.doses),
+        "not_counted": list(dict.fromkeys(month.unread)),
+        "whole_month": month.whole,
     }
 
 

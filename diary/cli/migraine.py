@@ -119,6 +119,8 @@ def history(since: Since = None, as_of: AsOf = None, as_json: AsJson = False) ->
     say()
     for month in found.months:
         counts = month.counts if month.days_known else "unknown"
+        if month.use.days and not month.days_known:
+            counts = f"migraines unknown, {counted(month.use.days, 'medication day')}"
         partly = f" ({counted(month.days_known, 'day')} known)" if 0 < month.days_known < month.days else ""
         say(f"{month.first:%Y-%m}  {counts}{partly}")
     say(f"In all   {found.counts}", bold=True)
@@ -169,11 +171,11 @@ def report(
 
     with opened() as home:
         found = reporting.gather(home, OWNER, today_as_of(home, as_of), months)
-        base_url = home.config.o_auth_base_url
+        base_url, today = home.config.o_auth_base_url, home.now().date()
     if as_json:
         say_json(_history_json(found))
     elif as_text:
-        say(report_text.text(found, base_url, months))
+        say(report_text.text(found, base_url, today))
     elif output == Path("-"):
         say(reporting.page(found))
     else:
@@ -210,6 +212,7 @@ def _attack_json(attack: Attack, day: HealthDay, of_log: Mapping[int, list[Dose]
             for row in attack.course
         ],
         "doses": [medicine.dose_json(dose, row) for row in attack.doses for dose in of_log[row.id]],
+        "not_counted": [row.medication for row in attack.doses if not of_log[row.id]],
         "notes": attack.notes,
         "cycle": day.cycle and asdict(day.cycle),
         "weather": {name: value for name, value in day.values.items() if name in metrics.WEATHER},

@@ -17,6 +17,7 @@ from typing import Annotated, Any
 
 import typer
 
+from diary import addresses
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.backup import daily, merge
@@ -42,7 +43,7 @@ Since = Annotated[str | None, typer.Option(help="From this day.")]
 Until = Annotated[str | None, typer.Option(help="Up to and including this day.")]
 Tags = Annotated[list[str] | None, typer.Option("--tags", "--tag", "-t", help="Only entries with all of these tags.")]
 
-HOST, PORT = "127.0.0.1", 3000
+HOST, PORT = addresses.HOST, addresses.PORT
 Http = Annotated[bool, typer.Option("--http", help="Serve HTTP instead of stdio.")]
 Host = Annotated[str | None, typer.Option("--host", help=f"The address to listen on. Default: {HOST}.")]
 Port = Annotated[int | None, typer.Option("--port", min=0, max=65535, help=f"Default: {PORT}. 0 picks a free one.")]

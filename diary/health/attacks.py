@@ -61,7 +61,9 @@ class Attack:
 
     @property
     def doses(self) -> list[Log]:
-        taken = (row for row in (*self.rows, *self.beside) if dose_parser.read(row.medication or ""))
+        """The logs whose medication says more than "none", whether or not it was understood."""
+        readings = ((row, dose_parser.reading(row.medication or "")) for row in (*self.rows, *self.beside))
+        taken = (row for row, read in readings if read.doses or read.unread)
         return sorted(taken, key=lambda row: (row.day, row.time or ""))
 
     @property
@@ -90,6 +92,15 @@ class Counts:
     def __str__(self) -> str:
         nouns = (self.attacks, "attack"), (self.migraine_days, "migraine day"), (self.medication_days, "medication day")
         return ", ".join(counted(*noun) for noun in nouns)
+
+
+def worded(counts: Counts | None, medication_days: int, covered: int, days: int) -> str:
+    """Word a span's counts. Coverage stands by the migraines, since medication days do not depend on it."""
+    medicated = counted(medication_days, "medication day")
+    if not (counts and covered):
+        return f"migraines not tracked, {medicated}"
+    partly = f" ({counted(covered, 'day')} covered)" if covered < days else ""
+    return f"{counted(counts.attacks, 'attack')}, {counted(counts.migraine_days, 'migraine day')}{partly}, {medicated}"
 
 
 def load(conn: Connection) -> list[Attack]:

@@ -104,6 +104,7 @@ class Stretch:
     """None if the migraine log does not reach these days."""
     forecast: bool
     """All of it is yet to come. Otherwise the figures leave the coming days out."""
+    medication_days: int = 0
 
 
 def load(conn: Connection, wanted: Collection[date], today: date, *, compared: bool = True) -> list[HealthDay]:
@@ -177,7 +178,7 @@ def stretch(home: Home, caller: Caller, first: date, last: date) -> Stretch:
         usual = before(series, name, first) if first > logs.EARLIEST else None
         spread = fmean(found), min(found), max(found)
         figures.append(Figure(name, len(found), *spread, usual.value if usual else None, found.count(0)))
-    return Stretch(first, last, days, figures, counts, first > today)
+    return Stretch(first, last, days, figures, counts, first > today, len(medicated))
 
 
 def check_limit(limit: int) -> None:

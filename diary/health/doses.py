@@ -62,6 +62,12 @@ def between(conn: Connection, first: date, last: date) -> list[Dose]:
     return sorted(found, key=lambda dose: (dose.day, (dose.log and dose.log.time) or ""))
 
 
+def unread(conn: Connection, first: date, last: date) -> list[tuple[date, str]]:
+    """Return the parts of those days' medication that count for nothing, each with its day."""
+    own, within = regimens.own_drugs(conn), (log for log in rows(conn) if first <= log.day <= last)
+    return sorted((log.day, text) for log in within for text in dose_parser.reading(log.medication or "", own).unread)
+
+
 def acute_days(doses: Iterable[Dose]) -> set[date]:
     return {dose.day for dose in doses if dose.acute}
 

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from typing import Literal, get_args
 
 DrugClass = Literal[
-    "triptan", "nsaid", "paracetamol", "combination", "opioid", "ergot", "gepant", "other", "preventive"
+    "triptan", "nsaid", "paracetamol", "combination", "opioid", "ergot", "gepant", "other", "preventive", "none"
 ]
+"""`none` is for the owner to say that a name is no drug."""
 CLASSES: tuple[DrugClass, ...] = get_args(DrugClass)
 
 # A line is a generic name, then its other names. An underscore stands for a space or a hyphen.
@@ -17,7 +18,7 @@ _SINGLE: dict[DrugClass, str] = {
         triptan
         almotriptan almogran axert
         eletriptan relpax
-        frovatriptan fromen frova migard mylatrip
+        frovatriptan fromen frova frovamen migard mylatrip
         naratriptan amerge formigran naramig
         rizatriptan maxalt
         sumatriptan cinie cinii imigran imitrex migraitan onzetra rosemig sumamigren sumigra tosymra zembrace
@@ -27,7 +28,7 @@ _SINGLE: dict[DrugClass, str] = {
         nsaid nsaids nsa nsaidy
         aspirin acetylsalicylic acetylsalicylova acylpyrin anopyrin aspegic disprin migramax
         ibuprofen advil anadin_ibuprofen brufen dolgit ibac ibace ibalgin ibu ibumax ibuprom motrin nurofen
-        naproxen aleve anaprox emoxen nalgesin naprosyn
+        naproxen aleve anaprox emoxen feminax_ultra nalgesin naprosyn
         diclofenac cambia cataflam dicloreum dolmina olfen veral voltaren voltarol
         celecoxib celebrex elyxyb
         dexketoprofen dexoket keral
@@ -104,15 +105,18 @@ _SINGLE: dict[DrugClass, str] = {
 }
 # Products with several of those, by their ingredients.
 _PRODUCTS = {
-    "aspirin paracetamol caffeine": "acifein anadin_extra excedrin migralgin thomapyrin",
-    "aspirin caffeine": "anacin anadin",
+    "aspirin paracetamol caffeine": "acifein anadin_extra excedrin goodys migralgin thomapyrin",
+    "aspirin caffeine": "anacin anadin bc_powder",
+    "aspirin codeine": "codis",
     "aspirin butalbital caffeine": "fiorinal",
     "ibuprofen caffeine": "ibalgin_plus",
     "ibuprofen codeine": "nurofen_plus",
     "ibuprofen paracetamol": "advil_dual combogesic nuromol",
     "paracetamol butalbital caffeine": "esgic fioricet",
-    "paracetamol caffeine": "hedex_extra panadol_extra paralen_extra paramax_extra",
-    "paracetamol codeine": "co_codamol cocodamol kapake korylan migraleve solpadol talvosilen ultracod zapain",
+    "paracetamol caffeine": "hedex_extra panadol_extra paralen_extra paramax_extra solpadeine_headache",
+    "paracetamol codeine": """
+        boots_migraine_relief co_codamol cocodamol kapake korylan migraleve solpadeine_max solpadol spasmopan
+        talvosilen tylenol3 ultracod zapain""",
     "paracetamol codeine caffeine": "panadol_ultra solpadeine syndol",
     "paracetamol dihydrocodeine": "co_dydramol codydramol paramol",
     "paracetamol guaifenesin caffeine": "ataralgin",
@@ -168,7 +172,8 @@ def guessed(word: str) -> tuple[Drug, ...]:
 def combined(ingredients: list[Drug]) -> tuple[Drug, ...]:
     """Return what the ingredients of one tablet count as.
 
-    To ICHD-3, a combination analgesic is a painkiller with an opioid or an adjuvant. Other mixtures count as parts.
+    To ICHD-3, a combination analgesic is a painkiller with an opioid or an adjuvant. Other mixtures count as parts:
+    its note to 8.2.5 says that two non-opioid analgesics in one tablet, as in Nuromol, are no combination.
     """
     classes, names = {drug.drug_class for drug in ingredients}, {drug.name for drug in ingredients}
     if classes & {"nsaid", "paracetamol"} and ("opioid" in classes or names & _ADJUVANTS):

@@ -8,6 +8,7 @@ from diary.health.close_starts import Outcome
 from diary.health.cycles import MOST_UNLOGGED, ClosePair, Cycles
 from diary.health.insights import Insight, Link, name_of
 from diary.health.migraine.forecast import Outlook, Record
+from diary.health.migraine.probability import SETTLED_DAYS
 from diary.journal import wording
 from diary.journal.wording import paragraphs
 from diary.words import counted
@@ -78,6 +79,8 @@ def outlook(found: Outlook, records: Sequence[Record]) -> str:
         if found.days_known
         else "No migraine is logged yet, so the chance starts from what is typical of people with migraine."
     )
+    if found.days_known and not found.today.personal:
+        basis += f" Your own usual is known after {SETTLED_DAYS} days."
     with_weather = any(risk.has_weather for risk in found.by_day.values())
     notes = [
         f"{basis} Go by the chance: triggers are counted by fixed rules, the same for everybody. "

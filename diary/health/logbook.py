@@ -13,7 +13,7 @@ from diary.access import activity
 from diary.access.caller import Caller
 from diary.dates.arguments import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
-from diary.health import attacks, days, logs, metrics, summary, values
+from diary.health import attacks, days, dose_parser, doses, logs, metrics, summary, values
 from diary.health.attacks import Attack
 from diary.health.logs import ADDS, CONTINUES, Log
 from diary.health.migraine import forecast
@@ -28,6 +28,8 @@ MIGRAINE_TAG = "migraine"
 # was last heard of within `_OVERNIGHT`.
 NIGHT_ENDS = time(6)
 _OVERNIGHT = timedelta(hours=18)
+# People round a time up, and clocks differ.
+_CLOCK_SLACK = timedelta(minutes=15)
 
 # Stands for "the date had no time", since nobody types a microsecond.
 _UNTIMED = time(12, 0, 0, 1)
@@ -45,7 +47,7 @@ class Logged:
     total: float | None = None
     """The day's figure, after a log that adds to it."""
     twin: Log | None = None
-    """An equal addition of minutes ago, which this one may be a retry of."""
+    """An equal addition of minutes ago, which this one may be a retry of. For an attack, the log that has its dose."""
     untracked: bool = False
     """An attack from a time that the log does not cover."""
     follows: Attack | None = None
@@ -113,6 +115,9 @@ def migraine(
     news = bool(log.until or log.value or log.medication or log.notes)
     with writing(home, caller) as (conn, touched):
         known = attacks.load(conn)
+        if attack_id and when:
+            moment = moment_in(_by_id(known, attack_id), when, now)
+            log = replace(log, day=moment.day)
         attack = _by_id(known, attack_id) if attack_id else next((a for a in known if log.day in a.days), None)
         goes_on = None
         if attack_id and attack and (log.value or log.medication) and not log.until:
@@ -143,6 +148,12 @@ def migraine(
         for other in ([attack] if attack else known) if once else []:
             if tried := first_try(other.rows, log, now, moment.ago):
                 return other, Logged(tried, new=False, retried=True)
+        if twin := same_dose(conn, log, now, "dose") if once else None:
+            log = replace(log, medication=None)
+            if attack:
+                nothing_else = not (log.until or log.value or log.notes)
+                if tried := twin if nothing_else else first_try(attack.rows, log, now, moment.ago):
+                    return attack, Logged(tried, new=False, retried=True)
         first = attack.first if attack else log.day
         _check_span(first, log.until or log.day)
         _check_span(first, log.day)
@@ -150,7 +161,7 @@ def migraine(
         attack = _by_id(attacks.load(conn), log.id)
         touched |= attack.touched
         untracked = log.kind == "migraine" and log.day not in attacks.tracked_days(conn, log.day)
-    return attack, Logged(log, untracked=untracked)
+    return attack, Logged(log, untracked=untracked, twin=twin)
 
 
 def end(home: Home, caller: Caller, attack_id: int, last: date | None = None) -> tuple[Attack, Logged]:
@@ -267,7 +278,51 @@ def moment_of(when: str | None, now: datetime) -> Moment:
     moment = parse_moment(when or "today", now, _UNTIMED)
     moves = when and parse_moment(when, now + timedelta(seconds=1), _UNTIMED) != moment
     ago = now - moment if moves else None if when else timedelta(0)
-    return Moment(past(moment.date(), now), None if moment.time() == _UNTIMED else f"{moment:%H:%M}", ago)
+    day, timed = past(moment.date(), now), moment.time() != _UNTIMED
+    if timed and moment > now + _CLOCK_SLACK:
+        raise BadInput(
+            f"{moment:%H:%M} today is in the future (it is {now:%H:%M}), so nothing was logged. "
+            f"For the day before, give 'yesterday {moment:%H:%M}'."
+        )
+    return Moment(day, f"{moment:%H:%M}" if timed else None, ago)
+
+
+def moment_in(attack: Attack, when: str | None, now: datetime) -> Moment:
+    """Read when something happened in an attack. Without a day, it is on the last one, unless it may still last."""
+    moment, after = moment_of(when, now), attack.last + timedelta(1)
+    if not when:
+        return moment if moment.day <= after else Moment(attack.last, None, None)
+    if not moment.time or parse_moment(when, now, _UNTIMED, logs.EARLIEST).date() != logs.EARLIEST:
+        return moment
+    at_night = time.fromisoformat(moment.time) < NIGHT_ENDS
+    if moment.day <= attack.last or (moment.day == after and (at_night or not attack.ended)):
+        return moment
+    before_onset = attack.first == attack.last and moment.time < (attack.rows[0].time or "")
+    return replace(moment, day=after if at_night and before_onset else attack.last)
+
+
+def attack_by_id(home: Home, caller: Caller, attack_id: int) -> Attack:
+    caller.require_privilege("see migraines")
+    with home.db.read() as conn:
+        return _by_id(attacks.load(conn), attack_id, "Leave id out: a dose needs no attack.")
+
+
+def same_dose(conn: Connection, log: Log, now: datetime, *kinds: logs.Kind) -> Log | None:
+    """Return a log of those kinds, from minutes ago, that has the same drugs at the same time.
+
+    A model may report one dose both on its own and with its attack.
+    """
+    read = dose_parser.reading(log.medication or "")
+    if not (read.doses and read.plain):
+        return None
+    for row in doses.corrected(conn, logs.live(conn, *kinds, first=log.day, last=log.day)):
+        theirs, at, then = dose_parser.read(row.medication or ""), _happened(log, now), _happened(row, now)
+        together = abs(at - then) < limits.RETRY_WINDOW if at and then else at == then
+        if together and row.day == log.day and abs(log.saved_at - row.saved_at) < limits.RETRY_WINDOW:
+            had = {(dose.drug, amount) for dose in theirs for amount in (dose.amount, "")}
+            if all((dose.drug, dose.amount) in had for dose in read.doses):
+                return row
+    return None
 
 
 def day_of(name: str, typed: str | None, now: datetime) -> date:

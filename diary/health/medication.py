@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import groupby
 
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import doses, logs
+from diary.health import dose_parser, doses, logs, regimens
+from diary.health.dose_parser import Reading
 from diary.health.doses import LIMITS, Dose
+from diary.health.drugs import Drug
 from diary.health.logs import Log
 from diary.home import Home
 
@@ -41,6 +43,12 @@ class Month:
     """These are within the month where the span starts or ends there."""
     doses: Sequence[Dose]
     """The acute ones."""
+    unread: Sequence[str] = ()
+    """What was logged as medication, and counts for nothing."""
+
+    @property
+    def whole(self) -> bool:
+        return self.first.day == 1 and self.last.month != (self.last + timedelta(1)).month
 
     @property
     def days(self) -> int:
@@ -83,6 +91,7 @@ class Standing:
     doses: list[Dose]
     month: date
     near: list[Use]
+    reading: Reading = field(default_factory=Reading)
 
 
 def between(home: Home, caller: Caller, since: date | None, until: date | None) -> list[Month]:
@@ -93,21 +102,32 @@ def between(home: Home, caller: Caller, since: date | None, until: date | None) 
         raise BadInput(f"{since} is in the future, so there is nothing to count. Check the year.")
     with home.db.read() as conn:
         taken = [dose for dose in doses.between(conn, since or logs.EARLIEST, until or date.max) if dose.acute]
-    if not taken and not since:
+        unread = doses.unread(conn, since or logs.EARLIEST, until or date.max)
+    logged = sorted({*doses.acute_days(taken), *(day for day, _ in unread)})
+    if not logged and not since:
         return []
-    activity.read("health", *sorted(doses.acute_days(taken)))
+    activity.read("health", *logged)
     # A log from a zone further east may be of tomorrow.
-    last = min(until or date.max, max([today, *(dose.day for dose in taken[-1:])]))
-    return months_of(taken, max(since or taken[0].day.replace(day=1), logs.EARLIEST), last)
+    last = min(until or date.max, max([today, *logged[-1:]]))
+    return months_of(taken, max(since or logged[0].replace(day=1), logs.EARLIEST), last, unread)
 
 
-def months_of(taken: Iterable[Dose], first: date, last: date) -> list[Month]:
-    by_month = defaultdict(list)
+def named(home: Home, caller: Caller, text: str) -> list[Drug]:
+    """Return the drugs that a text names, with the owner's classes."""
+    caller.require_privilege("see medication")
+    with home.db.read() as conn:
+        return dose_parser.named_in(text, regimens.own_drugs(conn))
+
+
+def months_of(taken: Iterable[Dose], first: date, last: date, unread: Iterable[tuple[date, str]] = ()) -> list[Month]:
+    by_month, texts = defaultdict(list), defaultdict(list)
+    for day, text in unread:
+        texts[day.replace(day=1)].append(text)
     for dose in taken:
         if dose.acute and first <= dose.day <= last:
             by_month[dose.day.replace(day=1)].append(dose)
     months = ((start, list(days)) for start, days in groupby(logs.days_from(first, last), lambda d: d.replace(day=1)))
-    return [Month(days[0], days[-1], by_month[start]) for start, days in months]
+    return [Month(days[0], days[-1], by_month[start], texts[start]) for start, days in months]
 
 
 def days_by(taken: Iterable[Dose], key: Callable[[Dose], str]) -> dict[str, int]:
@@ -129,11 +149,12 @@ def after(home: Home, caller: Caller, log: Log) -> Standing:
     last = (first + timedelta(31)).replace(day=1) - timedelta(1)
     with home.db.read() as conn:
         taken = doses.between(conn, first, last)
+        reading = dose_parser.reading(log.medication or "", regimens.own_drugs(conn))
     if log.metric:
         its = [d for d in taken if not d.log and d.day == log.day and d.text in log.metric.replace("_", " ")]
     else:
         its = [dose for dose in taken if dose.log and dose.log.id == log.id]
     (month,), classes = months_of(taken, first, last), {dose.drug_class for dose in its if dose.acute}
     return Standing(
-        its, first, [use for use in month.uses if use.classes & classes and use.days >= use.limit - NEAR_DAYS]
+        its, first, [use for use in month.uses if use.classes & classes and use.days >= use.limit - NEAR_DAYS], reading
     )

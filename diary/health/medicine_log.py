@@ -17,6 +17,8 @@ from diary.health.summary import NOTES_CHARS
 from diary.home import Home
 from diary.words import fold
 
+# How far ahead a change of a preventive may be logged.
+PLANNED_DAYS = 90
 _STOPPED = re.compile(r"\b(stop(ped)?|quit|ended|discontinued?|vysa[dz]\w+|konec|ukonc\w+)\b|(?<![\d.,])0( ?mg\b|$)")
 
 
@@ -27,25 +29,71 @@ def dose(
     when: str | None = None,
     notes: str | None = None,
     *,
+    attack_id: int | None = None,
     once: bool = False,
 ) -> Logged:
-    """Log what was taken, by default now. With `once`, the same log within minutes gives the one that it made."""
+    """Log what was taken, by default now. With `once`, the same log within minutes gives the one that it made.
+
+    `attack_id` only tells the day: the dose is a log of its own, which outlives the attack's.
+    """
     caller.require_privilege("log a dose")
-    now, text = home.now(), checked_text(medication, "medication", MEDICATION_CHARS)
-    if not text or not dose_parser.read(text):
-        raise BadInput("Nothing was logged, since that names no dose. Say what was taken, such as 'ibuprofen 400 mg'.")
-    moment = logbook.moment_of(when, now)
-    time = moment.time if when else f"{now:%H:%M}"
+    now, text = home.now(), checked_text(medication, "medication", MEDICATION_CHARS) or ""
+    with home.db.read() as conn:
+        _require_plain(text, regimens.own_drugs(conn))
+    during = logbook.attack_by_id(home, caller, attack_id) if attack_id else None
+    moment = logbook.moment_in(during, when, now) if during else logbook.moment_of(when, now)
+    time = moment.time if when or moment.day != now.date() else f"{now:%H:%M}"
     log = Log(
         "dose", moment.day, home.clock(), time=time, medication=text, notes=checked_text(notes, "notes", NOTES_CHARS)
     )
     with logbook.writing(home, caller) as (conn, touched):
-        if once and (tried := logbook.first_try(logs.live(conn, "dose"), log, now, moment.ago)):
+        tried = logbook.first_try(logs.live(conn, "dose"), log, now, moment.ago)
+        if not tried and not log.notes:
+            tried = logbook.same_dose(conn, log, now, "migraine", "addition")
+        if once and tried:
             return Logged(tried, new=False, retried=True)
         log = logs.append(conn, log)
         touched |= days.reached_by(conn, [log])
     attack = logbook.unfinished(home, caller)
     return Logged(log, follows=attack if attack and (log.day - attack.last).days == 1 else None)
+
+
+def with_amount(medication: str, amount: float | None) -> str:
+    """Return the text with an amount that was given apart from it."""
+    taken = dose_parser.read(medication[:MEDICATION_CHARS])
+    if not amount or (len(taken) == 1 and f"{amount:g}" in re.findall(r"[\d.]+", taken[0].amount)):
+        return medication
+    if amount < 0 or len({dose.text for dose in taken}) > 1 or any(dose.amount for dose in taken):
+        raise BadInput("Nothing was logged. Leave value out, and put each amount by its drug, as in '2x Ibalgin 400'.")
+    return f"{medication} {amount:g}"
+
+
+def _require_plain(text: str, own: OwnDrugs) -> None:
+    """Refuse a new dose that is more than drugs and amounts, since its writer is there to say what was meant."""
+    read = dose_parser.reading(text, own)
+    if dose_parser.names_time(text):
+        cause = "medication has a time or day in it, which is not read"
+    elif read.unread:
+        cause = f"{quoted(read.unread[0])} is not read as a drug that was taken (give an unknown one in mg or tablets)"
+    elif not read.doses:
+        cause = "that names no dose"
+    elif not read.plain:
+        cause = "medication has more than drugs and amounts in it"
+    else:
+        return
+    raise BadInput(
+        f"Nothing was logged, since {cause}. Give only a drug that was taken and its amount, such as "
+        "'ibuprofen 400 mg'. Put its time in date, and the rest in notes."
+    )
+
+
+def only_asks(home: Home, caller: Caller, medication: str) -> Drug | None:
+    """Return the drug if the text is only its name, which asks about a regimen and starts none."""
+    caller.require_privilege("see medication")
+    with home.db.read() as conn:
+        own = regimens.own_drugs(conn)
+    text = checked_text(medication, "medication", MEDICATION_CHARS) or ""
+    return _one_drug(text, own) if _says_no_more(text, "", own) else None
 
 
 def remove_dose(home: Home, caller: Caller, log_id: int, medication: str) -> Removed | Logged:
@@ -83,7 +131,9 @@ def regimen(
     if _STOPPED.search(fold(text).strip()):
         first, last = None, last or first or now.date()
     for day in filter(None, (first, last)):
-        past(day, now)
+        if (day - now.date()).days > PLANNED_DAYS:
+            raise BadInput(f"{day} is over {PLANNED_DAYS} days in the future, so nothing was logged. Check the year.")
+        past(min(day, now.date()), now)
     if first and last and last < first:
         raise BadInput(f"{last} is before the start, {first}. Check the dates.")
     done = []
@@ -121,12 +171,12 @@ def classify(home: Home, caller: Caller, medication: str, drug_class: str) -> Lo
 
 
 def _one_drug(text: str, own: OwnDrugs) -> Drug:
-    drug = regimens.drug_of(text, own)
-    if drug is None:
+    named = dose_parser.named_in(text, own)
+    if not named:
         raise BadInput("Nothing was logged. Name the drug, such as 'topiramate 50 mg'.")
-    if len(known := {dose.drug.name for dose in dose_parser.read(text, own) if dose.drug.drug_class}) > 1:
+    if len(known := {drug.name for drug in named if drug.drug_class}) > 1:
         raise BadInput(f"Nothing was logged. That names {' and '.join(sorted(known))}: give one drug at a time.")
-    return drug
+    return named[0]
 
 
 def _regimen_of(conn: Connection, drug: Drug) -> regimens.Regimen:
@@ -159,7 +209,8 @@ def _end(conn: Connection, course: regimens.Regimen, log: Log) -> Logged:
 def _without(row: Log, medication: str, own: OwnDrugs) -> str:
     """Return the row's medication without its last dose of that drug."""
     taken = list(dose_parser.read(row.medication or "", own))
-    named = dose_parser.read(medication[:MEDICATION_CHARS], own)
+    typed = medication[:MEDICATION_CHARS]
+    named = dose_parser.read(typed, own) or [Written(drug, "", "") for drug in dose_parser.named_in(typed, own)]
     for wanted in named or [Written(Drug(""), "", "")]:
         same = [at for at, dose in enumerate(taken) if dose.drug == wanted.drug]
         if not same:
@@ -169,4 +220,4 @@ def _without(row: Log, medication: str, own: OwnDrugs) -> str:
         # A product such as Treximet is two doses with one text.
         taken = [replace(d, text=d.drug.name) if d.text == gone.text and d.drug != gone.drug else d for d in taken]
     once = (dose for at, dose in enumerate(taken) if not at or dose.text != taken[at - 1].text or dose == taken[at - 1])
-    return ", ".join(dose.text for dose in once)
+    return ", ".join([*(dose.text for dose in once), *dose_parser.reading(row.medication or "", own).unread])

@@ -1,7 +1,8 @@
 """How doses, medication days and preventives read. It counts, and gives no advice."""
 
+import re
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
+from datetime import date
 
 from diary.health import medication
 from diary.health.dose_parser import UNNAMED
@@ -9,7 +10,7 @@ from diary.health.doses import LIMITS, Dose
 from diary.health.drugs import Drug
 from diary.health.medication import MULTIPLE, NON_OPIOID, Month, Standing, Use
 from diary.health.regimens import Step
-from diary.health.treatment_response import ENOUGH_DAYS, Comparison, Estimate, Period, Response, difference
+from diary.health.treatment_response import ENOUGH_DAYS, Aside, Comparison, Estimate, Period, Response, difference
 from diary.journal import wording
 from diary.words import counted, one_line
 
@@ -20,7 +21,12 @@ ICHD = (
     "ICHD-3 counts overuse in days a month, kept up for over 3 months: 10 or more for triptans, ergots, opioids, "
     "combination painkillers or several classes together, and 15 or more for paracetamol and NSAIDs."
 )
-_LABELS = {"nsaid": "NSAID", NON_OPIOID: "paracetamol and NSAIDs together", MULTIPLE: "several classes together"}
+_LABELS = {
+    "none": "not a drug",
+    "nsaid": "NSAID",
+    NON_OPIOID: "paracetamol and NSAIDs together",
+    MULTIPLE: "several classes together",
+}
 
 
 def label(name: str) -> str:
@@ -34,24 +40,53 @@ def months(found: Sequence[Month], most: int = MONTHS_SHOWN) -> str:
         return "No acute medication is logged yet, so there is nothing to count."
     span, dosed = f"{found[0].first} to {found[-1].last}", [at for at, month in enumerate(found) if month.days]
     if not dosed:
-        return f"{span}: no acute medication is logged."
+        return f"{span}: no acute medication is logged. {not_counted(found)}".strip()
     listed = found[dosed[0] :][::-1]
     reached = [f"{month.first:%Y-%m}" for month in listed if month.overuse]
     verdict = (
         f"A limit was reached in {counted(len(reached), 'month')}: {_some(reached)}."
         if reached
-        else "No limit was reached."
+        else f"No limit was reached{'' if all(month.whole for month in found) else ' in these days'}."
     )
+    if found[0].first.day > 1:
+        verdict += f" Limits are for whole months: for all of that one, ask since {found[0].first.replace(day=1)}."
     said = [f"Days with acute medication, {span}. {verdict}", *map(_month, listed[:most])]
     if listed[most:]:
         said.append(f"{counted(len(listed[most:]), 'earlier month')} did not fit: ask with until={listed[most].last}.")
-    said.append(unclassed([dose for month in listed for dose in month.doses]))
+    said += [unclassed([dose for month in listed for dose in month.doses]), not_counted(found)]
     return "\n".join(filter(None, [*said, f"{ICHD} These are counts of what was logged, and no diagnosis."]))
+
+
+def months_with(found: Sequence[Month], wanted: Sequence[Drug]) -> str:
+    """Word the days with those drugs in each month, then all medication of those months, which the limits go by."""
+    names = {drug.name for drug in wanted}
+    days = [len({dose.day for dose in month.doses if names & {dose.drug.name, dose.drug_class}}) for month in found]
+    having, asked = [at for at, number in enumerate(days) if number], one_line(" or ".join(sorted(names)), 200)
+    if not having:
+        return wording.paragraphs(f"No acute dose of {asked} is logged in that time.", months(found))
+    each = "; ".join(f"{found[at].first:%Y-%m}: {days[at]}" for at in having[::-1][:MONTHS_SHOWN])
+    return wording.paragraphs(
+        f"{counted(sum(days), 'day')} with {asked}. {each}.", months(found[having[0] : having[-1] + 1])
+    )
+
+
+def not_counted(found: Sequence[Month], *, with_remedy: bool = True) -> str:
+    said = _unread([text for month in reversed(found) for text in month.unread])
+    return f"{said} `classify` gives a drug a class, or `none` if it is no drug." if said and with_remedy else said
+
+
+def _unread(texts: Sequence[str]) -> str:
+    shown = list(dict.fromkeys(f'"{one_line(text, 40)}"' for text in texts))
+    return f"Not read as a drug that was taken, so not counted: {_some(shown)}." if shown else ""
+
+
+def counted_as(taken: Sequence[Dose]) -> str:
+    return f"Counted as {'; '.join(map(dose, taken))}." if taken else ""
 
 
 def classes(month: Month) -> str:
     """Word a month's days by class, each beside its limit."""
-    said = [_use(use) for use in month.uses]
+    said = [_use(use) for use in month.uses if use.name in LIMITS or use.days >= use.limit - medication.NEAR_DAYS]
     said += [f"{label(of)} {days} (no limit)" for of, days in month.by_class.items() if of not in LIMITS]
     return ", ".join(said)
 
@@ -75,16 +110,43 @@ def with_standing(reply: str, standing: Standing) -> str:
         f"The ICHD-3 limit is {use.limit} days a month."
         for use in standing.near
     ]
-    return "\n".join(filter(None, [reply, unclassed(standing.doses), *near]))
+    read = []
+    if not standing.reading.plain and (standing.doses or standing.reading.unread):
+        read = [
+            "The text is kept, but only drugs and amounts are read from it, and no time or day.",
+            counted_as(standing.doses) + (f" That is on {standing.doses[0].day}." if standing.doses else ""),
+            _unread(standing.reading.unread),
+            "If a dose is missing, it needs a log of its own, with its amount and date.",
+        ]
+    return "\n".join(filter(None, [reply, " ".join(filter(None, read)), unclassed(standing.doses), *near]))
 
 
-def preventives(found: Sequence[Response], room: int = 12_000, only: Drug | None = None) -> str:
-    """Word what is being taken now, then the migraine days around each step of each drug, or of `only` one."""
-    if not found:
-        return "No preventive is logged. `regimen` with a medication and its first day logs one."
+def preventives(
+    found: Sequence[Response],
+    room: int = 12_000,
+    only: Drug | None = None,
+    *,
+    aside: Aside | None = None,
+    on: date | None = None,
+) -> str:
+    """Word what is being taken now, then the migraine days around each step of each drug, or of `only` one.
+
+    `on` is the day that `found` stands at, if not today.
+    """
+    when, aside = f"on {on}" if on else "now", aside or Aside()
+    planned = [f"{_planned(step)} (log #{step.log.id})" for step in aside.planned]
+    besides = f"{without_regimen(aside.loose)} {f'Planned: {_some(planned)}.' if planned else ''}".strip()
+    if not found and not planned:
+        none = f"No preventive is logged{' as a regimen' if besides else ''}{f' up to {on}' if on else ''}."
+        return " ".join(filter(None, [none, besides, "A regimen needs a medication and its first day."]))
     now = [f"{_taken(one.current)} since {one.current.first}" for one in found if one.current]
-    said = [f"Taking now: {_some(now)}." if now else "No preventive is being taken now."]
+    said = [
+        f"Taking {when}: {_some(now)}." if now else f"No preventive {'was' if on else 'is'} being taken {when}.",
+        besides,
+    ]
     found = [one for one in found if only in (None, one.regimen.drug)]
+    if only and not found and not planned:
+        said.append(f"{one_line(only.name, 60)} has no regimen. One needs its dose or its first day.")
     for at, one in enumerate(
         sorted(found, key=lambda one: (bool(one.current), one.regimen.steps[-1].first), reverse=True)
     ):
@@ -93,19 +155,32 @@ def preventives(found: Sequence[Response], room: int = 12_000, only: Drug | None
             said.append(f"{counted(len(found) - at, 'more drug')} did not fit: query one by its name.")
             break
         said.append(block)
-    return wording.paragraphs(
-        *said, "Intervals are 95%. Migraine also rises and falls by itself, so a change need not be the drug's."
-    )
+    if any(compared.before.rate or compared.after.rate for one in found for compared in one.comparisons):
+        said.append("Intervals are 95%. Migraine also rises and falls by itself, so a change need not be the drug's.")
+    return wording.paragraphs(*said)
+
+
+def without_regimen(loose: Sequence[Dose]) -> str:
+    """Word the latest dose of each preventive that was logged as a metric or as single doses."""
+    said = [
+        f"{one_line(f'{last.drug.name} {last.amount}'.strip(), 60)} on {last.day}{'' if last.log else ' (a metric)'}"
+        for last in {one.drug: one for one in loose}.values()
+    ]
+    return f"Last logged without a regimen: {_some(said)}." if said else ""
 
 
 def course(found: Response) -> list[str]:
     """Word one drug: the 12 weeks before it, then each step with its change from the period before."""
     baseline, shown = found.comparisons[0].before, found.comparisons[-STEPS_SHOWN:]
-    said = [f"{one_line(found.regimen.drug.name, 60).capitalize()}:"]
+    said = [re.sub(r"^.|\b\w\d*$", lambda letter: letter[0].upper(), one_line(found.regimen.drug.name, 60)) + ":"]
     said.append(f"- Before, {baseline.first} to {baseline.last}: {_period(baseline)}.")
     if hidden := len(found.comparisons) - len(shown):
         said.append(f"- {counted(hidden, 'earlier step')} left out.")
     return said + [_comparison(comparison, baseline) for comparison in shown]
+
+
+def _planned(step: Step) -> str:
+    return f"the last {_taken(step)} on {step.log.day}" if step.change == "end" else f"{_taken(step)} from {step.first}"
 
 
 def _step(found: Step) -> str:
@@ -116,7 +191,8 @@ def _step(found: Step) -> str:
 
 def interval(estimate: Estimate, sign: str = "") -> str:
     """Word an estimate with its interval. A `sign` of "+" marks a change."""
-    return "{:{sign}.1f} ({:{sign}.1f} to {:{sign}.1f})".format(estimate.value, estimate.low, estimate.high, sign=sign)
+    figures = (round(figure, 1) for figure in (estimate.value, estimate.low, estimate.high))
+    return "{} ({} to {})".format(*(f"{figure:{sign}.1f}" if figure else "0.0" for figure in figures))
 
 
 def _comparison(found: Comparison, baseline: Period) -> str:
@@ -146,8 +222,7 @@ def _taken(found: Step) -> str:
 
 
 def _month(month: Month) -> str:
-    whole = month.first.day == 1 and month.last.month != (month.last + timedelta(1)).month
-    name = f"{month.first:%Y-%m}" + ("" if whole else f" (days {month.first.day} to {month.last.day})")
+    name = f"{month.first:%Y-%m}" + ("" if month.whole else f" (days {month.first.day} to {month.last.day})")
     if not month.days:
         return f"{name}: none logged."
     return f"{name}: {counted(month.days, 'day')}. By class: {classes(month)}. By drug: {by_drug(month.by_drug)}."
@@ -159,7 +234,10 @@ def _use(use: Use) -> str:
 
 def dose(dose: Dose) -> str:
     kind = label(dose.drug.drug_class or "unclassed") if dose.acute else "a preventive, so no acute medication day"
-    return " ".join(filter(None, [one_line(dose.drug.name, 60), one_line(dose.amount, 40), f"({kind})"]))
+    name = "a drug without a name" if dose.drug == UNNAMED else one_line(dose.drug.name, 60)
+    about = ["" if dose.drug == UNNAMED or dose.drug.name == dose.drug_class else kind]
+    about.append(f"amount {one_line(dose.amount, 40)}" if dose.amount else "")
+    return f"{name} ({', '.join(filter(None, about))})" if any(about) else name
 
 
 def _some(items: Sequence[str]) -> str:

@@ -44,8 +44,7 @@ def own_drugs(conn: Connection) -> OwnDrugs:
 
 def drug_of(text: str, own: OwnDrugs) -> Drug | None:
     """Return the drug that a regimen's text is about: the first known one, else the first."""
-    named = [dose.drug for dose in dose_parser.read(text, own) if dose.drug != dose_parser.UNNAMED]
-    return min(named, key=lambda drug: drug.drug_class is None, default=None)
+    return next(iter(dose_parser.named_in(text, own)), None)
 
 
 def load(conn: Connection, last: date = date.max) -> list[Regimen]:

@@ -27,6 +27,12 @@ class Bucket:
     covered: int = 0
     matching: int | None = None
     """The days that a tally counts."""
+    medication_days: int = 0
+    """These need no coverage."""
+
+    @property
+    def logged(self) -> bool:
+        return bool(self.counts or self.medication_days)
 
 
 @dataclass(frozen=True)
@@ -79,9 +85,10 @@ def of_figures(
                     found[name].append(value)
         covered = sum(day in known for day in days)
         counts = attacks.Counts(*(len(some.intersection(days)) for some in counted_days)) if covered else None
-        buckets.append(Bucket(days, {name: some for name, some in found.items() if some}, counts, covered))
+        figures = {name: some for name, some in found.items() if some}
+        buckets.append(Bucket(days, figures, counts, covered, medication_days=len(medicated.intersection(days))))
     shown = (day for day, figures in series.items() if not figures.keys().isdisjoint(names))
-    activity.read("health", *sorted({*shown, *(day for day, ill in known.items() if ill and day >= first)}))
+    activity.read("health", *sorted({*shown, *medicated, *(day for day, ill in known.items() if ill and day >= first)}))
     return Rollup(by, first, last, buckets, frozenset(name for name in names if name in added))
 
 
@@ -95,11 +102,11 @@ def of_tally(by: By, first: date, last: date, tally: Tally) -> Rollup:
 def lines(found: Rollup) -> list[str]:
     """Word a title, then a line for each week or month, from the first that has something."""
     span = f"{found.first} to {found.last}"
-    filled = [at for at, bucket in enumerate(found.buckets) if bucket.values or bucket.counts or bucket.matching]
+    filled = [at for at, bucket in enumerate(found.buckets) if bucket.values or bucket.logged or bucket.matching]
     if not filled:
         return [f"{span}: no {found.counted}." if found.counted else f"{span}: nothing is stored."]
     names = summary.ordered({name for bucket in found.buckets for name in bucket.values})
-    one = len(names) == 1 and not any(bucket.counts for bucket in found.buckets)
+    one = len(names) == 1 and not any(bucket.logged for bucket in found.buckets)
     if one:
         what = f"{metrics.describe(names[0]).label}, the daily mean (range; days with a figure)"
     else:
@@ -109,9 +116,8 @@ def lines(found: Rollup) -> list[str]:
     for bucket in found.buckets[filled[0] :]:
         start = _start(found.by, bucket.days[0])
         parts = [_figure(name, some, name in found.summed, alone=one) for name, some in bucket.values.items()]
-        if counts := bucket.counts:
-            partly = f" ({counted(bucket.covered, 'day')} covered)" if bucket.covered < len(bucket.days) else ""
-            parts.append(f"{counts}{partly}")
+        if bucket.logged:
+            parts.append(attacks.worded(bucket.counts, bucket.medication_days, bucket.covered, len(bucket.days)))
         if bucket.matching is not None:
             parts.append(str(bucket.matching))
         said.append(f"{start if found.by == 'week' else f'{start:%Y-%m}'}: {', '.join(parts) or 'no data'}")

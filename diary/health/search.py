@@ -26,7 +26,7 @@ from diary.health import (
 from diary.health.counting import Tally, in_english
 from diary.health.days import HealthDay, Stretch
 from diary.health.rollup import By, Rollup
-from diary.health.treatment_response import Response
+from diary.health.treatment_response import Aside, Response
 from diary.home import Home
 from diary.search.request import Among, Request
 from diary.words import fold
@@ -63,6 +63,11 @@ _TOO_MUCH = r"\b(too (many|much|often|frequently)|over ?us\w+|overdo\w+|limits?|
 _OVERUSE = r"\b(over ?us\w+|moh)\b"
 _REGIMEN = r"\b(prevent(at)?ives?|prophyla\w+|regimens?|(what|which|how|current) (dose|dosage)|dosage)\b"
 _TAKING = r"\b(what|which|jake|co)( \w+)? (am i (on|taking)|do i take|beru|uzivam)\W*$"
+_DOCTOR = r"\b(doctor|neurologist|gp|doktor|lekar|neurolog)\w*"
+_FOR_THEM = (
+    r"\b(what\b.*\b(show|tell|give|bring|take|send)|report|summary|print|"
+    r"co\b.*\b(uka[zs]|ri[ck]|rek|vzit|pri?nes)\w*|zprav\w+|souhrn|prehled)\b"
+)
 _BY: dict[By, str] = {
     "week": r"\b((by|per|each) week|(days|times) a week|weekly|po t[yý]dnech)\b",
     "month": r"\b((by|per|each) month|(days|times) a month|monthly|po m[eě]s[ií]c[ií]ch|m[eě]s[ií][cč]n[eě]|"
@@ -106,6 +111,7 @@ class Answer:
     rollup: Rollup | None = None
     medication_use: list[medication.Month] | None = None
     preventives: list[Response] | None = None
+    aside: Aside | None = None
 
 
 def answer(
@@ -174,6 +180,14 @@ def answer(
     return Answer(stretch=stretch, matches=shown, span=span_asked, unmatched=tally.asked)
 
 
+def asks_for_report(question: str) -> bool:
+    """Whether the question is "what do I show the doctor?", in any such words."""
+    words = fold(question[:200])
+    return bool(
+        re.search(_DOCTOR, words) and re.search(_FOR_THEM, words) and not re.search(r"\b(did|rekla?|rikala?)\b", words)
+    )
+
+
 def _medicine(home: Home, caller: Caller, words: str, since: date | None, until: date | None) -> Answer | None:
     """Answer "am I taking too many painkillers" and "what dose am I on", if the question is one of those."""
     text = in_english(words)
@@ -189,7 +203,8 @@ def _medicine(home: Home, caller: Caller, words: str, since: date | None, until:
         every = treatment_response.of_all(home, caller)
         acute = any(drug.drug_class not in (None, "other", "preventive") for drug in named)
         if not acute or re.search(_REGIMEN, text):
-            return Answer(preventives=[one for one in every if not named or one.regimen.drug in named])
+            asked = [one for one in every if not named or one.regimen.drug in named]
+            return Answer(preventives=asked, aside=treatment_response.aside(home, caller))
     of_drugs = (
         any(drug.drug_class != "other" for drug in known)
         or re.search(r"\bpain ?(kill|relie)", text)

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert
 
 from diary.access.caller import Audience
-from diary.health import days, logs, metrics
+from diary.health import days, dose_parser, logs, metrics
 from diary.health.attacks import Attack
 from diary.health.cycles import Position
 from diary.health.days import SHORT_NIGHT_MINUTES, HealthDay
@@ -185,7 +186,9 @@ def _standing(day: HealthDay, log: Log) -> str:
 
 def _dose(dose: Log, attack: Attack) -> str:
     named = [f"(log #{dose.id})"] if dose.kind != "migraine" else []
-    return " ".join([one_line(dose.medication or "", 200), *_when(dose, len(attack.touched) > 1), *named])
+    # A text with a time of its own gets no second one.
+    timed = replace(dose, time=None) if dose_parser.names_time(dose.medication or "") else dose
+    return " ".join([one_line(dose.medication or "", 200), *_when(timed, len(attack.touched) > 1), *named])
 
 
 def _rating(row: Log, attack: Attack) -> str:

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 
 from diary.access import activity
 from diary.access.caller import Caller
-from diary.health import attacks, logs, regimens
+from diary.health import attacks, doses, logs, regimens
+from diary.health.doses import Dose
 from diary.health.regimens import Regimen, Step
 from diary.home import Home
 
@@ -70,10 +71,35 @@ class Response:
         return None if step.change == "end" else step
 
 
-def of_all(home: Home, caller: Caller) -> list[Response]:
+@dataclass(frozen=True)
+class Aside:
+    """What is logged of preventives, and is in no comparison."""
+
+    loose: Sequence[Dose] = ()
+    """Doses of preventives that have no regimen."""
+    planned: Sequence[Step] = ()
+
+
+def of_all(home: Home, caller: Caller, on: date | None = None) -> list[Response]:
+    """Return each regimen as it stood on that day, by default today."""
     caller.require_privilege("see medication")
     with home.db.read() as conn:
-        return load(conn, home.now().date())
+        return load(conn, min(on or date.max, home.now().date()))
+
+
+def aside(home: Home, caller: Caller) -> Aside:
+    caller.require_privilege("see medication")
+    today = home.now().date()
+    with home.db.read() as conn:
+        found = without_regimen(conn, doses.between(conn, logs.EARLIEST, today))
+        planned = [step for regimen in regimens.load(conn) for step in regimen.steps if step.log.day > today]
+    activity.read("health", *{dose.drug: dose.day for dose in found}.values(), *(step.log.day for step in planned))
+    return Aside(found, planned)
+
+
+def without_regimen(conn: Connection, taken: Sequence[Dose]) -> list[Dose]:
+    followed = {regimen.drug for regimen in regimens.load(conn)}
+    return [dose for dose in taken if not dose.acute and dose.drug not in followed]
 
 
 def load(conn: Connection, last: date) -> list[Response]:

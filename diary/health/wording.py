@@ -12,7 +12,7 @@ from diary.health.logbook import Logged, Removed
 from diary.health.logs import CONTINUES, EARLIEST
 from diary.health.medication import Standing
 from diary.health.search import Answer, Matches, Trait
-from diary.health.treatment_response import Response
+from diary.health.treatment_response import Aside, Response
 from diary.journal import wording
 from diary.journal.wording import paragraphs
 from diary.words import counted, one_line
@@ -83,6 +83,8 @@ def heading(found: Answer) -> str:
 
 def logged_migraine(attack: Attack, logged: Logged) -> str:
     line = summary.attack_line(attack, summary.BRIEF_NOTES_CHARS)
+    if logged.twin:
+        line += f"\nThat dose was logged minutes ago, as log #{logged.twin.id}, and counts once."
     if logged.retried:
         another = " For a second dose, give its time as date." if logged.log.medication else ""
         return f"The same was logged minutes ago, as log #{logged.log.id}, so nothing was added.{another}\n{line}"
@@ -144,7 +146,7 @@ def logged_dose(logged: Logged, standing: Standing) -> str:
         )
     else:
         first = f"Logged for {wording.weekday(log.day)}. {summary.log_line(log, summary.BRIEF_NOTES_CHARS)}"
-    read = [f"Counted as {'; '.join(map(medicine_wording.dose, standing.doses))}."] if standing.doses else []
+    read = [medicine_wording.counted_as(standing.doses)] if standing.doses else []
     if logged.follows and any(dose.acute for dose in standing.doses):
         read.append(f"Migraine #{logged.follows.id} is logged up to the day before. If it still lasts, give it until.")
     return medicine_wording.with_standing("\n".join([first, *read]), standing)
@@ -161,13 +163,13 @@ def classed(logged: Logged) -> str:
     return f"{summary.log_line(logged.log, 0)}. {done}"
 
 
-def logged_regimen(done: Sequence[Logged], found: Sequence[Response], drug: Drug) -> str:
+def logged_regimen(done: Sequence[Logged], found: Sequence[Response], drug: Drug, aside: Aside | None = None) -> str:
     said = [
         f"{'Logged' if logged.new else 'Logged already'} for {wording.weekday(logged.log.day)}. "
         + summary.log_line(logged.log, summary.BRIEF_NOTES_CHARS)
         for logged in done
     ]
-    return paragraphs("\n".join(said), medicine_wording.preventives(found, only=drug))
+    return paragraphs("\n".join(said), medicine_wording.preventives(found, only=drug, aside=aside))
 
 
 def logged_mark(logged: Logged) -> str:
@@ -190,7 +192,7 @@ def _without_days(found: Answer, room: int) -> str:
     if found.medication_use is not None:
         return medicine_wording.months(found.medication_use)
     if found.preventives is not None:
-        return medicine_wording.preventives(found.preventives, room)
+        return medicine_wording.preventives(found.preventives, room, aside=found.aside)
     if not found.rollup:
         return ""
     title, *lines = rollup.lines(found.rollup)
@@ -207,7 +209,11 @@ def _figures(stretch: Stretch) -> str:
     basis = "as forecast" if stretch.forecast else "over the days measured"
     said = [f"{span}: daily means {basis}." if names else f"{span}:"]
     said += _fitting((_figure(by_name[name]) for name in names), 5_000, "ask for single days")
-    return "\n".join([*said, *([f"Migraine: {stretch.counts}"] if stretch.counts else [])])
+    if stretch.counts or stretch.medication_days:
+        said.append(
+            f"Migraine: {stretch.counts or 'not tracked, ' + counted(stretch.medication_days, 'medication day')}"
+        )
+    return "\n".join(said)
 
 
 def _figure(figure: Figure) -> str:

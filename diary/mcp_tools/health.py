@@ -11,6 +11,7 @@ from diary.health import (
     medicine_log,
     medicine_wording,
     metrics,
+    rollup,
     search,
     treatment_response,
 )
@@ -48,6 +49,8 @@ def query(
     call.caller.require_privilege("see health")
     if date and since:
         raise BadInput("Give date for one day, or since and until for a span, but not both.")
+    if search.asks_for_report(query):
+        return report(call, since, until, date)
     date = "today" if is_last_night(date) else date
     first, last = parse_range(date or since, until or date, call.home.now())
     found = search.answer(call.home, call.caller, f"{metric} {query}".strip(), first, last, limit, by)
@@ -62,11 +65,13 @@ def log_migraine(
     medication: str = "",
     notes: str = "",
     id: int = 0,
+    since: str = "",
 ) -> str:
+    call.caller.require_privilege("log a migraine")
     attack, logged = logbook.migraine(
         call.home,
         call.caller,
-        when=date,
+        when=_first_day(date, since),
         until=until,
         severity=severity,
         medication=medication,
@@ -78,44 +83,49 @@ def log_migraine(
     return _with_standing(call, reply, logged.log) if medication else reply
 
 
-def log_dose(call: Call, medication: str, date: str = "", notes: str = "", id: int = 0) -> str:
-    if id:
-        return log_migraine(call, date, medication=medication, notes=notes, id=id)
-    logged = medicine_log.dose(call.home, call.caller, medication, date, notes, once=True)
+def log_dose(
+    call: Call, medication: str, date: str = "", notes: str = "", id: int = 0, value: float | None = None
+) -> str:
+    call.caller.require_privilege("log a dose")
+    text = medicine_log.with_amount(medication, value)
+    logged = medicine_log.dose(call.home, call.caller, text, date, notes, attack_id=id, once=True)
     return health_wording.logged_dose(logged, medication_use.after(call.home, call.caller, logged.log))
 
 
-def medication(call: Call, since: str = "", until: str = "", date: str = "") -> str:
+def medication(call: Call, since: str = "", until: str = "", date: str = "", medication: str = "", by: str = "") -> str:
     call.caller.require_privilege("see medication")
-    span = parse_range(since or date, until or date, call.home.now())
-    return medicine_wording.months(medication_use.between(call.home, call.caller, *span))
+    if rollup.unit_of(by) == "week":
+        return query(call, medication or "medication", since=since or date, until=until or date, by=by)
+    found = medication_use.between(call.home, call.caller, *parse_range(since or date, until or date, call.home.now()))
+    wanted = medication_use.named(call.home, call.caller, medication)
+    return medicine_wording.months_with(found, wanted) if wanted else medicine_wording.months(found)
 
 
-def regimen(call: Call, medication: str = "", date: str = "", until: str = "", notes: str = "") -> str:
+def regimen(call: Call, medication: str = "", date: str = "", until: str = "", notes: str = "", since: str = "") -> str:
     call.caller.require_privilege("see medication")
-    if not (medication or date or until or notes):
-        return medicine_wording.preventives(treatment_response.of_all(call.home, call.caller))
-    first, last = (parse_day(typed, call.home.now()) if typed else None for typed in (date, until))
-    drug, done = medicine_log.regimen(call.home, call.caller, medication, first, last, notes)
-    found = treatment_response.of_all(call.home, call.caller)
-    return health_wording.logged_regimen(done, found, drug)
+    home, caller, date = call.home, call.caller, _first_day(date, since)
+    first, last = (parse_day(typed, home.now()) if typed else None for typed in (date, until))
+    asked = medicine_log.only_asks(home, caller, medication) if medication and not (date or until or notes) else None
+    if asked or not (medication or until or notes):
+        on = first if first and first < home.now().date() and not since else None
+        found, aside = treatment_response.of_all(home, caller, on), treatment_response.aside(home, caller)
+        return medicine_wording.preventives(found, only=asked, aside=aside, on=on)
+    drug, done = medicine_log.regimen(home, caller, medication, first, last, notes)
+    found, aside = treatment_response.of_all(home, caller), treatment_response.aside(home, caller)
+    return health_wording.logged_regimen(done, found, drug, aside)
 
 
 def classify(call: Call, medication: str, drug_class: str) -> str:
     return health_wording.classed(medicine_log.classify(call.home, call.caller, medication, drug_class))
 
 
-def report(call: Call, since: str = "", until: str = "") -> str:
+def report(call: Call, since: str = "", until: str = "", date: str = "") -> str:
     call.caller.require_privilege("see migraines")
-    home, today = call.home, call.home.now().date()
-    first, last = parse_range(since, until, home.now())
-    last = min(last or today, today)
-    if first:
-        found = reporting.between(home, call.caller, first, last)
-    else:
-        found = reporting.gather(home, call.caller, last, reporting.USUAL_MONTHS)
-    months = min(reporting.months_in(found.first, today), reporting.MOST_MONTHS)
-    return report_text.text(found, home.config.o_auth_base_url, months)
+    home, now = call.home, call.home.now()
+    first, last = parse_range(since or date, until or date, now)
+    # One day is the day of the visit, and no span to report on.
+    found = reporting.of_span(home, call.caller, None if first == last and not since else first, last)
+    return report_text.text(found, home.config.o_auth_base_url or call.origin, now.date())
 
 
 def correct(call: Call, id: int, severity: int) -> str:
@@ -135,10 +145,14 @@ def log(
     until: str = "",
     notes: str = "",
     add: bool = False,
+    since: str = "",
 ) -> str:
     call.caller.require_privilege("log a metric")
+    # A client that fills every field sends 0 for what it leaves out, so it needs another way to say zero.
+    if (bare := metric.replace(" ", "")).endswith("=0") and bare != "=0" and not value:
+        metric, value = metric.rpartition("=")[0], 0
     now, name = call.home.now(), metrics.canonical(metric)
-    day = logbook.day_of(name, date, now)
+    day = logbook.day_of(name, _first_day(date, since), now)
     if name == "unknown" or (name == "migraine" and value == 0):
         last = parse_day(until, now) if until else day
         marked = logbook.mark(
@@ -146,11 +160,15 @@ def log(
         )
         return health_wording.logged_mark(marked)
     if name in ("migraine", "period"):
-        raise BadInput(f"Nothing was logged. Did you mean action=log_{name}?")
+        free = " A day without one is metric='migraine=0'." if name == "migraine" else ""
+        raise BadInput(f"Nothing was logged. A {name} that happened has action=log_{name}.{free}")
     if add and value is None:
         value = 1
     if value is None or until:
-        raise BadInput("health action=log takes one day and a number as value, such as metric=mood value=4.")
+        raise BadInput(
+            "health action=log takes one day and a number as value, such as metric=mood value=4. "
+            "A zero may also go with the name, as in metric='coffee=0'."
+        )
     if add:
         logged = logbook.add(call.home, call.caller, name, value, day, notes)
     else:
@@ -173,6 +191,13 @@ def forecast(call: Call) -> str:
 def insights(call: Call, metric: str = "", since: str = "", until: str = "") -> str:
     found = links.find(call.home, call.caller, metric, *parse_range(since, until, call.home.now()))
     return _with_notices(call, estimate_wording.insights(found))
+
+
+def _first_day(date: str, since: str) -> str:
+    """Return the start of what is logged. Beside `until`, models call it `since`."""
+    if date and since and date != since:
+        raise BadInput("Nothing was logged. Give the first day as date or as since, and not both.")
+    return date or since
 
 
 def _with_standing(call: Call, reply: str, log: Log) -> str:
@@ -216,11 +241,11 @@ TOOL = Tool(
         "limit": Param(int, "Days to list. Default: 7", default=LIMIT),
         "date": Param(str, "2026-03-05 or Monday; for a dose, 'today 14:30'. Default: today"),
         "severity": Param(int, "1 to 10"),
-        "medication": Param(str, "Such as 'sumatriptan 50 mg'"),
+        "medication": Param(str, "Only drug and amount: 'sumatriptan 50 mg'"),
         "notes": Param(str),
         "metric": Param(str),
         "value": Param(float),
-        "add": Param(bool, "Add value to the day's figure. Every call counts"),
+        "add": Param(bool, "Add value, or 1, to the day's figure. Every call counts"),
         "by": Param(str, "day, week or month", default="day"),
         "drugClass": Param(str),
         "counts": Param(str, "Of two period starts within 10 days: earlier, later or both"),
@@ -248,4 +273,6 @@ TOOL = Tool(
         )
     },
     destructive=True,
+    reading=("recent", "query", "medication", "report", "forecast", "insights"),
+    remedies={("correct", "medication"): "A wrong dose has to be removed, by id and medication, before it is redone."},
 )

@@ -21,7 +21,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from diary import cancelling
+from diary import addresses, cancelling
 from diary.access import activity
 from diary.access.caller import CODING, Caller
 from diary.backup import merge
@@ -83,7 +83,8 @@ def server_for(
         secret = str(given(arguments.get("secret")) or "") or None
         # A hook hands in the queue with the server's own secret, and another secret may mean other readers.
         own_queue = None if secret else queue
-        call = Call(home, lambda: identify(secret), CODING if coding else ceiling, folder, _session(params), own_queue)
+        level, origin = CODING if coding else ceiling, addresses.origin(str(getattr(ctx.request, "url", "")))
+        call = Call(home, lambda: identify(secret), level, folder, _session(params), own_queue, origin)
         try:
             return _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
         except RecallError as error:

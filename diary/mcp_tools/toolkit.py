@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, get_args, get_type_hints
@@ -21,7 +21,7 @@ _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _WANTED = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 _READ_AS_LEFT_OUT = (
     "(Empty text, 0 and false were read as left out, because the call has arguments that this action does not use. "
-    "To mean one of them, send only the arguments that it needs.)"
+    "To mean one of them, send only the arguments that it needs, if you can.)"
 )
 
 
@@ -41,6 +41,8 @@ class Call:
     session: str | None = None
     """The agent session that it comes from. Only a client that started this process is believed."""
     queue: Queue | None = None
+    origin: str | None = None
+    """The scheme, host and port at which a call over HTTP reached the server."""
 
     @cached_property
     def caller(self) -> Caller:
@@ -78,6 +80,10 @@ class Tool:
     """Actions and arguments that a coding agent is not told of."""
     agent_intro: str = ""
     """What a coding agent reads in place of the description's first line."""
+    reading: tuple[str, ...] = ()
+    """Actions that change nothing, which are the first to be suggested for a call that names none."""
+    remedies: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """What to say when an action gets an argument that it does not use, by the two names."""
 
     def for_agents(self) -> Self:
         """The tool as it is listed to a coding agent, without what is `owner_only` or the lines that describe it."""
@@ -115,7 +121,8 @@ class Tool:
         _keep_secret_out(str(arguments.get("secret") or ""), values)
         meant = {name for name, value in values.items() if value and value != self.params[name].default}
         if unused := sorted(meant - set(takes)):
-            raise BadInput(f"{self._named(action)} does not use {', '.join(unused)}. {self._advice(action, meant)}")
+            advice = self._advice(action, meant, chosen=bool(given(arguments.get("action"))))
+            raise BadInput(f"{self._named(action)} does not use {', '.join(unused)}. Nothing was done. {advice}")
         # A client that fills fields which the action does not use means nothing by its other empty ones.
         fills_fields = any(name in self.params and name not in takes for name in sent)
         values = {name: value for name, value in values.items() if name in takes and value is not None}
@@ -162,16 +169,22 @@ class Tool:
     def _named(self, action: str) -> str:
         return f"{self.name} action={action}" if len(self.actions) > 1 else self.name
 
-    def _advice(self, action: str, meant: set[str]) -> str:
+    def _advice(self, action: str, meant: set[str], *, chosen: bool) -> str:
+        """Say how to mend a call. One that chose its action is sent to no other that could write: models obey."""
+        takes = _takes(self.actions[action])
+        own = f"This action takes {', '.join(takes) or 'no arguments'}."
+        if chosen and not self.read_only:
+            return " ".join([own, *filter(None, (self.remedies.get((action, name)) for name in sorted(meant)))])
         needs = {other: {name for name, needed in _takes(run).items() if needed} for other, run in self.actions.items()}
         fitting = [other for other, run in self.actions.items() if needs[other] <= meant <= set(_takes(run))]
         if fitting:
-            likeliest = next((other for other in fitting if needs[other]), fitting[0])
-            return f"Nothing was done. Did you mean action={likeliest}?"
-        takes = _takes(self.actions[action])
+            return (
+                f"Did you mean action={min(fitting, key=lambda other: (other not in self.reading, not needs[other]))}?"
+            )
         owners = [other for other, run in self.actions.items() if meant - set(takes) <= set(_takes(run))]
-        instead = f" That is for action={owners[0]}." if owners else ""
-        return f"Nothing was done.{instead} This action takes {', '.join(takes) or 'no arguments'}."
+        return (
+            f"That is for action={min(owners, key=lambda other: other not in self.reading)}. {own}" if owners else own
+        )
 
 
 def given(value: object) -> object:

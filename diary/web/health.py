@@ -6,7 +6,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from diary.dates.arguments import parse_day
+from diary.dates.arguments import parse_day, parse_range
 from diary.errors import BadInput, NotFound, quoted
 from diary.health import close_starts, cycles, days, estimate_wording, insights, logs, metrics, summary, trends
 from diary.health.migraine import forecast, history, report
@@ -157,11 +157,15 @@ def doctors_report(request: PageRequest) -> Response:
     months = request.number("months", 6)
     if not 1 <= months <= report.MOST_MONTHS:
         raise BadInput(f"The report covers 1 to {report.MOST_MONTHS} months.")
+    since, until = parse_range(request.text("since"), request.text("until"), request.home.now())
+    last = min(until or request.today, request.today)
+    if since and not 1 <= report.months_in(since, last) <= report.MOST_MONTHS:
+        raise BadInput(f"The report covers 1 to {report.MOST_MONTHS} months, up to today.")
     try:
-        found = report.gather(request.home, request.caller, request.today, months)
+        found = report.between(request.home, request.caller, since or report.first_of(months, last), last)
     except BadInput:
         raise NotFound("The migraine log has no day in these months, so there is no report yet.") from None
-    values: dict[str, object] = {"months": months, "choices": REPORT_MONTHS}
+    values: dict[str, object] = {"months": 0 if since or until else months, "choices": REPORT_MONTHS}
     preface = bytes(rendering.render(request.http, "health/report_preface.html", 200, values).body).decode()
     return HTMLResponse(report.page(found, request.url("/health/report.css"), Markup(preface)))
 

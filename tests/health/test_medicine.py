@@ -42,6 +42,8 @@ def test_days_are_counted_by_drug_and_class_with_or_without_an_attack(health, cl
         "by_class": {"triptan": 2, "nsaid": 2},
         "overuse": [],
         "unclassed": [],
+        "not_counted": [],
+        "whole_month": True,
     }
     history = cli.json("migraine", "history", "--since", "2026-02-01")
     assert history["counts"] == {"attacks": 2, "migraine_days": 2, "medication_days": 3}
@@ -61,7 +63,7 @@ def test_a_dose_says_where_the_month_stands_from_two_days_before_a_limit(health,
     assert february(cli)["overuse"] == []
     assert "triptan on 10 days" in cli("migraine", "log", "2026-02-10", "-m", "Maxalt")
     assert "triptan on 11 days" in health(action="log_migraine", date="2026-02-11", medication="Maxalt")
-    assert "Added as log" in health(action="log_dose", id=11, medication="Zomig")
+    assert "Logged for Wednesday 2026-02-11" in health(action="log_dose", id=11, medication="Zomig")
     assert february(cli)["overuse"] == ["triptan"]
     assert "limit" not in health(action="log_dose", medication="sumatriptan") + take("ibuprofen", 12)[0]
 
@@ -146,8 +148,8 @@ def test_a_preventive_has_one_dose_at_a_time(diary, health, cli):
     health(action="regimen", medication="Topamax 50 mg", date="2026-02-01")
     cli("health", "regimen", "topiramát 25 mg", "--date", "2026-01-01")
     assert now() == "Taking now: Topamax 50 mg since 2026-02-01."
-    for again in ("topamax 50mg", "topiramate"):
-        assert health(action="regimen", medication=again).startswith("Logged already")
+    assert health(action="regimen", medication="topamax 50mg").startswith("Logged already")
+    assert health(action="regimen", medication="topiramate") == health(action="regimen")
     for question in (
         "jakou dávku beru",
         "is the preventive working",
@@ -168,7 +170,7 @@ def test_a_preventive_has_one_dose_at_a_time(diary, health, cli):
     for bad, cause in (
         ({"medication": "propranolol", "until": "today"}, "has no start"),
         ({"medication": "propranolol and Ajovy"}, "one drug at a time"),
-        ({"date": "today"}, "Name the drug"),
+        ({"until": "today"}, "Name the drug"),
     ):
         assert cause in diary.refusal("health", action="regimen", **bad)
 
@@ -220,7 +222,7 @@ def test_the_interval_of_a_change_holds_no_change_when_attacks_last_for_days():
 
 def test_the_report_has_preventives_classes_and_peaks_as_text_and_as_a_page(treated, health, cli, folder):
     text = health(action="report")
-    assert "2026-02: 2 attacks, 2 migraine days, 2 medication days; 28 of 28 days covered; peak 4/10; triptan 2" in text
+    assert "2026-02: 2 attacks, 2 migraine days, 2 medication days; peak 4/10; triptan 2" in text
     assert "Days by drug: sumatriptan 16, ibuprofen 4." in text and "Taking now: topiramate 50 mg" in text
     assert "http://127.0.0.1:3000/app/health/report?months=6" in text and "mine" not in text
     assert cli("migraine", "report", "--text").strip() == text

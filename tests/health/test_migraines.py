@@ -184,7 +184,7 @@ def table(page, name):
 
 
 def test_the_report_counts_months_and_the_menstrual_window(cli):
-    assert "recall migraine log" in cli.failure("migraine", "report")
+    assert "nothing to report" in cli.failure("migraine", "report")
     for start in ("2026-01-05", "2026-02-02", "2026-03-02"):
         cli("cycle", "add", start)
     cli("migraine", "log", "2026-01-03", "-m", "<script>alert(1)</script>")

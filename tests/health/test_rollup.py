@@ -23,7 +23,7 @@ def test_attacks_and_doses_are_counted_by_month(health):
     health(action="log_migraine", date="2026-02-27", until="2026-03-01", medication="Zomig")
     assert health(action="query", query="mood", by="month").endswith("nothing is stored.")
     assert health(action="query", query="migraines", by="month").splitlines()[1:] == [
-        "2026-02: 1 attack, 2 migraine days, 1 medication day (2 days covered)",
+        "2026-02: 1 attack, 2 migraine days (2 days covered), 1 medication day",
         "2026-03: 0 attacks, 1 migraine day, 0 medication days",
     ]
     assert health(action="query", query="triptans", by="month").splitlines()[1:] == ["2026-02: 1", "2026-03: 0"]

@@ -99,6 +99,8 @@ class Risk:
     has_weather: bool
     cause: str = ""
     """What raises the chance most, on a day of low triggers."""
+    struck: bool = False
+    """Whether the day has a migraine already."""
 
     @property
     def percent(self) -> int:
@@ -121,6 +123,8 @@ class Risk:
     def headline(self) -> str:
         whose = "your usual" if self.personal else "a typical"
         why = f", as {self.cause}" if self.cause and self.against_usual == "above" else ""
+        if self.struck:
+            return f"a migraine is logged (the chance was {self.percent}%)"
         return f"{self.percent}% chance, {self.against_usual} {whose} {self.usual_percent}%{why}"
 
     @property
@@ -189,16 +193,19 @@ def outlook(home: Home, caller: Caller, today: date) -> Outlook:
         most = max(shifts, key=shifts.__getitem__)
         # The owner's log may turn a weight round, and then it is the lack of a factor that raises the chance.
         cause = _CAUSES.get(most, "") if found.level == "LOW" and model.weights.get(most, 1) > 0 else ""
-        return Risk(day, chance, usual, personal, found.level, found.reasons, "pressure_change" in weather, cause)
+        has_weather, struck = "pressure_change" in weather, known.get(day, False)
+        return Risk(day, chance, usual, personal, found.level, found.reasons, has_weather, cause, struck)
 
     model = probability.fit(known, today, exposure)
-    usual, personal = model.history.rate, model.history.days > 0
+    remembered = [ill for day, ill in known.items() if (today - day).days < probability.MEMORY_DAYS]
+    personal = len(remembered) >= probability.SETTLED_DAYS
+    usual = (model.history if personal else probability.History(today)).rate
     return Outlook(
         today=risk(today, probability.fit(known, today - timedelta(1), exposure)),
         ahead=[risk(today + timedelta(n), model) for n in range(1, DAYS_AHEAD + 1)],
-        base_rate=usual,
-        days_known=model.history.days,
-        migraine_days=model.history.ill,
+        base_rate=model.history.rate,
+        days_known=len(remembered),
+        migraine_days=sum(remembered),
     )
 
 
@@ -209,7 +216,7 @@ def issue(home: Home, caller: Caller) -> Outlook:
     with home.db.write() as conn:
         for risk in found.by_day.values():
             _post(conn, risk, now)
-            _keep(conn, risk, now)
+            _keep(conn, risk, found.base_rate, now)
     return found
 
 
@@ -272,13 +279,13 @@ def _percent(share: float) -> int:
     return min(max(round(100 * share), 1), 99)
 
 
-def _keep(conn: Connection, risk: Risk, now: datetime) -> None:
+def _keep(conn: Connection, risk: Risk, base_rate: float, now: datetime) -> None:
     row = {"level": risk.level, "probability": risk.probability, "reasons": json.dumps(risk.reasons)}
     table = health_forecasts.c
     same_issue = select(*(table[name] for name in row)).where(table.day == risk.day, table.issued_on == now.date())
     if conn.execute(same_issue.order_by(table.id.desc()).limit(1)).first() != tuple(row.values()):
         when = {"day": risk.day, "issued_on": now.date(), "issued_at": now}
-        conn.execute(insert(health_forecasts).values(**row, **when, base_rate=risk.usual))
+        conn.execute(insert(health_forecasts).values(**row, **when, base_rate=base_rate))
 
 
 def _post(conn: Connection, risk: Risk, now: datetime) -> None:

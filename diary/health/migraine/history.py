@@ -54,6 +54,8 @@ class History:
     """Those that were taken in these days."""
     period_starts: list[date]
     window: Window | None
+    loose: list[Dose]
+    """These days' doses of preventives that have no regimen."""
 
     @property
     def doses(self) -> list[Dose]:
@@ -72,6 +74,8 @@ def between(home: Home, caller: Caller, since: date | None, last: date) -> Histo
         context = days.load(conn, [attack.first for attack in chosen], last)
         tracked = {day: ill for day, ill in attacks.tracked_days(conn, last).items() if day >= first}
         taken = doses.between(conn, min([first, *(attack.first for attack in chosen)]), last)
+        unread = doses.unread(conn, first, last)
+        loose = [dose for dose in treatment_response.without_regimen(conn, taken) if dose.day >= first]
         preventives = [
             one for one in treatment_response.load(conn, last) if one.current or one.regimen.steps[-1].log.day >= first
         ]
@@ -80,7 +84,7 @@ def between(home: Home, caller: Caller, since: date | None, last: date) -> Histo
         (row.day, row.value) for attack in chosen for row in attack.course if row.scale == 10 and row.value is not None
     ]
     months = []
-    for use in medication.months_of(taken, first, last):
+    for use in medication.months_of(taken, first, last, unread):
         within = logs.days_from(use.first, use.last)
         counts = attacks.count(chosen, doses.acute_days(use.doses), use.first, use.last)
         peak = max((value for day, value in ratings if use.first <= day <= use.last), default=None)
@@ -92,7 +96,7 @@ def between(home: Home, caller: Caller, since: date | None, last: date) -> Histo
     window = _window(cycle, starts, known, onsets) if starts and known else None
     counts = attacks.count(chosen, medicated, first, last)
     listed = list(zip(chosen, context, strict=True))
-    return History(first, last, listed, counts, months, known, tracked, taken, preventives, starts, window)
+    return History(first, last, listed, counts, months, known, tracked, taken, preventives, starts, window, loose)
 
 
 def _window(cycle: cycles.Cycles, starts: list[date], known: dict[date, bool], onsets: list[date]) -> Window:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import takewhile
 from statistics import fmean
 
 # The prior on the owner's rate, as (share of people, mean, days of log that it is worth). Most have episodic migraine,
@@ -13,6 +14,8 @@ DECAY = 0.8
 # Treatments and lives change, so older days are left out.
 MEMORY_DAYS = 730
 SWEEPS = 8
+# A shorter log does not tell the owner's usual rate. It begins with an attack, of at most so many days by ICHD-3.
+SETTLED_DAYS, ATTACK_DAYS = 28, 3
 
 
 @dataclass(frozen=True)
@@ -98,9 +101,13 @@ def fit(known: Mapping[date, bool], end: date, exposure: Callable[[date], Exposu
     """Learn from the days up to `end`. The weights are the posterior mode, beside what history alone had expected."""
     days = sorted(day for day in known if 0 <= (end - day).days < MEMORY_DAYS)
     history, log_odds = History(days[0] - timedelta(1) if days else end), []
+    # The attack that a young log began with shows in the recent days, and says nothing of the rate.
+    opening = list(takewhile(known.__getitem__, days[:ATTACK_DAYS])) if len(days) < SETTLED_DAYS else []
     for day in days:
         log_odds.append(history.at(day - timedelta(1)).log_odds(day))
         history = history.after(day, known[day])
+        if day in opening:
+            history = replace(history, days=0, ill=0)
     exposures = [exposure(day) for day in days]
     weights, averages, columns = dict.fromkeys(PRIORS, 0.0), {}, {}
     for name, prior in PRIORS.items():

@@ -53,21 +53,33 @@ def gather(home: Home, caller: Caller, today: date, months: int) -> History:
     """Load the month of `today` and those before it."""
     if not 1 <= months <= MOST_MONTHS:
         raise BadInput(f"--months must be from 1 to {MOST_MONTHS}, to fit the page. For earlier ones, use --as-of.")
-    year, month = divmod(today.year * 12 + today.month - months, 12)
-    return between(home, caller, date(max(year, 1), month + 1, 1), today)
+    return between(home, caller, first_of(months, today), today)
+
+
+def first_of(months: int, last: date) -> date:
+    """Return the first day of so many calendar months that end with that of `last`."""
+    year, month = divmod(last.year * 12 + last.month - months, 12)
+    return date(max(year, 1), month + 1, 1)
 
 
 def between(home: Home, caller: Caller, first: date, last: date) -> History:
-    """Load a span, which must have a day that the migraine log covers."""
+    """Load a span, which must have a day that the migraine log covers, a dose or a preventive."""
     caller.require_privilege("see migraines")
     if not 1 <= months_in(first, last) <= MOST_MONTHS_AS_TEXT:
         raise BadInput(f"A report covers 1 to {MOST_MONTHS_AS_TEXT} months, up to today. Check the dates.")
     found = history.between(home, caller, first, last)
-    if not found.known:
+    if not (found.known or found.doses or found.preventives or found.loose):
         raise BadInput(
-            f"The migraine log has no day from {found.first} to {last}. Start it with `recall migraine log`."
+            f"The migraine log has no day from {found.first} to {last}, and no dose or preventive is logged then. "
+            "There is nothing to report."
         )
     return found
+
+
+def of_span(home: Home, caller: Caller, since: date | None, until: date | None) -> History:
+    """Load a span up to today at most. Without `since`, it has the usual months."""
+    last = min(until or date.max, home.now().date())
+    return between(home, caller, since, last) if since else gather(home, caller, last, USUAL_MONTHS)
 
 
 def months_in(first: date, last: date) -> int:
@@ -75,7 +87,9 @@ def months_in(first: date, last: date) -> int:
 
 
 def figures(found: History) -> Figures:
-    began = min(found.known.keys() | doses.acute_days(found.doses))
+    started = (max(one.regimen.steps[0].first, found.first) for one in found.preventives)
+    logged = [*found.known, *(dose.day for dose in (*found.doses, *found.loose))]
+    began = min(logged or started)
     joined = attacks.joined(attack for attack, _ in found.attacks)
     rated = [peak for group in joined if (peak := attacks.peak_of(group))]
     severities = [log.value for log in rated if log.scale == 10 and log.value is not None]
@@ -125,4 +139,6 @@ def page(found: History, stylesheet_url: str = "", preface: str = "") -> str:
         medications_shown=MEDICATIONS_SHOWN,
         steps=sorted(steps, key=lambda step: step[1].step.first),
         steps_shown=STEPS_SHOWN,
+        not_counted=medicine_wording.not_counted([month.use for month in found.months], with_remedy=False),
+        loose=medicine_wording.without_regimen(found.loose),
     )

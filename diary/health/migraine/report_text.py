@@ -1,22 +1,27 @@
 """The doctor's report as text, for a chat."""
 
-from diary.health import medication, medicine_wording
+from datetime import date
+
+from diary import addresses
+from diary.health import attacks, medication, medicine_wording
 from diary.health.migraine import report
 from diary.health.migraine.history import History, Month, Window
+from diary.health.treatment_response import Aside
 from diary.journal.wording import paragraphs
 from diary.words import counted
 
-# Where `recall web` serves the pages by default.
-_LOCAL = "http://127.0.0.1:3000"
 
-
-def text(found: History, base_url: str | None, months: int) -> str:
-    """Word the report, with a link to the page of the last `months`. The link carries no credential."""
-    figures = report.figures(found)
+def text(found: History, base_url: str | None, today: date) -> str:
+    """Word the report, with a link to the page of the same days. The link carries no credential."""
+    figures, counts = report.figures(found), found.counts
     rate = f", or {figures.per_28:.1f} migraine days per 28 tracked" if figures.per_28 is not None else ""
     said = [
         f"Migraine diary, {figures.began} to {found.last}",
-        f"{found.counts} in {counted(len(found.known), 'day')} covered{rate}.",
+        f"{counted(counts.attacks, 'attack')} and {counted(counts.migraine_days, 'migraine day')} in "
+        f"{counted(len(found.known), 'day')} covered{rate}."
+        if found.known
+        else "Migraines were not tracked in this time.",
+        f"{counted(counts.medication_days, 'medication day')} in the whole time, with or without an attack.",
     ]
     if figures.longest:
         said.append(f"The longest attack lasted {counted(figures.longest, 'day')}.")
@@ -33,23 +38,33 @@ def text(found: History, base_url: str | None, months: int) -> str:
         if by_drug
         else "No acute medication was logged."
     )
-    link = f"{base_url or _LOCAL}/app/health/report?months={months}"
+    unread = medicine_wording.not_counted([month.use for month in found.months], with_remedy=False)
     return paragraphs(
         "\n".join(said),
-        "\n".join(["By month:", *map(_month, figures.months), taken.strip()]),
-        "Preventives\n" + medicine_wording.preventives(found.preventives, 6_000)
+        "\n".join(["By month:", *map(_month, figures.months), f"{taken.strip()} {unread}".strip()]),
+        "Preventives\n" + medicine_wording.preventives(found.preventives, 6_000, aside=Aside(found.loose))
         if found.preventives
-        else "No preventive was logged.",
+        else medicine_wording.without_regimen(found.loose) or "No preventive was logged.",
         _window(found.window) if found.window else "",
         "This counts what was logged, and is not a diagnosis. A covered day without a log counts as free of migraine. "
         + medicine_wording.ICHD,
-        f"The page to print: {link}" + ("" if base_url else " (`recall web` on the diary's computer signs you in)"),
+        _link(found, base_url, today),
     )
+
+
+def _link(found: History, base_url: str | None, today: date) -> str:
+    first = max(found.first, report.first_of(report.MOST_MONTHS, found.last))
+    recent = found.last == today and first.day == 1
+    span = f"months={report.months_in(first, today)}" if recent else f"since={first}&until={found.last}"
+    fits = f", which fits the last {report.MOST_MONTHS} of these months" if first > found.first else ""
+    link = f"{base_url or f'http://{addresses.HOST}:{addresses.PORT}'}/app/health/report?{span}"
+    how = "" if base_url else " (run `recall web` on the diary's computer first: it opens the pages and signs you in)"
+    return f"The page to print{fits}: {link}{how}"
 
 
 def _month(month: Month) -> str:
     if month.days_known:
-        said = [str(month.counts), f"{month.days_known} of {counted(month.days, 'day')} covered"]
+        said = [attacks.worded(month.counts, month.use.days, month.days_known, month.days)]
     else:
         said = ["migraines not tracked", counted(month.use.days, "medication day") if month.use.days else ""]
     said += [f"peak {month.peak:g}/10" if month.peak is not None else "", medicine_wording.classes(month.use)]
