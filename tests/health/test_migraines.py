@@ -187,8 +187,8 @@ def test_the_report_counts_months_and_the_menstrual_window(cli):
     assert "nothing to report" in cli.failure("migraine", "report")
     for start in ("2026-01-05", "2026-02-02", "2026-03-02"):
         cli("cycle", "add", start)
-    cli("migraine", "log", "2026-01-03", "-m", "<script>alert(1)</script>")
-    cli("migraine", "log", "2026-01-08")
+    cli("migraine", "log", "2026-01-03", "-m", "<script>alert(1)</script> 5 mg")
+    cli("migraine", "log", "2026-01-08", "-m", "<script>lay down</script>")
     cli("migraine", "log", "2026-01-30", "--until", "2026-02-01", "-m", "naproxen")
     cli("migraine", "mark", "2026-02-10", "--until", "2026-02-19")
     page = cli("migraine", "report", "-o", "-")

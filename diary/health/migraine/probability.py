@@ -14,8 +14,10 @@ DECAY = 0.8
 # Treatments and lives change, so older days are left out.
 MEMORY_DAYS = 730
 SWEEPS = 8
-# A shorter log does not tell the owner's usual rate. It begins with an attack, of at most so many days by ICHD-3.
-SETTLED_DAYS, ATTACK_DAYS = 28, 3
+# A shorter log does not tell the owner's usual rate.
+SETTLED_DAYS = 28
+# In its first week, a log is mostly the attack that it began with, which by ICHD-3 lasts up to three days.
+YOUNG_DAYS, ATTACK_DAYS = 7, 3
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def fit(known: Mapping[date, bool], end: date, exposure: Callable[[date], Exposu
     days = sorted(day for day in known if 0 <= (end - day).days < MEMORY_DAYS)
     history, log_odds = History(days[0] - timedelta(1) if days else end), []
     # The attack that a young log began with shows in the recent days, and says nothing of the rate.
-    opening = list(takewhile(known.__getitem__, days[:ATTACK_DAYS])) if len(days) < SETTLED_DAYS else []
+    opening = list(takewhile(known.__getitem__, days[:ATTACK_DAYS])) if len(days) < YOUNG_DAYS else []
     for day in days:
         log_odds.append(history.at(day - timedelta(1)).log_odds(day))
         history = history.after(day, known[day])

@@ -5,8 +5,6 @@ from datetime import date
 from importlib.resources import files
 from statistics import median
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from diary.access.caller import Caller
 from diary.errors import BadInput
 from diary.health import attacks, doses, logs, medication, medicine_wording
@@ -111,6 +109,8 @@ def stylesheet() -> bytes:
 
 def page(found: History, stylesheet_url: str = "", preface: str = "") -> str:
     """Render HTML that needs no other file, unless a server that allows no inline styles says where `stylesheet` is."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     environment.filters.update(counted=counted, one_line=one_line, label=medicine_wording.label)
     environment.filters.update(interval=medicine_wording.interval)
