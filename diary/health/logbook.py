@@ -89,11 +89,13 @@ def migraine(
     medication: str | None = None,
     notes: str | None = None,
     attack_id: int | None = None,
+    ongoing: bool = False,
     once: bool = False,
 ) -> tuple[Attack, Logged]:
     """Log an attack, or add to the one with `attack_id`. A day that has an attack gets no second one, nor does the
     night after it.
 
+    With `ongoing`, the news shows that the attack with that id still lasts, at any hour of the day after its last.
     With `once`, which is for clients that retry, the same log within minutes gives the one that it made.
     """
     caller.require_privilege("log a migraine")
@@ -121,7 +123,8 @@ def migraine(
         attack = _by_id(known, attack_id) if attack_id else next((a for a in known if log.day in a.days), None)
         goes_on = None
         if attack_id and attack and (log.value or log.medication) and not log.until:
-            goes_on = _overnight([attack], log, now)
+            next_day = ongoing and not attack.ended and log.day == attack.last + timedelta(1)
+            goes_on = attack if next_day else _overnight([attack], log, now)
         elif not attack:
             attack = goes_on = _overnight(known, log, now)
         if attack and not news and not goes_on:
@@ -180,6 +183,12 @@ def unfinished(home: Home, caller: Caller) -> Attack | None:
     yesterday = home.now().date() - timedelta(1)
     with home.db.read() as conn:
         return next((a for a in reversed(attacks.load(conn)) if a.last >= yesterday and not a.ended), None)
+
+
+def is_migraine_day(home: Home, caller: Caller, day: date) -> bool:
+    caller.require_privilege("see migraines")
+    with home.db.read() as conn:
+        return any(attack.first <= day <= attack.last for attack in attacks.load(conn))
 
 
 def _set_last_day(home: Home, caller: Caller, attack_id: int, last: date | None, source: str) -> tuple[Attack, Logged]:
@@ -355,6 +364,13 @@ def mark(
         return Logged(logs.append(conn, log))
 
 
+def untracked(home: Home, caller: Caller) -> list[Log]:
+    """Return the marks of days that were not tracked, the earliest days first."""
+    caller.require_privilege("see migraines")
+    with home.db.read() as conn:
+        return sorted(logs.live(conn, "unknown"), key=lambda log: log.day)
+
+
 def remove(home: Home, caller: Caller, log_id: int, *, once: bool = False) -> Removed:
     """Remove a log, and an attack's additions with it. They stay in the file, and count for nothing."""
     caller.require_privilege("remove a log")
@@ -413,7 +429,7 @@ def writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]
 
 
 def _repeats(log: Log, earlier: Log) -> bool:
-    """Whether the owner said the same in `earlier`, minutes ago."""
+    """Tell whether the owner said the same in `earlier`, minutes ago."""
 
     def said(row: Log) -> tuple[object, ...]:
         # That an attack went on past midnight was not said, and a retry from after it need not say it.

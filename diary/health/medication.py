@@ -64,7 +64,7 @@ class Month:
 
     @property
     def uses(self) -> list[Use]:
-        """Each limit that applies, with its days. Classes are summed while none reaches its own."""
+        """Return each limit that applies, with its days. Classes are summed while none reaches its own."""
         taken = {str(of): limit for of, limit in LIMITS.items() if of in self.by_class}
         found = [self._use(of, {of}, limit) for of, limit in taken.items()]
         if taken.keys() >= _NON_OPIOIDS and not any(use.reached for use in found if use.name in _NON_OPIOIDS):
@@ -74,6 +74,11 @@ class Month:
         # A sum says nothing new where one of its classes has all of its days, and the same limit.
         alone = {(use.days, use.limit) for use in found if use.name in taken}
         return [use for use in found if use.name in taken or (use.days, use.limit) not in alone]
+
+    @property
+    def near(self) -> list[Use]:
+        """Return the limits that are reached, or at most `NEAR_DAYS` away."""
+        return [use for use in self.uses if use.days >= use.limit - NEAR_DAYS]
 
     @property
     def overuse(self) -> list[str]:
@@ -112,6 +117,21 @@ def between(home: Home, caller: Caller, since: date | None, until: date | None) 
     return months_of(taken, max(since or logged[0].replace(day=1), logs.EARLIEST), last, unread)
 
 
+def month_of(home: Home, caller: Caller, day: date) -> Month:
+    """Return the whole calendar month that the day is in."""
+    caller.require_privilege("see medication")
+    first, last = _month_around(day)
+    with home.db.read() as conn:
+        return months_of(doses.between(conn, first, last), first, last)[0]
+
+
+def taken_on(home: Home, caller: Caller, day: date) -> list[Dose]:
+    """Return a day's doses in order, with or without an attack, and those of preventives too."""
+    caller.require_privilege("see medication")
+    with home.db.read() as conn:
+        return doses.between(conn, day, day)
+
+
 def named(home: Home, caller: Caller, text: str) -> list[Drug]:
     """Return the drugs that a text names, with the owner's classes."""
     caller.require_privilege("see medication")
@@ -145,8 +165,7 @@ def unclassed(taken: Iterable[Dose]) -> list[str]:
 def after(home: Home, caller: Caller, log: Log) -> Standing:
     """Return where the month of a log stands, for the classes of its doses."""
     caller.require_privilege("see medication")
-    first = log.day.replace(day=1)
-    last = (first + timedelta(31)).replace(day=1) - timedelta(1)
+    first, last = _month_around(log.day)
     with home.db.read() as conn:
         taken = doses.between(conn, first, last)
         reading = dose_parser.reading(log.medication or "", regimens.own_drugs(conn))
@@ -155,6 +174,9 @@ def after(home: Home, caller: Caller, log: Log) -> Standing:
     else:
         its = [dose for dose in taken if dose.log and dose.log.id == log.id]
     (month,), classes = months_of(taken, first, last), {dose.drug_class for dose in its if dose.acute}
-    return Standing(
-        its, first, [use for use in month.uses if use.classes & classes and use.days >= use.limit - NEAR_DAYS], reading
-    )
+    return Standing(its, first, [use for use in month.near if use.classes & classes], reading)
+
+
+def _month_around(day: date) -> tuple[date, date]:
+    first = day.replace(day=1)
+    return first, (first + timedelta(31)).replace(day=1) - timedelta(1)

@@ -105,11 +105,7 @@ def unclassed(taken: Sequence[Dose], *, with_remedy: bool = True) -> str:
 
 def with_standing(reply: str, standing: Standing) -> str:
     """Add to a log's reply which of its drugs are unclassed, and where the month stands if it is near a limit."""
-    near = [
-        f"In {standing.month:%B %Y}: {label(use.name)} on {use.days} days. "
-        f"The ICHD-3 limit is {use.limit} days a month."
-        for use in standing.near
-    ]
+    near = [near_limit(standing.month, use) for use in standing.near]
     read = []
     if not standing.reading.plain and (standing.doses or standing.reading.unread):
         read = [
@@ -119,6 +115,10 @@ def with_standing(reply: str, standing: Standing) -> str:
             "If a dose is missing, it needs a log of its own, with its amount and date.",
         ]
     return "\n".join(filter(None, [reply, " ".join(filter(None, read)), unclassed(standing.doses), *near]))
+
+
+def near_limit(month: date, use: Use) -> str:
+    return f"In {month:%B %Y}: {label(use.name)} on {use.days} days. The ICHD-3 limit is {use.limit} days a month."
 
 
 def preventives(
@@ -198,14 +198,14 @@ def interval(estimate: Estimate, sign: str = "") -> str:
 def _comparison(found: Comparison, baseline: Period) -> str:
     said = [f"- {_step(found.step)} (log #{found.step.log.id}): {_period(found.after)}."]
     if found.change:
-        said.append(f"Change: {_change(found.change)}.")
+        said.append(f"Change: {change(found.change)}.")
     if found.before != baseline and (overall := difference(found.after, baseline)):
-        said.append(f"Against before the start: {_change(overall)}.")
+        said.append(f"Against before the start: {change(overall)}.")
     return " ".join(said)
 
 
-def _change(change: Estimate) -> str:
-    return interval(change, "+") + (", which includes no change" if change.low <= 0 <= change.high else "")
+def change(estimate: Estimate) -> str:
+    return interval(estimate, "+") + (", which includes no change" if estimate.low <= 0 <= estimate.high else "")
 
 
 def _period(period: Period) -> str:

@@ -8,10 +8,22 @@ from starlette.routing import Route
 
 from diary.dates.arguments import parse_day, parse_range
 from diary.errors import BadInput, NotFound, quoted
-from diary.health import close_starts, cycles, days, estimate_wording, insights, logs, metrics, summary, trends
+from diary.health import (
+    close_starts,
+    cycles,
+    days,
+    estimate_wording,
+    insights,
+    logbook,
+    logs,
+    medicine_wording,
+    metrics,
+    summary,
+    trends,
+)
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
-from diary.web import rendering
+from diary.web import health_forms, migraine_care, rendering
 from diary.web.charts import (
     CYCLES_SHOWN,
     Days,
@@ -119,6 +131,10 @@ def migraine(request: PageRequest) -> Response:
         span=span,
         chart=pressure(span, request.today),
         attacks_shown=ATTACKS_SHOWN,
+        migraine_today=logbook.is_migraine_day(request.home, request.caller, request.today),
+        care=migraine_care.gather(request),
+        classes=health_forms.CLASSES,
+        wording=medicine_wording,
     )
 
 

@@ -42,7 +42,7 @@ class PageRequest:
 
     @property
     def caller(self) -> Caller:
-        """The caller to pass to features. Under view-as, it is the one viewed."""
+        """Return the caller to pass to features. Under view-as, it is the one viewed."""
         return self.session.caller
 
     @property
@@ -55,7 +55,13 @@ class PageRequest:
 
     @property
     def here(self) -> str:
-        return browser.here(self.http)
+        """Return the path of this page, or for a form that of the page it was sent from."""
+        return self.back("/") if self.http.method == "POST" else browser.here(self.http)
+
+    @property
+    def typed(self) -> Mapping[str, str]:
+        """Return the form's fields, to fill it in again."""
+        return self._form
 
     @property
     def form_token(self) -> str:
@@ -63,7 +69,7 @@ class PageRequest:
 
     @property
     def showing(self) -> str:
-        """A random id for a form, so that the same words in a fresh form are not taken for a repeat."""
+        """Make a random id for a form, so that the same words in a fresh form are not taken for a repeat."""
         return secrets.token_hex(8)
 
     @property
@@ -77,7 +83,7 @@ class PageRequest:
         return {path: name for path, name in SECTIONS.items() if browser.ROOT + path in allowed}
 
     def sent(self, name: str) -> str | None:
-        """A field's value from the path, the form or the query, in that order."""
+        """Return a field's value from the path, the form or the query, in that order."""
         for source in (self.http.path_params, self._form, self.http.query_params):
             if name in source:
                 return str(source[name])
@@ -87,7 +93,7 @@ class PageRequest:
         return default if (found := self.sent(name)) is None else found
 
     def number(self, name: str, default: int | None = None) -> int:
-        """A field's value as a whole number from zero up, small enough for SQLite."""
+        """Read a field as a whole number from zero up, small enough for SQLite."""
         text = self.text(name).strip()
         if not text and default is not None:
             return default
@@ -120,5 +126,5 @@ class PageRequest:
         return response
 
     def back(self, otherwise: str) -> str:
-        """The page that the form was on."""
+        """Return the page that the form was on."""
         return browser.own_path(self.text("back"), otherwise)

@@ -6,12 +6,14 @@ from diary.web import (
     access,
     calendar,
     day,
+    day_log,
     entry,
     health,
     health_sources,
     media,
     memory,
     memory_lists,
+    migraine_care,
     pages,
     rendering,
     search,
@@ -21,10 +23,10 @@ from diary.web import (
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    areas = (sign_in, day, entry, media, calendar, search, health, health_sources, memory_lists, access, memory)
+    journal, body = (day, entry, media, calendar, search), (day_log, health, migraine_care, health_sources)
+    areas = (sign_in, *journal, *body, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
-        *day.health_routes(),
         Route("/app/static/recall.{suffix}", rendering.asset),
         *pages.fallbacks(),
     ]

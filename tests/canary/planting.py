@@ -83,7 +83,9 @@ def _health(session):
     def health(action, **arguments):
         return session.call("health", action=action, secret=OWNER, **arguments)
 
-    health("log_migraine", severity=7, notes="canaryownermigraine walnut", medication="canaryownerdose, naproxen")
+    attack = {"severity": 7, "notes": "canaryownermigraine walnut", "medication": "canaryownerdose, naproxen"}
+    # It has ended, so that there is something to extend.
+    health("log_migraine", until="today", **attack)
     health("log_period", notes="canaryownerperiod walnut")
     health("log_period", date=str(ago(28)))
     health("log_period", date=str(ago(26)))
@@ -102,6 +104,7 @@ def _health(session):
     measurements.save(session.home, THE_OWNER, [measured])
     push.receive(session.home, THE_OWNER, sources.apps(), json.dumps(PUSHED).encode(), {})
     status.record(session.home, THE_OWNER, status.FITBIT, "canaryownerproblem", "canaryownerwarning")
+    health("log_migraine", date=str(ago(3)))
     health("forecast")
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from diary.access.caller import CODING, OWNER
 from diary.errors import BadInput
-from diary.health import days
+from diary.health import days, medication, treatment_response
 from diary.health.migraine import forecast
 from diary.journal import attachments, listing
 from diary.memory import record
@@ -58,6 +58,16 @@ def test_the_year_has_something_of_everything(filled):
     for day, night in measured:
         asleep = sum((stage.end - stage.start for stage in night.stages if stage.level != "awake"), timedelta())
         assert asleep == timedelta(minutes=day.values["sleep"])
+
+
+def test_it_has_doses_a_preventive_and_a_month_near_a_limit(filled):
+    february = medication.month_of(filled.home, OWNER, ago(10))
+    assert [(use.name, use.days) for use in february.near] == [("multiple", 9)] and not february.overuse
+    (preventive,) = treatment_response.of_all(filled.home, OWNER)
+    assert preventive.current and all(step.change for step in preventive.comparisons)
+    with signed_in(filled) as owner:
+        assert "Class of feverfew" in owner.read("/health/migraine")
+        assert 'name="medication" value="sumatriptan 50 mg"' in owner.read("/")
 
 
 @pytest.mark.parametrize("today", [date(2028, 2, 29), date(2029, 2, 28), date(2027, 1, 1), date(2026, 10, 25)])

@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from diary.access import keys
 from diary.access.caller import OWNER as THE_OWNER
-from diary.health import logbook
+from diary.health import logbook, medicine_log
 from diary.journal import calendar, entries
 from tests.support import CODING, ORCHARD, OWNER, configure
 from tests.support.http import PASSPHRASE
@@ -13,7 +15,8 @@ from tests.support.web import MARKUP, attach, serious_faults, tab
 expect.set_options(timeout=60_000)
 
 PAGES = "/ /calendar /search /search?q=alert /entry/1 /entry/1/edit /entry/1/history /trash /day/today/earlier".split()
-PAGES += ["/day/today/notes", "/access", "/access/log", "/context", "/nowhere", "/sign-in"]
+PAGES += ["/health/migraine", "/day/today/notes", "/access", "/access/log", "/context", "/nowhere", "/sign-in"]
+PHONE = {"width": 360, "height": 740}
 
 
 def press(page, name, role="button"):
@@ -137,6 +140,64 @@ def test_two_tabs_keep_a_draft_each_and_an_oversized_text_stays_in_its_form(brow
         assert "limit of 1 MB" in refusal
 
 
+def tap(page, name):
+    """Tap a button that is on the first screen, above every entry, and large enough for a thumb."""
+    box = page.get_by_role("button", name=name, exact=True).bounding_box()
+    assert page.evaluate("scrollY") == 0 and box["y"] + box["height"] <= PHONE["height"], name
+    assert box["y"] < page.locator(".entry").first.bounding_box()["y"] and min(box["width"], box["height"]) >= 44, name
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).tap()
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_phone_takes_an_overnight_attack_from_first_tap_to_a_right_report(browser, site, clock, script):
+    def write_at_length():
+        for number in range(12):
+            entries.write(site.home, THE_OWNER, f"Entry {number}. " + "A long day. " * 150, source="test")
+
+    for taken in ("sumatriptan 50 mg", "Ibalgin 400"):
+        medicine_log.dose(site.home, THE_OWNER, taken, "2026-02-10")
+    clock.advance(hours=8, minutes=33)
+    write_at_length()
+    with tab(browser, site, viewport=PHONE, is_mobile=True, has_touch=True, java_script_enabled=script) as page:
+        log = page.get_by_role("region", name="Health log")
+        for name in ("Migraine", "Severity 5", "Took sumatriptan 50 mg"):
+            tap(page, name)
+        expect(log).to_contain_text("Since 22:40 · severity 5/10")
+
+        # The page has been left open, and it is 01:40.
+        clock.advance(hours=3)
+        write_at_length()
+        log.get_by_text("Add to it").tap()
+        page.get_by_label("Severity, 1 to 10").fill("8")
+        tap(page, "Add")
+        expect(page.get_by_role("heading", level=1)).to_have_text("6 March 2026")
+        expect(log).to_contain_text("Last dose yesterday 22:40: sumatriptan 50 mg")
+        tap(page, "Undo")
+
+        clock.advance(hours=6)
+        page.reload()
+        expect(log).to_contain_text("Is the migraine over?")
+        expect(page.get_by_role("button", name="Migraine", exact=True)).to_have_count(0)
+        for name in ("Still going", "Severity 7", "Took Ibalgin 400", "Took sumatriptan 50 mg"):
+            tap(page, name)
+        clock.advance(hours=4)
+        for name in ("Severity 2", "It is over"):
+            tap(page, name)
+        expect(log).to_contain_text("5 Mar to 6 Mar, 2 days · severity 7/10 at its peak (5 → 7 → 2)")
+        whole, first_entry = log.bounding_box(), page.locator(".entry").first.bounding_box()
+        assert whole["y"] + whole["height"] < first_entry["y"]
+        assert page.evaluate("document.documentElement.scrollHeight") > 10 * PHONE["height"]
+
+        press(page, "Health", "link")
+        press(page, "Migraine", "link")
+        press(page, "Report", "link")
+        expect(page.locator(".totals")).to_contain_text(re.compile(r"1attack\s+2migraine days\s+3medication days"))
+        rows = [row.split() for row in page.locator("#classes tr").all_inner_texts()]
+        in_march = {" ".join(row[:-2]): row[-1] for row in rows}
+        assert in_march == {"Peak severity": "7", "Triptan (10)": "2", "NSAID (15)": "1"}
+
+
 @pytest.fixture
 def marked(site):
     """Script text in every field."""
@@ -150,6 +211,10 @@ def marked(site):
     for kind in ("plan", "summary"):
         calendar.put(home, THE_OWNER, kind, today, text)
     logbook.migraine(home, THE_OWNER, medication=MARKUP, notes=MARKUP)
+    medicine_log.dose(home, THE_OWNER, f"ibuprofen {MARKUP}", notes=MARKUP)
+    medicine_log.regimen(home, THE_OWNER, MARKUP, notes=MARKUP)
+    logbook.mark(home, THE_OWNER, "unknown", today, today, MARKUP)
+    logbook.add(home, THE_OWNER, MARKUP, 1, today)
     logbook.periods(home, THE_OWNER, [(today, MARKUP)], "owner")
     logbook.metric(home, THE_OWNER, MARKUP, 1, today, MARKUP)
     site.ping(keys.create(home.gate, MARKUP)[1])
@@ -172,7 +237,7 @@ def test_every_page_keeps_script_text_inert_fits_the_screen_and_passes_axe(brows
         page.on("request", lambda request: asked.append(request.url))
         for path in paths:
             page.goto(f"{marked.url}/app{path}")
-            page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+            page.evaluate("document.querySelectorAll('details').forEach(each => { each.name = ''; each.open = true })")
             assert page.locator("body :is(script, img, [onerror], [href^=javascript])").count() == 0, path
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
             assert serious_faults(page) == [], path

@@ -174,7 +174,7 @@ def test_one_tap_logs_and_one_more_takes_it_back(site, owner):
     owner.submit("/day/today/period")
     undo = re.search(r'action="/app(/log/\d+/remove)"', owner.submit("/day/today/migraine").text)[1]
     page = words(owner.submit("/day/today/migraine", severity=6, medication="tea").text)
-    assert "Migraine: severity 6/10, tea" in page and "day 1, menstrual" in page and today().values["mood"] == 4
+    assert "severity 6/10 Last dose 14:07: tea" in page and "day 1, menstrual" in page and today().values["mood"] == 4
     assert {"migraine", "period started"} <= set(re.findall(r'"unseen">([a-z ]+)<', owner.read("/calendar")))
     owner.submit(undo)
     assert today().attacks == []

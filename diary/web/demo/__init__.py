@@ -106,7 +106,7 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     now, rng, text = home.now(), Random(SEED), life.words()
     days = life.days(now.date(), rng)
     lived = [day for day in days if day.ago >= 0]
-    measurements.add(home, OWNER, list(life.logged(lived, now, rng)))
+    measurements.add(home, OWNER, life.logged(lived, now, rng))
     measurements.save(home, OWNER, [life.measured(day, now.tzinfo, rng) for day in days])
     written = [*life.earlier_years(now, text), *life.entries(lived, now, text, rng)]
     for draft in sorted(written, key=lambda draft: draft.at):

@@ -11,7 +11,7 @@ from typing import Any
 
 from diary.access.caller import Audience
 from diary.access.gate import Gate
-from diary.health.logs import Log
+from diary.health.logs import ADDS, Log
 from diary.health.migraine.forecast import DAYS_AHEAD
 from diary.health.values import DayValues
 from diary.home import Home
@@ -21,6 +21,10 @@ SOURCE = "demo"
 # In days before today.
 TRACKER_OFF = {*range(18, 21), 47, *range(131, 143), 230, 231}
 NO_TRACK_KEPT = range(133, 141)
+PREVENTIVE = {250: "candesartan 8 mg", 190: "candesartan 16 mg"}
+UNKNOWN_DRUG = 145
+# One below the limit for several classes together.
+MEDICATION_DAYS = 9
 
 _ATTACK_NOTES = (
     "Left side, behind the eye",
@@ -63,6 +67,7 @@ def days(today: date, rng: Random) -> list[Day]:
             cycle_day, cycle_length = 1, rng.choice((27, 28, 28, 29, 29, 30, 31))
         asleep = round(rng.gauss(432 + 35 * (day.weekday() >= 5), 26) - 105 * (rng.random() < 0.08 and ago > 0))
         risk = 0.025 + 0.26 * (cycle_day <= 2 or cycle_day > cycle_length - 2) + 0.2 * (change < -5)
+        risk += 0.12 if ago > max(PREVENTIVE) else 0.04 if ago > min(PREVENTIVE) else 0
         before = found[-1].migraine if found else 0
         struck = rng.random() < (0.3 if before == 1 else 0 if before else risk + 0.1 * (asleep < 360))
         migraine = before + 1 if struck and ago > 0 and ago not in NO_TRACK_KEPT else 0
@@ -92,7 +97,26 @@ def measured(day: Day, zone: tzinfo | None, rng: Random) -> DayValues:
     return DayValues(day.day, SOURCE, day.weather | minutes | body, {"sleep": night})
 
 
-def logged(lived: list[Day], now: datetime, rng: Random) -> Iterator[Log]:
+def logged(lived: list[Day], now: datetime, rng: Random) -> list[Log]:
+    """Invent the owner's log, with a preventive and a month that is near a medication limit."""
+    found, today = list(_day_by_day(lived, now, rng)), now.date()
+    found += [Log("regimen", today - timedelta(ago), now, medication=text) for ago, text in PREVENTIVE.items()]
+    found.append(Log("dose", today - timedelta(UNKNOWN_DRUG), now, time="09:00", medication="feverfew"))
+    return [*found, *_near_a_limit(found, now)]
+
+
+def _near_a_limit(found: list[Log], now: datetime) -> Iterator[Log]:
+    """Add doses without an attack to this month, or to the last while this one is too young to hold them."""
+    last = now.date() if now.day > 2 * MEDICATION_DAYS else now.date().replace(day=1) - timedelta(1)
+    month = [last - timedelta(n) for n in range(last.day)]
+    dosed = {log.day for log in found if log.kind == "migraine" and log.medication and log.day in month}
+    free = [day for day in month[::2] if day not in dosed]
+    for at, day in enumerate(free[: max(MEDICATION_DAYS - len(dosed), 0)]):
+        time = min("08:15", f"{now:%H:%M}") if day == now.date() else "15:30"
+        yield Log("dose", day, now, time=time, medication="sumatriptan 50 mg" if at % 2 else "ibuprofen 400 mg")
+
+
+def _day_by_day(lived: list[Day], now: datetime, rng: Random) -> Iterator[Log]:
     yield Log("free", lived[0].day, now)
     first, last = (now.date() - timedelta(ago) for ago in (NO_TRACK_KEPT[-1], NO_TRACK_KEPT[0]))
     yield Log("unknown", first, now, until=last, notes="Away, and kept no track")
@@ -116,7 +140,9 @@ def logged(lived: list[Day], now: datetime, rng: Random) -> Iterator[Log]:
         if day.ago and day.ago not in NO_TRACK_KEPT and rng.random() < 0.93:
             yield Log("metric", day.day, now, metric="mood", value=day.mood)
             if day.ago < 120:
-                yield Log("metric", day.day, now, metric="coffee", value=rng.randint(1, 2) + (day.asleep < 400))
+                cups = rng.randint(1, 2) + (day.asleep < 400)
+                # A lone cup is logged as an addition, so that the day's page offers one more.
+                yield Log("metric", day.day, now, metric="coffee", value=cups, source=ADDS if cups == 1 else "owner")
 
 
 @dataclass(frozen=True)
@@ -128,7 +154,7 @@ class Draft:
 
 
 def at(home: Home, moment: datetime) -> Home:
-    """The same home, with its clocks stopped at `moment`."""
+    """Return the same home, with its clocks stopped at `moment`."""
     return replace(home, clock=lambda: moment, gate=Gate(home.config_file, home.db, lambda: moment))
 
 
@@ -172,7 +198,7 @@ def entries(lived: list[Day], now: datetime, text: dict[str, Any], rng: Random) 
 
 
 def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
-    """The entries of earlier years that "on this day" finds."""
+    """Yield the entries of earlier years that "on this day" finds."""
     for years, (tags, content) in enumerate(text["on_this_day"], 1):
         first = now.replace(year=now.year - years, day=1, hour=21, minute=10, second=0, microsecond=0)
         when = first + timedelta(now.day - 1 - ((now.month, now.day) == (2, 29)))
@@ -180,7 +206,7 @@ def earlier_years(now: datetime, text: dict[str, Any]) -> Iterator[Draft]:
 
 
 def _summer(day: date) -> float:
-    """1 in late July and -1 in late January."""
+    """Return 1 in late July and -1 in late January."""
     return math.cos((day.timetuple().tm_yday - 203) / 365 * math.tau)
 
 
