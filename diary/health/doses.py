@@ -34,12 +34,12 @@ class Dose:
 
     @property
     def drug_class(self) -> DrugClass:
-        """The class that it is counted under."""
+        """Return the class that it is counted under."""
         return self.drug.drug_class or "other"
 
 
-def between(conn: Connection, first: date, last: date) -> list[Dose]:
-    """Return the doses of those days in the order they were taken."""
+def between(conn: Connection, first: date, last: date, *, with_figures: bool = True) -> list[Dose]:
+    """Return the doses of those days in the order they were taken. Figures are metrics named after a drug."""
     own, courses = regimens.own_drugs(conn), {regimen.drug: regimen for regimen in regimens.load(conn)}
 
     def acute(drug: Drug, day: date) -> bool:
@@ -53,7 +53,8 @@ def between(conn: Connection, first: date, last: date) -> list[Dose]:
         if first <= log.day <= last
         for dose in dose_parser.read(log.medication or "", own)
     ]
-    for day, figures in values.between(conn, first, last, without=metrics.KNOWN).items():
+    series = values.between(conn, first, last, without=metrics.KNOWN) if with_figures else {}
+    for day, figures in series.items():
         for name in (name for name, value in figures.items() if value > 0):
             for dose in dose_parser.read(name.replace("_", " "), own):
                 # Caffeine and the like are more often a habit that is being tracked.

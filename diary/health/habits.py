@@ -28,8 +28,8 @@ def usual_doses(home: Home, caller: Caller) -> list[str]:
     caller.require_privilege("see medication")
     today = home.now().date()
     with home.db.read() as conn:
-        taken = doses.between(conn, today - timedelta(DOSE_DAYS), today)
-    named = [dose for dose in taken if dose.log and dose.acute and dose.drug != dose_parser.UNNAMED]
+        taken = doses.between(conn, today - timedelta(DOSE_DAYS), today, with_figures=False)
+    named = [dose for dose in taken if dose.acute and dose.drug != dose_parser.UNNAMED]
     texts = defaultdict[Drug, Counter[str]](Counter)
     for dose in reversed(named[-LATEST_DOSES:]):
         texts[dose.drug][_without_remarks(dose)] += 1

@@ -164,6 +164,7 @@ def test_a_phone_takes_an_overnight_attack_from_first_tap_to_a_right_report(brow
         for name in ("Migraine", "Severity 5", "Took sumatriptan 50 mg"):
             tap(page, name)
         expect(log).to_contain_text("Since 22:40 · severity 5/10")
+        page.reload()
 
         # The page has been left open, and it is 01:40.
         clock.advance(hours=3)
