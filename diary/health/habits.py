@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from diary.access.caller import Caller
-from diary.health import dose_parser, doses, logs
+from diary.health import dose_parser, doses, logs, regimens
 from diary.health.doses import Dose
 from diary.health.drugs import Drug
 from diary.home import Home
@@ -29,12 +29,15 @@ def usual_doses(home: Home, caller: Caller) -> list[str]:
     today = home.now().date()
     with home.db.read() as conn:
         taken = doses.between(conn, today - timedelta(DOSE_DAYS), today, with_figures=False)
+        own = regimens.own_drugs(conn)
     named = [dose for dose in taken if dose.acute and dose.drug != dose_parser.UNNAMED]
     texts = defaultdict[Drug, Counter[str]](Counter)
     for dose in reversed(named[-LATEST_DOSES:]):
         texts[dose.drug][_without_remarks(dose)] += 1
     ranked = sorted(texts, key=lambda drug: (-texts[drug].total(), drug.name))
-    return list(dict.fromkeys(texts[drug].most_common(1)[0][0] for drug in ranked))
+    readings = {text: dose_parser.reading(text, own) for drug in ranked for text, _ in texts[drug].most_common(1)}
+    # An old log may hold what a new dose would be refused for.
+    return [text for text, reading in readings.items() if reading.doses and reading.plain]
 
 
 def recent_metrics(home: Home, caller: Caller) -> list[RecentMetric]:

@@ -139,6 +139,13 @@ def named(home: Home, caller: Caller, text: str) -> list[Drug]:
         return dose_parser.named_in(text, regimens.own_drugs(conn))
 
 
+def unread_on(home: Home, caller: Caller, day: date) -> list[str]:
+    """Return what was logged as a day's medication, and counts as no dose."""
+    caller.require_privilege("see medication")
+    with home.db.read() as conn:
+        return [text for _, text in doses.unread(conn, day, day)]
+
+
 def months_of(taken: Iterable[Dose], first: date, last: date, unread: Iterable[tuple[date, str]] = ()) -> list[Month]:
     by_month, texts = defaultdict(list), defaultdict(list)
     for day, text in unread:

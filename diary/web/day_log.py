@@ -1,7 +1,7 @@
 """Logging health on a day's page: attacks, doses, moods, metrics and periods, and taking each back."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -42,6 +42,8 @@ class DayLog:
 
     attacks: list[AttackCard]
     doses: list[DoseLine]
+    unread: list[str]
+    """What was logged as medication, and counts as no dose."""
     near_limits: list[str]
     regimens: list[Log]
     period: Log | None
@@ -81,6 +83,7 @@ def panel(request: PageRequest, found: HealthDay) -> DayLog:
     return DayLog(
         attacks=[AttackCard(attack, summary.course(attack), attack == lasting) for attack in attacks],
         doses=[_dose_line(dose, dose.log, doses) for dose in doses if dose.log],
+        unread=medication.unread_on(home, caller, day) if found.attacks or found.logs else [],
         near_limits=[medicine_wording.near_limit(day, use) for use in near],
         regimens=[log for log in found.logs if log.kind in ("regimen", "regimen_end")],
         period=next((log for log in found.logs if log.kind == "period"), None),
@@ -141,10 +144,10 @@ def correct(request: PageRequest) -> Response:
 
 
 def log_dose(request: PageRequest) -> Response:
-    """Log a dose. On today's page, a time that is yet to come is yesterday's, as when 23:50 is typed after midnight."""
     day, time = day_in(request, "day"), request.text("time").strip()
-    when = time if day == request.today else f"{day} {time}".strip()
-    logged = medicine_log.dose(request.home, request.caller, request.text("medication"), when or None, once=True)
+    when = _latest(time, request.home.now()) if day == request.today else f"{day} {time}".strip()
+    taken, notes = request.text("medication"), request.text("content")
+    logged = medicine_log.dose(request.home, request.caller, taken, when, notes, once=True)
     yesterdays = logged.log.day == day - timedelta(1)
     return confirm(request, logged, "Dose logged, for yesterday." if yesterdays else "Dose logged.")
 
@@ -185,6 +188,17 @@ def remove(request: PageRequest) -> Response:
 def remove_dose(request: PageRequest) -> Response:
     medicine_log.remove_dose(request.home, request.caller, request.number("id"), request.text("medication"))
     return request.redirect(request.back("/"), "The dose is removed.")
+
+
+def _latest(time: str, now: datetime) -> str | None:
+    """Date a time of day: today if it has come or is only rounded up, else yesterday, as 23:50 is after midnight."""
+    if not time:
+        return None
+    try:
+        logbook.moment_of(f"today {time}", now)
+    except BadInput:
+        return f"yesterday {time}"
+    return f"today {time}"
 
 
 def _dose_line(dose: Dose, log: Log, doses: list[Dose]) -> DoseLine:

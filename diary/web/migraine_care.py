@@ -38,6 +38,7 @@ class Care:
     unclassed: list[str]
     preventives: list[Preventive]
     """Those being taken come first."""
+    aside: treatment_response.Aside
     untracked: list[Log]
 
 
@@ -54,7 +55,9 @@ def gather(request: PageRequest) -> Care:
     home, caller, today = request.home, request.caller, request.today
     year, month = divmod(today.year * 12 + today.month - MONTHS_SHOWN, 12)
     months = list(
-        dropwhile(lambda one: not one.days, medication.between(home, caller, date(year, month + 1, 1), today))
+        dropwhile(
+            lambda one: not (one.days or one.unread), medication.between(home, caller, date(year, month + 1, 1), today)
+        )
     )
     unclassed = medication.unclassed(dose for one in months for dose in one.doses)
     preventives = reversed(treatment_response.of_all(home, caller))
@@ -63,6 +66,7 @@ def gather(request: PageRequest) -> Care:
         _rows(months),
         [name for name in unclassed if name != UNNAMED.name],
         sorted(preventives, key=lambda one: not one.current),
+        treatment_response.aside(home, caller),
         logbook.untracked(home, caller),
     )
 

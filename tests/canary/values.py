@@ -250,7 +250,7 @@ VALUES = {
     "POST /app/log/*/e*": {"id": every("health_logs", "kind = 'migraine'"), "last": [TODAY]},
     "POST /app/log/*/remove-dose": {"medication": ["naproxen"]},
     "POST /app/day/*/migraine": {"attack": ["", 1]},
-    "POST /app/day/*/dose": {"time": ["", "08:00"]},
+    "POST /app/day/*/dose": {"medication": ["ibuprofen"], "time": ["", "08:00"]},
     "POST /app/day/*/metric": {"metric": ["mood"], "name": ["", "probe"], "value": [1]},
     "POST /app/health/migraine/*": {"class": ["nsaid"], "first": [LAST_YEAR], "last": [TODAY]},
     "POST /app/health/migraine/preventive/end": {"medication": ["canaryownerpreventive"], "last": ["yesterday"]},

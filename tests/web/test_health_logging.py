@@ -110,7 +110,7 @@ def test_usual_doses_keep_a_brand_and_drop_remarks_and_preventives(site):
     for number, text in enumerate(
         ["Ibalgin 400", "Ibalgin 400", "ibuprofen 200", "sumatriptan 50 mg at 8 pm, helped", "magnesium", "two pills"]
     ):
-        medicine_log.dose(site.home, OWNER, text, str(ago(number)))
+        logbook.migraine(site.home, OWNER, medication=text, when=str(ago(number)))
     assert habits.usual_doses(site.home, OWNER) == ["Ibalgin 400", "sumatriptan 50 mg"]
 
 
@@ -125,6 +125,23 @@ def test_a_usual_dose_takes_one_tap_logs_once_and_says_where_the_month_stands(si
     assert "In March 2026: triptan on 8 days. The ICHD-3 limit is 10 days a month." in after
     assert "logged already" in press(owner, after, "Took sumatriptan 50 mg")
     assert taken(site, ago(-5)) == [("sumatriptan 50 mg", "14:07")] and spans(site) == []
+
+
+def test_a_time_that_is_rounded_up_is_todays(site, owner):
+    page = press(owner, owner.read("/"), "Log the dose", medication="naproxen", time="14:10", content="With food")
+    assert taken(site) == [("naproxen", "14:10")] and "naproxen 14:10 With food" in words(page)
+
+
+def test_medication_that_counts_as_no_dose_is_still_shown(site, owner):
+    page = press(owner, press(owner, owner.read("/"), "Migraine"), "Add", medication="aspirin, skipped sumatriptan")
+    assert "skipped sumatriptan not counted as a dose" in words(page) and taken(site) == [("aspirin", "14:07")]
+    assert 'not counted: "skipped sumatriptan"' in words(owner.read("/health/migraine"))
+
+
+def test_a_planned_preventive_is_listed_and_can_be_removed(site, owner):
+    page = press(owner, owner.read("/health/migraine"), "Start", medication="Topamax 25 mg", first=str(ago(-5)))
+    assert "Planned for 10 March 2026: Topamax 25 mg" in page
+    assert "Topamax" not in press(owner, page, "Yes, remove")
 
 
 def test_a_dose_takes_a_time_on_any_day(site, owner):
@@ -214,7 +231,7 @@ def test_days_are_marked_as_not_tracked_and_taken_back(site, owner):
         ("/day/today/migraine", {"severity": "11", "medication": MARKUP, "content": MARKUP}, "from 1"),
         ("/day/today/migraine", {"severity": "0", "attack": "1"}, "no severity 0"),
         ("/day/today/migraine", {"attack": "1"}, "Nothing was added"),
-        ("/day/today/dose", {"medication": "no aspirin", "time": "08:00"}, "names no dose"),
+        ("/day/today/dose", {"medication": "no aspirin", "time": "08:00", "content": MARKUP}, "not read as a drug"),
         ("/day/today/metric", {"name": MARKUP, "value": "two"}, "must be a number"),
         ("/day/today/metric", {"metric": "steps", "value": "8,000"}, "Write 8000 or 8.000"),
         ("/day/today/metric", {"name": "water", "value": "nan", "add": "yes"}, "ordinary number"),

@@ -161,4 +161,4 @@ def test_script_text_in_every_field_stays_text(site, browser):
             assert page.locator("body img, body script").count() == 0
             times_shown[path] = page.text_content("body").count("</title><img src=x")
     # Each page has the failed sync, but for the report, which has the medication.
-    assert list(times_shown.values()) == [1, 3, 3, 1, 4, 1]
+    assert list(times_shown.values()) == [1, 3, 4, 1, 4, 1]

@@ -212,7 +212,7 @@ def marked(site):
     for kind in ("plan", "summary"):
         calendar.put(home, THE_OWNER, kind, today, text)
     logbook.migraine(home, THE_OWNER, medication=MARKUP, notes=MARKUP)
-    medicine_log.dose(home, THE_OWNER, f"ibuprofen {MARKUP}", notes=MARKUP)
+    medicine_log.dose(home, THE_OWNER, "ibuprofen", notes=MARKUP)
     medicine_log.regimen(home, THE_OWNER, MARKUP, notes=MARKUP)
     logbook.mark(home, THE_OWNER, "unknown", today, today, MARKUP)
     logbook.add(home, THE_OWNER, MARKUP, 1, today)
