@@ -255,6 +255,7 @@ VALUES = {
     "POST /app/health/migraine/*": {"class": ["nsaid"], "first": [LAST_YEAR], "last": [TODAY]},
     "POST /app/health/migraine/preventive/end": {"medication": ["canaryownerpreventive"], "last": ["yesterday"]},
     "* /app/health*": {"days": ["365"], "until": [TODAY], "months": ["3"], "metric": ["mood"], "about": ["mood"]},
+    "GET /app/health/report": {"since": ["2026-01-01"]},
     "POST /app/health/cycle/count": {"day": ["2026-02-07"], "counts": ["later"]},
     "* /app/access/*": {"id": [1], "client": ["key 1"], "item": ["entry:1"]},
     "* /app/access/browser/*": {"id": [2]},
