@@ -93,7 +93,9 @@ def parameter_row(parameter, context: Context) -> str:
     written, meaning = parameter.get_help_record(context)
     if isinstance(parameter, TyperArgument):
         choices = re.search(r"<(.*\|.*)>", written)
-        written = (choices[1] if choices else parameter.name.upper().strip("_")) + "..." * (parameter.nargs == -1)
+        written = choices[1] if choices else parameter.name.upper().strip("_")
+        if parameter.nargs == -1:
+            written += "..."
         written = written if parameter.required else f"[{written}]"
     written = re.sub(r"<(.*)>", lambda kind: PLACEHOLDERS.get(kind[1], kind[1]), written)
     if notes := re.search(r"(?:^|  )\[(.*)]$", meaning):

@@ -166,7 +166,8 @@ def _case(trial: Trial, diary: Diary, harm: Harm, running: bool) -> Finding:
                 visitor.command(harmed, "reindex")
         lines = [line for *_, words in visitor.answers for line in words.splitlines()]
         told = next((line for line in lines if harm.says and re.search(harm.says, line)), "")
-        problems += ["no door named the cause and the next step"] * bool(harm.says and not told)
+        if harm.says and not told:
+            problems.append("no door named the cause and the next step")
         advice = harms.advised_command(told) if harm.refuses else []
         report = place.must(*advice) if advice else ""
         if harm.says:
@@ -184,7 +185,7 @@ def _case(trial: Trial, diary: Diary, harm: Harm, running: bool) -> Finding:
     wiped = [each for each in lost if admitted and each in earlier]
     problems += [f"lost: {each.kind} {each.text[:20]}" for each in lost if each not in wiped]
     outcome = f"refused by {', '.join(refused)}" if refused else "every door works"
-    outcome += f"; `recall {advice[0]}` recovers" if advice else "; recovers" * bool(harm.says)
+    outcome += f"; `recall {advice[0]}` recovers" if advice else "; recovers" if harm.says else ""
     outcome += (
         f"; {len(wiped)} of {len(earlier)} writes since the backup wiped out, and reported"
         if wiped

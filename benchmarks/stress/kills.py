@@ -70,11 +70,12 @@ def _serving(
             server.process.kill()
             server.process.wait()
             in_flight = min(each.result() for each in writers) < killed
-        tally.inside.update(["a call in flight"] * in_flight)
+        tally.inside.update(["a call in flight"] if in_flight else [])
         tally.missed += not in_flight
         acknowledged = [promise for ledger in ledgers for promise in ledger]
         tally.acknowledged = len(acknowledged)
-        tally.problems += ["the server ended by itself"] * (not alive)
+        if not alive:
+            tally.problems.append("the server ended by itself")
         with audit.as_left(place.database) as copy:
             tally.problems += [f"lost: {each.kind} {each.text[:20]}" for each in promises.broken(copy, acknowledged)]
             tally.problems += audit.problems(copy)

@@ -29,7 +29,7 @@ MCP = "mcp"
 SSE = "sse"
 API = "api"
 SYNC = "sync"
-"""The health-sync routes, which are all that a key of level `sync` reaches."""
+"""The route that machines sync with. A key of level `sync` reaches only it and the phones' route."""
 
 RECALL = "recall"
 """The audience of a client that named no resource: Recall's own endpoints, and nothing behind the gateway."""

@@ -26,7 +26,9 @@ _READING = ("compile", "quality", "history", "queue")
 
 def memory_routes() -> list[BaseRoute]:
     return [
-        Route(PREFIX + name, partial(_answer, name), methods=["POST", *["GET"] * (name in _READING)], name=name)
+        Route(
+            PREFIX + name, partial(_answer, name), methods=["POST", "GET"] if name in _READING else ["POST"], name=name
+        )
         for name in api.REQUESTS
     ]
 
@@ -41,8 +43,8 @@ async def _answer(name: str, request: Request) -> Response:
     return JSONResponse(answer, headers=NO_STORE)
 
 
-# The routes that a syncing machine and a phone push to. They are all that a key of level `sync` reaches.
 def sync_routes() -> list[Route]:
+    """Return the routes of a syncing machine and of a phone, which are all that a key of level `sync` reaches."""
     return [Route(exchange.PATH, sync, methods=["GET", "POST"]), Route(push.PATH, phone, methods=["POST"])]
 
 

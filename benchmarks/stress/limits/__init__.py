@@ -38,7 +38,7 @@ def run(trial: Trial) -> Iterator[Finding]:
             if limit.at_limit and not (trial.quick and limit.heavy):
                 for probe in _one_of_each_kind(limit.probes) if trial.quick else limit.probes:
                     _accept(doors, limit, probe, tally)
-            yield _finding(limit, tally, " of CPU" * trial.quick)
+            yield _finding(limit, tally, " of CPU" if trial.quick else "")
 
 
 def _past(limit: Limit, trial: Trial) -> Iterator[tuple[Probe, int]]:

@@ -157,7 +157,9 @@ def _command(words: Sequence[str], params: Sequence[Any], door: str, arguments: 
         given, typed = arguments(size), []
         for param in params:
             if param.name in given:
-                typed += [param.opts[0]] * param.opts[0].startswith("-") + [given[param.name]]
+                if param.opts[0].startswith("-"):
+                    typed.append(param.opts[0])
+                typed.append(given[param.name])
         return doors.command(*words, *typed, stdin=Stream(head=b"Use tabs."))
 
     return [Probe(f"command: {door}", send)]

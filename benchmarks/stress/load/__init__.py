@@ -152,7 +152,7 @@ async def _round(
 ) -> int:
     crowd.end = time.monotonic() + seconds
     # A writer's name seeds its texts, which must not repeat.
-    again = " again" * bool(crowd.ledger.entries)
+    again = " again" if crowd.ledger.entries else ""
     async with anyio.create_task_group() as group:
         for number, client in enumerate(locals_):
             name, others = f"stdio {number + 1}{again}", [other for other in locals_ if other is not client]

@@ -55,5 +55,5 @@ class Ledger:
             *(f"memory #{number}" for number, text in self.memories.items() if memories.get(number) != text),
             *("a health log" for text in self.health_notes if notes[text] != 1),
             *("an imported entry" for text in self.imported if imported[text] != 1),
-            *["the last sync's steps"] * (steps != (self.steps,)),
+            *(["the last sync's steps"] if steps != (self.steps,) else []),
         ]
