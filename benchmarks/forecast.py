@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import fmean
 
 from diary.access.caller import OWNER
-from diary.health import logbook
+from diary.health import logbook, migraine_log
 from diary.health.cycles import Cycles
 from diary.health.logs import days_from
 from diary.health.migraine import forecast
@@ -43,7 +43,7 @@ def forecasts(days: dict[date, bool], *, attacks_only: bool) -> Iterator[tuple[i
                 logbook.mark(home, OWNER, "unknown", day, day)
                 continue
             if days[day]:
-                logbook.migraine(home, OWNER, when=str(day))
+                migraine_log.migraine(home, OWNER, when=str(day))
             elif not attacks_only:
                 logbook.mark(home, OWNER, "free", day, day)
             if (seen := seen + 1) >= DAYS_BEFORE_SCORING:

@@ -12,7 +12,7 @@ from diary.access.caller import OWNER
 from diary.cli import estimates, medicine
 from diary.cli.health_options import AsOf, Notes, day_or_today, today_as_of
 from diary.cli.terminal import AsJson, Since, opened, say, say_json
-from diary.health import logbook, medicine_wording, metrics, summary
+from diary.health import logbook, medicine_wording, metrics, migraine_log, summary
 from diary.health import medication as medication_use
 from diary.health import wording as health_wording
 from diary.health.attacks import Attack
@@ -39,7 +39,7 @@ def log(
 ) -> None:
     """Log an attack, or add a dose, a new severity, its end or notes to one."""
     with opened() as home:
-        attack, logged = logbook.migraine(
+        attack, logged = migraine_log.migraine(
             home,
             OWNER,
             when=" ".join(date or []),
@@ -63,7 +63,7 @@ def end(attack_id: AttackId, until: Last = None) -> None:
     with opened() as home:
         say(
             health_wording.last_day_set(
-                *logbook.end(home, OWNER, attack_id, day_or_today(home, until) if until else None)
+                *migraine_log.end(home, OWNER, attack_id, day_or_today(home, until) if until else None)
             )
         )
 
@@ -72,7 +72,7 @@ def end(attack_id: AttackId, until: Last = None) -> None:
 def extend(attack_id: AttackId, until: Last = None) -> None:
     """Say that an attack still lasts today, or did on --until."""
     with opened() as home:
-        say(health_wording.last_day_set(*logbook.extend(home, OWNER, attack_id, day_or_today(home, until))))
+        say(health_wording.last_day_set(*migraine_log.extend(home, OWNER, attack_id, day_or_today(home, until))))
 
 
 @app.command()
@@ -82,7 +82,7 @@ def correct(
 ) -> None:
     """Replace a mistyped severity."""
     with opened() as home:
-        say(health_wording.corrected(*logbook.correct(home, OWNER, log_id, severity)))
+        say(health_wording.corrected(*migraine_log.correct(home, OWNER, log_id, severity)))
 
 
 @app.command()
@@ -137,7 +137,7 @@ def sync(
 ) -> None:
     """Log a migraine for each day with an entry that you wrote and tagged `migraine`. None is replaced."""
     with opened() as home:
-        done = logbook.from_entries(home, OWNER, include_unknown=include_unknown)
+        done = migraine_log.from_entries(home, OWNER, include_unknown=include_unknown)
     if as_json:
         unknown = [*done.unknown.values()]
         say_json({"added": len(done.added), "dates": [log.day for log in done.added], "unknown_writer": unknown})

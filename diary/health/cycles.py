@@ -16,6 +16,18 @@ from diary.access.caller import Caller
 from diary.health import logs
 from diary.home import Home
 
+Phase = Literal["menstrual", "follicular", "ovulatory", "luteal"]
+
+MENSTRUAL_DAYS = 5
+LUTEAL_DAYS = 13
+# A start this soon after another is the same period, logged again, unless the owner says otherwise.
+SHORTEST_CYCLE = 11
+# Which of two close starts counts, as stored in the `value` of the later one's log.
+CHOICES = {"earlier": 1, "later": 2, "both": 3}
+# Past these, a guess at the phase would be noise: the log may have stopped, or the periods.
+MOST_UNLOGGED = 2
+MOST_DAYS_LATE = 7
+
 # How long the next cycle will be, from the gaps between logged starts: a robust mean, shrunk towards 29 days
 # the less, the more regular the gaps are.
 TYPICAL = 29
@@ -99,19 +111,6 @@ def cycles_in(gap: float, reference: float) -> int:
 def rounded(value: float) -> int:
     """Round halves up, where `round` would go to the even side."""
     return math.floor(value + 0.5)
-
-
-Phase = Literal["menstrual", "follicular", "ovulatory", "luteal"]
-
-MENSTRUAL_DAYS = 5
-LUTEAL_DAYS = 13
-# A start this soon after another is the same period, logged again, unless the owner says otherwise.
-SHORTEST_CYCLE = 11
-# Which of two close starts counts, as stored in the `value` of the later one's log.
-CHOICES = {"earlier": 1, "later": 2, "both": 3}
-# Past these, a guess at the phase would be noise: the log may have stopped, or the periods.
-MOST_UNLOGGED = 2
-MOST_DAYS_LATE = 7
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from diary.access.caller import Caller
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
-from diary.health import days, dose_parser, doses, drugs, logbook, logs, regimens
+from diary.health import days, dose_parser, doses, drugs, logbook, logs, migraine_log, regimens
 from diary.health.dose_parser import OwnDrugs, Written
 from diary.health.drugs import Drug
 from diary.health.logbook import MEDICATION_CHARS, Logged, Removed, checked_text, past
@@ -40,7 +40,7 @@ def dose(
     now, text = home.now(), checked_text(medication, "medication", MEDICATION_CHARS) or ""
     with home.db.read() as conn:
         _require_plain(text, regimens.own_drugs(conn))
-    during = logbook.attack_by_id(home, caller, attack_id) if attack_id else None
+    during = migraine_log.attack_by_id(home, caller, attack_id) if attack_id else None
     moment = logbook.moment_in(during, when, now) if during else logbook.moment_of(when, now)
     time = moment.time if when or moment.day != now.date() else f"{now:%H:%M}"
     log = Log(
@@ -54,7 +54,7 @@ def dose(
             return Logged(tried, new=False, retried=True)
         log = logs.append(conn, log)
         touched |= days.reached_by(conn, [log])
-    attack = logbook.unfinished(home, caller)
+    attack = migraine_log.unfinished(home, caller)
     return Logged(log, follows=attack if attack and (log.day - attack.last).days == 1 else None)
 
 

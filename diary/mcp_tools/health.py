@@ -11,6 +11,7 @@ from diary.health import (
     medicine_log,
     medicine_wording,
     metrics,
+    migraine_log,
     rollup,
     search,
     treatment_response,
@@ -68,7 +69,7 @@ def log_migraine(
     since: str = "",
 ) -> str:
     call.caller.require_privilege("log a migraine")
-    attack, logged = logbook.migraine(
+    attack, logged = migraine_log.migraine(
         call.home,
         call.caller,
         when=_first_day(date, since),
@@ -129,7 +130,7 @@ def report(call: Call, since: str = "", until: str = "", date: str = "") -> str:
 
 
 def correct(call: Call, id: int, severity: int) -> str:
-    return health_wording.corrected(*logbook.correct(call.home, call.caller, id, severity))
+    return health_wording.corrected(*migraine_log.correct(call.home, call.caller, id, severity))
 
 
 def log_period(call: Call, date: str = "", notes: str = "", counts: str = "") -> str:

@@ -9,7 +9,7 @@ from diary.access import gate
 from diary.access.caller import ALL_SCOPES
 from diary.dates.arguments import parse_day
 from diary.errors import BadInput
-from diary.health import logbook
+from diary.health import migraine_log
 from diary.journal import calendar, entries, listing
 from diary.journal.calendar import NoteKind
 from diary.overview import day as overview
@@ -137,7 +137,7 @@ def _version(note: calendar.Note) -> str:
 
 
 def _has_migraine(request: PageRequest) -> bool:
-    return request.caller.privileged and logbook.is_migraine_day(request.home, request.caller, request.today)
+    return request.caller.privileged and migraine_log.is_migraine_day(request.home, request.caller, request.today)
 
 
 def _day(request: PageRequest) -> date:

@@ -7,7 +7,18 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.errors import BadInput, quoted
-from diary.health import cycles, habits, logbook, logs, medication, medicine_log, medicine_wording, metrics, summary
+from diary.health import (
+    cycles,
+    habits,
+    logbook,
+    logs,
+    medication,
+    medicine_log,
+    medicine_wording,
+    metrics,
+    migraine_log,
+    summary,
+)
 from diary.health.attacks import Attack
 from diary.health.days import HealthDay
 from diary.health.doses import Dose
@@ -73,7 +84,7 @@ def routes() -> list[Route]:
 
 def panel(request: PageRequest, found: HealthDay) -> DayLog:
     home, caller, day = request.home, request.caller, found.day
-    lasting = logbook.unfinished(home, caller) if day == request.today else None
+    lasting = migraine_log.unfinished(home, caller) if day == request.today else None
     attacks = [attack for attack in found.attacks if day in attack.days] or ([lasting] if lasting else [])
     doses = medication.taken_on(home, caller, day)
     near = medication.month_of(home, caller, day).near if day == request.today or doses else []
@@ -106,9 +117,9 @@ def log_migraine(request: PageRequest) -> Response:
     ongoing = severity is not None and day == request.today
     if ongoing and attack_id:
         # The page may have been open since an attack that is long over, and this is how bad it is now.
-        lasting = logbook.unfinished(request.home, request.caller)
+        lasting = migraine_log.unfinished(request.home, request.caller)
         attack_id = lasting.id if lasting else None
-    _, logged = logbook.migraine(
+    _, logged = migraine_log.migraine(
         request.home,
         request.caller,
         when="now" if day == request.today else day.isoformat(),
@@ -125,21 +136,21 @@ def log_migraine(request: PageRequest) -> Response:
 def end(request: PageRequest) -> Response:
     """End an attack on the day given. With none, ask which if midnight has passed since its page was opened."""
     attack_id, last = request.number("id"), day_in(request, "last") if request.text("last") else None
-    lasting = logbook.unfinished(request.home, request.caller)
+    lasting = migraine_log.unfinished(request.home, request.caller)
     if not last and lasting and lasting.id == attack_id and lasting.last < request.today:
         return request.redirect("/", "A new day has begun. On which did it end?")
-    _, logged = logbook.end(request.home, request.caller, attack_id, last)
+    _, logged = migraine_log.end(request.home, request.caller, attack_id, last)
     return confirm(request, logged, "The migraine is logged as over.")
 
 
 def extend(request: PageRequest) -> Response:
     """Say that an attack still lasted on the page's day, so that a tab forgotten for weeks adds no days."""
-    _, logged = logbook.extend(request.home, request.caller, request.number("id"), day_in(request, "last"))
+    _, logged = migraine_log.extend(request.home, request.caller, request.number("id"), day_in(request, "last"))
     return confirm(request, logged, "The migraine is logged as still going.")
 
 
 def correct(request: PageRequest) -> Response:
-    _, logged = logbook.correct(request.home, request.caller, request.number("id"), request.number("severity"))
+    _, logged = migraine_log.correct(request.home, request.caller, request.number("id"), request.number("severity"))
     return confirm(request, logged, "The severity is corrected.")
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from diary.access.caller import OWNER
 from diary.errors import RecallError
-from diary.health import logbook, measurements
+from diary.health import logbook, measurements, migraine_log
 from diary.health.migraine import forecast
 from diary.health.values import DayValues
 from diary.journal import attachments, calendar, entries
@@ -70,7 +70,9 @@ changes = st.one_of(
     ),
     step(lambda home, kind, day: calendar.clear(home, OWNER, kind, day, None, False), kind=kinds, day=days),
     step(lambda home, **log: logbook.metric(home, OWNER, **log), name=words, value=figures, day=days, notes=words),
-    step(lambda home, day, dose: logbook.migraine(home, OWNER, when=str(day), medication=dose), day=days, dose=words),
+    step(
+        lambda home, day, dose: migraine_log.migraine(home, OWNER, when=str(day), medication=dose), day=days, dose=words
+    ),
     step(lambda home, day, notes: logbook.periods(home, OWNER, [(day, notes)], "owner"), day=days, notes=words),
     step(lambda home, id: logbook.remove(home, OWNER, id), id=ids),
     step(

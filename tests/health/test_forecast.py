@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook
+from diary.health import logbook, migraine_log
 from diary.health.migraine import forecast, probability
 from diary.store import sqlite3
 from tests.health.support import TODAY, ago, store
@@ -16,7 +16,7 @@ TOMORROW = ago(-1)
 
 def attacks(diary, days_ago):
     for number in days_ago:
-        logbook.migraine(diary.home, OWNER, when=str(ago(number)))
+        migraine_log.migraine(diary.home, OWNER, when=str(ago(number)))
 
 
 def periods(diary, days_ago):

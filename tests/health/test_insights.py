@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import insights as benchmark
 from diary.access.caller import OWNER
-from diary.health import estimate_wording, insights, logbook
+from diary.health import estimate_wording, insights, logbook, migraine_log
 from diary.health.insights.comparison import compare
 from diary.health.insights.weighing import weigh
 from tests.health.support import ago, store
@@ -42,7 +42,7 @@ def test_planted_links_are_found_with_effect_interval_and_days(diary, health, cl
         },
     )
     for day in [*falls[8:], 3, 57, 101, 144, 177, 191]:
-        logbook.migraine(diary.home, OWNER, when=str(ago(day)))
+        migraine_log.migraine(diary.home, OWNER, when=str(ago(day)))
     found = {
         row["outcome"]: [link for link in row["links"] if link["finding"]] for row in cli.json("health", "insights")
     }
@@ -70,7 +70,7 @@ def coffee_diary(diary, seed, others):
     )
     for n, (_, ill) in enumerate(days, 1):
         if ill:
-            logbook.migraine(diary.home, OWNER, when=str(ago(n)))
+            migraine_log.migraine(diary.home, OWNER, when=str(ago(n)))
 
 
 @pytest.mark.parametrize(("seed", "others"), [*enumerate([(1, 1, 1, 2, 2, 2), (0, 1, 2), (0, 0, 1, 1, 2), (2,)])])

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook, medicine_log, treatment_response
+from diary.health import medicine_log, migraine_log, treatment_response
 from diary.health.logs import days_from
 from diary.store import sqlite3
 from tests.health.support import TODAY, ago, log_id
@@ -300,10 +300,10 @@ def test_a_generated_year_agrees_with_an_independent_count(diary, health, cli, s
         typed = dice.choices(list(CABINET), weights, k=dice.randint(1, 2))
         text, way = dice.choice([", ", " a ", " and ", "; "]).join(typed), dice.random()
         if way < 0.3:
-            logbook.migraine(diary.home, OWNER, when=f"{day} 22:00", medication=text)
+            migraine_log.migraine(diary.home, OWNER, when=f"{day} 22:00", medication=text)
             ill.add(day)
             if way < 0.1:
-                logbook.migraine(diary.home, OWNER, when=f"{day + timedelta(1)} 01:30", medication="Zomig")
+                migraine_log.migraine(diary.home, OWNER, when=f"{day + timedelta(1)} 01:30", medication="Zomig")
                 ill.add(day + timedelta(1))
                 taken.add((day + timedelta(1), "zolmitriptan", "triptan"))
         else:

@@ -1,7 +1,7 @@
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook
+from diary.health import migraine_log
 from tests.health.support import log_id
 from tests.health.test_migraines import counts
 
@@ -40,10 +40,10 @@ def test_a_note_on_last_nights_attack_or_a_dose_alone_does_not_prolong_it(attack
 
 def test_an_attack_is_extended_and_ended_the_next_day(attack, diary, cli, clock):
     clock.advance(hours=16)
-    assert logbook.unfinished(diary.home, OWNER).id == attack
+    assert migraine_log.unfinished(diary.home, OWNER).id == attack
     assert "still lasted on Friday 2026-03-06" in cli("migraine", "extend", attack)
     assert cli("migraine", "extend", attack).startswith("Logged already") and counts(cli) == [1, 2, 1]
-    assert logbook.unfinished(diary.home, OWNER).id == attack
+    assert migraine_log.unfinished(diary.home, OWNER).id == attack
     assert "ended on Thursday 2026-03-05" in cli("migraine", "end", attack, "--until", "yesterday")
-    assert logbook.unfinished(diary.home, OWNER) is None and counts(cli) == [1, 1, 1]
+    assert migraine_log.unfinished(diary.home, OWNER) is None and counts(cli) == [1, 1, 1]
     assert "before the start" in cli.failure("migraine", "end", attack, "--until", "2026-03-01")

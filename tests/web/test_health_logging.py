@@ -6,7 +6,17 @@ from html import unescape
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import attacks, days, habits, logbook, logs, medication, medicine_log, treatment_response
+from diary.health import (
+    attacks,
+    days,
+    habits,
+    logbook,
+    logs,
+    medication,
+    medicine_log,
+    migraine_log,
+    treatment_response,
+)
 from diary.health.migraine import forecast
 from diary.store.tables import health_logs
 from tests.health.support import TODAY, ago
@@ -96,7 +106,7 @@ def test_an_attack_comes_back_and_an_old_one_gets_its_end(site, owner):
 
 @pytest.mark.parametrize("issued", [False, True])
 def test_the_chance_goes_once_the_attack_has_come(site, owner, issued):
-    logbook.migraine(site.home, OWNER, when=str(ago(10)))
+    migraine_log.migraine(site.home, OWNER, when=str(ago(10)))
     if issued:
         forecast.issue(site.home, OWNER)
     assert "% chance" in owner.read("/")
@@ -110,7 +120,7 @@ def test_usual_doses_keep_a_brand_and_drop_remarks_and_preventives(site):
     for number, text in enumerate(
         ["Ibalgin 400", "Ibalgin 400", "ibuprofen 200", "sumatriptan 50 mg at 8 pm, helped", "magnesium", "two pills"]
     ):
-        logbook.migraine(site.home, OWNER, medication=text, when=str(ago(number)))
+        migraine_log.migraine(site.home, OWNER, medication=text, when=str(ago(number)))
     assert habits.usual_doses(site.home, OWNER) == ["Ibalgin 400", "sumatriptan 50 mg"]
 
 
@@ -162,7 +172,7 @@ def test_a_dose_takes_a_time_on_any_day(site, owner):
     ],
 )
 def test_a_double_tap_removes_one_dose_and_leaves_the_attack(site, owner, text, left):
-    logbook.migraine(site.home, OWNER, medication=text)
+    migraine_log.migraine(site.home, OWNER, medication=text)
     page = owner.read("/")
     path, fields = form_with(page[page.index("/remove-dose") - 60 :], "Yes, remove")
     for _ in range(2):
@@ -198,7 +208,7 @@ def test_medication_days_stand_beside_their_limits_and_an_unknown_drug_can_be_cl
 def test_a_preventive_is_started_changed_and_ended(site, owner):
     logbook.mark(site.home, OWNER, "free", ago(200), ago(200))
     for number in (*range(60, 140, 7), 40):
-        logbook.migraine(site.home, OWNER, when=str(ago(number)))
+        migraine_log.migraine(site.home, OWNER, when=str(ago(number)))
     page = press(owner, owner.read("/health/migraine"), "Start", medication="Topamax 25 mg", first=str(ago(56)))
     page = press(owner, page, "Save", medication="Topamax 50 mg", first=str(ago(28)))
     assert re.search(
@@ -217,7 +227,7 @@ def test_days_are_marked_as_not_tracked_and_taken_back(site, owner):
         with site.home.db.read() as conn:
             return len(attacks.tracked_days(conn, TODAY))
 
-    logbook.migraine(site.home, OWNER, when=str(ago(9)))
+    migraine_log.migraine(site.home, OWNER, when=str(ago(9)))
     page = press(owner, owner.read("/health/migraine"), "Mark as not tracked", first=str(ago(4)), last=str(ago(2)))
     assert covered() == 7 and "1 March to 3 March 2026" in words(page)
     assert "Migraines not tracked" in owner.read(f"/day/{ago(3)}")
@@ -245,7 +255,7 @@ def test_days_are_marked_as_not_tracked_and_taken_back(site, owner):
     ],
 )
 def test_a_refused_form_comes_back_as_typed_and_logs_nothing(site, owner, path, typed, problem):
-    logbook.migraine(site.home, OWNER, severity=5)
+    migraine_log.migraine(site.home, OWNER, severity=5)
     before, response = rows(site), owner.submit(path, back="/day/yesterday", **typed)
     assert response.status_code == 400 and problem in words(response.text) and rows(site) == before
     form = re.search(rf'<form method="post" action="/app{path}".*?</form>', response.text, re.S)[0]

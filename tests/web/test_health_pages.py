@@ -3,7 +3,7 @@ import re
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook, measurements
+from diary.health import logbook, measurements, migraine_log
 from diary.health.logs import Log
 from diary.health.migraine import forecast
 from diary.health.sync import status
@@ -55,7 +55,7 @@ def test_every_metric_of_the_owners_can_be_reached(site, owner):
 
 def test_pressure_has_migraines_periods_and_falls_on_their_days(site, owner):
     store(site.home, {ago(n): {"pressure": 1010, "pressure_change": -6 if n == 9 else -5} for n in range(-7, 30)})
-    logbook.migraine(site.home, OWNER, when=str(ago(8)), until=str(ago(7)))
+    migraine_log.migraine(site.home, OWNER, when=str(ago(8)), until=str(ago(7)))
     logbook.periods(site.home, OWNER, [(ago(20), None)], "owner")
     chart = re.search("<figure.*</figure>", owner.read("/health/migraine", days=30), re.S)[0]
     marks = re.findall(r'<svg x="([\d.]+)%"[^>]*><path class="c-(\w+)"', chart)
@@ -64,7 +64,7 @@ def test_pressure_has_migraines_periods_and_falls_on_their_days(site, owner):
 
 
 def test_the_forecast_is_the_tools_and_looking_issues_none(site, owner, clock):
-    logbook.migraine(site.home, OWNER, when=str(ago(20)))
+    migraine_log.migraine(site.home, OWNER, when=str(ago(20)))
     store(site.home, {ago(-2): {"pressure_change": -11}})
     outlook, said = forecast.outlook(site.home, OWNER, TODAY), words(owner.read("/health/migraine"))
     assert re.findall(r"(\d+%) chance", said)[1:] == [f"{risk.percent}%" for risk in outlook.by_day.values()]
@@ -133,7 +133,7 @@ def test_the_earliest_days_open(site, owner):
 def test_links_keep_a_path_prefix(folder, clock):
     configure(folder, oAuthBaseUrl="http://localhost/diary")
     with serving(folder, clock) as site, signed_in(site) as owner:
-        logbook.migraine(site.home, OWNER)
+        migraine_log.migraine(site.home, OWNER)
         logbook.metric(site.home, OWNER, "sleep", 400, TODAY)
         for path in [*PAGES, "/health/report", "/year"]:
             links = re.findall('href="(/[^"]*)', owner.read(path))
@@ -142,7 +142,7 @@ def test_links_keep_a_path_prefix(folder, clock):
 
 def test_script_text_in_every_field_stays_text(site, browser):
     home, now = site.home, site.home.now()
-    logbook.migraine(home, OWNER, when=str(ago(3)), medication=MARKUP, notes=MARKUP)
+    migraine_log.migraine(home, OWNER, when=str(ago(3)), medication=MARKUP, notes=MARKUP)
     logbook.periods(home, OWNER, [(ago(9), MARKUP)], MARKUP)
     made = [
         Log("metric", ago(n), now, metric=name, value=n % 3, notes=MARKUP)

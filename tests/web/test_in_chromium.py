@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from diary.access import keys
 from diary.access.caller import OWNER as THE_OWNER
-from diary.health import logbook, medicine_log
+from diary.health import logbook, medicine_log, migraine_log
 from diary.journal import calendar, entries
 from tests.support import CODING, ORCHARD, OWNER, configure
 from tests.support.http import PASSPHRASE
@@ -211,7 +211,7 @@ def marked(site):
     attach(home, 1, '"><img src=x onerror=alert(4)>.html')
     for kind in ("plan", "summary"):
         calendar.put(home, THE_OWNER, kind, today, text)
-    logbook.migraine(home, THE_OWNER, medication=MARKUP, notes=MARKUP)
+    migraine_log.migraine(home, THE_OWNER, medication=MARKUP, notes=MARKUP)
     medicine_log.dose(home, THE_OWNER, "ibuprofen", notes=MARKUP)
     medicine_log.regimen(home, THE_OWNER, MARKUP, notes=MARKUP)
     logbook.mark(home, THE_OWNER, "unknown", today, today, MARKUP)

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook
+from diary.health import logbook, migraine_log
 from diary.health.migraine import forecast
 from diary.startup import open_home
 from tests.health.support import TODAY, Commands, ago, store
@@ -21,7 +21,7 @@ def overtaken(diary, clock):
     """Three days ago a period was forecast for today. It has not come, and no forecast was issued since."""
     logbook.periods(diary.home, OWNER, [(ago(n), None) for n in range(29, 200, 28)], "owner")
     for number in range(10, 200, 17):
-        logbook.migraine(diary.home, OWNER, when=str(ago(number)))
+        migraine_log.migraine(diary.home, OWNER, when=str(ago(number)))
     store(diary.home, {ago(-1): {"pressure_change": -11}, TODAY: {"pressure_change": 1}})
     clock.advance(days=-3)
     assert forecast.issue(diary.home, OWNER).by_day[TODAY].level == "HIGH"

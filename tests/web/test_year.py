@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from diary.access.caller import OWNER
-from diary.health import logbook
+from diary.health import logbook, migraine_log
 from diary.journal import entries
 from diary.overview import day
 from diary.store.database import driver
@@ -92,8 +92,8 @@ def test_mood_is_shaded_on_the_scale_that_the_owner_uses(site, owner, moods, sha
 
 
 def test_migraine_tells_free_days_from_untracked_ones(site, owner):
-    logbook.migraine(site.home, OWNER, when=str(ago(6)), until=str(ago(5)), severity=8)
-    logbook.migraine(site.home, OWNER, when=str(ago(1)))
+    migraine_log.migraine(site.home, OWNER, when=str(ago(6)), until=str(ago(5)), severity=8)
+    migraine_log.migraine(site.home, OWNER, when=str(ago(1)))
     logbook.mark(site.home, OWNER, "unknown", ago(3), ago(3))
     html = owner.read("/year", by="migraine")
     bad, free, unknown = "migraine, severity 8 of 10", "no migraine", "not tracked"

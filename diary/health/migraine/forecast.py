@@ -21,6 +21,20 @@ from diary.store.tables import day_notes, health_forecasts
 
 Level = Literal["LOW", "MODERATE", "HIGH"]
 
+DAYS_AHEAD = 7
+NOTE_KIND = "forecast"
+# With fewer days scored, a comparison with the base rate is mostly luck.
+ENOUGH_SCORED = 30
+# A day's odds differ from the usual by this factor before it is called above or below.
+NOTABLE_ODDS = 1.4
+# What can raise the chance on a day that the rules see little in.
+_CAUSES = {
+    "before_period": "a period may be near",
+    "period_start": "a period may begin",
+    "short_sleep": "the night was short",
+    "recent_days": "you had a migraine lately",
+}
+
 STEEP_FALL, FALL = 10, 5
 WIDE_RANGE = 12
 PHASE_POINTS = {"menstrual": 4, "ovulatory": 2}
@@ -68,21 +82,6 @@ def _range(values: dict[str, float]) -> float | None:
         return None
     # Rounded, because 16.1 - 4.1 is a little over 12 in binary.
     return round(values["temperature_max"] - values["temperature_min"], 1)
-
-
-DAYS_AHEAD = 7
-NOTE_KIND = "forecast"
-# With fewer days scored, a comparison with the base rate is mostly luck.
-ENOUGH_SCORED = 30
-# A day's odds differ from the usual by this factor before it is called above or below.
-NOTABLE_ODDS = 1.4
-# What can raise the chance on a day that the rules see little in.
-_CAUSES = {
-    "before_period": "a period may be near",
-    "period_start": "a period may begin",
-    "short_sleep": "the night was short",
-    "recent_days": "you had a migraine lately",
-}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,9 @@ from integrations.google_health.client import Client
 from integrations.google_health.datatypes import DATA_TYPES
 from integrations.google_health.oauth import App, GoogleError, Grant, Unavailable
 
+SOURCE = "google_health"
+WINDOW_DAYS = 366
+
 
 @dataclass(frozen=True)
 class SignIn:
@@ -68,10 +71,6 @@ def _cipher(key_path: Path) -> Fernet:
         return Fernet(key_path.read_bytes())
     except ValueError:
         raise ConfigError(f"{key_path} is not a key that Recall made; set tokenKeyPath to a new file") from None
-
-
-SOURCE = "google_health"
-WINDOW_DAYS = 366
 
 
 def base_url(home: Home) -> str | None:

@@ -16,6 +16,11 @@ from diary.store.tables import health_syncs
 from diary.words import counted, one_line
 
 FITBIT, WEATHER, SERVER = "Fitbit", "Weather", "Server"
+# Trackers upload late and services revise their figures, so these many days are never taken as final.
+UNSETTLED_DAYS = 7
+MOST_DAYS = 7_305
+_OWED, _BACKFILL = "health_owed", "health_backfill"
+
 STALE = timedelta(days=2)
 _PUSHED, _RETIRED = "health_pushed", "health_retired"
 
@@ -107,12 +112,6 @@ def _ago(passed: timedelta) -> str:
         return f"{counted(passed.days, 'day')} ago"
     hours = passed // timedelta(hours=1)
     return f"{counted(hours, 'hour')} ago" if hours > 0 else "within the hour"
-
-
-# Trackers upload late and services revise their figures, so these many days are never taken as final.
-UNSETTLED_DAYS = 7
-MOST_DAYS = 7_305
-_OWED, _BACKFILL = "health_owed", "health_backfill"
 
 
 @dataclass(frozen=True)
