@@ -135,7 +135,7 @@ def _doors() -> list[tuple[str, Mapping[str, bool], Callable[[str, Value], list[
             _, *params = inspect.signature(run).parameters.values()
             takes = {to_camel(param.name): param.default is param.empty for param in params}
             found.append((f"{each.name} {action}", takes, partial(_action, each.name, action)))
-    for name, (shape, _) in REQUESTS.items():
+    for name, shape in REQUESTS.items():
         takes = {field: about.is_required() for field, about in shape.model_fields.items()}
         found.append((f"api memory {name}", takes, partial(_json_route, name)))
     for words, params in _commands(get_command(app), ()):

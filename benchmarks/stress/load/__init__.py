@@ -212,7 +212,7 @@ async def _as_is(opened: object) -> AsyncIterator[object]:
 async def _http_server(crowd: Crowd) -> AsyncIterator[str]:
     log, env = crowd.log("http"), crowd.home.env | weighing.ENV
     with log.open("a") as errors:
-        server = await anyio.open_process([RECALL, "--http", "--no-auth", "--port", "0"], env=env, stderr=errors)
+        server = await anyio.open_process([RECALL, "--http", "--port", "0"], env=env, stderr=errors)
     async with server:
         try:
             with anyio.fail_after(PATIENCE):
