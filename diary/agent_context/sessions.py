@@ -45,8 +45,8 @@ class Reply:
     """For the agent."""
     notice: str = ""
     """For the person."""
-    unsaved: bool = False
-    """The database did not take a rule, so the hook queues it."""
+    unsaved: str = ""
+    """Why the database did not take a rule, which the hook then queues."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,9 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     rules, may_hold_rule = prompts.read(text)
     stated = [learning.draft_of(rule, explicit=True) for rule in rules]
     try:
-        learned, problem = store(home, reader, stated, origin, LEARNING_SECONDS), []
+        learned, problem = store(home, reader, stated, origin, LEARNING_SECONDS), ""
     except StoreError as error:
-        learned, problem = [], [f"Recall: The rule in this prompt was not saved, so say it again later. {error}"]
+        learned, problem = [], str(error)
     just_said = {settled.memory.id for settled in learned if settled.memory.status == ACTIVE}
 
     def choose(conn: Connection, shown: Collection[int]) -> Pack:
@@ -93,9 +93,11 @@ def prompt(home: Home, caller: Caller, origin: Origin, text: str) -> Reply:
     news = [settled for settled in learned if _is_news(settled)][:MOST_NOTICES]
     # A candidate is never put before the agent.
     applied = [f"Recall: {notices.of(settled)}" for settled in news if settled.memory.status == ACTIVE]
-    told = "\n".join([*problem, *(f"Recall: {notices.of(settled)}" for settled in news)])
+    told = "\n".join(f"Recall: {notices.of(settled)}" for settled in news)
+    if problem:
+        told = f"Recall: The rule in this prompt was not saved, so say it again later. {problem}"
     request = prompts.REQUEST if may_hold_rule else ""
-    return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=bool(problem))
+    return Reply("\n".join(filter(None, [*applied, pack.text, request])), told, unsaved=problem)
 
 
 def queued_rule(
@@ -104,8 +106,8 @@ def queued_rule(
     """Save a rule that a hook or a tool could not save when it was said."""
     try:
         learned = learning.capture_late(home, caller.lowered(), text, origin, said_at, WAIT_SECONDS, tags, evidence)
-    except StoreError:
-        return Reply("", unsaved=True)
+    except StoreError as error:
+        return Reply("", unsaved=str(error))
     return Reply("", "\n".join(f"Recall: {notices.of(settled)}" for settled in learned))
 
 

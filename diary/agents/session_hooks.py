@@ -113,8 +113,8 @@ def _ask(name: str, event: Json, said_ns: int) -> Json:
             except (relay.Failure, OSError):
                 # A repo that cannot be scanned still has its rules.
                 answer = recall.ask(name, body | {"scan": False})
-    if answer.get("unsaved"):
-        answer["notice"] = _unsaved(event, said_ns, "The database takes no writing at the moment.", True)["notice"]
+    if cause := answer.get("unsaved"):
+        answer["notice"] = _unsaved(event, said_ns, str(cause), True)["notice"]
     return answer | {"notice": "\n".join(str(each) for each in (*notices, answer.get("notice")) if each)}
 
 

@@ -49,7 +49,7 @@ def test_nothing_is_repeated_within_a_session(agent):
 
 def test_a_hook_run_twice_counts_once(agent):
     first, second = (agent.say("one", "use pnpm instead of npm") for _ in range(2))
-    assert "To undo" in first["notice"] and second == {"context": "", "notice": "", "unsaved": False}
+    assert "To undo" in first["notice"] and second == {"context": "", "notice": "", "unsaved": ""}
     assert agent.get(1).count("stated") == 1
 
 

@@ -136,7 +136,9 @@ def test_a_rule_said_while_the_database_is_locked_is_saved_by_the_next_hook(home
     with closing(sqlite3.connect(home.db.path, isolation_level=None, timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")
         for prompt in ("never use em dashes", PNPM):
-            assert "is queued" in hook("prompt", event | {"prompt": prompt}).output["systemMessage"]
+            assert re.search(
+                "is queued.*is holding it", hook("prompt", event | {"prompt": prompt}).output["systemMessage"]
+            )
     with agent_in(repo, home) as agent:
         agent.correct(NPM)
         started = hook("start", event | {"session_id": "two"})
