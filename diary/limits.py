@@ -34,10 +34,15 @@ def read(stream: BinaryIO, name: str, most: int = INPUT_BYTES, limit: str = "") 
     return data
 
 
-def check_text(text: str, name: str = "content") -> None:
-    """Refuse an entry, plan or other text that is blank, too long or not valid UTF-8."""
+def check_size(text: str, name: str = "content") -> None:
+    """Refuse a text that is too long for an entry, or not valid UTF-8."""
     if len(text) > TEXT_BYTES or len(utf8(text, name)) > TEXT_BYTES:
         raise BadInput(f"The {name} is over the limit of 1 MB ({TEXT_BYTES:,} bytes). Split it into parts.")
+
+
+def check_text(text: str, name: str = "content") -> None:
+    """Refuse an entry, plan or other text that is blank, too long or not valid UTF-8."""
+    check_size(text, name)
     if not text.strip(" \t\r\n\0\u200b\ufeff").strip():
         raise BadInput(f"The {name} is blank, so nothing was saved. Give the text to store.")
 

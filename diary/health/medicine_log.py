@@ -60,7 +60,7 @@ def dose(
 
 def with_amount(medication: str, amount: float | None) -> str:
     """Return the text with an amount that was given apart from it."""
-    taken = dose_parser.read(medication[:MEDICATION_CHARS])
+    taken = dose_parser.read(checked_text(medication, "medication", MEDICATION_CHARS) or "")
     if not amount or (len(taken) == 1 and f"{amount:g}" in re.findall(r"[\d.]+", taken[0].amount)):
         return medication
     if amount < 0 or len({dose.text for dose in taken}) > 1 or any(dose.amount for dose in taken):
@@ -99,6 +99,7 @@ def only_asks(home: Home, caller: Caller, medication: str) -> Drug | None:
 def remove_dose(home: Home, caller: Caller, log_id: int, medication: str) -> Removed | Logged:
     """Remove one drug's dose from a log, and keep the rest of it. A log that held nothing else is removed."""
     caller.require_privilege("remove a dose")
+    checked_text(medication, "medication", MEDICATION_CHARS)
     with logbook.writing(home, caller) as (conn, touched):
         own = regimens.own_drugs(conn)
         row = next((row for row in doses.rows(conn) if row.id == log_id), None)
@@ -155,11 +156,11 @@ def regimen(
 def classify(home: Home, caller: Caller, medication: str, drug_class: str) -> Logged:
     """Give a drug a class, for its past doses too. It overrules the table."""
     caller.require_privilege("class a drug")
+    text = checked_text(medication, "medication", MEDICATION_CHARS) or ""
     wanted = drug_class.strip().lower()
     if wanted not in drugs.CLASSES:
         hint = did_you_mean(wanted, drugs.CLASSES)
         raise BadInput(f"There is no class {quoted(drug_class)}.{hint} The classes are {', '.join(drugs.CLASSES)}.")
-    text = checked_text(medication, "medication", MEDICATION_CHARS) or ""
     with logbook.writing(home, caller) as (conn, _):
         name = _one_drug(text, regimens.own_drugs(conn)).name
         earlier = [log for log in logs.live(conn, "drug_class") if log.medication == name]
@@ -209,8 +210,7 @@ def _end(conn: Connection, course: regimens.Regimen, log: Log) -> Logged:
 def _without(row: Log, medication: str, own: OwnDrugs) -> str:
     """Return the row's medication without its last dose of that drug."""
     taken = list(dose_parser.read(row.medication or "", own))
-    typed = medication[:MEDICATION_CHARS]
-    named = dose_parser.read(typed, own) or [Written(drug, "", "") for drug in dose_parser.named_in(typed, own)]
+    named = dose_parser.read(medication, own) or [Written(d, "", "") for d in dose_parser.named_in(medication, own)]
     for wanted in named or [Written(Drug(""), "", "")]:
         same = [at for at, dose in enumerate(taken) if dose.drug == wanted.drug]
         if not same:

@@ -133,6 +133,7 @@ def append(home: Home, caller: Caller, entry_id: int, text: str) -> Edit:
 
 def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str) -> Edit:
     """Put `text` in the place of `find`, which the entry must have exactly once."""
+    limits.check_size(text)
 
     def change(content: str) -> str:
         if (times := content.count(find) if find else 0) != 1:

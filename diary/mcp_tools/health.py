@@ -95,10 +95,10 @@ def log_dose(
 
 def medication(call: Call, since: str = "", until: str = "", date: str = "", medication: str = "", by: str = "") -> str:
     call.caller.require_privilege("see medication")
+    wanted = medication_use.named(call.home, call.caller, medication)
     if rollup.unit_of(by) == "week":
         return query(call, medication or "medication", since=since or date, until=until or date, by=by)
     found = medication_use.between(call.home, call.caller, *parse_range(since or date, until or date, call.home.now()))
-    wanted = medication_use.named(call.home, call.caller, medication)
     return medicine_wording.months_with(found, wanted) if wanted else medicine_wording.months(found)
 
 

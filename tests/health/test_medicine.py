@@ -140,6 +140,22 @@ def test_one_dose_is_removed_and_the_rest_of_its_log_stays(diary, health, cli, t
     assert health().startswith("No health data yet")
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"action": "remove", "id": 1},
+        {"action": "medication"},
+        {"action": "medication", "by": "week"},
+        {"action": "log_dose", "value": 2},
+        {"action": "classify", "drugClass": "none such"},
+    ],
+)
+def test_a_medication_past_the_limit_is_refused_and_never_cut(diary, cli, take, more):
+    take("Zomig", 1)
+    assert "limit of 200 characters" in diary.refusal("health", medication="Zomig 5 mg".ljust(200) + "x", **more)
+    assert february(cli)["by_drug"] == {"zolmitriptan": 1}
+
+
 def test_a_preventive_has_one_dose_at_a_time(diary, health, cli):
     def now():
         return health(action="query", query="what dose am I on").splitlines()[0]

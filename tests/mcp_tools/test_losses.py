@@ -57,6 +57,7 @@ def test_a_part_of_a_long_entry_is_changed_alone(diary):
     id = diary.write(LONG["prose"])
     assert "1500 times" in diary.refusal("diary", action="replace", id=id, find="walked", content="ran")
     assert "0 times" in diary.refusal("diary", action="replace", id=id, find="swam", content="ran")
+    assert "limit of 1 MB" in diary.refusal("diary", action="replace", id=id, find="swam", content="x" * 1_000_001)
     for _ in range(2):
         diary.call("diary", action="replace", id=id, find="day 7 we", content="day 7 we all")
     for _ in range(2):
