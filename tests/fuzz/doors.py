@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from diary.access import web_sessions
 from diary.agent_context import api
 from diary.agents import hooks
+from diary.health.sync import push
 from diary.mcp_tools.catalog import TOOLS
 from diary.mcp_tools.toolkit import _takes
 from tests.fuzz import samples
@@ -25,6 +26,7 @@ from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, damaged, damaged_value, saved
 from tests.fuzz.prepared import fitting
 from tests.grocery import shopping
+from tests.health.test_push import BODIES as PHONE_BODIES
 from tests.standins import rohlik
 from tests.standins.rohlik_stock import WINE
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, bearer
@@ -33,7 +35,8 @@ from tests.support.web import token_in
 # The others serve, connect to a service, start a program, change files outside the diary, or lock the diary.
 COMMANDS = re.compile(
     r"write|search|day|restrict|activity|(memory|cycle|key) .*|migraine (?!sync).*|oauth (list|revoke)"
-    r"|health (show|log|remove|insights)|transcripts (search|show|history|queue|promote|reject)"
+    r"|health (show|log|remove|insights|dose|medication|regimen|classify|sources|retire)"
+    r"|transcripts (search|show|history|queue|promote|reject)"
 )
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
@@ -183,7 +186,7 @@ def routes(bench):
         path, name = route.path, route.path.removeprefix("/api/v1/memory/")
         methods = sorted({"GET", "POST"} & set(route.methods or ()))
         if name in api.REQUESTS:
-            fields = api.REQUESTS[name][0].model_fields
+            fields = api.REQUESTS[name].model_fields
             types = {name: _json_type(field.annotation) for name, field in fields.items()}
             needed = [name for name, field in fields.items() if field.is_required() or name == "session"]
             given = arguments(types, needed, **fitting(bench, path))
@@ -195,6 +198,9 @@ def routes(bench):
                 yield Target(f"GET {path}", given, partial(submit, "GET", path), 1, ())
         elif path in samples.BODIES:
             yield Target(f"POST {path}", damaged(Json(samples.BODIES[path])), partial(post, path), 5, ())
+        elif path == push.PATH:
+            bodies = st.one_of(damaged(Json(body)) for body in PHONE_BODIES)
+            yield Target(f"POST {path}", bodies, partial(post, path), 3 * len(PHONE_BODIES), ())
         elif not path.startswith("/app"):
             for method in methods:
                 yield Target(f"{method} {path}", _oauth_forms(bench), partial(submit, method, path), 1, ())

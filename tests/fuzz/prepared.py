@@ -14,10 +14,10 @@ _MERGED = "The nightly job keeps logs for a week."
 
 
 def _task(bench):
-    """Two notes to merge, in a workspace of their own."""
+    """Two notes to merge, in a workspace of their own. A command saves them, since `_scope` locks the tools."""
     workspace = f"github.com/acme/task{bench.number()}"
     for note in (_MERGED, "The nightly job keeps its logs for a week."):
-        bench.client.call("memory", action="save", content=note, workspace=workspace)
+        assert bench.command("memory", "save", note, "--workspace", workspace)
     return next(
         task.id for task in tasks.pending(bench.home, OWNER, workspace) if task.originals[0].workspace == workspace
     )
