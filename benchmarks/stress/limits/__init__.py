@@ -60,6 +60,7 @@ def _one_of_each_kind(probes: Sequence[Probe]) -> list[Probe]:
 
 
 def _refuse(doors: Doors, limit: Limit, probe: Probe, size: int, tally: Tally, *, by_cpu: bool) -> None:
+    probe.prepare(doors)
     before, allowed = doors.stored(), QUICK_READING_SECONDS if by_cpu and limit.read_first else SECONDS
     for _ in range(TRIES):
         reply = probe.send(doors, size)
@@ -80,6 +81,7 @@ def _refuse(doors: Doors, limit: Limit, probe: Probe, size: int, tally: Tally, *
 
 
 def _accept(doors: Doors, limit: Limit, probe: Probe, tally: Tally) -> None:
+    probe.prepare(doors)
     doors.capped = not limit.heavy
     reply = probe.send(doors, limit.most)
     doors.capped = True

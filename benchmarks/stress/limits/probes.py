@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +22,9 @@ from diary.mcp_tools.catalog import TOOLS
 ENDLESS = 10**15
 
 Value = Callable[[int], Any]
+Make = Callable[[Doors], Mapping[str, Any]]
+
+SHORT_ENTRY, DRUG = "A short entry.", "ibuprofen 400 mg"
 
 # What a door needs beside the argument under trial.
 _USUAL = {"content": "Use tabs.", "text": "Use tabs.", "query": "milk", "id": 1, "metric": "mood", "value": 3}
@@ -32,7 +35,8 @@ _USUAL |= {
     "result": "followed",
     "outcome": "followed",
 }
-_USUAL |= {"name": "shed"}
+_USUAL |= {"name": "shed", "drugClass": "triptan", "drug_class": "triptan"}
+_USUAL |= dict.fromkeys(("medication", "taken", "drug"), DRUG)
 _ASKED = ("diary_search context", "health query", "rohlik_search search")
 # These need a repo, a task, past work or a file of records before they look at any other argument.
 _UNREACHED = re.compile(r"\b(scan|publish|answer|skip|promote|reject|import|eval|batch|restrict)$")
@@ -44,6 +48,8 @@ class Probe:
     send: Callable[[Doors, int], Reply]
     far: int | None = None
     """In place of the limit's own, for a door that cannot carry that or can carry more."""
+    prepare: Callable[[Doors], object] = lambda _doors: None
+    """Runs first. What it stores does not count as a change."""
 
 
 def argument(names: str, value: Value, among: str = "") -> list[Probe]:
@@ -53,7 +59,8 @@ def argument(names: str, value: Value, among: str = "") -> list[Probe]:
         if re.search(among, door) and not _UNREACHED.search(door):
             for name in sorted(set(names.split()) & set(takes)):
                 usual = {other: _USUAL[other] for other in takes if other in _USUAL and _is_given(door, other, takes)}
-                found += probes(f"{door}, {name}", lambda size, name=name, usual=usual: usual | {name: value(size)})
+                each = probes(f"{door}, {name}", lambda size, name=name, usual=usual: usual | {name: value(size)})
+                found += [replace(probe, prepare=partial(_prepare, door, takes, usual)) for probe in each]
     if not found:
         raise LookupError(f"No door takes {names}.")
     return found
@@ -109,6 +116,16 @@ def form(path: str, name: str, value: Value, **usual: str) -> Probe:
     return Probe(f"page: {path}, {name}", send)
 
 
+def dose_form(path: str, name: str, value: Value) -> Probe:
+    """For a `path` with the `{id}` of a dose."""
+    dose: dict[str, int] = {}
+
+    def send(doors: Doors, size: int) -> Reply:
+        return form(path.format_map(dose), name, value).send(doors, size)
+
+    return Probe(f"page: {path}, {name}", send, prepare=lambda doors: dose.update(_new(doors, "health", "dose", DRUG)))
+
+
 def page(path: str, name: str, value: Value, far: int) -> Probe:
     def send(doors: Doors, size: int) -> Reply:
         return doors.request("GET", f"/app{path}", params={name: value(size)})
@@ -120,9 +137,33 @@ def route(door: str, path: str, body: Value) -> Probe:
     return Probe(f"route: {door}", lambda doors, size: doors.request("POST", path, json=body(size)))
 
 
+def _new(doors: Doors, *words: str) -> dict[str, int]:
+    """Runs a command that stores a record, and returns its id under each name that a door has for it."""
+    reply = doors.command(*words)
+    if not (reply.accepted and (number := re.search(r"#(\d+)", reply.words))):
+        raise RuntimeError(reply.words)
+    return dict.fromkeys(("id", "log_id"), int(number[1]))
+
+
+# These change a record, so each try gets a new one.
+_WORKS_ON: dict[str, Make] = {
+    "diary (append|replace)": lambda doors: _new(doors, "write", SHORT_ENTRY) | {"find": SHORT_ENTRY},
+    "health remove": lambda doors: _new(doors, "health", "dose", DRUG),
+    "(health|migraine) correct": lambda doors: _new(doors, "migraine", "log", "2026-03-05", "--severity", "5"),
+}
+
+
+def _prepare(door: str, takes: Mapping[str, bool], usual: dict[str, Any], doors: Doors) -> None:
+    for pattern, make in _WORKS_ON.items():
+        if re.search(f"{pattern}$", door):
+            usual |= {name: value for name, value in make(doors).items() if name in takes}
+
+
 def _is_given(door: str, name: str, takes: Mapping[str, bool]) -> bool:
     if name == "id":
         return takes[name]
+    if name in ("medication", "drug"):
+        return takes[name] or door.endswith("regimen")
     return takes[name] or name in ("content", "workspace", "value") or (name == "query" and door in _ASKED)
 
 

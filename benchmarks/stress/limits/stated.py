@@ -10,10 +10,13 @@ from benchmarks.stress.limits import files
 from benchmarks.stress.limits.doors import WORKSPACE, Doors
 from benchmarks.stress.limits.forks import Reply, Stream
 from benchmarks.stress.limits.probes import (
+    DRUG,
     ENDLESS,
+    SHORT_ENTRY,
     Probe,
     argument,
     command,
+    dose_form,
     file,
     form,
     line,
@@ -28,6 +31,8 @@ from tests.support.http import CALLBACK
 
 MB, TERABYTE, LARGE_NUMBER = 10**6, 10**12, 2**61
 PING = b'{"jsonrpc": "2.0", "id": 1, "method": "ping"'
+PUSH = "/api/v1/health/push"
+NO_METRICS = b'{"data": {"metrics": []}'
 FORM = "application/x-www-form-urlencoded"
 
 
@@ -62,6 +67,12 @@ def wide(size: int) -> str:
     return "ž" * 100 + text(size - 200)
 
 
+def medication(size: int) -> str:
+    """One that is read as a dose, since any other is refused whatever its size."""
+    name, amount = DRUG.split(" ", 1)
+    return name + amount.rjust(size - len(name))
+
+
 def tags(count: int) -> str:
     return ",".join(f"t{number}" for number in range(count))
 
@@ -94,7 +105,7 @@ def _every_body() -> list[Probe]:
     routes = [
         each for each in build_app(None, web_routes()).routes if "POST" in (getattr(each, "methods", None) or ["POST"])
     ]
-    paths = {each.path.replace("{id}", "1").replace("{day}", "today") for each in routes} - {"/sse", "/sse/"}
+    paths = {each.path.replace("{id}", "1").replace("{day}", "today") for each in routes} - {"/sse", "/sse/", PUSH}
     return [probe for path in sorted(paths) for probe in _body(path, FORM, b"a=", b"", b"x")]
 
 
@@ -121,7 +132,8 @@ DIARY = [
         MB,
         r"limit (of|is) 1 MB",
         [
-            *argument("content", wide, "^diary"),
+            *argument("content", wide, "^diary(?! append)"),
+            *argument("content", lambda size: wide(size - len(f"{SHORT_ENTRY}\n\n")), "^diary append"),
             piped("write", filler=b"plum pear "),
             form("/day/today/write", "content", wide),
             form("/entry/1/edit", "content", wide),
@@ -153,6 +165,7 @@ DIARY = [
         [
             *argument("conversationId metric", word, "diary|log$"),
             command("key create", word),
+            form("/day/today/metric", "name", word, value="3"),
             _synced("uid", word),
         ],
         far=100_000,
@@ -194,7 +207,17 @@ DIARY = [
 ]
 
 HEALTH = [
-    Limit("Notes of a log", 5_000, r"limit of 5,000 characters", argument("notes", text), far=120_000),
+    Limit(
+        "Notes of a log",
+        5_000,
+        r"limit of 5,000 characters",
+        [
+            *argument("notes", text),
+            form("/day/today/migraine", "content", text),
+            form("/day/today/dose", "content", text, medication=DRUG),
+        ],
+        far=120_000,
+    ),
     Limit(
         "Notes in a file of period starts",
         5_000,
@@ -206,7 +229,20 @@ HEALTH = [
         "A medication",
         200,
         r"limit of 200 characters",
-        [*argument("medication", word), form("/day/today/migraine", "medication", word)],
+        [
+            *argument("medication taken drug", medication),
+            *tool(
+                "health medication, by week",
+                "health",
+                lambda size: {"action": "medication", "by": "week", "medication": medication(size)},
+            ),
+            form("/day/today/migraine", "medication", medication),
+            form("/day/today/dose", "medication", medication),
+            dose_form("/log/{id}/remove-dose", "medication", medication),
+            form("/health/migraine/classify", "medication", medication, **{"class": "triptan"}),
+            form("/health/migraine/preventive", "medication", medication, first="2026-03-05"),
+            form("/health/migraine/preventive/end", "medication", medication, last="today"),
+        ],
         far=100_000,
     ),
     Limit(
@@ -228,6 +264,7 @@ HEALTH = [
             ),
             command(f"migraine log {days_after(1)} --until", days_after),
             command(f"migraine mark {days_after(1)} --until", days_after),
+            form("/health/migraine/untracked", "last", days_after, first=days_after(1)),
             _synced("until", days_after),
         ],
         far=2_000,
@@ -349,7 +386,14 @@ TRANSPORTS = [
         ],
     ),
     Limit(
-        "The body of every route that takes one",
+        "A phone's body",
+        32 * 2**20,
+        r"limit of 32 MiB",
+        [probe for path in (PUSH, f"{PUSH}/") for probe in _body(path, "application/json", NO_METRICS, b"}", b" ")],
+        read_first=True,
+    ),
+    Limit(
+        "The body of every other route that takes one",
         4 * 2**20,
         r"limit of 4 MiB|maximum size of 16KB",
         _every_body(),
