@@ -109,7 +109,7 @@ def line(name: str, value: Value, far: int | None = None) -> Probe:
     return file("import", f"{name} in JSON Lines", make, far)
 
 
-def form(path: str, name: str, value: Value, **usual: str) -> Probe:
+def form(path: str, name: str, value: Value, /, **usual: str) -> Probe:
     def send(doors: Doors, size: int) -> Reply:
         return doors.request("POST", f"/app{path}", data={"csrf": doors.csrf, **usual, name: value(size)})
 
