@@ -246,7 +246,7 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        family = getattr(cause, "sqlite_errorname", "")
+        family = sqlite3.code_of(cause)
         if integrity.is_index_fault(cause) or (family == "SQLITE_CORRUPT" and _only_index_is_damaged(path)):
             raise IndexLost from None
         if family == "SQLITE_CORRUPT":

@@ -30,6 +30,21 @@ SQLITE_INSERT, SQLITE_UPDATE, SQLITE_DELETE = dbapi.SQLITE_INSERT, dbapi.SQLITE_
 # None of these reads the file, so a damaged one still opens. On macOS a plain fsync leaves the data in the drive's
 # cache. By default this build has `synchronous=FULL`, and would hold a VACUUM's whole copy in memory.
 _PRAGMAS = ("fullfsync=ON", "checkpoint_fullfsync=ON", "secure_delete=ON", "temp_store=FILE")
+# An error of `Connection.backup` has no code, only SQLite's fixed words for it.
+_CODES_BY_WORDS = {
+    "database or disk is full": "SQLITE_FULL",
+    "attempt to write a readonly database": "SQLITE_READONLY",
+    "unable to open database file": "SQLITE_CANTOPEN",
+    "disk I/O error": "SQLITE_IOERR",
+    "database is locked": "SQLITE_BUSY",
+    "database disk image is malformed": "SQLITE_CORRUPT",
+    "file is not a database": "SQLITE_NOTADB",
+}
+
+
+def code_of(error: BaseException | None) -> str:
+    """Return the name of an error's result code, such as SQLITE_FULL. It is empty if there is none."""
+    return getattr(error, "sqlite_errorname", "") or _CODES_BY_WORDS.get(str(error), "")
 
 
 def connect(database: Path | str, **options: Any) -> Connection:

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import shutil
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -16,7 +17,7 @@ from diary.exports import destination
 from diary.journal import attachments
 from diary.search import model_files, service
 from diary.startup import open_home
-from diary.store import database, opening
+from diary.store import database, opening, sqlite3
 from tests.backup.support import attach, restore, snapshot, spoil, texts
 from tests.support import configure, eventually
 from tests.support.http import serving
@@ -139,6 +140,25 @@ def test_sqlites_vague_words_are_traced_to_the_disk(tmp_path, monkeypatch):
     assert "The disk is full" in told()
     monkeypatch.setattr(os, "access", lambda *_: False)
     assert "read-only" in told()
+
+
+@pytest.mark.parametrize(
+    ("harm", "told"), [("full", "The disk is full"), ("read-only", "writable"), ("junk", "is not a database")]
+)
+def test_a_copy_that_fails_names_its_cause(tmp_path, harm, told):
+    old, new = tmp_path / "old.db", tmp_path / "new.db"
+    new.touch()
+    with (
+        closing(sqlite3.connect(old)) as source,
+        closing(sqlite3.connect(f"{new.as_uri()}?mode={'ro' if harm == 'read-only' else 'rw'}", uri=True)) as target,
+    ):
+        source.execute("CREATE TABLE filler AS SELECT zeroblob(100000)")
+        if harm == "full":
+            target.execute("PRAGMA max_page_count=2")
+        if harm == "junk":
+            old.write_bytes(b"junk" * 5000)
+        with pytest.raises(StoreError, match=told), database.explained(old):
+            source.backup(target)
 
 
 def test_a_page_tells_the_owner_the_cause_and_gives_the_text_back(folder, diary):
