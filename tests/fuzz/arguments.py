@@ -41,6 +41,8 @@ _PLAUSIBLE = {
     "outcome result": ["followed", "overridden"],
     "relation": ["relates_to", "supersedes"],
     "metric": ["mood", "sleep", "coffee"],
+    "medication taken drug": ["sumatriptan 50 mg", "topiramate 50 mg"],
+    "drugclass class": ["triptan"],
     "timezone": ["Asia/Tokyo", "home"],
     "session conversationid name": ["one", "orchard"],
     "productid": [stock.MILK, stock.WINE, stock.SOLD_OUT],
