@@ -164,7 +164,9 @@ def _is_given(door: str, name: str, takes: Mapping[str, bool]) -> bool:
         return takes[name]
     if name in ("medication", "drug"):
         return takes[name] or door.endswith("regimen")
-    return takes[name] or name in ("content", "workspace", "value") or (name == "query" and door in _ASKED)
+    if name == "value":
+        return takes[name] or door == "health log"
+    return takes[name] or name in ("content", "workspace") or (name == "query" and door in _ASKED)
 
 
 @cache
