@@ -9,7 +9,7 @@ from itertools import groupby
 from diary.access import activity
 from diary.access.caller import Caller
 from diary.errors import BadInput
-from diary.health import dose_parser, doses, logbook, logs, regimens
+from diary.health import dose_parser, doses, logs, regimens
 from diary.health.dose_parser import Reading
 from diary.health.doses import LIMITS, Dose
 from diary.health.drugs import Drug
@@ -135,7 +135,6 @@ def taken_on(home: Home, caller: Caller, day: date) -> list[Dose]:
 def named(home: Home, caller: Caller, text: str) -> list[Drug]:
     """Return the drugs that a text names, with the owner's classes."""
     caller.require_privilege("see medication")
-    logbook.checked_text(text, "medication", logbook.MEDICATION_CHARS)
     with home.db.read() as conn:
         return dose_parser.named_in(text, regimens.own_drugs(conn))
 

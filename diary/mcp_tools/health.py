@@ -95,6 +95,7 @@ def log_dose(
 
 def medication(call: Call, since: str = "", until: str = "", date: str = "", medication: str = "", by: str = "") -> str:
     call.caller.require_privilege("see medication")
+    logbook.checked_text(medication, "medication", logbook.MEDICATION_CHARS)
     wanted = medication_use.named(call.home, call.caller, medication)
     if rollup.unit_of(by) == "week":
         return query(call, medication or "medication", since=since or date, until=until or date, by=by)
