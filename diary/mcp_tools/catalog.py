@@ -32,6 +32,7 @@ TOOLS = [
     rohlik_orders.ACCOUNT_TOOL,
     rohlik_orders.CHECKOUT_TOOL,
 ]
+_FOR_AGENTS = diary.TOOL, diary_search.TOOL, diary_day.TOOL, diary_day.TIME_TOOL, memory.TOOL, memory_search.TOOL
 
 
 def offered(config: Config) -> dict[str, Tool]:
@@ -39,8 +40,8 @@ def offered(config: Config) -> dict[str, Tool]:
 
 
 def for_agents(config: Config) -> list[Tool]:
-    """The tools that are listed to a coding agent. The others would refuse it."""
-    tools = [tool.for_agents() for tool in offered(config).values() if tool.family in ("diary", "memory")]
+    """The tools that are listed to a coding agent. The others would refuse it, or are of no use for code."""
+    tools = [tool.for_agents() for tool in _FOR_AGENTS if config.offers(tool.family)]
     # Without its one argument, it only tells the time.
     return [replace(tool, read_only=True) if tool.name == diary_day.TIME_TOOL.name else tool for tool in tools]
 

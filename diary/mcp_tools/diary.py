@@ -195,35 +195,33 @@ TOOL = Tool(
     title="Diary entry",
     family="diary",
     description=(
-        "Write and manage entries in the user's diary, your memory across conversations. "
+        "The user's diary, your memory across conversations. "
         "Write when they tell you of an event, feeling, decision or lesson worth keeping, or ask you to remember: "
-        "one topic an entry, with names and specifics, so that it stands alone later. "
-        "To find entries use diary_search; for a day's plans use diary_day.\n"
+        "one topic an entry, with names and specifics, so that it stands alone.\n"
         "write (default): a new entry from content.\n"
         "get: read entry id in full.\n"
         "update: change entry id. Fields left out stay; content replaces the whole text, so get it first and pass "
         "its revision. Opening it or clearing a field takes a call that does nothing else.\n"
         "append: add content at its end. replace: put content in the place of find.\n"
         "pin, unpin (owner): a pin stops it aging and locks it against other callers.\n"
-        "delete: move it to the trash.\n"
-        "restore: take it out of the trash, or with revision bring an earlier text back.\n"
-        "history: list its revisions."
+        "delete: to the trash. restore: out of it, or back to revision. "
+        "history: its revisions."
     ),
     params={
-        "id": Param(int, "Entry number"),
-        "content": Param(str, "The text, stored as given; Markdown is fine"),
+        "id": Param(int),
+        "content": Param(str, "Stored as given; Markdown is fine"),
         "find": Param(str, "Exact text that the entry has once"),
         "tags": Param(str, "Comma-separated. On update, empty clears them"),
         "conversationId": Param(str, "From diary_search context"),
         "restricted": Param(bool, "Owner only: hide from other callers. Default on write: true, but false in a scope"),
         "pin": Param(bool, "false unpins", default=True),
-        "foundational": Param(bool, "With pin: a core fact about the user, listed in every context"),
+        "foundational": Param(bool, "With pin: a core entry about the user, listed in every context"),
         "date": Param(str, "When it happened, if not now: 2026-03-05 14:07, last night, Friday (the last)"),
         "scope": Param(
             str, "Owner only: a collaborator's space to write or move it to; empty moves it out, restricted"
         ),
         "offset": Param(int, "Continues a cut reply"),
-        "revision": Param(int, "For update, the one that get showed. For get or restore, one from history"),
+        "revision": Param(int, "For get or restore, one from history"),
     },
     actions={
         action.__name__: action

@@ -225,7 +225,7 @@ TOOL = Tool(
         "recent (default): the latest days, and the next period.\n"
         "query: a date, a span ('last week') with its figures, or words ('bad sleep', 'triptan'). Counts are exact.\n"
         "log_migraine: an attack; with id, add a dose, a new severity, its end or notes to one.\n"
-        "log_dose: medication taken, with or without an attack.\n"
+        "log_dose: medication taken, attack or not.\n"
         "medication: days a month by drug and class, beside the overuse limits.\n"
         "regimen: a preventive's dose from date, or its last day as until. Alone: current doses and their effect.\n"
         "classify: give a medication a drugClass.\n"
@@ -240,7 +240,7 @@ TOOL = Tool(
     ),
     params={
         "query": Param(str),
-        "limit": Param(int, "Days to list. Default: 7", default=LIMIT),
+        "limit": Param(int, "Days. Default: 7", default=LIMIT),
         "date": Param(str, "2026-03-05 or Monday; for a dose, 'today 14:30'. Default: today"),
         "severity": Param(int, "1 to 10"),
         "medication": Param(str, "Only drug and amount: 'sumatriptan 50 mg'"),
@@ -251,8 +251,8 @@ TOOL = Tool(
         "by": Param(str, "day, week or month", default="day"),
         "drugClass": Param(str),
         "counts": Param(str, "Of two period starts within 10 days: earlier, later or both"),
-        "id": Param(int, "The number after # in a reply"),
-        "since": Param(str, "First day of a span"),
+        "id": Param(int, "After # in a reply"),
+        "since": Param(str, "First day"),
         "until": Param(str, "Last day of a span or an attack"),
     },
     actions={

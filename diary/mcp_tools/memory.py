@@ -260,5 +260,4 @@ TOOL = Tool(
     actions={action.__name__.rstrip("_"): action for action in _ACTIONS},
     destructive=True,
     owner_only=("restricted", "scope"),
-    secret_hint="If you were given one",
 )

@@ -233,5 +233,4 @@ TOOL = Tool(
     },
     read_only=True,
     owner_only=("scope",),
-    secret_hint="If you were given one",
 )

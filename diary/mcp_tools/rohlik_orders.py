@@ -68,8 +68,7 @@ ORDERS_TOOL = grocery_tool(
     name="rohlik_orders",
     title="Grocery orders",
     description=(
-        "Grocery orders.\n"
-        "history (default): delivered, newest first.\n"
+        "history (default): delivered grocery orders, newest first.\n"
         "detail: the products of orderId.\n"
         "upcoming: not yet delivered; updates their calendar notes."
     ),

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 LIST_CHARS = 14_000
 
-grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="The guardian secret")
+grocery_tool = partial(Tool, family="rohlik", open_world=True, needs_caller=False, secret_hint="Guardian secret")
 
 _STOCK = {True: "in stock", False: "sold out", None: "stock unknown"}
 
@@ -72,7 +72,7 @@ SEARCH_TOOL = grocery_tool(
     name="rohlik_search",
     title="Find groceries",
     description=(
-        "Find products in the user's online grocery shop.\n"
+        "The user's online grocery shop.\n"
         "search (default): by query, in the shop's language.\n"
         "last_minute: discounted goods near expiry, in all categories or one."
     ),
@@ -127,8 +127,7 @@ CART_TOOL = grocery_tool(
     name="rohlik_cart",
     title="Grocery cart",
     description=(
-        "The grocery cart.\n"
-        "view (default).\n"
+        "view (default): the grocery cart.\n"
         "add: productId and quantity, at the last-minute price if it has one.\n"
         "remove, update: by orderFieldId or productId; quantity is the new total.\n"
         "check: availability and minimum order."
@@ -300,14 +299,13 @@ DELIVERY_TOOL = grocery_tool(
     name="rohlik_delivery",
     title="Grocery delivery",
     description=(
-        "Grocery delivery times.\n"
-        "info (default): the earliest, and the reserved slot.\n"
+        "info (default): the earliest grocery delivery, and the reserved slot.\n"
         "slots: free slots by day.\n"
         "reserve: hold slotId for checkout."
     ),
     params={
         "slotId": Param(int),
-        "slotType": Param(str, "As listed; optional"),
+        "slotType": Param(str, "Optional"),
         "cartTotal": Param(float, "For exact fees"),
         "aroundHour": Param(int, "0 to 23: slots near this hour"),
     },

@@ -75,9 +75,9 @@ class Tool:
     needs_caller: bool = True
     ask_each_time: bool = False
     """Asks clients to get the user's consent for every call, whatever they have allowed before."""
-    secret_hint: str = "Your access secret, if you were given one"
+    secret_hint: str = "If given one"
     owner_only: tuple[str, ...] = ()
-    """Actions and arguments that a coding agent is not told of."""
+    """Actions and arguments that a coding agent is not told of. It may still use them as far as its level goes."""
     agent_intro: str = ""
     """What a coding agent reads in place of the description's first line."""
     reading: tuple[str, ...] = ()
@@ -93,7 +93,6 @@ class Tool:
             description="\n".join([self.agent_intro or intro, *lines]),
             params={name: param for name, param in self.params.items() if name not in self.owner_only},
             actions={name: action for name, action in self.actions.items() if name not in self.owner_only},
-            secret_hint="If given one",
         )
 
     def schema(self) -> dict[str, Any]:
