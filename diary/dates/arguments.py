@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -57,6 +57,28 @@ def parse_moment(
     span, clock, dated = _read(text, now, ahead=False)
     day = default_day if default_day and not dated else _one_day(text, span)
     return _combine(day, clock or default_time or (now.time() if day == now.date() else time(12)), now)
+
+
+def parse_due(text: str, now: datetime) -> tuple[date, time | None]:
+    """Read the local day on which something is due, and its time if one is given. Doubt means the future."""
+    hence = re.fullmatch("(?:in|za) (.+)", " ".join(fold(text[:LONGEST]).split()))
+    if hence and (length := _AGO.fullmatch(hence[1])) and DURATIONS[length["unit"]] < timedelta(1):
+        moment = (now.astimezone(UTC) + _length(length)).astimezone(now.tzinfo)
+        return moment.date(), time(moment.hour, moment.minute)
+    span, clock, dated = _read(text, now, ahead=True)
+    day = _one_day(text, span)
+    if clock is None:
+        return day, None
+    if clock.tzinfo:
+        with _existing(text):
+            moment = datetime.combine(day, clock).astimezone(now.tzinfo)
+        day, clock = moment.date(), moment.time()
+    if day == now.date() and clock < time(now.hour, now.minute):
+        # A time or a weekday that has passed today means the next one. "Today" and a date mean what they say.
+        with suppress(BadInput):
+            again = _read(text, now + timedelta(1), ahead=True).span.first
+            day = again if not dated or again - day == timedelta(7) else day
+    return day, time(clock.hour, clock.minute)
 
 
 def parse_span(text: str, now: datetime, *, ahead: bool = False) -> Span:
@@ -153,10 +175,14 @@ def _ago(words: str, now: datetime, ahead: bool) -> _Reading | None:
     count, unit = match["count"] or "1", DURATIONS[match["unit"]]
     if unit >= timedelta(1) and (match["ago"] or not count.isdigit()):
         return None
-    length = unit / 2 if count in ("half an", "pul") else unit * (COUNTS.get(count) or int(count))
     # In UTC, since an hour is an hour across a change of the clocks.
-    moment = (now.astimezone(UTC) - length).astimezone(now.tzinfo)
+    moment = (now.astimezone(UTC) - _length(match)).astimezone(now.tzinfo)
     return _Reading(period("day", 0, moment.date()), moment.time())
+
+
+def _length(match: re.Match[str]) -> timedelta:
+    count, unit = match["count"] or "1", DURATIONS[match["unit"]]
+    return unit / 2 if count in ("half an", "pul") else unit * (COUNTS.get(count) or int(count))
 
 
 def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:

@@ -70,8 +70,8 @@ YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1,
 NOW = ("now", "right now", "just now", "ted", "prave ted", "nyni")
 DURATIONS = _by_form(
     {
-        timedelta(minutes=1): "m/min/mins/minute/minutes/minutou/minutami",
-        timedelta(hours=1): "h/hr/hrs/hour/hours/hodinou/hodinami",
+        timedelta(minutes=1): "m/min/mins/minute/minutes/minutou/minutami/minutu/minuty/minut",
+        timedelta(hours=1): "h/hr/hrs/hour/hours/hodinou/hodinami/hodinu/hodiny/hodin",
         timedelta(days=1): "d/day/days",
         timedelta(weeks=1): "w/week/weeks",
     }

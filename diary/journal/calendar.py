@@ -1,4 +1,7 @@
-"""Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history."""
+"""Plans and summaries. A day has one of each for every audience; replacing one keeps the old text as history.
+
+A month and a year have summaries too, which are stored under their first day.
+"""
 
 import re
 from collections import Counter
@@ -6,13 +9,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from itertools import groupby
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
 
 from diary import limits
 from diary.access import activity, scopes
 from diary.access.caller import Audience, Caller, audience_of_new, not_alone, takes_back, visible
+from diary.dates.rules import period
 from diary.errors import BadInput, NotFound
 from diary.home import Home
 from diary.search import index
@@ -22,11 +26,13 @@ from diary.store.tables import cleared_notes, day_notes, entries
 
 KIND = "note"
 
-NoteKind = Literal["plan", "summary"]
+NoteKind = Literal["plan", "summary", "month summary", "year summary"]
+LONG_SUMMARIES: dict[str, NoteKind] = {"month": "month summary", "year": "year summary"}
 
 CURRENT = day_notes.c.replaced_at.is_(None)
 WRITTEN = day_notes.c.kind.in_(get_args(NoteKind))
 SEARCHABLE = CURRENT & WRITTEN
+_OF_A_DAY = day_notes.c.kind.not_in(LONG_SUMMARIES.values())
 
 # A version is saved this soon after the one that it replaces is retired.
 _AT_ONCE = timedelta(seconds=1)
@@ -49,8 +55,20 @@ class Note:
         audience = Audience(row.scope, row.restricted)
         return cls(row.id, row.day, row.kind, audience, row.text, row.saved_at, row.replaced_at, row.by_guest)
 
+    @property
+    def period(self) -> str:
+        return period_name(self.kind, self.day)
+
+    @property
+    def last_day(self) -> date:
+        return period(_unit(self.kind), 0, self.day).last
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind.split()[-1].capitalize()} for {self.period}"
+
     def heading(self) -> str:
-        return f"--- {self.kind.capitalize()} for {self.day} ({self.audience.label}) ---"
+        return f"--- {self.title} ({self.audience.label}) ---"
 
     def document(self) -> index.Document:
         return index.Document(KIND, self.id, self.content, self.day, self.audience)
@@ -62,6 +80,20 @@ class Change:
     previous: Note | None
     still_open: bool
     """It is restricted, and the day also has one of its kind that others can read."""
+
+
+def summary_kind(first: date, last: date) -> NoteKind | None:
+    """Return the kind of summary that these days can have: they must be one day, a calendar month or a year."""
+    for unit, kind in {"day": "summary", **LONG_SUMMARIES}.items():
+        whole = period(unit, 0, first)
+        if (whole.first, whole.last) == (first, last):
+            return cast(NoteKind, kind)
+    return None
+
+
+def period_name(kind: str, day: date) -> str:
+    """Name what a note of this kind is for: 2026-03-05, 2026-03 or 2026."""
+    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[_unit(kind)]]
 
 
 def put(
@@ -124,7 +156,7 @@ def set_restricted(
             move(conn, replace(other, content=text or other.content), home.clock())
         note = current(conn, kind, day, audience)
     if note is None:
-        raise NotFound(f"{day} has no {kind}. Give content to write one.")
+        raise NotFound(f"{period_name(kind, day)} has no {kind}. Give content to write one.")
     home.search.after_write()
     return Change(note, None, still_open=False)
 
@@ -159,23 +191,30 @@ def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | No
         found = [note for flag in flags if (note := current(conn, kind, day, replace(asked, restricted=flag)))]
         if not found:
             which = "" if either else f" that is {asked.label}"
-            raise NotFound(f"{day} has no {kind}{which}. View the day to see which it has.")
+            raise NotFound(f"{period_name(kind, day)} has no {kind}{which}. View it to see which it has.")
         _retire(conn, found[0], home.clock(), withdraw=caller.privileged)
         conn.execute(insert(cleared_notes), {"note_id": found[0].id})
     return Change(found[0], found[0], still_open=len(found) > 1)
 
 
 def between(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
-    return matching(home, caller, scope, day_notes.c.day.between(first, last) & CURRENT)
+    return matching(home, caller, scope, day_notes.c.day.between(first, last) & CURRENT & _OF_A_DAY)
+
+
+def long_summaries(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
+    """List the summaries of the months and years that lie wholly within these days, a year's before its months'."""
+    found = matching(home, caller, scope, day_notes.c.day.between(first, last) & CURRENT & ~_OF_A_DAY)
+    return sorted((note for note in found if note.last_day <= last), key=lambda note: (note.day, last - note.last_day))
 
 
 def summaries(home: Home, caller: Caller, days: Iterable[date], scope: str | None) -> list[Note]:
     return matching(home, caller, scope, day_notes.c.day.in_(days) & (day_notes.c.kind == "summary") & CURRENT)
 
 
-def history(home: Home, caller: Caller, day: date, scope: str | None) -> list[Note]:
-    """Every version of the day's notes, newest first."""
-    return sorted(matching(home, caller, scope, day_notes.c.day == day), key=lambda note: -note.id)
+def history(home: Home, caller: Caller, day: date, scope: str | None, kind: NoteKind = "summary") -> list[Note]:
+    """List every version of the day's notes, or with that `kind` of a month's or a year's summary, newest first."""
+    which = day_notes.c.kind == kind if kind in LONG_SUMMARIES.values() else _OF_A_DAY
+    return sorted(matching(home, caller, scope, (day_notes.c.day == day) & which), key=lambda note: -note.id)
 
 
 def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement[bool]) -> list[Note]:
@@ -187,14 +226,16 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
     return notes
 
 
-def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int]) -> list[date]:
-    """Days on which the readers of these entries can also read a summary."""
+def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int]) -> list[str]:
+    """Name the days, months and years of which the readers of these entries can also read a summary."""
     caller.require_privilege("restrict entries")
-    same_readers = (day_notes.c.day == entries.c.day) & day_notes.c.scope.is_not_distinct_from(entries.c.scope)
-    is_open = and_(day_notes.c.kind == "summary", ~day_notes.c.restricted, CURRENT)
-    query = select(day_notes.c.day).join(entries, same_readers).where(is_open, one_of(entries.c.id, entry_ids))
+    written = select(entries.c.day, entries.c.scope).where(one_of(entries.c.id, entry_ids)).distinct()
+    is_open = day_notes.c.kind != "plan", ~day_notes.c.restricted, SEARCHABLE
     with home.db.read() as conn:
-        return sorted(set(conn.scalars(query)))
+        days = conn.execute(written).all()
+        summarised = conn.execute(select(*day_notes.c["kind", "day", "scope"]).where(*is_open)).all()
+    told = {(period_name(kind, day), scope) for kind in get_args(NoteKind) for day, scope in days}
+    return sorted({name for name, _ in told & {(period_name(kind, day), scope) for kind, day, scope in summarised}})
 
 
 def current(conn: Connection, kind: str, day: date, audience: Audience) -> Note | None:
@@ -230,6 +271,10 @@ def count_notes(conn: Connection, ids: Collection[int]) -> Counter[str]:
     """How many plans and summaries these are versions of, by kind."""
     slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
     return Counter(conn.scalars(slots))
+
+
+def _unit(kind: str) -> str:
+    return kind.split()[0] if kind in LONG_SUMMARIES.values() else "day"
 
 
 def _all_versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:

@@ -214,7 +214,8 @@ class Notes(Kind):
                     row |= {"replaced_at": run.now, "restricted": True}
                     if written:
                         run.report.warn(
-                            f"{note.day} has a {note.kind} already. The imported one is in the day's history."
+                            f"{calendar.period_name(note.kind, note.day)} has a {note.kind} already. "
+                            "The imported one is in its history."
                         )
                 added = Note.from_row(conn.execute(insert(day_notes).returning(day_notes), row).one())
                 if written and not added.replaced_at:
@@ -238,7 +239,7 @@ class Notes(Kind):
 
     def count_trash(self, conn: Connection, ids: Sequence[int]) -> Sequence[int]:
         counts = calendar.count_notes(conn, ids)
-        return counts["plan"], counts["summary"]
+        return counts["plan"], counts.total() - counts["plan"]
 
     def empty_trash(self, conn: Connection, ids: Sequence[int], now: datetime) -> None:
         activity.changed("day", *conn.scalars(select(day_notes.c.day).where(one_of(day_notes.c.id, ids))))
