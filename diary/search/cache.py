@@ -28,6 +28,8 @@ class Cache:
         self._last_passage = 0
         self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
         self._remembered = 0
+        self.written: set[str] = set()
+        """Every language that a passage has been in, whoever may see it."""
 
         self.partition = np.zeros(1, np.intp)
         self.ref = np.zeros(1, np.int64)
@@ -110,6 +112,7 @@ class Cache:
         self.size[passages] = size = np.frombuffer(b"".join(sizes), np.uint8)
         known = (codes or UNKNOWN.encode() * len(each) for codes, each in zip(languages, sizes, strict=True))
         self.language[passages] = np.frombuffer(b"".join(known), np.uint16)
+        self.written.update(code.tobytes().decode() for code in np.unique(self.language[passages]))
         self.words[ids] = np.bincount(np.repeat(np.arange(len(ids)), count), size, len(ids))
         for number in set(model.tolist()) - {0}:
             these = self.passages_of(ids[model == number])

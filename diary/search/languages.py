@@ -189,6 +189,11 @@ def is_ordinary(word: str, languages: Iterable[str]) -> bool:
     return any(_lemma(word.lower(), language) for language in languages if language in _DICTIONARIES)
 
 
+def is_common(word: str, languages: Iterable[str]) -> bool:
+    """Whether the dictionary of one of these languages has a lower-case word, and not only as a name."""
+    return any((_dictionary_form(word, each) or "").islower() for each in languages if each in _DICTIONARIES)
+
+
 @lru_cache(maxsize=20_000)
 def _languages_with(word: str) -> Sequence[str]:
     """List the languages that have it as a function word, or else have its letters beyond a to z."""
@@ -231,10 +236,14 @@ def _stemmer(algorithm: str) -> Callable[[str], str]:
     return stem_word
 
 
-@lru_cache(maxsize=20_000)
 def _lemma(word: str, language: str) -> str | None:
+    lemma = _dictionary_form(word, language)
+    return lemma.lower() if lemma else None
+
+
+@lru_cache(maxsize=20_000)
+def _dictionary_form(word: str, language: str) -> str | None:
     from simplemma.strategies import DictionaryLookupStrategy
     from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
 
-    lemma = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).get_lemma(word, language)
-    return lemma.lower() if lemma else None
+    return DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).get_lemma(word, language)

@@ -1,17 +1,20 @@
 """What a feature asks of search, and what it gets back."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, cast, get_args
 
 from diary import limits
 from diary.dates.rules import Span
 from diary.errors import BadInput, quoted
+from diary.search.forms import Target
 
 Verdict = Literal["relevant", "loose", "timely", "unrelated"]
 """What the hits are: answers; perhaps answers; merely from the time named; or only the nearest of unrelated ones."""
 Order = Literal["best", "newest", "oldest"]
+Wanted = Sequence[Sequence[Sequence[Target]]]
+"""What to count, as alternatives. A document needs every part of one, and has a part if it has any of its targets."""
 
 MOST_WORDINGS = 8
 
@@ -56,6 +59,20 @@ class Request:
         for wording in (wordings := [self.question, *others]):
             limits.check_query(wording)
         return wordings
+
+
+@dataclass(frozen=True)
+class Tally:
+    entries: int = 0
+    days: int = 0
+    first: date | None = None
+    last: date | None = None
+    by_month: Mapping[date, tuple[int, int]] = field(default_factory=dict)
+    """The entries and days of each month that has any, by its first day."""
+    forms: Sequence[str] = ()
+    """The spellings that were found in what was counted."""
+    recent: Sequence[int] = ()
+    """The ids from the last few days that have any."""
 
 
 class Hit(NamedTuple):

@@ -13,9 +13,10 @@ from diary.access.caller import Caller, visible
 from diary.errors import IndexLost
 from diary.search import index, languages, ranking, terms
 from diary.search.cache import Cache
+from diary.search.counting import Counts
 from diary.search.embedder import Embedder
 from diary.search.index import partitions
-from diary.search.request import Hit, Request, Verdict
+from diary.search.request import Hit, Request, Tally, Verdict, Wanted
 from diary.store.database import Database, driver
 
 # Of the passages whose language is plain, the share that makes it one of the diary's.
@@ -27,6 +28,7 @@ class Searcher:
         self.depth = ranking.Depth()
         self._db = db
         self._cache = Cache(None, (), 0)
+        self._counts = Counts(self._cache)
         # Taken before the transaction begins, so that the cache is never ahead of what a search reads.
         self._lock = threading.Lock()
         # The model reads the question while the keywords are scored.
@@ -70,6 +72,15 @@ class Searcher:
                 having &= has_word
             return int(np.count_nonzero(having)) if asked.words else 0
 
+    def tally(
+        self, caller: Caller, request: Request, wanted: Wanted, latest: int, models: Sequence[Embedder]
+    ) -> Tally | None:
+        with self._lock, self._db.read() as conn:
+            if not index.is_ready(conn) or index.is_outdated(conn):
+                return None
+            self._catch_up(conn, models)
+            return self._counts.tally(driver(conn), _open_partitions(conn, caller, request), request, wanted, latest)
+
     def languages(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> list[str]:
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)
@@ -83,6 +94,7 @@ class Searcher:
         identity = index.epoch(conn), tuple(model.id for model in models)
         if self._cache.identity != identity:
             self._cache = Cache(*identity, max((model.dimensions for model in models), default=0))
+            self._counts = Counts(self._cache)
         self._cache.catch_up(driver(conn))
         return self._cache
 

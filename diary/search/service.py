@@ -20,7 +20,7 @@ from diary.config import ConfigFile
 from diary.errors import IndexLost, ModelError, RecallError
 from diary.search import backlog, index, model_files
 from diary.search.models import Loaded, Models
-from diary.search.request import Among, Ranking, Request
+from diary.search.request import Among, Ranking, Request, Tally, Wanted
 from diary.store.database import Database
 from diary.words import counted
 
@@ -63,6 +63,10 @@ class Search:
     def count(self, caller: Caller, request: Request) -> int:
         """Count the documents that have every word of the question. Unlike a ranking, it has no limit."""
         return self._mending(lambda: self.searcher.count(caller, request, self._models.loaded.all))
+
+    def tally(self, caller: Caller, request: Request, wanted: Wanted, latest: int) -> Tally | None:
+        """Count the entries that have what is wanted, exactly. None while the index is not whole and up to date."""
+        return self.searcher.tally(caller, request, wanted, latest, self._models.loaded.all)
 
     def languages(self, caller: Caller, kinds: Mapping[str, Among]) -> list[str]:
         """Name the languages that much of what the caller may see is in, commonest first."""

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from diary.search import languages
 from diary.words import fold
@@ -57,7 +57,7 @@ class Term:
         for word in unfolded_words(self.typed) if self.word else ():
             for language in languages.to_ask_in(written):
                 stems = languages.stems(word, language, lemmatize=language in written)
-                forms += (_marked(stem, language) for stem in (*stems, self.word) if stems)
+                forms += (marked(stem, language) for stem in (*stems, self.word) if stems)
                 # A name is not inflected in an English entry: "s Martinem" asks for "Martin", "s Janou" for "Jana".
                 if self.specific and language in (spoken or written):
                     forms += (stem + ending for stem in stems for ending in ("", "a"))
@@ -87,6 +87,18 @@ def word_spans(text: str) -> Iterator[tuple[int, int]]:
     return (found.span() for found in _WORD.finditer(text))
 
 
+def starting_with(initials: str, text: str) -> Iterator[int]:
+    """Yield where each word starts whose first letter, once folded, is one of `initials`."""
+    if text.isascii():
+        return (found.start() for found in re.finditer(rf"(?<![a-z0-9])[{re.escape(initials)}]", text.lower()))
+    return (found.start() for found in _WORD.finditer(text) if fold(found[0][0])[:1] in initials)
+
+
+def run_of_words(text: str, start: int, length: int) -> list[re.Match[str]]:
+    """Return up to `length` words in a row from `start`."""
+    return list(islice(_WORD.finditer(text, start), length))
+
+
 def unfolded_words(text: str) -> list[str]:
     """Split text into lower-case words that keep their accents."""
     return (_ASCII_WORD if text.isascii() else _WORD).findall(unicodedata.normalize("NFC", text.lower()))
@@ -101,7 +113,7 @@ def filler(text: str) -> set[str]:
 
 def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
     """Return a passage's language, and what it is found by besides its words: tags, whole numbers and stems."""
-    tag_words = [words(tag) for tag in tags]
+    tag_words = [words(name) for name in tags]
     extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
     extra += _whole_numbers(text)
     unfolded = unfolded_words(text)
@@ -110,7 +122,7 @@ def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
         if language != languages.ENGLISH:  # FTS5 stems that itself
             lemmatize = language in guess.likeliest
             stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
-            extra += (_marked(stem, language) for stem in stems)
+            extra += (marked(stem, language) for stem in stems)
     return guess.language, list(dict.fromkeys(extra))
 
 
@@ -130,20 +142,20 @@ def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Term
             weight = 1.0 if named else languages.weight(typed.lower(), guess.sure)
             # German gives every noun a capital.
             specific = (named and guess.sure != ["de"]) or (len(word) > 2 and not word.isalpha())
-            (telling if weight else fillers).append(Term(_phrase([word]), word, typed, specific, weight or 1.0))
+            (telling if weight else fillers).append(Term(phrase([word]), word, typed, specific, weight or 1.0))
     telling += _unspaced_terms(question)
     # "4,200" is one number, and no entry that has it as "4200" has its parts.
     parts = set(words(" ".join(_GROUPED_DIGITS.findall(question))))
     telling = [replace(term, weight=NUMBER_PART) if term.word in parts else term for term in telling]
-    telling += [Term(_phrase([number]), number, number, specific=True) for number in _whole_numbers(question)]
+    telling += [Term(phrase([number]), number, number, specific=True) for number in _whole_numbers(question)]
     wanted = telling if telling or time_phrase or by_day else fillers
     chosen = list({term.exact: term for term in wanted}.values())[:MOST_TERMS]
 
-    phrases = [_phrase(words("".join(groups))) for groups in _QUOTED.findall(question)]
-    phrases += [_tag(words(tag)) for tag in re.findall(r"(?<!\w)#([^\W\d][\w/-]*)", question)]
+    phrases = [phrase(words("".join(groups))) for groups in _QUOTED.findall(question)]
+    phrases += [tag(words(name)) for name in re.findall(r"(?<!\w)#([^\W\d][\w/-]*)", question)]
     runs = [words(run) for run in _COMPOUND.findall(question)]
     plain = [term.word for term in chosen if term.word] if telling else []
-    compounds = [*map(_phrase, runs), *map(_tag, [*runs, *([word] for word in plain), *pairwise(plain)])]
+    compounds = [*map(phrase, runs), *map(tag, [*runs, *([word] for word in plain), *pairwise(plain)])]
     return Terms(
         words=chosen,
         phrases=list(dict.fromkeys(filter(None, phrases)))[:MOST_TERMS],
@@ -199,7 +211,7 @@ def passages(text: str) -> list[tuple[int, int]]:
     return spans or [(0, 0)]
 
 
-def _marked(stem: str, language: str) -> str:
+def marked(stem: str, language: str) -> str:
     """Mark a stem with its stemmer, so that it meets only stems of the same one."""
     return f"{stem}{_STEM}{languages.stemmer_of(language)[:3]}"
 
@@ -212,14 +224,16 @@ def _whole_numbers(text: str) -> list[str]:
 def _unspaced_terms(question: str) -> Iterator[Term]:
     for run in re.findall(rf"[{_UNSPACED}]+", fold(question)):
         for pair in pairwise(run) if len(run) > 1 else [run]:
-            yield Term(_phrase(pair), typed="".join(pair))
+            yield Term(phrase(pair), typed="".join(pair))
 
 
-def _phrase(its_words: Sequence[str]) -> str:
+def phrase(its_words: Sequence[str]) -> str:
+    """Build the expression for folded words in a row."""
     return f'"{" ".join(its_words[:32])}"' if its_words else ""
 
 
-def _tag(its_words: Sequence[str]) -> str:
+def tag(its_words: Sequence[str]) -> str:
+    """Build the expression for the tag that has these folded words."""
     return f'"{_TAG}{"".join(its_words)}"' if its_words else ""
 
 
