@@ -27,6 +27,8 @@ _SEPARATOR = re.compile(r",|(?<![^\s,])#+(?=[^\s#\d,\[])")
 _HASHTAGS = re.compile(r"\s*#\w[^\s,#]*(?:\s+#\w[^\s,#]*)+\s*")
 
 KIND: Final = "entry"
+NIGHT_ENDS = 4
+"""Until this hour, a writer may still be thinking of the day before."""
 
 _ORIGINAL_DATE_LINE = re.compile(r"\s*\*\*Date: [^\n]*\*\*")
 _PLAIN_COLUMNS = "at content tags saved_at pinned_tier foundational trashed_at conversation_id by_owner".split()
@@ -136,6 +138,13 @@ class Entry:
     def document(self) -> index.Document:
         trashed = self.trashed_at is not None
         return index.Document(KIND, self.id, self.content, self.at.date(), self.audience, split(self.tags), trashed)
+
+
+def evening_before(moment: datetime) -> datetime | None:
+    """The last minute of the day before, for a moment between midnight and `NIGHT_ENDS`."""
+    if moment.hour >= NIGHT_ENDS:
+        return None
+    return moment.replace(hour=23, minute=59, second=0, microsecond=0) - timedelta(1)
 
 
 def local_time(row: Row[*tuple[Any, ...]]) -> datetime:

@@ -7,7 +7,7 @@ import logging
 import os
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -20,6 +20,7 @@ from anyio import to_thread
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 
 from diary import addresses, cancelling
 from diary.access import activity
@@ -27,6 +28,7 @@ from diary.access.caller import CODING, Caller
 from diary.backup import merge
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
+from diary.mcp_tools import prompts
 from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Queue, Tool, given
 from diary.memory.notices import GUIDANCE
@@ -40,7 +42,9 @@ _VERSION = version("recall-diary")
 
 INSTRUCTIONS = (
     "Recall is the user's diary and your memory across conversations. Start a conversation with diary_search "
-    "action=context and its topic, and write down what is worth keeping with diary."
+    "action=context and its topic, and write down what is worth keeping with diary. When a lasting fact about the "
+    "user or somebody they know is new or has changed, record it with diary_facts action=set. Set reminders with "
+    "diary_day action=remind."
 )
 
 _in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
@@ -97,16 +101,32 @@ def server_for(
             log.error("%s in a tool call\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             return _result(f"Recall failed inside ({type(error).__name__}). Its log has the place.", failed=True)
 
+    def owners_tools() -> Collection[str]:
+        """The prompts speak for the owner, so a connection that is held to a lower level has none."""
+        return () if coding or (ceiling and not ceiling.privileged) else offered(home.config_file.current())
+
+    async def list_prompts(_ctx: ServerRequestContext[Any], _params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[_prompt_listing(each) for each in prompts.offered(owners_tools())])
+
+    async def get_prompt(_ctx: ServerRequestContext[Any], asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+        try:
+            text = prompts.text(asked.name, asked.arguments or {}, owners_tools(), await to_thread.run_sync(home.now))
+        except RecallError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        content = types.TextContent(type="text", text=text)
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
     server: Server[Any] = Server(
         "recall",
         version=_VERSION,
         instructions=f"{prompt}\n\n{instructions}" if prompt else instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
         # A client that asks for the other lists anyway gets empty ones, not an error.
         on_list_resources=partial(_answer_with, types.ListResourcesResult(resources=[])),
         on_list_resource_templates=partial(_answer_with, types.ListResourceTemplatesResult(resource_templates=[])),
-        on_list_prompts=partial(_answer_with, types.ListPromptsResult(prompts=[])),
     )
     server.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, _cancel)
     return server
@@ -162,6 +182,14 @@ def _session(params: types.CallToolRequestParams) -> str | None:
     meta = params.meta or {}
     named = meta.get("sessionId") or meta.get("threadId")
     return activity.session_key(named) or os.environ.get("CLAUDE_CODE_SESSION_ID") or None
+
+
+def _prompt_listing(prompt: prompts.Prompt) -> types.Prompt:
+    arguments = [
+        types.PromptArgument(name=name, description=meaning, required=False)
+        for name, meaning in prompt.arguments.items()
+    ]
+    return types.Prompt(name=prompt.name, title=prompt.title, description=prompt.description, arguments=arguments)
 
 
 async def _answer_with(result: Any, _ctx: object, _params: object) -> Any:
