@@ -19,6 +19,10 @@ from diary.errors import BadInput, RecallError, of_system
 COMMANDS = {
     "serve": ("serve:serve", "Serve MCP over stdio or HTTP."),
     "write": ("entries:write", "Write an entry."),
+    "append": ("entries:append", "Add a paragraph to an entry."),
+    "replace": ("entries:replace", "Change a part of an entry, such as a typo."),
+    "redate": ("entries:redate", "Move an entry to another day or time."),
+    "retag": ("entries:retag", "Rename a tag on every entry, or merge it into another."),
     "search": ("search:search", "Search by meaning and by keyword, best first."),
     "day": ("search:day", "Show a day's plans, summary, health and entries."),
     "restrict": ("entries:restrict", "Hide entries or plans from everyone but you, or open them."),

@@ -1,12 +1,14 @@
-"""`recall write` and `recall restrict`."""
+"""`recall write`, the small edits, and `recall restrict`."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -17,10 +19,13 @@ from diary.access.caller import ALL_SCOPES, OWNER
 from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, report, say
 from diary.dates.arguments import parse_range
 from diary.errors import BadInput, RecallError
-from diary.journal import calendar, entries, listing, wording
+from diary.home import Home
+from diary.journal import calendar, entries, listing, retagging, wording
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES
+
+Which = Annotated[str, typer.Argument(metavar="ENTRY", help="Its number, or when it was written: today, this morning.")]
 
 
 def write(
@@ -54,9 +59,54 @@ def write(
             )
         tagged = f" [{entry.tags}]" if entry.tags else ""
         saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
-        report(as_json, wording.entry_json(entry), saved + wording.dated(date, entry))
-        if home.search.any_model():
-            home.search.after_write()
+        saved += wording.dated_anew(date, entry, 'recall redate {id} "{when}"')
+        report(as_json, wording.entry_json(entry), saved)
+        _embed(home)
+
+
+def append(
+    entry: Which,
+    text: Annotated[list[str] | None, typer.Argument(help="What to add. Without it: stdin, or $EDITOR.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a paragraph to an entry."""
+    with opened() as home:
+        with _entry_text(text, False, home.config_file.folder) as content:
+            edit = entries.append(home, OWNER, _entry_id(home, entry), content, once=False)
+        _report_edit(home, edit, as_json)
+
+
+def replace(
+    entry: Which,
+    find: Annotated[str, typer.Argument(help="Text that the entry has exactly once.")],
+    text: Annotated[str, typer.Argument(help="What takes its place. It may be empty.")],
+    as_json: AsJson = False,
+) -> None:
+    """Change a part of an entry, such as a typo."""
+    with opened() as home:
+        edit = entries.substitute(home, OWNER, _entry_id(home, entry, find), find, text, once=False)
+        _report_edit(home, edit, as_json)
+
+
+def redate(
+    entry: Which,
+    date: Annotated[str, typer.Argument(help="A day, or a day and time: yesterday evening.")],
+    as_json: AsJson = False,
+) -> None:
+    """Move an entry to another day or time."""
+    with opened() as home:
+        _report_edit(home, entries.update(home, OWNER, _entry_id(home, entry), date=date), as_json)
+
+
+def retag(
+    old: Annotated[str, typer.Argument(help="The tag to rename.")],
+    new: Annotated[str, typer.Argument(help="Its new name. One that is in use merges the two.")],
+    as_json: AsJson = False,
+) -> None:
+    """Rename a tag on every entry, or merge it into another."""
+    with opened() as home:
+        done = retagging.retag(home, OWNER, old, new)
+        report(as_json, asdict(done), done.text())
 
 
 def restrict(
@@ -97,6 +147,25 @@ def restrict(
     report(as_json, data, f"{how_many} {'would be' if dry_run else 'now'} {'unrestricted' if off else 'restricted'}.")
     if summarised and not as_json:
         say(f"Warning: an unrestricted summary may still tell what they say, on {', '.join(summarised)}.", err=True)
+
+
+def _entry_id(home: Home, which: str, having: str = "") -> int:
+    if number := re.fullmatch("#?([0-9]{1,18})", which):
+        return int(number[1])
+    return entries.written_at(home, OWNER, which, having)
+
+
+def _report_edit(home: Home, edit: entries.Edit, as_json: bool) -> None:
+    entry, verb = edit.entry, "updated" if edit.changed else "is unchanged"
+    said = f"Entry #{entry.id} {verb} ({minute(entry.at)}). Visible to {entry.audience.readers}."
+    report(as_json, wording.entry_json(entry), said)
+    _embed(home)
+
+
+def _embed(home: Home) -> None:
+    """Add the vectors of what was written, once the reply is out: loading the model takes a moment."""
+    if home.search.any_model():
+        home.search.after_write()
 
 
 @contextmanager

@@ -18,14 +18,18 @@ from diary.access.caller import (
     audience_out_of_trash,
     takes_back,
 )
-from diary.dates.arguments import parse_moment
-from diary.errors import BadInput, Refused
+from diary.dates.arguments import parse_moment, parse_window
+from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.home import Home
-from diary.journal import calendar, revisions
+from diary.journal import calendar, listing, revisions
 from diary.journal.entry import Ages, Entry, checked, derive, keys, load, save
 from diary.store.tables import entries
+from diary.words import minute, one_line
 
 _SAME_IN_A_RETRY = "by_owner", "scope", "restricted", "trashed_at", "conversation_id", "tags", "content"
+# "This morning" reads as 8:00, and takes in 4:00 to noon.
+_AROUND = timedelta(hours=4)
+_CHOICES = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def write(
     with home.db.write() as conn:
         scopes.require_known(conn, audience.scope)
         if once and (first := _earlier_write(conn, entry, source)):
-            return first
+            return replace(first, saved_at=first.saved_at.astimezone(now.tzinfo))
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
         entry = replace(entry, id=added.lastrowid)
         derive(conn, [entry])
@@ -75,6 +79,32 @@ def write(
 def get(home: Home, caller: Caller, entry_id: int) -> Entry:
     with home.db.read() as conn:
         return revisions.numbered(conn, caller, load(conn, caller, entry_id))
+
+
+def written_at(home: Home, caller: Caller, when: str, having: str = "") -> int:
+    """Return the id of the one entry of a day, or from around a time, that has the text `having`.
+
+    Only entries for the readers of the caller's new writing count, so that no edit reaches others unawares.
+    """
+    first, last = parse_window(when, when, home.now())
+    if not (first and last):
+        raise BadInput("Nothing was changed. Give an entry's id, or when it was written.")
+    if first == last:
+        first, last = first - _AROUND, last + _AROUND
+    days = listing.condition(home, caller, listing.Selection(None, first.date(), last.date()))
+    with home.db.read() as conn:
+        rows = conn.execute(select(entries).where(days, entries.c.restricted == caller.privileged).order_by("at"))
+        timely = [entry for entry in map(Entry.from_row, rows) if minute(first) <= minute(entry.at) <= minute(last)]
+    # One entry alone is taken as it is: the edit itself tells a retry from a text that is not there.
+    found = timely if len(timely) == 1 else [entry for entry in timely if having in entry.content]
+    if not found:
+        which = ("private " if caller.privileged else "") + ("entry with that text" if having else "entry")
+        raise NotFound(f"Nothing was changed: there is no {which} from {quoted(when)}. Give an entry's id.")
+    if found[1:]:
+        choices = [f"#{entry.id} ({minute(entry.at)}) {one_line(entry.content, 80)}" for entry in found[:_CHOICES]]
+        ask = f"Nothing was changed: {len(found):,} entries are from {quoted(when)}. Give the id of one."
+        raise BadInput("\n".join([ask, *choices]))
+    return found[0].id
 
 
 def history(home: Home, caller: Caller, entry_id: int) -> list[Entry]:
@@ -125,23 +155,23 @@ def update(
     return edit
 
 
-def append(home: Home, caller: Caller, entry_id: int, text: str) -> Edit:
+def append(home: Home, caller: Caller, entry_id: int, text: str, *, once: bool = True) -> Edit:
     """Add a paragraph at the end."""
     limits.check_text(text)
-    return _rewrite(home, caller, entry_id, lambda content: f"{content}\n\n{text}")
+    return _rewrite(home, caller, entry_id, lambda content: f"{content}\n\n{text}", once)
 
 
-def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str) -> Edit:
+def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str, *, once: bool = True) -> Edit:
     """Put `text` in the place of `find`, which the entry must have exactly once."""
     limits.check_size(text)
 
     def change(content: str) -> str:
         if (times := content.count(find) if find else 0) != 1:
             advice = "Give more of the text around it" if times else "Copy it exactly from the entry"
-            raise BadInput(f"Nothing was changed: entry #{entry_id} has the text of find {times} times. {advice}.")
+            raise BadInput(f"Nothing was changed: entry #{entry_id} has the text to find {times} times. {advice}.")
         return content.replace(find, text)
 
-    return _rewrite(home, caller, entry_id, change)
+    return _rewrite(home, caller, entry_id, change, once)
 
 
 def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
@@ -202,12 +232,12 @@ def _earlier_write(conn: Connection, entry: Entry, source: str) -> Entry | None:
     return next((old for old in tries if entry.at - old.at in (timedelta(0), entry.saved_at - old.saved_at)), None)
 
 
-def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], str]) -> Edit:
-    """Change the text, unless the same change made its last revision minutes ago."""
+def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], str], once: bool) -> Edit:
+    """Change the text. With `once`, not if the same change made its last revision minutes ago."""
     with home.db.write() as conn:
         old = _editable(conn, caller, entry_id)
         *earlier, _ = revisions.versions(conn, caller, old, most=1)
-        if earlier and abs(home.clock() - old.saved_at) < limits.RETRY_WINDOW:
+        if once and earlier and abs(home.clock() - old.saved_at) < limits.RETRY_WINDOW:
             with suppress(BadInput):
                 if change(earlier[0].content) == old.content:
                     return Edit(old, earlier[0])

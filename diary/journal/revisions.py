@@ -12,9 +12,13 @@ from diary.store.database import one_of
 from diary.store.tables import entries, entry_revisions
 
 
-def keep(conn: Connection, entry: Entry, *, reopen: bool = False) -> None:
-    columns = {name: value for name, value in entry.columns().items() if name in entry_revisions.c}
-    conn.execute(insert(entry_revisions), {"entry_id": entry.id, "reopen": reopen, **columns})
+def keep(conn: Connection, *replaced: Entry, reopen: bool = False) -> None:
+    rows = [
+        {name: value for name, value in entry.columns().items() if name in entry_revisions.c}
+        | {"entry_id": entry.id, "reopen": reopen}
+        for entry in replaced
+    ]
+    conn.execute(insert(entry_revisions), rows)
 
 
 def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = True) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from diary import limits
 from diary.errors import BadInput
 from diary.journal.calendar import Note
-from diary.journal.entry import Entry, split
+from diary.journal.entry import Entry, evening_before, split
 from diary.journal.listing import Selection
 from diary.journal.search import Found, Match
 from diary.words import counted, minute
@@ -45,6 +45,17 @@ def marks(entry: Entry) -> list[str]:
 def dated(typed: str | None, entry: Entry) -> str:
     """Say which day a date in words was taken for."""
     return f" Its day is {weekday(entry.at.date())}." if _in_words(typed) else ""
+
+
+def dated_anew(typed: str | None, entry: Entry, how: str) -> str:
+    """Say which day a new entry took, if that is in doubt. `how` moves it, and has the fields `id` and `when`."""
+    evening = evening_before(entry.saved_at)
+    if not evening or entry.at.date() != entry.saved_at.date() or (typed and not _in_words(typed)):
+        return dated(typed, entry)
+    return (
+        f" It is past midnight, so its day is {weekday(entry.at.date())}. If it belongs to yesterday evening, "
+        f"{weekday(evening.date())}, move it: {how.format(id=entry.id, when=minute(evening))}"
+    )
 
 
 def understood(since: str | None, until: str | None, selection: Selection) -> list[str]:

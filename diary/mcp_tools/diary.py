@@ -4,7 +4,7 @@ import re
 
 from diary import limits
 from diary.errors import BadInput
-from diary.journal import attachments, entries, revisions, wording
+from diary.journal import attachments, entries, retagging, revisions, wording
 from diary.journal.entry import Ages, Entry
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted, minute, one_line
@@ -35,7 +35,7 @@ def write(
         conversation_id=conversation_id,
         once=True,
     )
-    reply = _saved(entry, "saved") + wording.dated(date, entry)
+    reply = _saved(entry, "saved") + wording.dated_anew(date, entry, 'diary action=update id={id} date="{when}"')
     if entry.at.date() > entry.saved_at.date():
         reply += " Its date is in the future; diary_day action=plan is for plans."
     return reply
@@ -62,12 +62,16 @@ def update(
     return _edited(edit, "updated") + wording.dated(date, edit.entry)
 
 
-def append(call: Call, id: int, content: str) -> str:
-    return _edited(entries.append(call.home, call.caller, id, content), "updated")
+def append(call: Call, content: str, id: int = 0, date: str = "") -> str:
+    return _edited(entries.append(call.home, call.caller, _which(call, id, date), content), "updated")
 
 
-def replace(call: Call, id: int, find: str, content: str = "") -> str:
-    return _edited(entries.substitute(call.home, call.caller, id, find, content), "updated")
+def replace(call: Call, find: str, content: str = "", id: int = 0, date: str = "") -> str:
+    return _edited(entries.substitute(call.home, call.caller, _which(call, id, date, find), find, content), "updated")
+
+
+def retag(call: Call, find: str, content: str) -> str:
+    return retagging.retag(call.home, call.caller, find, content).text()
 
 
 def get(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
@@ -130,6 +134,12 @@ def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
         "\n".join(lines),
         wording.more(offset, len(lines), len(versions)),
     )
+
+
+def _which(call: Call, id: int, date: str, having: str = "") -> int:
+    if bool(id) == bool(date.strip()):
+        raise BadInput("Nothing was changed. This needs id, or else the entry's date, and not both.")
+    return id or entries.written_at(call.home, call.caller, date, having)
 
 
 def _heading(entry: Entry) -> str:
@@ -202,7 +212,9 @@ TOOL = Tool(
         "get: read entry id in full.\n"
         "update: change entry id. Fields left out stay; content replaces the whole text, so get it first and pass "
         "its revision. Opening it or clearing a field takes a call that does nothing else.\n"
-        "append: add content at its end. replace: put content in the place of find.\n"
+        "append: add content at its end. replace: put content in the place of find. "
+        "Both take id or the entry's date.\n"
+        "retag: rename or merge the tag find to content, on all entries.\n"
         "pin, unpin (owner): a pin stops it aging and locks it against other callers.\n"
         "delete: to the trash. restore: out of it, or back to revision. "
         "history: its revisions."
@@ -225,9 +237,9 @@ TOOL = Tool(
     },
     actions={
         action.__name__: action
-        for action in (write, get, update, append, replace, pin, unpin, delete, restore, history)
+        for action in (write, get, update, append, replace, retag, pin, unpin, delete, restore, history)
     },
     destructive=True,
-    owner_only=("pin", "unpin", "foundational", "restricted", "scope"),
+    owner_only=("retag", "pin", "unpin", "foundational", "restricted", "scope"),
     agent_intro="Diary entries that are open to coding agents. For lessons about code use memory.",
 )

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 from starlette.responses import Response
 from starlette.routing import Route
 
+from diary.access.caller import ALL_SCOPES
 from diary.errors import BadInput
 from diary.journal import entries, listing
 from diary.journal.entry import Entry
@@ -28,6 +29,7 @@ def routes() -> list[Route]:
         page("/trash", trash),
         action("/entry/{id}/edit", save),
         action("/entry/{id}/revert", revert),
+        action("/entry/{id}/move", move),
         action("/entry/{id}/pin", pin, owner_only=True),
         action("/entry/{id}/restrict", restrict, owner_only=True),
         action("/entry/{id}/delete", delete),
@@ -106,6 +108,12 @@ def revert(request: PageRequest) -> Response:
     if entry.audience != old.audience:
         words += " It had other readers, so the entry is now restricted."
     return request.redirect(f"/entry/{old.id}", words)
+
+
+def move(request: PageRequest) -> Response:
+    entry = entries.update(request.home, request.caller, request.number("id"), date=request.text("when")).entry
+    scope = f"?scope={ALL_SCOPES}" if entry.audience.scope and request.caller.privileged else ""
+    return request.redirect(f"/day/{entry.at.date()}{scope}", f"The entry is on {entry.at:%A}.")
 
 
 def pin(request: PageRequest) -> Response:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -13,7 +14,7 @@ from markupsafe import Markup, escape
 from diary.access import scopes
 from diary.journal import attachments
 from diary.journal.attachments import Attachment, linked_by
-from diary.journal.entry import Entry, split
+from diary.journal.entry import Entry, evening_before, split
 from diary.search import languages, terms
 from diary.web.media import inline_type
 from diary.web.request import PageRequest
@@ -134,6 +135,8 @@ class Shown:
     tags: list[str]
     cut: bool
     editable: bool
+    evening: datetime | None = None
+    """Where it can be moved with one click, if it is from today's small hours."""
 
 
 def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
@@ -142,7 +145,10 @@ def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False
     for entry in found:
         text = entry.content if whole else entry.content[:LISTED_CHARS]
         body = html(text, files.get(entry.id, ()), request.url)
-        shown.append(Shown(entry, body, split(entry.tags), text != entry.content, editable(request, entry)))
+        may_edit = editable(request, entry)
+        movable = may_edit and not entry.trashed_at and entry.at.date() == request.today
+        evening = evening_before(entry.at) if movable else None
+        shown.append(Shown(entry, body, split(entry.tags), text != entry.content, may_edit, evening))
     return shown
 
 

@@ -98,7 +98,9 @@ VALUES = {
     "diary *": {"id": AN_ENTRY, "conversationId": ["probe"], "pin": [False], "foundational": [True]},
     "diary write": {"scope": ["orchard", "meadow"]},
     "diary update": {"scope": ["meadow"], "restricted": [True, False], "revision": [{"revision": 2, "content": "new"}]},
-    "diary replace": {"find": ["walnut"]},
+    "diary append": {"date": [{"date": day, "id": None} for day in (TODAY, LAST_YEAR)]},
+    "diary replace": {"find": ["walnut"], "date": [{"date": day, "id": None} for day in (TODAY, LAST_YEAR)]},
+    "diary retag": {"find": ["walnut", "tidied"], "content": ["hazel"]},
     "diary unpin": {"id": each_audience("entries", "pinned_tier IS NOT NULL")},
     "diary get": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
     "diary history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
@@ -244,6 +246,7 @@ VALUES = {
     "* /app/proof": {"challenge": ["probe"]},
     "* /app/entry/*": {"id": AN_ENTRY},
     "GET /app/entry/{id}/history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
+    "POST /app/entry/*/move": {"when": [LAST_YEAR]},
     "POST /app/entry/*/restore": {"id": TRASHED},
     "* /app/attachment/*": {"id": every("attachments")},
     "* /app/log/*": {"id": [1]},
@@ -271,6 +274,8 @@ VALUES = {
 
 # Arguments that an opening needs to do anything, though its signature or path does not say so.
 ALWAYS = {
+    "diary append": ["id"],
+    "diary replace": ["id"],
     "diary_day plan": ["content"],
     "diary_day summarize": ["content"],
     "health log": ["value"],

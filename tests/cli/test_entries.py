@@ -1,12 +1,14 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from tests.support import CODING, OWNER, RECALL, ids, recall, recall_json
+from tests.support import CODING, OWNER, RECALL, configure, ids, recall, recall_json
 
 
 def editor(tmp_path, code):
@@ -75,3 +77,23 @@ def test_a_draft_is_whole_or_not_claimed(folder):
     assert "kept in" in recall("write", stdin="x" * 5_000_000, fails=True).stderr
     assert "kept in" not in recall("write", stdin="x" * 17_000_000, fails=True).stderr
     assert [draft.stat().st_size for draft in folder.glob("draft-*")] == [5_000_000]
+
+
+def test_small_edits_take_a_number_or_a_day():
+    recall("write", "I recieved a letter.", "-t", "post")
+    assert recall("replace", "today", "recieved", "received").stdout.startswith("Entry #1 updated")
+    recall("append", "#1", "Again.")
+    recall("append", "1", stdin="Again.\n")
+    assert "0 times" in recall("replace", "1", "recieved", "received", fails=True).stderr
+    assert "on 1 entry" in recall("retag", "post", "letters").stdout
+    assert "no entry has the tag 'post'" in recall("retag", "post", "mail", fails=True).stderr
+    (entry,) = recall_json("day")["entries"]
+    assert (entry["content"], entry["tags"]) == ("I received a letter.\n\nAgain.\n\nAgain.", ["letters"])
+
+
+def test_a_write_after_midnight_names_a_command_that_moves_it_to_the_evening(folder):
+    # A zone in which it is now one or two in the morning. These count westwards.
+    configure(folder, timezone=f"Etc/GMT{(datetime.now(UTC).hour - 1 + 12) % 24 - 12:+}")
+    command = re.search(r"past midnight.*: recall (.*)", recall("write", "A long evening.").stdout)[1]
+    recall(*shlex.split(command))
+    assert [entry["content"] for entry in recall_json("day", "yesterday")["entries"]] == ["A long evening."]

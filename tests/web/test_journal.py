@@ -258,3 +258,14 @@ def test_a_ranking_that_stops_at_the_limit_is_not_passed_off_as_a_count(site, ow
         assert "200 results" not in page and "the best 200" in page and "333 have every word" in page
     with signed_in(site, CODING) as agent:
         assert "250 have every word" in words(agent.read("/search", q="Marta"))
+
+
+def test_an_entry_from_after_midnight_moves_to_the_evening_with_one_click(site, owner, clock):
+    assert "after midnight" not in owner.submit("/day/today/write", content="Afternoon").text
+    clock.advance(hours=11)
+    page = owner.submit("/day/today/write", content="A long evening").text
+    assert "after midnight, so it is on Friday. Move it to Thursday evening" in words(page)
+    (when,) = re.findall(r'name="when" value="(.*?)"', page)
+    for _click in range(2):
+        page = owner.submit("/entry/2/move", when=when).text
+        assert f"{stored(site, 2).at:%d %H:%M}" == "05 23:59" and "A long evening" in page and "midnight" not in page
