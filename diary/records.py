@@ -3,6 +3,7 @@
 It loads every feature, so a module that each command loads imports it only where it needs it.
 """
 
+from diary.facts.kinds import FACTS
 from diary.grocery.kinds import Deliveries
 from diary.health.kinds import Forecasts, Logs, MeasuredDays
 from diary.journal.kinds import ENTRIES, NOTES
@@ -14,6 +15,7 @@ from diary.transcripts.kinds import Messages, ReviewItems
 KINDS: list[Kind] = [
     ENTRIES,
     NOTES,
+    FACTS,
     Memories(),
     MeasuredDays(),
     Logs(),

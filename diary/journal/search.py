@@ -1,13 +1,14 @@
 """Asks search for entries, plans and summaries, and loads what it finds under the visibility rule once more."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import lru_cache
 
 from sqlalchemy import Executable, bindparam, select
 
 from diary import limits
-from diary.access.caller import Caller, visible
+from diary.access.caller import Audience, Caller, visible
 from diary.dates.questions import read_question
 from diary.dates.rules import Span
 from diary.errors import BadInput
@@ -25,8 +26,35 @@ NEAREST = 3
 
 
 @dataclass(frozen=True)
+class Record:
+    """A result that another feature has put into words, such as a card of facts."""
+
+    kind: str
+    id: int
+    title: str
+    content: str
+    audience: Audience
+    day: date
+
+    def heading(self) -> str:
+        return f"--- {self.title} ---"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Another feature's records, to be searched with the entries."""
+
+    kind: str
+    among: Among
+    load: Callable[[Sequence[int]], Mapping[int, Record]]
+    """Maps the ids of hits to results that the caller may read. Hits may share a result, or have none."""
+    leading: Sequence[Record] = ()
+    """Results that come first, however the rest are ranked."""
+
+
+@dataclass(frozen=True)
 class Match:
-    item: Entry | Note
+    item: Entry | Note | Record
     passage: tuple[int, int]
     """Where in its text it matches best."""
 
@@ -69,6 +97,7 @@ def find(
     choosy: bool = False,
     also: Sequence[str] = (),
     order: str = "",
+    sources: Sequence[Source] = (),
 ) -> Found:
     """Search the selection's entries, plans and summaries.
 
@@ -89,7 +118,7 @@ def find(
     chosen = parse_order(order or (not choosy and asked.order) or "best")
     request = Request(
         question if chosen == "best" else asked.text,
-        _kinds(home, caller, selection, span),
+        _kinds(home, caller, selection, span) | {source.kind: source.among for source in sources},
         span,
         selection.since,
         selection.until,
@@ -101,12 +130,15 @@ def find(
     ranking = home.search.find(caller, request)
     shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}
     hits = [hit for hit in ranking.hits if (hit.kind, hit.ref) not in shown]
-    if ranking.verdict == "unrelated":
+    leading = [record for source in sources for record in source.leading] if chosen == "best" else []
+    if ranking.verdict == "unrelated" and not leading:
         nearest = _load(home, caller, selection, [hit for hit in hits if hit.kind == entry.KIND][:NEAREST])
         return Found([], 0, span, ranking.reduced, nearest=[match.item.id for match in nearest])
-    matches = _load(home, caller, selection, hits[offset : offset + limit])
-    found = Found(matches, len(hits), span, ranking.reduced, only_timely=ranking.verdict == "timely")
-    found = replace(found, loose=ranking.verdict == "loose", order=request.order)
+    results = _with_records(leading, [] if ranking.verdict == "unrelated" else hits, sources)
+    matches = _load(home, caller, selection, results[offset : offset + limit])
+    verdict = "relevant" if leading else ranking.verdict
+    found = Found(matches, len(results), span, ranking.reduced, only_timely=verdict == "timely")
+    found = replace(found, loose=verdict == "loose", order=request.order)
     if len(ranking.hits) == limits.RESULTS and not choosy:
         return replace(found, capped=True, with_words=home.search.count(caller, request))
     return found
@@ -135,7 +167,20 @@ def _kinds(home: Home, caller: Caller, selection: listing.Selection, span: Span 
     return {entry.KIND: entries_among, calendar.KIND: notes_among}
 
 
-def _load(home: Home, caller: Caller, selection: listing.Selection, hits: list[Hit]) -> list[Match]:
+def _with_records(leading: Sequence[Record], hits: Sequence[Hit], sources: Sequence[Source]) -> list[Hit | Record]:
+    """Put the sources' records in the place of their hits, each once."""
+    loaded = {source.kind: source.load([hit.ref for hit in hits if hit.kind == source.kind]) for source in sources}
+    results: dict[tuple[str, int], Hit | Record] = {(record.kind, record.id): record for record in leading}
+    for hit in hits:
+        if hit.kind not in loaded:
+            results[hit.kind, hit.ref] = hit
+        elif record := loaded[hit.kind].get(hit.ref):
+            results.setdefault((record.kind, record.id), record)
+    return list(results.values())
+
+
+def _load(home: Home, caller: Caller, selection: listing.Selection, results: Sequence[Hit | Record]) -> list[Match]:
+    hits = [each for each in results if isinstance(each, Hit)]
     items: dict[tuple[str, int], Entry | Note] = {}
     if note_ids := [hit.ref for hit in hits if hit.kind == calendar.KIND]:
         notes = calendar.matching(home, caller, selection.scope, one_of(day_notes.c.id, note_ids) & calendar.CURRENT)
@@ -145,9 +190,11 @@ def _load(home: Home, caller: Caller, selection: listing.Selection, hits: list[H
         rows = conn.execute(_visible_by_id(caller, selection.scope, selection.trashed), {"ids": ids})
         items.update({(entry.KIND, row.id): Entry.from_row(row) for row in rows})
         return [
-            Match(items[hit.kind, hit.ref], index.extent(conn, hit.passage))
-            for hit in hits
-            if (hit.kind, hit.ref) in items
+            Match(each, (0, 0))
+            if isinstance(each, Record)
+            else Match(items[each.kind, each.ref], index.extent(conn, each.passage))
+            for each in results
+            if isinstance(each, Record) or (each.kind, each.ref) in items
         ]
 
 

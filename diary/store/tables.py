@@ -139,6 +139,25 @@ day_notes = _with_lasting_ids(
     Index("day_notes_by_day", "day"),
 )
 
+# A card is the rows with one subject. Aliases and merges are rows too, so that each has readers of its own.
+facts = _with_lasting_ids(
+    "facts",
+    Column("uid", Text, nullable=False, unique=True),
+    *_audience(),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only while it is in the trash"),
+    Column("trashed_at", Instant),
+    Column("saved_at", Instant, nullable=False),
+    Column("by_owner", Boolean, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("fact", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("since", Text, nullable=False, comment="2020, 2020-03 or 2020-03-05: as exact as it is known"),
+    Column("until", Text, comment="likewise, if it was ended outright; a later value ends it without changing it"),
+    Column("adds", Boolean, nullable=False, comment="it holds beside the fact's earlier values"),
+    Column("entry_id", ForeignKey("entries.id", ondelete="SET NULL")),
+    Index("facts_by_entry", "entry_id"),
+)
+
 api_keys = _with_lasting_ids(
     "api_keys",
     Column("name", Text, nullable=False),

@@ -12,12 +12,14 @@ from diary.errors import BadInput, NotFound
 from diary.journal import entry, listing, search
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
+from diary.overview.search import find
 from diary.web import prose
 from diary.web.pages import page
 from diary.web.request import PageRequest
 
 RESULTS = 20
 LISTED_CHARS = 240
+RECORD_PAGES = {"facts": "/people/{id}"}
 SELECTING = ("q", "since", "until", "tags", "scope")
 
 
@@ -25,10 +27,12 @@ SELECTING = ("q", "since", "until", "tags", "scope")
 class Result:
     day: date
     path: str
-    item: Entry | Note
+    item: Entry | Note | search.Record
     kind: str
     tags: list[str]
     excerpt: Markup
+    title: str = ""
+    """In place of its day."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,16 @@ def _answer(request: PageRequest, asked: dict[str, str], offset: int) -> Answer:
         listed = listing.page(home, caller, selection, RESULTS, offset)
         return Answer([_result(entry, (0, LISTED_CHARS), "") for entry in listed.entries], listed.total)
     also = asked["also"].splitlines()
-    found = search.find(home, caller, question, selection, RESULTS, offset, also=also, order=asked["order"])
+    found = find(home, caller, question, selection, RESULTS, offset, also=also, order=asked["order"])
     marked = " ".join([question, *also])
     return Answer([_result(match.item, match.passage, marked) for match in found.matches], found.total, found)
 
 
-def _result(item: Entry | Note, passage: tuple[int, int], question: str) -> Result:
+def _result(item: Entry | Note | search.Record, passage: tuple[int, int], question: str) -> Result:
+    if isinstance(item, search.Record):
+        text = item.content.replace("\n", " · ")
+        path = RECORD_PAGES.get(item.kind, "/day/{day}").format(id=item.id, day=item.day)
+        return Result(item.day, path, item, item.kind, [], prose.excerpt(text, (0, len(text)), question), item.title)
     excerpt = prose.excerpt(item.content, passage, question)
     if isinstance(item, Note):
         return Result(item.day, f"/day/{item.day}", item, item.kind, [], excerpt)

@@ -1,0 +1,173 @@
+"""A subject's card, put together from the rows that one caller can see.
+
+When a value ended is worked out here and not stored, so a hidden value leaves no mark on those that a caller sees.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Row
+
+from diary.access.caller import Audience
+from diary.facts.vocabulary import ALIAS, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
+from diary.words import fold
+
+
+def first_day(when: str) -> date:
+    """Return the first day of 2020, 2020-03 or 2020-03-05."""
+    return date.fromisoformat(f"{when}-01-01"[:10])
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One value, for as long as it held."""
+
+    ids: tuple[int, ...]
+    """Its rows: more than one if it was stated again."""
+    name: str
+    value: str
+    since: str
+    until: str | None
+    audience: Audience
+    entry_id: int | None
+    """The entry that it came from, if the caller can read that."""
+
+    def ended(self, day: date) -> bool:
+        return self.until is not None and first_day(self.until) <= day
+
+    def held(self, first: date, last: date | None = None) -> bool:
+        """Whether it held on a day, or at some time from `first` to `last`."""
+        if self.name in TIMELESS:
+            return self.until is None
+        return first_day(self.since) <= (last or first) and not self.ended(first)
+
+
+@dataclass(frozen=True)
+class Card:
+    subject: str
+    """The name that its new rows are filed under."""
+    scope: str | None
+    rows: Sequence[Row[Any]]
+    today: date
+
+    @property
+    def id(self) -> int:
+        return int(self.rows[0].id)
+
+    @property
+    def is_me(self) -> bool:
+        return self.subject == ME
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """Every value that it has had, by fact and then oldest first."""
+        by_name = defaultdict(list)
+        for row in self.rows:
+            if row.fact not in (ALIAS, SAME_AS):
+                by_name[fold(row.fact)].append(row)
+        return [fact for rows in by_name.values() for fact in _history(rows)]
+
+    @cached_property
+    def current(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.held(self.today)]
+
+    def named(self, fact: str) -> list[Fact]:
+        return [each for each in self.facts if fold(each.name) == fold(fact)]
+
+    @cached_property
+    def name(self) -> str:
+        given = [fact.value for fact in self.current if fact.name == NAME]
+        return given[-1] if given and not self.is_me else self.subject
+
+    @cached_property
+    def aliases(self) -> list[str]:
+        """Its other names, those of merged cards included."""
+        names = [row.subject for row in self.rows] + [row.value for row in self.rows if row.fact in (ALIAS, NAME)]
+        return distinct([self.name, *names])[1:]
+
+    @cached_property
+    def relations(self) -> list[str]:
+        """What it is to the writer now, such as "sister"."""
+        return [subject_name(fact.value) for fact in self.current if fact.name == RELATION]
+
+    @cached_property
+    def search_names(self) -> list[str]:
+        """The names that entries may call it by. "Petra (work)" is Petra there."""
+        plain = (re.sub(r"\s*\(.*\)$", "", name) or name for name in (self.name, *self.aliases))
+        return distinct(name for name in plain if name != ME)
+
+    @cached_property
+    def first_names(self) -> list[str]:
+        """The first word of each name such as "Petra Nováková", unless that is a title or a place's name."""
+        if self.is_me or any(fact.name == "kind" and fold(fact.value) in ("place", "misto") for fact in self.current):
+            return []
+        full = (name.split() for name in self.search_names)
+        firsts = (words[0] for words in full if len(words) > 1 and all(word[0].isupper() for word in words))
+        return distinct(word for word in firsts if word.isalpha() and fold(word) not in _NO_FIRST_NAMES)
+
+
+_NO_FIRST_NAMES = frozenset("dr mr mrs ms miss doctor aunt uncle grandma grandpa the new old pan pani teta".split())
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Drop the names that repeat an earlier one but for case and accents."""
+    found: dict[str, str] = {}
+    for name in names:
+        found.setdefault(fold(name), name)
+    return list(found.values())
+
+
+def gather(rows: Sequence[Row[Any]], today: date) -> list[Card]:
+    """Group rows, which are in the order of their ids, into cards: the writer's first, then by name."""
+    spelled: dict[tuple[str | None, str], str] = {}
+    merged: dict[tuple[str | None, str], tuple[str | None, str]] = {}
+
+    def root(scope: str | None, name: str) -> tuple[str | None, str]:
+        spelled.setdefault(key := (scope, fold(name)), name)
+        while key in merged:
+            key = merged[key]
+        return key
+
+    for row in rows:
+        if row.fact == SAME_AS and (one := root(row.scope, row.subject)) != (other := root(row.scope, row.value)):
+            merged.update({other: one} if one[1] == ME else {one: other})
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[root(row.scope, row.subject)].append(row)
+    cards = [Card(spelled[key], key[0], its_rows, today) for key, its_rows in grouped.items()]
+    return sorted(cards, key=lambda card: (card.scope or "", not card.is_me, fold(card.subject)))
+
+
+def _history(rows: Sequence[Row[Any]]) -> list[Fact]:
+    """Lay one fact's rows out in time. Each ends those before it, unless it adds to them or repeats one."""
+    facts: list[Fact] = []
+    holding: dict[int, Row[Any]] = {}
+    for row in sorted(rows, key=lambda row: (first_day(row.since), row.id)):
+        audience, repeats = Audience(row.scope, row.restricted), False
+        for place, earlier in list(holding.items()):
+            old = facts[place]
+            if old.ended(first_day(row.since)):
+                del holding[place]
+            elif fold(old.value) == fold(row.value):
+                widest = audience if old.audience.restricted else old.audience
+                again = replace(old, ids=(*old.ids, row.id), value=row.value, until=row.until, audience=widest)
+                facts[place] = replace(again, entry_id=old.entry_id or row.entry)
+                holding[place], repeats = row if row.by_owner else earlier, True
+            elif _ends(row, earlier):
+                facts[place] = replace(old, until=row.since)
+                del holding[place]
+        if not repeats:
+            holding[len(facts)] = row
+            facts.append(Fact((row.id,), row.fact, row.value, row.since, row.until, audience, row.entry))
+    return facts
+
+
+def _ends(row: Row[Any], earlier: Row[Any]) -> bool:
+    added_afterwards = earlier.adds and earlier.id > row.id
+    # Nobody ends what they cannot see.
+    return not row.adds and not added_afterwards and (row.by_owner or not earlier.restricted)

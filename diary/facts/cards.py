@@ -1,0 +1,170 @@
+"""Reading cards: all of them, one by its name, those that a text names, and what changed in a span."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from sqlalchemy import Connection, and_, select
+
+from diary import limits
+from diary.access import activity
+from diary.access.caller import Caller, visible
+from diary.errors import BadInput, NotFound, did_you_mean, quoted
+from diary.facts.card import Card, Fact, distinct, first_day, gather
+from diary.facts.vocabulary import ME, TIMELESS, subject_name
+from diary.home import Home
+from diary.journal import mentions
+from diary.journal.listing import check_scope
+from diary.search import terms
+from diary.store.tables import entries, facts
+from diary.words import fold
+
+KIND = "fact"
+CANDIDATES = 12
+
+
+@dataclass(frozen=True)
+class Change:
+    day: date
+    card: Card
+    fact: Fact
+    ended: bool
+    """It ended with no value to follow it. Otherwise it began."""
+
+
+def load(conn: Connection, caller: Caller, scope: str | None, today: date, *, trashed: bool = False) -> list[Card]:
+    """Load the caller's cards, without noting them in the activity log: see `shown`."""
+    readable = visible(caller, entries, caller.reach()), entries.c.trashed_at.is_(None)
+    joined = facts.outerjoin(entries, and_(entries.c.id == facts.c.entry_id, *readable))
+    query = select(facts, entries.c.id.label("entry")).select_from(joined).order_by(facts.c.id)
+    in_place = facts.c.trashed_at.is_not(None) == trashed
+    return gather(conn.execute(query.where(visible(caller, facts, scope), in_place)).all(), today)
+
+
+def everyone(home: Home, caller: Caller, scope: str | None = None, *, trashed: bool = False) -> list[Card]:
+    """List the cards that the caller can see: the writer's first, then by name."""
+    check_scope(home, caller, scope)
+    today = home.now().date()
+    with home.db.read() as conn:
+        return load(conn, caller, scope, today, trashed=trashed)
+
+
+def shown(cards: Iterable[Card]) -> list[Card]:
+    """Note in the activity log that these cards are read."""
+    listed = list(cards)
+    activity.read(KIND, *(card.id for card in listed))
+    return listed
+
+
+def me(home: Home, caller: Caller, scope: str | None = None) -> Card | None:
+    return next(iter(shown(card for card in everyone(home, caller, scope) if card.is_me)), None)
+
+
+def by_id(cards: Sequence[Card], number: int) -> Card:
+    """Pick the card that has a row with this id."""
+    for card in cards:
+        if any(row.id == number for row in card.rows):
+            return card
+    raise NotFound(f"Card #{number} was not found.")
+
+
+def called(cards: Sequence[Card], typed: str) -> list[Card]:
+    """List the cards that a name may mean. A card's own name goes before an alias, and that before a first name."""
+    limits.check_label(typed, "subject")
+    if not (name := fold(subject_name(typed))):
+        raise BadInput("The subject is blank. Give a name, or me for the writer.")
+    related = _related(cards)
+    ways = (
+        lambda card: [card.subject],
+        lambda card: [card.name, *card.aliases, *card.search_names, *card.first_names, *related[card.id]],
+    )
+    return next(filter(None, ([card for card in cards if name in map(fold, way(card))] for way in ways)), [])
+
+
+def one(cards: Sequence[Card], typed: str) -> Card:
+    """Pick the card that a name means, or raise an error that lists the candidates."""
+    found = called(cards, typed)
+    if len(found) > 1:
+        raise BadInput(f"{quoted(typed)} is ambiguous: it may be {_listed(found, 'or')}. Give one of these as subject.")
+    if found:
+        return found[0]
+    words = set(terms.words(typed))
+    near = [card for card in cards if words & set(terms.words(" ".join(card.search_names)))] or cards
+    hint = did_you_mean(typed, [name for card in cards for name in card.search_names], 0.75)
+    known = f"Known subjects: {_listed(near, 'and')}." if cards else "There are no cards yet."
+    raise NotFound(f"Unknown subject: there is no card for {quoted(typed)}.{hint} {known} Setting a fact makes one.")
+
+
+def namesakes(cards: Sequence[Card], card: Card) -> list[Card]:
+    """List the other cards that share a name, alias or first name with this one."""
+    own = {*map(fold, card.search_names + card.first_names)}
+    others = (other for other in cards if other.id != card.id and other.scope == card.scope)
+    return [other for other in others if own & {*map(fold, other.search_names + other.first_names)}]
+
+
+def shared_names(cards: Sequence[Card], card: Card) -> list[str]:
+    """List this card's names that may as well mean another card."""
+    theirs = {fold(name) for other in namesakes(cards, card) for name in other.search_names + other.first_names}
+    return [name for name in distinct(card.search_names + card.first_names) if fold(name) in theirs]
+
+
+def named_in(home: Home, caller: Caller, text: str, scope: str | None = None) -> list[Card]:
+    """List the cards that a text names, by name, alias or relation and in any inflected form."""
+    return shown(card for card, _ in named_among(everyone(home, caller, scope), text))
+
+
+def named_among(cards: Sequence[Card], text: str) -> list[tuple[Card, set[str]]]:
+    """List the cards that a text names, with the words that do. A full name rules out others with its first name."""
+    related, others = _related(cards), all_names(cards)
+    starts = {word[:2] for word in terms.words(text)}
+    found = []
+    for card in cards:
+        names = (*card.search_names, *card.first_names, *related[card.id])
+        targets = mentions.names((name for name in names if fold(name)[:2] in starts), others)
+        if forms := {form for target in targets for form in target.found_in(text, ())}:
+            found.append((card, forms))
+    return [
+        (card, forms)
+        for card, forms in found
+        if not all(any(theirs.startswith(f"{form} ") for _, every in found for theirs in every) for form in forms)
+    ]
+
+
+def all_names(cards: Iterable[Card]) -> list[str]:
+    return [name for card in cards for name in card.search_names]
+
+
+def changed(home: Home, caller: Caller, first: date, last: date, scope: str | None = None) -> list[Change]:
+    """List the values that began or ended from `first` to `last`, oldest first."""
+    changes = [change for card in everyone(home, caller, scope) for change in changes_of(card)]
+    within = sorted((change for change in changes if first <= change.day <= last), key=lambda change: change.day)
+    shown(change.card for change in within)
+    return within
+
+
+def changes_of(card: Card) -> list[Change]:
+    dated = [fact for fact in card.facts if fact.name not in TIMELESS]
+    begun = {(fact.name, fact.since) for fact in dated}
+    return [Change(first_day(fact.since), card, fact, False) for fact in dated] + [
+        Change(first_day(fact.until), card, fact, True)
+        for fact in dated
+        if fact.until and ((fact.name, fact.until) not in begun or fact.until == fact.since)
+    ]
+
+
+def _related(cards: Sequence[Card]) -> dict[int, list[str]]:
+    """Map each card to what it is to the writer: by its own relation, or by a fact of theirs such as sister: Petra."""
+    of_writer = [(card.scope, fold(fact.value), fact.name) for card in cards if card.is_me for fact in card.current]
+    related = {}
+    for card in cards:
+        names = {fold(name) for name in (*card.search_names, *card.first_names)} - {ME}
+        theirs = (fact for scope, value, fact in of_writer if value in names and scope == card.scope)
+        related[card.id] = [] if card.is_me else [*card.relations, *theirs]
+    return related
+
+
+def _listed(cards: Sequence[Card], joiner: str) -> str:
+    names = [card.subject + (f" (scope {card.scope})" if card.scope else "") for card in shown(cards[:CANDIDATES])]
+    if len(cards) > CANDIDATES:
+        names.append(f"{len(cards) - CANDIDATES} more")
+    return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,53 @@
+"""Searches the whole diary: entries, plans and summaries, with the records of other features among them."""
+
+from collections.abc import Sequence
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.dates.questions import read_question
+from diary.facts import cards
+from diary.facts.search import Question
+from diary.home import Home
+from diary.journal import search
+from diary.journal.calendar import Note
+from diary.journal.entry import Entry
+from diary.journal.listing import Selection
+from diary.search.request import MOST_WORDINGS, parse_order
+
+
+def find(
+    home: Home,
+    caller: Caller,
+    question: str,
+    selection: Selection,
+    limit: int,
+    offset: int = 0,
+    *,
+    leave_out: Sequence[Entry | Note] = (),
+    choosy: bool = False,
+    also: Sequence[str] = (),
+    order: str = "",
+) -> search.Found:
+    """Search as the journal does, with names widened to their aliases, and the facts that answer put first."""
+    limits.check_query(question)
+    read = read_question(question, home.now().date())
+    asked = Question(question, cards.everyone(home, caller, selection.scope), selection, read.span, choosy)
+    also = [*also, *asked.wordings()[: max(MOST_WORDINGS - len(also), 0)]]
+    # A card is no occasion, so it has no place among results by day.
+    by_day = not choosy and parse_order(order or read.order or "best") != "best"
+    sources = [] if by_day else [asked.source()]
+    if selection.tags.strip() or selection.trashed:
+        sources = []  # only entries are looked for by tag or in the trash
+    return search.find(
+        home,
+        caller,
+        question,
+        selection,
+        limit,
+        offset,
+        leave_out=leave_out,
+        choosy=choosy,
+        also=also,
+        order=order,
+        sources=sources,
+    )
