@@ -45,6 +45,12 @@ def _zone(value: str) -> str:
         raise ValueError(str(error).rstrip(".")) from None
 
 
+def _time_of_day(value: str) -> str:
+    if not re.fullmatch("([01]?[0-9]|2[0-3]):[0-5][0-9]", value):
+        raise ValueError("must be a time of day, such as 21:00")
+    return value.zfill(5)
+
+
 def _scope_name(value: str) -> str:
     if value != value.strip() or value in ("", "*") or not value.isprintable():
         raise ValueError("must be a printable name other than '*', with no space around it")
@@ -159,7 +165,10 @@ class Config(Section):
     google_health_base_url: str | None = Field(None, description="Replaces every address of Google, sign-in included.")
     token_key_path: str = Field(GOOGLE_KEY, min_length=1, description="The key that encrypts the Google sign-in.")
     notify_urls: list[str] = Field(
-        [], repr=False, description="Apprise URLs to warn on the day before a day of high migraine triggers."
+        [], repr=False, description="Apprise URLs for due reminders, and a warning before a day of migraine triggers."
+    )
+    nudge_at: Annotated[str, AfterValidator(_time_of_day)] | None = Field(
+        None, description="A time such as `21:00`, from which a day without an entry gets one nudge at `notifyUrls`."
     )
     sync_server_url: str | None = Field(None, description="On a machine that only syncs: the server to push health to.")
     sync_key: str | None = Field(None, repr=False, description="That server's API key of level `sync`.")

@@ -3,6 +3,7 @@
 It loads every feature, so a module that each command loads imports it only where it needs it.
 """
 
+from diary.agenda.kinds import REMINDERS
 from diary.facts.kinds import FACTS
 from diary.grocery.kinds import Deliveries
 from diary.health.kinds import Forecasts, Logs, MeasuredDays
@@ -16,6 +17,7 @@ KINDS: list[Kind] = [
     ENTRIES,
     NOTES,
     FACTS,
+    REMINDERS,
     Memories(),
     MeasuredDays(),
     Logs(),

@@ -68,7 +68,8 @@ def admit(gate: Gate, token: str | None, endpoint: str) -> Admission:
 
 
 def _has_auth(conn: Connection, *which_keys: ColumnElement[bool]) -> bool:
-    key_id = conn.scalar(select(api_keys.c.id).where(*which_keys).limit(1))
+    lets_in = api_keys.c.level.is_distinct_from(keys.FEED)
+    key_id = conn.scalar(select(api_keys.c.id).where(lets_in, *which_keys).limit(1))
     return key_id is not None or database.get(conn, AUTH_CONFIGURED) is not None
 
 

@@ -25,6 +25,8 @@ KeyLevel = Literal["privileged", "coding", "sync", "push"]
 SYNC = "sync"
 PUSH = "push"
 """The level of a phone app's key, and the one endpoint that it reaches."""
+FEED = "feed"
+"""The level of the key in the calendar feed's address, which opens nothing else."""
 FIRST = "first start"
 """The name of the key that the HTTP server makes by itself."""
 
@@ -34,7 +36,7 @@ class Key:
     id: int
     name: str
     level: str | None
-    """A `KeyLevel`, `scoped`, or None for a key that only opens the transport."""
+    """A `KeyLevel`, `scoped`, `feed`, or None for a key that only opens the transport."""
     scope: str | None
     created_at: datetime
     last_used: datetime | None
@@ -73,7 +75,7 @@ def create(gate: Gate, name: str, level: KeyLevel | None = None, scope: str | No
 
 
 def add(
-    conn: Connection, now: datetime, name: str, level: KeyLevel | None = None, scope: str | None = None
+    conn: Connection, now: datetime, name: str, level: str | None = None, scope: str | None = None
 ) -> tuple[Key, str]:
     """Store a new key in the caller's transaction, and return it with its token."""
     # The original's form, which people's secret scanners may know.
@@ -103,15 +105,16 @@ def revoke(gate: Gate, caller: Caller, key_id: int) -> Key:
         return _key(conn.execute(change.returning(api_keys)).one())
 
 
-def use(gate: Gate, token: str, *, push_too: bool = False) -> Key | None:
+def use(gate: Gate, token: str, *, push_too: bool = False, feed: bool = False) -> Key | None:
     """Find the live key for `token`, and note its use. A scope's key dies with the scope, even one removed by hand.
 
-    A push key is held by another maker's app, so it is no key at all to a door that does not ask for it.
+    A push key is held by another maker's app, so it is no key at all to a door that does not ask for it. The
+    `feed` takes its own key alone, and no other door takes that.
     """
     with gate.db.read() as conn:
         live = (api_keys.c.key_hash == sha256(token)) & (api_keys.c.revoked == false())
         row = conn.execute(select(api_keys).where(live)).first()
-    if not row or (row.level == PUSH and not push_too):
+    if not row or (row.level == PUSH and not push_too) or (row.level == FEED) != feed:
         return None
     if row.scope and not scopes.listed(gate.config_file, gate.db).get(row.scope):
         return None

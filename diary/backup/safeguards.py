@@ -15,6 +15,7 @@ from diary import records
 from diary.access import web_sessions
 from diary.access.caller import Audience
 from diary.access.gate import AUTH_CONFIGURED, GUARDED
+from diary.agenda.notifications import SENT
 from diary.errors import StoreError
 from diary.kinds.kind import Ids, Kind, Version
 from diary.search import index
@@ -159,13 +160,11 @@ def salvage(
 
 def read(conn: Connection, *, current: bool) -> Safeguards:
     tables = (api_keys, scopes, activity, *LOGINS, *CHECKOUT)
+    kept = (*_CLOSED, *web_sessions.SETTINGS, web_sessions.WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
     return Safeguards(
         current,
         {table: [dict(row) for row in conn.execute(select(table)).mappings()] for table in tables},
-        {
-            key: database.get(conn, key)
-            for key in (*_CLOSED, *web_sessions.SETTINGS, web_sessions.WEB_SEED, consent.FOLDERS, consent.LEFT_OUT)
-        },
+        {key: database.get(conn, key) for key in (*kept, SENT)},
         dict(driver(conn).execute("SELECT name, seq FROM sqlite_sequence WHERE name NOT LIKE 'search%'")),
         read_standings(conn),
     )

@@ -25,6 +25,8 @@ COMMANDS = {
     "retag": ("entries:retag", "Rename a tag on every entry, or merge it into another."),
     "search": ("search:search", "Search by meaning and by keyword, best first."),
     "day": ("search:day", "Show a day's plans, summary, health and entries."),
+    "remind": ("agenda:remind", "Put a reminder or an event on the agenda."),
+    "agenda": ("agenda:app", "What is overdue and coming; tick off, cancel, or subscribe."),
     "restrict": ("entries:restrict", "Hide entries or plans from everyone but you, or open them."),
     "import": ("import_export:import_", "Import a diary or health data."),
     "export": ("import_export:export", "Take your data out."),

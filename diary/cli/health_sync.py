@@ -110,13 +110,14 @@ def push(
 
 
 def hourly() -> None:
-    """Sync what is set up, then forecast and warn. It carries on past a failed step, and never overlaps itself."""
+    """Send due reminders, sync, forecast and warn. It carries on past a failed step, and never overlaps itself."""
+    from diary.agenda import notifications
     from diary.health.sync import hourly as job
 
     ran, failed = False, []
     with opened() as home:
         home.relay_health()
-        for step in job.run(home, OWNER):
+        for step in job.run(home, OWNER, Reminders=notifications.hourly):
             ran = True
             say(f"{step.name}{' failed' if step.failed else ''}: {step.outcome.rstrip('.')}.", err=step.failed)
             if step.failed:

@@ -59,8 +59,11 @@ def parse_moment(
     return _combine(day, clock or default_time or (now.time() if day == now.date() else time(12)), now)
 
 
-def parse_due(text: str, now: datetime) -> tuple[date, time | None]:
-    """Read the local day on which something is due, and its time if one is given. Doubt means the future."""
+def parse_due(text: str, now: datetime, default_day: date | None = None) -> tuple[date, time | None]:
+    """Read the local day on which something is due, and its time if one is given. Doubt means the future.
+
+    A bare time takes `default_day`, else the next day on which it is still to come.
+    """
     hence = re.fullmatch("(?:in|za) (.+)", " ".join(fold(text[:LONGEST]).split()))
     if hence and (length := _AGO.fullmatch(hence[1])) and DURATIONS[length["unit"]] < timedelta(1):
         moment = (now.astimezone(UTC) + _length(length)).astimezone(now.tzinfo)
@@ -73,7 +76,9 @@ def parse_due(text: str, now: datetime) -> tuple[date, time | None]:
         with _existing(text):
             moment = datetime.combine(day, clock).astimezone(now.tzinfo)
         day, clock = moment.date(), moment.time()
-    if day == now.date() and clock < time(now.hour, now.minute):
+    if default_day and not dated:
+        day = default_day
+    elif day == now.date() and clock < time(now.hour, now.minute):
         # A time or a weekday that has passed today means the next one. "Today" and a date mean what they say.
         with suppress(BadInput):
             again = _read(text, now + timedelta(1), ahead=True).span.first

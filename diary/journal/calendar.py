@@ -61,7 +61,7 @@ class Note:
 
     @property
     def last_day(self) -> date:
-        return period(_unit(self.kind), 0, self.day).last
+        return period(unit_of(self.kind), 0, self.day).last
 
     @property
     def title(self) -> str:
@@ -91,9 +91,14 @@ def summary_kind(first: date, last: date) -> NoteKind | None:
     return None
 
 
+def unit_of(kind: str) -> str:
+    """Say whether a note of this kind is for a day, a month or a year."""
+    return kind.split()[0] if kind in LONG_SUMMARIES.values() else "day"
+
+
 def period_name(kind: str, day: date) -> str:
     """Name what a note of this kind is for: 2026-03-05, 2026-03 or 2026."""
-    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[_unit(kind)]]
+    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[unit_of(kind)]]
 
 
 def put(
@@ -271,10 +276,6 @@ def count_notes(conn: Connection, ids: Collection[int]) -> Counter[str]:
     """How many plans and summaries these are versions of, by kind."""
     slots = select(*day_notes.c["kind", "day", "scope"]).where(one_of(day_notes.c.id, ids)).distinct()
     return Counter(conn.scalars(slots))
-
-
-def _unit(kind: str) -> str:
-    return kind.split()[0] if kind in LONG_SUMMARIES.values() else "day"
 
 
 def _all_versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:

@@ -215,7 +215,7 @@ class Notes(Kind):
                     if written:
                         run.report.warn(
                             f"{calendar.period_name(note.kind, note.day)} has a {note.kind} already. "
-                            "The imported one is in its history."
+                            f"The imported one is in the {calendar.unit_of(note.kind)}'s history."
                         )
                 added = Note.from_row(conn.execute(insert(day_notes).returning(day_notes), row).one())
                 if written and not added.replaced_at:

@@ -3,12 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from sqlalchemy import func, select
 
 from diary.access.caller import ALL_SCOPES, Caller
+from diary.agenda import schedule
+from diary.agenda.item import Occurrence
 from diary.dates.arguments import parse_span, parse_until
 from diary.errors import BadInput
 from diary.health import days as health_days
@@ -50,6 +52,9 @@ class Day:
     health: Health | None = None
     projects: Sequence[Project] = ()
     """Those that coding agents worked on."""
+    agenda: Sequence[Occurrence] = ()
+    overdue: Sequence[Occurrence] = ()
+    """From earlier days. Only today has any."""
 
     def worked_on(self) -> str:
         named = [project.brief() for project in self.projects[:MOST_PROJECTS]]
@@ -63,18 +68,23 @@ class Brief:
     notes: list[Note]
     entries: int
     health: health_days.HealthDay | None
+    agenda: Sequence[Occurrence] = ()
 
 
 def named(home: Home, caller: Caller, text: str, until: str | None, scope: str | None) -> tuple[date, date]:
     """Return the first and last day that a reader asks for.
 
-    "Friday" may be the last or the next. It is the next if that has a plan, and is soon or the last has no entry.
+    "Friday" may be the last or the next. It is the next if that has a plan or a reminder, and is soon or the last
+    has no entry.
     """
     now = home.now()
     span, coming = (parse_span(text or "today", now, ahead=ahead) for ahead in (False, True))
     if coming != span:
         listing.check_scope(home, caller, scope)
         planned = any(note.kind == "plan" for note in calendar.between(home, caller, coming.first, coming.last, scope))
+        due = schedule.between(home, caller, coming.first, coming.last, scope)
+        # A series is on both days, so it says nothing of which is meant.
+        planned = planned or any(each.item and not each.item.repeat for each in due)
         written = listing.count_by_day(home, caller, listing.Selection(scope, span.first, span.last))
         if planned and (coming.first - now.date() <= SOON or not written):
             span = coming
@@ -84,9 +94,13 @@ def named(home: Home, caller: Caller, text: str, until: str | None, scope: str |
 def view(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
     page = listing.page(home, caller, listing.Selection(scope, day, day), limit, offset, newest_first=False)
     notes = _notes(home, caller, day, day, scope)
-    if offset or not _with_health(caller, scope):
+    if offset:
         return Day(day, notes, page)
-    return Day(day, notes, page, _health(home, caller, day, notes), history.projects(home, caller, day))
+    overdue = schedule.overdue(home, caller, scope) if day == home.now().date() else []
+    found = Day(day, notes, page, agenda=schedule.between(home, caller, day, day, scope), overdue=overdue)
+    if not _with_health(caller, scope):
+        return found
+    return replace(found, health=_health(home, caller, day, notes), projects=history.projects(home, caller, day))
 
 
 def on_this_day(home: Home, caller: Caller, day: date, scope: str | None, limit: int, offset: int = 0) -> Day:
@@ -105,7 +119,10 @@ def briefs(home: Home, caller: Caller, first: date, last: date, scope: str | Non
     for note in _notes(home, caller, first, days[-1], scope):
         notes[note.day].append(note)
     health = {found.day: found for found in health_days.on(home, caller, days)} if _with_health(caller, scope) else {}
-    return [Brief(day, notes[day], counts.get(day, 0), health.get(day)) for day in days]
+    due = defaultdict(list)
+    for each in schedule.between(home, caller, first, days[-1], scope):
+        due[each.day].append(each)
+    return [Brief(day, notes[day], counts.get(day, 0), health.get(day), due[day]) for day in days]
 
 
 def _notes(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from diary import limits
 from diary.access.caller import Caller
+from diary.agenda import search as agenda
 from diary.dates.questions import read_question
 from diary.facts import cards
 from diary.facts.search import Question
@@ -37,7 +38,9 @@ def find(
     by_day = not choosy and parse_order(order or read.order or "best") != "best"
     sources = [] if by_day else [asked.source()]
     if selection.tags.strip() or selection.trashed:
-        sources = []  # only entries are looked for by tag or in the trash
+        sources = []  # a card has no tags, and is not looked for in the trash
+    if not selection.tags.strip():
+        sources.append(agenda.source(home, caller, selection, with_done=not choosy))
     return search.find(
         home,
         caller,

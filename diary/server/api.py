@@ -1,4 +1,4 @@
-"""The JSON routes: the coding memory's, and those that a syncing machine and a phone push to."""
+"""The API: the coding memory's, those that a syncing machine and a phone push to, and the calendar feed."""
 
 import json
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from starlette.routing import BaseRoute, Route
 
 from diary.access import gate, keys
 from diary.access.caller import Caller
+from diary.agenda import feed
 from diary.agent_context import api
 from diary.errors import BadInput
 from diary.health.sync import exchange, push
@@ -66,6 +67,16 @@ async def phone(request: Request) -> Response:
     caller = await _syncing(request, keys.PUSH)
     answer = await to_thread.run_sync(_receive, home_of(request), caller, await request.body(), request.headers)
     return JSONResponse(answer, headers=NO_STORE)
+
+
+def feed_route() -> Route:
+    return Route(feed.PATH, calendar_feed)
+
+
+def calendar_feed(request: Request) -> Response:
+    """Give the agenda as iCalendar. A calendar app can send no header, so the key is in the address."""
+    body = feed.read(home_of(request), request.path_params["token"])
+    return Response(body, media_type="text/calendar", headers={**NO_STORE, "X-Robots-Tag": "noindex"})
 
 
 async def _syncing(request: Request, endpoint: str) -> Caller:

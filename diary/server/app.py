@@ -47,6 +47,7 @@ def build_app(home: Home, pages: Sequence[BaseRoute], *, require_auth: bool = Fa
             *login.routes(),
             *api.sync_routes(),
             *api.memory_routes(),
+            api.feed_route(),
             *pages,
         ],
         middleware=[Middleware(middleware.RequestMiddleware, home)],
@@ -155,7 +156,9 @@ def _offer_key(home: Home, url: str) -> None:
             token,
             url,
         )
-    elif not home.config.o_auth_passphrase_hash and all(key.revoked for key in keys.listed(home.gate, OWNER)):
+    elif not home.config.o_auth_passphrase_hash and all(
+        key.revoked or key.level == keys.FEED for key in keys.listed(home.gate, OWNER)
+    ):
         log.warning("No client can connect, since there is no key that works. %s It needs no restart.", _SET_UP)
 
 

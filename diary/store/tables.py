@@ -130,7 +130,7 @@ entry_revisions = _with_ids(
 day_notes = _with_lasting_ids(
     "day_notes",
     Column("day", Date, nullable=False),
-    Column("kind", Text, nullable=False, comment="plan or summary; any other is written by a machine, for the owner"),
+    Column("kind", Text, nullable=False, comment="a `NoteKind`; any other is written by a machine, for the owner"),
     *_audience(),
     Column("saved_at", Instant, nullable=False),
     Column("replaced_at", Instant),
@@ -548,4 +548,21 @@ tombstones = Table(
 # The plans and summaries that were cleared. A version that was only replaced is history, and is not in the trash.
 cleared_notes = Table(
     "cleared_notes", metadata, Column("note_id", ForeignKey("day_notes.id", ondelete="CASCADE"), primary_key=True)
+)
+
+# Reminders and events. Times are on the wall clock, wherever the owner is. A cancelled item is in the trash.
+agenda_items = _with_lasting_ids(
+    "agenda_items",
+    Column("uid", Text, nullable=False, unique=True),
+    *_audience(),
+    Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only while it is cancelled"),
+    Column("by_guest", Boolean, nullable=False, comment="a lesser caller added it"),
+    Column("day", Date, nullable=False, comment="of a series, its first"),
+    Column("time", Text, comment="HH:MM; null for all day"),
+    Column("repeat", Text, comment="an RRULE over days"),
+    Column("saved_at", Instant, nullable=False),
+    Column("imported_at", Instant, comment="what was due before this is never sent"),
+    Column("trashed_at", Instant),
+    Column("marks", JSON, nullable=False, comment="done or cancelled, by day"),
+    Column("text", Text, nullable=False),
 )

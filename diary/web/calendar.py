@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -9,14 +10,18 @@ from itertools import groupby
 from starlette.responses import Response
 from starlette.routing import Route
 
+from diary.agenda import wording
+from diary.agenda.item import Occurrence
 from diary.errors import BadInput, quoted
 from diary.health import logs, trends
-from diary.journal import listing
+from diary.journal import calendar, listing
 from diary.journal.entry import Entry
 from diary.overview import day as overview
 from diary.web import charts, prose
+from diary.web.day import editable
 from diary.web.pages import page
 from diary.web.request import PageRequest
+from diary.words import one_line
 
 OPENING_CHARS = 90
 
@@ -33,6 +38,8 @@ class Cell:
     """From the day's summary, or else its first entry."""
     migraine: bool
     period: bool
+    due: str
+    """What is on its agenda."""
 
 
 def routes() -> list[Route]:
@@ -47,6 +54,7 @@ def view_month(request: PageRequest) -> Response:
     return request.render(
         "month.html",
         first=first,
+        notes=_summaries(request, "month summary", first, last, scope),
         cells=[_cell(brief, firsts.get(brief.day)) for brief in briefs],
         previous=(first - timedelta(1)).isoformat()[:7] if first > date.min else None,
         next=(last + timedelta(1)).isoformat()[:7] if last < date.max else None,
@@ -75,6 +83,7 @@ def view_year(request: PageRequest) -> Response:
         by=by,
         ways=["entries", *(BY_HEALTH if request.caller.privileged else ())],
         chosen=chosen,
+        notes=_summaries(request, "year summary", days[0], days[-1], scope),
         scope=scope,
         scopes=prose.scopes_of(request) if by == "entries" else {},
         earlier=days[0].year - 1 if days[0].month == 1 else days[0].year,
@@ -101,4 +110,15 @@ def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
         prose.opening(notes.get("summary") or (prose.undated(first) if first else ""), OPENING_CHARS),
         migraine=bool(brief.health and any(brief.day in attack.days for attack in brief.health.attacks)),
         period=bool(brief.health and any(log.kind == "period" for log in brief.health.logs)),
+        due=one_line("; ".join(wording.notice(each, brief.day) for each in _notable_first(brief)), OPENING_CHARS),
     )
+
+
+def _notable_first(brief: overview.Brief) -> list[Occurrence]:
+    """Order a day's agenda so that what repeats is the first to be cut."""
+    return sorted(brief.agenda, key=lambda each: bool(each.item and each.item.repeat))
+
+
+def _summaries(request: PageRequest, kind: str, first: date, last: date, scope: str | None) -> Sequence[object]:
+    found = calendar.long_summaries(request.home, request.caller, first, last, scope)
+    return editable([note for note in found if note.kind == kind])

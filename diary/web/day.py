@@ -1,13 +1,17 @@
 """Today and any day: writing, plans and summaries, and the same date in earlier years."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import get_args
 
+from markupsafe import Markup
 from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.access import gate
 from diary.access.caller import ALL_SCOPES
 from diary.dates.arguments import parse_day
+from diary.dates.rules import period
 from diary.errors import BadInput
 from diary.health import migraine_log
 from diary.journal import calendar, entries, listing
@@ -20,7 +24,7 @@ from diary.web.request import PageRequest
 ENTRIES = 50
 EARLIER_YEARS = 3
 
-_KINDS: dict[str, NoteKind] = {"plan": "plan", "summary": "summary"}
+_KINDS: dict[str, NoteKind] = {kind: kind for kind in get_args(NoteKind)}
 
 
 def routes() -> list[Route]:
@@ -53,7 +57,8 @@ def view(request: PageRequest) -> Response:
         entries=prose.entries(request, found.page.entries),
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
-        notes=[(note, _version(note), prose.html(note.content)) for note in found.notes if note.kind in _KINDS],
+        notes=editable(found.notes),
+        agenda=[*found.overdue, *found.agenda],
         worked_on=found.worked_on(),
         remarks=day_health.remarks(found, migraine_today=day == request.today and _has_migraine(request)),
         health=day_health.panel(found.health) if found.health else None,
@@ -72,8 +77,22 @@ def earlier(request: PageRequest) -> Response:
 
 def note_history(request: PageRequest) -> Response:
     day, zone = _day(request), request.home.now().tzinfo
-    notes = [note for note in calendar.history(request.home, request.caller, day, None) if note.kind in _KINDS]
-    return request.render("notes.html", day=day, notes=[(note, note.saved_at.astimezone(zone)) for note in notes])
+    kind = _KINDS.get(request.text("kind"), "summary")
+    found = calendar.history(request.home, request.caller, day, None, kind)
+    notes = [(note, note.saved_at.astimezone(zone)) for note in found if note.kind in _KINDS]
+    named = None if calendar.unit_of(kind) == "day" else calendar.period_name(kind, day)
+    return request.render("notes.html", day=day, notes=notes, period=named, path=page_of(kind, day))
+
+
+def editable(notes: Sequence[calendar.Note]) -> list[tuple[calendar.Note, str, Markup]]:
+    """Pair each plan and summary with what its edit form needs: its version and its text as HTML."""
+    return [(note, _version(note), prose.html(note.content)) for note in notes if note.kind in _KINDS]
+
+
+def page_of(kind: str, day: date) -> str:
+    """Return the path of the page that shows a note."""
+    paths = {"day": "/day/{}", "month": "/calendar?month={}", "year": "/year?year={}"}
+    return paths[calendar.unit_of(kind)].format(calendar.period_name(kind, day))
 
 
 def write(request: PageRequest) -> Response:
@@ -96,11 +115,12 @@ def put_note(request: PageRequest) -> Response:
     """Save a plan or a summary. Emptying the text clears it."""
     if not (kind := _KINDS.get(request.text("kind"))):
         raise BadInput("A note is a plan or a summary.")
-    day, text, append = _day(request), request.text("content"), bool(request.text("add"))
+    day = period(calendar.unit_of(kind), 0, _day(request)).first
+    text, append = request.text("content"), bool(request.text("add"))
     scope, restricted = prose.audience_chosen(request)
     if version := request.text("version"):
-        notes = calendar.between(request.home, request.caller, day, day, scope)
-        rivals = [note for note in notes if (note.kind, note.audience.scope) == (kind, scope)]
+        notes = calendar.history(request.home, request.caller, day, scope, kind)
+        rivals = [note for note in notes if not note.replaced_at and (note.kind, note.audience.scope) == (kind, scope)]
         # It may have been hidden since, and then this form must not open its text again.
         present = min(rivals, key=lambda note: note.audience.restricted != restricted, default=None)
         if present is None or _version(present) != version:
@@ -124,11 +144,11 @@ def put_note(request: PageRequest) -> Response:
         )
         words = f"The {kind} is saved, for {change.note.audience.readers}."
         if change.still_open:
-            words += f" The day also has a {kind} that others can read."
+            words += f" The {calendar.unit_of(kind)} also has a {kind} that others can read."
     else:
         calendar.clear(request.home, request.caller, kind, day, scope, restricted)
         words = f"The {kind} is cleared."
-    return request.redirect(f"/day/{day}", words, saved_draft=request.text("draft"))
+    return request.redirect(page_of(kind, day), words, saved_draft=request.text("draft"))
 
 
 def _version(note: calendar.Note) -> str:

@@ -4,6 +4,7 @@ from starlette.routing import BaseRoute, Route
 
 from diary.web import (
     access,
+    agenda,
     calendar,
     day,
     day_log,
@@ -23,7 +24,7 @@ from diary.web import (
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    journal, body = (day, entry, media, calendar, search), (day_log, health, migraine_care, health_sources)
+    journal, body = (day, entry, media, calendar, agenda, search), (day_log, health, migraine_care, health_sources)
     areas = (sign_in, *journal, *body, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),

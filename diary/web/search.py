@@ -14,12 +14,13 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.overview.search import find
 from diary.web import prose
+from diary.web.day import page_of
 from diary.web.pages import page
 from diary.web.request import PageRequest
 
 RESULTS = 20
 LISTED_CHARS = 240
-RECORD_PAGES = {"facts": "/people/{id}"}
+RECORD_PAGES = {"facts": "/people/{id}", "reminder": "/agenda/{id}"}
 SELECTING = ("q", "since", "until", "tags", "scope")
 
 
@@ -84,5 +85,5 @@ def _result(item: Entry | Note | search.Record, passage: tuple[int, int], questi
         return Result(item.day, path, item, item.kind, [], prose.excerpt(text, (0, len(text)), question), item.title)
     excerpt = prose.excerpt(item.content, passage, question)
     if isinstance(item, Note):
-        return Result(item.day, f"/day/{item.day}", item, item.kind, [], excerpt)
+        return Result(item.day, page_of(item.kind, item.day), item, item.kind, [], excerpt)
     return Result(item.at.date(), f"/entry/{item.id}", item, "entry", entry.split(item.tags), excerpt)

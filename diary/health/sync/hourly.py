@@ -25,10 +25,17 @@ class Step:
     failed: bool = False
 
 
-def run(home: Home, caller: Caller) -> Iterator[Step]:
-    """Yields each step that is set up as it ends, and nothing if another run is under way."""
+Job = Callable[[Home, Caller], str | None]
+
+
+def run(home: Home, caller: Caller, **first: Job) -> Iterator[Step]:
+    """Yields each step that is set up as it ends, and nothing if another run is under way.
+
+    The steps in `first` are other features', and do not wait for a slow sync.
+    """
     caller.require_privilege("run the hourly job")
-    steps: dict[str, Callable[[Home, Caller], str | None]] = {
+    steps: dict[str, Job] = {
+        **first,
         **{service.name: partial(_sync, service) for service in sources.services()},
         "Server": _server,
         "Forecast": _forecast,

@@ -1,0 +1,1 @@
+"""The agenda: reminders and events, their repeats, notifications and the calendar feed."""

@@ -1,0 +1,58 @@
+"""Agenda items as a kind of record. A cancelled one is in the trash."""
+
+from collections.abc import Iterator
+from datetime import UTC
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from diary.agenda import repeats
+from diary.agenda.item import KIND, Mark
+from diary.errors import BadInput
+from diary.kinds.import_run import Reading
+from diary.kinds.kind import Kind, View
+from diary.kinds.lines import Day, Line, Moment, Name, Scope, Text, Wire
+from diary.store.tables import agenda_items
+
+
+class ReminderLine(Wire):
+    uid: Name
+    text: Text
+    day: Annotated[Day, Field(ge=repeats.FIRST_DAY, le=repeats.LAST_DAY)]
+    time: Annotated[str, Field(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$")] | None
+    repeat: Text | None
+    marks: dict[Day, Mark]
+    scope: Scope | None
+    restricted: bool
+    reopen: bool
+    by_guest: bool
+    saved_at: Moment
+    trashed_at: Moment | None
+
+    @model_validator(mode="after")
+    def _has_a_stored_rule(self) -> Self:
+        try:
+            if self.repeat is not None and repeats.read(self.repeat, self.day, None, UTC)[0] != self.repeat:
+                raise ValueError("its repeat is not as Recall writes one")
+        except BadInput as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return self
+
+
+class Reminders(Kind):
+    name, noun, table = KIND, "reminder", agenda_items
+    pages = {name: "/agenda/{}"}
+    wording = ("text",)
+    lines = {name: ReminderLine}
+
+    def export(self, view: View) -> Iterator[Line]:
+        for line in super().export(view):
+            del line["imported_at"]
+            yield line
+
+    def read(self, reading: Reading, line: ReminderLine) -> None:
+        marks = {day.isoformat(): mark for day, mark in line.marks.items()}
+        reading.run.queue(self.store, dict(line) | {"marks": marks, "imported_at": reading.run.now})
+
+
+REMINDERS = Reminders()
