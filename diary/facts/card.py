@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from diary.access.caller import Audience
+from diary.dates.rules import Span, months
 from diary.facts.vocabulary import ALIAS, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
 from diary.words import fold
 
@@ -21,6 +22,12 @@ from diary.words import fold
 def first_day(when: str) -> date:
     """Return the first day of 2020, 2020-03 or 2020-03-05."""
     return date.fromisoformat(f"{when}-01-01"[:10])
+
+
+def span(stored: str) -> Span:
+    """Return the days of 2020, 2020-03 or 2020-03-05."""
+    first = first_day(stored)
+    return Span(first, first) if len(stored) > 7 else months(first.year, first.month, 12 if len(stored) == 4 else 1)
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,14 @@ class Fact:
     value: str
     since: str
     until: str | None
+    over: date
+    """The first day on which it does not hold."""
     audience: Audience
     entry_id: int | None
     """The entry that it came from, if the caller can read that."""
 
     def ended(self, day: date) -> bool:
-        return self.until is not None and first_day(self.until) <= day
+        return self.over <= day
 
     def held(self, first: date, last: date | None = None) -> bool:
         """Whether it held on a day, or at some time from `first` to `last`."""
@@ -70,7 +79,7 @@ class Card:
         for row in self.rows:
             if row.fact not in (ALIAS, SAME_AS):
                 by_name[fold(row.fact)].append(row)
-        return [fact for rows in by_name.values() for fact in _history(rows)]
+        return [fact for rows in by_name.values() for fact in _history(rows, self.today)]
 
     @cached_property
     def current(self) -> list[Fact]:
@@ -143,31 +152,37 @@ def gather(rows: Sequence[Row[Any]], today: date) -> list[Card]:
     return sorted(cards, key=lambda card: (card.scope or "", not card.is_me, fold(card.subject)))
 
 
-def _history(rows: Sequence[Row[Any]]) -> list[Fact]:
+def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
     """Lay one fact's rows out in time. Each ends those before it, unless it adds to them or repeats one."""
     facts: list[Fact] = []
     holding: dict[int, Row[Any]] = {}
     for row in sorted(rows, key=lambda row: (first_day(row.since), row.id)):
-        audience, repeats = Audience(row.scope, row.restricted), False
+        audience, start, repeats = Audience(row.scope, row.restricted), first_day(row.since), False
+        new = Fact((row.id,), row.fact, row.value, row.since, row.until, _over(row.until, today), audience, row.entry)
         for place, earlier in list(holding.items()):
             old = facts[place]
-            if old.ended(first_day(row.since)):
+            same = fold(old.value) == fold(row.value)
+            if old.ended(start) and not (same and old.until == row.until):
                 del holding[place]
-            elif fold(old.value) == fold(row.value):
+            elif earlier.restricted and not row.by_owner:
+                continue  # nobody changes what they cannot see
+            elif same:
                 widest = audience if old.audience.restricted else old.audience
-                again = replace(old, ids=(*old.ids, row.id), value=row.value, until=row.until, audience=widest)
+                again = replace(new, ids=(*old.ids, row.id), since=old.since, audience=widest)
                 facts[place] = replace(again, entry_id=old.entry_id or row.entry)
-                holding[place], repeats = row if row.by_owner else earlier, True
-            elif _ends(row, earlier):
-                facts[place] = replace(old, until=row.since)
+                holding[place], repeats = row, True
+            elif not row.adds and not (earlier.adds and earlier.id > row.id):
+                facts[place] = replace(old, until=row.since, over=start)
                 del holding[place]
         if not repeats:
             holding[len(facts)] = row
-            facts.append(Fact((row.id,), row.fact, row.value, row.since, row.until, audience, row.entry))
+            facts.append(new)
     return facts
 
 
-def _ends(row: Row[Any], earlier: Row[Any]) -> bool:
-    added_afterwards = earlier.adds and earlier.id > row.id
-    # Nobody ends what they cannot see.
-    return not row.adds and not added_afterwards and (row.by_owner or not earlier.restricted)
+def _over(until: str | None, today: date) -> date:
+    """Return the first day without a value that was ended outright. One that ended in 2020 held for some of 2020."""
+    if until is None:
+        return date.max
+    days = span(until)
+    return min(days.last, today) if days.first <= today else days.first

@@ -21,10 +21,10 @@ from diary.access.caller import (
     audience_out_of_trash,
 )
 from diary.dates.arguments import parse_span
-from diary.dates.rules import Span, months
+from diary.dates.rules import Span
 from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.facts import birthdays, cards
-from diary.facts.card import Card, Fact, distinct, first_day
+from diary.facts.card import Card, Fact, distinct, first_day, span
 from diary.facts.kinds import FACTS, VALUE_CHARS
 from diary.facts.vocabulary import ALIAS, BIRTHDAY, ME, SAME_AS, TIMELESS, fact_name, subject_name, takes_several
 from diary.home import Home
@@ -33,6 +33,8 @@ from diary.store.tables import facts
 from diary.words import fold
 
 MOST_ALIASES = 30
+
+_MONTH_OR_YEAR = re.compile("[12][0-9]{3}(-(0[1-9]|1[0-2]))?")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Changed:
     """The name and value of each fact that was changed."""
     audience: Audience | None = None
     until: str | None = None
+    ids: Sequence[int] = ()
+    """Of the rows that went to the trash."""
 
 
 @dataclass
@@ -137,7 +141,9 @@ def set_fact(
     home.search.after_write()
     saved = next((each for each in card.facts if number in each.ids), None) if fact else None
     ends = {each.ids[0]: each.until for each in old.facts} if old else {}
-    ended = [each for each in card.facts if each != saved and each.until != ends.get(each.ids[0], each.until)]
+    ended = [
+        each for each in card.facts if each != saved and each.until not in (None, ends.get(each.ids[0], each.until))
+    ]
     namesakes = cards.namesakes(edit.cards, card) if names or not old else []
     return Saved(card, saved.audience if saved else audience, old is None, saved, ended, cards.shown(namesakes))
 
@@ -178,11 +184,15 @@ def end(
         card, today = cards.one(edit.cards, subject), edit.now.date()
         rows, until = _rows(card, fact, _as_birthday(fact, value, edit.now)[1]), when(date or "today", edit.now)
         values = [each for each in card.named(fact) if any(row.id in each.ids for row in rows)]
-        last = span(until).last
-        holding = [each for each in values if each.held(first_day(until), last)]
+        first, last = first_day(until), span(until).last
+        holding = [each for each in values if each.held(first, last)]
+        begun = [each for each in holding if first_day(each.since) < first and each.until != until]
         chosen = [each for each in holding if not each.ended(last)] or holding[-1:]
-        if not chosen and not date and (over := [each for each in values if each.ended(today)]):
-            return Changed(card, [(fact, over[-1].value)], until=over[-1].until)
+        # It may be a retry, or the value that a later one has ended already.
+        if over := [each for each in values if (each.until == until if date else each.ended(today))]:
+            chosen = begun if date else chosen
+            if not chosen:
+                return Changed(card, [(fact, over[-1].value)], until=over[-1].until)
         # A value that was recorded after it had ended has the day of recording as its start.
         chosen = chosen or (values if len(values) == 1 and _undated(card, values[0]) else [])
         if not chosen:
@@ -232,7 +242,7 @@ def remove(
         if (fact or names) and len(rows) == len(card.rows) and not card.is_me:
             edit.add(card.subject, ALIAS, card.subject, Audience(card.scope, caller.privileged))
     home.search.after_write()
-    return Changed(card, _values(rows))
+    return Changed(card, _values(rows), ids=[row.id for row in rows])
 
 
 def restore(home: Home, caller: Caller, subject: str, scope: str | None = None) -> Changed:
@@ -275,7 +285,7 @@ def merge(home: Home, caller: Caller, subject: str, into: str, scope: str | None
 
 def when(typed: str, now: datetime) -> str:
     """Read a day, a month or a year into the form that is stored. Any other span counts by its first day."""
-    if re.fullmatch("[12][0-9]{3}(-(0[1-9]|1[0-2]))?", typed := typed.strip()):
+    if _MONTH_OR_YEAR.fullmatch(typed := typed.strip()):
         return typed
     named = parse_span(typed, now)
     if named.first.year < 1000:
@@ -286,10 +296,9 @@ def when(typed: str, now: datetime) -> str:
     )
 
 
-def span(stored: str) -> Span:
-    """Return the days of 2020, 2020-03 or 2020-03-05."""
-    first = first_day(stored)
-    return Span(first, first) if len(stored) > 7 else months(first.year, first.month, 12 if len(stored) == 4 else 1)
+def asked(typed: str, now: datetime) -> Span:
+    """Read the time that a card is asked for."""
+    return span(typed.strip()) if _MONTH_OR_YEAR.fullmatch(typed.strip()) else parse_span(typed, now)
 
 
 @contextmanager
@@ -320,17 +329,14 @@ def _add_value(
     for row in card.rows if card else ():
         same = (row.value, row.since) == (value, since) and entry_id in (None, row.entry)
         if same and (audience.restricted or not row.restricted) and any(row.id in each.ids for each in holding):
+            if add and not row.adds and (edit.caller.privileged or not row.by_owner):
+                edit.change([row], adds=fact not in TIMELESS)
             return int(row.id)
     # Where several values hold, nothing tells which of them a new one would replace.
-    several = (
-        sum(each.audience.restricted or not edit.caller.privileged or _by_owner(card, each) for each in holding) > 1
-    )
+    own = {row.id for row in card.rows if row.by_owner == edit.caller.privileged} if card else set()
+    several = sum(not own.isdisjoint(each.ids) for each in holding) > 1
     adds = fact not in TIMELESS and (add or takes_several(fact) or several)
     return edit.add(subject, fact, value, audience, since=since, adds=adds, entry_id=entry_id)
-
-
-def _by_owner(card: Card | None, fact: Fact) -> bool:
-    return card is not None and any(row.by_owner for row in card.rows if row.id in fact.ids)
 
 
 def _undated(card: Card, fact: Fact) -> bool:

@@ -8,6 +8,7 @@ from diary.config import Config
 from diary.mcp_tools import (
     diary,
     diary_day,
+    diary_facts,
     diary_search,
     health,
     memory,
@@ -21,6 +22,7 @@ TOOLS = [
     diary.TOOL,
     diary_search.TOOL,
     diary_day.TOOL,
+    diary_facts.TOOL,
     diary_day.TIME_TOOL,
     health.TOOL,
     memory.TOOL,

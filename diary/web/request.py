@@ -23,6 +23,7 @@ SECTIONS = {
     "/": "Today",
     "/calendar": "Calendar",
     "/year": "Year",
+    "/people": "People",
     "/search": "Search",
     "/health": "Health",
     "/memory": "Memory",

@@ -16,6 +16,7 @@ from diary.web import (
     memory_lists,
     migraine_care,
     pages,
+    people,
     rendering,
     search,
     sign_in,
@@ -25,7 +26,7 @@ from diary.web import (
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
     journal, body = (day, entry, media, calendar, agenda, search), (day_log, health, migraine_care, health_sources)
-    areas = (sign_in, *journal, *body, memory_lists, access, memory)
+    areas = (sign_in, *journal, people, *body, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
         Route("/app/static/recall.{suffix}", rendering.asset),

@@ -22,6 +22,7 @@ NOT_PRIVATE = {
     "It holds ids, numbers or times, which show only with a row that has a mark.": (
         "*.uid health_logs.attack health_logs.time agent_sessions.shown import_changes.change oauth_clients.id "
         "oauth_grants.client_id transcript_items.memory_uid transcript_messages.turn transcript_files.stamp "
+        "facts.since facts.until "
         "tombstones.key"
     ),
     "Recall words it from figures. The sweeps compare replies with and without its rows.": "health_forecasts.reasons",

@@ -37,6 +37,7 @@ SECRETS = world.SECRETS
 MEMORY_FIELDS = "rule memorytag evidence session draft workspace forgotten candidate recap".split()
 MAP_FIELDS = "script twin topic guess answer clash".split()
 PAST_FIELDS = "asked cause correction subagent branch project codex".split()
+FACT_FIELDS = "subject home fact allergy alias job double".split()
 SHARED_HEALTH = {"canaryownermigraine", "canaryownerdose", "canaryownerperiod"}
 SHARED_HEALTH |= {"canaryownerpill", "canaryownertaken", "canaryownerpreventive", "canaryownerregimen"}
 HEALTH = SHARED_HEALTH | {"canaryownermetric", "canaryownerlog", "canaryownersynced", "canaryownerproblem"}
@@ -56,6 +57,7 @@ def plant_all(folder):
         with in_process(folder, clock) as session, agent_in(repo, session.home) as agent:
             world.plant(session)
             _attachments(session.home)
+            _facts(session)
             _health(session)
             _groceries(session, shop, clock)
             (folder / SHOP_FILE).write_bytes(state_of(shop))
@@ -77,6 +79,29 @@ def _attachments(home):
     for id, scope, restricted in found:
         reader = "owner" if restricted else scope or "coding"
         attach(home, id, f"canary{reader}file.txt", f"canary{reader}bytes".encode())
+
+
+def _facts(session):
+    """Every audience has facts on the same cards, so that a hidden value, alias or merge could show on an open one."""
+    for reader, audience in world.AUDIENCES:
+
+        def facts(action, subject, secret=OWNER, audience=audience, **arguments):
+            readers = audience if action == "set" else {"scope": audience.get("scope")}
+            session.call("diary_facts", action=action, subject=subject, secret=secret, **readers, **arguments)
+
+        # The first entry is the owner's alone.
+        own, source = f"canary{reader}subject", 1
+        for subject in ("me", "Walnut", own):
+            facts("set", subject, fact="home", value=f"canary{reader}home walnut", date=world.LAST_YEAR, entry=source)
+            facts("set", subject, fact=f"canary{reader}fact", value="walnut", date=world.LAST_YEAR)
+        facts("set", "Walnut", fact="allergy", value=f"canary{reader}allergy walnut", aliases=f"canary{reader}alias")
+        facts("set", "Walnut", fact="hobby", value="walnut", aliases="nut")
+        facts("set", own, fact="birthday", value="1990-03-06")
+        facts("set", "Hazel", fact="job", value=f"canary{reader}job")
+        facts("set", "Hazel", fact="mistake", value="canaryownerremovedfact walnut")
+        facts("remove", "Hazel", fact="mistake")
+        facts("set", f"canary{reader}double", fact="job", value="walnut")
+        facts("merge", f"canary{reader}double", value="Hazel")
 
 
 def _health(session):

@@ -14,7 +14,7 @@ VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope":
 SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
-ON_PAGES += "candidate workspace script topic guess".split()
+ON_PAGES += "candidate workspace script topic guess".split() + planting.FACT_FIELDS
 
 
 def is_page(name):

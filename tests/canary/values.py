@@ -20,7 +20,7 @@ from tests.support.memory import SHOP
 FILE = "tests/canary/values.py"
 
 # Near misses, which a mended spelling would turn into marks. A reply may repeat them.
-ECHOED = {"canaryownercontnt", "canaryownermetri", "canaryownerrle"}
+ECHOED = {"canaryownercontnt", "canaryownermetri", "canaryownerrle", "canaryownersubjct"}
 _PLAIN = [*planting.SECRETS.values(), PASSPHRASE]
 SECRETS = [*_PLAIN, *map(sha256, _PLAIN), KEY, rohlik.PASSWORD]
 # Arguments that name a row. Each value is tried with every other argument, and the first is the owner's alone.
@@ -114,6 +114,23 @@ VALUES = {
     "diary_day *": {"date": [LAST_YEAR, "tomorrow"], "append": [True], "clear": [{"clear": True, "content": None}]},
     "diary_day [ps]*": {"restricted": [True, *({"restricted": flag, "content": None} for flag in (True, False))]},
     "diary_day on_this_day": {"date": ["2027-03-05"]},
+    "diary_facts *": {
+        "subject": ["Walnut", "me", "Hazel", "canaryownersubjct"],
+        "scope": ["orchard", "meadow"],
+        "fact": ["home"],
+        "value": ["taken walnut"],
+        "aliases": ["nut", "kernel"],
+        "add": [True],
+        "entry": [1],
+    },
+    "diary_facts [gl]*": {"scope": ["orchard", "*"]},
+    "diary_facts set": {"restricted": [True, *({"restricted": flag, "value": None} for flag in (True, False))]},
+    "diary_facts [er]*": {
+        "value": [{"fact": "hobby", "value": "walnut"}],
+        "date": [{"fact": "home", "date": TODAY}],
+    },
+    "diary_facts restore": {"subject": ["Hazel"]},
+    "diary_facts merge": {"value": ["Hazel"]},
     "diary_time *": {"timezone": ["Asia/Tokyo"]},
     "health *": {
         "query": ["walnut", "today", "this week", "bad sleep", "too many painkillers", "what dose am I on"],
@@ -269,6 +286,18 @@ VALUES = {
     "POST /app/memory/review/*": {"id": _items},
     "POST /app/memory/*/restore": {"id": FORGOTTEN},
     "POST /app/memory/*/restrict": {"to": ["off", "on"]},
+    "* /app/people*": {
+        "id": both(each_audience("facts", "subject = 'Walnut'"), each_audience("facts", "subject LIKE '%subject'")),
+        "name": ["Walnut", "Almond"],
+        "aliases": ["", "kernel"],
+        "fact": ["hobby"],
+        "value": ["walnut"],
+        "date": ["", TODAY],
+        "into": ["Hazel"],
+    },
+    "POST /app/people/*/set": {"value": ["taken walnut"]},
+    "POST /app/people/*/restore": {"id": each_audience("facts", "trashed_at IS NOT NULL")},
+    "POST /app/people/*/restrict": {"fact": ["home"], "to": ["off", "on"]},
     "hook *": {"agent": AGENTS, "server": ["recall"]},
 }
 
@@ -278,6 +307,8 @@ ALWAYS = {
     "diary replace": ["id"],
     "diary_day plan": ["content"],
     "diary_day summarize": ["content"],
+    "diary_facts set": ["fact", "value"],
+    "diary_facts merge": ["value"],
     "health log": ["value"],
     "health query": ["query"],
     "rohlik_cart update": ["productId"],

@@ -24,7 +24,7 @@ from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
-from diary.web.demo import agents, life
+from diary.web.demo import agents, life, people
 
 WIDTH, HEIGHT = 960, 600
 
@@ -114,6 +114,7 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     _special_entries(home, now, text)
     _attach(home, "river", "The heron at the weir.png", river())
     _attach(home, "pottery", "The bowl.png", bowl())
+    people.add(home, now)
     agents.work(home, now, text)
     return home
 

@@ -1,0 +1,91 @@
+"""A card together with the entries that mention its subject."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from diary.access.caller import Caller
+from diary.dates.rules import Span
+from diary.facts import cards
+from diary.facts.card import Card, Fact, distinct
+from diary.facts.vocabulary import ME, subject_name
+from diary.home import Home
+from diary.journal import mentions
+from diary.journal.entry import Entry
+from diary.journal.listing import Selection
+from diary.journal.mentions import Mentions
+
+LATEST = 5
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    """The entries that have only a name which other cards share."""
+
+    names: Sequence[str]
+    namesakes: Sequence[Card]
+    entries: int
+    latest: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Profile:
+    card: Card
+    span: Span | None = None
+    """The time that was asked about, if not now."""
+    names: Sequence[str] = ()
+    """Those that were counted."""
+    mentions: Mentions = field(default_factory=Mentions)
+    doubtful: Doubtful | None = None
+
+    @property
+    def held(self) -> list[Fact]:
+        if not self.span:
+            return self.card.current
+        return [fact for fact in self.card.facts if fact.held(self.span.first, self.span.last)]
+
+    @property
+    def others(self) -> list[Fact]:
+        """The values that have ended or are yet to begin, latest first."""
+        held = self.held
+        return sorted((fact for fact in self.card.facts if fact not in held), key=lambda fact: fact.since)[::-1]
+
+
+def get(
+    home: Home, caller: Caller, subject: str, span: Span | None = None, scope: str | None = None, latest: int = LATEST
+) -> Profile:
+    """Load the card that a name means, as it is or as it was in `span`. The writer always has one."""
+    everyone = cards.everyone(home, caller, scope)
+    if subject_name(subject) == ME and not any(card.is_me for card in everyone):
+        return Profile(Card(ME, None, (), home.now().date()), span)
+    return of(home, caller, everyone, cards.one(everyone, subject), span, latest)
+
+
+def of(
+    home: Home, caller: Caller, everyone: Sequence[Card], card: Card, span: Span | None = None, latest: int = LATEST
+) -> Profile:
+    """Count the card's mentions in the entries of its scope that the caller can see, up to the end of `span`."""
+    cards.shown([card])
+    if card.is_me:
+        return Profile(card, span)
+    selection = Selection(card.scope, until=span.last if span else None)
+    others = cards.all_names(other for other in everyone if other.scope == card.scope)
+
+    def count(names: Sequence[str], latest: int = 0) -> Mentions:
+        targets = mentions.names(names, others)
+        return mentions.count(home, caller, [[targets]], selection, latest) if targets else Mentions()
+
+    def own_names(card: Card) -> list[str]:
+        shared = cards.shared_names(everyone, card)
+        return [name for name in distinct(card.search_names + card.first_names) if name not in shared]
+
+    own, doubtful = own_names(card), None
+    if shared := cards.shared_names(everyone, card):
+        namesakes = cards.shown(cards.namesakes(everyone, card))
+        telling = [name for each in (card, *namesakes) for name in own_names(each)]
+        targets = mentions.names(telling, others)
+        recent = count(shared, 4 * latest).latest
+        untold = [entry for entry in recent if not any(target.found_in(entry.content, ()) for target in targets)]
+        doubtful = Doubtful(
+            shared, namesakes, count(shared + telling).entries - count(telling).entries, untold[:latest]
+        )
+    return Profile(card, span, own, count(own, latest), doubtful)
