@@ -21,6 +21,7 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.overview import day as days
 from diary.overview import indexing
+from diary.overview import search as overview_search
 from diary.search import index
 from diary.search.request import Order
 from diary.words import counted, one_line
@@ -85,7 +86,9 @@ def search(
         limit = home.config.search_result_limit if limit is None else limit
         limits.check_page(limit, offset)
         build_vectors(home, CATCH_UP_SECONDS)
-        found = journal_search.find(home, OWNER, question, selection, limit, offset, also=also or (), order=order or "")
+        found = overview_search.find(
+            home, OWNER, question, selection, limit, offset, also=also or (), order=order or ""
+        )
     for remark in [*wording.understood(since, until, selection), *wording.remarks(found)]:
         say(remark, dim=True, err=True)
     if as_json:
@@ -155,18 +158,19 @@ def _backlog(home: Home, wait: float = -1) -> int:
     return home.search.backlog()
 
 
-def _json(item: Entry | Note) -> dict[str, Any]:
+def _json(item: Entry | Note | journal_search.Record) -> dict[str, Any]:
     if isinstance(item, Entry):
         return wording.entry_json(item)
     audience = {"restricted": item.audience.restricted, "scope": item.audience.scope}
-    return {"kind": item.kind, "date": item.day, "content": item.content, **audience}
+    titled = {"id": item.id, "title": item.title} if isinstance(item, journal_search.Record) else {}
+    return {"kind": item.kind, **titled, "date": item.day, "content": item.content, **audience}
 
 
 def _passage(match: journal_search.Match) -> str:
     return match.item.content[slice(*match.passage)]
 
 
-def _show(item: Entry | Note, text: str) -> None:
+def _show(item: Entry | Note | journal_search.Record, text: str) -> None:
     say(item.heading(), bold=True)
     say(text)
     if isinstance(item, Entry):

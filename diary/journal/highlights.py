@@ -22,7 +22,7 @@ from diary.journal.listing import Selection
 from diary.search import languages, terms
 from diary.store.tables import entries
 
-READ_CHARS = 1_000
+READ_CHARS = 400
 # Words are rare or common among so many entries in a row, so that each stage of a life has its own routine.
 GROUP = 2_000
 LEAST_GROUP = 400
@@ -97,6 +97,7 @@ def _weighed(rows: Sequence[Row[*tuple[Any, ...]]], wanted: int) -> Iterator[_Ca
     """Weigh the words of the last `wanted` rows, which are in order of days."""
     words = [_words(row.opening) for row in rows]
     uses: dict[str, list[int]] = defaultdict(list)
+    often = Counter(word for its_words in words for word in its_words)
     for row, its_words in zip(rows, words, strict=True):
         day = row.day.toordinal()
         for word in its_words:
@@ -107,7 +108,11 @@ def _weighed(rows: Sequence[Row[*tuple[Any, ...]]], wanted: int) -> Iterator[_Ca
         for word in its_words:
             days = uses[word]
             near = bisect_right(days, day + NEAR_DAYS) - bisect_left(days, day - NEAR_DAYS)
-            weights[word] = math.log(1 + len(rows) / len(days)) * math.log(1 + near) * math.sqrt(near / len(days))
+            weights[word] = (
+                math.log(1 + len(rows) / len(days))
+                * math.log(1 + near * min(often[word] / len(days), 2))
+                * math.sqrt(near / len(days))
+            )
         # More words are more chances to have rare ones.
         scale = 1 / max(len(its_words), 20) ** 0.25
         if row.pinned_tier is not None or any(len(uses[word]) <= MILESTONE_DAYS for word in its_words & _MILESTONES):

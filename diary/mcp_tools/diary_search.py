@@ -1,14 +1,18 @@
-"""`diary_search`: the context for a conversation, search, and lists."""
+"""`diary_search`: the context for a conversation, search, lists, counts and reviews."""
 
 from dataclasses import replace
 
 from diary import limits
 from diary.dates.arguments import parse_range
-from diary.journal import listing, search, wording
+from diary.journal import listing, wording
+from diary.journal import tags as journal_tags
 from diary.journal.entry import Tier
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.overview import context as overview
-from diary.words import counted
+from diary.overview import count as counts
+from diary.overview import review as reviews
+from diary.overview import search
+from diary.words import counted, one_line
 
 
 def context(
@@ -80,6 +84,58 @@ def list_(
     )
 
 
+def count(
+    call: Call,
+    query: str = "",
+    also: str = "",
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    scope: str | None = None,
+    limit: int = 0,
+) -> str:
+    selection = _selection(call, since, until, tags, scope)
+    return counts.as_text(
+        counts.of(call.home, call.caller, query, selection, also.splitlines(), limit or counts.LATEST)
+    )
+
+
+def review(
+    call: Call,
+    query: str = "",
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    scope: str | None = None,
+    limit: int = 0,
+) -> str:
+    selection = reviews.span_of(call.home, _selection(call, since, until, tags, scope), query)
+    return reviews.as_text(reviews.of(call.home, call.caller, selection, limit or reviews.HIGHLIGHTS))
+
+
+def tags_(
+    call: Call,
+    query: str = "",
+    since: str | None = None,
+    until: str | None = None,
+    tags: str = "",
+    scope: str | None = None,
+    limit: int = 0,
+    offset: int = 0,
+) -> str:
+    selection = _selection(call, since, until, tags, scope)
+    page = journal_tags.page(call.home, call.caller, selection, limit or limits.RESULTS, offset, query)
+    lines = (f"{one_line(tag.name, 100)}: {counted(tag.entries, 'entry')}, last {tag.last}" for tag in page.tags)
+    shown = wording.fitting(lines, "\n")
+    which = " with the query in the name" if query.strip() else ""
+    return wording.paragraphs(
+        f"{counted(page.total, 'tag')}{which}{', commonest first' if page.total > 1 else ''}.",
+        *wording.understood(since, until, selection),
+        "\n".join(shown),
+        wording.more(offset, len(shown), page.total),
+    )
+
+
 def _selection(
     call: Call, since: str | None, until: str | None, tags: str, scope: str | None, trashed: bool = False
 ) -> listing.Selection:
@@ -99,6 +155,10 @@ TOOL = Tool(
         'A time in it ("last March") favours that span; a "quoted phrase" or #tag comes first. '
         "Put the question in each of the diary's other languages in also.\n"
         "list: recent entries, newest first, or those from since to until.\n"
+        'count: exact entries and days with a word (any form), name, "phrase" or #tag, by month. '
+        "Use it for how often; also adds other words.\n"
+        "review: since to until in one reply: counts, people, mood, sleep, changes, summaries and key entries.\n"
+        "tags: all tags with counts.\n"
         "Long entries show an excerpt; diary get reads the whole."
     ),
     params={
@@ -113,8 +173,8 @@ TOOL = Tool(
         "trashed": Param(bool, "Look in the trash"),
         "scope": Param(str, "Owner only: a collaborator's space, or * for all"),
     },
-    actions={"context": context, "query": query, "list": list_},
+    actions={"context": context, "query": query, "list": list_, "count": count, "review": review, "tags": tags_},
     read_only=True,
-    owner_only=("scope",),
+    owner_only=("scope", "count", "review"),
     agent_intro="Read the diary entries that are open to coding agents.",
 )

@@ -22,9 +22,9 @@ REMEMBERED_TARGETS = 512
 _NONE = np.empty(0, np.intp)
 _EPOCH = date(1970, 1, 1).toordinal()
 
-# Each element is a passage, and its entry if it is the first passage of one.
+# Each element is a passage, its entry if it is the first passage of one, and its language.
 _PASSAGES = """
-SELECT p.id, p.text, (SELECT group_concat(tag, char(0x1f)) FROM entry_tags WHERE entry_id = value ->> 1)
+SELECT p.id, p.text, value ->> 2, (SELECT group_concat(tag, char(0x1f)) FROM entry_tags WHERE entry_id = value ->> 1)
 FROM json_each(?) CROSS JOIN search_passages p ON p.id = value ->> 0
 """
 
@@ -81,8 +81,10 @@ class Counts:
             owners = cache.owner[new]
             entries = np.where(cache.first[owners] == new, cache.ref[owners], 0)
             by_form: dict[str, list[int]] = {}
-            for passage, text, tags in db.execute(_PASSAGES, (json.dumps(np.c_[new, entries].tolist()),)):
-                for form in target.found_in(text, tags.split("\x1f") if tags else ()):
+            spoken = cache.language[new].view("S2").astype(str).tolist()
+            asked = json.dumps([*zip(new.tolist(), entries.tolist(), spoken, strict=True)])
+            for passage, text, language, tags in db.execute(_PASSAGES, (asked,)):
+                for form in target.found_in(text, tags.split("\x1f") if tags else (), language):
                     by_form.setdefault(form, []).append(passage)
             for form, ids in by_form.items():
                 checked.passages[form] = np.concatenate([checked.passages.get(form, _NONE), ids])
@@ -119,4 +121,5 @@ def _expression(target: Target, written: frozenset[str]) -> str:
 
 def _union(lists: Iterable[Ints]) -> Ints:
     joined = np.sort(np.concatenate([_NONE, *lists]), kind="stable")
-    return joined[np.diff(joined, prepend=-1) != 0]
+    distinct: Ints = joined[np.diff(joined, prepend=-1) != 0]
+    return distinct

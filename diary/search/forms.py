@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Literal
 
 from diary.search import languages, terms
@@ -17,7 +18,8 @@ from diary.words import fold
 
 MOST_WORDS = 32
 
-_CZECH = ("cs", "sk")
+_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
+_CZECH = frozenset(["cs", "sk"])
 # Elsewhere a name has no cases, and its stem would take Mario for Maria.
 _NAMES_BY_STEM = ("pl", "ru", "uk", "fi", "hu", "tr")
 _GENITIVE_S = ("de", "nl", "sv", "da", "nb")
@@ -60,24 +62,31 @@ class Target:
             return terms.phrase(terms.words(self.text))
         return " AND ".join(f"({terms.any_of(sorted(self._keys(word, written)))})" for word in self.words)
 
-    def found_in(self, text: str, tags: Collection[str]) -> set[str]:
-        """Return the forms in which a passage has it. `tags` are its entry's, folded."""
+    def found_in(self, text: str, tags: Collection[str], language: str = "") -> set[str]:
+        """Return the forms in which a passage has it. `tags` are its entry's, folded, and `language` saves a guess."""
         if self.kind == "tag":
             return {f"#{self.text}"} if self.text in tags else set()
         found = {f"#{tag}" for tag in tags if self.kind != "phrase" and self._is_tag(tag)}
-        passage = _Passage(unicodedata.normalize("NFC", text))
-        for start in terms.starting_with(self._initials, passage.text):
-            run = terms.run_of_words(passage.text, start, len(self.words))
-            if len(run) == len(self.words) and all(map(self._fits, self.words, run, [passage] * len(run))):
-                form = " ".join(passage.text[start : run[-1].end()].split())
+        passage = _Passage(unicodedata.normalize("NFC", text), language)
+        starts = self._english_starts if language and passage.is_only_english else self._starts
+        for start in starts.finditer(passage.text):
+            run = terms.run_of_words(passage.text, start.start(), len(self.words))
+            if len(run) == len(self.words) and all(map(self._fits, self.words, run, repeat(passage))):
+                form = " ".join(passage.text[start.start() : run[-1].end()].split())
                 found.add(form if self.kind == "name" else form.lower())
         return found
 
     @cached_property
-    def _initials(self) -> str:
-        """The letters that its first word can start with: "went" is "go", and "gekauft" is "kaufen"."""
-        forms = _english(fold(self.words[0])) if self.kind == "word" else [fold(self.words[0])]
-        return "".join(sorted({form[:1] for form in forms} | ({"g"} if self.kind == "word" else set())))
+    def _english_starts(self) -> re.Pattern[str]:
+        """The pattern for where it may begin in English, which spares a look at every other word."""
+        first = fold(self.words[0])
+        return terms.starts_of(_english(first) if self.kind == "word" else [first])
+
+    @cached_property
+    def _starts(self) -> re.Pattern[str]:
+        """The same in any language, where "psa" is "pes" and "gekauft" is "kaufen"."""
+        first = fold(self.words[0])
+        return terms.starts_of([*_english(first), first[:1], "ge"] if self.kind == "word" else [first[:2]])
 
     def _keys(self, word: str, written: Collection[str]) -> set[str]:
         folded = fold(word)
@@ -102,49 +111,52 @@ class Target:
         if self.kind == "phrase":
             return form == folded
         if self.kind == "word":
-            return form in _english(folded) or _is_form_of(word, seen[0].lower(), passage)
+            return form in _english(folded) or _is_form_of(word, seen[0].lower(), passage.spoken, passage.language)
         if form != folded and (form in self.others or not _is_case_of(word, seen, passage)):
             return False
         return len(self.words) > 1 or folded in _KIN or _is_used_as_name(seen, passage)
 
 
 class _Passage:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, language: str) -> None:
+        self.text, self._language = text, language
 
     @cached_property
     def guess(self) -> languages.Guess:
         return languages.Guess(terms.unfolded_words(self.text))
 
-    def same_stem(self, word: str, other: str, among: Collection[str] | None = None) -> bool:
-        """Whether two words are forms of one, in a language of this passage other than English."""
-        if fold(word)[:1] != fold(other)[:1] and not other.startswith("ge"):
-            return False
-        return any(
-            not _stems(word, language, self.guess.language).isdisjoint(_stems(other, language, self.guess.language))
-            for language in self.spoken
-            if language != ENGLISH and (among is None or language in among)
-        )
+    @property
+    def language(self) -> str:
+        return self._language or self.guess.language
+
+    @property
+    def is_only_english(self) -> bool:
+        return self.language == ENGLISH and (self.text.isascii() or not _FOREIGN_LETTER.search(self.text))
 
     @cached_property
-    def spoken(self) -> Sequence[str]:
-        """Its languages, of those that the index has stemmed it in."""
-        if self.guess.language != languages.UNKNOWN:
-            return self.guess.possible
-        return [language for language in languages.to_ask_in(()) if language in self.guess.likeliest]
+    def spoken(self) -> tuple[str, ...]:
+        """Its languages other than English, of those that the index has stemmed it in."""
+        if self.language == languages.UNKNOWN:
+            return tuple(language for language in languages.to_ask_in(()) if language in self.guess.likeliest)
+        if self.language != ENGLISH:
+            return (self.language,)
+        return () if self.is_only_english else tuple(self.guess.possible[1:])
 
     def starts_sentence(self, seen: re.Match[str]) -> bool:
         return self.text[: seen.start()].rstrip(" \t\"'„“(*-")[-1:] in ("", ".", "!", "?", "\n")
 
 
-def _stems(word: str, language: str, sure: str) -> set[str]:
-    return set(languages.stems(word, language, lemmatize=language in (sure, "cs")))
+def _same_stem(word: str, other: str, language: str, *, sure: bool) -> bool:
+    one, another = (languages.stems(each, language, lemmatize=sure or language == "cs") for each in (word, other))
+    return not set(one).isdisjoint(another)
 
 
-def _is_form_of(word: str, other: str, passage: _Passage) -> bool:
-    related = (fold(other) in _czech_verb(word) and "cs" in passage.spoken) or passage.same_stem(word, other)
+@lru_cache(maxsize=20_000)
+def _is_form_of(word: str, other: str, spoken: tuple[str, ...], language: str) -> bool:
+    related = "cs" in spoken and fold(other) in _czech_verb(word)
+    related = related or any(_same_stem(word, other, each, sure=each == language) for each in spoken)
     # "Během" is far more often "during" than a case of "běh".
-    return related and languages.weight(other, passage.spoken) >= languages.weight(word, passage.spoken)
+    return related and languages.weight(other, spoken) >= languages.weight(word, spoken)
 
 
 def _is_case_of(name: str, seen: re.Match[str], passage: _Passage) -> bool:
@@ -152,20 +164,19 @@ def _is_case_of(name: str, seen: re.Match[str], passage: _Passage) -> bool:
     if form in _declined(folded):
         if form == f"{folded}a" and passage.starts_sentence(seen):
             return False  # the subject of a sentence, and so a woman's name
-        if not passage.guess.likeliest or any(language in _CZECH for language in passage.guess.likeliest):
+        no_clue = passage.language == languages.UNKNOWN and not passage.guess.likeliest
+        if no_clue or not _CZECH.isdisjoint(passage.spoken):
             return True
     if form == f"{folded}s":
-        return passage.guess.language in _GENITIVE_S
-    return form[:2] == folded[:2] and passage.same_stem(
-        name, seen[0].lower(), {passage.guess.language} & {*_NAMES_BY_STEM}
-    )
+        return passage.language in _GENITIVE_S
+    return passage.language in _NAMES_BY_STEM and _same_stem(name, seen[0].lower(), passage.language, sure=True)
 
 
 def _is_used_as_name(seen: re.Match[str], passage: _Passage) -> bool:
     """Tell "Will" and "Rose" from "will" and "rose". A name that is no common word needs no capital."""
     word = seen[0]
     if word.islower():
-        return word not in languages.STOP_WORDS and not languages.is_common(word, passage.guess.sure or [ENGLISH])
+        return word not in languages.STOP_WORDS and not languages.is_common(word, passage.spoken or [ENGLISH])
     if word.lower() in ("will", "may") and passage.starts_sentence(seen):
         return _AFTER_A_VERB.isdisjoint(terms.words(passage.text[seen.end() : seen.end() + 20])[:1])
     return True

@@ -5,8 +5,10 @@ Both are folded and split here, so FTS5 sees only plain words between spaces, an
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice, pairwise
 
 from diary.search import languages
@@ -87,11 +89,26 @@ def word_spans(text: str) -> Iterator[tuple[int, int]]:
     return (found.span() for found in _WORD.finditer(text))
 
 
-def starting_with(initials: str, text: str) -> Iterator[int]:
-    """Yield where each word starts whose first letter, once folded, is one of `initials`."""
-    if text.isascii():
-        return (found.start() for found in re.finditer(rf"(?<![a-z0-9])[{re.escape(initials)}]", text.lower()))
-    return (found.start() for found in _WORD.finditer(text) if fold(found[0][0])[:1] in initials)
+def starts_of(beginnings: Iterable[str]) -> re.Pattern[str]:
+    """Build a pattern for the words whose first two letters, once folded, are those of one of these."""
+
+    def letters(folded: Iterable[str]) -> str:
+        return f"[{re.escape(''.join(_spellings().get(letter, letter + letter.upper()) for letter in folded))}]"
+
+    starts = sorted({beginning[:2] for beginning in beginnings})
+    rests = "|".join(f"(?<={letters(start[0])}){''.join(map(letters, start[1:]))}" for start in starts)
+    apart = rf"(?<![^\W_{_UNSPACED}].)" if starts[0] < "\u0e00" else ""
+    # The first letter comes before any look back, so that the scan can skip to it.
+    return re.compile(f"{letters(start[0] for start in starts)}{apart}(?={rests})")
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """Map each folded letter to the Latin, Greek and Cyrillic characters that begin with it once folded."""
+    found: dict[str, str] = defaultdict(str)
+    for letter in map(chr, [*range(0x530), *range(0x1E00, 0x2000)]):
+        found[fold(letter)[:1]] += letter
+    return dict(found)
 
 
 def run_of_words(text: str, start: int, length: int) -> list[re.Match[str]]:

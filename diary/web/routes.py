@@ -18,6 +18,7 @@ from diary.web import (
     pages,
     people,
     rendering,
+    review,
     search,
     sign_in,
 )
@@ -25,8 +26,9 @@ from diary.web import (
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    journal, body = (day, entry, media, calendar, agenda, search), (day_log, health, migraine_care, health_sources)
-    areas = (sign_in, *journal, people, *body, memory_lists, access, memory)
+    journal = (day, entry, media, calendar, agenda, review, search, people)
+    body = (day_log, health, migraine_care, health_sources)
+    areas = (sign_in, *journal, *body, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
         Route("/app/static/recall.{suffix}", rendering.asset),

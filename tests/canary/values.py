@@ -111,6 +111,8 @@ VALUES = {
         "also": ["canaryownercontent\nwalnut"],
         "order": ["newest", "oldest"],
     },
+    # A count says what it counted, so its words must be ones that may be echoed.
+    "diary_search count": {"query": [*QUESTIONS, "#walnut", '"walnut"'], "also": ["canaryownercontnt\nwalnut"]},
     "diary_day *": {"date": [LAST_YEAR, "tomorrow"], "append": [True], "clear": [{"clear": True, "content": None}]},
     "diary_day [ps]*": {"restricted": [True, *({"restricted": flag, "content": None} for flag in (True, False))]},
     "diary_day on_this_day": {"date": ["2027-03-05"]},
@@ -342,6 +344,7 @@ QUIET = {
     "GET /app": "It leads to /app/.",
     "GET /app/{rest:path}": "It says that there is no such page.",
     "POST /app/view-as/stop": "It ends a view that the owner has not taken here.",
+    "diary_search count": "It has only counts, which must be the same without what is hidden.",
     "GET /app/year": "It has only counts, which must be the same without what is hidden.",
     "GET /app/health/report.css": "It is the same for every diary.",
     "GET /app/memory/activity": "The log has no caller's words, and a lesser caller must be refused.",

@@ -1,0 +1,195 @@
+"""Answers "how often": reads what a question asks to count, counts it exactly, and says what it counted."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from diary import limits
+from diary.access.caller import Caller
+from diary.dates.questions import read_question
+from diary.errors import BadInput, quoted
+from diary.facts import cards
+from diary.facts.card import Card
+from diary.home import Home
+from diary.journal import entry, mentions
+from diary.journal.listing import Selection
+from diary.journal.mentions import Mentions
+from diary.search import languages, terms
+from diary.search.forms import MOST_WORDS, Target
+from diary.search.request import Wanted
+from diary.words import counted, fold, one_line
+
+LATEST = 3
+MOST_TARGETS = 64
+MOST_FORMS = 40
+# Past this many months, the figures go by year.
+MOST_MONTHS = 150
+
+_MARKED = re.compile(r'"([^"]+)"|[“„]([^“”„]+)[”“]|(?<!\w)#([^\s,?"]+)')
+_OR = re.compile(r",(?!\d)|\b(?:or|nebo)\b|\bOR\b")
+# These ask for a count, or only for an occasion: "how many times did I go swimming?"
+_ASKING = frozenset(
+    """many often times time days day entries entry count number mention mentions mentioned write wrote written diary
+    total far kolikrat casto dni dnu zaznamu psal psala zminil zminila""".split()
+)
+_OCCASIONS = languages.OCCASION_WORDS | {"gone", "going", "get", "got", "sel", "sla", "mel"}
+# A capital at the start of a question says nothing of other common words.
+_ALSO_NAMES = frozenset("will may mark rose bill hope grace jack frank bob sue pat rob nick dawn lily daisy".split())
+
+
+@dataclass(frozen=True)
+class Count:
+    found: Mentions
+    wanted: Wanted
+    selection: Selection
+    """With the days that the question named, if it had none."""
+    remarks: Sequence[str]
+
+    @property
+    def what(self) -> str:
+        """Say what an entry needed in order to count."""
+        ways = (" and ".join(map(_described, parts)) for parts in self.wanted)
+        tagged = [f"the tag {one_line(tag, 100)}" for tag in entry.split(self.selection.tags)]
+        said = " and ".join(filter(None, [", or ".join(ways), *tagged]))
+        return f"entries with {one_line(said, 3_000)}" if said else "all entries"
+
+
+def of(
+    home: Home, caller: Caller, question: str, selection: Selection, also: Sequence[str] = (), latest: int = LATEST
+) -> Count:
+    """Count the entries that have all the words of the question, or of any of its other wordings."""
+    limits.check_query("\n".join([question, *also]).strip())
+    limits.check_limit(latest)
+    everyone, today = cards.everyone(home, caller, selection.scope), home.now().date()
+    wanted: list[list[list[Target]]] = []
+    remarks: list[str] = []
+    for line in filter(None, (unicodedata.normalize("NFC", line).strip() for line in (question, *also))):
+        # One word is what to count, even if it is "Christmas" or "May".
+        span = read_question(line, today).span if len(line.split()) > 1 else None
+        if span and not selection.dated:
+            selection = replace(selection, since=span.first if span.first.year > 1 else None, until=span.last)
+        elif span and (span.first, span.last) != (selection.since, selection.until):
+            remarks.append(f"The dates given were used, and not {quoted(span.phrase)}.")
+        rest = _without(line, span.phrase) if span else line
+        read = [_parts(piece, everyone, remarks, whole=piece == line) for piece in _alternatives(rest)]
+        if not any(read) and not span and _ASKING.isdisjoint(terms.words(line)):
+            raise BadInput(f'{quoted(line)} has no word to count. Give a word, a name, a "phrase" or a #tag.')
+        wanted += [parts for parts in read if parts and parts not in wanted]
+    if sum(len(parts) for parts in wanted) > MOST_TARGETS:
+        raise BadInput(f"A count takes at most {MOST_TARGETS} words. Give only those that an entry must have.")
+    return Count(mentions.count(home, caller, wanted, selection, latest), wanted, selection, [*dict.fromkeys(remarks)])
+
+
+def as_text(count: Count) -> str:
+    found, since, until = count.found, count.selection.since, count.selection.until
+    when = " ".join(f"{edge} {day}" for edge, day in (("from", since), ("until", until)) if day) or "in the whole diary"
+    lines = [f"{counted(found.entries, 'entry')} on {counted(found.days, 'day')}, {when}.", f"Counted: {count.what}."]
+    if found.forms and any(target.kind in ("word", "name") for parts in count.wanted for target, *_ in parts):
+        more = f", and {len(found.forms) - MOST_FORMS} more" if found.forms[MOST_FORMS:] else ""
+        lines.append(f"Forms found: {', '.join(one_line(form, 60) for form in found.forms[:MOST_FORMS])}{more}.")
+    lines += count.remarks[:10]
+    if found.entries:
+        lines += [f"First: {found.first}. Last: {found.last}.", *_by_period(found)]
+    if found.latest:
+        lines.append(f"Latest: {', '.join(f'#{each.id} ({each.at.date()})' for each in found.latest)}.")
+    return "\n".join(lines)
+
+
+def names_of(everyone: Sequence[Card], card: Card) -> list[Target]:
+    """List the names by which an entry mentions a card. A first name that others share is not among them."""
+    shared = cards.shared_names(everyone, card)
+    names = [*card.search_names, *(name for name in card.first_names if name not in shared)]
+    return mentions.names(names, cards.all_names(everyone))
+
+
+def _by_period(found: Mentions) -> list[str]:
+    unit, width = ("month", 7) if len(found.by_month) <= MOST_MONTHS else ("year", 4)
+    entries, days = Counter[str](), Counter[str]()
+    for month, (its_entries, its_days) in found.by_month.items():
+        entries[month.isoformat()[:width]] += its_entries
+        days[month.isoformat()[:width]] += its_days
+    lines = [f"{name}: {counted(entries[name], 'entry')} on {counted(days[name], 'day')}" for name in entries]
+    return [
+        f"By {unit} (any other has none):" if len(lines) <= MOST_MONTHS else "The last years:",
+        *lines[-MOST_MONTHS:],
+    ]
+
+
+def _described(part: Sequence[Target]) -> str:
+    first, *others = part
+    if others or first.kind == "name":
+        return f"the name {first}" + (f" (or {', '.join(map(str, others))})" if others else "")
+    return f"the {first.kind} {first}" + (" in any form" if first.kind == "word" else "")
+
+
+def _alternatives(line: str) -> list[str]:
+    """Split a line at commas and "or", but not inside quotation marks."""
+    masked = _MARKED.sub(lambda marked: "_" * len(marked[0]), line)
+    edges = [0, *(edge for found in _OR.finditer(masked) for edge in found.span()), len(line)]
+    return [line[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _without(line: str, phrase: str) -> str:
+    """Cut a folded phrase from the line as it was typed."""
+    spans, wanted = list(terms.word_spans(line)), terms.words(phrase)
+    words = [fold(line[start:stop]) for start, stop in spans]
+    for at in range(len(words) if wanted else 0):
+        if words[at : at + len(wanted)] == wanted:
+            return f"{line[: spans[at][0]]} {line[spans[at + len(wanted) - 1][1] :]}"
+    return line
+
+
+def _parts(text: str, everyone: Sequence[Card], remarks: list[str], *, whole: bool) -> list[list[Target]]:
+    """Read what an entry must have: phrases, tags, people and words."""
+    parts = []
+    for plain, curly, tag in _MARKED.findall(text):
+        if len(terms.words(plain + curly)) > MOST_WORDS:
+            raise BadInput(f"A phrase can have at most {MOST_WORDS} words. Shorten it.")
+        if tag or terms.words(plain + curly):
+            parts.append([Target(fold(tag).lstrip("#").rstrip("."), "tag") if tag else Target(plain + curly, "phrase")])
+    text = _MARKED.sub(" ", text)
+    named, others = cards.named_among(everyone, text), cards.all_names(everyone)
+    for card, forms in named:
+        if rivals := [other.subject for other, theirs in named if forms <= theirs and other is not card]:
+            names = " or ".join(sorted([card.subject, *rivals]))
+            remarks.append(f"{min(forms)} may be {names}. For one of them, give the full name.")
+            continue
+        cards.shown([card])
+        parts.append(names_of(everyone, card))
+        for form in sorted(forms, key=len, reverse=True):
+            text = _without(text, form)
+    words = _words(text, others)
+    telling = [word for word in words if word.kind != "word" or fold(word.text) not in _ASKING]
+    chosen = [word for word in telling if word.kind != "word" or fold(word.text) not in _OCCASIONS]
+    if not chosen and not parts:
+        alone = terms.unfolded_words(text) if whole and len(text.split()) == 1 else []
+        chosen = telling or [Target(word) for word in alone]
+    return [*filter(None, parts), *([word] for word in dict.fromkeys(chosen))]
+
+
+def _words(text: str, others: Sequence[str]) -> list[Target]:
+    """Read the names and words of a text, without its function words."""
+    typed, spoken = text.split(), languages.Guess(terms.unfolded_words(text)).sure
+    typed = [re.sub(r"^\W+(?=\w)|['’]s\W*$|(?<=\w)\W+$", "", word) for word in typed if terms.words(word)]
+
+    def is_name(place: int) -> bool:
+        word = typed[place]
+        if len(word) < 2 or not word[0].isupper() or spoken == ["de"] or (text.isupper() and len(typed) > 1):
+            return False
+        if place or (word.lower() in _ALSO_NAMES and len(typed) == 1):
+            return not word.startswith(("I'", "I’"))
+        return bool(languages.weight(word.lower(), spoken)) and not languages.is_common(word.lower(), ["en", "cs"])
+
+    targets = []
+    for named, places in groupby(range(len(typed)), is_name):
+        run = [typed[place] for place in places]
+        if named:
+            targets += mentions.names([" ".join(run)], others)
+            continue
+        for word in run:
+            if any(languages.weight(part, spoken) for part in terms.unfolded_words(word)):
+                targets.append(Target(word.lower(), "word" if len(terms.words(word)) == 1 else "phrase"))
+    return targets
