@@ -97,5 +97,5 @@ def _event(item: Item, zone: tzinfo | None) -> Event:
             rule["UNTIL"] = [datetime.combine(last, time(23, 59, 59), zone).astimezone(UTC) if item.clock else last]
         event.add("rrule", rule)
         for day in (day for day, mark in item.marks.items() if mark == "cancelled"):
-            event.add("exdate", start(day), parameters=None if item.clock else {"VALUE": "DATE"})
+            event.add("exdate", start(day), parameters={} if item.clock else {"VALUE": "DATE"})
     return event

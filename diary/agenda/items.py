@@ -80,7 +80,7 @@ def edit(
     restricted: bool | None = None,
     keep_time: bool = True,
 ) -> Item:
-    """Move an item, or change its repeat or its readers. One that the owner has edited counts as the owner's.
+    """Move an item, or change its repeat or its readers. Unless only its readers change, the editor adopts it.
 
     With `keep_time`, a `when` that has no time of day leaves the item's as it is.
     """
@@ -101,7 +101,9 @@ def edit(
         scopes.require_known(conn, audience.scope)
         if item.cancelled and (restricted is not None or scope is not None):
             cancel_reopen(conn, agenda_items, number)
-        return _save(conn, caller, number, now, **values, **vars(audience), by_guest=not caller.privileged)
+        if values or restricted is None:
+            values["by_guest"] = not caller.privileged
+        return _save(conn, caller, number, now, **values, **vars(audience))
 
 
 def mark(home: Home, caller: Caller, number: int, what: Mark, when: str = "", *, undo: bool = False) -> Change:

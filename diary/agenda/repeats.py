@@ -96,7 +96,7 @@ def in_words(rule: str) -> str:
     words = frequency.lower() if interval == "1" else f"every {interval} {UNITS[frequency]}s"
     if re.fullmatch("[A-Z,]+", parts.get("BYDAY", "")) and "BYSETPOS" not in parts:
         words += f" on {', '.join(_WEEKDAYS[each] for each in parts.pop('BYDAY').split(','))}"
-    return " ".join(filter(None, [words, joined(parts), last and f"until {last}"]))
+    return " ".join(filter(None, [words, joined(parts), f"until {last}" if last else ""]))
 
 
 def end(rule: str) -> date | None:

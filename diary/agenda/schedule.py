@@ -68,7 +68,7 @@ def between(home: Home, caller: Caller, first: date, last: date, scope: str | No
 def overdue(home: Home, caller: Caller, scope: str | None = None) -> list[Occurrence]:
     """List what was due before today and is still to be done, oldest first."""
     now = home.now()
-    today, found = now.date(), []
+    today, found = now.date(), list[Occurrence]()
     for item in matching(home, caller, scope, agenda_items.c.day < today, _SERIES | _UNMARKED):
         found += _occurrences(item, today - GRACE if item.repeat else item.day, today - timedelta(1), now)
     return _in_order([each for each in found if each.state == "overdue"])

@@ -18,7 +18,9 @@ def source(home: Home, caller: Caller, selection: Selection, *, with_done: bool)
         if not ids:
             return {}
         with home.db.read() as conn:
-            found = items.load(conn, caller, one_of(agenda_items.c.id, ids), selection.trashed != items.LIVE)
+            found = items.load(
+                conn, caller, one_of(agenda_items.c.id, ids), ~items.LIVE if selection.trashed else items.LIVE
+            )
         today = home.now().date()
         return {
             item.id: Record(KIND, item.id, wording.title(item, today), item.content, item.audience, item.day)

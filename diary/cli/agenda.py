@@ -80,7 +80,7 @@ def edit(
     restricted: Restricted = None,
     as_json: AsJson = False,
 ) -> None:
-    """Move an item, or change its repeat or its readers. An item that another added becomes yours."""
+    """Move an item, or change its repeat or its readers. With no option, adopt one that another added."""
     with opened() as home:
         item = items.edit(home, OWNER, number, date, repeat, scope=scope, restricted=restricted)
         report(as_json, wording.item_json(item), wording.saved(item, home.now()))

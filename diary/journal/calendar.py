@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from itertools import groupby
-from typing import Any, Literal, Self, cast, get_args
+from typing import Any, Literal, Self, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
 
@@ -84,10 +84,10 @@ class Change:
 
 def summary_kind(first: date, last: date) -> NoteKind | None:
     """Return the kind of summary that these days can have: they must be one day, a calendar month or a year."""
-    for unit, kind in {"day": "summary", **LONG_SUMMARIES}.items():
+    for unit in ("day", *LONG_SUMMARIES):
         whole = period(unit, 0, first)
         if (whole.first, whole.last) == (first, last):
-            return cast(NoteKind, kind)
+            return LONG_SUMMARIES.get(unit, "summary")
     return None
 
 

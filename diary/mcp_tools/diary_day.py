@@ -181,7 +181,7 @@ TOOL = Tool(
         "cancel": partial(mark, "cancelled"),
     },
     destructive=True,
-    owner_only=("restricted", "scope"),
+    owner_only=("restricted", "scope", "remind", "agenda", "done", "cancel", "repeat", "id"),
     reading=("view", "agenda"),
     remedies={("plan", "repeat"): "For what repeats, use action=remind."},
     agent_intro="Each day's plans, summary and entries that are open to coding agents.",

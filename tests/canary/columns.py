@@ -20,7 +20,8 @@ NOT_PRIVATE = {
         "web_sessions.fingerprint transcript_files.path transcript_files.mark"
     ),
     "It holds ids, numbers or times, which show only with a row that has a mark.": (
-        "*.uid health_logs.attack health_logs.time agent_sessions.shown import_changes.change oauth_clients.id "
+        "*.uid health_logs.attack health_logs.time agenda_items.time agenda_items.repeat agenda_items.marks "
+        "agent_sessions.shown import_changes.change oauth_clients.id "
         "oauth_grants.client_id transcript_items.memory_uid transcript_messages.turn transcript_files.stamp "
         "facts.since facts.until "
         "tombstones.key"

@@ -7,6 +7,7 @@ import re
 
 from diary.access import activity, keys
 from diary.access.caller import OWNER as THE_OWNER
+from diary.agenda import feed
 from diary.agent_context import sessions
 from diary.health import measurements
 from diary.health.sync import push, sources, status
@@ -46,6 +47,7 @@ PUSHED = {"data": {"metrics": [{"name": "step_count", "data": [_STEPS]}]}}
 OPEN_SESSION = "still-open"
 # The stand-in's side of the orders, which is kept beside the database.
 SHOP_FILE = "shop.pickle"
+FEED_FILE = "feed.path"
 _SHOP_STATE = "products cards lines upcoming hold selected submitted suborder".split()
 
 
@@ -58,6 +60,7 @@ def plant_all(folder):
             world.plant(session)
             _attachments(session.home)
             _facts(session)
+            _agenda(session)
             _health(session)
             _groceries(session, shop, clock)
             (folder / SHOP_FILE).write_bytes(state_of(shop))
@@ -102,6 +105,25 @@ def _facts(session):
         facts("remove", "Hazel", fact="mistake")
         facts("set", f"canary{reader}double", fact="job", value="walnut")
         facts("merge", f"canary{reader}double", value="Hazel")
+
+
+def _agenda(session):
+    def day(action, secret=OWNER, **arguments):
+        return session.call("diary_day", action=action, secret=secret, **arguments)
+
+    def remind(content, **arguments):
+        return int(re.search(r"#(\d+)", day("remind", content=f"{content} walnut", **arguments))[1])
+
+    for reader, audience in world.AUDIENCES:
+        remind(f"canary{reader}series", date=f"{world.LAST_YEAR} 18:00", repeat="daily", **audience)
+        remind(f"canary{reader}overdue", date=world.LAST_YEAR, secret=SECRETS[reader], **audience)
+        remind(f"canary{reader}distant", date="2027-01-01", **audience)
+        day("cancel", id=remind(f"canary{reader}cancelled", **audience), secret=SECRETS[reader])
+        # Theirs, until the owner cancelled it.
+        day("cancel", id=remind("canaryownerdropped", **audience))
+        for period in (world.LAST_YEAR[:7], world.LAST_YEAR[:4]):
+            day("summarize", date=period, content="canaryownerreplacedsummary", **audience)
+            day("summarize", date=period, content=f"canary{reader}longsummary walnut", **audience)
 
 
 def _health(session):
@@ -228,6 +250,7 @@ def _import(scratch):
 def _credentials(folder, clock):
     with serving(folder, clock) as site, signed_in(site):
         key = keys.create(site.home.gate, "canaryownerkey", "privileged", None)[1]
+        (folder / FEED_FILE).write_text(feed.make(site.home, THE_OWNER))
         login = site.register(client_name="canaryownerapp", redirect_uris=["https://canaryownercallback.example/"])
         login.redeem(login.code())
         with site.mcp(key) as session:

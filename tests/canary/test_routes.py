@@ -2,6 +2,7 @@
 
 import re
 
+from diary.agenda import feed
 from diary.health.sync import exchange, push
 from diary.web.pages import PageRoute
 from tests.canary import planting, routes, values, world
@@ -9,16 +10,24 @@ from tests.canary.routes import Client
 from tests.canary.sweep import Depth, sweep
 from tests.support import CODING, ORCHARD, OWNER
 from tests.support.http import bearer
+from tests.support.web import Reader
 
 VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
 SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
 ON_PAGES += "candidate workspace script topic guess".split() + planting.FACT_FIELDS
+ON_PAGES += "series overdue distant cancelled longsummary".split()
+# A birthday is titled with the name on its card.
+ON_BIRTHDAYS = ["subject", "name"]
 
 
 def is_page(name):
     return name.split()[1].startswith("/app")
+
+
+def is_feed(name):
+    return name.split()[1] == feed.PATH
 
 
 def the_owner(scene, **options):
@@ -124,7 +133,7 @@ def test_no_other_route_gives_a_credential_more_than_its_level(scene):
         ("the owner's browser and secret without a token", None, Client(scene, secret=OWNER, browser=True)),
     ]:
         lesser.append(client.visitor(name, reader, visits=guarded))
-    seen = sweep(scene, routes.openings(scene, owner, lambda name: not is_page(name)), owner, lesser)
+    seen = sweep(scene, routes.openings(scene, owner, lambda name: not (is_page(name) or is_feed(name))), owner, lesser)
 
     assert seen.marks["owner"] >= planting.SHARED_HEALTH | {"canaryownerbackend", "canaryownercause"}
     for visitor in (visitor for visitor in lesser if visitor.reader):
@@ -143,3 +152,23 @@ def test_a_sync_key_reads_period_migraine_and_medicine_logs_and_nothing_else(sce
         pushed = site.post(push.PATH, json=planting.PUSHED, headers=bearer(either))
         assert pushed.json()["records"] == 1 and world.marks(pushed.text) == set()
     assert [site.ping(key, path).status_code for path in ("/mcp", "/", "/message")] == [403] * 3
+
+
+def test_the_feed_has_only_the_owners_agenda_and_its_key_opens_nothing_else(scene):
+    site, path = scene.site, (scene.home.config_file.folder / planting.FEED_FILE).read_text()
+    fields = {re.sub(f"canary({'|'.join(world.SECRETS)})", "", mark) for mark in world.marks(site.get(path).text)}
+    assert {"series", "overdue", "distant"} <= fields <= {"series", "overdue", "distant", *ON_BIRTHDAYS}
+    assert "canarycodingoverdue" not in site.get(path).text
+
+    owners = Client(scene, site.key("privileged"), OWNER, browser=True).headers
+    for other in ("guess", *(site.key(level) for level in (None, "privileged", "coding", "sync", "push"))):
+        for method in ("GET", "HEAD"):
+            refused = site.request(method, feed.PATH.format(token=other), headers=owners)
+            assert refused.status_code == 404 and not world.marks(refused.text)
+
+    token, owner = re.search(r"recall_\w+", path)[0], the_owner(scene)
+    holder = Client(scene, token, OWNER).visitor("the feed's key", None)
+    closed = routes.openings(scene, owner, lambda name: not (is_page(name) or is_feed(name) or values.is_public(name)))
+    sweep(scene, closed, owner, [holder])
+    with Reader(site) as reader:
+        assert reader.sign_in(OWNER, token).status_code >= 400

@@ -73,6 +73,9 @@ MEMORIES = both(
     *(each_audience("memories", where) for where in ("text = 'tidied walnut'", "reopen")),
     every("memories", "text LIKE 'canaryownerlater%'"),
 )
+SERIES = each_audience("agenda_items", "repeat IS NOT NULL")
+REMINDERS = both(SERIES, *(each_audience("agenda_items", where) for where in ("by_guest", "trashed_at", "reopen")))
+PERIODS = [LAST_YEAR[:7], LAST_YEAR[:4]]
 QUESTIONS = ["walnut", "canaryownercontnt", "last year", "nut tree", "migraine risk", "groceries"]
 
 # For each argument, the last pattern that fits decides. A value that is a dict gives several arguments together.
@@ -115,6 +118,13 @@ VALUES = {
     "diary_search count": {"query": [*QUESTIONS, "#walnut", '"walnut"'], "also": ["canaryownercontnt\nwalnut"]},
     "diary_day *": {"date": [LAST_YEAR, "tomorrow"], "append": [True], "clear": [{"clear": True, "content": None}]},
     "diary_day [ps]*": {"restricted": [True, *({"restricted": flag, "content": None} for flag in (True, False))]},
+    "diary_day [vsh]*": {"date": [LAST_YEAR, "tomorrow", *PERIODS]},
+    "diary_day remind": {
+        "repeat": ["weekly"],
+        "scope": ["orchard", "meadow"],
+        "id": lambda scene: [{"id": id, "content": None, "date": "tomorrow"} for id in REMINDERS(scene)],
+    },
+    "diary_day [dc]*": {"id": REMINDERS, "clear": [{"clear": True, "date": TODAY}]},
     "diary_day on_this_day": {"date": ["2027-03-05"]},
     "diary_facts *": {
         "subject": ["Walnut", "me", "Hazel", "canaryownersubjct"],
@@ -258,6 +268,15 @@ VALUES = {
         "to": ["on", "off"],
         "over": HANDED,
     },
+    "* /app/agenda/*": {
+        "id": REMINDERS,
+        "on": [TODAY],
+        "time": ["", "09:00"],
+        "repeat": ["weekly"],
+        "undo": ["", "yes"],
+    },
+    "GET /app/day/*/notes": {"kind": ["plan", {"day": "2025-03-01", "kind": "month summary"}]},
+    "POST /app/day/*/note": {"kind": ["plan", "month summary"]},
     # The groceries come the next day.
     "GET /app/day/{day}": {"day": [TODAY, "2026-03-06"]},
     "POST /app/day/*/period": {"day": [LAST_YEAR]},
@@ -307,6 +326,7 @@ VALUES = {
 ALWAYS = {
     "diary append": ["id"],
     "diary replace": ["id"],
+    "diary_day remind": ["content"],
     "diary_day plan": ["content"],
     "diary_day summarize": ["content"],
     "diary_facts set": ["fact", "value"],

@@ -24,7 +24,7 @@ from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments, calendar, entries, listing
 from diary.startup import open_home
-from diary.web.demo import agents, life, people
+from diary.web.demo import agenda, agents, life, people
 
 WIDTH, HEIGHT = 960, 600
 
@@ -115,6 +115,7 @@ def open_filled(folder: Path, clock: Clock = system_clock) -> Home:
     _attach(home, "river", "The heron at the weir.png", river())
     _attach(home, "pottery", "The bowl.png", bowl())
     people.add(home, now)
+    agenda.fill(home, now)
     agents.work(home, now, text)
     return home
 

@@ -1,4 +1,4 @@
-"""The agenda's reminders and events."""
+"""The agenda's reminders and events, and summaries of a month and a year that others may read."""
 
 from alembic import op
 
@@ -27,4 +27,14 @@ CREATE TABLE agenda_items (
 
 
 def upgrade() -> None:
-    op.get_bind().exec_driver_sql(SCHEMA)
+    run = op.get_bind().exec_driver_sql
+    run(SCHEMA)
+    # A looser CHECK changes no stored row, so SQLite allows editing it in place. Copying the table would cascade.
+    version = run("PRAGMA schema_version").scalar_one()
+    run("PRAGMA writable_schema=ON")
+    run(
+        "UPDATE sqlite_master SET sql = replace(sql, ?, ?) WHERE type = 'table' AND name = 'day_notes'",
+        ("kind IN ('plan', 'summary')", "kind IN ('plan', 'summary', 'month summary', 'year summary')"),
+    )
+    run(f"PRAGMA schema_version={version + 1}")
+    run("PRAGMA writable_schema=RESET")
