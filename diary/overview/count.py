@@ -37,7 +37,7 @@ _ASKING = frozenset(
 )
 _OCCASIONS = languages.OCCASION_WORDS | {"gone", "going", "get", "got", "sel", "sla", "mel"}
 # A capital at the start of a question says nothing of other common words.
-_ALSO_NAMES = frozenset("will may mark rose bill hope grace jack frank bob sue pat rob nick dawn lily daisy".split())
+_ALSO_NAMES = frozenset("will may rose hope grace frank bob sue pat rob nick dawn lily daisy".split())
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,9 @@ def as_text(count: Count) -> str:
 
 
 def names_of(everyone: Sequence[Card], card: Card) -> list[Target]:
-    """List the names by which an entry mentions a card. A first name that others share is not among them."""
+    """List the names by which an entry mentions a card. A name that others share serves only if it has no other."""
     shared = cards.shared_names(everyone, card)
-    names = [*card.search_names, *(name for name in card.first_names if name not in shared)]
+    names = [name for name in (*card.search_names, *card.first_names) if name not in shared] or card.search_names
     return mentions.names(names, cards.all_names(everyone))
 
 
@@ -181,7 +181,7 @@ def _words(text: str, others: Sequence[str]) -> list[Target]:
             return False
         if place or (word.lower() in _ALSO_NAMES and len(typed) == 1):
             return not word.startswith(("I'", "I’"))
-        return bool(languages.weight(word.lower(), spoken)) and not languages.is_common(word.lower(), ["en", "cs"])
+        return bool(languages.weight(word.lower(), spoken)) and languages.may_be_a_name(word)
 
     targets = []
     for named, places in groupby(range(len(typed)), is_name):

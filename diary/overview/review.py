@@ -13,7 +13,7 @@ from diary.dates.arguments import parse_span
 from diary.dates.questions import read_question
 from diary.dates.rules import same_day
 from diary.errors import BadInput
-from diary.facts import cards
+from diary.facts import cards, suggestions
 from diary.facts import wording as fact_wording
 from diary.facts.card import Card
 from diary.health import metrics, values
@@ -23,6 +23,7 @@ from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
 from diary.overview.count import names_of
+from diary.search import languages
 from diary.words import counted, one_line
 
 HIGHLIGHTS = 40
@@ -171,6 +172,13 @@ def _people(home: Home, caller: Caller, selection: Selection) -> list[Person]:
         for card in everyone
         if not card.is_me
     ]
+    # An imported past has no cards yet.
+    others = cards.all_names(everyone)
+    frequent = [name for name, _ in suggestions.frequent(home, caller, everyone, selection.scope)]
+    in_full_names = {word for name in frequent if " " in name for word in name.split()}
+    for name in frequent:
+        if name not in in_full_names and any(map(languages.may_be_a_name, name.split())):
+            found.append(Person(name, mentions.of_names(home, caller, [name], selection, others=others).entries, None))
     named = sorted((person for person in found if person.entries), key=lambda person: -person.entries)[:MOST_NAMED]
     cards.shown(person.card for person in named if person.card)
     return named

@@ -194,6 +194,12 @@ def is_common(word: str, languages: Iterable[str]) -> bool:
     return any((_dictionary_form(word, each) or "").islower() for each in languages if each in _DICTIONARIES)
 
 
+def may_be_a_name(word: str) -> bool:
+    """Whether a capitalised word is a name in the English or the Czech dictionary, or is in neither."""
+    known = [form for language in (ENGLISH, "cs") if (form := _dictionary_form(word, language))]
+    return not known or any(form.istitle() for form in known)
+
+
 @lru_cache(maxsize=20_000)
 def _languages_with(word: str) -> Sequence[str]:
     """List the languages that have it as a function word, or else have its letters beyond a to z."""

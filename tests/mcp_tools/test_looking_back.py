@@ -97,6 +97,16 @@ def test_a_name_is_widened_to_the_aliases_that_the_caller_sees(guarded):
     assert "People" not in ask(guarded, "review", secret=CODING)
 
 
+def test_names_without_a_card(diary):
+    for day in range(1, 5):
+        diary.write(
+            f"Training Record\nToday I rowed with Nora Lind and Tom. Later Nora paid {day}.", date=f"2026-02-0{day}"
+        )
+    diary.write("O tom jsem nic nevěděla, ale ten film byl dobrý.")
+    assert number(diary, "Tom") == number(diary, "Nora Lind") == 4
+    assert "that name them: Nora Lind 4, Tom 4." in ask(diary, "review")
+
+
 def test_a_shared_first_name_is_counted_as_typed(diary):
     for name in ("Anna Berg", "Anna Holm"):
         editing.set_fact(diary.home, THE_OWNER, name, "relation", "friend")

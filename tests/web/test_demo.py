@@ -24,6 +24,7 @@ from tests.support.http import serving
 from tests.support.web import serious_faults, signed_in, tab
 
 PAGES = [
+    "/review",
     *(f"/year?by={by}" for by in ("entries", "mood", "sleep", "migraine")),
     *(f"/health{path}" for path in ("", "/trends", "/migraine", "/cycle", "/insights", "/report")),
 ]
