@@ -117,7 +117,7 @@ class Card:
             return []
         full = (name.split() for name in self.search_names)
         firsts = (words[0] for words in full if len(words) > 1 and all(word[0].isupper() for word in words))
-        return distinct(word for word in firsts if word.isalpha() and fold(word) not in _NO_FIRST_NAMES)
+        return distinct(word for word in firsts if len(word) > 2 and word.isalpha() and fold(word) not in _NO_FIRST_NAMES)
 
 
 _NO_FIRST_NAMES = frozenset("dr mr mrs ms miss doctor aunt uncle grandma grandpa the new old pan pani teta".split())

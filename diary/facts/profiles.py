@@ -36,6 +36,8 @@ class Profile:
     """Those that were counted."""
     mentions: Mentions = field(default_factory=Mentions)
     doubtful: Doubtful | None = None
+    by_first_name: int = 0
+    """How many of the mentions have only its first name, which someone without a card may share."""
 
     @property
     def held(self) -> list[Fact]:
@@ -88,4 +90,5 @@ def of(
         doubtful = Doubtful(
             shared, namesakes, count(shared + telling).entries - count(telling).entries, untold[:latest]
         )
-    return Profile(card, span, own, count(own, latest), doubtful)
+    found, given = count(own, latest), [name for name in own if name in card.search_names]
+    return Profile(card, span, own, found, doubtful, found.entries - count(given).entries if given != own else 0)

@@ -105,7 +105,8 @@ def _mentions(profile: Profile) -> list[str]:
     if profile.names:
         names = ", ".join(profile.names)
         seen = f"{counted(found.entries, 'entry')}, first {found.first}, last {found.last}"
-        parts.append(f"Mentioned in {seen} (as {names})." if found.entries else f"No entry mentions {names}.")
+        partly = f" In {profile.by_first_name:,} of them only by the first name." if profile.by_first_name else ""
+        parts.append(f"Mentioned in {seen} (as {names}).{partly}" if found.entries else f"No entry mentions {names}.")
         parts += _entries(found.latest, profile.names)
     if doubtful and (doubtful.entries or not profile.names):
         others = " or ".join(other.subject for other in doubtful.namesakes[:NAMED])

@@ -57,7 +57,7 @@ def frequent(home: Home, caller: Caller, everyone: Sequence[Card], scope: str | 
 
 def _candidates(texts: Sequence[str]) -> dict[str, list[str]]:
     """Map the commonest runs of capitalised words to a few sentences that have them."""
-    seen, inside = Counter[str](), set[str]()
+    seen = Counter[str]()
     examples: dict[str, dict[bool, list[str]]] = defaultdict(lambda: defaultdict(list))
     lower = {word for text in texts for word in _WORD.findall(text) if word.islower()}
     for text in texts:
@@ -65,7 +65,6 @@ def _candidates(texts: Sequence[str]) -> dict[str, list[str]]:
         for sentence in _SENTENCE.findall(unicodedata.normalize("NFC", text)):
             for name, opens in _runs(sentence, lower):
                 found.add(name)
-                inside |= set() if opens else {name}
                 examples[name][opens].append(sentence)
         seen.update(sorted(found))
 
@@ -73,7 +72,10 @@ def _candidates(texts: Sequence[str]) -> dict[str, list[str]]:
         words = name.lower().split()
         if len(words) > 1:
             return not lower.issuperset(words)
-        return name in inside or not (words[0] in lower or languages.is_common(words[0], ["en", "cs"]))
+        inside, opening = len(examples[name][False]), len(examples[name][True])
+        if words[0] in lower:
+            return inside > max(opening / 2, 1)
+        return inside > 0 or not languages.is_common(words[0], ["en", "cs"])
 
     names = [name for name, _ in seen.most_common(40 * MOST) if is_name(name)][: 8 * MOST]
     return {name: [text for some in examples[name].values() for text in some[:EXAMPLES]] for name in names}
@@ -90,10 +92,10 @@ def _runs(sentence: str, lower: set[str]) -> Iterator[tuple[str, bool]]:
                 runs.append([word])
     for run in runs:
         before = sentence[: run[0].start()].rstrip()[-1:]
-        opens = not (before.isalpha() or before == ",")
+        opens = not before.islower()
         first = run[0][0].lower()
-        # "Met Anna" is Anna.
+        # "Met Anna" is Anna, but "Meeting Notes" is a title.
         if opens and len(run) > 1 and (first in lower or languages.is_common(first, ["en"])):
-            run, opens = run[1:], False
+            run, opens = run[1:], run[1][0].lower() in lower
         if len(run) <= 3 and not (opens and first in languages.STOP_WORDS):
             yield " ".join(word[0] for word in run), opens

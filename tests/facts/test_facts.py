@@ -222,7 +222,7 @@ def test_a_bad_call_says_why_and_stores_nothing(diary, facts, action, subject, m
 def test_a_shared_first_name_is_not_passed_off_as_certain(diary, facts):
     own, _, bare = (diary.write(text) for text in ("Tea with Anna Reed.", "Met Anna Stone.", "Anna's party."))
     facts.set("Anna Reed")
-    assert bare in ids(facts.do("get", "Anna"))
+    assert "In 2 of them only by the first name" in facts.do("get", "Anna")
     assert "shares a name with Anna Reed" in facts.set("Anna Stone")
     certain, uncertain = facts.do("get", "Anna Reed").split("Uncertain: ")
     assert "in 1 entry" in certain and (ids(certain), ids(uncertain)) == ([own], [bare])

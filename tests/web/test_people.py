@@ -18,7 +18,7 @@ def test_a_card_is_made_filled_ended_removed_and_restored(site, owner):
         owner.submit(f"{path}/set", fact="home", value="Brno", date="2025-06-02").text
     )
     timeline = words(owner.read(path)).split("Timeline")[1]
-    assert re.findall("Tea|Brno|Prague", timeline) == ["Tea", "Tea", "Brno", "Tea", "Prague"]
+    assert re.findall(r"Tea|(?<=home: )\w+", timeline) == ["Tea", "Tea", "Brno", "Tea", "Prague"]
 
     refused = owner.submit(f"{path}/set", fact="job", value="typed with care", date="someday")
     assert refused.status_code == 400 and 'value="typed with care"' in refused.text
