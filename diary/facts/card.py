@@ -45,13 +45,17 @@ class Fact:
     audience: Audience
     entry_id: int | None
     """The entry that it came from, if the caller can read that."""
+    undated: bool = False
+    """Its start is only the day on which it was recorded."""
+    timeless: bool = False
+    """It was true before it was recorded, as a birthday is."""
 
     def ended(self, day: date) -> bool:
         return self.over <= day
 
     def held(self, first: date, last: date | None = None) -> bool:
         """Whether it held on a day, or at some time from `first` to `last`."""
-        if self.name in TIMELESS:
+        if self.timeless:
             return self.until is None
         return first_day(self.since) <= (last or first) and not self.ended(first)
 
@@ -117,7 +121,9 @@ class Card:
             return []
         full = (name.split() for name in self.search_names)
         firsts = (words[0] for words in full if len(words) > 1 and all(word[0].isupper() for word in words))
-        return distinct(word for word in firsts if len(word) > 2 and word.isalpha() and fold(word) not in _NO_FIRST_NAMES)
+        return distinct(
+            word for word in firsts if len(word) > 2 and word.isalpha() and fold(word) not in _NO_FIRST_NAMES
+        )
 
 
 _NO_FIRST_NAMES = frozenset("dr mr mrs ms miss doctor aunt uncle grandma grandpa the new old pan pani teta".split())
@@ -159,6 +165,7 @@ def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
     for row in sorted(rows, key=lambda row: (first_day(row.since), row.id)):
         audience, start, repeats = Audience(row.scope, row.restricted), first_day(row.since), False
         new = Fact((row.id,), row.fact, row.value, row.since, row.until, _over(row.until, today), audience, row.entry)
+        new = replace(new, undated=abs((start - row.saved_at.date()).days) <= 1, timeless=row.fact in TIMELESS)
         for place, earlier in list(holding.items()):
             old = facts[place]
             same = fold(old.value) == fold(row.value)
@@ -168,7 +175,7 @@ def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
                 continue  # nobody changes what they cannot see
             elif same:
                 widest = audience if old.audience.restricted else old.audience
-                again = replace(new, ids=(*old.ids, row.id), since=old.since, audience=widest)
+                again = replace(new, ids=(*old.ids, row.id), since=old.since, undated=old.undated, audience=widest)
                 facts[place] = replace(again, entry_id=old.entry_id or row.entry)
                 holding[place], repeats = row, True
             elif not row.adds and not (earlier.adds and earlier.id > row.id):
@@ -177,6 +184,9 @@ def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
         if not repeats:
             holding[len(facts)] = row
             facts.append(new)
+    # Nobody became a sister on the day that it was written down.
+    if len(facts) == 1 and facts[0].name in (RELATION, NAME) and facts[0].undated and not facts[0].until:
+        return [replace(facts[0], timeless=True)]
     return facts
 
 

@@ -11,7 +11,7 @@ from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.facts.card import Card, Fact, distinct, first_day, gather
-from diary.facts.vocabulary import ME, TIMELESS, subject_name
+from diary.facts.vocabulary import ME, subject_name
 from diary.home import Home
 from diary.journal import mentions
 from diary.journal.listing import check_scope
@@ -143,7 +143,7 @@ def changed(home: Home, caller: Caller, first: date, last: date, scope: str | No
 
 
 def changes_of(card: Card) -> list[Change]:
-    dated = [fact for fact in card.facts if fact.name not in TIMELESS]
+    dated = [fact for fact in card.facts if not fact.timeless]
     begun = {(fact.name, fact.since) for fact in dated}
     return [Change(first_day(fact.since), card, fact, False) for fact in dated] + [
         Change(first_day(fact.until), card, fact, True)

@@ -194,7 +194,7 @@ def end(
             if not chosen:
                 return Changed(card, [(fact, over[-1].value)], until=over[-1].until)
         # A value that was recorded after it had ended has the day of recording as its start.
-        chosen = chosen or (values if len(values) == 1 and _undated(card, values[0]) else [])
+        chosen = chosen or (values if len(values) == 1 and values[0].undated else [])
         if not chosen:
             periods = "; ".join(f"{each.value} from {each.since}" for each in values)
             raise BadInput(f"Nothing was changed: no {fact} of {card.name} held on {until}. It has {periods}.")
@@ -337,12 +337,6 @@ def _add_value(
     several = sum(not own.isdisjoint(each.ids) for each in holding) > 1
     adds = fact not in TIMELESS and (add or takes_several(fact) or several)
     return edit.add(subject, fact, value, audience, since=since, adds=adds, entry_id=entry_id)
-
-
-def _undated(card: Card, fact: Fact) -> bool:
-    first = next(row for row in card.rows if row.id == fact.ids[0])
-    saved: datetime = first.saved_at
-    return abs((first_day(first.since) - saved.date()).days) <= 1
 
 
 def _rows(card: Card, fact: str, value: str) -> list[Row[Any]]:

@@ -7,11 +7,11 @@ from diary.facts import wording
 from diary.facts.card import Fact, first_day
 from diary.facts.editing import Changed, Saved
 from diary.facts.profiles import Profile
-from diary.facts.vocabulary import ALIAS, SAME_AS, TIMELESS, fact_name
+from diary.facts.vocabulary import ALIAS, SAME_AS, fact_name, keys
 from diary.journal import mentions
 from diary.journal.entry import Entry
 from diary.journal.wording import inert, paragraphs
-from diary.words import counted, fold, one_line
+from diary.words import counted, one_line
 
 EXCERPT = 300
 NAMED = 8
@@ -23,7 +23,7 @@ def card(profile: Profile, only: str = "") -> str:
     day = min(span.last, subject.today) if span else subject.today
 
     def lines(facts: Sequence[Fact]) -> list[str]:
-        wanted = (fact for fact in facts if not only or fold(fact.name) == fold(fact_name(only)))
+        wanted = (fact for fact in facts if not only or keys(fact.name) & keys(fact_name(only)))
         return [f"- {wording.line(fact, subject.today, day)}" for fact in wanted]
 
     held, others = lines(profile.held), [] if span else lines(profile.others)
@@ -49,7 +49,7 @@ def saved(done: Saved, how_to_add: str = "") -> str:
     if done.ended:
         verb = "will end" if fact and first_day(fact.since) > subject.today else "ended"
         said.append(f"This {verb} {_values(done.ended, subject.today)}, kept in the history.")
-        if how_to_add and fact and fact.name not in TIMELESS:
+        if how_to_add and fact and not fact.timeless:
             said.append(f"If both hold, repeat this with {how_to_add}.")
     still = [each for each in subject.named(fact.name) if each != fact and each in subject.current] if fact else []
     if still and fact:

@@ -1,7 +1,7 @@
 """What the cards add to a search: the facts that answer a question, and a name's aliases."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -11,11 +11,11 @@ from diary import limits
 from diary.access.caller import Audience
 from diary.dates.rules import Span
 from diary.facts import cards, vocabulary, wording
-from diary.facts.card import Card, Fact, first_day
+from diary.facts.card import Card, Fact, distinct, first_day
 from diary.journal.listing import Selection
 from diary.journal.search import Record, Source
 from diary.search import languages, terms
-from diary.search.request import Among
+from diary.search.request import MOST_WORDINGS, Among
 from diary.words import fold, one_line
 
 MOST_LEADING = 3
@@ -41,13 +41,24 @@ class Question:
 
     def wordings(self) -> list[str]:
         """List the question with each name of those it names. One that asks nothing else becomes the name alone."""
+        return self._with(lambda around, name: name.join(around) if self._asked else name)
+
+    def wordings_by_day(self, is_written: Callable[[str], bool]) -> list[str]:
+        """The same, for results by day, where a near miss does not sink.
+
+        So each name has a capital, which admits only entries that have it, and some entry must have it.
+        """
+        return self._with(lambda around, name: (name[0].upper() + name[1:]).join(around) if is_written(name) else "")
+
+    def _with(self, worded: Callable[[list[str], str], str]) -> list[str]:
+        """Word the question for each name, from the text around the name that it has."""
         found = []
         for card, forms in self.named:
             longest_first = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
             around = re.split(rf"\b(?:my )?(?:{longest_first})\b", self.text, flags=re.IGNORECASE)
-            shared = {*map(fold, cards.shared_names(self.everyone, card))}
-            names = [*(name for name in card.first_names if fold(name) not in shared), *card.search_names]
-            found.append([name.join(around) if self._asked else name for name in names])
+            shared = cards.shared_names(self.everyone, card)
+            names = [*(name for name in card.first_names if name not in shared), *card.search_names, *sorted(forms)]
+            found.append([worded(around, name) for name in distinct(names)[:MOST_WORDINGS]])
         in_turns = (wording for turn in zip_longest(*found) for wording in turn)
         return [wording for wording in in_turns if wording and len(wording) <= limits.QUERY_CHARS]
 
@@ -63,21 +74,21 @@ class Question:
         return [word for word in terms.words(self.text) if word not in said or vocabulary.topic(word)]
 
     def _leading(self) -> list[Record]:
-        asked = [_key(word) for word in self._asked]
+        asked = [vocabulary.key(word) for word in self._asked]
         keys, about = set(asked), [card for card, _ in self.named]
         if not about and vocabulary.FIRST_PERSON.intersection(terms.words(self.text)):
             about = [card for card in self.everyone if card.is_me]
         found = []
         # A context has these cards already.
         for card in [] if self.choosy else about:
-            answers = [fact for fact in card.facts if keys & _keys(fact.name)]
-            answered = {key for fact in answers for key in _keys(fact.name)}
+            answers = [fact for fact in card.facts if keys & vocabulary.keys(fact.name)]
+            answered = {key for fact in answers for key in vocabulary.keys(fact.name)}
             if 2 * sum(key in answered for key in asked) >= len(asked):
                 found.append(self._record(card, answers if asked else [] if self.span and card.is_me else card.current))
         # Whoever plans a meal does not think to ask about an allergy.
         for card in self.everyone:
-            allergies = (fact for fact in card.current if "allergy" in _keys(fact.name))
-            if at_risk := [fact for fact in allergies if keys & _keys(fact.value)]:
+            allergies = (fact for fact in card.current if "allergy" in vocabulary.keys(fact.name))
+            if at_risk := [fact for fact in allergies if keys & vocabulary.keys(fact.value)]:
                 found.append(self._record(card, at_risk))
         return [record for record in found if record][:MOST_LEADING]
 
@@ -111,11 +122,3 @@ class Question:
         audience = Audience(card.scope, all(fact.audience.restricted for fact in facts))
         title, content = f"Facts about {one_line(wording.title(card), 200)}", "\n".join(lines) or "None recorded yet."
         return Record("facts", card.id, title, content, audience, first_day(facts[0].since) if facts else card.today)
-
-
-def _key(word: str) -> str:
-    return vocabulary.topic(word) or languages.stem(word)
-
-
-def _keys(text: str) -> set[str]:
-    return {_key(word) for word in terms.words(text) if word not in languages.STOP_WORDS}

@@ -2,6 +2,7 @@
 
 import re
 
+from diary.search import languages, terms
 from diary.words import fold
 
 ME = "me"
@@ -70,3 +71,12 @@ def takes_several(fact: str) -> bool:
 def topic(word: str) -> str | None:
     """Return what a folded word has in common with others for the same thing, such as "live" and "address"."""
     return _TOPIC.get(word)
+
+
+def key(word: str) -> str:
+    """Return what a folded word is compared by: its topic, or else its stem."""
+    return topic(word) or languages.stem(word)
+
+
+def keys(text: str) -> set[str]:
+    return {key(word) for word in terms.words(text) if word not in languages.STOP_WORDS}

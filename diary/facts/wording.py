@@ -8,7 +8,7 @@ from diary.facts import birthdays
 from diary.facts.birthdays import Birthday
 from diary.facts.card import Card, Fact, first_day
 from diary.facts.cards import Change
-from diary.facts.vocabulary import BIRTHDAY, TIMELESS
+from diary.facts.vocabulary import BIRTHDAY
 from diary.words import one_line
 
 
@@ -29,7 +29,7 @@ def value(fact: Fact, day: date) -> str:
 
 def period(fact: Fact, today: date) -> str:
     """When it held, and whether it has ended."""
-    if fact.name in TIMELESS:
+    if fact.timeless:
         return f"replaced {fact.until}" if fact.until else ""
     if fact.ended(today):
         return f"ended {fact.until}" if fact.since == fact.until else f"from {fact.since}, ended {fact.until}"

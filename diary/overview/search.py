@@ -9,7 +9,7 @@ from diary.dates.questions import read_question
 from diary.facts import cards
 from diary.facts.search import Question
 from diary.home import Home
-from diary.journal import search
+from diary.journal import mentions, search
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
@@ -33,9 +33,15 @@ def find(
     limits.check_query(question)
     read = read_question(question, home.now().date())
     asked = Question(question, cards.everyone(home, caller, selection.scope), selection, read.span, choosy)
-    also = [*also, *asked.wordings()[: max(MOST_WORDINGS - len(also), 0)]]
-    # A card is no occasion, so it has no place among results by day.
     by_day = not choosy and parse_order(order or read.order or "best") != "best"
+    if by_day:
+        among = Selection(selection.scope)
+        named = asked.wordings_by_day(lambda name: mentions.of_names(home, caller, [name], among).entries > 0)
+        question, *widened = named or [question]
+    else:
+        widened = asked.wordings()
+    also = [*also, *widened[: max(MOST_WORDINGS - len(also), 0)]]
+    # A card is no occasion, so it has no place among results by day.
     sources = [] if by_day else [asked.source()]
     if selection.tags.strip() or selection.trashed:
         sources = []  # a card has no tags, and is not looked for in the trash

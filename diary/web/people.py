@@ -1,5 +1,6 @@
 """The people page, and a person's page with their facts and timeline."""
 
+from calendar import month_name
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
@@ -9,10 +10,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.errors import BadInput
-from diary.facts import cards, editing, profiles, replies, suggestions, wording
+from diary.facts import birthdays, cards, editing, profiles, replies, suggestions
 from diary.facts.card import Card, Fact, first_day
 from diary.facts.profiles import Profile
-from diary.facts.vocabulary import ALIAS, SAME_AS
+from diary.facts.vocabulary import ALIAS, BIRTHDAY, SAME_AS
 from diary.web import prose
 from diary.web.pages import action, page
 from diary.web.rendering import long_date
@@ -56,7 +57,7 @@ def everyone(request: PageRequest) -> Response:
     return request.render(
         "people.html",
         cards=found,
-        value=wording.value,
+        value=_value,
         names=suggestions.frequent(home, caller, found, scope),
         trashed=cards.shown(cards.everyone(home, caller, scope, trashed=True)),
         scope=scope,
@@ -77,7 +78,7 @@ def person(request: PageRequest, problem: str = "") -> Response:
         card=card,
         profile=profile,
         problem=problem,
-        value=wording.value,
+        value=_value,
         when=_when,
         years=sorted(years.items()),
         timeline=_timeline(profile),
@@ -174,3 +175,9 @@ def _timeline(profile: Profile) -> list[Moment]:
 def _when(stored: str) -> str:
     day = first_day(stored)
     return {4: stored, 7: f"{day:%B %Y}"}.get(len(stored)) or long_date(day)
+
+
+def _value(fact: Fact, today: date) -> str:
+    if fact.name != BIRTHDAY or not (born := birthdays.stored(fact.value)):
+        return fact.value
+    return f"{born.day} {month_name[born.month]}" + (f" {born.year}, age {born.age(today)}" if born.year else "")

@@ -76,6 +76,18 @@ def test_search_widens_a_name_to_its_aliases(diary, sister, question):
     assert reply.index("job: vet") < reply.index("--- Entry")
 
 
+def test_when_i_last_saw_my_sister_lists_only_her_entries(with_model, diary, sister):
+    diary.write("I saw my brother and my cousin.")
+    sum(diary.home.search.build(threads=1))
+    assert diary.find("When did I last see my sister?")[:2] == sister[:5:-1]
+
+
+def test_a_relation_without_a_date_was_always_so(diary, facts, sister):
+    assert facts.held("my sister", "2020") == ["relation: sister"]
+    changes = cards.changed(diary.home, THE_OWNER, date(2026, 1, 1), date(2026, 12, 31))
+    assert [change.fact.value for change in changes] == ["vet"]
+
+
 def test_the_writers_own_fact_names_a_relation(facts):
     facts.set("Tom Reed", "job", "baker")
     facts.set("me", "partner", "Tom")

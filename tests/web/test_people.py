@@ -39,5 +39,7 @@ def test_the_pages_fit_a_phone_and_show_markup_as_text(site, browser):
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert MARKUP in page.inner_text("main") and not serious_faults(page)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        tops = page.eval_on_selector_all("nav a:not([data-section=Access])", "all => all.map(a => a.offsetTop)")
+        assert len(set(tops)) == 1
         page.get_by_role("button", name="It ended").click()
         assert "stays in the history" in page.inner_text(".notice")

@@ -14,7 +14,7 @@ def add(home: Home, now: datetime) -> None:
         ("me", "home", "The flat by the chestnut tree", f"{year - 1}"),
         ("me", "job", "Proofreader at a map publisher", f"{year - 6}"),
         ("me", "job", "Programmer of tram timetables", f"{year - 3}-04"),
-        ("Ida", "relation", "sister", f"{year - 32}"),
+        ("Ida", "relation", "sister", None),
         ("Ida", "birthday", f"{soon:%m-%d}", None),
         ("Ida", "home", "Two streets away", f"{year - 8}"),
         ("Ida", "home", "By the sea, three hours by train", f"{year - 2}-06"),
