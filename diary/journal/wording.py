@@ -169,7 +169,8 @@ def _block(match: Match, width: int) -> str:
     notes = marks(item) if isinstance(item, Entry) else []
     if width < len(text):
         start, stop = _window(text, match.passage, width)
-        how = f"diary action=get id={item.id}" if isinstance(item, Entry) else "diary_day action=history"
+        how = "diary_day action=history" if isinstance(item, Note) else "diary_search action=query"
+        how = f"diary action=get id={item.id}" if isinstance(item, Entry) else how
         notes.append(f"excerpt of {len(text):,} characters; {how} has all")
         text = f"{'…' if start > 0 else ''}{text[start:stop].strip()}{'…' if stop < len(text) else ''}"
     return "\n".join(filter(None, [item.heading(), inert(text), f"({'; '.join(notes)})" if notes else ""]))

@@ -41,6 +41,7 @@ def test_every_call_that_an_offered_prompt_names_works(diary, folder, name, fami
     diary.write("A run.")
     diary.call("diary_day", action="remind", content="Call the bank", date="today")
     diary.call("diary_facts", action="set", subject="me", fact="home", value="Brno")
+    diary.call("health", action="log_migraine", severity=4)
     configure(folder, tools=families)
     if ("health" if name == "doctor_visit" else "diary") not in families:
         assert name not in names(diary)

@@ -1,0 +1,127 @@
+"""What a context, a card and a count cost as a diary grows: `python benchmarks/life.py FOLDER`.
+
+The folder holds the diaries of `quality.py`, which lend their words. Both diaries are served at once over stdio and are
+asked in turns, so that other load on the machine falls on both. They have no vectors, so search is by keyword.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import time
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import lifetime
+from common import RECALL, Scratch, call, diaries, scratch
+from mcp import Client, StdioServerParameters
+
+SIZES = 10_000, 100_000
+ROUNDS = 31
+RARE, USUAL, WORD = "Ottilie", "Bronislava", "good"
+RARE_ENTRIES, USUAL_SHARE = 20, 0.03
+PEOPLE, REMINDERS, YEAR_ENTRIES = 30, 20, 1_500
+SUBJECTS = {f"A name in {RARE_ENTRIES} entries": RARE, f"A name in {USUAL_SHARE:.0%}": USUAL, "A common word": WORD}
+OFFLINE = {"HF_HUB_OFFLINE": "1"}
+
+
+def entries(loaded: list[Any], count: int) -> Iterator[dict[str, Any]]:
+    """The entries of `lifetime`, with two names that they otherwise lack."""
+    chance = random.Random(count)
+    rare = set(chance.sample(range(count), RARE_ENTRIES))
+    for number, line in zip(range(count), lifetime.entries(loaded, count), strict=False):
+        met = [name for name, there in ((RARE, number in rare), (USUAL, chance.random() < USUAL_SHARE)) if there]
+        yield line | {"content": line["content"] + "".join(f"\nLater I met {name}." for name in met)}
+
+
+def build(home: Scratch, lines: Iterator[dict[str, Any]]) -> None:
+    """Import the lines, unless this home was built before."""
+    (home.folder / "config.json").write_text("{}")
+    if not (built := home.folder / "built").exists():
+        file = home.folder / "entries.jsonl"
+        file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        home.run("import", str(file), **OFFLINE)
+        built.touch()
+
+
+def served(home: Scratch, *options: str) -> Client:
+    return Client(StdioServerParameters(command=RECALL, args=["serve", *options], env=home.env | OFFLINE))
+
+
+async def add_people_and_reminders(client: Client) -> None:
+    """Give the diary cards, one of them for each subject that is timed, and an agenda."""
+    for number, name in enumerate(["me", *SUBJECTS.values(), *(f"Guest {number}" for number in range(PEOPLE))]):
+        for fact, value in (("home", "Brno"), ("job", "teacher"), ("birthday", f"1990-{number % 12 + 1:02}-05")):
+            await call(client, "diary_facts", action="set", subject=name, fact=fact, value=value)
+    for number in range(REMINDERS):
+        when = {"date": str(date.today() + timedelta(number - 3)), "repeat": "" if number % 4 else "weekly"}
+        await call(client, "diary_day", action="remind", content=f"Errand {number}", **when)
+
+
+async def ratios(clients: list[Client]) -> None:
+    print("| Call | For | " + " | ".join(f"{size:,} entries" for size in SIZES) + " | Ratio | First call |")
+    print("|---" * 6 + "|")
+    for name, tool, action, argument in (
+        ("`count`", "diary_search", "count", "query"),
+        ("A card", "diary_facts", "get", "subject"),
+        ("`context`", "diary_search", "context", "query"),
+    ):
+        for label, subject in SUBJECTS.items():
+            times: list[list[float]] = [[] for _ in clients]
+            for _ in range(ROUNDS):
+                for client, taken in zip(clients, times, strict=True):
+                    start = time.perf_counter()
+                    await call(client, tool, action=action, **{argument: subject})
+                    taken.append(1000 * (time.perf_counter() - start))
+            small, large = map(median, times)
+            first = " and ".join(f"{taken[0]:,.0f}" for taken in times)
+            print(f"| {name} | {label} | {small:.1f} ms | {large:.1f} ms | {large / small:.2f} | {first} ms |")
+
+
+async def sizes(loaded: list[Any]) -> None:
+    year = date.today().year - 1
+    lines = (
+        line | {"date": str(date(year, 1, 1) + timedelta(number * 365 // YEAR_ENTRIES))}
+        for number, line in enumerate(entries(loaded, YEAR_ENTRIES))
+    )
+    with scratch() as home:
+        build(home, lines)
+        # An account makes the grocery tools appear. Listing them asks nothing of the shop.
+        shop = {"rohlikUsername": "shopper", "rohlikPassword": "unused", "rohlikBaseUrl": "http://127.0.0.1:1"}
+        (home.folder / "config.json").write_text(json.dumps(shop))
+        async with served(home) as client, served(home, "--coding") as agent:
+            await add_people_and_reminders(client)
+            review = await call(client, "diary_search", action="review", since=str(year), until=str(year))
+            print(f"A review of a year with {YEAR_ENTRIES:,} entries: {len(review):,} characters")
+            print(f"A context: {len(await call(client, 'diary_search', query=USUAL)):,} characters")
+            for name, each in (("every family", client), ("--coding", agent)):
+                tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await each.list_tools()).tools]
+                print(f"tools/list, {name}: {len(json.dumps(tools)):,} characters")
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--keep", type=Path, help="build the diaries in this folder, and use them again next time")
+    arguments = parser.parse_args()
+    loaded = list(diaries(arguments.folder).values())
+    async with AsyncExitStack() as stack:
+        clients = []
+        for size in SIZES:
+            home = stack.enter_context(scratch(arguments.keep and arguments.keep / str(size)))
+            build(home, entries(loaded, size))
+            clients.append(client := await stack.enter_async_context(served(home)))
+            if not (filled := home.folder / "filled").exists():
+                await add_people_and_reminders(client)
+                filled.touch()
+            await call(client, "diary_search", query="warm up")
+        await ratios(clients)
+    await sizes(loaded)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
