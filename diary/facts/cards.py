@@ -108,6 +108,12 @@ def shared_names(cards: Sequence[Card], card: Card) -> list[str]:
     return [name for name in distinct(card.search_names + card.first_names) if fold(name) in theirs]
 
 
+def own_names(cards: Sequence[Card], card: Card) -> list[str]:
+    """List this card's names that mean no other card."""
+    shared = shared_names(cards, card)
+    return [name for name in distinct(card.search_names + card.first_names) if name not in shared]
+
+
 def named_in(home: Home, caller: Caller, text: str, scope: str | None = None) -> list[Card]:
     """List the cards that a text names, by name, alias or relation and in any inflected form."""
     return shown(card for card, _ in named_among(everyone(home, caller, scope), text))

@@ -58,6 +58,8 @@ class Changed:
     until: str | None = None
     ids: Sequence[int] = ()
     """Of the rows that went to the trash."""
+    names: Sequence[str] = ()
+    """Those that the facts are filed under, which their readers see. They differ on a merged card."""
 
 
 @dataclass
@@ -164,7 +166,7 @@ def set_readers(
             rows = [row for row in rows if any(row.id in each.ids for each in card.current)]
         edit.change(rows, restricted=restricted)
     home.search.after_write()
-    return Changed(card, _values(rows), audience)
+    return Changed(card, _values(rows), audience, names=distinct(row.subject for row in rows))
 
 
 def end(

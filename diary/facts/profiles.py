@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from diary.access.caller import Caller
 from diary.dates.rules import Span
 from diary.facts import cards
-from diary.facts.card import Card, Fact, distinct
+from diary.facts.card import Card, Fact
 from diary.facts.vocabulary import ME, subject_name
 from diary.home import Home
 from diary.journal import mentions
@@ -76,14 +76,10 @@ def of(
         targets = mentions.names(names, others)
         return mentions.count(home, caller, [[targets]], selection, latest) if targets else Mentions()
 
-    def own_names(card: Card) -> list[str]:
-        shared = cards.shared_names(everyone, card)
-        return [name for name in distinct(card.search_names + card.first_names) if name not in shared]
-
-    own, doubtful = own_names(card), None
+    own, doubtful = cards.own_names(everyone, card), None
     if shared := cards.shared_names(everyone, card):
         namesakes = cards.shown(cards.namesakes(everyone, card))
-        telling = [name for each in (card, *namesakes) for name in own_names(each)]
+        telling = [name for each in (card, *namesakes) for name in cards.own_names(everyone, each)]
         targets = mentions.names(telling, others)
         recent = count(shared, 4 * latest).latest
         untold = [entry for entry in recent if not any(target.found_in(entry.content, ()) for target in targets)]

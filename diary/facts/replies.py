@@ -81,7 +81,7 @@ def restored(done: Changed) -> str:
 
 def readers(done: Changed) -> str:
     assert done.audience
-    return f"Readable by {done.audience.readers}: {done.card.subject}, {_named(done) or 'nothing current'}."
+    return f"Readable by {done.audience.readers}: {', '.join(done.names) or done.card.subject}, {_named(done) or 'nothing current'}."
 
 
 def suggestions(names: Sequence[tuple[str, int]]) -> str:

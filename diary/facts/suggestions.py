@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 from sqlalchemy import func, select
 
@@ -30,9 +31,16 @@ _CALENDAR = {*vocabulary.MONTHS, *vocabulary.WEEKDAYS, "christmas", "easter"} - 
 _TITLES = {"dr", "mr", "mrs", "ms"}
 
 
-def frequent(home: Home, caller: Caller, everyone: Sequence[Card], scope: str | None = None) -> list[tuple[str, int]]:
+def frequent(
+    home: Home,
+    caller: Caller,
+    everyone: Sequence[Card],
+    scope: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+) -> list[tuple[str, int]]:
     """List names without a card, each with the number of the caller's entries that have it, commonest first."""
-    selection = listing.Selection(scope)
+    selection = listing.Selection(scope, since, until)
     with home.db.read() as conn:
         ids = sorted(conn.scalars(select(entries.c.id).where(listing.condition(home, caller, selection))))
         sample = one_of(entries.c.id, ids[:: -(-len(ids) // SAMPLE) or 1])

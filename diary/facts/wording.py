@@ -9,6 +9,7 @@ from diary.facts.birthdays import Birthday
 from diary.facts.card import Card, Fact, first_day
 from diary.facts.cards import Change
 from diary.facts.vocabulary import BIRTHDAY
+from diary.journal.wording import inert
 from diary.words import one_line
 
 
@@ -47,7 +48,7 @@ def line(fact: Fact, today: date, day: date | None = None) -> str:
 def short(card: Card, width: int = 500) -> str:
     """The card's current facts on one line of about `width` characters. It says how many did not fit."""
     parts = [f"{fact.name}: {one_line(value(fact, card.today), 120)}" for fact in card.current]
-    heading = one_line(title(card), 150)
+    heading = inert(one_line(title(card), 150))
     kept = fitting(parts, width - len(heading))
     if len(kept) < len(parts):
         kept.append(f"and {len(parts) - len(kept)} more")

@@ -3,7 +3,7 @@
 from diary import limits
 from diary.errors import BadInput
 from diary.facts import cards, editing, profiles, replies, suggestions, wording
-from diary.journal.wording import BUDGET, inert, more, paragraphs, text_page
+from diary.journal.wording import BUDGET, more, paragraphs, text_page
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted
 
@@ -78,7 +78,7 @@ def merge(call: Call, subject: str, value: str = "", scope: str | None = None) -
 def list_(call: Call, scope: str | None = None, offset: int = 0) -> str:
     limits.check_page(1, offset)
     everyone = cards.everyone(call.home, call.caller, scope)
-    lines = wording.fitting((inert(wording.short(card, 250)) for card in everyone[offset:]), BUDGET - 2_000)
+    lines = wording.fitting((wording.short(card, 250) for card in everyone[offset:]), BUDGET - 2_000)
     cards.shown(everyone[offset : offset + len(lines)])
     names = [] if offset else suggestions.frequent(call.home, call.caller, everyone, scope)
     return paragraphs(

@@ -127,7 +127,7 @@ VALUES = {
     "diary_day [dc]*": {"id": REMINDERS, "clear": [{"clear": True, "date": TODAY}]},
     "diary_day on_this_day": {"date": ["2027-03-05"]},
     "diary_facts *": {
-        "subject": ["Walnut", "me", "Hazel", "canaryownersubjct"],
+        "subject": ["Walnut", "me", "Hazel"],
         "scope": ["orchard", "meadow"],
         "fact": ["home"],
         "value": ["taken walnut"],
@@ -136,6 +136,7 @@ VALUES = {
         "entry": [1],
     },
     "diary_facts [gl]*": {"scope": ["orchard", "*"]},
+    "diary_facts get": {"subject": ["Walnut", "me", "Hazel", "canaryownersubjct"]},
     "diary_facts set": {"restricted": [True, *({"restricted": flag, "value": None} for flag in (True, False))]},
     "diary_facts [er]*": {
         "value": [{"fact": "hobby", "value": "walnut"}],

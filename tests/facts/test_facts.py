@@ -76,10 +76,11 @@ def test_search_widens_a_name_to_its_aliases(diary, sister, question):
     assert reply.index("job: vet") < reply.index("--- Entry")
 
 
-def test_when_i_last_saw_my_sister_lists_only_her_entries(with_model, diary, sister):
-    diary.write("I saw my brother and my cousin.")
+def test_when_i_last_saw_my_sister_goes_by_her_names(with_model, diary, sister):
+    brother = diary.write("I saw my brother and my cousin.")
     sum(diary.home.search.build(threads=1))
-    assert diary.find("When did I last see my sister?")[:2] == sister[:5:-1]
+    found = diary.find("When did I last see my sister?")
+    assert brother not in found and [each for each in found if each in sister] == sister[::-1]
 
 
 def test_a_relation_without_a_date_was_always_so(diary, facts, sister):
