@@ -15,7 +15,7 @@ from sqlalchemy import Row
 
 from diary.access.caller import Audience
 from diary.dates.rules import Span, months
-from diary.facts.vocabulary import ALIAS, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
+from diary.facts.vocabulary import ALIAS, KIND, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
 from diary.words import fold
 
 
@@ -79,22 +79,29 @@ class Card:
     @cached_property
     def facts(self) -> list[Fact]:
         """Every value that it has had, by fact and then oldest first."""
+        return [fact for name in self.rows_by_fact for fact in self.named(name)]
+
+    @cached_property
+    def rows_by_fact(self) -> dict[str, list[Row[Any]]]:
         by_name = defaultdict(list)
         for row in self.rows:
-            if row.fact not in (ALIAS, SAME_AS):
-                by_name[fold(row.fact)].append(row)
-        return [fact for rows in by_name.values() for fact in _history(rows, self.today)]
+            by_name[fold(row.fact)].append(row)
+        return {name: rows for name, rows in by_name.items() if name not in (ALIAS, SAME_AS)}
 
     @cached_property
     def current(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.held(self.today)]
 
     def named(self, fact: str) -> list[Fact]:
-        return [each for each in self.facts if fold(each.name) == fold(fact)]
+        """List one fact's values, oldest first. Every search looks at every card, so this leaves the rest alone."""
+        return _history(self.rows_by_fact.get(fold(fact), ()), self.today)
+
+    def holding(self, fact: str) -> list[Fact]:
+        return [each for each in self.named(fact) if each.held(self.today)]
 
     @cached_property
     def name(self) -> str:
-        given = [fact.value for fact in self.current if fact.name == NAME]
+        given = [fact.value for fact in self.holding(NAME)]
         return given[-1] if given and not self.is_me else self.subject
 
     @cached_property
@@ -106,7 +113,7 @@ class Card:
     @cached_property
     def relations(self) -> list[str]:
         """What it is to the writer now, such as "sister"."""
-        return [subject_name(fact.value) for fact in self.current if fact.name == RELATION]
+        return [subject_name(fact.value) for fact in self.holding(RELATION)]
 
     @cached_property
     def search_names(self) -> list[str]:
@@ -117,7 +124,7 @@ class Card:
     @cached_property
     def first_names(self) -> list[str]:
         """The first word of each name such as "Petra Nováková", unless that is a title or a place's name."""
-        if self.is_me or any(fact.name == "kind" and fold(fact.value) in ("place", "misto") for fact in self.current):
+        if self.is_me or any(fold(fact.value) in ("place", "misto") for fact in self.holding(KIND)):
             return []
         full = (name.split() for name in self.search_names)
         firsts = (words[0] for words in full if len(words) > 1 and all(word[0].isupper() for word in words))

@@ -69,16 +69,18 @@ def by_id(cards: Sequence[Card], number: int) -> Card:
 
 
 def called(cards: Sequence[Card], typed: str) -> list[Card]:
-    """List the cards that a name may mean. A card's own name goes before an alias, and that before a first name."""
+    """List the cards that a name may mean. A card's own name goes before any other's alias, first name or relation."""
     limits.check_label(typed, "subject")
     if not (name := fold(subject_name(typed))):
         raise BadInput("The subject is blank. Give a name, or me for the writer.")
+    if exact := [card for card in cards if fold(card.subject) == name]:
+        return exact
     related = _related(cards)
-    ways = (
-        lambda card: [card.subject],
-        lambda card: [card.name, *card.aliases, *card.search_names, *card.first_names, *related[card.id]],
-    )
-    return next(filter(None, ([card for card in cards if name in map(fold, way(card))] for way in ways)), [])
+    return [
+        card
+        for card in cards
+        if name in map(fold, (card.name, *card.aliases, *card.search_names, *card.first_names, *related[card.id]))
+    ]
 
 
 def one(cards: Sequence[Card], typed: str) -> Card:
@@ -126,7 +128,8 @@ def named_among(cards: Sequence[Card], text: str) -> list[tuple[Card, set[str]]]
     found = []
     for card in cards:
         names = (*card.search_names, *card.first_names, *related[card.id])
-        targets = mentions.names((name for name in names if fold(name)[:2] in starts), others)
+        near = [name for name in names if fold(name)[:2] in starts]
+        targets = mentions.names(near, others) if near else []
         if forms := {form for target in targets for form in target.found_in(text, ())}:
             found.append((card, forms))
     return [

@@ -81,7 +81,8 @@ def restored(done: Changed) -> str:
 
 def readers(done: Changed) -> str:
     assert done.audience
-    return f"Readable by {done.audience.readers}: {', '.join(done.names) or done.card.subject}, {_named(done) or 'nothing current'}."
+    names = ", ".join(done.names) or done.card.subject
+    return f"Readable by {done.audience.readers}: {names}, {_named(done) or 'nothing current'}."
 
 
 def suggestions(names: Sequence[tuple[str, int]]) -> str:

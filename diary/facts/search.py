@@ -87,7 +87,8 @@ class Question:
                 found.append(self._record(card, answers if asked else [] if self.span and card.is_me else card.current))
         # Whoever plans a meal does not think to ask about an allergy.
         for card in self.everyone:
-            allergies = (fact for fact in card.current if "allergy" in vocabulary.keys(fact.name))
+            names = (name for name in card.rows_by_fact if "allergy" in vocabulary.keys(name))
+            allergies = (fact for name in names for fact in card.holding(name))
             if at_risk := [fact for fact in allergies if keys & vocabulary.keys(fact.value)]:
                 found.append(self._record(card, at_risk))
         return [record for record in found if record][:MOST_LEADING]

@@ -1,6 +1,7 @@
 """The few names of facts that mean something to Recall, in English and Czech. Any other name is only stored."""
 
 import re
+from functools import lru_cache
 
 from diary.search import languages, terms
 from diary.words import fold
@@ -78,5 +79,6 @@ def key(word: str) -> str:
     return topic(word) or languages.stem(word)
 
 
-def keys(text: str) -> set[str]:
-    return {key(word) for word in terms.words(text) if word not in languages.STOP_WORDS}
+@lru_cache(maxsize=1024)
+def keys(text: str) -> frozenset[str]:
+    return frozenset(key(word) for word in terms.words(text) if word not in languages.STOP_WORDS)
