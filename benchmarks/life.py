@@ -97,7 +97,6 @@ async def sizes(loaded: list[Any]) -> None:
             await add_people_and_reminders(client)
             review = await call(client, "diary_search", action="review", since=str(year), until=str(year))
             print(f"A review of a year with {YEAR_ENTRIES:,} entries: {len(review):,} characters")
-            print(f"A context: {len(await call(client, 'diary_search', query=USUAL)):,} characters")
             for name, each in (("every family", client), ("--coding", agent)):
                 tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await each.list_tools()).tools]
                 print(f"tools/list, {name}: {len(json.dumps(tools)):,} characters")
@@ -120,6 +119,8 @@ async def main() -> None:
                 filled.touch()
             await call(client, "diary_search", query="warm up")
         await ratios(clients)
+        replies = [await call(client, "diary_search", query=name) for client in clients for name in SUBJECTS.values()]
+        print(f"The longest of these contexts: {max(map(len, replies)):,} characters")
     await sizes(loaded)
 
 

@@ -94,6 +94,8 @@ def redate(
     as_json: AsJson = False,
 ) -> None:
     """Move an entry to another day or time."""
+    if not date.strip():
+        raise BadInput("The date is blank. Give a day, or a day and time.")
     with opened() as home:
         _report_edit(home, entries.update(home, OWNER, _entry_id(home, entry), date=date), as_json)
 
@@ -107,6 +109,7 @@ def retag(
     with opened() as home:
         done = retagging.retag(home, OWNER, old, new)
         report(as_json, asdict(done), done.text())
+        _embed(home)
 
 
 def restrict(

@@ -137,8 +137,10 @@ def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
 
 
 def _which(call: Call, id: int, date: str, having: str = "") -> int:
-    if bool(id) == bool(date.strip()):
-        raise BadInput("Nothing was changed. This needs id, or else the entry's date, and not both.")
+    if id and date:
+        raise BadInput("Nothing was changed. Give id or date, and not both. To move an entry, use action=update.")
+    if not (id or date):
+        raise BadInput("Nothing was changed: this action needs id, or the entry's date.")
     return id or entries.written_at(call.home, call.caller, date, having)
 
 

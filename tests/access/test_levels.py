@@ -49,6 +49,7 @@ WRITES = {
     ("diary_day", "plan"): ("the owner only", "the owner only"),
     ("diary_day", "summarize"): ("the owner only", "the owner only"),
 }
+OF_TAGS = {("diary", "retag")}
 LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
 
 
@@ -74,6 +75,7 @@ def expected(level, owner, coding, orchard):
 
 def test_the_table_has_every_action():
     covered = {("diary", action) for action in BY_ID} | {*ENTRY_LISTS, *NOTE_LISTS, *WRITES, ("diary_time", "now")}
+    covered |= OF_TAGS
     assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
 
 
@@ -144,6 +146,15 @@ def test_a_write_lands_where_its_level_allows(guarded, tool, action):
         "orchard": [LESSER_READERS["orchard"], None, LESSER_READERS["orchard"], None],
         **REFUSED,
     }
+
+
+def test_renaming_a_tag_reaches_only_its_own(guarded):
+    for level, secret in SECRETS.items():
+        tagged = {place: guarded.write(level, tags=level, secret=OWNER, **readers) for place, readers in PLACES.items()}
+        accepted, _ = guarded.attempt("diary", action="retag", find=level, content="renamed", secret=secret)
+        assert accepted == (level not in REFUSED), level
+        renamed = {place for place, id in tagged.items() if "[renamed]" in guarded.get(id, secret=OWNER)}
+        assert renamed == expected(level, ALL, {"open"}, {"orchard"})
 
 
 def test_anyone_reads_the_time_and_only_the_owner_sets_the_zone(guarded):

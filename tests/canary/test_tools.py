@@ -157,3 +157,10 @@ def test_the_prompt_is_an_instruction_only_to_a_privileged_connection(folder, gu
     configure(folder, systemPrompt=world.PROMPT, **GUARDED)
     with in_process(folder, own_secret=secret) as session:
         assert (world.PROMPT in session.client.instructions) == (secret == OWNER)
+
+
+def test_no_mcp_prompt_has_a_mark_even_for_the_owner(scene):
+    session = tools.local(scene, OWNER)
+    listed = session.portal.call(session.client.list_prompts).prompts
+    got = [session.portal.call(session.client.get_prompt, prompt.name) for prompt in listed]
+    assert got and not world.marks(str([listed, got]))

@@ -85,6 +85,7 @@ def test_small_edits_take_a_number_or_a_day():
     recall("append", "#1", "Again.")
     recall("append", "1", stdin="Again.\n")
     assert "0 times" in recall("replace", "1", "recieved", "received", fails=True).stderr
+    assert "blank" in recall("redate", "1", "", fails=True).stderr
     assert "on 1 entry" in recall("retag", "post", "letters").stdout
     assert "no entry has the tag 'post'" in recall("retag", "post", "mail", fails=True).stderr
     (entry,) = recall_json("day")["entries"]
