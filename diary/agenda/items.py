@@ -93,12 +93,12 @@ def edit(
             raise BadInput(f"Reminder #{number} is cancelled. Undo that first.")
         own_day = item.day if item.repeat or item.day > now.date() else None
         day, clock = parse_due(when, now, own_day) if when else (item.day, None)
-        values = _timing(day, clock or (item.clock if keep_time else None), repeat or item.repeat or "", now)
+        values = _timing(day, clock or (item.clock if keep_time else None), repeat or _moved_rule(item, day), now)
         if not item.repeat and values["day"] != item.day:
             values["marks"] = {}
     with home.db.write() as conn:
         audience = audience_of_edit(caller, _one(conn, caller, number).audience, scope, restricted, len(values))
-        scopes.require_known(conn, audience.scope)
+        scopes.require_known(conn, scope or None)
         if item.cancelled and (restricted is not None or scope is not None):
             cancel_reopen(conn, agenda_items, number)
         if values or restricted is None:
@@ -171,6 +171,20 @@ def _timing(day: date, clock: time | None, repeat: str, now: datetime) -> dict[s
         if not any(repeats.days(rule, day, now.date(), repeats.LAST_DAY)):
             raise BadInput("The repeat has no day left from today on. Give a later UNTIL or a higher COUNT, or none.")
     return {"day": day, "time": clock and f"{clock:%H:%M}", "repeat": rule}
+
+
+def _moved_rule(item: Item, day: date) -> str:
+    """Return the repeat that an item keeps when it moves to `day`. A weekly one takes that day's weekday."""
+    if not item.repeat:
+        return ""
+    parts = repeats.split(item.repeat)
+    if parts["FREQ"] == "WEEKLY" and "," not in parts.get("BYDAY", ","):
+        del parts["BYDAY"]
+    rule, first, _ = repeats.read(repeats.joined(parts), day, None, None)
+    if first != day:
+        words = repeats.in_words(item.repeat)
+        raise BadInput(f"Reminder #{item.id} repeats {words}, which leaves out {day:%A} {day}. Give a new repeat too.")
+    return rule
 
 
 def _named_day(item: Item, when: str, now: datetime, *, ahead: bool) -> date:

@@ -34,7 +34,12 @@ _VALUES = {
     "BYMINUTE": "[0-5]?[0-9]",
     "BYSECOND": "00?",
 }
-_ONLY_WITH = {"BYSETPOS": ("MONTHLY", "YEARLY"), "BYYEARDAY": ("YEARLY",), "BYWEEKNO": ("YEARLY",)}
+_ONLY_WITH = {
+    "BYMONTHDAY": ("DAILY", "MONTHLY", "YEARLY"),
+    "BYSETPOS": ("MONTHLY", "YEARLY"),
+    "BYYEARDAY": ("YEARLY",),
+    "BYWEEKNO": ("YEARLY",),
+}
 
 
 def read(text: str, start: date, clock: time | None, zone: tzinfo | None) -> tuple[str, date, time | None]:

@@ -147,7 +147,7 @@ TOOL = Tool(
         "view (default): one day in full, or with until a line a day.\n"
         "plan: set the day's plans from content. It replaces them, so pass append to add one.\n"
         "summarize: store your summary of a past day, month (2026-03) or year (2026); view it first.\n"
-        "remind: add a reminder or event: content, date with any time, repeat. With id, moves one.\n"
+        "remind: add a reminder or event: content, date with any time, repeat. With id, moves it or its series.\n"
         "agenda: what is overdue and coming, with birthdays and ids.\n"
         "done, cancel: by id; date picks one day of a series; clear undoes.\n"
         "on_this_day: this date in earlier years.\n"

@@ -190,6 +190,14 @@ def test_an_item_is_moved_by_its_id_and_keeps_its_words(diary, day):
     assert "coding agents" in day("remind", id=1, restricted=False)
 
 
+def test_a_moved_series_takes_the_new_weekday_or_asks_for_a_new_repeat(diary, day):
+    day("remind", content="Choir", date="18:00", repeat="FREQ=WEEKLY;BYDAY=TU")
+    assert "Wednesday 2026-03-11 18:00, repeating weekly" in day("remind", id=1, date="Wednesday")
+    day("remind", id=1, repeat="FREQ=WEEKLY;BYDAY=MO,WE")
+    assert "leaves out Friday" in diary.refusal("diary_day", action="remind", id=1, date="Friday")
+    assert "repeating" not in day("remind", id=1, date="Friday", repeat="none")
+
+
 def test_a_hidden_item_answers_as_one_that_does_not_exist(guarded, day):
     def answers(secret):
         asked = [{"action": action, "id": 1} for action in ("done", "cancel", "remind")] + [{"action": "agenda"}, {}]
