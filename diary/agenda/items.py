@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, insert
+from sqlalchemy import ColumnElement, Connection, insert, select
 
 from diary import limits
-from diary.access import scopes
+from diary.access import activity, scopes
 from diary.access.caller import (
     Caller,
     audience_in_trash,
@@ -16,10 +16,10 @@ from diary.access.caller import (
     audience_of_new,
     audience_out_of_trash,
     cancel_reopen,
+    visible,
 )
 from diary.agenda import repeats
-from diary.agenda.item import Item, Mark
-from diary.agenda.kinds import REMINDERS
+from diary.agenda.item import KIND, Item, Mark
 from diary.dates.arguments import parse_day, parse_due
 from diary.errors import BadInput, NotFound, Refused
 from diary.home import Home
@@ -63,10 +63,9 @@ def add(
         if twins := [twin for twin in load(conn, caller, LIVE, lately, *same) if not twin.done]:
             return twins[0]
         new = insert(agenda_items).values(**values, uid=uuid4().hex, marks={}, saved_at=now)
-        row = conn.execute(new.returning(agenda_items)).one()
-        REMINDERS.saved(conn, [row])
+        item = _save(conn, caller, conn.execute(new).lastrowid, now)
     home.search.after_write()
-    return Item.from_row(row)
+    return item
 
 
 def edit(
@@ -137,7 +136,10 @@ def get(home: Home, caller: Caller, number: int) -> Item:
 
 
 def load(conn: Connection, caller: Caller, *where: ColumnElement[bool]) -> Sequence[Item]:
-    return [Item.from_row(row) for row in REMINDERS.rows(conn, caller, *where)]
+    query = select(agenda_items).where(visible(caller, agenda_items, caller.reach()), *where)
+    found = [Item.from_row(row) for row in conn.execute(query.order_by(agenda_items.c.id))]
+    activity.read(KIND, *(item.id for item in found))
+    return found
 
 
 def _one(conn: Connection, caller: Caller, number: int) -> Item:
@@ -147,6 +149,9 @@ def _one(conn: Connection, caller: Caller, number: int) -> Item:
 
 
 def _save(conn: Connection, caller: Caller, number: int, now: datetime, **values: object) -> Item:
+    # A server's handshake does not wait for the kinds of record to load.
+    from diary.agenda.kinds import REMINDERS
+
     REMINDERS.change(conn, [number], saved_at=now, **values)
     return _one(conn, caller, number)
 
