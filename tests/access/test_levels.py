@@ -50,6 +50,16 @@ WRITES = {
     ("diary_day", "summarize"): ("the owner only", "the owner only"),
 }
 OF_TAGS = {("diary", "retag")}
+# Each reaches the card of a place if the caller may read it. Only the owner merges outside a scope.
+OF_FACTS = {
+    "get": {},
+    "list": {},
+    "set": {"aliases": "quince"},
+    "end": {"fact": "fruit"},
+    "merge": {"value": "plum"},
+    "remove": {"fact": "fruit"},
+    "restore": {},
+}
 LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
 
 
@@ -76,6 +86,7 @@ def expected(level, owner, coding, orchard):
 def test_the_table_has_every_action():
     covered = {("diary", action) for action in BY_ID} | {*ENTRY_LISTS, *NOTE_LISTS, *WRITES, ("diary_time", "now")}
     covered |= OF_TAGS
+    covered |= {("diary_facts", action) for action in OF_FACTS}
     assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
 
 
@@ -155,6 +166,27 @@ def test_renaming_a_tag_reaches_only_its_own(guarded):
         assert accepted == (level not in REFUSED), level
         renamed = {place for place, id in tagged.items() if "[renamed]" in guarded.get(id, secret=OWNER)}
         assert renamed == expected(level, ALL, {"open"}, {"orchard"})
+
+
+@pytest.mark.parametrize("level", SECRETS)
+def test_an_action_on_facts_reaches_only_its_own(guarded, level):
+    own = expected(level, ALL, {"open"}, {"orchard"})
+    for place, audience in PLACES.items():
+        for subject in (f"<{place}>", "plum"):
+            guarded.call(
+                "diary_facts", action="set", subject=subject, fact="fruit", value="x", secret=OWNER, **audience
+            )
+    for place, audience in PLACES.items():
+        scope = audience.get("scope") if level == "owner" else None
+        # Last, since it makes a card of the caller's own where it reaches none.
+        for action in sorted(OF_FACTS, key=lambda action: action == "set"):
+            subject = None if action == "list" else f"<{place}>"
+            arguments = {"subject": subject, "scope": scope, "secret": SECRETS[level], **OF_FACTS[action]}
+            accepted, reply = guarded.attempt("diary_facts", action=action, **arguments)
+            reached = accepted and "New card" not in reply and (action != "list" or f"<{place}>" in reply)
+            assert reached == (place in own and (level, action) != ("coding", "merge")), (place, action, reply)
+            if reached and action == "merge":
+                guarded.call("diary_facts", action="remove", **arguments | {"fact": "same as", "value": subject})
 
 
 def test_anyone_reads_the_time_and_only_the_owner_sets_the_zone(guarded):
