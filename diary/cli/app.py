@@ -30,7 +30,7 @@ COMMANDS = {
     "day": ("search:day", "Show a day's plans, summary, health and entries."),
     "remind": ("agenda:remind", "Put a reminder or an event on the agenda."),
     "agenda": ("agenda:app", "What is overdue and coming; tick off, cancel, or subscribe."),
-    "facts": ("facts:app", "What is true of you and of your people, pets and places, over time."),
+    "facts": ("facts:app", "Facts about you and your people, over time."),
     "restrict": ("entries:restrict", "Hide entries or plans from everyone but you, or open them."),
     "import": ("import_export:import_", "Import a diary or health data."),
     "export": ("import_export:export", "Take your data out."),

@@ -18,6 +18,8 @@ from diary.dates.rules import Span, months
 from diary.facts.vocabulary import ALIAS, KIND, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
 from diary.words import fold
 
+VALUE_CHARS = 1_000
+
 
 def first_day(when: str) -> date:
     """Return the first day of 2020, 2020-03 or 2020-03-05."""

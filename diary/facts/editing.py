@@ -24,8 +24,7 @@ from diary.dates.arguments import parse_span
 from diary.dates.rules import Span
 from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.facts import birthdays, cards
-from diary.facts.card import Card, Fact, distinct, first_day, span
-from diary.facts.kinds import FACTS, VALUE_CHARS
+from diary.facts.card import VALUE_CHARS, Card, Fact, distinct, first_day, span
 from diary.facts.vocabulary import ALIAS, BIRTHDAY, ME, SAME_AS, TIMELESS, fact_name, subject_name, takes_several
 from diary.home import Home
 from diary.journal import entry
@@ -77,6 +76,8 @@ class _Edit:
         return self.cards
 
     def add(self, subject: str, fact: str, value: str, audience: Audience, **more: object) -> int:
+        from diary.facts.kinds import FACTS  # a server's handshake does not wait for the kinds
+
         values = {"uid": uuid4().hex, "subject": subject, "fact": fact, "value": value, **vars(audience)}
         values |= {
             "saved_at": self.now,
@@ -89,6 +90,8 @@ class _Edit:
         return int(row.id)
 
     def change(self, rows: Sequence[Row[Any]], **values: object) -> None:
+        from diary.facts.kinds import FACTS
+
         FACTS.change(self.conn, [row.id for row in rows], saved_at=self.now, **values)
 
     def restrict(self, rows: Sequence[Row[Any]]) -> None:

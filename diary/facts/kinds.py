@@ -11,15 +11,13 @@ from sqlalchemy import Connection, Row, select
 from diary import limits
 from diary.access.caller import Audience, visible
 from diary.facts import cards
-from diary.facts.card import first_day
+from diary.facts.card import VALUE_CHARS, first_day
 from diary.facts.vocabulary import ALIAS, ME, SAME_AS
 from diary.kinds.import_run import Reading
 from diary.kinds.kind import Kind, View
 from diary.kinds.lines import Line, Moment, Scope, Stamp, Text, Wire
 from diary.search import index
 from diary.store.tables import entries, facts
-
-VALUE_CHARS = 1_000
 
 
 def _exists(when: str) -> str:

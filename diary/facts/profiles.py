@@ -13,6 +13,7 @@ from diary.journal import mentions
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
 from diary.journal.mentions import Mentions
+from diary.words import fold
 
 LATEST = 5
 
@@ -70,7 +71,7 @@ def of(
     if card.is_me:
         return Profile(card, span)
     selection = Selection(card.scope, until=span.last if span else None)
-    others = cards.all_names(other for other in everyone if other.scope == card.scope)
+    others = names_of_others(home, caller, everyone, card)
 
     def count(names: Sequence[str], latest: int = 0) -> Mentions:
         targets = mentions.names(names, others)
@@ -88,3 +89,19 @@ def of(
         )
     found, given = count(own, latest), [name for name in own if name in card.search_names]
     return Profile(card, span, own, found, doubtful, found.entries - count(given).entries if given != own else 0)
+
+
+def names_of_others(home: Home, caller: Caller, everyone: Sequence[Card], card: Card) -> list[str]:
+    """List the words that are someone else's name, even though they could be a case of this card's.
+
+    Petra, Petře and Petru are cases of Petr too. Where there is a Petra, as a card or as only her "Petrou" shows, they
+    are far more often hers.
+    """
+    others = cards.all_names(other for other in everyone if other.scope == card.scope)
+    known = {fold(name.split()[0]) for name in others}
+    for name in card.search_names + card.first_names:
+        if name.isalpha() and name.istitle() and fold(name)[-1:] not in "aeiouy":
+            hers = f"{fold(name)}a" in known
+            if hers or mentions.of_names(home, caller, [f"{name}ou"], Selection(card.scope)).entries:
+                others += [name + ending for ending in "aeu"]
+    return others

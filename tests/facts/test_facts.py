@@ -244,6 +244,14 @@ def test_a_shared_first_name_is_not_passed_off_as_certain(diary, facts):
     assert named == [["Anna Reed"], ["Anna Reed", "Anna Stone"]]
 
 
+def test_petr_is_not_a_petra_who_has_no_card(diary, facts):
+    his = [diary.write(text) for text in ("Byl jsem s Petrem na pivu a bylo to fajn.", "Volal jsem Petrovi, že jdu.")]
+    for text in ("Byla jsem s Petrou v kině.", "V cíli už na mě čekala Petra.", "Psala jsem Petře, že se zpozdím."):
+        diary.write(text)
+    facts.set("Petr")
+    assert sorted(ids(facts.do("get", "Petr"))) == his
+
+
 def test_a_name_is_not_the_verb(diary, facts):
     wanted = diary.write("Lunch with Will and Mark.")
     diary.write("I will mark the essays. Will you come?")
