@@ -49,7 +49,7 @@ def agenda(home: Home, caller: Caller, when: str, until: str | None, scope: str 
     if until:
         last = parse_until(until, first, now)
     elif open_ended:
-        last = min(first, repeats.LAST_DAY) + timedelta(DAYS_AHEAD)
+        last = first + min(timedelta(DAYS_AHEAD), date.max - first)
     coming = between(home, caller, first, last, scope)
     missed = [each for each in overdue(home, caller, scope) if each.day < first] if first <= now.date() <= last else []
     return Agenda(first, last, missed, coming, _later(home, caller, coming, last, scope) if open_ended else [])

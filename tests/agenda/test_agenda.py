@@ -215,6 +215,12 @@ def test_a_hidden_item_answers_as_one_that_does_not_exist(guarded, day):
     assert "Water the beds" in day("agenda", secret=ORCHARD)
 
 
+def test_the_ends_of_the_calendar_have_nothing(day):
+    day("remind", content="Pill", repeat="daily")
+    assert day("agenda", date="9999-12-31") == "Nothing is on the agenda from Friday 9999-12-31 to Friday 9999-12-31."
+    assert "Pill" not in day("view", date="9999-12-31") + day("view", date="0001-01-01")
+
+
 def test_a_long_agenda_is_cut_and_says_how_to_go_on(day):
     day("remind", content="Take the blue pill with water " * 20, repeat="daily")
     first = day("agenda", until="2027-03-01")
