@@ -37,6 +37,7 @@ CONFIG = {
 SECRETS = world.SECRETS
 MEMORY_FIELDS = "rule memorytag evidence session draft workspace forgotten candidate recap".split()
 MAP_FIELDS = "script twin topic guess answer clash".split()
+AGENDA_FIELDS = "series overdue distant cancelled longsummary".split()
 PAST_FIELDS = "asked cause correction subagent branch project codex".split()
 FACT_FIELDS = "subject home fact allergy alias job double".split()
 SHARED_HEALTH = {"canaryownermigraine", "canaryownerdose", "canaryownerperiod"}

@@ -33,7 +33,7 @@ def test_a_scopes_export_holds_its_own_and_nothing_else(planted, tmp_path, kind)
     assert "canaryorchardplan" in theirs and not leaked(theirs, "orchard")
     if kind == "jsonl":
         fields = *FIELDS, "file", "bytes", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS, "agent", "account"
-        fields += (*planting.FACT_FIELDS,)
+        fields += *planting.FACT_FIELDS, *planting.AGENDA_FIELDS
         assert marks(theirs) == {f"canaryorchard{field}" for field in fields}
         assert {"canaryownermigraine", "canaryownerbefore", "canarymeadowbytes"} < marks(owners)
 

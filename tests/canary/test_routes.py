@@ -17,7 +17,7 @@ SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
 ON_PAGES += "candidate workspace script topic guess".split() + planting.FACT_FIELDS
-ON_PAGES += "series overdue distant cancelled longsummary".split()
+ON_PAGES += planting.AGENDA_FIELDS
 # A birthday is titled with the name on its card.
 ON_BIRTHDAYS = ["subject", "name"]
 
