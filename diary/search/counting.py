@@ -18,7 +18,7 @@ from diary.search.forms import Target
 from diary.search.request import Request, Tally, Wanted
 from diary.store import sqlite3
 
-REMEMBERED_TARGETS = 512
+REMEMBERED_TARGETS = 4096
 _NONE = np.empty(0, np.intp)
 _EPOCH = date(1970, 1, 1).toordinal()
 
