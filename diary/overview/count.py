@@ -166,7 +166,7 @@ def _parts(text: str, everyone: Sequence[Card], remarks: list[str], *, whole: bo
     chosen = [word for word in telling if word.kind != "word" or fold(word.text) not in _OCCASIONS]
     if not chosen and not parts:
         alone = terms.unfolded_words(text) if whole and len(text.split()) == 1 else []
-        chosen = telling or [Target(word) for word in alone]
+        chosen = telling or [Target(word) for word in alone if terms.words(word)]
     return [*filter(None, parts), *([word] for word in dict.fromkeys(chosen))]
 
 

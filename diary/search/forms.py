@@ -52,7 +52,7 @@ class Target:
 
     @cached_property
     def words(self) -> list[str]:
-        return terms.unfolded_words(self.text)[:MOST_WORDS]
+        return [word for word in terms.unfolded_words(self.text) if fold(word)][:MOST_WORDS]
 
     def expression(self, written: Collection[str]) -> str:
         """Build the FTS5 expression for every passage that may have it, in a diary with these languages."""

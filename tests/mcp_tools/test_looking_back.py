@@ -118,6 +118,7 @@ def test_a_shared_first_name_is_counted_as_typed(diary):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ({"query": "\u0301"}, "no word to count"),
         ({"query": "?!"}, "no word to count"),
         ({"query": " ".join(f"w{n}" for n in range(100))}, "at most 64 words"),
         ({"query": "run", "since": "2026", "until": "2025"}, "before it starts"),
