@@ -66,6 +66,8 @@ class Target:
         """Return the forms in which a passage has it. `tags` are its entry's, folded, and `language` saves a guess."""
         if self.kind == "tag":
             return {f"#{self.text}"} if self.text in tags else set()
+        if not self.words:
+            return set()
         found = {f"#{tag}" for tag in tags if self.kind != "phrase" and self._is_tag(tag)}
         passage = _Passage(unicodedata.normalize("NFC", text), language)
         starts = self._english_starts if language and passage.is_only_english else self._starts

@@ -41,6 +41,7 @@ PETR, WILL = mentions.names(["Petr"])[0], mentions.names(["Will"])[0]
         (Target("Mum", "name"), "Rang my mum.", {"mum"}),
         (Target("Julie", "name"), "In July.", set()),
         (Target("long run", "phrase"), "A long\nrun, then long runs.", {"long run"}),
+        (Target("㎏"), "A sign is no word.", set()),
         (Target("咖啡", "phrase"), "今天喝咖啡了", {"咖啡"}),
     ],
 )
