@@ -8,6 +8,7 @@ from filelock import Timeout
 
 from diary import limits
 from diary.access.caller import OWNER
+from diary.agenda import wording as agenda_wording
 from diary.cli.health import ROOM, day_json
 from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, progress_bar, report, say, say_json
 from diary.dates.arguments import parse_range
@@ -15,7 +16,7 @@ from diary.errors import BadInput, ModelError
 from diary.health import summary
 from diary.health.wording import day_block
 from diary.home import Home
-from diary.journal import listing, wording
+from diary.journal import calendar, listing, wording
 from diary.journal import search as journal_search
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
@@ -124,7 +125,7 @@ def day(
             briefs = days.briefs(home, OWNER, first, last, scope)
             while briefs[-1].day < last:
                 briefs += days.briefs(home, OWNER, briefs[-1].day, last, scope)[1:]
-            _show_briefs(briefs, as_json)
+            _show_briefs(briefs, calendar.long_summaries(home, OWNER, first, last, scope), as_json)
             return
         look = days.on_this_day if on_this_day else days.view
         seen = look(home, OWNER, first, scope, limits.RESULTS)
@@ -135,12 +136,16 @@ def day(
         data = {"date": first, "notes": [*map(_json, seen.notes)], "entries": [*map(_json, written)]}
         health = {"health": day_json(seen.health.day)} if seen.health and day_block(seen.health.day) else {}
         work = {"projects": [project.as_json() for project in seen.projects]} if seen.projects else {}
-        say_json(data | health | work)
+        due = [*map(agenda_wording.occurrence_json, [*seen.overdue, *seen.agenda])]
+        say_json(data | health | work | ({"agenda": due} if due else {}))
         return
     title = f"{first.day} {first:%B} in earlier years" if on_this_day else f"{first:%A} {first}"
     say(f"{title}: {counted(len(written), 'entry')}\n", bold=True)
     for note in seen.notes:
         _show(note, note.content)
+    for heading, due_items in (("Overdue", seen.overdue), ("Agenda", seen.agenda)):
+        if due_items:
+            say(f"{agenda_wording.block(heading, due_items, ROOM, dated=heading == 'Overdue')}\n")
     if seen.health and (block := seen.health.text(ROOM)):
         say(f"{block}\n")
     if seen.projects:
@@ -178,12 +183,23 @@ def _show(item: Entry | Note | journal_search.Record, text: str) -> None:
     say()
 
 
-def _show_briefs(briefs: list[days.Brief], as_json: bool) -> None:
+def _brief_json(brief: days.Brief, summaries: list[Note]) -> dict[str, Any]:
+    """A month's or a year's summary is among the notes of its first day."""
+    notes = [*brief.notes, *(note for note in summaries if note.day == brief.day)]
+    due = {"agenda": [*map(agenda_wording.occurrence_json, brief.agenda)]} if brief.agenda else {}
+    return {"date": brief.day, "entries": brief.entries, "notes": [*map(_json, notes)]} | due
+
+
+def _show_briefs(briefs: list[days.Brief], summaries: list[Note], as_json: bool) -> None:
     if as_json:
-        say_json([{"date": b.day, "entries": b.entries, "notes": [*map(_json, b.notes)]} for b in briefs])
+        say_json([_brief_json(brief, summaries) for brief in briefs])
         return
+    for note in summaries:
+        _show(note, note.content)
     for brief in briefs:
         notes = "".join(f"  {note.kind}: {one_line(note.content, 60)}" for note in brief.notes)
+        if brief.agenda:
+            notes += f"  agenda: {one_line('; '.join(each.content for each in brief.agenda), 60)}"
         if brief.health and brief.health.personal:
             notes += f"  health: {one_line(summary.brief(brief.health), 80)}"
         say(f"{brief.day} {brief.day:%a}  {counted(brief.entries, 'entry'):<11}{notes}".rstrip())

@@ -250,3 +250,13 @@ def test_the_commands_add_tick_cancel_export_and_import(tmp_path):
     third = {"RECALL_HOME": str(tmp_path / "third")}
     told = recall("import", tmp_path / "bad.jsonl", **third)
     assert "once a day" in told.stdout + told.stderr and not recall_json("agenda", **third)["later"]
+
+
+def test_the_day_command_shows_items_and_a_months_summary(day):
+    day("remind", content="Choir", date="2026-03-10 18:00", repeat="weekly")
+    day("summarize", date="2026-03", content="Moving house")
+    assert "Agenda:\n18:00 Choir (#1, weekly)" in recall("day", "2026-03-17").stdout
+    month = recall("day", "2026-03").stdout
+    assert "Moving house" in month and month.count("agenda: Choir") == 4
+    listed = recall_json("day", "2026-03")
+    assert listed[0]["notes"][0]["kind"] == "month summary" and listed[9]["agenda"][0]["time"] == "18:00"
