@@ -1,5 +1,7 @@
 """Every level against every action, as one table."""
 
+import re
+
 import pytest
 
 from diary.mcp_tools.catalog import TOOLS
@@ -34,6 +36,7 @@ ENTRY_LISTS = {
     ("diary_search", "context"): {"query": "apple"},
     ("diary_search", "query"): {"query": "apple"},
     ("diary_search", "list"): {},
+    ("diary_search", "review"): {"since": "2026-03-01"},
     ("diary_day", "view"): {},
     ("diary_day", "on_this_day"): {"date": "2027-03-05"},
 }
@@ -48,8 +51,10 @@ WRITES = {
     ("diary", "write"): ("the owner only", "the owner only"),
     ("diary_day", "plan"): ("the owner only", "the owner only"),
     ("diary_day", "summarize"): ("the owner only", "the owner only"),
+    ("diary_day", "remind"): ("the owner only", "the owner only"),
 }
-OF_TAGS = {("diary", "retag")}
+OF_TAGS = {("diary", "retag"), ("diary_search", "tags"), ("diary_search", "count")}
+OF_THE_AGENDA = {("diary_day", action) for action in ("agenda", "done", "cancel")}
 # Each reaches the card of a place if the caller may read it. Only the owner merges outside a scope.
 OF_FACTS = {
     "get": {},
@@ -85,7 +90,7 @@ def expected(level, owner, coding, orchard):
 
 def test_the_table_has_every_action():
     covered = {("diary", action) for action in BY_ID} | {*ENTRY_LISTS, *NOTE_LISTS, *WRITES, ("diary_time", "now")}
-    covered |= OF_TAGS
+    covered |= OF_TAGS | OF_THE_AGENDA
     covered |= {("diary_facts", action) for action in OF_FACTS}
     assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
 
@@ -166,6 +171,35 @@ def test_renaming_a_tag_reaches_only_its_own(guarded):
         assert accepted == (level not in REFUSED), level
         renamed = {place for place, id in tagged.items() if "[renamed]" in guarded.get(id, secret=OWNER)}
         assert renamed == expected(level, ALL, {"open"}, {"orchard"})
+
+
+def test_tags_and_counts_hold_only_its_own(guarded):
+    for number, readers in enumerate(PLACES.values()):
+        guarded.write("apple", tags=f"shelf{number}", secret=OWNER, **readers)
+    for level, secret in SECRETS.items():
+        own = expected(level, UNSCOPED, {"open"}, {"orchard"})
+        listed, tags = guarded.attempt("diary_search", action="tags", secret=secret)
+        counted, count = guarded.attempt("diary_search", action="count", query="apple", secret=secret)
+        assert listed == counted == (level not in REFUSED), level
+        assert {place for number, place in enumerate(PLACES) if f"shelf{number}" in tags} == own, level
+        assert not counted or re.search(r"(\d+) entr", count)[1] == str(len(own)), level
+
+
+@pytest.mark.parametrize("action", ["done", "cancel"])
+@pytest.mark.parametrize("level", SECRETS)
+def test_the_agenda_shows_and_changes_only_its_own(guarded, level, action):
+    own, secret, items = expected(level, ALL, {"open"}, {"orchard"}), SECRETS[level], {}
+    for place, readers in PLACES.items():
+        made = guarded.call(
+            "diary_day", action="remind", content=f"<{place}>", date="tomorrow", secret=OWNER, **readers
+        )
+        items[place] = int(re.search(r"#(\d+)", made)[1])
+    _, shown = guarded.attempt("diary_day", action="agenda", scope="*" if level == "owner" else None, secret=secret)
+    assert {place for place in PLACES if f"<{place}>" in shown} == own
+    absent = guarded.refusal("diary_day", action=action, id=999, secret=secret)
+    for place, id in items.items():
+        accepted, reply = guarded.attempt("diary_day", action=action, id=id, secret=secret)
+        assert accepted if place in own else reply == absent.replace("999", str(id)), (place, reply)
 
 
 @pytest.mark.parametrize("level", SECRETS)
