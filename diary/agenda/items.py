@@ -50,9 +50,9 @@ def add(
 ) -> Item:
     """Add an item. The same one again within minutes is a retry, and returns the first."""
     audience = audience_of_new(caller, scope, restricted, private=True)
-    limits.check_text(text)
     if len(text) > TEXT_CHARS:
         raise BadInput(f"A reminder is over the limit of {TEXT_CHARS:,} characters. Put the rest in an entry.")
+    limits.check_text(text)
     now = home.now()
     values = _timing(*parse_due(when or "today", now), repeat, now)
     values |= {"text": text.strip(), "by_guest": not caller.privileged, **vars(audience)}

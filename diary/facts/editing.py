@@ -371,6 +371,8 @@ def _checked(fact: str, value: str) -> tuple[str, str]:
 
 def _aliases(typed: str) -> list[str]:
     parts = typed.split(",", 2 * MOST_ALIASES)
+    if len(parts) > 2 * MOST_ALIASES:
+        raise BadInput(f"Nothing was changed: a card can have at most {MOST_ALIASES} aliases.")
     for part in parts:
         limits.check_label(part, "name")
     return distinct(name for name in map(subject_name, parts) if name and name != ME)

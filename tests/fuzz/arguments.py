@@ -23,7 +23,7 @@ from tests.standins import rohlik_stock as stock
 _DAYS = ["2026-03-04", "today", "yesterday", "2026-02-26", "1. 1. 2026", "2026-03-01 14:07"]
 _PROSE = ["walnut cake", "sleep last week", "migraine in February", "milk", *samples.PROMPTS]
 _PLAUSIBLE = {
-    "date day when asof": _DAYS,
+    "date day when asof on": _DAYS,
     "since": ["2026-02-27", "2025-12-01"],
     "until": ["today", "2026-03-05"],
     "month": ["2026-03", "2025-12"],
@@ -51,6 +51,12 @@ _PLAUSIBLE = {
     "orderid": [1100000060],
     "shoppinglistid": [41],
     "readers": ["open", "restricted", "open:orchard"],
+    "subject": ["Eva", "me", "sister"],
+    "fact": ["home", "job"],
+    "aliases": ["Evi, Evička"],
+    "repeat": ["weekly", "monthly", "FREQ=MONTHLY;BYDAY=-1FR", "FREQ=DAILY;INTERVAL=3;COUNT=5"],
+    "time": ["18:00", ""],
+    "span": ["2026", "last month"],
     "level": ["coding"],
     "slottype": ["ON_TIME"],
 }

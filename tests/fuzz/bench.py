@@ -86,6 +86,8 @@ class Bench(ExitStack):
             self.local.attempt("diary", content="Walnut\0 at the edge of time", date=day)
         attach(self.home, 1, "tree.gif")
         call("diary_day", action="plan", content="Dentist at nine")
+        call("diary_day", action="remind", content="Water the walnut tree", date="today 18:00", repeat="weekly")
+        call("diary_facts", action="set", subject="Eva", fact="birthday", value="1992-02-29", aliases="sister")
         store(self.home, {ago(number): {"sleep": 400 + number, "steps": 900 * number} for number in range(20)})
         for number in (8, 36, 65):
             call("health", action="log_period", date=str(ago(number)))

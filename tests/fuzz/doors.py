@@ -15,6 +15,8 @@ import pytest
 from hypothesis import strategies as st
 
 from diary.access import web_sessions
+from diary.access.caller import OWNER
+from diary.agenda import feed
 from diary.agent_context import api
 from diary.agents import hooks
 from diary.health.sync import push
@@ -37,6 +39,7 @@ COMMANDS = re.compile(
     r"write|search|day|restrict|activity|(memory|cycle|key) .*|migraine (?!sync).*|oauth (list|revoke)"
     r"|health (show|log|remove|insights|dose|medication|regimen|classify|sources|retire)"
     r"|transcripts (search|show|history|queue|promote|reject)"
+    r"|retag|count|review|tags|remind|agenda.*|facts .*"
 )
 _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 
@@ -201,6 +204,10 @@ def routes(bench):
         elif path == push.PATH:
             bodies = st.one_of(damaged(Json(body)) for body in PHONE_BODIES)
             yield Target(f"POST {path}", bodies, partial(post, path), 3 * len(PHONE_BODIES), ())
+        elif path == feed.PATH:
+            token = Path(feed.make(bench.home, OWNER)).stem
+            given = arguments({"token": "string"}, ["token"], token=[token])
+            yield Target(f"GET {path}", given, partial(submit, "GET", path), 3, ())
         elif not path.startswith("/app"):
             for method in methods:
                 yield Target(f"{method} {path}", _oauth_forms(bench), partial(submit, method, path), 1, ())
@@ -262,7 +269,7 @@ def hook_events(bench):
 def _leaves(command, words=()):
     for name, below in getattr(command, "commands", {}).items():
         yield from _leaves(below, (*words, name))
-    if not hasattr(command, "commands"):
+    if not hasattr(command, "commands") or command.invoke_without_command:
         yield words, command
 
 

@@ -5,10 +5,14 @@ import re
 
 from diary.access import keys, scopes, web_sessions
 from diary.access.caller import OWNER
+from diary.agenda import items
 from diary.agent_context import api
+from diary.facts import editing
+from diary.health.sync.sources import SOURCES
 from diary.memory import tasks
 from diary.transcripts import review
 from tests.fuzz import samples
+from tests.health.support import ago
 
 _MERGED = "The nightly job keeps logs for a week."
 
@@ -74,7 +78,52 @@ def _scope(bench):
     return {"scope": ["meadow"]}
 
 
+def _close_starts(bench):
+    for days in (8, 5):
+        bench.command("cycle", "log", ago(days))
+    return {"which": ["earlier", "later", "both"], "date": [str(ago(5))]}
+
+
+def _attacks(bench):
+    logged = bench.command("migraine", "log", ago(2), "--severity", 4)
+    return {"attackid": re.findall(r"#(\d+)", logged)[:1], "until": [str(ago(1)), str(ago(0))]}
+
+
+def _tags(bench):
+    tags = [f"grove{bench.number()}" for _ in range(5)]
+    assert bench.command("write", f"Picked walnuts in {tags[0]}.", "--tags", ",".join(tags))
+    return {"find": tags, "old": tags, "content": ["trees"], "new": ["trees"]}
+
+
+def _reminders(bench):
+    added = [items.add(bench.home, OWNER, f"Errand {bench.number()}", "today", repeat) for repeat in ("", "daily") * 2]
+    ids, days = [item.id for item in added], ["today", "tomorrow"]
+    return {"id": ids, "number": ids, "date": days, "on": days, "to": ["on", "off"]}
+
+
+def _cards(bench):
+    names = [f"Guest {bench.number()}" for _ in range(4)]
+    saved = [editing.set_fact(bench.home, OWNER, name, "home", "Brno", date="2020") for name in names]
+    about = {"fact": ["home"], "value": ["Brno"], "into": ["Eva"], "to": ["on", "off"]}
+    return {"subject": names, "id": [each.card.id for each in saved], **about}
+
+
+def _removed_cards(bench):
+    names = _cards(bench)["subject"]
+    return {"subject": names, "id": [editing.remove(bench.home, OWNER, name).ids[0] for name in names]}
+
+
 _BY_NAME = {
+    "health retire": lambda _: {"name": [source.name for source in SOURCES]},
+    "cycle count": _close_starts,
+    "migraine (end|extend)": _attacks,
+    "retag": _tags,
+    "diary_search review": lambda _: {"query": ["2026", "last month"]},
+    "(diary_day|agenda) (done|cancel|edit|move|restrict)": _reminders,
+    "diary_day remind": lambda _: {"content": ["Call the vet"]},
+    "diary_facts merge": lambda bench: _cards(bench) | {"value": ["Eva"]},
+    "((diary_)?facts|people) restore": _removed_cards,
+    "((diary_)?facts|people) (set|end|remove|merge|restrict)": _cards,
     "memory batch": lambda _: {"content": [json.dumps(samples.MEMORIES)]},
     "memory import": _exported,
     "memory (answer|skip)": _tasks,

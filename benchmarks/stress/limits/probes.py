@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,6 +38,7 @@ _USUAL |= {
 }
 _USUAL |= {"name": "shed", "drugClass": "triptan", "drug_class": "triptan"}
 _USUAL |= dict.fromkeys(("medication", "taken", "drug"), DRUG)
+_NUMBERS = count(1)
 _ASKED = ("diary_search context", "health query", "rohlik_search search")
 # These need a repo, a task, past work or a file of records before they look at any other argument.
 _UNREACHED = re.compile(r"\b(scan|publish|answer|skip|promote|reject|import|eval|batch|restrict)$")
@@ -126,6 +128,19 @@ def dose_form(path: str, name: str, value: Value) -> Probe:
     return Probe(f"page: {path}, {name}", send, prepare=lambda doors: dose.update(_new(doors, "health", "dose", DRUG)))
 
 
+def card_form(path: str, name: str, value: Value, /, **usual: str) -> Probe:
+    """For a `path` with the `{id}` of a card."""
+    card: dict[str, Any] = {}
+
+    def send(doors: Doors, size: int) -> Reply:
+        return form(path.format_map(card), name, value, **usual).send(doors, size)
+
+    def prepare(doors: Doors) -> None:
+        card.update(json.loads(_done(doors, "facts", "get", _card(doors)["subject"], "--json")))
+
+    return Probe(f"page: {path}, {name}", send, prepare=prepare)
+
+
 def page(path: str, name: str, value: Value, far: int) -> Probe:
     def send(doors: Doors, size: int) -> Reply:
         return doors.request("GET", f"/app{path}", params={name: value(size)})
@@ -137,17 +152,37 @@ def route(door: str, path: str, body: Value) -> Probe:
     return Probe(f"route: {door}", lambda doors, size: doors.request("POST", path, json=body(size)))
 
 
+def _done(doors: Doors, *words: str) -> str:
+    if not (reply := doors.command(*words)).accepted:
+        raise RuntimeError(reply.words)
+    return reply.words
+
+
+def _card(doors: Doors) -> dict[str, str]:
+    subject = f"Guest {next(_NUMBERS)}"
+    _done(doors, "facts", "set", subject, "home", "Brno", "--date", "2020")
+    return {"subject": subject, "fact": "home", "value": "Brno", "into": "me"}
+
+
+def _tag(doors: Doors) -> dict[str, str]:
+    tag = f"shed{next(_NUMBERS)}"
+    _done(doors, "write", f"An entry about {tag}.", "--tags", tag)
+    return {"find": tag, "old": tag, "content": "barn", "new": "barn"}
+
+
 def _new(doors: Doors, *words: str) -> dict[str, int]:
     """Runs a command that stores a record, and returns its id under each name that a door has for it."""
-    reply = doors.command(*words)
-    if not (reply.accepted and (number := re.search(r"#(\d+)", reply.words))):
-        raise RuntimeError(reply.words)
-    return dict.fromkeys(("id", "log_id"), int(number[1]))
+    if not (number := re.search(r"#(\d+)", reply := _done(doors, *words))):
+        raise RuntimeError(reply)
+    return dict.fromkeys(("id", "log_id", "number"), int(number[1]))
 
 
 # These change a record, so each try gets a new one.
 _WORKS_ON: dict[str, Make] = {
     "diary (append|replace)": lambda doors: _new(doors, "write", SHORT_ENTRY) | {"find": SHORT_ENTRY},
+    "retag": _tag,
+    "facts (get|set|end|remove|restore|merge)": _card,
+    "agenda edit": lambda doors: _new(doors, "remind", f"Errand {next(_NUMBERS)}"),
     "health remove": lambda doors: _new(doors, "health", "dose", DRUG),
     "(health|migraine) correct": lambda doors: _new(doors, "migraine", "log", "2026-03-05", "--severity", "5"),
 }

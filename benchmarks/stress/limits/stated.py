@@ -15,6 +15,7 @@ from benchmarks.stress.limits.probes import (
     SHORT_ENTRY,
     Probe,
     argument,
+    card_form,
     command,
     dose_form,
     file,
@@ -77,6 +78,10 @@ def tags(count: int) -> str:
     return ",".join(f"t{number}" for number in range(count))
 
 
+def words(count: int) -> str:
+    return tags(count).replace(",", " ")
+
+
 def days_after(count: int) -> str:
     return str(date(2020, 1, 1) + timedelta(count - 1))
 
@@ -91,6 +96,10 @@ def _every_tag_field(value, far: int) -> list[Probe]:
         page("/search", "tags", value, far),
         page("/memory", "tags", value, far),
     ]
+
+
+def _every_repeat(value) -> list[Probe]:
+    return [*argument("repeat", value), form("/agenda/add", "repeat", value, content="Water the plants.")]
 
 
 def _body(path: str, kind: str, head: bytes, tail: bytes, filler: bytes) -> list[Probe]:
@@ -132,7 +141,7 @@ DIARY = [
         MB,
         r"limit (of|is) 1 MB",
         [
-            *argument("content", wide, "^diary(?! append)"),
+            *argument("content", wide, "^diary(?! append| retag|_day remind)"),
             *argument("content", lambda size: wide(size - len(f"{SHORT_ENTRY}\n\n")), "^diary append"),
             piped("write", filler=b"plum pear "),
             form("/day/today/write", "content", wide),
@@ -157,7 +166,13 @@ DIARY = [
         read_first=True,
     ),
     Limit("Tags", 100, r"at most 100 tags", _every_tag_field(tags, 5_000), far=100_000),
-    Limit("A tag", 100, r"limit of 100 characters", _every_tag_field(word, 50_000), far=100_000),
+    Limit(
+        "A tag",
+        100,
+        r"limit of 100 characters",
+        [*_every_tag_field(word, 50_000), *argument("content new", word, "retag")],
+        far=100_000,
+    ),
     Limit(
         "A conversation id, or the name of a key or a metric",
         100,
@@ -179,6 +194,9 @@ DIARY = [
             *argument("metric", word, "insights"),
             *argument("place", word),
             *argument("client session", word, "activity"),
+            *argument("subject fact aliases into", word, "facts (?!set)"),
+            *argument("value", word, "facts merge"),
+            *argument("find old", word, "retag"),
         ],
         far=100_000,
         at_limit=r"^(?!.*limit of)",
@@ -195,6 +213,14 @@ DIARY = [
         ],
         far=120_000,
     ),
+    Limit("The words of a count", 64, r"at most 64 words", argument("query", words, "count"), far=1_500),
+    Limit(
+        "The words of a counted phrase",
+        32,
+        r"at most 32 words",
+        argument("query", lambda n: f'"{words(n)}"', "count"),
+        far=1_500,
+    ),
     Limit("`limit`", 200, r"1 to 200|equal to 200", argument("limit", int), LARGE_NUMBER),
     Limit(
         "A whole number",
@@ -204,6 +230,74 @@ DIARY = [
         10**300,
     ),
     Limit("A year", 9_998, r"1 to 9998", [page("/year", "year", str, 10**9)]),
+]
+
+FACTS = [
+    Limit(
+        "A subject, an alias, or a fact's name",
+        100,
+        r"limit of 100 characters",
+        [*argument("subject fact aliases", word, "facts set"), form("/people/add", "name", word)],
+        far=100_000,
+    ),
+    Limit(
+        "A fact's value",
+        1_000,
+        r"limit of 1,000 characters",
+        [*argument("value", text, "facts set"), card_form("/people/{id}/set", "value", text, fact="job")],
+    ),
+    Limit(
+        "A value to end or remove",
+        1_000,
+        r"limit of 1,000 characters",
+        [
+            *argument("value", text, "facts (end|remove)"),
+            *(card_form(f"/people/{{id}}/{name}", "value", text, fact="home") for name in ("end", "remove")),
+        ],
+        at_limit=r"^(?!.*limit of)",
+    ),
+    Limit(
+        "A card's aliases",
+        30,
+        r"at most 30 aliases",
+        [*argument("aliases", tags, "facts set"), form("/people/add", "aliases", tags, name="Eva")],
+        far=100_000,
+    ),
+]
+
+AGENDA = [
+    Limit(
+        "A reminder",
+        2_000,
+        r"limit of 2,000 characters",
+        [*argument("content text", text, "remind"), form("/agenda/add", "content", text)],
+    ),
+    Limit("A repeat", 200, r"limit of 200 characters", _every_repeat(lambda size: "FREQ=" + "DAILY".rjust(size - 5))),
+    Limit("A repeat's COUNT", 10_000, r"limit of 10,000", _every_repeat("FREQ=DAILY;COUNT={}".format), LARGE_NUMBER),
+    Limit(
+        "A reminder's year",
+        2_099,
+        r"to 2099-12-31",
+        [
+            *argument("date", "{}-12-31".format, "remind|agenda edit"),
+            form("/agenda/add", "on", "{}-12-31".format, content="Call the vet."),
+        ],
+        far=9_998,
+    ),
+    Limit(
+        "The days of an agenda",
+        366,
+        r"at most 366 days",
+        [
+            *tool(
+                "diary_day agenda",
+                "diary_day",
+                lambda n: {"action": "agenda", "date": days_after(1), "until": days_after(n)},
+            ),
+            command(f"agenda --date {days_after(1)} --until", days_after),
+        ],
+        far=2_900_000,
+    ),
 ]
 
 HEALTH = [
@@ -508,4 +602,4 @@ FILES = [
     ),
 ]
 
-LIMITS = [*DIARY, *HEALTH, *MEMORY, *TRANSPORTS, *FILES]
+LIMITS = [*DIARY, *FACTS, *AGENDA, *HEALTH, *MEMORY, *TRANSPORTS, *FILES]
