@@ -130,13 +130,15 @@ def dose_form(path: str, name: str, value: Value) -> Probe:
 
 def card_form(path: str, name: str, value: Value, /, **usual: str) -> Probe:
     """For a `path` with the `{id}` of a card."""
-    card: dict[str, Any] = {}
+    card: dict[str, str] = {}
 
     def send(doors: Doors, size: int) -> Reply:
         return form(path.format_map(card), name, value, **usual).send(doors, size)
 
     def prepare(doors: Doors) -> None:
-        card.update(json.loads(_done(doors, "facts", "get", _card(doors)["subject"], "--json")))
+        # No command shows a card's id, but adding a known name leads to its page.
+        added = doors.site.post("/app/people/add", data={"csrf": doors.csrf, "name": _card(doors)["subject"]})
+        card["id"] = re.findall(r"/people/(\d+)", added.headers["location"])[0]
 
     return Probe(f"page: {path}, {name}", send, prepare=prepare)
 
