@@ -1,17 +1,18 @@
 """Counts the entries that have some targets, from the cache's arrays.
 
-Passages never change, so each is checked for a target once. After that a count reads no text, and touches only the
-array cells of its matches.
+Passages never change, so each is checked for a target once, when a count first takes it in. After that a count reads no
+text, and touches only the array cells of its matches.
 """
 
 import json
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from diary.search.cache import Cache, Ints
 from diary.search.forms import Target
@@ -22,18 +23,22 @@ REMEMBERED_TARGETS = 4096
 _NONE = np.empty(0, np.intp)
 _EPOCH = date(1970, 1, 1).toordinal()
 
-# Each element is a passage, its entry if it is the first passage of one, and its language.
-_PASSAGES = """
-SELECT p.id, p.text, value ->> 2, (SELECT group_concat(tag, char(0x1f)) FROM entry_tags WHERE entry_id = value ->> 1)
-FROM json_each(?) CROSS JOIN search_passages p ON p.id = value ->> 0
+_PASSAGES = "SELECT p.id, p.text FROM json_each(?) CROSS JOIN search_passages p ON p.id = value"
+_TAGS = """
+SELECT entry_id, group_concat(tag, char(0x1f)) FROM entry_tags
+WHERE entry_id IN (SELECT value FROM json_each(?)) GROUP BY entry_id
 """
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass
 class _Checked:
     expression: str
     upto: int = 0
-    """The last passage that was checked."""
+    """The last candidate that the index has named."""
+    waiting: Ints = field(default_factory=lambda: _NONE)
+    """The candidates that no count has asked about yet, such as those of other years."""
     passages: dict[str, Ints] = field(default_factory=dict)
     """Those that have the target, by its form."""
 
@@ -53,14 +58,17 @@ class Counts:
         is_open = np.zeros(max(partitions, default=0) + 2, np.bool_)
         is_open[list(partitions)] = True
         first, last = (request.since or date.min).toordinal(), (request.until or date.max).toordinal()
+
+        def is_asked(passages: Ints) -> Mask:
+            owners = cache.owner[passages]
+            days = cache.day[owners]
+            asked: Mask = is_open.take(cache.partition[owners], mode="clip") & (days >= first) & (days <= last)
+            return asked
+
         found: dict[Target, dict[str, Ints]] = {}
         for target in {target for parts in wanted for part in parts for target in part}:
-            found[target] = {}
-            for form, passages in self._passages(db, target).items():
-                owners = cache.owner[passages]
-                days = cache.day[owners]
-                seen = is_open.take(cache.partition[owners], mode="clip") & (days >= first) & (days <= last)
-                found[target][form] = owners[seen]
+            by_form = self._passages(db, target, is_asked)
+            found[target] = {form: cache.owner[passages[is_asked(passages)]] for form, passages in by_form.items()}
 
         def having(part: Iterable[Target]) -> Ints:
             return _union(owners for target in part for owners in found[target].values())
@@ -71,28 +79,38 @@ class Counts:
         forms = {form for each in found.values() for form, owners in each.items() if counted[owners].any()}
         return tally(cache.ref[documents], cache.day[documents], forms, latest)
 
-    def _passages(self, db: sqlite3.Connection, target: Target) -> dict[str, Ints]:
-        cache, checked = self.cache, self._checked.pop(target, None)
-        expression = _expression(target, frozenset(cache.written))
+    def _passages(self, db: sqlite3.Connection, target: Target, is_asked: Callable[[Ints], Mask]) -> dict[str, Ints]:
+        """Map the target's forms to passages that have them, among which are all that are asked about."""
+        checked = self._checked.pop(target, None)
+        expression = _expression(target, frozenset(self.cache.written))
         if not checked or checked.expression != expression:
             checked = _Checked(expression)
-        candidates = cache.postings(db, expression)
+        candidates = self.cache.postings(db, expression)
         if len(new := candidates[np.searchsorted(candidates, checked.upto, "right") :]):
-            owners = cache.owner[new]
-            entries = np.where(cache.first[owners] == new, cache.ref[owners], 0)
-            by_form: dict[str, list[int]] = {}
-            spoken = cache.language[new].view("S2").astype(str).tolist()
-            asked = json.dumps([*zip(new.tolist(), entries.tolist(), spoken, strict=True)])
-            for passage, text, language, tags in db.execute(_PASSAGES, (asked,)):
-                for form in target.found_in(text, tags.split("\x1f") if tags else (), language):
-                    by_form.setdefault(form, []).append(passage)
-            for form, ids in by_form.items():
+            checked.waiting, checked.upto = np.concatenate([checked.waiting, new]), int(new[-1])
+        if len(checked.waiting) and (due := is_asked(checked.waiting)).any():
+            for form, ids in self._read(db, target, checked.waiting[due]).items():
                 checked.passages[form] = np.concatenate([checked.passages.get(form, _NONE), ids])
-            checked.upto = int(new[-1])
+            checked.waiting = checked.waiting[~due]
         self._checked[target] = checked
         if len(self._checked) > REMEMBERED_TARGETS:
             self._checked.popitem(last=False)
         return checked.passages
+
+    def _read(self, db: sqlite3.Connection, target: Target, passages: Ints) -> dict[str, list[int]]:
+        """Check the text of these passages, and the tags of the entries that they open."""
+        cache, owners = self.cache, self.cache.owner[passages]
+        opening = cache.first[owners] == passages
+        entries = cache.ref[owners[opening]].tolist()
+        firsts = dict(zip(entries, passages[opening].tolist(), strict=True))
+        tags = {firsts[entry]: joined.split("\x1f") for entry, joined in db.execute(_TAGS, (json.dumps(entries),))}
+        ids = passages.tolist()
+        spoken = dict(zip(ids, cache.language[passages].view("S2").astype(str).tolist(), strict=True))
+        by_form: dict[str, list[int]] = {}
+        for passage, text in db.execute(_PASSAGES, (json.dumps(ids),)):
+            for form in target.found_in(text, tags.get(passage, ()), spoken[passage]):
+                by_form.setdefault(form, []).append(passage)
+        return by_form
 
 
 def tally(refs: Sequence[int] | Ints, days: Sequence[int] | Ints, forms: Iterable[str], latest: int) -> Tally:

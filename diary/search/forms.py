@@ -69,6 +69,8 @@ class Target:
         if not self.words:
             return set()
         found = {f"#{tag}" for tag in tags if self.kind != "phrase" and self._is_tag(tag)}
+        if language == ENGLISH and text.isascii() and self._english_forms:
+            return found.union(self._english_forms.findall(text.lower()))
         passage = _Passage(unicodedata.normalize("NFC", text), language)
         starts = self._english_starts if language and passage.is_only_english else self._starts
         for start in starts.finditer(passage.text):
@@ -77,6 +79,15 @@ class Target:
                 form = " ".join(passage.text[start.start() : run[-1].end()].split())
                 found.add(form if self.kind == "name" else form.lower())
         return found
+
+    @cached_property
+    def _english_forms(self) -> re.Pattern[str] | None:
+        """The pattern for a plain word's forms in English of lower-case ASCII, where nothing else needs a look."""
+        if self.kind != "word" or len(self.words) > 1 or not (first := fold(self.words[0])).isalnum():
+            return None
+        # Each form comes before the look back, so that the scan can skip to its first letter.
+        forms = "|".join(f"{form}(?<![a-z0-9]{form})" for form in sorted(_english(first)))
+        return re.compile(f"(?:{forms})(?![a-z0-9])")
 
     @cached_property
     def _english_starts(self) -> re.Pattern[str]:

@@ -51,6 +51,27 @@ def test_forms_are_told_from_other_words(diary, target, text, forms):
     assert (set(found.forms), found.entries) == (forms, bool(forms))
 
 
+def test_a_count_reads_only_its_own_days_and_none_twice(diary, monkeypatch):
+    texts = [f"I ran to the lake and back in {year}." for year in (2023, 2024, 2025)]
+    for text in texts:
+        diary.write(text, date=f"{text[-5:-1]}-05-01")
+    read, found_in = [], Target.found_in
+    monkeypatch.setattr(Target, "found_in", lambda self, text, *more: read.append(text) or found_in(self, text, *more))
+    for since, entries in ((date(2025, 1, 1), 1), (None, 3), (None, 3)):
+        assert mentions.count(diary.home, OWNER, [[[Target("run")]]], Selection(since=since)).entries == entries
+        assert sorted(read) == texts[-entries:]
+
+
+@pytest.mark.parametrize("word", ["run", "go", "a", "5k", "běh", "try"])
+def test_plain_english_has_the_same_forms_by_the_short_way(word):
+    chance = random.Random(word)
+    pieces = [*"Run ran RUNNING runner went go goes a A 5k 15k beh tried tries".split(), *"    _-'.5\n"]
+    for _ in range(200):
+        text = "".join(chance.choices(pieces, k=12))
+        # The dash is no letter, but is outside ASCII.
+        assert Target(word).found_in(text, (), "en") == Target(word).found_in(f"{text} —", (), "en")
+
+
 SENTENCES = {
     "I ran to the lake.": {"run"},
     "Running in the rain with Petr.": {"run", "Petr"},
