@@ -63,8 +63,8 @@ async def add_people_and_reminders(client: Client) -> None:
 
 
 async def ratios(clients: list[Client]) -> None:
-    print("| Call | For | " + " | ".join(f"{size:,} entries" for size in SIZES) + " | Ratio | First call |")
-    print("|---" * 6 + "|")
+    print("| Call | For | " + " | ".join(f"{size:,} entries" for size in SIZES) + " | Ratio | First call | Its ratio |")
+    print("|---" * 7 + "|")
     for name, tool, action, argument in (
         ("`count`", "diary_search", "count", "query"),
         ("A card", "diary_facts", "get", "subject"),
@@ -79,7 +79,23 @@ async def ratios(clients: list[Client]) -> None:
                     taken.append(1000 * (time.perf_counter() - start))
             small, large = map(median, times)
             first = " and ".join(f"{taken[0]:,.0f}" for taken in times)
-            print(f"| {name} | {label} | {small:.1f} ms | {large:.1f} ms | {large / small:.2f} | {first} ms |")
+            medians = f"{small:.1f} ms | {large:.1f} ms | {large / small:.2f}"
+            print(f"| {name} | {label} | {medians} | {first} ms | {times[1][0] / times[0][0]:.1f} |")
+
+
+async def first_calls(clients: list[Client]) -> None:
+    """Time the calls that look for frequent names, once each."""
+    year = str(date.today().year - 1)
+    for name, tool, arguments in (
+        ("A year's review", "diary_search", {"action": "review", "since": year, "until": year}),
+        ("The list of cards", "diary_facts", {"action": "list"}),
+    ):
+        taken = []
+        for client in clients:
+            start = time.perf_counter()
+            await call(client, tool, **arguments)
+            taken.append(f"{time.perf_counter() - start:.1f}")
+        print(f"{name}, first call: {' and '.join(taken)} s")
 
 
 async def sizes(loaded: list[Any]) -> None:
@@ -119,6 +135,7 @@ async def main() -> None:
                 filled.touch()
             await call(client, "diary_search", query="warm up")
         await ratios(clients)
+        await first_calls(clients)
         replies = [await call(client, "diary_search", query=name) for client in clients for name in SUBJECTS.values()]
         print(f"The longest of these contexts: {max(map(len, replies)):,} characters")
     await sizes(loaded)
