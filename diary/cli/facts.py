@@ -24,13 +24,14 @@ def list_(scope: Scope = None, as_json: AsJson = False) -> None:
     """List the cards, and frequent names that have none."""
     with opened() as home:
         everyone = cards.shown(cards.everyone(home, OWNER, scope))
-        names = suggestions.frequent(home, OWNER, everyone, scope)
+        found = suggestions.lately(home, OWNER, everyone, scope)
     data = {
         "cards": [_card_json(card, card.current) for card in everyone],
-        "without_card": [{"name": name, "entries": entries} for name, entries in names],
+        "without_card": [{"name": name, "entries": entries} for name, entries in found.names],
+        "counted_since": found.since,
     }
     lines = [wording.short(card, 250) for card in everyone] or ["No cards yet. `recall facts set` makes one."]
-    report(as_json, data, *lines, *(["", replies.suggestions(names)] if names else []))
+    report(as_json, data, *lines, *(["", replies.suggestions(found)] if found.names else []))
 
 
 @app.command()

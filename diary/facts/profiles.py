@@ -13,6 +13,7 @@ from diary.journal import mentions
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
 from diary.journal.mentions import Mentions
+from diary.search.forms import Target
 from diary.words import fold
 
 LATEST = 5
@@ -71,7 +72,7 @@ def of(
     if card.is_me:
         return Profile(card, span)
     selection = Selection(card.scope, until=span.last if span else None)
-    others = names_of_others(home, caller, everyone, card)
+    others = _names_of_others(home, caller, everyone, card)
 
     def count(names: Sequence[str], latest: int = 0) -> Mentions:
         targets = mentions.names(names, others)
@@ -91,7 +92,12 @@ def of(
     return Profile(card, span, own, found, doubtful, found.entries - count(given).entries if given != own else 0)
 
 
-def names_of_others(home: Home, caller: Caller, everyone: Sequence[Card], card: Card) -> list[str]:
+def names_of(home: Home, caller: Caller, everyone: Sequence[Card], card: Card) -> list[Target]:
+    """List the names by which an entry mentions this card and no other. It may have none."""
+    return mentions.names(cards.own_names(everyone, card), _names_of_others(home, caller, everyone, card))
+
+
+def _names_of_others(home: Home, caller: Caller, everyone: Sequence[Card], card: Card) -> list[str]:
     """List the words that are someone else's name, even though they could be a case of this card's.
 
     Petra, Petře and Petru are cases of Petr too. Where there is a Petra, as a card or as only her "Petrou" shows, they

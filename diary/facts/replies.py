@@ -7,6 +7,7 @@ from diary.facts import wording
 from diary.facts.card import Fact, first_day
 from diary.facts.editing import Changed, Saved
 from diary.facts.profiles import Profile
+from diary.facts.suggestions import Suggestions
 from diary.facts.vocabulary import ALIAS, SAME_AS, fact_name, keys
 from diary.journal import mentions
 from diary.journal.entry import Entry
@@ -85,9 +86,10 @@ def readers(done: Changed) -> str:
     return f"Readable by {done.audience.readers}: {names}, {_named(done) or 'nothing current'}."
 
 
-def suggestions(names: Sequence[tuple[str, int]]) -> str:
-    listed = ", ".join(f"{name} ({counted(entries, 'entry')})" for name, entries in names)
-    return f"Frequent names with no card yet: {listed}." if names else ""
+def suggestions(found: Suggestions) -> str:
+    listed = ", ".join(f"{name} ({counted(entries, 'entry')})" for name, entries in found.names)
+    since = f", counted from {found.since}" if found.since else ""
+    return f"Frequent names with no card yet{since}: {listed}." if listed else ""
 
 
 def excerpt(entry: Entry, names: Sequence[str], width: int = EXCERPT) -> str:

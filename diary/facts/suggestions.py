@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import func, select
@@ -21,7 +22,8 @@ from diary.words import fold
 
 MOST = 15
 LEAST_ENTRIES = 3
-# Candidates come from the starts of this many entries, spread over the diary. Their counts are of all entries.
+LATEST_ENTRIES = 10_000
+# Candidates come from the starts of this many entries, spread over the selection. Their counts are of all of it.
 SAMPLE, SAMPLE_CHARS = 2_000, 1_500
 EXAMPLES = 5
 
@@ -31,16 +33,26 @@ _CALENDAR = {*vocabulary.MONTHS, *vocabulary.WEEKDAYS, "christmas", "easter"} - 
 _TITLES = {"dr", "mr", "mrs", "ms"}
 
 
+@dataclass(frozen=True)
+class Suggestions:
+    names: Sequence[tuple[str, int]] = ()
+    since: date | None = None
+    """The first day that was counted, unless the whole diary was."""
+
+
+def lately(home: Home, caller: Caller, everyone: Sequence[Card], scope: str | None = None) -> Suggestions:
+    """List the frequent names of the diary, or of the days of its latest entries if it is very long."""
+    days = select(entries.c.day).where(listing.condition(home, caller, listing.Selection(scope)))
+    with home.db.read() as conn:
+        edge = conn.scalars(days.order_by(entries.c.day.desc()).offset(LATEST_ENTRIES - 1).limit(2)).all()
+    since = edge[0] if len(edge) > 1 else None
+    return Suggestions(frequent(home, caller, everyone, listing.Selection(scope, since)), since)
+
+
 def frequent(
-    home: Home,
-    caller: Caller,
-    everyone: Sequence[Card],
-    scope: str | None = None,
-    since: date | None = None,
-    until: date | None = None,
+    home: Home, caller: Caller, everyone: Sequence[Card], selection: listing.Selection
 ) -> list[tuple[str, int]]:
-    """List names without a card, each with the number of the caller's entries that have it, commonest first."""
-    selection = listing.Selection(scope, since, until)
+    """List names without a card, each with the number of the selection's entries that have it, commonest first."""
     with home.db.read() as conn:
         ids = sorted(conn.scalars(select(entries.c.id).where(listing.condition(home, caller, selection))))
         sample = one_of(entries.c.id, ids[:: -(-len(ids) // SAMPLE) or 1])

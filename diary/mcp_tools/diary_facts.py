@@ -80,7 +80,7 @@ def list_(call: Call, scope: str | None = None, offset: int = 0) -> str:
     everyone = cards.everyone(call.home, call.caller, scope)
     lines = wording.fitting((wording.short(card, 250) for card in everyone[offset:]), BUDGET - 2_000)
     cards.shown(everyone[offset : offset + len(lines)])
-    names = [] if offset else suggestions.frequent(call.home, call.caller, everyone, scope)
+    names = suggestions.Suggestions() if offset else suggestions.lately(call.home, call.caller, everyone, scope)
     return paragraphs(
         "\n".join([f"{counted(len(everyone), 'card')}.", *lines]),
         more(offset, len(lines), len(everyone)),

@@ -3,15 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 from diary import limits
 from diary.access.caller import Caller
 from diary.dates.questions import read_question
 from diary.errors import BadInput, quoted
-from diary.facts import cards
+from diary.facts import cards, profiles
 from diary.facts.card import Card
 from diary.home import Home
 from diary.journal import entry, mentions
@@ -64,6 +65,7 @@ def of(
     limits.check_query("\n".join([question, *also]).strip())
     limits.check_limit(latest)
     everyone, today = cards.everyone(home, caller, selection.scope), home.now().date()
+    names_of = partial(profiles.names_of, home, caller, everyone)
     wanted: list[list[list[Target]]] = []
     remarks: list[str] = []
     for line in filter(None, (unicodedata.normalize("NFC", line).strip() for line in (question, *also))):
@@ -74,7 +76,7 @@ def of(
         elif span and (span.first, span.last) != (selection.since, selection.until):
             remarks.append(f"The dates given were used, and not {quoted(span.phrase)}.")
         rest = _without(line, span.phrase) if span else line
-        read = [_parts(piece, everyone, remarks, whole=piece == line) for piece in _alternatives(rest)]
+        read = [_parts(piece, everyone, names_of, remarks, whole=piece == line) for piece in _alternatives(rest)]
         if not any(read) and not span and _ASKING.isdisjoint(terms.words(line)):
             raise BadInput(f'{quoted(line)} has no word to count. Give a word, a name, a "phrase" or a #tag.')
         wanted += [parts for parts in read if parts and parts not in wanted]
@@ -96,13 +98,6 @@ def as_text(count: Count) -> str:
     if found.latest:
         lines.append(f"Latest: {', '.join(f'#{each.id} ({each.at.date()})' for each in found.latest)}.")
     return "\n".join(lines)
-
-
-def names_of(everyone: Sequence[Card], card: Card) -> list[Target]:
-    """List the names by which an entry mentions a card. A name that others share serves only if it has no other."""
-    shared = cards.shared_names(everyone, card)
-    names = [name for name in (*card.search_names, *card.first_names) if name not in shared] or card.search_names
-    return mentions.names(names, cards.all_names(everyone))
 
 
 def _by_period(found: Mentions) -> list[str]:
@@ -142,7 +137,9 @@ def _without(line: str, phrase: str) -> str:
     return line
 
 
-def _parts(text: str, everyone: Sequence[Card], remarks: list[str], *, whole: bool) -> list[list[Target]]:
+def _parts(
+    text: str, everyone: Sequence[Card], names_of: Callable[[Card], list[Target]], remarks: list[str], *, whole: bool
+) -> list[list[Target]]:
     """Read what an entry must have: phrases, tags, people and words."""
     parts = []
     for plain, curly, tag in _MARKED.findall(text):
@@ -158,7 +155,9 @@ def _parts(text: str, everyone: Sequence[Card], remarks: list[str], *, whole: bo
             remarks.append(f"{min(forms)} may be {names}. For one of them, give the full name.")
             continue
         cards.shown([card])
-        parts.append(names_of(everyone, card))
+        if not (own := names_of(card)):
+            remarks.append(f"Other cards have the name {card.name} too, and their mentions are counted with it.")
+        parts.append(own or mentions.names(card.search_names, others))
         for form in sorted(forms, key=len, reverse=True):
             text = _without(text, form)
     words = _words(text, others)

@@ -13,7 +13,7 @@ from diary.dates.arguments import parse_span
 from diary.dates.questions import read_question
 from diary.dates.rules import same_day
 from diary.errors import BadInput
-from diary.facts import cards, suggestions
+from diary.facts import cards, profiles, suggestions
 from diary.facts import wording as fact_wording
 from diary.facts.card import Card
 from diary.health import metrics, values
@@ -22,7 +22,6 @@ from diary.journal import calendar, highlights, listing, mentions, tags, wording
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
-from diary.overview.count import names_of
 from diary.search import languages
 from diary.words import counted, one_line
 
@@ -168,13 +167,13 @@ def _periods(by_day: Mapping[date, int], series: values.Series) -> list[Period]:
 def _people(home: Home, caller: Caller, selection: Selection) -> list[Person]:
     everyone = cards.everyone(home, caller, selection.scope)
     found = [
-        Person(card.name, mentions.count(home, caller, [[names_of(everyone, card)]], selection).entries, card)
+        Person(card.name, mentions.count(home, caller, [[names]], selection).entries, card)
         for card in everyone
-        if not card.is_me
+        if not card.is_me and (names := profiles.names_of(home, caller, everyone, card))
     ]
     # An imported past has no cards yet.
     others = cards.all_names(everyone)
-    frequent = [name for name, _ in suggestions.frequent(home, caller, everyone, selection.scope)]
+    frequent = [name for name, _ in suggestions.frequent(home, caller, everyone, selection)]
     in_full_names = {word for name in frequent if " " in name for word in name.split()}
     for name in frequent:
         if name not in in_full_names and any(map(languages.may_be_a_name, name.split())):

@@ -58,7 +58,7 @@ def everyone(request: PageRequest) -> Response:
         "people.html",
         cards=found,
         value=_value,
-        names=suggestions.frequent(home, caller, found, scope),
+        suggested=suggestions.lately(home, caller, found, scope),
         trashed=cards.shown(cards.everyone(home, caller, scope, trashed=True)),
         scope=scope,
         scopes=prose.scopes_of(request),

@@ -217,7 +217,7 @@ def test_a_value_with_no_start_can_end_in_the_past(facts):
         ("set", "Zdena", {"fact": "job", "value": "x", "scope": "nowhere"}, "no scope"),
         ("set", " ", {"fact": "job", "value": "x"}, "blank"),
         ("set", "Z" * 101, {}, "limit"),
-        ("set", "Zdena", {"aliases": ",".join(map(str, range(99)))}, "limit"),
+        ("set", "Zdena", {"aliases": ",".join(map(str, range(99)))}, "at most 30 aliases"),
         *(
             ("set", "Zdena", {"fact": "birthday", "value": value}, "birthday")
             for value in ("02-30", "2023-02-29", "2030-01-01", "3 days ago", "soon", "1990")
@@ -250,6 +250,7 @@ def test_petr_is_not_a_petra_who_has_no_card(diary, facts):
         diary.write(text)
     facts.set("Petr")
     assert sorted(ids(facts.do("get", "Petr"))) == his
+    assert diary.call("diary_search", action="count", query="Petr").startswith("2 entries")
 
 
 def test_a_name_is_not_the_verb(diary, facts):
@@ -338,6 +339,16 @@ def test_list_offers_frequent_names_without_a_card(diary, facts):
         diary.write(f"{text} Today was long. Saw Rex. Day {number}.")
     facts.set("Rex", "kind", "pet")
     assert facts.do("list").endswith("no card yet: Honza (3 entries), Marta (3 entries).")
+
+
+def test_a_long_diary_offers_the_names_of_its_latest_entries(diary, facts, monkeypatch):
+    for day, name in enumerate(["Marta"] * 4 + ["Honza"] * 3, 1):
+        diary.write(f"Dinner with {name}, day {day}.", date=f"2025-01-0{day}")
+    monkeypatch.setattr("diary.facts.suggestions.LATEST_ENTRIES", 7)
+    assert facts.do("list").endswith("no card yet: Marta (4 entries), Honza (3 entries).")
+    monkeypatch.setattr("diary.facts.suggestions.LATEST_ENTRIES", 4)
+    assert facts.do("list").endswith("no card yet, counted from 2025-01-04: Honza (3 entries).")
+    assert json.loads(command("facts", "list", "--json"))["counted_since"] == "2025-01-04"
 
 
 def test_an_export_brings_back_the_facts_and_their_entries(diary, facts, tmp_path, monkeypatch):
