@@ -166,7 +166,11 @@ def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str, 
     limits.check_size(text)
 
     def change(content: str) -> str:
-        if (times := content.count(find) if find else 0) != 1:
+        times = content.count(find) if find else 0
+        # `count` misses a second place that overlaps the first.
+        if times == 1 and content.find(find) != content.rfind(find):
+            times = 2
+        if times != 1:
             advice = "Give more of the text around it" if times else "Copy it exactly from the entry"
             raise BadInput(f"Nothing was changed: entry #{entry_id} has the text to find {times} times. {advice}.")
         return content.replace(find, text)

@@ -66,7 +66,12 @@ def append(call: Call, content: str, id: int = 0, date: str = "") -> str:
     return _edited(entries.append(call.home, call.caller, _which(call, id, date), content), "updated")
 
 
-def replace(call: Call, find: str, content: str = "", id: int = 0, date: str = "") -> str:
+def replace(call: Call, find: str, content: str | None = None, id: int = 0, date: str = "") -> str:
+    if content is None:
+        raise BadInput(
+            "Nothing was changed: replace needs content, the new text. To remove words, put the text around them in "
+            "find, and the same without them in content."
+        )
     return _edited(entries.substitute(call.home, call.caller, _which(call, id, date, find), find, content), "updated")
 
 

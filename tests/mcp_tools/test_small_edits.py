@@ -31,7 +31,10 @@ def test_fixing_a_typo_is_one_call(diary):
     diary.write("Lunch with Jana.")
     typo = diary.write("Dopis přišel pozdě, ale prišel.")
     diary.call("diary", action="replace", date="today", find="prišel", content="přišel")
-    diary.call("diary", action="replace", id=typo, find=" pozdě", content="", date="", tags="", offset=0)
+    for left_out in ({}, {"content": "", "date": "", "tags": "", "offset": 0}):
+        assert "needs content" in diary.refusal("diary", action="replace", id=typo, find=" pozdě", **left_out)
+    diary.call("diary", action="replace", id=typo, find=" pozdě", content="")
+    assert "2 times" in diary.refusal("diary", action="replace", id=diary.write("Brrr"), find="rr", content="r")
     assert "\nDopis přišel, ale přišel.\n" in diary.get(typo)
 
 
