@@ -113,7 +113,7 @@ def test_the_index_is_rebuilt_with_memories(agent):
         ("save", {"content": "x", "workspace": "*"}, "for reading"),
         ("save", {"content": "x", "workspace": "a\nb"}, "one line"),
         ("save", {"content": "x", "scope": "nobody"}, "no scope"),
-        ("save", {"content": "x", "id": 1}, "action=update"),
+        ("save", {"content": "x", "id": 1}, "does not use id"),
         ("batch", {"content": '[{"contnet": "x"}]'}, "Did you mean 'content'"),
         ("batch", {"content": "[1"}, "line 1"),
         ("batch", {"content": json.dumps(["x"] * 201)}, "limit of 200"),

@@ -85,7 +85,7 @@ def test_its_forecast_leaves_the_plans_that_coding_agents_read(original):
             assert "Release day" in seen and "Gym" in seen
             assert "igraine" not in seen and "menstrual" not in seen
         assert "Nothing relevant" in diary.query("migraine risk", secret=CODING)
-        assert "menstrual day 2" in diary.call("diary_day", date="2026-03-06", secret=OWNER)
+        assert "menstrual day 2" in diary.call("diary_day", action="history", date="2026-03-06", secret=OWNER)
 
 
 @pytest.mark.parametrize("version", range(8))
