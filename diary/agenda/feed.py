@@ -12,6 +12,7 @@ from diary.access.caller import OWNER, Caller
 from diary.agenda import repeats, schedule
 from diary.agenda.item import Item
 from diary.errors import NotFound
+from diary.facts import cards
 from diary.home import Home
 from diary.store.tables import agenda_items, api_keys
 from diary.words import one_line
@@ -64,20 +65,23 @@ def render(home: Home, caller: Caller) -> bytes:
     calendar.add("version", "2.0")
     calendar.add("x-wr-calname", "Recall")
     calendar.add("x-published-ttl", "PT1H")
-    add_events(calendar, [*items, *schedule.birthday_series(home, caller)], now)
+    add_events(calendar, [*items, *schedule.birthday_series(cards.everyone(home, caller))], now)
     return bytes(calendar.to_ical())
 
 
-def add_events(calendar: Calendar, items: Iterable[Item], now: datetime) -> None:
-    """Add an event for each item, and the rules of the zone that their times are in."""
+def add_events(calendar: Calendar, items: Iterable[Item], now: datetime, *, marking: bool = False) -> None:
+    """Add an event for each item, and the rules of their zone. With `marking`, restricted ones are classed private.
+
+    The feed does without, since some calendars show a subscriber only "busy" for such an event.
+    """
     first = now.date()
     for item in items:
-        calendar.add_component(_event(item, now.tzinfo))
+        calendar.add_component(_event(item, now.tzinfo, marking))
         first = min(first, item.day) if item.clock else first
     calendar.add_missing_timezones(date(first.year - 1, 1, 1), date(now.year + ZONE_YEARS_AHEAD, 1, 1))
 
 
-def _event(item: Item, zone: tzinfo | None) -> Event:
+def _event(item: Item, zone: tzinfo | None, marking: bool) -> Event:
     def start(day: date) -> date:
         return datetime.combine(day, item.clock, zone) if item.clock else day
 
@@ -91,6 +95,8 @@ def _event(item: Item, zone: tzinfo | None) -> Event:
     if title != text:
         event.add("description", text)
     event.add("transp", "TRANSPARENT")
+    if marking and item.audience.restricted:
+        event.add("class", "PRIVATE")
     if item.repeat:
         rule = vRecur.from_ical(repeats.joined(repeats.explicit(item.repeat, item.day)))
         if last := repeats.end(item.repeat):

@@ -12,11 +12,10 @@ from diary.agenda import items, repeats
 from diary.agenda.item import Item, Occurrence, State
 from diary.dates.arguments import parse_span, parse_until
 from diary.errors import BadInput
-from diary.facts import birthdays, cards
+from diary.facts import birthdays
 from diary.facts import wording as facts_wording
 from diary.facts.birthdays import Birthday
 from diary.facts.card import Card
-from diary.facts.vocabulary import BIRTHDAY, NAME, SAME_AS
 from diary.home import Home
 from diary.journal import listing
 from diary.store.tables import agenda_items
@@ -84,10 +83,10 @@ def days_of(item: Item, now: datetime) -> list[Occurrence]:
     return [occurrence(item, day, now) for day in sorted({*past, *islice(item.days(today), DAYS_LISTED), *marked})]
 
 
-def birthday_series(home: Home, caller: Caller) -> Iterator[Item]:
+def birthday_series(everyone: Sequence[Card]) -> Iterator[Item]:
     """Yield each birthday that the owner recorded as a yearly item, which is stored nowhere."""
-    for card in cards.everyone(home, caller):
-        if (born := birthdays.of(card)) and not _by_guest(card):
+    for card in (card.own for card in everyone if card.own):
+        if born := birthdays.of(card):
             start = born.in_year(born.year if born.year and born.year >= repeats.FIRST_DAY.year else 2000)
             words = facts_wording.birthday(Birthday(start, card, None))
             origin = Audience(card.scope, True), False, max(row.saved_at for row in card.rows), None
@@ -123,13 +122,7 @@ def _later(home: Home, caller: Caller, shown: Sequence[Occurrence], last: date, 
 
 
 def _birthday(each: Birthday) -> Occurrence:
-    return Occurrence(each.day, facts_wording.birthday(each), each.card.rows[0].uid, _by_guest(each.card))
-
-
-def _by_guest(card: Card) -> bool:
-    """Whether another than the owner gave the card its name or its birthday."""
-    shown = [card.rows[0], *(row for row in card.rows if row.fact in (BIRTHDAY, NAME, SAME_AS))]
-    return not all(row.by_owner for row in shown)
+    return Occurrence(each.day, facts_wording.birthday(each), each.card.rows[0].uid, each.by_guest)
 
 
 def _occurrences(item: Item, first: date, last: date, now: datetime) -> Iterator[Occurrence]:

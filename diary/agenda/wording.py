@@ -7,6 +7,7 @@ from typing import Any
 from diary.agenda import repeats, schedule
 from diary.agenda.item import Item, Mark, Occurrence
 from diary.agenda.items import TEXT_CHARS, Change
+from diary.facts.card import added_by
 from diary.journal.wording import fitting, inert
 from diary.words import one_line
 
@@ -63,6 +64,7 @@ def title(item: Item, today: date) -> str:
         following = None if item.cancelled else item.next_day(today)
         said += [repeats.in_words(item.repeat), f"next {following}" if following else "ended"]
     said += ["cancelled"] if item.cancelled else ["done"] if item.done else []
+    said += [added_by(item.audience.scope)] if item.by_guest else []
     return f"Reminder #{item.id} ({', '.join([*said, item.audience.label])})"
 
 

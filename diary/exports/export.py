@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import date, timedelta
@@ -13,9 +14,11 @@ from icalendar import Calendar, Event
 from diary import records
 from diary.access import scopes
 from diary.access.caller import Caller, Level
+from diary.agenda import feed, items, schedule
 from diary.errors import BadInput
 from diary.exports import destination, markdown, spreadsheet
 from diary.exports.destination import Destination
+from diary.facts import cards
 from diary.home import Home
 from diary.journal import calendar
 from diary.journal.kinds import NOTES
@@ -71,7 +74,7 @@ def write_jsonl(view: View, to: Destination) -> None:
 
 
 def write_ical(view: View, to: Destination) -> None:
-    """Write the plans as iCalendar, one all-day event for each."""
+    """Write iCalendar: an all-day event for each plan, and then the agenda and birthdays."""
     plans = Calendar()
     plans.add("prodid", "-//Recall//Plans//EN")
     plans.add("version", "2.0")
@@ -91,6 +94,11 @@ def write_ical(view: View, to: Destination) -> None:
             event.add("class", "PRIVATE")
         plans.add_component(event)
         to.counts["plan"] += 1
+    now = view.home.now()
+    everyone = cards.shown(cards.load(view.conn, view.caller, None, now.date()))
+    reminders, birthdays = items.load(view.conn, view.caller, items.LIVE), [*schedule.birthday_series(everyone)]
+    feed.add_events(plans, [*reminders, *birthdays], now, marking=True)
+    to.counts += Counter(reminder=len(reminders), birthday=len(birthdays))
     to.write("plans.ics", [plans.to_ical().decode()])
 
 

@@ -4,7 +4,7 @@ import heapq
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from itertools import groupby
+from itertools import chain, count, groupby
 from operator import itemgetter
 from urllib.parse import quote, unquote
 
@@ -12,14 +12,16 @@ import yaml
 from sqlalchemy import ColumnElement
 
 from diary.exports.destination import Destination
+from diary.facts import cards, wording
 from diary.journal import attachments, calendar
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry, split
 from diary.journal.kinds import ENTRIES, NOTES
 from diary.kinds.kind import View
 from diary.store.tables import day_notes, entries
+from diary.words import fold
 
-FILES = "attachments"
+FILES, CARDS = "attachments", "people"
 SOURCE = "recall"
 """The property by which an import knows these files."""
 
@@ -47,6 +49,7 @@ def write(view: View, to: Destination) -> None:
         front = yaml.safe_dump(properties, allow_unicode=True)
         to.write(f"{day.year:04}/{day}.md", [f"---\n{front}---\n", *(f"\n{text}\n" for _, text, _ in parts)])
         to.counts["day"] += 1
+    _write_cards(view, to)
 
 
 def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:
@@ -55,10 +58,30 @@ def sections_of(view: View, day: date, which: ColumnElement[bool]) -> list[str]:
     return [text for _, text, _ in found]
 
 
+def _write_cards(view: View, to: Destination) -> None:
+    """Write a page for each card, with the aliases by which Obsidian finds its mentions."""
+    today, used = view.home.now().date(), set[str]()
+    for card in cards.shown(cards.load(view.conn, view.caller, view.caller.reach(), today)):
+        plain = " ".join(re.sub(r"[^\w()'-]+", " ", f"{card.name} {card.scope or ''}").split())[:50] or "card"
+        name = next(each for each in chain([plain], (f"{plain} {n}" for n in count(2))) if fold(each) not in used)
+        used.add(fold(name))
+        front = yaml.safe_dump({"aliases": card.aliases, "source": SOURCE}, allow_unicode=True)
+        now, past = (
+            "".join(f"- {wording.line(fact, today)}\n" for fact in card.facts if fact.held(today) == held)
+            for held in (True, False)
+        )
+        parts = f"---\n{front}---\n", f"# {card.name}\n", now, past and f"## Not current\n\n{past}"
+        to.write(f"{CARDS}/{name}.md", ["\n".join(filter(None, parts))])
+        to.counts["card"] += 1
+
+
 def _notes(view: View, which: ColumnElement[bool]) -> Iterator[Section]:
     for note in NOTES.by_day(view, which):
-        scope = f" ({note.audience.scope})" if note.audience.scope else ""
-        yield note.day, f"## {note.kind.capitalize()}{scope}\n\n{note.content.rstrip()}", ()
+        # An import knows a section by a heading of one word, with at most one more in brackets.
+        period = note.period if note.kind in calendar.LONG_SUMMARIES.values() else None
+        about = "/".join(filter(None, [period, note.audience.scope]))
+        heading = note.kind.split()[-1].capitalize() + (f" ({about})" if about else "")
+        yield note.day, f"## {heading}\n\n{note.content.rstrip()}", ()
 
 
 def _entries(view: View, which: ColumnElement[bool], copy: Callable[[Attachment], None]) -> Iterator[Section]:

@@ -38,13 +38,14 @@ class Birthday:
     card: Card
     age: int | None
     """The age reached that day, if the year of birth is known."""
+    by_guest: bool = False
 
 
 def birthdays(home: Home, caller: Caller, first: date, last: date, scope: str | None = None) -> list[Birthday]:
     """List the birthdays from `first` to `last`, in order."""
     found = [
-        Birthday(day, card, born.age(day))
-        for card in cards.everyone(home, caller, scope)
+        Birthday(day, card, born.age(day), not all(row.by_owner for row in card.rows))
+        for card in map(_trusted, cards.everyone(home, caller, scope))
         if (born := of(card))
         for year in range(max(first.year, born.year or 1), last.year + 1)
         if first <= (day := born.in_year(year)) <= last
@@ -55,6 +56,11 @@ def birthdays(home: Home, caller: Caller, first: date, last: date, scope: str | 
 
 def of(card: Card) -> Born | None:
     return next((stored(fact.value) for fact in reversed(card.current) if fact.name == BIRTHDAY), None)
+
+
+def _trusted(card: Card) -> Card:
+    """Leave out what guests wrote on a card, if the owner has recorded its birthday."""
+    return card.own if card.own and of(card.own) else card
 
 
 def stored(value: str) -> Born | None:

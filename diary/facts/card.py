@@ -51,6 +51,8 @@ class Fact:
     """Its start is only the day on which it was recorded."""
     timeless: bool = False
     """It was true before it was recorded, as a birthday is."""
+    by_guest: bool = False
+    """Only another than the owner has stated it."""
 
     def ended(self, day: date) -> bool:
         return self.over <= day
@@ -65,10 +67,30 @@ class Fact:
 @dataclass(frozen=True)
 class Card:
     subject: str
-    """The name that its new rows are filed under."""
+    """The name that picks it out."""
     scope: str | None
     rows: Sequence[Row[Any]]
     today: date
+    taken: frozenset[str] = frozenset()
+    """The folded names that the owner gave to other cards alone. It does not answer to them, whatever a guest wrote."""
+
+    @cached_property
+    def own(self) -> "Card | None":
+        """The card as the owner alone wrote it, if they wrote any of it."""
+        rows = [row for row in self.rows if row.by_owner]
+        return Card(self.subject, self.scope, rows, self.today) if rows else None
+
+    @property
+    def filed_as(self) -> str:
+        """The name that its new rows are filed under."""
+        return str(self.rows[0].subject) if self.taken and self.subject.endswith(self.guest_note) else self.subject
+
+    @property
+    def guest_note(self) -> str:
+        return f" ({added_by(self.scope)})"
+
+    def free(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self.taken or fold(name) not in self.taken]
 
     @property
     def id(self) -> int:
@@ -103,25 +125,25 @@ class Card:
 
     @cached_property
     def name(self) -> str:
-        given = [fact.value for fact in self.holding(NAME)]
+        given = self.free(fact.value for fact in self.holding(NAME) if not (fact.by_guest and self.own))
         return given[-1] if given and not self.is_me else self.subject
 
     @cached_property
     def aliases(self) -> list[str]:
         """Its other names, those of merged cards included."""
         names = [row.subject for row in self.rows] + [row.value for row in self.rows if row.fact in (ALIAS, NAME)]
-        return distinct([self.name, *names])[1:]
+        return distinct([self.name, *self.free(names)])[1:]
 
     @cached_property
     def relations(self) -> list[str]:
         """What it is to the writer now, such as "sister"."""
-        return [subject_name(fact.value) for fact in self.holding(RELATION)]
+        return self.free(subject_name(fact.value) for fact in self.holding(RELATION))
 
     @cached_property
     def search_names(self) -> list[str]:
         """The names that entries may call it by. "Petra (work)" is Petra there."""
         plain = (re.sub(r"\s*\(.*\)$", "", name) or name for name in (self.name, *self.aliases))
-        return distinct(name for name in plain if name != ME)
+        return distinct(name for name in self.free(plain) if name != ME)
 
     @cached_property
     def first_names(self) -> list[str]:
@@ -131,11 +153,15 @@ class Card:
         full = (name.split() for name in self.search_names)
         firsts = (words[0] for words in full if len(words) > 1 and all(word[0].isupper() for word in words))
         return distinct(
-            word for word in firsts if len(word) > 2 and word.isalpha() and fold(word) not in _NO_FIRST_NAMES
+            word for word in self.free(firsts) if len(word) > 2 and word.isalpha() and fold(word) not in _NO_FIRST_NAMES
         )
 
 
 _NO_FIRST_NAMES = frozenset("dr mr mrs ms miss doctor aunt uncle grandma grandpa the new old pan pani teta".split())
+
+
+def added_by(scope: str | None) -> str:
+    return f"added by {'a collaborator' if scope else 'an agent'}"
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -157,8 +183,14 @@ def gather(rows: Sequence[Row[Any]], today: date) -> list[Card]:
             key = merged[key]
         return key
 
-    for row in rows:
-        if row.fact == SAME_AS and (one := root(row.scope, row.subject)) != (other := root(row.scope, row.value)):
+    def moves_hidden(merge: Row[Any], *keys: tuple[str | None, str]) -> bool:
+        """Whether a guest's merge would join facts that the guest could not see, so that one might end another."""
+        earlier = (row for row in rows if row.restricted and row.id < merge.id)
+        return not (merge.by_owner or merge.restricted) and any(root(row.scope, row.subject) in keys for row in earlier)
+
+    for row in (row for row in rows if row.fact == SAME_AS):
+        one, other = root(row.scope, row.subject), root(row.scope, row.value)
+        if one != other and not moves_hidden(row, one, other):
             merged.update({other: one} if one[1] == ME else {one: other})
     grouped = defaultdict(list)
     for row in rows:
@@ -175,9 +207,11 @@ def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
         audience, start, repeats = Audience(row.scope, row.restricted), first_day(row.since), False
         new = Fact((row.id,), row.fact, row.value, row.since, row.until, _over(row.until, today), audience, row.entry)
         new = replace(new, undated=abs((start - row.saved_at.date()).days) <= 1, timeless=row.fact in TIMELESS)
+        new = new if row.by_owner else replace(new, by_guest=True)
         for place, earlier in list(holding.items()):
             old = facts[place]
-            same = fold(old.value) == fold(row.value)
+            # A guest who back-dates what the owner has said in private does not move its start.
+            same = fold(old.value) == fold(row.value) and not (row.restricted and old.by_guest and earlier.id > row.id)
             if old.ended(start) and not (same and old.until == row.until):
                 del holding[place]
             elif earlier.restricted and not row.by_owner:
@@ -185,7 +219,9 @@ def _history(rows: Sequence[Row[Any]], today: date) -> list[Fact]:
             elif same:
                 widest = audience if old.audience.restricted else old.audience
                 again = replace(new, ids=(*old.ids, row.id), since=old.since, undated=old.undated, audience=widest)
-                facts[place] = replace(again, entry_id=old.entry_id or row.entry)
+                facts[place] = replace(
+                    again, entry_id=old.entry_id or row.entry, by_guest=old.by_guest and new.by_guest
+                )
                 holding[place], repeats = row, True
             elif not row.adds and not (earlier.adds and earlier.id > row.id):
                 facts[place] = replace(old, until=row.since, over=start)

@@ -1,7 +1,8 @@
 """Reading cards: all of them, one by its name, those that a text names, and what changed in a span."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlalchemy import Connection, and_, select
@@ -38,7 +39,9 @@ def load(conn: Connection, caller: Caller, scope: str | None, today: date, *, tr
     joined = facts.outerjoin(entries, and_(entries.c.id == facts.c.entry_id, *readable))
     query = select(facts, entries.c.id.label("entry")).select_from(joined).order_by(facts.c.id)
     in_place = facts.c.trashed_at.is_not(None) == trashed
-    return gather(conn.execute(query.where(visible(caller, facts, scope), in_place)).all(), today)
+    rows = conn.execute(query.where(visible(caller, facts, scope), in_place)).all()
+    found = gather(rows, today)
+    return _with_owners_names_kept(found) if caller.privileged and not all(row.by_owner for row in rows) else found
 
 
 def everyone(home: Home, caller: Caller, scope: str | None = None, *, trashed: bool = False) -> list[Card]:
@@ -168,8 +171,27 @@ def _related(cards: Sequence[Card]) -> dict[int, list[str]]:
     for card in cards:
         names = {fold(name) for name in (*card.search_names, *card.first_names)} - {ME}
         theirs = (fact for scope, value, fact in of_writer if value in names and scope == card.scope)
-        related[card.id] = [] if card.is_me else [*card.relations, *theirs]
+        related[card.id] = [] if card.is_me else [*card.relations, *card.free(theirs)]
     return related
+
+
+def _with_owners_names_kept(cards: Sequence[Card]) -> list[Card]:
+    """Keep each name that the owner gave to a card from meaning another. A guest cannot know which are in use."""
+    own = [card.own for card in cards if card.own]
+    related = _related(own)
+    given = {
+        card.id: {*map(fold, (card.subject, *card.aliases, *card.search_names, *card.first_names, *related[card.id]))}
+        for card in own
+    }
+    in_scope = defaultdict[str | None, set[str]](set)
+    for card in own:
+        in_scope[card.scope] |= given[card.id]
+    kept = []
+    for card in cards:
+        taken = frozenset(in_scope[card.scope] - (given[card.own.id] if card.own else {ME}))
+        note = card.guest_note if fold(card.subject) in taken else ""
+        kept.append(replace(card, subject=card.subject + note, taken=taken))
+    return kept
 
 
 def _listed(cards: Sequence[Card], joiner: str) -> str:

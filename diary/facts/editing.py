@@ -94,6 +94,19 @@ class _Edit:
 
         FACTS.change(self.conn, [row.id for row in rows], saved_at=self.now, **values)
 
+    def hide_trash(self, card: Card, fact: str, value: str = "") -> None:
+        """Take from others what the trash holds of a card, a fact or a value. They could restore it."""
+        names = {fold(row.subject) for row in card.rows}
+        rows = [
+            row
+            for each in cards.load(self.conn, self.caller, self.scope, self.now.date(), trashed=True)
+            for row in each.rows
+            if fold(row.subject) in names
+            and fold(fact) in ("", fold(row.fact))
+            and fold(value) in ("", fold(row.value))
+        ]
+        self.change([row for row in rows if row.reopen or not row.restricted], restricted=True, reopen=False)
+
     def restrict(self, rows: Sequence[Row[Any]]) -> None:
         self.change([row for row in rows if not row.restricted], restricted=True)
 
@@ -127,13 +140,19 @@ def set_fact(
         source = entry.load(edit.conn, caller, entry_id) if entry_id else None
         since = when(date, edit.now) if date else str((source.at if source else edit.now).date())
         old = cards.one(edit.cards, subject) if cards.called(edit.cards, subject) else None
-        name = old.subject if old else subject_name(subject)
-        known = {fold(each) for each in (name, *(old.aliases if old else ()))}
-        if len(known | {*map(fold, names)}) > MOST_ALIASES + 1:
+        # An agent's alias must not put the owner's words, which go to their phone, under a name that it chose.
+        if old and caller.privileged and not (old.own or scope) and fold(subject_name(subject)) != fold(old.subject):
+            old = None
+        name = _filing_name(old, subject, audience) if old else subject_name(subject)
+        counted = old.own if old and caller.privileged else old
+        known = {fold(each) for each in (name, *((counted.name, *counted.aliases) if counted else ()))}
+        if names and len(known | {*map(fold, names)}) > MOST_ALIASES + 1:
             raise BadInput(f"Nothing was saved: a card can have at most {MOST_ALIASES} aliases.")
         if old and audience.restricted and restricted:
             stated = {(fold(fact), fold(value)), *((ALIAS, fold(each)) for each in names)}
             edit.restrict([row for row in old.rows if (fold(row.fact), fold(row.value)) in stated])
+            for each in stated - {("", "")}:
+                edit.hide_trash(old, *each)
         number = old.id if old else 0
         if fact:
             since = str(edit.now.date()) if fact in TIMELESS else since
@@ -168,6 +187,8 @@ def set_readers(
         if not restricted and fact != ALIAS:
             rows = [row for row in rows if any(row.id in each.ids for each in card.current)]
         edit.change(rows, restricted=restricted)
+        if restricted:
+            edit.hide_trash(card, fact)
     home.search.after_write()
     return Changed(card, _values(rows), audience, names=distinct(row.subject for row in rows))
 
@@ -241,11 +262,13 @@ def remove(
             rows = [row for row in rows if row.fact == ALIAS or any(row.id in each.ids for each in then)]
             if not then:
                 raise NotFound(f"Nothing was removed: {card.name} had no such {fact} on {asked}.")
+        if caller.privileged and not (names or value or date):
+            edit.hide_trash(card, fact)
         for row in rows:
             audience = audience_in_trash(edit.conn, caller, facts, row.id, Audience(row.scope, row.restricted))
             edit.change([row], trashed_at=edit.now, **vars(audience))
         if (fact or names) and len(rows) == len(card.rows) and not card.is_me:
-            edit.add(card.subject, ALIAS, card.subject, Audience(card.scope, caller.privileged))
+            edit.add(card.filed_as, ALIAS, card.filed_as, Audience(card.scope, caller.privileged))
     home.search.after_write()
     return Changed(card, _values(rows), ids=[row.id for row in rows])
 
@@ -280,7 +303,7 @@ def merge(home: Home, caller: Caller, subject: str, into: str, scope: str | None
             # Others learn of it only if they could already see all that is on both.
             hidden = any(row.restricted for row in (*one.rows, *other.rows))
             audience = Audience(audience.scope, audience.restricted or hidden)
-            edit.add(one.subject, SAME_AS, other.subject, audience)
+            edit.add(one.filed_as, SAME_AS, other.filed_as, audience)
         card = cards.by_id(edit.reload(), other.id)
     home.search.after_write()
     before = {each.ids[0] for each in (*one.current, *other.current)}
@@ -317,6 +340,14 @@ def _editing(home: Home, caller: Caller, scope: str | None) -> Iterator[_Edit]:
         yield edit
 
 
+def _filing_name(card: Card, typed: str, audience: Audience) -> str:
+    """Choose which of a merged card's names a new row goes under. An open row takes one that its readers know."""
+    if audience.restricted or fold(subject_name(typed)) == fold(card.subject):
+        return card.filed_as
+    known = distinct(row.subject for row in card.rows if not row.restricted)
+    return next((name for name in known if fold(name) == fold(card.filed_as)), known[0] if known else card.filed_as)
+
+
 def _add_value(
     edit: _Edit,
     card: Card | None,
@@ -333,6 +364,7 @@ def _add_value(
     holding = [each for each in card.named(fact) if each.held(span(since).last)] if card else []
     for row in card.rows if card else ():
         same = (row.value, row.since) == (value, since) and entry_id in (None, row.entry)
+        same = same and (row.by_owner or not edit.caller.privileged)
         if same and (audience.restricted or not row.restricted) and any(row.id in each.ids for each in holding):
             if add and not row.adds and (edit.caller.privileged or not row.by_owner):
                 edit.change([row], adds=fact not in TIMELESS)

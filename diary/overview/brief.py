@@ -85,12 +85,15 @@ def facts(home: Home, caller: Caller, scope: str | None, topic: str, found: Sequ
 def _card(card: Card, asked: set[str], width: int) -> str:
     """Word a card's current facts on one line. What the topic speaks of, and any allergy, are the last to be cut."""
 
-    def rank(fact: Fact) -> tuple[bool, bool]:
-        return asked.isdisjoint(_meanings(f"{fact.name} {fact.value}")), "allergy" not in _meanings(fact.name)
+    def rank(fact: Fact) -> tuple[bool, bool, bool]:
+        aside = asked.isdisjoint(_meanings(f"{fact.name} {fact.value}"))
+        return fact.by_guest, aside, "allergy" not in _meanings(fact.name)
 
     heading = one_line(facts_wording.title(card), LINE_CHARS)
     parts = [
-        one_line(f"{fact.name}: {facts_wording.value(fact, card.today)}", width - LINE_CHARS - 2)
+        facts_wording.signed(
+            one_line(f"{fact.name}: {facts_wording.value(fact, card.today)}", width - LINE_CHARS - 2), fact
+        )
         for fact in sorted(card.current, key=rank)
     ]
     kept = facts_wording.fitting(parts, width - len(heading))
@@ -106,7 +109,8 @@ def _meanings(text: str) -> set[str]:
 
 
 def _lines(found: Iterable[Occurrence]) -> list[str]:
-    return [agenda_wording.line(each, LINE_CHARS) for each in found]
+    """Word occurrences with the owner's own first, so that no number of others' can crowd them out."""
+    return [agenda_wording.line(each, LINE_CHARS) for each in sorted(found, key=lambda each: each.by_guest)]
 
 
 def _listed(title: str, lines: Sequence[str], room: int, rest: str) -> str:
