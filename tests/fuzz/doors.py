@@ -207,13 +207,21 @@ def routes(bench):
         elif path == feed.PATH:
             token = Path(feed.make(bench.home, OWNER)).stem
             given = arguments({"token": "string"}, ["token"], token=[token])
-            yield Target(f"GET {path}", given, partial(submit, "GET", path), 3, ())
+            yield Target(f"GET {path}", given, partial(submit, "GET", path), 1, ())
+            reminders = arguments(dict.fromkeys(("content", "date", "repeat"), "string"), ["content", "repeat"])
+            yield Target("a reminder in the feed", reminders, partial(_subscribe, bench, token), 3, ())
         elif not path.startswith("/app"):
             for method in methods:
                 yield Target(f"{method} {path}", _oauth_forms(bench), partial(submit, method, path), 1, ())
 
     headers = st.tuples(st.sampled_from(samples.HEADED), damaged_value(samples.HEADERS))
     yield Target("request headers", headers, partial(_send_headers, bench), 8, ())
+
+
+def _subscribe(bench, token, reminder):
+    added, _ = bench.client.attempt("diary_day", action="remind", **reminder)
+    assert _send(bench, "GET", feed.PATH.format(token=token))
+    return added
 
 
 def _oauth_forms(bench):

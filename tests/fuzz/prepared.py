@@ -79,9 +79,10 @@ def _scope(bench):
 
 
 def _close_starts(bench):
-    for days in (8, 5):
-        bench.command("cycle", "log", ago(days))
-    return {"which": ["earlier", "later", "both"], "date": [str(ago(5))]}
+    for day in ("3 days ago", "today"):
+        bench.command("cycle", "add", day)
+    choices = ["earlier", "later", "both"]
+    return {"which": choices, "counts": choices, "date": ["today"]}
 
 
 def _attacks(bench):
@@ -114,7 +115,7 @@ def _removed_cards(bench):
 
 
 _BY_NAME = {
-    "health retire": lambda _: {"name": [source.name for source in SOURCES]},
+    "(health|sources) retire": lambda _: {key: [source.name for source in SOURCES] for key in ("name", "source")},
     "cycle count": _close_starts,
     "migraine (end|extend)": _attacks,
     "retag": _tags,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
+from uuid import uuid4
 
 from benchmarks.stress.limits import files
 from benchmarks.stress.limits.doors import WORKSPACE, Doors
@@ -61,6 +62,11 @@ def text(size: int) -> str:
 
 def word(size: int) -> str:
     return "w" * size
+
+
+def new_word(size: int) -> str:
+    """One that no card has yet."""
+    return uuid4().hex.rjust(size, "w")
 
 
 def wide(size: int) -> str:
@@ -237,7 +243,7 @@ FACTS = [
         "A subject, an alias, or a fact's name",
         100,
         r"limit of 100 characters",
-        [*argument("subject fact aliases", word, "facts set"), form("/people/add", "name", word)],
+        [*argument("subject fact aliases", new_word, "facts set"), form("/people/add", "name", new_word)],
         far=100_000,
     ),
     Limit(
