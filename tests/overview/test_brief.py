@@ -5,7 +5,7 @@ import re
 import pytest
 
 from diary.access.caller import OWNER as THE_OWNER
-from diary.health import logbook
+from diary.health import migraine_log
 from diary.health.migraine import forecast
 from tests.health.support import TODAY, ago, store
 from tests.support import CODING, ORCHARD, OWNER, configure, ids
@@ -44,7 +44,7 @@ def life(diary):
     diary.call("diary_day", action="plan", date="2026-03-08", content="Hike")
     store(diary.home, {TODAY: {"sleep": 310}})
     for number in range(10, 200, 17):
-        logbook.migraine(diary.home, THE_OWNER, when=str(ago(number)))
+        migraine_log.migraine(diary.home, THE_OWNER, when=str(ago(number)))
     return diary
 
 
