@@ -326,7 +326,7 @@ VALUES = {
 # Arguments that an opening needs to do anything, though its signature or path does not say so.
 ALWAYS = {
     "diary append": ["id"],
-    "diary replace": ["id"],
+    "diary replace": ["id", "content"],
     "diary_day remind": ["content"],
     "diary_day plan": ["content"],
     "diary_day summarize": ["content"],
