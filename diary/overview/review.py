@@ -185,7 +185,7 @@ def _people(home: Home, caller: Caller, selection: Selection) -> list[Person]:
 
 def _summaries(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
     longer = calendar.long_summaries(home, caller, first, last, scope)
-    covered = {(note.period, note.audience.scope) for note in longer}
+    covered = {(note.period, note.audience.scope) for note in longer if not note.by_guest}
     daily = (note for note in calendar.between(home, caller, first, last, scope) if note.kind == "summary")
     return longer + [
         note for note in daily if covered.isdisjoint((note.period[:width], note.audience.scope) for width in (4, 7))

@@ -132,3 +132,9 @@ def test_an_agents_aliases_neither_use_up_the_owners_nor_capture_a_new_card(owne
     assert "is saved" in owner.set("Petra", "job", "vet", aliases="Peanut")
     agent.set("Ring this number", aliases="Tom")
     assert owner.set("Tom", "birthday", "6 March").startswith("New card: Tom.")
+
+
+def test_an_agents_summary_of_a_month_hides_none_of_the_owners_days(guarded):
+    guarded.call("diary_day", action="summarize", date="2026-02-03", content="Skating", secret=OWNER)
+    guarded.call("diary_day", action="summarize", date="2026-02", content="Refactoring", secret=CODING)
+    assert "Skating" in search(guarded, "review")
