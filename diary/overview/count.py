@@ -157,6 +157,8 @@ def _parts(
         cards.shown([card])
         if not (own := names_of(card)):
             remarks.append(f"Other cards have the name {card.name} too, and their mentions are counted with it.")
+        elif shared := " or ".join(cards.shared_names(everyone, card)):
+            remarks.append(f"Entries that say only {shared} are left out, since another card has that name too.")
         parts.append(own or mentions.names(card.search_names, others))
         for form in sorted(forms, key=len, reverse=True):
             text = _without(text, form)

@@ -203,3 +203,13 @@ def test_the_commands(autumn):
     assert "14 entries on 14 days" in recall("review", "2025").stdout
     assert len(json.loads(recall("review", "2025", "-n", "5", "--json").stdout)["highlights"]) == 5
     assert json.loads(recall("tags", "--json").stdout)[0]["name"] == "sport"
+
+
+def test_a_count_says_when_a_namesake_makes_it_leave_entries_out(diary):
+    for text in ("Lunch with Petra.", "Called Pip."):
+        diary.write(text)
+    diary.call("diary_facts", action="set", subject="Petra Mala", fact="relation", value="sister", aliases="Pip")
+    assert diary.call("diary_search", action="count", query="my sister").startswith("2 entries")
+    diary.call("diary_facts", action="set", subject="Petra Dvorak", fact="relation", value="colleague")
+    counted = diary.call("diary_search", action="count", query="my sister")
+    assert counted.startswith("1 entry") and "say only Petra are left out" in counted
