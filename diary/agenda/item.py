@@ -33,6 +33,8 @@ class Item:
     saved_at: datetime
     imported_at: datetime | None
     cancelled: bool
+    past: "Item | None" = None
+    """The ended series that took over its earlier days. Only the result of the move that made it has one."""
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> Self:

@@ -1,7 +1,7 @@
 """Adds agenda items, moves them, ticks them off and cancels them. An item's words never change."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from uuid import uuid4
 
@@ -28,7 +28,7 @@ from diary.store.tables import agenda_items
 TEXT_CHARS = 2_000
 LIVE = agenda_items.c.trashed_at.is_(None)
 
-_NO_REPEAT = ("none", "never", "once", "no")
+_NO_REPEAT = ("none", "never", "once", "no", "ne", "nikdy", "jednou")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Change:
     item: Item
     day: date | None = None
     """The occurrence that changed, or None if the whole item did."""
+    already: bool = False
+    """It was so before."""
 
 
 def add(
@@ -82,6 +84,7 @@ def edit(
     """Move an item, or change its repeat or its readers. Unless only its readers change, the editor adopts it.
 
     With `keep_time`, a `when` that has no time of day leaves the item's as it is.
+    A series that moves keeps its number, and leaves the days that it has had to an ended copy.
     """
     item, now = get(home, caller, number), home.now()
     if not (caller.privileged or item.by_guest):
@@ -96,13 +99,15 @@ def edit(
         if not item.repeat and values["day"] != item.day:
             values["marks"] = {}
     with home.db.write() as conn:
-        audience = audience_of_edit(caller, _one(conn, caller, number).audience, scope, restricted, len(values))
+        item = _one(conn, caller, number)
+        audience = audience_of_edit(caller, item.audience, scope, restricted, len(values))
         scopes.require_known(conn, scope or None)
         if item.cancelled and (restricted is not None or scope is not None):
             cancel_reopen(conn, agenda_items, number)
         if values or restricted is None:
             values["by_guest"] = not caller.privileged
-        return _save(conn, caller, number, now, **values, **vars(audience))
+        saved = _save(conn, caller, number, now, **values, **vars(audience))
+        return _keep_past(conn, caller, item, saved, now) if item.repeat and (when or repeat) else saved
 
 
 def mark(home: Home, caller: Caller, number: int, what: Mark, when: str = "", *, undo: bool = False) -> Change:
@@ -116,7 +121,7 @@ def mark(home: Home, caller: Caller, number: int, what: Mark, when: str = "", *,
         if what == "cancelled" and not (item.repeat and when):
             if undo and not item.cancelled and (skipped := [day for day in item.marks if item.marks[day] == what]):
                 raise BadInput(f"Only days of reminder #{number} are cancelled, such as {max(skipped)}. Give the date.")
-            return Change(_set_cancelled(conn, caller, item, now, not undo))
+            return Change(_set_cancelled(conn, caller, item, now, not undo), already=item.cancelled != undo)
         if item.cancelled:
             raise BadInput(f"Reminder #{number} is cancelled. Undo that first.")
         if not item.repeat:
@@ -127,7 +132,7 @@ def mark(home: Home, caller: Caller, number: int, what: Mark, when: str = "", *,
             day = _nearest_day(item, now.date(), undo)
         marks = {each: mark for each, mark in item.marks.items() if (each, mark) != (day, what)}
         marks |= {} if undo else {day: what}
-        return Change(_save(conn, caller, number, now, marks={str(each): marks[each] for each in sorted(marks)}), day)
+        return Change(_save(conn, caller, number, now, marks=_stored(marks)), day, already=marks == item.marks)
 
 
 def get(home: Home, caller: Caller, number: int) -> Item:
@@ -154,6 +159,39 @@ def _save(conn: Connection, caller: Caller, number: int, now: datetime, **values
 
     REMINDERS.change(conn, [number], saved_at=now, **values)
     return _one(conn, caller, number)
+
+
+def _stored(marks: Mapping[date, Mark]) -> dict[str, Mark]:
+    return {str(day): marks[day] for day in sorted(marks)}
+
+
+def _keep_past(conn: Connection, caller: Caller, old: Item, new: Item, now: datetime) -> Item:
+    """Give an ended copy the past and ticked days that a move would rewrite, and start the series again from today."""
+    today, yesterday = now.date(), now.date() - timedelta(1)
+    past = [*old.days(old.day, yesterday)]
+    lost = [day for day, mark in old.marks.items() if mark == "done" and day >= today and not any(new.days(day, day))]
+    lost = [day for day in lost if any(old.days(day, day))]
+    if not lost and (not past or (old.clock, past) == (new.clock, [*new.days(old.day, yesterday)])):
+        return new
+    last = max(past + lost)
+    marks: dict[date, Mark] = {day: "done" if day in lost else "cancelled" for day in old.days(today, last)}
+    marks |= {day: mark for day, mark in old.marks.items() if day < today}
+    ended = repeats.joined(repeats.split(old.repeat or "") | {"UNTIL": f"{last:%Y%m%d}"})
+    timing = {"day": old.day, "time": old.clock and f"{old.clock:%H:%M}", "repeat": ended, "marks": _stored(marks)}
+    origin = {"uid": uuid4().hex, "text": old.content, "by_guest": new.by_guest, **vars(new.audience)}
+    # Like an import, the copy sends nothing that was due before it.
+    copy = conn.execute(insert(agenda_items).values(**timing, **origin, saved_at=now, imported_at=now)).lastrowid
+    start, rule = new.day, new.repeat
+    if rule and start < today:
+        start = next(new.days(today))
+        if start.day != new.day.day:
+            # The first day will no longer tell which day of the month was meant.
+            rule = repeats.joined(repeats.split(rule) | repeats.explicit(rule, new.day))
+    elif not rule and start == old.day:
+        start = old.next_day(today) or today
+    ahead = {day: mark for day, mark in old.marks.items() if day >= today and day not in lost}
+    moved = _save(conn, caller, new.id, now, day=start, repeat=rule, marks=_stored(ahead))
+    return replace(moved, past=_save(conn, caller, copy, now))
 
 
 def _set_cancelled(conn: Connection, caller: Caller, item: Item, now: datetime, cancelled: bool) -> Item:

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from dateutil.rrule import rrulestr
 
 from diary.errors import BadInput, quoted
+from diary.words import fold
 
 # Between these every fourth year is a leap year, so the calendar repeats after 28.
 FIRST_DAY, LAST_DAY = date(1901, 1, 1), date(2099, 12, 31)
@@ -18,6 +19,16 @@ UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 Parts = dict[str, str]
 
 _FORMS = "Use daily, weekly, monthly, yearly or an RRULE such as FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,TH."
+_IN_WORDS = {
+    words: frequency
+    for frequency, spellings in {
+        "DAILY": "every day/denne/kazdy den/kazdodenne",
+        "WEEKLY": "every week/tydne/kazdy tyden",
+        "MONTHLY": "every month/mesicne/kazdy mesic",
+        "YEARLY": "every year/annually/rocne/kazdy rok/kazdorocne",
+    }.items()
+    for words in spellings.split("/")
+}
 _WEEKDAYS = {name[:2].upper(): name for name in "Mon Tue Wed Thu Fri Sat Sun".split()}
 _WEEKDAY = f"(?:{'|'.join(_WEEKDAYS)})"
 _RANGES = {"BYMONTH": 12, "BYMONTHDAY": 31, "BYYEARDAY": 366, "BYWEEKNO": 53, "BYSETPOS": 366}
@@ -119,7 +130,7 @@ def joined(parts: Parts) -> str:
 def _checked(text: str) -> Parts:
     if len(text) > LONGEST:
         raise BadInput(f"The repeat is over the limit of {LONGEST} characters. {_FORMS}")
-    rule = "".join(text.upper().split()).removeprefix("RRULE:")
+    rule = _IN_WORDS.get(" ".join(fold(text).split())) or "".join(text.upper().split()).removeprefix("RRULE:")
     parts = split(rule if "=" in rule else f"FREQ={rule}")
     several = any("," in parts.get(name, "") for name in ("BYHOUR", "BYMINUTE", "BYSECOND"))
     if several or parts.get("FREQ") in ("HOURLY", "MINUTELY", "SECONDLY"):

@@ -77,7 +77,14 @@ def saved(item: Item, now: datetime) -> str:
         when += f", repeating {repeats.in_words(item.repeat)}"
     elif schedule.occurrence(item, item.day, now).state == "overdue":
         when += ", which has passed, so it is overdue"
-    return f"Reminder #{item.id} saved for {when}: {_text(item)}\nVisible to {item.audience.readers}."
+    lines = [f"Reminder #{item.id} saved for {when}: {_text(item)}"]
+    if past := item.past:
+        span = f"from {past.day} to {repeats.end(past.repeat or '')}"
+        lines.append(f"Its days {span} stay as they were, with their ticks, as reminder #{past.id}, which has ended.")
+    for each in schedule.days_of(item, now):
+        if each.state == "overdue":
+            lines.append(f"Its day {_when(item, each.day, today)} has passed, so that one is overdue until it is done.")
+    return "\n".join([*lines, f"Visible to {item.audience.readers}."])
 
 
 def marked(change: Change, what: Mark, undone: bool, today: date) -> str:
@@ -85,9 +92,11 @@ def marked(change: Change, what: Mark, undone: bool, today: date) -> str:
     item = change.item
     which = f" for {change.day:%A} {change.day}" if item.repeat and change.day else ""
     series = ", with all its repeats" if item.repeat and not change.day else ""
-    said = f"Reminder #{item.id} is {'no longer ' if undone else ''}{what}{which}{series}: {_text(item)}"
+    state = ("was not" if undone else "was already") if change.already else "is no longer" if undone else "is"
+    said = f"Reminder #{item.id} {state} {what}{which}{series}: {_text(item)}"
     following = item.repeat and not item.cancelled and item.next_day(today)
-    return f"{said}\nNext: {_when(item, following, today)}." if following else said
+    hint = " To mark another day, give its date." if change.already else ""
+    return f"{said}\nNext: {_when(item, following, today)}.{hint}" if following else said
 
 
 def item_json(item: Item) -> dict[str, Any]:

@@ -198,6 +198,60 @@ def test_a_moved_series_takes_the_new_weekday_or_asks_for_a_new_repeat(diary, da
     assert "repeating" not in day("remind", id=1, date="Friday", repeat="none")
 
 
+def test_a_moved_series_keeps_its_past_days_and_their_ticks(day):
+    day("remind", content="Choir", date="2026-02-24 18:00", repeat="weekly")
+    day("done", id=1, date="Tuesday")
+    assert "2026-02-24 to 2026-03-03 stay as they were" in day("remind", id=1, date="2026-03-18 19:00")
+    assert "#3" not in day("remind", id=1, date="2026-03-18 19:00")
+    assert day("agenda", date="2026-02-01", until="2026-03-20").splitlines()[1:] == [
+        "Tue 2026-02-24 18:00 Choir (#2, weekly until 2026-03-03)",
+        "Tue 2026-03-03 18:00 Choir (#2, weekly until 2026-03-03, done)",
+        "Wed 2026-03-18 19:00 Choir (#1, weekly)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "ahead"),
+    [
+        ({"date": "9:00"}, ["03-31 09:00", "04-30 09:00", "05-31 09:00"]),
+        ({"repeat": "none"}, ["03-31 08:00"]),
+        ({"repeat": "FREQ=MONTHLY;BYMONTHDAY=1"}, ["04-01 08:00", "05-01 08:00"]),
+        ({"repeat": "FREQ=MONTHLY;UNTIL=20260401"}, ["03-31 08:00"]),
+    ],
+)
+def test_a_new_time_or_repeat_holds_from_today_on(day, change, ahead):
+    day("remind", content="Rent", date="2026-01-31 8:00", repeat="monthly")
+    day("remind", id=1, **change)
+    seen = re.findall(r"2026-(\S+ \S+) Rent", day("agenda", date="2026-01-01", until="2026-05-31"))
+    assert seen == ["01-31 08:00", "02-28 08:00", *ahead]
+
+
+def test_a_day_that_was_ticked_early_outlasts_a_move(day):
+    day("remind", content="Choir", date="Friday", repeat="weekly")
+    day("done", id=1, date="2026-03-13")
+    day("remind", id=1, date="2026-03-18")
+    reply = day("agenda")
+    assert days_of(reply, "Choir") == ["2026-03-13", "2026-03-18"] and "done)" in reply
+
+
+def test_a_series_that_starts_out_overdue_says_so(day):
+    assert "Monday 2026-03-02 has passed" in day("remind", content="Rent", date="2026-01-02", repeat="monthly")
+    assert "overdue" not in day("remind", content="Gas", date="2026-01-20", repeat="monthly")
+
+
+def test_a_second_tick_says_that_it_changed_nothing(day):
+    day("remind", content="Choir", repeat="weekly")
+    assert "is done for Thursday 2026-03-05" in day("done", id=1)
+    assert "was already done for Thursday 2026-03-05" in day("done", id=1)
+    assert "was not done" in day("done", id=1, date="2026-03-12", clear=True)
+    assert "is cancelled" in day("cancel", id=1) and "was already cancelled" in day("cancel", id=1)
+
+
+def test_a_repeat_may_be_czech(day):
+    for typed, taken in {"denně": "daily", "Týdně": "weekly", "každý měsíc": "monthly", "rocne": "yearly"}.items():
+        assert f"repeating {taken}:" in day("remind", content="Sbor", repeat=typed)
+
+
 def test_a_hidden_item_answers_as_one_that_does_not_exist(guarded, day):
     def answers(secret):
         asked = [{"action": action, "id": 1} for action in ("done", "cancel", "remind")] + [{"action": "agenda"}, {}]
