@@ -131,6 +131,12 @@ def is_last_night(text: str) -> bool:
     return re.search(r"\b(last night|minul\w+ noci?|vcera v noci)\b", fold(text)) is not None
 
 
+def is_night_under_way(text: str, now: datetime) -> bool:
+    """Whether the text says "tonight" in the small hours, when that night began yesterday."""
+    tonight = re.fullmatch(r"tonight|(this )?evening|(dnes(ka)? )?vecer", " ".join(fold(text).split()))
+    return tonight is not None and now.time() < _SMALL_HOURS_END
+
+
 def _edge(text: str, day: date, default_time: time, now: datetime) -> datetime:
     span, clock, _ = _read(text, now, ahead=False)
     if clock and clock.tzinfo:

@@ -18,7 +18,7 @@ from diary.access.caller import (
     audience_out_of_trash,
     takes_back,
 )
-from diary.dates.arguments import parse_moment, parse_window
+from diary.dates.arguments import is_night_under_way, parse_moment, parse_window
 from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.home import Home
 from diary.journal import calendar, listing, revisions
@@ -91,6 +91,8 @@ def written_at(home: Home, caller: Caller, when: str, having: str = "") -> int:
         raise BadInput("Nothing was changed. Give an entry's id, or when it was written.")
     if first == last:
         first, last = first - _AROUND, last + _AROUND
+    if is_night_under_way(when, home.now()):
+        first -= timedelta(1)
     days = listing.condition(home, caller, listing.Selection(None, first.date(), last.date()))
     with home.db.read() as conn:
         rows = conn.execute(select(entries).where(days, entries.c.restricted == caller.privileged).order_by("at"))

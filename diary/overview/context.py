@@ -11,7 +11,7 @@ from diary.home import Home
 from diary.journal import calendar, listing, wording
 from diary.journal.entry import Entry, Tier
 from diary.journal.search import Found, Match, Record, languages
-from diary.overview import brief, search
+from diary.overview import brief, older, search
 from diary.words import counted, one_line
 
 RECENT = 3
@@ -64,7 +64,8 @@ def as_text(
     room = max(USUAL_CHARS - len(reply), LEAST_FOR_ENTRIES) + max(limit - USUAL_MATCHES, 0) * limits.WHOLE_CHARS
     room = min(room, max(wording.BUDGET - len(reply), LEAST_FOR_ENTRIES))
     others = replace(found, matches=[match for match in matches if match.item not in facts]) if found else None
-    return wording.paragraphs(reply, *_entries(recent, others if limit else None, limit, room))
+    cold = older.hint(home, caller, [topic, *also], selection, found) if found and limit else ""
+    return wording.paragraphs(reply, *_entries(recent, others if limit else None, limit, room), cold)
 
 
 def _heading(home: Home, caller: Caller, scope: str | None) -> str:

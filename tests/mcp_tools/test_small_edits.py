@@ -27,6 +27,15 @@ def test_adding_to_this_mornings_entry_is_one_call(diary):
     assert "---\nA run by the river.\n\nSaw a heron.\n---" in diary.get(morning)
 
 
+@pytest.mark.parametrize("written", [None, "tonight", "yesterday 21:00"])
+@pytest.mark.parametrize("date", ["tonight", "this evening", "dnes večer"])
+def test_after_midnight_tonight_is_the_night_under_way(diary, clock, written, date):
+    clock.now = datetime(2026, 3, 6, 0, 46, tzinfo=UTC)
+    diary.write("Lunch with Jana.", date="yesterday 13:00")
+    id = diary.write("A long evening.", date=written)
+    assert diary.call("diary", action="append", date=date, content="Still up.").startswith(f"Entry #{id} updated")
+
+
 def test_fixing_a_typo_is_one_call(diary):
     diary.write("Lunch with Jana.")
     typo = diary.write("Dopis přišel pozdě, ale prišel.")

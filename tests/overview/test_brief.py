@@ -172,3 +172,27 @@ def test_a_lesser_caller_gets_only_what_is_theirs(life, guarded, secret):
     assert re.findall("=== (.*) ===", context(life, topic, secret=secret)) == ["Related entries"]
     remind(life, "Rotate the keys", "tomorrow", secret=secret)
     assert "Rotate the keys" in section(context(life, secret=secret), "Next seven days")
+
+
+def test_a_cold_entry_that_matches_the_topic_is_counted_and_not_shown(diary):
+    diary.write("Tom is allergic to peanuts.", date="2020-05-01")
+    diary.write("Petra nesmí jahody, má po nich vyrážku.", date="2020-05-02")
+    diary.write("Hello! Good morning, how are you today? Ahoj, dobré ráno, jak se máš?", date="2020-05-03")
+    for topic in ("Planning a dinner with peanuts", "Hi! A peanut sauce for tomorrow?", "Peču dort s jahodami"):
+        reply = context(diary, topic)
+        assert reply.endswith("1 older entry matches words of the topic. diary_search action=query finds it."), topic
+        assert "allergic" not in reply and "Petra" not in reply
+    for topic in ("hello", "Good morning!", "Hi, how are you today?", "Ahoj, jak se máš?", "Dobré ráno", "bicycle"):
+        assert "older entr" not in context(diary, topic), topic
+    assert "older entr" not in context(diary, "peanuts in May 2020") + context(diary, "peanuts", tags="work")
+
+
+def test_only_cold_entries_that_the_caller_may_read_are_counted(guarded, clock, monkeypatch):
+    guarded.write("Tom is allergic to peanuts.", date="2020-05-01", secret=OWNER)
+    pinned = guarded.write("Peanuts are in the top drawer.", secret=OWNER)
+    guarded.call("diary", action="pin", id=pinned, secret=OWNER)
+    clock.advance(days=200)
+    for said, many in (("1 older entry matches", 100), ("Many older entries", 0)):
+        monkeypatch.setattr("diary.overview.older.MANY", many)
+        assert said in context(guarded, "peanuts", secret=OWNER)
+        assert all("older entr" not in context(guarded, "peanuts", secret=other) for other in (CODING, ORCHARD))

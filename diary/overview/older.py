@@ -1,0 +1,64 @@
+"""Tells a context that cold entries match its topic, without showing a word of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from diary.access.caller import Caller
+from diary.home import Home
+from diary.journal import entry, listing
+from diary.journal.entry import Ages, Entry, Tier
+from diary.journal.search import Found
+from diary.search import languages, terms
+from diary.search.forms import Target
+from diary.search.request import Among, Request
+from diary.words import counted, fold
+
+MOST_WORDS = 12
+# An exact count reads its matches, so a word that more entries have than this is left to the index.
+MANY = 100
+
+_GREETINGS = re.compile(
+    r"\b(?:good (?:morning|afternoon|evening|night|day)|dobr\w+ (?:rano|den|odpoledne|vecer|noc)"
+    r"|jak (?:se (?:mas|mate|vede|dari)|to jde)|nice to \w+ you|thank you)\b"
+)
+_SMALL_TALK = frozenset(
+    """hi hello hey hiya howdy yo greetings morning afternoon evening night today tonight good great nice fine well ok
+    okay yes yeah thanks please bye hope let lets talk chat start back new claude chatgpt
+    ahoj cau cus nazdar zdravim diky dekuji dekuju prosim ano dobre dnes dneska""".split()
+)
+
+
+def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing.Selection, found: Found) -> str:
+    """Word how many cold entries, besides those `found`, have a keyword of the topic. Empty if none has."""
+    # A search with dates has covered every tier.
+    if selection.dated or not (words := _keywords(wordings, found.span.phrase if found.span else "")):
+        return ""
+    old = Request("", {entry.KIND: Among(selection.scope)}, until=Ages.at_present(home).cold_before.date())
+    common = (word for word in words if home.search.count(caller, replace(old, question=word)) > MANY)
+    if not selection.tags.strip() and any(common):
+        return "Many older entries match words of the topic. diary_search action=query finds them."
+    tags = [[Target(key, "tag")] for key in sorted(entry.keys(entry.checked(selection.tags)))]
+    tally = home.search.tally(caller, old, [[[Target(word) for word in words], *tags]], MOST_WORDS * MANY)
+    shown = {match.item.id for match in found.matches if isinstance(match.item, Entry)}
+    if not tally or not (ids := [each for each in tally.recent if each not in shown]):
+        return ""
+    # An old entry that is pinned is not cold.
+    having = listing.Selection(selection.scope, ids=ids)
+    cold = listing.count(home, caller, having) - listing.count(home, caller, replace(having, oldest_tier=Tier.WARM))
+    verb, them = ("matches", "it") if cold == 1 else ("match", "them")
+    said = f"{counted(cold, 'older entry')} {verb} words of the topic. diary_search action=query finds {them}."
+    return said if cold else ""
+
+
+def _keywords(wordings: Sequence[str], time_phrase: str) -> list[str]:
+    """Pick the words that say what a topic is about, which those of a greeting do not."""
+    idle = _SMALL_TALK | languages.VAGUE_WORDS | languages.STOP_WORDS
+    words: dict[str, str] = {}
+    for wording in wordings:
+        greeting = set(terms.words(" ".join(_GREETINGS.findall(fold(wording)))))
+        if not (asked := terms.parse(wording, time_phrase)).about_nothing:
+            telling = (term for term in asked.words if term.weight == 1 and len(term.word) > 1)
+            words |= {term.word: term.typed for term in telling if term.word not in idle and term.word not in greeting}
+    # Of a long topic, the longest words are the likeliest to be rare.
+    return sorted(words.values(), key=len, reverse=True)[:MOST_WORDS]
