@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 from diary import limits
 from diary.access import activity, scopes
 from diary.access.caller import (
+    Audience,
     Caller,
     audience_in_trash,
     audience_of_edit,
@@ -107,6 +108,7 @@ def edit(
         if values or restricted is None:
             values["by_guest"] = not caller.privileged
         saved = _save(conn, caller, number, now, **values, **vars(audience))
+        _hide_past(conn, caller, item, audience, now)
         return _keep_past(conn, caller, item, saved, now) if item.repeat and (when or repeat) else saved
 
 
@@ -178,7 +180,12 @@ def _keep_past(conn: Connection, caller: Caller, old: Item, new: Item, now: date
     marks |= {day: mark for day, mark in old.marks.items() if day < today}
     ended = repeats.joined(repeats.split(old.repeat or "") | {"UNTIL": f"{last:%Y%m%d}"})
     timing = {"day": old.day, "time": old.clock and f"{old.clock:%H:%M}", "repeat": ended, "marks": _stored(marks)}
-    origin = {"uid": uuid4().hex, "text": old.content, "by_guest": new.by_guest, **vars(new.audience)}
+    origin = {
+        "uid": f"{old.uid[:32]}-{uuid4().hex}",
+        "text": old.content,
+        "by_guest": new.by_guest,
+        **vars(new.audience),
+    }
     # Like an import, the copy sends nothing that was due before it.
     copy = conn.execute(insert(agenda_items).values(**timing, **origin, saved_at=now, imported_at=now)).lastrowid
     start, rule = new.day, new.repeat
@@ -194,11 +201,21 @@ def _keep_past(conn: Connection, caller: Caller, old: Item, new: Item, now: date
     return replace(moved, past=_save(conn, caller, copy, now))
 
 
+def _hide_past(conn: Connection, caller: Caller, series: Item, audience: Audience, now: datetime) -> None:
+    """Restrict the ended copies of a series that its readers lose, since they have its words."""
+    if audience != series.audience:
+        for copy in load(conn, caller, agenda_items.c.uid.startswith(f"{series.uid}-", autoescape=True)):
+            if copy.cancelled:
+                cancel_reopen(conn, agenda_items, copy.id)
+            _save(conn, caller, copy.id, now, restricted=True)
+
+
 def _set_cancelled(conn: Connection, caller: Caller, item: Item, now: datetime, cancelled: bool) -> Item:
     if item.cancelled == cancelled and not (cancelled and caller.privileged):
         return item
     if cancelled:
         audience = audience_in_trash(conn, caller, agenda_items, item.id, item.audience)
+        _hide_past(conn, caller, item, audience, now)
     else:
         audience = audience_out_of_trash(conn, agenda_items, item.id, item.audience)
     return _save(conn, caller, item.id, now, trashed_at=now if cancelled else None, **vars(audience))

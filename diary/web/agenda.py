@@ -63,7 +63,8 @@ def add(request: PageRequest) -> Response:
 def move(request: PageRequest) -> Response:
     number, repeat = request.number("id"), request.text("repeat")
     item = items.edit(request.home, request.caller, number, _when(request), repeat, keep_time=False)
-    return request.redirect(f"/agenda/{item.id}", "Saved.")
+    kept = f" Its earlier days stay as reminder #{item.past.id}." if item.past else ""
+    return request.redirect(f"/agenda/{item.id}", f"Saved.{kept}")
 
 
 def restrict(request: PageRequest) -> Response:

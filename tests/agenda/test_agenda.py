@@ -226,6 +226,21 @@ def test_a_new_time_or_repeat_holds_from_today_on(day, change, ahead):
     assert seen == ["01-31 08:00", "02-28 08:00", *ahead]
 
 
+@pytest.mark.parametrize(
+    "hiding", [{"action": "remind", "restricted": True}, {"action": "remind", "scope": "orchard"}, {"action": "cancel"}]
+)
+def test_hiding_a_moved_series_hides_its_past_too(guarded, hiding):
+    def seen(secret):
+        return guarded.call("diary_day", action="agenda", date="2026-02-01", until="2026-03-20", secret=secret)
+
+    made = {"content": "Therapy", "date": "2026-02-24", "repeat": "weekly", "restricted": False}
+    guarded.call("diary_day", action="remind", secret=OWNER, **made)
+    guarded.call("diary_day", action="remind", id=1, date="2026-03-18", secret=OWNER)
+    assert "2026-02-24" in seen(CODING)
+    guarded.call("diary_day", id=1, secret=OWNER, **hiding)
+    assert "Therapy" not in seen(CODING) and "2026-02-24" in seen(OWNER)
+
+
 def test_a_day_that_was_ticked_early_outlasts_a_move(day):
     day("remind", content="Choir", date="Friday", repeat="weekly")
     day("done", id=1, date="2026-03-13")
