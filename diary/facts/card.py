@@ -15,7 +15,7 @@ from sqlalchemy import Row
 
 from diary.access.caller import Audience
 from diary.dates.rules import Span, months
-from diary.facts.vocabulary import ALIAS, KIND, ME, NAME, RELATION, SAME_AS, TIMELESS, subject_name
+from diary.facts.vocabulary import ALIAS, KIND, ME, NAME, RELATION, SAME_AS, TIMELESS, is_foremost, subject_name
 from diary.words import fold
 
 VALUE_CHARS = 1_000
@@ -114,7 +114,9 @@ class Card:
 
     @cached_property
     def current(self) -> list[Fact]:
-        return [fact for fact in self.facts if fact.held(self.today)]
+        """The values that hold today, in the order to keep them where not all fit."""
+        held = (fact for fact in self.facts if fact.held(self.today))
+        return sorted(held, key=lambda fact: (fact.by_guest, not is_foremost(fact.name)))
 
     def named(self, fact: str) -> list[Fact]:
         """List one fact's values, oldest first. Every search looks at every card, so this leaves the rest alone."""

@@ -12,7 +12,7 @@ from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound, did_you_mean, quoted
 from diary.facts.card import Card, Fact, distinct, first_day, gather
-from diary.facts.vocabulary import ME, subject_name
+from diary.facts.vocabulary import ME, kin_words, subject_name
 from diary.home import Home
 from diary.journal import mentions
 from diary.journal.listing import check_scope
@@ -79,16 +79,56 @@ def called(cards: Sequence[Card], typed: str) -> list[Card]:
     if exact := [card for card in cards if fold(card.subject) == name]:
         return exact
     related = _related(cards)
-    return [
+    found = [
         card
         for card in cards
         if name in map(fold, (card.name, *card.aliases, *card.search_names, *card.first_names, *related[card.id]))
     ]
+    # A relation may be inflected. But Sona is nobody's son, and "my sons" are not one.
+    if found or not subject_name(typed).islower() or name.endswith("s"):
+        return found
+    return [card for card in cards if _is_form(typed, filter(str.islower, (*card.aliases, *related[card.id])))]
+
+
+def called_in_full(cards: Sequence[Card], card: Card, typed: str) -> bool:
+    """Whether this is a whole name, alias or relation of the card. A part of one may be another person's too."""
+    return fold(subject_name(typed)) in map(fold, (card.subject, card.name, *card.aliases, *_related(cards)[card.id]))
+
+
+def alike(cards: Sequence[Card], card: Card) -> list[Card]:
+    """List the other cards with a name of which this one's may be an inflected form, or the other way round."""
+    # Within a sentence, Petra may be a case of Petr.
+    return [
+        other
+        for other in cards
+        if other.id != card.id
+        and (
+            _is_form(card.name, other.search_names + other.first_names, "pro ")
+            or _is_form(other.name, card.search_names, "pro ")
+        )
+    ]
 
 
 def one(cards: Sequence[Card], typed: str) -> Card:
-    """Pick the card that a name means, or raise an error that lists the candidates."""
-    found = called(cards, typed)
+    """Pick the card to read: the one that a name means, even in an inflected form."""
+    found = called(cards, typed) or [card for card in cards if _is_form(typed, card.search_names + card.first_names)]
+    return _only(cards, typed, found)
+
+
+def one_to_change(cards: Sequence[Card], typed: str) -> Card:
+    """Pick the card to change. An inflected name does not do, since it may be that of somebody with no card."""
+    return _only(cards, typed, called(cards, typed))
+
+
+def _is_form(typed: str, names: Iterable[str], before: str = "") -> bool:
+    """Whether all that was typed is a form of one of these names, as a count would find it after `before`."""
+    name = subject_name(typed)
+    targets = mentions.names(each for each in names if fold(each)[:2] == fold(name)[:2])
+    return any(fold(name) in map(fold, target.found_in(before + name, (), "cs")) for target in targets)
+
+
+def _only(cards: Sequence[Card], typed: str, found: Sequence[Card]) -> Card:
+    """Return the one card that was found, or raise an error that lists the candidates."""
     if len(found) > 1:
         raise BadInput(f"{quoted(typed)} is ambiguous: it may be {_listed(found, 'or')}. Give one of these as subject.")
     if found:
@@ -171,7 +211,8 @@ def _related(cards: Sequence[Card]) -> dict[int, list[str]]:
     for card in cards:
         names = {fold(name) for name in (*card.search_names, *card.first_names)} - {ME}
         theirs = (fact for scope, value, fact in of_writer if value in names and scope == card.scope)
-        related[card.id] = [] if card.is_me else [*card.relations, *card.free(theirs)]
+        stated = [] if card.is_me else [*card.relations, *card.free(theirs)]
+        related[card.id] = distinct([*stated, *card.free(word for each in stated for word in kin_words(each))])
     return related
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -45,6 +45,8 @@ class Saved:
     ended: Sequence[Fact]
     namesakes: Sequence[Card]
     """Other cards that share one of its names."""
+    alike: Sequence[Card] = ()
+    """Other cards whose name differs from a new card's only by its ending."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ class _Edit:
     def change(self, rows: Sequence[Row[Any]], **values: object) -> None:
         from diary.facts.kinds import FACTS
 
-        FACTS.change(self.conn, [row.id for row in rows], saved_at=self.now, **values)
+        # The day of `saved_at` tells an undated value, so it stays. Undoing an import keeps a row whose time differs.
+        for row in rows:
+            FACTS.change(self.conn, [row.id], saved_at=row.saved_at + timedelta(microseconds=1), **values)
 
     def hide_trash(self, card: Card, fact: str, value: str = "") -> None:
         """Take from others what the trash holds of a card, a fact or a value. They could restore it."""
@@ -139,10 +143,12 @@ def set_fact(
         fact, value = _as_birthday(fact, value, edit.now)
         source = entry.load(edit.conn, caller, entry_id) if entry_id else None
         since = when(date, edit.now) if date else str((source.at if source else edit.now).date())
-        old = cards.one(edit.cards, subject) if cards.called(edit.cards, subject) else None
+        old = cards.one_to_change(edit.cards, subject) if cards.called(edit.cards, subject) else None
         # An agent's alias must not put the owner's words, which go to their phone, under a name that it chose.
         if old and caller.privileged and not (old.own or scope) and fold(subject_name(subject)) != fold(old.subject):
             old = None
+        if old and fact and not cards.called_in_full(edit.cards, old, subject):
+            _require_no_rival(old, subject, fact, value, since, add=add)
         name = _filing_name(old, subject, audience) if old else subject_name(subject)
         counted = old.own if old and caller.privileged else old
         known = {fold(each) for each in (name, *((counted.name, *counted.aliases) if counted else ()))}
@@ -169,7 +175,9 @@ def set_fact(
         each for each in card.facts if each != saved and each.until not in (None, ends.get(each.ids[0], each.until))
     ]
     namesakes = cards.namesakes(edit.cards, card) if names or not old else []
-    return Saved(card, saved.audience if saved else audience, old is None, saved, ended, cards.shown(namesakes))
+    alike = [] if old else [other for other in cards.alike(edit.cards, card) if other not in namesakes]
+    audience = saved.audience if saved else audience
+    return Saved(card, audience, old is None, saved, ended, cards.shown(namesakes), cards.shown(alike))
 
 
 def set_readers(
@@ -182,7 +190,7 @@ def set_readers(
         raise BadInput("Nothing was changed: a card is opened one fact at a time. Name the fact.")
     caller.require_privilege("change who reads a fact")
     with _editing(home, caller, scope) as edit:
-        card = cards.one(edit.cards, subject)
+        card = cards.one_to_change(edit.cards, subject)
         rows = _rows(card, fact, "")
         if not restricted and fact != ALIAS:
             rows = [row for row in rows if any(row.id in each.ids for each in card.current)]
@@ -207,7 +215,7 @@ def end(
     if not fact or fact in (ALIAS, SAME_AS):
         raise BadInput("Nothing was changed: name the fact that ended. An alias or a merge can only be removed.")
     with _editing(home, caller, scope) as edit:
-        card, today = cards.one(edit.cards, subject), edit.now.date()
+        card, today = cards.one_to_change(edit.cards, subject), edit.now.date()
         rows, until = _rows(card, fact, _as_birthday(fact, value, edit.now)[1]), when(date or "today", edit.now)
         values = [each for each in card.named(fact) if any(row.id in each.ids for row in rows)]
         first, last = first_day(until), span(until).last
@@ -250,7 +258,7 @@ def remove(
     if (value or date) and not fact:
         raise BadInput("Nothing was removed: name the fact too.")
     with _editing(home, caller, scope) as edit:
-        card = cards.one(edit.cards, subject)
+        card = cards.one_to_change(edit.cards, subject)
         rows = [row for name in names for row in _rows(card, ALIAS, name)]
         if fact or not names:
             rows += _rows(card, fact, _as_birthday(fact, value, edit.now)[1])
@@ -279,7 +287,7 @@ def restore(home: Home, caller: Caller, subject: str, scope: str | None = None) 
         trashed = cards.load(edit.conn, caller, scope, edit.now.date(), trashed=True)
         live = cards.called(edit.cards, subject)
         names = [subject, *(distinct(row.subject for row in live[0].rows) if len(live) == 1 else ())]
-        if not (found := [cards.one(trashed, name) for name in names if cards.called(trashed, name)]):
+        if not (found := [cards.one_to_change(trashed, name) for name in names if cards.called(trashed, name)]):
             raise NotFound(f"The trash has nothing of {quoted(subject)}.")
         removed = {row.id: row for card in found for row in card.rows}.values()
         latest = max(row.trashed_at for row in removed)
@@ -298,7 +306,7 @@ def merge(home: Home, caller: Caller, subject: str, into: str, scope: str | None
         raise Refused("Only the owner can merge cards. That needs the guardian secret.")
     audience = audience_of_new(caller, scope, None, private=True)
     with _editing(home, caller, scope) as edit:
-        one, other = cards.one(edit.cards, subject), cards.one(edit.cards, into)
+        one, other = cards.one_to_change(edit.cards, subject), cards.one_to_change(edit.cards, into)
         if one.id != other.id:
             # Others learn of it only if they could already see all that is on both.
             hidden = any(row.restricted for row in (*one.rows, *other.rows))
@@ -338,6 +346,20 @@ def _editing(home: Home, caller: Caller, scope: str | None) -> Iterator[_Edit]:
         edit = _Edit(conn, caller, scope, now)
         edit.reload()
         yield edit
+
+
+def _require_no_rival(card: Card, typed: str, fact: str, value: str, since: str, *, add: bool) -> None:
+    """Refuse a value that would take another's place on a card that was named only in part."""
+    if fact not in TIMELESS and (add or takes_several(fact)):
+        return
+    rivals = [each for each in card.named(fact) if each.held(first_day(since), card.today) or each in card.current]
+    if rival := next((each for each in rivals if fold(each.value) != fold(value)), None):
+        cards.shown([card])
+        raise BadInput(
+            f"Nothing was saved: {quoted(typed)} is ambiguous. It may be {card.name}, whose {fact} "
+            f"{quoted(rival.value)} this would replace. If so, give {quoted(card.subject)} as subject. "
+            f"For somebody else, add a surname or a note, such as {quoted(f'{subject_name(typed)} (neighbour)')}."
+        )
 
 
 def _filing_name(card: Card, typed: str, audience: Audience) -> str:

@@ -8,7 +8,7 @@ from diary.facts.card import Fact, first_day
 from diary.facts.editing import Changed, Saved
 from diary.facts.profiles import Profile
 from diary.facts.suggestions import Suggestions
-from diary.facts.vocabulary import ALIAS, SAME_AS, fact_name, keys
+from diary.facts.vocabulary import ALIAS, SAME_AS, fact_name, keys, kin_words
 from diary.journal import mentions
 from diary.journal.entry import Entry
 from diary.journal.wording import inert, paragraphs
@@ -59,6 +59,11 @@ def saved(done: Saved, how_to_add: str = "") -> str:
     if done.namesakes:
         names = ", ".join(other.subject for other in done.namesakes[:NAMED])
         said.append(f"It shares a name with {names}. If they are one and the same, merge the cards.")
+    if done.alike:
+        names = ", ".join(other.subject for other in done.alike[:NAMED])
+        said.append(f"A card with a similar name exists: {names}. If they are one and the same, merge this into it.")
+    if done.new_card and not subject.is_me and (subject.name.islower() or kin_words(subject.name)):
+        said.append(f'To name it, set its fact "name". "{subject.name}" will still find it.')
     return " ".join(said)
 
 

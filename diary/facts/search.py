@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import zip_longest
+from typing import Any
+
+from sqlalchemy import Row
 
 from diary import limits
 from diary.access.caller import Audience
@@ -98,7 +101,7 @@ class Question:
         hits = set(ids)
         in_context = {card.id for card, _ in self.named} if self.choosy else set()
         for card in self.everyone:
-            rows = [row for row in card.rows if row.id in hits]
+            rows = [row for row in card.rows if row.id in hits and not self._is_stray(card, row)]
             if rows and card.id not in in_context and not (self.choosy and card.is_me):
                 names = {fold(row.fact) for row in rows}
                 if record := self._record(
@@ -106,6 +109,18 @@ class Question:
                 ):
                     records |= {row.id: record for row in rows}
         return records
+
+    def _is_stray(self, card: Card, row: Row[Any]) -> bool:
+        """Whether the row has no more to do with the question than a like name, or a start in the time asked for."""
+        if any(card.id == named.id for named, _ in self.named):
+            return False
+        timely = self.span and self._asked and self.span.first <= first_day(row.since) <= self.span.last
+        if not (self.named or timely):
+            return False
+        names = {fold(name) for named, _ in self.named for name in named.search_names + named.first_names}
+        if row.fact not in (vocabulary.ALIAS, vocabulary.NAME) and names.intersection(terms.words(row.value)):
+            return False
+        return vocabulary.keys(f"{row.fact} {row.value}").isdisjoint(map(vocabulary.key, self._asked))
 
     def _record(self, card: Card, facts: Sequence[Fact]) -> Record | None:
         """Word these facts as one result: what held at the time asked for, or holds now, and then the latest."""

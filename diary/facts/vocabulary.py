@@ -20,17 +20,33 @@ ASKING = frozenset("know remember now currently current still days info facts vi
 """Words of a question that ask for no fact in particular."""
 
 _WRITER = frozenset({ME, "i", "myself", "self", "user", "the user", "writer", "the writer", "owner", "ja"})
-_POSSESSIVE = re.compile(r"^(?:my|our|m[oů]j[ei]?|muj|naše|náš) ", re.IGNORECASE)
+_POSSESSIVE = re.compile(
+    r"^(?:my|our|m[oů]j[eií]?|muj|mou|mé|m[eé]ho|m[eé]mu|mém|mým|náš|naš[eií]|našeho|našemu) ", re.IGNORECASE
+)
 
+# Only true synonyms: a new value ends the old one, and an employer does not replace a job.
 _SPELLINGS = {
     ALIAS: "aliases, nickname, nicknames, prezdivka",
     BIRTHDAY: "birthdate, birth date, date of birth, dob, narozeniny, datum narozeni",
     NAME: "full name, jmeno",
     RELATION: "relationship, role in my life, vztah",
-    "allergy": "allergies, allergic to",
-    "child": "children, kid, kids",
+    "allergy": "allergies, allergic to, alergie, alergie na",
+    "child": "children, kid, kids, dite, deti",
+    "home": "lives in, live in, living in, lives, lives at, residence, place of residence, bydliste, bydli, domov",
+    "address": "home address, adresa",
+    "job": "work, works as, current job, prace, zamestnani",
+    "employer": "works at, works for, zamestnavatel",
+    "occupation": "profession, povolani, profese",
 }
 _MEANT = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
+
+_KIN = (
+    "sister sestra, brother bratr, mother matka, father otec, daughter dcera, son syn, wife manželka, husband manžel, "
+    "grandmother babička, grandfather dědeček, aunt teta, uncle strýc"
+)
+_SAME_KIN = {fold(word): pair.split() for pair in _KIN.split(", ") for word in pair.split()}
+
+_FOREMOST = ("allergy", "home", "job", "partner")
 
 # A second one of these seldom replaces the first, and a lost allergy does harm.
 _SEVERAL = re.compile(
@@ -63,6 +79,16 @@ def fact_name(typed: str) -> str:
     """Tidy a fact's name, so that "Date_of_birth" and "birthday" are one fact."""
     name = " ".join(typed.replace("_", " ").lower().split())
     return _MEANT.get(fold(name), name)
+
+
+def kin_words(relation: str) -> list[str]:
+    """List a relative's English and Czech word, or nothing for any other relation."""
+    return _SAME_KIN.get(fold(relation), [])
+
+
+def is_foremost(fact: str) -> bool:
+    """Whether a fact is among the last to be cut from a card that does not fit."""
+    return fact == RELATION or topic(fold(fact)) in _FOREMOST
 
 
 def takes_several(fact: str) -> bool:

@@ -285,7 +285,7 @@ def test_merging_keeps_everything_widens_nothing_and_can_be_undone(guarded):
     owner.set("Honza", "allergy", "cats", aliases="darling")
     before = agent.do("list"), agent.do("get", "Jan Novák")
     owner.do("merge", "Honza", value="Jan Novák")
-    assert owner.held("darling") == ["editor: vim", "allergy: cats"] and owner.do("list").startswith("1 card.")
+    assert owner.held("darling") == ["allergy: cats", "editor: vim"] and owner.do("list").startswith("1 card.")
     assert (agent.do("list"), agent.do("get", "Jan Novák")) == before
     assert "Only the owner" in agent.refusal("merge", "Jan Novák", value="me")
     owner.do("remove", "Jan Novák", fact="same as", value="Honza")
