@@ -17,8 +17,8 @@ def test_the_installed_command_serves_with_no_config(mode):
 
 def test_the_diary_tools_are_small_and_flat(diary):
     tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in diary.tools() if "diary" in tool.name]
-    assert [tool["name"] for tool in tools] == ["diary", "diary_search", "diary_day", "diary_time"]
-    assert len(json.dumps({"tools": tools})) < 7_000
+    assert [tool["name"] for tool in tools] == ["diary", "diary_search", "diary_day", "diary_facts", "diary_time"]
+    assert len(json.dumps({"tools": tools})) < 8_700
     for tool in tools:
         properties = tool["inputSchema"]["properties"]
         assert {schema["type"] for schema in properties.values()} <= {"string", "integer", "boolean"}
