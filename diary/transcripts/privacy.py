@@ -33,7 +33,7 @@ COMMAND = "it ran the recall command, or read Recall's files"
 TRANSCRIPTS = "it read other agent sessions' transcripts"
 
 _GROCERY_TOOLS = (f"rohlik_{name}" for name in ("account", "cart", "checkout", "delivery", "orders", "search"))
-DIARY_TOOLS = ("diary", "diary_search", "diary_day", "health", *_GROCERY_TOOLS)
+DIARY_TOOLS = ("diary", "diary_search", "diary_day", "diary_facts", "health", *_GROCERY_TOOLS)
 MEMORY_TOOLS = ("memory", "memory_search")
 # A call is written down before it runs, and may wait this long for the person's permission.
 PERMISSION_WAIT = timedelta(minutes=10)
@@ -52,7 +52,8 @@ _HEADINGS = (b"--- Entry #", b"--- Memory #", b"--- Past work #", b"--- Item #")
 _MARKED = re.compile(rb"(?:\\n\(|[;,] )restricted[;,)]")
 _COMMANDS = (
     "search|day|write|export|import|memory|transcripts|health|cycle|migraine|fitbit|activity|backup|restore|restrict"
-    "|trash|secret|scope|key|web|serve|hook|weather|rohlik"
+    "|trash|secret|scope|key|web|serve|hook|weather|rohlik|facts|agenda|remind|count|review|tags|append|replace"
+    "|retag|redate"
 )
 # A bracket stays with what is before it, since `recall(` calls a function.
 _NEXT_COMMAND = re.compile(r"[;&|`\n]|(?<=\()|<bash-input>")
@@ -60,7 +61,8 @@ _PROGRAM = re.compile(r"[\"']?(?:\S*[/\\])?recall(?:\.exe)?[\"']?(?![^)<])")
 _SUBCOMMAND = re.compile(rf"(?<![\w-])recall(?:-diary\S{{0,20}}|\.exe)?[\"')`]{{0,2}}\s+(?:{_COMMANDS})\b|-m\s+diary\b")
 _CLIENT = re.compile(r"\b(?:curl|wget|xh|httpx|requests|fetch|mcp-cli|mcporter|inspector|fastmcp|claude)\b")
 _ASKS_RECALL = re.compile(
-    r"\bdiary(?:_search|_day)?\b|recall[_./]+(?:health|memory)|name\W{1,8}(?:health|memory)|/api/v1/(?:memory|health)/"
+    r"\bdiary(?:_search|_day|_facts)?\b|recall[_./]+(?:health|memory)|name\W{1,8}(?:health|memory)|"
+    r"/api/v1/(?:memory|health|agenda)/"
 )
 # Claude Code notes each hook that it ran. Recall's own never answer above the coding level, or a scope's.
 _OWN_HOOK = re.compile(r"[^;&|`\n]*recall(?:\.exe)?[\"']?(?:\s+hook\s[^;&|`\n]*)?")

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from diary.access import activity, gate
+from diary.cli.app import COMMANDS
 from diary.mcp_tools import catalog
 from diary.mcp_tools.server import server_for
 from diary.transcripts import files, privacy
@@ -31,7 +32,10 @@ def is_open(agent, owner, scan):
         ("mcp__recall__diary", {"secret": "since-changed"}, False),
         ("mcp__claude_ai_Recall__health", {}, False),
         ("mcp__plugin_life_notes__diary_day", {}, False),
+        ("mcp__recall__diary_facts", {"secret": OWNER}, False),
         ("mcp__recall__diary_time", {}, True),
+        ("Bash", {"command": "mcp-cli call life/diary_facts '{}'"}, False),
+        ("Bash", {"command": "curl localhost:3000/api/v1/agenda/token.ics"}, False),
         ("mcp__recall__memory_search", {}, True),
         ("mcp__recall__memory", {"restricted": True}, False),
         ("mcp__github__search", {}, True),
@@ -114,6 +118,14 @@ def test_every_tool_is_judged_or_shows_nothing_private():
         *privacy.MEMORY_TOOLS,
         "diary_time",
     }
+
+
+def test_every_command_restricts_a_session_or_shows_nothing_private(new, is_open):
+    harmless = {"daemon", "demo", "doctor", "oauth", "purge", "reindex", "repair", "setup", "totp"}
+    words = {name: f"walnut{name}" for name in COMMANDS.keys() - harmless}
+    for name, word in words.items():
+        new().tool("Bash", command=f"ssh box 'uv run recall {name}'").agent(word)
+    assert [name for name, word in words.items() if is_open(word)] == []
 
 
 def test_a_memory_tool_restricts_once_it_could_return_something_restricted(owner, new, is_open):
