@@ -39,7 +39,7 @@ def test_it_is_private_until_opened_and_then_warned_of(guarded, day):
 def test_it_is_exported_and_imported(tmp_path, day):
     day("summarize", date="2026-02", content="Moving house")
     recall("export", tmp_path / "notes", "--format", "markdown")
-    assert "## Month summary\n\nMoving house" in (tmp_path / "notes/2026/2026-02-01.md").read_text()
+    assert "## Summary (2026-02)\n\nMoving house" in (tmp_path / "notes/2026/2026-02-01.md").read_text()
     recall("export", tmp_path / "all.jsonl")
     other = {"RECALL_HOME": str(tmp_path / "other")}
     recall("import", tmp_path / "all.jsonl", **other)

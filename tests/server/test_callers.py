@@ -43,6 +43,8 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     private = [route for route in oauth.app.routes if route.path not in PUBLIC and ".well-known" not in route.path]
     # The pages take no token at all, and have a canary test of their own.
     private = [route for route in private if not route.path.startswith("/app")]
+    # A calendar app sends no header, so the feed's token is in its address. It has a canary test too.
+    private = [route for route in private if not route.path.startswith("/api/v1/agenda/")]
     paths = {route.path: route.methods for route in private} | dict.fromkeys(["/one", "/one/mcp"])
     assert {"/", "/mcp", "/sse", "/message"} < set(paths)
     expired = [oauth.log_in(path).access for path in (None, "/one/mcp")]
