@@ -35,9 +35,12 @@ _JOINING = {"/", "+", "plus", "with", "s"}
 # These also negate the drug before them, as in "Ibuprofen ne".
 _NEGATING_AFTER = set("no not forgot skipped ranout ne nevzal nevzala nebral nebrala neberu dosel dosly".split())
 _NEGATING = _NEGATING_AFTER | set(
-    "none nothing nil without never didnt couldnt cant avoided bez nic zadny zadna zadne misto instead".split()
+    "none nothing nil without never didnt couldnt cant avoided bez nic zadny zadna zadne misto instead "
+    "wanted wished considered considering should almost nearly chtel chtela".split()
 )
-_TAKING = set("take took taken taking any my the of need needed jsem si mi vzal vzala bral brala beru".split())
+_TAKING = set(
+    "to have take took taken taking any my the of need needed jsem si mi vzit vzal vzala bral brala beru".split()
+)
 # Words around a drug's name that name no drug.
 _MEDICINE = rf"{_UNITS}|meds?|medic(ation|ine)s?|(pain)?killers?|lek(u|y|em)?|pras(ek|k\w+)|yes|ano"
 _COUNTS = r"half|one|two|three|p[uů]l(?:k[auy])?|jed(?:en|n[au])|dv[aeě]|t[rř]i"
