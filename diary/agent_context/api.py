@@ -1,5 +1,6 @@
 """The coding memory as JSON in and JSON out, for the HTTP routes and the hooks. Nothing here opens a path."""
 
+from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -28,8 +29,9 @@ class _Request(drafts.Payload):
         activity.in_session(self.session)
         return Origin(source, self.workspace, self.session or None)
 
+    @abstractmethod
     def answer(self, home: Home, caller: Caller) -> Answer:
-        raise NotImplementedError
+        """Carry the request out, and return its JSON reply."""
 
 
 class _Compile(_Request):
