@@ -9,9 +9,11 @@ import asyncio
 import json
 import random
 import time
-from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import date, timedelta
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -21,7 +23,7 @@ from common import RECALL, Scratch, call, diaries, scratch
 from mcp import Client, StdioServerParameters
 
 SIZES = 10_000, 100_000
-ROUNDS = 31
+SERVERS, REPEATS = 7, 5
 RARE, USUAL, WORD = "Ottilie", "Bronislava", "good"
 RARE_ENTRIES, USUAL_SHARE = 20, 0.03
 PEOPLE, REMINDERS, YEAR_ENTRIES = 30, 20, 1_500
@@ -62,25 +64,39 @@ async def add_people_and_reminders(client: Client) -> None:
         await call(client, "diary_day", action="remind", content=f"Errand {number}", **when)
 
 
-async def ratios(clients: list[Client]) -> None:
-    print("| Call | For | " + " | ".join(f"{size:,} entries" for size in SIZES) + " | Ratio | First call | Its ratio |")
-    print("|---" * 7 + "|")
+@asynccontextmanager
+async def started(homes: list[Scratch]) -> AsyncIterator[list[Client]]:
+    """Start a server for each home, and have it load its index by a question on something else."""
+    async with AsyncExitStack() as stack:
+        clients = [await stack.enter_async_context(served(home)) for home in homes]
+        for client in clients:
+            for action in ("context", "count"):
+                await call(client, "diary_search", action=action, query="xylophone")
+        yield clients
+
+
+async def ratios(homes: list[Scratch]) -> None:
+    """Time the first call for each subject, and its repeats, in new servers for each kind of call."""
+    print("| Call | For | First call, ms | Ratio | Repeated, ms | Ratio |")
+    print("|---" * 6 + "|")
     for name, tool, action, argument in (
         ("`count`", "diary_search", "count", "query"),
         ("A card", "diary_facts", "get", "subject"),
         ("`context`", "diary_search", "context", "query"),
     ):
-        for label, subject in SUBJECTS.items():
-            times: list[list[float]] = [[] for _ in clients]
-            for _ in range(ROUNDS):
-                for client, taken in zip(clients, times, strict=True):
+        times: dict[tuple[str, bool, int], list[float]] = defaultdict(list)
+        for _ in range(SERVERS):
+            async with started(homes) as clients:
+                for (label, subject), turn, (which, client) in product(
+                    SUBJECTS.items(), range(1 + REPEATS), enumerate(clients)
+                ):
                     start = time.perf_counter()
                     await call(client, tool, action=action, **{argument: subject})
-                    taken.append(1000 * (time.perf_counter() - start))
-            small, large = map(median, times)
-            first = " and ".join(f"{taken[0]:,.0f}" for taken in times)
-            medians = f"{small:.1f} ms | {large:.1f} ms | {large / small:.2f}"
-            print(f"| {name} | {label} | {medians} | {first} ms | {times[1][0] / times[0][0]:.1f} |")
+                    times[label, turn > 0, which].append(1000 * (time.perf_counter() - start))
+        for label in SUBJECTS:
+            medians = ([median(times[label, repeated, which]) for which in (0, 1)] for repeated in (False, True))
+            cells = (f"{small:.1f} and {large:.1f} | {large / small:.2f}" for small, large in medians)
+            print(f"| {name} | {label} | {' | '.join(cells)} |")
 
 
 async def first_calls(clients: list[Client]) -> None:
@@ -125,16 +141,15 @@ async def main() -> None:
     arguments = parser.parse_args()
     loaded = list(diaries(arguments.folder).values())
     async with AsyncExitStack() as stack:
-        clients = []
-        for size in SIZES:
-            home = stack.enter_context(scratch(arguments.keep and arguments.keep / str(size)))
+        homes = [stack.enter_context(scratch(arguments.keep and arguments.keep / str(size))) for size in SIZES]
+        for home, size in zip(homes, SIZES, strict=True):
             build(home, entries(loaded, size))
-            clients.append(client := await stack.enter_async_context(served(home)))
             if not (filled := home.folder / "filled").exists():
-                await add_people_and_reminders(client)
+                async with served(home) as client:
+                    await add_people_and_reminders(client)
                 filled.touch()
-            await call(client, "diary_search", query="warm up")
-        await ratios(clients)
+        await ratios(homes)
+        clients = await stack.enter_async_context(started(homes))
         await first_calls(clients)
         replies = [await call(client, "diary_search", query=name) for client in clients for name in SUBJECTS.values()]
         print(f"The longest of these contexts: {max(map(len, replies)):,} characters")

@@ -124,7 +124,7 @@ def _is_form(typed: str, names: Iterable[str], before: str = "") -> bool:
     """Whether all that was typed is a form of one of these names, as a count would find it after `before`."""
     name = subject_name(typed)
     targets = mentions.names(each for each in names if fold(each)[:2] == fold(name)[:2])
-    return any(fold(name) in map(fold, target.found_in(before + name, (), "cs")) for target in targets)
+    return any(fold(name) in map(fold, target.found_in(before + name, language="cs")) for target in targets)
 
 
 def _only(cards: Sequence[Card], typed: str, found: Sequence[Card]) -> Card:
@@ -173,7 +173,7 @@ def named_among(cards: Sequence[Card], text: str) -> list[tuple[Card, set[str]]]
         names = (*card.search_names, *card.first_names, *related[card.id])
         near = [name for name in names if fold(name)[:2] in starts]
         targets = mentions.names(near, others) if near else []
-        if forms := {form for target in targets for form in target.found_in(text, ())}:
+        if forms := {form for target in targets for form in target.found_in(text)}:
             found.append((card, forms))
     return [
         (card, forms)

@@ -84,7 +84,7 @@ def of(
         telling = [name for each in (card, *namesakes) for name in cards.own_names(everyone, each)]
         targets = mentions.names(telling, others)
         recent = count(shared, 4 * latest).latest
-        untold = [entry for entry in recent if not any(target.found_in(entry.content, ()) for target in targets)]
+        untold = [entry for entry in recent if not any(target.found_in(entry.content) for target in targets)]
         doubtful = Doubtful(
             shared, namesakes, count(shared + telling).entries - count(telling).entries, untold[:latest]
         )

@@ -102,7 +102,7 @@ def excerpt(entry: Entry, names: Sequence[str], width: int = EXCERPT) -> str:
     text = " ".join(entry.content[:20_000].split())
     if len(text) <= width:
         return text
-    forms = (form for target in mentions.names(names) for form in target.found_in(text, ()))
+    forms = (form for target in mentions.names(names) for form in target.found_in(text))
     at = min((place for form in forms if (place := text.find(form)) >= 0), default=0)
     start = text.find(" ", at - width // 3, at) + 1 if at > width // 2 else 0
     return ("…" if start else "") + one_line(text[start:], width)

@@ -65,7 +65,7 @@ def frequent(
         """Whether it is a card's name, or wherever it was met another case of some name, as Petrou is of Petra."""
         rivals = (target for target in targets if fold(target.text)[:2] == fold(name)[:2] and target.text != name)
         return name in known or any(
-            all(fold(name) in map(fold, rival.found_in(text, ())) for text in examples[name]) for rival in rivals
+            all(fold(name) in map(fold, rival.found_in(text)) for text in examples[name]) for rival in rivals
         )
 
     names = [name for name in examples if not is_taken(name)][: 2 * MOST]

@@ -136,8 +136,8 @@ class Entry:
         return plain | vars(self.audience) | {"utc_offset": offset, "day": self.at.date()}
 
     def document(self) -> index.Document:
-        trashed = self.trashed_at is not None
-        return index.Document(KIND, self.id, self.content, self.at.date(), self.audience, split(self.tags), trashed)
+        day, tags, trashed = self.at.date(), split(self.tags), self.trashed_at is not None
+        return index.Document(KIND, self.id, self.content, day, self.audience, tags, trashed, countable=True)
 
 
 def evening_before(moment: datetime) -> datetime | None:

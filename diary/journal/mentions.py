@@ -60,8 +60,7 @@ def count(home: Home, caller: Caller, wanted: Wanted, selection: Selection, late
     tagged = [[Target(key, "tag")] for key in sorted(entry.keys(entry.checked(selection.tags)))]
     whole = [[*parts, *tagged] for parts in wanted or [[]]]
     tally = None
-    # The index knows nothing of a tag without letters, such as "!!".
-    if all(whole) and all(target.words for parts in whole for part in parts for target in part):
+    if all(whole):
         request = Request("", {entry.KIND: Among(selection.scope)}, since=selection.since, until=selection.until)
         tally = home.search.tally(caller, request, whole, latest)
     tally = tally or _by_reading(home, caller, wanted, selection, latest)

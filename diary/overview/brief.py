@@ -66,7 +66,7 @@ def facts(home: Home, caller: Caller, scope: str | None, topic: str, found: Sequ
     everyone, asked = cards.everyone(home, caller, scope), _meanings(topic)
     own = [card for card in everyone if card.is_me and card.current]
     # "My partner" is whoever was recorded as the wife, too.
-    same = ", ".join(_PARTNERS) if any(word.found_in(topic, ()) for word in mentions.names(_PARTNERS)) else ""
+    same = ", ".join(_PARTNERS) if any(word.found_in(topic) for word in mentions.names(_PARTNERS)) else ""
     named = [card for card, _ in cards.named_among(everyone, f"{topic}\n{same}") if not card.is_me]
     # Many share what two would have.
     width = 2 * CARD_CHARS // max(min(len(named), CARDS), 2)

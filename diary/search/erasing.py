@@ -6,7 +6,7 @@ from contextlib import closing
 from sqlalchemy import Connection, Table, delete
 
 from diary.errors import StoreError
-from diary.search import index
+from diary.search import index, spellings
 from diary.store import contention, sqlite3
 from diary.store.database import BUSY_SECONDS, Database, driver, explained, one_of
 from diary.store.tombstones import bury
@@ -42,19 +42,24 @@ def scrub_file(db: Database) -> None:
 
 
 def _forget_words(db: Database) -> None:
-    """Remove the words that no passage has from the vocabulary, which only grows. The long read takes no lock."""
+    """Remove the words and spellings that no passage has, whose tables only grow. The long read takes no lock."""
     with db.read() as conn:
-        unused = {word for (word,) in driver(conn).execute("SELECT word FROM search_words")}
+        every = "SELECT word FROM search_words UNION ALL SELECT ? || id FROM search_spellings WHERE id > 0"
+        unused = {word for (word,) in driver(conn).execute(every, (spellings.MARK,))}
         last = _strike_used(driver(conn), unused, after=0)
     with db.write() as conn:
         _strike_used(driver(conn), unused, after=last)
         driver(conn).executemany("DELETE FROM search_words WHERE word = ?", [(word,) for word in unused])
+        numbers = [(int(word[1:]),) for word in unused if word.startswith(spellings.MARK)]
+        driver(conn).executemany("DELETE FROM search_spellings WHERE id = ?", numbers)
+        driver(conn).execute("DELETE FROM search_stems WHERE spelling_id NOT IN (SELECT id FROM search_spellings)")
 
 
 def _strike_used(db: sqlite3.Connection, unused: set[str], after: int) -> int:
     """Take the words of the passages past `after` out of `unused`. Returns the last passage looked at."""
     last = after
-    for passage, words in db.execute("SELECT rowid, words FROM search_terms WHERE rowid > ? ORDER BY rowid", (after,)):
+    passages = "SELECT rowid, words || ' ' || hidden FROM search_terms WHERE rowid > ? ORDER BY rowid"
+    for passage, words in db.execute(passages, (after,)):
         unused.difference_update(words.split(" "))
         last = passage
     return last

@@ -14,12 +14,12 @@ from uuid import uuid4
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
 
 from diary.access.caller import Audience
-from diary.search import terms
+from diary.search import spellings, terms
 from diary.store import database, sqlite3
 from diary.store.database import Database, driver
 from diary.store.integrity import is_index_fault
 
-FORMAT = "2"
+FORMAT = "3"
 NO_MODEL = ""
 LATER = "\U0010ffff"
 """In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
@@ -29,6 +29,7 @@ LATER = "\U0010ffff"
 # Its passages have the ids from `first` on. For each, `sizes` has a byte with its number of words, `languages` two
 # letters, and `bits` its vector at a bit a dimension. Without `languages`, its words are due to be analysed again.
 # Vectors go by the hash of their text, so an edit costs only the passages that it changed.
+# Spellings and their stems serve counts. Each of the two tables has a row 0, which shows that nobody has emptied it.
 _TABLES = {
     "search_partitions": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, scope TEXT, restricted, trashed)",
     "search_documents": "(id INTEGER PRIMARY KEY, kind TEXT NOT NULL, ref INTEGER NOT NULL, seq INTEGER NOT NULL, "
@@ -37,6 +38,8 @@ _TABLES = {
     "search_passages": "(id INTEGER PRIMARY KEY AUTOINCREMENT, start INTEGER, stop INTEGER, digest BLOB, text TEXT)",
     "search_vectors": "(digest BLOB NOT NULL, model TEXT NOT NULL, vector BLOB, tokens BLOB, UNIQUE (digest, model))",
     "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
+    "search_spellings": "(id INTEGER PRIMARY KEY, spelling TEXT NOT NULL UNIQUE)",
+    "search_stems": "(stem TEXT, spelling_id INTEGER, PRIMARY KEY (stem, spelling_id)) WITHOUT ROWID",
     "search_terms": "USING fts5(words, hidden, tokenize='porter ascii', columnsize=0)",
 }
 _INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
@@ -50,6 +53,7 @@ SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'search_passages' AND 
     AND live = EXISTS (SELECT 1 FROM search_terms)
     AND embedded <= EXISTS (SELECT 1 FROM search_vectors)
     AND EXISTS (SELECT 1 FROM search_terms_data) AND EXISTS (SELECT 1 FROM search_terms_config)
+    AND EXISTS (SELECT 1 FROM search_spellings) AND EXISTS (SELECT 1 FROM search_stems)
     AND EXISTS (SELECT 1 FROM search_terms_idx UNION ALL SELECT 1 FROM search_words UNION ALL SELECT 1)
 FROM (SELECT
     EXISTS (SELECT 1 FROM search_documents) AS used,
@@ -89,6 +93,8 @@ class Document:
     trashed: bool = False
     can_wait: bool = False
     """Its vectors come after all others, and no write or search waits for them."""
+    countable: bool = False
+    """Its words are also kept exactly as they are spelt."""
 
 
 def passes_quick_check(conn: Connection) -> bool:
@@ -145,6 +151,8 @@ def reset(conn: Connection) -> None:
             conn.exec_driver_sql(f"CREATE INDEX {name}_by_{indexed} ON {name} ({indexed})")
     # A repair brings this counter along without its table, and it would speak of passages that are gone.
     conn.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = 'search_passages'")
+    conn.exec_driver_sql("INSERT INTO search_spellings VALUES (0, '')")
+    conn.exec_driver_sql("INSERT INTO search_stems VALUES ('', 0)")
     database.put(conn, "index_format", FORMAT)
     new_epoch(conn)
     database.put(conn, "index_filled", None)
@@ -157,6 +165,7 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
     db = driver(conn)
     seq = next_seq(db)
     vocabulary: set[str] = set()
+    tokens: dict[spellings.Spelling, str] = {}
     for document in documents:
         key = document.kind, document.ref
         partition, day = _partition(db, document), document.day.toordinal()
@@ -174,7 +183,7 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
                     (seq, partition, day, *key),
                 )
             continue
-        added = _add_passages(db, document, vocabulary)
+        added = _add_passages(db, document, vocabulary, tokens)
         vectors = old[7:] if same_text else (LATER if document.can_wait else NO_MODEL, None)
         db.execute(
             "REPLACE INTO search_documents (id, kind, ref, seq, partition_id, day, digest, first, sizes, languages, "
@@ -262,7 +271,9 @@ def _partition(db: sqlite3.Connection, document: Document) -> int:
     )
 
 
-def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[str]) -> tuple[int, bytes, bytes]:
+def _add_passages(
+    db: sqlite3.Connection, document: Document, vocabulary: set[str], tokens: dict[spellings.Spelling, str]
+) -> tuple[int, bytes, bytes]:
     """Store a document's passages. Returns the first one's id, and the document's `sizes` and `languages`."""
     ids: list[int] = []
     sizes = array("B")
@@ -270,7 +281,10 @@ def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[st
     for start, stop in terms.passages(document.text):
         text = document.text[start:stop]
         words = terms.words(text)
-        language, hidden = terms.analyse(text, () if ids else document.tags)
+        tags = () if ids else document.tags
+        guess, hidden = terms.analyse(text, tags)
+        if document.countable:
+            hidden += spellings.tokens(db, spellings.of(text, tags, guess), tokens)
         added = db.execute("INSERT INTO search_passages VALUES (NULL, ?, ?, ?, ?)", (start, stop, _digest(text), text))
         db.execute(
             "INSERT INTO search_terms (rowid, words, hidden) VALUES (?, ?, ?)",
@@ -278,7 +292,7 @@ def _add_passages(db: sqlite3.Connection, document: Document, vocabulary: set[st
         )
         ids.append(added.lastrowid or 0)
         sizes.append(min(len(words), 127))
-        languages += language
+        languages += guess.language
         vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
     return ids[0], sizes.tobytes(), languages.encode()
 

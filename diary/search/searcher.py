@@ -11,9 +11,8 @@ from sqlalchemy import Connection, Executable, and_, or_, select
 
 from diary.access.caller import Caller, visible
 from diary.errors import IndexLost
-from diary.search import index, languages, ranking, terms
+from diary.search import counting, index, languages, ranking, terms
 from diary.search.cache import Cache
-from diary.search.counting import Counts
 from diary.search.embedder import Embedder
 from diary.search.index import partitions
 from diary.search.request import Hit, Request, Tally, Verdict, Wanted
@@ -28,7 +27,6 @@ class Searcher:
         self.depth = ranking.Depth()
         self._db = db
         self._cache = Cache(None, (), 0)
-        self._counts = Counts(self._cache)
         # Taken before the transaction begins, so that the cache is never ahead of what a search reads.
         self._lock = threading.Lock()
         # The model reads the question while the keywords are scored.
@@ -78,8 +76,8 @@ class Searcher:
         with self._lock, self._db.read() as conn:
             if not index.is_ready(conn) or index.is_outdated(conn):
                 return None
-            self._catch_up(conn, models)
-            return self._counts.tally(driver(conn), _open_partitions(conn, caller, request), request, wanted, latest)
+            cache = self._catch_up(conn, models)
+            return counting.count(driver(conn), cache, _open_partitions(conn, caller, request), request, wanted, latest)
 
     def languages(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> list[str]:
         with self._lock, self._db.read() as conn:
@@ -94,7 +92,6 @@ class Searcher:
         identity = index.epoch(conn), tuple(model.id for model in models)
         if self._cache.identity != identity:
             self._cache = Cache(*identity, max((model.dimensions for model in models), default=0))
-            self._counts = Counts(self._cache)
         self._cache.catch_up(driver(conn))
         return self._cache
 

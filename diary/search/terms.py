@@ -5,11 +5,9 @@ Both are folded and split here, so FTS5 sees only plain words between spaces, an
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from diary.search import languages
 from diary.words import fold
@@ -24,6 +22,7 @@ _EMOJI = "\u2600-\u27bf\u2b50\U0001f000-\U0001faff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}{_EMOJI}]|(?:[^\W_{_UNSPACED}{_EMOJI}]|[{_MARKS}])+")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
+_AT_WORDS, _AT_ASCII_WORDS = re.compile(f"({_WORD.pattern})"), re.compile("([A-Za-z0-9]+)")
 _UNSPACED_WORD = re.compile(rf"[{_UNSPACED}]")
 _QUOTED = re.compile(r'"([^"]+)"|[“„]([^“”„]+)[”“]')
 _GROUPED_DIGITS = re.compile(r"(?<![0-9])[0-9]{1,3}(?:[,.' \u00a0\u202f][0-9]{3})+(?![0-9])")
@@ -89,31 +88,9 @@ def word_spans(text: str) -> Iterator[tuple[int, int]]:
     return (found.span() for found in _WORD.finditer(text))
 
 
-def starts_of(beginnings: Iterable[str]) -> re.Pattern[str]:
-    """Build a pattern for the words whose first two letters, once folded, are those of one of these."""
-
-    def letters(folded: Iterable[str]) -> str:
-        return f"[{re.escape(''.join(_spellings().get(letter, letter + letter.upper()) for letter in folded))}]"
-
-    starts = sorted({beginning[:2] for beginning in beginnings})
-    rests = "|".join(f"(?<={letters(start[0])}){''.join(map(letters, start[1:]))}" for start in starts)
-    apart = rf"(?<![^\W_{_UNSPACED}].)" if starts[0] < "\u0e00" else ""
-    # The first letter comes before any look back, so that the scan can skip to it.
-    return re.compile(f"{letters(start[0] for start in starts)}{apart}(?={rests})")
-
-
-@cache
-def _spellings() -> dict[str, str]:
-    """Map each folded letter to the Latin, Greek and Cyrillic characters that begin with it once folded."""
-    found: dict[str, str] = defaultdict(str)
-    for letter in map(chr, [*range(0x530), *range(0x1E00, 0x2000)]):
-        found[fold(letter)[:1]] += letter
-    return dict(found)
-
-
-def run_of_words(text: str, start: int, length: int) -> list[re.Match[str]]:
-    """Return up to `length` words in a row from `start`."""
-    return list(islice(_WORD.finditer(text, start), length))
+def split(text: str) -> list[str]:
+    """Split text into what stands between words and the words as they are written, in turns."""
+    return (_AT_ASCII_WORDS if text.isascii() else _AT_WORDS).split(text)
 
 
 def unfolded_words(text: str) -> list[str]:
@@ -128,7 +105,7 @@ def filler(text: str) -> set[str]:
     return {fold(word) for word in unfolded if not languages.weight(word, spoken)}
 
 
-def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
+def analyse(text: str, tags: Sequence[str]) -> tuple[languages.Guess, list[str]]:
     """Return a passage's language, and what it is found by besides its words: tags, whole numbers and stems."""
     tag_words = [words(name) for name in tags]
     extra = [word for parts in tag_words for word in parts] + [_TAG + "".join(parts) for parts in tag_words if parts]
@@ -140,7 +117,7 @@ def analyse(text: str, tags: Sequence[str]) -> tuple[str, list[str]]:
             lemmatize = language in guess.likeliest
             stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
             extra += (marked(stem, language) for stem in stems)
-    return guess.language, list(dict.fromkeys(extra))
+    return guess, list(dict.fromkeys(extra))
 
 
 def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Terms:

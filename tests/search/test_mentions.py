@@ -49,27 +49,25 @@ def test_forms_are_told_from_other_words(diary, target, text, forms):
     diary.write(text)
     found = mentions.count(diary.home, OWNER, [[[target]]], Selection())
     assert (set(found.forms), found.entries) == (forms, bool(forms))
+    assert target.found_in(text) == forms
 
 
-def test_a_count_reads_only_its_own_days_and_none_twice(diary, monkeypatch):
-    texts = [f"I ran to the lake and back in {year}." for year in (2023, 2024, 2025)]
-    for text in texts:
-        diary.write(text, date=f"{text[-5:-1]}-05-01")
-    read, found_in = [], Target.found_in
-    monkeypatch.setattr(Target, "found_in", lambda self, text, *more: read.append(text) or found_in(self, text, *more))
-    for since, entries in ((date(2025, 1, 1), 1), (None, 3), (None, 3)):
-        assert mentions.count(diary.home, OWNER, [[[Target("run")]]], Selection(since=since)).entries == entries
-        assert sorted(read) == texts[-entries:]
+def test_a_first_count_reads_no_text(diary, monkeypatch):
+    diary.write("I ran to the lake with Anne-Marie.")
+    monkeypatch.delattr(Target, "found_in")
+    with diary.home.db.write() as conn:
+        conn.exec_driver_sql("UPDATE search_passages SET text = ''")
+    found = mentions.count(diary.home, OWNER, [[[Target("run")], mentions.names(["Anne-Marie"])]], Selection())
+    assert (found.entries, found.forms) == (1, ["ran", "Anne-Marie"])
 
 
-@pytest.mark.parametrize("word", ["run", "go", "a", "5k", "běh", "try"])
-def test_plain_english_has_the_same_forms_by_the_short_way(word):
-    chance = random.Random(word)
-    pieces = [*"Run ran RUNNING runner went go goes a A 5k 15k beh tried tries".split(), *"    _-'.5\n"]
-    for _ in range(200):
-        text = "".join(chance.choices(pieces, k=12))
-        # The dash is no letter, but is outside ASCII.
-        assert Target(word).found_in(text, (), "en") == Target(word).found_in(f"{text} —", (), "en")
+@pytest.mark.parametrize(
+    ("target", "tag", "entries"),
+    [(Target("běhat"), "běh", 1), (Target("canal"), "can", 0), (Target("!!", "tag"), "!!", 1)],
+)
+def test_a_tag_counts_in_its_forms(diary, target, tag, entries):
+    diary.write("It was a good morning.", tags=tag)
+    assert mentions.count(diary.home, OWNER, [[[target]]], Selection()).entries == entries
 
 
 SENTENCES = {
