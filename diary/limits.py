@@ -8,6 +8,12 @@ from diary.errors import BadInput
 TEXT_BYTES = 1_000_000
 # A message, or a small file that is read whole. It has room for an entry with every byte escaped in JSON.
 INPUT_BYTES = 8_000_000
+FILE_BYTES = 100_000_000
+# What one form or command adds at once.
+FILES, UPLOAD_BYTES = 50, 250_000_000
+# Room for a phone's 108 megapixels.
+PHOTO_PIXELS = 110_000_000
+CAPTION_CHARS = 1_000
 QUERY_CHARS = 10_000
 TAGS = 100
 LABEL_CHARS = 100
@@ -43,8 +49,18 @@ def check_size(text: str, name: str = "content") -> None:
 def check_text(text: str, name: str = "content") -> None:
     """Refuse an entry, plan or other text that is blank, too long or not valid UTF-8."""
     check_size(text, name)
-    if not text.strip(" \t\r\n\0\u200b\ufeff").strip():
+    if is_blank(text):
         raise BadInput(f"The {name} is blank, so nothing was saved. Give the text to store.")
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(" \t\r\n\0\u200b\ufeff").strip()
+
+
+def check_caption(text: str) -> None:
+    if len(text) > CAPTION_CHARS:
+        raise BadInput(f"A caption is over the limit of {CAPTION_CHARS:,} characters. Shorten it.")
+    utf8(text, "caption")
 
 
 def check_label(text: str, name: str) -> None:

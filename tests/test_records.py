@@ -230,6 +230,7 @@ def test_no_export_is_derived_that_would_lose_a_link_or_a_part(declared):
 NO_RECORDS = {
     "They let callers in, and a restore carries them over.": (
         "settings scopes api_keys oauth_clients oauth_grants oauth_tokens web_sessions grocery_codes grocery_checkouts"
+        " upload_links"
     ),
     "They keep track of work, and hold nothing that a person wrote.": (
         "activity imports import_changes tombstones health_syncs memory_scans agent_sessions transcript_files"

@@ -19,7 +19,7 @@ from diary.config import Config
 from diary.kinds.kind import Ids
 from diary.store import database
 from diary.store.database import driver, one_of
-from diary.store.tables import CHECKOUT, LOGINS, activity, api_keys, oauth_grants, scopes, web_sessions
+from diary.store.tables import CHECKOUT, LOGINS, activity, api_keys, oauth_grants, scopes, upload_links, web_sessions
 from diary.store.tombstones import DELETED, ERASED, REJECTED
 from diary.transcripts import consent
 from diary.words import counted
@@ -37,6 +37,7 @@ def apply(conn: Connection, guards: Safeguards | None, *, trusting: bool) -> lis
     """
     notes = [*_keys(conn, guards, trusting), *_logins(conn, guards, trusting)]
     conn.execute(delete(web_sessions))
+    conn.execute(delete(upload_links))
     if guards is None:
         return notes
     for row in guards.rows[scopes]:

@@ -20,7 +20,7 @@ from diary.store.snapshots import Snapshot
 from diary.store.tables import LOGINS, api_keys
 
 # Made again from other tables, or ended by any restore.
-_NO_LOSS = {"web_sessions", *(table.name for kind in records.KINDS for table in kind.derived)}
+_NO_LOSS = {"web_sessions", "upload_links", *(table.name for kind in records.KINDS for table in kind.derived)}
 # A gap in one of these may hide a revocation.
 _CREDENTIALS = {table.name for table in (api_keys, *LOGINS)}
 

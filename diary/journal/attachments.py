@@ -1,4 +1,4 @@
-"""Photos and other files of an entry. Whoever may read the entry may read them.
+"""Photos and other files of an entry. Whoever may read the entry may list them.
 
 A file is named by its SHA-256 and never changes, so a backup can share it.
 """
@@ -7,26 +7,32 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date, datetime
 from pathlib import Path
 from typing import IO
-from unicodedata import normalize
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, true
 
+from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
 from diary.files import private_folder, sole_draft, written_through
 from diary.home import Home
+from diary.journal import embeds, media_types
 from diary.store import database
 from diary.store.database import one_of
 from diary.store.snapshots import ATTACHMENTS, SHA256
 from diary.store.tables import attachments, entries
-from integrations.formats.records import name_with_folders
 
 LARGEST_BYTES = 4_000_000_000
 NAME_BYTES = 255
+THUMBNAILS = "thumbnails"
+SMALL, MEDIUM, LARGE, FULL = THUMBNAIL_SIZES = 400, 800, 1600, 4096
+"""The longer side, in pixels, of the copies that are kept of a photo once they are asked for."""
+
 _RELEASED = "released_attachments"
+_PRESENT = attachments.c.removed_at.is_(None)
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,40 @@ class Attachment:
     name: str
     sha256: str
     size: int
+    sniffed: str | None = None
+    removed_at: datetime | None = None
+    withdrawn: bool = False
+    """It was the owner who removed it, so nobody else knows of it."""
+    caption: str = ""
+
+    @property
+    def media_type(self) -> str | None:
+        """Its type, if it is a picture, a sound or a film."""
+        return self.sniffed or media_types.by_name(self.name)
+
+    @property
+    def kind(self) -> str:
+        """`image`, `audio`, `video` or `file`."""
+        return (self.media_type or "file").partition("/")[0]
+
+    @property
+    def noun(self) -> str:
+        return embeds.NOUNS.get(self.kind, "file")
+
+
+@dataclass(frozen=True)
+class Gallery:
+    photos: list[tuple[date, Attachment]]
+    """Each with its entry's day."""
+    total: int
 
 
 def path(home: Home, sha256: str) -> Path:
     return home.config_file.folder / ATTACHMENTS / sha256
+
+
+def thumbnail_path(home: Home, sha256: str, size: int) -> Path:
+    return home.config_file.folder / THUMBNAILS / f"{sha256}-{size}.jpg"
 
 
 def in_use(home: Home) -> FileLock:
@@ -67,35 +103,66 @@ def keep(home: Home, source: IO[bytes]) -> tuple[str, int]:
     return digest.hexdigest(), size
 
 
-def add(conn: Connection, entry_id: int, name: str, sha256: str, size: int) -> int:
-    row = {"entry_id": entry_id, "name": name, "sha256": sha256, "size": size}
+def sniff(home: Home, sha256: str) -> str | None:
+    with path(home, sha256).open("rb") as file:
+        return media_types.sniff(file.read(media_types.HEAD_BYTES))
+
+
+def add(conn: Connection, entry_id: int, name: str, sha256: str, size: int, sniffed: str | None = None) -> int:
+    row = {"entry_id": entry_id, "name": name, "sha256": sha256, "size": size, "sniffed": sniffed}
     return int(conn.execute(insert(attachments), row).lastrowid)
 
 
-def of_entries(home: Home, caller: Caller, entry_ids: Iterable[int]) -> dict[int, list[Attachment]]:
+def of_entries(
+    home: Home, caller: Caller, entry_ids: Iterable[int], *, removed_too: bool = False
+) -> dict[int, list[Attachment]]:
     """The attachments by entry id. An entry without any has no key."""
     with home.db.read() as conn:
-        return by_entry(conn, caller, entry_ids)
+        return by_entry(conn, caller, entry_ids, removed_too=removed_too)
 
 
-def by_entry(conn: Connection, caller: Caller, entry_ids: Iterable[int]) -> dict[int, list[Attachment]]:
+def by_entry(
+    conn: Connection, caller: Caller, entry_ids: Iterable[int], *, removed_too: bool = False
+) -> dict[int, list[Attachment]]:
     found = defaultdict(list)
-    for attachment in _matching(conn, caller, one_of(attachments.c.entry_id, entry_ids)):
+    for attachment in _matching(
+        conn, caller, one_of(attachments.c.entry_id, entry_ids), true() if removed_too else _PRESENT
+    ):
         found[attachment.entry_id].append(attachment)
     return dict(found)
 
 
 def get(home: Home, caller: Caller, attachment_id: int) -> Attachment:
     with home.db.read() as conn:
-        for attachment in _matching(conn, caller, one_of(attachments.c.id, [attachment_id])):
-            return attachment
+        return load(conn, caller, attachment_id)
+
+
+def load(conn: Connection, caller: Caller, attachment_id: int, *, removed: bool = False) -> Attachment:
+    wanted = one_of(attachments.c.id, [attachment_id]), ~_PRESENT if removed else _PRESENT
+    for attachment in _matching(conn, caller, *wanted):
+        return attachment
     raise NotFound(f"Attachment #{attachment_id} was not found.")
+
+
+def gallery(home: Home, caller: Caller, among: ColumnElement[bool], limit: int, offset: int = 0) -> Gallery:
+    """A page of the photos of the entries that `listing.condition` selects, the newest entry's first."""
+    named = (attachments.c.name.ilike(f"%.{ending}") for ending in media_types.PICTURE_ENDINGS)
+    is_photo = or_(attachments.c.sniffed.startswith("image/"), attachments.c.sniffed.is_(None) & or_(*named))
+    seen = visible(caller, entries, caller.reach())
+    query = select(attachments.c.id, entries.c.day).join(entries).where(among, seen, is_photo, _PRESENT)
+    newest = query.order_by(entries.c.at.desc(), entries.c.id.desc(), attachments.c.id).limit(limit).offset(offset)
+    with home.db.read() as conn:
+        days = {number: day for number, day in conn.execute(newest)}
+        files = {file.id: file for file in _matching(conn, caller, one_of(attachments.c.id, days))}
+        total = conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+    activity.read("entry", *{file.entry_id for file in files.values()})
+    return Gallery([(day, files[number]) for number, day in days.items()], total)
 
 
 def linked_by(link: str, files: Iterable[Attachment]) -> Attachment | None:
     """The one of an entry's files that a link in its text means."""
-    by_name, link = {normalize("NFC", file.name): file for file in files}, normalize("NFC", link)
-    return by_name.get(name_with_folders(link)) or by_name.get(link.rpartition("/")[2])
+    by_name = {file.name: file for file in files}
+    return by_name.get(embeds.meant(link, by_name) or "")
 
 
 def release(conn: Connection, hashes: Iterable[str]) -> None:
@@ -112,6 +179,8 @@ def drop_released(home: Home) -> None:
         used = conn.scalars(select(attachments.c.sha256).where(one_of(attachments.c.sha256, released)))
         for sha256 in released - set(used):
             path(home, sha256).unlink(missing_ok=True)
+            for size in THUMBNAIL_SIZES:
+                thumbnail_path(home, sha256, size).unlink(missing_ok=True)
         database.put(conn, _RELEASED, None)
 
 
@@ -120,6 +189,14 @@ def _released(conn: Connection) -> set[str]:
     return set(SHA256.findall(database.get(conn, _RELEASED) or ""))
 
 
-def _matching(conn: Connection, caller: Caller, where: ColumnElement[bool]) -> list[Attachment]:
-    query = select(attachments).join(entries).where(where, visible(caller, entries, caller.reach()))
-    return [Attachment(**row) for row in conn.execute(query.order_by(attachments.c.id)).mappings()]
+def _matching(conn: Connection, caller: Caller, *where: ColumnElement[bool]) -> list[Attachment]:
+    seen = visible(caller, entries, caller.reach()), true() if caller.privileged else ~attachments.c.withdrawn
+    rows = conn.execute(select(attachments).join(entries).where(*where, *seen).order_by(attachments.c.id)).all()
+    if not rows:
+        return []
+    names = defaultdict(list)
+    for row in rows:
+        names[row.entry_id].append(row.name)
+    texts = conn.execute(select(entries.c.id, entries.c.content).where(one_of(entries.c.id, names)))
+    captions = {number: embeds.captions(text, names[number]) for number, text in texts}
+    return [Attachment(**row._asdict(), caption=captions[row.entry_id].get(row.name, "")) for row in rows]

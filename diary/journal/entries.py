@@ -1,9 +1,10 @@
 """Writing one entry, reading it, and changing it without losing what it said."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Literal
 
 from sqlalchemy import Connection, insert, select
 
@@ -21,8 +22,9 @@ from diary.access.caller import (
 from diary.dates.arguments import is_night_under_way, parse_moment, parse_window
 from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.home import Home
-from diary.journal import calendar, listing, revisions
+from diary.journal import calendar, listing, revisions, uploads
 from diary.journal.entry import Ages, Entry, checked, derive, keys, load, save
+from diary.journal.uploads import Upload
 from diary.store.tables import entries
 from diary.words import minute, one_line
 
@@ -30,6 +32,8 @@ _SAME_IN_A_RETRY = "by_owner", "scope", "restricted", "trashed_at", "conversatio
 # "This morning" reads as 8:00, and takes in 4:00 to noon.
 _AROUND = timedelta(hours=4)
 _CHOICES = 10
+
+FileChange = Literal["added", "removed"]
 
 
 @dataclass(frozen=True)
@@ -56,21 +60,29 @@ def write(
     restricted: bool | None = None,
     conversation_id: str | None = None,
     once: bool = False,
+    files: Sequence[Upload] = (),
 ) -> Entry:
-    """Save a new entry. With `once`, for clients that retry, the same write within minutes returns the first."""
+    """Save a new entry, which needs no text if it has `files`.
+
+    With `once`, for clients that retry, the same write within minutes returns the first.
+    """
     audience = audience_of_new(caller, scope, restricted, private=True)
-    limits.check_text(content)
     limits.check_label(conversation_id or "", "conversation id")
     now = home.now()
     at = parse_moment(date, now) if date else now
     entry = Entry(0, at, content, checked(tags), audience, now, conversation_id=conversation_id or None)
     entry = replace(entry, by_owner=caller.privileged)
-    with home.db.write() as conn:
+    if not files:
+        limits.check_text(content)
+    with uploads.kept(home, files) as kept, home.db.write() as conn:
+        entry = replace(entry, content=uploads.described(content, kept))
+        limits.check_size(entry.content)
         scopes.require_known(conn, audience.scope)
         if once and (first := _earlier_write(conn, entry, source)):
             return replace(first, saved_at=first.saved_at.astimezone(now.tzinfo))
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
         entry = replace(entry, id=added.lastrowid)
+        uploads.add(conn, entry.id, kept)
         derive(conn, [entry])
     home.search.after_write()
     return entry
@@ -138,7 +150,7 @@ def update(
     now, changes = home.now(), sum(value is not None for value in (content, tags, date or None))
     with home.db.write() as conn:
         # An entry in the trash can still be hidden: from whoever deleted it, and for when it comes back.
-        old = _editable(conn, caller, entry_id, in_trash=bool(restricted) and not changes)
+        old = editable(conn, caller, entry_id, in_trash=bool(restricted) and not changes)
         clears_tags = tags == "" and bool(old.tags) and not may_clear
         audience = audience_of_edit(caller, old.audience, scope, restricted, changes, clears_tags=clears_tags)
         scopes.require_known(conn, scope)
@@ -150,7 +162,7 @@ def update(
                 f"Nothing was changed: entry #{entry_id} is at revision {old.revision}, and you read {revision}. "
                 "Get it again, and make your change to what it says now."
             )
-        edit = _replace(conn, home, caller, old, new)
+        edit = revise(conn, home, caller, old, new)
         if old.trashed_at:
             revisions.withdraw(conn, [old.id])
     home.search.after_write()
@@ -183,10 +195,10 @@ def substitute(home: Home, caller: Caller, entry_id: int, find: str, text: str, 
 def revert(home: Home, caller: Caller, entry_id: int, revision: int) -> Edit:
     """Bring back a revision's text, tags and date."""
     with home.db.write() as conn:
-        old = _editable(conn, caller, entry_id)
+        old = editable(conn, caller, entry_id)
         wanted = revisions.pick(revisions.versions(conn, caller, old), revision)
         audience = audience_of_revert(old.audience, same_readers=wanted.audience == old.audience)
-        edit = _replace(conn, home, caller, old, replace(wanted, audience=audience, saved_at=old.saved_at))
+        edit = revise(conn, home, caller, old, replace(wanted, audience=audience, saved_at=old.saved_at))
     home.search.after_write()
     return edit
 
@@ -196,7 +208,7 @@ def pin(home: Home, caller: Caller, entry_id: int, pinned: bool, foundational: b
     caller.require_privilege("pin or unpin entries")
     ages = Ages.at_present(home)
     with home.db.write() as conn:
-        entry = _editable(conn, caller, entry_id)
+        entry = editable(conn, caller, entry_id)
         if pinned or foundational:
             founding = entry.foundational if foundational is None else foundational
             entry = replace(entry, pinned_tier=ages.tier(entry.at, entry.pinned_tier), foundational=founding)
@@ -209,7 +221,7 @@ def pin(home: Home, caller: Caller, entry_id: int, pinned: bool, foundational: b
 def trash(home: Home, caller: Caller, entry_id: int) -> None:
     """Move an entry to the trash."""
     with home.db.write() as conn:
-        entry = _editable(conn, caller, entry_id, in_trash=True)
+        entry = editable(conn, caller, entry_id, in_trash=True)
         audience = audience_in_trash(conn, caller, entries, entry_id, entry.audience)
         save(conn, replace(entry, audience=audience, trashed_at=entry.trashed_at or home.clock()))
 
@@ -217,7 +229,7 @@ def trash(home: Home, caller: Caller, entry_id: int) -> None:
 def restore(home: Home, caller: Caller, entry_id: int) -> Entry:
     """Take an entry out of the trash, for the readers that it had."""
     with home.db.write() as conn:
-        entry = _editable(conn, caller, entry_id, in_trash=True)
+        entry = editable(conn, caller, entry_id, in_trash=True)
         if entry.trashed_at is None:
             raise BadInput(f"Entry #{entry_id} is not in the trash. To bring back an earlier text, give its revision.")
         entry = replace(entry, audience=audience_out_of_trash(conn, entries, entry_id, entry.audience), trashed_at=None)
@@ -241,7 +253,7 @@ def _earlier_write(conn: Connection, entry: Entry, source: str) -> Entry | None:
 def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], str], once: bool) -> Edit:
     """Change the text. With `once`, not if the same change made its last revision minutes ago."""
     with home.db.write() as conn:
-        old = _editable(conn, caller, entry_id)
+        old = editable(conn, caller, entry_id)
         *earlier, _ = revisions.versions(conn, caller, old, most=1)
         if once and earlier and abs(home.clock() - old.saved_at) < limits.RETRY_WINDOW:
             with suppress(BadInput):
@@ -249,12 +261,13 @@ def _rewrite(home: Home, caller: Caller, entry_id: int, change: Callable[[str], 
                     return Edit(old, earlier[0])
         content = change(old.content)
         limits.check_text(content, "entry with this change")
-        edit = _replace(conn, home, caller, old, replace(old, content=content))
+        edit = revise(conn, home, caller, old, replace(old, content=content))
     home.search.after_write()
     return edit
 
 
-def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool = False) -> Entry:
+def editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool = False) -> Entry:
+    """Load an entry that the caller may change."""
     entry = load(conn, caller, entry_id)
     if entry.locked_for(caller):
         raise Refused(f"Entry #{entry_id} is pinned, so only the owner can change it. Write a new entry instead.")
@@ -263,14 +276,22 @@ def _editable(conn: Connection, caller: Caller, entry_id: int, *, in_trash: bool
     return revisions.numbered(conn, caller, entry)
 
 
-def _replace(conn: Connection, home: Home, caller: Caller, old: Entry, new: Entry) -> Edit:
-    if new.columns() == old.columns():
+def revise(
+    conn: Connection, home: Home, caller: Caller, old: Entry, new: Entry, files: FileChange | None = None
+) -> Edit:
+    """Save a new version, and keep the old one.
+
+    A change of its `files` is a version too. So undoing an import leaves the entry alone, and a restore does not show
+    its readers a photo that the owner has taken back.
+    """
+    if new.columns() == old.columns() and not files:
         return Edit(old, old)
     revisions.keep(conn, old)
     new = replace(new, saved_at=home.clock(), by_owner=caller.privileged and old.by_owner, revision=old.revision + 1)
     save(conn, new)
     hidden = new.audience != old.audience and not old.audience.restricted
-    if hidden or takes_back(caller, old.content, new.content, keys(old.tags) - keys(new.tags)):
+    lost = takes_back(caller, old.content, new.content, keys(old.tags) - keys(new.tags))
+    if hidden or lost or (files == "removed" and caller.privileged):
         revisions.withdraw(conn, [old.id], for_good=hidden)
     if new.audience.scope != old.audience.scope:
         conn.execute(entries.update().where(entries.c.id == new.id).values(withdrawn_revisions=0))

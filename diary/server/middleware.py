@@ -99,7 +99,11 @@ class RequestMiddleware:
                 # The address is typed on a phone, and its app may not follow a redirect.
                 scope["path"] = push.PATH
                 exchange.limit = PUSH_BYTES
-            _check_size(exchange.declared, exchange.limit)
+            request.state.allow_body = exchange.allow
+            # A page raises the limit for a form with files, once it knows who sends them.
+            is_page = scope["path"].startswith(("/app/", f"{prefix}/app/"))
+            if not (is_page and request.headers.get("content-type", "").startswith("multipart/form-data")):
+                _check_size(exchange.declared, exchange.limit)
         except (ConfigError, HTTPException) as error:
             return await (await reply(request, error))(scope, receive, exchange.send)
         # A path that a proxy has stripped gets its prefix back, so that routes meet one form only.
@@ -118,7 +122,11 @@ class _Exchange:
         self._size = 0
         self.limit = BODY_BYTES
 
+    def allow(self, limit: int) -> None:
+        self.limit = limit
+
     async def receive(self) -> Message:
+        _check_size(self.declared, self.limit)
         message = await self._next()
         _check_size(self._size, self.limit)
         return message

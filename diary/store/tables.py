@@ -496,8 +496,22 @@ attachments = _with_lasting_ids(
     Column("name", Text, nullable=False),
     Column("sha256", Text, nullable=False, comment="names its file, which entries with equal bytes share"),
     Column("size", Integer, nullable=False),
+    Column("sniffed", Text, comment="the media type that its first bytes prove"),
+    Column("removed_at", Instant),
+    Column("withdrawn", Boolean, nullable=False, server_default="0", comment="it was the owner who removed it"),
     UniqueConstraint("entry_id", "name"),
     Index("attachments_by_file", "sha256"),
+)
+
+upload_links = _with_ids(
+    "upload_links",
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("entry_id", ForeignKey("entries.id", ondelete="CASCADE"), nullable=False),
+    Column("level", Text, nullable=False, comment="of the caller who asked for it"),
+    Column("maker_scope", Text),
+    Column("client", Text, comment="the key or grant that it was asked for with"),
+    Column("fingerprint", Text, nullable=False, comment="of the credentials that stood then"),
+    Column("expires_at", Instant, nullable=False),
 )
 
 imports = _with_lasting_ids(

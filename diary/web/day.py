@@ -106,6 +106,7 @@ def write(request: PageRequest) -> Response:
         date=None if request.text("day") == "today" else _day(request).isoformat(),
         scope=scope,
         restricted=restricted,
+        files=request.files,
     )
     query = f"?scope={ALL_SCOPES}" if scope and request.caller.privileged else ""
     return request.redirect(f"/day/{entry.at.date()}{query}", "Saved.", saved_draft=request.text("draft"))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
@@ -13,8 +14,7 @@ from starlette.routing import Route
 from diary.access import activity, web_sessions
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
-from diary.server.middleware import BODY_BYTES
-from diary.web import browser, rendering, sign_in
+from diary.web import browser, forms, rendering, sign_in
 from diary.web.request import PageRequest
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,14 @@ class PageRoute(Route):
         self._repeats = browser.RepeatedForms()
 
     async def _respond(self, http: Request) -> Response:
-        form = await site.form_of(http, 64, BODY_BYTES) if http.method == "POST" else {}
-        # Browsers send every line break as CRLF.
-        form = {name: value.replace("\r\n", "\n") for name, value in form.items()}
-        return browser.protected(await to_thread.run_sync(self._answer, http, form))
+        if http.method != "POST":
+            return browser.protected(await to_thread.run_sync(self._answer, http, forms.Posted()))
+        large = forms.is_multipart(http) and await to_thread.run_sync(_is_signed_in, http)
+        async with forms.posted(http, large=large) as posted:
+            return browser.protected(await to_thread.run_sync(self._answer, http, posted))
 
-    def _answer(self, http: Request, form: Mapping[str, str]) -> Response:
+    def _answer(self, http: Request, posted: forms.Posted) -> Response:
+        form = posted.fields
         # Whatever goes wrong, what was typed comes back. What another site posted does not.
         unsaved = form.get("content", "") if browser.from_own_page(http) else ""
         request = None
@@ -46,10 +48,12 @@ class PageRoute(Route):
                 return _to_sign_in(http, form, unsaved)
             # As the holder, so that the log does not put view-as down to the one viewed.
             activity.by(session.holder, f"key {session.key_id}" if session.key_id else "browser")
-            request = PageRequest(http, session, form)
+            request = PageRequest(http, session, form, posted.files)
+            if posted.refusal:
+                raise BadInput(posted.refusal)
             self._check(request, form.get("csrf", ""))
             if "showing" in form:
-                return self._repeats.once(form, partial(self.handler, request))
+                return self._repeats.once(form | {"files": posted.signature}, partial(self.handler, request))
             return self.handler(request)
         except (BadInput, NotFound, Refused) as error:
             status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Refused) else 400
@@ -92,6 +96,12 @@ def fallbacks() -> list[Route]:
         page("", lambda request: request.redirect("/")),
         page("/{rest:path}", _nothing),
     ]
+
+
+def _is_signed_in(http: Request) -> bool:
+    with suppress(RecallError):
+        return web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION)) is not None
+    return False
 
 
 def _sign_out(request: PageRequest) -> Response:

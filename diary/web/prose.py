@@ -12,11 +12,11 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from diary.access import scopes
-from diary.journal import attachments
+from diary.journal import attachments, embeds
 from diary.journal.attachments import Attachment, linked_by
 from diary.journal.entry import Entry, evening_before, split
 from diary.search import languages, terms
-from diary.web.media import inline_type
+from diary.web import figures
 from diary.web.request import PageRequest
 from diary.words import one_line
 
@@ -61,19 +61,14 @@ class _Files:
     def address(self, file: Attachment) -> str:
         return self.url(f"/attachment/{file.id}")
 
-    def tag(self, file: Attachment, description: str = "") -> Markup:
-        forms = {
-            "image": '<img src="{0}" alt="{1}" loading="lazy">',
-            "audio": '<audio src="{0}" aria-label="{1}" controls preload="none"></audio>',
-            "video": '<video src="{0}" aria-label="{1}" controls preload="metadata"></video>',
-        }
-        form = forms.get((inline_type(file) or "").partition("/")[0], '<a class="file" href="{0}">{1}</a>')
-        return Markup(form).format(self.address(file), description or file.name)
+    def tag(self, file: Attachment, *, linked: bool = False) -> Markup:
+        return figures.html(file, self.url, linked=linked)
 
 
 def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str], str] = str) -> Markup:
     """Render Markdown. Attachments that the text does not name follow it."""
     files = _Files(attachments, url)
+    text = embeds.without_last(text, [file.name for file in attachments])
     if len(text) > MARKDOWN_CHARS or text.count("[") > MARKDOWN_BRACKETS:
         body = Markup('<p class="verbatim">{}</p>').format(text)
     else:
@@ -214,7 +209,7 @@ def _resolve_link(link: Token, files: _Files) -> None:
 def _image_html(image: Token, files: _Files, *, linked: bool) -> str:
     target = str(image.attrs["src"])
     if not _EXTERNAL.match(target) and (file := files.named(target if image.meta else unquote(target))):
-        return files.tag(file, image.content)
+        return files.tag(file, linked=linked)
     words = f"Image: {image.content or one_line(unquote(target), 80)}"
     if _EXTERNAL.match(target) and not linked:
         return Markup('<a class="absent" href="{}" rel="noreferrer noopener">{}</a>').format(target, words)

@@ -11,8 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from diary import limits
 from diary.access.caller import Caller
-from diary.web import browser
+from diary.web import browser, figures
 from diary.words import counted, one_line
 
 # Static files need no sign-in: they hold nothing of the diary, and the sign-in page uses them.
@@ -78,6 +79,8 @@ def who(caller: Caller) -> str:
 TEMPLATES.filters.update(
     long_date=long_date, short_date=short_date, ago=ago, who=who, counted=counted, one_line=one_line
 )
+TEMPLATES.filters["attachment"] = figures.html
+TEMPLATES.globals["limits"] = limits
 
 
 def render(request: Request, template: str, status: int, values: Mapping[str, object]) -> HTMLResponse:

@@ -1,7 +1,7 @@
 """One request from a signed-in browser: who it is, what it asks, and the ways to answer."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -15,6 +15,7 @@ from diary.access.web_sessions import Session
 from diary.backup import merge
 from diary.errors import BadInput, quoted
 from diary.home import Home
+from diary.journal.uploads import Upload
 from diary.server import site
 from diary.web import browser, rendering
 
@@ -36,6 +37,7 @@ class PageRequest:
     http: Request
     session: Session
     _form: Mapping[str, str]
+    files: Sequence[Upload] = ()
 
     @property
     def home(self) -> Home:

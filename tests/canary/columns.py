@@ -7,17 +7,18 @@ from tests.canary import world
 
 # Patterns over `table.column`, by the reason why they hold nothing private.
 NOT_PRIVATE = {
-    "It names an audience.": "*.scope scopes.name api_keys.level web_sessions.*level web_sessions.viewing_scope",
+    "It names an audience.": "*.*scope scopes.name api_keys.level web_sessions.*level upload_links.level",
     "It is one of Recall's own few words.": (
         "alembic_version.version_num entries.source day_notes.kind health_logs.kind health_logs.source "
         "health_forecasts.level health_syncs.service memories.status memories.type memories.source memory_events.kind "
         "memory_links.relation grocery_checkouts.role import_changes.kind oauth_grants.audience oauth_tokens.kind "
         "web_sessions.way transcript_items.kind transcript_items.status transcript_messages.speaker "
-        "transcript_messages.tests transcript_sessions.reason tombstones.kind tombstones.state"
+        "transcript_messages.tests transcript_sessions.reason tombstones.kind tombstones.state "
+        "attachments.sniffed upload_links.client"
     ),
     "It is a hash.": (
         "*.*_hash entries.import_key attachments.sha256 grocery_codes.authenticator oauth_grants.code_challenge "
-        "web_sessions.fingerprint transcript_files.path transcript_files.mark"
+        "*.fingerprint transcript_files.path transcript_files.mark"
     ),
     "It holds ids, numbers or times, which show only with a row that has a mark.": (
         "*.uid health_logs.attack health_logs.time agenda_items.time agenda_items.repeat agenda_items.marks "

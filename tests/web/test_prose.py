@@ -49,8 +49,8 @@ def test_these_stay_harmless(text):
 
 @pytest.mark.parametrize("text", ["![](photos/my%20caf%C3%A9.jpg)", "![[my cafe\u0301.jpg|300]]", "![](<my café.jpg>)"])
 def test_an_attachment_shows_where_it_is_named_and_the_others_beneath(text):
-    body, _, beneath = prose.html(text, FILES).partition("attachments")
-    assert '<img src="/attachment/1"' in body and "/attachment/1" not in beneath
+    body, _, beneath = prose.html(f"{text} is it", FILES).partition("attachments")
+    assert '<img src="/attachment/1/thumbnail"' in body and "/attachment/1" not in beneath
     assert '<audio src="/attachment/2"' in beneath and '<a class="file" href="/attachment/3">map.svg' in beneath
 
 
