@@ -2,8 +2,8 @@
 
 from alembic import op
 
-revision = "0019"
-down_revision = "0018"
+revision = "0020"
+down_revision = "0019"
 
 SCHEMA = """
 ALTER TABLE attachments ADD COLUMN sniffed TEXT;
