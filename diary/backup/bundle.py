@@ -7,8 +7,8 @@ import json
 import shutil
 import zipfile
 import zlib
-from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,8 +21,7 @@ from diary.config import GOOGLE_KEY, GOOGLE_TOKEN, ConfigFile, drop_unused, spel
 from diary.errors import BadInput, quoted
 from diary.files import private_folder, replace_text, scratch_folder, sole_draft, written_through
 from diary.home import Home
-from diary.search import erasing
-from diary.store import database, opening, snapshots
+from diary.store import copying, database, opening, snapshots
 from diary.store.snapshots import ATTACHMENTS
 
 FORMAT = 1
@@ -105,8 +104,7 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
         attached = {f"{ATTACHMENTS}/{name}": live / name for name in sorted(names - taken.damaged.keys())}
         with scratch_folder(stage):
             files, left_out = _without_credentials(home.config_file, taken.snapshot.path, stage)
-            manifest = {"format": FORMAT, "created": home.clock().isoformat(timespec="seconds"), "left_out": left_out}
-            _write(target.resolve(), files | attached, manifest)
+            write(target.resolve(), files | attached, home.clock(), left_out=left_out)
     return Packed(target, target.stat().st_size, list(files), len(attached), sorted(taken.damaged), left_out, taken)
 
 
@@ -119,6 +117,12 @@ def places(config_file: ConfigFile) -> dict[str, Path]:
         GOOGLE_KEY: config_file.resolve(config.token_key_path),
     }
     return found | ({PROMPT: config_file.resolve(config.prompt_file)} if config.prompt_file else {})
+
+
+def with_credentials(config_file: ConfigFile, stage: Path) -> dict[str, Path]:
+    """Return the small files for a bundle that is to be encrypted, by their names in it."""
+    files = {name: path for name, path in places(config_file).items() if path.is_file()}
+    return files | ({CONFIG: _stage_config(config_file, stage, [])} if CONFIG in files else {})
 
 
 def is_bundle(path: Path) -> bool:
@@ -144,12 +148,11 @@ def unpack(bundle: Path, folder: Path) -> None:
 
 def _strip_database(copy: Path) -> list[str]:
     """Take the credentials out of a copy of the database and its free space, and name those that it had."""
-    with opening.opened(copy) as db:
-        with db.write() as conn:
-            found = [web_sessions.SEED] if database.get(conn, web_sessions.SEED) else []
-            for key in (*web_sessions.SETTINGS, web_sessions.WEB_SEED):
-                database.put(conn, key, None)
-        erasing.scrub_file(db)
+    with opening.opened(copy) as db, db.write() as conn:
+        found = [web_sessions.SEED] if database.get(conn, web_sessions.SEED) else []
+        for key in (*web_sessions.SETTINGS, web_sessions.WEB_SEED):
+            database.put(conn, key, None)
+    copying.rewrite(copy)
     return found
 
 
@@ -166,17 +169,21 @@ def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -
     files = {name: path for name, path in places(config_file).items() if name != GOOGLE_KEY and path.is_file()}
     left_out = [GOOGLE_TOKEN] if files.pop(GOOGLE_TOKEN, None) else []
     if CONFIG in files:
-        data = config_file.data()
-        left_out += (found := in_config(data))
-        # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
-        for key in (*found, "remote"):
-            data.pop(spelling(data, key), None)
-        drop_unused(data)
-        files[CONFIG] = stage / CONFIG
-        replace_text(files[CONFIG], json.dumps(data, indent=2))
+        left_out += (found := in_config(config_file.data()))
+        files[CONFIG] = _stage_config(config_file, stage, found)
     snapshots.copy(snapshot, stage / DATABASE)
     left_out += _strip_database(stage / DATABASE)
     return {DATABASE: stage / DATABASE} | files, left_out
+
+
+def _stage_config(config_file: ConfigFile, stage: Path, without: list[str]) -> Path:
+    data = config_file.data()
+    # No restore takes `remote`, which has a key. The original's `memory` has those of its models.
+    for key in (*without, "remote"):
+        data.pop(spelling(data, key), None)
+    drop_unused(data)
+    replace_text(stage / CONFIG, json.dumps(data, indent=2))
+    return stage / CONFIG
 
 
 def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfile.ZipInfo]:
@@ -212,14 +219,16 @@ def _checked(archive: zipfile.ZipFile, bundle: Path, folder: Path) -> list[zipfi
     return members
 
 
-def _write(target: Path, files: dict[str, Path], manifest: Mapping[str, object]) -> None:
+def write(target: Path, files: dict[str, Path], now: datetime, **details: object) -> None:
+    """Zip the files, with a manifest that has the `details`. `target` appears only once it has been read back."""
+    manifest = {"format": FORMAT, "created": now.isoformat(timespec="seconds"), "files": list(files), **details}
     # Named after the diary, since a bundle's own name may change with the time.
     with sole_draft(target.with_name(f".recall-{zlib.crc32(bytes(files[DATABASE].parent)):08x}.partial")) as new:
         with (
             written_through(new) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
         ):
-            archive.writestr(MANIFEST, json.dumps({**manifest, "files": list(files)}))
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False))
             for name, path in files.items():
                 # Photos do not shrink.
                 archive.write(path, name, zipfile.ZIP_STORED if name.startswith(ATTACHMENTS) else None)

@@ -1,4 +1,4 @@
-"""The daily snapshot and upkeep, seen to by whichever process gets there first."""
+"""The daily snapshot, upkeep and encrypted copy, seen to by whichever process gets there first."""
 
 import logging
 import os
@@ -8,6 +8,8 @@ from datetime import UTC
 
 from filelock import Timeout
 
+from diary.access.caller import OWNER
+from diary.backup.offsite import state
 from diary.backup.snapshot import LOCK, Taken, listed, take_locked
 from diary.errors import RecallError
 from diary.home import Home
@@ -21,16 +23,21 @@ RETRY_SECONDS = 3600.0
 
 
 def take_if_due(home: Home) -> Taken | None:
-    """Take this UTC day's snapshot, then do its upkeep. None if it is taken, or another process is at work on it."""
+    """See to this UTC day's snapshot, upkeep and encrypted copy. Returns the snapshot, if this call took it."""
     # Every command loads this module, and upkeep loads every feature.
     from diary.backup import upkeep
+    from diary.backup.offsite import copies
 
-    if not _is_due(home) and not upkeep.is_due(home):
+    if not (_is_due(home) or upkeep.is_due(home) or state.load(home.config_file)):
         return None
     try:
         with home.db.lock(LOCK).acquire(blocking=False):
-            taken = take_locked(home) if _is_due(home) else None
-            upkeep.try_daily(home)
+            try:
+                taken = take_locked(home) if _is_due(home) else None
+                upkeep.try_daily(home)
+            finally:
+                if (known := copies.status(home, OWNER)) and (known.is_due(home.clock()) or copies.fault(known)):
+                    copies.make_locked(home, known)
             return taken
     except Timeout:
         return None
@@ -51,7 +58,10 @@ def start_if_due(home: Home) -> None:
         begun = stamp.exists()
         if begun and (failure := stamp.read_text("utf-8", "replace")):
             log.warning("The daily backup failed: %s", failure)
-        if not _is_due(home):
+        known = None if home.db.moved_to() else state.load(home.config_file)
+        if known and known.problem:
+            log.warning("The last encrypted copy failed: %s", known.problem)
+        if not (_is_due(home) or (known and known.is_due(home.clock()))):
             return
         if begun and 0 <= now - stamp.stat().st_mtime < RETRY_SECONDS:
             return

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from diary import records
 from diary.access.caller import Caller
 from diary.backup import bundle, snapshot
+from diary.backup.offsite import state
 from diary.config import GOOGLE_KEY, GOOGLE_TOKEN, ConfigFile
 from diary.errors import StoreError
 from diary.home import Home
@@ -28,7 +29,7 @@ from diary.words import counted
 _ATTACHMENT = re.compile(r"[0-9a-f]{64}(\.\d+\.partial)?|(incoming|tmp\w{8})\.partial")
 # What `files.replace_text` leaves if it is killed.
 _UNFINISHED = re.compile(
-    rf"\.(config\.json|{re.escape(GOOGLE_TOKEN)}|{re.escape(GOOGLE_KEY)}|[\d-]+\.queued-rule)\.\w{{8}}"
+    rf"\.((config|offsite)\.json|{re.escape(GOOGLE_TOKEN)}|{re.escape(GOOGLE_KEY)}|[\d-]+\.queued-rule)\.\w{{8}}"
 )
 
 
@@ -56,6 +57,7 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
         *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
         *home.glob("*.queued-rule"),
         *also,
+        *state.files(config_file),
         places[GOOGLE_TOKEN],
         # A key that the owner has put somewhere may be their own, and open other things.
         *([places[GOOGLE_KEY]] if places[GOOGLE_KEY] == home / GOOGLE_KEY else []),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
@@ -52,11 +53,12 @@ def restore_backup(
     undelete: bool = False,
     dry_run: bool = False,
     guards: safeguards.Safeguards | None = None,
+    unpack: Callable[[Path], None] | None = None,
 ) -> Report:
     """Put a snapshot or bundle in the diary's place, and keep what it replaces.
 
     `guards` come from a repair, which knows more than the damaged file or any backup would tell. That file is then set
-    aside for good, whatever the integrity check makes of it.
+    aside for good, whatever the integrity check makes of it. `unpack` lays an encrypted `source` out as a bundle.
     """
     caller.require_privilege("restore a backup")
     config, report = config_file.current(), Report(source)
@@ -79,7 +81,7 @@ def restore_backup(
         scratch_folder(snapshot.staging_of(database)) as scratch,
     ):
         new = private_folder(scratch / "home") / bundle.DATABASE
-        arrival = _fetch(source, private_folder(scratch / "bundle"), new)
+        arrival = _fetch(source, private_folder(scratch / "bundle"), new, unpack)
         zone = (arrival and arrival.config.timezone) or config.timezone or machine_zone()
         kind, report.entries, report.notes = _prepare(source, new, zone, now, opener)
         if kind == opening.ORIGINAL and not config.secret_hashes:
@@ -155,12 +157,14 @@ def restore_backup(
     return report
 
 
-def _fetch(source: Path, unpacked: Path, new: Path) -> bundle_config.Arrival | None:
+def _fetch(
+    source: Path, unpacked: Path, new: Path, unpack: Callable[[Path], None] | None
+) -> bundle_config.Arrival | None:
     """Copy the database to `new`. A bundle is unpacked, and its settings are returned."""
     with source.open("rb") as file:
         start = file.read(16)
-    if start.startswith(b"PK"):
-        bundle.unpack(source, unpacked)
+    if unpack or start.startswith(b"PK"):
+        (unpack or partial(bundle.unpack, source))(unpacked)
         (unpacked / bundle.DATABASE).rename(new)
         return bundle_config.read(unpacked)
     if start != b"SQLite format 3\0":

@@ -77,6 +77,13 @@ def staging_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.restoring")
 
 
+def stage(home: Home, target: Path) -> str | None:
+    """Copy the database as for a snapshot, but to any disk. Returns what is garbled in it, if anything."""
+    copying.snapshot(home.db.path, target, index=False, connect=home.db.connect)
+    with closing(copying.reading(target)) as conn:
+        return integrity.fault(conn)
+
+
 def take_locked(home: Home) -> Taken:
     """Take and verify a snapshot, and prune the older ones. Hold `LOCK`."""
     backups, now, stamp = folder(home.config_file), home.clock(), snapshots.stamp_of(home.db.path)

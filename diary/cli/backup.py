@@ -1,6 +1,7 @@
 """`recall backup`, `restore`, `repair`, `trash` and `purge`."""
 
 import gc
+import os
 import sys
 from collections import Counter
 from dataclasses import asdict
@@ -13,6 +14,7 @@ import typer
 from diary.access.caller import OWNER
 from diary.agents.setup import daemon, run
 from diary.backup import bundle, daily, snapshot
+from diary.backup.offsite import copies, recovery, setup, state
 from diary.backup.purge import carry_out, contents, empty_trash, in_use, plan, worded
 from diary.backup.repair import repair_database
 from diary.backup.restore import restore_backup
@@ -22,13 +24,15 @@ from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput, RecallError
 from diary.home import Home
 from diary.startup import open_home
-from diary.words import counted
+from diary.words import counted, minute
 
 app, trash_app = typer.Typer(), typer.Typer()
 
 _open_with_progress = partial(open_home, progress=progress)
 
+PASSPHRASE, NEW_PASSPHRASE = "RECALL_BACKUP_PASSPHRASE", "RECALL_NEW_BACKUP_PASSPHRASE"
 NAMED_IN_A_FOLDER = 8
+_MEANING_RETURNS = "A running server brings search by meaning back, or run `recall reindex`."
 _IN_USE = "A server has it open: close its clients, stop any daemon, and try again."
 
 
@@ -42,7 +46,7 @@ def take(
     if_due: Annotated[bool, typer.Option("--if-due", help="Do nothing if today has its snapshot.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take a verified snapshot, while servers run. One is also taken by itself each day."""
+    """Take a verified snapshot, and an encrypted copy if a folder is set up. Both are also made each day."""
     if ctx.invoked_subcommand:
         if to or replace or if_due or as_json:
             raise BadInput(f"Put options after `recall backup {ctx.invoked_subcommand}`.")
@@ -53,18 +57,68 @@ def take(
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
         taken = daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
-    if taken is None:
-        return report(as_json, {"path": None}, "Today has its snapshot, or it is being taken.")
+        if taken is None:
+            return report(as_json, {"path": None}, "Today has its snapshot, or it is being taken.")
+        if not as_json:
+            _say_saved(taken, f"{taken.snapshot.path} ({_megabytes(taken.snapshot.size)})")
+            if taken.pruned:
+                say(f"Removed {counted(len(taken.pruned), 'older backup')}.")
+        made = (copies.status if if_due else copies.make)(home, OWNER)
     if as_json:
         pruned = [each.path for each in taken.pruned]
         found = {"mended_attachments": taken.mended, "lost_attachments": list(taken.damaged)}
-        say_json(stamped(asdict(taken.snapshot)) | {"pruned": pruned} | found)
-        return taken.require_sound()
-    _say_saved(taken, f"{taken.snapshot.path} ({_megabytes(taken.snapshot.size)})")
-    if taken.pruned:
-        say(f"Removed {counted(len(taken.pruned), 'older backup')}.")
-    say("It is on the same disk as the diary. `recall backup --to FILE` makes a copy to keep elsewhere.", dim=True)
+        copy = {"encrypted_copy": made and made.folder / made.newest}
+        say_json(stamped(asdict(taken.snapshot)) | {"pruned": pruned} | found | copy)
+    elif made:
+        _say_copied(made)
+    else:
+        say("It is on the diary's disk. `recall backup setup FOLDER` keeps encrypted copies elsewhere.", dim=True)
     return taken.require_sound()
+
+
+@app.command("setup")
+def set_up(
+    folder: Annotated[Path, typer.Argument(help="A folder that you sync or mount.")],
+    new_passphrase: Annotated[
+        bool,
+        typer.Option("--new-passphrase", help=f"Change the passphrase, to one from a prompt or ${NEW_PASSPHRASE}."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep daily encrypted copies in a folder, and make the first.
+
+    The passphrase comes from a prompt or $RECALL_BACKUP_PASSPHRASE.
+    """
+    with opened() as home:
+        set_up_folder(home, folder, new_passphrase=new_passphrase, as_json=as_json)
+
+
+def set_up_folder(home: Home, folder: Path, *, new_passphrase: bool = False, as_json: bool = False) -> None:
+    """Ask for the passphrase, set the folder up, and say what came of it."""
+    folder = folder.expanduser().absolute()
+    first = not setup.has_key(folder)
+    passphrase = _passphrase("Backup passphrase", PASSPHRASE, twice=first)
+    new = _passphrase("New passphrase", NEW_PASSPHRASE, twice=True) if new_passphrase else None
+    made = setup.set_up(home, OWNER, folder, passphrase, new)
+    if as_json:
+        return say_json({"folder": made.folder, "encrypted_copy": made.folder / made.newest})
+    _say_copied(made)
+    say("Another is made each day. On any machine, `recall restore FOLDER` and the passphrase bring everything back.")
+    if setup.shares_disk(home.config_file, folder):
+        say(f"{folder} is on the same disk as the diary, so it helps only if something syncs it elsewhere.")
+    if first or new:
+        say(
+            "Keep the passphrase away from this machine. It is stored nowhere, and no copy opens without it.", bold=True
+        )
+    return None
+
+
+@app.command()
+def stop() -> None:
+    """Make no more encrypted copies. Those in the folder stay."""
+    with opened() as home:
+        ended = setup.stop(home, OWNER)
+    say(f"Stopped. The copies in {ended.folder} stay." if ended else "No folder is set up.")
 
 
 @app.command("list")
@@ -77,16 +131,27 @@ def list_(as_json: AsJson = False) -> None:
     say_records(as_json, found, headings, rows, None, "There is no backup yet. `recall backup` takes one.")
     if found and not as_json:
         say(f"They are in {snapshot.folder(config_file)}. `recall restore FILE` brings one back.", dim=True)
+    if (known := state.load(config_file)) and known.copied_at and not as_json:
+        say(f"The last encrypted copy in {known.folder} is of {minute(known.copied_at.astimezone())}.", dim=True)
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(help="A name from `recall backup list`, a bundle, or any Recall database.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A name from `recall backup list`, a bundle, any Recall database, or a folder of encrypted copies "
+            f"or one copy in it. Their passphrase comes from a prompt or ${PASSPHRASE}."
+        ),
+    ],
     with_access: Annotated[
         bool,
         typer.Option("--with-access", help="Take the backup's keys, logins and secrets too, unless known as revoked."),
     ] = False,
     undelete: Annotated[
         bool, typer.Option("--undelete", help="Bring what was deleted or erased since back out of the trash.")
+    ] = False,
+    skip_missing: Annotated[
+        bool, typer.Option("--skip-missing", help="Restore an encrypted copy even if attachments are missing.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Verify the file, and change nothing.")] = False,
     as_json: AsJson = False,
@@ -96,16 +161,12 @@ def restore(
     config_file = ConfigFile(home_folder())
     listed = snapshot.folder(config_file) / file
     source = (listed if not file.exists() and listed.exists() else file).absolute()
-    done = restore_backup(
-        config_file,
-        OWNER,
-        source,
-        system_clock(),
-        _open_with_progress,
-        with_access=with_access,
-        undelete=undelete,
-        dry_run=dry_run,
-    )
+    run = partial(restore_backup, config_file, OWNER)
+    if recovery.is_source(source):
+        source = recovery.locate(source)
+        passphrase = _passphrase("Backup passphrase", PASSPHRASE, twice=False)
+        run = partial(recovery.restore_copy, config_file, OWNER, passphrase=passphrase, skip_missing=skip_missing)
+    done = run(source, system_clock(), _open_with_progress, with_access=with_access, undelete=undelete, dry_run=dry_run)
     if as_json:
         say_json(asdict(done) | {"restored": not dry_run})
     else:
@@ -117,6 +178,8 @@ def restore(
         if done.replaced:
             say(f"What was there is kept as {done.replaced}.")
         _say_notes(done.lost_attachments, done.notes)
+        if not dry_run:
+            say(_MEANING_RETURNS, dim=True)
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass
@@ -142,7 +205,7 @@ def repair(as_json: AsJson = False) -> None:
         say("The log of the latest writes was damaged, and some of them may be missing. Look over what you wrote last.")
     say(f"The damaged file is kept as {done.restored.replaced}.")
     _say_notes(done.restored.lost_attachments, done.restored.notes)
-    return say("A running server brings search by meaning back, or run `recall reindex`.", dim=True)
+    return say(_MEANING_RETURNS, dim=True)
 
 
 @trash_app.callback(invoke_without_command=True)
@@ -171,11 +234,13 @@ def empty(
             if worded(held) and not yes and sys.stdin.isatty():
                 typer.confirm(f"Erase {worded(held)} for good?", abort=True, err=True)
             held = empty_trash(home, OWNER)
-        copies = len(snapshot.listed(home.config_file))
+        kept, known = len(snapshot.listed(home.config_file)), state.load(home.config_file)
     lines = [f"{'Would erase' if dry_run else 'Erased'} {worded(held)}." if worded(held) else "The trash is empty."]
-    if worded(held) and copies:
-        lines.append(f"The text may still be in {counted(copies, 'backup')}: see `recall backup list`.")
-    report(as_json, held | {"erased": not dry_run, "backups": copies}, *lines)
+    if worded(held) and kept:
+        lines.append(f"The text may still be in {counted(kept, 'backup')}: see `recall backup list`.")
+    if worded(held) and known:
+        lines.append(f"The encrypted copies in {known.folder} keep it until they are thinned out.")
+    report(as_json, held | {"erased": not dry_run, "backups": kept}, *lines)
 
 
 def purge(
@@ -186,7 +251,7 @@ def purge(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove the diary, its backups and all else that Recall wrote. Files of your own stay."""
+    """Remove the diary, its backups and all else that Recall wrote. Your own files and encrypted copies stay."""
     if not yes and not dry_run:
         raise BadInput(
             "This removes the whole diary and its backups for good. See what would go with --dry-run, "
@@ -194,6 +259,7 @@ def purge(
         )
     folder = home_folder()
     config_file = ConfigFile(folder)
+    known = state.load(config_file)
     wiring = [] if keep_setup else run.listed(folder)
     planned = plan(config_file, OWNER, [] if keep_setup else run.in_home(folder))
     if not dry_run:
@@ -208,7 +274,7 @@ def purge(
         carry_out(config_file, OWNER, planned)
     if as_json:
         found = {"files": planned.files, "bytes": planned.size, "setup": wiring, "left": planned.left}
-        return say_json({"removed": not dry_run, **found})
+        return say_json({"removed": not dry_run, **found, "encrypted_copies": known and known.folder})
     if planned.files or wiring:
         say(f"{'Would remove' if dry_run else 'Removed'} {planned.size / 1e6:,.1f} MB:", bold=True)
         for line in (*_lines(planned.files), *wiring):
@@ -219,6 +285,8 @@ def purge(
         say("These stay:", bold=True)
         for line in _lines(planned.left):
             say(f"  {line}")
+    if known:
+        say(f"The encrypted copies in {known.folder} stay, with the whole diary. To be rid of it, delete them too.")
     return None
 
 
@@ -235,6 +303,20 @@ def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:
             names = ", ".join(bundle.ALL[name].what for name in packed.left_out)
             say(f"Left out, to be set again on a new machine: {names}.")
     packed.taken.require_sound()
+
+
+def _passphrase(prompt: str, variable: str, *, twice: bool) -> str:
+    if given := os.environ.get(variable):
+        return given
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    if line := sys.stdin.readline(2 * setup.PASSPHRASE_MAX).rstrip("\r\n"):
+        return line
+    raise BadInput(f"This needs a passphrase. Run it in a terminal, or set ${variable}.")
+
+
+def _say_copied(made: state.State) -> None:
+    say(f"Saved the encrypted copy {made.folder / made.newest} ({_megabytes(made.size)}).")
 
 
 def _say_saved(taken: snapshot.Taken, what: str) -> None:

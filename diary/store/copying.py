@@ -10,11 +10,13 @@ from diary.errors import Damaged, StoreError
 from diary.files import private_folder, sole_draft
 from diary.store import integrity, replacement, sqlite3, wal
 from diary.store.database import BUSY_SECONDS, explained, job_lock, require_bytes
+from diary.store.tables import INDEX_PREFIX
 from diary.words import one_line
 
 log = logging.getLogger(__name__)
 
 SIDE_FILES = ("-wal", "-shm", "-journal")
+REWRITTEN = "-rewritten"
 
 # Fewer than any of our databases has, so that the first step is never the last.
 _PAGES_A_STEP = 16
@@ -25,14 +27,44 @@ def side_files(database: Path) -> list[Path]:
     return [database.with_name(database.name + suffix) for suffix in SIDE_FILES]
 
 
-def snapshot(database: Path, target: Path, *, quick: bool = False) -> None:
-    """Copy a database to `target`, which appears only once verified. `quick` skips the check of SQL indexes."""
+def snapshot(
+    database: Path,
+    target: Path,
+    *,
+    quick: bool = False,
+    index: bool = True,
+    connect: Callable[[], sqlite3.Connection] | None = None,
+) -> None:
+    """Copy a database to `target`, which appears only once verified.
+
+    `quick` skips the check of SQL indexes. Without `index`, the search index is left out.
+    """
     with sole_draft(private_folder(target.parent) / f"{target.name}.partial") as partial:
-        with explained(database), closing(reading(database)) as source:
+        with explained(database), closing(connect() if connect else reading(database)) as source:
             copy(source, partial)
-        if found := damage(partial, quick=quick):
+        # Before the rewrite too, which would hide damage that the database still has.
+        if not (found := damage(partial, quick=quick)) and not index:
+            _drop_index(partial)
+            found = damage(partial, quick=True)
+        if found:
             raise Damaged(database, found)
         partial.replace(target)
+
+
+def rewrite(copy: Path) -> None:
+    """Rewrite a file that nobody else uses, without its free space. A plain VACUUM needs room on the system's disk."""
+    with sole_draft(copy.with_name(copy.name + REWRITTEN)) as new:
+        with explained(copy), closing(sqlite3.connect(copy)) as conn:
+            conn.execute("VACUUM INTO ?", (str(new),))
+        new.replace(copy)
+
+
+def _drop_index(copy: Path) -> None:
+    """Take the search index out of a copy. Only the schema is edited, so a damaged index goes too."""
+    with explained(copy), closing(sqlite3.connect(copy)) as conn, conn:
+        conn.execute("PRAGMA writable_schema=ON")
+        conn.execute("DELETE FROM sqlite_master WHERE tbl_name GLOB ?", (f"{INDEX_PREFIX}*",))
+    rewrite(copy)
 
 
 def copy(source: sqlite3.Connection, target: Path) -> None:

@@ -16,7 +16,7 @@ from diary.config import GOOGLE_KEY, GOOGLE_TOKEN
 from diary.errors import StoreError
 from diary.files import private_folder, sole_draft, written_through
 from diary.store import expiry, sqlite3
-from diary.store.copying import SIDE_FILES, reading, snapshot
+from diary.store.copying import REWRITTEN, SIDE_FILES, reading, snapshot
 
 FOLDER = "backups"
 ATTACHMENTS = "attachments"
@@ -118,8 +118,9 @@ def stamp_of(database: Path) -> Path:
 
 
 def take(database: Path, backups: Path, now: datetime, label: str = "", *, quick: bool = False) -> Path:
+    """Take a snapshot. Only one from before an upgrade keeps the search index: it is the way back, byte for byte."""
     target = new_path(backups, now, label)
-    snapshot(database, target, quick=quick)
+    snapshot(database, target, quick=quick, index=label not in ("", "replaced"))
     pool_attachments(target, backups)
     return target
 
@@ -147,17 +148,21 @@ def take_before_upgrade(database: Path, backups: Path, now: datetime, schema: st
 
 
 def prune(backups: Path, now: datetime) -> list[Snapshot]:
-    """Remove and return the surplus snapshots. Only periods that have one count, so a long pause costs none."""
-    everything = listed(backups)
+    """Remove and return the surplus snapshots."""
+    removed = surplus(listed(backups), now)
+    for each in removed:
+        for suffix in (*COMPANIONS, ""):
+            each.path.with_name(each.path.name + suffix).unlink(missing_ok=True)
+    return removed
+
+
+def surplus(everything: list[Snapshot], now: datetime) -> list[Snapshot]:
+    """Choose which to remove, given newest first. Only periods that have one count, so a long pause costs none."""
     # Those of a clock that is wrong, or was, must not take the places of the others.
     past, future = [each for each in everything if each.at <= now], [each for each in everything if each.at > now]
     kept = _worth_keeping(past) + _worth_keeping(future) + _before_a_leap(past, now)
     kept += [each for each in everything if each.kind == "replaced" and now - each.at < REPLACED_LIFE]
-    surplus = [each for each in everything if each not in kept and each.kind not in ("original", "set-aside")]
-    for each in surplus:
-        for suffix in (*COMPANIONS, ""):
-            each.path.with_name(each.path.name + suffix).unlink(missing_ok=True)
-    return surplus
+    return [each for each in everything if each not in kept and each.kind not in ("original", "set-aside")]
 
 
 def remove_unfinished(backups: Path) -> None:
@@ -188,7 +193,7 @@ def tidy(backups: Path) -> None:
 
 def is_ours(name: str) -> bool:
     named = _NAME.match(name)
-    leftovers = (f".partial{suffix}" for suffix in ("", *SIDE_FILES))
+    leftovers = (f".partial{suffix}" for suffix in ("", *SIDE_FILES, REWRITTEN, f"{REWRITTEN}-journal"))
     return bool(named and name[named.end() :] in ("", *COMPANIONS, *leftovers))
 
 

@@ -39,6 +39,9 @@ class Instant(TypeDecorator[datetime]):
 
 metadata = MetaData()
 
+INDEX_PREFIX = "search_"
+"""Starts the name of every table of the search index. A snapshot leaves those out, and opening it builds them again."""
+
 
 def _with_ids(name: str, *parts: SchemaItem, **options: Any) -> Table:
     """Declare a table whose rows are numbered. A deleted row's id may be given out again."""
