@@ -31,7 +31,7 @@ def test_a_snapshot_taken_while_a_server_writes_is_whole(folder):
         writing.result()
     saved = texts(taken["path"])
     assert len(saved) >= before and saved == [f"entry {number}" for number in range(len(saved))]
-    assert sql(taken["path"], "SELECT count(*) FROM search_documents") == [(len(saved),)]
+    assert sql(taken["path"], "SELECT name FROM sqlite_master WHERE name LIKE 'search%'") == []
     assert stat.S_IMODE(os.stat(taken["path"]).st_mode) == 0o600  # noqa: PTH116
     assert recall_json("backup", "list")[0]["path"] == taken["path"]
 
