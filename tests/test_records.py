@@ -235,6 +235,7 @@ NO_RECORDS = {
     "They keep track of work, and hold nothing that a person wrote.": (
         "activity imports import_changes tombstones health_syncs memory_scans agent_sessions transcript_files"
     ),
+    "They tell which forms were acted on, and go back with the records when a backup is restored.": "receipts",
 }
 
 

@@ -549,6 +549,9 @@ web_sessions = _with_lasting_ids(
     Column("expires_at", Instant, nullable=False),
 )
 
+# The forms that have been acted on. `diary.store.receipts` writes them.
+receipts = Table("receipts", metadata, Column("token_hash", Text, primary_key=True))
+
 # Who could read a record that has left the database. `diary.store.tombstones` writes them.
 tombstones = Table(
     "tombstones",
