@@ -44,6 +44,7 @@ class Session:
     key_name: str | None
     created_at: datetime
     last_used: datetime | None
+    device: str | None
 
     @property
     def caller(self) -> Caller:
@@ -86,6 +87,12 @@ def passes(gate: Gate, code: str) -> bool:
     return True
 
 
+def _is_spent(gate: Gate, code: str) -> bool:
+    """Whether this is a TOTP code that would pass, had it or a later one not been used."""
+    steps = steps_of(current, code, gate.clock()) if (current := seed(gate)) else []
+    return bool(steps) and max(steps) <= int(database.get(gate.db, _LAST_STEP) or 0)
+
+
 def steps_of(seed: str, code: str, now: datetime) -> list[int]:
     """Return the time steps whose code this is, among the present one and its neighbours, since clocks differ."""
     from pyotp import TOTP
@@ -95,7 +102,7 @@ def steps_of(seed: str, code: str, now: datetime) -> list[int]:
     return [step for step in near if hmac.compare_digest(totp.generate_otp(step).encode(), typed)]
 
 
-def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
+def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str, device: str | None = None) -> str:
     """Check the credentials, and return a new session's token. All failures read alike, so none is guessed alone."""
     stored = gate.config().o_auth_passphrase_hash
     key = keys.use(gate, passphrase_or_key.strip())
@@ -106,8 +113,11 @@ def sign_in(gate: Gate, passphrase_or_key: str, secret: str, code: str) -> str:
     except Refused:
         caller = None
     if not admitted or caller is None or (caller.privileged and not passes(gate, code)):
+        # Said whatever the other fields hold, so it tells only of a code that is worth nothing.
+        if _is_spent(gate, code):
+            raise Refused("That code was already used. Wait for the next code in your authenticator, and try again.")
         raise Refused("That did not sign you in. Check each field, and try again.")
-    return _begin(gate, caller, "key" if key else "passphrase", LIFE, key.id if key else None)
+    return _begin(gate, caller, "key" if key else "passphrase", LIFE, key.id if key else None, device)
 
 
 def invite(gate: Gate, *, local: bool = False) -> str:
@@ -115,7 +125,7 @@ def invite(gate: Gate, *, local: bool = False) -> str:
     return _begin(gate, OWNER, _LOCAL_INVITATION if local else _INVITATION, LINK_LIFE)
 
 
-def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
+def accept(gate: Gate, invitation: str, *, own_account: bool = False, device: str | None = None) -> str:
     """Spend a link's token on a session's."""
     ways = _INVITATIONS if own_account else (_INVITATION,)
     wanted = web_sessions.c.token_hash == sha256(invitation), web_sessions.c.way.in_(ways)
@@ -126,7 +136,7 @@ def accept(gate: Gate, invitation: str, *, own_account: bool = False) -> str:
             "That link has been used or has expired, or is for another account's browser. "
             "Run `recall web --no-browser` for a new one."
         )
-    return _begin(gate, OWNER, "link", LIFE)
+    return _begin(gate, OWNER, "link", LIFE, device=device)
 
 
 def use(gate: Gate, token: str) -> Session | None:
@@ -180,7 +190,9 @@ def _derived(gate: Gate, purpose: str) -> str:
     return hmac.new(seed.encode(), purpose.encode(), "sha256").hexdigest()
 
 
-def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | None = None) -> str:
+def _begin(
+    gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | None = None, device: str | None = None
+) -> str:
     token, now, table = new_secret("web"), gate.clock(), web_sessions.c
     new = insert(web_sessions).values(
         token_hash=sha256(token),
@@ -191,6 +203,7 @@ def _begin(gate: Gate, caller: Caller, way: str, life: timedelta, key_id: int | 
         fingerprint=_fingerprint(gate, caller, way),
         created_at=now,
         expires_at=now + life,
+        device=device,
     )
     alike = select(table.id).where(table.level == caller.level.value, table.scope == caller.scope)
     surplus = alike.order_by(table.id.desc()).offset(SESSIONS - 1)
@@ -230,4 +243,6 @@ def _stands(gate: Gate, row: _Found) -> bool:
 def _session(row: _Found) -> Session:
     viewing = Caller(Level(row.viewing_level), row.viewing_scope) if row.viewing_level else None
     holder = Caller(Level(row.level), row.scope)
-    return Session(row.id, holder, viewing, row.way, row.key_id, row.key_name, row.created_at, row.last_used)
+    return Session(
+        row.id, holder, viewing, row.way, row.key_id, row.key_name, row.created_at, row.last_used, row.device
+    )

@@ -101,6 +101,7 @@ def set_up() -> None:
         say(f"Scan the code with an authenticator app, or type in this key: {seed}")
         web_sessions.turn_on(home.gate, seed, typer.prompt("The code that it shows"))
     say("Signing in as the owner now needs a code. `recall web` needs none, and `recall totp remove` undoes this.")
+    say("Each code works once, so wait for the next code before you sign in.")
 
 
 @totp.command()

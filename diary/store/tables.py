@@ -547,6 +547,7 @@ web_sessions = _with_lasting_ids(
     Column("created_at", Instant, nullable=False),
     Column("last_used", Instant),
     Column("expires_at", Instant, nullable=False),
+    Column("device", Text, comment="such as Safari on iPhone"),
 )
 
 # The forms that have been acted on. `diary.store.receipts` writes them.

@@ -14,7 +14,7 @@ from diary.access import admission, web_sessions
 from diary.errors import NotFound, Refused
 from diary.server import site
 from diary.server.login import Attempts
-from diary.web import browser, launch, rendering
+from diary.web import browser, devices, launch, rendering
 
 
 def routes() -> list[Route]:
@@ -42,7 +42,9 @@ def enter(request: Request) -> Response:
         return browser.protected(rendering.render(request, "enter.html", 200, values))
     try:
         gate, invitation = site.home_of(request).gate, request.query_params.get("token", "")
-        token = web_sessions.accept(gate, invitation, own_account=launch.from_own_account(request))
+        token = web_sessions.accept(
+            gate, invitation, own_account=launch.from_own_account(request), device=_device(request)
+        )
     except Refused as error:
         return browser.protected(ask(request, "/", 403, str(error)))
     return browser.protected(_let_in(request, token, _next(request.query_params)))
@@ -76,10 +78,12 @@ def _attempt(attempts: Attempts, request: Request, form: Mapping[str, str]) -> R
     gate, then = site.home_of(request).gate, _next(form)
     if not browser.is_genuine(request, form.get("csrf", ""), browser.GUEST):
         return ask(request, then, 403, "That form was out of date, or cookies are off. Try again.")
-    given = [form.get(name, "") for name in ("passphrase", "secret", "code")]
-    return attempts.make(
-        request, lambda: _let_in(request, web_sessions.sign_in(gate, *given), then), partial(ask, request, then)
-    )
+    passphrase, secret, code = (form.get(name, "") for name in ("passphrase", "secret", "code"))
+
+    def attempt() -> Response:
+        return _let_in(request, web_sessions.sign_in(gate, passphrase, secret, code, _device(request)), then)
+
+    return attempts.make(request, attempt, partial(ask, request, then))
 
 
 def _let_in(request: Request, token: str, then: str) -> Response:
@@ -90,6 +94,10 @@ def _let_in(request: Request, token: str, then: str) -> Response:
     response = RedirectResponse(browser.url(request, then), 303)
     browser.set_cookie(request, response, browser.SESSION, token, web_sessions.LIFE)
     return response
+
+
+def _device(request: Request) -> str | None:
+    return devices.name(request.headers.get("user-agent", ""))
 
 
 def _next(fields: Mapping[str, str]) -> str:

@@ -3,8 +3,9 @@ import re
 from diary.access.caller import OWNER
 from diary.journal import entries
 from diary.overview import activity
+from diary.web import devices, launch
 from tests.support import CODING, ORCHARD, eventually
-from tests.support.web import signed_in, words
+from tests.support.web import Reader, signed_in, words
 
 
 def test_revoking_a_key_a_grant_a_browser_and_a_scope_shuts_each_out(site, owner):
@@ -20,6 +21,20 @@ def test_revoking_a_key_a_grant_a_browser_and_a_scope_shuts_each_out(site, owner
         owner.submit("/access/scope/remove", scope="orchard")
         assert grower.get("/").url.path == "/app/sign-in"
         assert [site.ping(token).status_code for token in (key, login.access)] == [401, 401]
+
+
+def test_browsers_are_listed_by_device_whichever_way_they_came(site, owner):
+    webkit = "AppleWebKit/605.1.15 (KHTML, like Gecko)"
+    iphone = f"Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) {webkit} Version/18.1 Mobile/15E148 Safari/604.1"
+    windows = f"Mozilla/5.0 (Windows NT 10.0; Win64; x64) {webkit} Chrome/140.0.0.0 Safari/537.36 Edg/140.0.0.0"
+    android = f"Mozilla/5.0 (Linux; Android 10; K) {webkit} Chrome/140.0.0.0 Mobile Safari/537.36"
+    with Reader(site) as phone:
+        phone.headers["User-Agent"] = iphone
+        phone.sign_in(CODING)
+    site.get(launch.link(site.home, site.url), headers={"User-Agent": windows})
+    listed = words(owner.read("/access"))
+    assert "Safari on iPhone Coding level." in listed and "Edge on Windows You." in listed
+    assert (devices.name(android), devices.name("<b>mine</b>")) == ("Chrome on Android", None)
 
 
 def test_the_log_says_which_client_read_and_changed_what(site, owner):

@@ -194,6 +194,14 @@ def test_the_owner_needs_a_fresh_code_once_an_authenticator_is_set_up(site, cloc
     assert [attempt(site, OWNER, code=f"{code[:3]} {code[3:]}"), attempt(site, OWNER, code=code)] == ["the owner", None]
 
 
+def test_a_spent_code_gets_the_advice_to_wait_which_says_nothing_of_the_other_fields(site, clock):
+    web_sessions.turn_on(site.home.gate, SEED, code := pyotp.TOTP(SEED).at(clock()))
+    with Reader(site) as reader:
+        tries = [(OWNER, code), ("wrong", code), (OWNER, "000000")]
+        told = ["Wait for the next code" in reader.sign_in(secret, code=typed).text for secret, typed in tries]
+    assert told == [True, True, False]
+
+
 def test_the_commands_set_up_and_remove_an_authenticator(site):
     with subprocess.Popen([RECALL, "totp", "setup"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as setup:
         seed = setup.stdout.readline().split()[-1]
