@@ -53,7 +53,13 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     # A command run in this process would leave a daily backup running whenever a test's clock has moved on.
     monkeypatch.setattr("diary.backup.daily.start_if_due", lambda home: None)
+    monkeypatch.setattr("diary.server.client_documents.look_up", no_addresses)
     return tmp_path / "recall"
+
+
+async def no_addresses(_host):
+    """Keeps a client_id that a test makes up from being looked up."""
+    return []
 
 
 @pytest.fixture(scope="session")

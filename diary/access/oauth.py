@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy.dialects.sqlite import insert
 
 from diary import addresses, limits
 from diary.access import keys
@@ -30,7 +31,9 @@ URI_CHARS = 1_000
 _BROWSER_SCHEMES = frozenset("javascript vbscript data blob file filesystem about view-source ftp ws wss".split())
 
 CODE_LIFE = timedelta(minutes=5)
-ACCESS_LIFE = timedelta(days=1)
+DOCUMENT_LIFE = timedelta(minutes=15)
+# Long, since some clients never refresh. Every request checks for revocation.
+ACCESS_LIFE = timedelta(days=30)
 REFRESH_LIFE = timedelta(days=90)
 # Each window of a client refreshes with the token that it last read, some much later than the first.
 REFRESH_GRACE = timedelta(days=1)
@@ -97,6 +100,12 @@ class Grant:
 
 
 def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bool) -> tuple[Client, str | None]:
+    secret = new_secret("client") if with_secret else None
+    return save(gate, secrets.token_hex(16), name, redirect_uris, secret and sha256(secret)), secret
+
+
+def save(gate: Gate, client_id: str, name: str, redirect_uris: list[str], secret_hash: str | None = None) -> Client:
+    """Check and store what a client says of itself. One that is known by this id keeps its logins."""
     if not 1 <= len(redirect_uris) <= REDIRECT_URIS or not all(map(_is_safe, redirect_uris)):
         raise OAuthError(
             "invalid_redirect_uri",
@@ -107,8 +116,7 @@ def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bo
         raise OAuthError("invalid_client_metadata", f"client_name is over {limits.LABEL_CHARS} characters.")
     # The owner reads the name, so nothing in it may hide or reorder text.
     name = " ".join("".join(letter if letter.isprintable() else " " for letter in name).split())
-    secret = new_secret("client") if with_secret else None
-    client = Client(secrets.token_hex(16), name, redirect_uris, secret and sha256(secret))
+    client = Client(client_id, name, redirect_uris, secret_hash)
     # A flood pushes out only clients without a login, and first those that never had one.
     surplus = (
         select(oauth_clients.c.id)
@@ -116,10 +124,19 @@ def register(gate: Gate, name: str, redirect_uris: list[str], *, with_secret: bo
         .order_by(oauth_clients.c.approved_at.desc().nulls_last(), oauth_clients.c.created_at.desc())
         .offset(IDLE_CLIENTS - 1)
     )
+    values = vars(client) | {"created_at": gate.clock()}
     with gate.db.write() as conn:
         conn.execute(delete(oauth_clients).where(oauth_clients.c.id.in_(surplus)))
-        conn.execute(insert(oauth_clients).values(**vars(client), created_at=gate.clock()))
-    return client, secret
+        conn.execute(insert(oauth_clients).values(values).on_conflict_do_update(["id"], set_=values))
+    return client
+
+
+def is_fresh(gate: Gate, client_id: str) -> bool:
+    """Whether this client was saved so lately that its metadata document need not be fetched again."""
+    now = gate.clock()
+    recent = (oauth_clients.c.id == client_id) & oauth_clients.c.created_at.between(now - DOCUMENT_LIFE, now)
+    with gate.db.read() as conn:
+        return conn.scalar(select(oauth_clients.c.id).where(recent)) is not None
 
 
 def find(gate: Gate, client_id: str) -> Client:
@@ -140,23 +157,27 @@ def authenticate(gate: Gate, client_id: str, secret: str) -> Client:
 
 
 def approve(gate: Gate, request: AuthorizationRequest, guardian_hash: str | None) -> str:
-    """Record the owner's consent, and return its code."""
+    """Record the owner's consent, and return its code. A form that is sent twice gets two codes of one grant."""
     now = gate.clock()
     recent = func.coalesce(oauth_grants.c.last_used, oauth_grants.c.created_at).desc()
     surplus = select(oauth_grants.c.id).order_by(recent, oauth_grants.c.id.desc()).offset(GRANTS - 1)
-    new = insert(oauth_grants).values(
-        client_id=request.client.id,
-        audience=request.audience,
-        redirect_uri=request.redirect_uri,
-        code_challenge=request.code_challenge,
-        guardian_hash=guardian_hash,
-        created_at=now,
-    )
+    terms = {
+        "client_id": request.client.id,
+        "redirect_uri": request.redirect_uri,
+        "code_challenge": request.code_challenge,
+        "guardian_hash": guardian_hash,
+    }
+    alike = select(oauth_grants).filter_by(**terms).where(oauth_grants.c.created_at > now - CODE_LIFE)
+    new = insert(oauth_grants).values(**terms, audience=request.audience, created_at=now)
     with gate.db.write() as conn:
         _sweep(conn, now)
-        conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_(surplus)))
+        # Redeeming the first code may have narrowed the audience.
+        grant_id = next((row.id for row in conn.execute(alike).all() if covers(request.audience, row.audience)), None)
+        if grant_id is None:
+            conn.execute(delete(oauth_grants).where(oauth_grants.c.id.in_(surplus)))
+            grant_id = conn.execute(new.returning(oauth_grants.c.id)).scalar_one()
         conn.execute(update(oauth_clients).where(oauth_clients.c.id == request.client.id).values(approved_at=now))
-        return _mint(conn, conn.execute(new.returning(oauth_grants.c.id)).scalar_one(), "code", now + CODE_LIFE)
+        return _mint(conn, grant_id, "code", now + CODE_LIFE)
 
 
 def redeem(gate: Gate, client: Client, code: str, verifier: str, redirect_uri: str, endpoint: str | None) -> Tokens:

@@ -1,4 +1,4 @@
-"""The login page, where the owner lets a client in. The request travels in the form, so showing it stores nothing."""
+"""The login page, where the owner lets a client in. The request travels in the form, and is not stored."""
 
 import logging
 import re
@@ -18,8 +18,8 @@ from diary.access import gate, oauth
 from diary.access.oauth import AuthorizationRequest, OAuthError
 from diary.access.rate_limit import RateLimit, TooMany
 from diary.errors import Refused
-from diary.server import site
-from diary.server.oauth import paths_of
+from diary.server import client_documents, site
+from diary.server.oauth import REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER, paths_of
 
 log = logging.getLogger(__name__)
 
@@ -62,23 +62,45 @@ class Attempts:
 
 
 def routes() -> list[Route]:
-    handler = partial(authorize, Attempts("login"))
+    handler = partial(authorize, Attempts("login"), RateLimit(REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER))
     return [Route(path, handler, methods=["GET", "POST"]) for path in paths_of("authorize")]
 
 
-async def authorize(attempts: Attempts, request: Request) -> Response:
+async def authorize(attempts: Attempts, fetches: RateLimit, request: Request) -> Response:
     site.require_oauth(request)
     form = await site.form_of(request) if request.method == "POST" else None
-    return await to_thread.run_sync(_answer, attempts, request, form)
-
-
-def _answer(attempts: Attempts, request: Request, form: Mapping[str, str] | None) -> Response:
     asked = {name: value for name, value in {**request.query_params, **(form or {})}.items() if name in _CARRIED}
     try:
-        authorization = _authorization_request(request, asked)
+        if client_documents.is_address(client_id := asked.get("client_id", "")):
+            await _learn_client(fetches, request, client_id)
+        authorization = await to_thread.run_sync(_authorization_request, request, asked)
     except OAuthError as error:
         # Not sent back to the client: anyone can register one, and would have a redirect from this host to anywhere.
         return _page(400, problem=str(error), code=error.code)
+    except TooMany as error:
+        response = _page(429, problem=str(error), code="temporarily_unavailable")
+        response.headers["Retry-After"] = str(error.seconds)
+        return response
+    return await to_thread.run_sync(_answer, attempts, request, authorization, asked, form)
+
+
+async def _learn_client(fetches: RateLimit, request: Request, url: str) -> None:
+    """Register a client from its metadata document. Only this page fetches, so tokens never wait for its host."""
+    gate = site.home_of(request).gate
+    client_documents.checked(url)
+    if not await to_thread.run_sync(oauth.is_fresh, gate, url):
+        fetches.take(site.address_of(request), gate.clock())
+        document = await client_documents.fetch(url)
+        await to_thread.run_sync(oauth.save, gate, url, document.client_name or "", document.redirect_uris)
+
+
+def _answer(
+    attempts: Attempts,
+    request: Request,
+    authorization: AuthorizationRequest,
+    asked: Mapping[str, str],
+    form: Mapping[str, str] | None,
+) -> Response:
     if form is None:
         return _ask(request, authorization, asked)
     if "cancel" in form:
@@ -128,6 +150,7 @@ def _ask(
         status,
         problem=problem,
         authorization=authorization,
+        publisher=urlsplit(authorization.client.id).hostname,
         site=site.base_url(request).partition("://")[2],
         behind_gateway=gate.is_gateway(authorization.audience) and gate.label(authorization.audience),
         needs_guardian=gate.is_owner_only(site.home_of(request).gate, authorization.audience),

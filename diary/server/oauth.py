@@ -27,6 +27,8 @@ from diary.server import site
 AuthMethod = Literal["client_secret_post", "client_secret_basic", "none"]
 AUTH_METHODS = get_args(AuthMethod)
 GRANT_TYPES = ("authorization_code", "refresh_token")
+# Every login gets a refresh token, but ChatGPT looks for the scope that says so.
+SCOPES = (site.OAUTH_SCOPE, "offline_access")
 
 REGISTRATIONS_EACH, REGISTRATIONS_TOGETHER = 20, 200
 
@@ -89,7 +91,7 @@ async def register(limit: RateLimit, request: Request) -> Response:
         "token_endpoint_auth_method": method,
         "grant_types": GRANT_TYPES,
         "response_types": ["code"],
-        "scope": site.OAUTH_SCOPE,
+        "scope": " ".join(SCOPES),
     }
     credentials = {"client_secret": secret, "client_secret_expires_at": 0} if secret else {}
     return JSONResponse(record | credentials, 201, site.NO_STORE)
@@ -103,7 +105,7 @@ async def token(request: Request) -> Response:
         "token_type": "Bearer",
         "expires_in": int(oauth.ACCESS_LIFE.total_seconds()),
         "refresh_token": tokens.refresh,
-        "scope": site.OAUTH_SCOPE,
+        "scope": " ".join(SCOPES),
     }
     return JSONResponse(body, headers=site.NO_STORE)
 
@@ -173,13 +175,14 @@ def authorization_server(request: Request, *, openid: bool = False) -> Response:
         "token_endpoint": f"{base}/oauth/token",
         "registration_endpoint": f"{base}/oauth/register",
         "revocation_endpoint": f"{base}/oauth/revoke",
-        "scopes_supported": [site.OAUTH_SCOPE],
+        "scopes_supported": SCOPES,
         "response_types_supported": ["code"],
         "grant_types_supported": GRANT_TYPES,
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": AUTH_METHODS,
         "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
         "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": True,
     }
     # Recall issues no ID tokens, but clients reject OpenID's form without the fields about them.
     of_id_tokens = {

@@ -16,7 +16,7 @@ from diary.errors import RecallError
 from diary.home import Home
 
 OAUTH_SCOPE = "diary"
-"""The one OAuth scope. It has nothing to do with collaborators' scopes, and confers no level."""
+"""The OAuth scope that clients ask for. It has nothing to do with collaborators' scopes, and confers no level."""
 
 MCP_PATHS = {"": gate.MCP, "/mcp": gate.MCP, "/sse": gate.SSE, "/message": gate.SSE}
 NO_STORE = {"Cache-Control": "no-store"}

@@ -48,7 +48,7 @@ def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(f
     paths = {route.path: route.methods for route in private} | dict.fromkeys(["/one", "/one/mcp"])
     assert {"/", "/mcp", "/sse", "/message"} < set(paths)
     expired = [oauth.log_in(path).access for path in (None, "/one/mcp")]
-    clock.advance(days=1)
+    clock.advance(days=30)
     revoked = [oauth.log_in(path).access for path in (None, "/one/mcp")] + [oauth.key("privileged")]
     for grant in listed(oauth.home.gate, THE_OWNER)[2:]:
         revoke(oauth.home.gate, THE_OWNER, grant.id)

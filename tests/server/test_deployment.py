@@ -46,7 +46,7 @@ def test_the_typescript_client_logs_in_calls_and_refreshes(
             start("/second/mcp", "shout", {"text": "ahoj"}, passphrase=PASSPHRASE, secret=OWNER),
         ]
         before = [json.loads(client.stdout.readline()) for client in clients]
-        clock.advance(days=2)
+        clock.advance(days=31)
         after = [json.loads(client.communicate("\n")[0]) for client in clients]
     assert ("Entry #1" in before[0]["text"], "Entry #2" in after[0]["text"]) == (True, True)
     assert before[1]["text"] == after[1]["text"] == "AHOJ"

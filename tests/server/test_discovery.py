@@ -15,6 +15,8 @@ def test_under_a_prefix_every_form_of_every_document_is_served(folder, oauth):
             document = oauth.get(path).json()
             assert (document["issuer"], document["code_challenge_methods_supported"]) == (base, ["S256"])
             assert document["token_endpoint"] == f"{base}/oauth/token"
+            assert "offline_access" in document["scopes_supported"]
+            assert document["client_id_metadata_document_supported"] is True
     assert oauth.get(oauth.get(OPENID).json()["jwks_uri"].removeprefix(base)).json() == {"keys": []}
     for endpoint in ("", "/mcp", "/sse", "/other/mcp"):
         challenge = oauth.ping(None, f"/recall{endpoint}").headers["www-authenticate"]

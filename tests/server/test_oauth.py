@@ -42,7 +42,7 @@ def test_a_login_from_registration_to_revocation(oauth, start):
     tokens = response.json()
     assert (tokens["token_type"], tokens["expires_in"], response.headers["cache-control"]) == (
         "Bearer",
-        86400,
+        30 * 86400,
         "no-store",
     )
     assert oauth.ping(tokens["access_token"]).status_code == 200
@@ -73,6 +73,27 @@ def test_a_code_works_once_and_its_reuse_revokes_what_it_gave(oauth):
     responses = sorted(in_parallel(lambda: login.redeem(code), 6), key=lambda response: response.status_code)
     assert [error(response) for response in responses[1:]] == ["invalid_grant"] * 5
     assert oauth.ping(responses[0].json()["access_token"]).status_code == 401
+
+
+def test_a_double_tap_on_connect_makes_one_grant_and_either_code_connects(oauth, clock):
+    login = oauth.register()
+    codes = in_parallel(login.code, 2)
+    tokens = [login.redeem(code, resource=f"{oauth.url}/mcp").json() for code in reversed(codes)]
+    tokens.append(login.redeem(login.code()).json())
+    assert [oauth.ping(each["access_token"]).status_code for each in tokens] == [200] * 3
+    assert (login.submit(passphrase="wrong").status_code, len(listed(oauth.home.gate, OWNER))) == (403, 1)
+    login.code(code_challenge="c" * 43)
+    assert len(listed(oauth.home.gate, OWNER)) == 2
+
+
+def test_a_client_that_never_refreshes_stays_connected_for_30_days_unless_revoked(oauth, clock):
+    kept, revoked = oauth.log_in(), oauth.log_in()
+    assert "offline_access" in kept.tokens["scope"].split()
+    clock.advance(days=29)
+    grants.revoke(oauth.home.gate, OWNER, 2)
+    assert [oauth.ping(login.access).status_code for login in (kept, revoked)] == [200, 401]
+    clock.advance(days=1)
+    assert oauth.ping(kept.access).status_code == 401
 
 
 def test_parallel_and_late_refreshes_log_nobody_out(oauth, clock):
@@ -217,8 +238,8 @@ def test_grants_and_tokens_are_bounded(folder, oauth, clock, monkeypatch):
     for _ in range(8):
         login.tokens = login.refresh().json()
     assert rows(folder, "oauth_tokens") == 6
-    for _ in range(5):
-        login.code()
+    for letter in "abcde":
+        login.code(code_challenge=letter * 43)
     assert rows(folder, "oauth_grants") == 3
     clock.advance(days=91)
     login.code()

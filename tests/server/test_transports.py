@@ -83,7 +83,7 @@ def test_a_stream_outlasts_an_access_token_but_takes_no_message_with_it(oauth, c
     with oauth.stream("GET", "/sse", headers=bearer(login.access)) as stream:
         replies = events(stream)
         path = next(replies)
-        clock.advance(days=2)
+        clock.advance(days=31)
         assert oauth.ping(login.access, path).status_code == 401
         assert oauth.ping(login.refresh().json()["access_token"], path).status_code == 202
         assert json.loads(next(replies))["result"] == {}

@@ -12,9 +12,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def make_certificate(folder):
-    command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=localhost"
-    command += " -addext subjectAltName=DNS:localhost -keyout privkey.pem -out fullchain.pem"
+def make_certificate(folder, name="localhost"):
+    command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
+    command += f"-subj /CN={name} -addext subjectAltName=DNS:{name} -keyout privkey.pem -out fullchain.pem"
     subprocess.run([program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True)
     return folder / "fullchain.pem"
 
