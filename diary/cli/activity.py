@@ -59,7 +59,7 @@ def activity(
                 event.who,
                 f"scope {event.scope}" if event.scope else event.level or "-",
                 (event.session or "-")[:8],
-                " ".join(filter(None, [event.name, event.action])),
+                event.what,
                 f"{event.outcome} ×{event.times}" if event.times > 1 else event.outcome,
                 "; ".join([*_items("changed", event.changed, event.more), *_items("read", event.read, event.more)]),
             ]

@@ -10,6 +10,7 @@ from diary import limits
 from diary.access.activity import RANGE, flush, in_range, session_key
 from diary.access.caller import Caller, Level
 from diary.home import Home
+from diary.overview import route_words
 from diary.store import activity_writer
 from diary.store.tables import activity
 
@@ -54,6 +55,10 @@ class Event:
     @property
     def who(self) -> str:
         return _who(self.client, self.client_name)
+
+    @property
+    def what(self) -> str:
+        return route_words.of_call(self.name, self.action)
 
 
 @dataclass(frozen=True)

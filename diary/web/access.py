@@ -127,7 +127,7 @@ def view_log(request: PageRequest) -> Response:
 
 def line_of(run: list[Event], zone: tzinfo | None) -> Line:
     event = run[0]
-    what = counted(len(run), "page") if len(run) > 1 else " ".join(filter(None, [event.name, event.action]))
+    what = counted(len(run), "page") if len(run) > 1 else event.what
     read = dict.fromkeys(item for each in run for item in each.read)
     return Line(event.at.astimezone(zone), event, what, [*map(_place, event.changed)], [*map(_place, read)])
 

@@ -2,7 +2,7 @@ import re
 
 from diary.access.caller import OWNER
 from diary.journal import entries
-from diary.overview import activity
+from diary.overview import activity, route_words
 from diary.web import devices, launch
 from tests.support import CODING, ORCHARD, eventually
 from tests.support.web import Reader, signed_in, words
@@ -48,6 +48,15 @@ def test_the_log_says_which_client_read_and_changed_what(site, owner):
     assert "diary get" not in owner.read("/access/log", show="changes")
     assert "diary write" not in owner.read("/access/log", item="entry:1")
     assert "health recent refused" in words(owner.read("/access/log", show="refused"))
+
+
+def test_the_log_has_words_for_every_route(site, owner):
+    calls = [(route.path, method) for route in site.app.routes for method in route.methods or ["POST"]]
+    assert [call for call in calls if not route_words.known(*call)] == [], "Add them to diary/overview/route_words.py."
+    owner.submit("/day/today/write", content="Walnuts.")
+    log = eventually(lambda: "write an entry" in (text := words(owner.read("/access/log"))) and text)
+    assert "/app" not in log and "POST" not in log
+    assert route_words.of_call("/app/day/{day}/old-form", "POST") == "day old-form"
 
 
 def test_view_as_is_not_logged_as_a_visit_by_the_one_viewed(owner):
