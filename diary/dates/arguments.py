@@ -1,9 +1,9 @@
 """Reads an argument that is a day, a moment or one end of a range."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 from diary.dates import rules
@@ -57,6 +57,20 @@ def parse_moment(
     span, clock, dated = _read(text, now, ahead=False)
     day = default_day if default_day and not dated else _one_day(text, span)
     return _combine(day, clock or default_time or (now.time() if day == now.date() else time(12)), now)
+
+
+def parse_correction(text: str, old: datetime, now: datetime, zones: Iterable[tzinfo]) -> datetime:
+    """Read a new day or time for the moment `old`. It is on the clock where `old` was written, wherever `now` is.
+
+    That clock follows the first of `zones` which had `old`'s offset at the time, and so knows of summer time.
+    """
+    moment = parse_moment(text, now, old.time(), old.date())
+    _, clock, _ = _read(text, now, ahead=False)
+    if (clock and clock.tzinfo) or _ago(_words(text), now, ahead=False):
+        return moment
+    with _existing(text):
+        there = next((each for each in map(old.astimezone, zones) if each.utcoffset() == old.utcoffset()), old)
+    return _combine(moment.date(), moment.time().replace(fold=there.fold), there)
 
 
 def parse_due(text: str, now: datetime, default_day: date | None = None) -> tuple[date, time | None]:
@@ -144,8 +158,12 @@ def _edge(text: str, day: date, default_time: time, now: datetime) -> datetime:
     return _combine(day, clock or default_time, now)
 
 
+def _words(text: str) -> str:
+    return " ".join(fold(text[: LONGEST + 1]).split()).rstrip("?!")
+
+
 def _read(text: str, now: datetime, ahead: bool) -> _Reading:
-    words = " ".join(fold(text[: LONGEST + 1]).split()).rstrip("?!")
+    words = _words(text)
     with _existing(text):
         if len(words) <= LONGEST and (
             reading := _full_date(text) or _ago(words, now, ahead) or _in_words(words, now, ahead)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection, insert, select
@@ -19,7 +19,7 @@ from diary.access.caller import (
     audience_out_of_trash,
     takes_back,
 )
-from diary.dates.arguments import is_night_under_way, parse_moment, parse_window
+from diary.dates.arguments import is_night_under_way, parse_correction, parse_moment, parse_window
 from diary.errors import BadInput, NotFound, Refused, quoted
 from diary.home import Home
 from diary.journal import calendar, listing, revisions, uploads
@@ -148,13 +148,14 @@ def update(
         limits.check_text(content)
     tags = None if tags is None else checked(tags)
     now, changes = home.now(), sum(value is not None for value in (content, tags, date or None))
+    zones = home.home_zone(), now.tzinfo or UTC
     with home.db.write() as conn:
         # An entry in the trash can still be hidden: from whoever deleted it, and for when it comes back.
         old = editable(conn, caller, entry_id, in_trash=bool(restricted) and not changes)
         clears_tags = tags == "" and bool(old.tags) and not may_clear
         audience = audience_of_edit(caller, old.audience, scope, restricted, changes, clears_tags=clears_tags)
         scopes.require_known(conn, scope)
-        at = parse_moment(date, now, old.at.time(), old.at.date()) if date else old.at
+        at = parse_correction(date, old.at, now, zones) if date else old.at
         tags = old.tags if tags is None else tags
         new = replace(old, content=content or old.content, tags=tags, at=at, audience=audience)
         if revision and revision != old.revision and new.columns() != old.columns():
