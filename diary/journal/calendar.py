@@ -11,7 +11,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any, Literal, Self, get_args
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, select, update
 
 from diary import limits
 from diary.access import activity, scopes
@@ -36,6 +36,10 @@ _OF_A_DAY = day_notes.c.kind.not_in(LONG_SUMMARIES.values())
 
 # A version is saved this soon after the one that it replaces is retired.
 _AT_ONCE = timedelta(seconds=1)
+
+_LIST_MARK = re.compile(r"^ {0,3}(?:(?P<bullet>[-*+])|(?P<number>\d{1,9})(?P<dot>[.)])) +(?P<box>\[[ xX]\] )?", re.M)
+# Markdown takes the line after a list, a quotation or a table for a part of it.
+_OPEN_BLOCK = re.compile(rf"{_LIST_MARK.pattern}|^ {{0,3}}[>|]", re.M)
 
 
 @dataclass(frozen=True)
@@ -136,13 +140,13 @@ def put(
         if asked.restricted and public and not append and _replaces_open(text, public, private, bool(restricted)):
             _retire(conn, public, now, withdraw=True)
             if private and not (_has_lines(text, private.content) or _is_edit(text, private, public)):
-                text = f"{private.content}\n{text}"
+                text = _joined(private.content, text)
             previous, public = private or public, None
         still_open = asked.restricted and public is not None
         if previous and previous.audience == asked and _is_retry(conn, previous, text, append, now):
             return Change(previous, None, still_open)
         if append and previous:
-            text = f"{previous.content}\n{text}"
+            text = _joined(previous.content, _as_item(previous.content, text) if kind == "plan" else text)
         if previous:
             _retire(conn, previous, now, withdraw=takes_back(caller, previous.content, text))
         note = _add(conn, Note(0, day, kind, asked, text, now, by_guest=not caller.privileged))
@@ -202,6 +206,32 @@ def clear(home: Home, caller: Caller, kind: NoteKind, day: date, scope: str | No
     return Change(found[0], found[0], still_open=len(found) > 1)
 
 
+def bring_back(home: Home, caller: Caller, note_id: int, restricted: bool | None = None) -> Note:
+    """Make an earlier version current again. It joins any text that the day has since got for the same readers.
+
+    What the owner cleared is theirs alone, and comes back open only with `restricted=False`.
+    """
+    found = matching(home, caller, None, (day_notes.c.id == note_id) & WRITTEN)
+    if not found:
+        raise NotFound("That plan or summary was not found.")
+    old, now = found[0], home.clock()
+    audience = audience_of_new(
+        caller, old.audience.scope, old.audience.restricted if restricted is None else restricted, private=True
+    )
+    with home.db.write() as conn:
+        there = current(conn, old.kind, old.day, audience)
+        if there and _has_lines(there.content, old.content):
+            return there
+        if there:
+            _retire(conn, there, now, withdraw=False)
+        text = _joined(old.content, there.content) if there else old.content
+        note = _add(conn, Note(0, old.day, old.kind, audience, text, now, by_guest=old.by_guest))
+        if caller.privileged:
+            conn.execute(delete(cleared_notes).where(cleared_notes.c.note_id == old.id))
+    home.search.after_write()
+    return note
+
+
 def between(home: Home, caller: Caller, first: date, last: date, scope: str | None) -> list[Note]:
     return matching(home, caller, scope, day_notes.c.day.between(first, last) & CURRENT & _OF_A_DAY)
 
@@ -218,8 +248,14 @@ def summaries(home: Home, caller: Caller, days: Iterable[date], scope: str | Non
 
 def history(home: Home, caller: Caller, day: date, scope: str | None, kind: NoteKind = "summary") -> list[Note]:
     """List every version of the day's notes, or with that `kind` of a month's or a year's summary, newest first."""
-    which = day_notes.c.kind == kind if kind in LONG_SUMMARIES.values() else _OF_A_DAY
-    return sorted(matching(home, caller, scope, (day_notes.c.day == day) & which), key=lambda note: -note.id)
+    return sorted(matching(home, caller, scope, _in_history(day, kind)), key=lambda note: -note.id)
+
+
+def has_history(home: Home, caller: Caller, day: date, kind: NoteKind = "summary") -> bool:
+    """Whether `history` has a plan or summary that was replaced or cleared."""
+    earlier = _in_history(day, kind), WRITTEN, ~CURRENT, visible(caller, day_notes, caller.reach())
+    with home.db.read() as conn:
+        return conn.execute(select(day_notes.c.id).where(*earlier).limit(1)).first() is not None
 
 
 def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement[bool]) -> list[Note]:
@@ -252,7 +288,7 @@ def move(conn: Connection, note: Note, now: datetime) -> None:
     """Make an open note restricted, or a restricted one open."""
     audience, text = replace(note.audience, restricted=not note.audience.restricted), note.content
     if there := current(conn, note.kind, note.day, audience):
-        text = there.content if _has_lines(there.content, text) else f"{there.content}\n{text}"
+        text = there.content if _has_lines(there.content, text) else _joined(there.content, text)
         _retire(conn, there, now, withdraw=False)
     _retire(conn, note, now, withdraw=True)
     _add(conn, Note(0, note.day, note.kind, audience, text, now))
@@ -281,6 +317,26 @@ def count_notes(conn: Connection, ids: Collection[int]) -> Counter[str]:
 def _all_versions(kind: str, day: date, audience: Audience) -> ColumnElement[bool]:
     same_audience = day_notes.c.scope == audience.scope, day_notes.c.restricted == audience.restricted
     return and_(day_notes.c.day == day, day_notes.c.kind == kind, *same_audience)
+
+
+def _in_history(day: date, kind: NoteKind) -> ColumnElement[bool]:
+    return (day_notes.c.day == day) & (day_notes.c.kind == kind if kind in LONG_SUMMARIES.values() else _OF_A_DAY)
+
+
+def _joined(text: str, more: str) -> str:
+    """Put `more` on a line of its own, after an empty one where it would otherwise run on from the last."""
+    runs_on = _OPEN_BLOCK.search(text.rpartition("\n\n")[2]) and not _LIST_MARK.match(more)
+    return f"{text}\n\n{more}" if runs_on and not text.endswith("\n") else f"{text}\n{more}"
+
+
+def _as_item(text: str, line: str) -> str:
+    """Mark one plain line as the next item, if `text` ends in a list."""
+    marks = list(_LIST_MARK.finditer(text.rpartition("\n\n")[2]))
+    if not marks or "\n" in line.strip() or _OPEN_BLOCK.match(line) or line.startswith("#"):
+        return line
+    last = min(reversed(marks), key=lambda mark: len(mark[0]) - len(mark[0].lstrip()))
+    bullet = last["bullet"] or f"{int(last['number']) + 1}{last['dot']}"
+    return f"{bullet} {'[ ] ' if last['box'] else ''}{line}"
 
 
 def _has_lines(text: str, lines: str) -> bool:
@@ -316,11 +372,13 @@ def _replaces_open(text: str, public: Note, private: Note | None, hiding: bool) 
 
 def _is_retry(conn: Connection, note: Note, text: str, append: bool, now: datetime) -> bool:
     """Whether the note already is this text, or had this line added minutes ago and still has it."""
-    if not append or not _has_lines(note.content, text):
+    # The line may have been added as an item of a list.
+    line = _LIST_MARK.sub("", text)
+    if not append or not _has_lines(_LIST_MARK.sub("", note.content), line):
         return note.content == text
     lately = day_notes.c.saved_at.between(now - limits.RETRY_WINDOW, now)
     texts = conn.scalars(select(day_notes.c.text).where(_all_versions(note.kind, note.day, note.audience), lately))
-    return any(f"\n{version}".endswith(f"\n{text}") for version in texts.all())
+    return any(f"\n{_LIST_MARK.sub('', version)}".endswith(f"\n{line}") for version in texts.all())
 
 
 def _add(conn: Connection, note: Note) -> Note:
