@@ -90,6 +90,8 @@ def search(
         found = overview_search.find(
             home, OWNER, question, selection, limit, offset, also=also or (), order=order or ""
         )
+        if not scope and home.config.scopes:
+            say("Collaborators' entries are searched only with --scope '*'.", dim=True, err=True)
     for remark in [*wording.understood(since, until, selection), *wording.remarks(found)]:
         say(remark, dim=True, err=True)
     if as_json:

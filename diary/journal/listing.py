@@ -73,7 +73,8 @@ def check_scope(home: Home, caller: Caller, scope: str | None) -> None:
 def page(
     home: Home, caller: Caller, selection: Selection, limit: int, offset: int = 0, *, newest_first: bool = True
 ) -> Page:
-    order = [entries.c.day, entries.c.at, entries.c.id]
+    """List entries in order of time, or those in the trash in order of deletion."""
+    order = [*([entries.c.trashed_at] if selection.trashed else []), entries.c.day, entries.c.at, entries.c.id]
     order_by = [part.desc() for part in order] if newest_first else order
     return _page(home, caller, selection, order_by, limit, offset)
 

@@ -46,12 +46,12 @@ def query(
     limit = limit or call.home.config.search_result_limit
     found = search.find(call.home, call.caller, query, selection, limit, offset, also=also.splitlines(), order=order)
     remarks = [*wording.understood(since, until, selection), *wording.remarks(found)]
+    if call.caller.privileged and not scope and call.home.config.scopes:
+        remarks.append("Collaborators' entries are searched only with scope=*.")
     if not found.total:
         nothing = "Nothing relevant was found. Try other words, or action=list."
         if found.nearest:
             nothing += f" The nearest, probably unrelated, have the ids {', '.join(map(str, found.nearest))}."
-        if call.caller.privileged and not scope and call.home.config.scopes:
-            nothing += " Collaborators' entries are searched only with scope=*."
         return wording.paragraphs(*remarks, nothing)
     shown = wording.blocks(found.matches, wording.BUDGET, limits.WHOLE_CHARS)
     return wording.paragraphs(
@@ -76,8 +76,9 @@ def list_(
         selection, which = replace(selection, oldest_tier=Tier.HOT), "in the hot tier (since or until lists older ones)"
     page = listing.page(call.home, call.caller, selection, limit or call.home.config.search_result_limit, offset)
     shown = wording.blocks(page.entries, wording.BUDGET)
+    order = ", last deleted first" if trashed else ", newest first"
     return wording.paragraphs(
-        f"{counted(page.total, 'entry')} {which}{', newest first' if page.total > 1 else ''}.",
+        f"{counted(page.total, 'entry')} {which}{order if page.total > 1 else ''}.",
         *wording.understood(since, until, selection),
         *shown,
         wording.more(offset, len(shown), page.total),
