@@ -7,14 +7,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, true
+from sqlalchemy import ColumnElement, Connection, insert, or_, select, true
 
-from diary.access import activity
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
 from diary.files import private_folder, sole_draft, written_through
@@ -33,6 +32,8 @@ SMALL, MEDIUM, LARGE, FULL = THUMBNAIL_SIZES = 400, 800, 1600, 4096
 
 _RELEASED = "released_attachments"
 _PRESENT = attachments.c.removed_at.is_(None)
+_NAMED_AS_PICTURE = or_(*(attachments.c.name.ilike(f"%.{ending}") for ending in media_types.PICTURE_ENDINGS))
+IS_PHOTO = _PRESENT & (attachments.c.sniffed.startswith("image/") | attachments.c.sniffed.is_(None) & _NAMED_AS_PICTURE)
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,6 @@ class Attachment:
     @property
     def noun(self) -> str:
         return embeds.NOUNS.get(self.kind, "file")
-
-
-@dataclass(frozen=True)
-class Gallery:
-    photos: list[tuple[date, Attachment]]
-    """Each with its entry's day."""
-    total: int
 
 
 def path(home: Home, sha256: str) -> Path:
@@ -142,21 +136,6 @@ def load(conn: Connection, caller: Caller, attachment_id: int, *, removed: bool 
     for attachment in _matching(conn, caller, *wanted):
         return attachment
     raise NotFound(f"Attachment #{attachment_id} was not found.")
-
-
-def gallery(home: Home, caller: Caller, among: ColumnElement[bool], limit: int, offset: int = 0) -> Gallery:
-    """A page of the photos of the entries that `listing.condition` selects, the newest entry's first."""
-    named = (attachments.c.name.ilike(f"%.{ending}") for ending in media_types.PICTURE_ENDINGS)
-    is_photo = or_(attachments.c.sniffed.startswith("image/"), attachments.c.sniffed.is_(None) & or_(*named))
-    seen = visible(caller, entries, caller.reach())
-    query = select(attachments.c.id, entries.c.day).join(entries).where(among, seen, is_photo, _PRESENT)
-    newest = query.order_by(entries.c.at.desc(), entries.c.id.desc(), attachments.c.id).limit(limit).offset(offset)
-    with home.db.read() as conn:
-        days = {number: day for number, day in conn.execute(newest)}
-        files = {file.id: file for file in _matching(conn, caller, one_of(attachments.c.id, days))}
-        total = conn.execute(select(func.count()).select_from(query.subquery())).scalar_one()
-    activity.read("entry", *{file.entry_id for file in files.values()})
-    return Gallery([(day, files[number]) for number, day in days.items()], total)
 
 
 def linked_by(link: str, files: Iterable[Attachment]) -> Attachment | None:

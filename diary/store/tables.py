@@ -19,6 +19,8 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    func,
+    literal_column,
     text,
 )
 from sqlalchemy.schema import SchemaItem
@@ -104,6 +106,9 @@ entries = _with_lasting_ids(
     Index("entries_trashed", "trashed_at", sqlite_where=text("trashed_at IS NOT NULL")),
     Index("entries_imported", "import_key", sqlite_where=text("import_key IS NOT NULL")),
 )
+# The timeline's index begins with an expression, so that SQLite picks it for no query that does not name that.
+SCOPE_KEY = func.ifnull(entries.c.scope, literal_column("''"))
+Index("entries_in_order", SCOPE_KEY, *entries.c["restricted", "day", "at"], sqlite_where=text("trashed_at IS NULL"))
 
 entry_tags = Table(
     "entry_tags",

@@ -25,6 +25,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_make_the_tables_that_the_code_describes(folder):
     for module in pkgutil.iter_modules(diary.store.__path__, "diary.store."):
         importlib.import_module(module.name)
