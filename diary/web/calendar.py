@@ -47,7 +47,7 @@ def routes() -> list[Route]:
 
 
 def view_month(request: PageRequest) -> Response:
-    first, scope = _month(request), request.text("scope") or None
+    first, scope = month_asked(request), request.text("scope") or None
     last = first.replace(day=monthrange(first.year, first.month)[1])
     briefs = overview.briefs(request.home, request.caller, first, last, scope)
     firsts = listing.first_of_each_day(request.home, request.caller, listing.Selection(scope, first, last))
@@ -55,6 +55,7 @@ def view_month(request: PageRequest) -> Response:
         "month.html",
         first=first,
         notes=_summaries(request, "month summary", first, last, scope),
+        has_history=calendar.has_history(request.home, request.caller, first, "month summary"),
         cells=[_cell(brief, firsts.get(brief.day)) for brief in briefs],
         previous=(first - timedelta(1)).isoformat()[:7] if first > date.min else None,
         next=(last + timedelta(1)).isoformat()[:7] if last < date.max else None,
@@ -84,6 +85,7 @@ def view_year(request: PageRequest) -> Response:
         ways=["entries", *(BY_HEALTH if request.caller.privileged else ())],
         chosen=chosen,
         notes=_summaries(request, "year summary", days[0], days[-1], scope),
+        has_history=calendar.has_history(request.home, request.caller, days[0], "year summary"),
         scope=scope,
         scopes=prose.scopes_of(request) if by == "entries" else {},
         earlier=days[0].year - 1 if days[0].month == 1 else days[0].year,
@@ -93,7 +95,8 @@ def view_year(request: PageRequest) -> Response:
     )
 
 
-def _month(request: PageRequest) -> date:
+def month_asked(request: PageRequest) -> date:
+    """Read the first day of the field `month`, which is the present one by default."""
     if not (text := request.text("month").strip()):
         return request.today.replace(day=1)
     if not (found := re.fullmatch(r"(?!0000)([0-9]{4})-(0?[1-9]|1[0-2])", text)):

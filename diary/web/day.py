@@ -35,6 +35,8 @@ def routes() -> list[Route]:
         page("/day/{day}/notes", note_history),
         action("/day/{day}/write", write),
         action("/day/{day}/note", put_note),
+        action("/note/{id}/restore", restore_note),
+        action("/zone", switch_zone, owner_only=True),
     ]
 
 
@@ -58,6 +60,7 @@ def view(request: PageRequest) -> Response:
         more=offset + ENTRIES if offset + ENTRIES < found.page.total else None,
         in_scopes=max(everywhere - found.page.total, 0),
         notes=editable(found.notes),
+        has_history=calendar.has_history(home, caller, day),
         agenda=[*found.overdue, *found.agenda],
         worked_on=found.worked_on(),
         remarks=day_health.remarks(found, migraine_today=day == request.today and _has_migraine(request)),
@@ -81,7 +84,8 @@ def note_history(request: PageRequest) -> Response:
     found = calendar.history(request.home, request.caller, day, None, kind)
     notes = [(note, note.saved_at.astimezone(zone)) for note in found if note.kind in _KINDS]
     named = None if calendar.unit_of(kind) == "day" else calendar.period_name(kind, day)
-    return request.render("notes.html", day=day, notes=notes, period=named, path=page_of(kind, day))
+    in_use = {(note.kind, note.audience.scope) for note in found if not note.replaced_at}
+    return request.render("notes.html", day=day, notes=notes, in_use=in_use, period=named, path=page_of(kind, day))
 
 
 def editable(notes: Sequence[calendar.Note]) -> list[tuple[calendar.Note, str, Markup]]:
@@ -135,6 +139,7 @@ def put_note(request: PageRequest) -> Response:
                 "readers": readers if request.caller.privileged else "",
             }
             return request.conflict(f"/day/{day}/note", kind, present.content if present else "", **fresh)
+    undo = ""
     if request.text("to"):
         hide, typed = request.text("to") != "off", text if text.strip() else ""
         hidden = calendar.set_restricted(request.home, request.caller, kind, day, scope, hide, typed)
@@ -147,9 +152,22 @@ def put_note(request: PageRequest) -> Response:
         if change.still_open:
             words += f" The {calendar.unit_of(kind)} also has a {kind} that others can read."
     else:
-        calendar.clear(request.home, request.caller, kind, day, scope, restricted)
+        gone = calendar.clear(request.home, request.caller, kind, day, scope, restricted).note
+        undo = f"/note/{gone.id}/restore{'' if gone.audience.restricted else '?to=off'}"
         words = f"The {kind} is cleared."
-    return request.redirect(page_of(kind, day), words, saved_draft=request.text("draft"))
+    return request.redirect(page_of(kind, day), words, undo=undo, saved_draft=request.text("draft"))
+
+
+def restore_note(request: PageRequest) -> Response:
+    restricted = False if request.text("to") == "off" else None
+    note = calendar.bring_back(request.home, request.caller, request.number("id"), restricted)
+    return request.redirect(page_of(note.kind, note.day), f"The {note.kind} is back, for {note.audience.readers}.")
+
+
+def switch_zone(request: PageRequest) -> Response:
+    request.home.travel(request.caller, request.text("zone"))
+    words = f"The diary now keeps {request.home.now().tzinfo} time. Earlier entries keep their day and time."
+    return request.redirect("/", words)
 
 
 def _version(note: calendar.Note) -> str:

@@ -1,24 +1,20 @@
 """One entry: reading, editing, its history, and what else can be done to it. Also the trash."""
 
 import re
-from difflib import SequenceMatcher
 from itertools import pairwise
 
-from markupsafe import Markup, escape
 from starlette.responses import Response
 from starlette.routing import Route
 
 from diary.access.caller import ALL_SCOPES
 from diary.errors import BadInput
-from diary.journal import entries, listing
+from diary.journal import entries, listing, timeline
 from diary.journal.entry import Entry
-from diary.web import prose
+from diary.web import changes, prose
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
 PAGE = 20
-# Comparing takes time by the square of the length, so longer versions are shown unmarked.
-COMPARED_WORDS = 2_000
 
 
 def routes() -> list[Route]:
@@ -39,7 +35,9 @@ def routes() -> list[Route]:
 
 def view(request: PageRequest) -> Response:
     (item,) = prose.entries(request, [_entry(request)], whole=True)
-    return request.render("entry.html", item=item, entry=item.entry)
+    entry = item.entry
+    before, after = (None, None) if entry.trashed_at else timeline.neighbours(request.home, request.caller, entry)
+    return request.render("entry.html", item=item, entry=entry, before=before, after=after)
 
 
 def edit(request: PageRequest) -> Response:
@@ -82,7 +80,11 @@ def history(request: PageRequest) -> Response:
     offset = request.number("offset", 0)
     # The first version is compared with itself.
     pairs = list(pairwise([versions[0], *versions]))[::-1][offset : offset + PAGE]
-    listed = [(new.revision, new, new.saved_at.astimezone(zone), _changes(old, new)) for old, new in pairs]
+    pairs = pairs[: len(prose.pageful([max(pair, key=lambda version: len(version.content)) for pair in pairs]))]
+    listed = [
+        (new, new.saved_at.astimezone(zone), changes.marked(old.content, new.content, f"change-{new.revision}"))
+        for old, new in pairs
+    ]
     current = versions[-1]
     return request.render(
         "history.html",
@@ -90,7 +92,7 @@ def history(request: PageRequest) -> Response:
         versions=listed,
         latest=current.revision,
         revertible=prose.editable(request, current) and not current.trashed_at,
-        more=offset + PAGE if offset + PAGE < len(versions) else None,
+        more=offset + len(pairs) if offset + len(pairs) < len(versions) else None,
     )
 
 
@@ -152,22 +154,6 @@ def _switch(request: PageRequest) -> bool:
     if request.text("to") not in ("on", "off"):
         raise BadInput("The field `to` must be on or off.")
     return request.text("to") == "on"
-
-
-def _changes(before: Entry, after: Entry) -> Markup:
-    """The later text, with what came and what went marked."""
-    old, new = (re.findall(r"(?:\w+|\S)\s*|\s+", version.content) for version in (before, after))
-    if max(len(old), len(new)) > COMPARED_WORDS:
-        return escape(after.content)
-    parts = []
-    matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
-    for kind, old_start, old_end, start, end in matcher.get_opcodes():
-        went, came = "".join(old[old_start:old_end]), "".join(new[start:end])
-        if kind in ("delete", "replace"):
-            parts.append(Markup("<del>{}</del>").format(went))
-        if came:
-            parts.append(escape(came) if kind == "equal" else Markup("<ins>{}</ins>").format(came))
-    return Markup("").join(parts)
 
 
 def _as_typed(entry: Entry) -> str:

@@ -31,7 +31,7 @@ STATUSES = {
 
 # The topics and the graph are drawn as rows of one height, so that no label overlaps at any width.
 # In the drawings' own units, which are about a pixel on a phone.
-WIDTH, ROW = 340, 30
+WIDTH, ROW = 340, 47
 SPINE, BAR_START = 88, 132
 MOST_ROWS, MOST_BARS = 20, 14
 NAME_CHARS, TOPIC_CHARS = 22, 16

@@ -1,9 +1,11 @@
 """Entries and excerpts as safe HTML: Markdown with no raw HTML, few link schemes, and only the entry's own files."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -18,18 +20,26 @@ from diary.journal.entry import Entry, evening_before, split
 from diary.search import languages, terms
 from diary.web import figures
 from diary.web.request import PageRequest
-from diary.words import one_line
+from diary.words import counted, one_line
 
 # Parsing takes seconds beyond either, so such text is shown as it was typed.
 MARKDOWN_CHARS, MARKDOWN_BRACKETS = 100_000, 5_000
 
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
+_EMBEDS = re.compile(rf"(?:(?:{embeds.EMBED.pattern})\s*)+")
 _BREAKS = re.compile(r"(?<=[^\s:])\n+[-*+] ")
 _TIMES = re.compile(r"(?<=\d)\*(?=\d)")
+_BOX = re.compile(r"\[([ xX])\](?: +|$)")
+_LISTED_BOX = re.compile(rf"^( *(?:[-*+]|\d+[.)]) +){_BOX.pattern}", re.MULTILINE)
+_ADDRESS_START = re.compile(r"(?<![\w./@-])(?:https?(?=://)|www(?=\.))", re.IGNORECASE)
+# Brackets count only in pairs, and punctuation at the end belongs to the sentence.
+_ADDRESS_REST = re.compile(
+    r"""(?:://|\.)(?=\w)(?:[^\s<>()\[\]"`“”„«»\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*\))+(?<![.,:;!?'’…*_~])"""
+)
 _MARKS = re.compile(
     rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<times>{_TIMES.pattern}|(?<=\S )\*(?= ))"
-    r"|!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|(?<=[^\\]\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~",
+    r"|(?<=[^\\]\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~",
     re.MULTILINE,
 )
 
@@ -38,9 +48,12 @@ _MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("r
 
 # In a list, a longer entry is cut, and its own page has the rest.
 LISTED_CHARS = 10_000
+# A page of whole entries ends once it has this much.
+PAGE_CHARS = 200_000
 
 AROUND_CHARS = 120
 PASSAGE_CHARS = 700
+EMBED_CHARS = 1_000
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _UNSPACED_FROM = "\u0e00"
@@ -75,6 +88,9 @@ def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str],
         tokens = _MARKDOWN.parse(text)
         for token in tokens:
             _sanitize(token, files)
+        for item, inline in zip(tokens, tokens[2:], strict=False):
+            if item.type == "list_item_open" and inline.type == "inline":
+                _add_checkbox(item, inline)
         body = Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
     if others := [files.tag(file) for file in attachments if file.id not in files.shown]:
         body += Markup('<div class="attachments">{}</div>').format(Markup("").join(others))
@@ -88,7 +104,7 @@ def undated(entry: Entry) -> str:
 
 def opening(text: str, width: int) -> str:
     """The first words, without Markdown's marks."""
-    words = " ".join(plain(text[: width * 4]).split())
+    words = " ".join(plain(text[: _past_embed(text, width * 4)]).split())
     if len(words) <= width:
         return words
     return (words[:width].rpartition(" ")[0] or words[:width]).rstrip(".,;:") + "…"
@@ -96,7 +112,22 @@ def opening(text: str, width: int) -> str:
 
 def plain(text: str) -> str:
     """Strip Markdown's marks from an excerpt, which may begin or end inside any of its forms."""
+    text = _EMBEDS.sub(_files_in_words, text)
+    text = _LISTED_BOX.sub(lambda box: f"{box[1]}{'☐' if box[2] == ' ' else '☑'} ", text)
     return _MARKS.sub(lambda mark: mark["escaped"] or mark["times"] or "", _BREAKS.sub(" · ", text))
+
+
+def _files_in_words(run: re.Match[str]) -> str:
+    """Word a run of embeds as `[3 photos]` or `[Photo: the lake]`, escaped so that the brackets stay."""
+    named = Counter(embeds.in_words(embed[0])[1:-1] for embed in embeds.EMBED.finditer(run[0]))
+    words = (name if times == 1 or ":" in name else counted(times, name.lower()) for name, times in named.items())
+    return f"\\[{', '.join(words)}\\]{run[0][len(run[0].rstrip()) :]}"
+
+
+def _past_embed(text: str, place: int) -> int:
+    """Move a place where a text is to be cut to the end of any embed that it falls in."""
+    near = embeds.EMBED.finditer(text, max(place - EMBED_CHARS, 0), place + EMBED_CHARS)
+    return next((embed.end() for embed in near if embed.start() < place < embed.end()), place)
 
 
 def _embed(state: StateInline, silent: bool) -> bool:
@@ -119,6 +150,24 @@ def _times(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _address(state: StateInline, silent: bool) -> bool:
+    """Parse a bare address as a link. The parser stops at its `:` or first `.`, with what comes before as text."""
+    start = _ADDRESS_START.search(state.src, max(state.pos - len("https"), 0), state.pos + len("://"))
+    if silent or state.linkLevel or not (start and start.end() == state.pos and state.pending.endswith(start[0])):
+        return False
+    if not (rest := _ADDRESS_REST.match(state.src, state.pos, state.posMax)):
+        return False
+    address, state.pending = start[0] + rest[0], state.pending.removesuffix(start[0])
+    target = address if _EXTERNAL.match(address) else f"https://{address}"
+    state.push("link_open", "a", 1).attrs = {"href": state.md.normalizeLink(target)}
+    state.push("text", "", 0).content = address
+    state.push("link_close", "a", -1)
+    state.pos = rest.end()
+    return True
+
+
+_MARKDOWN.inline.add_terminator_char(".")
+_MARKDOWN.inline.ruler.after("text", "address", _address)
 _MARKDOWN.inline.ruler.before("image", "embed", _embed)
 _MARKDOWN.inline.ruler.before("emphasis", "times", _times)
 
@@ -147,6 +196,12 @@ def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False
     return shown
 
 
+def pageful(found: Sequence[Entry]) -> Sequence[Entry]:
+    """Take the first entries, up to the one that fills a page."""
+    lengths = accumulate(len(entry.content) for entry in found)
+    return found[: 1 + sum(length < PAGE_CHARS for length in lengths)]
+
+
 def editable(request: PageRequest, entry: Entry) -> bool:
     return request.can_write and not entry.locked_for(request.caller)
 
@@ -165,16 +220,18 @@ def audience_chosen(request: PageRequest) -> tuple[str | None, bool | None]:
 
 def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
     """A search result's passage with a little text around it, and the question's words marked."""
-    start, end = passage[0], min(passage[1], passage[0] + PASSAGE_CHARS)
-    before, after = text[max(start - AROUND_CHARS, 0) : start], text[end : end + AROUND_CHARS]
-    if start > AROUND_CHARS:
+    start, end = passage[0], _past_embed(text, min(passage[1], passage[0] + PASSAGE_CHARS))
+    first, last = (_past_embed(text, place) for place in (max(start - AROUND_CHARS, 0), end + AROUND_CHARS))
+    start = _past_embed(text, start)
+    before, after = plain(text[first:start]), plain(text[end:last])
+    if first:
         before = "… " + before.partition(" ")[2]
-    if end + AROUND_CHARS < len(text):
+    if last < len(text):
         after = after.rpartition(" ")[0] + " …"
     wanted = terms.parse(question).words
     codes = languages.Guess(terms.unfolded_words(text[start:end])).possible
     return Markup('{}<span class="passage">{}</span>{}').format(
-        *(_marked(plain(part), wanted, codes) for part in (before, text[start:end], after))
+        *(_marked(part, wanted, codes) for part in (before, plain(text[start:end]), after))
     )
 
 
@@ -194,6 +251,16 @@ def _sanitize(block: Token, files: _Files) -> None:
             token.tag, link = link.tag, None
         elif token.type == "image":
             token.content, token.type = str(_image_html(token, files, linked=link is not None)), "html_inline"
+
+
+def _add_checkbox(item: Token, inline: Token) -> None:
+    """Turn the `[ ]` or `[x]` that begins a list's item into a box."""
+    words = inline.children or []
+    if _BOX.match(inline.content) and words and (box := _BOX.match(words[0].content)):
+        state = 'aria-label="To do"' if box[1] == " " else 'aria-label="Done" checked'
+        words[0].content = words[0].content[box.end() :]
+        words.insert(0, Token("html_inline", "", 0, content=f'<input type="checkbox" disabled {state}>'))
+        item.attrSet("class", "task")
 
 
 def _resolve_link(link: Token, files: _Files) -> None:

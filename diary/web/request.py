@@ -22,11 +22,13 @@ from diary.web import browser, rendering
 # Each shows to those who may open its page.
 SECTIONS = {
     "/": "Today",
+    "/timeline": "Timeline",
     "/calendar": "Calendar",
-    "/year": "Year",
-    "/people": "People",
     "/search": "Search",
     "/health": "Health",
+    "/gallery": "Photos",
+    "/year": "Year",
+    "/people": "People",
     "/memory": "Memory",
     "/access": "Access",
 }

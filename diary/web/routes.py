@@ -21,12 +21,13 @@ from diary.web import (
     review,
     search,
     sign_in,
+    timeline,
 )
 
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    journal = (day, entry, media, calendar, agenda, review, search, people)
+    journal = (day, entry, media, timeline, calendar, agenda, review, search, people)
     body = (day_log, health, migraine_care, health_sources)
     areas = (sign_in, *journal, *body, memory_lists, access, memory)
     return [

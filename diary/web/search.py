@@ -61,7 +61,8 @@ def view(request: PageRequest) -> Response:
         answer=answer,
         problem=problem,
         scopes=prose.scopes_of(request),
-        more=offset + RESULTS if answer and offset + RESULTS < answer.total else None,
+        offset=offset,
+        size=RESULTS,
     )
 
 

@@ -247,6 +247,7 @@ VALUES = {
         "order": [{"q": "walnut", "order": order} for order in ("newest", "oldest")],
         "topic": ["walnut"],
         "month": ["2025-03"],
+        "from": ["2026-03-06.0.0", {"month": "2025-03", "from": "2025-03-01.0.0"}],
         "year": ["2025"],
         "by": ["mood", "sleep", "migraine"],
         "before": ["999"],
@@ -276,6 +277,8 @@ VALUES = {
         "repeat": ["weekly"],
         "undo": ["", "yes"],
     },
+    "POST /app/note/*": {"id": each_audience("day_notes", "replaced_at IS NOT NULL"), "to": ["", "off"]},
+    "POST /app/zone": {"zone": ["Asia/Tokyo"]},
     "GET /app/day/*/notes": {"kind": ["plan", {"day": "2025-03-01", "kind": "month summary"}]},
     "POST /app/day/*/note": {"kind": ["plan", "month summary"]},
     # The groceries come the next day.

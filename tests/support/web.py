@@ -81,6 +81,8 @@ def browser():
 @contextmanager
 def tab(browser, site=None, **options):
     """A page, signed in to `site` as the owner. A dialog, a script error or a breach of the CSP fails the test."""
+    if site:
+        options.setdefault("timezone_id", str(site.home.now().tzinfo))
     with browser.new_context(**options) as context:
         context.set_default_timeout(60_000)
         page, complaints = context.new_page(), []
@@ -100,3 +102,14 @@ def serious_faults(page):
     found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(all => all.violations)")
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
     return [(fault["id"], node["html"], node["failureSummary"]) for fault in serious for node in fault["nodes"]]
+
+
+def small_targets(page):
+    """The shown links and controls under 44 pixels either way, but for links within a writer's own text."""
+    return page.locator("a[href]:not(.prose a), button, summary, select, textarea, input:enabled").evaluate_all(
+        """all => all.filter(each => each.checkVisibility({visibilityProperty: true}) && !each.matches(".unseen"))
+            .map(each => [each, (each.matches("input") && each.closest("label") || each).getBoundingClientRect()])
+            .filter(([, box]) => Math.min(box.width, box.height) < 43.99)
+            .map(([each, box]) => `${Math.round(box.width)}x${Math.round(box.height)} ${each.outerHTML.slice(0, 90)}`)
+        """
+    )

@@ -18,13 +18,17 @@ from diary.memory import record
 from diary.store import sqlite3
 from diary.web import demo
 from diary.web.demo import life
+from diary.web.pages import PageRoute
+from diary.web.request import SECTIONS
 from tests.health.support import TODAY, ago
 from tests.support import RECALL, Clock
 from tests.support.http import serving
-from tests.support.web import serious_faults, signed_in, tab
+from tests.support.web import serious_faults, signed_in, small_targets, tab
 
 PAGES = [
     "/review",
+    "/timeline?month=2026-02",
+    "/gallery",
     *(f"/year?by={by}" for by in ("entries", "mood", "sleep", "migraine")),
     *(f"/health{path}" for path in ("", "/trends", "/migraine", "/cycle", "/insights", "/report")),
 ]
@@ -106,6 +110,23 @@ def test_full_pages_fit_the_screen_and_axe_finds_nothing_serious(filled, browser
             assert serious_faults(page) == [], path
             page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") == width, path
+
+
+def test_a_phone_has_the_main_places_under_the_thumb_and_no_small_target(filled, browser):
+    routes = [route for route in filled.app.routes if isinstance(route, PageRoute) and "GET" in route.methods]
+    paths = [route.path.format(id=1, day="today") for route in routes if ":" not in route.path]
+    paths += ["/app/search?q=river", "/app/timeline?month=2026-02", "/app/sign-in"]
+    with tab(browser, filled, viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True) as page:
+        page.get_by_role("button", name="More").tap()
+        places = page.get_by_role("navigation", name="Sections").get_by_role("link").all()
+        assert len(places) == len(SECTIONS) and min(place.bounding_box()["y"] for place in places) > 740 / 2
+        faults = {"More": small_targets(page)}
+        for path in paths:
+            if page.request.head(filled.url + path).headers["content-type"].startswith("text/html"):
+                page.goto(filled.url + path)
+                page.evaluate("document.querySelectorAll('details').forEach(one => { one.name = ''; one.open = true })")
+                faults[path] = small_targets(page)
+        assert len(faults) > 35 and {path: found for path, found in faults.items() if found} == {}
 
 
 def test_the_report_is_styled_under_the_policy_and_prints_on_one_page(filled, browser):

@@ -16,6 +16,7 @@ expect.set_options(timeout=60_000)
 
 PAGES = "/ /calendar /search /search?q=alert /entry/1 /entry/1/edit /entry/1/history /trash /day/today/earlier".split()
 PAGES += ["/health/migraine", "/day/today/notes", "/access", "/access/log", "/context", "/nowhere", "/sign-in"]
+PAGES += ["/timeline", "/gallery"]
 PHONE = {"width": 360, "height": 740}
 
 

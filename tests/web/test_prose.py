@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -11,7 +12,7 @@ from tests.support.web import MARKUP, words
 FILES = [Attachment(n, 1, name, "", 0) for n, name in enumerate(["my café.jpg", "song.mp3", "map.svg"], 1)]
 PIECES = [MARKUP, *'[ ]( ) ![ ![[ ]] < > | ` * # " \\ &#x3a; &quot; // x'.split(), " ", "\n", "|-:|\n", "```"]
 PIECES += ["javascript:alert(1)", "JaVa\tscript:", "data:image/png;base64,AA", "https://example.com/a", "song.mp3"]
-TAGS = set("p br em strong s code pre a span ul ol li blockquote hr h3 h4 h5 h6 div img audio".split())
+TAGS = set("p br em strong s code pre a span ul ol li blockquote hr h3 h4 h5 h6 div img audio input".split())
 TAGS |= set("table thead tbody tr th td".split())
 
 
@@ -72,3 +73,31 @@ def test_the_questions_words_are_marked_in_any_form(text, question, marked):
     html = str(prose.excerpt(text, (0, len(text)), question))
     assert [part.partition("</mark>")[0] for part in html.split("<mark>")[1:]] == marked
     assert words(html).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ("See https://example.com/a?b=1&c=2.", ["https://example.com/a?b=1&amp;c=2"]),
+        (
+            "(http://example.com/Nut_(fruit)), **www.example.org**!",
+            ["http://example.com/Nut_(fruit)", "https://www.example.org"],
+        ),
+        ("https://example.com/__init__.py", ["https://example.com/__init__.py"]),
+        ("[https://example.com/a](https://example.com/b)", ["https://example.com/b"]),
+        ("`https://example.com` notes.md, awww.so sweet, www. https:// xhttp://a ftp://example.com", []),
+    ],
+)
+def test_a_bare_address_is_a_link(text, links):
+    assert re.findall('href="(.*?)"', prose.html(text)) == links
+
+
+def test_a_checklist_has_boxes():
+    text = "- [ ] map\n- [x] **boots**\n- \\[ ] as typed\n- [x](https://example.com)\n\n[ ] no list"
+    html = prose.html(text)
+    assert re.findall('<input type="checkbox" disabled (.*?)>', html) == [
+        'aria-label="To do"',
+        'aria-label="Done" checked',
+    ]
+    assert words(html) == "map boots [ ] as typed x [ ] no list"
+    assert prose.opening(text, 20).startswith("☐ map · ☑ boots")

@@ -112,16 +112,16 @@ def test_the_first_and_last_years_open(owner):
             assert len(pixels(owner.read("/year", year=number, by=by))) == 365
 
 
-@pytest.mark.parametrize(("width", "day_back", "month_back"), [(1200, "Left", "Up"), (375, "Up", "Left")])
-def test_the_year_is_one_tab_stop_and_arrows_follow_its_layout(site, browser, width, day_back, month_back):
+@pytest.mark.parametrize(("width", "above"), [(1200, "2026-02-28"), (375, "2026-03-24")])
+def test_the_year_is_one_tab_stop_and_arrows_follow_its_layout(site, browser, width, above):
     with tab(browser, site, viewport={"width": width, "height": 800}) as page:
         page.goto(f"{site.url}/app/year")
         page.get_by_role("link", name="Migraine", exact=True).focus()
         reached = []
-        for key in ("Tab", f"Arrow{day_back}", "End", f"Arrow{month_back}", "Tab"):
+        for key in ("Tab", "ArrowLeft", "End", "ArrowUp", "Tab"):
             page.keyboard.press(key)
             reached.append(page.evaluate("document.activeElement.getAttribute('href') ?? ''").removeprefix("/app/day/"))
-        assert reached[:4] == ["2026-03-05", "2026-03-04", "2026-03-31", "2026-02-28"]
+        assert reached[:4] == ["2026-03-05", "2026-03-04", "2026-03-31", above]
         assert not reached[4].startswith("20")
         box = page.get_by_role("link", name="Thursday 5 March 2026: no entries").bounding_box()
         assert min(box["width"], box["height"]) >= 24

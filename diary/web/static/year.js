@@ -15,10 +15,10 @@ for (const grid of document.querySelectorAll("[data-pixels]")) {
     const number = months[month].indexOf(event.target);
     const byDay = (step) => days[days.indexOf(event.target) + step];
     const byMonth = (step) => months[month + step]?.[number] ?? months[month + step]?.at(-1);
-    // On a narrow screen the months are columns.
-    const [across, down] = months[0][0].offsetTop === months[0][1].offsetTop ? [byDay, byMonth] : [byMonth, byDay];
+    // On a narrow screen a month has a row for each week.
+    const down = months[0][0].offsetTop === months[0][7].offsetTop ? byMonth : (step) => byDay(7 * step);
     const moves = {
-      ArrowLeft: across(-1), ArrowRight: across(1), ArrowUp: down(-1), ArrowDown: down(1),
+      ArrowLeft: byDay(-1), ArrowRight: byDay(1), ArrowUp: down(-1), ArrowDown: down(1),
       Home: months[month][0], End: months[month].at(-1),
     };
     if (event.key in moves) {
