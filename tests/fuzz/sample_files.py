@@ -5,6 +5,7 @@ import json
 
 from tests.fuzz.inputs import Json, as_lines
 from tests.fuzz.samples import MARKDOWN, PROMPTS
+from tests.support import app_exports
 
 _DAY_ONE = {
     "uuid": "A",
@@ -138,6 +139,16 @@ EXPORTS = {
         "#,Started,Lasted,Start UTC Offset (min),End UTC Offset (min),Pain Level,Helpful Medication,Notes\n"
         '1,2025-06-14 08:00,26h 00m,60,120,7,"Sumatriptan, Tea",After the flight\n'
     },
+    "Journey": {"a.json": Json(app_exports.JOURNEY)},
+    "Apple Journal": {
+        "Entries/2024-05-02.html": app_exports.APPLE_PAGE,
+        "Resources/M.json": Json({"placeName": "Lido"}),
+    },
+    "Diarium": {"Diarium.json": Json(app_exports.DIARIUM)},
+    "Mini Diary": {"export.json": Json(app_exports.MINI_DIARY)},
+    "Flo": {"flo.json": Json(app_exports.FLO)},
+    "Garmin": {"UDSFile.json": Json(app_exports.GARMIN_DAYS), "sleepData.json": Json(app_exports.GARMIN_NIGHTS)},
+    "Oura": app_exports.OURA | {"trends.csv": app_exports.OURA_TRENDS},
     "CSV of entries": {
         "diary.csv": 'My diary\nDate;Time;Text;Tags\n2024-03-09;21:15;"Tea; cake";a, b\n19.3.2024;;Rain;\n'
     },

@@ -29,6 +29,7 @@ _POSSIBLE = {
     **dict.fromkeys(("basal_temperature", "body_temperature"), (25, 46)),
     **dict.fromkeys(("sleep_score", "sleep_efficiency", "body_fat"), (0, 100)),
     **dict.fromkeys(("sleep", "sleep_in_bed", "sleep_awake", "sleep_deep", "sleep_light", "sleep_rem"), (0, 2880)),
+    "skin_temp_change": (-30, 30),
     "body_mass": (0.2, 700),
     "steps": (0, 500_000),
 }
