@@ -45,6 +45,10 @@ class Elsewhere(Refused, StoreError):
     """The diary is on a server, so the local database takes no writing."""
 
 
+class Unwritable(StoreError):
+    """The disk is full, read-only or failing."""
+
+
 class Damaged(StoreError):
     def __init__(self, database: object, fault: object) -> None:
         super().__init__(

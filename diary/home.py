@@ -12,7 +12,7 @@ from diary.access.caller import Caller
 from diary.access.gate import Gate
 from diary.clock import Clock, machine_zone, zone_named
 from diary.config import Config, ConfigFile
-from diary.errors import StoreError, of_system
+from diary.errors import Unwritable, of_system
 from diary.files import make_private, private_folder
 from diary.search.service import Search
 from diary.store import database, snapshots
@@ -49,9 +49,16 @@ class Home:
             private_folder(folder)
             make_private(config_file.path)
         except OSError as error:
-            raise StoreError(f"Cannot use {'' if error.filename else f'{folder}: '}{of_system(error)}") from None
+            raise Unwritable(f"Cannot use {'' if error.filename else f'{folder}: '}{of_system(error)}") from None
         db.hold_in_place()
         config_file.upgrade()
+        return cls.around(config_file, db, clock, refill)
+
+    @classmethod
+    def around(
+        cls, config_file: ConfigFile, db: Database, clock: Clock, refill: Callable[[Self], object] = lambda _home: None
+    ) -> Self:
+        """Make a home of a database that is open."""
         gate = Gate(config_file, db, clock)
         gate.config()
         home: Self = cls(config_file, db, clock, gate, Search(config_file, db, lambda: refill(home)))

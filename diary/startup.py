@@ -1,14 +1,16 @@
 """How every door opens the diary, and the check of its file before that."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from diary.clock import Clock, system_clock
+from diary.clock import Clock, machine_zone, system_clock
 from diary.config import ConfigFile, home_folder
-from diary.errors import Damaged
+from diary.errors import Damaged, Unwritable
 from diary.home import Home
 from diary.memory import record
 from diary.overview import indexing
-from diary.store import database, salvage, sqlite3
+from diary.store import database, opening, read_only, salvage, sqlite3
 from diary.store.batches import Progress
 
 SQLITE_VERSION = sqlite3.sqlite_version
@@ -35,3 +37,23 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
 
         learning.recheck(home)
     return home
+
+
+@contextmanager
+def opened_for_reading(progress: Progress | None = None) -> Iterator[Home]:
+    """Open the home as usual, or for reading only if its disk is full or read-only."""
+    config_file, home = ConfigFile(home_folder()), None
+    config = config_file.current()
+    path = config_file.resolve(config.database_path)
+    if not path.exists():
+        home = open_home(progress=progress)
+    elif not read_only.is_unwritable(path.parent):
+        # As under a quota, or with too little room for an upgrade.
+        with suppress(Unwritable, OSError):
+            home = open_home(progress=progress)
+    if home:
+        with closing(home):
+            yield home
+    else:
+        with opening.opened_read_only(path, config.timezone or machine_zone()) as db:
+            yield Home.around(config_file, db, system_clock)

@@ -90,7 +90,7 @@ class Gate:
             with self.db.read() as conn:
                 known = set(conn.scalars(select(scopes.c.name)))
                 recorded = names <= known and all(database.get(conn, fact) for fact in facts)
-            if not recorded:
+            if not (recorded or self.db.read_only):
                 self._record()
             self._recorded = config
         return config

@@ -7,6 +7,7 @@ import json
 import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from diary.access import web_sessions
 from diary.access.caller import Caller
 from diary.backup import snapshot
 from diary.config import GOOGLE_KEY, GOOGLE_TOKEN, ConfigFile, drop_unused, spelling
-from diary.errors import BadInput, quoted
+from diary.errors import BadInput, Unwritable, quoted
 from diary.files import private_folder, replace_text, scratch_folder, sole_draft, written_through
 from diary.home import Home
 from diary.store import copying, database, opening, snapshots
@@ -97,15 +98,15 @@ def pack(home: Home, caller: Caller, target: Path, *, replace: bool = False) -> 
     if target.exists() and not (replace and is_bundle(target)):
         remedy = "Add --replace, or choose another name." if is_bundle(target) else "Choose another name."
         raise BadInput(f"{target} exists. {remedy}")
-    live, stage = home.config_file.folder / ATTACHMENTS, snapshot.staging_of(home.db.path)
-    with home.db.lock(snapshot.LOCK):
-        taken = snapshot.take_locked(home)
-        names = snapshots.attachments_of(taken.snapshot.path)
-        attached = {f"{ATTACHMENTS}/{name}": live / name for name in sorted(names - taken.damaged.keys())}
-        with scratch_folder(stage):
-            files, left_out = _without_credentials(home.config_file, taken.snapshot.path, stage)
-            write(target.resolve(), files | attached, home.clock(), left_out=left_out)
-    return Packed(target, target.stat().st_size, list(files), len(attached), sorted(taken.damaged), left_out, taken)
+    if not home.db.read_only:
+        # There may be room for the diary, and none for a snapshot.
+        with suppress(Unwritable, OSError), home.db.lock(snapshot.LOCK):
+            taken = snapshot.take_locked(home)
+            with scratch_folder(snapshot.staging_of(home.db.path)) as stage:
+                snapshots.copy(taken.snapshot.path, stage / DATABASE)
+                return _pack(home, taken, stage, target)
+    with scratch_folder(target.with_name(f".recall-{zlib.crc32(bytes(home.config_file.folder)):08x}.staging")) as stage:
+        return _pack(home, snapshot.take_elsewhere(home, stage / DATABASE), stage, target)
 
 
 def places(config_file: ConfigFile) -> dict[str, Path]:
@@ -146,6 +147,16 @@ def unpack(bundle: Path, folder: Path) -> None:
         raise BadInput(f"{bundle} is damaged or cut short ({error}). Copy it again.") from None
 
 
+def _pack(home: Home, taken: snapshot.Taken, stage: Path, target: Path) -> Packed:
+    """Bundle the database that is in `stage`."""
+    live, pool = home.config_file.folder / ATTACHMENTS, snapshot.folder(home.config_file) / ATTACHMENTS
+    names = sorted(snapshots.attachments_of(stage / DATABASE) - taken.damaged.keys())
+    attached = {f"{ATTACHMENTS}/{name}": (pool if name in taken.mended else live) / name for name in names}
+    files, left_out = _without_credentials(home.config_file, stage)
+    write(target.resolve(), files | attached, home.clock(), left_out=left_out)
+    return Packed(target, target.stat().st_size, list(files), len(attached), sorted(taken.damaged), left_out, taken)
+
+
 def _strip_database(copy: Path) -> list[str]:
     """Take the credentials out of a copy of the database and its free space, and name those that it had."""
     with opening.opened(copy) as db, db.write() as conn:
@@ -164,14 +175,13 @@ def _has_password(value: object) -> bool:
     return isinstance(value, str) and bool({"@", "?"} & set(value))
 
 
-def _without_credentials(config_file: ConfigFile, snapshot: Path, stage: Path) -> tuple[dict[str, Path], list[str]]:
+def _without_credentials(config_file: ConfigFile, stage: Path) -> tuple[dict[str, Path], list[str]]:
     """Stage the files to pack. Returns them by their names in the bundle, and the credentials that they lack."""
     files = {name: path for name, path in places(config_file).items() if name != GOOGLE_KEY and path.is_file()}
     left_out = [GOOGLE_TOKEN] if files.pop(GOOGLE_TOKEN, None) else []
     if CONFIG in files:
         left_out += (found := in_config(config_file.data()))
         files[CONFIG] = _stage_config(config_file, stage, found)
-    snapshots.copy(snapshot, stage / DATABASE)
     left_out += _strip_database(stage / DATABASE)
     return {DATABASE: stage / DATABASE} | files, left_out
 

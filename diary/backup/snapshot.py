@@ -84,6 +84,15 @@ def stage(home: Home, target: Path) -> str | None:
         return integrity.fault(conn)
 
 
+def take_elsewhere(home: Home, target: Path) -> Taken:
+    """Take a snapshot on another disk, and write nothing in the home. `mended` are sound only in the pool."""
+    garbled, live = stage(home, target), home.config_file.folder / ATTACHMENTS
+    unsound = [name for name in snapshots.attachments_of(target) if not snapshots.intact(name, live)]
+    pooled = [name for name in unsound if snapshots.intact(name, folder(home.config_file) / ATTACHMENTS)]
+    damaged = {name: called for name in unsound if name not in pooled and (called := _describe(home, name))}
+    return Taken(Snapshot(target, "snapshot", home.clock(), target.stat().st_size), [], pooled, damaged, garbled)
+
+
 def take_locked(home: Home) -> Taken:
     """Take and verify a snapshot, and prune the older ones. Hold `LOCK`."""
     backups, now, stamp = folder(home.config_file), home.clock(), snapshots.stamp_of(home.db.path)
@@ -119,14 +128,20 @@ def _verify_attachments(home: Home, snapshot: Path) -> tuple[list[str], dict[str
             continue
         # It may have been let go since the snapshot, and must not come back then.
         with home.db.lock(ATTACHMENTS):
-            with home.db.read() as conn:
-                used = conn.execute(select(attachments).where(attachments.c.sha256 == sha256)).first()
+            used = _describe(home, sha256)
             if used and (sound := snapshots.intact(sha256, pool)):
                 snapshots.copy(sound, live / sha256)
                 mended.append(sha256)
             elif used:
-                damaged[sha256] = f"{used.name} of entry #{used.entry_id}"
+                damaged[sha256] = used
     return mended, damaged
+
+
+def _describe(home: Home, sha256: str) -> str | None:
+    """Name an attachment and its entry, unless no entry has it any more."""
+    with home.db.read() as conn:
+        used = conn.execute(select(attachments).where(attachments.c.sha256 == sha256)).first()
+    return f"{used.name} of entry #{used.entry_id}" if used else None
 
 
 def _note_failure(stamp: Path, why: str) -> None:

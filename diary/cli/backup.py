@@ -53,7 +53,7 @@ def take(
         return None
     if (replace and not to) or (if_due and to):
         raise BadInput("--replace needs --to, and --if-due does not go with it.")
-    with opened() as home:
+    with opened(or_read_only=bool(to)) as home:
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
         taken = daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
@@ -100,6 +100,7 @@ def set_up_folder(home: Home, folder: Path, *, new_passphrase: bool = False, as_
     passphrase = _passphrase("Backup passphrase", PASSPHRASE, twice=first)
     new = _passphrase("New passphrase", NEW_PASSPHRASE, twice=True) if new_passphrase else None
     made = setup.set_up(home, OWNER, folder, passphrase, new)
+    daily.try_daily(home)
     if as_json:
         return say_json({"folder": made.folder, "encrypted_copy": made.folder / made.newest})
     _say_copied(made)

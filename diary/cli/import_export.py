@@ -112,7 +112,7 @@ def export(
     printed = path == destination.STDOUT
     if printed and as_json:
         raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
-    with opened() as home:
+    with opened(or_read_only=True) as home:
         done = write_export(home, OWNER, path, kind, scope)
     held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
     if not printed:

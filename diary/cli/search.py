@@ -119,7 +119,7 @@ def day(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's plans, summary, health and entries."""
-    with opened() as home:
+    with opened(or_read_only=True) as home:
         first, last = days.named(home, OWNER, " ".join(date or []), until, scope)
         if until or last > first:
             if (last - first).days >= LISTED_DAYS:

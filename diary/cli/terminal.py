@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict
 from datetime import datetime, tzinfo
@@ -22,7 +22,7 @@ from diary.access import activity
 from diary.access.caller import OWNER
 from diary.backup import daily, merge
 from diary.home import Home
-from diary.startup import open_home
+from diary.startup import open_home, opened_for_reading
 from diary.words import minute
 
 # A server's calls are recorded one by one, and reading the log is not worth a row in it.
@@ -58,19 +58,22 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @contextmanager
-def opened() -> Iterator[Home]:
+def opened(*, or_read_only: bool = False) -> Iterator[Home]:
+    """Open the diary for a command. With `or_read_only`, a full or read-only disk does not stop it."""
     gc.freeze()
     gc.enable()
-    home = open_home(progress=progress)
-    try:
+    with opened_for_reading(progress) if or_read_only else closing(open_home(progress=progress)) as home:
+        if home.db.read_only:
+            say("The diary's disk is full or read-only. It can be read, but nothing new can be saved.", err=True)
+            yield home
+            _warn_if_moved(home.config.remote.url if home.config.remote else None)
+            return
         merge.try_merging(home)
         # Nobody may be reading what a script or a cron job prints.
         if notice := merge.notice(home, OWNER, seen=sys.stderr.isatty()):
             say(notice, err=True)
         with _bookkeeping(home):
             yield home
-    finally:
-        home.close()
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
@@ -175,12 +178,16 @@ def _bookkeeping(home: Home) -> Iterator[None]:
                 yield
             except typer.Exit as end:
                 raise SystemExit(end.exit_code) from None
-        # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
-        if (server := home.db.moved_to()) and command and not command.startswith(_REMOTE_AWARE):
-            typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
+        _warn_if_moved(home.db.moved_to())
     finally:
         if action == "hourly":
             # Whatever became of its steps, and in this process: a service manager would end one left behind.
             daily.try_daily(home)
         elif name not in _WITHOUT_BACKUP:
             daily.start_if_due(home)
+
+
+def _warn_if_moved(server: str | None) -> None:
+    # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
+    if server and (command := running_command.get()) and not command.startswith(_REMOTE_AWARE):
+        typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)

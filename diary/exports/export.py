@@ -50,7 +50,8 @@ def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, sc
             raise BadInput("--scope needs a name. See `recall scope list`.")
         caller = Caller(Level.SCOPED, scope)
     # One at a time, since each clears away the unfinished export that it finds in its place.
-    with nullcontext() if path == destination.STDOUT else home.db.lock("export"), home.db.read() as conn:
+    unlocked = path == destination.STDOUT or home.db.read_only
+    with nullcontext() if unlocked else home.db.lock("export"), home.db.read() as conn:
         scopes.require_known(conn, scope)
         with destination.opened(path, single=by_ending is not None) as to:
             _WRITERS[kind](View(home, caller, conn), to)

@@ -14,8 +14,8 @@ from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from diary import cancelling
-from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError
-from diary.store import activity_writer, contention, integrity, replacement, sqlite3
+from diary.errors import FREE_SPACE, MAKE_WRITABLE, Damaged, Elsewhere, IndexLost, StoreError, Unwritable
+from diary.store import activity_writer, contention, integrity, read_only, replacement, sqlite3
 from diary.store.tables import settings
 
 BUSY_SECONDS = 120
@@ -41,9 +41,13 @@ _GET = "SELECT value FROM settings WHERE key = :key"
 
 
 class Database:
-    def __init__(self, path: Path, revision: str, remote: Callable[[], str | None] = lambda: None) -> None:
+    def __init__(
+        self, path: Path, revision: str, remote: Callable[[], str | None] = lambda: None, *, read_only: bool = False
+    ) -> None:
         """Connect lazily. `remote` gives the address of the server that the config names, if it names one."""
         self.path = path
+        self.read_only = read_only
+        """Its disk is full or read-only, so nothing may be written in the home, not even a lock."""
         self._revision = revision
         self._repair_folder = repair_folder(path)
         self._links: replacement.Links | None = None
@@ -157,8 +161,11 @@ class Database:
         """Open a connection outside the pool, for what cannot run in a transaction."""
         replacement.put_back(self.path)
         require_bytes(self.path)
+        options = {"timeout": BUSY_SECONDS, "isolation_level": None, "check_same_thread": False}
+        if self.read_only:
+            return read_only.connect(self.path, **options)
         # `rw` never creates the file: an empty one in a lost diary's place would hide the loss.
-        conn = replacement.connect(self.path, "rw", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        conn = replacement.connect(self.path, "rw", **options)
         for pragma in _PRAGMAS:
             conn.execute(f"PRAGMA {pragma}")
         if links := self._links:
@@ -259,7 +266,8 @@ def explained(path: Path) -> Iterator[None]:
             raise Damaged(path, "its header is garbled") from None
         if family not in _REMEDIES:
             raise
-        raise StoreError(f"Cannot use {path}: {cause}. {_remedy(path.parent, family)}.") from None
+        kind = Unwritable if family in read_only.DISK_CODES else StoreError
+        raise kind(f"Cannot use {path}: {cause}. {_remedy(path.parent, family)}.") from None
     except UnicodeDecodeError as error:
         # Python raises this in place of an error of SQLite's that quotes the garbled bytes.
         if error.object.startswith(b"malformed database schema"):
@@ -338,6 +346,6 @@ def _remedy(folder: Path, family: str) -> str:
     if family in ("SQLITE_CANTOPEN", "SQLITE_IOERR") and folder.is_dir():
         if not os.access(folder, os.W_OK):
             return MAKE_WRITABLE
-        if shutil.disk_usage(folder).free < 1_000_000:
+        if shutil.disk_usage(folder).free < read_only.FULL_BYTES:
             return FREE_SPACE
     return _REMEDIES[family]

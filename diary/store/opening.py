@@ -1,18 +1,20 @@
 """Open a database file: tell whose it is, back it up, and bring it to the newest schema."""
 
 import logging
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 
 from diary.errors import StoreError
 from diary.files import make_private
-from diary.store import integrity, snapshots, sqlite3
+from diary.store import copying, integrity, read_only, snapshots, sqlite3
 from diary.store.copying import reading, require_sound_wal, side_files
-from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder
+from diary.store.database import BUSY_SECONDS, Database, driver, explained, job_lock, repair_folder, require_bytes
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +71,23 @@ def opened(path: Path) -> closing[Database]:
     return closing(Database(path, REVISIONS[-1]))
 
 
+@contextmanager
+def opened_read_only(path: Path, home_zone: str) -> Iterator[Database]:
+    """Open a database without writing to its disk. An earlier schema is read from an upgraded, temporary copy."""
+    require_sound_wal(path)
+    require_bytes(path)
+    if identify(path, read_only.connect) == REVISIONS[-1]:
+        with closing(Database(path, REVISIONS[-1], read_only=True)) as database:
+            yield database
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copying.snapshot(path, copy, quick=True, connect=partial(read_only.connect, path))
+        upgrade_copy(copy, home_zone)
+        with opened_read_only(copy, home_zone) as database:
+            yield database
+
+
 def upgrade_copy(path: Path, home_zone: str, revision: str = REVISIONS[-1]) -> None:
     """Upgrade a scratch copy to `revision`, unless it is there or past it. It takes no lock and no backup."""
     if identify(path) not in REVISIONS[REVISIONS.index(revision) :]:
@@ -88,11 +107,11 @@ def upgrade_notes(conn: Connection, found: str) -> list[str]:
     return [f"{some} open to coding agents. {advice}"] if plans else []
 
 
-def identify(path: Path) -> str:
+def identify(path: Path, connect: Callable[[Path], sqlite3.Connection] = reading) -> str:
     """Return the file's revision, `ORIGINAL` or `EMPTY`. Any other file is refused, with every byte as it was."""
     if not path.exists():
         return EMPTY
-    with explained(path), closing(reading(path)) as conn:
+    with explained(path), closing(connect(path)) as conn:
         conn.execute("BEGIN")
         (application,) = conn.execute("PRAGMA application_id").fetchone()
         if application == APPLICATION_ID:

@@ -12,6 +12,7 @@ from diary.access import keys, oauth, scopes, web_sessions
 from diary.access.activity import RANGE
 from diary.access.caller import CODING, Caller, Level
 from diary.access.gate import label
+from diary.backup.offsite import copies
 from diary.errors import BadInput
 from diary.journal.listing import Selection
 from diary.overview import activity
@@ -52,6 +53,7 @@ def view(request: PageRequest) -> Response:
         keys=sorted(keys.listed(gate, request.caller), key=lambda key: key.revoked),
         grants=[(grant, label(grant.audience)) for grant in oauth.listed(gate, request.caller)],
         sessions=web_sessions.listed(gate, request.caller),
+        backup=copies.status(request.home, request.caller),
         now=request.home.now(),
     )
 

@@ -31,6 +31,8 @@ from diary.agents.setup.manifest import edit_manifest, read_manifest
 from diary.agents.setup.run import desktop_lacks_key, risk_of_kept
 from diary.agents.setup.wiring import Wiring
 from diary.backup import snapshot
+from diary.backup.offsite import copies
+from diary.backup.offsite import state as offsite_state
 from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
 from diary.errors import RecallError
@@ -39,7 +41,7 @@ from diary.health.sync import sources, status
 from diary.home import Home
 from diary.overview import indexing
 from diary.startup import open_home
-from diary.words import counted, one_line
+from diary.words import counted, minute, one_line
 
 State = Literal["ok", "fixed", "warn", "fail", "skip"]
 
@@ -323,9 +325,28 @@ def _sync(home: Home) -> Check:
 
 
 def _backups(config_file: ConfigFile, home: Home | None) -> Check:
+    """Check the snapshots, and then the encrypted copies. The worse of the two decides."""
+    local = _snapshots(config_file, home)
+    if not (known := copies.status(home, OWNER) if home else offsite_state.load(config_file)):
+        return replace(local, detail=f"{local.detail} `recall backup setup FOLDER` keeps copies off this machine.")
+    last = f"The last good encrypted copy is of {minute(known.copied_at.astimezone())}" if known.copied_at else ""
+    detail = f"{local.detail} {last or 'No good encrypted copy is known'}, in {known.folder}."
+    repair = partial(_back_up, home) if home else None
+    if problem := copies.fault(known) or known.problem:
+        return Check("backups", "fail", f"{detail} {problem}", repair)
+    is_behind = local.state != "ok" or known.is_overdue(system_clock())
+    return Check("backups", "warn", detail, repair) if is_behind else Check("backups", "ok", detail)
+
+
+def _back_up(home: Home) -> None:
+    snapshot.take(home, OWNER)
+    copies.make(home, OWNER)
+
+
+def _snapshots(config_file: ConfigFile, home: Home | None) -> Check:
     found, take = snapshot.listed(config_file), partial(snapshot.take, home, OWNER) if home else None
     if not found:
-        return Check("backups", "warn", "There is none yet.", take)
+        return Check("backups", "warn", "There is no snapshot yet.", take)
     detail = f"{counted(len(found), 'snapshot')}, the newest of {found[0].at:%Y-%m-%d}."
     is_old = system_clock() - found[0].at > OLD_BACKUP
     return Check("backups", "warn", detail, take) if is_old else Check("backups", "ok", detail)
