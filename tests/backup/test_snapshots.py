@@ -13,7 +13,8 @@ from diary.backup.snapshot import listed, take
 from diary.errors import Refused, StoreError
 from diary.startup import open_home
 from diary.store import snapshots
-from tests.backup.support import attach, snapshot, spoil, sql, texts
+from diary.store.tables import metadata
+from tests.backup.support import attach, restore, snapshot, spoil, sql, texts
 from tests.support import eventually, over_stdio, recall, recall_json
 
 
@@ -152,3 +153,13 @@ def test_an_upgrade_bounds_its_copies(original, clock):
 def test_only_the_owner_takes_one(diary):
     with pytest.raises(Refused):
         take(diary.home, CODING)
+
+
+def test_a_snapshot_has_every_table_but_the_index_which_a_restore_builds_again(diary, folder):
+    diary.write("walnut")
+    saved = snapshot(diary.home)
+    tables = {name for (name,) in sql(saved, "SELECT name FROM sqlite_master WHERE type = 'table'")}
+    assert tables == {*metadata.tables, "alembic_version", "sqlite_sequence"}
+    assert sql(saved, "PRAGMA freelist_count") == [(0,)] and sql(saved, "PRAGMA auto_vacuum") == [(2,)]
+    restore(folder, saved)
+    assert "walnut" in diary.call("diary_search", action="query", query="walnuts")

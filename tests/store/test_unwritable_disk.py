@@ -1,4 +1,4 @@
-"""`day`, `export` and `backup --to` on a real tmpfs that is full or read-only, in a mount namespace of the test's own."""
+"""`day`, `export` and `backup --to` on a real tmpfs that is full or read-only."""
 
 import gzip
 import subprocess
