@@ -1,8 +1,8 @@
 """One open home folder: what every feature needs, in one value."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from threading import Event
 from typing import Self
@@ -31,6 +31,9 @@ class Home:
     """Tells background work to end."""
     logouts: set[Callable[[], None]] = field(default_factory=set, compare=False)
     """A feature that logs in to an outside service adds the function that ends that login."""
+    zone: tzinfo | None = None
+    present: "Home | None" = None
+    """For a home that is set back by `as_of`: the zone of that moment, and the home with the true time."""
 
     @classmethod
     def open(cls, folder: Path, clock: Clock, refill: Callable[[Self], object] = lambda _home: None) -> Self:
@@ -71,7 +74,11 @@ class Home:
     def now(self) -> datetime:
         """Return the time where the owner is."""
         away = database.get(self.db, "travel_zone")
-        return self.clock().astimezone(zone_named(away) if away else self.home_zone())
+        return self.clock().astimezone(self.zone or (zone_named(away) if away else self.home_zone()))
+
+    def as_of(self, moment: datetime) -> Self:
+        """Return this home with its clock stopped at `moment`, for a write that was made then and arrives now."""
+        return replace(self, clock=lambda: moment.astimezone(UTC), zone=moment.tzinfo, present=self)
 
     def home_zone(self) -> ZoneInfo:
         return zone_named(self.config.timezone or database.get(self.db, "home_zone") or "UTC")

@@ -19,6 +19,7 @@ from diary.health.logs import ADDS, CONTINUES, Log
 from diary.health.migraine import forecast
 from diary.health.summary import NOTES_CHARS
 from diary.home import Home
+from diary.store import receipts
 from diary.store.tables import health_logs
 
 MEDICATION_CHARS = 200
@@ -233,8 +234,11 @@ def remove(home: Home, caller: Caller, log_id: int, *, once: bool = False) -> Re
 @contextmanager
 def writing(home: Home, caller: Caller) -> Iterator[tuple[Connection, set[date]]]:
     """Open a transaction, and yield it with the set to put the days it changes in."""
+    # A log may arrive late, and what follows from it is worked out for the present all the same.
+    home = home.present or home
     today, touched = home.now().date(), set[date]()
     with home.db.write() as conn:
+        receipts.issue(conn)
         yield conn, touched
         summary.refresh(conn, touched, today)
     activity.changed("health", *sorted(touched))

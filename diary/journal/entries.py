@@ -25,6 +25,7 @@ from diary.home import Home
 from diary.journal import calendar, listing, revisions, uploads
 from diary.journal.entry import Ages, Entry, checked, derive, keys, load, save
 from diary.journal.uploads import Upload
+from diary.store import receipts
 from diary.store.tables import entries
 from diary.words import minute, one_line
 
@@ -80,6 +81,7 @@ def write(
         scopes.require_known(conn, audience.scope)
         if once and (first := _earlier_write(conn, entry, source)):
             return replace(first, saved_at=first.saved_at.astimezone(now.tzinfo))
+        receipts.issue(conn)
         added = conn.execute(insert(entries), {**entry.columns(), "source": source})
         entry = replace(entry, id=added.lastrowid)
         uploads.add(conn, entry.id, kept)

@@ -21,7 +21,8 @@ ROOT = "/app"
 SESSION, NOTICE, GUEST = "session", "notice", "guest"
 
 _POLICY = (
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; media-src 'self'; form-action 'self'; "
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' blob:; media-src 'self'; "
+    "form-action 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; "
     "base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 _HEADERS = {
@@ -97,6 +98,11 @@ def form_token(request: Request, kind: str = SESSION) -> str:
 def from_own_page(request: Request) -> bool:
     """Whether the browser says that our own page sent this. Unlike a cookie, it tells this host's ports apart."""
     return request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+
+
+def from_own_device(request: Request) -> bool:
+    """Whether our own page sent this, or the device did, as it does for its Share menu. No other site can."""
+    return from_own_page(request) or request.headers["sec-fetch-site"] == "none"
 
 
 def is_genuine(request: Request, token: str, kind: str = SESSION) -> bool:

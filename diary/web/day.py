@@ -17,7 +17,7 @@ from diary.health import migraine_log
 from diary.journal import calendar, entries, listing
 from diary.journal.calendar import NoteKind
 from diary.overview import day as overview
-from diary.web import day_health, day_log, prose
+from diary.web import day_health, day_log, delivery, prose
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
@@ -33,7 +33,7 @@ def routes() -> list[Route]:
         page("/day/{day}", view),
         page("/day/{day}/earlier", earlier),
         page("/day/{day}/notes", note_history),
-        action("/day/{day}/write", write),
+        action("/day/{day}/write", delivery.as_written(write)),
         action("/day/{day}/note", put_note),
         action("/note/{id}/restore", restore_note),
         action("/zone", switch_zone, owner_only=True),
@@ -107,7 +107,7 @@ def write(request: PageRequest) -> Response:
         request.text("content"),
         source="web",
         tags=request.text("tags"),
-        date=None if request.text("day") == "today" else _day(request).isoformat(),
+        date=_when_written(request),
         scope=scope,
         restricted=restricted,
         files=request.files,
@@ -168,6 +168,14 @@ def switch_zone(request: PageRequest) -> Response:
     request.home.travel(request.caller, request.text("zone"))
     words = f"The diary now keeps {request.home.now().tzinfo} time. Earlier entries keep their day and time."
     return request.redirect("/", words)
+
+
+def _when_written(request: PageRequest) -> str | None:
+    """Date a new entry, or return None for now. A draft stays on the day and at the time that it was begun."""
+    begun, is_today = delivery.moment_in(request, "begun"), request.text("day") == "today"
+    if begun and begun.date() < request.today and (is_today or begun.date() == _day(request)):
+        return begun.isoformat(timespec="seconds")
+    return None if is_today else _day(request).isoformat()
 
 
 def _version(note: calendar.Note) -> str:

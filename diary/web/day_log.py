@@ -23,6 +23,7 @@ from diary.health.attacks import Attack
 from diary.health.days import HealthDay
 from diary.health.doses import Dose
 from diary.health.logs import Log
+from diary.web.delivery import as_written
 from diary.web.health_forms import confirm, day_in, form_action
 from diary.web.pages import action
 from diary.web.request import PageRequest
@@ -69,13 +70,13 @@ class DayLog:
 
 def routes() -> list[Route]:
     return [
-        form_action("/day/{day}/migraine", log_migraine, "attack"),
-        form_action("/day/{day}/dose", log_dose, "dose"),
-        form_action("/day/{day}/metric", log_metric, "metric"),
-        action("/day/{day}/mood", log_mood, owner_only=True),
-        action("/day/{day}/period", log_period, owner_only=True),
-        form_action("/log/{id}/end", end, "last_day"),
-        action("/log/{id}/extend", extend, owner_only=True),
+        form_action("/day/{day}/migraine", as_written(log_migraine), "attack"),
+        form_action("/day/{day}/dose", as_written(log_dose), "dose"),
+        form_action("/day/{day}/metric", as_written(log_metric), "metric"),
+        action("/day/{day}/mood", as_written(log_mood), owner_only=True),
+        action("/day/{day}/period", as_written(log_period), owner_only=True),
+        form_action("/log/{id}/end", as_written(end), "last_day"),
+        action("/log/{id}/extend", as_written(extend), owner_only=True),
         form_action("/log/{id}/correct", correct, "correction"),
         action("/log/{id}/remove", remove, owner_only=True),
         action("/log/{id}/remove-dose", remove_dose, owner_only=True),

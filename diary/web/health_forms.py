@@ -9,8 +9,9 @@ from diary.dates.arguments import parse_day
 from diary.errors import BadInput
 from diary.health import drugs, medicine_wording
 from diary.health.logbook import Logged
-from diary.web import browser
-from diary.web.pages import Handler, action
+from diary.web import browser, delivery
+from diary.web.delivery import Handler
+from diary.web.pages import action
 from diary.web.request import PageRequest
 
 _EXAMPLES = {"combination": " painkiller", "other": " acute drug"}
@@ -27,6 +28,8 @@ def form_action(path: str, handler: Handler, fields: str) -> Route:
         try:
             return handler(request)
         except BadInput as error:
+            if delivery.is_from_outbox(request.http):
+                raise
             values = {"fields": fields, "problem": str(error), "path": browser.here(request.http), "classes": CLASSES}
             return request.render("health/refused.html", 400, typed=request.typed, **values)
 

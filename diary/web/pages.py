@@ -1,7 +1,7 @@
 """Makes routes of functions from a `PageRequest` to a response. Only sign-in and static files bypass this."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -14,12 +14,11 @@ from starlette.routing import Route
 from diary.access import activity, web_sessions
 from diary.errors import BadInput, NotFound, RecallError, Refused
 from diary.server import site
-from diary.web import browser, forms, rendering, sign_in
+from diary.web import browser, delivery, forms, rendering, sign_in
+from diary.web.delivery import Handler
 from diary.web.request import PageRequest
 
 log = logging.getLogger(__name__)
-
-Handler = Callable[[PageRequest], Response]
 
 
 class PageRoute(Route):
@@ -40,7 +39,7 @@ class PageRoute(Route):
     def _answer(self, http: Request, posted: forms.Posted) -> Response:
         form = posted.fields
         # Whatever goes wrong, what was typed comes back. What another site posted does not.
-        unsaved = form.get("content", "") if browser.from_own_page(http) else ""
+        unsaved = form.get("content", "") if browser.from_own_device(http) else ""
         request = None
         try:
             session = web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION))
@@ -52,9 +51,8 @@ class PageRoute(Route):
             if posted.refusal:
                 raise BadInput(posted.refusal)
             self._check(request, form.get("csrf", ""))
-            if "showing" in form:
-                return self._repeats.once(form | {"files": posted.signature}, partial(self.handler, request))
-            return self.handler(request)
+            act = partial(delivery.once, self.handler, request)
+            return self._repeats.once(form | {"files": posted.signature}, act) if "showing" in form else act()
         except (BadInput, NotFound, Refused) as error:
             status = 404 if isinstance(error, NotFound) else 403 if isinstance(error, Refused) else 400
             words = str(error)
@@ -68,6 +66,8 @@ class PageRoute(Route):
                 log.exception("A form could not be saved.")
             told = request and request.session.holder.privileged and isinstance(error, RecallError)
             request, status, words = None, 503, str(error) if told else "Recall cannot answer now. Its log says why."
+        if delivery.is_from_outbox(http):
+            return delivery.not_saved(status, words)
         values = {"request": request, "status": status, "words": words, "unsaved": unsaved}
         return rendering.render(http, "problem.html", status, values)
 

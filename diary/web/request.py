@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from starlette.requests import Request
@@ -40,10 +40,13 @@ class PageRequest:
     session: Session
     _form: Mapping[str, str]
     files: Sequence[Upload] = ()
+    written: datetime | None = None
+    """When a form that has waited in the browser was filled in. To its handler, that is now."""
 
     @property
     def home(self) -> Home:
-        return site.home_of(self.http)
+        home = site.home_of(self.http)
+        return home.as_of(self.written) if self.written else home
 
     @property
     def caller(self) -> Caller:

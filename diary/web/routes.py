@@ -11,6 +11,7 @@ from diary.web import (
     entry,
     health,
     health_sources,
+    installed,
     media,
     memory,
     memory_lists,
@@ -29,7 +30,7 @@ def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
     journal = (day, entry, media, timeline, calendar, agenda, review, search, people)
     body = (day_log, health, migraine_care, health_sources)
-    areas = (sign_in, *journal, *body, memory_lists, access, memory)
+    areas = (sign_in, installed, *journal, *body, memory_lists, access, memory)
     return [
         *(route for area in areas for route in area.routes()),
         Route("/app/static/recall.{suffix}", rendering.asset),

@@ -15,6 +15,7 @@ from tests.support.web import Reader
 VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
 SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
+NOT_PAGES |= {"/app/manifest.webmanifest", "/app/static/icon-{icon}.png", "/app/worker.js", "/app/offline"}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
 ON_PAGES += "candidate workspace script topic guess".split() + planting.FACT_FIELDS
 ON_PAGES += planting.AGENDA_FIELDS

@@ -358,6 +358,9 @@ PUBLIC = {
     "* /app/enter": "It is how a browser signs in.",
     "* /app/proof": "It proves the server to `recall web`.",
     "* /app/static/*": "They are the same for every diary.",
+    "* /app/manifest.webmanifest": "It is the same for every diary.",
+    "* /app/worker.js": "It is the same for every diary.",
+    "* /app/offline": "It is the same for every diary.",
     "hook pre-tool": "It passes on the caller's own secret, and opens no diary.",
 }
 
@@ -370,6 +373,8 @@ QUIET = {
     "POST /app/view-as/stop": "It ends a view that the owner has not taken here.",
     "diary_search count": "It has only counts, which must be the same without what is hidden.",
     "GET /app/year": "It has only counts, which must be the same without what is hidden.",
+    "GET /app/outbox": "It has only the caller's own tokens.",
+    "POST /app/share": "It gives back what was sent, and stores nothing.",
     "GET /app/health/report.css": "It is the same for every diary.",
     "GET /app/memory/activity": "The log has no caller's words, and a lesser caller must be refused.",
     "rohlik_*": "The shop's stand-in has few marks. A lesser caller must not reach it at all.",

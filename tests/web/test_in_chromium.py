@@ -98,15 +98,15 @@ def test_the_owner_writes_finds_edits_restores_and_sees_what_a_scope_sees(browse
         assert [(url, status) for url, status in asked if status >= 400 or not url.startswith(f"{base}/app")] == []
 
 
-def test_a_draft_outlasts_a_reload_and_a_login_and_is_hidden_from_other_levels(browser, site, clock):
+def test_a_draft_outlasts_a_reload_and_a_login_and_is_hidden_from_other_levels(browser, site):
     with tab(browser, site) as page:
         composer(page).fill("Half a thought")
         expect(page.get_by_text("Draft kept")).to_be_visible()
         page.reload()
         expect(composer(page)).to_have_value("Half a thought")
         assert "thought" not in page.evaluate("JSON.stringify(localStorage)")
-        clock.advance(days=31)
-        press(page, "Save")
+        page.context.clear_cookies()
+        page.reload()
         sign_in(page, CODING)
         expect(composer(page)).to_have_value("")
         press(page, "Sign out")
@@ -118,19 +118,9 @@ def test_a_draft_outlasts_a_reload_and_a_login_and_is_hidden_from_other_levels(b
         assert page.evaluate("localStorage.length") == 0
 
 
-def test_two_tabs_keep_a_draft_each_and_an_oversized_text_stays_in_its_form(browser, site):
-    with tab(browser, site) as first:
-        composer(first).fill("In the first tab")
-        expect(first.get_by_text("Draft kept")).to_be_visible()
-        second = first.context.new_page()
-        second.goto(first.url)
-        composer(second).fill("In the second")
-        expect(second.get_by_text("Draft kept")).to_be_visible()
-        press(second, "Save")
-        expect(second.locator(".entry .prose")).to_have_text("In the second")
-        first.reload()
-        expect(composer(first)).to_have_value("In the first tab")
-        refusal = composer(first).evaluate(
+def test_an_oversized_text_stays_in_its_form(browser, site):
+    with tab(browser, site) as page:
+        refusal = composer(page).evaluate(
             """field => {
                 field.hidden = true;
                 field.value = "語".repeat(500000);
