@@ -82,7 +82,7 @@ def test_the_owner_writes_finds_edits_restores_and_sees_what_a_scope_sees(browse
 
         press(page, "Access", "link")
         press(page, "View as scope orchard")
-        expect(page.get_by_role("complementary")).to_contain_text("Viewing as scope orchard")
+        expect(page.get_by_role("complementary", name="View as")).to_contain_text("Viewing as scope orchard")
         expect(main.locator("form")).to_have_count(0)
         viewed = page.locator(".prose").all_inner_texts()
         press(page, "Back to my own view")
