@@ -19,7 +19,7 @@ from diary.web.request import PageRequest
 ENTRIES = 60
 # A page of the gallery ends with the entry that reaches this many.
 PHOTOS = 60
-MONTHS = 13
+MONTHS = 12
 
 
 def routes() -> list[Route]:

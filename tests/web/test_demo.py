@@ -126,7 +126,7 @@ def test_a_phone_has_the_main_places_under_the_thumb_and_no_small_target(filled,
                 page.goto(filled.url + path)
                 page.evaluate("document.querySelectorAll('details').forEach(one => { one.name = ''; one.open = true })")
                 faults[path] = small_targets(page)
-        assert len(faults) > 35 and {path: found for path, found in faults.items() if found} == {}
+        assert len(faults) > 35 and not any(faults.values()), str({path: it for path, it in faults.items() if it})
 
 
 def test_the_report_is_styled_under_the_policy_and_prints_on_one_page(filled, browser):
