@@ -1,50 +1,25 @@
 """Entries and excerpts as safe HTML: Markdown with no raw HTML, few link schemes, and only the entry's own files."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import accumulate
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from diary.access import scopes
-from diary.journal import attachments, embeds
+from diary.journal import attachments, embeds, markdown
 from diary.journal.attachments import Attachment, linked_by
 from diary.journal.entry import Entry, evening_before, split
+from diary.journal.markdown import opening as opening
+from diary.journal.markdown import plain as plain
 from diary.search import languages, terms
 from diary.web import figures
 from diary.web.request import PageRequest
-from diary.words import counted, one_line
-
-# Parsing takes seconds beyond either, so such text is shown as it was typed.
-MARKDOWN_CHARS, MARKDOWN_BRACKETS = 100_000, 5_000
-
-_EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_EMBED = re.compile(r"!\[\[([^\[\]|\n]{1,500})(?:\|[^\[\]\n]{0,500})?\]\]")
-_EMBEDS = re.compile(rf"(?:(?:{embeds.EMBED.pattern})\s*)+")
-_BREAKS = re.compile(r"(?<=[^\s:])\n+[-*+] ")
-_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
-_BOX = re.compile(r"\[([ xX])\](?: +|$)")
-_LISTED_BOX = re.compile(rf"^( *(?:[-*+]|\d+[.)]) +){_BOX.pattern}", re.MULTILINE)
-_ADDRESS_START = re.compile(r"(?<![\w./@-])(?:https?(?=://)|www(?=\.))", re.IGNORECASE)
-# Brackets count only in pairs, and punctuation at the end belongs to the sentence.
-_ADDRESS_REST = re.compile(
-    r"""(?:://|\.)(?=\w)(?:[^\s<>()\[\]"`“”„«»\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*\))+(?<![.,:;!?'’…*_~])"""
-)
-_MARKS = re.compile(
-    rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<times>{_TIMES.pattern}|(?<=\S )\*(?= ))"
-    r"|(?<=[^\\]\])\([^()]*\)|^ *(?:#+|>|[-*+]) |[*`\[\]]|~~",
-    re.MULTILINE,
-)
-
-# Without references, since a line such as "[later]: call" would be taken for one and vanish.
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("reference")
+from diary.words import one_line
 
 # In a list, a longer entry is cut, and its own page has the rest.
 LISTED_CHARS = 10_000
@@ -53,7 +28,6 @@ PAGE_CHARS = 200_000
 
 AROUND_CHARS = 120
 PASSAGE_CHARS = 700
-EMBED_CHARS = 1_000
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _UNSPACED_FROM = "\u0e00"
@@ -82,16 +56,12 @@ def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str],
     """Render Markdown. Attachments that the text does not name follow it."""
     files = _Files(attachments, url)
     text = embeds.without_last(text, [file.name for file in attachments])
-    if len(text) > MARKDOWN_CHARS or text.count("[") > MARKDOWN_BRACKETS:
+    if (tokens := markdown.parse(text)) is None:
         body = Markup('<p class="verbatim">{}</p>').format(text)
     else:
-        tokens = _MARKDOWN.parse(text)
         for token in tokens:
             _sanitize(token, files)
-        for item, inline in zip(tokens, tokens[2:], strict=False):
-            if item.type == "list_item_open" and inline.type == "inline":
-                _add_checkbox(item, inline)
-        body = Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+        body = Markup(markdown.render(tokens))
     if others := [files.tag(file) for file in attachments if file.id not in files.shown]:
         body += Markup('<div class="attachments">{}</div>').format(Markup("").join(others))
     return body
@@ -100,76 +70,6 @@ def html(text: str, attachments: Sequence[Attachment] = (), url: Callable[[str],
 def undated(entry: Entry) -> str:
     """The entry's text without the date line that the original Recall put first."""
     return entry.content[entry.content.find(entry.first_line) :]
-
-
-def opening(text: str, width: int) -> str:
-    """The first words, without Markdown's marks."""
-    words = " ".join(plain(text[: _past_embed(text, width * 4)]).split())
-    if len(words) <= width:
-        return words
-    return (words[:width].rpartition(" ")[0] or words[:width]).rstrip(".,;:") + "…"
-
-
-def plain(text: str) -> str:
-    """Strip Markdown's marks from an excerpt, which may begin or end inside any of its forms."""
-    text = _EMBEDS.sub(_files_in_words, text)
-    text = _LISTED_BOX.sub(lambda box: f"{box[1]}{'☐' if box[2] == ' ' else '☑'} ", text)
-    return _MARKS.sub(lambda mark: mark["escaped"] or mark["times"] or "", _BREAKS.sub(" · ", text))
-
-
-def _files_in_words(run: re.Match[str]) -> str:
-    """Word a run of embeds as `[3 photos]` or `[Photo: the lake]`, escaped so that the brackets stay."""
-    named = Counter(embeds.in_words(embed[0])[1:-1] for embed in embeds.EMBED.finditer(run[0]))
-    words = (name if times == 1 or ":" in name else counted(times, name.lower()) for name, times in named.items())
-    return f"\\[{', '.join(words)}\\]{run[0][len(run[0].rstrip()) :]}"
-
-
-def _past_embed(text: str, place: int) -> int:
-    """Move a place where a text is to be cut to the end of any embed that it falls in."""
-    near = embeds.EMBED.finditer(text, max(place - EMBED_CHARS, 0), place + EMBED_CHARS)
-    return next((embed.end() for embed in near if embed.start() < place < embed.end()), place)
-
-
-def _embed(state: StateInline, silent: bool) -> bool:
-    """Parse Obsidian's `![[name]]` as an image."""
-    found = _EMBED.match(state.src, state.pos, state.posMax)
-    if found and not silent:
-        token = state.push("image", "img", 0)
-        token.attrs, token.markup, token.meta = {"src": found[1].strip()}, found[0], {"embed": True}
-    state.pos = found.end() if found else state.pos
-    return bool(found)
-
-
-def _times(state: StateInline, silent: bool) -> bool:
-    """Parse the stars of `2*3*4` as text, not as emphasis."""
-    if not _TIMES.match(state.src, state.pos, state.posMax):
-        return False
-    if not silent:
-        state.pending += "*"
-    state.pos += 1
-    return True
-
-
-def _address(state: StateInline, silent: bool) -> bool:
-    """Parse a bare address as a link. The parser stops at its `:` or first `.`, with what comes before as text."""
-    start = _ADDRESS_START.search(state.src, max(state.pos - len("https"), 0), state.pos + len("://"))
-    if silent or state.linkLevel or not (start and start.end() == state.pos and state.pending.endswith(start[0])):
-        return False
-    if not (rest := _ADDRESS_REST.match(state.src, state.pos, state.posMax)):
-        return False
-    address, state.pending = start[0] + rest[0], state.pending.removesuffix(start[0])
-    target = address if _EXTERNAL.match(address) else f"https://{address}"
-    state.push("link_open", "a", 1).attrs = {"href": state.md.normalizeLink(target)}
-    state.push("text", "", 0).content = address
-    state.push("link_close", "a", -1)
-    state.pos = rest.end()
-    return True
-
-
-_MARKDOWN.inline.add_terminator_char(".")
-_MARKDOWN.inline.ruler.after("text", "address", _address)
-_MARKDOWN.inline.ruler.before("image", "embed", _embed)
-_MARKDOWN.inline.ruler.before("emphasis", "times", _times)
 
 
 @dataclass(frozen=True)
@@ -220,9 +120,9 @@ def audience_chosen(request: PageRequest) -> tuple[str | None, bool | None]:
 
 def excerpt(text: str, passage: tuple[int, int], question: str) -> Markup:
     """A search result's passage with a little text around it, and the question's words marked."""
-    start, end = passage[0], _past_embed(text, min(passage[1], passage[0] + PASSAGE_CHARS))
-    first, last = (_past_embed(text, place) for place in (max(start - AROUND_CHARS, 0), end + AROUND_CHARS))
-    start = _past_embed(text, start)
+    start, end = passage[0], markdown.past_embed(text, min(passage[1], passage[0] + PASSAGE_CHARS))
+    first, last = (markdown.past_embed(text, place) for place in (max(start - AROUND_CHARS, 0), end + AROUND_CHARS))
+    start = markdown.past_embed(text, start)
     before, after = plain(text[first:start]), plain(text[end:last])
     if first:
         before = "… " + before.partition(" ")[2]
@@ -253,19 +153,9 @@ def _sanitize(block: Token, files: _Files) -> None:
             token.content, token.type = str(_image_html(token, files, linked=link is not None)), "html_inline"
 
 
-def _add_checkbox(item: Token, inline: Token) -> None:
-    """Turn the `[ ]` or `[x]` that begins a list's item into a box."""
-    words = inline.children or []
-    if _BOX.match(inline.content) and words and (box := _BOX.match(words[0].content)):
-        state = 'aria-label="To do"' if box[1] == " " else 'aria-label="Done" checked'
-        words[0].content = words[0].content[box.end() :]
-        words.insert(0, Token("html_inline", "", 0, content=f'<input type="checkbox" disabled {state}>'))
-        item.attrSet("class", "task")
-
-
 def _resolve_link(link: Token, files: _Files) -> None:
     target = str(link.attrs["href"])
-    if _EXTERNAL.match(target):
+    if markdown.EXTERNAL.match(target):
         link.attrSet("rel", "noreferrer noopener")
     elif file := files.named(unquote(target)):
         link.attrSet("href", files.address(file))
@@ -275,10 +165,10 @@ def _resolve_link(link: Token, files: _Files) -> None:
 
 def _image_html(image: Token, files: _Files, *, linked: bool) -> str:
     target = str(image.attrs["src"])
-    if not _EXTERNAL.match(target) and (file := files.named(target if image.meta else unquote(target))):
+    if not markdown.EXTERNAL.match(target) and (file := files.named(target if image.meta else unquote(target))):
         return files.tag(file, linked=linked)
     words = f"Image: {image.content or one_line(unquote(target), 80)}"
-    if _EXTERNAL.match(target) and not linked:
+    if markdown.EXTERNAL.match(target) and not linked:
         return Markup('<a class="absent" href="{}" rel="noreferrer noopener">{}</a>').format(target, words)
     return f'<span class="absent">{escape(image.markup or words)}</span>'
 
