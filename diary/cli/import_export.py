@@ -96,16 +96,20 @@ def import_(
 
 def export(
     path: Annotated[
-        Path, typer.Argument(help="A new folder, or a file ending in .zip, .jsonl, .csv or .ics. A dash prints it.")
+        Path,
+        typer.Argument(help="A new folder, or a file ending in .zip, .jsonl, .csv, .ics or .pdf. A dash prints it."),
     ],
     kind: Annotated[
-        Literal["jsonl", "markdown", "csv", "ical"] | None,
+        Literal["jsonl", "markdown", "csv", "ical", "pdf"] | None,
         typer.Option(
             "--format",
-            help="Everything, a file a day for Obsidian, health, or plans. Default: by the name's ending, else jsonl.",
+            help="Everything, a file a day for Obsidian, health, plans, or a book with photos. "
+            "Default: by the name's ending, else jsonl.",
         ),
     ] = None,
     scope: Annotated[str | None, typer.Option(help="Only what this scope's collaborator can read.")] = None,
+    since: Annotated[str, typer.Option(help="The book's first day, month or year.")] = "",
+    until: Annotated[str, typer.Option(help="The book's last day, month or year.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Take your data out. `recall import` reads the default format back whole."""
@@ -113,16 +117,20 @@ def export(
     if printed and as_json:
         raise BadInput("The export itself goes to standard output. Leave --json out, or name a file.")
     with opened(or_read_only=True) as home:
-        done = write_export(home, OWNER, path, kind, scope)
+        done = write_export(home, OWNER, path, kind, scope, since, until)
     held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
     if not printed:
         data = {"path": path, "counts": done.counts, "attachments_left_out": done.left_out}
         report(as_json, data, f"Exported to {path}: {held or 'no data'}.")
+    if done.remark:
+        say(done.remark, err=True)
+    # A book is one file, and yet holds photos.
+    could_hold = not done.single or "page" in done.counts
     if done.left_out:
         lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
-        why = "A folder or a zip holds them." if done.single else lost
+        why = lost if could_hold else "A folder or a zip holds them."
         say(f"{counted(len(done.left_out), 'attachment')} left out. {why}", err=True)
-    if done.left_out and not done.single:
+    if done.left_out and could_hold:
         raise typer.Exit(1)
 
 

@@ -26,6 +26,8 @@ class Destination:
     """It takes one file, and so no attachments."""
     counts: Counter[str] = field(default_factory=Counter)
     left_out: list[str] = field(default_factory=list)
+    remark: str = ""
+    """What else its reader should know."""
 
     def write(self, name: str, parts: Iterable[str]) -> None:
         with self.create(name) as file:

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import IO, Literal
 
 from icalendar import Calendar, Event
 
@@ -15,6 +16,7 @@ from diary import records
 from diary.access import scopes
 from diary.access.caller import Caller, Level
 from diary.agenda import feed, items, schedule
+from diary.dates.arguments import parse_range
 from diary.errors import BadInput
 from diary.exports import destination, markdown, spreadsheet
 from diary.exports.destination import Destination
@@ -27,14 +29,16 @@ from diary.kinds.kind import View
 from diary.store.tables import day_notes
 from diary.words import one_line
 
-Format = Literal["jsonl", "markdown", "csv", "ical"]
+Format = Literal["jsonl", "markdown", "csv", "ical", "pdf"]
 
-_ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".csv": "csv", ".ics": "ical"}
+_ENDINGS: dict[str, Format] = {".jsonl": "jsonl", ".csv": "csv", ".ics": "ical", ".pdf": "pdf"}
 # JSON allows these as they are, but many programs end a line at them.
 _LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
 
 
-def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, scope: str | None) -> Destination:
+def write_export(
+    home: Home, caller: Caller, path: Path, kind: Format | None, scope: str | None, since: str = "", until: str = ""
+) -> Destination:
     """Write an export to `path`. With `scope`, it holds exactly what that scope's secret can read."""
     caller.require_privilege("export")
     by_ending = _ENDINGS.get(path.suffix.lower())
@@ -43,6 +47,9 @@ def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, sc
         raise BadInput(f"A name that ends in {path.suffix} does not fit the format {kind}. Change one of them.")
     if kind == "markdown" and path == destination.STDOUT:
         raise BadInput("The Markdown export is many files. Name a folder or a zip.")
+    if (since or until) and kind != "pdf":
+        raise BadInput("--since and --until are for the book. Leave them out, or add --format pdf.")
+    write = _book(home, since, until) if kind == "pdf" else _WRITERS[kind]
     if scope is not None:
         if kind == "csv":
             raise BadInput("Health data is the owner's alone, and belongs to no scope. Leave --scope out.")
@@ -53,9 +60,29 @@ def write_export(home: Home, caller: Caller, path: Path, kind: Format | None, sc
     unlocked = path == destination.STDOUT or home.db.read_only
     with nullcontext() if unlocked else home.db.lock("export"), home.db.read() as conn:
         scopes.require_known(conn, scope)
-        with destination.opened(path, single=by_ending is not None) as to:
-            _WRITERS[kind](View(home, caller, conn), to)
+        with destination.opened(path, single=by_ending is not None or kind == "pdf") as to:
+            write(View(home, caller, conn), to)
     return to
+
+
+def write_book(home: Home, caller: Caller, file: IO[bytes], since: str, until: str) -> None:
+    """Write the book of what `caller` may read to an open file."""
+    write = _book(home, since, until)
+    # One at a time, for the memory that each takes.
+    with home.db.lock("book"), home.db.read() as conn:
+        write(View(home, caller, conn), Destination(lambda name: nullcontext(file), single=True))
+
+
+def _book(home: Home, since: str, until: str) -> Callable[[View, Destination], None]:
+    first, last = parse_range(since, until, home.now())
+    try:
+        from diary.exports.book import binding
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            f"The book needs the extra `pdf`, and {error.name} is not installed. "
+            "Install Recall again as `recall-diary[pdf]`, or from its folder as `.[pdf]`."
+        ) from None
+    return partial(binding.write, first=first or date.min, last=last or date.max)
 
 
 def write_jsonl(view: View, to: Destination) -> None:

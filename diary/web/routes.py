@@ -5,6 +5,7 @@ from starlette.routing import BaseRoute, Route
 from diary.web import (
     access,
     agenda,
+    book,
     calendar,
     day,
     day_log,
@@ -28,7 +29,7 @@ from diary.web import (
 
 def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
-    journal = (day, entry, media, timeline, calendar, agenda, review, search, people)
+    journal = (day, entry, media, timeline, calendar, agenda, review, search, people, book)
     body = (day_log, health, migraine_care, health_sources)
     areas = (sign_in, installed, *journal, *body, memory_lists, access, memory)
     return [

@@ -17,6 +17,7 @@ from diary.server.api import PREFIX
 from tests.canary import values
 from tests.canary.scene import GATEWAY
 from tests.canary.sweep import Opening, Reply, Visitor
+from tests.support.books import readable
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, Site, bearer
 from tests.support.web import signed_in, token_in
 
@@ -124,7 +125,7 @@ class Client:
     def _send(self, method, path, headers=None, **options):
         with self.http.stream(method, path, headers=self.headers | (headers or {}), **options) as response:
             endless = response.headers.get("content-type", "").startswith("text/event-stream")
-            body = "" if endless else response.read().decode(errors="replace")
+            body = "" if endless else readable(response.read())
         assert response.status_code < 500, f"{method} {path} failed: {body}"
         headers = "".join(f"{name}: {value}\n" for name, value in response.headers.multi_items() if name != "date")
         notices = [base64.b16decode(packed).decode() for packed in re.findall(r"recall_notice\w*=(\w+)\.", headers)]

@@ -1,0 +1,1 @@
+"""The diary as a book in PDF. It needs the extra `pdf`."""
