@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import datetime
+from datetime import date, datetime
 
 _ACCENTS = re.compile("[\u0300-\u036f\ufe0e\ufe0f\u00ad]")
 _STROKES = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "’": "'"})
@@ -23,6 +23,14 @@ def counted(number: int, noun: str) -> str:
 
 def plural(noun: str) -> str:
     return re.sub("(?<![aeiou])y$", "ie", noun) + "s"
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
+
+
+def short_date(day: date) -> str:
+    return f"{day.day} {day:%b}"
 
 
 def minute(moment: datetime) -> str:

@@ -9,7 +9,7 @@ FILE = "~/.recall-secret"
 # As `claude mcp add recall` names the server, and as a claude.ai connector called Recall appears.
 SERVERS = ("recall", "claude_ai_Recall")
 # Not `diary_time`, which needs no secret, nor the grocery tools, which spend money.
-TOOLS = ("diary", "diary_search", "diary_day", "diary_facts", "health", "memory", "memory_search")
+TOOLS = ("diary", "diary_search", "diary_day", "diary_facts", "diary_show", "health", "memory", "memory_search")
 
 
 def own_secret() -> str:

@@ -10,6 +10,7 @@ from diary.mcp_tools import (
     diary_day,
     diary_facts,
     diary_search,
+    diary_show,
     health,
     memory,
     memory_search,
@@ -23,6 +24,7 @@ TOOLS = [
     diary_search.TOOL,
     diary_day.TOOL,
     diary_facts.TOOL,
+    diary_show.TOOL,
     diary_day.TIME_TOOL,
     health.TOOL,
     memory.TOOL,
@@ -52,11 +54,13 @@ def listing(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=tool.open_world
     )
+    meta: dict[str, object] = {"anthropic/requiresUserInteraction": True} if tool.ask_each_time else {}
+    meta |= {"ui": {"resourceUri": tool.view}} if tool.view else {}
     return types.Tool(
         name=tool.name,
         title=tool.title,
         description=tool.description,
         input_schema=tool.schema(),
         annotations=hints,
-        _meta={"anthropic/requiresUserInteraction": True} if tool.ask_each_time else None,
+        _meta=meta or None,
     )

@@ -28,7 +28,7 @@ from diary.access.caller import CODING, Caller
 from diary.backup import merge
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
-from diary.mcp_tools import prompts
+from diary.mcp_tools import diary_show, prompts
 from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Queue, Tool, given
 from diary.memory.notices import GUIDANCE
@@ -90,7 +90,9 @@ def server_for(
         level, origin = CODING if coding else ceiling, addresses.origin(str(getattr(ctx.request, "url", "")))
         call = Call(home, lambda: identify(secret), level, folder, _session(params), own_queue, origin)
         try:
-            return _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
+            result = _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
+            result.meta = {diary_show.META_KEY: call.for_view} if call.for_view else None
+            return result
         except RecallError as error:
             if isinstance(error, WrongSecret):
                 await anyio.sleep(error.delay)
@@ -116,6 +118,10 @@ def server_for(
         content = types.TextContent(type="text", text=text)
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
+    async def list_resources(_ctx: ServerRequestContext[Any], _params: object) -> types.ListResourcesResult:
+        shows = not for_an_agent and diary_show.TOOL.name in offered(home.config_file.current())
+        return types.ListResourcesResult(resources=[diary_show.RESOURCE] if shows else [])
+
     server: Server[Any] = Server(
         "recall",
         version=_VERSION,
@@ -124,10 +130,12 @@ def server_for(
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
-        # A client that asks for the other lists anyway gets empty ones, not an error.
-        on_list_resources=partial(_answer_with, types.ListResourcesResult(resources=[])),
+        on_list_resources=list_resources,
+        on_read_resource=diary_show.read,
+        # A client that asks for this list anyway gets an empty one, not an error.
         on_list_resource_templates=partial(_answer_with, types.ListResourceTemplatesResult(resource_templates=[])),
     )
+    server.extensions |= diary_show.EXTENSION
     server.add_notification_handler("notifications/cancelled", types.CancelledNotificationParams, _cancel)
     return server
 

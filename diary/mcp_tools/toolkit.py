@@ -43,6 +43,8 @@ class Call:
     queue: Queue | None = None
     origin: str | None = None
     """The scheme, host and port at which a call over HTTP reached the server."""
+    for_view: dict[str, str] = field(default_factory=dict)
+    """What an action hands to its tool's view, and not to the model."""
 
     @cached_property
     def caller(self) -> Caller:
@@ -84,6 +86,10 @@ class Tool:
     """Actions that change nothing, which are the first to be suggested for a call that names none."""
     remedies: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """What to say when an action gets an argument that it does not use, by the two names."""
+    view: str = ""
+    """The address of the MCP App that shows its results."""
+    unlisted: tuple[str, ...] = ()
+    """Arguments that its view sends, and that the model is not told of."""
 
     def for_agents(self) -> Self:
         """The tool as it is listed to a coding agent, without what is `owner_only` or the lines that describe it."""
@@ -100,6 +106,8 @@ class Tool:
         if len(self.actions) > 1:
             properties["action"] = {"type": "string", "enum": list(self.actions)}
         for name, param in self.params.items():
+            if name in self.unlisted:
+                continue
             properties[name] = {"type": _JSON_TYPES[param.type]}
             if param.description:
                 properties[name]["description"] = param.description

@@ -70,6 +70,15 @@ class Brief:
     health: health_days.HealthDay | None
     agenda: Sequence[Occurrence] = ()
 
+    @property
+    def migraine(self) -> bool:
+        return bool(self.health and any(self.day in attack.days for attack in self.health.attacks))
+
+    @property
+    def period(self) -> bool:
+        """Whether one started."""
+        return bool(self.health and any(log.kind == "period" for log in self.health.logs))
+
 
 def named(home: Home, caller: Caller, text: str, until: str | None, scope: str | None) -> tuple[date, date]:
     """Return the first and last day that a reader asks for.

@@ -33,7 +33,7 @@ COMMAND = "it ran the recall command, or read Recall's files"
 TRANSCRIPTS = "it read other agent sessions' transcripts"
 
 _GROCERY_TOOLS = (f"rohlik_{name}" for name in ("account", "cart", "checkout", "delivery", "orders", "search"))
-DIARY_TOOLS = ("diary", "diary_search", "diary_day", "diary_facts", "health", *_GROCERY_TOOLS)
+DIARY_TOOLS = ("diary", "diary_search", "diary_day", "diary_facts", "diary_show", "health", *_GROCERY_TOOLS)
 MEMORY_TOOLS = ("memory", "memory_search")
 # A call is written down before it runs, and may wait this long for the person's permission.
 PERMISSION_WAIT = timedelta(minutes=10)

@@ -10,8 +10,9 @@ from diary.agenda.item import Mark
 from diary.server import site
 from diary.web import prose
 from diary.web.pages import action, page
-from diary.web.rendering import TEMPLATES, long_date
+from diary.web.rendering import TEMPLATES
 from diary.web.request import PageRequest
+from diary.words import long_date
 
 CANCELLED = 30
 

@@ -17,7 +17,8 @@ from diary.health import logs, trends
 from diary.journal import calendar, listing
 from diary.journal.entry import Entry
 from diary.overview import day as overview
-from diary.web import charts, prose
+from diary.views import charts
+from diary.web import prose
 from diary.web.day import editable
 from diary.web.pages import page
 from diary.web.request import PageRequest
@@ -111,8 +112,8 @@ def _cell(brief: overview.Brief, first: Entry | None) -> Cell:
         brief.entries,
         prose.opening(notes.get("plan", ""), OPENING_CHARS),
         prose.opening(notes.get("summary") or (prose.undated(first) if first else ""), OPENING_CHARS),
-        migraine=bool(brief.health and any(brief.day in attack.days for attack in brief.health.attacks)),
-        period=bool(brief.health and any(log.kind == "period" for log in brief.health.logs)),
+        migraine=brief.migraine,
+        period=brief.period,
         due=one_line("; ".join(wording.notice(each, brief.day) for each in _notable_first(brief)), OPENING_CHARS),
     )
 

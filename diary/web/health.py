@@ -23,11 +23,13 @@ from diary.health import (
 )
 from diary.health.migraine import forecast, history, report
 from diary.health.sync import status
-from diary.web import health_forms, migraine_care, rendering
-from diary.web.charts import (
+from diary.views.charts import (
     CYCLES_SHOWN,
+    MAIN_METRICS,
+    SPANS,
     Days,
     Interval,
+    chartable,
     cycle_bars,
     intervals,
     pressure,
@@ -35,31 +37,15 @@ from diary.web.charts import (
     stages,
     trend_chart,
 )
+from diary.web import health_forms, migraine_care, rendering
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
-SPANS = {30: "30 days", 90: "3 months", 365: "A year"}
 NIGHTS_SHOWN = 14
 ATTACKS_SHOWN = 12
-OWN_METRICS_SHOWN = 8
 REPORT_MONTHS = (3, 6, 12)
 
-_CHARTED = ("sleep", "resting_hr", "hrv", "steps")
 _OF_A_NIGHT = ("sleep_in_bed", "sleep_efficiency", "sleep_score", "nap", "resting_hr", "hrv", "breathing_rate", "spo2")
-_TITLES = {
-    "sleep": "Sleep",
-    "sleep_in_bed": "Time in bed",
-    "sleep_deep": "Deep sleep",
-    "sleep_light": "Light sleep",
-    "sleep_rem": "REM sleep",
-    "sleep_awake": "Awake at night",
-    "sleep_efficiency": "Sleep efficiency",
-    "sleep_score": "Sleep score",
-    "active_minutes": "Active minutes",
-    "calories": "Calories burned",
-    "temperature_min": "Lowest temperature",
-    "temperature_max": "Highest temperature",
-}
 
 
 def routes() -> list[Route]:
@@ -103,9 +89,7 @@ def night(request: PageRequest) -> Response:
 def trend(request: PageRequest) -> Response:
     axis, steps = _span(request, 30)
     span, asked = trends.between(request.home, request.caller, axis.first, axis.last), request.text("metric")
-    names = [name for name in summary.ordered(span.names) if _is_a_quantity(name)]
-    own = sorted(set(names) - metrics.KNOWN.keys(), key=lambda name: (name != "mood", -len(span.column(name)), name))
-    usual = [*(name for name in _CHARTED if name in names), *own[:OWN_METRICS_SHOWN]]
+    names, usual = chartable(span)
     shown = [name for name in names if name == asked] if asked else usual
     charts = [trend_chart(span.trend(name), axis, request.today) for name in shown]
     others = [name for name in names if name not in shown]
@@ -125,7 +109,6 @@ def migraine(request: PageRequest) -> Response:
         axis=axis,
         outlook=outlook,
         risks=risks,
-        top=0.5 if max(outlook.base_rate, *(risk.probability for risk in risks)) <= 0.5 else 1,
         records=forecast.track_record(request.home, request.caller, request.today),
         enough_scored=forecast.ENOUGH_SCORED,
         span=span,
@@ -157,7 +140,7 @@ def insight(request: PageRequest) -> Response:
     asked = request.text("about") or None
     found = insights.find(request.home, request.caller, asked)
     lately = trends.between(request.home, request.caller, request.today - timedelta(365), request.today).names
-    others = [name for name in summary.ordered(lately) if name in _CHARTED or name not in metrics.KNOWN]
+    others = [name for name in summary.ordered(lately) if name in MAIN_METRICS or name not in metrics.KNOWN]
     return _render(
         request,
         "insights",
@@ -186,13 +169,8 @@ def doctors_report(request: PageRequest) -> Response:
     return HTMLResponse(report.page(found, request.url("/health/report.css"), Markup(preface)))
 
 
-def title(name: str) -> str:
-    label = _TITLES.get(name) or metrics.describe(name).label
-    return label[:1].upper() + label[1:]
-
-
 def _render(request: PageRequest, name: str, **values: object) -> Response:
-    shared = {"tab": name, "notices": status.notices(request.home, request.caller), "title_of": title}
+    shared = {"tab": name, "notices": status.notices(request.home, request.caller)}
     words = {"describe": metrics.describe, "severity": summary.course, "weather": metrics.WEATHER}
     return request.render(f"health/{name}.html", 200, **shared, **words, **values)
 
@@ -228,8 +206,3 @@ def _span(request: PageRequest, default: int) -> tuple[Days, dict[str, object]]:
         "later": min(last + timedelta(length), request.today) if last < request.today else None,
     }
     return Days(earlier + timedelta(1), last), steps
-
-
-def _is_a_quantity(name: str) -> bool:
-    """Tell whether a metric makes a line worth drawing. A weather code and the edge of a heart zone do not."""
-    return name != "weather_code" and not (name in metrics.KNOWN and name.endswith("_from"))

@@ -16,8 +16,8 @@ from diary.facts.profiles import Profile
 from diary.facts.vocabulary import ALIAS, BIRTHDAY, SAME_AS
 from diary.web import prose
 from diary.web.pages import action, page
-from diary.web.rendering import long_date
 from diary.web.request import PageRequest
+from diary.words import long_date
 
 MENTIONS = 20
 EXCERPT = 200

@@ -2,31 +2,24 @@
 
 import hashlib
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache, partial
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from diary import limits
 from diary.access.caller import Caller
+from diary.views.templating import environment
 from diary.web import browser, figures
-from diary.words import counted, one_line
+from diary.words import counted, long_date
 
 # Static files need no sign-in: they hold nothing of the diary, and the sign-in page uses them.
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
-TEMPLATES = Environment(
-    loader=PackageLoader("diary.web"),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-    auto_reload=False,
-)
+TEMPLATES = environment("diary.web")
 
 
 def asset(request: Request) -> Response:
@@ -50,14 +43,6 @@ def _joined(suffix: str) -> bytes:
     return b"\n".join(file.read_bytes() for file in found)
 
 
-def long_date(day: date) -> str:
-    return f"{day.day} {day:%B} {day.year}"
-
-
-def short_date(day: date) -> str:
-    return f"{day.day} {day:%b}"
-
-
 def ago(moment: datetime | None, now: datetime) -> str:
     if moment is None:
         return "never"
@@ -76,9 +61,7 @@ def who(caller: Caller) -> str:
     return "the owner" if caller.privileged else "coding agents"
 
 
-TEMPLATES.filters.update(
-    long_date=long_date, short_date=short_date, ago=ago, who=who, counted=counted, one_line=one_line
-)
+TEMPLATES.filters.update(ago=ago, who=who)
 TEMPLATES.filters["attachment"] = figures.html
 TEMPLATES.globals["limits"] = limits
 

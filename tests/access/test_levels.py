@@ -38,11 +38,14 @@ ENTRY_LISTS = {
     ("diary_search", "list"): {},
     ("diary_search", "review"): {"since": "2026-03-01"},
     ("diary_day", "view"): {},
+    ("diary_show", "day"): {},
     ("diary_day", "on_this_day"): {"date": "2027-03-05"},
 }
 NOTE_LISTS = {
     ("diary_day", "view"): {},
     ("diary_day", "history"): {},
+    ("diary_show", "day"): {},
+    ("diary_show", "month"): {},
     ("diary_search", "context"): {},
     ("diary_search", "query"): {"query": "pear"},
 }
@@ -65,6 +68,7 @@ OF_FACTS = {
     "remove": {"fact": "fruit"},
     "restore": {},
 }
+SHOWING_HEALTH = "trend", "risk"
 LESSER_READERS = {"coding": "the owner and coding agents", "orchard": "the owner and scope orchard"}
 
 
@@ -90,9 +94,15 @@ def expected(level, owner, coding, orchard):
 
 def test_the_table_has_every_action():
     covered = {("diary", action) for action in BY_ID} | {*ENTRY_LISTS, *NOTE_LISTS, *WRITES, ("diary_time", "now")}
-    covered |= OF_TAGS | OF_THE_AGENDA
+    covered |= OF_TAGS | OF_THE_AGENDA | {("diary_show", action) for action in SHOWING_HEALTH}
     covered |= {("diary_facts", action) for action in OF_FACTS}
     assert covered == {(tool.name, action) for tool in TOOLS if tool.family == "diary" for action in tool.actions}
+
+
+def test_only_the_owner_is_shown_health(guarded):
+    for action in SHOWING_HEALTH:
+        for level, secret in SECRETS.items():
+            assert guarded.attempt("diary_show", action=action, secret=secret)[0] == (level == "owner")
 
 
 @pytest.mark.parametrize("action", BY_ID)

@@ -9,7 +9,7 @@ import pytest
 from diary.access.secrets import clear
 from tests.canary import planting, tools, world
 from tests.canary.sweep import Depth, probes, settled, sweep
-from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, configure, in_process, recall
+from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, apps, configure, in_process, recall
 
 OF_EVERY_READER = [*world.FIELDS, "file", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS]
 OF_EVERY_READER += planting.FACT_FIELDS + planting.AGENDA_FIELDS
@@ -157,6 +157,13 @@ def test_the_prompt_is_an_instruction_only_to_a_privileged_connection(folder, gu
     configure(folder, systemPrompt=world.PROMPT, **GUARDED)
     with in_process(folder, own_secret=secret) as session:
         assert (world.PROMPT in session.client.instructions) == (secret == OWNER)
+
+
+def test_the_view_has_no_mark_even_for_the_owner(scene):
+    session = tools.local(scene, OWNER)
+    assert "canaryownercontent" in str(apps.wire(session, apps.TOOL, {})["_meta"])
+    (listed,) = session.portal.call(session.client.list_resources).resources
+    assert not world.marks(str(listed) + apps.document(session))
 
 
 def test_no_mcp_prompt_has_a_mark_even_for_the_owner(scene):

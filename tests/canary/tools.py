@@ -1,11 +1,13 @@
 """Finds every action of every tool in a server's own listing, and calls it."""
 
+import json
+
 from diary.mcp_tools import catalog
 from diary.mcp_tools.server import server_for
 from diary.mcp_tools.toolkit import _takes
 from tests.canary.sweep import Opening, Reply, Visitor
 from tests.grocery.shopping import code
-from tests.support import OWNER, connect
+from tests.support import OWNER, apps, connect
 
 # Actions that only read, in tools that also write.
 _READING = "get", "history", "detail", "view", "on_this_day", "recent", "query", "insights"
@@ -51,6 +53,11 @@ def visitor(name, reader, session, secret=None, added=lambda _tool: {}, filled=F
         (params,) = (each.params for each in catalog.TOOLS if each.name == tool)
         empty = {name: param.type() for name, param in params.items() if filled}
         sent = {"action": action, "secret": secret, **empty, **arguments, **added(tool)}
-        return Reply(*session.attempt(tool, **sent))
+        if tool != apps.TOOL:
+            return Reply(*session.attempt(tool, **sent))
+        # All that reaches the view: the text, `structuredContent` and `_meta`.
+        result = apps.wire(session, tool, sent)
+        assert "Recall failed inside" not in result["content"][0]["text"]
+        return Reply(not result["isError"], json.dumps(result, ensure_ascii=False).replace("\\n", "\n"))
 
     return Visitor(name, reader, ask, **options)

@@ -144,6 +144,12 @@ VALUES = {
     },
     "diary_facts restore": {"subject": ["Hazel"]},
     "diary_facts merge": {"value": ["Hazel"]},
+    "diary_show *": {
+        "date": [LAST_YEAR, PERIODS[0]],
+        "metric": ["mood", "canaryownermetri"],
+        "days": [365],
+        "photo": every("attachments"),
+    },
     "diary_time *": {"timezone": ["Asia/Tokyo"]},
     "health *": {
         "query": ["walnut", "today", "this week", "bad sleep", "too many painkillers", "what dose am I on"],
@@ -323,6 +329,7 @@ VALUES = {
     "POST /app/people/*/set": {"value": ["taken walnut"]},
     "POST /app/people/*/restore": {"id": each_audience("facts", "trashed_at IS NOT NULL")},
     "POST /app/people/*/restrict": {"fact": ["home"], "to": ["off", "on"]},
+    "POST /app/book/pdf": {"since": ["", TODAY], "until": [""]},
     "hook *": {"agent": AGENTS, "server": ["recall"]},
 }
 
@@ -372,6 +379,8 @@ QUIET = {
     "GET /app/{rest:path}": "It says that there is no such page.",
     "POST /app/view-as/stop": "It ends a view that the owner has not taken here.",
     "diary_search count": "It has only counts, which must be the same without what is hidden.",
+    "GET /app/book": "It is a form, the same for every diary.",
+    "diary_show risk": "It has only figures, and a lesser caller must be refused.",
     "GET /app/year": "It has only counts, which must be the same without what is hidden.",
     "GET /app/outbox": "It has only the caller's own tokens.",
     "POST /app/share": "It gives back what was sent, and stores nothing.",

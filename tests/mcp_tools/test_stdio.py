@@ -17,14 +17,14 @@ def test_the_installed_command_serves_with_no_config(mode):
 
 def test_the_diary_tools_are_small_and_flat(diary):
     tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in diary.tools() if "diary" in tool.name]
-    assert [tool["name"] for tool in tools] == ["diary", "diary_search", "diary_day", "diary_facts", "diary_time"]
-    assert len(json.dumps({"tools": tools})) < 8_700
+    assert [tool["name"] for tool in tools] == "diary diary_search diary_day diary_facts diary_show diary_time".split()
+    assert len(json.dumps({"tools": tools})) < 9_400
     for tool in tools:
         properties = tool["inputSchema"]["properties"]
         assert {schema["type"] for schema in properties.values()} <= {"string", "integer", "boolean"}
         assert "secret" in properties and "required" not in tool["inputSchema"]
         assert all(action in tool["description"] for action in properties.get("action", {}).get("enum", []))
-        assert tool["annotations"]["readOnlyHint"] == (tool["name"] == "diary_search")
+        assert tool["annotations"]["readOnlyHint"] == (tool["name"] in ("diary_search", "diary_show"))
 
 
 def test_the_inspector_finds_the_schemas_portable(folder):

@@ -8,8 +8,8 @@ from diary.health import days
 from diary.health.cycles import Cycles
 from diary.health.days import HealthDay, Usual
 from diary.health.trends import Trend
-from diary.web import charts
-from diary.web.charts import Days, Scale
+from diary.views import charts
+from diary.views.charts import Days, Scale
 from tests.health.support import TODAY, ago
 
 

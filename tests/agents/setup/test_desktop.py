@@ -4,7 +4,7 @@ import pytest
 from mcp import StdioServerParameters
 from mcp.types import Implementation
 
-from tests.support import CODING, GUARDED, OWNER, RECALL, configure, connect, ids, recall
+from tests.support import CODING, GUARDED, OWNER, RECALL, apps, configure, connect, ids, recall
 from tests.support.http import serving
 
 DESKTOP = ".config/Claude/claude_desktop_config.json"
@@ -73,6 +73,8 @@ def test_on_a_server_it_has_a_key_of_its_own_that_no_agent_is_given(machine, fol
             assert "health" in [tool.name for tool in session.tools()]
             acts_as_the_owner(session)
             assert "not found" in session.refusal("diary", action="get", id=99)
+            assert "ui/initialize" in apps.document(session)
+            assert "Therapy went well." in apps.wire(session, apps.TOOL, {})["_meta"]["recall/view"]["html"]
             recall("key", "revoke", "2", RECALL_HOME=str(tmp_path / "server"))
             assert "refuses the key" in session.refusal("diary", content="Lost?")
         with site.mcp(coding) as agent:

@@ -10,7 +10,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import groupby, pairwise
 from statistics import fmean
 
-from diary.health import metrics
+from diary.health import metrics, summary
 from diary.health.cycles import MENSTRUAL_DAYS, MOST_UNLOGGED, Cycles
 from diary.health.days import Night
 from diary.health.insights import Link
@@ -20,6 +20,9 @@ from diary.health.trends import Span, Trend
 from diary.overview.day import MOST_COUNTED
 from diary.words import counted
 
+SPANS = {30: "30 days", 90: "3 months", 365: "A year"}
+MAIN_METRICS = ("sleep", "resting_hr", "hrv", "steps")
+OWN_METRICS_SHOWN = 8
 MOST_STEPS = 4
 CYCLES_SHOWN = 13
 # One long gap in the log must not squeeze every other cycle.
@@ -35,6 +38,20 @@ ROW = 36
 MOST_TICKS = 5
 _MINUTE_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360)
 _HOUR = timedelta(hours=1)
+_TITLES = {
+    "sleep": "Sleep",
+    "sleep_in_bed": "Time in bed",
+    "sleep_deep": "Deep sleep",
+    "sleep_light": "Light sleep",
+    "sleep_rem": "REM sleep",
+    "sleep_awake": "Awake at night",
+    "sleep_efficiency": "Sleep efficiency",
+    "sleep_score": "Sleep score",
+    "active_minutes": "Active minutes",
+    "calories": "Calories burned",
+    "temperature_min": "Lowest temperature",
+    "temperature_max": "Highest temperature",
+}
 
 
 @dataclass(frozen=True)
@@ -227,6 +244,18 @@ class PressureChart:
     untracked: list[tuple[float, float]]
 
 
+def title(name: str) -> str:
+    label = _TITLES.get(name) or metrics.describe(name).label
+    return label[:1].upper() + label[1:]
+
+
+def chartable(span: Span) -> tuple[list[str], list[str]]:
+    """Return the metrics that a span has a trend of, and those among them that are shown first."""
+    names = [name for name in summary.ordered(span.names) if _is_a_quantity(name)]
+    own = sorted(set(names) - metrics.KNOWN.keys(), key=lambda name: (name != "mood", -len(span.column(name)), name))
+    return names, [*(name for name in MAIN_METRICS if name in names), *own[:OWN_METRICS_SHOWN]]
+
+
 def trend_chart(found: Trend, days: Days, today: date) -> TrendChart:
     metric, values = metrics.describe(found.name), found.values
     # The owner's own metrics take few values, as a mood does. Their range would jump between all and nothing.
@@ -312,8 +341,8 @@ def entries(counts: Mapping[date, int]) -> Colouring:
 
     none = Pixel(0, "", "no entries")
     pixels = {day: pixel(number) for day, number in counts.items()}
-    summary = f"Something was written on {counted(len(pixels), 'day')}." if pixels else ""
-    return Colouring(pixels, none, [none, *map(pixel, range(1, MOST_COUNTED + 1))], summary)
+    said = f"Something was written on {counted(len(pixels), 'day')}." if pixels else ""
+    return Colouring(pixels, none, [none, *map(pixel, range(1, MOST_COUNTED + 1))], said)
 
 
 def mood(span: Span) -> Colouring:
@@ -436,6 +465,11 @@ def sleep_hours(nights: Mapping[date, Night]) -> tuple[dict[date, tuple[float, f
 
     bars = {day: (x(start), round(max(x(end) - x(start), 0), 3)) for day, (start, end) in spans.items()}
     return bars, [Tick(x(hour), f"{hour % 24:02}:00") for hour in range(first + 1, last) if hour % step == 0]
+
+
+def _is_a_quantity(name: str) -> bool:
+    """Tell whether a metric makes a line worth drawing. A weather code and the edge of a heart zone do not."""
+    return name != "weather_code" and not (name in metrics.KNOWN and name.endswith("_from"))
 
 
 def _step(rough: float, minutes: bool) -> float:

@@ -1,0 +1,1 @@
+"""The view that a chat client shows, and the charts that it shares with the pages."""
