@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,22 +20,21 @@ from diary.exports import destination
 from diary.exports.export import write_export
 from diary.home import Home
 from diary.imports import own_exports, pipeline, undo
-from diary.kinds.import_run import Outcome, Report, Run
+from diary.kinds.import_run import OUTCOMES, Outcome, Report, Run
 from diary.words import counted, minute
-from integrations.formats import source
+from integrations.formats import plain_csv, source
 from integrations.formats.records import Options
 from integrations.formats.source import FormatError, Question
 
 VECTORS_SECONDS = 30
 PROBLEMS_SHOWN = 20
-OUTCOMES: dict[Outcome, str] = {"added": "added", "present": "already present", "updated": "updated"}
 
 NOUNS = {"note": "calendar note", "measured": "health day", "log": "health log", "said": "transcript message"}
 
 
 def import_(
     path: Annotated[Path | None, typer.Argument(help="A file, a zip or a folder.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and store nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")] = False,
     scope: Annotated[str | None, typer.Option(help="The scope for entries that name none.")] = None,
     unscoped: Annotated[
         bool, typer.Option("--unscoped", help="Take what an export of Recall's has in a scope as your own.")
@@ -53,7 +54,15 @@ def import_(
     ] = None,
     read_as: Annotated[
         Literal["entries", "metrics"] | None,
-        typer.Option("--as", help="For a plain CSV. Default: text becomes entries, and numbers daily metrics."),
+        typer.Option("--as", help="For a sheet. Default: text becomes entries, and numbers daily metrics."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=HOW",
+            help="Read a sheet's column as date, time, text, tags, label, metric or skip, or as a metric of another "
+            'name or unit, as in "kolik=weight lb". May be repeated.',
+        ),
     ] = None,
     mood: Annotated[
         list[str] | None,
@@ -68,9 +77,10 @@ def import_(
 ) -> None:
     """Import a diary or health data. Importing it again adds nothing.
 
-    It knows Day One, jrnl, Daylio, Obsidian, Logseq, Fitbit and Google Takeout, Apple Health, drip, Clue,
-    Migraine Buddy, text with dates as headings, a CSV file with dates, iCalendar, JSON Lines,
-    and what `recall export` writes.
+    It knows Word and text with dates as headings or file names, workbooks and CSV files with dates, iCalendar, JSON,
+    what `recall export` writes, and the exports of Day One, jrnl, Daylio, Obsidian, Logseq, Journey, Apple Journal,
+    Diarium, Mini Diary, Fitbit and Google Takeout, Apple Health, Garmin, Oura, Health Connect, drip, Clue, Flo and
+    Migraine Buddy.
     """
     if sum((path is not None, list_imports, undo is not None)) != 1:
         raise BadInput("Give one of a PATH to import, --list and --undo ID.")
@@ -78,7 +88,7 @@ def import_(
         raise BadInput("--dry-run is for importing a PATH.")
     if scope:
         scopes.check_name(scope)
-    moods = dict(map(_mood, mood or []))
+    moods, columns = dict(map(_mood, mood or [])), dict(map(_column, column or []))
     if path:
         path.stat()
     with opened() as home:
@@ -90,7 +100,7 @@ def import_(
             name = path.resolve().name.encode(errors="replace").decode()
             run = Run(home, OWNER, name, dry=dry_run, scope=scope, restricted=restricted)
             run.unscoped = unscoped
-            options = Options(home.home_zone(), day_first, decimal_comma, read_as, moods, intimate)
+            options = Options(home.home_zone(), day_first, decimal_comma, read_as, moods, intimate, columns=columns)
             _import(run, path, encoding, options, as_json)
 
 
@@ -174,6 +184,12 @@ def _report(report: Report, dry: bool) -> None:
     if report.kinds.keys() - {"entries"}:
         for kind, counts in report.kinds.items():
             say(f"  {kind.capitalize()}: {tally(counts)}")
+    for table, columns in groupby(report.columns if dry else (), attrgetter("table")):
+        say(f"  The columns of {table}:")
+        for column in columns:
+            say(f"    {column.name}: {column.in_words}")
+    if dry and report.columns:
+        say("  --column NAME=HOW reads one in another way.", dim=True)
     for place, reason in report.problems[:PROBLEMS_SHOWN]:
         say(f"  Skipped {place}: {reason}")
     if report.skipped > PROBLEMS_SHOWN:
@@ -198,6 +214,7 @@ def _report_json(report: Report, dry: bool) -> None:
         "kinds": {kind: dict.fromkeys(OUTCOMES, 0) | dict(counts) for kind, counts in report.kinds.items()},
         "problems": [{"line": line(place), "place": place, "reason": reason} for place, reason in report.problems],
         "warnings": report.warnings,
+        "columns": [asdict(column) for column in report.columns],
     }
     say_json({str(outcome): report.total(outcome) for outcome in OUTCOMES} | details)
 
@@ -222,6 +239,13 @@ def _undo(home: Home, which: str, as_json: bool) -> None:
     if done["removed"] and any(other.id > one.id for other in undo.listed(home, OWNER)):
         say("If a later import held some of the same, they are gone too. Import its file again to get them back.")
     say(f"The diary as it was is kept as {before}.", dim=True)
+
+
+def _column(typed: str) -> tuple[str, str]:
+    try:
+        return plain_csv.column_choice(typed)
+    except Question as error:
+        raise BadInput(str(error)) from None
 
 
 def _mood(typed: str) -> tuple[str, int]:

@@ -28,7 +28,7 @@ from diary.kinds.import_run import Run
 from diary.store.tables import health_logs
 from diary.store.tombstones import bury
 from integrations.formats import health as trackers
-from integrations.formats import plain_csv
+from integrations.formats import plain_csv, quantities
 from integrations.formats.records import Measured, Migraine, Period
 
 _LOG_KINDS = {"period": "periods", "migraine": "migraines"}
@@ -137,8 +137,13 @@ def from_measured(measured: Measured, source: str) -> DayValues:
             raise BadInput(f"{value:g} is no ordinary number for {name}.")
     named = {metrics.canonical(name): value for name, value in measured.values.items()}
     if source == plain_csv.FORMAT.name:
-        named = {metrics.own_name(name, value): value for name, value in named.items()}
+        named = {name_from_sheet(name): value for name, value in named.items()}
     return DayValues(measured.day, source, named, measured.details)
+
+
+def name_from_sheet(name: str) -> str:
+    """Return the name to store a sheet's figure under, apart from a tracker's that means something else."""
+    return "calories" if name == quantities.BURNED else metrics.own_name(name, 0)
 
 
 def from_event(run: Run, event: Period | Migraine, source: str) -> Event:

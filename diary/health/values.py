@@ -145,7 +145,8 @@ def _weights_joined(conn: Connection, rows: Iterable[Any]) -> Iterator[tuple[dat
     table = health_values.c
     measured = cache(lambda: conn.scalar(select(func.avg(table.value)).where(table.metric == "body_mass")))
     for row in rows:
-        logged = row.metric in metrics.WEIGHTS and row.source == "owner"
+        # A sheet's `weight` that did not become `body_mass` may be a barbell's.
+        logged = row.metric in {"owner": metrics.WEIGHTS, "csv": ("váha", "hmotnost")}.get(row.source, ())
         kilograms = metrics.as_body_mass(row.value, measured()) if logged and measured() else None
         yield (row.day, "body_mass", kilograms) if kilograms else (row.day, row.metric, row.value)
 

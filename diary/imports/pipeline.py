@@ -10,29 +10,36 @@ from pathlib import Path
 from filelock import Timeout
 
 from diary import limits
-from diary.errors import BadInput
+from diary.agenda import imports as agenda
+from diary.errors import BadInput, quoted
 from diary.health import imports as health
 from diary.health.migraine import forecast
-from diary.imports import jsonl, own_exports
+from diary.imports import json_list, jsonl, own_exports, refusals
 from diary.journal import imports as entries
 from diary.journal.kinds import NOTES, NoteLine
 from diary.kinds.import_run import Run
 from diary.store.copying import side_files
 from diary.words import counted
-from integrations.formats import diaries, ical, plain_csv
+from integrations.formats import diaries, ical, plain_csv, workbooks
 from integrations.formats import health as trackers
-from integrations.formats.records import Format, Measured, Options, Plan, Record, Remark, Skipped, Writing, left_out
+from integrations.formats.records import (
+    Appointment,
+    Column,
+    Format,
+    Measured,
+    Options,
+    Plan,
+    Record,
+    Remark,
+    Skipped,
+    Writing,
+    left_out,
+)
 from integrations.formats.source import HEAD_BYTES, FormatError, Member, Question, Source
 
 _BY_ITSELF = "If one holds a diary or daily figures, import it by itself."
-_PACKED = (".zip", ".daylio", ".tgz", ".gz", ".tar", ".7z", ".rar")
+_APART = (*refusals.PACKED, *workbooks.SUFFIXES, ".csv", ".jsonl", ".ics")
 _TEXT = (".txt", ".md", ".markdown", ".org", ".csv", ".tsv", ".json", ".xml", ".ics")
-_OFFICE = "Save a document as plain text or a sheet as CSV, in UTF-8, and import that."
-_NOT_READ = {
-    **dict.fromkeys((".docx", ".doc", ".odt", ".rtf", ".pages"), ("a word processor's document", _OFFICE)),
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), ("a workbook", _OFFICE)),
-    ".pdf": ("a PDF", ""),
-}
 
 _Reader = Callable[[], None]
 
@@ -49,6 +56,7 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
     """Import a source, and fill `run.report`. That tells how far it got even if this raises, as with a `Question`."""
     run.caller.require_privilege("import")
     run.home.db.require_local()
+    refusals.check(source)
     try:
         held = run.home.db.lock("import").acquire(blocking=False)
     except Timeout:
@@ -69,10 +77,13 @@ def bring_in(run: Run, source: Source, options: Options) -> None:
     for member, reason in source.unreadable.items():
         if not member.used:
             run.report.skip(member.place(), reason)
+    described = {column.name for column in run.report.columns}
+    for name in (name for name in options.columns if name not in described):
+        run.report.warn(f"No sheet has a column {quoted(name)}, so --column did nothing for it.")
     if not run.report.formats:
-        raise BadInput(_why_none(source))
+        raise BadInput(refusals.why_none(source))
     _name_the_rest(run, source)
-    if run.report.id and run.report.kinds.keys() - {"entries", "attachments", "memories"}:
+    if run.report.id and run.report.kinds.keys() - {"entries", "attachments", "memories", "reminders"}:
         forecast.keep_current(run.home, run.caller)
 
 
@@ -88,35 +99,6 @@ def _note_other_encodings(source: Source) -> None:
                 source.unreadable[member] = str(question)
 
 
-def _why_none(source: Source) -> str:
-    """Say why nothing in the source could be imported."""
-    if (ending := source.path.suffix.lower()) in _NOT_READ and not source.path.is_dir():
-        what, advice = _NOT_READ[ending]
-        return f"{source.path} is {what}, which Recall does not import. {advice}".rstrip()
-    if source.unreadable:
-        return next(iter(source.unreadable.values()))
-    if not any(member.size for member in source.members):
-        return f"{source.path} is empty, so nothing was imported."
-    heads = [member.head for member in source.members[:20]]
-    if any('"chat_messages"' in head for head in heads):
-        return f"{source.path} holds claude.ai conversations, which Recall does not import."
-    if any(member.path.name == "[Content_Types].xml" for member in source.members):
-        return f"{source.path} is an Office file, which Recall does not import. {_OFFICE}"
-    if all(member.suffix in _NOT_READ for member in source.members):
-        kinds = " and ".join(dict.fromkeys(_NOT_READ[member.suffix][0] for member in source.members))
-        return f"{source.path} holds {kinds}, which Recall does not import."
-    if packed := next((member for member in source.members if member.suffix in _PACKED), None):
-        return f"{packed.path} is an archive inside another, or not a zip. Unpack it, and import what is inside."
-    if len(heads) == 1 and heads[0].count("\0") > len(heads[0]) / 3:
-        return f"{source.path} has NUL bytes, as UTF-16 text does. Try --encoding utf-16-le or --encoding utf-16-be."
-    if len(heads) == 1 and heads[0].lstrip().startswith(("[", "{")) and '"content"' in heads[0]:
-        return f"{source.path} is not JSON Lines. Put each entry on a line of its own, with no list around them."
-    return (
-        f"{source.path} is in no format that Recall knows, so nothing was imported. A diary needs dates as headings or "
-        "file names, and a CSV file a header and a column of dates. `recall import --help` lists the formats."
-    )
-
-
 def _name_the_rest(run: Run, source: Source) -> None:
     """Warn of the files that no reader took."""
     told = {
@@ -124,7 +106,7 @@ def _name_the_rest(run: Run, source: Source) -> None:
         *(member for archive, inside in source.archives.items() if archive.used for member in inside),
     }
     rest = [member for member in source.members if not member.used and member not in told]
-    apart = [member for member in rest if member.suffix in _PACKED or member.suffix in (".csv", ".jsonl", ".ics")]
+    apart = [member for member in rest if member.suffix in _APART]
     named = set(apart)
     for remark in left_out("Tables and archives left out", [str(member.path) for member in apart], _BY_ITSELF):
         run.report.warn(remark.text)
@@ -153,7 +135,7 @@ def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, S
             source.mark_attached(_attachments(kind, found, source, options))
             found = [member for member in found if not member.attached]
         elif kind not in trackers.FORMATS:
-            for member in found:
+            for member in found if kind is not workbooks.FORMAT else ():
                 member.check_encoding()
         elif readings:
             # A tracker reads all its files before it gives a record, which is check enough if it is the first to store.
@@ -177,6 +159,11 @@ def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, S
         if found := take(kind.find):
             add(kind, found)
     loose = _loose(source, apps)
+    for member in take(workbooks.FORMAT.find, loose):
+        add(workbooks.FORMAT, [member])
+    for member in take(partial(filter, json_list.recognises), loose):
+        member.check_encoding()
+        readings.append((json_list.TITLE, [member], partial(json_list.read, run, member, options)))
     for member in take(partial(filter, jsonl.recognises), loose):
         member.check_encoding()
         readings.append(("JSON Lines", [member], partial(jsonl.read, run, member)))
@@ -212,11 +199,13 @@ def _read(run: Run, kind: Format, found: Sequence[Member], source: Source, optio
     for record in kind.read(found, source, options):
         if isinstance(record, Remark):
             run.report.warn(record.text)
-            continue
-        try:
-            _take(run, kind, record)
-        except BadInput as error:
-            run.report.skip(record.place, error)
+        elif isinstance(record, Column):
+            run.report.describe(replace(record, metric=health.name_from_sheet(record.metric)))
+        else:
+            try:
+                _take(run, kind, record)
+            except BadInput as error:
+                run.report.skip(record.place, error)
 
 
 def _take(run: Run, kind: Format, record: Record) -> None:
@@ -224,12 +213,14 @@ def _take(run: Run, kind: Format, record: Record) -> None:
         run.report.skip(record.place, record.reason)
     elif isinstance(record, Writing):
         run.queue(entries.store, entries.from_writing(run, record, kind.name), len(record.text))
+    elif isinstance(record, Appointment):
+        agenda.take(run, record)
     elif isinstance(record, Plan):
         run.queue(NOTES.store, _note(run, record), len(record.text))
     elif isinstance(record, Measured):
         store = _store_moods if kind in diaries.FORMATS else health.store_days
         run.queue(store, health.from_measured(record, kind.name))
-    elif not isinstance(record, Remark):
+    elif not isinstance(record, Remark | Column):
         run.queue(health.store_logs, health.from_event(run, record, kind.name))
 
 

@@ -45,14 +45,16 @@ class ImportedEntry:
     withdrawn_revisions: int = 0
 
 
-def from_writing(run: Run, writing: Writing, source: str) -> ImportedEntry:
+def from_writing(
+    run: Run, writing: Writing, source: str, scope: str | None = None, restricted: bool | None = None
+) -> ImportedEntry:
     """Make an entry of another app's writing. Its key is its time and text, since tags differ between exports."""
     text = writing.text.replace("\r\n", "\n")
     limits.check_text(text, "text")
     at = writing.at if isinstance(writing.at, datetime) else datetime.combine(writing.at, NOON)
     if not 1 < at.year < 9999:
         raise BadInput(f"The date {at.date()} is out of range.")
-    audience = Audience(None, True) if writing.private else audience_of(run, None, None)
+    audience = Audience(None, True) if writing.private else audience_of(run, scope, restricted)
     entry = Entry(0, at if at.tzinfo else at.replace(tzinfo=run.now.tzinfo), text, "", audience, run.now)
     key = fingerprint(replace(entry, content=(writing.known_as or text).replace("\r\n", "\n")))
     return ImportedEntry(writing.place, replace(entry, tags=_tags(run, writing)), source, key, writing.media)
@@ -93,6 +95,7 @@ def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
                 with_media.append((number, item))
         derive(conn, added)
         run.changed("entry", ([entry.id, _state(entry)] for entry in added))
+        run.report.sample((entry.at, entry.content) for entry in added)
         run.report.count("entries", "added", len(added))
         run.report.count("entries", "present", len(batch) - len(added))
         have = attachments.by_entry(conn, run.caller, (number for number, _ in with_media))

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from sqlalchemy import Connection, func, insert, select, update
@@ -13,6 +15,7 @@ from diary.access.caller import Caller
 from diary.home import Home
 from diary.store.batches import BATCH, BATCH_PAUSE_SECONDS
 from diary.store.tables import import_changes, imports, metadata
+from integrations.formats.records import Column
 from integrations.formats.source import Member
 
 Outcome = Literal["added", "present", "updated"]
@@ -20,9 +23,12 @@ Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
 """Takes changes of one kind, newest first, and counts them as removed or kept."""
 Store = Callable[["Run", Sequence[Any]], None]
 
+OUTCOMES: dict[Outcome, str] = {"added": "added", "present": "already present", "updated": "updated"}
 BATCH_CHARS = 500_000
 PROBLEMS_KEPT = 10_000
 WARNINGS_KEPT = 100
+COLUMNS_KEPT = 1_000
+SAMPLES_KEPT = 3
 # These come with an entry, which the totals already count.
 _PARTS = ("attachments", "mood days")
 
@@ -38,6 +44,9 @@ class Report:
     """The place of each thing that was skipped, and the reason."""
     warnings: list[str] = field(default_factory=list)
     scopes: set[str] = field(default_factory=set)
+    columns: list[Column] = field(default_factory=list)
+    samples: list[tuple[datetime, str]] = field(default_factory=list)
+    """The time and text of the first new entries."""
 
     def total(self, outcome: Outcome) -> int:
         return sum(counts[outcome] for kind, counts in self.kinds.items() if kind not in _PARTS)
@@ -50,6 +59,13 @@ class Report:
         self.skipped += 1
         if len(self.problems) < PROBLEMS_KEPT:
             self.problems.append((place, str(reason)))
+
+    def describe(self, column: Column) -> None:
+        if len(self.columns) < COLUMNS_KEPT:
+            self.columns.append(column)
+
+    def sample(self, entries: Iterable[tuple[datetime, str]]) -> None:
+        self.samples += islice(entries, SAMPLES_KEPT - len(self.samples))
 
     def warn(self, text: str) -> None:
         if text not in self.warnings and len(self.warnings) < WARNINGS_KEPT:

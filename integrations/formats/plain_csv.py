@@ -7,27 +7,32 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from datetime import time as time_of_day
 
-from integrations.formats import sheet_figures, sheets
+from integrations.formats import quantities, sheet_figures, sheets
 from integrations.formats.dates import ANY_WEEKDAY, Dates, clock, date_parts, day_of, folded, is_date
 from integrations.formats.health.figures import FLOWS, Tracked
-from integrations.formats.records import Format, Options, Period, Record, Remark, Skipped, Writing
-from integrations.formats.sheet_figures import Days, Reading, figure, is_figure, without_unit
+from integrations.formats.records import Column, Format, Options, Period, Record, Remark, Skipped, Writing
+from integrations.formats.sheet_figures import Days, Reading, is_figure, is_total, without_unit
 from integrations.formats.sheets import Sheet
-from integrations.formats.source import FormatError, Member, Question, Source
+from integrations.formats.source import FormatError, Member, Question, Source, shown
 from integrations.formats.table import MISSING, Numbers, Row, Table, column_name, flag
+
+ROLES = ("date", "time", "text", "tags", "label", "metric", "skip")
 
 _TIME = "time start_time čas cas zeit uhrzeit".split()
 _TITLE = "title název nazev titel subject".split()
 _TEXT = "content text entry body diary journal zápis zapis eintrag note notes poznámka poznamka poznámky".split()
-_TEXT += "notiz comment comments description".split()
+_TEXT += "notiz comment comments description záznam deník popis komentář zápisek".split()
 _TAGS = "tags tag labels štítky stitky".split()
 _METRIC = "metric measure measurement type name variable attribute habit tracker".split()
 _DEVICE = "device source data_source source_name sourcename zařízení".split()
 _BLEEDING = "period menstruation menstruace bleeding flow".split()
+_MIGRAINE = ("migraine", "migréna", "migrena")
 _NO = {"no", "n", "ne", "false", "0", "spotting"}
 _CYCLES = re.compile(r"period|cycle|menstru|cykl")
 # These only repeat the date.
 _WEEKDAY = "day weekday day_of_week den".split()
+# These number the rows, or repeat a part of the date.
+_COUNTERS = "id # no. č. column_1 year month week rok měsíc týden".split()
 # What an app writes for nothing. `none` and `?` may be someone's answer.
 _BLANK = MISSING - {"none", "?", "na"}
 
@@ -49,10 +54,24 @@ class Layout:
     cycle: list[str]
     """The column that marks the days of a period, if any, and then the symptoms that are marked likewise."""
     left_out: list[str]
+    end: str | None
+    """In a sheet that lists periods, the column of their last days, or an empty name if it has none."""
+
+    @property
+    def bleeding(self) -> str | None:
+        return next((column for column in self.cycle if column in _BLEEDING), None)
 
     @property
     def of_health(self) -> bool:
         return bool(self.metrics or self.cycle)
+
+
+def column_choice(typed: str) -> tuple[str, str]:
+    """Split `NAME=HOW` into a column's name and how to read it."""
+    name, _, how = map(column_name, typed.rpartition("="))
+    if not name or not how:
+        raise Question(f'Cannot read --column {shown(typed)}. Write it as mood=text or "weight=weight lb".')
+    return name, "skip" if how == "ignore" else how
 
 
 def _find(members: Sequence[Member]) -> list[Member]:
@@ -62,32 +81,69 @@ def _find(members: Sequence[Member]) -> list[Member]:
 
 def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     for member in found:
-        tables = [(table, _layout(table, options)) for table in sheets.sheets(member)]
-        for table, layout in tables[1:]:
-            if not any(is_date(text) for _, text in table.written(layout.date)):
-                tables.remove((table, layout))
+        yield from read_together([member], options)
+
+
+def read_together(members: Sequence[Member], options: Options) -> Iterator[Record]:
+    """Read the tables of one file, or of a workbook's sheets. They share their form of dates and numbers."""
+    tables = []
+    for member in members:
+        for number, table in enumerate(sheets.sheets(member)):
+            layout = _layout(table, options)
+            if number and not any(is_date(text) for _, text in table.written(layout.date)):
                 yield Skipped(member.place(), f"The table of {', '.join(table.columns)} has no column of dates.")
-        if not tables:
-            continue
-        if options.read_as == "metrics" and not any(layout.metrics for _, layout in tables):
-            raise Question(f"{member.path} has no column of numbers, so it holds no metrics. Leave --as out.")
-        dates = Dates.settled((cell for table, layout in tables for cell in table.written(layout.date)), options)
-        # The figures come first, since they may stop the import with a question.
-        figures = [Days() for _ in tables]
-        written = (cell for table, layout in tables for cell in table.written(*layout.metrics))
-        numbers = Numbers.settled(
-            ((place, without_unit(text)) for place, text in written), options, tables[0][0].delimiter
-        )
-        faults = [
-            fault
-            for (table, layout), days in zip(tables, figures, strict=True)
-            for fault in _gather(table, layout, dates, numbers, options, days)
-        ]
-        measured = list(sheet_figures.merged(figures))
-        for table, layout in tables:
-            yield from _rows(table, layout, dates, options)
-        yield from faults
-        yield from measured
+            else:
+                tables.append((table, layout))
+    if not tables:
+        return
+    path, columns = members[0].path, dict.fromkeys(column for table, _ in tables for column in table.columns)
+    if not options.several and (unknown := [name for name in options.columns if name not in columns]):
+        raise Question(f"{path} has no column {shown(unknown[0])}. Its columns are {', '.join(columns)}.")
+    if options.read_as == "metrics" and not any(layout.metrics for _, layout in tables):
+        raise Question(f"{path} has no column of numbers, so it holds no metrics. Leave --as out.")
+    dates = Dates.settled((cell for table, layout in tables for cell in table.written(layout.date)), options)
+    # The figures come first, since they may stop the import with a question.
+    figures = [Days() for _ in tables]
+    written = (cell for table, layout in tables for cell in table.written(*layout.metrics))
+    numbers = Numbers.settled(((place, without_unit(text)) for place, text in written), options, tables[0][0].delimiter)
+    faults = [
+        fault
+        for (table, layout), days in zip(tables, figures, strict=True)
+        for fault in _gather(table, layout, dates, numbers, options, days)
+    ]
+    measured = list(sheet_figures.merged(figures))
+    for (table, layout), days in zip(tables, figures, strict=True):
+        yield from _described(table, layout, days, options)
+        yield from _rows(table, layout, dates, options)
+    yield from faults
+    yield from measured
+
+
+def _described(table: Sheet, layout: Layout, days: Days, options: Options) -> Iterator[Column]:
+    """Say how each column is read."""
+    roles: dict[str | None, str] = {
+        layout.time: "the time",
+        layout.tags: "tags",
+        layout.naming: "the metric's name",
+        layout.unit: "the unit",
+        layout.device: "the device",
+        layout.end: "a period's last day",
+        layout.date: "the date" if layout.end is None else "a period's first day",
+    }
+    roles |= {column: "the days of migraines" if column in _MIGRAINE else "a symptom" for column in layout.cycle}
+    roles[layout.bleeding] = "the days of periods"
+    if options.read_as != "metrics":
+        roles |= dict.fromkeys(layout.prose, "the entry's text")
+        roles |= dict.fromkeys(layout.labelled, "a labelled line of the entry")
+    for column in table.columns:
+        examples = {days.conversions[name].metric: name for own, name in reversed(days.examples) if own == column}
+        for metric, name in reversed(examples.items()):
+            cell, value = days.examples[column, name]
+            example = f"{shown(cell)} is {days.conversions[name].of(value):.10g}"
+            daily = "a daily sum" if is_total(metric) else "a daily mean"
+            yield Column(table.member.place(), column, daily, metric, example)
+        if not examples:
+            yield Column(table.member.place(), column, roles.get(column, "left out"))
 
 
 def _gather(
@@ -107,18 +163,18 @@ def _gather(
         named, words = row[layout.naming or ""], _text(row, layout, table)
         for column, name in layout.metrics.items():
             try:
-                metric, value = figure(f"{named or name} {row[layout.unit or '']}".strip(), row[column], numbers)
+                found = sheet_figures.figures(f"{named or name} {row[layout.unit or '']}".strip(), row[column], numbers)
             except FormatError as error:
                 yield Skipped(f"{row.place}, column {column}", str(error))
                 continue
-            if value is not None:
-                reading = Reading(at, value, row[layout.device or ""], words)
-                days.add(row.place, column_name(metric), reading)
+            for metric, value in found.items():
+                days.add(row.place, column_name(metric), Reading(at, value, row[layout.device or ""], words))
+                days.examples.setdefault((column, column_name(metric)), (row[column], value))
 
 
 def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Iterator[Record]:
     """Yield the table's entries, periods and symptoms: all but its figures."""
-    tracked, end = Tracked(), _period_end(table, layout.date, options)
+    tracked, end = Tracked(), layout.end
     for row in table.rows():
         try:
             at = _moment(row, table, layout, dates, options)
@@ -129,11 +185,11 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
             continue
         for column in layout.cycle:
             marked = column_name(row[column])
-            if column == layout.cycle[0] and (_is_yes(marked) or marked in FLOWS):
+            if column == layout.bleeding and (_is_yes(marked) or marked in FLOWS):
                 tracked.bled(day_of(at), FLOWS.get(marked))
             elif marked == "spotting":
                 tracked.had(day_of(at), marked)
-            elif _is_yes(marked) and column == "migraine":
+            elif _is_yes(marked) and column in _MIGRAINE:
                 tracked.migraine(day_of(at))
             elif _is_yes(marked):
                 tracked.had(day_of(at), column)
@@ -162,7 +218,7 @@ def _period_end(table: Sheet, start: str, options: Options) -> str | None:
         options.read_as
         or "time" in start  # a tracker's cycle is a day and its night
         or not re.search("start|begin|first|from|začátek|^od$", start)
-        or not _CYCLES.search(folded(f"{table.member.path.stem} {start}"))
+        or not _CYCLES.search(folded(f"{table.member.path.name} {start}"))
     ):
         return None
     ends = [column for column in table.columns if re.search("(?:^|_)(?:end|last)|^to$|until|konec|^do$", column)]
@@ -185,25 +241,38 @@ def _is_yes(text: str) -> bool:
 
 def _layout(table: Sheet, options: Options) -> Layout:
     def among(names: Sequence[str]) -> list[str]:
-        return [column for column in table.columns if column in names and column != day]
+        return [column for column in table.columns if column in names and column != day and column not in given]
 
-    day = sheets.date_column(table)
+    def told(*roles: str) -> list[str]:
+        return [column for column, role in given.items() if role in roles]
+
+    given = {column: role for column in table.columns if (role := options.columns.get(column))}
+    day = next(iter(told("date")), None) or sheets.date_column(table, given)
     sleep = {} if options.read_as == "entries" else sheet_figures.sleep_names(table)
     # Sleep belongs to the day of waking.
-    if sleep and day == "start_time" and "end_time" in table.columns:
+    if sleep and not told("date") and day == "start_time" and "end_time" in table.columns:
         day = "end_time"
     time, tags = (next(iter(among(names)), None) for names in (_TIME, _TAGS))
     if time and not _tells_the_time(table, time, day):
         time = None
-    prose, end = among(_TITLE) + among(_TEXT), _period_end(table, day, options)
-    kinds = _kinds(table, [column for column in table.columns if column not in (day, time, tags, end, *prose)], sleep)
+    time, tags = next(iter(told("time")), time), next(iter(told("tags")), tags)
+    prose, end = among(_TITLE) + among(_TEXT) + told("text"), _period_end(table, day, options)
+    open_columns = [column for column in table.columns if column not in (day, time, tags, end, *prose, *given)]
+    kinds = _kinds(table, open_columns, sleep)
     marks = [column for column, kind in kinds.items() if kind.marks]
     cycle = [] if options.read_as else [column for column in marks if column in _BLEEDING][:1]
     cycle += [column for column in marks if cycle and column not in cycle and not kinds[column].flows]
+    cycle += [column for column in marks if column in _MIGRAINE and column not in cycle and not options.read_as]
     rest = [column for column in kinds if column not in cycle]
-    numeric = [column for column in rest if kinds[column].votes >= 0 and column not in ("id", "#", "column_1")]
+    numeric = [column for column in rest if kinds[column].votes >= 0 and column not in _COUNTERS]
+    # In a sheet of figures or of habits alone, yes and no count as 1 and 0.
+    habits = [column for column in rest if kinds[column].answers]
+    if numeric or (not prose and habits == rest):
+        numeric += habits
     if options.read_as == "entries":
         numeric = []
+    renamed = {column: role for column, role in given.items() if role not in ROLES} | {c: c for c in told("metric")}
+    numeric += renamed
     words = [column for column in rest if column not in numeric and not (numeric and kinds[column].votes >= 0)]
     generic = len(numeric) == 1 and numeric[0] in sheets.VALUE
     naming = next((column for column in words if generic and column in _METRIC), None)
@@ -223,8 +292,10 @@ def _layout(table: Sheet, options: Options) -> Layout:
                 "name the columns period start and period end."
             )
         prose, words = words, []
-    metrics = {column: table.title if generic and table.title else sleep.get(column, column) for column in numeric}
-    return Layout(day, time, tags, prose, words, metrics, naming, unit, device, cycle, left_out)
+    stem = table.member.path.stem
+    title = table.title or table.member.title or (stem if quantities.named(stem) else "")
+    metrics = {column: title if generic and title else sleep.get(column, column) for column in numeric} | renamed
+    return Layout(day, time, tags, prose, words + told("label"), metrics, naming, unit, device, cycle, left_out, end)
 
 
 @dataclass
@@ -237,6 +308,7 @@ class _Kind:
     marks: bool = True
     """Whether each says yes or no, or names a flow."""
     flows: bool = False
+    answers: bool = True
 
 
 def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> dict[str, _Kind]:
@@ -250,6 +322,7 @@ def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> di
             kind = kinds.setdefault(column, _Kind())
             kind.votes += 1 if is_figure(names.get(column, column), text) else -1
             kind.moments = kind.moments and (is_date(text) or _clock(text) is not None)
+            kind.answers = kind.answers and text in sheet_figures.ANSWERS
             kind.flows = kind.flows or (kind.marks and column_name(text) in FLOWS)
             kind.marks = kind.marks and (_is_yes(text) or text in _NO or column_name(text) in FLOWS)
     return {column: kinds[column] for column in columns if column in kinds}

@@ -28,6 +28,8 @@ class Options:
     """Whether to take what cycle trackers hold about sex, desire, mucus and the cervix."""
     several: bool = False
     """Whether there are several files. `day_first` and `decimal_comma` are then for those that leave it open."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """How to read a sheet's columns, by their names: as one of `plain_csv.ROLES`, or as a metric of another name."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,23 @@ class Plan:
     place: str
     day: date
     text: str
+
+
+@dataclass(frozen=True)
+class Appointment:
+    """An event of a calendar, or a series of them."""
+
+    place: str
+    start: datetime | date
+    """In the zone whose clock a series follows."""
+    text: str
+    rule: str = ""
+    """An RRULE."""
+    excepted: Collection[date] = ()
+    """The days of the series that were cancelled or moved, in the zone of `start`."""
+    private: bool = False
+    uid: str = ""
+    """The item's own, if Recall exported it."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +127,22 @@ class Remark:
     text: str
 
 
-Record = Writing | Plan | Measured | Period | Migraine | Skipped | Remark
+@dataclass(frozen=True)
+class Column:
+    """How a column of a sheet is read."""
+
+    table: str
+    name: str
+    read_as: str
+    metric: str = ""
+    example: str = ""
+
+    @property
+    def in_words(self) -> str:
+        return f"the metric {self.metric}, as {self.read_as} ({self.example})" if self.metric else self.read_as
+
+
+Record = Writing | Plan | Appointment | Measured | Period | Migraine | Skipped | Remark | Column
 Reader = Callable[[Sequence[Member], Source, Options], Iterable[Record]]
 
 

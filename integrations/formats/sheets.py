@@ -1,7 +1,7 @@
 """The tables of a plain CSV file, which may hold several, and the column of each that has its dates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
@@ -57,13 +57,13 @@ def sheets(member: Member) -> list[Sheet]:
     return [Sheet(member, first.delimiter, list(columns), first.line, title, first) for title, columns in headers]
 
 
-def date_column(table: Table) -> str:
+def date_column(table: Table, taken: Collection[str] = ()) -> str:
     """The column of dates, by its cells and then by its name: `day` may hold weekdays, and `time` whole dates."""
     rows, named = list(islice(table.rows(), _ROWS_TRIED)), _date_columns(table.columns)
 
-    def fitness(column: str) -> tuple[bool, bool, bool]:
+    def fitness(column: str) -> tuple[bool, ...]:
         dated = [is_date(row[column]) if column in named else _is_surely_date(row[column]) for row in rows]
-        return any(dated), column in _DATE, any(dated[:1])
+        return column not in taken, any(dated), column in _DATE, any(dated[:1])
 
     best = max([*named, *table.columns[:_COLUMNS_TRIED]], key=fitness)
     if f"{best}_2" in table.columns and any(row[f"{best}_2"] not in ("", row[best]) for row in table.rows()):

@@ -4,14 +4,15 @@ import io
 import os
 import re
 import tempfile
+import threading
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, TextIO
 
 FILES = 500_000
@@ -23,11 +24,14 @@ PIPE_BYTES = 250_000_000
 HEAD_BYTES = 16_384
 LINE_CHARS = 8_000_000
 DEFAULT_ENCODING = "UTF-8"
+# Office's older files begin so, and its newer ones if they have a password.
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ValueError)
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _BOM = "\ufeff"
+_OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _JUNK = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
 
 
@@ -56,10 +60,32 @@ class Member:
     attached: bool = False
     """Whether it is an entry's attachment, or inside one, which no reader may take for a diary."""
     reached: int = 0
+    converted: str = ""
+    """For text that was taken out of a document or workbook, the ending of a file that would hold it."""
+    title: str = ""
+    """The name of a workbook's sheet."""
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        return self.converted or self.path.suffix.lower()
+
+    @property
+    def encoding(self) -> str:
+        return DEFAULT_ENCODING if self.converted else self.source.encoding
+
+    @property
+    def magic(self) -> bytes:
+        """The file's first bytes, which tell a binary format. Empty if it cannot be read."""
+        with suppress(*_DAMAGE), self.opener() as file:
+            return file.read(32)
+        return b""
+
+    def part(self, name: str, data: bytes, converted: str = "", title: str = "") -> "Member":
+        """Make a member of something that this file holds. It lies in memory, and the source does not list it."""
+        path, size = self.path.with_name(name), len(data)
+        return Member(
+            path, size, partial(io.BytesIO, data), self.source, reached=size, converted=converted, title=title
+        )
 
     @property
     def head(self) -> str:
@@ -73,7 +99,7 @@ class Member:
     def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
         """Open the file as text in the source's encoding. A byte that does not fit it stops the import."""
         try:
-            with io.TextIOWrapper(self.open(), self.source.encoding, newline=newline) as file:
+            with io.TextIOWrapper(self.open(), self.encoding, newline=newline) as file:
                 if _head(self).startswith(_BOM):
                     file.read(1)
                 yield file
@@ -87,10 +113,29 @@ class Member:
                 pass
 
     def text(self) -> str:
-        if self.size > WHOLE_BYTES:
-            raise FormatError(f"{self.path} is over the limit of {WHOLE_BYTES // 10**6} MB for a file of its kind.")
+        self._check_size()
         with self.open_text() as file:
             return file.read()
+
+    def whole(self) -> io.BytesIO:
+        """Read a document or workbook into memory. One that is a zip must not expand past the limit either."""
+        self._check_size()
+        with self.open() as file:
+            data = io.BytesIO(file.read())
+        with suppress(*_DAMAGE), zipfile.ZipFile(data) as archive:
+            _check_expansion(self.path, archive.infolist(), self.size)
+        data.seek(0)
+        return data
+
+    def zipped_names(self) -> set[str]:
+        """The names of the items in it, if it is a zip."""
+        with suppress(*_DAMAGE), self.opener() as file, zipfile.ZipFile(file) as archive:
+            return set(archive.namelist())
+        return set()
+
+    def _check_size(self) -> None:
+        if self.size > WHOLE_BYTES:
+            raise FormatError(f"{self.path} is over the limit of {WHOLE_BYTES // 10**6} MB for a file of its kind.")
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         with self.open_text(newline) as file:
@@ -155,38 +200,93 @@ class _CountingReader(io.RawIOBase):
         super().close()
 
 
+class _View(io.RawIOBase):
+    """Reads an open file from a position of its own, so that several readers can share it."""
+
+    def __init__(self, file: IO[bytes], lock: threading.Lock) -> None:
+        self._file, self._lock, self._position = file, lock, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with self._lock:
+            self._file.seek(self._position)
+            self._position = self._file.seek(offset, whence)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        with self._lock:
+            self._file.seek(self._position)
+            data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
 @contextmanager
 def opened(path: Path, in_use: Iterable[Path] = (), encoding: str = DEFAULT_ENCODING) -> Iterator[Source]:
     """Open a file, zip or folder. The zips in a folder are opened too, since a large Takeout comes as several.
 
     The files of a database that is `in_use` are passed over: closing one would drop this process's locks on it.
     """
-    try:
-        b"text".decode(encoding, "replace")
-    except (LookupError, ValueError):
-        raise FormatError(f"--encoding {shown(encoding)} is no text encoding. Try cp1250, cp1252 or utf-16.") from None
+    _check_encoding(encoding)
     source, in_use_ids = Source(path, encoding), {_identity(file) for file in in_use if file.exists()}
     if _identity(path) in in_use_ids:
         raise FormatError(f"{path} is the diary's own database. Name a file to bring into it.")
     with ExitStack() as stack:
         for file, name in _files(path) if path.is_dir() else [(_rereadable(stack, path), _name(path.name))]:
-            if _identity(file) in in_use_ids:
-                continue
-            member = Member(name, file.stat().st_size, partial(io.FileIO, file), source)
-            if not _is_archive(file, alone=not path.is_dir()):
-                source.members.append(member)
-            elif not path.is_dir():
-                source.members += _unzipped(stack, file, PurePosixPath(), source)
-            else:
-                # One that cannot be opened may still be an attachment.
-                try:
-                    source.archives[member] = _unzipped(stack, file, name, source)
-                except FormatError as error:
-                    source.archives[member], source.unreadable[member] = [], str(error)
-                source.members += source.archives[member]
-            _check_count(path, len(source.members))
+            if _identity(file) not in in_use_ids:
+                member = Member(name, file.stat().st_size, partial(io.FileIO, file), source)
+                _add(stack, member, file, alone=not path.is_dir())
         source.members.sort(key=lambda member: member.path.parts)
         yield source
+
+
+@contextmanager
+def uploaded(files: Mapping[str, IO[bytes]], encoding: str = DEFAULT_ENCODING) -> Iterator[Source]:
+    """Take open files by their names, as `opened` takes one file or a folder of several."""
+
+    def view(file: IO[bytes]) -> IO[bytes]:
+        return io.BufferedReader(_View(file, lock))
+
+    _check_encoding(encoding)
+    alone, lock = len(files) == 1, threading.Lock()
+    source = Source(Path(_name(next(iter(files))).name if alone else "The upload"), encoding)
+    with ExitStack() as stack:
+        for name, file in files.items():
+            member = Member(_name(name), file.seek(0, os.SEEK_END), partial(view, file), source)
+            _add(stack, member, member.path, alone=alone)
+        source.members.sort(key=lambda member: member.path.parts)
+        yield source
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        b"text".decode(encoding, "replace")
+    except (LookupError, ValueError):
+        raise FormatError(f"--encoding {shown(encoding)} is no text encoding. Try cp1250, cp1252 or utf-16.") from None
+
+
+def _add(stack: ExitStack, member: Member, file: PurePath, *, alone: bool) -> None:
+    """Add a file to its source, or what it holds if it is a zip. Errors call it `file`."""
+    source = member.source
+    if not _is_archive(member, alone=alone):
+        source.members.append(member)
+    elif alone:
+        items = _unzipped(stack, member, file, PurePosixPath())
+        source.members += [member] if any(str(item.path) in _OFFICE_PARTS for item in items) else items
+    else:
+        # One that cannot be opened may still be an attachment.
+        try:
+            source.archives[member] = _unzipped(stack, member, file, member.path)
+        except FormatError as error:
+            source.archives[member], source.unreadable[member] = [], str(error)
+        source.members += source.archives[member]
+    _check_count(source.path, len(source.members))
 
 
 def _undecodable(member: Member, error: UnicodeError) -> str:
@@ -203,7 +303,7 @@ def _undecodable(member: Member, error: UnicodeError) -> str:
 def _head(member: Member) -> str:
     try:
         with member.open() as file:
-            return file.read(HEAD_BYTES).decode(member.source.encoding, "replace")
+            return file.read(HEAD_BYTES).decode(member.encoding, "replace")
     except FormatError as error:
         member.source.unreadable[member] = str(error)
         return ""
@@ -214,7 +314,7 @@ def _identity(file: Path) -> tuple[int, int]:
     return found.st_dev, found.st_ino
 
 
-def _check_count(path: Path, files: int) -> None:
+def _check_count(path: PurePath, files: int) -> None:
     if files > FILES:
         raise FormatError(f"{path} holds more than the limit of {FILES:,} files. Import it in parts.")
 
@@ -250,40 +350,47 @@ def _files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
                 yield file, _name(file.relative_to(path).as_posix())
 
 
-def _is_archive(file: Path, *, alone: bool) -> bool:
-    if not alone:
-        return file.suffix.lower() in (".zip", ".daylio") and zipfile.is_zipfile(file)
-    with file.open("rb") as start:
-        return start.read(4) in (b"PK\3\4", b"PK\5\6")
+def _is_archive(member: Member, *, alone: bool) -> bool:
+    if alone:
+        return member.magic[:4] in (b"PK\3\4", b"PK\5\6")
+    if member.suffix not in (".zip", ".daylio"):
+        return False
+    with suppress(OSError), member.opener() as file:
+        return zipfile.is_zipfile(file)
+    return False
 
 
-def _unzipped(stack: ExitStack, file: Path, inside: PurePosixPath, source: Source) -> list[Member]:
-    _check_count(file, _declared_items(file))
+def _unzipped(stack: ExitStack, member: Member, file: PurePath, inside: PurePosixPath) -> list[Member]:
+    _check_count(file, _declared_items(member))
     try:
-        archive = stack.enter_context(zipfile.ZipFile(file))
+        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(member.opener())))
     except _DAMAGE:
         raise FormatError(f"{file} is a damaged zip, perhaps cut short. Download or export it again.") from None
     items = [item for item in archive.infolist() if not item.filename.endswith(("/", "\\"))]
-    # zipfile never gives more than an item's declared size.
-    if sum(item.file_size for item in items) > max(ALWAYS_ALLOWED_BYTES, EXPANSION * file.stat().st_size):
-        raise FormatError(
-            f"{file} would expand past the limit of {EXPANSION} times its size. If you trust it, unpack it yourself."
-        )
+    _check_expansion(file, items, member.size)
     if any(item.flag_bits & 1 for item in items):
         raise FormatError(f"{file} is protected by a password. Unpack it, and import what is inside.")
     if any(item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for item in items):
         raise FormatError(f"{file} is compressed in an unusual way. Unpack it, and import what is inside.")
     return [
-        Member(inside / name, item.file_size, partial(archive.open, item), source)
+        Member(inside / name, item.file_size, partial(archive.open, item), member.source)
         for item in items
         if (name := _name(_item_name(item).replace("\\", "/"))).parts and not any(map(_is_junk, name.parts))
     ]
 
 
-def _declared_items(file: Path) -> int:
+def _check_expansion(file: PurePath, items: Iterable[zipfile.ZipInfo], size: int) -> None:
+    # zipfile never gives more than an item's declared size.
+    if sum(item.file_size for item in items) > max(ALWAYS_ALLOWED_BYTES, EXPANSION * size):
+        raise FormatError(
+            f"{file} would expand past the limit of {EXPANSION} times its size. If you trust it, unpack it yourself."
+        )
+
+
+def _declared_items(member: Member) -> int:
     """How many items a zip declares, or 0 if it cannot have many. zipfile tells only once it holds them all."""
-    with file.open("rb") as end:
-        end.seek(max(file.stat().st_size - 2**17, 0))
+    with member.opener() as end:
+        end.seek(max(member.size - 2**17, 0))
         found = _ZIP64_END.findall(end.read())
     return int.from_bytes(found[-1], "little") if found else 0
 
@@ -300,4 +407,5 @@ def _name(text: str) -> PurePosixPath:
 
 
 def _is_junk(name: str) -> bool:
-    return name in _JUNK or name.startswith("._")
+    # Office keeps a lock file beside each open document.
+    return name in _JUNK or name.startswith(("._", "~$", ".~lock."))

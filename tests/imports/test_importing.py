@@ -150,7 +150,6 @@ def test_a_damaged_file_in_an_archive_costs_only_itself(tmp_path):
         (b"", "is empty"),
         (b"PK\3\4 cut short", "damaged zip"),
         (b'[{"uuid": "a", "chat_messages": [\n{"content": []}\n]}]', "claude.ai conversations"),
-        (json.dumps(LINES, indent=2).encode(), "a line of its own"),
         ("date,text\n2026-01-01,pear".encode("utf-16"), "--encoding"),
         (b"when,what\nnow,pear", "a column of dates"),
     ],

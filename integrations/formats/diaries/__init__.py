@@ -11,6 +11,7 @@ from integrations.formats.diaries import (
     logseq,
     mini_diary,
     obsidian,
+    word,
 )
 from integrations.formats.records import Format
 
@@ -25,5 +26,6 @@ OTHERS: list[Format] = [
     mini_diary.FORMAT,
     headings.TEXT,
     jrnl.FORMAT,
+    word.FORMAT,
 ]
 FORMATS = NOTES + OTHERS

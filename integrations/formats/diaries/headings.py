@@ -43,9 +43,12 @@ _HASHES = re.compile(r"(#{1,6})[ \t]*")
 _STARS = re.compile(r"(\*+) ")
 _WRAPPING = re.compile(r"(?:[*_=~]+|-{2,}|[\[<(]+)[ \[]*")
 _WRAPPED, _SEPARATORS = "*_=~#]>)", "-–—:|,.·• \t"
-_PERIOD = re.compile(rf"(?:{_MONTH},? )?(?P<year>{_YEAR})(?:[-/ ](?:\d\d|{_MONTH}))?|{_MONTH}")
+_PERIOD = re.compile(rf"(?:{_MONTH},? )?(?P<year>{_YEAR})(?:[-/ ]\d\d)?(?:[-/ ]{_MONTH})?|{_MONTH}")
 _DIGIT = re.compile(r"\d")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
+_CREATED = re.compile(r"^\s*:(?:created|date):", re.IGNORECASE)
+_PROPERTY = re.compile(r"\s*:\w+:(?: .*)?")
+_ORG_NOISE = re.compile(r"(?im)^[ \t]*(?::PROPERTIES:\n[ \t]*:END:|#\+(?:startup|options):.*|# -\*-.*)$\n?")
 _BY_OTHER_MARKS = 7
 
 _LINES_ABOVE = 10
@@ -95,7 +98,7 @@ def headings(lines: Sequence[str], *, org: bool = False) -> list[Heading]:
         elif each.level:
             starts = True
         elif not each.rest:
-            starts = apart or not (marked or above.endswith(":"))
+            starts = apart or not (marked or (above.endswith(":") and not org))
         elif marked or not (each.year or _is_titled(each)):
             starts = False
         elif chosen and not chosen[0].rest:
@@ -135,10 +138,9 @@ def _candidates(lines: Sequence[str], org: bool) -> Iterator[Heading]:
         underlines = number > 0 and bool(lines[number - 1].strip()) and line.startswith("~")
         if _FENCE.match(line) and not (underlines and not in_code) and line.count("```") != 2:
             in_code = not in_code
-        elif (
-            not in_code and _DIGIT.search(line, 0, _LOOKED_AT) and (heading := _heading(number, *_unmarked(line, org)))
-        ):
-            yield heading
+        elif not in_code and _DIGIT.search(line, 0, _LOOKED_AT):
+            heading = _heading(number, *_unmarked(_CREATED.sub("", line) if org else line, org))
+            yield from [heading] if heading else []
 
 
 def _unmarked(line: str, org: bool) -> tuple[int, str]:
@@ -179,7 +181,7 @@ def _heading(number: int, level: int, text: str) -> Heading | None:
 
 def _words(after: str, level: int) -> str:
     """What follows the date, without the marks that set it off or close the heading."""
-    words = re.sub(r"^[\s,.:]*(?:[-–—|·•]+(?!\d)\s*)?", "", after)
+    words = re.sub(r"^[\s,.:]*(?:(?:\*\*|__)(?!\w)\s*)?(?:[-–—|·•]+(?!\d)\s*)?", "", after)
     if level == _BY_OTHER_MARKS and not re.search(r"[*_=~]", words.rstrip("*_=~- ")):
         return words.rstrip("*_=~- ")
     return re.sub(r" #+$", "", words) if level else words
@@ -192,10 +194,10 @@ def _find(suffixes: Sequence[str], members: Sequence[Member]) -> list[Member]:
     return [
         member
         for member in texts
-        if (member.suffix or len(member.source.members) == 1)
+        if (member.suffix or len(member.source.members) == 1 or name_of(member))
         and not in_journal(member)
         and (
-            _has_days(member) or _is_one_day(member)
+            has_days(member) or _is_one_day(member)
             if apps.isdisjoint(member.path.parents)
             else _is_diary_in_vault(member)
         )
@@ -205,26 +207,31 @@ def _find(suffixes: Sequence[str], members: Sequence[Member]) -> list[Member]:
 def _is_diary_in_vault(member: Member) -> bool:
     """Whether a vault's page is a diary of several days. Dates head all sorts of pages, so its name must have one."""
     name = name_of(member) if member.suffix in notes.MARKDOWN else None
-    return bool(name and name.title) and _has_days(member)
+    return bool(name and name.title) and has_days(member)
 
 
 def _is_one_day(member: Member) -> bool:
     """Whether it is a text file named after a day. Such Markdown files are left to the Obsidian reader."""
     return (
-        member.suffix == ".txt" and bool(name_of(member)) and not jrnl.is_text(member) and not sheets.is_sheet(member)
+        member.suffix in (".txt", ".text", "")
+        and bool(name_of(member))
+        and not ("\0" in member.head and not member.suffix)
+        and not jrnl.is_text(member)
+        and not sheets.is_sheet(member)
     )
 
 
-def _has_days(member: Member) -> bool:
+def has_days(member: Member) -> bool:
+    """Whether the file is a diary with dates as headings."""
     lines, org = _lines(member.head), member.suffix == ".org"
-    if not (found := headings(lines, org=org)) or sheets.is_sheet(member):
+    if not (found := _days_of(member, lines)) or sheets.is_sheet(member):
         return False
-    if jrnl.opens_with_brackets(lines[: found[0].line + 1]) and not org:
+    if jrnl.opens_with_brackets(lines[: found[0].line + 1]) and not (org or member.converted):
         return False
     if HEAD_BYTES < member.size <= notes.LARGEST_BYTES:
         with suppress(FormatError):
-            found = headings(lines := _lines(member.text()), org=org) or found
-    if all(jrnl.is_header(lines[each.line]) for each in found) and jrnl.is_text(member):
+            found = _days_of(member, lines := _lines(member.text())) or found
+    if all(jrnl.is_header(lines[each.line]) for each in found) and not member.converted and jrnl.is_text(member):
         return False
     above = [line for line in lines[: found[0].line] if line.strip()]
     if name := name_of(member):
@@ -262,24 +269,27 @@ def _lines(text: str) -> list[str]:
 
 
 def _read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    days = {member: name for member in members if (name := name_of(member)) and not _has_days(member)}
+    days = {member: name for member in members if (name := name_of(member)) and not has_days(member)}
     if days:
         yield from notes.read(days, source, options)
     reader = notes.Notes(source)
-    yield from each_file((member for member in members if member not in days), partial(_diary, reader, options))
+    yield from each_file((member for member in members if member not in days), partial(diary, reader, options))
     yield from reader.remarks()
 
 
-def _diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Record]:
+def diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Record]:
+    """Yield an entry for each dated heading of a file."""
     text, org = member.text(), member.suffix == ".org"
     lines = _lines(text)
-    if not (found := headings(lines, org=org)):
+    if not (found := _days_of(member, lines)):
         raise FormatError("Its text is under no date.")
+    lines, found = _above_titles(lines, found, org)
     places = [member.place(f"line {each.line + 1}") for each in found]
     dates = Dates.settled(zip(places, (each.written(each.year or _LEAP_YEAR) for each in found), strict=True), options)
     years = _years(member, lines, found, dates)
-    titles = [line.strip() for line in lines[: found[0].line] if line.strip() and not period(line, org=org)]
-    above = "\n".join(_trimmed(lines[: found[0].line], org))
+    opening = _ORG_NOISE.sub("", "\n".join(lines[: found[0].line])).split("\n")
+    titles = [line.strip() for line in opening if line.strip() and not period(line, org=org)]
+    above = "\n".join(_trimmed(opening, org))
     if len(titles) == 1 and (level_of(titles[0], org=org) or titles[0].lower().startswith("#+title:")):
         above = ""
         yield Remark(f"{member.path}: its title, {shown(titles[0])}, is in no entry.")
@@ -289,6 +299,7 @@ def _diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Re
     for heading, end, place, year in zip(found, ends, places, years, strict=True):
         below = lines[heading.line + 1 : end]
         body = "\n".join(_trimmed([heading.rest, *below[1 if below and RULE.fullmatch(below[0]) else 0 :]], org))
+        body = _ORG_NOISE.sub("", body) if org else body
         try:
             day = dates.day(heading.written(year))
             at = datetime.combine(day, clock(heading.time)) if heading.time else day
@@ -303,6 +314,31 @@ def _diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Re
             is_peer = heading.level == level_of(line, org=org) > 0 and not period(line, org=org)
             if is_peer or _DAY_WITHOUT_MONTH.fullmatch(folded(line[:40])):
                 yield Remark(f"{member.place(f'line {number}')}: {shown(line)} is kept in the entry above it.")
+
+
+def _days_of(member: Member, lines: Sequence[str]) -> list[Heading]:
+    """Find a file's headings. A file that comes alone and has none may be a list with an item for each day."""
+    found = headings(lines, org=member.suffix == ".org")
+    if found or len(member.source.members) > 1 or name_of(member):
+        return found
+    return headings([re.sub(r"^[-*+•] ", "", line) for line in lines])
+
+
+def _above_titles(lines: Sequence[str], found: list[Heading], org: bool) -> tuple[list[str], list[Heading]]:
+    """Where most dates stand below a title, move each above its title, which then begins its own entry."""
+    moved, tops = list(lines), {}
+    for each in found:
+        top = each.line - 1
+        while top > 0 and (not lines[top].strip() or _PROPERTY.fullmatch(lines[top])):
+            top -= 1
+        if top >= 0 and level_of(lines[top], org=org) and not period(lines[top], org=org):
+            tops[each.line] = top
+    if 2 * len(tops) <= len(found) or any(0 < each.level < _BY_OTHER_MARKS for each in found):
+        return moved, found
+    for line, top in tops.items():
+        # Blank lines go first, where they are trimmed, so that none is left doubled.
+        moved[top : line + 1] = [lines[line], *sorted(lines[top:line], key=lambda text: bool(text.strip()))]
+    return moved, [replace(each, line=tops.get(each.line, each.line)) for each in found]
 
 
 def _trimmed(lines: Sequence[str], org: bool) -> list[str]:

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from urllib.parse import unquote
 
-from integrations.formats.dates import Dates, is_date
+from integrations.formats.dates import ALL_MONTHS, ANY_WEEKDAY, Dates, folded, is_date
 from integrations.formats.diaries.reading import EMPTY, check_text, paragraphs, whole_path
 from integrations.formats.records import Media, Options, Record, Writing, each_file, left_out, name_with_folders
 from integrations.formats.source import FormatError, Member, Source
 
 # How a daily note's name or folders give its day, where the app has no setting for it.
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_MONTH = f"(?:{'|'.join(sorted(ALL_MONTHS, key=len, reverse=True))})"
 _YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _GAP = r"(?:[-_ ]|[.,] ?)"
@@ -27,6 +27,7 @@ _IN_NAME = [
         rf"{_YEAR}年(?P<month>\d\d?)月(?P<day>\d\d?)日",
         rf"{_YEAR}(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)",
         rf"(?P<either>\d\d?{_GAP}\d\d?{_GAP}){_YEAR}",
+        r"(?<![\w.])(?P<either>[0-3]?\d\.[01]?\d\.)(?P<year>\d\d)(?![.\w])",
         rf"{_DAY}{_GAP}?(?P<month>{_MONTH}){_GAP}?{_YEAR}",
         rf"(?<![a-z])(?P<month>{_MONTH}){_GAP}{_DAY}{_GAP}{_YEAR}",
     )
@@ -36,9 +37,10 @@ _IN_FOLDERS = [
     for form in (
         rf"{_YEAR}[-/](?:\d{{4}}-)?(?P<month>\d\d?|{_MONTH})(?:[-_ ][^/\d]+)?/{_DAY}",
         rf"{_YEAR}/(?:[^/]+/)?(?P<month>{_MONTH}){_GAP}{_DAY}",
+        rf"{_YEAR}/(?:[^/]+/)?{_DAY}{_GAP}?(?P<month>{_MONTH})",
     )
 ]
-_WEEKDAY = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?", re.IGNORECASE)
+_WEEKDAY = re.compile(ANY_WEEKDAY)
 _TOKEN = re.compile(r"\[([^\[\]]*)\]|'([^']*)'|[Dd]o|([A-Za-z])\3*|.")
 _WORD, _NUMBER = r"[^/\d]{1,20}", r"\d{1,3}"
 _COMMON = {"MMMM": ("name", _WORD), "MMM": ("name", _WORD), "MM": ("month", r"\d\d"), "M": ("month", r"\d\d?")}
@@ -106,13 +108,13 @@ def name_of(member: Member, setting: re.Pattern[str] | None = None) -> Name | No
     if setting and (match := setting.search(str(member.path.with_suffix("")))) and (day := _day(match)):
         return Name(day)
     for form in _IN_NAME:
-        if (match := form.search(stem)) and (day := _day(match)):
+        if (match := form.search(folded(stem))) and (day := _day(match)):
             rest = stem[: match.start()] + " " + stem[match.end() :]
             # Two dates name a span.
-            return None if form.search(rest) else Name(day, _title(stem, rest))
+            return None if form.search(folded(rest)) else Name(day, _title(stem, rest))
     path = "/".join((*whole_path(member)[-3:-1], stem))
     for form in _IN_FOLDERS:
-        if (match := form.search(path)) and (day := _day(match)):
+        if (match := form.search(folded(path))) and (day := _day(match)):
             return Name(day, _title(stem, path[match.end() :]))
     return None
 
@@ -120,8 +122,9 @@ def name_of(member: Member, setting: re.Pattern[str] | None = None) -> Name | No
 class Notes:
     """Makes entries of Markdown texts, with their tags and the files that they link to."""
 
-    def __init__(self, source: Source) -> None:
-        self._files, self._missing = _by_path(source.files), dict[str, None]()
+    def __init__(self, source: Source, files: Sequence[Member] | None = None) -> None:
+        """Links may lead to these `files`, or else to any of the source."""
+        self._files, self._missing = _by_path(source.files if files is None else files), dict[str, None]()
 
     def entry(self, note: Member, place: str, at: datetime | date, text: str, title: str = "") -> Writing:
         check_text(text)
@@ -193,7 +196,7 @@ def _day(match: re.Match[str]) -> str | None:
 
 def _title(stem: str, rest: str) -> str:
     rest = rest.strip(" -_,.()")
-    return stem if rest and not _WEEKDAY.fullmatch(rest) else ""
+    return stem if rest and not _WEEKDAY.fullmatch(folded(rest)) else ""
 
 
 def _split(text: str) -> tuple[str, str, list[str]]:

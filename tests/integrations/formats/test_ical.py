@@ -1,3 +1,10 @@
+from datetime import date, timedelta
+
+import pytest
+
+from diary.access.caller import OWNER
+from diary.agenda import notifications, schedule
+from diary.cli.terminal import opened
 from tests.support.diary_exports import file, problems, written
 from tests.support.importing import command, counts, exported, imported, refusal
 
@@ -7,46 +14,84 @@ def calendar(tmp_path, *events, kind="VEVENT"):
     return file(tmp_path, "a.ics", f"BEGIN:VCALENDAR\nVERSION:2.0\n{items}END:VCALENDAR\n".replace("\n", "\r\n"))
 
 
-def plans():
-    return [(note["day"], note["text"], note["restricted"]) for note in exported("note")]
+def agenda():
+    with opened() as home:
+        found = schedule.between(home, OWNER, date(2025, 3, 1), date(2025, 4, 30))
+    return [(f"{each.day:%m-%d}", each.clock and f"{each.clock:%H:%M}", each.content) for each in found]
 
 
-def test_events_become_plans_for_the_owner_alone(tmp_path):
+def test_events_join_the_agenda_at_home_time_and_can_be_undone(tmp_path):
     path = calendar(
         tmp_path,
-        "DTSTART:20250310T150000Z\nSUMMARY:Therapy\nCLASS:PUBLIC",
+        "DTSTART:20250310T150000Z\nSUMMARY:Therapy\nCLASS:PRIVATE",
         "DTSTART;TZID=America/New_York:20250310T093000\nSUMMARY:Zubař\\, again\nLOCATION:Main St\nDESCRIPTION:Fast",
         "DTSTART;VALUE=DATE:20250311\nDTEND;VALUE=DATE:20250313\nSUMMARY:Trip",
     )
     assert counts(imported(path)) == (3, 0, 0)
-    assert plans() == [
-        ("2025-03-10", "09:30 Zubař, again\nFast\nPlace: Main St\n16:00 Therapy", True),
-        ("2025-03-11", "Trip", True),
-        ("2025-03-12", "Trip", True),
+    assert agenda() == [
+        ("03-10", "14:30", "Zubař, again\nFast\nPlace: Main St"),
+        ("03-10", "16:00", "Therapy"),
+        ("03-11", None, "Trip"),
+        ("03-12", None, "Trip"),
     ]
+    assert [item["restricted"] for item in exported("reminder")] == [True] * 3
     assert counts(imported(path)) == (0, 3, 0)
     command("import", "--undo", "last")
-    assert plans() == []
+    assert agenda() == []
     imported(path, "--unrestricted")
-    assert [restricted for *_, restricted in plans()] == [False] * 3
+    assert [item["restricted"] for item in exported("reminder")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("events", "days"),
+    [
+        (
+            [
+                "DTSTART;TZID=Europe/Prague:20250303T180000\nRRULE:FREQ=WEEKLY;UNTIL=20250331T160000Z\n"
+                "EXDATE:20250310T170000Z",
+                "RECURRENCE-ID:20250317T170000Z\nDTSTART;TZID=Europe/Prague:20250318T190000",
+                "RECURRENCE-ID:20250324T170000Z\nDTSTART:20250324T170000Z\nSTATUS:CANCELLED",
+            ],
+            "03-03 18:00, 03-18 19:00, 03-31 18:00",
+        ),
+        (
+            ["DTSTART;TZID=America/New_York:20250303T200000\nRRULE:FREQ=WEEKLY;INTERVAL=2;BYDAY=MO,SU;COUNT=5"],
+            "03-04 02:00, 03-10 01:00, 03-18 01:00, 03-24 01:00, 04-01 02:00",
+        ),
+        (["DTSTART;TZID=America/Denver:20250303T200000\nRRULE:FREQ=MONTHLY;BYDAY=1MO"], "03-04 04:00, 04-08 04:00"),
+        (["DTSTART;VALUE=DATE:20250131\nRRULE:FREQ=MONTHLY\nRDATE;VALUE=DATE:20250402"], "03-31 None, 04-02 None"),
+        (["DTSTART;VALUE=DATE:16040305\nRRULE:FREQ=YEARLY"], "03-05 None"),
+    ],
+)
+def test_a_series_falls_on_the_days_that_its_calendar_shows(tmp_path, events, days):
+    assert imported(calendar(tmp_path, *(f"UID:a\nSUMMARY:Yoga\n{event}" for event in events)))["skipped"] == 0
+    assert ", ".join(f"{day} {clock}" for day, clock, _ in agenda()) == days
+
+
+def test_nothing_of_a_past_calendar_is_overdue_or_sent(tmp_path):
+    with opened() as home:
+        day = home.now().date() - timedelta(2)
+        rules = ("", "\nRRULE:FREQ=MONTHLY", "\nRRULE:FREQ=YEARLY")
+        imported(calendar(tmp_path, *(f"DTSTART:{day:%Y%m%d}T090000\nSUMMARY:Rent{rule}" for rule in rules)))
+        assert len(schedule.between(home, OWNER, day, day)) == 3
+        assert schedule.overdue(home, OWNER) == list(notifications._due(home, home.now())) == []
 
 
 def test_a_journal_item_becomes_an_entry(tmp_path):
     imported(calendar(tmp_path, "DTSTART;VALUE=DATE:20250311\nDESCRIPTION:Rain all day.", kind="VJOURNAL"))
-    assert (written(), plans()) == ([("2025-03-11T12:00", "Rain all day.")], [])
+    assert (written(), agenda()) == ([("2025-03-11T12:00", "Rain all day.")], [])
 
 
-def test_what_is_no_plan_is_skipped_with_its_cause(tmp_path):
+def test_what_is_no_event_is_skipped_with_its_cause(tmp_path):
     causes = {
-        "DTSTART:20250310T150000Z\nRRULE:FREQ=WEEKLY": "repeats",
         "DTSTART:20250310T150000Z\nSTATUS:CANCELLED": "cancelled",
         "DTSTART:soon": "no start",
         "DTSTART;VALUE=DATE:20250310\nDTEND;VALUE=DATE:99990101": "limit",
     }
     events = [f"{event}\nSUMMARY:{number}" for number, event in enumerate([*causes, "DTSTART;VALUE=DATE:20250301"])]
     said = problems(imported(calendar(tmp_path, *events)))
-    assert [cause in reason for cause, reason in zip(causes.values(), said.values(), strict=True)] == [True] * 4
-    assert plans() == [("2025-03-01", "4", True)]
+    assert [cause in reason for cause, reason in zip(causes.values(), said.values(), strict=True)] == [True] * 3
+    assert agenda() == [("03-01", None, "3")]
 
 
 def test_a_damaged_calendar_is_refused(tmp_path):

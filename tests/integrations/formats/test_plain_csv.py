@@ -3,9 +3,11 @@ import re
 import pytest
 
 from tests.support import CODING
-from tests.support.importing import counts, exported, imported, refusal, zipped
+from tests.support.importing import command, counts, exported, imported, refusal, zipped
 
 ENTRIES = 'date,time,text,tags\n2026-03-14,00:05,"Pear, žlutá\nsecond line","a, b"\n2026-03-02,12:30,Plum,\n'
+PRESSURE = {"blood_pressure_systolic": 120, "blood_pressure_diastolic": 80}
+BODY = {"body_mass": 68.2, "body_fat": 22.4, "sleep": 450, **PRESSURE}
 METRICS = "date,weight,steps\n2026-03-14,70.5,12345\n2026-03-02,,90\n"
 
 
@@ -95,7 +97,7 @@ def test_a_decimal_comma_between_commas_is_not_taken_for_two_cells(load):
 def test_a_sheet_of_both_keeps_its_words_for_the_owner(guarded, load):
     load("id,date,mood,sleep,pressure,notes,place\n1,2026-01-01,4,7.5,120,Pear,Brno\n", "--unrestricted")
     assert entries() == [("2026-01-01T12:00", "Pear\n\nPlace: Brno", [])]
-    assert figures() == {"2026-01-01": {"mood": 4, "my_pressure": 120, "sleep_hours": 7.5}}
+    assert figures() == {"2026-01-01": {"mood": 4, "my_pressure": 120, "sleep": 450}}
     assert guarded.find("pear", secret=CODING) == []
 
 
@@ -227,6 +229,16 @@ def test_a_sheet_that_leaves_its_meaning_open_is_refused(load, content, cause):
         ("date,weight\nD,150.4\n", {"weight": 150.4}),
         ("date,weight,reps\nD,60,8\n", {"weight": 60, "reps": 8}),
         ("date,time,distance\nD 08:00,00:30:10,5\nD 18:00,00:30:10,5\n", {"distance": 10}),
+        ("Datum;Váha (kg);Tuk;Spánek (h);Tlak\nD;68,2;22,4;7:30;120/80\n", BODY),
+        ("date,weight kg,body fat,hours slept,SYS,DIA\nD,68.2,0.224,7.5,120,80\n", BODY),
+        (
+            "date,Kroky,Distance (mi),Calories Burned\nD,900,2,2100\n",
+            {"steps": 900, "distance": 3.22, "calories": 2100},
+        ),
+        ("date,Resting Heart Rate,BBT (°F)\nD,58,97.7\n", {"resting_hr": 58, "basal_temperature": 36.5}),
+        ("date,pulse,heart rate\nD,58,90\n", {"pulse": 58, "heart_rate": 90}),
+        ("date,Minutes Asleep,work (h)\nD,20,7h 30min\n", {"sleep": 20, "work_(h)": 7.5}),
+        ("date,yoga,alcohol\nD,x,no\n", {"yoga": 1, "alcohol": 0}),
         ("Cycle start time,Strain\nD 23:05,9\n", {"strain": 9}),
         ("time,weight,fat\nD 06:10:00+0000,68.2,null\n", {"body_mass": 68.2}),
     ],
@@ -262,3 +274,19 @@ def test_a_later_table_without_dates_is_skipped_whole(load):
 def test_the_column_of_dates_is_found_below_a_row_of_dashes(load):
     load("Week,Steps\n,-\n2025-03-10,900\n")
     assert figures() == {"2025-03-10": {"steps": 900}}
+
+
+def test_a_dry_run_shows_each_column_and_a_flag_overrides_it(load):
+    content = "date,written,kolik,room,secret\n2025-03-01,2025-03-10,150.4,12,Pear\n"
+    shown = load(content, "--dry-run", door=lambda *given: command("import", *given))
+    assert "date: the date" in shown and "kolik: the metric kolik, as a daily mean ('150.4' is 150.4)" in shown
+    assert "no column 'rom'. Its columns are date, written" in load(content, "--column", "rom=text", door=refused)
+    told = ("Written=date", "date=skip", "kolik=weight lb", "room=label", "secret=text")
+    load(content, *(f"--column={each}" for each in told))
+    assert figures() == {"2025-03-10": {"body_mass": 68.22}}
+    assert entries() == [("2025-03-10T12:00", "Pear\n\nRoom: 12", [])]
+
+
+def test_a_column_of_migraines_gives_attacks(load):
+    load("datum;migréna;káva\n10.3.2025;ano;2\n12.3.2025;ne;1\n")
+    assert [(log["kind"], log["day"]) for log in exported("log")] == [("migraine", "2025-03-10")]

@@ -83,9 +83,31 @@ def test_a_heading_that_cannot_be_read_is_named(tmp_path):
     assert "line 3: '## Later'" in warnings(report)
 
 
-@pytest.mark.parametrize(("name", "kind"), [("a.docx", "word processor"), ("a.xlsx", "workbook")])
-def test_a_file_that_is_not_read_is_called_what_it_is(tmp_path, name, kind):
-    assert kind in refusal("import", file(tmp_path, name, "BEGIN"))
+@pytest.mark.parametrize(
+    ("name", "text", "first"),
+    [
+        ("a.md", "# Beans\n\nMonday, March 10, 2025\n\nA\n\n# Rain\n\nMarch 11, 2025\n\nB", "# Beans\n\nA"),
+        ("a.org", "* Beans :x:\n<2025-03-10 Mon>\nA\n* Rain\n<2025-03-11 Út>\nB", "* Beans :x:\nA"),
+        (
+            "a.org",
+            "* Beans\n:PROPERTIES:\n:CREATED: [2025-03-10 Mon]\n:END:\nA\n* Rain\n[2025-03-11 Tue]",
+            "* Beans\nA",
+        ),
+        ("a.org", "#+STARTUP: fold\n* 2025\n** 2025-03 March\n*** 2025-03-10 Monday\nA\n*** 2025-03-11\nB", "A"),
+        ("a.md", "# Log\n\n- 2025-03-10: A\n  - more\n- 2025-03-11: B", "A\n  - more"),
+        ("a.md", "**10. března 2025:** A\n\n**11. března 2025:** B", "A"),
+    ],
+)
+def test_each_entry_has_its_own_words_wherever_its_date_stands(tmp_path, name, text, first):
+    imported(file(tmp_path, name, text))
+    assert [at for at, _ in written()] == ["2025-03-10T12:00", "2025-03-11T12:00"]
+    assert written()[0][1] == first
+
+
+@pytest.mark.parametrize("name", ["10. března 2025.txt", "pondělí 10.3.2025.md", "10.3.25.txt", "20250310"])
+def test_a_file_may_be_named_after_its_day_in_many_ways(tmp_path, name):
+    imported(file(tmp_path, name, "Beans"))
+    assert written() == [("2025-03-10T12:00", "Beans")]
 
 
 def test_a_weekday_that_starts_no_entry_is_named(tmp_path):

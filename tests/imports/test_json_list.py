@@ -1,0 +1,26 @@
+from tests.support.diary_exports import entries, file, problems, written
+from tests.support.importing import counts, imported, refusal
+
+
+def test_a_list_keeps_every_word_whatever_its_fields_are_called(tmp_path):
+    items = [
+        {"id": 1, "createdAt": "2025-03-09T23:30:00Z", "title": "Fazole", "body": "Sázela", "tags": ["a"], "mood": 4},
+        {"timestamp": 1741680000000, "text": "Rain"},
+        {"Datum": "13.3.2025", "čas": "8:05", "content": "Hi", "restricted": False},
+        {"date": "2025-03-14", "content": "Mine", "restriced": True},
+        {"text": "When?"},
+    ]
+    report = imported(file(tmp_path, "a.json", items))
+    assert written() == [
+        ("2025-03-10T00:30", "Fazole\n\nSázela\n\nmood: 4"),
+        ("2025-03-11T09:00", "Rain"),
+        ("2025-03-13T08:05", "Hi"),
+    ]
+    assert [(each["tags"], each["restricted"]) for each in entries()] == [(["a"], True), ([], True), ([], False)]
+    assert list(problems(report)) == ["a.json, entry 4", "a.json, entry 5"]
+    assert counts(imported(file(tmp_path, "b.json", {"version": 1, "entries": items[:3]}))) == (0, 3, 0)
+
+
+def test_a_list_that_is_unclear_or_cut_short_is_refused(tmp_path):
+    assert "--day-first" in refusal("import", file(tmp_path, "a.json", [{"date": "02/03/2025", "text": "A"}]))
+    assert "cut short" in refusal("import", file(tmp_path, "a.json", '[{"date": "2025-03-10", "text": "A"}, {"da'))
