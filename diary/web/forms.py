@@ -15,9 +15,23 @@ from diary.journal.uploads import Upload
 from diary.server.middleware import BODY_BYTES
 
 FIELDS = 64
-_TOO_MUCH = (
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How much a form with files may hold, and what to say of one that holds more."""
+
+    files: int
+    size: int
+    refusal: str
+
+
+# A few files too many are read, so that the refusal can give the text back.
+ATTACHMENTS = Allowance(
+    4 * limits.FILES,
+    limits.UPLOAD_BYTES,
     f"Nothing was saved: that is over the limit of {limits.FILES} files and {limits.UPLOAD_BYTES // 10**6} MB at once, "
-    f"and {limits.FILE_BYTES // 10**6} MB for one. Go back, and send less."
+    f"and {limits.FILE_BYTES // 10**6} MB for one. Go back, and send less.",
 )
 
 
@@ -40,18 +54,17 @@ def is_multipart(http: Request) -> bool:
 
 
 @asynccontextmanager
-async def posted(http: Request, *, large: bool) -> AsyncIterator[Posted]:
+async def posted(http: Request, *, large: bool, allowance: Allowance = ATTACHMENTS) -> AsyncIterator[Posted]:
     """Yield the form, whose files last until the block ends. Only a sender who is known may post a `large` one."""
     if large:
-        http.state.allow_body(limits.UPLOAD_BYTES + BODY_BYTES)
+        http.state.allow_body(allowance.size + BODY_BYTES)
     try:
-        # A few files too many are read, so that the refusal can give the text back.
-        most = 4 * limits.FILES
+        most = allowance.files
         form = await http.form(max_files=most, max_fields=FIELDS + most * is_multipart(http), max_part_size=BODY_BYTES)
     except HTTPException as error:
         if not (is_multipart(http) and (error.status_code == 413 or "Too many files" in error.detail)):
             raise
-        yield Posted(refusal=_TOO_MUCH)
+        yield Posted(refusal=allowance.refusal)
         return
     try:
         # Browsers send every line break as CRLF.

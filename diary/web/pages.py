@@ -24,16 +24,24 @@ log = logging.getLogger(__name__)
 class PageRoute(Route):
     """Runs a handler in a thread, for a signed-in browser only. A `RecallError` becomes a page that says it."""
 
-    def __init__(self, path: str, handler: Handler, method: str, owner_only: bool, while_viewing: bool) -> None:
+    def __init__(
+        self,
+        path: str,
+        handler: Handler,
+        method: str,
+        owner_only: bool,
+        while_viewing: bool,
+        allowance: forms.Allowance = forms.ATTACHMENTS,
+    ) -> None:
         super().__init__(browser.ROOT + path, self._respond, methods=[method])
         self.handler, self.owner_only, self.while_viewing = handler, owner_only, while_viewing
-        self._repeats = browser.RepeatedForms()
+        self._repeats, self._allowance = browser.RepeatedForms(), allowance
 
     async def _respond(self, http: Request) -> Response:
         if http.method != "POST":
             return browser.protected(await to_thread.run_sync(self._answer, http, forms.Posted()))
-        large = forms.is_multipart(http) and await to_thread.run_sync(_is_signed_in, http)
-        async with forms.posted(http, large=large) as posted:
+        large = forms.is_multipart(http) and await to_thread.run_sync(_may_post, http, self.owner_only)
+        async with forms.posted(http, large=large, allowance=self._allowance) as posted:
             return browser.protected(await to_thread.run_sync(self._answer, http, posted))
 
     def _answer(self, http: Request, posted: forms.Posted) -> Response:
@@ -85,9 +93,16 @@ def page(path: str, handler: Handler, *, owner_only: bool = False) -> Route:
     return PageRoute(path, handler, "GET", owner_only, while_viewing=True)
 
 
-def action(path: str, handler: Handler, *, owner_only: bool = False, while_viewing: bool = False) -> Route:
+def action(
+    path: str,
+    handler: Handler,
+    *,
+    owner_only: bool = False,
+    while_viewing: bool = False,
+    allowance: forms.Allowance = forms.ATTACHMENTS,
+) -> Route:
     """A POST route, for a form made with the `form` macro."""
-    return PageRoute(path, handler, "POST", owner_only, while_viewing)
+    return PageRoute(path, handler, "POST", owner_only, while_viewing, allowance)
 
 
 def fallbacks() -> list[Route]:
@@ -98,9 +113,10 @@ def fallbacks() -> list[Route]:
     ]
 
 
-def _is_signed_in(http: Request) -> bool:
+def _may_post(http: Request, owner_only: bool) -> bool:
     with suppress(RecallError):
-        return web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION)) is not None
+        session = web_sessions.use(site.home_of(http).gate, browser.cookie(http, browser.SESSION))
+        return session is not None and (session.caller.privileged or not owner_only)
     return False
 
 

@@ -12,6 +12,7 @@ from diary.web import (
     entry,
     health,
     health_sources,
+    importing,
     installed,
     media,
     memory,
@@ -31,7 +32,7 @@ def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
     journal = (day, entry, media, timeline, calendar, agenda, review, search, people, book)
     body = (day_log, health, migraine_care, health_sources)
-    areas = (sign_in, installed, *journal, *body, memory_lists, access, memory)
+    areas = (sign_in, installed, *journal, *body, memory_lists, access, importing, memory)
     return [
         *(route for area in areas for route in area.routes()),
         Route("/app/static/recall.{suffix}", rendering.asset),

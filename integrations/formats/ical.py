@@ -162,7 +162,7 @@ def _length(item: "Component", start: _Moment) -> int:
         lasting = (start + each.dt for each in _all(item, "duration"))
         end: Any = next(iter(_moments(item, "dtend", start)), None) or next(lasting, start)
         days = (day_of(end) - day_of(start)).days
-        days += isinstance(end, datetime) and (end - start).days > 0 and end.time() > time.min
+        days += isinstance(end, datetime) and end >= start + timedelta(1) and end.time() > time.min
     except _BROKEN:
         raise FormatError("Its end cannot be read.") from None
     if days > LONGEST_DAYS:

@@ -76,6 +76,7 @@ MEMORIES = both(
 SERIES = each_audience("agenda_items", "repeat IS NOT NULL")
 REMINDERS = both(SERIES, *(each_audience("agenda_items", where) for where in ("by_guest", "trashed_at", "reopen")))
 PERIODS = [LAST_YEAR[:7], LAST_YEAR[:4]]
+_IMPORT_CHOICES = ("day_first", "decimal_comma", "intimate")
 QUESTIONS = ["walnut", "canaryownercontnt", "last year", "nut tree", "migraine risk", "groceries"]
 
 # For each argument, the last pattern that fits decides. A value that is a dict gives several arguments together.
@@ -243,6 +244,8 @@ VALUES = {
     "POST /api/v1/health/push": {
         "data": [{"metrics": [{"name": "step_count", "data": [{"date": TODAY, "qty": 99}]}]}],
     },
+    "POST /app/import/*": {"id": every("imports"), "preview": ["stale"], "columns": ["walnut=text"]},
+    "POST /app/import/preview": {"encoding": ["cp1250"], **{name: ["yes"] for name in _IMPORT_CHOICES}},
     "POST /app/health/sources/retire": {"source": ["Fitbit"]},
     "* /.well-known/*": {"path": ["", "/mcp"]},
     "* /second/*": {"path": ["mcp"]},
@@ -381,6 +384,8 @@ QUIET = {
     "diary_search count": "It has only counts, which must be the same without what is hidden.",
     "GET /app/book": "It is a form, the same for every diary.",
     "diary_show risk": "It has only figures, and a lesser caller must be refused.",
+    "POST /app/import": "It needs a file. A lesser caller must be refused.",
+    "POST /app/import/[pcd]*": "It acts on an upload, and there is none. A lesser caller must be refused.",
     "GET /app/year": "It has only counts, which must be the same without what is hidden.",
     "GET /app/outbox": "It has only the caller's own tokens.",
     "POST /app/share": "It gives back what was sent, and stores nothing.",
