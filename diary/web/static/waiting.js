@@ -6,6 +6,7 @@
   const NOT_QUEUED = ["csrf", "showing", "draft", "receipt", "files"];
   const STATES = {
     unreachable: "The diary cannot be reached. This is kept on your device, and is sent when it can be.",
+    sending: "This is on its way, and is kept on your device until it has arrived.",
     signedOut: "This is kept on your device, and is sent when you sign in again. ",
   };
 
@@ -64,11 +65,12 @@
       // A tap may build on the one before it. An entry holds nothing up.
       if (item.tap && tapsStuck) continue;
       let contents;
+      state = STATES.sending;
       const answer = await outbox.open(sender, item).then((opened) => post(item, (contents = opened), session.token)).catch(() => ({}));
       if (answer.saved) await outbox.drop(item.id);
       else if (answer.refused) await outbox.replace(sender, item, { ...contents, problem: answer.refused }, { refused: true });
       else tapsStuck ||= item.tap;
-      if (answer.later) state = `${answer.later} This is kept on your device until then.`;
+      state = answer.later ? `${answer.later} This is kept on your device until then.` : STATES.unreachable;
       if (awaited.has(item.id)) awaited.set(item.id, answer);
       else if (answer.saved) sent += 1;
     }
@@ -76,7 +78,7 @@
   }
 
   const isIdle = () =>
-    !awaited.size && !document.activeElement.matches("input, select") && !document.querySelector("[data-recording]") &&
+    !awaited.size && !document.activeElement.matches("input, select") && !document.querySelector(".recording") &&
     [...document.querySelectorAll("textarea, input:not([type=hidden], [type=radio], [type=checkbox])")].every((field) => field.value === field.defaultValue);
 
   // Tabs may do this side by side: the server takes an item once, however often it comes.
@@ -114,14 +116,19 @@
   }
 
   function refuse(form, words) {
-    form.after(newElement("p", { className: "problem refusal", role: "alert" }, words));
+    form.after(newElement("p", { className: "problem not-taken", role: "alert" }, words));
     form.nextElementSibling.scrollIntoView({ block: "nearest" });
   }
 
   async function take(form, submitter, contents) {
     const id = randomId(), boxes = [...form.querySelectorAll("textarea, input")];
-    const freeze = (frozen) => { form.ariaBusy = frozen; boxes.forEach((box) => (box.readOnly = frozen)); };
-    document.querySelector(".refusal")?.remove();
+    // The form is about to be emptied, so nothing may be added to it meanwhile.
+    const freeze = (frozen) => {
+      form.ariaBusy = frozen;
+      boxes.forEach((box) => (box.readOnly = frozen));
+      form.querySelector("[data-picker]")?.toggleAttribute("inert", frozen);
+    };
+    document.querySelector(".not-taken")?.remove();
     awaited.set(id, null);
     freeze(true);
     try {
@@ -193,6 +200,9 @@
     return link;
   }
 
+  const captionsOf = ({ fields }) => fields.filter(([name]) => name === "captions");
+  const fileRows = (contents) => contents.files.map((file, index) => newElement("div", { className: "row" }, fileLink(file), captionsOf(contents)[index]?.[1] ?? ""));
+
   function discarding(item) {
     const sure = newButton("Yes, discard", "danger", () => outbox.drop(item.id).then(changed));
     return newElement("details", { className: "confirm" }, newElement("summary", {}, "Discard"), newElement("div", {}, "It is not in the diary, and will be gone.", sure));
@@ -206,12 +216,13 @@
       return newElement("label", { className: "field" }, label, Object.assign(box, { name, defaultValue: value, value }));
     });
     const ticks = contents.files.map((file) => newElement("input", { type: "checkbox", checked: true, ariaLabel: `Keep ${file.name}` }));
-    const files = contents.files.map((file, index) => newElement("div", { className: "row" }, ticks[index], fileLink(file)));
+    const files = fileRows(contents);
+    files.forEach((row, index) => row.prepend(ticks[index]));
     const form = newElement("form", { className: "stack" }, ...boxes, ...files, newElement("div", {}, newElement("button", { className: "primary" }, "Send again")));
     const edited = () => {
-      const captions = contents.fields.filter(([name]) => name === "captions"), stays = (_, index) => ticks[index]?.checked;
+      const stays = (_, index) => ticks[index]?.checked;
       const fields = new Map([...contents.fields.filter(([name]) => name !== "captions"), ...new FormData(form)]);
-      return { ...contents, fields: [...fields, ...captions.filter(stays)], files: contents.files.filter(stays) };
+      return { ...contents, fields: [...fields, ...captionsOf(contents).filter(stays)], files: contents.files.filter(stays) };
     };
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
@@ -235,7 +246,7 @@
       const visible = new Set(["metric", ...contents.editable.filter(({ options }) => !options.length).map(({ name }) => name)]);
       const words = contents.editable.length ? contents.fields.filter(([name, value]) => value && visible.has(name)).map(([, value]) => value) : [];
       if (words.length) shown.append(newElement("p", { className: "verbatim" }, words.join(item.tap ? " · " : "\n")));
-      if (contents.files.length) shown.append(newElement("div", { className: "row" }, ...contents.files.map(fileLink)));
+      if (contents.files.length) shown.append(newElement("div", { className: "row" }, ...fileRows(contents)));
     }
     shown.append(discarding(item));
     return shown;
