@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection, update
 
 from diary import limits
-from diary.access import activity
+from diary.access import activity, receipts
 from diary.access.caller import Caller
 from diary.dates.arguments import is_last_night, parse_day, parse_moment
 from diary.errors import BadInput, NotFound
@@ -19,7 +19,6 @@ from diary.health.logs import ADDS, CONTINUES, Log
 from diary.health.migraine import forecast
 from diary.health.summary import NOTES_CHARS
 from diary.home import Home
-from diary.store import receipts
 from diary.store.tables import health_logs
 
 MEDICATION_CHARS = 200

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection, insert, select
 
 from diary import limits
-from diary.access import scopes
+from diary.access import receipts, scopes
 from diary.access.caller import (
     Caller,
     audience_in_trash,
@@ -25,7 +25,6 @@ from diary.home import Home
 from diary.journal import calendar, listing, revisions, uploads
 from diary.journal.entry import Ages, Entry, checked, derive, keys, load, save
 from diary.journal.uploads import Upload
-from diary.store import receipts
 from diary.store.tables import entries
 from diary.words import minute, one_line
 

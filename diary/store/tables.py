@@ -555,7 +555,7 @@ web_sessions = _with_lasting_ids(
     Column("device", Text, comment="such as Safari on iPhone"),
 )
 
-# The forms that have been acted on. `diary.store.receipts` writes them.
+# The forms that have been acted on. `diary.access.receipts` writes them.
 receipts = Table("receipts", metadata, Column("token_hash", Text, primary_key=True))
 
 # Who could read a record that has left the database. `diary.store.tombstones` writes them.

@@ -9,10 +9,9 @@ from datetime import UTC, datetime
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from diary.access.gate import sha256
+from diary.access import receipts
 from diary.clock import zone_named
 from diary.errors import BadInput, quoted
-from diary.store import receipts
 from diary.web.request import PageRequest
 
 log = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ def is_from_outbox(http: Request) -> bool:
 
 
 def was_received(request: PageRequest, receipt: str) -> bool:
-    return receipts.exists(request.home.db, _hash(request, receipt))
+    return receipts.exists(request.home.db, request.caller, receipt)
 
 
 def once(handler: Handler, request: PageRequest) -> Response:
@@ -78,7 +77,7 @@ def moment_in(request: PageRequest, name: str) -> datetime | None:
 def _first_try(handler: Handler, request: PageRequest, receipt: str) -> Response | None:
     """Return the handler's answer, or None if the form has been acted on though the handler gave none."""
     try:
-        with receipts.expecting(_hash(request, receipt)):
+        with receipts.expecting(request.caller, receipt):
             response = handler(request)
             if response.status_code == 303:
                 receipts.issue_afterwards(request.home.db)
@@ -90,8 +89,3 @@ def _first_try(handler: Handler, request: PageRequest, receipt: str) -> Response
             raise
         log.exception("A form was saved, but what follows its saving failed.")
         return None
-
-
-def _hash(request: PageRequest, receipt: str) -> str:
-    # With the caller in it, nobody can ask after another's receipt, or spend it.
-    return sha256(ascii((request.caller.level.value, request.caller.scope, receipt)))

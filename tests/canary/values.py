@@ -294,6 +294,8 @@ VALUES = {
     "GET /app/day/{day}": {"day": [TODAY, "2026-03-06"]},
     "POST /app/day/*/period": {"day": [LAST_YEAR]},
     "* /app/enter": {"token": [{"token": "guess", "ask": "1"}, "guess"], "ask": ["1"]},
+    "* /app/static/icon-*": {"icon": ["192"]},
+    "* /app/outbox": {"receipt": ["", "probe"]},
     "* /app/proof": {"challenge": ["probe"]},
     "* /app/entry/*": {"id": AN_ENTRY},
     "GET /app/entry/{id}/history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},

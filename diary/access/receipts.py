@@ -10,6 +10,8 @@ from contextvars import ContextVar
 
 from sqlalchemy import Connection, insert, select
 
+from diary.access.caller import Caller
+from diary.access.gate import sha256
 from diary.store.database import Database
 from diary.store.tables import receipts
 
@@ -21,8 +23,8 @@ class AlreadyIssued(Exception):
 
 
 @contextmanager
-def expecting(token_hash: str) -> Iterator[None]:
-    outer = _expected.set(token_hash)
+def expecting(caller: Caller, token: str) -> Iterator[None]:
+    outer = _expected.set(_hash(caller, token))
     try:
         yield
     finally:
@@ -44,6 +46,11 @@ def issue_afterwards(db: Database) -> None:
             issue(conn)
 
 
-def exists(db: Database, token_hash: str) -> bool:
+def exists(db: Database, caller: Caller, token: str) -> bool:
     with db.read() as conn:
-        return conn.scalar(select(receipts.c.token_hash).where(receipts.c.token_hash == token_hash)) is not None
+        return bool(conn.execute(select(receipts).where(receipts.c.token_hash == _hash(caller, token))).first())
+
+
+def _hash(caller: Caller, token: str) -> str:
+    # With the caller in it, nobody can ask after another's receipt, or spend it.
+    return sha256(ascii((caller.level.value, caller.scope, token)))
