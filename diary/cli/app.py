@@ -17,6 +17,7 @@ from diary.errors import BadInput, RecallError, of_system
 
 # Each command's function or group in this package, and its line in `recall --help`.
 COMMANDS = {
+    "init": ("init:init", "Set up a private diary: zone, place, secrets, agents, backups."),
     "serve": ("serve:serve", "Serve MCP over stdio or HTTP."),
     "write": ("entries:write", "Write an entry."),
     "append": ("entries:append", "Add a paragraph to an entry."),

@@ -52,7 +52,7 @@ def setup(
     if project and project == Path.home().resolve():
         raise BadInput("This is your home folder, whose files are the user's scope. Run it in a project's folder.")
     remote = None if url is None else _remote(url, key)
-    secret = "" if uninstall or remote else _secret(folder, local=local, may_ask=not (dry_run or as_json))
+    secret = "" if uninstall or remote else agents_secret(folder, local=local, may_ask=not (dry_run or as_json))
     if desktop_key and (local or uninstall or not (remote or ConfigFile(folder).current().remote)):
         raise BadInput("--desktop-key is for a server. With the diary on this machine, Claude Desktop needs no key.")
     desktop_key = desktop_key or _desktop_key(folder, remote, may_ask=not (dry_run or as_json or agent or project))
@@ -62,7 +62,7 @@ def setup(
         files = [asdict(each.place) | {"state": each.state, "problem": each.problem} for each in report.outcomes]
         say_json({"dry_run": dry_run, "files": files, "summary": report.summary, "todo": report.todo})
     else:
-        _say_report(report, folder, uninstall=uninstall, dry_run=dry_run)
+        say_report(report, folder, uninstall=uninstall, dry_run=dry_run)
     if problems := [each.problem for each in report.outcomes if each.problem]:
         raise RecallError("\nrecall: ".join([*problems, "Mend that, and run this again."]))
 
@@ -154,7 +154,7 @@ def _desktop_key(folder: Path, remote: Remote | None, *, may_ask: bool) -> str:
     return _ask_hidden("The owner's key, for Claude Desktop")
 
 
-def _secret(folder: Path, *, local: bool, may_ask: bool) -> str:
+def agents_secret(folder: Path, *, local: bool, may_ask: bool) -> str:
     """Get the coding secret from the environment, or ask for it if the diary wants one and the hooks have none."""
     config, secret = ConfigFile(folder).current(), exported_secret()
     wanted = config.secret_hashes and (local or not config.remote)
@@ -171,7 +171,7 @@ def _ask_hidden(question: str) -> str:
     return str(typer.prompt(f"{question} (Enter skips)", "", hide_input=True, show_default=False, err=True))
 
 
-def _say_report(report: Report, folder: Path, *, uninstall: bool, dry_run: bool) -> None:
+def say_report(report: Report, folder: Path, *, uninstall: bool, dry_run: bool) -> None:
     known, states = catalog.agents(), {each.state for each in report.outcomes}
     if dry_run:
         say("A dry run: this is what would happen. Nothing was changed.", bold=True)
