@@ -22,7 +22,7 @@ def make_certificate(folder, name="localhost"):
 @contextmanager
 def nginx(folder, upstream, *, strip=False):
     """`folder` holds the certificate. Yields the public origin."""
-    port = _free_port()
+    port = free_port()
     (server,) = blocks("docs/deployment.md", "nginx")
     server = _changed(server, "listen 443", f"listen 127.0.0.1:{port}")
     server = _changed(server, "/etc/letsencrypt/live/example.com", str(folder))
@@ -32,17 +32,17 @@ def nginx(folder, upstream, *, strip=False):
     scratch = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     config = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch}\n{server} }}"
     (folder / "nginx.conf").write_text(config)
-    with _listening([program("nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf"], port) as origin:
+    with listening([program("nginx"), "-p", folder, "-e", "stderr", "-c", "nginx.conf"], port) as origin:
         yield origin
 
 
 @contextmanager
 def caddy(folder, upstream, *, prefixed):
-    port = _free_port()
+    port = free_port()
     site = _changed(blocks("docs/deployment.md", "caddyfile")[prefixed], "127.0.0.1:3000", upstream)
     opening = f"localhost:{port} {{\nbind 127.0.0.1\ntls {folder}/fullchain.pem {folder}/privkey.pem\n"
     (folder / "Caddyfile").write_text("{\nadmin off\nauto_https off\n}\n" + opening + site.partition("\n")[2])
-    with _listening([program("caddy"), "run", "--config", folder / "Caddyfile"], port) as origin:
+    with listening([program("caddy"), "run", "--config", folder / "Caddyfile"], port) as origin:
         yield origin
 
 
@@ -51,13 +51,13 @@ def _changed(text, old, new):
     return text.replace(old, new)
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
 
 @contextmanager
-def _listening(command, port):
+def listening(command, port):
     def is_up():
         assert process.poll() is None, f"{command[0]} did not start"
         with socket.socket() as probe:
