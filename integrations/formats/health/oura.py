@@ -53,10 +53,14 @@ _LAYOUTS = [
     ("day", {"day", "vo2_max", "id"}),
     ("score", {"day", "score"}),
 ]
-_TRENDS = set(
+# Trends with none of these are read as any sheet is, to the same figures.
+_OWN = set(
+    "bedtime_end lowest_resting_heart_rate temperature_deviation_(°c) readiness_score activity_score activity_burn "
+    "total_burn".split()
+)
+_TRENDS = _OWN | set(
     "total_sleep_duration total_bedtime deep_sleep_duration rem_sleep_duration light_sleep_duration bedtime_start "
-    "bedtime_end average_resting_heart_rate lowest_resting_heart_rate average_hrv temperature_deviation_(°c) "
-    "readiness_score activity_score activity_burn total_burn".split()
+    "average_resting_heart_rate average_hrv".split()
 )
 _OTHER_FILES = re.compile(
     r"(?:oura_)?(?:daily(?:stress|resilience|\w*cardiovascularage)|daytimestress|ring(?:configuration|batterylevel)"
@@ -206,7 +210,8 @@ def _layout(member: Member) -> tuple[str, Table] | None:
 
     def kind_of(columns: Sequence[str]) -> str:
         if "date" in columns:
-            return "trends" if len(_TRENDS.intersection(columns)) >= (1 if "oura" in name else 3) else ""
+            is_like = "oura" in name or len(_TRENDS.intersection(columns)) >= 3
+            return "trends" if is_like and _OWN.intersection(columns) else ""
         kind = next((kind for kind, needed in _LAYOUTS if needed.issubset(columns)), "")
         # Anyone's sheet may have the columns of these two.
         if kind == "score" and "dailysleep" not in name and "deep_sleep" not in member.head:

@@ -85,6 +85,8 @@ def test_an_apps_own_file_is_refused_with_the_way_to_export(tmp_path):
     assert "Export to JSON" in refusal("import", folder / "mini-diary.txt")
     with closing(sqlite3.connect(folder / "backup.diary")) as conn:
         conn.executescript('CREATE TABLE "Entries" (Text); CREATE TABLE "EntryTags" (DiaryTagId)')
-    assert "export the diary as JSON" in refusal("import", folder / "backup.diary")
+    assert "export" in refusal("import", folder / "backup.diary")
     file(folder, "export.json", MINI_DIARY)
-    assert counts(imported(folder)) == (2, 0, 2)
+    report = imported(folder)
+    assert counts(report) == (2, 0, 2)
+    assert "export the diary as JSON" in problems(report)["backup.diary"]
