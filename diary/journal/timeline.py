@@ -16,9 +16,9 @@ from diary.journal.entry import Entry
 from diary.store.database import one_of
 from diary.store.tables import SCOPE_KEY, attachments, entries
 
-FEW_FILES = 1_000
+# How many entries the gallery looks through before it turns to the list of all photos.
+NEAR = 1_000
 
-_Query = Select[date, datetime, int]
 _ORDER = entries.c.day, entries.c.at, entries.c.id
 _EARLIEST, _LATEST = (moment.replace(tzinfo=UTC) for moment in (datetime.min, datetime.max))
 _TICK = timedelta(microseconds=1)
@@ -78,15 +78,15 @@ def nearest(home: Home, caller: Caller, scope: str | None, start: Place, *, forw
 
 def with_photos(home: Home, caller: Caller, scope: str | None, start: Place, limit: int) -> list[Place]:
     """Find the entries before `start` that have a photo, latest first."""
-    listing.check_scope(home, caller, scope)
+    near = places(home, caller, scope, start, NEAR, forward=False)
     having = select(attachments.c.entry_id).where(IS_PHOTO)
-    query = _query(home, caller, scope, start, limit, forward=False)
     with home.db.read() as conn:
-        # Few files are sorted sooner than their entries are found along the diary. Among many, the next is near.
-        if conn.execute(select(attachments.c.id).offset(FEW_FILES).limit(1)).first() is None:
-            return [Place(*row) for row in conn.execute(query.where(entries.c.id.in_(having)))]
-        along = query.where(having.where(attachments.c.entry_id == entries.c.id).exists())
-        return _merged(conn, along, caller, scope, forward=False)[:limit]
+        pictured = set(conn.scalars(having.where(one_of(attachments.c.entry_id, [place.id for place in near]))))
+        if len(pictured) >= limit or len(near) < NEAR:
+            return [place for place in near if place.id in pictured][:limit]
+        # Photos are rare here, so sorting them all is quicker than going on along the diary.
+        query = _query(home, caller, scope, start, limit, forward=False).where(entries.c.id.in_(having))
+        return [Place(*row) for row in conn.execute(query)]
 
 
 def neighbours(home: Home, caller: Caller, entry: Entry) -> tuple[Place | None, Place | None]:
@@ -113,10 +113,17 @@ def months(home: Home, caller: Caller, scope: str | None, last: date, limit: int
 def _beyond(
     conn: Connection, home: Home, caller: Caller, scope: str | None, start: Place, limit: int, forward: bool
 ) -> list[Place]:
-    return _merged(conn, _query(home, caller, scope, start, limit, forward), caller, scope, forward)[:limit]
+    query = _query(home, caller, scope, start, limit, forward)
+    # One run of the index `entries_in_order` for each audience, so that no query steps over others' entries.
+    in_scope = (scope or caller.scope or "") == SCOPE_KEY
+    runs = [query.where(in_scope, entries.c.restricted == flag) for flag in {False, caller.privileged}]
+    rows = [row for run in ([query] if scope == ALL_SCOPES else runs) for row in conn.execute(run)]
+    return sorted((Place(*row) for row in rows), reverse=not forward)[:limit]
 
 
-def _query(home: Home, caller: Caller, scope: str | None, start: Place, limit: int, forward: bool) -> _Query:
+def _query(
+    home: Home, caller: Caller, scope: str | None, start: Place, limit: int, forward: bool
+) -> Select[date, datetime, int]:
     key = tuple_(*_ORDER)
     edge = tuple_(*(literal(value, column.type) for value, column in zip(start, _ORDER, strict=True)))
     return (
@@ -125,11 +132,3 @@ def _query(home: Home, caller: Caller, scope: str | None, start: Place, limit: i
         .order_by(*(column if forward else column.desc() for column in _ORDER))
         .limit(limit)
     )
-
-
-def _merged(conn: Connection, query: _Query, caller: Caller, scope: str | None, forward: bool) -> list[Place]:
-    """Run a query along `entries_in_order` for each audience, so that it never steps over others' entries."""
-    in_scope = (scope or caller.scope or "") == SCOPE_KEY
-    each = [query.where(in_scope, entries.c.restricted == flag) for flag in {False, caller.privileged}]
-    rows = [row for one in ([query] if scope == ALL_SCOPES else each) for row in conn.execute(one)]
-    return sorted((Place(*row) for row in rows), reverse=not forward)

@@ -70,9 +70,9 @@ def test_long_entries_are_whole_and_fill_a_page_sooner(site, owner):
     assert (shown(page), page.count("finis"), shown(owner.read(link(page, "Earlier entries")))) == ([3, 2], 2, [1])
 
 
-@pytest.mark.parametrize("few_files", [0, 1_000])
-def test_the_gallery_has_the_readers_photos_latest_first(site, owner, monkeypatch, few_files):
-    monkeypatch.setattr(timeline, "FEW_FILES", few_files)
+@pytest.mark.parametrize("near", [1, 1_000])
+def test_the_gallery_has_the_readers_photos_latest_first(site, owner, monkeypatch, near):
+    monkeypatch.setattr(timeline, "NEAR", near)
     monkeypatch.setattr(timeline_page, "PHOTOS", 2)
     for month, names in ((3, "a.gif b.gif c.mp3"), (1, "d.gif"), (4, "e.txt"), (5, "f.gif"), (2, "")):
         number = write(site, "A word", f"2025-0{month}-01", restricted=month != 1)
@@ -114,7 +114,8 @@ def test_previous_and_next_pass_over_what_the_reader_may_not_see(site, owner):
 
 
 @pytest.mark.parametrize(("reader", "scope"), [(OWNER, None), (OWNER, "*"), (OWNER, "orchard"), (caller.CODING, None)])
-def test_finding_a_place_takes_few_steps_among_many_entries(site, reader, scope):
+def test_finding_a_place_takes_few_steps_among_many_entries(site, monkeypatch, reader, scope):
+    monkeypatch.setattr(timeline, "NEAR", 5)
     write(site, "A word")
     copy = "at, utc_offset, scope, restricted, foundational, saved_at, tags, content"
     with site.home.db.write() as conn:
