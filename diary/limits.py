@@ -9,7 +9,7 @@ TEXT_BYTES = 1_000_000
 # A message, or a small file that is read whole. It has room for an entry with every byte escaped in JSON.
 INPUT_BYTES = 8_000_000
 FILE_BYTES = 100_000_000
-# What one form or command adds at once.
+# What is added at once. The bytes are those of a form.
 FILES, UPLOAD_BYTES = 50, 250_000_000
 IMPORT_FILES, IMPORT_BYTES = 200, 4_000_000_000
 # Room for a phone's 108 megapixels.

@@ -52,6 +52,7 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
         *_database_files(database),
         *(path for path in snapshot.folder(config_file).glob("*") if snapshots.is_ours(path.name)),
         *_attachments(home / ATTACHMENTS),
+        *attachments.thumbnails_in(home),
         *_attachments(snapshot.folder(config_file) / ATTACHMENTS),
         *_downloads(config_file),
         *(path for path in home.glob(".*") if _UNFINISHED.fullmatch(path.name)),
@@ -95,7 +96,12 @@ def carry_out(config_file: ConfigFile, caller: Caller, planned: Plan) -> None:
     home, scratch = config_file.folder, snapshot.staging_of(planned.database)
     beside = [place(planned.database) for place in (repair_folder, replacement.folder_of, replacement.incoming_of)]
     above = {folder for path in planned.files for folder in path.parents}
-    ours = {*above, *scratch.rglob("*"), home, *(home / name for name in (ATTACHMENTS, snapshots.FOLDER, "models"))}
+    ours = {
+        *above,
+        *scratch.rglob("*"),
+        home,
+        *(home / name for name in (ATTACHMENTS, attachments.THUMBNAILS, snapshots.FOLDER, "models")),
+    }
     ours |= {snapshot.folder(config_file) / ATTACHMENTS, *home.glob("models/*"), *home.glob("models/*/.download/**")}
     for folder in sorted(ours, key=lambda path: -len(path.parts)):
         if folder.is_relative_to(home) or folder.is_relative_to(scratch) or folder in beside:
@@ -126,6 +132,7 @@ def empty_trash(home: Home, caller: Caller) -> dict[str, int]:
                 if not ids:
                     break
                 time.sleep(BATCH_PAUSE_SECONDS)
+        attachments.drop_stray_thumbnails(home)
         erasing.scrub(home.db)
     return erased
 

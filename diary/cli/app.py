@@ -22,6 +22,7 @@ COMMANDS = {
     "write": ("entries:write", "Write an entry."),
     "append": ("entries:append", "Add a paragraph to an entry."),
     "replace": ("entries:replace", "Change a part of an entry, such as a typo."),
+    "attach": ("entries:attach", "Add photos or other files to an entry."),
     "redate": ("entries:redate", "Move an entry to another day or time."),
     "retag": ("entries:retag", "Rename a tag on every entry, or merge it into another."),
     "search": ("search:search", "Search by meaning and by keyword, best first."),

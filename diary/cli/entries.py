@@ -7,8 +7,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
@@ -20,12 +21,19 @@ from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, rep
 from diary.dates.arguments import parse_range
 from diary.errors import BadInput, RecallError
 from diary.home import Home
-from diary.journal import calendar, entries, listing, retagging, wording
+from diary.journal import attaching, attachments, calendar, entries, listing, photos, retagging, uploads, wording
+from diary.journal.attachments import Attachment
+from diary.journal.entry import Entry
+from diary.journal.uploads import Upload
 from diary.words import counted, minute
 
 LONGEST_DRAFT = 16 * limits.TEXT_BYTES
+_OF_A_FILE = "id", "name", "size", "sha256", "caption"
 
 Which = Annotated[str, typer.Argument(metavar="ENTRY", help="Its number, or when it was written: today, this morning.")]
+Captions = Annotated[
+    list[str] | None, typer.Option("--caption", metavar="TEXT", help="Each file's caption in turn. May be repeated.")
+]
 
 
 def write(
@@ -42,11 +50,16 @@ def write(
     edit: Annotated[
         bool, typer.Option("--edit", "-e", help="Open $EDITOR even with text or without a terminal.")
     ] = False,
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option("--attach", "-a", metavar="FILE", help="A photo or other file; needs no text. May be repeated."),
+    ] = None,
+    captions: Captions = None,
     as_json: AsJson = False,
 ) -> None:
     """Write an entry."""
-    with opened() as home:
-        with _entry_text(text, edit, home.config_file.folder) as content:
+    with _uploads(attach or [], captions or []) as files, opened() as home:
+        with _entry_text(text, edit, home.config_file.folder, optional=bool(files)) as content:
             entry = entries.write(
                 home,
                 OWNER,
@@ -56,12 +69,27 @@ def write(
                 date=date,
                 scope=scope,
                 restricted=restricted,
+                files=files,
             )
+        attached = attachments.of_entries(home, OWNER, [entry.id]).get(entry.id, [])
         tagged = f" [{entry.tags}]" if entry.tags else ""
         saved = f"Entry #{entry.id} saved ({minute(entry.at)}){tagged}. Visible to {entry.audience.readers}."
         saved += wording.dated_anew(date, entry, 'recall redate {id} "{when}"')
-        report(as_json, wording.entry_json(entry), saved)
-        _embed(home)
+        _report_files(home, entry, attached, saved, as_json)
+
+
+def attach(
+    entry: Which,
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Photos, voice notes or other files.")],
+    captions: Captions = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add photos or other files to an entry."""
+    with _uploads(paths, captions or []) as files, opened() as home:
+        added = attaching.add(home, OWNER, number := _entry_id(home, entry), files)
+        now = entries.get(home, OWNER, number)
+        said = f"Entry #{number} updated ({minute(now.at)}). Visible to {now.audience.readers}."
+        _report_files(home, now, added, said, as_json)
 
 
 def append(
@@ -165,6 +193,33 @@ def _report_edit(home: Home, edit: entries.Edit, as_json: bool) -> None:
     _embed(home)
 
 
+def _report_files(home: Home, entry: Entry, files: list[Attachment], said: str, as_json: bool) -> None:
+    data = wording.entry_json(entry)
+    if files:
+        said += f" Attached: {attachments.counted(files)}."
+        data["attachments"] = [{name: getattr(file, name) for name in _OF_A_FILE} for file in files]
+    if taken := photos.other_day(home, entry, files):
+        said += f'\nThe photo was taken on {minute(taken)}. For that date: recall redate {entry.id} "{minute(taken)}"'
+    report(as_json, data, said)
+    _embed(home)
+
+
+@contextmanager
+def _uploads(paths: list[Path], captions: list[str]) -> Iterator[list[Upload]]:
+    """Open and check the files, before anything is typed that a refusal would hold up."""
+    if len(captions) > len(paths):
+        raise BadInput("Nothing was saved: there are more captions than files. Each caption belongs to one file.")
+    uploads.check_count(len(paths))
+    with ExitStack() as stack:
+        files = []
+        for path, caption in zip_longest(paths, captions):
+            if not path.is_file():
+                raise BadInput(f"Nothing was saved: {path} is {'not a file' if path.exists() else 'not there'}.")
+            files.append(Upload(path.name, stack.enter_context(path.open("rb")), caption or ""))
+        uploads.check(files)
+        yield files
+
+
 def _embed(home: Home) -> None:
     """Add the vectors of what was written, once the reply is out: loading the model takes a moment."""
     if home.search.any_model():
@@ -172,8 +227,14 @@ def _embed(home: Home) -> None:
 
 
 @contextmanager
-def _entry_text(words: list[str] | None, edit: bool, folder: Path) -> Iterator[str]:
-    """The text to save. What was typed in an editor or piped in is kept in a file if saving fails."""
+def _entry_text(words: list[str] | None, edit: bool, folder: Path, *, optional: bool = False) -> Iterator[str]:
+    """The text to save. What was typed in an editor or piped in is kept in a file if saving fails.
+
+    For an `optional` text, no editor opens unasked.
+    """
+    if optional and not (words or edit) and sys.stdin.isatty():
+        yield ""
+        return
     if words and words != ["-"] and not edit:
         yield " ".join(words)
         if _stdin_has_data():
@@ -187,7 +248,9 @@ def _entry_text(words: list[str] | None, edit: bool, folder: Path) -> Iterator[s
             piped = not edit and (words == ["-"] or not sys.stdin.isatty())
             file.write(_piped() if piped else os.fsencode(" ".join(words or [])))
         whole = True
-        if not piped or (not words and not draft.stat().st_size and _editor()):  # nothing came down the pipe
+        if not piped or (
+            not (words or optional) and not draft.stat().st_size and _editor()
+        ):  # nothing came down the pipe
             _edit(draft)
         yield draft.read_bytes().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     except BaseException:

@@ -130,12 +130,15 @@ def export(
         done = write_export(home, OWNER, path, kind, scope, since, until)
     held = ", ".join(counted(number, NOUNS.get(kind, kind)) for kind, number in done.counts.items())
     if not printed:
-        data = {"path": path, "counts": done.counts, "attachments_left_out": done.left_out}
+        data = {"path": path, "counts": done.counts, "attachments_left_out": [*done.left_out, *done.withheld]}
         report(as_json, data, f"Exported to {path}: {held or 'no data'}.")
     if done.remark:
         say(done.remark, err=True)
     # A book is one file, and yet holds photos.
     could_hold = not done.single or "page" in done.counts
+    if done.withheld:
+        why = "A film or a document may tell where it was made, so only the owner gets it."
+        say(f"{counted(len(done.withheld), 'attachment')} left out. {why}", err=True)
     if done.left_out:
         lost = "Their files are missing or damaged. `recall backup` mends those that it has a copy of."
         why = lost if could_hold else "A folder or a zip holds them."

@@ -179,7 +179,7 @@ def _passage(match: journal_search.Match) -> str:
 
 def _show(item: Entry | Note | journal_search.Record, text: str) -> None:
     say(item.heading(), bold=True)
-    say(text)
+    say(wording.readable(text))
     if isinstance(item, Entry):
         say(f"({item.audience.label}{', pinned' if item.pinned else ''})", dim=True)
     say()

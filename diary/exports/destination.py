@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -28,18 +29,26 @@ class Destination:
     left_out: list[str] = field(default_factory=list)
     remark: str = ""
     """What else its reader should know."""
+    withheld: list[str] = field(default_factory=list)
 
     def write(self, name: str, parts: Iterable[str]) -> None:
         with self.create(name) as file:
             for part in parts:
                 file.write(part.encode())
 
-    def copy(self, name: str, source: Path, called: str) -> None:
-        """Copy an attachment, unless it is missing or damaged."""
-        if self.single or not snapshots.intact(source.name, source.parent):
+    def copy(self, name: str, source: Path | bytes | None, called: str) -> None:
+        """Copy an attachment, unless it is missing or damaged. None stands for one that its reader may not have."""
+        if source is None and not self.single:
+            self.withheld.append(called)
+            return
+        if (
+            self.single
+            or source is None
+            or (isinstance(source, Path) and not snapshots.intact(source.name, source.parent))
+        ):
             self.left_out.append(called)
             return
-        with source.open("rb") as original, self.create(name) as file:
+        with source.open("rb") if isinstance(source, Path) else BytesIO(source) as original, self.create(name) as file:
             shutil.copyfileobj(original, file)
         self.counts["attachment"] += 1
 

@@ -96,9 +96,9 @@ def write_jsonl(view: View, to: Destination) -> None:
             yield (text if text.isascii() else text.translate(_LINE_ENDS)) + "\n"
 
     to.write(lines.FILE, texts())
-    for sha256, (path, name) in view.files.items():
+    for sha256, (source, name) in view.files.items():
         ending = PurePosixPath(name).suffix.lower()
-        to.copy(f"{lines.FILES}/{sha256}{ending if ending[1:].isalnum() and len(ending) < 10 else ''}", path, name)
+        to.copy(f"{lines.FILES}/{sha256}{ending if ending[1:].isalnum() and len(ending) < 10 else ''}", source(), name)
 
 
 def write_ical(view: View, to: Destination) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement
 
 from diary.exports.destination import Destination
 from diary.facts import cards, wording
-from diary.journal import attachments, calendar
+from diary.journal import attachments, calendar, embeds, sharing
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry, split
 from diary.journal.kinds import ENTRIES, NOTES
@@ -28,8 +28,6 @@ SOURCE = "recall"
 Section = tuple[date, str, Sequence[str]]
 """A day, a part of its file, and that part's tags."""
 
-_EMBED = re.compile(r"!\[\[(?P<wiki>[^\[\]|\n]+)(?:\|[^\[\]\n]*)?\]\]|!\[(?P<alt>[^\[\]\n]*)\]\((?P<path>[^()\n]+)\)")
-
 
 def write(view: View, to: Destination) -> None:
     copied: set[str] = set()
@@ -37,7 +35,7 @@ def write(view: View, to: Destination) -> None:
     def copy(file: Attachment) -> None:
         if _file_name(file) not in copied:
             copied.add(_file_name(file))
-            to.copy(f"{FILES}/{_file_name(file)}", attachments.path(view.home, file.sha256), file.name)
+            to.copy(f"{FILES}/{_file_name(file)}", sharing.for_export(view.home, file), file.name)
 
     sections = heapq.merge(
         _notes(view, calendar.SEARCHABLE), _entries(view, entries.c.trashed_at.is_(None), copy), key=itemgetter(0)
@@ -108,13 +106,13 @@ def _linked(text: str, files: Sequence[Attachment]) -> str:
         file = attachments.linked_by(match["wiki"] or unquote(match["path"]), files)
         return embed(file, match["alt"]) if file else match[0]
 
-    text = _EMBED.sub(relinked, text) if files else text
+    text = embeds.EMBED.sub(relinked, text) if files else text
     return "\n\n".join([text, *(embed(file, None) for file in files if file.name not in shown)])
 
 
 def _file_name(file: Attachment) -> str:
     """Name an attachment's file so that it is unique, and allowed on every system."""
-    return f"{file.sha256[:12]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', file.name)[-80:].rstrip('.')}"
+    return f"{file.sha256[:12]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', sharing.name(file))[-80:].rstrip('.')}"
 
 
 def _as_tag(tag: str) -> str:

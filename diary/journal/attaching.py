@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
 from diary import limits
 from diary.access.caller import Caller
@@ -37,13 +37,13 @@ def add(
         if also:
             also(conn)
         old, had = entries.editable(conn, caller, entry_id), _files(conn, caller, entry_id)
-        known = {file.sha256: file.name for file in had}
+        known = {file.sha256: file for file in had}
         new = uploads.named_apart([file for file in kept if file.sha256 not in known], _names(conn, entry_id))
         uploads.add(conn, entry_id, new)
         text = uploads.described("" if new and old.content == NOTHING_LEFT else old.content, new)
         for file in kept:
-            if file.sha256 in known and file.caption.strip():
-                text = embeds.with_caption(text, known[file.sha256], file.caption, known.values())
+            if (same := known.get(file.sha256)) and file.caption.strip() and not same.caption:
+                text = embeds.with_caption(text, same.name, file.caption, _names(conn, entry_id))
         _revise(conn, home, caller, old, text, "added" if new else None)
         added = [file for file in _files(conn, caller, entry_id) if file.sha256 in {each.sha256 for each in kept}]
     home.search.after_write()
@@ -67,9 +67,7 @@ def remove(home: Home, caller: Caller, attachment_id: int) -> Attachment:
     with home.db.write() as conn:
         file = attachments.load(conn, caller, attachment_id)
         old = entries.editable(conn, caller, file.entry_id)
-        conn.execute(
-            update(rows).where(rows.c.id == file.id).values(removed_at=home.clock(), withdrawn=caller.privileged)
-        )
+        attachments.mark_removed(conn, file.id, home.clock(), caller.privileged)
         _revise(conn, home, caller, old, _text_without(conn, caller, old, file), "removed")
     home.search.after_write()
     return file
@@ -87,7 +85,7 @@ def put_back(home: Home, caller: Caller, attachment_id: int) -> Attachment:
         else:
             caption = embeds.captions(then.content, names).get(file.name, "")
             text = embeds.with_caption(old.content, file.name, caption, names)
-        conn.execute(update(rows).where(rows.c.id == file.id).values(removed_at=None, withdrawn=False))
+        attachments.mark_removed(conn, file.id, None)
         _revise(conn, home, caller, old, embeds.markdown(file.name) if text == NOTHING_LEFT else text, "added")
     home.search.after_write()
     return file

@@ -4,7 +4,8 @@ A file is named by its SHA-256 and never changes, so a backup can share it.
 """
 
 import hashlib
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,8 +13,9 @@ from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, insert, or_, select, true
+from sqlalchemy import ColumnElement, Connection, insert, or_, select, true, update
 
+from diary import words
 from diary.access.caller import Caller, visible
 from diary.errors import BadInput, NotFound
 from diary.files import private_folder, sole_draft, written_through
@@ -30,6 +32,7 @@ THUMBNAILS = "thumbnails"
 SMALL, MEDIUM, LARGE, FULL = THUMBNAIL_SIZES = 400, 800, 1600, 4096
 """The longer side, in pixels, of the copies that are kept of a photo once they are asked for."""
 
+_THUMBNAIL = re.compile(r"[0-9a-f]{64}-\d+\.jpg|[0-9a-f]{16}\.partial")
 _RELEASED = "released_attachments"
 _PRESENT = attachments.c.removed_at.is_(None)
 _NAMED_AS_PICTURE = or_(*(attachments.c.name.ilike(f"%.{ending}") for ending in media_types.PICTURE_ENDINGS))
@@ -48,6 +51,8 @@ class Attachment:
     withdrawn: bool = False
     """It was the owner who removed it, so nobody else knows of it."""
     caption: str = ""
+    as_original: bool = True
+    """Whether the caller who loaded it may have it untouched. `sharing` has what others get."""
 
     @property
     def media_type(self) -> str | None:
@@ -70,6 +75,18 @@ def path(home: Home, sha256: str) -> Path:
 
 def thumbnail_path(home: Home, sha256: str, size: int) -> Path:
     return home.config_file.folder / THUMBNAILS / f"{sha256}-{size}.jpg"
+
+
+def thumbnails_in(folder: Path) -> list[Path]:
+    """The thumbnails of the home at `folder`, with any that were left unfinished."""
+    return [file for file in (folder / THUMBNAILS).glob("*") if _THUMBNAIL.fullmatch(file.name)]
+
+
+def drop_stray_thumbnails(home: Home) -> None:
+    """Delete the thumbnails whose originals are gone, as a restore or a crash leaves them."""
+    for file in thumbnails_in(home.config_file.folder):
+        if not path(home, file.name.partition("-")[0]).exists():
+            file.unlink(missing_ok=True)
 
 
 def in_use(home: Home) -> FileLock:
@@ -105,6 +122,16 @@ def sniff(home: Home, sha256: str) -> str | None:
 def add(conn: Connection, entry_id: int, name: str, sha256: str, size: int, sniffed: str | None = None) -> int:
     row = {"entry_id": entry_id, "name": name, "sha256": sha256, "size": size, "sniffed": sniffed}
     return int(conn.execute(insert(attachments), row).lastrowid)
+
+
+def mark_removed(conn: Connection, attachment_id: int, at: datetime | None, by_owner: bool = False) -> None:
+    """Take a file off its entry, or with None put it back."""
+    conn.execute(update(attachments).where(attachments.c.id == attachment_id).values(removed_at=at, withdrawn=by_owner))
+
+
+def counted(files: Iterable[Attachment]) -> str:
+    """Such as `2 photos and 1 voice note`."""
+    return " and ".join(words.counted(count, noun) for noun, count in Counter(file.noun for file in files).items())
 
 
 def of_entries(
@@ -178,4 +205,7 @@ def _matching(conn: Connection, caller: Caller, *where: ColumnElement[bool]) -> 
         names[row.entry_id].append(row.name)
     texts = conn.execute(select(entries.c.id, entries.c.content).where(one_of(entries.c.id, names)))
     captions = {number: embeds.captions(text, names[number]) for number, text in texts}
-    return [Attachment(**row._asdict(), caption=captions[row.entry_id].get(row.name, "")) for row in rows]
+    return [
+        Attachment(**row._asdict(), caption=captions[row.entry_id].get(row.name, ""), as_original=caller.privileged)
+        for row in rows
+    ]

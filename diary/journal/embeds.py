@@ -15,6 +15,8 @@ EMBED = re.compile(
     r"!\[\[(?P<wiki>[^\[\]|\n]+)(?:\|[^\[\]\n]*)?\]\]|!\[(?P<alt>(?:[^\[\]\\\n]|\\.){0,2000})\]\((?P<path>[^()\n]+)\)"
 )
 NOUNS = {"image": "photo", "audio": "voice note", "video": "video"}
+# What an import from Day One labels its files with.
+_NO_CAPTIONS = "", "Photo", "Video", "Audio", "PDF"
 
 
 def markdown(name: str, caption: str = "") -> str:
@@ -25,21 +27,19 @@ def markdown(name: str, caption: str = "") -> str:
 
 def meant(link: str, names: Collection[str]) -> str | None:
     """The one of the names that a link in a text means."""
-    if link in names:
-        return link
-    known, link = {normalize("NFC", name): name for name in names}, normalize("NFC", link)
-    return known.get(name_with_folders(link)) or known.get(link.rpartition("/")[2])
+    return _looked_up(link, _by_nfc(names))
 
 
 def of(text: str, names: Collection[str]) -> Iterator[tuple[str, re.Match[str]]]:
     """Yield each embed of one of these files, after that file's name."""
-    for embed in EMBED.finditer(text):
-        if name := meant(_target(embed), names):
+    known = _by_nfc(names)
+    for embed in EMBED.finditer(text) if known else ():
+        if name := _looked_up(_target(embed), known):
             yield name, embed
 
 
 def captions(text: str, names: Collection[str]) -> dict[str, str]:
-    return {name: _caption(embed) for name, embed in of(text, names) if embed["alt"]}
+    return {name: caption for name, embed in of(text, names) if (caption := _caption(embed))}
 
 
 def with_caption(text: str, name: str, caption: str, names: Collection[str]) -> str:
@@ -70,15 +70,33 @@ def without_last(text: str, names: Collection[str]) -> str:
     return text[:end]
 
 
-def in_words(text: str) -> str:
-    """Turn each embed into words, such as `[Photo: the lake]`, for a list that shows no pictures."""
+def in_words(text: str, *, named: bool = False) -> str:
+    """Turn each embed into words, such as `[Photo: the lake]`, for a list that shows no pictures.
+
+    With `named`, a file's name stands in for a missing caption.
+    """
 
     def words(embed: re.Match[str]) -> str:
-        kind = media_types.by_name(_target(embed)) or "image"
-        noun = "Voice note" if _target(embed).startswith("Voice note") else NOUNS[kind.partition("/")[0]].capitalize()
-        return f"[{noun}: {_caption(embed)}]" if embed["alt"] else f"[{noun}]"
+        kind = "audio" if _target(embed).startswith("Voice note") else media_types.by_name(_target(embed)) or ""
+        noun = NOUNS.get(kind.partition("/")[0], "file").capitalize()
+        about = _caption(embed) or (_target(embed) if named else "")
+        return f"[{noun}: {about}]" if about else f"[{noun}]"
 
     return EMBED.sub(words, text)
+
+
+def are_all(text: str) -> bool:
+    """Whether the text has nothing but embeds."""
+    return text.startswith("![") and not EMBED.sub("", text).strip()
+
+
+def _by_nfc(names: Collection[str]) -> dict[str, str]:
+    return {normalize("NFC", name): name for name in names}
+
+
+def _looked_up(link: str, known: dict[str, str]) -> str | None:
+    link = normalize("NFC", link)
+    return known.get(name_with_folders(link)) or known.get(link.rpartition("/")[2])
 
 
 def _target(embed: re.Match[str]) -> str:
@@ -86,4 +104,6 @@ def _target(embed: re.Match[str]) -> str:
 
 
 def _caption(embed: re.Match[str]) -> str:
+    if (embed["alt"] or "") in _NO_CAPTIONS:
+        return ""
     return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", embed["alt"])

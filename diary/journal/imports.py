@@ -3,8 +3,8 @@
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from typing import Any
 
@@ -18,6 +18,7 @@ from diary.journal import attachments, revisions
 from diary.journal.entry import KIND, Entry, derive, local_time
 from diary.kinds.import_run import Run
 from diary.search import erasing
+from diary.store.batches import in_batches
 from diary.store.database import one_of
 from diary.store.tables import attachments as attachment_rows
 from diary.store.tables import entries, entry_revisions
@@ -27,6 +28,7 @@ from integrations.formats.source import FormatError
 NOON = time(12)
 # An export's ids are kept where they are free, unless that would use up the numbers.
 _LARGEST_KEPT_ID = 10**9
+_FILES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class ImportedEntry:
     """Each revision, and whether it is restricted only because it was replaced."""
     reopen: bool = False
     withdrawn_revisions: int = 0
+    removed: Mapping[str, tuple[datetime, bool]] = field(default_factory=dict)
+    """By name, when each of the media was removed, and whether by the owner."""
 
 
 def from_writing(
@@ -98,7 +102,7 @@ def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
         run.report.sample((entry.at, entry.content) for entry in added)
         run.report.count("entries", "added", len(added))
         run.report.count("entries", "present", len(batch) - len(added))
-        have = attachments.by_entry(conn, run.caller, (number for number, _ in with_media))
+        have = attachments.by_entry(conn, run.caller, (number for number, _ in with_media), removed_too=True)
     # Apart from the entries, since copying is slow. If it is cut short, importing again adds what is missing.
     _attach(run, with_media, {(number, one.name) for number, some in have.items() for one in some})
 
@@ -172,26 +176,36 @@ def _insert(conn: Connection, item: ImportedEntry) -> int:
 
 
 def _attach(run: Run, with_media: Sequence[tuple[int, ImportedEntry]], have: set[tuple[int, str]]) -> None:
-    if not with_media:
-        return
-    with attachments.in_use(run.home):
-        copied = []
-        for number, item in with_media:
-            for media in item.media:
-                media.member.used = True
-                if (number, media.name) in have:
-                    run.report.count("attachments", "present")
-                    continue
-                try:
-                    attachments.check(media.name, media.member.size)
-                    if not run.dry:
-                        with media.member.open() as file:
-                            copied.append((number, media.name, *attachments.keep(run.home, file)))
-                except (BadInput, FormatError) as error:
-                    run.report.skip(f"{item.place}, attachment {quoted(media.name)}", error)
-                    continue
-                have.add((number, media.name))
-                run.report.count("attachments", "added")
-        with run.write() as conn:
-            changes = ([attachments.add(conn, *one), one[0] <= run.last_ids[entries], one[2]] for one in copied)
-            run.changed("attachment", changes)
+    wanted = [(number, item, media) for number, item in with_media for media in item.media]
+    # A few at a time, so that an import that is cut short keeps what it has copied, and an upload need not wait long.
+    for some in in_batches(wanted, _FILES_AT_ONCE, pause=0):
+        with attachments.in_use(run.home):
+            copied = [(number, item, media, _copy(run, number, item, media, have)) for number, item, media in some]
+            with run.write() as conn:
+                for number, item, media, file in copied:
+                    if file:
+                        added = attachments.add(conn, number, media.name, *file)
+                        if removal := item.removed.get(media.name):
+                            attachments.mark_removed(conn, added, *removal)
+                        run.changed("attachment", [[added, number <= run.last_ids[entries], file[0]]])
+
+
+def _copy(
+    run: Run, number: int, item: ImportedEntry, media: Media, have: set[tuple[int, str]]
+) -> tuple[str, int, str | None] | None:
+    """Put a file on disk unless its entry has it. Returns its hash, size and type."""
+    media.member.used, kept = True, None
+    if (number, media.name) in have:
+        run.report.count("attachments", "present")
+        return None
+    try:
+        attachments.check(media.name, media.member.size)
+        if not run.dry:
+            with media.member.open() as file:
+                kept = attachments.keep(run.home, file)
+    except (BadInput, FormatError) as error:
+        run.report.skip(f"{item.place}, attachment {quoted(media.name)}", error)
+        return None
+    have.add((number, media.name))
+    run.report.count("attachments", "added")
+    return kept and (*kept, attachments.sniff(run.home, kept[0]))

@@ -1,9 +1,11 @@
 """Entries and calendar notes as kinds of record."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
@@ -11,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 
 from diary.access import activity
 from diary.access.caller import Audience, visible
-from diary.journal import attachments, calendar, entry, imports, listing, revisions
+from diary.journal import attachments, calendar, entry, imports, listing, revisions, sharing
 from diary.journal.attachments import Attachment
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry, Tier
@@ -27,6 +29,7 @@ from diary.store.tombstones import versions
 from integrations.formats.records import Media
 
 _AS_STORED = "foundational", "trashed_at", "conversation_id", "source", "by_owner"
+_REMOVED = tables.attachments.c.removed_at.is_not(None)
 
 
 class VersionLine(Wire):
@@ -43,6 +46,8 @@ class VersionLine(Wire):
 class File(Wire):
     name: Text
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    removed_at: Stamp | None = None
+    withdrawn: bool = False
 
 
 class EntryLine(VersionLine):
@@ -90,7 +95,7 @@ class Entries(Kind):
         entry.derive(conn, [*map(Entry.from_row, rows)])
 
     def with_files(
-        self, view: View, order: ColumnElement[Any], *where: ColumnElement[bool]
+        self, view: View, order: ColumnElement[Any], *where: ColumnElement[bool], removed_too: bool = False
     ) -> Iterator[tuple[Row[Any], list[Attachment]]]:
         seen = visible(view.caller, entries, view.caller.reach())
         by = order, entries.c.at, entries.c.id
@@ -99,24 +104,22 @@ class Entries(Kind):
         for start in range(0, len(ids), BATCH):
             some = ids[start : start + BATCH]
             activity.read(self.name, *some)
-            files = attachments.by_entry(view.conn, view.caller, some)
+            files = attachments.by_entry(view.conn, view.caller, some, removed_too=removed_too)
             for row in view.conn.execute(select(entries).where(entries.c.id.in_(some)).order_by(*by)):
                 yield row, files.get(row.id, [])
 
     def export(self, view: View) -> Iterator[Line]:
         earlier = select(entry_revisions).where(visible(view.caller, entry_revisions, view.caller.reach()))
         revised = set(view.conn.scalars(select(entry_revisions.c.entry_id)))
-        for row, files in self.with_files(view, entries.c.id):
+        for row, files in self.with_files(view, entries.c.id, removed_too=view.caller.privileged):
             if row.id in revised:
                 for old in view.conn.execute(earlier.where(entry_revisions.c.entry_id == row.id).order_by("id")):
                     yield {"type": "revision", "entry": row.id, **_version_line(old)}
-            for file in files:
-                view.files.setdefault(file.sha256, (attachments.path(view.home, file.sha256), file.name))
             more = {
                 "pinned": None if row.pinned_tier is None else Tier(row.pinned_tier).name.lower(),
                 **{name: getattr(row, name) for name in _AS_STORED},
                 "withdrawn_revisions": row.withdrawn_revisions if view.caller.privileged else 0,
-                "attachments": [{"name": file.name, "sha256": file.sha256} for file in files],
+                "attachments": [_file_line(view, file) for file in files],
             }
             yield {"type": "entry", "id": row.id, **_version_line(row), **more}
 
@@ -143,10 +146,15 @@ class Entries(Kind):
         return int(line["id"]) if conn.scalar(select(entries.c.id).where(*same, ~entries.c.restricted)) else None
 
     def count_trash(self, conn: Connection, ids: Sequence[int]) -> Sequence[int]:
-        return len(ids), len(_hashes(conn, ids))
+        return len(ids), len(_hashes(conn, one_of(tables.attachments.c.entry_id, ids) | _REMOVED))
+
+    def empty_trash(self, conn: Connection, ids: Sequence[int], now: datetime) -> None:
+        attachments.release(conn, _hashes(conn, _REMOVED))
+        conn.execute(delete(tables.attachments).where(_REMOVED))
+        super().empty_trash(conn, ids, now)
 
     def erase(self, conn: Connection, ids: Sequence[int], now: datetime) -> int:
-        attachments.release(conn, _hashes(conn, ids))
+        attachments.release(conn, _hashes(conn, one_of(tables.attachments.c.entry_id, ids)))
         return super().erase(conn, ids, now)
 
     def versions(self) -> Iterator[Version]:
@@ -281,6 +289,16 @@ def _version_line(row: Row[Any]) -> Line:
     return words | {"scope": row.scope, "restricted": row.restricted, "reopen": row.reopen, "saved_at": row.saved_at}
 
 
+def _file_line(view: View, file: Attachment) -> Line:
+    """Note a file for the export to copy. A lesser reader's copy goes by a hash of its own."""
+    source = partial(sharing.for_export, view.home, file)
+    copy = None if file.as_original else source()
+    sha256 = hashlib.sha256(copy).hexdigest() if isinstance(copy, bytes) else file.sha256
+    view.files.setdefault(sha256, (source, sharing.name(file)))
+    removal = {"removed_at": file.removed_at, "withdrawn": file.withdrawn} if file.removed_at else {}
+    return {"name": file.name, "sha256": sha256, **removal}
+
+
 def _imported_entry(reading: Reading, line: EntryLine, earlier: list[RevisionLine]) -> imports.ImportedEntry:
     latest, reopen = _version(line, taken_back=line.trashed_at is not None)
     latest = replace(
@@ -299,7 +317,8 @@ def _imported_entry(reading: Reading, line: EntryLine, earlier: list[RevisionLin
     past = [_version(old, taken_back=True) for old in earlier]
     withdrawn = line.withdrawn_revisions
     withdrawn += sum(old.reopen is None and not old.restricted and old.scope == line.scope for old in earlier)
-    return imports.ImportedEntry(reading.place, latest, line.source, None, media, past, reopen, withdrawn)
+    removed = {file.name: (file.removed_at, file.withdrawn) for file in line.attachments if file.removed_at}
+    return imports.ImportedEntry(reading.place, latest, line.source, None, media, past, reopen, withdrawn, removed)
 
 
 def _version(line: VersionLine, *, taken_back: bool) -> tuple[Entry, bool]:
@@ -312,9 +331,8 @@ def _version(line: VersionLine, *, taken_back: bool) -> tuple[Entry, bool]:
     return Entry(0, line.date, line.content, ", ".join(line.tags), audience, line.saved_at), reopen
 
 
-def _hashes(conn: Connection, entry_ids: Sequence[int]) -> Sequence[str]:
-    files = tables.attachments.c
-    return conn.scalars(select(files.sha256).where(one_of(files.entry_id, entry_ids))).all()
+def _hashes(conn: Connection, which: ColumnElement[bool]) -> Sequence[str]:
+    return conn.scalars(select(tables.attachments.c.sha256).where(which)).all()
 
 
 def _has(conn: Connection, note: Line, columns: Sequence[str], among: ColumnElement[bool]) -> bool:

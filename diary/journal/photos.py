@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
@@ -17,6 +17,7 @@ from diary.files import private_folder, sole_draft
 from diary.home import Home
 from diary.journal import attachments
 from diary.journal.attachments import Attachment
+from diary.journal.entry import Entry
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -48,6 +49,16 @@ def taken(home: Home, file: Attachment) -> datetime | None:
     return None
 
 
+def is_other_day(entry: Entry, moment: datetime | None) -> bool:
+    """Whether a photo's date is worth offering. A camera whose clock was never set says 1970 or 1980."""
+    return moment is not None and moment.date() != entry.at.date() and 1980 < moment.year <= entry.saved_at.year
+
+
+def other_day(home: Home, entry: Entry, files: Iterable[Attachment]) -> datetime | None:
+    """When the first photo that is not from the entry's day was taken."""
+    return next((moment for file in files if is_other_day(entry, moment := taken(home, file))), None)
+
+
 def jpeg(home: Home, file: Attachment, size: int) -> bytes:
     """An upright JPEG of at most `size` pixels a side, with nothing of the original but its pixels.
 
@@ -60,7 +71,7 @@ def jpeg(home: Home, file: Attachment, size: int) -> bytes:
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
     with _decoders, _opened(original) as image:
         made = _encoded(image, size)
-    if size in attachments.THUMBNAIL_SIZES:
+    if size in attachments.THUMBNAIL_SIZES and not home.db.read_only:
         # A full disk costs only the time to make it again.
         with suppress(OSError), sole_draft(private_folder(kept.parent) / f"{os.urandom(8).hex()}.partial") as draft:
             with draft.open("wb") as new:

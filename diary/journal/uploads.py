@@ -37,10 +37,14 @@ class Kept:
     caption: str
 
 
+def check_count(files: int) -> None:
+    if files > limits.FILES:
+        raise BadInput(f"Nothing was saved: that is over the limit of {limits.FILES} files at once.")
+
+
 def check(uploads: Sequence[Upload]) -> None:
     """Refuse all of the files if one is past a limit or is a damaged picture."""
-    if len(uploads) > limits.FILES:
-        raise BadInput(f"Nothing was saved: at most {limits.FILES} files can be added at once.")
+    check_count(len(uploads))
     for upload in uploads:
         try:
             _check(upload)

@@ -8,6 +8,7 @@ from typing import Any
 
 from diary import limits
 from diary.errors import BadInput
+from diary.journal import embeds
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry, evening_before, split
 from diary.journal.listing import Selection
@@ -98,6 +99,11 @@ def remarks(found: Found) -> list[str]:
     return said
 
 
+def readable(text: str) -> str:
+    """The text, or if it has nothing but files, a line of words for each."""
+    return embeds.in_words(text, named=True).replace("\n\n", "\n") if embeds.are_all(text) else text
+
+
 def inert(text: str) -> str:
     """Escape the lines that look like a reply's headings, so that no text can pass for another entry."""
     return _LIKE_A_HEADING.sub("\\\\", text) if "--- " in text or "=== " in text else text
@@ -167,7 +173,10 @@ def paragraphs(*parts: str | None) -> str:
 def _block(match: Match, width: int) -> str:
     item, text = match.item, match.item.content
     notes = marks(item) if isinstance(item, Entry) else []
-    if width < len(text):
+    if isinstance(item, Entry) and width >= len(text) and embeds.are_all(text):
+        text = readable(text)
+        notes.append(f"no text; diary action=get id={item.id} photos=true shows any photos")
+    elif width < len(text):
         start, stop = _window(text, match.passage, width)
         how = "diary_day action=history" if isinstance(item, Note) else "diary_search action=query"
         how = f"diary action=get id={item.id}" if isinstance(item, Entry) else how

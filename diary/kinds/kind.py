@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -28,12 +28,12 @@ Version = tuple[Table, str, Select[*tuple[Any, ...]]]
 
 @dataclass(frozen=True)
 class View:
-    """What an export reads from, and the attachments that it has met: each one's hash, path and name."""
+    """What an export reads from, and the attachments that it has met: each one's hash, source and name."""
 
     home: Home
     caller: Caller
     conn: Connection
-    files: dict[str, tuple[Path, str]] = field(default_factory=dict)
+    files: dict[str, tuple[Callable[[], Path | bytes | None], str]] = field(default_factory=dict)
 
 
 class Kind:

@@ -1,15 +1,20 @@
 """`diary`: one entry at a time."""
 
 import re
+from urllib.parse import urlsplit
 
-from diary import limits
-from diary.errors import BadInput
-from diary.journal import attachments, entries, retagging, revisions, wording
+from diary import addresses, limits
+from diary.errors import BadInput, NotFound
+from diary.journal import attachments, entries, retagging, revisions, upload_links, wording
+from diary.journal.attachments import Attachment
 from diary.journal.entry import Ages, Entry
+from diary.journal.photos import jpeg
 from diary.mcp_tools.toolkit import Call, Param, Tool
 from diary.words import counted, minute, one_line
 
 HISTORY_PAGE = 40
+# For one reply. Some clients refuse a result of over 1 MB, and base64 adds a third.
+IMAGES, IMAGE_BYTES = 8, 650_000
 _PROBE_CHARS = 50
 _FOR_A_PART = "To change a part, use action=replace with find and content, or action=append."
 
@@ -79,7 +84,7 @@ def retag(call: Call, find: str, content: str) -> str:
     return retagging.retag(call.home, call.caller, find, content).text()
 
 
-def get(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
+def get(call: Call, id: int, offset: int = 0, revision: int = 0, photos: bool = False) -> str:
     if revision:
         versions = entries.history(call.home, call.caller, id)
         entry = revisions.pick(versions, revision)
@@ -90,11 +95,31 @@ def get(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
         notes = [f"revision {entry.revision}", tier.name.lower()]
     notes += ["restricted" if entry.audience.restricted else "unrestricted", *wording.marks(entry)]
     notes += [f"conversation {one_line(entry.conversation_id, 100)}"] if entry.conversation_id else []
-    if files := attachments.of_entries(call.home, call.caller, [id]).get(id):
+    if files := attachments.of_entries(call.home, call.caller, [id]).get(id, []):
         notes.append(f"{counted(len(files), 'attachment')}: {one_line(', '.join(file.name for file in files), 200)}")
+    pictures = [file for file in files if file.kind == "image"]
+    if photos and 0 < offset < len(pictures):
+        return f"{_heading(entry)}\n{_show(call, pictures, offset)}"
+    notes += ["photos=true shows the photos"] if pictures and not photos else []
     page = wording.text_page(entry.content, offset, _page_chars(entry))
     end = "End" if offset + _page_chars(entry) >= len(entry.content) else "Not the end"
-    return f"{_heading(entry)}\n{page}\n--- {end} of entry #{id} ({'; '.join(notes)}) ---"
+    text = f"{_heading(entry)}\n{page}\n--- {end} of entry #{id} ({'; '.join(notes)}) ---"
+    return wording.paragraphs(text, _show(call, pictures, 0) if photos and not offset else "")
+
+
+def attach(call: Call, id: int) -> str:
+    path = upload_links.make(call.home, call.caller, id)
+    base = call.home.config.o_auth_base_url or call.origin or f"http://{addresses.HOST}:{addresses.PORT}"
+    reply = (
+        f"Give the user this link, to add photos or voice notes to Entry #{id}:\n{base}{path}\n"
+        f"It works once, within {upload_links.MINUTES} minutes, needs no sign-in, and shows nothing of the diary."
+    )
+    if addresses.is_loopback(urlsplit(base).hostname):
+        reply += " It opens only on the computer that has the diary, since Recall has no public address."
+    if not call.origin:
+        reply += " If it does not open, Recall's web server is not running, and `recall web` starts it."
+        reply += f" Or the user can run: recall attach {id} FILE" if call.caller.privileged else ""
+    return reply
 
 
 def pin(call: Call, id: int, pin: bool = True, foundational: bool | None = None) -> str:
@@ -139,6 +164,25 @@ def history(call: Call, id: int, offset: int = 0, revision: int = 0) -> str:
         "\n".join(lines),
         wording.more(offset, len(lines), len(versions)),
     )
+
+
+def _show(call: Call, pictures: list[Attachment], first: int) -> str:
+    """Add as many photos to the reply as fit, and say which they are."""
+    lines, room = [], IMAGE_BYTES
+    for number, file in enumerate(pictures[first : first + IMAGES], first + 1):
+        label = f"Photo {number} of {len(pictures)}: {one_line(file.caption or file.name, 100)}"
+        try:
+            image = jpeg(call.home, file, attachments.MEDIUM)
+        except (BadInput, NotFound) as error:
+            lines.append(f"{label}. Not shown. {error}")
+            continue
+        if (room := room - len(image)) < 0 and call.images:
+            break
+        call.images.append(image)
+        lines.append(label)
+    if (end := first + len(lines)) < len(pictures):
+        lines.append(f"For more, pass photos=true and offset={end}.")
+    return "\n".join(lines) or "It has no photos."
 
 
 def _which(call: Call, id: int, date: str, having: str = "") -> int:
@@ -216,7 +260,8 @@ TOOL = Tool(
         "Write when they tell you of an event, feeling, decision or lesson worth keeping, or ask you to remember: "
         "one topic an entry, with names and specifics, so that it stands alone.\n"
         "write (default): a new entry from content.\n"
-        "get: read entry id in full.\n"
+        "get: read entry id in full; with photos, see those too.\n"
+        "attach: a one-time link for the user to add photos or voice notes to id.\n"
         "update: change entry id. Fields left out stay; content replaces the whole text, so get it first and pass "
         "its revision. Opening it or clearing a field takes a call that does nothing else.\n"
         "append: add content at its end. replace: put content in the place of find. "
@@ -241,10 +286,11 @@ TOOL = Tool(
         ),
         "offset": Param(int, "Continues a cut reply"),
         "revision": Param(int, "For get or restore, one from history"),
+        "photos": Param(bool),
     },
     actions={
         action.__name__: action
-        for action in (write, get, update, append, replace, retag, pin, unpin, delete, restore, history)
+        for action in (write, get, update, append, replace, attach, retag, pin, unpin, delete, restore, history)
     },
     destructive=True,
     owner_only=("retag", "pin", "unpin", "foundational", "restricted", "scope"),

@@ -7,6 +7,7 @@ import logging
 import os
 import threading
 import traceback
+from base64 import b64encode
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
@@ -92,6 +93,7 @@ def server_for(
         try:
             result = _result(await _until_cancelled(ctx.request_id, partial(_run, call, params.name, arguments)))
             result.meta = {diary_show.META_KEY: call.for_view} if call.for_view else None
+            result.content += map(_image, call.images)
             return result
         except RecallError as error:
             if isinstance(error, WrongSecret):
@@ -228,6 +230,10 @@ def _recording(call: Call, tool: Tool | None, asked: object) -> AbstractContextM
     if (request := activity.current()) and request.door == "http":
         return activity.recording(*place, "http", name, action, client=request.client)
     return activity.recording(*place, "stdio", name, action, session=call.session)
+
+
+def _image(jpeg: bytes) -> types.ImageContent:
+    return types.ImageContent(type="image", data=b64encode(jpeg).decode(), mime_type="image/jpeg")
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:

@@ -45,6 +45,8 @@ class Call:
     """The scheme, host and port at which a call over HTTP reached the server."""
     for_view: dict[str, str] = field(default_factory=dict)
     """What an action hands to its tool's view, and not to the model."""
+    images: list[bytes] = field(default_factory=list)
+    """The JPEGs that an action has added, to follow the text of its reply."""
 
     @cached_property
     def caller(self) -> Caller:

@@ -53,7 +53,7 @@ _MARKED = re.compile(rb"(?:\\n\(|[;,] )restricted[;,)]")
 _COMMANDS = (
     "search|day|write|export|import|memory|transcripts|health|cycle|migraine|fitbit|activity|backup|restore|restrict"
     "|trash|secret|scope|key|web|serve|hook|weather|rohlik|facts|agenda|remind|count|review|tags|append|replace"
-    "|retag|redate|init"
+    "|retag|redate|init|attach"
 )
 # A bracket stays with what is before it, since `recall(` calls a function.
 _NEXT_COMMAND = re.compile(r"[;&|`\n]|(?<=\()|<bash-input>")

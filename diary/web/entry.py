@@ -10,7 +10,7 @@ from diary.access.caller import ALL_SCOPES
 from diary.errors import BadInput
 from diary.journal import entries, listing, timeline
 from diary.journal.entry import Entry
-from diary.web import changes, prose
+from diary.web import changes, media, prose
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
 
@@ -37,7 +37,8 @@ def view(request: PageRequest) -> Response:
     (item,) = prose.entries(request, [_entry(request)], whole=True)
     entry = item.entry
     before, after = (None, None) if entry.trashed_at else timeline.neighbours(request.home, request.caller, entry)
-    return request.render("entry.html", item=item, entry=entry, before=before, after=after)
+    files = media.managed(request, entry)
+    return request.render("entry.html", item=item, files=files, entry=entry, before=before, after=after)
 
 
 def edit(request: PageRequest) -> Response:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
+from diary.journal import sharing
 from diary.journal.attachments import LARGE, MEDIUM, Attachment
 
 _FORMS = {
@@ -22,6 +23,11 @@ def thumbnail(file: Attachment, size: int = MEDIUM) -> str:
 
 def html(file: Attachment, url: Callable[[str], str], *, linked: bool = False) -> Markup:
     """Render a file. It is made of spans, since it may stand inside a paragraph, or be `linked` already."""
+    if sharing.is_withheld(file):
+        words = file.caption or file.name
+        return Markup('<span class="figure absent">{} (only the owner can open this {})</span>').format(
+            words, file.noun
+        )
     original = url(f"/attachment/{file.id}")
     shown = Markup(_IN_A_LINK if linked and file.kind == "image" else _FORMS[file.kind]).format(
         original=original,

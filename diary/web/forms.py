@@ -39,7 +39,7 @@ ATTACHMENTS = Allowance(
 class Posted:
     fields: dict[str, str] = field(default_factory=dict)
     files: list[Upload] = field(default_factory=list)
-    """The fields named `files`, each with the `captions` field of the same rank."""
+    """Each with the `captions` field of the same rank."""
     refusal: str = ""
     """Why the form was not read."""
 
@@ -70,9 +70,8 @@ async def posted(http: Request, *, large: bool, allowance: Allowance = ATTACHMEN
         # Browsers send every line break as CRLF.
         fields = {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
         # A picker with nothing in it is sent as a file without a name.
-        chosen = [
-            each for each in form.getlist("files") if isinstance(each, UploadFile) and (each.filename or each.size)
-        ]
+        sent = (each for _, each in form.multi_items())
+        chosen = [each for each in sent if isinstance(each, UploadFile) and (each.filename or each.size)]
         captions = chain((each for each in form.getlist("captions") if isinstance(each, str)), repeat(""))
         yield Posted(fields, [Upload(each.filename or "", each.file, next(captions)) for each in chosen])
     finally:

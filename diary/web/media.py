@@ -1,14 +1,19 @@
 """An entry's files: sending them and their thumbnails, and adding, captioning and removing them."""
 
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from diary.errors import BadInput, NotFound
-from diary.journal import attaching, attachments, photos
-from diary.journal.attachments import MEDIUM, THUMBNAIL_SIZES
+from diary.errors import BadInput
+from diary.journal import attaching, attachments, photos, sharing
+from diary.journal.attachments import MEDIUM, THUMBNAIL_SIZES, Attachment
+from diary.journal.entry import Entry
 from diary.web.pages import action, page
 from diary.web.request import PageRequest
-from diary.words import counted
 
 _POLICY = {
     "Content-Security-Policy": (
@@ -17,6 +22,15 @@ _POLICY = {
     )
 }
 _NOT_IN_BROWSERS = None, "image/heic", "image/heif", "image/tiff"
+_ANY = "application/octet-stream"
+
+
+@dataclass(frozen=True)
+class Managed:
+    file: Attachment
+    taken: datetime | None
+    offered: bool
+    """Whether to offer `taken` as the entry's date."""
 
 
 def routes() -> list[Route]:
@@ -30,14 +44,22 @@ def routes() -> list[Route]:
     ]
 
 
+def managed(request: PageRequest, entry: Entry) -> list[Managed]:
+    """An entry's files for the `manage` macro, with those that can be put back."""
+    files = attachments.of_entries(request.home, request.caller, [entry.id], removed_too=True).get(entry.id, [])
+    dates = (None if file.removed_at else photos.taken(request.home, file) for file in files)
+    return [Managed(file, taken, photos.is_other_day(entry, taken)) for file, taken in zip(files, dates, strict=True)]
+
+
 def send(request: PageRequest) -> Response:
     file = attachments.get(request.home, request.caller, request.number("id"))
-    if not (path := attachments.path(request.home, file.sha256)).is_file():
-        raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
+    source = sharing.source(request.home, file)
+    if isinstance(source, bytes):
+        return _copy(request, file, source)
     return FileResponse(
-        path,
+        source,
         headers=_POLICY,
-        media_type=file.media_type or "application/octet-stream",
+        media_type=file.media_type or _ANY,
         filename=file.name,
         content_disposition_type="attachment" if file.media_type in _NOT_IN_BROWSERS else "inline",
     )
@@ -52,13 +74,11 @@ def thumbnail(request: PageRequest) -> Response:
 
 def attach(request: PageRequest) -> Response:
     added = attaching.add(request.home, request.caller, request.number("id"), request.files)
-    nouns = {file.noun for file in added}
-    words = f"Added {counted(len(added), nouns.pop() if len(nouns) == 1 else 'file')}."
-    return request.redirect(f"/entry/{request.number('id')}", words)
+    return request.redirect(f"/entry/{request.number('id')}", f"Added {attachments.counted(added)}.")
 
 
 def caption(request: PageRequest) -> Response:
-    file = attaching.set_caption(request.home, request.caller, request.number("id"), request.text("content"))
+    file = attaching.set_caption(request.home, request.caller, request.number("id"), request.text("caption"))
     return request.redirect(f"/entry/{file.entry_id}", "The caption is saved.")
 
 
@@ -71,3 +91,15 @@ def remove(request: PageRequest) -> Response:
 def restore(request: PageRequest) -> Response:
     file = attaching.put_back(request.home, request.caller, request.number("id"))
     return request.redirect(f"/entry/{file.entry_id}", f"The {file.noun} is back.")
+
+
+def _copy(request: PageRequest, file: Attachment, data: bytes) -> Response:
+    """Send a lesser reader's copy, or the range that is asked for: Safari plays no sound without that."""
+    kind = "image/jpeg" if file.kind == "image" else file.media_type
+    disposition = f"{'inline' if kind else 'attachment'}; filename*=utf-8''{quote(sharing.name(file))}"
+    headers = _POLICY | {"Content-Disposition": disposition, "Accept-Ranges": "bytes"}
+    asked = re.fullmatch(r"bytes=(\d{1,15})-(\d{0,15})", request.http.headers.get("range", ""))
+    if asked and (part := data[int(asked[1]) : int(asked[2] or len(data)) + 1]):
+        headers["Content-Range"] = f"bytes {int(asked[1])}-{int(asked[1]) + len(part) - 1}/{len(data)}"
+        return Response(part, 206, headers, kind or _ANY)
+    return Response(data, 200, headers, kind or _ANY)

@@ -10,8 +10,9 @@ from urllib.parse import unquote
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from diary import limits
 from diary.access import scopes
-from diary.journal import attachments, embeds, markdown
+from diary.journal import attachments, embeds, markdown, photos
 from diary.journal.attachments import Attachment, linked_by
 from diary.journal.entry import Entry, evening_before, split
 from diary.journal.markdown import opening as opening
@@ -81,6 +82,8 @@ class Shown:
     editable: bool
     evening: datetime | None = None
     """Where it can be moved with one click, if it is from today's small hours."""
+    taken: datetime | None = None
+    """When its photo was taken, if that was on another day and the entry has only just been saved."""
 
 
 def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False) -> list[Shown]:
@@ -92,7 +95,9 @@ def entries(request: PageRequest, found: Sequence[Entry], *, whole: bool = False
         may_edit = editable(request, entry)
         movable = may_edit and not entry.trashed_at and entry.at.date() == request.today
         evening = evening_before(entry.at) if movable else None
-        shown.append(Shown(entry, body, split(entry.tags), text != entry.content, may_edit, evening))
+        fresh = may_edit and not entry.trashed_at and request.home.clock() - entry.saved_at < limits.RETRY_WINDOW
+        taken = photos.other_day(request.home, entry, files.get(entry.id, ())) if fresh else None
+        shown.append(Shown(entry, body, split(entry.tags), text != entry.content, may_edit, evening, taken))
     return shown
 
 

@@ -25,6 +25,7 @@ from diary.web import (
     search,
     sign_in,
     timeline,
+    upload,
 )
 
 
@@ -32,7 +33,7 @@ def routes() -> list[BaseRoute]:
     # `memory` is last, since its `/memory/{id}` would match the paths of `memory_lists`.
     journal = (day, entry, media, timeline, calendar, agenda, review, search, people, book)
     body = (day_log, health, migraine_care, health_sources)
-    areas = (sign_in, installed, *journal, *body, memory_lists, access, importing, memory)
+    areas = (sign_in, installed, upload, *journal, *body, memory_lists, access, importing, memory)
     return [
         *(route for area in areas for route in area.routes()),
         Route("/app/static/recall.{suffix}", rendering.asset),

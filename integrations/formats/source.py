@@ -32,6 +32,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedErro
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _BOM = "\ufeff"
 _OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+_MEDIA = {f".{ending}" for ending in "jpg jpeg png gif webp heic heif avif mov mp4 m4a mp3 aac wav webm ogg".split()}
 _JUNK = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
 
 
@@ -90,7 +91,8 @@ class Member:
     @property
     def head(self) -> str:
         """The file's beginning, to recognise it by. Empty if it cannot be read, in which case the source says why."""
-        return _head(self).removeprefix(_BOM)
+        # Every format asks for it, and decoding a photo as text is slow: thousands of them would take many seconds.
+        return "" if self.suffix in _MEDIA and len(self.source.members) > 1 else _head(self).removeprefix(_BOM)
 
     def open(self) -> io.BufferedReader:
         return io.BufferedReader(_CountingReader(self), HEAD_BYTES)

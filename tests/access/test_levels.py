@@ -27,6 +27,7 @@ BY_ID = {
     "update": ({"content": "changed"}, ALL, {"open"}, {"orchard"}),
     "append": ({"content": "more"}, ALL, {"open"}, {"orchard"}),
     "replace": ({"find": "pp", "content": "pp"}, ALL, {"open"}, {"orchard"}),
+    "attach": ({}, ALL, {"open"}, {"orchard"}),
     "unpin": ({}, ALL, set(), set()),
     "delete": ({}, ALL, {"open"}, {"orchard"}),
     "restore": ({}, ALL, {"open"}, {"orchard"}),

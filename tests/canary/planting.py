@@ -1,5 +1,6 @@
 """One home folder with a mark in every private field. `test_columns.py` checks that no column is left without."""
 
+import io
 import itertools
 import json
 import pickle
@@ -12,6 +13,8 @@ from diary.agent_context import sessions
 from diary.health import measurements
 from diary.health.sync import push, sources, status
 from diary.health.values import DayValues
+from diary.journal import attaching, attachments, entries
+from diary.journal.uploads import Upload
 from diary.memory import repos
 from diary.memory.drafts import Origin
 from tests.canary import world
@@ -83,6 +86,17 @@ def _attachments(home):
     for id, scope, restricted in found:
         reader = "owner" if restricted else scope or "coding"
         attach(home, id, f"canary{reader}file.txt", f"canary{reader}bytes".encode())
+    for reader, audience in world.AUDIENCES:
+        captions = {
+            "photo.jpg": f"canary{reader}caption",
+            "theirs.jpg": "",
+            "canaryownerremoved.jpg": "canaryownergone",
+        }
+        files = [Upload(name, io.BytesIO(world.photo(reader)), caption) for name, caption in captions.items()]
+        id = entries.write(home, THE_OWNER, "Pictures.", source="web", files=files, **audience).id
+        _, theirs, owners = attachments.of_entries(home, THE_OWNER, [id])[id]
+        attaching.remove(home, THE_OWNER, owners.id)
+        attaching.remove(home, home.gate.holder(world.SECRETS[reader]), theirs.id)
 
 
 def _facts(session):

@@ -14,7 +14,7 @@ from diary.health.sync.exchange import Parcel
 from diary.health.sync.push import PATH as PUSH_PATH
 from diary.server import gateway
 from diary.server.api import PREFIX
-from tests.canary import values
+from tests.canary import values, world
 from tests.canary.scene import GATEWAY
 from tests.canary.sweep import Opening, Reply, Visitor
 from tests.support.books import readable
@@ -118,6 +118,8 @@ class Client:
         if method in ("GET", "HEAD"):
             reply = self._send(method, path, params=fields)
             return replace(reply, accepted=reply.status == 404) if pattern == _NO_PAGE else reply
+        if path.endswith("/attach"):
+            return self._send(method, path, data={"csrf": self.csrf}, files={"files": ("new.txt", b"taken walnut")})
         if path.startswith("/app"):
             return self._send(method, path, data=fields | {"csrf": self.csrf})
         return self._send(method, path, json=fields)
@@ -126,6 +128,8 @@ class Client:
         with self.http.stream(method, path, headers=self.headers | (headers or {}), **options) as response:
             endless = response.headers.get("content-type", "").startswith("text/event-stream")
             body = "" if endless else readable(response.read())
+            if body and response.headers.get("content-type") == "image/jpeg":
+                body = world.seen_in(response.content)
         assert response.status_code < 500, f"{method} {path} failed: {body}"
         headers = "".join(f"{name}: {value}\n" for name, value in response.headers.multi_items() if name != "date")
         notices = [base64.b16decode(packed).decode() for packed in re.findall(r"recall_notice\w*=(\w+)\.", headers)]

@@ -36,7 +36,7 @@ def test_a_scopes_export_holds_its_own_and_nothing_else(planted, tmp_path, kind)
         assert marks(theirs) >= {f"canaryorchard{field}" for field in ("content", "tag", "summary", "file")}
         assert not {"canaryownertrash", "canaryownerrevision", "canaryowneroldplan"} & marks(owners)
     if kind == "jsonl":
-        fields = *FIELDS, "file", "bytes", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS, "agent", "account"
+        fields = *FIELDS, "file", "bytes", "caption", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS, "agent", "account"
         fields += *planting.FACT_FIELDS, *planting.AGENDA_FIELDS
         assert marks(theirs) == {f"canaryorchard{field}" for field in fields}
         assert {"canaryownermigraine", "canaryownerbefore", "canarymeadowbytes"} < marks(owners)

@@ -4,6 +4,7 @@ import re
 
 from diary.agenda import feed
 from diary.health.sync import exchange, push
+from diary.journal import upload_links
 from diary.web.pages import PageRoute
 from tests.canary import planting, routes, values, world
 from tests.canary.routes import Client
@@ -13,12 +14,13 @@ from tests.support.http import bearer
 from tests.support.web import Reader
 
 VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
+LINK = upload_links.PATH
 SYNC_PATHS = exchange.PATH, push.PATH
 NOT_PAGES = {"/app/sign-in", "/app/enter", "/app/proof", "/app/static/recall.{suffix}"}
-NOT_PAGES |= {"/app/manifest.webmanifest", "/app/static/icon-{icon}.png", "/app/worker.js", "/app/offline"}
+NOT_PAGES |= {"/app/manifest.webmanifest", "/app/static/icon-{icon}.png", "/app/worker.js", "/app/offline", LINK}
 ON_PAGES = [*(set(world.FIELDS) - {"conversation"}), "file", "bytes", "rule", "evidence", "draft", "forgotten"]
 ON_PAGES += "candidate workspace script topic guess".split() + planting.FACT_FIELDS
-ON_PAGES += planting.AGENDA_FIELDS
+ON_PAGES += [*planting.AGENDA_FIELDS, "photo", "caption"]
 # A birthday is titled with the name on its card.
 ON_BIRTHDAYS = ["subject", "name"]
 
@@ -84,7 +86,7 @@ def test_no_page_gives_a_lesser_visitor_a_mark_a_trace_or_a_way_to_change_what_i
             viewing.visitor(f"a form under view-as {reader}", reader, visits=posts, check=only_looks),
         ]
     lesser.append(own.visitor("headers alone", reader, visits=lambda opening: not has_a_body(opening)))
-    seen = sweep(scene, routes.openings(scene, owner, is_page), owner, lesser)
+    seen = sweep(scene, routes.openings(scene, owner, lambda name: is_page(name) and LINK not in name), owner, lesser)
 
     owners = [*ON_PAGES, *"prompt migraine dose period metric cause branch before key app order".split()]
     assert seen.marks["owner"] >= {f"canaryowner{field}" for field in owners} | {"canarymeadowcontent"}
@@ -173,3 +175,21 @@ def test_the_feed_has_only_the_owners_agenda_and_its_key_opens_nothing_else(scen
     sweep(scene, closed, owner, [holder])
     with Reader(site) as reader:
         assert reader.sign_in(OWNER, token).status_code >= 400
+
+
+def test_an_upload_link_shows_no_mark_changes_only_its_entry_and_opens_nothing_else(scene):
+    site, sent = scene.site, {"files": ("new.txt", b"taken walnut")}
+    (entry,) = scene.select("SELECT min(id) FROM entries WHERE scope = 'orchard' AND NOT restricted")
+    reply = scene.enter(site.mcp(site.key())).call("diary", action="attach", id=entry, secret=ORCHARD)
+    path, token = re.search(r"/app/upload/(\w+)", reply).group(0, 1)
+    owners = Client(scene, site.key("privileged"), OWNER, browser=True).headers
+    scene.settle()
+    guessed = [site.request(way, LINK.format(token="guess"), headers=owners, files=sent) for way in ("GET", "POST")]
+    assert {each.status_code for each in guessed} == {403} and not scene.touched("anyone")
+    assert site.ping(token).status_code == 401
+    with Reader(site) as reader:
+        assert reader.sign_in(ORCHARD, token).status_code >= 400
+    replies = [site.get(path), site.post(path, files=sent, data={"id": "1"}, params={"id": 1}), site.get(path)]
+    assert [each.status_code for each in replies] == [200, 200, 403]
+    assert not any(world.marks(each.text) or "set-cookie" in each.headers for each in [*guessed, *replies])
+    assert scene.touched("anyone") and not scene.touched("orchard")

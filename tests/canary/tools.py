@@ -1,10 +1,12 @@
 """Finds every action of every tool in a server's own listing, and calls it."""
 
 import json
+from base64 import b64decode
 
 from diary.mcp_tools import catalog
 from diary.mcp_tools.server import server_for
 from diary.mcp_tools.toolkit import _takes
+from tests.canary import world
 from tests.canary.sweep import Opening, Reply, Visitor
 from tests.grocery.shopping import code
 from tests.support import OWNER, apps, connect
@@ -54,7 +56,13 @@ def visitor(name, reader, session, secret=None, added=lambda _tool: {}, filled=F
         empty = {name: param.type() for name, param in params.items() if filled}
         sent = {"action": action, "secret": secret, **empty, **arguments, **added(tool)}
         if tool != apps.TOOL:
-            return Reply(*session.attempt(tool, **sent))
+            result = session.portal.call(session.client.call_tool, tool, sent)
+            parts = (
+                world.seen_in(b64decode(part.data)) if part.type == "image" else part.text for part in result.content
+            )
+            text = "\n".join(parts)
+            assert "Recall failed inside" not in text
+            return Reply(not result.is_error, text)
         # All that reaches the view: the text, `structuredContent` and `_meta`.
         result = apps.wire(session, tool, sent)
         assert "Recall failed inside" not in result["content"][0]["text"]

@@ -64,7 +64,7 @@ ENTRIES = both(
     AN_ENTRY,
     TRASHED,
     *(each_audience("entries", where) for where in ("tags = ''", "tags = 'tidied'", "reopen")),
-    every("entries", "content LIKE '%after%'"),
+    every("entries", "content LIKE '%after%' OR content LIKE 'Pictures.%'"),
 )
 MEMORIES = both(
     A_MEMORY,
@@ -106,7 +106,7 @@ VALUES = {
     "diary replace": {"find": ["walnut"], "date": [{"date": day, "id": None} for day in (TODAY, LAST_YEAR)]},
     "diary retag": {"find": ["walnut", "tidied"], "content": ["hazel"]},
     "diary unpin": {"id": each_audience("entries", "pinned_tier IS NOT NULL")},
-    "diary get": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
+    "diary get": {"id": ENTRIES, "photos": [True], "offset": [{"id": 1, "offset": 1}]},
     "diary history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
     "diary restore": {"id": both(TRASHED, AN_ENTRY)},
     "diary_search *": {
@@ -301,7 +301,8 @@ VALUES = {
     "GET /app/entry/{id}/history": {"id": ENTRIES, "offset": [{"id": 1, "offset": 1}]},
     "POST /app/entry/*/move": {"when": [LAST_YEAR]},
     "POST /app/entry/*/restore": {"id": TRASHED},
-    "* /app/attachment/*": {"id": every("attachments")},
+    "* /app/attachment/*": {"id": every("attachments"), "size": [400], "caption": ["taken walnut"]},
+    "POST /app/attachment/*/restore": {"id": every("attachments", "removed_at IS NOT NULL")},
     "* /app/log/*": {"id": [1]},
     "POST /app/log/*/e*": {"id": every("health_logs", "kind = 'migraine'"), "last": [TODAY]},
     "POST /app/log/*/remove-dose": {"medication": ["naproxen"]},

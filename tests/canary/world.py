@@ -3,9 +3,12 @@
 A mark is `canary`, the name of those who may read it, and the field. The owner reads all but the marks of `nobody`.
 """
 
+import io
 import re
 
-from tests.support import CODING, MEADOW, ORCHARD, OWNER
+from PIL import Image
+
+from tests.support import CODING, MEADOW, ORCHARD, OWNER, photos
 
 TODAY, LAST_YEAR = "2026-03-05", "2025-03-05"
 PROMPT = "canaryownerprompt"
@@ -23,6 +26,7 @@ AUDIENCES = [
     ("orchard", {"restricted": False, "scope": "orchard"}),
     ("meadow", {"restricted": False, "scope": "meadow"}),
 ]
+_BLUES = {"owner": 250, "coding": 200, "orchard": 150, "meadow": 100}
 FIELDS = "content tag conversation revision trash foundational plan summary oldplan oldsummary".split()
 
 
@@ -63,6 +67,18 @@ def plant(session):
 def marks(text):
     text = text.lower()
     return set(re.findall(r"canary[a-z]+", text)) | {mark for literal, mark in LITERALS.items() if literal in text}
+
+
+def photo(reader):
+    """Its pixels show nothing, so its shade of blue is its mark. Its metadata has a mark of the owner's."""
+    return photos.photo(blue=_BLUES[reader])
+
+
+def seen_in(jpeg):
+    """The mark of a picture, with any text that it holds."""
+    image = Image.open(io.BytesIO(jpeg))
+    blue = image.getpixel((image.width - 1, image.height - 1))[2]
+    return f"canary{min(_BLUES, key=lambda reader: abs(_BLUES[reader] - blue))}photo {jpeg.decode('latin-1')}"
 
 
 def leaked(text, reader):

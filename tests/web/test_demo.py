@@ -53,7 +53,7 @@ def test_the_year_has_something_of_everything(filled):
     assert listing.count_by_scope(home, OWNER)[life.SCOPE] > 10
     assert listing.on_this_day(home, OWNER, TODAY, None, 10, 0).total >= 2
     pictures = attachments.of_entries(home, OWNER, range(1000))
-    assert [attachments.path(home, one.sha256).read_bytes()[1:4] for (one,) in pictures.values()] == [b"PNG"] * 2
+    assert [one.kind for some in pictures.values() for one in some if one.caption] == ["image"] * 5
     assert min(scored.days for scored in forecast.track_record(home, OWNER, TODAY)) >= forecast.ENOUGH_SCORED
     with home.db.read() as conn:
         assert {memory.status for memory in record.where(conn)} == {"active", "candidate", "superseded"}

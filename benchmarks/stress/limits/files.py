@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from benchmarks.stress.limits.forks import Stream
+from tests.support.photos import claiming
 
 NOTE, ZIP_BYTES = "2026-03-05.md", 1_000_000
 # Above this, a file's body is a hole.
@@ -53,6 +54,11 @@ def attachment(folder: Path, size: int) -> Path:
     (folder / ".obsidian").mkdir()
     padded("film.mov", b"")(folder, size)
     return folder
+
+
+def photo(folder: Path, pixels: int) -> Path:
+    (path := folder / "a.png").write_bytes(claiming(10_000, -(-pixels // 10_000)))
+    return path
 
 
 def classic_entry(folder: Path, size: int) -> Path:

@@ -141,6 +141,11 @@ def _fields(path: str) -> Probe:
     return Probe(f"page: {path}", send)
 
 
+def _files_at_once(doors: Doors, count: int) -> Reply:
+    sent = [("files", (f"{number}.txt", b"a")) for number in range(count)]
+    return doors.request("POST", "/app/day/today/write", data={"csrf": doors.csrf}, files=sent)
+
+
 DIARY = [
     Limit(
         "An entry, plan or summary",
@@ -170,6 +175,25 @@ DIARY = [
             ),
         ],
         read_first=True,
+    ),
+    Limit(
+        "A file to attach",
+        100 * MB,
+        r"limit of 100 MB",
+        [file("write A --attach", "a film", files.padded("a.mov", b""))],
+        TERABYTE,
+        heavy=True,
+    ),
+    Limit("A photo", 110 * MB, r"limit of 110 megapixels", [file("write A --attach", "a PNG", files.photo)], TERABYTE),
+    Limit(
+        "Files at once", 50, r"limit of 50 files", [Probe("page: /day/today/write, files", _files_at_once)], far=5_000
+    ),
+    Limit(
+        "A caption",
+        1_000,
+        r"limit of 1,000 characters",
+        [command("write A --attach", lambda _: __file__, lambda size: f"--caption={word(size)}")],
+        far=100_000,
     ),
     Limit("Tags", 100, r"at most 100 tags", _every_tag_field(tags, 5_000), far=100_000),
     Limit(

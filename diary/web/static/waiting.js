@@ -78,7 +78,7 @@
   }
 
   const isIdle = () =>
-    !awaited.size && !document.activeElement.matches("input, select") && !document.querySelector(".recording") &&
+    !awaited.size && !document.activeElement.matches("input, select") && !document.querySelector("[data-recording], [data-picker=filled]") &&
     [...document.querySelectorAll("textarea, input:not([type=hidden], [type=radio], [type=checkbox])")].every((field) => field.value === field.defaultValue);
 
   // Tabs may do this side by side: the server takes an item once, however often it comes.
