@@ -11,7 +11,7 @@ from diary.access import scopes
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.journal import imports as entries
 from diary.kinds.import_run import Run
-from integrations.formats.dates import Dates, clock, day_of, is_date, zone_named
+from integrations.formats.dates import Dates, clock, day_of, instant, is_date, zone_named
 from integrations.formats.diaries.reading import EMPTY, is_set, labels, paragraphs
 from integrations.formats.records import Options, Writing
 from integrations.formats.source import FormatError, Member, shown
@@ -25,8 +25,6 @@ _TEXT = "content text body entry note notes description message markdown zápis 
 _TAGS = "tags tag labels categories štítky stitky".split()
 _BOOKKEEPING = re.compile(r"u?u?id|guid|(?:last)?(?:updated|modified|edited)(?:at|date|on)?|version")
 _OPENING = re.compile(r'\s*(?:\[\s*\{|\{.*?"\s*:\s*\[\s*\{)', re.DOTALL)
-# As seconds, this is in the year 5138.
-_SURELY_MILLISECONDS = 10**11
 
 _Fields = dict[str, tuple[str, Any]]
 """By each field's plain name, that as it was written and its value."""
@@ -126,10 +124,7 @@ def _moment(fields: _Fields, dates: Dates, options: Options) -> datetime | date:
     if zone:
         del fields["timezone"]
     try:
-        if re.fullmatch(r"\d{9,13}(?:\.\d+)?", value):
-            seconds = float(value) / (1000 if float(value) > _SURELY_MILLISECONDS else 1)
-            return datetime.fromtimestamp(seconds, zone or options.zone)
-        at = dates.moment(value)
+        at = instant(value, zone or options.zone) or dates.moment(value)
         if not isinstance(at, datetime) and (name := next((n for n in ("time", "čas", "cas") if n in fields), None)):
             with suppress(FormatError):
                 at = datetime.combine(day_of(at), clock(str(fields[name][1])))

@@ -149,6 +149,13 @@ class Dates:
         return day_of(self.moment(text))
 
 
+def instant(text: str, zone: tzinfo) -> datetime | None:
+    """Read a Unix time in seconds or milliseconds, or return None if the text is none."""
+    if not re.fullmatch(r"[0-9]{9,10}(?:\.[0-9]+)?|[0-9]{12,13}", text):
+        return None
+    return datetime.fromtimestamp(float(text) / (1000 if len(text.partition(".")[0]) > 10 else 1), zone)
+
+
 def is_date(text: str) -> bool:
     """Whether the text looks like a date, even one that does not exist."""
     return date_parts(text) is not None

@@ -31,6 +31,8 @@ LONGEST_DAYS = 366
 
 _OPENING = re.compile(r"\s*BEGIN:VCALENDAR", re.IGNORECASE)
 _OWN_UID = re.compile(r"(?:(?P<plan>\d{4}-\d\d-\d\d-\w+)|(?P<birthday>birthday-.+)|(?P<item>[\w-]{1,80}))@recall")
+# A space may end a line of text that is folded, but no line of these.
+_PADDED = re.compile(r"^((?:BEGIN|END|DT[A-Z]+|EXDATE|RDATE|RRULE)[:;]\S+) +$(?!\n )", re.MULTILINE)
 _BROKEN = (ValueError, LookupError, TypeError, AttributeError, OverflowError, OSError)
 
 _Moment = datetime | date
@@ -45,7 +47,7 @@ def _file(home: tzinfo, member: Member) -> Iterator[Record]:
 
     try:
         # As bytes, since the library would take a single line of text for a path.
-        calendars = Calendar.from_ical(member.text().strip().encode(), multiple=True)
+        calendars = Calendar.from_ical(_PADDED.sub(r"\1", member.text()).strip().encode(), multiple=True)
     except _BROKEN as error:
         raise FormatError(f"It is not a whole iCalendar file: {shown(str(error))}. Export it again.") from None
     if not calendars:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from datetime import time as time_of_day
+from itertools import islice
 
 from integrations.formats import quantities, sheet_figures, sheets
-from integrations.formats.dates import ANY_WEEKDAY, Dates, clock, date_parts, day_of, folded, is_date
+from integrations.formats.dates import ANY_WEEKDAY, Dates, clock, date_parts, day_of, folded, instant, is_date
 from integrations.formats.health.figures import FLOWS, Tracked
 from integrations.formats.records import Column, Format, Options, Period, Record, Remark, Skipped, Writing
 from integrations.formats.sheet_figures import Days, Reading, is_figure, is_total, without_unit
 from integrations.formats.sheets import Sheet
 from integrations.formats.source import FormatError, Member, Question, Source, shown
-from integrations.formats.table import MISSING, Numbers, Row, Table, column_name, flag
+from integrations.formats.table import MISSING, Numbers, Row, Table, column_name, flag, is_number
 
 ROLES = ("date", "time", "text", "tags", "label", "metric", "skip")
 
@@ -25,9 +26,12 @@ _TEXT += "notiz comment comments description záznam deník popis komentář zá
 _TAGS = "tags tag labels štítky stitky".split()
 _METRIC = "metric measure measurement type name variable attribute habit tracker".split()
 _DEVICE = "device source data_source source_name sourcename zařízení".split()
-_BLEEDING = "period menstruation menstruace bleeding flow".split()
+_BLEEDING = "period period_start period_started menstruation menstruace perioda bleeding krvácení flow".split()
+_FLOWS = FLOWS | {"slabá": 1, "slabé": 1, "střední": 2, "silná": 3, "silné": 3}
+_SPOTTING = ("spotting", "špinění")
 _MIGRAINE = ("migraine", "migréna", "migrena")
-_NO = {"no", "n", "ne", "false", "0", "spotting"}
+_UNIT_CHARS = 12
+_NO = {"no", "n", "ne", "false", "0", *_SPOTTING}
 _CYCLES = re.compile(r"period|cycle|menstru|cykl")
 # These only repeat the date.
 _WEEKDAY = "day weekday day_of_week den".split()
@@ -151,7 +155,8 @@ def _gather(
 ) -> Iterator[Skipped]:
     """Adds the table's figures to `days`, and yields the cells that cannot be read."""
     title, above = "", set[date]()
-    for row in table.rows() if layout.metrics else ():
+    stopwatch = [column for column in layout.metrics if sheet_figures.is_stopwatch(table, column)]
+    for row in _dated_rows(table, layout) if layout.metrics else ():
         try:
             at = _moment(row, table, layout, dates, options)
         except FormatError:
@@ -162,8 +167,9 @@ def _gather(
             raise Question(f"{title} seems to start another table, since the days repeat below it. Give that a header.")
         named, words = row[layout.naming or ""], _text(row, layout, table)
         for column, name in layout.metrics.items():
+            text = f"0:{row[column]}" if column in stopwatch and row[column].count(":") == 1 else row[column]
             try:
-                found = sheet_figures.figures(f"{named or name} {row[layout.unit or '']}".strip(), row[column], numbers)
+                found = sheet_figures.figures(f"{named or name} {row[layout.unit or '']}".strip(), text, numbers)
             except FormatError as error:
                 yield Skipped(f"{row.place}, column {column}", str(error))
                 continue
@@ -175,7 +181,7 @@ def _gather(
 def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Iterator[Record]:
     """Yield the table's entries, periods and symptoms: all but its figures."""
     tracked, end = Tracked(), layout.end
-    for row in table.rows():
+    for row in _dated_rows(table, layout):
         try:
             at = _moment(row, table, layout, dates, options)
             if end is not None:
@@ -185,10 +191,10 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
             continue
         for column in layout.cycle:
             marked = column_name(row[column])
-            if column == layout.bleeding and (_is_yes(marked) or marked in FLOWS):
-                tracked.bled(day_of(at), FLOWS.get(marked))
-            elif marked == "spotting":
-                tracked.had(day_of(at), marked)
+            if column == layout.bleeding and (_is_yes(marked) or marked in _FLOWS):
+                tracked.bled(day_of(at), _FLOWS.get(marked))
+            elif marked in _SPOTTING:
+                tracked.had(day_of(at), "spotting")
             elif _is_yes(marked) and column in _MIGRAINE:
                 tracked.migraine(day_of(at))
             elif _is_yes(marked):
@@ -212,6 +218,17 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
         yield Remark(f"These columns were left out: {', '.join(layout.left_out)}. `--as entries` keeps them as text.")
 
 
+def _dated_rows(table: Table, layout: Layout) -> Iterator[Row]:
+    """Yield the rows. People write a day's date once, so one without takes that above, unless it could be a total."""
+    above = ""
+    for row in table.rows():
+        if row[layout.date]:
+            above = row[layout.date]
+        elif is_date(above) and (_clock(row[layout.time or ""]) or not (layout.of_health or layout.end is not None)):
+            row = replace(row, cells=row.cells | {layout.date: above})
+        yield row
+
+
 def _period_end(table: Sheet, start: str, options: Options) -> str | None:
     """The column of periods' last days, or None unless the file's or first column's name says that it lists periods."""
     if (
@@ -224,6 +241,14 @@ def _period_end(table: Sheet, start: str, options: Options) -> str | None:
     ends = [column for column in table.columns if re.search("(?:^|_)(?:end|last)|^to$|until|konec|^do$", column)]
     # Where a cycle ends, its period has long been over.
     return next((column for column in ends if "cycle" not in column), "")
+
+
+def _units_below(table: Table) -> Mapping[str, str]:
+    """The units of a header's second row, if it has one."""
+    row = next(table.rows(), None)
+    cells = {column: row[column] for column in table.columns if row and row[column].lower() not in MISSING}
+    is_units = all(len(text) <= _UNIT_CHARS and not re.search(r"\d", text) for text in cells.values())
+    return cells if is_units and any(quantities.named(f"{name} {text}") for name, text in cells.items()) else {}
 
 
 def _tells_the_time(table: Table, column: str, day: str) -> bool:
@@ -258,7 +283,8 @@ def _layout(table: Sheet, options: Options) -> Layout:
     time, tags = next(iter(told("time")), time), next(iter(told("tags")), tags)
     prose, end = among(_TITLE) + among(_TEXT) + told("text"), _period_end(table, day, options)
     open_columns = [column for column in table.columns if column not in (day, time, tags, end, *prose, *given)]
-    kinds = _kinds(table, open_columns, sleep)
+    units = _units_below(table)
+    kinds = _kinds(table, open_columns, sleep, after=bool(units))
     marks = [column for column, kind in kinds.items() if kind.marks]
     cycle = [] if options.read_as else [column for column in marks if column in _BLEEDING][:1]
     cycle += [column for column in marks if cycle and column not in cycle and not kinds[column].flows]
@@ -279,7 +305,10 @@ def _layout(table: Sheet, options: Options) -> Layout:
     unit = next((column for column in words if len(numeric) == 1 and column in ("unit", "units")), None)
     device = next((column for column in words if numeric and column in _DEVICE), None)
     # A tracker's clock times and its word for the night are nobody's diary.
-    left_out = [
+    # A number heads no column, but belongs to a note beside the table.
+    stray = [column for column in numeric if is_number(column) and column not in given]
+    numeric = [column for column in numeric if column not in stray]
+    left_out = stray + [
         column
         for column in words
         if numeric and not prose and (kinds[column].moments or (sleep and column == "quality"))
@@ -294,7 +323,8 @@ def _layout(table: Sheet, options: Options) -> Layout:
         prose, words = words, []
     stem = table.member.path.stem
     title = table.title or table.member.title or (stem if quantities.named(stem) else "")
-    metrics = {column: title if generic and title else sleep.get(column, column) for column in numeric} | renamed
+    metrics = {column: title if generic and title else sleep.get(column, column) for column in numeric}
+    metrics = {column: f"{name} {units.get(column, '')}".strip() for column, name in metrics.items()} | renamed
     return Layout(day, time, tags, prose, words + told("label"), metrics, naming, unit, device, cycle, left_out, end)
 
 
@@ -311,10 +341,10 @@ class _Kind:
     answers: bool = True
 
 
-def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> dict[str, _Kind]:
-    """Classify each of these columns that holds something."""
+def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str], *, after: bool) -> dict[str, _Kind]:
+    """Classify each of these columns that holds something. With `after`, the first row does not count."""
     kinds: dict[str, _Kind] = {}
-    for row in table.rows():
+    for row in islice(table.rows(), after, None):
         for column in columns:
             text = row[column].lower()
             if text in MISSING or (column in _WEEKDAY and re.fullmatch(ANY_WEEKDAY, folded(text))):
@@ -323,8 +353,8 @@ def _kinds(table: Table, columns: Sequence[str], names: Mapping[str, str]) -> di
             kind.votes += 1 if is_figure(names.get(column, column), text) else -1
             kind.moments = kind.moments and (is_date(text) or _clock(text) is not None)
             kind.answers = kind.answers and text in sheet_figures.ANSWERS
-            kind.flows = kind.flows or (kind.marks and column_name(text) in FLOWS)
-            kind.marks = kind.marks and (_is_yes(text) or text in _NO or column_name(text) in FLOWS)
+            kind.flows = kind.flows or (kind.marks and column_name(text) in _FLOWS)
+            kind.marks = kind.marks and (_is_yes(text) or text in _NO or column_name(text) in _FLOWS)
     return {column: kinds[column] for column in columns if column in kinds}
 
 
@@ -336,7 +366,7 @@ def _clock(text: str) -> time_of_day | None:
 
 def _moment(row: Row, table: Table, layout: Layout, dates: Dates, options: Options) -> datetime | date:
     """The row's date and time. Raises for a row that cannot be read at all."""
-    at = dates.moment(row[layout.date])
+    at = instant(row[layout.date], options.zone) or dates.moment(row[layout.date])
     if row.extra and not _ends_in_text(table, layout):
         raise FormatError("It has more cells than the header. Put quotes round a cell with a comma in it.")
     if time := _clock(row[layout.time or ""]):

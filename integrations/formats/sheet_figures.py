@@ -44,7 +44,8 @@ _CLOCKS = re.compile(r"start|end|onset|(?<!in.)bed|zacatek|konec")
 # These match the words of a name.
 _TOTALS = re.compile(
     r"\b(?:steps?|kroky|kroku|schritte|distance|vzdalenost|floors|calories|kcal|kalorie|minutes|mins?|duration"
-    r"|glasses|cups|ml|sleep|naps?|spanek)\b"
+    r"|glasses|cups|ml|sleep|naps?|spanek"
+    r"|coffees?|kava|drinks|beers?|pivo|cigarettes|cigarety|spent|utrata)\b"
 )
 _NO_TOTALS = re.compile(r"\b(?:avg|average|mean|max|goal|per|pace|rate|hr|length|score|quality|efficiency)\b|/")
 _NEVER_ZERO = re.compile(
@@ -107,6 +108,15 @@ def figures(column: str, text: str, numbers: Numbers) -> dict[str, float]:
     if own in ("kg", "km"):
         return {column: value}
     return {column: round(value * _FACTORS[own], 2)} if own in _FACTORS else {f"{column} {own}": value}
+
+
+def is_stopwatch(table: Table, column: str) -> bool:
+    """Whether a column's 28:30 is minutes and seconds: no day has so many hours, and no run takes over ten."""
+    if not _is_length(column) or re.search("sleep|slept|span|bed", words(column)):
+        return False
+    beside_distance = any((quantities.named(other) or ("",))[0] == "distance" for other in table.columns)
+    firsts = [int(found[1]) for _, text in table.written(column) if (found := re.fullmatch(r"(\d\d?):\d\d", text))]
+    return max(firsts, default=0) > (10 if beside_distance else 24)
 
 
 def is_total(name: str) -> bool:

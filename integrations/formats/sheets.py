@@ -7,13 +7,14 @@ from itertools import chain, islice, pairwise
 
 from integrations.formats.dates import is_date
 from integrations.formats.source import Member, Question
-from integrations.formats.table import MISSING, Table, column_name, column_names, is_number, records, tables
+from integrations.formats.table import MISSING, Table, column_name, column_names, find_table, is_number, records, tables
 
 TABLES = 50
 VALUE = "value amount quantity total count hodnota".split()
 
 _DATE = "date datum day den datetime date_time date/time timestamp entry_date created created_at fecha data".split()
 _TIME = re.compile(r"time|start|when|day|night|čas")
+_PERIOD_STARTS = re.compile(r"(?=.*(?:period|menstru))(?=.*(?:start|first|začátek))\w+")
 _ROWS_TRIED, _COLUMNS_TRIED = 20, 10
 _TITLE_CHARS = 40
 
@@ -100,6 +101,10 @@ def _first_by_content(member: Member) -> Table | None:
     """The table under the first line of names with a date right below it. The file must be named .csv or .tsv."""
     if member.suffix not in (".csv", ".tsv"):
         return None
+    # A list of periods is the one table that needs no second column.
+    starts = find_table(member, lambda names: len(names) == 1 and bool(_PERIOD_STARTS.fullmatch(names[0])))
+    if starts and any(is_date(text) for _, text in islice(starts.written(*starts.columns), 1)):
+        return starts
     for table in tables(
         member, lambda names: len(names) > 1 and _are_names([name.replace("_", "-") for name in names])
     ):

@@ -239,6 +239,9 @@ def test_a_sheet_that_leaves_its_meaning_open_is_refused(load, content, cause):
         ("date,pulse,heart rate\nD,58,90\n", {"pulse": 58, "heart_rate": 90}),
         ("date,Minutes Asleep,work (h)\nD,20,7h 30min\n", {"sleep": 20, "work_(h)": 7.5}),
         ("date,yoga,alcohol\nD,x,no\n", {"yoga": 1, "alcohol": 0}),
+        ("date,distance km,duration\nD,5,21:30\n", {"distance": 5, "duration": 21.5}),
+        ("datum;čas;káva\nD;8:00;1\n;14:00;2\n", {"káva": 3}),
+        ("timestamp,weight kg,,60\n1741590000,68,,70\n", {"body_mass": 68}),
         ("Cycle start time,Strain\nD 23:05,9\n", {"strain": 9}),
         ("time,weight,fat\nD 06:10:00+0000,68.2,null\n", {"body_mass": 68.2}),
     ],
@@ -254,6 +257,7 @@ def test_a_days_figures_are_what_its_rows_mean(load, content, values):
         "date,period\n2025-01-04,yes\n2025-01-05,yes\n2025-01-06,no\n2025-02-02,yes\n",
         "date,flow\n2025-01-04,Heavy\n2025-01-05,light\n2025-01-20,spotting\n2025-02-02,medium\n",
         "Period start,Period end\n2025-01-04,2025-01-05\n2025-02-02,\n",
+        "Datum;Menstruace\n4.1.2025;silná\n5.1.2025;slabá\n2.2.2025;ano\n",
     ],
 )
 def test_a_sheet_of_periods_gives_periods(load, content):
@@ -290,3 +294,14 @@ def test_a_dry_run_shows_each_column_and_a_flag_overrides_it(load):
 def test_a_column_of_migraines_gives_attacks(load):
     load("datum;migréna;káva\n10.3.2025;ano;2\n12.3.2025;ne;1\n")
     assert [(log["kind"], log["day"]) for log in exported("log")] == [("migraine", "2025-03-10")]
+
+
+@pytest.mark.parametrize("content", ["Period start\n2025-01-04\n", "Date,Period started\n2025-01-04,yes\n"])
+def test_a_period_may_be_known_by_its_start_alone(load, content):
+    load(content)
+    assert [(log["kind"], log["day"]) for log in exported("log")] == [("period", "2025-01-04")]
+
+
+def test_units_may_stand_below_the_header(load):
+    load("Date,Weight,Distance\n,lb,mi\n2025-03-10,98,3\n")
+    assert figures() == {"2025-03-10": {"body_mass": 44.45, "distance": 4.83}}
