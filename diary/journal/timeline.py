@@ -115,7 +115,7 @@ def _beyond(
 ) -> list[Place]:
     query = _query(home, caller, scope, start, limit, forward)
     # One run of the index `entries_in_order` for each audience, so that no query steps over others' entries.
-    in_scope = (scope or caller.scope or "") == SCOPE_KEY
+    in_scope = literal(scope or caller.scope or "") == SCOPE_KEY
     runs = [query.where(in_scope, entries.c.restricted == flag) for flag in {False, caller.privileged}]
     rows = [row for run in ([query] if scope == ALL_SCOPES else runs) for row in conn.execute(run)]
     return sorted((Place(*row) for row in rows), reverse=not forward)[:limit]
