@@ -37,7 +37,7 @@ class Document(BaseModel):
     redirect_uris: list[str] = Field(fail_fast=True)
     client_name: str | None = None
     token_endpoint_auth_method: str | None = None
-    token_endpoint_auth_methods_supported: list[str] = Field([], fail_fast=True)
+    token_endpoint_auth_methods_supported: list[str] = Field(default=[], fail_fast=True)
 
 
 # Claude does not fall back to registering, and its host is reported to turn some servers away as bots.
