@@ -12,6 +12,7 @@ from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID
 from mcp.shared.exceptions import MCPError
 
 from diary.dates.arguments import parse_span, parse_until
+from diary.dates.rules import period
 from diary.errors import BadInput, did_you_mean, quoted
 from diary.health import estimate_wording, logs, metrics, migraine_log, summary, trends
 from diary.health.migraine import forecast
@@ -53,10 +54,11 @@ def day(call: Call, date: str = "", offset: int = 0, photo: int = 0) -> str:
 
 
 def month(call: Call, date: str = "") -> str:
-    within = parse_span(date or "today", call.home.now()).first
-    call.for_view["html"] = screens.month(call.home, call.caller, within)
+    span = period("month", 0, parse_span(date or "today", call.home.now()).first)
+    call.for_view["html"] = screens.month(call.home, call.caller, span.first, span.last)
+    text = diary_day.view(call, span.first.isoformat(), span.last.isoformat())
     # The rest of a cut reply is that tool's to give.
-    return diary_day.view(call, within.isoformat()[:7]).replace("For more, pass", "For more, call diary_day with")
+    return text.replace("For more, pass", "For more, call diary_day with")
 
 
 def trend(call: Call, metric: str = "", date: str = "", until: str = "", days: int = 0) -> str:

@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 
 from diary.access.caller import Caller
 from diary.agenda import wording as agenda_wording
-from diary.dates.rules import period
 from diary.health import logs, summary
 from diary.health.migraine.forecast import Outlook
 from diary.home import Home
@@ -76,8 +75,7 @@ def photo(home: Home, caller: Caller, attachment_id: int) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
-def month(home: Home, caller: Caller, within: date) -> str:
-    first, last = period("month", 0, within).first, period("month", 0, within).last
+def month(home: Home, caller: Caller, first: date, last: date) -> str:
     firsts = listing.first_of_each_day(home, caller, listing.Selection(None, first, last))
 
     def opening(brief: overview.Brief) -> str:

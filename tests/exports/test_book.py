@@ -84,6 +84,13 @@ def test_markdown_is_set_and_everything_else_stays_the_text_that_it_was(write, m
     assert sum(map(len, re.findall("q{2,}", text))) == 500 and "deep" in text and "nested" in text
 
 
+def test_long_paragraphs_and_runs_are_set_whole(write, made):
+    write("Byli jsme v lese a 🎉 " * 600)
+    write("q" * 9_000 + " last")
+    text = readable(made())
+    assert text.count("lese") == text.count("🎉") == 600 and text.count("q") == 9_000 and " last" in text
+
+
 def test_what_is_left_out_is_named_in_the_book_and_by_the_command(diary, write, tmp_path):
     entry = write(
         "An undeciphered sign: \U0010fff0", files=[sideways_photo(), Upload("note.txt", io.BytesIO(b"x"), "")]

@@ -19,7 +19,7 @@ from diary.kinds.kind import View
 # A part ends with the first month that ends past the first size, or else anywhere past the second. A photo's byte
 # counts as one, and text by what its layout takes.
 PART_BYTES, LARGEST_PART_BYTES = 5_000_000, 30_000_000
-BYTES_A_CHARACTER = 25
+BYTES_A_CHARACTER, BYTES_A_LINE = 25, 1_000
 MOST_OPEN_PARTS = 100
 MOST_DAYS_LISTED = 62
 
@@ -80,7 +80,8 @@ def _parts(items: Iterable[Item]) -> Iterator[list[Item]]:
             part, size = [], 0
         part.append(item)
         size += sum(len(photo["jpeg"]) for photo in item.get("row", ()))
-        size += BYTES_A_CHARACTER * len(json.dumps(item, ensure_ascii=False, default=len))
+        text = json.dumps(item, ensure_ascii=False, default=len)
+        size += BYTES_A_CHARACTER * len(text) + BYTES_A_LINE * text.count(r"\n")
     yield part
 
 

@@ -20,20 +20,27 @@
   context [#metadata(part.probe.filter(character => size(character) == size(absent-glyph))) <missing>]
 }
 #let unseen(body) = box(width: 0pt, height: 0pt, text(fill: white.transparentize(100%), body))
-// A symbol without a font is set as its name, and can still be searched for.
-#show regex(("\u{10FFFC}", ..part.names.keys()).join("|")): it => {
-  unseen(it) + text(quiet, size: 0.85em, part.names.at(it.text, default: ""))
+
+// Not a show rule, of which Typst applies only so many to one paragraph.
+#let replaced(string, pattern, matched, rest) = {
+  let done = 0
+  for found in if pattern == none { () } else { string.matches(pattern) } {
+    rest(string.slice(done, found.start))
+    matched(found.text)
+    done = found.end
+  }
+  rest(string.slice(done))
 }
 
+// A symbol without a font is set as its name, and can still be searched for.
+#let named = if part.names.len() > 0 { regex(part.names.keys().join("|")) }
+#let by-name(symbol) = unseen(symbol) + text(quiet, size: 0.85em, part.names.at(symbol))
+#let characters(string) = replaced(string, named, by-name, rest => [#rest])
+
 // A run that is longer than a line would leave the page, so it may break anywhere.
+#let broken(run) = text(hyphenate: false, run.clusters().chunks(4).map(chunk => characters(chunk.join())).join(box()))
 #let words(string, longest: 40) = {
-  let done = 0
-  for run in string.matches(regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{" + str(longest) + ",}")) {
-    [#string.slice(done, run.start)]
-    text(hyphenate: false, run.text.clusters().chunks(4).map(chunk => [#chunk.join()]).join(box()))
-    done = run.end
-  }
-  [#string.slice(done)]
+  replaced(string, regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{" + str(longest) + ",}"), broken, characters)
 }
 
 #let small(body) = text(size: 8.5pt, fill: quiet, body)
@@ -160,8 +167,6 @@
     } else if item.kind == "text" {
       set text(lang: item.language)
       set text(dir: rtl) if item.rtl
-      // In these languages a word of one letter does not end a line.
-      show regex("\b[ksvzouaiwKSVZOUAIW] "): it => if item.language in ("cs", "sk", "pl") [#it.text.first()~] else { it }
       render(item.node)
     } else if item.kind == "photos" { photos(item.row, part.items.at(place - 1).kind == "photos") }
   }

@@ -94,7 +94,7 @@ class Book:
         spoken, waiting, shown = self.language.of(text), list[prose.Embed](), set[int]()
         letter = _LETTER.search(text)
         rtl = bool(letter and bidirectional(letter[0]) in ("R", "AL"))
-        for node, embeds in prose.blocks(text, files):
+        for node, embeds in prose.blocks(text, spoken, files):
             if node:
                 yield from self._files(waiting)
                 waiting = []

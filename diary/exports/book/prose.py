@@ -18,17 +18,30 @@ Embed = tuple[Attachment, str]
 # Typst nests only so deep, and a page is only so wide.
 MOST_LEVELS = 12
 LONGEST_ADDRESS = 2_000
+# The time to break a paragraph into lines grows faster than its length. A text with such a run is set as it was typed,
+# and what is set as it was typed is cut into pieces.
+LONGEST_RUN = 4_000
+_PIECE = re.compile(rf".{{1,{LONGEST_RUN}}}(?:\s|$)|.{{1,{LONGEST_RUN}}}", re.DOTALL)
+# In these languages a word of one letter does not end a line.
+_TYING = "cs", "sk", "pl"
+_ONE_LETTER = re.compile(r"(?<!\S)([aikosuvwz]) ", re.IGNORECASE)
 
+# Thousands of accents on one letter would take gigabytes to set, so a space ends each 30.
+_MARKS = re.compile(r"[^\w\s!-~]{30}(?=[^\w\s!-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 
 
-def blocks(text: str, files: Sequence[Attachment] = ()) -> Iterator[tuple[Node | None, list[Embed]]]:
+def blocks(text: str, language: str, files: Sequence[Attachment] = ()) -> Iterator[tuple[Node | None, list[Embed]]]:
     """Yield each of a text's blocks, with the files that it shows. A block of files alone is None."""
-    tokens = markdown.parse(text)
+    tokens = None if max(map(len, text.split()), default=0) > LONGEST_RUN else markdown.parse(text)
     if tokens is None or any(each.level > MOST_LEVELS for block in tokens for each in [block, *(block.children or ())]):
-        for paragraph in filter(str.strip, re.split(r"\n\s*\n", text)):
-            yield {"tag": "paragraph", "children": [plain(paragraph)]}, []
+        for paragraph in re.split(r"\n\s*\n", text):
+            for piece in filter(str.strip, _PIECE.findall(paragraph)):
+                yield {"tag": "paragraph", "children": [plain(piece.rstrip())]}, []
         return
+    if language in _TYING:
+        for token in (token for block in tokens for token in block.children or () if token.type == "text"):
+            token.content = _ONE_LETTER.sub("\\1\xa0", token.content)
     for block in SyntaxTreeNode(tokens).children:
         embeds: list[Embed] = []
         node = _node(block, files, embeds)
@@ -37,7 +50,7 @@ def blocks(text: str, files: Sequence[Attachment] = ()) -> Iterator[tuple[Node |
 
 def plain(text: str) -> str:
     """Make a text printable."""
-    return _CONTROL.sub("", text).replace("\t", "    ")
+    return _MARKS.sub(r"\g<0> ", _CONTROL.sub("", text)).replace("\t", "    ")
 
 
 def _node(node: SyntaxTreeNode, files: Sequence[Attachment], embeds: list[Embed]) -> Node:
