@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from diary import limits
 from diary.access import secrets
 from diary.access.caller import CODING, OWNER
 from diary.agents.setup import catalog, run
@@ -62,7 +63,9 @@ def init(
         raise BadInput(f"Your diary is on {remote.url}, so run this there. `recall setup --local` brings it back here.")
     if agent and agents is False:
         raise BadInput("--agent and --no-agents contradict each other. Give one.")
-    catalog.places(agent or [], None)  # an unknown name is refused before anything is made
+    # Refused before anything is made.
+    limits.check_label(place or "", "place")
+    catalog.places(agent or [], None)
     _set_zone(config_file, timezone, asking)
     with opened() as home:
         say(f"The diary is in {config_file.folder}, and its time zone is {home.home_zone().key}.")

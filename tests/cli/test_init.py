@@ -53,7 +53,12 @@ def test_a_terminal_is_asked_and_asked_again_after_a_wrong_answer(folder, tmp_pa
 
 
 def test_a_wrong_flag_makes_nothing_and_a_failed_step_leaves_the_diary_private(folder, tmp_path):
-    for flags in (["--zone", "Mars/Base"], ["--agent", "nobody"], ["--agent", "codex", "--no-agents"]):
+    for flags in (
+        ["--zone", "Mars/Base"],
+        ["--place", "a" * 101],
+        ["--agent", "nobody"],
+        ["--agent", "codex", "--no-agents"],
+    ):
         recall("init", *flags, fails=True)
     assert not folder.exists()
     failed = recall("init", "--no-agents", "--place", "148,16", "--backup", tmp_path / "synced", fails=True)
