@@ -112,7 +112,8 @@ def _conversion(name: str, values: Sequence[float], beside: Collection[str], in_
     # Beside a weight, fat is what a scale measured.
     weighed = any((named(other) or ("",))[0] == "body_mass" for other in beside)
     eaten = any(re.match("carb|sachar", other) for other in beside)
-    found = named(f"body fat {name[3:]}" if weighed and not eaten and name[:3] in ("fat", "tuk") else name)
+    is_body_fat = weighed and not eaten and name[:3] in ("fat", "tuk")
+    found = named(name) or (named(f"body fat {name[3:]}") if is_body_fat else None)
     if not found:
         return Conversion(name)
     (metric, unit), most = found, max(values)

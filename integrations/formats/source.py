@@ -27,7 +27,7 @@ DEFAULT_ENCODING = "UTF-8"
 # Office's older files begin so, and its newer ones if they have a password.
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ValueError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, ValueError)
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _BOM = "\ufeff"
@@ -77,7 +77,7 @@ class Member:
     @property
     def magic(self) -> bytes:
         """The file's first bytes, which tell a binary format. Empty if it cannot be read."""
-        with suppress(*_DAMAGE), self.opener() as file:
+        with suppress(*DAMAGE), self.opener() as file:
             return file.read(32)
         return b""
 
@@ -124,14 +124,14 @@ class Member:
         self._check_size()
         with self.open() as file:
             data = io.BytesIO(file.read())
-        with suppress(*_DAMAGE), zipfile.ZipFile(data) as archive:
+        with suppress(*DAMAGE), zipfile.ZipFile(data) as archive:
             _check_expansion(self.path, archive.infolist(), self.size)
         data.seek(0)
         return data
 
     def zipped_names(self) -> set[str]:
         """The names of the items in it, if it is a zip."""
-        with suppress(*_DAMAGE), self.opener() as file, zipfile.ZipFile(file) as archive:
+        with suppress(*DAMAGE), self.opener() as file, zipfile.ZipFile(file) as archive:
             return set(archive.namelist())
         return set()
 
@@ -187,7 +187,7 @@ class _CountingReader(io.RawIOBase):
         try:
             self._file = self._file or member.opener()
             data = self._file.read(len(buffer))
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise FormatError(f"Cannot read {member.path}: {getattr(error, 'strerror', None) or error}.") from None
         buffer[: len(data)] = data
         self._position += len(data)
@@ -366,7 +366,7 @@ def _unzipped(stack: ExitStack, member: Member, file: PurePath, inside: PurePosi
     _check_count(file, _declared_items(member))
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(member.opener())))
-    except _DAMAGE:
+    except DAMAGE:
         raise FormatError(f"{file} is a damaged zip, perhaps cut short. Download or export it again.") from None
     items = [item for item in archive.infolist() if not item.filename.endswith(("/", "\\"))]
     _check_expansion(file, items, member.size)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from integrations.formats import plain_csv, sheets
 from integrations.formats.dates import is_date
 from integrations.formats.records import Format, Options, Record, Remark, each_file, left_out
-from integrations.formats.source import COMPOUND_FILE, FormatError, Member, Source
+from integrations.formats.source import COMPOUND_FILE, DAMAGE, FormatError, Member, Source
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -66,7 +66,7 @@ def _sheets(member: Member) -> tuple[dict[str, Member], list[str]]:
                     name = f"{member.path.name}, sheet {about.name.replace('/', '-')}"
                     title = "" if _UNNAMED.fullmatch(about.name) else about.name
                     shown[about.name] = member.part(name, _as_csv(rows).encode(errors="replace"), ".csv", title)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, *DAMAGE) as error:
         locked = isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data.getvalue()
         damaged = "It is named as a workbook, but is damaged or something else. Open it, and save it again as .xlsx."
         raise FormatError(_PASSWORD if locked else damaged) from None

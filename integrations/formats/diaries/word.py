@@ -1,8 +1,6 @@
 """A diary in Word: one document with dates as headings, or one for each day. It is read as the text that it shows."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,7 +12,7 @@ from integrations.formats.dates import Dates
 from integrations.formats.diaries import headings, notes
 from integrations.formats.diaries.reading import app_folders, paragraphs
 from integrations.formats.records import Format, Options, Record, Remark, each_file
-from integrations.formats.source import COMPOUND_FILE, FormatError, Member, Source, shown
+from integrations.formats.source import COMPOUND_FILE, DAMAGE, FormatError, Member, Source, shown
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -22,7 +20,7 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 # Formatting, tracked deletions, and the second copy of a text box that is kept for older programs.
 _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom", "Fallback"}
 _NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes", "commentReference": "comments"}
-_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, SyntaxError, AttributeError, RecursionError)
+_BROKEN = (*DAMAGE, LookupError, SyntaxError, AttributeError, RecursionError)
 
 _Element = Any
 
@@ -164,7 +162,7 @@ def _converted(member: Member) -> tuple[Member, _Document]:
         if not notes.name_of(member) and not any(each.leads for each in headings.headings(text.split("\n"))):
             document = _Document(member, whole.part, document.styles, rows_are_days=True)
             text = document.blocks(whole.element.body)
-    except _DAMAGE:
+    except _BROKEN:
         raise FormatError("It is named as a Word document, but cannot be read. Save it again as .docx.") from None
     return member.part(member.path.name, text.encode(errors="replace"), ".md"), document
 

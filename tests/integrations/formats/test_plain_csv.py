@@ -242,6 +242,7 @@ def test_a_sheet_that_leaves_its_meaning_open_is_refused(load, content, cause):
         ("date,distance km,duration\nD,5,21:30\n", {"distance": 5, "duration": 21.5}),
         ("datum;čas;káva\nD;8:00;1\n;14:00;2\n", {"káva": 3}),
         ("timestamp,weight kg,,60\n1741590000,68,,70\n", {"body_mass": 68}),
+        ("date,weight,fatRate\nD,68,22.1\n", {"body_mass": 68, "body_fat": 22.1}),
         ("Cycle start time,Strain\nD 23:05,9\n", {"strain": 9}),
         ("time,weight,fat\nD 06:10:00+0000,68.2,null\n", {"body_mass": 68.2}),
     ],
