@@ -14,7 +14,7 @@ NOT_PRIVATE = {
         "memory_links.relation grocery_checkouts.role import_changes.kind oauth_grants.audience oauth_tokens.kind "
         "web_sessions.way transcript_items.kind transcript_items.status transcript_messages.speaker "
         "transcript_messages.tests transcript_sessions.reason tombstones.kind tombstones.state "
-        "attachments.sniffed upload_links.client"
+        "attachments.sniffed upload_links.client web_sessions.device"
     ),
     "It is a hash.": (
         "*.*_hash entries.import_key attachments.sha256 grocery_codes.authenticator oauth_grants.code_challenge "

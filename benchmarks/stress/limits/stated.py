@@ -222,7 +222,7 @@ DIARY = [
         [
             *argument("query name", word, "graph"),
             *argument("metric", word, "insights"),
-            *argument("place", word),
+            *argument("place", word, "weather"),
             *argument("client session", word, "activity"),
             *argument("subject fact aliases into", word, "facts (?!set)"),
             *argument("value", word, "facts merge"),
