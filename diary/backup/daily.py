@@ -43,12 +43,15 @@ def take_if_due(home: Home) -> Taken | None:
         return None
 
 
-def try_daily(home: Home) -> None:
+def try_daily(home: Home) -> bool:
+    """See to what is due, and return whether that went well. A failure is logged."""
     try:
         if taken := take_if_due(home):
             taken.require_sound()
     except (RecallError, OSError) as error:
         log.warning("The daily backup failed: %s", error)
+        return False
+    return True
 
 
 def start_if_due(home: Home) -> None:

@@ -64,7 +64,7 @@ def restore_backup(
     config, report = config_file.current(), Report(source)
     database, pool = config_file.resolve(config.database_path), snapshot.folder(config_file)
     if not source.is_file():
-        raise BadInput(f"{source} is not a file. `recall backup list` shows the backups.")
+        raise BadInput(f"{source} is not a file or a mounted folder. `recall backup list` shows the backups.")
     if database.exists() and source.samefile(database):
         raise BadInput(f"{source} is the diary's own database. `recall backup list` shows the backups.")
     if config.remote and not dry_run:

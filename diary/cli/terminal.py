@@ -182,9 +182,11 @@ def _bookkeeping(home: Home) -> Iterator[None]:
     finally:
         if action == "hourly":
             # Whatever became of its steps, and in this process: a service manager would end one left behind.
-            daily.try_daily(home)
+            backed_up = daily.try_daily(home)
         elif name not in _WITHOUT_BACKUP:
             daily.start_if_due(home)
+    if action == "hourly" and not backed_up:
+        raise SystemExit(1)
 
 
 def _warn_if_moved(server: str | None) -> None:

@@ -143,10 +143,12 @@ def test_one_is_made_each_day_and_an_attachment_stays_as_long_as_a_copy_needs_it
     assert kept == [(True, True)] * 6 + [(False, False)] and mine.exists()
 
 
-def test_the_hourly_job_makes_it_without_the_passphrase(photo, cloud, monkeypatch):
+def test_the_hourly_job_makes_it_without_the_passphrase_or_fails(photo, cloud, monkeypatch):
     monkeypatch.delenv("RECALL_BACKUP_PASSPHRASE")
     recall("health", "hourly")
     assert layout.newest(cloud).number == 3
+    shutil.rmtree(cloud)
+    assert "not mounted" in recall("health", "hourly", fails=True).stderr
 
 
 def test_a_clock_that_was_ahead_does_not_hide_the_newest(photo, diary, cloud, clock, new):
@@ -174,7 +176,7 @@ def test_an_unmounted_folder_is_a_failure_that_is_told_everywhere(photo, diary, 
     assert len(phone.heard()) == 2 and "2026-03-05" in phone.heard()[0]
     assert "Mount it" in refusal("backup", "setup", cloud) and not contents(cloud)
     page, check = told()
-    assert check.state == "fail"
+    assert (check.state, check.repair) == ("fail", None)
     assert all("not mounted" in each and "2026-03-05" in each for each in (page, check.detail))
     assert "not mounted" in recall("day").stderr
 

@@ -333,7 +333,7 @@ def _backups(config_file: ConfigFile, home: Home | None) -> Check:
     detail = f"{local.detail} {last or 'No good encrypted copy is known'}, in {known.folder}."
     repair = partial(_back_up, home) if home else None
     if problem := copies.fault(known) or known.problem:
-        return Check("backups", "fail", f"{detail} {problem}", repair)
+        return Check("backups", "fail", f"{detail} {problem}", None if copies.folder_fault(known) else repair)
     is_behind = local.state != "ok" or known.is_overdue(system_clock())
     return Check("backups", "warn", detail, repair) if is_behind else Check("backups", "ok", detail)
 

@@ -44,7 +44,7 @@ def make(home: Home, caller: Caller) -> State | None:
 def make_locked(home: Home, known: State) -> State:
     """Make a copy, and return the new state. A failure is recorded and sent before it is raised. Hold the lock."""
     try:
-        if found := _folder_fault(known):
+        if found := folder_fault(known):
             raise StoreError(found)
         with scratch_folder(snapshot.staging_of(home.db.path)) as stage:
             return _make(home, known, stage)
@@ -60,7 +60,7 @@ def make_locked(home: Home, known: State) -> State:
 def fault(known: State) -> str | None:
     """Look at the folder, and say why it cannot take a copy, or has lost the last one."""
     try:
-        if found := _folder_fault(known):
+        if found := folder_fault(known):
             return found
         last = known.folder / known.newest
         return None if last.is_file() and last.stat().st_size == known.size else f"{last} is gone or cut short."
@@ -68,7 +68,8 @@ def fault(known: State) -> str | None:
         return of_system(error)
 
 
-def _folder_fault(known: State) -> str | None:
+def folder_fault(known: State) -> str | None:
+    """Say why the folder must not be written to. Only the owner can mend that."""
     if not known.recipient:
         return known.problem
     key, setup = known.folder / layout.KEY, f"`recall backup setup {known.folder}`"
