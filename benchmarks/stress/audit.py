@@ -38,12 +38,12 @@ WHERE (v.digest IS NULL OR d.bits IS NULL) AND (:all OR d.bits IS NOT NULL)
 """
 
 
-def problems(database: Path, *, vectors: bool = False) -> list[str]:
+def problems(database: Path, *, vectors: bool = False, index: bool = True) -> list[str]:
     """Empty if all is well. With `vectors`, no document may still wait for its own. It holds the write lock."""
     try:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True, timeout=120)) as db:
             db.execute("BEGIN IMMEDIATE")
-            return damage(db) or _disagreements(db, vectors)
+            return damage(db) or (_disagreements(db, vectors) if index else [])
     except sqlite3.Error as error:
         return [f"SQLite: {error}"]
 

@@ -277,7 +277,7 @@ def _unless(holds: object, problem: str) -> list[str]:
 
 def _is_copy(backup: Path, entries: list[tuple[str, str]]) -> bool:
     with audit.as_left(backup) as copy:
-        return not audit.problems(copy) and promises.entries_of(copy) == entries
+        return not audit.problems(copy, index=False) and promises.entries_of(copy) == entries
 
 
 def _holds(entries: list[tuple[str, str]], vectors: bool = False) -> Callable[[Place], Iterator[str]]:
