@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from io import BytesIO
@@ -27,8 +27,9 @@ _FORMATS = "JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP"
 _EXIF, _TAKEN = 0x8769, 0x9003
 _QUALITY = 82
 
-# The largest photo takes half a gigabyte to decode, and a gallery asks for many at once.
-_decoders = threading.Semaphore(2)
+# A gallery asks for many photos at once, and the largest takes a gigabyte to decode.
+_decoders, _large_decoder = threading.Semaphore(2), threading.Lock()
+_LARGE_PIXELS = 25_000_000
 
 
 def check(source: IO[bytes]) -> None:
@@ -70,7 +71,8 @@ def jpeg(home: Home, file: Attachment, size: int) -> bytes:
     if not original.is_file():
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
     with _decoders, _opened(original) as image:
-        made = _encoded(image, size)
+        with _large_decoder if image.width * image.height > _LARGE_PIXELS else nullcontext():
+            made = _encoded(image, size)
     if size in attachments.THUMBNAIL_SIZES and not home.db.read_only:
         # A full disk costs only the time to make it again.
         with suppress(OSError), sole_draft(private_folder(kept.parent) / f"{os.urandom(8).hex()}.partial") as draft:
@@ -104,10 +106,12 @@ def _opened(source: Path | IO[bytes]) -> Iterator["Image"]:
 @cache
 def _set_up_pillow() -> None:
     from pi_heif import register_heif_opener
-    from PIL import Image
+    from PIL import Image, ImageFile
 
     register_heif_opener()
     Image.MAX_IMAGE_PIXELS = limits.PHOTO_PIXELS
+    # A photo that lacks its last bytes still shows, as it does in a browser.
+    ImageFile.LOAD_TRUNCATED_IMAGES = True
     warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
@@ -119,8 +123,8 @@ def _encoded(image: "Image", size: int) -> bytes:
     image.draft(None, (max(int(image.width * scale), 1), max(int(image.height * scale), 1)))
     if image.mode.startswith("I;16"):
         image = image.point(lambda value: value / 256)
-    if image.mode not in ("RGB", "RGBA") or image.has_transparency_data:
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    if image.mode != (mode := "RGBA" if image.has_transparency_data else "RGB"):
+        image = image.convert(mode)
     image.thumbnail((size, size), Image.Resampling.LANCZOS)
     with suppress(Exception):  # broken EXIF must not hide the picture
         ImageOps.exif_transpose(image, in_place=True)

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from sqlalchemy import Connection
 
 from diary import limits
-from diary.errors import BadInput, RecallError, quoted
+from diary.errors import BadInput, RecallError, StoreError, quoted
 from diary.home import Home
 from diary.journal import attachments, embeds, media_types, photos
 
@@ -43,7 +43,7 @@ def check_count(files: int) -> None:
 
 
 def check(uploads: Sequence[Upload]) -> None:
-    """Refuse all of the files if one is past a limit or is a damaged picture."""
+    """Refuse all of the files if one is past a limit or is a picture that cannot be read."""
     check_count(len(uploads))
     for upload in uploads:
         try:
@@ -63,9 +63,7 @@ def kept(home: Home, uploads: Sequence[Upload]) -> Iterator[list[Kept]]:
     try:
         with attachments.in_use(home):
             for upload in uploads:
-                upload.file.seek(0)
-                sha256, size = attachments.keep(home, upload.file)
-                files.append(Kept(_plain(upload.name), sha256, size, attachments.sniff(home, sha256), upload.caption))
+                files.append(_keep(home, upload))
             yield named_apart(files, ())
     except BaseException:
         with suppress(RecallError):
@@ -87,15 +85,25 @@ def named_apart(files: Sequence[Kept], taken: Collection[str]) -> list[Kept]:
 
 
 def described(text: str, files: Sequence[Kept]) -> str:
-    """The text with the files' captions. Where there is no text, it names every file."""
+    """The text with the files' captions. Where there are no words, it names every file."""
     blank = limits.is_blank(text)
-    added = [embeds.markdown(file.name, file.caption) for file in files if blank or file.caption.strip()]
+    wordless = blank or embeds.are_all(text)
+    added = [embeds.markdown(file.name, file.caption) for file in files if wordless or file.caption.strip()]
     return "\n\n".join(added if blank else [text, *added]) if added else text
 
 
 def add(conn: Connection, entry_id: int, files: Sequence[Kept]) -> None:
     for file in files:
         attachments.add(conn, entry_id, file.name, file.sha256, file.size, file.sniffed)
+
+
+def _keep(home: Home, upload: Upload) -> Kept:
+    upload.file.seek(0)
+    try:
+        sha256, size = attachments.keep(home, upload.file)
+    except OSError as error:
+        raise StoreError(f"Nothing was saved: a file could not be stored ({error.strerror}). Check the disk.") from None
+    return Kept(_plain(upload.name), sha256, size, attachments.sniff(home, sha256), upload.caption)
 
 
 def _check(upload: Upload) -> None:

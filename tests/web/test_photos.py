@@ -128,6 +128,7 @@ def test_a_removed_photo_outlives_an_export_stays_hidden_in_a_restore_and_is_era
         assert "\n![](a.jpg)\n" in session.get(1) and upright_and_bare(*images(session)[1])
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_files_past_a_limit_are_refused_and_the_text_comes_back(site, owner, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10**6)
     for files, why in [
