@@ -71,7 +71,8 @@ def jpeg(home: Home, file: Attachment, size: int) -> bytes:
     if not original.is_file():
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
     with _decoders, _opened(original) as image:
-        with _large_decoder if image.width * image.height > _LARGE_PIXELS else nullcontext():
+        is_large = image.width * image.height > _LARGE_PIXELS
+        with _large_decoder if is_large else nullcontext():
             made = _encoded(image, size)
     if size in attachments.THUMBNAIL_SIZES and not home.db.read_only:
         # A full disk costs only the time to make it again.

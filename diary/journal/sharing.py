@@ -4,6 +4,7 @@ A copy is made of what is known to be picture or sound, so a kind of metadata th
 Where no such copy can be made, as of a film or a PDF, only the owner gets the file.
 """
 
+import struct
 import wave
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,8 @@ _WEBM_SOUND = {*map(bytes.fromhex, "4286 42f7 42f2 42f3 4282 4287 4285 2ad7b1 44
 _WEBM_SOUND |= {*map(bytes.fromhex, "56aa 56bb 23e383 b5 9f 6264 e7 a3 a1 9b 75a2".split())}
 _CODEC, _VOID = b"\x86", b"\xec"
 
+_MALFORMED = ValueError, IndexError, OverflowError, EOFError, RuntimeError, struct.error, wave.Error
+
 
 def source(home: Home, file: Attachment) -> Path | bytes:
     """The original's path, or the copy's bytes, for the caller who loaded `file`."""
@@ -34,7 +37,7 @@ def source(home: Home, file: Attachment) -> Path | bytes:
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
     if file.as_original:
         return original
-    with suppress(BadInput, ValueError, IndexError, EOFError, RuntimeError, wave.Error):
+    with suppress(BadInput, *_MALFORMED):
         if file.kind == "image":
             return photos.jpeg(home, file, attachments.FULL)
         if not is_withheld(file):
