@@ -95,8 +95,8 @@ def test_no_page_gives_a_lesser_visitor_a_mark_a_trace_or_a_way_to_change_what_i
         theirs = {(page.name, str(sent)): reply for page, sent, reply in seen.replies[reader]}
         for page, sent, view in seen.replies[f"view-as {reader}"]:
             own = theirs[page.name, str(sent)]
-            # View-as is read-only, so it shows an entry in place of its editor.
-            if not page.name.endswith("/edit"):
+            # View-as is read-only, so it shows an entry in place of its editor, and has no outbox.
+            if not page.name.endswith(("/edit", "/outbox")):
                 assert (own.status, world.marks(own.text)) == (view.status, world.marks(view.text)), (page.name, sent)
 
 

@@ -17,7 +17,7 @@ def test_a_card_is_made_filled_ended_removed_and_restored(site, owner):
     assert "This ended home: Prague" in words(
         owner.submit(f"{path}/set", fact="home", value="Brno", date="2025-06-02").text
     )
-    timeline = words(owner.read(path)).split("Timeline")[1]
+    timeline = words(owner.read(path)).split("Timeline")[-1]
     assert re.findall(r"Tea|(?<=home: )\w+", timeline) == ["Tea", "Tea", "Brno", "Tea", "Prague"]
 
     refused = owner.submit(f"{path}/set", fact="job", value="typed with care", date="someday")
@@ -39,7 +39,7 @@ def test_the_pages_fit_a_phone_and_show_markup_as_text(site, browser):
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert MARKUP in page.inner_text("main") and not serious_faults(page)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        tops = page.eval_on_selector_all("nav a:not([data-section=Access])", "all => all.map(a => a.offsetTop)")
+        tops = page.eval_on_selector_all(".masthead nav > a", "all => all.map(a => a.offsetTop)")
         assert len(set(tops)) == 1
         page.get_by_role("button", name="It ended").click()
         assert "stays in the history" in page.inner_text(".notice")

@@ -16,7 +16,9 @@ from diary.startup import open_home
 from diary.store.database import driver
 from diary.web import changes, prose
 from diary.web import timeline as timeline_page
+from tests.health.support import Commands
 from tests.support import CODING
+from tests.support import OWNER as SECRET
 from tests.support.web import attach, signed_in, tab, words
 
 
@@ -149,6 +151,22 @@ def test_a_corrected_time_is_on_the_clock_where_the_entry_was_written(home, writ
     entry = entries.write(home, OWNER, "A word", source="test", date=written)
     home.travel(OWNER, away or "home")
     assert entries.update(home, OWNER, entry.id, date=typed).entry.at.isoformat(timespec="minutes") == corrected
+
+
+def test_every_door_corrects_a_time_abroad_and_adds_an_item_to_a_plan(site, owner, diary):
+    write(site, "A word", "2026-03-01T08:30+09:00")
+    calendar.put(site.home, OWNER, "plan", site.home.now().date(), "- Dentist")
+    doors = {
+        "08:35": lambda when: owner.submit("/entry/1/edit", content="A word", when=when),
+        "08:40": lambda when: diary.call("diary", action="update", id=1, date=when, secret=SECRET),
+        "08:45": lambda when: Commands()("redate", "1", when),
+    }
+    for time, correct in doors.items():
+        correct(f"2026-03-01T{time}")
+        assert entries.get(site.home, OWNER, 1).at.isoformat() == f"2026-03-01T{time}:00+09:00"
+    diary.call("diary_day", action="plan", content="Soup", append=True, secret=SECRET)
+    page = owner.submit("/day/today/note", kind="plan", content="Rest", add="yes").text
+    assert "<li>Dentist</li>\n<li>Soup</li>\n<li>Rest</li>" in page
 
 
 def test_a_browser_in_another_zone_is_told_and_can_switch(browser, site):
