@@ -115,7 +115,7 @@ async function keepDrafts({ id, draftKey }) {
         if (found && (await wasSaved(found))) drop(name);
         // What was typed meanwhile is not written over.
         else if (found && !typed()) {
-          draft = { name, release, receipt: found.receipt, begun: found.begun, spent: true };
+          draft = { name, release, receipt: found.receipt ?? randomId(), begun: found.begun, spent: true };
           show();
           fill(found);
           form.closest("details")?.setAttribute("open", "");
@@ -138,7 +138,12 @@ async function keepDrafts({ id, draftKey }) {
       if (!draft || !typed()) say(note);
       save();
     });
-    form.addEventListener("submit", () => draft && (draft.spent = true));
+    form.addEventListener("submit", ({ submitter }) => {
+      if (!draft) return;
+      draft.spent = true;
+      // Restrict after Save is no repeat of it, though the text is the same.
+      setHidden(form, "receipt", draft.receipt + (submitter?.name ? submitter.value : ""));
+    });
     form.querySelector("a[data-cancel]")?.addEventListener("click", async (event) => {
       if (!draft || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
