@@ -38,7 +38,8 @@ class ShareRoute(PageRoute):
     def _check(self, request: PageRequest, token: str) -> None:
         if not browser.from_own_device(request.http):
             raise Refused("Another site cannot share to the diary. Use your device’s Share menu.")
-        _require_own_view(request)
+        if not request.can_write:
+            raise Refused("Nothing can be written while you view the diary as someone else.")
 
 
 def routes() -> list[Route]:
@@ -104,7 +105,8 @@ def offline(request: Request) -> Response:
 
 def outbox(request: PageRequest) -> Response:
     """Tell a script whose items it may send, and with which token. With `receipt`, tell whether that form arrived."""
-    _require_own_view(request)
+    if not request.can_write:
+        return JSONResponse({"viewing": True})
     if receipt := request.text("receipt"):
         return JSONResponse({"received": delivery.was_received(request, receipt)})
     writer = {"secret": request.draft_key, "who": rendering.who(request.caller), "owner": request.caller.privileged}
@@ -119,8 +121,3 @@ def share(request: PageRequest) -> Response:
         each.file.seek(0)
         packed.append((each.name, base64.b64encode(each.file.read()).decode()))
     return request.render("share.html", files=packed, too_large=not fits)
-
-
-def _require_own_view(request: PageRequest) -> None:
-    if not request.can_write:
-        raise Refused("Nothing can be written while you view the diary as someone else.")

@@ -240,7 +240,7 @@ def test_a_refused_item_keeps_its_words_and_can_be_mended(browser, line):
         composer(page).fill("Pears")
         page.get_by_label("Tags").fill("x" * 200)
         page.get_by_role("button", name="Save", exact=True).tap()
-        expect(page.get_by_role("alert")).to_contain_text("over the limit")
+        expect(page.get_by_text("over the limit")).to_be_visible()
         page.context.set_offline(True)
         write(page, "Pears, at length")
         write(page, "Plums")

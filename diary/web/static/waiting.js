@@ -7,6 +7,7 @@
   const STATES = {
     unreachable: "The diary cannot be reached. This is kept on your device, and is sent when it can be.",
     sending: "This is on its way, and is kept on your device until it has arrived.",
+    viewing: "This is kept on your device, and is sent when you are back in your own view.",
     signedOut: "This is kept on your device, and is sent when you sign in again. ",
   };
 
@@ -55,9 +56,11 @@
     if (!(await due()).length) return 0;
     state = STATES.unreachable;
     const reply = await fetch(`${APP_ROOT}/outbox`, { signal: AbortSignal.timeout(REQUEST_MS) });
-    if (reply.status === 403 || (reply.redirected && reply.url.includes(`${APP_ROOT}/sign-in`))) return (state = STATES.signedOut), 0;
+    if (reply.redirected && reply.url.includes(`${APP_ROOT}/sign-in`)) return (state = STATES.signedOut), 0;
     // The token works only with the session that it was read under, so nothing can go under a later one.
-    const session = await reply.json(), sender = await outbox.signIn(session);
+    const session = await reply.json();
+    if (session.viewing) return (state = STATES.viewing), 0;
+    const sender = await outbox.signIn(session);
     if (writer ? sender.id !== writer.id : !sender.owner) return (state = STATES.signedOut), 0;
     writer = sender;
     let sent = 0, tapsStuck = false;
@@ -355,7 +358,10 @@
     const address = `${APP_ROOT}/worker.js`, policy = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => address });
     navigator.serviceWorker.register(policy?.createScriptURL("") ?? address).catch(() => {});
     channel.addEventListener("message", ({ data }) => {
-      if (data.unsent === location.href.split("#")[0]) announce("The diary cannot be reached, so that was not saved. Try again later.");
+      if (data.unsent !== location.href.split("#")[0]) return;
+      // The next press is a retry, however soon it comes.
+      for (const form of document.forms) delete form.dataset.sentAt;
+      announce("The diary cannot be reached, so that was not saved. Try again later.");
     });
   }
 }
