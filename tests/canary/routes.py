@@ -17,7 +17,6 @@ from diary.server.api import PREFIX
 from tests.canary import values, world
 from tests.canary.scene import GATEWAY
 from tests.canary.sweep import Opening, Reply, Visitor
-from tests.support.books import readable
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, Site, bearer
 from tests.support.web import signed_in, token_in
 
@@ -127,7 +126,7 @@ class Client:
     def _send(self, method, path, headers=None, **options):
         with self.http.stream(method, path, headers=self.headers | (headers or {}), **options) as response:
             endless = response.headers.get("content-type", "").startswith("text/event-stream")
-            body = "" if endless else readable(response.read())
+            body = "" if endless else world.in_file(response.read())
             if body and response.headers.get("content-type") == "image/jpeg":
                 body = world.seen_in(response.content)
         assert response.status_code < 500, f"{method} {path} failed: {body}"

@@ -8,8 +8,7 @@ import pytest
 from diary import records
 from diary.exports.export import Format
 from tests.canary import planting
-from tests.canary.world import FIELDS, leaked, marks
-from tests.support.books import readable
+from tests.canary.world import FIELDS, in_file, leaked, marks
 from tests.support.importing import command, refusal
 
 # Formats that a scope cannot have, with the words of the refusal.
@@ -19,7 +18,7 @@ THE_OWNERS_ALONE = {"csv": "belongs to no scope"}
 def exported(target, *flags):
     command("export", target, *flags)
     files = (path for path in (target, *target.rglob("*")) if path.is_file())
-    return "\n".join(f"{path.relative_to(target)} {readable(path.read_bytes())}" for path in files)
+    return "\n".join(f"{path.relative_to(target)} {in_file(path.read_bytes())}" for path in files)
 
 
 @pytest.mark.parametrize("kind", get_args(Format))
@@ -33,7 +32,7 @@ def test_a_scopes_export_holds_its_own_and_nothing_else(planted, tmp_path, kind)
     theirs = exported(tmp_path / "theirs", "--format", kind, "--scope", "orchard")
     assert "canaryorchardplan" in theirs and not leaked(theirs, "orchard")
     if kind == "pdf":
-        assert marks(theirs) >= {f"canaryorchard{field}" for field in ("content", "tag", "summary", "file")}
+        assert marks(theirs) >= {f"canaryorchard{field}" for field in ("content", "tag", "summary", "file", "photo")}
         assert not {"canaryownertrash", "canaryownerrevision", "canaryowneroldplan"} & marks(owners)
     if kind == "jsonl":
         fields = *FIELDS, "file", "bytes", "caption", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS, "agent", "account"

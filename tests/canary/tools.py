@@ -1,6 +1,5 @@
 """Finds every action of every tool in a server's own listing, and calls it."""
 
-import json
 from base64 import b64decode
 
 from diary.mcp_tools import catalog
@@ -55,17 +54,16 @@ def visitor(name, reader, session, secret=None, added=lambda _tool: {}, filled=F
         (params,) = (each.params for each in catalog.TOOLS if each.name == tool)
         empty = {name: param.type() for name, param in params.items() if filled}
         sent = {"action": action, "secret": secret, **empty, **arguments, **added(tool)}
-        if tool != apps.TOOL:
-            result = session.portal.call(session.client.call_tool, tool, sent)
-            parts = (
-                world.seen_in(b64decode(part.data)) if part.type == "image" else part.text for part in result.content
-            )
-            text = "\n".join(parts)
-            assert "Recall failed inside" not in text
-            return Reply(not result.is_error, text)
-        # All that reaches the view: the text, `structuredContent` and `_meta`.
         result = apps.wire(session, tool, sent)
-        assert "Recall failed inside" not in result["content"][0]["text"]
-        return Reply(not result["isError"], json.dumps(result, ensure_ascii=False).replace("\\n", "\n"))
+        parts = [
+            world.seen_in(b64decode(part["data"])) if "data" in part else part["text"] for part in result["content"]
+        ]
+        # With all that reaches a view.
+        for_view = dict(result.get("_meta", {}).get("recall/view", {}), **result.get("structuredContent", {}))
+        if photo := for_view.pop("photo", None):
+            parts.append(world.seen_in(b64decode(photo.partition(",")[2])))
+        text = "\n".join([*parts, *map(str, for_view.values())])
+        assert "Recall failed inside" not in text
+        return Reply(not result["isError"], text)
 
     return Visitor(name, reader, ask, **options)

@@ -8,7 +8,7 @@ import re
 
 from PIL import Image
 
-from tests.support import CODING, MEADOW, ORCHARD, OWNER, photos
+from tests.support import CODING, MEADOW, ORCHARD, OWNER, books, photos
 
 TODAY, LAST_YEAR = "2026-03-05", "2025-03-05"
 PROMPT = "canaryownerprompt"
@@ -79,6 +79,11 @@ def seen_in(jpeg):
     image = Image.open(io.BytesIO(jpeg))
     blue = image.getpixel((image.width - 1, image.height - 1))[2]
     return f"canary{min(_BLUES, key=lambda reader: abs(_BLUES[reader] - blue))}photo {jpeg.decode('latin-1')}"
+
+
+def in_file(content):
+    """A file's text, with the marks of a book's pictures."""
+    return " ".join([books.readable(content), *map(seen_in, books.pictures(content))])
 
 
 def leaked(text, reader):

@@ -6,15 +6,14 @@ from datetime import date
 
 import pikepdf
 import pytest
-from PIL import Image
 
 from diary.access.caller import OWNER
 from diary.exports import book
 from diary.exports.book import binding
 from diary.journal import attachments, calendar, entries
 from diary.journal.uploads import Upload
-from tests.support import recall
-from tests.support.books import pages, readable
+from tests.support import photos, recall
+from tests.support.books import pages, pictures, readable
 from tests.support.importing import command, refusal
 
 CZECH = "Když jsme byli v Praze, tak jsem se procházela nejneobhospodařovávatelnějšími zahradami. "
@@ -37,16 +36,11 @@ def made(tmp_path):
     return make
 
 
-def sideways_photo(name="lake.jpg"):
-    """Stored wide, and upright when tall, with a place."""
-    exif = Image.Exif()
-    exif[0x0112], exif[0x010F] = 6, "Tellingcam"
-    exif.get_ifd(0x8825).update({1: "N", 2: (50.0, 5.0, 0.0)})
-    Image.new("RGB", (60, 40), "teal").save(file := io.BytesIO(), "JPEG", exif=exif)
-    return Upload(name, io.BytesIO(file.getvalue()), "U jezera")
+def sideways_photo():
+    return Upload("lake.heic", io.BytesIO(photos.HEIC.read_bytes()), "U jezera")
 
 
-def test_a_czech_span_has_czech_dates_hyphens_and_an_upright_photo_without_its_place(diary, write, made):
+def test_a_czech_span_has_czech_dates_hyphens_and_an_upright_heic_without_its_place(diary, write, made):
     write("Too early.", "2026-01-31")
     write(CZECH * 12, "2026-02-03 08:30", tags="výlet", files=[sideways_photo()])
     write("Too late.", "2026-03-01")
@@ -60,10 +54,8 @@ def test_a_czech_span_has_czech_dates_hyphens_and_an_upright_photo_without_its_p
     assert re.search(r"\w[-\xad]\n", text) and not re.search(r" v\n", text)
     assert re.search(rf"08:30 výlet ({CZECH}){{12}}.*U jezera.*Shrnutí Hezký den", readable(pdf))
     assert "Too" not in readable(pdf)
-    with pikepdf.open(io.BytesIO(pdf)) as opened:
-        streams = [each for each in opened.objects if isinstance(each, pikepdf.Stream)]
-        (photo,) = (each.read_raw_bytes() for each in streams if each.get("/Subtype") == "/Image")
-    assert Image.open(io.BytesIO(photo)).size == (40, 60) and b"Exif" not in photo and b"Tellingcam" not in pdf
+    (photo,) = pictures(pdf)
+    assert photos.upright_and_bare(photo) and photos.PLACE not in pdf
 
 
 def test_markdown_is_set_and_everything_else_stays_the_text_that_it_was(write, made, tmp_path):
@@ -99,7 +91,7 @@ def test_what_is_left_out_is_named_in_the_book_and_by_the_command(diary, write, 
     attachments.path(diary.home, photo.sha256).write_bytes(b"damaged")
     said = recall("export", tmp_path / "book.pdf", fails=True).stderr
     text = readable((tmp_path / "book.pdf").read_bytes())
-    assert "1 attachment left out" in said and "[lake.jpg] U jezera [note.txt]" in text
+    assert "1 attachment left out" in said and "[lake.heic] U jezera [note.txt]" in text
     assert "No font was installed" in said and "No font was installed" in text
 
 
