@@ -11,7 +11,7 @@ from tests.canary import planting, tools, world
 from tests.canary.sweep import Depth, probes, settled, sweep
 from tests.support import CODING, GUARDED, MEADOW, ORCHARD, OWNER, apps, configure, in_process, recall
 
-OF_EVERY_READER = [*world.FIELDS, "file", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS]
+OF_EVERY_READER = [*world.FIELDS, "file", "photo", "caption", *planting.MEMORY_FIELDS, *planting.MAP_FIELDS]
 OF_EVERY_READER += planting.FACT_FIELDS + planting.AGENDA_FIELDS
 OF_A_HOOK = ["account", "agent"]
 A_FEW = "diary get", "diary_search context", "diary_day view", "health recent", "memory_search get", "rohlik_cart view"

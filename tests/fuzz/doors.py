@@ -20,6 +20,7 @@ from diary.agenda import feed
 from diary.agent_context import api
 from diary.agents import hooks
 from diary.health.sync import push
+from diary.journal import upload_links
 from diary.mcp_tools.catalog import TOOLS
 from diary.mcp_tools.toolkit import _takes
 from tests.fuzz import samples
@@ -32,6 +33,7 @@ from tests.health.test_push import BODIES as PHONE_BODIES
 from tests.standins import rohlik
 from tests.standins.rohlik_stock import WINE
 from tests.support.http import CALLBACK, PASSPHRASE, VERIFIER, bearer
+from tests.support.photos import photo
 from tests.support.web import token_in
 
 # The others serve, connect to a service, start a program, change files outside the diary, or lock the diary.
@@ -119,6 +121,16 @@ def _send_fields(bench, method, path, fields, headers=(), **fixed):
     return _send(bench, method, path, content=encoded, headers=dict(headers) | form)
 
 
+def _send_file(bench, path, fields, csrf):
+    """One field of the rest is the file's name, and another its caption."""
+    name, caption, *_ = (
+        saved(as_text(value)).decode(errors="replace") for value in (*[*fields.values()][::-1], "", "")
+    )
+    path = "/app/entry/1/attach" if path.endswith("/attach") else upload_links.make(bench.site.home, OWNER, 1)
+    file = name[:1000], photo() + str(bench.number()).encode()
+    return _send(bench, "POST", path, data={"csrf": csrf, "captions": caption}, files={"files": file})
+
+
 def _fields_of(route):
     """What its handler's module and the modules that it shares with other pages read, by the look of their source."""
     reads = re.compile(r"""(?:\.text|\.number|form\.get|params\.get|asked\.get)\("(\w+)"|asked\["(\w+)"\]""")
@@ -146,6 +158,10 @@ def pages(bench):
             site.get("/app/enter", params={"token": web_sessions.invite(site.home.gate)})
             token.update(csrf=token_in(site.get("/app/nothing")), until=bench.clock() + samples.HOUR)
         csrf = token["csrf"]
+        if method == "POST" and path.endswith(("/attach", "/upload/{token}")):
+            return _send_file(bench, path, fields, csrf)
+        if fields.get("token") == "current" and "/upload/" in path:
+            fields = fields | {"token": upload_links.make(site.home, OWNER, 1).rpartition("/")[2]}
         if fields.get("token") == "current":
             bench.clock.advance(minutes=_PAUSE)  # as of the request, since a link expires sooner
             fields = fields | {"token": web_sessions.invite(site.home.gate)}
@@ -304,7 +320,7 @@ def commands(bench):
         params = {
             param.name: param
             for param, kind in kinds.items()
-            if kind is not Path and param.name not in ("edit", "file")
+            if kind is not Path and param.name not in ("edit", "file", "attach", "paths")
         }
         needed = [param.name for param in kinds if param.required or param.name == "text"]
         if COMMANDS.fullmatch(" ".join(words)) and set(needed) <= set(params):

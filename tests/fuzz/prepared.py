@@ -1,5 +1,6 @@
 """Arguments that only one door accepts, and what must be in the diary for them. Each is made just before it is used."""
 
+import io
 import json
 import re
 
@@ -9,10 +10,13 @@ from diary.agenda import items
 from diary.agent_context import api
 from diary.facts import editing
 from diary.health.sync.sources import SOURCES
+from diary.journal import attaching
+from diary.journal.uploads import Upload
 from diary.memory import tasks
 from diary.transcripts import review
 from tests.fuzz import samples
 from tests.health.support import ago
+from tests.support.photos import photo
 
 _MERGED = "The nightly job keeps logs for a week."
 
@@ -114,7 +118,16 @@ def _removed_cards(bench):
     return {"subject": names, "id": [editing.remove(bench.home, OWNER, name).ids[0] for name in names]}
 
 
+def _photos(bench):
+    files = [Upload("a.jpg", io.BytesIO(photo() + str(bench.number()).encode())) for _ in range(4)]
+    return {"id": [file.id for file in attaching.add(bench.home, OWNER, 2, files)], "size": [400]}
+
+
 _BY_NAME = {
+    "attachment (thumbnail|caption|remove)": _photos,
+    "attachment restore": lambda bench: {
+        "id": [attaching.remove(bench.home, OWNER, number).id for number in _photos(bench)["id"]]
+    },
     "(health|sources) retire": lambda _: {key: [source.name for source in SOURCES] for key in ("name", "source")},
     "cycle count": _close_starts,
     "migraine (end|extend)": _attacks,
@@ -137,7 +150,7 @@ _BY_NAME = {
     "grant revoke": _logins,
     "browser revoke": _browsers,
     "scope remove": _scope,
-    "app enter": lambda _: {"token": ["current"]},
+    "app (enter|upload)": lambda _: {"token": ["current"]},
 }
 
 

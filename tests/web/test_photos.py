@@ -5,6 +5,8 @@ import hashlib
 import io
 import json
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -142,8 +144,13 @@ def test_files_past_a_limit_are_refused_and_the_text_comes_back(site, owner, mon
         refused = send(owner, "/day/today/write", {"good.jpg": photo()} | files, content="Kept words.")
         assert refused.status_code == 400 and why in refused.text and "Kept words." in refused.text
     assert send(owner, "/day/today/write", {"good.jpg": photo()}, readers="open:nobody").status_code >= 400
-    monkeypatch.setattr(limits, "UPLOAD_BYTES", 0)
-    assert "at once" in send(owner, "/day/today/write", {"a.mov": bytes(5 * 10**6)}).text
+    # Both are answered before any of the body is sent. A stranger may not send even 5 MB.
+    for cookies, size, status in ((owner.cookies, 255 * 10**6, 400), ({}, 5 * 10**6, 403)):
+        headers = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": size}
+        headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
+        with closing(HTTPConnection(site.url.removeprefix("http://"), timeout=60)) as wire:
+            wire.request("POST", "/app/day/today/write", headers=headers)
+            assert wire.getresponse().status == status
     assert owner.get("/entry/1").status_code == 404 and not [*site.home.config_file.folder.glob("attachments/*")]
 
 
