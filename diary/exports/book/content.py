@@ -17,7 +17,7 @@ from diary.errors import BadInput, NotFound
 from diary.exports.book import language, prose
 from diary.exports.book.language import Language
 from diary.exports.destination import Destination
-from diary.journal import calendar, photos
+from diary.journal import calendar, embeds, photos
 from diary.journal.attachments import Attachment
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry, split
@@ -94,19 +94,21 @@ class Book:
         spoken, waiting, shown = self.language.of(text), list[prose.Embed](), set[int]()
         letter = _LETTER.search(text)
         rtl = bool(letter and bidirectional(letter[0]) in ("R", "AL"))
-        for node, embeds in prose.blocks(text, spoken, files):
+        # A caption puts its photo at the end of the text, which must not change the order of the photos.
+        text = embeds.without_last(text, [file.name for file in files])
+        for node, named in prose.blocks(text, spoken, files):
             if node:
                 yield from self._files(waiting)
                 waiting = []
                 yield {"kind": "text", "language": spoken, "rtl": rtl, "node": node}
-            waiting += embeds
-            shown |= {file.id for file, _ in embeds}
+            waiting += named
+            shown |= {file.id for file, _ in named}
         yield from self._files([*waiting, *((file, "") for file in files if file.id not in shown)])
 
-    def _files(self, embeds: Sequence[prose.Embed]) -> Iterator[Item]:
+    def _files(self, described: Sequence[prose.Embed]) -> Iterator[Item]:
         """Set photos in rows, and name every other file below them."""
         row, others = list[Item](), []
-        for file, description in embeds:
+        for file, description in described:
             caption = prose.plain(file.caption or description)
             if not (jpeg := self._jpeg(file)):
                 others.append(" ".join(filter(None, [f"[{file.name}]", caption])))
