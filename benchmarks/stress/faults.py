@@ -1,4 +1,7 @@
-"""Breaks the disk, the database, the model or the index, tries every door, and then takes Recall's own advice."""
+"""Breaks the disk, the database, the model or the index, tries every door, and then takes Recall's own advice.
+
+Writing must then work again.
+"""
 
 import json
 import random

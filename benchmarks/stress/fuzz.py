@@ -1,4 +1,7 @@
-"""Feeds every door and parser with Hypothesis, and then with long repetitive input."""
+"""Feeds every door and parser with Hypothesis, and then with long repetitive input.
+
+Any traceback, server error or hang fails it.
+"""
 
 import faulthandler
 import os

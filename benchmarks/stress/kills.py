@@ -2,6 +2,9 @@
 
 A kill counts only inside the work: a server must have acknowledged writes and a call in flight, and a command must be
 within a stage. The seed fixes the texts and the moments drawn, but not the machine's timing.
+
+Every acknowledged text must be in the file, SQLite's integrity checks must pass, and the search index must agree with
+the diary.
 """
 
 import random

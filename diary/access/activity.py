@@ -1,6 +1,10 @@
 """Notes who did what. A door opens a `recording`, and whatever runs inside it adds the caller and the ids.
 
 A note holds only names from our own code, ids and days. Hooks import this, so it needs only the standard library.
+
+Logging never delays a call, so a process that is killed, or exits while the database is locked, can lose its last rows.
+Repeated refusals share one row an hour. Figures over many days, such as forecasts, name no days. After `/clear`, Claude
+Code's tool calls keep the earlier session's id.
 """
 
 import hashlib

@@ -1,4 +1,9 @@
-"""OAuth: its clients, what the owner has granted them, and the passphrase with which the owner does that."""
+"""OAuth: its clients, what the owner has granted them, and the passphrase with which the owner does that.
+
+A login keeps 200 tokens, and a used refresh token lives for another day, since a client's windows may share it. Past
+500 registered clients without a login, the oldest is dropped. A registration may have 10 redirect URIs of 1,000
+characters, and a name of 100. A client's metadata document is kept for 15 minutes.
+"""
 
 import base64
 import hashlib

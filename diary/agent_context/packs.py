@@ -1,6 +1,9 @@
 """Context packs: the memories that an agent should know, as Markdown within a hard budget, and as a file in a repo.
 
 A pack ends up in transcripts and repos, so it is compiled at the coding or a scoped level, whoever asks.
+
+A token is taken as three bytes, and lines are cut at 400 characters. Unused memories lose up to half their weight.
+Outside the hooks, the search model can add two more memories to a prompt's pack.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""The hooks for an agent session's start, prompts and end. Whatever goes wrong, they let the agent go on."""
+"""The hooks for an agent session's start, prompts and end. Whatever goes wrong, they let the agent go on.
+
+A server that does not connect within 2 seconds counts as down.
+"""
 
 from __future__ import annotations
 

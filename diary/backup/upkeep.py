@@ -1,4 +1,8 @@
-"""Upkeep that needs no model: old activity and rejected items go, and the file gives back the space."""
+"""Upkeep that needs no model: old activity and rejected items go, and the file gives back the space.
+
+Session bookkeeping and rejected review items go after 30 days, the evidence for rejected memories after 90, and
+reported outcomes after 180.
+"""
 
 import logging
 from contextlib import closing

@@ -1,4 +1,7 @@
-"""Names that entries often use and that have no card yet."""
+"""Names that entries often use and that have no card yet.
+
+Past 10,000 entries, names are counted from the day of the 10,000th latest.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,9 @@
-"""Which days the migraine log covers, so that a day without an attack can count as free of one."""
+"""Which days the migraine log covers, so that a day without an attack can count as free of one.
+
+Coverage starts with the first attack that was logged within 14 days, or else on the first log's day. Before that, it
+takes in an imported app's history, and a diary that was copied in, from three attacks in a row each within 45 days.
+Both end at a silence of over 90 days.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

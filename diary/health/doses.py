@@ -1,4 +1,7 @@
-"""Every dose taken, with or without an attack. All counts of medication start from here."""
+"""Every dose taken, with or without an attack. All counts of medication start from here.
+
+Every log keeps its text, and old and imported ones are read alike.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

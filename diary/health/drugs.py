@@ -1,4 +1,7 @@
-"""The common migraine drugs by generic name, with their Czech, UK and US brands and their classes."""
+"""The common migraine drugs by generic name, with their Czech, UK and US brands and their classes.
+
+Two non-opioid painkillers in one tablet are no combination to ICHD-3.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Migraine days per 28 before and after each start, change of dose and end of a preventive."""
+"""Migraine days per 28 before and after each start, change of dose and end of a preventive.
+
+Each period after the baseline runs to the next step. A rate's 95% interval is Wilson's, widened for attacks that last
+days.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

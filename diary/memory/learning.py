@@ -1,4 +1,8 @@
-"""Learning rules from what a person says, and from what becomes of them."""
+"""Learning rules from what a person says, and from what becomes of them.
+
+An outcome moves a memory's confidence: `followed` by +0.05, `ignored` by -0.02, `overridden` by -0.15 and
+`contradicted` by -0.25. A correction starts at 0.9, and below 0.4 it becomes a candidate again.
+"""
 
 from contextlib import suppress
 from dataclasses import replace

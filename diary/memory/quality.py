@@ -1,4 +1,8 @@
-"""How well a workspace's memories serve: where its rules came from, which are unconfirmed or at odds, and a score."""
+"""How well a workspace's memories serve: where its rules came from, which are unconfirmed or at odds, and a score.
+
+The score weighs the mean confidence (50%), the outcomes (25%) and freedom from contradictions (25%). Unconfirmed rules
+take off up to 60%.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

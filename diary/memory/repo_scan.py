@@ -1,4 +1,7 @@
-"""What a repo says about itself: its package manager, its commands and its written rules."""
+"""What a repo says about itself: its package manager, its commands and its written rules.
+
+A scan covers the root and up to four subprojects, reads 256 KiB of a file, and keeps 150 findings at most.
+"""
 
 import os
 import re

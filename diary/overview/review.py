@@ -1,4 +1,7 @@
-"""A span of any length, summed up: its figures, people, tags, changes, summaries and telling entries."""
+"""A span of any length, summed up: its figures, people, tags, changes, summaries and telling entries.
+
+Figures go by month, or by year past 36 months. A year's or month's summary replaces those of its days.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

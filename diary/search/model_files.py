@@ -1,4 +1,9 @@
-"""Where a model's files are, what identifies them, and fetching them when they are not there."""
+"""Where a model's files are, what identifies them, and fetching them when they are not there.
+
+A model's own 8-bit ONNX file is taken if there is one. Otherwise one is built from the safetensors, which are then
+deleted. The default model has been run only the second way, which took 137 MB of memory, and the small English one the
+first way.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,8 @@
-"""Other MCP servers behind the same login: `/PREFIX/rest` goes to `TARGET/rest`, and the reply streams back."""
+"""Other MCP servers behind the same login: `/PREFIX/rest` goes to `TARGET/rest`, and the reply streams back.
+
+The backend gets the body, the query and the headers `Mcp-*`, `Accept`, `Content-Type`, `Last-Event-ID` and
+`User-Agent`.
+"""
 
 import logging
 import re

@@ -1,4 +1,9 @@
-"""Whether an agent session may have seen what coding agents may not. Without proof that it has not, it has."""
+"""Whether an agent session may have seen what coding agents may not. Without proof that it has not, it has.
+
+The proof that a call was at the coding level is the coding secret in it, or the activity log of
+`recall serve --coding`. A call over HTTP with only a key has neither. After `/clear` the log names the old session, so
+it proves nothing.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""Logging health on a day's page: attacks, doses, moods, metrics and periods, and taking each back."""
+"""Logging health on a day's page: attacks, doses, moods, metrics and periods, and taking each back.
+
+On a phone this comes before the entries. The owner's three usual drugs take one tap, and a double tap logs once. Once
+today has an attack, its chance is no longer shown.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

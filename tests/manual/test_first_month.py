@@ -49,13 +49,12 @@ def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path)
     settings = tmp_path / "laptop/.claude.json"
     (tmp_path / "laptop/.claude").mkdir(parents=True)
 
-    write, search, set_up = page.next_block()
+    init, write, search = page.next_block()
+    shown = init()
+    guardian, coding = re.findall(r"(?m)^\w+ secret: (\S+)", shown)
+    assert "The diary is private" in shown
     assert "Entry #1" in write() and "pear trees" in search()
-    assert "see no restricted entry" in set_up()
     with in_process(page.home("laptop"), system_clock) as client:
-        assert client.find("pear") == [1]
-        (set_secrets,) = page.next_block()
-        guardian, coding = re.findall(r"(?m)^\w+ secret: (\S+)", set_secrets())
         assert "needs a secret" in client.refusal("diary_search")
         assert (client.find("pear", secret=guardian), client.find("pear", secret=coding)) == ([1], [])
     assert (tmp_path / "laptop/.recall-secret").read_text().strip() == coding

@@ -1,4 +1,7 @@
-"""Input past a stated limit is refused, by name, within a second and under a memory cap. At the limit it is taken."""
+"""Input past a stated limit is refused, by name, within a second and under a memory cap. At the limit it is taken.
+
+The cap is 400 MB. A new limit needs a row in `stated.py`.
+"""
 
 import random
 import re

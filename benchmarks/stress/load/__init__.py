@@ -1,4 +1,8 @@
-"""Stdio servers, the HTTP server, imports and the hourly job share one database."""
+"""Stdio servers, the HTTP server, imports and the hourly job share one database.
+
+No call may fail, no reply may show another level's text, and memory, threads, open files and the write-ahead log must
+level off.
+"""
 
 import json
 import os

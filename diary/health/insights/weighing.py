@@ -1,6 +1,9 @@
 """Decides what is compared with what, and which links are findings.
 
 A comparison is judged the same whatever was asked, and a finding shows for both things in it. So no two answers differ.
+
+A number is split in up to four places, with equal days kept together, and the clearest split is shown. The test goes by
+ranks, and counts a run of similar days as less evidence.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""The chance of a migraine on a day: the owner's own rate, their recent days, and triggers weighed for them."""
+"""The chance of a migraine on a day: the owner's own rate, their recent days, and triggers weighed for them.
+
+The factors' weights start from priors, and the owner's log moves them. The first week leaves the first attack out of
+the owner's rate.
+"""
 
 import math
 from collections.abc import Callable, Mapping
