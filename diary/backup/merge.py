@@ -2,6 +2,9 @@
 
 The diary that was open stays in charge of ids, keys and logins. What only the other has comes in as an import, and
 restricted, since it may be something that the owner has hidden or erased here.
+
+An entry with other words is added beside the present one, and one that is restricted in the other file becomes
+restricted here.
 """
 
 import json

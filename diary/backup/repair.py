@@ -1,4 +1,8 @@
-"""Makes a sound database of a damaged one: every row that can be read, and the rest from the newest backup."""
+"""Makes a sound database of a damaged one: every row that can be read, and the rest from the newest backup.
+
+Damage to the header or the search index loses nothing. A damaged value comes from the backup. Failing that, a date
+becomes 1970-01-01, a time becomes the present, and a row with garbled JSON is left out.
+"""
 
 import shutil
 from collections.abc import Iterator

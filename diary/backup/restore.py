@@ -1,4 +1,9 @@
-"""Puts a backup in the diary's place. What it replaces is kept, and servers may keep running."""
+"""Puts a backup in the diary's place. What it replaces is kept, and servers may keep running.
+
+Servers' writes wait for up to two minutes. Attachments are also sought in an `attachments/` folder beside the file, and
+missing ones are reported. No checkout code or entry id is used twice. So that a restore knows what was erased, erasing
+leaves a tombstone with an id and a time, but no text.
+"""
 
 import shutil
 from collections.abc import Callable

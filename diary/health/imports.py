@@ -1,4 +1,9 @@
-"""Stores imported figures, periods and migraines once, takes them out again, and reads files of period starts."""
+"""Stores imported figures, periods and migraines once, takes them out again, and reads files of period starts.
+
+A period is a run of days with flow, in which one day may be missing, and spotting starts none. One that starts within
+10 days of a known period is the same period. Migraine days in a row are one attack. If the diary has it already, only
+new days, medicines and notes are added.
+"""
 
 import csv
 import hashlib

@@ -2,6 +2,8 @@
 
 A clock that is years ahead looks just like a long pause, so both put off all deleting by age.
 Hooks import this, so it loads no library but SQLite.
+
+If the clock leaps over 200 days ahead, nothing is deleted for its age until the clock is set back or 90 days pass.
 """
 
 from datetime import UTC, date, datetime, timedelta

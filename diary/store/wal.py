@@ -1,6 +1,10 @@
 """Finds damage in `recall.db-wal`. SQLite takes the first bad checksum for the WAL's end, and silently drops the rest.
 
 The formats are at https://sqlite.org/fileformat.html#the_write_ahead_log and https://sqlite.org/walformat.html.
+
+Some damage looks like an ordinary crash, and is not noticed: the WAL was emptied; another program has opened the
+database since; or the WAL's end is missing or damaged, and `-shm` cannot show that, because it is missing or stale or
+the system is Windows.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""Daylio: the CSV export and the `.daylio` backup, which give the same text for the same entry."""
+"""Daylio: the CSV export and the `.daylio` backup, which give the same text for the same entry.
+
+Importing both the backup and the CSV adds an entry twice if it has scales, or a mood in an unknown language.
+"""
 
 import base64
 import html

@@ -1,4 +1,7 @@
-"""Logseq's journals, in Markdown or Org: a graph, its journals folder, or one file."""
+"""Logseq's journals, in Markdown or Org: a graph, its journals folder, or one file.
+
+A block reference becomes that block's first line.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
