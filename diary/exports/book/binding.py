@@ -9,7 +9,7 @@ from itertools import groupby
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from pikepdf import Array, Name, OutlineItem, Pdf
+from pikepdf import Array, Job, Name, OutlineItem, Pdf
 
 from diary.exports.book.content import Book, Item
 from diary.exports.book.typesetter import Typesetter
@@ -115,10 +115,13 @@ def _contents(book: Book, pages: Pages) -> Iterator[Item]:
 
 def _joined(parts: Iterable[BinaryIO], opened: ExitStack) -> Pdf:
     """Join the parts. Their text and photos stay on disk until the whole is saved, and `opened` then closes them."""
-    whole = opened.enter_context(Pdf.new())
+    pages = []
     for part in parts:
-        whole.pages.extend(opened.enter_context(Pdf.open(opened.enter_context(part))).pages)
-    return whole
+        opened.enter_context(part).seek(0)
+        pages.append({"file": f"/dev/fd/{part.fileno()}"})
+    # As a job of qpdf's own, since pikepdf reads every page that it copies into memory.
+    job = Job({"empty": "", "pages": pages, "outputFile": "-"})
+    return opened.enter_context(job.create_pdf())
 
 
 def _link_contents(whole: Pdf) -> None:
