@@ -47,8 +47,10 @@ def _forget_words(db: Database) -> None:
         every = "SELECT word FROM search_words UNION ALL SELECT ? || id FROM search_spellings WHERE id > 0"
         unused = {word for (word,) in driver(conn).execute(every, (spellings.MARK,))}
         last = _strike_used(driver(conn), unused, after=0)
+        epoch = index.epoch(conn)
     with db.write() as conn:
-        _strike_used(driver(conn), unused, after=last)
+        # A passage that was changed in its place has its old id.
+        _strike_used(driver(conn), unused, after=last if index.epoch(conn) == epoch else 0)
         driver(conn).executemany("DELETE FROM search_words WHERE word = ?", [(word,) for word in unused])
         numbers = [(int(word[1:]),) for word in unused if word.startswith(spellings.MARK)]
         driver(conn).executemany("DELETE FROM search_spellings WHERE id = ?", numbers)

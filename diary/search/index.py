@@ -5,10 +5,10 @@ Everything here is derived, so it is outside the migrations: a change of layout 
 """
 
 import hashlib
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from uuid import uuid4
 
 from sqlalchemy import Boolean, Connection, Integer, Text, column, table
@@ -23,6 +23,10 @@ FORMAT = "3"
 NO_MODEL = ""
 LATER = "\U0010ffff"
 """In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
+
+# An edit changes a document's passages where they are if it has this many, and this share of all passages. That
+# voids what searches hold in memory, and reading a passage in again takes about a hundredth of analysing one.
+_LONG, _SHARE = 8, 0.01
 
 # A partition holds the documents of one kind and audience, so that the visibility rule is applied to a few rows.
 # A document's `seq` rises with each change, and a removed one stays behind in partition 0, so others can catch up.
@@ -71,6 +75,11 @@ SELECT passages = (SELECT count(*) FROM search_passages) AND passages = (SELECT 
         AND NOT EXISTS (SELECT 1 FROM search_vectors v WHERE v.digest = p.digest AND v.model = d.model))
 FROM (SELECT total(length(sizes)) AS passages FROM search_documents)
 """
+
+_Spans = Sequence[tuple[int, int]]
+_Analyser = Callable[[int, str, bool], tuple[int, bytes]]
+_Stored = tuple[int, bytes, bytes]
+"""A document's `first`, `sizes` and `languages`."""
 
 partitions = table(
     "search_partitions",
@@ -132,7 +141,7 @@ def is_outdated(source: Connection | Database) -> bool:
 
 
 def epoch(conn: Connection) -> str | None:
-    """Return the id of this build of the index. A new one voids every id and sequence number held in memory."""
+    """Return the id of this build of the index. A new one voids all that is held in memory about its passages."""
     return database.get(conn, "index_epoch")
 
 
@@ -171,7 +180,7 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
         partition, day = _partition(db, document), document.day.toordinal()
         digest = _digest("\0".join([document.text, *document.tags]))
         old = db.execute(
-            "SELECT id, digest, partition_id, day, first, length(sizes), languages, model, bits "
+            "SELECT id, digest, partition_id, day, first, length(sizes), languages, model, bits, sizes "
             "FROM search_documents WHERE kind = ? AND ref = ?",
             key,
         ).fetchone()
@@ -183,16 +192,39 @@ def put(conn: Connection, documents: Iterable[Document]) -> None:
                     (seq, partition, day, *key),
                 )
             continue
-        added = _add_passages(db, document, vocabulary, tokens)
-        vectors = old[7:] if same_text else (LATER if document.can_wait else NO_MODEL, None)
+        spans, analysed = terms.passages(document.text), partial(_analysed, db, document, vocabulary, tokens)
+        is_long = old and old[6] and old[5] >= max(_LONG, _SHARE * _last_passage(db))
+        if in_place := is_long and _is_vacant(db, old[4] + old[5], old[4] + len(spans)):
+            added, same_text = _edit_passages(db, document.text, spans, analysed, old[4], old[9], old[6])
+            new_epoch(conn)
+        else:
+            added = _add_passages(db, document.text, spans, analysed, spare=len(spans) // 4 if is_long else 0)
+        vectors = old[7:9] if same_text else (LATER if document.can_wait else NO_MODEL, None)
         db.execute(
             "REPLACE INTO search_documents (id, kind, ref, seq, partition_id, day, digest, first, sizes, languages, "
             "model, bits) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (old[0] if old else None, *key, seq, partition, day, digest, *added, *vectors),
         )
-        if old:
+        if old and not in_place:
             _drop_passages(db, *old[4:6])
     db.executemany("INSERT OR IGNORE INTO search_words VALUES (?)", [(word,) for word in sorted(vocabulary)])
+
+
+def hand_over(conn: Connection, kind: str, ref: int, successor: int) -> None:
+    """Remove a document, and leave its passages to a new one. Then `put` that, which costs only what differs."""
+    if not _takes_changes(conn):
+        return
+    db = driver(conn)
+    seq = next_seq(db)
+    renamed = "UPDATE OR IGNORE search_documents SET ref = ?, seq = ? WHERE kind = ? AND ref = ?"
+    if not db.execute(renamed, (successor, seq, kind, ref)).rowcount:
+        remove(conn, kind, ref)
+        return
+    db.execute(
+        "INSERT INTO search_documents (kind, ref, seq, partition_id, day, first, sizes, languages) "
+        "SELECT kind, ?, seq, 0, day, first, x'', x'' FROM search_documents WHERE kind = ? AND ref = ?",
+        (ref, kind, successor),
+    )
 
 
 def remove(conn: Connection, kind: str, ref: int) -> None:
@@ -271,30 +303,78 @@ def _partition(db: sqlite3.Connection, document: Document) -> int:
     )
 
 
-def _add_passages(
-    db: sqlite3.Connection, document: Document, vocabulary: set[str], tokens: dict[spellings.Spelling, str]
-) -> tuple[int, bytes, bytes]:
-    """Store a document's passages. Returns the first one's id, and the document's `sizes` and `languages`."""
-    ids: list[int] = []
-    sizes = array("B")
-    languages = ""
-    for start, stop in terms.passages(document.text):
-        text = document.text[start:stop]
-        words = terms.words(text)
-        tags = () if ids else document.tags
-        guess, hidden = terms.analyse(text, tags)
-        if document.countable:
-            hidden += spellings.tokens(db, spellings.of(text, tags, guess), tokens)
-        added = db.execute("INSERT INTO search_passages VALUES (NULL, ?, ?, ?, ?)", (start, stop, _digest(text), text))
-        db.execute(
-            "INSERT INTO search_terms (rowid, words, hidden) VALUES (?, ?, ?)",
-            (added.lastrowid, " ".join(words), " ".join(hidden)),
-        )
-        ids.append(added.lastrowid or 0)
-        sizes.append(min(len(words), 127))
-        languages += guess.language
-        vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
-    return ids[0], sizes.tobytes(), languages.encode()
+def _last_passage(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM search_passages").fetchone()[0])
+
+
+def _is_vacant(db: sqlite3.Connection, start: int, stop: int) -> bool:
+    return not db.execute("SELECT 1 FROM search_passages WHERE id >= ? AND id < ? LIMIT 1", (start, stop)).fetchall()
+
+
+def _analysed(
+    db: sqlite3.Connection,
+    document: Document,
+    vocabulary: set[str],
+    tokens: dict[spellings.Spelling, str],
+    number: int,
+    text: str,
+    is_first: bool,
+) -> tuple[int, bytes]:
+    """Store a passage's keywords. Returns its size and its language."""
+    words = terms.words(text)
+    tags = document.tags if is_first else ()
+    guess, hidden = terms.analyse(text, tags)
+    if document.countable:
+        hidden += spellings.tokens(db, spellings.of(text, tags, guess), tokens)
+    db.execute(
+        "INSERT INTO search_terms (rowid, words, hidden) VALUES (?, ?, ?)", (number, " ".join(words), " ".join(hidden))
+    )
+    vocabulary.update(word for word in words if 3 <= len(word) <= 30 and word.isalpha())
+    return min(len(words), 127), guess.language.encode()
+
+
+def _add_passages(db: sqlite3.Connection, text: str, spans: _Spans, analysed: _Analyser, spare: int) -> _Stored:
+    """Store a document's passages, and leave `spare` ids after them for it to grow into."""
+    ids = [_add_passage(db, None, text, span) for span in spans]
+    found = [analysed(number, text[slice(*span)], number == ids[0]) for number, span in zip(ids, spans, strict=True)]
+    if spare:
+        db.execute("UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'search_passages'", (spare,))
+    return _stored(ids[0], found)
+
+
+def _edit_passages(
+    db: sqlite3.Connection, text: str, spans: _Spans, analysed: _Analyser, first: int, sizes: bytes, languages: bytes
+) -> tuple[_Stored, bool]:
+    """Replace the passages that differ, under their ids. Also returns whether all have the texts that they had."""
+    query = "SELECT id, digest, start, stop FROM search_passages WHERE id >= ? AND id < ?"
+    old = {number: (digest, (*span,)) for number, digest, *span in db.execute(query, (first, first + len(sizes)))}
+    digests = {number: _digest(text[slice(*span)]) for number, span in enumerate(spans, first)}
+    differing = {number for number, (digest, _) in old.items() if digests.get(number) != digest}
+    # The first also has the tags.
+    gone = {number: old.pop(number)[0] for number in sorted({first, *differing} & old.keys())}
+    db.executemany("DELETE FROM search_passages WHERE id = ?", zip(gone))
+    db.executemany("DELETE FROM search_terms WHERE rowid = ?", zip(gone))
+    found = []
+    for place, span in enumerate(spans):
+        if (number := first + place) not in old:
+            found.append(analysed(_add_passage(db, number, text, span), text[slice(*span)], place == 0))
+            continue
+        if old[number][1] != span:
+            db.execute("UPDATE search_passages SET start = ?, stop = ? WHERE id = ?", (*span, number))
+        found.append((sizes[place], languages[2 * place : 2 * place + 2]))
+    _drop_vectors(db, zip(gone.values()))
+    return _stored(first, found), not differing and len(spans) == len(sizes)
+
+
+def _add_passage(db: sqlite3.Connection, number: int | None, whole: str, span: tuple[int, int]) -> int:
+    text = whole[slice(*span)]
+    added = db.execute("INSERT INTO search_passages VALUES (?, ?, ?, ?, ?)", (number, *span, _digest(text), text))
+    return added.lastrowid or 0
+
+
+def _stored(first: int, found: Sequence[tuple[int, bytes]]) -> _Stored:
+    sizes, languages = zip(*found, strict=True)
+    return first, bytes(sizes), b"".join(languages)
 
 
 def _drop_passages(db: sqlite3.Connection, first: int, count: int) -> None:
@@ -302,6 +382,10 @@ def _drop_passages(db: sqlite3.Connection, first: int, count: int) -> None:
     digests = db.execute("SELECT digest FROM search_passages WHERE id BETWEEN ? AND ?", span).fetchall()
     db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", span)
     db.execute("DELETE FROM search_terms WHERE rowid BETWEEN ? AND ?", span)
+    _drop_vectors(db, digests)
+
+
+def _drop_vectors(db: sqlite3.Connection, digests: Iterable[tuple[bytes]]) -> None:
     db.executemany(
         "DELETE FROM search_vectors WHERE digest = ? AND NOT EXISTS "
         "(SELECT 1 FROM search_passages WHERE digest = search_vectors.digest)",
