@@ -60,6 +60,19 @@ def damage(db: sqlite3.Connection) -> list[str]:
     return found
 
 
+def revisions(db: sqlite3.Connection) -> list[tuple[int, str]]:
+    """The entry and the whole text of each revision, oldest first. It reads any schema."""
+    rows, whole = db.execute("SELECT * FROM entry_revisions ORDER BY id"), {}
+    names = [name for name, *_ in rows.description]
+    for row in (dict(zip(names, values, strict=True)) for values in rows):
+        text = row["content"]
+        if row.get("base_id"):
+            _, base = whole[row["base_id"]]
+            text = base[: row["head"]] + text + base[len(base) - row["tail"] :]
+        whole[row["id"]] = row["entry_id"], text
+    return list(whole.values())
+
+
 @contextmanager
 def as_left(database: Path) -> Iterator[Path]:
     """A copy of a database that nobody has open, with its log. Opening the file itself would do Recall's recovery."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from benchmarks.stress import audit
 from benchmarks.stress.doors import Call, Place
 from diary.store import sqlite3
 
@@ -17,7 +18,7 @@ _KEPT = {
     "entry": "SELECT 1 FROM entries WHERE content = :text",
     # Once an update was sent, the text before it may be the current one or a revision.
     "version": "SELECT 1 FROM entries WHERE id = :id AND content = :text "
-    "UNION SELECT 1 FROM entry_revisions WHERE entry_id = :id AND content = :text",
+    "UNION SELECT 1 FROM revised WHERE entry_id = :id AND content = :text",
     "plan": "SELECT 1 FROM day_notes WHERE text = :text",
     "health log": "SELECT 1 FROM health_logs WHERE notes = :text",
     "memory": "SELECT 1 FROM memories WHERE text = :text",
@@ -73,6 +74,8 @@ def write(call: Call, kind: str, chance: random.Random, promises: list[Promise])
 
 def broken(database: Path, promises: list[Promise]) -> list[Promise]:
     with closing(sqlite3.connect(database)) as db:
+        db.execute("CREATE TEMP TABLE revised (entry_id, content)")
+        db.executemany("INSERT INTO revised VALUES (?, ?)", audit.revisions(db))
         return [each for each in promises if not db.execute(_KEPT[each.kind], vars(each)).fetchone()]
 
 

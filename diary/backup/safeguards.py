@@ -19,7 +19,7 @@ from diary.agenda.notifications import SENT
 from diary.errors import StoreError
 from diary.kinds.kind import Ids, Kind, Version
 from diary.search import index
-from diary.store import copying, database, integrity, opening, snapshots, sqlite3
+from diary.store import copying, database, integrity, opening, snapshots, splices, sqlite3
 from diary.store.database import driver, one_of
 from diary.store.salvage import UNREADABLE, Overlay, opened, overlay, readable_copy
 from diary.store.tables import CHECKOUT, LOGINS, activity, api_keys, scopes, tombstones
@@ -153,6 +153,8 @@ def salvage(
         _follow_records(conn, stale)
         with closing(opened(damaged)) as old:
             doubted = _follow_index(conn, old if indexed else None, stale, now)
+        if lost := splices.count_lost(conn):
+            notes.append(f"Incomplete, and marked so in the history: {counted(lost, 'earlier version')}.")
     if doubted:
         notes.append(f"Restricted, as nothing tells if you hid them after the backup: {counted(doubted, 'record')}.")
     return laid, notes
@@ -226,7 +228,9 @@ def _follow_records(conn: Connection, stale: dict[str, set[int]]) -> None:
     for kind in records.KINDS:
         if kind.key is not None:
             erased = select(tombstones.c.key).where(tombstones.c.kind == kind.table.name, tombstones.c.state == ERASED)
-            conn.execute(delete(kind.table).where(_stale(kind.table, stale), kind.key.in_(erased)))
+            ids = conn.scalars(select(kind.table.c.id).where(_stale(kind.table, stale), kind.key.in_(erased))).all()
+            kind.detach(conn, ids)
+            conn.execute(delete(kind.table).where(one_of(kind.table.c.id, ids)))
         kind.repair(conn, _stale(kind.table, stale))
         # Nothing tells which earlier versions were withdrawn.
         if kind.history is not None and "restricted" in kind.history.c:

@@ -11,7 +11,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any, Literal, Self, get_args
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, delete, insert, select, update
 
 from diary import limits
 from diary.access import activity, scopes
@@ -22,6 +22,7 @@ from diary.home import Home
 from diary.search import index
 from diary.store.batches import in_batches
 from diary.store.database import one_of
+from diary.store.splices import NOTE_TEXT, Texts
 from diary.store.tables import cleared_notes, day_notes, entries
 
 KIND = "note"
@@ -55,9 +56,9 @@ class Note:
     by_guest: bool = False
 
     @classmethod
-    def from_row(cls, row: Row[Any]) -> Self:
+    def from_row(cls, row: Row[Any], text: str) -> Self:
         audience = Audience(row.scope, row.restricted)
-        return cls(row.id, row.day, row.kind, audience, row.text, row.saved_at, row.replaced_at, row.by_guest)
+        return cls(row.id, row.day, row.kind, audience, text, row.saved_at, row.replaced_at, row.by_guest)
 
     @property
     def period(self) -> str:
@@ -148,8 +149,8 @@ def put(
         if append and previous:
             text = _joined(previous.content, _as_item(previous.content, text) if kind == "plan" else text)
         if previous:
-            _retire(conn, previous, now, withdraw=takes_back(caller, previous.content, text))
-        note = _add(conn, Note(0, day, kind, asked, text, now, by_guest=not caller.privileged))
+            _to_history(conn, previous, now, withdraw=takes_back(caller, previous.content, text))
+        note = _add(conn, Note(0, day, kind, asked, text, now, by_guest=not caller.privileged), previous)
     home.search.after_write()
     return Change(note, previous, still_open)
 
@@ -186,8 +187,8 @@ def restrict_plans(home: Home, caller: Caller, ids: Sequence[int]) -> Iterator[i
     caller.require_privilege("restrict plans")
     for batch in in_batches(ids):
         with home.db.write() as conn:
-            for row in conn.execute(select(day_notes).where(one_of(day_notes.c.id, batch), CURRENT)).all():
-                move(conn, Note.from_row(row), home.clock())
+            for note in list(load(conn, select(day_notes).where(one_of(day_notes.c.id, batch), CURRENT))):
+                move(conn, note, home.clock())
         yield len(batch)
 
 
@@ -262,7 +263,7 @@ def matching(home: Home, caller: Caller, scope: str | None, where: ColumnElement
     order = day_notes.c.day, day_notes.c.kind, day_notes.c.scope, day_notes.c.restricted
     query = select(day_notes).where(where, visible(caller, day_notes, caller.reach(scope))).order_by(*order)
     with home.db.read() as conn:
-        notes = [Note.from_row(row) for row in conn.execute(query)]
+        notes = list(load(conn, query))
     activity.read("day", *(note.day for note in notes))
     return notes
 
@@ -279,9 +280,15 @@ def days_with_open_summary(home: Home, caller: Caller, entry_ids: Iterable[int])
     return sorted({name for name, _ in told & {(period_name(kind, day), scope) for kind, day, scope in summarised}})
 
 
+def load(conn: Connection, query: Select[Any]) -> Iterator[Note]:
+    """Yield the notes that a query of `day_notes` finds, each with its whole text."""
+    texts = Texts(conn, NOTE_TEXT)
+    return (Note.from_row(row, texts.of(row)) for row in conn.execute(query))
+
+
 def current(conn: Connection, kind: str, day: date, audience: Audience) -> Note | None:
     row = conn.execute(select(day_notes).where(_all_versions(kind, day, audience), CURRENT)).first()
-    return Note.from_row(row) if row else None
+    return Note.from_row(row, row.text) if row else None
 
 
 def move(conn: Connection, note: Note, now: datetime) -> None:
@@ -292,6 +299,17 @@ def move(conn: Connection, note: Note, now: datetime) -> None:
         _retire(conn, there, now, withdraw=False)
     _retire(conn, note, now, withdraw=True)
     _add(conn, Note(0, note.day, note.kind, audience, text, now))
+
+
+def shrink(conn: Connection, note_id: int) -> None:
+    """Have a version that has just joined the history share its text with the one that it replaced."""
+    own, this = day_notes.c, day_notes.c.id == note_id
+    row = conn.execute(select(day_notes).where(this)).one()
+    earlier = own.day == row.day, own.kind == row.kind, own.scope == row.scope, own.id < row.id, ~CURRENT
+    # Readers alone do not tell which that was, since a replaced version is often restricted.
+    likeliest = (own.replaced_at == row.saved_at).desc(), (own.restricted == row.restricted).desc(), own.id.desc()
+    base = select(own.id).where(*earlier).order_by(*likeliest).limit(1)
+    conn.execute(update(day_notes).where(this), Texts(conn, NOTE_TEXT).stored(row.text, lambda: conn.scalar(base)))
 
 
 def put_in_trash(conn: Connection, ids: Collection[int]) -> None:
@@ -377,26 +395,34 @@ def _is_retry(conn: Connection, note: Note, text: str, append: bool, now: dateti
     if not append or not _has_lines(_LIST_MARK.sub("", note.content), line):
         return note.content == text
     lately = day_notes.c.saved_at.between(now - limits.RETRY_WINDOW, now)
-    texts = conn.scalars(select(day_notes.c.text).where(_all_versions(note.kind, note.day, note.audience), lately))
-    return any(f"\n{_LIST_MARK.sub('', version)}".endswith(f"\n{line}") for version in texts.all())
+    versions = list(load(conn, select(day_notes).where(_all_versions(note.kind, note.day, note.audience), lately)))
+    return any(f"\n{_LIST_MARK.sub('', version.content)}".endswith(f"\n{line}") for version in versions)
 
 
-def _add(conn: Connection, note: Note) -> Note:
+def _add(conn: Connection, note: Note, replaced: Note | None = None) -> Note:
+    """Store a note. In the search index it takes over from the one that it has `replaced`."""
     limits.check_text(note.content, f"{note.kind} with this added")
     values = {name: getattr(note, name) for name in ("day", "kind", "saved_at", "by_guest")}
     added = insert(day_notes).values(**values, **vars(note.audience), text=note.content)
     note = replace(note, id=conn.execute(added).lastrowid)
+    if replaced:
+        index.hand_over(conn, KIND, replaced.id, note.id)
     index.put(conn, [note.document()])
     activity.changed("day", note.day)
     return note
 
 
 def _retire(conn: Connection, note: Note, now: datetime, *, withdraw: bool) -> None:
+    _to_history(conn, note, now, withdraw=withdraw)
+    index.remove(conn, KIND, note.id)
+
+
+def _to_history(conn: Connection, note: Note, now: datetime, *, withdraw: bool) -> None:
     """Put a note in the history. With `withdraw`, it and all its earlier versions become the owner's alone."""
-    conn.execute(update(day_notes).where(day_notes.c.id == note.id, CURRENT).values(replaced_at=now))
+    if conn.execute(update(day_notes).where(day_notes.c.id == note.id, CURRENT).values(replaced_at=now)).rowcount:
+        shrink(conn, note.id)
     if withdraw:
         conn.execute(update(day_notes).where(_all_versions(note.kind, note.day, note.audience)).values(restricted=True))
-    index.remove(conn, KIND, note.id)
     activity.changed("day", note.day)
 
 

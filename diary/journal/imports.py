@@ -20,6 +20,7 @@ from diary.kinds.import_run import Run
 from diary.search import erasing
 from diary.store.batches import in_batches
 from diary.store.database import one_of
+from diary.store.splices import ENTRY_TEXT, Texts
 from diary.store.tables import attachments as attachment_rows
 from diary.store.tables import entries, entry_revisions
 from integrations.formats.records import Media, Writing
@@ -152,11 +153,13 @@ def _known(
     keys = entries.c.import_key.in_({item.key for item in batch if item.key})
     by_key = {key: number for key, number in conn.execute(select(entries.c.import_key, entries.c.id).where(keys))}
     times, last, by_identity = {item.entry.at for item in batch}, run.last_ids[entries], {}
-    for table, joined in ((entry_revisions, entry_revisions.join(entries)), (entries, entries)):
-        columns = table.c.at, table.c.utc_offset, table.c.scope, table.c.content, entries.c.id, entries.c.import_key
-        query = select(*columns).select_from(joined).where(table.c.at.in_(times), entries.c.id + 0 <= last)
-        for row in conn.execute(query):
-            by_identity[_identity(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
+    had, texts = entries.c.id + 0 <= last, Texts(conn, ENTRY_TEXT)
+    earlier = select(entry_revisions, entries.c.import_key).join(entries).where(entry_revisions.c.at.in_(times), had)
+    for row in conn.execute(earlier):
+        by_identity[_identity(local_time(row), row.scope, texts.of(row))] = row.entry_id, row.import_key is not None
+    present = select(*entries.c["id", "at", "utc_offset", "scope", "content", "import_key"])
+    for row in conn.execute(present.where(entries.c.at.in_(times), had)):
+        by_identity[_identity(local_time(row), row.scope, row.content)] = row.id, row.import_key is not None
     return by_key, by_identity
 
 

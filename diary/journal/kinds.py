@@ -24,6 +24,7 @@ from diary.search import index
 from diary.store import tables
 from diary.store.batches import BATCH
 from diary.store.database import one_of
+from diary.store.splices import ENTRY_TEXT, NOTE_TEXT, Texts
 from diary.store.tables import cleared_notes, day_notes, entries, entry_revisions, entry_tags
 from diary.store.tombstones import versions
 from integrations.formats.records import Media
@@ -110,18 +111,18 @@ class Entries(Kind):
 
     def export(self, view: View) -> Iterator[Line]:
         earlier = select(entry_revisions).where(visible(view.caller, entry_revisions, view.caller.reach()))
-        revised = set(view.conn.scalars(select(entry_revisions.c.entry_id)))
+        revised, texts = set(view.conn.scalars(select(entry_revisions.c.entry_id))), Texts(view.conn, ENTRY_TEXT)
         for row, files in self.with_files(view, entries.c.id, removed_too=view.caller.privileged):
             if row.id in revised:
                 for old in view.conn.execute(earlier.where(entry_revisions.c.entry_id == row.id).order_by("id")):
-                    yield {"type": "revision", "entry": row.id, **_version_line(old)}
+                    yield {"type": "revision", "entry": row.id, **_version_line(old, texts.of(old))}
             more = {
                 "pinned": None if row.pinned_tier is None else Tier(row.pinned_tier).name.lower(),
                 **{name: getattr(row, name) for name in _AS_STORED},
                 "withdrawn_revisions": row.withdrawn_revisions if view.caller.privileged else 0,
                 "attachments": [_file_line(view, file) for file in files],
             }
-            yield {"type": "entry", "id": row.id, **_version_line(row), **more}
+            yield {"type": "entry", "id": row.id, **_version_line(row, row.content), **more}
 
     def read(self, reading: Reading, line: EntryLine | RevisionLine) -> None:
         if isinstance(line, RevisionLine):
@@ -186,13 +187,13 @@ class Notes(Kind):
     trash_nouns = {"plans": "cleared plan", "summaries": "cleared summary"}
 
     def document(self, row: Row[Any]) -> index.Document:
-        return Note.from_row(row).document()
+        return Note.from_row(row, row.text).document()
 
     def by_day(self, view: View, *where: ColumnElement[bool]) -> Iterator[Note]:
         query = select(day_notes).where(visible(view.caller, day_notes, view.caller.reach()), *where)
-        for row in view.conn.execute(query.order_by(day_notes.c.day, day_notes.c.id)):
-            activity.read("day", row.day)
-            yield Note.from_row(row)
+        for note in calendar.load(view.conn, query.order_by(day_notes.c.day, day_notes.c.id)):
+            activity.read("day", note.day)
+            yield note
 
     def export(self, view: View) -> Iterator[Line]:
         in_trash = set(calendar.cleared_versions(view.conn)) if view.caller.privileged else set()
@@ -215,7 +216,7 @@ class Notes(Kind):
                 if not written:
                     row |= {"scope": None, "restricted": True}
                 had = day_notes.c.id + 0 <= run.last_ids[day_notes]
-                if _has(conn, row, ("day", "kind", "scope", "text"), had):
+                if _has_text(conn, row, had):
                     run.report.count("calendar notes", "present")
                     continue
                 if not note.replaced_at and _has(conn, row, ("day", "kind", "scope", "restricted"), calendar.CURRENT):
@@ -225,8 +226,10 @@ class Notes(Kind):
                             f"{calendar.period_name(note.kind, note.day)} has a {note.kind} already. "
                             f"The imported one is in the {calendar.unit_of(note.kind)}'s history."
                         )
-                added = Note.from_row(conn.execute(insert(day_notes).returning(day_notes), row).one())
-                if written and not added.replaced_at:
+                added = Note.from_row(conn.execute(insert(day_notes).returning(day_notes), row).one(), note.text)
+                if written and added.replaced_at:
+                    calendar.shrink(conn, added.id)
+                elif written:
                     index.put(conn, [added.document()])
                 if in_trash and note.replaced_at:
                     calendar.put_in_trash(conn, [added.id])
@@ -253,6 +256,13 @@ class Notes(Kind):
         activity.changed("day", *conn.scalars(select(day_notes.c.day).where(one_of(day_notes.c.id, ids))))
         self.erase(conn, ids, now)
 
+    def erase(self, conn: Connection, ids: Sequence[int], now: datetime) -> int:
+        self.detach(conn, ids)
+        return super().erase(conn, ids, now)
+
+    def detach(self, conn: Connection, ids: Collection[int]) -> None:
+        Texts(conn, NOTE_TEXT).detach(ids)
+
     def tracked(self) -> ColumnElement[bool]:
         return calendar.WRITTEN
 
@@ -261,11 +271,10 @@ class Notes(Kind):
 
     def hide(self, conn: Connection, ids: Ids, now: datetime) -> None:
         notes = one_of(day_notes.c.id, ids[day_notes]) & ~day_notes.c.restricted
-        for row in conn.execute(select(day_notes).where(notes, calendar.CURRENT)).all():
-            note = Note.from_row(row)
+        for note in list(calendar.load(conn, select(day_notes).where(notes, calendar.CURRENT))):
             hidden = replace(note, audience=replace(note.audience, restricted=True))
             # A day has one restricted text of a kind, so a second joins it.
-            if calendar.current(conn, row.kind, note.day, hidden.audience):
+            if calendar.current(conn, note.kind, note.day, hidden.audience):
                 calendar.move(conn, note, now)
             else:
                 index.put(conn, [hidden.document()])
@@ -284,8 +293,8 @@ class Notes(Kind):
 ENTRIES, NOTES = Entries(), Notes()
 
 
-def _version_line(row: Row[Any]) -> Line:
-    words = {"date": entry.local_time(row), "content": row.content, "tags": entry.split(row.tags)}
+def _version_line(row: Row[Any], content: str) -> Line:
+    words = {"date": entry.local_time(row), "content": content, "tags": entry.split(row.tags)}
     return words | {"scope": row.scope, "restricted": row.restricted, "reopen": row.reopen, "saved_at": row.saved_at}
 
 
@@ -338,6 +347,12 @@ def _hashes(conn: Connection, which: ColumnElement[bool]) -> Sequence[str]:
 def _has(conn: Connection, note: Line, columns: Sequence[str], among: ColumnElement[bool]) -> bool:
     same = (day_notes.c[name] == note[name] for name in columns)
     return conn.scalar(select(day_notes.c.id).where(*same, among).limit(1)) is not None
+
+
+def _has_text(conn: Connection, note: Line, among: ColumnElement[bool]) -> bool:
+    same = (day_notes.c[name] == note[name] for name in ("day", "kind", "scope"))
+    likely = select(day_notes).where(*same, among, Texts(conn, NOTE_TEXT).may_be(note["text"]))
+    return note["text"] in [each.content for each in calendar.load(conn, likely)]
 
 
 def _retire(conn: Connection, ids: Collection[int], now: datetime) -> None:

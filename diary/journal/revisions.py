@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
@@ -9,13 +10,16 @@ from diary.access.caller import Audience, Caller, visible
 from diary.errors import NotFound
 from diary.journal.entry import Entry, local_time
 from diary.store.database import one_of
+from diary.store.splices import ENTRY_TEXT, Texts
 from diary.store.tables import entries, entry_revisions
 
 
 def keep(conn: Connection, *replaced: Entry, reopen: bool = False) -> None:
+    texts = Texts(conn, ENTRY_TEXT)
     rows = [
         {name: value for name, value in entry.columns().items() if name in entry_revisions.c}
         | {"entry_id": entry.id, "reopen": reopen}
+        | texts.stored(entry.content, partial(_latest, conn, entry.id))
         for entry in replaced
     ]
     conn.execute(insert(entry_revisions), rows)
@@ -52,19 +56,20 @@ def versions(conn: Connection, caller: Caller, entry: Entry, most: int | None = 
     """
     entry = numbered(conn, caller, entry)
     latest = select(entry_revisions).where(_open_to(caller, entry)).order_by(entry_revisions.c.id.desc()).limit(most)
+    rows, texts = conn.execute(latest).all(), Texts(conn, ENTRY_TEXT)
     earlier = [
         replace(
             entry,
             at=local_time(row),
-            content=row.content,
+            content=texts.of(row),
             tags=row.tags,
             audience=Audience(row.scope, row.restricted and not row.reopen),
             saved_at=row.saved_at,
-            revision=entry.revision - back,
+            revision=entry.revision + back,
         )
-        for back, row in enumerate(conn.execute(latest), 1)
+        for back, row in enumerate(reversed(rows), -len(rows))
     ]
-    return [*reversed(earlier), entry]
+    return [*earlier, entry]
 
 
 def pick(all_versions: list[Entry], revision: int) -> Entry:
@@ -72,6 +77,12 @@ def pick(all_versions: list[Entry], revision: int) -> Entry:
         if version.revision == revision:
             return version
     raise NotFound(f"Entry #{all_versions[-1].id} has no revision {revision}. Its history lists those it has.")
+
+
+def _latest(conn: Connection, entry_id: int) -> int | None:
+    own = select(entry_revisions.c.id).where(entry_revisions.c.entry_id == entry_id)
+    latest: int | None = conn.scalar(own.order_by(entry_revisions.c.id.desc()).limit(1))
+    return latest
 
 
 def _open_to(caller: Caller, entry: Entry) -> ColumnElement[bool]:

@@ -253,6 +253,9 @@ class Kind:
     def reject(self, conn: Connection, ids: Collection[int], now: datetime) -> None:
         self.change(conn, ids, status=REJECTED)
 
+    def detach(self, conn: Connection, ids: Collection[int]) -> None:
+        """Make its other records do without these, which are about to be erased."""
+
     def repair(self, conn: Connection, stale: ColumnElement[bool]) -> None:
         """Bring its tables into agreement, when the `stale` rows are a backup's and the rest are newer."""
 

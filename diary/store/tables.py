@@ -60,6 +60,16 @@ def _audience() -> tuple[Column[str], Column[bool]]:
     return Column("scope", Text), Column("restricted", Boolean, nullable=False)
 
 
+def _splice() -> tuple[Column[int], ...]:
+    """Declare how an earlier version shares text with one before it. Read and write its text through `splices`."""
+    return (
+        Column("base_id", Integer, comment="the row whose text surrounds this one's; null if this one is whole"),
+        Column("head", Integer, comment="how many characters come from the start of that text"),
+        Column("tail", Integer, comment="and from its end"),
+        Column("checksum", Integer, comment="CRC-32 of the whole text"),
+    )
+
+
 settings = Table(
     "settings",
     metadata,
@@ -130,6 +140,7 @@ entry_revisions = _with_ids(
     Column("tags", Text, nullable=False),
     Column("content", Text, nullable=False),
     Column("reopen", Boolean, nullable=False, server_default="0", comment="restricted only because it was replaced"),
+    *_splice(),
     Index("entry_revisions_by_entry", "entry_id"),
     Index("entry_revisions_by_time", "at"),
 )
@@ -144,6 +155,7 @@ day_notes = _with_lasting_ids(
     Column("replaced_at", Instant),
     Column("text", Text, nullable=False),
     Column("by_guest", Boolean, nullable=False, server_default="0", comment="a lesser caller saved this version"),
+    *_splice(),
     Index("day_notes_by_day", "day"),
 )
 

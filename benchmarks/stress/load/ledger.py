@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.stress import audit
 from diary.store import sqlite3
 
 
@@ -39,7 +40,7 @@ class Ledger:
         """Each acknowledged write that the file does not hold exactly, and once."""
         with closing(sqlite3.connect(database)) as db:
             versions = defaultdict(list)
-            for number, text in db.execute("SELECT entry_id, content FROM entry_revisions ORDER BY id"):
+            for number, text in audit.revisions(db):
                 versions[number].append(text)
             for number, text in db.execute("SELECT id, content FROM entries"):
                 versions[number].append(text)
