@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 
 import pytest
 
@@ -113,6 +114,17 @@ def test_restricting_a_plan_keeps_what_was_typed_into_it(site, owner):
         ("Release, then the clinic", True),
         ("Release", True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [("plan", "/"), ("summary", "/"), ("month summary", "/calendar"), ("year summary", "/year?year=2026")],
+)
+def test_a_notes_editor_opens_with_its_text(site, owner, kind, path):
+    text, day = "- Clinic & <chemist>\n- Soup", site.home.now().date()
+    first = {"month summary": day.replace(day=1), "year summary": day.replace(month=1, day=1)}.get(kind, day)
+    calendar.put(site.home, OWNER, kind, first, text)
+    assert unescape(re.search(f'aria-label="The {kind}">\n(.*?)</textarea>', owner.read(path), re.S)[1]) == text
 
 
 def hidden_fields(page):
