@@ -19,6 +19,11 @@ from diary.store import database, snapshots
 from diary.store.database import Database
 from diary.store.opening import open_database
 
+_PRESENT_ZONE = """SELECT coalesce(
+    (SELECT value FROM settings WHERE key = 'travel_zone'),
+    :configured,
+    (SELECT value FROM settings WHERE key = 'home_zone'))"""
+
 
 @dataclass(frozen=True)
 class Home:
@@ -73,8 +78,10 @@ class Home:
 
     def now(self) -> datetime:
         """Return the time where the owner is."""
-        away = database.get(self.db, "travel_zone")
-        return self.clock().astimezone(self.zone or (zone_named(away) if away else self.home_zone()))
+        if self.zone:
+            return self.clock().astimezone(self.zone)
+        name = self.db.peek(_PRESENT_ZONE, {"configured": self.config.timezone or None})
+        return self.clock().astimezone(zone_named(name or "UTC"))
 
     def as_of(self, moment: datetime) -> Self:
         """Return this home with its clock stopped at `moment`, for a write that was made then and arrives now."""

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import Connection, Executable, and_, select
 
 from diary import limits
 from diary.access import activity
@@ -35,19 +36,25 @@ class Change:
 
 def load(conn: Connection, caller: Caller, scope: str | None, today: date, *, trashed: bool = False) -> list[Card]:
     """Load the caller's cards, without noting them in the activity log: see `shown`."""
-    readable = visible(caller, entries, caller.reach()), entries.c.trashed_at.is_(None)
-    joined = facts.outerjoin(entries, and_(entries.c.id == facts.c.entry_id, *readable))
-    query = select(facts, entries.c.id.label("entry")).select_from(joined).order_by(facts.c.id)
-    in_place = facts.c.trashed_at.is_not(None) == trashed
-    rows = conn.execute(query.where(visible(caller, facts, scope), in_place)).all()
+    rows = conn.execute(_rows_query(caller, scope, trashed)).all()
     found = gather(rows, today)
     return _with_owners_names_kept(found) if caller.privileged and not all(row.by_owner for row in rows) else found
 
 
-def everyone(home: Home, caller: Caller, scope: str | None = None, *, trashed: bool = False) -> list[Card]:
+@lru_cache(maxsize=64)  # building a statement takes longer than running it
+def _rows_query(caller: Caller, scope: str | None, trashed: bool) -> Executable:
+    readable = visible(caller, entries, caller.reach()), entries.c.trashed_at.is_(None)
+    joined = facts.outerjoin(entries, and_(entries.c.id == facts.c.entry_id, *readable))
+    query = select(facts, entries.c.id.label("entry")).select_from(joined).order_by(facts.c.id)
+    return query.where(visible(caller, facts, scope), facts.c.trashed_at.is_not(None) == trashed)
+
+
+def everyone(
+    home: Home, caller: Caller, scope: str | None = None, *, trashed: bool = False, today: date | None = None
+) -> list[Card]:
     """List the cards that the caller can see: the writer's first, then by name."""
     check_scope(home, caller, scope)
-    today = home.now().date()
+    today = today or home.now().date()
     with home.db.read() as conn:
         return load(conn, caller, scope, today, trashed=trashed)
 

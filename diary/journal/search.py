@@ -9,7 +9,7 @@ from sqlalchemy import Executable, bindparam, select
 
 from diary import limits
 from diary.access.caller import Audience, Caller, visible
-from diary.dates.questions import read_question
+from diary.dates.questions import Question, read_question
 from diary.dates.rules import Span
 from diary.errors import BadInput
 from diary.home import Home
@@ -17,7 +17,7 @@ from diary.journal import calendar, entry, listing
 from diary.journal.calendar import Note
 from diary.journal.entry import Ages, Entry, Tier
 from diary.search import index
-from diary.search.request import Among, Hit, Order, Request, parse_order
+from diary.search.request import Among, Embeddings, Hit, Order, Request, parse_order
 from diary.store.database import one_of
 from diary.store.tables import day_notes, entries
 from diary.words import counted
@@ -98,18 +98,21 @@ def find(
     also: Sequence[str] = (),
     order: str = "",
     sources: Sequence[Source] = (),
+    read: Question | None = None,
+    begun: Embeddings | None = None,
 ) -> Found:
     """Search the selection's entries, plans and summaries.
 
     Its limit on tiers does not hold for days that it or the question names. Without an `order`, the question's own
-    words may ask for the latest or the first.
+    words may ask for the latest or the first. A caller that has already `read` the question's time, or `begun` to embed
+    it, hands that on.
     """
     limits.check_query(question)
     limits.check_page(limit, offset)
     if not question.strip():
         raise BadInput("The query is blank. Say what to look for, or list entries instead.")
     listing.check_scope(home, caller, selection.scope)
-    asked = read_question(question, home.now().date())
+    asked = read or read_question(question, home.now().date())
     span = None if asked.span and asked.span.vague and selection.dated else asked.span
     if selection.dated:
         selection = replace(selection, oldest_tier=Tier.COLD)
@@ -127,7 +130,7 @@ def find(
         also,
         chosen,
     )
-    ranking = home.search.find(caller, request)
+    ranking = home.search.find(caller, request, begun)
     shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}
     hits = [hit for hit in ranking.hits if (hit.kind, hit.ref) not in shown]
     leading = [record for source in sources for record in source.leading] if chosen == "best" else []
@@ -140,7 +143,7 @@ def find(
     found = Found(matches, len(results), span, ranking.reduced, only_timely=verdict == "timely")
     found = replace(found, loose=verdict == "loose", order=request.order)
     if len(ranking.hits) == limits.RESULTS and not choosy:
-        return replace(found, capped=True, with_words=home.search.count(caller, request))
+        return replace(found, capped=True, with_words=ranking.with_words)
     return found
 
 

@@ -31,9 +31,12 @@ def find(
 ) -> search.Found:
     """Search as the journal does, with names widened to their aliases, and the facts that answer put first."""
     limits.check_query(question)
-    read = read_question(question, home.now().date())
-    asked = Question(question, cards.everyone(home, caller, selection.scope), selection, read.span, choosy)
+    today = home.now().date()
+    read = read_question(question, today)
     by_day = not choosy and parse_order(order or read.order or "best") != "best"
+    # By day, the words that ask for the order are cut out first.
+    begun = None if by_day else home.search.embed_early(question)
+    asked = Question(question, cards.everyone(home, caller, selection.scope, today=today), selection, read.span, choosy)
     if by_day:
         among = Selection(selection.scope)
         named = asked.wordings_by_day(lambda name: mentions.of_names(home, caller, [name], among).entries > 0)
@@ -59,4 +62,6 @@ def find(
         also=also,
         order=order,
         sources=sources,
+        read=None if by_day else read,
+        begun=begun,
     )

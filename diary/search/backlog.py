@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple
 
 from diary.errors import IndexLost
 from diary.search import index
@@ -15,6 +16,7 @@ from diary.store.database import Database, driver
 if TYPE_CHECKING:
     from diary.search.embedder import Embedder
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 STEP = 64
 # Shorter, so that a new write soon has its turn.
 SHORT_STEP = 8
@@ -25,6 +27,15 @@ _PASSAGES = (
     "FROM search_passages p LEFT JOIN search_vectors v ON v.digest = p.digest AND v.model = :model "
     "WHERE p.id >= :first AND p.id < :first + :count"
 )
+
+
+class _Step(NamedTuple):
+    documents: list[int]
+    vectors: dict[bytes, Future[tuple[bytes, bytes]]]
+    """By their texts' digests."""
+
+
+_NO_STEP = _Step([], {})
 
 
 def size(db: Database, model: str) -> int:
@@ -64,52 +75,70 @@ def work_off(
 
     Documents without vectors come before those whose vectors from another model it is to `replace`.
     """
-    replaced = False
-    with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
+    replaced, running = False, _NO_STEP
+    pool = ThreadPoolExecutor(min(threads, CORES))
+    try:
         while True:
-            had, step = index.NO_MODEL, STEP
+            had, size = index.NO_MODEL, STEP
             if later:
-                had, step = index.LATER, SHORT_STEP * threads
+                had, size = index.LATER, SHORT_STEP * threads
             elif replace and not fresh(db, 1) and (others := other_models(db, embedder.id)):
-                had, step, replaced = others[0], SHORT_STEP * threads, True
-            with db.read() as conn:
-                documents, texts = _next_step(driver(conn), embedder.id, had, step)
-            if not documents:
+                had, size, replaced = others[0], SHORT_STEP * threads, True
+            step = _begin(db, embedder, pool, had, size, running)
+            if not (step.documents or running.documents):
                 break
-            vectors = pool.map(embedder.packed, texts.values())
-            rows = [(digest, embedder.id, *vector, digest) for digest, vector in zip(texts, vectors, strict=True)]
-            with db.write() as conn:
-                if not index.passes_quick_check(conn):
-                    raise IndexLost
-                # An edit may have removed a passage while the model ran.
-                driver(conn).executemany(
-                    "INSERT OR IGNORE INTO search_vectors SELECT ?, ?, ?, ? "
-                    "WHERE EXISTS (SELECT 1 FROM search_passages WHERE digest = ?)",
-                    rows,
-                )
-                done = sum(_finish(driver(conn), embedder, number) for number in documents)
-            yield done
+            # Several threads go on with one step while the one before is saved. A single one is a server's, where a
+            # new write should not have two steps to wait for.
+            ended, running = (running, step) if threads > 1 else (step, _NO_STEP)
+            if ended.documents:
+                yield _save(db, embedder, ended)
+    finally:
+        pool.shutdown(cancel_futures=True)
     if replaced:
         yield from _drop_other_models(db, embedder.id)
 
 
-def _next_step(db: sqlite3.Connection, model: str, had: str, step: int) -> tuple[list[int], dict[bytes, str]]:
-    """Pick the newest documents that have `had` for a model, and those of their texts that have no vector yet."""
+def work_off_one_step(db: Database, embedder: Embedder) -> None:
+    """Embed the newest documents that have no vectors, on all cores. Hold that backlog's lock."""
+    with ThreadPoolExecutor(CORES) as pool:
+        _save(db, embedder, _begin(db, embedder, pool, index.NO_MODEL, STEP, _NO_STEP))
+
+
+def _begin(db: Database, embedder: Embedder, pool: ThreadPoolExecutor, had: str, size: int, running: _Step) -> _Step:
+    """Start to embed the newest documents that have `had` for a model, but for what the `running` step has."""
     documents: list[int] = []
     texts: dict[bytes, str] = {}
-    for number, first, count in db.execute(
-        "SELECT id, first, length(sizes) FROM search_documents WHERE model = ? ORDER BY id DESC LIMIT 256", (had,)
-    ).fetchall():
-        documents.append(number)
-        texts.update(
-            db.execute(
-                f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {step}",
-                {"model": model, "first": first, "count": count},
-            )
+    with db.read() as conn:
+        waiting = driver(conn).execute(
+            "SELECT id, first, length(sizes) FROM search_documents "
+            "WHERE model = ? AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 256",
+            (had, json.dumps(running.documents)),
         )
-        if len(texts) >= step:
-            break
-    return documents, texts
+        for number, first, count in waiting.fetchall():
+            documents.append(number)
+            missing = driver(conn).execute(
+                f"SELECT p.digest, p.text {_PASSAGES} AND v.digest IS NULL LIMIT {size}",
+                {"model": embedder.id, "first": first, "count": count},
+            )
+            texts.update((digest, text) for digest, text in missing if digest not in running.vectors)
+            if len(texts) >= size:
+                break
+    return _Step(documents, {digest: pool.submit(embedder.packed, text) for digest, text in texts.items()})
+
+
+def _save(db: Database, embedder: Embedder, step: _Step) -> int:
+    """Wait for a step's vectors and store them. Returns the passages of the documents that are now done."""
+    rows = [(digest, embedder.id, *vector.result(), digest) for digest, vector in step.vectors.items()]
+    with db.write() as conn:
+        if not index.passes_quick_check(conn):
+            raise IndexLost
+        # An edit may have removed a passage while the model ran.
+        driver(conn).executemany(
+            "INSERT OR IGNORE INTO search_vectors SELECT ?, ?, ?, ? "
+            "WHERE EXISTS (SELECT 1 FROM search_passages WHERE digest = ?)",
+            rows,
+        )
+        return sum(_finish(driver(conn), embedder, number) for number in step.documents)
 
 
 def _finish(db: sqlite3.Connection, embedder: Embedder, document: int) -> int:

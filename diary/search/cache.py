@@ -24,7 +24,8 @@ class Cache:
         """Start empty. `dimensions` are those of the widest of the models."""
         self.identity = epoch, tuple(models)
         self._numbers = {model: number for number, model in enumerate(models, 1)}
-        self._seq = 0
+        self.seq = 0
+        """The last change that it has."""
         self._last_passage = 0
         self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
         self._remembered = 0
@@ -51,13 +52,13 @@ class Cache:
         changes = db.execute(
             "SELECT id, seq, partition_id, ref, day, first, sizes, languages, model, bits "
             "FROM search_documents WHERE seq > ? ORDER BY seq",
-            (self._seq,),
+            (self.seq,),
         )
-        seq = self._seq
+        seq = self.seq
         while rows := changes.fetchmany(20_000):
             self._apply(*zip(*rows, strict=True))
             seq = rows[-1][1]
-        self._seq = seq
+        self.seq = seq
 
     def postings(self, db: sqlite3.Connection, expression: str) -> NDArray[np.int32]:
         """Return the ids of the passages that match, ascending, including some that are gone.
@@ -67,9 +68,10 @@ class Cache:
         upto, ids = self._postings.pop(expression, (0, np.empty(0, np.int32)))
         self._remembered -= len(ids) + 100 if upto else 0
         if upto < self._last_passage:
+            # A bound costs a fifth more for each row.
+            sql = "SELECT group_concat(rowid) FROM search_terms WHERE search_terms MATCH :match"
             (new,) = db.execute(
-                "SELECT group_concat(rowid) FROM search_terms WHERE search_terms MATCH ? AND rowid > ?",
-                (expression, upto),
+                f"{sql} AND rowid > :upto" if upto else sql, {"match": expression, "upto": upto}
             ).fetchone()
             if new:
                 ids = np.concatenate([ids, np.fromstring(new, np.int32, sep=",")])
@@ -94,7 +96,8 @@ class Cache:
     def in_other_language(self, passages: Ints, languages: Sequence[str]) -> NDArray[np.bool_]:
         """Mark the passages that are plainly in none of these languages. Without any to go by, none is."""
         codes = np.frombuffer("".join([UNKNOWN, *languages]).encode(), np.uint16)
-        return np.isin(self.language[passages], codes, invert=True) & bool(languages)
+        other: NDArray[np.bool_] = (self.language.take(passages) != codes[:, None]).all(axis=0) & bool(languages)
+        return other
 
     def _apply(self, *columns: tuple[Any, ...]) -> None:
         ids, _, partition, ref, day, first = (np.array(column, np.intp) for column in columns[:6])

@@ -5,6 +5,7 @@ from datetime import date
 from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from diary.search import spellings, terms
 from diary.search.cache import Cache, Ints
@@ -13,7 +14,6 @@ from diary.search.request import Request, Tally, Wanted
 from diary.search.spellings import Spelling
 from diary.store import sqlite3
 
-_NONE = np.empty(0, np.intp)
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -26,22 +26,28 @@ def count(
     first, last = (request.since or date.min).toordinal(), (request.until or date.max).toordinal()
 
     def asked_about(expression: str) -> Ints:
-        owners = cache.owner[cache.postings(db, expression)]
-        days = cache.day[owners]
-        asked: Ints = owners[is_open.take(cache.partition[owners], mode="clip") & (days >= first) & (days <= last)]
-        return asked
+        owners = cache.owner.take(cache.postings(db, expression))
+        asked = is_open.take(cache.partition.take(owners), mode="clip")
+        if request.since or request.until:
+            days = cache.day.take(owners)
+            asked &= (days >= first) & (days <= last)
+        return owners if asked.all() else owners[asked]
 
     targets = {target for parts in wanted for part in parts for target in part}
     found = {target: [(form, asked_about(each)) for form, each in _forms(db, cache, target)] for target in targets}
 
-    def having(part: Iterable[Target]) -> Ints:
-        return _union(owners for target in part for _, owners in found[target])
+    def having(part: Iterable[Target]) -> NDArray[np.bool_]:
+        marked = np.zeros(len(cache.day), np.bool_)
+        for _, owners in (each for target in part for each in found[target]):
+            marked[owners] = True
+        return marked
 
-    documents = _union(reduce(np.intersect1d, map(having, parts)) for parts in wanted)
     counted = np.zeros(len(cache.day), np.bool_)
-    counted[documents] = True
-    forms = {form for each in found.values() for form, owners in each if counted[owners].any()}
-    return tally(cache.ref[documents], cache.day[documents], forms, latest)
+    for parts in wanted:
+        counted |= reduce(np.logical_and, map(having, parts))
+    documents = np.flatnonzero(counted)
+    forms = {form for each in found.values() for form, owners in each if counted.take(owners).any()}
+    return tally(cache.ref.take(documents), cache.day.take(documents), forms, latest)
 
 
 def _forms(db: sqlite3.Connection, cache: Cache, target: Target) -> Iterator[tuple[str, str]]:
@@ -79,9 +85,3 @@ def tally(refs: Sequence[int] | Ints, days: Sequence[int] | Ints, forms: Iterabl
     recent = ids[ordinals >= start + used[-latest:][0]].tolist() if latest else []
     first, last = date.fromordinal(start), date.fromordinal(start + int(used[-1]))
     return Tally(len(ids), len(used), first, last, by_month, sorted(forms, key=lambda form: (len(form), form)), recent)
-
-
-def _union(lists: Iterable[Ints]) -> Ints:
-    joined = np.sort(np.concatenate([_NONE, *lists]), kind="stable")
-    distinct: Ints = joined[np.diff(joined, prepend=-1) != 0]
-    return distinct

@@ -48,7 +48,7 @@ class Embedding:
 class Embedder:
     def __init__(self, spec: ModelSpec) -> None:
         self.id = identity(spec)
-        self._encode = (_xlm_roberta if spec.tokenizer.suffix == ".model" else _hugging_face)(spec.tokenizer)
+        self.encode = (_xlm_roberta if spec.tokenizer.suffix == ".model" else _hugging_face)(spec.tokenizer)
         # Without this, onnxruntime reports to Microsoft and writes a device id from the moment it is imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -84,12 +84,16 @@ class Embedder:
     def question(self, text: str) -> Embedding:
         return self._embed(self._spec.query_prefix + text)
 
-    def _embed(self, text: str) -> Embedding:
-        ids, pieces = self._encode(text)
-        # One text a run: an 8-bit model scales by the whole batch, so a vector would depend on its neighbours.
+    def run(self, ids: Sequence[int]) -> Floats:
+        """Run the model on one text's tokens. In a batch, an 8-bit model's vectors would depend on each other."""
         row = np.array([ids], dtype=np.int64)
         feeds = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        tokens = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
+        output: Floats = self._session.run(self._output, {name: feeds[name] for name in self._inputs})[0][0]
+        return output
+
+    def _embed(self, text: str) -> Embedding:
+        ids, pieces = self.encode(text)
+        tokens = self.run(ids)
         if tokens.ndim != 2:
             raise ValueError("its first output must be a vector for each token")
         pooled = tokens[0] if self.pooling == "cls" else tokens.mean(axis=0)

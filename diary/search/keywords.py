@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from diary.search import languages, terms
 from diary.search.cache import Cache, Ints
 from diary.search.embedder import Floats
+from diary.search.searched import Searched
 from diary.store import sqlite3
 
 K1 = 1.2
@@ -36,25 +37,20 @@ class Scores:
     rarity: dict[terms.Term, float]
 
 
-def score(
-    db: sqlite3.Connection,
-    cache: Cache,
-    allowed: NDArray[np.bool_],
-    live: NDArray[np.bool_],
-    asked: terms.Terms,
-    written: Collection[str],
-) -> Scores:
-    """Score the `allowed` documents and their `live` passages by keyword. `written` has the languages of those."""
+def score(db: sqlite3.Connection, cache: Cache, searched: Searched, asked: terms.Terms) -> Scores:
+    """Score the searched documents and their passages by keyword."""
+    live, written = searched.live, searched.languages
 
     def matches(expression: str) -> Ints:
         ids = cache.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
-        return ids[live[ids]]
+        are_live = live.take(ids)
+        return ids if are_live.all() else ids[are_live]
 
-    per_passage, per_document = np.zeros(len(live), np.float32), np.zeros(len(allowed), np.float32)
+    per_passage, per_document = np.zeros(len(live), np.float32), np.zeros(len(searched.documents), np.float32)
     specific = np.zeros(len(live), np.bool_)
-    passages, documents = int(np.count_nonzero(live)), int(np.count_nonzero(allowed))
-    words = max(float((cache.words * allowed).sum(dtype=np.float64)), 1.0)
+    passages, documents, words = len(searched.passages), searched.count, max(searched.words, 1.0)
     by_size = ((K1 + 1) / (1 + K1 * _length(np.arange(256), PASSAGE_B, words / passages))).astype(np.float32)
+    saturation = K1 * _length(cache.words, DOCUMENT_B, words / documents)
     rarity: dict[terms.Term, float] = {}
     document_total, typos_left = 0.0, MOST_TYPOS
 
@@ -65,19 +61,17 @@ def score(
             spellings = list(_spellings_in_use(db, term.word, matches))
             if spellings and not _is_meant(term, {*written, *asked.languages, languages.ENGLISH}):
                 near = matches(terms.any_of(spellings))
-        ids, weights = _merged(exact, near)
-        rarity[term] = term.weight * _idf(len(ids), passages)
-        per_passage[ids] += rarity[term] * weights * by_size.take(cache.size[ids])
-        if term.specific:
-            specific[ids] = True
-
-        # A document's passages have consecutive ids, so its matches are one run.
-        owners = cache.owner[ids]
-        starts = np.flatnonzero(_starts_a_run(owners))
-        owners, often = owners[starts], np.add.reduceat(weights, starts)
-        length = _length(cache.words[owners], DOCUMENT_B, words / documents)
-        worth = term.weight * _idf(len(owners), documents)
-        per_document[owners] += worth * often / (often + K1 * length)
+        near = _without(near, exact, len(live))
+        rarity[term] = term.weight * _idf(len(exact) + len(near), passages)
+        often = np.zeros_like(per_document)
+        for ids, weight in ((exact, np.float32(1)), (near, np.float32(NEAR_MATCH))):
+            if len(ids):
+                np.add.at(per_passage, ids, (rarity[term] * weight * by_size).take(cache.size.take(ids)))
+                np.add.at(often, cache.owner.take(ids), weight)
+                if term.specific:
+                    specific[ids] = True
+        worth = term.weight * _idf(int(np.count_nonzero(often > 0)), documents)
+        per_document += worth * often / (often + saturation)
         document_total += worth
 
     if rarity:
@@ -98,19 +92,13 @@ def _length(words: Floats | Ints, b: float, average: float) -> Floats:
     return words * (b / average) + (1 - b)
 
 
-def _starts_a_run(values: Ints) -> NDArray[np.bool_]:
-    starts = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts
-
-
-def _merged(exact: Ints, near: Ints) -> tuple[Ints, Floats]:
-    if not len(near):
-        return exact, np.ones(len(exact), np.float32)
-    # The lowest bit marks a near match, which then sorts after an exact one in the same passage.
-    marked = np.sort(np.concatenate([exact * 2, near * 2 + 1]), kind="stable")
-    marked = marked[_starts_a_run(marked >> 1)]
-    return marked >> 1, np.where(marked & 1, np.float32(NEAR_MATCH), np.float32(1))
+def _without(ids: Ints, others: Ints, bound: int) -> Ints:
+    """Drop the `others` from the ids. All are below `bound`."""
+    if not (len(ids) and len(others)):
+        return ids
+    kept = np.ones(bound, np.bool_)
+    kept[others] = False
+    return ids.compress(kept.take(ids))
 
 
 def _may_be_a_typo(term: terms.Term) -> bool:

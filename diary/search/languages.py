@@ -174,6 +174,7 @@ def stems(word: str, language: str, *, lemmatize: bool) -> tuple[str, ...]:
     return (_stem(word, language), _stem(lemma, language)) if lemma else (_stem(word, language),)
 
 
+@cache
 def stemmer_of(language: str) -> str:
     """Name a language's Snowball stemmer. Languages with the same one share their stems."""
     return _SNOWBALL.get(language) or name(language).lower()

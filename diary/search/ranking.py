@@ -22,6 +22,7 @@ from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
 from diary.search.request import Request, Verdict
+from diary.search.searched import Searched
 from diary.store import sqlite3
 
 Flags = NDArray[np.bool_]
@@ -67,10 +68,15 @@ class Depth:
     rough: int = 800
     closer: int = 64
     tokens: int = 64
+    reach: float = 0.2
+    """A stored vector is read if its score is estimated at most this far below the last of `tokens`.
+
+    That is 3.5 standard errors of the estimate.
+    """
 
     def among(self, passages: int) -> "Depth":
         """Scale the depth to the diary. The more passages, the more lie within an estimate's error of the best."""
-        return Depth(max(self.rough, passages // 50), max(self.closer, passages // 350), self.tokens)
+        return replace(self, rough=max(self.rough, passages // 50), closer=max(self.closer, passages // 350))
 
 
 @dataclass(frozen=True)
@@ -84,118 +90,129 @@ class Question:
 
 @dataclass(frozen=True)
 class Ranker:
-    """Ranks the `allowed` documents for one request."""
+    """Ranks the `searched` documents for one request."""
 
     db: sqlite3.Connection
     cache: Cache
-    allowed: NDArray[np.bool_]
+    searched: Searched
     request: Request
     min_similarity: float | None
     depth: Depth
 
     def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
         """Return the best passage of each document worth showing, in the order asked for."""
-        cache, request, asked = self.cache, self.request, questions[0].asked
-        timely = self._timeliness(request.span) if request.span else np.zeros(len(self.allowed), np.float32)
+        cache, request, searched, asked = self.cache, self.request, self.searched, questions[0].asked
+        timely = self._timeliness(request.span) if request.span else np.zeros(len(searched.documents), np.float32)
         by_day = request.order != "best"
         if asked.about_nothing and not asked.phrases and (request.span or (by_day and not asked.words)):
-            documents = np.flatnonzero(self.allowed & (timely == 1) if request.span else self.allowed)
+            documents = np.flatnonzero(searched.documents & (timely == 1) if request.span else searched.documents)
             return self._by_day(cache.first[documents]), "relevant"
 
         # By day, nothing would put the time named first, so it leaves the others out.
-        bounded = by_day and request.span and not request.span.vague
-        allowed = self.allowed & (timely >= OTHER_YEARS) if bounded else self.allowed
-        if not allowed.any():
+        if by_day and request.span and not request.span.vague:
+            searched = Searched(cache, searched.documents & (timely >= OTHER_YEARS))
+        if not searched.count:
             return np.empty(0, np.intp), "unrelated"
-        each = (self._candidates(question, allowed, timely) for question in questions)
+        each = (self._candidates(question, searched, timely) for question in questions)
         passages, scores, margin = map(np.concatenate, zip(*each, strict=True))
         in_span = timely[cache.owner[passages]] == 1
         chosen, verdict = choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
-        best = _best_of_each(cache, passages[chosen], scores[chosen])
-        return self._by_day(best) if by_day else best[: limits.RESULTS], verdict
+        passages, scores = passages[chosen], scores[chosen]
+        if by_day:
+            return self._by_day(_best_of_each(cache, passages, scores)), verdict
+        # The leading passages are nearly always of enough documents, and spare sorting the rest.
+        leading = scores >= np.sort(scores)[-4 * limits.RESULTS :].min(initial=np.inf)
+        best = _best_of_each(cache, passages[leading], scores[leading])
+        if len(best) < limits.RESULTS and not leading.all():
+            best = _best_of_each(cache, passages, scores)
+        return best[: limits.RESULTS], verdict
 
-    def _candidates(
-        self, question: Question, allowed: NDArray[np.bool_], timely: Floats
-    ) -> tuple[Ints, Floats, Floats]:
+    def _candidates(self, question: Question, searched: Searched, timely: Floats) -> tuple[Ints, Floats, Floats]:
         """Return a shortlist of passages, their scores, and how far each is above the bar of relevance."""
         cache, by_day = self.cache, self.request.order != "best"
-        live = allowed[cache.owner]
-        words = keywords.score(self.db, cache, allowed, live, question.asked, cache.languages(live))
+        words = keywords.score(self.db, cache, searched, question.asked)
         in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
-        scores = (DOCUMENT_WORDS * words.document + in_span * timely)[cache.owner] + PASSAGE_WORDS * words.passage
+        scores = (DOCUMENT_WORDS * words.document + in_span * timely).take(cache.owner)
+        scores += PASSAGE_WORDS * words.passage
         scores[words.compounds] += COMPOUND
         for having in words.phrases:
             scores[having] += PHRASE
 
         if question.embeddings:
-            passages, scores, nearness = self._with_meaning(question, live, words, scores)
+            passages, scores, nearness = self._with_meaning(question, searched, words, scores)
         else:
-            passages = np.flatnonzero(live & (scores > 0))
+            passages = np.flatnonzero(searched.live & (scores > 0))
             passages = passages if by_day else _shortlist(cache, passages, scores[passages], self.depth.rough)
             scores, nearness = scores[passages], np.full(len(passages), np.nan)
 
         share, specific = words.passage[passages], words.specific[passages]
-        margin = margins(nearness, share, specific, self.min_similarity, int(np.count_nonzero(live)))
+        margin = margins(nearness, share, specific, self.min_similarity, len(searched.passages))
         if by_day:
             margin[~on_the_subject(nearness, share, specific)] = -np.inf
         return passages, scores, margin
 
     def _with_meaning(
-        self, question: Question, live: NDArray[np.bool_], words: keywords.Scores, so_far: Floats
+        self, question: Question, searched: Searched, words: keywords.Scores, so_far: Floats
     ) -> tuple[Ints, Floats, Floats]:
         """Add meaning to the scores. Returns the shortlist, its scores, and each one's nearness to the question."""
         cache, plain = self.cache, self.min_similarity is not None
         meanings = [Meaning(model, read.result(), words.rarity, plain=plain) for model, read in question.embeddings]
-        model = cache.model[cache.owner]
-
-        def measured(passages: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
-            """Measure each passage with the model that made its vector."""
-            values = np.zeros(len(passages), np.float32)
-            for number, meaning in enumerate(meanings, 1):
-                if (its := model[passages] == number).any():
-                    values[its] = measure(meaning, passages[its])
-            return values
-
-        def scored(passages: Ints) -> Floats:
-            """Add the cosines to the scores. In another language, meaning also stands in for the missing words."""
-            credit = np.maximum(cosines[passages] - BY_CHANCE, 0) * np.maximum(1 - words.passage[passages], 0)
-            foreign = cache.in_other_language(passages, question.asked.languages)
-            scores: Floats = so_far[passages] + COSINE * cosines[passages] + credit * foreign
-            return scores
 
         # A passage that waits for its vector is taken to be as near as its words suggest.
-        cosines, embedded = words.passage / 2, model > 0
-        for number, meaning in enumerate(meanings, 1):
-            np.copyto(cosines, meaning.rough_cosines(cache), where=model == number)
-
-        passages = np.flatnonzero(live)
-        depth = self.depth.among(len(passages))
-        passages = _shortlist(cache, passages, (so_far + COSINE * cosines)[live], depth.rough)
+        rough, others = meanings[0].rough_cosines(cache), searched.not_by_first_model
+        rough[others] = words.passage[others] / 2
+        for number, meaning in enumerate(meanings[1:], 2):
+            its = others[cache.model[cache.owner[others]] == number]
+            rough[its] = meaning.rough_cosines(cache)[its]
+        depth = self.depth.among(len(searched.passages))
+        estimates = COSINE * rough
+        estimates += so_far
+        passages = _shortlist(cache, searched.passages, estimates.take(searched.passages), depth.rough)
         if self.request.order != "best":
             # The latest mention may be the least telling one.
-            passages, depth = np.union1d(passages, np.flatnonzero(words.passage)), replace(depth, closer=depth.rough)
-        these = passages[embedded[passages]]
+            passages = np.union1d(passages, np.flatnonzero(words.passage))
+            depth = replace(depth, closer=depth.rough, reach=math.inf)
+
+        # From here on, arrays follow the shortlist, and indexes are places in it.
+        cosines, so_far, share = rough.take(passages), so_far.take(passages), words.passage.take(passages)
+        model = cache.model.take(cache.owner.take(passages))
+        embedded = model > 0
+        missing_words = np.maximum(1 - share, 0) * cache.in_other_language(passages, question.asked.languages)
+
+        def measured(places: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
+            """Measure each passage with the model that made its vector."""
+            values = np.zeros(len(places), np.float32)
+            for number, meaning in enumerate(meanings, 1):
+                if (its := model[places] == number).any():
+                    values[its] = measure(meaning, passages[places[its]])
+            return values
+
+        def scored() -> Floats:
+            """Add the cosines to the scores. In another language, meaning also stands in for the missing words."""
+            scores: Floats = so_far + COSINE * cosines + np.maximum(cosines - BY_CHANCE, 0) * missing_words
+            return scores
+
+        these = np.flatnonzero(embedded)
         cosines[these] = measured(these, lambda meaning, some: meaning.closer_cosines(cache, some))
-        these = these[_highest(scored(these), depth.closer)]
+        these = these[_contenders(scored()[these], depth)]
         cosines[these] = measured(these, lambda meaning, some: meaning.cosines(self.db, some))
 
-        nearness = cosines[passages] + words.passage[passages] / 6
-        scores = scored(passages)
+        nearness, scores = cosines + share / 6, scored()
         best = _highest(scores, depth.tokens)
-        best, unread = best[embedded[passages[best]]], best[~embedded[passages[best]]]
+        best, unread = best[embedded[best]], best[~embedded[best]]
         if len(best):
-            by_token = measured(passages[best], lambda meaning, some: meaning.token_scores(self.db, some))
+            by_token = measured(best, lambda meaning, some: meaning.token_scores(self.db, some))
             scores[best] += TOKENS * (by_token - by_token.min())
             # Or a passage with the very words would sink under mere look-alikes until its vector is built.
-            scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(words.passage[passages[unread]], 1)
+            scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(share[unread], 1)
             # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
             nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
-        return passages, scores, np.where(embedded[passages], nearness, np.nan)
+        return passages, scores, np.where(embedded, nearness, np.nan)
 
     def _timeliness(self, span: Span) -> Floats:
         """Weigh each document by its day: 1 if it is from the span, less if it may be about it, else 0."""
         days, length = self.cache.day, (span.last - span.first).days + 1
-        begun = date.fromordinal(max(int(days[self.allowed].min()), 1)).year
+        begun = date.fromordinal(max(int(days[self.searched.documents].min()), 1)).year
         earlier = range(max(begun - 1, span.first.year - 100), span.first.year) if span.yearly else ()
         starts = {span.first.replace(year, day=1) + timedelta(span.first.day - 1): OTHER_YEARS for year in earlier}
         names = terms.any_of(spellings(span))
@@ -259,21 +276,37 @@ def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:
     """Keep the best passages, and the best of each leading document, so that a long one cannot crowd out the rest."""
     if len(passages) <= keep:
         return passages
-    kept = _highest(scores, keep)
-    if len(set(cache.owner[passages[kept]].tolist())) < limits.RESULTS:
+    kept = np.sort(_highest(scores, keep))
+    # A document's passages have consecutive ids.
+    if np.count_nonzero(np.diff(cache.owner.take(passages.take(kept)))) + 1 < limits.RESULTS:
         owners = cache.owner[passages]
         best = np.full(len(cache.partition), -np.inf, np.float32)
         np.maximum.at(best, owners, scores)
         leaders = np.flatnonzero(scores == best[owners])
         leaders = leaders[np.diff(owners[leaders], prepend=0) != 0]
         kept = np.union1d(kept, leaders[_highest(scores[leaders], limits.RESULTS)])
-    return passages[np.sort(kept)]
+    return passages.take(kept)
+
+
+def _contenders(estimates: Floats, depth: Depth) -> Ints:
+    """Find the estimated scores that may turn out to be among the best."""
+    best = _highest(estimates, depth.closer)
+    if len(best) <= depth.tokens:
+        return best
+    within_reach: Ints = best[estimates[best] >= np.sort(estimates[best])[-depth.tokens] - depth.reach]
+    return within_reach
 
 
 def _highest(scores: Floats, count: int) -> Ints:
     """Find the `count` highest scores. Among equals the later wins, so that every step and call chooses alike."""
     if len(scores) <= count:
         return np.arange(len(scores))
+    if len(scores) > 20 * count:
+        # A sample tells which are far too low, which saves ordering them.
+        sample, share = scores[::16], count // 8 + 8
+        likely = np.flatnonzero(scores >= np.sort(sample)[-share:][0])
+        if count <= len(likely) < len(scores) // 2:
+            return likely[_highest(scores[likely], count)]
     bar = np.partition(scores, -count)[-count]
     above = np.flatnonzero(scores > bar)
     return np.concatenate([above, np.flatnonzero(scores == bar)[len(above) - count :]])

@@ -3,18 +3,25 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast, get_args
 
 from diary import limits
 from diary.dates.rules import Span
 from diary.errors import BadInput, quoted
 from diary.search.forms import Target
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from diary.search.embedder import Embedder, Embedding
+
 Verdict = Literal["relevant", "loose", "timely", "unrelated"]
 """What the hits are: answers; perhaps answers; merely from the time named; or only the nearest of unrelated ones."""
 Order = Literal["best", "newest", "oldest"]
 Wanted = Sequence[Sequence[Sequence[Target]]]
 """What to count, as alternatives. A document needs every part of one, and has a part if it has any of its targets."""
+Embeddings = Mapping[tuple["Embedder", str], "Future[Embedding]"]
+"""The texts that models have begun to embed."""
 
 MOST_WORDINGS = 8
 
@@ -88,6 +95,8 @@ class Ranking:
     verdict: Verdict
     reduced: str | None
     """Why search was less than whole, in words that any caller may read."""
+    with_words: int = 0
+    """If the hits reach the limit, how many documents have every word of the question."""
 
     @property
     def answers(self) -> list[Hit]:

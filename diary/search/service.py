@@ -19,21 +19,22 @@ from diary.access.caller import Caller
 from diary.config import ConfigFile
 from diary.errors import IndexLost, ModelError, RecallError
 from diary.search import backlog, index, model_files
+from diary.search.backlog import CORES
 from diary.search.models import Loaded, Models
-from diary.search.request import Among, Ranking, Request, Tally, Wanted
+from diary.search.request import Among, Embeddings, Ranking, Request, Tally, Wanted
 from diary.store.database import Database
 from diary.words import counted
 
 if TYPE_CHECKING:
     from diary.search.embedder import Embedder
-    from diary.search.searcher import Searcher
+    from diary.search.searcher import Answer, Searcher
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 POLL_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 600.0
-# Backlogs in passages: one that a write embeds before it answers, and one that a search waits a moment for.
+# Backlogs in passages: one that is embedded at once and on all cores, and one that a search waits a moment for.
 WRITE_BACKLOG = 8
 SEARCH_BACKLOG = 200
 SEARCH_WAIT_SECONDS = 3.0
@@ -56,9 +57,14 @@ class Search:
 
         return Searcher(self._db)
 
-    def find(self, caller: Caller, request: Request) -> Ranking:
+    def embed_early(self, question: str) -> Embeddings:
+        """Begin to embed a question, for `find`, so that the model runs while the request is put together."""
+        models = self._models.loaded.all
+        return self.searcher.embed(question, models) if models else {}
+
+    def find(self, caller: Caller, request: Request, begun: Embeddings | None = None) -> Ranking:
         request.wordings()  # refuses bad ones before a model loads
-        return self._mending(lambda: self._find(caller, request))
+        return self._mending(lambda: self._find(caller, request, begun or {}))
 
     def count(self, caller: Caller, request: Request) -> int:
         """Count the documents that have every word of the question. Unlike a ranking, it has no limit."""
@@ -79,25 +85,25 @@ class Search:
             self._refill()
             return read()
 
-    def _find(self, caller: Caller, request: Request) -> Ranking:
+    def _find(self, caller: Caller, request: Request, begun: Embeddings) -> Ranking:
         config, loaded = self._config_file.current(), self._models.loaded
         # The worker watches the model's files, which saves each question the look.
         if not (self._worker and loaded.writing and config is loaded.config):
             loaded = self._models.refresh()
         if loaded.writing and self._worker:
             self._await_vectors()
-        hits, verdict, by_model = self.searcher.search(caller, request, loaded.all, config.model_min_similarity)
-        return Ranking(hits, verdict, self._reduced(loaded, by_model))
+        answer = self.searcher.search(caller, request, loaded.all, config.model_min_similarity, begun)
+        return Ranking(answer.hits, answer.verdict, self._reduced(loaded, answer), answer.with_words)
 
-    def _reduced(self, loaded: Loaded, by_model: list[int]) -> str | None:
-        """Say why a search was less than whole, if it was. `by_model` is as `Searcher.search` returns it."""
-        if not index.is_backfilled(self._db):
+    def _reduced(self, loaded: Loaded, answer: Answer) -> str | None:
+        """Say why a search was less than whole, if it was."""
+        if not answer.whole:
             return "an incomplete index, which is being built again"
         if not loaded.current:
             self._wake.set()
             means = "the earlier model" if loaded.earlier else "keywords only"
             return f"{means}, because the search model {self._models.why_none()}"
-        parts = zip(("keywords only", "the earlier model"), by_model[::2], strict=False)
+        parts = zip(("keywords only", "the earlier model"), answer.by_model[::2], strict=False)
         waiting = " and ".join(f"{means} for {counted(count, 'item')}" for means, count in parts if count)
         return f"{waiting} still being indexed" if waiting else None
 
@@ -126,14 +132,14 @@ class Search:
         """Count the passages of the documents that can wait, in at most `up_to` documents."""
         return backlog.fresh(self._db, up_to, later=True)
 
-    def build(self, threads: int = 4, wait: float = -1, *, later: bool = False) -> Generator[int]:
+    def build(self, threads: int = CORES, wait: float = -1, *, later: bool = False) -> Generator[int]:
         """Work the backlog off, yielding the passages done at each step. Raises `Timeout` if others still are."""
         self.require_model()
         yield from self._build(self._models.loaded, threads, wait, later=later)
 
     def build_meanwhile(self) -> Generator[int]:
         """Work the backlog off with whichever model is at hand. It downloads nothing, and hardly waits."""
-        yield from self._build(self._models.refresh(), threads=4, wait=1)
+        yield from self._build(self._models.refresh(), threads=CORES, wait=1)
 
     def _build(self, loaded: Loaded, threads: int = 1, wait: float = 0, *, later: bool = False) -> Generator[int]:
         if embedder := loaded.writing:
@@ -143,18 +149,24 @@ class Search:
                 model_files.remove_originals(self._config_file)
 
     def after_write(self) -> None:
-        """Embed a short write at once, so that the next search in any process finds it by meaning. Never raises."""
+        """Have a write embedded, so that the next search in any process finds it by meaning. Never raises.
+
+        A server leaves that to its worker, for which searches wait. Any other process embeds a short write now.
+        """
         try:
-            loaded = self._models.loaded
-            if loaded.writing and 0 < backlog.fresh(self._db, WRITE_BACKLOG + 1) <= WRITE_BACKLOG:
-                with suppress(Timeout):
-                    for _ in self._build(loaded):
-                        return
+            if not self._worker:
+                self._embed_short_backlog()
         except IndexLost:
             pass  # the worker, or the next search, builds it again
         except Exception as error:
             log.warning("The entry is saved, but not yet searchable by meaning: %s", _cause(error))
         self._wake.set()
+
+    def _embed_short_backlog(self) -> None:
+        loaded = self._models.loaded
+        if loaded.writing and 0 < backlog.fresh(self._db, WRITE_BACKLOG + 1) <= WRITE_BACKLOG:
+            with suppress(Timeout), self._db.lock("vectors").acquire(timeout=0):
+                backlog.work_off_one_step(self._db, loaded.writing)
 
     def start(self) -> None:
         self._worker = threading.Thread(target=self._work, name="recall-vectors", daemon=True)
@@ -206,6 +218,9 @@ class Search:
                 pause = 60.0
 
     def _fill(self) -> None:
+        # A search may be waiting for this. Longer work keeps to one core, so that the server stays quick.
+        with suppress(IndexLost):
+            self._embed_short_backlog()
         with self._db.read() as conn:
             due = index.is_outdated(conn) or not index.is_ready(conn)
         if due:

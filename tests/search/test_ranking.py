@@ -2,10 +2,12 @@
 
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from diary.search import ranking
 from tests.search.diaries import BY_MEANING, ENGLISH, UNRELATED, firsts, written
 from tests.support import CODING, ORCHARD, OWNER, ids
 
@@ -203,3 +205,11 @@ def test_the_very_word_comes_before_its_look_alikes_while_it_waits_for_a_vector(
         waiting = diary.write("The parcel that I sent to my brother in the spring had the code vrgbmgkvdpkh on it.")
         reply = diary.query("vrgbmgkvdpkh")
     assert "still being indexed" in reply and ids(reply)[0] == waiting
+
+
+@pytest.mark.parametrize("distinct", [1, 3, 50, 10**6])
+def test_the_highest_of_many_scores_are_those_of_a_full_sort(distinct):
+    scores = np.random.default_rng(0).integers(distinct, size=20_000).astype(np.float32)
+    # The second has its best just where the sample looks.
+    for each in (scores, scores + distinct * (np.arange(len(scores)) % 16 == 0)):
+        assert sorted(ranking._highest(each, 300)) == sorted(np.argsort(each, kind="stable")[-300:])

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import closing
+from types import SimpleNamespace
 
 from diary.config import SMALL_MODEL
 from diary.store import sqlite3
@@ -56,6 +57,28 @@ def test_a_server_finds_by_meaning_what_another_process_wrote_changed_and_delete
         assert other.find("vehicle breakdown") == [id]
         diary.call("diary", action="delete", id=id)
         assert other.find("alternator") == []
+
+
+def test_a_server_answers_a_write_before_it_is_embedded_and_any_other_process_after(with_model, diary, monkeypatch):
+    search = diary.home.search
+    diary.write(DENTIST)
+    assert search.backlog() == 0
+    monkeypatch.setattr(search, "_worker", SimpleNamespace(join=lambda seconds: None))
+    diary.write(ENGLISH["car"])
+    assert search.backlog() == 1
+
+
+def test_overlapping_steps_embed_each_text_once(with_model, diary, monkeypatch):
+    search, embedded = diary.home.search, []
+    lines = [f"On walk {n} " + "we went along the river and over the hill. " * 3 for n in range(7)]
+    with diary.home.db.lock("vectors"):
+        for text in ("\n\n".join(lines), *lines[2:], "\n\n".join(lines[1:])):
+            diary.write(text)
+    packed = search.require_model().packed
+    monkeypatch.setattr(search.require_model(), "packed", lambda text: embedded.append(text) or packed(text))
+    monkeypatch.setattr("diary.search.backlog.STEP", 2)
+    assert (sum(search.build(threads=2)), search.backlog()) == (18, 0)
+    assert sorted(embedded) == [line.strip() for line in lines]
 
 
 def test_a_corrupt_model_costs_no_write(folder, model_folder):
