@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, timedelta
 from multiprocessing import get_context
@@ -30,9 +30,10 @@ from common import Scratch, call, diaries, entry_ids, scratch
 
 from diary.access.caller import OWNER
 from diary.home import Home
-from diary.journal import listing, search
+from diary.journal import entries, listing, search
 from diary.mcp_tools import diary_search
 from diary.mcp_tools.toolkit import Call
+from diary.search.backlog import CORES
 from diary.search.embedder import Embedder
 from diary.search.ranking import Depth
 from diary.startup import open_home
@@ -40,6 +41,7 @@ from diary.store import sqlite3
 
 QUESTIONS = 200
 ROUNDS = 30
+INDEXING_ROUNDS, INDEXED_ENTRIES = 3, 200
 
 
 class Times(defaultdict[str, list[float]]):
@@ -58,6 +60,10 @@ async def baseline(db: sqlite3.Connection, embedder: Embedder, question: str) ->
     scores = np.frombuffer(b"".join(row[4] for row in rows), np.float32).reshape(len(rows), -1) @ asked
     best = np.argpartition(-scores, 10)[:10]
     return [rows[n] for n in best[np.argsort(-scores[best])]]
+
+
+async def embed(embedder: Embedder, question: str) -> None:
+    embedder.question(question)
 
 
 async def direct(home: Home, question: str) -> str:
@@ -84,8 +90,31 @@ def kept_by_shortcuts(folder: Path, questions: list[str]) -> float:
             return [{match.item.id for match in each.matches} for each in found]
 
         usual = tops()
-        home.search.searcher.depth = Depth(rough=sys.maxsize, closer=sys.maxsize)
+        home.search.searcher.depth = Depth(rough=sys.maxsize, closer=sys.maxsize, reach=sys.maxsize)
         return mean(len(ours & exact) / len(exact) for ours, exact in zip(usual, tops(), strict=True) if exact)
+
+
+def indexing(texts: list[str]) -> tuple[float, float]:
+    """Passages a second: as `reindex` embeds and stores them, and by the bare model on all cores, from ready tokens."""
+    ours, bare = [], []
+    with scratch() as home, closing(open_home(home.folder)) as opened, ThreadPoolExecutor(CORES) as pool:
+        embedder = opened.search.require_model()
+        for turn in range(INDEXING_ROUNDS):
+            with opened.db.lock("vectors"):  # or each write would embed its own
+                for text in texts[turn * INDEXED_ENTRIES :][:INDEXED_ENTRIES]:
+                    entries.write(opened, OWNER, text, source="benchmark")
+            with closing(sqlite3.connect(opened.db.path)) as db:
+                new = (
+                    "SELECT DISTINCT text FROM search_passages WHERE digest NOT IN (SELECT digest FROM search_vectors)"
+                )
+                tokens = [embedder.encode(text)[0] for (text,) in db.execute(new)]
+            start = time.perf_counter()
+            sum(opened.search.build())
+            between = time.perf_counter()
+            sum(map(len, pool.map(embedder.run, tokens)))
+            ours.append(len(tokens) / (between - start))
+            bare.append(len(tokens) / (time.perf_counter() - between))
+    return median(ours), median(bare)
 
 
 def peak_megabytes() -> float:
@@ -116,6 +145,7 @@ async def measure(home: Scratch, size: int, questions: list[str], texts: list[st
             await ask("warm up")
             await baseline(original, embedder, "warm up")
             for number, question in enumerate(questions[:QUESTIONS]):
+                await times.of("embed", embed(embedder, question))
                 await times.of("direct", direct(opened, question))
                 await times.of("query", ask(question))
                 if number % 8 == 0:
@@ -127,11 +157,14 @@ async def measure(home: Scratch, size: int, questions: list[str], texts: list[st
                 await times.of("list", call(ours, "diary_search", action="list"))
                 await times.of("view", call(ours, "diary_day", date=str(day)))
                 await times.of("write", call(ours, "diary", content=f"{time.time()} {texts[number]}", date=str(day)))
+                # A search waits for the write's vectors, whose making would otherwise slow the next `get`.
+                await times.of("with vectors", ask(questions[-1 - number]))
             memory = peak_megabytes()
             async with home.client() as other:
                 await call(other, "diary_search", action="query", query="warm up")
                 for text, question in zip(texts, questions[QUESTIONS:], strict=False):
                     await call(other, "diary", content=f"{time.time()} {text}", date="2001-01-01")
+                    await call(other, "diary_search", action="query", query="wait for its vectors")
                     await times.of("after write", ask(question))
     await start_up(home, times)
     for question in questions[:3]:
@@ -159,11 +192,15 @@ def table(sizes: list[int], runs: list[dict[str, float]]) -> None:
         "Baseline query": lambda run: f"{run['baseline']:.0f} ms",
         "Our query": faster("direct"),
         "Our query over MCP, against the baseline with no transport": faster("query"),
+        "Embedding the question": lambda run: f"{run['embed']:.1f} ms",
+        "Our query over MCP, against embedding its question": against("query", "embed"),
         "95th percentile, against our median": against("p95", "query"),
-        "Query after another process's write, against a plain one": against("after write", "query"),
+        "Query after another process's write is embedded, against a plain one": against("after write", "query"),
+        "Query straight after a write, which waits for its vectors": against("with vectors", "query"),
         "First query of a new process, against the baseline": against("first", "baseline"),
         "Start to `tools/list`, against importing `mcp`": against("start", "mcp"),
         **{f"`{name}`, against the first column": growth(name) for name in ("get", "list", "view", "write")},
+        "`write`, against `get`": against("write", "get"),
         "Peak memory of the server": lambda run: f"{run['memory']:.0f} MB",
         "Found of a scope's 3 entries": lambda run: f"{run['in scope']}",
         "Exact top 10 kept": lambda run: f"{run['kept']:.1%}",
@@ -193,6 +230,8 @@ async def main() -> None:
             costs = lifetime.build(home, loaded, size)
             runs.append(costs | {"size": size} | await measure(home, size, questions, texts))
     table(arguments.sizes, runs)
+    ours, bare = indexing([line["content"] for line in lifetime.entries(loaded, INDEXING_ROUNDS * INDEXED_ENTRIES)])
+    print(f"Indexing: {ours:.0f} passages a second, {ours / bare:.0%} of the bare model's {bare:.0f} on {CORES} cores")
 
 
 if __name__ == "__main__":
