@@ -14,7 +14,7 @@ from diary.access import secrets
 from diary.access.caller import CODING, OWNER
 from diary.agents.setup import catalog, run
 from diary.agents.setup.manifest import read_manifest
-from diary.backup.offsite import state
+from diary.backup.offsite import layout, state
 from diary.cli.backup import set_up_folder
 from diary.cli.setup import agents_secret, say_report
 from diary.cli.terminal import opened, say
@@ -66,6 +66,15 @@ def init(
     # Refused before anything is made.
     limits.check_label(place or "", "place")
     catalog.places(agent or [], None)
+    # Secrets made now would take the place of the diary's own, and its keys and logins would be revoked.
+    if not (config_file.resolve(config_file.current().database_path).exists() or state.load(config_file)):
+        if backup and layout.newest(Path(backup).expanduser()):
+            raise BadInput(
+                f"{backup} holds the copies of a diary, so nothing was made. `recall restore {backup}` brings it here. "
+                "For a new diary, choose another folder."
+            )
+        if asking:
+            say("This makes a new diary. To bring one back, press Ctrl-C and run `recall restore FOLDER`.", dim=True)
     _set_zone(config_file, timezone, asking)
     with opened() as home:
         say(f"The diary is in {config_file.folder}, and its time zone is {home.home_zone().key}.")
@@ -94,6 +103,8 @@ def _ask(question: str, default: str, use: Callable[[str], None]) -> None:
             return use(answer)
         except BadInput as error:
             say(str(error), err=True)
+        except OSError as error:
+            say(of_system(error), err=True)
     return None
 
 
