@@ -6,10 +6,11 @@ RUN python -m venv /opt/recall \
 
 FROM python:3.13-slim-trixie
 # The font is for emoji in the book.
+# With no home but the volume, a backup folder such as ~/backup is refused, and cannot vanish with the container.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-color-emoji \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 1000 --user-group --create-home recall \
+    && useradd --uid 1000 --user-group --home-dir /data recall \
     && install -d -o recall -g recall -m 700 /data
 COPY --from=build /opt/recall /opt/recall
 ENV PATH=/opt/recall/bin:$PATH RECALL_HOME=/data

@@ -12,7 +12,7 @@ services:
     volumes:
       - diary:/data
       # For `recall backup setup /backup`: a synced folder that user 1000 can write.
-      # - /srv/sync/recall:/backup
+      # - /srv/recall-backup:/backup
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
 

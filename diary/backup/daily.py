@@ -36,7 +36,7 @@ def take_if_due(home: Home) -> Taken | None:
                 taken = take_locked(home) if _is_due(home) else None
                 upkeep.try_daily(home)
             finally:
-                if (known := copies.status(home, OWNER)) and (known.is_due(home.clock()) or copies.fault(known)):
+                if (known := copies.status(home, OWNER)) and copies.is_due(known, home.clock()):
                     copies.make_locked(home, known)
             return taken
     except Timeout:

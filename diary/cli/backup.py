@@ -14,14 +14,14 @@ import typer
 from diary.access.caller import OWNER
 from diary.agents.setup import daemon, run
 from diary.backup import bundle, daily, snapshot
-from diary.backup.offsite import copies, recovery, setup, state
+from diary.backup.offsite import copies, recovery, sandbox, setup, state
 from diary.backup.purge import carry_out, contents, empty_trash, in_use, plan, worded
 from diary.backup.repair import repair_database
 from diary.backup.restore import restore_backup
 from diary.cli.terminal import AsJson, opened, progress, report, say, say_json, say_records, stamped
 from diary.clock import system_clock
 from diary.config import ConfigFile, home_folder
-from diary.errors import BadInput, RecallError
+from diary.errors import BadInput, RecallError, Unwritable
 from diary.home import Home
 from diary.startup import open_home
 from diary.words import counted, minute
@@ -53,10 +53,10 @@ def take(
         return None
     if (replace and not to) or (if_due and to):
         raise BadInput("--replace needs --to, and --if-due does not go with it.")
-    with opened(or_read_only=bool(to)) as home:
+    with opened(or_read_only=True) as home:
         if to:
             return _bundle(home, to.expanduser().absolute(), replace, as_json)
-        taken = daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
+        taken = _snapshot(home, if_due)
         if taken is None:
             return report(as_json, {"path": None}, "Today has its snapshot, or it is being taken.")
         if not as_json:
@@ -96,11 +96,14 @@ def set_up(
 def set_up_folder(home: Home, folder: Path, *, new_passphrase: bool = False, as_json: bool = False) -> None:
     """Ask for the passphrase, set the folder up, and say what came of it."""
     folder = folder.expanduser().absolute()
-    first = not setup.has_key(folder)
+    setup.require_place(home.config_file, folder)
+    first = not setup.is_in_use(folder)
     passphrase = _passphrase("Backup passphrase", PASSPHRASE, twice=first)
     new = _passphrase("New passphrase", NEW_PASSPHRASE, twice=True) if new_passphrase else None
     made = setup.set_up(home, OWNER, folder, passphrase, new)
     daily.try_daily(home)
+    if advice := sandbox.advice(home.config_file, folder):
+        say(advice, bold=True, err=True)
     if as_json:
         return say_json({"folder": made.folder, "encrypted_copy": made.folder / made.newest})
     _say_copied(made)
@@ -240,7 +243,7 @@ def empty(
     if worded(held) and kept:
         lines.append(f"The text may still be in {counted(kept, 'backup')}: see `recall backup list`.")
     if worded(held) and known:
-        lines.append(f"The encrypted copies in {known.folder} keep it until they are thinned out.")
+        lines.append(f"The encrypted copies in {known.folder} keep it until they are thinned out or deleted.")
     report(as_json, held | {"erased": not dry_run, "backups": kept}, *lines)
 
 
@@ -289,6 +292,21 @@ def purge(
     if known:
         say(f"The encrypted copies in {known.folder} stay, with the whole diary. To be rid of it, delete them too.")
     return None
+
+
+def _snapshot(home: Home, if_due: bool) -> snapshot.Taken | None:
+    """Take a snapshot. If there is no room for one, the encrypted copy is still made."""
+    try:
+        if home.db.read_only:
+            raise Unwritable(
+                f"No snapshot was taken: the disk of {home.db.path} is full or read-only. "
+                "Free some space or mend it. `recall backup --to FILE` can write to another disk."
+            )
+        return daily.take_if_due(home) if if_due else snapshot.take(home, OWNER)
+    except (Unwritable, OSError):
+        if made := copies.make(home, OWNER, if_due=if_due):
+            say(f"Saved the encrypted copy {made.folder / made.newest} all the same.", err=True)
+        raise
 
 
 def _bundle(home: Home, target: Path, replace: bool, as_json: bool) -> None:

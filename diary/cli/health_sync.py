@@ -13,10 +13,11 @@ import typer
 from diary import limits
 from diary.access.caller import OWNER
 from diary.cli.terminal import AsJson, opened, say, say_json
-from diary.errors import BadInput, RecallError
+from diary.errors import BadInput, RecallError, Unwritable
 from diary.health import summary
 from diary.health.sync import status
 from diary.home import Home
+from diary.startup import opened_for_reading
 from diary.words import counted
 
 fitbit = typer.Typer(help="Fitbit data, from the Google Health API.", no_args_is_help=True)
@@ -111,6 +112,18 @@ def push(
 
 def hourly() -> None:
     """Send due reminders, sync, forecast and warn. It carries on past a failed step, and never overlaps itself."""
+    from diary.backup.offsite import copies
+
+    try:
+        _run_hourly()
+    except (Unwritable, OSError):
+        # A disk that is full or failing is when the encrypted copy matters most.
+        with opened_for_reading() as home:
+            copies.make(home, OWNER, if_due=True)
+        raise
+
+
+def _run_hourly() -> None:
     from diary.agenda import notifications
     from diary.health.sync import hourly as job
 

@@ -8,17 +8,20 @@ import pty
 import re
 import shutil
 import subprocess
+import unicodedata
 import zipfile
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 
 from diary.access.caller import CODING, OWNER
 from diary.agents.setup import doctor
 from diary.backup import daily
-from diary.backup.offsite import age, copies, layout, setup, state
+from diary.backup.offsite import age, copies, layout, sandbox, setup, state
+from diary.cli.backup import set_up_folder
 from diary.config import ConfigFile
 from diary.errors import Refused, StoreError
 from diary.health.sync import fitbit
@@ -266,3 +269,96 @@ def test_a_purge_leaves_the_copies_and_says_so(photo, diary, folder, cloud):
     diary.home.close()
     assert f"The encrypted copies in {cloud} stay" in recall("purge", "--yes").stdout
     assert contents(cloud) == before and not folder.exists()
+
+
+def test_the_passphrase_opens_in_either_unicode_form(photo, cloud):
+    decomposed = unicodedata.normalize("NFD", PASSPHRASE)
+    assert decomposed != PASSPHRASE and setup.unlock(cloud, decomposed) == age.new_identity()
+    assert age.unlock(age.lock(age.new_identity(), decomposed), PASSPHRASE) == age.new_identity()
+
+
+@pytest.mark.parametrize(
+    "arriving", [".syncthing.{}.tmp", "~syncthing~{}.tmp", "{}.1a2b3c4d.partial", ".{}.icloud", ".{}.Xy12Zq"]
+)
+def test_a_copy_that_is_still_arriving_is_not_passed_over(photo, cloud, new, arriving):
+    path = newest(cloud)
+    path.rename(cloud / arriving.format(path.name))
+    (cloud / layout.GUIDE).write_text(layout.guide(layout.copies(cloud)[0]))
+    with at(new):
+        said = refusal("restore", cloud)
+    assert str(path) in said and ("Download Now" in said) == ("icloud" in arriving) and not new.exists()
+
+
+def test_files_that_a_conflict_renamed_still_count(photo, cloud, new):
+    path = newest(cloud)
+    (cloud / layout.GUIDE).rename(cloud / "recall-README.sync-conflict-20260305-101010-ABCDEFG.txt")
+    away = path.rename(cloud.parent / "away")
+    with at(new):
+        assert str(path) in refusal("restore", cloud)
+        away.rename(cloud / f"{path.stem} (conflicted copy 2026-03-05).age")
+        assert "2 entries and 1 attachment" in command("restore", cloud)
+
+
+def test_what_icloud_has_evicted_is_neither_written_again_nor_lost(photo, diary, folder, cloud, clock):
+    def evict(path):
+        return path.rename(path.with_name(f".{path.name}.icloud"))
+
+    evict(cloud / layout.KEY)
+    evict(newest(cloud))
+    stub = evict(photo)
+    assert copies.fault(copies.make(diary.home, OWNER)) is None and not photo.exists()
+    stub.rename(photo)
+    sql(folder / "recall.db", "DELETE FROM attachments")
+    for _ in range(8):
+        clock.advance(days=31)
+        copies.make(diary.home, OWNER)
+    assert layout.copies(cloud)[-1].number > 4 and photo.exists()
+
+
+@pytest.mark.parametrize("mishap", ["emptied", "another diary", "earlier copy restored"])
+def test_the_last_copy_before_a_mishap_outlasts_all_thinning(photo, diary, folder, cloud, clock, new, mishap):
+    good = newest(cloud)
+    if mishap == "earlier copy restored":
+        command("restore", cloud / layout.copies(cloud)[-1].name)
+    else:
+        sql(folder / "recall.db", "DELETE FROM attachments")
+        wipe = "entries" if mishap == "emptied" else f"settings WHERE key = '{state.RECIPIENTS}'"
+        sql(folder / "recall.db", f"DELETE FROM {wipe}")
+    for _ in range(9):
+        copies.make(diary.home, OWNER)
+        clock.advance(days=31)
+    assert [copy.name for copy in layout.kept(cloud)] == [good.name] and len(layout.copies(cloud)) == 8
+    assert good.name in doctor._backups(diary.home.config_file, diary.home).detail
+    with at(new):
+        assert str(good) in command("restore", cloud, "--dry-run")
+        assert "2 entries and 1 attachment" in command("restore", good, "--dry-run")
+    (cloud / f"{good.name}{layout.KEEP}").unlink()
+    copies.make(diary.home, OWNER)
+    assert not good.exists()
+
+
+def test_init_on_a_new_machine_points_to_restore_before_it_makes_secrets(photo, cloud, new):
+    with at(new):
+        assert f"recall restore {cloud}" in refusal("init", "--backup", cloud) and not new.exists()
+
+
+def test_setup_and_doctor_say_what_the_systemd_units_need(diary, folder, cloud, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sandbox, "SYSTEM", tmp_path)
+    config_file = diary.home.config_file
+    for unit in sandbox.UNITS:
+        shipped = (Path(__file__).parents[2] / "systemd" / unit).read_text()
+        (tmp_path / unit).write_text(shipped)
+        assert not sandbox.advice(config_file, cloud)  # they run another diary
+    for unit in sandbox.UNITS:
+        (tmp_path / unit).write_text((tmp_path / unit).read_text().replace("/var/lib/recall", str(folder)))
+    assert not sandbox.advice(config_file, Path("/srv/recall-backup"))
+    set_up_folder(diary.home, cloud)
+    assert "systemctl edit recall-health.service" in capsys.readouterr().err
+    assert doctor._backups(config_file, diary.home).state == "fail"
+    for place, key in ((Path("/mnt/my nas/100%"), "ReadWritePaths"), (Path("/home/me/Sync"), "BindPaths")):
+        lines = re.findall("`(.*?)`", sandbox.advice(config_file, place).partition("add the lines")[2])[:-1]
+        assert lines[-1].startswith(key)
+        for unit in sandbox.UNITS:
+            (tmp_path / f"{unit}.d").mkdir(exist_ok=True)
+            (tmp_path / f"{unit}.d/override.conf").write_text("\n".join(lines))
+        assert not sandbox.advice(config_file, place)

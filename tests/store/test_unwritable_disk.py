@@ -1,13 +1,15 @@
-"""`day`, `export` and `backup --to` on a real tmpfs that is full or read-only."""
+"""`day`, `export` and backups on a real tmpfs that is full or read-only."""
 
 import gzip
 import subprocess
 
 import pytest
 
+from diary.access.caller import OWNER
+from diary.backup.offsite import layout, setup
 from diary.startup import open_home
 from tests.backup.support import attach, restore, texts
-from tests.support import FIXTURES, GUARDED, RECALL, configure
+from tests.support import FIXTURES, GUARDED, RECALL, configure, recall
 
 HARMS = {
     "full": "cat /dev/zero > disk/filler 2> /dev/null || true",
@@ -65,3 +67,20 @@ def test_a_diary_of_the_last_release_needs_no_upgrade_in_place(tmp_path):
     _, export, new = rescued(tmp_path, "read-only")
     open_home(saved).close()
     assert "canaryownercontent" in export and texts(new / "recall.db") == texts(saved / "recall.db")
+
+
+@pytest.mark.parametrize("harm", ["full", "read-only"])
+def test_the_encrypted_copy_is_still_made_and_the_home_knows_it_for_its_own(diary, folder, tmp_path, monkeypatch, harm):
+    monkeypatch.setenv("RECALL_BACKUP_PASSPHRASE", passphrase := "correct battery staple")
+    setup.set_up(diary.home, OWNER, cloud := tmp_path / "cloud", passphrase)
+    photo = attach(diary.home, diary.write("the last words"), b"pixels")
+    subprocess.run(["cp", "-a", folder, tmp_path / "saved"], check=True)
+    script = SCRIPT.format(harm=HARMS[harm]).partition('"$0"')[0]
+    script += f'"$0" health hourly || "$0" backup || echo failed; cp disk/home/offsite.json "{folder}"'
+    done = subprocess.run(["unshare", "-rm", "sh", "-ec", script, RECALL], cwd=tmp_path, capture_output=True, text=True)
+    assert "failed" in done.stdout and "recall-00003" in done.stderr, done.stderr
+    recall("backup")
+    assert layout.newest(cloud).number == 4 and not layout.kept(cloud)
+    monkeypatch.setenv("RECALL_HOME", str(new := tmp_path / "new"))
+    recall("restore", cloud / layout.copies(cloud)[1].name)
+    assert texts(new / "recall.db") == ["the last words"] and (new / "attachments" / photo.name).exists()

@@ -31,7 +31,7 @@ from diary.agents.setup.manifest import edit_manifest, read_manifest
 from diary.agents.setup.run import desktop_lacks_key, risk_of_kept
 from diary.agents.setup.wiring import Wiring
 from diary.backup import snapshot
-from diary.backup.offsite import copies
+from diary.backup.offsite import copies, layout, sandbox
 from diary.backup.offsite import state as offsite_state
 from diary.clock import system_clock
 from diary.config import ConfigFile, Remote
@@ -332,8 +332,12 @@ def _backups(config_file: ConfigFile, home: Home | None) -> Check:
     last = f"The last good encrypted copy is of {minute(known.copied_at.astimezone())}" if known.copied_at else ""
     detail = f"{local.detail} {last or 'No good encrypted copy is known'}, in {known.folder}."
     repair = partial(_back_up, home) if home else None
+    if advice := sandbox.advice(config_file, known.folder):
+        return Check("backups", "fail", f"{detail} {advice}")
     if problem := copies.fault(known) or known.problem:
         return Check("backups", "fail", f"{detail} {problem}", None if copies.folder_fault(known) else repair)
+    if kept := layout.kept(known.folder):
+        detail += f" {kept[0].name} may have much that the diary lacks, and stays while its {layout.KEEP} note does."
     is_behind = local.state != "ok" or known.is_overdue(system_clock())
     return Check("backups", "warn", detail, repair) if is_behind else Check("backups", "ok", detail)
 

@@ -1,6 +1,7 @@
 """Files in the age format (https://age-encryption.org/v1), through pyrage."""
 
 import hashlib
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -56,6 +57,12 @@ def lock(identity: str, passphrase: str) -> bytes:
 
 def unlock(locked: bytes, passphrase: str) -> str | None:
     """Return the private key in an identity file, or None if the passphrase is wrong."""
+    # One system types "ů" as one character, and another pastes it as two.
+    forms = dict.fromkeys([passphrase, *(unicodedata.normalize(form, passphrase) for form in ("NFC", "NFD"))])
+    return next(filter(None, (_unlock(locked, form) for form in forms)), None)
+
+
+def _unlock(locked: bytes, passphrase: str) -> str | None:
     try:
         identity = pyrage.passphrase.decrypt(locked, passphrase).decode().strip()
         return str(x25519.Identity.from_str(identity))

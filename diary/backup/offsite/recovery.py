@@ -1,6 +1,7 @@
 """Restores from the encrypted copies. A copy and its attachments are checked whole before the home is touched."""
 
 import json
+import os
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from diary.access.caller import Caller
 from diary.backup import bundle, restore
-from diary.backup.offsite import age, layout, setup, state
+from diary.backup.offsite import age, layout, sandbox, setup, state
 from diary.config import ConfigFile
 from diary.errors import BadInput
 from diary.files import private_folder, written_through
@@ -32,7 +33,7 @@ def locate(source: Path) -> Path:
         below = [key.parent for key in source.glob(f"*/{layout.KEY}")]
         advice = f"Did you mean {below[0]}?" if below else "Mount it, or let it finish syncing."
         raise BadInput(f"{source} holds no copy made by `recall backup setup`, so nothing was changed. {advice}")
-    return source / newest.name
+    return layout.file_of(source, newest)
 
 
 def restore_copy(
@@ -70,8 +71,12 @@ def restore_copy(
     )
     if not (folder / layout.GUIDE).exists():
         report.notes.append(f"{layout.GUIDE} is missing, so nothing tells whether a newer copy is still to arrive.")
+    if others := [path for each in layout.kept(folder) if (path := layout.file_of(folder, each)) != copy]:
+        report.notes.append(
+            f"An earlier copy may have much that this one lacks. To look, run `recall restore {others[0]} --dry-run`."
+        )
     if not options.get("dry_run"):
-        report.notes.append(_carry_on(config_file, copy, age.recipient_of(identity)))
+        report.notes.append(_carry_on(config_file, copy, age.recipient_of(identity), report.entries))
     return report
 
 
@@ -101,7 +106,7 @@ def _refusal(copy: Path, fault: str, identity: str, is_sound: Callable[[str], bo
             if all(map(is_sound, _needed(path, identity))):
                 other = f"Or take the newest whole copy: `recall restore {path}`."
                 break
-    return BadInput(f"{fault}, so nothing was changed. Let the folder finish syncing, and try again. {other}{more}")
+    return BadInput(f"{fault}, so nothing was changed. {layout.wait_for(copy.parent)}, and try again. {other}{more}")
 
 
 def _unpack(copy: Path, identity: str, hashes: set[str], into: Path) -> None:
@@ -120,12 +125,20 @@ def _unpack(copy: Path, identity: str, hashes: set[str], into: Path) -> None:
     archive.unlink()
 
 
-def _carry_on(config_file: ConfigFile, copy: Path, recipient: str) -> str:
+def _carry_on(config_file: ConfigFile, copy: Path, recipient: str, entries: int) -> str:
     """Send the daily copies to the folder, unless this home has one already. Returns a note for the owner."""
     known, folder = state.load(config_file), copy.parent
     if known and known.recipient and known.folder != folder:
         return f"The daily encrypted copies still go to {known.folder}."
+    if not os.access(folder, os.W_OK):
+        return f"{folder} is read-only. `recall backup setup FOLDER` starts the daily encrypted copies again."
+    if (newest := layout.newest(folder)) and layout.file_of(folder, newest) != copy:
+        # There may be no room, and the diary is restored all the same.
+        with suppress(OSError):
+            layout.keep(folder, newest, "an earlier copy was restored, and the next ones lack what came after that")
     adopted, restored = setup.adopt(config_file, folder, recipient), layout.named(copy.name)
-    state.save(config_file, replace(adopted, copied_at=adopted.copied_at or (restored.at if restored else None)))
+    copied_at = adopted.copied_at or (restored.at if restored else None)
+    state.save(config_file, replace(adopted, entries=entries, copied_at=copied_at))
     unsynced = " It is on the diary's disk, so keep it synced." if setup.shares_disk(config_file, folder) else ""
-    return f"The daily encrypted copies carry on in {folder}.{unsynced} `recall backup stop` ends that."
+    said = f"The daily encrypted copies carry on in {folder}.{unsynced} `recall backup stop` ends that."
+    return " ".join(filter(None, [said, sandbox.advice(config_file, folder)]))

@@ -1,6 +1,7 @@
 """Chooses the folder and its passphrase, or stops the copies."""
 
 import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +16,6 @@ from diary.home import Home
 from diary.store import database
 
 PASSPHRASE_MIN, PASSPHRASE_MAX = 12, 1_000
-# The setting that lists the public keys of this diary's folders. It travels with the diary, in any backup.
-_RECIPIENTS = "offsite_recipients"
 
 
 class WrongPassphrase(BadInput):
@@ -27,16 +26,14 @@ def set_up(home: Home, caller: Caller, folder: Path, passphrase: str, new_passph
     """Keep daily copies in `folder`, and make the first. A folder that this diary has used keeps its key and copies."""
     caller.require_privilege("set up backups")
     home.db.require_local()
-    if folder.resolve().is_relative_to(home.config_file.folder.resolve()):
-        raise BadInput(f"{folder} is inside Recall's own folder, and would be lost with it. Choose one elsewhere.")
-    if folder.exists() and not folder.is_dir():
-        raise BadInput(f"{folder} is a file. Name a folder.")
+    require_place(home.config_file, folder)
     if new_passphrase is not None:
         _require_usable(new_passphrase)
     with home.db.lock(snapshot.LOCK):
-        known, ours = state.load(home.config_file), (database.get(home.db, _RECIPIENTS) or "").split()
-        if has_key(folder) or layout.newest(folder):
-            identity = _unlock_own(folder, passphrase, ours)
+        known, ours = state.load(home.config_file), (database.get(home.db, state.RECIPIENTS) or "").split()
+        if is_in_use(folder):
+            # A snapshot from before the setup does not know the folder, but its home does.
+            identity = _unlock_own(folder, passphrase, [*ours, known.recipient] if known else ours)
         elif known and known.folder == folder:
             raise BadInput(
                 f"{folder} had this diary's copies, and has none now. Mount it. "
@@ -46,22 +43,36 @@ def set_up(home: Home, caller: Caller, folder: Path, passphrase: str, new_passph
             _require_usable(new_passphrase := new_passphrase or passphrase)
             identity = age.new_identity()
         recipient = age.recipient_of(identity)
+        newest = layout.newest(folder)
+        if newest and known and known.recipient == recipient and (recipient not in ours or newest.name > known.newest):
+            layout.keep(folder, newest, "the next copy is of another machine's diary, or of a much earlier state")
         with home.db.write() as conn:
-            database.put(conn, _RECIPIENTS, " ".join(sorted({*ours, recipient})))
+            database.put(conn, state.RECIPIENTS, " ".join(sorted({*ours, recipient})))
         if new_passphrase:
             _write_key(folder, age.lock(identity, new_passphrase))
         return copies.make_locked(home, adopt(home.config_file, folder, recipient))
 
 
+def require_place(config_file: ConfigFile, folder: Path) -> None:
+    """Refuse a path that cannot be the folder, which takes no passphrase to tell."""
+    if folder.resolve().is_relative_to(config_file.folder.resolve()):
+        raise BadInput(f"{folder} is inside Recall's own folder, and would be lost with it. Choose one elsewhere.")
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise BadInput(f"{nearest} is a file, or a link to nothing. Name a folder, or mount it.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise BadInput(f"This account cannot write to {nearest}. Give it that right, or choose another folder.")
+
+
 def adopt(config_file: ConfigFile, folder: Path, recipient: str) -> State:
     """Make this home the one that adds to a folder, from its newest copy on."""
     known, key = state.load(config_file), hashlib.sha256((folder / layout.KEY).read_bytes()).hexdigest()
-    found = State(folder, recipient, key)
+    found = State(folder, recipient, key, machine=os.urandom(4).hex())
     if newest := layout.newest(folder):
         path = folder / newest.name
         found = replace(found, newest=newest.name, size=path.stat().st_size if path.exists() else 0)
     if known and (known.recipient, known.newest) == (recipient, found.newest):
-        found = replace(found, copied_at=known.copied_at, unused_since=known.unused_since)
+        found = replace(found, copied_at=known.copied_at, entries=known.entries, unused_since=known.unused_since)
     return state.save(config_file, found)
 
 
@@ -75,9 +86,9 @@ def stop(home: Home, caller: Caller) -> State | None:
     return known
 
 
-def has_key(folder: Path) -> bool:
-    """Whether the folder has its passphrase already."""
-    return (folder / layout.KEY).exists()
+def is_in_use(folder: Path) -> bool:
+    """Whether the folder has its passphrase already, even if little of it has arrived."""
+    return any(folder.glob(f"*{Path(layout.KEY).stem}*")) or bool(layout.newest(folder) or layout.attachments(folder))
 
 
 def shares_disk(config_file: ConfigFile, folder: Path) -> bool:
@@ -92,7 +103,7 @@ def unlock(folder: Path, passphrase: str) -> str:
     except (FileNotFoundError, age.Unreadable):
         raise BadInput(
             f"{key} is missing or damaged, and no copy opens without it. Nothing was changed. "
-            "Let the folder finish syncing, or put that file back."
+            f"{layout.wait_for(folder)}, or put that file back."
         ) from None
     if not identity:
         raise WrongPassphrase(f"The passphrase is wrong for {folder}. Nothing was changed.")

@@ -10,6 +10,8 @@ from diary.files import replace_text
 
 FILE, NOTIFIED = "offsite.json", "offsite.notified"
 OVERDUE = timedelta(days=3)
+RECIPIENTS = "offsite_recipients"
+"""The setting that lists the public keys of a diary's folders. It travels with the diary, in any backup."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class State:
     newest: str = ""
     """The newest copy that this home wrote or accepted. A later one is another machine's."""
     size: int = 0
+    entries: int = 0
+    """How many that copy has, if known."""
+    machine: str = ""
+    """A random name for this home."""
     copied_at: datetime | None = None
     """When the last good copy was made."""
     problem: str | None = None
