@@ -1,6 +1,6 @@
 """How every door opens the diary, and the check of its file before that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -40,17 +40,17 @@ def open_home(folder: Path | None = None, clock: Clock = system_clock, progress:
 
 
 @contextmanager
-def opened_for_reading(progress: Progress | None = None) -> Iterator[Home]:
-    """Open the home as usual, or for reading only if its disk is full or read-only."""
+def opened_for_reading(as_usual: Callable[[], Home]) -> Iterator[Home]:
+    """Open the home `as_usual`, or for reading only if its disk is full or read-only."""
     config_file, home = ConfigFile(home_folder()), None
     config = config_file.current()
     path = config_file.resolve(config.database_path)
     if not path.exists():
-        home = open_home(progress=progress)
+        home = as_usual()
     elif not read_only.is_unwritable(path.parent):
         # As under a quota, or with too little room for an upgrade.
         with suppress(Unwritable, OSError):
-            home = open_home(progress=progress)
+            home = as_usual()
     if home:
         with closing(home):
             yield home

@@ -62,7 +62,8 @@ def opened(*, or_read_only: bool = False) -> Iterator[Home]:
     """Open the diary for a command. With `or_read_only`, a full or read-only disk does not stop it."""
     gc.freeze()
     gc.enable()
-    with opened_for_reading(progress) if or_read_only else closing(open_home(progress=progress)) as home:
+    as_usual = partial(open_home, progress=progress)
+    with opened_for_reading(as_usual) if or_read_only else closing(as_usual()) as home:
         if home.db.read_only:
             say("The diary's disk is full or read-only. It can be read, but nothing new can be saved.", err=True)
             yield home
