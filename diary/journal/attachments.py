@@ -49,7 +49,7 @@ class Attachment:
     sniffed: str | None = None
     removed_at: datetime | None = None
     withdrawn: bool = False
-    """It was the owner who removed it, so nobody else knows of it."""
+    """The owner removed it, or has hidden or moved its entry since, so nobody else knows of it."""
     caption: str = ""
     as_original: bool = True
     """Whether the caller who loaded it may have it untouched. `sharing` has what others get."""

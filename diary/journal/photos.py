@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _FORMATS = "JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF", "TIFF", "BMP"
 _EXIF, _TAKEN = 0x8769, 0x9003
 _QUALITY = 82
+_SLOW = "image/heic", "image/heif"
 
 # A gallery asks for many photos at once, and the largest takes a gigabyte to decode.
 _decoders, _large_decoder = threading.Semaphore(2), threading.Lock()
@@ -70,7 +71,10 @@ def jpeg(home: Home, file: Attachment, size: int) -> bytes:
         return kept.read_bytes()
     if not original.is_file():
         raise NotFound(f"The file of attachment #{file.id} is missing. A backup may have it.")
-    with _decoders, _opened(original) as image:
+    # All sizes of a HEIC come from one decoding, since that is far slower than a JPEG's.
+    from_copy = size < attachments.LARGE and file.media_type in _SLOW and not home.db.read_only
+    source = BytesIO(jpeg(home, file, attachments.LARGE)) if from_copy else original
+    with _decoders, _opened(source) as image:
         is_large = image.width * image.height > _LARGE_PIXELS
         with _large_decoder if is_large else nullcontext():
             made = _encoded(image, size)

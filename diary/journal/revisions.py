@@ -11,7 +11,7 @@ from diary.errors import NotFound
 from diary.journal.entry import Entry, local_time
 from diary.store.database import one_of
 from diary.store.splices import ENTRY_TEXT, Texts
-from diary.store.tables import entries, entry_revisions
+from diary.store.tables import attachments, entries, entry_revisions
 
 
 def keep(conn: Connection, *replaced: Entry, reopen: bool = False) -> None:
@@ -29,7 +29,7 @@ def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = Tru
     """Restrict all earlier revisions of these entries to the owner.
 
     `for_good` is for hiding an entry: it stays restricted when it leaves the trash, and bringing back one of these
-    revisions restricts it again.
+    revisions restricts it again. Its removed files are hidden too, or its next readers could put them back.
     """
     ids, past = list(entry_ids), entry_revisions.c
     seen = select(func.count()).where(
@@ -39,6 +39,9 @@ def withdraw(conn: Connection, entry_ids: Iterable[int], *, for_good: bool = Tru
     conn.execute(update(entries).where(one_of(entries.c.id, ids)).values(withdrawn_revisions=withdrawn, reopen=False))
     reopen = False if for_good else past.reopen | ~past.restricted
     conn.execute(update(entry_revisions).where(one_of(past.entry_id, ids)).values(restricted=True, reopen=reopen))
+    if for_good:
+        removed = one_of(attachments.c.entry_id, ids), attachments.c.removed_at.is_not(None)
+        conn.execute(update(attachments).where(*removed).values(withdrawn=True))
 
 
 def numbered(conn: Connection, caller: Caller, entry: Entry) -> Entry:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from diary import addresses, limits
 from diary.errors import BadInput, NotFound
-from diary.journal import attachments, entries, retagging, revisions, upload_links, wording
+from diary.journal import attachments, embeds, entries, retagging, revisions, upload_links, wording
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Ages, Entry
 from diary.journal.photos import jpeg
@@ -58,13 +58,15 @@ def update(
 ) -> str:
     if (content, tags, restricted, date or None, scope) == (None,) * 5:
         raise BadInput("Nothing to update. Give content, tags, date, restricted or scope.")
+    kept = ""
     if content:
-        content = _whole_text(entries.get(call.home, call.caller, id), content)
+        entry = entries.get(call.home, call.caller, id)
+        content, kept = _with_captions(_whole_text(entry, content), _files(call, id))
     fields = {"content": content, "tags": tags, "date": date, "scope": scope}
     edit = entries.update(
         call.home, call.caller, id, **fields, restricted=restricted, revision=revision, may_clear=False
     )
-    return _edited(edit, "updated") + wording.dated(date, edit.entry)
+    return _edited(edit, "updated") + kept + _still_attached(call, edit) + wording.dated(date, edit.entry)
 
 
 def append(call: Call, content: str, id: int = 0, date: str = "") -> str:
@@ -77,7 +79,8 @@ def replace(call: Call, find: str, content: str | None = None, id: int = 0, date
             "Nothing was changed: replace needs content, the new text. To remove words, put the text around them in "
             "find, and the same without them in content."
         )
-    return _edited(entries.substitute(call.home, call.caller, _which(call, id, date, find), find, content), "updated")
+    edit = entries.substitute(call.home, call.caller, _which(call, id, date, find), find, content)
+    return _edited(edit, "updated") + _still_attached(call, edit)
 
 
 def retag(call: Call, find: str, content: str) -> str:
@@ -95,7 +98,7 @@ def get(call: Call, id: int, offset: int = 0, revision: int = 0, photos: bool = 
         notes = [f"revision {entry.revision}", tier.name.lower()]
     notes += ["restricted" if entry.audience.restricted else "unrestricted", *wording.marks(entry)]
     notes += [f"conversation {one_line(entry.conversation_id, 100)}"] if entry.conversation_id else []
-    if files := attachments.of_entries(call.home, call.caller, [id]).get(id, []):
+    if files := _files(call, id):
         notes.append(f"{counted(len(files), 'attachment')}: {one_line(', '.join(file.name for file in files), 200)}")
     pictures = [file for file in files if file.kind == "image"]
     if photos and 0 < offset < len(pictures):
@@ -183,6 +186,33 @@ def _show(call: Call, pictures: list[Attachment], first: int) -> str:
     if (end := first + len(lines)) < len(pictures):
         lines.append(f"For more, pass photos=true and offset={end}.")
     return "\n".join(lines) or "It has no photos."
+
+
+def _files(call: Call, id: int) -> list[Attachment]:
+    return attachments.of_entries(call.home, call.caller, [id]).get(id, [])
+
+
+def _with_captions(content: str, files: list[Attachment]) -> tuple[str, str]:
+    """Give a rewritten text the captions that it left out, and return it with a sentence that says so.
+
+    A model that rewrites an entry takes `![caption](name)` for markup, and the user's words would go with it.
+    """
+    names = [file.name for file in files]
+    named = dict(embeds.of(content, names))
+    lost = [file for file in files if file.caption and file.name not in named]
+    if not lost or limits.is_blank(content):
+        return content, ""
+    text = "\n\n".join([content, *(embeds.markdown(file.name, file.caption) for file in lost)])
+    return text, f" It keeps {counted(len(lost), 'caption')} that content left out; action=replace changes those."
+
+
+def _still_attached(call: Call, edit: entries.Edit) -> str:
+    """A sentence on the files that an edit took out of the text, since its readers still see them."""
+    files = _files(call, edit.entry.id)
+    before, after = (dict(embeds.of(each.content, [file.name for file in files])) for each in (edit.before, edit.entry))
+    if not (unnamed := [file for file in files if file.name in before and file.name not in after]):
+        return ""
+    return f" Still attached: {attachments.counted(unnamed)}. The user removes a file on the entry's page."
 
 
 def _which(call: Call, id: int, date: str, having: str = "") -> int:

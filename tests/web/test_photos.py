@@ -104,6 +104,34 @@ def test_a_caption_is_found_and_goes_and_comes_back_with_its_photo(site, owner):
         assert entries.get(site.home, THE_OWNER, 1).content == text and other.get("/attachment/1").status_code == 200
 
 
+def test_a_models_rewrite_keeps_captions_and_is_told_that_a_photo_stays(site):
+    written(site.home, "A wlak.", {"a.jpg": photo()})
+    attaching.set_caption(site.home, THE_OWNER, 1, "Volavka")
+    with site.mcp(site.key("privileged")) as session:
+        for _try in range(2):
+            assert "keeps 1 caption" in session.call("diary", action="update", id=1, content="A walk.")
+            assert entries.get(site.home, THE_OWNER, 1).content == "A walk.\n\n![Volavka](a.jpg)"
+        said = session.call("diary", action="replace", id=1, find=".\n\n![Volavka](a.jpg)", content="!")
+    assert "Still attached: 1 photo" in said and entries.get(site.home, THE_OWNER, 1).content == "A walk!"
+
+
+def test_an_entrys_new_readers_cannot_put_back_what_its_old_ones_removed(site, owner):
+    written(site.home, "A walk.", {"weir.jpg": photo()}, restricted=False)
+    with signed_in(site, CODING) as coder:
+        assert "Put it back" in coder.submit("/attachment/1/remove").text
+    entries.update(site.home, THE_OWNER, 1, scope="orchard", restricted=False)
+    with signed_in(site, ORCHARD) as other:
+        assert "weir.jpg" not in other.read("/entry/1") and other.submit("/attachment/1/restore").status_code == 404
+    assert "is back" in owner.submit("/attachment/1/restore").text
+
+
+def test_a_heic_is_decoded_once_for_all_its_thumbnails(site, owner):
+    written(site.home, "", {"a.heic": HEIC.read_bytes()})
+    assert owner.get("/attachment/1/thumbnail").status_code == 200
+    attachments.path(site.home, attachments.get(site.home, THE_OWNER, 1).sha256).write_bytes(b"spoilt")
+    assert all(upright_and_bare(owner.get(f"/attachment/1/thumbnail?size={size}").content) for size in (400, 1600))
+
+
 def test_a_removed_photo_outlives_an_export_stays_hidden_in_a_restore_and_is_erased_with_the_trash(
     folder, clock, tmp_path, monkeypatch
 ):
