@@ -17,6 +17,7 @@ from diary.server.app import build_app, listen, server_of
 from diary.store import database
 from diary.web.routes import routes
 from tests.support import CODING, OWNER, eventually, program
+from tests.support.http import running
 from tests.support.web import serious_faults, tab
 from tests.web.test_delivery import logged, written
 from tests.web.test_in_chromium import PHONE, composer, press, sign_in
@@ -181,6 +182,16 @@ def test_an_open_page_queues_behind_a_failing_proxy_and_two_tabs_send_each_item_
         press(first, "Add the plan")
     assert sorted(entry.content for entry in written(line)) == ["Pears", "Pears", "Plums"]
     assert [note.content for note in calendar.history(line.home, THE_OWNER, line.home.now().date(), None)] == ["Prune"]
+
+
+def test_another_sites_form_puts_nothing_in_the_composer(browser, line):
+    form = f'<form method="post" action="{line.url}/app/share"><button name="text" value="Buy plums">Go</button></form>'
+    with phone(browser, line) as page, running(HTMLResponse(form)) as elsewhere:
+        page.goto(elsewhere)
+        press(page, "Go")
+        expect(page.get_by_text("Another site cannot share")).to_be_visible()
+        page.goto(f"{line.url}/app/")
+        expect(composer(page)).to_have_value("")
 
 
 def test_what_the_owner_left_waiting_is_neither_shown_to_nor_sent_by_a_lesser_sign_in(browser, line):

@@ -4,6 +4,8 @@
 const ROOT = new URL(".", location).pathname.slice(0, -1);
 const PREFIX = `recall:${ROOT}:`, CACHE = PREFIX + VERSION;
 const OPENING_MS = 5000;
+// These may take minutes, and a browser gives up on a worker sooner than on a page.
+const SLOW_FORMS = /^\/(book|import)(\/|$)/;
 
 const cached = (request) => caches.match(request, { cacheName: CACHE });
 // A proxy answers so for a server that is down. Recall's own error pages have a policy, and words worth reading.
@@ -35,7 +37,10 @@ async function submit(request) {
   return new Response(null, { status: 204 });
 }
 
-// What is shared is only offered in the composer, since any site can post here.
+// The device's Share menu has no web page as its referrer.
+const isFromOtherSite = ({ referrer }) => /^https?:/.test(referrer) && !referrer.startsWith(`${location.origin}/`);
+
+// What is shared is only offered in the composer, since a site that hides its name looks like the Share menu here.
 async function share(request) {
   const form = await request.clone().formData(), outbox = outboxAt(ROOT);
   const parts = ["title", "text", "url"].map((name) => String(form.get(name) ?? "").replaceAll("\r\n", "\n").trim());
@@ -56,8 +61,8 @@ addEventListener("fetch", (event) => {
   } else if (request.method === "GET") {
     event.respondWith(open(request, path === "/" && !request.referrer));
   } else if (path === "/share") {
-    event.respondWith(share(request).catch(() => fetch(request)));
-  } else if (request.referrer.startsWith(`${location.origin}${ROOT}/`)) {
+    if (!isFromOtherSite(request)) event.respondWith(share(request).catch(() => fetch(request)));
+  } else if (request.referrer.startsWith(`${location.origin}${ROOT}/`) && !SLOW_FORMS.test(path)) {
     event.respondWith(submit(request));
   }
 });

@@ -302,6 +302,8 @@
       if (kept && files.length) await outbox.replace(writer, item, { text: "", files });
       await (kept && !files.length ? outbox.drop(item.id) : shares.push(item));
       gathered.push(...files);
+      announce("What was shared from another app is below, and is not saved yet.");
+      composer.scrollIntoView({ block: "nearest" });
     }
     if (!gathered.length) return;
     addFiles(gathered);
