@@ -22,12 +22,13 @@ _OTHER_MONTHS = (
     "leden unor brezen duben kveten cerven cervenec srpen zari rijen listopad prosinec",
     "ledna unora brezna dubna kvetna cervna cervence srpna zari rijna listopadu prosince",
     "januar februar marz april mai juni juli august september oktober november dezember",
+    "janner feber maerz apr mai jun jul aug sep okt nov dez",
 )
 ALL_MONTHS = MONTH_NUMBERS | {name: n for names in _OTHER_MONTHS for n, name in enumerate(names.split(), 1)}
 ANY_WEEKDAY = (
     r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
     r"|pondeli|utery|stred[au]|ctvrtek|patek|sobot[au]|nedel[ei]|po|ut|st|ct|pa|so|ne"
-    r"|montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag)"
+    r"|montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonnabend|sonntag|mo|di|mi|do|fr|sa)"
 )
 
 _WEEKDAY = rf"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|{ANY_WEEKDAY})\.?,? )?"
@@ -154,6 +155,21 @@ def instant(text: str, zone: tzinfo) -> datetime | None:
     if not re.fullmatch(r"[0-9]{9,10}(?:\.[0-9]+)?|[0-9]{12,13}", text):
         return None
     return datetime.fromtimestamp(float(text) / (1000 if len(text.partition(".")[0]) > 10 else 1), zone)
+
+
+def year_in(text: str) -> str:
+    """The one year that a title or a file's name has, if any."""
+    years = set(re.findall(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)", text))
+    return years.pop() if len(years) == 1 else ""
+
+
+def month_in(text: str) -> int:
+    """The one month that a title names, as `March` or `2025-03` does, or 0."""
+    plain = folded(text[:200])
+    months = {ALL_MONTHS[word] for word in re.findall(r"[a-z]+", plain) if word in ALL_MONTHS}
+    for numbered in re.finditer(r"(?<![\d./-])(?:\d{4}[-/_ ](\d\d)|(\d\d?)[-/.]\d{4})(?![-/._]?\d)", plain):
+        months.add(int(numbered[1] or numbered[2]))
+    return months.pop() if len(months) == 1 and 0 < max(months) <= 12 else 0
 
 
 def is_date(text: str) -> bool:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import pairwise
 
 from integrations.formats import sheets
-from integrations.formats.dates import ALL_MONTHS, ANY_WEEKDAY, Dates, clock, folded
+from integrations.formats.dates import ALL_MONTHS, ANY_WEEKDAY, Dates, clock, folded, month_in, year_in
 from integrations.formats.diaries import jrnl, notes
 from integrations.formats.diaries.notes import Name, name_of
 from integrations.formats.diaries.reading import app_folders, paragraphs, whole_path
@@ -23,10 +23,15 @@ _LOOKED_AT = 200
 _MONTH = f"(?:{'|'.join(sorted(ALL_MONTHS, key=len, reverse=True))})"
 _YEAR, _DAY = r"(?:1[89]|20)\d\d", r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?|\d\d?(?:\.\d\d)? ?[ap]\.?m\b\.?|(?:[01]?\d|2[0-3])[.h][0-5]\d$"
-_BEFORE = rf"(?:(?:date|datum|dne):? +)?(?:(?:ve? )?{ANY_WEEKDAY}\.?[-–—,: ]+)?(?:the )?"
+_ROMAN = {name: n for n, name in enumerate("i ii iii iv v vi vii viii ix x xi xii".split(), 1)}
+# Notepad stamps the time before the date.
+_BEFORE = (
+    r"(?:(?:date|datum|dne):? +)?(?:(?P<early>\d\d?:\d\d(?: ?[ap]m)?),? )?"
+    rf"(?:(?:ve? )?{ANY_WEEKDAY}\.?[-–—,: ]+)?(?:the |de[nr] )?"
+)
 _AFTER = (
     rf"(?!\d|[a-su-z]|t\D|[./]\d)(?:\.|\]\]|\*\*)?(?:[-–—, ]+\(?{ANY_WEEKDAY}\.?\)?(?=$|[,:>\]]| +[-–—|\d]))?"
-    rf"(?:(?:t|[-–—,@|( ]+(?:at |ve? )?)(?P<time>{_CLOCK})\)?)?"
+    rf"(?:(?:t|[-–—,@|( ]+(?:at |ve? |um )?)(?P<time>{_CLOCK})(?: uhr\b| hod\b\.?)?\)?)?"
 )
 _FORMS = [
     re.compile(rf"(?<![\w./]){_BEFORE}{form}{_AFTER}", re.ASCII)
@@ -34,11 +39,17 @@ _FORMS = [
         rf"(?P<year>{_YEAR})(?:[-/_ ]|\. ?)(?P<month>\d\d?|{_MONTH})(?:[-/_ ]|\. ?){_DAY}",
         rf"(?P<year>{_YEAR})(?P<month>[01]\d)(?P<day>[0-3]\d)",
         rf"(?P<either>\d\d?(?:\. ?\d\d?\. ?|/\d\d?/|-\d\d?-))(?P<year>{_YEAR}|(?<! )\d\d(?!:))",
-        rf"{_DAY}(?:\. ?| of |[- ])?(?P<month>{_MONTH})(?:\.?,?[- ]?(?P<year>{_YEAR}))?",
-        rf"(?P<month>{_MONTH})\.? (?:the )?{_DAY}(?:,? ?(?P<year>{_YEAR}))?",
+        rf"{_DAY}\. ?(?P<month>{'|'.join(_ROMAN)})\. ?(?P<year>{_YEAR})",
+        rf"(?P<month>{_MONTH}) +{_DAY} (?P<stamp>\d\d:\d\d):\d\d (?:[a-z]{{3,4}} )?(?P<year>{_YEAR})",
+        rf"{_DAY}(?:\. ?| of |[- ])?(?P<month>{_MONTH})(?:\.?,?[- ]?['’]?(?P<year>{_YEAR}|(?<=['’])\d\d))?",
+        rf"(?P<month>{_MONTH})\.? (?:the )?{_DAY}(?:,? ?['’]?(?P<year>{_YEAR}|(?<=['’])\d\d))?",
         r"(?P<either>[0-3]?\d\. ?[01]?\d\.|[0-3]?\d/[0-3]?\d)",
     )
 ]
+_NUMBERED = re.compile(rf"{_BEFORE}{_DAY}{_AFTER}", re.ASCII)
+# What may stand before the date on a plain line: the first day of a span, a day's number, or a place.
+_SPAN = re.compile(r"\d\d?(?:\. ?[-–]| ?–) ?|(?:day|den|tag) \d{1,4} ?[-–—:,] ")
+_PLACE = re.compile(r"(?:[a-z]+ ){0,2}[a-z]+(?:,| [-–—]| dne) ")
 _HASHES = re.compile(r"(#{1,6})[ \t]*")
 _STARS = re.compile(r"(\*+) ")
 _WRAPPING = re.compile(r"(?:[*_=~]+|-{2,}|[\[<(]+)[ \[]*")
@@ -78,7 +89,9 @@ class Heading:
 
     def written(self, year: str) -> str:
         """The date in this year, for `Dates`."""
-        return f"{year}-{self.day}" if self.day[-1].isdigit() else f"{self.day}{year}"
+        if not self.day[-1].isdigit():
+            return f"{self.day}{year}"
+        return f"{'' if len(year) > 2 else '19' if year >= '69' else '20'}{year}-{self.day}"
 
 
 def headings(lines: Sequence[str], *, org: bool = False) -> list[Heading]:
@@ -88,6 +101,9 @@ def headings(lines: Sequence[str], *, org: bool = False) -> list[Heading]:
         # Beside whole dates, 7/10 is a rating.
         found = [each for each in found if each.year or "/" not in each.day]
     marked = {each.level for each in found if each.level and each.leads}
+    # "Dentist, 14 March 2025" is a note, unless most days are headed as a letter is.
+    if 2 * sum(not (each.leads or each.level) for each in found) <= len(found):
+        found = [each for each in found if each.leads or each.level]
     chosen: list[Heading] = []
     for each in found:
         above = lines[each.line - 1].strip() if each.line else ""
@@ -120,12 +136,6 @@ def level_of(line: str, *, org: bool = False) -> int:
     marks = (_STARS if org else _HASHES).match(line)
     # With no space, it is a tag.
     return len(marks[1]) if marks and (marks[0] != marks[1] or line[marks.end() :][:1].isdigit()) else 0
-
-
-def year_in(text: str) -> str:
-    """The one year that a title or a file's name has, if any."""
-    years = set(re.findall(rf"(?<!\d){_YEAR}(?!\d)", text))
-    return years.pop() if len(years) == 1 else ""
 
 
 def _is_titled(heading: Heading) -> bool:
@@ -161,6 +171,11 @@ def _heading(number: int, level: int, text: str) -> Heading | None:
     leads = match is not None
     if not match and 0 < level < _BY_OTHER_MARKS:
         match = next(filter(None, (form.search(plain) for form in _FORMS[:-1])), None)
+    elif not match and (before := _SPAN.match(plain) or _PLACE.match(plain)):
+        match = next(filter(None, (form.fullmatch(plain, before.end()) for form in _FORMS[:-1])), None)
+        leads = before.re is _SPAN
+        if match and not (match["year"] and (leads or (text[0].isupper() and not level))):
+            return None
     if not match:
         return None
     parts, after = match.groupdict(""), text[match.end() :].lstrip(_WRAPPED)
@@ -168,15 +183,62 @@ def _heading(number: int, level: int, text: str) -> Heading | None:
     # A row of figures is no entry.
     if rest and not level and not (re.match(r"[\s:]|[,.] ", after) and re.search(r"[^\W\d]", rest)):
         return None
-    if not leads or (level and re.match(r"[-–—]\d", after)):
+    # In German it is Thursday, and in Czech "until".
+    if plain.startswith("do ") and rest[:1].islower():
+        return None
+    if not leads or re.search(r"\w", plain[: match.start()]) or (level and re.match(r"[-–—]\d", after)):
         rest = text
-    day = parts.get("either") or f"{ALL_MONTHS.get(parts['month'], parts['month'])}-{parts['day']}"
+    month, time = parts.get("month", ""), parts["time"] or parts["early"] or parts.get("stamp", "")
+    day = parts.get("either") or f"{ALL_MONTHS.get(month) or _ROMAN.get(month, month)}-{parts['day']}"
     if day.count("/") == 1:
         if rest and not level:
             return None
         day += "/"
-    set_off = bool(parts["time"] or re.match(r"\s*[-–—:|\t]", after))
-    return Heading(number, level, day, parts.get("year", ""), parts["time"], rest, leads, set_off)
+    set_off = bool(time or (rest == text and leads) or re.match(r"\s*[-–—:|\t]", after))
+    return Heading(number, level, day, parts.get("year", ""), time, rest, leads, set_off)
+
+
+def _numbered(lines: Sequence[str], dated: Sequence[Heading], title: str, org: bool, *, listed: bool) -> list[Heading]:
+    """Find the days that are only a number, such as `10.` or `Monday 10th`, where one comes first under a month.
+
+    `title` is the file's name. With `listed`, any words may follow the number, as in a numbered list."""
+    by_line, found, days = {each.line: each for each in dated}, list[Heading](), list[int]()
+    month, year, opens, item = month_in(title), year_in(title), True, 0
+    for number, line in ((number, line) for number, line in enumerate(lines) if line.strip()):
+        level, text = _unmarked(line[:_LOOKED_AT], org)
+        if number in by_line:
+            named, _, day = by_line[number].day.partition("-")
+            month, days = (int(named), [int(day)]) if found and day.isdigit() else (0, [])
+            year, opens = by_line[number].year, False
+        elif period(line, org=org):
+            if _heads_period(lines, number, org) or year_in(line):
+                month, year, opens, days = month_in(line), year_in(line), True, []
+        elif month and (opens or found) and (match := _NUMBERED.match(plain := folded(text))):
+            after, n = _unmarked(line, org)[1][match.end() :].lstrip(_WRAPPED), int(match["day"])
+            rest = _words(after, level) if after.strip(_SEPARATORS + _WRAPPED) else ""
+            set_off = bool(re.match(r"\s*[-–—:|\t]", after))
+            # A weekday, or the ending of 10th, tells a day from any other number.
+            sure = bool(re.search("[a-z]", plain[: match.end()])) and (set_off or level > 0 or not rest)
+            alike = (
+                opens or (level, bool(rest)) == (found[-1].level, bool(found[-1].rest)) or level == found[-1].level > 0
+            )
+            may_lead = not rest or (listed and (set_off or level > 0 or "." in match[0]))
+            falls = len(days) > 1 and days[1] < days[0]
+            in_order = not days or (n < days[-1] if falls else n > days[-1] or (len(days) == 1 and not rest))
+            # An item that follows the one before it belongs to a list within the day.
+            if n and (
+                (sure and (in_order or n in days[-1:] or len(days) == 1))
+                or (alike and may_lead and in_order and n != item)
+            ):
+                time = match["time"] or match["early"] or ""
+                found.append(Heading(number, level, f"{month}-{n}", year, time, rest, True, set_off))
+                days, item = [*days, n] if n not in days else days, 0
+            else:
+                item = n + 1 if rest else 0
+            opens = False
+        elif not RULE.fullmatch(line):
+            opens, item = False, 0
+    return found
 
 
 def _words(after: str, level: int) -> str:
@@ -191,13 +253,15 @@ def _find(suffixes: Sequence[str], members: Sequence[Member]) -> list[Member]:
     texts = [member for member in members if member.suffix in suffixes and not notes.is_aside(member)]
     apps = app_folders(texts[0].source) if texts else set()
     in_journal = jrnl.in_folder_journal(texts)
+    # Beside daily notes, a page with a date in its front matter is no day.
+    posts = not apps and not any(map(name_of, texts))
     return [
         member
         for member in texts
         if (member.suffix or len(member.source.members) == 1 or name_of(member))
         and not in_journal(member)
         and (
-            has_days(member) or _is_one_day(member)
+            has_days(member) or _is_one_day(member) or (posts and _dated_in_front(member))
             if apps.isdisjoint(member.path.parents)
             else _is_diary_in_vault(member)
         )
@@ -219,6 +283,13 @@ def _is_one_day(member: Member) -> bool:
         and not jrnl.is_text(member)
         and not sheets.is_sheet(member)
     )
+
+
+def _dated_in_front(member: Member) -> Name | None:
+    """The day that a Markdown file's front matter gives, as a blog's posts have it."""
+    front = notes.front_matter(member.head.replace("\r\n", "\n")) if member.suffix in notes.MARKDOWN else ""
+    found = re.search(r"(?im)^(?:date|datum|created): *[\"']?(\d{4}-\d\d-\d\d)", front)
+    return Name(found[1]) if found else None
 
 
 def has_days(member: Member) -> bool:
@@ -269,7 +340,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _read(members: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
-    days = {member: name for member in members if (name := name_of(member)) and not has_days(member)}
+    named = ((member, name_of(member) or _dated_in_front(member)) for member in members)
+    days = {member: name for member, name in named if name and not has_days(member)}
     if days:
         yield from notes.read(days, source, options)
     reader = notes.Notes(source)
@@ -289,16 +361,17 @@ def diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Rec
     years = _years(member, lines, found, dates)
     opening = _ORG_NOISE.sub("", "\n".join(lines[: found[0].line])).split("\n")
     titles = [line.strip() for line in opening if line.strip() and not period(line, org=org)]
-    above = "\n".join(_trimmed(opening, org))
+    above = "\n".join(_trimmed(opening, org, None))
     if len(titles) == 1 and (level_of(titles[0], org=org) or titles[0].lower().startswith("#+title:")):
         above = ""
         yield Remark(f"{member.path}: its title, {shown(titles[0])}, is in no entry.")
     elif above:
         yield Remark(f"{member.path}: the text above the first date is kept at the top of the first entry.")
     front, ends = notes.front_matter(text), [*(each.line for each in found[1:]), len(lines)]
-    for heading, end, place, year in zip(found, ends, places, years, strict=True):
+    following = [*(_month_and_year(each, year, dates) for each, year in zip(found, years, strict=True)), (0, "")]
+    for heading, end, place, year, then in zip(found, ends, places, years, following[1:], strict=True):
         below = lines[heading.line + 1 : end]
-        body = "\n".join(_trimmed([heading.rest, *below[1 if below and RULE.fullmatch(below[0]) else 0 :]], org))
+        body = "\n".join(_trimmed([heading.rest, *below[1 if below and RULE.fullmatch(below[0]) else 0 :]], org, then))
         body = _ORG_NOISE.sub("", body) if org else body
         try:
             day = dates.day(heading.written(year))
@@ -318,10 +391,14 @@ def diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Rec
 
 def _days_of(member: Member, lines: Sequence[str]) -> list[Heading]:
     """Find a file's headings. A file that comes alone and has none may be a list with an item for each day."""
-    found = headings(lines, org=member.suffix == ".org")
-    if found or len(member.source.members) > 1 or name_of(member):
+    org, alone = member.suffix == ".org", len(member.source.members) == 1
+    found = headings(lines, org=org)
+    if name_of(member):
         return found
-    return headings([re.sub(r"^[-*+•] ", "", line) for line in lines])
+    if not found and alone:
+        found = headings([re.sub(r"^[-*+•] ", "", line) for line in lines])
+    numbered = _numbered(lines, found, member.path.stem, org, listed=alone and not found)
+    return sorted([*found, *numbered], key=lambda each: each.line)
 
 
 def _above_titles(lines: Sequence[str], found: list[Heading], org: bool) -> tuple[list[str], list[Heading]]:
@@ -341,18 +418,31 @@ def _above_titles(lines: Sequence[str], found: list[Heading], org: bool) -> tupl
     return moved, [replace(each, line=tops.get(each.line, each.line)) for each in found]
 
 
-def _trimmed(lines: Sequence[str], org: bool) -> list[str]:
-    """Drop the trailing blank lines, rules and headings of months and years, which lead to the next day."""
+def _trimmed(lines: Sequence[str], org: bool, then: tuple[int, str] | None) -> list[str]:
+    """Drop the trailing blank lines, rules and headings of months and years, which lead to the next day.
+
+    A plain line must name the month or year of that day, `then`. Any other `June` or `1984` ends the entry."""
     kept = list(lines)
     while kept and (not kept[-1].strip() or RULE.fullmatch(kept[-1]) or _heads_period(kept, len(kept) - 1, org)):
+        line = kept[-1]
+        is_plain = then and period(line, org=org) and not level_of(line, org=org)
+        if then and is_plain and (month_in(line) not in (0, then[0]) or year_in(line) not in ("", then[1])):
+            break
         kept.pop()
     return kept
 
 
+def _month_and_year(heading: Heading, year: str, dates: Dates) -> tuple[int, str]:
+    with suppress(FormatError):
+        return (day := dates.day(heading.written(year))).month, str(day.year)
+    return 0, year
+
+
 def _heads_period(lines: Sequence[str], number: int, org: bool) -> bool:
     """Whether the line is a heading for a month or year. A plain line must stand apart, as a word of a day does not."""
-    line = lines[number]
-    return bool(period(line, org=org)) and (level_of(line, org=org) > 0 or not number or not lines[number - 1].strip())
+    line, above = lines[number], lines[number - 1] if number else ""
+    apart = not line.rstrip().endswith(".") and (not above.strip() or bool(period(above, org=org)))
+    return bool(period(line, org=org)) and (level_of(line, org=org) > 0 or apart)
 
 
 def _year_above(member: Member, lines: Sequence[str], first: Heading) -> str:

@@ -113,3 +113,32 @@ def test_a_file_may_be_named_after_its_day_in_many_ways(tmp_path, name):
 def test_a_weekday_that_starts_no_entry_is_named(tmp_path):
     report = imported(file(tmp_path, "diary.txt", "2025-03-10\nA\n\nTuesday 11th\nB\n\n2025-03-12\nC"))
     assert "line 4: 'Tuesday 11th' is kept in the entry above it" in warnings(report)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "March 2025\n\n13\nA\n1. B\n2. C\n\nApril\n\nTue 1st\nJune\n"),
+        ("a.txt", "Březen 2025\n13. A\n1. B\n2. C\n\nDuben 2025\n1: June\n"),
+        ("a.md", "# 2025\n## März\n### Do 13.\nA\n1. B\n2. C\n## April\n### 1.\n\nJune\n"),
+        ("2025-03.txt", "13.\nA\n1. B\n2. C\n\n1. IV. 2025\nJune\n"),
+        ("a.txt", "Donnerstag, den 13. März 2025\nA\n1. B\n2. C\n\nDi., 01.04.25, 12:00 Uhr\nJune\n"),
+        ("a.txt", "12:00 PM 3/13/2025\nA\n1. B\n2. C\n\nTue Apr  1 12:00:00 CEST 2025\nJune\n"),
+        ("a.txt", "March 13th, '25\nA\n1. B\n2. C\n\n1 Apr '25\n\nJune\n"),
+    ],
+)
+def test_a_day_may_be_a_number_under_its_month_or_a_programs_stamp(tmp_path, name, text):
+    imported(file(tmp_path, name, text))
+    assert written() == [("2025-03-13T12:00", "A\n1. B\n2. C"), ("2025-04-01T12:00", "June")]
+
+
+def test_a_list_under_a_month_and_a_note_with_a_date_start_nothing(tmp_path):
+    body = "A\n\nDentist, 20 March 2025\n\nDo 25. 3. 2025 odevzdat\n\nApril 2025\n1. Run\n2. Swim"
+    imported(file(tmp_path, "a.txt", f"13 March 2025\n{body}\n\n5 April 2025\nB"))
+    assert written() == [("2025-03-13T12:00", body), ("2025-04-05T12:00", "B")]
+
+
+def test_days_may_be_headed_as_letters_or_posts_are(tmp_path):
+    imported(file(tmp_path, "a.txt", "V Praze dne 13. 3. 2025\nA\n\nBrno, 14. 3. 2025\nB\n\n15.–16. 3. 2025\nC"))
+    imported(file(tmp_path, "b.md", "---\ndate: 2025-03-17\n---\nD"))
+    assert [at[8:10] for at, _ in written()] == ["13", "14", "16", "17"]
