@@ -13,6 +13,7 @@ from integrations.formats.dates import ANY_WEEKDAY, Dates, clock, date_parts, da
 from integrations.formats.health.figures import FLOWS, Tracked
 from integrations.formats.records import Column, Format, Options, Period, Record, Remark, Skipped, Writing
 from integrations.formats.sheet_figures import Days, Reading, is_figure, is_total, without_unit
+from integrations.formats.sheet_shapes import reshaped
 from integrations.formats.sheets import Sheet
 from integrations.formats.source import FormatError, Member, Question, Source, shown
 from integrations.formats.table import MISSING, Numbers, Row, Table, column_name, flag, is_number
@@ -23,20 +24,30 @@ _TIME = "time start_time čas cas zeit uhrzeit".split()
 _TITLE = "title název nazev titel subject".split()
 _TEXT = "content text entry body diary journal zápis zapis eintrag note notes poznámka poznamka poznámky".split()
 _TEXT += "notiz comment comments description záznam deník popis komentář zápisek".split()
+_TEXT += "notizen bemerkung bemerkungen kommentar remark remarks".split()
 _TAGS = "tags tag labels štítky stitky".split()
 _METRIC = "metric measure measurement type name variable attribute habit tracker".split()
 _DEVICE = "device source data_source source_name sourcename zařízení".split()
-_BLEEDING = "period period_start period_started menstruation menstruace perioda bleeding krvácení flow".split()
-_FLOWS = FLOWS | {"slabá": 1, "slabé": 1, "střední": 2, "silná": 3, "silné": 3}
+_BLEEDING = (
+    "period period_start period_started menstruation menstruace perioda bleeding krvácení flow periode blutung".split()
+)
+_FLOWS = FLOWS | {"slabá": 1, "slabé": 1, "střední": 2, "silná": 3, "silné": 3, "leicht": 1, "mittel": 2, "stark": 3}
 _SPOTTING = ("spotting", "špinění")
 _MIGRAINE = ("migraine", "migréna", "migrena")
 _UNIT_CHARS = 12
-_NO = {"no", "n", "ne", "false", "0", *_SPOTTING}
-_CYCLES = re.compile(r"period|cycle|menstru|cykl")
+_NO = {"no", "n", "ne", "nein", "false", "0", *_SPOTTING}
+_CYCLES = re.compile(r"period|cycle|menstru|cykl|zykl")
+_CYCLE_LENGTH = re.compile(r"cycle_length|délka_cyklu|zykluslänge")
+_PERIOD_LENGTH = re.compile(r"(?:period_(?:length|duration|days)|délka_(?:menstruace|periody|krvácení))(?:_\(.*)?")
+_PERIOD_EVENT = re.compile(
+    r"(?:\w+: )?(?:(?:period|menstruation) (?:(?P<starts>start(?:s|ed)?|began)|end(?:s|ed)?)"
+    r"|(?:(?P<first>start of|zacatek)|end of|konec) (?:period|menstruace))\.?"
+)
+_LONGEST_PERIOD = 14
 # These only repeat the date.
-_WEEKDAY = "day weekday day_of_week den".split()
+_WEEKDAY = "day weekday day_of_week den wochentag".split()
 # These number the rows, or repeat a part of the date.
-_COUNTERS = "id # no. č. column_1 year month week rok měsíc týden".split()
+_COUNTERS = "id # no. č. column_1 year month week rok měsíc týden jahr monat nr nr.".split()
 # What an app writes for nothing. `none` and `?` may be someone's answer.
 _BLANK = MISSING - {"none", "?", "na"}
 
@@ -80,7 +91,15 @@ def column_choice(typed: str) -> tuple[str, str]:
 
 def _find(members: Sequence[Member]) -> list[Member]:
     alone = len(members) == 1 and len(members[0].source.members) == 1
-    return [m for m in members if (alone or m.suffix in (".csv", ".tsv", ".txt")) and sheets.recognises(m)]
+    return [m for m in members if (alone or m.suffix in (".csv", ".tsv", ".txt")) and recognises(m)]
+
+
+def recognises(member: Member) -> bool:
+    if sheets.recognises(member):
+        return True
+    with suppress(FormatError):
+        return member.suffix in (".csv", ".tsv") and sheets.recognises(reshaped(member))
+    return False
 
 
 def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
@@ -91,7 +110,7 @@ def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator
 def read_together(members: Sequence[Member], options: Options) -> Iterator[Record]:
     """Read the tables of one file, or of a workbook's sheets. They share their form of dates and numbers."""
     tables = []
-    for member in members:
+    for member in map(reshaped, members):
         for number, table in enumerate(sheets.sheets(member)):
             layout = _layout(table, options)
             if number and not any(is_date(text) for _, text in table.written(layout.date)):
@@ -180,12 +199,13 @@ def _gather(
 
 def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Iterator[Record]:
     """Yield the table's entries, periods and symptoms: all but its figures."""
-    tracked, end = Tracked(), layout.end
+    tracked, end, starts, ends = Tracked(), layout.end, dict[date, str](), dict[date, str]()
     for row in _dated_rows(table, layout):
         try:
             at = _moment(row, table, layout, dates, options)
             if end is not None:
-                yield Period(row.place, day_of(at), dates.day(row[end]) if row[end] not in _BLANK else None)
+                last = dates.day(row[end]) if row[end] not in _BLANK else _by_length(row, day_of(at))
+                yield Period(row.place, day_of(at), last)
         except FormatError as error:
             yield Skipped(row.place, str(error))
             continue
@@ -200,7 +220,10 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
             elif _is_yes(marked):
                 tracked.had(day_of(at), column)
         private = layout.of_health or end is not None
-        if options.read_as != "metrics" and (text := _text(row, layout, table)):
+        text = _text(row, layout, table)
+        if not options.read_as and (event := _PERIOD_EVENT.fullmatch(folded(text[:60]))):
+            (starts if event["starts"] or event["first"] else ends)[day_of(at)] = row.place
+        elif options.read_as != "metrics" and text:
             if layout.time and row[layout.time] and not _clock(row[layout.time]):
                 text += f"\n\nTime: {row[layout.time]}"
                 yield Remark("An entry whose time cannot be read stands at noon, with the time in its text.")
@@ -208,6 +231,7 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
             yield Writing(row.place, at, text, tags, private=private)
         elif not private:
             yield Skipped(row.place, "It has no text.")
+    yield from _paired(starts, ends)
     yield from tracked.records(table.member.place())
     words = layout.prose + layout.labelled
     if words and options.read_as == "metrics":
@@ -216,6 +240,21 @@ def _rows(table: Sheet, layout: Layout, dates: Dates, options: Options) -> Itera
         yield Remark(f"Read as daily metrics: {', '.join(layout.metrics)}. As entries: {', '.join(words)}.")
     if layout.left_out:
         yield Remark(f"These columns were left out: {', '.join(layout.left_out)}. `--as entries` keeps them as text.")
+
+
+def _paired(starts: Mapping[date, str], ends: Mapping[date, str]) -> Iterator[Record]:
+    """Make periods of the rows that say one started or ended. Each day comes with its place."""
+    unused = dict(ends)
+    for first, place in sorted(starts.items()):
+        days = (date.fromordinal(n) for n in range(first.toordinal(), date.max.toordinal())[:_LONGEST_PERIOD])
+        yield Period(place, first, next((day for day in days if unused.pop(day, None)), None))
+    yield from (Skipped(place, "It ends a period whose start is in no row.") for place in unused.values())
+
+
+def _by_length(row: Row, first: date) -> date | None:
+    """The last day of a period whose row gives its length."""
+    days = next((row[column] for column in row.cells if _PERIOD_LENGTH.fullmatch(column)), "")
+    return first + timedelta(int(days) - 1) if re.fullmatch("[1-9]|1[0-4]", days) and first.year < 9999 else None
 
 
 def _dated_rows(table: Table, layout: Layout) -> Iterator[Row]:
@@ -235,7 +274,9 @@ def _period_end(table: Sheet, start: str, options: Options) -> str | None:
         options.read_as
         or "time" in start  # a tracker's cycle is a day and its night
         or not re.search("start|begin|first|from|začátek|^od$", start)
-        or not _CYCLES.search(folded(f"{table.member.path.name} {start}"))
+        or not (
+            _CYCLES.search(folded(f"{table.member.path.name} {start}")) or any(map(_CYCLE_LENGTH.match, table.columns))
+        )
     ):
         return None
     ends = [column for column in table.columns if re.search("(?:^|_)(?:end|last)|^to$|until|konec|^do$", column)]
@@ -261,7 +302,7 @@ def _tells_the_time(table: Table, column: str, day: str) -> bool:
 
 
 def _is_yes(text: str) -> bool:
-    return flag(text) or text == "ano"
+    return flag(text) or text in ("ano", "ja")
 
 
 def _layout(table: Sheet, options: Options) -> Layout:
@@ -275,8 +316,12 @@ def _layout(table: Sheet, options: Options) -> Layout:
     day = next(iter(told("date")), None) or sheets.date_column(table, given)
     sleep = {} if options.read_as == "entries" else sheet_figures.sleep_names(table)
     # Sleep belongs to the day of waking.
-    if sleep and not told("date") and day == "start_time" and "end_time" in table.columns:
-        day = "end_time"
+    if (
+        sleep
+        and not told("date")
+        and (waking := {"start_time": "end_time", "from": "to"}.get(day, "")) in table.columns
+    ):
+        day = waking
     time, tags = (next(iter(among(names)), None) for names in (_TIME, _TAGS))
     if time and not _tells_the_time(table, time, day):
         time = None
@@ -321,9 +366,13 @@ def _layout(table: Sheet, options: Options) -> Layout:
                 "name the columns period start and period end."
             )
         prose, words = words, []
-    stem = table.member.path.stem
+    # Withings names its daily totals so.
+    stem = table.member.path.stem.removeprefix("aggregates_")
     title = table.title or table.member.title or (stem if quantities.named(stem) else "")
     metrics = {column: title if generic and title else sleep.get(column, column) for column in numeric}
+    # Garmin's reports have the figure beside its goal.
+    if "actual" in metrics and quantities.named(title):
+        metrics["actual"] = title
     metrics = {column: f"{name} {units.get(column, '')}".strip() for column, name in metrics.items()} | renamed
     return Layout(day, time, tags, prose, words + told("label"), metrics, naming, unit, device, cycle, left_out, end)
 

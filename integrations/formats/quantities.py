@@ -1,4 +1,4 @@
-"""The quantities that Recall knows, by what people call them in English and Czech, and the units that they come in."""
+"""The quantities that Recall knows, by their English, Czech and German names, and the units that they come in."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -12,8 +12,8 @@ POUND, MILE = 0.45359237, 1.609344
 BURNED = "calories_burned"
 
 MINUTES = {
-    **dict.fromkeys("min mins minute minutes minuty minut minutach".split(), 1.0),
-    **dict.fromkeys("h hr hrs hour hours hod hodin hodiny hodinach".split(), 60.0),
+    **dict.fromkeys("min mins minute minutes minuty minut minutach minuten".split(), 1.0),
+    **dict.fromkeys("h hr hrs hour hours hod hodin hodiny hodinach std stunden".split(), 60.0),
     **dict.fromkeys("s sec secs seconds sekundy".split(), 1 / 60),
     "ms": 1 / 60_000,
 }
@@ -25,14 +25,14 @@ _KILOCALORIES = {"kcal": 1.0, "cal": 1.0, "kj": 1 / 4.184}
 _DEGREES = {"c": 1.0, "celsius": 1.0, "f": 1 / 1.8, "fahrenheit": 1 / 1.8}
 
 _NAMES: dict[str, tuple[str, Mapping[str, float]]] = {
-    "body_mass": ("(?:body ?)?weight|body mass|vaha|(?:telesna )?hmotnost|gewicht", _KILOGRAMS),
-    "body_fat": ("body ?fat|fat ?rate|fat ratio|telesny tuk", _PERCENT),
+    "body_mass": ("(?:body ?)?weight|body mass|vaha|(?:telesna )?hmotnost|(?:korper)?gewicht", _KILOGRAMS),
+    "body_fat": ("body ?fat|fat ?rate|fat ratio|telesny tuk|korperfett(?:anteil)?", _PERCENT),
     "steps": ("(?:total |daily )?steps|step ?count|kroky|(?:pocet )?kroku|schritte", {"count": 1.0}),
-    "distance": ("(?:total )?distance|vzdalenost", _KILOMETRES),
+    "distance": ("(?:total )?distance|vzdalenost|distanz|strecke|entfernung", _KILOMETRES),
     "floors": ("(?:floors|flights) climbed|floors|patra", {"count": 1.0}),
     BURNED: ("(?:total )?calories burn(?:ed|t)|total burn|spalene kalorie", _KILOCALORIES),
     "active_calories": ("activ(?:e|ity) (?:calories|energy|burn)|aktivni kalorie", _KILOCALORIES),
-    "resting_hr": ("resting (?:heart ?rate|hr|pulse)|rhr|klidov[ya] (?:tep|puls|tepova frekvence)", _BEATS),
+    "resting_hr": ("resting (?:heart ?rate|hr|pulse)|rhr|ruhepuls|klidov[ya] (?:tep|puls|tepova frekvence)", _BEATS),
     "heart_rate": ("heart ?rate|pulse?|tep|tepova frekvence", _BEATS),
     "hrv": ("hrv|rmssd", {"ms": 1.0}),
     "spo2": ("spo2|blood oxygen|oxygen saturation|saturace", _PERCENT),
@@ -40,7 +40,7 @@ _NAMES: dict[str, tuple[str, Mapping[str, float]]] = {
     "vo2_max": ("vo2 ?max", {}),
     **{
         f"blood_pressure_{end}tolic": (
-            f"(?:blood pressure )?{end}tol(?:ic|a|icky)(?: (?:blood )?pressure| tlak)?|{end[:3]}",
+            f"(?:blood pressure )?{end}tol(?:ic|a|icky|e|isch)(?: (?:blood )?pressure| tlak)?|{end[:3]}",
             {"mmhg": 1.0},
         )
         for end in ("sys", "dias")
@@ -48,7 +48,7 @@ _NAMES: dict[str, tuple[str, Mapping[str, float]]] = {
     "body_temperature": ("body temp(?:erature)?|telesna teplota", _DEGREES),
     "basal_temperature": ("basal(?: body)? temp(?:erature)?|bbt|bazalni teplota", _DEGREES),
     "sleep": (
-        "(?:total )?sleep(?: duration)?|slept|(?:time )?asleep|spanek|(?:delka |doba )?spanku",
+        "(?:total )?sleep(?: duration)?|slept|(?:time )?asleep|schlaf(?:dauer)?|spanek|(?:delka |doba )?spanku",
         MINUTES,
     ),
     "sleep_deep": ("deep sleep(?: duration)?|sleep deep|hluboky spanek", MINUTES),
@@ -113,6 +113,8 @@ def _conversion(name: str, values: Sequence[float], beside: Collection[str], in_
     weighed = any((named(other) or ("",))[0] == "body_mass" for other in beside)
     eaten = any(re.match("carb|sachar", other) for other in beside)
     is_body_fat = weighed and not eaten and name[:3] in ("fat", "tuk")
+    if name == "km" and "steps" in {(named(other) or ("",))[0] for other in beside}:
+        return Conversion("distance")
     found = named(name) or (named(f"body fat {name[3:]}") if is_body_fat else None)
     if not found:
         return Conversion(name)

@@ -15,7 +15,7 @@ from integrations.formats.records import Measured, Record, Remark, Skipped
 from integrations.formats.source import Question
 from integrations.formats.table import Numbers, Table, is_number
 
-ANSWERS = dict.fromkeys("yes y ano true x ✓ ✔".split(), 1.0) | dict.fromkeys("no n ne false".split(), 0.0)
+ANSWERS = dict.fromkeys("yes y ano ja true x ✓ ✔".split(), 1.0) | dict.fromkeys("no n ne nein false".split(), 0.0)
 
 _STONES = re.compile(r"(\d\d?) ?st(?:one)? ?(\d\d?(?:\.\d+)?)(?: ?lbs?)?")
 _LENGTH = re.compile(
@@ -30,29 +30,39 @@ _SLEEP = {
     **dict.fromkeys(("total_sleep_duration", "sleep_duration", "time_asleep"), "sleep"),
     "minutes_asleep": "sleep min",
     **{f"{stage}_sleep_duration": f"sleep_{stage}" for stage in ("deep", "light", "rem")},
+    # Withings and Zepp
+    **{f"{stage}_(s)": f"sleep_{stage} s" for stage in ("deep", "light", "rem")},
+    "deepsleeptime": "sleep_deep min",
+    "shallowsleeptime": "sleep_light min",
 }
 _BESIDE_SLEEP = {
     "duration": "sleep",
     "score": "sleep_score",
     "awake_time": "sleep_awake",
+    "awake_(s)": "sleep_awake s",
+    "remtime": "sleep_rem min",
     "minutes_awake": "sleep_awake min",
     **dict.fromkeys(("total_bedtime", "time_in_bed"), "sleep_in_bed"),
 }
-_LENGTHS = re.compile(r"sleep|slept|spanek|spanku|duration|length|^nap|delka|doba|trvani")
+_LENGTHS = re.compile(r"sleep|slept|spanek|spanku|schlaf|dauer|duration|length|^nap|delka|doba|trvani")
 _BEDTIMES = range(20, 25)
-_CLOCKS = re.compile(r"start|end|onset|(?<!in.)bed|zacatek|konec")
+_CLOCKS = re.compile(r"start|end|onset|(?<!in.)bed|zacatek|konec|beginn|einschlaf")
 # These match the words of a name.
 _TOTALS = re.compile(
     r"\b(?:steps?|kroky|kroku|schritte|distance|vzdalenost|floors|calories|kcal|kalorie|minutes|mins?|duration"
     r"|glasses|cups|ml|sleep|naps?|spanek"
     r"|coffees?|kava|drinks|beers?|pivo|cigarettes|cigarety|spent|utrata)\b"
 )
-_NO_TOTALS = re.compile(r"\b(?:avg|average|mean|max|goal|per|pace|rate|hr|length|score|quality|efficiency)\b|/")
+_NO_TOTALS = re.compile(
+    r"\b(?:avg|average|mean|max|goal|per|pace|rate|hr|length|score|quality|efficiency"
+    r"|bmr|metabolism|metabolic)\b|/"
+)
 _NEVER_ZERO = re.compile(
     r"(?:(?:body|average|avg|resting|visceral|blood pressure) ?)*(?:weight|mass|vaha|hmotnost|gewicht|bmi|tuk"
     r"|fat(?: ?rate)?|waist|hips?|pas|boky|chest|neck|thigh|biceps|bone|muscle|lbm|height|heart rate|hr|pulse|tep|hrv"
     r"|spo2|systolic|diastolic|calories in|sleep score|sleep efficiency|vo2 max|breathing rate"
-    r"|(?:body|basal) temperature)(?: (?:kg|lbs?|cm|bpm|mass|percent(?:age)?))?"
+    r"|bmr|hydration|body water|skeletal muscle"
+    r"|(?:body|basal) temperature)(?: (?:kg|lbs?|cm|bpm|mass|percent(?:age)?))*"
 )
 _NUTRIENTS = re.compile(r"protein|carb|fat\b|sugar|fib(?:er|re)|sodium")
 _FACTORS = {"lb": POUND, "lbs": POUND, "pounds": POUND, "st": 14 * POUND, "mi": MILE, "miles": MILE}
@@ -250,6 +260,9 @@ def _day(place: str, day: date, named: Mapping[str, list[Reading]]) -> Generator
             values[name] = total
             if len(found) > 1:
                 yield Remark(f"Some days have several values of {name}. Each such day has their sum.")
+    stages = [values.get(f"sleep_{stage}") for stage in ("deep", "light", "rem")]
+    if "sleep" not in values and None not in stages and any(stages):
+        values["sleep"] = round(sum(filter(None, stages)), 1)
     return values
 
 

@@ -6,9 +6,10 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from integrations.formats import plain_csv, sheets
+from integrations.formats import plain_csv
 from integrations.formats.dates import is_date
 from integrations.formats.records import Format, Options, Record, Remark, each_file, left_out
 from integrations.formats.source import COMPOUND_FILE, DAMAGE, FormatError, Member, Source
@@ -38,7 +39,7 @@ def _is_workbook(member: Member) -> bool:
 def _read(found: Sequence[Member], source: Source, options: Options) -> Iterator[Record]:
     def workbook(member: Member) -> Iterator[Record]:
         shown, hidden = _sheets(member)
-        dated = [sheet for sheet in shown.values() if sheets.recognises(sheet)]
+        dated = [sheet for sheet in shown.values() if plain_csv.recognises(sheet)]
         if not dated:
             raise FormatError("It is a workbook, but no sheet has a row of headers above a column of dates. Add one.")
         yield from plain_csv.read_together(dated, options)
@@ -63,9 +64,11 @@ def _sheets(member: Member) -> tuple[dict[str, Member], list[str]]:
                 if about.visible != SheetVisibleEnum.Visible:
                     hidden.append(about.name)
                 elif rows := _rows(book.get_sheet_by_name(about.name, load_merged_cells=member.suffix != ".ods")):
-                    name = f"{member.path.name}, sheet {about.name.replace('/', '-')}"
                     title = "" if _UNNAMED.fullmatch(about.name) else about.name
-                    shown[about.name] = member.part(name, _as_csv(rows).encode(errors="replace"), ".csv", title)
+                    for number, table in enumerate(_side_by_side(rows), 1):
+                        key = f"{about.name}, table {number}" if number > 1 else about.name
+                        name = f"{member.path.name}, sheet {key.replace('/', '-')}"
+                        shown[key] = member.part(name, _as_csv(table).encode(errors="replace"), ".csv", title)
     except (CalamineError, *DAMAGE) as error:
         locked = isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data.getvalue()
         damaged = "It is named as a workbook, but is damaged or something else. Open it, and save it again as .xlsx."
@@ -108,6 +111,22 @@ def _rows(sheet: "CalamineSheet") -> _Rows:
     if len(first) == 2 and _is_day(first[0]) and isinstance(first[1], str) and first[1]:
         rows.insert(0, ["date", "text"])
     return rows
+
+
+def _side_by_side(rows: _Rows) -> list[_Rows]:
+    """Split a sheet at each empty column that has dates on its left, and a column of dates just after it."""
+    cuts, dated = [0], False
+    for number in range(1, len(rows[0])):
+        dated = dated or any(isinstance(row[number - 1], date) for row in rows)
+        if (
+            dated
+            and all(row[number - 1] == "" for row in rows)
+            and sum(isinstance(row[number], date) for row in rows) > 1
+        ):
+            cuts.append(number)
+    return (
+        [[row[left:right] for row in rows] for left, right in pairwise([*cuts, len(rows[0])])] if cuts[1:] else [rows]
+    )
 
 
 def _merged(sheet: "CalamineSheet") -> list[tuple[tuple[int, int], tuple[int, int]]]:

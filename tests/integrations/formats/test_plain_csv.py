@@ -306,3 +306,39 @@ def test_a_period_may_be_known_by_its_start_alone(load, content):
 def test_units_may_stand_below_the_header(load):
     load("Date,Weight,Distance\n,lb,mi\n2025-03-10,98,3\n")
     assert figures() == {"2025-03-10": {"body_mass": 44.45, "distance": 4.83}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Year,Month,Day,Weight (kg),BMR (kcal)\n2026,March,14,70,1400\n,,14,70,1400\n",
+        "Březen 2026;;\nDen;Körpergewicht;BMR (kcal)\n14.;70,0;1400\n2.;;\n",
+        'Time,Weight,BMR (kcal),\n" Mar 14, 2026",\n7:05 AM,69 kg,1400,\n9:05 PM,71 kg,1400,\n',
+    ],
+)
+def test_a_date_may_be_spread_over_columns_or_rows(load, content):
+    assert load(content)["skipped"] == 0
+    assert (figures(), entries()) == ({"2026-03-14": {"body_mass": 70, "bmr_(kcal)": 1400}}, [])
+
+
+def test_a_day_whose_month_nothing_names_is_skipped(load):
+    assert load("March 2026\nDay,Steps\n31,10\n1,20\nMay 2026\n1,30\n")["skipped"] == 1
+    assert figures() == {"2026-03-31": {"steps": 10}, "2026-05-01": {"steps": 30}}
+
+
+def test_a_night_in_stages_belongs_to_the_day_of_waking(load):
+    load("from,to,light (s),deep (s),rem (s)\n2026-03-13T23:05:00+01:00,2026-03-14T06:45:00+01:00,14400,5400,5400\n")
+    assert figures() == {"2026-03-14": {"sleep": 420, "sleep_light": 240, "sleep_deep": 90, "sleep_rem": 90}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Začátek;Konec;Délka cyklu\n4.1.2026;8.1.2026;29\n",
+        "Period start,Period length\n2026-01-04,5\n",
+        "Date,Event\n2026-01-08,Period Ends\n2026-01-04,Period Starts\n",
+    ],
+)
+def test_a_period_may_be_given_by_its_length_or_as_two_events(load, content):
+    load(content)
+    assert ([(log["day"], log["until"]) for log in exported("log")], entries()) == ([("2026-01-04", "2026-01-08")], [])

@@ -75,3 +75,22 @@ def test_sheets_that_disagree_or_are_vast_are_refused(tmp_path):
     assert "different values" in refusal("import", workbook(tmp_path, sheets))
     assert "over the limit" in refusal("import", workbook(tmp_path, sheets, '<dimension ref="A1:XFD1048576"/>'))
     assert figures() == {}
+
+
+def test_merged_headers_months_as_sheets_and_tables_side_by_side_are_read(tmp_path):
+    sheets = {
+        "A": [
+            ["Date", "Blood pressure", "", "Sleep", ""],
+            ["", "Sys", "Dia", "Hours", "Quality"],
+            [DAY, 120, 80, 7, 4],
+        ],
+        "März 2025": [["Tag", "Schritte"], [11, 900], ["Summe", 900]],
+        "B": [["Date", "Tea", "", "Date", "Mood"], [THIRD, 1, "", date(2025, 3, 13), 2], ["", "", "", THIRD, 3]],
+    }
+    imported(workbook(tmp_path, sheets))
+    assert figures() == {
+        "10": {"blood_pressure_systolic": 120, "blood_pressure_diastolic": 80, "sleep": 420, "sleep_quality": 4},
+        "11": {"steps": 900},
+        "12": {"tea": 1, "mood": 3},
+        "13": {"mood": 2},
+    }
