@@ -13,6 +13,7 @@ from diary.journal import imports as entries
 from diary.kinds.import_run import Run
 from integrations.formats.dates import Dates, clock, day_of, instant, is_date, zone_named
 from integrations.formats.diaries.reading import EMPTY, is_set, labels, paragraphs
+from integrations.formats.diaries.rich_text import without_html
 from integrations.formats.records import Options, Writing
 from integrations.formats.source import FormatError, Member, shown
 
@@ -20,11 +21,16 @@ TITLE = "a JSON list of entries"
 
 # Names are compared in lower case, without their separators.
 _DATE = "date datum datetime entrydate day den timestamp createdat created creationdate createddate when time".split()
-_TITLE = "title název nazev subject heading".split()
+_DATE += "createdon createdtime timecreated writtenat published publishedat ts".split()
+_TITLE = "title název nazev subject heading headline nadpis titel".split()
 _TEXT = "content text body entry note notes description message markdown zápis zapis poznámka obsah".split()
+_TEXT += "html contenthtml plaintext entrytext textcontent journal journalentry diary thoughts story post".split()
+_TEXT += "comment záznam poznamka eintrag inhalt notiz".split()
 _TAGS = "tags tag labels categories štítky stitky".split()
 _BOOKKEEPING = re.compile(r"u?u?id|guid|(?:last)?(?:updated|modified|edited)(?:at|date|on)?|version")
 _OPENING = re.compile(r'\s*(?:\[\s*\{|\{.*?"\s*:\s*\[\s*\{)', re.DOTALL)
+_BY_DAY = re.compile(r'\s*\{\s*(?:"\w+"\s*:\s*\{\s*)?"\d{4}-\d\d-\d\d[^"]{0,25}"\s*:\s*["{\[]')
+_DELETED = re.compile(r"(?:is)?(?:trash(?:ed)?|deleted)(?:notes|entries|items)?")
 
 _Fields = dict[str, tuple[str, Any]]
 """By each field's plain name, that as it was written and its value."""
@@ -32,7 +38,10 @@ _Fields = dict[str, tuple[str, Any]]
 
 def recognises(member: Member) -> bool:
     head = member.head
-    keys = set(map(_plain, re.findall(r'"([^"\n]{1,30})"\s*:', head)))
+    written = re.findall(r'"([^"\n]{1,40})"\s*:', head)
+    keys = {_plain(re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), key)) for key in written}
+    if (by_day := _BY_DAY.match(head)) and (by_day[0][-1] == '"' or not keys.isdisjoint(_TEXT)):
+        return True
     by_lines = member.suffix in (".jsonl", ".ndjson") or re.match(r"\s*\{.*\}\s*\n\s*\{", head)
     has_both = not keys.isdisjoint(_TEXT) and (not keys.isdisjoint(_DATE) or any("date" in key for key in keys))
     return bool(_OPENING.match(head)) and has_both and "chatmessages" not in keys and not (by_lines and head[0] != "[")
@@ -70,9 +79,13 @@ def _listed(data: object) -> Iterator[Any]:
     elif isinstance(data, dict) and _date_field(fields := _fields(data)) and fields.keys() & _TEXT:
         yield data
     elif isinstance(data, dict):
-        for value in data.values():
-            if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(each, dict) for each in value)):
-                yield from _listed(value)
+        for key, value in data.items():
+            if is_date(key) and not key.isdigit():
+                for each in value if isinstance(value, list) else [value]:
+                    yield {"date": key} | (each if isinstance(each, dict) else {"text": each})
+            elif isinstance(value, dict) or (isinstance(value, list) and any(isinstance(each, dict) for each in value)):
+                deleted = {"deleted": True} if _DELETED.fullmatch(_plain(key)) else {}
+                yield from (each | deleted if isinstance(each, dict) else each for each in _listed(value))
 
 
 def _plain(name: str) -> str:
@@ -96,6 +109,8 @@ def _entry(run: Run, place: str, fields: _Fields, dates: Dates, options: Options
     def taken(*names: str) -> list[Any]:
         return [fields.pop(name)[1] for name in names if name in fields]
 
+    if any(value is True for value in taken(*filter(_DELETED.fullmatch, list(fields)))):
+        raise FormatError("It was deleted in its app.")
     at = _moment(fields, dates, options)
     scope, restricted = next(iter(taken("scope")), None), next(iter(taken("restricted")), None)
     if not isinstance(scope, str | None) or not isinstance(restricted, bool | None):
@@ -108,8 +123,10 @@ def _entry(run: Run, place: str, fields: _Fields, dates: Dates, options: Options
         # A mistyped "restricted" or "scope" would open the entry to the wrong readers.
         if hint := did_you_mean(name, ("restricted", "scope"), cutoff=0.82):
             raise BadInput(f"Unknown field {quoted(written)}.{hint}")
-    tags = [tag for value in taken(*_TAGS) for tag in _in_words(value).split(",")]
-    prose = [_in_words(value, "\n\n") for value in taken(*_TITLE, *_TEXT)]
+    named = (each for value in taken(*_TAGS) for each in (value if isinstance(value, list) else [value]))
+    names = (each.get("name", each) if isinstance(each, dict) else each for each in named)
+    tags = [tag for name in names for tag in _in_words(name).split(",")]
+    prose = list(dict.fromkeys(without_html(_in_words(value, "\n\n")) for value in taken(*_TITLE, *_TEXT)))
     rest = [f"{name}: {_in_words(value)}" for key, (name, value) in fields.items() if not _BOOKKEEPING.fullmatch(key)]
     if not (text := paragraphs(*prose, "\n".join(rest))):
         raise FormatError(EMPTY)

@@ -24,3 +24,10 @@ def test_a_list_keeps_every_word_whatever_its_fields_are_called(tmp_path):
 def test_a_list_that_is_unclear_or_cut_short_is_refused(tmp_path):
     assert "--day-first" in refusal("import", file(tmp_path, "a.json", [{"date": "02/03/2025", "text": "A"}]))
     assert "cut short" in refusal("import", file(tmp_path, "a.json", '[{"date": "2025-03-10", "text": "A"}, {"da'))
+
+
+def test_entries_may_be_keyed_by_day_or_in_html_and_deleted_ones_stay_out(tmp_path):
+    imported(file(tmp_path, "a.json", {"2025-03-10": "A <b>", "2025-03-11": {"html": "<p>B &amp; C</p>"}}))
+    notes = '{"notes": [{"datum": "12.3.2025", "z\\u00e1pis": "D", "tags": [{"name": "x"}]}], "trashedNotes": [{}]}'
+    assert list(problems(imported(file(tmp_path, "b.json", notes))).values()) == ["It was deleted in its app."]
+    assert [(each["content"], each["tags"]) for each in entries()] == [("A <b>", []), ("B & C", []), ("D", ["x"])]

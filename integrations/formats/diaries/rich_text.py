@@ -16,6 +16,7 @@ from integrations.formats.source import FormatError, Member
 if TYPE_CHECKING:
     from bs4 import Tag
 
+_TAGS = {*"p div span br hr a b i u s em strong ul ol li h1 h2 h3 h4 blockquote html body html-blob wbr".split()}
 _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufffc": None, "\u2028": "\n", "\u2029": "\n\n", "\xa0": " "})
 
 
@@ -73,6 +74,13 @@ class Entries:
         advice = "Import the whole export to add them to the same entries."
         yield from left_out(f"Media that {app} lists but the export lacks", sorted(self.missing), advice)
         yield from kinds_left_out(f"of {app}'s entries", self.not_kept)
+
+
+def without_html(text: str) -> str:
+    """The text as Markdown if it is HTML, and else as it is. One with a tag that HTML lacks was typed by hand."""
+    tags = {name.lower() for name in re.findall(r"</?([^\s<>/]+)", text)}
+    is_html = tags <= _TAGS and re.search(r"</\w+>|<br ?/?>", text) and (text[0] == "<" or "\n" not in text)
+    return Entries().markdown(parsed(text)) if is_html else text
 
 
 def each_object(member: Member, read: Callable[[Member, str, Item], Iterable[Record]]) -> Iterator[Record]:
