@@ -1,18 +1,25 @@
 """Makes agenda items of another calendar's events. What is over comes in as done, so none of it is overdue."""
 
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
 
 from diary import limits
 from diary.agenda import repeats
-from diary.agenda.kinds import REMINDERS
+from diary.agenda.kinds import REMINDERS, REVISED
 from diary.agenda.schedule import GRACE
 from diary.errors import BadInput
 from diary.journal.imports import audience_of
 from diary.kinds.import_run import Run
+from diary.store.database import one_of
+from diary.store.tables import agenda_items
 from integrations.formats.dates import day_of
 from integrations.formats.records import Appointment
 
@@ -20,6 +27,8 @@ from integrations.formats.records import Appointment
 YEARS_AHEAD = 5
 
 _WEEK = "MO TU WE TH FR SA SU".split()
+# An item's uid is a digest of its event's key, and then one of its own contents. Each is this long.
+_HALF = 16
 
 
 @dataclass(frozen=True)
@@ -34,14 +43,17 @@ def take(run: Run, event: Appointment) -> None:
     """Queue the items of an event. A later import knows each by its scope, words, start and repeat."""
     limits.check_text(event.text, "event")
     audience = audience_of(run, None, True if event.private else None)
+    rows = []
     for number, timing in enumerate(_timings(run, event)):
         if not repeats.FIRST_DAY <= timing.day <= repeats.LAST_DAY:
             raise BadInput(f"The agenda takes days from {repeats.FIRST_DAY} to {repeats.LAST_DAY}.")
-        clock, rule = timing.clock and f"{timing.clock:%H:%M}", (timing.rule or "").partition(";UNTIL")[0]
-        identity = repr((audience.scope, event.text, str(timing.day), clock, rule)).encode()
-        marks = dict.fromkeys(_just_over(timing, run.now), "done") | dict.fromkeys(timing.cancelled, "cancelled")
+        clock = f"{timing.clock:%H:%M}" if timing.clock else None
+        contents = _contents(audience.scope, event.text, timing.day, clock, timing.rule)
+        uid = (_digest(audience.scope, event.key) if event.key else contents) + contents
+        over = _just_over(timing, run.now) if event.done is None else [timing.day] * event.done
+        marks = dict.fromkeys(over, "done") | dict.fromkeys(timing.cancelled, "cancelled")
         row = {
-            "uid": event.uid if event.uid and not number else hashlib.sha256(identity).hexdigest()[:32],
+            "uid": event.uid if event.uid and not number else uid,
             "text": event.text,
             "day": timing.day,
             "time": clock,
@@ -49,7 +61,68 @@ def take(run: Run, event: Appointment) -> None:
             "marks": {str(day): marks[day] for day in sorted(marks)},
         }
         origin = {"by_guest": False, "saved_at": run.now, "imported_at": run.now, **vars(audience)}
-        run.queue(REMINDERS.store, row | origin, len(event.text))
+        rows.append(row | origin)
+    if event.uid:
+        for row in rows:
+            run.queue(REMINDERS.store, row, len(event.text))
+    elif rows:
+        run.queue(_store, rows, len(event.text) * len(rows))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:_HALF]
+
+
+def _contents(scope: str | None, text: str, day: date, clock: str | None, rule: str | None) -> str:
+    """A series that only ends sooner or later is the same series."""
+    return _digest(scope, text, str(day), clock, re.sub(";UNTIL=[^;]*", "", rule or ""))
+
+
+def _store(run: Run, events: Sequence[Sequence[dict[str, Any]]]) -> None:
+    """Add each event's items, and then trash its older ones, but for those that the owner has edited."""
+    own, uids = agenda_items.c, [row["uid"] for rows in events for row in rows]
+    related = one_of(func.substr(own.uid, 1, _HALF), {uid[:_HALF] for uid in uids})
+    alike = one_of(func.substr(own.uid, _HALF + 1), {uid[_HALF:] for uid in uids})
+    with run.home.db.read() as conn:
+        known = conn.execute(select(agenda_items).where(related | alike)).all()
+    by_contents, earlier = {each.uid[_HALF:]: each.uid for each in known}, defaultdict[str, list[Row[Any]]](list)
+    for each in known:
+        is_untouched = each.uid[_HALF:] == _contents(each.scope, each.text, each.day, each.time, each.repeat)
+        if is_untouched and not each.trashed_at and each.id <= run.last_ids[agenda_items]:
+            earlier[each.uid[:_HALF]].append(each)
+    revisions = list[tuple[int, dict[str, Any] | None]]()
+    for rows in events:
+        versions, now = earlier.pop(rows[0]["uid"][:_HALF], []), {row["uid"]: row for row in rows}
+        # An older export brings nothing new, and must not displace a later one.
+        is_new = any(uid[_HALF:] not in by_contents for uid in now)
+        revisions += [(each.id, now.get(each.uid)) for each in versions if is_new or each.uid in now]
+        for row in rows:
+            row["uid"] = by_contents.setdefault(row["uid"][_HALF:], row["uid"])
+            row["restricted"] |= any(each.restricted for each in versions)
+    REMINDERS.store(run, [row for rows in events for row in rows])
+    if revisions:
+        with run.write() as conn:
+            for number, later in revisions:
+                _revise(run, conn, number, later)
+
+
+def _revise(run: Run, conn: Connection, number: int, later: dict[str, Any] | None) -> None:
+    """Give an item the end and the marks that its calendar now has, or trash it if that has it no more."""
+    if not (item := conn.execute(select(agenda_items).where(agenda_items.c.id == number)).first()):
+        return
+    if later is None:
+        REMINDERS.trash(conn, [number], run.now)
+        run.report.warn("Events that have changed in their calendar replace their older versions, now in the trash.")
+    else:
+        # The days just over differ from one import to the next, and are the owner's to tick off by then.
+        marks = {day: mark for day, mark in later["marks"].items() if mark == "cancelled"} | item.marks
+        if (later["repeat"], marks) == (item.repeat, item.marks):
+            return
+        REMINDERS.change(conn, [number], repeat=later["repeat"], marks=dict(sorted(marks.items())))
+        run.report.count("reminders", "present", -1)
+        run.report.count("reminders", "updated")
+    before = {"repeat": item.repeat, "marks": item.marks} if later else {"trashed_at": None}
+    run.changed(REVISED, [[number, str(item.saved_at), before]])
 
 
 def _just_over(timing: _Timing, now: datetime) -> list[date]:

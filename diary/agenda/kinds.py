@@ -1,18 +1,23 @@
 """Agenda items as a kind of record. A cancelled one is in the trash."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
+from sqlalchemy import Connection, select
 
 from diary.agenda import repeats
 from diary.agenda.item import KIND, Mark
 from diary.errors import BadInput
-from diary.kinds.import_run import Reading
+from diary.home import Home
+from diary.kinds.import_run import Reading, Undoer
 from diary.kinds.kind import Kind, View
 from diary.kinds.lines import Day, Line, Moment, Name, Scope, Text, Wire
 from diary.store.tables import agenda_items
+
+REVISED = "revised reminders"
 
 
 class ReminderLine(Wire):
@@ -53,6 +58,18 @@ class Reminders(Kind):
     def read(self, reading: Reading, line: ReminderLine) -> None:
         marks = {day.isoformat(): mark for day, mark in line.marks.items()}
         reading.run.queue(self.store, dict(line) | {"marks": marks, "imported_at": reading.run.now})
+
+    def undoers(self) -> Mapping[str, Undoer]:
+        return {**super().undoers(), REVISED: self._undo_revisions}
+
+    def _undo_revisions(self, conn: Connection, home: Home, changes: Sequence[Any]) -> Counter[str]:
+        """Put back what a later export of a calendar changed or trashed, unless the owner has saved it since."""
+        for number, stamp, before in changes:
+            item = conn.execute(select(self.table).where(self.table.c.id == number)).first()
+            if item and str(item.saved_at) == stamp:
+                reopened = {"restricted": False, "reopen": False} if "trashed_at" in before and item.reopen else {}
+                self.change(conn, [number], **before, **reopened)
+        return Counter()
 
 
 REMINDERS = Reminders()

@@ -82,6 +82,10 @@ class Appointment:
     private: bool = False
     uid: str = ""
     """The item's own, if Recall exported it."""
+    key: str = ""
+    """What its calendar knows it by, however it is changed."""
+    done: bool | None = None
+    """A to-do says. An event is done when it is over."""
 
 
 @dataclass(frozen=True)

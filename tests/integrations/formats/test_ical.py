@@ -4,6 +4,7 @@ import pytest
 
 from diary.access.caller import OWNER
 from diary.agenda import notifications, schedule
+from diary.agenda.kinds import REMINDERS
 from diary.cli.terminal import opened
 from tests.support.diary_exports import file, problems, written
 from tests.support.importing import command, counts, exported, imported, refusal
@@ -86,12 +87,11 @@ def test_what_is_no_event_is_skipped_with_its_cause(tmp_path):
     causes = {
         "DTSTART:20250310T150000Z\nSTATUS:CANCELLED": "cancelled",
         "DTSTART:soon": "no start",
-        "DTSTART;VALUE=DATE:20250310\nDTEND;VALUE=DATE:99990101": "limit",
     }
     events = [f"{event}\nSUMMARY:{number}" for number, event in enumerate([*causes, "DTSTART;VALUE=DATE:20250301"])]
     said = problems(imported(calendar(tmp_path, *events)))
-    assert [cause in reason for cause, reason in zip(causes.values(), said.values(), strict=True)] == [True] * 3
-    assert agenda() == [("03-01", None, "3")]
+    assert [cause in reason for cause, reason in zip(causes.values(), said.values(), strict=True)] == [True] * 2
+    assert agenda() == [("03-01", None, "2")]
 
 
 def test_a_damaged_calendar_is_refused(tmp_path):
@@ -103,3 +103,55 @@ def test_the_exported_calendar_is_already_present(tmp_path):
     imported(calendar(tmp_path, "DTSTART:20250310T150000Z\nSUMMARY:Therapy\nDESCRIPTION:Bring notes"))
     command("export", tmp_path / "out", "--format", "ical")
     assert counts(imported(tmp_path / "out")) == (0, 1, 0)
+
+
+def test_an_event_keeps_its_end_and_all_its_words(tmp_path):
+    events = [
+        "DTSTART:20250310T080000Z\nDTEND:20250310T093000Z\nSUMMARY:A\nDESCRIPTION:Bring<br><b>cash</b>\n"
+        "URL:https://example.org\nATTENDEE;CN=Eva:mailto:e@example.org",
+        "DTSTART:20250311T180000\nDTEND:20250313T100000\nLOCATION:Hut",
+        "DTSTART;VALUE=DATE:20250312\nDTEND;VALUE=DATE:20270101\nSUMMARY:B\nDESCRIPTION:Ask <eva> </3",
+        "DTSTART;TZID=Asia/Tokyo:20250313T200000\nDURATION:PT90M\nRRULE:FREQ=YEARLY\nSUMMARY:C",
+    ]
+    imported(calendar(tmp_path, *events))
+    assert [text for *_, text in agenda()] == [
+        "A\nBring\n**cash**\nWith: Eva\nLink: https://example.org\nUntil 10:30",
+        "Place: Hut\nUntil 2025-03-13 10:00",
+        "B\nAsk <eva> </3\nUntil 2026-12-31",
+        "C\nLasts 1 h 30 min",
+    ]
+
+
+def test_a_to_do_is_done_only_if_its_calendar_says_so(tmp_path):
+    items = ["DUE;VALUE=DATE:20250310\nSUMMARY:Tax", "COMPLETED:20250311T080000Z\nSUMMARY:Vet", "SUMMARY:Some day"]
+    assert counts(imported(calendar(tmp_path, *items, kind="VTODO"))) == (2, 0, 1)
+    assert [(item["text"], item["marks"]) for item in exported("reminder")] == [
+        ("Tax", {}),
+        ("Vet", {"2025-03-11": "done"}),
+    ]
+
+
+def test_a_changed_event_replaces_its_older_version_until_that_is_undone(tmp_path):
+    def export(hour, more=""):
+        vet = f"UID:{'a' * 20}\nDTSTART:20250305T{hour}0000\nSUMMARY:Vet"
+        yoga = f"UID:{'b' * 20}\nDTSTART:20250411T180000\nSUMMARY:Yoga\nRRULE:FREQ=WEEKLY{more}"
+        return imported(calendar(tmp_path, vet, yoga), "--unrestricted")
+
+    export(10)
+    before = agenda(), exported("reminder")
+    export(11, ";COUNT=2\nEXDATE:20250411T180000")
+    assert agenda() == [("03-05", "11:00", "Vet"), ("04-18", "18:00", "Yoga")]
+    command("import", "--undo", "last")
+    assert (agenda(), exported("reminder")) == before
+    export(11)
+    export(10)
+    assert [clock for _, clock, text in agenda() if text == "Vet"] == ["11:00"]
+
+
+def test_an_event_that_the_owner_edited_is_not_replaced(tmp_path):
+    event = f"UID:{'a' * 20}\nSUMMARY:Vet\nDTSTART:20250305T"
+    imported(calendar(tmp_path, f"{event}100000"))
+    with opened() as home, home.db.write() as conn:
+        REMINDERS.change(conn, [1], text="Vet, with the cat")
+    imported(calendar(tmp_path, f"{event}110000"))
+    assert [text for *_, text in agenda()] == ["Vet, with the cat", "Vet"]
