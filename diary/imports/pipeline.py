@@ -22,6 +22,7 @@ from diary.store.copying import side_files
 from diary.words import counted
 from integrations.formats import diaries, ical, plain_csv, workbooks
 from integrations.formats import health as trackers
+from integrations.formats.health import oura
 from integrations.formats.records import (
     Appointment,
     Column,
@@ -156,6 +157,9 @@ def _recognised(run: Run, source: Source, options: Options) -> list[tuple[str, S
         member.check_encoding()
         readings.insert(position, (own_exports.TITLE, [member], partial(own_exports.read_jsonl_export, run, member)))
     for kind in (*trackers.FORMATS, *diaries.OTHERS):
+        # Oura's trends are also a plain sheet, whose reader takes these flags.
+        if kind is oura.FORMAT and not options.several and (options.columns or options.read_as):
+            continue
         if found := take(kind.find):
             add(kind, found)
     loose = _loose(source, apps)

@@ -58,6 +58,8 @@ def why_none(source: Source) -> str:
         return "{} is {}. {}".format(path, *_KINDS[path.suffix.lower()])
     if any(member.suffix == ".age" for member in members) and len(members) > 1:
         return f"{path} holds encrypted backups. If they are Recall's, `recall restore {path}` brings the diary back."
+    if reasons := [why for member, why in source.unreadable.items() if member.attached]:
+        return reasons[0]
     kinds = [_KINDS.get(_by_magic(member) or _by_name(member)) for member in members[:1000]]
     if kinds and all(kinds) and (kind := kinds[0]):
         own = len(members) == 1 and members[0].path.name == path.name

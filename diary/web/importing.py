@@ -1,5 +1,6 @@
 """The Import page: an upload, its preview, the import's progress, and undoing earlier ones."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -33,6 +34,22 @@ _ENCODINGS = {
     "cp1250": "Windows, Central European",
     "cp1252": "Windows, Western",
     "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16, with no byte order mark",
+}
+_BELOW = "under “Read it another way”"
+# The readers' advice names the command's flags. These are the page's fields for them.
+_FLAGS = {
+    r"[Aa]dd --day-first or --month-first": f"choose the day first or the month first {_BELOW}",
+    r"add --month-first": f"choose the month first {_BELOW}",
+    r"Add --decimal-comma or --decimal-point": f"choose a decimal comma or point {_BELOW}",
+    r"Name its encoding with --encoding, such as cp1250, cp1252 or utf-16": f"choose its encoding {_BELOW}",
+    r"(?:Try|[Aa]dd) --encoding [\w-]+(?: or --encoding [\w-]+)?": f"choose its encoding {_BELOW}",
+    r'add --column ("[^"]*")(?:( or )--column ("[^"]*"))?': rf"put \1\2\3 in Columns, {_BELOW}",
+    r"`--as entries` keeps": f"in Columns, {_BELOW}, a name with =label keeps",
+    r"unless you add --intimate": f"unless you take intimate data {_BELOW}",
+    r"--mood NAME=LEVEL": "`recall import --mood NAME=LEVEL` on the server",
+    r"--column\b": "the line in Columns",
+    r"--encoding\b": f"the encoding {_BELOW}",
 }
 
 
@@ -56,6 +73,7 @@ def view(request: PageRequest) -> Response:
         earlier=undo.listed(request.home, request.caller),
         outcomes=OUTCOMES,
         encodings=_ENCODINGS,
+        worded=_without_flags,
         problems_shown=PROBLEMS_SHOWN,
         kept_minutes=staging.KEPT_FOR.seconds // 60,
         now=request.home.now(),
@@ -63,6 +81,12 @@ def view(request: PageRequest) -> Response:
     if state in ("previewing", "importing"):
         response.headers["Refresh"] = str(REFRESH_SECONDS)
     return response
+
+
+def _without_flags(text: str) -> str:
+    for flag, field in _FLAGS.items():
+        text = re.sub(flag, field, text)
+    return re.sub(r"(?<=\. )(?:choose|in Columns)", lambda start: start[0][0].upper() + start[0][1:], text)
 
 
 def _step(act: Callable[[PageRequest], str | None], request: PageRequest) -> Response:

@@ -297,7 +297,7 @@ def _undecodable(member: Member, error: UnicodeError) -> str:
         where = f" after {shown(error.object[: error.start].decode(encoding, 'ignore')[-30:])}"
     advice = "Name its encoding with --encoding, such as cp1250, cp1252 or utf-16, or save it as UTF-8."
     if len(member.source.members) > 1:
-        advice += " The flag holds for every file, so import this one by itself if the others differ."
+        advice += " That holds for every file, so import this one by itself if the others differ."
     return f"{member.path} is not {encoding} text{where}. {advice}"
 
 
