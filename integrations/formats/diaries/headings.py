@@ -42,14 +42,18 @@ _FORMS = [
         rf"{_DAY}\. ?(?P<month>{'|'.join(_ROMAN)})\. ?(?P<year>{_YEAR})",
         rf"(?P<month>{_MONTH}) +{_DAY} (?P<stamp>\d\d:\d\d):\d\d (?:[a-z]{{3,4}} )?(?P<year>{_YEAR})",
         rf"{_DAY}(?:\. ?| of |[- ])?(?P<month>{_MONTH})(?:\.?,?[- ]?['’]?(?P<year>{_YEAR}|(?<=['’])\d\d))?",
+        rf"(?P<month>{_MONTH})\.? {_DAY}(?P<last> ?[-–] ?\d\d?), ?(?P<year>{_YEAR})",
         rf"(?P<month>{_MONTH})\.? (?:the )?{_DAY}(?:,? ?['’]?(?P<year>{_YEAR}|(?<=['’])\d\d))?",
         r"(?P<either>[0-3]?\d\. ?[01]?\d\.|[0-3]?\d/[0-3]?\d)",
     )
 ]
 _NUMBERED = re.compile(rf"{_BEFORE}{_DAY}{_AFTER}", re.ASCII)
 # What may stand before the date on a plain line: the first day of a span, a day's number, or a place.
-_SPAN = re.compile(r"\d\d?(?:\. ?[-–]| ?–) ?|(?:day|den|tag) \d{1,4} ?[-–—:,] ")
+_SPAN = re.compile(r"\d\d?(?:\. ?[-–]| ?–) ?|(?:day|den|tag|entry|zapis|eintrag) #?\d{1,4} ?[-–—:,] ")
 _PLACE = re.compile(r"(?:[a-z]+ ){0,2}[a-z]+(?:,| [-–—]| dne) ")
+_PART_OF_DAY = re.compile(
+    rf"(?:\(?{ANY_WEEKDAY}\)?,? )?(?:morning|afternoon|evening|night|rano|odpoledne|vecer|morgens|abends)\W*|\(.*\)"
+)
 _HASHES = re.compile(r"(#{1,6})[ \t]*")
 _STARS = re.compile(r"(\*+) ")
 _WRAPPING = re.compile(r"(?:[*_=~]+|-{2,}|[\[<(]+)[ \[]*")
@@ -65,6 +69,8 @@ _BY_OTHER_MARKS = 7
 _LINES_ABOVE = 10
 _LEAP_YEAR = "2000"
 _HALF_A_YEAR = 183
+# A day's number that falls by more than this is in the next month.
+_TURN_OF_MONTH = 21
 _DAY_WITHOUT_MONTH = re.compile(rf"\W*{ANY_WEEKDAY}(?:,? (?:the )?\d\d?(?:st|nd|rd|th)?)?\W*")
 
 
@@ -186,7 +192,12 @@ def _heading(number: int, level: int, text: str) -> Heading | None:
     # In German it is Thursday, and in Czech "until".
     if plain.startswith("do ") and rest[:1].islower():
         return None
-    if not leads or re.search(r"\w", plain[: match.start()]) or (level and re.match(r"[-–—]\d", after)):
+    if (
+        not leads
+        or parts.get("last")
+        or re.search(r"\w", plain[: match.start()])
+        or (level and re.match(r"[-–—]\d", after))
+    ):
         rest = text
     month, time = parts.get("month", ""), parts["time"] or parts["early"] or parts.get("stamp", "")
     day = parts.get("either") or f"{ALL_MONTHS.get(month) or _ROMAN.get(month, month)}-{parts['day']}"
@@ -195,50 +206,60 @@ def _heading(number: int, level: int, text: str) -> Heading | None:
             return None
         day += "/"
     set_off = bool(time or (rest == text and leads) or re.match(r"\s*[-–—:|\t]", after))
+    set_off = set_off or bool(_PART_OF_DAY.fullmatch(folded(rest[:_LOOKED_AT])))
     return Heading(number, level, day, parts.get("year", ""), time, rest, leads, set_off)
 
 
 def _numbered(lines: Sequence[str], dated: Sequence[Heading], title: str, org: bool, *, listed: bool) -> list[Heading]:
-    """Find the days that are only a number, such as `10.` or `Monday 10th`, where one comes first under a month.
+    """Find the days that are only a number, such as `10.` or `Monday 10th`, under a month's heading or a whole date.
 
     `title` is the file's name. With `listed`, any words may follow the number, as in a numbered list."""
     by_line, found, days = {each.line: each for each in dated}, list[Heading](), list[int]()
-    month, year, opens, item = month_in(title), year_in(title), True, 0
+    month, year, opens, item, level_above = month_in(title), year_in(title), True, 0, 0
+    spaced = any(not above.strip() and _is_number(line, org) for above, line in pairwise(lines))
     for number, line in ((number, line) for number, line in enumerate(lines) if line.strip()):
-        level, text = _unmarked(line[:_LOOKED_AT], org)
-        if number in by_line:
-            named, _, day = by_line[number].day.partition("-")
-            month, days = (int(named), [int(day)]) if found and day.isdigit() else (0, [])
-            year, opens = by_line[number].year, False
+        if whole := by_line.get(number):
+            named, _, day = whole.day.partition("-")
+            month, days = (int(named), [int(day)]) if day.isdigit() else (0, [])
+            year, opens, level_above = whole.year, False, whole.level
         elif period(line, org=org):
             if _heads_period(lines, number, org) or year_in(line):
                 month, year, opens, days = month_in(line), year_in(line), True, []
-        elif month and (opens or found) and (match := _NUMBERED.match(plain := folded(text))):
-            after, n = _unmarked(line, org)[1][match.end() :].lstrip(_WRAPPED), int(match["day"])
+        elif month and (match := _NUMBERED.match(folded((marked := _unmarked(line, org))[1][:_LOOKED_AT]))):
+            level, after, n = marked[0], marked[1][match.end() :].lstrip(_WRAPPED), int(match["day"])
             rest = _words(after, level) if after.strip(_SEPARATORS + _WRAPPED) else ""
-            set_off = bool(re.match(r"\s*[-–—:|\t]", after))
+            set_off, apart = bool(re.match(r"\s*[-–—:|\t]", after)), level > 0 or not lines[number - 1].strip()
             # A weekday, or the ending of 10th, tells a day from any other number.
-            sure = bool(re.search("[a-z]", plain[: match.end()])) and (set_off or level > 0 or not rest)
-            alike = (
-                opens or (level, bool(rest)) == (found[-1].level, bool(found[-1].rest)) or level == found[-1].level > 0
-            )
-            may_lead = not rest or (listed and (set_off or level > 0 or "." in match[0]))
+            sure = bool(re.search("[a-z]", match[0])) and (set_off or level > 0 or not rest)
+            may_lead = sure or not rest or (listed and (set_off or level > 0 or "." in match[0]))
             falls = len(days) > 1 and days[1] < days[0]
-            in_order = not days or (n < days[-1] if falls else n > days[-1] or (len(days) == 1 and not rest))
-            # An item that follows the one before it belongs to a list within the day.
-            if n and (
-                (sure and (in_order or n in days[-1:] or len(days) == 1))
-                or (alike and may_lead and in_order and n != item)
-            ):
+            turns = not falls and bool(days) and days[-1] - n > _TURN_OF_MONTH and (sure or not rest)
+            if opens:
+                starts = may_lead
+            elif not found:
+                starts = sure and apart and level == level_above and bool(days) and (turns or 0 < n - days[-1] <= 7)
+            else:
+                alike = level == found[-1].level and (level > 0 or bool(rest) == bool(found[-1].rest))
+                in_order = (
+                    turns or (len(days) < 2 and not rest) or not days or (n < days[-1] if falls else n > days[-1])
+                )
+                # An item that follows the one before it belongs to a list within the day.
+                starts = sure or (alike and may_lead and in_order and n != item and (apart or not spaced))
+            if starts and n:
+                if turns:
+                    month, year, days = month % 12 + 1, "", []
                 time = match["time"] or match["early"] or ""
                 found.append(Heading(number, level, f"{month}-{n}", year, time, rest, True, set_off))
-                days, item = [*days, n] if n not in days else days, 0
-            else:
-                item = n + 1 if rest else 0
-            opens = False
+                days = days if n in days else [*days, n]
+            opens, item = False, n + 1 if rest and not starts else 0
         elif not RULE.fullmatch(line):
             opens, item = False, 0
     return found
+
+
+def _is_number(line: str, org: bool) -> bool:
+    """Whether the line is a day's number alone."""
+    return len(line) < 40 and bool(_NUMBERED.fullmatch(folded(_unmarked(line, org)[1].rstrip(_WRAPPED))))
 
 
 def _words(after: str, level: int) -> str:
@@ -385,6 +406,7 @@ def diary(reader: notes.Notes, options: Options, member: Member) -> Iterator[Rec
         above, front = "", notes.only_tags(front)
         for number, line in enumerate(below, heading.line + 2):
             is_peer = heading.level == level_of(line, org=org) > 0 and not period(line, org=org)
+            is_peer = is_peer or (_is_number(line, org) and _is_number(lines[heading.line], org))
             if is_peer or _DAY_WITHOUT_MONTH.fullmatch(folded(line[:40])):
                 yield Remark(f"{member.place(f'line {number}')}: {shown(line)} is kept in the entry above it.")
 

@@ -111,8 +111,8 @@ def test_a_file_may_be_named_after_its_day_in_many_ways(tmp_path, name):
 
 
 def test_a_weekday_that_starts_no_entry_is_named(tmp_path):
-    report = imported(file(tmp_path, "diary.txt", "2025-03-10\nA\n\nTuesday 11th\nB\n\n2025-03-12\nC"))
-    assert "line 4: 'Tuesday 11th' is kept in the entry above it" in warnings(report)
+    report = imported(file(tmp_path, "diary.txt", "2025-03-10\nA\n\nTuesday\nB\n\n2025-03-12\nC"))
+    assert "line 4: 'Tuesday' is kept in the entry above it" in warnings(report)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +142,16 @@ def test_days_may_be_headed_as_letters_or_posts_are(tmp_path):
     imported(file(tmp_path, "a.txt", "V Praze dne 13. 3. 2025\nA\n\nBrno, 14. 3. 2025\nB\n\n15.–16. 3. 2025\nC"))
     imported(file(tmp_path, "b.md", "---\ndate: 2025-03-17\n---\nD"))
     assert [at[8:10] for at, _ in written()] == ["13", "14", "16", "17"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "December 2024\n\n30\nA\n\n31\nScore\n15\n\n1\nB",
+        "30 December 2024\nA\n\nTuesday 31st\nScore\n15\n\nWednesday, 1\nB",
+        "Dec 30, 2024\nA\n\nDec 31 2024 (Tuesday) evening\nScore\n15\n\nJanuary 1-2, 2025\nB",
+    ],
+)
+def test_days_go_on_past_a_years_end_and_a_number_within_one(tmp_path, text):
+    imported(file(tmp_path, "a.txt", text))
+    assert [at[:10] for at, _ in written()] == ["2024-12-30", "2024-12-31", "2025-01-01"]
