@@ -47,7 +47,7 @@ _LONGEST_PERIOD = 14
 # These only repeat the date.
 _WEEKDAY = "day weekday day_of_week den wochentag".split()
 # These number the rows, or repeat a part of the date.
-_COUNTERS = "id # no. č. column_1 year month week rok měsíc týden jahr monat nr nr.".split()
+_COUNTERS = "id # no. č. column_1 year month week rok měsíc týden jahr monat nr nr. day den".split()
 # What an app writes for nothing. `none` and `?` may be someone's answer.
 _BLANK = MISSING - {"none", "?", "na"}
 
@@ -127,7 +127,7 @@ def read_together(members: Sequence[Member], options: Options) -> Iterator[Recor
     dates = Dates.settled((cell for table, layout in tables for cell in table.written(layout.date)), options)
     # The figures come first, since they may stop the import with a question.
     figures = [Days() for _ in tables]
-    written = (cell for table, layout in tables for cell in table.written(*layout.metrics))
+    written = (cell for table, layout in tables for cell in _numbers(table, layout))
     numbers = Numbers.settled(((place, without_unit(text)) for place, text in written), options, tables[0][0].delimiter)
     faults = [
         fault
@@ -140,6 +140,15 @@ def read_together(members: Sequence[Member], options: Options) -> Iterator[Recor
         yield from _rows(table, layout, dates, options)
     yield from faults
     yield from measured
+
+
+def _numbers(table: Sheet, layout: Layout) -> Iterator[tuple[str, str]]:
+    """The cells that show the decimal mark. Steps are whole, so their 9,412 says as much as 9,412,412 would."""
+    steps = {column for column, name in layout.metrics.items() if (quantities.named(name) or ("",))[0] == "steps"}
+    for row in table.rows() if layout.metrics else ():
+        for column in layout.metrics:
+            is_grouped = column in steps and re.fullmatch(r"[1-9]\d?[.,]\d{3}", row[column])
+            yield row.place, row[column] + (row[column][-4:] if is_grouped else "")
 
 
 def _described(table: Sheet, layout: Layout, days: Days, options: Options) -> Iterator[Column]:
@@ -302,7 +311,7 @@ def _tells_the_time(table: Table, column: str, day: str) -> bool:
 
 
 def _is_yes(text: str) -> bool:
-    return flag(text) or text in ("ano", "ja")
+    return flag(text) or text in ("ano", "ja") or bool(re.fullmatch(r"[1-9]\.[ _]?(?:den|tag)|day[ _][1-9]", text))
 
 
 def _layout(table: Sheet, options: Options) -> Layout:

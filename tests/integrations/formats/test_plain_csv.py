@@ -336,9 +336,15 @@ def test_a_night_in_stages_belongs_to_the_day_of_waking(load):
     [
         "Začátek;Konec;Délka cyklu\n4.1.2026;8.1.2026;29\n",
         "Period start,Period length\n2026-01-04,5\n",
+        "Datum;Menstruace\n4.1.2026;1. den\n6.1.2026;3. den\n8.1.2026;5. den\n",
         "Date,Event\n2026-01-08,Period Ends\n2026-01-04,Period Starts\n",
     ],
 )
 def test_a_period_may_be_given_by_its_length_or_as_two_events(load, content):
     load(content)
     assert ([(log["day"], log["until"]) for log in exported("log")], entries()) == ([("2026-01-04", "2026-01-08")], [])
+
+
+def test_steps_are_never_a_fraction(load):
+    load('Date,Steps\n2026-03-14,"10,200"\n')
+    assert figures() == {"2026-03-14": {"steps": 10200}}
