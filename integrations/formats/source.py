@@ -31,6 +31,8 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError
 # Only a zip with this last record can have over 65,535 items. The group is their number.
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 _BOM = "\ufeff"
+# A document's XML is parsed whole, so less of it is allowed than of a zip's files.
+OFFICE_EXPANSION, OFFICE_BYTES = 200, 20_000_000
 _OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 _MEDIA = {f".{ending}" for ending in "jpg jpeg png gif webp heic heif avif mov mp4 m4a mp3 aac wav webm ogg".split()}
 _JUNK = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
@@ -125,7 +127,11 @@ class Member:
         with self.open() as file:
             data = io.BytesIO(file.read())
         with suppress(*DAMAGE), zipfile.ZipFile(data) as archive:
-            _check_expansion(self.path, archive.infolist(), self.size)
+            if sum(item.file_size for item in archive.infolist()) > max(OFFICE_BYTES, OFFICE_EXPANSION * self.size):
+                raise FormatError(
+                    f"It would expand past the limit of {OFFICE_EXPANSION} times its size. "
+                    "If you trust it, save it as text or CSV."
+                )
         data.seek(0)
         return data
 

@@ -27,6 +27,7 @@ def patient(monkeypatch):
 def test_the_owner_previews_answers_imports_and_undoes(owner):
     asked = upload(owner, {"<b>a.csv": "Datum;Zápis;Kolik\n10.3.2025;Déšť;150,4\n".encode("cp1250")})
     assert "is not UTF-8 text" in asked.text and "<b>a.csv" not in asked.text and "/import/confirm" not in asked.text
+    assert "Choose its encoding under" in asked.text and "--encoding" not in asked.text
     stale = preview_in(owner.submit("/import/preview", encoding="cp1250"))
     shown = owner.submit("/import/preview", encoding="cp1250", columns="kolik=weight lb")
     assert "Déšť" in shown.text and "the metric body_mass" in shown.text
@@ -56,3 +57,10 @@ def test_a_long_reading_shows_its_progress(owner, monkeypatch):
     assert "<progress" in shown.text and shown.headers["refresh"]
     assert "being read" in upload(owner, {"b.txt": b"B"}).text
     go.set()
+
+
+def test_advice_names_the_pages_fields_and_no_flags(owner):
+    sheets = ["date,text\n02/03/2025,A", 'date,tea\n2025-03-10,"1,234"', "date,weight,to\n2025-03-10,150,2025-03-11"]
+    for sheet in sheets:
+        said = words(upload(owner, {"a.csv": sheet.encode()}).text)
+        assert "under “Read it another way”" in said and "--" not in said

@@ -88,12 +88,14 @@ class Doors:
 
         return _timed(self.http_server.pid, exchange)
 
-    def post_stream(self, path: str, kind: str, body: Stream, *, declared: bool) -> Reply:
+    def post_stream(self, path: str, kind: str, body: Stream, *, declared: bool, signed_in: bool = False) -> Reply:
         """By hand, since client libraries read no answer until they have sent all."""
         answered, address = threading.Event(), urlsplit(self.site.url)
         framing = {"Content-Length": body.size} if declared else {"Transfer-Encoding": "chunked"}
         headers = {"Host": address.netloc, "Content-Type": kind, **framing}
         headers |= {name: self.site.headers[name] for name in ("Accept", "Authorization")}
+        if signed_in:
+            headers["Cookie"] = "; ".join(f"{each.name}={each.value}" for each in self.site.cookies.jar)
         head = f"POST {path} HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         chunks = filter(None, body.chunks())
         framed = chunks if declared else (b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chain(chunks, [b""]))

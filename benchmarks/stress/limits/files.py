@@ -61,6 +61,22 @@ def photo(folder: Path, pixels: int) -> Path:
     return path
 
 
+def workbook(folder: Path, cells: int) -> Path:
+    """Its sheet only declares that it has so many, in rows of 1,000."""
+    sheet = f'<worksheet><dimension ref="A1:ALL{-(-cells // 1_000)}"/></worksheet>'
+    with zipfile.ZipFile(folder / "a.xlsx", "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("xl/worksheets/sheet1.xml", sheet)
+    return folder / "a.xlsx"
+
+
+def office(name: str) -> Make:
+    """A document or workbook whose one part declares the size."""
+    return lambda folder, size: _zip(folder, {"[Content_Types].xml": "", "a.xml": ""}, "a.xml", size, 0).rename(
+        folder / name
+    )
+
+
 def classic_entry(folder: Path, size: int) -> Path:
     return _zip(folder, {"a.doentry": _CLASSIC_ENTRY}, "a.doentry", size, ZIP_BYTES * 10)
 

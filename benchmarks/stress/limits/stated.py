@@ -141,9 +141,15 @@ def _fields(path: str) -> Probe:
     return Probe(f"page: {path}", send)
 
 
-def _files_at_once(doors: Doors, count: int) -> Reply:
+def _files_at_once(doors: Doors, count: int, path: str = "/app/day/today/write") -> Reply:
     sent = [("files", (f"{number}.txt", b"a")) for number in range(count)]
-    return doors.request("POST", "/app/day/today/write", data={"csrf": doors.csrf}, files=sent)
+    return doors.request("POST", path, data={"csrf": doors.csrf}, files=sent)
+
+
+def _upload(doors: Doors, size: int) -> Reply:
+    head = b'--a\r\nContent-Disposition: form-data; name="files"; filename="a.zip"\r\n\r\n'
+    body = Stream(size, head, b"\r\n--a--\r\n")
+    return doors.post_stream("/app/import", "multipart/form-data; boundary=a", body, declared=True, signed_in=True)
 
 
 DIARY = [
@@ -569,6 +575,37 @@ FILES = [
         r"limit of 400 times",
         [file("import", "a zip", files.expanding(MB))],
         TERABYTE,
+    ),
+    Limit(
+        "A document or workbook, expanded",
+        20 * MB,
+        r"limit of 200 times",
+        [file("import", name, files.office(name)) for name in ("a.docx", "a.xlsx")],
+        TERABYTE,
+        at_limit=r"^(?!.*limit of)",
+    ),
+    Limit(
+        "An Excel sheet",
+        20 * MB,
+        r"limit of 20,000,000 cells",
+        [file("import", "a workbook", files.workbook)],
+        10**9,
+        at_limit=r"^(?!.*limit of)",
+    ),
+    Limit(
+        "Files for the Import page",
+        200,
+        r"limit of 200 files",
+        [Probe("page: /import, files", partial(_files_at_once, path="/app/import"))],
+        far=5_000,
+    ),
+    Limit(
+        "An upload to the Import page, with its form",
+        4_000 * MB + 4 * 2**20,
+        r"limit of 200 files and 4 GB",
+        [Probe("page: /import, declared", _upload)],
+        TERABYTE,
+        at_limit="",
     ),
     Limit(
         "Files that a zip declares",
