@@ -28,7 +28,8 @@ PHOTO_BYTES = 100_000
 FILE_CHARS = 300
 OPENING_CHARS = 90
 
-_TEMPLATES = environment()
+# Made at the first view, so that a server starts without Jinja.
+_templates = cache(environment)
 
 
 @cache
@@ -115,7 +116,7 @@ def risk(outlook: Outlook, *, migraine_today: bool) -> str:
 
 
 def _render(name: str, **values: object) -> str:
-    return _TEMPLATES.get_template(f"view/{name}.html").render(values, url=_link, demo=False)
+    return _templates().get_template(f"view/{name}.html").render(values, url=_link, demo=False)
 
 
 def _link(path: str, **query: object) -> str:
