@@ -13,6 +13,7 @@ from diary.errors import NotFound
 from diary.health.migraine import forecast
 from diary.home import Home
 from diary.journal import attachments
+from diary.search import erasing
 from diary.store.batches import BATCH, BATCH_PAUSE_SECONDS
 from diary.store.database import one_of
 from diary.store.tables import import_changes, imports
@@ -60,4 +61,6 @@ def undo(home: Home, caller: Caller, one: Import) -> Counter[str]:
         with home.db.write() as conn:
             conn.execute(delete(imports).where(imports.c.id == one.id))
     forecast.keep_current(home, caller)
+    if done["removed"]:
+        erasing.scrub(home.db)
     return done

@@ -1,5 +1,5 @@
 from tests.support.diary_exports import entries, file, problems, written
-from tests.support.importing import counts, imported, refusal
+from tests.support.importing import command, counts, imported, refusal
 
 
 def test_a_list_keeps_every_word_whatever_its_fields_are_called(tmp_path):
@@ -31,3 +31,9 @@ def test_entries_may_be_keyed_by_day_or_in_html_and_deleted_ones_stay_out(tmp_pa
     notes = '{"notes": [{"datum": "12.3.2025", "z\\u00e1pis": "D", "tags": [{"name": "x"}]}], "trashedNotes": [{}]}'
     assert list(problems(imported(file(tmp_path, "b.json", notes))).values()) == ["It was deleted in its app."]
     assert [(each["content"], each["tags"]) for each in entries()] == [("A <b>", []), ("B & C", []), ("D", ["x"])]
+
+
+def test_undo_leaves_no_word_in_the_database(tmp_path):
+    imported(file(tmp_path, "a.json", [{"date": "2025-03-10", "text": "Medlar"}]))
+    command("import", "--undo", "last")
+    assert b"edlar" not in (tmp_path / "recall/recall.db").read_bytes()
