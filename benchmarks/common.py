@@ -15,6 +15,7 @@ from typing import Any
 from mcp import Client, StdioServerParameters
 
 from diary.config import DEFAULT_MODEL, SMALL_MODEL
+from diary.resident import link
 
 RECALL = str(Path(sys.executable).with_name("recall"))
 # Kept between runs, so that each is downloaded once. Measurements use the default model, and faults the small one.
@@ -42,8 +43,8 @@ class Scratch:
         self.run("import", str(file))
         self.run("reindex")
 
-    def client(self) -> Client:
-        return Client(StdioServerParameters(command=RECALL, env=self.env))
+    def client(self, **env: str) -> Client:
+        return Client(StdioServerParameters(command=RECALL, env=self.env | env))
 
 
 @contextmanager
@@ -52,7 +53,10 @@ def scratch(keep: Path | None = None) -> Iterator[Scratch]:
         folder = (keep or Path(name)).absolute()
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.json").write_text(json.dumps(WITH_DEFAULT_MODEL))
-        yield Scratch(folder)
+        try:
+            yield Scratch(folder)
+        finally:
+            link.dismiss(folder)
 
 
 def diaries(folder: Path) -> dict[str, Any]:

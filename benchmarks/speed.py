@@ -33,6 +33,7 @@ from diary.home import Home
 from diary.journal import entries, listing, search
 from diary.mcp_tools import diary_search
 from diary.mcp_tools.toolkit import Call
+from diary.resident import link
 from diary.search.backlog import CORES
 from diary.search.embedder import Embedder
 from diary.search.ranking import Depth
@@ -117,9 +118,8 @@ def indexing(texts: list[str]) -> tuple[float, float]:
     return median(ours), median(bare)
 
 
-def peak_megabytes() -> float:
-    children = " ".join(path.read_text() for path in Path("/proc/self/task").glob("*/children")).split()
-    (server,) = [pid for pid in children if b"bin/recall" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+def peak_megabytes(folder: Path) -> float:
+    server = link.living_pid(folder)
     return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{server}/status").read_text())[0]) * 1024 / 1e6
 
 
@@ -127,7 +127,7 @@ async def start_up(home: Scratch, times: Times) -> None:
     for _ in range(7):
         await times.of("mcp", asyncio.to_thread(subprocess.run, [sys.executable, "-c", "import mcp, os; os._exit(0)"]))
         start = time.perf_counter()
-        async with home.client() as client:
+        async with home.client(RECALL_RESIDENT="off") as client:
             await client.list_tools()
             times["start"].append(1000 * (time.perf_counter() - start))
 
@@ -159,8 +159,8 @@ async def measure(home: Scratch, size: int, questions: list[str], texts: list[st
                 await times.of("write", call(ours, "diary", content=f"{time.time()} {texts[number]}", date=str(day)))
                 # A search waits for the write's vectors, whose making would otherwise slow the next `get`.
                 await times.of("with vectors", ask(questions[-1 - number]))
-            memory = peak_megabytes()
-            async with home.client() as other:
+            memory = peak_megabytes(home.folder)
+            async with home.client(RECALL_RESIDENT="off") as other:
                 await call(other, "diary_search", action="query", query="warm up")
                 for text, question in zip(texts, questions[QUESTIONS:], strict=False):
                     await call(other, "diary", content=f"{time.time()} {text}", date="2001-01-01")

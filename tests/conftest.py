@@ -12,11 +12,13 @@ pytest.register_assert_rewrite("tests.support")
 
 
 from diary.config import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
+from diary.resident import link  # noqa: E402
 from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
 from tests import forking  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 from tests.support.memory import agent_in, make_repo  # noqa: E402
+from tests.support.residents import end_resident  # noqa: E402
 
 # scripts/test-agents runs these, with no network.
 collect_ignore = ["real_agents"]
@@ -54,7 +56,9 @@ def folder(tmp_path, monkeypatch):
     # A command run in this process would leave a daily backup running whenever a test's clock has moved on.
     monkeypatch.setattr("diary.backup.daily.start_if_due", lambda home: None)
     monkeypatch.setattr("diary.server.client_documents.look_up", no_addresses)
-    return tmp_path / "recall"
+    yield tmp_path / "recall"
+    for lock in tmp_path.glob(f"*/{link.LOCK}"):
+        end_resident(lock.parent)
 
 
 async def no_addresses(_host):

@@ -1,4 +1,4 @@
-"""Where a hook finds a running server of its home: a Unix socket that only the same user can talk through.
+"""Where hooks and windows find their home's resident server: a Unix socket that only the same user can talk through.
 
 The server speaks first, so a hook never leaves a request with a suspended process, to be carried out hours later.
 """
@@ -56,9 +56,9 @@ def send(connection: socket.socket, message: dict[str, object]) -> None:
     connection.sendall(json.dumps(message).encode() + b"\n")
 
 
-def receive(connection: socket.socket) -> dict[str, object]:
+def receive(connection: socket.socket, begun: bytes = b"") -> dict[str, object]:
     with connection.makefile("rb") as stream:
-        message = json.loads(stream.readline(MOST_BYTES))
+        message = json.loads(begun + stream.readline(MOST_BYTES))
     if not isinstance(message, dict):
         raise ValueError("not an object")
     return message

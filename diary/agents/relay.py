@@ -41,7 +41,7 @@ class Relay(ExitStack):
         super().__init__()
         self._secret = secret
         self._folder = home_folder()
-        self._remote = _remote(self._folder)
+        self._remote = remote_of(self._folder)
         self._home: Home | None = None
 
     def ask(self, hook: str, body: Json) -> Json:
@@ -105,7 +105,7 @@ def _described(answer: Json) -> str:
     return str(answer.get("error_description", answer["error"]))[:500]
 
 
-def _remote(folder: Path) -> dict[str, str] | None:
+def remote_of(folder: Path) -> dict[str, str] | None:
     """Read `remote` from the config without pydantic, which is slow to import. None if it is missing or broken."""
     try:
         config = json.loads((folder / "config.json").read_bytes())

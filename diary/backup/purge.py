@@ -64,6 +64,7 @@ def plan(config_file: ConfigFile, caller: Caller, also: list[Path]) -> Plan:
         *([places[GOOGLE_KEY]] if places[GOOGLE_KEY] == home / GOOGLE_KEY else []),
         home / "config.lock",
         home / "hooks.sock",
+        home / "resident.lock",
         config_file.path,
     ]
     prompt = places[bundle.PROMPT].resolve() if config.prompt_file else None

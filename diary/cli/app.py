@@ -66,7 +66,7 @@ COMMANDS = {
 
 
 @cache
-def _load(name: str) -> Any:
+def load(name: str) -> Any:
     """Import a command's module, and build the command."""
     target = resolve_name(f"diary.cli.{COMMANDS[name][0]}")
     parent = typer.Typer(rich_markup_mode=None)
@@ -79,7 +79,7 @@ def _load(name: str) -> Any:
 
 class _Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        return _load(name)
+        return load(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(COMMANDS)

@@ -23,6 +23,7 @@ from diary.clock import system_clock
 from diary.config import ConfigFile, home_folder
 from diary.errors import BadInput, RecallError, Unwritable
 from diary.home import Home
+from diary.resident import link
 from diary.startup import open_home
 from diary.words import counted, minute
 
@@ -170,6 +171,8 @@ def restore(
         source = recovery.locate(source)
         passphrase = _passphrase("Backup passphrase", PASSPHRASE, twice=False)
         run = partial(recovery.restore_copy, config_file, OWNER, passphrase=passphrase, skip_missing=skip_missing)
+    if not dry_run:
+        link.dismiss(config_file.folder)
     done = run(source, system_clock(), _open_with_progress, with_access=with_access, undelete=undelete, dry_run=dry_run)
     if as_json:
         say_json(asdict(done) | {"restored": not dry_run})
@@ -192,6 +195,7 @@ def restore(
 def repair(as_json: AsJson = False) -> None:
     """Mend a damaged database: save all that can be read, and take the rest from the newest backup."""
     gc.enable()
+    link.dismiss(home_folder())
     done = repair_database(ConfigFile(home_folder()), OWNER, system_clock(), _open_with_progress)
     if not done:
         return report(as_json, {"repaired": False}, "The database is sound. Nothing was changed.")
@@ -267,6 +271,7 @@ def purge(
     wiring = [] if keep_setup else run.listed(folder)
     planned = plan(config_file, OWNER, [] if keep_setup else run.in_home(folder))
     if not dry_run:
+        link.dismiss(folder)
         # The daemon has the database open until it is removed, so with one the check has to wait.
         if (keep_setup or not daemon.installed(folder)) and in_use(planned):
             raise RecallError(f"Nothing was removed. {_IN_USE}")

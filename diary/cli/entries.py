@@ -4,10 +4,9 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from itertools import zip_longest
 from pathlib import Path
@@ -15,9 +14,8 @@ from typing import Annotated
 
 import typer
 
-from diary import limits
 from diary.access.caller import ALL_SCOPES, OWNER
-from diary.cli.terminal import AsJson, Since, Tags, Until, opened, progress, report, say
+from diary.cli.terminal import AsJson, Since, Tags, Until, borrowed, opened, progress, report, say, streams
 from diary.dates.arguments import parse_range
 from diary.errors import BadInput, RecallError
 from diary.home import Home
@@ -25,9 +23,9 @@ from diary.journal import attaching, attachments, calendar, entries, listing, ph
 from diary.journal.attachments import Attachment
 from diary.journal.entry import Entry
 from diary.journal.uploads import Upload
+from diary.resident.command import LONGEST_DRAFT, stdin_has_data
 from diary.words import counted, minute
 
-LONGEST_DRAFT = 16 * limits.TEXT_BYTES
 _OF_A_FILE = "id", "name", "size", "sha256", "caption"
 
 Which = Annotated[str, typer.Argument(metavar="ENTRY", help="Its number, or when it was written: today, this morning.")]
@@ -232,7 +230,7 @@ def _entry_text(words: list[str] | None, edit: bool, folder: Path, *, optional: 
 
     For an `optional` text, no editor opens unasked.
     """
-    if optional and not (words or edit) and sys.stdin.isatty():
+    if optional and not (words or edit) and streams().stdin.isatty():
         yield ""
         return
     if words and words != ["-"] and not edit:
@@ -245,7 +243,7 @@ def _entry_text(words: list[str] | None, edit: bool, folder: Path, *, optional: 
     whole = False
     try:
         with os.fdopen(descriptor, "wb") as file:
-            piped = not edit and (words == ["-"] or not sys.stdin.isatty())
+            piped = not edit and (words == ["-"] or not streams().stdin.isatty())
             file.write(_piped() if piped else os.fsencode(" ".join(words or [])))
         whole = True
         if not piped or (
@@ -264,20 +262,15 @@ def _entry_text(words: list[str] | None, edit: bool, folder: Path, *, optional: 
 
 def _piped() -> bytes:
     """Read standard input. A pipe may have no end, so reading stops well past the limit."""
-    data = sys.stdin.buffer.read(LONGEST_DRAFT)
+    data: bytes = streams().stdin.buffer.read(LONGEST_DRAFT)
     if len(data) == LONGEST_DRAFT:
         raise BadInput("The input is far over the limit of 1 MB, and none of it was saved. Split it into parts.")
     return data
 
 
 def _stdin_has_data() -> bool:
-    """Whether stdin has unread data. It never reads or waits: stdin may be that of a script's `while read` loop."""
-    with suppress(ImportError, OSError):
-        import fcntl
-        import termios
-
-        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
-    return False
+    lent = borrowed.get()
+    return lent.stdin_has_data if lent else stdin_has_data()
 
 
 def _editor() -> str | None:

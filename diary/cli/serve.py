@@ -1,30 +1,22 @@
 """`recall serve` and `recall hook`."""
 
 import gc
-import os
-import platform
 import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from diary.access.caller import OWNER
-from diary.agents import hooks, listener, relay
-from diary.agents.secret_hook import exported_secret, own_secret
+from diary.agents import hooks
+from diary.background import begin_chores, share_one_heap
 from diary.cli.terminal import HOST, PORT, Host, Http, NoAuth, Port, RequireAuth, log_out_and_end, on_stop, opened, say
 from diary.config import ConfigFile, Remote, home_folder
 from diary.errors import BadInput, RecallError, Refused
 from diary.home import Home
-
-_M_ARENA_MAX = -8
-# Coding agents can take over the entries in Claude Desktop's settings. The first is Desktop itself, which starts each
-# server again for its Code and Cowork sessions.
-_CODING_CLIENTS = ("local-agent-mode", "claude-code", "codex", "cursor", "visual studio code")
+from diary.resident import window
+from diary.resident.host import Role, Service, hosting
 
 # Only for its help. A hook that an agent runs is dispatched in `__main__`, before any of this loads.
 hook = typer.Typer(help="Hooks for coding agents to run.", no_args_is_help=True)
@@ -55,7 +47,7 @@ def serve(
 ) -> None:
     """Serve MCP over stdio, where a call without a secret uses $RECALL_SECRET, or over HTTP."""
     on_stop(log_out_and_end)
-    _share_one_heap()
+    share_one_heap()
     if http and coding:
         raise BadInput("--coding is for the stdio server. Over HTTP, use a key made with `--level coding`.")
     if folder and not coding:
@@ -63,12 +55,15 @@ def serve(
     if owner and (http or coding):
         raise BadInput("--owner is for a chat client's stdio server, and goes with neither --http nor --coding.")
     if http:
+        from diary.cli.resident import SERVICES
         from diary.server import app
         from diary.web.routes import routes
 
         port = PORT if port is None else port
-        with opened() as home, _serving(home):
-            app.serve(home, routes(), host or HOST, port, require_auth=require_auth, no_auth=no_auth)
+        with opened() as home:
+            on_stop(partial(log_out_and_end, home=home))
+            meanwhile = _serving(home, "http", SERVICES)
+            app.serve(home, routes(), host or HOST, port, meanwhile, require_auth=require_auth, no_auth=no_auth)
     elif require_auth or no_auth or (host, port) != (None, None):
         raise BadInput("--host, --port, --require-auth and --no-auth are for the HTTP server. Add --http.")
     elif owner:
@@ -97,19 +92,12 @@ def session_hook(ctx: typer.Context, agent: Agent = None) -> None:
     raise typer.Exit(hooks.run(str(ctx.info_name), ["--agent", agent] if agent else []))
 
 
-def _share_one_heap() -> None:
-    """Make all threads use one glibc heap. Each would keep its own at its peak, and a busy server would grow."""
-    if platform.libc_ver()[0] == "glibc":
-        import ctypes
-
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
 def _for_owner() -> None:
     from diary.mcp_tools import stdio
+    from diary.resident.serving import is_coding_agent
 
-    client = "" if sys.stdin.isatty() else stdio.client_name().lower()
-    coding = client.startswith(_CODING_CLIENTS) or "CLAUDE_PROJECT_DIR" in os.environ
+    client = "" if sys.stdin.isatty() else window.client_name(stdio.first_line())
+    coding = is_coding_agent(client)
     if remote := ConfigFile(home_folder()).current().remote:
         _bridge(remote, coding=coding)
     else:
@@ -131,14 +119,9 @@ def _bridge(remote: Remote, *, coding: bool) -> None:
     stdio.run(bridge.server_for(remote, headers))
 
 
-def _queue(rule: str, request: dict[str, object]) -> None:
-    relay.queue_rules(home_folder(), own_secret(), request, [rule], time.time_ns())
-
-
 def _stdio(*, owner: bool = False, coding: bool = False, folder: str = "") -> None:
-    from diary.background import begin_chores
     from diary.mcp_tools import stdio
-    from diary.mcp_tools.server import server_for
+    from diary.resident.serving import server_of
 
     with ExitStack() as stack:
         try:
@@ -151,23 +134,18 @@ def _stdio(*, owner: bool = False, coding: bool = False, folder: str = "") -> No
         stack.enter_context(_serving(home))
         if sys.stdin.isatty():
             say("Waiting for an MCP client on stdin. Ctrl-C stops; `recall --help` lists the commands.", err=True)
-        here = Path(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-        if coding:
-            # With no project open, Cursor leaves its variable empty or as it stands.
-            project = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises for an unknown user)
-            opened_in = Path(project) if os.path.isdir(project) else here  # noqa: PTH112
-            server = server_for(home, own_secret, coding=True, folder=opened_in, queue=_queue)
-        elif owner:
-            # Like any command, the owner's asks for no secret: whoever can start it can read the database.
-            server = server_for(home, None, OWNER, folder=here)
-        else:
-            server = server_for(home, exported_secret() or None, folder=here)
+        server = server_of(home, window.options(coding=coding, owner=owner, folder=folder), "")
         stdio.run(server, partial(begin_chores, home))
 
 
 @contextmanager
-def _serving(home: Home) -> Iterator[None]:
-    """Answer hooks meanwhile, and log out of outside services if a signal ends the process."""
-    on_stop(partial(log_out_and_end, home=home))
-    with listener.listening(home):
+def _serving(home: Home, role: Role = "window", services: Mapping[str, Service] = {}) -> Iterator[None]:
+    """Hold the home's socket meanwhile. If a signal ends the process, send the guests on and log out first."""
+    with hosting(home, role, services) as close:
+
+        def end(number: int, frame: object) -> None:
+            close()
+            log_out_and_end(number, frame, home)
+
+        on_stop(end)
         yield

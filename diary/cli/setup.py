@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import asdict
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -73,9 +73,10 @@ def doctor(
 ) -> None:
     """Check the config, database, model, index, syncs, backups and agents, start the server, and run a hook."""
     from diary.agents.setup import doctor as checks
+    from diary.resident import checkup as resident
 
     found = []
-    for check in checks.run(home_folder(), fix=fix):
+    for check in chain(checks.run(home_folder(), fix=fix), [resident.check(home_folder())]):
         found.append(check)
         if not as_json:
             repair = " `recall doctor --fix` mends it." if check.repair and not fix else ""

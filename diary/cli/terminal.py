@@ -2,22 +2,21 @@
 
 import gc
 import json
-import os
 import re
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime, tzinfo
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
-from diary import addresses
+from diary import addresses, environment
 from diary.access import activity
 from diary.access.caller import OWNER
 from diary.backup import daily, merge
@@ -57,13 +56,29 @@ NoAuth = Annotated[
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+@dataclass(frozen=True)
+class Borrowed:
+    """The resident's open home, and the streams of the process that it runs a command for."""
+
+    home: Home
+    stdin: TextIO
+    stdout: TextIO
+    stderr: TextIO
+    stdin_has_data: bool
+
+
+borrowed: ContextVar[Borrowed | None] = ContextVar("borrowed", default=None)
+
+
+def streams() -> Any:
+    """Return what has the command's `stdin`, `stdout` and `stderr`."""
+    return borrowed.get() or sys
+
+
 @contextmanager
 def opened(*, or_read_only: bool = False) -> Iterator[Home]:
     """Open the diary for a command. With `or_read_only`, a full or read-only disk does not stop it."""
-    gc.freeze()
-    gc.enable()
-    as_usual = partial(open_home, progress=progress)
-    with opened_for_reading(as_usual) if or_read_only else closing(as_usual()) as home:
+    with _opening(or_read_only) as home:
         if home.db.read_only:
             say("The diary's disk is full or read-only. It can be read, but nothing new can be saved.", err=True)
             yield home
@@ -71,7 +86,7 @@ def opened(*, or_read_only: bool = False) -> Iterator[Home]:
             return
         merge.try_merging(home)
         # Nobody may be reading what a script or a cron job prints.
-        if notice := merge.notice(home, OWNER, seen=sys.stderr.isatty()):
+        if notice := merge.notice(home, OWNER, seen=streams().stderr.isatty()):
             say(notice, err=True)
         with _bookkeeping(home):
             yield home
@@ -80,13 +95,13 @@ def opened(*, or_read_only: bool = False) -> Iterator[Home]:
 def say(text: str = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
     """Print a line. Control characters are replaced, so that a collaborator's text cannot drive the terminal."""
     plain = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
-    typer.secho(plain.encode(errors="replace").decode(), bold=bold or None, dim=dim or None, err=err)
+    typer.secho(plain.encode(errors="replace").decode(), _stream(err), bold=bold or None, dim=dim or None, err=err)
 
 
 def say_json(value: object) -> None:
     # Python escapes half of a surrogate pair just as JSON does.
     text = json.dumps(value, ensure_ascii=False, indent=2, default=str).encode(errors="backslashreplace").decode()
-    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
+    typer.echo(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text), _stream(err=False))
 
 
 def report(as_json: bool, data: object, *lines: str) -> None:
@@ -109,7 +124,8 @@ def progress(title: str, total: int, steps: Iterable[int], seconds: float = floa
 
 
 def progress_bar(title: str, total: int) -> Any:
-    return typer.progressbar(length=total, label=title, file=sys.stderr, hidden=not (total and sys.stderr.isatty()))
+    stderr = streams().stderr
+    return typer.progressbar(length=total, label=title, file=stderr, hidden=not (total and stderr.isatty()))
 
 
 def say_records(
@@ -165,12 +181,27 @@ def log_out_and_end(number: int, _frame: object, home: Home | None = None) -> No
         signal.raise_signal(number)
 
 
+def _opening(or_read_only: bool) -> AbstractContextManager[Home]:
+    if lent := borrowed.get():
+        return nullcontext(lent.home)
+    gc.freeze()
+    gc.enable()
+    as_usual = partial(open_home, progress=progress)
+    return opened_for_reading(as_usual) if or_read_only else closing(as_usual())
+
+
+def _stream(err: bool) -> TextIO | None:
+    """Return a borrowed stream to print to. With None, Typer takes this process's own and mends its encoding."""
+    lent = borrowed.get()
+    return lent and (lent.stderr if err else lent.stdout)
+
+
 @contextmanager
 def _bookkeeping(home: Home) -> Iterator[None]:
     """Record the command in the activity log, warn if the diary has moved to a server, and start the daily backup."""
     command = running_command.get()
     name, _, action = command.partition(" ")
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID")
+    session = environment.get("CLAUDE_CODE_SESSION_ID") or environment.get("CODEX_SESSION_ID")
     name = "" if name in _UNRECORDED else name
     try:
         with activity.recording(home.db.path, home.clock(), "command", name, action or None, session=session) as call:
@@ -193,4 +224,4 @@ def _bookkeeping(home: Home) -> Iterator[None]:
 def _warn_if_moved(server: str | None) -> None:
     # Or an old copy would pass for the diary, and a key that is revoked only here for one that is shut out.
     if server and (command := running_command.get()) and not command.startswith(_REMOTE_AWARE):
-        typer.echo(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)
+        say(f"Your diary is on {server}. This used only the copy on this machine: run it there.", err=True)

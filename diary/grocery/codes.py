@@ -3,12 +3,12 @@
 import base64
 import hashlib
 import math
-import os
 import re
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
+from diary import environment
 from diary.access import web_sessions
 from diary.config import Config, ConfigFile, spelling
 from diary.errors import BadInput, ConfigError, Refused
@@ -74,7 +74,7 @@ def spend(home: Home, code: str) -> None:
 
 
 def _stored(config: Config) -> str:
-    return (config.rohlik_totp_secret or os.environ.get(VARIABLE, "")).strip()
+    return (config.rohlik_totp_secret or environment.get(VARIABLE) or "").strip()
 
 
 def _record(conn: Connection, authenticator: str, steps: list[int], now: datetime) -> str | None:

@@ -4,13 +4,13 @@ It uses the SDK's low-level server, because the high-level one drops unknown arg
 """
 
 import logging
-import os
 import threading
 import traceback
 from base64 import b64encode
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
+from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +23,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from diary import addresses, cancelling
+from diary import addresses, cancelling, environment
 from diary.access import activity
 from diary.access.caller import CODING, Caller
 from diary.backup import merge
@@ -36,8 +36,8 @@ from diary.memory.notices import GUIDANCE
 
 log = logging.getLogger(__name__)
 
-ended = threading.Event()
-"""Set once the client has closed standard input."""
+input_ended: ContextVar[threading.Event | None] = ContextVar("input_ended", default=None)
+"""Over stdio, the event that is set once this connection's client has closed its pipe."""
 
 _VERSION = version("recall-diary")
 
@@ -48,7 +48,7 @@ INSTRUCTIONS = (
     "diary_day action=remind."
 )
 
-_in_flight: list[tuple[str | None, str, cancelling.Cancellation]] = []
+_in_flight: dict[object, tuple[str | None, str, cancelling.Cancellation]] = {}
 
 
 def server_for(
@@ -146,7 +146,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
     """Run a call in a thread. Cancelling cannot stop a thread, so it is told, and stops before it commits."""
     cancellation = cancelling.Cancellation()
     ours = _http_client(), str(request_id), cancellation
-    outcome: Future[str] = Future()
+    key, outcome = object(), Future[str]()
 
     def work() -> None:
         try:
@@ -160,22 +160,23 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
             await anyio.sleep_forever()
         finally:
             # A client that sends its call and closes the pipe has not taken it back.
-            cancellation.requested |= not ended.is_set()
+            cancellation.requested |= not ((ended := input_ended.get()) and ended.is_set())
 
-    _in_flight.append(ours)
+    if ours[0]:
+        _in_flight[key] = ours
     try:
         async with anyio.create_task_group() as group:
             group.start_soon(watch)
             await to_thread.run_sync(work)
             group.cancel_scope.cancel()
     finally:
-        _in_flight[:] = [each for each in _in_flight if each is not ours]
+        _in_flight.pop(key, None)
     return outcome.result()
 
 
 async def _cancel(_ctx: object, params: types.CancelledNotificationParams) -> None:
     """Cancel a call over stateless HTTP, where the SDK cannot match the notice's own request with the call."""
-    for client, request_id, cancellation in _in_flight:
+    for client, request_id, cancellation in list(_in_flight.values()):
         if client and (client, request_id) == (_http_client(), str(params.request_id)):
             cancellation.requested = True
 
@@ -191,7 +192,7 @@ def _session(params: types.CallToolRequestParams) -> str | None:
         return None
     meta = params.meta or {}
     named = meta.get("sessionId") or meta.get("threadId")
-    return activity.session_key(named) or os.environ.get("CLAUDE_CODE_SESSION_ID") or None
+    return activity.session_key(named) or environment.get("CLAUDE_CODE_SESSION_ID") or None
 
 
 def _prompt_listing(prompt: prompts.Prompt) -> types.Prompt:

@@ -1,23 +1,26 @@
-"""Serves the tools over standard input and output, to the client that started this process."""
+"""Serves the tools over standard input and output, to the client that started this process or a relay."""
 
 import json
 import logging
 import os
 import re
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
 from functools import cache
 from io import BufferedReader
 from typing import Any, BinaryIO, cast
 
 import anyio
 from anyio import to_thread
+from anyio.streams.memory import MemoryObjectSendStream
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from diary import limits
-from diary.mcp_tools.server import ended
+from diary.mcp_tools.server import input_ended
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +36,9 @@ _ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_PLAIN, _ID))
 _ID_LAST = re.compile(rb"%s\s*(?:,\s*%s\s*)*\}\s*\Z" % (_ID, _PLAIN))
 
 
-def client_name() -> str:
-    """Wait for the client's first message, and return the name that it gives there. The message stays to be read."""
-    try:
-        params = json.loads(_input().peek().partition(b"\n")[0])["params"]
-        return str((params.get("clientInfo") or params["_meta"][types.CLIENT_INFO_META_KEY])["name"])
-    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
-        return ""
+def first_line() -> bytes:
+    """Wait for the client's first message, and return it. It stays to be read."""
+    return _input().peek().partition(b"\n")[0]
 
 
 def serve_nothing(reason: str) -> None:
@@ -53,17 +52,53 @@ def serve_nothing(reason: str) -> None:
 
 
 def run(server: Server[Any], on_start: Callable[[], object] = lambda: None) -> None:
-    async def converse() -> None:
-        async def send(refusal: types.JSONRPCError) -> None:
-            await writing.send(SessionMessage(refusal))
+    anyio.run(_converse, server, _input(), None, on_start)
 
-        # The SDK only iterates over the file.
-        lines = cast("anyio.AsyncFile[str]", limited_lines(_input(), send))
-        async with stdio_server(lines) as (reading, writing):
-            on_start()
-            await server.run(reading, writing, server.create_initialization_options())
 
-    anyio.run(converse)
+def run_on(server: Server[Any], stream: BinaryIO, send: Callable[[str], None]) -> None:
+    """Serve a client whose lines come from `stream`. `send` takes a line for it, and must not block."""
+    anyio.run(_converse, server, stream, cast("anyio.AsyncFile[str]", _Output(send)), lambda: None)
+
+
+@dataclass(frozen=True)
+class _Output:
+    """As much of a file as the SDK writes to."""
+
+    send: Callable[[str], None]
+
+    async def write(self, line: str) -> None:
+        self.send(line)
+
+    async def flush(self) -> None:
+        """There is no buffer."""
+
+
+async def _converse(
+    server: Server[Any], stream: BinaryIO, output: anyio.AsyncFile[str] | None, on_start: Callable[[], object]
+) -> None:
+    async def refuse(refusal: types.JSONRPCError) -> None:
+        await writing.send(SessionMessage(refusal))
+
+    def begin() -> MemoryObjectSendStream[SessionMessage | Exception]:
+        send, receive = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        group.start_soon(server.run, receive, writing.clone(), server.create_initialization_options())
+        return send
+
+    input_ended.set(ended := threading.Event())
+    # The SDK only iterates over the file.
+    lines = cast("anyio.AsyncFile[str]", limited_lines(stream, refuse))
+    async with stdio_server(lines, output) as (reading, writing), reading, writing, anyio.create_task_group() as group:
+        on_start()
+        # The SDK lets the first request fix the protocol's era. But a client whose `server/discover` has timed out
+        # goes on with `initialize`, so the probes before any other request get a conversation of their own.
+        with begin() as probes, begin() as calls:
+            probing = True
+            async for item in reading:
+                message = item.message if isinstance(item, SessionMessage) else None
+                method = message.method if isinstance(message, types.JSONRPCRequest) else None
+                probing &= method in (None, "server/discover")
+                await (probes if probing and method else calls).send(item)
+            ended.set()
 
 
 async def limited_lines(stream: BinaryIO, send: Callable[[types.JSONRPCError], Awaitable[None]]) -> AsyncIterator[str]:
@@ -81,7 +116,6 @@ async def limited_lines(stream: BinaryIO, send: Callable[[types.JSONRPCError], A
         end = await to_thread.run_sync(_end_of_line, stream, line[-_END_BYTES:])
         if not first:
             await send(_refusal(_ID_LAST.search(end)))
-    ended.set()
 
 
 @cache

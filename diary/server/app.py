@@ -6,6 +6,7 @@ import re
 import socket
 import traceback
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import uvicorn
@@ -90,7 +91,17 @@ def redact_logs() -> None:
         handler.setFormatter(RedactingFormatter("recall: %(message)s"))
 
 
-def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, require_auth: bool, no_auth: bool) -> None:
+def serve(
+    home: Home,
+    pages: Sequence[BaseRoute],
+    host: str,
+    port: int,
+    meanwhile: AbstractContextManager[object],
+    *,
+    require_auth: bool,
+    no_auth: bool,
+) -> None:
+    """Serve until a signal comes. `meanwhile` is entered only once the port is had."""
     if no_auth and require_auth:
         raise BadInput("--no-auth and --require-auth contradict each other. Give one.")
     if no_auth and not addresses.is_loopback(host):
@@ -101,7 +112,7 @@ def serve(home: Home, pages: Sequence[BaseRoute], host: str, port: int, *, requi
     redact_logs()
     log.setLevel(logging.INFO)
     # The port comes first, so that a start that fails does not use up the first key.
-    with listen(host, port) as listener:
+    with listen(host, port) as listener, meanwhile:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/mcp"
         if is_open:
             log.warning(

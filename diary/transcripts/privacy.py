@@ -5,7 +5,6 @@ The proof that a call was at the coding level is the coding secret in it, or the
 it proves nothing.
 """
 
-import os
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from functools import cached_property, lru_cache
 
 from sqlalchemy import or_, select
 
+from diary import environment
 from diary.access import activity as log
 from diary.access import gate
 from diary.access.caller import CODING, Level
@@ -86,7 +86,8 @@ class Masker:
         slow = [each for each in stored if each.startswith("$")]
         self._is_slow = lru_cache(4096)(lambda word: any(gate.matches(word, each) for each in slow)) if slow else None
         self._known: set[str] = set()
-        self.learn(os.environ.get("RECALL_SECRET", "").strip())
+        for secret in environment.secrets_to_mask():
+            self.learn(secret.strip())
         self.learn(config.rohlik_password or "")
 
     def learn(self, secret: str) -> None:

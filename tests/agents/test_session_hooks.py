@@ -15,9 +15,10 @@ from mcp import StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from diary.agent_context import sessions
-from diary.agents import hook_socket, listener, relay
+from diary.agents import hook_socket, relay
 from diary.clock import system_clock
 from diary.errors import StoreError
+from diary.resident.host import hosting
 from diary.startup import open_home
 from diary.store import snapshots, sqlite3
 from tests.support import (
@@ -47,7 +48,7 @@ def repo(tmp_path):
 @pytest.fixture
 def home(folder):
     """With a listener, as a running server has."""
-    with closing(open_home(folder)) as home, listener.listening(home):
+    with closing(open_home(folder)) as home, hosting(home):
         wait_for_listener(folder)
         yield home
 
@@ -211,7 +212,7 @@ def test_a_socket_file_serves_where_there_is_no_abstract_one(folder, monkeypatch
     with closing(open_home(folder)) as home:
         with socket.socket(socket.AF_UNIX) as stale:
             stale.bind(hook_socket.address(folder))
-        with listener.listening(home):
+        with hosting(home):
             wait_for_listener(folder)
             assert "To undo" in hook_socket.ask(folder, {"hook": "prompt", "body": {"prompt": PNPM}})["notice"]
 

@@ -11,6 +11,7 @@ from diary.cli.serve import _queue
 from diary.cli.serve import hook as hook_commands
 from diary.mcp_tools import memory
 from diary.mcp_tools.server import server_for
+from diary.resident.host import hosting
 from diary.startup import open_home
 from diary.store import sqlite3
 from tests.canary import planting, tools, world
@@ -45,7 +46,7 @@ def agent_with(scene, name, reader, secret, **options):
 
 
 def test_no_hook_goes_above_the_coding_level_even_with_the_guardian_secret(scene, folder, clock):
-    scene.enter(listener.listening(scene.home))
+    scene.enter(hosting(scene.home))
     eventually(lambda: hook_socket.ask(folder, {"hook": "none"}))
     # So that no hook spends its time on a scan, and the session's end has a time to change.
     Agent(tools.local(scene), scene.home, OWNER).do("scan")

@@ -14,6 +14,7 @@ from diary import limits
 from diary.agents import hook_socket, listener, relay
 from diary.agents.setup import probe
 from diary.mcp_tools import stdio
+from diary.resident.host import Host
 from tests.fuzz import samples
 from tests.fuzz.feeding import Target
 from tests.fuzz.inputs import Json, damaged, damaged_text, saved
@@ -119,7 +120,7 @@ def _ask_listener(home, text):
     hook, server = socket.socketpair()
     with hook, mock.patch.object(listener.log, "error") as failed:
         hook.sendall(saved(text) + b"\n")
-        listener._serve(home, server)
+        Host(home, "window", {})._receive(server)
         assert not failed.called, failed.call_args
         reply = hook.recv(hook_socket.MOST_BYTES).removeprefix(hook_socket.READY)
     return bool(reply) and "error" not in json.loads(reply)

@@ -237,8 +237,8 @@ async def _call_server(launch: Launch, errors: TextIO) -> tuple[list[str], str |
 
 
 def _environment(launch: Launch) -> dict[str, str]:
-    # A check should not begin a download that it then cuts short.
-    return os.environ | launch.environment | {"HF_HUB_OFFLINE": "1"}
+    # A check should not begin a download that it then cuts short, nor leave a resident behind that cannot download.
+    return os.environ | launch.environment | {"HF_HUB_OFFLINE": "1", "RECALL_RESIDENT": "off"}
 
 
 def _last_line(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The one server of a home that its windows, hooks and quick commands share."""
