@@ -22,6 +22,8 @@ from pathlib import Path
 import httpx2
 from mcp import Client, StdioServerParameters
 
+from diary.resident import link
+
 HERE, FIXTURES = Path.cwd(), Path(sys.argv[1])
 BIN, SHARE = Path(sys.prefix, "bin"), Path(sys.prefix, "share/recall")
 THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XDG_", "PYTHON", "HF_HOME")
@@ -64,7 +66,9 @@ class User:
 
     async def over_stdio(self, tool: str, **arguments: object) -> str:
         async with Client(StdioServerParameters(command=str(BIN / "recall"), env=self.env)) as client:
-            return (await client.call_tool(tool, arguments)).content[0].text
+            reply = (await client.call_tool(tool, arguments)).content[0].text
+        link.dismiss(self.folder)
+        return reply
 
 
 def every_import_resolves() -> None:

@@ -18,6 +18,7 @@ import httpx2
 
 from benchmarks.common import MODEL, RECALL, WITH_SMALL_MODEL
 from tests import forking
+from tests.support.residents import end_resident
 
 # It only ends a hang.
 PATIENCE = 300
@@ -61,6 +62,10 @@ class Place:
         kept = {name: os.environ[name] for name in ("PATH", "LANG", "PYTHONPATH") if name in os.environ}
         own = {"HOME": self.folder, "TMPDIR": self.folder, "RECALL_HOME": self.home, "TZ": "UTC", "HF_HUB_OFFLINE": 1}
         return kept | {name: str(value) for name, value in own.items()} | self.extra
+
+    def alone(self) -> Self:
+        """The same, where a window is a whole server and starts no resident."""
+        return replace(self, extra=self.extra | {"RECALL_RESIDENT": "off"})
 
     def copy_to(self, folder: Path) -> Self:
         shutil.copytree(self.home, folder / "home", ignore=shutil.ignore_patterns("*.lock"), dirs_exist_ok=True)
@@ -130,6 +135,16 @@ def until(happened: Callable[[], object], seconds: float = PATIENCE) -> bool:
 
 @contextmanager
 def stdio(place: Place) -> Iterator[Server]:
+    """A window whose resident is killed with it."""
+    try:
+        with window(place) as server:
+            yield server
+    finally:
+        end_resident(place.home)
+
+
+@contextmanager
+def window(place: Place) -> Iterator[Server]:
     """By bare JSON-RPC, since the SDK's client keeps the process to itself."""
 
     def send(message: dict[str, Any]) -> Any:

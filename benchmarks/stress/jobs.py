@@ -24,7 +24,7 @@ FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 VICTIM = "victim"
 """The folder beside a template in which its copy is killed."""
 _LASTING = re.compile(
-    r"home/(config\.json|recall\.db(-wal|-shm|\.[a-z-]+\.lock|\.backup\.stamp)?|backups/recall-[\w-]+\.db(-wal|-shm)?)"
+    r"home/(config\.json|resident\.lock|recall\.db(-wal|-shm|\.[a-z-]+\.lock|\.backup\.stamp)?|backups/recall-[\w-]+\.db(-wal|-shm)?)"
     r"|home/attachments/[0-9a-f]{64}|stdout|stderr|[\w-]+\.zip"
 )
 # The index is checked by the audit, and the rest changes with every command.
@@ -106,7 +106,7 @@ def background_indexing(folder: Path, chance: random.Random) -> Job:
         yield from _holds(entries, True)(place)
 
     stages = [Stage("vectors", _file("*.vectors.lock"), caught_up)]
-    return Job(template, [], stages, _unharmed(entries), ["reindex"], as_resumed)
+    return Job(template.alone(), [], stages, _unharmed(entries), ["reindex"], as_resumed)
 
 
 def migrating_original(folder: Path, chance: random.Random) -> Job:

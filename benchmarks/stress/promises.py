@@ -79,6 +79,14 @@ def broken(database: Path, promises: list[Promise]) -> list[Promise]:
         return [each for each in promises if not db.execute(_KEPT[each.kind], vars(each)).fetchone()]
 
 
+def doubled(database: Path) -> list[str]:
+    """The starts of the texts that are stored twice. `write` never sends one twice."""
+    stored = "SELECT content AS text FROM entries UNION ALL SELECT notes FROM health_logs UNION ALL "
+    stored += "SELECT text FROM memories UNION ALL SELECT text FROM day_notes WHERE replaced_at IS NULL"
+    with closing(sqlite3.connect(database)) as db:
+        return [text[:20] for (text,) in db.execute(f"SELECT text FROM ({stored}) GROUP BY 1 HAVING count(text) > 1")]
+
+
 def dated_texts(chance: random.Random, count: int, paragraphs: int) -> Iterator[tuple[str, str]]:
     """Entries that share `paragraphs` passages among them, which bounds the model's work."""
     pool = [sentence(chance, 25) for _ in range(paragraphs)]

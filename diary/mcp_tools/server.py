@@ -162,8 +162,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
             # A client that sends its call and closes the pipe has not taken it back.
             cancellation.requested |= not ((ended := input_ended.get()) and ended.is_set())
 
-    if ours[0]:
-        _in_flight[key] = ours
+    _in_flight[key] = ours
     try:
         async with anyio.create_task_group() as group:
             group.start_soon(watch)

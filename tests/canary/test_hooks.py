@@ -7,11 +7,10 @@ from threading import Timer
 from typer.main import get_command
 
 from diary.agents import hook_socket, hooks, listener, relay
-from diary.cli.serve import _queue
 from diary.cli.serve import hook as hook_commands
 from diary.mcp_tools import memory
-from diary.mcp_tools.server import server_for
 from diary.resident.host import hosting
+from diary.resident.serving import server_of
 from diary.startup import open_home
 from diary.store import sqlite3
 from tests.canary import planting, tools, world
@@ -90,7 +89,7 @@ def test_a_correction_that_a_tool_queued_reaches_only_its_own_readers(folder, gu
     monkeypatch.setattr(memory, "QUEUE_AFTER_SECONDS", 0.05)
     monkeypatch.setenv("RECALL_SECRET", ORCHARD)
     with (
-        connect(server_for(guarded.home, ORCHARD, coding=True, queue=_queue)) as session,
+        connect(server_of(guarded.home, {"coding": True, "owner": False, "folder": "/"}, "")) as session,
         closing(sqlite3.connect(guarded.home.db.path, isolation_level=None, check_same_thread=False)) as other,
     ):
         other.execute("BEGIN IMMEDIATE")

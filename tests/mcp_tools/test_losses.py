@@ -129,7 +129,7 @@ def locked(home):
 def cancel_a_write(session, home):
     with locked(home):
         call = session.portal.start_task_soon(session.client.call_tool, "diary", {"content": "Cancelled"})
-        ((*_, cancellation),) = eventually(lambda: list(server._in_flight))
+        ((*_, cancellation),) = eventually(lambda: list(server._in_flight.values()))
         call.cancel()
         with suppress(CancelledError):
             call.result()
