@@ -193,7 +193,7 @@ def _opening(or_read_only: bool) -> AbstractContextManager[Home]:
 def _stream(err: bool) -> TextIO | None:
     """Return a borrowed stream to print to. With None, Typer takes this process's own and mends its encoding."""
     lent = borrowed.get()
-    return lent and (lent.stderr if err else lent.stdout)
+    return (lent.stderr if err else lent.stdout) if lent else None
 
 
 @contextmanager

@@ -285,6 +285,6 @@ def _version() -> list[int]:
     for place in sys.path:
         with suppress(OSError):
             for name in os.listdir(place):  # noqa: PTH208 (glob is slow)
-                if name.startswith("recall_diary-"):
+                if name.startswith("recall_diary-") and name.endswith(".dist-info"):
                     return [int(part) for part in name.split("-")[1].split(".") if part.isdecimal()]
     return []

@@ -121,7 +121,7 @@ def in_process(folder, clock=None, own_secret=None):
 @contextmanager
 def over_stdio(log=None, mode="legacy", installed=False, **env):
     """A window of the `installed` script, or else a fork that is a whole server. Its stderr goes to the file `log`."""
-    env = env if installed else {"RECALL_RESIDENT": os.environ.get("TRY_RESIDENT", "off")} | env
+    env = env if installed else {"RECALL_RESIDENT": "off"} | env
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         log = log or scratch / "log"
