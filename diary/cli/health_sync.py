@@ -17,7 +17,7 @@ from diary.errors import BadInput, RecallError, Unwritable
 from diary.health import summary
 from diary.health.sync import status
 from diary.home import Home
-from diary.startup import opened_for_reading
+from diary.startup import open_home, opened_for_reading
 from diary.words import counted
 
 fitbit = typer.Typer(help="Fitbit data, from the Google Health API.", no_args_is_help=True)
@@ -118,7 +118,7 @@ def hourly() -> None:
         _run_hourly()
     except (Unwritable, OSError):
         # A disk that is full or failing is when the encrypted copy matters most.
-        with opened_for_reading() as home:
+        with opened_for_reading(open_home) as home:
             copies.make(home, OWNER, if_due=True)
         raise
 
