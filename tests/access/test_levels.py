@@ -39,7 +39,6 @@ ENTRY_LISTS = {
     ("diary_search", "list"): {},
     ("diary_search", "review"): {"since": "2026-03-01"},
     ("diary_day", "view"): {},
-    ("diary_show", "day"): {},
     ("diary_day", "on_this_day"): {"date": "2027-03-05"},
 }
 NOTE_LISTS = {
@@ -150,6 +149,16 @@ def test_a_list_of_entries_holds_only_its_own(guarded, placed, planned, tool, ac
         "orchard": [{"orchard"}, {"orchard"}, None, None],
         **REFUSED,
     }
+
+
+def test_a_shown_day_holds_only_its_own_and_takes_no_scope(guarded, placed):
+    for level, secret in SECRETS.items():
+        accepted, reply = guarded.attempt("diary_show", action="day", secret=secret)
+        assert accepted == (level not in REFUSED), level
+        shown = {place for place, id in placed.items() if id in ids(reply)}
+        assert shown == expected(level, UNSCOPED, {"open"}, {"orchard"}), level
+        for scope in ("orchard", "meadow", "*"):
+            assert not ids(guarded.refusal("diary_show", action="day", secret=secret, scope=scope))
 
 
 @pytest.mark.parametrize(("tool", "action"), NOTE_LISTS)
