@@ -2,7 +2,6 @@ import gc
 import os
 import shutil
 import tempfile
-from functools import lru_cache
 
 import pytest
 import tzlocal
@@ -13,9 +12,8 @@ pytest.register_assert_rewrite("tests.support")
 
 from diary.config import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
 from diary.resident import link  # noqa: E402
-from diary.search import embedder, searcher  # noqa: E402, F401
 from diary.startup import open_home  # noqa: E402
-from tests import forking  # noqa: E402
+from tests import forking, shortcuts  # noqa: E402
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 from tests.support.memory import agent_in, make_repo  # noqa: E402
 from tests.support.residents import end_resident  # noqa: E402
@@ -30,10 +28,7 @@ REAL_ENVIRONMENT = {name: value for name, value in os.environ.items() if not nam
 # These would lead a test to real settings, transcripts or programs.
 THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XDG_", "EDITOR", "VISUAL", "HF_HOME")
 
-# The real model, loaded once. Its spec has the times of its files, so a test that changes them gets a new one.
-# `searcher` is imported before this, since its annotations need the class itself.
-embedder.Embedder = lru_cache(maxsize=3)(embedder.Embedder)
-forking.preload("argon2", "jinja2", "markdown_it", "mcp.server.stdio", "numpy", "requests", "tokenizers", "uvicorn")
+shortcuts.take()
 
 
 def pytest_collection_finish():

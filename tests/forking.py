@@ -16,9 +16,9 @@ from pathlib import Path
 _CONTEXT = multiprocessing.get_context("forkserver")
 
 
-def preload(*libraries):
-    """Of Recall's own modules only those that every command imports, so its lazy imports happen as they really do."""
-    _CONTEXT.set_forkserver_preload(["pytest", "alembic.command", *libraries, "diary.cli.app"])
+def preload(*modules):
+    """Have these imported too, besides what every command imports."""
+    _CONTEXT.set_forkserver_preload(["pytest", "alembic.command", *modules, "diary.cli.app", __name__])
 
 
 preload()

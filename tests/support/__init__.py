@@ -181,10 +181,10 @@ def ids(reply):
 
 def eventually(condition, seconds=90):
     """Wait for background work. The bound only stops a hang."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.002
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.5, 0.05))
     return result
 
 
