@@ -26,7 +26,6 @@ from benchmarks.stress.limits import forks
 from benchmarks.stress.limits.forks import Reply, Stream
 from diary.access import keys, web_sessions
 from diary.clock import system_clock
-from diary.resident import link as resident
 from diary.startup import open_home
 from diary.store import sqlite3
 from tests.health.support import PLACE
@@ -78,7 +77,7 @@ class Doors:
             return _outcome(answers.readline().decode())
 
         with _meanwhile(send, answered):
-            return _timed(self.http_server.pid, exchange)
+            return _timed(self.stdio_server.pid, exchange)
 
     def request(self, method: str, path: str, **options: Any) -> Reply:
         def exchange() -> tuple[bool, str]:
@@ -135,6 +134,8 @@ def opened(folder: Path) -> Iterator[Doors]:
     home = Scratch(folder / "home")
     env = {name: value for name, value in home.env.items() if not name.startswith(("CLAUDE_", "CODEX_", "XDG_"))}
     env |= {"RECALL_SECRET": OWNER, "HF_HUB_OFFLINE": "1", "TMPDIR": str(folder), "COLUMNS": "200"}
+    # Each door does its own work, and so has a memory cap and a processor time of its own.
+    env["RECALL_RESIDENT"] = "off"
     with ExitStack() as stack:
         shop = stack.enter_context(rohlik.running())
         meteo = stack.enter_context(OpenMeteo(system_clock).running())
@@ -146,11 +147,9 @@ def opened(folder: Path) -> Iterator[Doors]:
             key, link = keys.create(diary.gate, "limits", "privileged", None)[1], web_sessions.invite(diary.gate)
         commands = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"), forks.warm_up, (env, str(folder))))
         commands.submit(int)
+        local = stack.enter_context(_server(folder / "stdio.log", env))
         remote = stack.enter_context(_server(log := folder / "http.log", env, "--http", "--port", "0"))
         site = stack.enter_context(Site(eventually(lambda: re.search(r"MCP at (\S+)/mcp", log.read_text()))[1]))
-        # The HTTP server is the resident, and so does this window's work.
-        eventually(lambda: resident.status(home.folder))
-        local = stack.enter_context(_server(folder / "stdio.log", env))
         site.headers["Authorization"] = f"Bearer {key}"
         page = site.get("/app/enter", params={"token": link}, follow_redirects=True)
         csrf = re.findall(r'name="csrf" value="(\w+)"', page.text)[0]
