@@ -98,9 +98,9 @@ def test_an_upgrade_keeps_its_index_and_sessions_even_beside_a_broken_view(relea
         documents = [row[:11] for row in db.execute("SELECT * FROM search_documents")]
         standings = [index.standing(db, kind, ref) for _, kind, ref, *_ in documents if kind == "entry"]
         assert (Audience(None, True), False) in standings
-        return documents, *(
-            db.execute(f"SELECT * FROM {name}").fetchall() for name in ("search_vectors", "web_sessions")
-        )
+        # Later migrations add columns after these.
+        sessions = [row[:12] for row in db.execute("SELECT * FROM web_sessions")]
+        return documents, sessions, db.execute("SELECT * FROM search_vectors").fetchall()
 
     with closing(sqlite3.connect(path)) as db:
         # The stored diary was made without a model or a browser.
