@@ -7,6 +7,7 @@ import re
 import sys
 import typing
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -49,7 +50,7 @@ _JSON_TYPES = {int: "integer", float: "number", bool: "boolean"}
 def actions():
     """Each tool's actions, with the types of their arguments and the names of the needed ones."""
     for tool in TOOLS:
-        schema = tool.schema()["properties"]
+        schema = replace(tool, unlisted=()).schema()["properties"]
         for action, run in tool.actions.items():
             types = {name: schema[name]["type"] for name in _takes(run)}
             needed = [name for name, is_needed in _takes(run).items() if is_needed]
