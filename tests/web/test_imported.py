@@ -22,5 +22,7 @@ def test_each_link_shows_its_own_file(tmp_path, owner):
         "b/IMG_1.jpg": "B",
     }
     imported(saved(tmp_path / "in", vault))
-    sources = re.findall(r'<img src="[^"]*(/attachment/\d+)/thumbnail"', owner.get("/entry/1").text)
-    assert [owner.get(source).text for source in sources] == ["A", "B", "A"]
+    text, form = owner.get("/entry/1").text.split("Captions and files")
+    for part, files in ((text, ["A", "B", "A"]), (form, ["A", "B"])):
+        sources = re.findall(r'<img src="[^"]*(/attachment/\d+)/thumbnail"', part)
+        assert [owner.get(source).text for source in sources] == files
