@@ -10,8 +10,6 @@ from diary.search.embedder import Embedder, Embedding, Floats, binarize, unit
 from diary.search.terms import Term
 from diary.store import sqlite3
 
-BLOCK = 8192
-
 
 class Meaning:
     def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float], *, plain: bool) -> None:
@@ -36,13 +34,10 @@ class Meaning:
 
     def rough_cosines(self, cache: Cache) -> Floats:
         """Estimate every passage's cosine from the Hamming distance between its bits and the question's."""
-        question = binarize(self._vector).view(np.uint64)[:, None]
-        cosines = np.empty(cache.bits.shape[1], np.float32)
-        # A block at a time stays in the processor's cache.
-        for start in range(0, len(cosines), BLOCK):
-            differing = np.bitwise_count(cache.bits[: len(question), start : start + BLOCK] ^ question)
-            cosines[start : start + BLOCK] = differing.sum(axis=0, dtype=np.uint16)
-        cosines *= np.float32(np.pi / self.embedder.dimensions)
+        differing = np.zeros(cache.bits.shape[1], np.uint16)
+        for row, word in zip(cache.bits, binarize(self._vector).view(np.uint64), strict=False):
+            differing += np.bitwise_count(row ^ word)
+        cosines: Floats = differing * np.float32(np.pi / self.embedder.dimensions)
         np.cos(cosines, out=cosines)
         cosines *= np.linalg.norm(self._vector)
         return cosines

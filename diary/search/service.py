@@ -204,6 +204,9 @@ class Search:
             self._wake.wait(pause)
             self._wake.clear()
             if self._stop.is_set():
+                # A client may write and leave at once.
+                with suppress(RecallError):
+                    self._embed_short_backlog()
                 return
             pause = POLL_SECONDS
             try:
