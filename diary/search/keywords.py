@@ -25,61 +25,77 @@ NEAR_MATCH = 0.8
 MOST_TYPOS = 4
 
 
+Ids = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The searched passages that have something of a question."""
+
+    words: dict[terms.Term, tuple[Ids, Ids]]
+    """For each word, those that have it, and those that have only another form or spelling of it."""
+    rarity: dict[terms.Term, float]
+    phrases: list[Ids]
+    """For each phrase, those that have it."""
+    compounds: Ids
+
+
 @dataclass(frozen=True)
 class Scores:
     passage: Floats
     document: Floats
-    phrases: list[Ints]
-    """For each of the question's phrases, the passages that have it."""
-    compounds: Ints
     specific: NDArray[np.bool_]
     """The passages that have a name, number, phrase or tag from the question."""
-    rarity: dict[terms.Term, float]
 
 
-def score(db: sqlite3.Connection, cache: Cache, searched: Searched, asked: terms.Terms) -> Scores:
-    """Score the searched documents and their passages by keyword."""
-    live, written = searched.live, searched.languages
+def find(db: sqlite3.Connection, cache: Cache, searched: Searched, asked: terms.Terms) -> Matches:
+    """Look the question's terms up."""
 
-    def matches(expression: str) -> Ints:
-        ids = cache.postings(db, expression).astype(np.intp) if expression else np.empty(0, np.intp)
-        are_live = live.take(ids)
+    def matches(expression: str) -> Ids:
+        ids = cache.postings(db, expression) if expression else np.empty(0, np.int32)
+        are_live = searched.live.take(ids)
         return ids if are_live.all() else ids[are_live]
 
-    per_passage, per_document = np.zeros(len(live), np.float32), np.zeros(len(searched.documents), np.float32)
-    specific = np.zeros(len(live), np.bool_)
-    passages, documents, words = len(searched.passages), searched.count, max(searched.words, 1.0)
-    by_size = ((K1 + 1) / (1 + K1 * _length(np.arange(256), PASSAGE_B, words / passages))).astype(np.float32)
-    saturation = K1 * _length(cache.words, DOCUMENT_B, words / documents)
-    rarity: dict[terms.Term, float] = {}
-    document_total, typos_left = 0.0, MOST_TYPOS
-
+    words, rarity, typos_left = {}, {}, MOST_TYPOS
     for term in asked.words:
-        exact, near = matches(term.exact), matches(term.inflected(written, asked.languages))
+        forms = term.inflected(searched.languages, asked.languages)
+        exact, near = matches(term.exact), matches(forms and f"({forms}) NOT {term.exact}")
         if not len(exact) and not len(near) and typos_left and _may_be_a_typo(term):
             typos_left -= 1
             spellings = list(_spellings_in_use(db, term.word, matches))
-            if spellings and not _is_meant(term, {*written, *asked.languages, languages.ENGLISH}):
+            if spellings and not _is_meant(term, {*searched.languages, *asked.languages, languages.ENGLISH}):
                 near = matches(terms.any_of(spellings))
-        near = _without(near, exact, len(live))
-        rarity[term] = term.weight * _idf(len(exact) + len(near), passages)
+        words[term] = exact, near
+        rarity[term] = term.weight * _idf(len(exact) + len(near), len(searched.passages))
+    return Matches(words, rarity, [*map(matches, asked.phrases)], matches(" OR ".join(asked.compounds)))
+
+
+def score(cache: Cache, searched: Searched, found: Matches) -> Scores:
+    """Score the searched documents and their passages by what they have of the question."""
+    per_passage, per_document = np.zeros(len(cache.owner), np.float32), np.zeros(len(cache.words), np.float32)
+    specific = np.zeros(len(per_passage), np.bool_)
+    words, document_total = max(searched.words, 1.0), 0.0
+    lengths = _length(np.arange(256), PASSAGE_B, words / len(searched.passages))
+    by_size = ((K1 + 1) / (1 + K1 * lengths)).astype(np.float32)
+    saturation = K1 * _length(cache.words, DOCUMENT_B, words / searched.count)
+
+    for term, (exact, near) in found.words.items():
         often = np.zeros_like(per_document)
-        for ids, weight in ((exact, np.float32(1)), (near, np.float32(NEAR_MATCH))):
-            if len(ids):
-                np.add.at(per_passage, ids, (rarity[term] * weight * by_size).take(cache.size.take(ids)))
+        for some, weight in ((exact, np.float32(1)), (near, np.float32(NEAR_MATCH))):
+            if len(ids := some.astype(np.intp)):
+                np.add.at(per_passage, ids, (found.rarity[term] * weight * by_size).take(cache.size.take(ids)))
                 np.add.at(often, cache.owner.take(ids), weight)
                 if term.specific:
                     specific[ids] = True
-        worth = term.weight * _idf(int(np.count_nonzero(often > 0)), documents)
+        worth = term.weight * _idf(int(np.count_nonzero(often > 0)), searched.count)
         per_document += worth * often / (often + saturation)
         document_total += worth
 
-    if rarity:
-        per_passage /= sum(rarity.values())
+    if found.words:
+        per_passage /= sum(found.rarity.values())
         per_document /= document_total
-    phrases, compounds = [*map(matches, asked.phrases)], matches(" OR ".join(asked.compounds))
-    specific[np.concatenate([*phrases, compounds])] = True
-    return Scores(per_passage, per_document, phrases, compounds, specific, rarity)
+    specific[np.concatenate([*found.phrases, found.compounds])] = True
+    return Scores(per_passage, per_document, specific)
 
 
 def _idf(matching: int, among: int) -> float:
@@ -92,15 +108,6 @@ def _length(words: Floats | Ints, b: float, average: float) -> Floats:
     return words * (b / average) + (1 - b)
 
 
-def _without(ids: Ints, others: Ints, bound: int) -> Ints:
-    """Drop the `others` from the ids. All are below `bound`."""
-    if not (len(ids) and len(others)):
-        return ids
-    kept = np.ones(bound, np.bool_)
-    kept[others] = False
-    return ids.compress(kept.take(ids))
-
-
 def _may_be_a_typo(term: terms.Term) -> bool:
     return 4 <= len(term.word) <= 30 and term.word.isalpha() and term.weight == 1
 
@@ -110,7 +117,7 @@ def _is_meant(term: terms.Term, spoken: Collection[str]) -> bool:
     return not (term.specific and len(term.word) >= 6) and languages.is_ordinary(term.typed, sorted(spoken))
 
 
-def _spellings_in_use(db: sqlite3.Connection, word: str, matches: Callable[[str], Ints]) -> Iterator[str]:
+def _spellings_in_use(db: sqlite3.Connection, word: str, matches: Callable[[str], Ids]) -> Iterator[str]:
     """Yield the words one typo away that the caller's own passages have, exactly as spelt.
 
     The vocabulary has hidden documents' words too, and FTS5 matches by stem.

@@ -7,7 +7,7 @@ A document ranks by its best passage.
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -98,6 +98,8 @@ class Ranker:
     request: Request
     min_similarity: float | None
     depth: Depth
+    beside: Executor
+    """Scores the keywords while the passages' bits are scanned."""
 
     def rank(self, questions: Sequence[Question]) -> tuple[Ints, Verdict]:
         """Return the best passage of each document worth showing, in the order asked for."""
@@ -130,17 +132,16 @@ class Ranker:
     def _candidates(self, question: Question, searched: Searched, timely: Floats) -> tuple[Ints, Floats, Floats]:
         """Return a shortlist of passages, their scores, and how far each is above the bar of relevance."""
         cache, by_day = self.cache, self.request.order != "best"
-        words = keywords.score(self.db, cache, searched, question.asked)
-        in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
-        scores = (DOCUMENT_WORDS * words.document + in_span * timely).take(cache.owner)
-        scores += PASSAGE_WORDS * words.passage
-        scores[words.compounds] += COMPOUND
-        for having in words.phrases:
-            scores[having] += PHRASE
-
+        found = keywords.find(self.db, cache, searched, question.asked)
         if question.embeddings:
-            passages, scores, nearness = self._with_meaning(question, searched, words, scores)
+            scoring = self.beside.submit(self._by_words, searched, found, timely)
+            plain = self.min_similarity is not None
+            meanings = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
+            rough = [meaning.rough_cosines(cache) for meaning in meanings]
+            words, scores = scoring.result()
+            passages, scores, nearness = self._with_meaning(question, searched, meanings, rough, words, scores)
         else:
+            words, scores = self._by_words(searched, found, timely)
             passages = np.flatnonzero(searched.live & (scores > 0))
             passages = passages if by_day else _shortlist(cache, passages, scores[passages], self.depth.rough)
             scores, nearness = scores[passages], np.full(len(passages), np.nan)
@@ -151,19 +152,33 @@ class Ranker:
             margin[~on_the_subject(nearness, share, specific)] = -np.inf
         return passages, scores, margin
 
+    def _by_words(self, searched: Searched, found: keywords.Matches, timely: Floats) -> tuple[keywords.Scores, Floats]:
+        """Return the keywords' scores, and each passage's score by keywords and time."""
+        words = keywords.score(self.cache, searched, found)
+        in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
+        scores = (DOCUMENT_WORDS * words.document + in_span * timely).take(self.cache.owner)
+        scores += PASSAGE_WORDS * words.passage
+        scores[found.compounds] += COMPOUND
+        for having in found.phrases:
+            scores[having] += PHRASE
+        return words, scores
+
     def _with_meaning(
-        self, question: Question, searched: Searched, words: keywords.Scores, so_far: Floats
+        self,
+        question: Question,
+        searched: Searched,
+        meanings: Sequence[Meaning],
+        rough_by_model: Sequence[Floats],
+        words: keywords.Scores,
+        so_far: Floats,
     ) -> tuple[Ints, Floats, Floats]:
         """Add meaning to the scores. Returns the shortlist, its scores, and each one's nearness to the question."""
-        cache, plain = self.cache, self.min_similarity is not None
-        meanings = [Meaning(model, read.result(), words.rarity, plain=plain) for model, read in question.embeddings]
-
+        cache, (rough, *by_earlier), others = self.cache, rough_by_model, searched.not_by_first_model
         # A passage that waits for its vector is taken to be as near as its words suggest.
-        rough, others = meanings[0].rough_cosines(cache), searched.not_by_first_model
         rough[others] = words.passage[others] / 2
-        for number, meaning in enumerate(meanings[1:], 2):
+        for number, theirs in enumerate(by_earlier, 2):
             its = others[cache.model[cache.owner[others]] == number]
-            rough[its] = meaning.rough_cosines(cache)[its]
+            rough[its] = theirs[its]
         depth = self.depth.among(len(searched.passages))
         estimates = COSINE * rough
         estimates += so_far

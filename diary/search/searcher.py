@@ -45,8 +45,10 @@ class Searcher:
         self._searches: dict[object, Searched] = {}
         # Taken before the transaction begins, so that the cache is never ahead of what a search reads.
         self._lock = threading.Lock()
-        # The model reads the question while the keywords are scored.
+        # The model reads the question while the keywords are looked up.
         self._threads = ThreadPoolExecutor(2, "recall-question")
+        # For the search that has the lock, which must not queue behind the questions of those that wait for it.
+        self._beside = ThreadPoolExecutor(1, "recall-keywords")
 
     def warm_up(self, models: Sequence[Embedder]) -> None:
         with self._lock, self._db.read() as conn:
@@ -78,7 +80,7 @@ class Searcher:
             searched = self._searched(kinds, request)
             if not searched.count:
                 return Answer([], "unrelated", 0, [], whole)
-            ranker = ranking.Ranker(driver(conn), cache, searched, request, min_similarity, self.depth)
+            ranker = ranking.Ranker(driver(conn), cache, searched, request, min_similarity, self.depth, self._beside)
             passages, verdict = ranker.rank(questions)
             owners = cache.owner[passages]
             their_kinds = map(kinds.__getitem__, cache.partition[owners].tolist())
