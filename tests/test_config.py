@@ -4,6 +4,7 @@ import pytest
 
 from diary.config import ConfigFile
 from diary.errors import ConfigError
+from diary.resident import link
 from tests.support import GUARDED, OWNER, configure, in_process, recall, sha256
 
 
@@ -79,7 +80,9 @@ def test_a_syntax_error_stops_the_server_before_it_touches_anything(folder):
     (folder / "config.json").write_text(json.dumps(GUARDED)[:-1])
     done = recall(fails=True)
     assert "not valid JSON at line 1" in done.stderr
-    assert (done.stdout, [path.name for path in folder.iterdir()]) == ("", ["config.json"])
+    # A window takes the lock before anything has read the config.
+    left = {path.name: path.read_text() for path in folder.iterdir()}
+    assert (done.stdout, left) == ("", {"config.json": json.dumps(GUARDED)[:-1], link.LOCK: ""})
 
 
 def test_a_config_broken_while_serving_refuses_every_call_until_it_is_mended(folder, guarded):

@@ -2,18 +2,21 @@
 
 import itertools
 import json
+import os
 import signal
 import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
+from diary.resident import link
 from integrations.rohlik import session
 from tests.standins.rohlik import LOGIN, PASSWORD, Reply, refusal, wrapped
 from tests.standins.rohlik_stock import MILK
-from tests.support import RECALL, configure
+from tests.support import RECALL, configure, eventually
 
 CHALLENGE = b"<!DOCTYPE html><title>Just a moment...</title>"
 PENDING = {"status": 202, "messages": [], "data": None}
@@ -45,21 +48,46 @@ def test_new_credentials_end_the_old_login(client, shop, folder):
     assert shop.sessions == set()
 
 
-def test_a_terminated_server_logs_out(shop):
+@contextmanager
+def shopping(**env):
+    """A window of the installed script that has looked at the cart."""
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    with subprocess.Popen([RECALL], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([RECALL], env=os.environ | env, text=True, **pipes) as window:
         for message in (
             {"id": 1, "method": "initialize", "params": hello},
             {"method": "notifications/initialized"},
             {"id": 2, "method": "tools/call", "params": {"name": "rohlik_cart"}},
         ):
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=window.stdin, flush=True)
             if "id" in message:
-                server.stdout.readline()
+                reply = window.stdout.readline()
+        assert "The cart is empty." in reply
+        yield window
+
+
+def test_a_terminated_server_logs_out(shop):
+    with shopping(RECALL_RESIDENT="off") as server:
         assert len(shop.sessions) == 1
         server.terminate()
         assert server.wait(60) == -signal.SIGTERM
     assert shop.sessions == set()
+
+
+def test_windows_share_a_login_that_ends_with_the_last_of_them_or_with_their_resident(shop, folder):
+    with shopping() as last:
+        resident = link.living_pid(folder)
+        with shopping():
+            pass
+        assert len(shop.requests(LOGIN)) == len(shop.sessions) == 1
+        last.terminate()
+        assert last.wait(60) == -signal.SIGTERM
+    eventually(lambda: not shop.sessions)
+
+    with shopping():
+        assert len(shop.sessions) == 1 and link.living_pid(folder) == resident
+        os.kill(resident, signal.SIGTERM)
+        eventually(lambda: not shop.sessions)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 
 import diary.store
 from diary.errors import StoreError
+from diary.resident import link
 from diary.startup import open_home
 from diary.store import sqlite3
 from diary.store.tables import metadata
@@ -64,7 +65,8 @@ def test_a_file_that_is_no_database_is_refused_untouched(folder):
     (folder / "recall.db").write_text("Dear diary, " * 100)
     before = contents(folder)
     assert "RECALL_HOME" in recall(fails=True).stderr
-    assert contents(folder) == before
+    # A window takes the lock before anything has looked at the diary.
+    assert contents(folder) == before | {link.LOCK: b""}
 
 
 def test_a_newer_database_is_refused_untouched(folder):
