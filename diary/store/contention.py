@@ -1,6 +1,7 @@
 """Gives writers a fair chance at the lock, and keeps the WAL short, which SQLite does not do for a busy file."""
 
 import time
+from _thread import LockType
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,21 @@ WAL_BYTES = 16 * 2**20
 WAL_STEP_BYTES = 8 * 2**20
 TRUNCATE_SECONDS = 3.0
 ROUND_SECONDS = 0.03
+
+
+@contextmanager
+def turn(line: LockType, seconds: float) -> Iterator[float]:
+    """Wait for this process's earlier writers, at most `seconds`. Yields how much of that time is left.
+
+    Threads that poll SQLite's lock would take the interpreter from the one that holds it.
+    """
+    deadline = time.monotonic() + seconds
+    is_first = line.acquire(timeout=seconds)
+    try:
+        yield max(deadline - time.monotonic(), 0)
+    finally:
+        if is_first:
+            line.release()
 
 
 def begin(conn: sqlite3.Connection, seconds: float, give_way: Callable[[], object] = tuple) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from diary.store import activity_writer, contention, integrity, read_only, repla
 from diary.store.tables import settings
 
 BUSY_SECONDS = 120
+# A new connection reads the whole schema, which costs more than most calls.
+KEPT_CONNECTIONS = 16
 
 _PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "cache_size=-16000", f"journal_size_limit={contention.WAL_BYTES}")
 _REMEDIES = {
@@ -55,12 +58,14 @@ class Database:
         """The folder where files wait that another program has put in this one's place."""
         self._remote = remote
         self._local_writes = False
+        self._writers = threading.Lock()
         # Parameters are diary text, and must not reach a log through a traceback.
         self._engine = create_engine(
             "sqlite://",
             module=sqlite3.dbapi,
             creator=self.connect,
             poolclass=QueuePool,
+            pool_size=KEPT_CONNECTIONS,
             max_overflow=-1,
             pool_use_lifo=True,
             hide_parameters=True,
@@ -118,11 +123,12 @@ class Database:
     @contextmanager
     def unchecked(self, *, write: bool, wait: float | None = None) -> Iterator[Connection]:
         """Begin a transaction without checking the schema's revision, as migrations need."""
-        with explained(self.path), self._engine.begin() as conn:
+        turn = contention.turn(self._writers, BUSY_SECONDS) if write and wait is None else nullcontext(0.0)
+        with turn as left, explained(self.path), self._engine.begin() as conn:
             if not write:
                 driver(conn).execute("BEGIN")
             elif wait is None:
-                contention.begin(driver(conn), BUSY_SECONDS, self._give_way)
+                contention.begin(driver(conn), left, self._give_way)
             else:
                 contention.begin(driver(conn), wait)
             yield conn

@@ -105,3 +105,29 @@ def test_writers_give_way_to_whoever_empties_the_log_but_not_for_ever(short_log,
             assert not wait([waiting], 0.1).done
             monkeypatch.setattr(contention, "TRUNCATE_SECONDS", 0.01)
         waiting.result()
+
+
+def test_of_a_servers_many_writers_one_at_a_time_asks_for_the_lock(diary, monkeypatch):
+    db, begin, asking, counts = diary.home.db, contention.begin, set(), []
+
+    def counted(conn, *rest):
+        asking.add(conn)
+        counts.append(len(asking))
+        begin(conn, *rest)
+        asking.remove(conn)
+
+    monkeypatch.setattr(contention, "begin", counted)
+    with closing(sqlite3.connect(db.path)) as holder, ThreadPoolExecutor(8) as pool:
+        holder.execute("BEGIN IMMEDIATE")
+        writes = [pool.submit(grow, db, turn) for turn in range(8)]
+        assert not wait(writes, 0.2).done
+        holder.rollback()
+    assert counts == [1] * 8 and all(database.get(db, f"filler {turn}") for turn in range(8))
+
+
+def test_a_writer_behind_one_that_never_ends_is_told_so(diary, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    with ThreadPoolExecutor() as pool, diary.home.db.write(), pytest.raises(StoreError, match="locked"):
+        pool.submit(grow, diary.home.db, 1).result()
+    grow(diary.home.db, 2)
+    assert not database.get(diary.home.db, "filler 1") and database.get(diary.home.db, "filler 2")

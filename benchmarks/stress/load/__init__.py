@@ -1,4 +1,4 @@
-"""Stdio servers, the HTTP server, imports and the hourly job share one database.
+"""Windows, the HTTP server, imports and the hourly job share one database.
 
 No call may fail, no reply may show another level's text, and memory, threads, open files and the write-ahead log must
 level off.
@@ -100,11 +100,11 @@ def run(trial: Trial) -> Iterator[Finding]:
     yield _none(
         "No error",
         f"{len(times):,} calls, {ledger.counts['import']} imports and {ledger.counts['health']} hourly jobs; median "
-        f"call {centiles[49]:.2f} s, 99th centile {centiles[98]:.2f} s, slowest {times[-1][0]:.2f} s ({times[-1][1]})",
+        f"call {centiles[49]:.3f} s, 99th centile {centiles[98]:.2f} s, slowest {times[-1][0]:.2f} s ({times[-1][1]})",
         ledger.errors,
     )
     yield _none("No write is lost", f"{ledger.acknowledged:,} acknowledged", ledger.lost(crowd.database))
-    yield _none("Another process sees a write at once", f"{ledger.counts['witnessed']:,} looks", ledger.unseen)
+    yield _none("Another window sees a write at once", f"{ledger.counts['witnessed']:,} looks", ledger.unseen)
     marked = ledger.counts["marked replies to lesser callers"]
     yield _none("No text reaches the wrong level", f"{marked:,} replies to lesser callers held text", ledger.leaks)
     megabytes = crowd.database.stat().st_size / 1e6

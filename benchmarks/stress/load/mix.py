@@ -66,7 +66,7 @@ class Writer:
     chance: random.Random
     ledger: Ledger
     witnesses: Sequence[Client]
-    """Clients of other server processes."""
+    """The clients of other windows."""
     sends_secret: bool = False
     client: Client = field(init=False)
     own: list[int] = field(default_factory=list)

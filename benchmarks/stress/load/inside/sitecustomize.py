@@ -35,7 +35,7 @@ def report(_number: int, _frame: object) -> None:
         gc.unfreeze()
         _empty_bounded_caches()
         everything, seen = gc.get_objects(), set[int]()
-        index = weigh([vars(each) for each in everything if type(each).__name__ == "Mirror"], seen)
+        index = weigh([vars(each) for each in everything if type(each).__name__ == "Cache"], seen)
         file.with_suffix(".part").write_text(json.dumps({"index": index.total(), "rest": weigh(everything, seen)}))
         file.with_suffix(".part").replace(file)
     finally:
