@@ -56,6 +56,13 @@ def folder(tmp_path, monkeypatch):
         end_resident(lock.parent)
 
 
+@pytest.fixture(autouse=True)
+def quick_first_start(request, monkeypatch):
+    """The store's own tests, and every other process, run the migrations for each new database."""
+    if request.path.parent.name != "store":
+        monkeypatch.setattr("diary.store.opening._migrate", shortcuts.migrate_or_copy)
+
+
 async def no_addresses(_host):
     """Keeps a client_id that a test makes up from being looked up."""
     return []
