@@ -14,6 +14,7 @@ from diary.config import DEFAULT_MODEL, SMALL_MODEL  # noqa: E402
 from diary.resident import link  # noqa: E402
 from diary.startup import open_home  # noqa: E402
 from tests import forking, shortcuts  # noqa: E402
+from tests.slow import pytest_addoption, pytest_collection_modifyitems, pytest_terminal_summary  # noqa: E402, F401
 from tests.support import GUARDED, RECALL, ROOT, Clock, configure, in_process  # noqa: E402
 from tests.support.memory import agent_in, make_repo  # noqa: E402
 from tests.support.residents import end_resident  # noqa: E402

@@ -27,6 +27,7 @@ LIBRARIES = (
 FEATURES = (
     *(f"diary.cli.{target.partition(':')[0]}" for target, _ in COMMANDS.values()),
     *("diary.mcp_tools.stdio", "diary.records", "diary.search.searcher", "diary.server.app", "diary.web.routes"),
+    "tests.warm",
 )
 
 
@@ -54,7 +55,8 @@ def _new_database(zone):
 def migrate_or_copy(db, zone, revision="head"):
     """A new database is a copy of one that the migrations made. Any other goes through them."""
     if revision != "head" or db.path.exists():
-        return _migrate(db, zone, revision)
+        _migrate(db, zone, revision)
+        return
     path = db.path.resolve()
     (new := path.with_name(f"{path.name}.new")).touch(mode=0o600)
     new.write_bytes(_new_database(zone))

@@ -26,6 +26,7 @@ from tests.support import over_stdio, recall
 PAST = "x" * (limits.INPUT_BYTES + 1)
 
 
+@pytest.mark.slow
 def test_a_stdio_message_past_the_limit_is_refused_and_the_server_goes_on(diary, tmp_path):
     with over_stdio(tmp_path / "log") as server:
         with pytest.raises(MCPError, match="limit of 8 MB"):

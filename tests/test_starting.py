@@ -9,6 +9,8 @@ import pytest
 from diary.cli.app import COMMANDS
 from tests.support import recall
 
+pytestmark = pytest.mark.slow
+
 HEAVY = set("apprise cryptography.fernet icalendar jinja2 numpy onnxruntime pyotp requests segno yaml".split())
 
 

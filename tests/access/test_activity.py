@@ -71,6 +71,7 @@ def test_over_http_the_client_is_the_key_or_the_app(folder, clock):
         assert summary == {"key 1": (1, 1, 0), "grant 1": (1, 0, 0), "key 2": (1, 0, 0), "unknown": (1, 0, 1)}
 
 
+@pytest.mark.slow
 def test_tool_calls_and_commands_of_one_agent_session_are_grouped():
     with over_stdio(CLAUDE_CODE_SESSION_ID=SESSION) as server:
         server.write("by a tool")

@@ -9,6 +9,7 @@ import shutil
 from contextlib import closing, contextmanager
 from itertools import combinations
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -134,6 +135,7 @@ def rewinding(folder):
             yield rewind
 
 
+@pytest.mark.slow
 def test_hidden_writing_makes_no_difference_to_a_lesser_caller(tmp_path, model_folder, empty_database):
     for name in ("full", "bare"):
         configure(tmp_path / name, modelPath=str(model_folder), timezone="Europe/Prague", **GUARDED)

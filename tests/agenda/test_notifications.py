@@ -117,6 +117,7 @@ def test_the_nudge_is_off_by_default_and_comes_once_on_an_empty_evening(folder, 
     assert not send()
 
 
+@pytest.mark.slow
 def test_servers_and_hourly_jobs_side_by_side_send_once(phone):
     recall("remind", "Stamps", "-d", "yesterday")
     with over_stdio(), over_stdio():

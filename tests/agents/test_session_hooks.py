@@ -37,6 +37,8 @@ from tests.support import (
 from tests.support.http import over_http, serving
 from tests.support.memory import SHOP, Agent, agent_in, hook, make_repo
 
+pytestmark = pytest.mark.slow
+
 PNPM, NPM = "don't use npm, use pnpm", "don't use pnpm, use npm"
 
 

@@ -35,6 +35,8 @@ from tests.support.http import serving
 from tests.support.importing import command, refusal
 from tests.support.web import signed_in, words
 
+pytestmark = pytest.mark.slow
+
 PASSPHRASE = "kůň correct battery staple"
 # Deriving a key from a passphrase is meant to be slow, so the tests share one key and each result.
 REMEMBERED = {name: cache(getattr(age, name)) for name in ("new_identity", "lock", "unlock")}

@@ -92,6 +92,7 @@ def test_what_setup_wrote_goes_unless_it_is_kept(machine, folder, keep):
     assert (folder.exists(), (folder / "recall.db").exists()) == (keep, False)
 
 
+@pytest.mark.slow
 def test_it_waits_for_running_servers(used):
     with over_stdio() as server:
         assert "has it open" in recall("purge", "--yes", fails=True).stderr

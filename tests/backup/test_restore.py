@@ -27,6 +27,7 @@ from tests.support import (
 from tests.support.http import OAUTH, over_http, serving
 
 
+@pytest.mark.slow
 def test_running_servers_lose_no_write_and_answer_from_the_restored_diary(folder, tmp_path, with_model):
     with over_stdio() as stdio, over_http(tmp_path / "log") as site, site.mcp() as http, ThreadPoolExecutor(2) as pool:
         walnut = stdio.write("Planted a walnut behind the barn")

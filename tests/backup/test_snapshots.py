@@ -95,6 +95,7 @@ def test_the_hourly_job_takes_it(folder):
     assert len(snapshots.listed(folder / "backups")) == 1
 
 
+@pytest.mark.slow
 def test_a_command_leaves_it_to_another_process_and_the_next_tells_of_a_failure(folder):
     stamp = snapshots.stamp_of(folder / "recall.db")
     recall("write", "only ever by command")

@@ -14,6 +14,7 @@ from tests.support.importing import command
 MARKS = [b"xylophonq", b"zeppelinq", b"quagmirq", b"jackdawq", b"vortexq"]
 
 
+@pytest.mark.slow
 def test_no_trace_stays_in_the_file_or_its_log_while_a_server_runs(with_model, diary, folder):
     for number in range(20):
         diary.write(f"An ordinary day, number {number}, with a walnut.")

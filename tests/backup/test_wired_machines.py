@@ -9,6 +9,8 @@ from tests.backup.support import restore, snapshot, texts
 from tests.support import configure
 from tests.support.machine import Machine
 
+pytestmark = pytest.mark.slow
+
 REMOTE = {"url": "https://diary.example", "key": "k"}
 
 

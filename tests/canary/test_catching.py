@@ -22,6 +22,8 @@ from tests.canary.scene import staged
 from tests.canary.sweep import Depth, sweep
 from tests.support import CODING, OWNER
 
+pytestmark = pytest.mark.slow
+
 
 def first_entry(home, caller=THE_OWNER, id=1):
     return entries.get(home, caller, id).content

@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 from threading import Timer
 
+import pytest
 from typer.main import get_command
 
 from diary.agents import hook_socket, hooks, listener, relay
@@ -85,6 +86,7 @@ def test_a_queued_rule_meets_no_hidden_one(tmp_path, diary):
         assert "supersedes" not in answer["notice"] and hidden in agent.find()
 
 
+@pytest.mark.slow
 def test_a_correction_that_a_tool_queued_reaches_only_its_own_readers(folder, guarded, monkeypatch):
     monkeypatch.setattr(memory, "QUEUE_AFTER_SECONDS", 0.05)
     monkeypatch.setenv("RECALL_SECRET", ORCHARD)

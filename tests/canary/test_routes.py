@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from diary.agenda import feed
 from diary.health.sync import exchange, push
 from diary.journal import upload_links
@@ -12,6 +14,8 @@ from tests.canary.sweep import Depth, sweep
 from tests.support import CODING, ORCHARD, OWNER
 from tests.support.http import bearer
 from tests.support.web import Reader
+
+pytestmark = pytest.mark.slow
 
 VIEWS = {"coding": (CODING, {"level": "coding"}), "orchard": (ORCHARD, {"scope": "orchard"})}
 LINK = upload_links.PATH

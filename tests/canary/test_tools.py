@@ -43,6 +43,7 @@ def test_no_tool_gives_a_lesser_caller_a_mark_a_trace_or_a_way_to_change_what_is
         assert seen["owner"] >= of(reader, OF_EVERY_READER)
 
 
+@pytest.mark.slow
 def test_filling_every_field_with_empty_values_opens_clears_and_shows_nothing(scene):
     """The owner's call must do just what it does without them. Lesser callers' calls are swept as usual."""
     session = tools.local(scene)
@@ -72,6 +73,7 @@ def test_filling_every_field_with_empty_values_opens_clears_and_shows_nothing(sc
             assert outcome(filling, opening, edit | arguments) == bare, f"`{opening.name}` with {arguments}"
 
 
+@pytest.mark.slow
 def test_searching_by_meaning_finds_no_more(scene, folder, model_folder):
     configure(folder, modelPath=str(model_folder))
     for later in (False, True):
@@ -89,6 +91,7 @@ def test_searching_by_meaning_finds_no_more(scene, folder, model_folder):
     assert by_meaning and all("canarycoding" in text and "keywords only" not in text for text in by_meaning)
 
 
+@pytest.mark.slow
 def test_no_connection_reaches_above_its_level(scene):
     """The level is settled before any tool is, so most connections try only one way to each kind of data."""
 

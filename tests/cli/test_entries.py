@@ -32,6 +32,7 @@ def test_text_on_stdin_beside_arguments_is_not_dropped_in_silence():
     assert "stdin" not in recall("write", "Only this").stderr
 
 
+@pytest.mark.slow
 def test_arguments_leave_a_scripts_open_stdin_unread():
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb", 0) as lines, os.fdopen(writing, "wb", 0) as script:

@@ -4,6 +4,8 @@ import pty
 import re
 import subprocess
 
+import pytest
+
 from diary.clock import system_clock
 from tests.support import RECALL, configure, in_process, recall
 
@@ -18,6 +20,7 @@ def settled(tmp_path):
     return {path: path.read_bytes() for path in files}
 
 
+@pytest.mark.slow
 def test_flags_make_a_private_diary_and_a_second_run_changes_nothing(folder, tmp_path):
     (tmp_path / ".claude").mkdir()
     flags = "--zone", "Asia/Tokyo", "--place", "35.68,139.69", "--backup", tmp_path / "synced"
@@ -40,6 +43,7 @@ def test_flags_make_a_private_diary_and_a_second_run_changes_nothing(folder, tmp
         assert (client.find("pear", secret=guardian), client.find("pear", secret=coding)) == ([1], [])
 
 
+@pytest.mark.slow
 def test_a_terminal_is_asked_and_asked_again_after_a_wrong_answer(folder, tmp_path):
     (tmp_path / ".claude").mkdir()
     keyboard, terminal = pty.openpty()

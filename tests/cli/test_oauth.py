@@ -1,10 +1,13 @@
 import json
 import re
 
+import pytest
+
 from tests.support import configure, recall, recall_json
 from tests.support.http import PASSPHRASE, serving
 
 
+@pytest.mark.slow
 def test_the_owner_sets_up_lists_and_revokes_under_a_running_server(folder):
     with serving(folder) as site:
         shown = recall("oauth", "setup", "--base-url", f"{site.url}/", stdin=f"{PASSPHRASE}\n").stdout
@@ -23,6 +26,7 @@ def test_the_owner_sets_up_lists_and_revokes_under_a_running_server(folder):
         assert site.ping(second.access).status_code == 401
 
 
+@pytest.mark.slow
 def test_only_a_new_passphrase_logs_clients_out(folder):
     with serving(folder) as site:
         recall("oauth", "setup", "--base-url", site.url, stdin=PASSPHRASE)

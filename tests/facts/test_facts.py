@@ -376,6 +376,7 @@ def test_a_removed_card_is_erased_and_a_restore_keeps_it_hidden(diary, facts, fo
     assert [row.restricted for row in stored(diary)] == [1]
 
 
+@pytest.mark.slow
 def test_the_commands(migrated):
     recall("facts", "set", "Tom", "job", "night", "baker", "--date", "2016", "--alias", "Tommy")
     recall("facts", "set", "Thomas", "home", "Brno")

@@ -8,6 +8,8 @@ from tests.fuzz.bench import Bench
 from tests.fuzz.feeding import Target, feed
 from tests.fuzz.groups import GROUPS
 
+pytestmark = pytest.mark.slow
+
 
 # `scripts/stress fuzz` feeds every group, in CI too.
 @pytest.mark.parametrize("group", ["tools", "parsers"])

@@ -35,6 +35,7 @@ def calendar(client):
     return client.call("diary_day", date="2026-03-06")
 
 
+@pytest.mark.slow
 def test_from_enrolment_and_search_to_a_paid_order_over_stdio(shop, tmp_path):
     authenticator = pyotp.parse_uri(re.search(r"otpauth://\S+", recall("rohlik", "totp", "setup").stdout)[0])
     with over_stdio(tmp_path / "log") as client:
@@ -256,6 +257,7 @@ def test_a_second_concurrent_call_sends_nothing(ready, shop, clock, folder, path
     assert shop.spending() == sent
 
 
+@pytest.mark.slow
 def test_two_processes_racing_with_one_code_submit_once_and_pay_once(shop, folder, tmp_path, monkeypatch):
     monkeypatch.setenv("ROHLIK_TOTP_SECRET", KEY)
     with over_stdio(tmp_path / "log") as far, in_process(folder, system_clock) as near, ThreadPoolExecutor() as pool:

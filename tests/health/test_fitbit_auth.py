@@ -32,6 +32,7 @@ def redirect(address):
     return requests.get(address, allow_redirects=False).headers["Location"]
 
 
+@pytest.mark.slow
 def test_a_browser_on_this_machine_finishes_the_sign_in_by_itself(google, tmp_path, folder, cli):
     def browse(address):
         assert "close this tab" in requests.get(address).text
@@ -54,6 +55,7 @@ def test_on_a_server_the_address_is_pasted_and_a_seven_day_token_is_pointed_out(
     assert "lasts only 7 days" in errors and "publish the app" in errors
 
 
+@pytest.mark.slow
 def test_the_answer_to_another_sign_in_is_refused(google, tmp_path, folder):
     code, _, errors = auth(tmp_path, lambda address: redirect(address).replace("state=", "state=x") + "\n")
     assert code == 1 and "not the answer to this sign-in" in errors

@@ -38,6 +38,7 @@ def test_every_metric_arrives_and_a_second_run_changes_nothing(signed_in, synced
     assert day["summary"][0].startswith("Sleep: 23:10 to 06:40, asleep 7h 20m, in bed 7h 30m, deep 1h 20m")
 
 
+@pytest.mark.slow
 def test_a_year_with_a_nap_every_day_takes_under_150_requests(signed_in, diary, cli):
     signed_in.wear(ago(364), TODAY)
     signed_in.sleeps += [sleep(f"{ago(n)}T13:00+01:00", [("ASLEEP", 30)], nap=True) for n in range(365)]
@@ -238,6 +239,7 @@ def test_every_call_turning_403_is_told_once(signed_in, cli):
     assert cli.failure("fitbit", "sync").startswith("Fitbit: Google denies access; remove the app's access")
 
 
+@pytest.mark.slow
 def test_the_installed_command_fails_in_its_exit_code(signed_in):
     signed_in.fail("/floors/", 404, "<html>")
     assert "floors failed" in recall("fitbit", "sync", fails=True).stderr
@@ -264,6 +266,7 @@ def test_it_backs_off_and_then_keeps_to_googles_pace(signed_in, synced, pauses):
     assert pauses[4:] == [0.4, 0.4]
 
 
+@pytest.mark.slow
 def test_five_years_stay_within_300_requests_a_minute(signed_in, cli, diary, pauses):
     signed_in.seconds = lambda: sum(pauses)
     for day in (ago(1825), ago(366), ago(365), TODAY):
@@ -285,6 +288,7 @@ def test_a_429_that_asks_for_a_long_wait_ends_the_run_at_once(signed_in, cli, pa
     assert len(signed_in.asked("/v4")) == 1 and not pauses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("again", [("fitbit", "sync", "--days", 1000), ("health", "hourly")])
 def test_a_backfill_that_the_quota_stops_goes_on_from_there(signed_in, cli, diary, clock, again):
     days = [ago(n) for n in (999, 500, 200, 0)]

@@ -40,6 +40,7 @@ def test_it_carries_on_past_failed_steps(signed_in, meteo, cli, diary):
     assert "Forecast: issued" in told and told.endswith("2 steps failed: Fitbit, Weather.")
 
 
+@pytest.mark.slow
 def test_the_cron_script_does_nothing_while_another_run_is_under_way(diary):
     def cron():
         env = os.environ | {"PATH": f"{RECALL.removesuffix('recall')}:/usr/bin:/bin"}
@@ -84,6 +85,7 @@ def test_a_warning_that_fails_is_tried_again_for_that_address_alone(webhook, cli
     assert [request.path for request in webhook.requests] == ["/phone", "/hunter2", "/hunter2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "told"),
     [

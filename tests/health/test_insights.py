@@ -117,6 +117,7 @@ def test_two_things_have_a_finding_on_both_their_pages_or_on_neither(seed):
     assert all(name in linked(pages[other]) for name in columns for other in linked(pages[name]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("carried", "lasting"), [(0, False), (0.7, True), (0.97, True)])
 def test_unrelated_data_gives_a_finding_in_under_one_run_in_ten(carried, lasting):
     assert benchmark.false_findings(random.Random(2), 50, 120, (carried, 0, lasting, 4, 1)) < 0.1

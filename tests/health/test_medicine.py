@@ -306,6 +306,7 @@ CABINET = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_generated_year_agrees_with_an_independent_count(diary, health, cli, seed):
     dice, taken, ill = random.Random(seed), set(), set()

@@ -205,6 +205,7 @@ def test_the_report_counts_months_and_the_menstrual_window(cli):
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("months", "drugs", "steps"), [(12, 8, 9), (9, 3, 2), (4, 3, 1)])
 def test_the_fullest_report_of_each_size_prints_on_one_page(health, cli, tmp_path, months, drugs, steps):
     every_class = ", ".join("Zorblax Zomig Advil Tylenol Excedrin tramadol Cafergot Nurtec".split()[:drugs])

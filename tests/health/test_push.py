@@ -114,6 +114,7 @@ def variants(value):
         yield from ([other] for other in variants(value[0]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", BODIES)
 def test_no_field_of_the_wrong_kind_fails_the_server(phone, body):
     for variant in variants(body):

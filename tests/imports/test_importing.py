@@ -167,6 +167,7 @@ def test_a_pipe_is_read_like_a_file(tmp_path):
     assert "3 added" in recall("import", "/dev/stdin", stdin=jsonl(tmp_path / "a", LINES).read_text()).stdout
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     ours, theirs = pty.openpty()
     subprocess.run([RECALL, "import", jsonl(tmp_path / "a.jsonl", LINES)], stderr=theirs, check=True)

@@ -45,6 +45,7 @@ def page(tmp_path, monkeypatch):
     return Page(tmp_path)
 
 
+@pytest.mark.slow
 def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path):
     settings = tmp_path / "laptop/.claude.json"
     (tmp_path / "laptop/.claude").mkdir(parents=True)

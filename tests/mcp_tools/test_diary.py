@@ -122,6 +122,7 @@ def test_restricting_warns_of_an_open_summary(diary):
     assert "open (unrestricted) summary" in diary.call("diary", action="update", id=second, restricted=True)
 
 
+@pytest.mark.slow
 def test_get_pages_through_an_entry_of_the_greatest_size(diary):
     content = "".join(f"word{n:05} " for n in range(100_000))
     id, read, offset = diary.write(content), "", 0

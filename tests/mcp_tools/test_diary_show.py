@@ -1,6 +1,7 @@
 import io
 import json
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -76,6 +77,7 @@ def test_the_official_bridge_drives_the_view_against_the_server(browser, folder,
         expect(view.get_by_role("alert")).to_contain_text("Only the owner")
 
 
+@pytest.mark.slow
 def test_the_model_gets_text_alone_and_no_result_is_too_long_for_a_chat(diary):
     entries.write(diary.home, THE_OWNER, "By the water", source="test", files=[noisy_photo()])
     for number in range(3):

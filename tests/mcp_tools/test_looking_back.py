@@ -141,6 +141,7 @@ def test_tags_are_counted_and_paged(diary):
     assert number(diary, "", tags="work") == number(diary, "tagged", tags="work") == 1
 
 
+@pytest.mark.slow
 def test_write_my_yearly_review(diary):
     chance = random.Random(1)
     events = {

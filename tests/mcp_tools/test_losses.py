@@ -149,6 +149,7 @@ def test_a_call_cancelled_over_http_does_nothing(folder, clock, migrated, path, 
         cancel_a_write(session, site.home)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cancelled", [False, True])
 def test_closing_the_pipe_does_not_take_a_write_back(diary, cancelled):
     def send(method, answered=False, **message):

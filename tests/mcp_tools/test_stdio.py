@@ -27,6 +27,7 @@ def test_the_diary_tools_are_small_and_flat(diary):
         assert tool["annotations"]["readOnlyHint"] == (tool["name"] in ("diary_search", "diary_show"))
 
 
+@pytest.mark.slow
 def test_the_inspector_finds_the_schemas_portable(folder):
     configure(folder, rohlikUsername="someone", rohlikPassword="unused")
     # The Inspector passes on only the variables that it is given.
@@ -38,6 +39,7 @@ def test_the_inspector_finds_the_schemas_portable(folder):
     assert "warning" not in done.stderr.lower()
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_server_whose_input_is_open():
     def as_in_a_terminal():
         signal.signal(signal.SIGINT, signal.SIG_DFL)

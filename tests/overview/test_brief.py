@@ -143,6 +143,7 @@ def test_a_recent_entry_that_matches_is_shown_once_where_it_matches(diary):
     assert ids(reply) == [id] and "The walnut fell." in reply
 
 
+@pytest.mark.slow
 def test_the_worst_case_is_bounded_and_says_what_it_left_out(life):
     people = [f"Person{letter}" for letter in "abcdefghij"]
     for number in range(30):

@@ -62,6 +62,7 @@ def test_its_plans_stay_open_and_what_was_deleted_or_replaced_becomes_the_owners
         assert "canarycodingtrash" in session.get(15, secret=CODING)
 
 
+@pytest.mark.slow
 def test_a_restore_of_it_counts_only_the_plans_that_end_up_open(release, tmp_path):
     if release.name >= "0012":
         pytest.skip("It was private by default already.")
@@ -78,6 +79,7 @@ def test_a_restore_of_it_counts_only_the_plans_that_end_up_open(release, tmp_pat
     assert "stays hidden: 2 calendar notes" in told and "open to coding agents" not in told
 
 
+@pytest.mark.slow
 def test_neither_its_diary_nor_an_import_of_it_is_called_damaged(release, folder, tmp_path):
     folder.mkdir()
     (folder / "recall.db").write_bytes(gzip.decompress((release / "recall.db.gz").read_bytes()))

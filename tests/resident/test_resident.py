@@ -24,7 +24,7 @@ from tests.support.http import over_http
 from tests.support.memory import make_repo
 from tests.support.residents import end_resident
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It looks into /proc.")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="It looks into /proc.")]
 
 MODERN = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

@@ -14,6 +14,8 @@ from tests.search.test_service import scalar
 from tests.standins.hub import hub
 from tests.support import FIXTURES, OWNER, configure, eventually, ids, in_process, over_stdio, recall, recall_json
 
+pytestmark = pytest.mark.slow
+
 WIDTH, HEADS, LAYERS = 32, 2, 2
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "pear", "tree", "ripe"]
 SMALL = "models/all-MiniLM-L6-v2"

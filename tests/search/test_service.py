@@ -6,6 +6,8 @@ import subprocess
 from contextlib import closing
 from types import SimpleNamespace
 
+import pytest
+
 from diary.config import SMALL_MODEL
 from diary.store import sqlite3
 from tests.search.diaries import ENGLISH
@@ -20,6 +22,7 @@ def scalar(folder, sql):
         return (db.execute(sql).fetchone() or [None])[0]
 
 
+@pytest.mark.slow
 def test_the_server_works_while_the_model_downloads_and_fills_vectors_in_after(folder, model_folder, tmp_path):
     with hub(model_folder) as source, over_stdio(HF_TOKEN="my-token", **source.env) as server:
         id = server.write(DENTIST)
@@ -35,6 +38,7 @@ def test_the_server_works_while_the_model_downloads_and_fills_vectors_in_after(f
     assert [path.name for path in tmp_path.iterdir()] == ["recall"]
 
 
+@pytest.mark.slow
 def test_a_failed_download_is_tried_again(folder, model_folder, tmp_path):
     log = tmp_path / "server.log"
     with hub(model_folder) as source, over_stdio(log, **source.env) as server:
@@ -92,6 +96,7 @@ def test_a_corrupt_model_costs_no_write(folder, model_folder):
     assert "delete the folder" in recall("reindex", fails=True).stderr
 
 
+@pytest.mark.slow
 def test_an_import_is_searchable_at_once_and_indexing_resumes_after_a_kill(folder, model_folder, tmp_path):
     lines = [{"date": "2020-01-01", "content": f"Day {n} was number{n}."} for n in range(600)]
     recall("import", jsonl(tmp_path / "a.jsonl", [{"date": "2019-01-01", "content": DENTIST}, *lines]))

@@ -36,6 +36,7 @@ def who(site, token, secret=None, name="api"):
     return response.json() if response.status_code == 200 else response.status_code
 
 
+@pytest.mark.slow
 def test_every_route_answers_401_to_a_missing_expired_revoked_or_foreign_token(folder, oauth, routed, clock):
     """The original answered 403 to an expired token, on which no client refreshes."""
     proxies = [{"prefix": prefix, "target": "http://127.0.0.1:9"} for prefix in ("one", "two")]

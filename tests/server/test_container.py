@@ -41,6 +41,7 @@ def test_the_diary_is_in_one_volume_of_a_user_and_only_the_proxy_is_published(se
     assert volume["source"] not in [each["source"] for each in services["caddy"]["volumes"]]
 
 
+@pytest.mark.slow
 def test_the_manuals_steps_lead_to_a_healthy_server_behind_caddy(folder, services, tmp_path):
     check, serve = map(json.loads, re.findall(r"CMD (\[.*\])", DOCKERFILE))
     assert "no auth is configured" in recall(*serve, fails=True).stderr

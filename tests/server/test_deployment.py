@@ -15,6 +15,8 @@ from tests.support import CLIENTS, CODING, MEADOW, OWNER, RECALL, ROOT, configur
 from tests.support.http import PASSPHRASE, Site, bearer
 from tests.support.proxies import blocks, caddy, make_certificate, nginx
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def certificate(tmp_path, monkeypatch):

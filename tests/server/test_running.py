@@ -15,6 +15,8 @@ from diary.server.app import listen
 from tests.support import program, recall
 from tests.support.http import over_http
 
+pytestmark = pytest.mark.slow
+
 # The suite's other scenarios need its own fixture tools, or optional capabilities.
 SCENARIOS = ["server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"]
 

@@ -4,12 +4,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
 from diary.store import sqlite3
 from tests.support import over_stdio
 
 SERVERS, WRITES = 6, 15
 
 
+@pytest.mark.slow
 def test_six_servers_write_to_one_new_database_and_each_finds_the_others(folder, with_model, tmp_path):
     log, together = tmp_path / "servers.log", threading.Barrier(SERVERS, timeout=200)
 

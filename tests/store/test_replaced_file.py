@@ -14,6 +14,8 @@ from tests.support import CODING, GUARDED, OWNER, configure, eventually, over_st
 from tests.support.http import OAUTH, serving
 from tests.support.web import PIXEL, signed_in, words
 
+pytestmark = pytest.mark.slow
+
 KILLED_SERVER = """
 import os
 from diary.access.caller import OWNER

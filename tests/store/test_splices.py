@@ -71,6 +71,7 @@ def test_ten_small_edits_of_a_long_entry_take_less_room_than_its_text(folder, di
     assert (len(of_entry(diary.home)), words < 200, pages < len(text)) == (12, True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plan", "summary"])
 def test_appends_to_a_note_take_room_in_step_with_their_number(folder, diary, kind):
     def append(n):
@@ -88,6 +89,7 @@ def edited(rng, text):
     return text[:at] + new + text[at + rng.choice([0, 0, 1, 40, len(text) // 2]) :] + "b" * (rng.random() < 0.1) or "a"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_every_version_of_random_edits_comes_back_by_every_way(folder, clock, diary, tmp_path, monkeypatch, seed):
     rng, home = random.Random(seed), diary.home

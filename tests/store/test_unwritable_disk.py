@@ -11,6 +11,8 @@ from diary.startup import open_home
 from tests.backup.support import attach, restore, texts
 from tests.support import FIXTURES, GUARDED, RECALL, configure, recall
 
+pytestmark = pytest.mark.slow
+
 HARMS = {
     "full": "cat /dev/zero > disk/filler 2> /dev/null || true",
     "read-only": "mount -o remount,ro disk",

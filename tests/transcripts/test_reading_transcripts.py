@@ -22,6 +22,7 @@ def kept(diary, scan):
     return texts
 
 
+@pytest.mark.slow
 def test_a_server_finds_an_appended_fix_by_a_question_in_other_words(with_model, new, tmp_path):
     log = new(branch="fix/cart").person("Add a footer to the landing page").agent("The footer is in place.")
     with over_stdio() as session:

@@ -120,6 +120,7 @@ def test_every_tool_is_judged_or_shows_nothing_private():
     }
 
 
+@pytest.mark.slow
 def test_every_command_restricts_a_session_or_shows_nothing_private(new, is_open):
     harmless = {"daemon", "demo", "doctor", "oauth", "purge", "reindex", "repair", "setup", "totp"}
     words = {name: f"walnut{name}" for name in COMMANDS.keys() - harmless}

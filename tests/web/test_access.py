@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from diary.access.caller import OWNER
 from diary.journal import entries
 from diary.overview import activity, route_words
@@ -75,6 +77,7 @@ def test_view_as_shows_the_very_reply_that_the_client_gets(site, owner):
     assert " ".join(told.split()) in " ".join(shown.split())
 
 
+@pytest.mark.slow
 def test_every_page_under_view_as_is_logged_as_the_owners_read(site, owner):
     entries.write(site.home, OWNER, "walnut", source="test", scope="orchard")
     owner.submit("/view-as", scope="orchard")

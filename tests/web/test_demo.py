@@ -25,6 +25,8 @@ from tests.support import RECALL, Clock
 from tests.support.http import serving
 from tests.support.web import serious_faults, signed_in, small_targets, tab
 
+pytestmark = pytest.mark.slow
+
 PAGES = [
     "/review",
     "/timeline?month=2026-02",

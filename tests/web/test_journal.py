@@ -46,6 +46,7 @@ def test_a_refused_or_signed_out_write_gives_the_text_back(site, owner, clock):
     assert "planted" not in foreign.text
 
 
+@pytest.mark.slow
 def test_an_entry_of_the_greatest_size_is_written_cut_in_its_day_and_whole_on_its_page(owner):
     day = owner.submit("/day/today/write", content="žluť " * 142_000 + "finis")
     assert "Read the rest" in day.text and "finis" not in day.text and "finis" in owner.read("/entry/1")
@@ -262,6 +263,7 @@ def test_odd_addresses_get_a_page_and_no_crash(site, owner):
             assert (response.status_code, "<h1>" in response.text) == (status, True), path
 
 
+@pytest.mark.slow
 def test_a_ranking_that_stops_at_the_limit_is_not_passed_off_as_a_count(site, owner):
     for number in range(333):
         write(site, f"Tea with Marta, number {number}.", restricted=number >= 250)

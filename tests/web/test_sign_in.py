@@ -202,6 +202,7 @@ def test_a_spent_code_gets_the_advice_to_wait_which_says_nothing_of_the_other_fi
     assert told == [True, True, False]
 
 
+@pytest.mark.slow
 def test_the_commands_set_up_and_remove_an_authenticator(site):
     with subprocess.Popen([RECALL, "totp", "setup"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as setup:
         seed = setup.stdout.readline().split()[-1]
@@ -220,6 +221,7 @@ def recall_web(*arguments):
             process.terminate()
 
 
+@pytest.mark.slow
 def test_recall_web_starts_a_server_or_finds_it_and_opens_the_browser(tmp_path):
     with recall_web("--port", "0", "--no-browser") as link, Site(link.partition("/app")[0]) as site:
         assert level(site.get(link, follow_redirects=True)) == "the owner"

@@ -14,6 +14,8 @@ from diary.agents.setup import daemon, run
 from tests.support import RECALL, configure, program
 from tests.support.http import Site
 
+pytestmark = pytest.mark.slow
+
 UNIT, PLIST = ".config/systemd/user/recall.service", "Library/LaunchAgents/local.recall.plist"
 STAND_IN = f"""
 import os, plistlib, re, shlex, signal, subprocess, sys

@@ -7,6 +7,8 @@ from mcp.types import Implementation
 from tests.support import CODING, GUARDED, OWNER, RECALL, apps, configure, connect, ids, recall
 from tests.support.http import serving
 
+pytestmark = pytest.mark.slow
+
 DESKTOP = ".config/Claude/claude_desktop_config.json"
 
 

@@ -16,6 +16,7 @@ def detail(report, name):
     return " ".join(check["detail"] for check in report["checks"] if check["name"] == name)
 
 
+@pytest.mark.slow
 def test_a_sound_installation_passes_and_fix_completes_it(machine, with_model, diary):
     diary.write("Walnuts.")
     machine.install(".claude")

@@ -13,6 +13,8 @@ from diary.agents.setup import level
 from tests.support import CODING, GUARDED, ORCHARD, OWNER, RECALL, configure, connect, ids
 from tests.support.memory import SHOP, make_repo
 
+pytestmark = pytest.mark.slow
+
 
 def agent(machine, settings=".claude.json", workspace="", cwd=None):
     entry = machine.json(settings)["mcpServers"]["recall"]
