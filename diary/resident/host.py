@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import socket
 import sys
 import threading
@@ -54,6 +55,9 @@ class Host:
         self._lock: int | None = None
         self._guests: set[Guest] = set()
         self._deciding = threading.Lock()
+        # Held by whoever may be about to listen, and while this process is suspended.
+        self._turn = threading.Lock()
+        self._suspending = False
         self._last_seen = self._last_look = time.monotonic()
 
     def windows(self) -> list[Guest]:
@@ -85,7 +89,7 @@ class Host:
     def keep_listening(self) -> None:
         """Listen whenever the socket is free. An HTTP server also asks for it."""
         while not self.stopped and self._has_its_diary():
-            with suppress(OSError):
+            with self._turn, suppress(OSError):
                 if (lock := link.take_lock(self._folder)) is not None:
                     self.leaving = False
                     self.listen(lock)
@@ -93,6 +97,20 @@ class Host:
                     time.sleep(link.POLL_SECONDS)
                     continue
             time.sleep(RETRY_SECONDS)
+
+    def suspend(self, number: int, _frame: object) -> None:
+        """Handle Ctrl-Z: free the socket and send the guests on first, or they would wait until this resumes."""
+        if self._suspending:
+            return
+        self._suspending = True
+        with ExitStack() as stack:
+            if self._turn.acquire(timeout=listener.REQUEST_SECONDS):
+                stack.callback(self._turn.release)
+            self.wait_for_guests(listener.REQUEST_SECONDS)
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+            signal.signal(number, self.suspend)
+            self._suspending = False
 
     def wait_for_guests(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -125,7 +143,7 @@ class Host:
         now = time.monotonic()
         if not self._has_its_diary():
             self.stopped = True
-        if not self._holds_the_lock():
+        if self._suspending or not self._holds_the_lock():
             self.leaving = True
         if now - self._last_look > UPGRADE_SECONDS:
             self._last_look, found = now, link.install()
@@ -263,13 +281,14 @@ def hosting(home: Home, role: Role = "window", services: Mapping[str, Service] =
         host.stopped = True
         host.wait_for_guests(listener.REQUEST_SECONDS)
 
-    logging.getLogger().addHandler(forwarder := LogForwarder(host.windows))
-    threading.Thread(target=host.keep_listening, name="host", daemon=True).start()
-    try:
+    with ExitStack() as stack:
+        logging.getLogger().addHandler(forwarder := LogForwarder(host.windows))
+        stack.callback(logging.getLogger().removeHandler, forwarder)
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTSTP) is signal.SIG_DFL:
+            stack.callback(signal.signal, signal.SIGTSTP, signal.signal(signal.SIGTSTP, host.suspend))
+        threading.Thread(target=host.keep_listening, name="host", daemon=True).start()
+        stack.callback(close)
         yield close
-    finally:
-        close()
-        logging.getLogger().removeHandler(forwarder)
 
 
 def read_hello(connection: socket.socket) -> tuple[Json, int | None]:

@@ -98,9 +98,13 @@ def entries(database):
         return [content for (content,) in db.execute("SELECT content FROM entries ORDER BY id")]
 
 
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
 def has_ended(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+        return state(pid) == "Z"
     except OSError:
         return True
 
@@ -201,6 +205,23 @@ def test_an_http_server_takes_the_windows_over_and_hands_them_back(window, folde
         assert link.status(folder) == {"pid": site.process.pid, "role": "http", "windows": 1}
     assert "Entry #3" in open_.call("diary", content="After it")
     assert link.status(folder)["role"] == "resident"
+
+
+def test_an_http_server_that_is_suspended_hands_its_windows_on_until_it_resumes(window, folder):
+    # A job of its own, as in a shell. Ctrl-Z stops no process of an orphaned group.
+    with subprocess.Popen([RECALL, "--http", "--no-auth", "--port", "0"], process_group=0) as server:
+        try:
+            eventually(lambda: link.status(folder))
+            open_ = window().greeted()
+            for number in (1, 2):
+                eventually(lambda: link.status(folder) == {"pid": server.pid, "role": "http", "windows": 1})
+                server.send_signal(signal.SIGTSTP)
+                eventually(lambda: state(server.pid) == "T")
+                assert link.living_pid(folder) != server.pid
+                assert f"Entry #{number}" in open_.call("diary", content=f"Meanwhile {number}")
+                server.send_signal(signal.SIGCONT)
+        finally:
+            server.kill()
 
 
 def test_it_gives_way_to_newer_code_of_the_same_version_and_not_to_older(window, folder, tmp_path):
