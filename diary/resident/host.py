@@ -14,12 +14,12 @@ from typing import Any, Literal
 
 from diary import environment
 from diary.agents import hook_socket, listener
-from diary.background import settle
 from diary.backup import merge
 from diary.errors import RecallError
 from diary.home import Home
 from diary.resident import link
 from diary.resident.guest import Guest, LogForwarder, served
+from diary.resident.rest import Rest
 from diary.resident.window import identity
 from diary.startup import open_home
 
@@ -51,7 +51,7 @@ class Host:
         self._home, self._role, self._services = home, role, services
         self._folder = home.config_file.folder
         self._install, self._setting = install or link.install(), link.setting()
-        self._database = identity(home.db.path)
+        self._database, self._rest = identity(home.db.path), Rest(home)
         self._lock: int | None = None
         self._guests: set[Guest] = set()
         self._deciding = threading.Lock()
@@ -128,8 +128,8 @@ class Host:
         threading.Thread(target=serve, name="guest", daemon=True).start()
 
     def is_at_home(self) -> bool:
-        """Whether the home is still the one that was opened, and has been neither removed nor replaced."""
-        return identity(self._home.db.path) == self._database
+        """Whether the home is still the one that was opened, and has not been removed, replaced or written over."""
+        return not self._rest.overwritten and identity(self._home.db.path) == self._database
 
     def _claims(self) -> bool:
         """Ask for the socket, and say whether it is about to be free."""
@@ -143,6 +143,9 @@ class Host:
         now = time.monotonic()
         if not self._has_its_diary():
             self.stopped = True
+        elif self._is_idle():
+            with suppress(RecallError):
+                self._rest.keep()
         if self._suspending or not self._holds_the_lock():
             self.leaving = True
         if now - self._last_look > UPGRADE_SECONDS:
@@ -153,7 +156,9 @@ class Host:
             self.leaving |= self._is_idle() and now - self._last_seen > IDLE_SECONDS
 
     def _has_its_diary(self) -> bool:
-        if not self.is_at_home() and self._home.db.path.exists():
+        if self._role == "resident":
+            self._rest.look(idle=self._is_idle())
+        if not (self.is_at_home() or self._rest.overwritten) and self._home.db.path.exists():
             merge.try_merging(self._home)  # which undoes a sync tool's replacement
         return self.is_at_home()
 
@@ -254,7 +259,7 @@ class Host:
             guest.is_done, self._last_seen = True, time.monotonic()
             with suppress(RecallError, OSError):
                 if self._role == "resident" and all(each.is_done for each in self._guests.copy()) and self.is_at_home():
-                    settle(self._home)
+                    self._rest.settle()
             guest.part()
             self._guests.discard(guest)
 

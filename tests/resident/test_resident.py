@@ -319,6 +319,25 @@ def test_doctor_names_it_and_only_an_open_window_stops_a_purge(window, folder):
     eventually(lambda: has_ended(pid))
 
 
+@pytest.mark.parametrize("megabytes", [0, 3])
+def test_a_database_that_is_copied_over_that_of_an_idle_one_is_taken_whole(window, folder, tmp_path, megabytes):
+    theirs = shutil.copy(ROOT / "tests/fixtures/original/recall.db", tmp_path / "theirs.db")
+    with closing(sqlite3.connect(theirs)) as db, db:
+        db.execute("UPDATE entries SET embedding = zeroblob(?) WHERE id = 2", [megabytes * 10**6])
+    window().greeted().close()
+    pid = link.status(folder)["pid"]
+    recall("write", "Only trying it", RECALL_RESIDENT="off")
+    eventually(lambda: not (folder / "recall.db-wal").stat().st_size)
+    link.status(folder)
+    shutil.copyfile(theirs, folder / "recall.db")
+    eventually(lambda: has_ended(pid))
+    assert "Chose SQLite" in window("--owner").greeted().call("diary", action="get", id=2)
+    with closing(sqlite3.connect(folder / "recall.db")) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert db.execute("SELECT id, restricted FROM entries").fetchall() == [(1, 1), (2, 0), (5, 1), (9, 0)]
+        assert db.execute("SELECT count(*) FROM api_keys").fetchone() == (2,)
+
+
 def test_it_leaves_when_it_has_been_idle(folder, migrated, monkeypatch):
     monkeypatch.setattr(host, "IDLE_SECONDS", 0)
     with closing(open_home(folder)) as home:
