@@ -207,13 +207,15 @@ class _Window:
             self._link = None if self._link is source else self._link
             del self._flights[source]
             source.close()
+            # A server whose input has ended carries out the last calls, and does not answer them.
+            if self._ended:
+                return
             for key, (method, asked, harmless) in flight.items():
-                if harmless and not self._ended:
+                if harmless:
                     self._send(asked, again=True)
                 else:
                     self._fail(key, method, LOST)
-        if not self._ended:
-            threading.Thread(target=self._revive, daemon=True).start()
+        threading.Thread(target=self._revive, daemon=True).start()
 
     def _deliver(self, line: bytes, flight: Flight) -> None:
         message = _parsed(line)
