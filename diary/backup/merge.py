@@ -9,6 +9,7 @@ restricted here.
 
 import json
 import logging
+import shlex
 import shutil
 import time
 from collections import defaultdict
@@ -101,9 +102,9 @@ def _merge(home: Home, file: Path) -> None:
             if 0 <= time.time() - file.stat().st_mtime < COPYING_SECONDS:
                 return
             cause = error.fault if isinstance(error, Damaged) else "it is not a diary that this Recall can read"
-            outcome = f"That file could not be merged ({cause})."
+            outcome, usable = f"That file could not be merged ({cause}).", False
         else:
-            outcome = _import(home, export, scratch)
+            outcome, usable = _import(home, export, scratch), not in_place
     # Not as a snapshot: a repair would take it for this diary's latest state.
     kept = snapshots.new_path(backups, home.clock(), "set-aside")
     own = (
@@ -113,6 +114,8 @@ def _merge(home: Home, file: Path) -> None:
         else f"Another program replaced {home.db.path} while Recall had it open. All that was written here is kept."
     )
     told = f"{own} {outcome} It is kept as {kept} until you delete it. {_ADVICE}"
+    if usable:
+        told += f" If you meant it to be the diary, run `recall restore {shlex.quote(str(kept))} --with-access`."
     log.warning("%s was replaced while it was open. The other file is kept as %s.", home.db.path, kept)
     with home.db.write() as conn:
         database.put(conn, NOTICE, "\n".join(filter(None, [database.get(conn, NOTICE), told])))

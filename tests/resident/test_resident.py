@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import shlex
 import shutil
 import signal
 import socket
@@ -149,7 +151,7 @@ def test_ten_windows_start_one_resident_that_outlives_them_and_ends_with_its_hom
         os.killpg(each.process.pid, signal.SIGKILL)
         each.close()
     last.send("tools/call", name="diary", arguments={"content": "Sent before the pipe closed"})
-    last.close()
+    assert b"stopped" not in last.process.communicate(timeout=120)[0]
     assert link.status(folder) == found | {"windows": 0}
     assert entries(shutil.copy(folder / "recall.db", tmp_path / "copy.db")) == ["Sent before the pipe closed"]
     shutil.rmtree(folder)
@@ -336,6 +338,14 @@ def test_a_database_that_is_copied_over_that_of_an_idle_one_is_taken_whole(windo
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert db.execute("SELECT id, restricted FROM entries").fetchall() == [(1, 1), (2, 0), (5, 1), (9, 0)]
         assert db.execute("SELECT count(*) FROM api_keys").fetchone() == (2,)
+
+
+def test_one_that_is_moved_in_is_merged_and_the_notice_says_how_to_take_it_whole(window, folder, tmp_path):
+    window().greeted().close()
+    Path(shutil.copy(ROOT / "tests/fixtures/original/recall.db", tmp_path / "theirs.db")).replace(folder / "recall.db")
+    told = recall("day").stderr
+    recall(*shlex.split(re.search(r"`recall (restore .*?)`", told)[1]))
+    assert [key["name"] for key in recall_json("key", "list")] == ["laptop", "old"]
 
 
 def test_it_leaves_when_it_has_been_idle(folder, migrated, monkeypatch):
