@@ -253,7 +253,7 @@ def _show_secrets(home: Home, made: dict[str, str], scope_name: str | None, as_j
     say("A secret is shown only now: the config keeps just its hash. Running servers need no restart.")
     if scope_name:
         return
-    say(f"Coding agents can no longer see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
+    say(f"Coding agents cannot see {counted(hidden, 'entry')}{f' of {total:,}' if total else ''}.")
     if hidden:
         say("To open some to them: recall restrict --off --tags work")
 

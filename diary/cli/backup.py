@@ -29,6 +29,8 @@ from diary.words import counted, minute
 
 app, trash_app = typer.Typer(), typer.Typer()
 
+NO_COPIES = "Backups are only on this disk. `recall backup setup FOLDER` keeps encrypted copies elsewhere."
+
 _open_with_progress = partial(open_home, progress=progress)
 
 PASSPHRASE, NEW_PASSPHRASE = "RECALL_BACKUP_PASSPHRASE", "RECALL_NEW_BACKUP_PASSPHRASE"
@@ -187,6 +189,9 @@ def restore(
         _say_notes(done.lost_attachments, done.notes)
         if not dry_run:
             say(_MEANING_RETURNS, dim=True)
+            # A bundle does not bring its home's folder for them, so after a move they would stop unnoticed.
+            if not state.load(config_file):
+                say(NO_COPIES)
     if not dry_run:
         with opened():  # proves that it opens, and puts the restore in the activity log
             pass

@@ -15,7 +15,7 @@ from diary.access.caller import CODING, OWNER
 from diary.agents.setup import catalog, run
 from diary.agents.setup.manifest import read_manifest
 from diary.backup.offsite import layout, state
-from diary.cli.backup import set_up_folder
+from diary.cli.backup import NO_COPIES, set_up_folder
 from diary.cli.setup import agents_secret, say_report
 from diary.cli.terminal import opened, say
 from diary.clock import machine_zone, zone_named
@@ -191,4 +191,4 @@ def _set_backup(home: Home, given: str | None, asking: bool) -> None:
         question = "A folder that you sync or mount, for encrypted backups (Enter skips)"
         _ask(question, "", lambda typed: set_up_folder(home, Path(typed)))
     if not state.load(home.config_file):
-        say("Backups are only on this disk. `recall backup setup FOLDER` keeps encrypted copies elsewhere.")
+        say(NO_COPIES)

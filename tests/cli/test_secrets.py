@@ -14,7 +14,7 @@ def test_secret_set_shows_secrets_once_and_says_what_to_do(folder, diary):
     guardian, coding = re.findall(r"^\w+ secret: (\S+)", printed, re.MULTILINE)
     assert re.search(f'claude.ai: paste this .*\n +Pass secret="{guardian}"', printed)
     assert re.search(f"{coding}\n.*\n +Coding agents: run `recall setup`", printed)
-    assert "Coding agents can no longer see 1 entry of 2." in printed
+    assert "Coding agents cannot see 1 entry of 2." in printed
 
     assert "private" in diary.get(private, secret=guardian)
     assert [diary.attempt("diary", action="get", id=id, secret=coding)[0] for id in (private, shared)] == [False, True]
@@ -52,7 +52,7 @@ def test_scopes_added_at_the_same_time_all_work(guarded):
     for each in made:
         assert f"scope {each['scope']}." in guarded.call("diary", content="x", secret=each["secrets"]["scope"])
     assert "exists" in recall("scope", "add", "A", fails=True).stderr
-    assert "no longer see" not in recall("scope", "add", "d").stdout
+    assert "cannot see" not in recall("scope", "add", "d").stdout
     renewed = recall_json("secret", "set", "--scope", "orchard")["secrets"]["scope"]
     assert [guarded.attempt("diary_search", secret=secret)[0] for secret in (ORCHARD, renewed)] == [False, True]
 

@@ -25,7 +25,8 @@ class Page:
         return self.root / machine / ".recall"
 
     def run(self, machine, line, **options):
-        program, *arguments = shlex.split(line.replace("https://example.com", self.origin))
+        line = line.replace("https://example.com", self.origin).replace("/srv/recall-backup", f"{self.root}/copies")
+        program, *arguments = shlex.split(line)
         assert program == "recall"
         home = self.home(machine)
         home.parent.mkdir(exist_ok=True)
@@ -52,6 +53,7 @@ def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path)
 
     init, write, search = page.next_block()
     shown = init()
+    page.run("laptop", "recall init --place 50.08,14.42")
     guardian, coding = re.findall(r"(?m)^\w+ secret: (\S+)", shown)
     assert "The diary is private" in shown
     assert "Entry #1" in write() and "pear trees" in search()
@@ -63,14 +65,16 @@ def test_from_a_laptop_to_a_server_and_a_collaborator_who_leaves(page, tmp_path)
 
     (pack,) = page.next_block()
     pack()
-    restore, set_passphrase, make_key = page.next_block()
-    restore(TZ="UTC")
+    restore, keep_copies, set_passphrase, make_key = page.next_block()
+    assert "only on this disk" in restore(TZ="UTC")
+    (tmp_path / "copies").mkdir()
+    assert "Saved the encrypted copy" in keep_copies(RECALL_BACKUP_PASSPHRASE=PASSPHRASE)
     with serving(page.home("server"), system_clock) as site, rohlik.running() as shop:
         page.origin = site.url
         set_passphrase(stdin=PASSPHRASE)
         point, doctor = page.next_block()
         point(stdin=re.search(KEY, make_key())[0])
-        assert not re.search(r"(?m)^warn +(remote|claude-code|hook)", doctor())
+        assert not re.search(r"(?m)^warn +(remote|claude-code|hook|sync)", doctor())
         entry = json.loads(settings.read_text())["mcpServers"]["recall"]
         assert entry["url"] == f"{site.url}/recall/mcp"
         assert "Nothing was saved" in page.run("laptop", "recall write Split", fails=True).stderr

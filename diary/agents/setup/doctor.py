@@ -313,6 +313,8 @@ def _complete_index(home: Home) -> None:
 
 
 def _sync(home: Home) -> Check:
+    if home.config.remote and not home.config.sync_server_url:
+        return Check("sync", "skip", "The server does that. Run `recall doctor` there.")
     if notices := status.notices(home, OWNER):
         return Check("sync", "warn", " ".join(notices))
     set_up = {state.source.name: state.in_use for state in sources.states(home, OWNER)}
