@@ -54,13 +54,15 @@ class Meaning:
         return cosines
 
     def token_scores(self, db: sqlite3.Connection, passages: Ints) -> Floats:
-        """Score passages by matching each token of the question with its nearest in the passage."""
+        """Score passages by matching each token of the question with its nearest in the passage.
+
+        Returns two rows: the scores, and how many tokens each passage had to choose from.
+        """
         width = -(-self.embedder.dimensions // 64) * 8
         blobs = [blob or bytes(width) for blob in self._stored(db, "tokens", passages)]
         similar = self._against_bits(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
-        starts = np.cumsum([0, *(len(blob) // width for blob in blobs[:-1])])
-        scores: Floats = np.maximum.reduceat(similar, starts) @ self._weights
-        return scores
+        counts = np.array([len(blob) // width for blob in blobs])
+        return np.array([np.maximum.reduceat(similar, counts.cumsum() - counts) @ self._weights, counts], np.float32)
 
     def _against_bits(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
         """Estimate cosines between unit vectors and binarized ones, whose bits keep sqrt(2/pi) of a cosine."""

@@ -6,7 +6,7 @@ A document ranks by its best passage.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -59,6 +59,8 @@ OTHER_YEARS = 0.7
 BY_CHANCE = 0.2
 # By about this much, unrelated texts are nearer token by token than as a whole.
 TOKEN_MARGIN = 0.15
+# Across languages a token has only look-alikes. The nearest gains this by the logarithm of how many there are.
+LUCK_OF_LENGTH = 0.04
 
 
 @dataclass(frozen=True)
@@ -192,18 +194,21 @@ class Ranker:
         cosines, so_far, share = rough.take(passages), so_far.take(passages), words.passage.take(passages)
         model = cache.model.take(cache.owner.take(passages))
         embedded = model > 0
-        missing_words = np.maximum(1 - share, 0) * cache.in_other_language(passages, question.asked.languages)
+        mixed = foreignness(searched.languages, question.asked.languages)
+        # If meaning stood in only for another language's passages, they would crowd out those in the question's.
+        stands_in = np.maximum(cache.in_other_language(passages, question.asked.languages), np.float32(mixed))
+        missing_words = np.maximum(1 - share, 0) * stands_in
 
-        def measured(places: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
+        def measured(places: Ints, measure: Callable[[Meaning, Ints], Floats], *rows: int) -> Floats:
             """Measure each passage with the model that made its vector."""
-            values = np.zeros(len(places), np.float32)
+            values = np.zeros((*rows, len(places)), np.float32)
             for number, meaning in enumerate(meanings, 1):
                 if (its := model[places] == number).any():
-                    values[its] = measure(meaning, passages[places[its]])
+                    values[..., its] = measure(meaning, passages[places[its]])
             return values
 
         def scored() -> Floats:
-            """Add the cosines to the scores. In another language, meaning also stands in for the missing words."""
+            """Add the cosines to the scores. Across languages, meaning also stands in for the missing words."""
             scores: Floats = so_far + COSINE * cosines + np.maximum(cosines - BY_CHANCE, 0) * missing_words
             return scores
 
@@ -216,10 +221,11 @@ class Ranker:
         best = _highest(scores, depth.tokens)
         best, unread = best[embedded[best]], best[~embedded[best]]
         if len(best):
-            by_token = measured(best, lambda meaning, some: meaning.token_scores(self.db, some))
-            scores[best] += TOKENS * (by_token - by_token.min())
+            by_token, tokens = measured(best, lambda meaning, some: meaning.token_scores(self.db, some), 2)
+            earned = by_token - LUCK_OF_LENGTH * mixed * np.log(tokens)
+            scores[best] += TOKENS * (earned - earned.min())
             # Or a passage with the very words would sink under mere look-alikes until its vector is built.
-            scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(share[unread], 1)
+            scores[unread] += TOKENS * np.ptp(earned) * np.minimum(share[unread], 1)
             # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
             nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
         return passages, scores, np.where(embedded, nearness, np.nan)
@@ -248,6 +254,15 @@ class Ranker:
         owners = self.cache.owner[passages]
         oldest_first = passages[np.lexsort((owners, self.cache.day[owners]))]
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
+
+
+def foreignness(written: Mapping[str, int], spoken: Sequence[str]) -> float:
+    """Rate from 0 to 1 how much of the diary is in other languages than the question. Half of it gives 1.
+
+    `written` counts passages by language. A question whose language is unknown is taken to be in the commonest.
+    """
+    own = sum(written.get(language, 0) for language in spoken) if spoken else max(written.values(), default=0)
+    return min(2 * (1 - own / sum(written.values())), 1.0) if written else 0.0
 
 
 def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
