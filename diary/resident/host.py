@@ -19,8 +19,8 @@ from diary.errors import RecallError
 from diary.home import Home
 from diary.resident import link
 from diary.resident.guest import Guest, LogForwarder, served
-from diary.resident.rest import Rest
 from diary.resident.window import identity
+from diary.rest import Rest
 from diary.startup import open_home
 
 if sys.platform != "win32":

@@ -418,9 +418,17 @@ HEALTH = [
         "The days of a sync",
         7_305,
         r"1 to 7,305",
-        argument("days", int),
+        argument("days", int, "^(?!.*diary_show)"),
         LARGE_NUMBER,
         at_limit=r"^(?!.*1 to 7,305)",
+    ),
+    Limit(
+        "The days of a trend in a chat",
+        366,
+        r"1 to 366 days",
+        argument("days", int, "diary_show"),
+        LARGE_NUMBER,
+        at_limit=r"^(?!.*1 to 366 days)",
     ),
     Limit("An hour of delivery", 23, r"0 to 23", argument("aroundHour", int), LARGE_NUMBER),
 ]
@@ -579,7 +587,7 @@ FILES = [
     Limit(
         "A document or workbook, expanded",
         20 * MB,
-        r"limit of 200 times",
+        r"limit of (200|400) times",  # far past it, the limit on any zip comes first
         [file("import", name, files.office(name)) for name in ("a.docx", "a.xlsx")],
         TERABYTE,
         at_limit=r"^(?!.*limit of)",
