@@ -24,7 +24,8 @@ Undoer = Callable[[Connection, Home, Sequence[Any]], Counter[str]]
 Store = Callable[["Run", Sequence[Any]], None]
 
 OUTCOMES: dict[Outcome, str] = {"added": "added", "present": "already present", "updated": "updated"}
-BATCH_CHARS = 500_000
+# Indexing this much text holds other writers up for about a tenth of a second.
+BATCH_CHARS = 50_000
 PROBLEMS_KEPT = 10_000
 WARNINGS_KEPT = 100
 COLUMNS_KEPT = 1_000

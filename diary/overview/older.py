@@ -35,8 +35,7 @@ def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing
     if selection.dated or not (words := _keywords(wordings, found.span.phrase if found.span else "")):
         return ""
     old = Request("", {entry.KIND: Among(selection.scope)}, until=Ages.at_present(home).cold_before.date())
-    common = (word for word in words if home.search.count(caller, replace(old, question=word)) > MANY)
-    if not selection.tags.strip() and any(common):
+    if not selection.tags.strip() and max(home.search.counts(caller, old, words)) > MANY:
         return "Many older entries match words of the topic. diary_search action=query finds them."
     tags = [[Target(key, "tag")] for key in sorted(entry.keys(entry.checked(selection.tags)))]
     tally = home.search.tally(caller, old, [[[Target(word) for word in words], *tags]], MOST_WORDS * MANY)

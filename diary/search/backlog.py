@@ -129,7 +129,7 @@ def _begin(db: Database, embedder: Embedder, pool: ThreadPoolExecutor, had: str,
 def _save(db: Database, embedder: Embedder, step: _Step) -> int:
     """Wait for a step's vectors and store them. Returns the passages of the documents that are now done."""
     rows = [(digest, embedder.id, *vector.result(), digest) for digest, vector in step.vectors.items()]
-    with db.write() as conn:
+    with db.write(urgent=True) as conn:
         if not index.passes_quick_check(conn):
             raise IndexLost
         # An edit may have removed a passage while the model ran.

@@ -48,8 +48,8 @@ class Meaning:
         return self._against_bits(packed, self._vector)
 
     def cosines(self, db: sqlite3.Connection, passages: Ints) -> Floats:
-        stored = np.frombuffer(b"".join(self._stored(db, "vector", passages)), np.int8)
-        vectors = stored.reshape(len(passages), self.embedder.dimensions).astype(np.float32)
+        stored, _ = self._stored(db, "vector", passages)
+        vectors = np.frombuffer(stored, np.int8).reshape(len(passages), self.embedder.dimensions).astype(np.float32)
         cosines: Floats = np.einsum("ij,j->i", vectors, self._vector) / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         return cosines
 
@@ -59,9 +59,9 @@ class Meaning:
         Returns two rows: the scores, and how many tokens each passage had to choose from.
         """
         width = -(-self.embedder.dimensions // 64) * 8
-        blobs = [blob or bytes(width) for blob in self._stored(db, "tokens", passages)]
-        similar = self._against_bits(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width), self._tokens.T)
-        counts = np.array([len(blob) // width for blob in blobs])
+        stored, sizes = self._stored(db, f"iif(length(tokens), tokens, zeroblob({width}))", passages)
+        similar = self._against_bits(np.frombuffer(stored, np.uint8).reshape(-1, width), self._tokens.T)
+        counts = sizes // width
         return np.array([np.maximum.reduceat(similar, counts.cumsum() - counts) @ self._weights, counts], np.float32)
 
     def _against_bits(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
@@ -75,13 +75,14 @@ class Meaning:
         cosines: Floats = (2 * sums - units.sum(axis=0)) * np.float32((np.pi / 2 / len(units)) ** 0.5)
         return cosines
 
-    def _stored(self, db: sqlite3.Connection, column: str, passages: Ints) -> list[bytes]:
-        rows = db.execute(
-            f"SELECT v.{column} FROM json_each(?) AS wanted CROSS JOIN search_passages p ON p.id = wanted.value "
+    def _stored(self, db: sqlite3.Connection, blob: str, passages: Ints) -> tuple[bytes, Ints]:
+        """Read a blob of each passage: all joined, and their sizes. Each further row would let other threads cut in."""
+        joined, sizes = db.execute(
+            f"SELECT CAST(group_concat({blob}, '') AS BLOB), json_group_array(length({blob})) "
+            "FROM json_each(?) AS wanted CROSS JOIN search_passages p ON p.id = wanted.value "
             "CROSS JOIN search_vectors v ON v.digest = p.digest AND v.model = ?",
             (json.dumps(passages.tolist()), self.embedder.id),
-        )
-        blobs = [blob for (blob,) in rows]
-        if len(blobs) < len(passages):
+        ).fetchone()
+        if len(sizes := json.loads(sizes)) < len(passages):
             raise IndexLost
-        return blobs
+        return joined, np.array(sizes)

@@ -89,13 +89,12 @@ class Searcher:
             with_words = _with_words(driver(conn), cache, searched, questions[0].asked) if capped else 0
             return Answer(hits, verdict, with_words, searched.by_model, whole)
 
-    def count(self, caller: Caller, request: Request, models: Sequence[Embedder]) -> int:
-        """Count the documents searched that have every word of the question."""
-        asked = _parse(request.question, request)
+    def counts(self, caller: Caller, request: Request, words: Sequence[str], models: Sequence[Embedder]) -> list[int]:
+        asked = [_parse(word, request) for word in words]
         with self._lock, self._db.read() as conn:
             cache = self._catch_up(conn, models)
             searched = self._searched(_open_partitions(conn, caller, request), request)
-            return _with_words(driver(conn), cache, searched, asked)
+            return [_with_words(driver(conn), cache, searched, each) for each in asked]
 
     def tally(
         self, caller: Caller, request: Request, wanted: Wanted, latest: int, models: Sequence[Embedder]

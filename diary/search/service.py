@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -66,9 +66,9 @@ class Search:
         request.wordings()  # refuses bad ones before a model loads
         return self._mending(lambda: self._find(caller, request, begun or {}))
 
-    def count(self, caller: Caller, request: Request) -> int:
-        """Count the documents that have every word of the question. Unlike a ranking, it has no limit."""
-        return self._mending(lambda: self.searcher.count(caller, request, self._models.loaded.all))
+    def counts(self, caller: Caller, request: Request, words: Sequence[str]) -> list[int]:
+        """Count the request's documents that have each word. Unlike a ranking, it has no limit."""
+        return self._mending(lambda: self.searcher.counts(caller, request, words, self._models.loaded.all))
 
     def tally(self, caller: Caller, request: Request, wanted: Wanted, latest: int) -> Tally | None:
         """Count the entries that have what is wanted, exactly. None while the index is not whole and up to date."""

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from diary.search import languages
@@ -114,10 +115,14 @@ def analyse(text: str, tags: Sequence[str]) -> tuple[languages.Guess, list[str]]
     guess = languages.Guess(unfolded)
     for language in guess.possible:
         if language != languages.ENGLISH:  # FTS5 stems that itself
-            lemmatize = language in guess.likeliest
-            stems = (stem for word in unfolded for stem in languages.stems(word, language, lemmatize=lemmatize))
-            extra += (marked(stem, language) for stem in stems)
+            for word in dict.fromkeys(unfolded):
+                extra += _marked_stems(word, language, language in guess.likeliest)
     return guess, list(dict.fromkeys(extra))
+
+
+@lru_cache(maxsize=20_000)
+def _marked_stems(word: str, language: str, lemmatize: bool) -> tuple[str, ...]:
+    return tuple(marked(stem, language) for stem in languages.stems(word, language, lemmatize=lemmatize))
 
 
 def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Terms:

@@ -87,13 +87,15 @@ class Database:
             yield conn
 
     @contextmanager
-    def write(self, wait: float | None = None) -> Iterator[Connection]:
+    def write(self, wait: float | None = None, *, urgent: bool = False) -> Iterator[Connection]:
         """Begin a write transaction. It holds the lock from the start, so no model or network call belongs inside.
 
-        Bookkeeping gives up after `wait` seconds, with a `StoreError`.
+        Bookkeeping gives up after `wait` seconds, with a `StoreError`. An `urgent` write, which readers wait for, does
+        not queue behind this process's others.
         """
         server = self.moved_to()
-        with self.unchecked(write=True, wait=wait) as conn, _frozen(conn, server) if server else nullcontext():
+        began = self.unchecked(write=True, wait=wait, urgent=urgent)
+        with began as conn, _frozen(conn, server) if server else nullcontext():
             self._check_revision(conn)
             before = contention.wal_size(self.path)
             yield conn
@@ -121,9 +123,10 @@ class Database:
             raise _elsewhere(server)
 
     @contextmanager
-    def unchecked(self, *, write: bool, wait: float | None = None) -> Iterator[Connection]:
+    def unchecked(self, *, write: bool, wait: float | None = None, urgent: bool = False) -> Iterator[Connection]:
         """Begin a transaction without checking the schema's revision, as migrations need."""
-        turn = contention.turn(self._writers, BUSY_SECONDS) if write and wait is None else nullcontext(0.0)
+        queues = write and wait is None and not urgent
+        turn = contention.turn(self._writers, BUSY_SECONDS) if queues else nullcontext(BUSY_SECONDS)
         with turn as left, explained(self.path), self._engine.begin() as conn:
             if not write:
                 driver(conn).execute("BEGIN")
