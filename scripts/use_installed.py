@@ -1,6 +1,6 @@
 """Uses the Recall that is installed beside this Python, in the current folder. scripts/check-wheel runs it.
 
-Of the checkout it reads only the fixtures, whose folder is its argument.
+Of the checkout it reads only the fixtures, whose folder is its argument. `--book` follows once that extra is installed.
 """
 
 import ast
@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 
 from diary.resident import link
 
-HERE, FIXTURES = Path.cwd(), Path(sys.argv[1])
+HERE, FIXTURES, WITH_BOOK = Path.cwd(), Path(sys.argv[1]), "--book" in sys.argv
 BIN, SHARE = Path(sys.prefix, "bin"), Path(sys.prefix, "share/recall")
 THE_DEVELOPERS_OWN = ("RECALL_", "ROHLIK_", "CLAUDE_", "CODEX_", "COPILOT_", "XDG_", "PYTHON", "HF_HOME")
 
@@ -75,6 +75,8 @@ def every_import_resolves() -> None:
     """Many are inside functions, where a dependency that is not declared would fail only on the day it is needed."""
     packages, names = Path(sysconfig.get_path("purelib")), set()
     for path in [*packages.glob("diary/**/*.py"), *packages.glob("integrations/**/*.py")]:
+        if path.is_relative_to(packages / "diary/exports/book") != WITH_BOOK:
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 names |= {alias.name for alias in node.names}
@@ -177,14 +179,26 @@ def crawl(browser: httpx2.Client) -> set[str]:
     return seen
 
 
-for check in (
-    every_import_resolves,
+def the_book_names_its_extra() -> None:
+    assert "[pdf]" in User("bookless").run("recall", "export", "book.pdf", fails=True)
+
+
+def a_book_is_made() -> None:
+    user = User("bookish")
+    user.run("recall", "write", "A first page.")
+    user.run("recall", "export", "book.pdf")
+    assert (user.home / "book.pdf").read_bytes().startswith(b"%PDF")
+
+
+PLAIN = (
     a_new_diary_is_written_and_searched_by_meaning,
+    the_book_names_its_extra,
     the_originals_diary_is_upgraded,
     each_released_diary_opens,
     the_units_and_cron_scripts_run,
     the_daemon_serves_mcp_the_login_and_the_pages,
-):
+)
+for check in (every_import_resolves, *([a_book_is_made] if WITH_BOOK else PLAIN)):
     check()
     print(f"ok  {check.__name__.replace('_', ' ')}", flush=True)
 print(f"The installed Recall works on Python {platform.python_version()}.")

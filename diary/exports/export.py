@@ -80,7 +80,7 @@ def _book(home: Home, since: str, until: str) -> Callable[[View, Destination], N
     except ModuleNotFoundError as error:
         raise BadInput(
             f"The book needs the extra `pdf`, and {error.name} is not installed. "
-            "Install Recall again as `recall-diary[pdf]`, or from its folder as `.[pdf]`."
+            "In Recall's folder, run `pip install -c constraints.txt '.[pdf]'`."
         ) from None
     return partial(binding.write, first=first or date.min, last=last or date.max)
 

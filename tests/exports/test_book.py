@@ -132,5 +132,5 @@ def test_refusals_name_their_cause_and_leave_no_file(write, tmp_path, monkeypatc
     for name in ("binding", "typesetter"):
         monkeypatch.delitem(sys.modules, f"{book.__name__}.{name}")
     monkeypatch.setitem(sys.modules, "typst", None)
-    assert "recall-diary[pdf]" in refusal("export", target)
+    assert "'.[pdf]'" in refusal("export", target)
     assert not list(target.parent.iterdir())
