@@ -29,7 +29,7 @@ from diary.access.caller import CODING, Caller
 from diary.backup import merge
 from diary.errors import BadInput, RecallError, Refused, WrongSecret, did_you_mean, quoted
 from diary.home import Home
-from diary.mcp_tools import diary_show, prompts
+from diary.mcp_tools import crowding, diary_show, prompts
 from diary.mcp_tools.catalog import for_agents, listing, offered
 from diary.mcp_tools.toolkit import Call, Queue, Tool, given
 from diary.memory.notices import GUIDANCE
@@ -128,6 +128,8 @@ def server_for(
         "recall",
         version=_VERSION,
         instructions=f"{prompt}\n\n{instructions}" if prompt else instructions,
+        # No argument is sent as a header. Without this, the SDK lists all tools at each call over HTTP to find out.
+        get_tool_input_schema=lambda _name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
@@ -150,7 +152,7 @@ async def _until_cancelled(request_id: object, run: Callable[[], str]) -> str:
 
     def work() -> None:
         try:
-            with cancelling.watching(cancellation):
+            with cancelling.watching(cancellation), crowding.counted():
                 outcome.set_result(run())
         except Exception as error:
             outcome.set_exception(error)

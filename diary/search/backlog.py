@@ -76,7 +76,7 @@ def work_off(
     Documents without vectors come before those whose vectors from another model it is to `replace`.
     """
     replaced, running = False, _NO_STEP
-    pool = ThreadPoolExecutor(min(threads, CORES))
+    pool = ThreadPoolExecutor(min(threads, CORES), "recall-passage")
     try:
         while True:
             had, size = index.NO_MODEL, STEP
@@ -100,7 +100,7 @@ def work_off(
 
 def work_off_one_step(db: Database, embedder: Embedder) -> None:
     """Embed the newest documents that have no vectors, on all cores. Hold that backlog's lock."""
-    with ThreadPoolExecutor(CORES) as pool:
+    with ThreadPoolExecutor(CORES, "recall-passage") as pool:
         _save(db, embedder, _begin(db, embedder, pool, index.NO_MODEL, STEP, _NO_STEP))
 
 
