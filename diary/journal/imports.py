@@ -17,7 +17,7 @@ from diary.home import Home
 from diary.journal import attachments, revisions
 from diary.journal.entry import KIND, Entry, derive, local_time
 from diary.kinds.import_run import Run
-from diary.search import erasing
+from diary.search import erasing, terms
 from diary.store.batches import in_batches
 from diary.store.database import one_of
 from diary.store.splices import ENTRY_TEXT, Texts
@@ -78,6 +78,8 @@ def fingerprint(entry: Entry) -> bytes:
 
 
 def store(run: Run, batch: Sequence[ImportedEntry]) -> None:
+    if "entries" not in run.report.kinds:  # the first batch
+        terms.load_dictionaries(item.entry.content for item in batch)
     with run.write() as conn:
         by_key, by_identity = _known(conn, run, batch)
         added, with_media = [], []

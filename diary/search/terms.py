@@ -16,6 +16,8 @@ from diary.words import fold
 MOST_TERMS = 128
 LONG_WORD = 8
 NUMBER_PART = 0.1
+# As much of a text as shows its languages.
+SAMPLE_CHARS = 2_000
 
 # Scripts without spaces are stored a character a word, and asked for in pairs.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
@@ -118,6 +120,13 @@ def analyse(text: str, tags: Sequence[str]) -> tuple[languages.Guess, list[str]]
             for word in dict.fromkeys(unfolded):
                 extra += _marked_stems(word, language, language in guess.likeliest)
     return guess, list(dict.fromkeys(extra))
+
+
+def load_dictionaries(texts: Iterable[str]) -> None:
+    """Load what analysing these texts needs, before a transaction. It takes half a second for each language."""
+    for text in texts:
+        for start, stop in passages(text[:SAMPLE_CHARS]):
+            analyse(text[start:stop], ())
 
 
 @lru_cache(maxsize=20_000)

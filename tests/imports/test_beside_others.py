@@ -3,13 +3,14 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from diary.access.caller import OWNER
 from diary.errors import BadInput
 from diary.exports.export import _WRITERS, write_export, write_jsonl
+from diary.search import languages, terms
 from diary.store import sqlite3
 from tests.support.importing import imported, refusal
 
@@ -26,6 +27,23 @@ def test_an_import_does_not_open_the_diarys_own_files(folder, migrated, tmp_path
         assert "own database" in refusal("import", database)
         subprocess.run([sys.executable, "-S", "-c", LAST_TO_LEAVE, database], check=True)
         assert (folder / "recall.db-wal").exists()
+
+
+def test_an_import_loads_a_dictionary_while_others_can_still_write(folder, migrated, tmp_path, monkeypatch):
+    def noting(word, language):
+        if language not in could_write:
+            could_write[language] = False
+            with closing(sqlite3.connect(folder / "recall.db", timeout=0)) as other, suppress(sqlite3.OperationalError):
+                other.execute("BEGIN IMMEDIATE")
+                could_write[language] = True
+        return look_up(word, language)
+
+    could_write, look_up = {}, languages._dictionary_form
+    terms._marked_stems.cache_clear()
+    monkeypatch.setattr(languages, "_dictionary_form", noting)
+    (tmp_path / "2026-03-05.md").write_text("Včera jsme byli se psem v lese, protože už bylo hezky.")
+    assert imported(tmp_path)["added"] == 1
+    assert could_write == {"cs": True}
 
 
 def test_a_second_export_does_not_clear_away_one_that_is_under_way(diary, tmp_path, monkeypatch):
