@@ -13,6 +13,8 @@ from diary.store import sqlite3
 BYTES_A_PASSAGE = 400
 # The model's working memory, which a server takes when it first embeds a long passage, and so perhaps late.
 LATE_BYTES = 8_000_000
+# Each write has a new word. The caches of stems take 12 MB by 3,300 of those, about a whole run, and then no more.
+WORD_CACHE_BYTES = 5_000_000
 # Its size is a saw: a write empties it at 16 MiB, or failing that at 24 or 32.
 WAL_TOOTH = 34 * 2**20
 SPARE_HANDLES = 4
@@ -68,7 +70,7 @@ def levelling(samples: Sequence[Sample]) -> Iterator[Finding]:
     added = median(each.passages for each in last) - median(each.passages for each in middle)
     for name in names:
         early, before, after = (median(of(part, name, lambda its: its.memory)) for part in (first, middle, last))
-        allowed = before + added * BYTES_A_PASSAGE + LATE_BYTES
+        allowed = before + added * BYTES_A_PASSAGE + LATE_BYTES + WORD_CACHE_BYTES
         measured = f"{early / 1e6:.0f}, {before / 1e6:.0f} and {after / 1e6:.0f} MB, of {allowed / 1e6:.0f} allowed"
         yield Finding(f"Memory of {name} levels off", measured, after <= allowed)
     for what, gauge in (("Threads", lambda its: its.threads), ("Open files", lambda its: its.descriptors)):
