@@ -7,7 +7,7 @@ from secrets import randbelow
 from typing import Literal
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from diary import limits
 from diary.store.tables import health_logs
@@ -45,6 +45,14 @@ EARLIEST = date(1900, 1, 1)
 LONGEST_DAYS = 366
 # Kinds whose logs overrule one another.
 _RIVALS = (("migraine", "addition"), ("unknown", "free"), ("regimen", "regimen_end"))
+_IN_ORDER = select(health_logs).order_by(health_logs.c.saved_at, health_logs.c.id)
+# Built once, which takes longer than running it. One day's view runs it nine times.
+_LIVE_IN_SPAN = _IN_ORDER.where(
+    LIVE,
+    health_logs.c.kind.in_(bindparam("kinds")),
+    health_logs.c.day <= bindparam("last"),
+    func.coalesce(health_logs.c.until, health_logs.c.day) >= bindparam("first"),
+)
 
 
 @dataclass(frozen=True)
@@ -101,13 +109,12 @@ def add(conn: Connection, log: Log) -> Log:
 
 def where(conn: Connection, *conditions: ColumnElement[bool]) -> list[Log]:
     """Return the matching logs in the order they were written, removed ones included."""
-    query = select(health_logs).where(*conditions).order_by(health_logs.c.saved_at, health_logs.c.id)
-    return [Log(**row) for row in conn.execute(query).mappings()]
+    return [Log(**row) for row in conn.execute(_IN_ORDER.where(*conditions)).mappings()]
 
 
 def live(conn: Connection, *kinds: Kind, first: date = date.min, last: date = date.max) -> list[Log]:
-    table = health_logs.c
-    return where(conn, LIVE, table.kind.in_(kinds), table.day <= last, func.coalesce(table.until, table.day) >= first)
+    rows = conn.execute(_LIVE_IN_SPAN, {"kinds": kinds, "first": first, "last": last})
+    return [Log(**row) for row in rows.mappings()]
 
 
 def standing(conn: Connection, log: Log) -> Log | None:

@@ -51,8 +51,10 @@ class Searcher:
         self._beside = ThreadPoolExecutor(1, "recall-keywords")
 
     def warm_up(self, models: Sequence[Embedder]) -> None:
-        with self._lock, self._db.read() as conn:
-            self._catch_up(conn, models)
+        """Read the index's changes ahead of the next search. If one is running, it has done so."""
+        if not self._lock.locked():
+            with self._lock, self._db.read() as conn:
+                self._catch_up(conn, models)
 
     def embed(self, text: str, models: Sequence[Embedder]) -> Embeddings:
         """Begin to embed a question, in another thread."""

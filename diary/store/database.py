@@ -10,7 +10,19 @@ from pathlib import Path
 from typing import Any, cast
 
 from filelock import FileLock, Timeout
-from sqlalchemy import ColumnElement, Connection, QueuePool, create_engine, delete, event, func, insert, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    QueuePool,
+    Select,
+    create_engine,
+    delete,
+    event,
+    func,
+    insert,
+    literal_column,
+    select,
+)
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -40,6 +52,7 @@ _MACHINERY = (
 )
 _CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
+_VALUES: Select[Any] = select(literal_column("value"))
 _GET = "SELECT value FROM settings WHERE key = :key"
 
 
@@ -251,8 +264,7 @@ def driver(conn: Connection) -> sqlite3.Connection:
 
 def one_of(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
     """Build `column IN values` for any number of values. SQLite limits how many parameters a statement has."""
-    each = func.json_each(json.dumps(list(values))).table_valued("value")
-    return column.in_(select(each.c.value))
+    return column.in_(_VALUES.select_from(func.json_each(json.dumps(list(values)))))
 
 
 @contextmanager
