@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diary.search.languages import UNKNOWN
+from diary.search.recent import Recent
 from diary.store import sqlite3
 
 Ints = NDArray[np.intp]
@@ -29,6 +30,7 @@ class Cache:
         self._last_passage = 0
         self._postings: OrderedDict[str, tuple[int, NDArray[np.int32]]] = OrderedDict()
         self._remembered = 0
+        self._recent = Recent()
         self.written: set[str] = set()
         """Every language that a passage has been in, whoever may see it."""
 
@@ -70,7 +72,8 @@ class Cache:
         if upto < self._last_passage:
             # A bound costs a fifth more for each row.
             sql = "SELECT group_concat(rowid) FROM search_terms WHERE search_terms MATCH :match"
-            (new,) = db.execute(
+            source = self._recent.source(db, upto, self._last_passage)
+            (new,) = source.execute(
                 f"{sql} AND rowid > :upto" if upto else sql, {"match": expression, "upto": upto}
             ).fetchone()
             if new:

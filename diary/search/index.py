@@ -23,6 +23,8 @@ FORMAT = "3"
 NO_MODEL = ""
 LATER = "\U0010ffff"
 """In place of a model: the document waits in a backlog of its own. It sorts after every model's id."""
+TERMS = "words, hidden, tokenize='porter ascii', columnsize=0"
+"""The keyword table's columns and options."""
 
 # An edit changes a document's passages where they are if it has this many, and this share of all passages. That
 # voids what searches hold in memory, and reading a passage in again takes about a hundredth of analysing one.
@@ -44,7 +46,7 @@ _TABLES = {
     "search_words": "(word TEXT PRIMARY KEY) WITHOUT ROWID",
     "search_spellings": "(id INTEGER PRIMARY KEY, spelling TEXT NOT NULL UNIQUE)",
     "search_stems": "(stem TEXT, spelling_id INTEGER, PRIMARY KEY (stem, spelling_id)) WITHOUT ROWID",
-    "search_terms": "USING fts5(words, hidden, tokenize='porter ascii', columnsize=0)",
+    "search_terms": f"USING fts5({TERMS})",
 }
 _INDEXES = {"search_documents": ("seq", "model"), "search_passages": ("digest",)}
 
