@@ -34,8 +34,17 @@ def report(_number: int, _frame: object) -> None:
     try:
         gc.unfreeze()
         _empty_bounded_caches()
-        everything, seen = gc.get_objects(), set[int]()
+        # Garbage is set aside and not freed, which could wait for ever on a lock that a thread held at the fork.
+        gc.set_debug(gc.DEBUG_SAVEALL)
+        gc.collect()
+        everything = gc.get_objects()
+        seen = {id(each) for each in gc.garbage}
+        everything = [each for each in everything if id(each) not in seen]
+        # Through a class, the index would refer to the whole program.
+        classes = {id(each) for each in everything if isinstance(each, type)}
+        seen |= classes
         index = weigh([vars(each) for each in everything if type(each).__name__ == "Cache"], seen)
+        seen -= classes
         file.with_suffix(".part").write_text(json.dumps({"index": index.total(), "rest": weigh(everything, seen)}))
         file.with_suffix(".part").replace(file)
     finally:
@@ -47,7 +56,6 @@ def _empty_bounded_caches() -> None:
     for each in gc.get_objects():
         if type(each) is cached and each.cache_info().maxsize:
             each.cache_clear()
-    gc.collect()
 
 
 signal.signal(signal.SIGUSR1, report)
