@@ -10,6 +10,9 @@ from diary.search.embedder import Embedder, Embedding, Floats, binarize, unit
 from diary.search.terms import Term
 from diary.store import sqlite3
 
+# The error of a cosine that is estimated from bits. A smaller spread among passages says nothing.
+LEAST_SPREAD = 0.04
+
 
 class Meaning:
     def __init__(self, embedder: Embedder, question: Embedding, rarity: dict[Term, float], *, plain: bool) -> None:
@@ -18,16 +21,16 @@ class Meaning:
         Texts that the model makes little of all look alike to it. Unless `plain`, that part of a cosine is left out.
         """
         self.embedder = embedder
-        weights = np.zeros(len(question.tokens), np.float32)
+        weights, lengths = np.zeros(len(question.tokens), np.float32), np.ones(len(question.tokens), np.float32)
         for term, weight in rarity.items():
             if positions := question.rows(term.typed):
-                weights[positions] = weight / len(positions)
+                weights[positions], lengths[positions] = weight, len(positions)
         rows = np.flatnonzero(weights)
-        self._weights = weights[rows] / weights.sum()
+        self._weights = weights[rows]
         self._tokens = unit(question.tokens[rows])
         self._vector = question.vector
         if len(rows) and embedder.pooling == "mean":
-            self._vector = unit(question.vector + unit(self._weights @ question.tokens[rows]))
+            self._vector = unit(question.vector + unit((weights / lengths) @ question.tokens))
         if not plain:
             self._vector = self._vector - (self._vector @ embedder.blank) * embedder.blank
             self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
@@ -56,13 +59,17 @@ class Meaning:
     def token_scores(self, db: sqlite3.Connection, passages: Ints) -> Floats:
         """Score passages by matching each token of the question with its nearest in the passage.
 
-        Returns two rows: the scores, and how many tokens each passage had to choose from.
+        A token that some passages have exactly would drown out those with only a synonym or a translation to find,
+        though keywords already count it. So each token's matches are divided by their spread among these passages.
         """
         width = -(-self.embedder.dimensions // 64) * 8
         stored, sizes = self._stored(db, f"iif(length(tokens), tokens, zeroblob({width}))", passages)
         similar = self._against_bits(np.frombuffer(stored, np.uint8).reshape(-1, width), self._tokens.T)
         counts = sizes // width
-        return np.array([np.maximum.reduceat(similar, counts.cumsum() - counts) @ self._weights, counts], np.float32)
+        nearest = np.maximum.reduceat(similar, counts.cumsum() - counts)
+        weights = self._weights / np.maximum(nearest.std(axis=0), LEAST_SPREAD)
+        scores: Floats = nearest @ (weights / weights.sum())
+        return scores
 
     def _against_bits(self, packed: np.typing.NDArray[np.uint8], units: Floats) -> Floats:
         """Estimate cosines between unit vectors and binarized ones, whose bits keep sqrt(2/pi) of a cosine."""

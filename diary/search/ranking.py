@@ -6,7 +6,7 @@ A document ranks by its best passage.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -40,9 +40,11 @@ CHOOSY_MARGIN, NEARLY_THE_BEST = 0.02, 0.6
 SOME_WORDS, NEARLY_AS_NEAR = 0.4, 0.8
 PLAINLY_NEAR = BAR + DOUBT
 
-PASSAGE_WORDS = 0.5
+PASSAGE_WORDS = 0.7
 DOCUMENT_WORDS = 0.7
-COSINE = 1.5
+COSINE = 2.0
+# A passage in another language can hardly have the question's words, so its cosine counts for this much more.
+OTHER_LANGUAGE = 0.5
 TOKENS = 3.5
 IN_SPAN, IN_VAGUE_SPAN = 1.6, 0.8
 COMPOUND = 0.3
@@ -55,12 +57,8 @@ _FADING = 0.5 ** (np.arange(60) / 14)
 NAMES_THE_TIME, HALF_A_YEAR = 0.6, 182
 # A month without a year may be any year's.
 OTHER_YEARS = 0.7
-# Unrelated texts reach about this cosine. What a passage in another language has beyond it stands in for keywords.
-BY_CHANCE = 0.2
 # By about this much, unrelated texts are nearer token by token than as a whole.
 TOKEN_MARGIN = 0.15
-# Across languages a token has only look-alikes. The nearest gains this by the logarithm of how many there are.
-LUCK_OF_LENGTH = 0.04
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Depth:
     rough: int = 800
     closer: int = 64
     tokens: int = 64
-    reach: float = 0.2
+    reach: float = 0.13 * COSINE
     """A stored vector is read if its score is estimated at most this far below the last of `tokens`.
 
     That is 3.5 standard errors of the estimate.
@@ -194,38 +192,29 @@ class Ranker:
         cosines, so_far, share = rough.take(passages), so_far.take(passages), words.passage.take(passages)
         model = cache.model.take(cache.owner.take(passages))
         embedded = model > 0
-        mixed = foreignness(searched.languages, question.asked.languages)
-        # If meaning stood in only for another language's passages, they would crowd out those in the question's.
-        stands_in = np.maximum(cache.in_other_language(passages, question.asked.languages), np.float32(mixed))
-        missing_words = np.maximum(1 - share, 0) * stands_in
+        worth = COSINE + OTHER_LANGUAGE * cache.in_other_language(passages, question.asked.languages)
 
-        def measured(places: Ints, measure: Callable[[Meaning, Ints], Floats], *rows: int) -> Floats:
+        def measured(places: Ints, measure: Callable[[Meaning, Ints], Floats]) -> Floats:
             """Measure each passage with the model that made its vector."""
-            values = np.zeros((*rows, len(places)), np.float32)
+            values = np.zeros(len(places), np.float32)
             for number, meaning in enumerate(meanings, 1):
                 if (its := model[places] == number).any():
-                    values[..., its] = measure(meaning, passages[places[its]])
+                    values[its] = measure(meaning, passages[places[its]])
             return values
-
-        def scored() -> Floats:
-            """Add the cosines to the scores. Across languages, meaning also stands in for the missing words."""
-            scores: Floats = so_far + COSINE * cosines + np.maximum(cosines - BY_CHANCE, 0) * missing_words
-            return scores
 
         these = np.flatnonzero(embedded)
         cosines[these] = measured(these, lambda meaning, some: meaning.closer_cosines(cache, some))
-        these = these[_contenders(scored()[these], depth)]
+        these = these[_contenders((so_far + worth * cosines)[these], depth)]
         cosines[these] = measured(these, lambda meaning, some: meaning.cosines(self.db, some))
 
-        nearness, scores = cosines + share / 6, scored()
+        nearness, scores = cosines + share / 6, so_far + worth * cosines
         best = _highest(scores, depth.tokens)
         best, unread = best[embedded[best]], best[~embedded[best]]
         if len(best):
-            by_token, tokens = measured(best, lambda meaning, some: meaning.token_scores(self.db, some), 2)
-            earned = by_token - LUCK_OF_LENGTH * mixed * np.log(tokens)
-            scores[best] += TOKENS * (earned - earned.min())
+            by_token = measured(best, lambda meaning, some: meaning.token_scores(self.db, some))
+            scores[best] += TOKENS * (by_token - by_token.min())
             # Or a passage with the very words would sink under mere look-alikes until its vector is built.
-            scores[unread] += TOKENS * np.ptp(earned) * np.minimum(share[unread], 1)
+            scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(share[unread], 1)
             # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
             nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
         return passages, scores, np.where(embedded, nearness, np.nan)
@@ -254,15 +243,6 @@ class Ranker:
         owners = self.cache.owner[passages]
         oldest_first = passages[np.lexsort((owners, self.cache.day[owners]))]
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
-
-
-def foreignness(written: Mapping[str, int], spoken: Sequence[str]) -> float:
-    """Rate from 0 to 1 how much of the diary is in other languages than the question. Half of it gives 1.
-
-    `written` counts passages by language. A question whose language is unknown is taken to be in the commonest.
-    """
-    own = sum(written.get(language, 0) for language in spoken) if spoken else max(written.values(), default=0)
-    return min(2 * (1 - own / sum(written.values())), 1.0) if written else 0.0
 
 
 def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:

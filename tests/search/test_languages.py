@@ -2,7 +2,6 @@
 
 import pytest
 
-from diary.search import ranking
 from tests.search.diaries import CZECH, ENGLISH, IN_CZECH, firsts, written
 from tests.support import CODING, ORCHARD, OWNER, ids, recall_json
 
@@ -29,23 +28,6 @@ def test_a_question_finds_an_entry_in_another_language(with_default_model, diary
 def test_another_language_does_not_crowd_out_the_questions_own(with_default_model, diary):
     # A Czech entry mentions a book about bees.
     assert firsts(diary, written(diary, CZECH | ENGLISH), ["beekeeping"]) == {"beekeeping": "bees"}
-
-
-@pytest.mark.parametrize(
-    ("passages", "spoken", "rating"),
-    [
-        ({}, ["en"], 0),
-        ({"en": 8}, ["en"], 0),
-        ({"en": 8}, [], 0),
-        ({"en": 8}, ["de"], 1),
-        ({"en": 6, "cs": 2}, ["en"], 0.5),
-        ({"en": 6, "cs": 2}, [], 0.5),
-        ({"en": 6, "cs": 2}, ["cs"], 1),
-        ({"cs": 6, "sk": 2}, ["cs", "sk"], 0),
-    ],
-)
-def test_a_diary_is_as_foreign_as_its_share_of_other_languages(passages, spoken, rating):
-    assert ranking.foreignness(passages, spoken) == rating
 
 
 def test_what_no_entry_has_is_said_in_any_language(with_default_model, diary):
