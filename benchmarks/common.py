@@ -22,7 +22,6 @@ RECALL = str(Path(sys.executable).with_name("recall"))
 _CACHE = Path(__file__).parent.parent / ".cache"
 MODEL = _CACHE / SMALL_MODEL.partition("/")[2]
 WITH_SMALL_MODEL = {"modelName": SMALL_MODEL, "modelPath": str(MODEL)}
-WITH_DEFAULT_MODEL = {"modelPath": str(_CACHE / DEFAULT_MODEL.partition("/")[2])}
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,12 @@ class Scratch:
 
 
 @contextmanager
-def scratch(keep: Path | None = None) -> Iterator[Scratch]:
+def scratch(keep: Path | None = None, model: str = DEFAULT_MODEL) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory(prefix="recall-benchmark-") as name:
         folder = (keep or Path(name)).absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "config.json").write_text(json.dumps(WITH_DEFAULT_MODEL))
+        config = {"modelName": model, "modelPath": str(_CACHE / model.partition("/")[2])}
+        (folder / "config.json").write_text(json.dumps(config))
         try:
             yield Scratch(folder)
         finally:

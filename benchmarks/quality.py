@@ -11,17 +11,19 @@ from typing import Any
 
 from common import call, diaries, entry_ids, scratch
 
+from diary.config import DEFAULT_MODEL
+
 NOTHING, LOOSE = "Nothing relevant was found", "match only loosely"
 
 
-async def ask(group: list[Any], strangers: list[str]) -> tuple[list[int | None], list[str], list[str]]:
+async def ask(group: list[Any], strangers: list[str], model: str) -> tuple[list[int | None], list[str], list[str]]:
     """Holds these diaries in one database.
 
     Returns where each question's first evidence entry stands, the replies, and the replies to the strangers.
     """
     keys = [(number, entry["key"]) for number, diary in enumerate(group) for entry in diary["entries"]]
     found, replies = [], []
-    with scratch() as home:
+    with scratch(model=model) as home:
         home.load({"date": entry["date"], "content": entry["text"]} for diary in group for entry in diary["entries"])
         async with home.client() as client:
             for number, diary in enumerate(group):
@@ -47,18 +49,19 @@ async def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--unanswerable", type=Path, help="A file of questions that no diary answers, one a line.")
     parser.add_argument("--together", action="store_true", help="Also hold all the diaries in one database.")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="Another model's name on the hub.")
     arguments = parser.parse_args()
     loaded = diaries(arguments.folder)
     strangers = arguments.unanswerable.read_text("utf-8").splitlines() if arguments.unanswerable else []
     print("| Diaries | Questions | Hit@1 | Hit@5 | MRR |\n|---|---|---|---|---|")
     pooled, answerable, unanswerable = [], [], []
     for name, diary in loaded.items():
-        found, replies, others = await ask([diary], strangers)
+        found, replies, others = await ask([diary], strangers, arguments.model)
         report(name, found)
         pooled, answerable, unanswerable = pooled + found, answerable + replies, unanswerable + others
     report("Each in its own database", pooled)
     if arguments.together:
-        report("All in one database", (await ask(list(loaded.values()), []))[0])
+        report("All in one database", (await ask(list(loaded.values()), [], arguments.model))[0])
 
     print("\n| Questions | Asked | Told nothing is relevant | Told the match is loose |\n|---|---|---|---|")
     for name, replies in (("With an answer", answerable), ("Without one", unanswerable)):

@@ -164,7 +164,7 @@ def _gather(config: Config, place: Path, staging: Path, progress: Progress) -> l
         return [*files, *_build(staging, staging)]
     if onnx := fetch([_FULL_SIZE]):
         return [*files, onnx]
-    raise FileNotFoundError("it has neither an ONNX file nor the safetensors of a plain BERT model")
+    raise FileNotFoundError("it has neither an ONNX file nor the safetensors of a plain BERT or XLM-R model")
 
 
 def _build(source: Path, staging: Path) -> list[Path]:

@@ -1,7 +1,8 @@
-"""Builds an 8-bit ONNX model from a BERT model's safetensors, one tensor at a time."""
+"""Builds an 8-bit ONNX model from a BERT or XLM-R model's safetensors, one tensor at a time."""
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,21 +18,23 @@ WEIGHT_RANGE, TABLE_RANGE = 63, 127
 # onnxruntime maps data that starts on a page into memory, so only the rows of words in use are ever read.
 PAGE = 4096
 _CONTRIB = "com.microsoft"
+# XLM-R has BERT's layers, and numbers its positions from after its padding token.
+_FIRST_POSITION = {"bert": 0, "xlm-roberta": 2}
 
 
 def can_build(config: dict[str, Any]) -> bool:
-    """Whether this `config.json` describes a plain BERT model."""
+    """Whether this `config.json` describes a plain BERT or XLM-R model."""
     positions = config.get("position_embedding_type", "absolute")
-    return (config.get("model_type"), config.get("hidden_act"), positions) == ("bert", "gelu", "absolute")
+    return config.get("model_type") in _FIRST_POSITION and (config.get("hidden_act"), positions) == ("gelu", "absolute")
 
 
 def build(config: dict[str, Any], safetensors: Path, onnx: Path, data: Path) -> None:
     """Write the graph to `onnx`, and its weights to `data` in the same folder."""
     if not can_build(config):
-        raise ValueError("only a plain BERT model can be built from its safetensors")
+        raise ValueError("only a plain BERT or XLM-R model can be built from its safetensors")
     with safetensors.open("rb") as source, data.open("wb") as target:
         graph = _Graph(_Weights(source), target, config["layer_norm_eps"])
-        hidden = graph.embeddings()
+        hidden = graph.embeddings(_FIRST_POSITION[config["model_type"]])
         for layer in range(config["num_hidden_layers"]):
             hidden = graph.layer(hidden, f"encoder.layer.{layer}", config["num_attention_heads"])
     inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
@@ -50,7 +53,7 @@ class _Weights:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        self._tensors = {name.removeprefix("bert."): tensor for name, tensor in header.items()}
+        self._tensors = {re.sub(r"^(bert|roberta)\.", "", name): tensor for name, tensor in header.items()}
         self._start = file.tell()
 
     def whole(self, name: str) -> NDArray[np.float32]:
@@ -80,7 +83,7 @@ class _Graph:
         self.tensors: list[TensorProto] = []
         self._weights, self._data, self._epsilon = weights, data, epsilon
 
-    def embeddings(self) -> str:
+    def embeddings(self, first_position: int) -> str:
         name, start, scales = "embeddings.word_embeddings.weight", self._next_page(), []
         for block in self._weights.blocks(name):
             rows, scale = _quantized(block, TABLE_RANGE)
@@ -91,7 +94,8 @@ class _Graph:
         words = self._node("Mul", words, self._node("Gather", self._tensor(np.concatenate(scales)), "input_ids"))
 
         first_segment = self._weights.whole("embeddings.token_type_embeddings.weight")[0]
-        places = self._tensor(self._weights.whole("embeddings.position_embeddings.weight") + first_segment)
+        positions = self._weights.whole("embeddings.position_embeddings.weight")[first_position:]
+        places = self._tensor(positions + first_segment)
         zero = self._node("Constant", value_ints=[0])
         places = self._node("Slice", places, zero, self._node("Shape", "input_ids", start=1))
         return self._added_and_normalized(words, places, "embeddings")

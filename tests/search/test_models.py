@@ -48,7 +48,7 @@ def random_bert(place, **config):
     return weights
 
 
-def bert(weights, tokens):
+def bert(weights, tokens, first_position):
     """What the model gives at full precision."""
 
     def dense(x, name):
@@ -59,7 +59,7 @@ def bert(weights, tokens):
         return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
 
     word, position, kind = (weights[f"embeddings.{n}_embeddings.weight"] for n in ("word", "position", "token_type"))
-    x = normalized(word[tokens] + position[: len(tokens)] + kind[0], "embeddings")
+    x = normalized(word[tokens] + position[first_position:][: len(tokens)] + kind[0], "embeddings")
     for layer in (f"encoder.layer.{n}." for n in range(LAYERS)):
         parts = (np.split(dense(x, f"{layer}attention.self.{n}"), HEADS, 1) for n in ("query", "key", "value"))
         heads = []
@@ -79,14 +79,15 @@ def reindex_from(repository, **options):
         return recall("reindex", **options, **source.env), [path for path, _ in source.requests]
 
 
-def test_a_bert_model_is_built_from_its_safetensors_which_are_then_deleted(folder, tmp_path):
-    weights = random_bert(tmp_path / "hub")
+@pytest.mark.parametrize(("kind", "first_position"), [("bert", 0), ("xlm-roberta", 2)])
+def test_a_model_is_built_from_its_safetensors_which_are_then_deleted(folder, tmp_path, kind, first_position):
+    weights = random_bert(tmp_path / "hub", model_type=kind)
     configure(folder, modelName="someone/tiny")
     reindex_from(tmp_path / "hub")
     assert not list(folder.rglob("*.safetensors"))
     with in_process(folder) as diary:
         built = diary.home.search.require_model().passage("Ripe pear tree").tokens
-    assert np.abs(built - bert(weights, [2, 6, 4, 5, 3])).max() < 0.15
+    assert np.abs(built - bert(weights, [2, 6, 4, 5, 3], first_position)).max() < 0.15
 
 
 def test_a_models_own_8_bit_file_is_taken_where_it_has_one(folder, model_folder, tmp_path):
@@ -103,7 +104,7 @@ def test_a_model_that_cannot_be_built_is_refused_before_its_weights_are_fetched(
     random_bert(tmp_path / "hub", model_type="mpnet")
     configure(folder, modelName="someone/tiny")
     done, asked = reindex_from(tmp_path / "hub", fails=True)
-    assert "plain BERT model" in done.stderr and "safetensors" not in str(asked)
+    assert "plain BERT or XLM-R model" in done.stderr and "safetensors" not in str(asked)
 
 
 def test_a_diary_changes_over_and_is_never_without_search_by_meaning(folder, model_folder, default_model_folder):
