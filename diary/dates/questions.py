@@ -1,24 +1,32 @@
 """Reads what a question says of time: the span that it names, and whether it asks for the latest or the first."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from diary.dates.rules import Span, longest
-from diary.dates.vocabulary import MONTHS, WEEKDAYS
+from diary.dates.ranges import named
+from diary.dates.rules import Span
+from diary.dates.vocabulary import MONTHS
 from diary.words import fold
 
 RECENT_DAYS = 30
 
 _QUOTED = re.compile(r'"[^"]*"')
-_TO = re.compile(r" (?:to|until|through|az) |(?<=[0-9]) ?(?:\.\.|[-/–]) ?(?=[0-9]{4}-[0-9]{2}-)")
-_FROM_TO = re.compile(r"\b(?:between|from|od|mezi) (?P<start>.{1,40}?) (?:and|to|until|till|through|do|a) ")
-_OPEN_ENDED = re.compile(r"\b(?:(?P<near>[a-z]*day|week|weekend|night|month) )?(?P<side>before|after|since|od|pred) ")
 _AHEAD = re.compile(
-    r"\b(?:planned|plans|scheduled|upcoming|will|(?:na)?plan(?:y|u|uj[a-z]+|ovan[a-z]*)|bud[ue](?:me)?|ceka)\b"
+    r"\b(?:planned|plans|scheduled|upcoming|will|(?:na)?plan(?:y|u|uj[a-z]+|ovan[a-z]*)|bud[ue](?:me)?|ceka"
+    r"|(?:pu|po)?je?d(?:u|eme))\b"
 )
 _BEHIND = re.compile(r"\b(?:did|was|were|had|(?:by|me)l[aoiy]?)\b")
+# In a search these are no sign of the future: "I need to see the entries from March", "kolik mám migrén v lednu".
+_INTENDED = re.compile(
+    r"\b(?:(?:have|has|got|needs?|wants?) to(?! (?:know|find|remember|recall)\b)|must|should|due|deadline"
+    r"|(?:am|is|are|\w+['’](?:m|re)) (?:going|flying|leaving)|\w+['’]ll"
+    r"|musi(?:m|me)?|potrebuj[iu]|chci|chceme|chystam|jde|jede|letim|letime)\b"
+    # "V pondělí mám zubaře" is to come, but "od pondělí mám rýmu" has begun.
+    r"|^(?!.*\bod\b).*\b(?:ma|mam|mame)\b"
+)
+_PAST = re.compile(rf"{_BEHIND.pattern}|\b(?:happened|went|remember|jsem|jsme|stalo|delo)\b")
 _RECENTLY = re.compile(
     r"\b(?:(?<!most )recent(?:ly)?|lately|these days|the other day|nedavn[a-z]+|onehdy|tuhle(?= jsem)"
     r"|v poslednich dnech|v posledni dobe|posledni dobou)\b"
@@ -50,10 +58,12 @@ class Question:
     order: Literal["newest", "oldest"] | None
 
 
-def read_question(question: str, today: date) -> Question:
-    """Find the span and the order. Words in quotation marks are text to find, not times."""
-    text = " ".join(_QUOTED.sub(" | ", fold(question)).split())
-    span = _named(text, today)
+def read_question(question: str, today: date, *, said: bool = False) -> Question:
+    """Find the span and the order. What is `said` in a conversation, and not searched for, is more often a plan."""
+    text = _plain(question)
+    planned = _AHEAD.search(text) and not _BEHIND.search(text)
+    intended = said and _INTENDED.search(text) and not _PAST.search(text)
+    span = named(text, today, ahead=bool(planned or intended))
     if not span and (recently := _RECENTLY.search(text)):
         span = Span(today - timedelta(RECENT_DAYS), today, recently[0], vague=True)
     rest = text.replace(span.phrase, "|") if span else text
@@ -61,6 +71,14 @@ def read_question(question: str, today: date) -> Question:
     if bool(newest) == bool(oldest):
         return Question(question, span, None)
     return Question(_without(question, (newest or oldest)[0].split()), span, "newest" if newest else "oldest")
+
+
+def looks_back(question: str, today: date) -> bool:
+    """Whether the time named is surely past. "In March" and "this year" may be to come, unless the tense tells."""
+    text = _plain(question)
+    if (coming := named(text, today, ahead=True)) and coming.last < today:
+        return True
+    return bool(_PAST.search(text)) and not (_AHEAD.search(text) or _INTENDED.search(text))
 
 
 def spellings(span: Span) -> list[str]:
@@ -73,6 +91,11 @@ def spellings(span: Span) -> list[str]:
     return [form.format(name, day.day, ending) for name in MONTHS if MONTHS[name] == day.month for form in forms]
 
 
+def _plain(question: str) -> str:
+    """Fold the question. Words in quotation marks are text to find, not times."""
+    return " ".join(_QUOTED.sub(" | ", fold(question)).split())
+
+
 def _without(question: str, phrase: list[str]) -> str:
     """Cut the first use of a folded phrase from the question as it was typed."""
     words = list(re.finditer(rf"{_QUOTED.pattern}|[\w\u0300-\u036f]+", question))
@@ -81,66 +104,3 @@ def _without(question: str, phrase: list[str]) -> str:
         if folded[at : at + len(phrase)] == phrase:
             return (question[: word.start()].rstrip() + question[words[at + len(phrase) - 1].end() :]).strip()
     return question
-
-
-def _named(text: str, today: date) -> Span | None:
-    context = {"ahead": "yes"} if _AHEAD.search(text) and not _BEHIND.search(text) else {}
-    if text.strip("?") in WEEKDAYS:
-        context["alone"] = "yes"
-    one = longest(text, today, context)
-    ranged = _from_to(text, today) or _bare_range(text, today) or _open_ended(text, today)
-    # "The week before last" and "v neděli před týdnem" only look open-ended.
-    return one if one and (not ranged or ranged.phrase in one.phrase) else ranged
-
-
-def _leading(text: str, today: date, *, ahead: bool = False) -> Span | None:
-    """Read the time that the text starts with. After a word such as "since", a bare month, year or weekday is one."""
-    context = {"ahead": "yes"} if ahead else {}
-    if text.startswith("the ") and (span := longest(f"in {text[:80]}", today, context, at_start=True)):
-        return replace(span, phrase=span.phrase.removeprefix("in "))
-    span = longest(text[:80], today, context | {"alone": "yes"}, at_start=True)
-    # These are words of their own too often: "before we sat", "after the 3rd try", "from 1.5 to 2".
-    return None if span and re.fullmatch(r"[a-z]{2}\.?|sat|sun|fall|[0-9]+(?:[a-z]+|\. ?[0-9]+)", span.phrase) else span
-
-
-def _from_to(text: str, today: date) -> Span | None:
-    for match in _FROM_TO.finditer(text):
-        end = _leading(text[match.end() :], today)
-        start = end and _leading(match["start"], today)
-        if end and start and end.phrase in WEEKDAYS and start.first > end.last:  # "from Monday to Friday"
-            end = _leading(end.phrase, today, ahead=True)
-        if end and start and start.yearly:  # "from March to May 2023" starts in that year
-            start = _leading(match["start"], end.last)
-        if end and start and start.phrase == match["start"] and start.first <= end.last:
-            return Span(start.first, end.last, match[0] + end.phrase)
-    return None
-
-
-def _bare_range(text: str, today: date) -> Span | None:
-    """Read two times with only "to" or a dash between them."""
-    for match in _TO.finditer(text):
-        before = text[max(match.start() - 40, 0) : match.start()]
-        end = longest(text[match.end() : match.end() + 40], today, {}, at_start=True)
-        start = end and longest(before, today, {})
-        if end and start and before.endswith(start.phrase) and start.first <= end.last:
-            return Span(start.first, end.last, start.phrase + match[0] + end.phrase)
-    return None
-
-
-def _open_ended(text: str, today: date) -> Span | None:
-    for match in _OPEN_ENDED.finditer(text):
-        edge = _leading(text[match.end() :], today)
-        if match["near"] == "day" and edge and edge.phrase in ("yesterday", "tomorrow"):
-            continue
-        if edge and date.min.year < edge.first.year < date.max.year - 1:
-            # "The Friday before" and "the week after" stay close to the date; a bare "before" has no end.
-            near = timedelta(31 if match["near"] == "month" else 7) if match["near"] else None
-            day_before, day_after = edge.first - timedelta(1), edge.last + timedelta(1)
-            if match["side"] in ("before", "pred"):
-                first, last = edge.first - near if near else date.min, day_before
-            elif match["side"] == "after":
-                first, last = day_after, edge.last + near if near else max(today, day_after)
-            else:
-                first, last = edge.first, max(today, edge.last)
-            return Span(first, last, match[0] + edge.phrase)
-    return None

@@ -21,6 +21,8 @@ class Span:
     """No year was named: this is the latest such span, and earlier years may be meant too."""
     vague: bool = False
     """The words were such as "recently", and the days are Recall's choice."""
+    sweeping: bool = False
+    """It takes in days that were not named, as "before 2020" does."""
 
     def __str__(self) -> str:
         if self.first == date.min:

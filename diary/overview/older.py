@@ -1,10 +1,13 @@
-"""Tells a context that cold entries match its topic, without showing a word of them."""
+"""Decides which cold entries a context's topic opens, and tells of the others that match without showing a word."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from diary.access.caller import Caller
+from diary.dates import vocabulary
+from diary.dates.questions import Question, looks_back, read_question
 from diary.home import Home
 from diary.journal import entry, listing
 from diary.journal.entry import Ages, Entry, Tier
@@ -20,19 +23,33 @@ MANY = 100
 
 _GREETINGS = re.compile(
     r"\b(?:good (?:morning|afternoon|evening|night|day)|dobr\w+ (?:rano|den|odpoledne|vecer|noc)"
-    r"|jak (?:se (?:mas|mate|vede|dari)|to jde)|nice to \w+ you|thank you)\b"
+    r"|jak (?:se (?:mas|mate|vede|dari)|to jde)|nice to \w+ you|thank you|guten? (?:morgen|tag|abend|nacht)"
+    r"|happy new year|stastny novy rok|(?:hezk|pekn|krasn)\w+ (?:den|rano|vecer|vikend|nedeli))\b"
 )
 _SMALL_TALK = frozenset(
     """hi hello hey hiya howdy yo greetings morning afternoon evening night today tonight good great nice fine well ok
     okay yes yeah thanks please bye hope let lets talk chat start back new claude chatgpt
     ahoj cau cus nazdar zdravim diky dekuji dekuju prosim ano dobre dnes dneska""".split()
 )
+# These say when, or that something is to come, and not what. Months are left out, since some are names.
+_OF_TIME = frozenset(
+    "ahead coming upcoming next need ceka cekaji musim musime potrebuju potrebuji pristi".split()
+).union(vocabulary.WEEKDAYS, vocabulary.DAYS_FROM_TODAY, vocabulary.PARTS_OF_DAY, vocabulary.UNITS, vocabulary.NOW)
+
+
+def read_topic(home: Home, topic: str, selection: listing.Selection) -> Question:
+    """Read a topic. A span opens its cold entries, so one that has any is kept only if it is bounded and past."""
+    today = home.now().date()
+    read = read_question(topic, today, said=True)
+    if not read.span or selection.dated or read.span.first > Ages.at_present(home).cold_before.date():
+        return read
+    return read if not read.span.sweeping and looks_back(topic, today) else replace(read, span=None)
 
 
 def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing.Selection, found: Found) -> str:
     """Word how many cold entries, besides those `found`, have a keyword of the topic. Empty if none has."""
     # A search with dates has covered every tier.
-    if selection.dated or not (words := _keywords(wordings, found.span.phrase if found.span else "")):
+    if selection.dated or not (words := _keywords(wordings, home.now().date())):
         return ""
     old = Request("", {entry.KIND: Among(selection.scope)}, until=Ages.at_present(home).cold_before.date())
     if not selection.tags.strip() and max(home.search.counts(caller, old, words)) > MANY:
@@ -50,13 +67,14 @@ def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing
     return said if cold else ""
 
 
-def _keywords(wordings: Sequence[str], time_phrase: str) -> list[str]:
-    """Pick the words that say what a topic is about, which those of a greeting do not."""
-    idle = _SMALL_TALK | languages.VAGUE_WORDS | languages.STOP_WORDS
+def _keywords(wordings: Sequence[str], today: date) -> list[str]:
+    """Pick the words that say what a topic is about, which those of a greeting or a time do not."""
+    idle = _SMALL_TALK | _OF_TIME | languages.VAGUE_WORDS | languages.STOP_WORDS
     words: dict[str, str] = {}
     for wording in wordings:
         greeting = set(terms.words(" ".join(_GREETINGS.findall(fold(wording)))))
-        if not (asked := terms.parse(wording, time_phrase)).about_nothing:
+        span = read_question(wording, today).span
+        if not (asked := terms.parse(wording, span.phrase if span else "")).about_nothing:
             telling = (term for term in asked.words if term.weight == 1 and len(term.word) > 1)
             words |= {term.word: term.typed for term in telling if term.word not in idle and term.word not in greeting}
     # Of a long topic, the longest words are the likeliest to be rare.

@@ -13,6 +13,7 @@ from diary.journal import mentions, search
 from diary.journal.calendar import Note
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
+from diary.overview import older
 from diary.search.request import MOST_WORDINGS, parse_order
 
 
@@ -32,7 +33,7 @@ def find(
     """Search as the journal does, with names widened to their aliases, and the facts that answer put first."""
     limits.check_query(question)
     today = home.now().date()
-    read = read_question(question, today)
+    read = older.read_topic(home, question, selection) if choosy else read_question(question, today)
     by_day = not choosy and parse_order(order or read.order or "best") != "best"
     # By day, the words that ask for the order are cut out first.
     begun = None if by_day else home.search.embed_early(question)

@@ -80,6 +80,11 @@ THURSDAY = date(2026, 3, 5)
         ("since Monday", "2026-03-02 to 2026-03-05"),
         ("od pondeli do patku", "2026-03-02 to 2026-03-06"),
         ("plány na pátek", "2026-03-06"),
+        ("v pondělí jdu k zubaři", "2026-03-09"),
+        ("what is planned before Monday", "2026-03-05 to 2026-03-08"),
+        ("plans from Monday to Friday", "2026-03-02 to 2026-03-06"),
+        ("plans from June to August", "2026-06-01 to 2026-08-31"),
+        ("kolik mám migrén v lednu", "2026-01-01 to 2026-01-31"),
         ("za posledních 14 dní", "2026-02-19 to 2026-03-05"),
         ("what did I read recently", "2026-02-03 to 2026-03-05"),
         ("co jsem nedávno četl", "2026-02-03 to 2026-03-05"),
@@ -88,6 +93,25 @@ THURSDAY = date(2026, 3, 5)
 )
 def test_a_named_time(question, span):
     assert str(read_question(question, THURSDAY).span) == span
+
+
+@pytest.mark.parametrize(
+    ("topic", "span"),
+    [
+        ("před pondělím musím zavolat mámě", "2026-03-05 to 2026-03-08"),
+        ("I have to see the doctor before June", "2026-03-05 to 2026-05-31"),
+        ("I must finish before Thursday", "2026-03-05"),
+        ("I'm flying to Rome on Monday", "2026-03-09"),
+        ("v červnu má máma kontrolu", "2026-06-01 to 2026-06-30"),
+        ("I have to rest since Monday", "2026-03-02 to 2026-03-05"),
+        ("od pondělí mám rýmu", "2026-03-02 to 2026-03-05"),
+        ("od pondělí budu v Brně", "2026-03-09"),
+        ("I need to know what I ate on Monday", "2026-03-02"),
+        ("musím ti říct, co se stalo v pondělí", "2026-03-02"),
+    ],
+)
+def test_a_time_said_of_a_plan_is_to_come(topic, span):
+    assert str(read_question(topic, THURSDAY, said=True).span) == span
 
 
 @pytest.mark.parametrize(

@@ -188,6 +188,40 @@ def test_a_cold_entry_that_matches_the_topic_is_counted_and_not_shown(diary):
     assert "older entr" not in context(diary, "peanuts in May 2020") + context(diary, "peanuts", tags="work")
 
 
+def test_only_a_bounded_time_that_is_past_opens_cold_entries(diary):
+    diary.write("Mum had a stroke. I have to call the doctor and finish the slides.", date="2025-06-10")
+    diary.write("Máma měla mrtvici. Musím zavolat na kontrolu a splatit půjčku.", date="2025-06-11")
+    for topic in (
+        "ahoj, před pondělím musím zavolat mámě",
+        "before Monday I have to call mum",
+        "I need to finish the slides before Friday",
+        "I have to see the doctor before June",
+        "I was told that I have to see the doctor in June",
+        "slides before Friday",
+        "mum's doctor in June",
+        "mum's doctor from May to July",
+        "do června musím splatit půjčku",
+        "v červnu má máma kontrolu",
+        "od roku 2020 byla máma u doktora",
+        "what happened to mum before 2026",
+    ):
+        reply = context(diary, topic)
+        assert "stroke" not in reply and "mrtvici" not in reply and "older entr" in reply, topic
+    for topic in ("what happened to mum in June", "mum last June", "I need to talk about mum in June 2025"):
+        assert "stroke" in context(diary, topic), topic
+    assert "mrtvici" in context(diary, "co měla máma v červnu")
+
+
+def test_greetings_and_times_point_at_no_cold_entry(diary):
+    diary.write("Dnes ráno nás čeká pohřeb. Hezkou neděli, šťastný nový rok, do pátku a zítra.", date="2017-04-02")
+    diary.write("A long weekend ahead, and Monday is coming up.", date="2017-04-03")
+    for topic in (
+        *("dobré ráno, co mě dnes čeká", "hezkou neděli", "Šťastný nový rok!", "co musím do pátku"),
+        *("have a nice weekend", "Monday again, what's coming up?"),
+    ):
+        assert "older entr" not in context(diary, topic), topic
+
+
 def test_only_cold_entries_that_the_caller_may_read_are_counted(guarded, clock, monkeypatch):
     guarded.write("Tom is allergic to peanuts.", date="2020-05-01", secret=OWNER)
     pinned = guarded.write("Peanuts are in the top drawer.", secret=OWNER)
