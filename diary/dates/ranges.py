@@ -5,11 +5,21 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from diary.dates.rules import Parts, Span, longest
-from diary.dates.vocabulary import WEEKDAYS
+from diary.dates.vocabulary import WEEKDAYS, YEARS_BACK
 
 _TO = re.compile(r" (?:to|until|through|az) |(?<=[0-9]) ?(?:\.\.|[-/–]) ?(?=[0-9]{4}-[0-9]{2}-)")
 _FROM_TO = re.compile(r"\b(?:between|from|od|mezi) (?P<start>.{1,40}?) (?:and|to|until|till|through|do|a) ")
-_OPEN_ENDED = re.compile(r"\b(?:(?P<near>[a-z]*day|week|weekend|night|month) )?(?P<side>before|after|since|od|pred) ")
+_OPEN_ENDED = re.compile(
+    r"\b(?:(?P<near>[a-z]*day|week|weekend|night|month) )?"
+    # "Po 2000 km" has no year, and "do" is English too.
+    r"(?P<side>before|after|since|od|pred|po(?! [0-9]{4})|do(?= roku)) "
+)
+_AND = re.compile(r",? (?:and|or|a|i|nebo) ")
+_LISTED = re.compile(rf"(?:{_AND.pattern}|, )$")
+_YEAR = re.compile(rf"\b(?:(?:in|v roce|roku) [0-9]{{4}}|{'|'.join(YEARS_BACK)})\b(?![-'’])")
+# Further apart than this, a year and a month are of two things.
+_FEW_WORDS = r",? (?P<between>(?:\w+ ){0,3}?)"
+_THE_END = re.compile("(?:the )?end of |koncem ")
 _AHEAD = {"ahead": "yes"}
 
 
@@ -18,6 +28,9 @@ def named(text: str, today: date, *, ahead: bool) -> Span | None:
     way = _AHEAD if ahead else {}
     one = longest(text, today, way | ({"alone": "yes"} if text.strip("?") in WEEKDAYS else {}))
     ranged = _from_to(text, today, way) or _bare_range(text, today, way) or _open_ended(text, today, way)
+    if one and not ranged and (joined := _listed(text, today, way) or _within_a_year(text, today)):
+        # "Between 3 and 5 May" is one time already.
+        return one if joined.phrase in one.phrase and joined.phrase != one.phrase else joined
     # "The week before last" and "v neděli před týdnem" only look open-ended.
     return one if one and (not ranged or ranged.phrase in one.phrase) else ranged
 
@@ -71,9 +84,76 @@ def _open_ended(text: str, today: date, way: Parts) -> Span | None:
                 # What is to be done before a deadline is done from today on.
                 start = today if way and edge.last >= today else date.min
                 first, last = (edge.first - near, day_before) if near else (start, max(start, day_before))
-            elif match["side"] == "after":
+                last = edge.last if _THE_END.match(edge.phrase) else last
+            elif match["side"] == "do":
+                first, last = today if way and edge.last >= today else date.min, edge.last
+            elif match["side"] in ("after", "po"):
                 first, last = day_after, edge.last + near if near else max(today, day_after)
             else:
                 first, last = edge.first, max(today, edge.last)
             return Span(first, last, match[0] + edge.phrase, sweeping=not near)
+    return None
+
+
+def _listed(text: str, today: date, way: Parts) -> Span | None:
+    """Read "in September and November" as one span, from the earliest of the times to the latest."""
+    for match in reversed([*_AND.finditer(text)]):
+        if not (end := _leading(text[match.end() :], today, way)):
+            continue
+        span, before, joint = end, text[: match.start()], match[0]
+        while (start := _trailing(before, today, way)) and _belong_together(start, end, today):
+            span = replace(_hull(start, span, today), phrase=start.phrase + joint + span.phrase)
+            before = before.removesuffix(start.phrase)
+            if not (further := _LISTED.search(before)):
+                break
+            before, joint = before[: further.start()], further[0]
+        # "April and May came" are people.
+        if span is not end and longest(span.phrase, today, way):
+            return span
+    return None
+
+
+def _trailing(text: str, today: date, way: Parts) -> Span | None:
+    """Read the time that the text ends with."""
+    words = text.split(" ")[-6:]
+    endings = (" ".join(words[at:]) for at in range(len(words)))
+    return next((span for each in endings if (span := _leading(each, today, way)) and span.phrase == each), None)
+
+
+def _belong_together(start: Span, end: Span, today: date) -> bool:
+    """Whether both are times. A bare word is one only beside its like: not in "on Monday and Jan said so"."""
+    shorter, longer = sorted((span.last - span.first).days for span in (start, end))
+    return longer <= 2 * shorter or all(longest(span.phrase, today, {}) for span in (start, end))
+
+
+def _hull(start: Span, end: Span, today: date) -> Span:
+    """Join two times. One that recurs is taken next to the other, as September in "September and November 2024"."""
+    pairs = [(start, end)]
+    if _recurs(start, today) and (earlier := _leading(start.phrase, end.last, {})):
+        pairs.append((earlier, end))
+    if _recurs(end, today) and (later := _leading(end.phrase, start.first, _AHEAD)):
+        pairs.append((start, later))
+    one, other = min(pairs, key=lambda pair: max(each.last for each in pair) - min(each.first for each in pair))
+    gap = (max(one.first, other.first) - min(one.last, other.last)).days > 1
+    return Span(min(one.first, other.first), max(one.last, other.last), sweeping=gap or end.sweeping)
+
+
+def _recurs(span: Span, today: date) -> bool:
+    """Whether its words could as well mean the next such time."""
+    if _AND.search(span.phrase):
+        return False
+    back = _leading(span.phrase, today, {})
+    return bool(back and back.yearly) or re.sub("^(?:on|v|ve|na) ", "", span.phrase) in WEEKDAYS
+
+
+def _within_a_year(text: str, today: date) -> Span | None:
+    """Read a year and a time in it that stand apart: "v roce 2019 v létě", "loni jsem koncem května"."""
+    if not (match := _YEAR.search(text)) or not (year := longest(match[0], today, {})):
+        return None
+    given = {"year": str(year.first.year)}
+    for side in (text[match.end() :], text[: match.start()]):
+        if (within := longest(side, today, {})) and within.yearly and (span := longest(side, today, given)):
+            both = [re.escape(match[0]), re.escape(span.phrase)]
+            if found := re.search(_FEW_WORDS.join(both), text) or re.search(_FEW_WORDS.join(both[::-1]), text):
+                return replace(span, phrase=span.phrase if found["between"] else found[0])
     return None

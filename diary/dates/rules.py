@@ -66,6 +66,7 @@ _NAMES = {
     "unit": words.UNITS.keys(),
     "near": words.DAYS_FROM_TODAY.keys(),
     "back": words.YEARS_BACK.keys(),
+    "holiday": words.HOLIDAYS.keys(),
 }
 _LAST_DAY = "(?P<last>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _PARTS = {
@@ -77,13 +78,17 @@ _PARTS = {
     "until": f"(?: ?[-–] ?| (?:to|until|through|do|az) ){_LAST_DAY}",
     "which": "(?P<which>last|previous|this|next|(?:this )?coming|(?:pred)?minul[a-z]+|lonsk[a-z]+|letosn[a-z]+"
     "|t(?:en|u|o|om|oho)(?:to|hle)|(?:pres)?pristi(?:m|ho)?)",
-    "in": "(?:in|during|over|of|from|early|late|mid|v|ve|na|za|behem|koncem|zacatkem)[ -](?:the )?",
+    "in": "(?:in|during|over|of|from|v|ve|na|za|behem)[ -](?:the )?",
     "on": "(?:on|v|ve) ",
     "week": "(?:weeks?|tyden|tydn[a-z]+)",
 }
 # What may stand before a time that is a whole argument.
 _LEAD_IN = re.compile(r"^(?:(?:on|in|for|v|ve|na) )?(?:the )?")
 _WEEKDAY_FIRST = re.compile(rf"^({'|'.join([*words.WEEKDAYS, *words.SHORT_WEEKDAYS])})[.,]* (?:the )?")
+_SHARE = re.compile(
+    r"(?<!\w)(?:(?:in|at|during|from|v|ve|na|za|ke) )?(?:the )?"
+    rf"(?P<share>{'|'.join(map(re.escape, words.SHARES))})[ -](?:the )?"
+)
 _ARGUMENT = {"alone": "yes", "exact": "yes"}
 
 Parts = dict[str, str]
@@ -118,6 +123,10 @@ def longest(text: str, today: date, context: Parts, *, at_start: bool = False) -
                 # 30 February, or 9999 years ago: not a time, so only words.
                 with suppress(ValueError, OverflowError):
                     best = _span(rule, match, today, context) or best
+    for match in filter(None, [_SHARE.match(text)]) if at_start else _SHARE.finditer(text):
+        with suppress(ValueError, OverflowError):
+            if (share := _share(match, today, context)) and (best is None or len(share.phrase) > len(best.phrase)):
+                best = share
     return best
 
 
@@ -142,7 +151,30 @@ def _all_of(text: str, today: date, context: Parts) -> Span | None:
     for rule in _possible(text, context):
         if (match := rule.pattern.fullmatch(text)) and (span := _span(rule, match, today, context)):
             return span
-    return None
+    share = _share(match, today, context) if (match := _SHARE.match(text)) else None
+    return share if share and share.phrase == text else None
+
+
+def _share(match: re.Match[str], today: date, context: Parts) -> Span | None:
+    """Read a share of the time that follows the match: "early December", "v prvním pololetí 2025"."""
+    rest = match.string[match.end() : match.end() + 40]
+    of = longest(rest, today, context | {"alone": "yes"}, at_start=True)
+    if not of or (of.last - of.first).days < 6 or rest.startswith(f"{of.phrase}'s"):
+        return None
+    span = _cut(of, *words.SHARES[match["share"]])
+    if of.yearly and span.first > today:  # "late December", asked early in one
+        return _share(match, of.first - timedelta(1), context)
+    return replace(span, phrase=match[0] + of.phrase, yearly=of.yearly)
+
+
+def _cut(span: Span, nth: int, shares: int) -> Span:
+    """Return one of a span's equal shares, in whole months if they divide so."""
+    year, month, days = span.first.year, span.first.month, (span.last - span.first).days + 1
+    length = round(days / 30.4)
+    if length and not length % shares and span.first.day == 1:
+        start = period("month", (nth - 1) * length // shares, date(year, month, 1)).first
+        return months(start.year, start.month, length // shares)
+    return Span(span.first + timedelta(days * (nth - 1) // shares), span.first + timedelta(days * nth // shares - 1))
 
 
 def _span(rule: _Rule, match: re.Match[str], today: date, context: Parts) -> Span | None:
@@ -154,7 +186,7 @@ def _possible(text: str, context: Parts) -> Iterator[_Rule]:
     """Yield the rules whose words the text has. Most questions have none, and compiling all would slow a command."""
     found = re.findall("[a-z]+", text)
     phrases = {" ".join(found[at : at + length]) for at in range(len(found)) for length in (1, 2, 3)}
-    phrases |= {word.removesuffix("s") for word in found}
+    phrases |= {word.removesuffix("s") for word in found} | {name for name in words.HOLIDAYS if name in text}
     has = {name for name, forms in _NAMES.items() if not phrases.isdisjoint(forms)}
     has |= {"day"} if re.search("[0-9]", text) else set()
     return (rule for rule in _RULES if rule.needs <= has and ("alone" in context or not rule.only_alone))
@@ -195,6 +227,18 @@ def _one_date(parts: Parts, today: date) -> Span:
 
 
 @_rule(
+    "(?:on|na|o) {holiday}",
+    "(?:(?:on|na|o) )?{holiday},? (?:of |roku )?{year}",
+    "(?:(?:on|na|o) )?{holiday} {back}",
+    "{which} {holiday}",
+    alone=("{holiday}",),
+)
+def _holiday(parts: Parts, today: date) -> Span | None:
+    month, day = words.HOLIDAYS[parts["holiday"]]
+    return _one_date(parts | {"month": str(month), "day": str(day)}, today)
+
+
+@_rule(
     r"{month}\.? {day}{until}(?:,? {year})?",
     r"(?:od )?{day}\.?{until}\.? (?:of )?{month}(?:,? {year})?",
     r"(?:between|mezi) {day}\.? (?:and|a) {last}\.? (?:of )?{month}(?:,? {year})?",
@@ -223,7 +267,7 @@ def _day_of_month(parts: Parts, today: date) -> Span | None:
     "{back},? (?:{in})?{month}",
     "(?:{in})?{month} (?:of )?{back}",
     "{which} {month}",
-    "(?:month|beginning|start|middle|end) of {month}(?!'s)(?!,? (?:of )?(?:[0-9]|last|this))",
+    "month of {month}(?!'s)(?!,? (?:of )?(?:[0-9]|last|this))",
     "(?!(?:from|of|over) (?:april|may|june|august|jan)(?![a-z])){in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
     alone=("{month}",),
 )
@@ -244,9 +288,22 @@ def _one_season(parts: Parts, today: date) -> Span:
     return _in_some_year(lambda year: months(year, words.SEASONS[parts["season"]], 3), parts, today)
 
 
-@_rule("(?:in|during|of|from|year|v roce|roku|rok) {year}(?![-.][0-9])", "{back}", alone=("{year}(?![-./][0-9])",))
+@_rule(
+    "(?:in|during|of|from|year|(?:v )?roce|v letech|rok|roku|rokem|roky|lety) {year}(?![-.][0-9])",
+    "{back}",
+    alone=("{year}(?![-./][0-9])",),
+)
 def _one_year(parts: Parts, today: date) -> Span:
     return _in_some_year(lambda year: months(year, 1, 12), parts, today)
+
+
+@_rule(
+    "(?:in|during|from|years|v letech|v roce|z let) {year}(?: ?[-–] ?| (?:to|az) )(?P<end>(?:19|20)[0-9][0-9])(?!-)",
+    alone=("{year} ?[-–] ?(?P<end>(?:19|20)[0-9][0-9])(?!-)",),
+)
+def _years(parts: Parts, today: date) -> Span | None:
+    first, last = int(parts["year"]), int(parts["end"])
+    return months(first, 1, 12 * (last - first + 1)) if first < last else None
 
 
 @_rule(

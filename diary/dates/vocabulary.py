@@ -40,6 +40,30 @@ SEASONS = _by_form(
         12: "winter/zima/zime/zimu/zimy",
     }
 )
+# By month and day.
+HOLIDAYS = _by_form(
+    {
+        (1, 1): "new year's day/new year’s day/new years day/novy rok/noveho roku/novem roce/novym rokem",
+        (12, 24): "christmas eve/stedry den/stedry vecer/stedreho dne/stedrem dni/stedrym dnem",
+        (12, 25): "christmas day/bozi hod vanocni",
+        (12, 26): "boxing day",
+        (12, 31): "new year's eve/new year’s eve/new years eve/silvestr/silvestra/silvestru/silvestrem",
+    }
+)
+# Which of how many equal shares of a week, a month, a season or a year.
+SHARES = _by_form(
+    {
+        (1, 3): "early/beginning of/start of/zacatek/zacatkem/zacatku/pocatkem/pocatku",
+        (2, 3): "mid/middle of/polovine/poloviny/pulce/pulky/uprostred",
+        (3, 3): "late/end of/konec/koncem/konci/konce",
+        (1, 2): "first half of/prvni polovine/prvni pulce/prvni pololeti/prvnim pololeti/1. pololeti",
+        (2, 2): "second half of/druhe polovine/druhe pulce/druhe pololeti/druhem pololeti/2. pololeti",
+        (1, 4): "first quarter of/q1/prvni ctvrtleti/prvnim ctvrtleti/1. ctvrtleti",
+        (2, 4): "second quarter of/q2/druhe ctvrtleti/druhem ctvrtleti/2. ctvrtleti",
+        (3, 4): "third quarter of/q3/treti ctvrtleti/tretim ctvrtleti/3. ctvrtleti",
+        (4, 4): "fourth quarter of/last quarter of/q4/ctvrte ctvrtleti/ctvrtem ctvrtleti/4. ctvrtleti",
+    }
+)
 COUNTS = _numbered(
     "a/an/one/jeden/jednim/jednou two/couple/dvema/dva/dve/dvou three/few/tremi/trema/tri/trech/par/nekolika "
     "four/ctyrmi/ctyri/ctyrech five/peti/pet six/sesti/sest seven/sedmi/sedm eight/osmi/osm nine/deviti/devet "

@@ -204,6 +204,7 @@ def test_only_a_bounded_time_that_is_past_opens_cold_entries(diary):
         "v červnu má máma kontrolu",
         "od roku 2020 byla máma u doktora",
         "what happened to mum before 2026",
+        "what happened to mum in 2024 and 2026",
     ):
         reply = context(diary, topic)
         assert "stroke" not in reply and "mrtvici" not in reply and "older entr" in reply, topic
