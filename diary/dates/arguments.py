@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from diary.dates import rules
+from diary.dates import rules, times_of_day
 from diary.dates.rules import Span, period
 from diary.dates.vocabulary import COUNTS, DURATIONS, NOW, PARTS_OF_DAY
 from diary.errors import BadInput, quoted
@@ -21,17 +21,13 @@ _AGO = re.compile(
     rf"(?P<before>pred )?(?:(?P<count>[0-9]{{1,5}}|half an|pul|{'|'.join(COUNTS)}) ?)?"
     rf"(?P<unit>{'|'.join(DURATIONS)})(?P<ago> ago)?"
 )
-# A bare hour needs a word before it, or it would be taken from "March 5".
-_CLOCK = re.compile(
-    r"(?:\b(?P<at>at|around|ve?|kolem) |(?<=[a-z])t(?=[0-9])|(?<![^ ]))"
-    r"(?P<clock>[0-9][0-9]?(?(at)(?:[:.h][0-9][0-9])?|(?:[:h][0-9][0-9]|\.[0-9][0-9](?!\.)|(?= ?[ap]\.?m\b)))"
-    r"(?::[0-9][0-9](?:\.[0-9]+)?)?(?: ?[ap]\.?m\b\.?)?(?: ?(?:z|utc|gmt))?(?:[+-][0-9:]{2,5})?)"
-    r"(?: hodin[uy]?| o'clock)?(?![^ ,])"
-)
-_PART_OF_DAY = re.compile(rf"\b(?:(?:in the|at|v|o) )?(?P<part>{'|'.join(PARTS_OF_DAY)})\b")
+_SINCE = re.compile(r"^\s*(?:since|from|ode?) (?!.* (?:za|to|until|do) )", re.IGNORECASE)
+_UNTIL = re.compile(r"^\s*(?:until|till|by|do) ", re.IGNORECASE)
+# A night that is named by the day on which it ends.
+_NIGHT_INTO = re.compile(r"\bv noci (?:ze? \w+ )?na ")
 _IN_OTHER_WORDS = {"last night": "yesterday night", "minulou noc": "yesterday night", "tonight": "today night"}
 _WITH_A_TIME = {*_IN_OTHER_WORDS, "this morning", "this afternoon", "this evening"}
-_SMALL_HOURS_END = time(6)
+_DEAD_OF_NIGHT, _SMALL_HOURS_END = time(3), time(6)
 
 
 class _Reading(NamedTuple):
@@ -43,7 +39,7 @@ class _Reading(NamedTuple):
 
 def parse_day(text: str, now: datetime, *, ahead: bool = False) -> date:
     """Read the local day that `text` names. `now` is the local time."""
-    return _one_day(text, parse_span(text, now, ahead=ahead))
+    return _one_day(text, parse_span(_start_or_deadline(text) if ahead else _SINCE.sub("", text), now, ahead=ahead))
 
 
 def parse_moment(
@@ -78,6 +74,7 @@ def parse_due(text: str, now: datetime, default_day: date | None = None) -> tupl
 
     A bare time takes `default_day`, else the next day on which it is still to come.
     """
+    text = _start_or_deadline(text)
     hence = re.fullmatch("(?:in|za) (.+)", " ".join(fold(text[:LONGEST]).split()))
     if hence and (length := _AGO.fullmatch(hence[1])) and DURATIONS[length["unit"]] < timedelta(1):
         moment = (now.astimezone(UTC) + _length(length)).astimezone(now.tzinfo)
@@ -108,12 +105,13 @@ def parse_span(text: str, now: datetime, *, ahead: bool = False) -> Span:
 
 def parse_range(since: str | None, until: str | None, now: datetime) -> tuple[date | None, date | None]:
     """Read the first day of `since` and the last of `until`."""
-    first = parse_span(since, now).first if since else None
+    first = parse_span(_SINCE.sub("", since), now).first if since else None
     return first, parse_until(until, first, now) if until else None
 
 
 def parse_until(text: str, first: date | None, now: datetime) -> date:
     """Read the last day of a range that starts on `first`. From Monday until Friday ends on the Friday after."""
+    text = _UNTIL.sub("", text)
     last = parse_span(text, now).last
     if first and first > last:
         last = parse_span(text, now, ahead=True).last
@@ -125,8 +123,8 @@ def parse_until(text: str, first: date | None, now: datetime) -> date:
 def parse_window(since: str, until: str, now: datetime) -> tuple[datetime | None, datetime | None]:
     """Read a range to the minute. An end without a time of day takes in all of its day."""
     first_day, last_day = parse_range(since, until, now)
-    first = _edge(since, first_day, time.min, now) if first_day else None
-    last = _edge(until, last_day, time.max, now) if last_day else None
+    first = _edge(_SINCE.sub("", since), first_day, time.min, now) if first_day else None
+    last = _edge(_UNTIL.sub("", until), last_day, time.max, now) if last_day else None
     if first and last and first > last:
         raise BadInput("since is after until. Swap them.")
     return first, last
@@ -156,6 +154,11 @@ def _edge(text: str, day: date, default_time: time, now: datetime) -> datetime:
     if clock and clock.tzinfo:
         return _combine(span.first, clock, now)
     return _combine(day, clock or default_time, now)
+
+
+def _start_or_deadline(text: str) -> str:
+    """Leave the day of "od pondělí" or "by Friday"."""
+    return _UNTIL.sub("", _SINCE.sub("", text))
 
 
 def _words(text: str) -> str:
@@ -221,14 +224,10 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
         return _Reading(named)
     for phrase, same in _IN_OTHER_WORDS.items():
         words = words.replace(phrase, same)
-    clock = None
-    if typed := _CLOCK.search(words):
-        clock = dates.time_of_day(f"{typed['clock']}:00" if typed["clock"].isdigit() else typed["clock"])
-        if not clock:
-            return None
-        words = words.replace(typed[0], " ", 1)
-    part = _PART_OF_DAY.search(words)
-    rest = " ".join(_PART_OF_DAY.sub(" ", words, 1).split()).strip(" ,")
+    words, into = _NIGHT_INTO.subn("v noci ", re.sub(r"\bnights? ago\b", "days ago night", words))
+    if not (said := times_of_day.take(words)):
+        return None
+    clock, part, rest = said.clock, said.part, said.rest
     if rest in ("", "this") and (clock or part):
         span = period("day", 0, now.date())
     elif reading := _full_date(rest):
@@ -237,11 +236,25 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
         span = named
     else:
         return None
+    if into:
+        return _in_night_into(span, clock, ahead) if span.first == span.last else None
     if part:
-        span, clock, _ = _in_part_of_day(part["part"], span, clock, now, ahead)
+        span, clock, _ = _in_part_of_day(part, span, clock, now, ahead)
+    elif clock and said.likely_afternoon:
+        later = clock.replace(clock.hour + 12)
+        # What has happened at three, and is told at ten, happened in the night.
+        clock = clock if not ahead and span.first == now.date() and clock <= now.time() < later else later
     if not rest and clock and clock.replace(tzinfo=None) > now.time() and not ahead:
         span = period("day", -1, now.date())
     return _Reading(span, clock, dated=bool(rest))
+
+
+def _in_night_into(morning: Span, clock: time | None, ahead: bool) -> _Reading:
+    """Place a time in the night that ends on `morning`. With none, a reminder comes as that night begins."""
+    clock = clock or (time(PARTS_OF_DAY["night"]) if ahead else _DEAD_OF_NIGHT)
+    if clock.replace(tzinfo=None) < _SMALL_HOURS_END:
+        return _Reading(morning, clock)
+    return _Reading(period("day", -1, morning.first), clock.replace(clock.hour % 12 + 12))
 
 
 def _in_part_of_day(part: str, span: Span, clock: time | None, now: datetime, ahead: bool) -> _Reading:
@@ -250,7 +263,7 @@ def _in_part_of_day(part: str, span: Span, clock: time | None, now: datetime, ah
     if not clock:
         if part == "noci" and today and not ahead and now.hour < 18:
             # "Dnes v noci" is the night that has just ended.
-            usual = time(3)
+            usual = _DEAD_OF_NIGHT
         # What happened this morning has happened, also if it is written at seven.
         begun = today and not ahead and now.hour >= usual.hour - 4
         return _Reading(span, min(usual, now.time()) if begun else usual)

@@ -250,7 +250,7 @@ def _days_of_a_month(parts: Parts, today: date) -> Span | None:
     return replace(start, last=start.first.replace(day=int(parts["last"])))
 
 
-@_rule(alone=("(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)",))
+@_rule(alone=(r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|\.)",))
 def _day_of_month(parts: Parts, today: date) -> Span | None:
     step = 1 if "ahead" in parts else -1
     for month in (period("month", step * away, today) for away in range(3)):
@@ -370,6 +370,19 @@ def _periods_ago(parts: Parts, today: date) -> Span:
 def _periods_hence(parts: Parts, today: date) -> Span | None:
     # In a question about the past, "in 3 days" is how long something took.
     return _periods_away(parts, _count(parts), today) if "ahead" in parts or "exact" in parts else None
+
+
+@_rule(
+    "{count} {week} from {weekday}",
+    "{count} {week} from {near}",
+    "od {weekday} za (?:{count} )?{week}",
+    "ode? {near} za (?:{count} )?{week}",
+)
+def _weeks_from_a_day(parts: Parts, today: date) -> Span | None:
+    if "ahead" not in parts and "exact" not in parts:
+        return None
+    away = words.DAYS_FROM_TODAY[parts["near"]] if "near" in parts else (_weekday(parts) - today.weekday()) % 7
+    return period("day", away + 7 * _count(parts), today)
 
 
 def _periods_away(parts: Parts, step: int, today: date) -> Span:

@@ -66,19 +66,28 @@ SHARES = _by_form(
 )
 COUNTS = _numbered(
     "a/an/one/jeden/jednim/jednou two/couple/dvema/dva/dve/dvou three/few/tremi/trema/tri/trech/par/nekolika "
-    "four/ctyrmi/ctyri/ctyrech five/peti/pet six/sesti/sest seven/sedmi/sedm eight/osmi/osm nine/deviti/devet "
+    "four/ctyrmi/ctyrma/ctyri/ctyrech five/peti/pet six/sesti/sest seven/sedmi/sedm eight/osmi/osm nine/deviti/devet "
     "ten/deseti/deset eleven/jedenacti/jedenact twelve/dvanacti/dvanact thirteen/trinacti/trinact "
     "fourteen/ctrnacti/ctrnact",
     1,
 ) | {"twenty": 20, "dvaceti": 20, "dvacet": 20, "thirty": 30, "triceti": 30, "tricet": 30}
+HOURS = _numbered(
+    "one/jednu/jedne two/dve/druhe three/tri/treti four/ctyri/ctvrte five/pet/pate six/sest/seste seven/sedm/sedme "
+    "eight/osm/osme nine/devet/devate ten/deset/desate eleven/jedenact/jedenacte twelve/dvanact/dvanacte",
+    1,
+)
+# In minutes. Czech counts towards the hour that it names: "půl osmé" is 7:30.
+PAST_THE_HOUR = _by_form(
+    {-45: "ctvrt na", -30: "pul", -15: "tri ctvrte na/trictvrte na/quarter to", 15: "quarter past", 30: "half past"}
+)
 A_FEW = ("few", "couple", "par", "nekolika")
 UNITS = _by_form(
     {
-        "day": "day/days/den/dnem/dny/dni/dnu/dnech",
-        "week": "week/weeks/tyden/tydnem/tydny/tydnu/tydne/tydnech",
+        "day": "day/days/den/dnem/dny/dnama/dni/dnu/dnech",
+        "week": "week/weeks/tyden/tydnem/tydny/tydnama/tydnu/tydne/tydnech",
         "weekend": "weekend/weekends/vikend/vikendu",
-        "month": "month/months/mesic/mesicem/mesici/mesice/mesicu/mesicich",
-        "year": "year/years/rok/rokem/roky/lety/roku/roce/let/letech",
+        "month": "month/months/mesic/mesicem/mesici/mesicema/mesice/mesicu/mesicich",
+        "year": "year/years/rok/rokem/roky/rokama/lety/roku/roce/let/letech",
     }
 )
 DAYS_FROM_TODAY = _by_form(
@@ -94,8 +103,8 @@ YEARS_BACK = {"this year": 0, "letos": 0, "last year": 1, "loni": 1, "vloni": 1,
 NOW = ("now", "right now", "just now", "ted", "prave ted", "nyni")
 DURATIONS = _by_form(
     {
-        timedelta(minutes=1): "m/min/mins/minute/minutes/minutou/minutami/minutu/minuty/minut",
-        timedelta(hours=1): "h/hr/hrs/hour/hours/hodinou/hodinami/hodinu/hodiny/hodin",
+        timedelta(minutes=1): "m/min/mins/minute/minutes/minutou/minutami/minutama/minutu/minuty/minut",
+        timedelta(hours=1): "h/hr/hrs/hour/hours/hodinou/hodinami/hodinama/hodinu/hodiny/hodin",
         timedelta(days=1): "d/day/days",
         timedelta(weeks=1): "w/week/weeks",
     }

@@ -79,8 +79,8 @@ def parse(typed: str, now: datetime) -> str:
             day = parse_written(typed, now)
             born = Born(day.year, day.month, day.day)
         elif not born and re.search("[0-9]", typed) and not _STORED.fullmatch(typed):
-            # Read at the end of two leap years. What is relative, such as "3 days ago", is no date without a year.
-            ends = (now.replace(_LEAP_YEAR, 12, 31), now.replace(_LEAP_YEAR + 4, 12, 30))
+            # Read late in two leap years. What is relative, such as "3 days ago" or "28th", is no birthday.
+            ends = (now.replace(_LEAP_YEAR, 12, 31), now.replace(_LEAP_YEAR + 4, 11, 29))
             if len(days := {(day.month, day.day) for day in (parse_day(typed, end) for end in ends)}) == 1:
                 born = Born(None, *days.pop())
     if not born:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diary.dates.arguments import parse_day, parse_moment, parse_range
+from diary.dates.arguments import parse_day, parse_due, parse_moment, parse_range, parse_window
 from diary.errors import BadInput
 from integrations.formats.dates import Dates
 
@@ -74,10 +74,56 @@ def test_a_moment_keeps_its_writers_clock(text, moment):
         ("12.02", "02-12 12:00"),
         ("1. března 2026 v 9:15", "03-01 09:15"),
         ("v pátek 6. 3.", "03-06 12:00"),
+        ("v noci na středu", "03-04 03:00"),
+        ("v noci z úterý na středu ve 2", "03-04 02:00"),
+        ("v noci na středu v 11", "03-03 23:00"),
+        ("v noci na dnešek ve 23:30", "03-04 23:30"),
+        ("two nights ago", "03-03 22:00"),
+        ("včera v osm večer", "03-04 20:00"),
+        ("včera v půl osmé", "03-04 07:30"),
+        ("včera ve tři čtvrtě na osm večer", "03-04 19:45"),
+        ("v pondělí v půl třetí", "03-02 14:30"),
+        ("včera v půl jedné", "03-04 12:30"),
+        ("včera v půl jedné v noci", "03-05 00:30"),
+        ("yesterday at a quarter to nine", "03-04 08:45"),
+        ("včera o půlnoci", "03-05 00:00"),
+        ("last night at midnight", "03-05 00:00"),
+        ("včera kolem 18h", "03-04 18:00"),
+        ("včera 18h", "03-04 18:00"),
+        ("18h", "03-04 20:07"),
+        ("at 1", "03-05 13:00"),
+        ("at 3", "03-05 03:00"),
+        ("před dvěma hodinama", "03-05 12:07"),
+        ("28.", "02-28 12:00"),
+        ("na Nový rok", "01-01 12:00"),
     ],
 )
 def test_a_moment_in_words(text, moment):
     assert f"{parse_moment(text, THURSDAY):%Y-%m-%d %H:%M}" == f"2026-{moment}"
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("Monday at 3", "03-09 15:00"),
+        ("Monday at 3:30", "03-09 15:30"),
+        ("Monday at three", "03-09 15:00"),
+        ("v pondělí ve 3", "03-09 15:00"),
+        ("at 3", "03-05 15:00"),
+        ("at 1", "03-06 13:00"),
+        ("Monday at 3am", "03-09 03:00"),
+        ("Monday at 03:00", "03-09 03:00"),
+        ("v pondělí ve 3:00", "03-09 03:00"),
+        ("v pondělí ve 3 ráno", "03-09 03:00"),
+        ("zítra v 7", "03-06 07:00"),
+        ("zítra ve čtvrt na devět", "03-06 08:15"),
+        ("v noci na středu", "03-10 22:00"),
+        ("dnes o půlnoci", "03-06 00:00"),
+        ("by Friday at noon", "03-06 12:00"),
+    ],
+)
+def test_when_a_reminder_is_due(text, due):
+    assert f"{datetime.combine(*parse_due(text, THURSDAY)):%Y-%m-%d %H:%M}" == f"2026-{due}"
 
 
 @pytest.mark.parametrize(
@@ -89,6 +135,14 @@ def test_a_moment_in_words(text, moment):
         ("příští pátek", "2026-03-13", "2026-03-13"),
         ("24. prosince", "2025-12-24", "2026-12-24"),
         ("the 30th", "2026-01-30", "2026-03-30"),
+        ("15.", "2026-02-15", "2026-03-15"),
+        ("od pondělí", "2026-03-02", "2026-03-09"),
+        ("a week from Monday", "2026-03-16", "2026-03-16"),
+        ("od pondělí za týden", "2026-03-16", "2026-03-16"),
+        ("two weeks from tomorrow", "2026-03-20", "2026-03-20"),
+        ("na Štědrý den", "2025-12-24", "2026-12-24"),
+        ("Christmas Eve", "2025-12-24", "2026-12-24"),
+        ("na Silvestra", "2025-12-31", "2026-12-31"),
     ],
 )
 def test_a_day_that_recurs_is_the_last_or_the_next(text, back, ahead):
@@ -102,10 +156,26 @@ def test_a_day_that_recurs_is_the_last_or_the_next(text, back, ahead):
         ("last week", "minulý týden", "2026-02-23 2026-03-01"),
         ("2025", "2026-02", "2025-01-01 2026-02-28"),
         ("2 weeks ago", "včera", "2026-02-19 2026-03-04"),
+        ("od pondělí", "do pátku", "2026-03-02 2026-03-06"),
+        ("začátkem ledna", "mid-February", "2026-01-01 2026-02-18"),
     ],
 )
 def test_a_range_takes_in_both_of_its_ends(since, until, days):
     assert " ".join(map(str, parse_range(since, until, THURSDAY))) == days
+    assert " ".join(str(edge.date()) for edge in parse_window(since, until, THURSDAY)) == days
+
+
+def test_bare_hours_are_no_time_for_a_reminder():
+    with pytest.raises(BadInput, match="Cannot read"):
+        parse_due("2h", THURSDAY)
+
+
+def test_a_deadline_is_a_day_only_for_what_is_to_come():
+    assert parse_day("do pátku", THURSDAY, ahead=True) == date(2026, 3, 6)
+    with pytest.raises(BadInput, match="Cannot read"):
+        parse_day("do pátku", THURSDAY)
+    with pytest.raises(BadInput, match="Cannot read"):
+        parse_range("do pátku", None, THURSDAY)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +192,8 @@ def test_a_range_takes_in_both_of_its_ends(since, until, days):
         ("Monday, March 3", "2026-03-03 is a Tuesday"),
         ("last week", "more than one date: 2026-02-23 to 2026-03-01"),
         ("Friday or Saturday", "Cannot read"),
+        ("od pondělí", "Cannot read"),
+        ("yesterday at half eight", "Cannot read"),
     ],
 )
 def test_a_bad_date_names_its_fault(text, cause):

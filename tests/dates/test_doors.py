@@ -1,9 +1,12 @@
 import re
 from functools import partial
 
+import pytest
 from typer.testing import CliRunner
 
 from diary.cli.app import app
+from diary.errors import BadInput
+from diary.facts import birthdays
 from diary.startup import open_home
 from tests.health.support import Commands
 from tests.support import CODING, OWNER
@@ -31,6 +34,12 @@ def test_a_view_takes_the_weekday_that_the_reader_likely_means(diary):
     assert [*map(viewed, ("Friday", "Tuesday", "Wednesday"))] == ["2026-03-06", "2026-03-10", "2026-03-04"]
     assert "Dentist" in diary.call("diary_day", action="history", date="Friday")
     assert len(diary.call("diary_day", date="minulý týden").splitlines()) == 7
+
+
+def test_a_day_without_its_month_is_no_birthday(clock):
+    for typed in ("28.", "28th"):
+        with pytest.raises(BadInput, match="as a birthday"):
+            birthdays.parse(typed, clock())
 
 
 def test_a_hidden_plan_does_not_move_a_lesser_callers_view(guarded):
