@@ -39,6 +39,19 @@ class Matches:
     """For each phrase, those that have it."""
     compounds: Ids
 
+    def have_every_word(self, passages: Ints) -> NDArray[np.bool_]:
+        """Mark which of these have some form of each word that counts in full."""
+        having = np.ones(len(passages), np.bool_)
+        for term, lists in self.words.items():
+            if term.weight == 1:
+                having &= np.isin(passages, np.concatenate(lists))
+        return having
+
+    def lacks_a_name(self) -> bool:
+        """Whether the question has names or numbers, and no passage has any of them."""
+        named = [lists for term, lists in self.words.items() if term.specific]
+        return bool(named) and not any(len(ids) for lists in named for ids in lists)
+
 
 @dataclass(frozen=True)
 class Scores:

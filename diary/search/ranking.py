@@ -12,33 +12,17 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
-from numpy.typing import NDArray
 
 from diary import limits
 from diary.dates.questions import spellings
 from diary.dates.rules import Span
-from diary.search import keywords, terms
+from diary.search import keywords, relevance, terms
 from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats
 from diary.search.meaning import Meaning
 from diary.search.request import Request, Verdict
 from diary.search.searched import Searched
 from diary.store import sqlite3
-
-Flags = NDArray[np.bool_]
-
-# How near in meaning a relevant passage is, in a diary of 300 passages.
-BAR = 0.29
-# A passage with this share of the question's words is relevant whatever the model says.
-ENOUGH_WORDS = 0.6
-# If the diary has anything on the subject, a near miss may be the answer; among the leaders, a wider one.
-NEAR_MISS, WIDE_MISS, LEADERS = 0.04, 0.1, 8
-# Up to this far above the bar, the best passage is often there by chance.
-DOUBT = 0.1
-CHOOSY_MARGIN, NEARLY_THE_BEST = 0.02, 0.6
-# Of the best passage's share of the words, and of its nearness: enough to be listed by day.
-SOME_WORDS, NEARLY_AS_NEAR = 0.4, 0.8
-PLAINLY_NEAR = BAR + DOUBT
 
 PASSAGE_WORDS = 0.7
 DOCUMENT_WORDS = 0.7
@@ -118,7 +102,7 @@ class Ranker:
         each = (self._candidates(question, searched, timely) for question in questions)
         passages, scores, margin = map(np.concatenate, zip(*each, strict=True))
         in_span = timely[cache.owner[passages]] == 1
-        chosen, verdict = choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
+        chosen, verdict = relevance.choose(scores, margin, in_span, choosy=request.choosy, near_misses=not by_day)
         passages, scores = passages[chosen], scores[chosen]
         if by_day:
             return self._by_day(_best_of_each(cache, passages, scores)), verdict
@@ -147,16 +131,24 @@ class Ranker:
             scores, nearness = scores[passages], np.full(len(passages), np.nan)
 
         share, specific = words.passage[passages], words.specific[passages]
-        margin = margins(nearness, share, specific, self.min_similarity, len(searched.passages))
+        margin = relevance.margins(nearness, share, specific, self.min_similarity, len(searched.passages))
+        if len(found.words) == 1 and question.embeddings and not self.request.choosy:
+            margin += relevance.ONE_WORD
+        if found.lacks_a_name():
+            margin = np.minimum(margin, relevance.DOUBT / 2)
         if by_day:
-            margin[~on_the_subject(nearness, share, specific)] = -np.inf
+            untimed = scores - self._time_weight * timely[cache.owner[passages]]
+            margin[~relevance.on_the_subject(untimed, nearness, found.have_every_word(passages), specific)] = -np.inf
         return passages, scores, margin
+
+    @property
+    def _time_weight(self) -> float:
+        return IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
 
     def _by_words(self, searched: Searched, found: keywords.Matches, timely: Floats) -> tuple[keywords.Scores, Floats]:
         """Return the keywords' scores, and each passage's score by keywords and time."""
         words = keywords.score(self.cache, searched, found)
-        in_span = IN_VAGUE_SPAN if self.request.span and self.request.span.vague else IN_SPAN
-        scores = (DOCUMENT_WORDS * words.document + in_span * timely).take(self.cache.owner)
+        scores = (DOCUMENT_WORDS * words.document + self._time_weight * timely).take(self.cache.owner)
         scores += PASSAGE_WORDS * words.passage
         scores[found.compounds] += COMPOUND
         for having in found.phrases:
@@ -243,43 +235,6 @@ class Ranker:
         owners = self.cache.owner[passages]
         oldest_first = passages[np.lexsort((owners, self.cache.day[owners]))]
         return (oldest_first if self.request.order == "oldest" else oldest_first[::-1])[: limits.RESULTS]
-
-
-def margins(nearness: Floats, share: Floats, specific: Flags, bar: float | None, among: int) -> Floats:
-    """Measure each passage against the bar. `share` is of the question's words; nearness is NaN without a vector."""
-    # The more passages there are, the nearer one of them comes by chance.
-    bar = (BAR if bar is None else bar) + min(max(0.03 * math.log10(among / 300), -0.04), 0.04)
-    unread = np.isnan(nearness)
-    by_words = specific | (share > np.where(unread, 0, ENOUGH_WORDS))
-    return np.where(by_words, np.inf, np.where(unread, -1, nearness) - bar)
-
-
-def on_the_subject(nearness: Floats, share: Floats, specific: Flags) -> Flags:
-    """Mark the passages to list by day. There a loose match does not sink, so it would hide the answer."""
-    among = specific if specific.any() else np.ones_like(specific)
-    nearness = np.nan_to_num(nearness)
-    by_words = share > SOME_WORDS * share[among].max(initial=0)
-    near_enough = NEARLY_AS_NEAR * nearness[among].max(initial=0)
-    # A name alone brings a passage near, so then only the comparison with the best tells.
-    by_meaning = nearness > (near_enough if specific.any() else min(near_enough, PLAINLY_NEAR))
-    listed: Flags = among & (by_words | by_meaning)
-    return listed
-
-
-def choose(scores: Floats, margin: Floats, in_span: Flags, *, choosy: bool, near_misses: bool) -> tuple[Flags, Verdict]:
-    """Mark the passages worth showing, and say what they are."""
-    relevant = margin >= (CHOOSY_MARGIN if choosy else 0)
-    leading = scores >= np.sort(scores)[-LEADERS:].min(initial=np.inf)
-    close = (margin >= -NEAR_MISS) | (leading & (margin >= -WIDE_MISS))
-    if not relevant.any():
-        # "How did I feel in October" shares no word with October's entries, and still asks for them.
-        return (in_span, "timely") if in_span.any() else (close & (not choosy), "unrelated")
-    verdict: Verdict = "relevant" if margin.max() >= DOUBT else "loose"
-    if not (relevant & in_span).any():
-        relevant |= in_span
-    if choosy:
-        return relevant & (scores >= NEARLY_THE_BEST * scores[relevant].max()), verdict
-    return relevant | (close & near_misses), verdict
 
 
 def _shortlist(cache: Cache, passages: Ints, scores: Floats, keep: int) -> Ints:

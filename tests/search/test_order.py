@@ -26,6 +26,22 @@ def test_what_is_relevant_by_meaning_is_ordered_too(with_model, diary):
     assert diary.find("tooth trouble", order="newest") == [second, first]
 
 
+def test_a_name_alone_is_not_the_subject(with_default_model, diary):
+    written(diary, ENGLISH)
+    diary.write("Kuba screams every evening from six to ten.", date="2020-07-29")
+    first = diary.write("Kuba went skiing on the nursery slope.", date="2024-01-20")
+    last = diary.write("Kuba zase na lyžích, sjel celou sjezdovku.", date="2025-02-01")
+    diary.write("Kuba got a box of lego and lost half of it.", date="2025-12-24")
+    assert diary.find("when did Kuba last ski") == [last, first]
+    assert diary.find("when did Kuba first ski") == [first, last]
+
+
+def test_many_entries_on_a_subject_are_all_listed_without_its_words(with_default_model, diary):
+    written(diary, {key: text for key, text in ENGLISH.items() if key != "dentist"})
+    visits = [diary.write(f"The dentist filled a tooth, visit {n}.", date=f"{1945 + n}-01-01") for n in range(80)]
+    assert diary.find("u zubaře", order="oldest", limit=100) == visits
+
+
 def test_the_order_is_of_everything_relevant_and_not_of_a_shortlist(with_model, diary):
     diary.home.search.searcher.depth = type(diary.home.search.searcher.depth)(rough=2, closer=2, tokens=2)
     first = diary.write("After the long meeting and the shopping I ate one pear on the train.", date="2020-01-01")
