@@ -67,6 +67,8 @@ class Found:
     reduced: str | None
     only_timely: bool = False
     """Nothing matches the question's words: these are from the time that it names."""
+    empty_span: bool = False
+    """The question asks only for a time, and there is nothing from it."""
     loose: bool = False
     """Even the best is barely relevant."""
     order: Order = "best"
@@ -141,7 +143,7 @@ def find(
     matches = _load(home, caller, selection, results[offset : offset + limit])
     verdict = "relevant" if leading else ranking.verdict
     found = Found(matches, len(results), span, ranking.reduced, only_timely=verdict == "timely")
-    found = replace(found, loose=verdict == "loose", order=request.order)
+    found = replace(found, empty_span=bool(span) and not results, loose=verdict == "loose", order=request.order)
     if len(ranking.hits) == limits.RESULTS and not choosy:
         return replace(found, capped=True, with_words=ranking.with_words)
     return found

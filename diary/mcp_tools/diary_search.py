@@ -49,7 +49,8 @@ def query(
     if call.caller.privileged and not scope and call.home.config.scopes:
         remarks.append("Collaborators' entries are searched only with scope=*.")
     if not found.total:
-        nothing = "Nothing relevant was found. Try other words, or action=list."
+        why = "There is nothing from that time." if found.empty_span else "Try other words, or action=list."
+        nothing = f"Nothing relevant was found. {why}"
         if found.nearest:
             nothing += f" The nearest, probably unrelated, have the ids {', '.join(map(str, found.nearest))}."
         return wording.paragraphs(*remarks, nothing)

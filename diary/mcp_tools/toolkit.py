@@ -19,6 +19,8 @@ from diary.home import Home
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _WANTED = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+# Texts that models also send as lists, with what stands between their parts.
+_LISTS = {"tags": ", ", "also": "\n"}
 _READ_AS_LEFT_OUT = (
     "(Empty text, 0 and false were read as left out, because the call has arguments that this action does not use. "
     "To mean one of them, send only the arguments that it needs, if you can.)"
@@ -161,8 +163,8 @@ class Tool:
         wanted = self.params[name].type
         if value in ("", [], {}):
             return "" if wanted is str else None
-        if name == "tags" and isinstance(value, list) and all(isinstance(tag, str) for tag in value):
-            value = ", ".join(value)
+        if name in _LISTS and isinstance(value, list) and all(isinstance(each, str) for each in value):
+            value = _LISTS[name].join(value)
         try:
             if isinstance(value, bool) and wanted is not bool:
                 raise ValueError

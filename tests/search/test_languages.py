@@ -91,6 +91,7 @@ def test_other_wordings_are_ranked_together(diary):
     written(diary, {key: CZECH[key] for key in ("kino", "chata", "houby")})
     assert diary.find("dentist") == [english]
     assert sorted(diary.find("dentist", also="Zahnarzt\n\nzubař")) == [czech, english]
+    assert sorted(diary.find("dentist", also=["Zahnarzt", "zubař"])) == [czech, english]
     assert {each["id"] for each in recall_json("search", "dentist", "--also", "zubař")["results"]} == {czech, english}
     assert "the limit is 8" in diary.refusal("diary_search", action="query", query="a", also="\n".join("bcdefghij"))
 

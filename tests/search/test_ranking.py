@@ -51,6 +51,18 @@ def test_a_loose_match_is_called_one(diary):
     assert "loosely" not in diary.query("tooth trouble")
 
 
+def test_a_name_that_no_entry_has_makes_a_match_loose(diary):
+    written(diary, ENGLISH)
+    assert "match only loosely" in diary.query("When did I hear the symphony with Wendelin?")
+    assert "loosely" not in diary.query("When did I hear the symphony with Bartholomew?")
+
+
+def test_a_time_without_entries_is_said_to_have_none(diary):
+    diary.write(ENGLISH["soup"], date="2020-01-01")
+    assert "There is nothing from that time." in diary.query("what happened last weekend")
+    assert "Try other words" in diary.query("rules of cricket last weekend")
+
+
 def test_the_end_of_a_long_entry_is_found_by_meaning_and_shown(diary):
     """The original embedded only the first 256 tokens."""
     written(diary, {key: text for key, text in ENGLISH.items() if key != "dentist"})
