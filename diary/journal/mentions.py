@@ -10,17 +10,21 @@ from diary.home import Home
 from diary.journal import entry, listing
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
-from diary.search import terms
+from diary.search import languages, paradigms, terms
 from diary.search.forms import Target
 from diary.search.request import Among, Request, Tally, Wanted
 from diary.store.tables import entries
 from diary.words import fold
+
+_SAMPLE = 20
 
 
 @dataclass(frozen=True)
 class Mentions(Tally):
     latest: Sequence[Entry] = ()
     """The last few, newest first."""
+    in_use: Sequence[str] = ()
+    """The diary's languages whose dictionaries gave forms."""
 
 
 def names(spellings: Iterable[str], others: Iterable[str] = ()) -> list[Target]:
@@ -57,6 +61,9 @@ def count(home: Home, caller: Caller, wanted: Wanted, selection: Selection, late
     """
     listing.check_scope(home, caller, selection.scope)
     selection = Selection(selection.scope, selection.since, selection.until, selection.tags)
+    inflected = any(target.kind in ("word", "name") for parts in wanted for part in parts for target in part)
+    in_use = _languages(home, caller, selection.scope) if inflected else ()
+    wanted = [[[_in(in_use, target) for target in part] for part in parts] for parts in wanted]
     tagged = [[Target(key, "tag")] for key in sorted(entry.keys(entry.checked(selection.tags)))]
     whole = [[*parts, *tagged] for parts in wanted or [[]]]
     tally = None
@@ -65,7 +72,25 @@ def count(home: Home, caller: Caller, wanted: Wanted, selection: Selection, late
         tally = home.search.tally(caller, request, whole, latest)
     tally = tally or _by_reading(home, caller, wanted, selection, latest)
     shown = listing.page(home, caller, replace(selection, ids=tally.recent), latest).entries if tally.recent else []
-    return Mentions(**vars(tally), latest=shown)
+    return Mentions(**vars(tally), latest=shown, in_use=in_use)
+
+
+def _languages(home: Home, caller: Caller, scope: str | None) -> tuple[str, ...]:
+    """List the languages with a dictionary that the caller's entries are in. The latest tell if the index cannot."""
+    if named := home.search.languages(caller, {entry.KIND: Among(scope)}):
+        return tuple(language for language in paradigms.LANGUAGES if languages.name(language) in named)
+    sample = listing.page(home, caller, Selection(scope), _SAMPLE).entries
+    guess = languages.Guess(
+        word for each in sample for word in terms.unfolded_words(each.content[: terms.SAMPLE_CHARS])
+    )
+    return tuple(language for language in paradigms.LANGUAGES if language in guess.likeliest)
+
+
+def _in(in_use: tuple[str, ...], target: Target) -> Target:
+    """Give a target the diary's languages, and load their dictionaries before the index is locked."""
+    target = replace(target, in_use=in_use)
+    _ = target.listed_forms
+    return target
 
 
 def _by_reading(home: Home, caller: Caller, wanted: Wanted, selection: Selection, latest: int) -> Tally:

@@ -52,7 +52,7 @@ class Count:
     @property
     def what(self) -> str:
         """Say what an entry needed in order to count."""
-        ways = (" and ".join(map(_described, parts)) for parts in self.wanted)
+        ways = (" and ".join(_described(part, self.found.in_use) for part in parts) for parts in self.wanted)
         tagged = [f"the tag {one_line(tag, 100)}" for tag in entry.split(self.selection.tags)]
         said = " and ".join(filter(None, [", or ".join(ways), *tagged]))
         return f"entries with {one_line(said, 3_000)}" if said else "all entries"
@@ -89,9 +89,12 @@ def as_text(count: Count) -> str:
     found, since, until = count.found, count.selection.since, count.selection.until
     when = " ".join(f"{edge} {day}" for edge, day in (("from", since), ("until", until)) if day) or "in the whole diary"
     lines = [f"{counted(found.entries, 'entry')} on {counted(found.days, 'day')}, {when}.", f"Counted: {count.what}."]
-    if found.forms and any(target.kind in ("word", "name") for parts in count.wanted for target, *_ in parts):
+    inflected = any(target.kind in ("word", "name") for parts in count.wanted for target, *_ in parts)
+    if inflected and found.forms:
         more = f", and {len(found.forms) - MOST_FORMS} more" if found.forms[MOST_FORMS:] else ""
         lines.append(f"Forms found: {', '.join(one_line(form, 60) for form in found.forms[:MOST_FORMS])}{more}.")
+    if inflected and not found.entries:
+        lines.append("A rare or irregular form may be missed. Count it by itself, or search for it.")
     lines += count.remarks[:10]
     if found.entries:
         lines += [f"First: {found.first}. Last: {found.last}.", *_by_period(found)]
@@ -113,11 +116,13 @@ def _by_period(found: Mentions) -> list[str]:
     ]
 
 
-def _described(part: Sequence[Target]) -> str:
+def _described(part: Sequence[Target], in_use: Sequence[str]) -> str:
     first, *others = part
+    if first.kind == "name" and not others and len(first.words) == 1 and "de" in in_use:
+        return f"the name or noun {first}"
     if others or first.kind == "name":
         return f"the name {first}" + (f" (or {', '.join(map(str, others))})" if others else "")
-    return f"the {first.kind} {first}" + (" in any form" if first.kind == "word" else "")
+    return f"the {first.kind} {first}" + (" in its known forms" if first.kind == "word" else "")
 
 
 def _alternatives(line: str) -> list[str]:

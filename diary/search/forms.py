@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from diary.search import languages, spellings, terms
+from diary.search import languages, paradigms, spellings, terms
 from diary.search.languages import ENGLISH
 from diary.search.spellings import Spelling
 from diary.words import fold
@@ -34,6 +34,12 @@ _NOT_POSSESSIVES = ("martin", "pavlin", "karolin", "kristin")
 # Honza, Kuba and Míra. Petrovi and Janovi are not Petra's or Jana's.
 _MAY_BE_A_MAN = re.compile("(?:[bdkpstz]|[aeiou]r)a$")
 _SOFTENED = {"k": "c", "h": "z", "g": "z"}
+# For names that no dictionary has, by their last letter. Snowball cuts "Оксана" shorter than "Оксаной".
+_RUSSIAN_CASES = {"а": "ы и е у ой ей", "я": "и е ю ей", "й": "я и е ю ем", "ь": "я и е ю ем ью", "": "а е у ом ем"}
+_POLISH_CASES = {"a": "y i ie e o", "": "a u ie em iem owi"}
+# No name ends so unless it is declined, whereas "Petra" need not be a case of Petr.
+_DECLINED_NAME = re.compile("(?:[eo]m|o[vw]i|owie|ach|[ео][мй])$")
+_INFINITIVE = re.compile("(?:[tťć]|[aei]r|re|en|ть|ти)$")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class Target:
     kind: Literal["word", "name", "phrase", "tag"] = "word"
     others: frozenset[str] = frozenset()
     """Other people's names, folded. A form of this name that is one of them is theirs: Petra is not Petr."""
+    in_use: tuple[str, ...] = ()
+    """The diary's languages, whose dictionaries add the forms that stems miss."""
 
     def __str__(self) -> str:
         return {"phrase": '"{}"', "tag": "#{}"}.get(self.kind, "{}").format(self.text)
@@ -49,6 +57,12 @@ class Target:
     @cached_property
     def words(self) -> list[str]:
         return [word for word in terms.unfolded_words(self.text) if fold(word)][:MOST_WORDS]
+
+    @cached_property
+    def listed_forms(self) -> set[str]:
+        """The folded forms of its words in the dictionaries of the diary's languages, which this loads."""
+        listed = (_listed(word, self.kind, language) for word in self.words for language in self.in_use)
+        return {fold(form) for forms in listed for form in forms}
 
     def found_in(self, text: str, tags: Collection[str] = (), language: str = "") -> set[str]:
         """Return the forms in which a passage has it. `tags` are its entry's, and `language` overrules a guess."""
@@ -64,11 +78,11 @@ class Target:
 
     def index_keys(self, written: Collection[str]) -> set[str]:
         """Return the keys of every spelling that may be one of its words or tags, in a diary with these languages."""
-        keys = {"".join(terms.words(self.text))}
+        keys = {"".join(terms.words(self.text)), *self.listed_forms}
         for word in self.words:
             folded = fold(word)
             keys |= {*_english(folded), *_czech_verb(word)} if self.kind == "word" else {folded}
-            keys |= {f"{folded}s", *_declined(folded)} if self.kind == "name" else set()
+            keys |= {f"{folded}s", *_declined(folded), *_cases(word)} if self.kind == "name" else set()
             for language in languages.to_ask_in(written):
                 if self.kind == "word" or (self.kind == "name" and language in _NAMES_BY_STEM):
                     stems = spellings.stems(word, language, sure=language in written)
@@ -94,10 +108,13 @@ class Target:
         if self.kind == "phrase":
             return form == folded
         if self.kind == "word":
+            if form in _english(folded) or self._is_listed(word, seen):
+                return True
             # In any language a word keeps its first letter, as "pes" does in "psa", but for the like of "gekauft".
             is_near = form.startswith((folded[0], "ge"))
-            return form in _english(folded) or (is_near and _is_form_of(word, seen))
-        if form != folded and (form[:2] != folded[:2] or form in self.others or not _is_case_of(word, seen)):
+            return is_near and _is_form_of(word, seen) and not self._is_particle(word, seen)
+        is_case = (form[:2] == folded[:2] and _is_case_of(word, seen)) or self._is_listed(word, seen)
+        if form != folded and (form in self.others or not is_case):
             return False
         return len(self.words) > 1 or folded in _KIN or _is_used_as_name(seen)
 
@@ -107,11 +124,61 @@ class Target:
         form = run[0].word + "".join(gap + seen.word for gap, seen in zip(gaps, run[1:], strict=False))
         return form if self.kind == "name" else form.lower()
 
+    def _is_listed(self, word: str, seen: Spelling) -> bool:
+        """Whether a dictionary has this as a form of one of its words."""
+        lower = seen.word.lower()
+        if fold(lower) not in self.listed_forms:
+            return False
+        if self.kind == "name" and (seen.word == lower or _may_be_a_woman(word, seen)):
+            return False
+        if lower in languages.STOP_WORDS and seen.language not in self.in_use:
+            return False
+        for language in self._languages_of(seen):
+            forms = _listed(word, self.kind, language)
+            lacks_accents = fold(lower) in map(fold, forms) and not paradigms.base(lower, language)
+            if lower in forms or lacks_accents:
+                return True
+        return False
+
+    def _is_particle(self, word: str, seen: Spelling) -> bool:
+        """Whether this is a Czech word that never changes, and only looks like a case: "kolem" is "around"."""
+        lower = seen.word.lower()
+        if "cs" not in self._languages_of(seen) or fold(lower) in _czech_verb(word):
+            return False
+        return paradigms.forms(lower, "cs") == {lower} and len(paradigms.forms(word, "cs")) > 1
+
+    def _languages_of(self, seen: Spelling) -> Sequence[str]:
+        """List those of the diary's languages that a passage may be in. Czech and Slovak often pass for each other."""
+        spoken = {*seen.spoken, *(() if _CZECH.isdisjoint(seen.spoken) else _CZECH)}
+        likely = [language for language in self.in_use if language in spoken]
+        is_plain = seen.language == ENGLISH or seen.language in self.in_use
+        return likely if is_plain else self.in_use
+
     @cached_property
     def _start(self) -> re.Pattern[str]:
         """The pattern for what a folded text must have, which spares most texts a closer look."""
         first = fold("".join(self.words[:1]))
-        return re.compile("" if self.kind == "word" else re.escape(first[:2]))
+        return re.compile("" if self.kind == "word" or self.in_use else re.escape(first[:2]))
+
+
+@lru_cache(maxsize=1024)
+def _listed(word: str, kind: str, language: str) -> frozenset[str]:
+    """List the lower-case forms that a language's dictionary has for a word or a name."""
+    if kind not in ("word", "name") or not (word.isalpha() and languages.has_letters_of(word, language)):
+        return frozenset()
+    typed = word.capitalize() if kind == "name" else word
+    base, forms = (paradigms.base(typed, language) or word).lower(), paradigms.forms(typed, language)
+    # German gives every noun a capital, so there a name may be a noun in any form.
+    may_lead_on = kind == "word" or language == "de" or _DECLINED_NAME.search(word)
+    # As a function word, "war" would bring all of "sein" into a count of wars.
+    if fold(base) != fold(word) and not (may_lead_on and languages.weight(word, [language])):
+        return frozenset()
+    if kind == "name" and language == "cs":
+        return frozenset(form for form in forms if not form.endswith("y"))  # "Petry" is nearly always Petra's
+    if kind == "name" and language == "sk":
+        return forms | {f"{form[:-3]}a" for form in forms if form.endswith("ovi")}  # listed as a woman's name
+    # A verb's forms are among the function words in their own right, but "рядом" is no case of "ряд".
+    return forms if _INFINITIVE.search(base) else frozenset(f for f in forms if languages.weight(f, [language]) == 1)
 
 
 def _same_stem(word: str, seen: Spelling, language: str) -> bool:
@@ -131,14 +198,21 @@ def _is_form_of(word: str, seen: Spelling) -> bool:
 
 def _is_case_of(name: str, seen: Spelling) -> bool:
     folded, form = fold(name), fold(seen.word)
+    if form in _cases(name) and (seen.language == "pl" or not form.isascii()) and not _may_be_a_woman(name, seen):
+        return True
     if form in _declined(folded):
-        if form == f"{folded}a" and seen.place == spellings.OPENING:
-            return False  # the subject of a sentence, and so a woman's name
+        if _may_be_a_woman(name, seen):
+            return False
         if seen.language == spellings.NO_CLUE or not _CZECH.isdisjoint(seen.spoken):
             return True
     if form == f"{folded}s":
         return seen.language in _GENITIVE_S
     return seen.language in _NAMES_BY_STEM and _same_stem(name, seen, seen.language)
+
+
+def _may_be_a_woman(name: str, seen: Spelling) -> bool:
+    """Whether a man's name with an "a" opens a sentence. It is the subject there, and so a woman's name."""
+    return seen.place == spellings.OPENING and seen.word.endswith(("a", "а")) and not name.endswith(("a", "а"))
 
 
 def _is_used_as_name(seen: Spelling) -> bool:
@@ -194,6 +268,16 @@ def _declined(name: str) -> frozenset[str]:
         bases = [stem] if last == "o" else [name, re.sub("(?<=[^aeiou])e(?=[klc]$)", "", name)]
         forms = _with(bases, ["a", "e", "i", "u", "em", "om", *_HIS])
     return frozenset(forms)
+
+
+@lru_cache(maxsize=1024)
+def _cases(name: str) -> frozenset[str]:
+    """List the folded cases of a lower-case name, in Russian if it is in Cyrillic and else in Polish."""
+    cases = _RUSSIAN_CASES if languages.has_letters_of(name, "ru") else _POLISH_CASES
+    last = name[-1] if name[-1] in cases else ""
+    if len(name) < 3 or (not last and name[-1] in "eiouyеиоуыэю"):
+        return frozenset()
+    return frozenset(map(fold, _with([name.removesuffix(last)], cases[last].split())))
 
 
 def _with(bases: Iterable[str], endings: Sequence[str]) -> set[str]:

@@ -120,6 +120,11 @@ def name(language: str) -> str:
     return _LANGUAGES[language][0]
 
 
+def has_letters_of(word: str, language: str) -> bool:
+    """Whether a word is in the language's script."""
+    return any(letter in _CYRILLIC for letter in fold(word)) == (_CYRILLIC in _LANGUAGES[language][1])
+
+
 class Guess:
     """The language of a text, told by its function words and letters. The words are in lower case, with accents."""
 

@@ -1,0 +1,109 @@
+import pytest
+
+from diary.access.caller import CODING, OWNER
+from diary.journal.listing import Selection
+from diary.overview import count
+from diary.search import paradigms
+from diary.store import database
+
+# For each language: its entries, and the forms that each query counts there.
+DIARIES = {
+    "de": (
+        """Ich war beim Zahnarzt, zwei Zähne wurden gezogen.|Wir haben mit den Kindern alte Häuser angeschaut.
+        |Wir waren bei den Ärzten und es war nicht schlimm.|Ich ging mit Paula und aß dann Peters Äpfel.""",
+        "Zahn=Zähne zahn=zähne Haus=Häuser Arzt=Ärzten Ärzte=Ärzten Apfel=Äpfel gehen=ging essen=aß Peter=Peters Paul=",
+    ),
+    "pl": (
+        """Byłam z psem u weterynarza w Krakowie.|Kupiłam dwie książki i jechałam tramwajem do pracy.
+        |Spotkanie z Łukaszem, boli mnie ręka.|To jest dobra marka, ale szłam już z Brajankiem.|Spacer z Pawłem.""",
+        """tramwaj=tramwajem pies=psem Kraków=Krakowie Krakow=Krakowie Łukasz=Łukaszem Lukasz=Łukaszem Paweł=Pawłem
+        iść=szłam ręce=ręka Marek= Łucja=""",
+    ),
+    "sk": (
+        """Boli sme s deťmi v Košiciach u starej mamy.|Kúpil som nové topánky a išiel som vlakom.
+        |Dnes som bol s Petrom v Bratislave, bolo veľmi pekne.|Martina prišla, keď sme už boli preč.""",
+        "vlak=vlakom Peter=Petrom Košice=Košiciach dieťa=deťmi ísť=išiel Bratislava=Bratislave Martin=",
+    ),
+    "fr": (
+        "Nous sommes allés chez l'oncle, j'ai mal aux yeux.|Demain je vais voir des chevaux avec Mario.",
+        "aller=allés,vais œil=yeux cheval=chevaux Marie=",
+    ),
+    "es": (
+        "Fuimos a la playa con los niños y comimos peces.|No se oye nada, y por eso duermo con las luces de Mario.",
+        "pez=peces luz=luces dormir=duermo saber= María=",
+    ),
+    "ru": (
+        """Купила собаке новый ошейник, встретила друзей.|Гуляла с Оксаной и с детьми, а другой был рядом.
+        |Мы были в Москве с Павлом, со Львом и с Иваном.""",
+        "друг=друзей ребёнок=детьми Оксана=Оксаной Москва=Москве Иван=Иваном Павел=Павлом Лев=Львом ряд=",
+    ),
+    "cs": (
+        """Procházka kolem bloku.|Jela jsem na kole a byla jsem ve Vídni s lidmi z práce.
+        |Byla jsem u Petry, která je už doma.|Šla jsem se psem.""",
+        "kolo=kole kolem=kole,kolem Vídeň=Vídni člověk=lidmi jít=šla pes=psem Petr= Petra=Petry",
+    ),
+}
+
+
+def counted(diary, query, caller=OWNER):
+    return count.of(diary.home, caller, query, Selection())
+
+
+def check(diary, expected):
+    wanted = dict(pair.split("=") for pair in expected.split())
+    assert {query: ",".join(sorted(counted(diary, query).found.forms)) for query in wanted} == wanted
+
+
+@pytest.mark.parametrize("language", DIARIES)
+def test_a_diary_in_one_language_counts_its_forms_and_no_other_words(diary, language):
+    texts, expected = DIARIES[language]
+    for text in texts.split("|"):
+        diary.write(text.strip())
+    check(diary, expected)
+    with diary.home.db.write() as conn:
+        database.put(conn, "index_outdated", "yes")
+    check(diary, expected)
+
+
+def test_a_mixed_diary_counts_each_language_by_its_own_forms(diary):
+    for texts, _ in DIARIES.values():
+        for text in texts.split("|"):
+            diary.write(text.strip())
+    diary.write("The runner ran, and it was as if the war had a name.")
+    check(diary, "aller=allés,vais pez=peces друг=друзей Zahn=Zähne tramwaj=tramwajem vlak=vlakom run=ran avoir=ai")
+    assert "ist" not in counted(diary, "war").found.forms
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("procházka kolem bloku", "kolo="), ("Kúpil som nové topánky a išiel som vlakom.", "vlak=vlakom")],
+)
+def test_a_diary_too_short_to_tell_its_language(diary, text, expected):
+    diary.write(text)
+    check(diary, expected)
+
+
+def test_hidden_entries_give_neither_forms_nor_a_language(diary):
+    diary.write("It was a long day at the office.")
+    diary.write("Byłam z psem u weterynarza w Krakowie.", restricted=True)
+    assert counted(diary, "pies").found.forms == ["psem"]
+    found = counted(diary, "pies", CODING).found
+    assert (found.entries, found.forms, found.in_use) == (0, (), ())
+
+
+def test_the_reply_claims_only_known_forms(diary):
+    diary.write("Ich war beim Zahnarzt, zwei Zähne wurden gezogen.")
+    assert "entries with the name or noun Zahn." in count.as_text(counted(diary, "Zahn"))
+    reply = count.as_text(counted(diary, "laufen"))
+    assert "the word laufen in its known forms" in reply
+    assert "may be missed" in reply
+
+
+def test_the_packed_dictionary_agrees_with_the_library():
+    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+
+    library = LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary("fr")
+    words = list(library)
+    for word in [*words[::997], words[-1]]:
+        assert paradigms.base(word, "fr") in (library[word], word)
+        assert word.lower() in paradigms.forms(library[word], "fr")
