@@ -31,9 +31,16 @@ _RECENTLY = re.compile(
     r"\b(?:(?<!most )recent(?:ly)?|lately|these days|the other day|nedavn[a-z]+|onehdy|tuhle(?= jsem)"
     r"|v poslednich dnech|v posledni dobe|posledni dobou)\b"
 )
+_OF_THE_DIARY = r"(?:(?:diary )?entry|mention|zmink[au]|zapis(?:ek)?|zaznam)(?= (?:about|of|on|mentioning|o)\b|\W*$)"
+# "My first wife" and "první pomoc" are no first occasion.
+_NO_OCCASION = (
+    r"(?! (?:wife|husband|marriage|(?:boy|girl)friend|aid|name|floor|grade"
+    r"|zen(?:a|u|ou|e)|manzel\w*|muz\w{0,2}|pritel\w*|pomoci?|patr[oae]|trid\w+)\b)"
+)
 # The group is the words that ask for the order. The rest of a match is what they need beside them to mean it.
 _ORDERS = {
     "newest": (
+        rf"\b((?:last|latest|newest|posledni|nejnovejsi) {_OF_THE_DIARY})",
         r"\b(latest|newest|most recent(?:ly)?|last time|naposledy?|nejnovejsi[a-z]*)\b",
         r"\bwhen (?:did|was|were|have) (?:i|we|my|our|the|\w+) (last)\b(?! (?:day|night|name)\b)",
         r"\b(?:i|we) (last)\b",
@@ -42,10 +49,11 @@ _ORDERS = {
     ),
     # Only where the date is what is asked for: "what did I cook for the first time" is not about the oldest meal.
     "oldest": (
+        rf"\b((?:first|earliest|oldest|prvni|nejstarsi) {_OF_THE_DIARY})",
         r"(?:^|\b(?:my|our|the) )(earliest)\b",
         r"(?:^(?:the )?|\b(?:when|kdy)\b.{0,80}?\b)(first time|poprve|prvne)\b",
-        r"\bwhen (?:did|was|were) \w+ (first)\b",
-        r"\bkdy (?:\w+ ){0,4}?(prvni)\b",
+        rf"\bwhen (?:did|was|were) \w+ (first)\b{_NO_OCCASION}",
+        rf"\bkdy (?:\w+ ){{0,4}}?(prvni)\b{_NO_OCCASION}",
     ),
 }
 

@@ -191,6 +191,12 @@ def test_words_that_only_look_like_a_time(question):
         ("kdy byla poslední prohlídka", "newest", "kdy byla prohlídka"),
         ("Kdy jsme se poprvé potkali?", "oldest", "Kdy jsme se potkali?"),
         ("when did we first meet", "oldest", "when did we meet"),
+        ("first entry about the cat", "oldest", "about the cat"),
+        ("the first mention of Petr", "oldest", "the of Petr"),
+        ("první zmínka o chalupě", "oldest", "o chalupě"),
+        ("první zápis o Kubovi", "oldest", "o Kubovi"),
+        ("poslední zmínka o chalupě", "newest", "o chalupě"),
+        ("kdy napadl první sníh", "oldest", "kdy napadl sníh"),
     ],
 )
 def test_a_question_may_ask_for_an_order(question, order, rest):
@@ -205,6 +211,10 @@ def test_a_question_may_ask_for_an_order(question, order, rest):
         "when was my last day at work",
         'the "latest" tag',
         "first aid",
+        "Kdy ode mě odešla první žena?",
+        "when did my first wife leave",
+        "první zápis do školy",
+        "my first entry in a race",
         "last day at work",
         "poslední den v práci",
         "last Tuesday",
