@@ -14,7 +14,7 @@ _OPEN_ENDED = re.compile(
     # "Po 2000 km" has no year, and "do" is English too.
     r"(?P<side>before|after|since|od|pred|po(?! [0-9]{4})|do(?= roku)) "
 )
-_AND = re.compile(r",? (?:and|or|a|i|nebo) ")
+_AND = re.compile(r",? (?:and|or|a|i(?= ve? | na )|nebo) (?:(?:what|then|co|pak) )?")
 _LISTED = re.compile(rf"(?:{_AND.pattern}|, )$")
 _YEAR = re.compile(rf"\b(?:(?:in|v roce|roku) [0-9]{{4}}|{'|'.join(YEARS_BACK)})\b(?![-'’])")
 # Further apart than this, a year and a month are of two things.
@@ -107,9 +107,9 @@ def _listed(text: str, today: date, way: Parts) -> Span | None:
             if not (further := _LISTED.search(before)):
                 break
             before, joint = before[: further.start()], further[0]
-        # "April and May came" are people.
-        if span is not end and longest(span.phrase, today, way):
-            return span
+        if span is not end:
+            # "April and May came" are people.
+            return span if longest(span.phrase, today, way) else None
     return None
 
 

@@ -241,7 +241,8 @@ def _holiday(parts: Parts, today: date) -> Span | None:
 @_rule(
     r"{month}\.? {day}{until}(?:,? {year})?",
     r"(?:od )?{day}\.?{until}\.? (?:of )?{month}(?:,? {year})?",
-    r"(?:between|mezi) {day}\.? (?:and|a) {last}\.? (?:of )?{month}(?:,? {year})?",
+    r"(?:between|mezi|on) {day}\.? (?:and|a) {last}\.? (?:of )?{month}(?:,? {year})?",
+    r"{day}\. a {last}\. {month}(?: {year})?",
 )
 def _days_of_a_month(parts: Parts, today: date) -> Span | None:
     start = _one_date(parts, today)
