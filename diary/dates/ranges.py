@@ -135,7 +135,8 @@ def _hull(start: Span, end: Span, today: date) -> Span:
         pairs.append((start, later))
     one, other = min(pairs, key=lambda pair: max(each.last for each in pair) - min(each.first for each in pair))
     gap = (max(one.first, other.first) - min(one.last, other.last)).days > 1
-    return Span(min(one.first, other.first), max(one.last, other.last), sweeping=gap or end.sweeping)
+    first, last = min(one.first, other.first), max(one.last, other.last)
+    return Span(first, last, yearly=start.yearly and end.yearly, sweeping=gap or end.sweeping)
 
 
 def _recurs(span: Span, today: date) -> bool:

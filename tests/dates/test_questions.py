@@ -136,6 +136,11 @@ def test_a_named_time(question, span):
     assert str(read_question(question, THURSDAY).span) == span
 
 
+def test_times_without_a_year_may_be_of_an_earlier_one():
+    for question, yearly in (("in early May", True), ("in May and June", True), ("in May and June 2024", False)):
+        assert read_question(question, THURSDAY).span.yearly == yearly, question
+
+
 @pytest.mark.parametrize(
     ("topic", "span"),
     [
