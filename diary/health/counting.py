@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from functools import cache
+from datetime import date, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection, select
@@ -15,95 +14,17 @@ from diary.health.attacks import Attack
 from diary.health.dose_parser import OwnDrugs
 from diary.health.doses import Dose
 from diary.health.drugs import Drug
-from diary.search.languages import STOP_WORDS, VAGUE_WORDS, stem
+from diary.health.vocabulary import in_english, terms_of, words_of
+from diary.search.languages import stem
 from diary.store.tables import health_values
-from diary.words import fold
-
-# Czech health words and their English, so that one reading of a question, a note or a metric's name serves both.
-# Folded, with their inflections. A phrase stands before the words that it starts with.
-_ENGLISH = {
-    # What is asked about
-    "migraine": r"migren([aeuy]|ou|am|ami|ach|k\w+|ov\w+|ick\w+|ozn\w+)?",
-    "attack": r"zachvat\w*|atak[auy]?",
-    "headache": r"bol\w+ (me |mne )?hlav\w+|hlava (me )?bol\w+",
-    "aura": r"aur(y|u|ou)",
-    "nausea": r"nevoln\w+",
-    "cramp": r"krec\w*",
-    "period": r"menstruac\w+|menstruov\w+|menzes\w*|mesick\w+|period(a|u|y|e|ou)",
-    "painkiller": r"(lek\w{0,3}|pras(ek|k\w+)|tablet\w?) (na|proti|od) (bolest\w*( hlavy)?|hlav\w+)|analgetik\w*",
-    "medication": r"lek(u|y|em|um|ach)?|medikac\w+|pras(ek|k[uy]|kem)|tablet[auy]|pilulk\w+|pilulek",
-    "dose": r"davk[auy]|davek|davce|davkovani",
-    "preventive": r"profyla\w+|prevenc\w+|preventiv(ni\w*|um|a)",
-    "overuse": r"naduziv\w+|prehan\w+",
-    "deep sleep": r"hlubok\w+ span\w+",
-    "not slept": r"nespal\w*|nevyspal\w*|nespim",
-    "insomnia": r"nespavost\w*",
-    "sleep": r"span(ek|k\w+|i)|(vy|na)?spal[aoi]?|spim|spat",
-    "restless": r"neklidn\w+",
-    "night": r"noc(i|ich|emi)?",
-    "variability": r"variabilit(a|u|ou)",
-    "pulse": r"(klidov\w+ )?(tepov\w+ frekvenc\w+|tep(u|em)?|puls(u|em)?|pulz\w*)|srdce",
-    "steps": r"krok\w*|(u|na)?chodil\w*|usel|usla",
-    "activity": r"aktivit[auy]|aktivni\w*|pohyb\w*",
-    "oxygen": r"kyslik\w*|okyslicen\w+",
-    "breathing": r"dech(u|em)?|dychan\w+",
-    "fever": r"horeck\w+",
-    "weight": r"vah(a|u|y|ou)|hmotnost\w*|vazim|vazil\w*",
-    "mood": r"nalad(a|u|y|e|ou)",
-    "energy": r"energi[ei]",
-    "stress": r"stres(u|em)?",
-    "coffee": r"kav(a|u|y|e|ou)?|kafe",
-    "alcohol": r"alkohol\w*",
-    "wine": r"vin(o|a|u|em)",
-    "weather": r"pocasi",
-    "pressure": r"tlak(u|em)?",
-    "rain": r"dest(e|i|em|iv\w+)?|prsel\w+|prsi",
-    "snow": r"snih|sneh(u|em)|snezil\w+|snezi",
-    "thunderstorm": r"bourk\w+|bource",
-    "fog": r"mlh(a|u|y|ou)",
-    "health": r"zdravi",
-    # Which end of it
-    "how long": r"jak dlouho",
-    "how many": r"jak casto|kolik(rat)?|pocet",
-    "bad": r"spatn\w+|mizern\w+|blbe|hure|(nej)?hur|nejhure|(nej)?horsi\w*",
-    "good": r"dobr(e|y|a|ou|ych)|(nej)?lepe|(nej)?lip|(nej)?lepsi\w*",
-    "low": r"malo|(nej)?mene|nejmin|nizk\w+|(nej)?nizsi\w*|kratk\w+|kratce|(nej)?kratsi\w*",
-    "high": r"hodne|(nej)?vice?|vysok\w+|(nej)?vyssi\w*|zvysen\w+|dlouh\w+|(nej)?delsi\w*|nejdele",
-    "too much": r"prilis( mnoho| casto)?|moc casto",
-    "last": r"posledni\w*",
-    "first": r"prvni\w*|poprve",
-    # What only asks
-    "how": r"jak(y|a|e|ou)?",
-    "when": r"kdy",
-    "days": r"dn(u|y|i|ech)",
-    "took": r"brala?|(ne)?beru|vzala?|uzila?|uzivala?|(ne)?uzivam",
-    "started": r"zacal[ao]?|dostala?",
-    "show": r"ukaz|vypis|prehled",
-    "or": r"nebo",
-    "had": r"js(em|ou)|je|mam|mela?|byl[aoy]?|pila?",
-    "my": r"se|si|mi|m(uj|oje|ych|ou)",
-    "what": r"co",
-    "in": r"ve?|za|na|pri|behem|celkem",
-    "average": r"prumern\w+",
-}
-
-
-def in_english(text: str) -> str:
-    """Return the text folded, with the Czech words that health knows replaced. All other words stay."""
-    english = list(_ENGLISH)
-    return _pattern().sub(lambda found: english[int(str(found.lastgroup)[1:])], fold(text).replace("_", " "))
-
 
 # A shorter word inside a drug's name is chance, as "tea" is in "steam".
 _SHORTEST_STEM = 5
-# Words that ask, and name nothing to look for.
-_ASKING = (
-    STOP_WORDS
-    | VAGUE_WORDS
-    | {"last", "first", "many", "often", "count", "number", "total", "time", "times", "show", "list"}
-    | {"health", "log", "logs", "logged", "start", "started", "take", "takes", "took", "taken", "taking", "use", "used"}
-)
-_MIGRAINE = {"migraine", "attack"}
+MIGRAINE = {"migraine", "attack"}
+_TAKEN_AS = {"headache": " (or a migraine)", "period": f" (its first {cycles.MENSTRUAL_DAYS} days)"}
+_DENIED = re.compile(r"\b(no|without|bez|zadn\w+) (headache|migraine|aura|nausea|cramp)s?\b")
+# "Ibalgin 400" or "topiramate 2.5 mg", but not "2 triptans".
+_STRENGTH = re.compile(r"(?<=[a-z] )([0-9]{2,4}|[0-9.,]+(?= ?mg\b))(?: ?mg)?\b(?![.,:/][0-9])")
 MEDICATION = {"medication", "medicine", "med", "dose", "drug", "pill", "tablet", "painkiller", "analgesic"}
 # What may stand beside those without naming anything else.
 _OF_MEDICATION = {"acute", "pain", "killer", "headache", "any"}
@@ -111,7 +32,8 @@ _OF_MEDICATION = {"acute", "pain", "killer", "headache", "any"}
 
 @dataclass(frozen=True)
 class Tally:
-    of: Literal["migraines", "periods", "doses", "mentions"]
+    of: Literal["migraines", "periods", "doses", "mentions", "days", "attacks"]
+    """`days` and `attacks` are those that meet the condition which `asked` words."""
     days: set[date]
     """For migraines and periods, the first day of each within the span."""
     asked: str = ""
@@ -124,11 +46,8 @@ class Tally:
     """The span's other drugs, since an unclassed one may be the same under a brand's name."""
     noted: set[date] = field(default_factory=set)
     """Days without such a dose whose notes name it."""
-
-
-def terms_of(text: str) -> list[str]:
-    """Return the words that name something, in the singular."""
-    return list(dict.fromkeys(_singular(word) for word in _words(text) if word not in _ASKING))
+    among: str = ""
+    """What the condition could be checked on, such as "30 days with a figure"."""
 
 
 def events(conn: Connection, question: str, first: date, last: date, today: date) -> Tally | None:
@@ -136,13 +55,25 @@ def events(conn: Connection, question: str, first: date, last: date, today: date
     terms, every = set(terms_of(question)), attacks.load(conn)
     if terms == {"period"}:
         return Tally("periods", {day for day in cycles.load(conn, today).starts if first <= day <= last})
-    if terms and terms <= _MIGRAINE:
+    if terms and terms <= MIGRAINE:
         starts = (max(group[0].first, first) for group in attacks.joined(every) if max(a.last for a in group) >= first)
         covered = any(day >= first for day in attacks.known_days(conn, min(last, today)))
         medicated = doses.acute_days(doses.between(conn, first, last))
         counts = attacks.count(every, medicated, first, last) if covered else None
         return Tally("migraines", {day for day in starts if day <= last}, counts=counts)
     return _doses(conn, every, question, first, last)
+
+
+def of_strength(conn: Connection, question: str, first: date, last: date) -> Tally | None:
+    """Count the days with a drug in the strength that follows its name."""
+    if not (found := _STRENGTH.search(question)):
+        return None
+    before, after = question[: found.start()], question[found.end() :]
+    if not dose_parser.known_in(before.split()[-1], regimens.own_drugs(conn))[0] or re.match(
+        r" ?(days|dn|times)", after
+    ):
+        return None
+    return _doses(conn, attacks.load(conn), before + after, first, last, found[1])
 
 
 def mentions(conn: Connection, question: str, first: date, last: date, today: date) -> Tally:
@@ -158,17 +89,22 @@ def mentions(conn: Connection, question: str, first: date, last: date, today: da
     ranked = sorted(conn.execute(skies), key=lambda row: metrics.rank(row.source), reverse=True)
     for day, code in {row.day: row.value for row in ranked}.items():
         said[day].append(summary.weather({"weather_code": code}))
+    for start in cycles.load(conn, today).starts:
+        for day in logs.days_from(max(start, first), min(start + timedelta(cycles.MENSTRUAL_DAYS - 1), last, today)):
+            said[day].append("period")
     own = _own_metrics(conn, first, last)
 
     def matches(day: date) -> bool:
-        words = set(map(stem, _words(" ".join(said[day]))))
+        words = set(map(stem, words_of(_DENIED.sub(" ", in_english(". ".join(said[day]))))))
         found = [stem(term) in words or any(_names(name, term) for name in own[day]) for term in terms]
         return bool(terms) and (any(found) if either else all(found))
 
     return Tally("mentions", set(filter(matches, {*said, *own})), _asked(terms, either))
 
 
-def _doses(conn: Connection, every: Sequence[Attack], question: str, first: date, last: date) -> Tally | None:
+def _doses(
+    conn: Connection, every: Sequence[Attack], question: str, first: date, last: date, strength: str = ""
+) -> Tally | None:
     """Count the days with the drugs or classes that the question names, or with any acute medication."""
     own, either = regimens.own_drugs(conn), _either(question)
     known, rest = dose_parser.known_in(question, own)
@@ -177,13 +113,15 @@ def _doses(conn: Connection, every: Sequence[Attack], question: str, first: date
         return None
     # From all of the log, so that a month without the drug is answered with 0.
     ever = doses.between(conn, date.min, date.max)
-    wanted: list[Drug | str] = [*known, *(t for t in terms if t not in _MIGRAINE | MEDICATION | _OF_MEDICATION)]
+    wanted: list[Drug | str] = [*known, *(t for t in terms if t not in MIGRAINE | MEDICATION | _OF_MEDICATION)]
     # Magnesium or caffeine may as well be a metric, or a word in the notes.
     sure = [isinstance(one, Drug) and one.drug_class not in ("other", "preventive") for one in wanted]
     taken = [is_sure or any(_is(dose, one) for dose in ever) for one, is_sure in zip(wanted, sure, strict=True)]
     if not ((any(taken) if either else all(taken)) if wanted else MEDICATION.intersection(terms)):
         return None
     within = [dose for dose in ever if first <= dose.day <= last and (wanted or dose.acute)]
+    apart = [dose for dose in within if strength and strength not in re.findall(r"[0-9]+(?:[.,][0-9]+)?", dose.text)]
+    within = [dose for dose in within if dose not in apart]
     each = [{dose.day for dose in within if _is(dose, one)} for one in wanted]
     found = (set.union if either else set.intersection)(*each) if wanted else doses.acute_days(within)
     matching = [dose for dose in within if not wanted or any(_is(dose, one) for one in wanted)]
@@ -195,9 +133,11 @@ def _doses(conn: Connection, every: Sequence[Attack], question: str, first: date
     return Tally(
         "doses",
         found,
-        _asked((one.name if isinstance(one, Drug) else one for one in wanted), either),
+        _asked(wanted, either) + (f" logged as {strength}" if strength else ""),
         counted=dict(counted),
-        others=sorted({dose.drug.name for dose in within} - {dose.drug.name for dose in matching}),
+        others=sorted(
+            {dose.drug.name for dose in within} - {dose.drug.name for dose in matching} | {dose.text for dose in apart}
+        ),
         noted=noted.difference(*each),
     )
 
@@ -227,7 +167,7 @@ def _notes(
     said = defaultdict[date, list[str]](list)
     for attack in every:
         for day in attack.days:
-            said[day] += _MIGRAINE
+            said[day] += [*MIGRAINE, "headache"]
         for row in attack.rows:
             said[row.day] += [row.notes or "", (with_doses and row.medication) or ""]
     for log in doses.corrected(conn, logs.live(conn, *logs.DAILY, first=first, last=last)):
@@ -248,27 +188,18 @@ def _own_metrics(conn: Connection, first: date, last: date) -> dict[date, list[s
 
 def _names(text: str, term: str) -> bool:
     """Whether the term is a word of the text or a part of one, as "triptan" is of "sumatriptan"."""
-    words, root = _words(text), stem(term)
+    words, root = words_of(text), stem(term)
     return root in map(stem, words) or (len(root) >= _SHORTEST_STEM and any(root in word for word in words))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]{3,}", in_english(text))
-
-
-def _singular(word: str) -> str:
-    return word if word.endswith(("ss", "us")) else word.removesuffix("s")
 
 
 def _either(question: str) -> bool:
     return re.search(r"\bor\b", in_english(question)) is not None
 
 
-def _asked(terms: Iterable[str], either: bool) -> str:
-    return (" or " if either else " and ").join(f'"{term}"' for term in terms)
+def _asked(terms: Iterable[Drug | str], either: bool) -> str:
+    return (" or " if either else " and ").join(map(_named, terms))
 
 
-@cache
-def _pattern() -> re.Pattern[str]:
-    forms = "|".join(f"(?P<n{number}>{czech})" for number, czech in enumerate(_ENGLISH.values()))
-    return re.compile(rf"\b(?:{forms})\b")
+def _named(term: Drug | str) -> str:
+    """Quote a word. A drug goes by its own name, which may not be the one that was typed."""
+    return term.name if isinstance(term, Drug) else f'"{term}"{_TAKEN_AS.get(term, "")}'

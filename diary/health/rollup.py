@@ -95,7 +95,8 @@ def of_figures(
 def of_tally(by: By, first: date, last: date, tally: Tally) -> Rollup:
     activity.read("health", *sorted(tally.days))
     buckets = [Bucket(days, matching=len(tally.days.intersection(days))) for days in _grouped(by, first, last)]
-    what = "period starts" if tally.of == "periods" else f"days with {one_line(tally.asked, 200) or 'acute medication'}"
+    asked = f"{'attacks' if tally.of == 'attacks' else 'days'} with {one_line(tally.asked, 200) or 'acute medication'}"
+    what = "period starts" if tally.of == "periods" else asked
     return Rollup(by, first, last, buckets, counted=what)
 
 

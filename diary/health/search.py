@@ -1,64 +1,47 @@
 """Answers a question about health: a day, a span of days, or words."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from diary import limits
 from diary.access.caller import Caller
-from diary.dates.arguments import is_last_night, parse_span
-from diary.dates.questions import Question, read_question
 from diary.errors import BadInput
 from diary.health import (
+    attacks,
+    bounds,
     counting,
+    cycles,
     days,
     dose_parser,
     logs,
+    matching,
     medication,
     metrics,
+    questions,
     regimens,
     rollup,
+    subjects,
     summary,
     treatment_response,
-    values,
 )
-from diary.health.counting import Tally, in_english
+from diary.health.counting import Tally
 from diary.health.days import HealthDay, Stretch
+from diary.health.matching import NEAREST, Matches
+from diary.health.questions import Asked
 from diary.health.rollup import By, Rollup
 from diary.health.treatment_response import Aside, Response
+from diary.health.vocabulary import as_typed, in_english, terms_of
 from diary.home import Home
 from diary.search.request import Among, Request
 from diary.words import fold
 
-NEAREST = 3
-
-# The words for a metric, and whether more of it is good (1) or bad (-1).
-_SUBJECTS = {
-    "sleep_awake": (r"restless|broken (sleep|nights?)|awake", -1),
-    "sleep_deep": (r"deep sleep", 1),
-    "sleep_rem": (r"rem", 1),
-    "hrv": (r"hrv|variability", 1),
-    "resting_hr": (r"heart|pulse|resting hr|rhr", -1),
-    "spo2": (r"spo2|oxygen", 1),
-    "breathing_rate": (r"breath\w*", -1),
-    "skin_temp": (r"skin|fever", -1),
-    "body_mass": (r"weigh\w*", -1),
-    "steps": (r"steps?|walk\w*|(in)?active|activity|lazy|sedentary", 1),
-    "sleep": (r"sleep\w*|slept|nights?|insomnia", 1),
-}
-_LESS = (
-    r"not (\w+ ){0,3}(much|enough)|low\w*|short\w*|little|least|less|few\w*|barely|hardly|"
-    r"insomnia|sleepless|inactive|lazy|sedentary"
+# What asks where the cycle stands, beside the word for a period or a cycle.
+_AHEAD = (
+    r"\b(next|due|will|expect\w*|late|overdue|coming|come|phase|where|(what|which) day|day of|den|faz[ei]|kter\w+|jake|"
+    r"kolikaty|dostanu|dostat|prijde|prijit|zacne|zacit|bud[eu]|ceka\w*|zpozd\w+|ovula\w+)\b|"
+    r"(?<=cycle )day\b|\b(until|till|do)(?= (my )?period)"
 )
-_MORE = r"high\w*|long\w*|most|more|many|much|lots?|elevated|raised|fast\w*|restless|broken|fever|active days?"
-_BAD = r"bad\w*|poor\w*|worst|worse|terribl\w*|awful\w*|rough|not (\w+ ){0,3}(well|good)"
-_GOOD = r"good|well|best|better|great"
-_FILLER = (
-    r"how|what|when|is|was|are|has|have|had|been|am|did|do|i|my|me|the|in|on|for|over|show|about|last|first|average|"
-    r"rate|resting|temperature"
-)
-_LOGGED = r"migrain|headache|aura|period|cramp"
 _TOO_MUCH = r"\b(too (many|much|often|frequently)|over ?us\w+|overdo\w+|limits?|rebound|excessive\w*|a lot|moc|hodne)\b"
 _OVERUSE = r"\b(over ?us\w+|moh)\b"
 _REGIMEN = r"\b(prevent(at)?ives?|prophyla\w+|regimens?|(what|which|how|current) (dose|dosage)|dosage)\b"
@@ -68,35 +51,6 @@ _FOR_THEM = (
     r"\b(what\b.*\b(show|tell|give|bring|take|send)|report|summary|print|"
     r"co\b.*\b(uka[zs]|ri[ck]|rek|vzit|pri?nes)\w*|zprav\w+|souhrn|prehled)\b"
 )
-_BY: dict[By, str] = {
-    "week": r"\b((by|per|each) week|(days|times) a week|weekly|po t[yý]dnech)\b",
-    "month": r"\b((by|per|each) month|(days|times) a month|monthly|po m[eě]s[ií]c[ií]ch|m[eě]s[ií][cč]n[eě]|"
-    r"dn[iíuů] (v m[eě]s[ií]ci|za m[eě]s[ií]c))\b",
-}
-
-
-@dataclass(frozen=True)
-class Trait:
-    metric: str
-    side: int
-    """-1 for the low days, 1 for the high ones."""
-
-
-@dataclass(frozen=True)
-class Matches:
-    days: list[HealthDay]
-    total: int | None
-    """None if they are only the closest in meaning, which is no count."""
-    trait: Trait | None = None
-    stand_out: bool = True
-    """False when no day is unusual in the trait or close to the words, and these are only the nearest."""
-    reduced: str | None = None
-    comparable: bool = True
-    """False when too few days are measured to know what is usual for the trait."""
-    tally: Tally | None = None
-    """What was counted."""
-    order: str | None = None
-    """Whether the newest or the oldest is first, if the days are listed by date."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +66,13 @@ class Answer:
     medication_use: list[medication.Month] | None = None
     preventives: list[Response] | None = None
     aside: Aside | None = None
+    cycle: cycles.Cycles | None = None
+    unread: str = ""
+    """The numbers and negations that were not understood. With any, nothing is counted."""
+    ignored: str = ""
+    """Other words that the count leaves aside."""
+    latest: tuple[date, int] | None = None
+    """The last matching day and how many days ago it was, if that is asked for."""
 
 
 def answer(
@@ -121,63 +82,136 @@ def answer(
     caller.require_privilege("see health")
     limits.check_query(question)
     days.check_limit(limit)
-    now, words = home.now(), question.strip()
-    unit = rollup.unit_of(by)
-    for name_of_unit, pattern in _BY.items():
-        words, said_so = re.subn(pattern, " ", words, flags=re.IGNORECASE)
-        unit = unit or (name_of_unit if said_so else None)
-    if not (words or since or until or unit):
+    asked = questions.read(question, home.now())
+    asked, span = replace(asked, by=rollup.unit_of(by) or asked.by), asked.span
+    if not (question.strip() or since or until or asked.by):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
-    asked = _read(words.strip(), now) if words.strip() else Question("", None, None)
-    words, span = fold(asked.text), asked.span
-    if span:
-        words = words.replace(span.phrase, " ")
     if span and not (span.vague and (since or until)):
         since, until = max(span.first, since or date.min), min(span.last, until or date.max)
         if since > until:
             raise BadInput(f"The query names {span}, which since and until rule out. Give one or the other.")
-    said = in_english(words).split()
-    order = asked.order or ("oldest" if "first" in said else "newest" if "last" in said else None)
-    if about_medicine := _medicine(home, caller, words, since, until):
-        return about_medicine
-    if unit:
-        return Answer(rollup=_rolled_up(home, caller, words, unit, *rollup.span_of(unit, since, until, now.date())))
-    first, last = since or logs.EARLIEST, until or max(now.date(), since or date.min)
-    if first == last:
+    today = home.now().date()
+    if (until or today) >= today and _asks_for_cycle(asked, ahead=(since or today) > today):
+        return Answer(cycle=cycles.as_of(home, caller, today))
+    found = _medicine(home, caller, asked, since, until) or _of_days(
+        home, caller, asked, since, until, asked.wanted or limit
+    )
+    if (matches := found.matches) and (tally := matches.tally):
+        matches = replace(matches, tally=replace(tally, asked=as_typed(tally.asked, question)))
+        if asked.wanted:  # a higher limit would show no more
+            matches = replace(matches, total=len(matches.days))
+        if asked.order == "newest" and tally.days and (until or today) >= today:
+            found = replace(found, latest=_latest(home, tally))
+    if found.rollup:
+        found = replace(found, rollup=replace(found.rollup, counted=as_typed(found.rollup.counted, question)))
+    unmatched, unread, ignored = (as_typed(text, question) for text in (found.unmatched, found.unread, found.ignored))
+    return replace(found, matches=matches, unmatched=unmatched, unread=unread, ignored=ignored)
+
+
+def _of_days(home: Home, caller: Caller, asked: Asked, since: date | None, until: date | None, limit: int) -> Answer:
+    """Answer by the question's threshold, negation or superlative. Without any, answer by its words."""
+    today, words = home.now().date(), asked.words
+    first, last = since or logs.EARLIEST, until or max(today, since or date.min)
+    if asked.by:
+        first, last = rollup.span_of(asked.by, since, until, today)
+    elif first == last:
         return Answer(day=days.on(home, caller, [first])[0])
-    span_asked = (first, last) if since or until else None
+    span = (first, last) if since or until else None
+    unread = _unread(home, words)
+    if not (unread or asked.by) and (ranked := matching.ranked_attacks(home, caller, asked, first, last, limit)):
+        return Answer(matches=ranked, span=span)
+    met = matching.meeting(home, words, first, last)
+    if len(unread) == 1 and not met:
+        with home.db.read() as conn:
+            taken = counting.of_strength(conn, words, first, last)
+        met = (taken, []) if taken else None
+    if met:
+        tally, ignored = met[0], _quoted(met[1])
+        if asked.by:
+            return Answer(rollup=rollup.of_tally(asked.by, first, last, tally), ignored=ignored)
+        return Answer(matches=matching.listed(home, caller, tally, limit, asked.order), span=span, ignored=ignored)
+    if unread:
+        return Answer(matches=_search(home, caller, words, since, until, limit), span=span, unread=_quoted(unread))
+    if asked.by:
+        return Answer(rollup=_rolled_up(home, caller, words, asked.by, first, last))
+    return _by_words(home, caller, asked, first, last, span, limit)
+
+
+def _by_words(
+    home: Home, caller: Caller, asked: Asked, first: date, last: date, span: tuple[date, date] | None, limit: int
+) -> Answer:
+    today, words, order = home.now().date(), asked.words, asked.order
+
+    def listing(tally: Tally) -> Answer:
+        return Answer(matches=matching.listed(home, caller, tally, limit, order), span=span)
+
     # A log from a zone further east may be of tomorrow.
-    counted = (*(span_asked or (first, last + timedelta(1))), now.date())
-    name, side = _subject(home, words)
-    if not side and name not in metrics.KNOWN:
+    counted = (*(span or (first, last + timedelta(1))), today)
+    subject = subjects.of(home, words)
+    name = subject.metric if subject else None
+    if subject and subject.side:
+        return Answer(
+            stretch=_about(days.stretch(home, caller, first, last), subject.metric) if span else None,
+            matches=matching.extremes(home, caller, subject, asked, first, min(last, today), limit),
+            ignored=_quoted(subject.rest),
+        )
+    if name not in metrics.KNOWN:
         with home.db.read() as conn:
             tally = counting.events(conn, words, *counted)
         if tally:
-            return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
-    if name and side:
-        matches = _extremes(home, caller, Trait(name, side), first, min(last, now.date()), limit, order)
-        return Answer(
-            stretch=_about(days.stretch(home, caller, first, last), name) if span_asked else None, matches=matches
-        )
+            return listing(tally)
     if name and order:
-        tally = Tally("mentions", _days_with(home, name, first, last), metrics.describe(name).label)
-        return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
+        return listing(Tally("mentions", _days_with(home, name, first, last), matching.label(name)))
     if name:
         # "How is my sleep?" asks for the latest figures.
-        lately = since or last - timedelta(limit - 1)
+        lately = first if span and first > logs.EARLIEST else last - timedelta(limit - 1)
         if name in metrics.KNOWN or _days_with(home, name, lately, last, even_zero=True):
             return Answer(stretch=_about(days.stretch(home, caller, lately, last), name))
-    stretch = days.stretch(home, caller, first, last) if span_asked else None
+    stretch = days.stretch(home, caller, first, last) if span else None
     if stretch and _asks_for_figures(words, stretch):
         return Answer(stretch=stretch)
     with home.db.read() as conn:
         tally = counting.mentions(conn, words, *counted)
     if tally.days:
-        return Answer(matches=_listed(home, caller, tally, limit, order), span=span_asked)
+        return listing(tally)
+    since, until = span or (None, None)
     closest = _search(home, caller, words, since, until, limit)
     # Where nothing is close, the whole span is the better answer.
     shown = closest if closest.stand_out or not stretch else None
-    return Answer(stretch=stretch, matches=shown, span=span_asked, unmatched=tally.asked)
+    return Answer(stretch=stretch, matches=shown, span=span, unmatched=tally.asked)
+
+
+def _asks_for_cycle(asked: Asked, *, ahead: bool) -> bool:
+    """Whether the question is for the next period or today's place in the cycle, and for nothing else."""
+    text = in_english(asked.words)
+    if asked.order or asked.by or re.search(r"\b(did|was|were|byla|mela|zacala)\b", asked.words):
+        return False
+    rest, cues = re.subn(_AHEAD, " ", text)
+    terms = set(terms_of(rest))
+    return terms <= {"period", "cycle"} and bool(
+        (cues or ahead) if terms else re.search(r"\b(ovula|dostat|dostanu)", text)
+    )
+
+
+def _unread(home: Home, words: str) -> list[str]:
+    """List the numbers and negations, but for those in a metric's name and in "did not sleep well"."""
+    subject = subjects.of(home, words)
+    negations = [] if subject and subject.negated else questions.negations(words)
+    name = subject.metric.split("_") if subject else []
+    return [word for word in (*questions.numbers(words), *negations) if word not in name]
+
+
+def _latest(home: Home, tally: Tally) -> tuple[date, int]:
+    day = max(tally.days)
+    if tally.of in ("migraines", "attacks"):
+        with home.db.read() as conn:
+            groups = attacks.joined(attacks.load(conn))
+        day = max(attack.last for group in groups if group[0].first <= day for attack in group)
+    return day, (home.now().date() - day).days
+
+
+def _quoted(words: list[str]) -> str:
+    return ", ".join(f'"{word}"' for word in dict.fromkeys(words))
 
 
 def asks_for_report(question: str) -> bool:
@@ -188,9 +222,9 @@ def asks_for_report(question: str) -> bool:
     )
 
 
-def _medicine(home: Home, caller: Caller, words: str, since: date | None, until: date | None) -> Answer | None:
+def _medicine(home: Home, caller: Caller, asked: Asked, since: date | None, until: date | None) -> Answer | None:
     """Answer "am I taking too many painkillers" and "what dose am I on", if the question is one of those."""
-    text = in_english(words)
+    words, text = asked.words, in_english(asked.words)
     with home.db.read() as conn:
         known, rest = dose_parser.known_in(words, regimens.own_drugs(conn))
         preventives = [regimen.drug for regimen in regimens.load(conn)]
@@ -203,14 +237,16 @@ def _medicine(home: Home, caller: Caller, words: str, since: date | None, until:
         every = treatment_response.of_all(home, caller)
         acute = any(drug.drug_class not in (None, "other", "preventive") for drug in named)
         if not acute or re.search(_REGIMEN, text):
-            asked = [one for one in every if not named or one.regimen.drug in named]
-            return Answer(preventives=asked, aside=treatment_response.aside(home, caller))
+            wanted = [one for one in every if not named or one.regimen.drug in named]
+            return Answer(preventives=wanted, aside=treatment_response.aside(home, caller))
     of_drugs = (
         any(drug.drug_class != "other" for drug in known)
         or re.search(r"\bpain ?(kill|relie)", text)
-        or counting.MEDICATION.intersection(counting.terms_of(words))
+        or counting.MEDICATION.intersection(terms_of(words))
     )
-    if re.search(_OVERUSE, text) or (of_drugs and re.search(_TOO_MUCH, f"{text} {words}")):
+    bound = bounds.read(words)[0]
+    of_days = bound and not bound.bare and (bound.factor("days") or (asked.by == "month" and not bound.unit))
+    if re.search(_OVERUSE, text) or (of_drugs and (of_days or re.search(_TOO_MUCH, f"{text} {words}"))):
         # The limits are for whole months.
         return Answer(medication_use=medication.between(home, caller, since and since.replace(day=1), until))
     return None
@@ -218,14 +254,8 @@ def _medicine(home: Home, caller: Caller, words: str, since: date | None, until:
 
 def _rolled_up(home: Home, caller: Caller, words: str, by: By, first: date, last: date) -> Rollup:
     """Give the metrics that the words name by week or month, or else the count of what they name, or everything."""
-    text, today = in_english(words), home.now().date()
-    names = [name for name, (pattern, _) in _subjects(home).items() if re.search(rf"\b({pattern})\b", text)]
-    # "Deep sleep" also has the word for all of sleep.
-    names = [name for name in names if name != "sleep" or not any(other.startswith("sleep_") for other in names)]
-    names += [name for name in metrics.KNOWN if name.replace("_", " ") == text.strip() and name not in names]
-    if not names and "mood" in text.split():  # too vague a word to be a term, but here it can only be the metric
-        names = ["mood"]
-    if names or not counting.terms_of(words):
+    text, today, names = in_english(words), home.now().date(), subjects.all_in(home, words)
+    if names or not terms_of(words):
         migraines = not names or bool(re.search(r"\b(migraine|attack)", text))
         return rollup.of_figures(home, caller, by, first, last, names or None, migraines=migraines)
     with home.db.read() as conn:
@@ -235,24 +265,8 @@ def _rolled_up(home: Home, caller: Caller, words: str, by: By, first: date, last
     return rollup.of_tally(by, first, last, tally)
 
 
-def _read(question: str, now: datetime) -> Question:
-    """Read the time in a question. One that is nothing but a time may have any form that an argument may."""
-    asked = read_question(question, now.date())
-    if re.fullmatch(r"[\d\s./-]{8,20}", question):
-        # Only digits: a date that is ambiguous or does not exist is an error, not words to search for.
-        return Question("", parse_span(question, now), None)
-    if asked.span and is_last_night(question) and asked.span.first == asked.span.last < now.date():
-        # A night is filed under the morning that it ends on.
-        return replace(asked, span=replace(asked.span, first=now.date(), last=now.date()))
-    if not asked.span:
-        with suppress(BadInput):
-            return Question("", parse_span(question, now), None)
-    return asked
-
-
 def _days_with(home: Home, name: str, first: date, last: date, *, even_zero: bool = False) -> set[date]:
-    with home.db.read() as conn:
-        series = values.between(conn, first, last)
+    series = matching.values_between(home, first, last)
     return {day for day, found in series.items() if found.get(name) or (even_zero and name in found)}
 
 
@@ -265,71 +279,9 @@ def _about(stretch: Stretch, name: str) -> Stretch:
 
 def _asks_for_figures(words: str, stretch: Stretch) -> bool:
     """Whether a question names nothing, or a metric, and so is about the span's figures and not single days."""
-    terms = set(counting.terms_of(words))
+    terms = set(terms_of(words))
     measured = " ".join(f"{figure.metric} {metrics.describe(figure.metric).group}" for figure in stretch.figures)
-    return not terms or not terms.isdisjoint(counting.terms_of(f"night {measured}"))
-
-
-def _listed(home: Home, caller: Caller, tally: Tally, limit: int, order: str | None) -> Matches:
-    shown = sorted(tally.days, reverse=order != "oldest")[:limit]
-    return Matches(days.on(home, caller, shown), len(tally.days), tally=tally, order=order or "newest")
-
-
-def _subject(home: Home, question: str) -> tuple[str | None, int]:
-    """Return the metric that a question is about, if about nothing else, and which end: -1, 1, or 0 for neither.
-
-    Search by meaning cannot tell 5 hours from 8, so "bad sleep" and its like are answered from the numbers.
-    """
-    text = in_english(question).replace("n't", " not")
-    # "How many steps" asks for the figures, not for the days with the most.
-    text = re.sub(r"\bhow (many|much|long)\b", "how", text)
-
-    def says(pattern: str) -> bool:
-        return re.search(rf"\b({pattern})\b", text) is not None
-
-    for name, (pattern, good) in _subjects(home).items():
-        if says(pattern):
-            rest = re.sub(rf"\b({pattern}|{_FILLER})\b", " ", text)
-            sides = ((_LESS, -1), (_BAD, -good), (_MORE, 1), (_GOOD, good))
-            side = next((side for words, side in sides if says(words)), 0)
-            if not re.search(rf"\b({_LOGGED})" if side else r"\w", rest):
-                return name, side
-    return None, 0
-
-
-def _subjects(home: Home) -> dict[str, tuple[str, int]]:
-    """Return `_SUBJECTS` after the owner's own metrics."""
-    with home.db.read() as conn:
-        own = sorted(values.names(conn) - metrics.KNOWN.keys())
-    # Of the owner's own metrics, less is taken to be better, as of pain or coffee, except for these two.
-    english = {name: in_english(name.removeprefix("my_")) for name in own}
-    return {
-        name: (re.escape(word), 1 if word in ("mood", "energy") else -1) for name, word in english.items()
-    } | _SUBJECTS
-
-
-def _extremes(
-    home: Home, caller: Caller, trait: Trait, first: date, last: date, limit: int, order: str | None
-) -> Matches:
-    today, name = home.now().date(), trait.metric
-    with home.db.read() as conn:
-        series = values.between(conn, days.lead_in(first), last)
-
-    def stands_out(day: date) -> bool:
-        usual, value = days.before(series, name, day), series[day][name]
-        short = trait == Trait("sleep", -1) and value < days.SHORT_NIGHT_MINUTES
-        return short or (usual is not None and usual.side(value) == trait.side)
-
-    measured = [day for day in series if day >= first and name in series[day]]
-    measured = [day for day in measured if day < today or not metrics.still_counting(name)]
-    measured.sort(key=lambda day: (trait.side * series[day][name], day), reverse=True)
-    unusual = [day for day in measured if stands_out(day)]
-    if order:
-        unusual.sort(reverse=order == "newest")
-    chosen = unusual or measured[: min(NEAREST, len(measured) // 2 or 1)]
-    comparable = any(days.before(series, name, day) for day in measured)
-    shown = days.on(home, caller, chosen[:limit])
-    return Matches(shown, len(chosen), trait, bool(unusual), comparable=comparable, order=order)
+    return not terms or not terms.isdisjoint(terms_of(f"night {measured}"))
 
 
 def _search(home: Home, caller: Caller, words: str, since: date | None, until: date | None, limit: int) -> Matches:

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from diary.health import medicine_wording, metrics, rollup, summary
+from diary.health import estimate_wording, matching, medicine_wording, metrics, rollup, summary
 from diary.health.attacks import Attack
 from diary.health.counting import Tally
 from diary.health.days import Figure, HealthDay, Stretch
 from diary.health.drugs import Drug
 from diary.health.logbook import Logged, Removed
 from diary.health.logs import CONTINUES, EARLIEST
+from diary.health.matching import Matches
 from diary.health.medication import Standing
-from diary.health.search import Answer, Matches, Trait
+from diary.health.search import Answer
+from diary.health.subjects import Subject
 from diary.health.treatment_response import Aside, Response
 from diary.journal import wording
 from diary.journal.wording import paragraphs
@@ -20,6 +22,10 @@ from diary.words import counted, one_line
 # Leaves room for a span's figures and the sync notices.
 LINES_CHARS = 12_000
 NAMES_SHOWN = 12
+_UNDERSTOOD = (
+    "So nothing was counted. One condition at a time can be, such as sleep under 6 hours, severity over 7, or days "
+    "without migraine."
+)
 _UNTRACKED = (
     "The days around it are not covered by the log, so they do not count as free of migraine. If you kept track since "
     "then, log the other attacks, or mark the days as free."
@@ -69,14 +75,18 @@ def heading(found: Answer) -> str:
         return without_days
     matches, within = found.matches, f"{_span(*found.span)}: " if found.span else ""
     if matches and matches.tally:
-        return within + _tally(matches.tally, matches.order)
+        return _ignored(found) + within + _tally(matches.tally, matches.order, found.latest)
     if matches and matches.trait:
-        return _extremes(matches, matches.trait)
+        return _ignored(found) + _extremes(matches, matches.trait)
+    if matches and matches.ranked:
+        return _ignored(found) + within + (f"{matches.ranked} first:" if matches.days else "No such attack is logged.")
     none = f"No day matches {one_line(found.unmatched, 200)} word for word." if found.unmatched else ""
+    if found.unread:
+        none = f"Not understood here: {one_line(found.unread, 200)}. {_UNDERSTOOD}"
     if not matches:
         return none
     if not matches.days:
-        return "No day matches."
+        return none if found.unread else "No day matches."
     doubt = "" if matches.stand_out else " They may be unrelated."
     return f"{none} These are the closest days in meaning, and no count.{doubt}".lstrip()
 
@@ -193,10 +203,12 @@ def _without_days(found: Answer, room: int) -> str:
         return medicine_wording.months(found.medication_use)
     if found.preventives is not None:
         return medicine_wording.preventives(found.preventives, room, aside=found.aside)
+    if found.cycle:
+        return estimate_wording.cycle(found.cycle)
     if not found.rollup:
         return ""
     title, *lines = rollup.lines(found.rollup)
-    return "\n".join([title, *_fitting(lines, room, "name one metric, or ask for a shorter span")])
+    return "\n".join([_ignored(found) + title, *_fitting(lines, room, "name one metric, or ask for a shorter span")])
 
 
 def _figures(stretch: Stretch) -> str:
@@ -230,12 +242,20 @@ def _span(first: date, last: date) -> str:
     return f"{first} to {last}" if first > EARLIEST else f"Up to {last}"
 
 
-def _tally(tally: Tally, order: str | None) -> str:
+def _ignored(found: Answer) -> str:
+    return f"This takes no account of {one_line(found.ignored, 200)}.\n" if found.ignored else ""
+
+
+def _tally(tally: Tally, order: str | None, latest: tuple[date, int] | None) -> str:
     number, asked = len(tally.days), one_line(tally.asked, 200)
     if tally.of == "migraines":
         said = [f"{tally.counts}." if tally.counts else "The migraine log has none of these days."]
     elif tally.of == "periods":
         said = [f"{counted(number, 'period')} started."]
+    elif tally.among.startswith("0 "):
+        said = [f"Nothing is stored by which to count {tally.of} with {asked}."]
+    elif tally.among:
+        said = [f"{counted(number, tally.of.removesuffix('s'))} with {asked}, of {tally.among}."]
     elif tally.of == "mentions":
         said = [f"{counted(number, 'matching day')}, with {asked} logged."]
     elif asked:
@@ -249,8 +269,12 @@ def _tally(tally: Tally, order: str | None) -> str:
         said.append(f"Other medication, not counted: {_some([one_line(name, 60) for name in tally.others])}.")
     if tally.noted:
         said.append(f"Named only in notes, not counted: {_some([str(day) for day in sorted(tally.noted)[::-1]])}.")
+    if latest and latest[1] >= 0:
+        what = {"periods": "start", "migraines": "migraine day", "attacks": "such migraine day"}.get(tally.of, "one")
+        ago = f"{counted(latest[1], 'day')} ago" if latest[1] else "today"
+        said.append(f"The last {what} was {wording.weekday(latest[0])}, {ago}.")
     if number:
-        which = "The first day of each, " if tally.of in ("migraines", "periods") else ""
+        which = "The first day of each, " if tally.of in ("migraines", "periods", "attacks") else ""
         said.append(f"{which}{order} first:".capitalize())
     return "\n".join(said)
 
@@ -259,9 +283,9 @@ def _some(items: Sequence[str]) -> str:
     return "; ".join(items[:NAMES_SHOWN]) + (f"; and {len(items[NAMES_SHOWN:])} more" if items[NAMES_SHOWN:] else "")
 
 
-def _extremes(found: Matches, trait: Trait) -> str:
+def _extremes(found: Matches, trait: Subject) -> str:
     end = "low" if trait.side < 0 else "high"
-    what = "sleep" if trait.metric == "sleep" else metrics.describe(trait.metric).label
+    what = matching.label(trait.metric)
     if not found.total:
         return f"No figures are stored for {what}."
     if found.stand_out:

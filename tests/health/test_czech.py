@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.health.support import ago, store
@@ -35,11 +37,15 @@ PAIRS = [
 ]
 
 
+def unquoted(reply):
+    return re.sub(r'"[^"]*"', "", reply)
+
+
 def test_a_question_has_the_same_answer_in_czech(logged, health):
     for english, czech, first in PAIRS:
         reply = health(action="query", query=czech)
         assert dates(reply)[0] == first, czech
-        assert reply == health(action="query", query=english), english
+        assert unquoted(reply) == unquoted(health(action="query", query=english)), english
 
 
 def test_last_night_is_the_one_that_ended_this_morning(health, cli):
