@@ -1,7 +1,8 @@
 """How often search puts the right entry first: `python benchmarks/quality.py FOLDER`.
 
 Each JSON file in the folder is a diary: `entries[{key, date, text}]` and `questions[{question, evidence, kind}]`.
-It is imported by the installed command and asked through an MCP client over stdio, with default settings.
+A question without evidence has no answer in it. The folder `diaries` here is model-written and model-labelled.
+A diary is imported by the installed command and asked through an MCP client over stdio, with default settings.
 """
 
 import argparse
@@ -50,13 +51,17 @@ async def main() -> None:
     parser.add_argument("--unanswerable", type=Path, help="A file of questions that no diary answers, one a line.")
     parser.add_argument("--together", action="store_true", help="Also hold all the diaries in one database.")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="Another model's name on the hub.")
+    parser.add_argument("--list", default="questions", help="Another list of questions in each file, such as short.")
     arguments = parser.parse_args()
     loaded = diaries(arguments.folder)
     strangers = arguments.unanswerable.read_text("utf-8").splitlines() if arguments.unanswerable else []
     print("| Diaries | Questions | Hit@1 | Hit@5 | MRR |\n|---|---|---|---|---|")
     pooled, answerable, unanswerable = [], [], []
     for name, diary in loaded.items():
-        found, replies, others = await ask([diary], strangers, arguments.model)
+        asked = diary[arguments.list]
+        diary["questions"] = [each for each in asked if each["evidence"]]
+        own = [each["question"] for each in asked if not each["evidence"]]
+        found, replies, others = await ask([diary], strangers + own, arguments.model)
         report(name, found)
         pooled, answerable, unanswerable = pooled + found, answerable + replies, unanswerable + others
     report("Each in its own database", pooled)
