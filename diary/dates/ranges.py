@@ -20,6 +20,7 @@ _YEAR = re.compile(rf"\b(?:(?:in|v roce|roku) [0-9]{{4}}|{'|'.join(YEARS_BACK)})
 # Further apart than this, a year and a month are of two things.
 _FEW_WORDS = r",? (?P<between>(?:\w+ ){0,3}?)"
 _THE_END = re.compile("(?:the )?end of |koncem ")
+_DAY = timedelta(1)
 _AHEAD = {"ahead": "yes"}
 
 
@@ -91,7 +92,7 @@ def _open_ended(text: str, today: date, way: Parts) -> Span | None:
                 first, last = day_after, edge.last + near if near else max(today, day_after)
             else:
                 first, last = edge.first, max(today, edge.last)
-            return Span(first, last, match[0] + edge.phrase, sweeping=not near)
+            return Span(first, last, match[0] + edge.phrase, open_ended=not near)
     return None
 
 
@@ -134,9 +135,16 @@ def _hull(start: Span, end: Span, today: date) -> Span:
     if _recurs(end, today) and (later := _leading(end.phrase, start.first, _AHEAD)):
         pairs.append((start, later))
     one, other = min(pairs, key=lambda pair: max(each.last for each in pair) - min(each.first for each in pair))
-    gap = (max(one.first, other.first) - min(one.last, other.last)).days > 1
+    ended, begun = min(one.last, other.last), max(one.first, other.first)
+    gaps = [Span(ended + _DAY, begun - _DAY)] if begun - ended > _DAY else []
+    # The time that joins the others may lie in a gap of theirs.
+    for gap in other.gaps:
+        if gap.first < one.first:
+            gaps.append(Span(gap.first, min(gap.last, one.first - _DAY)))
+        if gap.last > one.last:
+            gaps.append(Span(max(gap.first, one.last + _DAY), gap.last))
     first, last = min(one.first, other.first), max(one.last, other.last)
-    return Span(first, last, yearly=start.yearly and end.yearly, sweeping=gap or end.sweeping)
+    return Span(first, last, yearly=start.yearly and end.yearly, gaps=tuple(gaps))
 
 
 def _recurs(span: Span, today: date) -> bool:

@@ -21,8 +21,10 @@ class Span:
     """No year was named: this is the latest such span, and earlier years may be meant too."""
     vague: bool = False
     """The words were such as "recently", and the days are Recall's choice."""
-    sweeping: bool = False
-    """It takes in days that were not named, as "before 2020" does."""
+    open_ended: bool = False
+    """Only one of its ends was named, as in "before 2020"."""
+    gaps: tuple["Span", ...] = ()
+    """The runs of days in it that were not named: October, of "in September and November"."""
 
     def __str__(self) -> str:
         if self.first == date.min:

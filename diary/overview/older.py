@@ -43,7 +43,8 @@ def read_topic(home: Home, topic: str, selection: listing.Selection) -> Question
     read = read_question(topic, today, said=True)
     if not read.span or selection.dated or read.span.first > Ages.at_present(home).cold_before.date():
         return read
-    return read if not read.span.sweeping and looks_back(topic, today) else replace(read, span=None)
+    bounded = not read.span.open_ended and not read.span.gaps
+    return read if bounded and looks_back(topic, today) else replace(read, span=None)
 
 
 def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing.Selection, found: Found) -> str:

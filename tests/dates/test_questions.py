@@ -136,6 +136,18 @@ def test_a_named_time(question, span):
     assert str(read_question(question, THURSDAY).span) == span
 
 
+@pytest.mark.parametrize(
+    ("question", "gaps"),
+    [
+        ("v pondělí a v úterý", []),
+        ("v září a v listopadu", ["2025-10-01 to 2025-10-31"]),
+        ("on May 3, May 1 and May 5", ["2025-05-02", "2025-05-04"]),
+    ],
+)
+def test_listed_times_know_the_days_between_them(question, gaps):
+    assert sorted(map(str, read_question(question, THURSDAY).span.gaps)) == gaps
+
+
 def test_times_without_a_year_may_be_of_an_earlier_one():
     for question, yearly in (("in early May", True), ("in May and June", True), ("in May and June 2024", False)):
         assert read_question(question, THURSDAY).span.yearly == yearly, question
