@@ -89,6 +89,11 @@ OCCASION_WORDS = frozenset(
     """entries entry first go last latest meet met saw see seen time went
     mela naposledy naposled poprve potkal potkala videl videla videli""".split()
 )
+# There these do too, though a count would mean them: "latest news about Petra", "when did we last talk?"
+CONTACT_WORDS = frozenset(
+    """hear heard mention news speak spoke talk talked
+    mel meli mluvil mluvila mluvili slysel slysela zapis zminka zpravy""".split()
+)
 
 _IRREGULAR = """become became,begin began begun,bite bit bitten,blow blew blown,break broke broken,bring brought,
     build built,buy bought,catch caught,child children,choose chose chosen,come came,dig dug,draw drew drawn,

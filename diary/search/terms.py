@@ -137,7 +137,7 @@ def _marked_stems(word: str, language: str, lemmatize: bool) -> tuple[str, ...]:
 def parse(question: str, time_phrase: str = "", *, by_day: bool = False) -> Terms:
     """Turn a question into terms, without the words of `time_phrase` or, with `by_day`, of "when did I last see"."""
     typed_words = _WORD.findall(unicodedata.normalize("NFC", question))
-    time_words = set(words(time_phrase)) | (languages.OCCASION_WORDS if by_day else set())
+    time_words = set(words(time_phrase)) | (languages.OCCASION_WORDS | languages.CONTACT_WORDS if by_day else set())
     guess = languages.Guess(unfolded_words(question))
     telling: list[Term] = []
     fillers: list[Term] = []

@@ -13,6 +13,7 @@ def test_the_last_time_comes_first_however_loosely_it_is_put(with_model, diary):
     question = "When did I last see Petra?"
     assert diary.find(question, order="newest", limit=50) == [last, *reversed(seen)]
     assert diary.find(question)[0] == diary.find("Kdy jsem naposledy viděla Petru?")[0] == last
+    assert diary.find("When did I last talk to Petra?")[0] == diary.find("latest news about Petra")[0] == last
     assert diary.query(question, order="best").splitlines()[0].endswith("best first.")
     assert diary.query(question, order="oldest").startswith("15 results, oldest first.")
     assert diary.find(question, order="oldest", offset=1, limit=2) == seen[1:3]
