@@ -157,7 +157,7 @@ TOOL = Tool(
         'A time in it ("last March") favours that span; a "quoted phrase" or #tag comes first. '
         "Put the question in each of the diary's other languages in also.\n"
         "list: recent entries, newest first, or those from since to until.\n"
-        'count: exact entries and days with a word (any form), name, "phrase" or #tag, by month. '
+        'count: exact entries and days with a word (known forms), name, "phrase" or #tag, by month. '
         "Use it for how often; also adds other words.\n"
         "review: since to until in one reply: counts, people, mood, sleep, changes, summaries and key entries.\n"
         "tags: all tags with counts.\n"
