@@ -226,6 +226,8 @@ class Ranker:
             for outwards, edge in ((by_day[:start][::-1], DAY_BEFORE), (by_day[start + length :], DAY_AFTER)):
                 outwards[: len(_FADING)] = weight * edge * _FADING[: len(outwards)]
             by_day[start : start + length] = weight
+            for gap in span.gaps:
+                by_day[start + (gap.first - span.first).days : start + (gap.last - span.first).days + 1] = 0
             meant = naming if length > 1 else naming[abs(days[naming] - start) <= HALF_A_YEAR]
             named[meant] = weight * NAMES_THE_TIME
         timely: Floats = np.maximum(by_day[days], named)
