@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from diary.dates import vocabulary as words
+from diary.errors import BadInput
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Span:
         if self.first == date.min:
             return f"up to {self.last}"
         return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+    def require_unbroken(self) -> None:
+        """Refuse separate times for a count, which would take in the days between them."""
+        if self.gaps:
+            raise BadInput(f"The query names separate times, without {self.gaps[0]}. Ask for one at a time.")
 
 
 def period(unit: str, step: int, today: date) -> Span:

@@ -86,6 +86,8 @@ def answer(
     asked, span = replace(asked, by=rollup.unit_of(by) or asked.by), asked.span
     if not (question.strip() or since or until or asked.by):
         raise BadInput('Say what to look for: a date, a span such as "last week", or words such as "bad sleep".')
+    if span and not asked.by:
+        span.require_unbroken()
     if span and not (span.vague and (since or until)):
         since, until = max(span.first, since or date.min), min(span.last, until or date.max)
         if since > until:

@@ -72,6 +72,7 @@ def of(
         # One word is what to count, even if it is "Christmas" or "May".
         span = read_question(line, today).span if len(line.split()) > 1 else None
         if span and not selection.dated:
+            span.require_unbroken()
             selection = replace(selection, since=span.first if span.first.year > 1 else None, until=span.last)
         elif span and (span.first, span.last) != (selection.since, selection.until):
             remarks.append(f"The dates given were used, and not {quoted(span.phrase)}.")

@@ -115,3 +115,9 @@ def test_a_reply_quotes_only_what_was_typed(ask):
     for question in ("hrozná migréna na chatě", "příští migréna", "bolesti hlavy", "Ibalgin", "špatný spánek po víně"):
         assert all(quote in question for quote in re.findall(r'"([^"]+)"', ask(question))), question
     assert '"Migrény" and "aurou"' in ask("Migrény s aurou")
+
+
+def test_separate_times_are_not_counted_with_the_days_between(diary):
+    question = "migraines in September and November"
+    for tool, action in (("health", "query"), ("diary_search", "count")):
+        assert "without 2025-10-01 to 2025-10-31" in diary.refusal(tool, action=action, query=question)
