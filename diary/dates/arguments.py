@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from diary.dates import rules, times_of_day
 from diary.dates.rules import Span, period
-from diary.dates.vocabulary import COUNTS, DURATIONS, NOW, PARTS_OF_DAY
+from diary.dates.vocabulary import COUNTS, DAYS_FROM_TODAY, DURATIONS, NOW, PARTS_OF_DAY
 from diary.errors import BadInput, quoted
 from diary.words import fold
 from integrations.formats import dates
@@ -89,8 +89,8 @@ def parse_due(text: str, now: datetime, default_day: date | None = None) -> tupl
         day, clock = moment.date(), moment.time()
     if default_day and not dated:
         day = default_day
-    elif day == now.date() and clock < time(now.hour, now.minute):
-        # A time or a weekday that has passed today means the next one. "Today" and a date mean what they say.
+    elif (now.date() - day).days <= 1 and (day, clock) < (now.date(), time(now.hour, now.minute)):
+        # A time, a weekday or its night that has just passed means the next one. "Today" and a date mean what they say.
         with suppress(BadInput):
             again = _read(text, now + timedelta(1), ahead=True).span.first
             day = again if not dated or again - day == timedelta(7) else day
@@ -225,7 +225,7 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
     for phrase, same in _IN_OTHER_WORDS.items():
         words = words.replace(phrase, same)
     words, into = _NIGHT_INTO.subn("v noci ", re.sub(r"\bnights? ago\b", "days ago night", words))
-    if not (said := times_of_day.take(words)):
+    if not (said := times_of_day.take(words, ahead=ahead)):
         return None
     clock, part, rest = said.clock, said.part, said.rest
     if rest in ("", "this") and (clock or part):
@@ -244,6 +244,8 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
         later = clock.replace(clock.hour + 12)
         # What has happened at three, and is told at ten, happened in the night.
         clock = clock if not ahead and span.first == now.date() and clock <= now.time() < later else later
+    elif clock and said.either_half and ahead and DAYS_FROM_TODAY.get(rest) == 0 and clock < time(now.hour, now.minute):
+        clock = clock.replace(clock.hour + 12)
     if not rest and clock and clock.replace(tzinfo=None) > now.time() and not ahead:
         span = period("day", -1, now.date())
     return _Reading(span, clock, dated=bool(rest))

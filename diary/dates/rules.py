@@ -349,7 +349,9 @@ def _one_weekday(parts: Parts, today: date) -> Span:
     "(?P<hence>in|za) (?:{count} )?{week} (?:{on})?{weekday}",
 )
 def _weekday_of_a_week(parts: Parts, today: date) -> Span:
-    step = _step(parts) if "which" in parts else _count(parts) * (1 if "hence" in parts else -1)
+    if "hence" in parts:
+        return period("day", (_weekday(parts) - today.weekday()) % 7 + 7 * _count(parts), today)
+    step = _step(parts) if "which" in parts else -_count(parts)
     return period("day", _weekday(parts), period("week", step, today).first)
 
 

@@ -23,6 +23,9 @@ _MIDNIGHT = re.compile(rf"\b(?:(?:{_AT}|o) )?(?:midnight|pulnoci?)\b")
 _PART_OF_DAY = re.compile(rf"\b(?:(?:in the|at|v|o) )?(?P<part>{'|'.join(PARTS_OF_DAY)})\b")
 # As on a dial: "at 3", "at 3:30" and "ve 3". Czech "ve 3:30", like "03:30", counts to 24.
 _EARLY_ON_A_DIAL = re.compile(r"(?:at|around|about) [1-5](?:[:.][0-9][0-9])?(?: o'clock)?|\w+ [1-5](?: hodin[uy]?)?")
+_EITHER_HALF = re.compile(r"(?:\w+ )?(?:[1-9]|1[01])(?:[:.][0-9][0-9])?(?: o'clock| hodin[uy]?)?")
+_MONDAY_AT = re.compile(rf"\bpo (?:{_AT}|o) ")
+_EVENING_ENDS = 4
 
 
 class Said(NamedTuple):
@@ -32,25 +35,33 @@ class Said(NamedTuple):
     rest: str
     likely_afternoon: bool
     """The hour is one that people rarely mean of the night, unless they say so."""
+    either_half: bool
+    """Nothing in the time itself says which half of the day it is in."""
 
 
-def take(words: str) -> Said | None:
+def take(said: str, *, ahead: bool) -> Said | None:
     """Split folded words into a time of day and the rest. None if what looks like a time is not one."""
-    words, midnight = _MIDNIGHT.subn("at 0:00", _SPOKEN.sub(_in_digits, words))
+    words, midnight = _MIDNIGHT.subn("at 0:00", _SPOKEN.sub(_in_digits, said))
     if re.fullmatch("[0-9]+ ?h", words):  # alone, as likely a length of time
         return None
     clock = None
     if typed := _CLOCK.search(words):
         clock = dates.time_of_day(f"{typed['clock']}:00" if typed["clock"].isdigit() else typed["clock"])
-        if not clock:
+        # Right before a time, "po" is as likely "after" as Monday.
+        if not clock or (words[: typed.start()].split()[-1:] == ["po"] and not _MONDAY_AT.search(said)):
             return None
         words = words.replace(typed[0], " ", 1)
     named = _PART_OF_DAY.search(words)
     part = "night" if midnight else named["part"] if named else None
+    if clock and clock.hour in (12, *range(_EVENING_ENDS)) and part in ("evening", "vecer"):
+        part = "night"
     if clock and clock.hour == 12 and part in ("night", "noci"):
         clock = clock.replace(0)
     rest = " ".join(_PART_OF_DAY.sub(" ", words, 1).split()).strip(" ,")
-    return Said(clock, part, rest, bool(typed and _EARLY_ON_A_DIAL.fullmatch(typed[0])))
+    # Of the past, "at 3:30" is a record read off a clock.
+    if not typed or (not ahead and not typed["clock"].isdigit() and typed[0] in said):
+        return Said(clock, part, rest, likely_afternoon=False, either_half=False)
+    return Said(clock, part, rest, bool(_EARLY_ON_A_DIAL.fullmatch(typed[0])), bool(_EITHER_HALF.fullmatch(typed[0])))
 
 
 def _in_digits(match: re.Match[str]) -> str:

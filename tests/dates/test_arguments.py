@@ -91,6 +91,15 @@ def test_a_moment_keeps_its_writers_clock(text, moment):
         ("včera kolem 18h", "03-04 18:00"),
         ("včera 18h", "03-04 18:00"),
         ("18h", "03-04 20:07"),
+        ("yesterday at 3:30", "03-04 03:30"),
+        ("March 3 around 4.15", "03-03 04:15"),
+        ("at 1:30", "03-05 01:30"),
+        ("yesterday at 3", "03-04 15:00"),
+        ("yesterday evening at 12", "03-05 00:00"),
+        ("včera večer v 1", "03-05 01:00"),
+        ("včera večer v 5", "03-04 17:00"),
+        ("po v 9:00", "03-02 09:00"),
+        ("po 2. 3. 9:00", "03-02 09:00"),
         ("at 1", "03-05 13:00"),
         ("at 3", "03-05 03:00"),
         ("před dvěma hodinama", "03-05 12:07"),
@@ -118,6 +127,17 @@ def test_a_moment_in_words(text, moment):
         ("zítra v 7", "03-06 07:00"),
         ("zítra ve čtvrt na devět", "03-06 08:15"),
         ("v noci na středu", "03-10 22:00"),
+        ("v noci na čtvrtek", "03-11 22:00"),
+        ("v noci na čtvrtek ve 2", "03-12 02:00"),
+        ("today at 6", "03-05 18:00"),
+        ("dnes v 6", "03-05 18:00"),
+        ("dnes v půl osmé", "03-05 19:30"),
+        ("today at 06:00", "03-05 06:00"),
+        ("dnes v 6 ráno", "03-05 06:00"),
+        ("Thursday at 6", "03-12 06:00"),
+        ("yesterday at 9", "03-04 09:00"),
+        ("v pondělí za týden v 9", "03-16 09:00"),
+        ("v pátek za týden v 9", "03-13 09:00"),
         ("dnes o půlnoci", "03-06 00:00"),
         ("by Friday at noon", "03-06 12:00"),
     ],
@@ -163,6 +183,13 @@ def test_a_day_that_recurs_is_the_last_or_the_next(text, back, ahead):
 def test_a_range_takes_in_both_of_its_ends(since, until, days):
     assert " ".join(map(str, parse_range(since, until, THURSDAY))) == days
     assert " ".join(str(edge.date()) for edge in parse_window(since, until, THURSDAY)) == days
+
+
+@pytest.mark.parametrize("text", ["po půlnoci", "po půl osmé", "po 18h", "večer po 20:00", "po půlnoci 2. 3."])
+@pytest.mark.parametrize("parse", [parse_moment, parse_due])
+def test_after_a_time_is_not_on_monday(text, parse):
+    with pytest.raises(BadInput, match="Cannot read"):
+        parse(text, THURSDAY)
 
 
 def test_bare_hours_are_no_time_for_a_reminder():
