@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import date, timedelta
 
-from diary.dates.rules import Parts, Span, longest
+from diary.dates.rules import ADVERB, Parts, Span, longest
 from diary.dates.vocabulary import WEEKDAYS, YEARS_BACK
 
 _TO = re.compile(r" (?:to|until|through|az) |(?<=[0-9]) ?(?:\.\.|[-/–]) ?(?=[0-9]{4}-[0-9]{2}-)")
@@ -20,13 +20,18 @@ _YEAR = re.compile(rf"\b(?:(?:in|v roce|roku) [0-9]{{4}}|{'|'.join(YEARS_BACK)})
 # Further apart than this, a year and a month are of two things.
 _FEW_WORDS = r",? (?P<between>(?:\w+ ){0,3}?)"
 _THE_END = re.compile("(?:the )?end of |koncem ")
+_AMOUNT = re.compile(
+    r"\b(?:(?:from|of|before|after|od|pred) |[0-9]{4}(?: ?[-–] ?| (?:to|and|or|do|az?|nebo) ))[0-9]{4}"
+    r"(?:,-| ?(?:[$€£]|(?:kc|czk|korun\w*|crowns|eur(?:os?|y)?|usd|dollars|dolar\w+|pounds|liber|k?m|ml|m?g|kg|kcal"
+    r"|met(?:ers|res|ru|ry)|miles|steps|krok[uy]|calories|kalorii|words|slov)\b))"
+)
 _DAY = timedelta(1)
 _AHEAD = {"ahead": "yes"}
 
 
 def named(text: str, today: date, *, ahead: bool) -> Span | None:
     """Find the span that folded text names."""
-    way = _AHEAD if ahead else {}
+    text, way = _AMOUNT.sub("|", text), _AHEAD if ahead else {}
     one = longest(text, today, way | ({"alone": "yes"} if text.strip("?") in WEEKDAYS else {}))
     ranged = _from_to(text, today, way) or _bare_range(text, today, way) or _open_ended(text, today, way)
     if one and not ranged and (joined := _listed(text, today, way) or _within_a_year(text, today)):
@@ -42,7 +47,8 @@ def _leading(text: str, today: date, way: Parts) -> Span | None:
         return replace(span, phrase=span.phrase.removeprefix("in "))
     span = longest(text[:80], today, way | {"alone": "yes"}, at_start=True)
     # These are words of their own too often: "before we sat", "after the 3rd try", "from 1.5 to 2".
-    return None if span and re.fullmatch(r"[a-z]{2}\.?|sat|sun|fall|[0-9]+(?:[a-z]+|\. ?[0-9]*)", span.phrase) else span
+    other_words = r"(?:[a-z]+ )?[a-z]{2}\.?|sat|sun|fall|[0-9]+(?:[a-z]+|\. ?[0-9]*)"
+    return None if span and re.fullmatch(other_words, span.phrase) else span
 
 
 def _from_to(text: str, today: date, way: Parts) -> Span | None:
@@ -116,7 +122,7 @@ def _listed(text: str, today: date, way: Parts) -> Span | None:
 
 def _trailing(text: str, today: date, way: Parts) -> Span | None:
     """Read the time that the text ends with."""
-    words = text.split(" ")[-6:]
+    words = ADVERB.split(text)[-1].split(" ")[-6:]
     endings = (" ".join(words[at:]) for at in range(len(words)))
     return next((span for each in endings if (span := _leading(each, today, way)) and span.phrase == each), None)
 

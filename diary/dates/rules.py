@@ -75,6 +75,7 @@ _NAMES = {
     "near": words.DAYS_FROM_TODAY.keys(),
     "back": words.YEARS_BACK.keys(),
     "holiday": words.HOLIDAYS.keys(),
+    "christmas": dict.fromkeys(words.CHRISTMAS).keys(),
 }
 _LAST_DAY = "(?P<last>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _PARTS = {
@@ -97,6 +98,8 @@ _SHARE = re.compile(
     r"(?<!\w)(?:(?:in|at|during|from|v|ve|na|za|ke) )?(?:the )?"
     rf"(?P<share>{'|'.join(map(re.escape, words.SHARES))})[ -](?:the )?"
 )
+# Inside a sentence, these say how something was done, unless they stand right before a name: "worked late in May".
+ADVERB = re.compile(rf"\b(?:late|early) (?!(?:{'|'.join([*words.MONTHS, *words.SEASONS])}|[0-9]{{4}})\b)")
 _ARGUMENT = {"alone": "yes", "exact": "yes"}
 
 Parts = dict[str, str]
@@ -132,6 +135,8 @@ def longest(text: str, today: date, context: Parts, *, at_start: bool = False) -
                 with suppress(ValueError, OverflowError):
                     best = _span(rule, match, today, context) or best
     for match in filter(None, [_SHARE.match(text)]) if at_start else _SHARE.finditer(text):
+        if match.start() and ADVERB.match(text, match.start("share")):
+            continue
         with suppress(ValueError, OverflowError):
             if (share := _share(match, today, context)) and (best is None or len(share.phrase) > len(best.phrase)):
                 best = share
@@ -247,6 +252,16 @@ def _holiday(parts: Parts, today: date) -> Span | None:
 
 
 @_rule(
+    "(?:(?:at|on|over|during|o|na) )?{christmas},? (?:of |roku )?{year}",
+    "(?:(?:at|on|over|during|o|na) )?{christmas} {back}",
+    "{back} (?:at|o|na) {christmas}",
+    "{which} {christmas}",
+)
+def _christmas(parts: Parts, today: date) -> Span:
+    return _in_some_year(lambda year: Span(date(year, 12, 24), date(year, 12, 26)), parts, today)
+
+
+@_rule(
     r"{month}\.? {day}{until}(?:,? {year})?",
     r"(?:od )?{day}\.?{until}\.? (?:of )?{month}(?:,? {year})?",
     r"(?:between|mezi|on) {day}\.? (?:and|a) {last}\.? (?:of )?{month}(?:,? {year})?",
@@ -299,6 +314,7 @@ def _one_season(parts: Parts, today: date) -> Span:
 
 @_rule(
     "(?:in|during|of|from|year|(?:v )?roce|v letech|rok|roku|rokem|roky|lety) {year}(?![-.][0-9])",
+    f"(?:{'|'.join(f'(?<={name} )' for name in words.OCCASIONS)}){{year}}(?![-.][0-9])",
     "{back}",
     alone=("{year}(?![-./][0-9])",),
 )

@@ -50,6 +50,12 @@ HOLIDAYS = _by_form(
         (12, 31): "new year's eve/new year’s eve/new years eve/silvestr/silvestra/silvestru/silvestrem",
     }
 )
+CHRISTMAS = ("christmas", "xmas", "vanoce", "vanoc", "vanocich", "vanoci")
+# Recall does not know their days, but a number after one is its year.
+OCCASIONS = (
+    *("easter", "halloween", "thanksgiving", "advent", "new year", "holidays"),
+    *("velikonoce", "velikonocich", "dusicky", "dusickach", "adventu", "prazdniny", "prazdninach"),
+)
 # Which of how many equal shares of a week, a month, a season or a year.
 SHARES = _by_form(
     {

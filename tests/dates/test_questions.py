@@ -59,6 +59,16 @@ THURSDAY = date(2026, 3, 5)
         ("na konci roku 2024", "2024-09-01 to 2024-12-31"),
         ("v prvním pololetí 2025", "2025-01-01 to 2025-06-30"),
         ("in Q3 2025", "2025-07-01 to 2025-09-30"),
+        ("at Christmas 2019", "2019-12-24 to 2019-12-26"),
+        ("co jsem dělal o Vánocích 2019", "2019-12-24 to 2019-12-26"),
+        ("loni o Vánocích", "2025-12-24 to 2025-12-26"),
+        ("last Christmas", "2025-12-24 to 2025-12-26"),
+        ("Christmas Eve 2019", "2019-12-24"),
+        ("o Velikonocích 2019", "2019-01-01 to 2019-12-31"),
+        ("what happened in late December", "2025-12-21 to 2025-12-31"),
+        ("my runs since late last year", "2025-09-01 to 2026-03-05"),
+        ("December 2025 steps", "2025-12-01 to 2025-12-31"),
+        ("where did I live between 2000 and 2020", "2000-01-01 to 2020-12-31"),
         ("late on Monday", "2026-03-02"),
         ("since the end of January", "2026-01-21 to 2026-03-05"),
         ("before the end of January", "up to 2026-01-31"),
@@ -148,6 +158,23 @@ def test_listed_times_know_the_days_between_them(question, gaps):
     assert sorted(map(str, read_question(question, THURSDAY).span.gaps)) == gaps
 
 
+@pytest.mark.parametrize(
+    ("question", "phrase"),
+    [
+        ("How often did I work late last month?", "last month"),
+        ("how many times did I work late in December", "in december"),
+        ("was my period late in December", "in december"),
+        ("did I work late this year", "this year"),
+        ("came home late last week", "last week"),
+        ("slept in late last week", "last week"),
+        ("woke up early in March", "in march"),
+        ("did I work late in May and June", "in may and june"),
+    ],
+)
+def test_late_and_early_after_a_verb_are_no_part_of_the_time(question, phrase):
+    assert read_question(question, THURSDAY).span == read_question(phrase, THURSDAY).span
+
+
 def test_times_without_a_year_may_be_of_an_earlier_one():
     for question, yearly in (("in early May", True), ("in May and June", True), ("in May and June 2024", False)):
         assert read_question(question, THURSDAY).span.yearly == yearly, question
@@ -194,6 +221,12 @@ def test_a_time_said_of_a_plan_is_to_come(topic, span):
         "April and May came to dinner",
         "the end of May's party",
         "servis po 2000 km",
+        "chci kolo od 2000 do 2020 korun",
+        "I want a bike between 2000 and 2020 crowns",
+        "from 1900 to 2000 kcal",
+        "a bill of 2000 Kč",
+        "after this so little was left",
+        "Christmas cookies",
         "šťastný nový rok",
     ],
 )
