@@ -1,5 +1,8 @@
 """Search across languages with the default model, and each language's word forms without any."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.search.diaries import CZECH, ENGLISH, IN_CZECH, firsts, written
@@ -28,6 +31,20 @@ def test_a_question_finds_an_entry_in_another_language(with_default_model, diary
 def test_another_language_does_not_crowd_out_the_questions_own(with_default_model, diary):
     # A Czech entry mentions a book about bees.
     assert firsts(diary, written(diary, CZECH | ENGLISH), ["beekeeping"]) == {"beekeeping": "bees"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "question", "answer"),
+    [
+        pytest.param("czech-1", "How much does the allotment cost?", "Máme zahrádku", id="other entries have a word"),
+        pytest.param("czech-2", "vaccination", "Pfizer jab", id="one word comes less near"),
+    ],
+)
+def test_the_answer_is_first_in_a_whole_mixed_diary(with_default_model, diary, name, question, answer):
+    entries = json.loads((Path(__file__).parents[2] / f"benchmarks/diaries/{name}.json").read_bytes())["entries"]
+    texts = {diary.write(entry["text"]): entry["text"] for entry in entries}
+    assert texts[diary.find(question)[0]].startswith(answer)
 
 
 def test_what_no_entry_has_is_said_in_any_language(with_default_model, diary):
