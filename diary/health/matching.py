@@ -84,7 +84,12 @@ def meeting(home: Home, words: str, first: date, last: date) -> tuple[Tally, lis
     # "Mood 4" is exact, but "slept 8 hours" may mean at least, at most or about that. A day without coffee has 0.
     if (negated and subject.rest) or (not own and (not bound or bound.bare)) or (subject.side and not bound):
         return None
-    figures, bound = _figures(home, values_between(home, first, last), name, first), bound or _NONE
+    # Any other word may qualify a bare number: "mood roughly 3".
+    if bound and bound.bare and (subject.side or subject.rest):
+        return None
+    if not (bound := (bound or _NONE).about(in_english(name.removeprefix("my_")) if own else name)):
+        return None
+    figures = _figures(home, values_between(home, first, last), name, first)
     # The owner's own weight has no unit, so only its size tells that it is in the one typed.
     if (
         name in metrics.WEIGHTS
@@ -176,11 +181,13 @@ def _attacks_meeting(
             }
         free = {day for day, ill in known.items() if not ill}
         return Tally("days", free, "no migraine", among=f"{counted(len(known), 'day')} that the log covers")
-    if bound and (bound.bare and not (bound.unit or "severity" in text)):
+    if bound and bound.bare and not (bound.unit or "severity" in text):
         return None
     if not (bound := bound or next(iter(implied), None)):
         return None
     metric = _LENGTH if bound.factor(_LENGTH.unit) else _SEVERITY
+    if not (bound := bound.about(metric.label)):
+        return None
     if not (bound := bound.of(metric)) or (metric == _SEVERITY and any(amount > 10 for _, amount in bound.limits)):
         return None
     figures = _attack_figures(home, metric, first, last)

@@ -41,7 +41,17 @@ _SINCE = (
     r"kolik dn[iu] (?:uz )?jsem (?:uz )?bez\b|(?:jak dlouho|kolik dn[iu]) (?:(?:je|to|uz|uplynulo|ubehlo) )*od\b|"
     r"pred (?:jak dlouhou dobou|kolika dny)\b|jak je to dlouho\b|jak davno\b)"
 )
-_LAST_BUT_ONE = r"\b(?:second[- ](?:to[- ])?last|last but one|p[rř]edposledn[ií]\w*)"
+_LAST_BUT_ONE = (
+    r"\b(?:(?:second|2nd|next)[- ](?:to[- ](?:the )?)?last|(?:second|2nd)[- ](?:latest|most recent)|last but one|"
+    r"penultimate|p[rř]edposledn[ií]\w*)|"
+    r"(?:(?<=migraine )|(?<=attack )|(?<=headache )|(?<=period ))before (?:the )?last(?: one)?\W*$"
+)
+# What leaves out the time that follows it.
+_BUT_NOT = (
+    r"\b(?:not|(?:is|are|was|were)n['’]?t|without|except|excluding|other than|apart from|aside from|outside|besides|"
+    r"but|ne|nikoliv?|nebyl[aoy]?|beze?|krome?|mimo|vyjma|vyjimkou|az(?= na )|jindy nez)"
+    r"(?: (?:in|on|of|for|during|from|the|those|counting|including|ve?|na|za|behem))* "
+)
 # A year at the end is a time, unless something is compared with it.
 _YEAR = r"(?:\bover )?\b(?<!than )(?<!nez )(?<!under )(?<!below )(?<!above )(?<!pod )(?<!nad )(20[0-9]{2})\W*$"
 _SUPERLATIVE = (
@@ -59,6 +69,8 @@ class Asked:
     by: By | None = None
     wanted: int | None = None
     """How many to list, as in "the last three"."""
+    but_one: bool = False
+    """The one before the last is asked for."""
 
     @property
     def superlative(self) -> bool:
@@ -70,10 +82,12 @@ def read(question: str, now: datetime) -> Asked:
     for unit, pattern in _BY.items():
         question, said_so = re.subn(pattern, " ", question, flags=re.IGNORECASE)
         by = by or (unit if said_so else None)
-    question = re.sub(_LAST_BUT_ONE, "last 2", " ".join(question.split()), flags=re.IGNORECASE)
+    question, but_one = re.subn(_LAST_BUT_ONE, "last 2", " ".join(question.split()), flags=re.IGNORECASE)
     if not question:
         return Asked("", by=by)
     timed = _time(question, now)
+    if timed.span and timed.span.phrase and re.search(_BUT_NOT + re.escape(timed.span.phrase), fold(question)):
+        raise BadInput("The query leaves a time out. Ask for the time before it and the time after it, one at a time.")
     words = fold(timed.text).replace(timed.span.phrase, " ") if timed.span else fold(timed.text)
     words, since = re.subn(_SINCE, " ", words)
     if since:
@@ -86,7 +100,7 @@ def read(question: str, now: datetime) -> Asked:
     left = typed and re.search(rf"\b{typed}\b(?! ?(?:h|hours?|hodin\w*|mg)\b)", words)
     if typed and left and (wanted := bounds.number(typed)) in range(1, 201):
         words = f"{words[: left.start()]} {words[left.end() :]}"
-        return Asked(re.sub(r"\btop\b", "most", words), timed.span, order, by, int(wanted))
+        return Asked(re.sub(r"\btop\b", "most", words), timed.span, order, by, int(wanted), bool(but_one))
     return Asked(words, timed.span, order, by)
 
 

@@ -73,6 +73,8 @@ class Answer:
     """Other words that the count leaves aside."""
     latest: tuple[date, int] | None = None
     """The last matching day and how many days ago it was, if that is asked for."""
+    but_one: bool = False
+    """`latest` is the one before the last, and of an attack its first day."""
 
 
 def answer(
@@ -102,7 +104,10 @@ def answer(
         matches = replace(matches, tally=replace(tally, asked=as_typed(tally.asked, question)))
         if asked.wanted:  # a higher limit would show no more
             matches = replace(matches, total=len(matches.days))
-        if asked.order == "newest" and tally.days and (until or today) >= today:
+        if asked.but_one and len(tally.days) > 1:
+            day = sorted(tally.days)[-2]
+            found = replace(found, latest=(day, (today - day).days), but_one=True)
+        elif asked.order == "newest" and tally.days and (until or today) >= today:
             found = replace(found, latest=_latest(home, tally))
     if found.rollup:
         found = replace(found, rollup=replace(found.rollup, counted=as_typed(found.rollup.counted, question)))
@@ -123,7 +128,7 @@ def _of_days(home: Home, caller: Caller, asked: Asked, since: date | None, until
     if not (unread or asked.by) and (ranked := matching.ranked_attacks(home, caller, asked, first, last, limit)):
         return Answer(matches=ranked, span=span)
     met = matching.meeting(home, words, first, last)
-    if len(unread) == 1 and not met:
+    if len(unread) == 1 and not met and bounds.is_exact(words):
         with home.db.read() as conn:
             taken = counting.of_strength(conn, words, first, last)
         met = (taken, []) if taken else None

@@ -75,7 +75,7 @@ def heading(found: Answer) -> str:
         return without_days
     matches, within = found.matches, f"{_span(*found.span)}: " if found.span else ""
     if matches and matches.tally:
-        return _ignored(found) + within + _tally(matches.tally, matches.order, found.latest)
+        return _ignored(found) + within + _tally(matches.tally, matches.order, found.latest, but_one=found.but_one)
     if matches and matches.trait:
         return _ignored(found) + _extremes(matches, matches.trait)
     if matches and matches.ranked:
@@ -246,7 +246,7 @@ def _ignored(found: Answer) -> str:
     return f"This takes no account of {one_line(found.ignored, 200)}.\n" if found.ignored else ""
 
 
-def _tally(tally: Tally, order: str | None, latest: tuple[date, int] | None) -> str:
+def _tally(tally: Tally, order: str | None, latest: tuple[date, int] | None, *, but_one: bool) -> str:
     number, asked = len(tally.days), one_line(tally.asked, 200)
     if tally.of == "migraines":
         said = [f"{tally.counts}." if tally.counts else "The migraine log has none of these days."]
@@ -272,7 +272,9 @@ def _tally(tally: Tally, order: str | None, latest: tuple[date, int] | None) -> 
     if latest and latest[1] >= 0:
         what = {"periods": "start", "migraines": "migraine day", "attacks": "such migraine day"}.get(tally.of, "one")
         ago = f"{counted(latest[1], 'day')} ago" if latest[1] else "today"
-        said.append(f"The last {what} was {wording.weekday(latest[0])}, {ago}.")
+        began = "began on" if tally.of in ("migraines", "periods", "attacks") else "was"
+        lead = f"The one before the last {began}" if but_one else f"The last {what} was"
+        said.append(f"{lead} {wording.weekday(latest[0])}, {ago}.")
     if number:
         which = "The first day of each, " if tally.of in ("migraines", "periods", "attacks") else ""
         said.append(f"{which}{order} first:".capitalize())

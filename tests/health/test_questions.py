@@ -24,6 +24,7 @@ def ask(diary, health):
     for n in range(1, 7):
         health(action="log", metric="coffee", value=n % 3, date=str(ago(n)), notes="no headache")
         health(action="log", metric="weight", value=70 + n, date=str(ago(n)))
+        health(action="log", metric="mood", value=min(n, 5), date=str(ago(n)))
     return lambda words: health(action="query", query=words)
 
 
@@ -41,6 +42,17 @@ COUNTED = {
     "2 days with weight of more than 74,": "weight over 74 kg|vážila jsem víc než 74 kg",
     "2 days with coffee of exactly 0, of 6": "days without coffee|kolik dní jsem nepila kafe",
     "2 attacks with a severity of at least 7/10": "severe migraines|silné migrény|migraines of 7/10 or more",
+    "2 days with mood of less than 3": "mood worse than 3|nálada horší než 3|horší nálada než 3",
+    "3 days with mood of more than 3": "mood better than 3|nálada lepší než 3",
+    "3 days with mood of at most 3": "mood 3 or worse|nálada 3 a horší|mood no better than 3|mood not better than 3",
+    "3 days with mood of at least 4": "mood 4 or better|nálada 4 nebo lepší|mood ≥ 4",
+    "1 day with mood of exactly 3": "mood 3|how many days was my mood 3|kolikrát jsem měla náladu 3",
+    "2 attacks with a severity of more than 6/10": "migraines worse than 6|migrény horší než 6",
+    "2 days with steps of more than 10,000": "přes 10.000 kroků|over 10,000 steps|přes 10 000 kroků",
+    "4 days with weight of more than 72.5,": "weight over 72.500 kg|váha nad 72,500 kg",
+    "The one before the last began on Saturday 2026-02-14, 19 days ago": "second to last migraine|předposlední migréna|"
+    "the migraine before last|penultimate migraine|how long since my second-last migraine",
+    "The one before the last began on Tuesday 2026-01-20": "second to last period|předposlední menstruace",
     "1 attack with a length of more than 2 days": "migraines longer than 2 days|migrény delší než 2 dny",
     "23 days with no migraine, of 28": "migraine-free days in February|kolik dní jsem v únoru neměla migrénu",
     "1 matching day, with a dose of ibuprofen logged as 400": "ibuprofen 400 mg|kolikrát jsem si vzala Ibalgin 400",
@@ -79,6 +91,16 @@ NOT_UNDERSTOOD = {
     "kdy jsem si nevzala ibuprofen": "nevzala",
     "days I didn't take ibuprofen": "didn't",
     "2 triptans": "2",
+    "coffee worse than 2": "2",
+    "mood happier than 3": "3",
+    "mood 3 or so": "3",
+    "mood 3 at best": "3",
+    "mood roughly 3": "3",
+    "nálada do 3": "3",
+    "nálada veselejší než 3": "3",
+    "migraines of 7/10 or so": "7/10",
+    "ibuprofen 400 or stronger": "400",
+    "ibuprofen stronger than 400 mg": "400",
 }
 
 
@@ -115,6 +137,16 @@ def test_a_reply_quotes_only_what_was_typed(ask):
     for question in ("hrozná migréna na chatě", "příští migréna", "bolesti hlavy", "Ibalgin", "špatný spánek po víně"):
         assert all(quote in question for quote in re.findall(r'"([^"]+)"', ask(question))), question
     assert '"Migrény" and "aurou"' in ask("Migrény s aurou")
+
+
+def test_a_time_that_is_left_out_is_not_the_one_counted(diary):
+    for question in (
+        "migrény kromě prosince|migrény mimo prosinec|migrény, ale ne v prosinci|migraines not in December|"
+        "migraines except for last month|migraines outside December|sleep under 6 hours excluding yesterday|"
+        "migraines that weren't in 2025|migraines in 2025 except December|migrény letos kromě února|"
+        "migraines except 2025|migrény až na prosinec"
+    ).split("|"):
+        assert "time" in diary.refusal("health", action="query", query=question), question
 
 
 def test_separate_times_are_not_counted_with_the_days_between(diary):
