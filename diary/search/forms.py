@@ -39,7 +39,9 @@ _RUSSIAN_CASES = {"а": "ы и е у ой ей", "я": "и е ю ей", "й": "�
 _POLISH_CASES = {"a": "y i ie e o", "": "a u ie em iem owi"}
 # No name ends so unless it is declined, whereas "Petra" need not be a case of Petr.
 _DECLINED_NAME = re.compile("(?:[eo]m|o[vw]i|owie|ach|[ео][мй])$")
-_INFINITIVE = re.compile("(?:[tťć]|[aei]r|re|en|ть|ти)$")
+_INFINITIVES = {"cs": "t", "sk": "ť", "pl": "ć", "de": "en", "fr": "[ei]r|re", "es": "[aei]r", "ru": "ть|ти"}
+# Czech words that never change, and only look like a case of another: "kolem" is "around".
+_PARTICLES = frozenset("kolem málem celkem honem rázem jako nikde nikdy někde někdy".split())
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class Target:
                 return True
             # In any language a word keeps its first letter, as "pes" does in "psa", but for the like of "gekauft".
             is_near = form.startswith((folded[0], "ge"))
-            return is_near and _is_form_of(word, seen) and not self._is_particle(word, seen)
+            return is_near and _is_form_of(word, seen) and not self._is_particle(seen)
         is_case = (form[:2] == folded[:2] and _is_case_of(word, seen)) or self._is_listed(word, seen)
         if form != folded and (form in self.others or not is_case):
             return False
@@ -137,15 +139,11 @@ class Target:
             forms = _listed(word, self.kind, language)
             lacks_accents = fold(lower) in map(fold, forms) and not paradigms.base(lower, language)
             if lower in forms or lacks_accents:
-                return True
+                return not _opens_as_itself(word, seen, language)
         return False
 
-    def _is_particle(self, word: str, seen: Spelling) -> bool:
-        """Whether this is a Czech word that never changes, and only looks like a case: "kolem" is "around"."""
-        lower = seen.word.lower()
-        if "cs" not in self._languages_of(seen) or fold(lower) in _czech_verb(word):
-            return False
-        return paradigms.forms(lower, "cs") == {lower} and len(paradigms.forms(word, "cs")) > 1
+    def _is_particle(self, seen: Spelling) -> bool:
+        return seen.word.lower() in _PARTICLES and "cs" in self._languages_of(seen)
 
     def _languages_of(self, seen: Spelling) -> Sequence[str]:
         """List those of the diary's languages that a passage may be in. Czech and Slovak often pass for each other."""
@@ -178,7 +176,17 @@ def _listed(word: str, kind: str, language: str) -> frozenset[str]:
     if kind == "name" and language == "sk":
         return forms | {f"{form[:-3]}a" for form in forms if form.endswith("ovi")}  # listed as a woman's name
     # A verb's forms are among the function words in their own right, but "рядом" is no case of "ряд".
-    return forms if _INFINITIVE.search(base) else frozenset(f for f in forms if languages.weight(f, [language]) == 1)
+    is_verb = re.search(f"(?:{_INFINITIVES[language]})$", base)
+    return forms if is_verb else frozenset(form for form in forms if languages.weight(form, [language]) == 1)
+
+
+def _opens_as_itself(word: str, seen: Spelling, language: str) -> bool:
+    """Whether a form from another root opens a sentence, and is also a noun of its own: "Let" is no case of "rok"."""
+    lower = seen.word.lower()
+    if language not in _CZECH or seen.place != spellings.OPENING or fold(lower)[0] == fold(word)[0]:
+        return False
+    own = paradigms.forms(lower, language) if paradigms.base(lower, language) == lower else frozenset()
+    return f"{lower}u" in own
 
 
 def _same_stem(word: str, seen: Spelling, language: str) -> bool:

@@ -11,7 +11,8 @@ DIARIES = {
     "de": (
         """Ich war beim Zahnarzt, zwei Zähne wurden gezogen.|Wir haben mit den Kindern alte Häuser angeschaut.
         |Wir waren bei den Ärzten und es war nicht schlimm.|Ich ging mit Paula und aß dann Peters Äpfel.""",
-        "Zahn=Zähne zahn=zähne Haus=Häuser Arzt=Ärzten Ärzte=Ärzten Apfel=Äpfel gehen=ging essen=aß Peter=Peters Paul=",
+        "Zahn=Zähne zahn=zähne Haus=Häuser Arzt=Ärzten Ärzte=Ärzten Apfel=Äpfel gehen=ging essen=aß Peter=Peters Paul="
+        " Ware= ware=",
     ),
     "pl": (
         """Byłam z psem u weterynarza w Krakowie.|Kupiłam dwie książki i jechałam tramwajem do pracy.
@@ -79,6 +80,21 @@ def test_a_mixed_diary_counts_each_language_by_its_own_forms(diary):
     [("procházka kolem bloku", "kolo="), ("Kúpil som nové topánky a išiel som vlakom.", "vlak=vlakom")],
 )
 def test_a_diary_too_short_to_tell_its_language(diary, text, expected):
+    diary.write(text)
+    check(diary, expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Čekala jsem dvě hodiny v penzionu.", "hodina=hodiny penzion=penzionu"),
+        ("Let do Dublinu měl zpoždění.", "rok= let=let"),
+        ("Už je to pět let. Lidé se mění. Šel jsem dál.", "rok=let člověk=lidé jít=šel"),
+        ("Málem jsem to nestihl, jako vždy.", "malý= jaký="),
+    ],
+)
+def test_a_czech_form_that_is_also_a_word_of_its_own(diary, text, expected):
+    diary.write("Byla jsem u Petry, která je už doma.")
     diary.write(text)
     check(diary, expected)
 
