@@ -240,11 +240,11 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
         return _in_night_into(span, clock, ahead) if span.first == span.last else None
     if part:
         span, clock, _ = _in_part_of_day(part, span, clock, now, ahead)
-    elif clock and said.likely_afternoon:
+    elif clock and said.on_a_dial and clock < _SMALL_HOURS_END:
         later = clock.replace(clock.hour + 12)
         # What has happened at three, and is told at ten, happened in the night.
         clock = clock if not ahead and span.first == now.date() and clock <= now.time() < later else later
-    elif clock and said.either_half and ahead and DAYS_FROM_TODAY.get(rest) == 0 and clock < time(now.hour, now.minute):
+    elif clock and said.on_a_dial and ahead and DAYS_FROM_TODAY.get(rest) == 0 and clock < time(now.hour, now.minute):
         clock = clock.replace(clock.hour + 12)
     if not rest and clock and clock.replace(tzinfo=None) > now.time() and not ahead:
         span = period("day", -1, now.date())

@@ -22,8 +22,7 @@ _SPOKEN = re.compile(
 _MIDNIGHT = re.compile(rf"\b(?:(?:{_AT}|o) )?(?:midnight|pulnoci?)\b")
 _PART_OF_DAY = re.compile(rf"\b(?:(?:in the|at|v|o) )?(?P<part>{'|'.join(PARTS_OF_DAY)})\b")
 # As on a dial: "at 3", "at 3:30" and "ve 3". Czech "ve 3:30", like "03:30", counts to 24.
-_EARLY_ON_A_DIAL = re.compile(r"(?:at|around|about) [1-5](?:[:.][0-9][0-9])?(?: o'clock)?|\w+ [1-5](?: hodin[uy]?)?")
-_EITHER_HALF = re.compile(r"(?:\w+ )?(?:[1-9]|1[01])(?:[:.][0-9][0-9])?(?: o'clock| hodin[uy]?)?")
+_ON_A_DIAL = re.compile(r"(?:at|around|about) 1?[0-9](?:[:.][0-9][0-9])?(?: o'clock)?|\w+ 1?[0-9](?: hodin[uy]?)?")
 _MONDAY_AT = re.compile(rf"\bpo (?:{_AT}|o) ")
 _EVENING_ENDS = 4
 
@@ -33,10 +32,8 @@ class Said(NamedTuple):
     part: str | None
     """The word for a part of the day."""
     rest: str
-    likely_afternoon: bool
-    """The hour is one that people rarely mean of the night, unless they say so."""
-    either_half: bool
-    """Nothing in the time itself says which half of the day it is in."""
+    on_a_dial: bool
+    """The time itself does not say which half of the day it is in."""
 
 
 def take(said: str, *, ahead: bool) -> Said | None:
@@ -59,9 +56,9 @@ def take(said: str, *, ahead: bool) -> Said | None:
         clock = clock.replace(0)
     rest = " ".join(_PART_OF_DAY.sub(" ", words, 1).split()).strip(" ,")
     # Of the past, "at 3:30" is a record read off a clock.
-    if not typed or (not ahead and not typed["clock"].isdigit() and typed[0] in said):
-        return Said(clock, part, rest, likely_afternoon=False, either_half=False)
-    return Said(clock, part, rest, bool(_EARLY_ON_A_DIAL.fullmatch(typed[0])), bool(_EITHER_HALF.fullmatch(typed[0])))
+    if not typed or not clock or (not ahead and not typed["clock"].isdigit() and typed[0] in said):
+        return Said(clock, part, rest, on_a_dial=False)
+    return Said(clock, part, rest, on_a_dial=0 < clock.hour < 12 and bool(_ON_A_DIAL.fullmatch(typed[0])))
 
 
 def _in_digits(match: re.Match[str]) -> str:

@@ -132,6 +132,7 @@ def test_a_moment_in_words(text, moment):
         ("today at 6", "03-05 18:00"),
         ("dnes v 6", "03-05 18:00"),
         ("dnes v půl osmé", "03-05 19:30"),
+        ("dnes v 9:00", "03-05 09:00"),
         ("today at 06:00", "03-05 06:00"),
         ("dnes v 6 ráno", "03-05 06:00"),
         ("Thursday at 6", "03-12 06:00"),
