@@ -27,6 +27,29 @@ _INTENDED = re.compile(
     r"|^(?!.*\bod\b).*\b(?:ma|mam|mame)\b"
 )
 _PAST = re.compile(rf"{_BEHIND.pattern}|\b(?:happened|went|remember|jsem|jsme|stalo|delo)\b")
+_TWO_NUMBERS = re.compile(r"(?:between|from|od|mezi) [0-9]{4}\D+[0-9]{4}")
+# In the patterns of a clause, § stands for the time that it names.
+_CLAUSE_END = re.compile(r"(?<=\?)|[,;:!]|(?<![0-9])\. | (?:[-–—]|but|because|and i|ale|protoze) ")
+_LOOK_BACK = re.compile(
+    r"\b(?:look(?:ing)? back|think(?:ing)? back|reminisc\w+|remember when|recap|summari[sz]e"
+    r"|(?:za)?vzpominat|ohlednout|ohlednuti|shrn(?:out|i)?)\b"
+)
+_DID = r"(?:did|was|were|had|went|said|told|came|gave|took|got|met|saw|ate|made|wrote|felt|\w+[^\We]ed)"
+_ABOUT_THE_PAST = re.compile(
+    r"(?:^(?:(?:§|and|so|a|tak) )?|\b(?:know|me|you|remember|recall|about|out|see|vedet|mi|pripomenout) )(?:"
+    rf"(?:who|what) {_DID}|(?:what|where|how|who) (?:i|we) {_DID}"
+    r"|(?:who|what|which|where|when|why|how)(?: (?!(?:i|we|s?he|they|it|if|is|are|do|does|about|a)\b)\w+){0,2}"
+    r" (?:did|was|were|(?:have|has) \w+ (?:done|been|had|\w+[^\We]ed))"
+    r"|(?:(?:[sokv]|na|u) )?(?:co|cem|kdo|koho|komu|kym|kde|kdy|kam|proc|jak\w{0,3}|kolik\w*|kter\w+) (?:\S+ ){0,3}?"
+    r"(?:js(?:em|me|i) (?:\S+ ){0,4}?\w+l|byl|mel|stal|del|delal|probehl|probihal|dopadl|rekl|rikal)[aoiy]?"
+    r"|kdo (?:(?:mi|me|nam|nas|se|§) )*\w+l)\b"
+    r"|^(?:did|was (?:i|it|there)|were (?:we|there))\b|^\w+l[aoiy]? js(?:em|me)\b.*\?"
+)
+_ARRANGED = re.compile(
+    r"\b(?:for|to|by|until|na) §"
+    r"|\b(?:book(?:ed)?|plan(?:ning)?|(?:re)?schedule|postponed?|hoping|thinking|supposed|going to|would|could"
+    r"|bych(?:om)?|mel[aoiy]? (?:jit|jet|byt)|objedna\w+|(?:za)?rezerv\w+|preloz\w+|domluv\w+)\b"
+)
 _RECENTLY = re.compile(
     r"\b(?:(?<!most )recent(?:ly)?|lately|these days|the other day|nedavn[a-z]+|onehdy|tuhle(?= jsem)"
     r"|v poslednich dnech|v posledni dobe|posledni dobou)\b"
@@ -72,6 +95,8 @@ def read_question(question: str, today: date, *, said: bool = False) -> Question
     planned = _AHEAD.search(text) and not _BEHIND.search(text)
     intended = said and _INTENDED.search(text) and not _PAST.search(text)
     span = named(text, today, ahead=bool(planned or intended))
+    if said and (planned or intended) and (past := named(text, today, ahead=False)) and _asks_back(text, past):
+        span = past
     if not span and (recently := _RECENTLY.search(text)):
         span = Span(today - timedelta(RECENT_DAYS), today, recently[0], vague=True)
     rest = text.replace(span.phrase, "|") if span else text
@@ -81,12 +106,11 @@ def read_question(question: str, today: date, *, said: bool = False) -> Question
     return Question(_without(question, (newest or oldest)[0].split()), span, "newest" if newest else "oldest")
 
 
-def looks_back(question: str, today: date) -> bool:
-    """Whether the time named is surely past. "In March" and "this year" may be to come, unless the tense tells."""
+def looks_back(question: str, span: Span, today: date) -> bool:
+    """Whether the span is surely past: by its own words, or since the question asks what happened in it."""
     text = _plain(question)
-    if (coming := named(text, today, ahead=True)) and coming.last < today:
-        return True
-    return bool(_PAST.search(text)) and not (_AHEAD.search(text) or _INTENDED.search(text))
+    coming = named(text, today, ahead=True)
+    return bool(coming and coming.last < today and not _TWO_NUMBERS.fullmatch(span.phrase)) or _asks_back(text, span)
 
 
 def spellings(span: Span) -> list[str]:
@@ -97,6 +121,18 @@ def spellings(span: Span) -> list[str]:
     ending = "th" if 11 <= day.day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     forms = ("{0} {1}", "{0} {1}{2}", "{1} {0}", "{1}{2} {0}", "{1}{2} of {0}")
     return [form.format(name, day.day, ending) for name in MONTHS if MONTHS[name] == day.month for form in forms]
+
+
+def _asks_back(text: str, span: Span) -> bool:
+    """Whether the clause with the span asks about the past. A past tense alone tells nothing: "it was moved to May"."""
+    mark = "na §" if span.phrase.startswith("na ") and span.phrase[3:] in MONTHS else "§"
+    marked = re.sub("^§,", "§", text.replace("§", " ").replace(span.phrase, mark, 1))
+    clause = next((each.strip() for each in _CLAUSE_END.split(marked) if "§" in each), "")
+    if request := _LOOK_BACK.search(clause):
+        return not _AHEAD.search(clause) and "§" in clause[request.end() :]
+    if not (asked := _ABOUT_THE_PAST.search(clause)):
+        return False
+    return not any(form.search(clause[asked.start() :]) for form in (_AHEAD, _INTENDED, _ARRANGED))
 
 
 def _plain(question: str) -> str:

@@ -98,7 +98,7 @@ def _open_ended(text: str, today: date, way: Parts) -> Span | None:
                 first, last = day_after, edge.last + near if near else max(today, day_after)
             else:
                 first, last = edge.first, max(today, edge.last)
-            return Span(first, last, match[0] + edge.phrase, open_ended=not near)
+            return Span(first, last, match[0] + edge.phrase)
     return None
 
 

@@ -22,8 +22,6 @@ class Span:
     """No year was named: this is the latest such span, and earlier years may be meant too."""
     vague: bool = False
     """The words were such as "recently", and the days are Recall's choice."""
-    open_ended: bool = False
-    """Only one of its ends was named, as in "before 2020"."""
     gaps: tuple["Span", ...] = ()
     """The runs of days in it that were not named: October, of "in September and November"."""
 
@@ -291,6 +289,7 @@ def _day_of_month(parts: Parts, today: date) -> Span | None:
     "{back},? (?:{in})?{month}",
     "(?:{in})?{month} (?:of )?{back}",
     "{which} {month}",
+    "(?<=back (?:at|on) ){month}",
     "month of {month}(?!'s)(?!,? (?:of )?(?:[0-9]|last|this))",
     "(?!(?:from|of|over) (?:april|may|june|august|jan)(?![a-z])){in}{month}(?!'s)(?! [0-3]?[0-9](?![0-9]))",
     alone=("{month}",),

@@ -164,9 +164,13 @@ def _kinds(home: Home, caller: Caller, selection: listing.Selection, span: Span 
             entry_ids, note_ids = set(conn.scalars(chosen)), set(conn.scalars(lately))
             if span and selection.oldest_tier is not Tier.COLD:
                 named = replace(selection, since=span.first, until=span.last, oldest_tier=Tier.COLD)
-                entry_ids.update(conn.scalars(select(entries.c.id).where(listing.condition(home, caller, named))))
                 in_span = day_notes.c.day.between(span.first, span.last)
-                note_ids.update(conn.scalars(select(day_notes.c.id).where(in_span)))
+                for ids, table, within in (
+                    (entry_ids, entries, listing.condition(home, caller, named)),
+                    (note_ids, day_notes, in_span),
+                ):
+                    no_gap = (~table.c.day.between(gap.first, gap.last) for gap in span.gaps)
+                    ids.update(conn.scalars(select(table.c.id).where(within, *no_gap)))
         entries_among = replace(entries_among, refs=list(entry_ids))
         notes_among = replace(notes_among, refs=() if tagged else list(note_ids))
     return {entry.KIND: entries_among, calendar.KIND: notes_among}

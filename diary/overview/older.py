@@ -38,13 +38,12 @@ _OF_TIME = frozenset(
 
 
 def read_topic(home: Home, topic: str, selection: listing.Selection) -> Question:
-    """Read a topic. A span opens its cold entries, so one that has any is kept only if it is bounded and past."""
+    """Read a topic. A span opens its cold entries, so one that has any is kept only if it has a start and is past."""
     today = home.now().date()
     read = read_question(topic, today, said=True)
     if not read.span or selection.dated or read.span.first > Ages.at_present(home).cold_before.date():
         return read
-    bounded = not read.span.open_ended and not read.span.gaps
-    return read if bounded and looks_back(topic, today) else replace(read, span=None)
+    return read if read.span.first > date.min and looks_back(topic, read.span, today) else replace(read, span=None)
 
 
 def hint(home: Home, caller: Caller, wordings: Sequence[str], selection: listing.Selection, found: Found) -> str:

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from diary.dates.questions import read_question
+from diary.dates.questions import looks_back, read_question
 
 THURSDAY = date(2026, 3, 5)
 
@@ -197,6 +197,65 @@ def test_times_without_a_year_may_be_of_an_earlier_one():
 )
 def test_a_time_said_of_a_plan_is_to_come(topic, span):
     assert str(read_question(topic, THURSDAY, said=True).span) == span
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "remember to book the dentist in May",
+        "Remember that I see the dentist in May",
+        "objednala jsem se k zubaři v květnu",
+        "v květnu jsem objednaný k zubaři",
+        "měl bych v březnu podat daňové přiznání",
+        "I was thinking of a holiday in July",
+        "I was hoping to go to Italy in July",
+        "koupil jsem letenky do Itálie na červenec",
+        "the wedding was moved to June 15",
+        "svatba byla přeložena na 15. června",
+        "did I book the dentist for July?",
+        "koupil jsem letenky na červenec?",
+        "what do I need in May",
+        "who is invited in June",
+        "kdy je kontrola v červnu",
+        "jaký hotel v červenci",
+        "kdy jsem měl jít v květnu k zubaři",
+        "co bych měl dělat v červenci",
+        "When I was there they said to come in May",
+        "What did I do wrong? The trial is in June",
+        "summarize my plans for July",
+        "I want a bike between 2000 and 2020 zloty",
+    ],
+)
+def test_a_plan_does_not_look_back(topic):
+    assert not looks_back(topic, read_question(topic, THURSDAY, said=True).span, THURSDAY)
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "Jak proběhla svatba v červnu?",
+        "Who pulled my tooth in May?",
+        "kdo mi v květnu vytrhl zub",
+        "chci si připomenout, co jsem dělal v červenci",
+        "I want to look back at July",
+        "I want to look back at May",
+        "Kde jsem byl v červenci? Chci tam znovu",
+        "what did I do in summer 2019 and summer 2020",
+        "what happened in March and June",
+        "what have I done since June",
+        "what did I do in June and July?",
+        "In July, where did we go?",
+        "I need to know what I ate in June",
+        "how did the wedding in June go? I have to write to Jana",
+        "Byl jsem v květnu u zubaře?",
+        "co se stalo 15. června",
+        "I need to write about summer 2019",
+        "where did I live between 2000 and 2020",
+    ],
+)
+def test_a_past_year_or_a_question_about_the_past_looks_back(topic):
+    span = read_question(topic, THURSDAY, said=True).span
+    assert span.first < THURSDAY and looks_back(topic, span, THURSDAY)
 
 
 @pytest.mark.parametrize(

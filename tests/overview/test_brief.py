@@ -213,6 +213,15 @@ def test_only_a_bounded_time_that_is_past_opens_cold_entries(diary):
     assert "mrtvici" in context(diary, "co měla máma v červnu")
 
 
+def test_listed_times_open_no_cold_entry_between_them(diary):
+    for month, text in ((4, "Mum moved house."), (5, "Mum had a stroke."), (6, "Mum came home.")):
+        diary.write(text, date=f"2025-0{month}-10")
+    reply = context(diary, "what happened to mum in April and June")
+    assert "moved house" in reply and "came home" in reply and "stroke" not in reply
+    reply = context(diary, "what has mum done since June")
+    assert "came home" in reply and "stroke" not in reply
+
+
 def test_greetings_and_times_point_at_no_cold_entry(diary):
     diary.write("Dnes ráno nás čeká pohřeb. Hezkou neděli, šťastný nový rok, do pátku a zítra.", date="2017-04-02")
     diary.write("A long weekend ahead, and Monday is coming up.", date="2017-04-03")
