@@ -27,6 +27,11 @@ _UNTIL = re.compile(r"^\s*(?:until|till|by|do) ", re.IGNORECASE)
 _NIGHT_INTO = re.compile(r"\bv noci (?:ze? \w+ )?na ")
 _IN_OTHER_WORDS = {"last night": "yesterday night", "minulou noc": "yesterday night", "tonight": "today night"}
 _WITH_A_TIME = {*_IN_OTHER_WORDS, "this morning", "this afternoon", "this evening"}
+# Czech shortens Saturday and Sunday to "so" and "ne". Beside these they are as likely the English word and "not".
+_NO_WEEKDAY_BESIDE = {
+    "so": r",|[0-9] ?[ap]\.?m|\b(?:at|around|about|quarter|half|morning|(?:after)?noon|midday|evening|(?:mid)?night)\b",
+    "ne": r",|[0-9] ?[ap]\.?m|\b(?!ne\b)[a-z]",
+}
 _DEAD_OF_NIGHT, _SMALL_HOURS_END = time(3), time(6)
 
 
@@ -228,6 +233,8 @@ def _in_words(words: str, now: datetime, ahead: bool) -> _Reading | None:
     if not (said := times_of_day.take(words, ahead=ahead)):
         return None
     clock, part, rest = said.clock, said.part, said.rest
+    if rest in _NO_WEEKDAY_BESIDE and not into and re.search(_NO_WEEKDAY_BESIDE[rest], words):
+        return None
     if rest in ("", "this") and (clock or part):
         span = period("day", 0, now.date())
     elif reading := _full_date(rest):

@@ -193,6 +193,22 @@ def test_after_a_time_is_not_on_monday(text, parse):
         parse(text, THURSDAY)
 
 
+@pytest.mark.parametrize(
+    "text", ["ne ráno", "ráno ne", "ne v 9", "ne, 9:00", "ne večer", "so 3pm", "so at 3", "so in the evening"]
+)
+@pytest.mark.parametrize("parse", [parse_moment, parse_due])
+def test_so_and_ne_as_ordinary_words_are_no_weekday(text, parse):
+    with pytest.raises(BadInput, match="Cannot read"):
+        parse(text, THURSDAY)
+
+
+def test_so_and_ne_are_weekdays_where_they_can_be_nothing_else():
+    for text in ("so", "so 15:00", "so ráno", "so v 9", "so 7. 3. 3pm"):
+        assert parse_due(text, THURSDAY)[0] == date(2026, 3, 7), text
+    for text in ("ne", "ne 9:00", "v ne ráno", "ne 8. 3. ráno", "v noci na ne ve 2"):
+        assert parse_due(text, THURSDAY)[0] == date(2026, 3, 8), text
+
+
 def test_bare_hours_are_no_time_for_a_reminder():
     with pytest.raises(BadInput, match="Cannot read"):
         parse_due("2h", THURSDAY)
