@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from diary.dates import rules, times_of_day
+from diary.dates import deadlines, rules, times_of_day
 from diary.dates.rules import Span, period
 from diary.dates.vocabulary import COUNTS, DAYS_FROM_TODAY, DURATIONS, NOW, PARTS_OF_DAY
 from diary.errors import BadInput, quoted
@@ -22,7 +22,9 @@ _AGO = re.compile(
     rf"(?P<unit>{'|'.join(DURATIONS)})(?P<ago> ago)?"
 )
 _SINCE = re.compile(r"^\s*(?:since|from|ode?) (?!.* (?:za|to|until|do) )", re.IGNORECASE)
-_UNTIL = re.compile(r"^\s*(?:until|till|by|do) ", re.IGNORECASE)
+_UNTIL = re.compile(r"^\s*(?:until|till|by|no later than|(?:nejpozd[eě]ji )?do|nejpozd[eě]ji) ", re.IGNORECASE)
+# Before a time of day. "Před 2 hodinami" is two hours ago.
+_BEFORE = re.compile(r"^\s*(?:before|p[rř]ed(?= [0-9]+:)) ", re.IGNORECASE)
 # A night that is named by the day on which it ends.
 _NIGHT_INTO = re.compile(r"\bv noci (?:ze? \w+ )?na ")
 _IN_OTHER_WORDS = {"last night": "yesterday night", "minulou noc": "yesterday night", "tonight": "today night"}
@@ -44,7 +46,8 @@ class _Reading(NamedTuple):
 
 def parse_day(text: str, now: datetime, *, ahead: bool = False) -> date:
     """Read the local day that `text` names. `now` is the local time."""
-    return _one_day(text, parse_span(_start_or_deadline(text) if ahead else _SINCE.sub("", text), now, ahead=ahead))
+    named = _start_or_deadline(text, now) if ahead else _SINCE.sub("", text)
+    return _one_day(text, parse_span(named, now, ahead=ahead))
 
 
 def parse_moment(
@@ -79,8 +82,8 @@ def parse_due(text: str, now: datetime, default_day: date | None = None) -> tupl
 
     A bare time takes `default_day`, else the next day on which it is still to come.
     """
-    text = _start_or_deadline(text)
-    hence = re.fullmatch("(?:in|za) (.+)", " ".join(fold(text[:LONGEST]).split()))
+    text = _start_or_deadline(text, now)
+    hence = re.fullmatch("(?:in|within|za) (.+)", " ".join(fold(text[:LONGEST]).split()))
     if hence and (length := _AGO.fullmatch(hence[1])) and DURATIONS[length["unit"]] < timedelta(1):
         moment = (now.astimezone(UTC) + _length(length)).astimezone(now.tzinfo)
         return moment.date(), time(moment.hour, moment.minute)
@@ -103,7 +106,9 @@ def parse_due(text: str, now: datetime, default_day: date | None = None) -> tupl
 
 
 def parse_span(text: str, now: datetime, *, ahead: bool = False) -> Span:
-    """Read the day, week, month or other run of days that `text` names."""
+    """Read the day, week, month or other run of days that `text` names. Read `ahead`, a deadline runs from today."""
+    if ahead and (due := _deadline(text, now, bare_end=False)):
+        return Span(min(now.date(), due), due)
     span, clock, _ = _read(text, now, ahead)
     return period("day", 0, _combine(_one_day(text, span), clock, now).date()) if clock else span
 
@@ -116,6 +121,8 @@ def parse_range(since: str | None, until: str | None, now: datetime) -> tuple[da
 
 def parse_until(text: str, first: date | None, now: datetime) -> date:
     """Read the last day of a range that starts on `first`. From Monday until Friday ends on the Friday after."""
+    if first and first >= now.date() and _words(text).startswith(("before ", "pred ")):
+        text = _start_or_deadline(text, now)
     text = _UNTIL.sub("", text)
     last = parse_span(text, now).last
     if first and first > last:
@@ -161,9 +168,22 @@ def _edge(text: str, day: date, default_time: time, now: datetime) -> datetime:
     return _combine(day, clock or default_time, now)
 
 
-def _start_or_deadline(text: str) -> str:
-    """Leave the day of "od pondělí" or "by Friday"."""
-    return _UNTIL.sub("", _SINCE.sub("", text))
+def _start_or_deadline(text: str, now: datetime) -> str:
+    """Leave the day, and any time of day, of "od pondělí", "by Friday at noon" or "do konce měsíce"."""
+    due = _deadline(text, now, bare_end=True)
+    return str(due) if due else _BEFORE.sub("", _UNTIL.sub("", _SINCE.sub("", text)))
+
+
+def _deadline(text: str, now: datetime, *, bare_end: bool) -> date | None:
+    """Read a deadline's last day. With `bare_end`, "the end of May" is one too, and not the month's last third."""
+    words = _words(text)
+    with _existing(text):
+        if len(words) > LONGEST or (not bare_end and rules.whole(words, now.date(), ahead=True)):
+            return None
+        word, _, rest = words.partition(" ")
+        if word in ("before", "pred", "by", "do") and (full := _full_date(rest)) and not full.clock:
+            words = f"{word} {full.span.first}"
+        return deadlines.last_day(words, now.date())
 
 
 def _words(text: str) -> str:

@@ -158,6 +158,12 @@ def whole(text: str, today: date, *, ahead: bool) -> Span | None:
     return fitting[0] if fitting else None
 
 
+def with_this(text: str) -> str:
+    """Word the bare unit in "end of the month" or "konec měsíce" as "this month". Other text stays as it is."""
+    unit = text.removeprefix("the ")
+    return f"this {unit}" if unit in words.UNITS else text
+
+
 def _all_of(text: str, today: date, context: Parts) -> Span | None:
     for rule in _possible(text, context):
         if (match := rule.pattern.fullmatch(text)) and (span := _span(rule, match, today, context)):
@@ -169,13 +175,15 @@ def _all_of(text: str, today: date, context: Parts) -> Span | None:
 def _share(match: re.Match[str], today: date, context: Parts) -> Span | None:
     """Read a share of the time that follows the match: "early December", "v prvním pololetí 2025"."""
     rest = match.string[match.end() : match.end() + 40]
-    of = longest(rest, today, context | {"alone": "yes"}, at_start=True)
+    # In a question, "the end of the year" is of whichever year is spoken of.
+    time = with_this(rest) if "exact" in context else rest
+    of = longest(time, today, context | {"alone": "yes"}, at_start=True)
     if not of or (of.last - of.first).days < 6 or rest.startswith(f"{of.phrase}'s"):
         return None
     span = _cut(of, *words.SHARES[match["share"]])
     if of.yearly and span.first > today:  # "late December", asked early in one
         return _share(match, of.first - timedelta(1), context)
-    return replace(span, phrase=match[0] + of.phrase, yearly=of.yearly)
+    return replace(span, phrase=match[0] + (of.phrase if time == rest else rest), yearly=of.yearly)
 
 
 def _cut(span: Span, nth: int, shares: int) -> Span:

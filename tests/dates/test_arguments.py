@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diary.dates.arguments import parse_day, parse_due, parse_moment, parse_range, parse_window
+from diary.dates.arguments import parse_day, parse_due, parse_moment, parse_range, parse_span, parse_until, parse_window
 from diary.errors import BadInput
 from integrations.formats.dates import Dates
 
@@ -141,6 +141,11 @@ def test_a_moment_in_words(text, moment):
         ("v pátek za týden v 9", "03-13 09:00"),
         ("dnes o půlnoci", "03-06 00:00"),
         ("by Friday at noon", "03-06 12:00"),
+        ("before Monday at 3", "03-09 15:00"),
+        ("před 16:00", "03-05 16:00"),
+        ("nejpozději zítra v 9", "03-06 09:00"),
+        ("within 2 hours", "03-05 16:07"),
+        ("před 2 hodinami", "03-05 12:07"),
     ],
 )
 def test_when_a_reminder_is_due(text, due):
@@ -212,6 +217,66 @@ def test_so_and_ne_are_weekdays_where_they_can_be_nothing_else():
 def test_bare_hours_are_no_time_for_a_reminder():
     with pytest.raises(BadInput, match="Cannot read"):
         parse_due("2h", THURSDAY)
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("by Friday", "2026-03-06"),
+        ("by Thursday", "2026-03-05"),
+        ("no later than March 20", "2026-03-20"),
+        ("nejpozději v pátek", "2026-03-06"),
+        ("by the end of January", "2027-01-31"),
+        ("by the end of March", "2026-03-31"),
+        ("before the end of the year", "2026-12-31"),
+        ("by end of day", "2026-03-05"),
+        ("do konce měsíce", "2026-03-31"),
+        ("do konce týdne", "2026-03-08"),
+        ("do konce příštího měsíce", "2026-04-30"),
+        ("před koncem dubna", "2026-04-30"),
+        ("před pondělím", "2026-03-08"),
+        ("before Friday", "2026-03-05"),
+        ("before Thursday", "2026-03-11"),
+        ("before June", "2026-05-31"),
+        ("before 2026-04-01", "2026-03-31"),
+        ("before 25/12/2026", "2026-12-24"),
+        ("před 15.", "2026-03-14"),
+        ("před víkendem", "2026-03-06"),
+        ("před Vánoci", "2026-12-23"),
+        ("by next week", "2026-03-09"),
+        ("do června", "2026-06-01"),
+        ("by this week", "2026-03-08"),
+        ("do týdne", "2026-03-12"),
+        ("do tří dnů", "2026-03-08"),
+        ("within two weeks", "2026-03-19"),
+    ],
+)
+def test_a_deadline_is_its_last_day_and_as_a_span_runs_from_today(text, day):
+    assert str(parse_day(text, THURSDAY, ahead=True)) == day
+    assert parse_due(text, THURSDAY) == (date.fromisoformat(day), None)
+    span = parse_span(text, THURSDAY, ahead=True)
+    assert (span.first, str(span.last)) == (THURSDAY.date(), day)
+
+
+def test_the_end_of_a_month_is_its_last_day_where_one_day_is_due():
+    for text in ("at the end of the month", "na konci března"):
+        assert parse_due(text, THURSDAY) == (date(2026, 3, 31), None)
+        assert str(parse_span(text, THURSDAY, ahead=True)) == "2026-03-21 to 2026-03-31"
+
+
+def test_a_range_that_is_to_come_may_end_at_a_deadline():
+    for text, day in (("do konce měsíce", 31), ("by the end of the week", 8), ("před pondělím", 8)):
+        assert parse_until(text, THURSDAY.date(), THURSDAY) == date(2026, 3, day)
+
+
+def test_a_czech_time_ago_is_no_deadline():
+    assert parse_day("před týdnem", THURSDAY, ahead=True) == date(2026, 2, 26)
+
+
+@pytest.mark.parametrize("text", ["by", "before lunch", "do konce", "by 31 April", "před 30. 2.", "do 9999 let"])
+def test_a_deadline_without_a_day_is_refused(text):
+    with pytest.raises(BadInput, match="date"):
+        parse_due(text, THURSDAY)
 
 
 def test_a_deadline_is_a_day_only_for_what_is_to_come():

@@ -22,6 +22,14 @@ def test_a_weekday_looks_ahead_for_a_plan_and_back_for_all_else(diary):
     assert "3 entries" in listed and "from Friday 2026-02-27 until Monday 2026-03-02" in listed
 
 
+def test_the_reply_to_a_deadline_names_the_day_that_was_taken(diary):
+    for deadline, day in (("do konce měsíce", "Tuesday 2026-03-31"), ("před pondělím", "Sunday 2026-03-08")):
+        for action in ("plan", "remind"):
+            assert day in diary.call("diary_day", action=action, content=f"Pay {deadline}", date=deadline)
+    due = diary.call("diary_day", action="agenda", date="by Monday")
+    assert "2026-03-09" in due and "Pay před pondělím" in due and "Pay do konce" not in due
+
+
 def test_a_view_takes_the_weekday_that_the_reader_likely_means(diary):
     def viewed(day):
         return re.search(r"\d{4}-\d\d-\d\d", diary.call("diary_day", date=day))[0]
