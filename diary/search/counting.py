@@ -1,6 +1,10 @@
-"""Counts the entries that have some targets, from the index's lists of matches. It reads no text."""
+"""Counts the entries that have some targets, from the index's lists of matches.
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+It reads only the passages in which a word's neighbours decide, such as "Pavla jsem potkal".
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import reduce
 
@@ -26,15 +30,19 @@ def count(
     first, last = (request.since or date.min).toordinal(), (request.until or date.max).toordinal()
 
     def asked_about(expression: str) -> Ints:
-        owners = cache.owner.take(cache.postings(db, expression))
+        passages = cache.postings(db, expression).astype(np.intp)
+        owners = cache.owner.take(passages)
         asked = is_open.take(cache.partition.take(owners), mode="clip")
         if request.since or request.until:
             days = cache.day.take(owners)
             asked &= (days >= first) & (days <= last)
-        return owners if asked.all() else owners[asked]
+        return passages if asked.all() else passages[asked]
 
     targets = {target for parts in wanted for part in parts for target in part}
-    found = {target: [(form, asked_about(each)) for form, each in _forms(db, cache, target)] for target in targets}
+    found = {
+        target: [(form, cache.owner.take(passages)) for form, passages in _forms(db, cache, target, asked_about)]
+        for target in targets
+    }
 
     def having(part: Iterable[Target]) -> NDArray[np.bool_]:
         marked = np.zeros(len(cache.day), np.bool_)
@@ -50,17 +58,41 @@ def count(
     return tally(cache.ref.take(documents), cache.day.take(documents), forms, latest)
 
 
-def _forms(db: sqlite3.Connection, cache: Cache, target: Target) -> Iterator[tuple[str, str]]:
-    """Yield each way in which the diary spells the target, as its form and the expression that finds it."""
+def _forms(
+    db: sqlite3.Connection, cache: Cache, target: Target, matching: Callable[[str], Ints]
+) -> Iterator[tuple[str, Ints]]:
+    """Yield each way in which the diary spells the target, as its form and the passages that have it."""
     known = spellings.under(db, target.index_keys(cache.written))
-    yield from ((f"#{seen.word}", terms.phrase([token])) for token, seen in known.items() if target.is_tag(seen))
+    tags = {token: seen for token, seen in known.items() if target.is_tag(seen)}
+    yield from ((f"#{seen.word}", matching(terms.phrase([token]))) for token, seen in tags.items())
     runs: list[list[str]] = [[]] if target.words else []
     for word in target.words:
-        fitting = [token for token, seen in known.items() if target.fits(word, seen)]
+        fitting = [
+            t for t, seen in known.items() if target.fits(word, seen) or target.fits(word, seen.with_every_clue())
+        ]
         longer = ([*run, token] for run in runs for token in fitting if not run or _alike(known[run[0]], known[token]))
         # Or the runs would multiply with each word.
         runs = [run for run in longer if len(cache.postings(db, terms.phrase(run)))]
-    yield from ((target.form([known[token] for token in run]), terms.phrase(run)) for run in runs)
+    for run in runs:
+        spelt, expression = [known[token] for token in run], terms.phrase(run)
+        form, fits = target.form(spelt), all(map(target.fits, target.words, spelt))
+        if fits and all(map(target.fits, target.words, map(Spelling.with_every_clue, spelt))):
+            yield form, matching(expression)
+            continue
+        doubtful = matching(
+            f"({expression}) AND ({_near_a_subject(spelt[0])})" if target.kind == "name" else expression
+        )
+        if fits:
+            yield form, np.setdiff1d(matching(expression), doubtful)
+        query = "SELECT p.id, p.text FROM json_each(?) CROSS JOIN search_passages p ON p.id = value"
+        texts = db.execute(query, (json.dumps(doubtful.tolist()),))
+        yield form, np.array([number for number, text in texts if form in target.found_in(text)], np.intp)
+
+
+def _near_a_subject(name: Spelling) -> str:
+    """Build the expression for where a name may be an object. A name opens too many sentences to read them all."""
+    spelt = terms.phrase(terms.words(name.word))
+    return " OR ".join(f'NEAR({spelt} "{word}", 1)' for word in spellings.SUBJECT_WORDS)
 
 
 def _alike(one: Spelling, other: Spelling) -> bool:

@@ -70,7 +70,7 @@ class Target:
         """Return the forms in which a passage has it. `tags` are its entry's, and `language` overrules a guess."""
         if not (tags or self._start.search(fold(text))):
             return set()
-        seen = spellings.of(text, tags)
+        seen = spellings.read(text, tags)
         seen = [each._replace(language=language, spoken=(language,)) for each in seen] if language else seen
         found = {f"#{each.word}" for each in seen if self.is_tag(each)}
         for at in range(len(seen) - len(self.words) + 1 if self.words else 0):
@@ -116,7 +116,10 @@ class Target:
             is_near = form.startswith((folded[0], "ge"))
             return is_near and _is_form_of(word, seen) and not self._is_particle(seen)
         is_case = (form[:2] == folded[:2] and _is_case_of(word, seen)) or self._is_listed(word, seen)
-        if form != folded and (form in self.others or not is_case):
+        if _is_a_mans_accusative(seen):
+            if not (folded in _KIN if form == folded else is_case):
+                return False
+        elif form != folded and (form in self.others or not is_case):
             return False
         return len(self.words) > 1 or folded in _KIN or _is_used_as_name(seen)
 
@@ -139,7 +142,7 @@ class Target:
             forms = _listed(word, self.kind, language)
             lacks_accents = fold(lower) in map(fold, forms) and not paradigms.base(lower, language)
             if lower in forms or lacks_accents:
-                return not _opens_as_itself(word, seen, language)
+                return not (language == "cs" and _is_a_flight(word, seen))
         return False
 
     def _is_particle(self, seen: Spelling) -> bool:
@@ -180,13 +183,9 @@ def _listed(word: str, kind: str, language: str) -> frozenset[str]:
     return forms if is_verb else frozenset(form for form in forms if languages.weight(form, [language]) == 1)
 
 
-def _opens_as_itself(word: str, seen: Spelling, language: str) -> bool:
-    """Whether a form from another root opens a sentence, and is also a noun of its own: "Let" is no case of "rok"."""
-    lower = seen.word.lower()
-    if language not in _CZECH or seen.place != spellings.OPENING or fold(lower)[0] == fold(word)[0]:
-        return False
-    own = paradigms.forms(lower, language) if paradigms.base(lower, language) == lower else frozenset()
-    return f"{lower}u" in own
+def _is_a_flight(word: str, seen: Spelling) -> bool:
+    """Whether Czech "let" is a noun of its own here. It is a case of "rok" or "léto" only as in "pět let"."""
+    return seen.word.lower() == "let" and fold(word) != "let" and spellings.COUNTED not in seen.clues
 
 
 def _same_stem(word: str, seen: Spelling, language: str) -> bool:
@@ -219,8 +218,17 @@ def _is_case_of(name: str, seen: Spelling) -> bool:
 
 
 def _may_be_a_woman(name: str, seen: Spelling) -> bool:
-    """Whether a man's name with an "a" opens a sentence. It is the subject there, and so a woman's name."""
-    return seen.place == spellings.OPENING and seen.word.endswith(("a", "а")) and not name.endswith(("a", "а"))
+    """Whether a man's name with an "a" opens a sentence as its subject, and so is a woman's name."""
+    return _opens_with_an_a(seen) and not name.endswith(("a", "а")) and not _is_a_mans_accusative(seen)
+
+
+def _is_a_mans_accusative(seen: Spelling) -> bool:
+    """Whether a name with an "a" opens a sentence that has another subject: "Pavla jsem potkal" is about Pavel."""
+    return spellings.OBJECT in seen.clues and _opens_with_an_a(seen) and not {*_CZECH, "ru"}.isdisjoint(seen.spoken)
+
+
+def _opens_with_an_a(seen: Spelling) -> bool:
+    return seen.place == spellings.OPENING and seen.word.endswith(("a", "а"))
 
 
 def _is_used_as_name(seen: Spelling) -> bool:

@@ -1,7 +1,7 @@
 """Each word of an entry exactly as it is written, with what a count must know of its surroundings.
 
 The index numbers the distinct spellings, and keeps a passage's numbers in their order. So a count judges each spelling
-once, and reads no passage.
+once, and reads a passage only where the verdict depends on the words around it.
 """
 
 import json
@@ -19,10 +19,18 @@ from diary.words import fold
 MARK = "¤"
 OPENING, VERB, TAG = "opening", "verb", "tag"
 NO_CLUE = ""
+OBJECT, COUNTED = "object", "counted"
+# In Czech, Slovak and Russian these show that the subject is "I", "we" or "you".
+SUBJECT_WORDS = "jsem jsme jsi jste bych bychom som sme я мы".split()
 
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 # After "Will" or "May" at the start of a sentence, these show the verb.
 _AFTER_A_VERB = frozenset("i you he she it we they the this that there my be have do not need try see go call".split())
+# What Czech follows with a genitive plural, folded: a number, an amount, or an adjective in that case.
+_AMOUNT = re.compile(
+    r"(?:\d|nact|cet|desat|pet|sest|sedm|osm|devet|deset|tisic)[ie]?$|(?:ch|[kt]olika?|[it]tky|stovky)$"
+    r"|^(?:dvou|obou|tri|ctyr|st[oa]|set|x|par|mnoh[oa]|hodne|moc|dost|vice?|malo|(?:spoust|rad)[aeuy]|behem|prubehu|postupem)$"
+)
 
 
 class Spelling(NamedTuple):
@@ -33,6 +41,11 @@ class Spelling(NamedTuple):
     """Its passage's languages other than English."""
     place: str = ""
     """`OPENING` a sentence, there as a `VERB` that looks like a name, a `TAG`, or none of these."""
+    clues: frozenset[str] = frozenset()
+    """What only `read` knows, and the index does not: that it is its sentence's `OBJECT`, or `COUNTED` by an amount."""
+
+    def with_every_clue(self) -> "Spelling":
+        return self._replace(clues=frozenset([OBJECT, COUNTED]))
 
     def index_keys(self) -> set[str]:
         """Return what it is looked up by: the folded word, and its stems."""
@@ -63,6 +76,31 @@ def of(text: str, tags: Iterable[str] = (), guess: languages.Guess | None = None
             place = VERB if is_verb else OPENING
         found.append(Spelling(word, language, spoken, place))
     return [*found, *(Spelling(fold(tag).lstrip("#"), language, spoken, TAG) for tag in tags)]
+
+
+def read(text: str, tags: Iterable[str] = ()) -> list[Spelling]:
+    """List a passage's spellings as `of` does, with the clues that their neighbours give."""
+    found, parts = of(text, tags), terms.split(unicodedata.normalize("NFC", text))
+    words = parts[1::2]
+    for at, word in enumerate(words):
+        clues = set()
+        if found[at].place == OPENING and _is_object(parts[2 * at + 2 : 2 * at + 6]):
+            clues.add(OBJECT)
+        if at and not word.istitle() and _AMOUNT.search(fold(words[at - 1])):
+            clues.add(COUNTED)
+        if clues:
+            found[at] = found[at]._replace(clues=frozenset(clues))
+    return found
+
+
+def _is_object(following: Sequence[str]) -> bool:
+    """Whether the gaps and words after a name give its sentence another subject. A surname may come first."""
+    for gap, word in zip(following[::2], following[1::2], strict=False):
+        if gap.strip(" \xa0"):
+            break
+        if not word.istitle():
+            return word in SUBJECT_WORDS
+    return False
 
 
 def tokens(db: sqlite3.Connection, spellings: Sequence[Spelling], known: dict[Spelling, str]) -> list[str]:

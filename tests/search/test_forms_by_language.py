@@ -90,12 +90,39 @@ def test_a_diary_too_short_to_tell_its_language(diary, text, expected):
         ("Čekala jsem dvě hodiny v penzionu.", "hodina=hodiny penzion=penzionu"),
         ("Let do Dublinu měl zpoždění.", "rok= let=let"),
         ("Už je to pět let. Lidé se mění. Šel jsem dál.", "rok=let člověk=lidé jít=šel"),
+        ("Náš let měl zpoždění, a pak nám zrušili i let do Brna.", "rok= let=let"),
+        ("Bylo mi 20. Let jsem prospala.", "rok="),
+        ("Je to dům z 80. let.", "rok=let"),
+        ("Náš let jsem platila před řadou dlouhých let.", "rok=let"),
+        ("Neviděla jsem ho pár let.", "rok=let"),
+        ("Chodím tam od dvaceti let.", "rok=let"),
         ("Málem jsem to nestihl, jako vždy.", "malý= jaký="),
     ],
 )
 def test_a_czech_form_that_is_also_a_word_of_its_own(diary, text, expected):
     diary.write("Byla jsem u Petry, která je už doma.")
     diary.write(text)
+    check(diary, expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Pavla jsem potkal v práci.", "Pavel=Pavla Pavla="),
+        ("Pavla Nováka jsme potkali v práci.", "Pavel=Pavla Pavla="),
+        ("Pavla přišla, když jsem spal.", "Pavel= Pavla=Pavla"),
+        ("Pavla, jsem si jistý, už nepřijde.", "Pavel= Pavla=Pavla"),
+        ("Pavla jsem potkal v práci. Pavla tam nebyla.", "Pavel=Pavla Pavla=Pavla"),
+        ("Petra som stretol, keď sme už boli preč.", "Peter=Petra Petra="),
+        ("Александра я встретил, когда мы уже были дома.", "Александр=Александра Александра="),
+        ("Anna som bor här är inte hemma och jag är trött.", "Anna=Anna"),
+    ],
+)
+def test_a_name_that_opens_a_sentence_with_another_subject_is_a_mans(diary, text, expected):
+    diary.write(text)
+    check(diary, expected)
+    with diary.home.db.write() as conn:
+        database.put(conn, "index_outdated", "yes")
     check(diary, expected)
 
 
