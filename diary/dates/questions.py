@@ -11,6 +11,7 @@ from diary.dates.vocabulary import MONTHS
 from diary.words import fold
 
 RECENT_DAYS = 30
+HEADING_WORDS = 6
 
 _QUOTED = re.compile(r'"[^"]*"')
 _AHEAD = re.compile(
@@ -32,11 +33,33 @@ _TWO_NUMBERS = re.compile(r"(?:between|from|od|mezi) [0-9]{4}\D+[0-9]{4}")
 _CLAUSE_END = re.compile(r"(?<=\?)|[,;:!]|(?<![0-9])\. | (?:[-–—]|but|because|and i|ale|protoze) ")
 _LOOK_BACK = re.compile(
     r"\b(?:look(?:ing)? back|think(?:ing)? back|reminisc\w+|remember when|recap|summari[sz]e"
-    r"|(?:za)?vzpominat|ohlednout|ohlednuti|shrn(?:out|i)?)\b"
+    r"|(?:za)?vzpominat|vzpominas|vypravej|ohlednout|ohlednuti|shrn(?:out|i)?)\b"
 )
+_WRITINGS = (
+    r"\b(?:entry|entries|notes|diary|journal|memories|anything|zapis\w*|denik\w*|vzpomink\w+)"
+    r"(?: (?:about|on|o) .{1,60})? (?:(?:from|for|ze?) )?§"
+)
+# These ask about a time that is surely past. Of a bare month they may as well ask what is to come.
+_TELL = re.compile(
+    r"\b(?:(?:tell(?: me| us)?|talk|write|know|hear|what) (?:\w+ )?about|remind me (?:of|what)|show me|describe"
+    r"|summary of|(?:remember|recall)(?! (?:that|to|i|we)\b)|revisit|(?:go|walk me) (?:over|through)"
+    rf"|pamatujes|ukaz|(?:rekni|povez|mluvit|promluvit|povidat|psat|napsat) (?:\w+ ){{0,2}}o)\b.{{0,80}}§"
+    rf"|{_WRITINGS}"
+)
+_DECLINED = re.compile(
+    r"\b(?:(?:don'?t|not|never|stop)(?: \w+){0,2} (?:talk|tell|show|remind|mention|bring|look|hear|go over)(?:ing)?"
+    r"|(?:don'?t|not) (?:want|wanna)|rather not|no need|(?:to|rather|let's) forget"
+    r"|leave out|avoid|^(?:please )?(?:skip|no|not|nothing|nic)"
+    r"|ne o|nechci|nepripominej|neukazuj|nemluv\w*|zapomenout)\b"
+)
+# The time is a yardstick, or only tells which thing is meant: "slower than last year", "a wine from 2010".
+_IN_PASSING = re.compile(
+    r"(?:\w (?<!'d )(?<!would )like|\b(?:than|same|jako|nez))\b.{0,80}§|\w (?:from|for|since|ze?|od) §"
+)
+_LEAD_IN = re.compile(rf"na (?=(?:{'|'.join(MONTHS)})$)|(?:from|since|od) (?!.* (?:to|until|till|through|do) )")
 _DID = r"(?:did|was|were|had|went|said|told|came|gave|took|got|met|saw|ate|made|wrote|felt|\w+[^\We]ed)"
 _ABOUT_THE_PAST = re.compile(
-    r"(?:^(?:(?:§|and|so|a|tak) )?|\b(?:know|me|you|remember|recall|about|out|see|vedet|mi|pripomenout) )(?:"
+    r"(?:^(?:(?:(?:\w+ )?§|and|so|a|tak) )?|\b(?:know|me|you|remember|recall|about|out|see|vedet|mi|pripomenout) )(?:"
     rf"(?:who|what) {_DID}|(?:what|where|how|who) (?:i|we) {_DID}"
     r"|(?:who|what|which|where|when|why|how)(?: (?!(?:i|we|s?he|they|it|if|is|are|do|does|about|a)\b)\w+){0,2}"
     r" (?:did|was|were|(?:have|has) \w+ (?:done|been|had|\w+[^\We]ed))"
@@ -45,6 +68,13 @@ _ABOUT_THE_PAST = re.compile(
     r"|kdo (?:(?:mi|me|nam|nas|se|§) )*\w+l)\b"
     r"|^(?:did|was (?:i|it|there)|were (?:we|there))\b|^\w+l[aoiy]? js(?:em|me)\b.*\?"
 )
+# These make a sentence of a heading such as "our holiday in 2019".
+_STATED = re.compile(
+    rf"\b(?:i(?! v)|me|we|you|s?he|they|it|is|are|has|have|been|needs?|wants?|keeps?|not|{_DID}"
+    r"|bought|sold|left|lost|broke|quit|\w+n't|jsem|jsme|je|jsou|chce|\w+(?:uj[iu]|ujeme))\b"
+)
+_CZECH_TIME = re.compile(r"\b(?:ve?|o|na|pred|\w*loni|(?:lonsk|minul)\w+)\b")
+_CZECH_VERB = re.compile(r"\w[aeiy]l[aoiy]?\b")
 _ARRANGED = re.compile(
     r"\b(?:for|to|by|until|na) §"
     r"|\b(?:book(?:ed)?|plan(?:ning)?|(?:re)?schedule|postponed?|hoping|thinking|supposed|going to|would|could"
@@ -107,10 +137,18 @@ def read_question(question: str, today: date, *, said: bool = False) -> Question
 
 
 def looks_back(question: str, span: Span, today: date) -> bool:
-    """Whether the span is surely past: by its own words, or since the question asks what happened in it."""
+    """Whether the question asks about the span as a past time. To mention it is not enough: "a bike like in 2010"."""
     text = _plain(question)
+    clause = _clause(text, span)
+    asked = _ABOUT_THE_PAST.search(clause)
+    if _DECLINED.search(clause) or (_IN_PASSING.search(clause) and not (asked or re.search(_WRITINGS, clause))):
+        return False
+    if _asks_back(text, span):
+        return True
     coming = named(text, today, ahead=True)
-    return bool(coming and coming.last < today and not _TWO_NUMBERS.fullmatch(span.phrase)) or _asks_back(text, span)
+    if not coming or coming.last >= today or _TWO_NUMBERS.fullmatch(span.phrase):
+        return False
+    return bool(asked or _TELL.search(clause)) or (coming == span and _is_heading(text, span))
 
 
 def spellings(span: Span) -> list[str]:
@@ -125,14 +163,29 @@ def spellings(span: Span) -> list[str]:
 
 def _asks_back(text: str, span: Span) -> bool:
     """Whether the clause with the span asks about the past. A past tense alone tells nothing: "it was moved to May"."""
-    mark = "na §" if span.phrase.startswith("na ") and span.phrase[3:] in MONTHS else "§"
-    marked = re.sub("^§,", "§", text.replace("§", " ").replace(span.phrase, mark, 1))
-    clause = next((each.strip() for each in _CLAUSE_END.split(marked) if "§" in each), "")
+    clause = _clause(text, span)
     if request := _LOOK_BACK.search(clause):
         return not _AHEAD.search(clause) and "§" in clause[request.end() :]
     if not (asked := _ABOUT_THE_PAST.search(clause)):
         return False
     return not any(form.search(clause[asked.start() :]) for form in (_AHEAD, _INTENDED, _ARRANGED))
+
+
+def _is_heading(text: str, span: Span) -> bool:
+    """Whether the text is a few words that name a subject and its time, and say nothing of them."""
+    marked = text.replace(span.phrase, "§").rstrip("?.!")
+    if len(marked.split()) > HEADING_WORDS or _CLAUSE_END.search(marked.replace("§,", "§").replace(", §", " §")):
+        return False
+    czech_verb = _CZECH_TIME.search(span.phrase) and _CZECH_VERB.search(marked)
+    return not (czech_verb or any(form.search(marked) for form in (_STATED, _INTENDED, _AHEAD)))
+
+
+def _clause(text: str, span: Span) -> str:
+    """Return the clause that names the span, with § in the span's place. A preposition that matters stays."""
+    lead_in = _LEAD_IN.match(span.phrase)
+    mark = f"{lead_in[0]}§" if lead_in else "§"
+    marked = re.sub(rf"^{mark},", mark, text.replace("§", " ").replace(span.phrase, mark, 1))
+    return next((each.strip() for each in _CLAUSE_END.split(marked) if "§" in each), "")
 
 
 def _plain(question: str) -> str:

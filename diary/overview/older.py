@@ -38,7 +38,7 @@ _OF_TIME = frozenset(
 
 
 def read_topic(home: Home, topic: str, selection: listing.Selection) -> Question:
-    """Read a topic. A span opens its cold entries, so one that has any is kept only if it has a start and is past."""
+    """Read a topic. A span opens its cold entries, so it is kept only if it has a start and is asked about."""
     today = home.now().date()
     read = read_question(topic, today, said=True)
     if not read.span or selection.dated or read.span.first > Ages.at_present(home).cold_before.date():

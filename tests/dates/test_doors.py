@@ -86,6 +86,15 @@ def test_a_named_time_opens_the_cold_entries_of_that_span_only(diary):
     assert "táta infarkt" in asked and "pak infarkt" in asked and "pohřeb" not in asked
 
 
+def test_a_time_in_passing_or_in_doubt_only_points_at_cold_entries(diary):
+    diary.call("diary", content="Crashed the bike, and Tom died.", date="2010-05-02")
+    diary.call("diary", content="Eva's wedding, in the rain.", date="2025-06-14")
+    for topic in ("I want a bike like in 2010", "tell me about the wedding in June"):
+        reply = diary.call("diary_search", query=topic)
+        assert "Tom" not in reply and "Eva" not in reply and "1 older entry matches" in reply
+    assert "Eva" in diary.call("diary_search", query="tell me about the wedding last June")
+
+
 def test_a_question_about_the_last_or_first_time_is_answered_in_that_order(diary):
     first = diary.write("Saw Petr.", date="2024-01-05")
     between = diary.write("Petr, Petr, Petr: I always see Petr when I can.", date="2025-01-05")

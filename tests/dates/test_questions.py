@@ -224,6 +224,10 @@ def test_a_time_said_of_a_plan_is_to_come(topic, span):
         "What did I do wrong? The trial is in June",
         "summarize my plans for July",
         "I want a bike between 2000 and 2020 zloty",
+        "tell me about the wedding in June",
+        "tell me about Rome in June",
+        "jaký byl plán na červenec",
+        "tell me about going back in June",
     ],
 )
 def test_a_plan_does_not_look_back(topic):
@@ -250,12 +254,65 @@ def test_a_plan_does_not_look_back(topic):
         "Byl jsem v květnu u zubaře?",
         "co se stalo 15. června",
         "I need to write about summer 2019",
+        "tell me about the wedding last June",
+        "tell me more about September 2019",
+        "summer 2019 trip to Italy",
+        "svatba loni v červnu",
+        "summarize my notes from 2019",
+        "find the entry about the wedding from June 2024",
+        "tell me about the time from March to May 2019",
+        "since June, what have I done?",
+        "vyprávěj mi o svatbě v červnu",
+        "řekni mi o svatbě v červnu 2025",
+        "I'd like to talk about summer 2019",
+        "do you remember our trip in 2019?",
+        "can you show me my entries from 2019",
+        "what did I have to do in 2019",
+        "what was my life like in 2010?",
+        "I don't remember what happened in June",
+        "our holiday in 2019",
+        "dovolená v roce 2019",
         "where did I live between 2000 and 2020",
     ],
 )
 def test_a_past_year_or_a_question_about_the_past_looks_back(topic):
     span = read_question(topic, THURSDAY, said=True).span
     assert span.first < THURSDAY and looks_back(topic, span, THURSDAY)
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "I want a bike like in 2010",
+        "a bike like the one from 2010",
+        "chci kolo jako v roce 2010",
+        "kolo jako loni",
+        "I run slower than last year",
+        "I bought the bike in 2010 and need a new one",
+        "remember that I moved here in 2010",
+        "can you recommend a wine from 2010?",
+        "bike from 2010, need to sell it",
+        "mám auto z roku 2010",
+        "I don't want to talk about 2019 or summer 2020",
+        "don't tell me what happened in June",
+        "nechci vzpomínat na léto 2019",
+        "I don't want to know what happened in June",
+        "the car from 2012 broke down again",
+        "notes app from 2019 keeps crashing",
+        "summarize this article from 2019",
+        "thinking about selling the car I bought in 2018",
+        "my knee hurts again, same as last summer",
+        "help me file taxes for last year",
+        "Dad died in 2019",
+        "leave out entries from 2019",
+        "nothing about last summer please",
+        "everyone keeps talking about last summer",
+        "loni umřel táta",
+        "prodávám auto z roku 2012",
+    ],
+)
+def test_a_past_time_that_is_only_mentioned_or_is_declined_does_not_look_back(topic):
+    assert not looks_back(topic, read_question(topic, THURSDAY, said=True).span, THURSDAY)
 
 
 @pytest.mark.parametrize(
