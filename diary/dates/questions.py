@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
+from diary.dates import other_languages
 from diary.dates.ranges import named
 from diary.dates.rules import Span
 from diary.dates.vocabulary import MONTHS
@@ -71,7 +72,7 @@ _ABOUT_THE_PAST = re.compile(
 # These make a sentence of a heading such as "our holiday in 2019".
 _STATED = re.compile(
     rf"\b(?:i(?! v)|me|we|you|s?he|they|it|is|are|has|have|been|needs?|wants?|keeps?|not|{_DID}"
-    r"|bought|sold|left|lost|broke|quit|\w+n't|jsem|jsme|je|jsou|chce|\w+(?:uj[iu]|ujeme))\b"
+    r"|bought|sold|left|lost|broke|quit|ich|wir|meine?|\w+n't|jsem|jsme|je|jsou|chce|\w+(?:uj[iu]|ujeme))\b"
 )
 _CZECH_TIME = re.compile(r"\b(?:ve?|o|na|pred|\w*loni|(?:lonsk|minul)\w+)\b")
 _CZECH_VERB = re.compile(r"\w[aeiy]l[aoiy]?\b")
@@ -127,10 +128,15 @@ def read_question(question: str, today: date, *, said: bool = False) -> Question
     span = named(text, today, ahead=bool(planned or intended))
     if said and (planned or intended) and (past := named(text, today, ahead=False)) and _asks_back(text, past):
         span = past
-    if not span and (recently := _RECENTLY.search(text)):
+    other = other_languages.named(text, today)
+    if other and (not span or (span.phrase in other.phrase and span.phrase != other.phrase)):
+        span = other
+    if not span and (recently := _RECENTLY.search(text) or other_languages.recently(text)):
         span = Span(today - timedelta(RECENT_DAYS), today, recently[0], vague=True)
     rest = text.replace(span.phrase, "|") if span else text
     newest, oldest = ([found[1] for form in forms if (found := re.search(form, rest))] for forms in _ORDERS.values())
+    if not newest and not oldest and (asked := other_languages.order(question, rest)):
+        return Question(_without(question, asked[1].split()), span, asked[0])
     if bool(newest) == bool(oldest):
         return Question(question, span, None)
     return Question(_without(question, (newest or oldest)[0].split()), span, "newest" if newest else "oldest")
@@ -144,6 +150,8 @@ def looks_back(question: str, span: Span, today: date) -> bool:
     if _DECLINED.search(clause) or (_IN_PASSING.search(clause) and not (asked or re.search(_WRITINGS, clause))):
         return False
     if _asks_back(text, span):
+        return True
+    if span.last < today and other_languages.named(text, today) and other_languages.asks_back(clause):
         return True
     coming = named(text, today, ahead=True)
     if not coming or coming.last >= today or _TWO_NUMBERS.fullmatch(span.phrase):
