@@ -1,13 +1,16 @@
 """All the forms of a word, from simplemma's dictionaries.
 
 The library leads only from a form to its base form, and takes 50 MB for Polish. Here a dictionary is held in compressed
-blocks, with an index from each base form to the blocks that have its forms.
+blocks, with an index from each base form to the blocks that have its forms. That takes the library's private reader:
+going through Polish by its public mappings takes either 15 times as long or 5 times the memory.
 """
 
+import re
 import zlib
 from array import array
 from bisect import bisect_left, bisect_right
-from functools import cache, lru_cache
+from collections import Counter
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 from diary.words import fold
@@ -17,6 +20,8 @@ LANGUAGES = ("cs", "sk", "pl", "de", "fr", "es", "ru")
 _BLOCK = 256
 # An item of the index has a base form's hash above the number of a block.
 _BLOCKS, _HASHES = 1 << 20, 1 << 40
+# A change of ending is regular if so many words in a sample of so many blocks have it.
+_REGULAR, _SAMPLE = 3, 300
 
 
 @lru_cache(maxsize=4096)
@@ -40,7 +45,50 @@ def forms(word: str, language: str) -> frozenset[str]:
     """List all the forms of a word, in lower case. An unknown one is taken for a base form without its accents."""
     known = base(word, language)
     found = _dictionary(language).forms(fold(known or word))
-    return frozenset(form.lower() for form, its in found if known in (its, None))
+    listed = {form.lower() for form, its in found if known in (its, None)}
+    if known and language == "cs":
+        listed |= _czech_past(known, listed)
+    if known and language == "de":
+        listed |= _german_participles(known)
+    return frozenset(listed)
+
+
+def filed_under(word: str, language: str) -> str | None:
+    """Look up the one base form that the dictionary gives a word, exactly as it is written."""
+    return _dictionary(language).base(word)
+
+
+def is_regular(headword: str, form: str, language: str) -> bool:
+    """Whether other words of the language change their ending as this lower-case base form would to make the form."""
+    return _change(headword, form) in _dictionary(language).changes
+
+
+def _change(headword: str, form: str) -> tuple[str, str]:
+    shared = len(headword)
+    while not form.startswith(headword[:shared]):
+        shared -= 1
+    return headword[shared:], form[shared:]
+
+
+def _czech_past(verb: str, listed: set[str]) -> set[str]:
+    """Complete a verb's past tense from any one form of it. The dictionary has "pili", but "pila" only as a saw."""
+    if not verb.endswith("t") or not verb.islower():
+        return set()
+    stems = {found[1] for form in listed if (found := re.fullmatch("(.+l)[aoiy]?", form))}
+    # An "l" that the infinitive has too is its root's, as in "školit".
+    stems = {stem for stem in stems if fold(stem)[:1] == fold(verb)[:1] and not fold(verb).startswith(fold(stem))}
+    past = {stem + ending for stem in stems if stem[-2] in "aáeěiuy" for ending in ("", "a", "o", "i", "y")}
+    return past | {f"ne{form}" for form in past if not filed_under(f"ne{form}", "cs")}
+
+
+def _german_participles(verb: str) -> set[str]:
+    """Take a verb's participle from its compounds. The dictionary has "aufgegessen", but misfiles "gegessen"."""
+    if not verb.endswith("n") or not verb.islower():
+        return set()
+    dictionary = _dictionary("de")
+    compounds = ((prefix, dictionary.forms(fold(prefix + verb))) for prefix in ("ab", "an", "auf", "aus"))
+    found = {form.removeprefix(prefix) for prefix, pairs in compounds for form, its in pairs if its == prefix + verb}
+    return {form for form in found if form.startswith("ge") and dictionary.base(form)}
 
 
 class _Dictionary:
@@ -78,6 +126,14 @@ class _Dictionary:
         pairs = [pair for item in self._index[start:stop] for pair in self._read(item % _BLOCKS).items()]
         wanted = {each for each in {its for _, its in pairs} if fold(each.decode()) == folded}
         return [(form.decode(), its.decode()) for form, its in pairs if its in wanted]
+
+    @cached_property
+    def changes(self) -> set[tuple[str, str]]:
+        """The regular changes of ending from a base form to a form, in lower case."""
+        blocks = map(self._read, range(0, len(self._blocks), len(self._blocks) // _SAMPLE + 1))
+        pairs = (pair for block in blocks for pair in block.items())
+        counts = Counter(_change(its.decode().lower(), form.decode().lower()) for form, its in pairs)
+        return {change for change, count in counts.items() if count >= _REGULAR}
 
     def _read(self, number: int) -> dict[bytes, bytes]:
         packed, *before = self._blocks[number]
