@@ -86,7 +86,15 @@ def _forms(
             yield form, np.setdiff1d(matching(expression), doubtful)
         query = "SELECT p.id, p.text FROM json_each(?) CROSS JOIN search_passages p ON p.id = value"
         texts = db.execute(query, (json.dumps(doubtful.tolist()),))
-        yield form, np.array([number for number, text in texts if form in target.found_in(text)], np.intp)
+        yield form, np.array([number for number, text in texts if _has(text, target, spelt, form)], np.intp)
+
+
+def _has(text: str, target: Target, spelt: Sequence[Spelling], form: str) -> bool:
+    """Whether spellings count in a passage that has them. For one word, its clues are all there is to read."""
+    if target.kind != "word" or len(spelt) > 1:
+        return form in target.found_in(text)
+    uses = (spelt[0]._replace(clues=clues) for clues in spellings.clues_to(spelt[0].word, text))
+    return any(target.fits(target.words[0], seen) for seen in uses)
 
 
 def _near_a_subject(name: Spelling) -> str:

@@ -110,11 +110,7 @@ class Target:
         if self.kind == "phrase":
             return form == folded
         if self.kind == "word":
-            if form in _english(folded) or self._is_listed(word, seen):
-                return True
-            # In any language a word keeps its first letter, as "pes" does in "psa", but for the like of "gekauft".
-            is_near = form.startswith((folded[0], "ge"))
-            return is_near and _is_form_of(word, seen) and not self._is_particle(seen)
+            return seen.word.lower() == word or self._is_listed(word, seen) or self._is_inflected(word, seen)
         is_case = (form[:2] == folded[:2] and _is_case_of(word, seen)) or self._is_listed(word, seen)
         if _is_a_mans_accusative(seen):
             if not (folded in _KIN if form == folded else is_case):
@@ -140,13 +136,29 @@ class Target:
             return False
         for language in self._languages_of(seen):
             forms = _listed(word, self.kind, language)
-            lacks_accents = fold(lower) in map(fold, forms) and not paradigms.base(lower, language)
-            if lower in forms or lacks_accents:
+            if lower in forms or (_is_among(lower, forms) and not paradigms.base(lower, language)):
                 return not (language == "cs" and _is_a_flight(word, seen))
         return False
 
-    def _is_particle(self, seen: Spelling) -> bool:
-        return seen.word.lower() in _PARTICLES and "cs" in self._languages_of(seen)
+    def _is_inflected(self, word: str, seen: Spelling) -> bool:
+        """Whether endings or stems make this a form of one of its words, and no dictionary objects."""
+        folded, form = fold(word), fold(seen.word)
+        if form in _english(folded):
+            if word.isascii() and seen.word.isascii() and seen.language not in self.in_use:
+                return True
+            return not (_is_only_english(word, seen) or self._is_another_word(word, seen))
+        # In any language a word keeps its first letter, as "pes" does in "psa", but for the like of "gekauft".
+        is_near = form.startswith((folded[0], "ge"))
+        return is_near and _is_form_of(word, seen) and not self._is_another_word(word, seen)
+
+    def _is_another_word(self, word: str, seen: Spelling) -> bool:
+        """Whether the dictionaries that have one of its words show that a spelling only resembles it."""
+        spoken = self._languages_of(seen)
+        if "cs" in spoken and (seen.word.lower() in _PARTICLES or _is_a_flight(word, seen)):
+            return True
+        if knowing := [language for language in spoken if _listed(word, "word", language)]:
+            return all(_is_unrelated(word, seen, language) for language in knowing)
+        return any(_is_only_foreign(word, seen, language) for language in spoken)
 
     def _languages_of(self, seen: Spelling) -> Sequence[str]:
         """List those of the diary's languages that a passage may be in. Czech and Slovak often pass for each other."""
@@ -167,7 +179,7 @@ def _listed(word: str, kind: str, language: str) -> frozenset[str]:
     """List the lower-case forms that a language's dictionary has for a word or a name."""
     if kind not in ("word", "name") or not (word.isalpha() and languages.has_letters_of(word, language)):
         return frozenset()
-    typed = word.capitalize() if kind == "name" else word
+    typed = word.capitalize() if kind == "name" else _as_headword(word, language)
     base, forms = (paradigms.base(typed, language) or word).lower(), paradigms.forms(typed, language)
     # German gives every noun a capital, so there a name may be a noun in any form.
     may_lead_on = kind == "word" or language == "de" or _DECLINED_NAME.search(word)
@@ -181,6 +193,72 @@ def _listed(word: str, kind: str, language: str) -> frozenset[str]:
     # A verb's forms are among the function words in their own right, but "рядом" is no case of "ряд".
     is_verb = re.search(f"(?:{_INFINITIVES[language]})$", base)
     return forms if is_verb else frozenset(form for form in forms if languages.weight(form, [language]) == 1)
+
+
+def _as_headword(word: str, language: str) -> str:
+    """Give a German noun its capital back, unless it is a base form without one too: "buch" is no form of "buchen"."""
+    noun = word.capitalize()
+    is_noun = language == "de" and paradigms.filed_under(noun, language) == noun and languages.weight(word, [language])
+    return noun if is_noun and paradigms.base(word, language) != word else word
+
+
+@lru_cache(maxsize=20_000)
+def _is_unrelated(word: str, seen: Spelling, language: str) -> bool:
+    """Whether a dictionary has a spelling as another word, which no regular ending makes from this one.
+
+    It files a homograph under one word only, so "trabajo" may still be a form of "trabajar".
+    """
+    typed, lower, forms = _as_headword(word, language), seen.word.lower(), _listed(word, "word", language)
+    shows_nouns = language == "de" and not seen.place
+    own, its = paradigms.base(typed, language), paradigms.filed_under(seen.word if shows_nouns else lower, language)
+    if not (own and its):
+        return False
+    # Without accents, anything but a base form may stand for another word, as "more" does for "moře".
+    if own != typed and (word.isascii() or _lacks_accents(word, lower)):
+        return False
+    # German is never typed so: "schon" is not "schön".
+    if spellings.UNACCENTED in seen.clues and language != "de" and _is_among(lower, forms):
+        return False
+    if shows_nouns and own.istitle() != its.istitle():
+        return True
+    own, its = own.lower(), its.lower()
+    if its == own or its in forms:
+        return False
+    # Accents alone part "byt" from "být", though "myt" is a regular form of "mýt".
+    if fold(lower) == fold(own):
+        return True
+    if paradigms.is_regular(own, lower, language):
+        return False
+    # "Hodiny", a clock, is listed without forms, and is a form of "hodina" too.
+    if len(forms) == 1 and paradigms.is_regular(its, own, language):
+        return False
+    is_verbal = fold(lower) in _czech_verb(word) and lower[:3] == word[:3]
+    return not (language == "cs" and (is_verbal or its.endswith(("ův", "in"))))
+
+
+def _lacks_accents(written: str, form: str) -> bool:
+    """Whether it is the form with some accents left out, and none added."""
+    return fold(written) == fold(form) and all(letter in form for letter in written if not letter.isascii())
+
+
+def _is_among(written: str, forms: Iterable[str]) -> bool:
+    """Whether it is one of the forms, perhaps with accents left out."""
+    return any(_lacks_accents(written, form) for form in forms)
+
+
+def _is_only_foreign(word: str, seen: Spelling, language: str) -> bool:
+    """Whether a word of the language merely shares a stem with an English one that it lacks: "lata" is not "late"."""
+    lower = seen.word.lower()
+    if not word.isascii() or _lacks_accents(word, lower) or paradigms.base(word, language):
+        return False
+    return bool(paradigms.filed_under(lower, language)) and languages.is_common(word, [ENGLISH])
+
+
+def _is_only_english(word: str, seen: Spelling) -> bool:
+    """Whether an English word merely looks like a foreign one without its accents: "more" is not "moře"."""
+    if word.isascii() or seen.language != ENGLISH:
+        return False
+    return languages.is_common(seen.word.lower(), [ENGLISH]) and not languages.is_common(word, [ENGLISH])
 
 
 def _is_a_flight(word: str, seen: Spelling) -> bool:

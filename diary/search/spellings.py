@@ -19,7 +19,7 @@ from diary.words import fold
 MARK = "¤"
 OPENING, VERB, TAG = "opening", "verb", "tag"
 NO_CLUE = ""
-OBJECT, COUNTED = "object", "counted"
+OBJECT, COUNTED, UNACCENTED = "object", "counted", "unaccented"
 # In Czech, Slovak and Russian these show that the subject is "I", "we" or "you".
 SUBJECT_WORDS = "jsem jsme jsi jste bych bychom som sme я мы".split()
 
@@ -42,10 +42,10 @@ class Spelling(NamedTuple):
     place: str = ""
     """`OPENING` a sentence, there as a `VERB` that looks like a name, a `TAG`, or none of these."""
     clues: frozenset[str] = frozenset()
-    """What only `read` knows, and the index does not: that it is its sentence's `OBJECT`, or `COUNTED` by an amount."""
+    """What only `read` knows: it is its sentence's `OBJECT`, `COUNTED` by an amount, or in `UNACCENTED` text."""
 
     def with_every_clue(self) -> "Spelling":
-        return self._replace(clues=frozenset([OBJECT, COUNTED]))
+        return self._replace(clues=frozenset([OBJECT, COUNTED, UNACCENTED]))
 
     def index_keys(self) -> set[str]:
         """Return what it is looked up by: the folded word, and its stems."""
@@ -80,17 +80,31 @@ def of(text: str, tags: Iterable[str] = (), guess: languages.Guess | None = None
 
 def read(text: str, tags: Iterable[str] = ()) -> list[Spelling]:
     """List a passage's spellings as `of` does, with the clues that their neighbours give."""
-    found, parts = of(text, tags), terms.split(unicodedata.normalize("NFC", text))
-    words = parts[1::2]
-    for at, word in enumerate(words):
-        clues = set()
-        if found[at].place == OPENING and _is_object(parts[2 * at + 2 : 2 * at + 6]):
-            clues.add(OBJECT)
-        if at and not word.istitle() and _AMOUNT.search(fold(words[at - 1])):
-            clues.add(COUNTED)
-        if clues:
-            found[at] = found[at]._replace(clues=frozenset(clues))
+    found, (parts, shared) = of(text, tags), _split(text)
+    for at in range(len(parts) // 2):
+        is_object = found[at].place == OPENING and _is_object(parts[2 * at + 2 : 2 * at + 6])
+        found[at] = found[at]._replace(clues=_word_clues(parts, at, shared).union([OBJECT] if is_object else []))
     return found
+
+
+def clues_to(word: str, text: str) -> set[frozenset[str]]:
+    """List the clues that `read` gives each use of an exact word, but for `OBJECT`, which only a name needs.
+
+    It is much quicker, since it does not tell the language.
+    """
+    parts, shared = _split(text)
+    return {_word_clues(parts, at, shared) for at, each in enumerate(parts[1::2]) if each == word}
+
+
+def _split(text: str) -> tuple[list[str], frozenset[str]]:
+    """Return a passage's gaps and words in turn, and the clues that hold for all of it."""
+    text = unicodedata.normalize("NFC", text)
+    return terms.split(text), frozenset([] if _FOREIGN_LETTER.search(text) else [UNACCENTED])
+
+
+def _word_clues(parts: Sequence[str], at: int, shared: frozenset[str]) -> frozenset[str]:
+    is_counted = at and not parts[2 * at + 1].istitle() and _AMOUNT.search(fold(parts[2 * at - 1]))
+    return shared | {COUNTED} if is_counted else shared
 
 
 def _is_object(following: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ from diary.access.caller import CODING, OWNER
 from diary.journal.listing import Selection
 from diary.overview import count
 from diary.search import paradigms
+from diary.search.forms import Target
 from diary.store import database
 
 # For each language: its entries, and the forms that each query counts there.
@@ -55,15 +56,19 @@ def check(diary, expected):
     assert {query: ",".join(sorted(counted(diary, query).found.forms)) for query in wanted} == wanted
 
 
+def check_with_and_without_the_index(diary, expected):
+    check(diary, expected)
+    with diary.home.db.write() as conn:
+        database.put(conn, "index_outdated", "yes")
+    check(diary, expected)
+
+
 @pytest.mark.parametrize("language", DIARIES)
 def test_a_diary_in_one_language_counts_its_forms_and_no_other_words(diary, language):
     texts, expected = DIARIES[language]
     for text in texts.split("|"):
         diary.write(text.strip())
-    check(diary, expected)
-    with diary.home.db.write() as conn:
-        database.put(conn, "index_outdated", "yes")
-    check(diary, expected)
+    check_with_and_without_the_index(diary, expected)
 
 
 def test_a_mixed_diary_counts_each_language_by_its_own_forms(diary):
@@ -120,10 +125,60 @@ def test_a_czech_form_that_is_also_a_word_of_its_own(diary, text, expected):
 )
 def test_a_name_that_opens_a_sentence_with_another_subject_is_a_mans(diary, text, expected):
     diary.write(text)
-    check(diary, expected)
-    with diary.home.db.write() as conn:
-        database.put(conn, "index_outdated", "yes")
-    check(diary, expected)
+    check_with_and_without_the_index(diary, expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("cs", "Pila jsem čaj a pak už nepila nic.", "pít=nepila,pila"),
+        ("cs", "Celé léto jsem se bála, a holky se bály taky.", "bát=bála,bály"),
+        ("de", "Wir haben bei den Eltern gegessen.", "essen=aß,gegessen"),
+    ],
+)
+def test_a_verb_has_the_forms_that_its_dictionary_lacks(diary, language, text, expected):
+    for each in [*DIARIES[language][0].split("|"), text]:
+        diary.write(each.strip())
+    check_with_and_without_the_index(diary, expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("cs", "Ušla jsem deset kilometrů a hned usnula.", "usnout=usnula"),
+        ("cs", "Chci už být doma.", "byt="),
+        ("cs", "Prodali jsme byt, protože byl malý.", "byt=byt být=byl,byla,je,jsem,jsme"),
+        ("cs", "Venku prší a já jsem v obou případech ztratila pás.", "prs= pas= pás=pás"),
+        ("cs", "Letos jsem to po letech zkusila, ale už je to pět let.", "léto= rok=let,letech"),
+        ("cs", "Čekala jsem hodinu, než přišla mámina sestra.", "hodiny=hodinu máma=mámina"),
+        ("cs", "Byli jsme u more a pak jsem sla spat.", "moře=more spát=spat"),
+        ("cs", "I tried to get more of the sleep that I need.", "moře= tři= try=tried"),
+        ("cs", "Bylo mi pět, když jsem to tak chtěla.", "pet=pět take="),
+        ("de", "Ich habe den Flug gebucht und zwei Bücher gekauft.", "Buch=bücher buch=bücher buchen=gebucht"),
+        ("de", "Es fing schon an, und der Hund läuft nicht mehr.", "Finger= schön= Lauf= laufen=läuft"),
+        ("pl", "To już trzy lata, ale nie jest źle.", "late="),
+        ("ru", "Он женился, и я носил его кольцо.", "жена= нос= носить=носил"),
+        ("es", "El sábado salió con los amigos por dos años.", "saber= sala= ano= año=años salir=salió"),
+        ("es", "Hoy trabajo en la casa de los abuelos.", "trabajar=trabajo"),
+    ],
+)
+def test_a_word_that_only_looks_like_a_form_does_not_count(diary, language, text, expected):
+    for each in [*DIARIES[language][0].split("|"), text]:
+        diary.write(each.strip())
+    check_with_and_without_the_index(diary, expected)
+
+
+def test_a_word_without_its_accents_counts_only_in_text_that_has_none(diary):
+    diary.write("Ztratila jsem pas, když jsem byla v Brně.")
+    diary.write("Koupila jsem si pas na behani, protoze je venku zima.")
+    assert [counted(diary, query).found.entries for query in ("pás", "pas")] == [1, 2]
+
+
+def test_one_word_is_judged_by_its_clues_without_telling_languages_again(diary, monkeypatch):
+    diary.write("Už je to pět let, co jsem tam byla.")
+    diary.write("Náš let měl zpoždění, takže jsem tam byla pozdě.")
+    monkeypatch.delattr(Target, "found_in")
+    assert counted(diary, "rok").found.entries == 1
 
 
 def test_hidden_entries_give_neither_forms_nor_a_language(diary):
