@@ -131,7 +131,8 @@ class Target:
         if form in endings.english(folded):
             if word.isascii() and seen.word.isascii() and seen.language not in self.in_use:
                 return True
-            return not (lexicon.is_only_english(word, seen) or lexicon.is_another_word(word, seen, spoken))
+            is_english = lexicon.is_only_english(word, seen, self.in_use)
+            return not (is_english or lexicon.is_another_word(word, seen, spoken))
         # In any language a word keeps its first letter, as "pes" does in "psa", but for the like of "gekauft".
         is_near = form.startswith((folded[0], "ge"))
         return is_near and _is_form_of(word, seen) and not lexicon.is_another_word(word, seen, spoken)

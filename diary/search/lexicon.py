@@ -105,9 +105,9 @@ def _is_only_foreign(word: str, seen: Spelling, language: str) -> bool:
     return bool(paradigms.filed_under(lower, language)) and languages.is_common(word, [ENGLISH])
 
 
-def is_only_english(word: str, seen: Spelling) -> bool:
+def is_only_english(word: str, seen: Spelling, in_use: Sequence[str]) -> bool:
     """Whether an English word merely looks like a foreign one without its accents: "more" is not "moře"."""
-    if word.isascii() or seen.language != ENGLISH:
+    if word.isascii() or seen.language != ENGLISH or not any(listed(word, "word", each) for each in in_use):
         return False
     return languages.is_common(seen.word.lower(), [ENGLISH]) and not languages.is_common(word, [ENGLISH])
 

@@ -21,6 +21,7 @@ PETR, WILL = mentions.names(["Petr"])[0], mentions.names(["Will"])[0]
         (Target("ran"), "Two runs.", {"runs"}),
         (Target("news"), "A new coat.", set()),
         (Target("evening"), "Even so.", set()),
+        (Target("résumé"), "I sent my resume to the bank.", {"resume"}),
         (Target("try"), "I tried it.", {"tried"}),
         (Target("běh"), "Běhala jsem, po běhu sprcha.", {"běhala", "běhu"}),
         (Target("běh"), "rano jsem behala v parku", {"behala"}),
