@@ -20,6 +20,7 @@ PAGE = 4096
 _CONTRIB = "com.microsoft"
 # XLM-R has BERT's layers, and numbers its positions from after its padding token.
 _FIRST_POSITION = {"bert": 0, "xlm-roberta": 2}
+_STORED_AS = {"F32": TensorProto.FLOAT, "F16": TensorProto.FLOAT16, "BF16": TensorProto.BFLOAT16}
 
 
 def can_build(config: dict[str, Any]) -> bool:
@@ -64,9 +65,9 @@ class _Weights:
 
     def blocks(self, name: str) -> Iterator[NDArray[np.float32]]:
         tensor = self._tensors[name]
-        if tensor["dtype"] not in ("F32", "F16"):
-            raise ValueError(f"its weights are {tensor['dtype']}, and only F32 and F16 can be read")
-        kind = np.dtype("<f4" if tensor["dtype"] == "F32" else "<f2")
+        if tensor["dtype"] not in _STORED_AS:
+            raise ValueError(f"its weights are {tensor['dtype']}, and only F32, F16 and BF16 can be read")
+        kind = helper.tensor_dtype_to_np_dtype(_STORED_AS[tensor["dtype"]])
         rows, *rest = tensor["shape"]
         self._file.seek(self._start + tensor["data_offsets"][0])
         for first in range(0, rows, ROWS):

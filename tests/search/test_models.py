@@ -21,7 +21,12 @@ WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "pear", "tree", "ripe"]
 SMALL = "models/all-MiniLM-L6-v2"
 
 
-def random_bert(place, **config):
+def stored(values, dtype):
+    """A BF16 number is the upper half of an F32 one."""
+    return values.astype("<f4").view("<u2")[..., 1::2] if dtype == "BF16" else values.astype(f"<f{int(dtype[1:]) // 8}")
+
+
+def random_bert(place, dtype="F32", **config):
     """Writes a model as the hub holds one without an ONNX file, and returns its weights."""
     chance, weights = np.random.default_rng(0), {}
     for name, rows in (("word", len(WORDS)), ("position", 64), ("token_type", 2)):
@@ -37,8 +42,8 @@ def random_bert(place, **config):
         weights[f"{name}.bias"] = chance.normal(0, 0.2, shape[0])
     header, data = {}, b""
     for name, values in weights.items():
-        start, data = len(data), data + values.astype("<f4").tobytes()
-        header[name] = {"dtype": "F32", "shape": values.shape, "data_offsets": [start, len(data)]}
+        start, data = len(data), data + stored(values, dtype).tobytes()
+        header[name] = {"dtype": dtype, "shape": values.shape, "data_offsets": [start, len(data)]}
     place.mkdir()
     head = json.dumps(header).encode()
     (place / "model.safetensors").write_bytes(len(head).to_bytes(8, "little") + head + data)
@@ -79,9 +84,11 @@ def reindex_from(repository, **options):
         return recall("reindex", **options, **source.env), [path for path, _ in source.requests]
 
 
-@pytest.mark.parametrize(("kind", "first_position"), [("bert", 0), ("xlm-roberta", 2)])
-def test_a_model_is_built_from_its_safetensors_which_are_then_deleted(folder, tmp_path, kind, first_position):
-    weights = random_bert(tmp_path / "hub", model_type=kind)
+@pytest.mark.parametrize(
+    ("kind", "first_position", "dtype"), [("bert", 0, "F32"), ("bert", 0, "F16"), ("xlm-roberta", 2, "BF16")]
+)
+def test_a_model_is_built_from_its_safetensors_which_are_then_deleted(folder, tmp_path, kind, first_position, dtype):
+    weights = random_bert(tmp_path / "hub", dtype, model_type=kind)
     configure(folder, modelName="someone/tiny")
     reindex_from(tmp_path / "hub")
     assert not list(folder.rglob("*.safetensors"))
