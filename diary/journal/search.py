@@ -131,6 +131,7 @@ def find(
         choosy,
         also,
         chosen,
+        about_life=True,
     )
     ranking = home.search.find(caller, request, begun)
     shown = {(entry.KIND if isinstance(item, Entry) else calendar.KIND, item.id) for item in leave_out}

@@ -1,10 +1,13 @@
 """How near passages are to a question, at three levels of cost and precision."""
 
 import json
+from copy import copy
+from typing import Self
 
 import numpy as np
 
 from diary.errors import IndexLost
+from diary.search import adapter
 from diary.search.cache import Cache, Ints
 from diary.search.embedder import Embedder, Embedding, Floats, binarize, unit
 from diary.search.terms import Term
@@ -21,40 +24,50 @@ class Meaning:
         Texts that the model makes little of all look alike to it. Unless `plain`, that part of a cosine is left out.
         """
         self.embedder = embedder
+        self._offset = np.float32(0)
         weights, lengths = np.zeros(len(question.tokens), np.float32), np.ones(len(question.tokens), np.float32)
         for term, weight in rarity.items():
             if positions := question.rows(term.typed):
                 weights[positions], lengths[positions] = weight, len(positions)
         rows = np.flatnonzero(weights)
-        self._weights = weights[rows]
-        self._tokens = unit(question.tokens[rows])
-        self._vector = question.vector
+        self.weights = weights[rows]
+        self.tokens = unit(question.tokens[rows])
+        self.vector = question.vector
         if len(rows) and embedder.pooling == "mean":
-            self._vector = unit(question.vector + unit((weights / lengths) @ question.tokens))
+            self.vector = unit(question.vector + unit((weights / lengths) @ question.tokens))
         if not plain:
-            self._vector = self._vector - (self._vector @ embedder.blank) * embedder.blank
-            self._tokens = self._tokens - np.outer(self._tokens @ embedder.blank, embedder.blank)
+            self.vector = self.vector - (self.vector @ embedder.blank) * embedder.blank
+            self.tokens = self.tokens - np.outer(self.tokens @ embedder.blank, embedder.blank)
+
+    def adapted(self) -> Self:
+        """Read the question as one about a person's life, if the model has an adapter for that."""
+        moved = copy(self)
+        if fitting := adapter.fitting(self.embedder):
+            moved.vector, moved.tokens = self.vector @ fitting.for_vector, self.tokens @ fitting.for_tokens
+            moved._offset = self.vector @ fitting.for_offset
+        return moved
 
     def rough_cosines(self, cache: Cache) -> Floats:
         """Estimate every passage's cosine from the Hamming distance between its bits and the question's."""
         differing = np.zeros(cache.bits.shape[1], np.uint16)
-        for row, word in zip(cache.bits, binarize(self._vector).view(np.uint64), strict=False):
+        for row, word in zip(cache.bits, binarize(self.vector).view(np.uint64), strict=False):
             differing += np.bitwise_count(row ^ word)
         cosines: Floats = differing * np.float32(np.pi / self.embedder.dimensions)
         np.cos(cosines, out=cosines)
-        cosines *= np.linalg.norm(self._vector)
+        cosines *= np.linalg.norm(self.vector)
+        cosines += self._offset
         return cosines
 
     def closer_cosines(self, cache: Cache, passages: Ints) -> Floats:
         """Estimate cosines from the passages' bits and the question's whole vector, which halves the error."""
         packed = np.ascontiguousarray(cache.bits.take(passages, axis=1).T).view(np.uint8)
-        return self._against_bits(packed, self._vector)
+        return self._against_bits(packed, self.vector) + self._offset
 
     def cosines(self, db: sqlite3.Connection, passages: Ints) -> Floats:
         stored, _ = self._stored(db, "vector", passages)
         vectors = np.frombuffer(stored, np.int8).reshape(len(passages), self.embedder.dimensions).astype(np.float32)
-        cosines: Floats = np.einsum("ij,j->i", vectors, self._vector) / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        return cosines
+        cosines: Floats = np.einsum("ij,j->i", vectors, self.vector) / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        return cosines + self._offset
 
     def token_scores(self, db: sqlite3.Connection, passages: Ints) -> Floats:
         """Score passages by matching each token of the question with its nearest in the passage.
@@ -64,10 +77,10 @@ class Meaning:
         """
         width = -(-self.embedder.dimensions // 64) * 8
         stored, sizes = self._stored(db, f"iif(length(tokens), tokens, zeroblob({width}))", passages)
-        similar = self._against_bits(np.frombuffer(stored, np.uint8).reshape(-1, width), self._tokens.T)
+        similar = self._against_bits(np.frombuffer(stored, np.uint8).reshape(-1, width), self.tokens.T)
         counts = sizes // width
         nearest = np.maximum.reduceat(similar, counts.cumsum() - counts)
-        weights = self._weights / np.maximum(nearest.std(axis=0), LEAST_SPREAD)
+        weights = self.weights / np.maximum(nearest.std(axis=0), LEAST_SPREAD)
         scores: Floats = nearest @ (weights / weights.sum())
         return scores
 

@@ -66,13 +66,13 @@ def folder(config_file: ConfigFile) -> Path:
 
 def locate(config_file: ConfigFile) -> ModelSpec | None:
     """Find the model that the config names, if its files are there."""
-    return _spec(folder(config_file), config_file.current())
+    return in_folder(folder(config_file), config_file.current())
 
 
 def others(config_file: ConfigFile) -> Iterator[ModelSpec]:
     """Yield the other models in `models/`, with default settings."""
     for place in sorted(config_file.resolve("models").glob("*")):
-        if place != folder(config_file) and (spec := _spec(place, Config.model_validate({}))):
+        if place != folder(config_file) and (spec := in_folder(place, Config.model_validate({}))):
             yield spec
 
 
@@ -119,7 +119,7 @@ def download(config_file: ConfigFile, progress: Progress, wait: float = -1) -> N
         raise ModelError(f"{config.model_name} could not be downloaded ({cause})") from None
 
 
-def _spec(place: Path, config: Config) -> ModelSpec | None:
+def in_folder(place: Path, config: Config) -> ModelSpec | None:
     given = Path(config.model_path or "")
     named = config.model_file or (given.name if given.suffix == ".onnx" else None)
     onnx, tokenizer = _first(place, (named,) if named else _IN_FOLDER), _first(place, _TOKENIZERS)

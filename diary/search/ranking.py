@@ -120,9 +120,13 @@ class Ranker:
         if question.embeddings:
             scoring = self.beside.submit(self._by_words, searched, found, timely)
             plain = self.min_similarity is not None
-            meanings = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
+            as_asked = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
+            meanings = [each.adapted() for each in as_asked] if self.request.about_life and not plain else as_asked
             rough = [meaning.rough_cosines(cache) for meaning in meanings]
             words, scores = scoring.result()
+            # A question in the diary's own words needs no adapter, which would only blur them.
+            if words.passage.max() > relevance.ENOUGH_WORDS:
+                meanings = as_asked
             passages, scores, nearness = self._with_meaning(question, searched, meanings, rough, words, scores)
         else:
             words, scores = self._by_words(searched, found, timely)

@@ -56,6 +56,8 @@ class Request:
     """Other wordings or translations of the question. A document ranks by the one that fits it best."""
     order: Order = "best"
     """By day, the hits are everything relevant and no near misses."""
+    about_life: bool = False
+    """The documents are a diary's, and not about code."""
 
     def wordings(self) -> list[str]:
         """List the question and its other wordings, without blank or repeated ones, and check their limits."""
