@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from diary.dates import other_languages
+from diary.dates import other_languages, subjects
 from diary.dates.ranges import named
 from diary.dates.rules import Span
 from diary.dates.vocabulary import MONTHS
@@ -157,6 +157,19 @@ def looks_back(question: str, span: Span, today: date) -> bool:
     if not coming or coming.last >= today or _TWO_NUMBERS.fullmatch(span.phrase):
         return False
     return bool(asked or _TELL.search(clause)) or (coming == span and _is_heading(text, span))
+
+
+def subject(question: str, span: Span) -> str:
+    """Return the folded words that may name a subject outside the writer's life. Empty if it is plainly theirs."""
+    text = _plain(question)
+    clause = _clause(text, span)
+    if subjects.is_own(clause):
+        return ""
+    # The subject may stand before the clause: "the World Cup: what happened in 2022?"
+    before = (
+        each for each in _CLAUSE_END.split(text.partition(span.phrase)[0])[:-1] if not subjects.is_own(each.strip())
+    )
+    return subjects.rest(" | ".join([*before, clause, *_QUOTED.findall(fold(question))]))
 
 
 def spellings(span: Span) -> list[str]:

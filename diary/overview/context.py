@@ -41,10 +41,10 @@ def as_text(
     found = None
     if topic.strip():
         shown = [note for note in plans if len(note.content) <= limits.WHOLE_CHARS]
-        lately = replace(selection, oldest_tier=Tier.WARM)
+        among = older.searched(home, caller, topic, selection)
         # A recent entry that matches takes no other's place.
         most = min(limit + RECENT, limits.RESULTS)
-        found = search.find(home, caller, topic, lately, most, leave_out=shown, choosy=True, also=also)
+        found = search.find(home, caller, topic, among, most, leave_out=shown, choosy=True, also=also)
     matches = found.matches if found else []
     facts = [match.item for match in matches if isinstance(match.item, Record) and match.item.kind == "facts"]
     planned = wording.blocks(plans, PLAN_CHARS)
@@ -87,6 +87,8 @@ def _entries(recent: list[Entry], found: Found | None, limit: int, room: int) ->
         first.append(f"({len(latest) - len(first)} more: diary_search action=list)")
     if len(rest) < len(related):
         rest.append(f"({len(related) - len(rest)} more: diary_search action=query)")
+    if found and not related:
+        found = replace(found, loose=False, only_timely=False)
     rest = [*wording.remarks(found), *(rest or [NO_MATCH])] if found else []
     return [*_section("Recent entries", first), *_section("Related entries", rest)]
 
