@@ -1,7 +1,9 @@
 """The exact entries that have a word, a name, a phrase or a tag."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sqlalchemy import select
 
@@ -10,13 +12,15 @@ from diary.home import Home
 from diary.journal import entry, listing
 from diary.journal.entry import Entry
 from diary.journal.listing import Selection
-from diary.search import languages, paradigms, terms
+from diary.search import endings, languages, lexicon, paradigms, terms
 from diary.search.forms import Target
 from diary.search.request import Among, Request, Tally, Wanted
 from diary.store.tables import entries
 from diary.words import fold
 
 _SAMPLE = 20
+# Hardly any name ends so unless it is declined.
+_PLAINLY_DECLINED = re.compile("..(?:ou|[eo]m|o[vw]i|[ąęě]|ой|[ео]м)$")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,72 @@ class Mentions(Tally):
     """The last few, newest first."""
     in_use: Sequence[str] = ()
     """The diary's languages whose dictionaries gave forms."""
+
+
+@dataclass
+class BaseNames:
+    """Leads from a name as a question declines it to its base form, by the dictionaries and what the caller may see."""
+
+    home: Home
+    caller: Caller
+    scope: str | None
+    _counts: dict[str, Mentions] = field(default_factory=dict)
+
+    def of(self, name: str, asked_in: Sequence[str] = (), *, declined: bool = False) -> list[str]:
+        """List the names that a word may stand for, the likeliest first. `declined` says that it is no subject."""
+        if not (name.isalpha() and name.istitle()):
+            return [name]
+        known = {*asked_in, *self._in_use}
+        spoken = [each for each in endings.DECLINING if each in known and languages.has_letters_of(name, each)]
+        bases = [base for base in lexicon.name_bases(name, spoken) if self._leads_to(base, name, spoken)]
+        if not bases:
+            return [name]
+        written = [base for base in bases if self._is_written(base, bases)]
+        if name.endswith(("a", "а")):
+            if not declined:
+                is_own = lexicon.is_a_base_name(name, spoken) or lexicon.is_an_english_name(name)
+                is_own = is_own or all(paradigms.filed_under(name, each) not in bases for each in spoken)
+                return [name, *written] if is_own or not written or self._has_own_cases(name, bases) else written
+        elif lexicon.is_a_base_name(name, spoken) or self._has_own_cases(name, bases):
+            return [name]
+        if set(asked_in).isdisjoint(spoken) and lexicon.is_an_english_name(name):
+            return [name]
+        if written:
+            return written
+        if declined:
+            bases = [base for base in bases if lexicon.is_a_base_name(base, spoken)]
+        elif not _PLAINLY_DECLINED.search(name):
+            bases = [base for base in bases if self._found(base).entries > self._found(name).entries]
+        bases.sort(key=lambda base: (-self._found(base).entries, not lexicon.is_a_base_name(base, spoken)))
+        return bases[:1] or [name]
+
+    @cached_property
+    def _in_use(self) -> tuple[str, ...]:
+        return _languages(self.home, self.caller, self.scope)
+
+    def _found(self, name: str) -> Mentions:
+        if name not in self._counts:
+            self._counts[name] = of_names(self.home, self.caller, [name], Selection(self.scope))
+        return self._counts[name]
+
+    def _leads_to(self, base: str, name: str, spoken: Sequence[str]) -> bool:
+        """Whether a count of the base form would find the name as it was typed."""
+        target = Target(base, "name", in_use=tuple(spoken))
+        return any(target.found_in(f"s {name}", language=language) for language in spoken)
+
+    def _is_written(self, base: str, rivals: Sequence[str]) -> bool:
+        """Whether entries have a name itself. One that may be a case of a rival needs a use that the rival lacks."""
+        found = self._found(base)
+        if fold(base) not in (fold(form) for form in found.forms if form.istitle()):
+            return False
+        return not any(
+            base in (theirs := self._found(rival)).forms and {*found.forms} < {*theirs.forms} for rival in rivals
+        )
+
+    def _has_own_cases(self, name: str, bases: Sequence[str]) -> bool:
+        """Whether entries decline it as none of the base forms would: "Artemem", "Petrou"."""
+        longer = {form for form in self._found(name).forms if len(form) > len(name)}
+        return bool(longer.difference(*(self._found(base).forms for base in bases)))
 
 
 def names(spellings: Iterable[str], others: Iterable[str] = ()) -> list[Target]:

@@ -15,9 +15,9 @@ from diary.errors import BadInput, quoted
 from diary.facts import cards, profiles
 from diary.facts.card import Card
 from diary.home import Home
-from diary.journal import entry, mentions
+from diary.journal import entry, mentions, search
 from diary.journal.listing import Selection
-from diary.journal.mentions import Mentions
+from diary.journal.mentions import BaseNames, Mentions
 from diary.search import languages, terms
 from diary.search.forms import MOST_WORDS, Target
 from diary.search.request import Wanted
@@ -39,6 +39,13 @@ _ASKING = frozenset(
 _OCCASIONS = languages.OCCASION_WORDS | {"gone", "going", "get", "got", "sel", "sla", "mel"}
 # A capital at the start of a question says nothing of other common words.
 _ALSO_NAMES = frozenset("will may rose hope grace frank bob sue pat rob nick dawn lily daisy".split())
+# What shows that the next word is no subject: a preposition, or a verb in the past whose subject is "I" or "we".
+_BEFORE_AN_OBJECT = re.compile(
+    r"\b(?:u|od|do|bez|pro|pre|na|za|dla|у|от|до|без|для|про|на|за|\w+(?:ł[ae]m|[lł][iy]śmy)"
+    r"|(?:jsem|jsme|som|sme|я|мы) (?:\w+ ){0,3}\w+[lл][aiyаи]?|\w+l[aiy]? (?:jsem|jsme|som|sme)) $",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d]+")
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ def of(
     limits.check_limit(latest)
     everyone, today = cards.everyone(home, caller, selection.scope), home.now().date()
     names_of = partial(profiles.names_of, home, caller, everyone)
+    bases = BaseNames(home, caller, selection.scope)
     wanted: list[list[list[Target]]] = []
     remarks: list[str] = []
     for line in filter(None, (unicodedata.normalize("NFC", line).strip() for line in (question, *also))):
@@ -77,13 +85,18 @@ def of(
         elif span and (span.first, span.last) != (selection.since, selection.until):
             remarks.append(f"The dates given were used, and not {quoted(span.phrase)}.")
         rest = _without(line, span.phrase) if span else line
-        read = [_parts(piece, everyone, names_of, remarks, whole=piece == line) for piece in _alternatives(rest)]
+        pieces = _alternatives(rest)
+        read = [_parts(piece, everyone, names_of, bases, remarks, whole=piece == line) for piece in pieces]
         if not any(read) and not span and _ASKING.isdisjoint(terms.words(line)):
             raise BadInput(f'{quoted(line)} has no word to count. Give a word, a name, a "phrase" or a #tag.')
         wanted += [parts for parts in read if parts and parts not in wanted]
     if sum(len(parts) for parts in wanted) > MOST_TARGETS:
         raise BadInput(f"A count takes at most {MOST_TARGETS} words. Give only those that an entry must have.")
-    return Count(mentions.count(home, caller, wanted, selection, latest), wanted, selection, [*dict.fromkeys(remarks)])
+    found = mentions.count(home, caller, wanted, selection, latest)
+    has_words = any(target.kind in ("word", "phrase") for parts in wanted for target, *_ in parts)
+    if has_words and not any(map(str.strip, also)) and (written := search.languages(home, caller, selection.scope))[1:]:
+        remarks.insert(0, f"Only these words were counted: put translations in `also` ({', '.join(written)}).")
+    return Count(found, wanted, selection, [*dict.fromkeys(remarks)])
 
 
 def as_text(count: Count) -> str:
@@ -144,7 +157,13 @@ def _without(line: str, phrase: str) -> str:
 
 
 def _parts(
-    text: str, everyone: Sequence[Card], names_of: Callable[[Card], list[Target]], remarks: list[str], *, whole: bool
+    text: str,
+    everyone: Sequence[Card],
+    names_of: Callable[[Card], list[Target]],
+    bases: BaseNames,
+    remarks: list[str],
+    *,
+    whole: bool,
 ) -> list[list[Target]]:
     """Read what an entry must have: phrases, tags, people and words."""
     parts = []
@@ -154,6 +173,9 @@ def _parts(
         if tag or terms.words(plain + curly):
             parts.append([Target(fold(tag).lstrip("#").rstrip("."), "tag") if tag else Target(plain + curly, "phrase")])
     text = _MARKED.sub(" ", text)
+    asked_in = languages.Guess(terms.unfolded_words(text)).sure
+    if languages.ENGLISH not in asked_in:
+        text = _with_men_undeclined(text, partial(bases.of, asked_in=asked_in, declined=True))
     named, others = cards.named_among(everyone, text), cards.all_names(everyone)
     for card, forms in named:
         if rivals := [other.subject for other, theirs in named if forms <= theirs and other is not card]:
@@ -168,13 +190,38 @@ def _parts(
         parts.append(own or mentions.names(card.search_names, others))
         for form in sorted(forms, key=len, reverse=True):
             text = _without(text, form)
-    words = _words(text, others)
+    words = [_undeclined(word, partial(bases.of, asked_in=asked_in), remarks) for word in _words(text, others)]
     telling = [word for word in words if word.kind != "word" or fold(word.text) not in _ASKING]
     chosen = [word for word in telling if word.kind != "word" or fold(word.text) not in _OCCASIONS]
     if not chosen and not parts:
         alone = terms.unfolded_words(text) if whole and len(text.split()) == 1 else []
         chosen = telling or [Target(word) for word in alone if terms.words(word)]
     return [*filter(None, parts), *([word] for word in dict.fromkeys(chosen))]
+
+
+def _with_men_undeclined(text: str, bases_of: Callable[[str], list[str]]) -> str:
+    """Put Petr for the "Petra" of "viděla jsem Petra", before a card takes it for a woman, who would be "Petru"."""
+
+    def base(word: re.Match[str]) -> str:
+        is_a_mans = word[0].endswith(("a", "а")) and _BEFORE_AN_OBJECT.search(text[: word.start()][-80:])
+        return bases_of(word[0])[0] if is_a_mans else word[0]
+
+    return _WORD.sub(base, text)
+
+
+def _undeclined(target: Target, bases_of: Callable[[str], list[str]], remarks: list[str]) -> Target:
+    """Put a name in its base form, and remark on who else in the diary it may be."""
+    if target.kind != "name":
+        return target
+    *first, last = target.text.split()
+    is_a_mans = bool(first) and last.endswith(("ovi", "owi"))
+
+    def base(word: re.Match[str]) -> str:
+        return min(bases_of(word[0]), key=lambda each: is_a_mans and each.endswith("a"))
+
+    if rivals := " or ".join(bases_of(target.text)[1:]):
+        remarks.append(f"{target} may also be a form of {rivals}. To count that name, give it as {rivals}.")
+    return replace(target, text=_WORD.sub(base, target.text))
 
 
 def _words(text: str, others: Sequence[str]) -> list[Target]:

@@ -19,6 +19,17 @@ _SOFTENED = {"k": "c", "h": "z", "g": "z"}
 # For names that no dictionary has, by their last letter. Snowball cuts "Оксана" shorter than "Оксаной".
 _RUSSIAN_CASES = {"а": "ы и е у ой ей", "я": "и е ю ей", "й": "я и е ю ем", "ь": "я и е ю ем ью", "": "а е у ом ем"}
 _POLISH_CASES = {"a": "y i ie e o", "": "a u ie em iem owi"}
+# What a name may end in, if one of its cases ends so. The likelier comes first, and "-" is no ending.
+_CZECH_BASES = """ovou=ová ové=ová ovej=ová ou=a,á em=-,o om=-,o ovi=-,a,o ého=ý ému=ý ým=ý ího=í ímu=í ím=í ce=ka
+    ze=ha,ga ře=ra,r ě=a,o e=a,- y=a u=a,-,o i=e,a,- í=e o=a a=-,o"""
+_NAME_BASES = {
+    "cs": _CZECH_BASES,
+    "sk": _CZECH_BASES,
+    "pl": """iem=- em=- owi=-,a iego=i iemu=i im=i iej=a ą=a ę=a ce=ka dze=ga rze=ra,r cie=ta,t ie=a,- y=a i=a,ia u=-
+        o=a a=-""",
+    "ru": "ой=а,ая ей=а,я ом=- ем=й,ь,- ью=ь ы=а и=а,я,ь е=а,я,-,й,ь у=а,- ю=я,й,ь я=й,ь а=-",
+}
+DECLINING = tuple(_NAME_BASES)
 
 
 @lru_cache(maxsize=1024)
@@ -77,6 +88,18 @@ def polish_or_russian_name(name: str) -> frozenset[str]:
     if len(name) < 3 or (not last and name[-1] in "eiouyеиоуыэю"):
         return frozenset()
     return frozenset(map(fold, _with([name.removesuffix(last)], cases[last].split())))
+
+
+def name_bases(name: str, language: str) -> list[str]:
+    """List the names that this one would be a case of, by its ending alone. Most of them do not exist."""
+    found = []
+    for ending, bases in (rule.split("=") for rule in _NAME_BASES[language].split()):
+        if name.endswith(ending) and len(name) > len(ending) + 1:
+            for base in bases.split(","):
+                found.append(whole := name.removesuffix(ending) + base.strip("-"))
+                if base == "-" and re.search("[^aeiouy][klcr]$", whole):
+                    found.append(f"{whole[:-1]}e{whole[-1]}")
+    return found
 
 
 def _with(bases: Iterable[str], endings: Sequence[str]) -> set[str]:

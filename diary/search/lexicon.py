@@ -37,6 +37,33 @@ def listed(word: str, kind: str, language: str) -> frozenset[str]:
     return forms if is_verb else frozenset(form for form in forms if languages.weight(form, [language]) == 1)
 
 
+def is_a_base_name(name: str, spoken: Iterable[str]) -> bool:
+    """Whether a dictionary of these languages has it as a base form."""
+    return any(paradigms.base(name, language) == name for language in spoken)
+
+
+def is_an_english_name(name: str) -> bool:
+    """Whether English has it as it stands: "Jane" need not be a case of Jan."""
+    return name.isascii() and languages.is_ordinary(name, [ENGLISH])
+
+
+def name_bases(name: str, spoken: Sequence[str]) -> list[str]:
+    """List the names that a capitalised word may be a case of, the likeliest first."""
+    filed = [paradigms.filed_under(name, language) for language in spoken]
+    ruled = (base for language in spoken for base in endings.name_bases(name, language))
+    distinct: dict[str, str] = {}
+    for base in (*filed, *ruled):
+        if base and base.istitle() and base != name and (base in filed or not _is_only_a_case(base, filed, spoken)):
+            distinct.setdefault(fold(base), base)
+    # "Petru" is Petra's accusative far more often than Petr's dative.
+    return sorted(distinct.values(), key=lambda base: not (name.endswith(("u", "у")) and base.endswith(("a", "а"))))
+
+
+def _is_only_a_case(name: str, of: Sequence[str | None], spoken: Sequence[str]) -> bool:
+    """Whether it is a case of one of these names and no name itself, as "Brna" is and "Petra" is not."""
+    return not is_a_base_name(name, spoken) and any((paradigms.base(name, each) or name) in of for each in spoken)
+
+
 def is_another_word(word: str, seen: Spelling, spoken: Sequence[str]) -> bool:
     """Whether the dictionaries of these languages show that a spelling only resembles a word."""
     if "cs" in spoken and (seen.word.lower() in _PARTICLES or is_a_flight(word, seen)):

@@ -205,3 +205,89 @@ def test_the_packed_dictionary_agrees_with_the_library():
     for word in [*words[::997], words[-1]]:
         assert paradigms.base(word, "fr") in (library[word], word)
         assert word.lower() in paradigms.forms(library[word], "fr")
+
+
+PEOPLE = {
+    "cs": """Petr pomáhal nosit pračku, když jsme se stěhovali.|Byla jsem s Petrem na pivu.
+        |Petrovi jsme přivezli cukroví.
+        |Swimming in the quarry with Petr, and the water was freezing.|Petra z účtárny přinesla perníčky.
+        |I met Martin at the game night.|Pohádala jsem se s Martinem.|Jana už je doma.|Byla jsem tam s Janou.
+        |I had tea with Jana.|I had a call with Jane.|Dala jsem to Honzovi.|Byla jsem u Honzy.|Lenka už je tady.
+        |Byla jsem s Lenkou v Praze.|Praha je už plná.|Pavel Novák už je tady.|Byla jsem s Pavlem Novákem.
+        |Artem už je tady.|Byla jsem tam s Artemem.|Art is a friend of mine.
+        |Už jsme se přestěhovali do Brna.|I was at Zumba with the girls.""",
+    "sk": """Peter prišiel, keď sme už boli preč.|Dnes som bol s Petrom, bolo veľmi pekne.
+        |Zuzka prišla, keď sme už boli preč.|Dnes som bol so Zuzkou, bolo veľmi pekne.""",
+    "pl": """Piotr był już w domu, ale się nie cieszył.|Byłam z Piotrem, ale już nie jest źle.
+        |Kasia była już w domu, ale się nie cieszyła.|Byłam z Kasią, ale już nie jest źle.""",
+    "ru": """Иван был дома, когда мы пришли.|Мы были с Иваном в кино.|Оксана была дома, когда мы пришли.
+        |Мы были с Оксаной в кино.|Маша была дома, когда мы пришли.|Мы были с Машей в кино.""",
+}
+
+
+def with_people(diary, language="cs"):
+    for text in PEOPLE[language].split("|"):
+        diary.write(text.strip())
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        (
+            "cs",
+            {
+                ("Petr", 4): "Petrem|Petrovi|kolikrát jsem byla s Petrem|Kolikrát jsem viděla Petra?",
+                ("Petra", 1): "How often did I see Petra?|Kolikrát jsem viděla Petru?",
+                ("Martin", 2): "Martinem|Martinovi",
+                ("Jana", 3): "Janou|Janě|Janu|Jany",
+                ("Honza", 2): "Honzou|Honzovi|Honzu",
+                ("Lenka", 2): "Lenkou|Lence",
+                ("Praha", 2): "Praze|Prahou",
+                ("Pavel Novák", 2): "Pavlem Novákem|Pavlu Novákovi|Kolikrát jsem viděla Pavla Nováka?",
+                ("Brno", 1): "Brně|Kolikrát jsem šla do Brna?",
+                ("Zumba", 1): "How often did I do Zumba?|Kolikrát jsem byla na Zumba?",
+                ("Artem", 2): "Artemem",
+                ("Jane", 1): "How often did I see Jane?",
+            },
+        ),
+        ("sk", {("Peter", 2): "Petrom|Petrovi|som videl Petra", ("Zuzka", 2): "Zuzkou|Zuzke|Zuzku"}),
+        ("pl", {("Piotr", 2): "Piotrem|Piotrowi|u Piotra", ("Kasia", 2): "Kasią|Kasi|Kasię"}),
+        ("ru", {("Иван", 2): "Иваном|Ивану|Ивана", ("Оксана", 2): "Оксаной|Оксане|Оксану", ("Маша", 2): "Машей|Маши"}),
+    ],
+)
+def test_a_declined_name_counts_as_its_base_form(diary, language, expected):
+    with_people(diary, language)
+    wanted = {query: key for key, queries in expected.items() for query in (key[0], *queries.split("|"))}
+    counts = {query: counted(diary, query) for query in wanted}
+    names = {query: [str(name) for name, *_ in each.wanted[0] if name.kind == "name"] for query, each in counts.items()}
+    assert {query: (*names[query], each.found.entries) for query, each in counts.items()} == wanted
+
+
+def test_a_name_that_may_be_anothers_case_says_so(diary):
+    with_people(diary)
+    assert "Petra may also be a form of Petr." in count.as_text(counted(diary, "Petra"))
+    assert not [remark for query in ("Petr", "Petrem", "Jana", "Janou") for remark in counted(diary, query).remarks]
+
+
+def test_a_mans_accusative_is_not_a_womans_card(diary):
+    with_people(diary)
+    diary.call("diary_facts", action="set", subject="Petra", fact="relation", value="colleague")
+    assert counted(diary, "Kolikrát jsem viděla Petra?").what == "entries with the name Petr"
+
+
+def test_hidden_entries_give_no_base_form(diary):
+    diary.write("Petra z účtárny přinesla perníčky, když jsem tam byla.")
+    diary.write("Petr pomáhal nosit pračku, když jsme se stěhovali.", restricted=True)
+    assert counted(diary, "Petra").remarks
+    assert not counted(diary, "Petra", CODING).remarks
+
+
+def test_a_count_of_words_in_a_diary_of_several_languages_asks_for_translations(diary):
+    def asks(query, *also, caller=OWNER):
+        return "translations in `also`" in count.as_text(count.of(diary.home, caller, query, Selection(), also))
+
+    diary.write("I went swimming in the quarry with Petr.")
+    diary.write("Byla jsem plavat, když už bylo teplo.", restricted=True)
+    assert asks("How often did I go swimming?") and asks('"the quarry"') and asks("swimming with Petr", "")
+    assert not (asks("swimming", "plavat") or asks("swimming", caller=CODING))
+    assert not any(map(asks, ["How often did I see Petr?", "#sport", ""]))
