@@ -92,7 +92,14 @@ def calibrated(blank: Floats, matrices: Floats, examples: Sequence[Example]) -> 
     vectors = np.array([example.vector for example in examples]).T
     for_vector *= (asked @ vectors).std(axis=1).mean() / (asked @ for_vector @ vectors).std(axis=1).mean()
     typical = vectors.mean(axis=1)
-    return adapter.Adapter(blank, for_vector, for_tokens, typical - for_vector @ typical)
+    return adapter.Adapter(blank, for_vector, for_tokens, typical - for_vector @ typical, for_bar(examples))
+
+
+def for_bar(examples: Sequence[Example]) -> Floats:
+    """Predict from a question how much nearer than usual its answer is, by ridge regression, and take half of that."""
+    asked = np.array([question.vector for example in examples for question in example.questions])
+    right = np.array([question.vector @ example.vector for example in examples for question in example.questions])
+    return np.linalg.solve(asked.T @ asked + 3 * np.eye(len(asked.T)), asked.T @ (right - right.mean())) / 2
 
 
 def main() -> None:

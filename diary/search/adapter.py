@@ -16,6 +16,8 @@ from diary.search.embedder import Embedder, Floats
 FILE = Path(__file__).with_suffix(".npz")
 # Two 8-bit builds of one model differ a little. Two models have next to nothing in common.
 SAME_MODEL = 0.9
+# By about this much it brings the nearest entry nearer, whether that is right or wrong.
+LIFT = 0.02
 
 
 class Adapter(NamedTuple):
@@ -25,6 +27,8 @@ class Adapter(NamedTuple):
     for_tokens: Floats
     for_offset: Floats
     """Gives what a question's cosines need added, to be as high for a typical entry as they were."""
+    for_bar: Floats
+    """Gives how far the bar of relevance moves. The answer to a bare topic comes less near than that to a sentence."""
 
 
 def fitting(embedder: Embedder) -> Adapter | None:

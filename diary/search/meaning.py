@@ -25,6 +25,8 @@ class Meaning:
         """
         self.embedder = embedder
         self._offset = np.float32(0)
+        self.extra_bar = 0.0
+        """How much nearer than usual a passage must be, to be relevant to this question."""
         weights, lengths = np.zeros(len(question.tokens), np.float32), np.ones(len(question.tokens), np.float32)
         for term, weight in rarity.items():
             if positions := question.rows(term.typed):
@@ -45,6 +47,7 @@ class Meaning:
         if fitting := adapter.fitting(self.embedder):
             moved.vector, moved.tokens = self.vector @ fitting.for_vector, self.tokens @ fitting.for_tokens
             moved._offset = self.vector @ fitting.for_offset
+            moved.extra_bar = float(self.vector @ fitting.for_bar) + adapter.LIFT
         return moved
 
     def rough_cosines(self, cache: Cache) -> Floats:

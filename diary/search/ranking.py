@@ -121,7 +121,9 @@ class Ranker:
             scoring = self.beside.submit(self._by_words, searched, found, timely)
             plain = self.min_similarity is not None
             as_asked = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
-            meanings = [each.adapted() for each in as_asked] if self.request.about_life and not plain else as_asked
+            # The adapter has learned to single one entry out, and a list by day wants all on the subject.
+            adapt = self.request.about_life and not plain and not by_day
+            meanings = [each.adapted() for each in as_asked] if adapt else as_asked
             rough = [meaning.rough_cosines(cache) for meaning in meanings]
             words, scores = scoring.result()
             # A question in the diary's own words needs no adapter, which would only blur them.
@@ -213,7 +215,7 @@ class Ranker:
             scores[unread] += TOKENS * np.ptp(by_token) * np.minimum(share[unread], 1)
             # One sentence among others on other things hardly moves its passage's vector, but its tokens stand out.
             nearness[best] = np.maximum(nearness[best], by_token - TOKEN_MARGIN)
-        return passages, scores, np.where(embedded, nearness, np.nan)
+        return passages, scores, nearness - np.array([np.nan, *(each.extra_bar for each in meanings)]).take(model)
 
     def _timeliness(self, span: Span) -> Floats:
         """Weigh each document by its day: 1 if it is from the span, less if it may be about it, else 0."""
