@@ -24,7 +24,7 @@ class Meaning:
         Texts that the model makes little of all look alike to it. Unless `plain`, that part of a cosine is left out.
         """
         self.embedder = embedder
-        self._offset = np.float32(0)
+        self._offset = 0.0
         self.extra_bar = 0.0
         """How much nearer than usual a passage must be, to be relevant to this question."""
         weights, lengths = np.zeros(len(question.tokens), np.float32), np.ones(len(question.tokens), np.float32)
@@ -46,7 +46,7 @@ class Meaning:
         moved = copy(self)
         if fitting := adapter.fitting(self.embedder):
             moved.vector, moved.tokens = self.vector @ fitting.for_vector, self.tokens @ fitting.for_tokens
-            moved._offset = self.vector @ fitting.for_offset
+            moved._offset = float(self.vector @ fitting.for_offset)
             moved.extra_bar = float(self.vector @ fitting.for_bar) + adapter.LIFT
         return moved
 
