@@ -1,8 +1,6 @@
 """How near passages are to a question, at three levels of cost and precision."""
 
 import json
-from copy import copy
-from typing import Self
 
 import numpy as np
 
@@ -41,14 +39,13 @@ class Meaning:
             self.vector = self.vector - (self.vector @ embedder.blank) * embedder.blank
             self.tokens = self.tokens - np.outer(self.tokens @ embedder.blank, embedder.blank)
 
-    def adapted(self) -> Self:
-        """Read the question as one about a person's life, if the model has an adapter for that."""
-        moved = copy(self)
+    def adapt(self) -> bool:
+        """Read the question as one about a person's life. False if the model has no adapter for that."""
         if fitting := adapter.fitting(self.embedder):
-            moved.vector, moved.tokens = self.vector @ fitting.for_vector, self.tokens @ fitting.for_tokens
-            moved._offset = float(self.vector @ fitting.for_offset)
-            moved.extra_bar = float(self.vector @ fitting.for_bar) + adapter.LIFT
-        return moved
+            self._offset = float(self.vector @ fitting.for_offset)
+            self.extra_bar = float(self.vector @ fitting.for_bar) + adapter.LIFT
+            self.vector, self.tokens = self.vector @ fitting.for_vector, self.tokens @ fitting.for_tokens
+        return fitting is not None
 
     def rough_cosines(self, cache: Cache) -> Floats:
         """Estimate every passage's cosine from the Hamming distance between its bits and the question's."""

@@ -120,15 +120,14 @@ class Ranker:
         if question.embeddings:
             scoring = self.beside.submit(self._by_words, searched, found, timely)
             plain = self.min_similarity is not None
-            as_asked = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
-            # The adapter has learned to single one entry out, and a list by day wants all on the subject.
-            adapt = self.request.about_life and not plain and not by_day
-            meanings = [each.adapted() for each in as_asked] if adapt else as_asked
+            meanings = [Meaning(model, read.result(), found.rarity, plain=plain) for model, read in question.embeddings]
             rough = [meaning.rough_cosines(cache) for meaning in meanings]
             words, scores = scoring.result()
-            # A question in the diary's own words needs no adapter, which would only blur them.
-            if words.passage.max() > relevance.ENOUGH_WORDS:
-                meanings = as_asked
+            # The adapter would blur the diary's own words. And it singles one entry out, where a list by day wants all.
+            if self.request.about_life and not (plain or by_day) and words.passage.max() <= relevance.ENOUGH_WORDS:
+                for number, meaning in enumerate(meanings):
+                    if meaning.adapt():
+                        rough[number] = meaning.rough_cosines(cache)
             passages, scores, nearness = self._with_meaning(question, searched, meanings, rough, words, scores)
         else:
             words, scores = self._by_words(searched, found, timely)
